@@ -22,7 +22,7 @@ func RaiseToIoUAVX2(best, boxes, columns []float32, offset float32)
 // SuppressAVX2 is generic.Suppress in assembly.
 //
 //go:noescape
-func SuppressAVX2(kept []int32, tiles, boxes []float32, classes, order []int32, count int, threshold float32) (total int)
+func SuppressAVX2(kept []int32, tiles, boxes []float32, classes, order, hints []int32, count int, threshold float32) (total int)
 
 // DecayScoresAVX2 is generic.DecayScores in assembly.
 //
@@ -47,7 +47,7 @@ func RaiseToIoUAVX512(best, boxes, columns []float32, offset float32)
 // SuppressAVX512 is generic.Suppress in assembly.
 //
 //go:noescape
-func SuppressAVX512(kept []int32, tiles, boxes []float32, classes, order []int32, count int, threshold float32) (total int)
+func SuppressAVX512(kept []int32, tiles, boxes []float32, classes, order, hints []int32, count int, threshold float32) (total int)
 
 // DecayScoresAVX512 is generic.DecayScores in assembly.
 //

@@ -22,7 +22,7 @@ func RaiseToIoUNEON(best, boxes, columns []float32, offset float32)
 // SuppressNEON is generic.Suppress in assembly.
 //
 //go:noescape
-func SuppressNEON(kept []int32, tiles, boxes []float32, classes, order []int32, count int, threshold float32) (total int)
+func SuppressNEON(kept []int32, tiles, boxes []float32, classes, order, hints []int32, count int, threshold float32) (total int)
 
 // DecayScoresNEON is generic.DecayScores in assembly.
 //

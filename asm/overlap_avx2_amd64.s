@@ -589,278 +589,420 @@ done5:
 	VZEROUPPER
 	RET
 
-// func SuppressAVX2(kept []int32, tiles []float32, boxes []float32, classes []int32, order []int32, count int, threshold float32) (total int)
-// Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·SuppressAVX2(SB), NOSPLIT, $0-144
+// func SuppressAVX2(kept []int32, tiles []float32, boxes []float32, classes []int32, order []int32, hints []int32, count int, threshold float32) (total int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·SuppressAVX2(SB), NOSPLIT, $0-168
 	MOVQ         classes_len+80(FP), AX
 	CMPQ         AX, $+0
 	JEQ          done2
 	MOVQ         tiles_base+24(FP), AX
-	MOVQ         count+120(FP), CX
-	MOVLQZX      threshold+128(FP), DX
+	MOVQ         count+144(FP), CX
+	MOVLQZX      threshold+152(FP), DX
 	VMOVQ        DX, X0
 	VPBROADCASTD X0, Y0
-	LEAQ         15(CX), DX
-	ANDQ         $-16, DX
-	IMUL3Q       $+6, DX, DX
-	LEAQ         (AX)(DX*4), DX
-	MOVQ         order_len+104(FP), BX
-	MOVQ         $+0, SI
-	CMPQ         SI, BX
+	MOVQ         order_len+104(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         BX, DX
 	JGE          done3
 	VXORPS       X1, X1, X1
+	VBROADCASTSS const_7e000000<>+0(SB), Y2
+	VBROADCASTSS const_4b400000<>+0(SB), Y3
+	VBROADCASTSS const_7f800000<>+0(SB), Y4
 
 loop4:
-	MOVQ         order_base+96(FP), DI
-	LEAQ         4(SI), R8
-	MOVQ         order_len+104(FP), R9
-	LEAQ         -1(R9), R9
-	CMPQ         R8, R9
-	CMOVQLT      R8, R9
-	MOVLQSX      (DI)(R9*4), DI
-	MOVQ         boxes_base+48(FP), R8
-	SHLQ         $0x02, DI
-	PREFETCHT0   (R8)(DI*4)
-	MOVQ         order_base+96(FP), DI
-	MOVLQSX      (DI)(SI*4), DI
-	MOVQ         boxes_base+48(FP), R8
-	MOVQ         DI, R9
-	SHLQ         $0x02, R9
-	VBROADCASTSS (R8)(R9*4), Y2
-	VBROADCASTSS 4(R8)(R9*4), Y3
-	VBROADCASTSS 8(R8)(R9*4), Y4
-	VBROADCASTSS 12(R8)(R9*4), Y5
-	VMINPS       Y4, Y2, Y6
-	VMAXPS       Y2, Y4, Y2
-	VMINPS       Y5, Y3, Y4
-	VMAXPS       Y3, Y5, Y3
-	VSUBPS       Y6, Y2, Y5
-	VSUBPS       Y4, Y3, Y7
-	VMULPS       Y7, Y5, Y5
-	MOVQ         classes_base+72(FP), R8
-	VBROADCASTSS (R8)(DI*4), Y7
-	MOVQ         AX, R8
-	CMPQ         R8, DX
+	MOVQ         order_base+96(FP), SI
+	LEAQ         4(BX), DI
+	MOVQ         order_len+104(FP), R8
+	LEAQ         -1(R8), R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	MOVLQSX      (SI)(R8*4), SI
+	MOVQ         boxes_base+48(FP), DI
+	SHLQ         $0x02, SI
+	PREFETCHT0   (DI)(SI*4)
+	MOVQ         order_base+96(FP), SI
+	MOVLQSX      (SI)(BX*4), SI
+	MOVQ         boxes_base+48(FP), DI
+	MOVQ         SI, R8
+	SHLQ         $0x02, R8
+	VBROADCASTSS (DI)(R8*4), Y5
+	VBROADCASTSS 4(DI)(R8*4), Y6
+	VBROADCASTSS 8(DI)(R8*4), Y7
+	VBROADCASTSS 12(DI)(R8*4), Y8
+	VMINPS       Y7, Y5, Y9
+	VMAXPS       Y5, Y7, Y5
+	VMINPS       Y8, Y6, Y7
+	VMAXPS       Y6, Y8, Y6
+	VSUBPS       Y9, Y5, Y8
+	VSUBPS       Y7, Y6, Y10
+	VMULPS       Y10, Y8, Y8
+	MOVQ         classes_base+72(FP), DI
+	VBROADCASTSS (DI)(SI*4), Y10
+	MOVQ         hints_base+120(FP), DI
+	VSUBPS       Y9, Y5, Y11
+	VANDPS       Y4, Y11, Y11
+	VPSUBD       Y11, Y2, Y11
+	VADDPS       Y5, Y9, Y12
+	VMOVAPS      Y3, Y13
+	VFMADD231PS  Y11, Y12, Y13
+	VPSRLD       $0x10, Y11, Y11
+	VPADDD       Y11, Y13, Y11
+	VSUBPS       Y7, Y6, Y12
+	VANDPS       Y4, Y12, Y12
+	VPSUBD       Y12, Y2, Y12
+	VADDPS       Y6, Y7, Y13
+	VMOVAPS      Y3, Y14
+	VFMADD231PS  Y12, Y13, Y14
+	VPSRLD       $0x10, Y12, Y12
+	VPADDD       Y12, Y14, Y12
+	VPSLLD       $0x0b, Y12, Y12
+	VPADDD       Y12, Y11, Y11
+	VPSLLD       $0x14, Y10, Y12
+	VPADDD       Y12, Y11, Y11
+	VMOVD        X11, R8
+	IMUL3Q       $-1640531535, R8, R8
+	SHRQ         $0x16, R8
+	ANDQ         $+1023, R8
+	LEAQ         (DI)(R8*4), DI
+	MOVLQSX      (DI), R8
+	CMPQ         R8, CX
 	JCC          done6
-
-loop7:
-	VMINPS    128(R8), Y2, Y8
-	VMAXPS    (R8), Y6, Y9
-	VSUBPS    Y9, Y8, Y8
-	VMAXPS    Y1, Y8, Y8
-	VMINPS    192(R8), Y3, Y9
-	VMAXPS    64(R8), Y4, Y10
-	VSUBPS    Y10, Y9, Y9
-	VMAXPS    Y1, Y9, Y9
-	VMULPS    Y9, Y8, Y8
-	VADDPS    256(R8), Y5, Y9
-	VSUBPS    Y8, Y9, Y9
-	VDIVPS    Y9, Y8, Y8
-	VCMPPS    $0x1e, Y0, Y8, Y8
-	VPCMPEQD  320(R8), Y7, Y9
-	VANDPS    Y9, Y8, Y8
-	VMINPS    160(R8), Y2, Y9
-	VMAXPS    32(R8), Y6, Y10
-	VSUBPS    Y10, Y9, Y9
-	VMAXPS    Y1, Y9, Y9
-	VMINPS    224(R8), Y3, Y10
-	VMAXPS    96(R8), Y4, Y11
-	VSUBPS    Y11, Y10, Y10
-	VMAXPS    Y1, Y10, Y10
-	VMULPS    Y10, Y9, Y9
-	VADDPS    288(R8), Y5, Y10
-	VSUBPS    Y9, Y10, Y10
-	VDIVPS    Y10, Y9, Y9
-	VCMPPS    $0x1e, Y0, Y9, Y9
-	VPCMPEQD  352(R8), Y7, Y10
-	VANDPS    Y10, Y9, Y9
-	VORPS     Y8, Y9, Y8
-	VMOVMSKPS Y8, R9
-	CMPQ      R9, $+0
-	JNE       done5
-	LEAQ      384(R8), R8
-	CMPQ      R8, DX
-	JCS       loop7
+	ANDQ         $-16, R8
+	IMUL3Q       $+6, R8, R8
+	LEAQ         (AX)(R8*4), R8
+	VMINPS       128(R8), Y5, Y11
+	VMAXPS       (R8), Y9, Y12
+	VSUBPS       Y12, Y11, Y11
+	VMAXPS       Y1, Y11, Y11
+	VMINPS       192(R8), Y6, Y12
+	VMAXPS       64(R8), Y7, Y13
+	VSUBPS       Y13, Y12, Y12
+	VMAXPS       Y1, Y12, Y12
+	VMULPS       Y12, Y11, Y11
+	VADDPS       256(R8), Y8, Y12
+	VSUBPS       Y11, Y12, Y12
+	VDIVPS       Y12, Y11, Y11
+	VCMPPS       $0x1e, Y0, Y11, Y11
+	VPCMPEQD     320(R8), Y10, Y12
+	VANDPS       Y12, Y11, Y11
+	VMINPS       160(R8), Y5, Y12
+	VMAXPS       32(R8), Y9, Y13
+	VSUBPS       Y13, Y12, Y12
+	VMAXPS       Y1, Y12, Y12
+	VMINPS       224(R8), Y6, Y13
+	VMAXPS       96(R8), Y7, Y14
+	VSUBPS       Y14, Y13, Y13
+	VMAXPS       Y1, Y13, Y13
+	VMULPS       Y13, Y12, Y12
+	VADDPS       288(R8), Y8, Y13
+	VSUBPS       Y12, Y13, Y13
+	VDIVPS       Y13, Y12, Y12
+	VCMPPS       $0x1e, Y0, Y12, Y12
+	VPCMPEQD     352(R8), Y10, Y13
+	VANDPS       Y13, Y12, Y12
+	VORPS        Y11, Y12, Y11
+	VMOVMSKPS    Y11, R8
+	CMPQ         R8, $+0
+	JNE          done5
 
 done6:
-	TESTQ   $+15, CX
-	JNE     done8
-	VMOVUPS Y1, (DX)
-	VMOVUPS Y1, 32(DX)
-	VMOVUPS Y1, 64(DX)
-	VMOVUPS Y1, 96(DX)
-	VMOVUPS Y1, 128(DX)
-	VMOVUPS Y1, 160(DX)
-	VMOVUPS Y1, 192(DX)
-	VMOVUPS Y1, 224(DX)
-	VMOVUPS Y1, 256(DX)
-	VMOVUPS Y1, 288(DX)
-	VMOVUPS Y1, 320(DX)
-	VMOVUPS Y1, 352(DX)
-	LEAQ    384(DX), DX
+	MOVQ AX, R8
+	MOVQ $+0, R9
+	CMPQ R9, CX
+	JGE  done7
 
-done8:
-	MOVQ  CX, R8
-	ANDQ  $+15, R8
-	VMOVD X6, -384(DX)(R8*4)
-	VMOVD X4, -320(DX)(R8*4)
-	VMOVD X2, -256(DX)(R8*4)
-	VMOVD X3, -192(DX)(R8*4)
-	VMOVD X5, -128(DX)(R8*4)
-	VMOVD X7, -64(DX)(R8*4)
-	MOVQ  kept_base+0(FP), R8
-	MOVL  DI, (R8)(CX*4)
+loop8:
+	MOVL      R9, (DI)
+	VMINPS    128(R8), Y5, Y11
+	VMAXPS    (R8), Y9, Y12
+	VSUBPS    Y12, Y11, Y11
+	VMAXPS    Y1, Y11, Y11
+	VMINPS    192(R8), Y6, Y12
+	VMAXPS    64(R8), Y7, Y13
+	VSUBPS    Y13, Y12, Y12
+	VMAXPS    Y1, Y12, Y12
+	VMULPS    Y12, Y11, Y11
+	VADDPS    256(R8), Y8, Y12
+	VSUBPS    Y11, Y12, Y12
+	VDIVPS    Y12, Y11, Y11
+	VCMPPS    $0x1e, Y0, Y11, Y11
+	VPCMPEQD  320(R8), Y10, Y12
+	VANDPS    Y12, Y11, Y11
+	VMINPS    160(R8), Y5, Y12
+	VMAXPS    32(R8), Y9, Y13
+	VSUBPS    Y13, Y12, Y12
+	VMAXPS    Y1, Y12, Y12
+	VMINPS    224(R8), Y6, Y13
+	VMAXPS    96(R8), Y7, Y14
+	VSUBPS    Y14, Y13, Y13
+	VMAXPS    Y1, Y13, Y13
+	VMULPS    Y13, Y12, Y12
+	VADDPS    288(R8), Y8, Y13
+	VSUBPS    Y12, Y13, Y13
+	VDIVPS    Y13, Y12, Y12
+	VCMPPS    $0x1e, Y0, Y12, Y12
+	VPCMPEQD  352(R8), Y10, Y13
+	VANDPS    Y13, Y12, Y12
+	VORPS     Y11, Y12, Y11
+	VMOVMSKPS Y11, R10
+	CMPQ      R10, $+0
+	JNE       done5
+	LEAQ      384(R8), R8
+	LEAQ      16(R9), R9
+	CMPQ      R9, CX
+	JLT       loop8
+
+done7:
+	MOVQ    CX, R8
+	ANDQ    $-16, R8
+	IMUL3Q  $+6, R8, R8
+	LEAQ    (AX)(R8*4), R8
+	TESTQ   $+15, CX
+	JNE     done9
+	VMOVUPS Y1, (R8)
+	VMOVUPS Y1, 32(R8)
+	VMOVUPS Y1, 64(R8)
+	VMOVUPS Y1, 96(R8)
+	VMOVUPS Y1, 128(R8)
+	VMOVUPS Y1, 160(R8)
+	VMOVUPS Y1, 192(R8)
+	VMOVUPS Y1, 224(R8)
+	VMOVUPS Y1, 256(R8)
+	VMOVUPS Y1, 288(R8)
+	VMOVUPS Y1, 320(R8)
+	VMOVUPS Y1, 352(R8)
+
+done9:
+	MOVQ  CX, R9
+	ANDQ  $+15, R9
+	VMOVD X9, (R8)(R9*4)
+	VMOVD X7, 64(R8)(R9*4)
+	VMOVD X5, 128(R8)(R9*4)
+	VMOVD X6, 192(R8)(R9*4)
+	VMOVD X8, 256(R8)(R9*4)
+	VMOVD X10, 320(R8)(R9*4)
+	MOVL  CX, (DI)
+	MOVQ  kept_base+0(FP), DI
+	MOVL  SI, (DI)(CX*4)
 	LEAQ  1(CX), CX
-	MOVQ  kept_len+8(FP), DI
-	CMPQ  CX, DI
-	JNE   done9
-	MOVQ  CX, total+136(FP)
+	MOVQ  kept_len+8(FP), SI
+	CMPQ  CX, SI
+	JNE   done10
+	MOVQ  CX, total+160(FP)
 	VZEROUPPER
 	RET
 
-done9:
+done10:
 done5:
-	LEAQ 1(SI), SI
-	CMPQ SI, BX
+	LEAQ 1(BX), BX
+	CMPQ BX, DX
 	JLT  loop4
 
 done3:
-	MOVQ CX, total+136(FP)
+	MOVQ CX, total+160(FP)
 	VZEROUPPER
 	RET
 	JMP done1
 
 done2:
 	MOVQ         tiles_base+24(FP), AX
-	MOVQ         count+120(FP), CX
-	MOVLQZX      threshold+128(FP), DX
+	MOVQ         count+144(FP), CX
+	MOVLQZX      threshold+152(FP), DX
 	VMOVQ        DX, X0
 	VPBROADCASTD X0, Y0
-	LEAQ         15(CX), DX
-	ANDQ         $-16, DX
-	IMUL3Q       $+6, DX, DX
-	LEAQ         (AX)(DX*4), DX
-	MOVQ         order_len+104(FP), BX
-	MOVQ         $+0, SI
-	CMPQ         SI, BX
-	JGE          done10
+	MOVQ         order_len+104(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         BX, DX
+	JGE          done11
 	VXORPS       X1, X1, X1
+	VBROADCASTSS const_7e000000<>+0(SB), Y2
+	VBROADCASTSS const_4b400000<>+0(SB), Y3
+	VBROADCASTSS const_7f800000<>+0(SB), Y4
 
-loop11:
-	MOVQ         order_base+96(FP), DI
-	LEAQ         4(SI), R8
-	MOVQ         order_len+104(FP), R9
-	LEAQ         -1(R9), R9
-	CMPQ         R8, R9
-	CMOVQLT      R8, R9
-	MOVLQSX      (DI)(R9*4), DI
-	MOVQ         boxes_base+48(FP), R8
-	SHLQ         $0x02, DI
-	PREFETCHT0   (R8)(DI*4)
-	MOVQ         order_base+96(FP), DI
-	MOVLQSX      (DI)(SI*4), DI
-	MOVQ         boxes_base+48(FP), R8
-	MOVQ         DI, R9
-	SHLQ         $0x02, R9
-	VBROADCASTSS (R8)(R9*4), Y2
-	VBROADCASTSS 4(R8)(R9*4), Y3
-	VBROADCASTSS 8(R8)(R9*4), Y4
-	VBROADCASTSS 12(R8)(R9*4), Y5
-	VMINPS       Y4, Y2, Y6
-	VMAXPS       Y2, Y4, Y2
-	VMINPS       Y5, Y3, Y4
-	VMAXPS       Y3, Y5, Y3
-	VSUBPS       Y6, Y2, Y5
-	VSUBPS       Y4, Y3, Y7
-	VMULPS       Y7, Y5, Y5
-	MOVQ         AX, R8
-	CMPQ         R8, DX
-	JCC          done13
+loop12:
+	MOVQ         order_base+96(FP), SI
+	LEAQ         4(BX), DI
+	MOVQ         order_len+104(FP), R8
+	LEAQ         -1(R8), R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	MOVLQSX      (SI)(R8*4), SI
+	MOVQ         boxes_base+48(FP), DI
+	SHLQ         $0x02, SI
+	PREFETCHT0   (DI)(SI*4)
+	MOVQ         order_base+96(FP), SI
+	MOVLQSX      (SI)(BX*4), SI
+	MOVQ         boxes_base+48(FP), DI
+	MOVQ         SI, R8
+	SHLQ         $0x02, R8
+	VBROADCASTSS (DI)(R8*4), Y5
+	VBROADCASTSS 4(DI)(R8*4), Y6
+	VBROADCASTSS 8(DI)(R8*4), Y7
+	VBROADCASTSS 12(DI)(R8*4), Y8
+	VMINPS       Y7, Y5, Y9
+	VMAXPS       Y5, Y7, Y5
+	VMINPS       Y8, Y6, Y7
+	VMAXPS       Y6, Y8, Y6
+	VSUBPS       Y9, Y5, Y8
+	VSUBPS       Y7, Y6, Y10
+	VMULPS       Y10, Y8, Y8
+	MOVQ         hints_base+120(FP), DI
+	VSUBPS       Y9, Y5, Y10
+	VANDPS       Y4, Y10, Y10
+	VPSUBD       Y10, Y2, Y10
+	VADDPS       Y5, Y9, Y11
+	VMOVAPS      Y3, Y12
+	VFMADD231PS  Y10, Y11, Y12
+	VPSRLD       $0x10, Y10, Y10
+	VPADDD       Y10, Y12, Y10
+	VSUBPS       Y7, Y6, Y11
+	VANDPS       Y4, Y11, Y11
+	VPSUBD       Y11, Y2, Y11
+	VADDPS       Y6, Y7, Y12
+	VMOVAPS      Y3, Y13
+	VFMADD231PS  Y11, Y12, Y13
+	VPSRLD       $0x10, Y11, Y11
+	VPADDD       Y11, Y13, Y11
+	VPSLLD       $0x0b, Y11, Y11
+	VPADDD       Y11, Y10, Y10
+	VMOVD        X10, R8
+	IMUL3Q       $-1640531535, R8, R8
+	SHRQ         $0x16, R8
+	ANDQ         $+1023, R8
+	LEAQ         (DI)(R8*4), DI
+	MOVLQSX      (DI), R8
+	CMPQ         R8, CX
+	JCC          done14
+	ANDQ         $-16, R8
+	IMUL3Q       $+6, R8, R8
+	LEAQ         (AX)(R8*4), R8
+	VMINPS       128(R8), Y5, Y10
+	VMAXPS       (R8), Y9, Y11
+	VSUBPS       Y11, Y10, Y10
+	VMAXPS       Y1, Y10, Y10
+	VMINPS       192(R8), Y6, Y11
+	VMAXPS       64(R8), Y7, Y12
+	VSUBPS       Y12, Y11, Y11
+	VMAXPS       Y1, Y11, Y11
+	VMULPS       Y11, Y10, Y10
+	VADDPS       256(R8), Y8, Y11
+	VSUBPS       Y10, Y11, Y11
+	VDIVPS       Y11, Y10, Y10
+	VCMPPS       $0x1e, Y0, Y10, Y10
+	VMINPS       160(R8), Y5, Y11
+	VMAXPS       32(R8), Y9, Y12
+	VSUBPS       Y12, Y11, Y11
+	VMAXPS       Y1, Y11, Y11
+	VMINPS       224(R8), Y6, Y12
+	VMAXPS       96(R8), Y7, Y13
+	VSUBPS       Y13, Y12, Y12
+	VMAXPS       Y1, Y12, Y12
+	VMULPS       Y12, Y11, Y11
+	VADDPS       288(R8), Y8, Y12
+	VSUBPS       Y11, Y12, Y12
+	VDIVPS       Y12, Y11, Y11
+	VCMPPS       $0x1e, Y0, Y11, Y11
+	VORPS        Y10, Y11, Y10
+	VMOVMSKPS    Y10, R8
+	CMPQ         R8, $+0
+	JNE          done13
 
-loop14:
-	VMINPS    128(R8), Y2, Y7
-	VMAXPS    (R8), Y6, Y8
-	VSUBPS    Y8, Y7, Y7
-	VMAXPS    Y1, Y7, Y7
-	VMINPS    192(R8), Y3, Y8
-	VMAXPS    64(R8), Y4, Y9
-	VSUBPS    Y9, Y8, Y8
-	VMAXPS    Y1, Y8, Y8
-	VMULPS    Y8, Y7, Y7
-	VADDPS    256(R8), Y5, Y8
-	VSUBPS    Y7, Y8, Y8
-	VDIVPS    Y8, Y7, Y7
-	VCMPPS    $0x1e, Y0, Y7, Y7
-	VMINPS    160(R8), Y2, Y8
-	VMAXPS    32(R8), Y6, Y9
-	VSUBPS    Y9, Y8, Y8
-	VMAXPS    Y1, Y8, Y8
-	VMINPS    224(R8), Y3, Y9
-	VMAXPS    96(R8), Y4, Y10
-	VSUBPS    Y10, Y9, Y9
-	VMAXPS    Y1, Y9, Y9
-	VMULPS    Y9, Y8, Y8
-	VADDPS    288(R8), Y5, Y9
-	VSUBPS    Y8, Y9, Y9
-	VDIVPS    Y9, Y8, Y8
-	VCMPPS    $0x1e, Y0, Y8, Y8
-	VORPS     Y7, Y8, Y7
-	VMOVMSKPS Y7, R9
-	CMPQ      R9, $+0
-	JNE       done12
+done14:
+	MOVQ AX, R8
+	MOVQ $+0, R9
+	CMPQ R9, CX
+	JGE  done15
+
+loop16:
+	MOVL      R9, (DI)
+	VMINPS    128(R8), Y5, Y10
+	VMAXPS    (R8), Y9, Y11
+	VSUBPS    Y11, Y10, Y10
+	VMAXPS    Y1, Y10, Y10
+	VMINPS    192(R8), Y6, Y11
+	VMAXPS    64(R8), Y7, Y12
+	VSUBPS    Y12, Y11, Y11
+	VMAXPS    Y1, Y11, Y11
+	VMULPS    Y11, Y10, Y10
+	VADDPS    256(R8), Y8, Y11
+	VSUBPS    Y10, Y11, Y11
+	VDIVPS    Y11, Y10, Y10
+	VCMPPS    $0x1e, Y0, Y10, Y10
+	VMINPS    160(R8), Y5, Y11
+	VMAXPS    32(R8), Y9, Y12
+	VSUBPS    Y12, Y11, Y11
+	VMAXPS    Y1, Y11, Y11
+	VMINPS    224(R8), Y6, Y12
+	VMAXPS    96(R8), Y7, Y13
+	VSUBPS    Y13, Y12, Y12
+	VMAXPS    Y1, Y12, Y12
+	VMULPS    Y12, Y11, Y11
+	VADDPS    288(R8), Y8, Y12
+	VSUBPS    Y11, Y12, Y12
+	VDIVPS    Y12, Y11, Y11
+	VCMPPS    $0x1e, Y0, Y11, Y11
+	VORPS     Y10, Y11, Y10
+	VMOVMSKPS Y10, R10
+	CMPQ      R10, $+0
+	JNE       done13
 	LEAQ      384(R8), R8
-	CMPQ      R8, DX
-	JCS       loop14
-
-done13:
-	TESTQ   $+15, CX
-	JNE     done15
-	VMOVUPS Y1, (DX)
-	VMOVUPS Y1, 32(DX)
-	VMOVUPS Y1, 64(DX)
-	VMOVUPS Y1, 96(DX)
-	VMOVUPS Y1, 128(DX)
-	VMOVUPS Y1, 160(DX)
-	VMOVUPS Y1, 192(DX)
-	VMOVUPS Y1, 224(DX)
-	VMOVUPS Y1, 256(DX)
-	VMOVUPS Y1, 288(DX)
-	VMOVUPS Y1, 320(DX)
-	VMOVUPS Y1, 352(DX)
-	LEAQ    384(DX), DX
+	LEAQ      16(R9), R9
+	CMPQ      R9, CX
+	JLT       loop16
 
 done15:
-	MOVQ  CX, R8
-	ANDQ  $+15, R8
-	VMOVD X6, -384(DX)(R8*4)
-	VMOVD X4, -320(DX)(R8*4)
-	VMOVD X2, -256(DX)(R8*4)
-	VMOVD X3, -192(DX)(R8*4)
-	VMOVD X5, -128(DX)(R8*4)
-	MOVQ  kept_base+0(FP), R8
-	MOVL  DI, (R8)(CX*4)
+	MOVQ    CX, R8
+	ANDQ    $-16, R8
+	IMUL3Q  $+6, R8, R8
+	LEAQ    (AX)(R8*4), R8
+	TESTQ   $+15, CX
+	JNE     done17
+	VMOVUPS Y1, (R8)
+	VMOVUPS Y1, 32(R8)
+	VMOVUPS Y1, 64(R8)
+	VMOVUPS Y1, 96(R8)
+	VMOVUPS Y1, 128(R8)
+	VMOVUPS Y1, 160(R8)
+	VMOVUPS Y1, 192(R8)
+	VMOVUPS Y1, 224(R8)
+	VMOVUPS Y1, 256(R8)
+	VMOVUPS Y1, 288(R8)
+	VMOVUPS Y1, 320(R8)
+	VMOVUPS Y1, 352(R8)
+
+done17:
+	MOVQ  CX, R9
+	ANDQ  $+15, R9
+	VMOVD X9, (R8)(R9*4)
+	VMOVD X7, 64(R8)(R9*4)
+	VMOVD X5, 128(R8)(R9*4)
+	VMOVD X6, 192(R8)(R9*4)
+	VMOVD X8, 256(R8)(R9*4)
+	MOVL  CX, (DI)
+	MOVQ  kept_base+0(FP), DI
+	MOVL  SI, (DI)(CX*4)
 	LEAQ  1(CX), CX
-	MOVQ  kept_len+8(FP), DI
-	CMPQ  CX, DI
-	JNE   done16
-	MOVQ  CX, total+136(FP)
+	MOVQ  kept_len+8(FP), SI
+	CMPQ  CX, SI
+	JNE   done18
+	MOVQ  CX, total+160(FP)
 	VZEROUPPER
 	RET
 
-done16:
-done12:
-	LEAQ 1(SI), SI
-	CMPQ SI, BX
-	JLT  loop11
+done18:
+done13:
+	LEAQ 1(BX), BX
+	CMPQ BX, DX
+	JLT  loop12
 
-done10:
-	MOVQ CX, total+136(FP)
+done11:
+	MOVQ CX, total+160(FP)
 	VZEROUPPER
 	RET
 
 done1:
 	MOVQ $+0, AX
-	MOVQ AX, total+136(FP)
+	MOVQ AX, total+160(FP)
 	VZEROUPPER
 	RET
 
@@ -1205,8 +1347,17 @@ GLOBL const_3fb8aa3b<>(SB), RODATA|NOPTR, $4
 DATA const_42d41a61<>+0(SB)/4, $0x42d41a61
 GLOBL const_42d41a61<>(SB), RODATA|NOPTR, $4
 
+DATA const_4b400000<>+0(SB)/4, $0x4b400000
+GLOBL const_4b400000<>(SB), RODATA|NOPTR, $4
+
 DATA const_4b4000fe<>+0(SB)/4, $0x4b4000fe
 GLOBL const_4b4000fe<>(SB), RODATA|NOPTR, $4
+
+DATA const_7e000000<>+0(SB)/4, $0x7e000000
+GLOBL const_7e000000<>(SB), RODATA|NOPTR, $4
+
+DATA const_7f800000<>+0(SB)/4, $0x7f800000
+GLOBL const_7f800000<>(SB), RODATA|NOPTR, $4
 
 DATA const_7fffffff<>+0(SB)/4, $0x7fffffff
 GLOBL const_7fffffff<>(SB), RODATA|NOPTR, $4

@@ -460,235 +460,348 @@ done5:
 	VZEROUPPER
 	RET
 
-// func SuppressAVX512(kept []int32, tiles []float32, boxes []float32, classes []int32, order []int32, count int, threshold float32) (total int)
-// Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
-TEXT ·SuppressAVX512(SB), NOSPLIT, $0-144
+// func SuppressAVX512(kept []int32, tiles []float32, boxes []float32, classes []int32, order []int32, hints []int32, count int, threshold float32) (total int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·SuppressAVX512(SB), NOSPLIT, $0-168
 	MOVQ         classes_len+80(FP), AX
 	CMPQ         AX, $+0
 	JEQ          done2
 	MOVQ         tiles_base+24(FP), AX
-	MOVQ         count+120(FP), CX
-	MOVLQZX      threshold+128(FP), DX
+	MOVQ         count+144(FP), CX
+	MOVLQZX      threshold+152(FP), DX
 	VPBROADCASTD DX, Z0
-	LEAQ         15(CX), DX
-	ANDQ         $-16, DX
-	IMUL3Q       $+6, DX, DX
-	LEAQ         (AX)(DX*4), DX
-	MOVQ         order_len+104(FP), BX
-	MOVQ         $+0, SI
-	CMPQ         SI, BX
+	MOVQ         order_len+104(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         BX, DX
 	JGE          done3
 	VXORPS       X1, X1, X1
+	VBROADCASTSS const_7e000000<>+0(SB), Z2
+	VBROADCASTSS const_4b400000<>+0(SB), Z3
+	VBROADCASTSS const_7f800000<>+0(SB), Z4
 
 loop4:
-	MOVQ         order_base+96(FP), DI
-	LEAQ         4(SI), R8
-	MOVQ         order_len+104(FP), R9
-	LEAQ         -1(R9), R9
-	CMPQ         R8, R9
-	CMOVQLT      R8, R9
-	MOVLQSX      (DI)(R9*4), DI
-	MOVQ         boxes_base+48(FP), R8
-	SHLQ         $0x02, DI
-	PREFETCHT0   (R8)(DI*4)
-	MOVQ         order_base+96(FP), DI
-	MOVLQSX      (DI)(SI*4), DI
-	MOVQ         boxes_base+48(FP), R8
-	MOVQ         DI, R9
-	SHLQ         $0x02, R9
-	VBROADCASTSS (R8)(R9*4), Z2
-	VBROADCASTSS 4(R8)(R9*4), Z3
-	VBROADCASTSS 8(R8)(R9*4), Z4
-	VBROADCASTSS 12(R8)(R9*4), Z5
-	VMINPS       Z4, Z2, Z6
-	VMAXPS       Z2, Z4, Z2
-	VMINPS       Z5, Z3, Z4
-	VMAXPS       Z3, Z5, Z3
-	VSUBPS       Z6, Z2, Z5
-	VSUBPS       Z4, Z3, Z7
-	VMULPS       Z7, Z5, Z5
-	MOVQ         classes_base+72(FP), R8
-	VBROADCASTSS (R8)(DI*4), Z7
-	MOVQ         AX, R8
-	CMPQ         R8, DX
+	MOVQ         order_base+96(FP), SI
+	LEAQ         4(BX), DI
+	MOVQ         order_len+104(FP), R8
+	LEAQ         -1(R8), R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	MOVLQSX      (SI)(R8*4), SI
+	MOVQ         boxes_base+48(FP), DI
+	SHLQ         $0x02, SI
+	PREFETCHT0   (DI)(SI*4)
+	MOVQ         order_base+96(FP), SI
+	MOVLQSX      (SI)(BX*4), SI
+	MOVQ         boxes_base+48(FP), DI
+	MOVQ         SI, R8
+	SHLQ         $0x02, R8
+	VBROADCASTSS (DI)(R8*4), Z5
+	VBROADCASTSS 4(DI)(R8*4), Z6
+	VBROADCASTSS 8(DI)(R8*4), Z7
+	VBROADCASTSS 12(DI)(R8*4), Z8
+	VMINPS       Z7, Z5, Z9
+	VMAXPS       Z5, Z7, Z5
+	VMINPS       Z8, Z6, Z7
+	VMAXPS       Z6, Z8, Z6
+	VSUBPS       Z9, Z5, Z8
+	VSUBPS       Z7, Z6, Z10
+	VMULPS       Z10, Z8, Z8
+	MOVQ         classes_base+72(FP), DI
+	VBROADCASTSS (DI)(SI*4), Z10
+	MOVQ         hints_base+120(FP), DI
+	VSUBPS       Z9, Z5, Z11
+	VANDPS       Z4, Z11, Z11
+	VPSUBD       Z11, Z2, Z11
+	VADDPS       Z5, Z9, Z12
+	VMOVAPS      Z3, Z13
+	VFMADD231PS  Z11, Z12, Z13
+	VPSRLD       $0x10, Z11, Z11
+	VPADDD       Z11, Z13, Z11
+	VSUBPS       Z7, Z6, Z12
+	VANDPS       Z4, Z12, Z12
+	VPSUBD       Z12, Z2, Z12
+	VADDPS       Z6, Z7, Z13
+	VMOVAPS      Z3, Z14
+	VFMADD231PS  Z12, Z13, Z14
+	VPSRLD       $0x10, Z12, Z12
+	VPADDD       Z12, Z14, Z12
+	VPSLLD       $0x0b, Z12, Z12
+	VPADDD       Z12, Z11, Z11
+	VPSLLD       $0x14, Z10, Z12
+	VPADDD       Z12, Z11, Z11
+	VMOVD        X11, R8
+	IMUL3Q       $-1640531535, R8, R8
+	SHRQ         $0x16, R8
+	ANDQ         $+1023, R8
+	LEAQ         (DI)(R8*4), DI
+	MOVLQSX      (DI), R8
+	CMPQ         R8, CX
 	JCC          done6
-
-loop7:
-	VMINPS  128(R8), Z2, Z8
-	VMAXPS  (R8), Z6, Z9
-	VSUBPS  Z9, Z8, Z8
-	VMAXPS  Z1, Z8, Z8
-	VMINPS  192(R8), Z3, Z9
-	VMAXPS  64(R8), Z4, Z10
-	VSUBPS  Z10, Z9, Z9
-	VMAXPS  Z1, Z9, Z9
-	VMULPS  Z9, Z8, Z8
-	VADDPS  256(R8), Z5, Z9
-	VSUBPS  Z8, Z9, Z9
-	VDIVPS  Z9, Z8, Z8
-	VCMPPS  $0x1e, Z0, Z8, K1
-	VMOVUPS 320(R8), Z8
-	VPCMPD  $0x00, Z7, Z8, K2
-	KANDQ   K1, K2, K1
-	KMOVW   K1, R9
-	CMPQ    R9, $+0
-	JNE     done5
-	LEAQ    384(R8), R8
-	CMPQ    R8, DX
-	JCS     loop7
+	ANDQ         $-16, R8
+	IMUL3Q       $+6, R8, R8
+	LEAQ         (AX)(R8*4), R8
+	VMINPS       128(R8), Z5, Z11
+	VMAXPS       (R8), Z9, Z12
+	VSUBPS       Z12, Z11, Z11
+	VMAXPS       Z1, Z11, Z11
+	VMINPS       192(R8), Z6, Z12
+	VMAXPS       64(R8), Z7, Z13
+	VSUBPS       Z13, Z12, Z12
+	VMAXPS       Z1, Z12, Z12
+	VMULPS       Z12, Z11, Z11
+	VADDPS       256(R8), Z8, Z12
+	VSUBPS       Z11, Z12, Z12
+	VDIVPS       Z12, Z11, Z11
+	VCMPPS       $0x1e, Z0, Z11, K1
+	VMOVUPS      320(R8), Z11
+	VPCMPD       $0x00, Z10, Z11, K2
+	KANDQ        K1, K2, K1
+	KMOVW        K1, R8
+	CMPQ         R8, $+0
+	JNE          done5
 
 done6:
-	TESTQ   $+15, CX
-	JNE     done8
-	VMOVUPS Z1, (DX)
-	VMOVUPS Z1, 64(DX)
-	VMOVUPS Z1, 128(DX)
-	VMOVUPS Z1, 192(DX)
-	VMOVUPS Z1, 256(DX)
-	VMOVUPS Z1, 320(DX)
-	LEAQ    384(DX), DX
+	MOVQ AX, R8
+	MOVQ $+0, R9
+	CMPQ R9, CX
+	JGE  done7
 
-done8:
-	MOVQ  CX, R8
-	ANDQ  $+15, R8
-	VMOVD X6, -384(DX)(R8*4)
-	VMOVD X4, -320(DX)(R8*4)
-	VMOVD X2, -256(DX)(R8*4)
-	VMOVD X3, -192(DX)(R8*4)
-	VMOVD X5, -128(DX)(R8*4)
-	VMOVD X7, -64(DX)(R8*4)
-	MOVQ  kept_base+0(FP), R8
-	MOVL  DI, (R8)(CX*4)
+loop8:
+	MOVL    R9, (DI)
+	VMINPS  128(R8), Z5, Z11
+	VMAXPS  (R8), Z9, Z12
+	VSUBPS  Z12, Z11, Z11
+	VMAXPS  Z1, Z11, Z11
+	VMINPS  192(R8), Z6, Z12
+	VMAXPS  64(R8), Z7, Z13
+	VSUBPS  Z13, Z12, Z12
+	VMAXPS  Z1, Z12, Z12
+	VMULPS  Z12, Z11, Z11
+	VADDPS  256(R8), Z8, Z12
+	VSUBPS  Z11, Z12, Z12
+	VDIVPS  Z12, Z11, Z11
+	VCMPPS  $0x1e, Z0, Z11, K1
+	VMOVUPS 320(R8), Z11
+	VPCMPD  $0x00, Z10, Z11, K2
+	KANDQ   K1, K2, K1
+	KMOVW   K1, R10
+	CMPQ    R10, $+0
+	JNE     done5
+	LEAQ    384(R8), R8
+	LEAQ    16(R9), R9
+	CMPQ    R9, CX
+	JLT     loop8
+
+done7:
+	MOVQ    CX, R8
+	ANDQ    $-16, R8
+	IMUL3Q  $+6, R8, R8
+	LEAQ    (AX)(R8*4), R8
+	TESTQ   $+15, CX
+	JNE     done9
+	VMOVUPS Z1, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z1, 128(R8)
+	VMOVUPS Z1, 192(R8)
+	VMOVUPS Z1, 256(R8)
+	VMOVUPS Z1, 320(R8)
+
+done9:
+	MOVQ  CX, R9
+	ANDQ  $+15, R9
+	VMOVD X9, (R8)(R9*4)
+	VMOVD X7, 64(R8)(R9*4)
+	VMOVD X5, 128(R8)(R9*4)
+	VMOVD X6, 192(R8)(R9*4)
+	VMOVD X8, 256(R8)(R9*4)
+	VMOVD X10, 320(R8)(R9*4)
+	MOVL  CX, (DI)
+	MOVQ  kept_base+0(FP), DI
+	MOVL  SI, (DI)(CX*4)
 	LEAQ  1(CX), CX
-	MOVQ  kept_len+8(FP), DI
-	CMPQ  CX, DI
-	JNE   done9
-	MOVQ  CX, total+136(FP)
+	MOVQ  kept_len+8(FP), SI
+	CMPQ  CX, SI
+	JNE   done10
+	MOVQ  CX, total+160(FP)
 	VZEROUPPER
 	RET
 
-done9:
+done10:
 done5:
-	LEAQ 1(SI), SI
-	CMPQ SI, BX
+	LEAQ 1(BX), BX
+	CMPQ BX, DX
 	JLT  loop4
 
 done3:
-	MOVQ CX, total+136(FP)
+	MOVQ CX, total+160(FP)
 	VZEROUPPER
 	RET
 	JMP done1
 
 done2:
 	MOVQ         tiles_base+24(FP), AX
-	MOVQ         count+120(FP), CX
-	MOVLQZX      threshold+128(FP), DX
+	MOVQ         count+144(FP), CX
+	MOVLQZX      threshold+152(FP), DX
 	VPBROADCASTD DX, Z0
-	LEAQ         15(CX), DX
-	ANDQ         $-16, DX
-	IMUL3Q       $+6, DX, DX
-	LEAQ         (AX)(DX*4), DX
-	MOVQ         order_len+104(FP), BX
-	MOVQ         $+0, SI
-	CMPQ         SI, BX
-	JGE          done10
+	MOVQ         order_len+104(FP), DX
+	MOVQ         $+0, BX
+	CMPQ         BX, DX
+	JGE          done11
 	VXORPS       X1, X1, X1
+	VBROADCASTSS const_7e000000<>+0(SB), Z2
+	VBROADCASTSS const_4b400000<>+0(SB), Z3
+	VBROADCASTSS const_7f800000<>+0(SB), Z4
 
-loop11:
-	MOVQ         order_base+96(FP), DI
-	LEAQ         4(SI), R8
-	MOVQ         order_len+104(FP), R9
-	LEAQ         -1(R9), R9
-	CMPQ         R8, R9
-	CMOVQLT      R8, R9
-	MOVLQSX      (DI)(R9*4), DI
-	MOVQ         boxes_base+48(FP), R8
-	SHLQ         $0x02, DI
-	PREFETCHT0   (R8)(DI*4)
-	MOVQ         order_base+96(FP), DI
-	MOVLQSX      (DI)(SI*4), DI
-	MOVQ         boxes_base+48(FP), R8
-	MOVQ         DI, R9
-	SHLQ         $0x02, R9
-	VBROADCASTSS (R8)(R9*4), Z2
-	VBROADCASTSS 4(R8)(R9*4), Z3
-	VBROADCASTSS 8(R8)(R9*4), Z4
-	VBROADCASTSS 12(R8)(R9*4), Z5
-	VMINPS       Z4, Z2, Z6
-	VMAXPS       Z2, Z4, Z2
-	VMINPS       Z5, Z3, Z4
-	VMAXPS       Z3, Z5, Z3
-	VSUBPS       Z6, Z2, Z5
-	VSUBPS       Z4, Z3, Z7
-	VMULPS       Z7, Z5, Z5
-	MOVQ         AX, R8
-	CMPQ         R8, DX
-	JCC          done13
+loop12:
+	MOVQ         order_base+96(FP), SI
+	LEAQ         4(BX), DI
+	MOVQ         order_len+104(FP), R8
+	LEAQ         -1(R8), R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	MOVLQSX      (SI)(R8*4), SI
+	MOVQ         boxes_base+48(FP), DI
+	SHLQ         $0x02, SI
+	PREFETCHT0   (DI)(SI*4)
+	MOVQ         order_base+96(FP), SI
+	MOVLQSX      (SI)(BX*4), SI
+	MOVQ         boxes_base+48(FP), DI
+	MOVQ         SI, R8
+	SHLQ         $0x02, R8
+	VBROADCASTSS (DI)(R8*4), Z5
+	VBROADCASTSS 4(DI)(R8*4), Z6
+	VBROADCASTSS 8(DI)(R8*4), Z7
+	VBROADCASTSS 12(DI)(R8*4), Z8
+	VMINPS       Z7, Z5, Z9
+	VMAXPS       Z5, Z7, Z5
+	VMINPS       Z8, Z6, Z7
+	VMAXPS       Z6, Z8, Z6
+	VSUBPS       Z9, Z5, Z8
+	VSUBPS       Z7, Z6, Z10
+	VMULPS       Z10, Z8, Z8
+	MOVQ         hints_base+120(FP), DI
+	VSUBPS       Z9, Z5, Z10
+	VANDPS       Z4, Z10, Z10
+	VPSUBD       Z10, Z2, Z10
+	VADDPS       Z5, Z9, Z11
+	VMOVAPS      Z3, Z12
+	VFMADD231PS  Z10, Z11, Z12
+	VPSRLD       $0x10, Z10, Z10
+	VPADDD       Z10, Z12, Z10
+	VSUBPS       Z7, Z6, Z11
+	VANDPS       Z4, Z11, Z11
+	VPSUBD       Z11, Z2, Z11
+	VADDPS       Z6, Z7, Z12
+	VMOVAPS      Z3, Z13
+	VFMADD231PS  Z11, Z12, Z13
+	VPSRLD       $0x10, Z11, Z11
+	VPADDD       Z11, Z13, Z11
+	VPSLLD       $0x0b, Z11, Z11
+	VPADDD       Z11, Z10, Z10
+	VMOVD        X10, R8
+	IMUL3Q       $-1640531535, R8, R8
+	SHRQ         $0x16, R8
+	ANDQ         $+1023, R8
+	LEAQ         (DI)(R8*4), DI
+	MOVLQSX      (DI), R8
+	CMPQ         R8, CX
+	JCC          done14
+	ANDQ         $-16, R8
+	IMUL3Q       $+6, R8, R8
+	LEAQ         (AX)(R8*4), R8
+	VMINPS       128(R8), Z5, Z10
+	VMAXPS       (R8), Z9, Z11
+	VSUBPS       Z11, Z10, Z10
+	VMAXPS       Z1, Z10, Z10
+	VMINPS       192(R8), Z6, Z11
+	VMAXPS       64(R8), Z7, Z12
+	VSUBPS       Z12, Z11, Z11
+	VMAXPS       Z1, Z11, Z11
+	VMULPS       Z11, Z10, Z10
+	VADDPS       256(R8), Z8, Z11
+	VSUBPS       Z10, Z11, Z11
+	VDIVPS       Z11, Z10, Z10
+	VCMPPS       $0x1e, Z0, Z10, K1
+	KMOVW        K1, R8
+	CMPQ         R8, $+0
+	JNE          done13
 
-loop14:
-	VMINPS 128(R8), Z2, Z7
-	VMAXPS (R8), Z6, Z8
-	VSUBPS Z8, Z7, Z7
-	VMAXPS Z1, Z7, Z7
-	VMINPS 192(R8), Z3, Z8
-	VMAXPS 64(R8), Z4, Z9
-	VSUBPS Z9, Z8, Z8
-	VMAXPS Z1, Z8, Z8
-	VMULPS Z8, Z7, Z7
-	VADDPS 256(R8), Z5, Z8
-	VSUBPS Z7, Z8, Z8
-	VDIVPS Z8, Z7, Z7
-	VCMPPS $0x1e, Z0, Z7, K1
-	KMOVW  K1, R9
-	CMPQ   R9, $+0
-	JNE    done12
+done14:
+	MOVQ AX, R8
+	MOVQ $+0, R9
+	CMPQ R9, CX
+	JGE  done15
+
+loop16:
+	MOVL   R9, (DI)
+	VMINPS 128(R8), Z5, Z10
+	VMAXPS (R8), Z9, Z11
+	VSUBPS Z11, Z10, Z10
+	VMAXPS Z1, Z10, Z10
+	VMINPS 192(R8), Z6, Z11
+	VMAXPS 64(R8), Z7, Z12
+	VSUBPS Z12, Z11, Z11
+	VMAXPS Z1, Z11, Z11
+	VMULPS Z11, Z10, Z10
+	VADDPS 256(R8), Z8, Z11
+	VSUBPS Z10, Z11, Z11
+	VDIVPS Z11, Z10, Z10
+	VCMPPS $0x1e, Z0, Z10, K1
+	KMOVW  K1, R10
+	CMPQ   R10, $+0
+	JNE    done13
 	LEAQ   384(R8), R8
-	CMPQ   R8, DX
-	JCS    loop14
-
-done13:
-	TESTQ   $+15, CX
-	JNE     done15
-	VMOVUPS Z1, (DX)
-	VMOVUPS Z1, 64(DX)
-	VMOVUPS Z1, 128(DX)
-	VMOVUPS Z1, 192(DX)
-	VMOVUPS Z1, 256(DX)
-	VMOVUPS Z1, 320(DX)
-	LEAQ    384(DX), DX
+	LEAQ   16(R9), R9
+	CMPQ   R9, CX
+	JLT    loop16
 
 done15:
-	MOVQ  CX, R8
-	ANDQ  $+15, R8
-	VMOVD X6, -384(DX)(R8*4)
-	VMOVD X4, -320(DX)(R8*4)
-	VMOVD X2, -256(DX)(R8*4)
-	VMOVD X3, -192(DX)(R8*4)
-	VMOVD X5, -128(DX)(R8*4)
-	MOVQ  kept_base+0(FP), R8
-	MOVL  DI, (R8)(CX*4)
+	MOVQ    CX, R8
+	ANDQ    $-16, R8
+	IMUL3Q  $+6, R8, R8
+	LEAQ    (AX)(R8*4), R8
+	TESTQ   $+15, CX
+	JNE     done17
+	VMOVUPS Z1, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z1, 128(R8)
+	VMOVUPS Z1, 192(R8)
+	VMOVUPS Z1, 256(R8)
+	VMOVUPS Z1, 320(R8)
+
+done17:
+	MOVQ  CX, R9
+	ANDQ  $+15, R9
+	VMOVD X9, (R8)(R9*4)
+	VMOVD X7, 64(R8)(R9*4)
+	VMOVD X5, 128(R8)(R9*4)
+	VMOVD X6, 192(R8)(R9*4)
+	VMOVD X8, 256(R8)(R9*4)
+	MOVL  CX, (DI)
+	MOVQ  kept_base+0(FP), DI
+	MOVL  SI, (DI)(CX*4)
 	LEAQ  1(CX), CX
-	MOVQ  kept_len+8(FP), DI
-	CMPQ  CX, DI
-	JNE   done16
-	MOVQ  CX, total+136(FP)
+	MOVQ  kept_len+8(FP), SI
+	CMPQ  CX, SI
+	JNE   done18
+	MOVQ  CX, total+160(FP)
 	VZEROUPPER
 	RET
 
-done16:
-done12:
-	LEAQ 1(SI), SI
-	CMPQ SI, BX
-	JLT  loop11
+done18:
+done13:
+	LEAQ 1(BX), BX
+	CMPQ BX, DX
+	JLT  loop12
 
-done10:
-	MOVQ CX, total+136(FP)
+done11:
+	MOVQ CX, total+160(FP)
 	VZEROUPPER
 	RET
 
 done1:
 	MOVQ $+0, AX
-	MOVQ AX, total+136(FP)
+	MOVQ AX, total+160(FP)
 	VZEROUPPER
 	RET
 
@@ -995,8 +1108,17 @@ GLOBL const_3fb8aa3b<>(SB), RODATA|NOPTR, $4
 DATA const_42d41a61<>+0(SB)/4, $0x42d41a61
 GLOBL const_42d41a61<>(SB), RODATA|NOPTR, $4
 
+DATA const_4b400000<>+0(SB)/4, $0x4b400000
+GLOBL const_4b400000<>(SB), RODATA|NOPTR, $4
+
 DATA const_4b4000fe<>+0(SB)/4, $0x4b4000fe
 GLOBL const_4b4000fe<>(SB), RODATA|NOPTR, $4
+
+DATA const_7e000000<>+0(SB)/4, $0x7e000000
+GLOBL const_7e000000<>(SB), RODATA|NOPTR, $4
+
+DATA const_7f800000<>+0(SB)/4, $0x7f800000
+GLOBL const_7f800000<>(SB), RODATA|NOPTR, $4
 
 DATA const_7fffffff<>+0(SB)/4, $0x7fffffff
 GLOBL const_7fffffff<>(SB), RODATA|NOPTR, $4

@@ -805,428 +805,684 @@ done23:
 done5:
 	RET
 
-// func SuppressNEON(kept []int32, tiles, boxes []float32, classes, order []int32, count int, threshold float32) (total int)
-TEXT ·SuppressNEON(SB), NOSPLIT, $0-144
+// func SuppressNEON(kept []int32, tiles, boxes []float32, classes, order, hints []int32, count int, threshold float32) (total int)
+TEXT ·SuppressNEON(SB), NOSPLIT, $0-168
 	MOVD  classes_len+80(FP), R0
 	CMP   $0, R0
 	BEQ   done2
 	MOVD  tiles_base+24(FP), R0
-	MOVD  count+120(FP), R1
-	MOVWU threshold+128(FP), R2
+	MOVD  count+144(FP), R1
+	MOVWU threshold+152(FP), R2
 	VDUP  R2, V0.S4
-	ADD   $15, R1, R2
-	AND   $-16, R2, R2
-	MOVD  $6, R3
-	MUL   R3, R2, R2
-	ADD   R2<<2, R0, R2
-	MOVD  order_len+104(FP), R3
-	MOVD  $0, R4
-	CMP   R3, R4
+	MOVD  order_len+104(FP), R2
+	MOVD  $0, R3
+	CMP   R2, R3
 	BGE   done3
 	VMOVI $0, V1.B16
+	MOVD  $table_d358901883<>(SB), R4
+	FMOVQ (R4), F2
+	MOVD  $table_16b3b909ec<>(SB), R4
+	FMOVQ (R4), F3
+	MOVD  $table_c9f0c78bc4<>(SB), R4
+	FMOVQ (R4), F4
 
 loop4:
-	MOVD  order_base+96(FP), R5
-	ADD   $4, R4, R6
-	MOVD  order_len+104(FP), R7
-	SUB   $1, R7, R7
-	CMP   R7, R6
-	CSEL  LT, R6, R7, R6
+	MOVD  order_base+96(FP), R4
+	ADD   $4, R3, R5
+	MOVD  order_len+104(FP), R6
+	SUB   $1, R6, R6
+	CMP   R6, R5
+	CSEL  LT, R5, R6, R5
+	ADD   R5<<2, R4, R4
+	MOVW  0(R4), R4
+	MOVD  boxes_base+48(FP), R5
+	LSL   $2, R4, R4
+	ADD   R4<<2, R5, R4
+	PRFM  (R4), PLDL1KEEP
+	MOVD  order_base+96(FP), R4
+	ADD   R3<<2, R4, R4
+	MOVW  0(R4), R4
+	MOVD  boxes_base+48(FP), R5
+	LSL   $2, R4, R6
 	ADD   R6<<2, R5, R5
-	MOVW  0(R5), R5
-	MOVD  boxes_base+48(FP), R6
-	LSL   $2, R5, R5
-	ADD   R5<<2, R6, R5
-	PRFM  (R5), PLDL1KEEP
-	MOVD  order_base+96(FP), R5
+	VLD1R (R5), [V5.S4]
+	ADD   $4, R5, R6
+	VLD1R (R6), [V6.S4]
+	ADD   $8, R5, R6
+	VLD1R (R6), [V7.S4]
+	ADD   $12, R5, R5
+	VLD1R (R5), [V8.S4]
+	WORD  $0x6ea5e4e9 // fcmgt v9.4s, v7.4s, v5.4s
+	WORD  $0x6e671ca9 // bsl v9.16b, v5.16b, v7.16b
+	WORD  $0x6ea5e4ea // fcmgt v10.4s, v7.4s, v5.4s
+	WORD  $0x6e651cea // bsl v10.16b, v7.16b, v5.16b
+	WORD  $0x6ea6e505 // fcmgt v5.4s, v8.4s, v6.4s
+	WORD  $0x6e681cc5 // bsl v5.16b, v6.16b, v8.16b
+	WORD  $0x6ea6e507 // fcmgt v7.4s, v8.4s, v6.4s
+	WORD  $0x6e661d07 // bsl v7.16b, v8.16b, v6.16b
+	WORD  $0x4ea9d546 // fsub v6.4s, v10.4s, v9.4s
+	WORD  $0x4ea5d4e8 // fsub v8.4s, v7.4s, v5.4s
+	WORD  $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
+	MOVD  classes_base+72(FP), R5
 	ADD   R4<<2, R5, R5
-	MOVW  0(R5), R5
-	MOVD  boxes_base+48(FP), R6
-	LSL   $2, R5, R7
-	ADD   R7<<2, R6, R6
-	VLD1R (R6), [V2.S4]
-	ADD   $4, R6, R7
-	VLD1R (R7), [V3.S4]
-	ADD   $8, R6, R7
-	VLD1R (R7), [V4.S4]
-	ADD   $12, R6, R6
-	VLD1R (R6), [V5.S4]
-	WORD  $0x6ea2e486 // fcmgt v6.4s, v4.4s, v2.4s
-	WORD  $0x6e641c46 // bsl v6.16b, v2.16b, v4.16b
-	WORD  $0x6ea2e487 // fcmgt v7.4s, v4.4s, v2.4s
-	WORD  $0x6e621c87 // bsl v7.16b, v4.16b, v2.16b
-	WORD  $0x6ea3e4a2 // fcmgt v2.4s, v5.4s, v3.4s
-	WORD  $0x6e651c62 // bsl v2.16b, v3.16b, v5.16b
-	WORD  $0x6ea3e4a4 // fcmgt v4.4s, v5.4s, v3.4s
-	WORD  $0x6e631ca4 // bsl v4.16b, v5.16b, v3.16b
-	WORD  $0x4ea6d4e3 // fsub v3.4s, v7.4s, v6.4s
-	WORD  $0x4ea2d485 // fsub v5.4s, v4.4s, v2.4s
-	WORD  $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
-	MOVD  classes_base+72(FP), R6
-	ADD   R5<<2, R6, R6
-	VLD1R (R6), [V5.S4]
-	MOVD  R0, R6
-	CMP   R2, R6
+	VLD1R (R5), [V8.S4]
+	MOVD  hints_base+120(FP), R5
+	WORD  $0x4ea9d54b // fsub v11.4s, v10.4s, v9.4s
+	WORD  $0x4e241d6b // and v11.16b, v11.16b, v4.16b
+	WORD  $0x6eab844b // sub v11.4s, v2.4s, v11.4s
+	WORD  $0x4e2ad52c // fadd v12.4s, v9.4s, v10.4s
+	VMOV  V3.B16, V13.B16
+	WORD  $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
+	WORD  $0x6f30056b // ushr v11.4s, v11.4s, #16
+	WORD  $0x4eab85ab // add v11.4s, v13.4s, v11.4s
+	WORD  $0x4ea5d4ec // fsub v12.4s, v7.4s, v5.4s
+	WORD  $0x4e241d8c // and v12.16b, v12.16b, v4.16b
+	WORD  $0x6eac844c // sub v12.4s, v2.4s, v12.4s
+	WORD  $0x4e27d4ad // fadd v13.4s, v5.4s, v7.4s
+	VMOV  V3.B16, V14.B16
+	WORD  $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
+	WORD  $0x6f30058c // ushr v12.4s, v12.4s, #16
+	WORD  $0x4eac85cc // add v12.4s, v14.4s, v12.4s
+	WORD  $0x4f2b558c // shl v12.4s, v12.4s, #11
+	WORD  $0x4eac856b // add v11.4s, v11.4s, v12.4s
+	WORD  $0x4f34550c // shl v12.4s, v8.4s, #20
+	WORD  $0x4eac856b // add v11.4s, v11.4s, v12.4s
+	VMOV  V11.S[0], R6
+	MOVD  $-1640531535, R7
+	MUL   R7, R6, R6
+	LSR   $22, R6, R6
+	AND   $1023, R6, R6
+	ADD   R6<<2, R5, R5
+	MOVW  0(R5), R6
+	CMP   R1, R6
 	BHS   done6
-
-loop7:
-	FMOVQ 128(R6), F8
-	WORD  $0x4ea8f4e8 // fmin v8.4s, v7.4s, v8.4s
-	FMOVQ 0(R6), F9
-	WORD  $0x4e29f4c9 // fmax v9.4s, v6.4s, v9.4s
-	WORD  $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
-	WORD  $0x4e21f508 // fmax v8.4s, v8.4s, v1.4s
-	FMOVQ 192(R6), F9
-	WORD  $0x4ea9f489 // fmin v9.4s, v4.4s, v9.4s
-	FMOVQ 64(R6), F10
-	WORD  $0x4e2af44a // fmax v10.4s, v2.4s, v10.4s
-	WORD  $0x4eaad529 // fsub v9.4s, v9.4s, v10.4s
-	WORD  $0x4e21f529 // fmax v9.4s, v9.4s, v1.4s
-	WORD  $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
-	FMOVQ 256(R6), F9
-	WORD  $0x4e29d469 // fadd v9.4s, v3.4s, v9.4s
-	WORD  $0x4ea8d529 // fsub v9.4s, v9.4s, v8.4s
-	WORD  $0x6e29fd08 // fdiv v8.4s, v8.4s, v9.4s
-	WORD  $0x6ea0e508 // fcmgt v8.4s, v8.4s, v0.4s
-	FMOVQ 320(R6), F9
-	WORD  $0x6ea58d29 // cmeq v9.4s, v9.4s, v5.4s
-	WORD  $0x4e291d08 // and v8.16b, v8.16b, v9.16b
-	FMOVQ 144(R6), F9
-	WORD  $0x4ea9f4e9 // fmin v9.4s, v7.4s, v9.4s
-	FMOVQ 16(R6), F10
-	WORD  $0x4e2af4ca // fmax v10.4s, v6.4s, v10.4s
-	WORD  $0x4eaad529 // fsub v9.4s, v9.4s, v10.4s
-	WORD  $0x4e21f529 // fmax v9.4s, v9.4s, v1.4s
-	FMOVQ 208(R6), F10
-	WORD  $0x4eaaf48a // fmin v10.4s, v4.4s, v10.4s
-	FMOVQ 80(R6), F11
-	WORD  $0x4e2bf44b // fmax v11.4s, v2.4s, v11.4s
-	WORD  $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
-	WORD  $0x4e21f54a // fmax v10.4s, v10.4s, v1.4s
-	WORD  $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
-	FMOVQ 272(R6), F10
-	WORD  $0x4e2ad46a // fadd v10.4s, v3.4s, v10.4s
-	WORD  $0x4ea9d54a // fsub v10.4s, v10.4s, v9.4s
-	WORD  $0x6e2afd29 // fdiv v9.4s, v9.4s, v10.4s
-	WORD  $0x6ea0e529 // fcmgt v9.4s, v9.4s, v0.4s
-	FMOVQ 336(R6), F10
-	WORD  $0x6ea58d4a // cmeq v10.4s, v10.4s, v5.4s
-	WORD  $0x4e2a1d29 // and v9.16b, v9.16b, v10.16b
-	WORD  $0x4ea81d28 // orr v8.16b, v9.16b, v8.16b
-	FMOVQ 160(R6), F9
-	WORD  $0x4ea9f4e9 // fmin v9.4s, v7.4s, v9.4s
-	FMOVQ 32(R6), F10
-	WORD  $0x4e2af4ca // fmax v10.4s, v6.4s, v10.4s
-	WORD  $0x4eaad529 // fsub v9.4s, v9.4s, v10.4s
-	WORD  $0x4e21f529 // fmax v9.4s, v9.4s, v1.4s
-	FMOVQ 224(R6), F10
-	WORD  $0x4eaaf48a // fmin v10.4s, v4.4s, v10.4s
-	FMOVQ 96(R6), F11
-	WORD  $0x4e2bf44b // fmax v11.4s, v2.4s, v11.4s
-	WORD  $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
-	WORD  $0x4e21f54a // fmax v10.4s, v10.4s, v1.4s
-	WORD  $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
-	FMOVQ 288(R6), F10
-	WORD  $0x4e2ad46a // fadd v10.4s, v3.4s, v10.4s
-	WORD  $0x4ea9d54a // fsub v10.4s, v10.4s, v9.4s
-	WORD  $0x6e2afd29 // fdiv v9.4s, v9.4s, v10.4s
-	WORD  $0x6ea0e529 // fcmgt v9.4s, v9.4s, v0.4s
-	FMOVQ 352(R6), F10
-	WORD  $0x6ea58d4a // cmeq v10.4s, v10.4s, v5.4s
-	WORD  $0x4e2a1d29 // and v9.16b, v9.16b, v10.16b
-	WORD  $0x4ea81d28 // orr v8.16b, v9.16b, v8.16b
-	FMOVQ 176(R6), F9
-	WORD  $0x4ea9f4e9 // fmin v9.4s, v7.4s, v9.4s
-	FMOVQ 48(R6), F10
-	WORD  $0x4e2af4ca // fmax v10.4s, v6.4s, v10.4s
-	WORD  $0x4eaad529 // fsub v9.4s, v9.4s, v10.4s
-	WORD  $0x4e21f529 // fmax v9.4s, v9.4s, v1.4s
-	FMOVQ 240(R6), F10
-	WORD  $0x4eaaf48a // fmin v10.4s, v4.4s, v10.4s
-	FMOVQ 112(R6), F11
-	WORD  $0x4e2bf44b // fmax v11.4s, v2.4s, v11.4s
-	WORD  $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
-	WORD  $0x4e21f54a // fmax v10.4s, v10.4s, v1.4s
-	WORD  $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
-	FMOVQ 304(R6), F10
-	WORD  $0x4e2ad46a // fadd v10.4s, v3.4s, v10.4s
-	WORD  $0x4ea9d54a // fsub v10.4s, v10.4s, v9.4s
-	WORD  $0x6e2afd29 // fdiv v9.4s, v9.4s, v10.4s
-	WORD  $0x6ea0e529 // fcmgt v9.4s, v9.4s, v0.4s
-	FMOVQ 368(R6), F10
-	WORD  $0x6ea58d4a // cmeq v10.4s, v10.4s, v5.4s
-	WORD  $0x4e2a1d29 // and v9.16b, v9.16b, v10.16b
-	WORD  $0x4ea81d28 // orr v8.16b, v9.16b, v8.16b
-	WORD  $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV  V8.D[0], R7
-	CMP   $0, R7
+	AND   $-16, R6, R6
+	MOVD  $6, R7
+	MUL   R7, R6, R6
+	ADD   R6<<2, R0, R6
+	FMOVQ 128(R6), F11
+	WORD  $0x4eabf54b // fmin v11.4s, v10.4s, v11.4s
+	FMOVQ 0(R6), F12
+	WORD  $0x4e2cf52c // fmax v12.4s, v9.4s, v12.4s
+	WORD  $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
+	WORD  $0x4e21f56b // fmax v11.4s, v11.4s, v1.4s
+	FMOVQ 192(R6), F12
+	WORD  $0x4eacf4ec // fmin v12.4s, v7.4s, v12.4s
+	FMOVQ 64(R6), F13
+	WORD  $0x4e2df4ad // fmax v13.4s, v5.4s, v13.4s
+	WORD  $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD  $0x4e21f58c // fmax v12.4s, v12.4s, v1.4s
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	FMOVQ 256(R6), F12
+	WORD  $0x4e2cd4cc // fadd v12.4s, v6.4s, v12.4s
+	WORD  $0x4eabd58c // fsub v12.4s, v12.4s, v11.4s
+	WORD  $0x6e2cfd6b // fdiv v11.4s, v11.4s, v12.4s
+	WORD  $0x6ea0e56b // fcmgt v11.4s, v11.4s, v0.4s
+	FMOVQ 320(R6), F12
+	WORD  $0x6ea88d8c // cmeq v12.4s, v12.4s, v8.4s
+	WORD  $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	FMOVQ 144(R6), F12
+	WORD  $0x4eacf54c // fmin v12.4s, v10.4s, v12.4s
+	FMOVQ 16(R6), F13
+	WORD  $0x4e2df52d // fmax v13.4s, v9.4s, v13.4s
+	WORD  $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD  $0x4e21f58c // fmax v12.4s, v12.4s, v1.4s
+	FMOVQ 208(R6), F13
+	WORD  $0x4eadf4ed // fmin v13.4s, v7.4s, v13.4s
+	FMOVQ 80(R6), F14
+	WORD  $0x4e2ef4ae // fmax v14.4s, v5.4s, v14.4s
+	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	WORD  $0x4e21f5ad // fmax v13.4s, v13.4s, v1.4s
+	WORD  $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	FMOVQ 272(R6), F13
+	WORD  $0x4e2dd4cd // fadd v13.4s, v6.4s, v13.4s
+	WORD  $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
+	WORD  $0x6e2dfd8c // fdiv v12.4s, v12.4s, v13.4s
+	WORD  $0x6ea0e58c // fcmgt v12.4s, v12.4s, v0.4s
+	FMOVQ 336(R6), F13
+	WORD  $0x6ea88dad // cmeq v13.4s, v13.4s, v8.4s
+	WORD  $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
+	WORD  $0x4eab1d8b // orr v11.16b, v12.16b, v11.16b
+	FMOVQ 160(R6), F12
+	WORD  $0x4eacf54c // fmin v12.4s, v10.4s, v12.4s
+	FMOVQ 32(R6), F13
+	WORD  $0x4e2df52d // fmax v13.4s, v9.4s, v13.4s
+	WORD  $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD  $0x4e21f58c // fmax v12.4s, v12.4s, v1.4s
+	FMOVQ 224(R6), F13
+	WORD  $0x4eadf4ed // fmin v13.4s, v7.4s, v13.4s
+	FMOVQ 96(R6), F14
+	WORD  $0x4e2ef4ae // fmax v14.4s, v5.4s, v14.4s
+	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	WORD  $0x4e21f5ad // fmax v13.4s, v13.4s, v1.4s
+	WORD  $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	FMOVQ 288(R6), F13
+	WORD  $0x4e2dd4cd // fadd v13.4s, v6.4s, v13.4s
+	WORD  $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
+	WORD  $0x6e2dfd8c // fdiv v12.4s, v12.4s, v13.4s
+	WORD  $0x6ea0e58c // fcmgt v12.4s, v12.4s, v0.4s
+	FMOVQ 352(R6), F13
+	WORD  $0x6ea88dad // cmeq v13.4s, v13.4s, v8.4s
+	WORD  $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
+	WORD  $0x4eab1d8b // orr v11.16b, v12.16b, v11.16b
+	FMOVQ 176(R6), F12
+	WORD  $0x4eacf54c // fmin v12.4s, v10.4s, v12.4s
+	FMOVQ 48(R6), F13
+	WORD  $0x4e2df52d // fmax v13.4s, v9.4s, v13.4s
+	WORD  $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD  $0x4e21f58c // fmax v12.4s, v12.4s, v1.4s
+	FMOVQ 240(R6), F13
+	WORD  $0x4eadf4ed // fmin v13.4s, v7.4s, v13.4s
+	FMOVQ 112(R6), F14
+	WORD  $0x4e2ef4ae // fmax v14.4s, v5.4s, v14.4s
+	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	WORD  $0x4e21f5ad // fmax v13.4s, v13.4s, v1.4s
+	WORD  $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	FMOVQ 304(R6), F13
+	WORD  $0x4e2dd4cd // fadd v13.4s, v6.4s, v13.4s
+	WORD  $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
+	WORD  $0x6e2dfd8c // fdiv v12.4s, v12.4s, v13.4s
+	WORD  $0x6ea0e58c // fcmgt v12.4s, v12.4s, v0.4s
+	FMOVQ 368(R6), F13
+	WORD  $0x6ea88dad // cmeq v13.4s, v13.4s, v8.4s
+	WORD  $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
+	WORD  $0x4eab1d8b // orr v11.16b, v12.16b, v11.16b
+	WORD  $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
+	VMOV  V11.D[0], R6
+	CMP   $0, R6
 	BNE   done5
-	ADD   $384, R6, R6
-	CMP   R2, R6
-	BLO   loop7
 
 done6:
-	TST   $15, R1
-	BNE   done8
-	FMOVQ F1, 0(R2)
-	FMOVQ F1, 16(R2)
-	FMOVQ F1, 32(R2)
-	FMOVQ F1, 48(R2)
-	FMOVQ F1, 64(R2)
-	FMOVQ F1, 80(R2)
-	FMOVQ F1, 96(R2)
-	FMOVQ F1, 112(R2)
-	FMOVQ F1, 128(R2)
-	FMOVQ F1, 144(R2)
-	FMOVQ F1, 160(R2)
-	FMOVQ F1, 176(R2)
-	FMOVQ F1, 192(R2)
-	FMOVQ F1, 208(R2)
-	FMOVQ F1, 224(R2)
-	FMOVQ F1, 240(R2)
-	FMOVQ F1, 256(R2)
-	FMOVQ F1, 272(R2)
-	FMOVQ F1, 288(R2)
-	FMOVQ F1, 304(R2)
-	FMOVQ F1, 320(R2)
-	FMOVQ F1, 336(R2)
-	FMOVQ F1, 352(R2)
-	FMOVQ F1, 368(R2)
-	ADD   $384, R2, R2
+	MOVD  R0, R6
+	MOVD  $0, R7
+	CMP   R1, R7
+	BGE   done7
 
-done8:
-	AND   $15, R1, R6
-	ADD   R6<<2, R2, R6
-	FMOVS F6, -384(R6)
-	FMOVS F2, -320(R6)
-	FMOVS F7, -256(R6)
-	FMOVS F4, -192(R6)
-	FMOVS F3, -128(R6)
-	FMOVS F5, -64(R6)
-	MOVD  kept_base+0(FP), R6
-	ADD   R1<<2, R6, R6
-	MOVW  R5, 0(R6)
-	ADD   $1, R1, R1
-	MOVD  kept_len+8(FP), R5
-	CMP   R5, R1
+loop8:
+	MOVW  R7, 0(R5)
+	FMOVQ 128(R6), F11
+	WORD  $0x4eabf54b // fmin v11.4s, v10.4s, v11.4s
+	FMOVQ 0(R6), F12
+	WORD  $0x4e2cf52c // fmax v12.4s, v9.4s, v12.4s
+	WORD  $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
+	WORD  $0x4e21f56b // fmax v11.4s, v11.4s, v1.4s
+	FMOVQ 192(R6), F12
+	WORD  $0x4eacf4ec // fmin v12.4s, v7.4s, v12.4s
+	FMOVQ 64(R6), F13
+	WORD  $0x4e2df4ad // fmax v13.4s, v5.4s, v13.4s
+	WORD  $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD  $0x4e21f58c // fmax v12.4s, v12.4s, v1.4s
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	FMOVQ 256(R6), F12
+	WORD  $0x4e2cd4cc // fadd v12.4s, v6.4s, v12.4s
+	WORD  $0x4eabd58c // fsub v12.4s, v12.4s, v11.4s
+	WORD  $0x6e2cfd6b // fdiv v11.4s, v11.4s, v12.4s
+	WORD  $0x6ea0e56b // fcmgt v11.4s, v11.4s, v0.4s
+	FMOVQ 320(R6), F12
+	WORD  $0x6ea88d8c // cmeq v12.4s, v12.4s, v8.4s
+	WORD  $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	FMOVQ 144(R6), F12
+	WORD  $0x4eacf54c // fmin v12.4s, v10.4s, v12.4s
+	FMOVQ 16(R6), F13
+	WORD  $0x4e2df52d // fmax v13.4s, v9.4s, v13.4s
+	WORD  $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD  $0x4e21f58c // fmax v12.4s, v12.4s, v1.4s
+	FMOVQ 208(R6), F13
+	WORD  $0x4eadf4ed // fmin v13.4s, v7.4s, v13.4s
+	FMOVQ 80(R6), F14
+	WORD  $0x4e2ef4ae // fmax v14.4s, v5.4s, v14.4s
+	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	WORD  $0x4e21f5ad // fmax v13.4s, v13.4s, v1.4s
+	WORD  $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	FMOVQ 272(R6), F13
+	WORD  $0x4e2dd4cd // fadd v13.4s, v6.4s, v13.4s
+	WORD  $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
+	WORD  $0x6e2dfd8c // fdiv v12.4s, v12.4s, v13.4s
+	WORD  $0x6ea0e58c // fcmgt v12.4s, v12.4s, v0.4s
+	FMOVQ 336(R6), F13
+	WORD  $0x6ea88dad // cmeq v13.4s, v13.4s, v8.4s
+	WORD  $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
+	WORD  $0x4eab1d8b // orr v11.16b, v12.16b, v11.16b
+	FMOVQ 160(R6), F12
+	WORD  $0x4eacf54c // fmin v12.4s, v10.4s, v12.4s
+	FMOVQ 32(R6), F13
+	WORD  $0x4e2df52d // fmax v13.4s, v9.4s, v13.4s
+	WORD  $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD  $0x4e21f58c // fmax v12.4s, v12.4s, v1.4s
+	FMOVQ 224(R6), F13
+	WORD  $0x4eadf4ed // fmin v13.4s, v7.4s, v13.4s
+	FMOVQ 96(R6), F14
+	WORD  $0x4e2ef4ae // fmax v14.4s, v5.4s, v14.4s
+	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	WORD  $0x4e21f5ad // fmax v13.4s, v13.4s, v1.4s
+	WORD  $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	FMOVQ 288(R6), F13
+	WORD  $0x4e2dd4cd // fadd v13.4s, v6.4s, v13.4s
+	WORD  $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
+	WORD  $0x6e2dfd8c // fdiv v12.4s, v12.4s, v13.4s
+	WORD  $0x6ea0e58c // fcmgt v12.4s, v12.4s, v0.4s
+	FMOVQ 352(R6), F13
+	WORD  $0x6ea88dad // cmeq v13.4s, v13.4s, v8.4s
+	WORD  $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
+	WORD  $0x4eab1d8b // orr v11.16b, v12.16b, v11.16b
+	FMOVQ 176(R6), F12
+	WORD  $0x4eacf54c // fmin v12.4s, v10.4s, v12.4s
+	FMOVQ 48(R6), F13
+	WORD  $0x4e2df52d // fmax v13.4s, v9.4s, v13.4s
+	WORD  $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD  $0x4e21f58c // fmax v12.4s, v12.4s, v1.4s
+	FMOVQ 240(R6), F13
+	WORD  $0x4eadf4ed // fmin v13.4s, v7.4s, v13.4s
+	FMOVQ 112(R6), F14
+	WORD  $0x4e2ef4ae // fmax v14.4s, v5.4s, v14.4s
+	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	WORD  $0x4e21f5ad // fmax v13.4s, v13.4s, v1.4s
+	WORD  $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	FMOVQ 304(R6), F13
+	WORD  $0x4e2dd4cd // fadd v13.4s, v6.4s, v13.4s
+	WORD  $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
+	WORD  $0x6e2dfd8c // fdiv v12.4s, v12.4s, v13.4s
+	WORD  $0x6ea0e58c // fcmgt v12.4s, v12.4s, v0.4s
+	FMOVQ 368(R6), F13
+	WORD  $0x6ea88dad // cmeq v13.4s, v13.4s, v8.4s
+	WORD  $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
+	WORD  $0x4eab1d8b // orr v11.16b, v12.16b, v11.16b
+	WORD  $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
+	VMOV  V11.D[0], R8
+	CMP   $0, R8
+	BNE   done5
+	ADD   $384, R6, R6
+	ADD   $16, R7, R7
+	CMP   R1, R7
+	BLT   loop8
+
+done7:
+	AND   $-16, R1, R6
+	MOVD  $6, R7
+	MUL   R7, R6, R6
+	ADD   R6<<2, R0, R6
+	TST   $15, R1
 	BNE   done9
-	MOVD  R1, total+136(FP)
-	RET
+	FMOVQ F1, 0(R6)
+	FMOVQ F1, 16(R6)
+	FMOVQ F1, 32(R6)
+	FMOVQ F1, 48(R6)
+	FMOVQ F1, 64(R6)
+	FMOVQ F1, 80(R6)
+	FMOVQ F1, 96(R6)
+	FMOVQ F1, 112(R6)
+	FMOVQ F1, 128(R6)
+	FMOVQ F1, 144(R6)
+	FMOVQ F1, 160(R6)
+	FMOVQ F1, 176(R6)
+	FMOVQ F1, 192(R6)
+	FMOVQ F1, 208(R6)
+	FMOVQ F1, 224(R6)
+	FMOVQ F1, 240(R6)
+	FMOVQ F1, 256(R6)
+	FMOVQ F1, 272(R6)
+	FMOVQ F1, 288(R6)
+	FMOVQ F1, 304(R6)
+	FMOVQ F1, 320(R6)
+	FMOVQ F1, 336(R6)
+	FMOVQ F1, 352(R6)
+	FMOVQ F1, 368(R6)
 
 done9:
+	AND   $15, R1, R7
+	ADD   R7<<2, R6, R6
+	FMOVS F9, 0(R6)
+	FMOVS F5, 64(R6)
+	FMOVS F10, 128(R6)
+	FMOVS F7, 192(R6)
+	FMOVS F6, 256(R6)
+	FMOVS F8, 320(R6)
+	MOVW  R1, 0(R5)
+	MOVD  kept_base+0(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVW  R4, 0(R5)
+	ADD   $1, R1, R1
+	MOVD  kept_len+8(FP), R4
+	CMP   R4, R1
+	BNE   done10
+	MOVD  R1, total+160(FP)
+	RET
+
+done10:
 
 done5:
-	ADD   $1, R4, R4
-	CMP   R3, R4
+	ADD   $1, R3, R3
+	CMP   R2, R3
 	BLT   loop4
 
 done3:
-	MOVD  R1, total+136(FP)
+	MOVD  R1, total+160(FP)
 	RET
 	JMP   done1
 
 done2:
 	MOVD  tiles_base+24(FP), R0
-	MOVD  count+120(FP), R1
-	MOVWU threshold+128(FP), R2
+	MOVD  count+144(FP), R1
+	MOVWU threshold+152(FP), R2
 	VDUP  R2, V0.S4
-	ADD   $15, R1, R2
-	AND   $-16, R2, R2
-	MOVD  $6, R3
-	MUL   R3, R2, R2
-	ADD   R2<<2, R0, R2
-	MOVD  order_len+104(FP), R3
-	MOVD  $0, R4
-	CMP   R3, R4
-	BGE   done10
+	MOVD  order_len+104(FP), R2
+	MOVD  $0, R3
+	CMP   R2, R3
+	BGE   done11
 	VMOVI $0, V1.B16
+	MOVD  $table_d358901883<>(SB), R4
+	FMOVQ (R4), F2
+	MOVD  $table_16b3b909ec<>(SB), R4
+	FMOVQ (R4), F3
+	MOVD  $table_c9f0c78bc4<>(SB), R4
+	FMOVQ (R4), F4
 
-loop11:
-	MOVD  order_base+96(FP), R5
-	ADD   $4, R4, R6
-	MOVD  order_len+104(FP), R7
-	SUB   $1, R7, R7
-	CMP   R7, R6
-	CSEL  LT, R6, R7, R6
+loop12:
+	MOVD  order_base+96(FP), R4
+	ADD   $4, R3, R5
+	MOVD  order_len+104(FP), R6
+	SUB   $1, R6, R6
+	CMP   R6, R5
+	CSEL  LT, R5, R6, R5
+	ADD   R5<<2, R4, R4
+	MOVW  0(R4), R4
+	MOVD  boxes_base+48(FP), R5
+	LSL   $2, R4, R4
+	ADD   R4<<2, R5, R4
+	PRFM  (R4), PLDL1KEEP
+	MOVD  order_base+96(FP), R4
+	ADD   R3<<2, R4, R4
+	MOVW  0(R4), R4
+	MOVD  boxes_base+48(FP), R5
+	LSL   $2, R4, R6
 	ADD   R6<<2, R5, R5
-	MOVW  0(R5), R5
-	MOVD  boxes_base+48(FP), R6
-	LSL   $2, R5, R5
-	ADD   R5<<2, R6, R5
-	PRFM  (R5), PLDL1KEEP
-	MOVD  order_base+96(FP), R5
-	ADD   R4<<2, R5, R5
-	MOVW  0(R5), R5
-	MOVD  boxes_base+48(FP), R6
-	LSL   $2, R5, R7
-	ADD   R7<<2, R6, R6
-	VLD1R (R6), [V2.S4]
-	ADD   $4, R6, R7
-	VLD1R (R7), [V3.S4]
-	ADD   $8, R6, R7
-	VLD1R (R7), [V4.S4]
-	ADD   $12, R6, R6
-	VLD1R (R6), [V5.S4]
-	WORD  $0x6ea2e486 // fcmgt v6.4s, v4.4s, v2.4s
-	WORD  $0x6e641c46 // bsl v6.16b, v2.16b, v4.16b
-	WORD  $0x6ea2e487 // fcmgt v7.4s, v4.4s, v2.4s
-	WORD  $0x6e621c87 // bsl v7.16b, v4.16b, v2.16b
-	WORD  $0x6ea3e4a2 // fcmgt v2.4s, v5.4s, v3.4s
-	WORD  $0x6e651c62 // bsl v2.16b, v3.16b, v5.16b
-	WORD  $0x6ea3e4a4 // fcmgt v4.4s, v5.4s, v3.4s
-	WORD  $0x6e631ca4 // bsl v4.16b, v5.16b, v3.16b
-	WORD  $0x4ea6d4e3 // fsub v3.4s, v7.4s, v6.4s
-	WORD  $0x4ea2d485 // fsub v5.4s, v4.4s, v2.4s
-	WORD  $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	VLD1R (R5), [V5.S4]
+	ADD   $4, R5, R6
+	VLD1R (R6), [V6.S4]
+	ADD   $8, R5, R6
+	VLD1R (R6), [V7.S4]
+	ADD   $12, R5, R5
+	VLD1R (R5), [V8.S4]
+	WORD  $0x6ea5e4e9 // fcmgt v9.4s, v7.4s, v5.4s
+	WORD  $0x6e671ca9 // bsl v9.16b, v5.16b, v7.16b
+	WORD  $0x6ea5e4ea // fcmgt v10.4s, v7.4s, v5.4s
+	WORD  $0x6e651cea // bsl v10.16b, v7.16b, v5.16b
+	WORD  $0x6ea6e505 // fcmgt v5.4s, v8.4s, v6.4s
+	WORD  $0x6e681cc5 // bsl v5.16b, v6.16b, v8.16b
+	WORD  $0x6ea6e507 // fcmgt v7.4s, v8.4s, v6.4s
+	WORD  $0x6e661d07 // bsl v7.16b, v8.16b, v6.16b
+	WORD  $0x4ea9d546 // fsub v6.4s, v10.4s, v9.4s
+	WORD  $0x4ea5d4e8 // fsub v8.4s, v7.4s, v5.4s
+	WORD  $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
+	MOVD  hints_base+120(FP), R5
+	WORD  $0x4ea9d548 // fsub v8.4s, v10.4s, v9.4s
+	WORD  $0x4e241d08 // and v8.16b, v8.16b, v4.16b
+	WORD  $0x6ea88448 // sub v8.4s, v2.4s, v8.4s
+	WORD  $0x4e2ad52b // fadd v11.4s, v9.4s, v10.4s
+	VMOV  V3.B16, V12.B16
+	WORD  $0x4e28cd6c // fmla v12.4s, v11.4s, v8.4s
+	WORD  $0x6f300508 // ushr v8.4s, v8.4s, #16
+	WORD  $0x4ea88588 // add v8.4s, v12.4s, v8.4s
+	WORD  $0x4ea5d4eb // fsub v11.4s, v7.4s, v5.4s
+	WORD  $0x4e241d6b // and v11.16b, v11.16b, v4.16b
+	WORD  $0x6eab844b // sub v11.4s, v2.4s, v11.4s
+	WORD  $0x4e27d4ac // fadd v12.4s, v5.4s, v7.4s
+	VMOV  V3.B16, V13.B16
+	WORD  $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
+	WORD  $0x6f30056b // ushr v11.4s, v11.4s, #16
+	WORD  $0x4eab85ab // add v11.4s, v13.4s, v11.4s
+	WORD  $0x4f2b556b // shl v11.4s, v11.4s, #11
+	WORD  $0x4eab8508 // add v8.4s, v8.4s, v11.4s
+	VMOV  V8.S[0], R6
+	MOVD  $-1640531535, R7
+	MUL   R7, R6, R6
+	LSR   $22, R6, R6
+	AND   $1023, R6, R6
+	ADD   R6<<2, R5, R5
+	MOVW  0(R5), R6
+	CMP   R1, R6
+	BHS   done14
+	AND   $-16, R6, R6
+	MOVD  $6, R7
+	MUL   R7, R6, R6
+	ADD   R6<<2, R0, R6
+	FMOVQ 128(R6), F8
+	WORD  $0x4ea8f548 // fmin v8.4s, v10.4s, v8.4s
+	FMOVQ 0(R6), F11
+	WORD  $0x4e2bf52b // fmax v11.4s, v9.4s, v11.4s
+	WORD  $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	WORD  $0x4e21f508 // fmax v8.4s, v8.4s, v1.4s
+	FMOVQ 192(R6), F11
+	WORD  $0x4eabf4eb // fmin v11.4s, v7.4s, v11.4s
+	FMOVQ 64(R6), F12
+	WORD  $0x4e2cf4ac // fmax v12.4s, v5.4s, v12.4s
+	WORD  $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
+	WORD  $0x4e21f56b // fmax v11.4s, v11.4s, v1.4s
+	WORD  $0x6e2bdd08 // fmul v8.4s, v8.4s, v11.4s
+	FMOVQ 256(R6), F11
+	WORD  $0x4e2bd4cb // fadd v11.4s, v6.4s, v11.4s
+	WORD  $0x4ea8d56b // fsub v11.4s, v11.4s, v8.4s
+	WORD  $0x6e2bfd08 // fdiv v8.4s, v8.4s, v11.4s
+	WORD  $0x6ea0e508 // fcmgt v8.4s, v8.4s, v0.4s
+	FMOVQ 144(R6), F11
+	WORD  $0x4eabf54b // fmin v11.4s, v10.4s, v11.4s
+	FMOVQ 16(R6), F12
+	WORD  $0x4e2cf52c // fmax v12.4s, v9.4s, v12.4s
+	WORD  $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
+	WORD  $0x4e21f56b // fmax v11.4s, v11.4s, v1.4s
+	FMOVQ 208(R6), F12
+	WORD  $0x4eacf4ec // fmin v12.4s, v7.4s, v12.4s
+	FMOVQ 80(R6), F13
+	WORD  $0x4e2df4ad // fmax v13.4s, v5.4s, v13.4s
+	WORD  $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD  $0x4e21f58c // fmax v12.4s, v12.4s, v1.4s
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	FMOVQ 272(R6), F12
+	WORD  $0x4e2cd4cc // fadd v12.4s, v6.4s, v12.4s
+	WORD  $0x4eabd58c // fsub v12.4s, v12.4s, v11.4s
+	WORD  $0x6e2cfd6b // fdiv v11.4s, v11.4s, v12.4s
+	WORD  $0x6ea0e56b // fcmgt v11.4s, v11.4s, v0.4s
+	WORD  $0x4ea81d68 // orr v8.16b, v11.16b, v8.16b
+	FMOVQ 160(R6), F11
+	WORD  $0x4eabf54b // fmin v11.4s, v10.4s, v11.4s
+	FMOVQ 32(R6), F12
+	WORD  $0x4e2cf52c // fmax v12.4s, v9.4s, v12.4s
+	WORD  $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
+	WORD  $0x4e21f56b // fmax v11.4s, v11.4s, v1.4s
+	FMOVQ 224(R6), F12
+	WORD  $0x4eacf4ec // fmin v12.4s, v7.4s, v12.4s
+	FMOVQ 96(R6), F13
+	WORD  $0x4e2df4ad // fmax v13.4s, v5.4s, v13.4s
+	WORD  $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD  $0x4e21f58c // fmax v12.4s, v12.4s, v1.4s
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	FMOVQ 288(R6), F12
+	WORD  $0x4e2cd4cc // fadd v12.4s, v6.4s, v12.4s
+	WORD  $0x4eabd58c // fsub v12.4s, v12.4s, v11.4s
+	WORD  $0x6e2cfd6b // fdiv v11.4s, v11.4s, v12.4s
+	WORD  $0x6ea0e56b // fcmgt v11.4s, v11.4s, v0.4s
+	WORD  $0x4ea81d68 // orr v8.16b, v11.16b, v8.16b
+	FMOVQ 176(R6), F11
+	WORD  $0x4eabf54b // fmin v11.4s, v10.4s, v11.4s
+	FMOVQ 48(R6), F12
+	WORD  $0x4e2cf52c // fmax v12.4s, v9.4s, v12.4s
+	WORD  $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
+	WORD  $0x4e21f56b // fmax v11.4s, v11.4s, v1.4s
+	FMOVQ 240(R6), F12
+	WORD  $0x4eacf4ec // fmin v12.4s, v7.4s, v12.4s
+	FMOVQ 112(R6), F13
+	WORD  $0x4e2df4ad // fmax v13.4s, v5.4s, v13.4s
+	WORD  $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD  $0x4e21f58c // fmax v12.4s, v12.4s, v1.4s
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	FMOVQ 304(R6), F12
+	WORD  $0x4e2cd4cc // fadd v12.4s, v6.4s, v12.4s
+	WORD  $0x4eabd58c // fsub v12.4s, v12.4s, v11.4s
+	WORD  $0x6e2cfd6b // fdiv v11.4s, v11.4s, v12.4s
+	WORD  $0x6ea0e56b // fcmgt v11.4s, v11.4s, v0.4s
+	WORD  $0x4ea81d68 // orr v8.16b, v11.16b, v8.16b
+	WORD  $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV  V8.D[0], R6
+	CMP   $0, R6
+	BNE   done13
+
+done14:
 	MOVD  R0, R6
-	CMP   R2, R6
-	BHS   done13
+	MOVD  $0, R7
+	CMP   R1, R7
+	BGE   done15
 
-loop14:
-	FMOVQ 128(R6), F5
-	WORD  $0x4ea5f4e5 // fmin v5.4s, v7.4s, v5.4s
-	FMOVQ 0(R6), F8
-	WORD  $0x4e28f4c8 // fmax v8.4s, v6.4s, v8.4s
-	WORD  $0x4ea8d4a5 // fsub v5.4s, v5.4s, v8.4s
-	WORD  $0x4e21f4a5 // fmax v5.4s, v5.4s, v1.4s
-	FMOVQ 192(R6), F8
-	WORD  $0x4ea8f488 // fmin v8.4s, v4.4s, v8.4s
-	FMOVQ 64(R6), F9
-	WORD  $0x4e29f449 // fmax v9.4s, v2.4s, v9.4s
-	WORD  $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
+loop16:
+	MOVW  R7, 0(R5)
+	FMOVQ 128(R6), F8
+	WORD  $0x4ea8f548 // fmin v8.4s, v10.4s, v8.4s
+	FMOVQ 0(R6), F11
+	WORD  $0x4e2bf52b // fmax v11.4s, v9.4s, v11.4s
+	WORD  $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
 	WORD  $0x4e21f508 // fmax v8.4s, v8.4s, v1.4s
-	WORD  $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
-	FMOVQ 256(R6), F8
-	WORD  $0x4e28d468 // fadd v8.4s, v3.4s, v8.4s
-	WORD  $0x4ea5d508 // fsub v8.4s, v8.4s, v5.4s
-	WORD  $0x6e28fca5 // fdiv v5.4s, v5.4s, v8.4s
-	WORD  $0x6ea0e4a5 // fcmgt v5.4s, v5.4s, v0.4s
-	FMOVQ 144(R6), F8
-	WORD  $0x4ea8f4e8 // fmin v8.4s, v7.4s, v8.4s
-	FMOVQ 16(R6), F9
-	WORD  $0x4e29f4c9 // fmax v9.4s, v6.4s, v9.4s
-	WORD  $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
-	WORD  $0x4e21f508 // fmax v8.4s, v8.4s, v1.4s
-	FMOVQ 208(R6), F9
-	WORD  $0x4ea9f489 // fmin v9.4s, v4.4s, v9.4s
-	FMOVQ 80(R6), F10
-	WORD  $0x4e2af44a // fmax v10.4s, v2.4s, v10.4s
-	WORD  $0x4eaad529 // fsub v9.4s, v9.4s, v10.4s
-	WORD  $0x4e21f529 // fmax v9.4s, v9.4s, v1.4s
-	WORD  $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
-	FMOVQ 272(R6), F9
-	WORD  $0x4e29d469 // fadd v9.4s, v3.4s, v9.4s
-	WORD  $0x4ea8d529 // fsub v9.4s, v9.4s, v8.4s
-	WORD  $0x6e29fd08 // fdiv v8.4s, v8.4s, v9.4s
+	FMOVQ 192(R6), F11
+	WORD  $0x4eabf4eb // fmin v11.4s, v7.4s, v11.4s
+	FMOVQ 64(R6), F12
+	WORD  $0x4e2cf4ac // fmax v12.4s, v5.4s, v12.4s
+	WORD  $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
+	WORD  $0x4e21f56b // fmax v11.4s, v11.4s, v1.4s
+	WORD  $0x6e2bdd08 // fmul v8.4s, v8.4s, v11.4s
+	FMOVQ 256(R6), F11
+	WORD  $0x4e2bd4cb // fadd v11.4s, v6.4s, v11.4s
+	WORD  $0x4ea8d56b // fsub v11.4s, v11.4s, v8.4s
+	WORD  $0x6e2bfd08 // fdiv v8.4s, v8.4s, v11.4s
 	WORD  $0x6ea0e508 // fcmgt v8.4s, v8.4s, v0.4s
-	WORD  $0x4ea51d05 // orr v5.16b, v8.16b, v5.16b
-	FMOVQ 160(R6), F8
-	WORD  $0x4ea8f4e8 // fmin v8.4s, v7.4s, v8.4s
-	FMOVQ 32(R6), F9
-	WORD  $0x4e29f4c9 // fmax v9.4s, v6.4s, v9.4s
-	WORD  $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
-	WORD  $0x4e21f508 // fmax v8.4s, v8.4s, v1.4s
-	FMOVQ 224(R6), F9
-	WORD  $0x4ea9f489 // fmin v9.4s, v4.4s, v9.4s
-	FMOVQ 96(R6), F10
-	WORD  $0x4e2af44a // fmax v10.4s, v2.4s, v10.4s
-	WORD  $0x4eaad529 // fsub v9.4s, v9.4s, v10.4s
-	WORD  $0x4e21f529 // fmax v9.4s, v9.4s, v1.4s
-	WORD  $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
-	FMOVQ 288(R6), F9
-	WORD  $0x4e29d469 // fadd v9.4s, v3.4s, v9.4s
-	WORD  $0x4ea8d529 // fsub v9.4s, v9.4s, v8.4s
-	WORD  $0x6e29fd08 // fdiv v8.4s, v8.4s, v9.4s
-	WORD  $0x6ea0e508 // fcmgt v8.4s, v8.4s, v0.4s
-	WORD  $0x4ea51d05 // orr v5.16b, v8.16b, v5.16b
-	FMOVQ 176(R6), F8
-	WORD  $0x4ea8f4e8 // fmin v8.4s, v7.4s, v8.4s
-	FMOVQ 48(R6), F9
-	WORD  $0x4e29f4c9 // fmax v9.4s, v6.4s, v9.4s
-	WORD  $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
-	WORD  $0x4e21f508 // fmax v8.4s, v8.4s, v1.4s
-	FMOVQ 240(R6), F9
-	WORD  $0x4ea9f489 // fmin v9.4s, v4.4s, v9.4s
-	FMOVQ 112(R6), F10
-	WORD  $0x4e2af44a // fmax v10.4s, v2.4s, v10.4s
-	WORD  $0x4eaad529 // fsub v9.4s, v9.4s, v10.4s
-	WORD  $0x4e21f529 // fmax v9.4s, v9.4s, v1.4s
-	WORD  $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
-	FMOVQ 304(R6), F9
-	WORD  $0x4e29d469 // fadd v9.4s, v3.4s, v9.4s
-	WORD  $0x4ea8d529 // fsub v9.4s, v9.4s, v8.4s
-	WORD  $0x6e29fd08 // fdiv v8.4s, v8.4s, v9.4s
-	WORD  $0x6ea0e508 // fcmgt v8.4s, v8.4s, v0.4s
-	WORD  $0x4ea51d05 // orr v5.16b, v8.16b, v5.16b
-	WORD  $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
-	VMOV  V5.D[0], R7
-	CMP   $0, R7
-	BNE   done12
+	FMOVQ 144(R6), F11
+	WORD  $0x4eabf54b // fmin v11.4s, v10.4s, v11.4s
+	FMOVQ 16(R6), F12
+	WORD  $0x4e2cf52c // fmax v12.4s, v9.4s, v12.4s
+	WORD  $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
+	WORD  $0x4e21f56b // fmax v11.4s, v11.4s, v1.4s
+	FMOVQ 208(R6), F12
+	WORD  $0x4eacf4ec // fmin v12.4s, v7.4s, v12.4s
+	FMOVQ 80(R6), F13
+	WORD  $0x4e2df4ad // fmax v13.4s, v5.4s, v13.4s
+	WORD  $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD  $0x4e21f58c // fmax v12.4s, v12.4s, v1.4s
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	FMOVQ 272(R6), F12
+	WORD  $0x4e2cd4cc // fadd v12.4s, v6.4s, v12.4s
+	WORD  $0x4eabd58c // fsub v12.4s, v12.4s, v11.4s
+	WORD  $0x6e2cfd6b // fdiv v11.4s, v11.4s, v12.4s
+	WORD  $0x6ea0e56b // fcmgt v11.4s, v11.4s, v0.4s
+	WORD  $0x4ea81d68 // orr v8.16b, v11.16b, v8.16b
+	FMOVQ 160(R6), F11
+	WORD  $0x4eabf54b // fmin v11.4s, v10.4s, v11.4s
+	FMOVQ 32(R6), F12
+	WORD  $0x4e2cf52c // fmax v12.4s, v9.4s, v12.4s
+	WORD  $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
+	WORD  $0x4e21f56b // fmax v11.4s, v11.4s, v1.4s
+	FMOVQ 224(R6), F12
+	WORD  $0x4eacf4ec // fmin v12.4s, v7.4s, v12.4s
+	FMOVQ 96(R6), F13
+	WORD  $0x4e2df4ad // fmax v13.4s, v5.4s, v13.4s
+	WORD  $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD  $0x4e21f58c // fmax v12.4s, v12.4s, v1.4s
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	FMOVQ 288(R6), F12
+	WORD  $0x4e2cd4cc // fadd v12.4s, v6.4s, v12.4s
+	WORD  $0x4eabd58c // fsub v12.4s, v12.4s, v11.4s
+	WORD  $0x6e2cfd6b // fdiv v11.4s, v11.4s, v12.4s
+	WORD  $0x6ea0e56b // fcmgt v11.4s, v11.4s, v0.4s
+	WORD  $0x4ea81d68 // orr v8.16b, v11.16b, v8.16b
+	FMOVQ 176(R6), F11
+	WORD  $0x4eabf54b // fmin v11.4s, v10.4s, v11.4s
+	FMOVQ 48(R6), F12
+	WORD  $0x4e2cf52c // fmax v12.4s, v9.4s, v12.4s
+	WORD  $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
+	WORD  $0x4e21f56b // fmax v11.4s, v11.4s, v1.4s
+	FMOVQ 240(R6), F12
+	WORD  $0x4eacf4ec // fmin v12.4s, v7.4s, v12.4s
+	FMOVQ 112(R6), F13
+	WORD  $0x4e2df4ad // fmax v13.4s, v5.4s, v13.4s
+	WORD  $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD  $0x4e21f58c // fmax v12.4s, v12.4s, v1.4s
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	FMOVQ 304(R6), F12
+	WORD  $0x4e2cd4cc // fadd v12.4s, v6.4s, v12.4s
+	WORD  $0x4eabd58c // fsub v12.4s, v12.4s, v11.4s
+	WORD  $0x6e2cfd6b // fdiv v11.4s, v11.4s, v12.4s
+	WORD  $0x6ea0e56b // fcmgt v11.4s, v11.4s, v0.4s
+	WORD  $0x4ea81d68 // orr v8.16b, v11.16b, v8.16b
+	WORD  $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV  V8.D[0], R8
+	CMP   $0, R8
+	BNE   done13
 	ADD   $384, R6, R6
-	CMP   R2, R6
-	BLO   loop14
-
-done13:
-	TST   $15, R1
-	BNE   done15
-	FMOVQ F1, 0(R2)
-	FMOVQ F1, 16(R2)
-	FMOVQ F1, 32(R2)
-	FMOVQ F1, 48(R2)
-	FMOVQ F1, 64(R2)
-	FMOVQ F1, 80(R2)
-	FMOVQ F1, 96(R2)
-	FMOVQ F1, 112(R2)
-	FMOVQ F1, 128(R2)
-	FMOVQ F1, 144(R2)
-	FMOVQ F1, 160(R2)
-	FMOVQ F1, 176(R2)
-	FMOVQ F1, 192(R2)
-	FMOVQ F1, 208(R2)
-	FMOVQ F1, 224(R2)
-	FMOVQ F1, 240(R2)
-	FMOVQ F1, 256(R2)
-	FMOVQ F1, 272(R2)
-	FMOVQ F1, 288(R2)
-	FMOVQ F1, 304(R2)
-	FMOVQ F1, 320(R2)
-	FMOVQ F1, 336(R2)
-	FMOVQ F1, 352(R2)
-	FMOVQ F1, 368(R2)
-	ADD   $384, R2, R2
+	ADD   $16, R7, R7
+	CMP   R1, R7
+	BLT   loop16
 
 done15:
-	AND   $15, R1, R6
-	ADD   R6<<2, R2, R6
-	FMOVS F6, -384(R6)
-	FMOVS F2, -320(R6)
-	FMOVS F7, -256(R6)
-	FMOVS F4, -192(R6)
-	FMOVS F3, -128(R6)
-	MOVD  kept_base+0(FP), R6
-	ADD   R1<<2, R6, R6
-	MOVW  R5, 0(R6)
+	AND   $-16, R1, R6
+	MOVD  $6, R7
+	MUL   R7, R6, R6
+	ADD   R6<<2, R0, R6
+	TST   $15, R1
+	BNE   done17
+	FMOVQ F1, 0(R6)
+	FMOVQ F1, 16(R6)
+	FMOVQ F1, 32(R6)
+	FMOVQ F1, 48(R6)
+	FMOVQ F1, 64(R6)
+	FMOVQ F1, 80(R6)
+	FMOVQ F1, 96(R6)
+	FMOVQ F1, 112(R6)
+	FMOVQ F1, 128(R6)
+	FMOVQ F1, 144(R6)
+	FMOVQ F1, 160(R6)
+	FMOVQ F1, 176(R6)
+	FMOVQ F1, 192(R6)
+	FMOVQ F1, 208(R6)
+	FMOVQ F1, 224(R6)
+	FMOVQ F1, 240(R6)
+	FMOVQ F1, 256(R6)
+	FMOVQ F1, 272(R6)
+	FMOVQ F1, 288(R6)
+	FMOVQ F1, 304(R6)
+	FMOVQ F1, 320(R6)
+	FMOVQ F1, 336(R6)
+	FMOVQ F1, 352(R6)
+	FMOVQ F1, 368(R6)
+
+done17:
+	AND   $15, R1, R7
+	ADD   R7<<2, R6, R6
+	FMOVS F9, 0(R6)
+	FMOVS F5, 64(R6)
+	FMOVS F10, 128(R6)
+	FMOVS F7, 192(R6)
+	FMOVS F6, 256(R6)
+	MOVW  R1, 0(R5)
+	MOVD  kept_base+0(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVW  R4, 0(R5)
 	ADD   $1, R1, R1
-	MOVD  kept_len+8(FP), R5
-	CMP   R5, R1
-	BNE   done16
-	MOVD  R1, total+136(FP)
+	MOVD  kept_len+8(FP), R4
+	CMP   R4, R1
+	BNE   done18
+	MOVD  R1, total+160(FP)
 	RET
 
-done16:
+done18:
 
-done12:
-	ADD   $1, R4, R4
-	CMP   R3, R4
-	BLT   loop11
+done13:
+	ADD   $1, R3, R3
+	CMP   R2, R3
+	BLT   loop12
 
-done10:
-	MOVD  R1, total+136(FP)
+done11:
+	MOVD  R1, total+160(FP)
 	RET
 
 done1:
 	MOVD  $0, R0
-	MOVD  R0, total+136(FP)
+	MOVD  R0, total+160(FP)
 	RET
 
 // func DecayScoresNEON(scores, columns, box []float32, classes []int32, class int32, threshold, sigma float32)
@@ -1843,6 +2099,10 @@ DATA table_0adfaaf033<>+0(SB)/8, $0xc2d41a61c2d41a61
 DATA table_0adfaaf033<>+8(SB)/8, $0xc2d41a61c2d41a61
 GLOBL table_0adfaaf033<>(SB), RODATA|NOPTR, $16
 
+DATA table_16b3b909ec<>+0(SB)/8, $0x4b4000004b400000
+DATA table_16b3b909ec<>+8(SB)/8, $0x4b4000004b400000
+GLOBL table_16b3b909ec<>(SB), RODATA|NOPTR, $16
+
 DATA table_16e5acc3b6<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
 DATA table_16e5acc3b6<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
 GLOBL table_16e5acc3b6<>(SB), RODATA|NOPTR, $16
@@ -1882,6 +2142,14 @@ GLOBL table_a6d7bcd28f<>(SB), RODATA|NOPTR, $16
 DATA table_c66856d362<>+0(SB)/8, $0x7fffffff7fffffff
 DATA table_c66856d362<>+8(SB)/8, $0x7fffffff7fffffff
 GLOBL table_c66856d362<>(SB), RODATA|NOPTR, $16
+
+DATA table_c9f0c78bc4<>+0(SB)/8, $0x7f8000007f800000
+DATA table_c9f0c78bc4<>+8(SB)/8, $0x7f8000007f800000
+GLOBL table_c9f0c78bc4<>(SB), RODATA|NOPTR, $16
+
+DATA table_d358901883<>+0(SB)/8, $0x7e0000007e000000
+DATA table_d358901883<>+8(SB)/8, $0x7e0000007e000000
+GLOBL table_d358901883<>(SB), RODATA|NOPTR, $16
 
 DATA table_d804757b90<>+0(SB)/8, $0x26901d7d26901d7d
 DATA table_d804757b90<>+8(SB)/8, $0x26901d7d26901d7d

@@ -107,27 +107,28 @@ func raiseToIoUVector(level Level, best, boxes, columns []float32, offset float3
 }
 
 // Suppress is [generic.Suppress] at the given level. It is plumbing: see the package's doc.
-func Suppress(level Level, kept []int32, tiles, boxes []float32, classes, order []int32, count int, threshold float32) (total int) {
+func Suppress(level Level, kept []int32, tiles, boxes []float32, classes, order, hints []int32, count int, threshold float32) (total int) {
 	switch {
 	case level != Generic:
-		return suppressVector(level, kept, tiles, boxes, classes, order, count, threshold)
+		return suppressVector(level, kept, tiles, boxes, classes, order, hints, count, threshold)
 	default:
-		return generic.Suppress(kept, tiles, boxes, classes, order, count, threshold)
+		return generic.Suppress(kept, tiles, boxes, classes, order, hints, count, threshold)
 	}
 }
 
 //go:noinline
-func suppressVector(level Level, kept []int32, tiles, boxes []float32, classes, order []int32, count int, threshold float32) (total int) {
+func suppressVector(level Level, kept []int32, tiles, boxes []float32, classes, order, hints []int32, count int, threshold float32) (total int) {
 	race.Write(kept)
 	race.Write(tiles)
 	race.Read(boxes)
 	race.Read(classes)
 	race.Read(order)
+	race.Write(hints)
 	switch level {
 	case AVX512:
-		return asm.SuppressAVX512(kept, tiles, boxes, classes, order, count, threshold)
+		return asm.SuppressAVX512(kept, tiles, boxes, classes, order, hints, count, threshold)
 	default:
-		return asm.SuppressAVX2(kept, tiles, boxes, classes, order, count, threshold)
+		return asm.SuppressAVX2(kept, tiles, boxes, classes, order, hints, count, threshold)
 	}
 }
 

@@ -82,23 +82,24 @@ func raiseToIoUVector(level Level, best, boxes, columns []float32, offset float3
 }
 
 // Suppress is [generic.Suppress] at the given level. It is plumbing: see the package's doc.
-func Suppress(level Level, kept []int32, tiles, boxes []float32, classes, order []int32, count int, threshold float32) (total int) {
+func Suppress(level Level, kept []int32, tiles, boxes []float32, classes, order, hints []int32, count int, threshold float32) (total int) {
 	switch {
 	case level != Generic:
-		return suppressVector(level, kept, tiles, boxes, classes, order, count, threshold)
+		return suppressVector(level, kept, tiles, boxes, classes, order, hints, count, threshold)
 	default:
-		return generic.Suppress(kept, tiles, boxes, classes, order, count, threshold)
+		return generic.Suppress(kept, tiles, boxes, classes, order, hints, count, threshold)
 	}
 }
 
 //go:noinline
-func suppressVector(level Level, kept []int32, tiles, boxes []float32, classes, order []int32, count int, threshold float32) (total int) {
+func suppressVector(level Level, kept []int32, tiles, boxes []float32, classes, order, hints []int32, count int, threshold float32) (total int) {
 	race.Write(kept)
 	race.Write(tiles)
 	race.Read(boxes)
 	race.Read(classes)
 	race.Read(order)
-	return asm.SuppressNEON(kept, tiles, boxes, classes, order, count, threshold)
+	race.Write(hints)
+	return asm.SuppressNEON(kept, tiles, boxes, classes, order, hints, count, threshold)
 }
 
 // DecayScores is [generic.DecayScores] at the given level. It is plumbing: see the package's doc.

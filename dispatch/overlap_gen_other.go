@@ -24,8 +24,8 @@ func RaiseToIoU(level Level, best, boxes, columns []float32, offset float32) {
 }
 
 // Suppress is [generic.Suppress] at the given level. It is plumbing: see the package's doc.
-func Suppress(level Level, kept []int32, tiles, boxes []float32, classes, order []int32, count int, threshold float32) (total int) {
-	return generic.Suppress(kept, tiles, boxes, classes, order, count, threshold)
+func Suppress(level Level, kept []int32, tiles, boxes []float32, classes, order, hints []int32, count int, threshold float32) (total int) {
+	return generic.Suppress(kept, tiles, boxes, classes, order, hints, count, threshold)
 }
 
 // DecayScores is [generic.DecayScores] at the given level. It is plumbing: see the package's doc.

@@ -60,12 +60,16 @@ func OrderedBox(box [4]float32) [4]float32 {
 // SuppressTiles returns the length of tiles that Suppress needs to keep n boxes.
 func SuppressTiles(n int) int { return (n + 15) / 16 * 16 * 6 }
 
+// SuppressHints is the length of Suppress's sixth slice, where the assembly notes
+// which kept boxes to try first. It may start with any contents.
+const SuppressHints = 1 << 10
+
 // Suppress visits the boxes that order names, and adds each to kept[:count] unless
 // its IoU with a box there of the same class is above threshold, which is at least 0.
 // It stops when kept, which has room at the start, is full, and returns the new count.
 // Without classes there is one. Tiles is the kernel's own record of the kept boxes,
 // from one call to the next. The caller bounds the work.
-func Suppress(kept []int32, tiles, boxes []float32, classes, order []int32, count int, threshold float32) (total int) {
+func Suppress(kept []int32, tiles, boxes []float32, classes, order, _ []int32, count int, threshold float32) (total int) {
 candidates:
 	for _, candidate := range order {
 		box := OrderedBox([4]float32(boxes[4*int(candidate):]))

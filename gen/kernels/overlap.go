@@ -1,8 +1,6 @@
 package kernels
 
 import (
-	"slices"
-
 	"github.com/lanes/lanes/gen/emit"
 	"github.com/lanes/lanes/gen/simd"
 	"github.com/lanes/lanes/gen/vmath"
@@ -25,7 +23,7 @@ func init() {
 		},
 		emit.Kernel{
 			Name:      "Suppress",
-			Signature: "(kept []int32, tiles, boxes []float32, classes, order []int32, count int, threshold float32) (total int)",
+			Signature: "(kept []int32, tiles, boxes []float32, classes, order, hints []int32, count int, threshold float32) (total int)",
 			Tester:    "suppress", Body: suppress,
 		},
 		emit.Kernel{
@@ -110,73 +108,6 @@ func raiseToIoU(f *simd.Func) {
 		})
 		s.Store(f.Slice("best"), best.As(simd.F32))
 	})
-}
-
-// A tile holds tileBoxes kept boxes as columns: four coordinates, area and class.
-// Slots not yet used hold empty boxes, which suppress nothing, so there is no tail.
-const tileBoxes, tileColumns = 16, 6
-
-func suppress(f *simd.Func) {
-	f.IfElse(f.Len("classes").NonZero(), func() { suppressInOrder(f, true) }, func() { suppressInOrder(f, false) })
-	f.Return(f.Const(0)) // not reached
-}
-
-func suppressInOrder(f *simd.Func, byClass bool) {
-	tiles, count, threshold := f.Slice("tiles"), f.Arg("count").Var(), f.SplatArg("threshold")
-	tileOf := func(slot simd.Int) simd.Ptr { return tiles.At(slot.RoundDown(tileBoxes).Times(tileColumns)).Var() }
-	end := tileOf(count.Plus(tileBoxes - 1))
-	f.Range(f.Len("order"), func(turn simd.Int) {
-		f.Block(func(next simd.Exit) {
-			// The order is random, and the mispredicted exit below keeps loads from running ahead.
-			later := f.Slice("order").At(turn.Plus(4).Min(f.Len("order").Plus(-1))).LoadInt()
-			f.Slice("boxes").At(later.Times(4)).Prefetch()
-
-			position := f.Slice("order").At(turn).LoadInt()
-			given := splatBox(f.Slice("boxes").At(position.Times(4)))
-			// With the operands in opposite orders, a NaN stays in one of the two.
-			box := sized(byAxis(func(axis int) (low, high simd.Vec) {
-				return given[axis].Min(given[axis+2]), given[axis+2].Max(given[axis])
-			}), asIs)
-			record := append(slices.Clone(box.corners), box.area)
-			if byClass {
-				record = append(record, f.Slice("classes").As(simd.F32).At(position).Splat())
-			}
-
-			tile := tiles.Var()
-			f.While(tile.Before(end), func() {
-				var hit simd.Mask
-				for lane := 0; lane < tileBoxes; lane += threshold.Lanes() {
-					column := func(i int) simd.Vec { return tile.Plus(i*tileBoxes + lane).Load() }
-					shared, union := box.overlap(column, asIs)
-					above := shared.Div(union).Gt(threshold)
-					if byClass {
-						above = above.And(column(5).As(simd.I32).Eq(record[5].As(simd.I32)))
-					}
-					if lane > 0 {
-						above = above.Or(hit)
-					}
-					hit = above
-				}
-				next.If(hit.Any())
-				tile.Set(tile.Plus(tileBoxes * tileColumns))
-			})
-
-			f.If(count.Has(tileBoxes-1).Not(), func() {
-				for at := 0; at < tileBoxes*tileColumns; at += threshold.Lanes() {
-					end.Plus(at).Store(threshold.Const(0))
-				}
-				end.Set(end.Plus(tileBoxes * tileColumns))
-			})
-			slot := end.Plus(-tileBoxes * tileColumns).At(count.And(f.Const(tileBoxes - 1)))
-			for i, v := range record {
-				slot.Plus(i*tileBoxes).StoreLow(v, 1)
-			}
-			f.Slice("kept").At(count).StoreInt(position)
-			count.Set(count.Plus(1))
-			f.If(count.Eq(f.Len("kept")), func() { f.Return(count) })
-		})
-	})
-	f.Return(count)
 }
 
 func decayScores(f *simd.Func) {

@@ -45,15 +45,16 @@ func raiseToIoU(c *trial.Case, kernel func(dispatch.Level, []float32, []float32,
 	c.Run(func() { kernel(c.Level, best, boxes, columns, offset) })
 }
 
-func suppress(c *trial.Case, kernel func(dispatch.Level, []int32, []float32, []float32, []int32, []int32, int, float32) int) {
+func suppress(c *trial.Case, kernel func(dispatch.Level, []int32, []float32, []float32, []int32, []int32, []int32, int, float32) int) {
 	n := c.Len()
 	boxes, order := overlappingBoxes(c, n, false), trial.Indices[int32](c, n, n)
 	classes := trial.Indices[int32](c, n*c.Int(0, 0, 1), 3)
 	room, threshold, cut := max(1, c.Int(300, n/4, 2*n)), float32(c.Int(2, 0, 4))/4, c.Int(0, 0, n)
 	kept, tiles, count := trial.Out[int32](c, room), trial.Scratch[float32](c, generic.SuppressTiles(room)), 0
+	hints := trial.Scratch[int32](c, generic.SuppressHints)
 	c.Run(func() {
-		if count = kernel(c.Level, kept, tiles, boxes, classes, order[:cut], 0, threshold); count < room {
-			count = kernel(c.Level, kept, tiles, boxes, classes, order[cut:], count, threshold)
+		if count = kernel(c.Level, kept, tiles, boxes, classes, order[:cut], hints, 0, threshold); count < room {
+			count = kernel(c.Level, kept, tiles, boxes, classes, order[cut:], hints, count, threshold)
 		}
 	})
 	trial.Result(c, count)

@@ -188,7 +188,8 @@ const manyKept = 512
 func (c candidates) suppress(level dispatch.Level, a *arena, f Filter) []int32 {
 	order := c.ranked(level, a, f)
 	kept := borrow[int32](a, f.room(len(order)))
-	s := sweeper{level, borrow[float32](a, generic.SuppressTiles(len(kept))), c.boxes, f.IoU}
+	s := sweeper{level, borrow[float32](a, generic.SuppressTiles(len(kept))), c.boxes, borrow[int32](a, generic.SuppressHints), f.IoU}
+	clear(s.hints) // so that the time does not depend on earlier calls
 	switch {
 	case !c.byClass(f):
 		return s.sweep(kept, order, nil)
@@ -201,6 +202,7 @@ func (c candidates) suppress(level dispatch.Level, a *arena, f Filter) []int32 {
 type sweeper struct {
 	level        dispatch.Level
 	tiles, boxes []float32
+	hints        []int32
 	threshold    float32
 }
 
@@ -211,7 +213,7 @@ func (s sweeper) sweep(room, order, classes []int32) []int32 {
 		// A candidate costs about a nanosecond for four kept boxes, to which the run itself may add.
 		const longest = 256
 		run := min(max(1, 4*tuning.RunCost/(count+longest)), longest, len(order))
-		count = dispatch.Suppress(s.level, room, s.tiles, s.boxes, classes, order[:run], count, s.threshold)
+		count = dispatch.Suppress(s.level, room, s.tiles, s.boxes, classes, order[:run], s.hints, count, s.threshold)
 		order = order[run:]
 	}
 	return room[:count]
