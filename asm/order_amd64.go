@@ -49,6 +49,11 @@ func RankKeysI32AVX2(dst, keys []int32, cols int)
 //go:noescape
 func RankKeysI64AVX2(dst []int32, keys []int64, cols int)
 
+// LeastKeysAVX2 is generic.LeastKeys in assembly.
+//
+//go:noescape
+func LeastKeysAVX2(dst, keys []int32, cols, k int)
+
 // SurveyKeysI32AVX2 is generic.SurveyKeys in assembly.
 //
 //go:noescape
@@ -123,6 +128,11 @@ func RankKeysI32AVX512(dst, keys []int32, cols int)
 //
 //go:noescape
 func RankKeysI64AVX512(dst []int32, keys []int64, cols int)
+
+// LeastKeysAVX512 is generic.LeastKeys in assembly.
+//
+//go:noescape
+func LeastKeysAVX512(dst, keys []int32, cols, k int)
 
 // SurveyKeysI32AVX512 is generic.SurveyKeys in assembly.
 //

@@ -49,6 +49,11 @@ func RankKeysI32NEON(dst, keys []int32, cols int)
 //go:noescape
 func RankKeysI64NEON(dst []int32, keys []int64, cols int)
 
+// LeastKeysNEON is generic.LeastKeys in assembly.
+//
+//go:noescape
+func LeastKeysNEON(dst, keys []int32, cols, k int)
+
 // SurveyKeysI32NEON is generic.SurveyKeys in assembly.
 //
 //go:noescape

@@ -1752,6 +1752,245 @@ done1:
 	VZEROUPPER
 	RET
 
+// func LeastKeysAVX2(dst []int32, keys []int32, cols int, k int)
+// Requires: AVX, AVX2, BMI
+TEXT ·LeastKeysAVX2(SB), NOSPLIT, $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         keys_base+24(FP), CX
+	MOVQ         cols+48(FP), DX
+	MOVQ         keys_len+32(FP), BX
+	LEAQ         (CX)(BX*4), BX
+	VBROADCASTSS const_ffffffff<>+0(SB), Y0
+	CMPQ         CX, BX
+	JCC          done1
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
+	VBROADCASTSS const_80000000<>+0(SB), Y2
+
+loop2:
+	MOVQ    k+56(FP), SI
+	LEAQ    (AX)(SI*4), SI
+	VMOVAPS Y0, Y3
+	MOVQ    $+0, DI
+	LEAQ    -32(DX), R8
+	CMPQ    DI, R8
+	JGT     done3
+
+loop4:
+	VMOVUPS (CX)(DI*4), Y4
+	VPSUBD  Y2, Y4, Y4
+	VMOVUPS 32(CX)(DI*4), Y5
+	VPSUBD  Y2, Y5, Y5
+	VMOVUPS 64(CX)(DI*4), Y6
+	VPSUBD  Y2, Y6, Y6
+	VMOVUPS 96(CX)(DI*4), Y7
+	VPSUBD  Y2, Y7, Y7
+	VPMINUD Y5, Y4, Y4
+	VPMINUD Y7, Y6, Y5
+	VPMINUD Y5, Y4, Y4
+	VPMINUD Y4, Y3, Y3
+	LEAQ    32(DI), DI
+	CMPQ    DI, R8
+	JLE     loop4
+
+done3:
+	LEAQ -8(DX), R8
+	CMPQ DI, R8
+	JGT  done5
+
+loop6:
+	VMOVUPS (CX)(DI*4), Y4
+	VPSUBD  Y2, Y4, Y4
+	VPMINUD Y4, Y3, Y3
+	LEAQ    8(DI), DI
+	CMPQ    DI, R8
+	JLE     loop6
+
+done5:
+	CMPQ         DI, DX
+	JGE          done7
+	MOVQ         DX, R8
+	SUBQ         DI, R8
+	VMOVQ        R8, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     Y1, Y4, Y4
+	VMASKMOVPS   (CX)(DI*4), Y4, Y5
+	VPSUBD       Y2, Y5, Y5
+	VBLENDVPS    Y4, Y5, Y0, Y4
+	VPMINUD      Y4, Y3, Y3
+
+done7:
+	VPSHUFD    $0xb1, Y3, Y4
+	VPMINUD    Y4, Y3, Y3
+	VPSHUFD    $0x4e, Y3, Y4
+	VPMINUD    Y4, Y3, Y3
+	VPERM2I128 $0x01, Y3, Y3, Y4
+	VPMINUD    Y4, Y3, Y3
+	VPADDD     Y2, Y3, Y3
+
+loop9:
+	VPSUBD  Y0, Y3, Y3
+	VMOVAPS Y0, Y4
+	MOVQ    $+0, DI
+	LEAQ    -32(DX), R8
+	CMPQ    DI, R8
+	JGT     done10
+
+loop11:
+	VMOVUPS   (CX)(DI*4), Y5
+	VPSUBD    Y3, Y5, Y5
+	VMOVUPS   32(CX)(DI*4), Y6
+	VPSUBD    Y3, Y6, Y6
+	VMOVUPS   64(CX)(DI*4), Y7
+	VPSUBD    Y3, Y7, Y7
+	VMOVUPS   96(CX)(DI*4), Y8
+	VPSUBD    Y3, Y8, Y8
+	VPMINUD   Y6, Y5, Y9
+	VPMINUD   Y8, Y7, Y10
+	VPMINUD   Y10, Y9, Y9
+	VPMINUD   Y9, Y4, Y4
+	VPMAXUD   Y6, Y5, Y9
+	VPMAXUD   Y8, Y7, Y10
+	VPMAXUD   Y10, Y9, Y9
+	VPCMPEQD  Y0, Y9, Y9
+	VMOVMSKPS Y9, R9
+	CMPQ      R9, $+0
+	JEQ       done12
+	MOVQ      $+0, R9
+	VPCMPEQD  Y0, Y5, Y5
+	VMOVMSKPS Y5, R10
+	SHLQ      $0x00, R10
+	ORQ       R10, R9
+	VPCMPEQD  Y0, Y6, Y5
+	VMOVMSKPS Y5, R10
+	SHLQ      $0x08, R10
+	ORQ       R10, R9
+	VPCMPEQD  Y0, Y7, Y5
+	VMOVMSKPS Y5, R10
+	SHLQ      $0x10, R10
+	ORQ       R10, R9
+	VPCMPEQD  Y0, Y8, Y5
+	VMOVMSKPS Y5, R10
+	SHLQ      $0x18, R10
+	ORQ       R10, R9
+	CMPQ      R9, $+0
+	JEQ       done13
+
+loop14:
+	TZCNTQ R9, R10
+	LEAQ   (DI)(R10*1), R10
+	MOVL   R10, (AX)
+	LEAQ   4(AX), AX
+	CMPQ   AX, SI
+	JCC    done8
+	LEAQ   -1(R9), R10
+	ANDQ   R10, R9
+	CMPQ   R9, $+0
+	JNE    loop14
+
+done13:
+done12:
+	LEAQ 32(DI), DI
+	CMPQ DI, R8
+	JLE  loop11
+
+done10:
+	LEAQ -8(DX), R8
+	CMPQ DI, R8
+	JGT  done15
+
+loop16:
+	VMOVUPS   (CX)(DI*4), Y5
+	VPSUBD    Y3, Y5, Y5
+	VPMINUD   Y5, Y4, Y4
+	VPCMPEQD  Y0, Y5, Y6
+	VMOVMSKPS Y6, R9
+	CMPQ      R9, $+0
+	JEQ       done17
+	MOVQ      $+0, R9
+	VPCMPEQD  Y0, Y5, Y5
+	VMOVMSKPS Y5, R10
+	SHLQ      $0x00, R10
+	ORQ       R10, R9
+	CMPQ      R9, $+0
+	JEQ       done18
+
+loop19:
+	TZCNTQ R9, R10
+	LEAQ   (DI)(R10*1), R10
+	MOVL   R10, (AX)
+	LEAQ   4(AX), AX
+	CMPQ   AX, SI
+	JCC    done8
+	LEAQ   -1(R9), R10
+	ANDQ   R10, R9
+	CMPQ   R9, $+0
+	JNE    loop19
+
+done18:
+done17:
+	LEAQ 8(DI), DI
+	CMPQ DI, R8
+	JLE  loop16
+
+done15:
+	CMPQ         DI, DX
+	JGE          done20
+	MOVQ         DX, R8
+	SUBQ         DI, R8
+	VMOVQ        R8, X5
+	VPBROADCASTD X5, Y5
+	VPCMPGTD     Y1, Y5, Y5
+	VMASKMOVPS   (CX)(DI*4), Y5, Y6
+	VPSUBD       Y3, Y6, Y6
+	VBLENDVPS    Y5, Y6, Y0, Y7
+	VPMINUD      Y7, Y4, Y4
+	VPCMPEQD     Y0, Y6, Y7
+	VMOVMSKPS    Y7, R8
+	CMPQ         R8, $+0
+	JEQ          done21
+	MOVQ         $+0, R8
+	VPCMPEQD     Y0, Y6, Y6
+	VANDPS       Y5, Y6, Y5
+	VMOVMSKPS    Y5, R9
+	SHLQ         $0x00, R9
+	ORQ          R9, R8
+	CMPQ         R8, $+0
+	JEQ          done22
+
+loop23:
+	TZCNTQ R8, R9
+	LEAQ   (DI)(R9*1), R9
+	MOVL   R9, (AX)
+	LEAQ   4(AX), AX
+	CMPQ   AX, SI
+	JCC    done8
+	LEAQ   -1(R8), R9
+	ANDQ   R9, R8
+	CMPQ   R8, $+0
+	JNE    loop23
+
+done22:
+done21:
+done20:
+	VPSHUFD    $0xb1, Y4, Y5
+	VPMINUD    Y5, Y4, Y4
+	VPSHUFD    $0x4e, Y4, Y5
+	VPMINUD    Y5, Y4, Y4
+	VPERM2I128 $0x01, Y4, Y4, Y5
+	VPMINUD    Y5, Y4, Y4
+	VPADDD     Y3, Y4, Y3
+	CMPQ       AX, SI
+	JCS        loop9
+
+done8:
+	LEAQ (CX)(DX*4), CX
+	CMPQ CX, BX
+	JCS  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
 // func SurveyKeysI32AVX2(keys []int32) (least int32, most int32, descents int)
 // Requires: AVX, AVX2
 TEXT ·SurveyKeysI32AVX2(SB), NOSPLIT, $0-40
@@ -2753,6 +2992,9 @@ GLOBL const_7fffffff<>(SB), RODATA|NOPTR, $4
 
 DATA const_7fffffffffffffff<>+0(SB)/8, $0x7fffffffffffffff
 GLOBL const_7fffffffffffffff<>(SB), RODATA|NOPTR, $8
+
+DATA const_80000000<>+0(SB)/4, $0x80000000
+GLOBL const_80000000<>(SB), RODATA|NOPTR, $4
 
 DATA const_ffffffff<>+0(SB)/4, $0xffffffff
 GLOBL const_ffffffff<>(SB), RODATA|NOPTR, $4

@@ -1539,6 +1539,250 @@ done1:
 	VZEROUPPER
 	RET
 
+// func LeastKeysAVX512(dst []int32, keys []int32, cols int, k int)
+// Requires: AVX, AVX512BW, AVX512F, BMI, BMI2
+TEXT ·LeastKeysAVX512(SB), NOSPLIT, $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         keys_base+24(FP), CX
+	MOVQ         cols+48(FP), DX
+	MOVQ         keys_len+32(FP), BX
+	LEAQ         (CX)(BX*4), BX
+	VBROADCASTSS const_ffffffff<>+0(SB), Z0
+	CMPQ         CX, BX
+	JCC          done1
+	VMOVUPS      table_ba7745a22f<>+0(SB), Z1
+	VMOVUPS      table_526c0f193a<>+0(SB), Z2
+	VBROADCASTSS const_80000000<>+0(SB), Z3
+
+loop2:
+	MOVQ    k+56(FP), SI
+	LEAQ    (AX)(SI*4), SI
+	VMOVAPS Z0, Z4
+	MOVQ    $+0, DI
+	LEAQ    -64(DX), R8
+	CMPQ    DI, R8
+	JGT     done3
+
+loop4:
+	VMOVUPS (CX)(DI*4), Z5
+	VPSUBD  Z3, Z5, Z5
+	VMOVUPS 64(CX)(DI*4), Z6
+	VPSUBD  Z3, Z6, Z6
+	VMOVUPS 128(CX)(DI*4), Z7
+	VPSUBD  Z3, Z7, Z7
+	VMOVUPS 192(CX)(DI*4), Z8
+	VPSUBD  Z3, Z8, Z8
+	VPMINUD Z6, Z5, Z5
+	VPMINUD Z8, Z7, Z6
+	VPMINUD Z6, Z5, Z5
+	VPMINUD Z5, Z4, Z4
+	LEAQ    64(DI), DI
+	CMPQ    DI, R8
+	JLE     loop4
+
+done3:
+	LEAQ -16(DX), R8
+	CMPQ DI, R8
+	JGT  done5
+
+loop6:
+	VMOVUPS (CX)(DI*4), Z5
+	VPSUBD  Z3, Z5, Z5
+	VPMINUD Z5, Z4, Z4
+	LEAQ    16(DI), DI
+	CMPQ    DI, R8
+	JLE     loop6
+
+done5:
+	CMPQ        DI, DX
+	JGE         done7
+	MOVQ        DX, R8
+	SUBQ        DI, R8
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R8
+	KMOVQ       R8, K1
+	VMOVDQU32.Z (CX)(DI*4), K1, Z5
+	VPSUBD      Z3, Z5, Z5
+	VPBLENDMD   Z5, Z0, K1, Z5
+	VPMINUD     Z5, Z4, Z4
+
+done7:
+	VPSHUFD $0xb1, Z4, Z5
+	VPMINUD Z5, Z4, Z4
+	VPSHUFD $0x4e, Z4, Z5
+	VPMINUD Z5, Z4, Z4
+	VPERMD  Z4, Z1, Z5
+	VPMINUD Z5, Z4, Z4
+	VPERMD  Z4, Z2, Z5
+	VPMINUD Z5, Z4, Z4
+	VPADDD  Z3, Z4, Z4
+
+loop9:
+	VPSUBD  Z0, Z4, Z4
+	VMOVAPS Z0, Z5
+	MOVQ    $+0, DI
+	LEAQ    -64(DX), R8
+	CMPQ    DI, R8
+	JGT     done10
+
+loop11:
+	VMOVUPS (CX)(DI*4), Z6
+	VPSUBD  Z4, Z6, Z6
+	VMOVUPS 64(CX)(DI*4), Z7
+	VPSUBD  Z4, Z7, Z7
+	VMOVUPS 128(CX)(DI*4), Z8
+	VPSUBD  Z4, Z8, Z8
+	VMOVUPS 192(CX)(DI*4), Z9
+	VPSUBD  Z4, Z9, Z9
+	VPMINUD Z7, Z6, Z10
+	VPMINUD Z9, Z8, Z11
+	VPMINUD Z11, Z10, Z10
+	VPMINUD Z10, Z5, Z5
+	VPMAXUD Z7, Z6, Z10
+	VPMAXUD Z9, Z8, Z11
+	VPMAXUD Z11, Z10, Z10
+	VPCMPUD $0x00, Z0, Z10, K1
+	KMOVW   K1, R9
+	CMPQ    R9, $+0
+	JEQ     done12
+	MOVQ    $+0, R9
+	VPCMPUD $0x00, Z0, Z6, K1
+	KMOVW   K1, R10
+	SHLQ    $0x00, R10
+	ORQ     R10, R9
+	VPCMPUD $0x00, Z0, Z7, K1
+	KMOVW   K1, R10
+	SHLQ    $0x10, R10
+	ORQ     R10, R9
+	VPCMPUD $0x00, Z0, Z8, K1
+	KMOVW   K1, R10
+	SHLQ    $0x20, R10
+	ORQ     R10, R9
+	VPCMPUD $0x00, Z0, Z9, K1
+	KMOVW   K1, R10
+	SHLQ    $0x30, R10
+	ORQ     R10, R9
+	CMPQ    R9, $+0
+	JEQ     done13
+
+loop14:
+	TZCNTQ R9, R10
+	LEAQ   (DI)(R10*1), R10
+	MOVL   R10, (AX)
+	LEAQ   4(AX), AX
+	CMPQ   AX, SI
+	JCC    done8
+	LEAQ   -1(R9), R10
+	ANDQ   R10, R9
+	CMPQ   R9, $+0
+	JNE    loop14
+
+done13:
+done12:
+	LEAQ 64(DI), DI
+	CMPQ DI, R8
+	JLE  loop11
+
+done10:
+	LEAQ -16(DX), R8
+	CMPQ DI, R8
+	JGT  done15
+
+loop16:
+	VMOVUPS (CX)(DI*4), Z6
+	VPSUBD  Z4, Z6, Z6
+	VPMINUD Z6, Z5, Z5
+	VPCMPUD $0x00, Z0, Z6, K1
+	KMOVW   K1, R9
+	CMPQ    R9, $+0
+	JEQ     done17
+	MOVQ    $+0, R9
+	VPCMPUD $0x00, Z0, Z6, K1
+	KMOVW   K1, R10
+	SHLQ    $0x00, R10
+	ORQ     R10, R9
+	CMPQ    R9, $+0
+	JEQ     done18
+
+loop19:
+	TZCNTQ R9, R10
+	LEAQ   (DI)(R10*1), R10
+	MOVL   R10, (AX)
+	LEAQ   4(AX), AX
+	CMPQ   AX, SI
+	JCC    done8
+	LEAQ   -1(R9), R10
+	ANDQ   R10, R9
+	CMPQ   R9, $+0
+	JNE    loop19
+
+done18:
+done17:
+	LEAQ 16(DI), DI
+	CMPQ DI, R8
+	JLE  loop16
+
+done15:
+	CMPQ        DI, DX
+	JGE         done20
+	MOVQ        DX, R8
+	SUBQ        DI, R8
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R8
+	KMOVQ       R8, K1
+	VMOVDQU32.Z (CX)(DI*4), K1, Z6
+	VPSUBD      Z4, Z6, Z6
+	VPBLENDMD   Z6, Z0, K1, Z7
+	VPMINUD     Z7, Z5, Z5
+	VPCMPUD     $0x00, Z0, Z6, K2
+	KMOVW       K2, R8
+	CMPQ        R8, $+0
+	JEQ         done21
+	MOVQ        $+0, R8
+	VPCMPUD     $0x00, Z0, Z6, K2
+	KANDQ       K2, K1, K1
+	KMOVW       K1, R9
+	SHLQ        $0x00, R9
+	ORQ         R9, R8
+	CMPQ        R8, $+0
+	JEQ         done22
+
+loop23:
+	TZCNTQ R8, R9
+	LEAQ   (DI)(R9*1), R9
+	MOVL   R9, (AX)
+	LEAQ   4(AX), AX
+	CMPQ   AX, SI
+	JCC    done8
+	LEAQ   -1(R8), R9
+	ANDQ   R9, R8
+	CMPQ   R8, $+0
+	JNE    loop23
+
+done22:
+done21:
+done20:
+	VPSHUFD $0xb1, Z5, Z6
+	VPMINUD Z6, Z5, Z5
+	VPSHUFD $0x4e, Z5, Z6
+	VPMINUD Z6, Z5, Z5
+	VPERMD  Z5, Z1, Z6
+	VPMINUD Z6, Z5, Z5
+	VPERMD  Z5, Z2, Z6
+	VPMINUD Z6, Z5, Z5
+	VPADDD  Z4, Z5, Z4
+	CMPQ    AX, SI
+	JCS     loop9
+
+done8:
+	LEAQ (CX)(DX*4), CX
+	CMPQ CX, BX
+	JCS  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
 // func SurveyKeysI32AVX512(keys []int32) (least int32, most int32, descents int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·SurveyKeysI32AVX512(SB), NOSPLIT, $0-40
@@ -2302,6 +2546,9 @@ GLOBL const_7fffffff<>(SB), RODATA|NOPTR, $4
 
 DATA const_7fffffffffffffff<>+0(SB)/8, $0x7fffffffffffffff
 GLOBL const_7fffffffffffffff<>(SB), RODATA|NOPTR, $8
+
+DATA const_80000000<>+0(SB)/4, $0x80000000
+GLOBL const_80000000<>(SB), RODATA|NOPTR, $4
 
 DATA const_ffffffff<>+0(SB)/4, $0xffffffff
 GLOBL const_ffffffff<>(SB), RODATA|NOPTR, $4

@@ -2074,6 +2074,301 @@ done25:
 done1:
 	RET
 
+// func LeastKeysNEON(dst, keys []int32, cols, k int)
+TEXT ·LeastKeysNEON(SB), NOSPLIT, $0-64
+	MOVD  dst_base+0(FP), R0
+	MOVD  keys_base+24(FP), R1
+	MOVD  cols+48(FP), R2
+	MOVD  keys_len+32(FP), R3
+	ADD   R3<<2, R1, R3
+	VMOVI $255, V0.B16
+	CMP   R3, R1
+	BHS   done1
+	MOVD  $table_42183e5adf<>(SB), R4
+	FMOVQ (R4), F1
+	VMOVI $0, V2.B16
+	MOVD  $table_baed642339<>(SB), R4
+	FMOVQ (R4), F3
+	MOVD  $table_df14177347<>(SB), R4
+	FMOVQ (R4), F4
+
+loop2:
+	MOVD  k+56(FP), R4
+	ADD   R4<<2, R0, R4
+	VMOV  V0.B16, V5.B16
+	MOVD  $0, R5
+	SUB   $16, R2, R6
+	CMP   R6, R5
+	BGT   done3
+
+loop4:
+	ADD   R5<<2, R1, R7
+	FMOVQ 0(R7), F6
+	WORD  $0x6ea484c6 // sub v6.4s, v6.4s, v4.4s
+	FMOVQ 16(R7), F7
+	WORD  $0x6ea484e7 // sub v7.4s, v7.4s, v4.4s
+	FMOVQ 32(R7), F8
+	WORD  $0x6ea48508 // sub v8.4s, v8.4s, v4.4s
+	FMOVQ 48(R7), F9
+	WORD  $0x6ea48529 // sub v9.4s, v9.4s, v4.4s
+	WORD  $0x6ea76cc6 // umin v6.4s, v6.4s, v7.4s
+	WORD  $0x6ea96d07 // umin v7.4s, v8.4s, v9.4s
+	WORD  $0x6ea76cc6 // umin v6.4s, v6.4s, v7.4s
+	WORD  $0x6ea66ca5 // umin v5.4s, v5.4s, v6.4s
+	ADD   $16, R5, R5
+	CMP   R6, R5
+	BLE   loop4
+
+done3:
+	SUB   $4, R2, R6
+	CMP   R6, R5
+	BGT   done5
+
+loop6:
+	ADD   R5<<2, R1, R7
+	FMOVQ 0(R7), F6
+	WORD  $0x6ea484c6 // sub v6.4s, v6.4s, v4.4s
+	WORD  $0x6ea66ca5 // umin v5.4s, v5.4s, v6.4s
+	ADD   $4, R5, R5
+	CMP   R6, R5
+	BLE   loop6
+
+done5:
+	CMP   R2, R5
+	BGE   done7
+	SUB   R5, R2, R6
+	VDUP  R6, V6.S4
+	WORD  $0x4ea334c6 // cmgt v6.4s, v6.4s, v3.4s
+	VMOV  V2.B16, V7.B16
+	ADD   R5<<2, R1, R5
+	TST   $1, R6
+	BEQ   done8
+	AND   $-2, R6, R7
+	ADD   R7<<2, R5, R7
+	FMOVS 0(R7), F7
+
+done8:
+	TST   $2, R6
+	BEQ   done9
+	AND   $-4, R6, R6
+	ADD   R6<<2, R5, R5
+	FMOVD 0(R5), F8
+	WORD  $0x6e074047 // ext v7.16b, v2.16b, v7.16b, #8
+	WORD  $0x4ea71d07 // orr v7.16b, v8.16b, v7.16b
+
+done9:
+	WORD  $0x6ea484e7 // sub v7.4s, v7.4s, v4.4s
+	WORD  $0x6e601ce6 // bsl v6.16b, v7.16b, v0.16b
+	WORD  $0x6ea66ca5 // umin v5.4s, v5.4s, v6.4s
+
+done7:
+	WORD  $0x4ea008a6 // rev64 v6.4s, v5.4s
+	WORD  $0x6ea66ca5 // umin v5.4s, v5.4s, v6.4s
+	WORD  $0x6e0540a6 // ext v6.16b, v5.16b, v5.16b, #8
+	WORD  $0x6ea66ca5 // umin v5.4s, v5.4s, v6.4s
+	WORD  $0x4ea484a5 // add v5.4s, v5.4s, v4.4s
+
+loop11:
+	WORD  $0x6ea084a5 // sub v5.4s, v5.4s, v0.4s
+	VMOV  V0.B16, V6.B16
+	MOVD  $0, R5
+	SUB   $16, R2, R6
+	CMP   R6, R5
+	BGT   done12
+
+loop13:
+	ADD   R5<<2, R1, R7
+	FMOVQ 0(R7), F7
+	WORD  $0x6ea584e7 // sub v7.4s, v7.4s, v5.4s
+	FMOVQ 16(R7), F8
+	WORD  $0x6ea58508 // sub v8.4s, v8.4s, v5.4s
+	FMOVQ 32(R7), F9
+	WORD  $0x6ea58529 // sub v9.4s, v9.4s, v5.4s
+	FMOVQ 48(R7), F10
+	WORD  $0x6ea5854a // sub v10.4s, v10.4s, v5.4s
+	WORD  $0x6ea86ceb // umin v11.4s, v7.4s, v8.4s
+	WORD  $0x6eaa6d2c // umin v12.4s, v9.4s, v10.4s
+	WORD  $0x6eac6d6b // umin v11.4s, v11.4s, v12.4s
+	WORD  $0x6eab6cc6 // umin v6.4s, v6.4s, v11.4s
+	WORD  $0x6ea864eb // umax v11.4s, v7.4s, v8.4s
+	WORD  $0x6eaa652c // umax v12.4s, v9.4s, v10.4s
+	WORD  $0x6eac656b // umax v11.4s, v11.4s, v12.4s
+	WORD  $0x6ea08d6b // cmeq v11.4s, v11.4s, v0.4s
+	WORD  $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
+	VMOV  V11.D[0], R7
+	CMP   $0, R7
+	BEQ   done14
+	MOVD  $0, R7
+	WORD  $0x6ea08ce7 // cmeq v7.4s, v7.4s, v0.4s
+	WORD  $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R8
+	LSL   $0, R8, R8
+	ORR   R8, R7, R7
+	WORD  $0x6ea08d07 // cmeq v7.4s, v8.4s, v0.4s
+	WORD  $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R8
+	LSL   $4, R8, R8
+	ORR   R8, R7, R7
+	WORD  $0x6ea08d27 // cmeq v7.4s, v9.4s, v0.4s
+	WORD  $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R8
+	LSL   $8, R8, R8
+	ORR   R8, R7, R7
+	WORD  $0x6ea08d47 // cmeq v7.4s, v10.4s, v0.4s
+	WORD  $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R8
+	LSL   $12, R8, R8
+	ORR   R8, R7, R7
+	CMP   $0, R7
+	BEQ   done15
+
+loop16:
+	RBIT  R7, R8
+	CLZ   R8, R8
+	ADD   R8, R5, R8
+	MOVW  R8, 0(R0)
+	ADD   $4, R0, R0
+	CMP   R4, R0
+	BHS   done10
+	SUB   $1, R7, R8
+	AND   R8, R7, R7
+	CMP   $0, R7
+	BNE   loop16
+
+done15:
+
+done14:
+	ADD   $16, R5, R5
+	CMP   R6, R5
+	BLE   loop13
+
+done12:
+	SUB   $4, R2, R6
+	CMP   R6, R5
+	BGT   done17
+
+loop18:
+	ADD   R5<<2, R1, R7
+	FMOVQ 0(R7), F7
+	WORD  $0x6ea584e7 // sub v7.4s, v7.4s, v5.4s
+	WORD  $0x6ea76cc6 // umin v6.4s, v6.4s, v7.4s
+	WORD  $0x6ea08ce8 // cmeq v8.4s, v7.4s, v0.4s
+	WORD  $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV  V8.D[0], R7
+	CMP   $0, R7
+	BEQ   done19
+	MOVD  $0, R7
+	WORD  $0x6ea08ce7 // cmeq v7.4s, v7.4s, v0.4s
+	WORD  $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R8
+	LSL   $0, R8, R8
+	ORR   R8, R7, R7
+	CMP   $0, R7
+	BEQ   done20
+
+loop21:
+	RBIT  R7, R8
+	CLZ   R8, R8
+	ADD   R8, R5, R8
+	MOVW  R8, 0(R0)
+	ADD   $4, R0, R0
+	CMP   R4, R0
+	BHS   done10
+	SUB   $1, R7, R8
+	AND   R8, R7, R7
+	CMP   $0, R7
+	BNE   loop21
+
+done20:
+
+done19:
+	ADD   $4, R5, R5
+	CMP   R6, R5
+	BLE   loop18
+
+done17:
+	CMP   R2, R5
+	BGE   done22
+	SUB   R5, R2, R6
+	VDUP  R6, V7.S4
+	WORD  $0x4ea334e7 // cmgt v7.4s, v7.4s, v3.4s
+	VMOV  V2.B16, V8.B16
+	ADD   R5<<2, R1, R7
+	TST   $1, R6
+	BEQ   done23
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F8
+
+done23:
+	TST   $2, R6
+	BEQ   done24
+	AND   $-4, R6, R6
+	ADD   R6<<2, R7, R6
+	FMOVD 0(R6), F9
+	WORD  $0x6e084048 // ext v8.16b, v2.16b, v8.16b, #8
+	WORD  $0x4ea81d28 // orr v8.16b, v9.16b, v8.16b
+
+done24:
+	WORD  $0x6ea58508 // sub v8.4s, v8.4s, v5.4s
+	VMOV  V7.B16, V9.B16
+	WORD  $0x6e601d09 // bsl v9.16b, v8.16b, v0.16b
+	WORD  $0x6ea96cc6 // umin v6.4s, v6.4s, v9.4s
+	WORD  $0x6ea08d09 // cmeq v9.4s, v8.4s, v0.4s
+	WORD  $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV  V9.D[0], R6
+	CMP   $0, R6
+	BEQ   done25
+	MOVD  $0, R6
+	WORD  $0x6ea08d08 // cmeq v8.4s, v8.4s, v0.4s
+	WORD  $0x4e271d07 // and v7.16b, v8.16b, v7.16b
+	WORD  $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	LSL   $0, R7, R7
+	ORR   R7, R6, R6
+	CMP   $0, R6
+	BEQ   done26
+
+loop27:
+	RBIT  R6, R7
+	CLZ   R7, R7
+	ADD   R7, R5, R7
+	MOVW  R7, 0(R0)
+	ADD   $4, R0, R0
+	CMP   R4, R0
+	BHS   done10
+	SUB   $1, R6, R7
+	AND   R7, R6, R6
+	CMP   $0, R6
+	BNE   loop27
+
+done26:
+
+done25:
+
+done22:
+	WORD  $0x4ea008c7 // rev64 v7.4s, v6.4s
+	WORD  $0x6ea76cc6 // umin v6.4s, v6.4s, v7.4s
+	WORD  $0x6e0640c7 // ext v7.16b, v6.16b, v6.16b, #8
+	WORD  $0x6ea76cc6 // umin v6.4s, v6.4s, v7.4s
+	WORD  $0x4ea584c5 // add v5.4s, v6.4s, v5.4s
+	CMP   R4, R0
+	BLO   loop11
+
+done10:
+	ADD   R2<<2, R1, R1
+	CMP   R3, R1
+	BLO   loop2
+
+done1:
+	RET
+
 // func SurveyKeysI32NEON(keys []int32) (least, most int32, descents int)
 TEXT ·SurveyKeysI32NEON(SB), NOSPLIT, $0-40
 	MOVD  keys_base+0(FP), R0
@@ -3436,6 +3731,10 @@ GLOBL table_d338c7cfbd<>(SB), RODATA|NOPTR, $16
 DATA table_d393dd458e<>+0(SB)/8, $0x0000000d0000000c
 DATA table_d393dd458e<>+8(SB)/8, $0x0000000f0000000e
 GLOBL table_d393dd458e<>(SB), RODATA|NOPTR, $16
+
+DATA table_df14177347<>+0(SB)/8, $0x8000000080000000
+DATA table_df14177347<>+8(SB)/8, $0x8000000080000000
+GLOBL table_df14177347<>(SB), RODATA|NOPTR, $16
 
 DATA table_fe6d3d3bb5<>+0(SB)/8, $0x0000000000000002
 DATA table_fe6d3d3bb5<>+8(SB)/8, $0x0000000000000003

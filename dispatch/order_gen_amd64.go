@@ -262,6 +262,42 @@ func rankKeysI64Vector(level Level, dst []int32, keys []int64, cols int) {
 	}
 }
 
+// LeastKeys is [generic.LeastKeys] at the given level. It is plumbing: see the package's doc.
+func LeastKeys(level Level, dst, keys []int32, cols, k int) {
+	switch {
+	case level != Generic:
+		leastKeysVector(level, dst, keys, cols, k)
+	default:
+		generic.LeastKeys(dst, keys, cols, k)
+	}
+}
+
+//go:noinline
+func leastKeysVector(level Level, dst, keys []int32, cols, k int) {
+	race.Write(dst)
+	race.Read(keys)
+	items := len(keys) / cols
+	if isOneRun(items, k*(16+cols/8)) {
+		switch level {
+		case AVX512:
+			asm.LeastKeysAVX512(dst, keys, cols, k)
+		default:
+			asm.LeastKeysAVX2(dst, keys, cols, k)
+		}
+		return
+	}
+	step := itemsPerRun(k * (16 + cols/8))
+	for at, end := 0, 0; at < items; at = end {
+		end = nextRun(at, step, items)
+		switch level {
+		case AVX512:
+			asm.LeastKeysAVX512(dst[at*k:end*k], keys[at*cols:end*cols], cols, k)
+		default:
+			asm.LeastKeysAVX2(dst[at*k:end*k], keys[at*cols:end*cols], cols, k)
+		}
+	}
+}
+
 // SurveyKeys is [generic.SurveyKeys] at the given level. It is plumbing: see the package's doc.
 func SurveyKeys[K elem.Index](level Level, keys []K) (least, most K, descents int) {
 	switch {

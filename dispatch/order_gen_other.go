@@ -34,6 +34,11 @@ func RankKeys[K elem.Index](level Level, dst []int32, keys []K, cols int) {
 	generic.RankKeys(dst, keys, cols)
 }
 
+// LeastKeys is [generic.LeastKeys] at the given level. It is plumbing: see the package's doc.
+func LeastKeys(level Level, dst, keys []int32, cols, k int) {
+	generic.LeastKeys(dst, keys, cols, k)
+}
+
 // SurveyKeys is [generic.SurveyKeys] at the given level. It is plumbing: see the package's doc.
 func SurveyKeys[K elem.Index](level Level, keys []K) (least, most K, descents int) {
 	return generic.SurveyKeys(keys)

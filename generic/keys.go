@@ -82,6 +82,23 @@ func RankKeys[K elem.Index](dst []int32, keys []K, cols int) {
 	}
 }
 
+// LeastKeys sets each row of dst to the first k positions, at least one, in the stable
+// order of that row of keys. It is for a small k: the time grows with k·cols.
+func LeastKeys(dst, keys []int32, cols, k int) {
+	for r := range len(keys) / cols {
+		row, least := keys[r*cols:][:cols], dst[r*k:][:k]
+		for n := range least {
+			best := -1
+			for i, key := range row {
+				if (best < 0 || key < row[best]) && !slices.Contains(least[:n], int32(i)) {
+					best = i
+				}
+			}
+			least[n] = int32(best)
+		}
+	}
+}
+
 // SurveyKeys returns the range of at least one key, and how many are less than the one before.
 func SurveyKeys[K elem.Index](keys []K) (least, most K, descents int) {
 	for i := 1; i < len(keys); i++ {

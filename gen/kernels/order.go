@@ -1,6 +1,8 @@
 package kernels
 
 import (
+	"math"
+
 	"github.com/lanes/lanes/gen/emit"
 	"github.com/lanes/lanes/gen/simd"
 	"github.com/lanes/lanes/gen/vmath"
@@ -26,6 +28,11 @@ func init() {
 			Name: "RankKeys", Signature: "[K Index](dst []int32, keys []K, cols int)", Types: keyTypes,
 			Split:  emit.Split{Items: "len(keys) / cols", Cost: "cols + cols*cols/8", Args: "dst[at*cols:end*cols], keys[at*cols:end*cols], cols"},
 			Tester: "rankKeys", Body: rankKeys,
+		},
+		emit.Kernel{
+			Name: "LeastKeys", Signature: "(dst, keys []int32, cols, k int)",
+			Split:  emit.Split{Items: "len(keys) / cols", Cost: "k * (16 + cols/8)", Args: "dst[at*k:end*k], keys[at*cols:end*cols], cols, k"},
+			Tester: "leastKeys", Body: leastKeys,
 		},
 		emit.Kernel{
 			Name: "SurveyKeys", Signature: "[K Index](keys []K) (least, most K, descents int)", Types: keyTypes,
@@ -133,6 +140,46 @@ func rankKeys(f *simd.Func) {
 			}
 		})
 		dst.Advance(cols)
+		keys.Advance(cols)
+	})
+}
+
+// leastKeys makes a pass over the row for each distinct key. A pass writes where
+// that key stands, and finds the next: the least distance above it, as an unsigned number.
+func leastKeys(f *simd.Func) {
+	const t = simd.U32
+	dst, keys, cols := f.Slice("dst").Var(), f.Slice("keys").As(t).Var(), f.Arg("cols")
+	end, farthest := keys.At(f.Len("keys")).Var(), f.SplatBits(t, math.MaxUint32)
+	pass := func(from simd.Vec, visit func([]simd.Span, []simd.Vec)) (least simd.Vec) {
+		nearest := farthest.Var()
+		f.EachGroup(cols, t, 4, func(spans []simd.Span) {
+			distances := several(len(spans), func(i int) simd.Vec { return spans[i].Load(keys).Sub(from) })
+			nearest.Set(nearest.Min(simd.Tree(several(len(spans), func(i int) simd.Vec { return spans[i].Else(distances[i], farthest) }), simd.Vec.Min)))
+			visit(spans, distances)
+		})
+		return nearest.Reduce(simd.Vec.Min).Add(from)
+	}
+	f.While(keys.Before(end), func() {
+		full, key := dst.At(f.Arg("k")).Var(), pass(f.SplatBits(t, t.SignBit()), func([]simd.Span, []simd.Vec) {}).Var()
+		f.Block(func(done simd.Exit) {
+			f.Repeat(func() simd.Cond {
+				key.Set(pass(key.Sub(farthest), func(spans []simd.Span, distances []simd.Vec) {
+					f.If(simd.Tree(distances, simd.Vec.Max).Eq(farthest).Any(), func() {
+						found := f.Const(0).Var()
+						for i, s := range spans {
+							found.Set(found.Or(s.Only(distances[i].Eq(farthest)).Bits().Shl(i * s.Lanes())))
+						}
+						f.While(found.NonZero(), func() {
+							dst.StoreInt(spans[0].Start().Add(found.TrailingZeros()))
+							dst.Set(dst.Plus(1))
+							done.If(dst.Before(full).Not())
+							found.Set(found.And(found.Plus(-1)))
+						})
+					})
+				}))
+				return dst.Before(full)
+			})
+		})
 		keys.Advance(cols)
 	})
 }

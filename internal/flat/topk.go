@@ -15,6 +15,8 @@ const keyBatch = 2048
 func firstPositions[K key, T elem.Number, I elem.Index](level dispatch.Level, dst []I, x []T, cols, k int, descending bool) {
 	const ranksAreCheaper = 16
 	switch {
+	case elem.Size[K]() == 4 && passesPay(cols, k):
+		firstByPasses(level, dst, x, cols, k, descending)
 	case cols > ranksAreCheaper && cols <= networkSize(level) && elem.Size[K]() == 4:
 		firstByNetwork(level, dst, x, cols, k, descending)
 	case cols <= sampleSize:
@@ -28,6 +30,25 @@ func firstPositions[K key, T elem.Number, I elem.Index](level dispatch.Level, ds
 		loan.Release()
 	default:
 		firstBySelection[K](level, dst, x, cols, k, descending)
+	}
+}
+
+// passesPay reports whether to find the k least keys one at a time.
+func passesPay(cols, k int) bool { return k <= min(12, 1+cols/8) && cols <= 16<<10/k }
+
+func firstByPasses[T elem.Number, I elem.Index](level dispatch.Level, dst []I, x []T, cols, k int, descending bool) {
+	rows := min(len(x)/cols, max(1, keyBatch/cols))
+	room, loan := scratch.Get[int32](rows * (cols + k))
+	defer loan.Release()
+	for len(x) > 0 {
+		rows = min(rows, len(x)/cols)
+		keys, positions := room[:rows*cols], room[rows*cols:][:rows*k]
+		makeKeys(level, keys, x[:len(keys)], descending)
+		dispatch.LeastKeys(level, positions, keys, cols, k)
+		for i, position := range positions {
+			dst[i] = I(position)
+		}
+		x, dst = x[len(keys):], dst[len(positions):]
 	}
 }
 
@@ -98,7 +119,7 @@ func firstBySelection[K key, T elem.Number, I elem.Index](level dispatch.Level, 
 	for ; len(x) > 0; x, dst = x[cols:], dst[k:] {
 		makeKeys(level, keys[:head], x[:head], descending)
 		c.n, c.cut = 0, nthKey(level, keys[:head], k-1)
-		c.collect(keys[:head], c.cut, 0)
+		c.collectHead(keys[:head], k)
 		for at := head; at < cols && c.cut > -1-greatestKey[K](); at += block {
 			if c.n > tolerated {
 				c.keep(k, keys)
@@ -128,6 +149,17 @@ type candidates[K key] struct {
 
 func (c *candidates[K]) collect(keys []K, most K, first int) {
 	c.n += dispatch.CollectKeys(c.level, c.keys[c.n:], c.positions[c.n:], keys, most, first)
+}
+
+// collectHead collects the keys up to the cut, which is the k-th, but not many more of its ties than k.
+func (c *candidates[K]) collectHead(keys []K, k int) {
+	at := 0
+	for step := max(2*k, 512); at < len(keys) && c.n < 2*k; at = min(at+step, len(keys)) {
+		c.collect(keys[at:min(at+step, len(keys))], c.cut, at)
+	}
+	if c.cut > -1-greatestKey[K]() {
+		c.collect(keys[at:], c.cut-1, at)
+	}
 }
 
 // keep drops all but the k least. It overwrites spare, which holds at least k.

@@ -55,6 +55,13 @@ func rankKeys[K elem.Index](c *trial.Case, kernel func(dispatch.Level, []int32, 
 	c.Run(func() { kernel(c.Level, dst, keys, cols) })
 }
 
+func leastKeys(c *trial.Case, kernel func(dispatch.Level, []int32, []int32, int, int)) {
+	rows, cols := c.Int(16, 1, 3), c.Len()%300+1
+	k := min(cols, c.Int(5, 1, 20))
+	dst, keys := trial.Out[int32](c, rows*k), trial.In[int32](c, rows*cols)
+	c.Run(func() { kernel(c.Level, dst, keys, cols, k) })
+}
+
 func surveyKeys[K elem.Index](c *trial.Case, kernel func(dispatch.Level, []K) (K, K, int)) {
 	keys := trial.In[K](c, c.Len()+1)
 	var least, most K

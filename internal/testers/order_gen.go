@@ -17,6 +17,7 @@ func init() {
 	enrol("order", "SortSample", func(c *trial.Case) { sortSample(c, dispatch.SortSample) })
 	enrol("order", "RankKeys_int32", func(c *trial.Case) { rankKeys(c, dispatch.RankKeys[int32]) })
 	enrol("order", "RankKeys_int64", func(c *trial.Case) { rankKeys(c, dispatch.RankKeys[int64]) })
+	enrol("order", "LeastKeys", func(c *trial.Case) { leastKeys(c, dispatch.LeastKeys) })
 	enrol("order", "SurveyKeys_int32", func(c *trial.Case) { surveyKeys(c, dispatch.SurveyKeys[int32]) })
 	enrol("order", "SurveyKeys_int64", func(c *trial.Case) { surveyKeys(c, dispatch.SurveyKeys[int64]) })
 	enrol("order", "CollectKeys_int32", func(c *trial.Case) { collectKeys(c, dispatch.CollectKeys[int32]) })
