@@ -25,9 +25,9 @@ const (
 // Of returns the nanoseconds that n elements take.
 func (c Cost) Of(n int) int { return int(min(int64(n)*int64(c)/1000, math.MaxInt32)) }
 
-// Shared reports whether n elements may be worth a second worker.
+// Shared reports whether n elements may be worth a second worker, with their time rounded up.
 func (c Cost) Shared(n int) bool {
-	return int64(min(n, math.MaxInt32))*int64(c) > 1000*int64(tuning.WorkerCost)
+	return int64(min(n, math.MaxInt32))*int64(c) > 1000*int64(tuning.WorkerCost-1)
 }
 
 // Set is a set of operands, by their numbers.

@@ -86,7 +86,7 @@ type draw struct {
 	r *rand.Rand
 }
 
-// property checks many cases on every level, with one worker and with three.
+// property checks many cases on every level, as they come and split over three workers.
 func property(t *testing.T, cases int, check func(d draw)) {
 	t.Helper()
 	if testing.Short() {
@@ -94,8 +94,10 @@ func property(t *testing.T, cases int, check func(d draw)) {
 	}
 	testkit.EachLevel(t, func(t *testing.T) {
 		for _, workers := range []int{1, 3} {
-			t.Run(fmt.Sprint("workers=", workers), func(t *testing.T) {
-				testkit.UseWorkers(t, workers)
+			t.Run(fmt.Sprint("split=", workers > 1), func(t *testing.T) {
+				if workers > 1 { // which also keeps small calls from their short cut
+					testkit.UseWorkers(t, workers)
+				}
 				seed := 0
 				defer func() {
 					if t.Failed() {
