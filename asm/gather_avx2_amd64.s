@@ -859,7 +859,7 @@ done5:
 	RET
 
 // func GatherU8I32AVX2(dst []uint8, x []uint8, idx []int32)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·GatherU8I32AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -868,10 +868,90 @@ TEXT ·GatherU8I32AVX2(SB), NOSPLIT, $0-72
 	MOVQ BX, SI
 	ANDQ $-16, SI
 	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done1
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+8388608
+	JLT  done1
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done2
 
-loop2:
+loop3:
+	MOVLQSX    256(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    260(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    264(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    268(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    272(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    276(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    280(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    284(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    288(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    292(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    296(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    300(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    304(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    308(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    312(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    316(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    (DX)(DI*4), R9
+	MOVBQZX    (CX)(R9*1), R9
+	VMOVD      R9, X0
+	MOVLQSX    4(DX)(DI*4), R9
+	VPINSRB    $0x01, (CX)(R9*1), X0, X0
+	MOVLQSX    8(DX)(DI*4), R9
+	VPINSRB    $0x02, (CX)(R9*1), X0, X0
+	MOVLQSX    12(DX)(DI*4), R9
+	VPINSRB    $0x03, (CX)(R9*1), X0, X0
+	MOVLQSX    16(DX)(DI*4), R9
+	VPINSRB    $0x04, (CX)(R9*1), X0, X0
+	MOVLQSX    20(DX)(DI*4), R9
+	VPINSRB    $0x05, (CX)(R9*1), X0, X0
+	MOVLQSX    24(DX)(DI*4), R9
+	VPINSRB    $0x06, (CX)(R9*1), X0, X0
+	MOVLQSX    28(DX)(DI*4), R9
+	VPINSRB    $0x07, (CX)(R9*1), X0, X0
+	MOVLQSX    32(DX)(DI*4), R9
+	VPINSRB    $0x08, (CX)(R9*1), X0, X0
+	MOVLQSX    36(DX)(DI*4), R9
+	VPINSRB    $0x09, (CX)(R9*1), X0, X0
+	MOVLQSX    40(DX)(DI*4), R9
+	VPINSRB    $0x0a, (CX)(R9*1), X0, X0
+	MOVLQSX    44(DX)(DI*4), R9
+	VPINSRB    $0x0b, (CX)(R9*1), X0, X0
+	MOVLQSX    48(DX)(DI*4), R9
+	VPINSRB    $0x0c, (CX)(R9*1), X0, X0
+	MOVLQSX    52(DX)(DI*4), R9
+	VPINSRB    $0x0d, (CX)(R9*1), X0, X0
+	MOVLQSX    56(DX)(DI*4), R9
+	VPINSRB    $0x0e, (CX)(R9*1), X0, X0
+	MOVLQSX    60(DX)(DI*4), R9
+	VPINSRB    $0x0f, (CX)(R9*1), X0, X0
+	VMOVUPS    X0, (AX)(DI*1)
+	LEAQ       16(DI), DI
+	CMPQ       DI, R8
+	JLT        loop3
+
+done2:
+done1:
+	CMPQ DI, SI
+	JGE  done4
+
+loop5:
 	MOVLQSX (DX)(DI*4), R8
 	MOVBQZX (CX)(R8*1), R8
 	VMOVD   R8, X0
@@ -908,26 +988,26 @@ loop2:
 	VMOVUPS X0, (AX)(DI*1)
 	LEAQ    16(DI), DI
 	CMPQ    DI, SI
-	JLT     loop2
+	JLT     loop5
 
-done1:
+done4:
 	CMPQ SI, BX
-	JGE  done3
+	JGE  done6
 
-loop4:
+loop7:
 	MOVLQSX (DX)(SI*4), DI
 	MOVBQZX (CX)(DI*1), DI
 	MOVB    DI, (AX)(SI*1)
 	LEAQ    1(SI), SI
 	CMPQ    SI, BX
-	JLT     loop4
+	JLT     loop7
 
-done3:
+done6:
 	VZEROUPPER
 	RET
 
 // func GatherU8I64AVX2(dst []uint8, x []uint8, idx []int64)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·GatherU8I64AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -936,10 +1016,90 @@ TEXT ·GatherU8I64AVX2(SB), NOSPLIT, $0-72
 	MOVQ BX, SI
 	ANDQ $-16, SI
 	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done1
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+8388608
+	JLT  done1
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done2
 
-loop2:
+loop3:
+	MOVQ       512(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       520(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       528(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       536(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       544(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       552(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       560(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       568(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       576(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       584(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       592(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       600(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       608(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       616(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       624(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       632(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       (DX)(DI*8), R9
+	MOVBQZX    (CX)(R9*1), R9
+	VMOVD      R9, X0
+	MOVQ       8(DX)(DI*8), R9
+	VPINSRB    $0x01, (CX)(R9*1), X0, X0
+	MOVQ       16(DX)(DI*8), R9
+	VPINSRB    $0x02, (CX)(R9*1), X0, X0
+	MOVQ       24(DX)(DI*8), R9
+	VPINSRB    $0x03, (CX)(R9*1), X0, X0
+	MOVQ       32(DX)(DI*8), R9
+	VPINSRB    $0x04, (CX)(R9*1), X0, X0
+	MOVQ       40(DX)(DI*8), R9
+	VPINSRB    $0x05, (CX)(R9*1), X0, X0
+	MOVQ       48(DX)(DI*8), R9
+	VPINSRB    $0x06, (CX)(R9*1), X0, X0
+	MOVQ       56(DX)(DI*8), R9
+	VPINSRB    $0x07, (CX)(R9*1), X0, X0
+	MOVQ       64(DX)(DI*8), R9
+	VPINSRB    $0x08, (CX)(R9*1), X0, X0
+	MOVQ       72(DX)(DI*8), R9
+	VPINSRB    $0x09, (CX)(R9*1), X0, X0
+	MOVQ       80(DX)(DI*8), R9
+	VPINSRB    $0x0a, (CX)(R9*1), X0, X0
+	MOVQ       88(DX)(DI*8), R9
+	VPINSRB    $0x0b, (CX)(R9*1), X0, X0
+	MOVQ       96(DX)(DI*8), R9
+	VPINSRB    $0x0c, (CX)(R9*1), X0, X0
+	MOVQ       104(DX)(DI*8), R9
+	VPINSRB    $0x0d, (CX)(R9*1), X0, X0
+	MOVQ       112(DX)(DI*8), R9
+	VPINSRB    $0x0e, (CX)(R9*1), X0, X0
+	MOVQ       120(DX)(DI*8), R9
+	VPINSRB    $0x0f, (CX)(R9*1), X0, X0
+	VMOVUPS    X0, (AX)(DI*1)
+	LEAQ       16(DI), DI
+	CMPQ       DI, R8
+	JLT        loop3
+
+done2:
+done1:
+	CMPQ DI, SI
+	JGE  done4
+
+loop5:
 	MOVQ    (DX)(DI*8), R8
 	MOVBQZX (CX)(R8*1), R8
 	VMOVD   R8, X0
@@ -976,26 +1136,26 @@ loop2:
 	VMOVUPS X0, (AX)(DI*1)
 	LEAQ    16(DI), DI
 	CMPQ    DI, SI
-	JLT     loop2
+	JLT     loop5
 
-done1:
+done4:
 	CMPQ SI, BX
-	JGE  done3
+	JGE  done6
 
-loop4:
+loop7:
 	MOVQ    (DX)(SI*8), DI
 	MOVBQZX (CX)(DI*1), DI
 	MOVB    DI, (AX)(SI*1)
 	LEAQ    1(SI), SI
 	CMPQ    SI, BX
-	JLT     loop4
+	JLT     loop7
 
-done3:
+done6:
 	VZEROUPPER
 	RET
 
 // func GatherU16I32AVX2(dst []uint16, x []uint16, idx []int32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·GatherU16I32AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -1004,10 +1164,92 @@ TEXT ·GatherU16I32AVX2(SB), NOSPLIT, $0-72
 	MOVQ BX, SI
 	ANDQ $-16, SI
 	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done1
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+4194304
+	JLT  done1
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done2
 
-loop2:
+loop3:
+	MOVLQSX     256(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     260(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     264(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     268(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     272(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     276(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     280(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     284(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     288(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     292(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     296(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     300(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     304(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     308(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     312(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     316(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     (DX)(DI*4), R9
+	MOVWQZX     (CX)(R9*2), R9
+	VMOVD       R9, X0
+	MOVLQSX     4(DX)(DI*4), R9
+	VPINSRW     $0x01, (CX)(R9*2), X0, X0
+	MOVLQSX     8(DX)(DI*4), R9
+	VPINSRW     $0x02, (CX)(R9*2), X0, X0
+	MOVLQSX     12(DX)(DI*4), R9
+	VPINSRW     $0x03, (CX)(R9*2), X0, X0
+	MOVLQSX     16(DX)(DI*4), R9
+	VPINSRW     $0x04, (CX)(R9*2), X0, X0
+	MOVLQSX     20(DX)(DI*4), R9
+	VPINSRW     $0x05, (CX)(R9*2), X0, X0
+	MOVLQSX     24(DX)(DI*4), R9
+	VPINSRW     $0x06, (CX)(R9*2), X0, X0
+	MOVLQSX     28(DX)(DI*4), R9
+	VPINSRW     $0x07, (CX)(R9*2), X0, X0
+	MOVLQSX     32(DX)(DI*4), R9
+	MOVWQZX     (CX)(R9*2), R9
+	VMOVD       R9, X1
+	MOVLQSX     36(DX)(DI*4), R9
+	VPINSRW     $0x01, (CX)(R9*2), X1, X1
+	MOVLQSX     40(DX)(DI*4), R9
+	VPINSRW     $0x02, (CX)(R9*2), X1, X1
+	MOVLQSX     44(DX)(DI*4), R9
+	VPINSRW     $0x03, (CX)(R9*2), X1, X1
+	MOVLQSX     48(DX)(DI*4), R9
+	VPINSRW     $0x04, (CX)(R9*2), X1, X1
+	MOVLQSX     52(DX)(DI*4), R9
+	VPINSRW     $0x05, (CX)(R9*2), X1, X1
+	MOVLQSX     56(DX)(DI*4), R9
+	VPINSRW     $0x06, (CX)(R9*2), X1, X1
+	MOVLQSX     60(DX)(DI*4), R9
+	VPINSRW     $0x07, (CX)(R9*2), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, (AX)(DI*2)
+	LEAQ        16(DI), DI
+	CMPQ        DI, R8
+	JLT         loop3
+
+done2:
+done1:
+	CMPQ DI, SI
+	JGE  done4
+
+loop5:
 	MOVLQSX     (DX)(DI*4), R8
 	MOVWQZX     (CX)(R8*2), R8
 	VMOVD       R8, X0
@@ -1046,26 +1288,26 @@ loop2:
 	VMOVUPS     Y0, (AX)(DI*2)
 	LEAQ        16(DI), DI
 	CMPQ        DI, SI
-	JLT         loop2
+	JLT         loop5
 
-done1:
+done4:
 	CMPQ SI, BX
-	JGE  done3
+	JGE  done6
 
-loop4:
+loop7:
 	MOVLQSX (DX)(SI*4), DI
 	MOVWQZX (CX)(DI*2), DI
 	MOVW    DI, (AX)(SI*2)
 	LEAQ    1(SI), SI
 	CMPQ    SI, BX
-	JLT     loop4
+	JLT     loop7
 
-done3:
+done6:
 	VZEROUPPER
 	RET
 
 // func GatherU16I64AVX2(dst []uint16, x []uint16, idx []int64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·GatherU16I64AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -1074,10 +1316,92 @@ TEXT ·GatherU16I64AVX2(SB), NOSPLIT, $0-72
 	MOVQ BX, SI
 	ANDQ $-16, SI
 	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done1
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+4194304
+	JLT  done1
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done2
 
-loop2:
+loop3:
+	MOVQ        512(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        520(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        528(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        536(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        544(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        552(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        560(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        568(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        576(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        584(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        592(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        600(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        608(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        616(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        624(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        632(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        (DX)(DI*8), R9
+	MOVWQZX     (CX)(R9*2), R9
+	VMOVD       R9, X0
+	MOVQ        8(DX)(DI*8), R9
+	VPINSRW     $0x01, (CX)(R9*2), X0, X0
+	MOVQ        16(DX)(DI*8), R9
+	VPINSRW     $0x02, (CX)(R9*2), X0, X0
+	MOVQ        24(DX)(DI*8), R9
+	VPINSRW     $0x03, (CX)(R9*2), X0, X0
+	MOVQ        32(DX)(DI*8), R9
+	VPINSRW     $0x04, (CX)(R9*2), X0, X0
+	MOVQ        40(DX)(DI*8), R9
+	VPINSRW     $0x05, (CX)(R9*2), X0, X0
+	MOVQ        48(DX)(DI*8), R9
+	VPINSRW     $0x06, (CX)(R9*2), X0, X0
+	MOVQ        56(DX)(DI*8), R9
+	VPINSRW     $0x07, (CX)(R9*2), X0, X0
+	MOVQ        64(DX)(DI*8), R9
+	MOVWQZX     (CX)(R9*2), R9
+	VMOVD       R9, X1
+	MOVQ        72(DX)(DI*8), R9
+	VPINSRW     $0x01, (CX)(R9*2), X1, X1
+	MOVQ        80(DX)(DI*8), R9
+	VPINSRW     $0x02, (CX)(R9*2), X1, X1
+	MOVQ        88(DX)(DI*8), R9
+	VPINSRW     $0x03, (CX)(R9*2), X1, X1
+	MOVQ        96(DX)(DI*8), R9
+	VPINSRW     $0x04, (CX)(R9*2), X1, X1
+	MOVQ        104(DX)(DI*8), R9
+	VPINSRW     $0x05, (CX)(R9*2), X1, X1
+	MOVQ        112(DX)(DI*8), R9
+	VPINSRW     $0x06, (CX)(R9*2), X1, X1
+	MOVQ        120(DX)(DI*8), R9
+	VPINSRW     $0x07, (CX)(R9*2), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, (AX)(DI*2)
+	LEAQ        16(DI), DI
+	CMPQ        DI, R8
+	JLT         loop3
+
+done2:
+done1:
+	CMPQ DI, SI
+	JGE  done4
+
+loop5:
 	MOVQ        (DX)(DI*8), R8
 	MOVWQZX     (CX)(R8*2), R8
 	VMOVD       R8, X0
@@ -1116,26 +1440,26 @@ loop2:
 	VMOVUPS     Y0, (AX)(DI*2)
 	LEAQ        16(DI), DI
 	CMPQ        DI, SI
-	JLT         loop2
+	JLT         loop5
 
-done1:
+done4:
 	CMPQ SI, BX
-	JGE  done3
+	JGE  done6
 
-loop4:
+loop7:
 	MOVQ    (DX)(SI*8), DI
 	MOVWQZX (CX)(DI*2), DI
 	MOVW    DI, (AX)(SI*2)
 	LEAQ    1(SI), SI
 	CMPQ    SI, BX
-	JLT     loop4
+	JLT     loop7
 
-done3:
+done6:
 	VZEROUPPER
 	RET
 
 // func GatherU32I32AVX2(dst []uint32, x []uint32, idx []int32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·GatherU32I32AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -1144,10 +1468,92 @@ TEXT ·GatherU32I32AVX2(SB), NOSPLIT, $0-72
 	MOVQ BX, SI
 	ANDQ $-16, SI
 	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done1
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+2097152
+	JLT  done1
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done2
 
-loop2:
+loop3:
+	MOVLQSX     256(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     260(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     264(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     268(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     272(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     276(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     280(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     284(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     288(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     292(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     296(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     300(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     304(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     308(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     312(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     316(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     (DX)(DI*4), R9
+	VMOVD       (CX)(R9*4), X0
+	MOVLQSX     4(DX)(DI*4), R9
+	VPINSRD     $0x01, (CX)(R9*4), X0, X0
+	MOVLQSX     8(DX)(DI*4), R9
+	VPINSRD     $0x02, (CX)(R9*4), X0, X0
+	MOVLQSX     12(DX)(DI*4), R9
+	VPINSRD     $0x03, (CX)(R9*4), X0, X0
+	MOVLQSX     16(DX)(DI*4), R9
+	VMOVD       (CX)(R9*4), X1
+	MOVLQSX     20(DX)(DI*4), R9
+	VPINSRD     $0x01, (CX)(R9*4), X1, X1
+	MOVLQSX     24(DX)(DI*4), R9
+	VPINSRD     $0x02, (CX)(R9*4), X1, X1
+	MOVLQSX     28(DX)(DI*4), R9
+	VPINSRD     $0x03, (CX)(R9*4), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, (AX)(DI*4)
+	MOVLQSX     32(DX)(DI*4), R9
+	VMOVD       (CX)(R9*4), X0
+	MOVLQSX     36(DX)(DI*4), R9
+	VPINSRD     $0x01, (CX)(R9*4), X0, X0
+	MOVLQSX     40(DX)(DI*4), R9
+	VPINSRD     $0x02, (CX)(R9*4), X0, X0
+	MOVLQSX     44(DX)(DI*4), R9
+	VPINSRD     $0x03, (CX)(R9*4), X0, X0
+	MOVLQSX     48(DX)(DI*4), R9
+	VMOVD       (CX)(R9*4), X1
+	MOVLQSX     52(DX)(DI*4), R9
+	VPINSRD     $0x01, (CX)(R9*4), X1, X1
+	MOVLQSX     56(DX)(DI*4), R9
+	VPINSRD     $0x02, (CX)(R9*4), X1, X1
+	MOVLQSX     60(DX)(DI*4), R9
+	VPINSRD     $0x03, (CX)(R9*4), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 32(AX)(DI*4)
+	LEAQ        16(DI), DI
+	CMPQ        DI, R8
+	JLT         loop3
+
+done2:
+done1:
+	CMPQ DI, SI
+	JGE  done4
+
+loop5:
 	MOVLQSX     (DX)(DI*4), R8
 	VMOVD       (CX)(R8*4), X0
 	MOVLQSX     4(DX)(DI*4), R8
@@ -1186,26 +1592,26 @@ loop2:
 	VMOVUPS     Y0, 32(AX)(DI*4)
 	LEAQ        16(DI), DI
 	CMPQ        DI, SI
-	JLT         loop2
+	JLT         loop5
 
-done1:
+done4:
 	CMPQ SI, BX
-	JGE  done3
+	JGE  done6
 
-loop4:
+loop7:
 	MOVLQSX (DX)(SI*4), DI
 	MOVLQZX (CX)(DI*4), DI
 	MOVL    DI, (AX)(SI*4)
 	LEAQ    1(SI), SI
 	CMPQ    SI, BX
-	JLT     loop4
+	JLT     loop7
 
-done3:
+done6:
 	VZEROUPPER
 	RET
 
 // func GatherU32I64AVX2(dst []uint32, x []uint32, idx []int64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·GatherU32I64AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -1214,10 +1620,92 @@ TEXT ·GatherU32I64AVX2(SB), NOSPLIT, $0-72
 	MOVQ BX, SI
 	ANDQ $-16, SI
 	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done1
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+2097152
+	JLT  done1
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done2
 
-loop2:
+loop3:
+	MOVQ        512(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        520(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        528(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        536(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        544(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        552(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        560(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        568(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        576(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        584(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        592(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        600(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        608(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        616(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        624(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        632(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        (DX)(DI*8), R9
+	VMOVD       (CX)(R9*4), X0
+	MOVQ        8(DX)(DI*8), R9
+	VPINSRD     $0x01, (CX)(R9*4), X0, X0
+	MOVQ        16(DX)(DI*8), R9
+	VPINSRD     $0x02, (CX)(R9*4), X0, X0
+	MOVQ        24(DX)(DI*8), R9
+	VPINSRD     $0x03, (CX)(R9*4), X0, X0
+	MOVQ        32(DX)(DI*8), R9
+	VMOVD       (CX)(R9*4), X1
+	MOVQ        40(DX)(DI*8), R9
+	VPINSRD     $0x01, (CX)(R9*4), X1, X1
+	MOVQ        48(DX)(DI*8), R9
+	VPINSRD     $0x02, (CX)(R9*4), X1, X1
+	MOVQ        56(DX)(DI*8), R9
+	VPINSRD     $0x03, (CX)(R9*4), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, (AX)(DI*4)
+	MOVQ        64(DX)(DI*8), R9
+	VMOVD       (CX)(R9*4), X0
+	MOVQ        72(DX)(DI*8), R9
+	VPINSRD     $0x01, (CX)(R9*4), X0, X0
+	MOVQ        80(DX)(DI*8), R9
+	VPINSRD     $0x02, (CX)(R9*4), X0, X0
+	MOVQ        88(DX)(DI*8), R9
+	VPINSRD     $0x03, (CX)(R9*4), X0, X0
+	MOVQ        96(DX)(DI*8), R9
+	VMOVD       (CX)(R9*4), X1
+	MOVQ        104(DX)(DI*8), R9
+	VPINSRD     $0x01, (CX)(R9*4), X1, X1
+	MOVQ        112(DX)(DI*8), R9
+	VPINSRD     $0x02, (CX)(R9*4), X1, X1
+	MOVQ        120(DX)(DI*8), R9
+	VPINSRD     $0x03, (CX)(R9*4), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 32(AX)(DI*4)
+	LEAQ        16(DI), DI
+	CMPQ        DI, R8
+	JLT         loop3
+
+done2:
+done1:
+	CMPQ DI, SI
+	JGE  done4
+
+loop5:
 	MOVQ        (DX)(DI*8), R8
 	VMOVD       (CX)(R8*4), X0
 	MOVQ        8(DX)(DI*8), R8
@@ -1256,26 +1744,26 @@ loop2:
 	VMOVUPS     Y0, 32(AX)(DI*4)
 	LEAQ        16(DI), DI
 	CMPQ        DI, SI
-	JLT         loop2
+	JLT         loop5
 
-done1:
+done4:
 	CMPQ SI, BX
-	JGE  done3
+	JGE  done6
 
-loop4:
+loop7:
 	MOVQ    (DX)(SI*8), DI
 	MOVLQZX (CX)(DI*4), DI
 	MOVL    DI, (AX)(SI*4)
 	LEAQ    1(SI), SI
 	CMPQ    SI, BX
-	JLT     loop4
+	JLT     loop7
 
-done3:
+done6:
 	VZEROUPPER
 	RET
 
 // func GatherU64I32AVX2(dst []uint64, x []uint64, idx []int32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·GatherU64I32AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -1284,10 +1772,96 @@ TEXT ·GatherU64I32AVX2(SB), NOSPLIT, $0-72
 	MOVQ BX, SI
 	ANDQ $-16, SI
 	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done1
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+1048576
+	JLT  done1
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done2
 
-loop2:
+loop3:
+	MOVLQSX     256(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     260(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     264(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     268(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     272(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     276(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     280(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     284(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     288(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     292(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     296(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     300(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     304(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     308(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     312(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     316(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     (DX)(DI*4), R9
+	VMOVQ       (CX)(R9*8), X0
+	MOVLQSX     4(DX)(DI*4), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X0, X0
+	MOVLQSX     8(DX)(DI*4), R9
+	VMOVQ       (CX)(R9*8), X1
+	MOVLQSX     12(DX)(DI*4), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, (AX)(DI*8)
+	MOVLQSX     16(DX)(DI*4), R9
+	VMOVQ       (CX)(R9*8), X0
+	MOVLQSX     20(DX)(DI*4), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X0, X0
+	MOVLQSX     24(DX)(DI*4), R9
+	VMOVQ       (CX)(R9*8), X1
+	MOVLQSX     28(DX)(DI*4), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 32(AX)(DI*8)
+	MOVLQSX     32(DX)(DI*4), R9
+	VMOVQ       (CX)(R9*8), X0
+	MOVLQSX     36(DX)(DI*4), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X0, X0
+	MOVLQSX     40(DX)(DI*4), R9
+	VMOVQ       (CX)(R9*8), X1
+	MOVLQSX     44(DX)(DI*4), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 64(AX)(DI*8)
+	MOVLQSX     48(DX)(DI*4), R9
+	VMOVQ       (CX)(R9*8), X0
+	MOVLQSX     52(DX)(DI*4), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X0, X0
+	MOVLQSX     56(DX)(DI*4), R9
+	VMOVQ       (CX)(R9*8), X1
+	MOVLQSX     60(DX)(DI*4), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 96(AX)(DI*8)
+	LEAQ        16(DI), DI
+	CMPQ        DI, R8
+	JLT         loop3
+
+done2:
+done1:
+	CMPQ DI, SI
+	JGE  done4
+
+loop5:
 	MOVLQSX     (DX)(DI*4), R8
 	VMOVQ       (CX)(R8*8), X0
 	MOVLQSX     4(DX)(DI*4), R8
@@ -1330,26 +1904,26 @@ loop2:
 	VMOVUPS     Y0, 96(AX)(DI*8)
 	LEAQ        16(DI), DI
 	CMPQ        DI, SI
-	JLT         loop2
+	JLT         loop5
 
-done1:
+done4:
 	CMPQ SI, BX
-	JGE  done3
+	JGE  done6
 
-loop4:
+loop7:
 	MOVLQSX (DX)(SI*4), DI
 	MOVQ    (CX)(DI*8), DI
 	MOVQ    DI, (AX)(SI*8)
 	LEAQ    1(SI), SI
 	CMPQ    SI, BX
-	JLT     loop4
+	JLT     loop7
 
-done3:
+done6:
 	VZEROUPPER
 	RET
 
 // func GatherU64I64AVX2(dst []uint64, x []uint64, idx []int64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·GatherU64I64AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -1358,10 +1932,96 @@ TEXT ·GatherU64I64AVX2(SB), NOSPLIT, $0-72
 	MOVQ BX, SI
 	ANDQ $-16, SI
 	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done1
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+1048576
+	JLT  done1
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done2
 
-loop2:
+loop3:
+	MOVQ        512(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        520(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        528(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        536(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        544(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        552(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        560(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        568(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        576(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        584(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        592(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        600(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        608(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        616(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        624(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        632(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        (DX)(DI*8), R9
+	VMOVQ       (CX)(R9*8), X0
+	MOVQ        8(DX)(DI*8), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X0, X0
+	MOVQ        16(DX)(DI*8), R9
+	VMOVQ       (CX)(R9*8), X1
+	MOVQ        24(DX)(DI*8), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, (AX)(DI*8)
+	MOVQ        32(DX)(DI*8), R9
+	VMOVQ       (CX)(R9*8), X0
+	MOVQ        40(DX)(DI*8), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X0, X0
+	MOVQ        48(DX)(DI*8), R9
+	VMOVQ       (CX)(R9*8), X1
+	MOVQ        56(DX)(DI*8), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 32(AX)(DI*8)
+	MOVQ        64(DX)(DI*8), R9
+	VMOVQ       (CX)(R9*8), X0
+	MOVQ        72(DX)(DI*8), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X0, X0
+	MOVQ        80(DX)(DI*8), R9
+	VMOVQ       (CX)(R9*8), X1
+	MOVQ        88(DX)(DI*8), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 64(AX)(DI*8)
+	MOVQ        96(DX)(DI*8), R9
+	VMOVQ       (CX)(R9*8), X0
+	MOVQ        104(DX)(DI*8), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X0, X0
+	MOVQ        112(DX)(DI*8), R9
+	VMOVQ       (CX)(R9*8), X1
+	MOVQ        120(DX)(DI*8), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 96(AX)(DI*8)
+	LEAQ        16(DI), DI
+	CMPQ        DI, R8
+	JLT         loop3
+
+done2:
+done1:
+	CMPQ DI, SI
+	JGE  done4
+
+loop5:
 	MOVQ        (DX)(DI*8), R8
 	VMOVQ       (CX)(R8*8), X0
 	MOVQ        8(DX)(DI*8), R8
@@ -1404,21 +2064,21 @@ loop2:
 	VMOVUPS     Y0, 96(AX)(DI*8)
 	LEAQ        16(DI), DI
 	CMPQ        DI, SI
-	JLT         loop2
+	JLT         loop5
 
-done1:
+done4:
 	CMPQ SI, BX
-	JGE  done3
+	JGE  done6
 
-loop4:
+loop7:
 	MOVQ (DX)(SI*8), DI
 	MOVQ (CX)(DI*8), DI
 	MOVQ DI, (AX)(SI*8)
 	LEAQ 1(SI), SI
 	CMPQ SI, BX
-	JLT  loop4
+	JLT  loop7
 
-done3:
+done6:
 	VZEROUPPER
 	RET
 

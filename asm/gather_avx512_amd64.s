@@ -730,7 +730,7 @@ done5:
 	RET
 
 // func GatherU8I32AVX512(dst []uint8, x []uint8, idx []int32)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·GatherU8I32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -739,10 +739,90 @@ TEXT ·GatherU8I32AVX512(SB), NOSPLIT, $0-72
 	MOVQ BX, SI
 	ANDQ $-16, SI
 	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done1
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+8388608
+	JLT  done1
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done2
 
-loop2:
+loop3:
+	MOVLQSX    256(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    260(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    264(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    268(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    272(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    276(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    280(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    284(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    288(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    292(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    296(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    300(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    304(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    308(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    312(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    316(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    (DX)(DI*4), R9
+	MOVBQZX    (CX)(R9*1), R9
+	VMOVD      R9, X0
+	MOVLQSX    4(DX)(DI*4), R9
+	VPINSRB    $0x01, (CX)(R9*1), X0, X0
+	MOVLQSX    8(DX)(DI*4), R9
+	VPINSRB    $0x02, (CX)(R9*1), X0, X0
+	MOVLQSX    12(DX)(DI*4), R9
+	VPINSRB    $0x03, (CX)(R9*1), X0, X0
+	MOVLQSX    16(DX)(DI*4), R9
+	VPINSRB    $0x04, (CX)(R9*1), X0, X0
+	MOVLQSX    20(DX)(DI*4), R9
+	VPINSRB    $0x05, (CX)(R9*1), X0, X0
+	MOVLQSX    24(DX)(DI*4), R9
+	VPINSRB    $0x06, (CX)(R9*1), X0, X0
+	MOVLQSX    28(DX)(DI*4), R9
+	VPINSRB    $0x07, (CX)(R9*1), X0, X0
+	MOVLQSX    32(DX)(DI*4), R9
+	VPINSRB    $0x08, (CX)(R9*1), X0, X0
+	MOVLQSX    36(DX)(DI*4), R9
+	VPINSRB    $0x09, (CX)(R9*1), X0, X0
+	MOVLQSX    40(DX)(DI*4), R9
+	VPINSRB    $0x0a, (CX)(R9*1), X0, X0
+	MOVLQSX    44(DX)(DI*4), R9
+	VPINSRB    $0x0b, (CX)(R9*1), X0, X0
+	MOVLQSX    48(DX)(DI*4), R9
+	VPINSRB    $0x0c, (CX)(R9*1), X0, X0
+	MOVLQSX    52(DX)(DI*4), R9
+	VPINSRB    $0x0d, (CX)(R9*1), X0, X0
+	MOVLQSX    56(DX)(DI*4), R9
+	VPINSRB    $0x0e, (CX)(R9*1), X0, X0
+	MOVLQSX    60(DX)(DI*4), R9
+	VPINSRB    $0x0f, (CX)(R9*1), X0, X0
+	VMOVUPS    X0, (AX)(DI*1)
+	LEAQ       16(DI), DI
+	CMPQ       DI, R8
+	JLT        loop3
+
+done2:
+done1:
+	CMPQ DI, SI
+	JGE  done4
+
+loop5:
 	MOVLQSX (DX)(DI*4), R8
 	MOVBQZX (CX)(R8*1), R8
 	VMOVD   R8, X0
@@ -779,26 +859,26 @@ loop2:
 	VMOVUPS X0, (AX)(DI*1)
 	LEAQ    16(DI), DI
 	CMPQ    DI, SI
-	JLT     loop2
+	JLT     loop5
 
-done1:
+done4:
 	CMPQ SI, BX
-	JGE  done3
+	JGE  done6
 
-loop4:
+loop7:
 	MOVLQSX (DX)(SI*4), DI
 	MOVBQZX (CX)(DI*1), DI
 	MOVB    DI, (AX)(SI*1)
 	LEAQ    1(SI), SI
 	CMPQ    SI, BX
-	JLT     loop4
+	JLT     loop7
 
-done3:
+done6:
 	VZEROUPPER
 	RET
 
 // func GatherU8I64AVX512(dst []uint8, x []uint8, idx []int64)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·GatherU8I64AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -807,10 +887,90 @@ TEXT ·GatherU8I64AVX512(SB), NOSPLIT, $0-72
 	MOVQ BX, SI
 	ANDQ $-16, SI
 	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done1
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+8388608
+	JLT  done1
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done2
 
-loop2:
+loop3:
+	MOVQ       512(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       520(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       528(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       536(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       544(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       552(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       560(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       568(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       576(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       584(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       592(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       600(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       608(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       616(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       624(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       632(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       (DX)(DI*8), R9
+	MOVBQZX    (CX)(R9*1), R9
+	VMOVD      R9, X0
+	MOVQ       8(DX)(DI*8), R9
+	VPINSRB    $0x01, (CX)(R9*1), X0, X0
+	MOVQ       16(DX)(DI*8), R9
+	VPINSRB    $0x02, (CX)(R9*1), X0, X0
+	MOVQ       24(DX)(DI*8), R9
+	VPINSRB    $0x03, (CX)(R9*1), X0, X0
+	MOVQ       32(DX)(DI*8), R9
+	VPINSRB    $0x04, (CX)(R9*1), X0, X0
+	MOVQ       40(DX)(DI*8), R9
+	VPINSRB    $0x05, (CX)(R9*1), X0, X0
+	MOVQ       48(DX)(DI*8), R9
+	VPINSRB    $0x06, (CX)(R9*1), X0, X0
+	MOVQ       56(DX)(DI*8), R9
+	VPINSRB    $0x07, (CX)(R9*1), X0, X0
+	MOVQ       64(DX)(DI*8), R9
+	VPINSRB    $0x08, (CX)(R9*1), X0, X0
+	MOVQ       72(DX)(DI*8), R9
+	VPINSRB    $0x09, (CX)(R9*1), X0, X0
+	MOVQ       80(DX)(DI*8), R9
+	VPINSRB    $0x0a, (CX)(R9*1), X0, X0
+	MOVQ       88(DX)(DI*8), R9
+	VPINSRB    $0x0b, (CX)(R9*1), X0, X0
+	MOVQ       96(DX)(DI*8), R9
+	VPINSRB    $0x0c, (CX)(R9*1), X0, X0
+	MOVQ       104(DX)(DI*8), R9
+	VPINSRB    $0x0d, (CX)(R9*1), X0, X0
+	MOVQ       112(DX)(DI*8), R9
+	VPINSRB    $0x0e, (CX)(R9*1), X0, X0
+	MOVQ       120(DX)(DI*8), R9
+	VPINSRB    $0x0f, (CX)(R9*1), X0, X0
+	VMOVUPS    X0, (AX)(DI*1)
+	LEAQ       16(DI), DI
+	CMPQ       DI, R8
+	JLT        loop3
+
+done2:
+done1:
+	CMPQ DI, SI
+	JGE  done4
+
+loop5:
 	MOVQ    (DX)(DI*8), R8
 	MOVBQZX (CX)(R8*1), R8
 	VMOVD   R8, X0
@@ -847,26 +1007,26 @@ loop2:
 	VMOVUPS X0, (AX)(DI*1)
 	LEAQ    16(DI), DI
 	CMPQ    DI, SI
-	JLT     loop2
+	JLT     loop5
 
-done1:
+done4:
 	CMPQ SI, BX
-	JGE  done3
+	JGE  done6
 
-loop4:
+loop7:
 	MOVQ    (DX)(SI*8), DI
 	MOVBQZX (CX)(DI*1), DI
 	MOVB    DI, (AX)(SI*1)
 	LEAQ    1(SI), SI
 	CMPQ    SI, BX
-	JLT     loop4
+	JLT     loop7
 
-done3:
+done6:
 	VZEROUPPER
 	RET
 
 // func GatherU16I32AVX512(dst []uint16, x []uint16, idx []int32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·GatherU16I32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -875,10 +1035,92 @@ TEXT ·GatherU16I32AVX512(SB), NOSPLIT, $0-72
 	MOVQ BX, SI
 	ANDQ $-16, SI
 	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done1
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+4194304
+	JLT  done1
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done2
 
-loop2:
+loop3:
+	MOVLQSX      256(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      260(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      264(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      268(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      272(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      276(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      280(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      284(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      288(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      292(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      296(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      300(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      304(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      308(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      312(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      316(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      (DX)(DI*4), R9
+	MOVWQZX      (CX)(R9*2), R9
+	VMOVD        R9, X0
+	MOVLQSX      4(DX)(DI*4), R9
+	VPINSRW      $0x01, (CX)(R9*2), X0, X0
+	MOVLQSX      8(DX)(DI*4), R9
+	VPINSRW      $0x02, (CX)(R9*2), X0, X0
+	MOVLQSX      12(DX)(DI*4), R9
+	VPINSRW      $0x03, (CX)(R9*2), X0, X0
+	MOVLQSX      16(DX)(DI*4), R9
+	VPINSRW      $0x04, (CX)(R9*2), X0, X0
+	MOVLQSX      20(DX)(DI*4), R9
+	VPINSRW      $0x05, (CX)(R9*2), X0, X0
+	MOVLQSX      24(DX)(DI*4), R9
+	VPINSRW      $0x06, (CX)(R9*2), X0, X0
+	MOVLQSX      28(DX)(DI*4), R9
+	VPINSRW      $0x07, (CX)(R9*2), X0, X0
+	MOVLQSX      32(DX)(DI*4), R9
+	MOVWQZX      (CX)(R9*2), R9
+	VMOVD        R9, X1
+	MOVLQSX      36(DX)(DI*4), R9
+	VPINSRW      $0x01, (CX)(R9*2), X1, X1
+	MOVLQSX      40(DX)(DI*4), R9
+	VPINSRW      $0x02, (CX)(R9*2), X1, X1
+	MOVLQSX      44(DX)(DI*4), R9
+	VPINSRW      $0x03, (CX)(R9*2), X1, X1
+	MOVLQSX      48(DX)(DI*4), R9
+	VPINSRW      $0x04, (CX)(R9*2), X1, X1
+	MOVLQSX      52(DX)(DI*4), R9
+	VPINSRW      $0x05, (CX)(R9*2), X1, X1
+	MOVLQSX      56(DX)(DI*4), R9
+	VPINSRW      $0x06, (CX)(R9*2), X1, X1
+	MOVLQSX      60(DX)(DI*4), R9
+	VPINSRW      $0x07, (CX)(R9*2), X1, X1
+	VINSERTI32X4 $0x01, X1, Z0, Z0
+	VMOVUPS      Y0, (AX)(DI*2)
+	LEAQ         16(DI), DI
+	CMPQ         DI, R8
+	JLT          loop3
+
+done2:
+done1:
+	CMPQ DI, SI
+	JGE  done4
+
+loop5:
 	MOVLQSX      (DX)(DI*4), R8
 	MOVWQZX      (CX)(R8*2), R8
 	VMOVD        R8, X0
@@ -917,26 +1159,26 @@ loop2:
 	VMOVUPS      Y0, (AX)(DI*2)
 	LEAQ         16(DI), DI
 	CMPQ         DI, SI
-	JLT          loop2
+	JLT          loop5
 
-done1:
+done4:
 	CMPQ SI, BX
-	JGE  done3
+	JGE  done6
 
-loop4:
+loop7:
 	MOVLQSX (DX)(SI*4), DI
 	MOVWQZX (CX)(DI*2), DI
 	MOVW    DI, (AX)(SI*2)
 	LEAQ    1(SI), SI
 	CMPQ    SI, BX
-	JLT     loop4
+	JLT     loop7
 
-done3:
+done6:
 	VZEROUPPER
 	RET
 
 // func GatherU16I64AVX512(dst []uint16, x []uint16, idx []int64)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·GatherU16I64AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -945,10 +1187,92 @@ TEXT ·GatherU16I64AVX512(SB), NOSPLIT, $0-72
 	MOVQ BX, SI
 	ANDQ $-16, SI
 	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done1
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+4194304
+	JLT  done1
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done2
 
-loop2:
+loop3:
+	MOVQ         512(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         520(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         528(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         536(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         544(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         552(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         560(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         568(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         576(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         584(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         592(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         600(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         608(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         616(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         624(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         632(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         (DX)(DI*8), R9
+	MOVWQZX      (CX)(R9*2), R9
+	VMOVD        R9, X0
+	MOVQ         8(DX)(DI*8), R9
+	VPINSRW      $0x01, (CX)(R9*2), X0, X0
+	MOVQ         16(DX)(DI*8), R9
+	VPINSRW      $0x02, (CX)(R9*2), X0, X0
+	MOVQ         24(DX)(DI*8), R9
+	VPINSRW      $0x03, (CX)(R9*2), X0, X0
+	MOVQ         32(DX)(DI*8), R9
+	VPINSRW      $0x04, (CX)(R9*2), X0, X0
+	MOVQ         40(DX)(DI*8), R9
+	VPINSRW      $0x05, (CX)(R9*2), X0, X0
+	MOVQ         48(DX)(DI*8), R9
+	VPINSRW      $0x06, (CX)(R9*2), X0, X0
+	MOVQ         56(DX)(DI*8), R9
+	VPINSRW      $0x07, (CX)(R9*2), X0, X0
+	MOVQ         64(DX)(DI*8), R9
+	MOVWQZX      (CX)(R9*2), R9
+	VMOVD        R9, X1
+	MOVQ         72(DX)(DI*8), R9
+	VPINSRW      $0x01, (CX)(R9*2), X1, X1
+	MOVQ         80(DX)(DI*8), R9
+	VPINSRW      $0x02, (CX)(R9*2), X1, X1
+	MOVQ         88(DX)(DI*8), R9
+	VPINSRW      $0x03, (CX)(R9*2), X1, X1
+	MOVQ         96(DX)(DI*8), R9
+	VPINSRW      $0x04, (CX)(R9*2), X1, X1
+	MOVQ         104(DX)(DI*8), R9
+	VPINSRW      $0x05, (CX)(R9*2), X1, X1
+	MOVQ         112(DX)(DI*8), R9
+	VPINSRW      $0x06, (CX)(R9*2), X1, X1
+	MOVQ         120(DX)(DI*8), R9
+	VPINSRW      $0x07, (CX)(R9*2), X1, X1
+	VINSERTI32X4 $0x01, X1, Z0, Z0
+	VMOVUPS      Y0, (AX)(DI*2)
+	LEAQ         16(DI), DI
+	CMPQ         DI, R8
+	JLT          loop3
+
+done2:
+done1:
+	CMPQ DI, SI
+	JGE  done4
+
+loop5:
 	MOVQ         (DX)(DI*8), R8
 	MOVWQZX      (CX)(R8*2), R8
 	VMOVD        R8, X0
@@ -987,26 +1311,26 @@ loop2:
 	VMOVUPS      Y0, (AX)(DI*2)
 	LEAQ         16(DI), DI
 	CMPQ         DI, SI
-	JLT          loop2
+	JLT          loop5
 
-done1:
+done4:
 	CMPQ SI, BX
-	JGE  done3
+	JGE  done6
 
-loop4:
+loop7:
 	MOVQ    (DX)(SI*8), DI
 	MOVWQZX (CX)(DI*2), DI
 	MOVW    DI, (AX)(SI*2)
 	LEAQ    1(SI), SI
 	CMPQ    SI, BX
-	JLT     loop4
+	JLT     loop7
 
-done3:
+done6:
 	VZEROUPPER
 	RET
 
 // func GatherU32I32AVX512(dst []uint32, x []uint32, idx []int32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·GatherU32I32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -1015,10 +1339,92 @@ TEXT ·GatherU32I32AVX512(SB), NOSPLIT, $0-72
 	MOVQ BX, SI
 	ANDQ $-16, SI
 	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done1
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+2097152
+	JLT  done1
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done2
 
-loop2:
+loop3:
+	MOVLQSX      256(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      260(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      264(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      268(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      272(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      276(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      280(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      284(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      288(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      292(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      296(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      300(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      304(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      308(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      312(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      316(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      (DX)(DI*4), R9
+	VMOVD        (CX)(R9*4), X0
+	MOVLQSX      4(DX)(DI*4), R9
+	VPINSRD      $0x01, (CX)(R9*4), X0, X0
+	MOVLQSX      8(DX)(DI*4), R9
+	VPINSRD      $0x02, (CX)(R9*4), X0, X0
+	MOVLQSX      12(DX)(DI*4), R9
+	VPINSRD      $0x03, (CX)(R9*4), X0, X0
+	MOVLQSX      16(DX)(DI*4), R9
+	VMOVD        (CX)(R9*4), X1
+	MOVLQSX      20(DX)(DI*4), R9
+	VPINSRD      $0x01, (CX)(R9*4), X1, X1
+	MOVLQSX      24(DX)(DI*4), R9
+	VPINSRD      $0x02, (CX)(R9*4), X1, X1
+	MOVLQSX      28(DX)(DI*4), R9
+	VPINSRD      $0x03, (CX)(R9*4), X1, X1
+	VINSERTI32X4 $0x01, X1, Z0, Z0
+	MOVLQSX      32(DX)(DI*4), R9
+	VMOVD        (CX)(R9*4), X1
+	MOVLQSX      36(DX)(DI*4), R9
+	VPINSRD      $0x01, (CX)(R9*4), X1, X1
+	MOVLQSX      40(DX)(DI*4), R9
+	VPINSRD      $0x02, (CX)(R9*4), X1, X1
+	MOVLQSX      44(DX)(DI*4), R9
+	VPINSRD      $0x03, (CX)(R9*4), X1, X1
+	VINSERTI32X4 $0x02, X1, Z0, Z0
+	MOVLQSX      48(DX)(DI*4), R9
+	VMOVD        (CX)(R9*4), X1
+	MOVLQSX      52(DX)(DI*4), R9
+	VPINSRD      $0x01, (CX)(R9*4), X1, X1
+	MOVLQSX      56(DX)(DI*4), R9
+	VPINSRD      $0x02, (CX)(R9*4), X1, X1
+	MOVLQSX      60(DX)(DI*4), R9
+	VPINSRD      $0x03, (CX)(R9*4), X1, X1
+	VINSERTI32X4 $0x03, X1, Z0, Z0
+	VMOVUPS      Z0, (AX)(DI*4)
+	LEAQ         16(DI), DI
+	CMPQ         DI, R8
+	JLT          loop3
+
+done2:
+done1:
+	CMPQ DI, SI
+	JGE  done4
+
+loop5:
 	MOVLQSX      (DX)(DI*4), R8
 	VMOVD        (CX)(R8*4), X0
 	MOVLQSX      4(DX)(DI*4), R8
@@ -1057,26 +1463,26 @@ loop2:
 	VMOVUPS      Z0, (AX)(DI*4)
 	LEAQ         16(DI), DI
 	CMPQ         DI, SI
-	JLT          loop2
+	JLT          loop5
 
-done1:
+done4:
 	CMPQ SI, BX
-	JGE  done3
+	JGE  done6
 
-loop4:
+loop7:
 	MOVLQSX (DX)(SI*4), DI
 	MOVLQZX (CX)(DI*4), DI
 	MOVL    DI, (AX)(SI*4)
 	LEAQ    1(SI), SI
 	CMPQ    SI, BX
-	JLT     loop4
+	JLT     loop7
 
-done3:
+done6:
 	VZEROUPPER
 	RET
 
 // func GatherU32I64AVX512(dst []uint32, x []uint32, idx []int64)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·GatherU32I64AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -1085,10 +1491,92 @@ TEXT ·GatherU32I64AVX512(SB), NOSPLIT, $0-72
 	MOVQ BX, SI
 	ANDQ $-16, SI
 	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done1
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+2097152
+	JLT  done1
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done2
 
-loop2:
+loop3:
+	MOVQ         512(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         520(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         528(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         536(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         544(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         552(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         560(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         568(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         576(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         584(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         592(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         600(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         608(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         616(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         624(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         632(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         (DX)(DI*8), R9
+	VMOVD        (CX)(R9*4), X0
+	MOVQ         8(DX)(DI*8), R9
+	VPINSRD      $0x01, (CX)(R9*4), X0, X0
+	MOVQ         16(DX)(DI*8), R9
+	VPINSRD      $0x02, (CX)(R9*4), X0, X0
+	MOVQ         24(DX)(DI*8), R9
+	VPINSRD      $0x03, (CX)(R9*4), X0, X0
+	MOVQ         32(DX)(DI*8), R9
+	VMOVD        (CX)(R9*4), X1
+	MOVQ         40(DX)(DI*8), R9
+	VPINSRD      $0x01, (CX)(R9*4), X1, X1
+	MOVQ         48(DX)(DI*8), R9
+	VPINSRD      $0x02, (CX)(R9*4), X1, X1
+	MOVQ         56(DX)(DI*8), R9
+	VPINSRD      $0x03, (CX)(R9*4), X1, X1
+	VINSERTI32X4 $0x01, X1, Z0, Z0
+	MOVQ         64(DX)(DI*8), R9
+	VMOVD        (CX)(R9*4), X1
+	MOVQ         72(DX)(DI*8), R9
+	VPINSRD      $0x01, (CX)(R9*4), X1, X1
+	MOVQ         80(DX)(DI*8), R9
+	VPINSRD      $0x02, (CX)(R9*4), X1, X1
+	MOVQ         88(DX)(DI*8), R9
+	VPINSRD      $0x03, (CX)(R9*4), X1, X1
+	VINSERTI32X4 $0x02, X1, Z0, Z0
+	MOVQ         96(DX)(DI*8), R9
+	VMOVD        (CX)(R9*4), X1
+	MOVQ         104(DX)(DI*8), R9
+	VPINSRD      $0x01, (CX)(R9*4), X1, X1
+	MOVQ         112(DX)(DI*8), R9
+	VPINSRD      $0x02, (CX)(R9*4), X1, X1
+	MOVQ         120(DX)(DI*8), R9
+	VPINSRD      $0x03, (CX)(R9*4), X1, X1
+	VINSERTI32X4 $0x03, X1, Z0, Z0
+	VMOVUPS      Z0, (AX)(DI*4)
+	LEAQ         16(DI), DI
+	CMPQ         DI, R8
+	JLT          loop3
+
+done2:
+done1:
+	CMPQ DI, SI
+	JGE  done4
+
+loop5:
 	MOVQ         (DX)(DI*8), R8
 	VMOVD        (CX)(R8*4), X0
 	MOVQ         8(DX)(DI*8), R8
@@ -1127,26 +1615,26 @@ loop2:
 	VMOVUPS      Z0, (AX)(DI*4)
 	LEAQ         16(DI), DI
 	CMPQ         DI, SI
-	JLT          loop2
+	JLT          loop5
 
-done1:
+done4:
 	CMPQ SI, BX
-	JGE  done3
+	JGE  done6
 
-loop4:
+loop7:
 	MOVQ    (DX)(SI*8), DI
 	MOVLQZX (CX)(DI*4), DI
 	MOVL    DI, (AX)(SI*4)
 	LEAQ    1(SI), SI
 	CMPQ    SI, BX
-	JLT     loop4
+	JLT     loop7
 
-done3:
+done6:
 	VZEROUPPER
 	RET
 
 // func GatherU64I32AVX512(dst []uint64, x []uint64, idx []int32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·GatherU64I32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -1155,10 +1643,96 @@ TEXT ·GatherU64I32AVX512(SB), NOSPLIT, $0-72
 	MOVQ BX, SI
 	ANDQ $-16, SI
 	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done1
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+1048576
+	JLT  done1
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done2
 
-loop2:
+loop3:
+	MOVLQSX      256(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      260(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      264(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      268(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      272(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      276(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      280(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      284(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      288(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      292(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      296(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      300(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      304(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      308(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      312(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      316(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      (DX)(DI*4), R9
+	VMOVQ        (CX)(R9*8), X0
+	MOVLQSX      4(DX)(DI*4), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X0, X0
+	MOVLQSX      8(DX)(DI*4), R9
+	VMOVQ        (CX)(R9*8), X1
+	MOVLQSX      12(DX)(DI*4), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x01, X1, Z0, Z0
+	MOVLQSX      16(DX)(DI*4), R9
+	VMOVQ        (CX)(R9*8), X1
+	MOVLQSX      20(DX)(DI*4), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x02, X1, Z0, Z0
+	MOVLQSX      24(DX)(DI*4), R9
+	VMOVQ        (CX)(R9*8), X1
+	MOVLQSX      28(DX)(DI*4), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x03, X1, Z0, Z0
+	VMOVUPS      Z0, (AX)(DI*8)
+	MOVLQSX      32(DX)(DI*4), R9
+	VMOVQ        (CX)(R9*8), X0
+	MOVLQSX      36(DX)(DI*4), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X0, X0
+	MOVLQSX      40(DX)(DI*4), R9
+	VMOVQ        (CX)(R9*8), X1
+	MOVLQSX      44(DX)(DI*4), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x01, X1, Z0, Z0
+	MOVLQSX      48(DX)(DI*4), R9
+	VMOVQ        (CX)(R9*8), X1
+	MOVLQSX      52(DX)(DI*4), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x02, X1, Z0, Z0
+	MOVLQSX      56(DX)(DI*4), R9
+	VMOVQ        (CX)(R9*8), X1
+	MOVLQSX      60(DX)(DI*4), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x03, X1, Z0, Z0
+	VMOVUPS      Z0, 64(AX)(DI*8)
+	LEAQ         16(DI), DI
+	CMPQ         DI, R8
+	JLT          loop3
+
+done2:
+done1:
+	CMPQ DI, SI
+	JGE  done4
+
+loop5:
 	MOVLQSX      (DX)(DI*4), R8
 	VMOVQ        (CX)(R8*8), X0
 	MOVLQSX      4(DX)(DI*4), R8
@@ -1201,26 +1775,26 @@ loop2:
 	VMOVUPS      Z0, 64(AX)(DI*8)
 	LEAQ         16(DI), DI
 	CMPQ         DI, SI
-	JLT          loop2
+	JLT          loop5
 
-done1:
+done4:
 	CMPQ SI, BX
-	JGE  done3
+	JGE  done6
 
-loop4:
+loop7:
 	MOVLQSX (DX)(SI*4), DI
 	MOVQ    (CX)(DI*8), DI
 	MOVQ    DI, (AX)(SI*8)
 	LEAQ    1(SI), SI
 	CMPQ    SI, BX
-	JLT     loop4
+	JLT     loop7
 
-done3:
+done6:
 	VZEROUPPER
 	RET
 
 // func GatherU64I64AVX512(dst []uint64, x []uint64, idx []int64)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·GatherU64I64AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -1229,10 +1803,96 @@ TEXT ·GatherU64I64AVX512(SB), NOSPLIT, $0-72
 	MOVQ BX, SI
 	ANDQ $-16, SI
 	MOVQ $+0, DI
-	CMPQ DI, SI
-	JGE  done1
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+1048576
+	JLT  done1
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done2
 
-loop2:
+loop3:
+	MOVQ         512(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         520(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         528(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         536(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         544(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         552(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         560(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         568(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         576(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         584(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         592(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         600(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         608(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         616(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         624(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         632(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         (DX)(DI*8), R9
+	VMOVQ        (CX)(R9*8), X0
+	MOVQ         8(DX)(DI*8), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X0, X0
+	MOVQ         16(DX)(DI*8), R9
+	VMOVQ        (CX)(R9*8), X1
+	MOVQ         24(DX)(DI*8), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x01, X1, Z0, Z0
+	MOVQ         32(DX)(DI*8), R9
+	VMOVQ        (CX)(R9*8), X1
+	MOVQ         40(DX)(DI*8), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x02, X1, Z0, Z0
+	MOVQ         48(DX)(DI*8), R9
+	VMOVQ        (CX)(R9*8), X1
+	MOVQ         56(DX)(DI*8), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x03, X1, Z0, Z0
+	VMOVUPS      Z0, (AX)(DI*8)
+	MOVQ         64(DX)(DI*8), R9
+	VMOVQ        (CX)(R9*8), X0
+	MOVQ         72(DX)(DI*8), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X0, X0
+	MOVQ         80(DX)(DI*8), R9
+	VMOVQ        (CX)(R9*8), X1
+	MOVQ         88(DX)(DI*8), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x01, X1, Z0, Z0
+	MOVQ         96(DX)(DI*8), R9
+	VMOVQ        (CX)(R9*8), X1
+	MOVQ         104(DX)(DI*8), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x02, X1, Z0, Z0
+	MOVQ         112(DX)(DI*8), R9
+	VMOVQ        (CX)(R9*8), X1
+	MOVQ         120(DX)(DI*8), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x03, X1, Z0, Z0
+	VMOVUPS      Z0, 64(AX)(DI*8)
+	LEAQ         16(DI), DI
+	CMPQ         DI, R8
+	JLT          loop3
+
+done2:
+done1:
+	CMPQ DI, SI
+	JGE  done4
+
+loop5:
 	MOVQ         (DX)(DI*8), R8
 	VMOVQ        (CX)(R8*8), X0
 	MOVQ         8(DX)(DI*8), R8
@@ -1275,21 +1935,21 @@ loop2:
 	VMOVUPS      Z0, 64(AX)(DI*8)
 	LEAQ         16(DI), DI
 	CMPQ         DI, SI
-	JLT          loop2
+	JLT          loop5
 
-done1:
+done4:
 	CMPQ SI, BX
-	JGE  done3
+	JGE  done6
 
-loop4:
+loop7:
 	MOVQ (DX)(SI*8), DI
 	MOVQ (CX)(DI*8), DI
 	MOVQ DI, (AX)(SI*8)
 	LEAQ 1(SI), SI
 	CMPQ SI, BX
-	JLT  loop4
+	JLT  loop7
 
-done3:
+done6:
 	VZEROUPPER
 	RET
 

@@ -916,10 +916,131 @@ TEXT ·GatherU8I32NEON(SB), NOSPLIT, $0-72
 	MOVD  idx_len+56(FP), R3
 	AND   $-16, R3, R4
 	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done1
+	MOVD  x_len+32(FP), R6
+	CMP   $8388608, R6
+	BLT   done1
+	SUB   $64, R4, R6
+	CMP   R6, R5
+	BGE   done2
 
-loop2:
+loop3:
+	ADD   R5<<2, R2, R7
+	MOVW  256(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  260(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  264(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  268(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  272(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  276(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  280(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  284(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  288(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  292(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  296(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  300(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  304(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  308(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  312(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  316(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  0(R7), R8
+	ADD   R8<<0, R1, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F0
+	MOVW  4(R7), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[1]
+	MOVW  8(R7), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[2]
+	MOVW  12(R7), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[3]
+	ADD   R5<<0, R0, R8
+	FMOVS F0, 0(R8)
+	MOVW  16(R7), R9
+	ADD   R9<<0, R1, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F0
+	MOVW  20(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[1]
+	MOVW  24(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[2]
+	MOVW  28(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[3]
+	FMOVS F0, 4(R8)
+	MOVW  32(R7), R9
+	ADD   R9<<0, R1, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F0
+	MOVW  36(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[1]
+	MOVW  40(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[2]
+	MOVW  44(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[3]
+	FMOVS F0, 8(R8)
+	MOVW  48(R7), R9
+	ADD   R9<<0, R1, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F0
+	MOVW  52(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[1]
+	MOVW  56(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[2]
+	MOVW  60(R7), R7
+	ADD   R7<<0, R1, R7
+	VLD1  (R7), V0.B[3]
+	FMOVS F0, 12(R8)
+	ADD   $16, R5, R5
+	CMP   R6, R5
+	BLT   loop3
+
+done2:
+
+done1:
+	CMP   R4, R5
+	BGE   done4
+
+loop5:
 	ADD   R5<<2, R2, R6
 	MOVW  0(R6), R7
 	ADD   R7<<0, R1, R7
@@ -980,13 +1101,13 @@ loop2:
 	FMOVS F0, 12(R7)
 	ADD   $16, R5, R5
 	CMP   R4, R5
-	BLT   loop2
+	BLT   loop5
 
-done1:
+done4:
 	CMP   R3, R4
-	BGE   done3
+	BGE   done6
 
-loop4:
+loop7:
 	ADD   R4<<2, R2, R5
 	MOVW  0(R5), R5
 	ADD   R5<<0, R1, R5
@@ -995,9 +1116,9 @@ loop4:
 	MOVB  R5, 0(R6)
 	ADD   $1, R4, R4
 	CMP   R3, R4
-	BLT   loop4
+	BLT   loop7
 
-done3:
+done6:
 	RET
 
 // func GatherU8I64NEON(dst, x []uint8, idx []int64)
@@ -1008,10 +1129,131 @@ TEXT ·GatherU8I64NEON(SB), NOSPLIT, $0-72
 	MOVD  idx_len+56(FP), R3
 	AND   $-16, R3, R4
 	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done1
+	MOVD  x_len+32(FP), R6
+	CMP   $8388608, R6
+	BLT   done1
+	SUB   $64, R4, R6
+	CMP   R6, R5
+	BGE   done2
 
-loop2:
+loop3:
+	ADD   R5<<3, R2, R7
+	MOVD  512(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  520(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  528(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  536(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  544(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  552(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  560(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  568(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  576(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  584(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  592(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  600(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  608(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  616(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  624(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  632(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  0(R7), R8
+	ADD   R8<<0, R1, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F0
+	MOVD  8(R7), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[1]
+	MOVD  16(R7), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[2]
+	MOVD  24(R7), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[3]
+	ADD   R5<<0, R0, R8
+	FMOVS F0, 0(R8)
+	MOVD  32(R7), R9
+	ADD   R9<<0, R1, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F0
+	MOVD  40(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[1]
+	MOVD  48(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[2]
+	MOVD  56(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[3]
+	FMOVS F0, 4(R8)
+	MOVD  64(R7), R9
+	ADD   R9<<0, R1, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F0
+	MOVD  72(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[1]
+	MOVD  80(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[2]
+	MOVD  88(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[3]
+	FMOVS F0, 8(R8)
+	MOVD  96(R7), R9
+	ADD   R9<<0, R1, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F0
+	MOVD  104(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[1]
+	MOVD  112(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[2]
+	MOVD  120(R7), R7
+	ADD   R7<<0, R1, R7
+	VLD1  (R7), V0.B[3]
+	FMOVS F0, 12(R8)
+	ADD   $16, R5, R5
+	CMP   R6, R5
+	BLT   loop3
+
+done2:
+
+done1:
+	CMP   R4, R5
+	BGE   done4
+
+loop5:
 	ADD   R5<<3, R2, R6
 	MOVD  0(R6), R7
 	ADD   R7<<0, R1, R7
@@ -1072,13 +1314,13 @@ loop2:
 	FMOVS F0, 12(R7)
 	ADD   $16, R5, R5
 	CMP   R4, R5
-	BLT   loop2
+	BLT   loop5
 
-done1:
+done4:
 	CMP   R3, R4
-	BGE   done3
+	BGE   done6
 
-loop4:
+loop7:
 	ADD   R4<<3, R2, R5
 	MOVD  0(R5), R5
 	ADD   R5<<0, R1, R5
@@ -1087,9 +1329,9 @@ loop4:
 	MOVB  R5, 0(R6)
 	ADD   $1, R4, R4
 	CMP   R3, R4
-	BLT   loop4
+	BLT   loop7
 
-done3:
+done6:
 	RET
 
 // func GatherU16I32NEON(dst, x []uint16, idx []int32)
@@ -1100,10 +1342,131 @@ TEXT ·GatherU16I32NEON(SB), NOSPLIT, $0-72
 	MOVD  idx_len+56(FP), R3
 	AND   $-16, R3, R4
 	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done1
+	MOVD  x_len+32(FP), R6
+	CMP   $4194304, R6
+	BLT   done1
+	SUB   $64, R4, R6
+	CMP   R6, R5
+	BGE   done2
 
-loop2:
+loop3:
+	ADD   R5<<2, R2, R7
+	MOVW  256(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  260(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  264(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  268(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  272(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  276(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  280(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  284(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  288(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  292(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  296(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  300(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  304(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  308(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  312(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  316(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  0(R7), R8
+	ADD   R8<<1, R1, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F0
+	MOVW  4(R7), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[1]
+	MOVW  8(R7), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[2]
+	MOVW  12(R7), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[3]
+	ADD   R5<<1, R0, R8
+	FMOVD F0, 0(R8)
+	MOVW  16(R7), R9
+	ADD   R9<<1, R1, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F0
+	MOVW  20(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[1]
+	MOVW  24(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[2]
+	MOVW  28(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[3]
+	FMOVD F0, 8(R8)
+	MOVW  32(R7), R9
+	ADD   R9<<1, R1, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F0
+	MOVW  36(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[1]
+	MOVW  40(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[2]
+	MOVW  44(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[3]
+	FMOVD F0, 16(R8)
+	MOVW  48(R7), R9
+	ADD   R9<<1, R1, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F0
+	MOVW  52(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[1]
+	MOVW  56(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[2]
+	MOVW  60(R7), R7
+	ADD   R7<<1, R1, R7
+	VLD1  (R7), V0.H[3]
+	FMOVD F0, 24(R8)
+	ADD   $16, R5, R5
+	CMP   R6, R5
+	BLT   loop3
+
+done2:
+
+done1:
+	CMP   R4, R5
+	BGE   done4
+
+loop5:
 	ADD   R5<<2, R2, R6
 	MOVW  0(R6), R7
 	ADD   R7<<1, R1, R7
@@ -1164,13 +1527,13 @@ loop2:
 	FMOVD F0, 24(R7)
 	ADD   $16, R5, R5
 	CMP   R4, R5
-	BLT   loop2
+	BLT   loop5
 
-done1:
+done4:
 	CMP   R3, R4
-	BGE   done3
+	BGE   done6
 
-loop4:
+loop7:
 	ADD   R4<<2, R2, R5
 	MOVW  0(R5), R5
 	ADD   R5<<1, R1, R5
@@ -1179,9 +1542,9 @@ loop4:
 	MOVH  R5, 0(R6)
 	ADD   $1, R4, R4
 	CMP   R3, R4
-	BLT   loop4
+	BLT   loop7
 
-done3:
+done6:
 	RET
 
 // func GatherU16I64NEON(dst, x []uint16, idx []int64)
@@ -1192,10 +1555,131 @@ TEXT ·GatherU16I64NEON(SB), NOSPLIT, $0-72
 	MOVD  idx_len+56(FP), R3
 	AND   $-16, R3, R4
 	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done1
+	MOVD  x_len+32(FP), R6
+	CMP   $4194304, R6
+	BLT   done1
+	SUB   $64, R4, R6
+	CMP   R6, R5
+	BGE   done2
 
-loop2:
+loop3:
+	ADD   R5<<3, R2, R7
+	MOVD  512(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  520(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  528(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  536(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  544(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  552(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  560(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  568(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  576(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  584(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  592(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  600(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  608(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  616(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  624(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  632(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  0(R7), R8
+	ADD   R8<<1, R1, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F0
+	MOVD  8(R7), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[1]
+	MOVD  16(R7), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[2]
+	MOVD  24(R7), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[3]
+	ADD   R5<<1, R0, R8
+	FMOVD F0, 0(R8)
+	MOVD  32(R7), R9
+	ADD   R9<<1, R1, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F0
+	MOVD  40(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[1]
+	MOVD  48(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[2]
+	MOVD  56(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[3]
+	FMOVD F0, 8(R8)
+	MOVD  64(R7), R9
+	ADD   R9<<1, R1, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F0
+	MOVD  72(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[1]
+	MOVD  80(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[2]
+	MOVD  88(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[3]
+	FMOVD F0, 16(R8)
+	MOVD  96(R7), R9
+	ADD   R9<<1, R1, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F0
+	MOVD  104(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[1]
+	MOVD  112(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[2]
+	MOVD  120(R7), R7
+	ADD   R7<<1, R1, R7
+	VLD1  (R7), V0.H[3]
+	FMOVD F0, 24(R8)
+	ADD   $16, R5, R5
+	CMP   R6, R5
+	BLT   loop3
+
+done2:
+
+done1:
+	CMP   R4, R5
+	BGE   done4
+
+loop5:
 	ADD   R5<<3, R2, R6
 	MOVD  0(R6), R7
 	ADD   R7<<1, R1, R7
@@ -1256,13 +1740,13 @@ loop2:
 	FMOVD F0, 24(R7)
 	ADD   $16, R5, R5
 	CMP   R4, R5
-	BLT   loop2
+	BLT   loop5
 
-done1:
+done4:
 	CMP   R3, R4
-	BGE   done3
+	BGE   done6
 
-loop4:
+loop7:
 	ADD   R4<<3, R2, R5
 	MOVD  0(R5), R5
 	ADD   R5<<1, R1, R5
@@ -1271,9 +1755,9 @@ loop4:
 	MOVH  R5, 0(R6)
 	ADD   $1, R4, R4
 	CMP   R3, R4
-	BLT   loop4
+	BLT   loop7
 
-done3:
+done6:
 	RET
 
 // func GatherU32I32NEON(dst, x []uint32, idx []int32)
@@ -1284,10 +1768,127 @@ TEXT ·GatherU32I32NEON(SB), NOSPLIT, $0-72
 	MOVD  idx_len+56(FP), R3
 	AND   $-16, R3, R4
 	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done1
+	MOVD  x_len+32(FP), R6
+	CMP   $2097152, R6
+	BLT   done1
+	SUB   $64, R4, R6
+	CMP   R6, R5
+	BGE   done2
 
-loop2:
+loop3:
+	ADD   R5<<2, R2, R7
+	MOVW  256(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  260(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  264(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  268(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  272(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  276(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  280(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  284(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  288(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  292(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  296(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  300(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  304(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  308(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  312(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  316(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  0(R7), R8
+	ADD   R8<<2, R1, R8
+	FMOVS 0(R8), F0
+	MOVW  4(R7), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[1]
+	MOVW  8(R7), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[2]
+	MOVW  12(R7), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[3]
+	ADD   R5<<2, R0, R8
+	FMOVQ F0, 0(R8)
+	MOVW  16(R7), R9
+	ADD   R9<<2, R1, R9
+	FMOVS 0(R9), F0
+	MOVW  20(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[1]
+	MOVW  24(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[2]
+	MOVW  28(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[3]
+	FMOVQ F0, 16(R8)
+	MOVW  32(R7), R9
+	ADD   R9<<2, R1, R9
+	FMOVS 0(R9), F0
+	MOVW  36(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[1]
+	MOVW  40(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[2]
+	MOVW  44(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[3]
+	FMOVQ F0, 32(R8)
+	MOVW  48(R7), R9
+	ADD   R9<<2, R1, R9
+	FMOVS 0(R9), F0
+	MOVW  52(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[1]
+	MOVW  56(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[2]
+	MOVW  60(R7), R7
+	ADD   R7<<2, R1, R7
+	VLD1  (R7), V0.S[3]
+	FMOVQ F0, 48(R8)
+	ADD   $16, R5, R5
+	CMP   R6, R5
+	BLT   loop3
+
+done2:
+
+done1:
+	CMP   R4, R5
+	BGE   done4
+
+loop5:
 	ADD   R5<<2, R2, R6
 	MOVW  0(R6), R7
 	ADD   R7<<2, R1, R7
@@ -1344,13 +1945,13 @@ loop2:
 	FMOVQ F0, 48(R7)
 	ADD   $16, R5, R5
 	CMP   R4, R5
-	BLT   loop2
+	BLT   loop5
 
-done1:
+done4:
 	CMP   R3, R4
-	BGE   done3
+	BGE   done6
 
-loop4:
+loop7:
 	ADD   R4<<2, R2, R5
 	MOVW  0(R5), R5
 	ADD   R5<<2, R1, R5
@@ -1359,9 +1960,9 @@ loop4:
 	MOVW  R5, 0(R6)
 	ADD   $1, R4, R4
 	CMP   R3, R4
-	BLT   loop4
+	BLT   loop7
 
-done3:
+done6:
 	RET
 
 // func GatherU32I64NEON(dst, x []uint32, idx []int64)
@@ -1372,10 +1973,127 @@ TEXT ·GatherU32I64NEON(SB), NOSPLIT, $0-72
 	MOVD  idx_len+56(FP), R3
 	AND   $-16, R3, R4
 	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done1
+	MOVD  x_len+32(FP), R6
+	CMP   $2097152, R6
+	BLT   done1
+	SUB   $64, R4, R6
+	CMP   R6, R5
+	BGE   done2
 
-loop2:
+loop3:
+	ADD   R5<<3, R2, R7
+	MOVD  512(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  520(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  528(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  536(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  544(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  552(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  560(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  568(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  576(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  584(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  592(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  600(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  608(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  616(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  624(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  632(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  0(R7), R8
+	ADD   R8<<2, R1, R8
+	FMOVS 0(R8), F0
+	MOVD  8(R7), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[1]
+	MOVD  16(R7), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[2]
+	MOVD  24(R7), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[3]
+	ADD   R5<<2, R0, R8
+	FMOVQ F0, 0(R8)
+	MOVD  32(R7), R9
+	ADD   R9<<2, R1, R9
+	FMOVS 0(R9), F0
+	MOVD  40(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[1]
+	MOVD  48(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[2]
+	MOVD  56(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[3]
+	FMOVQ F0, 16(R8)
+	MOVD  64(R7), R9
+	ADD   R9<<2, R1, R9
+	FMOVS 0(R9), F0
+	MOVD  72(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[1]
+	MOVD  80(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[2]
+	MOVD  88(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[3]
+	FMOVQ F0, 32(R8)
+	MOVD  96(R7), R9
+	ADD   R9<<2, R1, R9
+	FMOVS 0(R9), F0
+	MOVD  104(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[1]
+	MOVD  112(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[2]
+	MOVD  120(R7), R7
+	ADD   R7<<2, R1, R7
+	VLD1  (R7), V0.S[3]
+	FMOVQ F0, 48(R8)
+	ADD   $16, R5, R5
+	CMP   R6, R5
+	BLT   loop3
+
+done2:
+
+done1:
+	CMP   R4, R5
+	BGE   done4
+
+loop5:
 	ADD   R5<<3, R2, R6
 	MOVD  0(R6), R7
 	ADD   R7<<2, R1, R7
@@ -1432,13 +2150,13 @@ loop2:
 	FMOVQ F0, 48(R7)
 	ADD   $16, R5, R5
 	CMP   R4, R5
-	BLT   loop2
+	BLT   loop5
 
-done1:
+done4:
 	CMP   R3, R4
-	BGE   done3
+	BGE   done6
 
-loop4:
+loop7:
 	ADD   R4<<3, R2, R5
 	MOVD  0(R5), R5
 	ADD   R5<<2, R1, R5
@@ -1447,9 +2165,9 @@ loop4:
 	MOVW  R5, 0(R6)
 	ADD   $1, R4, R4
 	CMP   R3, R4
-	BLT   loop4
+	BLT   loop7
 
-done3:
+done6:
 	RET
 
 // func GatherU64I32NEON(dst, x []uint64, idx []int32)
@@ -1460,10 +2178,131 @@ TEXT ·GatherU64I32NEON(SB), NOSPLIT, $0-72
 	MOVD  idx_len+56(FP), R3
 	AND   $-16, R3, R4
 	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done1
+	MOVD  x_len+32(FP), R6
+	CMP   $1048576, R6
+	BLT   done1
+	SUB   $64, R4, R6
+	CMP   R6, R5
+	BGE   done2
 
-loop2:
+loop3:
+	ADD   R5<<2, R2, R7
+	MOVW  256(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  260(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  264(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  268(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  272(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  276(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  280(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  284(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  288(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  292(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  296(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  300(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  304(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  308(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  312(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  316(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  0(R7), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVW  4(R7), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	ADD   R5<<3, R0, R8
+	FMOVQ F0, 0(R8)
+	MOVW  8(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	MOVW  12(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 16(R8)
+	MOVW  16(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	MOVW  20(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 32(R8)
+	MOVW  24(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	MOVW  28(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 48(R8)
+	MOVW  32(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	MOVW  36(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 64(R8)
+	MOVW  40(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	MOVW  44(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 80(R8)
+	MOVW  48(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	MOVW  52(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 96(R8)
+	MOVW  56(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	MOVW  60(R7), R7
+	ADD   R7<<3, R1, R7
+	VLD1  (R7), V0.D[1]
+	FMOVQ F0, 112(R8)
+	ADD   $16, R5, R5
+	CMP   R6, R5
+	BLT   loop3
+
+done2:
+
+done1:
+	CMP   R4, R5
+	BGE   done4
+
+loop5:
 	ADD   R5<<2, R2, R6
 	MOVW  0(R6), R7
 	ADD   R7<<3, R1, R7
@@ -1524,13 +2363,13 @@ loop2:
 	FMOVQ F0, 112(R7)
 	ADD   $16, R5, R5
 	CMP   R4, R5
-	BLT   loop2
+	BLT   loop5
 
-done1:
+done4:
 	CMP   R3, R4
-	BGE   done3
+	BGE   done6
 
-loop4:
+loop7:
 	ADD   R4<<2, R2, R5
 	MOVW  0(R5), R5
 	ADD   R5<<3, R1, R5
@@ -1539,9 +2378,9 @@ loop4:
 	MOVD  R5, 0(R6)
 	ADD   $1, R4, R4
 	CMP   R3, R4
-	BLT   loop4
+	BLT   loop7
 
-done3:
+done6:
 	RET
 
 // func GatherU64I64NEON(dst, x []uint64, idx []int64)
@@ -1552,10 +2391,131 @@ TEXT ·GatherU64I64NEON(SB), NOSPLIT, $0-72
 	MOVD  idx_len+56(FP), R3
 	AND   $-16, R3, R4
 	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done1
+	MOVD  x_len+32(FP), R6
+	CMP   $1048576, R6
+	BLT   done1
+	SUB   $64, R4, R6
+	CMP   R6, R5
+	BGE   done2
 
-loop2:
+loop3:
+	ADD   R5<<3, R2, R7
+	MOVD  512(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  520(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  528(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  536(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  544(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  552(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  560(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  568(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  576(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  584(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  592(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  600(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  608(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  616(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  624(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  632(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  0(R7), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVD  8(R7), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	ADD   R5<<3, R0, R8
+	FMOVQ F0, 0(R8)
+	MOVD  16(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	MOVD  24(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 16(R8)
+	MOVD  32(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	MOVD  40(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 32(R8)
+	MOVD  48(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	MOVD  56(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 48(R8)
+	MOVD  64(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	MOVD  72(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 64(R8)
+	MOVD  80(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	MOVD  88(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 80(R8)
+	MOVD  96(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	MOVD  104(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 96(R8)
+	MOVD  112(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	MOVD  120(R7), R7
+	ADD   R7<<3, R1, R7
+	VLD1  (R7), V0.D[1]
+	FMOVQ F0, 112(R8)
+	ADD   $16, R5, R5
+	CMP   R6, R5
+	BLT   loop3
+
+done2:
+
+done1:
+	CMP   R4, R5
+	BGE   done4
+
+loop5:
 	ADD   R5<<3, R2, R6
 	MOVD  0(R6), R7
 	ADD   R7<<3, R1, R7
@@ -1616,13 +2576,13 @@ loop2:
 	FMOVQ F0, 112(R7)
 	ADD   $16, R5, R5
 	CMP   R4, R5
-	BLT   loop2
+	BLT   loop5
 
-done1:
+done4:
 	CMP   R3, R4
-	BGE   done3
+	BGE   done6
 
-loop4:
+loop7:
 	ADD   R4<<3, R2, R5
 	MOVD  0(R5), R5
 	ADD   R5<<3, R1, R5
@@ -1631,9 +2591,9 @@ loop4:
 	MOVD  R5, 0(R6)
 	ADD   $1, R4, R4
 	CMP   R3, R4
-	BLT   loop4
+	BLT   loop7
 
-done3:
+done6:
 	RET
 
 // func PickU8I32NEON(dst, x []uint8, cols int, idx []int32)

@@ -21,6 +21,9 @@ const (
 // Gather sets dst[i] to x[idx[i]].
 func Gather[T Element, I Index](dst, x []T, idx []I, mode IndexMode) error {
 	const fn = "kernels.Gather"
+	if uint(mode) <= uint(Wrap) && flat.GatherFew(dst, x, idx) {
+		return nil
+	}
 	level := dispatch.Active()
 	if err := check.Length(fn, "dst", len(dst), "the length of idx", len(idx)); err != nil {
 		return err
@@ -67,8 +70,8 @@ func Pick[T Element, I Index](dst, x []T, cols int, idx []I, mode IndexMode) err
 }
 
 func checkIndexing[T Element, I Index](level dispatch.Level, fn string, dst, x []T, idx []I, n int, mode IndexMode) (flat.IndexMode, error) {
-	if err := check.First(check.Apart(fn, "dst", dst, "x", x), check.Apart(fn, "dst", dst, "idx", idx)); err != nil {
-		return 0, err
+	if check.Overlaps(dst, x) || check.Overlaps(dst, idx) {
+		return 0, check.First(check.Apart(fn, "dst", dst, "x", x), check.Apart(fn, "dst", dst, "idx", idx))
 	}
 	return flat.CheckIndices(level, fn, "idx", idx, n, flat.IndexMode(mode))
 }

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/testkit"
 	"github.com/lanes/lanes/kernels"
 )
@@ -43,6 +44,29 @@ func testIndexing[I kernels.Index, T kernels.Element](t *testing.T, value func(i
 		testkit.Equal(t, "Pick", got[:count], tabulate(count, func(i int) T { return value(i*n + at[i]) }))
 		testkit.Must(t, kernels.GatherRows(got, tabulate(n*cols, value), cols, idx, mode))
 		testkit.Equal(t, "GatherRows", got, tabulate(len(got), func(i int) T { return value(at[i/cols]*cols + i%cols) }))
+	}
+}
+
+// The kernel has a loop of its own for tables of 8 MiB and more.
+func TestGatherFromALargeTable(t *testing.T) {
+	r, wide := testkit.Rand(4), make([]int64, 1<<20+1)
+	testkit.EachLevel(t, func(t *testing.T) {
+		testLargeGather[int32](t, r, wide)
+		testLargeGather[int64](t, r, elem.Slice[uint32](wide))
+		testLargeGather[int32](t, r, elem.Slice[uint16](wide))
+		testLargeGather[int64](t, r, elem.Slice[uint8](wide))
+	})
+}
+
+func testLargeGather[I kernels.Index, T kernels.Number](t *testing.T, r *rand.Rand, x []T) {
+	for _, count := range []int{64, 80, 81, 1000} {
+		idx, at := randomIndices[I](r, count, len(x), kernels.Strict)
+		for i, position := range at {
+			x[position] = T(i + 1)
+		}
+		got := make([]T, count)
+		testkit.Must(t, kernels.Gather(got, x, idx, kernels.Strict))
+		testkit.Equal(t, "Gather", got, tabulate(count, func(i int) T { return x[at[i]] }))
 	}
 }
 

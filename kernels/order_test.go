@@ -88,6 +88,9 @@ func TestOrderingOfPatternedRows(t *testing.T) {
 			} {
 				x := tabulate(n, value)
 				checkOrdering(t, tabulate(n, func(i int) float32 { return float32(x[i]) }), n, min(200, n/3), kernels.Order(i%2))
+				if n < 1000 {
+					checkOrdering(t, tabulate(n, func(i int) float32 { return float32(x[i]) }), n, 5, kernels.Order(1-i%2))
+				}
 				if n < 10_000 {
 					checkOrdering(t, x, n, n/2, kernels.Order(1-i%2))
 				}

@@ -76,11 +76,9 @@ func sweepRows() (all []workload.Workload) {
 		add("clip, %s", workload.Clip, n)
 		add("gather, %s", workload.Gather, n)
 		add("top-10 of %s", topK(10), n)
-		if n <= 4*mi { // beyond it, one call of a peer takes many seconds
-			add("stable argsort, %s", workload.ArgSort, n)
-			add("log-softmax, %s", workload.LogSoftmax, n)
-		}
-		if n >= 1000 && n <= 4*mi {
+		add("stable argsort, %s", workload.ArgSort, n)
+		add("log-softmax, %s", workload.LogSoftmax, n)
+		if n >= 1000 { // with fewer there may be no positive
 			add("hard negatives, %s", workload.HardNegatives, n)
 		}
 	}

@@ -107,12 +107,26 @@ func gather(onePerRow bool) func(*simd.Func) {
 			lanes = min(lanes, 4) // each load into a lane waits for the one before
 		}
 		whole := n.RoundDown(together)
-		f.For(f.Const(0), whole, together, func(i simd.Int) {
+		group := func(i simd.Int) {
 			for at := 0; at < together; at += lanes {
 				v := f.LoadLanes(lanes, func(lane int) simd.Ptr { return source(idx.At(i).Plus(at + lane)) })
 				dst.At(i).Plus(at).StoreLow(v, lanes)
 			}
-		})
+		}
+		start := f.Const(0).Var()
+		if !onePerRow {
+			const largeBytes, ahead = 8 << 20, 64 // in a smaller table, prefetching costs more than it saves
+			f.If(f.Len("x").Ge(f.Const(largeBytes/x.Elem.Size())), func() {
+				f.While(start.Lt(whole.Plus(-ahead)), func() {
+					for i := range together {
+						source(idx.At(start).Plus(ahead + i)).Prefetch()
+					}
+					group(start)
+					start.Set(start.Plus(together))
+				})
+			})
+		}
+		f.For(start, whole, together, group)
 		f.For(whole, n, 1, func(i simd.Int) { dst.At(i).StoreInt(source(idx.At(i)).LoadInt()) })
 	}
 }

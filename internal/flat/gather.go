@@ -22,9 +22,11 @@ const (
 	Wrap
 )
 
-// levelForIndices leaves a few indices to plain Go, which is done before assembly has started.
+// fewIndices is how many plain Go is done with before assembly has started.
+const fewIndices = 32
+
 func levelForIndices(level dispatch.Level, n int) dispatch.Level {
-	if n < 32 {
+	if n < fewIndices {
 		return dispatch.Generic
 	}
 	return level
@@ -33,8 +35,8 @@ func levelForIndices(level dispatch.Level, n int) dispatch.Level {
 // CheckIndices checks the mode, and the indices called name into an axis of
 // length n. It returns the mode to use, which is Strict if they need no change.
 func CheckIndices[I elem.Index](level dispatch.Level, fn, name string, idx []I, n int, mode IndexMode) (IndexMode, error) {
-	if err := check.Choice(fn, "the index mode", mode, Wrap); err != nil || len(idx) == 0 {
-		return Strict, err
+	if uint(mode) > uint(Wrap) || len(idx) == 0 {
+		return Strict, check.Choice(fn, "the index mode", mode, Wrap)
 	}
 	if n == 0 {
 		return mode, check.Errorf(check.ErrIndex, fn, "%s[0] is %d, but the axis is empty", name, int64(idx[0]))
@@ -85,6 +87,23 @@ func inBlocks[I elem.Index](level dispatch.Level, idx []I, n int, mode IndexMode
 		use(at, positions)
 	}
 	loan.Release()
+}
+
+// GatherFew is Gather with its checks, for a few indices that need no mode. It
+// reports whether the arguments are such; if not, it has written nothing.
+func GatherFew[T elem.Element, I elem.Index](dst, x []T, idx []I) bool {
+	if len(idx) >= fewIndices || len(dst) != len(idx) || check.Overlaps(dst, x) || check.Overlaps(dst, idx) {
+		return false
+	}
+	for _, i := range idx {
+		if uint64(i) >= uint64(len(x)) {
+			return false
+		}
+	}
+	for at, i := range idx {
+		dst[at] = x[i]
+	}
+	return true
 }
 
 // Gather sets dst[i] to x[idx[i]].
