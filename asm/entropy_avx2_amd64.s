@@ -7,7 +7,7 @@
 
 // func CrossEntropyPlanesF32AVX2(terms []float32, grad []float32, logits []float32, labels []int32, weights []float32, work []float32, classes int, stride int, scale float32, stream bool)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·CrossEntropyPlanesF32AVX2(SB), $2080-165
+TEXT ·CrossEntropyPlanesF32AVX2(SB), $2592-165
 	NO_LOCAL_POINTERS
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
@@ -15,7 +15,7 @@ TEXT ·CrossEntropyPlanesF32AVX2(SB), $2080-165
 	MOVQ         terms_len+8(FP), DX
 	CMPQ         DX, $+0
 	JEQ          done1
-	VBROADCASTSS const_ffffffff<>+0(SB), Y0
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y0
 
 loop2:
 	MOVQ    terms_len+8(FP), DX
@@ -55,39 +55,39 @@ loop4:
 	VXORPS       X13, X13, X13
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*4), DI
-	MOVQ         $+0, R8
-	MOVQ         work_base+120(FP), R9
+	MOVQ         work_base+120(FP), R8
+	MOVQ         stride+152(FP), R9
+	MOVQ         classes+144(FP), R10
+	SHLQ         $0x07, R10
+	LEAQ         (R8)(R10*4), R10
 
 loop5:
 	VPCMPEQD     Y13, Y9, Y14
 	VMOVUPS      (DI)(DX*4), Y15
-	VMOVUPS      Y15, (R9)(DX*4)
+	VMOVUPS      Y15, (R8)(DX*4)
 	VMAXPS       Y15, Y1, Y1
 	VBLENDVPS    Y14, Y15, Y5, Y5
 	VPCMPEQD     Y13, Y10, Y14
 	VMOVUPS      32(DI)(DX*4), Y15
-	VMOVUPS      Y15, 32(R9)(DX*4)
+	VMOVUPS      Y15, 32(R8)(DX*4)
 	VMAXPS       Y15, Y2, Y2
 	VBLENDVPS    Y14, Y15, Y6, Y6
 	VPCMPEQD     Y13, Y11, Y14
 	VMOVUPS      64(DI)(DX*4), Y15
-	VMOVUPS      Y15, 64(R9)(DX*4)
+	VMOVUPS      Y15, 64(R8)(DX*4)
 	VMAXPS       Y15, Y3, Y3
 	VBLENDVPS    Y14, Y15, Y7, Y7
 	VPCMPEQD     Y13, Y12, Y14
 	VMOVUPS      96(DI)(DX*4), Y15
-	VMOVUPS      Y15, 96(R9)(DX*4)
+	VMOVUPS      Y15, 96(R8)(DX*4)
 	VMAXPS       Y15, Y4, Y4
 	VBLENDVPS    Y14, Y15, Y8, Y8
 	VBROADCASTSS const_00000001<>+0(SB), Y14
 	VPADDD       Y14, Y13, Y13
-	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
-	LEAQ         (DI)(R10*4), DI
-	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
+	LEAQ         512(R8), R8
+	LEAQ         (DI)(R9*4), DI
 	CMPQ         R8, R10
-	JLT          loop5
+	JCS          loop5
 	VMOVUPS      Y1, (AX)(DX*4)
 	VSUBPS       Y5, Y1, Y1
 	VMOVUPS      Y1, 512(AX)(DX*4)
@@ -123,18 +123,21 @@ done6:
 	LEAQ    (R8)(CX*4), R8
 
 done7:
-	MOVQ $+0, R9
-	MOVQ work_base+120(FP), R10
+	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x07, R11
+	LEAQ (R9)(R11*4), R11
 
 loop8:
 	PREFETCHT0   512(DI)(DX*4)
 	PREFETCHT0   (R8)(DX*4)
-	VMOVUPS      (R10)(DX*4), Y1
-	VMOVUPS      32(R10)(DX*4), Y2
+	VMOVUPS      (R9)(DX*4), Y1
+	VMOVUPS      32(R9)(DX*4), Y2
 	PREFETCHT0   576(DI)(DX*4)
 	PREFETCHT0   64(R8)(DX*4)
-	VMOVUPS      64(R10)(DX*4), Y3
-	VMOVUPS      96(R10)(DX*4), Y4
+	VMOVUPS      64(R9)(DX*4), Y3
+	VMOVUPS      96(R9)(DX*4), Y4
 	VSUBPS       (AX)(DX*4), Y1, Y1
 	VSUBPS       32(AX)(DX*4), Y2, Y2
 	VSUBPS       64(AX)(DX*4), Y3, Y3
@@ -145,74 +148,68 @@ loop8:
 	VMAXPS       Y3, Y5, Y3
 	VMAXPS       Y4, Y5, Y4
 	VBROADCASTSS const_4b40007f<>+0(SB), Y5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y6
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y0, Y1, Y6
 	VMOVAPS      Y5, Y7
-	VFMADD231PS  Y6, Y1, Y7
+	VFMADD231PS  Y0, Y2, Y7
 	VMOVAPS      Y5, Y8
-	VFMADD231PS  Y6, Y2, Y8
+	VFMADD231PS  Y0, Y3, Y8
 	VMOVAPS      Y5, Y9
-	VFMADD231PS  Y6, Y3, Y9
-	VMOVAPS      Y5, Y10
-	VFMADD231PS  Y6, Y4, Y10
-	VSUBPS       Y5, Y7, Y6
-	VSUBPS       Y5, Y8, Y11
-	VSUBPS       Y5, Y9, Y12
-	VSUBPS       Y5, Y10, Y5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y13
-	VFNMADD231PS Y13, Y1, Y6
-	VFNMADD231PS Y13, Y2, Y11
-	VFNMADD231PS Y13, Y3, Y12
-	VFNMADD231PS Y13, Y4, Y5
+	VFMADD231PS  Y0, Y4, Y9
+	VSUBPS       Y5, Y6, Y10
+	VSUBPS       Y5, Y7, Y11
+	VSUBPS       Y5, Y8, Y12
+	VSUBPS       Y5, Y9, Y5
+	VFNMADD231PS Y0, Y1, Y10
+	VFNMADD231PS Y0, Y2, Y11
+	VFNMADD231PS Y0, Y3, Y12
+	VFNMADD231PS Y0, Y4, Y5
 	VBROADCASTSS const_baaddc95<>+0(SB), Y1
 	VBROADCASTSS const_3c1e75b6<>+0(SB), Y2
 	VMOVAPS      Y1, Y3
-	VFMADD213PS  Y2, Y6, Y3
+	VFMADD213PS  Y2, Y10, Y3
 	VMOVAPS      Y1, Y4
 	VFMADD213PS  Y2, Y11, Y4
 	VMOVAPS      Y1, Y13
 	VFMADD213PS  Y2, Y12, Y13
 	VFMADD213PS  Y2, Y5, Y1
 	VBROADCASTSS const_bd635bad<>+0(SB), Y2
-	VFMADD213PS  Y2, Y6, Y3
+	VFMADD213PS  Y2, Y10, Y3
 	VFMADD213PS  Y2, Y11, Y4
 	VFMADD213PS  Y2, Y12, Y13
 	VFMADD213PS  Y2, Y5, Y1
 	VBROADCASTSS const_3e75fcdd<>+0(SB), Y2
-	VFMADD213PS  Y2, Y6, Y3
+	VFMADD213PS  Y2, Y10, Y3
 	VFMADD213PS  Y2, Y11, Y4
 	VFMADD213PS  Y2, Y12, Y13
 	VFMADD213PS  Y2, Y5, Y1
 	VBROADCASTSS const_bf317215<>+0(SB), Y2
-	VFMADD213PS  Y2, Y6, Y3
+	VFMADD213PS  Y2, Y10, Y3
 	VFMADD213PS  Y2, Y11, Y4
 	VFMADD213PS  Y2, Y12, Y13
 	VFMADD213PS  Y2, Y5, Y1
 	VBROADCASTSS const_3f800000<>+0(SB), Y2
-	VFMADD213PS  Y2, Y6, Y3
+	VFMADD213PS  Y2, Y10, Y3
 	VFMADD213PS  Y2, Y11, Y4
 	VFMADD213PS  Y2, Y12, Y13
 	VFMADD213PS  Y2, Y5, Y1
-	VPSLLD       $0x17, Y7, Y2
-	VPSLLD       $0x17, Y8, Y5
-	VPSLLD       $0x17, Y9, Y6
-	VPSLLD       $0x17, Y10, Y7
+	VPSLLD       $0x17, Y6, Y2
+	VPSLLD       $0x17, Y7, Y5
+	VPSLLD       $0x17, Y8, Y6
+	VPSLLD       $0x17, Y9, Y7
 	VMULPS       Y2, Y3, Y2
 	VMULPS       Y5, Y4, Y3
 	VMULPS       Y6, Y13, Y4
 	VMULPS       Y7, Y1, Y1
-	VMOVUPS      Y2, (R10)(DX*4)
-	VMOVUPS      Y3, 32(R10)(DX*4)
-	VMOVUPS      Y4, 64(R10)(DX*4)
-	VMOVUPS      Y1, 96(R10)(DX*4)
-	LEAQ         512(R10), R10
-	MOVQ         stride+152(FP), R11
-	LEAQ         (R8)(R11*4), R8
-	MOVQ         stride+152(FP), R11
-	LEAQ         (DI)(R11*4), DI
-	LEAQ         1(R9), R9
-	MOVQ         classes+144(FP), R11
+	VMOVUPS      Y2, (R9)(DX*4)
+	VMOVUPS      Y3, 32(R9)(DX*4)
+	VMOVUPS      Y4, 64(R9)(DX*4)
+	VMOVUPS      Y1, 96(R9)(DX*4)
+	LEAQ         512(R9), R9
+	LEAQ         (R8)(R10*4), R8
+	LEAQ         (DI)(R10*4), DI
 	CMPQ         R9, R11
-	JLT          loop8
+	JCS          loop8
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
@@ -234,8 +231,8 @@ loop10:
 	VMOVAPS Y9, Y12
 	MOVQ    classes+144(FP), R10
 	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
 	CMOVQLT R10, R11
 
 loop11:
@@ -267,7 +264,7 @@ loop11:
 	VSUBPS  Y7, Y9, Y7
 	VSUBPS  Y8, Y7, Y8
 	VMOVAPS Y9, Y7
-	LEAQ    8(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R9, R8
 	JLT     loop10
 
@@ -353,7 +350,8 @@ done9:
 	VINSERTI128  $0x01, X6, Y8, Y6
 
 done12:
-	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y8
+	VPCMPGTD     Y8, Y4, Y4
 	MOVQ         terms_base+0(FP), R8
 	VMULPS       Y6, Y2, Y2
 	VANDPS       Y4, Y2, Y2
@@ -364,7 +362,10 @@ done12:
 	VMULPS       Y2, Y6, Y2
 	VDIVPS       Y1, Y2, Y1
 	VMOVUPS      Y1, 1024(AX)(DX*4)
-	VMOVUPS      Y2, 1536(AX)(DX*4)
+	VBROADCASTSS const_80000000<>+0(SB), Y1
+	VXORPS       Y1, Y2, Y1
+	VMOVUPS      Y1, 1536(AX)(DX*4)
+	VMOVUPS      Y4, 2048(AX)(DX*4)
 	LEAQ         8(DX), DI
 	LEAQ         (CX)(DI*1), DI
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y2
@@ -447,7 +448,8 @@ done12:
 	VINSERTI128  $0x01, X4, Y6, Y4
 
 done13:
-	VPCMPGTD     Y0, Y2, Y2
+	VBROADCASTSS const_ffffffff<>+0(SB), Y6
+	VPCMPGTD     Y6, Y2, Y2
 	MOVQ         terms_base+0(FP), R8
 	VMULPS       Y4, Y1, Y1
 	VANDPS       Y2, Y1, Y1
@@ -456,9 +458,12 @@ done13:
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMULPS       Y1, Y4, Y1
-	VDIVPS       Y3, Y1, Y2
-	VMOVUPS      Y2, 1056(AX)(DX*4)
+	VDIVPS       Y3, Y1, Y3
+	VMOVUPS      Y3, 1056(AX)(DX*4)
+	VBROADCASTSS const_80000000<>+0(SB), Y3
+	VXORPS       Y3, Y1, Y1
 	VMOVUPS      Y1, 1568(AX)(DX*4)
+	VMOVUPS      Y2, 2080(AX)(DX*4)
 	LEAQ         16(DX), DI
 	LEAQ         (CX)(DI*1), DI
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y2
@@ -541,7 +546,8 @@ done13:
 	VINSERTI128  $0x01, X3, Y4, Y3
 
 done14:
-	VPCMPGTD     Y0, Y2, Y2
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VPCMPGTD     Y4, Y2, Y2
 	MOVQ         terms_base+0(FP), R8
 	VMULPS       Y3, Y1, Y1
 	VANDPS       Y2, Y1, Y1
@@ -550,9 +556,12 @@ done14:
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMULPS       Y1, Y3, Y1
-	VDIVPS       Y5, Y1, Y2
-	VMOVUPS      Y2, 1088(AX)(DX*4)
+	VDIVPS       Y5, Y1, Y3
+	VMOVUPS      Y3, 1088(AX)(DX*4)
+	VBROADCASTSS const_80000000<>+0(SB), Y3
+	VXORPS       Y3, Y1, Y1
 	VMOVUPS      Y1, 1600(AX)(DX*4)
+	VMOVUPS      Y2, 2112(AX)(DX*4)
 	LEAQ         24(DX), DI
 	LEAQ         (CX)(DI*1), DI
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y2
@@ -635,7 +644,8 @@ done14:
 	VINSERTI128  $0x01, X3, Y4, Y3
 
 done15:
-	VPCMPGTD     Y0, Y2, Y2
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VPCMPGTD     Y4, Y2, Y2
 	MOVQ         terms_base+0(FP), R8
 	VMULPS       Y3, Y1, Y1
 	VANDPS       Y2, Y1, Y1
@@ -644,9 +654,12 @@ done15:
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMULPS       Y1, Y3, Y1
-	VDIVPS       Y7, Y1, Y2
-	VMOVUPS      Y2, 1120(AX)(DX*4)
+	VDIVPS       Y7, Y1, Y3
+	VMOVUPS      Y3, 1120(AX)(DX*4)
+	VBROADCASTSS const_80000000<>+0(SB), Y3
+	VXORPS       Y3, Y1, Y1
 	VMOVUPS      Y1, 1632(AX)(DX*4)
+	VMOVUPS      Y2, 2144(AX)(DX*4)
 	LEAQ         32(DX), DX
 	CMPQ         DX, SI
 	JLE          loop4
@@ -671,29 +684,29 @@ loop17:
 	VXORPS       X7, X7, X7
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*4), DI
-	MOVQ         $+0, R8
-	MOVQ         work_base+120(FP), R9
+	MOVQ         work_base+120(FP), R8
+	MOVQ         stride+152(FP), R9
+	MOVQ         classes+144(FP), R10
+	SHLQ         $0x07, R10
+	LEAQ         (R8)(R10*4), R10
 
 loop18:
 	VPCMPEQD     Y7, Y5, Y8
 	VMOVUPS      (DI)(DX*4), Y9
-	VMOVUPS      Y9, (R9)(DX*4)
+	VMOVUPS      Y9, (R8)(DX*4)
 	VMAXPS       Y9, Y1, Y1
 	VBLENDVPS    Y8, Y9, Y3, Y3
 	VPCMPEQD     Y7, Y6, Y8
 	VMOVUPS      32(DI)(DX*4), Y9
-	VMOVUPS      Y9, 32(R9)(DX*4)
+	VMOVUPS      Y9, 32(R8)(DX*4)
 	VMAXPS       Y9, Y2, Y2
 	VBLENDVPS    Y8, Y9, Y4, Y4
 	VBROADCASTSS const_00000001<>+0(SB), Y8
 	VPADDD       Y8, Y7, Y7
-	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
-	LEAQ         (DI)(R10*4), DI
-	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
+	LEAQ         512(R8), R8
+	LEAQ         (DI)(R9*4), DI
 	CMPQ         R8, R10
-	JLT          loop18
+	JCS          loop18
 	VMOVUPS      Y1, (AX)(DX*4)
 	VSUBPS       Y3, Y1, Y1
 	VMOVUPS      Y1, 512(AX)(DX*4)
@@ -723,62 +736,59 @@ done19:
 	LEAQ    (R8)(CX*4), R8
 
 done20:
-	MOVQ $+0, R9
-	MOVQ work_base+120(FP), R10
+	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x07, R11
+	LEAQ (R9)(R11*4), R11
 
 loop21:
 	PREFETCHT0   512(DI)(DX*4)
 	PREFETCHT0   (R8)(DX*4)
-	VMOVUPS      (R10)(DX*4), Y1
-	VMOVUPS      32(R10)(DX*4), Y2
+	VMOVUPS      (R9)(DX*4), Y1
+	VMOVUPS      32(R9)(DX*4), Y2
 	VSUBPS       (AX)(DX*4), Y1, Y1
 	VSUBPS       32(AX)(DX*4), Y2, Y2
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
 	VMAXPS       Y1, Y3, Y1
 	VMAXPS       Y2, Y3, Y2
 	VBROADCASTSS const_4b40007f<>+0(SB), Y3
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y4
+	VMOVAPS      Y3, Y4
+	VFMADD231PS  Y0, Y1, Y4
 	VMOVAPS      Y3, Y5
-	VFMADD231PS  Y4, Y1, Y5
-	VMOVAPS      Y3, Y6
-	VFMADD231PS  Y4, Y2, Y6
-	VSUBPS       Y3, Y5, Y4
-	VSUBPS       Y3, Y6, Y3
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y7
-	VFNMADD231PS Y7, Y1, Y4
-	VFNMADD231PS Y7, Y2, Y3
+	VFMADD231PS  Y0, Y2, Y5
+	VSUBPS       Y3, Y4, Y6
+	VSUBPS       Y3, Y5, Y3
+	VFNMADD231PS Y0, Y1, Y6
+	VFNMADD231PS Y0, Y2, Y3
 	VBROADCASTSS const_baaddc95<>+0(SB), Y1
 	VBROADCASTSS const_3c1e75b6<>+0(SB), Y2
 	VMOVAPS      Y1, Y7
-	VFMADD213PS  Y2, Y4, Y7
+	VFMADD213PS  Y2, Y6, Y7
 	VFMADD213PS  Y2, Y3, Y1
 	VBROADCASTSS const_bd635bad<>+0(SB), Y2
-	VFMADD213PS  Y2, Y4, Y7
+	VFMADD213PS  Y2, Y6, Y7
 	VFMADD213PS  Y2, Y3, Y1
 	VBROADCASTSS const_3e75fcdd<>+0(SB), Y2
-	VFMADD213PS  Y2, Y4, Y7
+	VFMADD213PS  Y2, Y6, Y7
 	VFMADD213PS  Y2, Y3, Y1
 	VBROADCASTSS const_bf317215<>+0(SB), Y2
-	VFMADD213PS  Y2, Y4, Y7
+	VFMADD213PS  Y2, Y6, Y7
 	VFMADD213PS  Y2, Y3, Y1
 	VBROADCASTSS const_3f800000<>+0(SB), Y2
-	VFMADD213PS  Y2, Y4, Y7
+	VFMADD213PS  Y2, Y6, Y7
 	VFMADD213PS  Y2, Y3, Y1
-	VPSLLD       $0x17, Y5, Y2
-	VPSLLD       $0x17, Y6, Y3
+	VPSLLD       $0x17, Y4, Y2
+	VPSLLD       $0x17, Y5, Y3
 	VMULPS       Y2, Y7, Y2
 	VMULPS       Y3, Y1, Y1
-	VMOVUPS      Y2, (R10)(DX*4)
-	VMOVUPS      Y1, 32(R10)(DX*4)
-	LEAQ         512(R10), R10
-	MOVQ         stride+152(FP), R11
-	LEAQ         (R8)(R11*4), R8
-	MOVQ         stride+152(FP), R11
-	LEAQ         (DI)(R11*4), DI
-	LEAQ         1(R9), R9
-	MOVQ         classes+144(FP), R11
+	VMOVUPS      Y2, (R9)(DX*4)
+	VMOVUPS      Y1, 32(R9)(DX*4)
+	LEAQ         512(R9), R9
+	LEAQ         (R8)(R10*4), R8
+	LEAQ         (DI)(R10*4), DI
 	CMPQ         R9, R11
-	JLT          loop21
+	JCS          loop21
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
@@ -794,8 +804,8 @@ loop23:
 	VMOVAPS Y5, Y6
 	MOVQ    classes+144(FP), R10
 	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
 	CMOVQLT R10, R11
 
 loop24:
@@ -815,7 +825,7 @@ loop24:
 	VSUBPS  Y3, Y5, Y3
 	VSUBPS  Y4, Y3, Y4
 	VMOVAPS Y5, Y3
-	LEAQ    8(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R9, R8
 	JLT     loop23
 
@@ -901,7 +911,8 @@ done22:
 	VINSERTI128  $0x01, X5, Y6, Y5
 
 done25:
-	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y6
+	VPCMPGTD     Y6, Y4, Y4
 	MOVQ         terms_base+0(FP), R8
 	VMULPS       Y5, Y2, Y2
 	VANDPS       Y4, Y2, Y2
@@ -912,7 +923,10 @@ done25:
 	VMULPS       Y2, Y5, Y2
 	VDIVPS       Y1, Y2, Y1
 	VMOVUPS      Y1, 1024(AX)(DX*4)
-	VMOVUPS      Y2, 1536(AX)(DX*4)
+	VBROADCASTSS const_80000000<>+0(SB), Y1
+	VXORPS       Y1, Y2, Y1
+	VMOVUPS      Y1, 1536(AX)(DX*4)
+	VMOVUPS      Y4, 2048(AX)(DX*4)
 	LEAQ         8(DX), DI
 	LEAQ         (CX)(DI*1), DI
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y2
@@ -995,7 +1009,8 @@ done25:
 	VINSERTI128  $0x01, X4, Y5, Y4
 
 done26:
-	VPCMPGTD     Y0, Y2, Y2
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VPCMPGTD     Y5, Y2, Y2
 	MOVQ         terms_base+0(FP), R8
 	VMULPS       Y4, Y1, Y1
 	VANDPS       Y2, Y1, Y1
@@ -1004,9 +1019,12 @@ done26:
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMULPS       Y1, Y4, Y1
-	VDIVPS       Y3, Y1, Y2
-	VMOVUPS      Y2, 1056(AX)(DX*4)
+	VDIVPS       Y3, Y1, Y3
+	VMOVUPS      Y3, 1056(AX)(DX*4)
+	VBROADCASTSS const_80000000<>+0(SB), Y3
+	VXORPS       Y3, Y1, Y1
 	VMOVUPS      Y1, 1568(AX)(DX*4)
+	VMOVUPS      Y2, 2080(AX)(DX*4)
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
 	JLE          loop17
@@ -1025,24 +1043,24 @@ loop28:
 	VXORPS       X4, X4, X4
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*4), DI
-	MOVQ         $+0, R8
-	MOVQ         work_base+120(FP), R9
+	MOVQ         work_base+120(FP), R8
+	MOVQ         stride+152(FP), R9
+	MOVQ         classes+144(FP), R10
+	SHLQ         $0x07, R10
+	LEAQ         (R8)(R10*4), R10
 
 loop29:
 	VPCMPEQD     Y4, Y3, Y5
 	VMOVUPS      (DI)(DX*4), Y6
-	VMOVUPS      Y6, (R9)(DX*4)
+	VMOVUPS      Y6, (R8)(DX*4)
 	VMAXPS       Y6, Y1, Y1
 	VBLENDVPS    Y5, Y6, Y2, Y2
 	VBROADCASTSS const_00000001<>+0(SB), Y5
 	VPADDD       Y5, Y4, Y4
-	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
-	LEAQ         (DI)(R10*4), DI
-	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
+	LEAQ         512(R8), R8
+	LEAQ         (DI)(R9*4), DI
 	CMPQ         R8, R10
-	JLT          loop29
+	JCS          loop29
 	VMOVUPS      Y1, (AX)(DX*4)
 	VSUBPS       Y2, Y1, Y1
 	VMOVUPS      Y1, 512(AX)(DX*4)
@@ -1069,46 +1087,43 @@ done30:
 	LEAQ    (R8)(CX*4), R8
 
 done31:
-	MOVQ $+0, R9
-	MOVQ work_base+120(FP), R10
+	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x07, R11
+	LEAQ (R9)(R11*4), R11
 
 loop32:
 	PREFETCHT0   512(DI)(DX*4)
 	PREFETCHT0   (R8)(DX*4)
-	VMOVUPS      (R10)(DX*4), Y1
+	VMOVUPS      (R9)(DX*4), Y1
 	VSUBPS       (AX)(DX*4), Y1, Y1
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VBROADCASTSS const_4b40007f<>+0(SB), Y2
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y3
-	VMOVAPS      Y2, Y4
-	VFMADD231PS  Y3, Y1, Y4
-	VSUBPS       Y2, Y4, Y2
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y3
-	VFNMADD231PS Y3, Y1, Y2
+	VMOVAPS      Y2, Y3
+	VFMADD231PS  Y0, Y1, Y3
+	VSUBPS       Y2, Y3, Y2
+	VFNMADD231PS Y0, Y1, Y2
 	VBROADCASTSS const_baaddc95<>+0(SB), Y1
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y3
-	VFMADD213PS  Y3, Y2, Y1
-	VBROADCASTSS const_bd635bad<>+0(SB), Y3
-	VFMADD213PS  Y3, Y2, Y1
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y3
-	VFMADD213PS  Y3, Y2, Y1
-	VBROADCASTSS const_bf317215<>+0(SB), Y3
-	VFMADD213PS  Y3, Y2, Y1
-	VBROADCASTSS const_3f800000<>+0(SB), Y3
-	VFMADD213PS  Y3, Y2, Y1
-	VPSLLD       $0x17, Y4, Y2
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
+	VFMADD213PS  Y4, Y2, Y1
+	VBROADCASTSS const_bd635bad<>+0(SB), Y4
+	VFMADD213PS  Y4, Y2, Y1
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
+	VFMADD213PS  Y4, Y2, Y1
+	VBROADCASTSS const_bf317215<>+0(SB), Y4
+	VFMADD213PS  Y4, Y2, Y1
+	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VFMADD213PS  Y4, Y2, Y1
+	VPSLLD       $0x17, Y3, Y2
 	VMULPS       Y2, Y1, Y1
-	VMOVUPS      Y1, (R10)(DX*4)
-	LEAQ         512(R10), R10
-	MOVQ         stride+152(FP), R11
-	LEAQ         (R8)(R11*4), R8
-	MOVQ         stride+152(FP), R11
-	LEAQ         (DI)(R11*4), DI
-	LEAQ         1(R9), R9
-	MOVQ         classes+144(FP), R11
+	VMOVUPS      Y1, (R9)(DX*4)
+	LEAQ         512(R9), R9
+	LEAQ         (R8)(R10*4), R8
+	LEAQ         (DI)(R10*4), DI
 	CMPQ         R9, R11
-	JLT          loop32
+	JCS          loop32
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	MOVQ         work_base+120(FP), DI
@@ -1121,8 +1136,8 @@ loop34:
 	VXORPS  X3, X3, X3
 	MOVQ    classes+144(FP), R10
 	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
 	CMOVQLT R10, R11
 
 loop35:
@@ -1136,7 +1151,7 @@ loop35:
 	VSUBPS  Y1, Y3, Y1
 	VSUBPS  Y2, Y1, Y2
 	VMOVAPS Y3, Y1
-	LEAQ    8(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R9, R8
 	JLT     loop34
 
@@ -1222,7 +1237,8 @@ done33:
 	VINSERTI128  $0x01, X4, Y5, Y4
 
 done36:
-	VPCMPGTD     Y0, Y3, Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VPCMPGTD     Y5, Y3, Y3
 	MOVQ         terms_base+0(FP), R8
 	VMULPS       Y4, Y2, Y2
 	VANDPS       Y3, Y2, Y2
@@ -1233,7 +1249,10 @@ done36:
 	VMULPS       Y2, Y4, Y2
 	VDIVPS       Y1, Y2, Y1
 	VMOVUPS      Y1, 1024(AX)(DX*4)
-	VMOVUPS      Y2, 1536(AX)(DX*4)
+	VBROADCASTSS const_80000000<>+0(SB), Y1
+	VXORPS       Y1, Y2, Y1
+	VMOVUPS      Y1, 1536(AX)(DX*4)
+	VMOVUPS      Y3, 2048(AX)(DX*4)
 	LEAQ         8(DX), DX
 	CMPQ         DX, SI
 	JLE          loop28
@@ -1254,24 +1273,24 @@ done27:
 	VXORPS       X5, X5, X5
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*4), DI
-	MOVQ         $+0, R8
-	MOVQ         work_base+120(FP), R9
+	MOVQ         work_base+120(FP), R8
+	MOVQ         stride+152(FP), R9
+	MOVQ         classes+144(FP), R10
+	SHLQ         $0x07, R10
+	LEAQ         (R8)(R10*4), R10
 
 loop38:
 	VPCMPEQD     Y5, Y4, Y6
 	VMASKMOVPS   (DI)(DX*4), Y1, Y7
-	VMOVUPS      Y7, (R9)(DX*4)
+	VMOVUPS      Y7, (R8)(DX*4)
 	VMAXPS       Y7, Y2, Y2
 	VBLENDVPS    Y6, Y7, Y3, Y3
 	VBROADCASTSS const_00000001<>+0(SB), Y6
 	VPADDD       Y6, Y5, Y5
-	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
-	LEAQ         (DI)(R10*4), DI
-	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
+	LEAQ         512(R8), R8
+	LEAQ         (DI)(R9*4), DI
 	CMPQ         R8, R10
-	JLT          loop38
+	JCS          loop38
 	VMOVUPS      Y2, (AX)(DX*4)
 	VSUBPS       Y3, Y2, Y2
 	VMOVUPS      Y2, 512(AX)(DX*4)
@@ -1296,43 +1315,41 @@ done39:
 	LEAQ    (DI)(CX*4), DI
 
 done40:
-	MOVQ $+0, R8
-	MOVQ work_base+120(FP), R9
+	MOVQ work_base+120(FP), R8
+	MOVQ stride+152(FP), R9
+	MOVQ classes+144(FP), R10
+	SHLQ $0x07, R10
+	LEAQ (R8)(R10*4), R10
 
 loop41:
 	PREFETCHT0   (DI)(DX*4)
-	VMOVUPS      (R9)(DX*4), Y2
+	VMOVUPS      (R8)(DX*4), Y2
 	VSUBPS       (AX)(DX*4), Y2, Y2
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
 	VMAXPS       Y2, Y3, Y2
 	VBROADCASTSS const_4b40007f<>+0(SB), Y3
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y4
-	VMOVAPS      Y3, Y5
-	VFMADD231PS  Y4, Y2, Y5
-	VSUBPS       Y3, Y5, Y3
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y4
-	VFNMADD231PS Y4, Y2, Y3
+	VMOVAPS      Y3, Y4
+	VFMADD231PS  Y0, Y2, Y4
+	VSUBPS       Y3, Y4, Y3
+	VFNMADD231PS Y0, Y2, Y3
 	VBROADCASTSS const_baaddc95<>+0(SB), Y2
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
-	VFMADD213PS  Y4, Y3, Y2
-	VBROADCASTSS const_bd635bad<>+0(SB), Y4
-	VFMADD213PS  Y4, Y3, Y2
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
-	VFMADD213PS  Y4, Y3, Y2
-	VBROADCASTSS const_bf317215<>+0(SB), Y4
-	VFMADD213PS  Y4, Y3, Y2
-	VBROADCASTSS const_3f800000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y3, Y2
-	VPSLLD       $0x17, Y5, Y3
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS const_bd635bad<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS const_bf317215<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y2
+	VPSLLD       $0x17, Y4, Y3
 	VMULPS       Y3, Y2, Y2
-	VMOVUPS      Y2, (R9)(DX*4)
-	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
-	LEAQ         (DI)(R10*4), DI
-	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
+	VMOVUPS      Y2, (R8)(DX*4)
+	LEAQ         512(R8), R8
+	LEAQ         (DI)(R9*4), DI
 	CMPQ         R8, R10
-	JLT          loop41
+	JCS          loop41
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	MOVQ         work_base+120(FP), DI
@@ -1345,8 +1362,8 @@ loop43:
 	VXORPS  X4, X4, X4
 	MOVQ    classes+144(FP), R10
 	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
 	CMOVQLT R10, R11
 
 loop44:
@@ -1360,7 +1377,7 @@ loop44:
 	VSUBPS  Y2, Y4, Y2
 	VSUBPS  Y3, Y2, Y3
 	VMOVAPS Y4, Y2
-	LEAQ    8(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R9, R8
 	JLT     loop43
 
@@ -1446,37 +1463,41 @@ done42:
 	VINSERTI128  $0x01, X4, Y5, Y4
 
 done45:
-	VPCMPGTD     Y0, Y1, Y1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VPCMPGTD     Y5, Y1, Y1
 	MOVQ         terms_base+0(FP), R8
 	VMULPS       Y4, Y3, Y3
-	VANDPS       Y1, Y3, Y1
+	VANDPS       Y1, Y3, Y3
 	LEAQ         (R8)(DI*4), DI
 	TESTQ        $+4, SI
 	JEQ          done46
-	VMOVUPS      X1, (DI)
-	VEXTRACTI128 $0x01, Y1, X1
+	VMOVUPS      X3, (DI)
+	VEXTRACTI128 $0x01, Y3, X3
 	LEAQ         16(DI), DI
 
 done46:
 	TESTQ   $+2, SI
 	JEQ     done47
-	VMOVQ   X1, (DI)
-	VPSRLDQ $0x08, X1, X1
+	VMOVQ   X3, (DI)
+	VPSRLDQ $0x08, X3, X3
 	LEAQ    8(DI), DI
 
 done47:
 	TESTQ $+1, SI
 	JEQ   done48
-	VMOVD X1, (DI)
+	VMOVD X3, (DI)
 
 done48:
 	MOVLQZX      scale+160(FP), SI
-	VMOVQ        SI, X1
-	VPBROADCASTD X1, Y1
-	VMULPS       Y1, Y4, Y1
-	VDIVPS       Y2, Y1, Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VMULPS       Y3, Y4, Y3
+	VDIVPS       Y2, Y3, Y2
 	VMOVUPS      Y2, 1024(AX)(DX*4)
-	VMOVUPS      Y1, 1536(AX)(DX*4)
+	VBROADCASTSS const_80000000<>+0(SB), Y2
+	VXORPS       Y2, Y3, Y2
+	VMOVUPS      Y2, 1536(AX)(DX*4)
+	VMOVUPS      Y1, 2048(AX)(DX*4)
 
 done37:
 	MOVQ    grad_len+32(FP), DX
@@ -1496,65 +1517,79 @@ done37:
 	LEAQ    (DX)(CX*4), DX
 	MOVQ    $+0, BX
 	MOVQ    work_base+120(FP), SI
+	MOVQ    stride+152(FP), DI
+	MOVQ    classes+144(FP), R8
+	SHLQ    $0x07, R8
+	LEAQ    (SI)(R8*4), R8
 
 loop54:
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         labels_base+72(FP), DI
-	LEAQ         (DI)(CX*4), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, $+128
+	MOVQ         labels_base+72(FP), R9
+	LEAQ         (R9)(CX*4), R9
+	MOVQ         $+0, R10
+	CMPQ         R10, $+128
 	JGE          done55
 
 loop56:
-	VMOVUPS  (DI)(R8*4), Y2
-	VPCMPGTD Y0, Y2, Y5
-	VMOVUPS  (SI)(R8*4), Y6
-	VPCMPEQD Y1, Y2, Y2
-	VMULPS   1024(AX)(R8*4), Y6, Y3
-	VANDPS   1536(AX)(R8*4), Y2, Y2
-	VSUBPS   Y2, Y3, Y2
-	VANDPS   Y5, Y2, Y2
-	VMOVNTPS Y2, (DX)(R8*4)
-	VMOVUPS  32(DI)(R8*4), Y2
-	VPCMPGTD Y0, Y2, Y5
-	VMOVUPS  32(SI)(R8*4), Y6
-	VPCMPEQD Y1, Y2, Y2
-	VMULPS   1056(AX)(R8*4), Y6, Y3
-	VANDPS   1568(AX)(R8*4), Y2, Y2
-	VSUBPS   Y2, Y3, Y2
-	VANDPS   Y5, Y2, Y2
-	VMOVNTPS Y2, 32(DX)(R8*4)
-	VMOVUPS  64(DI)(R8*4), Y2
-	VPCMPGTD Y0, Y2, Y5
-	VMOVUPS  64(SI)(R8*4), Y6
-	VPCMPEQD Y1, Y2, Y2
-	VMULPS   1088(AX)(R8*4), Y6, Y3
-	VANDPS   1600(AX)(R8*4), Y2, Y2
-	VSUBPS   Y2, Y3, Y2
-	VANDPS   Y5, Y2, Y2
-	VMOVNTPS Y2, 64(DX)(R8*4)
-	VMOVUPS  96(DI)(R8*4), Y2
-	VPCMPGTD Y0, Y2, Y5
-	VMOVUPS  96(SI)(R8*4), Y6
-	VPCMPEQD Y1, Y2, Y2
-	VMULPS   1120(AX)(R8*4), Y6, Y3
-	VANDPS   1632(AX)(R8*4), Y2, Y2
-	VSUBPS   Y2, Y3, Y2
-	VANDPS   Y5, Y2, Y2
-	VMOVNTPS Y2, 96(DX)(R8*4)
-	LEAQ     32(R8), R8
-	CMPQ     R8, $+128
-	JLT      loop56
+	VPCMPEQD    (R9)(R10*4), Y1, Y2
+	VANDPS      1536(AX)(R10*4), Y2, Y2
+	VMOVUPS     (SI)(R10*4), Y3
+	VFMADD231PS 1024(AX)(R10*4), Y3, Y2
+	VANDPS      2048(AX)(R10*4), Y2, Y2
+	VMOVNTPS    Y2, (DX)(R10*4)
+	VPCMPEQD    32(R9)(R10*4), Y1, Y2
+	VANDPS      1568(AX)(R10*4), Y2, Y2
+	VMOVUPS     32(SI)(R10*4), Y3
+	VFMADD231PS 1056(AX)(R10*4), Y3, Y2
+	VANDPS      2080(AX)(R10*4), Y2, Y2
+	VMOVNTPS    Y2, 32(DX)(R10*4)
+	VPCMPEQD    64(R9)(R10*4), Y1, Y2
+	VANDPS      1600(AX)(R10*4), Y2, Y2
+	VMOVUPS     64(SI)(R10*4), Y3
+	VFMADD231PS 1088(AX)(R10*4), Y3, Y2
+	VANDPS      2112(AX)(R10*4), Y2, Y2
+	VMOVNTPS    Y2, 64(DX)(R10*4)
+	VPCMPEQD    96(R9)(R10*4), Y1, Y2
+	VANDPS      1632(AX)(R10*4), Y2, Y2
+	VMOVUPS     96(SI)(R10*4), Y3
+	VFMADD231PS 1120(AX)(R10*4), Y3, Y2
+	VANDPS      2144(AX)(R10*4), Y2, Y2
+	VMOVNTPS    Y2, 96(DX)(R10*4)
+	VPCMPEQD    128(R9)(R10*4), Y1, Y2
+	VANDPS      1664(AX)(R10*4), Y2, Y2
+	VMOVUPS     128(SI)(R10*4), Y3
+	VFMADD231PS 1152(AX)(R10*4), Y3, Y2
+	VANDPS      2176(AX)(R10*4), Y2, Y2
+	VMOVNTPS    Y2, 128(DX)(R10*4)
+	VPCMPEQD    160(R9)(R10*4), Y1, Y2
+	VANDPS      1696(AX)(R10*4), Y2, Y2
+	VMOVUPS     160(SI)(R10*4), Y3
+	VFMADD231PS 1184(AX)(R10*4), Y3, Y2
+	VANDPS      2208(AX)(R10*4), Y2, Y2
+	VMOVNTPS    Y2, 160(DX)(R10*4)
+	VPCMPEQD    192(R9)(R10*4), Y1, Y2
+	VANDPS      1728(AX)(R10*4), Y2, Y2
+	VMOVUPS     192(SI)(R10*4), Y3
+	VFMADD231PS 1216(AX)(R10*4), Y3, Y2
+	VANDPS      2240(AX)(R10*4), Y2, Y2
+	VMOVNTPS    Y2, 192(DX)(R10*4)
+	VPCMPEQD    224(R9)(R10*4), Y1, Y2
+	VANDPS      1760(AX)(R10*4), Y2, Y2
+	VMOVUPS     224(SI)(R10*4), Y3
+	VFMADD231PS 1248(AX)(R10*4), Y3, Y2
+	VANDPS      2272(AX)(R10*4), Y2, Y2
+	VMOVNTPS    Y2, 224(DX)(R10*4)
+	LEAQ        64(R10), R10
+	CMPQ        R10, $+128
+	JLT         loop56
 
 done55:
 	LEAQ 512(SI), SI
-	MOVQ stride+152(FP), DI
 	LEAQ (DX)(DI*4), DX
 	LEAQ 1(BX), BX
-	MOVQ classes+144(FP), DI
-	CMPQ BX, DI
-	JLT  loop54
+	CMPQ SI, R8
+	JCS  loop54
 	JMP  done52
 
 done53:
@@ -1568,55 +1603,45 @@ loop58:
 	LEAQ (DI)(CX*4), DI
 	MOVQ $+0, R8
 	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x07, R11
+	LEAQ (R9)(R11*4), R11
 
 loop59:
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         labels_base+72(FP), R10
-	LEAQ         (R10)(CX*4), R10
-	VMOVUPS      (R10)(DX*4), Y2
-	VPCMPGTD     Y0, Y2, Y5
-	VMOVUPS      (R9)(DX*4), Y6
-	VPCMPEQD     Y1, Y2, Y2
-	VMULPS       1024(AX)(DX*4), Y6, Y3
+	MOVQ         labels_base+72(FP), R12
+	LEAQ         (R12)(CX*4), R12
+	VPCMPEQD     (R12)(DX*4), Y1, Y2
 	VANDPS       1536(AX)(DX*4), Y2, Y2
-	VSUBPS       Y2, Y3, Y2
-	VANDPS       Y5, Y2, Y2
+	VMOVUPS      (R9)(DX*4), Y3
+	VFMADD231PS  1024(AX)(DX*4), Y3, Y2
+	VANDPS       2048(AX)(DX*4), Y2, Y2
 	VMOVNTPS     Y2, (DI)(DX*4)
-	VMOVUPS      32(R10)(DX*4), Y2
-	VPCMPGTD     Y0, Y2, Y5
-	VMOVUPS      32(R9)(DX*4), Y6
-	VPCMPEQD     Y1, Y2, Y2
-	VMULPS       1056(AX)(DX*4), Y6, Y3
+	VPCMPEQD     32(R12)(DX*4), Y1, Y2
 	VANDPS       1568(AX)(DX*4), Y2, Y2
-	VSUBPS       Y2, Y3, Y2
-	VANDPS       Y5, Y2, Y2
+	VMOVUPS      32(R9)(DX*4), Y3
+	VFMADD231PS  1056(AX)(DX*4), Y3, Y2
+	VANDPS       2080(AX)(DX*4), Y2, Y2
 	VMOVNTPS     Y2, 32(DI)(DX*4)
-	VMOVUPS      64(R10)(DX*4), Y2
-	VPCMPGTD     Y0, Y2, Y5
-	VMOVUPS      64(R9)(DX*4), Y6
-	VPCMPEQD     Y1, Y2, Y2
-	VMULPS       1088(AX)(DX*4), Y6, Y3
+	VPCMPEQD     64(R12)(DX*4), Y1, Y2
 	VANDPS       1600(AX)(DX*4), Y2, Y2
-	VSUBPS       Y2, Y3, Y2
-	VANDPS       Y5, Y2, Y2
+	VMOVUPS      64(R9)(DX*4), Y3
+	VFMADD231PS  1088(AX)(DX*4), Y3, Y2
+	VANDPS       2112(AX)(DX*4), Y2, Y2
 	VMOVNTPS     Y2, 64(DI)(DX*4)
-	VMOVUPS      96(R10)(DX*4), Y2
-	VPCMPGTD     Y0, Y2, Y5
-	VMOVUPS      96(R9)(DX*4), Y6
-	VPCMPEQD     Y1, Y2, Y1
-	VMULPS       1120(AX)(DX*4), Y6, Y2
+	VPCMPEQD     96(R12)(DX*4), Y1, Y1
 	VANDPS       1632(AX)(DX*4), Y1, Y1
-	VSUBPS       Y1, Y2, Y1
-	VANDPS       Y5, Y1, Y1
+	VMOVUPS      96(R9)(DX*4), Y2
+	VFMADD231PS  1120(AX)(DX*4), Y2, Y1
+	VANDPS       2144(AX)(DX*4), Y1, Y1
 	VMOVNTPS     Y1, 96(DI)(DX*4)
 	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
 	LEAQ         (DI)(R10*4), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
-	CMPQ         R8, R10
-	JLT          loop59
+	CMPQ         R9, R11
+	JCS          loop59
 	LEAQ         32(DX), DX
 	CMPQ         DX, SI
 	JLE          loop58
@@ -1631,37 +1656,33 @@ loop61:
 	LEAQ (DI)(CX*4), DI
 	MOVQ $+0, R8
 	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x07, R11
+	LEAQ (R9)(R11*4), R11
 
 loop62:
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         labels_base+72(FP), R10
-	LEAQ         (R10)(CX*4), R10
-	VMOVUPS      (R10)(DX*4), Y2
-	VPCMPGTD     Y0, Y2, Y5
-	VMOVUPS      (R9)(DX*4), Y6
-	VPCMPEQD     Y1, Y2, Y2
-	VMULPS       1024(AX)(DX*4), Y6, Y3
+	MOVQ         labels_base+72(FP), R12
+	LEAQ         (R12)(CX*4), R12
+	VPCMPEQD     (R12)(DX*4), Y1, Y2
 	VANDPS       1536(AX)(DX*4), Y2, Y2
-	VSUBPS       Y2, Y3, Y2
-	VANDPS       Y5, Y2, Y2
+	VMOVUPS      (R9)(DX*4), Y3
+	VFMADD231PS  1024(AX)(DX*4), Y3, Y2
+	VANDPS       2048(AX)(DX*4), Y2, Y2
 	VMOVNTPS     Y2, (DI)(DX*4)
-	VMOVUPS      32(R10)(DX*4), Y2
-	VPCMPGTD     Y0, Y2, Y5
-	VMOVUPS      32(R9)(DX*4), Y6
-	VPCMPEQD     Y1, Y2, Y1
-	VMULPS       1056(AX)(DX*4), Y6, Y2
+	VPCMPEQD     32(R12)(DX*4), Y1, Y1
 	VANDPS       1568(AX)(DX*4), Y1, Y1
-	VSUBPS       Y1, Y2, Y1
-	VANDPS       Y5, Y1, Y1
+	VMOVUPS      32(R9)(DX*4), Y2
+	VFMADD231PS  1056(AX)(DX*4), Y2, Y1
+	VANDPS       2080(AX)(DX*4), Y1, Y1
 	VMOVNTPS     Y1, 32(DI)(DX*4)
 	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
 	LEAQ         (DI)(R10*4), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
-	CMPQ         R8, R10
-	JLT          loop62
+	CMPQ         R9, R11
+	JCS          loop62
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
 	JLE          loop61
@@ -1676,28 +1697,27 @@ loop64:
 	LEAQ (DI)(CX*4), DI
 	MOVQ $+0, R8
 	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x07, R11
+	LEAQ (R9)(R11*4), R11
 
 loop65:
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         labels_base+72(FP), R10
-	LEAQ         (R10)(CX*4), R10
-	VMOVUPS      (R10)(DX*4), Y2
-	VPCMPGTD     Y0, Y2, Y5
-	VMOVUPS      (R9)(DX*4), Y6
-	VPCMPEQD     Y1, Y2, Y1
-	VMULPS       1024(AX)(DX*4), Y6, Y2
+	MOVQ         labels_base+72(FP), R12
+	LEAQ         (R12)(CX*4), R12
+	VPCMPEQD     (R12)(DX*4), Y1, Y1
 	VANDPS       1536(AX)(DX*4), Y1, Y1
-	VSUBPS       Y1, Y2, Y1
-	VANDPS       Y5, Y1, Y1
+	VMOVUPS      (R9)(DX*4), Y2
+	VFMADD231PS  1024(AX)(DX*4), Y2, Y1
+	VANDPS       2048(AX)(DX*4), Y1, Y1
 	VMOVNTPS     Y1, (DI)(DX*4)
 	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
 	LEAQ         (DI)(R10*4), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
-	CMPQ         R8, R10
-	JLT          loop65
+	CMPQ         R9, R11
+	JCS          loop65
 	LEAQ         8(DX), DX
 	CMPQ         DX, SI
 	JLE          loop64
@@ -1713,47 +1733,47 @@ done63:
 	LEAQ         (SI)(CX*4), SI
 	MOVQ         $+0, DI
 	MOVQ         work_base+120(FP), R8
+	MOVQ         stride+152(FP), R9
+	MOVQ         classes+144(FP), R10
+	SHLQ         $0x07, R10
+	LEAQ         (R8)(R10*4), R10
 
 loop67:
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
-	MOVQ         labels_base+72(FP), R9
-	LEAQ         (R9)(CX*4), R9
-	VMASKMOVPS   (R9)(DX*4), Y1, Y3
-	VPCMPGTD     Y0, Y3, Y6
-	VMOVUPS      (R8)(DX*4), Y7
+	MOVQ         labels_base+72(FP), R11
+	LEAQ         (R11)(CX*4), R11
+	VMASKMOVPS   (R11)(DX*4), Y1, Y3
 	VPCMPEQD     Y2, Y3, Y2
-	VMULPS       1024(AX)(DX*4), Y7, Y3
 	VANDPS       1536(AX)(DX*4), Y2, Y2
-	VSUBPS       Y2, Y3, Y2
-	VANDPS       Y6, Y2, Y2
-	LEAQ         (SI)(DX*4), R9
+	VMOVUPS      (R8)(DX*4), Y3
+	VFMADD231PS  1024(AX)(DX*4), Y3, Y2
+	VANDPS       2048(AX)(DX*4), Y2, Y2
+	LEAQ         (SI)(DX*4), R11
 	TESTQ        $+4, BX
 	JEQ          done68
-	VMOVUPS      X2, (R9)
+	VMOVUPS      X2, (R11)
 	VEXTRACTI128 $0x01, Y2, X2
-	LEAQ         16(R9), R9
+	LEAQ         16(R11), R11
 
 done68:
 	TESTQ   $+2, BX
 	JEQ     done69
-	VMOVQ   X2, (R9)
+	VMOVQ   X2, (R11)
 	VPSRLDQ $0x08, X2, X2
-	LEAQ    8(R9), R9
+	LEAQ    8(R11), R11
 
 done69:
 	TESTQ $+1, BX
 	JEQ   done70
-	VMOVD X2, (R9)
+	VMOVD X2, (R11)
 
 done70:
 	LEAQ 512(R8), R8
-	MOVQ stride+152(FP), R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 1(DI), DI
-	MOVQ classes+144(FP), R9
-	CMPQ DI, R9
-	JLT  loop67
+	CMPQ R8, R10
+	JCS  loop67
 
 done66:
 done52:
@@ -1766,65 +1786,79 @@ done51:
 	LEAQ (DX)(CX*4), DX
 	MOVQ $+0, BX
 	MOVQ work_base+120(FP), SI
+	MOVQ stride+152(FP), DI
+	MOVQ classes+144(FP), R8
+	SHLQ $0x07, R8
+	LEAQ (SI)(R8*4), R8
 
 loop73:
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         labels_base+72(FP), DI
-	LEAQ         (DI)(CX*4), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, $+128
+	MOVQ         labels_base+72(FP), R9
+	LEAQ         (R9)(CX*4), R9
+	MOVQ         $+0, R10
+	CMPQ         R10, $+128
 	JGE          done74
 
 loop75:
-	VMOVUPS  (DI)(R8*4), Y2
-	VPCMPGTD Y0, Y2, Y5
-	VMOVUPS  (SI)(R8*4), Y6
-	VPCMPEQD Y1, Y2, Y2
-	VMULPS   1024(AX)(R8*4), Y6, Y3
-	VANDPS   1536(AX)(R8*4), Y2, Y2
-	VSUBPS   Y2, Y3, Y2
-	VANDPS   Y5, Y2, Y2
-	VMOVUPS  Y2, (DX)(R8*4)
-	VMOVUPS  32(DI)(R8*4), Y2
-	VPCMPGTD Y0, Y2, Y5
-	VMOVUPS  32(SI)(R8*4), Y6
-	VPCMPEQD Y1, Y2, Y2
-	VMULPS   1056(AX)(R8*4), Y6, Y3
-	VANDPS   1568(AX)(R8*4), Y2, Y2
-	VSUBPS   Y2, Y3, Y2
-	VANDPS   Y5, Y2, Y2
-	VMOVUPS  Y2, 32(DX)(R8*4)
-	VMOVUPS  64(DI)(R8*4), Y2
-	VPCMPGTD Y0, Y2, Y5
-	VMOVUPS  64(SI)(R8*4), Y6
-	VPCMPEQD Y1, Y2, Y2
-	VMULPS   1088(AX)(R8*4), Y6, Y3
-	VANDPS   1600(AX)(R8*4), Y2, Y2
-	VSUBPS   Y2, Y3, Y2
-	VANDPS   Y5, Y2, Y2
-	VMOVUPS  Y2, 64(DX)(R8*4)
-	VMOVUPS  96(DI)(R8*4), Y2
-	VPCMPGTD Y0, Y2, Y5
-	VMOVUPS  96(SI)(R8*4), Y6
-	VPCMPEQD Y1, Y2, Y2
-	VMULPS   1120(AX)(R8*4), Y6, Y3
-	VANDPS   1632(AX)(R8*4), Y2, Y2
-	VSUBPS   Y2, Y3, Y2
-	VANDPS   Y5, Y2, Y2
-	VMOVUPS  Y2, 96(DX)(R8*4)
-	LEAQ     32(R8), R8
-	CMPQ     R8, $+128
-	JLT      loop75
+	VPCMPEQD    (R9)(R10*4), Y1, Y2
+	VANDPS      1536(AX)(R10*4), Y2, Y2
+	VMOVUPS     (SI)(R10*4), Y3
+	VFMADD231PS 1024(AX)(R10*4), Y3, Y2
+	VANDPS      2048(AX)(R10*4), Y2, Y2
+	VMOVUPS     Y2, (DX)(R10*4)
+	VPCMPEQD    32(R9)(R10*4), Y1, Y2
+	VANDPS      1568(AX)(R10*4), Y2, Y2
+	VMOVUPS     32(SI)(R10*4), Y3
+	VFMADD231PS 1056(AX)(R10*4), Y3, Y2
+	VANDPS      2080(AX)(R10*4), Y2, Y2
+	VMOVUPS     Y2, 32(DX)(R10*4)
+	VPCMPEQD    64(R9)(R10*4), Y1, Y2
+	VANDPS      1600(AX)(R10*4), Y2, Y2
+	VMOVUPS     64(SI)(R10*4), Y3
+	VFMADD231PS 1088(AX)(R10*4), Y3, Y2
+	VANDPS      2112(AX)(R10*4), Y2, Y2
+	VMOVUPS     Y2, 64(DX)(R10*4)
+	VPCMPEQD    96(R9)(R10*4), Y1, Y2
+	VANDPS      1632(AX)(R10*4), Y2, Y2
+	VMOVUPS     96(SI)(R10*4), Y3
+	VFMADD231PS 1120(AX)(R10*4), Y3, Y2
+	VANDPS      2144(AX)(R10*4), Y2, Y2
+	VMOVUPS     Y2, 96(DX)(R10*4)
+	VPCMPEQD    128(R9)(R10*4), Y1, Y2
+	VANDPS      1664(AX)(R10*4), Y2, Y2
+	VMOVUPS     128(SI)(R10*4), Y3
+	VFMADD231PS 1152(AX)(R10*4), Y3, Y2
+	VANDPS      2176(AX)(R10*4), Y2, Y2
+	VMOVUPS     Y2, 128(DX)(R10*4)
+	VPCMPEQD    160(R9)(R10*4), Y1, Y2
+	VANDPS      1696(AX)(R10*4), Y2, Y2
+	VMOVUPS     160(SI)(R10*4), Y3
+	VFMADD231PS 1184(AX)(R10*4), Y3, Y2
+	VANDPS      2208(AX)(R10*4), Y2, Y2
+	VMOVUPS     Y2, 160(DX)(R10*4)
+	VPCMPEQD    192(R9)(R10*4), Y1, Y2
+	VANDPS      1728(AX)(R10*4), Y2, Y2
+	VMOVUPS     192(SI)(R10*4), Y3
+	VFMADD231PS 1216(AX)(R10*4), Y3, Y2
+	VANDPS      2240(AX)(R10*4), Y2, Y2
+	VMOVUPS     Y2, 192(DX)(R10*4)
+	VPCMPEQD    224(R9)(R10*4), Y1, Y2
+	VANDPS      1760(AX)(R10*4), Y2, Y2
+	VMOVUPS     224(SI)(R10*4), Y3
+	VFMADD231PS 1248(AX)(R10*4), Y3, Y2
+	VANDPS      2272(AX)(R10*4), Y2, Y2
+	VMOVUPS     Y2, 224(DX)(R10*4)
+	LEAQ        64(R10), R10
+	CMPQ        R10, $+128
+	JLT         loop75
 
 done74:
 	LEAQ 512(SI), SI
-	MOVQ stride+152(FP), DI
 	LEAQ (DX)(DI*4), DX
 	LEAQ 1(BX), BX
-	MOVQ classes+144(FP), DI
-	CMPQ BX, DI
-	JLT  loop73
+	CMPQ SI, R8
+	JCS  loop73
 	JMP  done71
 
 done72:
@@ -1838,55 +1872,45 @@ loop77:
 	LEAQ (DI)(CX*4), DI
 	MOVQ $+0, R8
 	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x07, R11
+	LEAQ (R9)(R11*4), R11
 
 loop78:
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         labels_base+72(FP), R10
-	LEAQ         (R10)(CX*4), R10
-	VMOVUPS      (R10)(DX*4), Y2
-	VPCMPGTD     Y0, Y2, Y5
-	VMOVUPS      (R9)(DX*4), Y6
-	VPCMPEQD     Y1, Y2, Y2
-	VMULPS       1024(AX)(DX*4), Y6, Y3
+	MOVQ         labels_base+72(FP), R12
+	LEAQ         (R12)(CX*4), R12
+	VPCMPEQD     (R12)(DX*4), Y1, Y2
 	VANDPS       1536(AX)(DX*4), Y2, Y2
-	VSUBPS       Y2, Y3, Y2
-	VANDPS       Y5, Y2, Y2
+	VMOVUPS      (R9)(DX*4), Y3
+	VFMADD231PS  1024(AX)(DX*4), Y3, Y2
+	VANDPS       2048(AX)(DX*4), Y2, Y2
 	VMOVUPS      Y2, (DI)(DX*4)
-	VMOVUPS      32(R10)(DX*4), Y2
-	VPCMPGTD     Y0, Y2, Y5
-	VMOVUPS      32(R9)(DX*4), Y6
-	VPCMPEQD     Y1, Y2, Y2
-	VMULPS       1056(AX)(DX*4), Y6, Y3
+	VPCMPEQD     32(R12)(DX*4), Y1, Y2
 	VANDPS       1568(AX)(DX*4), Y2, Y2
-	VSUBPS       Y2, Y3, Y2
-	VANDPS       Y5, Y2, Y2
+	VMOVUPS      32(R9)(DX*4), Y3
+	VFMADD231PS  1056(AX)(DX*4), Y3, Y2
+	VANDPS       2080(AX)(DX*4), Y2, Y2
 	VMOVUPS      Y2, 32(DI)(DX*4)
-	VMOVUPS      64(R10)(DX*4), Y2
-	VPCMPGTD     Y0, Y2, Y5
-	VMOVUPS      64(R9)(DX*4), Y6
-	VPCMPEQD     Y1, Y2, Y2
-	VMULPS       1088(AX)(DX*4), Y6, Y3
+	VPCMPEQD     64(R12)(DX*4), Y1, Y2
 	VANDPS       1600(AX)(DX*4), Y2, Y2
-	VSUBPS       Y2, Y3, Y2
-	VANDPS       Y5, Y2, Y2
+	VMOVUPS      64(R9)(DX*4), Y3
+	VFMADD231PS  1088(AX)(DX*4), Y3, Y2
+	VANDPS       2112(AX)(DX*4), Y2, Y2
 	VMOVUPS      Y2, 64(DI)(DX*4)
-	VMOVUPS      96(R10)(DX*4), Y2
-	VPCMPGTD     Y0, Y2, Y5
-	VMOVUPS      96(R9)(DX*4), Y6
-	VPCMPEQD     Y1, Y2, Y1
-	VMULPS       1120(AX)(DX*4), Y6, Y2
+	VPCMPEQD     96(R12)(DX*4), Y1, Y1
 	VANDPS       1632(AX)(DX*4), Y1, Y1
-	VSUBPS       Y1, Y2, Y1
-	VANDPS       Y5, Y1, Y1
+	VMOVUPS      96(R9)(DX*4), Y2
+	VFMADD231PS  1120(AX)(DX*4), Y2, Y1
+	VANDPS       2144(AX)(DX*4), Y1, Y1
 	VMOVUPS      Y1, 96(DI)(DX*4)
 	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
 	LEAQ         (DI)(R10*4), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
-	CMPQ         R8, R10
-	JLT          loop78
+	CMPQ         R9, R11
+	JCS          loop78
 	LEAQ         32(DX), DX
 	CMPQ         DX, SI
 	JLE          loop77
@@ -1901,37 +1925,33 @@ loop80:
 	LEAQ (DI)(CX*4), DI
 	MOVQ $+0, R8
 	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x07, R11
+	LEAQ (R9)(R11*4), R11
 
 loop81:
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         labels_base+72(FP), R10
-	LEAQ         (R10)(CX*4), R10
-	VMOVUPS      (R10)(DX*4), Y2
-	VPCMPGTD     Y0, Y2, Y5
-	VMOVUPS      (R9)(DX*4), Y6
-	VPCMPEQD     Y1, Y2, Y2
-	VMULPS       1024(AX)(DX*4), Y6, Y3
+	MOVQ         labels_base+72(FP), R12
+	LEAQ         (R12)(CX*4), R12
+	VPCMPEQD     (R12)(DX*4), Y1, Y2
 	VANDPS       1536(AX)(DX*4), Y2, Y2
-	VSUBPS       Y2, Y3, Y2
-	VANDPS       Y5, Y2, Y2
+	VMOVUPS      (R9)(DX*4), Y3
+	VFMADD231PS  1024(AX)(DX*4), Y3, Y2
+	VANDPS       2048(AX)(DX*4), Y2, Y2
 	VMOVUPS      Y2, (DI)(DX*4)
-	VMOVUPS      32(R10)(DX*4), Y2
-	VPCMPGTD     Y0, Y2, Y5
-	VMOVUPS      32(R9)(DX*4), Y6
-	VPCMPEQD     Y1, Y2, Y1
-	VMULPS       1056(AX)(DX*4), Y6, Y2
+	VPCMPEQD     32(R12)(DX*4), Y1, Y1
 	VANDPS       1568(AX)(DX*4), Y1, Y1
-	VSUBPS       Y1, Y2, Y1
-	VANDPS       Y5, Y1, Y1
+	VMOVUPS      32(R9)(DX*4), Y2
+	VFMADD231PS  1056(AX)(DX*4), Y2, Y1
+	VANDPS       2080(AX)(DX*4), Y1, Y1
 	VMOVUPS      Y1, 32(DI)(DX*4)
 	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
 	LEAQ         (DI)(R10*4), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
-	CMPQ         R8, R10
-	JLT          loop81
+	CMPQ         R9, R11
+	JCS          loop81
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
 	JLE          loop80
@@ -1946,28 +1966,27 @@ loop83:
 	LEAQ (DI)(CX*4), DI
 	MOVQ $+0, R8
 	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x07, R11
+	LEAQ (R9)(R11*4), R11
 
 loop84:
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         labels_base+72(FP), R10
-	LEAQ         (R10)(CX*4), R10
-	VMOVUPS      (R10)(DX*4), Y2
-	VPCMPGTD     Y0, Y2, Y5
-	VMOVUPS      (R9)(DX*4), Y6
-	VPCMPEQD     Y1, Y2, Y1
-	VMULPS       1024(AX)(DX*4), Y6, Y2
+	MOVQ         labels_base+72(FP), R12
+	LEAQ         (R12)(CX*4), R12
+	VPCMPEQD     (R12)(DX*4), Y1, Y1
 	VANDPS       1536(AX)(DX*4), Y1, Y1
-	VSUBPS       Y1, Y2, Y1
-	VANDPS       Y5, Y1, Y1
+	VMOVUPS      (R9)(DX*4), Y2
+	VFMADD231PS  1024(AX)(DX*4), Y2, Y1
+	VANDPS       2048(AX)(DX*4), Y1, Y1
 	VMOVUPS      Y1, (DI)(DX*4)
 	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
 	LEAQ         (DI)(R10*4), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
-	CMPQ         R8, R10
-	JLT          loop84
+	CMPQ         R9, R11
+	JCS          loop84
 	LEAQ         8(DX), DX
 	CMPQ         DX, SI
 	JLE          loop83
@@ -1983,47 +2002,47 @@ done82:
 	LEAQ         (SI)(CX*4), SI
 	MOVQ         $+0, DI
 	MOVQ         work_base+120(FP), R8
+	MOVQ         stride+152(FP), R9
+	MOVQ         classes+144(FP), R10
+	SHLQ         $0x07, R10
+	LEAQ         (R8)(R10*4), R10
 
 loop86:
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
-	MOVQ         labels_base+72(FP), R9
-	LEAQ         (R9)(CX*4), R9
-	VMASKMOVPS   (R9)(DX*4), Y1, Y3
-	VPCMPGTD     Y0, Y3, Y6
-	VMOVUPS      (R8)(DX*4), Y7
+	MOVQ         labels_base+72(FP), R11
+	LEAQ         (R11)(CX*4), R11
+	VMASKMOVPS   (R11)(DX*4), Y1, Y3
 	VPCMPEQD     Y2, Y3, Y2
-	VMULPS       1024(AX)(DX*4), Y7, Y3
 	VANDPS       1536(AX)(DX*4), Y2, Y2
-	VSUBPS       Y2, Y3, Y2
-	VANDPS       Y6, Y2, Y2
-	LEAQ         (SI)(DX*4), R9
+	VMOVUPS      (R8)(DX*4), Y3
+	VFMADD231PS  1024(AX)(DX*4), Y3, Y2
+	VANDPS       2048(AX)(DX*4), Y2, Y2
+	LEAQ         (SI)(DX*4), R11
 	TESTQ        $+4, BX
 	JEQ          done87
-	VMOVUPS      X2, (R9)
+	VMOVUPS      X2, (R11)
 	VEXTRACTI128 $0x01, Y2, X2
-	LEAQ         16(R9), R9
+	LEAQ         16(R11), R11
 
 done87:
 	TESTQ   $+2, BX
 	JEQ     done88
-	VMOVQ   X2, (R9)
+	VMOVQ   X2, (R11)
 	VPSRLDQ $0x08, X2, X2
-	LEAQ    8(R9), R9
+	LEAQ    8(R11), R11
 
 done88:
 	TESTQ $+1, BX
 	JEQ   done89
-	VMOVD X2, (R9)
+	VMOVD X2, (R11)
 
 done89:
 	LEAQ 512(R8), R8
-	MOVQ stride+152(FP), R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 1(DI), DI
-	MOVQ classes+144(FP), R9
-	CMPQ DI, R9
-	JLT  loop86
+	CMPQ R8, R10
+	JCS  loop86
 
 done85:
 done71:
@@ -2041,7 +2060,7 @@ done1:
 
 // func CrossEntropyPlanesF64AVX2(terms []float64, grad []float64, logits []float64, labels []int32, weights []float64, work []float64, classes int, stride int, scale float64, stream bool)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·CrossEntropyPlanesF64AVX2(SB), $2080-169
+TEXT ·CrossEntropyPlanesF64AVX2(SB), $2592-169
 	NO_LOCAL_POINTERS
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
@@ -2049,7 +2068,7 @@ TEXT ·CrossEntropyPlanesF64AVX2(SB), $2080-169
 	MOVQ         terms_len+8(FP), DX
 	CMPQ         DX, $+0
 	JEQ          done1
-	VBROADCASTSS const_ffffffff<>+0(SB), Y0
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 
 loop2:
 	MOVQ    terms_len+8(FP), DX
@@ -2089,39 +2108,39 @@ loop4:
 	VXORPS       X13, X13, X13
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*8), DI
-	MOVQ         $+0, R8
-	MOVQ         work_base+120(FP), R9
+	MOVQ         work_base+120(FP), R8
+	MOVQ         stride+152(FP), R9
+	MOVQ         classes+144(FP), R10
+	SHLQ         $0x06, R10
+	LEAQ         (R8)(R10*8), R10
 
 loop5:
 	VPCMPEQQ     Y13, Y9, Y14
 	VMOVUPS      (DI)(DX*8), Y15
-	VMOVUPS      Y15, (R9)(DX*8)
+	VMOVUPS      Y15, (R8)(DX*8)
 	VMAXPD       Y15, Y1, Y1
 	VBLENDVPD    Y14, Y15, Y5, Y5
 	VPCMPEQQ     Y13, Y10, Y14
 	VMOVUPS      32(DI)(DX*8), Y15
-	VMOVUPS      Y15, 32(R9)(DX*8)
+	VMOVUPS      Y15, 32(R8)(DX*8)
 	VMAXPD       Y15, Y2, Y2
 	VBLENDVPD    Y14, Y15, Y6, Y6
 	VPCMPEQQ     Y13, Y11, Y14
 	VMOVUPS      64(DI)(DX*8), Y15
-	VMOVUPS      Y15, 64(R9)(DX*8)
+	VMOVUPS      Y15, 64(R8)(DX*8)
 	VMAXPD       Y15, Y3, Y3
 	VBLENDVPD    Y14, Y15, Y7, Y7
 	VPCMPEQQ     Y13, Y12, Y14
 	VMOVUPS      96(DI)(DX*8), Y15
-	VMOVUPS      Y15, 96(R9)(DX*8)
+	VMOVUPS      Y15, 96(R8)(DX*8)
 	VMAXPD       Y15, Y4, Y4
 	VBLENDVPD    Y14, Y15, Y8, Y8
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y14
 	VPADDQ       Y14, Y13, Y13
-	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
-	LEAQ         (DI)(R10*8), DI
-	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
+	LEAQ         512(R8), R8
+	LEAQ         (DI)(R9*8), DI
 	CMPQ         R8, R10
-	JLT          loop5
+	JCS          loop5
 	VMOVUPS      Y1, (AX)(DX*8)
 	VSUBPD       Y5, Y1, Y1
 	VMOVUPS      Y1, 512(AX)(DX*8)
@@ -2157,18 +2176,21 @@ done6:
 	LEAQ    (R8)(CX*8), R8
 
 done7:
-	MOVQ $+0, R9
-	MOVQ work_base+120(FP), R10
+	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x06, R11
+	LEAQ (R9)(R11*8), R11
 
 loop8:
 	PREFETCHT0   512(DI)(DX*8)
 	PREFETCHT0   (R8)(DX*8)
-	VMOVUPS      (R10)(DX*8), Y1
-	VMOVUPS      32(R10)(DX*8), Y2
+	VMOVUPS      (R9)(DX*8), Y1
+	VMOVUPS      32(R9)(DX*8), Y2
 	PREFETCHT0   576(DI)(DX*8)
 	PREFETCHT0   64(R8)(DX*8)
-	VMOVUPS      64(R10)(DX*8), Y3
-	VMOVUPS      96(R10)(DX*8), Y4
+	VMOVUPS      64(R9)(DX*8), Y3
+	VMOVUPS      96(R9)(DX*8), Y4
 	VSUBPD       (AX)(DX*8), Y1, Y1
 	VSUBPD       32(AX)(DX*8), Y2, Y2
 	VSUBPD       64(AX)(DX*8), Y3, Y3
@@ -2261,16 +2283,14 @@ loop8:
 	VFMADD213PD  Y6, Y2, Y12
 	VFMADD213PD  Y6, Y3, Y13
 	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y6
-	VFMADD213PD  Y6, Y1, Y11
-	VFMADD213PD  Y6, Y2, Y12
-	VFMADD213PD  Y6, Y3, Y13
-	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y6
-	VFMADD213PD  Y6, Y1, Y11
-	VFMADD213PD  Y6, Y2, Y12
-	VFMADD213PD  Y6, Y3, Y13
-	VFMADD213PD  Y6, Y4, Y5
+	VFMADD213PD  Y0, Y1, Y11
+	VFMADD213PD  Y0, Y2, Y12
+	VFMADD213PD  Y0, Y3, Y13
+	VFMADD213PD  Y0, Y4, Y5
+	VFMADD213PD  Y0, Y1, Y11
+	VFMADD213PD  Y0, Y2, Y12
+	VFMADD213PD  Y0, Y3, Y13
+	VFMADD213PD  Y0, Y4, Y5
 	VPSLLQ       $0x34, Y7, Y1
 	VPSLLQ       $0x34, Y8, Y2
 	VPSLLQ       $0x34, Y9, Y3
@@ -2279,19 +2299,15 @@ loop8:
 	VMULPD       Y2, Y12, Y2
 	VMULPD       Y3, Y13, Y3
 	VMULPD       Y4, Y5, Y4
-	VMOVUPS      Y1, (R10)(DX*8)
-	VMOVUPS      Y2, 32(R10)(DX*8)
-	VMOVUPS      Y3, 64(R10)(DX*8)
-	VMOVUPS      Y4, 96(R10)(DX*8)
-	LEAQ         512(R10), R10
-	MOVQ         stride+152(FP), R11
-	LEAQ         (R8)(R11*8), R8
-	MOVQ         stride+152(FP), R11
-	LEAQ         (DI)(R11*8), DI
-	LEAQ         1(R9), R9
-	MOVQ         classes+144(FP), R11
+	VMOVUPS      Y1, (R9)(DX*8)
+	VMOVUPS      Y2, 32(R9)(DX*8)
+	VMOVUPS      Y3, 64(R9)(DX*8)
+	VMOVUPS      Y4, 96(R9)(DX*8)
+	LEAQ         512(R9), R9
+	LEAQ         (R8)(R10*8), R8
+	LEAQ         (DI)(R10*8), DI
 	CMPQ         R9, R11
-	JLT          loop8
+	JCS          loop8
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
@@ -2313,8 +2329,8 @@ loop10:
 	VMOVAPS Y9, Y12
 	MOVQ    classes+144(FP), R10
 	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
 	CMOVQLT R10, R11
 
 loop11:
@@ -2346,7 +2362,7 @@ loop11:
 	VSUBPD  Y7, Y9, Y7
 	VSUBPD  Y8, Y7, Y8
 	VMOVAPS Y9, Y7
-	LEAQ    8(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R9, R8
 	JLT     loop10
 
@@ -2363,8 +2379,7 @@ done9:
 	VORPS        Y8, Y6, Y6
 	VBROADCASTSD const_43300000000003ff<>+0(SB), Y8
 	VSUBPD       Y8, Y6, Y6
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y8
-	VSUBPD       Y8, Y4, Y4
+	VSUBPD       Y0, Y4, Y4
 	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y8
 	VMULPD       Y8, Y6, Y8
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y9
@@ -2401,7 +2416,7 @@ done9:
 	VADDPD       512(AX)(DX*8), Y4, Y2
 	MOVQ         labels_base+72(FP), R8
 	VPMOVSXDQ    (R8)(DI*4), Y4
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y6
+	VMOVAPS      Y0, Y6
 	MOVQ         weights_len+104(FP), R8
 	CMPQ         R8, $+0
 	JEQ          done12
@@ -2422,7 +2437,8 @@ done9:
 	VINSERTI128  $0x01, X6, Y8, Y6
 
 done12:
-	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y8
+	VPCMPGTQ     Y8, Y4, Y4
 	MOVQ         terms_base+0(FP), R8
 	VMULPD       Y6, Y2, Y2
 	VANDPS       Y4, Y2, Y2
@@ -2433,7 +2449,10 @@ done12:
 	VMULPD       Y2, Y6, Y2
 	VDIVPD       Y1, Y2, Y1
 	VMOVUPS      Y1, 1024(AX)(DX*8)
-	VMOVUPS      Y2, 1536(AX)(DX*8)
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
+	VXORPS       Y1, Y2, Y1
+	VMOVUPS      Y1, 1536(AX)(DX*8)
+	VMOVUPS      Y4, 2048(AX)(DX*8)
 	LEAQ         4(DX), DI
 	LEAQ         (CX)(DI*1), DI
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y2
@@ -2447,8 +2466,7 @@ done12:
 	VORPS        Y6, Y4, Y4
 	VBROADCASTSD const_43300000000003ff<>+0(SB), Y6
 	VSUBPD       Y6, Y4, Y4
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y6
-	VSUBPD       Y6, Y2, Y2
+	VSUBPD       Y0, Y2, Y2
 	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y6
 	VMULPD       Y6, Y4, Y6
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y8
@@ -2485,7 +2503,7 @@ done12:
 	VADDPD       544(AX)(DX*8), Y2, Y1
 	MOVQ         labels_base+72(FP), R8
 	VPMOVSXDQ    (R8)(DI*4), Y2
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y4
+	VMOVAPS      Y0, Y4
 	MOVQ         weights_len+104(FP), R8
 	CMPQ         R8, $+0
 	JEQ          done13
@@ -2506,7 +2524,8 @@ done12:
 	VINSERTI128  $0x01, X4, Y6, Y4
 
 done13:
-	VPCMPGTQ     Y0, Y2, Y2
+	VBROADCASTSS const_ffffffff<>+0(SB), Y6
+	VPCMPGTQ     Y6, Y2, Y2
 	MOVQ         terms_base+0(FP), R8
 	VMULPD       Y4, Y1, Y1
 	VANDPS       Y2, Y1, Y1
@@ -2515,9 +2534,12 @@ done13:
 	VMOVQ        DI, X1
 	VPBROADCASTQ X1, Y1
 	VMULPD       Y1, Y4, Y1
-	VDIVPD       Y3, Y1, Y2
-	VMOVUPS      Y2, 1056(AX)(DX*8)
+	VDIVPD       Y3, Y1, Y3
+	VMOVUPS      Y3, 1056(AX)(DX*8)
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y3
+	VXORPS       Y3, Y1, Y1
 	VMOVUPS      Y1, 1568(AX)(DX*8)
+	VMOVUPS      Y2, 2080(AX)(DX*8)
 	LEAQ         8(DX), DI
 	LEAQ         (CX)(DI*1), DI
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y2
@@ -2531,8 +2553,7 @@ done13:
 	VORPS        Y4, Y3, Y3
 	VBROADCASTSD const_43300000000003ff<>+0(SB), Y4
 	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y4
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y0, Y2, Y2
 	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y4
 	VMULPD       Y4, Y3, Y4
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y6
@@ -2569,7 +2590,7 @@ done13:
 	VADDPD       576(AX)(DX*8), Y2, Y1
 	MOVQ         labels_base+72(FP), R8
 	VPMOVSXDQ    (R8)(DI*4), Y2
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y3
+	VMOVAPS      Y0, Y3
 	MOVQ         weights_len+104(FP), R8
 	CMPQ         R8, $+0
 	JEQ          done14
@@ -2590,7 +2611,8 @@ done13:
 	VINSERTI128  $0x01, X3, Y4, Y3
 
 done14:
-	VPCMPGTQ     Y0, Y2, Y2
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VPCMPGTQ     Y4, Y2, Y2
 	MOVQ         terms_base+0(FP), R8
 	VMULPD       Y3, Y1, Y1
 	VANDPS       Y2, Y1, Y1
@@ -2599,9 +2621,12 @@ done14:
 	VMOVQ        DI, X1
 	VPBROADCASTQ X1, Y1
 	VMULPD       Y1, Y3, Y1
-	VDIVPD       Y5, Y1, Y2
-	VMOVUPS      Y2, 1088(AX)(DX*8)
+	VDIVPD       Y5, Y1, Y3
+	VMOVUPS      Y3, 1088(AX)(DX*8)
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y3
+	VXORPS       Y3, Y1, Y1
 	VMOVUPS      Y1, 1600(AX)(DX*8)
+	VMOVUPS      Y2, 2112(AX)(DX*8)
 	LEAQ         12(DX), DI
 	LEAQ         (CX)(DI*1), DI
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y2
@@ -2615,8 +2640,7 @@ done14:
 	VORPS        Y4, Y3, Y3
 	VBROADCASTSD const_43300000000003ff<>+0(SB), Y4
 	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y4
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y0, Y2, Y2
 	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y4
 	VMULPD       Y4, Y3, Y4
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y5
@@ -2653,7 +2677,7 @@ done14:
 	VADDPD       608(AX)(DX*8), Y2, Y1
 	MOVQ         labels_base+72(FP), R8
 	VPMOVSXDQ    (R8)(DI*4), Y2
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y3
+	VMOVAPS      Y0, Y3
 	MOVQ         weights_len+104(FP), R8
 	CMPQ         R8, $+0
 	JEQ          done15
@@ -2674,7 +2698,8 @@ done14:
 	VINSERTI128  $0x01, X3, Y4, Y3
 
 done15:
-	VPCMPGTQ     Y0, Y2, Y2
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VPCMPGTQ     Y4, Y2, Y2
 	MOVQ         terms_base+0(FP), R8
 	VMULPD       Y3, Y1, Y1
 	VANDPS       Y2, Y1, Y1
@@ -2683,9 +2708,12 @@ done15:
 	VMOVQ        DI, X1
 	VPBROADCASTQ X1, Y1
 	VMULPD       Y1, Y3, Y1
-	VDIVPD       Y7, Y1, Y2
-	VMOVUPS      Y2, 1120(AX)(DX*8)
+	VDIVPD       Y7, Y1, Y3
+	VMOVUPS      Y3, 1120(AX)(DX*8)
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y3
+	VXORPS       Y3, Y1, Y1
 	VMOVUPS      Y1, 1632(AX)(DX*8)
+	VMOVUPS      Y2, 2144(AX)(DX*8)
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
 	JLE          loop4
@@ -2710,29 +2738,29 @@ loop17:
 	VXORPS       X7, X7, X7
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*8), DI
-	MOVQ         $+0, R8
-	MOVQ         work_base+120(FP), R9
+	MOVQ         work_base+120(FP), R8
+	MOVQ         stride+152(FP), R9
+	MOVQ         classes+144(FP), R10
+	SHLQ         $0x06, R10
+	LEAQ         (R8)(R10*8), R10
 
 loop18:
 	VPCMPEQQ     Y7, Y5, Y8
 	VMOVUPS      (DI)(DX*8), Y9
-	VMOVUPS      Y9, (R9)(DX*8)
+	VMOVUPS      Y9, (R8)(DX*8)
 	VMAXPD       Y9, Y1, Y1
 	VBLENDVPD    Y8, Y9, Y3, Y3
 	VPCMPEQQ     Y7, Y6, Y8
 	VMOVUPS      32(DI)(DX*8), Y9
-	VMOVUPS      Y9, 32(R9)(DX*8)
+	VMOVUPS      Y9, 32(R8)(DX*8)
 	VMAXPD       Y9, Y2, Y2
 	VBLENDVPD    Y8, Y9, Y4, Y4
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y8
 	VPADDQ       Y8, Y7, Y7
-	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
-	LEAQ         (DI)(R10*8), DI
-	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
+	LEAQ         512(R8), R8
+	LEAQ         (DI)(R9*8), DI
 	CMPQ         R8, R10
-	JLT          loop18
+	JCS          loop18
 	VMOVUPS      Y1, (AX)(DX*8)
 	VSUBPD       Y3, Y1, Y1
 	VMOVUPS      Y1, 512(AX)(DX*8)
@@ -2762,14 +2790,17 @@ done19:
 	LEAQ    (R8)(CX*8), R8
 
 done20:
-	MOVQ $+0, R9
-	MOVQ work_base+120(FP), R10
+	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x06, R11
+	LEAQ (R9)(R11*8), R11
 
 loop21:
 	PREFETCHT0   512(DI)(DX*8)
 	PREFETCHT0   (R8)(DX*8)
-	VMOVUPS      (R10)(DX*8), Y1
-	VMOVUPS      32(R10)(DX*8), Y2
+	VMOVUPS      (R9)(DX*8), Y1
+	VMOVUPS      32(R9)(DX*8), Y2
 	VSUBPD       (AX)(DX*8), Y1, Y1
 	VSUBPD       32(AX)(DX*8), Y2, Y2
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y3
@@ -2824,27 +2855,21 @@ loop21:
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y4
 	VFMADD213PD  Y4, Y1, Y7
 	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y7
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y7
-	VFMADD213PD  Y4, Y2, Y3
+	VFMADD213PD  Y0, Y1, Y7
+	VFMADD213PD  Y0, Y2, Y3
+	VFMADD213PD  Y0, Y1, Y7
+	VFMADD213PD  Y0, Y2, Y3
 	VPSLLQ       $0x34, Y5, Y1
 	VPSLLQ       $0x34, Y6, Y2
 	VMULPD       Y1, Y7, Y1
 	VMULPD       Y2, Y3, Y2
-	VMOVUPS      Y1, (R10)(DX*8)
-	VMOVUPS      Y2, 32(R10)(DX*8)
-	LEAQ         512(R10), R10
-	MOVQ         stride+152(FP), R11
-	LEAQ         (R8)(R11*8), R8
-	MOVQ         stride+152(FP), R11
-	LEAQ         (DI)(R11*8), DI
-	LEAQ         1(R9), R9
-	MOVQ         classes+144(FP), R11
+	VMOVUPS      Y1, (R9)(DX*8)
+	VMOVUPS      Y2, 32(R9)(DX*8)
+	LEAQ         512(R9), R9
+	LEAQ         (R8)(R10*8), R8
+	LEAQ         (DI)(R10*8), DI
 	CMPQ         R9, R11
-	JLT          loop21
+	JCS          loop21
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
@@ -2860,8 +2885,8 @@ loop23:
 	VMOVAPS Y5, Y6
 	MOVQ    classes+144(FP), R10
 	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
 	CMOVQLT R10, R11
 
 loop24:
@@ -2881,7 +2906,7 @@ loop24:
 	VSUBPD  Y3, Y5, Y3
 	VSUBPD  Y4, Y3, Y4
 	VMOVAPS Y5, Y3
-	LEAQ    8(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R9, R8
 	JLT     loop23
 
@@ -2898,8 +2923,7 @@ done22:
 	VORPS        Y6, Y5, Y5
 	VBROADCASTSD const_43300000000003ff<>+0(SB), Y6
 	VSUBPD       Y6, Y5, Y5
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y6
-	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y0, Y4, Y4
 	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y6
 	VMULPD       Y6, Y5, Y6
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y7
@@ -2936,7 +2960,7 @@ done22:
 	VADDPD       512(AX)(DX*8), Y4, Y2
 	MOVQ         labels_base+72(FP), R8
 	VPMOVSXDQ    (R8)(DI*4), Y4
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y5
+	VMOVAPS      Y0, Y5
 	MOVQ         weights_len+104(FP), R8
 	CMPQ         R8, $+0
 	JEQ          done25
@@ -2957,7 +2981,8 @@ done22:
 	VINSERTI128  $0x01, X5, Y6, Y5
 
 done25:
-	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y6
+	VPCMPGTQ     Y6, Y4, Y4
 	MOVQ         terms_base+0(FP), R8
 	VMULPD       Y5, Y2, Y2
 	VANDPS       Y4, Y2, Y2
@@ -2968,7 +2993,10 @@ done25:
 	VMULPD       Y2, Y5, Y2
 	VDIVPD       Y1, Y2, Y1
 	VMOVUPS      Y1, 1024(AX)(DX*8)
-	VMOVUPS      Y2, 1536(AX)(DX*8)
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
+	VXORPS       Y1, Y2, Y1
+	VMOVUPS      Y1, 1536(AX)(DX*8)
+	VMOVUPS      Y4, 2048(AX)(DX*8)
 	LEAQ         4(DX), DI
 	LEAQ         (CX)(DI*1), DI
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y2
@@ -2982,8 +3010,7 @@ done25:
 	VORPS        Y5, Y4, Y4
 	VBROADCASTSD const_43300000000003ff<>+0(SB), Y5
 	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y5
-	VSUBPD       Y5, Y2, Y2
+	VSUBPD       Y0, Y2, Y2
 	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y5
 	VMULPD       Y5, Y4, Y5
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y6
@@ -3020,7 +3047,7 @@ done25:
 	VADDPD       544(AX)(DX*8), Y2, Y1
 	MOVQ         labels_base+72(FP), R8
 	VPMOVSXDQ    (R8)(DI*4), Y2
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y4
+	VMOVAPS      Y0, Y4
 	MOVQ         weights_len+104(FP), R8
 	CMPQ         R8, $+0
 	JEQ          done26
@@ -3041,7 +3068,8 @@ done25:
 	VINSERTI128  $0x01, X4, Y5, Y4
 
 done26:
-	VPCMPGTQ     Y0, Y2, Y2
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VPCMPGTQ     Y5, Y2, Y2
 	MOVQ         terms_base+0(FP), R8
 	VMULPD       Y4, Y1, Y1
 	VANDPS       Y2, Y1, Y1
@@ -3050,9 +3078,12 @@ done26:
 	VMOVQ        DI, X1
 	VPBROADCASTQ X1, Y1
 	VMULPD       Y1, Y4, Y1
-	VDIVPD       Y3, Y1, Y2
-	VMOVUPS      Y2, 1056(AX)(DX*8)
+	VDIVPD       Y3, Y1, Y3
+	VMOVUPS      Y3, 1056(AX)(DX*8)
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y3
+	VXORPS       Y3, Y1, Y1
 	VMOVUPS      Y1, 1568(AX)(DX*8)
+	VMOVUPS      Y2, 2080(AX)(DX*8)
 	LEAQ         8(DX), DX
 	CMPQ         DX, SI
 	JLE          loop17
@@ -3071,24 +3102,24 @@ loop28:
 	VXORPS       X4, X4, X4
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*8), DI
-	MOVQ         $+0, R8
-	MOVQ         work_base+120(FP), R9
+	MOVQ         work_base+120(FP), R8
+	MOVQ         stride+152(FP), R9
+	MOVQ         classes+144(FP), R10
+	SHLQ         $0x06, R10
+	LEAQ         (R8)(R10*8), R10
 
 loop29:
 	VPCMPEQQ     Y4, Y3, Y5
 	VMOVUPS      (DI)(DX*8), Y6
-	VMOVUPS      Y6, (R9)(DX*8)
+	VMOVUPS      Y6, (R8)(DX*8)
 	VMAXPD       Y6, Y1, Y1
 	VBLENDVPD    Y5, Y6, Y2, Y2
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y5
 	VPADDQ       Y5, Y4, Y4
-	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
-	LEAQ         (DI)(R10*8), DI
-	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
+	LEAQ         512(R8), R8
+	LEAQ         (DI)(R9*8), DI
 	CMPQ         R8, R10
-	JLT          loop29
+	JCS          loop29
 	VMOVUPS      Y1, (AX)(DX*8)
 	VSUBPD       Y2, Y1, Y1
 	VMOVUPS      Y1, 512(AX)(DX*8)
@@ -3115,13 +3146,16 @@ done30:
 	LEAQ    (R8)(CX*8), R8
 
 done31:
-	MOVQ $+0, R9
-	MOVQ work_base+120(FP), R10
+	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x06, R11
+	LEAQ (R9)(R11*8), R11
 
 loop32:
 	PREFETCHT0   512(DI)(DX*8)
 	PREFETCHT0   (R8)(DX*8)
-	VMOVUPS      (R10)(DX*8), Y1
+	VMOVUPS      (R9)(DX*8), Y1
 	VSUBPD       (AX)(DX*8), Y1, Y1
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
@@ -3157,22 +3191,16 @@ loop32:
 	VFMADD213PD  Y3, Y1, Y2
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y3
 	VFMADD213PD  Y3, Y1, Y2
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y3
-	VFMADD213PD  Y3, Y1, Y2
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y3
-	VFMADD213PD  Y3, Y1, Y2
+	VFMADD213PD  Y0, Y1, Y2
+	VFMADD213PD  Y0, Y1, Y2
 	VPSLLQ       $0x34, Y4, Y1
 	VMULPD       Y1, Y2, Y1
-	VMOVUPS      Y1, (R10)(DX*8)
-	LEAQ         512(R10), R10
-	MOVQ         stride+152(FP), R11
-	LEAQ         (R8)(R11*8), R8
-	MOVQ         stride+152(FP), R11
-	LEAQ         (DI)(R11*8), DI
-	LEAQ         1(R9), R9
-	MOVQ         classes+144(FP), R11
+	VMOVUPS      Y1, (R9)(DX*8)
+	LEAQ         512(R9), R9
+	LEAQ         (R8)(R10*8), R8
+	LEAQ         (DI)(R10*8), DI
 	CMPQ         R9, R11
-	JLT          loop32
+	JCS          loop32
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	MOVQ         work_base+120(FP), DI
@@ -3185,8 +3213,8 @@ loop34:
 	VXORPS  X3, X3, X3
 	MOVQ    classes+144(FP), R10
 	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
 	CMOVQLT R10, R11
 
 loop35:
@@ -3200,7 +3228,7 @@ loop35:
 	VSUBPD  Y1, Y3, Y1
 	VSUBPD  Y2, Y1, Y2
 	VMOVAPS Y3, Y1
-	LEAQ    8(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R9, R8
 	JLT     loop34
 
@@ -3217,8 +3245,7 @@ done33:
 	VORPS        Y5, Y4, Y4
 	VBROADCASTSD const_43300000000003ff<>+0(SB), Y5
 	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y5
-	VSUBPD       Y5, Y3, Y3
+	VSUBPD       Y0, Y3, Y3
 	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y5
 	VMULPD       Y5, Y4, Y5
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y6
@@ -3255,7 +3282,7 @@ done33:
 	VADDPD       512(AX)(DX*8), Y3, Y2
 	MOVQ         labels_base+72(FP), R8
 	VPMOVSXDQ    (R8)(DI*4), Y3
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y4
+	VMOVAPS      Y0, Y4
 	MOVQ         weights_len+104(FP), R8
 	CMPQ         R8, $+0
 	JEQ          done36
@@ -3276,7 +3303,8 @@ done33:
 	VINSERTI128  $0x01, X4, Y5, Y4
 
 done36:
-	VPCMPGTQ     Y0, Y3, Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VPCMPGTQ     Y5, Y3, Y3
 	MOVQ         terms_base+0(FP), R8
 	VMULPD       Y4, Y2, Y2
 	VANDPS       Y3, Y2, Y2
@@ -3287,7 +3315,10 @@ done36:
 	VMULPD       Y2, Y4, Y2
 	VDIVPD       Y1, Y2, Y1
 	VMOVUPS      Y1, 1024(AX)(DX*8)
-	VMOVUPS      Y2, 1536(AX)(DX*8)
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
+	VXORPS       Y1, Y2, Y1
+	VMOVUPS      Y1, 1536(AX)(DX*8)
+	VMOVUPS      Y3, 2048(AX)(DX*8)
 	LEAQ         4(DX), DX
 	CMPQ         DX, SI
 	JLE          loop28
@@ -3326,24 +3357,24 @@ done39:
 	VXORPS    X5, X5, X5
 	MOVQ      logits_base+48(FP), DI
 	LEAQ      (DI)(CX*8), DI
-	MOVQ      $+0, R8
-	MOVQ      work_base+120(FP), R9
+	MOVQ      work_base+120(FP), R8
+	MOVQ      stride+152(FP), R9
+	MOVQ      classes+144(FP), R10
+	SHLQ      $0x06, R10
+	LEAQ      (R8)(R10*8), R10
 
 loop40:
 	VPCMPEQQ     Y5, Y4, Y6
 	VMASKMOVPD   (DI)(DX*8), Y1, Y7
-	VMOVUPS      Y7, (R9)(DX*8)
+	VMOVUPS      Y7, (R8)(DX*8)
 	VMAXPD       Y7, Y2, Y2
 	VBLENDVPD    Y6, Y7, Y3, Y3
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y6
 	VPADDQ       Y6, Y5, Y5
-	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
-	LEAQ         (DI)(R10*8), DI
-	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
+	LEAQ         512(R8), R8
+	LEAQ         (DI)(R9*8), DI
 	CMPQ         R8, R10
-	JLT          loop40
+	JCS          loop40
 	VMOVUPS      Y2, (AX)(DX*8)
 	VSUBPD       Y3, Y2, Y1
 	VMOVUPS      Y1, 512(AX)(DX*8)
@@ -3368,12 +3399,15 @@ done41:
 	LEAQ    (DI)(CX*8), DI
 
 done42:
-	MOVQ $+0, R8
-	MOVQ work_base+120(FP), R9
+	MOVQ work_base+120(FP), R8
+	MOVQ stride+152(FP), R9
+	MOVQ classes+144(FP), R10
+	SHLQ $0x06, R10
+	LEAQ (R8)(R10*8), R10
 
 loop43:
 	PREFETCHT0   (DI)(DX*8)
-	VMOVUPS      (R9)(DX*8), Y1
+	VMOVUPS      (R8)(DX*8), Y1
 	VSUBPD       (AX)(DX*8), Y1, Y1
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
@@ -3409,20 +3443,15 @@ loop43:
 	VFMADD213PD  Y3, Y1, Y2
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y3
 	VFMADD213PD  Y3, Y1, Y2
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y3
-	VFMADD213PD  Y3, Y1, Y2
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y3
-	VFMADD213PD  Y3, Y1, Y2
+	VFMADD213PD  Y0, Y1, Y2
+	VFMADD213PD  Y0, Y1, Y2
 	VPSLLQ       $0x34, Y4, Y1
 	VMULPD       Y1, Y2, Y1
-	VMOVUPS      Y1, (R9)(DX*8)
-	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
-	LEAQ         (DI)(R10*8), DI
-	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
+	VMOVUPS      Y1, (R8)(DX*8)
+	LEAQ         512(R8), R8
+	LEAQ         (DI)(R9*8), DI
 	CMPQ         R8, R10
-	JLT          loop43
+	JCS          loop43
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	MOVQ         work_base+120(FP), DI
@@ -3435,8 +3464,8 @@ loop45:
 	VXORPS  X3, X3, X3
 	MOVQ    classes+144(FP), R10
 	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
 	CMOVQLT R10, R11
 
 loop46:
@@ -3450,7 +3479,7 @@ loop46:
 	VSUBPD  Y1, Y3, Y1
 	VSUBPD  Y2, Y1, Y2
 	VMOVAPS Y3, Y1
-	LEAQ    8(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R9, R8
 	JLT     loop45
 
@@ -3467,8 +3496,7 @@ done44:
 	VORPS        Y5, Y4, Y4
 	VBROADCASTSD const_43300000000003ff<>+0(SB), Y5
 	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y5
-	VSUBPD       Y5, Y3, Y3
+	VSUBPD       Y0, Y3, Y3
 	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y5
 	VMULPD       Y5, Y4, Y5
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y6
@@ -3523,7 +3551,7 @@ done47:
 
 done48:
 	VPMOVSXDQ    X3, Y3
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y4
+	VMOVAPS      Y0, Y4
 	MOVQ         weights_len+104(FP), R8
 	CMPQ         R8, $+0
 	JEQ          done49
@@ -3544,7 +3572,8 @@ done48:
 	VINSERTI128  $0x01, X4, Y5, Y4
 
 done49:
-	VPCMPGTQ     Y0, Y3, Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VPCMPGTQ     Y5, Y3, Y3
 	MOVQ         terms_base+0(FP), R8
 	VMULPD       Y4, Y2, Y2
 	VANDPS       Y3, Y2, Y2
@@ -3567,7 +3596,10 @@ done51:
 	VMULPD       Y2, Y4, Y2
 	VDIVPD       Y1, Y2, Y1
 	VMOVUPS      Y1, 1024(AX)(DX*8)
-	VMOVUPS      Y2, 1536(AX)(DX*8)
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
+	VXORPS       Y1, Y2, Y1
+	VMOVUPS      Y1, 1536(AX)(DX*8)
+	VMOVUPS      Y3, 2048(AX)(DX*8)
 
 done37:
 	MOVQ    grad_len+32(FP), DX
@@ -3587,65 +3619,87 @@ done37:
 	LEAQ    (DX)(CX*8), DX
 	MOVQ    $+0, BX
 	MOVQ    work_base+120(FP), SI
+	MOVQ    stride+152(FP), DI
+	MOVQ    classes+144(FP), R8
+	SHLQ    $0x06, R8
+	LEAQ    (SI)(R8*8), R8
 
 loop57:
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         labels_base+72(FP), DI
-	LEAQ         (DI)(CX*4), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, $+64
+	MOVQ         labels_base+72(FP), R9
+	LEAQ         (R9)(CX*4), R9
+	MOVQ         $+0, R10
+	CMPQ         R10, $+64
 	JGE          done58
 
 loop59:
-	VPMOVSXDQ (DI)(R8*4), Y2
-	VPCMPGTQ  Y0, Y2, Y5
-	VMOVUPS   (SI)(R8*8), Y6
-	VPCMPEQQ  Y1, Y2, Y2
-	VMULPD    1024(AX)(R8*8), Y6, Y3
-	VANDPS    1536(AX)(R8*8), Y2, Y2
-	VSUBPD    Y2, Y3, Y2
-	VANDPS    Y5, Y2, Y2
-	VMOVNTPS  Y2, (DX)(R8*8)
-	VPMOVSXDQ 16(DI)(R8*4), Y2
-	VPCMPGTQ  Y0, Y2, Y5
-	VMOVUPS   32(SI)(R8*8), Y6
-	VPCMPEQQ  Y1, Y2, Y2
-	VMULPD    1056(AX)(R8*8), Y6, Y3
-	VANDPS    1568(AX)(R8*8), Y2, Y2
-	VSUBPD    Y2, Y3, Y2
-	VANDPS    Y5, Y2, Y2
-	VMOVNTPS  Y2, 32(DX)(R8*8)
-	VPMOVSXDQ 32(DI)(R8*4), Y2
-	VPCMPGTQ  Y0, Y2, Y5
-	VMOVUPS   64(SI)(R8*8), Y6
-	VPCMPEQQ  Y1, Y2, Y2
-	VMULPD    1088(AX)(R8*8), Y6, Y3
-	VANDPS    1600(AX)(R8*8), Y2, Y2
-	VSUBPD    Y2, Y3, Y2
-	VANDPS    Y5, Y2, Y2
-	VMOVNTPS  Y2, 64(DX)(R8*8)
-	VPMOVSXDQ 48(DI)(R8*4), Y2
-	VPCMPGTQ  Y0, Y2, Y5
-	VMOVUPS   96(SI)(R8*8), Y6
-	VPCMPEQQ  Y1, Y2, Y2
-	VMULPD    1120(AX)(R8*8), Y6, Y3
-	VANDPS    1632(AX)(R8*8), Y2, Y2
-	VSUBPD    Y2, Y3, Y2
-	VANDPS    Y5, Y2, Y2
-	VMOVNTPS  Y2, 96(DX)(R8*8)
-	LEAQ      16(R8), R8
-	CMPQ      R8, $+64
-	JLT       loop59
+	VPMOVSXDQ   (R9)(R10*4), Y2
+	VPCMPEQQ    Y1, Y2, Y2
+	VANDPS      1536(AX)(R10*8), Y2, Y2
+	VMOVUPS     (SI)(R10*8), Y3
+	VFMADD231PD 1024(AX)(R10*8), Y3, Y2
+	VANDPS      2048(AX)(R10*8), Y2, Y2
+	VMOVNTPS    Y2, (DX)(R10*8)
+	VPMOVSXDQ   16(R9)(R10*4), Y2
+	VPCMPEQQ    Y1, Y2, Y2
+	VANDPS      1568(AX)(R10*8), Y2, Y2
+	VMOVUPS     32(SI)(R10*8), Y3
+	VFMADD231PD 1056(AX)(R10*8), Y3, Y2
+	VANDPS      2080(AX)(R10*8), Y2, Y2
+	VMOVNTPS    Y2, 32(DX)(R10*8)
+	VPMOVSXDQ   32(R9)(R10*4), Y2
+	VPCMPEQQ    Y1, Y2, Y2
+	VANDPS      1600(AX)(R10*8), Y2, Y2
+	VMOVUPS     64(SI)(R10*8), Y3
+	VFMADD231PD 1088(AX)(R10*8), Y3, Y2
+	VANDPS      2112(AX)(R10*8), Y2, Y2
+	VMOVNTPS    Y2, 64(DX)(R10*8)
+	VPMOVSXDQ   48(R9)(R10*4), Y2
+	VPCMPEQQ    Y1, Y2, Y2
+	VANDPS      1632(AX)(R10*8), Y2, Y2
+	VMOVUPS     96(SI)(R10*8), Y3
+	VFMADD231PD 1120(AX)(R10*8), Y3, Y2
+	VANDPS      2144(AX)(R10*8), Y2, Y2
+	VMOVNTPS    Y2, 96(DX)(R10*8)
+	VPMOVSXDQ   64(R9)(R10*4), Y2
+	VPCMPEQQ    Y1, Y2, Y2
+	VANDPS      1664(AX)(R10*8), Y2, Y2
+	VMOVUPS     128(SI)(R10*8), Y3
+	VFMADD231PD 1152(AX)(R10*8), Y3, Y2
+	VANDPS      2176(AX)(R10*8), Y2, Y2
+	VMOVNTPS    Y2, 128(DX)(R10*8)
+	VPMOVSXDQ   80(R9)(R10*4), Y2
+	VPCMPEQQ    Y1, Y2, Y2
+	VANDPS      1696(AX)(R10*8), Y2, Y2
+	VMOVUPS     160(SI)(R10*8), Y3
+	VFMADD231PD 1184(AX)(R10*8), Y3, Y2
+	VANDPS      2208(AX)(R10*8), Y2, Y2
+	VMOVNTPS    Y2, 160(DX)(R10*8)
+	VPMOVSXDQ   96(R9)(R10*4), Y2
+	VPCMPEQQ    Y1, Y2, Y2
+	VANDPS      1728(AX)(R10*8), Y2, Y2
+	VMOVUPS     192(SI)(R10*8), Y3
+	VFMADD231PD 1216(AX)(R10*8), Y3, Y2
+	VANDPS      2240(AX)(R10*8), Y2, Y2
+	VMOVNTPS    Y2, 192(DX)(R10*8)
+	VPMOVSXDQ   112(R9)(R10*4), Y2
+	VPCMPEQQ    Y1, Y2, Y2
+	VANDPS      1760(AX)(R10*8), Y2, Y2
+	VMOVUPS     224(SI)(R10*8), Y3
+	VFMADD231PD 1248(AX)(R10*8), Y3, Y2
+	VANDPS      2272(AX)(R10*8), Y2, Y2
+	VMOVNTPS    Y2, 224(DX)(R10*8)
+	LEAQ        32(R10), R10
+	CMPQ        R10, $+64
+	JLT         loop59
 
 done58:
 	LEAQ 512(SI), SI
-	MOVQ stride+152(FP), DI
 	LEAQ (DX)(DI*8), DX
 	LEAQ 1(BX), BX
-	MOVQ classes+144(FP), DI
-	CMPQ BX, DI
-	JLT  loop57
+	CMPQ SI, R8
+	JCS  loop57
 	JMP  done55
 
 done56:
@@ -3659,55 +3713,49 @@ loop61:
 	LEAQ (DI)(CX*8), DI
 	MOVQ $+0, R8
 	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x06, R11
+	LEAQ (R9)(R11*8), R11
 
 loop62:
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         labels_base+72(FP), R10
-	LEAQ         (R10)(CX*4), R10
-	VPMOVSXDQ    (R10)(DX*4), Y2
-	VPCMPGTQ     Y0, Y2, Y5
-	VMOVUPS      (R9)(DX*8), Y6
+	MOVQ         labels_base+72(FP), R12
+	LEAQ         (R12)(CX*4), R12
+	VPMOVSXDQ    (R12)(DX*4), Y2
 	VPCMPEQQ     Y1, Y2, Y2
-	VMULPD       1024(AX)(DX*8), Y6, Y3
 	VANDPS       1536(AX)(DX*8), Y2, Y2
-	VSUBPD       Y2, Y3, Y2
-	VANDPS       Y5, Y2, Y2
+	VMOVUPS      (R9)(DX*8), Y3
+	VFMADD231PD  1024(AX)(DX*8), Y3, Y2
+	VANDPS       2048(AX)(DX*8), Y2, Y2
 	VMOVNTPS     Y2, (DI)(DX*8)
-	VPMOVSXDQ    16(R10)(DX*4), Y2
-	VPCMPGTQ     Y0, Y2, Y5
-	VMOVUPS      32(R9)(DX*8), Y6
+	VPMOVSXDQ    16(R12)(DX*4), Y2
 	VPCMPEQQ     Y1, Y2, Y2
-	VMULPD       1056(AX)(DX*8), Y6, Y3
 	VANDPS       1568(AX)(DX*8), Y2, Y2
-	VSUBPD       Y2, Y3, Y2
-	VANDPS       Y5, Y2, Y2
+	VMOVUPS      32(R9)(DX*8), Y3
+	VFMADD231PD  1056(AX)(DX*8), Y3, Y2
+	VANDPS       2080(AX)(DX*8), Y2, Y2
 	VMOVNTPS     Y2, 32(DI)(DX*8)
-	VPMOVSXDQ    32(R10)(DX*4), Y2
-	VPCMPGTQ     Y0, Y2, Y5
-	VMOVUPS      64(R9)(DX*8), Y6
+	VPMOVSXDQ    32(R12)(DX*4), Y2
 	VPCMPEQQ     Y1, Y2, Y2
-	VMULPD       1088(AX)(DX*8), Y6, Y3
 	VANDPS       1600(AX)(DX*8), Y2, Y2
-	VSUBPD       Y2, Y3, Y2
-	VANDPS       Y5, Y2, Y2
+	VMOVUPS      64(R9)(DX*8), Y3
+	VFMADD231PD  1088(AX)(DX*8), Y3, Y2
+	VANDPS       2112(AX)(DX*8), Y2, Y2
 	VMOVNTPS     Y2, 64(DI)(DX*8)
-	VPMOVSXDQ    48(R10)(DX*4), Y2
-	VPCMPGTQ     Y0, Y2, Y5
-	VMOVUPS      96(R9)(DX*8), Y6
+	VPMOVSXDQ    48(R12)(DX*4), Y2
 	VPCMPEQQ     Y1, Y2, Y1
-	VMULPD       1120(AX)(DX*8), Y6, Y2
 	VANDPS       1632(AX)(DX*8), Y1, Y1
-	VSUBPD       Y1, Y2, Y1
-	VANDPS       Y5, Y1, Y1
+	VMOVUPS      96(R9)(DX*8), Y2
+	VFMADD231PD  1120(AX)(DX*8), Y2, Y1
+	VANDPS       2144(AX)(DX*8), Y1, Y1
 	VMOVNTPS     Y1, 96(DI)(DX*8)
 	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
 	LEAQ         (DI)(R10*8), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
-	CMPQ         R8, R10
-	JLT          loop62
+	CMPQ         R9, R11
+	JCS          loop62
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
 	JLE          loop61
@@ -3722,37 +3770,35 @@ loop64:
 	LEAQ (DI)(CX*8), DI
 	MOVQ $+0, R8
 	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x06, R11
+	LEAQ (R9)(R11*8), R11
 
 loop65:
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         labels_base+72(FP), R10
-	LEAQ         (R10)(CX*4), R10
-	VPMOVSXDQ    (R10)(DX*4), Y2
-	VPCMPGTQ     Y0, Y2, Y5
-	VMOVUPS      (R9)(DX*8), Y6
+	MOVQ         labels_base+72(FP), R12
+	LEAQ         (R12)(CX*4), R12
+	VPMOVSXDQ    (R12)(DX*4), Y2
 	VPCMPEQQ     Y1, Y2, Y2
-	VMULPD       1024(AX)(DX*8), Y6, Y3
 	VANDPS       1536(AX)(DX*8), Y2, Y2
-	VSUBPD       Y2, Y3, Y2
-	VANDPS       Y5, Y2, Y2
+	VMOVUPS      (R9)(DX*8), Y3
+	VFMADD231PD  1024(AX)(DX*8), Y3, Y2
+	VANDPS       2048(AX)(DX*8), Y2, Y2
 	VMOVNTPS     Y2, (DI)(DX*8)
-	VPMOVSXDQ    16(R10)(DX*4), Y2
-	VPCMPGTQ     Y0, Y2, Y5
-	VMOVUPS      32(R9)(DX*8), Y6
+	VPMOVSXDQ    16(R12)(DX*4), Y2
 	VPCMPEQQ     Y1, Y2, Y1
-	VMULPD       1056(AX)(DX*8), Y6, Y2
 	VANDPS       1568(AX)(DX*8), Y1, Y1
-	VSUBPD       Y1, Y2, Y1
-	VANDPS       Y5, Y1, Y1
+	VMOVUPS      32(R9)(DX*8), Y2
+	VFMADD231PD  1056(AX)(DX*8), Y2, Y1
+	VANDPS       2080(AX)(DX*8), Y1, Y1
 	VMOVNTPS     Y1, 32(DI)(DX*8)
 	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
 	LEAQ         (DI)(R10*8), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
-	CMPQ         R8, R10
-	JLT          loop65
+	CMPQ         R9, R11
+	JCS          loop65
 	LEAQ         8(DX), DX
 	CMPQ         DX, SI
 	JLE          loop64
@@ -3767,28 +3813,28 @@ loop67:
 	LEAQ (DI)(CX*8), DI
 	MOVQ $+0, R8
 	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x06, R11
+	LEAQ (R9)(R11*8), R11
 
 loop68:
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         labels_base+72(FP), R10
-	LEAQ         (R10)(CX*4), R10
-	VPMOVSXDQ    (R10)(DX*4), Y2
-	VPCMPGTQ     Y0, Y2, Y5
-	VMOVUPS      (R9)(DX*8), Y6
+	MOVQ         labels_base+72(FP), R12
+	LEAQ         (R12)(CX*4), R12
+	VPMOVSXDQ    (R12)(DX*4), Y2
 	VPCMPEQQ     Y1, Y2, Y1
-	VMULPD       1024(AX)(DX*8), Y6, Y2
 	VANDPS       1536(AX)(DX*8), Y1, Y1
-	VSUBPD       Y1, Y2, Y1
-	VANDPS       Y5, Y1, Y1
+	VMOVUPS      (R9)(DX*8), Y2
+	VFMADD231PD  1024(AX)(DX*8), Y2, Y1
+	VANDPS       2048(AX)(DX*8), Y1, Y1
 	VMOVNTPS     Y1, (DI)(DX*8)
 	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
 	LEAQ         (DI)(R10*8), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
-	CMPQ         R8, R10
-	JLT          loop68
+	CMPQ         R9, R11
+	JCS          loop68
 	LEAQ         4(DX), DX
 	CMPQ         DX, SI
 	JLE          loop67
@@ -3801,58 +3847,58 @@ done66:
 	LEAQ (SI)(CX*8), SI
 	MOVQ $+0, DI
 	MOVQ work_base+120(FP), R8
+	MOVQ stride+152(FP), R9
+	MOVQ classes+144(FP), R10
+	SHLQ $0x06, R10
+	LEAQ (R8)(R10*8), R10
 
 loop70:
 	VMOVQ        DI, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         labels_base+72(FP), R9
-	LEAQ         (R9)(CX*4), R9
+	MOVQ         labels_base+72(FP), R11
+	LEAQ         (R11)(CX*4), R11
 	VXORPS       X2, X2, X2
-	LEAQ         (R9)(DX*4), R9
+	LEAQ         (R11)(DX*4), R11
 	TESTQ        $+1, BX
 	JEQ          done71
-	MOVQ         BX, R10
-	ANDQ         $-2, R10
-	VMOVD        (R9)(R10*4), X2
+	MOVQ         BX, R12
+	ANDQ         $-2, R12
+	VMOVD        (R11)(R12*4), X2
 
 done71:
 	TESTQ   $+2, BX
 	JEQ     done72
-	MOVQ    BX, R10
-	ANDQ    $-4, R10
-	VMOVQ   (R9)(R10*4), X3
+	MOVQ    BX, R12
+	ANDQ    $-4, R12
+	VMOVQ   (R11)(R12*4), X3
 	VPSLLDQ $0x08, X2, X2
 	VORPS   Y2, Y3, Y2
 
 done72:
 	VPMOVSXDQ    X2, Y2
-	VPCMPGTQ     Y0, Y2, Y5
-	VMOVUPS      (R8)(DX*8), Y6
 	VPCMPEQQ     Y1, Y2, Y1
-	VMULPD       1024(AX)(DX*8), Y6, Y2
 	VANDPS       1536(AX)(DX*8), Y1, Y1
-	VSUBPD       Y1, Y2, Y1
-	VANDPS       Y5, Y1, Y1
-	LEAQ         (SI)(DX*8), R9
+	VMOVUPS      (R8)(DX*8), Y2
+	VFMADD231PD  1024(AX)(DX*8), Y2, Y1
+	VANDPS       2048(AX)(DX*8), Y1, Y1
+	LEAQ         (SI)(DX*8), R11
 	TESTQ        $+2, BX
 	JEQ          done73
-	VMOVUPS      X1, (R9)
+	VMOVUPS      X1, (R11)
 	VEXTRACTI128 $0x01, Y1, X1
-	LEAQ         16(R9), R9
+	LEAQ         16(R11), R11
 
 done73:
 	TESTQ $+1, BX
 	JEQ   done74
-	VMOVQ X1, (R9)
+	VMOVQ X1, (R11)
 
 done74:
 	LEAQ 512(R8), R8
-	MOVQ stride+152(FP), R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 1(DI), DI
-	MOVQ classes+144(FP), R9
-	CMPQ DI, R9
-	JLT  loop70
+	CMPQ R8, R10
+	JCS  loop70
 
 done69:
 done55:
@@ -3865,65 +3911,87 @@ done54:
 	LEAQ (DX)(CX*8), DX
 	MOVQ $+0, BX
 	MOVQ work_base+120(FP), SI
+	MOVQ stride+152(FP), DI
+	MOVQ classes+144(FP), R8
+	SHLQ $0x06, R8
+	LEAQ (SI)(R8*8), R8
 
 loop77:
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         labels_base+72(FP), DI
-	LEAQ         (DI)(CX*4), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, $+64
+	MOVQ         labels_base+72(FP), R9
+	LEAQ         (R9)(CX*4), R9
+	MOVQ         $+0, R10
+	CMPQ         R10, $+64
 	JGE          done78
 
 loop79:
-	VPMOVSXDQ (DI)(R8*4), Y2
-	VPCMPGTQ  Y0, Y2, Y5
-	VMOVUPS   (SI)(R8*8), Y6
-	VPCMPEQQ  Y1, Y2, Y2
-	VMULPD    1024(AX)(R8*8), Y6, Y3
-	VANDPS    1536(AX)(R8*8), Y2, Y2
-	VSUBPD    Y2, Y3, Y2
-	VANDPS    Y5, Y2, Y2
-	VMOVUPS   Y2, (DX)(R8*8)
-	VPMOVSXDQ 16(DI)(R8*4), Y2
-	VPCMPGTQ  Y0, Y2, Y5
-	VMOVUPS   32(SI)(R8*8), Y6
-	VPCMPEQQ  Y1, Y2, Y2
-	VMULPD    1056(AX)(R8*8), Y6, Y3
-	VANDPS    1568(AX)(R8*8), Y2, Y2
-	VSUBPD    Y2, Y3, Y2
-	VANDPS    Y5, Y2, Y2
-	VMOVUPS   Y2, 32(DX)(R8*8)
-	VPMOVSXDQ 32(DI)(R8*4), Y2
-	VPCMPGTQ  Y0, Y2, Y5
-	VMOVUPS   64(SI)(R8*8), Y6
-	VPCMPEQQ  Y1, Y2, Y2
-	VMULPD    1088(AX)(R8*8), Y6, Y3
-	VANDPS    1600(AX)(R8*8), Y2, Y2
-	VSUBPD    Y2, Y3, Y2
-	VANDPS    Y5, Y2, Y2
-	VMOVUPS   Y2, 64(DX)(R8*8)
-	VPMOVSXDQ 48(DI)(R8*4), Y2
-	VPCMPGTQ  Y0, Y2, Y5
-	VMOVUPS   96(SI)(R8*8), Y6
-	VPCMPEQQ  Y1, Y2, Y2
-	VMULPD    1120(AX)(R8*8), Y6, Y3
-	VANDPS    1632(AX)(R8*8), Y2, Y2
-	VSUBPD    Y2, Y3, Y2
-	VANDPS    Y5, Y2, Y2
-	VMOVUPS   Y2, 96(DX)(R8*8)
-	LEAQ      16(R8), R8
-	CMPQ      R8, $+64
-	JLT       loop79
+	VPMOVSXDQ   (R9)(R10*4), Y2
+	VPCMPEQQ    Y1, Y2, Y2
+	VANDPS      1536(AX)(R10*8), Y2, Y2
+	VMOVUPS     (SI)(R10*8), Y3
+	VFMADD231PD 1024(AX)(R10*8), Y3, Y2
+	VANDPS      2048(AX)(R10*8), Y2, Y2
+	VMOVUPS     Y2, (DX)(R10*8)
+	VPMOVSXDQ   16(R9)(R10*4), Y2
+	VPCMPEQQ    Y1, Y2, Y2
+	VANDPS      1568(AX)(R10*8), Y2, Y2
+	VMOVUPS     32(SI)(R10*8), Y3
+	VFMADD231PD 1056(AX)(R10*8), Y3, Y2
+	VANDPS      2080(AX)(R10*8), Y2, Y2
+	VMOVUPS     Y2, 32(DX)(R10*8)
+	VPMOVSXDQ   32(R9)(R10*4), Y2
+	VPCMPEQQ    Y1, Y2, Y2
+	VANDPS      1600(AX)(R10*8), Y2, Y2
+	VMOVUPS     64(SI)(R10*8), Y3
+	VFMADD231PD 1088(AX)(R10*8), Y3, Y2
+	VANDPS      2112(AX)(R10*8), Y2, Y2
+	VMOVUPS     Y2, 64(DX)(R10*8)
+	VPMOVSXDQ   48(R9)(R10*4), Y2
+	VPCMPEQQ    Y1, Y2, Y2
+	VANDPS      1632(AX)(R10*8), Y2, Y2
+	VMOVUPS     96(SI)(R10*8), Y3
+	VFMADD231PD 1120(AX)(R10*8), Y3, Y2
+	VANDPS      2144(AX)(R10*8), Y2, Y2
+	VMOVUPS     Y2, 96(DX)(R10*8)
+	VPMOVSXDQ   64(R9)(R10*4), Y2
+	VPCMPEQQ    Y1, Y2, Y2
+	VANDPS      1664(AX)(R10*8), Y2, Y2
+	VMOVUPS     128(SI)(R10*8), Y3
+	VFMADD231PD 1152(AX)(R10*8), Y3, Y2
+	VANDPS      2176(AX)(R10*8), Y2, Y2
+	VMOVUPS     Y2, 128(DX)(R10*8)
+	VPMOVSXDQ   80(R9)(R10*4), Y2
+	VPCMPEQQ    Y1, Y2, Y2
+	VANDPS      1696(AX)(R10*8), Y2, Y2
+	VMOVUPS     160(SI)(R10*8), Y3
+	VFMADD231PD 1184(AX)(R10*8), Y3, Y2
+	VANDPS      2208(AX)(R10*8), Y2, Y2
+	VMOVUPS     Y2, 160(DX)(R10*8)
+	VPMOVSXDQ   96(R9)(R10*4), Y2
+	VPCMPEQQ    Y1, Y2, Y2
+	VANDPS      1728(AX)(R10*8), Y2, Y2
+	VMOVUPS     192(SI)(R10*8), Y3
+	VFMADD231PD 1216(AX)(R10*8), Y3, Y2
+	VANDPS      2240(AX)(R10*8), Y2, Y2
+	VMOVUPS     Y2, 192(DX)(R10*8)
+	VPMOVSXDQ   112(R9)(R10*4), Y2
+	VPCMPEQQ    Y1, Y2, Y2
+	VANDPS      1760(AX)(R10*8), Y2, Y2
+	VMOVUPS     224(SI)(R10*8), Y3
+	VFMADD231PD 1248(AX)(R10*8), Y3, Y2
+	VANDPS      2272(AX)(R10*8), Y2, Y2
+	VMOVUPS     Y2, 224(DX)(R10*8)
+	LEAQ        32(R10), R10
+	CMPQ        R10, $+64
+	JLT         loop79
 
 done78:
 	LEAQ 512(SI), SI
-	MOVQ stride+152(FP), DI
 	LEAQ (DX)(DI*8), DX
 	LEAQ 1(BX), BX
-	MOVQ classes+144(FP), DI
-	CMPQ BX, DI
-	JLT  loop77
+	CMPQ SI, R8
+	JCS  loop77
 	JMP  done75
 
 done76:
@@ -3937,55 +4005,49 @@ loop81:
 	LEAQ (DI)(CX*8), DI
 	MOVQ $+0, R8
 	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x06, R11
+	LEAQ (R9)(R11*8), R11
 
 loop82:
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         labels_base+72(FP), R10
-	LEAQ         (R10)(CX*4), R10
-	VPMOVSXDQ    (R10)(DX*4), Y2
-	VPCMPGTQ     Y0, Y2, Y5
-	VMOVUPS      (R9)(DX*8), Y6
+	MOVQ         labels_base+72(FP), R12
+	LEAQ         (R12)(CX*4), R12
+	VPMOVSXDQ    (R12)(DX*4), Y2
 	VPCMPEQQ     Y1, Y2, Y2
-	VMULPD       1024(AX)(DX*8), Y6, Y3
 	VANDPS       1536(AX)(DX*8), Y2, Y2
-	VSUBPD       Y2, Y3, Y2
-	VANDPS       Y5, Y2, Y2
+	VMOVUPS      (R9)(DX*8), Y3
+	VFMADD231PD  1024(AX)(DX*8), Y3, Y2
+	VANDPS       2048(AX)(DX*8), Y2, Y2
 	VMOVUPS      Y2, (DI)(DX*8)
-	VPMOVSXDQ    16(R10)(DX*4), Y2
-	VPCMPGTQ     Y0, Y2, Y5
-	VMOVUPS      32(R9)(DX*8), Y6
+	VPMOVSXDQ    16(R12)(DX*4), Y2
 	VPCMPEQQ     Y1, Y2, Y2
-	VMULPD       1056(AX)(DX*8), Y6, Y3
 	VANDPS       1568(AX)(DX*8), Y2, Y2
-	VSUBPD       Y2, Y3, Y2
-	VANDPS       Y5, Y2, Y2
+	VMOVUPS      32(R9)(DX*8), Y3
+	VFMADD231PD  1056(AX)(DX*8), Y3, Y2
+	VANDPS       2080(AX)(DX*8), Y2, Y2
 	VMOVUPS      Y2, 32(DI)(DX*8)
-	VPMOVSXDQ    32(R10)(DX*4), Y2
-	VPCMPGTQ     Y0, Y2, Y5
-	VMOVUPS      64(R9)(DX*8), Y6
+	VPMOVSXDQ    32(R12)(DX*4), Y2
 	VPCMPEQQ     Y1, Y2, Y2
-	VMULPD       1088(AX)(DX*8), Y6, Y3
 	VANDPS       1600(AX)(DX*8), Y2, Y2
-	VSUBPD       Y2, Y3, Y2
-	VANDPS       Y5, Y2, Y2
+	VMOVUPS      64(R9)(DX*8), Y3
+	VFMADD231PD  1088(AX)(DX*8), Y3, Y2
+	VANDPS       2112(AX)(DX*8), Y2, Y2
 	VMOVUPS      Y2, 64(DI)(DX*8)
-	VPMOVSXDQ    48(R10)(DX*4), Y2
-	VPCMPGTQ     Y0, Y2, Y5
-	VMOVUPS      96(R9)(DX*8), Y6
+	VPMOVSXDQ    48(R12)(DX*4), Y2
 	VPCMPEQQ     Y1, Y2, Y1
-	VMULPD       1120(AX)(DX*8), Y6, Y2
 	VANDPS       1632(AX)(DX*8), Y1, Y1
-	VSUBPD       Y1, Y2, Y1
-	VANDPS       Y5, Y1, Y1
+	VMOVUPS      96(R9)(DX*8), Y2
+	VFMADD231PD  1120(AX)(DX*8), Y2, Y1
+	VANDPS       2144(AX)(DX*8), Y1, Y1
 	VMOVUPS      Y1, 96(DI)(DX*8)
 	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
 	LEAQ         (DI)(R10*8), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
-	CMPQ         R8, R10
-	JLT          loop82
+	CMPQ         R9, R11
+	JCS          loop82
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
 	JLE          loop81
@@ -4000,37 +4062,35 @@ loop84:
 	LEAQ (DI)(CX*8), DI
 	MOVQ $+0, R8
 	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x06, R11
+	LEAQ (R9)(R11*8), R11
 
 loop85:
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         labels_base+72(FP), R10
-	LEAQ         (R10)(CX*4), R10
-	VPMOVSXDQ    (R10)(DX*4), Y2
-	VPCMPGTQ     Y0, Y2, Y5
-	VMOVUPS      (R9)(DX*8), Y6
+	MOVQ         labels_base+72(FP), R12
+	LEAQ         (R12)(CX*4), R12
+	VPMOVSXDQ    (R12)(DX*4), Y2
 	VPCMPEQQ     Y1, Y2, Y2
-	VMULPD       1024(AX)(DX*8), Y6, Y3
 	VANDPS       1536(AX)(DX*8), Y2, Y2
-	VSUBPD       Y2, Y3, Y2
-	VANDPS       Y5, Y2, Y2
+	VMOVUPS      (R9)(DX*8), Y3
+	VFMADD231PD  1024(AX)(DX*8), Y3, Y2
+	VANDPS       2048(AX)(DX*8), Y2, Y2
 	VMOVUPS      Y2, (DI)(DX*8)
-	VPMOVSXDQ    16(R10)(DX*4), Y2
-	VPCMPGTQ     Y0, Y2, Y5
-	VMOVUPS      32(R9)(DX*8), Y6
+	VPMOVSXDQ    16(R12)(DX*4), Y2
 	VPCMPEQQ     Y1, Y2, Y1
-	VMULPD       1056(AX)(DX*8), Y6, Y2
 	VANDPS       1568(AX)(DX*8), Y1, Y1
-	VSUBPD       Y1, Y2, Y1
-	VANDPS       Y5, Y1, Y1
+	VMOVUPS      32(R9)(DX*8), Y2
+	VFMADD231PD  1056(AX)(DX*8), Y2, Y1
+	VANDPS       2080(AX)(DX*8), Y1, Y1
 	VMOVUPS      Y1, 32(DI)(DX*8)
 	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
 	LEAQ         (DI)(R10*8), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
-	CMPQ         R8, R10
-	JLT          loop85
+	CMPQ         R9, R11
+	JCS          loop85
 	LEAQ         8(DX), DX
 	CMPQ         DX, SI
 	JLE          loop84
@@ -4045,28 +4105,28 @@ loop87:
 	LEAQ (DI)(CX*8), DI
 	MOVQ $+0, R8
 	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x06, R11
+	LEAQ (R9)(R11*8), R11
 
 loop88:
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         labels_base+72(FP), R10
-	LEAQ         (R10)(CX*4), R10
-	VPMOVSXDQ    (R10)(DX*4), Y2
-	VPCMPGTQ     Y0, Y2, Y5
-	VMOVUPS      (R9)(DX*8), Y6
+	MOVQ         labels_base+72(FP), R12
+	LEAQ         (R12)(CX*4), R12
+	VPMOVSXDQ    (R12)(DX*4), Y2
 	VPCMPEQQ     Y1, Y2, Y1
-	VMULPD       1024(AX)(DX*8), Y6, Y2
 	VANDPS       1536(AX)(DX*8), Y1, Y1
-	VSUBPD       Y1, Y2, Y1
-	VANDPS       Y5, Y1, Y1
+	VMOVUPS      (R9)(DX*8), Y2
+	VFMADD231PD  1024(AX)(DX*8), Y2, Y1
+	VANDPS       2048(AX)(DX*8), Y1, Y1
 	VMOVUPS      Y1, (DI)(DX*8)
 	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
 	LEAQ         (DI)(R10*8), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
-	CMPQ         R8, R10
-	JLT          loop88
+	CMPQ         R9, R11
+	JCS          loop88
 	LEAQ         4(DX), DX
 	CMPQ         DX, SI
 	JLE          loop87
@@ -4079,58 +4139,58 @@ done86:
 	LEAQ (SI)(CX*8), SI
 	MOVQ $+0, DI
 	MOVQ work_base+120(FP), R8
+	MOVQ stride+152(FP), R9
+	MOVQ classes+144(FP), R10
+	SHLQ $0x06, R10
+	LEAQ (R8)(R10*8), R10
 
 loop90:
 	VMOVQ        DI, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         labels_base+72(FP), R9
-	LEAQ         (R9)(CX*4), R9
+	MOVQ         labels_base+72(FP), R11
+	LEAQ         (R11)(CX*4), R11
 	VXORPS       X2, X2, X2
-	LEAQ         (R9)(DX*4), R9
+	LEAQ         (R11)(DX*4), R11
 	TESTQ        $+1, BX
 	JEQ          done91
-	MOVQ         BX, R10
-	ANDQ         $-2, R10
-	VMOVD        (R9)(R10*4), X2
+	MOVQ         BX, R12
+	ANDQ         $-2, R12
+	VMOVD        (R11)(R12*4), X2
 
 done91:
 	TESTQ   $+2, BX
 	JEQ     done92
-	MOVQ    BX, R10
-	ANDQ    $-4, R10
-	VMOVQ   (R9)(R10*4), X3
+	MOVQ    BX, R12
+	ANDQ    $-4, R12
+	VMOVQ   (R11)(R12*4), X3
 	VPSLLDQ $0x08, X2, X2
 	VORPS   Y2, Y3, Y2
 
 done92:
 	VPMOVSXDQ    X2, Y2
-	VPCMPGTQ     Y0, Y2, Y5
-	VMOVUPS      (R8)(DX*8), Y6
 	VPCMPEQQ     Y1, Y2, Y1
-	VMULPD       1024(AX)(DX*8), Y6, Y2
 	VANDPS       1536(AX)(DX*8), Y1, Y1
-	VSUBPD       Y1, Y2, Y1
-	VANDPS       Y5, Y1, Y1
-	LEAQ         (SI)(DX*8), R9
+	VMOVUPS      (R8)(DX*8), Y2
+	VFMADD231PD  1024(AX)(DX*8), Y2, Y1
+	VANDPS       2048(AX)(DX*8), Y1, Y1
+	LEAQ         (SI)(DX*8), R11
 	TESTQ        $+2, BX
 	JEQ          done93
-	VMOVUPS      X1, (R9)
+	VMOVUPS      X1, (R11)
 	VEXTRACTI128 $0x01, Y1, X1
-	LEAQ         16(R9), R9
+	LEAQ         16(R11), R11
 
 done93:
 	TESTQ $+1, BX
 	JEQ   done94
-	VMOVQ X1, (R9)
+	VMOVQ X1, (R11)
 
 done94:
 	LEAQ 512(R8), R8
-	MOVQ stride+152(FP), R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 1(DI), DI
-	MOVQ classes+144(FP), R9
-	CMPQ DI, R9
-	JLT  loop90
+	CMPQ R8, R10
+	JCS  loop90
 
 done89:
 done75:
@@ -4176,29 +4236,29 @@ loop4:
 	VMOVAPS      Y1, Y4
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*4), DI
-	MOVQ         $+0, R8
-	MOVQ         work_base+144(FP), R9
+	MOVQ         work_base+144(FP), R8
+	MOVQ         stride+176(FP), R9
+	MOVQ         classes+168(FP), R10
+	SHLQ         $0x07, R10
+	LEAQ         (R8)(R10*4), R10
 
 loop5:
 	VMOVUPS (DI)(DX*4), Y5
-	VMOVUPS Y5, (R9)(DX*4)
+	VMOVUPS Y5, (R8)(DX*4)
 	VMAXPS  Y5, Y1, Y1
 	VMOVUPS 32(DI)(DX*4), Y5
-	VMOVUPS Y5, 32(R9)(DX*4)
+	VMOVUPS Y5, 32(R8)(DX*4)
 	VMAXPS  Y5, Y2, Y2
 	VMOVUPS 64(DI)(DX*4), Y5
-	VMOVUPS Y5, 64(R9)(DX*4)
+	VMOVUPS Y5, 64(R8)(DX*4)
 	VMAXPS  Y5, Y3, Y3
 	VMOVUPS 96(DI)(DX*4), Y5
-	VMOVUPS Y5, 96(R9)(DX*4)
+	VMOVUPS Y5, 96(R8)(DX*4)
 	VMAXPS  Y5, Y4, Y4
-	LEAQ    512(R9), R9
-	MOVQ    stride+176(FP), R10
-	LEAQ    (DI)(R10*4), DI
-	LEAQ    1(R8), R8
-	MOVQ    classes+168(FP), R10
+	LEAQ    512(R8), R8
+	LEAQ    (DI)(R9*4), DI
 	CMPQ    R8, R10
-	JLT     loop5
+	JCS     loop5
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
 	VMOVAPS Y0, Y7
@@ -4211,11 +4271,15 @@ loop5:
 	LEAQ    (DI)(CX*4), DI
 	MOVQ    $+0, R8
 	MOVQ    work_base+144(FP), R9
+	MOVQ    stride+176(FP), R10
+	MOVQ    classes+168(FP), R11
+	SHLQ    $0x07, R11
+	LEAQ    (R9)(R11*4), R11
 
 loop6:
 	VMOVUPS      (DI)(DX*4), Y13
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSS (R10)(R8*4), Y14
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSS (R12)(R8*4), Y14
 	VMULPS       Y14, Y13, Y13
 	VADDPS       Y13, Y5, Y5
 	VMOVUPS      (R9)(DX*4), Y14
@@ -4225,8 +4289,8 @@ loop6:
 	VANDPS       Y15, Y13, Y13
 	VADDPS       Y13, Y9, Y9
 	VMOVUPS      32(DI)(DX*4), Y13
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSS (R10)(R8*4), Y14
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSS (R12)(R8*4), Y14
 	VMULPS       Y14, Y13, Y13
 	VADDPS       Y13, Y6, Y6
 	VMOVUPS      32(R9)(DX*4), Y14
@@ -4236,8 +4300,8 @@ loop6:
 	VANDPS       Y15, Y13, Y13
 	VADDPS       Y13, Y10, Y10
 	VMOVUPS      64(DI)(DX*4), Y13
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSS (R10)(R8*4), Y14
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSS (R12)(R8*4), Y14
 	VMULPS       Y14, Y13, Y13
 	VADDPS       Y13, Y7, Y7
 	VMOVUPS      64(R9)(DX*4), Y14
@@ -4247,8 +4311,8 @@ loop6:
 	VANDPS       Y15, Y13, Y13
 	VADDPS       Y13, Y11, Y11
 	VMOVUPS      96(DI)(DX*4), Y13
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSS (R10)(R8*4), Y14
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSS (R12)(R8*4), Y14
 	VMULPS       Y14, Y13, Y13
 	VADDPS       Y13, Y8, Y8
 	VMOVUPS      96(R9)(DX*4), Y14
@@ -4258,12 +4322,10 @@ loop6:
 	VANDPS       Y15, Y13, Y13
 	VADDPS       Y13, Y12, Y12
 	LEAQ         512(R9), R9
-	MOVQ         stride+176(FP), R10
 	LEAQ         (DI)(R10*4), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+168(FP), R10
-	CMPQ         R8, R10
-	JLT          loop6
+	CMPQ         R9, R11
+	JCS          loop6
 	VMOVUPS      Y1, (AX)(DX*4)
 	VMOVUPS      Y5, 512(AX)(DX*4)
 	VMOVUPS      Y9, 1024(AX)(DX*4)
@@ -4301,20 +4363,23 @@ done7:
 	LEAQ    (R9)(CX*4), R9
 
 done8:
-	MOVQ $+0, R10
-	MOVQ work_base+144(FP), R11
+	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x07, R12
+	LEAQ (R10)(R12*4), R12
 
 loop9:
 	PREFETCHT0   512(DI)(DX*4)
 	PREFETCHT0   512(R8)(DX*4)
 	PREFETCHT0   (R9)(DX*4)
-	VMOVUPS      (R11)(DX*4), Y1
-	VMOVUPS      32(R11)(DX*4), Y2
+	VMOVUPS      (R10)(DX*4), Y1
+	VMOVUPS      32(R10)(DX*4), Y2
 	PREFETCHT0   576(DI)(DX*4)
 	PREFETCHT0   576(R8)(DX*4)
 	PREFETCHT0   64(R9)(DX*4)
-	VMOVUPS      64(R11)(DX*4), Y3
-	VMOVUPS      96(R11)(DX*4), Y4
+	VMOVUPS      64(R10)(DX*4), Y3
+	VMOVUPS      96(R10)(DX*4), Y4
 	VSUBPS       (AX)(DX*4), Y1, Y1
 	VSUBPS       32(AX)(DX*4), Y2, Y2
 	VSUBPS       64(AX)(DX*4), Y3, Y3
@@ -4380,21 +4445,16 @@ loop9:
 	VMULPS       Y5, Y4, Y3
 	VMULPS       Y6, Y13, Y4
 	VMULPS       Y7, Y1, Y1
-	VMOVUPS      Y2, (R11)(DX*4)
-	VMOVUPS      Y3, 32(R11)(DX*4)
-	VMOVUPS      Y4, 64(R11)(DX*4)
-	VMOVUPS      Y1, 96(R11)(DX*4)
-	LEAQ         512(R11), R11
-	MOVQ         stride+176(FP), R12
-	LEAQ         (R9)(R12*4), R9
-	MOVQ         stride+176(FP), R12
-	LEAQ         (DI)(R12*4), DI
-	MOVQ         stride+176(FP), R12
-	LEAQ         (R8)(R12*4), R8
-	LEAQ         1(R10), R10
-	MOVQ         classes+168(FP), R12
+	VMOVUPS      Y2, (R10)(DX*4)
+	VMOVUPS      Y3, 32(R10)(DX*4)
+	VMOVUPS      Y4, 64(R10)(DX*4)
+	VMOVUPS      Y1, 96(R10)(DX*4)
+	LEAQ         512(R10), R10
+	LEAQ         (R9)(R11*4), R9
+	LEAQ         (DI)(R11*4), DI
+	LEAQ         (R8)(R11*4), R8
 	CMPQ         R10, R12
-	JLT          loop9
+	JCS          loop9
 	VMOVAPS      Y0, Y1
 	VMOVAPS      Y0, Y2
 	VMOVAPS      Y0, Y3
@@ -4416,8 +4476,8 @@ loop11:
 	VMOVAPS Y0, Y12
 	MOVQ    classes+168(FP), R10
 	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
 	CMOVQLT R10, R11
 
 loop12:
@@ -4449,7 +4509,7 @@ loop12:
 	VSUBPS  Y7, Y9, Y7
 	VSUBPS  Y8, Y7, Y8
 	VMOVAPS Y9, Y7
-	LEAQ    8(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R9, R8
 	JLT     loop11
 
@@ -4687,23 +4747,23 @@ loop14:
 	VMOVAPS      Y1, Y2
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*4), DI
-	MOVQ         $+0, R8
-	MOVQ         work_base+144(FP), R9
+	MOVQ         work_base+144(FP), R8
+	MOVQ         stride+176(FP), R9
+	MOVQ         classes+168(FP), R10
+	SHLQ         $0x07, R10
+	LEAQ         (R8)(R10*4), R10
 
 loop15:
 	VMOVUPS (DI)(DX*4), Y3
-	VMOVUPS Y3, (R9)(DX*4)
+	VMOVUPS Y3, (R8)(DX*4)
 	VMAXPS  Y3, Y1, Y1
 	VMOVUPS 32(DI)(DX*4), Y3
-	VMOVUPS Y3, 32(R9)(DX*4)
+	VMOVUPS Y3, 32(R8)(DX*4)
 	VMAXPS  Y3, Y2, Y2
-	LEAQ    512(R9), R9
-	MOVQ    stride+176(FP), R10
-	LEAQ    (DI)(R10*4), DI
-	LEAQ    1(R8), R8
-	MOVQ    classes+168(FP), R10
+	LEAQ    512(R8), R8
+	LEAQ    (DI)(R9*4), DI
 	CMPQ    R8, R10
-	JLT     loop15
+	JCS     loop15
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
@@ -4712,11 +4772,15 @@ loop15:
 	LEAQ    (DI)(CX*4), DI
 	MOVQ    $+0, R8
 	MOVQ    work_base+144(FP), R9
+	MOVQ    stride+176(FP), R10
+	MOVQ    classes+168(FP), R11
+	SHLQ    $0x07, R11
+	LEAQ    (R9)(R11*4), R11
 
 loop16:
 	VMOVUPS      (DI)(DX*4), Y7
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSS (R10)(R8*4), Y8
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSS (R12)(R8*4), Y8
 	VMULPS       Y8, Y7, Y7
 	VADDPS       Y7, Y3, Y3
 	VMOVUPS      (R9)(DX*4), Y8
@@ -4726,8 +4790,8 @@ loop16:
 	VANDPS       Y9, Y7, Y7
 	VADDPS       Y7, Y5, Y5
 	VMOVUPS      32(DI)(DX*4), Y7
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSS (R10)(R8*4), Y8
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSS (R12)(R8*4), Y8
 	VMULPS       Y8, Y7, Y7
 	VADDPS       Y7, Y4, Y4
 	VMOVUPS      32(R9)(DX*4), Y8
@@ -4737,12 +4801,10 @@ loop16:
 	VANDPS       Y9, Y7, Y7
 	VADDPS       Y7, Y6, Y6
 	LEAQ         512(R9), R9
-	MOVQ         stride+176(FP), R10
 	LEAQ         (DI)(R10*4), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+168(FP), R10
-	CMPQ         R8, R10
-	JLT          loop16
+	CMPQ         R9, R11
+	JCS          loop16
 	VMOVUPS      Y1, (AX)(DX*4)
 	VMOVUPS      Y3, 512(AX)(DX*4)
 	VMOVUPS      Y5, 1024(AX)(DX*4)
@@ -4774,15 +4836,18 @@ done17:
 	LEAQ    (R9)(CX*4), R9
 
 done18:
-	MOVQ $+0, R10
-	MOVQ work_base+144(FP), R11
+	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x07, R12
+	LEAQ (R10)(R12*4), R12
 
 loop19:
 	PREFETCHT0   512(DI)(DX*4)
 	PREFETCHT0   512(R8)(DX*4)
 	PREFETCHT0   (R9)(DX*4)
-	VMOVUPS      (R11)(DX*4), Y1
-	VMOVUPS      32(R11)(DX*4), Y2
+	VMOVUPS      (R10)(DX*4), Y1
+	VMOVUPS      32(R10)(DX*4), Y2
 	VSUBPS       (AX)(DX*4), Y1, Y1
 	VSUBPS       32(AX)(DX*4), Y2, Y2
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
@@ -4820,19 +4885,14 @@ loop19:
 	VPSLLD       $0x17, Y6, Y3
 	VMULPS       Y2, Y7, Y2
 	VMULPS       Y3, Y1, Y1
-	VMOVUPS      Y2, (R11)(DX*4)
-	VMOVUPS      Y1, 32(R11)(DX*4)
-	LEAQ         512(R11), R11
-	MOVQ         stride+176(FP), R12
-	LEAQ         (R9)(R12*4), R9
-	MOVQ         stride+176(FP), R12
-	LEAQ         (DI)(R12*4), DI
-	MOVQ         stride+176(FP), R12
-	LEAQ         (R8)(R12*4), R8
-	LEAQ         1(R10), R10
-	MOVQ         classes+168(FP), R12
+	VMOVUPS      Y2, (R10)(DX*4)
+	VMOVUPS      Y1, 32(R10)(DX*4)
+	LEAQ         512(R10), R10
+	LEAQ         (R9)(R11*4), R9
+	LEAQ         (DI)(R11*4), DI
+	LEAQ         (R8)(R11*4), R8
 	CMPQ         R10, R12
-	JLT          loop19
+	JCS          loop19
 	VMOVAPS      Y0, Y1
 	VMOVAPS      Y0, Y2
 	VMOVAPS      Y0, Y3
@@ -4848,8 +4908,8 @@ loop21:
 	VMOVAPS Y0, Y6
 	MOVQ    classes+168(FP), R10
 	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
 	CMOVQLT R10, R11
 
 loop22:
@@ -4869,7 +4929,7 @@ loop22:
 	VSUBPS  Y3, Y5, Y3
 	VSUBPS  Y4, Y3, Y4
 	VMOVAPS Y5, Y3
-	LEAQ    8(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R9, R8
 	JLT     loop21
 
@@ -4996,31 +5056,35 @@ loop24:
 	VBROADCASTSS const_ff800000<>+0(SB), Y1
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*4), DI
-	MOVQ         $+0, R8
-	MOVQ         work_base+144(FP), R9
+	MOVQ         work_base+144(FP), R8
+	MOVQ         stride+176(FP), R9
+	MOVQ         classes+168(FP), R10
+	SHLQ         $0x07, R10
+	LEAQ         (R8)(R10*4), R10
 
 loop25:
 	VMOVUPS (DI)(DX*4), Y2
-	VMOVUPS Y2, (R9)(DX*4)
+	VMOVUPS Y2, (R8)(DX*4)
 	VMAXPS  Y2, Y1, Y1
-	LEAQ    512(R9), R9
-	MOVQ    stride+176(FP), R10
-	LEAQ    (DI)(R10*4), DI
-	LEAQ    1(R8), R8
-	MOVQ    classes+168(FP), R10
+	LEAQ    512(R8), R8
+	LEAQ    (DI)(R9*4), DI
 	CMPQ    R8, R10
-	JLT     loop25
+	JCS     loop25
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	MOVQ    targets_base+72(FP), DI
 	LEAQ    (DI)(CX*4), DI
 	MOVQ    $+0, R8
 	MOVQ    work_base+144(FP), R9
+	MOVQ    stride+176(FP), R10
+	MOVQ    classes+168(FP), R11
+	SHLQ    $0x07, R11
+	LEAQ    (R9)(R11*4), R11
 
 loop26:
 	VMOVUPS      (DI)(DX*4), Y4
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSS (R10)(R8*4), Y5
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSS (R12)(R8*4), Y5
 	VMULPS       Y5, Y4, Y4
 	VADDPS       Y4, Y2, Y2
 	VMOVUPS      (R9)(DX*4), Y5
@@ -5030,12 +5094,10 @@ loop26:
 	VANDPS       Y6, Y4, Y4
 	VADDPS       Y4, Y3, Y3
 	LEAQ         512(R9), R9
-	MOVQ         stride+176(FP), R10
 	LEAQ         (DI)(R10*4), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+168(FP), R10
-	CMPQ         R8, R10
-	JLT          loop26
+	CMPQ         R9, R11
+	JCS          loop26
 	VMOVUPS      Y1, (AX)(DX*4)
 	VMOVUPS      Y2, 512(AX)(DX*4)
 	VMOVUPS      Y3, 1024(AX)(DX*4)
@@ -5064,14 +5126,17 @@ done27:
 	LEAQ    (R9)(CX*4), R9
 
 done28:
-	MOVQ $+0, R10
-	MOVQ work_base+144(FP), R11
+	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x07, R12
+	LEAQ (R10)(R12*4), R12
 
 loop29:
 	PREFETCHT0   512(DI)(DX*4)
 	PREFETCHT0   512(R8)(DX*4)
 	PREFETCHT0   (R9)(DX*4)
-	VMOVUPS      (R11)(DX*4), Y1
+	VMOVUPS      (R10)(DX*4), Y1
 	VSUBPS       (AX)(DX*4), Y1, Y1
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -5095,18 +5160,13 @@ loop29:
 	VFMADD213PS  Y3, Y2, Y1
 	VPSLLD       $0x17, Y4, Y2
 	VMULPS       Y2, Y1, Y1
-	VMOVUPS      Y1, (R11)(DX*4)
-	LEAQ         512(R11), R11
-	MOVQ         stride+176(FP), R12
-	LEAQ         (R9)(R12*4), R9
-	MOVQ         stride+176(FP), R12
-	LEAQ         (DI)(R12*4), DI
-	MOVQ         stride+176(FP), R12
-	LEAQ         (R8)(R12*4), R8
-	LEAQ         1(R10), R10
-	MOVQ         classes+168(FP), R12
+	VMOVUPS      Y1, (R10)(DX*4)
+	LEAQ         512(R10), R10
+	LEAQ         (R9)(R11*4), R9
+	LEAQ         (DI)(R11*4), DI
+	LEAQ         (R8)(R11*4), R8
 	CMPQ         R10, R12
-	JLT          loop29
+	JCS          loop29
 	VMOVAPS      Y0, Y1
 	VMOVAPS      Y0, Y2
 	MOVQ         work_base+144(FP), DI
@@ -5119,8 +5179,8 @@ loop31:
 	VMOVAPS Y0, Y3
 	MOVQ    classes+168(FP), R10
 	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
 	CMOVQLT R10, R11
 
 loop32:
@@ -5134,7 +5194,7 @@ loop32:
 	VSUBPS  Y1, Y3, Y1
 	VSUBPS  Y2, Y1, Y2
 	VMOVAPS Y3, Y1
-	LEAQ    8(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R9, R8
 	JLT     loop31
 
@@ -5208,31 +5268,35 @@ done23:
 	VBROADCASTSS const_ff800000<>+0(SB), Y2
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*4), DI
-	MOVQ         $+0, R8
-	MOVQ         work_base+144(FP), R9
+	MOVQ         work_base+144(FP), R8
+	MOVQ         stride+176(FP), R9
+	MOVQ         classes+168(FP), R10
+	SHLQ         $0x07, R10
+	LEAQ         (R8)(R10*4), R10
 
 loop34:
 	VMASKMOVPS (DI)(DX*4), Y1, Y3
-	VMOVUPS    Y3, (R9)(DX*4)
+	VMOVUPS    Y3, (R8)(DX*4)
 	VMAXPS     Y3, Y2, Y2
-	LEAQ       512(R9), R9
-	MOVQ       stride+176(FP), R10
-	LEAQ       (DI)(R10*4), DI
-	LEAQ       1(R8), R8
-	MOVQ       classes+168(FP), R10
+	LEAQ       512(R8), R8
+	LEAQ       (DI)(R9*4), DI
 	CMPQ       R8, R10
-	JLT        loop34
+	JCS        loop34
 	VMOVAPS    Y0, Y3
 	VMOVAPS    Y0, Y4
 	MOVQ       targets_base+72(FP), DI
 	LEAQ       (DI)(CX*4), DI
 	MOVQ       $+0, R8
 	MOVQ       work_base+144(FP), R9
+	MOVQ       stride+176(FP), R10
+	MOVQ       classes+168(FP), R11
+	SHLQ       $0x07, R11
+	LEAQ       (R9)(R11*4), R11
 
 loop35:
 	VMASKMOVPS   (DI)(DX*4), Y1, Y5
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSS (R10)(R8*4), Y6
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSS (R12)(R8*4), Y6
 	VMULPS       Y6, Y5, Y5
 	VADDPS       Y5, Y3, Y3
 	VMOVUPS      (R9)(DX*4), Y6
@@ -5242,12 +5306,10 @@ loop35:
 	VANDPS       Y7, Y5, Y5
 	VADDPS       Y5, Y4, Y4
 	LEAQ         512(R9), R9
-	MOVQ         stride+176(FP), R10
 	LEAQ         (DI)(R10*4), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+168(FP), R10
-	CMPQ         R8, R10
-	JLT          loop35
+	CMPQ         R9, R11
+	JCS          loop35
 	VMOVUPS      Y2, (AX)(DX*4)
 	VMOVUPS      Y3, 512(AX)(DX*4)
 	VMOVUPS      Y4, 1024(AX)(DX*4)
@@ -5272,12 +5334,15 @@ done36:
 	LEAQ    (DI)(CX*4), DI
 
 done37:
-	MOVQ $+0, R8
-	MOVQ work_base+144(FP), R9
+	MOVQ work_base+144(FP), R8
+	MOVQ stride+176(FP), R9
+	MOVQ classes+168(FP), R10
+	SHLQ $0x07, R10
+	LEAQ (R8)(R10*4), R10
 
 loop38:
 	PREFETCHT0   (DI)(DX*4)
-	VMOVUPS      (R9)(DX*4), Y1
+	VMOVUPS      (R8)(DX*4), Y1
 	VSUBPS       (AX)(DX*4), Y1, Y1
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -5301,14 +5366,11 @@ loop38:
 	VFMADD213PS  Y3, Y2, Y1
 	VPSLLD       $0x17, Y4, Y2
 	VMULPS       Y2, Y1, Y1
-	VMOVUPS      Y1, (R9)(DX*4)
-	LEAQ         512(R9), R9
-	MOVQ         stride+176(FP), R10
-	LEAQ         (DI)(R10*4), DI
-	LEAQ         1(R8), R8
-	MOVQ         classes+168(FP), R10
+	VMOVUPS      Y1, (R8)(DX*4)
+	LEAQ         512(R8), R8
+	LEAQ         (DI)(R9*4), DI
 	CMPQ         R8, R10
-	JLT          loop38
+	JCS          loop38
 	VMOVAPS      Y0, Y1
 	VMOVAPS      Y0, Y2
 	MOVQ         work_base+144(FP), DI
@@ -5321,8 +5383,8 @@ loop40:
 	VMOVAPS Y0, Y3
 	MOVQ    classes+168(FP), R10
 	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
 	CMOVQLT R10, R11
 
 loop41:
@@ -5336,7 +5398,7 @@ loop41:
 	VSUBPS  Y1, Y3, Y1
 	VSUBPS  Y2, Y1, Y2
 	VMOVAPS Y3, Y1
-	LEAQ    8(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R9, R8
 	JLT     loop40
 
@@ -5464,82 +5526,131 @@ done33:
 	LEAQ    (BX)(CX*4), BX
 	MOVQ    $+0, SI
 	MOVQ    work_base+144(FP), DI
+	MOVQ    stride+176(FP), R8
+	MOVQ    classes+168(FP), R9
+	SHLQ    $0x07, R9
+	LEAQ    (DI)(R9*4), R9
 
 loop53:
-	MOVQ         weights_base+120(FP), R8
-	VBROADCASTSS (R8)(SI*4), Y1
-	MOVLQZX      scale+184(FP), R8
-	VMOVQ        R8, X2
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSS (R10)(SI*4), Y1
+	MOVLQZX      scale+184(FP), R10
+	VMOVQ        R10, X2
 	VPBROADCASTD X2, Y2
-	MOVQ         ignored_base+96(FP), R8
-	LEAQ         (R8)(CX*1), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, $+128
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (R10)(CX*1), R10
+	MOVQ         $+0, R11
+	CMPQ         R11, $+128
 	JGE          done54
 
 loop55:
-	VMOVUPS      (DX)(R9*4), Y3
+	VMOVUPS      (DX)(R11*4), Y3
 	VMULPS       Y1, Y3, Y3
-	VPMOVZXBD    (R8)(R9*1), Y4
+	VPMOVZXBD    (R10)(R11*1), Y4
 	VPCMPGTD     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	VMOVUPS      (DI)(R9*4), Y5
-	VMULPS       1536(AX)(R9*4), Y5, Y5
+	VMOVUPS      (DI)(R11*4), Y5
+	VMULPS       1536(AX)(R11*4), Y5, Y5
 	VSUBPS       Y3, Y5, Y3
 	VMULPS       Y2, Y3, Y3
 	VANDPS       Y4, Y3, Y3
-	VMOVNTPS     Y3, (BX)(R9*4)
-	VMOVUPS      32(DX)(R9*4), Y3
+	VMOVNTPS     Y3, (BX)(R11*4)
+	VMOVUPS      32(DX)(R11*4), Y3
 	VMULPS       Y1, Y3, Y3
-	VPMOVZXBD    8(R8)(R9*1), Y4
+	VPMOVZXBD    8(R10)(R11*1), Y4
 	VPCMPGTD     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	VMOVUPS      32(DI)(R9*4), Y5
-	VMULPS       1568(AX)(R9*4), Y5, Y5
+	VMOVUPS      32(DI)(R11*4), Y5
+	VMULPS       1568(AX)(R11*4), Y5, Y5
 	VSUBPS       Y3, Y5, Y3
 	VMULPS       Y2, Y3, Y3
 	VANDPS       Y4, Y3, Y3
-	VMOVNTPS     Y3, 32(BX)(R9*4)
-	VMOVUPS      64(DX)(R9*4), Y3
+	VMOVNTPS     Y3, 32(BX)(R11*4)
+	VMOVUPS      64(DX)(R11*4), Y3
 	VMULPS       Y1, Y3, Y3
-	VPMOVZXBD    16(R8)(R9*1), Y4
+	VPMOVZXBD    16(R10)(R11*1), Y4
 	VPCMPGTD     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	VMOVUPS      64(DI)(R9*4), Y5
-	VMULPS       1600(AX)(R9*4), Y5, Y5
+	VMOVUPS      64(DI)(R11*4), Y5
+	VMULPS       1600(AX)(R11*4), Y5, Y5
 	VSUBPS       Y3, Y5, Y3
 	VMULPS       Y2, Y3, Y3
 	VANDPS       Y4, Y3, Y3
-	VMOVNTPS     Y3, 64(BX)(R9*4)
-	VMOVUPS      96(DX)(R9*4), Y3
+	VMOVNTPS     Y3, 64(BX)(R11*4)
+	VMOVUPS      96(DX)(R11*4), Y3
 	VMULPS       Y1, Y3, Y3
-	VPMOVZXBD    24(R8)(R9*1), Y4
+	VPMOVZXBD    24(R10)(R11*1), Y4
 	VPCMPGTD     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	VMOVUPS      96(DI)(R9*4), Y5
-	VMULPS       1632(AX)(R9*4), Y5, Y5
+	VMOVUPS      96(DI)(R11*4), Y5
+	VMULPS       1632(AX)(R11*4), Y5, Y5
 	VSUBPS       Y3, Y5, Y3
 	VMULPS       Y2, Y3, Y3
 	VANDPS       Y4, Y3, Y3
-	VMOVNTPS     Y3, 96(BX)(R9*4)
-	LEAQ         32(R9), R9
-	CMPQ         R9, $+128
+	VMOVNTPS     Y3, 96(BX)(R11*4)
+	VMOVUPS      128(DX)(R11*4), Y3
+	VMULPS       Y1, Y3, Y3
+	VPMOVZXBD    32(R10)(R11*1), Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      128(DI)(R11*4), Y5
+	VMULPS       1664(AX)(R11*4), Y5, Y5
+	VSUBPS       Y3, Y5, Y3
+	VMULPS       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVNTPS     Y3, 128(BX)(R11*4)
+	VMOVUPS      160(DX)(R11*4), Y3
+	VMULPS       Y1, Y3, Y3
+	VPMOVZXBD    40(R10)(R11*1), Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      160(DI)(R11*4), Y5
+	VMULPS       1696(AX)(R11*4), Y5, Y5
+	VSUBPS       Y3, Y5, Y3
+	VMULPS       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVNTPS     Y3, 160(BX)(R11*4)
+	VMOVUPS      192(DX)(R11*4), Y3
+	VMULPS       Y1, Y3, Y3
+	VPMOVZXBD    48(R10)(R11*1), Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      192(DI)(R11*4), Y5
+	VMULPS       1728(AX)(R11*4), Y5, Y5
+	VSUBPS       Y3, Y5, Y3
+	VMULPS       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVNTPS     Y3, 192(BX)(R11*4)
+	VMOVUPS      224(DX)(R11*4), Y3
+	VMULPS       Y1, Y3, Y3
+	VPMOVZXBD    56(R10)(R11*1), Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      224(DI)(R11*4), Y5
+	VMULPS       1760(AX)(R11*4), Y5, Y5
+	VSUBPS       Y3, Y5, Y3
+	VMULPS       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVNTPS     Y3, 224(BX)(R11*4)
+	LEAQ         64(R11), R11
+	CMPQ         R11, $+128
 	JLT          loop55
 
 done54:
 	LEAQ 512(DI), DI
-	MOVQ stride+176(FP), R8
 	LEAQ (BX)(R8*4), BX
-	MOVQ stride+176(FP), R8
 	LEAQ (DX)(R8*4), DX
 	LEAQ 1(SI), SI
-	MOVQ classes+168(FP), R8
-	CMPQ SI, R8
-	JLT  loop53
+	CMPQ DI, R9
+	JCS  loop53
 	JMP  done51
 
 done52:
@@ -5555,18 +5666,22 @@ loop57:
 	LEAQ (R8)(CX*4), R8
 	MOVQ $+0, R9
 	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x07, R12
+	LEAQ (R10)(R12*4), R12
 
 loop58:
-	MOVQ         weights_base+120(FP), R11
-	VBROADCASTSS (R11)(R9*4), Y1
-	MOVLQZX      scale+184(FP), R11
-	VMOVQ        R11, X2
+	MOVQ         weights_base+120(FP), R13
+	VBROADCASTSS (R13)(R9*4), Y1
+	MOVLQZX      scale+184(FP), R13
+	VMOVQ        R13, X2
 	VPBROADCASTD X2, Y2
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (R11)(CX*1), R11
+	MOVQ         ignored_base+96(FP), R13
+	LEAQ         (R13)(CX*1), R13
 	VMOVUPS      (DI)(DX*4), Y3
 	VMULPS       Y1, Y3, Y3
-	VPMOVZXBD    (R11)(DX*1), Y4
+	VPMOVZXBD    (R13)(DX*1), Y4
 	VPCMPGTD     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
@@ -5578,7 +5693,7 @@ loop58:
 	VMOVNTPS     Y3, (R8)(DX*4)
 	VMOVUPS      32(DI)(DX*4), Y3
 	VMULPS       Y1, Y3, Y3
-	VPMOVZXBD    8(R11)(DX*1), Y4
+	VPMOVZXBD    8(R13)(DX*1), Y4
 	VPCMPGTD     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
@@ -5590,7 +5705,7 @@ loop58:
 	VMOVNTPS     Y3, 32(R8)(DX*4)
 	VMOVUPS      64(DI)(DX*4), Y3
 	VMULPS       Y1, Y3, Y3
-	VPMOVZXBD    16(R11)(DX*1), Y4
+	VPMOVZXBD    16(R13)(DX*1), Y4
 	VPCMPGTD     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
@@ -5602,7 +5717,7 @@ loop58:
 	VMOVNTPS     Y3, 64(R8)(DX*4)
 	VMOVUPS      96(DI)(DX*4), Y3
 	VMULPS       Y1, Y3, Y1
-	VPMOVZXBD    24(R11)(DX*1), Y3
+	VPMOVZXBD    24(R13)(DX*1), Y3
 	VPCMPGTD     Y0, Y3, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
@@ -5613,14 +5728,11 @@ loop58:
 	VANDPS       Y3, Y1, Y1
 	VMOVNTPS     Y1, 96(R8)(DX*4)
 	LEAQ         512(R10), R10
-	MOVQ         stride+176(FP), R11
 	LEAQ         (R8)(R11*4), R8
-	MOVQ         stride+176(FP), R11
 	LEAQ         (DI)(R11*4), DI
 	LEAQ         1(R9), R9
-	MOVQ         classes+168(FP), R11
-	CMPQ         R9, R11
-	JLT          loop58
+	CMPQ         R10, R12
+	JCS          loop58
 	LEAQ         32(DX), DX
 	CMPQ         DX, SI
 	JLE          loop57
@@ -5637,18 +5749,22 @@ loop60:
 	LEAQ (R8)(CX*4), R8
 	MOVQ $+0, R9
 	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x07, R12
+	LEAQ (R10)(R12*4), R12
 
 loop61:
-	MOVQ         weights_base+120(FP), R11
-	VBROADCASTSS (R11)(R9*4), Y1
-	MOVLQZX      scale+184(FP), R11
-	VMOVQ        R11, X2
+	MOVQ         weights_base+120(FP), R13
+	VBROADCASTSS (R13)(R9*4), Y1
+	MOVLQZX      scale+184(FP), R13
+	VMOVQ        R13, X2
 	VPBROADCASTD X2, Y2
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (R11)(CX*1), R11
+	MOVQ         ignored_base+96(FP), R13
+	LEAQ         (R13)(CX*1), R13
 	VMOVUPS      (DI)(DX*4), Y3
 	VMULPS       Y1, Y3, Y3
-	VPMOVZXBD    (R11)(DX*1), Y4
+	VPMOVZXBD    (R13)(DX*1), Y4
 	VPCMPGTD     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
@@ -5660,7 +5776,7 @@ loop61:
 	VMOVNTPS     Y3, (R8)(DX*4)
 	VMOVUPS      32(DI)(DX*4), Y3
 	VMULPS       Y1, Y3, Y1
-	VPMOVZXBD    8(R11)(DX*1), Y3
+	VPMOVZXBD    8(R13)(DX*1), Y3
 	VPCMPGTD     Y0, Y3, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
@@ -5671,14 +5787,11 @@ loop61:
 	VANDPS       Y3, Y1, Y1
 	VMOVNTPS     Y1, 32(R8)(DX*4)
 	LEAQ         512(R10), R10
-	MOVQ         stride+176(FP), R11
 	LEAQ         (R8)(R11*4), R8
-	MOVQ         stride+176(FP), R11
 	LEAQ         (DI)(R11*4), DI
 	LEAQ         1(R9), R9
-	MOVQ         classes+168(FP), R11
-	CMPQ         R9, R11
-	JLT          loop61
+	CMPQ         R10, R12
+	JCS          loop61
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
 	JLE          loop60
@@ -5695,18 +5808,22 @@ loop63:
 	LEAQ (R8)(CX*4), R8
 	MOVQ $+0, R9
 	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x07, R12
+	LEAQ (R10)(R12*4), R12
 
 loop64:
-	MOVQ         weights_base+120(FP), R11
-	VBROADCASTSS (R11)(R9*4), Y1
-	MOVLQZX      scale+184(FP), R11
-	VMOVQ        R11, X2
+	MOVQ         weights_base+120(FP), R13
+	VBROADCASTSS (R13)(R9*4), Y1
+	MOVLQZX      scale+184(FP), R13
+	VMOVQ        R13, X2
 	VPBROADCASTD X2, Y2
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (R11)(CX*1), R11
+	MOVQ         ignored_base+96(FP), R13
+	LEAQ         (R13)(CX*1), R13
 	VMOVUPS      (DI)(DX*4), Y3
 	VMULPS       Y1, Y3, Y1
-	VPMOVZXBD    (R11)(DX*1), Y3
+	VPMOVZXBD    (R13)(DX*1), Y3
 	VPCMPGTD     Y0, Y3, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
@@ -5717,14 +5834,11 @@ loop64:
 	VANDPS       Y3, Y1, Y1
 	VMOVNTPS     Y1, (R8)(DX*4)
 	LEAQ         512(R10), R10
-	MOVQ         stride+176(FP), R11
 	LEAQ         (R8)(R11*4), R8
-	MOVQ         stride+176(FP), R11
 	LEAQ         (DI)(R11*4), DI
 	LEAQ         1(R9), R9
-	MOVQ         classes+168(FP), R11
-	CMPQ         R9, R11
-	JLT          loop64
+	CMPQ         R10, R12
+	JCS          loop64
 	LEAQ         8(DX), DX
 	CMPQ         DX, SI
 	JLE          loop63
@@ -5742,42 +5856,46 @@ done62:
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         $+0, R8
 	MOVQ         work_base+144(FP), R9
+	MOVQ         stride+176(FP), R10
+	MOVQ         classes+168(FP), R11
+	SHLQ         $0x07, R11
+	LEAQ         (R9)(R11*4), R11
 
 loop66:
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSS (R10)(R8*4), Y2
-	MOVLQZX      scale+184(FP), R10
-	VMOVQ        R10, X3
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSS (R12)(R8*4), Y2
+	MOVLQZX      scale+184(FP), R12
+	VMOVQ        R12, X3
 	VPBROADCASTD X3, Y3
-	MOVQ         ignored_base+96(FP), R10
-	LEAQ         (R10)(CX*1), R10
+	MOVQ         ignored_base+96(FP), R12
+	LEAQ         (R12)(CX*1), R12
 	VMASKMOVPS   (SI)(DX*4), Y1, Y4
 	VMULPS       Y2, Y4, Y2
 	VMOVAPS      Y0, Y4
-	LEAQ         (R10)(DX*1), R10
+	LEAQ         (R12)(DX*1), R12
 	TESTQ        $+1, BX
 	JEQ          done67
-	MOVQ         BX, R11
-	ANDQ         $-2, R11
-	MOVBQZX      (R10)(R11*1), R11
-	VMOVD        R11, X4
+	MOVQ         BX, R13
+	ANDQ         $-2, R13
+	MOVBQZX      (R12)(R13*1), R13
+	VMOVD        R13, X4
 
 done67:
 	TESTQ   $+2, BX
 	JEQ     done68
-	MOVQ    BX, R11
-	ANDQ    $-4, R11
-	MOVWQZX (R10)(R11*1), R11
-	VMOVD   R11, X5
+	MOVQ    BX, R13
+	ANDQ    $-4, R13
+	MOVWQZX (R12)(R13*1), R13
+	VMOVD   R13, X5
 	VPSLLDQ $0x02, X4, X4
 	VORPS   Y4, Y5, Y4
 
 done68:
 	TESTQ   $+4, BX
 	JEQ     done69
-	MOVQ    BX, R11
-	ANDQ    $-8, R11
-	VMOVD   (R10)(R11*1), X5
+	MOVQ    BX, R13
+	ANDQ    $-8, R13
+	VMOVD   (R12)(R13*1), X5
 	VPSLLDQ $0x04, X4, X4
 	VORPS   Y4, Y5, Y4
 
@@ -5791,35 +5909,32 @@ done69:
 	VSUBPS       Y2, Y5, Y2
 	VMULPS       Y3, Y2, Y2
 	VANDPS       Y4, Y2, Y2
-	LEAQ         (DI)(DX*4), R10
+	LEAQ         (DI)(DX*4), R12
 	TESTQ        $+4, BX
 	JEQ          done70
-	VMOVUPS      X2, (R10)
+	VMOVUPS      X2, (R12)
 	VEXTRACTI128 $0x01, Y2, X2
-	LEAQ         16(R10), R10
+	LEAQ         16(R12), R12
 
 done70:
 	TESTQ   $+2, BX
 	JEQ     done71
-	VMOVQ   X2, (R10)
+	VMOVQ   X2, (R12)
 	VPSRLDQ $0x08, X2, X2
-	LEAQ    8(R10), R10
+	LEAQ    8(R12), R12
 
 done71:
 	TESTQ $+1, BX
 	JEQ   done72
-	VMOVD X2, (R10)
+	VMOVD X2, (R12)
 
 done72:
 	LEAQ 512(R9), R9
-	MOVQ stride+176(FP), R10
 	LEAQ (DI)(R10*4), DI
-	MOVQ stride+176(FP), R10
 	LEAQ (SI)(R10*4), SI
 	LEAQ 1(R8), R8
-	MOVQ classes+168(FP), R10
-	CMPQ R8, R10
-	JLT  loop66
+	CMPQ R9, R11
+	JCS  loop66
 
 done65:
 done51:
@@ -5834,82 +5949,131 @@ done50:
 	LEAQ (BX)(CX*4), BX
 	MOVQ $+0, SI
 	MOVQ work_base+144(FP), DI
+	MOVQ stride+176(FP), R8
+	MOVQ classes+168(FP), R9
+	SHLQ $0x07, R9
+	LEAQ (DI)(R9*4), R9
 
 loop75:
-	MOVQ         weights_base+120(FP), R8
-	VBROADCASTSS (R8)(SI*4), Y1
-	MOVLQZX      scale+184(FP), R8
-	VMOVQ        R8, X2
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSS (R10)(SI*4), Y1
+	MOVLQZX      scale+184(FP), R10
+	VMOVQ        R10, X2
 	VPBROADCASTD X2, Y2
-	MOVQ         ignored_base+96(FP), R8
-	LEAQ         (R8)(CX*1), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, $+128
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (R10)(CX*1), R10
+	MOVQ         $+0, R11
+	CMPQ         R11, $+128
 	JGE          done76
 
 loop77:
-	VMOVUPS      (DX)(R9*4), Y3
+	VMOVUPS      (DX)(R11*4), Y3
 	VMULPS       Y1, Y3, Y3
-	VPMOVZXBD    (R8)(R9*1), Y4
+	VPMOVZXBD    (R10)(R11*1), Y4
 	VPCMPGTD     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	VMOVUPS      (DI)(R9*4), Y5
-	VMULPS       1536(AX)(R9*4), Y5, Y5
+	VMOVUPS      (DI)(R11*4), Y5
+	VMULPS       1536(AX)(R11*4), Y5, Y5
 	VSUBPS       Y3, Y5, Y3
 	VMULPS       Y2, Y3, Y3
 	VANDPS       Y4, Y3, Y3
-	VMOVUPS      Y3, (BX)(R9*4)
-	VMOVUPS      32(DX)(R9*4), Y3
+	VMOVUPS      Y3, (BX)(R11*4)
+	VMOVUPS      32(DX)(R11*4), Y3
 	VMULPS       Y1, Y3, Y3
-	VPMOVZXBD    8(R8)(R9*1), Y4
+	VPMOVZXBD    8(R10)(R11*1), Y4
 	VPCMPGTD     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	VMOVUPS      32(DI)(R9*4), Y5
-	VMULPS       1568(AX)(R9*4), Y5, Y5
+	VMOVUPS      32(DI)(R11*4), Y5
+	VMULPS       1568(AX)(R11*4), Y5, Y5
 	VSUBPS       Y3, Y5, Y3
 	VMULPS       Y2, Y3, Y3
 	VANDPS       Y4, Y3, Y3
-	VMOVUPS      Y3, 32(BX)(R9*4)
-	VMOVUPS      64(DX)(R9*4), Y3
+	VMOVUPS      Y3, 32(BX)(R11*4)
+	VMOVUPS      64(DX)(R11*4), Y3
 	VMULPS       Y1, Y3, Y3
-	VPMOVZXBD    16(R8)(R9*1), Y4
+	VPMOVZXBD    16(R10)(R11*1), Y4
 	VPCMPGTD     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	VMOVUPS      64(DI)(R9*4), Y5
-	VMULPS       1600(AX)(R9*4), Y5, Y5
+	VMOVUPS      64(DI)(R11*4), Y5
+	VMULPS       1600(AX)(R11*4), Y5, Y5
 	VSUBPS       Y3, Y5, Y3
 	VMULPS       Y2, Y3, Y3
 	VANDPS       Y4, Y3, Y3
-	VMOVUPS      Y3, 64(BX)(R9*4)
-	VMOVUPS      96(DX)(R9*4), Y3
+	VMOVUPS      Y3, 64(BX)(R11*4)
+	VMOVUPS      96(DX)(R11*4), Y3
 	VMULPS       Y1, Y3, Y3
-	VPMOVZXBD    24(R8)(R9*1), Y4
+	VPMOVZXBD    24(R10)(R11*1), Y4
 	VPCMPGTD     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	VMOVUPS      96(DI)(R9*4), Y5
-	VMULPS       1632(AX)(R9*4), Y5, Y5
+	VMOVUPS      96(DI)(R11*4), Y5
+	VMULPS       1632(AX)(R11*4), Y5, Y5
 	VSUBPS       Y3, Y5, Y3
 	VMULPS       Y2, Y3, Y3
 	VANDPS       Y4, Y3, Y3
-	VMOVUPS      Y3, 96(BX)(R9*4)
-	LEAQ         32(R9), R9
-	CMPQ         R9, $+128
+	VMOVUPS      Y3, 96(BX)(R11*4)
+	VMOVUPS      128(DX)(R11*4), Y3
+	VMULPS       Y1, Y3, Y3
+	VPMOVZXBD    32(R10)(R11*1), Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      128(DI)(R11*4), Y5
+	VMULPS       1664(AX)(R11*4), Y5, Y5
+	VSUBPS       Y3, Y5, Y3
+	VMULPS       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, 128(BX)(R11*4)
+	VMOVUPS      160(DX)(R11*4), Y3
+	VMULPS       Y1, Y3, Y3
+	VPMOVZXBD    40(R10)(R11*1), Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      160(DI)(R11*4), Y5
+	VMULPS       1696(AX)(R11*4), Y5, Y5
+	VSUBPS       Y3, Y5, Y3
+	VMULPS       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, 160(BX)(R11*4)
+	VMOVUPS      192(DX)(R11*4), Y3
+	VMULPS       Y1, Y3, Y3
+	VPMOVZXBD    48(R10)(R11*1), Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      192(DI)(R11*4), Y5
+	VMULPS       1728(AX)(R11*4), Y5, Y5
+	VSUBPS       Y3, Y5, Y3
+	VMULPS       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, 192(BX)(R11*4)
+	VMOVUPS      224(DX)(R11*4), Y3
+	VMULPS       Y1, Y3, Y3
+	VPMOVZXBD    56(R10)(R11*1), Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      224(DI)(R11*4), Y5
+	VMULPS       1760(AX)(R11*4), Y5, Y5
+	VSUBPS       Y3, Y5, Y3
+	VMULPS       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, 224(BX)(R11*4)
+	LEAQ         64(R11), R11
+	CMPQ         R11, $+128
 	JLT          loop77
 
 done76:
 	LEAQ 512(DI), DI
-	MOVQ stride+176(FP), R8
 	LEAQ (BX)(R8*4), BX
-	MOVQ stride+176(FP), R8
 	LEAQ (DX)(R8*4), DX
 	LEAQ 1(SI), SI
-	MOVQ classes+168(FP), R8
-	CMPQ SI, R8
-	JLT  loop75
+	CMPQ DI, R9
+	JCS  loop75
 	JMP  done73
 
 done74:
@@ -5925,18 +6089,22 @@ loop79:
 	LEAQ (R8)(CX*4), R8
 	MOVQ $+0, R9
 	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x07, R12
+	LEAQ (R10)(R12*4), R12
 
 loop80:
-	MOVQ         weights_base+120(FP), R11
-	VBROADCASTSS (R11)(R9*4), Y1
-	MOVLQZX      scale+184(FP), R11
-	VMOVQ        R11, X2
+	MOVQ         weights_base+120(FP), R13
+	VBROADCASTSS (R13)(R9*4), Y1
+	MOVLQZX      scale+184(FP), R13
+	VMOVQ        R13, X2
 	VPBROADCASTD X2, Y2
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (R11)(CX*1), R11
+	MOVQ         ignored_base+96(FP), R13
+	LEAQ         (R13)(CX*1), R13
 	VMOVUPS      (DI)(DX*4), Y3
 	VMULPS       Y1, Y3, Y3
-	VPMOVZXBD    (R11)(DX*1), Y4
+	VPMOVZXBD    (R13)(DX*1), Y4
 	VPCMPGTD     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
@@ -5948,7 +6116,7 @@ loop80:
 	VMOVUPS      Y3, (R8)(DX*4)
 	VMOVUPS      32(DI)(DX*4), Y3
 	VMULPS       Y1, Y3, Y3
-	VPMOVZXBD    8(R11)(DX*1), Y4
+	VPMOVZXBD    8(R13)(DX*1), Y4
 	VPCMPGTD     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
@@ -5960,7 +6128,7 @@ loop80:
 	VMOVUPS      Y3, 32(R8)(DX*4)
 	VMOVUPS      64(DI)(DX*4), Y3
 	VMULPS       Y1, Y3, Y3
-	VPMOVZXBD    16(R11)(DX*1), Y4
+	VPMOVZXBD    16(R13)(DX*1), Y4
 	VPCMPGTD     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
@@ -5972,7 +6140,7 @@ loop80:
 	VMOVUPS      Y3, 64(R8)(DX*4)
 	VMOVUPS      96(DI)(DX*4), Y3
 	VMULPS       Y1, Y3, Y1
-	VPMOVZXBD    24(R11)(DX*1), Y3
+	VPMOVZXBD    24(R13)(DX*1), Y3
 	VPCMPGTD     Y0, Y3, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
@@ -5983,14 +6151,11 @@ loop80:
 	VANDPS       Y3, Y1, Y1
 	VMOVUPS      Y1, 96(R8)(DX*4)
 	LEAQ         512(R10), R10
-	MOVQ         stride+176(FP), R11
 	LEAQ         (R8)(R11*4), R8
-	MOVQ         stride+176(FP), R11
 	LEAQ         (DI)(R11*4), DI
 	LEAQ         1(R9), R9
-	MOVQ         classes+168(FP), R11
-	CMPQ         R9, R11
-	JLT          loop80
+	CMPQ         R10, R12
+	JCS          loop80
 	LEAQ         32(DX), DX
 	CMPQ         DX, SI
 	JLE          loop79
@@ -6007,18 +6172,22 @@ loop82:
 	LEAQ (R8)(CX*4), R8
 	MOVQ $+0, R9
 	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x07, R12
+	LEAQ (R10)(R12*4), R12
 
 loop83:
-	MOVQ         weights_base+120(FP), R11
-	VBROADCASTSS (R11)(R9*4), Y1
-	MOVLQZX      scale+184(FP), R11
-	VMOVQ        R11, X2
+	MOVQ         weights_base+120(FP), R13
+	VBROADCASTSS (R13)(R9*4), Y1
+	MOVLQZX      scale+184(FP), R13
+	VMOVQ        R13, X2
 	VPBROADCASTD X2, Y2
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (R11)(CX*1), R11
+	MOVQ         ignored_base+96(FP), R13
+	LEAQ         (R13)(CX*1), R13
 	VMOVUPS      (DI)(DX*4), Y3
 	VMULPS       Y1, Y3, Y3
-	VPMOVZXBD    (R11)(DX*1), Y4
+	VPMOVZXBD    (R13)(DX*1), Y4
 	VPCMPGTD     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
@@ -6030,7 +6199,7 @@ loop83:
 	VMOVUPS      Y3, (R8)(DX*4)
 	VMOVUPS      32(DI)(DX*4), Y3
 	VMULPS       Y1, Y3, Y1
-	VPMOVZXBD    8(R11)(DX*1), Y3
+	VPMOVZXBD    8(R13)(DX*1), Y3
 	VPCMPGTD     Y0, Y3, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
@@ -6041,14 +6210,11 @@ loop83:
 	VANDPS       Y3, Y1, Y1
 	VMOVUPS      Y1, 32(R8)(DX*4)
 	LEAQ         512(R10), R10
-	MOVQ         stride+176(FP), R11
 	LEAQ         (R8)(R11*4), R8
-	MOVQ         stride+176(FP), R11
 	LEAQ         (DI)(R11*4), DI
 	LEAQ         1(R9), R9
-	MOVQ         classes+168(FP), R11
-	CMPQ         R9, R11
-	JLT          loop83
+	CMPQ         R10, R12
+	JCS          loop83
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
 	JLE          loop82
@@ -6065,18 +6231,22 @@ loop85:
 	LEAQ (R8)(CX*4), R8
 	MOVQ $+0, R9
 	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x07, R12
+	LEAQ (R10)(R12*4), R12
 
 loop86:
-	MOVQ         weights_base+120(FP), R11
-	VBROADCASTSS (R11)(R9*4), Y1
-	MOVLQZX      scale+184(FP), R11
-	VMOVQ        R11, X2
+	MOVQ         weights_base+120(FP), R13
+	VBROADCASTSS (R13)(R9*4), Y1
+	MOVLQZX      scale+184(FP), R13
+	VMOVQ        R13, X2
 	VPBROADCASTD X2, Y2
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (R11)(CX*1), R11
+	MOVQ         ignored_base+96(FP), R13
+	LEAQ         (R13)(CX*1), R13
 	VMOVUPS      (DI)(DX*4), Y3
 	VMULPS       Y1, Y3, Y1
-	VPMOVZXBD    (R11)(DX*1), Y3
+	VPMOVZXBD    (R13)(DX*1), Y3
 	VPCMPGTD     Y0, Y3, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
@@ -6087,14 +6257,11 @@ loop86:
 	VANDPS       Y3, Y1, Y1
 	VMOVUPS      Y1, (R8)(DX*4)
 	LEAQ         512(R10), R10
-	MOVQ         stride+176(FP), R11
 	LEAQ         (R8)(R11*4), R8
-	MOVQ         stride+176(FP), R11
 	LEAQ         (DI)(R11*4), DI
 	LEAQ         1(R9), R9
-	MOVQ         classes+168(FP), R11
-	CMPQ         R9, R11
-	JLT          loop86
+	CMPQ         R10, R12
+	JCS          loop86
 	LEAQ         8(DX), DX
 	CMPQ         DX, SI
 	JLE          loop85
@@ -6112,42 +6279,46 @@ done84:
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         $+0, R8
 	MOVQ         work_base+144(FP), R9
+	MOVQ         stride+176(FP), R10
+	MOVQ         classes+168(FP), R11
+	SHLQ         $0x07, R11
+	LEAQ         (R9)(R11*4), R11
 
 loop88:
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSS (R10)(R8*4), Y2
-	MOVLQZX      scale+184(FP), R10
-	VMOVQ        R10, X3
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSS (R12)(R8*4), Y2
+	MOVLQZX      scale+184(FP), R12
+	VMOVQ        R12, X3
 	VPBROADCASTD X3, Y3
-	MOVQ         ignored_base+96(FP), R10
-	LEAQ         (R10)(CX*1), R10
+	MOVQ         ignored_base+96(FP), R12
+	LEAQ         (R12)(CX*1), R12
 	VMASKMOVPS   (SI)(DX*4), Y1, Y4
 	VMULPS       Y2, Y4, Y2
 	VMOVAPS      Y0, Y4
-	LEAQ         (R10)(DX*1), R10
+	LEAQ         (R12)(DX*1), R12
 	TESTQ        $+1, BX
 	JEQ          done89
-	MOVQ         BX, R11
-	ANDQ         $-2, R11
-	MOVBQZX      (R10)(R11*1), R11
-	VMOVD        R11, X4
+	MOVQ         BX, R13
+	ANDQ         $-2, R13
+	MOVBQZX      (R12)(R13*1), R13
+	VMOVD        R13, X4
 
 done89:
 	TESTQ   $+2, BX
 	JEQ     done90
-	MOVQ    BX, R11
-	ANDQ    $-4, R11
-	MOVWQZX (R10)(R11*1), R11
-	VMOVD   R11, X5
+	MOVQ    BX, R13
+	ANDQ    $-4, R13
+	MOVWQZX (R12)(R13*1), R13
+	VMOVD   R13, X5
 	VPSLLDQ $0x02, X4, X4
 	VORPS   Y4, Y5, Y4
 
 done90:
 	TESTQ   $+4, BX
 	JEQ     done91
-	MOVQ    BX, R11
-	ANDQ    $-8, R11
-	VMOVD   (R10)(R11*1), X5
+	MOVQ    BX, R13
+	ANDQ    $-8, R13
+	VMOVD   (R12)(R13*1), X5
 	VPSLLDQ $0x04, X4, X4
 	VORPS   Y4, Y5, Y4
 
@@ -6161,35 +6332,32 @@ done91:
 	VSUBPS       Y2, Y5, Y2
 	VMULPS       Y3, Y2, Y2
 	VANDPS       Y4, Y2, Y2
-	LEAQ         (DI)(DX*4), R10
+	LEAQ         (DI)(DX*4), R12
 	TESTQ        $+4, BX
 	JEQ          done92
-	VMOVUPS      X2, (R10)
+	VMOVUPS      X2, (R12)
 	VEXTRACTI128 $0x01, Y2, X2
-	LEAQ         16(R10), R10
+	LEAQ         16(R12), R12
 
 done92:
 	TESTQ   $+2, BX
 	JEQ     done93
-	VMOVQ   X2, (R10)
+	VMOVQ   X2, (R12)
 	VPSRLDQ $0x08, X2, X2
-	LEAQ    8(R10), R10
+	LEAQ    8(R12), R12
 
 done93:
 	TESTQ $+1, BX
 	JEQ   done94
-	VMOVD X2, (R10)
+	VMOVD X2, (R12)
 
 done94:
 	LEAQ 512(R9), R9
-	MOVQ stride+176(FP), R10
 	LEAQ (DI)(R10*4), DI
-	MOVQ stride+176(FP), R10
 	LEAQ (SI)(R10*4), SI
 	LEAQ 1(R8), R8
-	MOVQ classes+168(FP), R10
-	CMPQ R8, R10
-	JLT  loop88
+	CMPQ R9, R11
+	JCS  loop88
 
 done87:
 done73:
@@ -6235,29 +6403,29 @@ loop4:
 	VMOVAPS      Y1, Y4
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*8), DI
-	MOVQ         $+0, R8
-	MOVQ         work_base+144(FP), R9
+	MOVQ         work_base+144(FP), R8
+	MOVQ         stride+176(FP), R9
+	MOVQ         classes+168(FP), R10
+	SHLQ         $0x06, R10
+	LEAQ         (R8)(R10*8), R10
 
 loop5:
 	VMOVUPS (DI)(DX*8), Y5
-	VMOVUPS Y5, (R9)(DX*8)
+	VMOVUPS Y5, (R8)(DX*8)
 	VMAXPD  Y5, Y1, Y1
 	VMOVUPS 32(DI)(DX*8), Y5
-	VMOVUPS Y5, 32(R9)(DX*8)
+	VMOVUPS Y5, 32(R8)(DX*8)
 	VMAXPD  Y5, Y2, Y2
 	VMOVUPS 64(DI)(DX*8), Y5
-	VMOVUPS Y5, 64(R9)(DX*8)
+	VMOVUPS Y5, 64(R8)(DX*8)
 	VMAXPD  Y5, Y3, Y3
 	VMOVUPS 96(DI)(DX*8), Y5
-	VMOVUPS Y5, 96(R9)(DX*8)
+	VMOVUPS Y5, 96(R8)(DX*8)
 	VMAXPD  Y5, Y4, Y4
-	LEAQ    512(R9), R9
-	MOVQ    stride+176(FP), R10
-	LEAQ    (DI)(R10*8), DI
-	LEAQ    1(R8), R8
-	MOVQ    classes+168(FP), R10
+	LEAQ    512(R8), R8
+	LEAQ    (DI)(R9*8), DI
 	CMPQ    R8, R10
-	JLT     loop5
+	JCS     loop5
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
 	VMOVAPS Y0, Y7
@@ -6270,11 +6438,15 @@ loop5:
 	LEAQ    (DI)(CX*8), DI
 	MOVQ    $+0, R8
 	MOVQ    work_base+144(FP), R9
+	MOVQ    stride+176(FP), R10
+	MOVQ    classes+168(FP), R11
+	SHLQ    $0x06, R11
+	LEAQ    (R9)(R11*8), R11
 
 loop6:
 	VMOVUPS      (DI)(DX*8), Y13
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSD (R10)(R8*8), Y14
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSD (R12)(R8*8), Y14
 	VMULPD       Y14, Y13, Y13
 	VADDPD       Y13, Y5, Y5
 	VMOVUPS      (R9)(DX*8), Y14
@@ -6284,8 +6456,8 @@ loop6:
 	VANDPS       Y15, Y13, Y13
 	VADDPD       Y13, Y9, Y9
 	VMOVUPS      32(DI)(DX*8), Y13
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSD (R10)(R8*8), Y14
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSD (R12)(R8*8), Y14
 	VMULPD       Y14, Y13, Y13
 	VADDPD       Y13, Y6, Y6
 	VMOVUPS      32(R9)(DX*8), Y14
@@ -6295,8 +6467,8 @@ loop6:
 	VANDPS       Y15, Y13, Y13
 	VADDPD       Y13, Y10, Y10
 	VMOVUPS      64(DI)(DX*8), Y13
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSD (R10)(R8*8), Y14
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSD (R12)(R8*8), Y14
 	VMULPD       Y14, Y13, Y13
 	VADDPD       Y13, Y7, Y7
 	VMOVUPS      64(R9)(DX*8), Y14
@@ -6306,8 +6478,8 @@ loop6:
 	VANDPS       Y15, Y13, Y13
 	VADDPD       Y13, Y11, Y11
 	VMOVUPS      96(DI)(DX*8), Y13
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSD (R10)(R8*8), Y14
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSD (R12)(R8*8), Y14
 	VMULPD       Y14, Y13, Y13
 	VADDPD       Y13, Y8, Y8
 	VMOVUPS      96(R9)(DX*8), Y14
@@ -6317,12 +6489,10 @@ loop6:
 	VANDPS       Y15, Y13, Y13
 	VADDPD       Y13, Y12, Y12
 	LEAQ         512(R9), R9
-	MOVQ         stride+176(FP), R10
 	LEAQ         (DI)(R10*8), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+168(FP), R10
-	CMPQ         R8, R10
-	JLT          loop6
+	CMPQ         R9, R11
+	JCS          loop6
 	VMOVUPS      Y1, (AX)(DX*8)
 	VMOVUPS      Y5, 512(AX)(DX*8)
 	VMOVUPS      Y9, 1024(AX)(DX*8)
@@ -6360,20 +6530,23 @@ done7:
 	LEAQ    (R9)(CX*8), R9
 
 done8:
-	MOVQ $+0, R10
-	MOVQ work_base+144(FP), R11
+	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x06, R12
+	LEAQ (R10)(R12*8), R12
 
 loop9:
 	PREFETCHT0   512(DI)(DX*8)
 	PREFETCHT0   512(R8)(DX*8)
 	PREFETCHT0   (R9)(DX*8)
-	VMOVUPS      (R11)(DX*8), Y1
-	VMOVUPS      32(R11)(DX*8), Y2
+	VMOVUPS      (R10)(DX*8), Y1
+	VMOVUPS      32(R10)(DX*8), Y2
 	PREFETCHT0   576(DI)(DX*8)
 	PREFETCHT0   576(R8)(DX*8)
 	PREFETCHT0   64(R9)(DX*8)
-	VMOVUPS      64(R11)(DX*8), Y3
-	VMOVUPS      96(R11)(DX*8), Y4
+	VMOVUPS      64(R10)(DX*8), Y3
+	VMOVUPS      96(R10)(DX*8), Y4
 	VSUBPD       (AX)(DX*8), Y1, Y1
 	VSUBPD       32(AX)(DX*8), Y2, Y2
 	VSUBPD       64(AX)(DX*8), Y3, Y3
@@ -6484,21 +6657,16 @@ loop9:
 	VMULPD       Y2, Y12, Y2
 	VMULPD       Y3, Y13, Y3
 	VMULPD       Y4, Y5, Y4
-	VMOVUPS      Y1, (R11)(DX*8)
-	VMOVUPS      Y2, 32(R11)(DX*8)
-	VMOVUPS      Y3, 64(R11)(DX*8)
-	VMOVUPS      Y4, 96(R11)(DX*8)
-	LEAQ         512(R11), R11
-	MOVQ         stride+176(FP), R12
-	LEAQ         (R9)(R12*8), R9
-	MOVQ         stride+176(FP), R12
-	LEAQ         (DI)(R12*8), DI
-	MOVQ         stride+176(FP), R12
-	LEAQ         (R8)(R12*8), R8
-	LEAQ         1(R10), R10
-	MOVQ         classes+168(FP), R12
+	VMOVUPS      Y1, (R10)(DX*8)
+	VMOVUPS      Y2, 32(R10)(DX*8)
+	VMOVUPS      Y3, 64(R10)(DX*8)
+	VMOVUPS      Y4, 96(R10)(DX*8)
+	LEAQ         512(R10), R10
+	LEAQ         (R9)(R11*8), R9
+	LEAQ         (DI)(R11*8), DI
+	LEAQ         (R8)(R11*8), R8
 	CMPQ         R10, R12
-	JLT          loop9
+	JCS          loop9
 	VMOVAPS      Y0, Y1
 	VMOVAPS      Y0, Y2
 	VMOVAPS      Y0, Y3
@@ -6520,8 +6688,8 @@ loop11:
 	VMOVAPS Y0, Y12
 	MOVQ    classes+168(FP), R10
 	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
 	CMOVQLT R10, R11
 
 loop12:
@@ -6553,7 +6721,7 @@ loop12:
 	VSUBPD  Y7, Y9, Y7
 	VSUBPD  Y8, Y7, Y8
 	VMOVAPS Y9, Y7
-	LEAQ    8(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R9, R8
 	JLT     loop11
 
@@ -6819,23 +6987,23 @@ loop14:
 	VMOVAPS      Y1, Y2
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*8), DI
-	MOVQ         $+0, R8
-	MOVQ         work_base+144(FP), R9
+	MOVQ         work_base+144(FP), R8
+	MOVQ         stride+176(FP), R9
+	MOVQ         classes+168(FP), R10
+	SHLQ         $0x06, R10
+	LEAQ         (R8)(R10*8), R10
 
 loop15:
 	VMOVUPS (DI)(DX*8), Y3
-	VMOVUPS Y3, (R9)(DX*8)
+	VMOVUPS Y3, (R8)(DX*8)
 	VMAXPD  Y3, Y1, Y1
 	VMOVUPS 32(DI)(DX*8), Y3
-	VMOVUPS Y3, 32(R9)(DX*8)
+	VMOVUPS Y3, 32(R8)(DX*8)
 	VMAXPD  Y3, Y2, Y2
-	LEAQ    512(R9), R9
-	MOVQ    stride+176(FP), R10
-	LEAQ    (DI)(R10*8), DI
-	LEAQ    1(R8), R8
-	MOVQ    classes+168(FP), R10
+	LEAQ    512(R8), R8
+	LEAQ    (DI)(R9*8), DI
 	CMPQ    R8, R10
-	JLT     loop15
+	JCS     loop15
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
@@ -6844,11 +7012,15 @@ loop15:
 	LEAQ    (DI)(CX*8), DI
 	MOVQ    $+0, R8
 	MOVQ    work_base+144(FP), R9
+	MOVQ    stride+176(FP), R10
+	MOVQ    classes+168(FP), R11
+	SHLQ    $0x06, R11
+	LEAQ    (R9)(R11*8), R11
 
 loop16:
 	VMOVUPS      (DI)(DX*8), Y7
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSD (R10)(R8*8), Y8
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSD (R12)(R8*8), Y8
 	VMULPD       Y8, Y7, Y7
 	VADDPD       Y7, Y3, Y3
 	VMOVUPS      (R9)(DX*8), Y8
@@ -6858,8 +7030,8 @@ loop16:
 	VANDPS       Y9, Y7, Y7
 	VADDPD       Y7, Y5, Y5
 	VMOVUPS      32(DI)(DX*8), Y7
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSD (R10)(R8*8), Y8
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSD (R12)(R8*8), Y8
 	VMULPD       Y8, Y7, Y7
 	VADDPD       Y7, Y4, Y4
 	VMOVUPS      32(R9)(DX*8), Y8
@@ -6869,12 +7041,10 @@ loop16:
 	VANDPS       Y9, Y7, Y7
 	VADDPD       Y7, Y6, Y6
 	LEAQ         512(R9), R9
-	MOVQ         stride+176(FP), R10
 	LEAQ         (DI)(R10*8), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+168(FP), R10
-	CMPQ         R8, R10
-	JLT          loop16
+	CMPQ         R9, R11
+	JCS          loop16
 	VMOVUPS      Y1, (AX)(DX*8)
 	VMOVUPS      Y3, 512(AX)(DX*8)
 	VMOVUPS      Y5, 1024(AX)(DX*8)
@@ -6906,15 +7076,18 @@ done17:
 	LEAQ    (R9)(CX*8), R9
 
 done18:
-	MOVQ $+0, R10
-	MOVQ work_base+144(FP), R11
+	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x06, R12
+	LEAQ (R10)(R12*8), R12
 
 loop19:
 	PREFETCHT0   512(DI)(DX*8)
 	PREFETCHT0   512(R8)(DX*8)
 	PREFETCHT0   (R9)(DX*8)
-	VMOVUPS      (R11)(DX*8), Y1
-	VMOVUPS      32(R11)(DX*8), Y2
+	VMOVUPS      (R10)(DX*8), Y1
+	VMOVUPS      32(R10)(DX*8), Y2
 	VSUBPD       (AX)(DX*8), Y1, Y1
 	VSUBPD       32(AX)(DX*8), Y2, Y2
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y3
@@ -6979,19 +7152,14 @@ loop19:
 	VPSLLQ       $0x34, Y6, Y2
 	VMULPD       Y1, Y7, Y1
 	VMULPD       Y2, Y3, Y2
-	VMOVUPS      Y1, (R11)(DX*8)
-	VMOVUPS      Y2, 32(R11)(DX*8)
-	LEAQ         512(R11), R11
-	MOVQ         stride+176(FP), R12
-	LEAQ         (R9)(R12*8), R9
-	MOVQ         stride+176(FP), R12
-	LEAQ         (DI)(R12*8), DI
-	MOVQ         stride+176(FP), R12
-	LEAQ         (R8)(R12*8), R8
-	LEAQ         1(R10), R10
-	MOVQ         classes+168(FP), R12
+	VMOVUPS      Y1, (R10)(DX*8)
+	VMOVUPS      Y2, 32(R10)(DX*8)
+	LEAQ         512(R10), R10
+	LEAQ         (R9)(R11*8), R9
+	LEAQ         (DI)(R11*8), DI
+	LEAQ         (R8)(R11*8), R8
 	CMPQ         R10, R12
-	JLT          loop19
+	JCS          loop19
 	VMOVAPS      Y0, Y1
 	VMOVAPS      Y0, Y2
 	VMOVAPS      Y0, Y3
@@ -7007,8 +7175,8 @@ loop21:
 	VMOVAPS Y0, Y6
 	MOVQ    classes+168(FP), R10
 	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
 	CMOVQLT R10, R11
 
 loop22:
@@ -7028,7 +7196,7 @@ loop22:
 	VSUBPD  Y3, Y5, Y3
 	VSUBPD  Y4, Y3, Y4
 	VMOVAPS Y5, Y3
-	LEAQ    8(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R9, R8
 	JLT     loop21
 
@@ -7169,31 +7337,35 @@ loop24:
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y1
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*8), DI
-	MOVQ         $+0, R8
-	MOVQ         work_base+144(FP), R9
+	MOVQ         work_base+144(FP), R8
+	MOVQ         stride+176(FP), R9
+	MOVQ         classes+168(FP), R10
+	SHLQ         $0x06, R10
+	LEAQ         (R8)(R10*8), R10
 
 loop25:
 	VMOVUPS (DI)(DX*8), Y2
-	VMOVUPS Y2, (R9)(DX*8)
+	VMOVUPS Y2, (R8)(DX*8)
 	VMAXPD  Y2, Y1, Y1
-	LEAQ    512(R9), R9
-	MOVQ    stride+176(FP), R10
-	LEAQ    (DI)(R10*8), DI
-	LEAQ    1(R8), R8
-	MOVQ    classes+168(FP), R10
+	LEAQ    512(R8), R8
+	LEAQ    (DI)(R9*8), DI
 	CMPQ    R8, R10
-	JLT     loop25
+	JCS     loop25
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	MOVQ    targets_base+72(FP), DI
 	LEAQ    (DI)(CX*8), DI
 	MOVQ    $+0, R8
 	MOVQ    work_base+144(FP), R9
+	MOVQ    stride+176(FP), R10
+	MOVQ    classes+168(FP), R11
+	SHLQ    $0x06, R11
+	LEAQ    (R9)(R11*8), R11
 
 loop26:
 	VMOVUPS      (DI)(DX*8), Y4
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSD (R10)(R8*8), Y5
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSD (R12)(R8*8), Y5
 	VMULPD       Y5, Y4, Y4
 	VADDPD       Y4, Y2, Y2
 	VMOVUPS      (R9)(DX*8), Y5
@@ -7203,12 +7375,10 @@ loop26:
 	VANDPS       Y6, Y4, Y4
 	VADDPD       Y4, Y3, Y3
 	LEAQ         512(R9), R9
-	MOVQ         stride+176(FP), R10
 	LEAQ         (DI)(R10*8), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+168(FP), R10
-	CMPQ         R8, R10
-	JLT          loop26
+	CMPQ         R9, R11
+	JCS          loop26
 	VMOVUPS      Y1, (AX)(DX*8)
 	VMOVUPS      Y2, 512(AX)(DX*8)
 	VMOVUPS      Y3, 1024(AX)(DX*8)
@@ -7237,14 +7407,17 @@ done27:
 	LEAQ    (R9)(CX*8), R9
 
 done28:
-	MOVQ $+0, R10
-	MOVQ work_base+144(FP), R11
+	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x06, R12
+	LEAQ (R10)(R12*8), R12
 
 loop29:
 	PREFETCHT0   512(DI)(DX*8)
 	PREFETCHT0   512(R8)(DX*8)
 	PREFETCHT0   (R9)(DX*8)
-	VMOVUPS      (R11)(DX*8), Y1
+	VMOVUPS      (R10)(DX*8), Y1
 	VSUBPD       (AX)(DX*8), Y1, Y1
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
@@ -7286,18 +7459,13 @@ loop29:
 	VFMADD213PD  Y3, Y1, Y2
 	VPSLLQ       $0x34, Y4, Y1
 	VMULPD       Y1, Y2, Y1
-	VMOVUPS      Y1, (R11)(DX*8)
-	LEAQ         512(R11), R11
-	MOVQ         stride+176(FP), R12
-	LEAQ         (R9)(R12*8), R9
-	MOVQ         stride+176(FP), R12
-	LEAQ         (DI)(R12*8), DI
-	MOVQ         stride+176(FP), R12
-	LEAQ         (R8)(R12*8), R8
-	LEAQ         1(R10), R10
-	MOVQ         classes+168(FP), R12
+	VMOVUPS      Y1, (R10)(DX*8)
+	LEAQ         512(R10), R10
+	LEAQ         (R9)(R11*8), R9
+	LEAQ         (DI)(R11*8), DI
+	LEAQ         (R8)(R11*8), R8
 	CMPQ         R10, R12
-	JLT          loop29
+	JCS          loop29
 	VMOVAPS      Y0, Y1
 	VMOVAPS      Y0, Y2
 	MOVQ         work_base+144(FP), DI
@@ -7310,8 +7478,8 @@ loop31:
 	VMOVAPS Y0, Y3
 	MOVQ    classes+168(FP), R10
 	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
 	CMOVQLT R10, R11
 
 loop32:
@@ -7325,7 +7493,7 @@ loop32:
 	VSUBPD  Y1, Y3, Y1
 	VSUBPD  Y2, Y1, Y2
 	VMOVAPS Y3, Y1
-	LEAQ    8(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R9, R8
 	JLT     loop31
 
@@ -7406,31 +7574,35 @@ done23:
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y2
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*8), DI
-	MOVQ         $+0, R8
-	MOVQ         work_base+144(FP), R9
+	MOVQ         work_base+144(FP), R8
+	MOVQ         stride+176(FP), R9
+	MOVQ         classes+168(FP), R10
+	SHLQ         $0x06, R10
+	LEAQ         (R8)(R10*8), R10
 
 loop34:
 	VMASKMOVPD (DI)(DX*8), Y1, Y3
-	VMOVUPS    Y3, (R9)(DX*8)
+	VMOVUPS    Y3, (R8)(DX*8)
 	VMAXPD     Y3, Y2, Y2
-	LEAQ       512(R9), R9
-	MOVQ       stride+176(FP), R10
-	LEAQ       (DI)(R10*8), DI
-	LEAQ       1(R8), R8
-	MOVQ       classes+168(FP), R10
+	LEAQ       512(R8), R8
+	LEAQ       (DI)(R9*8), DI
 	CMPQ       R8, R10
-	JLT        loop34
+	JCS        loop34
 	VMOVAPS    Y0, Y3
 	VMOVAPS    Y0, Y4
 	MOVQ       targets_base+72(FP), DI
 	LEAQ       (DI)(CX*8), DI
 	MOVQ       $+0, R8
 	MOVQ       work_base+144(FP), R9
+	MOVQ       stride+176(FP), R10
+	MOVQ       classes+168(FP), R11
+	SHLQ       $0x06, R11
+	LEAQ       (R9)(R11*8), R11
 
 loop35:
 	VMASKMOVPD   (DI)(DX*8), Y1, Y5
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSD (R10)(R8*8), Y6
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSD (R12)(R8*8), Y6
 	VMULPD       Y6, Y5, Y5
 	VADDPD       Y5, Y3, Y3
 	VMOVUPS      (R9)(DX*8), Y6
@@ -7440,12 +7612,10 @@ loop35:
 	VANDPS       Y7, Y5, Y5
 	VADDPD       Y5, Y4, Y4
 	LEAQ         512(R9), R9
-	MOVQ         stride+176(FP), R10
 	LEAQ         (DI)(R10*8), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+168(FP), R10
-	CMPQ         R8, R10
-	JLT          loop35
+	CMPQ         R9, R11
+	JCS          loop35
 	VMOVUPS      Y2, (AX)(DX*8)
 	VMOVUPS      Y3, 512(AX)(DX*8)
 	VMOVUPS      Y4, 1024(AX)(DX*8)
@@ -7470,12 +7640,15 @@ done36:
 	LEAQ    (DI)(CX*8), DI
 
 done37:
-	MOVQ $+0, R8
-	MOVQ work_base+144(FP), R9
+	MOVQ work_base+144(FP), R8
+	MOVQ stride+176(FP), R9
+	MOVQ classes+168(FP), R10
+	SHLQ $0x06, R10
+	LEAQ (R8)(R10*8), R10
 
 loop38:
 	PREFETCHT0   (DI)(DX*8)
-	VMOVUPS      (R9)(DX*8), Y1
+	VMOVUPS      (R8)(DX*8), Y1
 	VSUBPD       (AX)(DX*8), Y1, Y1
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
@@ -7517,14 +7690,11 @@ loop38:
 	VFMADD213PD  Y3, Y1, Y2
 	VPSLLQ       $0x34, Y4, Y1
 	VMULPD       Y1, Y2, Y1
-	VMOVUPS      Y1, (R9)(DX*8)
-	LEAQ         512(R9), R9
-	MOVQ         stride+176(FP), R10
-	LEAQ         (DI)(R10*8), DI
-	LEAQ         1(R8), R8
-	MOVQ         classes+168(FP), R10
+	VMOVUPS      Y1, (R8)(DX*8)
+	LEAQ         512(R8), R8
+	LEAQ         (DI)(R9*8), DI
 	CMPQ         R8, R10
-	JLT          loop38
+	JCS          loop38
 	VMOVAPS      Y0, Y1
 	VMOVAPS      Y0, Y2
 	MOVQ         work_base+144(FP), DI
@@ -7537,8 +7707,8 @@ loop40:
 	VMOVAPS Y0, Y3
 	MOVQ    classes+168(FP), R10
 	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
 	CMOVQLT R10, R11
 
 loop41:
@@ -7552,7 +7722,7 @@ loop41:
 	VSUBPD  Y1, Y3, Y1
 	VSUBPD  Y2, Y1, Y2
 	VMOVAPS Y3, Y1
-	LEAQ    8(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R9, R8
 	JLT     loop40
 
@@ -7671,82 +7841,131 @@ done33:
 	LEAQ    (BX)(CX*8), BX
 	MOVQ    $+0, SI
 	MOVQ    work_base+144(FP), DI
+	MOVQ    stride+176(FP), R8
+	MOVQ    classes+168(FP), R9
+	SHLQ    $0x06, R9
+	LEAQ    (DI)(R9*8), R9
 
 loop51:
-	MOVQ         weights_base+120(FP), R8
-	VBROADCASTSD (R8)(SI*8), Y1
-	MOVQ         scale+184(FP), R8
-	VMOVQ        R8, X2
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSD (R10)(SI*8), Y1
+	MOVQ         scale+184(FP), R10
+	VMOVQ        R10, X2
 	VPBROADCASTQ X2, Y2
-	MOVQ         ignored_base+96(FP), R8
-	LEAQ         (R8)(CX*1), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, $+64
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (R10)(CX*1), R10
+	MOVQ         $+0, R11
+	CMPQ         R11, $+64
 	JGE          done52
 
 loop53:
-	VMOVUPS      (DX)(R9*8), Y3
+	VMOVUPS      (DX)(R11*8), Y3
 	VMULPD       Y1, Y3, Y3
-	VPMOVZXBQ    (R8)(R9*1), Y4
+	VPMOVZXBQ    (R10)(R11*1), Y4
 	VPCMPGTQ     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	VMOVUPS      (DI)(R9*8), Y5
-	VMULPD       1536(AX)(R9*8), Y5, Y5
+	VMOVUPS      (DI)(R11*8), Y5
+	VMULPD       1536(AX)(R11*8), Y5, Y5
 	VSUBPD       Y3, Y5, Y3
 	VMULPD       Y2, Y3, Y3
 	VANDPS       Y4, Y3, Y3
-	VMOVNTPS     Y3, (BX)(R9*8)
-	VMOVUPS      32(DX)(R9*8), Y3
+	VMOVNTPS     Y3, (BX)(R11*8)
+	VMOVUPS      32(DX)(R11*8), Y3
 	VMULPD       Y1, Y3, Y3
-	VPMOVZXBQ    4(R8)(R9*1), Y4
+	VPMOVZXBQ    4(R10)(R11*1), Y4
 	VPCMPGTQ     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	VMOVUPS      32(DI)(R9*8), Y5
-	VMULPD       1568(AX)(R9*8), Y5, Y5
+	VMOVUPS      32(DI)(R11*8), Y5
+	VMULPD       1568(AX)(R11*8), Y5, Y5
 	VSUBPD       Y3, Y5, Y3
 	VMULPD       Y2, Y3, Y3
 	VANDPS       Y4, Y3, Y3
-	VMOVNTPS     Y3, 32(BX)(R9*8)
-	VMOVUPS      64(DX)(R9*8), Y3
+	VMOVNTPS     Y3, 32(BX)(R11*8)
+	VMOVUPS      64(DX)(R11*8), Y3
 	VMULPD       Y1, Y3, Y3
-	VPMOVZXBQ    8(R8)(R9*1), Y4
+	VPMOVZXBQ    8(R10)(R11*1), Y4
 	VPCMPGTQ     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	VMOVUPS      64(DI)(R9*8), Y5
-	VMULPD       1600(AX)(R9*8), Y5, Y5
+	VMOVUPS      64(DI)(R11*8), Y5
+	VMULPD       1600(AX)(R11*8), Y5, Y5
 	VSUBPD       Y3, Y5, Y3
 	VMULPD       Y2, Y3, Y3
 	VANDPS       Y4, Y3, Y3
-	VMOVNTPS     Y3, 64(BX)(R9*8)
-	VMOVUPS      96(DX)(R9*8), Y3
+	VMOVNTPS     Y3, 64(BX)(R11*8)
+	VMOVUPS      96(DX)(R11*8), Y3
 	VMULPD       Y1, Y3, Y3
-	VPMOVZXBQ    12(R8)(R9*1), Y4
+	VPMOVZXBQ    12(R10)(R11*1), Y4
 	VPCMPGTQ     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	VMOVUPS      96(DI)(R9*8), Y5
-	VMULPD       1632(AX)(R9*8), Y5, Y5
+	VMOVUPS      96(DI)(R11*8), Y5
+	VMULPD       1632(AX)(R11*8), Y5, Y5
 	VSUBPD       Y3, Y5, Y3
 	VMULPD       Y2, Y3, Y3
 	VANDPS       Y4, Y3, Y3
-	VMOVNTPS     Y3, 96(BX)(R9*8)
-	LEAQ         16(R9), R9
-	CMPQ         R9, $+64
+	VMOVNTPS     Y3, 96(BX)(R11*8)
+	VMOVUPS      128(DX)(R11*8), Y3
+	VMULPD       Y1, Y3, Y3
+	VPMOVZXBQ    16(R10)(R11*1), Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      128(DI)(R11*8), Y5
+	VMULPD       1664(AX)(R11*8), Y5, Y5
+	VSUBPD       Y3, Y5, Y3
+	VMULPD       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVNTPS     Y3, 128(BX)(R11*8)
+	VMOVUPS      160(DX)(R11*8), Y3
+	VMULPD       Y1, Y3, Y3
+	VPMOVZXBQ    20(R10)(R11*1), Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      160(DI)(R11*8), Y5
+	VMULPD       1696(AX)(R11*8), Y5, Y5
+	VSUBPD       Y3, Y5, Y3
+	VMULPD       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVNTPS     Y3, 160(BX)(R11*8)
+	VMOVUPS      192(DX)(R11*8), Y3
+	VMULPD       Y1, Y3, Y3
+	VPMOVZXBQ    24(R10)(R11*1), Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      192(DI)(R11*8), Y5
+	VMULPD       1728(AX)(R11*8), Y5, Y5
+	VSUBPD       Y3, Y5, Y3
+	VMULPD       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVNTPS     Y3, 192(BX)(R11*8)
+	VMOVUPS      224(DX)(R11*8), Y3
+	VMULPD       Y1, Y3, Y3
+	VPMOVZXBQ    28(R10)(R11*1), Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      224(DI)(R11*8), Y5
+	VMULPD       1760(AX)(R11*8), Y5, Y5
+	VSUBPD       Y3, Y5, Y3
+	VMULPD       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVNTPS     Y3, 224(BX)(R11*8)
+	LEAQ         32(R11), R11
+	CMPQ         R11, $+64
 	JLT          loop53
 
 done52:
 	LEAQ 512(DI), DI
-	MOVQ stride+176(FP), R8
 	LEAQ (BX)(R8*8), BX
-	MOVQ stride+176(FP), R8
 	LEAQ (DX)(R8*8), DX
 	LEAQ 1(SI), SI
-	MOVQ classes+168(FP), R8
-	CMPQ SI, R8
-	JLT  loop51
+	CMPQ DI, R9
+	JCS  loop51
 	JMP  done49
 
 done50:
@@ -7762,18 +7981,22 @@ loop55:
 	LEAQ (R8)(CX*8), R8
 	MOVQ $+0, R9
 	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x06, R12
+	LEAQ (R10)(R12*8), R12
 
 loop56:
-	MOVQ         weights_base+120(FP), R11
-	VBROADCASTSD (R11)(R9*8), Y1
-	MOVQ         scale+184(FP), R11
-	VMOVQ        R11, X2
+	MOVQ         weights_base+120(FP), R13
+	VBROADCASTSD (R13)(R9*8), Y1
+	MOVQ         scale+184(FP), R13
+	VMOVQ        R13, X2
 	VPBROADCASTQ X2, Y2
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (R11)(CX*1), R11
+	MOVQ         ignored_base+96(FP), R13
+	LEAQ         (R13)(CX*1), R13
 	VMOVUPS      (DI)(DX*8), Y3
 	VMULPD       Y1, Y3, Y3
-	VPMOVZXBQ    (R11)(DX*1), Y4
+	VPMOVZXBQ    (R13)(DX*1), Y4
 	VPCMPGTQ     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
@@ -7785,7 +8008,7 @@ loop56:
 	VMOVNTPS     Y3, (R8)(DX*8)
 	VMOVUPS      32(DI)(DX*8), Y3
 	VMULPD       Y1, Y3, Y3
-	VPMOVZXBQ    4(R11)(DX*1), Y4
+	VPMOVZXBQ    4(R13)(DX*1), Y4
 	VPCMPGTQ     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
@@ -7797,7 +8020,7 @@ loop56:
 	VMOVNTPS     Y3, 32(R8)(DX*8)
 	VMOVUPS      64(DI)(DX*8), Y3
 	VMULPD       Y1, Y3, Y3
-	VPMOVZXBQ    8(R11)(DX*1), Y4
+	VPMOVZXBQ    8(R13)(DX*1), Y4
 	VPCMPGTQ     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
@@ -7809,7 +8032,7 @@ loop56:
 	VMOVNTPS     Y3, 64(R8)(DX*8)
 	VMOVUPS      96(DI)(DX*8), Y3
 	VMULPD       Y1, Y3, Y1
-	VPMOVZXBQ    12(R11)(DX*1), Y3
+	VPMOVZXBQ    12(R13)(DX*1), Y3
 	VPCMPGTQ     Y0, Y3, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
@@ -7820,14 +8043,11 @@ loop56:
 	VANDPS       Y3, Y1, Y1
 	VMOVNTPS     Y1, 96(R8)(DX*8)
 	LEAQ         512(R10), R10
-	MOVQ         stride+176(FP), R11
 	LEAQ         (R8)(R11*8), R8
-	MOVQ         stride+176(FP), R11
 	LEAQ         (DI)(R11*8), DI
 	LEAQ         1(R9), R9
-	MOVQ         classes+168(FP), R11
-	CMPQ         R9, R11
-	JLT          loop56
+	CMPQ         R10, R12
+	JCS          loop56
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
 	JLE          loop55
@@ -7844,18 +8064,22 @@ loop58:
 	LEAQ (R8)(CX*8), R8
 	MOVQ $+0, R9
 	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x06, R12
+	LEAQ (R10)(R12*8), R12
 
 loop59:
-	MOVQ         weights_base+120(FP), R11
-	VBROADCASTSD (R11)(R9*8), Y1
-	MOVQ         scale+184(FP), R11
-	VMOVQ        R11, X2
+	MOVQ         weights_base+120(FP), R13
+	VBROADCASTSD (R13)(R9*8), Y1
+	MOVQ         scale+184(FP), R13
+	VMOVQ        R13, X2
 	VPBROADCASTQ X2, Y2
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (R11)(CX*1), R11
+	MOVQ         ignored_base+96(FP), R13
+	LEAQ         (R13)(CX*1), R13
 	VMOVUPS      (DI)(DX*8), Y3
 	VMULPD       Y1, Y3, Y3
-	VPMOVZXBQ    (R11)(DX*1), Y4
+	VPMOVZXBQ    (R13)(DX*1), Y4
 	VPCMPGTQ     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
@@ -7867,7 +8091,7 @@ loop59:
 	VMOVNTPS     Y3, (R8)(DX*8)
 	VMOVUPS      32(DI)(DX*8), Y3
 	VMULPD       Y1, Y3, Y1
-	VPMOVZXBQ    4(R11)(DX*1), Y3
+	VPMOVZXBQ    4(R13)(DX*1), Y3
 	VPCMPGTQ     Y0, Y3, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
@@ -7878,14 +8102,11 @@ loop59:
 	VANDPS       Y3, Y1, Y1
 	VMOVNTPS     Y1, 32(R8)(DX*8)
 	LEAQ         512(R10), R10
-	MOVQ         stride+176(FP), R11
 	LEAQ         (R8)(R11*8), R8
-	MOVQ         stride+176(FP), R11
 	LEAQ         (DI)(R11*8), DI
 	LEAQ         1(R9), R9
-	MOVQ         classes+168(FP), R11
-	CMPQ         R9, R11
-	JLT          loop59
+	CMPQ         R10, R12
+	JCS          loop59
 	LEAQ         8(DX), DX
 	CMPQ         DX, SI
 	JLE          loop58
@@ -7902,18 +8123,22 @@ loop61:
 	LEAQ (R8)(CX*8), R8
 	MOVQ $+0, R9
 	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x06, R12
+	LEAQ (R10)(R12*8), R12
 
 loop62:
-	MOVQ         weights_base+120(FP), R11
-	VBROADCASTSD (R11)(R9*8), Y1
-	MOVQ         scale+184(FP), R11
-	VMOVQ        R11, X2
+	MOVQ         weights_base+120(FP), R13
+	VBROADCASTSD (R13)(R9*8), Y1
+	MOVQ         scale+184(FP), R13
+	VMOVQ        R13, X2
 	VPBROADCASTQ X2, Y2
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (R11)(CX*1), R11
+	MOVQ         ignored_base+96(FP), R13
+	LEAQ         (R13)(CX*1), R13
 	VMOVUPS      (DI)(DX*8), Y3
 	VMULPD       Y1, Y3, Y1
-	VPMOVZXBQ    (R11)(DX*1), Y3
+	VPMOVZXBQ    (R13)(DX*1), Y3
 	VPCMPGTQ     Y0, Y3, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
@@ -7924,14 +8149,11 @@ loop62:
 	VANDPS       Y3, Y1, Y1
 	VMOVNTPS     Y1, (R8)(DX*8)
 	LEAQ         512(R10), R10
-	MOVQ         stride+176(FP), R11
 	LEAQ         (R8)(R11*8), R8
-	MOVQ         stride+176(FP), R11
 	LEAQ         (DI)(R11*8), DI
 	LEAQ         1(R9), R9
-	MOVQ         classes+168(FP), R11
-	CMPQ         R9, R11
-	JLT          loop62
+	CMPQ         R10, R12
+	JCS          loop62
 	LEAQ         4(DX), DX
 	CMPQ         DX, SI
 	JLE          loop61
@@ -7949,33 +8171,37 @@ done60:
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         $+0, R8
 	MOVQ         work_base+144(FP), R9
+	MOVQ         stride+176(FP), R10
+	MOVQ         classes+168(FP), R11
+	SHLQ         $0x06, R11
+	LEAQ         (R9)(R11*8), R11
 
 loop64:
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSD (R10)(R8*8), Y2
-	MOVQ         scale+184(FP), R10
-	VMOVQ        R10, X3
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSD (R12)(R8*8), Y2
+	MOVQ         scale+184(FP), R12
+	VMOVQ        R12, X3
 	VPBROADCASTQ X3, Y3
-	MOVQ         ignored_base+96(FP), R10
-	LEAQ         (R10)(CX*1), R10
+	MOVQ         ignored_base+96(FP), R12
+	LEAQ         (R12)(CX*1), R12
 	VMASKMOVPD   (SI)(DX*8), Y1, Y4
 	VMULPD       Y2, Y4, Y2
 	VMOVAPS      Y0, Y4
-	LEAQ         (R10)(DX*1), R10
+	LEAQ         (R12)(DX*1), R12
 	TESTQ        $+1, BX
 	JEQ          done65
-	MOVQ         BX, R11
-	ANDQ         $-2, R11
-	MOVBQZX      (R10)(R11*1), R11
-	VMOVD        R11, X4
+	MOVQ         BX, R13
+	ANDQ         $-2, R13
+	MOVBQZX      (R12)(R13*1), R13
+	VMOVD        R13, X4
 
 done65:
 	TESTQ   $+2, BX
 	JEQ     done66
-	MOVQ    BX, R11
-	ANDQ    $-4, R11
-	MOVWQZX (R10)(R11*1), R10
-	VMOVD   R10, X5
+	MOVQ    BX, R13
+	ANDQ    $-4, R13
+	MOVWQZX (R12)(R13*1), R12
+	VMOVD   R12, X5
 	VPSLLDQ $0x02, X4, X4
 	VORPS   Y4, Y5, Y4
 
@@ -7989,28 +8215,25 @@ done66:
 	VSUBPD       Y2, Y5, Y2
 	VMULPD       Y3, Y2, Y2
 	VANDPS       Y4, Y2, Y2
-	LEAQ         (DI)(DX*8), R10
+	LEAQ         (DI)(DX*8), R12
 	TESTQ        $+2, BX
 	JEQ          done67
-	VMOVUPS      X2, (R10)
+	VMOVUPS      X2, (R12)
 	VEXTRACTI128 $0x01, Y2, X2
-	LEAQ         16(R10), R10
+	LEAQ         16(R12), R12
 
 done67:
 	TESTQ $+1, BX
 	JEQ   done68
-	VMOVQ X2, (R10)
+	VMOVQ X2, (R12)
 
 done68:
 	LEAQ 512(R9), R9
-	MOVQ stride+176(FP), R10
 	LEAQ (DI)(R10*8), DI
-	MOVQ stride+176(FP), R10
 	LEAQ (SI)(R10*8), SI
 	LEAQ 1(R8), R8
-	MOVQ classes+168(FP), R10
-	CMPQ R8, R10
-	JLT  loop64
+	CMPQ R9, R11
+	JCS  loop64
 
 done63:
 done49:
@@ -8025,82 +8248,131 @@ done48:
 	LEAQ (BX)(CX*8), BX
 	MOVQ $+0, SI
 	MOVQ work_base+144(FP), DI
+	MOVQ stride+176(FP), R8
+	MOVQ classes+168(FP), R9
+	SHLQ $0x06, R9
+	LEAQ (DI)(R9*8), R9
 
 loop71:
-	MOVQ         weights_base+120(FP), R8
-	VBROADCASTSD (R8)(SI*8), Y1
-	MOVQ         scale+184(FP), R8
-	VMOVQ        R8, X2
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSD (R10)(SI*8), Y1
+	MOVQ         scale+184(FP), R10
+	VMOVQ        R10, X2
 	VPBROADCASTQ X2, Y2
-	MOVQ         ignored_base+96(FP), R8
-	LEAQ         (R8)(CX*1), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, $+64
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (R10)(CX*1), R10
+	MOVQ         $+0, R11
+	CMPQ         R11, $+64
 	JGE          done72
 
 loop73:
-	VMOVUPS      (DX)(R9*8), Y3
+	VMOVUPS      (DX)(R11*8), Y3
 	VMULPD       Y1, Y3, Y3
-	VPMOVZXBQ    (R8)(R9*1), Y4
+	VPMOVZXBQ    (R10)(R11*1), Y4
 	VPCMPGTQ     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	VMOVUPS      (DI)(R9*8), Y5
-	VMULPD       1536(AX)(R9*8), Y5, Y5
+	VMOVUPS      (DI)(R11*8), Y5
+	VMULPD       1536(AX)(R11*8), Y5, Y5
 	VSUBPD       Y3, Y5, Y3
 	VMULPD       Y2, Y3, Y3
 	VANDPS       Y4, Y3, Y3
-	VMOVUPS      Y3, (BX)(R9*8)
-	VMOVUPS      32(DX)(R9*8), Y3
+	VMOVUPS      Y3, (BX)(R11*8)
+	VMOVUPS      32(DX)(R11*8), Y3
 	VMULPD       Y1, Y3, Y3
-	VPMOVZXBQ    4(R8)(R9*1), Y4
+	VPMOVZXBQ    4(R10)(R11*1), Y4
 	VPCMPGTQ     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	VMOVUPS      32(DI)(R9*8), Y5
-	VMULPD       1568(AX)(R9*8), Y5, Y5
+	VMOVUPS      32(DI)(R11*8), Y5
+	VMULPD       1568(AX)(R11*8), Y5, Y5
 	VSUBPD       Y3, Y5, Y3
 	VMULPD       Y2, Y3, Y3
 	VANDPS       Y4, Y3, Y3
-	VMOVUPS      Y3, 32(BX)(R9*8)
-	VMOVUPS      64(DX)(R9*8), Y3
+	VMOVUPS      Y3, 32(BX)(R11*8)
+	VMOVUPS      64(DX)(R11*8), Y3
 	VMULPD       Y1, Y3, Y3
-	VPMOVZXBQ    8(R8)(R9*1), Y4
+	VPMOVZXBQ    8(R10)(R11*1), Y4
 	VPCMPGTQ     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	VMOVUPS      64(DI)(R9*8), Y5
-	VMULPD       1600(AX)(R9*8), Y5, Y5
+	VMOVUPS      64(DI)(R11*8), Y5
+	VMULPD       1600(AX)(R11*8), Y5, Y5
 	VSUBPD       Y3, Y5, Y3
 	VMULPD       Y2, Y3, Y3
 	VANDPS       Y4, Y3, Y3
-	VMOVUPS      Y3, 64(BX)(R9*8)
-	VMOVUPS      96(DX)(R9*8), Y3
+	VMOVUPS      Y3, 64(BX)(R11*8)
+	VMOVUPS      96(DX)(R11*8), Y3
 	VMULPD       Y1, Y3, Y3
-	VPMOVZXBQ    12(R8)(R9*1), Y4
+	VPMOVZXBQ    12(R10)(R11*1), Y4
 	VPCMPGTQ     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	VMOVUPS      96(DI)(R9*8), Y5
-	VMULPD       1632(AX)(R9*8), Y5, Y5
+	VMOVUPS      96(DI)(R11*8), Y5
+	VMULPD       1632(AX)(R11*8), Y5, Y5
 	VSUBPD       Y3, Y5, Y3
 	VMULPD       Y2, Y3, Y3
 	VANDPS       Y4, Y3, Y3
-	VMOVUPS      Y3, 96(BX)(R9*8)
-	LEAQ         16(R9), R9
-	CMPQ         R9, $+64
+	VMOVUPS      Y3, 96(BX)(R11*8)
+	VMOVUPS      128(DX)(R11*8), Y3
+	VMULPD       Y1, Y3, Y3
+	VPMOVZXBQ    16(R10)(R11*1), Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      128(DI)(R11*8), Y5
+	VMULPD       1664(AX)(R11*8), Y5, Y5
+	VSUBPD       Y3, Y5, Y3
+	VMULPD       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, 128(BX)(R11*8)
+	VMOVUPS      160(DX)(R11*8), Y3
+	VMULPD       Y1, Y3, Y3
+	VPMOVZXBQ    20(R10)(R11*1), Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      160(DI)(R11*8), Y5
+	VMULPD       1696(AX)(R11*8), Y5, Y5
+	VSUBPD       Y3, Y5, Y3
+	VMULPD       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, 160(BX)(R11*8)
+	VMOVUPS      192(DX)(R11*8), Y3
+	VMULPD       Y1, Y3, Y3
+	VPMOVZXBQ    24(R10)(R11*1), Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      192(DI)(R11*8), Y5
+	VMULPD       1728(AX)(R11*8), Y5, Y5
+	VSUBPD       Y3, Y5, Y3
+	VMULPD       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, 192(BX)(R11*8)
+	VMOVUPS      224(DX)(R11*8), Y3
+	VMULPD       Y1, Y3, Y3
+	VPMOVZXBQ    28(R10)(R11*1), Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      224(DI)(R11*8), Y5
+	VMULPD       1760(AX)(R11*8), Y5, Y5
+	VSUBPD       Y3, Y5, Y3
+	VMULPD       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, 224(BX)(R11*8)
+	LEAQ         32(R11), R11
+	CMPQ         R11, $+64
 	JLT          loop73
 
 done72:
 	LEAQ 512(DI), DI
-	MOVQ stride+176(FP), R8
 	LEAQ (BX)(R8*8), BX
-	MOVQ stride+176(FP), R8
 	LEAQ (DX)(R8*8), DX
 	LEAQ 1(SI), SI
-	MOVQ classes+168(FP), R8
-	CMPQ SI, R8
-	JLT  loop71
+	CMPQ DI, R9
+	JCS  loop71
 	JMP  done69
 
 done70:
@@ -8116,18 +8388,22 @@ loop75:
 	LEAQ (R8)(CX*8), R8
 	MOVQ $+0, R9
 	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x06, R12
+	LEAQ (R10)(R12*8), R12
 
 loop76:
-	MOVQ         weights_base+120(FP), R11
-	VBROADCASTSD (R11)(R9*8), Y1
-	MOVQ         scale+184(FP), R11
-	VMOVQ        R11, X2
+	MOVQ         weights_base+120(FP), R13
+	VBROADCASTSD (R13)(R9*8), Y1
+	MOVQ         scale+184(FP), R13
+	VMOVQ        R13, X2
 	VPBROADCASTQ X2, Y2
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (R11)(CX*1), R11
+	MOVQ         ignored_base+96(FP), R13
+	LEAQ         (R13)(CX*1), R13
 	VMOVUPS      (DI)(DX*8), Y3
 	VMULPD       Y1, Y3, Y3
-	VPMOVZXBQ    (R11)(DX*1), Y4
+	VPMOVZXBQ    (R13)(DX*1), Y4
 	VPCMPGTQ     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
@@ -8139,7 +8415,7 @@ loop76:
 	VMOVUPS      Y3, (R8)(DX*8)
 	VMOVUPS      32(DI)(DX*8), Y3
 	VMULPD       Y1, Y3, Y3
-	VPMOVZXBQ    4(R11)(DX*1), Y4
+	VPMOVZXBQ    4(R13)(DX*1), Y4
 	VPCMPGTQ     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
@@ -8151,7 +8427,7 @@ loop76:
 	VMOVUPS      Y3, 32(R8)(DX*8)
 	VMOVUPS      64(DI)(DX*8), Y3
 	VMULPD       Y1, Y3, Y3
-	VPMOVZXBQ    8(R11)(DX*1), Y4
+	VPMOVZXBQ    8(R13)(DX*1), Y4
 	VPCMPGTQ     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
@@ -8163,7 +8439,7 @@ loop76:
 	VMOVUPS      Y3, 64(R8)(DX*8)
 	VMOVUPS      96(DI)(DX*8), Y3
 	VMULPD       Y1, Y3, Y1
-	VPMOVZXBQ    12(R11)(DX*1), Y3
+	VPMOVZXBQ    12(R13)(DX*1), Y3
 	VPCMPGTQ     Y0, Y3, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
@@ -8174,14 +8450,11 @@ loop76:
 	VANDPS       Y3, Y1, Y1
 	VMOVUPS      Y1, 96(R8)(DX*8)
 	LEAQ         512(R10), R10
-	MOVQ         stride+176(FP), R11
 	LEAQ         (R8)(R11*8), R8
-	MOVQ         stride+176(FP), R11
 	LEAQ         (DI)(R11*8), DI
 	LEAQ         1(R9), R9
-	MOVQ         classes+168(FP), R11
-	CMPQ         R9, R11
-	JLT          loop76
+	CMPQ         R10, R12
+	JCS          loop76
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
 	JLE          loop75
@@ -8198,18 +8471,22 @@ loop78:
 	LEAQ (R8)(CX*8), R8
 	MOVQ $+0, R9
 	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x06, R12
+	LEAQ (R10)(R12*8), R12
 
 loop79:
-	MOVQ         weights_base+120(FP), R11
-	VBROADCASTSD (R11)(R9*8), Y1
-	MOVQ         scale+184(FP), R11
-	VMOVQ        R11, X2
+	MOVQ         weights_base+120(FP), R13
+	VBROADCASTSD (R13)(R9*8), Y1
+	MOVQ         scale+184(FP), R13
+	VMOVQ        R13, X2
 	VPBROADCASTQ X2, Y2
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (R11)(CX*1), R11
+	MOVQ         ignored_base+96(FP), R13
+	LEAQ         (R13)(CX*1), R13
 	VMOVUPS      (DI)(DX*8), Y3
 	VMULPD       Y1, Y3, Y3
-	VPMOVZXBQ    (R11)(DX*1), Y4
+	VPMOVZXBQ    (R13)(DX*1), Y4
 	VPCMPGTQ     Y0, Y4, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
@@ -8221,7 +8498,7 @@ loop79:
 	VMOVUPS      Y3, (R8)(DX*8)
 	VMOVUPS      32(DI)(DX*8), Y3
 	VMULPD       Y1, Y3, Y1
-	VPMOVZXBQ    4(R11)(DX*1), Y3
+	VPMOVZXBQ    4(R13)(DX*1), Y3
 	VPCMPGTQ     Y0, Y3, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
@@ -8232,14 +8509,11 @@ loop79:
 	VANDPS       Y3, Y1, Y1
 	VMOVUPS      Y1, 32(R8)(DX*8)
 	LEAQ         512(R10), R10
-	MOVQ         stride+176(FP), R11
 	LEAQ         (R8)(R11*8), R8
-	MOVQ         stride+176(FP), R11
 	LEAQ         (DI)(R11*8), DI
 	LEAQ         1(R9), R9
-	MOVQ         classes+168(FP), R11
-	CMPQ         R9, R11
-	JLT          loop79
+	CMPQ         R10, R12
+	JCS          loop79
 	LEAQ         8(DX), DX
 	CMPQ         DX, SI
 	JLE          loop78
@@ -8256,18 +8530,22 @@ loop81:
 	LEAQ (R8)(CX*8), R8
 	MOVQ $+0, R9
 	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x06, R12
+	LEAQ (R10)(R12*8), R12
 
 loop82:
-	MOVQ         weights_base+120(FP), R11
-	VBROADCASTSD (R11)(R9*8), Y1
-	MOVQ         scale+184(FP), R11
-	VMOVQ        R11, X2
+	MOVQ         weights_base+120(FP), R13
+	VBROADCASTSD (R13)(R9*8), Y1
+	MOVQ         scale+184(FP), R13
+	VMOVQ        R13, X2
 	VPBROADCASTQ X2, Y2
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (R11)(CX*1), R11
+	MOVQ         ignored_base+96(FP), R13
+	LEAQ         (R13)(CX*1), R13
 	VMOVUPS      (DI)(DX*8), Y3
 	VMULPD       Y1, Y3, Y1
-	VPMOVZXBQ    (R11)(DX*1), Y3
+	VPMOVZXBQ    (R13)(DX*1), Y3
 	VPCMPGTQ     Y0, Y3, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
@@ -8278,14 +8556,11 @@ loop82:
 	VANDPS       Y3, Y1, Y1
 	VMOVUPS      Y1, (R8)(DX*8)
 	LEAQ         512(R10), R10
-	MOVQ         stride+176(FP), R11
 	LEAQ         (R8)(R11*8), R8
-	MOVQ         stride+176(FP), R11
 	LEAQ         (DI)(R11*8), DI
 	LEAQ         1(R9), R9
-	MOVQ         classes+168(FP), R11
-	CMPQ         R9, R11
-	JLT          loop82
+	CMPQ         R10, R12
+	JCS          loop82
 	LEAQ         4(DX), DX
 	CMPQ         DX, SI
 	JLE          loop81
@@ -8303,33 +8578,37 @@ done80:
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         $+0, R8
 	MOVQ         work_base+144(FP), R9
+	MOVQ         stride+176(FP), R10
+	MOVQ         classes+168(FP), R11
+	SHLQ         $0x06, R11
+	LEAQ         (R9)(R11*8), R11
 
 loop84:
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSD (R10)(R8*8), Y2
-	MOVQ         scale+184(FP), R10
-	VMOVQ        R10, X3
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSD (R12)(R8*8), Y2
+	MOVQ         scale+184(FP), R12
+	VMOVQ        R12, X3
 	VPBROADCASTQ X3, Y3
-	MOVQ         ignored_base+96(FP), R10
-	LEAQ         (R10)(CX*1), R10
+	MOVQ         ignored_base+96(FP), R12
+	LEAQ         (R12)(CX*1), R12
 	VMASKMOVPD   (SI)(DX*8), Y1, Y4
 	VMULPD       Y2, Y4, Y2
 	VMOVAPS      Y0, Y4
-	LEAQ         (R10)(DX*1), R10
+	LEAQ         (R12)(DX*1), R12
 	TESTQ        $+1, BX
 	JEQ          done85
-	MOVQ         BX, R11
-	ANDQ         $-2, R11
-	MOVBQZX      (R10)(R11*1), R11
-	VMOVD        R11, X4
+	MOVQ         BX, R13
+	ANDQ         $-2, R13
+	MOVBQZX      (R12)(R13*1), R13
+	VMOVD        R13, X4
 
 done85:
 	TESTQ   $+2, BX
 	JEQ     done86
-	MOVQ    BX, R11
-	ANDQ    $-4, R11
-	MOVWQZX (R10)(R11*1), R10
-	VMOVD   R10, X5
+	MOVQ    BX, R13
+	ANDQ    $-4, R13
+	MOVWQZX (R12)(R13*1), R12
+	VMOVD   R12, X5
 	VPSLLDQ $0x02, X4, X4
 	VORPS   Y4, Y5, Y4
 
@@ -8343,28 +8622,25 @@ done86:
 	VSUBPD       Y2, Y5, Y2
 	VMULPD       Y3, Y2, Y2
 	VANDPS       Y4, Y2, Y2
-	LEAQ         (DI)(DX*8), R10
+	LEAQ         (DI)(DX*8), R12
 	TESTQ        $+2, BX
 	JEQ          done87
-	VMOVUPS      X2, (R10)
+	VMOVUPS      X2, (R12)
 	VEXTRACTI128 $0x01, Y2, X2
-	LEAQ         16(R10), R10
+	LEAQ         16(R12), R12
 
 done87:
 	TESTQ $+1, BX
 	JEQ   done88
-	VMOVQ X2, (R10)
+	VMOVQ X2, (R12)
 
 done88:
 	LEAQ 512(R9), R9
-	MOVQ stride+176(FP), R10
 	LEAQ (DI)(R10*8), DI
-	MOVQ stride+176(FP), R10
 	LEAQ (SI)(R10*8), SI
 	LEAQ 1(R8), R8
-	MOVQ classes+168(FP), R10
-	CMPQ R8, R10
-	JLT  loop84
+	CMPQ R9, R11
+	JCS  loop84
 
 done83:
 done69:
@@ -9376,6 +9652,12 @@ GLOBL const_4b00007f<>(SB), RODATA|NOPTR, $4
 
 DATA const_4b40007f<>+0(SB)/4, $0x4b40007f
 GLOBL const_4b40007f<>(SB), RODATA|NOPTR, $4
+
+DATA const_80000000<>+0(SB)/4, $0x80000000
+GLOBL const_80000000<>(SB), RODATA|NOPTR, $4
+
+DATA const_8000000000000000<>+0(SB)/8, $0x8000000000000000
+GLOBL const_8000000000000000<>(SB), RODATA|NOPTR, $8
 
 DATA const_baaddc95<>+0(SB)/4, $0xbaaddc95
 GLOBL const_baaddc95<>(SB), RODATA|NOPTR, $4

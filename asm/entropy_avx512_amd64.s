@@ -7,7 +7,7 @@
 
 // func CrossEntropyPlanesF32AVX512(terms []float32, grad []float32, logits []float32, labels []int32, weights []float32, work []float32, classes int, stride int, scale float32, stream bool)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
-TEXT ·CrossEntropyPlanesF32AVX512(SB), $2112-165
+TEXT ·CrossEntropyPlanesF32AVX512(SB), $2624-165
 	NO_LOCAL_POINTERS
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
@@ -16,18 +16,18 @@ TEXT ·CrossEntropyPlanesF32AVX512(SB), $2112-165
 	CMPQ         DX, $+0
 	JEQ          done1
 	VXORPS       X0, X0, X0
-	VBROADCASTSS const_ffffffff<>+0(SB), Z1
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z2
-	VBROADCASTSS const_3f800000<>+0(SB), Z3
-	VBROADCASTSS const_bf317215<>+0(SB), Z4
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z5
-	VBROADCASTSS const_4b40007f<>+0(SB), Z6
-	VBROADCASTSS const_baaddc95<>+0(SB), Z7
-	VBROADCASTSS const_bd635bad<>+0(SB), Z8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z9
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z10
-	VBROADCASTSS const_00000001<>+0(SB), Z11
-	VBROADCASTSS const_4b000000<>+0(SB), Z12
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z1
+	VBROADCASTSS const_3f800000<>+0(SB), Z2
+	VBROADCASTSS const_bf317215<>+0(SB), Z3
+	VBROADCASTSS const_c2b00f34<>+0(SB), Z4
+	VBROADCASTSS const_4b40007f<>+0(SB), Z5
+	VBROADCASTSS const_baaddc95<>+0(SB), Z6
+	VBROADCASTSS const_bd635bad<>+0(SB), Z7
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Z8
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Z9
+	VBROADCASTSS const_00000001<>+0(SB), Z10
+	VBROADCASTSS const_4b000000<>+0(SB), Z11
+	VBROADCASTSS const_80000000<>+0(SB), Z12
 	VBROADCASTSS const_3f317200<>+0(SB), Z13
 	VBROADCASTSS const_004afb0d<>+0(SB), Z14
 	VBROADCASTSS const_be800213<>+0(SB), Z15
@@ -72,38 +72,38 @@ loop4:
 	VMOVAPS      Z0, Z30
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*4), DI
-	MOVQ         $+0, R8
-	MOVQ         work_base+120(FP), R9
+	MOVQ         work_base+120(FP), R8
+	MOVQ         stride+152(FP), R9
+	MOVQ         classes+144(FP), R10
+	SHLQ         $0x07, R10
+	LEAQ         (R8)(R10*4), R10
 
 loop5:
 	VPCMPD    $0x00, Z30, Z26, K1
 	VMOVUPS   (DI)(DX*4), Z31
-	VMOVUPS   Z31, (R9)(DX*4)
+	VMOVUPS   Z31, (R8)(DX*4)
 	VMAXPS    Z31, Z18, Z18
 	VPBLENDMD Z31, Z22, K1, Z22
 	VPCMPD    $0x00, Z30, Z27, K1
 	VMOVUPS   64(DI)(DX*4), Z31
-	VMOVUPS   Z31, 64(R9)(DX*4)
+	VMOVUPS   Z31, 64(R8)(DX*4)
 	VMAXPS    Z31, Z19, Z19
 	VPBLENDMD Z31, Z23, K1, Z23
 	VPCMPD    $0x00, Z30, Z28, K1
 	VMOVUPS   128(DI)(DX*4), Z31
-	VMOVUPS   Z31, 128(R9)(DX*4)
+	VMOVUPS   Z31, 128(R8)(DX*4)
 	VMAXPS    Z31, Z20, Z20
 	VPBLENDMD Z31, Z24, K1, Z24
 	VPCMPD    $0x00, Z30, Z29, K1
 	VMOVUPS   192(DI)(DX*4), Z31
-	VMOVUPS   Z31, 192(R9)(DX*4)
+	VMOVUPS   Z31, 192(R8)(DX*4)
 	VMAXPS    Z31, Z21, Z21
 	VPBLENDMD Z31, Z25, K1, Z25
-	VPADDD    Z11, Z30, Z30
-	LEAQ      512(R9), R9
-	MOVQ      stride+152(FP), R10
-	LEAQ      (DI)(R10*4), DI
-	LEAQ      1(R8), R8
-	MOVQ      classes+144(FP), R10
+	VPADDD    Z10, Z30, Z30
+	LEAQ      512(R8), R8
+	LEAQ      (DI)(R9*4), DI
 	CMPQ      R8, R10
-	JLT       loop5
+	JCS       loop5
 	VMOVUPS   Z18, (AX)(DX*4)
 	VSUBPS    Z22, Z18, Z18
 	VMOVUPS   Z18, 512(AX)(DX*4)
@@ -139,70 +139,73 @@ done6:
 	LEAQ    (R8)(CX*4), R8
 
 done7:
-	MOVQ $+0, R9
-	MOVQ work_base+120(FP), R10
+	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x07, R11
+	LEAQ (R9)(R11*4), R11
 
 loop8:
 	PREFETCHT0   512(DI)(DX*4)
 	PREFETCHT0   (R8)(DX*4)
-	VMOVUPS      (R10)(DX*4), Z18
+	VMOVUPS      (R9)(DX*4), Z18
 	PREFETCHT0   576(DI)(DX*4)
 	PREFETCHT0   64(R8)(DX*4)
-	VMOVUPS      64(R10)(DX*4), Z19
+	VMOVUPS      64(R9)(DX*4), Z19
 	PREFETCHT0   640(DI)(DX*4)
 	PREFETCHT0   128(R8)(DX*4)
-	VMOVUPS      128(R10)(DX*4), Z20
+	VMOVUPS      128(R9)(DX*4), Z20
 	PREFETCHT0   704(DI)(DX*4)
 	PREFETCHT0   192(R8)(DX*4)
-	VMOVUPS      192(R10)(DX*4), Z21
+	VMOVUPS      192(R9)(DX*4), Z21
 	VSUBPS       (AX)(DX*4), Z18, Z18
 	VSUBPS       64(AX)(DX*4), Z19, Z19
 	VSUBPS       128(AX)(DX*4), Z20, Z20
 	VSUBPS       192(AX)(DX*4), Z21, Z21
-	VMAXPS       Z18, Z5, Z18
-	VMAXPS       Z19, Z5, Z19
-	VMAXPS       Z20, Z5, Z20
-	VMAXPS       Z21, Z5, Z21
-	VMOVAPS      Z6, Z22
-	VFMADD231PS  Z2, Z18, Z22
-	VMOVAPS      Z6, Z23
-	VFMADD231PS  Z2, Z19, Z23
-	VMOVAPS      Z6, Z24
-	VFMADD231PS  Z2, Z20, Z24
-	VMOVAPS      Z6, Z25
-	VFMADD231PS  Z2, Z21, Z25
-	VSUBPS       Z6, Z22, Z26
-	VSUBPS       Z6, Z23, Z27
-	VSUBPS       Z6, Z24, Z28
-	VSUBPS       Z6, Z25, Z29
-	VFNMADD231PS Z2, Z18, Z26
-	VFNMADD231PS Z2, Z19, Z27
-	VFNMADD231PS Z2, Z20, Z28
-	VFNMADD231PS Z2, Z21, Z29
-	VMOVAPS      Z7, Z18
-	VFMADD213PS  Z9, Z26, Z18
-	VMOVAPS      Z7, Z19
-	VFMADD213PS  Z9, Z27, Z19
-	VMOVAPS      Z7, Z20
-	VFMADD213PS  Z9, Z28, Z20
-	VMOVAPS      Z7, Z21
-	VFMADD213PS  Z9, Z29, Z21
+	VMAXPS       Z18, Z4, Z18
+	VMAXPS       Z19, Z4, Z19
+	VMAXPS       Z20, Z4, Z20
+	VMAXPS       Z21, Z4, Z21
+	VMOVAPS      Z5, Z22
+	VFMADD231PS  Z1, Z18, Z22
+	VMOVAPS      Z5, Z23
+	VFMADD231PS  Z1, Z19, Z23
+	VMOVAPS      Z5, Z24
+	VFMADD231PS  Z1, Z20, Z24
+	VMOVAPS      Z5, Z25
+	VFMADD231PS  Z1, Z21, Z25
+	VSUBPS       Z5, Z22, Z26
+	VSUBPS       Z5, Z23, Z27
+	VSUBPS       Z5, Z24, Z28
+	VSUBPS       Z5, Z25, Z29
+	VFNMADD231PS Z1, Z18, Z26
+	VFNMADD231PS Z1, Z19, Z27
+	VFNMADD231PS Z1, Z20, Z28
+	VFNMADD231PS Z1, Z21, Z29
+	VMOVAPS      Z6, Z18
 	VFMADD213PS  Z8, Z26, Z18
+	VMOVAPS      Z6, Z19
 	VFMADD213PS  Z8, Z27, Z19
+	VMOVAPS      Z6, Z20
 	VFMADD213PS  Z8, Z28, Z20
+	VMOVAPS      Z6, Z21
 	VFMADD213PS  Z8, Z29, Z21
-	VFMADD213PS  Z10, Z26, Z18
-	VFMADD213PS  Z10, Z27, Z19
-	VFMADD213PS  Z10, Z28, Z20
-	VFMADD213PS  Z10, Z29, Z21
-	VFMADD213PS  Z4, Z26, Z18
-	VFMADD213PS  Z4, Z27, Z19
-	VFMADD213PS  Z4, Z28, Z20
-	VFMADD213PS  Z4, Z29, Z21
+	VFMADD213PS  Z7, Z26, Z18
+	VFMADD213PS  Z7, Z27, Z19
+	VFMADD213PS  Z7, Z28, Z20
+	VFMADD213PS  Z7, Z29, Z21
+	VFMADD213PS  Z9, Z26, Z18
+	VFMADD213PS  Z9, Z27, Z19
+	VFMADD213PS  Z9, Z28, Z20
+	VFMADD213PS  Z9, Z29, Z21
 	VFMADD213PS  Z3, Z26, Z18
 	VFMADD213PS  Z3, Z27, Z19
 	VFMADD213PS  Z3, Z28, Z20
 	VFMADD213PS  Z3, Z29, Z21
+	VFMADD213PS  Z2, Z26, Z18
+	VFMADD213PS  Z2, Z27, Z19
+	VFMADD213PS  Z2, Z28, Z20
+	VFMADD213PS  Z2, Z29, Z21
 	VPSLLD       $0x17, Z22, Z22
 	VPSLLD       $0x17, Z23, Z23
 	VPSLLD       $0x17, Z24, Z24
@@ -211,19 +214,15 @@ loop8:
 	VMULPS       Z23, Z19, Z19
 	VMULPS       Z24, Z20, Z20
 	VMULPS       Z25, Z21, Z21
-	VMOVUPS      Z18, (R10)(DX*4)
-	VMOVUPS      Z19, 64(R10)(DX*4)
-	VMOVUPS      Z20, 128(R10)(DX*4)
-	VMOVUPS      Z21, 192(R10)(DX*4)
-	LEAQ         512(R10), R10
-	MOVQ         stride+152(FP), R11
-	LEAQ         (R8)(R11*4), R8
-	MOVQ         stride+152(FP), R11
-	LEAQ         (DI)(R11*4), DI
-	LEAQ         1(R9), R9
-	MOVQ         classes+144(FP), R11
+	VMOVUPS      Z18, (R9)(DX*4)
+	VMOVUPS      Z19, 64(R9)(DX*4)
+	VMOVUPS      Z20, 128(R9)(DX*4)
+	VMOVUPS      Z21, 192(R9)(DX*4)
+	LEAQ         512(R9), R9
+	LEAQ         (R8)(R10*4), R8
+	LEAQ         (DI)(R10*4), DI
 	CMPQ         R9, R11
-	JLT          loop8
+	JCS          loop8
 	VMOVAPS      Z0, Z18
 	VMOVAPS      Z0, Z19
 	VMOVAPS      Z0, Z20
@@ -245,8 +244,8 @@ loop10:
 	VMOVAPS Z0, Z29
 	MOVQ    classes+144(FP), R10
 	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
 	CMOVQLT R10, R11
 
 loop11:
@@ -278,7 +277,7 @@ loop11:
 	VSUBPS  Z24, Z26, Z24
 	VSUBPS  Z25, Z24, Z25
 	VMOVAPS Z26, Z24
-	LEAQ    8(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R9, R8
 	JLT     loop10
 
@@ -290,10 +289,10 @@ done9:
 	VANDPS        Z25, Z23, Z25
 	VPADDD        Z21, Z25, Z21
 	VPSRLD        $0x17, Z23, Z23
-	VORPS         Z12, Z23, Z23
+	VORPS         Z11, Z23, Z23
 	VBROADCASTSS  const_4b00007f<>+0(SB), Z25
 	VSUBPS        Z25, Z23, Z23
-	VSUBPS        Z3, Z21, Z21
+	VSUBPS        Z2, Z21, Z21
 	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z25
 	VMULPS        Z25, Z23, Z25
 	VMULPS        Z21, Z21, Z26
@@ -319,7 +318,7 @@ done9:
 	VADDPS        512(AX)(DX*4), Z21, Z19
 	MOVQ          labels_base+72(FP), R8
 	VMOVUPS       (R8)(DI*4), Z21
-	VMOVAPS       Z3, Z23
+	VMOVAPS       Z2, Z23
 	MOVQ          weights_len+104(FP), R8
 	CMPQ          R8, $+0
 	JEQ           done12
@@ -390,7 +389,8 @@ done9:
 	VINSERTI32X4  $0x03, X23, Z25, Z23
 
 done12:
-	VPCMPD        $0x06, Z1, Z21, K1
+	VBROADCASTSS  const_ffffffff<>+0(SB), Z25
+	VPCMPD        $0x06, Z25, Z21, K1
 	MOVQ          terms_base+0(FP), R8
 	VMULPS        Z23, Z19, Z19
 	VPBLENDMD     Z19, Z0, K1, Z19
@@ -400,7 +400,10 @@ done12:
 	VMULPS        Z19, Z23, Z19
 	VDIVPS        Z18, Z19, Z18
 	VMOVUPS       Z18, 1024(AX)(DX*4)
-	VMOVUPS       Z19, 1536(AX)(DX*4)
+	VXORPS        Z12, Z19, Z18
+	VMOVUPS       Z18, 1536(AX)(DX*4)
+	VPMOVM2D      K1, Z18
+	VMOVUPS       Z18, 2048(AX)(DX*4)
 	LEAQ          16(DX), DI
 	LEAQ          (CX)(DI*1), DI
 	VBROADCASTSS  const_3f3504f3<>+0(SB), Z19
@@ -409,10 +412,10 @@ done12:
 	VANDPS        Z23, Z21, Z23
 	VPADDD        Z19, Z23, Z19
 	VPSRLD        $0x17, Z21, Z21
-	VORPS         Z12, Z21, Z21
+	VORPS         Z11, Z21, Z21
 	VBROADCASTSS  const_4b00007f<>+0(SB), Z23
 	VSUBPS        Z23, Z21, Z21
-	VSUBPS        Z3, Z19, Z19
+	VSUBPS        Z2, Z19, Z19
 	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z23
 	VMULPS        Z23, Z21, Z23
 	VMULPS        Z19, Z19, Z25
@@ -438,7 +441,7 @@ done12:
 	VADDPS        576(AX)(DX*4), Z19, Z18
 	MOVQ          labels_base+72(FP), R8
 	VMOVUPS       (R8)(DI*4), Z19
-	VMOVAPS       Z3, Z21
+	VMOVAPS       Z2, Z21
 	MOVQ          weights_len+104(FP), R8
 	CMPQ          R8, $+0
 	JEQ           done13
@@ -509,7 +512,8 @@ done12:
 	VINSERTI32X4  $0x03, X21, Z23, Z21
 
 done13:
-	VPCMPD        $0x06, Z1, Z19, K1
+	VBROADCASTSS  const_ffffffff<>+0(SB), Z23
+	VPCMPD        $0x06, Z23, Z19, K1
 	MOVQ          terms_base+0(FP), R8
 	VMULPS        Z21, Z18, Z18
 	VPBLENDMD     Z18, Z0, K1, Z18
@@ -519,7 +523,10 @@ done13:
 	VMULPS        Z18, Z21, Z18
 	VDIVPS        Z20, Z18, Z19
 	VMOVUPS       Z19, 1088(AX)(DX*4)
+	VXORPS        Z12, Z18, Z18
 	VMOVUPS       Z18, 1600(AX)(DX*4)
+	VPMOVM2D      K1, Z18
+	VMOVUPS       Z18, 2112(AX)(DX*4)
 	LEAQ          32(DX), DI
 	LEAQ          (CX)(DI*1), DI
 	VBROADCASTSS  const_3f3504f3<>+0(SB), Z19
@@ -528,10 +535,10 @@ done13:
 	VANDPS        Z21, Z20, Z21
 	VPADDD        Z19, Z21, Z19
 	VPSRLD        $0x17, Z20, Z20
-	VORPS         Z12, Z20, Z20
+	VORPS         Z11, Z20, Z20
 	VBROADCASTSS  const_4b00007f<>+0(SB), Z21
 	VSUBPS        Z21, Z20, Z20
-	VSUBPS        Z3, Z19, Z19
+	VSUBPS        Z2, Z19, Z19
 	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z21
 	VMULPS        Z21, Z20, Z21
 	VMULPS        Z19, Z19, Z23
@@ -557,7 +564,7 @@ done13:
 	VADDPS        640(AX)(DX*4), Z19, Z18
 	MOVQ          labels_base+72(FP), R8
 	VMOVUPS       (R8)(DI*4), Z19
-	VMOVAPS       Z3, Z20
+	VMOVAPS       Z2, Z20
 	MOVQ          weights_len+104(FP), R8
 	CMPQ          R8, $+0
 	JEQ           done14
@@ -628,7 +635,8 @@ done13:
 	VINSERTI32X4  $0x03, X20, Z21, Z20
 
 done14:
-	VPCMPD        $0x06, Z1, Z19, K1
+	VBROADCASTSS  const_ffffffff<>+0(SB), Z21
+	VPCMPD        $0x06, Z21, Z19, K1
 	MOVQ          terms_base+0(FP), R8
 	VMULPS        Z20, Z18, Z18
 	VPBLENDMD     Z18, Z0, K1, Z18
@@ -638,7 +646,10 @@ done14:
 	VMULPS        Z18, Z20, Z18
 	VDIVPS        Z22, Z18, Z19
 	VMOVUPS       Z19, 1152(AX)(DX*4)
+	VXORPS        Z12, Z18, Z18
 	VMOVUPS       Z18, 1664(AX)(DX*4)
+	VPMOVM2D      K1, Z18
+	VMOVUPS       Z18, 2176(AX)(DX*4)
 	LEAQ          48(DX), DI
 	LEAQ          (CX)(DI*1), DI
 	VBROADCASTSS  const_3f3504f3<>+0(SB), Z19
@@ -647,10 +658,10 @@ done14:
 	VANDPS        Z21, Z20, Z21
 	VPADDD        Z19, Z21, Z19
 	VPSRLD        $0x17, Z20, Z20
-	VORPS         Z12, Z20, Z20
+	VORPS         Z11, Z20, Z20
 	VBROADCASTSS  const_4b00007f<>+0(SB), Z21
 	VSUBPS        Z21, Z20, Z20
-	VSUBPS        Z3, Z19, Z19
+	VSUBPS        Z2, Z19, Z19
 	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z21
 	VMULPS        Z21, Z20, Z21
 	VMULPS        Z19, Z19, Z22
@@ -676,7 +687,7 @@ done14:
 	VADDPS        704(AX)(DX*4), Z19, Z18
 	MOVQ          labels_base+72(FP), R8
 	VMOVUPS       (R8)(DI*4), Z19
-	VMOVAPS       Z3, Z20
+	VMOVAPS       Z2, Z20
 	MOVQ          weights_len+104(FP), R8
 	CMPQ          R8, $+0
 	JEQ           done15
@@ -747,7 +758,8 @@ done14:
 	VINSERTI32X4  $0x03, X20, Z21, Z20
 
 done15:
-	VPCMPD       $0x06, Z1, Z19, K1
+	VBROADCASTSS const_ffffffff<>+0(SB), Z21
+	VPCMPD       $0x06, Z21, Z19, K1
 	MOVQ         terms_base+0(FP), R8
 	VMULPS       Z20, Z18, Z18
 	VPBLENDMD    Z18, Z0, K1, Z18
@@ -757,7 +769,10 @@ done15:
 	VMULPS       Z18, Z20, Z18
 	VDIVPS       Z24, Z18, Z19
 	VMOVUPS      Z19, 1216(AX)(DX*4)
+	VXORPS       Z12, Z18, Z18
 	VMOVUPS      Z18, 1728(AX)(DX*4)
+	VPMOVM2D     K1, Z18
+	VMOVUPS      Z18, 2240(AX)(DX*4)
 	LEAQ         64(DX), DX
 	CMPQ         DX, SI
 	JLE          loop4
@@ -782,28 +797,28 @@ loop17:
 	VMOVAPS      Z0, Z24
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*4), DI
-	MOVQ         $+0, R8
-	MOVQ         work_base+120(FP), R9
+	MOVQ         work_base+120(FP), R8
+	MOVQ         stride+152(FP), R9
+	MOVQ         classes+144(FP), R10
+	SHLQ         $0x07, R10
+	LEAQ         (R8)(R10*4), R10
 
 loop18:
 	VPCMPD    $0x00, Z24, Z22, K1
 	VMOVUPS   (DI)(DX*4), Z25
-	VMOVUPS   Z25, (R9)(DX*4)
+	VMOVUPS   Z25, (R8)(DX*4)
 	VMAXPS    Z25, Z18, Z18
 	VPBLENDMD Z25, Z20, K1, Z20
 	VPCMPD    $0x00, Z24, Z23, K1
 	VMOVUPS   64(DI)(DX*4), Z25
-	VMOVUPS   Z25, 64(R9)(DX*4)
+	VMOVUPS   Z25, 64(R8)(DX*4)
 	VMAXPS    Z25, Z19, Z19
 	VPBLENDMD Z25, Z21, K1, Z21
-	VPADDD    Z11, Z24, Z24
-	LEAQ      512(R9), R9
-	MOVQ      stride+152(FP), R10
-	LEAQ      (DI)(R10*4), DI
-	LEAQ      1(R8), R8
-	MOVQ      classes+144(FP), R10
+	VPADDD    Z10, Z24, Z24
+	LEAQ      512(R8), R8
+	LEAQ      (DI)(R9*4), DI
 	CMPQ      R8, R10
-	JLT       loop18
+	JCS       loop18
 	VMOVUPS   Z18, (AX)(DX*4)
 	VSUBPS    Z20, Z18, Z18
 	VMOVUPS   Z18, 512(AX)(DX*4)
@@ -833,55 +848,54 @@ done19:
 	LEAQ    (R8)(CX*4), R8
 
 done20:
-	MOVQ $+0, R9
-	MOVQ work_base+120(FP), R10
+	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x07, R11
+	LEAQ (R9)(R11*4), R11
 
 loop21:
 	PREFETCHT0   512(DI)(DX*4)
 	PREFETCHT0   (R8)(DX*4)
-	VMOVUPS      (R10)(DX*4), Z18
+	VMOVUPS      (R9)(DX*4), Z18
 	PREFETCHT0   576(DI)(DX*4)
 	PREFETCHT0   64(R8)(DX*4)
-	VMOVUPS      64(R10)(DX*4), Z19
+	VMOVUPS      64(R9)(DX*4), Z19
 	VSUBPS       (AX)(DX*4), Z18, Z18
 	VSUBPS       64(AX)(DX*4), Z19, Z19
-	VMAXPS       Z18, Z5, Z18
-	VMAXPS       Z19, Z5, Z19
-	VMOVAPS      Z6, Z20
-	VFMADD231PS  Z2, Z18, Z20
-	VMOVAPS      Z6, Z21
-	VFMADD231PS  Z2, Z19, Z21
-	VSUBPS       Z6, Z20, Z22
-	VSUBPS       Z6, Z21, Z23
-	VFNMADD231PS Z2, Z18, Z22
-	VFNMADD231PS Z2, Z19, Z23
-	VMOVAPS      Z7, Z18
-	VFMADD213PS  Z9, Z22, Z18
-	VMOVAPS      Z7, Z19
-	VFMADD213PS  Z9, Z23, Z19
+	VMAXPS       Z18, Z4, Z18
+	VMAXPS       Z19, Z4, Z19
+	VMOVAPS      Z5, Z20
+	VFMADD231PS  Z1, Z18, Z20
+	VMOVAPS      Z5, Z21
+	VFMADD231PS  Z1, Z19, Z21
+	VSUBPS       Z5, Z20, Z22
+	VSUBPS       Z5, Z21, Z23
+	VFNMADD231PS Z1, Z18, Z22
+	VFNMADD231PS Z1, Z19, Z23
+	VMOVAPS      Z6, Z18
 	VFMADD213PS  Z8, Z22, Z18
+	VMOVAPS      Z6, Z19
 	VFMADD213PS  Z8, Z23, Z19
-	VFMADD213PS  Z10, Z22, Z18
-	VFMADD213PS  Z10, Z23, Z19
-	VFMADD213PS  Z4, Z22, Z18
-	VFMADD213PS  Z4, Z23, Z19
+	VFMADD213PS  Z7, Z22, Z18
+	VFMADD213PS  Z7, Z23, Z19
+	VFMADD213PS  Z9, Z22, Z18
+	VFMADD213PS  Z9, Z23, Z19
 	VFMADD213PS  Z3, Z22, Z18
 	VFMADD213PS  Z3, Z23, Z19
+	VFMADD213PS  Z2, Z22, Z18
+	VFMADD213PS  Z2, Z23, Z19
 	VPSLLD       $0x17, Z20, Z20
 	VPSLLD       $0x17, Z21, Z21
 	VMULPS       Z20, Z18, Z18
 	VMULPS       Z21, Z19, Z19
-	VMOVUPS      Z18, (R10)(DX*4)
-	VMOVUPS      Z19, 64(R10)(DX*4)
-	LEAQ         512(R10), R10
-	MOVQ         stride+152(FP), R11
-	LEAQ         (R8)(R11*4), R8
-	MOVQ         stride+152(FP), R11
-	LEAQ         (DI)(R11*4), DI
-	LEAQ         1(R9), R9
-	MOVQ         classes+144(FP), R11
+	VMOVUPS      Z18, (R9)(DX*4)
+	VMOVUPS      Z19, 64(R9)(DX*4)
+	LEAQ         512(R9), R9
+	LEAQ         (R8)(R10*4), R8
+	LEAQ         (DI)(R10*4), DI
 	CMPQ         R9, R11
-	JLT          loop21
+	JCS          loop21
 	VMOVAPS      Z0, Z18
 	VMOVAPS      Z0, Z19
 	VMOVAPS      Z0, Z20
@@ -897,8 +911,8 @@ loop23:
 	VMOVAPS Z0, Z23
 	MOVQ    classes+144(FP), R10
 	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
 	CMOVQLT R10, R11
 
 loop24:
@@ -918,7 +932,7 @@ loop24:
 	VSUBPS  Z20, Z22, Z20
 	VSUBPS  Z21, Z20, Z21
 	VMOVAPS Z22, Z20
-	LEAQ    8(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R9, R8
 	JLT     loop23
 
@@ -930,10 +944,10 @@ done22:
 	VANDPS        Z23, Z22, Z23
 	VPADDD        Z21, Z23, Z21
 	VPSRLD        $0x17, Z22, Z22
-	VORPS         Z12, Z22, Z22
+	VORPS         Z11, Z22, Z22
 	VBROADCASTSS  const_4b00007f<>+0(SB), Z23
 	VSUBPS        Z23, Z22, Z22
-	VSUBPS        Z3, Z21, Z21
+	VSUBPS        Z2, Z21, Z21
 	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z23
 	VMULPS        Z23, Z22, Z23
 	VMULPS        Z21, Z21, Z24
@@ -959,7 +973,7 @@ done22:
 	VADDPS        512(AX)(DX*4), Z21, Z19
 	MOVQ          labels_base+72(FP), R8
 	VMOVUPS       (R8)(DI*4), Z21
-	VMOVAPS       Z3, Z22
+	VMOVAPS       Z2, Z22
 	MOVQ          weights_len+104(FP), R8
 	CMPQ          R8, $+0
 	JEQ           done25
@@ -1030,7 +1044,8 @@ done22:
 	VINSERTI32X4  $0x03, X22, Z23, Z22
 
 done25:
-	VPCMPD        $0x06, Z1, Z21, K1
+	VBROADCASTSS  const_ffffffff<>+0(SB), Z23
+	VPCMPD        $0x06, Z23, Z21, K1
 	MOVQ          terms_base+0(FP), R8
 	VMULPS        Z22, Z19, Z19
 	VPBLENDMD     Z19, Z0, K1, Z19
@@ -1040,7 +1055,10 @@ done25:
 	VMULPS        Z19, Z22, Z19
 	VDIVPS        Z18, Z19, Z18
 	VMOVUPS       Z18, 1024(AX)(DX*4)
-	VMOVUPS       Z19, 1536(AX)(DX*4)
+	VXORPS        Z12, Z19, Z18
+	VMOVUPS       Z18, 1536(AX)(DX*4)
+	VPMOVM2D      K1, Z18
+	VMOVUPS       Z18, 2048(AX)(DX*4)
 	LEAQ          16(DX), DI
 	LEAQ          (CX)(DI*1), DI
 	VBROADCASTSS  const_3f3504f3<>+0(SB), Z19
@@ -1049,10 +1067,10 @@ done25:
 	VANDPS        Z22, Z21, Z22
 	VPADDD        Z19, Z22, Z19
 	VPSRLD        $0x17, Z21, Z21
-	VORPS         Z12, Z21, Z21
+	VORPS         Z11, Z21, Z21
 	VBROADCASTSS  const_4b00007f<>+0(SB), Z22
 	VSUBPS        Z22, Z21, Z21
-	VSUBPS        Z3, Z19, Z19
+	VSUBPS        Z2, Z19, Z19
 	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z22
 	VMULPS        Z22, Z21, Z22
 	VMULPS        Z19, Z19, Z23
@@ -1078,7 +1096,7 @@ done25:
 	VADDPS        576(AX)(DX*4), Z19, Z18
 	MOVQ          labels_base+72(FP), R8
 	VMOVUPS       (R8)(DI*4), Z19
-	VMOVAPS       Z3, Z21
+	VMOVAPS       Z2, Z21
 	MOVQ          weights_len+104(FP), R8
 	CMPQ          R8, $+0
 	JEQ           done26
@@ -1149,7 +1167,8 @@ done25:
 	VINSERTI32X4  $0x03, X21, Z22, Z21
 
 done26:
-	VPCMPD       $0x06, Z1, Z19, K1
+	VBROADCASTSS const_ffffffff<>+0(SB), Z22
+	VPCMPD       $0x06, Z22, Z19, K1
 	MOVQ         terms_base+0(FP), R8
 	VMULPS       Z21, Z18, Z18
 	VPBLENDMD    Z18, Z0, K1, Z18
@@ -1159,7 +1178,10 @@ done26:
 	VMULPS       Z18, Z21, Z18
 	VDIVPS       Z20, Z18, Z19
 	VMOVUPS      Z19, 1088(AX)(DX*4)
+	VXORPS       Z12, Z18, Z18
 	VMOVUPS      Z18, 1600(AX)(DX*4)
+	VPMOVM2D     K1, Z18
+	VMOVUPS      Z18, 2112(AX)(DX*4)
 	LEAQ         32(DX), DX
 	CMPQ         DX, SI
 	JLE          loop17
@@ -1178,23 +1200,23 @@ loop28:
 	VMOVAPS      Z0, Z21
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*4), DI
-	MOVQ         $+0, R8
-	MOVQ         work_base+120(FP), R9
+	MOVQ         work_base+120(FP), R8
+	MOVQ         stride+152(FP), R9
+	MOVQ         classes+144(FP), R10
+	SHLQ         $0x07, R10
+	LEAQ         (R8)(R10*4), R10
 
 loop29:
 	VPCMPD    $0x00, Z21, Z20, K1
 	VMOVUPS   (DI)(DX*4), Z22
-	VMOVUPS   Z22, (R9)(DX*4)
+	VMOVUPS   Z22, (R8)(DX*4)
 	VMAXPS    Z22, Z18, Z18
 	VPBLENDMD Z22, Z19, K1, Z19
-	VPADDD    Z11, Z21, Z21
-	LEAQ      512(R9), R9
-	MOVQ      stride+152(FP), R10
-	LEAQ      (DI)(R10*4), DI
-	LEAQ      1(R8), R8
-	MOVQ      classes+144(FP), R10
+	VPADDD    Z10, Z21, Z21
+	LEAQ      512(R8), R8
+	LEAQ      (DI)(R9*4), DI
 	CMPQ      R8, R10
-	JLT       loop29
+	JCS       loop29
 	VMOVUPS   Z18, (AX)(DX*4)
 	VSUBPS    Z19, Z18, Z18
 	VMOVUPS   Z18, 512(AX)(DX*4)
@@ -1221,37 +1243,36 @@ done30:
 	LEAQ    (R8)(CX*4), R8
 
 done31:
-	MOVQ $+0, R9
-	MOVQ work_base+120(FP), R10
+	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x07, R11
+	LEAQ (R9)(R11*4), R11
 
 loop32:
 	PREFETCHT0   512(DI)(DX*4)
 	PREFETCHT0   (R8)(DX*4)
-	VMOVUPS      (R10)(DX*4), Z18
+	VMOVUPS      (R9)(DX*4), Z18
 	VSUBPS       (AX)(DX*4), Z18, Z18
-	VMAXPS       Z18, Z5, Z18
-	VMOVAPS      Z6, Z19
-	VFMADD231PS  Z2, Z18, Z19
-	VSUBPS       Z6, Z19, Z20
-	VFNMADD231PS Z2, Z18, Z20
-	VMOVAPS      Z7, Z18
-	VFMADD213PS  Z9, Z20, Z18
+	VMAXPS       Z18, Z4, Z18
+	VMOVAPS      Z5, Z19
+	VFMADD231PS  Z1, Z18, Z19
+	VSUBPS       Z5, Z19, Z20
+	VFNMADD231PS Z1, Z18, Z20
+	VMOVAPS      Z6, Z18
 	VFMADD213PS  Z8, Z20, Z18
-	VFMADD213PS  Z10, Z20, Z18
-	VFMADD213PS  Z4, Z20, Z18
+	VFMADD213PS  Z7, Z20, Z18
+	VFMADD213PS  Z9, Z20, Z18
 	VFMADD213PS  Z3, Z20, Z18
+	VFMADD213PS  Z2, Z20, Z18
 	VPSLLD       $0x17, Z19, Z19
 	VMULPS       Z19, Z18, Z18
-	VMOVUPS      Z18, (R10)(DX*4)
-	LEAQ         512(R10), R10
-	MOVQ         stride+152(FP), R11
-	LEAQ         (R8)(R11*4), R8
-	MOVQ         stride+152(FP), R11
-	LEAQ         (DI)(R11*4), DI
-	LEAQ         1(R9), R9
-	MOVQ         classes+144(FP), R11
+	VMOVUPS      Z18, (R9)(DX*4)
+	LEAQ         512(R9), R9
+	LEAQ         (R8)(R10*4), R8
+	LEAQ         (DI)(R10*4), DI
 	CMPQ         R9, R11
-	JLT          loop32
+	JCS          loop32
 	VMOVAPS      Z0, Z18
 	VMOVAPS      Z0, Z19
 	MOVQ         work_base+120(FP), DI
@@ -1264,8 +1285,8 @@ loop34:
 	VMOVAPS Z0, Z20
 	MOVQ    classes+144(FP), R10
 	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
 	CMOVQLT R10, R11
 
 loop35:
@@ -1279,7 +1300,7 @@ loop35:
 	VSUBPS  Z18, Z20, Z18
 	VSUBPS  Z19, Z18, Z19
 	VMOVAPS Z20, Z18
-	LEAQ    8(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R9, R8
 	JLT     loop34
 
@@ -1291,10 +1312,10 @@ done33:
 	VANDPS        Z22, Z21, Z22
 	VPADDD        Z20, Z22, Z20
 	VPSRLD        $0x17, Z21, Z21
-	VORPS         Z12, Z21, Z21
+	VORPS         Z11, Z21, Z21
 	VBROADCASTSS  const_4b00007f<>+0(SB), Z22
 	VSUBPS        Z22, Z21, Z21
-	VSUBPS        Z3, Z20, Z20
+	VSUBPS        Z2, Z20, Z20
 	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z22
 	VMULPS        Z22, Z21, Z22
 	VMULPS        Z20, Z20, Z23
@@ -1320,7 +1341,7 @@ done33:
 	VADDPS        512(AX)(DX*4), Z20, Z19
 	MOVQ          labels_base+72(FP), R8
 	VMOVUPS       (R8)(DI*4), Z20
-	VMOVAPS       Z3, Z21
+	VMOVAPS       Z2, Z21
 	MOVQ          weights_len+104(FP), R8
 	CMPQ          R8, $+0
 	JEQ           done36
@@ -1391,7 +1412,8 @@ done33:
 	VINSERTI32X4  $0x03, X21, Z22, Z21
 
 done36:
-	VPCMPD       $0x06, Z1, Z20, K1
+	VBROADCASTSS const_ffffffff<>+0(SB), Z22
+	VPCMPD       $0x06, Z22, Z20, K1
 	MOVQ         terms_base+0(FP), R8
 	VMULPS       Z21, Z19, Z19
 	VPBLENDMD    Z19, Z0, K1, Z19
@@ -1401,7 +1423,10 @@ done36:
 	VMULPS       Z19, Z21, Z19
 	VDIVPS       Z18, Z19, Z18
 	VMOVUPS      Z18, 1024(AX)(DX*4)
-	VMOVUPS      Z19, 1536(AX)(DX*4)
+	VXORPS       Z12, Z19, Z18
+	VMOVUPS      Z18, 1536(AX)(DX*4)
+	VPMOVM2D     K1, Z18
+	VMOVUPS      Z18, 2048(AX)(DX*4)
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
 	JLE          loop28
@@ -1422,23 +1447,23 @@ done27:
 	VMOVAPS      Z0, Z21
 	MOVQ         logits_base+48(FP), SI
 	LEAQ         (SI)(CX*4), SI
-	MOVQ         $+0, DI
-	MOVQ         work_base+120(FP), R8
+	MOVQ         work_base+120(FP), DI
+	MOVQ         stride+152(FP), R8
+	MOVQ         classes+144(FP), R9
+	SHLQ         $0x07, R9
+	LEAQ         (DI)(R9*4), R9
 
 loop38:
 	VPCMPD      $0x00, Z21, Z20, K2
 	VMOVDQU32.Z (SI)(DX*4), K1, Z22
-	VMOVUPS     Z22, (R8)(DX*4)
+	VMOVUPS     Z22, (DI)(DX*4)
 	VMAXPS      Z22, Z18, Z18
 	VPBLENDMD   Z22, Z19, K2, Z19
-	VPADDD      Z11, Z21, Z21
-	LEAQ        512(R8), R8
-	MOVQ        stride+152(FP), R9
-	LEAQ        (SI)(R9*4), SI
-	LEAQ        1(DI), DI
-	MOVQ        classes+144(FP), R9
+	VPADDD      Z10, Z21, Z21
+	LEAQ        512(DI), DI
+	LEAQ        (SI)(R8*4), SI
 	CMPQ        DI, R9
-	JLT         loop38
+	JCS         loop38
 	VMOVUPS     Z18, (AX)(DX*4)
 	VSUBPS      Z19, Z18, Z18
 	VMOVUPS     Z18, 512(AX)(DX*4)
@@ -1463,34 +1488,34 @@ done39:
 	LEAQ    (SI)(CX*4), SI
 
 done40:
-	MOVQ $+0, DI
-	MOVQ work_base+120(FP), R8
+	MOVQ work_base+120(FP), DI
+	MOVQ stride+152(FP), R8
+	MOVQ classes+144(FP), R9
+	SHLQ $0x07, R9
+	LEAQ (DI)(R9*4), R9
 
 loop41:
 	PREFETCHT0   (SI)(DX*4)
-	VMOVUPS      (R8)(DX*4), Z18
+	VMOVUPS      (DI)(DX*4), Z18
 	VSUBPS       (AX)(DX*4), Z18, Z18
-	VMAXPS       Z18, Z5, Z18
-	VMOVAPS      Z6, Z19
-	VFMADD231PS  Z2, Z18, Z19
-	VSUBPS       Z6, Z19, Z20
-	VFNMADD231PS Z2, Z18, Z20
-	VMOVAPS      Z7, Z18
-	VFMADD213PS  Z9, Z20, Z18
+	VMAXPS       Z18, Z4, Z18
+	VMOVAPS      Z5, Z19
+	VFMADD231PS  Z1, Z18, Z19
+	VSUBPS       Z5, Z19, Z20
+	VFNMADD231PS Z1, Z18, Z20
+	VMOVAPS      Z6, Z18
 	VFMADD213PS  Z8, Z20, Z18
-	VFMADD213PS  Z10, Z20, Z18
-	VFMADD213PS  Z4, Z20, Z18
+	VFMADD213PS  Z7, Z20, Z18
+	VFMADD213PS  Z9, Z20, Z18
 	VFMADD213PS  Z3, Z20, Z18
+	VFMADD213PS  Z2, Z20, Z18
 	VPSLLD       $0x17, Z19, Z19
 	VMULPS       Z19, Z18, Z18
-	VMOVUPS      Z18, (R8)(DX*4)
-	LEAQ         512(R8), R8
-	MOVQ         stride+152(FP), R9
-	LEAQ         (SI)(R9*4), SI
-	LEAQ         1(DI), DI
-	MOVQ         classes+144(FP), R9
+	VMOVUPS      Z18, (DI)(DX*4)
+	LEAQ         512(DI), DI
+	LEAQ         (SI)(R8*4), SI
 	CMPQ         DI, R9
-	JLT          loop41
+	JCS          loop41
 	VMOVAPS      Z0, Z18
 	VMOVAPS      Z0, Z19
 	MOVQ         work_base+120(FP), SI
@@ -1503,8 +1528,8 @@ loop43:
 	VMOVAPS Z0, Z20
 	MOVQ    classes+144(FP), R9
 	SUBQ    R8, R9
-	MOVQ    $+8, R10
-	CMPQ    R9, $+8
+	MOVQ    $+16, R10
+	CMPQ    R9, $+16
 	CMOVQLT R9, R10
 
 loop44:
@@ -1518,7 +1543,7 @@ loop44:
 	VSUBPS  Z18, Z20, Z18
 	VSUBPS  Z19, Z18, Z19
 	VMOVAPS Z20, Z18
-	LEAQ    8(R8), R8
+	LEAQ    16(R8), R8
 	CMPQ    R8, DI
 	JLT     loop43
 
@@ -1530,10 +1555,10 @@ done42:
 	VANDPS        Z22, Z21, Z22
 	VPADDD        Z20, Z22, Z20
 	VPSRLD        $0x17, Z21, Z21
-	VORPS         Z12, Z21, Z21
+	VORPS         Z11, Z21, Z21
 	VBROADCASTSS  const_4b00007f<>+0(SB), Z22
 	VSUBPS        Z22, Z21, Z21
-	VSUBPS        Z3, Z20, Z20
+	VSUBPS        Z2, Z20, Z20
 	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z22
 	VMULPS        Z22, Z21, Z22
 	VMULPS        Z20, Z20, Z23
@@ -1559,7 +1584,7 @@ done42:
 	VADDPS        512(AX)(DX*4), Z20, Z19
 	MOVQ          labels_base+72(FP), DI
 	VMOVDQU32.Z   (DI)(SI*4), K1, Z20
-	VMOVAPS       Z3, Z21
+	VMOVAPS       Z2, Z21
 	MOVQ          weights_len+104(FP), DI
 	CMPQ          DI, $+0
 	JEQ           done45
@@ -1630,7 +1655,8 @@ done42:
 	VINSERTI32X4  $0x03, X21, Z22, Z21
 
 done45:
-	VPCMPD       $0x06, Z1, Z20, K2
+	VBROADCASTSS const_ffffffff<>+0(SB), Z22
+	VPCMPD       $0x06, Z22, Z20, K2
 	MOVQ         terms_base+0(FP), DI
 	VMULPS       Z21, Z19, Z19
 	VPBLENDMD    Z19, Z0, K2, Z19
@@ -1640,7 +1666,10 @@ done45:
 	VMULPS       Z19, Z21, Z19
 	VDIVPS       Z18, Z19, Z18
 	VMOVUPS      Z18, 1024(AX)(DX*4)
-	VMOVUPS      Z19, 1536(AX)(DX*4)
+	VXORPS       Z12, Z19, Z18
+	VMOVUPS      Z18, 1536(AX)(DX*4)
+	VPMOVM2D     K2, Z18
+	VMOVUPS      Z18, 2048(AX)(DX*4)
 
 done37:
 	MOVQ    grad_len+32(FP), DX
@@ -1660,68 +1689,94 @@ done37:
 	LEAQ    (DX)(CX*4), DX
 	MOVQ    $+0, BX
 	MOVQ    work_base+120(FP), SI
+	MOVQ    stride+152(FP), DI
+	MOVQ    classes+144(FP), R8
+	SHLQ    $0x07, R8
+	LEAQ    (SI)(R8*4), R8
 
 loop51:
 	VPBROADCASTD BX, Z18
-	MOVQ         labels_base+72(FP), DI
-	LEAQ         (DI)(CX*4), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, $+128
+	MOVQ         labels_base+72(FP), R9
+	LEAQ         (R9)(CX*4), R9
+	MOVQ         $+0, R10
+	CMPQ         R10, $+128
 	JGE          done52
 
 loop53:
-	VMOVUPS   (DI)(R8*4), Z19
-	VMOVUPS   1536(AX)(R8*4), Z21
-	VPCMPD    $0x06, Z1, Z19, K1
-	VMOVUPS   (SI)(R8*4), Z22
-	VPCMPD    $0x00, Z18, Z19, K2
-	VMULPS    1024(AX)(R8*4), Z22, Z19
-	VPBLENDMD Z21, Z0, K2, Z20
-	VSUBPS    Z20, Z19, Z19
-	VPBLENDMD Z19, Z0, K1, Z19
-	VMOVNTPS  Z19, (DX)(R8*4)
-	VMOVUPS   64(DI)(R8*4), Z19
-	VMOVUPS   1600(AX)(R8*4), Z21
-	VPCMPD    $0x06, Z1, Z19, K1
-	VMOVUPS   64(SI)(R8*4), Z22
-	VPCMPD    $0x00, Z18, Z19, K2
-	VMULPS    1088(AX)(R8*4), Z22, Z19
-	VPBLENDMD Z21, Z0, K2, Z20
-	VSUBPS    Z20, Z19, Z19
-	VPBLENDMD Z19, Z0, K1, Z19
-	VMOVNTPS  Z19, 64(DX)(R8*4)
-	VMOVUPS   128(DI)(R8*4), Z19
-	VMOVUPS   1664(AX)(R8*4), Z21
-	VPCMPD    $0x06, Z1, Z19, K1
-	VMOVUPS   128(SI)(R8*4), Z22
-	VPCMPD    $0x00, Z18, Z19, K2
-	VMULPS    1152(AX)(R8*4), Z22, Z19
-	VPBLENDMD Z21, Z0, K2, Z20
-	VSUBPS    Z20, Z19, Z19
-	VPBLENDMD Z19, Z0, K1, Z19
-	VMOVNTPS  Z19, 128(DX)(R8*4)
-	VMOVUPS   192(DI)(R8*4), Z19
-	VMOVUPS   1728(AX)(R8*4), Z21
-	VPCMPD    $0x06, Z1, Z19, K1
-	VMOVUPS   192(SI)(R8*4), Z22
-	VPCMPD    $0x00, Z18, Z19, K2
-	VMULPS    1216(AX)(R8*4), Z22, Z19
-	VPBLENDMD Z21, Z0, K2, Z20
-	VSUBPS    Z20, Z19, Z19
-	VPBLENDMD Z19, Z0, K1, Z19
-	VMOVNTPS  Z19, 192(DX)(R8*4)
-	LEAQ      64(R8), R8
-	CMPQ      R8, $+128
-	JLT       loop53
+	VMOVUPS     (R9)(R10*4), Z19
+	VPCMPD      $0x00, Z18, Z19, K1
+	VMOVUPS     1536(AX)(R10*4), Z19
+	VPBLENDMD   Z19, Z0, K1, Z19
+	VMOVUPS     (SI)(R10*4), Z20
+	VFMADD231PS 1024(AX)(R10*4), Z20, Z19
+	VANDPS      2048(AX)(R10*4), Z19, Z19
+	VMOVNTPS    Z19, (DX)(R10*4)
+	VMOVUPS     64(R9)(R10*4), Z19
+	VPCMPD      $0x00, Z18, Z19, K1
+	VMOVUPS     1600(AX)(R10*4), Z19
+	VPBLENDMD   Z19, Z0, K1, Z19
+	VMOVUPS     64(SI)(R10*4), Z20
+	VFMADD231PS 1088(AX)(R10*4), Z20, Z19
+	VANDPS      2112(AX)(R10*4), Z19, Z19
+	VMOVNTPS    Z19, 64(DX)(R10*4)
+	VMOVUPS     128(R9)(R10*4), Z19
+	VPCMPD      $0x00, Z18, Z19, K1
+	VMOVUPS     1664(AX)(R10*4), Z19
+	VPBLENDMD   Z19, Z0, K1, Z19
+	VMOVUPS     128(SI)(R10*4), Z20
+	VFMADD231PS 1152(AX)(R10*4), Z20, Z19
+	VANDPS      2176(AX)(R10*4), Z19, Z19
+	VMOVNTPS    Z19, 128(DX)(R10*4)
+	VMOVUPS     192(R9)(R10*4), Z19
+	VPCMPD      $0x00, Z18, Z19, K1
+	VMOVUPS     1728(AX)(R10*4), Z19
+	VPBLENDMD   Z19, Z0, K1, Z19
+	VMOVUPS     192(SI)(R10*4), Z20
+	VFMADD231PS 1216(AX)(R10*4), Z20, Z19
+	VANDPS      2240(AX)(R10*4), Z19, Z19
+	VMOVNTPS    Z19, 192(DX)(R10*4)
+	VMOVUPS     256(R9)(R10*4), Z19
+	VPCMPD      $0x00, Z18, Z19, K1
+	VMOVUPS     1792(AX)(R10*4), Z19
+	VPBLENDMD   Z19, Z0, K1, Z19
+	VMOVUPS     256(SI)(R10*4), Z20
+	VFMADD231PS 1280(AX)(R10*4), Z20, Z19
+	VANDPS      2304(AX)(R10*4), Z19, Z19
+	VMOVNTPS    Z19, 256(DX)(R10*4)
+	VMOVUPS     320(R9)(R10*4), Z19
+	VPCMPD      $0x00, Z18, Z19, K1
+	VMOVUPS     1856(AX)(R10*4), Z19
+	VPBLENDMD   Z19, Z0, K1, Z19
+	VMOVUPS     320(SI)(R10*4), Z20
+	VFMADD231PS 1344(AX)(R10*4), Z20, Z19
+	VANDPS      2368(AX)(R10*4), Z19, Z19
+	VMOVNTPS    Z19, 320(DX)(R10*4)
+	VMOVUPS     384(R9)(R10*4), Z19
+	VPCMPD      $0x00, Z18, Z19, K1
+	VMOVUPS     1920(AX)(R10*4), Z19
+	VPBLENDMD   Z19, Z0, K1, Z19
+	VMOVUPS     384(SI)(R10*4), Z20
+	VFMADD231PS 1408(AX)(R10*4), Z20, Z19
+	VANDPS      2432(AX)(R10*4), Z19, Z19
+	VMOVNTPS    Z19, 384(DX)(R10*4)
+	VMOVUPS     448(R9)(R10*4), Z19
+	VPCMPD      $0x00, Z18, Z19, K1
+	VMOVUPS     1984(AX)(R10*4), Z19
+	VPBLENDMD   Z19, Z0, K1, Z19
+	VMOVUPS     448(SI)(R10*4), Z20
+	VFMADD231PS 1472(AX)(R10*4), Z20, Z19
+	VANDPS      2496(AX)(R10*4), Z19, Z19
+	VMOVNTPS    Z19, 448(DX)(R10*4)
+	LEAQ        128(R10), R10
+	CMPQ        R10, $+128
+	JLT         loop53
 
 done52:
 	LEAQ 512(SI), SI
-	MOVQ stride+152(FP), DI
 	LEAQ (DX)(DI*4), DX
 	LEAQ 1(BX), BX
-	MOVQ classes+144(FP), DI
-	CMPQ BX, DI
-	JLT  loop51
+	CMPQ SI, R8
+	JCS  loop51
 	JMP  done49
 
 done50:
@@ -1735,58 +1790,52 @@ loop55:
 	LEAQ (DI)(CX*4), DI
 	MOVQ $+0, R8
 	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x07, R11
+	LEAQ (R9)(R11*4), R11
 
 loop56:
 	VPBROADCASTD R8, Z18
-	MOVQ         labels_base+72(FP), R10
-	LEAQ         (R10)(CX*4), R10
-	VMOVUPS      (R10)(DX*4), Z19
-	VMOVUPS      1536(AX)(DX*4), Z21
-	VPCMPD       $0x06, Z1, Z19, K1
-	VMOVUPS      (R9)(DX*4), Z22
-	VPCMPD       $0x00, Z18, Z19, K2
-	VMULPS       1024(AX)(DX*4), Z22, Z19
-	VPBLENDMD    Z21, Z0, K2, Z20
-	VSUBPS       Z20, Z19, Z19
+	MOVQ         labels_base+72(FP), R12
+	LEAQ         (R12)(CX*4), R12
+	VMOVUPS      (R12)(DX*4), Z19
+	VPCMPD       $0x00, Z18, Z19, K1
+	VMOVUPS      1536(AX)(DX*4), Z19
 	VPBLENDMD    Z19, Z0, K1, Z19
+	VMOVUPS      (R9)(DX*4), Z20
+	VFMADD231PS  1024(AX)(DX*4), Z20, Z19
+	VANDPS       2048(AX)(DX*4), Z19, Z19
 	VMOVNTPS     Z19, (DI)(DX*4)
-	VMOVUPS      64(R10)(DX*4), Z19
-	VMOVUPS      1600(AX)(DX*4), Z21
-	VPCMPD       $0x06, Z1, Z19, K1
-	VMOVUPS      64(R9)(DX*4), Z22
-	VPCMPD       $0x00, Z18, Z19, K2
-	VMULPS       1088(AX)(DX*4), Z22, Z19
-	VPBLENDMD    Z21, Z0, K2, Z20
-	VSUBPS       Z20, Z19, Z19
+	VMOVUPS      64(R12)(DX*4), Z19
+	VPCMPD       $0x00, Z18, Z19, K1
+	VMOVUPS      1600(AX)(DX*4), Z19
 	VPBLENDMD    Z19, Z0, K1, Z19
+	VMOVUPS      64(R9)(DX*4), Z20
+	VFMADD231PS  1088(AX)(DX*4), Z20, Z19
+	VANDPS       2112(AX)(DX*4), Z19, Z19
 	VMOVNTPS     Z19, 64(DI)(DX*4)
-	VMOVUPS      128(R10)(DX*4), Z19
-	VMOVUPS      1664(AX)(DX*4), Z21
-	VPCMPD       $0x06, Z1, Z19, K1
-	VMOVUPS      128(R9)(DX*4), Z22
-	VPCMPD       $0x00, Z18, Z19, K2
-	VMULPS       1152(AX)(DX*4), Z22, Z19
-	VPBLENDMD    Z21, Z0, K2, Z20
-	VSUBPS       Z20, Z19, Z19
+	VMOVUPS      128(R12)(DX*4), Z19
+	VPCMPD       $0x00, Z18, Z19, K1
+	VMOVUPS      1664(AX)(DX*4), Z19
 	VPBLENDMD    Z19, Z0, K1, Z19
+	VMOVUPS      128(R9)(DX*4), Z20
+	VFMADD231PS  1152(AX)(DX*4), Z20, Z19
+	VANDPS       2176(AX)(DX*4), Z19, Z19
 	VMOVNTPS     Z19, 128(DI)(DX*4)
-	VMOVUPS      192(R10)(DX*4), Z19
-	VMOVUPS      1728(AX)(DX*4), Z21
-	VPCMPD       $0x06, Z1, Z19, K1
-	VMOVUPS      192(R9)(DX*4), Z22
-	VPCMPD       $0x00, Z18, Z19, K2
-	VMULPS       1216(AX)(DX*4), Z22, Z18
-	VPBLENDMD    Z21, Z0, K2, Z19
-	VSUBPS       Z19, Z18, Z18
+	VMOVUPS      192(R12)(DX*4), Z19
+	VPCMPD       $0x00, Z18, Z19, K1
+	VMOVUPS      1728(AX)(DX*4), Z18
 	VPBLENDMD    Z18, Z0, K1, Z18
+	VMOVUPS      192(R9)(DX*4), Z19
+	VFMADD231PS  1216(AX)(DX*4), Z19, Z18
+	VANDPS       2240(AX)(DX*4), Z18, Z18
 	VMOVNTPS     Z18, 192(DI)(DX*4)
 	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
 	LEAQ         (DI)(R10*4), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
-	CMPQ         R8, R10
-	JLT          loop56
+	CMPQ         R9, R11
+	JCS          loop56
 	LEAQ         64(DX), DX
 	CMPQ         DX, SI
 	JLE          loop55
@@ -1801,38 +1850,36 @@ loop58:
 	LEAQ (DI)(CX*4), DI
 	MOVQ $+0, R8
 	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x07, R11
+	LEAQ (R9)(R11*4), R11
 
 loop59:
 	VPBROADCASTD R8, Z18
-	MOVQ         labels_base+72(FP), R10
-	LEAQ         (R10)(CX*4), R10
-	VMOVUPS      (R10)(DX*4), Z19
-	VMOVUPS      1536(AX)(DX*4), Z21
-	VPCMPD       $0x06, Z1, Z19, K1
-	VMOVUPS      (R9)(DX*4), Z22
-	VPCMPD       $0x00, Z18, Z19, K2
-	VMULPS       1024(AX)(DX*4), Z22, Z19
-	VPBLENDMD    Z21, Z0, K2, Z20
-	VSUBPS       Z20, Z19, Z19
+	MOVQ         labels_base+72(FP), R12
+	LEAQ         (R12)(CX*4), R12
+	VMOVUPS      (R12)(DX*4), Z19
+	VPCMPD       $0x00, Z18, Z19, K1
+	VMOVUPS      1536(AX)(DX*4), Z19
 	VPBLENDMD    Z19, Z0, K1, Z19
+	VMOVUPS      (R9)(DX*4), Z20
+	VFMADD231PS  1024(AX)(DX*4), Z20, Z19
+	VANDPS       2048(AX)(DX*4), Z19, Z19
 	VMOVNTPS     Z19, (DI)(DX*4)
-	VMOVUPS      64(R10)(DX*4), Z19
-	VMOVUPS      1600(AX)(DX*4), Z21
-	VPCMPD       $0x06, Z1, Z19, K1
-	VMOVUPS      64(R9)(DX*4), Z22
-	VPCMPD       $0x00, Z18, Z19, K2
-	VMULPS       1088(AX)(DX*4), Z22, Z18
-	VPBLENDMD    Z21, Z0, K2, Z19
-	VSUBPS       Z19, Z18, Z18
+	VMOVUPS      64(R12)(DX*4), Z19
+	VPCMPD       $0x00, Z18, Z19, K1
+	VMOVUPS      1600(AX)(DX*4), Z18
 	VPBLENDMD    Z18, Z0, K1, Z18
+	VMOVUPS      64(R9)(DX*4), Z19
+	VFMADD231PS  1088(AX)(DX*4), Z19, Z18
+	VANDPS       2112(AX)(DX*4), Z18, Z18
 	VMOVNTPS     Z18, 64(DI)(DX*4)
 	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
 	LEAQ         (DI)(R10*4), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
-	CMPQ         R8, R10
-	JLT          loop59
+	CMPQ         R9, R11
+	JCS          loop59
 	LEAQ         32(DX), DX
 	CMPQ         DX, SI
 	JLE          loop58
@@ -1847,28 +1894,28 @@ loop61:
 	LEAQ (DI)(CX*4), DI
 	MOVQ $+0, R8
 	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x07, R11
+	LEAQ (R9)(R11*4), R11
 
 loop62:
 	VPBROADCASTD R8, Z18
-	MOVQ         labels_base+72(FP), R10
-	LEAQ         (R10)(CX*4), R10
-	VMOVUPS      (R10)(DX*4), Z19
-	VMOVUPS      1536(AX)(DX*4), Z21
-	VPCMPD       $0x06, Z1, Z19, K1
-	VMOVUPS      (R9)(DX*4), Z22
-	VPCMPD       $0x00, Z18, Z19, K2
-	VMULPS       1024(AX)(DX*4), Z22, Z18
-	VPBLENDMD    Z21, Z0, K2, Z19
-	VSUBPS       Z19, Z18, Z18
+	MOVQ         labels_base+72(FP), R12
+	LEAQ         (R12)(CX*4), R12
+	VMOVUPS      (R12)(DX*4), Z19
+	VPCMPD       $0x00, Z18, Z19, K1
+	VMOVUPS      1536(AX)(DX*4), Z18
 	VPBLENDMD    Z18, Z0, K1, Z18
+	VMOVUPS      (R9)(DX*4), Z19
+	VFMADD231PS  1024(AX)(DX*4), Z19, Z18
+	VANDPS       2048(AX)(DX*4), Z18, Z18
 	VMOVNTPS     Z18, (DI)(DX*4)
 	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
 	LEAQ         (DI)(R10*4), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
-	CMPQ         R8, R10
-	JLT          loop62
+	CMPQ         R9, R11
+	JCS          loop62
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
 	JLE          loop61
@@ -1884,28 +1931,28 @@ done60:
 	LEAQ  (BX)(CX*4), BX
 	MOVQ  $+0, SI
 	MOVQ  work_base+120(FP), DI
+	MOVQ  stride+152(FP), R8
+	MOVQ  classes+144(FP), R9
+	SHLQ  $0x07, R9
+	LEAQ  (DI)(R9*4), R9
 
 loop64:
 	VPBROADCASTD SI, Z18
-	MOVQ         labels_base+72(FP), R8
-	LEAQ         (R8)(CX*4), R8
-	VMOVDQU32.Z  (R8)(DX*4), K1, Z19
-	VMOVUPS      1536(AX)(DX*4), Z21
-	VPCMPD       $0x06, Z1, Z19, K2
-	VMOVUPS      (DI)(DX*4), Z22
-	VPCMPD       $0x00, Z18, Z19, K3
-	VMULPS       1024(AX)(DX*4), Z22, Z18
-	VPBLENDMD    Z21, Z0, K3, Z19
-	VSUBPS       Z19, Z18, Z18
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (R10)(CX*4), R10
+	VMOVDQU32.Z  (R10)(DX*4), K1, Z19
+	VPCMPD       $0x00, Z18, Z19, K2
+	VMOVUPS      1536(AX)(DX*4), Z18
 	VPBLENDMD    Z18, Z0, K2, Z18
+	VMOVUPS      (DI)(DX*4), Z19
+	VFMADD231PS  1024(AX)(DX*4), Z19, Z18
+	VANDPS       2048(AX)(DX*4), Z18, Z18
 	VMOVDQU32    Z18, K1, (BX)(DX*4)
 	LEAQ         512(DI), DI
-	MOVQ         stride+152(FP), R8
 	LEAQ         (BX)(R8*4), BX
 	LEAQ         1(SI), SI
-	MOVQ         classes+144(FP), R8
-	CMPQ         SI, R8
-	JLT          loop64
+	CMPQ         DI, R9
+	JCS          loop64
 
 done63:
 done49:
@@ -1918,68 +1965,94 @@ done48:
 	LEAQ (DX)(CX*4), DX
 	MOVQ $+0, BX
 	MOVQ work_base+120(FP), SI
+	MOVQ stride+152(FP), DI
+	MOVQ classes+144(FP), R8
+	SHLQ $0x07, R8
+	LEAQ (SI)(R8*4), R8
 
 loop67:
 	VPBROADCASTD BX, Z18
-	MOVQ         labels_base+72(FP), DI
-	LEAQ         (DI)(CX*4), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, $+128
+	MOVQ         labels_base+72(FP), R9
+	LEAQ         (R9)(CX*4), R9
+	MOVQ         $+0, R10
+	CMPQ         R10, $+128
 	JGE          done68
 
 loop69:
-	VMOVUPS   (DI)(R8*4), Z19
-	VMOVUPS   1536(AX)(R8*4), Z21
-	VPCMPD    $0x06, Z1, Z19, K1
-	VMOVUPS   (SI)(R8*4), Z22
-	VPCMPD    $0x00, Z18, Z19, K2
-	VMULPS    1024(AX)(R8*4), Z22, Z19
-	VPBLENDMD Z21, Z0, K2, Z20
-	VSUBPS    Z20, Z19, Z19
-	VPBLENDMD Z19, Z0, K1, Z19
-	VMOVUPS   Z19, (DX)(R8*4)
-	VMOVUPS   64(DI)(R8*4), Z19
-	VMOVUPS   1600(AX)(R8*4), Z21
-	VPCMPD    $0x06, Z1, Z19, K1
-	VMOVUPS   64(SI)(R8*4), Z22
-	VPCMPD    $0x00, Z18, Z19, K2
-	VMULPS    1088(AX)(R8*4), Z22, Z19
-	VPBLENDMD Z21, Z0, K2, Z20
-	VSUBPS    Z20, Z19, Z19
-	VPBLENDMD Z19, Z0, K1, Z19
-	VMOVUPS   Z19, 64(DX)(R8*4)
-	VMOVUPS   128(DI)(R8*4), Z19
-	VMOVUPS   1664(AX)(R8*4), Z21
-	VPCMPD    $0x06, Z1, Z19, K1
-	VMOVUPS   128(SI)(R8*4), Z22
-	VPCMPD    $0x00, Z18, Z19, K2
-	VMULPS    1152(AX)(R8*4), Z22, Z19
-	VPBLENDMD Z21, Z0, K2, Z20
-	VSUBPS    Z20, Z19, Z19
-	VPBLENDMD Z19, Z0, K1, Z19
-	VMOVUPS   Z19, 128(DX)(R8*4)
-	VMOVUPS   192(DI)(R8*4), Z19
-	VMOVUPS   1728(AX)(R8*4), Z21
-	VPCMPD    $0x06, Z1, Z19, K1
-	VMOVUPS   192(SI)(R8*4), Z22
-	VPCMPD    $0x00, Z18, Z19, K2
-	VMULPS    1216(AX)(R8*4), Z22, Z19
-	VPBLENDMD Z21, Z0, K2, Z20
-	VSUBPS    Z20, Z19, Z19
-	VPBLENDMD Z19, Z0, K1, Z19
-	VMOVUPS   Z19, 192(DX)(R8*4)
-	LEAQ      64(R8), R8
-	CMPQ      R8, $+128
-	JLT       loop69
+	VMOVUPS     (R9)(R10*4), Z19
+	VPCMPD      $0x00, Z18, Z19, K1
+	VMOVUPS     1536(AX)(R10*4), Z19
+	VPBLENDMD   Z19, Z0, K1, Z19
+	VMOVUPS     (SI)(R10*4), Z20
+	VFMADD231PS 1024(AX)(R10*4), Z20, Z19
+	VANDPS      2048(AX)(R10*4), Z19, Z19
+	VMOVUPS     Z19, (DX)(R10*4)
+	VMOVUPS     64(R9)(R10*4), Z19
+	VPCMPD      $0x00, Z18, Z19, K1
+	VMOVUPS     1600(AX)(R10*4), Z19
+	VPBLENDMD   Z19, Z0, K1, Z19
+	VMOVUPS     64(SI)(R10*4), Z20
+	VFMADD231PS 1088(AX)(R10*4), Z20, Z19
+	VANDPS      2112(AX)(R10*4), Z19, Z19
+	VMOVUPS     Z19, 64(DX)(R10*4)
+	VMOVUPS     128(R9)(R10*4), Z19
+	VPCMPD      $0x00, Z18, Z19, K1
+	VMOVUPS     1664(AX)(R10*4), Z19
+	VPBLENDMD   Z19, Z0, K1, Z19
+	VMOVUPS     128(SI)(R10*4), Z20
+	VFMADD231PS 1152(AX)(R10*4), Z20, Z19
+	VANDPS      2176(AX)(R10*4), Z19, Z19
+	VMOVUPS     Z19, 128(DX)(R10*4)
+	VMOVUPS     192(R9)(R10*4), Z19
+	VPCMPD      $0x00, Z18, Z19, K1
+	VMOVUPS     1728(AX)(R10*4), Z19
+	VPBLENDMD   Z19, Z0, K1, Z19
+	VMOVUPS     192(SI)(R10*4), Z20
+	VFMADD231PS 1216(AX)(R10*4), Z20, Z19
+	VANDPS      2240(AX)(R10*4), Z19, Z19
+	VMOVUPS     Z19, 192(DX)(R10*4)
+	VMOVUPS     256(R9)(R10*4), Z19
+	VPCMPD      $0x00, Z18, Z19, K1
+	VMOVUPS     1792(AX)(R10*4), Z19
+	VPBLENDMD   Z19, Z0, K1, Z19
+	VMOVUPS     256(SI)(R10*4), Z20
+	VFMADD231PS 1280(AX)(R10*4), Z20, Z19
+	VANDPS      2304(AX)(R10*4), Z19, Z19
+	VMOVUPS     Z19, 256(DX)(R10*4)
+	VMOVUPS     320(R9)(R10*4), Z19
+	VPCMPD      $0x00, Z18, Z19, K1
+	VMOVUPS     1856(AX)(R10*4), Z19
+	VPBLENDMD   Z19, Z0, K1, Z19
+	VMOVUPS     320(SI)(R10*4), Z20
+	VFMADD231PS 1344(AX)(R10*4), Z20, Z19
+	VANDPS      2368(AX)(R10*4), Z19, Z19
+	VMOVUPS     Z19, 320(DX)(R10*4)
+	VMOVUPS     384(R9)(R10*4), Z19
+	VPCMPD      $0x00, Z18, Z19, K1
+	VMOVUPS     1920(AX)(R10*4), Z19
+	VPBLENDMD   Z19, Z0, K1, Z19
+	VMOVUPS     384(SI)(R10*4), Z20
+	VFMADD231PS 1408(AX)(R10*4), Z20, Z19
+	VANDPS      2432(AX)(R10*4), Z19, Z19
+	VMOVUPS     Z19, 384(DX)(R10*4)
+	VMOVUPS     448(R9)(R10*4), Z19
+	VPCMPD      $0x00, Z18, Z19, K1
+	VMOVUPS     1984(AX)(R10*4), Z19
+	VPBLENDMD   Z19, Z0, K1, Z19
+	VMOVUPS     448(SI)(R10*4), Z20
+	VFMADD231PS 1472(AX)(R10*4), Z20, Z19
+	VANDPS      2496(AX)(R10*4), Z19, Z19
+	VMOVUPS     Z19, 448(DX)(R10*4)
+	LEAQ        128(R10), R10
+	CMPQ        R10, $+128
+	JLT         loop69
 
 done68:
 	LEAQ 512(SI), SI
-	MOVQ stride+152(FP), DI
 	LEAQ (DX)(DI*4), DX
 	LEAQ 1(BX), BX
-	MOVQ classes+144(FP), DI
-	CMPQ BX, DI
-	JLT  loop67
+	CMPQ SI, R8
+	JCS  loop67
 	JMP  done65
 
 done66:
@@ -1993,58 +2066,52 @@ loop71:
 	LEAQ (DI)(CX*4), DI
 	MOVQ $+0, R8
 	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x07, R11
+	LEAQ (R9)(R11*4), R11
 
 loop72:
 	VPBROADCASTD R8, Z18
-	MOVQ         labels_base+72(FP), R10
-	LEAQ         (R10)(CX*4), R10
-	VMOVUPS      (R10)(DX*4), Z19
-	VMOVUPS      1536(AX)(DX*4), Z21
-	VPCMPD       $0x06, Z1, Z19, K1
-	VMOVUPS      (R9)(DX*4), Z22
-	VPCMPD       $0x00, Z18, Z19, K2
-	VMULPS       1024(AX)(DX*4), Z22, Z19
-	VPBLENDMD    Z21, Z0, K2, Z20
-	VSUBPS       Z20, Z19, Z19
+	MOVQ         labels_base+72(FP), R12
+	LEAQ         (R12)(CX*4), R12
+	VMOVUPS      (R12)(DX*4), Z19
+	VPCMPD       $0x00, Z18, Z19, K1
+	VMOVUPS      1536(AX)(DX*4), Z19
 	VPBLENDMD    Z19, Z0, K1, Z19
+	VMOVUPS      (R9)(DX*4), Z20
+	VFMADD231PS  1024(AX)(DX*4), Z20, Z19
+	VANDPS       2048(AX)(DX*4), Z19, Z19
 	VMOVUPS      Z19, (DI)(DX*4)
-	VMOVUPS      64(R10)(DX*4), Z19
-	VMOVUPS      1600(AX)(DX*4), Z21
-	VPCMPD       $0x06, Z1, Z19, K1
-	VMOVUPS      64(R9)(DX*4), Z22
-	VPCMPD       $0x00, Z18, Z19, K2
-	VMULPS       1088(AX)(DX*4), Z22, Z19
-	VPBLENDMD    Z21, Z0, K2, Z20
-	VSUBPS       Z20, Z19, Z19
+	VMOVUPS      64(R12)(DX*4), Z19
+	VPCMPD       $0x00, Z18, Z19, K1
+	VMOVUPS      1600(AX)(DX*4), Z19
 	VPBLENDMD    Z19, Z0, K1, Z19
+	VMOVUPS      64(R9)(DX*4), Z20
+	VFMADD231PS  1088(AX)(DX*4), Z20, Z19
+	VANDPS       2112(AX)(DX*4), Z19, Z19
 	VMOVUPS      Z19, 64(DI)(DX*4)
-	VMOVUPS      128(R10)(DX*4), Z19
-	VMOVUPS      1664(AX)(DX*4), Z21
-	VPCMPD       $0x06, Z1, Z19, K1
-	VMOVUPS      128(R9)(DX*4), Z22
-	VPCMPD       $0x00, Z18, Z19, K2
-	VMULPS       1152(AX)(DX*4), Z22, Z19
-	VPBLENDMD    Z21, Z0, K2, Z20
-	VSUBPS       Z20, Z19, Z19
+	VMOVUPS      128(R12)(DX*4), Z19
+	VPCMPD       $0x00, Z18, Z19, K1
+	VMOVUPS      1664(AX)(DX*4), Z19
 	VPBLENDMD    Z19, Z0, K1, Z19
+	VMOVUPS      128(R9)(DX*4), Z20
+	VFMADD231PS  1152(AX)(DX*4), Z20, Z19
+	VANDPS       2176(AX)(DX*4), Z19, Z19
 	VMOVUPS      Z19, 128(DI)(DX*4)
-	VMOVUPS      192(R10)(DX*4), Z19
-	VMOVUPS      1728(AX)(DX*4), Z21
-	VPCMPD       $0x06, Z1, Z19, K1
-	VMOVUPS      192(R9)(DX*4), Z22
-	VPCMPD       $0x00, Z18, Z19, K2
-	VMULPS       1216(AX)(DX*4), Z22, Z18
-	VPBLENDMD    Z21, Z0, K2, Z19
-	VSUBPS       Z19, Z18, Z18
+	VMOVUPS      192(R12)(DX*4), Z19
+	VPCMPD       $0x00, Z18, Z19, K1
+	VMOVUPS      1728(AX)(DX*4), Z18
 	VPBLENDMD    Z18, Z0, K1, Z18
+	VMOVUPS      192(R9)(DX*4), Z19
+	VFMADD231PS  1216(AX)(DX*4), Z19, Z18
+	VANDPS       2240(AX)(DX*4), Z18, Z18
 	VMOVUPS      Z18, 192(DI)(DX*4)
 	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
 	LEAQ         (DI)(R10*4), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
-	CMPQ         R8, R10
-	JLT          loop72
+	CMPQ         R9, R11
+	JCS          loop72
 	LEAQ         64(DX), DX
 	CMPQ         DX, SI
 	JLE          loop71
@@ -2059,38 +2126,36 @@ loop74:
 	LEAQ (DI)(CX*4), DI
 	MOVQ $+0, R8
 	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x07, R11
+	LEAQ (R9)(R11*4), R11
 
 loop75:
 	VPBROADCASTD R8, Z18
-	MOVQ         labels_base+72(FP), R10
-	LEAQ         (R10)(CX*4), R10
-	VMOVUPS      (R10)(DX*4), Z19
-	VMOVUPS      1536(AX)(DX*4), Z21
-	VPCMPD       $0x06, Z1, Z19, K1
-	VMOVUPS      (R9)(DX*4), Z22
-	VPCMPD       $0x00, Z18, Z19, K2
-	VMULPS       1024(AX)(DX*4), Z22, Z19
-	VPBLENDMD    Z21, Z0, K2, Z20
-	VSUBPS       Z20, Z19, Z19
+	MOVQ         labels_base+72(FP), R12
+	LEAQ         (R12)(CX*4), R12
+	VMOVUPS      (R12)(DX*4), Z19
+	VPCMPD       $0x00, Z18, Z19, K1
+	VMOVUPS      1536(AX)(DX*4), Z19
 	VPBLENDMD    Z19, Z0, K1, Z19
+	VMOVUPS      (R9)(DX*4), Z20
+	VFMADD231PS  1024(AX)(DX*4), Z20, Z19
+	VANDPS       2048(AX)(DX*4), Z19, Z19
 	VMOVUPS      Z19, (DI)(DX*4)
-	VMOVUPS      64(R10)(DX*4), Z19
-	VMOVUPS      1600(AX)(DX*4), Z21
-	VPCMPD       $0x06, Z1, Z19, K1
-	VMOVUPS      64(R9)(DX*4), Z22
-	VPCMPD       $0x00, Z18, Z19, K2
-	VMULPS       1088(AX)(DX*4), Z22, Z18
-	VPBLENDMD    Z21, Z0, K2, Z19
-	VSUBPS       Z19, Z18, Z18
+	VMOVUPS      64(R12)(DX*4), Z19
+	VPCMPD       $0x00, Z18, Z19, K1
+	VMOVUPS      1600(AX)(DX*4), Z18
 	VPBLENDMD    Z18, Z0, K1, Z18
+	VMOVUPS      64(R9)(DX*4), Z19
+	VFMADD231PS  1088(AX)(DX*4), Z19, Z18
+	VANDPS       2112(AX)(DX*4), Z18, Z18
 	VMOVUPS      Z18, 64(DI)(DX*4)
 	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
 	LEAQ         (DI)(R10*4), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
-	CMPQ         R8, R10
-	JLT          loop75
+	CMPQ         R9, R11
+	JCS          loop75
 	LEAQ         32(DX), DX
 	CMPQ         DX, SI
 	JLE          loop74
@@ -2105,28 +2170,28 @@ loop77:
 	LEAQ (DI)(CX*4), DI
 	MOVQ $+0, R8
 	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x07, R11
+	LEAQ (R9)(R11*4), R11
 
 loop78:
 	VPBROADCASTD R8, Z18
-	MOVQ         labels_base+72(FP), R10
-	LEAQ         (R10)(CX*4), R10
-	VMOVUPS      (R10)(DX*4), Z19
-	VMOVUPS      1536(AX)(DX*4), Z21
-	VPCMPD       $0x06, Z1, Z19, K1
-	VMOVUPS      (R9)(DX*4), Z22
-	VPCMPD       $0x00, Z18, Z19, K2
-	VMULPS       1024(AX)(DX*4), Z22, Z18
-	VPBLENDMD    Z21, Z0, K2, Z19
-	VSUBPS       Z19, Z18, Z18
+	MOVQ         labels_base+72(FP), R12
+	LEAQ         (R12)(CX*4), R12
+	VMOVUPS      (R12)(DX*4), Z19
+	VPCMPD       $0x00, Z18, Z19, K1
+	VMOVUPS      1536(AX)(DX*4), Z18
 	VPBLENDMD    Z18, Z0, K1, Z18
+	VMOVUPS      (R9)(DX*4), Z19
+	VFMADD231PS  1024(AX)(DX*4), Z19, Z18
+	VANDPS       2048(AX)(DX*4), Z18, Z18
 	VMOVUPS      Z18, (DI)(DX*4)
 	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
 	LEAQ         (DI)(R10*4), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
-	CMPQ         R8, R10
-	JLT          loop78
+	CMPQ         R9, R11
+	JCS          loop78
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
 	JLE          loop77
@@ -2142,28 +2207,28 @@ done76:
 	LEAQ  (BX)(CX*4), BX
 	MOVQ  $+0, SI
 	MOVQ  work_base+120(FP), DI
+	MOVQ  stride+152(FP), R8
+	MOVQ  classes+144(FP), R9
+	SHLQ  $0x07, R9
+	LEAQ  (DI)(R9*4), R9
 
 loop80:
 	VPBROADCASTD SI, Z18
-	MOVQ         labels_base+72(FP), R8
-	LEAQ         (R8)(CX*4), R8
-	VMOVDQU32.Z  (R8)(DX*4), K1, Z19
-	VMOVUPS      1536(AX)(DX*4), Z21
-	VPCMPD       $0x06, Z1, Z19, K2
-	VMOVUPS      (DI)(DX*4), Z22
-	VPCMPD       $0x00, Z18, Z19, K3
-	VMULPS       1024(AX)(DX*4), Z22, Z18
-	VPBLENDMD    Z21, Z0, K3, Z19
-	VSUBPS       Z19, Z18, Z18
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (R10)(CX*4), R10
+	VMOVDQU32.Z  (R10)(DX*4), K1, Z19
+	VPCMPD       $0x00, Z18, Z19, K2
+	VMOVUPS      1536(AX)(DX*4), Z18
 	VPBLENDMD    Z18, Z0, K2, Z18
+	VMOVUPS      (DI)(DX*4), Z19
+	VFMADD231PS  1024(AX)(DX*4), Z19, Z18
+	VANDPS       2048(AX)(DX*4), Z18, Z18
 	VMOVDQU32    Z18, K1, (BX)(DX*4)
 	LEAQ         512(DI), DI
-	MOVQ         stride+152(FP), R8
 	LEAQ         (BX)(R8*4), BX
 	LEAQ         1(SI), SI
-	MOVQ         classes+144(FP), R8
-	CMPQ         SI, R8
-	JLT          loop80
+	CMPQ         DI, R9
+	JCS          loop80
 
 done79:
 done65:
@@ -2181,7 +2246,7 @@ done1:
 
 // func CrossEntropyPlanesF64AVX512(terms []float64, grad []float64, logits []float64, labels []int32, weights []float64, work []float64, classes int, stride int, scale float64, stream bool)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
-TEXT ·CrossEntropyPlanesF64AVX512(SB), $2112-169
+TEXT ·CrossEntropyPlanesF64AVX512(SB), $2624-169
 	NO_LOCAL_POINTERS
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
@@ -2190,23 +2255,23 @@ TEXT ·CrossEntropyPlanesF64AVX512(SB), $2112-169
 	CMPQ         DX, $+0
 	JEQ          done1
 	VXORPS       X0, X0, X0
-	VBROADCASTSS const_ffffffff<>+0(SB), Z1
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z2
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z3
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z4
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Z5
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Z6
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Z7
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Z8
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Z9
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Z10
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Z11
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Z12
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Z13
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Z14
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z15
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Z16
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Z17
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z1
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z2
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z3
+	VBROADCASTSD const_3fe0000000000000<>+0(SB), Z4
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Z5
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Z6
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Z7
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Z8
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Z9
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Z10
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Z11
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Z12
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Z13
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z14
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Z15
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Z16
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z17
 
 loop2:
 	MOVQ    terms_len+8(FP), DX
@@ -2246,39 +2311,39 @@ loop4:
 	VMOVAPS      Z0, Z30
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*8), DI
-	MOVQ         $+0, R8
-	MOVQ         work_base+120(FP), R9
+	MOVQ         work_base+120(FP), R8
+	MOVQ         stride+152(FP), R9
+	MOVQ         classes+144(FP), R10
+	SHLQ         $0x06, R10
+	LEAQ         (R8)(R10*8), R10
 
 loop5:
 	VPCMPQ       $0x00, Z30, Z26, K1
 	VMOVUPS      (DI)(DX*8), Z31
-	VMOVUPS      Z31, (R9)(DX*8)
+	VMOVUPS      Z31, (R8)(DX*8)
 	VMAXPD       Z31, Z18, Z18
 	VPBLENDMQ    Z31, Z22, K1, Z22
 	VPCMPQ       $0x00, Z30, Z27, K1
 	VMOVUPS      64(DI)(DX*8), Z31
-	VMOVUPS      Z31, 64(R9)(DX*8)
+	VMOVUPS      Z31, 64(R8)(DX*8)
 	VMAXPD       Z31, Z19, Z19
 	VPBLENDMQ    Z31, Z23, K1, Z23
 	VPCMPQ       $0x00, Z30, Z28, K1
 	VMOVUPS      128(DI)(DX*8), Z31
-	VMOVUPS      Z31, 128(R9)(DX*8)
+	VMOVUPS      Z31, 128(R8)(DX*8)
 	VMAXPD       Z31, Z20, Z20
 	VPBLENDMQ    Z31, Z24, K1, Z24
 	VPCMPQ       $0x00, Z30, Z29, K1
 	VMOVUPS      192(DI)(DX*8), Z31
-	VMOVUPS      Z31, 192(R9)(DX*8)
+	VMOVUPS      Z31, 192(R8)(DX*8)
 	VMAXPD       Z31, Z21, Z21
 	VPBLENDMQ    Z31, Z25, K1, Z25
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z31
 	VPADDQ       Z31, Z30, Z30
-	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
-	LEAQ         (DI)(R10*8), DI
-	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
+	LEAQ         512(R8), R8
+	LEAQ         (DI)(R9*8), DI
 	CMPQ         R8, R10
-	JLT          loop5
+	JCS          loop5
 	VMOVUPS      Z18, (AX)(DX*8)
 	VSUBPD       Z22, Z18, Z18
 	VMOVUPS      Z18, 512(AX)(DX*8)
@@ -2314,129 +2379,127 @@ done6:
 	LEAQ    (R8)(CX*8), R8
 
 done7:
-	MOVQ $+0, R9
-	MOVQ work_base+120(FP), R10
+	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x06, R11
+	LEAQ (R9)(R11*8), R11
 
 loop8:
 	PREFETCHT0   512(DI)(DX*8)
 	PREFETCHT0   (R8)(DX*8)
-	VMOVUPS      (R10)(DX*8), Z18
+	VMOVUPS      (R9)(DX*8), Z18
 	PREFETCHT0   576(DI)(DX*8)
 	PREFETCHT0   64(R8)(DX*8)
-	VMOVUPS      64(R10)(DX*8), Z19
+	VMOVUPS      64(R9)(DX*8), Z19
 	PREFETCHT0   640(DI)(DX*8)
 	PREFETCHT0   128(R8)(DX*8)
-	VMOVUPS      128(R10)(DX*8), Z20
+	VMOVUPS      128(R9)(DX*8), Z20
 	PREFETCHT0   704(DI)(DX*8)
 	PREFETCHT0   192(R8)(DX*8)
-	VMOVUPS      192(R10)(DX*8), Z21
+	VMOVUPS      192(R9)(DX*8), Z21
 	VSUBPD       (AX)(DX*8), Z18, Z18
 	VSUBPD       64(AX)(DX*8), Z19, Z19
 	VSUBPD       128(AX)(DX*8), Z20, Z20
 	VSUBPD       192(AX)(DX*8), Z21, Z21
-	VMAXPD       Z18, Z15, Z18
-	VMAXPD       Z19, Z15, Z19
-	VMAXPD       Z20, Z15, Z20
-	VMAXPD       Z21, Z15, Z21
+	VMAXPD       Z18, Z14, Z18
+	VMAXPD       Z19, Z14, Z19
+	VMAXPD       Z20, Z14, Z20
+	VMAXPD       Z21, Z14, Z21
 	VBROADCASTSD const_43380000000003ff<>+0(SB), Z22
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z23
+	VMOVAPS      Z22, Z23
+	VFMADD231PD  Z17, Z18, Z23
 	VMOVAPS      Z22, Z24
-	VFMADD231PD  Z23, Z18, Z24
+	VFMADD231PD  Z17, Z19, Z24
 	VMOVAPS      Z22, Z25
-	VFMADD231PD  Z23, Z19, Z25
+	VFMADD231PD  Z17, Z20, Z25
 	VMOVAPS      Z22, Z26
-	VFMADD231PD  Z23, Z20, Z26
-	VMOVAPS      Z22, Z27
-	VFMADD231PD  Z23, Z21, Z27
-	VSUBPD       Z22, Z24, Z23
-	VSUBPD       Z22, Z25, Z28
-	VSUBPD       Z22, Z26, Z29
-	VSUBPD       Z22, Z27, Z22
-	VFNMADD231PD Z3, Z23, Z18
+	VFMADD231PD  Z17, Z21, Z26
+	VSUBPD       Z22, Z23, Z27
+	VSUBPD       Z22, Z24, Z28
+	VSUBPD       Z22, Z25, Z29
+	VSUBPD       Z22, Z26, Z22
+	VFNMADD231PD Z2, Z27, Z18
+	VFNMADD231PD Z2, Z28, Z19
+	VFNMADD231PD Z2, Z29, Z20
+	VFNMADD231PD Z2, Z22, Z21
+	VFNMADD231PD Z3, Z27, Z18
 	VFNMADD231PD Z3, Z28, Z19
 	VFNMADD231PD Z3, Z29, Z20
 	VFNMADD231PD Z3, Z22, Z21
-	VFNMADD231PD Z4, Z23, Z18
-	VFNMADD231PD Z4, Z28, Z19
-	VFNMADD231PD Z4, Z29, Z20
-	VFNMADD231PD Z4, Z22, Z21
-	VMOVAPS      Z6, Z22
+	VMOVAPS      Z5, Z22
+	VFMADD213PD  Z15, Z18, Z22
+	VMOVAPS      Z5, Z27
+	VFMADD213PD  Z15, Z19, Z27
+	VMOVAPS      Z5, Z28
+	VFMADD213PD  Z15, Z20, Z28
+	VMOVAPS      Z5, Z29
+	VFMADD213PD  Z15, Z21, Z29
 	VFMADD213PD  Z16, Z18, Z22
-	VMOVAPS      Z6, Z23
-	VFMADD213PD  Z16, Z19, Z23
-	VMOVAPS      Z6, Z28
+	VFMADD213PD  Z16, Z19, Z27
 	VFMADD213PD  Z16, Z20, Z28
-	VMOVAPS      Z6, Z29
 	VFMADD213PD  Z16, Z21, Z29
-	VFMADD213PD  Z17, Z18, Z22
-	VFMADD213PD  Z17, Z19, Z23
-	VFMADD213PD  Z17, Z20, Z28
-	VFMADD213PD  Z17, Z21, Z29
-	VFMADD213PD  Z14, Z18, Z22
-	VFMADD213PD  Z14, Z19, Z23
-	VFMADD213PD  Z14, Z20, Z28
-	VFMADD213PD  Z14, Z21, Z29
-	VFMADD213PD  Z11, Z18, Z22
-	VFMADD213PD  Z11, Z19, Z23
-	VFMADD213PD  Z11, Z20, Z28
-	VFMADD213PD  Z11, Z21, Z29
+	VFMADD213PD  Z13, Z18, Z22
+	VFMADD213PD  Z13, Z19, Z27
+	VFMADD213PD  Z13, Z20, Z28
+	VFMADD213PD  Z13, Z21, Z29
 	VFMADD213PD  Z10, Z18, Z22
-	VFMADD213PD  Z10, Z19, Z23
+	VFMADD213PD  Z10, Z19, Z27
 	VFMADD213PD  Z10, Z20, Z28
 	VFMADD213PD  Z10, Z21, Z29
 	VFMADD213PD  Z9, Z18, Z22
-	VFMADD213PD  Z9, Z19, Z23
+	VFMADD213PD  Z9, Z19, Z27
 	VFMADD213PD  Z9, Z20, Z28
 	VFMADD213PD  Z9, Z21, Z29
 	VFMADD213PD  Z8, Z18, Z22
-	VFMADD213PD  Z8, Z19, Z23
+	VFMADD213PD  Z8, Z19, Z27
 	VFMADD213PD  Z8, Z20, Z28
 	VFMADD213PD  Z8, Z21, Z29
 	VFMADD213PD  Z7, Z18, Z22
-	VFMADD213PD  Z7, Z19, Z23
+	VFMADD213PD  Z7, Z19, Z27
 	VFMADD213PD  Z7, Z20, Z28
 	VFMADD213PD  Z7, Z21, Z29
+	VFMADD213PD  Z6, Z18, Z22
+	VFMADD213PD  Z6, Z19, Z27
+	VFMADD213PD  Z6, Z20, Z28
+	VFMADD213PD  Z6, Z21, Z29
+	VFMADD213PD  Z11, Z18, Z22
+	VFMADD213PD  Z11, Z19, Z27
+	VFMADD213PD  Z11, Z20, Z28
+	VFMADD213PD  Z11, Z21, Z29
 	VFMADD213PD  Z12, Z18, Z22
-	VFMADD213PD  Z12, Z19, Z23
+	VFMADD213PD  Z12, Z19, Z27
 	VFMADD213PD  Z12, Z20, Z28
 	VFMADD213PD  Z12, Z21, Z29
-	VFMADD213PD  Z13, Z18, Z22
-	VFMADD213PD  Z13, Z19, Z23
-	VFMADD213PD  Z13, Z20, Z28
-	VFMADD213PD  Z13, Z21, Z29
-	VFMADD213PD  Z5, Z18, Z22
-	VFMADD213PD  Z5, Z19, Z23
-	VFMADD213PD  Z5, Z20, Z28
-	VFMADD213PD  Z5, Z21, Z29
-	VFMADD213PD  Z2, Z18, Z22
-	VFMADD213PD  Z2, Z19, Z23
-	VFMADD213PD  Z2, Z20, Z28
-	VFMADD213PD  Z2, Z21, Z29
-	VFMADD213PD  Z2, Z18, Z22
-	VFMADD213PD  Z2, Z19, Z23
-	VFMADD213PD  Z2, Z20, Z28
-	VFMADD213PD  Z2, Z21, Z29
-	VPSLLQ       $0x34, Z24, Z18
-	VPSLLQ       $0x34, Z25, Z19
-	VPSLLQ       $0x34, Z26, Z20
-	VPSLLQ       $0x34, Z27, Z21
+	VFMADD213PD  Z4, Z18, Z22
+	VFMADD213PD  Z4, Z19, Z27
+	VFMADD213PD  Z4, Z20, Z28
+	VFMADD213PD  Z4, Z21, Z29
+	VFMADD213PD  Z1, Z18, Z22
+	VFMADD213PD  Z1, Z19, Z27
+	VFMADD213PD  Z1, Z20, Z28
+	VFMADD213PD  Z1, Z21, Z29
+	VFMADD213PD  Z1, Z18, Z22
+	VFMADD213PD  Z1, Z19, Z27
+	VFMADD213PD  Z1, Z20, Z28
+	VFMADD213PD  Z1, Z21, Z29
+	VPSLLQ       $0x34, Z23, Z18
+	VPSLLQ       $0x34, Z24, Z19
+	VPSLLQ       $0x34, Z25, Z20
+	VPSLLQ       $0x34, Z26, Z21
 	VMULPD       Z18, Z22, Z18
-	VMULPD       Z19, Z23, Z19
+	VMULPD       Z19, Z27, Z19
 	VMULPD       Z20, Z28, Z20
 	VMULPD       Z21, Z29, Z21
-	VMOVUPS      Z18, (R10)(DX*8)
-	VMOVUPS      Z19, 64(R10)(DX*8)
-	VMOVUPS      Z20, 128(R10)(DX*8)
-	VMOVUPS      Z21, 192(R10)(DX*8)
-	LEAQ         512(R10), R10
-	MOVQ         stride+152(FP), R11
-	LEAQ         (R8)(R11*8), R8
-	MOVQ         stride+152(FP), R11
-	LEAQ         (DI)(R11*8), DI
-	LEAQ         1(R9), R9
-	MOVQ         classes+144(FP), R11
+	VMOVUPS      Z18, (R9)(DX*8)
+	VMOVUPS      Z19, 64(R9)(DX*8)
+	VMOVUPS      Z20, 128(R9)(DX*8)
+	VMOVUPS      Z21, 192(R9)(DX*8)
+	LEAQ         512(R9), R9
+	LEAQ         (R8)(R10*8), R8
+	LEAQ         (DI)(R10*8), DI
 	CMPQ         R9, R11
-	JLT          loop8
+	JCS          loop8
 	VMOVAPS      Z0, Z18
 	VMOVAPS      Z0, Z19
 	VMOVAPS      Z0, Z20
@@ -2458,8 +2521,8 @@ loop10:
 	VMOVAPS Z0, Z29
 	MOVQ    classes+144(FP), R10
 	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
 	CMOVQLT R10, R11
 
 loop11:
@@ -2491,7 +2554,7 @@ loop11:
 	VSUBPD  Z24, Z26, Z24
 	VSUBPD  Z25, Z24, Z25
 	VMOVAPS Z26, Z24
-	LEAQ    8(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R9, R8
 	JLT     loop10
 
@@ -2508,8 +2571,8 @@ done9:
 	VORPS         Z25, Z23, Z23
 	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z25
 	VSUBPD        Z25, Z23, Z23
-	VSUBPD        Z2, Z21, Z21
-	VMULPD        Z4, Z23, Z25
+	VSUBPD        Z1, Z21, Z21
+	VMULPD        Z3, Z23, Z25
 	VBROADCASTSD  const_4000000000000000<>+0(SB), Z26
 	VADDPD        Z26, Z21, Z26
 	VDIVPD        Z26, Z21, Z26
@@ -2537,12 +2600,12 @@ done9:
 	VFNMADD231PD  Z28, Z27, Z29
 	VFNMADD231PD  Z29, Z26, Z25
 	VADDPD        Z21, Z25, Z21
-	VFMADD231PD   Z3, Z23, Z21
+	VFMADD231PD   Z2, Z23, Z21
 	VFMADD231PD   Z0, Z18, Z21
 	VADDPD        512(AX)(DX*8), Z21, Z19
 	MOVQ          labels_base+72(FP), R8
 	VPMOVSXDQ     (R8)(DI*4), Z21
-	VMOVAPS       Z2, Z23
+	VMOVAPS       Z1, Z23
 	MOVQ          weights_len+104(FP), R8
 	CMPQ          R8, $+0
 	JEQ           done12
@@ -2575,7 +2638,8 @@ done9:
 	VINSERTI32X4  $0x03, X23, Z25, Z23
 
 done12:
-	VPCMPQ        $0x06, Z1, Z21, K1
+	VBROADCASTSS  const_ffffffff<>+0(SB), Z25
+	VPCMPQ        $0x06, Z25, Z21, K1
 	MOVQ          terms_base+0(FP), R8
 	VMULPD        Z23, Z19, Z19
 	VPBLENDMQ     Z19, Z0, K1, Z19
@@ -2585,7 +2649,11 @@ done12:
 	VMULPD        Z19, Z23, Z19
 	VDIVPD        Z18, Z19, Z18
 	VMOVUPS       Z18, 1024(AX)(DX*8)
-	VMOVUPS       Z19, 1536(AX)(DX*8)
+	VBROADCASTSD  const_8000000000000000<>+0(SB), Z18
+	VXORPS        Z18, Z19, Z18
+	VMOVUPS       Z18, 1536(AX)(DX*8)
+	VPMOVM2Q      K1, Z18
+	VMOVUPS       Z18, 2048(AX)(DX*8)
 	LEAQ          8(DX), DI
 	LEAQ          (CX)(DI*1), DI
 	VBROADCASTSD  const_3fe6a09e667f3bcd<>+0(SB), Z19
@@ -2599,8 +2667,8 @@ done12:
 	VORPS         Z23, Z21, Z21
 	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z23
 	VSUBPD        Z23, Z21, Z21
-	VSUBPD        Z2, Z19, Z19
-	VMULPD        Z4, Z21, Z23
+	VSUBPD        Z1, Z19, Z19
+	VMULPD        Z3, Z21, Z23
 	VBROADCASTSD  const_4000000000000000<>+0(SB), Z25
 	VADDPD        Z25, Z19, Z25
 	VDIVPD        Z25, Z19, Z25
@@ -2628,12 +2696,12 @@ done12:
 	VFNMADD231PD  Z27, Z26, Z28
 	VFNMADD231PD  Z28, Z25, Z23
 	VADDPD        Z19, Z23, Z19
-	VFMADD231PD   Z3, Z21, Z19
+	VFMADD231PD   Z2, Z21, Z19
 	VFMADD231PD   Z0, Z20, Z19
 	VADDPD        576(AX)(DX*8), Z19, Z18
 	MOVQ          labels_base+72(FP), R8
 	VPMOVSXDQ     (R8)(DI*4), Z19
-	VMOVAPS       Z2, Z21
+	VMOVAPS       Z1, Z21
 	MOVQ          weights_len+104(FP), R8
 	CMPQ          R8, $+0
 	JEQ           done13
@@ -2666,7 +2734,8 @@ done12:
 	VINSERTI32X4  $0x03, X21, Z23, Z21
 
 done13:
-	VPCMPQ        $0x06, Z1, Z19, K1
+	VBROADCASTSS  const_ffffffff<>+0(SB), Z23
+	VPCMPQ        $0x06, Z23, Z19, K1
 	MOVQ          terms_base+0(FP), R8
 	VMULPD        Z21, Z18, Z18
 	VPBLENDMQ     Z18, Z0, K1, Z18
@@ -2676,7 +2745,11 @@ done13:
 	VMULPD        Z18, Z21, Z18
 	VDIVPD        Z20, Z18, Z19
 	VMOVUPS       Z19, 1088(AX)(DX*8)
+	VBROADCASTSD  const_8000000000000000<>+0(SB), Z19
+	VXORPS        Z19, Z18, Z18
 	VMOVUPS       Z18, 1600(AX)(DX*8)
+	VPMOVM2Q      K1, Z18
+	VMOVUPS       Z18, 2112(AX)(DX*8)
 	LEAQ          16(DX), DI
 	LEAQ          (CX)(DI*1), DI
 	VBROADCASTSD  const_3fe6a09e667f3bcd<>+0(SB), Z19
@@ -2690,8 +2763,8 @@ done13:
 	VORPS         Z21, Z20, Z20
 	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z21
 	VSUBPD        Z21, Z20, Z20
-	VSUBPD        Z2, Z19, Z19
-	VMULPD        Z4, Z20, Z21
+	VSUBPD        Z1, Z19, Z19
+	VMULPD        Z3, Z20, Z21
 	VBROADCASTSD  const_4000000000000000<>+0(SB), Z23
 	VADDPD        Z23, Z19, Z23
 	VDIVPD        Z23, Z19, Z23
@@ -2719,12 +2792,12 @@ done13:
 	VFNMADD231PD  Z26, Z25, Z27
 	VFNMADD231PD  Z27, Z23, Z21
 	VADDPD        Z19, Z21, Z19
-	VFMADD231PD   Z3, Z20, Z19
+	VFMADD231PD   Z2, Z20, Z19
 	VFMADD231PD   Z0, Z22, Z19
 	VADDPD        640(AX)(DX*8), Z19, Z18
 	MOVQ          labels_base+72(FP), R8
 	VPMOVSXDQ     (R8)(DI*4), Z19
-	VMOVAPS       Z2, Z20
+	VMOVAPS       Z1, Z20
 	MOVQ          weights_len+104(FP), R8
 	CMPQ          R8, $+0
 	JEQ           done14
@@ -2757,7 +2830,8 @@ done13:
 	VINSERTI32X4  $0x03, X20, Z21, Z20
 
 done14:
-	VPCMPQ        $0x06, Z1, Z19, K1
+	VBROADCASTSS  const_ffffffff<>+0(SB), Z21
+	VPCMPQ        $0x06, Z21, Z19, K1
 	MOVQ          terms_base+0(FP), R8
 	VMULPD        Z20, Z18, Z18
 	VPBLENDMQ     Z18, Z0, K1, Z18
@@ -2767,7 +2841,11 @@ done14:
 	VMULPD        Z18, Z20, Z18
 	VDIVPD        Z22, Z18, Z19
 	VMOVUPS       Z19, 1152(AX)(DX*8)
+	VBROADCASTSD  const_8000000000000000<>+0(SB), Z19
+	VXORPS        Z19, Z18, Z18
 	VMOVUPS       Z18, 1664(AX)(DX*8)
+	VPMOVM2Q      K1, Z18
+	VMOVUPS       Z18, 2176(AX)(DX*8)
 	LEAQ          24(DX), DI
 	LEAQ          (CX)(DI*1), DI
 	VBROADCASTSD  const_3fe6a09e667f3bcd<>+0(SB), Z19
@@ -2781,8 +2859,8 @@ done14:
 	VORPS         Z21, Z20, Z20
 	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z21
 	VSUBPD        Z21, Z20, Z20
-	VSUBPD        Z2, Z19, Z19
-	VMULPD        Z4, Z20, Z21
+	VSUBPD        Z1, Z19, Z19
+	VMULPD        Z3, Z20, Z21
 	VBROADCASTSD  const_4000000000000000<>+0(SB), Z22
 	VADDPD        Z22, Z19, Z22
 	VDIVPD        Z22, Z19, Z22
@@ -2810,12 +2888,12 @@ done14:
 	VFNMADD231PD  Z25, Z23, Z26
 	VFNMADD231PD  Z26, Z22, Z21
 	VADDPD        Z19, Z21, Z19
-	VFMADD231PD   Z3, Z20, Z19
+	VFMADD231PD   Z2, Z20, Z19
 	VFMADD231PD   Z0, Z24, Z19
 	VADDPD        704(AX)(DX*8), Z19, Z18
 	MOVQ          labels_base+72(FP), R8
 	VPMOVSXDQ     (R8)(DI*4), Z19
-	VMOVAPS       Z2, Z20
+	VMOVAPS       Z1, Z20
 	MOVQ          weights_len+104(FP), R8
 	CMPQ          R8, $+0
 	JEQ           done15
@@ -2848,7 +2926,8 @@ done14:
 	VINSERTI32X4  $0x03, X20, Z21, Z20
 
 done15:
-	VPCMPQ       $0x06, Z1, Z19, K1
+	VBROADCASTSS const_ffffffff<>+0(SB), Z21
+	VPCMPQ       $0x06, Z21, Z19, K1
 	MOVQ         terms_base+0(FP), R8
 	VMULPD       Z20, Z18, Z18
 	VPBLENDMQ    Z18, Z0, K1, Z18
@@ -2858,7 +2937,11 @@ done15:
 	VMULPD       Z18, Z20, Z18
 	VDIVPD       Z24, Z18, Z19
 	VMOVUPS      Z19, 1216(AX)(DX*8)
+	VBROADCASTSD const_8000000000000000<>+0(SB), Z19
+	VXORPS       Z19, Z18, Z18
 	VMOVUPS      Z18, 1728(AX)(DX*8)
+	VPMOVM2Q     K1, Z18
+	VMOVUPS      Z18, 2240(AX)(DX*8)
 	LEAQ         32(DX), DX
 	CMPQ         DX, SI
 	JLE          loop4
@@ -2883,29 +2966,29 @@ loop17:
 	VMOVAPS      Z0, Z24
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*8), DI
-	MOVQ         $+0, R8
-	MOVQ         work_base+120(FP), R9
+	MOVQ         work_base+120(FP), R8
+	MOVQ         stride+152(FP), R9
+	MOVQ         classes+144(FP), R10
+	SHLQ         $0x06, R10
+	LEAQ         (R8)(R10*8), R10
 
 loop18:
 	VPCMPQ       $0x00, Z24, Z22, K1
 	VMOVUPS      (DI)(DX*8), Z25
-	VMOVUPS      Z25, (R9)(DX*8)
+	VMOVUPS      Z25, (R8)(DX*8)
 	VMAXPD       Z25, Z18, Z18
 	VPBLENDMQ    Z25, Z20, K1, Z20
 	VPCMPQ       $0x00, Z24, Z23, K1
 	VMOVUPS      64(DI)(DX*8), Z25
-	VMOVUPS      Z25, 64(R9)(DX*8)
+	VMOVUPS      Z25, 64(R8)(DX*8)
 	VMAXPD       Z25, Z19, Z19
 	VPBLENDMQ    Z25, Z21, K1, Z21
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z25
 	VPADDQ       Z25, Z24, Z24
-	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
-	LEAQ         (DI)(R10*8), DI
-	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
+	LEAQ         512(R8), R8
+	LEAQ         (DI)(R9*8), DI
 	CMPQ         R8, R10
-	JLT          loop18
+	JCS          loop18
 	VMOVUPS      Z18, (AX)(DX*8)
 	VSUBPD       Z20, Z18, Z18
 	VMOVUPS      Z18, 512(AX)(DX*8)
@@ -2935,75 +3018,73 @@ done19:
 	LEAQ    (R8)(CX*8), R8
 
 done20:
-	MOVQ $+0, R9
-	MOVQ work_base+120(FP), R10
+	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x06, R11
+	LEAQ (R9)(R11*8), R11
 
 loop21:
 	PREFETCHT0   512(DI)(DX*8)
 	PREFETCHT0   (R8)(DX*8)
-	VMOVUPS      (R10)(DX*8), Z18
+	VMOVUPS      (R9)(DX*8), Z18
 	PREFETCHT0   576(DI)(DX*8)
 	PREFETCHT0   64(R8)(DX*8)
-	VMOVUPS      64(R10)(DX*8), Z19
+	VMOVUPS      64(R9)(DX*8), Z19
 	VSUBPD       (AX)(DX*8), Z18, Z18
 	VSUBPD       64(AX)(DX*8), Z19, Z19
-	VMAXPD       Z18, Z15, Z18
-	VMAXPD       Z19, Z15, Z19
+	VMAXPD       Z18, Z14, Z18
+	VMAXPD       Z19, Z14, Z19
 	VBROADCASTSD const_43380000000003ff<>+0(SB), Z20
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z21
+	VMOVAPS      Z20, Z21
+	VFMADD231PD  Z17, Z18, Z21
 	VMOVAPS      Z20, Z22
-	VFMADD231PD  Z21, Z18, Z22
-	VMOVAPS      Z20, Z23
-	VFMADD231PD  Z21, Z19, Z23
-	VSUBPD       Z20, Z22, Z21
-	VSUBPD       Z20, Z23, Z20
-	VFNMADD231PD Z3, Z21, Z18
+	VFMADD231PD  Z17, Z19, Z22
+	VSUBPD       Z20, Z21, Z23
+	VSUBPD       Z20, Z22, Z20
+	VFNMADD231PD Z2, Z23, Z18
+	VFNMADD231PD Z2, Z20, Z19
+	VFNMADD231PD Z3, Z23, Z18
 	VFNMADD231PD Z3, Z20, Z19
-	VFNMADD231PD Z4, Z21, Z18
-	VFNMADD231PD Z4, Z20, Z19
-	VMOVAPS      Z6, Z20
+	VMOVAPS      Z5, Z20
+	VFMADD213PD  Z15, Z18, Z20
+	VMOVAPS      Z5, Z23
+	VFMADD213PD  Z15, Z19, Z23
 	VFMADD213PD  Z16, Z18, Z20
-	VMOVAPS      Z6, Z21
-	VFMADD213PD  Z16, Z19, Z21
-	VFMADD213PD  Z17, Z18, Z20
-	VFMADD213PD  Z17, Z19, Z21
-	VFMADD213PD  Z14, Z18, Z20
-	VFMADD213PD  Z14, Z19, Z21
-	VFMADD213PD  Z11, Z18, Z20
-	VFMADD213PD  Z11, Z19, Z21
-	VFMADD213PD  Z10, Z18, Z20
-	VFMADD213PD  Z10, Z19, Z21
-	VFMADD213PD  Z9, Z18, Z20
-	VFMADD213PD  Z9, Z19, Z21
-	VFMADD213PD  Z8, Z18, Z20
-	VFMADD213PD  Z8, Z19, Z21
-	VFMADD213PD  Z7, Z18, Z20
-	VFMADD213PD  Z7, Z19, Z21
-	VFMADD213PD  Z12, Z18, Z20
-	VFMADD213PD  Z12, Z19, Z21
+	VFMADD213PD  Z16, Z19, Z23
 	VFMADD213PD  Z13, Z18, Z20
-	VFMADD213PD  Z13, Z19, Z21
-	VFMADD213PD  Z5, Z18, Z20
-	VFMADD213PD  Z5, Z19, Z21
-	VFMADD213PD  Z2, Z18, Z20
-	VFMADD213PD  Z2, Z19, Z21
-	VFMADD213PD  Z2, Z18, Z20
-	VFMADD213PD  Z2, Z19, Z21
-	VPSLLQ       $0x34, Z22, Z18
-	VPSLLQ       $0x34, Z23, Z19
+	VFMADD213PD  Z13, Z19, Z23
+	VFMADD213PD  Z10, Z18, Z20
+	VFMADD213PD  Z10, Z19, Z23
+	VFMADD213PD  Z9, Z18, Z20
+	VFMADD213PD  Z9, Z19, Z23
+	VFMADD213PD  Z8, Z18, Z20
+	VFMADD213PD  Z8, Z19, Z23
+	VFMADD213PD  Z7, Z18, Z20
+	VFMADD213PD  Z7, Z19, Z23
+	VFMADD213PD  Z6, Z18, Z20
+	VFMADD213PD  Z6, Z19, Z23
+	VFMADD213PD  Z11, Z18, Z20
+	VFMADD213PD  Z11, Z19, Z23
+	VFMADD213PD  Z12, Z18, Z20
+	VFMADD213PD  Z12, Z19, Z23
+	VFMADD213PD  Z4, Z18, Z20
+	VFMADD213PD  Z4, Z19, Z23
+	VFMADD213PD  Z1, Z18, Z20
+	VFMADD213PD  Z1, Z19, Z23
+	VFMADD213PD  Z1, Z18, Z20
+	VFMADD213PD  Z1, Z19, Z23
+	VPSLLQ       $0x34, Z21, Z18
+	VPSLLQ       $0x34, Z22, Z19
 	VMULPD       Z18, Z20, Z18
-	VMULPD       Z19, Z21, Z19
-	VMOVUPS      Z18, (R10)(DX*8)
-	VMOVUPS      Z19, 64(R10)(DX*8)
-	LEAQ         512(R10), R10
-	MOVQ         stride+152(FP), R11
-	LEAQ         (R8)(R11*8), R8
-	MOVQ         stride+152(FP), R11
-	LEAQ         (DI)(R11*8), DI
-	LEAQ         1(R9), R9
-	MOVQ         classes+144(FP), R11
+	VMULPD       Z19, Z23, Z19
+	VMOVUPS      Z18, (R9)(DX*8)
+	VMOVUPS      Z19, 64(R9)(DX*8)
+	LEAQ         512(R9), R9
+	LEAQ         (R8)(R10*8), R8
+	LEAQ         (DI)(R10*8), DI
 	CMPQ         R9, R11
-	JLT          loop21
+	JCS          loop21
 	VMOVAPS      Z0, Z18
 	VMOVAPS      Z0, Z19
 	VMOVAPS      Z0, Z20
@@ -3019,8 +3100,8 @@ loop23:
 	VMOVAPS Z0, Z23
 	MOVQ    classes+144(FP), R10
 	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
 	CMOVQLT R10, R11
 
 loop24:
@@ -3040,7 +3121,7 @@ loop24:
 	VSUBPD  Z20, Z22, Z20
 	VSUBPD  Z21, Z20, Z21
 	VMOVAPS Z22, Z20
-	LEAQ    8(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R9, R8
 	JLT     loop23
 
@@ -3057,8 +3138,8 @@ done22:
 	VORPS         Z23, Z22, Z22
 	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z23
 	VSUBPD        Z23, Z22, Z22
-	VSUBPD        Z2, Z21, Z21
-	VMULPD        Z4, Z22, Z23
+	VSUBPD        Z1, Z21, Z21
+	VMULPD        Z3, Z22, Z23
 	VBROADCASTSD  const_4000000000000000<>+0(SB), Z24
 	VADDPD        Z24, Z21, Z24
 	VDIVPD        Z24, Z21, Z24
@@ -3086,12 +3167,12 @@ done22:
 	VFNMADD231PD  Z26, Z25, Z27
 	VFNMADD231PD  Z27, Z24, Z23
 	VADDPD        Z21, Z23, Z21
-	VFMADD231PD   Z3, Z22, Z21
+	VFMADD231PD   Z2, Z22, Z21
 	VFMADD231PD   Z0, Z18, Z21
 	VADDPD        512(AX)(DX*8), Z21, Z19
 	MOVQ          labels_base+72(FP), R8
 	VPMOVSXDQ     (R8)(DI*4), Z21
-	VMOVAPS       Z2, Z22
+	VMOVAPS       Z1, Z22
 	MOVQ          weights_len+104(FP), R8
 	CMPQ          R8, $+0
 	JEQ           done25
@@ -3124,7 +3205,8 @@ done22:
 	VINSERTI32X4  $0x03, X22, Z23, Z22
 
 done25:
-	VPCMPQ        $0x06, Z1, Z21, K1
+	VBROADCASTSS  const_ffffffff<>+0(SB), Z23
+	VPCMPQ        $0x06, Z23, Z21, K1
 	MOVQ          terms_base+0(FP), R8
 	VMULPD        Z22, Z19, Z19
 	VPBLENDMQ     Z19, Z0, K1, Z19
@@ -3134,7 +3216,11 @@ done25:
 	VMULPD        Z19, Z22, Z19
 	VDIVPD        Z18, Z19, Z18
 	VMOVUPS       Z18, 1024(AX)(DX*8)
-	VMOVUPS       Z19, 1536(AX)(DX*8)
+	VBROADCASTSD  const_8000000000000000<>+0(SB), Z18
+	VXORPS        Z18, Z19, Z18
+	VMOVUPS       Z18, 1536(AX)(DX*8)
+	VPMOVM2Q      K1, Z18
+	VMOVUPS       Z18, 2048(AX)(DX*8)
 	LEAQ          8(DX), DI
 	LEAQ          (CX)(DI*1), DI
 	VBROADCASTSD  const_3fe6a09e667f3bcd<>+0(SB), Z19
@@ -3148,8 +3234,8 @@ done25:
 	VORPS         Z22, Z21, Z21
 	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z22
 	VSUBPD        Z22, Z21, Z21
-	VSUBPD        Z2, Z19, Z19
-	VMULPD        Z4, Z21, Z22
+	VSUBPD        Z1, Z19, Z19
+	VMULPD        Z3, Z21, Z22
 	VBROADCASTSD  const_4000000000000000<>+0(SB), Z23
 	VADDPD        Z23, Z19, Z23
 	VDIVPD        Z23, Z19, Z23
@@ -3177,12 +3263,12 @@ done25:
 	VFNMADD231PD  Z25, Z24, Z26
 	VFNMADD231PD  Z26, Z23, Z22
 	VADDPD        Z19, Z22, Z19
-	VFMADD231PD   Z3, Z21, Z19
+	VFMADD231PD   Z2, Z21, Z19
 	VFMADD231PD   Z0, Z20, Z19
 	VADDPD        576(AX)(DX*8), Z19, Z18
 	MOVQ          labels_base+72(FP), R8
 	VPMOVSXDQ     (R8)(DI*4), Z19
-	VMOVAPS       Z2, Z21
+	VMOVAPS       Z1, Z21
 	MOVQ          weights_len+104(FP), R8
 	CMPQ          R8, $+0
 	JEQ           done26
@@ -3215,7 +3301,8 @@ done25:
 	VINSERTI32X4  $0x03, X21, Z22, Z21
 
 done26:
-	VPCMPQ       $0x06, Z1, Z19, K1
+	VBROADCASTSS const_ffffffff<>+0(SB), Z22
+	VPCMPQ       $0x06, Z22, Z19, K1
 	MOVQ         terms_base+0(FP), R8
 	VMULPD       Z21, Z18, Z18
 	VPBLENDMQ    Z18, Z0, K1, Z18
@@ -3225,7 +3312,11 @@ done26:
 	VMULPD       Z18, Z21, Z18
 	VDIVPD       Z20, Z18, Z19
 	VMOVUPS      Z19, 1088(AX)(DX*8)
+	VBROADCASTSD const_8000000000000000<>+0(SB), Z19
+	VXORPS       Z19, Z18, Z18
 	VMOVUPS      Z18, 1600(AX)(DX*8)
+	VPMOVM2Q     K1, Z18
+	VMOVUPS      Z18, 2112(AX)(DX*8)
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
 	JLE          loop17
@@ -3244,24 +3335,24 @@ loop28:
 	VMOVAPS      Z0, Z21
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*8), DI
-	MOVQ         $+0, R8
-	MOVQ         work_base+120(FP), R9
+	MOVQ         work_base+120(FP), R8
+	MOVQ         stride+152(FP), R9
+	MOVQ         classes+144(FP), R10
+	SHLQ         $0x06, R10
+	LEAQ         (R8)(R10*8), R10
 
 loop29:
 	VPCMPQ       $0x00, Z21, Z20, K1
 	VMOVUPS      (DI)(DX*8), Z22
-	VMOVUPS      Z22, (R9)(DX*8)
+	VMOVUPS      Z22, (R8)(DX*8)
 	VMAXPD       Z22, Z18, Z18
 	VPBLENDMQ    Z22, Z19, K1, Z19
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z22
 	VPADDQ       Z22, Z21, Z21
-	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
-	LEAQ         (DI)(R10*8), DI
-	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
+	LEAQ         512(R8), R8
+	LEAQ         (DI)(R9*8), DI
 	CMPQ         R8, R10
-	JLT          loop29
+	JCS          loop29
 	VMOVUPS      Z18, (AX)(DX*8)
 	VSUBPD       Z19, Z18, Z18
 	VMOVUPS      Z18, 512(AX)(DX*8)
@@ -3288,48 +3379,46 @@ done30:
 	LEAQ    (R8)(CX*8), R8
 
 done31:
-	MOVQ $+0, R9
-	MOVQ work_base+120(FP), R10
+	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x06, R11
+	LEAQ (R9)(R11*8), R11
 
 loop32:
 	PREFETCHT0   512(DI)(DX*8)
 	PREFETCHT0   (R8)(DX*8)
-	VMOVUPS      (R10)(DX*8), Z18
+	VMOVUPS      (R9)(DX*8), Z18
 	VSUBPD       (AX)(DX*8), Z18, Z18
-	VMAXPD       Z18, Z15, Z18
+	VMAXPD       Z18, Z14, Z18
 	VBROADCASTSD const_43380000000003ff<>+0(SB), Z19
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z20
-	VMOVAPS      Z19, Z21
-	VFMADD231PD  Z20, Z18, Z21
-	VSUBPD       Z19, Z21, Z19
+	VMOVAPS      Z19, Z20
+	VFMADD231PD  Z17, Z18, Z20
+	VSUBPD       Z19, Z20, Z19
+	VFNMADD231PD Z2, Z19, Z18
 	VFNMADD231PD Z3, Z19, Z18
-	VFNMADD231PD Z4, Z19, Z18
-	VMOVAPS      Z6, Z19
+	VMOVAPS      Z5, Z19
+	VFMADD213PD  Z15, Z18, Z19
 	VFMADD213PD  Z16, Z18, Z19
-	VFMADD213PD  Z17, Z18, Z19
-	VFMADD213PD  Z14, Z18, Z19
-	VFMADD213PD  Z11, Z18, Z19
+	VFMADD213PD  Z13, Z18, Z19
 	VFMADD213PD  Z10, Z18, Z19
 	VFMADD213PD  Z9, Z18, Z19
 	VFMADD213PD  Z8, Z18, Z19
 	VFMADD213PD  Z7, Z18, Z19
+	VFMADD213PD  Z6, Z18, Z19
+	VFMADD213PD  Z11, Z18, Z19
 	VFMADD213PD  Z12, Z18, Z19
-	VFMADD213PD  Z13, Z18, Z19
-	VFMADD213PD  Z5, Z18, Z19
-	VFMADD213PD  Z2, Z18, Z19
-	VFMADD213PD  Z2, Z18, Z19
-	VPSLLQ       $0x34, Z21, Z18
+	VFMADD213PD  Z4, Z18, Z19
+	VFMADD213PD  Z1, Z18, Z19
+	VFMADD213PD  Z1, Z18, Z19
+	VPSLLQ       $0x34, Z20, Z18
 	VMULPD       Z18, Z19, Z18
-	VMOVUPS      Z18, (R10)(DX*8)
-	LEAQ         512(R10), R10
-	MOVQ         stride+152(FP), R11
-	LEAQ         (R8)(R11*8), R8
-	MOVQ         stride+152(FP), R11
-	LEAQ         (DI)(R11*8), DI
-	LEAQ         1(R9), R9
-	MOVQ         classes+144(FP), R11
+	VMOVUPS      Z18, (R9)(DX*8)
+	LEAQ         512(R9), R9
+	LEAQ         (R8)(R10*8), R8
+	LEAQ         (DI)(R10*8), DI
 	CMPQ         R9, R11
-	JLT          loop32
+	JCS          loop32
 	VMOVAPS      Z0, Z18
 	VMOVAPS      Z0, Z19
 	MOVQ         work_base+120(FP), DI
@@ -3342,8 +3431,8 @@ loop34:
 	VMOVAPS Z0, Z20
 	MOVQ    classes+144(FP), R10
 	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
 	CMOVQLT R10, R11
 
 loop35:
@@ -3357,7 +3446,7 @@ loop35:
 	VSUBPD  Z18, Z20, Z18
 	VSUBPD  Z19, Z18, Z19
 	VMOVAPS Z20, Z18
-	LEAQ    8(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R9, R8
 	JLT     loop34
 
@@ -3374,8 +3463,8 @@ done33:
 	VORPS         Z22, Z21, Z21
 	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z22
 	VSUBPD        Z22, Z21, Z21
-	VSUBPD        Z2, Z20, Z20
-	VMULPD        Z4, Z21, Z22
+	VSUBPD        Z1, Z20, Z20
+	VMULPD        Z3, Z21, Z22
 	VBROADCASTSD  const_4000000000000000<>+0(SB), Z23
 	VADDPD        Z23, Z20, Z23
 	VDIVPD        Z23, Z20, Z23
@@ -3403,12 +3492,12 @@ done33:
 	VFNMADD231PD  Z25, Z24, Z26
 	VFNMADD231PD  Z26, Z23, Z22
 	VADDPD        Z20, Z22, Z20
-	VFMADD231PD   Z3, Z21, Z20
+	VFMADD231PD   Z2, Z21, Z20
 	VFMADD231PD   Z0, Z18, Z20
 	VADDPD        512(AX)(DX*8), Z20, Z19
 	MOVQ          labels_base+72(FP), R8
 	VPMOVSXDQ     (R8)(DI*4), Z20
-	VMOVAPS       Z2, Z21
+	VMOVAPS       Z1, Z21
 	MOVQ          weights_len+104(FP), R8
 	CMPQ          R8, $+0
 	JEQ           done36
@@ -3441,7 +3530,8 @@ done33:
 	VINSERTI32X4  $0x03, X21, Z22, Z21
 
 done36:
-	VPCMPQ       $0x06, Z1, Z20, K1
+	VBROADCASTSS const_ffffffff<>+0(SB), Z22
+	VPCMPQ       $0x06, Z22, Z20, K1
 	MOVQ         terms_base+0(FP), R8
 	VMULPD       Z21, Z19, Z19
 	VPBLENDMQ    Z19, Z0, K1, Z19
@@ -3451,7 +3541,11 @@ done36:
 	VMULPD       Z19, Z21, Z19
 	VDIVPD       Z18, Z19, Z18
 	VMOVUPS      Z18, 1024(AX)(DX*8)
-	VMOVUPS      Z19, 1536(AX)(DX*8)
+	VBROADCASTSD const_8000000000000000<>+0(SB), Z18
+	VXORPS       Z18, Z19, Z18
+	VMOVUPS      Z18, 1536(AX)(DX*8)
+	VPMOVM2Q     K1, Z18
+	VMOVUPS      Z18, 2048(AX)(DX*8)
 	LEAQ         8(DX), DX
 	CMPQ         DX, SI
 	JLE          loop28
@@ -3473,24 +3567,24 @@ done27:
 	VMOVAPS      Z0, Z21
 	MOVQ         logits_base+48(FP), SI
 	LEAQ         (SI)(CX*8), SI
-	MOVQ         $+0, DI
-	MOVQ         work_base+120(FP), R8
+	MOVQ         work_base+120(FP), DI
+	MOVQ         stride+152(FP), R8
+	MOVQ         classes+144(FP), R9
+	SHLQ         $0x06, R9
+	LEAQ         (DI)(R9*8), R9
 
 loop38:
 	VPCMPQ       $0x00, Z21, Z20, K2
 	VMOVDQU64.Z  (SI)(DX*8), K1, Z22
-	VMOVUPS      Z22, (R8)(DX*8)
+	VMOVUPS      Z22, (DI)(DX*8)
 	VMAXPD       Z22, Z18, Z18
 	VPBLENDMQ    Z22, Z19, K2, Z19
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z22
 	VPADDQ       Z22, Z21, Z21
-	LEAQ         512(R8), R8
-	MOVQ         stride+152(FP), R9
-	LEAQ         (SI)(R9*8), SI
-	LEAQ         1(DI), DI
-	MOVQ         classes+144(FP), R9
+	LEAQ         512(DI), DI
+	LEAQ         (SI)(R8*8), SI
 	CMPQ         DI, R9
-	JLT          loop38
+	JCS          loop38
 	VMOVUPS      Z18, (AX)(DX*8)
 	VSUBPD       Z19, Z18, Z18
 	VMOVUPS      Z18, 512(AX)(DX*8)
@@ -3515,45 +3609,44 @@ done39:
 	LEAQ    (SI)(CX*8), SI
 
 done40:
-	MOVQ $+0, DI
-	MOVQ work_base+120(FP), R8
+	MOVQ work_base+120(FP), DI
+	MOVQ stride+152(FP), R8
+	MOVQ classes+144(FP), R9
+	SHLQ $0x06, R9
+	LEAQ (DI)(R9*8), R9
 
 loop41:
 	PREFETCHT0   (SI)(DX*8)
-	VMOVUPS      (R8)(DX*8), Z18
+	VMOVUPS      (DI)(DX*8), Z18
 	VSUBPD       (AX)(DX*8), Z18, Z18
-	VMAXPD       Z18, Z15, Z18
+	VMAXPD       Z18, Z14, Z18
 	VBROADCASTSD const_43380000000003ff<>+0(SB), Z19
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z20
-	VMOVAPS      Z19, Z21
-	VFMADD231PD  Z20, Z18, Z21
-	VSUBPD       Z19, Z21, Z19
+	VMOVAPS      Z19, Z20
+	VFMADD231PD  Z17, Z18, Z20
+	VSUBPD       Z19, Z20, Z19
+	VFNMADD231PD Z2, Z19, Z18
 	VFNMADD231PD Z3, Z19, Z18
-	VFNMADD231PD Z4, Z19, Z18
-	VMOVAPS      Z6, Z19
+	VMOVAPS      Z5, Z19
+	VFMADD213PD  Z15, Z18, Z19
 	VFMADD213PD  Z16, Z18, Z19
-	VFMADD213PD  Z17, Z18, Z19
-	VFMADD213PD  Z14, Z18, Z19
-	VFMADD213PD  Z11, Z18, Z19
+	VFMADD213PD  Z13, Z18, Z19
 	VFMADD213PD  Z10, Z18, Z19
 	VFMADD213PD  Z9, Z18, Z19
 	VFMADD213PD  Z8, Z18, Z19
 	VFMADD213PD  Z7, Z18, Z19
+	VFMADD213PD  Z6, Z18, Z19
+	VFMADD213PD  Z11, Z18, Z19
 	VFMADD213PD  Z12, Z18, Z19
-	VFMADD213PD  Z13, Z18, Z19
-	VFMADD213PD  Z5, Z18, Z19
-	VFMADD213PD  Z2, Z18, Z19
-	VFMADD213PD  Z2, Z18, Z19
-	VPSLLQ       $0x34, Z21, Z18
+	VFMADD213PD  Z4, Z18, Z19
+	VFMADD213PD  Z1, Z18, Z19
+	VFMADD213PD  Z1, Z18, Z19
+	VPSLLQ       $0x34, Z20, Z18
 	VMULPD       Z18, Z19, Z18
-	VMOVUPS      Z18, (R8)(DX*8)
-	LEAQ         512(R8), R8
-	MOVQ         stride+152(FP), R9
-	LEAQ         (SI)(R9*8), SI
-	LEAQ         1(DI), DI
-	MOVQ         classes+144(FP), R9
+	VMOVUPS      Z18, (DI)(DX*8)
+	LEAQ         512(DI), DI
+	LEAQ         (SI)(R8*8), SI
 	CMPQ         DI, R9
-	JLT          loop41
+	JCS          loop41
 	VMOVAPS      Z0, Z18
 	VMOVAPS      Z0, Z19
 	MOVQ         work_base+120(FP), SI
@@ -3566,8 +3659,8 @@ loop43:
 	VMOVAPS Z0, Z20
 	MOVQ    classes+144(FP), R9
 	SUBQ    R8, R9
-	MOVQ    $+8, R10
-	CMPQ    R9, $+8
+	MOVQ    $+16, R10
+	CMPQ    R9, $+16
 	CMOVQLT R9, R10
 
 loop44:
@@ -3581,7 +3674,7 @@ loop44:
 	VSUBPD  Z18, Z20, Z18
 	VSUBPD  Z19, Z18, Z19
 	VMOVAPS Z20, Z18
-	LEAQ    8(R8), R8
+	LEAQ    16(R8), R8
 	CMPQ    R8, DI
 	JLT     loop43
 
@@ -3598,8 +3691,8 @@ done42:
 	VORPS         Z22, Z21, Z21
 	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z22
 	VSUBPD        Z22, Z21, Z21
-	VSUBPD        Z2, Z20, Z20
-	VMULPD        Z4, Z21, Z22
+	VSUBPD        Z1, Z20, Z20
+	VMULPD        Z3, Z21, Z22
 	VBROADCASTSD  const_4000000000000000<>+0(SB), Z23
 	VADDPD        Z23, Z20, Z23
 	VDIVPD        Z23, Z20, Z23
@@ -3627,13 +3720,13 @@ done42:
 	VFNMADD231PD  Z25, Z24, Z26
 	VFNMADD231PD  Z26, Z23, Z22
 	VADDPD        Z20, Z22, Z20
-	VFMADD231PD   Z3, Z21, Z20
+	VFMADD231PD   Z2, Z21, Z20
 	VFMADD231PD   Z0, Z18, Z20
 	VADDPD        512(AX)(DX*8), Z20, Z19
 	MOVQ          labels_base+72(FP), DI
 	VMOVDQU32.Z   (DI)(SI*4), K1, Z20
 	VPMOVSXDQ     Y20, Z20
-	VMOVAPS       Z2, Z21
+	VMOVAPS       Z1, Z21
 	MOVQ          weights_len+104(FP), DI
 	CMPQ          DI, $+0
 	JEQ           done45
@@ -3666,7 +3759,8 @@ done42:
 	VINSERTI32X4  $0x03, X21, Z22, Z21
 
 done45:
-	VPCMPQ       $0x06, Z1, Z20, K2
+	VBROADCASTSS const_ffffffff<>+0(SB), Z22
+	VPCMPQ       $0x06, Z22, Z20, K2
 	MOVQ         terms_base+0(FP), DI
 	VMULPD       Z21, Z19, Z19
 	VPBLENDMQ    Z19, Z0, K2, Z19
@@ -3676,7 +3770,11 @@ done45:
 	VMULPD       Z19, Z21, Z19
 	VDIVPD       Z18, Z19, Z18
 	VMOVUPS      Z18, 1024(AX)(DX*8)
-	VMOVUPS      Z19, 1536(AX)(DX*8)
+	VBROADCASTSD const_8000000000000000<>+0(SB), Z18
+	VXORPS       Z18, Z19, Z18
+	VMOVUPS      Z18, 1536(AX)(DX*8)
+	VPMOVM2Q     K2, Z18
+	VMOVUPS      Z18, 2048(AX)(DX*8)
 
 done37:
 	MOVQ    grad_len+32(FP), DX
@@ -3696,68 +3794,94 @@ done37:
 	LEAQ    (DX)(CX*8), DX
 	MOVQ    $+0, BX
 	MOVQ    work_base+120(FP), SI
+	MOVQ    stride+152(FP), DI
+	MOVQ    classes+144(FP), R8
+	SHLQ    $0x06, R8
+	LEAQ    (SI)(R8*8), R8
 
 loop51:
 	VPBROADCASTQ BX, Z18
-	MOVQ         labels_base+72(FP), DI
-	LEAQ         (DI)(CX*4), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, $+64
+	MOVQ         labels_base+72(FP), R9
+	LEAQ         (R9)(CX*4), R9
+	MOVQ         $+0, R10
+	CMPQ         R10, $+64
 	JGE          done52
 
 loop53:
-	VPMOVSXDQ (DI)(R8*4), Z19
-	VMOVUPS   1536(AX)(R8*8), Z21
-	VPCMPQ    $0x06, Z1, Z19, K1
-	VMOVUPS   (SI)(R8*8), Z22
-	VPCMPQ    $0x00, Z18, Z19, K2
-	VMULPD    1024(AX)(R8*8), Z22, Z19
-	VPBLENDMQ Z21, Z0, K2, Z20
-	VSUBPD    Z20, Z19, Z19
-	VPBLENDMQ Z19, Z0, K1, Z19
-	VMOVNTPS  Z19, (DX)(R8*8)
-	VPMOVSXDQ 32(DI)(R8*4), Z19
-	VMOVUPS   1600(AX)(R8*8), Z21
-	VPCMPQ    $0x06, Z1, Z19, K1
-	VMOVUPS   64(SI)(R8*8), Z22
-	VPCMPQ    $0x00, Z18, Z19, K2
-	VMULPD    1088(AX)(R8*8), Z22, Z19
-	VPBLENDMQ Z21, Z0, K2, Z20
-	VSUBPD    Z20, Z19, Z19
-	VPBLENDMQ Z19, Z0, K1, Z19
-	VMOVNTPS  Z19, 64(DX)(R8*8)
-	VPMOVSXDQ 64(DI)(R8*4), Z19
-	VMOVUPS   1664(AX)(R8*8), Z21
-	VPCMPQ    $0x06, Z1, Z19, K1
-	VMOVUPS   128(SI)(R8*8), Z22
-	VPCMPQ    $0x00, Z18, Z19, K2
-	VMULPD    1152(AX)(R8*8), Z22, Z19
-	VPBLENDMQ Z21, Z0, K2, Z20
-	VSUBPD    Z20, Z19, Z19
-	VPBLENDMQ Z19, Z0, K1, Z19
-	VMOVNTPS  Z19, 128(DX)(R8*8)
-	VPMOVSXDQ 96(DI)(R8*4), Z19
-	VMOVUPS   1728(AX)(R8*8), Z21
-	VPCMPQ    $0x06, Z1, Z19, K1
-	VMOVUPS   192(SI)(R8*8), Z22
-	VPCMPQ    $0x00, Z18, Z19, K2
-	VMULPD    1216(AX)(R8*8), Z22, Z19
-	VPBLENDMQ Z21, Z0, K2, Z20
-	VSUBPD    Z20, Z19, Z19
-	VPBLENDMQ Z19, Z0, K1, Z19
-	VMOVNTPS  Z19, 192(DX)(R8*8)
-	LEAQ      32(R8), R8
-	CMPQ      R8, $+64
-	JLT       loop53
+	VPMOVSXDQ   (R9)(R10*4), Z19
+	VPCMPQ      $0x00, Z18, Z19, K1
+	VMOVUPS     1536(AX)(R10*8), Z19
+	VPBLENDMQ   Z19, Z0, K1, Z19
+	VMOVUPS     (SI)(R10*8), Z20
+	VFMADD231PD 1024(AX)(R10*8), Z20, Z19
+	VANDPS      2048(AX)(R10*8), Z19, Z19
+	VMOVNTPS    Z19, (DX)(R10*8)
+	VPMOVSXDQ   32(R9)(R10*4), Z19
+	VPCMPQ      $0x00, Z18, Z19, K1
+	VMOVUPS     1600(AX)(R10*8), Z19
+	VPBLENDMQ   Z19, Z0, K1, Z19
+	VMOVUPS     64(SI)(R10*8), Z20
+	VFMADD231PD 1088(AX)(R10*8), Z20, Z19
+	VANDPS      2112(AX)(R10*8), Z19, Z19
+	VMOVNTPS    Z19, 64(DX)(R10*8)
+	VPMOVSXDQ   64(R9)(R10*4), Z19
+	VPCMPQ      $0x00, Z18, Z19, K1
+	VMOVUPS     1664(AX)(R10*8), Z19
+	VPBLENDMQ   Z19, Z0, K1, Z19
+	VMOVUPS     128(SI)(R10*8), Z20
+	VFMADD231PD 1152(AX)(R10*8), Z20, Z19
+	VANDPS      2176(AX)(R10*8), Z19, Z19
+	VMOVNTPS    Z19, 128(DX)(R10*8)
+	VPMOVSXDQ   96(R9)(R10*4), Z19
+	VPCMPQ      $0x00, Z18, Z19, K1
+	VMOVUPS     1728(AX)(R10*8), Z19
+	VPBLENDMQ   Z19, Z0, K1, Z19
+	VMOVUPS     192(SI)(R10*8), Z20
+	VFMADD231PD 1216(AX)(R10*8), Z20, Z19
+	VANDPS      2240(AX)(R10*8), Z19, Z19
+	VMOVNTPS    Z19, 192(DX)(R10*8)
+	VPMOVSXDQ   128(R9)(R10*4), Z19
+	VPCMPQ      $0x00, Z18, Z19, K1
+	VMOVUPS     1792(AX)(R10*8), Z19
+	VPBLENDMQ   Z19, Z0, K1, Z19
+	VMOVUPS     256(SI)(R10*8), Z20
+	VFMADD231PD 1280(AX)(R10*8), Z20, Z19
+	VANDPS      2304(AX)(R10*8), Z19, Z19
+	VMOVNTPS    Z19, 256(DX)(R10*8)
+	VPMOVSXDQ   160(R9)(R10*4), Z19
+	VPCMPQ      $0x00, Z18, Z19, K1
+	VMOVUPS     1856(AX)(R10*8), Z19
+	VPBLENDMQ   Z19, Z0, K1, Z19
+	VMOVUPS     320(SI)(R10*8), Z20
+	VFMADD231PD 1344(AX)(R10*8), Z20, Z19
+	VANDPS      2368(AX)(R10*8), Z19, Z19
+	VMOVNTPS    Z19, 320(DX)(R10*8)
+	VPMOVSXDQ   192(R9)(R10*4), Z19
+	VPCMPQ      $0x00, Z18, Z19, K1
+	VMOVUPS     1920(AX)(R10*8), Z19
+	VPBLENDMQ   Z19, Z0, K1, Z19
+	VMOVUPS     384(SI)(R10*8), Z20
+	VFMADD231PD 1408(AX)(R10*8), Z20, Z19
+	VANDPS      2432(AX)(R10*8), Z19, Z19
+	VMOVNTPS    Z19, 384(DX)(R10*8)
+	VPMOVSXDQ   224(R9)(R10*4), Z19
+	VPCMPQ      $0x00, Z18, Z19, K1
+	VMOVUPS     1984(AX)(R10*8), Z19
+	VPBLENDMQ   Z19, Z0, K1, Z19
+	VMOVUPS     448(SI)(R10*8), Z20
+	VFMADD231PD 1472(AX)(R10*8), Z20, Z19
+	VANDPS      2496(AX)(R10*8), Z19, Z19
+	VMOVNTPS    Z19, 448(DX)(R10*8)
+	LEAQ        64(R10), R10
+	CMPQ        R10, $+64
+	JLT         loop53
 
 done52:
 	LEAQ 512(SI), SI
-	MOVQ stride+152(FP), DI
 	LEAQ (DX)(DI*8), DX
 	LEAQ 1(BX), BX
-	MOVQ classes+144(FP), DI
-	CMPQ BX, DI
-	JLT  loop51
+	CMPQ SI, R8
+	JCS  loop51
 	JMP  done49
 
 done50:
@@ -3771,58 +3895,52 @@ loop55:
 	LEAQ (DI)(CX*8), DI
 	MOVQ $+0, R8
 	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x06, R11
+	LEAQ (R9)(R11*8), R11
 
 loop56:
 	VPBROADCASTQ R8, Z18
-	MOVQ         labels_base+72(FP), R10
-	LEAQ         (R10)(CX*4), R10
-	VPMOVSXDQ    (R10)(DX*4), Z19
-	VMOVUPS      1536(AX)(DX*8), Z21
-	VPCMPQ       $0x06, Z1, Z19, K1
-	VMOVUPS      (R9)(DX*8), Z22
-	VPCMPQ       $0x00, Z18, Z19, K2
-	VMULPD       1024(AX)(DX*8), Z22, Z19
-	VPBLENDMQ    Z21, Z0, K2, Z20
-	VSUBPD       Z20, Z19, Z19
+	MOVQ         labels_base+72(FP), R12
+	LEAQ         (R12)(CX*4), R12
+	VPMOVSXDQ    (R12)(DX*4), Z19
+	VPCMPQ       $0x00, Z18, Z19, K1
+	VMOVUPS      1536(AX)(DX*8), Z19
 	VPBLENDMQ    Z19, Z0, K1, Z19
+	VMOVUPS      (R9)(DX*8), Z20
+	VFMADD231PD  1024(AX)(DX*8), Z20, Z19
+	VANDPS       2048(AX)(DX*8), Z19, Z19
 	VMOVNTPS     Z19, (DI)(DX*8)
-	VPMOVSXDQ    32(R10)(DX*4), Z19
-	VMOVUPS      1600(AX)(DX*8), Z21
-	VPCMPQ       $0x06, Z1, Z19, K1
-	VMOVUPS      64(R9)(DX*8), Z22
-	VPCMPQ       $0x00, Z18, Z19, K2
-	VMULPD       1088(AX)(DX*8), Z22, Z19
-	VPBLENDMQ    Z21, Z0, K2, Z20
-	VSUBPD       Z20, Z19, Z19
+	VPMOVSXDQ    32(R12)(DX*4), Z19
+	VPCMPQ       $0x00, Z18, Z19, K1
+	VMOVUPS      1600(AX)(DX*8), Z19
 	VPBLENDMQ    Z19, Z0, K1, Z19
+	VMOVUPS      64(R9)(DX*8), Z20
+	VFMADD231PD  1088(AX)(DX*8), Z20, Z19
+	VANDPS       2112(AX)(DX*8), Z19, Z19
 	VMOVNTPS     Z19, 64(DI)(DX*8)
-	VPMOVSXDQ    64(R10)(DX*4), Z19
-	VMOVUPS      1664(AX)(DX*8), Z21
-	VPCMPQ       $0x06, Z1, Z19, K1
-	VMOVUPS      128(R9)(DX*8), Z22
-	VPCMPQ       $0x00, Z18, Z19, K2
-	VMULPD       1152(AX)(DX*8), Z22, Z19
-	VPBLENDMQ    Z21, Z0, K2, Z20
-	VSUBPD       Z20, Z19, Z19
+	VPMOVSXDQ    64(R12)(DX*4), Z19
+	VPCMPQ       $0x00, Z18, Z19, K1
+	VMOVUPS      1664(AX)(DX*8), Z19
 	VPBLENDMQ    Z19, Z0, K1, Z19
+	VMOVUPS      128(R9)(DX*8), Z20
+	VFMADD231PD  1152(AX)(DX*8), Z20, Z19
+	VANDPS       2176(AX)(DX*8), Z19, Z19
 	VMOVNTPS     Z19, 128(DI)(DX*8)
-	VPMOVSXDQ    96(R10)(DX*4), Z19
-	VMOVUPS      1728(AX)(DX*8), Z21
-	VPCMPQ       $0x06, Z1, Z19, K1
-	VMOVUPS      192(R9)(DX*8), Z22
-	VPCMPQ       $0x00, Z18, Z19, K2
-	VMULPD       1216(AX)(DX*8), Z22, Z18
-	VPBLENDMQ    Z21, Z0, K2, Z19
-	VSUBPD       Z19, Z18, Z18
+	VPMOVSXDQ    96(R12)(DX*4), Z19
+	VPCMPQ       $0x00, Z18, Z19, K1
+	VMOVUPS      1728(AX)(DX*8), Z18
 	VPBLENDMQ    Z18, Z0, K1, Z18
+	VMOVUPS      192(R9)(DX*8), Z19
+	VFMADD231PD  1216(AX)(DX*8), Z19, Z18
+	VANDPS       2240(AX)(DX*8), Z18, Z18
 	VMOVNTPS     Z18, 192(DI)(DX*8)
 	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
 	LEAQ         (DI)(R10*8), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
-	CMPQ         R8, R10
-	JLT          loop56
+	CMPQ         R9, R11
+	JCS          loop56
 	LEAQ         32(DX), DX
 	CMPQ         DX, SI
 	JLE          loop55
@@ -3837,38 +3955,36 @@ loop58:
 	LEAQ (DI)(CX*8), DI
 	MOVQ $+0, R8
 	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x06, R11
+	LEAQ (R9)(R11*8), R11
 
 loop59:
 	VPBROADCASTQ R8, Z18
-	MOVQ         labels_base+72(FP), R10
-	LEAQ         (R10)(CX*4), R10
-	VPMOVSXDQ    (R10)(DX*4), Z19
-	VMOVUPS      1536(AX)(DX*8), Z21
-	VPCMPQ       $0x06, Z1, Z19, K1
-	VMOVUPS      (R9)(DX*8), Z22
-	VPCMPQ       $0x00, Z18, Z19, K2
-	VMULPD       1024(AX)(DX*8), Z22, Z19
-	VPBLENDMQ    Z21, Z0, K2, Z20
-	VSUBPD       Z20, Z19, Z19
+	MOVQ         labels_base+72(FP), R12
+	LEAQ         (R12)(CX*4), R12
+	VPMOVSXDQ    (R12)(DX*4), Z19
+	VPCMPQ       $0x00, Z18, Z19, K1
+	VMOVUPS      1536(AX)(DX*8), Z19
 	VPBLENDMQ    Z19, Z0, K1, Z19
+	VMOVUPS      (R9)(DX*8), Z20
+	VFMADD231PD  1024(AX)(DX*8), Z20, Z19
+	VANDPS       2048(AX)(DX*8), Z19, Z19
 	VMOVNTPS     Z19, (DI)(DX*8)
-	VPMOVSXDQ    32(R10)(DX*4), Z19
-	VMOVUPS      1600(AX)(DX*8), Z21
-	VPCMPQ       $0x06, Z1, Z19, K1
-	VMOVUPS      64(R9)(DX*8), Z22
-	VPCMPQ       $0x00, Z18, Z19, K2
-	VMULPD       1088(AX)(DX*8), Z22, Z18
-	VPBLENDMQ    Z21, Z0, K2, Z19
-	VSUBPD       Z19, Z18, Z18
+	VPMOVSXDQ    32(R12)(DX*4), Z19
+	VPCMPQ       $0x00, Z18, Z19, K1
+	VMOVUPS      1600(AX)(DX*8), Z18
 	VPBLENDMQ    Z18, Z0, K1, Z18
+	VMOVUPS      64(R9)(DX*8), Z19
+	VFMADD231PD  1088(AX)(DX*8), Z19, Z18
+	VANDPS       2112(AX)(DX*8), Z18, Z18
 	VMOVNTPS     Z18, 64(DI)(DX*8)
 	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
 	LEAQ         (DI)(R10*8), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
-	CMPQ         R8, R10
-	JLT          loop59
+	CMPQ         R9, R11
+	JCS          loop59
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
 	JLE          loop58
@@ -3883,28 +3999,28 @@ loop61:
 	LEAQ (DI)(CX*8), DI
 	MOVQ $+0, R8
 	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x06, R11
+	LEAQ (R9)(R11*8), R11
 
 loop62:
 	VPBROADCASTQ R8, Z18
-	MOVQ         labels_base+72(FP), R10
-	LEAQ         (R10)(CX*4), R10
-	VPMOVSXDQ    (R10)(DX*4), Z19
-	VMOVUPS      1536(AX)(DX*8), Z21
-	VPCMPQ       $0x06, Z1, Z19, K1
-	VMOVUPS      (R9)(DX*8), Z22
-	VPCMPQ       $0x00, Z18, Z19, K2
-	VMULPD       1024(AX)(DX*8), Z22, Z18
-	VPBLENDMQ    Z21, Z0, K2, Z19
-	VSUBPD       Z19, Z18, Z18
+	MOVQ         labels_base+72(FP), R12
+	LEAQ         (R12)(CX*4), R12
+	VPMOVSXDQ    (R12)(DX*4), Z19
+	VPCMPQ       $0x00, Z18, Z19, K1
+	VMOVUPS      1536(AX)(DX*8), Z18
 	VPBLENDMQ    Z18, Z0, K1, Z18
+	VMOVUPS      (R9)(DX*8), Z19
+	VFMADD231PD  1024(AX)(DX*8), Z19, Z18
+	VANDPS       2048(AX)(DX*8), Z18, Z18
 	VMOVNTPS     Z18, (DI)(DX*8)
 	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
 	LEAQ         (DI)(R10*8), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
-	CMPQ         R8, R10
-	JLT          loop62
+	CMPQ         R9, R11
+	JCS          loop62
 	LEAQ         8(DX), DX
 	CMPQ         DX, SI
 	JLE          loop61
@@ -3920,29 +4036,29 @@ done60:
 	LEAQ  (BX)(CX*8), BX
 	MOVQ  $+0, SI
 	MOVQ  work_base+120(FP), DI
+	MOVQ  stride+152(FP), R8
+	MOVQ  classes+144(FP), R9
+	SHLQ  $0x06, R9
+	LEAQ  (DI)(R9*8), R9
 
 loop64:
 	VPBROADCASTQ SI, Z18
-	MOVQ         labels_base+72(FP), R8
-	LEAQ         (R8)(CX*4), R8
-	VMOVDQU32.Z  (R8)(DX*4), K1, Z19
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (R10)(CX*4), R10
+	VMOVDQU32.Z  (R10)(DX*4), K1, Z19
 	VPMOVSXDQ    Y19, Z19
-	VMOVUPS      1536(AX)(DX*8), Z21
-	VPCMPQ       $0x06, Z1, Z19, K2
-	VMOVUPS      (DI)(DX*8), Z22
-	VPCMPQ       $0x00, Z18, Z19, K3
-	VMULPD       1024(AX)(DX*8), Z22, Z18
-	VPBLENDMQ    Z21, Z0, K3, Z19
-	VSUBPD       Z19, Z18, Z18
+	VPCMPQ       $0x00, Z18, Z19, K2
+	VMOVUPS      1536(AX)(DX*8), Z18
 	VPBLENDMQ    Z18, Z0, K2, Z18
+	VMOVUPS      (DI)(DX*8), Z19
+	VFMADD231PD  1024(AX)(DX*8), Z19, Z18
+	VANDPS       2048(AX)(DX*8), Z18, Z18
 	VMOVDQU64    Z18, K1, (BX)(DX*8)
 	LEAQ         512(DI), DI
-	MOVQ         stride+152(FP), R8
 	LEAQ         (BX)(R8*8), BX
 	LEAQ         1(SI), SI
-	MOVQ         classes+144(FP), R8
-	CMPQ         SI, R8
-	JLT          loop64
+	CMPQ         DI, R9
+	JCS          loop64
 
 done63:
 done49:
@@ -3955,68 +4071,94 @@ done48:
 	LEAQ (DX)(CX*8), DX
 	MOVQ $+0, BX
 	MOVQ work_base+120(FP), SI
+	MOVQ stride+152(FP), DI
+	MOVQ classes+144(FP), R8
+	SHLQ $0x06, R8
+	LEAQ (SI)(R8*8), R8
 
 loop67:
 	VPBROADCASTQ BX, Z18
-	MOVQ         labels_base+72(FP), DI
-	LEAQ         (DI)(CX*4), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, $+64
+	MOVQ         labels_base+72(FP), R9
+	LEAQ         (R9)(CX*4), R9
+	MOVQ         $+0, R10
+	CMPQ         R10, $+64
 	JGE          done68
 
 loop69:
-	VPMOVSXDQ (DI)(R8*4), Z19
-	VMOVUPS   1536(AX)(R8*8), Z21
-	VPCMPQ    $0x06, Z1, Z19, K1
-	VMOVUPS   (SI)(R8*8), Z22
-	VPCMPQ    $0x00, Z18, Z19, K2
-	VMULPD    1024(AX)(R8*8), Z22, Z19
-	VPBLENDMQ Z21, Z0, K2, Z20
-	VSUBPD    Z20, Z19, Z19
-	VPBLENDMQ Z19, Z0, K1, Z19
-	VMOVUPS   Z19, (DX)(R8*8)
-	VPMOVSXDQ 32(DI)(R8*4), Z19
-	VMOVUPS   1600(AX)(R8*8), Z21
-	VPCMPQ    $0x06, Z1, Z19, K1
-	VMOVUPS   64(SI)(R8*8), Z22
-	VPCMPQ    $0x00, Z18, Z19, K2
-	VMULPD    1088(AX)(R8*8), Z22, Z19
-	VPBLENDMQ Z21, Z0, K2, Z20
-	VSUBPD    Z20, Z19, Z19
-	VPBLENDMQ Z19, Z0, K1, Z19
-	VMOVUPS   Z19, 64(DX)(R8*8)
-	VPMOVSXDQ 64(DI)(R8*4), Z19
-	VMOVUPS   1664(AX)(R8*8), Z21
-	VPCMPQ    $0x06, Z1, Z19, K1
-	VMOVUPS   128(SI)(R8*8), Z22
-	VPCMPQ    $0x00, Z18, Z19, K2
-	VMULPD    1152(AX)(R8*8), Z22, Z19
-	VPBLENDMQ Z21, Z0, K2, Z20
-	VSUBPD    Z20, Z19, Z19
-	VPBLENDMQ Z19, Z0, K1, Z19
-	VMOVUPS   Z19, 128(DX)(R8*8)
-	VPMOVSXDQ 96(DI)(R8*4), Z19
-	VMOVUPS   1728(AX)(R8*8), Z21
-	VPCMPQ    $0x06, Z1, Z19, K1
-	VMOVUPS   192(SI)(R8*8), Z22
-	VPCMPQ    $0x00, Z18, Z19, K2
-	VMULPD    1216(AX)(R8*8), Z22, Z19
-	VPBLENDMQ Z21, Z0, K2, Z20
-	VSUBPD    Z20, Z19, Z19
-	VPBLENDMQ Z19, Z0, K1, Z19
-	VMOVUPS   Z19, 192(DX)(R8*8)
-	LEAQ      32(R8), R8
-	CMPQ      R8, $+64
-	JLT       loop69
+	VPMOVSXDQ   (R9)(R10*4), Z19
+	VPCMPQ      $0x00, Z18, Z19, K1
+	VMOVUPS     1536(AX)(R10*8), Z19
+	VPBLENDMQ   Z19, Z0, K1, Z19
+	VMOVUPS     (SI)(R10*8), Z20
+	VFMADD231PD 1024(AX)(R10*8), Z20, Z19
+	VANDPS      2048(AX)(R10*8), Z19, Z19
+	VMOVUPS     Z19, (DX)(R10*8)
+	VPMOVSXDQ   32(R9)(R10*4), Z19
+	VPCMPQ      $0x00, Z18, Z19, K1
+	VMOVUPS     1600(AX)(R10*8), Z19
+	VPBLENDMQ   Z19, Z0, K1, Z19
+	VMOVUPS     64(SI)(R10*8), Z20
+	VFMADD231PD 1088(AX)(R10*8), Z20, Z19
+	VANDPS      2112(AX)(R10*8), Z19, Z19
+	VMOVUPS     Z19, 64(DX)(R10*8)
+	VPMOVSXDQ   64(R9)(R10*4), Z19
+	VPCMPQ      $0x00, Z18, Z19, K1
+	VMOVUPS     1664(AX)(R10*8), Z19
+	VPBLENDMQ   Z19, Z0, K1, Z19
+	VMOVUPS     128(SI)(R10*8), Z20
+	VFMADD231PD 1152(AX)(R10*8), Z20, Z19
+	VANDPS      2176(AX)(R10*8), Z19, Z19
+	VMOVUPS     Z19, 128(DX)(R10*8)
+	VPMOVSXDQ   96(R9)(R10*4), Z19
+	VPCMPQ      $0x00, Z18, Z19, K1
+	VMOVUPS     1728(AX)(R10*8), Z19
+	VPBLENDMQ   Z19, Z0, K1, Z19
+	VMOVUPS     192(SI)(R10*8), Z20
+	VFMADD231PD 1216(AX)(R10*8), Z20, Z19
+	VANDPS      2240(AX)(R10*8), Z19, Z19
+	VMOVUPS     Z19, 192(DX)(R10*8)
+	VPMOVSXDQ   128(R9)(R10*4), Z19
+	VPCMPQ      $0x00, Z18, Z19, K1
+	VMOVUPS     1792(AX)(R10*8), Z19
+	VPBLENDMQ   Z19, Z0, K1, Z19
+	VMOVUPS     256(SI)(R10*8), Z20
+	VFMADD231PD 1280(AX)(R10*8), Z20, Z19
+	VANDPS      2304(AX)(R10*8), Z19, Z19
+	VMOVUPS     Z19, 256(DX)(R10*8)
+	VPMOVSXDQ   160(R9)(R10*4), Z19
+	VPCMPQ      $0x00, Z18, Z19, K1
+	VMOVUPS     1856(AX)(R10*8), Z19
+	VPBLENDMQ   Z19, Z0, K1, Z19
+	VMOVUPS     320(SI)(R10*8), Z20
+	VFMADD231PD 1344(AX)(R10*8), Z20, Z19
+	VANDPS      2368(AX)(R10*8), Z19, Z19
+	VMOVUPS     Z19, 320(DX)(R10*8)
+	VPMOVSXDQ   192(R9)(R10*4), Z19
+	VPCMPQ      $0x00, Z18, Z19, K1
+	VMOVUPS     1920(AX)(R10*8), Z19
+	VPBLENDMQ   Z19, Z0, K1, Z19
+	VMOVUPS     384(SI)(R10*8), Z20
+	VFMADD231PD 1408(AX)(R10*8), Z20, Z19
+	VANDPS      2432(AX)(R10*8), Z19, Z19
+	VMOVUPS     Z19, 384(DX)(R10*8)
+	VPMOVSXDQ   224(R9)(R10*4), Z19
+	VPCMPQ      $0x00, Z18, Z19, K1
+	VMOVUPS     1984(AX)(R10*8), Z19
+	VPBLENDMQ   Z19, Z0, K1, Z19
+	VMOVUPS     448(SI)(R10*8), Z20
+	VFMADD231PD 1472(AX)(R10*8), Z20, Z19
+	VANDPS      2496(AX)(R10*8), Z19, Z19
+	VMOVUPS     Z19, 448(DX)(R10*8)
+	LEAQ        64(R10), R10
+	CMPQ        R10, $+64
+	JLT         loop69
 
 done68:
 	LEAQ 512(SI), SI
-	MOVQ stride+152(FP), DI
 	LEAQ (DX)(DI*8), DX
 	LEAQ 1(BX), BX
-	MOVQ classes+144(FP), DI
-	CMPQ BX, DI
-	JLT  loop67
+	CMPQ SI, R8
+	JCS  loop67
 	JMP  done65
 
 done66:
@@ -4030,58 +4172,52 @@ loop71:
 	LEAQ (DI)(CX*8), DI
 	MOVQ $+0, R8
 	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x06, R11
+	LEAQ (R9)(R11*8), R11
 
 loop72:
 	VPBROADCASTQ R8, Z18
-	MOVQ         labels_base+72(FP), R10
-	LEAQ         (R10)(CX*4), R10
-	VPMOVSXDQ    (R10)(DX*4), Z19
-	VMOVUPS      1536(AX)(DX*8), Z21
-	VPCMPQ       $0x06, Z1, Z19, K1
-	VMOVUPS      (R9)(DX*8), Z22
-	VPCMPQ       $0x00, Z18, Z19, K2
-	VMULPD       1024(AX)(DX*8), Z22, Z19
-	VPBLENDMQ    Z21, Z0, K2, Z20
-	VSUBPD       Z20, Z19, Z19
+	MOVQ         labels_base+72(FP), R12
+	LEAQ         (R12)(CX*4), R12
+	VPMOVSXDQ    (R12)(DX*4), Z19
+	VPCMPQ       $0x00, Z18, Z19, K1
+	VMOVUPS      1536(AX)(DX*8), Z19
 	VPBLENDMQ    Z19, Z0, K1, Z19
+	VMOVUPS      (R9)(DX*8), Z20
+	VFMADD231PD  1024(AX)(DX*8), Z20, Z19
+	VANDPS       2048(AX)(DX*8), Z19, Z19
 	VMOVUPS      Z19, (DI)(DX*8)
-	VPMOVSXDQ    32(R10)(DX*4), Z19
-	VMOVUPS      1600(AX)(DX*8), Z21
-	VPCMPQ       $0x06, Z1, Z19, K1
-	VMOVUPS      64(R9)(DX*8), Z22
-	VPCMPQ       $0x00, Z18, Z19, K2
-	VMULPD       1088(AX)(DX*8), Z22, Z19
-	VPBLENDMQ    Z21, Z0, K2, Z20
-	VSUBPD       Z20, Z19, Z19
+	VPMOVSXDQ    32(R12)(DX*4), Z19
+	VPCMPQ       $0x00, Z18, Z19, K1
+	VMOVUPS      1600(AX)(DX*8), Z19
 	VPBLENDMQ    Z19, Z0, K1, Z19
+	VMOVUPS      64(R9)(DX*8), Z20
+	VFMADD231PD  1088(AX)(DX*8), Z20, Z19
+	VANDPS       2112(AX)(DX*8), Z19, Z19
 	VMOVUPS      Z19, 64(DI)(DX*8)
-	VPMOVSXDQ    64(R10)(DX*4), Z19
-	VMOVUPS      1664(AX)(DX*8), Z21
-	VPCMPQ       $0x06, Z1, Z19, K1
-	VMOVUPS      128(R9)(DX*8), Z22
-	VPCMPQ       $0x00, Z18, Z19, K2
-	VMULPD       1152(AX)(DX*8), Z22, Z19
-	VPBLENDMQ    Z21, Z0, K2, Z20
-	VSUBPD       Z20, Z19, Z19
+	VPMOVSXDQ    64(R12)(DX*4), Z19
+	VPCMPQ       $0x00, Z18, Z19, K1
+	VMOVUPS      1664(AX)(DX*8), Z19
 	VPBLENDMQ    Z19, Z0, K1, Z19
+	VMOVUPS      128(R9)(DX*8), Z20
+	VFMADD231PD  1152(AX)(DX*8), Z20, Z19
+	VANDPS       2176(AX)(DX*8), Z19, Z19
 	VMOVUPS      Z19, 128(DI)(DX*8)
-	VPMOVSXDQ    96(R10)(DX*4), Z19
-	VMOVUPS      1728(AX)(DX*8), Z21
-	VPCMPQ       $0x06, Z1, Z19, K1
-	VMOVUPS      192(R9)(DX*8), Z22
-	VPCMPQ       $0x00, Z18, Z19, K2
-	VMULPD       1216(AX)(DX*8), Z22, Z18
-	VPBLENDMQ    Z21, Z0, K2, Z19
-	VSUBPD       Z19, Z18, Z18
+	VPMOVSXDQ    96(R12)(DX*4), Z19
+	VPCMPQ       $0x00, Z18, Z19, K1
+	VMOVUPS      1728(AX)(DX*8), Z18
 	VPBLENDMQ    Z18, Z0, K1, Z18
+	VMOVUPS      192(R9)(DX*8), Z19
+	VFMADD231PD  1216(AX)(DX*8), Z19, Z18
+	VANDPS       2240(AX)(DX*8), Z18, Z18
 	VMOVUPS      Z18, 192(DI)(DX*8)
 	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
 	LEAQ         (DI)(R10*8), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
-	CMPQ         R8, R10
-	JLT          loop72
+	CMPQ         R9, R11
+	JCS          loop72
 	LEAQ         32(DX), DX
 	CMPQ         DX, SI
 	JLE          loop71
@@ -4096,38 +4232,36 @@ loop74:
 	LEAQ (DI)(CX*8), DI
 	MOVQ $+0, R8
 	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x06, R11
+	LEAQ (R9)(R11*8), R11
 
 loop75:
 	VPBROADCASTQ R8, Z18
-	MOVQ         labels_base+72(FP), R10
-	LEAQ         (R10)(CX*4), R10
-	VPMOVSXDQ    (R10)(DX*4), Z19
-	VMOVUPS      1536(AX)(DX*8), Z21
-	VPCMPQ       $0x06, Z1, Z19, K1
-	VMOVUPS      (R9)(DX*8), Z22
-	VPCMPQ       $0x00, Z18, Z19, K2
-	VMULPD       1024(AX)(DX*8), Z22, Z19
-	VPBLENDMQ    Z21, Z0, K2, Z20
-	VSUBPD       Z20, Z19, Z19
+	MOVQ         labels_base+72(FP), R12
+	LEAQ         (R12)(CX*4), R12
+	VPMOVSXDQ    (R12)(DX*4), Z19
+	VPCMPQ       $0x00, Z18, Z19, K1
+	VMOVUPS      1536(AX)(DX*8), Z19
 	VPBLENDMQ    Z19, Z0, K1, Z19
+	VMOVUPS      (R9)(DX*8), Z20
+	VFMADD231PD  1024(AX)(DX*8), Z20, Z19
+	VANDPS       2048(AX)(DX*8), Z19, Z19
 	VMOVUPS      Z19, (DI)(DX*8)
-	VPMOVSXDQ    32(R10)(DX*4), Z19
-	VMOVUPS      1600(AX)(DX*8), Z21
-	VPCMPQ       $0x06, Z1, Z19, K1
-	VMOVUPS      64(R9)(DX*8), Z22
-	VPCMPQ       $0x00, Z18, Z19, K2
-	VMULPD       1088(AX)(DX*8), Z22, Z18
-	VPBLENDMQ    Z21, Z0, K2, Z19
-	VSUBPD       Z19, Z18, Z18
+	VPMOVSXDQ    32(R12)(DX*4), Z19
+	VPCMPQ       $0x00, Z18, Z19, K1
+	VMOVUPS      1600(AX)(DX*8), Z18
 	VPBLENDMQ    Z18, Z0, K1, Z18
+	VMOVUPS      64(R9)(DX*8), Z19
+	VFMADD231PD  1088(AX)(DX*8), Z19, Z18
+	VANDPS       2112(AX)(DX*8), Z18, Z18
 	VMOVUPS      Z18, 64(DI)(DX*8)
 	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
 	LEAQ         (DI)(R10*8), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
-	CMPQ         R8, R10
-	JLT          loop75
+	CMPQ         R9, R11
+	JCS          loop75
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
 	JLE          loop74
@@ -4142,28 +4276,28 @@ loop77:
 	LEAQ (DI)(CX*8), DI
 	MOVQ $+0, R8
 	MOVQ work_base+120(FP), R9
+	MOVQ stride+152(FP), R10
+	MOVQ classes+144(FP), R11
+	SHLQ $0x06, R11
+	LEAQ (R9)(R11*8), R11
 
 loop78:
 	VPBROADCASTQ R8, Z18
-	MOVQ         labels_base+72(FP), R10
-	LEAQ         (R10)(CX*4), R10
-	VPMOVSXDQ    (R10)(DX*4), Z19
-	VMOVUPS      1536(AX)(DX*8), Z21
-	VPCMPQ       $0x06, Z1, Z19, K1
-	VMOVUPS      (R9)(DX*8), Z22
-	VPCMPQ       $0x00, Z18, Z19, K2
-	VMULPD       1024(AX)(DX*8), Z22, Z18
-	VPBLENDMQ    Z21, Z0, K2, Z19
-	VSUBPD       Z19, Z18, Z18
+	MOVQ         labels_base+72(FP), R12
+	LEAQ         (R12)(CX*4), R12
+	VPMOVSXDQ    (R12)(DX*4), Z19
+	VPCMPQ       $0x00, Z18, Z19, K1
+	VMOVUPS      1536(AX)(DX*8), Z18
 	VPBLENDMQ    Z18, Z0, K1, Z18
+	VMOVUPS      (R9)(DX*8), Z19
+	VFMADD231PD  1024(AX)(DX*8), Z19, Z18
+	VANDPS       2048(AX)(DX*8), Z18, Z18
 	VMOVUPS      Z18, (DI)(DX*8)
 	LEAQ         512(R9), R9
-	MOVQ         stride+152(FP), R10
 	LEAQ         (DI)(R10*8), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+144(FP), R10
-	CMPQ         R8, R10
-	JLT          loop78
+	CMPQ         R9, R11
+	JCS          loop78
 	LEAQ         8(DX), DX
 	CMPQ         DX, SI
 	JLE          loop77
@@ -4179,29 +4313,29 @@ done76:
 	LEAQ  (BX)(CX*8), BX
 	MOVQ  $+0, SI
 	MOVQ  work_base+120(FP), DI
+	MOVQ  stride+152(FP), R8
+	MOVQ  classes+144(FP), R9
+	SHLQ  $0x06, R9
+	LEAQ  (DI)(R9*8), R9
 
 loop80:
 	VPBROADCASTQ SI, Z18
-	MOVQ         labels_base+72(FP), R8
-	LEAQ         (R8)(CX*4), R8
-	VMOVDQU32.Z  (R8)(DX*4), K1, Z19
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (R10)(CX*4), R10
+	VMOVDQU32.Z  (R10)(DX*4), K1, Z19
 	VPMOVSXDQ    Y19, Z19
-	VMOVUPS      1536(AX)(DX*8), Z21
-	VPCMPQ       $0x06, Z1, Z19, K2
-	VMOVUPS      (DI)(DX*8), Z22
-	VPCMPQ       $0x00, Z18, Z19, K3
-	VMULPD       1024(AX)(DX*8), Z22, Z18
-	VPBLENDMQ    Z21, Z0, K3, Z19
-	VSUBPD       Z19, Z18, Z18
+	VPCMPQ       $0x00, Z18, Z19, K2
+	VMOVUPS      1536(AX)(DX*8), Z18
 	VPBLENDMQ    Z18, Z0, K2, Z18
+	VMOVUPS      (DI)(DX*8), Z19
+	VFMADD231PD  1024(AX)(DX*8), Z19, Z18
+	VANDPS       2048(AX)(DX*8), Z18, Z18
 	VMOVDQU64    Z18, K1, (BX)(DX*8)
 	LEAQ         512(DI), DI
-	MOVQ         stride+152(FP), R8
 	LEAQ         (BX)(R8*8), BX
 	LEAQ         1(SI), SI
-	MOVQ         classes+144(FP), R8
-	CMPQ         SI, R8
-	JLT          loop80
+	CMPQ         DI, R9
+	JCS          loop80
 
 done79:
 done65:
@@ -4263,29 +4397,29 @@ loop4:
 	VMOVAPS      Z17, Z20
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*4), DI
-	MOVQ         $+0, R8
-	MOVQ         work_base+144(FP), R9
+	MOVQ         work_base+144(FP), R8
+	MOVQ         stride+176(FP), R9
+	MOVQ         classes+168(FP), R10
+	SHLQ         $0x07, R10
+	LEAQ         (R8)(R10*4), R10
 
 loop5:
 	VMOVUPS (DI)(DX*4), Z21
-	VMOVUPS Z21, (R9)(DX*4)
+	VMOVUPS Z21, (R8)(DX*4)
 	VMAXPS  Z21, Z17, Z17
 	VMOVUPS 64(DI)(DX*4), Z21
-	VMOVUPS Z21, 64(R9)(DX*4)
+	VMOVUPS Z21, 64(R8)(DX*4)
 	VMAXPS  Z21, Z18, Z18
 	VMOVUPS 128(DI)(DX*4), Z21
-	VMOVUPS Z21, 128(R9)(DX*4)
+	VMOVUPS Z21, 128(R8)(DX*4)
 	VMAXPS  Z21, Z19, Z19
 	VMOVUPS 192(DI)(DX*4), Z21
-	VMOVUPS Z21, 192(R9)(DX*4)
+	VMOVUPS Z21, 192(R8)(DX*4)
 	VMAXPS  Z21, Z20, Z20
-	LEAQ    512(R9), R9
-	MOVQ    stride+176(FP), R10
-	LEAQ    (DI)(R10*4), DI
-	LEAQ    1(R8), R8
-	MOVQ    classes+168(FP), R10
+	LEAQ    512(R8), R8
+	LEAQ    (DI)(R9*4), DI
 	CMPQ    R8, R10
-	JLT     loop5
+	JCS     loop5
 	VMOVAPS Z0, Z21
 	VMOVAPS Z0, Z22
 	VMOVAPS Z0, Z23
@@ -4298,11 +4432,15 @@ loop5:
 	LEAQ    (DI)(CX*4), DI
 	MOVQ    $+0, R8
 	MOVQ    work_base+144(FP), R9
+	MOVQ    stride+176(FP), R10
+	MOVQ    classes+168(FP), R11
+	SHLQ    $0x07, R11
+	LEAQ    (R9)(R11*4), R11
 
 loop6:
 	VMOVUPS      (DI)(DX*4), Z29
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSS (R10)(R8*4), Z30
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSS (R12)(R8*4), Z30
 	VMULPS       Z30, Z29, Z29
 	VADDPS       Z29, Z21, Z21
 	VMOVUPS      (R9)(DX*4), Z30
@@ -4312,8 +4450,8 @@ loop6:
 	VPBLENDMD    Z29, Z0, K1, Z29
 	VADDPS       Z29, Z25, Z25
 	VMOVUPS      64(DI)(DX*4), Z29
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSS (R10)(R8*4), Z30
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSS (R12)(R8*4), Z30
 	VMULPS       Z30, Z29, Z29
 	VADDPS       Z29, Z22, Z22
 	VMOVUPS      64(R9)(DX*4), Z30
@@ -4323,8 +4461,8 @@ loop6:
 	VPBLENDMD    Z29, Z0, K1, Z29
 	VADDPS       Z29, Z26, Z26
 	VMOVUPS      128(DI)(DX*4), Z29
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSS (R10)(R8*4), Z30
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSS (R12)(R8*4), Z30
 	VMULPS       Z30, Z29, Z29
 	VADDPS       Z29, Z23, Z23
 	VMOVUPS      128(R9)(DX*4), Z30
@@ -4334,8 +4472,8 @@ loop6:
 	VPBLENDMD    Z29, Z0, K1, Z29
 	VADDPS       Z29, Z27, Z27
 	VMOVUPS      192(DI)(DX*4), Z29
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSS (R10)(R8*4), Z30
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSS (R12)(R8*4), Z30
 	VMULPS       Z30, Z29, Z29
 	VADDPS       Z29, Z24, Z24
 	VMOVUPS      192(R9)(DX*4), Z30
@@ -4345,12 +4483,10 @@ loop6:
 	VPBLENDMD    Z29, Z0, K1, Z29
 	VADDPS       Z29, Z28, Z28
 	LEAQ         512(R9), R9
-	MOVQ         stride+176(FP), R10
 	LEAQ         (DI)(R10*4), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+168(FP), R10
-	CMPQ         R8, R10
-	JLT          loop6
+	CMPQ         R9, R11
+	JCS          loop6
 	VMOVUPS      Z17, (AX)(DX*4)
 	VMOVUPS      Z21, 512(AX)(DX*4)
 	VMOVUPS      Z25, 1024(AX)(DX*4)
@@ -4388,26 +4524,29 @@ done7:
 	LEAQ    (R9)(CX*4), R9
 
 done8:
-	MOVQ $+0, R10
-	MOVQ work_base+144(FP), R11
+	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x07, R12
+	LEAQ (R10)(R12*4), R12
 
 loop9:
 	PREFETCHT0   512(DI)(DX*4)
 	PREFETCHT0   512(R8)(DX*4)
 	PREFETCHT0   (R9)(DX*4)
-	VMOVUPS      (R11)(DX*4), Z17
+	VMOVUPS      (R10)(DX*4), Z17
 	PREFETCHT0   576(DI)(DX*4)
 	PREFETCHT0   576(R8)(DX*4)
 	PREFETCHT0   64(R9)(DX*4)
-	VMOVUPS      64(R11)(DX*4), Z18
+	VMOVUPS      64(R10)(DX*4), Z18
 	PREFETCHT0   640(DI)(DX*4)
 	PREFETCHT0   640(R8)(DX*4)
 	PREFETCHT0   128(R9)(DX*4)
-	VMOVUPS      128(R11)(DX*4), Z19
+	VMOVUPS      128(R10)(DX*4), Z19
 	PREFETCHT0   704(DI)(DX*4)
 	PREFETCHT0   704(R8)(DX*4)
 	PREFETCHT0   192(R9)(DX*4)
-	VMOVUPS      192(R11)(DX*4), Z20
+	VMOVUPS      192(R10)(DX*4), Z20
 	VSUBPS       (AX)(DX*4), Z17, Z17
 	VSUBPS       64(AX)(DX*4), Z18, Z18
 	VSUBPS       128(AX)(DX*4), Z19, Z19
@@ -4464,21 +4603,16 @@ loop9:
 	VMULPS       Z22, Z18, Z18
 	VMULPS       Z23, Z19, Z19
 	VMULPS       Z24, Z20, Z20
-	VMOVUPS      Z17, (R11)(DX*4)
-	VMOVUPS      Z18, 64(R11)(DX*4)
-	VMOVUPS      Z19, 128(R11)(DX*4)
-	VMOVUPS      Z20, 192(R11)(DX*4)
-	LEAQ         512(R11), R11
-	MOVQ         stride+176(FP), R12
-	LEAQ         (R9)(R12*4), R9
-	MOVQ         stride+176(FP), R12
-	LEAQ         (DI)(R12*4), DI
-	MOVQ         stride+176(FP), R12
-	LEAQ         (R8)(R12*4), R8
-	LEAQ         1(R10), R10
-	MOVQ         classes+168(FP), R12
+	VMOVUPS      Z17, (R10)(DX*4)
+	VMOVUPS      Z18, 64(R10)(DX*4)
+	VMOVUPS      Z19, 128(R10)(DX*4)
+	VMOVUPS      Z20, 192(R10)(DX*4)
+	LEAQ         512(R10), R10
+	LEAQ         (R9)(R11*4), R9
+	LEAQ         (DI)(R11*4), DI
+	LEAQ         (R8)(R11*4), R8
 	CMPQ         R10, R12
-	JLT          loop9
+	JCS          loop9
 	VMOVAPS      Z0, Z17
 	VMOVAPS      Z0, Z18
 	VMOVAPS      Z0, Z19
@@ -4500,8 +4634,8 @@ loop11:
 	VMOVAPS Z0, Z28
 	MOVQ    classes+168(FP), R10
 	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
 	CMOVQLT R10, R11
 
 loop12:
@@ -4533,7 +4667,7 @@ loop12:
 	VSUBPS  Z23, Z25, Z23
 	VSUBPS  Z24, Z23, Z24
 	VMOVAPS Z25, Z23
-	LEAQ    8(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R9, R8
 	JLT     loop11
 
@@ -4739,23 +4873,23 @@ loop14:
 	VMOVAPS      Z17, Z18
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*4), DI
-	MOVQ         $+0, R8
-	MOVQ         work_base+144(FP), R9
+	MOVQ         work_base+144(FP), R8
+	MOVQ         stride+176(FP), R9
+	MOVQ         classes+168(FP), R10
+	SHLQ         $0x07, R10
+	LEAQ         (R8)(R10*4), R10
 
 loop15:
 	VMOVUPS (DI)(DX*4), Z19
-	VMOVUPS Z19, (R9)(DX*4)
+	VMOVUPS Z19, (R8)(DX*4)
 	VMAXPS  Z19, Z17, Z17
 	VMOVUPS 64(DI)(DX*4), Z19
-	VMOVUPS Z19, 64(R9)(DX*4)
+	VMOVUPS Z19, 64(R8)(DX*4)
 	VMAXPS  Z19, Z18, Z18
-	LEAQ    512(R9), R9
-	MOVQ    stride+176(FP), R10
-	LEAQ    (DI)(R10*4), DI
-	LEAQ    1(R8), R8
-	MOVQ    classes+168(FP), R10
+	LEAQ    512(R8), R8
+	LEAQ    (DI)(R9*4), DI
 	CMPQ    R8, R10
-	JLT     loop15
+	JCS     loop15
 	VMOVAPS Z0, Z19
 	VMOVAPS Z0, Z20
 	VMOVAPS Z0, Z21
@@ -4764,11 +4898,15 @@ loop15:
 	LEAQ    (DI)(CX*4), DI
 	MOVQ    $+0, R8
 	MOVQ    work_base+144(FP), R9
+	MOVQ    stride+176(FP), R10
+	MOVQ    classes+168(FP), R11
+	SHLQ    $0x07, R11
+	LEAQ    (R9)(R11*4), R11
 
 loop16:
 	VMOVUPS      (DI)(DX*4), Z23
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSS (R10)(R8*4), Z24
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSS (R12)(R8*4), Z24
 	VMULPS       Z24, Z23, Z23
 	VADDPS       Z23, Z19, Z19
 	VMOVUPS      (R9)(DX*4), Z24
@@ -4778,8 +4916,8 @@ loop16:
 	VPBLENDMD    Z23, Z0, K1, Z23
 	VADDPS       Z23, Z21, Z21
 	VMOVUPS      64(DI)(DX*4), Z23
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSS (R10)(R8*4), Z24
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSS (R12)(R8*4), Z24
 	VMULPS       Z24, Z23, Z23
 	VADDPS       Z23, Z20, Z20
 	VMOVUPS      64(R9)(DX*4), Z24
@@ -4789,12 +4927,10 @@ loop16:
 	VPBLENDMD    Z23, Z0, K1, Z23
 	VADDPS       Z23, Z22, Z22
 	LEAQ         512(R9), R9
-	MOVQ         stride+176(FP), R10
 	LEAQ         (DI)(R10*4), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+168(FP), R10
-	CMPQ         R8, R10
-	JLT          loop16
+	CMPQ         R9, R11
+	JCS          loop16
 	VMOVUPS      Z17, (AX)(DX*4)
 	VMOVUPS      Z19, 512(AX)(DX*4)
 	VMOVUPS      Z21, 1024(AX)(DX*4)
@@ -4826,18 +4962,21 @@ done17:
 	LEAQ    (R9)(CX*4), R9
 
 done18:
-	MOVQ $+0, R10
-	MOVQ work_base+144(FP), R11
+	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x07, R12
+	LEAQ (R10)(R12*4), R12
 
 loop19:
 	PREFETCHT0   512(DI)(DX*4)
 	PREFETCHT0   512(R8)(DX*4)
 	PREFETCHT0   (R9)(DX*4)
-	VMOVUPS      (R11)(DX*4), Z17
+	VMOVUPS      (R10)(DX*4), Z17
 	PREFETCHT0   576(DI)(DX*4)
 	PREFETCHT0   576(R8)(DX*4)
 	PREFETCHT0   64(R9)(DX*4)
-	VMOVUPS      64(R11)(DX*4), Z18
+	VMOVUPS      64(R10)(DX*4), Z18
 	VSUBPS       (AX)(DX*4), Z17, Z17
 	VSUBPS       64(AX)(DX*4), Z18, Z18
 	VMAXPS       Z17, Z4, Z17
@@ -4866,19 +5005,14 @@ loop19:
 	VPSLLD       $0x17, Z20, Z20
 	VMULPS       Z19, Z17, Z17
 	VMULPS       Z20, Z18, Z18
-	VMOVUPS      Z17, (R11)(DX*4)
-	VMOVUPS      Z18, 64(R11)(DX*4)
-	LEAQ         512(R11), R11
-	MOVQ         stride+176(FP), R12
-	LEAQ         (R9)(R12*4), R9
-	MOVQ         stride+176(FP), R12
-	LEAQ         (DI)(R12*4), DI
-	MOVQ         stride+176(FP), R12
-	LEAQ         (R8)(R12*4), R8
-	LEAQ         1(R10), R10
-	MOVQ         classes+168(FP), R12
+	VMOVUPS      Z17, (R10)(DX*4)
+	VMOVUPS      Z18, 64(R10)(DX*4)
+	LEAQ         512(R10), R10
+	LEAQ         (R9)(R11*4), R9
+	LEAQ         (DI)(R11*4), DI
+	LEAQ         (R8)(R11*4), R8
 	CMPQ         R10, R12
-	JLT          loop19
+	JCS          loop19
 	VMOVAPS      Z0, Z17
 	VMOVAPS      Z0, Z18
 	VMOVAPS      Z0, Z19
@@ -4894,8 +5028,8 @@ loop21:
 	VMOVAPS Z0, Z22
 	MOVQ    classes+168(FP), R10
 	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
 	CMOVQLT R10, R11
 
 loop22:
@@ -4915,7 +5049,7 @@ loop22:
 	VSUBPS  Z19, Z21, Z19
 	VSUBPS  Z20, Z19, Z20
 	VMOVAPS Z21, Z19
-	LEAQ    8(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R9, R8
 	JLT     loop21
 
@@ -5026,31 +5160,35 @@ loop24:
 	VBROADCASTSS const_ff800000<>+0(SB), Z17
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*4), DI
-	MOVQ         $+0, R8
-	MOVQ         work_base+144(FP), R9
+	MOVQ         work_base+144(FP), R8
+	MOVQ         stride+176(FP), R9
+	MOVQ         classes+168(FP), R10
+	SHLQ         $0x07, R10
+	LEAQ         (R8)(R10*4), R10
 
 loop25:
 	VMOVUPS (DI)(DX*4), Z18
-	VMOVUPS Z18, (R9)(DX*4)
+	VMOVUPS Z18, (R8)(DX*4)
 	VMAXPS  Z18, Z17, Z17
-	LEAQ    512(R9), R9
-	MOVQ    stride+176(FP), R10
-	LEAQ    (DI)(R10*4), DI
-	LEAQ    1(R8), R8
-	MOVQ    classes+168(FP), R10
+	LEAQ    512(R8), R8
+	LEAQ    (DI)(R9*4), DI
 	CMPQ    R8, R10
-	JLT     loop25
+	JCS     loop25
 	VMOVAPS Z0, Z18
 	VMOVAPS Z0, Z19
 	MOVQ    targets_base+72(FP), DI
 	LEAQ    (DI)(CX*4), DI
 	MOVQ    $+0, R8
 	MOVQ    work_base+144(FP), R9
+	MOVQ    stride+176(FP), R10
+	MOVQ    classes+168(FP), R11
+	SHLQ    $0x07, R11
+	LEAQ    (R9)(R11*4), R11
 
 loop26:
 	VMOVUPS      (DI)(DX*4), Z20
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSS (R10)(R8*4), Z21
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSS (R12)(R8*4), Z21
 	VMULPS       Z21, Z20, Z20
 	VADDPS       Z20, Z18, Z18
 	VMOVUPS      (R9)(DX*4), Z21
@@ -5060,12 +5198,10 @@ loop26:
 	VPBLENDMD    Z20, Z0, K1, Z20
 	VADDPS       Z20, Z19, Z19
 	LEAQ         512(R9), R9
-	MOVQ         stride+176(FP), R10
 	LEAQ         (DI)(R10*4), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+168(FP), R10
-	CMPQ         R8, R10
-	JLT          loop26
+	CMPQ         R9, R11
+	JCS          loop26
 	VMOVUPS      Z17, (AX)(DX*4)
 	VMOVUPS      Z18, 512(AX)(DX*4)
 	VMOVUPS      Z19, 1024(AX)(DX*4)
@@ -5094,14 +5230,17 @@ done27:
 	LEAQ    (R9)(CX*4), R9
 
 done28:
-	MOVQ $+0, R10
-	MOVQ work_base+144(FP), R11
+	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x07, R12
+	LEAQ (R10)(R12*4), R12
 
 loop29:
 	PREFETCHT0   512(DI)(DX*4)
 	PREFETCHT0   512(R8)(DX*4)
 	PREFETCHT0   (R9)(DX*4)
-	VMOVUPS      (R11)(DX*4), Z17
+	VMOVUPS      (R10)(DX*4), Z17
 	VSUBPS       (AX)(DX*4), Z17, Z17
 	VMAXPS       Z17, Z4, Z17
 	VMOVAPS      Z5, Z18
@@ -5116,18 +5255,13 @@ loop29:
 	VFMADD213PS  Z2, Z19, Z17
 	VPSLLD       $0x17, Z18, Z18
 	VMULPS       Z18, Z17, Z17
-	VMOVUPS      Z17, (R11)(DX*4)
-	LEAQ         512(R11), R11
-	MOVQ         stride+176(FP), R12
-	LEAQ         (R9)(R12*4), R9
-	MOVQ         stride+176(FP), R12
-	LEAQ         (DI)(R12*4), DI
-	MOVQ         stride+176(FP), R12
-	LEAQ         (R8)(R12*4), R8
-	LEAQ         1(R10), R10
-	MOVQ         classes+168(FP), R12
+	VMOVUPS      Z17, (R10)(DX*4)
+	LEAQ         512(R10), R10
+	LEAQ         (R9)(R11*4), R9
+	LEAQ         (DI)(R11*4), DI
+	LEAQ         (R8)(R11*4), R8
 	CMPQ         R10, R12
-	JLT          loop29
+	JCS          loop29
 	VMOVAPS      Z0, Z17
 	VMOVAPS      Z0, Z18
 	MOVQ         work_base+144(FP), DI
@@ -5140,8 +5274,8 @@ loop31:
 	VMOVAPS Z0, Z19
 	MOVQ    classes+168(FP), R10
 	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
 	CMOVQLT R10, R11
 
 loop32:
@@ -5155,7 +5289,7 @@ loop32:
 	VSUBPS  Z17, Z19, Z17
 	VSUBPS  Z18, Z17, Z18
 	VMOVAPS Z19, Z17
-	LEAQ    8(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R9, R8
 	JLT     loop31
 
@@ -5221,31 +5355,35 @@ done23:
 	VBROADCASTSS const_ff800000<>+0(SB), Z17
 	MOVQ         logits_base+48(FP), SI
 	LEAQ         (SI)(CX*4), SI
-	MOVQ         $+0, DI
-	MOVQ         work_base+144(FP), R8
+	MOVQ         work_base+144(FP), DI
+	MOVQ         stride+176(FP), R8
+	MOVQ         classes+168(FP), R9
+	SHLQ         $0x07, R9
+	LEAQ         (DI)(R9*4), R9
 
 loop34:
 	VMOVDQU32.Z (SI)(DX*4), K1, Z18
-	VMOVUPS     Z18, (R8)(DX*4)
+	VMOVUPS     Z18, (DI)(DX*4)
 	VMAXPS      Z18, Z17, Z17
-	LEAQ        512(R8), R8
-	MOVQ        stride+176(FP), R9
-	LEAQ        (SI)(R9*4), SI
-	LEAQ        1(DI), DI
-	MOVQ        classes+168(FP), R9
+	LEAQ        512(DI), DI
+	LEAQ        (SI)(R8*4), SI
 	CMPQ        DI, R9
-	JLT         loop34
+	JCS         loop34
 	VMOVAPS     Z0, Z18
 	VMOVAPS     Z0, Z19
 	MOVQ        targets_base+72(FP), SI
 	LEAQ        (SI)(CX*4), SI
 	MOVQ        $+0, DI
 	MOVQ        work_base+144(FP), R8
+	MOVQ        stride+176(FP), R9
+	MOVQ        classes+168(FP), R10
+	SHLQ        $0x07, R10
+	LEAQ        (R8)(R10*4), R10
 
 loop35:
 	VMOVDQU32.Z  (SI)(DX*4), K1, Z20
-	MOVQ         weights_base+120(FP), R9
-	VBROADCASTSS (R9)(DI*4), Z21
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSS (R11)(DI*4), Z21
 	VMULPS       Z21, Z20, Z20
 	VADDPS       Z20, Z18, Z18
 	VMOVUPS      (R8)(DX*4), Z21
@@ -5255,12 +5393,10 @@ loop35:
 	VPBLENDMD    Z20, Z0, K2, Z20
 	VADDPS       Z20, Z19, Z19
 	LEAQ         512(R8), R8
-	MOVQ         stride+176(FP), R9
 	LEAQ         (SI)(R9*4), SI
 	LEAQ         1(DI), DI
-	MOVQ         classes+168(FP), R9
-	CMPQ         DI, R9
-	JLT          loop35
+	CMPQ         R8, R10
+	JCS          loop35
 	VMOVUPS      Z17, (AX)(DX*4)
 	VMOVUPS      Z18, 512(AX)(DX*4)
 	VMOVUPS      Z19, 1024(AX)(DX*4)
@@ -5285,12 +5421,15 @@ done36:
 	LEAQ    (SI)(CX*4), SI
 
 done37:
-	MOVQ $+0, DI
-	MOVQ work_base+144(FP), R8
+	MOVQ work_base+144(FP), DI
+	MOVQ stride+176(FP), R8
+	MOVQ classes+168(FP), R9
+	SHLQ $0x07, R9
+	LEAQ (DI)(R9*4), R9
 
 loop38:
 	PREFETCHT0   (SI)(DX*4)
-	VMOVUPS      (R8)(DX*4), Z17
+	VMOVUPS      (DI)(DX*4), Z17
 	VSUBPS       (AX)(DX*4), Z17, Z17
 	VMAXPS       Z17, Z4, Z17
 	VMOVAPS      Z5, Z18
@@ -5305,14 +5444,11 @@ loop38:
 	VFMADD213PS  Z2, Z19, Z17
 	VPSLLD       $0x17, Z18, Z18
 	VMULPS       Z18, Z17, Z17
-	VMOVUPS      Z17, (R8)(DX*4)
-	LEAQ         512(R8), R8
-	MOVQ         stride+176(FP), R9
-	LEAQ         (SI)(R9*4), SI
-	LEAQ         1(DI), DI
-	MOVQ         classes+168(FP), R9
+	VMOVUPS      Z17, (DI)(DX*4)
+	LEAQ         512(DI), DI
+	LEAQ         (SI)(R8*4), SI
 	CMPQ         DI, R9
-	JLT          loop38
+	JCS          loop38
 	VMOVAPS      Z0, Z17
 	VMOVAPS      Z0, Z18
 	MOVQ         work_base+144(FP), SI
@@ -5325,8 +5461,8 @@ loop40:
 	VMOVAPS Z0, Z19
 	MOVQ    classes+168(FP), R9
 	SUBQ    R8, R9
-	MOVQ    $+8, R10
-	CMPQ    R9, $+8
+	MOVQ    $+16, R10
+	CMPQ    R9, $+16
 	CMOVQLT R9, R10
 
 loop41:
@@ -5340,7 +5476,7 @@ loop41:
 	VSUBPS  Z17, Z19, Z17
 	VSUBPS  Z18, Z17, Z18
 	VMOVAPS Z19, Z17
-	LEAQ    8(R8), R8
+	LEAQ    16(R8), R8
 	CMPQ    R8, DI
 	JLT     loop40
 
@@ -5413,77 +5549,122 @@ done33:
 	LEAQ    (BX)(CX*4), BX
 	MOVQ    $+0, SI
 	MOVQ    work_base+144(FP), DI
+	MOVQ    stride+176(FP), R8
+	MOVQ    classes+168(FP), R9
+	SHLQ    $0x07, R9
+	LEAQ    (DI)(R9*4), R9
 
 loop47:
-	MOVQ         weights_base+120(FP), R8
-	VBROADCASTSS (R8)(SI*4), Z17
-	MOVLQZX      scale+184(FP), R8
-	VPBROADCASTD R8, Z18
-	MOVQ         ignored_base+96(FP), R8
-	LEAQ         (R8)(CX*1), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, $+128
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSS (R10)(SI*4), Z17
+	MOVLQZX      scale+184(FP), R10
+	VPBROADCASTD R10, Z18
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (R10)(CX*1), R10
+	MOVQ         $+0, R11
+	CMPQ         R11, $+128
 	JGE          done48
 
 loop49:
-	VMOVUPS   (DX)(R9*4), Z19
+	VMOVUPS   (DX)(R11*4), Z19
 	VMULPS    Z17, Z19, Z19
-	VPMOVZXBD (R8)(R9*1), Z20
+	VPMOVZXBD (R10)(R11*1), Z20
 	VPCMPD    $0x06, Z0, Z20, K1
 	KNOTQ     K1, K1
-	VMOVUPS   (DI)(R9*4), Z20
-	VMULPS    1536(AX)(R9*4), Z20, Z20
+	VMOVUPS   (DI)(R11*4), Z20
+	VMULPS    1536(AX)(R11*4), Z20, Z20
 	VSUBPS    Z19, Z20, Z19
 	VMULPS    Z18, Z19, Z19
 	VPBLENDMD Z19, Z0, K1, Z19
-	VMOVNTPS  Z19, (BX)(R9*4)
-	VMOVUPS   64(DX)(R9*4), Z19
+	VMOVNTPS  Z19, (BX)(R11*4)
+	VMOVUPS   64(DX)(R11*4), Z19
 	VMULPS    Z17, Z19, Z19
-	VPMOVZXBD 16(R8)(R9*1), Z20
+	VPMOVZXBD 16(R10)(R11*1), Z20
 	VPCMPD    $0x06, Z0, Z20, K1
 	KNOTQ     K1, K1
-	VMOVUPS   64(DI)(R9*4), Z20
-	VMULPS    1600(AX)(R9*4), Z20, Z20
+	VMOVUPS   64(DI)(R11*4), Z20
+	VMULPS    1600(AX)(R11*4), Z20, Z20
 	VSUBPS    Z19, Z20, Z19
 	VMULPS    Z18, Z19, Z19
 	VPBLENDMD Z19, Z0, K1, Z19
-	VMOVNTPS  Z19, 64(BX)(R9*4)
-	VMOVUPS   128(DX)(R9*4), Z19
+	VMOVNTPS  Z19, 64(BX)(R11*4)
+	VMOVUPS   128(DX)(R11*4), Z19
 	VMULPS    Z17, Z19, Z19
-	VPMOVZXBD 32(R8)(R9*1), Z20
+	VPMOVZXBD 32(R10)(R11*1), Z20
 	VPCMPD    $0x06, Z0, Z20, K1
 	KNOTQ     K1, K1
-	VMOVUPS   128(DI)(R9*4), Z20
-	VMULPS    1664(AX)(R9*4), Z20, Z20
+	VMOVUPS   128(DI)(R11*4), Z20
+	VMULPS    1664(AX)(R11*4), Z20, Z20
 	VSUBPS    Z19, Z20, Z19
 	VMULPS    Z18, Z19, Z19
 	VPBLENDMD Z19, Z0, K1, Z19
-	VMOVNTPS  Z19, 128(BX)(R9*4)
-	VMOVUPS   192(DX)(R9*4), Z19
+	VMOVNTPS  Z19, 128(BX)(R11*4)
+	VMOVUPS   192(DX)(R11*4), Z19
 	VMULPS    Z17, Z19, Z19
-	VPMOVZXBD 48(R8)(R9*1), Z20
+	VPMOVZXBD 48(R10)(R11*1), Z20
 	VPCMPD    $0x06, Z0, Z20, K1
 	KNOTQ     K1, K1
-	VMOVUPS   192(DI)(R9*4), Z20
-	VMULPS    1728(AX)(R9*4), Z20, Z20
+	VMOVUPS   192(DI)(R11*4), Z20
+	VMULPS    1728(AX)(R11*4), Z20, Z20
 	VSUBPS    Z19, Z20, Z19
 	VMULPS    Z18, Z19, Z19
 	VPBLENDMD Z19, Z0, K1, Z19
-	VMOVNTPS  Z19, 192(BX)(R9*4)
-	LEAQ      64(R9), R9
-	CMPQ      R9, $+128
+	VMOVNTPS  Z19, 192(BX)(R11*4)
+	VMOVUPS   256(DX)(R11*4), Z19
+	VMULPS    Z17, Z19, Z19
+	VPMOVZXBD 64(R10)(R11*1), Z20
+	VPCMPD    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   256(DI)(R11*4), Z20
+	VMULPS    1792(AX)(R11*4), Z20, Z20
+	VSUBPS    Z19, Z20, Z19
+	VMULPS    Z18, Z19, Z19
+	VPBLENDMD Z19, Z0, K1, Z19
+	VMOVNTPS  Z19, 256(BX)(R11*4)
+	VMOVUPS   320(DX)(R11*4), Z19
+	VMULPS    Z17, Z19, Z19
+	VPMOVZXBD 80(R10)(R11*1), Z20
+	VPCMPD    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   320(DI)(R11*4), Z20
+	VMULPS    1856(AX)(R11*4), Z20, Z20
+	VSUBPS    Z19, Z20, Z19
+	VMULPS    Z18, Z19, Z19
+	VPBLENDMD Z19, Z0, K1, Z19
+	VMOVNTPS  Z19, 320(BX)(R11*4)
+	VMOVUPS   384(DX)(R11*4), Z19
+	VMULPS    Z17, Z19, Z19
+	VPMOVZXBD 96(R10)(R11*1), Z20
+	VPCMPD    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   384(DI)(R11*4), Z20
+	VMULPS    1920(AX)(R11*4), Z20, Z20
+	VSUBPS    Z19, Z20, Z19
+	VMULPS    Z18, Z19, Z19
+	VPBLENDMD Z19, Z0, K1, Z19
+	VMOVNTPS  Z19, 384(BX)(R11*4)
+	VMOVUPS   448(DX)(R11*4), Z19
+	VMULPS    Z17, Z19, Z19
+	VPMOVZXBD 112(R10)(R11*1), Z20
+	VPCMPD    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   448(DI)(R11*4), Z20
+	VMULPS    1984(AX)(R11*4), Z20, Z20
+	VSUBPS    Z19, Z20, Z19
+	VMULPS    Z18, Z19, Z19
+	VPBLENDMD Z19, Z0, K1, Z19
+	VMOVNTPS  Z19, 448(BX)(R11*4)
+	LEAQ      128(R11), R11
+	CMPQ      R11, $+128
 	JLT       loop49
 
 done48:
 	LEAQ 512(DI), DI
-	MOVQ stride+176(FP), R8
 	LEAQ (BX)(R8*4), BX
-	MOVQ stride+176(FP), R8
 	LEAQ (DX)(R8*4), DX
 	LEAQ 1(SI), SI
-	MOVQ classes+168(FP), R8
-	CMPQ SI, R8
-	JLT  loop47
+	CMPQ DI, R9
+	JCS  loop47
 	JMP  done45
 
 done46:
@@ -5499,17 +5680,21 @@ loop51:
 	LEAQ (R8)(CX*4), R8
 	MOVQ $+0, R9
 	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x07, R12
+	LEAQ (R10)(R12*4), R12
 
 loop52:
-	MOVQ         weights_base+120(FP), R11
-	VBROADCASTSS (R11)(R9*4), Z17
-	MOVLQZX      scale+184(FP), R11
-	VPBROADCASTD R11, Z18
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (R11)(CX*1), R11
+	MOVQ         weights_base+120(FP), R13
+	VBROADCASTSS (R13)(R9*4), Z17
+	MOVLQZX      scale+184(FP), R13
+	VPBROADCASTD R13, Z18
+	MOVQ         ignored_base+96(FP), R13
+	LEAQ         (R13)(CX*1), R13
 	VMOVUPS      (DI)(DX*4), Z19
 	VMULPS       Z17, Z19, Z19
-	VPMOVZXBD    (R11)(DX*1), Z20
+	VPMOVZXBD    (R13)(DX*1), Z20
 	VPCMPD       $0x06, Z0, Z20, K1
 	KNOTQ        K1, K1
 	VMOVUPS      (R10)(DX*4), Z20
@@ -5520,7 +5705,7 @@ loop52:
 	VMOVNTPS     Z19, (R8)(DX*4)
 	VMOVUPS      64(DI)(DX*4), Z19
 	VMULPS       Z17, Z19, Z19
-	VPMOVZXBD    16(R11)(DX*1), Z20
+	VPMOVZXBD    16(R13)(DX*1), Z20
 	VPCMPD       $0x06, Z0, Z20, K1
 	KNOTQ        K1, K1
 	VMOVUPS      64(R10)(DX*4), Z20
@@ -5531,7 +5716,7 @@ loop52:
 	VMOVNTPS     Z19, 64(R8)(DX*4)
 	VMOVUPS      128(DI)(DX*4), Z19
 	VMULPS       Z17, Z19, Z19
-	VPMOVZXBD    32(R11)(DX*1), Z20
+	VPMOVZXBD    32(R13)(DX*1), Z20
 	VPCMPD       $0x06, Z0, Z20, K1
 	KNOTQ        K1, K1
 	VMOVUPS      128(R10)(DX*4), Z20
@@ -5542,7 +5727,7 @@ loop52:
 	VMOVNTPS     Z19, 128(R8)(DX*4)
 	VMOVUPS      192(DI)(DX*4), Z19
 	VMULPS       Z17, Z19, Z17
-	VPMOVZXBD    48(R11)(DX*1), Z19
+	VPMOVZXBD    48(R13)(DX*1), Z19
 	VPCMPD       $0x06, Z0, Z19, K1
 	KNOTQ        K1, K1
 	VMOVUPS      192(R10)(DX*4), Z19
@@ -5552,14 +5737,11 @@ loop52:
 	VPBLENDMD    Z17, Z0, K1, Z17
 	VMOVNTPS     Z17, 192(R8)(DX*4)
 	LEAQ         512(R10), R10
-	MOVQ         stride+176(FP), R11
 	LEAQ         (R8)(R11*4), R8
-	MOVQ         stride+176(FP), R11
 	LEAQ         (DI)(R11*4), DI
 	LEAQ         1(R9), R9
-	MOVQ         classes+168(FP), R11
-	CMPQ         R9, R11
-	JLT          loop52
+	CMPQ         R10, R12
+	JCS          loop52
 	LEAQ         64(DX), DX
 	CMPQ         DX, SI
 	JLE          loop51
@@ -5576,17 +5758,21 @@ loop54:
 	LEAQ (R8)(CX*4), R8
 	MOVQ $+0, R9
 	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x07, R12
+	LEAQ (R10)(R12*4), R12
 
 loop55:
-	MOVQ         weights_base+120(FP), R11
-	VBROADCASTSS (R11)(R9*4), Z17
-	MOVLQZX      scale+184(FP), R11
-	VPBROADCASTD R11, Z18
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (R11)(CX*1), R11
+	MOVQ         weights_base+120(FP), R13
+	VBROADCASTSS (R13)(R9*4), Z17
+	MOVLQZX      scale+184(FP), R13
+	VPBROADCASTD R13, Z18
+	MOVQ         ignored_base+96(FP), R13
+	LEAQ         (R13)(CX*1), R13
 	VMOVUPS      (DI)(DX*4), Z19
 	VMULPS       Z17, Z19, Z19
-	VPMOVZXBD    (R11)(DX*1), Z20
+	VPMOVZXBD    (R13)(DX*1), Z20
 	VPCMPD       $0x06, Z0, Z20, K1
 	KNOTQ        K1, K1
 	VMOVUPS      (R10)(DX*4), Z20
@@ -5597,7 +5783,7 @@ loop55:
 	VMOVNTPS     Z19, (R8)(DX*4)
 	VMOVUPS      64(DI)(DX*4), Z19
 	VMULPS       Z17, Z19, Z17
-	VPMOVZXBD    16(R11)(DX*1), Z19
+	VPMOVZXBD    16(R13)(DX*1), Z19
 	VPCMPD       $0x06, Z0, Z19, K1
 	KNOTQ        K1, K1
 	VMOVUPS      64(R10)(DX*4), Z19
@@ -5607,14 +5793,11 @@ loop55:
 	VPBLENDMD    Z17, Z0, K1, Z17
 	VMOVNTPS     Z17, 64(R8)(DX*4)
 	LEAQ         512(R10), R10
-	MOVQ         stride+176(FP), R11
 	LEAQ         (R8)(R11*4), R8
-	MOVQ         stride+176(FP), R11
 	LEAQ         (DI)(R11*4), DI
 	LEAQ         1(R9), R9
-	MOVQ         classes+168(FP), R11
-	CMPQ         R9, R11
-	JLT          loop55
+	CMPQ         R10, R12
+	JCS          loop55
 	LEAQ         32(DX), DX
 	CMPQ         DX, SI
 	JLE          loop54
@@ -5631,17 +5814,21 @@ loop57:
 	LEAQ (R8)(CX*4), R8
 	MOVQ $+0, R9
 	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x07, R12
+	LEAQ (R10)(R12*4), R12
 
 loop58:
-	MOVQ         weights_base+120(FP), R11
-	VBROADCASTSS (R11)(R9*4), Z17
-	MOVLQZX      scale+184(FP), R11
-	VPBROADCASTD R11, Z18
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (R11)(CX*1), R11
+	MOVQ         weights_base+120(FP), R13
+	VBROADCASTSS (R13)(R9*4), Z17
+	MOVLQZX      scale+184(FP), R13
+	VPBROADCASTD R13, Z18
+	MOVQ         ignored_base+96(FP), R13
+	LEAQ         (R13)(CX*1), R13
 	VMOVUPS      (DI)(DX*4), Z19
 	VMULPS       Z17, Z19, Z17
-	VPMOVZXBD    (R11)(DX*1), Z19
+	VPMOVZXBD    (R13)(DX*1), Z19
 	VPCMPD       $0x06, Z0, Z19, K1
 	KNOTQ        K1, K1
 	VMOVUPS      (R10)(DX*4), Z19
@@ -5651,14 +5838,11 @@ loop58:
 	VPBLENDMD    Z17, Z0, K1, Z17
 	VMOVNTPS     Z17, (R8)(DX*4)
 	LEAQ         512(R10), R10
-	MOVQ         stride+176(FP), R11
 	LEAQ         (R8)(R11*4), R8
-	MOVQ         stride+176(FP), R11
 	LEAQ         (DI)(R11*4), DI
 	LEAQ         1(R9), R9
-	MOVQ         classes+168(FP), R11
-	CMPQ         R9, R11
-	JLT          loop58
+	CMPQ         R10, R12
+	JCS          loop58
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
 	JLE          loop57
@@ -5676,17 +5860,21 @@ done56:
 	LEAQ  (SI)(CX*4), SI
 	MOVQ  $+0, DI
 	MOVQ  work_base+144(FP), R8
+	MOVQ  stride+176(FP), R9
+	MOVQ  classes+168(FP), R10
+	SHLQ  $0x07, R10
+	LEAQ  (R8)(R10*4), R10
 
 loop60:
-	MOVQ         weights_base+120(FP), R9
-	VBROADCASTSS (R9)(DI*4), Z17
-	MOVLQZX      scale+184(FP), R9
-	VPBROADCASTD R9, Z18
-	MOVQ         ignored_base+96(FP), R9
-	LEAQ         (R9)(CX*1), R9
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSS (R11)(DI*4), Z17
+	MOVLQZX      scale+184(FP), R11
+	VPBROADCASTD R11, Z18
+	MOVQ         ignored_base+96(FP), R11
+	LEAQ         (R11)(CX*1), R11
 	VMOVDQU32.Z  (BX)(DX*4), K1, Z19
 	VMULPS       Z17, Z19, Z17
-	VMOVDQU8.Z   (R9)(DX*1), K1, Z19
+	VMOVDQU8.Z   (R11)(DX*1), K1, Z19
 	VPMOVZXBD    X19, Z19
 	VPCMPD       $0x06, Z0, Z19, K2
 	KNOTQ        K2, K2
@@ -5697,14 +5885,11 @@ loop60:
 	VPBLENDMD    Z17, Z0, K2, Z17
 	VMOVDQU32    Z17, K1, (SI)(DX*4)
 	LEAQ         512(R8), R8
-	MOVQ         stride+176(FP), R9
 	LEAQ         (SI)(R9*4), SI
-	MOVQ         stride+176(FP), R9
 	LEAQ         (BX)(R9*4), BX
 	LEAQ         1(DI), DI
-	MOVQ         classes+168(FP), R9
-	CMPQ         DI, R9
-	JLT          loop60
+	CMPQ         R8, R10
+	JCS          loop60
 
 done59:
 done45:
@@ -5719,77 +5904,122 @@ done44:
 	LEAQ (BX)(CX*4), BX
 	MOVQ $+0, SI
 	MOVQ work_base+144(FP), DI
+	MOVQ stride+176(FP), R8
+	MOVQ classes+168(FP), R9
+	SHLQ $0x07, R9
+	LEAQ (DI)(R9*4), R9
 
 loop63:
-	MOVQ         weights_base+120(FP), R8
-	VBROADCASTSS (R8)(SI*4), Z17
-	MOVLQZX      scale+184(FP), R8
-	VPBROADCASTD R8, Z18
-	MOVQ         ignored_base+96(FP), R8
-	LEAQ         (R8)(CX*1), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, $+128
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSS (R10)(SI*4), Z17
+	MOVLQZX      scale+184(FP), R10
+	VPBROADCASTD R10, Z18
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (R10)(CX*1), R10
+	MOVQ         $+0, R11
+	CMPQ         R11, $+128
 	JGE          done64
 
 loop65:
-	VMOVUPS   (DX)(R9*4), Z19
+	VMOVUPS   (DX)(R11*4), Z19
 	VMULPS    Z17, Z19, Z19
-	VPMOVZXBD (R8)(R9*1), Z20
+	VPMOVZXBD (R10)(R11*1), Z20
 	VPCMPD    $0x06, Z0, Z20, K1
 	KNOTQ     K1, K1
-	VMOVUPS   (DI)(R9*4), Z20
-	VMULPS    1536(AX)(R9*4), Z20, Z20
+	VMOVUPS   (DI)(R11*4), Z20
+	VMULPS    1536(AX)(R11*4), Z20, Z20
 	VSUBPS    Z19, Z20, Z19
 	VMULPS    Z18, Z19, Z19
 	VPBLENDMD Z19, Z0, K1, Z19
-	VMOVUPS   Z19, (BX)(R9*4)
-	VMOVUPS   64(DX)(R9*4), Z19
+	VMOVUPS   Z19, (BX)(R11*4)
+	VMOVUPS   64(DX)(R11*4), Z19
 	VMULPS    Z17, Z19, Z19
-	VPMOVZXBD 16(R8)(R9*1), Z20
+	VPMOVZXBD 16(R10)(R11*1), Z20
 	VPCMPD    $0x06, Z0, Z20, K1
 	KNOTQ     K1, K1
-	VMOVUPS   64(DI)(R9*4), Z20
-	VMULPS    1600(AX)(R9*4), Z20, Z20
+	VMOVUPS   64(DI)(R11*4), Z20
+	VMULPS    1600(AX)(R11*4), Z20, Z20
 	VSUBPS    Z19, Z20, Z19
 	VMULPS    Z18, Z19, Z19
 	VPBLENDMD Z19, Z0, K1, Z19
-	VMOVUPS   Z19, 64(BX)(R9*4)
-	VMOVUPS   128(DX)(R9*4), Z19
+	VMOVUPS   Z19, 64(BX)(R11*4)
+	VMOVUPS   128(DX)(R11*4), Z19
 	VMULPS    Z17, Z19, Z19
-	VPMOVZXBD 32(R8)(R9*1), Z20
+	VPMOVZXBD 32(R10)(R11*1), Z20
 	VPCMPD    $0x06, Z0, Z20, K1
 	KNOTQ     K1, K1
-	VMOVUPS   128(DI)(R9*4), Z20
-	VMULPS    1664(AX)(R9*4), Z20, Z20
+	VMOVUPS   128(DI)(R11*4), Z20
+	VMULPS    1664(AX)(R11*4), Z20, Z20
 	VSUBPS    Z19, Z20, Z19
 	VMULPS    Z18, Z19, Z19
 	VPBLENDMD Z19, Z0, K1, Z19
-	VMOVUPS   Z19, 128(BX)(R9*4)
-	VMOVUPS   192(DX)(R9*4), Z19
+	VMOVUPS   Z19, 128(BX)(R11*4)
+	VMOVUPS   192(DX)(R11*4), Z19
 	VMULPS    Z17, Z19, Z19
-	VPMOVZXBD 48(R8)(R9*1), Z20
+	VPMOVZXBD 48(R10)(R11*1), Z20
 	VPCMPD    $0x06, Z0, Z20, K1
 	KNOTQ     K1, K1
-	VMOVUPS   192(DI)(R9*4), Z20
-	VMULPS    1728(AX)(R9*4), Z20, Z20
+	VMOVUPS   192(DI)(R11*4), Z20
+	VMULPS    1728(AX)(R11*4), Z20, Z20
 	VSUBPS    Z19, Z20, Z19
 	VMULPS    Z18, Z19, Z19
 	VPBLENDMD Z19, Z0, K1, Z19
-	VMOVUPS   Z19, 192(BX)(R9*4)
-	LEAQ      64(R9), R9
-	CMPQ      R9, $+128
+	VMOVUPS   Z19, 192(BX)(R11*4)
+	VMOVUPS   256(DX)(R11*4), Z19
+	VMULPS    Z17, Z19, Z19
+	VPMOVZXBD 64(R10)(R11*1), Z20
+	VPCMPD    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   256(DI)(R11*4), Z20
+	VMULPS    1792(AX)(R11*4), Z20, Z20
+	VSUBPS    Z19, Z20, Z19
+	VMULPS    Z18, Z19, Z19
+	VPBLENDMD Z19, Z0, K1, Z19
+	VMOVUPS   Z19, 256(BX)(R11*4)
+	VMOVUPS   320(DX)(R11*4), Z19
+	VMULPS    Z17, Z19, Z19
+	VPMOVZXBD 80(R10)(R11*1), Z20
+	VPCMPD    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   320(DI)(R11*4), Z20
+	VMULPS    1856(AX)(R11*4), Z20, Z20
+	VSUBPS    Z19, Z20, Z19
+	VMULPS    Z18, Z19, Z19
+	VPBLENDMD Z19, Z0, K1, Z19
+	VMOVUPS   Z19, 320(BX)(R11*4)
+	VMOVUPS   384(DX)(R11*4), Z19
+	VMULPS    Z17, Z19, Z19
+	VPMOVZXBD 96(R10)(R11*1), Z20
+	VPCMPD    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   384(DI)(R11*4), Z20
+	VMULPS    1920(AX)(R11*4), Z20, Z20
+	VSUBPS    Z19, Z20, Z19
+	VMULPS    Z18, Z19, Z19
+	VPBLENDMD Z19, Z0, K1, Z19
+	VMOVUPS   Z19, 384(BX)(R11*4)
+	VMOVUPS   448(DX)(R11*4), Z19
+	VMULPS    Z17, Z19, Z19
+	VPMOVZXBD 112(R10)(R11*1), Z20
+	VPCMPD    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   448(DI)(R11*4), Z20
+	VMULPS    1984(AX)(R11*4), Z20, Z20
+	VSUBPS    Z19, Z20, Z19
+	VMULPS    Z18, Z19, Z19
+	VPBLENDMD Z19, Z0, K1, Z19
+	VMOVUPS   Z19, 448(BX)(R11*4)
+	LEAQ      128(R11), R11
+	CMPQ      R11, $+128
 	JLT       loop65
 
 done64:
 	LEAQ 512(DI), DI
-	MOVQ stride+176(FP), R8
 	LEAQ (BX)(R8*4), BX
-	MOVQ stride+176(FP), R8
 	LEAQ (DX)(R8*4), DX
 	LEAQ 1(SI), SI
-	MOVQ classes+168(FP), R8
-	CMPQ SI, R8
-	JLT  loop63
+	CMPQ DI, R9
+	JCS  loop63
 	JMP  done61
 
 done62:
@@ -5805,17 +6035,21 @@ loop67:
 	LEAQ (R8)(CX*4), R8
 	MOVQ $+0, R9
 	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x07, R12
+	LEAQ (R10)(R12*4), R12
 
 loop68:
-	MOVQ         weights_base+120(FP), R11
-	VBROADCASTSS (R11)(R9*4), Z17
-	MOVLQZX      scale+184(FP), R11
-	VPBROADCASTD R11, Z18
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (R11)(CX*1), R11
+	MOVQ         weights_base+120(FP), R13
+	VBROADCASTSS (R13)(R9*4), Z17
+	MOVLQZX      scale+184(FP), R13
+	VPBROADCASTD R13, Z18
+	MOVQ         ignored_base+96(FP), R13
+	LEAQ         (R13)(CX*1), R13
 	VMOVUPS      (DI)(DX*4), Z19
 	VMULPS       Z17, Z19, Z19
-	VPMOVZXBD    (R11)(DX*1), Z20
+	VPMOVZXBD    (R13)(DX*1), Z20
 	VPCMPD       $0x06, Z0, Z20, K1
 	KNOTQ        K1, K1
 	VMOVUPS      (R10)(DX*4), Z20
@@ -5826,7 +6060,7 @@ loop68:
 	VMOVUPS      Z19, (R8)(DX*4)
 	VMOVUPS      64(DI)(DX*4), Z19
 	VMULPS       Z17, Z19, Z19
-	VPMOVZXBD    16(R11)(DX*1), Z20
+	VPMOVZXBD    16(R13)(DX*1), Z20
 	VPCMPD       $0x06, Z0, Z20, K1
 	KNOTQ        K1, K1
 	VMOVUPS      64(R10)(DX*4), Z20
@@ -5837,7 +6071,7 @@ loop68:
 	VMOVUPS      Z19, 64(R8)(DX*4)
 	VMOVUPS      128(DI)(DX*4), Z19
 	VMULPS       Z17, Z19, Z19
-	VPMOVZXBD    32(R11)(DX*1), Z20
+	VPMOVZXBD    32(R13)(DX*1), Z20
 	VPCMPD       $0x06, Z0, Z20, K1
 	KNOTQ        K1, K1
 	VMOVUPS      128(R10)(DX*4), Z20
@@ -5848,7 +6082,7 @@ loop68:
 	VMOVUPS      Z19, 128(R8)(DX*4)
 	VMOVUPS      192(DI)(DX*4), Z19
 	VMULPS       Z17, Z19, Z17
-	VPMOVZXBD    48(R11)(DX*1), Z19
+	VPMOVZXBD    48(R13)(DX*1), Z19
 	VPCMPD       $0x06, Z0, Z19, K1
 	KNOTQ        K1, K1
 	VMOVUPS      192(R10)(DX*4), Z19
@@ -5858,14 +6092,11 @@ loop68:
 	VPBLENDMD    Z17, Z0, K1, Z17
 	VMOVUPS      Z17, 192(R8)(DX*4)
 	LEAQ         512(R10), R10
-	MOVQ         stride+176(FP), R11
 	LEAQ         (R8)(R11*4), R8
-	MOVQ         stride+176(FP), R11
 	LEAQ         (DI)(R11*4), DI
 	LEAQ         1(R9), R9
-	MOVQ         classes+168(FP), R11
-	CMPQ         R9, R11
-	JLT          loop68
+	CMPQ         R10, R12
+	JCS          loop68
 	LEAQ         64(DX), DX
 	CMPQ         DX, SI
 	JLE          loop67
@@ -5882,17 +6113,21 @@ loop70:
 	LEAQ (R8)(CX*4), R8
 	MOVQ $+0, R9
 	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x07, R12
+	LEAQ (R10)(R12*4), R12
 
 loop71:
-	MOVQ         weights_base+120(FP), R11
-	VBROADCASTSS (R11)(R9*4), Z17
-	MOVLQZX      scale+184(FP), R11
-	VPBROADCASTD R11, Z18
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (R11)(CX*1), R11
+	MOVQ         weights_base+120(FP), R13
+	VBROADCASTSS (R13)(R9*4), Z17
+	MOVLQZX      scale+184(FP), R13
+	VPBROADCASTD R13, Z18
+	MOVQ         ignored_base+96(FP), R13
+	LEAQ         (R13)(CX*1), R13
 	VMOVUPS      (DI)(DX*4), Z19
 	VMULPS       Z17, Z19, Z19
-	VPMOVZXBD    (R11)(DX*1), Z20
+	VPMOVZXBD    (R13)(DX*1), Z20
 	VPCMPD       $0x06, Z0, Z20, K1
 	KNOTQ        K1, K1
 	VMOVUPS      (R10)(DX*4), Z20
@@ -5903,7 +6138,7 @@ loop71:
 	VMOVUPS      Z19, (R8)(DX*4)
 	VMOVUPS      64(DI)(DX*4), Z19
 	VMULPS       Z17, Z19, Z17
-	VPMOVZXBD    16(R11)(DX*1), Z19
+	VPMOVZXBD    16(R13)(DX*1), Z19
 	VPCMPD       $0x06, Z0, Z19, K1
 	KNOTQ        K1, K1
 	VMOVUPS      64(R10)(DX*4), Z19
@@ -5913,14 +6148,11 @@ loop71:
 	VPBLENDMD    Z17, Z0, K1, Z17
 	VMOVUPS      Z17, 64(R8)(DX*4)
 	LEAQ         512(R10), R10
-	MOVQ         stride+176(FP), R11
 	LEAQ         (R8)(R11*4), R8
-	MOVQ         stride+176(FP), R11
 	LEAQ         (DI)(R11*4), DI
 	LEAQ         1(R9), R9
-	MOVQ         classes+168(FP), R11
-	CMPQ         R9, R11
-	JLT          loop71
+	CMPQ         R10, R12
+	JCS          loop71
 	LEAQ         32(DX), DX
 	CMPQ         DX, SI
 	JLE          loop70
@@ -5937,17 +6169,21 @@ loop73:
 	LEAQ (R8)(CX*4), R8
 	MOVQ $+0, R9
 	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x07, R12
+	LEAQ (R10)(R12*4), R12
 
 loop74:
-	MOVQ         weights_base+120(FP), R11
-	VBROADCASTSS (R11)(R9*4), Z17
-	MOVLQZX      scale+184(FP), R11
-	VPBROADCASTD R11, Z18
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (R11)(CX*1), R11
+	MOVQ         weights_base+120(FP), R13
+	VBROADCASTSS (R13)(R9*4), Z17
+	MOVLQZX      scale+184(FP), R13
+	VPBROADCASTD R13, Z18
+	MOVQ         ignored_base+96(FP), R13
+	LEAQ         (R13)(CX*1), R13
 	VMOVUPS      (DI)(DX*4), Z19
 	VMULPS       Z17, Z19, Z17
-	VPMOVZXBD    (R11)(DX*1), Z19
+	VPMOVZXBD    (R13)(DX*1), Z19
 	VPCMPD       $0x06, Z0, Z19, K1
 	KNOTQ        K1, K1
 	VMOVUPS      (R10)(DX*4), Z19
@@ -5957,14 +6193,11 @@ loop74:
 	VPBLENDMD    Z17, Z0, K1, Z17
 	VMOVUPS      Z17, (R8)(DX*4)
 	LEAQ         512(R10), R10
-	MOVQ         stride+176(FP), R11
 	LEAQ         (R8)(R11*4), R8
-	MOVQ         stride+176(FP), R11
 	LEAQ         (DI)(R11*4), DI
 	LEAQ         1(R9), R9
-	MOVQ         classes+168(FP), R11
-	CMPQ         R9, R11
-	JLT          loop74
+	CMPQ         R10, R12
+	JCS          loop74
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
 	JLE          loop73
@@ -5982,17 +6215,21 @@ done72:
 	LEAQ  (SI)(CX*4), SI
 	MOVQ  $+0, DI
 	MOVQ  work_base+144(FP), R8
+	MOVQ  stride+176(FP), R9
+	MOVQ  classes+168(FP), R10
+	SHLQ  $0x07, R10
+	LEAQ  (R8)(R10*4), R10
 
 loop76:
-	MOVQ         weights_base+120(FP), R9
-	VBROADCASTSS (R9)(DI*4), Z17
-	MOVLQZX      scale+184(FP), R9
-	VPBROADCASTD R9, Z18
-	MOVQ         ignored_base+96(FP), R9
-	LEAQ         (R9)(CX*1), R9
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSS (R11)(DI*4), Z17
+	MOVLQZX      scale+184(FP), R11
+	VPBROADCASTD R11, Z18
+	MOVQ         ignored_base+96(FP), R11
+	LEAQ         (R11)(CX*1), R11
 	VMOVDQU32.Z  (BX)(DX*4), K1, Z19
 	VMULPS       Z17, Z19, Z17
-	VMOVDQU8.Z   (R9)(DX*1), K1, Z19
+	VMOVDQU8.Z   (R11)(DX*1), K1, Z19
 	VPMOVZXBD    X19, Z19
 	VPCMPD       $0x06, Z0, Z19, K2
 	KNOTQ        K2, K2
@@ -6003,14 +6240,11 @@ loop76:
 	VPBLENDMD    Z17, Z0, K2, Z17
 	VMOVDQU32    Z17, K1, (SI)(DX*4)
 	LEAQ         512(R8), R8
-	MOVQ         stride+176(FP), R9
 	LEAQ         (SI)(R9*4), SI
-	MOVQ         stride+176(FP), R9
 	LEAQ         (BX)(R9*4), BX
 	LEAQ         1(DI), DI
-	MOVQ         classes+168(FP), R9
-	CMPQ         DI, R9
-	JLT          loop76
+	CMPQ         R8, R10
+	JCS          loop76
 
 done75:
 done61:
@@ -6072,29 +6306,29 @@ loop4:
 	VMOVAPS      Z17, Z20
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*8), DI
-	MOVQ         $+0, R8
-	MOVQ         work_base+144(FP), R9
+	MOVQ         work_base+144(FP), R8
+	MOVQ         stride+176(FP), R9
+	MOVQ         classes+168(FP), R10
+	SHLQ         $0x06, R10
+	LEAQ         (R8)(R10*8), R10
 
 loop5:
 	VMOVUPS (DI)(DX*8), Z21
-	VMOVUPS Z21, (R9)(DX*8)
+	VMOVUPS Z21, (R8)(DX*8)
 	VMAXPD  Z21, Z17, Z17
 	VMOVUPS 64(DI)(DX*8), Z21
-	VMOVUPS Z21, 64(R9)(DX*8)
+	VMOVUPS Z21, 64(R8)(DX*8)
 	VMAXPD  Z21, Z18, Z18
 	VMOVUPS 128(DI)(DX*8), Z21
-	VMOVUPS Z21, 128(R9)(DX*8)
+	VMOVUPS Z21, 128(R8)(DX*8)
 	VMAXPD  Z21, Z19, Z19
 	VMOVUPS 192(DI)(DX*8), Z21
-	VMOVUPS Z21, 192(R9)(DX*8)
+	VMOVUPS Z21, 192(R8)(DX*8)
 	VMAXPD  Z21, Z20, Z20
-	LEAQ    512(R9), R9
-	MOVQ    stride+176(FP), R10
-	LEAQ    (DI)(R10*8), DI
-	LEAQ    1(R8), R8
-	MOVQ    classes+168(FP), R10
+	LEAQ    512(R8), R8
+	LEAQ    (DI)(R9*8), DI
 	CMPQ    R8, R10
-	JLT     loop5
+	JCS     loop5
 	VMOVAPS Z0, Z21
 	VMOVAPS Z0, Z22
 	VMOVAPS Z0, Z23
@@ -6107,11 +6341,15 @@ loop5:
 	LEAQ    (DI)(CX*8), DI
 	MOVQ    $+0, R8
 	MOVQ    work_base+144(FP), R9
+	MOVQ    stride+176(FP), R10
+	MOVQ    classes+168(FP), R11
+	SHLQ    $0x06, R11
+	LEAQ    (R9)(R11*8), R11
 
 loop6:
 	VMOVUPS      (DI)(DX*8), Z29
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSD (R10)(R8*8), Z30
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSD (R12)(R8*8), Z30
 	VMULPD       Z30, Z29, Z29
 	VADDPD       Z29, Z21, Z21
 	VMOVUPS      (R9)(DX*8), Z30
@@ -6121,8 +6359,8 @@ loop6:
 	VPBLENDMQ    Z29, Z0, K1, Z29
 	VADDPD       Z29, Z25, Z25
 	VMOVUPS      64(DI)(DX*8), Z29
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSD (R10)(R8*8), Z30
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSD (R12)(R8*8), Z30
 	VMULPD       Z30, Z29, Z29
 	VADDPD       Z29, Z22, Z22
 	VMOVUPS      64(R9)(DX*8), Z30
@@ -6132,8 +6370,8 @@ loop6:
 	VPBLENDMQ    Z29, Z0, K1, Z29
 	VADDPD       Z29, Z26, Z26
 	VMOVUPS      128(DI)(DX*8), Z29
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSD (R10)(R8*8), Z30
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSD (R12)(R8*8), Z30
 	VMULPD       Z30, Z29, Z29
 	VADDPD       Z29, Z23, Z23
 	VMOVUPS      128(R9)(DX*8), Z30
@@ -6143,8 +6381,8 @@ loop6:
 	VPBLENDMQ    Z29, Z0, K1, Z29
 	VADDPD       Z29, Z27, Z27
 	VMOVUPS      192(DI)(DX*8), Z29
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSD (R10)(R8*8), Z30
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSD (R12)(R8*8), Z30
 	VMULPD       Z30, Z29, Z29
 	VADDPD       Z29, Z24, Z24
 	VMOVUPS      192(R9)(DX*8), Z30
@@ -6154,12 +6392,10 @@ loop6:
 	VPBLENDMQ    Z29, Z0, K1, Z29
 	VADDPD       Z29, Z28, Z28
 	LEAQ         512(R9), R9
-	MOVQ         stride+176(FP), R10
 	LEAQ         (DI)(R10*8), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+168(FP), R10
-	CMPQ         R8, R10
-	JLT          loop6
+	CMPQ         R9, R11
+	JCS          loop6
 	VMOVUPS      Z17, (AX)(DX*8)
 	VMOVUPS      Z21, 512(AX)(DX*8)
 	VMOVUPS      Z25, 1024(AX)(DX*8)
@@ -6197,26 +6433,29 @@ done7:
 	LEAQ    (R9)(CX*8), R9
 
 done8:
-	MOVQ $+0, R10
-	MOVQ work_base+144(FP), R11
+	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x06, R12
+	LEAQ (R10)(R12*8), R12
 
 loop9:
 	PREFETCHT0   512(DI)(DX*8)
 	PREFETCHT0   512(R8)(DX*8)
 	PREFETCHT0   (R9)(DX*8)
-	VMOVUPS      (R11)(DX*8), Z17
+	VMOVUPS      (R10)(DX*8), Z17
 	PREFETCHT0   576(DI)(DX*8)
 	PREFETCHT0   576(R8)(DX*8)
 	PREFETCHT0   64(R9)(DX*8)
-	VMOVUPS      64(R11)(DX*8), Z18
+	VMOVUPS      64(R10)(DX*8), Z18
 	PREFETCHT0   640(DI)(DX*8)
 	PREFETCHT0   640(R8)(DX*8)
 	PREFETCHT0   128(R9)(DX*8)
-	VMOVUPS      128(R11)(DX*8), Z19
+	VMOVUPS      128(R10)(DX*8), Z19
 	PREFETCHT0   704(DI)(DX*8)
 	PREFETCHT0   704(R8)(DX*8)
 	PREFETCHT0   192(R9)(DX*8)
-	VMOVUPS      192(R11)(DX*8), Z20
+	VMOVUPS      192(R10)(DX*8), Z20
 	VSUBPD       (AX)(DX*8), Z17, Z17
 	VSUBPD       64(AX)(DX*8), Z18, Z18
 	VSUBPD       128(AX)(DX*8), Z19, Z19
@@ -6311,21 +6550,16 @@ loop9:
 	VMULPD       Z18, Z22, Z18
 	VMULPD       Z19, Z27, Z19
 	VMULPD       Z20, Z28, Z20
-	VMOVUPS      Z17, (R11)(DX*8)
-	VMOVUPS      Z18, 64(R11)(DX*8)
-	VMOVUPS      Z19, 128(R11)(DX*8)
-	VMOVUPS      Z20, 192(R11)(DX*8)
-	LEAQ         512(R11), R11
-	MOVQ         stride+176(FP), R12
-	LEAQ         (R9)(R12*8), R9
-	MOVQ         stride+176(FP), R12
-	LEAQ         (DI)(R12*8), DI
-	MOVQ         stride+176(FP), R12
-	LEAQ         (R8)(R12*8), R8
-	LEAQ         1(R10), R10
-	MOVQ         classes+168(FP), R12
+	VMOVUPS      Z17, (R10)(DX*8)
+	VMOVUPS      Z18, 64(R10)(DX*8)
+	VMOVUPS      Z19, 128(R10)(DX*8)
+	VMOVUPS      Z20, 192(R10)(DX*8)
+	LEAQ         512(R10), R10
+	LEAQ         (R9)(R11*8), R9
+	LEAQ         (DI)(R11*8), DI
+	LEAQ         (R8)(R11*8), R8
 	CMPQ         R10, R12
-	JLT          loop9
+	JCS          loop9
 	VMOVAPS      Z0, Z17
 	VMOVAPS      Z0, Z18
 	VMOVAPS      Z0, Z19
@@ -6347,8 +6581,8 @@ loop11:
 	VMOVAPS Z0, Z28
 	MOVQ    classes+168(FP), R10
 	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
 	CMOVQLT R10, R11
 
 loop12:
@@ -6380,7 +6614,7 @@ loop12:
 	VSUBPD  Z23, Z25, Z23
 	VSUBPD  Z24, Z23, Z24
 	VMOVAPS Z25, Z23
-	LEAQ    8(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R9, R8
 	JLT     loop11
 
@@ -6630,23 +6864,23 @@ loop14:
 	VMOVAPS      Z17, Z18
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*8), DI
-	MOVQ         $+0, R8
-	MOVQ         work_base+144(FP), R9
+	MOVQ         work_base+144(FP), R8
+	MOVQ         stride+176(FP), R9
+	MOVQ         classes+168(FP), R10
+	SHLQ         $0x06, R10
+	LEAQ         (R8)(R10*8), R10
 
 loop15:
 	VMOVUPS (DI)(DX*8), Z19
-	VMOVUPS Z19, (R9)(DX*8)
+	VMOVUPS Z19, (R8)(DX*8)
 	VMAXPD  Z19, Z17, Z17
 	VMOVUPS 64(DI)(DX*8), Z19
-	VMOVUPS Z19, 64(R9)(DX*8)
+	VMOVUPS Z19, 64(R8)(DX*8)
 	VMAXPD  Z19, Z18, Z18
-	LEAQ    512(R9), R9
-	MOVQ    stride+176(FP), R10
-	LEAQ    (DI)(R10*8), DI
-	LEAQ    1(R8), R8
-	MOVQ    classes+168(FP), R10
+	LEAQ    512(R8), R8
+	LEAQ    (DI)(R9*8), DI
 	CMPQ    R8, R10
-	JLT     loop15
+	JCS     loop15
 	VMOVAPS Z0, Z19
 	VMOVAPS Z0, Z20
 	VMOVAPS Z0, Z21
@@ -6655,11 +6889,15 @@ loop15:
 	LEAQ    (DI)(CX*8), DI
 	MOVQ    $+0, R8
 	MOVQ    work_base+144(FP), R9
+	MOVQ    stride+176(FP), R10
+	MOVQ    classes+168(FP), R11
+	SHLQ    $0x06, R11
+	LEAQ    (R9)(R11*8), R11
 
 loop16:
 	VMOVUPS      (DI)(DX*8), Z23
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSD (R10)(R8*8), Z24
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSD (R12)(R8*8), Z24
 	VMULPD       Z24, Z23, Z23
 	VADDPD       Z23, Z19, Z19
 	VMOVUPS      (R9)(DX*8), Z24
@@ -6669,8 +6907,8 @@ loop16:
 	VPBLENDMQ    Z23, Z0, K1, Z23
 	VADDPD       Z23, Z21, Z21
 	VMOVUPS      64(DI)(DX*8), Z23
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSD (R10)(R8*8), Z24
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSD (R12)(R8*8), Z24
 	VMULPD       Z24, Z23, Z23
 	VADDPD       Z23, Z20, Z20
 	VMOVUPS      64(R9)(DX*8), Z24
@@ -6680,12 +6918,10 @@ loop16:
 	VPBLENDMQ    Z23, Z0, K1, Z23
 	VADDPD       Z23, Z22, Z22
 	LEAQ         512(R9), R9
-	MOVQ         stride+176(FP), R10
 	LEAQ         (DI)(R10*8), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+168(FP), R10
-	CMPQ         R8, R10
-	JLT          loop16
+	CMPQ         R9, R11
+	JCS          loop16
 	VMOVUPS      Z17, (AX)(DX*8)
 	VMOVUPS      Z19, 512(AX)(DX*8)
 	VMOVUPS      Z21, 1024(AX)(DX*8)
@@ -6717,18 +6953,21 @@ done17:
 	LEAQ    (R9)(CX*8), R9
 
 done18:
-	MOVQ $+0, R10
-	MOVQ work_base+144(FP), R11
+	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x06, R12
+	LEAQ (R10)(R12*8), R12
 
 loop19:
 	PREFETCHT0   512(DI)(DX*8)
 	PREFETCHT0   512(R8)(DX*8)
 	PREFETCHT0   (R9)(DX*8)
-	VMOVUPS      (R11)(DX*8), Z17
+	VMOVUPS      (R10)(DX*8), Z17
 	PREFETCHT0   576(DI)(DX*8)
 	PREFETCHT0   576(R8)(DX*8)
 	PREFETCHT0   64(R9)(DX*8)
-	VMOVUPS      64(R11)(DX*8), Z18
+	VMOVUPS      64(R10)(DX*8), Z18
 	VSUBPD       (AX)(DX*8), Z17, Z17
 	VSUBPD       64(AX)(DX*8), Z18, Z18
 	VMAXPD       Z17, Z14, Z17
@@ -6777,19 +7016,14 @@ loop19:
 	VPSLLQ       $0x34, Z22, Z18
 	VMULPD       Z17, Z19, Z17
 	VMULPD       Z18, Z20, Z18
-	VMOVUPS      Z17, (R11)(DX*8)
-	VMOVUPS      Z18, 64(R11)(DX*8)
-	LEAQ         512(R11), R11
-	MOVQ         stride+176(FP), R12
-	LEAQ         (R9)(R12*8), R9
-	MOVQ         stride+176(FP), R12
-	LEAQ         (DI)(R12*8), DI
-	MOVQ         stride+176(FP), R12
-	LEAQ         (R8)(R12*8), R8
-	LEAQ         1(R10), R10
-	MOVQ         classes+168(FP), R12
+	VMOVUPS      Z17, (R10)(DX*8)
+	VMOVUPS      Z18, 64(R10)(DX*8)
+	LEAQ         512(R10), R10
+	LEAQ         (R9)(R11*8), R9
+	LEAQ         (DI)(R11*8), DI
+	LEAQ         (R8)(R11*8), R8
 	CMPQ         R10, R12
-	JLT          loop19
+	JCS          loop19
 	VMOVAPS      Z0, Z17
 	VMOVAPS      Z0, Z18
 	VMOVAPS      Z0, Z19
@@ -6805,8 +7039,8 @@ loop21:
 	VMOVAPS Z0, Z22
 	MOVQ    classes+168(FP), R10
 	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
 	CMOVQLT R10, R11
 
 loop22:
@@ -6826,7 +7060,7 @@ loop22:
 	VSUBPD  Z19, Z21, Z19
 	VSUBPD  Z20, Z19, Z20
 	VMOVAPS Z21, Z19
-	LEAQ    8(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R9, R8
 	JLT     loop21
 
@@ -6959,31 +7193,35 @@ loop24:
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Z17
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*8), DI
-	MOVQ         $+0, R8
-	MOVQ         work_base+144(FP), R9
+	MOVQ         work_base+144(FP), R8
+	MOVQ         stride+176(FP), R9
+	MOVQ         classes+168(FP), R10
+	SHLQ         $0x06, R10
+	LEAQ         (R8)(R10*8), R10
 
 loop25:
 	VMOVUPS (DI)(DX*8), Z18
-	VMOVUPS Z18, (R9)(DX*8)
+	VMOVUPS Z18, (R8)(DX*8)
 	VMAXPD  Z18, Z17, Z17
-	LEAQ    512(R9), R9
-	MOVQ    stride+176(FP), R10
-	LEAQ    (DI)(R10*8), DI
-	LEAQ    1(R8), R8
-	MOVQ    classes+168(FP), R10
+	LEAQ    512(R8), R8
+	LEAQ    (DI)(R9*8), DI
 	CMPQ    R8, R10
-	JLT     loop25
+	JCS     loop25
 	VMOVAPS Z0, Z18
 	VMOVAPS Z0, Z19
 	MOVQ    targets_base+72(FP), DI
 	LEAQ    (DI)(CX*8), DI
 	MOVQ    $+0, R8
 	MOVQ    work_base+144(FP), R9
+	MOVQ    stride+176(FP), R10
+	MOVQ    classes+168(FP), R11
+	SHLQ    $0x06, R11
+	LEAQ    (R9)(R11*8), R11
 
 loop26:
 	VMOVUPS      (DI)(DX*8), Z20
-	MOVQ         weights_base+120(FP), R10
-	VBROADCASTSD (R10)(R8*8), Z21
+	MOVQ         weights_base+120(FP), R12
+	VBROADCASTSD (R12)(R8*8), Z21
 	VMULPD       Z21, Z20, Z20
 	VADDPD       Z20, Z18, Z18
 	VMOVUPS      (R9)(DX*8), Z21
@@ -6993,12 +7231,10 @@ loop26:
 	VPBLENDMQ    Z20, Z0, K1, Z20
 	VADDPD       Z20, Z19, Z19
 	LEAQ         512(R9), R9
-	MOVQ         stride+176(FP), R10
 	LEAQ         (DI)(R10*8), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+168(FP), R10
-	CMPQ         R8, R10
-	JLT          loop26
+	CMPQ         R9, R11
+	JCS          loop26
 	VMOVUPS      Z17, (AX)(DX*8)
 	VMOVUPS      Z18, 512(AX)(DX*8)
 	VMOVUPS      Z19, 1024(AX)(DX*8)
@@ -7027,14 +7263,17 @@ done27:
 	LEAQ    (R9)(CX*8), R9
 
 done28:
-	MOVQ $+0, R10
-	MOVQ work_base+144(FP), R11
+	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x06, R12
+	LEAQ (R10)(R12*8), R12
 
 loop29:
 	PREFETCHT0   512(DI)(DX*8)
 	PREFETCHT0   512(R8)(DX*8)
 	PREFETCHT0   (R9)(DX*8)
-	VMOVUPS      (R11)(DX*8), Z17
+	VMOVUPS      (R10)(DX*8), Z17
 	VSUBPD       (AX)(DX*8), Z17, Z17
 	VMAXPD       Z17, Z14, Z17
 	VBROADCASTSD const_43380000000003ff<>+0(SB), Z18
@@ -7060,18 +7299,13 @@ loop29:
 	VFMADD213PD  Z1, Z17, Z18
 	VPSLLQ       $0x34, Z20, Z17
 	VMULPD       Z17, Z18, Z17
-	VMOVUPS      Z17, (R11)(DX*8)
-	LEAQ         512(R11), R11
-	MOVQ         stride+176(FP), R12
-	LEAQ         (R9)(R12*8), R9
-	MOVQ         stride+176(FP), R12
-	LEAQ         (DI)(R12*8), DI
-	MOVQ         stride+176(FP), R12
-	LEAQ         (R8)(R12*8), R8
-	LEAQ         1(R10), R10
-	MOVQ         classes+168(FP), R12
+	VMOVUPS      Z17, (R10)(DX*8)
+	LEAQ         512(R10), R10
+	LEAQ         (R9)(R11*8), R9
+	LEAQ         (DI)(R11*8), DI
+	LEAQ         (R8)(R11*8), R8
 	CMPQ         R10, R12
-	JLT          loop29
+	JCS          loop29
 	VMOVAPS      Z0, Z17
 	VMOVAPS      Z0, Z18
 	MOVQ         work_base+144(FP), DI
@@ -7084,8 +7318,8 @@ loop31:
 	VMOVAPS Z0, Z19
 	MOVQ    classes+168(FP), R10
 	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
 	CMOVQLT R10, R11
 
 loop32:
@@ -7099,7 +7333,7 @@ loop32:
 	VSUBPD  Z17, Z19, Z17
 	VSUBPD  Z18, Z17, Z18
 	VMOVAPS Z19, Z17
-	LEAQ    8(R9), R9
+	LEAQ    16(R9), R9
 	CMPQ    R9, R8
 	JLT     loop31
 
@@ -7176,31 +7410,35 @@ done23:
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Z17
 	MOVQ         logits_base+48(FP), SI
 	LEAQ         (SI)(CX*8), SI
-	MOVQ         $+0, DI
-	MOVQ         work_base+144(FP), R8
+	MOVQ         work_base+144(FP), DI
+	MOVQ         stride+176(FP), R8
+	MOVQ         classes+168(FP), R9
+	SHLQ         $0x06, R9
+	LEAQ         (DI)(R9*8), R9
 
 loop34:
 	VMOVDQU64.Z (SI)(DX*8), K1, Z18
-	VMOVUPS     Z18, (R8)(DX*8)
+	VMOVUPS     Z18, (DI)(DX*8)
 	VMAXPD      Z18, Z17, Z17
-	LEAQ        512(R8), R8
-	MOVQ        stride+176(FP), R9
-	LEAQ        (SI)(R9*8), SI
-	LEAQ        1(DI), DI
-	MOVQ        classes+168(FP), R9
+	LEAQ        512(DI), DI
+	LEAQ        (SI)(R8*8), SI
 	CMPQ        DI, R9
-	JLT         loop34
+	JCS         loop34
 	VMOVAPS     Z0, Z18
 	VMOVAPS     Z0, Z19
 	MOVQ        targets_base+72(FP), SI
 	LEAQ        (SI)(CX*8), SI
 	MOVQ        $+0, DI
 	MOVQ        work_base+144(FP), R8
+	MOVQ        stride+176(FP), R9
+	MOVQ        classes+168(FP), R10
+	SHLQ        $0x06, R10
+	LEAQ        (R8)(R10*8), R10
 
 loop35:
 	VMOVDQU64.Z  (SI)(DX*8), K1, Z20
-	MOVQ         weights_base+120(FP), R9
-	VBROADCASTSD (R9)(DI*8), Z21
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSD (R11)(DI*8), Z21
 	VMULPD       Z21, Z20, Z20
 	VADDPD       Z20, Z18, Z18
 	VMOVUPS      (R8)(DX*8), Z21
@@ -7210,12 +7448,10 @@ loop35:
 	VPBLENDMQ    Z20, Z0, K2, Z20
 	VADDPD       Z20, Z19, Z19
 	LEAQ         512(R8), R8
-	MOVQ         stride+176(FP), R9
 	LEAQ         (SI)(R9*8), SI
 	LEAQ         1(DI), DI
-	MOVQ         classes+168(FP), R9
-	CMPQ         DI, R9
-	JLT          loop35
+	CMPQ         R8, R10
+	JCS          loop35
 	VMOVUPS      Z17, (AX)(DX*8)
 	VMOVUPS      Z18, 512(AX)(DX*8)
 	VMOVUPS      Z19, 1024(AX)(DX*8)
@@ -7240,12 +7476,15 @@ done36:
 	LEAQ    (SI)(CX*8), SI
 
 done37:
-	MOVQ $+0, DI
-	MOVQ work_base+144(FP), R8
+	MOVQ work_base+144(FP), DI
+	MOVQ stride+176(FP), R8
+	MOVQ classes+168(FP), R9
+	SHLQ $0x06, R9
+	LEAQ (DI)(R9*8), R9
 
 loop38:
 	PREFETCHT0   (SI)(DX*8)
-	VMOVUPS      (R8)(DX*8), Z17
+	VMOVUPS      (DI)(DX*8), Z17
 	VSUBPD       (AX)(DX*8), Z17, Z17
 	VMAXPD       Z17, Z14, Z17
 	VBROADCASTSD const_43380000000003ff<>+0(SB), Z18
@@ -7271,14 +7510,11 @@ loop38:
 	VFMADD213PD  Z1, Z17, Z18
 	VPSLLQ       $0x34, Z20, Z17
 	VMULPD       Z17, Z18, Z17
-	VMOVUPS      Z17, (R8)(DX*8)
-	LEAQ         512(R8), R8
-	MOVQ         stride+176(FP), R9
-	LEAQ         (SI)(R9*8), SI
-	LEAQ         1(DI), DI
-	MOVQ         classes+168(FP), R9
+	VMOVUPS      Z17, (DI)(DX*8)
+	LEAQ         512(DI), DI
+	LEAQ         (SI)(R8*8), SI
 	CMPQ         DI, R9
-	JLT          loop38
+	JCS          loop38
 	VMOVAPS      Z0, Z17
 	VMOVAPS      Z0, Z18
 	MOVQ         work_base+144(FP), SI
@@ -7291,8 +7527,8 @@ loop40:
 	VMOVAPS Z0, Z19
 	MOVQ    classes+168(FP), R9
 	SUBQ    R8, R9
-	MOVQ    $+8, R10
-	CMPQ    R9, $+8
+	MOVQ    $+16, R10
+	CMPQ    R9, $+16
 	CMOVQLT R9, R10
 
 loop41:
@@ -7306,7 +7542,7 @@ loop41:
 	VSUBPD  Z17, Z19, Z17
 	VSUBPD  Z18, Z17, Z18
 	VMOVAPS Z19, Z17
-	LEAQ    8(R8), R8
+	LEAQ    16(R8), R8
 	CMPQ    R8, DI
 	JLT     loop40
 
@@ -7390,77 +7626,122 @@ done33:
 	LEAQ    (BX)(CX*8), BX
 	MOVQ    $+0, SI
 	MOVQ    work_base+144(FP), DI
+	MOVQ    stride+176(FP), R8
+	MOVQ    classes+168(FP), R9
+	SHLQ    $0x06, R9
+	LEAQ    (DI)(R9*8), R9
 
 loop47:
-	MOVQ         weights_base+120(FP), R8
-	VBROADCASTSD (R8)(SI*8), Z17
-	MOVQ         scale+184(FP), R8
-	VPBROADCASTQ R8, Z18
-	MOVQ         ignored_base+96(FP), R8
-	LEAQ         (R8)(CX*1), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, $+64
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSD (R10)(SI*8), Z17
+	MOVQ         scale+184(FP), R10
+	VPBROADCASTQ R10, Z18
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (R10)(CX*1), R10
+	MOVQ         $+0, R11
+	CMPQ         R11, $+64
 	JGE          done48
 
 loop49:
-	VMOVUPS   (DX)(R9*8), Z19
+	VMOVUPS   (DX)(R11*8), Z19
 	VMULPD    Z17, Z19, Z19
-	VPMOVZXBQ (R8)(R9*1), Z20
+	VPMOVZXBQ (R10)(R11*1), Z20
 	VPCMPQ    $0x06, Z0, Z20, K1
 	KNOTQ     K1, K1
-	VMOVUPS   (DI)(R9*8), Z20
-	VMULPD    1536(AX)(R9*8), Z20, Z20
+	VMOVUPS   (DI)(R11*8), Z20
+	VMULPD    1536(AX)(R11*8), Z20, Z20
 	VSUBPD    Z19, Z20, Z19
 	VMULPD    Z18, Z19, Z19
 	VPBLENDMQ Z19, Z0, K1, Z19
-	VMOVNTPS  Z19, (BX)(R9*8)
-	VMOVUPS   64(DX)(R9*8), Z19
+	VMOVNTPS  Z19, (BX)(R11*8)
+	VMOVUPS   64(DX)(R11*8), Z19
 	VMULPD    Z17, Z19, Z19
-	VPMOVZXBQ 8(R8)(R9*1), Z20
+	VPMOVZXBQ 8(R10)(R11*1), Z20
 	VPCMPQ    $0x06, Z0, Z20, K1
 	KNOTQ     K1, K1
-	VMOVUPS   64(DI)(R9*8), Z20
-	VMULPD    1600(AX)(R9*8), Z20, Z20
+	VMOVUPS   64(DI)(R11*8), Z20
+	VMULPD    1600(AX)(R11*8), Z20, Z20
 	VSUBPD    Z19, Z20, Z19
 	VMULPD    Z18, Z19, Z19
 	VPBLENDMQ Z19, Z0, K1, Z19
-	VMOVNTPS  Z19, 64(BX)(R9*8)
-	VMOVUPS   128(DX)(R9*8), Z19
+	VMOVNTPS  Z19, 64(BX)(R11*8)
+	VMOVUPS   128(DX)(R11*8), Z19
 	VMULPD    Z17, Z19, Z19
-	VPMOVZXBQ 16(R8)(R9*1), Z20
+	VPMOVZXBQ 16(R10)(R11*1), Z20
 	VPCMPQ    $0x06, Z0, Z20, K1
 	KNOTQ     K1, K1
-	VMOVUPS   128(DI)(R9*8), Z20
-	VMULPD    1664(AX)(R9*8), Z20, Z20
+	VMOVUPS   128(DI)(R11*8), Z20
+	VMULPD    1664(AX)(R11*8), Z20, Z20
 	VSUBPD    Z19, Z20, Z19
 	VMULPD    Z18, Z19, Z19
 	VPBLENDMQ Z19, Z0, K1, Z19
-	VMOVNTPS  Z19, 128(BX)(R9*8)
-	VMOVUPS   192(DX)(R9*8), Z19
+	VMOVNTPS  Z19, 128(BX)(R11*8)
+	VMOVUPS   192(DX)(R11*8), Z19
 	VMULPD    Z17, Z19, Z19
-	VPMOVZXBQ 24(R8)(R9*1), Z20
+	VPMOVZXBQ 24(R10)(R11*1), Z20
 	VPCMPQ    $0x06, Z0, Z20, K1
 	KNOTQ     K1, K1
-	VMOVUPS   192(DI)(R9*8), Z20
-	VMULPD    1728(AX)(R9*8), Z20, Z20
+	VMOVUPS   192(DI)(R11*8), Z20
+	VMULPD    1728(AX)(R11*8), Z20, Z20
 	VSUBPD    Z19, Z20, Z19
 	VMULPD    Z18, Z19, Z19
 	VPBLENDMQ Z19, Z0, K1, Z19
-	VMOVNTPS  Z19, 192(BX)(R9*8)
-	LEAQ      32(R9), R9
-	CMPQ      R9, $+64
+	VMOVNTPS  Z19, 192(BX)(R11*8)
+	VMOVUPS   256(DX)(R11*8), Z19
+	VMULPD    Z17, Z19, Z19
+	VPMOVZXBQ 32(R10)(R11*1), Z20
+	VPCMPQ    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   256(DI)(R11*8), Z20
+	VMULPD    1792(AX)(R11*8), Z20, Z20
+	VSUBPD    Z19, Z20, Z19
+	VMULPD    Z18, Z19, Z19
+	VPBLENDMQ Z19, Z0, K1, Z19
+	VMOVNTPS  Z19, 256(BX)(R11*8)
+	VMOVUPS   320(DX)(R11*8), Z19
+	VMULPD    Z17, Z19, Z19
+	VPMOVZXBQ 40(R10)(R11*1), Z20
+	VPCMPQ    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   320(DI)(R11*8), Z20
+	VMULPD    1856(AX)(R11*8), Z20, Z20
+	VSUBPD    Z19, Z20, Z19
+	VMULPD    Z18, Z19, Z19
+	VPBLENDMQ Z19, Z0, K1, Z19
+	VMOVNTPS  Z19, 320(BX)(R11*8)
+	VMOVUPS   384(DX)(R11*8), Z19
+	VMULPD    Z17, Z19, Z19
+	VPMOVZXBQ 48(R10)(R11*1), Z20
+	VPCMPQ    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   384(DI)(R11*8), Z20
+	VMULPD    1920(AX)(R11*8), Z20, Z20
+	VSUBPD    Z19, Z20, Z19
+	VMULPD    Z18, Z19, Z19
+	VPBLENDMQ Z19, Z0, K1, Z19
+	VMOVNTPS  Z19, 384(BX)(R11*8)
+	VMOVUPS   448(DX)(R11*8), Z19
+	VMULPD    Z17, Z19, Z19
+	VPMOVZXBQ 56(R10)(R11*1), Z20
+	VPCMPQ    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   448(DI)(R11*8), Z20
+	VMULPD    1984(AX)(R11*8), Z20, Z20
+	VSUBPD    Z19, Z20, Z19
+	VMULPD    Z18, Z19, Z19
+	VPBLENDMQ Z19, Z0, K1, Z19
+	VMOVNTPS  Z19, 448(BX)(R11*8)
+	LEAQ      64(R11), R11
+	CMPQ      R11, $+64
 	JLT       loop49
 
 done48:
 	LEAQ 512(DI), DI
-	MOVQ stride+176(FP), R8
 	LEAQ (BX)(R8*8), BX
-	MOVQ stride+176(FP), R8
 	LEAQ (DX)(R8*8), DX
 	LEAQ 1(SI), SI
-	MOVQ classes+168(FP), R8
-	CMPQ SI, R8
-	JLT  loop47
+	CMPQ DI, R9
+	JCS  loop47
 	JMP  done45
 
 done46:
@@ -7476,17 +7757,21 @@ loop51:
 	LEAQ (R8)(CX*8), R8
 	MOVQ $+0, R9
 	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x06, R12
+	LEAQ (R10)(R12*8), R12
 
 loop52:
-	MOVQ         weights_base+120(FP), R11
-	VBROADCASTSD (R11)(R9*8), Z17
-	MOVQ         scale+184(FP), R11
-	VPBROADCASTQ R11, Z18
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (R11)(CX*1), R11
+	MOVQ         weights_base+120(FP), R13
+	VBROADCASTSD (R13)(R9*8), Z17
+	MOVQ         scale+184(FP), R13
+	VPBROADCASTQ R13, Z18
+	MOVQ         ignored_base+96(FP), R13
+	LEAQ         (R13)(CX*1), R13
 	VMOVUPS      (DI)(DX*8), Z19
 	VMULPD       Z17, Z19, Z19
-	VPMOVZXBQ    (R11)(DX*1), Z20
+	VPMOVZXBQ    (R13)(DX*1), Z20
 	VPCMPQ       $0x06, Z0, Z20, K1
 	KNOTQ        K1, K1
 	VMOVUPS      (R10)(DX*8), Z20
@@ -7497,7 +7782,7 @@ loop52:
 	VMOVNTPS     Z19, (R8)(DX*8)
 	VMOVUPS      64(DI)(DX*8), Z19
 	VMULPD       Z17, Z19, Z19
-	VPMOVZXBQ    8(R11)(DX*1), Z20
+	VPMOVZXBQ    8(R13)(DX*1), Z20
 	VPCMPQ       $0x06, Z0, Z20, K1
 	KNOTQ        K1, K1
 	VMOVUPS      64(R10)(DX*8), Z20
@@ -7508,7 +7793,7 @@ loop52:
 	VMOVNTPS     Z19, 64(R8)(DX*8)
 	VMOVUPS      128(DI)(DX*8), Z19
 	VMULPD       Z17, Z19, Z19
-	VPMOVZXBQ    16(R11)(DX*1), Z20
+	VPMOVZXBQ    16(R13)(DX*1), Z20
 	VPCMPQ       $0x06, Z0, Z20, K1
 	KNOTQ        K1, K1
 	VMOVUPS      128(R10)(DX*8), Z20
@@ -7519,7 +7804,7 @@ loop52:
 	VMOVNTPS     Z19, 128(R8)(DX*8)
 	VMOVUPS      192(DI)(DX*8), Z19
 	VMULPD       Z17, Z19, Z17
-	VPMOVZXBQ    24(R11)(DX*1), Z19
+	VPMOVZXBQ    24(R13)(DX*1), Z19
 	VPCMPQ       $0x06, Z0, Z19, K1
 	KNOTQ        K1, K1
 	VMOVUPS      192(R10)(DX*8), Z19
@@ -7529,14 +7814,11 @@ loop52:
 	VPBLENDMQ    Z17, Z0, K1, Z17
 	VMOVNTPS     Z17, 192(R8)(DX*8)
 	LEAQ         512(R10), R10
-	MOVQ         stride+176(FP), R11
 	LEAQ         (R8)(R11*8), R8
-	MOVQ         stride+176(FP), R11
 	LEAQ         (DI)(R11*8), DI
 	LEAQ         1(R9), R9
-	MOVQ         classes+168(FP), R11
-	CMPQ         R9, R11
-	JLT          loop52
+	CMPQ         R10, R12
+	JCS          loop52
 	LEAQ         32(DX), DX
 	CMPQ         DX, SI
 	JLE          loop51
@@ -7553,17 +7835,21 @@ loop54:
 	LEAQ (R8)(CX*8), R8
 	MOVQ $+0, R9
 	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x06, R12
+	LEAQ (R10)(R12*8), R12
 
 loop55:
-	MOVQ         weights_base+120(FP), R11
-	VBROADCASTSD (R11)(R9*8), Z17
-	MOVQ         scale+184(FP), R11
-	VPBROADCASTQ R11, Z18
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (R11)(CX*1), R11
+	MOVQ         weights_base+120(FP), R13
+	VBROADCASTSD (R13)(R9*8), Z17
+	MOVQ         scale+184(FP), R13
+	VPBROADCASTQ R13, Z18
+	MOVQ         ignored_base+96(FP), R13
+	LEAQ         (R13)(CX*1), R13
 	VMOVUPS      (DI)(DX*8), Z19
 	VMULPD       Z17, Z19, Z19
-	VPMOVZXBQ    (R11)(DX*1), Z20
+	VPMOVZXBQ    (R13)(DX*1), Z20
 	VPCMPQ       $0x06, Z0, Z20, K1
 	KNOTQ        K1, K1
 	VMOVUPS      (R10)(DX*8), Z20
@@ -7574,7 +7860,7 @@ loop55:
 	VMOVNTPS     Z19, (R8)(DX*8)
 	VMOVUPS      64(DI)(DX*8), Z19
 	VMULPD       Z17, Z19, Z17
-	VPMOVZXBQ    8(R11)(DX*1), Z19
+	VPMOVZXBQ    8(R13)(DX*1), Z19
 	VPCMPQ       $0x06, Z0, Z19, K1
 	KNOTQ        K1, K1
 	VMOVUPS      64(R10)(DX*8), Z19
@@ -7584,14 +7870,11 @@ loop55:
 	VPBLENDMQ    Z17, Z0, K1, Z17
 	VMOVNTPS     Z17, 64(R8)(DX*8)
 	LEAQ         512(R10), R10
-	MOVQ         stride+176(FP), R11
 	LEAQ         (R8)(R11*8), R8
-	MOVQ         stride+176(FP), R11
 	LEAQ         (DI)(R11*8), DI
 	LEAQ         1(R9), R9
-	MOVQ         classes+168(FP), R11
-	CMPQ         R9, R11
-	JLT          loop55
+	CMPQ         R10, R12
+	JCS          loop55
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
 	JLE          loop54
@@ -7608,17 +7891,21 @@ loop57:
 	LEAQ (R8)(CX*8), R8
 	MOVQ $+0, R9
 	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x06, R12
+	LEAQ (R10)(R12*8), R12
 
 loop58:
-	MOVQ         weights_base+120(FP), R11
-	VBROADCASTSD (R11)(R9*8), Z17
-	MOVQ         scale+184(FP), R11
-	VPBROADCASTQ R11, Z18
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (R11)(CX*1), R11
+	MOVQ         weights_base+120(FP), R13
+	VBROADCASTSD (R13)(R9*8), Z17
+	MOVQ         scale+184(FP), R13
+	VPBROADCASTQ R13, Z18
+	MOVQ         ignored_base+96(FP), R13
+	LEAQ         (R13)(CX*1), R13
 	VMOVUPS      (DI)(DX*8), Z19
 	VMULPD       Z17, Z19, Z17
-	VPMOVZXBQ    (R11)(DX*1), Z19
+	VPMOVZXBQ    (R13)(DX*1), Z19
 	VPCMPQ       $0x06, Z0, Z19, K1
 	KNOTQ        K1, K1
 	VMOVUPS      (R10)(DX*8), Z19
@@ -7628,14 +7915,11 @@ loop58:
 	VPBLENDMQ    Z17, Z0, K1, Z17
 	VMOVNTPS     Z17, (R8)(DX*8)
 	LEAQ         512(R10), R10
-	MOVQ         stride+176(FP), R11
 	LEAQ         (R8)(R11*8), R8
-	MOVQ         stride+176(FP), R11
 	LEAQ         (DI)(R11*8), DI
 	LEAQ         1(R9), R9
-	MOVQ         classes+168(FP), R11
-	CMPQ         R9, R11
-	JLT          loop58
+	CMPQ         R10, R12
+	JCS          loop58
 	LEAQ         8(DX), DX
 	CMPQ         DX, SI
 	JLE          loop57
@@ -7653,17 +7937,21 @@ done56:
 	LEAQ  (SI)(CX*8), SI
 	MOVQ  $+0, DI
 	MOVQ  work_base+144(FP), R8
+	MOVQ  stride+176(FP), R9
+	MOVQ  classes+168(FP), R10
+	SHLQ  $0x06, R10
+	LEAQ  (R8)(R10*8), R10
 
 loop60:
-	MOVQ         weights_base+120(FP), R9
-	VBROADCASTSD (R9)(DI*8), Z17
-	MOVQ         scale+184(FP), R9
-	VPBROADCASTQ R9, Z18
-	MOVQ         ignored_base+96(FP), R9
-	LEAQ         (R9)(CX*1), R9
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSD (R11)(DI*8), Z17
+	MOVQ         scale+184(FP), R11
+	VPBROADCASTQ R11, Z18
+	MOVQ         ignored_base+96(FP), R11
+	LEAQ         (R11)(CX*1), R11
 	VMOVDQU64.Z  (BX)(DX*8), K1, Z19
 	VMULPD       Z17, Z19, Z17
-	VMOVDQU8.Z   (R9)(DX*1), K1, Z19
+	VMOVDQU8.Z   (R11)(DX*1), K1, Z19
 	VPMOVZXBQ    X19, Z19
 	VPCMPQ       $0x06, Z0, Z19, K2
 	KNOTQ        K2, K2
@@ -7674,14 +7962,11 @@ loop60:
 	VPBLENDMQ    Z17, Z0, K2, Z17
 	VMOVDQU64    Z17, K1, (SI)(DX*8)
 	LEAQ         512(R8), R8
-	MOVQ         stride+176(FP), R9
 	LEAQ         (SI)(R9*8), SI
-	MOVQ         stride+176(FP), R9
 	LEAQ         (BX)(R9*8), BX
 	LEAQ         1(DI), DI
-	MOVQ         classes+168(FP), R9
-	CMPQ         DI, R9
-	JLT          loop60
+	CMPQ         R8, R10
+	JCS          loop60
 
 done59:
 done45:
@@ -7696,77 +7981,122 @@ done44:
 	LEAQ (BX)(CX*8), BX
 	MOVQ $+0, SI
 	MOVQ work_base+144(FP), DI
+	MOVQ stride+176(FP), R8
+	MOVQ classes+168(FP), R9
+	SHLQ $0x06, R9
+	LEAQ (DI)(R9*8), R9
 
 loop63:
-	MOVQ         weights_base+120(FP), R8
-	VBROADCASTSD (R8)(SI*8), Z17
-	MOVQ         scale+184(FP), R8
-	VPBROADCASTQ R8, Z18
-	MOVQ         ignored_base+96(FP), R8
-	LEAQ         (R8)(CX*1), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, $+64
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSD (R10)(SI*8), Z17
+	MOVQ         scale+184(FP), R10
+	VPBROADCASTQ R10, Z18
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (R10)(CX*1), R10
+	MOVQ         $+0, R11
+	CMPQ         R11, $+64
 	JGE          done64
 
 loop65:
-	VMOVUPS   (DX)(R9*8), Z19
+	VMOVUPS   (DX)(R11*8), Z19
 	VMULPD    Z17, Z19, Z19
-	VPMOVZXBQ (R8)(R9*1), Z20
+	VPMOVZXBQ (R10)(R11*1), Z20
 	VPCMPQ    $0x06, Z0, Z20, K1
 	KNOTQ     K1, K1
-	VMOVUPS   (DI)(R9*8), Z20
-	VMULPD    1536(AX)(R9*8), Z20, Z20
+	VMOVUPS   (DI)(R11*8), Z20
+	VMULPD    1536(AX)(R11*8), Z20, Z20
 	VSUBPD    Z19, Z20, Z19
 	VMULPD    Z18, Z19, Z19
 	VPBLENDMQ Z19, Z0, K1, Z19
-	VMOVUPS   Z19, (BX)(R9*8)
-	VMOVUPS   64(DX)(R9*8), Z19
+	VMOVUPS   Z19, (BX)(R11*8)
+	VMOVUPS   64(DX)(R11*8), Z19
 	VMULPD    Z17, Z19, Z19
-	VPMOVZXBQ 8(R8)(R9*1), Z20
+	VPMOVZXBQ 8(R10)(R11*1), Z20
 	VPCMPQ    $0x06, Z0, Z20, K1
 	KNOTQ     K1, K1
-	VMOVUPS   64(DI)(R9*8), Z20
-	VMULPD    1600(AX)(R9*8), Z20, Z20
+	VMOVUPS   64(DI)(R11*8), Z20
+	VMULPD    1600(AX)(R11*8), Z20, Z20
 	VSUBPD    Z19, Z20, Z19
 	VMULPD    Z18, Z19, Z19
 	VPBLENDMQ Z19, Z0, K1, Z19
-	VMOVUPS   Z19, 64(BX)(R9*8)
-	VMOVUPS   128(DX)(R9*8), Z19
+	VMOVUPS   Z19, 64(BX)(R11*8)
+	VMOVUPS   128(DX)(R11*8), Z19
 	VMULPD    Z17, Z19, Z19
-	VPMOVZXBQ 16(R8)(R9*1), Z20
+	VPMOVZXBQ 16(R10)(R11*1), Z20
 	VPCMPQ    $0x06, Z0, Z20, K1
 	KNOTQ     K1, K1
-	VMOVUPS   128(DI)(R9*8), Z20
-	VMULPD    1664(AX)(R9*8), Z20, Z20
+	VMOVUPS   128(DI)(R11*8), Z20
+	VMULPD    1664(AX)(R11*8), Z20, Z20
 	VSUBPD    Z19, Z20, Z19
 	VMULPD    Z18, Z19, Z19
 	VPBLENDMQ Z19, Z0, K1, Z19
-	VMOVUPS   Z19, 128(BX)(R9*8)
-	VMOVUPS   192(DX)(R9*8), Z19
+	VMOVUPS   Z19, 128(BX)(R11*8)
+	VMOVUPS   192(DX)(R11*8), Z19
 	VMULPD    Z17, Z19, Z19
-	VPMOVZXBQ 24(R8)(R9*1), Z20
+	VPMOVZXBQ 24(R10)(R11*1), Z20
 	VPCMPQ    $0x06, Z0, Z20, K1
 	KNOTQ     K1, K1
-	VMOVUPS   192(DI)(R9*8), Z20
-	VMULPD    1728(AX)(R9*8), Z20, Z20
+	VMOVUPS   192(DI)(R11*8), Z20
+	VMULPD    1728(AX)(R11*8), Z20, Z20
 	VSUBPD    Z19, Z20, Z19
 	VMULPD    Z18, Z19, Z19
 	VPBLENDMQ Z19, Z0, K1, Z19
-	VMOVUPS   Z19, 192(BX)(R9*8)
-	LEAQ      32(R9), R9
-	CMPQ      R9, $+64
+	VMOVUPS   Z19, 192(BX)(R11*8)
+	VMOVUPS   256(DX)(R11*8), Z19
+	VMULPD    Z17, Z19, Z19
+	VPMOVZXBQ 32(R10)(R11*1), Z20
+	VPCMPQ    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   256(DI)(R11*8), Z20
+	VMULPD    1792(AX)(R11*8), Z20, Z20
+	VSUBPD    Z19, Z20, Z19
+	VMULPD    Z18, Z19, Z19
+	VPBLENDMQ Z19, Z0, K1, Z19
+	VMOVUPS   Z19, 256(BX)(R11*8)
+	VMOVUPS   320(DX)(R11*8), Z19
+	VMULPD    Z17, Z19, Z19
+	VPMOVZXBQ 40(R10)(R11*1), Z20
+	VPCMPQ    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   320(DI)(R11*8), Z20
+	VMULPD    1856(AX)(R11*8), Z20, Z20
+	VSUBPD    Z19, Z20, Z19
+	VMULPD    Z18, Z19, Z19
+	VPBLENDMQ Z19, Z0, K1, Z19
+	VMOVUPS   Z19, 320(BX)(R11*8)
+	VMOVUPS   384(DX)(R11*8), Z19
+	VMULPD    Z17, Z19, Z19
+	VPMOVZXBQ 48(R10)(R11*1), Z20
+	VPCMPQ    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   384(DI)(R11*8), Z20
+	VMULPD    1920(AX)(R11*8), Z20, Z20
+	VSUBPD    Z19, Z20, Z19
+	VMULPD    Z18, Z19, Z19
+	VPBLENDMQ Z19, Z0, K1, Z19
+	VMOVUPS   Z19, 384(BX)(R11*8)
+	VMOVUPS   448(DX)(R11*8), Z19
+	VMULPD    Z17, Z19, Z19
+	VPMOVZXBQ 56(R10)(R11*1), Z20
+	VPCMPQ    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   448(DI)(R11*8), Z20
+	VMULPD    1984(AX)(R11*8), Z20, Z20
+	VSUBPD    Z19, Z20, Z19
+	VMULPD    Z18, Z19, Z19
+	VPBLENDMQ Z19, Z0, K1, Z19
+	VMOVUPS   Z19, 448(BX)(R11*8)
+	LEAQ      64(R11), R11
+	CMPQ      R11, $+64
 	JLT       loop65
 
 done64:
 	LEAQ 512(DI), DI
-	MOVQ stride+176(FP), R8
 	LEAQ (BX)(R8*8), BX
-	MOVQ stride+176(FP), R8
 	LEAQ (DX)(R8*8), DX
 	LEAQ 1(SI), SI
-	MOVQ classes+168(FP), R8
-	CMPQ SI, R8
-	JLT  loop63
+	CMPQ DI, R9
+	JCS  loop63
 	JMP  done61
 
 done62:
@@ -7782,17 +8112,21 @@ loop67:
 	LEAQ (R8)(CX*8), R8
 	MOVQ $+0, R9
 	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x06, R12
+	LEAQ (R10)(R12*8), R12
 
 loop68:
-	MOVQ         weights_base+120(FP), R11
-	VBROADCASTSD (R11)(R9*8), Z17
-	MOVQ         scale+184(FP), R11
-	VPBROADCASTQ R11, Z18
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (R11)(CX*1), R11
+	MOVQ         weights_base+120(FP), R13
+	VBROADCASTSD (R13)(R9*8), Z17
+	MOVQ         scale+184(FP), R13
+	VPBROADCASTQ R13, Z18
+	MOVQ         ignored_base+96(FP), R13
+	LEAQ         (R13)(CX*1), R13
 	VMOVUPS      (DI)(DX*8), Z19
 	VMULPD       Z17, Z19, Z19
-	VPMOVZXBQ    (R11)(DX*1), Z20
+	VPMOVZXBQ    (R13)(DX*1), Z20
 	VPCMPQ       $0x06, Z0, Z20, K1
 	KNOTQ        K1, K1
 	VMOVUPS      (R10)(DX*8), Z20
@@ -7803,7 +8137,7 @@ loop68:
 	VMOVUPS      Z19, (R8)(DX*8)
 	VMOVUPS      64(DI)(DX*8), Z19
 	VMULPD       Z17, Z19, Z19
-	VPMOVZXBQ    8(R11)(DX*1), Z20
+	VPMOVZXBQ    8(R13)(DX*1), Z20
 	VPCMPQ       $0x06, Z0, Z20, K1
 	KNOTQ        K1, K1
 	VMOVUPS      64(R10)(DX*8), Z20
@@ -7814,7 +8148,7 @@ loop68:
 	VMOVUPS      Z19, 64(R8)(DX*8)
 	VMOVUPS      128(DI)(DX*8), Z19
 	VMULPD       Z17, Z19, Z19
-	VPMOVZXBQ    16(R11)(DX*1), Z20
+	VPMOVZXBQ    16(R13)(DX*1), Z20
 	VPCMPQ       $0x06, Z0, Z20, K1
 	KNOTQ        K1, K1
 	VMOVUPS      128(R10)(DX*8), Z20
@@ -7825,7 +8159,7 @@ loop68:
 	VMOVUPS      Z19, 128(R8)(DX*8)
 	VMOVUPS      192(DI)(DX*8), Z19
 	VMULPD       Z17, Z19, Z17
-	VPMOVZXBQ    24(R11)(DX*1), Z19
+	VPMOVZXBQ    24(R13)(DX*1), Z19
 	VPCMPQ       $0x06, Z0, Z19, K1
 	KNOTQ        K1, K1
 	VMOVUPS      192(R10)(DX*8), Z19
@@ -7835,14 +8169,11 @@ loop68:
 	VPBLENDMQ    Z17, Z0, K1, Z17
 	VMOVUPS      Z17, 192(R8)(DX*8)
 	LEAQ         512(R10), R10
-	MOVQ         stride+176(FP), R11
 	LEAQ         (R8)(R11*8), R8
-	MOVQ         stride+176(FP), R11
 	LEAQ         (DI)(R11*8), DI
 	LEAQ         1(R9), R9
-	MOVQ         classes+168(FP), R11
-	CMPQ         R9, R11
-	JLT          loop68
+	CMPQ         R10, R12
+	JCS          loop68
 	LEAQ         32(DX), DX
 	CMPQ         DX, SI
 	JLE          loop67
@@ -7859,17 +8190,21 @@ loop70:
 	LEAQ (R8)(CX*8), R8
 	MOVQ $+0, R9
 	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x06, R12
+	LEAQ (R10)(R12*8), R12
 
 loop71:
-	MOVQ         weights_base+120(FP), R11
-	VBROADCASTSD (R11)(R9*8), Z17
-	MOVQ         scale+184(FP), R11
-	VPBROADCASTQ R11, Z18
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (R11)(CX*1), R11
+	MOVQ         weights_base+120(FP), R13
+	VBROADCASTSD (R13)(R9*8), Z17
+	MOVQ         scale+184(FP), R13
+	VPBROADCASTQ R13, Z18
+	MOVQ         ignored_base+96(FP), R13
+	LEAQ         (R13)(CX*1), R13
 	VMOVUPS      (DI)(DX*8), Z19
 	VMULPD       Z17, Z19, Z19
-	VPMOVZXBQ    (R11)(DX*1), Z20
+	VPMOVZXBQ    (R13)(DX*1), Z20
 	VPCMPQ       $0x06, Z0, Z20, K1
 	KNOTQ        K1, K1
 	VMOVUPS      (R10)(DX*8), Z20
@@ -7880,7 +8215,7 @@ loop71:
 	VMOVUPS      Z19, (R8)(DX*8)
 	VMOVUPS      64(DI)(DX*8), Z19
 	VMULPD       Z17, Z19, Z17
-	VPMOVZXBQ    8(R11)(DX*1), Z19
+	VPMOVZXBQ    8(R13)(DX*1), Z19
 	VPCMPQ       $0x06, Z0, Z19, K1
 	KNOTQ        K1, K1
 	VMOVUPS      64(R10)(DX*8), Z19
@@ -7890,14 +8225,11 @@ loop71:
 	VPBLENDMQ    Z17, Z0, K1, Z17
 	VMOVUPS      Z17, 64(R8)(DX*8)
 	LEAQ         512(R10), R10
-	MOVQ         stride+176(FP), R11
 	LEAQ         (R8)(R11*8), R8
-	MOVQ         stride+176(FP), R11
 	LEAQ         (DI)(R11*8), DI
 	LEAQ         1(R9), R9
-	MOVQ         classes+168(FP), R11
-	CMPQ         R9, R11
-	JLT          loop71
+	CMPQ         R10, R12
+	JCS          loop71
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
 	JLE          loop70
@@ -7914,17 +8246,21 @@ loop73:
 	LEAQ (R8)(CX*8), R8
 	MOVQ $+0, R9
 	MOVQ work_base+144(FP), R10
+	MOVQ stride+176(FP), R11
+	MOVQ classes+168(FP), R12
+	SHLQ $0x06, R12
+	LEAQ (R10)(R12*8), R12
 
 loop74:
-	MOVQ         weights_base+120(FP), R11
-	VBROADCASTSD (R11)(R9*8), Z17
-	MOVQ         scale+184(FP), R11
-	VPBROADCASTQ R11, Z18
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (R11)(CX*1), R11
+	MOVQ         weights_base+120(FP), R13
+	VBROADCASTSD (R13)(R9*8), Z17
+	MOVQ         scale+184(FP), R13
+	VPBROADCASTQ R13, Z18
+	MOVQ         ignored_base+96(FP), R13
+	LEAQ         (R13)(CX*1), R13
 	VMOVUPS      (DI)(DX*8), Z19
 	VMULPD       Z17, Z19, Z17
-	VPMOVZXBQ    (R11)(DX*1), Z19
+	VPMOVZXBQ    (R13)(DX*1), Z19
 	VPCMPQ       $0x06, Z0, Z19, K1
 	KNOTQ        K1, K1
 	VMOVUPS      (R10)(DX*8), Z19
@@ -7934,14 +8270,11 @@ loop74:
 	VPBLENDMQ    Z17, Z0, K1, Z17
 	VMOVUPS      Z17, (R8)(DX*8)
 	LEAQ         512(R10), R10
-	MOVQ         stride+176(FP), R11
 	LEAQ         (R8)(R11*8), R8
-	MOVQ         stride+176(FP), R11
 	LEAQ         (DI)(R11*8), DI
 	LEAQ         1(R9), R9
-	MOVQ         classes+168(FP), R11
-	CMPQ         R9, R11
-	JLT          loop74
+	CMPQ         R10, R12
+	JCS          loop74
 	LEAQ         8(DX), DX
 	CMPQ         DX, SI
 	JLE          loop73
@@ -7959,17 +8292,21 @@ done72:
 	LEAQ  (SI)(CX*8), SI
 	MOVQ  $+0, DI
 	MOVQ  work_base+144(FP), R8
+	MOVQ  stride+176(FP), R9
+	MOVQ  classes+168(FP), R10
+	SHLQ  $0x06, R10
+	LEAQ  (R8)(R10*8), R10
 
 loop76:
-	MOVQ         weights_base+120(FP), R9
-	VBROADCASTSD (R9)(DI*8), Z17
-	MOVQ         scale+184(FP), R9
-	VPBROADCASTQ R9, Z18
-	MOVQ         ignored_base+96(FP), R9
-	LEAQ         (R9)(CX*1), R9
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSD (R11)(DI*8), Z17
+	MOVQ         scale+184(FP), R11
+	VPBROADCASTQ R11, Z18
+	MOVQ         ignored_base+96(FP), R11
+	LEAQ         (R11)(CX*1), R11
 	VMOVDQU64.Z  (BX)(DX*8), K1, Z19
 	VMULPD       Z17, Z19, Z17
-	VMOVDQU8.Z   (R9)(DX*1), K1, Z19
+	VMOVDQU8.Z   (R11)(DX*1), K1, Z19
 	VPMOVZXBQ    X19, Z19
 	VPCMPQ       $0x06, Z0, Z19, K2
 	KNOTQ        K2, K2
@@ -7980,14 +8317,11 @@ loop76:
 	VPBLENDMQ    Z17, Z0, K2, Z17
 	VMOVDQU64    Z17, K1, (SI)(DX*8)
 	LEAQ         512(R8), R8
-	MOVQ         stride+176(FP), R9
 	LEAQ         (SI)(R9*8), SI
-	MOVQ         stride+176(FP), R9
 	LEAQ         (BX)(R9*8), BX
 	LEAQ         1(DI), DI
-	MOVQ         classes+168(FP), R9
-	CMPQ         DI, R9
-	JLT          loop76
+	CMPQ         R8, R10
+	JCS          loop76
 
 done75:
 done61:
@@ -8899,6 +9233,12 @@ GLOBL const_4b00007f<>(SB), RODATA|NOPTR, $4
 
 DATA const_4b40007f<>+0(SB)/4, $0x4b40007f
 GLOBL const_4b40007f<>(SB), RODATA|NOPTR, $4
+
+DATA const_80000000<>+0(SB)/4, $0x80000000
+GLOBL const_80000000<>(SB), RODATA|NOPTR, $4
+
+DATA const_8000000000000000<>+0(SB)/8, $0x8000000000000000
+GLOBL const_8000000000000000<>(SB), RODATA|NOPTR, $8
 
 DATA const_baaddc95<>+0(SB)/4, $0xbaaddc95
 GLOBL const_baaddc95<>(SB), RODATA|NOPTR, $4

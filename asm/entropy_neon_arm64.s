@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func CrossEntropyPlanesF32NEON(terms, grad, logits []float32, labels []int32, weights, work []float32, classes, stride int, scale float32, stream bool)
-TEXT ·CrossEntropyPlanesF32NEON(SB), $2064-165
+TEXT ·CrossEntropyPlanesF32NEON(SB), $2576-165
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -16,27 +16,28 @@ TEXT ·CrossEntropyPlanesF32NEON(SB), $2064-165
 	BEQ   done1
 	MOVD  $table_16e5acc3b6<>(SB), R2
 	FMOVQ (R2), F0
-	VMOVI $255, V1.B16
 	MOVD  $table_f6bb1294da<>(SB), R2
-	FMOVQ (R2), F2
-	VMOVI $0, V3.B16
+	FMOVQ (R2), F1
+	VMOVI $0, V2.B16
 	MOVD  $table_d7accf65d6<>(SB), R2
-	FMOVQ (R2), F4
+	FMOVQ (R2), F3
 	MOVD  $table_78a45234b8<>(SB), R2
-	FMOVQ (R2), F5
+	FMOVQ (R2), F4
 	MOVD  $table_b1e6985c0c<>(SB), R2
-	FMOVQ (R2), F6
+	FMOVQ (R2), F5
 	MOVD  $table_b49c75a7cc<>(SB), R2
-	FMOVQ (R2), F7
+	FMOVQ (R2), F6
 	MOVD  $table_3aceb31091<>(SB), R2
-	FMOVQ (R2), F8
+	FMOVQ (R2), F7
 	MOVD  $table_40b4846c00<>(SB), R2
-	FMOVQ (R2), F9
+	FMOVQ (R2), F8
 	MOVD  $table_f9067f660a<>(SB), R2
-	FMOVQ (R2), F10
+	FMOVQ (R2), F9
 	MOVD  $table_1b897dddd4<>(SB), R2
-	FMOVQ (R2), F11
+	FMOVQ (R2), F10
 	MOVD  $table_c5a7c77c2b<>(SB), R2
+	FMOVQ (R2), F11
+	MOVD  $table_df14177347<>(SB), R2
 	FMOVQ (R2), F12
 	MOVD  $table_5b058a4582<>(SB), R2
 	FMOVQ (R2), F13
@@ -64,10 +65,10 @@ loop4:
 	VMOV  V17.B16, V18.B16
 	VMOV  V17.B16, V19.B16
 	VMOV  V17.B16, V20.B16
-	VMOV  V3.B16, V21.B16
-	VMOV  V3.B16, V22.B16
-	VMOV  V3.B16, V23.B16
-	VMOV  V3.B16, V24.B16
+	VMOV  V2.B16, V21.B16
+	VMOV  V2.B16, V22.B16
+	VMOV  V2.B16, V23.B16
+	VMOV  V2.B16, V24.B16
 	ADD   R3, R1, R5
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R5
@@ -87,47 +88,47 @@ loop4:
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R5
 	FMOVQ 0(R5), F28
-	VMOV  V3.B16, V29.B16
+	VMOV  V2.B16, V29.B16
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<2, R5, R5
-	MOVD  $0, R6
-	MOVD  work_base+120(FP), R7
+	MOVD  work_base+120(FP), R6
+	MOVD  stride+152(FP), R7
+	MOVD  classes+144(FP), R8
+	LSL   $7, R8, R8
+	ADD   R8<<2, R6, R8
 
 loop5:
 	WORD  $0x6ebd8f3e // cmeq v30.4s, v25.4s, v29.4s
-	ADD   R3<<2, R5, R8
-	FMOVQ 0(R8), F31
-	ADD   R3<<2, R7, R9
-	FMOVQ F31, 0(R9)
+	ADD   R3<<2, R5, R9
+	FMOVQ 0(R9), F31
+	ADD   R3<<2, R6, R10
+	FMOVQ F31, 0(R10)
 	WORD  $0x4e3ff631 // fmax v17.4s, v17.4s, v31.4s
 	WORD  $0x6e751ffe // bsl v30.16b, v31.16b, v21.16b
 	VMOV  V30.B16, V21.B16
 	WORD  $0x6ebd8f5e // cmeq v30.4s, v26.4s, v29.4s
-	FMOVQ 16(R8), F31
-	FMOVQ F31, 16(R9)
+	FMOVQ 16(R9), F31
+	FMOVQ F31, 16(R10)
 	WORD  $0x4e3ff652 // fmax v18.4s, v18.4s, v31.4s
 	WORD  $0x6e761ffe // bsl v30.16b, v31.16b, v22.16b
 	VMOV  V30.B16, V22.B16
 	WORD  $0x6ebd8f7e // cmeq v30.4s, v27.4s, v29.4s
-	FMOVQ 32(R8), F31
-	FMOVQ F31, 32(R9)
+	FMOVQ 32(R9), F31
+	FMOVQ F31, 32(R10)
 	WORD  $0x4e3ff673 // fmax v19.4s, v19.4s, v31.4s
 	WORD  $0x6e771ffe // bsl v30.16b, v31.16b, v23.16b
 	VMOV  V30.B16, V23.B16
 	WORD  $0x6ebd8f9e // cmeq v30.4s, v28.4s, v29.4s
-	FMOVQ 48(R8), F31
-	FMOVQ F31, 48(R9)
+	FMOVQ 48(R9), F31
+	FMOVQ F31, 48(R10)
 	WORD  $0x4e3ff694 // fmax v20.4s, v20.4s, v31.4s
 	WORD  $0x6e781ffe // bsl v30.16b, v31.16b, v24.16b
 	VMOV  V30.B16, V24.B16
-	WORD  $0x4eab87bd // add v29.4s, v29.4s, v11.4s
-	ADD   $512, R7, R7
-	MOVD  stride+152(FP), R8
-	ADD   R8<<2, R5, R5
-	ADD   $1, R6, R6
-	MOVD  classes+144(FP), R8
+	WORD  $0x4eaa87bd // add v29.4s, v29.4s, v10.4s
+	ADD   $512, R6, R6
+	ADD   R7<<2, R5, R5
 	CMP   R8, R6
-	BLT   loop5
+	BLO   loop5
 	ADD   R3<<2, R0, R5
 	FMOVQ F17, 0(R5)
 	WORD  $0x4eb5d631 // fsub v17.4s, v17.4s, v21.4s
@@ -152,88 +153,91 @@ loop5:
 	ADD   R1<<2, R6, R6
 
 done6:
-	MOVD  $0, R7
-	MOVD  work_base+120(FP), R8
+	MOVD  work_base+120(FP), R7
+	MOVD  stride+152(FP), R8
+	MOVD  classes+144(FP), R9
+	LSL   $7, R9, R9
+	ADD   R9<<2, R7, R9
 
 loop7:
-	ADD   R3<<2, R5, R9
-	ADD   $512, R9, R9
-	PRFM  (R9), PLDL1KEEP
-	ADD   R3<<2, R6, R9
-	PRFM  (R9), PLDL1KEEP
-	ADD   R3<<2, R8, R9
-	FMOVQ 0(R9), F17
-	FMOVQ 16(R9), F18
-	FMOVQ 32(R9), F19
-	FMOVQ 48(R9), F20
-	ADD   R3<<2, R0, R10
-	FMOVQ 0(R10), F21
-	FMOVQ 16(R10), F22
-	FMOVQ 32(R10), F23
-	FMOVQ 48(R10), F24
+	ADD   R3<<2, R5, R10
+	ADD   $512, R10, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<2, R6, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<2, R7, R10
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	FMOVQ 32(R10), F19
+	FMOVQ 48(R10), F20
+	ADD   R3<<2, R0, R11
+	FMOVQ 0(R11), F21
+	FMOVQ 16(R11), F22
+	FMOVQ 32(R11), F23
+	FMOVQ 48(R11), F24
 	WORD  $0x4eb5d631 // fsub v17.4s, v17.4s, v21.4s
 	WORD  $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
 	WORD  $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
 	WORD  $0x4eb8d694 // fsub v20.4s, v20.4s, v24.4s
-	WORD  $0x4e31f4b1 // fmax v17.4s, v5.4s, v17.4s
-	WORD  $0x4e32f4b2 // fmax v18.4s, v5.4s, v18.4s
-	WORD  $0x4e33f4b3 // fmax v19.4s, v5.4s, v19.4s
-	WORD  $0x4e34f4b4 // fmax v20.4s, v5.4s, v20.4s
-	VMOV  V6.B16, V21.B16
+	WORD  $0x4e31f491 // fmax v17.4s, v4.4s, v17.4s
+	WORD  $0x4e32f492 // fmax v18.4s, v4.4s, v18.4s
+	WORD  $0x4e33f493 // fmax v19.4s, v4.4s, v19.4s
+	WORD  $0x4e34f494 // fmax v20.4s, v4.4s, v20.4s
+	VMOV  V5.B16, V21.B16
 	WORD  $0x4e20ce35 // fmla v21.4s, v17.4s, v0.4s
-	VMOV  V6.B16, V22.B16
+	VMOV  V5.B16, V22.B16
 	WORD  $0x4e20ce56 // fmla v22.4s, v18.4s, v0.4s
-	VMOV  V6.B16, V23.B16
+	VMOV  V5.B16, V23.B16
 	WORD  $0x4e20ce77 // fmla v23.4s, v19.4s, v0.4s
-	VMOV  V6.B16, V24.B16
+	VMOV  V5.B16, V24.B16
 	WORD  $0x4e20ce98 // fmla v24.4s, v20.4s, v0.4s
-	WORD  $0x4ea6d6b9 // fsub v25.4s, v21.4s, v6.4s
-	WORD  $0x4ea6d6da // fsub v26.4s, v22.4s, v6.4s
-	WORD  $0x4ea6d6fb // fsub v27.4s, v23.4s, v6.4s
-	WORD  $0x4ea6d71c // fsub v28.4s, v24.4s, v6.4s
+	WORD  $0x4ea5d6b9 // fsub v25.4s, v21.4s, v5.4s
+	WORD  $0x4ea5d6da // fsub v26.4s, v22.4s, v5.4s
+	WORD  $0x4ea5d6fb // fsub v27.4s, v23.4s, v5.4s
+	WORD  $0x4ea5d71c // fsub v28.4s, v24.4s, v5.4s
 	WORD  $0x4ea0ce39 // fmls v25.4s, v17.4s, v0.4s
 	WORD  $0x4ea0ce5a // fmls v26.4s, v18.4s, v0.4s
 	WORD  $0x4ea0ce7b // fmls v27.4s, v19.4s, v0.4s
 	WORD  $0x4ea0ce9c // fmls v28.4s, v20.4s, v0.4s
-	VMOV  V9.B16, V17.B16
-	WORD  $0x4e39ccf1 // fmla v17.4s, v7.4s, v25.4s
-	VMOV  V9.B16, V18.B16
-	WORD  $0x4e3accf2 // fmla v18.4s, v7.4s, v26.4s
-	VMOV  V9.B16, V19.B16
-	WORD  $0x4e3bccf3 // fmla v19.4s, v7.4s, v27.4s
-	VMOV  V9.B16, V20.B16
-	WORD  $0x4e3cccf4 // fmla v20.4s, v7.4s, v28.4s
-	VMOV  V8.B16, V29.B16
-	WORD  $0x4e39ce3d // fmla v29.4s, v17.4s, v25.4s
 	VMOV  V8.B16, V17.B16
-	WORD  $0x4e3ace51 // fmla v17.4s, v18.4s, v26.4s
+	WORD  $0x4e39ccd1 // fmla v17.4s, v6.4s, v25.4s
 	VMOV  V8.B16, V18.B16
-	WORD  $0x4e3bce72 // fmla v18.4s, v19.4s, v27.4s
+	WORD  $0x4e3accd2 // fmla v18.4s, v6.4s, v26.4s
 	VMOV  V8.B16, V19.B16
+	WORD  $0x4e3bccd3 // fmla v19.4s, v6.4s, v27.4s
+	VMOV  V8.B16, V20.B16
+	WORD  $0x4e3cccd4 // fmla v20.4s, v6.4s, v28.4s
+	VMOV  V7.B16, V29.B16
+	WORD  $0x4e39ce3d // fmla v29.4s, v17.4s, v25.4s
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e3ace51 // fmla v17.4s, v18.4s, v26.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e3bce72 // fmla v18.4s, v19.4s, v27.4s
+	VMOV  V7.B16, V19.B16
 	WORD  $0x4e3cce93 // fmla v19.4s, v20.4s, v28.4s
-	VMOV  V10.B16, V20.B16
+	VMOV  V9.B16, V20.B16
 	WORD  $0x4e39cfb4 // fmla v20.4s, v29.4s, v25.4s
-	VMOV  V10.B16, V29.B16
+	VMOV  V9.B16, V29.B16
 	WORD  $0x4e3ace3d // fmla v29.4s, v17.4s, v26.4s
-	VMOV  V10.B16, V17.B16
+	VMOV  V9.B16, V17.B16
 	WORD  $0x4e3bce51 // fmla v17.4s, v18.4s, v27.4s
-	VMOV  V10.B16, V18.B16
+	VMOV  V9.B16, V18.B16
 	WORD  $0x4e3cce72 // fmla v18.4s, v19.4s, v28.4s
-	VMOV  V4.B16, V19.B16
+	VMOV  V3.B16, V19.B16
 	WORD  $0x4e39ce93 // fmla v19.4s, v20.4s, v25.4s
-	VMOV  V4.B16, V20.B16
+	VMOV  V3.B16, V20.B16
 	WORD  $0x4e3acfb4 // fmla v20.4s, v29.4s, v26.4s
-	VMOV  V4.B16, V29.B16
+	VMOV  V3.B16, V29.B16
 	WORD  $0x4e3bce3d // fmla v29.4s, v17.4s, v27.4s
-	VMOV  V4.B16, V17.B16
+	VMOV  V3.B16, V17.B16
 	WORD  $0x4e3cce51 // fmla v17.4s, v18.4s, v28.4s
-	VMOV  V2.B16, V18.B16
+	VMOV  V1.B16, V18.B16
 	WORD  $0x4e39ce72 // fmla v18.4s, v19.4s, v25.4s
-	VMOV  V2.B16, V19.B16
+	VMOV  V1.B16, V19.B16
 	WORD  $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
-	VMOV  V2.B16, V20.B16
+	VMOV  V1.B16, V20.B16
 	WORD  $0x4e3bcfb4 // fmla v20.4s, v29.4s, v27.4s
-	VMOV  V2.B16, V25.B16
+	VMOV  V1.B16, V25.B16
 	WORD  $0x4e3cce39 // fmla v25.4s, v17.4s, v28.4s
 	WORD  $0x4f3756b1 // shl v17.4s, v21.4s, #23
 	WORD  $0x4f3756d5 // shl v21.4s, v22.4s, #23
@@ -243,27 +247,23 @@ loop7:
 	WORD  $0x6e35de72 // fmul v18.4s, v19.4s, v21.4s
 	WORD  $0x6e36de93 // fmul v19.4s, v20.4s, v22.4s
 	WORD  $0x6e37df34 // fmul v20.4s, v25.4s, v23.4s
-	FMOVQ F17, 0(R9)
-	FMOVQ F18, 16(R9)
-	FMOVQ F19, 32(R9)
-	FMOVQ F20, 48(R9)
-	ADD   $512, R8, R8
-	MOVD  stride+152(FP), R9
-	ADD   R9<<2, R6, R6
-	MOVD  stride+152(FP), R9
-	ADD   R9<<2, R5, R5
-	ADD   $1, R7, R7
-	MOVD  classes+144(FP), R9
+	FMOVQ F17, 0(R10)
+	FMOVQ F18, 16(R10)
+	FMOVQ F19, 32(R10)
+	FMOVQ F20, 48(R10)
+	ADD   $512, R7, R7
+	ADD   R8<<2, R6, R6
+	ADD   R8<<2, R5, R5
 	CMP   R9, R7
-	BLT   loop7
-	VMOV  V3.B16, V17.B16
-	VMOV  V3.B16, V18.B16
-	VMOV  V3.B16, V19.B16
-	VMOV  V3.B16, V20.B16
-	VMOV  V3.B16, V21.B16
-	VMOV  V3.B16, V22.B16
-	VMOV  V3.B16, V23.B16
-	VMOV  V3.B16, V24.B16
+	BLO   loop7
+	VMOV  V2.B16, V17.B16
+	VMOV  V2.B16, V18.B16
+	VMOV  V2.B16, V19.B16
+	VMOV  V2.B16, V20.B16
+	VMOV  V2.B16, V21.B16
+	VMOV  V2.B16, V22.B16
+	VMOV  V2.B16, V23.B16
+	VMOV  V2.B16, V24.B16
 	MOVD  work_base+120(FP), R5
 	MOVD  classes+144(FP), R6
 	MOVD  $0, R7
@@ -271,14 +271,14 @@ loop7:
 	BGE   done8
 
 loop9:
-	VMOV  V3.B16, V25.B16
-	VMOV  V3.B16, V26.B16
-	VMOV  V3.B16, V27.B16
-	VMOV  V3.B16, V28.B16
+	VMOV  V2.B16, V25.B16
+	VMOV  V2.B16, V26.B16
+	VMOV  V2.B16, V27.B16
+	VMOV  V2.B16, V28.B16
 	MOVD  classes+144(FP), R8
 	SUB   R7, R8, R8
-	MOVD  $8, R9
-	CMP   $8, R8
+	MOVD  $16, R9
+	CMP   $16, R8
 	CSEL  LT, R8, R9, R8
 
 loop10:
@@ -315,7 +315,7 @@ loop10:
 	WORD  $0x4eb7d737 // fsub v23.4s, v25.4s, v23.4s
 	WORD  $0x4eb8d6f8 // fsub v24.4s, v23.4s, v24.4s
 	VMOV  V25.B16, V23.B16
-	ADD   $8, R7, R7
+	ADD   $16, R7, R7
 	CMP   R6, R7
 	BLT   loop9
 
@@ -331,11 +331,11 @@ done8:
 	WORD  $0x4e381ed8 // and v24.16b, v22.16b, v24.16b
 	WORD  $0x4eb48714 // add v20.4s, v24.4s, v20.4s
 	WORD  $0x6f2906d6 // ushr v22.4s, v22.4s, #23
-	WORD  $0x4eac1ed6 // orr v22.16b, v22.16b, v12.16b
+	WORD  $0x4eab1ed6 // orr v22.16b, v22.16b, v11.16b
 	MOVD  $table_f392e1881c<>(SB), R6
 	FMOVQ (R6), F24
 	WORD  $0x4eb8d6d6 // fsub v22.4s, v22.4s, v24.4s
-	WORD  $0x4ea2d694 // fsub v20.4s, v20.4s, v2.4s
+	WORD  $0x4ea1d694 // fsub v20.4s, v20.4s, v1.4s
 	MOVD  $table_332f37df13<>(SB), R6
 	FMOVQ (R6), F24
 	WORD  $0x6e38ded8 // fmul v24.4s, v22.4s, v24.4s
@@ -367,17 +367,17 @@ done8:
 	WORD  $0x4e3acf38 // fmla v24.4s, v25.4s, v26.4s
 	WORD  $0x4e34d714 // fadd v20.4s, v24.4s, v20.4s
 	WORD  $0x4e2dced4 // fmla v20.4s, v22.4s, v13.4s
-	WORD  $0x4e23ce34 // fmla v20.4s, v17.4s, v3.4s
+	WORD  $0x4e22ce34 // fmla v20.4s, v17.4s, v2.4s
 	WORD  $0x4e32d692 // fadd v18.4s, v20.4s, v18.4s
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R6
 	FMOVQ 0(R6), F20
-	VMOV  V2.B16, V22.B16
+	VMOV  V1.B16, V22.B16
 	MOVD  weights_len+104(FP), R6
 	CMP   $0, R6
 	BEQ   done11
 	MOVD  weights_base+96(FP), R6
-	WORD  $0x4ea36698 // smax v24.4s, v20.4s, v3.4s
+	WORD  $0x4ea26698 // smax v24.4s, v20.4s, v2.4s
 	VMOV  V24.S[0], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R6, R7
@@ -396,7 +396,8 @@ done8:
 	VLD1  (R6), V22.S[3]
 
 done11:
-	WORD  $0x4ea13694 // cmgt v20.4s, v20.4s, v1.4s
+	VMOVI $255, V24.B16
+	WORD  $0x4eb83694 // cmgt v20.4s, v20.4s, v24.4s
 	MOVD  terms_base+0(FP), R6
 	WORD  $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD  $0x4e341e52 // and v18.16b, v18.16b, v20.16b
@@ -408,7 +409,9 @@ done11:
 	WORD  $0x6e31fe51 // fdiv v17.4s, v18.4s, v17.4s
 	ADD   R3<<2, R0, R5
 	FMOVQ F17, 1024(R5)
-	FMOVQ F18, 1536(R5)
+	WORD  $0x6e2c1e51 // eor v17.16b, v18.16b, v12.16b
+	FMOVQ F17, 1536(R5)
+	FMOVQ F20, 2048(R5)
 	ADD   $4, R3, R6
 	ADD   R6, R1, R6
 	FMOVQ 528(R5), F17
@@ -420,11 +423,11 @@ done11:
 	WORD  $0x4e361e96 // and v22.16b, v20.16b, v22.16b
 	WORD  $0x4eb286d2 // add v18.4s, v22.4s, v18.4s
 	WORD  $0x6f290694 // ushr v20.4s, v20.4s, #23
-	WORD  $0x4eac1e94 // orr v20.16b, v20.16b, v12.16b
+	WORD  $0x4eab1e94 // orr v20.16b, v20.16b, v11.16b
 	MOVD  $table_f392e1881c<>(SB), R5
 	FMOVQ (R5), F22
 	WORD  $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
-	WORD  $0x4ea2d652 // fsub v18.4s, v18.4s, v2.4s
+	WORD  $0x4ea1d652 // fsub v18.4s, v18.4s, v1.4s
 	MOVD  $table_332f37df13<>(SB), R5
 	FMOVQ (R5), F22
 	WORD  $0x6e36de96 // fmul v22.4s, v20.4s, v22.4s
@@ -456,17 +459,17 @@ done11:
 	WORD  $0x4e39cf16 // fmla v22.4s, v24.4s, v25.4s
 	WORD  $0x4e32d6d2 // fadd v18.4s, v22.4s, v18.4s
 	WORD  $0x4e2dce92 // fmla v18.4s, v20.4s, v13.4s
-	WORD  $0x4e23ce72 // fmla v18.4s, v19.4s, v3.4s
+	WORD  $0x4e22ce72 // fmla v18.4s, v19.4s, v2.4s
 	WORD  $0x4e31d651 // fadd v17.4s, v18.4s, v17.4s
 	MOVD  labels_base+72(FP), R5
 	ADD   R6<<2, R5, R5
 	FMOVQ 0(R5), F18
-	VMOV  V2.B16, V20.B16
+	VMOV  V1.B16, V20.B16
 	MOVD  weights_len+104(FP), R5
 	CMP   $0, R5
 	BEQ   done12
 	MOVD  weights_base+96(FP), R5
-	WORD  $0x4ea36656 // smax v22.4s, v18.4s, v3.4s
+	WORD  $0x4ea26656 // smax v22.4s, v18.4s, v2.4s
 	VMOV  V22.S[0], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R5, R7
@@ -485,7 +488,8 @@ done11:
 	VLD1  (R5), V20.S[3]
 
 done12:
-	WORD  $0x4ea13652 // cmgt v18.4s, v18.4s, v1.4s
+	VMOVI $255, V22.B16
+	WORD  $0x4eb63652 // cmgt v18.4s, v18.4s, v22.4s
 	MOVD  terms_base+0(FP), R5
 	WORD  $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
 	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
@@ -494,10 +498,12 @@ done12:
 	MOVWU scale+160(FP), R5
 	VDUP  R5, V17.S4
 	WORD  $0x6e31de91 // fmul v17.4s, v20.4s, v17.4s
-	WORD  $0x6e33fe32 // fdiv v18.4s, v17.4s, v19.4s
+	WORD  $0x6e33fe33 // fdiv v19.4s, v17.4s, v19.4s
 	ADD   R3<<2, R0, R5
-	FMOVQ F18, 1040(R5)
+	FMOVQ F19, 1040(R5)
+	WORD  $0x6e2c1e31 // eor v17.16b, v17.16b, v12.16b
 	FMOVQ F17, 1552(R5)
+	FMOVQ F18, 2064(R5)
 	ADD   $8, R3, R6
 	ADD   R6, R1, R6
 	FMOVQ 544(R5), F17
@@ -509,11 +515,11 @@ done12:
 	WORD  $0x4e341e74 // and v20.16b, v19.16b, v20.16b
 	WORD  $0x4eb28692 // add v18.4s, v20.4s, v18.4s
 	WORD  $0x6f290673 // ushr v19.4s, v19.4s, #23
-	WORD  $0x4eac1e73 // orr v19.16b, v19.16b, v12.16b
+	WORD  $0x4eab1e73 // orr v19.16b, v19.16b, v11.16b
 	MOVD  $table_f392e1881c<>(SB), R5
 	FMOVQ (R5), F20
 	WORD  $0x4eb4d673 // fsub v19.4s, v19.4s, v20.4s
-	WORD  $0x4ea2d652 // fsub v18.4s, v18.4s, v2.4s
+	WORD  $0x4ea1d652 // fsub v18.4s, v18.4s, v1.4s
 	MOVD  $table_332f37df13<>(SB), R5
 	FMOVQ (R5), F20
 	WORD  $0x6e34de74 // fmul v20.4s, v19.4s, v20.4s
@@ -545,17 +551,17 @@ done12:
 	WORD  $0x4e38ced4 // fmla v20.4s, v22.4s, v24.4s
 	WORD  $0x4e32d692 // fadd v18.4s, v20.4s, v18.4s
 	WORD  $0x4e2dce72 // fmla v18.4s, v19.4s, v13.4s
-	WORD  $0x4e23ceb2 // fmla v18.4s, v21.4s, v3.4s
+	WORD  $0x4e22ceb2 // fmla v18.4s, v21.4s, v2.4s
 	WORD  $0x4e31d651 // fadd v17.4s, v18.4s, v17.4s
 	MOVD  labels_base+72(FP), R5
 	ADD   R6<<2, R5, R5
 	FMOVQ 0(R5), F18
-	VMOV  V2.B16, V19.B16
+	VMOV  V1.B16, V19.B16
 	MOVD  weights_len+104(FP), R5
 	CMP   $0, R5
 	BEQ   done13
 	MOVD  weights_base+96(FP), R5
-	WORD  $0x4ea36654 // smax v20.4s, v18.4s, v3.4s
+	WORD  $0x4ea26654 // smax v20.4s, v18.4s, v2.4s
 	VMOV  V20.S[0], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R5, R7
@@ -574,7 +580,8 @@ done12:
 	VLD1  (R5), V19.S[3]
 
 done13:
-	WORD  $0x4ea13652 // cmgt v18.4s, v18.4s, v1.4s
+	VMOVI $255, V20.B16
+	WORD  $0x4eb43652 // cmgt v18.4s, v18.4s, v20.4s
 	MOVD  terms_base+0(FP), R5
 	WORD  $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
 	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
@@ -583,10 +590,12 @@ done13:
 	MOVWU scale+160(FP), R5
 	VDUP  R5, V17.S4
 	WORD  $0x6e31de71 // fmul v17.4s, v19.4s, v17.4s
-	WORD  $0x6e35fe32 // fdiv v18.4s, v17.4s, v21.4s
+	WORD  $0x6e35fe33 // fdiv v19.4s, v17.4s, v21.4s
 	ADD   R3<<2, R0, R5
-	FMOVQ F18, 1056(R5)
+	FMOVQ F19, 1056(R5)
+	WORD  $0x6e2c1e31 // eor v17.16b, v17.16b, v12.16b
 	FMOVQ F17, 1568(R5)
+	FMOVQ F18, 2080(R5)
 	ADD   $12, R3, R6
 	ADD   R6, R1, R6
 	FMOVQ 560(R5), F17
@@ -598,11 +607,11 @@ done13:
 	WORD  $0x4e341e74 // and v20.16b, v19.16b, v20.16b
 	WORD  $0x4eb28692 // add v18.4s, v20.4s, v18.4s
 	WORD  $0x6f290673 // ushr v19.4s, v19.4s, #23
-	WORD  $0x4eac1e73 // orr v19.16b, v19.16b, v12.16b
+	WORD  $0x4eab1e73 // orr v19.16b, v19.16b, v11.16b
 	MOVD  $table_f392e1881c<>(SB), R5
 	FMOVQ (R5), F20
 	WORD  $0x4eb4d673 // fsub v19.4s, v19.4s, v20.4s
-	WORD  $0x4ea2d652 // fsub v18.4s, v18.4s, v2.4s
+	WORD  $0x4ea1d652 // fsub v18.4s, v18.4s, v1.4s
 	MOVD  $table_332f37df13<>(SB), R5
 	FMOVQ (R5), F20
 	WORD  $0x6e34de74 // fmul v20.4s, v19.4s, v20.4s
@@ -634,17 +643,17 @@ done13:
 	WORD  $0x4e36ceb4 // fmla v20.4s, v21.4s, v22.4s
 	WORD  $0x4e32d692 // fadd v18.4s, v20.4s, v18.4s
 	WORD  $0x4e2dce72 // fmla v18.4s, v19.4s, v13.4s
-	WORD  $0x4e23cef2 // fmla v18.4s, v23.4s, v3.4s
+	WORD  $0x4e22cef2 // fmla v18.4s, v23.4s, v2.4s
 	WORD  $0x4e31d651 // fadd v17.4s, v18.4s, v17.4s
 	MOVD  labels_base+72(FP), R5
 	ADD   R6<<2, R5, R5
 	FMOVQ 0(R5), F18
-	VMOV  V2.B16, V19.B16
+	VMOV  V1.B16, V19.B16
 	MOVD  weights_len+104(FP), R5
 	CMP   $0, R5
 	BEQ   done14
 	MOVD  weights_base+96(FP), R5
-	WORD  $0x4ea36654 // smax v20.4s, v18.4s, v3.4s
+	WORD  $0x4ea26654 // smax v20.4s, v18.4s, v2.4s
 	VMOV  V20.S[0], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R5, R7
@@ -663,7 +672,8 @@ done13:
 	VLD1  (R5), V19.S[3]
 
 done14:
-	WORD  $0x4ea13652 // cmgt v18.4s, v18.4s, v1.4s
+	VMOVI $255, V20.B16
+	WORD  $0x4eb43652 // cmgt v18.4s, v18.4s, v20.4s
 	MOVD  terms_base+0(FP), R5
 	WORD  $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
 	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
@@ -672,10 +682,12 @@ done14:
 	MOVWU scale+160(FP), R5
 	VDUP  R5, V17.S4
 	WORD  $0x6e31de71 // fmul v17.4s, v19.4s, v17.4s
-	WORD  $0x6e37fe32 // fdiv v18.4s, v17.4s, v23.4s
+	WORD  $0x6e37fe33 // fdiv v19.4s, v17.4s, v23.4s
 	ADD   R3<<2, R0, R5
-	FMOVQ F18, 1072(R5)
+	FMOVQ F19, 1072(R5)
+	WORD  $0x6e2c1e31 // eor v17.16b, v17.16b, v12.16b
 	FMOVQ F17, 1584(R5)
+	FMOVQ F18, 2096(R5)
 	ADD   $16, R3, R3
 	CMP   R4, R3
 	BLE   loop4
@@ -689,8 +701,8 @@ loop16:
 	MOVD  $table_61528b82bf<>(SB), R5
 	FMOVQ (R5), F17
 	VMOV  V17.B16, V18.B16
-	VMOV  V3.B16, V19.B16
-	VMOV  V3.B16, V20.B16
+	VMOV  V2.B16, V19.B16
+	VMOV  V2.B16, V20.B16
 	ADD   R3, R1, R5
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R5
@@ -700,35 +712,35 @@ loop16:
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R5
 	FMOVQ 0(R5), F22
-	VMOV  V3.B16, V23.B16
+	VMOV  V2.B16, V23.B16
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<2, R5, R5
-	MOVD  $0, R6
-	MOVD  work_base+120(FP), R7
+	MOVD  work_base+120(FP), R6
+	MOVD  stride+152(FP), R7
+	MOVD  classes+144(FP), R8
+	LSL   $7, R8, R8
+	ADD   R8<<2, R6, R8
 
 loop17:
 	WORD  $0x6eb78eb8 // cmeq v24.4s, v21.4s, v23.4s
-	ADD   R3<<2, R5, R8
-	FMOVQ 0(R8), F25
-	ADD   R3<<2, R7, R9
-	FMOVQ F25, 0(R9)
+	ADD   R3<<2, R5, R9
+	FMOVQ 0(R9), F25
+	ADD   R3<<2, R6, R10
+	FMOVQ F25, 0(R10)
 	WORD  $0x4e39f631 // fmax v17.4s, v17.4s, v25.4s
 	WORD  $0x6e731f38 // bsl v24.16b, v25.16b, v19.16b
 	VMOV  V24.B16, V19.B16
 	WORD  $0x6eb78ed8 // cmeq v24.4s, v22.4s, v23.4s
-	FMOVQ 16(R8), F25
-	FMOVQ F25, 16(R9)
+	FMOVQ 16(R9), F25
+	FMOVQ F25, 16(R10)
 	WORD  $0x4e39f652 // fmax v18.4s, v18.4s, v25.4s
 	WORD  $0x6e741f38 // bsl v24.16b, v25.16b, v20.16b
 	VMOV  V24.B16, V20.B16
-	WORD  $0x4eab86f7 // add v23.4s, v23.4s, v11.4s
-	ADD   $512, R7, R7
-	MOVD  stride+152(FP), R8
-	ADD   R8<<2, R5, R5
-	ADD   $1, R6, R6
-	MOVD  classes+144(FP), R8
+	WORD  $0x4eaa86f7 // add v23.4s, v23.4s, v10.4s
+	ADD   $512, R6, R6
+	ADD   R7<<2, R5, R5
 	CMP   R8, R6
-	BLT   loop17
+	BLO   loop17
 	ADD   R3<<2, R0, R5
 	FMOVQ F17, 0(R5)
 	WORD  $0x4eb3d631 // fsub v17.4s, v17.4s, v19.4s
@@ -747,72 +759,71 @@ loop17:
 	ADD   R1<<2, R6, R6
 
 done18:
-	MOVD  $0, R7
-	MOVD  work_base+120(FP), R8
+	MOVD  work_base+120(FP), R7
+	MOVD  stride+152(FP), R8
+	MOVD  classes+144(FP), R9
+	LSL   $7, R9, R9
+	ADD   R9<<2, R7, R9
 
 loop19:
-	ADD   R3<<2, R5, R9
-	ADD   $512, R9, R9
-	PRFM  (R9), PLDL1KEEP
-	ADD   R3<<2, R6, R9
-	PRFM  (R9), PLDL1KEEP
-	ADD   R3<<2, R8, R9
-	FMOVQ 0(R9), F17
-	FMOVQ 16(R9), F18
-	ADD   R3<<2, R0, R10
-	FMOVQ 0(R10), F19
-	FMOVQ 16(R10), F20
+	ADD   R3<<2, R5, R10
+	ADD   $512, R10, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<2, R6, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<2, R7, R10
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	ADD   R3<<2, R0, R11
+	FMOVQ 0(R11), F19
+	FMOVQ 16(R11), F20
 	WORD  $0x4eb3d631 // fsub v17.4s, v17.4s, v19.4s
 	WORD  $0x4eb4d652 // fsub v18.4s, v18.4s, v20.4s
-	WORD  $0x4e31f4b1 // fmax v17.4s, v5.4s, v17.4s
-	WORD  $0x4e32f4b2 // fmax v18.4s, v5.4s, v18.4s
-	VMOV  V6.B16, V19.B16
+	WORD  $0x4e31f491 // fmax v17.4s, v4.4s, v17.4s
+	WORD  $0x4e32f492 // fmax v18.4s, v4.4s, v18.4s
+	VMOV  V5.B16, V19.B16
 	WORD  $0x4e20ce33 // fmla v19.4s, v17.4s, v0.4s
-	VMOV  V6.B16, V20.B16
+	VMOV  V5.B16, V20.B16
 	WORD  $0x4e20ce54 // fmla v20.4s, v18.4s, v0.4s
-	WORD  $0x4ea6d675 // fsub v21.4s, v19.4s, v6.4s
-	WORD  $0x4ea6d696 // fsub v22.4s, v20.4s, v6.4s
+	WORD  $0x4ea5d675 // fsub v21.4s, v19.4s, v5.4s
+	WORD  $0x4ea5d696 // fsub v22.4s, v20.4s, v5.4s
 	WORD  $0x4ea0ce35 // fmls v21.4s, v17.4s, v0.4s
 	WORD  $0x4ea0ce56 // fmls v22.4s, v18.4s, v0.4s
-	VMOV  V9.B16, V17.B16
-	WORD  $0x4e35ccf1 // fmla v17.4s, v7.4s, v21.4s
-	VMOV  V9.B16, V18.B16
-	WORD  $0x4e36ccf2 // fmla v18.4s, v7.4s, v22.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e35ce37 // fmla v23.4s, v17.4s, v21.4s
 	VMOV  V8.B16, V17.B16
-	WORD  $0x4e36ce51 // fmla v17.4s, v18.4s, v22.4s
-	VMOV  V10.B16, V18.B16
-	WORD  $0x4e35cef2 // fmla v18.4s, v23.4s, v21.4s
-	VMOV  V10.B16, V23.B16
-	WORD  $0x4e36ce37 // fmla v23.4s, v17.4s, v22.4s
-	VMOV  V4.B16, V17.B16
-	WORD  $0x4e35ce51 // fmla v17.4s, v18.4s, v21.4s
-	VMOV  V4.B16, V18.B16
-	WORD  $0x4e36cef2 // fmla v18.4s, v23.4s, v22.4s
-	VMOV  V2.B16, V23.B16
+	WORD  $0x4e35ccd1 // fmla v17.4s, v6.4s, v21.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e36ccd2 // fmla v18.4s, v6.4s, v22.4s
+	VMOV  V7.B16, V23.B16
 	WORD  $0x4e35ce37 // fmla v23.4s, v17.4s, v21.4s
-	VMOV  V2.B16, V17.B16
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e36ce51 // fmla v17.4s, v18.4s, v22.4s
+	VMOV  V9.B16, V18.B16
+	WORD  $0x4e35cef2 // fmla v18.4s, v23.4s, v21.4s
+	VMOV  V9.B16, V23.B16
+	WORD  $0x4e36ce37 // fmla v23.4s, v17.4s, v22.4s
+	VMOV  V3.B16, V17.B16
+	WORD  $0x4e35ce51 // fmla v17.4s, v18.4s, v21.4s
+	VMOV  V3.B16, V18.B16
+	WORD  $0x4e36cef2 // fmla v18.4s, v23.4s, v22.4s
+	VMOV  V1.B16, V23.B16
+	WORD  $0x4e35ce37 // fmla v23.4s, v17.4s, v21.4s
+	VMOV  V1.B16, V17.B16
 	WORD  $0x4e36ce51 // fmla v17.4s, v18.4s, v22.4s
 	WORD  $0x4f375672 // shl v18.4s, v19.4s, #23
 	WORD  $0x4f375693 // shl v19.4s, v20.4s, #23
 	WORD  $0x6e32def2 // fmul v18.4s, v23.4s, v18.4s
 	WORD  $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
-	FMOVQ F18, 0(R9)
-	FMOVQ F17, 16(R9)
-	ADD   $512, R8, R8
-	MOVD  stride+152(FP), R9
-	ADD   R9<<2, R6, R6
-	MOVD  stride+152(FP), R9
-	ADD   R9<<2, R5, R5
-	ADD   $1, R7, R7
-	MOVD  classes+144(FP), R9
+	FMOVQ F18, 0(R10)
+	FMOVQ F17, 16(R10)
+	ADD   $512, R7, R7
+	ADD   R8<<2, R6, R6
+	ADD   R8<<2, R5, R5
 	CMP   R9, R7
-	BLT   loop19
-	VMOV  V3.B16, V17.B16
-	VMOV  V3.B16, V18.B16
-	VMOV  V3.B16, V19.B16
-	VMOV  V3.B16, V20.B16
+	BLO   loop19
+	VMOV  V2.B16, V17.B16
+	VMOV  V2.B16, V18.B16
+	VMOV  V2.B16, V19.B16
+	VMOV  V2.B16, V20.B16
 	MOVD  work_base+120(FP), R5
 	MOVD  classes+144(FP), R6
 	MOVD  $0, R7
@@ -820,12 +831,12 @@ loop19:
 	BGE   done20
 
 loop21:
-	VMOV  V3.B16, V21.B16
-	VMOV  V3.B16, V22.B16
+	VMOV  V2.B16, V21.B16
+	VMOV  V2.B16, V22.B16
 	MOVD  classes+144(FP), R8
 	SUB   R7, R8, R8
-	MOVD  $8, R9
-	CMP   $8, R8
+	MOVD  $16, R9
+	CMP   $16, R8
 	CSEL  LT, R8, R9, R8
 
 loop22:
@@ -848,7 +859,7 @@ loop22:
 	WORD  $0x4eb3d6b3 // fsub v19.4s, v21.4s, v19.4s
 	WORD  $0x4eb4d674 // fsub v20.4s, v19.4s, v20.4s
 	VMOV  V21.B16, V19.B16
-	ADD   $8, R7, R7
+	ADD   $16, R7, R7
 	CMP   R6, R7
 	BLT   loop21
 
@@ -864,11 +875,11 @@ done20:
 	WORD  $0x4e361eb6 // and v22.16b, v21.16b, v22.16b
 	WORD  $0x4eb486d4 // add v20.4s, v22.4s, v20.4s
 	WORD  $0x6f2906b5 // ushr v21.4s, v21.4s, #23
-	WORD  $0x4eac1eb5 // orr v21.16b, v21.16b, v12.16b
+	WORD  $0x4eab1eb5 // orr v21.16b, v21.16b, v11.16b
 	MOVD  $table_f392e1881c<>(SB), R6
 	FMOVQ (R6), F22
 	WORD  $0x4eb6d6b5 // fsub v21.4s, v21.4s, v22.4s
-	WORD  $0x4ea2d694 // fsub v20.4s, v20.4s, v2.4s
+	WORD  $0x4ea1d694 // fsub v20.4s, v20.4s, v1.4s
 	MOVD  $table_332f37df13<>(SB), R6
 	FMOVQ (R6), F22
 	WORD  $0x6e36deb6 // fmul v22.4s, v21.4s, v22.4s
@@ -900,17 +911,17 @@ done20:
 	WORD  $0x4e38cef6 // fmla v22.4s, v23.4s, v24.4s
 	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
 	WORD  $0x4e2dceb4 // fmla v20.4s, v21.4s, v13.4s
-	WORD  $0x4e23ce34 // fmla v20.4s, v17.4s, v3.4s
+	WORD  $0x4e22ce34 // fmla v20.4s, v17.4s, v2.4s
 	WORD  $0x4e32d692 // fadd v18.4s, v20.4s, v18.4s
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R6
 	FMOVQ 0(R6), F20
-	VMOV  V2.B16, V21.B16
+	VMOV  V1.B16, V21.B16
 	MOVD  weights_len+104(FP), R6
 	CMP   $0, R6
 	BEQ   done23
 	MOVD  weights_base+96(FP), R6
-	WORD  $0x4ea36696 // smax v22.4s, v20.4s, v3.4s
+	WORD  $0x4ea26696 // smax v22.4s, v20.4s, v2.4s
 	VMOV  V22.S[0], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R6, R7
@@ -929,7 +940,8 @@ done20:
 	VLD1  (R6), V21.S[3]
 
 done23:
-	WORD  $0x4ea13694 // cmgt v20.4s, v20.4s, v1.4s
+	VMOVI $255, V22.B16
+	WORD  $0x4eb63694 // cmgt v20.4s, v20.4s, v22.4s
 	MOVD  terms_base+0(FP), R6
 	WORD  $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
 	WORD  $0x4e341e52 // and v18.16b, v18.16b, v20.16b
@@ -941,7 +953,9 @@ done23:
 	WORD  $0x6e31fe51 // fdiv v17.4s, v18.4s, v17.4s
 	ADD   R3<<2, R0, R5
 	FMOVQ F17, 1024(R5)
-	FMOVQ F18, 1536(R5)
+	WORD  $0x6e2c1e51 // eor v17.16b, v18.16b, v12.16b
+	FMOVQ F17, 1536(R5)
+	FMOVQ F20, 2048(R5)
 	ADD   $4, R3, R6
 	ADD   R6, R1, R6
 	FMOVQ 528(R5), F17
@@ -953,11 +967,11 @@ done23:
 	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
 	WORD  $0x4eb286b2 // add v18.4s, v21.4s, v18.4s
 	WORD  $0x6f290694 // ushr v20.4s, v20.4s, #23
-	WORD  $0x4eac1e94 // orr v20.16b, v20.16b, v12.16b
+	WORD  $0x4eab1e94 // orr v20.16b, v20.16b, v11.16b
 	MOVD  $table_f392e1881c<>(SB), R5
 	FMOVQ (R5), F21
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
-	WORD  $0x4ea2d652 // fsub v18.4s, v18.4s, v2.4s
+	WORD  $0x4ea1d652 // fsub v18.4s, v18.4s, v1.4s
 	MOVD  $table_332f37df13<>(SB), R5
 	FMOVQ (R5), F21
 	WORD  $0x6e35de95 // fmul v21.4s, v20.4s, v21.4s
@@ -989,17 +1003,17 @@ done23:
 	WORD  $0x4e37ced5 // fmla v21.4s, v22.4s, v23.4s
 	WORD  $0x4e32d6b2 // fadd v18.4s, v21.4s, v18.4s
 	WORD  $0x4e2dce92 // fmla v18.4s, v20.4s, v13.4s
-	WORD  $0x4e23ce72 // fmla v18.4s, v19.4s, v3.4s
+	WORD  $0x4e22ce72 // fmla v18.4s, v19.4s, v2.4s
 	WORD  $0x4e31d651 // fadd v17.4s, v18.4s, v17.4s
 	MOVD  labels_base+72(FP), R5
 	ADD   R6<<2, R5, R5
 	FMOVQ 0(R5), F18
-	VMOV  V2.B16, V20.B16
+	VMOV  V1.B16, V20.B16
 	MOVD  weights_len+104(FP), R5
 	CMP   $0, R5
 	BEQ   done24
 	MOVD  weights_base+96(FP), R5
-	WORD  $0x4ea36655 // smax v21.4s, v18.4s, v3.4s
+	WORD  $0x4ea26655 // smax v21.4s, v18.4s, v2.4s
 	VMOV  V21.S[0], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R5, R7
@@ -1018,7 +1032,8 @@ done23:
 	VLD1  (R5), V20.S[3]
 
 done24:
-	WORD  $0x4ea13652 // cmgt v18.4s, v18.4s, v1.4s
+	VMOVI $255, V21.B16
+	WORD  $0x4eb53652 // cmgt v18.4s, v18.4s, v21.4s
 	MOVD  terms_base+0(FP), R5
 	WORD  $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
 	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
@@ -1027,10 +1042,12 @@ done24:
 	MOVWU scale+160(FP), R5
 	VDUP  R5, V17.S4
 	WORD  $0x6e31de91 // fmul v17.4s, v20.4s, v17.4s
-	WORD  $0x6e33fe32 // fdiv v18.4s, v17.4s, v19.4s
+	WORD  $0x6e33fe33 // fdiv v19.4s, v17.4s, v19.4s
 	ADD   R3<<2, R0, R5
-	FMOVQ F18, 1040(R5)
+	FMOVQ F19, 1040(R5)
+	WORD  $0x6e2c1e31 // eor v17.16b, v17.16b, v12.16b
 	FMOVQ F17, 1552(R5)
+	FMOVQ F18, 2064(R5)
 	ADD   $8, R3, R3
 	CMP   R4, R3
 	BLE   loop16
@@ -1043,34 +1060,34 @@ done15:
 loop26:
 	MOVD  $table_61528b82bf<>(SB), R5
 	FMOVQ (R5), F17
-	VMOV  V3.B16, V18.B16
+	VMOV  V2.B16, V18.B16
 	ADD   R3, R1, R5
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R5
 	FMOVQ 0(R5), F19
-	VMOV  V3.B16, V20.B16
+	VMOV  V2.B16, V20.B16
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<2, R5, R5
-	MOVD  $0, R6
-	MOVD  work_base+120(FP), R7
+	MOVD  work_base+120(FP), R6
+	MOVD  stride+152(FP), R7
+	MOVD  classes+144(FP), R8
+	LSL   $7, R8, R8
+	ADD   R8<<2, R6, R8
 
 loop27:
 	WORD  $0x6eb48e75 // cmeq v21.4s, v19.4s, v20.4s
-	ADD   R3<<2, R5, R8
-	FMOVQ 0(R8), F22
-	ADD   R3<<2, R7, R8
-	FMOVQ F22, 0(R8)
+	ADD   R3<<2, R5, R9
+	FMOVQ 0(R9), F22
+	ADD   R3<<2, R6, R9
+	FMOVQ F22, 0(R9)
 	WORD  $0x4e36f631 // fmax v17.4s, v17.4s, v22.4s
 	WORD  $0x6e721ed5 // bsl v21.16b, v22.16b, v18.16b
 	VMOV  V21.B16, V18.B16
-	WORD  $0x4eab8694 // add v20.4s, v20.4s, v11.4s
-	ADD   $512, R7, R7
-	MOVD  stride+152(FP), R8
-	ADD   R8<<2, R5, R5
-	ADD   $1, R6, R6
-	MOVD  classes+144(FP), R8
+	WORD  $0x4eaa8694 // add v20.4s, v20.4s, v10.4s
+	ADD   $512, R6, R6
+	ADD   R7<<2, R5, R5
 	CMP   R8, R6
-	BLT   loop27
+	BLO   loop27
 	ADD   R3<<2, R0, R5
 	FMOVQ F17, 0(R5)
 	WORD  $0x4eb2d631 // fsub v17.4s, v17.4s, v18.4s
@@ -1086,49 +1103,48 @@ loop27:
 	ADD   R1<<2, R6, R6
 
 done28:
-	MOVD  $0, R7
-	MOVD  work_base+120(FP), R8
+	MOVD  work_base+120(FP), R7
+	MOVD  stride+152(FP), R8
+	MOVD  classes+144(FP), R9
+	LSL   $7, R9, R9
+	ADD   R9<<2, R7, R9
 
 loop29:
-	ADD   R3<<2, R5, R9
-	ADD   $512, R9, R9
-	PRFM  (R9), PLDL1KEEP
-	ADD   R3<<2, R6, R9
-	PRFM  (R9), PLDL1KEEP
-	ADD   R3<<2, R8, R9
-	FMOVQ 0(R9), F17
-	ADD   R3<<2, R0, R10
-	FMOVQ 0(R10), F18
+	ADD   R3<<2, R5, R10
+	ADD   $512, R10, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<2, R6, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<2, R7, R10
+	FMOVQ 0(R10), F17
+	ADD   R3<<2, R0, R11
+	FMOVQ 0(R11), F18
 	WORD  $0x4eb2d631 // fsub v17.4s, v17.4s, v18.4s
-	WORD  $0x4e31f4b1 // fmax v17.4s, v5.4s, v17.4s
-	VMOV  V6.B16, V18.B16
+	WORD  $0x4e31f491 // fmax v17.4s, v4.4s, v17.4s
+	VMOV  V5.B16, V18.B16
 	WORD  $0x4e20ce32 // fmla v18.4s, v17.4s, v0.4s
-	WORD  $0x4ea6d653 // fsub v19.4s, v18.4s, v6.4s
+	WORD  $0x4ea5d653 // fsub v19.4s, v18.4s, v5.4s
 	WORD  $0x4ea0ce33 // fmls v19.4s, v17.4s, v0.4s
+	VMOV  V8.B16, V17.B16
+	WORD  $0x4e33ccd1 // fmla v17.4s, v6.4s, v19.4s
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e33ce34 // fmla v20.4s, v17.4s, v19.4s
 	VMOV  V9.B16, V17.B16
-	WORD  $0x4e33ccf1 // fmla v17.4s, v7.4s, v19.4s
-	VMOV  V8.B16, V20.B16
-	WORD  $0x4e33ce34 // fmla v20.4s, v17.4s, v19.4s
-	VMOV  V10.B16, V17.B16
 	WORD  $0x4e33ce91 // fmla v17.4s, v20.4s, v19.4s
-	VMOV  V4.B16, V20.B16
+	VMOV  V3.B16, V20.B16
 	WORD  $0x4e33ce34 // fmla v20.4s, v17.4s, v19.4s
-	VMOV  V2.B16, V17.B16
+	VMOV  V1.B16, V17.B16
 	WORD  $0x4e33ce91 // fmla v17.4s, v20.4s, v19.4s
 	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
-	FMOVQ F17, 0(R9)
-	ADD   $512, R8, R8
-	MOVD  stride+152(FP), R9
-	ADD   R9<<2, R6, R6
-	MOVD  stride+152(FP), R9
-	ADD   R9<<2, R5, R5
-	ADD   $1, R7, R7
-	MOVD  classes+144(FP), R9
+	FMOVQ F17, 0(R10)
+	ADD   $512, R7, R7
+	ADD   R8<<2, R6, R6
+	ADD   R8<<2, R5, R5
 	CMP   R9, R7
-	BLT   loop29
-	VMOV  V3.B16, V17.B16
-	VMOV  V3.B16, V18.B16
+	BLO   loop29
+	VMOV  V2.B16, V17.B16
+	VMOV  V2.B16, V18.B16
 	MOVD  work_base+120(FP), R5
 	MOVD  classes+144(FP), R6
 	MOVD  $0, R7
@@ -1136,11 +1152,11 @@ loop29:
 	BGE   done30
 
 loop31:
-	VMOV  V3.B16, V19.B16
+	VMOV  V2.B16, V19.B16
 	MOVD  classes+144(FP), R8
 	SUB   R7, R8, R8
-	MOVD  $8, R9
-	CMP   $8, R8
+	MOVD  $16, R9
+	CMP   $16, R8
 	CSEL  LT, R8, R9, R8
 
 loop32:
@@ -1156,7 +1172,7 @@ loop32:
 	WORD  $0x4eb1d671 // fsub v17.4s, v19.4s, v17.4s
 	WORD  $0x4eb2d632 // fsub v18.4s, v17.4s, v18.4s
 	VMOV  V19.B16, V17.B16
-	ADD   $8, R7, R7
+	ADD   $16, R7, R7
 	CMP   R6, R7
 	BLT   loop31
 
@@ -1172,11 +1188,11 @@ done30:
 	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
 	WORD  $0x4eb386b3 // add v19.4s, v21.4s, v19.4s
 	WORD  $0x6f290694 // ushr v20.4s, v20.4s, #23
-	WORD  $0x4eac1e94 // orr v20.16b, v20.16b, v12.16b
+	WORD  $0x4eab1e94 // orr v20.16b, v20.16b, v11.16b
 	MOVD  $table_f392e1881c<>(SB), R6
 	FMOVQ (R6), F21
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
-	WORD  $0x4ea2d673 // fsub v19.4s, v19.4s, v2.4s
+	WORD  $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
 	MOVD  $table_332f37df13<>(SB), R6
 	FMOVQ (R6), F21
 	WORD  $0x6e35de95 // fmul v21.4s, v20.4s, v21.4s
@@ -1208,17 +1224,17 @@ done30:
 	WORD  $0x4e37ced5 // fmla v21.4s, v22.4s, v23.4s
 	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
 	WORD  $0x4e2dce93 // fmla v19.4s, v20.4s, v13.4s
-	WORD  $0x4e23ce33 // fmla v19.4s, v17.4s, v3.4s
+	WORD  $0x4e22ce33 // fmla v19.4s, v17.4s, v2.4s
 	WORD  $0x4e32d672 // fadd v18.4s, v19.4s, v18.4s
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R6
 	FMOVQ 0(R6), F19
-	VMOV  V2.B16, V20.B16
+	VMOV  V1.B16, V20.B16
 	MOVD  weights_len+104(FP), R6
 	CMP   $0, R6
 	BEQ   done33
 	MOVD  weights_base+96(FP), R6
-	WORD  $0x4ea36675 // smax v21.4s, v19.4s, v3.4s
+	WORD  $0x4ea26675 // smax v21.4s, v19.4s, v2.4s
 	VMOV  V21.S[0], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R6, R7
@@ -1237,7 +1253,8 @@ done30:
 	VLD1  (R6), V20.S[3]
 
 done33:
-	WORD  $0x4ea13673 // cmgt v19.4s, v19.4s, v1.4s
+	VMOVI $255, V21.B16
+	WORD  $0x4eb53673 // cmgt v19.4s, v19.4s, v21.4s
 	MOVD  terms_base+0(FP), R6
 	WORD  $0x6e34de52 // fmul v18.4s, v18.4s, v20.4s
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
@@ -1249,7 +1266,9 @@ done33:
 	WORD  $0x6e31fe51 // fdiv v17.4s, v18.4s, v17.4s
 	ADD   R3<<2, R0, R5
 	FMOVQ F17, 1024(R5)
-	FMOVQ F18, 1536(R5)
+	WORD  $0x6e2c1e51 // eor v17.16b, v18.16b, v12.16b
+	FMOVQ F17, 1536(R5)
+	FMOVQ F19, 2048(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop26
@@ -1260,10 +1279,10 @@ done25:
 	SUB   R3, R2, R4
 	MOVD  $table_61528b82bf<>(SB), R5
 	FMOVQ (R5), F17
-	VMOV  V3.B16, V18.B16
+	VMOV  V2.B16, V18.B16
 	ADD   R3, R1, R5
 	MOVD  labels_base+72(FP), R6
-	VMOV  V3.B16, V19.B16
+	VMOV  V2.B16, V19.B16
 	ADD   R5<<2, R6, R5
 	TST   $1, R4
 	BEQ   done35
@@ -1277,49 +1296,49 @@ done35:
 	AND   $-4, R4, R6
 	ADD   R6<<2, R5, R5
 	FMOVD 0(R5), F20
-	WORD  $0x6e134073 // ext v19.16b, v3.16b, v19.16b, #8
+	WORD  $0x6e134053 // ext v19.16b, v2.16b, v19.16b, #8
 	WORD  $0x4eb31e93 // orr v19.16b, v20.16b, v19.16b
 
 done36:
-	VMOV  V3.B16, V20.B16
+	VMOV  V2.B16, V20.B16
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<2, R5, R5
-	MOVD  $0, R6
-	MOVD  work_base+120(FP), R7
+	MOVD  work_base+120(FP), R6
+	MOVD  stride+152(FP), R7
+	MOVD  classes+144(FP), R8
+	LSL   $7, R8, R8
+	ADD   R8<<2, R6, R8
 
 loop37:
 	WORD  $0x6eb48e75 // cmeq v21.4s, v19.4s, v20.4s
-	VMOV  V3.B16, V22.B16
-	ADD   R3<<2, R5, R8
+	VMOV  V2.B16, V22.B16
+	ADD   R3<<2, R5, R9
 	TST   $1, R4
 	BEQ   done38
-	AND   $-2, R4, R9
-	ADD   R9<<2, R8, R9
-	FMOVS 0(R9), F22
+	AND   $-2, R4, R10
+	ADD   R10<<2, R9, R10
+	FMOVS 0(R10), F22
 
 done38:
 	TST   $2, R4
 	BEQ   done39
-	AND   $-4, R4, R9
-	ADD   R9<<2, R8, R8
-	FMOVD 0(R8), F23
-	WORD  $0x6e164076 // ext v22.16b, v3.16b, v22.16b, #8
+	AND   $-4, R4, R10
+	ADD   R10<<2, R9, R9
+	FMOVD 0(R9), F23
+	WORD  $0x6e164056 // ext v22.16b, v2.16b, v22.16b, #8
 	WORD  $0x4eb61ef6 // orr v22.16b, v23.16b, v22.16b
 
 done39:
-	ADD   R3<<2, R7, R8
-	FMOVQ F22, 0(R8)
+	ADD   R3<<2, R6, R9
+	FMOVQ F22, 0(R9)
 	WORD  $0x4e36f631 // fmax v17.4s, v17.4s, v22.4s
 	WORD  $0x6e721ed5 // bsl v21.16b, v22.16b, v18.16b
 	VMOV  V21.B16, V18.B16
-	WORD  $0x4eab8694 // add v20.4s, v20.4s, v11.4s
-	ADD   $512, R7, R7
-	MOVD  stride+152(FP), R8
-	ADD   R8<<2, R5, R5
-	ADD   $1, R6, R6
-	MOVD  classes+144(FP), R8
+	WORD  $0x4eaa8694 // add v20.4s, v20.4s, v10.4s
+	ADD   $512, R6, R6
+	ADD   R7<<2, R5, R5
 	CMP   R8, R6
-	BLT   loop37
+	BLO   loop37
 	ADD   R3<<2, R0, R5
 	FMOVQ F17, 0(R5)
 	WORD  $0x4eb2d631 // fsub v17.4s, v17.4s, v18.4s
@@ -1333,44 +1352,44 @@ done39:
 	ADD   R1<<2, R5, R5
 
 done40:
-	MOVD  $0, R6
-	MOVD  work_base+120(FP), R7
+	MOVD  work_base+120(FP), R6
+	MOVD  stride+152(FP), R7
+	MOVD  classes+144(FP), R8
+	LSL   $7, R8, R8
+	ADD   R8<<2, R6, R8
 
 loop41:
-	ADD   R3<<2, R5, R8
-	PRFM  (R8), PLDL1KEEP
-	ADD   R3<<2, R7, R8
-	FMOVQ 0(R8), F17
-	ADD   R3<<2, R0, R9
-	FMOVQ 0(R9), F18
+	ADD   R3<<2, R5, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F17
+	ADD   R3<<2, R0, R10
+	FMOVQ 0(R10), F18
 	WORD  $0x4eb2d631 // fsub v17.4s, v17.4s, v18.4s
-	WORD  $0x4e31f4b1 // fmax v17.4s, v5.4s, v17.4s
-	VMOV  V6.B16, V18.B16
+	WORD  $0x4e31f491 // fmax v17.4s, v4.4s, v17.4s
+	VMOV  V5.B16, V18.B16
 	WORD  $0x4e20ce32 // fmla v18.4s, v17.4s, v0.4s
-	WORD  $0x4ea6d653 // fsub v19.4s, v18.4s, v6.4s
+	WORD  $0x4ea5d653 // fsub v19.4s, v18.4s, v5.4s
 	WORD  $0x4ea0ce33 // fmls v19.4s, v17.4s, v0.4s
+	VMOV  V8.B16, V17.B16
+	WORD  $0x4e33ccd1 // fmla v17.4s, v6.4s, v19.4s
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e33ce34 // fmla v20.4s, v17.4s, v19.4s
 	VMOV  V9.B16, V17.B16
-	WORD  $0x4e33ccf1 // fmla v17.4s, v7.4s, v19.4s
-	VMOV  V8.B16, V20.B16
-	WORD  $0x4e33ce34 // fmla v20.4s, v17.4s, v19.4s
-	VMOV  V10.B16, V17.B16
 	WORD  $0x4e33ce91 // fmla v17.4s, v20.4s, v19.4s
-	VMOV  V4.B16, V20.B16
+	VMOV  V3.B16, V20.B16
 	WORD  $0x4e33ce34 // fmla v20.4s, v17.4s, v19.4s
-	VMOV  V2.B16, V17.B16
+	VMOV  V1.B16, V17.B16
 	WORD  $0x4e33ce91 // fmla v17.4s, v20.4s, v19.4s
 	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
-	FMOVQ F17, 0(R8)
-	ADD   $512, R7, R7
-	MOVD  stride+152(FP), R8
-	ADD   R8<<2, R5, R5
-	ADD   $1, R6, R6
-	MOVD  classes+144(FP), R8
+	FMOVQ F17, 0(R9)
+	ADD   $512, R6, R6
+	ADD   R7<<2, R5, R5
 	CMP   R8, R6
-	BLT   loop41
-	VMOV  V3.B16, V17.B16
-	VMOV  V3.B16, V18.B16
+	BLO   loop41
+	VMOV  V2.B16, V17.B16
+	VMOV  V2.B16, V18.B16
 	MOVD  work_base+120(FP), R5
 	MOVD  classes+144(FP), R6
 	MOVD  $0, R7
@@ -1378,11 +1397,11 @@ loop41:
 	BGE   done42
 
 loop43:
-	VMOV  V3.B16, V19.B16
+	VMOV  V2.B16, V19.B16
 	MOVD  classes+144(FP), R8
 	SUB   R7, R8, R8
-	MOVD  $8, R9
-	CMP   $8, R8
+	MOVD  $16, R9
+	CMP   $16, R8
 	CSEL  LT, R8, R9, R8
 
 loop44:
@@ -1398,7 +1417,7 @@ loop44:
 	WORD  $0x4eb1d671 // fsub v17.4s, v19.4s, v17.4s
 	WORD  $0x4eb2d632 // fsub v18.4s, v17.4s, v18.4s
 	VMOV  V19.B16, V17.B16
-	ADD   $8, R7, R7
+	ADD   $16, R7, R7
 	CMP   R6, R7
 	BLT   loop43
 
@@ -1414,11 +1433,11 @@ done42:
 	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
 	WORD  $0x4eb386b3 // add v19.4s, v21.4s, v19.4s
 	WORD  $0x6f290694 // ushr v20.4s, v20.4s, #23
-	WORD  $0x4eac1e94 // orr v20.16b, v20.16b, v12.16b
+	WORD  $0x4eab1e94 // orr v20.16b, v20.16b, v11.16b
 	MOVD  $table_f392e1881c<>(SB), R6
 	FMOVQ (R6), F21
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
-	WORD  $0x4ea2d673 // fsub v19.4s, v19.4s, v2.4s
+	WORD  $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
 	MOVD  $table_332f37df13<>(SB), R6
 	FMOVQ (R6), F21
 	WORD  $0x6e35de95 // fmul v21.4s, v20.4s, v21.4s
@@ -1450,10 +1469,10 @@ done42:
 	WORD  $0x4e37ced5 // fmla v21.4s, v22.4s, v23.4s
 	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
 	WORD  $0x4e2dce93 // fmla v19.4s, v20.4s, v13.4s
-	WORD  $0x4e23ce33 // fmla v19.4s, v17.4s, v3.4s
+	WORD  $0x4e22ce33 // fmla v19.4s, v17.4s, v2.4s
 	WORD  $0x4e32d672 // fadd v18.4s, v19.4s, v18.4s
 	MOVD  labels_base+72(FP), R6
-	VMOV  V3.B16, V19.B16
+	VMOV  V2.B16, V19.B16
 	ADD   R5<<2, R6, R6
 	TST   $1, R4
 	BEQ   done45
@@ -1467,16 +1486,16 @@ done45:
 	AND   $-4, R4, R7
 	ADD   R7<<2, R6, R6
 	FMOVD 0(R6), F20
-	WORD  $0x6e134073 // ext v19.16b, v3.16b, v19.16b, #8
+	WORD  $0x6e134053 // ext v19.16b, v2.16b, v19.16b, #8
 	WORD  $0x4eb31e93 // orr v19.16b, v20.16b, v19.16b
 
 done46:
-	VMOV  V2.B16, V20.B16
+	VMOV  V1.B16, V20.B16
 	MOVD  weights_len+104(FP), R6
 	CMP   $0, R6
 	BEQ   done47
 	MOVD  weights_base+96(FP), R6
-	WORD  $0x4ea36675 // smax v21.4s, v19.4s, v3.4s
+	WORD  $0x4ea26675 // smax v21.4s, v19.4s, v2.4s
 	VMOV  V21.S[0], R7
 	MOVW  R7, R7
 	ADD   R7<<2, R6, R7
@@ -1495,7 +1514,8 @@ done46:
 	VLD1  (R6), V20.S[3]
 
 done47:
-	WORD  $0x4ea13673 // cmgt v19.4s, v19.4s, v1.4s
+	VMOVI $255, V21.B16
+	WORD  $0x4eb53673 // cmgt v19.4s, v19.4s, v21.4s
 	MOVD  terms_base+0(FP), R6
 	WORD  $0x6e34de52 // fmul v18.4s, v18.4s, v20.4s
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
@@ -1503,7 +1523,7 @@ done47:
 	TST   $2, R4
 	BEQ   done48
 	FMOVD F18, 0(R5)
-	WORD  $0x6e034252 // ext v18.16b, v18.16b, v3.16b, #8
+	WORD  $0x6e024252 // ext v18.16b, v18.16b, v2.16b, #8
 	ADD   $8, R5, R5
 
 done48:
@@ -1518,7 +1538,9 @@ done49:
 	WORD  $0x6e31fe51 // fdiv v17.4s, v18.4s, v17.4s
 	ADD   R3<<2, R0, R3
 	FMOVQ F17, 1024(R3)
-	FMOVQ F18, 1536(R3)
+	WORD  $0x6e2c1e51 // eor v17.16b, v18.16b, v12.16b
+	FMOVQ F17, 1536(R3)
+	FMOVQ F19, 2048(R3)
 
 done34:
 	MOVD  grad_len+32(FP), R3
@@ -1530,76 +1552,114 @@ done34:
 	ADD   R1<<2, R2, R2
 	MOVD  $0, R3
 	MOVD  work_base+120(FP), R4
+	MOVD  stride+152(FP), R5
+	MOVD  classes+144(FP), R6
+	LSL   $7, R6, R6
+	ADD   R6<<2, R4, R6
 
 loop53:
 	VDUP  R3, V17.S4
-	MOVD  labels_base+72(FP), R5
-	ADD   R1<<2, R5, R5
-	MOVD  $0, R6
-	CMP   $128, R6
+	MOVD  labels_base+72(FP), R7
+	ADD   R1<<2, R7, R7
+	MOVD  $0, R8
+	CMP   $128, R8
 	BGE   done54
 
 loop55:
-	ADD   R6<<2, R5, R7
-	FMOVQ 0(R7), F18
-	ADD   R6<<2, R0, R8
-	FMOVQ 1024(R8), F19
-	FMOVQ 1536(R8), F20
-	WORD  $0x4ea13655 // cmgt v21.4s, v18.4s, v1.4s
-	ADD   R6<<2, R4, R9
-	FMOVQ 0(R9), F22
+	ADD   R8<<2, R7, R9
+	FMOVQ 0(R9), F18
 	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
-	WORD  $0x6e33ded3 // fmul v19.4s, v22.4s, v19.4s
-	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
-	WORD  $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
-	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
-	ADD   R6<<2, R2, R10
-	FMOVQ F18, 0(R10)
-	FMOVQ 16(R7), F18
-	FMOVQ 1040(R8), F19
-	FMOVQ 1552(R8), F20
-	WORD  $0x4ea13655 // cmgt v21.4s, v18.4s, v1.4s
-	FMOVQ 16(R9), F22
+	ADD   R8<<2, R0, R10
+	FMOVQ 1536(R10), F19
+	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
+	ADD   R8<<2, R4, R11
+	FMOVQ 0(R11), F19
+	FMOVQ 1024(R10), F20
+	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
+	FMOVQ 2048(R10), F19
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	ADD   R8<<2, R2, R12
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R9), F18
 	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
-	WORD  $0x6e33ded3 // fmul v19.4s, v22.4s, v19.4s
-	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
-	WORD  $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
-	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
-	FMOVQ F18, 16(R10)
-	FMOVQ 32(R7), F18
-	FMOVQ 1056(R8), F19
-	FMOVQ 1568(R8), F20
-	WORD  $0x4ea13655 // cmgt v21.4s, v18.4s, v1.4s
-	FMOVQ 32(R9), F22
+	FMOVQ 1552(R10), F19
+	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
+	FMOVQ 16(R11), F19
+	FMOVQ 1040(R10), F20
+	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
+	FMOVQ 2064(R10), F19
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R9), F18
 	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
-	WORD  $0x6e33ded3 // fmul v19.4s, v22.4s, v19.4s
-	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
-	WORD  $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
-	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
-	FMOVQ F18, 32(R10)
-	FMOVQ 48(R7), F18
-	FMOVQ 1072(R8), F19
-	FMOVQ 1584(R8), F20
-	WORD  $0x4ea13655 // cmgt v21.4s, v18.4s, v1.4s
-	FMOVQ 48(R9), F22
+	FMOVQ 1568(R10), F19
+	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
+	FMOVQ 32(R11), F19
+	FMOVQ 1056(R10), F20
+	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
+	FMOVQ 2080(R10), F19
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R9), F18
 	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
-	WORD  $0x6e33ded3 // fmul v19.4s, v22.4s, v19.4s
-	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
-	WORD  $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
-	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
-	FMOVQ F18, 48(R10)
-	ADD   $16, R6, R6
-	CMP   $128, R6
+	FMOVQ 1584(R10), F19
+	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
+	FMOVQ 48(R11), F19
+	FMOVQ 1072(R10), F20
+	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
+	FMOVQ 2096(R10), F19
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R9), F18
+	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
+	FMOVQ 1600(R10), F19
+	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
+	FMOVQ 64(R11), F19
+	FMOVQ 1088(R10), F20
+	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
+	FMOVQ 2112(R10), F19
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R9), F18
+	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
+	FMOVQ 1616(R10), F19
+	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
+	FMOVQ 80(R11), F19
+	FMOVQ 1104(R10), F20
+	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
+	FMOVQ 2128(R10), F19
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R9), F18
+	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
+	FMOVQ 1632(R10), F19
+	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
+	FMOVQ 96(R11), F19
+	FMOVQ 1120(R10), F20
+	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
+	FMOVQ 2144(R10), F19
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R9), F18
+	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
+	FMOVQ 1648(R10), F19
+	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
+	FMOVQ 112(R11), F19
+	FMOVQ 1136(R10), F20
+	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
+	FMOVQ 2160(R10), F19
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	FMOVQ F18, 112(R12)
+	ADD   $32, R8, R8
+	CMP   $128, R8
 	BLT   loop55
 
 done54:
 	ADD   $512, R4, R4
-	MOVD  stride+152(FP), R5
 	ADD   R5<<2, R2, R2
 	ADD   $1, R3, R3
-	MOVD  classes+144(FP), R5
-	CMP   R5, R3
-	BLT   loop53
+	CMP   R6, R4
+	BLO   loop53
 	JMP   done51
 
 done52:
@@ -1613,66 +1673,64 @@ loop57:
 	ADD   R1<<2, R5, R5
 	MOVD  $0, R6
 	MOVD  work_base+120(FP), R7
+	MOVD  stride+152(FP), R8
+	MOVD  classes+144(FP), R9
+	LSL   $7, R9, R9
+	ADD   R9<<2, R7, R9
 
 loop58:
 	VDUP  R6, V17.S4
-	MOVD  labels_base+72(FP), R8
-	ADD   R1<<2, R8, R8
-	ADD   R3<<2, R8, R8
-	FMOVQ 0(R8), F18
-	ADD   R3<<2, R0, R9
-	FMOVQ 1024(R9), F19
-	FMOVQ 1536(R9), F20
-	WORD  $0x4ea13655 // cmgt v21.4s, v18.4s, v1.4s
-	ADD   R3<<2, R7, R10
-	FMOVQ 0(R10), F22
+	MOVD  labels_base+72(FP), R10
+	ADD   R1<<2, R10, R10
+	ADD   R3<<2, R10, R10
+	FMOVQ 0(R10), F18
 	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
-	WORD  $0x6e33ded3 // fmul v19.4s, v22.4s, v19.4s
-	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
-	WORD  $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
-	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
-	ADD   R3<<2, R5, R11
-	FMOVQ F18, 0(R11)
-	FMOVQ 16(R8), F18
-	FMOVQ 1040(R9), F19
-	FMOVQ 1552(R9), F20
-	WORD  $0x4ea13655 // cmgt v21.4s, v18.4s, v1.4s
-	FMOVQ 16(R10), F22
+	ADD   R3<<2, R0, R11
+	FMOVQ 1536(R11), F19
+	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
+	ADD   R3<<2, R7, R12
+	FMOVQ 0(R12), F19
+	FMOVQ 1024(R11), F20
+	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
+	FMOVQ 2048(R11), F19
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	ADD   R3<<2, R5, R13
+	FMOVQ F18, 0(R13)
+	FMOVQ 16(R10), F18
 	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
-	WORD  $0x6e33ded3 // fmul v19.4s, v22.4s, v19.4s
-	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
-	WORD  $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
-	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
-	FMOVQ F18, 16(R11)
-	FMOVQ 32(R8), F18
-	FMOVQ 1056(R9), F19
-	FMOVQ 1568(R9), F20
-	WORD  $0x4ea13655 // cmgt v21.4s, v18.4s, v1.4s
-	FMOVQ 32(R10), F22
+	FMOVQ 1552(R11), F19
+	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
+	FMOVQ 16(R12), F19
+	FMOVQ 1040(R11), F20
+	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
+	FMOVQ 2064(R11), F19
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	FMOVQ F18, 16(R13)
+	FMOVQ 32(R10), F18
 	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
-	WORD  $0x6e33ded3 // fmul v19.4s, v22.4s, v19.4s
-	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
-	WORD  $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
-	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
-	FMOVQ F18, 32(R11)
-	FMOVQ 48(R8), F18
-	FMOVQ 1072(R9), F19
-	FMOVQ 1584(R9), F20
-	WORD  $0x4ea13655 // cmgt v21.4s, v18.4s, v1.4s
-	FMOVQ 48(R10), F22
+	FMOVQ 1568(R11), F19
+	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
+	FMOVQ 32(R12), F19
+	FMOVQ 1056(R11), F20
+	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
+	FMOVQ 2080(R11), F19
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	FMOVQ F18, 32(R13)
+	FMOVQ 48(R10), F18
 	WORD  $0x6eb18e51 // cmeq v17.4s, v18.4s, v17.4s
-	WORD  $0x6e33ded2 // fmul v18.4s, v22.4s, v19.4s
-	WORD  $0x4e311e91 // and v17.16b, v20.16b, v17.16b
-	WORD  $0x4eb1d651 // fsub v17.4s, v18.4s, v17.4s
-	WORD  $0x4e351e31 // and v17.16b, v17.16b, v21.16b
-	FMOVQ F17, 48(R11)
+	FMOVQ 1584(R11), F18
+	WORD  $0x4e311e51 // and v17.16b, v18.16b, v17.16b
+	FMOVQ 48(R12), F18
+	FMOVQ 1072(R11), F19
+	WORD  $0x4e33ce51 // fmla v17.4s, v18.4s, v19.4s
+	FMOVQ 2096(R11), F18
+	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
+	FMOVQ F17, 48(R13)
 	ADD   $512, R7, R7
-	MOVD  stride+152(FP), R8
 	ADD   R8<<2, R5, R5
 	ADD   $1, R6, R6
-	MOVD  classes+144(FP), R8
-	CMP   R8, R6
-	BLT   loop58
+	CMP   R9, R7
+	BLO   loop58
 	ADD   $16, R3, R3
 	CMP   R4, R3
 	BLE   loop57
@@ -1687,44 +1745,44 @@ loop60:
 	ADD   R1<<2, R5, R5
 	MOVD  $0, R6
 	MOVD  work_base+120(FP), R7
+	MOVD  stride+152(FP), R8
+	MOVD  classes+144(FP), R9
+	LSL   $7, R9, R9
+	ADD   R9<<2, R7, R9
 
 loop61:
 	VDUP  R6, V17.S4
-	MOVD  labels_base+72(FP), R8
-	ADD   R1<<2, R8, R8
-	ADD   R3<<2, R8, R8
-	FMOVQ 0(R8), F18
-	ADD   R3<<2, R0, R9
-	FMOVQ 1024(R9), F19
-	FMOVQ 1536(R9), F20
-	WORD  $0x4ea13655 // cmgt v21.4s, v18.4s, v1.4s
-	ADD   R3<<2, R7, R10
-	FMOVQ 0(R10), F22
+	MOVD  labels_base+72(FP), R10
+	ADD   R1<<2, R10, R10
+	ADD   R3<<2, R10, R10
+	FMOVQ 0(R10), F18
 	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
-	WORD  $0x6e33ded3 // fmul v19.4s, v22.4s, v19.4s
-	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
-	WORD  $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
-	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
-	ADD   R3<<2, R5, R11
-	FMOVQ F18, 0(R11)
-	FMOVQ 16(R8), F18
-	FMOVQ 1040(R9), F19
-	FMOVQ 1552(R9), F20
-	WORD  $0x4ea13655 // cmgt v21.4s, v18.4s, v1.4s
-	FMOVQ 16(R10), F22
+	ADD   R3<<2, R0, R11
+	FMOVQ 1536(R11), F19
+	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
+	ADD   R3<<2, R7, R12
+	FMOVQ 0(R12), F19
+	FMOVQ 1024(R11), F20
+	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
+	FMOVQ 2048(R11), F19
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	ADD   R3<<2, R5, R13
+	FMOVQ F18, 0(R13)
+	FMOVQ 16(R10), F18
 	WORD  $0x6eb18e51 // cmeq v17.4s, v18.4s, v17.4s
-	WORD  $0x6e33ded2 // fmul v18.4s, v22.4s, v19.4s
-	WORD  $0x4e311e91 // and v17.16b, v20.16b, v17.16b
-	WORD  $0x4eb1d651 // fsub v17.4s, v18.4s, v17.4s
-	WORD  $0x4e351e31 // and v17.16b, v17.16b, v21.16b
-	FMOVQ F17, 16(R11)
+	FMOVQ 1552(R11), F18
+	WORD  $0x4e311e51 // and v17.16b, v18.16b, v17.16b
+	FMOVQ 16(R12), F18
+	FMOVQ 1040(R11), F19
+	WORD  $0x4e33ce51 // fmla v17.4s, v18.4s, v19.4s
+	FMOVQ 2064(R11), F18
+	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
+	FMOVQ F17, 16(R13)
 	ADD   $512, R7, R7
-	MOVD  stride+152(FP), R8
 	ADD   R8<<2, R5, R5
 	ADD   $1, R6, R6
-	MOVD  classes+144(FP), R8
-	CMP   R8, R6
-	BLT   loop61
+	CMP   R9, R7
+	BLO   loop61
 	ADD   $8, R3, R3
 	CMP   R4, R3
 	BLE   loop60
@@ -1739,33 +1797,34 @@ loop63:
 	ADD   R1<<2, R5, R5
 	MOVD  $0, R6
 	MOVD  work_base+120(FP), R7
+	MOVD  stride+152(FP), R8
+	MOVD  classes+144(FP), R9
+	LSL   $7, R9, R9
+	ADD   R9<<2, R7, R9
 
 loop64:
 	VDUP  R6, V17.S4
-	MOVD  labels_base+72(FP), R8
-	ADD   R1<<2, R8, R8
-	ADD   R3<<2, R8, R8
-	FMOVQ 0(R8), F18
-	ADD   R3<<2, R0, R8
-	FMOVQ 1024(R8), F19
-	FMOVQ 1536(R8), F20
-	WORD  $0x4ea13655 // cmgt v21.4s, v18.4s, v1.4s
-	ADD   R3<<2, R7, R8
-	FMOVQ 0(R8), F22
+	MOVD  labels_base+72(FP), R10
+	ADD   R1<<2, R10, R10
+	ADD   R3<<2, R10, R10
+	FMOVQ 0(R10), F18
 	WORD  $0x6eb18e51 // cmeq v17.4s, v18.4s, v17.4s
-	WORD  $0x6e33ded2 // fmul v18.4s, v22.4s, v19.4s
-	WORD  $0x4e311e91 // and v17.16b, v20.16b, v17.16b
-	WORD  $0x4eb1d651 // fsub v17.4s, v18.4s, v17.4s
-	WORD  $0x4e351e31 // and v17.16b, v17.16b, v21.16b
-	ADD   R3<<2, R5, R8
-	FMOVQ F17, 0(R8)
+	ADD   R3<<2, R0, R10
+	FMOVQ 1536(R10), F18
+	WORD  $0x4e311e51 // and v17.16b, v18.16b, v17.16b
+	ADD   R3<<2, R7, R11
+	FMOVQ 0(R11), F18
+	FMOVQ 1024(R10), F19
+	WORD  $0x4e33ce51 // fmla v17.4s, v18.4s, v19.4s
+	FMOVQ 2048(R10), F18
+	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
+	ADD   R3<<2, R5, R10
+	FMOVQ F17, 0(R10)
 	ADD   $512, R7, R7
-	MOVD  stride+152(FP), R8
 	ADD   R8<<2, R5, R5
 	ADD   $1, R6, R6
-	MOVD  classes+144(FP), R8
-	CMP   R8, R6
-	BLT   loop64
+	CMP   R9, R7
+	BLO   loop64
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop63
@@ -1778,60 +1837,61 @@ done62:
 	ADD   R1<<2, R4, R4
 	MOVD  $0, R5
 	MOVD  work_base+120(FP), R6
+	MOVD  stride+152(FP), R7
+	MOVD  classes+144(FP), R8
+	LSL   $7, R8, R8
+	ADD   R8<<2, R6, R8
 
 loop66:
 	VDUP  R5, V17.S4
-	MOVD  labels_base+72(FP), R7
-	ADD   R1<<2, R7, R7
-	VMOV  V3.B16, V18.B16
-	ADD   R3<<2, R7, R7
+	MOVD  labels_base+72(FP), R9
+	ADD   R1<<2, R9, R9
+	VMOV  V2.B16, V18.B16
+	ADD   R3<<2, R9, R9
 	TST   $1, R2
 	BEQ   done67
-	AND   $-2, R2, R8
-	ADD   R8<<2, R7, R8
-	FMOVS 0(R8), F18
+	AND   $-2, R2, R10
+	ADD   R10<<2, R9, R10
+	FMOVS 0(R10), F18
 
 done67:
 	TST   $2, R2
 	BEQ   done68
-	AND   $-4, R2, R8
-	ADD   R8<<2, R7, R7
-	FMOVD 0(R7), F19
-	WORD  $0x6e124072 // ext v18.16b, v3.16b, v18.16b, #8
+	AND   $-4, R2, R10
+	ADD   R10<<2, R9, R9
+	FMOVD 0(R9), F19
+	WORD  $0x6e124052 // ext v18.16b, v2.16b, v18.16b, #8
 	WORD  $0x4eb21e72 // orr v18.16b, v19.16b, v18.16b
 
 done68:
-	ADD   R3<<2, R0, R7
-	FMOVQ 1024(R7), F19
-	FMOVQ 1536(R7), F20
-	WORD  $0x4ea13655 // cmgt v21.4s, v18.4s, v1.4s
-	ADD   R3<<2, R6, R7
-	FMOVQ 0(R7), F22
 	WORD  $0x6eb18e51 // cmeq v17.4s, v18.4s, v17.4s
-	WORD  $0x6e33ded2 // fmul v18.4s, v22.4s, v19.4s
-	WORD  $0x4e311e91 // and v17.16b, v20.16b, v17.16b
-	WORD  $0x4eb1d651 // fsub v17.4s, v18.4s, v17.4s
-	WORD  $0x4e351e31 // and v17.16b, v17.16b, v21.16b
-	ADD   R3<<2, R4, R7
+	ADD   R3<<2, R0, R9
+	FMOVQ 1536(R9), F18
+	WORD  $0x4e311e51 // and v17.16b, v18.16b, v17.16b
+	ADD   R3<<2, R6, R10
+	FMOVQ 0(R10), F18
+	FMOVQ 1024(R9), F19
+	WORD  $0x4e33ce51 // fmla v17.4s, v18.4s, v19.4s
+	FMOVQ 2048(R9), F18
+	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
+	ADD   R3<<2, R4, R9
 	TST   $2, R2
 	BEQ   done69
-	FMOVD F17, 0(R7)
-	WORD  $0x6e034231 // ext v17.16b, v17.16b, v3.16b, #8
-	ADD   $8, R7, R7
+	FMOVD F17, 0(R9)
+	WORD  $0x6e024231 // ext v17.16b, v17.16b, v2.16b, #8
+	ADD   $8, R9, R9
 
 done69:
 	TST   $1, R2
 	BEQ   done70
-	FMOVS F17, 0(R7)
+	FMOVS F17, 0(R9)
 
 done70:
 	ADD   $512, R6, R6
-	MOVD  stride+152(FP), R7
 	ADD   R7<<2, R4, R4
 	ADD   $1, R5, R5
-	MOVD  classes+144(FP), R7
-	CMP   R7, R5
-	BLT   loop66
+	CMP   R8, R6
+	BLO   loop66
 
 done65:
 
@@ -1847,7 +1907,7 @@ done1:
 	RET
 
 // func CrossEntropyPlanesF64NEON(terms, grad, logits []float64, labels []int32, weights, work []float64, classes, stride int, scale float64, stream bool)
-TEXT ·CrossEntropyPlanesF64NEON(SB), $2064-169
+TEXT ·CrossEntropyPlanesF64NEON(SB), $2576-169
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -1857,35 +1917,36 @@ TEXT ·CrossEntropyPlanesF64NEON(SB), $2064-169
 	BEQ   done1
 	MOVD  $table_5f07eef034<>(SB), R2
 	FMOVQ (R2), F0
-	VMOVI $255, V1.B16
 	MOVD  $table_dd5d6a4a57<>(SB), R2
-	FMOVQ (R2), F2
+	FMOVQ (R2), F1
 	MOVD  $table_c7642b7c3c<>(SB), R2
-	FMOVQ (R2), F3
-	VMOVI $0, V4.B16
+	FMOVQ (R2), F2
+	VMOVI $0, V3.B16
 	MOVD  $table_606e516698<>(SB), R2
-	FMOVQ (R2), F5
+	FMOVQ (R2), F4
 	MOVD  $table_d53d34b446<>(SB), R2
-	FMOVQ (R2), F6
+	FMOVQ (R2), F5
 	MOVD  $table_93b64f62c9<>(SB), R2
-	FMOVQ (R2), F7
+	FMOVQ (R2), F6
 	MOVD  $table_09b9d7df5b<>(SB), R2
-	FMOVQ (R2), F8
+	FMOVQ (R2), F7
 	MOVD  $table_8a131a88fd<>(SB), R2
-	FMOVQ (R2), F9
+	FMOVQ (R2), F8
 	MOVD  $table_20b49f749c<>(SB), R2
-	FMOVQ (R2), F10
+	FMOVQ (R2), F9
 	MOVD  $table_c77e522403<>(SB), R2
-	FMOVQ (R2), F11
+	FMOVQ (R2), F10
 	MOVD  $table_605b44ff3a<>(SB), R2
-	FMOVQ (R2), F12
+	FMOVQ (R2), F11
 	MOVD  $table_49dd4d9516<>(SB), R2
-	FMOVQ (R2), F13
+	FMOVQ (R2), F12
 	MOVD  $table_bf7a66c780<>(SB), R2
-	FMOVQ (R2), F14
+	FMOVQ (R2), F13
 	MOVD  $table_38959d8e5f<>(SB), R2
-	FMOVQ (R2), F15
+	FMOVQ (R2), F14
 	MOVD  $table_6aab3597ef<>(SB), R2
+	FMOVQ (R2), F15
+	MOVD  $table_c2035e79d2<>(SB), R2
 	FMOVQ (R2), F16
 
 loop2:
@@ -1905,10 +1966,10 @@ loop4:
 	VMOV  V17.B16, V18.B16
 	VMOV  V17.B16, V19.B16
 	VMOV  V17.B16, V20.B16
-	VMOV  V4.B16, V21.B16
-	VMOV  V4.B16, V22.B16
-	VMOV  V4.B16, V23.B16
-	VMOV  V4.B16, V24.B16
+	VMOV  V3.B16, V21.B16
+	VMOV  V3.B16, V22.B16
+	VMOV  V3.B16, V23.B16
+	VMOV  V3.B16, V24.B16
 	ADD   R3, R1, R5
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R5
@@ -1932,49 +1993,49 @@ loop4:
 	ADD   R5<<2, R6, R5
 	FMOVD 0(R5), F28
 	WORD  $0x0f20a79c // sxtl v28.2d, v28.2s
-	VMOV  V4.B16, V29.B16
+	VMOV  V3.B16, V29.B16
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<3, R5, R5
-	MOVD  $0, R6
-	MOVD  work_base+120(FP), R7
+	MOVD  work_base+120(FP), R6
+	MOVD  stride+152(FP), R7
+	MOVD  classes+144(FP), R8
+	LSL   $6, R8, R8
+	ADD   R8<<3, R6, R8
 
 loop5:
 	WORD  $0x6efd8f3e // cmeq v30.2d, v25.2d, v29.2d
-	ADD   R3<<3, R5, R8
-	FMOVQ 0(R8), F31
-	ADD   R3<<3, R7, R9
-	FMOVQ F31, 0(R9)
+	ADD   R3<<3, R5, R9
+	FMOVQ 0(R9), F31
+	ADD   R3<<3, R6, R10
+	FMOVQ F31, 0(R10)
 	WORD  $0x4e7ff631 // fmax v17.2d, v17.2d, v31.2d
 	WORD  $0x6e751ffe // bsl v30.16b, v31.16b, v21.16b
 	VMOV  V30.B16, V21.B16
 	WORD  $0x6efd8f5e // cmeq v30.2d, v26.2d, v29.2d
-	FMOVQ 16(R8), F31
-	FMOVQ F31, 16(R9)
+	FMOVQ 16(R9), F31
+	FMOVQ F31, 16(R10)
 	WORD  $0x4e7ff652 // fmax v18.2d, v18.2d, v31.2d
 	WORD  $0x6e761ffe // bsl v30.16b, v31.16b, v22.16b
 	VMOV  V30.B16, V22.B16
 	WORD  $0x6efd8f7e // cmeq v30.2d, v27.2d, v29.2d
-	FMOVQ 32(R8), F31
-	FMOVQ F31, 32(R9)
+	FMOVQ 32(R9), F31
+	FMOVQ F31, 32(R10)
 	WORD  $0x4e7ff673 // fmax v19.2d, v19.2d, v31.2d
 	WORD  $0x6e771ffe // bsl v30.16b, v31.16b, v23.16b
 	VMOV  V30.B16, V23.B16
 	WORD  $0x6efd8f9e // cmeq v30.2d, v28.2d, v29.2d
-	FMOVQ 48(R8), F31
-	FMOVQ F31, 48(R9)
+	FMOVQ 48(R9), F31
+	FMOVQ F31, 48(R10)
 	WORD  $0x4e7ff694 // fmax v20.2d, v20.2d, v31.2d
 	WORD  $0x6e781ffe // bsl v30.16b, v31.16b, v24.16b
 	VMOV  V30.B16, V24.B16
-	MOVD  $table_814dd7b978<>(SB), R8
-	FMOVQ (R8), F30
+	MOVD  $table_814dd7b978<>(SB), R9
+	FMOVQ (R9), F30
 	WORD  $0x4efe87bd // add v29.2d, v29.2d, v30.2d
-	ADD   $512, R7, R7
-	MOVD  stride+152(FP), R8
-	ADD   R8<<3, R5, R5
-	ADD   $1, R6, R6
-	MOVD  classes+144(FP), R8
+	ADD   $512, R6, R6
+	ADD   R7<<3, R5, R5
 	CMP   R8, R6
-	BLT   loop5
+	BLO   loop5
 	ADD   R3<<3, R0, R5
 	FMOVQ F17, 0(R5)
 	WORD  $0x4ef5d631 // fsub v17.2d, v17.2d, v21.2d
@@ -1999,37 +2060,40 @@ loop5:
 	ADD   R1<<3, R6, R6
 
 done6:
-	MOVD  $0, R7
-	MOVD  work_base+120(FP), R8
+	MOVD  work_base+120(FP), R7
+	MOVD  stride+152(FP), R8
+	MOVD  classes+144(FP), R9
+	LSL   $6, R9, R9
+	ADD   R9<<3, R7, R9
 
 loop7:
-	ADD   R3<<3, R5, R9
-	ADD   $512, R9, R9
-	PRFM  (R9), PLDL1KEEP
-	ADD   R3<<3, R6, R9
-	PRFM  (R9), PLDL1KEEP
-	ADD   R3<<3, R8, R9
-	FMOVQ 0(R9), F17
-	FMOVQ 16(R9), F18
-	FMOVQ 32(R9), F19
-	FMOVQ 48(R9), F20
-	ADD   R3<<3, R0, R10
-	FMOVQ 0(R10), F21
-	FMOVQ 16(R10), F22
-	FMOVQ 32(R10), F23
-	FMOVQ 48(R10), F24
+	ADD   R3<<3, R5, R10
+	ADD   $512, R10, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<3, R6, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<3, R7, R10
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	FMOVQ 32(R10), F19
+	FMOVQ 48(R10), F20
+	ADD   R3<<3, R0, R11
+	FMOVQ 0(R11), F21
+	FMOVQ 16(R11), F22
+	FMOVQ 32(R11), F23
+	FMOVQ 48(R11), F24
 	WORD  $0x4ef5d631 // fsub v17.2d, v17.2d, v21.2d
 	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
 	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
 	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
-	WORD  $0x4e71f5f1 // fmax v17.2d, v15.2d, v17.2d
-	WORD  $0x4e72f5f2 // fmax v18.2d, v15.2d, v18.2d
-	WORD  $0x4e73f5f3 // fmax v19.2d, v15.2d, v19.2d
-	WORD  $0x4e74f5f4 // fmax v20.2d, v15.2d, v20.2d
-	MOVD  $table_82be11deef<>(SB), R10
-	FMOVQ (R10), F21
-	MOVD  $table_32add2f61b<>(SB), R10
-	FMOVQ (R10), F22
+	WORD  $0x4e71f5d1 // fmax v17.2d, v14.2d, v17.2d
+	WORD  $0x4e72f5d2 // fmax v18.2d, v14.2d, v18.2d
+	WORD  $0x4e73f5d3 // fmax v19.2d, v14.2d, v19.2d
+	WORD  $0x4e74f5d4 // fmax v20.2d, v14.2d, v20.2d
+	MOVD  $table_82be11deef<>(SB), R11
+	FMOVQ (R11), F21
+	MOVD  $table_32add2f61b<>(SB), R11
+	FMOVQ (R11), F22
 	VMOV  V21.B16, V23.B16
 	WORD  $0x4e76ce37 // fmla v23.2d, v17.2d, v22.2d
 	VMOV  V21.B16, V24.B16
@@ -2042,148 +2106,143 @@ loop7:
 	WORD  $0x4ef5d71b // fsub v27.2d, v24.2d, v21.2d
 	WORD  $0x4ef5d73c // fsub v28.2d, v25.2d, v21.2d
 	WORD  $0x4ef5d755 // fsub v21.2d, v26.2d, v21.2d
+	WORD  $0x4ee1ced1 // fmls v17.2d, v22.2d, v1.2d
+	WORD  $0x4ee1cf72 // fmls v18.2d, v27.2d, v1.2d
+	WORD  $0x4ee1cf93 // fmls v19.2d, v28.2d, v1.2d
+	WORD  $0x4ee1ceb4 // fmls v20.2d, v21.2d, v1.2d
 	WORD  $0x4ee2ced1 // fmls v17.2d, v22.2d, v2.2d
 	WORD  $0x4ee2cf72 // fmls v18.2d, v27.2d, v2.2d
 	WORD  $0x4ee2cf93 // fmls v19.2d, v28.2d, v2.2d
 	WORD  $0x4ee2ceb4 // fmls v20.2d, v21.2d, v2.2d
-	WORD  $0x4ee3ced1 // fmls v17.2d, v22.2d, v3.2d
-	WORD  $0x4ee3cf72 // fmls v18.2d, v27.2d, v3.2d
-	WORD  $0x4ee3cf93 // fmls v19.2d, v28.2d, v3.2d
-	WORD  $0x4ee3ceb4 // fmls v20.2d, v21.2d, v3.2d
+	VMOV  V15.B16, V21.B16
+	WORD  $0x4e71ccb5 // fmla v21.2d, v5.2d, v17.2d
+	VMOV  V15.B16, V22.B16
+	WORD  $0x4e72ccb6 // fmla v22.2d, v5.2d, v18.2d
+	VMOV  V15.B16, V27.B16
+	WORD  $0x4e73ccbb // fmla v27.2d, v5.2d, v19.2d
+	VMOV  V15.B16, V28.B16
+	WORD  $0x4e74ccbc // fmla v28.2d, v5.2d, v20.2d
+	VMOV  V16.B16, V29.B16
+	WORD  $0x4e71cebd // fmla v29.2d, v21.2d, v17.2d
 	VMOV  V16.B16, V21.B16
-	WORD  $0x4e71ccd5 // fmla v21.2d, v6.2d, v17.2d
-	VMOV  V16.B16, V22.B16
-	WORD  $0x4e72ccd6 // fmla v22.2d, v6.2d, v18.2d
-	VMOV  V16.B16, V27.B16
-	WORD  $0x4e73ccdb // fmla v27.2d, v6.2d, v19.2d
-	VMOV  V16.B16, V28.B16
-	WORD  $0x4e74ccdc // fmla v28.2d, v6.2d, v20.2d
-	MOVD  $table_c2035e79d2<>(SB), R10
-	FMOVQ (R10), F29
-	VMOV  V29.B16, V30.B16
-	WORD  $0x4e71cebe // fmla v30.2d, v21.2d, v17.2d
-	VMOV  V29.B16, V21.B16
 	WORD  $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
-	VMOV  V29.B16, V22.B16
+	VMOV  V16.B16, V22.B16
 	WORD  $0x4e73cf76 // fmla v22.2d, v27.2d, v19.2d
-	WORD  $0x4e74cf9d // fmla v29.2d, v28.2d, v20.2d
-	VMOV  V14.B16, V27.B16
-	WORD  $0x4e71cfdb // fmla v27.2d, v30.2d, v17.2d
-	VMOV  V14.B16, V28.B16
-	WORD  $0x4e72cebc // fmla v28.2d, v21.2d, v18.2d
-	VMOV  V14.B16, V21.B16
+	VMOV  V16.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V13.B16, V28.B16
+	WORD  $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
+	VMOV  V13.B16, V29.B16
+	WORD  $0x4e72cebd // fmla v29.2d, v21.2d, v18.2d
+	VMOV  V13.B16, V21.B16
 	WORD  $0x4e73ced5 // fmla v21.2d, v22.2d, v19.2d
-	VMOV  V14.B16, V22.B16
-	WORD  $0x4e74cfb6 // fmla v22.2d, v29.2d, v20.2d
-	VMOV  V11.B16, V29.B16
-	WORD  $0x4e71cf7d // fmla v29.2d, v27.2d, v17.2d
-	VMOV  V11.B16, V27.B16
+	VMOV  V13.B16, V22.B16
+	WORD  $0x4e74cf76 // fmla v22.2d, v27.2d, v20.2d
+	VMOV  V10.B16, V27.B16
+	WORD  $0x4e71cf9b // fmla v27.2d, v28.2d, v17.2d
+	VMOV  V10.B16, V28.B16
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e73cebd // fmla v29.2d, v21.2d, v19.2d
+	VMOV  V10.B16, V21.B16
+	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
+	VMOV  V9.B16, V22.B16
+	WORD  $0x4e71cf76 // fmla v22.2d, v27.2d, v17.2d
+	VMOV  V9.B16, V27.B16
 	WORD  $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
+	VMOV  V9.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V9.B16, V29.B16
+	WORD  $0x4e74cebd // fmla v29.2d, v21.2d, v20.2d
+	VMOV  V8.B16, V21.B16
+	WORD  $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
+	VMOV  V8.B16, V22.B16
+	WORD  $0x4e72cf76 // fmla v22.2d, v27.2d, v18.2d
+	VMOV  V8.B16, V27.B16
+	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	VMOV  V8.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	VMOV  V7.B16, V29.B16
+	WORD  $0x4e71cebd // fmla v29.2d, v21.2d, v17.2d
+	VMOV  V7.B16, V21.B16
+	WORD  $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
+	VMOV  V7.B16, V22.B16
+	WORD  $0x4e73cf76 // fmla v22.2d, v27.2d, v19.2d
+	VMOV  V7.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e72cebd // fmla v29.2d, v21.2d, v18.2d
+	VMOV  V6.B16, V21.B16
+	WORD  $0x4e73ced5 // fmla v21.2d, v22.2d, v19.2d
+	VMOV  V6.B16, V22.B16
+	WORD  $0x4e74cf76 // fmla v22.2d, v27.2d, v20.2d
+	VMOV  V11.B16, V27.B16
+	WORD  $0x4e71cf9b // fmla v27.2d, v28.2d, v17.2d
 	VMOV  V11.B16, V28.B16
-	WORD  $0x4e73cebc // fmla v28.2d, v21.2d, v19.2d
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V11.B16, V29.B16
+	WORD  $0x4e73cebd // fmla v29.2d, v21.2d, v19.2d
 	VMOV  V11.B16, V21.B16
 	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
-	VMOV  V10.B16, V22.B16
-	WORD  $0x4e71cfb6 // fmla v22.2d, v29.2d, v17.2d
-	VMOV  V10.B16, V29.B16
-	WORD  $0x4e72cf7d // fmla v29.2d, v27.2d, v18.2d
-	VMOV  V10.B16, V27.B16
-	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
-	VMOV  V10.B16, V28.B16
-	WORD  $0x4e74cebc // fmla v28.2d, v21.2d, v20.2d
-	VMOV  V9.B16, V21.B16
-	WORD  $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	VMOV  V9.B16, V22.B16
-	WORD  $0x4e72cfb6 // fmla v22.2d, v29.2d, v18.2d
-	VMOV  V9.B16, V29.B16
-	WORD  $0x4e73cf7d // fmla v29.2d, v27.2d, v19.2d
-	VMOV  V9.B16, V27.B16
-	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	VMOV  V8.B16, V28.B16
-	WORD  $0x4e71cebc // fmla v28.2d, v21.2d, v17.2d
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
-	VMOV  V8.B16, V22.B16
-	WORD  $0x4e73cfb6 // fmla v22.2d, v29.2d, v19.2d
-	VMOV  V8.B16, V29.B16
-	WORD  $0x4e74cf7d // fmla v29.2d, v27.2d, v20.2d
-	VMOV  V7.B16, V27.B16
-	WORD  $0x4e71cf9b // fmla v27.2d, v28.2d, v17.2d
-	VMOV  V7.B16, V28.B16
-	WORD  $0x4e72cebc // fmla v28.2d, v21.2d, v18.2d
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e73ced5 // fmla v21.2d, v22.2d, v19.2d
-	VMOV  V7.B16, V22.B16
-	WORD  $0x4e74cfb6 // fmla v22.2d, v29.2d, v20.2d
-	VMOV  V12.B16, V29.B16
-	WORD  $0x4e71cf7d // fmla v29.2d, v27.2d, v17.2d
+	VMOV  V12.B16, V22.B16
+	WORD  $0x4e71cf76 // fmla v22.2d, v27.2d, v17.2d
 	VMOV  V12.B16, V27.B16
 	WORD  $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
 	VMOV  V12.B16, V28.B16
-	WORD  $0x4e73cebc // fmla v28.2d, v21.2d, v19.2d
-	VMOV  V12.B16, V21.B16
-	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
-	VMOV  V13.B16, V22.B16
-	WORD  $0x4e71cfb6 // fmla v22.2d, v29.2d, v17.2d
-	VMOV  V13.B16, V29.B16
-	WORD  $0x4e72cf7d // fmla v29.2d, v27.2d, v18.2d
-	VMOV  V13.B16, V27.B16
-	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
-	VMOV  V13.B16, V28.B16
-	WORD  $0x4e74cebc // fmla v28.2d, v21.2d, v20.2d
-	VMOV  V5.B16, V21.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V12.B16, V29.B16
+	WORD  $0x4e74cebd // fmla v29.2d, v21.2d, v20.2d
+	VMOV  V4.B16, V21.B16
 	WORD  $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	VMOV  V5.B16, V22.B16
-	WORD  $0x4e72cfb6 // fmla v22.2d, v29.2d, v18.2d
-	VMOV  V5.B16, V29.B16
-	WORD  $0x4e73cf7d // fmla v29.2d, v27.2d, v19.2d
-	VMOV  V5.B16, V27.B16
-	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	VMOV  V0.B16, V28.B16
-	WORD  $0x4e71cebc // fmla v28.2d, v21.2d, v17.2d
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e72cf76 // fmla v22.2d, v27.2d, v18.2d
+	VMOV  V4.B16, V27.B16
+	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	VMOV  V4.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	VMOV  V0.B16, V29.B16
+	WORD  $0x4e71cebd // fmla v29.2d, v21.2d, v17.2d
 	VMOV  V0.B16, V21.B16
 	WORD  $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
 	VMOV  V0.B16, V22.B16
-	WORD  $0x4e73cfb6 // fmla v22.2d, v29.2d, v19.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e74cf7d // fmla v29.2d, v27.2d, v20.2d
+	WORD  $0x4e73cf76 // fmla v22.2d, v27.2d, v19.2d
 	VMOV  V0.B16, V27.B16
-	WORD  $0x4e71cf9b // fmla v27.2d, v28.2d, v17.2d
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V0.B16, V28.B16
+	WORD  $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
 	VMOV  V0.B16, V17.B16
 	WORD  $0x4e72ceb1 // fmla v17.2d, v21.2d, v18.2d
 	VMOV  V0.B16, V18.B16
 	WORD  $0x4e73ced2 // fmla v18.2d, v22.2d, v19.2d
 	VMOV  V0.B16, V19.B16
-	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
+	WORD  $0x4e74cf73 // fmla v19.2d, v27.2d, v20.2d
 	WORD  $0x4f7456f4 // shl v20.2d, v23.2d, #52
 	WORD  $0x4f745715 // shl v21.2d, v24.2d, #52
 	WORD  $0x4f745736 // shl v22.2d, v25.2d, #52
 	WORD  $0x4f745757 // shl v23.2d, v26.2d, #52
-	WORD  $0x6e74df74 // fmul v20.2d, v27.2d, v20.2d
+	WORD  $0x6e74df94 // fmul v20.2d, v28.2d, v20.2d
 	WORD  $0x6e75de31 // fmul v17.2d, v17.2d, v21.2d
 	WORD  $0x6e76de52 // fmul v18.2d, v18.2d, v22.2d
 	WORD  $0x6e77de73 // fmul v19.2d, v19.2d, v23.2d
-	FMOVQ F20, 0(R9)
-	FMOVQ F17, 16(R9)
-	FMOVQ F18, 32(R9)
-	FMOVQ F19, 48(R9)
-	ADD   $512, R8, R8
-	MOVD  stride+152(FP), R9
-	ADD   R9<<3, R6, R6
-	MOVD  stride+152(FP), R9
-	ADD   R9<<3, R5, R5
-	ADD   $1, R7, R7
-	MOVD  classes+144(FP), R9
+	FMOVQ F20, 0(R10)
+	FMOVQ F17, 16(R10)
+	FMOVQ F18, 32(R10)
+	FMOVQ F19, 48(R10)
+	ADD   $512, R7, R7
+	ADD   R8<<3, R6, R6
+	ADD   R8<<3, R5, R5
 	CMP   R9, R7
-	BLT   loop7
-	VMOV  V4.B16, V17.B16
-	VMOV  V4.B16, V18.B16
-	VMOV  V4.B16, V19.B16
-	VMOV  V4.B16, V20.B16
-	VMOV  V4.B16, V21.B16
-	VMOV  V4.B16, V22.B16
-	VMOV  V4.B16, V23.B16
-	VMOV  V4.B16, V24.B16
+	BLO   loop7
+	VMOV  V3.B16, V17.B16
+	VMOV  V3.B16, V18.B16
+	VMOV  V3.B16, V19.B16
+	VMOV  V3.B16, V20.B16
+	VMOV  V3.B16, V21.B16
+	VMOV  V3.B16, V22.B16
+	VMOV  V3.B16, V23.B16
+	VMOV  V3.B16, V24.B16
 	MOVD  work_base+120(FP), R5
 	MOVD  classes+144(FP), R6
 	MOVD  $0, R7
@@ -2191,14 +2250,14 @@ loop7:
 	BGE   done8
 
 loop9:
-	VMOV  V4.B16, V25.B16
-	VMOV  V4.B16, V26.B16
-	VMOV  V4.B16, V27.B16
-	VMOV  V4.B16, V28.B16
+	VMOV  V3.B16, V25.B16
+	VMOV  V3.B16, V26.B16
+	VMOV  V3.B16, V27.B16
+	VMOV  V3.B16, V28.B16
 	MOVD  classes+144(FP), R8
 	SUB   R7, R8, R8
-	MOVD  $8, R9
-	CMP   $8, R8
+	MOVD  $16, R9
+	CMP   $16, R8
 	CSEL  LT, R8, R9, R8
 
 loop10:
@@ -2235,7 +2294,7 @@ loop10:
 	WORD  $0x4ef7d737 // fsub v23.2d, v25.2d, v23.2d
 	WORD  $0x4ef8d6f8 // fsub v24.2d, v23.2d, v24.2d
 	VMOV  V25.B16, V23.B16
-	ADD   $8, R7, R7
+	ADD   $16, R7, R7
 	CMP   R6, R7
 	BLT   loop9
 
@@ -2260,7 +2319,7 @@ done8:
 	FMOVQ (R6), F24
 	WORD  $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
 	WORD  $0x4ee0d694 // fsub v20.2d, v20.2d, v0.2d
-	WORD  $0x6e63ded8 // fmul v24.2d, v22.2d, v3.2d
+	WORD  $0x6e62ded8 // fmul v24.2d, v22.2d, v2.2d
 	MOVD  $table_f266388db0<>(SB), R6
 	FMOVQ (R6), F25
 	WORD  $0x4e79d699 // fadd v25.2d, v20.2d, v25.2d
@@ -2299,8 +2358,8 @@ done8:
 	WORD  $0x4efccf5b // fmls v27.2d, v26.2d, v28.2d
 	WORD  $0x4efbcf38 // fmls v24.2d, v25.2d, v27.2d
 	WORD  $0x4e74d714 // fadd v20.2d, v24.2d, v20.2d
-	WORD  $0x4e62ced4 // fmla v20.2d, v22.2d, v2.2d
-	WORD  $0x4e64ce34 // fmla v20.2d, v17.2d, v4.2d
+	WORD  $0x4e61ced4 // fmla v20.2d, v22.2d, v1.2d
+	WORD  $0x4e63ce34 // fmla v20.2d, v17.2d, v3.2d
 	WORD  $0x4e72d692 // fadd v18.2d, v20.2d, v18.2d
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R6
@@ -2311,8 +2370,8 @@ done8:
 	CMP   $0, R6
 	BEQ   done11
 	MOVD  weights_base+96(FP), R6
-	WORD  $0x4ee43698 // cmgt v24.2d, v20.2d, v4.2d
-	WORD  $0x6e641e98 // bsl v24.16b, v20.16b, v4.16b
+	WORD  $0x4ee33698 // cmgt v24.2d, v20.2d, v3.2d
+	WORD  $0x6e631e98 // bsl v24.16b, v20.16b, v3.16b
 	VMOV  V24.D[0], R7
 	ADD   R7<<3, R6, R7
 	FMOVD 0(R7), F22
@@ -2321,7 +2380,8 @@ done8:
 	VLD1  (R6), V22.D[1]
 
 done11:
-	WORD  $0x4ee13694 // cmgt v20.2d, v20.2d, v1.2d
+	VMOVI $255, V24.B16
+	WORD  $0x4ef83694 // cmgt v20.2d, v20.2d, v24.2d
 	MOVD  terms_base+0(FP), R6
 	WORD  $0x6e76de52 // fmul v18.2d, v18.2d, v22.2d
 	WORD  $0x4e341e52 // and v18.16b, v18.16b, v20.16b
@@ -2333,7 +2393,11 @@ done11:
 	WORD  $0x6e71fe51 // fdiv v17.2d, v18.2d, v17.2d
 	ADD   R3<<3, R0, R5
 	FMOVQ F17, 1024(R5)
-	FMOVQ F18, 1536(R5)
+	MOVD  $table_8a5f16f43d<>(SB), R6
+	FMOVQ (R6), F17
+	WORD  $0x6e311e51 // eor v17.16b, v18.16b, v17.16b
+	FMOVQ F17, 1536(R5)
+	FMOVQ F20, 2048(R5)
 	ADD   $2, R3, R6
 	ADD   R6, R1, R6
 	FMOVQ 528(R5), F17
@@ -2354,7 +2418,7 @@ done11:
 	FMOVQ (R5), F22
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
 	WORD  $0x4ee0d652 // fsub v18.2d, v18.2d, v0.2d
-	WORD  $0x6e63de96 // fmul v22.2d, v20.2d, v3.2d
+	WORD  $0x6e62de96 // fmul v22.2d, v20.2d, v2.2d
 	MOVD  $table_f266388db0<>(SB), R5
 	FMOVQ (R5), F24
 	WORD  $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
@@ -2393,8 +2457,8 @@ done11:
 	WORD  $0x4efbcf3a // fmls v26.2d, v25.2d, v27.2d
 	WORD  $0x4efacf16 // fmls v22.2d, v24.2d, v26.2d
 	WORD  $0x4e72d6d2 // fadd v18.2d, v22.2d, v18.2d
-	WORD  $0x4e62ce92 // fmla v18.2d, v20.2d, v2.2d
-	WORD  $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
+	WORD  $0x4e61ce92 // fmla v18.2d, v20.2d, v1.2d
+	WORD  $0x4e63ce72 // fmla v18.2d, v19.2d, v3.2d
 	WORD  $0x4e71d651 // fadd v17.2d, v18.2d, v17.2d
 	MOVD  labels_base+72(FP), R5
 	ADD   R6<<2, R5, R5
@@ -2405,8 +2469,8 @@ done11:
 	CMP   $0, R5
 	BEQ   done12
 	MOVD  weights_base+96(FP), R5
-	WORD  $0x4ee43656 // cmgt v22.2d, v18.2d, v4.2d
-	WORD  $0x6e641e56 // bsl v22.16b, v18.16b, v4.16b
+	WORD  $0x4ee33656 // cmgt v22.2d, v18.2d, v3.2d
+	WORD  $0x6e631e56 // bsl v22.16b, v18.16b, v3.16b
 	VMOV  V22.D[0], R7
 	ADD   R7<<3, R5, R7
 	FMOVD 0(R7), F20
@@ -2415,7 +2479,8 @@ done11:
 	VLD1  (R5), V20.D[1]
 
 done12:
-	WORD  $0x4ee13652 // cmgt v18.2d, v18.2d, v1.2d
+	VMOVI $255, V22.B16
+	WORD  $0x4ef63652 // cmgt v18.2d, v18.2d, v22.2d
 	MOVD  terms_base+0(FP), R5
 	WORD  $0x6e74de31 // fmul v17.2d, v17.2d, v20.2d
 	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
@@ -2424,10 +2489,14 @@ done12:
 	MOVD  scale+160(FP), R5
 	VDUP  R5, V17.D2
 	WORD  $0x6e71de91 // fmul v17.2d, v20.2d, v17.2d
-	WORD  $0x6e73fe32 // fdiv v18.2d, v17.2d, v19.2d
+	WORD  $0x6e73fe33 // fdiv v19.2d, v17.2d, v19.2d
 	ADD   R3<<3, R0, R5
-	FMOVQ F18, 1040(R5)
+	FMOVQ F19, 1040(R5)
+	MOVD  $table_8a5f16f43d<>(SB), R6
+	FMOVQ (R6), F19
+	WORD  $0x6e331e31 // eor v17.16b, v17.16b, v19.16b
 	FMOVQ F17, 1552(R5)
+	FMOVQ F18, 2064(R5)
 	ADD   $4, R3, R6
 	ADD   R6, R1, R6
 	FMOVQ 544(R5), F17
@@ -2448,7 +2517,7 @@ done12:
 	FMOVQ (R5), F20
 	WORD  $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
 	WORD  $0x4ee0d652 // fsub v18.2d, v18.2d, v0.2d
-	WORD  $0x6e63de74 // fmul v20.2d, v19.2d, v3.2d
+	WORD  $0x6e62de74 // fmul v20.2d, v19.2d, v2.2d
 	MOVD  $table_f266388db0<>(SB), R5
 	FMOVQ (R5), F22
 	WORD  $0x4e76d656 // fadd v22.2d, v18.2d, v22.2d
@@ -2487,8 +2556,8 @@ done12:
 	WORD  $0x4efacf19 // fmls v25.2d, v24.2d, v26.2d
 	WORD  $0x4ef9ced4 // fmls v20.2d, v22.2d, v25.2d
 	WORD  $0x4e72d692 // fadd v18.2d, v20.2d, v18.2d
-	WORD  $0x4e62ce72 // fmla v18.2d, v19.2d, v2.2d
-	WORD  $0x4e64ceb2 // fmla v18.2d, v21.2d, v4.2d
+	WORD  $0x4e61ce72 // fmla v18.2d, v19.2d, v1.2d
+	WORD  $0x4e63ceb2 // fmla v18.2d, v21.2d, v3.2d
 	WORD  $0x4e71d651 // fadd v17.2d, v18.2d, v17.2d
 	MOVD  labels_base+72(FP), R5
 	ADD   R6<<2, R5, R5
@@ -2499,8 +2568,8 @@ done12:
 	CMP   $0, R5
 	BEQ   done13
 	MOVD  weights_base+96(FP), R5
-	WORD  $0x4ee43654 // cmgt v20.2d, v18.2d, v4.2d
-	WORD  $0x6e641e54 // bsl v20.16b, v18.16b, v4.16b
+	WORD  $0x4ee33654 // cmgt v20.2d, v18.2d, v3.2d
+	WORD  $0x6e631e54 // bsl v20.16b, v18.16b, v3.16b
 	VMOV  V20.D[0], R7
 	ADD   R7<<3, R5, R7
 	FMOVD 0(R7), F19
@@ -2509,7 +2578,8 @@ done12:
 	VLD1  (R5), V19.D[1]
 
 done13:
-	WORD  $0x4ee13652 // cmgt v18.2d, v18.2d, v1.2d
+	VMOVI $255, V20.B16
+	WORD  $0x4ef43652 // cmgt v18.2d, v18.2d, v20.2d
 	MOVD  terms_base+0(FP), R5
 	WORD  $0x6e73de31 // fmul v17.2d, v17.2d, v19.2d
 	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
@@ -2518,10 +2588,14 @@ done13:
 	MOVD  scale+160(FP), R5
 	VDUP  R5, V17.D2
 	WORD  $0x6e71de71 // fmul v17.2d, v19.2d, v17.2d
-	WORD  $0x6e75fe32 // fdiv v18.2d, v17.2d, v21.2d
+	WORD  $0x6e75fe33 // fdiv v19.2d, v17.2d, v21.2d
 	ADD   R3<<3, R0, R5
-	FMOVQ F18, 1056(R5)
+	FMOVQ F19, 1056(R5)
+	MOVD  $table_8a5f16f43d<>(SB), R6
+	FMOVQ (R6), F19
+	WORD  $0x6e331e31 // eor v17.16b, v17.16b, v19.16b
 	FMOVQ F17, 1568(R5)
+	FMOVQ F18, 2080(R5)
 	ADD   $6, R3, R6
 	ADD   R6, R1, R6
 	FMOVQ 560(R5), F17
@@ -2542,7 +2616,7 @@ done13:
 	FMOVQ (R5), F20
 	WORD  $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
 	WORD  $0x4ee0d652 // fsub v18.2d, v18.2d, v0.2d
-	WORD  $0x6e63de74 // fmul v20.2d, v19.2d, v3.2d
+	WORD  $0x6e62de74 // fmul v20.2d, v19.2d, v2.2d
 	MOVD  $table_f266388db0<>(SB), R5
 	FMOVQ (R5), F21
 	WORD  $0x4e75d655 // fadd v21.2d, v18.2d, v21.2d
@@ -2581,8 +2655,8 @@ done13:
 	WORD  $0x4ef9ced8 // fmls v24.2d, v22.2d, v25.2d
 	WORD  $0x4ef8ceb4 // fmls v20.2d, v21.2d, v24.2d
 	WORD  $0x4e72d692 // fadd v18.2d, v20.2d, v18.2d
-	WORD  $0x4e62ce72 // fmla v18.2d, v19.2d, v2.2d
-	WORD  $0x4e64cef2 // fmla v18.2d, v23.2d, v4.2d
+	WORD  $0x4e61ce72 // fmla v18.2d, v19.2d, v1.2d
+	WORD  $0x4e63cef2 // fmla v18.2d, v23.2d, v3.2d
 	WORD  $0x4e71d651 // fadd v17.2d, v18.2d, v17.2d
 	MOVD  labels_base+72(FP), R5
 	ADD   R6<<2, R5, R5
@@ -2593,8 +2667,8 @@ done13:
 	CMP   $0, R5
 	BEQ   done14
 	MOVD  weights_base+96(FP), R5
-	WORD  $0x4ee43654 // cmgt v20.2d, v18.2d, v4.2d
-	WORD  $0x6e641e54 // bsl v20.16b, v18.16b, v4.16b
+	WORD  $0x4ee33654 // cmgt v20.2d, v18.2d, v3.2d
+	WORD  $0x6e631e54 // bsl v20.16b, v18.16b, v3.16b
 	VMOV  V20.D[0], R7
 	ADD   R7<<3, R5, R7
 	FMOVD 0(R7), F19
@@ -2603,7 +2677,8 @@ done13:
 	VLD1  (R5), V19.D[1]
 
 done14:
-	WORD  $0x4ee13652 // cmgt v18.2d, v18.2d, v1.2d
+	VMOVI $255, V20.B16
+	WORD  $0x4ef43652 // cmgt v18.2d, v18.2d, v20.2d
 	MOVD  terms_base+0(FP), R5
 	WORD  $0x6e73de31 // fmul v17.2d, v17.2d, v19.2d
 	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
@@ -2612,10 +2687,14 @@ done14:
 	MOVD  scale+160(FP), R5
 	VDUP  R5, V17.D2
 	WORD  $0x6e71de71 // fmul v17.2d, v19.2d, v17.2d
-	WORD  $0x6e77fe32 // fdiv v18.2d, v17.2d, v23.2d
+	WORD  $0x6e77fe33 // fdiv v19.2d, v17.2d, v23.2d
 	ADD   R3<<3, R0, R5
-	FMOVQ F18, 1072(R5)
+	FMOVQ F19, 1072(R5)
+	MOVD  $table_8a5f16f43d<>(SB), R6
+	FMOVQ (R6), F19
+	WORD  $0x6e331e31 // eor v17.16b, v17.16b, v19.16b
 	FMOVQ F17, 1584(R5)
+	FMOVQ F18, 2096(R5)
 	ADD   $8, R3, R3
 	CMP   R4, R3
 	BLE   loop4
@@ -2629,8 +2708,8 @@ loop16:
 	MOVD  $table_735c9c1d84<>(SB), R5
 	FMOVQ (R5), F17
 	VMOV  V17.B16, V18.B16
-	VMOV  V4.B16, V19.B16
-	VMOV  V4.B16, V20.B16
+	VMOV  V3.B16, V19.B16
+	VMOV  V3.B16, V20.B16
 	ADD   R3, R1, R5
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R5
@@ -2642,37 +2721,37 @@ loop16:
 	ADD   R5<<2, R6, R5
 	FMOVD 0(R5), F22
 	WORD  $0x0f20a6d6 // sxtl v22.2d, v22.2s
-	VMOV  V4.B16, V23.B16
+	VMOV  V3.B16, V23.B16
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<3, R5, R5
-	MOVD  $0, R6
-	MOVD  work_base+120(FP), R7
+	MOVD  work_base+120(FP), R6
+	MOVD  stride+152(FP), R7
+	MOVD  classes+144(FP), R8
+	LSL   $6, R8, R8
+	ADD   R8<<3, R6, R8
 
 loop17:
 	WORD  $0x6ef78eb8 // cmeq v24.2d, v21.2d, v23.2d
-	ADD   R3<<3, R5, R8
-	FMOVQ 0(R8), F25
-	ADD   R3<<3, R7, R9
-	FMOVQ F25, 0(R9)
+	ADD   R3<<3, R5, R9
+	FMOVQ 0(R9), F25
+	ADD   R3<<3, R6, R10
+	FMOVQ F25, 0(R10)
 	WORD  $0x4e79f631 // fmax v17.2d, v17.2d, v25.2d
 	WORD  $0x6e731f38 // bsl v24.16b, v25.16b, v19.16b
 	VMOV  V24.B16, V19.B16
 	WORD  $0x6ef78ed8 // cmeq v24.2d, v22.2d, v23.2d
-	FMOVQ 16(R8), F25
-	FMOVQ F25, 16(R9)
+	FMOVQ 16(R9), F25
+	FMOVQ F25, 16(R10)
 	WORD  $0x4e79f652 // fmax v18.2d, v18.2d, v25.2d
 	WORD  $0x6e741f38 // bsl v24.16b, v25.16b, v20.16b
 	VMOV  V24.B16, V20.B16
-	MOVD  $table_814dd7b978<>(SB), R8
-	FMOVQ (R8), F24
+	MOVD  $table_814dd7b978<>(SB), R9
+	FMOVQ (R9), F24
 	WORD  $0x4ef886f7 // add v23.2d, v23.2d, v24.2d
-	ADD   $512, R7, R7
-	MOVD  stride+152(FP), R8
-	ADD   R8<<3, R5, R5
-	ADD   $1, R6, R6
-	MOVD  classes+144(FP), R8
+	ADD   $512, R6, R6
+	ADD   R7<<3, R5, R5
 	CMP   R8, R6
-	BLT   loop17
+	BLO   loop17
 	ADD   R3<<3, R0, R5
 	FMOVQ F17, 0(R5)
 	WORD  $0x4ef3d631 // fsub v17.2d, v17.2d, v19.2d
@@ -2691,111 +2770,109 @@ loop17:
 	ADD   R1<<3, R6, R6
 
 done18:
-	MOVD  $0, R7
-	MOVD  work_base+120(FP), R8
+	MOVD  work_base+120(FP), R7
+	MOVD  stride+152(FP), R8
+	MOVD  classes+144(FP), R9
+	LSL   $6, R9, R9
+	ADD   R9<<3, R7, R9
 
 loop19:
-	ADD   R3<<3, R5, R9
-	ADD   $512, R9, R9
-	PRFM  (R9), PLDL1KEEP
-	ADD   R3<<3, R6, R9
-	PRFM  (R9), PLDL1KEEP
-	ADD   R3<<3, R8, R9
-	FMOVQ 0(R9), F17
-	FMOVQ 16(R9), F18
-	ADD   R3<<3, R0, R10
-	FMOVQ 0(R10), F19
-	FMOVQ 16(R10), F20
+	ADD   R3<<3, R5, R10
+	ADD   $512, R10, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<3, R6, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<3, R7, R10
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	ADD   R3<<3, R0, R11
+	FMOVQ 0(R11), F19
+	FMOVQ 16(R11), F20
 	WORD  $0x4ef3d631 // fsub v17.2d, v17.2d, v19.2d
 	WORD  $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
-	WORD  $0x4e71f5f1 // fmax v17.2d, v15.2d, v17.2d
-	WORD  $0x4e72f5f2 // fmax v18.2d, v15.2d, v18.2d
-	MOVD  $table_82be11deef<>(SB), R10
-	FMOVQ (R10), F19
-	MOVD  $table_32add2f61b<>(SB), R10
-	FMOVQ (R10), F20
+	WORD  $0x4e71f5d1 // fmax v17.2d, v14.2d, v17.2d
+	WORD  $0x4e72f5d2 // fmax v18.2d, v14.2d, v18.2d
+	MOVD  $table_82be11deef<>(SB), R11
+	FMOVQ (R11), F19
+	MOVD  $table_32add2f61b<>(SB), R11
+	FMOVQ (R11), F20
 	VMOV  V19.B16, V21.B16
 	WORD  $0x4e74ce35 // fmla v21.2d, v17.2d, v20.2d
 	VMOV  V19.B16, V22.B16
 	WORD  $0x4e74ce56 // fmla v22.2d, v18.2d, v20.2d
 	WORD  $0x4ef3d6b4 // fsub v20.2d, v21.2d, v19.2d
 	WORD  $0x4ef3d6d3 // fsub v19.2d, v22.2d, v19.2d
+	WORD  $0x4ee1ce91 // fmls v17.2d, v20.2d, v1.2d
+	WORD  $0x4ee1ce72 // fmls v18.2d, v19.2d, v1.2d
 	WORD  $0x4ee2ce91 // fmls v17.2d, v20.2d, v2.2d
 	WORD  $0x4ee2ce72 // fmls v18.2d, v19.2d, v2.2d
-	WORD  $0x4ee3ce91 // fmls v17.2d, v20.2d, v3.2d
-	WORD  $0x4ee3ce72 // fmls v18.2d, v19.2d, v3.2d
+	VMOV  V15.B16, V19.B16
+	WORD  $0x4e71ccb3 // fmla v19.2d, v5.2d, v17.2d
+	VMOV  V15.B16, V20.B16
+	WORD  $0x4e72ccb4 // fmla v20.2d, v5.2d, v18.2d
+	VMOV  V16.B16, V23.B16
+	WORD  $0x4e71ce77 // fmla v23.2d, v19.2d, v17.2d
 	VMOV  V16.B16, V19.B16
-	WORD  $0x4e71ccd3 // fmla v19.2d, v6.2d, v17.2d
-	VMOV  V16.B16, V20.B16
-	WORD  $0x4e72ccd4 // fmla v20.2d, v6.2d, v18.2d
-	MOVD  $table_c2035e79d2<>(SB), R10
-	FMOVQ (R10), F23
-	VMOV  V23.B16, V24.B16
-	WORD  $0x4e71ce78 // fmla v24.2d, v19.2d, v17.2d
-	WORD  $0x4e72ce97 // fmla v23.2d, v20.2d, v18.2d
-	VMOV  V14.B16, V19.B16
-	WORD  $0x4e71cf13 // fmla v19.2d, v24.2d, v17.2d
-	VMOV  V14.B16, V20.B16
-	WORD  $0x4e72cef4 // fmla v20.2d, v23.2d, v18.2d
-	VMOV  V11.B16, V23.B16
-	WORD  $0x4e71ce77 // fmla v23.2d, v19.2d, v17.2d
-	VMOV  V11.B16, V19.B16
 	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	VMOV  V10.B16, V20.B16
+	VMOV  V13.B16, V20.B16
 	WORD  $0x4e71cef4 // fmla v20.2d, v23.2d, v17.2d
-	VMOV  V10.B16, V23.B16
+	VMOV  V13.B16, V23.B16
 	WORD  $0x4e72ce77 // fmla v23.2d, v19.2d, v18.2d
-	VMOV  V9.B16, V19.B16
+	VMOV  V10.B16, V19.B16
 	WORD  $0x4e71ce93 // fmla v19.2d, v20.2d, v17.2d
-	VMOV  V9.B16, V20.B16
+	VMOV  V10.B16, V20.B16
 	WORD  $0x4e72cef4 // fmla v20.2d, v23.2d, v18.2d
-	VMOV  V8.B16, V23.B16
+	VMOV  V9.B16, V23.B16
 	WORD  $0x4e71ce77 // fmla v23.2d, v19.2d, v17.2d
-	VMOV  V8.B16, V19.B16
+	VMOV  V9.B16, V19.B16
 	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	VMOV  V7.B16, V20.B16
+	VMOV  V8.B16, V20.B16
 	WORD  $0x4e71cef4 // fmla v20.2d, v23.2d, v17.2d
-	VMOV  V7.B16, V23.B16
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e72ce77 // fmla v23.2d, v19.2d, v18.2d
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e71ce93 // fmla v19.2d, v20.2d, v17.2d
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e72cef4 // fmla v20.2d, v23.2d, v18.2d
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e71ce77 // fmla v23.2d, v19.2d, v17.2d
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	VMOV  V11.B16, V20.B16
+	WORD  $0x4e71cef4 // fmla v20.2d, v23.2d, v17.2d
+	VMOV  V11.B16, V23.B16
 	WORD  $0x4e72ce77 // fmla v23.2d, v19.2d, v18.2d
 	VMOV  V12.B16, V19.B16
 	WORD  $0x4e71ce93 // fmla v19.2d, v20.2d, v17.2d
 	VMOV  V12.B16, V20.B16
 	WORD  $0x4e72cef4 // fmla v20.2d, v23.2d, v18.2d
-	VMOV  V13.B16, V23.B16
+	VMOV  V4.B16, V23.B16
 	WORD  $0x4e71ce77 // fmla v23.2d, v19.2d, v17.2d
-	VMOV  V13.B16, V19.B16
+	VMOV  V4.B16, V19.B16
 	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	VMOV  V5.B16, V20.B16
+	VMOV  V0.B16, V20.B16
 	WORD  $0x4e71cef4 // fmla v20.2d, v23.2d, v17.2d
-	VMOV  V5.B16, V23.B16
+	VMOV  V0.B16, V23.B16
 	WORD  $0x4e72ce77 // fmla v23.2d, v19.2d, v18.2d
 	VMOV  V0.B16, V19.B16
 	WORD  $0x4e71ce93 // fmla v19.2d, v20.2d, v17.2d
-	VMOV  V0.B16, V20.B16
-	WORD  $0x4e72cef4 // fmla v20.2d, v23.2d, v18.2d
-	VMOV  V0.B16, V23.B16
-	WORD  $0x4e71ce77 // fmla v23.2d, v19.2d, v17.2d
 	VMOV  V0.B16, V17.B16
-	WORD  $0x4e72ce91 // fmla v17.2d, v20.2d, v18.2d
+	WORD  $0x4e72cef1 // fmla v17.2d, v23.2d, v18.2d
 	WORD  $0x4f7456b2 // shl v18.2d, v21.2d, #52
-	WORD  $0x4f7456d3 // shl v19.2d, v22.2d, #52
-	WORD  $0x6e72def2 // fmul v18.2d, v23.2d, v18.2d
-	WORD  $0x6e73de31 // fmul v17.2d, v17.2d, v19.2d
-	FMOVQ F18, 0(R9)
-	FMOVQ F17, 16(R9)
-	ADD   $512, R8, R8
-	MOVD  stride+152(FP), R9
-	ADD   R9<<3, R6, R6
-	MOVD  stride+152(FP), R9
-	ADD   R9<<3, R5, R5
-	ADD   $1, R7, R7
-	MOVD  classes+144(FP), R9
+	WORD  $0x4f7456d4 // shl v20.2d, v22.2d, #52
+	WORD  $0x6e72de72 // fmul v18.2d, v19.2d, v18.2d
+	WORD  $0x6e74de31 // fmul v17.2d, v17.2d, v20.2d
+	FMOVQ F18, 0(R10)
+	FMOVQ F17, 16(R10)
+	ADD   $512, R7, R7
+	ADD   R8<<3, R6, R6
+	ADD   R8<<3, R5, R5
 	CMP   R9, R7
-	BLT   loop19
-	VMOV  V4.B16, V17.B16
-	VMOV  V4.B16, V18.B16
-	VMOV  V4.B16, V19.B16
-	VMOV  V4.B16, V20.B16
+	BLO   loop19
+	VMOV  V3.B16, V17.B16
+	VMOV  V3.B16, V18.B16
+	VMOV  V3.B16, V19.B16
+	VMOV  V3.B16, V20.B16
 	MOVD  work_base+120(FP), R5
 	MOVD  classes+144(FP), R6
 	MOVD  $0, R7
@@ -2803,12 +2880,12 @@ loop19:
 	BGE   done20
 
 loop21:
-	VMOV  V4.B16, V21.B16
-	VMOV  V4.B16, V22.B16
+	VMOV  V3.B16, V21.B16
+	VMOV  V3.B16, V22.B16
 	MOVD  classes+144(FP), R8
 	SUB   R7, R8, R8
-	MOVD  $8, R9
-	CMP   $8, R8
+	MOVD  $16, R9
+	CMP   $16, R8
 	CSEL  LT, R8, R9, R8
 
 loop22:
@@ -2831,7 +2908,7 @@ loop22:
 	WORD  $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
 	WORD  $0x4ef4d674 // fsub v20.2d, v19.2d, v20.2d
 	VMOV  V21.B16, V19.B16
-	ADD   $8, R7, R7
+	ADD   $16, R7, R7
 	CMP   R6, R7
 	BLT   loop21
 
@@ -2856,7 +2933,7 @@ done20:
 	FMOVQ (R6), F22
 	WORD  $0x4ef6d6b5 // fsub v21.2d, v21.2d, v22.2d
 	WORD  $0x4ee0d694 // fsub v20.2d, v20.2d, v0.2d
-	WORD  $0x6e63deb6 // fmul v22.2d, v21.2d, v3.2d
+	WORD  $0x6e62deb6 // fmul v22.2d, v21.2d, v2.2d
 	MOVD  $table_f266388db0<>(SB), R6
 	FMOVQ (R6), F23
 	WORD  $0x4e77d697 // fadd v23.2d, v20.2d, v23.2d
@@ -2895,8 +2972,8 @@ done20:
 	WORD  $0x4efacf19 // fmls v25.2d, v24.2d, v26.2d
 	WORD  $0x4ef9cef6 // fmls v22.2d, v23.2d, v25.2d
 	WORD  $0x4e74d6d4 // fadd v20.2d, v22.2d, v20.2d
-	WORD  $0x4e62ceb4 // fmla v20.2d, v21.2d, v2.2d
-	WORD  $0x4e64ce34 // fmla v20.2d, v17.2d, v4.2d
+	WORD  $0x4e61ceb4 // fmla v20.2d, v21.2d, v1.2d
+	WORD  $0x4e63ce34 // fmla v20.2d, v17.2d, v3.2d
 	WORD  $0x4e72d692 // fadd v18.2d, v20.2d, v18.2d
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R6
@@ -2907,8 +2984,8 @@ done20:
 	CMP   $0, R6
 	BEQ   done23
 	MOVD  weights_base+96(FP), R6
-	WORD  $0x4ee43696 // cmgt v22.2d, v20.2d, v4.2d
-	WORD  $0x6e641e96 // bsl v22.16b, v20.16b, v4.16b
+	WORD  $0x4ee33696 // cmgt v22.2d, v20.2d, v3.2d
+	WORD  $0x6e631e96 // bsl v22.16b, v20.16b, v3.16b
 	VMOV  V22.D[0], R7
 	ADD   R7<<3, R6, R7
 	FMOVD 0(R7), F21
@@ -2917,7 +2994,8 @@ done20:
 	VLD1  (R6), V21.D[1]
 
 done23:
-	WORD  $0x4ee13694 // cmgt v20.2d, v20.2d, v1.2d
+	VMOVI $255, V22.B16
+	WORD  $0x4ef63694 // cmgt v20.2d, v20.2d, v22.2d
 	MOVD  terms_base+0(FP), R6
 	WORD  $0x6e75de52 // fmul v18.2d, v18.2d, v21.2d
 	WORD  $0x4e341e52 // and v18.16b, v18.16b, v20.16b
@@ -2929,7 +3007,11 @@ done23:
 	WORD  $0x6e71fe51 // fdiv v17.2d, v18.2d, v17.2d
 	ADD   R3<<3, R0, R5
 	FMOVQ F17, 1024(R5)
-	FMOVQ F18, 1536(R5)
+	MOVD  $table_8a5f16f43d<>(SB), R6
+	FMOVQ (R6), F17
+	WORD  $0x6e311e51 // eor v17.16b, v18.16b, v17.16b
+	FMOVQ F17, 1536(R5)
+	FMOVQ F20, 2048(R5)
 	ADD   $2, R3, R6
 	ADD   R6, R1, R6
 	FMOVQ 528(R5), F17
@@ -2950,7 +3032,7 @@ done23:
 	FMOVQ (R5), F21
 	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
 	WORD  $0x4ee0d652 // fsub v18.2d, v18.2d, v0.2d
-	WORD  $0x6e63de95 // fmul v21.2d, v20.2d, v3.2d
+	WORD  $0x6e62de95 // fmul v21.2d, v20.2d, v2.2d
 	MOVD  $table_f266388db0<>(SB), R5
 	FMOVQ (R5), F22
 	WORD  $0x4e76d656 // fadd v22.2d, v18.2d, v22.2d
@@ -2989,8 +3071,8 @@ done23:
 	WORD  $0x4ef9cef8 // fmls v24.2d, v23.2d, v25.2d
 	WORD  $0x4ef8ced5 // fmls v21.2d, v22.2d, v24.2d
 	WORD  $0x4e72d6b2 // fadd v18.2d, v21.2d, v18.2d
-	WORD  $0x4e62ce92 // fmla v18.2d, v20.2d, v2.2d
-	WORD  $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
+	WORD  $0x4e61ce92 // fmla v18.2d, v20.2d, v1.2d
+	WORD  $0x4e63ce72 // fmla v18.2d, v19.2d, v3.2d
 	WORD  $0x4e71d651 // fadd v17.2d, v18.2d, v17.2d
 	MOVD  labels_base+72(FP), R5
 	ADD   R6<<2, R5, R5
@@ -3001,8 +3083,8 @@ done23:
 	CMP   $0, R5
 	BEQ   done24
 	MOVD  weights_base+96(FP), R5
-	WORD  $0x4ee43655 // cmgt v21.2d, v18.2d, v4.2d
-	WORD  $0x6e641e55 // bsl v21.16b, v18.16b, v4.16b
+	WORD  $0x4ee33655 // cmgt v21.2d, v18.2d, v3.2d
+	WORD  $0x6e631e55 // bsl v21.16b, v18.16b, v3.16b
 	VMOV  V21.D[0], R7
 	ADD   R7<<3, R5, R7
 	FMOVD 0(R7), F20
@@ -3011,7 +3093,8 @@ done23:
 	VLD1  (R5), V20.D[1]
 
 done24:
-	WORD  $0x4ee13652 // cmgt v18.2d, v18.2d, v1.2d
+	VMOVI $255, V21.B16
+	WORD  $0x4ef53652 // cmgt v18.2d, v18.2d, v21.2d
 	MOVD  terms_base+0(FP), R5
 	WORD  $0x6e74de31 // fmul v17.2d, v17.2d, v20.2d
 	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
@@ -3020,10 +3103,14 @@ done24:
 	MOVD  scale+160(FP), R5
 	VDUP  R5, V17.D2
 	WORD  $0x6e71de91 // fmul v17.2d, v20.2d, v17.2d
-	WORD  $0x6e73fe32 // fdiv v18.2d, v17.2d, v19.2d
+	WORD  $0x6e73fe33 // fdiv v19.2d, v17.2d, v19.2d
 	ADD   R3<<3, R0, R5
-	FMOVQ F18, 1040(R5)
+	FMOVQ F19, 1040(R5)
+	MOVD  $table_8a5f16f43d<>(SB), R6
+	FMOVQ (R6), F19
+	WORD  $0x6e331e31 // eor v17.16b, v17.16b, v19.16b
 	FMOVQ F17, 1552(R5)
+	FMOVQ F18, 2064(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop16
@@ -3036,37 +3123,37 @@ done15:
 loop26:
 	MOVD  $table_735c9c1d84<>(SB), R5
 	FMOVQ (R5), F17
-	VMOV  V4.B16, V18.B16
+	VMOV  V3.B16, V18.B16
 	ADD   R3, R1, R5
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R5
 	FMOVD 0(R5), F19
 	WORD  $0x0f20a673 // sxtl v19.2d, v19.2s
-	VMOV  V4.B16, V20.B16
+	VMOV  V3.B16, V20.B16
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<3, R5, R5
-	MOVD  $0, R6
-	MOVD  work_base+120(FP), R7
+	MOVD  work_base+120(FP), R6
+	MOVD  stride+152(FP), R7
+	MOVD  classes+144(FP), R8
+	LSL   $6, R8, R8
+	ADD   R8<<3, R6, R8
 
 loop27:
 	WORD  $0x6ef48e75 // cmeq v21.2d, v19.2d, v20.2d
-	ADD   R3<<3, R5, R8
-	FMOVQ 0(R8), F22
-	ADD   R3<<3, R7, R8
-	FMOVQ F22, 0(R8)
+	ADD   R3<<3, R5, R9
+	FMOVQ 0(R9), F22
+	ADD   R3<<3, R6, R9
+	FMOVQ F22, 0(R9)
 	WORD  $0x4e76f631 // fmax v17.2d, v17.2d, v22.2d
 	WORD  $0x6e721ed5 // bsl v21.16b, v22.16b, v18.16b
 	VMOV  V21.B16, V18.B16
-	MOVD  $table_814dd7b978<>(SB), R8
-	FMOVQ (R8), F21
+	MOVD  $table_814dd7b978<>(SB), R9
+	FMOVQ (R9), F21
 	WORD  $0x4ef58694 // add v20.2d, v20.2d, v21.2d
-	ADD   $512, R7, R7
-	MOVD  stride+152(FP), R8
-	ADD   R8<<3, R5, R5
-	ADD   $1, R6, R6
-	MOVD  classes+144(FP), R8
+	ADD   $512, R6, R6
+	ADD   R7<<3, R5, R5
 	CMP   R8, R6
-	BLT   loop27
+	BLO   loop27
 	ADD   R3<<3, R0, R5
 	FMOVQ F17, 0(R5)
 	WORD  $0x4ef2d631 // fsub v17.2d, v17.2d, v18.2d
@@ -3082,52 +3169,54 @@ loop27:
 	ADD   R1<<3, R6, R6
 
 done28:
-	MOVD  $0, R7
-	MOVD  work_base+120(FP), R8
+	MOVD  work_base+120(FP), R7
+	MOVD  stride+152(FP), R8
+	MOVD  classes+144(FP), R9
+	LSL   $6, R9, R9
+	ADD   R9<<3, R7, R9
 
 loop29:
-	ADD   R3<<3, R5, R9
-	ADD   $512, R9, R9
-	PRFM  (R9), PLDL1KEEP
-	ADD   R3<<3, R6, R9
-	PRFM  (R9), PLDL1KEEP
-	ADD   R3<<3, R8, R9
-	FMOVQ 0(R9), F17
-	ADD   R3<<3, R0, R10
-	FMOVQ 0(R10), F18
+	ADD   R3<<3, R5, R10
+	ADD   $512, R10, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<3, R6, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<3, R7, R10
+	FMOVQ 0(R10), F17
+	ADD   R3<<3, R0, R11
+	FMOVQ 0(R11), F18
 	WORD  $0x4ef2d631 // fsub v17.2d, v17.2d, v18.2d
-	WORD  $0x4e71f5f1 // fmax v17.2d, v15.2d, v17.2d
-	MOVD  $table_82be11deef<>(SB), R10
-	FMOVQ (R10), F18
-	MOVD  $table_32add2f61b<>(SB), R10
-	FMOVQ (R10), F19
+	WORD  $0x4e71f5d1 // fmax v17.2d, v14.2d, v17.2d
+	MOVD  $table_82be11deef<>(SB), R11
+	FMOVQ (R11), F18
+	MOVD  $table_32add2f61b<>(SB), R11
+	FMOVQ (R11), F19
 	VMOV  V18.B16, V20.B16
 	WORD  $0x4e73ce34 // fmla v20.2d, v17.2d, v19.2d
 	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ee1ce51 // fmls v17.2d, v18.2d, v1.2d
 	WORD  $0x4ee2ce51 // fmls v17.2d, v18.2d, v2.2d
-	WORD  $0x4ee3ce51 // fmls v17.2d, v18.2d, v3.2d
-	VMOV  V16.B16, V18.B16
-	WORD  $0x4e71ccd2 // fmla v18.2d, v6.2d, v17.2d
-	MOVD  $table_c2035e79d2<>(SB), R10
-	FMOVQ (R10), F19
+	VMOV  V15.B16, V18.B16
+	WORD  $0x4e71ccb2 // fmla v18.2d, v5.2d, v17.2d
+	VMOV  V16.B16, V19.B16
 	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	VMOV  V14.B16, V18.B16
+	VMOV  V13.B16, V18.B16
 	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
-	VMOV  V11.B16, V19.B16
+	VMOV  V10.B16, V19.B16
 	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	VMOV  V10.B16, V18.B16
+	VMOV  V9.B16, V18.B16
 	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
-	VMOV  V9.B16, V19.B16
+	VMOV  V8.B16, V19.B16
 	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	VMOV  V8.B16, V18.B16
+	VMOV  V7.B16, V18.B16
 	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
-	VMOV  V7.B16, V19.B16
+	VMOV  V6.B16, V19.B16
 	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	VMOV  V12.B16, V18.B16
+	VMOV  V11.B16, V18.B16
 	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
-	VMOV  V13.B16, V19.B16
+	VMOV  V12.B16, V19.B16
 	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	VMOV  V5.B16, V18.B16
+	VMOV  V4.B16, V18.B16
 	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
 	VMOV  V0.B16, V19.B16
 	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
@@ -3135,18 +3224,14 @@ loop29:
 	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
 	WORD  $0x4f745691 // shl v17.2d, v20.2d, #52
 	WORD  $0x6e71de51 // fmul v17.2d, v18.2d, v17.2d
-	FMOVQ F17, 0(R9)
-	ADD   $512, R8, R8
-	MOVD  stride+152(FP), R9
-	ADD   R9<<3, R6, R6
-	MOVD  stride+152(FP), R9
-	ADD   R9<<3, R5, R5
-	ADD   $1, R7, R7
-	MOVD  classes+144(FP), R9
+	FMOVQ F17, 0(R10)
+	ADD   $512, R7, R7
+	ADD   R8<<3, R6, R6
+	ADD   R8<<3, R5, R5
 	CMP   R9, R7
-	BLT   loop29
-	VMOV  V4.B16, V17.B16
-	VMOV  V4.B16, V18.B16
+	BLO   loop29
+	VMOV  V3.B16, V17.B16
+	VMOV  V3.B16, V18.B16
 	MOVD  work_base+120(FP), R5
 	MOVD  classes+144(FP), R6
 	MOVD  $0, R7
@@ -3154,11 +3239,11 @@ loop29:
 	BGE   done30
 
 loop31:
-	VMOV  V4.B16, V19.B16
+	VMOV  V3.B16, V19.B16
 	MOVD  classes+144(FP), R8
 	SUB   R7, R8, R8
-	MOVD  $8, R9
-	CMP   $8, R8
+	MOVD  $16, R9
+	CMP   $16, R8
 	CSEL  LT, R8, R9, R8
 
 loop32:
@@ -3174,7 +3259,7 @@ loop32:
 	WORD  $0x4ef1d671 // fsub v17.2d, v19.2d, v17.2d
 	WORD  $0x4ef2d632 // fsub v18.2d, v17.2d, v18.2d
 	VMOV  V19.B16, V17.B16
-	ADD   $8, R7, R7
+	ADD   $16, R7, R7
 	CMP   R6, R7
 	BLT   loop31
 
@@ -3199,7 +3284,7 @@ done30:
 	FMOVQ (R6), F21
 	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
 	WORD  $0x4ee0d673 // fsub v19.2d, v19.2d, v0.2d
-	WORD  $0x6e63de95 // fmul v21.2d, v20.2d, v3.2d
+	WORD  $0x6e62de95 // fmul v21.2d, v20.2d, v2.2d
 	MOVD  $table_f266388db0<>(SB), R6
 	FMOVQ (R6), F22
 	WORD  $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
@@ -3238,8 +3323,8 @@ done30:
 	WORD  $0x4ef9cef8 // fmls v24.2d, v23.2d, v25.2d
 	WORD  $0x4ef8ced5 // fmls v21.2d, v22.2d, v24.2d
 	WORD  $0x4e73d6b3 // fadd v19.2d, v21.2d, v19.2d
-	WORD  $0x4e62ce93 // fmla v19.2d, v20.2d, v2.2d
-	WORD  $0x4e64ce33 // fmla v19.2d, v17.2d, v4.2d
+	WORD  $0x4e61ce93 // fmla v19.2d, v20.2d, v1.2d
+	WORD  $0x4e63ce33 // fmla v19.2d, v17.2d, v3.2d
 	WORD  $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R6
@@ -3250,8 +3335,8 @@ done30:
 	CMP   $0, R6
 	BEQ   done33
 	MOVD  weights_base+96(FP), R6
-	WORD  $0x4ee43675 // cmgt v21.2d, v19.2d, v4.2d
-	WORD  $0x6e641e75 // bsl v21.16b, v19.16b, v4.16b
+	WORD  $0x4ee33675 // cmgt v21.2d, v19.2d, v3.2d
+	WORD  $0x6e631e75 // bsl v21.16b, v19.16b, v3.16b
 	VMOV  V21.D[0], R7
 	ADD   R7<<3, R6, R7
 	FMOVD 0(R7), F20
@@ -3260,7 +3345,8 @@ done30:
 	VLD1  (R6), V20.D[1]
 
 done33:
-	WORD  $0x4ee13673 // cmgt v19.2d, v19.2d, v1.2d
+	VMOVI $255, V21.B16
+	WORD  $0x4ef53673 // cmgt v19.2d, v19.2d, v21.2d
 	MOVD  terms_base+0(FP), R6
 	WORD  $0x6e74de52 // fmul v18.2d, v18.2d, v20.2d
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
@@ -3272,7 +3358,11 @@ done33:
 	WORD  $0x6e71fe51 // fdiv v17.2d, v18.2d, v17.2d
 	ADD   R3<<3, R0, R5
 	FMOVQ F17, 1024(R5)
-	FMOVQ F18, 1536(R5)
+	MOVD  $table_8a5f16f43d<>(SB), R6
+	FMOVQ (R6), F17
+	WORD  $0x6e311e51 // eor v17.16b, v18.16b, v17.16b
+	FMOVQ F17, 1536(R5)
+	FMOVQ F19, 2048(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop26
@@ -3283,10 +3373,10 @@ done25:
 	SUB   R3, R2, R4
 	MOVD  $table_735c9c1d84<>(SB), R5
 	FMOVQ (R5), F17
-	VMOV  V4.B16, V18.B16
+	VMOV  V3.B16, V18.B16
 	ADD   R3, R1, R5
 	MOVD  labels_base+72(FP), R6
-	VMOV  V4.B16, V19.B16
+	VMOV  V3.B16, V19.B16
 	ADD   R5<<2, R6, R5
 	TST   $1, R4
 	BEQ   done35
@@ -3296,38 +3386,38 @@ done25:
 
 done35:
 	WORD  $0x0f20a673 // sxtl v19.2d, v19.2s
-	VMOV  V4.B16, V20.B16
+	VMOV  V3.B16, V20.B16
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<3, R5, R5
-	MOVD  $0, R6
-	MOVD  work_base+120(FP), R7
+	MOVD  work_base+120(FP), R6
+	MOVD  stride+152(FP), R7
+	MOVD  classes+144(FP), R8
+	LSL   $6, R8, R8
+	ADD   R8<<3, R6, R8
 
 loop36:
 	WORD  $0x6ef48e75 // cmeq v21.2d, v19.2d, v20.2d
-	VMOV  V4.B16, V22.B16
-	ADD   R3<<3, R5, R8
+	VMOV  V3.B16, V22.B16
+	ADD   R3<<3, R5, R9
 	TST   $1, R4
 	BEQ   done37
-	AND   $-2, R4, R9
-	ADD   R9<<3, R8, R8
-	FMOVD 0(R8), F22
+	AND   $-2, R4, R10
+	ADD   R10<<3, R9, R9
+	FMOVD 0(R9), F22
 
 done37:
-	ADD   R3<<3, R7, R8
-	FMOVQ F22, 0(R8)
+	ADD   R3<<3, R6, R9
+	FMOVQ F22, 0(R9)
 	WORD  $0x4e76f631 // fmax v17.2d, v17.2d, v22.2d
 	WORD  $0x6e721ed5 // bsl v21.16b, v22.16b, v18.16b
 	VMOV  V21.B16, V18.B16
-	MOVD  $table_814dd7b978<>(SB), R8
-	FMOVQ (R8), F21
+	MOVD  $table_814dd7b978<>(SB), R9
+	FMOVQ (R9), F21
 	WORD  $0x4ef58694 // add v20.2d, v20.2d, v21.2d
-	ADD   $512, R7, R7
-	MOVD  stride+152(FP), R8
-	ADD   R8<<3, R5, R5
-	ADD   $1, R6, R6
-	MOVD  classes+144(FP), R8
+	ADD   $512, R6, R6
+	ADD   R7<<3, R5, R5
 	CMP   R8, R6
-	BLT   loop36
+	BLO   loop36
 	ADD   R3<<3, R0, R5
 	FMOVQ F17, 0(R5)
 	WORD  $0x4ef2d631 // fsub v17.2d, v17.2d, v18.2d
@@ -3341,49 +3431,51 @@ done37:
 	ADD   R1<<3, R5, R5
 
 done38:
-	MOVD  $0, R6
-	MOVD  work_base+120(FP), R7
+	MOVD  work_base+120(FP), R6
+	MOVD  stride+152(FP), R7
+	MOVD  classes+144(FP), R8
+	LSL   $6, R8, R8
+	ADD   R8<<3, R6, R8
 
 loop39:
-	ADD   R3<<3, R5, R8
-	PRFM  (R8), PLDL1KEEP
-	ADD   R3<<3, R7, R8
-	FMOVQ 0(R8), F17
-	ADD   R3<<3, R0, R9
-	FMOVQ 0(R9), F18
+	ADD   R3<<3, R5, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F17
+	ADD   R3<<3, R0, R10
+	FMOVQ 0(R10), F18
 	WORD  $0x4ef2d631 // fsub v17.2d, v17.2d, v18.2d
-	WORD  $0x4e71f5f1 // fmax v17.2d, v15.2d, v17.2d
-	MOVD  $table_82be11deef<>(SB), R9
-	FMOVQ (R9), F18
-	MOVD  $table_32add2f61b<>(SB), R9
-	FMOVQ (R9), F19
+	WORD  $0x4e71f5d1 // fmax v17.2d, v14.2d, v17.2d
+	MOVD  $table_82be11deef<>(SB), R10
+	FMOVQ (R10), F18
+	MOVD  $table_32add2f61b<>(SB), R10
+	FMOVQ (R10), F19
 	VMOV  V18.B16, V20.B16
 	WORD  $0x4e73ce34 // fmla v20.2d, v17.2d, v19.2d
 	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ee1ce51 // fmls v17.2d, v18.2d, v1.2d
 	WORD  $0x4ee2ce51 // fmls v17.2d, v18.2d, v2.2d
-	WORD  $0x4ee3ce51 // fmls v17.2d, v18.2d, v3.2d
-	VMOV  V16.B16, V18.B16
-	WORD  $0x4e71ccd2 // fmla v18.2d, v6.2d, v17.2d
-	MOVD  $table_c2035e79d2<>(SB), R9
-	FMOVQ (R9), F19
+	VMOV  V15.B16, V18.B16
+	WORD  $0x4e71ccb2 // fmla v18.2d, v5.2d, v17.2d
+	VMOV  V16.B16, V19.B16
 	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	VMOV  V14.B16, V18.B16
+	VMOV  V13.B16, V18.B16
 	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
-	VMOV  V11.B16, V19.B16
+	VMOV  V10.B16, V19.B16
 	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	VMOV  V10.B16, V18.B16
+	VMOV  V9.B16, V18.B16
 	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
-	VMOV  V9.B16, V19.B16
+	VMOV  V8.B16, V19.B16
 	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	VMOV  V8.B16, V18.B16
+	VMOV  V7.B16, V18.B16
 	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
-	VMOV  V7.B16, V19.B16
+	VMOV  V6.B16, V19.B16
 	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	VMOV  V12.B16, V18.B16
+	VMOV  V11.B16, V18.B16
 	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
-	VMOV  V13.B16, V19.B16
+	VMOV  V12.B16, V19.B16
 	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	VMOV  V5.B16, V18.B16
+	VMOV  V4.B16, V18.B16
 	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
 	VMOV  V0.B16, V19.B16
 	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
@@ -3391,16 +3483,13 @@ loop39:
 	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
 	WORD  $0x4f745691 // shl v17.2d, v20.2d, #52
 	WORD  $0x6e71de51 // fmul v17.2d, v18.2d, v17.2d
-	FMOVQ F17, 0(R8)
-	ADD   $512, R7, R7
-	MOVD  stride+152(FP), R8
-	ADD   R8<<3, R5, R5
-	ADD   $1, R6, R6
-	MOVD  classes+144(FP), R8
+	FMOVQ F17, 0(R9)
+	ADD   $512, R6, R6
+	ADD   R7<<3, R5, R5
 	CMP   R8, R6
-	BLT   loop39
-	VMOV  V4.B16, V17.B16
-	VMOV  V4.B16, V18.B16
+	BLO   loop39
+	VMOV  V3.B16, V17.B16
+	VMOV  V3.B16, V18.B16
 	MOVD  work_base+120(FP), R5
 	MOVD  classes+144(FP), R6
 	MOVD  $0, R7
@@ -3408,11 +3497,11 @@ loop39:
 	BGE   done40
 
 loop41:
-	VMOV  V4.B16, V19.B16
+	VMOV  V3.B16, V19.B16
 	MOVD  classes+144(FP), R8
 	SUB   R7, R8, R8
-	MOVD  $8, R9
-	CMP   $8, R8
+	MOVD  $16, R9
+	CMP   $16, R8
 	CSEL  LT, R8, R9, R8
 
 loop42:
@@ -3428,7 +3517,7 @@ loop42:
 	WORD  $0x4ef1d671 // fsub v17.2d, v19.2d, v17.2d
 	WORD  $0x4ef2d632 // fsub v18.2d, v17.2d, v18.2d
 	VMOV  V19.B16, V17.B16
-	ADD   $8, R7, R7
+	ADD   $16, R7, R7
 	CMP   R6, R7
 	BLT   loop41
 
@@ -3453,7 +3542,7 @@ done40:
 	FMOVQ (R6), F21
 	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
 	WORD  $0x4ee0d673 // fsub v19.2d, v19.2d, v0.2d
-	WORD  $0x6e63de95 // fmul v21.2d, v20.2d, v3.2d
+	WORD  $0x6e62de95 // fmul v21.2d, v20.2d, v2.2d
 	MOVD  $table_f266388db0<>(SB), R6
 	FMOVQ (R6), F22
 	WORD  $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
@@ -3492,11 +3581,11 @@ done40:
 	WORD  $0x4ef9cef8 // fmls v24.2d, v23.2d, v25.2d
 	WORD  $0x4ef8ced5 // fmls v21.2d, v22.2d, v24.2d
 	WORD  $0x4e73d6b3 // fadd v19.2d, v21.2d, v19.2d
-	WORD  $0x4e62ce93 // fmla v19.2d, v20.2d, v2.2d
-	WORD  $0x4e64ce33 // fmla v19.2d, v17.2d, v4.2d
+	WORD  $0x4e61ce93 // fmla v19.2d, v20.2d, v1.2d
+	WORD  $0x4e63ce33 // fmla v19.2d, v17.2d, v3.2d
 	WORD  $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
 	MOVD  labels_base+72(FP), R6
-	VMOV  V4.B16, V19.B16
+	VMOV  V3.B16, V19.B16
 	ADD   R5<<2, R6, R6
 	TST   $1, R4
 	BEQ   done43
@@ -3511,8 +3600,8 @@ done43:
 	CMP   $0, R6
 	BEQ   done44
 	MOVD  weights_base+96(FP), R6
-	WORD  $0x4ee43675 // cmgt v21.2d, v19.2d, v4.2d
-	WORD  $0x6e641e75 // bsl v21.16b, v19.16b, v4.16b
+	WORD  $0x4ee33675 // cmgt v21.2d, v19.2d, v3.2d
+	WORD  $0x6e631e75 // bsl v21.16b, v19.16b, v3.16b
 	VMOV  V21.D[0], R7
 	ADD   R7<<3, R6, R7
 	FMOVD 0(R7), F20
@@ -3521,7 +3610,8 @@ done43:
 	VLD1  (R6), V20.D[1]
 
 done44:
-	WORD  $0x4ee13673 // cmgt v19.2d, v19.2d, v1.2d
+	VMOVI $255, V21.B16
+	WORD  $0x4ef53673 // cmgt v19.2d, v19.2d, v21.2d
 	MOVD  terms_base+0(FP), R6
 	WORD  $0x6e74de52 // fmul v18.2d, v18.2d, v20.2d
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
@@ -3537,7 +3627,11 @@ done45:
 	WORD  $0x6e71fe51 // fdiv v17.2d, v18.2d, v17.2d
 	ADD   R3<<3, R0, R3
 	FMOVQ F17, 1024(R3)
-	FMOVQ F18, 1536(R3)
+	MOVD  $table_8a5f16f43d<>(SB), R4
+	FMOVQ (R4), F17
+	WORD  $0x6e311e51 // eor v17.16b, v18.16b, v17.16b
+	FMOVQ F17, 1536(R3)
+	FMOVQ F19, 2048(R3)
 
 done34:
 	MOVD  grad_len+32(FP), R3
@@ -3549,80 +3643,122 @@ done34:
 	ADD   R1<<3, R2, R2
 	MOVD  $0, R3
 	MOVD  work_base+120(FP), R4
+	MOVD  stride+152(FP), R5
+	MOVD  classes+144(FP), R6
+	LSL   $6, R6, R6
+	ADD   R6<<3, R4, R6
 
 loop49:
 	VDUP  R3, V17.D2
-	MOVD  labels_base+72(FP), R5
-	ADD   R1<<2, R5, R5
-	MOVD  $0, R6
-	CMP   $64, R6
+	MOVD  labels_base+72(FP), R7
+	ADD   R1<<2, R7, R7
+	MOVD  $0, R8
+	CMP   $64, R8
 	BGE   done50
 
 loop51:
-	ADD   R6<<2, R5, R7
-	FMOVD 0(R7), F18
+	ADD   R8<<2, R7, R9
+	FMOVD 0(R9), F18
 	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
-	ADD   R6<<3, R0, R8
-	FMOVQ 1024(R8), F19
-	FMOVQ 1536(R8), F20
-	WORD  $0x4ee13655 // cmgt v21.2d, v18.2d, v1.2d
-	ADD   R6<<3, R4, R9
-	FMOVQ 0(R9), F22
 	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
-	WORD  $0x6e73ded3 // fmul v19.2d, v22.2d, v19.2d
-	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
-	WORD  $0x4ef2d672 // fsub v18.2d, v19.2d, v18.2d
-	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
-	ADD   R6<<3, R2, R10
-	FMOVQ F18, 0(R10)
-	FMOVD 8(R7), F18
+	ADD   R8<<3, R0, R10
+	FMOVQ 1536(R10), F19
+	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
+	ADD   R8<<3, R4, R11
+	FMOVQ 0(R11), F19
+	FMOVQ 1024(R10), F20
+	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
+	FMOVQ 2048(R10), F19
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	ADD   R8<<3, R2, R12
+	FMOVQ F18, 0(R12)
+	FMOVD 8(R9), F18
 	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
-	FMOVQ 1040(R8), F19
-	FMOVQ 1552(R8), F20
-	WORD  $0x4ee13655 // cmgt v21.2d, v18.2d, v1.2d
-	FMOVQ 16(R9), F22
 	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
-	WORD  $0x6e73ded3 // fmul v19.2d, v22.2d, v19.2d
-	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
-	WORD  $0x4ef2d672 // fsub v18.2d, v19.2d, v18.2d
-	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
-	FMOVQ F18, 16(R10)
-	FMOVD 16(R7), F18
+	FMOVQ 1552(R10), F19
+	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
+	FMOVQ 16(R11), F19
+	FMOVQ 1040(R10), F20
+	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
+	FMOVQ 2064(R10), F19
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	FMOVQ F18, 16(R12)
+	FMOVD 16(R9), F18
 	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
-	FMOVQ 1056(R8), F19
-	FMOVQ 1568(R8), F20
-	WORD  $0x4ee13655 // cmgt v21.2d, v18.2d, v1.2d
-	FMOVQ 32(R9), F22
 	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
-	WORD  $0x6e73ded3 // fmul v19.2d, v22.2d, v19.2d
-	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
-	WORD  $0x4ef2d672 // fsub v18.2d, v19.2d, v18.2d
-	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
-	FMOVQ F18, 32(R10)
-	FMOVD 24(R7), F18
+	FMOVQ 1568(R10), F19
+	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
+	FMOVQ 32(R11), F19
+	FMOVQ 1056(R10), F20
+	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
+	FMOVQ 2080(R10), F19
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	FMOVQ F18, 32(R12)
+	FMOVD 24(R9), F18
 	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
-	FMOVQ 1072(R8), F19
-	FMOVQ 1584(R8), F20
-	WORD  $0x4ee13655 // cmgt v21.2d, v18.2d, v1.2d
-	FMOVQ 48(R9), F22
 	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
-	WORD  $0x6e73ded3 // fmul v19.2d, v22.2d, v19.2d
-	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
-	WORD  $0x4ef2d672 // fsub v18.2d, v19.2d, v18.2d
-	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
-	FMOVQ F18, 48(R10)
-	ADD   $8, R6, R6
-	CMP   $64, R6
+	FMOVQ 1584(R10), F19
+	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
+	FMOVQ 48(R11), F19
+	FMOVQ 1072(R10), F20
+	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
+	FMOVQ 2096(R10), F19
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	FMOVQ F18, 48(R12)
+	FMOVD 32(R9), F18
+	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
+	FMOVQ 1600(R10), F19
+	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
+	FMOVQ 64(R11), F19
+	FMOVQ 1088(R10), F20
+	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
+	FMOVQ 2112(R10), F19
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	FMOVQ F18, 64(R12)
+	FMOVD 40(R9), F18
+	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
+	FMOVQ 1616(R10), F19
+	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
+	FMOVQ 80(R11), F19
+	FMOVQ 1104(R10), F20
+	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
+	FMOVQ 2128(R10), F19
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	FMOVQ F18, 80(R12)
+	FMOVD 48(R9), F18
+	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
+	FMOVQ 1632(R10), F19
+	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
+	FMOVQ 96(R11), F19
+	FMOVQ 1120(R10), F20
+	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
+	FMOVQ 2144(R10), F19
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	FMOVQ F18, 96(R12)
+	FMOVD 56(R9), F18
+	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
+	FMOVQ 1648(R10), F19
+	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
+	FMOVQ 112(R11), F19
+	FMOVQ 1136(R10), F20
+	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
+	FMOVQ 2160(R10), F19
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	FMOVQ F18, 112(R12)
+	ADD   $16, R8, R8
+	CMP   $64, R8
 	BLT   loop51
 
 done50:
 	ADD   $512, R4, R4
-	MOVD  stride+152(FP), R5
 	ADD   R5<<3, R2, R2
 	ADD   $1, R3, R3
-	MOVD  classes+144(FP), R5
-	CMP   R5, R3
-	BLT   loop49
+	CMP   R6, R4
+	BLO   loop49
 	JMP   done47
 
 done48:
@@ -3636,70 +3772,68 @@ loop53:
 	ADD   R1<<3, R5, R5
 	MOVD  $0, R6
 	MOVD  work_base+120(FP), R7
+	MOVD  stride+152(FP), R8
+	MOVD  classes+144(FP), R9
+	LSL   $6, R9, R9
+	ADD   R9<<3, R7, R9
 
 loop54:
 	VDUP  R6, V17.D2
-	MOVD  labels_base+72(FP), R8
-	ADD   R1<<2, R8, R8
-	ADD   R3<<2, R8, R8
-	FMOVD 0(R8), F18
+	MOVD  labels_base+72(FP), R10
+	ADD   R1<<2, R10, R10
+	ADD   R3<<2, R10, R10
+	FMOVD 0(R10), F18
 	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
-	ADD   R3<<3, R0, R9
-	FMOVQ 1024(R9), F19
-	FMOVQ 1536(R9), F20
-	WORD  $0x4ee13655 // cmgt v21.2d, v18.2d, v1.2d
-	ADD   R3<<3, R7, R10
-	FMOVQ 0(R10), F22
 	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
-	WORD  $0x6e73ded3 // fmul v19.2d, v22.2d, v19.2d
-	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
-	WORD  $0x4ef2d672 // fsub v18.2d, v19.2d, v18.2d
-	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
-	ADD   R3<<3, R5, R11
-	FMOVQ F18, 0(R11)
-	FMOVD 8(R8), F18
+	ADD   R3<<3, R0, R11
+	FMOVQ 1536(R11), F19
+	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
+	ADD   R3<<3, R7, R12
+	FMOVQ 0(R12), F19
+	FMOVQ 1024(R11), F20
+	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
+	FMOVQ 2048(R11), F19
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	ADD   R3<<3, R5, R13
+	FMOVQ F18, 0(R13)
+	FMOVD 8(R10), F18
 	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
-	FMOVQ 1040(R9), F19
-	FMOVQ 1552(R9), F20
-	WORD  $0x4ee13655 // cmgt v21.2d, v18.2d, v1.2d
-	FMOVQ 16(R10), F22
 	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
-	WORD  $0x6e73ded3 // fmul v19.2d, v22.2d, v19.2d
-	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
-	WORD  $0x4ef2d672 // fsub v18.2d, v19.2d, v18.2d
-	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
-	FMOVQ F18, 16(R11)
-	FMOVD 16(R8), F18
+	FMOVQ 1552(R11), F19
+	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
+	FMOVQ 16(R12), F19
+	FMOVQ 1040(R11), F20
+	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
+	FMOVQ 2064(R11), F19
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	FMOVQ F18, 16(R13)
+	FMOVD 16(R10), F18
 	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
-	FMOVQ 1056(R9), F19
-	FMOVQ 1568(R9), F20
-	WORD  $0x4ee13655 // cmgt v21.2d, v18.2d, v1.2d
-	FMOVQ 32(R10), F22
 	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
-	WORD  $0x6e73ded3 // fmul v19.2d, v22.2d, v19.2d
-	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
-	WORD  $0x4ef2d672 // fsub v18.2d, v19.2d, v18.2d
-	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
-	FMOVQ F18, 32(R11)
-	FMOVD 24(R8), F18
+	FMOVQ 1568(R11), F19
+	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
+	FMOVQ 32(R12), F19
+	FMOVQ 1056(R11), F20
+	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
+	FMOVQ 2080(R11), F19
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	FMOVQ F18, 32(R13)
+	FMOVD 24(R10), F18
 	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
-	FMOVQ 1072(R9), F19
-	FMOVQ 1584(R9), F20
-	WORD  $0x4ee13655 // cmgt v21.2d, v18.2d, v1.2d
-	FMOVQ 48(R10), F22
 	WORD  $0x6ef18e51 // cmeq v17.2d, v18.2d, v17.2d
-	WORD  $0x6e73ded2 // fmul v18.2d, v22.2d, v19.2d
-	WORD  $0x4e311e91 // and v17.16b, v20.16b, v17.16b
-	WORD  $0x4ef1d651 // fsub v17.2d, v18.2d, v17.2d
-	WORD  $0x4e351e31 // and v17.16b, v17.16b, v21.16b
-	FMOVQ F17, 48(R11)
+	FMOVQ 1584(R11), F18
+	WORD  $0x4e311e51 // and v17.16b, v18.16b, v17.16b
+	FMOVQ 48(R12), F18
+	FMOVQ 1072(R11), F19
+	WORD  $0x4e73ce51 // fmla v17.2d, v18.2d, v19.2d
+	FMOVQ 2096(R11), F18
+	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
+	FMOVQ F17, 48(R13)
 	ADD   $512, R7, R7
-	MOVD  stride+152(FP), R8
 	ADD   R8<<3, R5, R5
 	ADD   $1, R6, R6
-	MOVD  classes+144(FP), R8
-	CMP   R8, R6
-	BLT   loop54
+	CMP   R9, R7
+	BLO   loop54
 	ADD   $8, R3, R3
 	CMP   R4, R3
 	BLE   loop53
@@ -3714,46 +3848,46 @@ loop56:
 	ADD   R1<<3, R5, R5
 	MOVD  $0, R6
 	MOVD  work_base+120(FP), R7
+	MOVD  stride+152(FP), R8
+	MOVD  classes+144(FP), R9
+	LSL   $6, R9, R9
+	ADD   R9<<3, R7, R9
 
 loop57:
 	VDUP  R6, V17.D2
-	MOVD  labels_base+72(FP), R8
-	ADD   R1<<2, R8, R8
-	ADD   R3<<2, R8, R8
-	FMOVD 0(R8), F18
+	MOVD  labels_base+72(FP), R10
+	ADD   R1<<2, R10, R10
+	ADD   R3<<2, R10, R10
+	FMOVD 0(R10), F18
 	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
-	ADD   R3<<3, R0, R9
-	FMOVQ 1024(R9), F19
-	FMOVQ 1536(R9), F20
-	WORD  $0x4ee13655 // cmgt v21.2d, v18.2d, v1.2d
-	ADD   R3<<3, R7, R10
-	FMOVQ 0(R10), F22
 	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
-	WORD  $0x6e73ded3 // fmul v19.2d, v22.2d, v19.2d
-	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
-	WORD  $0x4ef2d672 // fsub v18.2d, v19.2d, v18.2d
-	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
-	ADD   R3<<3, R5, R11
-	FMOVQ F18, 0(R11)
-	FMOVD 8(R8), F18
+	ADD   R3<<3, R0, R11
+	FMOVQ 1536(R11), F19
+	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
+	ADD   R3<<3, R7, R12
+	FMOVQ 0(R12), F19
+	FMOVQ 1024(R11), F20
+	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
+	FMOVQ 2048(R11), F19
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	ADD   R3<<3, R5, R13
+	FMOVQ F18, 0(R13)
+	FMOVD 8(R10), F18
 	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
-	FMOVQ 1040(R9), F19
-	FMOVQ 1552(R9), F20
-	WORD  $0x4ee13655 // cmgt v21.2d, v18.2d, v1.2d
-	FMOVQ 16(R10), F22
 	WORD  $0x6ef18e51 // cmeq v17.2d, v18.2d, v17.2d
-	WORD  $0x6e73ded2 // fmul v18.2d, v22.2d, v19.2d
-	WORD  $0x4e311e91 // and v17.16b, v20.16b, v17.16b
-	WORD  $0x4ef1d651 // fsub v17.2d, v18.2d, v17.2d
-	WORD  $0x4e351e31 // and v17.16b, v17.16b, v21.16b
-	FMOVQ F17, 16(R11)
+	FMOVQ 1552(R11), F18
+	WORD  $0x4e311e51 // and v17.16b, v18.16b, v17.16b
+	FMOVQ 16(R12), F18
+	FMOVQ 1040(R11), F19
+	WORD  $0x4e73ce51 // fmla v17.2d, v18.2d, v19.2d
+	FMOVQ 2064(R11), F18
+	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
+	FMOVQ F17, 16(R13)
 	ADD   $512, R7, R7
-	MOVD  stride+152(FP), R8
 	ADD   R8<<3, R5, R5
 	ADD   $1, R6, R6
-	MOVD  classes+144(FP), R8
-	CMP   R8, R6
-	BLT   loop57
+	CMP   R9, R7
+	BLO   loop57
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop56
@@ -3768,34 +3902,35 @@ loop59:
 	ADD   R1<<3, R5, R5
 	MOVD  $0, R6
 	MOVD  work_base+120(FP), R7
+	MOVD  stride+152(FP), R8
+	MOVD  classes+144(FP), R9
+	LSL   $6, R9, R9
+	ADD   R9<<3, R7, R9
 
 loop60:
 	VDUP  R6, V17.D2
-	MOVD  labels_base+72(FP), R8
-	ADD   R1<<2, R8, R8
-	ADD   R3<<2, R8, R8
-	FMOVD 0(R8), F18
+	MOVD  labels_base+72(FP), R10
+	ADD   R1<<2, R10, R10
+	ADD   R3<<2, R10, R10
+	FMOVD 0(R10), F18
 	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
-	ADD   R3<<3, R0, R8
-	FMOVQ 1024(R8), F19
-	FMOVQ 1536(R8), F20
-	WORD  $0x4ee13655 // cmgt v21.2d, v18.2d, v1.2d
-	ADD   R3<<3, R7, R8
-	FMOVQ 0(R8), F22
 	WORD  $0x6ef18e51 // cmeq v17.2d, v18.2d, v17.2d
-	WORD  $0x6e73ded2 // fmul v18.2d, v22.2d, v19.2d
-	WORD  $0x4e311e91 // and v17.16b, v20.16b, v17.16b
-	WORD  $0x4ef1d651 // fsub v17.2d, v18.2d, v17.2d
-	WORD  $0x4e351e31 // and v17.16b, v17.16b, v21.16b
-	ADD   R3<<3, R5, R8
-	FMOVQ F17, 0(R8)
+	ADD   R3<<3, R0, R10
+	FMOVQ 1536(R10), F18
+	WORD  $0x4e311e51 // and v17.16b, v18.16b, v17.16b
+	ADD   R3<<3, R7, R11
+	FMOVQ 0(R11), F18
+	FMOVQ 1024(R10), F19
+	WORD  $0x4e73ce51 // fmla v17.2d, v18.2d, v19.2d
+	FMOVQ 2048(R10), F18
+	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
+	ADD   R3<<3, R5, R10
+	FMOVQ F17, 0(R10)
 	ADD   $512, R7, R7
-	MOVD  stride+152(FP), R8
 	ADD   R8<<3, R5, R5
 	ADD   $1, R6, R6
-	MOVD  classes+144(FP), R8
-	CMP   R8, R6
-	BLT   loop60
+	CMP   R9, R7
+	BLO   loop60
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop59
@@ -3808,45 +3943,46 @@ done58:
 	ADD   R1<<3, R4, R4
 	MOVD  $0, R5
 	MOVD  work_base+120(FP), R6
+	MOVD  stride+152(FP), R7
+	MOVD  classes+144(FP), R8
+	LSL   $6, R8, R8
+	ADD   R8<<3, R6, R8
 
 loop62:
 	VDUP  R5, V17.D2
-	MOVD  labels_base+72(FP), R7
-	ADD   R1<<2, R7, R7
-	VMOV  V4.B16, V18.B16
-	ADD   R3<<2, R7, R7
+	MOVD  labels_base+72(FP), R9
+	ADD   R1<<2, R9, R9
+	VMOV  V3.B16, V18.B16
+	ADD   R3<<2, R9, R9
 	TST   $1, R2
 	BEQ   done63
-	AND   $-2, R2, R8
-	ADD   R8<<2, R7, R7
-	FMOVS 0(R7), F18
+	AND   $-2, R2, R10
+	ADD   R10<<2, R9, R9
+	FMOVS 0(R9), F18
 
 done63:
 	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
-	ADD   R3<<3, R0, R7
-	FMOVQ 1024(R7), F19
-	FMOVQ 1536(R7), F20
-	WORD  $0x4ee13655 // cmgt v21.2d, v18.2d, v1.2d
-	ADD   R3<<3, R6, R7
-	FMOVQ 0(R7), F22
 	WORD  $0x6ef18e51 // cmeq v17.2d, v18.2d, v17.2d
-	WORD  $0x6e73ded2 // fmul v18.2d, v22.2d, v19.2d
-	WORD  $0x4e311e91 // and v17.16b, v20.16b, v17.16b
-	WORD  $0x4ef1d651 // fsub v17.2d, v18.2d, v17.2d
-	WORD  $0x4e351e31 // and v17.16b, v17.16b, v21.16b
-	ADD   R3<<3, R4, R7
+	ADD   R3<<3, R0, R9
+	FMOVQ 1536(R9), F18
+	WORD  $0x4e311e51 // and v17.16b, v18.16b, v17.16b
+	ADD   R3<<3, R6, R10
+	FMOVQ 0(R10), F18
+	FMOVQ 1024(R9), F19
+	WORD  $0x4e73ce51 // fmla v17.2d, v18.2d, v19.2d
+	FMOVQ 2048(R9), F18
+	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
+	ADD   R3<<3, R4, R9
 	TST   $1, R2
 	BEQ   done64
-	FMOVD F17, 0(R7)
+	FMOVD F17, 0(R9)
 
 done64:
 	ADD   $512, R6, R6
-	MOVD  stride+152(FP), R7
 	ADD   R7<<3, R4, R4
 	ADD   $1, R5, R5
-	MOVD  classes+144(FP), R7
-	CMP   R7, R5
-	BLT   loop62
+	CMP   R8, R6
+	BLO   loop62
 
 done61:
 
@@ -3923,31 +4059,31 @@ loop4:
 	VMOV  V17.B16, V20.B16
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<2, R5, R5
-	MOVD  $0, R6
-	MOVD  work_base+144(FP), R7
+	MOVD  work_base+144(FP), R6
+	MOVD  stride+176(FP), R7
+	MOVD  classes+168(FP), R8
+	LSL   $7, R8, R8
+	ADD   R8<<2, R6, R8
 
 loop5:
-	ADD   R3<<2, R5, R8
-	FMOVQ 0(R8), F21
-	ADD   R3<<2, R7, R9
-	FMOVQ F21, 0(R9)
+	ADD   R3<<2, R5, R9
+	FMOVQ 0(R9), F21
+	ADD   R3<<2, R6, R10
+	FMOVQ F21, 0(R10)
 	WORD  $0x4e35f631 // fmax v17.4s, v17.4s, v21.4s
-	FMOVQ 16(R8), F21
-	FMOVQ F21, 16(R9)
+	FMOVQ 16(R9), F21
+	FMOVQ F21, 16(R10)
 	WORD  $0x4e35f652 // fmax v18.4s, v18.4s, v21.4s
-	FMOVQ 32(R8), F21
-	FMOVQ F21, 32(R9)
+	FMOVQ 32(R9), F21
+	FMOVQ F21, 32(R10)
 	WORD  $0x4e35f673 // fmax v19.4s, v19.4s, v21.4s
-	FMOVQ 48(R8), F21
-	FMOVQ F21, 48(R9)
+	FMOVQ 48(R9), F21
+	FMOVQ F21, 48(R10)
 	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
-	ADD   $512, R7, R7
-	MOVD  stride+176(FP), R8
-	ADD   R8<<2, R5, R5
-	ADD   $1, R6, R6
-	MOVD  classes+168(FP), R8
+	ADD   $512, R6, R6
+	ADD   R7<<2, R5, R5
 	CMP   R8, R6
-	BLT   loop5
+	BLO   loop5
 	VMOV  V0.B16, V21.B16
 	VMOV  V0.B16, V22.B16
 	VMOV  V0.B16, V23.B16
@@ -3960,56 +4096,60 @@ loop5:
 	ADD   R1<<2, R5, R5
 	MOVD  $0, R6
 	MOVD  work_base+144(FP), R7
+	MOVD  stride+176(FP), R8
+	MOVD  classes+168(FP), R9
+	LSL   $7, R9, R9
+	ADD   R9<<2, R7, R9
 
 loop6:
-	ADD   R3<<2, R5, R8
-	FMOVQ 0(R8), F29
-	MOVD  weights_base+120(FP), R9
-	ADD   R6<<2, R9, R9
-	VLD1R (R9), [V30.S4]
+	ADD   R3<<2, R5, R10
+	FMOVQ 0(R10), F29
+	MOVD  weights_base+120(FP), R11
+	ADD   R6<<2, R11, R11
+	VLD1R (R11), [V30.S4]
 	WORD  $0x6e3edfbd // fmul v29.4s, v29.4s, v30.4s
 	WORD  $0x4e3dd6b5 // fadd v21.4s, v21.4s, v29.4s
-	ADD   R3<<2, R7, R9
-	FMOVQ 0(R9), F30
+	ADD   R3<<2, R7, R11
+	FMOVQ 0(R11), F30
 	WORD  $0x4eb1d7de // fsub v30.4s, v30.4s, v17.4s
 	WORD  $0x4e20e7bf // fcmeq v31.4s, v29.4s, v0.4s
 	WORD  $0x6e205bff // mvn v31.16b, v31.16b
 	WORD  $0x6e3edfbd // fmul v29.4s, v29.4s, v30.4s
 	WORD  $0x4e3f1fbd // and v29.16b, v29.16b, v31.16b
 	WORD  $0x4e3dd739 // fadd v25.4s, v25.4s, v29.4s
-	FMOVQ 16(R8), F29
-	MOVD  weights_base+120(FP), R10
-	ADD   R6<<2, R10, R10
-	VLD1R (R10), [V30.S4]
+	FMOVQ 16(R10), F29
+	MOVD  weights_base+120(FP), R12
+	ADD   R6<<2, R12, R12
+	VLD1R (R12), [V30.S4]
 	WORD  $0x6e3edfbd // fmul v29.4s, v29.4s, v30.4s
 	WORD  $0x4e3dd6d6 // fadd v22.4s, v22.4s, v29.4s
-	FMOVQ 16(R9), F30
+	FMOVQ 16(R11), F30
 	WORD  $0x4eb2d7de // fsub v30.4s, v30.4s, v18.4s
 	WORD  $0x4e20e7bf // fcmeq v31.4s, v29.4s, v0.4s
 	WORD  $0x6e205bff // mvn v31.16b, v31.16b
 	WORD  $0x6e3edfbd // fmul v29.4s, v29.4s, v30.4s
 	WORD  $0x4e3f1fbd // and v29.16b, v29.16b, v31.16b
 	WORD  $0x4e3dd75a // fadd v26.4s, v26.4s, v29.4s
-	FMOVQ 32(R8), F29
-	MOVD  weights_base+120(FP), R10
-	ADD   R6<<2, R10, R10
-	VLD1R (R10), [V30.S4]
+	FMOVQ 32(R10), F29
+	MOVD  weights_base+120(FP), R12
+	ADD   R6<<2, R12, R12
+	VLD1R (R12), [V30.S4]
 	WORD  $0x6e3edfbd // fmul v29.4s, v29.4s, v30.4s
 	WORD  $0x4e3dd6f7 // fadd v23.4s, v23.4s, v29.4s
-	FMOVQ 32(R9), F30
+	FMOVQ 32(R11), F30
 	WORD  $0x4eb3d7de // fsub v30.4s, v30.4s, v19.4s
 	WORD  $0x4e20e7bf // fcmeq v31.4s, v29.4s, v0.4s
 	WORD  $0x6e205bff // mvn v31.16b, v31.16b
 	WORD  $0x6e3edfbd // fmul v29.4s, v29.4s, v30.4s
 	WORD  $0x4e3f1fbd // and v29.16b, v29.16b, v31.16b
 	WORD  $0x4e3dd77b // fadd v27.4s, v27.4s, v29.4s
-	FMOVQ 48(R8), F29
-	MOVD  weights_base+120(FP), R8
-	ADD   R6<<2, R8, R8
-	VLD1R (R8), [V30.S4]
+	FMOVQ 48(R10), F29
+	MOVD  weights_base+120(FP), R10
+	ADD   R6<<2, R10, R10
+	VLD1R (R10), [V30.S4]
 	WORD  $0x6e3edfbd // fmul v29.4s, v29.4s, v30.4s
 	WORD  $0x4e3dd718 // fadd v24.4s, v24.4s, v29.4s
-	FMOVQ 48(R9), F30
+	FMOVQ 48(R11), F30
 	WORD  $0x4eb4d7de // fsub v30.4s, v30.4s, v20.4s
 	WORD  $0x4e20e7bf // fcmeq v31.4s, v29.4s, v0.4s
 	WORD  $0x6e205bff // mvn v31.16b, v31.16b
@@ -4017,12 +4157,10 @@ loop6:
 	WORD  $0x4e3f1fbd // and v29.16b, v29.16b, v31.16b
 	WORD  $0x4e3dd79c // fadd v28.4s, v28.4s, v29.4s
 	ADD   $512, R7, R7
-	MOVD  stride+176(FP), R8
 	ADD   R8<<2, R5, R5
 	ADD   $1, R6, R6
-	MOVD  classes+168(FP), R8
-	CMP   R8, R6
-	BLT   loop6
+	CMP   R9, R7
+	BLO   loop6
 	ADD   R3<<2, R0, R5
 	FMOVQ F17, 0(R5)
 	FMOVQ F21, 512(R5)
@@ -4049,28 +4187,31 @@ loop6:
 	ADD   R1<<2, R7, R7
 
 done7:
-	MOVD  $0, R8
-	MOVD  work_base+144(FP), R9
+	MOVD  work_base+144(FP), R8
+	MOVD  stride+176(FP), R9
+	MOVD  classes+168(FP), R10
+	LSL   $7, R10, R10
+	ADD   R10<<2, R8, R10
 
 loop8:
-	ADD   R3<<2, R5, R10
-	ADD   $512, R10, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R3<<2, R6, R10
-	ADD   $512, R10, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R3<<2, R7, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R3<<2, R9, R10
-	FMOVQ 0(R10), F17
-	FMOVQ 16(R10), F18
-	FMOVQ 32(R10), F19
-	FMOVQ 48(R10), F20
-	ADD   R3<<2, R0, R11
-	FMOVQ 0(R11), F21
-	FMOVQ 16(R11), F22
-	FMOVQ 32(R11), F23
-	FMOVQ 48(R11), F24
+	ADD   R3<<2, R5, R11
+	ADD   $512, R11, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R3<<2, R6, R11
+	ADD   $512, R11, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R3<<2, R7, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R3<<2, R8, R11
+	FMOVQ 0(R11), F17
+	FMOVQ 16(R11), F18
+	FMOVQ 32(R11), F19
+	FMOVQ 48(R11), F20
+	ADD   R3<<2, R0, R12
+	FMOVQ 0(R12), F21
+	FMOVQ 16(R12), F22
+	FMOVQ 32(R12), F23
+	FMOVQ 48(R12), F24
 	WORD  $0x4eb5d631 // fsub v17.4s, v17.4s, v21.4s
 	WORD  $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
 	WORD  $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
@@ -4143,21 +4284,16 @@ loop8:
 	WORD  $0x6e35de72 // fmul v18.4s, v19.4s, v21.4s
 	WORD  $0x6e36de93 // fmul v19.4s, v20.4s, v22.4s
 	WORD  $0x6e37df34 // fmul v20.4s, v25.4s, v23.4s
-	FMOVQ F17, 0(R10)
-	FMOVQ F18, 16(R10)
-	FMOVQ F19, 32(R10)
-	FMOVQ F20, 48(R10)
-	ADD   $512, R9, R9
-	MOVD  stride+176(FP), R10
-	ADD   R10<<2, R7, R7
-	MOVD  stride+176(FP), R10
-	ADD   R10<<2, R5, R5
-	MOVD  stride+176(FP), R10
-	ADD   R10<<2, R6, R6
-	ADD   $1, R8, R8
-	MOVD  classes+168(FP), R10
+	FMOVQ F17, 0(R11)
+	FMOVQ F18, 16(R11)
+	FMOVQ F19, 32(R11)
+	FMOVQ F20, 48(R11)
+	ADD   $512, R8, R8
+	ADD   R9<<2, R7, R7
+	ADD   R9<<2, R5, R5
+	ADD   R9<<2, R6, R6
 	CMP   R10, R8
-	BLT   loop8
+	BLO   loop8
 	VMOV  V0.B16, V17.B16
 	VMOV  V0.B16, V18.B16
 	VMOV  V0.B16, V19.B16
@@ -4179,8 +4315,8 @@ loop10:
 	VMOV  V0.B16, V28.B16
 	MOVD  classes+168(FP), R8
 	SUB   R7, R8, R8
-	MOVD  $8, R9
-	CMP   $8, R8
+	MOVD  $16, R9
+	CMP   $16, R8
 	CSEL  LT, R8, R9, R8
 
 loop11:
@@ -4217,7 +4353,7 @@ loop11:
 	WORD  $0x4eb7d737 // fsub v23.4s, v25.4s, v23.4s
 	WORD  $0x4eb8d6f8 // fsub v24.4s, v23.4s, v24.4s
 	VMOV  V25.B16, V23.B16
-	ADD   $8, R7, R7
+	ADD   $16, R7, R7
 	CMP   R6, R7
 	BLT   loop10
 
@@ -4489,25 +4625,25 @@ loop13:
 	VMOV  V17.B16, V18.B16
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<2, R5, R5
-	MOVD  $0, R6
-	MOVD  work_base+144(FP), R7
+	MOVD  work_base+144(FP), R6
+	MOVD  stride+176(FP), R7
+	MOVD  classes+168(FP), R8
+	LSL   $7, R8, R8
+	ADD   R8<<2, R6, R8
 
 loop14:
-	ADD   R3<<2, R5, R8
-	FMOVQ 0(R8), F19
-	ADD   R3<<2, R7, R9
-	FMOVQ F19, 0(R9)
+	ADD   R3<<2, R5, R9
+	FMOVQ 0(R9), F19
+	ADD   R3<<2, R6, R10
+	FMOVQ F19, 0(R10)
 	WORD  $0x4e33f631 // fmax v17.4s, v17.4s, v19.4s
-	FMOVQ 16(R8), F19
-	FMOVQ F19, 16(R9)
+	FMOVQ 16(R9), F19
+	FMOVQ F19, 16(R10)
 	WORD  $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
-	ADD   $512, R7, R7
-	MOVD  stride+176(FP), R8
-	ADD   R8<<2, R5, R5
-	ADD   $1, R6, R6
-	MOVD  classes+168(FP), R8
+	ADD   $512, R6, R6
+	ADD   R7<<2, R5, R5
 	CMP   R8, R6
-	BLT   loop14
+	BLO   loop14
 	VMOV  V0.B16, V19.B16
 	VMOV  V0.B16, V20.B16
 	VMOV  V0.B16, V21.B16
@@ -4516,30 +4652,34 @@ loop14:
 	ADD   R1<<2, R5, R5
 	MOVD  $0, R6
 	MOVD  work_base+144(FP), R7
+	MOVD  stride+176(FP), R8
+	MOVD  classes+168(FP), R9
+	LSL   $7, R9, R9
+	ADD   R9<<2, R7, R9
 
 loop15:
-	ADD   R3<<2, R5, R8
-	FMOVQ 0(R8), F23
-	MOVD  weights_base+120(FP), R9
-	ADD   R6<<2, R9, R9
-	VLD1R (R9), [V24.S4]
+	ADD   R3<<2, R5, R10
+	FMOVQ 0(R10), F23
+	MOVD  weights_base+120(FP), R11
+	ADD   R6<<2, R11, R11
+	VLD1R (R11), [V24.S4]
 	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
 	WORD  $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
-	ADD   R3<<2, R7, R9
-	FMOVQ 0(R9), F24
+	ADD   R3<<2, R7, R11
+	FMOVQ 0(R11), F24
 	WORD  $0x4eb1d718 // fsub v24.4s, v24.4s, v17.4s
 	WORD  $0x4e20e6f9 // fcmeq v25.4s, v23.4s, v0.4s
 	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
 	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
 	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
 	WORD  $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
-	FMOVQ 16(R8), F23
-	MOVD  weights_base+120(FP), R8
-	ADD   R6<<2, R8, R8
-	VLD1R (R8), [V24.S4]
+	FMOVQ 16(R10), F23
+	MOVD  weights_base+120(FP), R10
+	ADD   R6<<2, R10, R10
+	VLD1R (R10), [V24.S4]
 	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
 	WORD  $0x4e37d694 // fadd v20.4s, v20.4s, v23.4s
-	FMOVQ 16(R9), F24
+	FMOVQ 16(R11), F24
 	WORD  $0x4eb2d718 // fsub v24.4s, v24.4s, v18.4s
 	WORD  $0x4e20e6f9 // fcmeq v25.4s, v23.4s, v0.4s
 	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
@@ -4547,12 +4687,10 @@ loop15:
 	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
 	WORD  $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
 	ADD   $512, R7, R7
-	MOVD  stride+176(FP), R8
 	ADD   R8<<2, R5, R5
 	ADD   $1, R6, R6
-	MOVD  classes+168(FP), R8
-	CMP   R8, R6
-	BLT   loop15
+	CMP   R9, R7
+	BLO   loop15
 	ADD   R3<<2, R0, R5
 	FMOVQ F17, 0(R5)
 	FMOVQ F19, 512(R5)
@@ -4573,24 +4711,27 @@ loop15:
 	ADD   R1<<2, R7, R7
 
 done16:
-	MOVD  $0, R8
-	MOVD  work_base+144(FP), R9
+	MOVD  work_base+144(FP), R8
+	MOVD  stride+176(FP), R9
+	MOVD  classes+168(FP), R10
+	LSL   $7, R10, R10
+	ADD   R10<<2, R8, R10
 
 loop17:
-	ADD   R3<<2, R5, R10
-	ADD   $512, R10, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R3<<2, R6, R10
-	ADD   $512, R10, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R3<<2, R7, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R3<<2, R9, R10
-	FMOVQ 0(R10), F17
-	FMOVQ 16(R10), F18
-	ADD   R3<<2, R0, R11
-	FMOVQ 0(R11), F19
-	FMOVQ 16(R11), F20
+	ADD   R3<<2, R5, R11
+	ADD   $512, R11, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R3<<2, R6, R11
+	ADD   $512, R11, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R3<<2, R7, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R3<<2, R8, R11
+	FMOVQ 0(R11), F17
+	FMOVQ 16(R11), F18
+	ADD   R3<<2, R0, R12
+	FMOVQ 0(R12), F19
+	FMOVQ 16(R12), F20
 	WORD  $0x4eb3d631 // fsub v17.4s, v17.4s, v19.4s
 	WORD  $0x4eb4d652 // fsub v18.4s, v18.4s, v20.4s
 	WORD  $0x4e31f491 // fmax v17.4s, v4.4s, v17.4s
@@ -4627,19 +4768,14 @@ loop17:
 	WORD  $0x4f375693 // shl v19.4s, v20.4s, #23
 	WORD  $0x6e32def2 // fmul v18.4s, v23.4s, v18.4s
 	WORD  $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
-	FMOVQ F18, 0(R10)
-	FMOVQ F17, 16(R10)
-	ADD   $512, R9, R9
-	MOVD  stride+176(FP), R10
-	ADD   R10<<2, R7, R7
-	MOVD  stride+176(FP), R10
-	ADD   R10<<2, R5, R5
-	MOVD  stride+176(FP), R10
-	ADD   R10<<2, R6, R6
-	ADD   $1, R8, R8
-	MOVD  classes+168(FP), R10
+	FMOVQ F18, 0(R11)
+	FMOVQ F17, 16(R11)
+	ADD   $512, R8, R8
+	ADD   R9<<2, R7, R7
+	ADD   R9<<2, R5, R5
+	ADD   R9<<2, R6, R6
 	CMP   R10, R8
-	BLT   loop17
+	BLO   loop17
 	VMOV  V0.B16, V17.B16
 	VMOV  V0.B16, V18.B16
 	VMOV  V0.B16, V19.B16
@@ -4655,8 +4791,8 @@ loop19:
 	VMOV  V0.B16, V22.B16
 	MOVD  classes+168(FP), R8
 	SUB   R7, R8, R8
-	MOVD  $8, R9
-	CMP   $8, R8
+	MOVD  $16, R9
+	CMP   $16, R8
 	CSEL  LT, R8, R9, R8
 
 loop20:
@@ -4679,7 +4815,7 @@ loop20:
 	WORD  $0x4eb3d6b3 // fsub v19.4s, v21.4s, v19.4s
 	WORD  $0x4eb4d674 // fsub v20.4s, v19.4s, v20.4s
 	VMOV  V21.B16, V19.B16
-	ADD   $8, R7, R7
+	ADD   $16, R7, R7
 	CMP   R6, R7
 	BLT   loop19
 
@@ -4824,39 +4960,43 @@ loop22:
 	FMOVQ (R5), F17
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<2, R5, R5
-	MOVD  $0, R6
-	MOVD  work_base+144(FP), R7
+	MOVD  work_base+144(FP), R6
+	MOVD  stride+176(FP), R7
+	MOVD  classes+168(FP), R8
+	LSL   $7, R8, R8
+	ADD   R8<<2, R6, R8
 
 loop23:
-	ADD   R3<<2, R5, R8
-	FMOVQ 0(R8), F18
-	ADD   R3<<2, R7, R8
-	FMOVQ F18, 0(R8)
+	ADD   R3<<2, R5, R9
+	FMOVQ 0(R9), F18
+	ADD   R3<<2, R6, R9
+	FMOVQ F18, 0(R9)
 	WORD  $0x4e32f631 // fmax v17.4s, v17.4s, v18.4s
-	ADD   $512, R7, R7
-	MOVD  stride+176(FP), R8
-	ADD   R8<<2, R5, R5
-	ADD   $1, R6, R6
-	MOVD  classes+168(FP), R8
+	ADD   $512, R6, R6
+	ADD   R7<<2, R5, R5
 	CMP   R8, R6
-	BLT   loop23
+	BLO   loop23
 	VMOV  V0.B16, V18.B16
 	VMOV  V0.B16, V19.B16
 	MOVD  targets_base+72(FP), R5
 	ADD   R1<<2, R5, R5
 	MOVD  $0, R6
 	MOVD  work_base+144(FP), R7
+	MOVD  stride+176(FP), R8
+	MOVD  classes+168(FP), R9
+	LSL   $7, R9, R9
+	ADD   R9<<2, R7, R9
 
 loop24:
-	ADD   R3<<2, R5, R8
-	FMOVQ 0(R8), F20
-	MOVD  weights_base+120(FP), R8
-	ADD   R6<<2, R8, R8
-	VLD1R (R8), [V21.S4]
+	ADD   R3<<2, R5, R10
+	FMOVQ 0(R10), F20
+	MOVD  weights_base+120(FP), R10
+	ADD   R6<<2, R10, R10
+	VLD1R (R10), [V21.S4]
 	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD  $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
-	ADD   R3<<2, R7, R8
-	FMOVQ 0(R8), F21
+	ADD   R3<<2, R7, R10
+	FMOVQ 0(R10), F21
 	WORD  $0x4eb1d6b5 // fsub v21.4s, v21.4s, v17.4s
 	WORD  $0x4e20e696 // fcmeq v22.4s, v20.4s, v0.4s
 	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
@@ -4864,12 +5004,10 @@ loop24:
 	WORD  $0x4e361e94 // and v20.16b, v20.16b, v22.16b
 	WORD  $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
 	ADD   $512, R7, R7
-	MOVD  stride+176(FP), R8
 	ADD   R8<<2, R5, R5
 	ADD   $1, R6, R6
-	MOVD  classes+168(FP), R8
-	CMP   R8, R6
-	BLT   loop24
+	CMP   R9, R7
+	BLO   loop24
 	ADD   R3<<2, R0, R5
 	FMOVQ F17, 0(R5)
 	FMOVQ F18, 512(R5)
@@ -4887,22 +5025,25 @@ loop24:
 	ADD   R1<<2, R7, R7
 
 done25:
-	MOVD  $0, R8
-	MOVD  work_base+144(FP), R9
+	MOVD  work_base+144(FP), R8
+	MOVD  stride+176(FP), R9
+	MOVD  classes+168(FP), R10
+	LSL   $7, R10, R10
+	ADD   R10<<2, R8, R10
 
 loop26:
-	ADD   R3<<2, R5, R10
-	ADD   $512, R10, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R3<<2, R6, R10
-	ADD   $512, R10, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R3<<2, R7, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R3<<2, R9, R10
-	FMOVQ 0(R10), F17
-	ADD   R3<<2, R0, R11
-	FMOVQ 0(R11), F18
+	ADD   R3<<2, R5, R11
+	ADD   $512, R11, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R3<<2, R6, R11
+	ADD   $512, R11, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R3<<2, R7, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R3<<2, R8, R11
+	FMOVQ 0(R11), F17
+	ADD   R3<<2, R0, R12
+	FMOVQ 0(R12), F18
 	WORD  $0x4eb2d631 // fsub v17.4s, v17.4s, v18.4s
 	WORD  $0x4e31f491 // fmax v17.4s, v4.4s, v17.4s
 	VMOV  V5.B16, V18.B16
@@ -4921,18 +5062,13 @@ loop26:
 	WORD  $0x4e33ce91 // fmla v17.4s, v20.4s, v19.4s
 	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
-	FMOVQ F17, 0(R10)
-	ADD   $512, R9, R9
-	MOVD  stride+176(FP), R10
-	ADD   R10<<2, R7, R7
-	MOVD  stride+176(FP), R10
-	ADD   R10<<2, R5, R5
-	MOVD  stride+176(FP), R10
-	ADD   R10<<2, R6, R6
-	ADD   $1, R8, R8
-	MOVD  classes+168(FP), R10
+	FMOVQ F17, 0(R11)
+	ADD   $512, R8, R8
+	ADD   R9<<2, R7, R7
+	ADD   R9<<2, R5, R5
+	ADD   R9<<2, R6, R6
 	CMP   R10, R8
-	BLT   loop26
+	BLO   loop26
 	VMOV  V0.B16, V17.B16
 	VMOV  V0.B16, V18.B16
 	MOVD  work_base+144(FP), R5
@@ -4945,8 +5081,8 @@ loop28:
 	VMOV  V0.B16, V19.B16
 	MOVD  classes+168(FP), R8
 	SUB   R7, R8, R8
-	MOVD  $8, R9
-	CMP   $8, R8
+	MOVD  $16, R9
+	CMP   $16, R8
 	CSEL  LT, R8, R9, R8
 
 loop29:
@@ -4962,7 +5098,7 @@ loop29:
 	WORD  $0x4eb1d671 // fsub v17.4s, v19.4s, v17.4s
 	WORD  $0x4eb2d632 // fsub v18.4s, v17.4s, v18.4s
 	VMOV  V19.B16, V17.B16
-	ADD   $8, R7, R7
+	ADD   $16, R7, R7
 	CMP   R6, R7
 	BLT   loop28
 
@@ -5042,71 +5178,75 @@ done21:
 	FMOVQ (R5), F17
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<2, R5, R5
-	MOVD  $0, R6
-	MOVD  work_base+144(FP), R7
+	MOVD  work_base+144(FP), R6
+	MOVD  stride+176(FP), R7
+	MOVD  classes+168(FP), R8
+	LSL   $7, R8, R8
+	ADD   R8<<2, R6, R8
 
 loop31:
 	VMOV  V0.B16, V18.B16
-	ADD   R3<<2, R5, R8
+	ADD   R3<<2, R5, R9
 	TST   $1, R4
 	BEQ   done32
-	AND   $-2, R4, R9
-	ADD   R9<<2, R8, R9
-	FMOVS 0(R9), F18
+	AND   $-2, R4, R10
+	ADD   R10<<2, R9, R10
+	FMOVS 0(R10), F18
 
 done32:
 	TST   $2, R4
 	BEQ   done33
-	AND   $-4, R4, R9
-	ADD   R9<<2, R8, R8
-	FMOVD 0(R8), F19
+	AND   $-4, R4, R10
+	ADD   R10<<2, R9, R9
+	FMOVD 0(R9), F19
 	WORD  $0x6e124012 // ext v18.16b, v0.16b, v18.16b, #8
 	WORD  $0x4eb21e72 // orr v18.16b, v19.16b, v18.16b
 
 done33:
-	ADD   R3<<2, R7, R8
-	FMOVQ F18, 0(R8)
+	ADD   R3<<2, R6, R9
+	FMOVQ F18, 0(R9)
 	WORD  $0x4e32f631 // fmax v17.4s, v17.4s, v18.4s
-	ADD   $512, R7, R7
-	MOVD  stride+176(FP), R8
-	ADD   R8<<2, R5, R5
-	ADD   $1, R6, R6
-	MOVD  classes+168(FP), R8
+	ADD   $512, R6, R6
+	ADD   R7<<2, R5, R5
 	CMP   R8, R6
-	BLT   loop31
+	BLO   loop31
 	VMOV  V0.B16, V18.B16
 	VMOV  V0.B16, V19.B16
 	MOVD  targets_base+72(FP), R5
 	ADD   R1<<2, R5, R5
 	MOVD  $0, R6
 	MOVD  work_base+144(FP), R7
+	MOVD  stride+176(FP), R8
+	MOVD  classes+168(FP), R9
+	LSL   $7, R9, R9
+	ADD   R9<<2, R7, R9
 
 loop34:
 	VMOV  V0.B16, V20.B16
-	ADD   R3<<2, R5, R8
+	ADD   R3<<2, R5, R10
 	TST   $1, R4
 	BEQ   done35
-	AND   $-2, R4, R9
-	ADD   R9<<2, R8, R9
-	FMOVS 0(R9), F20
+	AND   $-2, R4, R11
+	ADD   R11<<2, R10, R11
+	FMOVS 0(R11), F20
 
 done35:
 	TST   $2, R4
 	BEQ   done36
-	AND   $-4, R4, R9
-	ADD   R9<<2, R8, R8
-	FMOVD 0(R8), F21
+	AND   $-4, R4, R11
+	ADD   R11<<2, R10, R10
+	FMOVD 0(R10), F21
 	WORD  $0x6e144014 // ext v20.16b, v0.16b, v20.16b, #8
 	WORD  $0x4eb41eb4 // orr v20.16b, v21.16b, v20.16b
 
 done36:
-	MOVD  weights_base+120(FP), R8
-	ADD   R6<<2, R8, R8
-	VLD1R (R8), [V21.S4]
+	MOVD  weights_base+120(FP), R10
+	ADD   R6<<2, R10, R10
+	VLD1R (R10), [V21.S4]
 	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD  $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
-	ADD   R3<<2, R7, R8
-	FMOVQ 0(R8), F21
+	ADD   R3<<2, R7, R10
+	FMOVQ 0(R10), F21
 	WORD  $0x4eb1d6b5 // fsub v21.4s, v21.4s, v17.4s
 	WORD  $0x4e20e696 // fcmeq v22.4s, v20.4s, v0.4s
 	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
@@ -5114,12 +5254,10 @@ done36:
 	WORD  $0x4e361e94 // and v20.16b, v20.16b, v22.16b
 	WORD  $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
 	ADD   $512, R7, R7
-	MOVD  stride+176(FP), R8
 	ADD   R8<<2, R5, R5
 	ADD   $1, R6, R6
-	MOVD  classes+168(FP), R8
-	CMP   R8, R6
-	BLT   loop34
+	CMP   R9, R7
+	BLO   loop34
 	ADD   R3<<2, R0, R5
 	FMOVQ F17, 0(R5)
 	FMOVQ F18, 512(R5)
@@ -5133,16 +5271,19 @@ done36:
 	ADD   R1<<2, R5, R5
 
 done37:
-	MOVD  $0, R6
-	MOVD  work_base+144(FP), R7
+	MOVD  work_base+144(FP), R6
+	MOVD  stride+176(FP), R7
+	MOVD  classes+168(FP), R8
+	LSL   $7, R8, R8
+	ADD   R8<<2, R6, R8
 
 loop38:
-	ADD   R3<<2, R5, R8
-	PRFM  (R8), PLDL1KEEP
-	ADD   R3<<2, R7, R8
-	FMOVQ 0(R8), F17
-	ADD   R3<<2, R0, R9
-	FMOVQ 0(R9), F18
+	ADD   R3<<2, R5, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F17
+	ADD   R3<<2, R0, R10
+	FMOVQ 0(R10), F18
 	WORD  $0x4eb2d631 // fsub v17.4s, v17.4s, v18.4s
 	WORD  $0x4e31f491 // fmax v17.4s, v4.4s, v17.4s
 	VMOV  V5.B16, V18.B16
@@ -5161,14 +5302,11 @@ loop38:
 	WORD  $0x4e33ce91 // fmla v17.4s, v20.4s, v19.4s
 	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
-	FMOVQ F17, 0(R8)
-	ADD   $512, R7, R7
-	MOVD  stride+176(FP), R8
-	ADD   R8<<2, R5, R5
-	ADD   $1, R6, R6
-	MOVD  classes+168(FP), R8
+	FMOVQ F17, 0(R9)
+	ADD   $512, R6, R6
+	ADD   R7<<2, R5, R5
 	CMP   R8, R6
-	BLT   loop38
+	BLO   loop38
 	VMOV  V0.B16, V17.B16
 	VMOV  V0.B16, V18.B16
 	MOVD  work_base+144(FP), R5
@@ -5181,8 +5319,8 @@ loop40:
 	VMOV  V0.B16, V19.B16
 	MOVD  classes+168(FP), R8
 	SUB   R7, R8, R8
-	MOVD  $8, R9
-	CMP   $8, R8
+	MOVD  $16, R9
+	CMP   $16, R8
 	CSEL  LT, R8, R9, R8
 
 loop41:
@@ -5198,7 +5336,7 @@ loop41:
 	WORD  $0x4eb1d671 // fsub v17.4s, v19.4s, v17.4s
 	WORD  $0x4eb2d632 // fsub v18.4s, v17.4s, v18.4s
 	VMOV  V19.B16, V17.B16
-	ADD   $8, R7, R7
+	ADD   $16, R7, R7
 	CMP   R6, R7
 	BLT   loop40
 
@@ -5309,95 +5447,152 @@ done30:
 	ADD   R1<<2, R3, R3
 	MOVD  $0, R4
 	MOVD  work_base+144(FP), R5
+	MOVD  stride+176(FP), R6
+	MOVD  classes+168(FP), R7
+	LSL   $7, R7, R7
+	ADD   R7<<2, R5, R7
 
 loop49:
-	MOVD  weights_base+120(FP), R6
-	ADD   R4<<2, R6, R6
-	VLD1R (R6), [V17.S4]
-	MOVWU scale+184(FP), R6
-	VDUP  R6, V18.S4
-	MOVD  ignored_base+96(FP), R6
-	ADD   R1<<0, R6, R6
-	MOVD  $0, R7
-	CMP   $128, R7
+	MOVD  weights_base+120(FP), R8
+	ADD   R4<<2, R8, R8
+	VLD1R (R8), [V17.S4]
+	MOVWU scale+184(FP), R8
+	VDUP  R8, V18.S4
+	MOVD  ignored_base+96(FP), R8
+	ADD   R1<<0, R8, R8
+	MOVD  $0, R9
+	CMP   $128, R9
 	BGE   done50
 
 loop51:
-	ADD   R7<<2, R2, R8
-	FMOVQ 0(R8), F19
+	ADD   R9<<2, R2, R10
+	FMOVQ 0(R10), F19
 	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
-	ADD   R7<<0, R6, R9
-	FMOVS 0(R9), F20
+	ADD   R9<<0, R8, R11
+	FMOVS 0(R11), F20
 	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
 	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
 	WORD  $0x4ea03694 // cmgt v20.4s, v20.4s, v0.4s
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R7<<2, R5, R10
-	FMOVQ 0(R10), F21
-	ADD   R7<<2, R0, R11
-	FMOVQ 1536(R11), F22
+	ADD   R9<<2, R5, R12
+	FMOVQ 0(R12), F21
+	ADD   R9<<2, R0, R13
+	FMOVQ 1536(R13), F22
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
 	WORD  $0x4eb3d6b3 // fsub v19.4s, v21.4s, v19.4s
 	WORD  $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
 	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
-	ADD   R7<<2, R3, R12
-	FMOVQ F19, 0(R12)
-	FMOVQ 16(R8), F19
+	ADD   R9<<2, R3, R14
+	FMOVQ F19, 0(R14)
+	FMOVQ 16(R10), F19
 	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
-	FMOVS 4(R9), F20
+	FMOVS 4(R11), F20
 	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
 	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
 	WORD  $0x4ea03694 // cmgt v20.4s, v20.4s, v0.4s
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	FMOVQ 16(R10), F21
-	FMOVQ 1552(R11), F22
+	FMOVQ 16(R12), F21
+	FMOVQ 1552(R13), F22
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
 	WORD  $0x4eb3d6b3 // fsub v19.4s, v21.4s, v19.4s
 	WORD  $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
 	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
-	FMOVQ F19, 16(R12)
-	FMOVQ 32(R8), F19
+	FMOVQ F19, 16(R14)
+	FMOVQ 32(R10), F19
 	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
-	FMOVS 8(R9), F20
+	FMOVS 8(R11), F20
 	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
 	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
 	WORD  $0x4ea03694 // cmgt v20.4s, v20.4s, v0.4s
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	FMOVQ 32(R10), F21
-	FMOVQ 1568(R11), F22
+	FMOVQ 32(R12), F21
+	FMOVQ 1568(R13), F22
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
 	WORD  $0x4eb3d6b3 // fsub v19.4s, v21.4s, v19.4s
 	WORD  $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
 	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
-	FMOVQ F19, 32(R12)
-	FMOVQ 48(R8), F19
+	FMOVQ F19, 32(R14)
+	FMOVQ 48(R10), F19
 	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
-	FMOVS 12(R9), F20
+	FMOVS 12(R11), F20
 	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
 	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
 	WORD  $0x4ea03694 // cmgt v20.4s, v20.4s, v0.4s
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	FMOVQ 48(R10), F21
-	FMOVQ 1584(R11), F22
+	FMOVQ 48(R12), F21
+	FMOVQ 1584(R13), F22
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
 	WORD  $0x4eb3d6b3 // fsub v19.4s, v21.4s, v19.4s
 	WORD  $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
 	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
-	FMOVQ F19, 48(R12)
-	ADD   $16, R7, R7
-	CMP   $128, R7
+	FMOVQ F19, 48(R14)
+	FMOVQ 64(R10), F19
+	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
+	FMOVS 16(R11), F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x4ea03694 // cmgt v20.4s, v20.4s, v0.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ 64(R12), F21
+	FMOVQ 1600(R13), F22
+	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	WORD  $0x4eb3d6b3 // fsub v19.4s, v21.4s, v19.4s
+	WORD  $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	FMOVQ F19, 64(R14)
+	FMOVQ 80(R10), F19
+	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
+	FMOVS 20(R11), F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x4ea03694 // cmgt v20.4s, v20.4s, v0.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ 80(R12), F21
+	FMOVQ 1616(R13), F22
+	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	WORD  $0x4eb3d6b3 // fsub v19.4s, v21.4s, v19.4s
+	WORD  $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	FMOVQ F19, 80(R14)
+	FMOVQ 96(R10), F19
+	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
+	FMOVS 24(R11), F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x4ea03694 // cmgt v20.4s, v20.4s, v0.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ 96(R12), F21
+	FMOVQ 1632(R13), F22
+	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	WORD  $0x4eb3d6b3 // fsub v19.4s, v21.4s, v19.4s
+	WORD  $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	FMOVQ F19, 96(R14)
+	FMOVQ 112(R10), F19
+	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
+	FMOVS 28(R11), F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x4ea03694 // cmgt v20.4s, v20.4s, v0.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ 112(R12), F21
+	FMOVQ 1648(R13), F22
+	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	WORD  $0x4eb3d6b3 // fsub v19.4s, v21.4s, v19.4s
+	WORD  $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	FMOVQ F19, 112(R14)
+	ADD   $32, R9, R9
+	CMP   $128, R9
 	BLT   loop51
 
 done50:
 	ADD   $512, R5, R5
-	MOVD  stride+176(FP), R6
 	ADD   R6<<2, R3, R3
-	MOVD  stride+176(FP), R6
 	ADD   R6<<2, R2, R2
 	ADD   $1, R4, R4
-	MOVD  classes+168(FP), R6
-	CMP   R6, R4
-	BLT   loop49
+	CMP   R7, R5
+	BLO   loop49
 	JMP   done47
 
 done48:
@@ -5413,85 +5608,86 @@ loop53:
 	ADD   R1<<2, R6, R6
 	MOVD  $0, R7
 	MOVD  work_base+144(FP), R8
+	MOVD  stride+176(FP), R9
+	MOVD  classes+168(FP), R10
+	LSL   $7, R10, R10
+	ADD   R10<<2, R8, R10
 
 loop54:
-	MOVD  weights_base+120(FP), R9
-	ADD   R7<<2, R9, R9
-	VLD1R (R9), [V17.S4]
-	MOVWU scale+184(FP), R9
-	VDUP  R9, V18.S4
-	MOVD  ignored_base+96(FP), R9
-	ADD   R1<<0, R9, R9
-	ADD   R3<<2, R5, R10
-	FMOVQ 0(R10), F19
+	MOVD  weights_base+120(FP), R11
+	ADD   R7<<2, R11, R11
+	VLD1R (R11), [V17.S4]
+	MOVWU scale+184(FP), R11
+	VDUP  R11, V18.S4
+	MOVD  ignored_base+96(FP), R11
+	ADD   R1<<0, R11, R11
+	ADD   R3<<2, R5, R12
+	FMOVQ 0(R12), F19
 	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
-	ADD   R3<<0, R9, R9
-	FMOVS 0(R9), F20
+	ADD   R3<<0, R11, R11
+	FMOVS 0(R11), F20
 	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
 	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
 	WORD  $0x4ea03694 // cmgt v20.4s, v20.4s, v0.4s
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R3<<2, R8, R11
-	FMOVQ 0(R11), F21
-	ADD   R3<<2, R0, R12
-	FMOVQ 1536(R12), F22
+	ADD   R3<<2, R8, R13
+	FMOVQ 0(R13), F21
+	ADD   R3<<2, R0, R14
+	FMOVQ 1536(R14), F22
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
 	WORD  $0x4eb3d6b3 // fsub v19.4s, v21.4s, v19.4s
 	WORD  $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
 	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
-	ADD   R3<<2, R6, R13
-	FMOVQ F19, 0(R13)
-	FMOVQ 16(R10), F19
+	ADD   R3<<2, R6, R15
+	FMOVQ F19, 0(R15)
+	FMOVQ 16(R12), F19
 	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
-	FMOVS 4(R9), F20
+	FMOVS 4(R11), F20
 	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
 	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
 	WORD  $0x4ea03694 // cmgt v20.4s, v20.4s, v0.4s
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	FMOVQ 16(R11), F21
-	FMOVQ 1552(R12), F22
+	FMOVQ 16(R13), F21
+	FMOVQ 1552(R14), F22
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
 	WORD  $0x4eb3d6b3 // fsub v19.4s, v21.4s, v19.4s
 	WORD  $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
 	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
-	FMOVQ F19, 16(R13)
-	FMOVQ 32(R10), F19
+	FMOVQ F19, 16(R15)
+	FMOVQ 32(R12), F19
 	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
-	FMOVS 8(R9), F20
+	FMOVS 8(R11), F20
 	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
 	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
 	WORD  $0x4ea03694 // cmgt v20.4s, v20.4s, v0.4s
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	FMOVQ 32(R11), F21
-	FMOVQ 1568(R12), F22
+	FMOVQ 32(R13), F21
+	FMOVQ 1568(R14), F22
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
 	WORD  $0x4eb3d6b3 // fsub v19.4s, v21.4s, v19.4s
 	WORD  $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
 	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
-	FMOVQ F19, 32(R13)
-	FMOVQ 48(R10), F19
+	FMOVQ F19, 32(R15)
+	FMOVQ 48(R12), F19
 	WORD  $0x6e31de71 // fmul v17.4s, v19.4s, v17.4s
-	FMOVS 12(R9), F19
+	FMOVS 12(R11), F19
 	WORD  $0x2f08a673 // uxtl v19.8h, v19.8b
 	WORD  $0x2f10a673 // uxtl v19.4s, v19.4h
 	WORD  $0x4ea03673 // cmgt v19.4s, v19.4s, v0.4s
 	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	FMOVQ 48(R11), F20
-	FMOVQ 1584(R12), F21
+	FMOVQ 48(R13), F20
+	FMOVQ 1584(R14), F21
 	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD  $0x4eb1d691 // fsub v17.4s, v20.4s, v17.4s
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x4e331e31 // and v17.16b, v17.16b, v19.16b
-	FMOVQ F17, 48(R13)
+	FMOVQ F17, 48(R15)
 	ADD   $512, R8, R8
-	MOVD  stride+176(FP), R9
 	ADD   R9<<2, R6, R6
-	MOVD  stride+176(FP), R9
 	ADD   R9<<2, R5, R5
 	ADD   $1, R7, R7
-	MOVD  classes+168(FP), R9
-	CMP   R9, R7
-	BLT   loop54
+	CMP   R10, R8
+	BLO   loop54
 	ADD   $16, R3, R3
 	CMP   R4, R3
 	BLE   loop53
@@ -5508,57 +5704,58 @@ loop56:
 	ADD   R1<<2, R6, R6
 	MOVD  $0, R7
 	MOVD  work_base+144(FP), R8
+	MOVD  stride+176(FP), R9
+	MOVD  classes+168(FP), R10
+	LSL   $7, R10, R10
+	ADD   R10<<2, R8, R10
 
 loop57:
-	MOVD  weights_base+120(FP), R9
-	ADD   R7<<2, R9, R9
-	VLD1R (R9), [V17.S4]
-	MOVWU scale+184(FP), R9
-	VDUP  R9, V18.S4
-	MOVD  ignored_base+96(FP), R9
-	ADD   R1<<0, R9, R9
-	ADD   R3<<2, R5, R10
-	FMOVQ 0(R10), F19
+	MOVD  weights_base+120(FP), R11
+	ADD   R7<<2, R11, R11
+	VLD1R (R11), [V17.S4]
+	MOVWU scale+184(FP), R11
+	VDUP  R11, V18.S4
+	MOVD  ignored_base+96(FP), R11
+	ADD   R1<<0, R11, R11
+	ADD   R3<<2, R5, R12
+	FMOVQ 0(R12), F19
 	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
-	ADD   R3<<0, R9, R9
-	FMOVS 0(R9), F20
+	ADD   R3<<0, R11, R11
+	FMOVS 0(R11), F20
 	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
 	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
 	WORD  $0x4ea03694 // cmgt v20.4s, v20.4s, v0.4s
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R3<<2, R8, R11
-	FMOVQ 0(R11), F21
-	ADD   R3<<2, R0, R12
-	FMOVQ 1536(R12), F22
+	ADD   R3<<2, R8, R13
+	FMOVQ 0(R13), F21
+	ADD   R3<<2, R0, R14
+	FMOVQ 1536(R14), F22
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
 	WORD  $0x4eb3d6b3 // fsub v19.4s, v21.4s, v19.4s
 	WORD  $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
 	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
-	ADD   R3<<2, R6, R13
-	FMOVQ F19, 0(R13)
-	FMOVQ 16(R10), F19
+	ADD   R3<<2, R6, R15
+	FMOVQ F19, 0(R15)
+	FMOVQ 16(R12), F19
 	WORD  $0x6e31de71 // fmul v17.4s, v19.4s, v17.4s
-	FMOVS 4(R9), F19
+	FMOVS 4(R11), F19
 	WORD  $0x2f08a673 // uxtl v19.8h, v19.8b
 	WORD  $0x2f10a673 // uxtl v19.4s, v19.4h
 	WORD  $0x4ea03673 // cmgt v19.4s, v19.4s, v0.4s
 	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	FMOVQ 16(R11), F20
-	FMOVQ 1552(R12), F21
+	FMOVQ 16(R13), F20
+	FMOVQ 1552(R14), F21
 	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD  $0x4eb1d691 // fsub v17.4s, v20.4s, v17.4s
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x4e331e31 // and v17.16b, v17.16b, v19.16b
-	FMOVQ F17, 16(R13)
+	FMOVQ F17, 16(R15)
 	ADD   $512, R8, R8
-	MOVD  stride+176(FP), R9
 	ADD   R9<<2, R6, R6
-	MOVD  stride+176(FP), R9
 	ADD   R9<<2, R5, R5
 	ADD   $1, R7, R7
-	MOVD  classes+168(FP), R9
-	CMP   R9, R7
-	BLT   loop57
+	CMP   R10, R8
+	BLO   loop57
 	ADD   $8, R3, R3
 	CMP   R4, R3
 	BLE   loop56
@@ -5575,43 +5772,44 @@ loop59:
 	ADD   R1<<2, R6, R6
 	MOVD  $0, R7
 	MOVD  work_base+144(FP), R8
+	MOVD  stride+176(FP), R9
+	MOVD  classes+168(FP), R10
+	LSL   $7, R10, R10
+	ADD   R10<<2, R8, R10
 
 loop60:
-	MOVD  weights_base+120(FP), R9
-	ADD   R7<<2, R9, R9
-	VLD1R (R9), [V17.S4]
-	MOVWU scale+184(FP), R9
-	VDUP  R9, V18.S4
-	MOVD  ignored_base+96(FP), R9
-	ADD   R1<<0, R9, R9
-	ADD   R3<<2, R5, R10
-	FMOVQ 0(R10), F19
+	MOVD  weights_base+120(FP), R11
+	ADD   R7<<2, R11, R11
+	VLD1R (R11), [V17.S4]
+	MOVWU scale+184(FP), R11
+	VDUP  R11, V18.S4
+	MOVD  ignored_base+96(FP), R11
+	ADD   R1<<0, R11, R11
+	ADD   R3<<2, R5, R12
+	FMOVQ 0(R12), F19
 	WORD  $0x6e31de71 // fmul v17.4s, v19.4s, v17.4s
-	ADD   R3<<0, R9, R9
-	FMOVS 0(R9), F19
+	ADD   R3<<0, R11, R11
+	FMOVS 0(R11), F19
 	WORD  $0x2f08a673 // uxtl v19.8h, v19.8b
 	WORD  $0x2f10a673 // uxtl v19.4s, v19.4h
 	WORD  $0x4ea03673 // cmgt v19.4s, v19.4s, v0.4s
 	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	ADD   R3<<2, R8, R9
-	FMOVQ 0(R9), F20
-	ADD   R3<<2, R0, R9
-	FMOVQ 1536(R9), F21
+	ADD   R3<<2, R8, R11
+	FMOVQ 0(R11), F20
+	ADD   R3<<2, R0, R11
+	FMOVQ 1536(R11), F21
 	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD  $0x4eb1d691 // fsub v17.4s, v20.4s, v17.4s
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x4e331e31 // and v17.16b, v17.16b, v19.16b
-	ADD   R3<<2, R6, R9
-	FMOVQ F17, 0(R9)
+	ADD   R3<<2, R6, R11
+	FMOVQ F17, 0(R11)
 	ADD   $512, R8, R8
-	MOVD  stride+176(FP), R9
 	ADD   R9<<2, R6, R6
-	MOVD  stride+176(FP), R9
 	ADD   R9<<2, R5, R5
 	ADD   $1, R7, R7
-	MOVD  classes+168(FP), R9
-	CMP   R9, R7
-	BLT   loop60
+	CMP   R10, R8
+	BLO   loop60
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop59
@@ -5626,50 +5824,54 @@ done58:
 	ADD   R1<<2, R5, R5
 	MOVD  $0, R6
 	MOVD  work_base+144(FP), R7
+	MOVD  stride+176(FP), R8
+	MOVD  classes+168(FP), R9
+	LSL   $7, R9, R9
+	ADD   R9<<2, R7, R9
 
 loop62:
-	MOVD  weights_base+120(FP), R8
-	ADD   R6<<2, R8, R8
-	VLD1R (R8), [V17.S4]
-	MOVWU scale+184(FP), R8
-	VDUP  R8, V18.S4
-	MOVD  ignored_base+96(FP), R8
-	ADD   R1<<0, R8, R8
+	MOVD  weights_base+120(FP), R10
+	ADD   R6<<2, R10, R10
+	VLD1R (R10), [V17.S4]
+	MOVWU scale+184(FP), R10
+	VDUP  R10, V18.S4
+	MOVD  ignored_base+96(FP), R10
+	ADD   R1<<0, R10, R10
 	VMOV  V0.B16, V19.B16
-	ADD   R3<<2, R4, R9
+	ADD   R3<<2, R4, R11
 	TST   $1, R2
 	BEQ   done63
-	AND   $-2, R2, R10
-	ADD   R10<<2, R9, R10
-	FMOVS 0(R10), F19
+	AND   $-2, R2, R12
+	ADD   R12<<2, R11, R12
+	FMOVS 0(R12), F19
 
 done63:
 	TST   $2, R2
 	BEQ   done64
-	AND   $-4, R2, R10
-	ADD   R10<<2, R9, R9
-	FMOVD 0(R9), F20
+	AND   $-4, R2, R12
+	ADD   R12<<2, R11, R11
+	FMOVD 0(R11), F20
 	WORD  $0x6e134013 // ext v19.16b, v0.16b, v19.16b, #8
 	WORD  $0x4eb31e93 // orr v19.16b, v20.16b, v19.16b
 
 done64:
 	WORD  $0x6e31de71 // fmul v17.4s, v19.4s, v17.4s
 	VMOV  V0.B16, V19.B16
-	ADD   R3<<0, R8, R8
+	ADD   R3<<0, R10, R10
 	TST   $1, R2
 	BEQ   done65
-	AND   $-2, R2, R9
-	ADD   R9<<0, R8, R9
-	MOVBU 0(R9), R9
-	FMOVS R9, F19
+	AND   $-2, R2, R11
+	ADD   R11<<0, R10, R11
+	MOVBU 0(R11), R11
+	FMOVS R11, F19
 
 done65:
 	TST   $2, R2
 	BEQ   done66
-	AND   $-4, R2, R9
-	ADD   R9<<0, R8, R8
-	MOVHU 0(R8), R8
-	FMOVS R8, F20
+	AND   $-4, R2, R11
+	ADD   R11<<0, R10, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F20
 	WORD  $0x6e137013 // ext v19.16b, v0.16b, v19.16b, #14
 	WORD  $0x4eb31e93 // orr v19.16b, v20.16b, v19.16b
 
@@ -5678,36 +5880,33 @@ done66:
 	WORD  $0x2f10a673 // uxtl v19.4s, v19.4h
 	WORD  $0x4ea03673 // cmgt v19.4s, v19.4s, v0.4s
 	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	ADD   R3<<2, R7, R8
-	FMOVQ 0(R8), F20
-	ADD   R3<<2, R0, R8
-	FMOVQ 1536(R8), F21
+	ADD   R3<<2, R7, R10
+	FMOVQ 0(R10), F20
+	ADD   R3<<2, R0, R10
+	FMOVQ 1536(R10), F21
 	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD  $0x4eb1d691 // fsub v17.4s, v20.4s, v17.4s
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x4e331e31 // and v17.16b, v17.16b, v19.16b
-	ADD   R3<<2, R5, R8
+	ADD   R3<<2, R5, R10
 	TST   $2, R2
 	BEQ   done67
-	FMOVD F17, 0(R8)
+	FMOVD F17, 0(R10)
 	WORD  $0x6e004231 // ext v17.16b, v17.16b, v0.16b, #8
-	ADD   $8, R8, R8
+	ADD   $8, R10, R10
 
 done67:
 	TST   $1, R2
 	BEQ   done68
-	FMOVS F17, 0(R8)
+	FMOVS F17, 0(R10)
 
 done68:
 	ADD   $512, R7, R7
-	MOVD  stride+176(FP), R8
 	ADD   R8<<2, R5, R5
-	MOVD  stride+176(FP), R8
 	ADD   R8<<2, R4, R4
 	ADD   $1, R6, R6
-	MOVD  classes+168(FP), R8
-	CMP   R8, R6
-	BLT   loop62
+	CMP   R9, R7
+	BLO   loop62
 
 done61:
 
@@ -5784,31 +5983,31 @@ loop4:
 	VMOV  V17.B16, V20.B16
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<3, R5, R5
-	MOVD  $0, R6
-	MOVD  work_base+144(FP), R7
+	MOVD  work_base+144(FP), R6
+	MOVD  stride+176(FP), R7
+	MOVD  classes+168(FP), R8
+	LSL   $6, R8, R8
+	ADD   R8<<3, R6, R8
 
 loop5:
-	ADD   R3<<3, R5, R8
-	FMOVQ 0(R8), F21
-	ADD   R3<<3, R7, R9
-	FMOVQ F21, 0(R9)
+	ADD   R3<<3, R5, R9
+	FMOVQ 0(R9), F21
+	ADD   R3<<3, R6, R10
+	FMOVQ F21, 0(R10)
 	WORD  $0x4e75f631 // fmax v17.2d, v17.2d, v21.2d
-	FMOVQ 16(R8), F21
-	FMOVQ F21, 16(R9)
+	FMOVQ 16(R9), F21
+	FMOVQ F21, 16(R10)
 	WORD  $0x4e75f652 // fmax v18.2d, v18.2d, v21.2d
-	FMOVQ 32(R8), F21
-	FMOVQ F21, 32(R9)
+	FMOVQ 32(R9), F21
+	FMOVQ F21, 32(R10)
 	WORD  $0x4e75f673 // fmax v19.2d, v19.2d, v21.2d
-	FMOVQ 48(R8), F21
-	FMOVQ F21, 48(R9)
+	FMOVQ 48(R9), F21
+	FMOVQ F21, 48(R10)
 	WORD  $0x4e75f694 // fmax v20.2d, v20.2d, v21.2d
-	ADD   $512, R7, R7
-	MOVD  stride+176(FP), R8
-	ADD   R8<<3, R5, R5
-	ADD   $1, R6, R6
-	MOVD  classes+168(FP), R8
+	ADD   $512, R6, R6
+	ADD   R7<<3, R5, R5
 	CMP   R8, R6
-	BLT   loop5
+	BLO   loop5
 	VMOV  V0.B16, V21.B16
 	VMOV  V0.B16, V22.B16
 	VMOV  V0.B16, V23.B16
@@ -5821,56 +6020,60 @@ loop5:
 	ADD   R1<<3, R5, R5
 	MOVD  $0, R6
 	MOVD  work_base+144(FP), R7
+	MOVD  stride+176(FP), R8
+	MOVD  classes+168(FP), R9
+	LSL   $6, R9, R9
+	ADD   R9<<3, R7, R9
 
 loop6:
-	ADD   R3<<3, R5, R8
-	FMOVQ 0(R8), F29
-	MOVD  weights_base+120(FP), R9
-	ADD   R6<<3, R9, R9
-	VLD1R (R9), [V30.D2]
+	ADD   R3<<3, R5, R10
+	FMOVQ 0(R10), F29
+	MOVD  weights_base+120(FP), R11
+	ADD   R6<<3, R11, R11
+	VLD1R (R11), [V30.D2]
 	WORD  $0x6e7edfbd // fmul v29.2d, v29.2d, v30.2d
 	WORD  $0x4e7dd6b5 // fadd v21.2d, v21.2d, v29.2d
-	ADD   R3<<3, R7, R9
-	FMOVQ 0(R9), F30
+	ADD   R3<<3, R7, R11
+	FMOVQ 0(R11), F30
 	WORD  $0x4ef1d7de // fsub v30.2d, v30.2d, v17.2d
 	WORD  $0x4e60e7bf // fcmeq v31.2d, v29.2d, v0.2d
 	WORD  $0x6e205bff // mvn v31.16b, v31.16b
 	WORD  $0x6e7edfbd // fmul v29.2d, v29.2d, v30.2d
 	WORD  $0x4e3f1fbd // and v29.16b, v29.16b, v31.16b
 	WORD  $0x4e7dd739 // fadd v25.2d, v25.2d, v29.2d
-	FMOVQ 16(R8), F29
-	MOVD  weights_base+120(FP), R10
-	ADD   R6<<3, R10, R10
-	VLD1R (R10), [V30.D2]
+	FMOVQ 16(R10), F29
+	MOVD  weights_base+120(FP), R12
+	ADD   R6<<3, R12, R12
+	VLD1R (R12), [V30.D2]
 	WORD  $0x6e7edfbd // fmul v29.2d, v29.2d, v30.2d
 	WORD  $0x4e7dd6d6 // fadd v22.2d, v22.2d, v29.2d
-	FMOVQ 16(R9), F30
+	FMOVQ 16(R11), F30
 	WORD  $0x4ef2d7de // fsub v30.2d, v30.2d, v18.2d
 	WORD  $0x4e60e7bf // fcmeq v31.2d, v29.2d, v0.2d
 	WORD  $0x6e205bff // mvn v31.16b, v31.16b
 	WORD  $0x6e7edfbd // fmul v29.2d, v29.2d, v30.2d
 	WORD  $0x4e3f1fbd // and v29.16b, v29.16b, v31.16b
 	WORD  $0x4e7dd75a // fadd v26.2d, v26.2d, v29.2d
-	FMOVQ 32(R8), F29
-	MOVD  weights_base+120(FP), R10
-	ADD   R6<<3, R10, R10
-	VLD1R (R10), [V30.D2]
+	FMOVQ 32(R10), F29
+	MOVD  weights_base+120(FP), R12
+	ADD   R6<<3, R12, R12
+	VLD1R (R12), [V30.D2]
 	WORD  $0x6e7edfbd // fmul v29.2d, v29.2d, v30.2d
 	WORD  $0x4e7dd6f7 // fadd v23.2d, v23.2d, v29.2d
-	FMOVQ 32(R9), F30
+	FMOVQ 32(R11), F30
 	WORD  $0x4ef3d7de // fsub v30.2d, v30.2d, v19.2d
 	WORD  $0x4e60e7bf // fcmeq v31.2d, v29.2d, v0.2d
 	WORD  $0x6e205bff // mvn v31.16b, v31.16b
 	WORD  $0x6e7edfbd // fmul v29.2d, v29.2d, v30.2d
 	WORD  $0x4e3f1fbd // and v29.16b, v29.16b, v31.16b
 	WORD  $0x4e7dd77b // fadd v27.2d, v27.2d, v29.2d
-	FMOVQ 48(R8), F29
-	MOVD  weights_base+120(FP), R8
-	ADD   R6<<3, R8, R8
-	VLD1R (R8), [V30.D2]
+	FMOVQ 48(R10), F29
+	MOVD  weights_base+120(FP), R10
+	ADD   R6<<3, R10, R10
+	VLD1R (R10), [V30.D2]
 	WORD  $0x6e7edfbd // fmul v29.2d, v29.2d, v30.2d
 	WORD  $0x4e7dd718 // fadd v24.2d, v24.2d, v29.2d
-	FMOVQ 48(R9), F30
+	FMOVQ 48(R11), F30
 	WORD  $0x4ef4d7de // fsub v30.2d, v30.2d, v20.2d
 	WORD  $0x4e60e7bf // fcmeq v31.2d, v29.2d, v0.2d
 	WORD  $0x6e205bff // mvn v31.16b, v31.16b
@@ -5878,12 +6081,10 @@ loop6:
 	WORD  $0x4e3f1fbd // and v29.16b, v29.16b, v31.16b
 	WORD  $0x4e7dd79c // fadd v28.2d, v28.2d, v29.2d
 	ADD   $512, R7, R7
-	MOVD  stride+176(FP), R8
 	ADD   R8<<3, R5, R5
 	ADD   $1, R6, R6
-	MOVD  classes+168(FP), R8
-	CMP   R8, R6
-	BLT   loop6
+	CMP   R9, R7
+	BLO   loop6
 	ADD   R3<<3, R0, R5
 	FMOVQ F17, 0(R5)
 	FMOVQ F21, 512(R5)
@@ -5910,28 +6111,31 @@ loop6:
 	ADD   R1<<3, R7, R7
 
 done7:
-	MOVD  $0, R8
-	MOVD  work_base+144(FP), R9
+	MOVD  work_base+144(FP), R8
+	MOVD  stride+176(FP), R9
+	MOVD  classes+168(FP), R10
+	LSL   $6, R10, R10
+	ADD   R10<<3, R8, R10
 
 loop8:
-	ADD   R3<<3, R5, R10
-	ADD   $512, R10, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R3<<3, R6, R10
-	ADD   $512, R10, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R3<<3, R7, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R3<<3, R9, R10
-	FMOVQ 0(R10), F17
-	FMOVQ 16(R10), F18
-	FMOVQ 32(R10), F19
-	FMOVQ 48(R10), F20
-	ADD   R3<<3, R0, R11
-	FMOVQ 0(R11), F21
-	FMOVQ 16(R11), F22
-	FMOVQ 32(R11), F23
-	FMOVQ 48(R11), F24
+	ADD   R3<<3, R5, R11
+	ADD   $512, R11, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R3<<3, R6, R11
+	ADD   $512, R11, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R3<<3, R7, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R3<<3, R8, R11
+	FMOVQ 0(R11), F17
+	FMOVQ 16(R11), F18
+	FMOVQ 32(R11), F19
+	FMOVQ 48(R11), F20
+	ADD   R3<<3, R0, R12
+	FMOVQ 0(R12), F21
+	FMOVQ 16(R12), F22
+	FMOVQ 32(R12), F23
+	FMOVQ 48(R12), F24
 	WORD  $0x4ef5d631 // fsub v17.2d, v17.2d, v21.2d
 	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
 	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
@@ -5940,10 +6144,10 @@ loop8:
 	WORD  $0x4e72f5d2 // fmax v18.2d, v14.2d, v18.2d
 	WORD  $0x4e73f5d3 // fmax v19.2d, v14.2d, v19.2d
 	WORD  $0x4e74f5d4 // fmax v20.2d, v14.2d, v20.2d
-	MOVD  $table_82be11deef<>(SB), R11
-	FMOVQ (R11), F21
-	MOVD  $table_32add2f61b<>(SB), R11
-	FMOVQ (R11), F22
+	MOVD  $table_82be11deef<>(SB), R12
+	FMOVQ (R12), F21
+	MOVD  $table_32add2f61b<>(SB), R12
+	FMOVQ (R12), F22
 	VMOV  V21.B16, V23.B16
 	WORD  $0x4e76ce37 // fmla v23.2d, v17.2d, v22.2d
 	VMOV  V21.B16, V24.B16
@@ -6076,21 +6280,16 @@ loop8:
 	WORD  $0x6e75de31 // fmul v17.2d, v17.2d, v21.2d
 	WORD  $0x6e76de52 // fmul v18.2d, v18.2d, v22.2d
 	WORD  $0x6e77de73 // fmul v19.2d, v19.2d, v23.2d
-	FMOVQ F20, 0(R10)
-	FMOVQ F17, 16(R10)
-	FMOVQ F18, 32(R10)
-	FMOVQ F19, 48(R10)
-	ADD   $512, R9, R9
-	MOVD  stride+176(FP), R10
-	ADD   R10<<3, R7, R7
-	MOVD  stride+176(FP), R10
-	ADD   R10<<3, R5, R5
-	MOVD  stride+176(FP), R10
-	ADD   R10<<3, R6, R6
-	ADD   $1, R8, R8
-	MOVD  classes+168(FP), R10
+	FMOVQ F20, 0(R11)
+	FMOVQ F17, 16(R11)
+	FMOVQ F18, 32(R11)
+	FMOVQ F19, 48(R11)
+	ADD   $512, R8, R8
+	ADD   R9<<3, R7, R7
+	ADD   R9<<3, R5, R5
+	ADD   R9<<3, R6, R6
 	CMP   R10, R8
-	BLT   loop8
+	BLO   loop8
 	VMOV  V0.B16, V17.B16
 	VMOV  V0.B16, V18.B16
 	VMOV  V0.B16, V19.B16
@@ -6112,8 +6311,8 @@ loop10:
 	VMOV  V0.B16, V28.B16
 	MOVD  classes+168(FP), R8
 	SUB   R7, R8, R8
-	MOVD  $8, R9
-	CMP   $8, R8
+	MOVD  $16, R9
+	CMP   $16, R8
 	CSEL  LT, R8, R9, R8
 
 loop11:
@@ -6150,7 +6349,7 @@ loop11:
 	WORD  $0x4ef7d737 // fsub v23.2d, v25.2d, v23.2d
 	WORD  $0x4ef8d6f8 // fsub v24.2d, v23.2d, v24.2d
 	VMOV  V25.B16, V23.B16
-	ADD   $8, R7, R7
+	ADD   $16, R7, R7
 	CMP   R6, R7
 	BLT   loop10
 
@@ -6498,25 +6697,25 @@ loop13:
 	VMOV  V17.B16, V18.B16
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<3, R5, R5
-	MOVD  $0, R6
-	MOVD  work_base+144(FP), R7
+	MOVD  work_base+144(FP), R6
+	MOVD  stride+176(FP), R7
+	MOVD  classes+168(FP), R8
+	LSL   $6, R8, R8
+	ADD   R8<<3, R6, R8
 
 loop14:
-	ADD   R3<<3, R5, R8
-	FMOVQ 0(R8), F19
-	ADD   R3<<3, R7, R9
-	FMOVQ F19, 0(R9)
+	ADD   R3<<3, R5, R9
+	FMOVQ 0(R9), F19
+	ADD   R3<<3, R6, R10
+	FMOVQ F19, 0(R10)
 	WORD  $0x4e73f631 // fmax v17.2d, v17.2d, v19.2d
-	FMOVQ 16(R8), F19
-	FMOVQ F19, 16(R9)
+	FMOVQ 16(R9), F19
+	FMOVQ F19, 16(R10)
 	WORD  $0x4e73f652 // fmax v18.2d, v18.2d, v19.2d
-	ADD   $512, R7, R7
-	MOVD  stride+176(FP), R8
-	ADD   R8<<3, R5, R5
-	ADD   $1, R6, R6
-	MOVD  classes+168(FP), R8
+	ADD   $512, R6, R6
+	ADD   R7<<3, R5, R5
 	CMP   R8, R6
-	BLT   loop14
+	BLO   loop14
 	VMOV  V0.B16, V19.B16
 	VMOV  V0.B16, V20.B16
 	VMOV  V0.B16, V21.B16
@@ -6525,30 +6724,34 @@ loop14:
 	ADD   R1<<3, R5, R5
 	MOVD  $0, R6
 	MOVD  work_base+144(FP), R7
+	MOVD  stride+176(FP), R8
+	MOVD  classes+168(FP), R9
+	LSL   $6, R9, R9
+	ADD   R9<<3, R7, R9
 
 loop15:
-	ADD   R3<<3, R5, R8
-	FMOVQ 0(R8), F23
-	MOVD  weights_base+120(FP), R9
-	ADD   R6<<3, R9, R9
-	VLD1R (R9), [V24.D2]
+	ADD   R3<<3, R5, R10
+	FMOVQ 0(R10), F23
+	MOVD  weights_base+120(FP), R11
+	ADD   R6<<3, R11, R11
+	VLD1R (R11), [V24.D2]
 	WORD  $0x6e78def7 // fmul v23.2d, v23.2d, v24.2d
 	WORD  $0x4e77d673 // fadd v19.2d, v19.2d, v23.2d
-	ADD   R3<<3, R7, R9
-	FMOVQ 0(R9), F24
+	ADD   R3<<3, R7, R11
+	FMOVQ 0(R11), F24
 	WORD  $0x4ef1d718 // fsub v24.2d, v24.2d, v17.2d
 	WORD  $0x4e60e6f9 // fcmeq v25.2d, v23.2d, v0.2d
 	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
 	WORD  $0x6e78def7 // fmul v23.2d, v23.2d, v24.2d
 	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
 	WORD  $0x4e77d6b5 // fadd v21.2d, v21.2d, v23.2d
-	FMOVQ 16(R8), F23
-	MOVD  weights_base+120(FP), R8
-	ADD   R6<<3, R8, R8
-	VLD1R (R8), [V24.D2]
+	FMOVQ 16(R10), F23
+	MOVD  weights_base+120(FP), R10
+	ADD   R6<<3, R10, R10
+	VLD1R (R10), [V24.D2]
 	WORD  $0x6e78def7 // fmul v23.2d, v23.2d, v24.2d
 	WORD  $0x4e77d694 // fadd v20.2d, v20.2d, v23.2d
-	FMOVQ 16(R9), F24
+	FMOVQ 16(R11), F24
 	WORD  $0x4ef2d718 // fsub v24.2d, v24.2d, v18.2d
 	WORD  $0x4e60e6f9 // fcmeq v25.2d, v23.2d, v0.2d
 	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
@@ -6556,12 +6759,10 @@ loop15:
 	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
 	WORD  $0x4e77d6d6 // fadd v22.2d, v22.2d, v23.2d
 	ADD   $512, R7, R7
-	MOVD  stride+176(FP), R8
 	ADD   R8<<3, R5, R5
 	ADD   $1, R6, R6
-	MOVD  classes+168(FP), R8
-	CMP   R8, R6
-	BLT   loop15
+	CMP   R9, R7
+	BLO   loop15
 	ADD   R3<<3, R0, R5
 	FMOVQ F17, 0(R5)
 	FMOVQ F19, 512(R5)
@@ -6582,32 +6783,35 @@ loop15:
 	ADD   R1<<3, R7, R7
 
 done16:
-	MOVD  $0, R8
-	MOVD  work_base+144(FP), R9
+	MOVD  work_base+144(FP), R8
+	MOVD  stride+176(FP), R9
+	MOVD  classes+168(FP), R10
+	LSL   $6, R10, R10
+	ADD   R10<<3, R8, R10
 
 loop17:
-	ADD   R3<<3, R5, R10
-	ADD   $512, R10, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R3<<3, R6, R10
-	ADD   $512, R10, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R3<<3, R7, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R3<<3, R9, R10
-	FMOVQ 0(R10), F17
-	FMOVQ 16(R10), F18
-	ADD   R3<<3, R0, R11
-	FMOVQ 0(R11), F19
-	FMOVQ 16(R11), F20
+	ADD   R3<<3, R5, R11
+	ADD   $512, R11, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R3<<3, R6, R11
+	ADD   $512, R11, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R3<<3, R7, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R3<<3, R8, R11
+	FMOVQ 0(R11), F17
+	FMOVQ 16(R11), F18
+	ADD   R3<<3, R0, R12
+	FMOVQ 0(R12), F19
+	FMOVQ 16(R12), F20
 	WORD  $0x4ef3d631 // fsub v17.2d, v17.2d, v19.2d
 	WORD  $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
 	WORD  $0x4e71f5d1 // fmax v17.2d, v14.2d, v17.2d
 	WORD  $0x4e72f5d2 // fmax v18.2d, v14.2d, v18.2d
-	MOVD  $table_82be11deef<>(SB), R11
-	FMOVQ (R11), F19
-	MOVD  $table_32add2f61b<>(SB), R11
-	FMOVQ (R11), F20
+	MOVD  $table_82be11deef<>(SB), R12
+	FMOVQ (R12), F19
+	MOVD  $table_32add2f61b<>(SB), R12
+	FMOVQ (R12), F20
 	VMOV  V19.B16, V21.B16
 	WORD  $0x4e74ce35 // fmla v21.2d, v17.2d, v20.2d
 	VMOV  V19.B16, V22.B16
@@ -6674,19 +6878,14 @@ loop17:
 	WORD  $0x4f7456d4 // shl v20.2d, v22.2d, #52
 	WORD  $0x6e72de72 // fmul v18.2d, v19.2d, v18.2d
 	WORD  $0x6e74de31 // fmul v17.2d, v17.2d, v20.2d
-	FMOVQ F18, 0(R10)
-	FMOVQ F17, 16(R10)
-	ADD   $512, R9, R9
-	MOVD  stride+176(FP), R10
-	ADD   R10<<3, R7, R7
-	MOVD  stride+176(FP), R10
-	ADD   R10<<3, R5, R5
-	MOVD  stride+176(FP), R10
-	ADD   R10<<3, R6, R6
-	ADD   $1, R8, R8
-	MOVD  classes+168(FP), R10
+	FMOVQ F18, 0(R11)
+	FMOVQ F17, 16(R11)
+	ADD   $512, R8, R8
+	ADD   R9<<3, R7, R7
+	ADD   R9<<3, R5, R5
+	ADD   R9<<3, R6, R6
 	CMP   R10, R8
-	BLT   loop17
+	BLO   loop17
 	VMOV  V0.B16, V17.B16
 	VMOV  V0.B16, V18.B16
 	VMOV  V0.B16, V19.B16
@@ -6702,8 +6901,8 @@ loop19:
 	VMOV  V0.B16, V22.B16
 	MOVD  classes+168(FP), R8
 	SUB   R7, R8, R8
-	MOVD  $8, R9
-	CMP   $8, R8
+	MOVD  $16, R9
+	CMP   $16, R8
 	CSEL  LT, R8, R9, R8
 
 loop20:
@@ -6726,7 +6925,7 @@ loop20:
 	WORD  $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
 	WORD  $0x4ef4d674 // fsub v20.2d, v19.2d, v20.2d
 	VMOV  V21.B16, V19.B16
-	ADD   $8, R7, R7
+	ADD   $16, R7, R7
 	CMP   R6, R7
 	BLT   loop19
 
@@ -6909,39 +7108,43 @@ loop22:
 	FMOVQ (R5), F17
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<3, R5, R5
-	MOVD  $0, R6
-	MOVD  work_base+144(FP), R7
+	MOVD  work_base+144(FP), R6
+	MOVD  stride+176(FP), R7
+	MOVD  classes+168(FP), R8
+	LSL   $6, R8, R8
+	ADD   R8<<3, R6, R8
 
 loop23:
-	ADD   R3<<3, R5, R8
-	FMOVQ 0(R8), F18
-	ADD   R3<<3, R7, R8
-	FMOVQ F18, 0(R8)
+	ADD   R3<<3, R5, R9
+	FMOVQ 0(R9), F18
+	ADD   R3<<3, R6, R9
+	FMOVQ F18, 0(R9)
 	WORD  $0x4e72f631 // fmax v17.2d, v17.2d, v18.2d
-	ADD   $512, R7, R7
-	MOVD  stride+176(FP), R8
-	ADD   R8<<3, R5, R5
-	ADD   $1, R6, R6
-	MOVD  classes+168(FP), R8
+	ADD   $512, R6, R6
+	ADD   R7<<3, R5, R5
 	CMP   R8, R6
-	BLT   loop23
+	BLO   loop23
 	VMOV  V0.B16, V18.B16
 	VMOV  V0.B16, V19.B16
 	MOVD  targets_base+72(FP), R5
 	ADD   R1<<3, R5, R5
 	MOVD  $0, R6
 	MOVD  work_base+144(FP), R7
+	MOVD  stride+176(FP), R8
+	MOVD  classes+168(FP), R9
+	LSL   $6, R9, R9
+	ADD   R9<<3, R7, R9
 
 loop24:
-	ADD   R3<<3, R5, R8
-	FMOVQ 0(R8), F20
-	MOVD  weights_base+120(FP), R8
-	ADD   R6<<3, R8, R8
-	VLD1R (R8), [V21.D2]
+	ADD   R3<<3, R5, R10
+	FMOVQ 0(R10), F20
+	MOVD  weights_base+120(FP), R10
+	ADD   R6<<3, R10, R10
+	VLD1R (R10), [V21.D2]
 	WORD  $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
 	WORD  $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
-	ADD   R3<<3, R7, R8
-	FMOVQ 0(R8), F21
+	ADD   R3<<3, R7, R10
+	FMOVQ 0(R10), F21
 	WORD  $0x4ef1d6b5 // fsub v21.2d, v21.2d, v17.2d
 	WORD  $0x4e60e696 // fcmeq v22.2d, v20.2d, v0.2d
 	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
@@ -6949,12 +7152,10 @@ loop24:
 	WORD  $0x4e361e94 // and v20.16b, v20.16b, v22.16b
 	WORD  $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
 	ADD   $512, R7, R7
-	MOVD  stride+176(FP), R8
 	ADD   R8<<3, R5, R5
 	ADD   $1, R6, R6
-	MOVD  classes+168(FP), R8
-	CMP   R8, R6
-	BLT   loop24
+	CMP   R9, R7
+	BLO   loop24
 	ADD   R3<<3, R0, R5
 	FMOVQ F17, 0(R5)
 	FMOVQ F18, 512(R5)
@@ -6972,28 +7173,31 @@ loop24:
 	ADD   R1<<3, R7, R7
 
 done25:
-	MOVD  $0, R8
-	MOVD  work_base+144(FP), R9
+	MOVD  work_base+144(FP), R8
+	MOVD  stride+176(FP), R9
+	MOVD  classes+168(FP), R10
+	LSL   $6, R10, R10
+	ADD   R10<<3, R8, R10
 
 loop26:
-	ADD   R3<<3, R5, R10
-	ADD   $512, R10, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R3<<3, R6, R10
-	ADD   $512, R10, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R3<<3, R7, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R3<<3, R9, R10
-	FMOVQ 0(R10), F17
-	ADD   R3<<3, R0, R11
-	FMOVQ 0(R11), F18
+	ADD   R3<<3, R5, R11
+	ADD   $512, R11, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R3<<3, R6, R11
+	ADD   $512, R11, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R3<<3, R7, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R3<<3, R8, R11
+	FMOVQ 0(R11), F17
+	ADD   R3<<3, R0, R12
+	FMOVQ 0(R12), F18
 	WORD  $0x4ef2d631 // fsub v17.2d, v17.2d, v18.2d
 	WORD  $0x4e71f5d1 // fmax v17.2d, v14.2d, v17.2d
-	MOVD  $table_82be11deef<>(SB), R11
-	FMOVQ (R11), F18
-	MOVD  $table_32add2f61b<>(SB), R11
-	FMOVQ (R11), F19
+	MOVD  $table_82be11deef<>(SB), R12
+	FMOVQ (R12), F18
+	MOVD  $table_32add2f61b<>(SB), R12
+	FMOVQ (R12), F19
 	VMOV  V18.B16, V20.B16
 	WORD  $0x4e73ce34 // fmla v20.2d, v17.2d, v19.2d
 	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
@@ -7027,18 +7231,13 @@ loop26:
 	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
 	WORD  $0x4f745691 // shl v17.2d, v20.2d, #52
 	WORD  $0x6e71de51 // fmul v17.2d, v18.2d, v17.2d
-	FMOVQ F17, 0(R10)
-	ADD   $512, R9, R9
-	MOVD  stride+176(FP), R10
-	ADD   R10<<3, R7, R7
-	MOVD  stride+176(FP), R10
-	ADD   R10<<3, R5, R5
-	MOVD  stride+176(FP), R10
-	ADD   R10<<3, R6, R6
-	ADD   $1, R8, R8
-	MOVD  classes+168(FP), R10
+	FMOVQ F17, 0(R11)
+	ADD   $512, R8, R8
+	ADD   R9<<3, R7, R7
+	ADD   R9<<3, R5, R5
+	ADD   R9<<3, R6, R6
 	CMP   R10, R8
-	BLT   loop26
+	BLO   loop26
 	VMOV  V0.B16, V17.B16
 	VMOV  V0.B16, V18.B16
 	MOVD  work_base+144(FP), R5
@@ -7051,8 +7250,8 @@ loop28:
 	VMOV  V0.B16, V19.B16
 	MOVD  classes+168(FP), R8
 	SUB   R7, R8, R8
-	MOVD  $8, R9
-	CMP   $8, R8
+	MOVD  $16, R9
+	CMP   $16, R8
 	CSEL  LT, R8, R9, R8
 
 loop29:
@@ -7068,7 +7267,7 @@ loop29:
 	WORD  $0x4ef1d671 // fsub v17.2d, v19.2d, v17.2d
 	WORD  $0x4ef2d632 // fsub v18.2d, v17.2d, v18.2d
 	VMOV  V19.B16, V17.B16
-	ADD   $8, R7, R7
+	ADD   $16, R7, R7
 	CMP   R6, R7
 	BLT   loop28
 
@@ -7167,53 +7366,57 @@ done21:
 	FMOVQ (R5), F17
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<3, R5, R5
-	MOVD  $0, R6
-	MOVD  work_base+144(FP), R7
+	MOVD  work_base+144(FP), R6
+	MOVD  stride+176(FP), R7
+	MOVD  classes+168(FP), R8
+	LSL   $6, R8, R8
+	ADD   R8<<3, R6, R8
 
 loop31:
 	VMOV  V0.B16, V18.B16
-	ADD   R3<<3, R5, R8
+	ADD   R3<<3, R5, R9
 	TST   $1, R4
 	BEQ   done32
-	AND   $-2, R4, R9
-	ADD   R9<<3, R8, R8
-	FMOVD 0(R8), F18
+	AND   $-2, R4, R10
+	ADD   R10<<3, R9, R9
+	FMOVD 0(R9), F18
 
 done32:
-	ADD   R3<<3, R7, R8
-	FMOVQ F18, 0(R8)
+	ADD   R3<<3, R6, R9
+	FMOVQ F18, 0(R9)
 	WORD  $0x4e72f631 // fmax v17.2d, v17.2d, v18.2d
-	ADD   $512, R7, R7
-	MOVD  stride+176(FP), R8
-	ADD   R8<<3, R5, R5
-	ADD   $1, R6, R6
-	MOVD  classes+168(FP), R8
+	ADD   $512, R6, R6
+	ADD   R7<<3, R5, R5
 	CMP   R8, R6
-	BLT   loop31
+	BLO   loop31
 	VMOV  V0.B16, V18.B16
 	VMOV  V0.B16, V19.B16
 	MOVD  targets_base+72(FP), R5
 	ADD   R1<<3, R5, R5
 	MOVD  $0, R6
 	MOVD  work_base+144(FP), R7
+	MOVD  stride+176(FP), R8
+	MOVD  classes+168(FP), R9
+	LSL   $6, R9, R9
+	ADD   R9<<3, R7, R9
 
 loop33:
 	VMOV  V0.B16, V20.B16
-	ADD   R3<<3, R5, R8
+	ADD   R3<<3, R5, R10
 	TST   $1, R4
 	BEQ   done34
-	AND   $-2, R4, R9
-	ADD   R9<<3, R8, R8
-	FMOVD 0(R8), F20
+	AND   $-2, R4, R11
+	ADD   R11<<3, R10, R10
+	FMOVD 0(R10), F20
 
 done34:
-	MOVD  weights_base+120(FP), R8
-	ADD   R6<<3, R8, R8
-	VLD1R (R8), [V21.D2]
+	MOVD  weights_base+120(FP), R10
+	ADD   R6<<3, R10, R10
+	VLD1R (R10), [V21.D2]
 	WORD  $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
 	WORD  $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
-	ADD   R3<<3, R7, R8
-	FMOVQ 0(R8), F21
+	ADD   R3<<3, R7, R10
+	FMOVQ 0(R10), F21
 	WORD  $0x4ef1d6b5 // fsub v21.2d, v21.2d, v17.2d
 	WORD  $0x4e60e696 // fcmeq v22.2d, v20.2d, v0.2d
 	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
@@ -7221,12 +7424,10 @@ done34:
 	WORD  $0x4e361e94 // and v20.16b, v20.16b, v22.16b
 	WORD  $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
 	ADD   $512, R7, R7
-	MOVD  stride+176(FP), R8
 	ADD   R8<<3, R5, R5
 	ADD   $1, R6, R6
-	MOVD  classes+168(FP), R8
-	CMP   R8, R6
-	BLT   loop33
+	CMP   R9, R7
+	BLO   loop33
 	ADD   R3<<3, R0, R5
 	FMOVQ F17, 0(R5)
 	FMOVQ F18, 512(R5)
@@ -7240,22 +7441,25 @@ done34:
 	ADD   R1<<3, R5, R5
 
 done35:
-	MOVD  $0, R6
-	MOVD  work_base+144(FP), R7
+	MOVD  work_base+144(FP), R6
+	MOVD  stride+176(FP), R7
+	MOVD  classes+168(FP), R8
+	LSL   $6, R8, R8
+	ADD   R8<<3, R6, R8
 
 loop36:
-	ADD   R3<<3, R5, R8
-	PRFM  (R8), PLDL1KEEP
-	ADD   R3<<3, R7, R8
-	FMOVQ 0(R8), F17
-	ADD   R3<<3, R0, R9
-	FMOVQ 0(R9), F18
+	ADD   R3<<3, R5, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F17
+	ADD   R3<<3, R0, R10
+	FMOVQ 0(R10), F18
 	WORD  $0x4ef2d631 // fsub v17.2d, v17.2d, v18.2d
 	WORD  $0x4e71f5d1 // fmax v17.2d, v14.2d, v17.2d
-	MOVD  $table_82be11deef<>(SB), R9
-	FMOVQ (R9), F18
-	MOVD  $table_32add2f61b<>(SB), R9
-	FMOVQ (R9), F19
+	MOVD  $table_82be11deef<>(SB), R10
+	FMOVQ (R10), F18
+	MOVD  $table_32add2f61b<>(SB), R10
+	FMOVQ (R10), F19
 	VMOV  V18.B16, V20.B16
 	WORD  $0x4e73ce34 // fmla v20.2d, v17.2d, v19.2d
 	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
@@ -7289,14 +7493,11 @@ loop36:
 	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
 	WORD  $0x4f745691 // shl v17.2d, v20.2d, #52
 	WORD  $0x6e71de51 // fmul v17.2d, v18.2d, v17.2d
-	FMOVQ F17, 0(R8)
-	ADD   $512, R7, R7
-	MOVD  stride+176(FP), R8
-	ADD   R8<<3, R5, R5
-	ADD   $1, R6, R6
-	MOVD  classes+168(FP), R8
+	FMOVQ F17, 0(R9)
+	ADD   $512, R6, R6
+	ADD   R7<<3, R5, R5
 	CMP   R8, R6
-	BLT   loop36
+	BLO   loop36
 	VMOV  V0.B16, V17.B16
 	VMOV  V0.B16, V18.B16
 	MOVD  work_base+144(FP), R5
@@ -7309,8 +7510,8 @@ loop38:
 	VMOV  V0.B16, V19.B16
 	MOVD  classes+168(FP), R8
 	SUB   R7, R8, R8
-	MOVD  $8, R9
-	CMP   $8, R8
+	MOVD  $16, R9
+	CMP   $16, R8
 	CSEL  LT, R8, R9, R8
 
 loop39:
@@ -7326,7 +7527,7 @@ loop39:
 	WORD  $0x4ef1d671 // fsub v17.2d, v19.2d, v17.2d
 	WORD  $0x4ef2d632 // fsub v18.2d, v17.2d, v18.2d
 	VMOV  V19.B16, V17.B16
-	ADD   $8, R7, R7
+	ADD   $16, R7, R7
 	CMP   R6, R7
 	BLT   loop38
 
@@ -7438,103 +7639,168 @@ done30:
 	ADD   R1<<3, R3, R3
 	MOVD  $0, R4
 	MOVD  work_base+144(FP), R5
+	MOVD  stride+176(FP), R6
+	MOVD  classes+168(FP), R7
+	LSL   $6, R7, R7
+	ADD   R7<<3, R5, R7
 
 loop45:
-	MOVD  weights_base+120(FP), R6
-	ADD   R4<<3, R6, R6
-	VLD1R (R6), [V17.D2]
-	MOVD  scale+184(FP), R6
-	VDUP  R6, V18.D2
-	MOVD  ignored_base+96(FP), R6
-	ADD   R1<<0, R6, R6
-	MOVD  $0, R7
-	CMP   $64, R7
+	MOVD  weights_base+120(FP), R8
+	ADD   R4<<3, R8, R8
+	VLD1R (R8), [V17.D2]
+	MOVD  scale+184(FP), R8
+	VDUP  R8, V18.D2
+	MOVD  ignored_base+96(FP), R8
+	ADD   R1<<0, R8, R8
+	MOVD  $0, R9
+	CMP   $64, R9
 	BGE   done46
 
 loop47:
-	ADD   R7<<3, R2, R8
-	FMOVQ 0(R8), F19
+	ADD   R9<<3, R2, R10
+	FMOVQ 0(R10), F19
 	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
-	ADD   R7<<0, R6, R9
-	MOVHU 0(R9), R10
+	ADD   R9<<0, R8, R11
+	MOVHU 0(R11), R12
+	FMOVS R12, F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x2f20a694 // uxtl v20.2d, v20.2s
+	WORD  $0x4ee03694 // cmgt v20.2d, v20.2d, v0.2d
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	ADD   R9<<3, R5, R12
+	FMOVQ 0(R12), F21
+	ADD   R9<<3, R0, R13
+	FMOVQ 1536(R13), F22
+	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
+	WORD  $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
+	WORD  $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	ADD   R9<<3, R3, R14
+	FMOVQ F19, 0(R14)
+	FMOVQ 16(R10), F19
+	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
+	MOVHU 2(R11), R15
+	FMOVS R15, F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x2f20a694 // uxtl v20.2d, v20.2s
+	WORD  $0x4ee03694 // cmgt v20.2d, v20.2d, v0.2d
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ 16(R12), F21
+	FMOVQ 1552(R13), F22
+	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
+	WORD  $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
+	WORD  $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	FMOVQ F19, 16(R14)
+	FMOVQ 32(R10), F19
+	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
+	MOVHU 4(R11), R15
+	FMOVS R15, F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x2f20a694 // uxtl v20.2d, v20.2s
+	WORD  $0x4ee03694 // cmgt v20.2d, v20.2d, v0.2d
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ 32(R12), F21
+	FMOVQ 1568(R13), F22
+	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
+	WORD  $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
+	WORD  $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	FMOVQ F19, 32(R14)
+	FMOVQ 48(R10), F19
+	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
+	MOVHU 6(R11), R15
+	FMOVS R15, F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x2f20a694 // uxtl v20.2d, v20.2s
+	WORD  $0x4ee03694 // cmgt v20.2d, v20.2d, v0.2d
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ 48(R12), F21
+	FMOVQ 1584(R13), F22
+	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
+	WORD  $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
+	WORD  $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	FMOVQ F19, 48(R14)
+	FMOVQ 64(R10), F19
+	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
+	MOVHU 8(R11), R15
+	FMOVS R15, F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x2f20a694 // uxtl v20.2d, v20.2s
+	WORD  $0x4ee03694 // cmgt v20.2d, v20.2d, v0.2d
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ 64(R12), F21
+	FMOVQ 1600(R13), F22
+	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
+	WORD  $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
+	WORD  $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	FMOVQ F19, 64(R14)
+	FMOVQ 80(R10), F19
+	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
+	MOVHU 10(R11), R15
+	FMOVS R15, F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x2f20a694 // uxtl v20.2d, v20.2s
+	WORD  $0x4ee03694 // cmgt v20.2d, v20.2d, v0.2d
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ 80(R12), F21
+	FMOVQ 1616(R13), F22
+	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
+	WORD  $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
+	WORD  $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	FMOVQ F19, 80(R14)
+	FMOVQ 96(R10), F19
+	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
+	MOVHU 12(R11), R15
+	FMOVS R15, F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x2f20a694 // uxtl v20.2d, v20.2s
+	WORD  $0x4ee03694 // cmgt v20.2d, v20.2d, v0.2d
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ 96(R12), F21
+	FMOVQ 1632(R13), F22
+	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
+	WORD  $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
+	WORD  $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	FMOVQ F19, 96(R14)
+	FMOVQ 112(R10), F19
+	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
+	MOVHU 14(R11), R10
 	FMOVS R10, F20
 	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
 	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
 	WORD  $0x2f20a694 // uxtl v20.2d, v20.2s
 	WORD  $0x4ee03694 // cmgt v20.2d, v20.2d, v0.2d
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R7<<3, R5, R10
-	FMOVQ 0(R10), F21
-	ADD   R7<<3, R0, R11
-	FMOVQ 1536(R11), F22
+	FMOVQ 112(R12), F21
+	FMOVQ 1648(R13), F22
 	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
 	WORD  $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
 	WORD  $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
 	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
-	ADD   R7<<3, R3, R12
-	FMOVQ F19, 0(R12)
-	FMOVQ 16(R8), F19
-	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
-	MOVHU 2(R9), R13
-	FMOVS R13, F20
-	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
-	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
-	WORD  $0x2f20a694 // uxtl v20.2d, v20.2s
-	WORD  $0x4ee03694 // cmgt v20.2d, v20.2d, v0.2d
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	FMOVQ 16(R10), F21
-	FMOVQ 1552(R11), F22
-	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
-	WORD  $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
-	WORD  $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
-	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
-	FMOVQ F19, 16(R12)
-	FMOVQ 32(R8), F19
-	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
-	MOVHU 4(R9), R13
-	FMOVS R13, F20
-	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
-	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
-	WORD  $0x2f20a694 // uxtl v20.2d, v20.2s
-	WORD  $0x4ee03694 // cmgt v20.2d, v20.2d, v0.2d
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	FMOVQ 32(R10), F21
-	FMOVQ 1568(R11), F22
-	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
-	WORD  $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
-	WORD  $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
-	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
-	FMOVQ F19, 32(R12)
-	FMOVQ 48(R8), F19
-	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
-	MOVHU 6(R9), R8
-	FMOVS R8, F20
-	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
-	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
-	WORD  $0x2f20a694 // uxtl v20.2d, v20.2s
-	WORD  $0x4ee03694 // cmgt v20.2d, v20.2d, v0.2d
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	FMOVQ 48(R10), F21
-	FMOVQ 1584(R11), F22
-	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
-	WORD  $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
-	WORD  $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
-	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
-	FMOVQ F19, 48(R12)
-	ADD   $8, R7, R7
-	CMP   $64, R7
+	FMOVQ F19, 112(R14)
+	ADD   $16, R9, R9
+	CMP   $64, R9
 	BLT   loop47
 
 done46:
 	ADD   $512, R5, R5
-	MOVD  stride+176(FP), R6
 	ADD   R6<<3, R3, R3
-	MOVD  stride+176(FP), R6
 	ADD   R6<<3, R2, R2
 	ADD   $1, R4, R4
-	MOVD  classes+168(FP), R6
-	CMP   R6, R4
-	BLT   loop45
+	CMP   R7, R5
+	BLO   loop45
 	JMP   done43
 
 done44:
@@ -7550,93 +7816,94 @@ loop49:
 	ADD   R1<<3, R6, R6
 	MOVD  $0, R7
 	MOVD  work_base+144(FP), R8
+	MOVD  stride+176(FP), R9
+	MOVD  classes+168(FP), R10
+	LSL   $6, R10, R10
+	ADD   R10<<3, R8, R10
 
 loop50:
-	MOVD  weights_base+120(FP), R9
-	ADD   R7<<3, R9, R9
-	VLD1R (R9), [V17.D2]
-	MOVD  scale+184(FP), R9
-	VDUP  R9, V18.D2
-	MOVD  ignored_base+96(FP), R9
-	ADD   R1<<0, R9, R9
-	ADD   R3<<3, R5, R10
-	FMOVQ 0(R10), F19
+	MOVD  weights_base+120(FP), R11
+	ADD   R7<<3, R11, R11
+	VLD1R (R11), [V17.D2]
+	MOVD  scale+184(FP), R11
+	VDUP  R11, V18.D2
+	MOVD  ignored_base+96(FP), R11
+	ADD   R1<<0, R11, R11
+	ADD   R3<<3, R5, R12
+	FMOVQ 0(R12), F19
 	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
-	ADD   R3<<0, R9, R9
-	MOVHU 0(R9), R11
-	FMOVS R11, F20
+	ADD   R3<<0, R11, R11
+	MOVHU 0(R11), R13
+	FMOVS R13, F20
 	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
 	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
 	WORD  $0x2f20a694 // uxtl v20.2d, v20.2s
 	WORD  $0x4ee03694 // cmgt v20.2d, v20.2d, v0.2d
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R3<<3, R8, R11
-	FMOVQ 0(R11), F21
-	ADD   R3<<3, R0, R12
-	FMOVQ 1536(R12), F22
+	ADD   R3<<3, R8, R13
+	FMOVQ 0(R13), F21
+	ADD   R3<<3, R0, R14
+	FMOVQ 1536(R14), F22
 	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
 	WORD  $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
 	WORD  $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
 	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
-	ADD   R3<<3, R6, R13
-	FMOVQ F19, 0(R13)
-	FMOVQ 16(R10), F19
+	ADD   R3<<3, R6, R15
+	FMOVQ F19, 0(R15)
+	FMOVQ 16(R12), F19
 	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
-	MOVHU 2(R9), R14
-	FMOVS R14, F20
+	MOVHU 2(R11), R19
+	FMOVS R19, F20
 	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
 	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
 	WORD  $0x2f20a694 // uxtl v20.2d, v20.2s
 	WORD  $0x4ee03694 // cmgt v20.2d, v20.2d, v0.2d
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	FMOVQ 16(R11), F21
-	FMOVQ 1552(R12), F22
+	FMOVQ 16(R13), F21
+	FMOVQ 1552(R14), F22
 	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
 	WORD  $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
 	WORD  $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
 	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
-	FMOVQ F19, 16(R13)
-	FMOVQ 32(R10), F19
+	FMOVQ F19, 16(R15)
+	FMOVQ 32(R12), F19
 	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
-	MOVHU 4(R9), R14
-	FMOVS R14, F20
+	MOVHU 4(R11), R19
+	FMOVS R19, F20
 	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
 	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
 	WORD  $0x2f20a694 // uxtl v20.2d, v20.2s
 	WORD  $0x4ee03694 // cmgt v20.2d, v20.2d, v0.2d
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	FMOVQ 32(R11), F21
-	FMOVQ 1568(R12), F22
+	FMOVQ 32(R13), F21
+	FMOVQ 1568(R14), F22
 	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
 	WORD  $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
 	WORD  $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
 	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
-	FMOVQ F19, 32(R13)
-	FMOVQ 48(R10), F19
+	FMOVQ F19, 32(R15)
+	FMOVQ 48(R12), F19
 	WORD  $0x6e71de71 // fmul v17.2d, v19.2d, v17.2d
-	MOVHU 6(R9), R9
-	FMOVS R9, F19
+	MOVHU 6(R11), R11
+	FMOVS R11, F19
 	WORD  $0x2f08a673 // uxtl v19.8h, v19.8b
 	WORD  $0x2f10a673 // uxtl v19.4s, v19.4h
 	WORD  $0x2f20a673 // uxtl v19.2d, v19.2s
 	WORD  $0x4ee03673 // cmgt v19.2d, v19.2d, v0.2d
 	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	FMOVQ 48(R11), F20
-	FMOVQ 1584(R12), F21
+	FMOVQ 48(R13), F20
+	FMOVQ 1584(R14), F21
 	WORD  $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
 	WORD  $0x4ef1d691 // fsub v17.2d, v20.2d, v17.2d
 	WORD  $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
 	WORD  $0x4e331e31 // and v17.16b, v17.16b, v19.16b
-	FMOVQ F17, 48(R13)
+	FMOVQ F17, 48(R15)
 	ADD   $512, R8, R8
-	MOVD  stride+176(FP), R9
 	ADD   R9<<3, R6, R6
-	MOVD  stride+176(FP), R9
 	ADD   R9<<3, R5, R5
 	ADD   $1, R7, R7
-	MOVD  classes+168(FP), R9
-	CMP   R9, R7
-	BLT   loop50
+	CMP   R10, R8
+	BLO   loop50
 	ADD   $8, R3, R3
 	CMP   R4, R3
 	BLE   loop49
@@ -7653,61 +7920,62 @@ loop52:
 	ADD   R1<<3, R6, R6
 	MOVD  $0, R7
 	MOVD  work_base+144(FP), R8
+	MOVD  stride+176(FP), R9
+	MOVD  classes+168(FP), R10
+	LSL   $6, R10, R10
+	ADD   R10<<3, R8, R10
 
 loop53:
-	MOVD  weights_base+120(FP), R9
-	ADD   R7<<3, R9, R9
-	VLD1R (R9), [V17.D2]
-	MOVD  scale+184(FP), R9
-	VDUP  R9, V18.D2
-	MOVD  ignored_base+96(FP), R9
-	ADD   R1<<0, R9, R9
-	ADD   R3<<3, R5, R10
-	FMOVQ 0(R10), F19
+	MOVD  weights_base+120(FP), R11
+	ADD   R7<<3, R11, R11
+	VLD1R (R11), [V17.D2]
+	MOVD  scale+184(FP), R11
+	VDUP  R11, V18.D2
+	MOVD  ignored_base+96(FP), R11
+	ADD   R1<<0, R11, R11
+	ADD   R3<<3, R5, R12
+	FMOVQ 0(R12), F19
 	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
-	ADD   R3<<0, R9, R9
-	MOVHU 0(R9), R11
-	FMOVS R11, F20
+	ADD   R3<<0, R11, R11
+	MOVHU 0(R11), R13
+	FMOVS R13, F20
 	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
 	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
 	WORD  $0x2f20a694 // uxtl v20.2d, v20.2s
 	WORD  $0x4ee03694 // cmgt v20.2d, v20.2d, v0.2d
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R3<<3, R8, R11
-	FMOVQ 0(R11), F21
-	ADD   R3<<3, R0, R12
-	FMOVQ 1536(R12), F22
+	ADD   R3<<3, R8, R13
+	FMOVQ 0(R13), F21
+	ADD   R3<<3, R0, R14
+	FMOVQ 1536(R14), F22
 	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
 	WORD  $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
 	WORD  $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
 	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
-	ADD   R3<<3, R6, R13
-	FMOVQ F19, 0(R13)
-	FMOVQ 16(R10), F19
+	ADD   R3<<3, R6, R15
+	FMOVQ F19, 0(R15)
+	FMOVQ 16(R12), F19
 	WORD  $0x6e71de71 // fmul v17.2d, v19.2d, v17.2d
-	MOVHU 2(R9), R9
-	FMOVS R9, F19
+	MOVHU 2(R11), R11
+	FMOVS R11, F19
 	WORD  $0x2f08a673 // uxtl v19.8h, v19.8b
 	WORD  $0x2f10a673 // uxtl v19.4s, v19.4h
 	WORD  $0x2f20a673 // uxtl v19.2d, v19.2s
 	WORD  $0x4ee03673 // cmgt v19.2d, v19.2d, v0.2d
 	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	FMOVQ 16(R11), F20
-	FMOVQ 1552(R12), F21
+	FMOVQ 16(R13), F20
+	FMOVQ 1552(R14), F21
 	WORD  $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
 	WORD  $0x4ef1d691 // fsub v17.2d, v20.2d, v17.2d
 	WORD  $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
 	WORD  $0x4e331e31 // and v17.16b, v17.16b, v19.16b
-	FMOVQ F17, 16(R13)
+	FMOVQ F17, 16(R15)
 	ADD   $512, R8, R8
-	MOVD  stride+176(FP), R9
 	ADD   R9<<3, R6, R6
-	MOVD  stride+176(FP), R9
 	ADD   R9<<3, R5, R5
 	ADD   $1, R7, R7
-	MOVD  classes+168(FP), R9
-	CMP   R9, R7
-	BLT   loop53
+	CMP   R10, R8
+	BLO   loop53
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop52
@@ -7724,45 +7992,46 @@ loop55:
 	ADD   R1<<3, R6, R6
 	MOVD  $0, R7
 	MOVD  work_base+144(FP), R8
+	MOVD  stride+176(FP), R9
+	MOVD  classes+168(FP), R10
+	LSL   $6, R10, R10
+	ADD   R10<<3, R8, R10
 
 loop56:
-	MOVD  weights_base+120(FP), R9
-	ADD   R7<<3, R9, R9
-	VLD1R (R9), [V17.D2]
-	MOVD  scale+184(FP), R9
-	VDUP  R9, V18.D2
-	MOVD  ignored_base+96(FP), R9
-	ADD   R1<<0, R9, R9
-	ADD   R3<<3, R5, R10
-	FMOVQ 0(R10), F19
+	MOVD  weights_base+120(FP), R11
+	ADD   R7<<3, R11, R11
+	VLD1R (R11), [V17.D2]
+	MOVD  scale+184(FP), R11
+	VDUP  R11, V18.D2
+	MOVD  ignored_base+96(FP), R11
+	ADD   R1<<0, R11, R11
+	ADD   R3<<3, R5, R12
+	FMOVQ 0(R12), F19
 	WORD  $0x6e71de71 // fmul v17.2d, v19.2d, v17.2d
-	ADD   R3<<0, R9, R9
-	MOVHU 0(R9), R9
-	FMOVS R9, F19
+	ADD   R3<<0, R11, R11
+	MOVHU 0(R11), R11
+	FMOVS R11, F19
 	WORD  $0x2f08a673 // uxtl v19.8h, v19.8b
 	WORD  $0x2f10a673 // uxtl v19.4s, v19.4h
 	WORD  $0x2f20a673 // uxtl v19.2d, v19.2s
 	WORD  $0x4ee03673 // cmgt v19.2d, v19.2d, v0.2d
 	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	ADD   R3<<3, R8, R9
-	FMOVQ 0(R9), F20
-	ADD   R3<<3, R0, R9
-	FMOVQ 1536(R9), F21
+	ADD   R3<<3, R8, R11
+	FMOVQ 0(R11), F20
+	ADD   R3<<3, R0, R11
+	FMOVQ 1536(R11), F21
 	WORD  $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
 	WORD  $0x4ef1d691 // fsub v17.2d, v20.2d, v17.2d
 	WORD  $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
 	WORD  $0x4e331e31 // and v17.16b, v17.16b, v19.16b
-	ADD   R3<<3, R6, R9
-	FMOVQ F17, 0(R9)
+	ADD   R3<<3, R6, R11
+	FMOVQ F17, 0(R11)
 	ADD   $512, R8, R8
-	MOVD  stride+176(FP), R9
 	ADD   R9<<3, R6, R6
-	MOVD  stride+176(FP), R9
 	ADD   R9<<3, R5, R5
 	ADD   $1, R7, R7
-	MOVD  classes+168(FP), R9
-	CMP   R9, R7
-	BLT   loop56
+	CMP   R10, R8
+	BLO   loop56
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop55
@@ -7777,33 +8046,37 @@ done54:
 	ADD   R1<<3, R5, R5
 	MOVD  $0, R6
 	MOVD  work_base+144(FP), R7
+	MOVD  stride+176(FP), R8
+	MOVD  classes+168(FP), R9
+	LSL   $6, R9, R9
+	ADD   R9<<3, R7, R9
 
 loop58:
-	MOVD  weights_base+120(FP), R8
-	ADD   R6<<3, R8, R8
-	VLD1R (R8), [V17.D2]
-	MOVD  scale+184(FP), R8
-	VDUP  R8, V18.D2
-	MOVD  ignored_base+96(FP), R8
-	ADD   R1<<0, R8, R8
+	MOVD  weights_base+120(FP), R10
+	ADD   R6<<3, R10, R10
+	VLD1R (R10), [V17.D2]
+	MOVD  scale+184(FP), R10
+	VDUP  R10, V18.D2
+	MOVD  ignored_base+96(FP), R10
+	ADD   R1<<0, R10, R10
 	VMOV  V0.B16, V19.B16
-	ADD   R3<<3, R4, R9
+	ADD   R3<<3, R4, R11
 	TST   $1, R2
 	BEQ   done59
-	AND   $-2, R2, R10
-	ADD   R10<<3, R9, R9
-	FMOVD 0(R9), F19
+	AND   $-2, R2, R12
+	ADD   R12<<3, R11, R11
+	FMOVD 0(R11), F19
 
 done59:
 	WORD  $0x6e71de71 // fmul v17.2d, v19.2d, v17.2d
 	VMOV  V0.B16, V19.B16
-	ADD   R3<<0, R8, R8
+	ADD   R3<<0, R10, R10
 	TST   $1, R2
 	BEQ   done60
-	AND   $-2, R2, R9
-	ADD   R9<<0, R8, R8
-	MOVBU 0(R8), R8
-	FMOVS R8, F19
+	AND   $-2, R2, R11
+	ADD   R11<<0, R10, R10
+	MOVBU 0(R10), R10
+	FMOVS R10, F19
 
 done60:
 	WORD  $0x2f08a673 // uxtl v19.8h, v19.8b
@@ -7811,29 +8084,26 @@ done60:
 	WORD  $0x2f20a673 // uxtl v19.2d, v19.2s
 	WORD  $0x4ee03673 // cmgt v19.2d, v19.2d, v0.2d
 	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	ADD   R3<<3, R7, R8
-	FMOVQ 0(R8), F20
-	ADD   R3<<3, R0, R8
-	FMOVQ 1536(R8), F21
+	ADD   R3<<3, R7, R10
+	FMOVQ 0(R10), F20
+	ADD   R3<<3, R0, R10
+	FMOVQ 1536(R10), F21
 	WORD  $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
 	WORD  $0x4ef1d691 // fsub v17.2d, v20.2d, v17.2d
 	WORD  $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
 	WORD  $0x4e331e31 // and v17.16b, v17.16b, v19.16b
-	ADD   R3<<3, R5, R8
+	ADD   R3<<3, R5, R10
 	TST   $1, R2
 	BEQ   done61
-	FMOVD F17, 0(R8)
+	FMOVD F17, 0(R10)
 
 done61:
 	ADD   $512, R7, R7
-	MOVD  stride+176(FP), R8
 	ADD   R8<<3, R5, R5
-	MOVD  stride+176(FP), R8
 	ADD   R8<<3, R4, R4
 	ADD   $1, R6, R6
-	MOVD  classes+168(FP), R8
-	CMP   R8, R6
-	BLT   loop58
+	CMP   R9, R7
+	BLO   loop58
 
 done57:
 
@@ -9040,6 +9310,10 @@ DATA table_8a131a88fd<>+0(SB)/8, $0x3f2a01a01a01a01a
 DATA table_8a131a88fd<>+8(SB)/8, $0x3f2a01a01a01a01a
 GLOBL table_8a131a88fd<>(SB), RODATA|NOPTR, $16
 
+DATA table_8a5f16f43d<>+0(SB)/8, $0x8000000000000000
+DATA table_8a5f16f43d<>+8(SB)/8, $0x8000000000000000
+GLOBL table_8a5f16f43d<>(SB), RODATA|NOPTR, $16
+
 DATA table_92b727a9ad<>+0(SB)/8, $0x43300000000003ff
 DATA table_92b727a9ad<>+8(SB)/8, $0x43300000000003ff
 GLOBL table_92b727a9ad<>(SB), RODATA|NOPTR, $16
@@ -9119,6 +9393,10 @@ GLOBL table_dcd77d70ef<>(SB), RODATA|NOPTR, $16
 DATA table_dd5d6a4a57<>+0(SB)/8, $0x3fe62e42fee00000
 DATA table_dd5d6a4a57<>+8(SB)/8, $0x3fe62e42fee00000
 GLOBL table_dd5d6a4a57<>(SB), RODATA|NOPTR, $16
+
+DATA table_df14177347<>+0(SB)/8, $0x8000000080000000
+DATA table_df14177347<>+8(SB)/8, $0x8000000080000000
+GLOBL table_df14177347<>(SB), RODATA|NOPTR, $16
 
 DATA table_e4982c16bb<>+0(SB)/8, $0x004afb0d004afb0d
 DATA table_e4982c16bb<>+8(SB)/8, $0x004afb0d004afb0d

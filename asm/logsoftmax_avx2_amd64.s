@@ -6939,33 +6939,31 @@ loop4:
 	LEAQ         (DI)(CX*4), DI
 	LEAQ         (DI)(DX*4), DI
 	MOVQ         rows+48(FP), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, R8
-	JGE          done5
+	MOVQ         stride+64(FP), R9
+	LEAQ         1024(AX), R10
+	MOVQ         $+32, R11
+	MOVQ         $+0, R12
+	CMPQ         R8, $+64
+	CMOVQLE      R11, R12
 
-loop6:
-	MOVQ    R9, R10
-	ANDQ    $+63, R10
-	SHLQ    $0x05, R10
+loop5:
 	VMOVUPS (DI), Y7
-	VMOVUPS Y7, 1024(AX)(R10*4)
+	VMOVUPS Y7, (R10)
 	VMAXPS  Y7, Y3, Y3
 	VMOVUPS 32(DI), Y7
-	VMOVUPS Y7, 1056(AX)(R10*4)
+	VMOVUPS Y7, 32(R10)
 	VMAXPS  Y7, Y4, Y4
 	VMOVUPS 64(DI), Y7
-	VMOVUPS Y7, 1088(AX)(R10*4)
+	VMOVUPS Y7, 64(R10)
 	VMAXPS  Y7, Y5, Y5
 	VMOVUPS 96(DI), Y7
-	VMOVUPS Y7, 1120(AX)(R10*4)
+	VMOVUPS Y7, 96(R10)
 	VMAXPS  Y7, Y6, Y6
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*4), DI
-	LEAQ    1(R9), R9
-	CMPQ    R9, R8
-	JLT     loop6
-
-done5:
+	LEAQ    (DI)(R9*4), DI
+	LEAQ    (R10)(R12*4), R10
+	LEAQ    -1(R8), R8
+	CMPQ    R8, $+0
+	JNE     loop5
 	VMOVUPS Y3, 9216(AX)
 	VMOVUPS Y4, 9248(AX)
 	VMOVUPS Y5, 9280(AX)
@@ -6976,11 +6974,11 @@ done5:
 	MOVQ    stride+64(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
-	JGT     done7
+	JGT     done6
 	LEAQ    1024(AX), DI
 	MOVQ    $+32, R8
 
-done7:
+done6:
 	VXORPS  X3, X3, X3
 	VMOVUPS Y3, 9344(AX)
 	VXORPS  X3, X3, X3
@@ -7012,11 +7010,11 @@ done7:
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    dst_len+8(FP), R11
 	CMPQ    R11, $+0
-	JNE     done8
+	JNE     done7
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*4), R10
 
-done8:
+done7:
 	MOVQ    dst_base+0(FP), R11
 	MOVQ    stride+64(FP), R12
 	SHLQ    $0x02, R12
@@ -7024,25 +7022,25 @@ done8:
 	ANDQ    $+63, R11
 	MOVBQZX stream+72(FP), R12
 	CMPQ    R11, R12
-	JGE     done9
+	JGE     done8
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*4), R10
 
-done9:
+done8:
 	LEAQ (R10)(DX*4), R10
 	MOVQ rows+48(FP), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done10
+	JGE  done9
 
-loop11:
+loop10:
 	MOVQ    rows+48(FP), R13
 	SUBQ    R12, R13
-	MOVQ    $+8, R14
-	CMPQ    R13, $+8
+	MOVQ    $+16, R14
+	CMPQ    R13, $+16
 	CMOVQLT R13, R14
 
-loop12:
+loop11:
 	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Y3
@@ -7120,14 +7118,13 @@ loop12:
 	VMOVUPS      9440(AX), Y4
 	VFMADD231PS  Y9, Y3, Y4
 	VMOVUPS      Y4, 9440(AX)
+	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*4), DI
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R9)(R13*4), R9
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R10)(R13*4), R10
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
-	JNE          loop12
+	JNE          loop11
 	VMOVUPS      9472(AX), Y3
 	VMOVUPS      9600(AX), Y4
 	VMOVUPS      9344(AX), Y5
@@ -7176,11 +7173,11 @@ loop12:
 	VMOVUPS      Y4, 9696(AX)
 	VXORPS       X3, X3, X3
 	VMOVUPS      Y3, 9440(AX)
-	LEAQ         8(R12), R12
+	LEAQ         16(R12), R12
 	CMPQ         R12, R11
-	JLT          loop11
+	JLT          loop10
 
-done10:
+done9:
 	VMOVUPS      9216(AX), Y3
 	VMOVUPS      Y3, (AX)(DX*4)
 	VMOVUPS      9472(AX), Y3
@@ -7356,36 +7353,34 @@ done10:
 done3:
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done13
+	JGT  done12
 
-loop14:
+loop13:
 	VBROADCASTSS const_ff800000<>+0(SB), Y3
 	VMOVAPS      Y3, Y4
 	MOVQ         x_base+24(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	LEAQ         (DI)(DX*4), DI
 	MOVQ         rows+48(FP), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, R8
-	JGE          done15
+	MOVQ         stride+64(FP), R9
+	LEAQ         1024(AX), R10
+	MOVQ         $+16, R11
+	MOVQ         $+0, R12
+	CMPQ         R8, $+64
+	CMOVQLE      R11, R12
 
-loop16:
-	MOVQ    R9, R10
-	ANDQ    $+63, R10
-	SHLQ    $0x04, R10
+loop14:
 	VMOVUPS (DI), Y5
-	VMOVUPS Y5, 1024(AX)(R10*4)
+	VMOVUPS Y5, (R10)
 	VMAXPS  Y5, Y3, Y3
 	VMOVUPS 32(DI), Y5
-	VMOVUPS Y5, 1056(AX)(R10*4)
+	VMOVUPS Y5, 32(R10)
 	VMAXPS  Y5, Y4, Y4
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*4), DI
-	LEAQ    1(R9), R9
-	CMPQ    R9, R8
-	JLT     loop16
-
-done15:
+	LEAQ    (DI)(R9*4), DI
+	LEAQ    (R10)(R12*4), R10
+	LEAQ    -1(R8), R8
+	CMPQ    R8, $+0
+	JNE     loop14
 	VMOVUPS Y3, 9216(AX)
 	VMOVUPS Y4, 9248(AX)
 	MOVQ    x_base+24(FP), DI
@@ -7394,11 +7389,11 @@ done15:
 	MOVQ    stride+64(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
-	JGT     done17
+	JGT     done15
 	LEAQ    1024(AX), DI
 	MOVQ    $+16, R8
 
-done17:
+done15:
 	VXORPS  X3, X3, X3
 	VMOVUPS Y3, 9344(AX)
 	VXORPS  X3, X3, X3
@@ -7418,11 +7413,11 @@ done17:
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    dst_len+8(FP), R11
 	CMPQ    R11, $+0
-	JNE     done18
+	JNE     done16
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*4), R10
 
-done18:
+done16:
 	MOVQ    dst_base+0(FP), R11
 	MOVQ    stride+64(FP), R12
 	SHLQ    $0x02, R12
@@ -7430,25 +7425,25 @@ done18:
 	ANDQ    $+63, R11
 	MOVBQZX stream+72(FP), R12
 	CMPQ    R11, R12
-	JGE     done19
+	JGE     done17
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*4), R10
 
-done19:
+done17:
 	LEAQ (R10)(DX*4), R10
 	MOVQ rows+48(FP), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done20
+	JGE  done18
 
-loop21:
+loop19:
 	MOVQ    rows+48(FP), R13
 	SUBQ    R12, R13
-	MOVQ    $+8, R14
-	CMPQ    R13, $+8
+	MOVQ    $+16, R14
+	CMPQ    R13, $+16
 	CMOVQLT R13, R14
 
-loop22:
+loop20:
 	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Y3
@@ -7490,14 +7485,13 @@ loop22:
 	VMOVUPS      9376(AX), Y4
 	VFMADD231PS  Y5, Y3, Y4
 	VMOVUPS      Y4, 9376(AX)
+	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*4), DI
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R9)(R13*4), R9
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R10)(R13*4), R10
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
-	JNE          loop22
+	JNE          loop20
 	VMOVUPS      9472(AX), Y3
 	VMOVUPS      9600(AX), Y4
 	VMOVUPS      9344(AX), Y5
@@ -7522,11 +7516,11 @@ loop22:
 	VMOVUPS      Y4, 9632(AX)
 	VXORPS       X3, X3, X3
 	VMOVUPS      Y3, 9376(AX)
-	LEAQ         8(R12), R12
+	LEAQ         16(R12), R12
 	CMPQ         R12, R11
-	JLT          loop21
+	JLT          loop19
 
-done20:
+done18:
 	VMOVUPS      9216(AX), Y3
 	VMOVUPS      Y3, (AX)(DX*4)
 	VMOVUPS      9472(AX), Y3
@@ -7613,37 +7607,35 @@ done20:
 	VMOVUPS      Y4, 544(AX)(DX*4)
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
-	JLE          loop14
+	JLE          loop13
 
-done13:
+done12:
 	LEAQ -8(BX), SI
 	CMPQ DX, SI
-	JGT  done23
+	JGT  done21
 
-loop24:
+loop22:
 	VBROADCASTSS const_ff800000<>+0(SB), Y3
 	MOVQ         x_base+24(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	LEAQ         (DI)(DX*4), DI
 	MOVQ         rows+48(FP), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, R8
-	JGE          done25
+	MOVQ         stride+64(FP), R9
+	LEAQ         1024(AX), R10
+	MOVQ         $+8, R11
+	MOVQ         $+0, R12
+	CMPQ         R8, $+64
+	CMOVQLE      R11, R12
 
-loop26:
-	MOVQ    R9, R10
-	ANDQ    $+63, R10
-	SHLQ    $0x03, R10
+loop23:
 	VMOVUPS (DI), Y4
-	VMOVUPS Y4, 1024(AX)(R10*4)
+	VMOVUPS Y4, (R10)
 	VMAXPS  Y4, Y3, Y3
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*4), DI
-	LEAQ    1(R9), R9
-	CMPQ    R9, R8
-	JLT     loop26
-
-done25:
+	LEAQ    (DI)(R9*4), DI
+	LEAQ    (R10)(R12*4), R10
+	LEAQ    -1(R8), R8
+	CMPQ    R8, $+0
+	JNE     loop23
 	VMOVUPS Y3, 9216(AX)
 	MOVQ    x_base+24(FP), DI
 	LEAQ    (DI)(CX*4), DI
@@ -7651,11 +7643,11 @@ done25:
 	MOVQ    stride+64(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
-	JGT     done27
+	JGT     done24
 	LEAQ    1024(AX), DI
 	MOVQ    $+8, R8
 
-done27:
+done24:
 	VXORPS  X3, X3, X3
 	VMOVUPS Y3, 9344(AX)
 	VXORPS  X3, X3, X3
@@ -7669,11 +7661,11 @@ done27:
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    dst_len+8(FP), R11
 	CMPQ    R11, $+0
-	JNE     done28
+	JNE     done25
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*4), R10
 
-done28:
+done25:
 	MOVQ    dst_base+0(FP), R11
 	MOVQ    stride+64(FP), R12
 	SHLQ    $0x02, R12
@@ -7681,25 +7673,25 @@ done28:
 	ANDQ    $+63, R11
 	MOVBQZX stream+72(FP), R12
 	CMPQ    R11, R12
-	JGE     done29
+	JGE     done26
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*4), R10
 
-done29:
+done26:
 	LEAQ (R10)(DX*4), R10
 	MOVQ rows+48(FP), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done30
+	JGE  done27
 
-loop31:
+loop28:
 	MOVQ    rows+48(FP), R13
 	SUBQ    R12, R13
-	MOVQ    $+8, R14
-	CMPQ    R13, $+8
+	MOVQ    $+16, R14
+	CMPQ    R13, $+16
 	CMOVQLT R13, R14
 
-loop32:
+loop29:
 	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Y3
@@ -7724,14 +7716,13 @@ loop32:
 	VMOVUPS      9344(AX), Y5
 	VFMADD231PS  Y4, Y3, Y5
 	VMOVUPS      Y5, 9344(AX)
+	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*4), DI
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R9)(R13*4), R9
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R10)(R13*4), R10
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
-	JNE          loop32
+	JNE          loop29
 	VMOVUPS      9472(AX), Y3
 	VMOVUPS      9600(AX), Y4
 	VMOVUPS      9344(AX), Y5
@@ -7744,11 +7735,11 @@ loop32:
 	VMOVUPS      Y4, 9600(AX)
 	VXORPS       X3, X3, X3
 	VMOVUPS      Y3, 9344(AX)
-	LEAQ         8(R12), R12
+	LEAQ         16(R12), R12
 	CMPQ         R12, R11
-	JLT          loop31
+	JLT          loop28
 
-done30:
+done27:
 	VMOVUPS      9216(AX), Y3
 	VMOVUPS      Y3, (AX)(DX*4)
 	VMOVUPS      9472(AX), Y3
@@ -7793,11 +7784,11 @@ done30:
 	VMOVUPS      Y4, 512(AX)(DX*4)
 	LEAQ         8(DX), DX
 	CMPQ         DX, SI
-	JLE          loop24
+	JLE          loop22
 
-done23:
+done21:
 	CMPQ         DX, BX
-	JGE          done33
+	JGE          done30
 	MOVQ         BX, SI
 	SUBQ         DX, SI
 	VMOVQ        SI, X4
@@ -7808,36 +7799,34 @@ done23:
 	LEAQ         (SI)(CX*4), SI
 	LEAQ         (SI)(DX*4), SI
 	MOVQ         rows+48(FP), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, DI
-	JGE          done34
+	MOVQ         stride+64(FP), R8
+	LEAQ         1024(AX), R9
+	MOVQ         $+8, R10
+	MOVQ         $+0, R11
+	CMPQ         DI, $+64
+	CMOVQLE      R10, R11
 
-loop35:
-	MOVQ       R8, R9
-	ANDQ       $+63, R9
-	SHLQ       $0x03, R9
+loop31:
 	VMASKMOVPS (SI), Y3, Y5
-	VMOVUPS    Y5, 1024(AX)(R9*4)
+	VMOVUPS    Y5, (R9)
 	VMAXPS     Y5, Y4, Y4
-	MOVQ       stride+64(FP), R9
-	LEAQ       (SI)(R9*4), SI
-	LEAQ       1(R8), R8
-	CMPQ       R8, DI
-	JLT        loop35
+	LEAQ       (SI)(R8*4), SI
+	LEAQ       (R9)(R11*4), R9
+	LEAQ       -1(DI), DI
+	CMPQ       DI, $+0
+	JNE        loop31
+	VMOVUPS    Y4, 9216(AX)
+	MOVQ       x_base+24(FP), SI
+	LEAQ       (SI)(CX*4), SI
+	LEAQ       (SI)(DX*4), SI
+	MOVQ       stride+64(FP), DI
+	MOVQ       rows+48(FP), R8
+	CMPQ       R8, $+64
+	JGT        done32
+	LEAQ       1024(AX), SI
+	MOVQ       $+8, DI
 
-done34:
-	VMOVUPS Y4, 9216(AX)
-	MOVQ    x_base+24(FP), SI
-	LEAQ    (SI)(CX*4), SI
-	LEAQ    (SI)(DX*4), SI
-	MOVQ    stride+64(FP), DI
-	MOVQ    rows+48(FP), R8
-	CMPQ    R8, $+64
-	JGT     done36
-	LEAQ    1024(AX), SI
-	MOVQ    $+8, DI
-
-done36:
+done32:
 	VXORPS  X4, X4, X4
 	VMOVUPS Y4, 9344(AX)
 	VXORPS  X4, X4, X4
@@ -7848,11 +7837,11 @@ done36:
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    dst_len+8(FP), R9
 	CMPQ    R9, $+0
-	JNE     done37
+	JNE     done33
 	MOVQ    x_base+24(FP), R8
 	LEAQ    (R8)(CX*4), R8
 
-done37:
+done33:
 	MOVQ    dst_base+0(FP), R9
 	MOVQ    stride+64(FP), R10
 	SHLQ    $0x02, R10
@@ -7860,25 +7849,25 @@ done37:
 	ANDQ    $+63, R9
 	MOVBQZX stream+72(FP), R10
 	CMPQ    R9, R10
-	JGE     done38
+	JGE     done34
 	MOVQ    x_base+24(FP), R8
 	LEAQ    (R8)(CX*4), R8
 
-done38:
+done34:
 	LEAQ (R8)(DX*4), R8
 	MOVQ rows+48(FP), R9
 	MOVQ $+0, R10
 	CMPQ R10, R9
-	JGE  done39
+	JGE  done35
 
-loop40:
+loop36:
 	MOVQ    rows+48(FP), R11
 	SUBQ    R10, R11
-	MOVQ    $+8, R12
-	CMPQ    R11, $+8
+	MOVQ    $+16, R12
+	CMPQ    R11, $+16
 	CMOVQLT R11, R12
 
-loop41:
+loop37:
 	PREFETCHT0   (R8)
 	VMASKMOVPS   (SI), Y3, Y4
 	VSUBPS       9216(AX), Y4, Y4
@@ -7902,12 +7891,12 @@ loop41:
 	VMOVUPS      9344(AX), Y6
 	VFMADD231PS  Y5, Y4, Y6
 	VMOVUPS      Y6, 9344(AX)
-	LEAQ         (SI)(DI*4), SI
 	MOVQ         stride+64(FP), R11
+	LEAQ         (SI)(DI*4), SI
 	LEAQ         (R8)(R11*4), R8
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+0
-	JNE          loop41
+	JNE          loop37
 	VMOVUPS      9472(AX), Y4
 	VMOVUPS      9600(AX), Y5
 	VMOVUPS      9344(AX), Y6
@@ -7920,11 +7909,11 @@ loop41:
 	VMOVUPS      Y5, 9600(AX)
 	VXORPS       X4, X4, X4
 	VMOVUPS      Y4, 9344(AX)
-	LEAQ         8(R10), R10
+	LEAQ         16(R10), R10
 	CMPQ         R10, R9
-	JLT          loop40
+	JLT          loop36
 
-done39:
+done35:
 	VMOVUPS      9216(AX), Y3
 	VMOVUPS      Y3, (AX)(DX*4)
 	VMOVUPS      9472(AX), Y3
@@ -7968,7 +7957,7 @@ done39:
 	VFMADD231PS  Y5, Y3, Y4
 	VMOVUPS      Y4, 512(AX)(DX*4)
 
-done33:
+done30:
 	MOVQ    dst_base+0(FP), DX
 	MOVQ    stride+64(FP), SI
 	SHLQ    $0x02, SI
@@ -7976,65 +7965,81 @@ done33:
 	ANDQ    $+63, DX
 	MOVBQZX stream+72(FP), SI
 	CMPQ    DX, SI
-	JGE     done43
+	JGE     done39
 	CMPQ    BX, $+128
-	JNE     done45
+	JNE     done41
 	MOVQ    dst_base+0(FP), DX
 	LEAQ    (DX)(CX*4), DX
 	MOVQ    x_base+24(FP), BX
 	LEAQ    (BX)(CX*4), BX
-	MOVQ    rows+48(FP), SI
+	MOVQ    stride+64(FP), SI
+	MOVQ    rows+48(FP), DI
 
-loop46:
-	MOVQ $+0, DI
-	CMPQ DI, $+128
-	JGE  done47
+loop42:
+	MOVQ $+0, R8
+	CMPQ R8, $+128
+	JGE  done43
 
-loop48:
-	VMOVUPS  (BX)(DI*4), Y3
-	VMOVUPS  32(BX)(DI*4), Y4
-	VMOVUPS  64(BX)(DI*4), Y5
-	VMOVUPS  96(BX)(DI*4), Y6
-	VSUBPS   (AX)(DI*4), Y3, Y3
-	VSUBPS   32(AX)(DI*4), Y4, Y4
-	VSUBPS   64(AX)(DI*4), Y5, Y5
-	VSUBPS   96(AX)(DI*4), Y6, Y6
-	VSUBPS   512(AX)(DI*4), Y3, Y3
-	VSUBPS   544(AX)(DI*4), Y4, Y4
-	VSUBPS   576(AX)(DI*4), Y5, Y5
-	VSUBPS   608(AX)(DI*4), Y6, Y6
-	VMOVNTPS Y3, (DX)(DI*4)
-	VMOVNTPS Y4, 32(DX)(DI*4)
-	VMOVNTPS Y5, 64(DX)(DI*4)
-	VMOVNTPS Y6, 96(DX)(DI*4)
-	LEAQ     32(DI), DI
-	CMPQ     DI, $+128
-	JLT      loop48
+loop44:
+	VMOVUPS  (BX)(R8*4), Y3
+	VMOVUPS  32(BX)(R8*4), Y4
+	VMOVUPS  64(BX)(R8*4), Y5
+	VMOVUPS  96(BX)(R8*4), Y6
+	VSUBPS   (AX)(R8*4), Y3, Y3
+	VSUBPS   32(AX)(R8*4), Y4, Y4
+	VSUBPS   64(AX)(R8*4), Y5, Y5
+	VSUBPS   96(AX)(R8*4), Y6, Y6
+	VSUBPS   512(AX)(R8*4), Y3, Y3
+	VSUBPS   544(AX)(R8*4), Y4, Y4
+	VSUBPS   576(AX)(R8*4), Y5, Y5
+	VSUBPS   608(AX)(R8*4), Y6, Y6
+	VMOVNTPS Y3, (DX)(R8*4)
+	VMOVNTPS Y4, 32(DX)(R8*4)
+	VMOVNTPS Y5, 64(DX)(R8*4)
+	VMOVNTPS Y6, 96(DX)(R8*4)
+	VMOVUPS  128(BX)(R8*4), Y3
+	VMOVUPS  160(BX)(R8*4), Y4
+	VMOVUPS  192(BX)(R8*4), Y5
+	VMOVUPS  224(BX)(R8*4), Y6
+	VSUBPS   128(AX)(R8*4), Y3, Y3
+	VSUBPS   160(AX)(R8*4), Y4, Y4
+	VSUBPS   192(AX)(R8*4), Y5, Y5
+	VSUBPS   224(AX)(R8*4), Y6, Y6
+	VSUBPS   640(AX)(R8*4), Y3, Y3
+	VSUBPS   672(AX)(R8*4), Y4, Y4
+	VSUBPS   704(AX)(R8*4), Y5, Y5
+	VSUBPS   736(AX)(R8*4), Y6, Y6
+	VMOVNTPS Y3, 128(DX)(R8*4)
+	VMOVNTPS Y4, 160(DX)(R8*4)
+	VMOVNTPS Y5, 192(DX)(R8*4)
+	VMOVNTPS Y6, 224(DX)(R8*4)
+	LEAQ     64(R8), R8
+	CMPQ     R8, $+128
+	JLT      loop44
 
-done47:
-	MOVQ stride+64(FP), DI
-	LEAQ (BX)(DI*4), BX
-	MOVQ stride+64(FP), DI
-	LEAQ (DX)(DI*4), DX
-	LEAQ -1(SI), SI
-	CMPQ SI, $+0
-	JNE  loop46
-	JMP  done44
+done43:
+	LEAQ (BX)(SI*4), BX
+	LEAQ (DX)(SI*4), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop42
+	JMP  done40
 
-done45:
+done41:
 	MOVQ $+0, DX
 	LEAQ -32(BX), SI
 	CMPQ DX, SI
-	JGT  done49
+	JGT  done45
 
-loop50:
+loop46:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*4), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop51:
+loop47:
 	VMOVUPS  (R8)(DX*4), Y3
 	VMOVUPS  32(R8)(DX*4), Y4
 	VMOVUPS  64(R8)(DX*4), Y5
@@ -8051,30 +8056,29 @@ loop51:
 	VMOVNTPS Y4, 32(DI)(DX*4)
 	VMOVNTPS Y5, 64(DI)(DX*4)
 	VMOVNTPS Y6, 96(DI)(DX*4)
-	MOVQ     stride+64(FP), R10
-	LEAQ     (R8)(R10*4), R8
-	MOVQ     stride+64(FP), R10
-	LEAQ     (DI)(R10*4), DI
-	LEAQ     -1(R9), R9
-	CMPQ     R9, $+0
-	JNE      loop51
+	LEAQ     (R8)(R9*4), R8
+	LEAQ     (DI)(R9*4), DI
+	LEAQ     -1(R10), R10
+	CMPQ     R10, $+0
+	JNE      loop47
 	LEAQ     32(DX), DX
 	CMPQ     DX, SI
-	JLE      loop50
+	JLE      loop46
 
-done49:
+done45:
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done52
+	JGT  done48
 
-loop53:
+loop49:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*4), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop54:
+loop50:
 	VMOVUPS  (R8)(DX*4), Y3
 	VMOVUPS  32(R8)(DX*4), Y4
 	VSUBPS   (AX)(DX*4), Y3, Y3
@@ -8083,48 +8087,45 @@ loop54:
 	VSUBPS   544(AX)(DX*4), Y4, Y4
 	VMOVNTPS Y3, (DI)(DX*4)
 	VMOVNTPS Y4, 32(DI)(DX*4)
-	MOVQ     stride+64(FP), R10
-	LEAQ     (R8)(R10*4), R8
-	MOVQ     stride+64(FP), R10
-	LEAQ     (DI)(R10*4), DI
-	LEAQ     -1(R9), R9
-	CMPQ     R9, $+0
-	JNE      loop54
+	LEAQ     (R8)(R9*4), R8
+	LEAQ     (DI)(R9*4), DI
+	LEAQ     -1(R10), R10
+	CMPQ     R10, $+0
+	JNE      loop50
 	LEAQ     16(DX), DX
 	CMPQ     DX, SI
-	JLE      loop53
+	JLE      loop49
 
-done52:
+done48:
 	LEAQ -8(BX), SI
 	CMPQ DX, SI
-	JGT  done55
+	JGT  done51
 
-loop56:
+loop52:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*4), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop57:
+loop53:
 	VMOVUPS  (R8)(DX*4), Y3
 	VSUBPS   (AX)(DX*4), Y3, Y3
 	VSUBPS   512(AX)(DX*4), Y3, Y3
 	VMOVNTPS Y3, (DI)(DX*4)
-	MOVQ     stride+64(FP), R10
-	LEAQ     (R8)(R10*4), R8
-	MOVQ     stride+64(FP), R10
-	LEAQ     (DI)(R10*4), DI
-	LEAQ     -1(R9), R9
-	CMPQ     R9, $+0
-	JNE      loop57
+	LEAQ     (R8)(R9*4), R8
+	LEAQ     (DI)(R9*4), DI
+	LEAQ     -1(R10), R10
+	CMPQ     R10, $+0
+	JNE      loop53
 	LEAQ     8(DX), DX
 	CMPQ     DX, SI
-	JLE      loop56
+	JLE      loop52
 
-done55:
+done51:
 	CMPQ         DX, BX
-	JGE          done58
+	JGE          done54
 	SUBQ         DX, BX
 	VMOVQ        BX, X4
 	VPBROADCASTD X4, Y4
@@ -8133,103 +8134,118 @@ done55:
 	LEAQ         (SI)(CX*4), SI
 	MOVQ         x_base+24(FP), DI
 	LEAQ         (DI)(CX*4), DI
-	MOVQ         rows+48(FP), R8
+	MOVQ         stride+64(FP), R8
+	MOVQ         rows+48(FP), R9
 
-loop59:
+loop55:
 	VMASKMOVPS   (DI)(DX*4), Y3, Y4
 	VSUBPS       (AX)(DX*4), Y4, Y4
 	VSUBPS       512(AX)(DX*4), Y4, Y4
-	LEAQ         (SI)(DX*4), R9
+	LEAQ         (SI)(DX*4), R10
 	TESTQ        $+4, BX
-	JEQ          done60
-	VMOVUPS      X4, (R9)
+	JEQ          done56
+	VMOVUPS      X4, (R10)
 	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R9), R9
+	LEAQ         16(R10), R10
 
-done60:
+done56:
 	TESTQ   $+2, BX
-	JEQ     done61
-	VMOVQ   X4, (R9)
+	JEQ     done57
+	VMOVQ   X4, (R10)
 	VPSRLDQ $0x08, X4, X4
-	LEAQ    8(R9), R9
+	LEAQ    8(R10), R10
 
-done61:
+done57:
 	TESTQ $+1, BX
-	JEQ   done62
-	VMOVD X4, (R9)
-
-done62:
-	MOVQ stride+64(FP), R9
-	LEAQ (DI)(R9*4), DI
-	MOVQ stride+64(FP), R9
-	LEAQ (SI)(R9*4), SI
-	LEAQ -1(R8), R8
-	CMPQ R8, $+0
-	JNE  loop59
+	JEQ   done58
+	VMOVD X4, (R10)
 
 done58:
-done44:
-	JMP done42
+	LEAQ (DI)(R8*4), DI
+	LEAQ (SI)(R8*4), SI
+	LEAQ -1(R9), R9
+	CMPQ R9, $+0
+	JNE  loop55
 
-done43:
+done54:
+done40:
+	JMP done38
+
+done39:
 	CMPQ BX, $+128
-	JNE  done64
+	JNE  done60
 	MOVQ dst_base+0(FP), DX
 	LEAQ (DX)(CX*4), DX
 	MOVQ x_base+24(FP), BX
 	LEAQ (BX)(CX*4), BX
-	MOVQ rows+48(FP), SI
+	MOVQ stride+64(FP), SI
+	MOVQ rows+48(FP), DI
 
-loop65:
-	MOVQ $+0, DI
-	CMPQ DI, $+128
-	JGE  done66
+loop61:
+	MOVQ $+0, R8
+	CMPQ R8, $+128
+	JGE  done62
 
-loop67:
-	VMOVUPS (BX)(DI*4), Y3
-	VMOVUPS 32(BX)(DI*4), Y4
-	VMOVUPS 64(BX)(DI*4), Y5
-	VMOVUPS 96(BX)(DI*4), Y6
-	VSUBPS  (AX)(DI*4), Y3, Y3
-	VSUBPS  32(AX)(DI*4), Y4, Y4
-	VSUBPS  64(AX)(DI*4), Y5, Y5
-	VSUBPS  96(AX)(DI*4), Y6, Y6
-	VSUBPS  512(AX)(DI*4), Y3, Y3
-	VSUBPS  544(AX)(DI*4), Y4, Y4
-	VSUBPS  576(AX)(DI*4), Y5, Y5
-	VSUBPS  608(AX)(DI*4), Y6, Y6
-	VMOVUPS Y3, (DX)(DI*4)
-	VMOVUPS Y4, 32(DX)(DI*4)
-	VMOVUPS Y5, 64(DX)(DI*4)
-	VMOVUPS Y6, 96(DX)(DI*4)
-	LEAQ    32(DI), DI
-	CMPQ    DI, $+128
-	JLT     loop67
+loop63:
+	VMOVUPS (BX)(R8*4), Y3
+	VMOVUPS 32(BX)(R8*4), Y4
+	VMOVUPS 64(BX)(R8*4), Y5
+	VMOVUPS 96(BX)(R8*4), Y6
+	VSUBPS  (AX)(R8*4), Y3, Y3
+	VSUBPS  32(AX)(R8*4), Y4, Y4
+	VSUBPS  64(AX)(R8*4), Y5, Y5
+	VSUBPS  96(AX)(R8*4), Y6, Y6
+	VSUBPS  512(AX)(R8*4), Y3, Y3
+	VSUBPS  544(AX)(R8*4), Y4, Y4
+	VSUBPS  576(AX)(R8*4), Y5, Y5
+	VSUBPS  608(AX)(R8*4), Y6, Y6
+	VMOVUPS Y3, (DX)(R8*4)
+	VMOVUPS Y4, 32(DX)(R8*4)
+	VMOVUPS Y5, 64(DX)(R8*4)
+	VMOVUPS Y6, 96(DX)(R8*4)
+	VMOVUPS 128(BX)(R8*4), Y3
+	VMOVUPS 160(BX)(R8*4), Y4
+	VMOVUPS 192(BX)(R8*4), Y5
+	VMOVUPS 224(BX)(R8*4), Y6
+	VSUBPS  128(AX)(R8*4), Y3, Y3
+	VSUBPS  160(AX)(R8*4), Y4, Y4
+	VSUBPS  192(AX)(R8*4), Y5, Y5
+	VSUBPS  224(AX)(R8*4), Y6, Y6
+	VSUBPS  640(AX)(R8*4), Y3, Y3
+	VSUBPS  672(AX)(R8*4), Y4, Y4
+	VSUBPS  704(AX)(R8*4), Y5, Y5
+	VSUBPS  736(AX)(R8*4), Y6, Y6
+	VMOVUPS Y3, 128(DX)(R8*4)
+	VMOVUPS Y4, 160(DX)(R8*4)
+	VMOVUPS Y5, 192(DX)(R8*4)
+	VMOVUPS Y6, 224(DX)(R8*4)
+	LEAQ    64(R8), R8
+	CMPQ    R8, $+128
+	JLT     loop63
 
-done66:
-	MOVQ stride+64(FP), DI
-	LEAQ (BX)(DI*4), BX
-	MOVQ stride+64(FP), DI
-	LEAQ (DX)(DI*4), DX
-	LEAQ -1(SI), SI
-	CMPQ SI, $+0
-	JNE  loop65
-	JMP  done63
+done62:
+	LEAQ (BX)(SI*4), BX
+	LEAQ (DX)(SI*4), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop61
+	JMP  done59
 
-done64:
+done60:
 	MOVQ $+0, DX
 	LEAQ -32(BX), SI
 	CMPQ DX, SI
-	JGT  done68
+	JGT  done64
 
-loop69:
+loop65:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*4), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop70:
+loop66:
 	VMOVUPS (R8)(DX*4), Y3
 	VMOVUPS 32(R8)(DX*4), Y4
 	VMOVUPS 64(R8)(DX*4), Y5
@@ -8246,30 +8262,29 @@ loop70:
 	VMOVUPS Y4, 32(DI)(DX*4)
 	VMOVUPS Y5, 64(DI)(DX*4)
 	VMOVUPS Y6, 96(DI)(DX*4)
-	MOVQ    stride+64(FP), R10
-	LEAQ    (R8)(R10*4), R8
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*4), DI
-	LEAQ    -1(R9), R9
-	CMPQ    R9, $+0
-	JNE     loop70
+	LEAQ    (R8)(R9*4), R8
+	LEAQ    (DI)(R9*4), DI
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop66
 	LEAQ    32(DX), DX
 	CMPQ    DX, SI
-	JLE     loop69
+	JLE     loop65
 
-done68:
+done64:
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done71
+	JGT  done67
 
-loop72:
+loop68:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*4), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop73:
+loop69:
 	VMOVUPS (R8)(DX*4), Y3
 	VMOVUPS 32(R8)(DX*4), Y4
 	VSUBPS  (AX)(DX*4), Y3, Y3
@@ -8278,48 +8293,45 @@ loop73:
 	VSUBPS  544(AX)(DX*4), Y4, Y4
 	VMOVUPS Y3, (DI)(DX*4)
 	VMOVUPS Y4, 32(DI)(DX*4)
-	MOVQ    stride+64(FP), R10
-	LEAQ    (R8)(R10*4), R8
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*4), DI
-	LEAQ    -1(R9), R9
-	CMPQ    R9, $+0
-	JNE     loop73
+	LEAQ    (R8)(R9*4), R8
+	LEAQ    (DI)(R9*4), DI
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop69
 	LEAQ    16(DX), DX
 	CMPQ    DX, SI
-	JLE     loop72
+	JLE     loop68
 
-done71:
+done67:
 	LEAQ -8(BX), SI
 	CMPQ DX, SI
-	JGT  done74
+	JGT  done70
 
-loop75:
+loop71:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*4), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop76:
+loop72:
 	VMOVUPS (R8)(DX*4), Y3
 	VSUBPS  (AX)(DX*4), Y3, Y3
 	VSUBPS  512(AX)(DX*4), Y3, Y3
 	VMOVUPS Y3, (DI)(DX*4)
-	MOVQ    stride+64(FP), R10
-	LEAQ    (R8)(R10*4), R8
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*4), DI
-	LEAQ    -1(R9), R9
-	CMPQ    R9, $+0
-	JNE     loop76
+	LEAQ    (R8)(R9*4), R8
+	LEAQ    (DI)(R9*4), DI
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop72
 	LEAQ    8(DX), DX
 	CMPQ    DX, SI
-	JLE     loop75
+	JLE     loop71
 
-done74:
+done70:
 	CMPQ         DX, BX
-	JGE          done77
+	JGE          done73
 	SUBQ         DX, BX
 	VMOVQ        BX, X4
 	VPBROADCASTD X4, Y4
@@ -8328,43 +8340,42 @@ done74:
 	LEAQ         (SI)(CX*4), SI
 	MOVQ         x_base+24(FP), DI
 	LEAQ         (DI)(CX*4), DI
-	MOVQ         rows+48(FP), R8
+	MOVQ         stride+64(FP), R8
+	MOVQ         rows+48(FP), R9
 
-loop78:
+loop74:
 	VMASKMOVPS   (DI)(DX*4), Y3, Y4
 	VSUBPS       (AX)(DX*4), Y4, Y4
 	VSUBPS       512(AX)(DX*4), Y4, Y4
-	LEAQ         (SI)(DX*4), R9
+	LEAQ         (SI)(DX*4), R10
 	TESTQ        $+4, BX
-	JEQ          done79
-	VMOVUPS      X4, (R9)
+	JEQ          done75
+	VMOVUPS      X4, (R10)
 	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R9), R9
+	LEAQ         16(R10), R10
 
-done79:
+done75:
 	TESTQ   $+2, BX
-	JEQ     done80
-	VMOVQ   X4, (R9)
+	JEQ     done76
+	VMOVQ   X4, (R10)
 	VPSRLDQ $0x08, X4, X4
-	LEAQ    8(R9), R9
+	LEAQ    8(R10), R10
 
-done80:
+done76:
 	TESTQ $+1, BX
-	JEQ   done81
-	VMOVD X4, (R9)
-
-done81:
-	MOVQ stride+64(FP), R9
-	LEAQ (DI)(R9*4), DI
-	MOVQ stride+64(FP), R9
-	LEAQ (SI)(R9*4), SI
-	LEAQ -1(R8), R8
-	CMPQ R8, $+0
-	JNE  loop78
+	JEQ   done77
+	VMOVD X4, (R10)
 
 done77:
-done63:
-done42:
+	LEAQ (DI)(R8*4), DI
+	LEAQ (SI)(R8*4), SI
+	LEAQ -1(R9), R9
+	CMPQ R9, $+0
+	JNE  loop74
+
+done73:
+done59:
+done38:
 	LEAQ 128(CX), CX
 	MOVQ width+56(FP), DX
 	CMPQ CX, DX
@@ -8409,33 +8420,31 @@ loop4:
 	LEAQ         (DI)(CX*8), DI
 	LEAQ         (DI)(DX*8), DI
 	MOVQ         rows+48(FP), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, R8
-	JGE          done5
+	MOVQ         stride+64(FP), R9
+	LEAQ         1024(AX), R10
+	MOVQ         $+16, R11
+	MOVQ         $+0, R12
+	CMPQ         R8, $+64
+	CMOVQLE      R11, R12
 
-loop6:
-	MOVQ    R9, R10
-	ANDQ    $+63, R10
-	SHLQ    $0x04, R10
+loop5:
 	VMOVUPS (DI), Y7
-	VMOVUPS Y7, 1024(AX)(R10*8)
+	VMOVUPS Y7, (R10)
 	VMAXPD  Y7, Y3, Y3
 	VMOVUPS 32(DI), Y7
-	VMOVUPS Y7, 1056(AX)(R10*8)
+	VMOVUPS Y7, 32(R10)
 	VMAXPD  Y7, Y4, Y4
 	VMOVUPS 64(DI), Y7
-	VMOVUPS Y7, 1088(AX)(R10*8)
+	VMOVUPS Y7, 64(R10)
 	VMAXPD  Y7, Y5, Y5
 	VMOVUPS 96(DI), Y7
-	VMOVUPS Y7, 1120(AX)(R10*8)
+	VMOVUPS Y7, 96(R10)
 	VMAXPD  Y7, Y6, Y6
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*8), DI
-	LEAQ    1(R9), R9
-	CMPQ    R9, R8
-	JLT     loop6
-
-done5:
+	LEAQ    (DI)(R9*8), DI
+	LEAQ    (R10)(R12*8), R10
+	LEAQ    -1(R8), R8
+	CMPQ    R8, $+0
+	JNE     loop5
 	VMOVUPS Y3, 9216(AX)
 	VMOVUPS Y4, 9248(AX)
 	VMOVUPS Y5, 9280(AX)
@@ -8446,11 +8455,11 @@ done5:
 	MOVQ    stride+64(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
-	JGT     done7
+	JGT     done6
 	LEAQ    1024(AX), DI
 	MOVQ    $+16, R8
 
-done7:
+done6:
 	VXORPS  X3, X3, X3
 	VMOVUPS Y3, 9344(AX)
 	VXORPS  X3, X3, X3
@@ -8482,11 +8491,11 @@ done7:
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    dst_len+8(FP), R11
 	CMPQ    R11, $+0
-	JNE     done8
+	JNE     done7
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*8), R10
 
-done8:
+done7:
 	MOVQ    dst_base+0(FP), R11
 	MOVQ    stride+64(FP), R12
 	SHLQ    $0x03, R12
@@ -8494,25 +8503,25 @@ done8:
 	ANDQ    $+63, R11
 	MOVBQZX stream+72(FP), R12
 	CMPQ    R11, R12
-	JGE     done9
+	JGE     done8
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*8), R10
 
-done9:
+done8:
 	LEAQ (R10)(DX*8), R10
 	MOVQ rows+48(FP), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done10
+	JGE  done9
 
-loop11:
+loop10:
 	MOVQ    rows+48(FP), R13
 	SUBQ    R12, R13
-	MOVQ    $+8, R14
-	CMPQ    R13, $+8
+	MOVQ    $+16, R14
+	CMPQ    R13, $+16
 	CMOVQLT R13, R14
 
-loop12:
+loop11:
 	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Y3
@@ -8635,14 +8644,13 @@ loop12:
 	VMOVUPS      9440(AX), Y3
 	VFMADD231PD  Y6, Y7, Y3
 	VMOVUPS      Y3, 9440(AX)
+	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*8), DI
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R9)(R13*8), R9
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R10)(R13*8), R10
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
-	JNE          loop12
+	JNE          loop11
 	VMOVUPS      9472(AX), Y3
 	VMOVUPS      9600(AX), Y4
 	VMOVUPS      9344(AX), Y5
@@ -8691,11 +8699,11 @@ loop12:
 	VMOVUPS      Y4, 9696(AX)
 	VXORPS       X3, X3, X3
 	VMOVUPS      Y3, 9440(AX)
-	LEAQ         8(R12), R12
+	LEAQ         16(R12), R12
 	CMPQ         R12, R11
-	JLT          loop11
+	JLT          loop10
 
-done10:
+done9:
 	VMOVUPS      9216(AX), Y3
 	VMOVUPS      Y3, (AX)(DX*8)
 	VMOVUPS      9472(AX), Y3
@@ -8891,36 +8899,34 @@ done10:
 done3:
 	LEAQ -8(BX), SI
 	CMPQ DX, SI
-	JGT  done13
+	JGT  done12
 
-loop14:
+loop13:
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y3
 	VMOVAPS      Y3, Y4
 	MOVQ         x_base+24(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	LEAQ         (DI)(DX*8), DI
 	MOVQ         rows+48(FP), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, R8
-	JGE          done15
+	MOVQ         stride+64(FP), R9
+	LEAQ         1024(AX), R10
+	MOVQ         $+8, R11
+	MOVQ         $+0, R12
+	CMPQ         R8, $+64
+	CMOVQLE      R11, R12
 
-loop16:
-	MOVQ    R9, R10
-	ANDQ    $+63, R10
-	SHLQ    $0x03, R10
+loop14:
 	VMOVUPS (DI), Y5
-	VMOVUPS Y5, 1024(AX)(R10*8)
+	VMOVUPS Y5, (R10)
 	VMAXPD  Y5, Y3, Y3
 	VMOVUPS 32(DI), Y5
-	VMOVUPS Y5, 1056(AX)(R10*8)
+	VMOVUPS Y5, 32(R10)
 	VMAXPD  Y5, Y4, Y4
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*8), DI
-	LEAQ    1(R9), R9
-	CMPQ    R9, R8
-	JLT     loop16
-
-done15:
+	LEAQ    (DI)(R9*8), DI
+	LEAQ    (R10)(R12*8), R10
+	LEAQ    -1(R8), R8
+	CMPQ    R8, $+0
+	JNE     loop14
 	VMOVUPS Y3, 9216(AX)
 	VMOVUPS Y4, 9248(AX)
 	MOVQ    x_base+24(FP), DI
@@ -8929,11 +8935,11 @@ done15:
 	MOVQ    stride+64(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
-	JGT     done17
+	JGT     done15
 	LEAQ    1024(AX), DI
 	MOVQ    $+8, R8
 
-done17:
+done15:
 	VXORPS  X3, X3, X3
 	VMOVUPS Y3, 9344(AX)
 	VXORPS  X3, X3, X3
@@ -8953,11 +8959,11 @@ done17:
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    dst_len+8(FP), R11
 	CMPQ    R11, $+0
-	JNE     done18
+	JNE     done16
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*8), R10
 
-done18:
+done16:
 	MOVQ    dst_base+0(FP), R11
 	MOVQ    stride+64(FP), R12
 	SHLQ    $0x03, R12
@@ -8965,25 +8971,25 @@ done18:
 	ANDQ    $+63, R11
 	MOVBQZX stream+72(FP), R12
 	CMPQ    R11, R12
-	JGE     done19
+	JGE     done17
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*8), R10
 
-done19:
+done17:
 	LEAQ (R10)(DX*8), R10
 	MOVQ rows+48(FP), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done20
+	JGE  done18
 
-loop21:
+loop19:
 	MOVQ    rows+48(FP), R13
 	SUBQ    R12, R13
-	MOVQ    $+8, R14
-	CMPQ    R13, $+8
+	MOVQ    $+16, R14
+	CMPQ    R13, $+16
 	CMOVQLT R13, R14
 
-loop22:
+loop20:
 	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Y3
@@ -9052,14 +9058,13 @@ loop22:
 	VMOVUPS      9376(AX), Y3
 	VFMADD231PD  Y4, Y5, Y3
 	VMOVUPS      Y3, 9376(AX)
+	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*8), DI
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R9)(R13*8), R9
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R10)(R13*8), R10
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
-	JNE          loop22
+	JNE          loop20
 	VMOVUPS      9472(AX), Y3
 	VMOVUPS      9600(AX), Y4
 	VMOVUPS      9344(AX), Y5
@@ -9084,11 +9089,11 @@ loop22:
 	VMOVUPS      Y4, 9632(AX)
 	VXORPS       X3, X3, X3
 	VMOVUPS      Y3, 9376(AX)
-	LEAQ         8(R12), R12
+	LEAQ         16(R12), R12
 	CMPQ         R12, R11
-	JLT          loop21
+	JLT          loop19
 
-done20:
+done18:
 	VMOVUPS      9216(AX), Y3
 	VMOVUPS      Y3, (AX)(DX*8)
 	VMOVUPS      9472(AX), Y3
@@ -9185,37 +9190,35 @@ done20:
 	VMOVUPS      Y4, 544(AX)(DX*8)
 	LEAQ         8(DX), DX
 	CMPQ         DX, SI
-	JLE          loop14
+	JLE          loop13
 
-done13:
+done12:
 	LEAQ -4(BX), SI
 	CMPQ DX, SI
-	JGT  done23
+	JGT  done21
 
-loop24:
+loop22:
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y3
 	MOVQ         x_base+24(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	LEAQ         (DI)(DX*8), DI
 	MOVQ         rows+48(FP), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, R8
-	JGE          done25
+	MOVQ         stride+64(FP), R9
+	LEAQ         1024(AX), R10
+	MOVQ         $+4, R11
+	MOVQ         $+0, R12
+	CMPQ         R8, $+64
+	CMOVQLE      R11, R12
 
-loop26:
-	MOVQ    R9, R10
-	ANDQ    $+63, R10
-	SHLQ    $0x02, R10
+loop23:
 	VMOVUPS (DI), Y4
-	VMOVUPS Y4, 1024(AX)(R10*8)
+	VMOVUPS Y4, (R10)
 	VMAXPD  Y4, Y3, Y3
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*8), DI
-	LEAQ    1(R9), R9
-	CMPQ    R9, R8
-	JLT     loop26
-
-done25:
+	LEAQ    (DI)(R9*8), DI
+	LEAQ    (R10)(R12*8), R10
+	LEAQ    -1(R8), R8
+	CMPQ    R8, $+0
+	JNE     loop23
 	VMOVUPS Y3, 9216(AX)
 	MOVQ    x_base+24(FP), DI
 	LEAQ    (DI)(CX*8), DI
@@ -9223,11 +9226,11 @@ done25:
 	MOVQ    stride+64(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
-	JGT     done27
+	JGT     done24
 	LEAQ    1024(AX), DI
 	MOVQ    $+4, R8
 
-done27:
+done24:
 	VXORPS  X3, X3, X3
 	VMOVUPS Y3, 9344(AX)
 	VXORPS  X3, X3, X3
@@ -9241,11 +9244,11 @@ done27:
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    dst_len+8(FP), R11
 	CMPQ    R11, $+0
-	JNE     done28
+	JNE     done25
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*8), R10
 
-done28:
+done25:
 	MOVQ    dst_base+0(FP), R11
 	MOVQ    stride+64(FP), R12
 	SHLQ    $0x03, R12
@@ -9253,25 +9256,25 @@ done28:
 	ANDQ    $+63, R11
 	MOVBQZX stream+72(FP), R12
 	CMPQ    R11, R12
-	JGE     done29
+	JGE     done26
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*8), R10
 
-done29:
+done26:
 	LEAQ (R10)(DX*8), R10
 	MOVQ rows+48(FP), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done30
+	JGE  done27
 
-loop31:
+loop28:
 	MOVQ    rows+48(FP), R13
 	SUBQ    R12, R13
-	MOVQ    $+8, R14
-	CMPQ    R13, $+8
+	MOVQ    $+16, R14
+	CMPQ    R13, $+16
 	CMOVQLT R13, R14
 
-loop32:
+loop29:
 	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Y3
@@ -9314,14 +9317,13 @@ loop32:
 	VMOVUPS      9344(AX), Y5
 	VFMADD231PD  Y3, Y4, Y5
 	VMOVUPS      Y5, 9344(AX)
+	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*8), DI
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R9)(R13*8), R9
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R10)(R13*8), R10
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
-	JNE          loop32
+	JNE          loop29
 	VMOVUPS      9472(AX), Y3
 	VMOVUPS      9600(AX), Y4
 	VMOVUPS      9344(AX), Y5
@@ -9334,11 +9336,11 @@ loop32:
 	VMOVUPS      Y4, 9600(AX)
 	VXORPS       X3, X3, X3
 	VMOVUPS      Y3, 9344(AX)
-	LEAQ         8(R12), R12
+	LEAQ         16(R12), R12
 	CMPQ         R12, R11
-	JLT          loop31
+	JLT          loop28
 
-done30:
+done27:
 	VMOVUPS      9216(AX), Y3
 	VMOVUPS      Y3, (AX)(DX*8)
 	VMOVUPS      9472(AX), Y3
@@ -9388,11 +9390,11 @@ done30:
 	VMOVUPS      Y4, 512(AX)(DX*8)
 	LEAQ         4(DX), DX
 	CMPQ         DX, SI
-	JLE          loop24
+	JLE          loop22
 
-done23:
+done21:
 	CMPQ         DX, BX
-	JGE          done33
+	JGE          done30
 	MOVQ         BX, SI
 	SUBQ         DX, SI
 	VMOVQ        SI, X4
@@ -9403,36 +9405,34 @@ done23:
 	LEAQ         (SI)(CX*8), SI
 	LEAQ         (SI)(DX*8), SI
 	MOVQ         rows+48(FP), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, DI
-	JGE          done34
+	MOVQ         stride+64(FP), R8
+	LEAQ         1024(AX), R9
+	MOVQ         $+4, R10
+	MOVQ         $+0, R11
+	CMPQ         DI, $+64
+	CMOVQLE      R10, R11
 
-loop35:
-	MOVQ       R8, R9
-	ANDQ       $+63, R9
-	SHLQ       $0x02, R9
+loop31:
 	VMASKMOVPD (SI), Y3, Y5
-	VMOVUPS    Y5, 1024(AX)(R9*8)
+	VMOVUPS    Y5, (R9)
 	VMAXPD     Y5, Y4, Y4
-	MOVQ       stride+64(FP), R9
-	LEAQ       (SI)(R9*8), SI
-	LEAQ       1(R8), R8
-	CMPQ       R8, DI
-	JLT        loop35
+	LEAQ       (SI)(R8*8), SI
+	LEAQ       (R9)(R11*8), R9
+	LEAQ       -1(DI), DI
+	CMPQ       DI, $+0
+	JNE        loop31
+	VMOVUPS    Y4, 9216(AX)
+	MOVQ       x_base+24(FP), SI
+	LEAQ       (SI)(CX*8), SI
+	LEAQ       (SI)(DX*8), SI
+	MOVQ       stride+64(FP), DI
+	MOVQ       rows+48(FP), R8
+	CMPQ       R8, $+64
+	JGT        done32
+	LEAQ       1024(AX), SI
+	MOVQ       $+4, DI
 
-done34:
-	VMOVUPS Y4, 9216(AX)
-	MOVQ    x_base+24(FP), SI
-	LEAQ    (SI)(CX*8), SI
-	LEAQ    (SI)(DX*8), SI
-	MOVQ    stride+64(FP), DI
-	MOVQ    rows+48(FP), R8
-	CMPQ    R8, $+64
-	JGT     done36
-	LEAQ    1024(AX), SI
-	MOVQ    $+4, DI
-
-done36:
+done32:
 	VXORPS  X4, X4, X4
 	VMOVUPS Y4, 9344(AX)
 	VXORPS  X4, X4, X4
@@ -9443,11 +9443,11 @@ done36:
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    dst_len+8(FP), R9
 	CMPQ    R9, $+0
-	JNE     done37
+	JNE     done33
 	MOVQ    x_base+24(FP), R8
 	LEAQ    (R8)(CX*8), R8
 
-done37:
+done33:
 	MOVQ    dst_base+0(FP), R9
 	MOVQ    stride+64(FP), R10
 	SHLQ    $0x03, R10
@@ -9455,25 +9455,25 @@ done37:
 	ANDQ    $+63, R9
 	MOVBQZX stream+72(FP), R10
 	CMPQ    R9, R10
-	JGE     done38
+	JGE     done34
 	MOVQ    x_base+24(FP), R8
 	LEAQ    (R8)(CX*8), R8
 
-done38:
+done34:
 	LEAQ (R8)(DX*8), R8
 	MOVQ rows+48(FP), R9
 	MOVQ $+0, R10
 	CMPQ R10, R9
-	JGE  done39
+	JGE  done35
 
-loop40:
+loop36:
 	MOVQ    rows+48(FP), R11
 	SUBQ    R10, R11
-	MOVQ    $+8, R12
-	CMPQ    R11, $+8
+	MOVQ    $+16, R12
+	CMPQ    R11, $+16
 	CMOVQLT R11, R12
 
-loop41:
+loop37:
 	PREFETCHT0   (R8)
 	VMASKMOVPD   (SI), Y3, Y4
 	VSUBPD       9216(AX), Y4, Y4
@@ -9515,12 +9515,12 @@ loop41:
 	VMOVUPS      9344(AX), Y6
 	VFMADD231PD  Y4, Y5, Y6
 	VMOVUPS      Y6, 9344(AX)
-	LEAQ         (SI)(DI*8), SI
 	MOVQ         stride+64(FP), R11
+	LEAQ         (SI)(DI*8), SI
 	LEAQ         (R8)(R11*8), R8
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+0
-	JNE          loop41
+	JNE          loop37
 	VMOVUPS      9472(AX), Y4
 	VMOVUPS      9600(AX), Y5
 	VMOVUPS      9344(AX), Y6
@@ -9533,11 +9533,11 @@ loop41:
 	VMOVUPS      Y5, 9600(AX)
 	VXORPS       X4, X4, X4
 	VMOVUPS      Y4, 9344(AX)
-	LEAQ         8(R10), R10
+	LEAQ         16(R10), R10
 	CMPQ         R10, R9
-	JLT          loop40
+	JLT          loop36
 
-done39:
+done35:
 	VMOVUPS      9216(AX), Y3
 	VMOVUPS      Y3, (AX)(DX*8)
 	VMOVUPS      9472(AX), Y3
@@ -9586,7 +9586,7 @@ done39:
 	VFMADD231PD  Y5, Y3, Y4
 	VMOVUPS      Y4, 512(AX)(DX*8)
 
-done33:
+done30:
 	MOVQ    dst_base+0(FP), DX
 	MOVQ    stride+64(FP), SI
 	SHLQ    $0x03, SI
@@ -9594,65 +9594,81 @@ done33:
 	ANDQ    $+63, DX
 	MOVBQZX stream+72(FP), SI
 	CMPQ    DX, SI
-	JGE     done43
+	JGE     done39
 	CMPQ    BX, $+64
-	JNE     done45
+	JNE     done41
 	MOVQ    dst_base+0(FP), DX
 	LEAQ    (DX)(CX*8), DX
 	MOVQ    x_base+24(FP), BX
 	LEAQ    (BX)(CX*8), BX
-	MOVQ    rows+48(FP), SI
+	MOVQ    stride+64(FP), SI
+	MOVQ    rows+48(FP), DI
 
-loop46:
-	MOVQ $+0, DI
-	CMPQ DI, $+64
-	JGE  done47
+loop42:
+	MOVQ $+0, R8
+	CMPQ R8, $+64
+	JGE  done43
 
-loop48:
-	VMOVUPS  (BX)(DI*8), Y3
-	VMOVUPS  32(BX)(DI*8), Y4
-	VMOVUPS  64(BX)(DI*8), Y5
-	VMOVUPS  96(BX)(DI*8), Y6
-	VSUBPD   (AX)(DI*8), Y3, Y3
-	VSUBPD   32(AX)(DI*8), Y4, Y4
-	VSUBPD   64(AX)(DI*8), Y5, Y5
-	VSUBPD   96(AX)(DI*8), Y6, Y6
-	VSUBPD   512(AX)(DI*8), Y3, Y3
-	VSUBPD   544(AX)(DI*8), Y4, Y4
-	VSUBPD   576(AX)(DI*8), Y5, Y5
-	VSUBPD   608(AX)(DI*8), Y6, Y6
-	VMOVNTPS Y3, (DX)(DI*8)
-	VMOVNTPS Y4, 32(DX)(DI*8)
-	VMOVNTPS Y5, 64(DX)(DI*8)
-	VMOVNTPS Y6, 96(DX)(DI*8)
-	LEAQ     16(DI), DI
-	CMPQ     DI, $+64
-	JLT      loop48
+loop44:
+	VMOVUPS  (BX)(R8*8), Y3
+	VMOVUPS  32(BX)(R8*8), Y4
+	VMOVUPS  64(BX)(R8*8), Y5
+	VMOVUPS  96(BX)(R8*8), Y6
+	VSUBPD   (AX)(R8*8), Y3, Y3
+	VSUBPD   32(AX)(R8*8), Y4, Y4
+	VSUBPD   64(AX)(R8*8), Y5, Y5
+	VSUBPD   96(AX)(R8*8), Y6, Y6
+	VSUBPD   512(AX)(R8*8), Y3, Y3
+	VSUBPD   544(AX)(R8*8), Y4, Y4
+	VSUBPD   576(AX)(R8*8), Y5, Y5
+	VSUBPD   608(AX)(R8*8), Y6, Y6
+	VMOVNTPS Y3, (DX)(R8*8)
+	VMOVNTPS Y4, 32(DX)(R8*8)
+	VMOVNTPS Y5, 64(DX)(R8*8)
+	VMOVNTPS Y6, 96(DX)(R8*8)
+	VMOVUPS  128(BX)(R8*8), Y3
+	VMOVUPS  160(BX)(R8*8), Y4
+	VMOVUPS  192(BX)(R8*8), Y5
+	VMOVUPS  224(BX)(R8*8), Y6
+	VSUBPD   128(AX)(R8*8), Y3, Y3
+	VSUBPD   160(AX)(R8*8), Y4, Y4
+	VSUBPD   192(AX)(R8*8), Y5, Y5
+	VSUBPD   224(AX)(R8*8), Y6, Y6
+	VSUBPD   640(AX)(R8*8), Y3, Y3
+	VSUBPD   672(AX)(R8*8), Y4, Y4
+	VSUBPD   704(AX)(R8*8), Y5, Y5
+	VSUBPD   736(AX)(R8*8), Y6, Y6
+	VMOVNTPS Y3, 128(DX)(R8*8)
+	VMOVNTPS Y4, 160(DX)(R8*8)
+	VMOVNTPS Y5, 192(DX)(R8*8)
+	VMOVNTPS Y6, 224(DX)(R8*8)
+	LEAQ     32(R8), R8
+	CMPQ     R8, $+64
+	JLT      loop44
 
-done47:
-	MOVQ stride+64(FP), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ stride+64(FP), DI
-	LEAQ (DX)(DI*8), DX
-	LEAQ -1(SI), SI
-	CMPQ SI, $+0
-	JNE  loop46
-	JMP  done44
+done43:
+	LEAQ (BX)(SI*8), BX
+	LEAQ (DX)(SI*8), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop42
+	JMP  done40
 
-done45:
+done41:
 	MOVQ $+0, DX
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done49
+	JGT  done45
 
-loop50:
+loop46:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*8), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop51:
+loop47:
 	VMOVUPS  (R8)(DX*8), Y3
 	VMOVUPS  32(R8)(DX*8), Y4
 	VMOVUPS  64(R8)(DX*8), Y5
@@ -9669,30 +9685,29 @@ loop51:
 	VMOVNTPS Y4, 32(DI)(DX*8)
 	VMOVNTPS Y5, 64(DI)(DX*8)
 	VMOVNTPS Y6, 96(DI)(DX*8)
-	MOVQ     stride+64(FP), R10
-	LEAQ     (R8)(R10*8), R8
-	MOVQ     stride+64(FP), R10
-	LEAQ     (DI)(R10*8), DI
-	LEAQ     -1(R9), R9
-	CMPQ     R9, $+0
-	JNE      loop51
+	LEAQ     (R8)(R9*8), R8
+	LEAQ     (DI)(R9*8), DI
+	LEAQ     -1(R10), R10
+	CMPQ     R10, $+0
+	JNE      loop47
 	LEAQ     16(DX), DX
 	CMPQ     DX, SI
-	JLE      loop50
+	JLE      loop46
 
-done49:
+done45:
 	LEAQ -8(BX), SI
 	CMPQ DX, SI
-	JGT  done52
+	JGT  done48
 
-loop53:
+loop49:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*8), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop54:
+loop50:
 	VMOVUPS  (R8)(DX*8), Y3
 	VMOVUPS  32(R8)(DX*8), Y4
 	VSUBPD   (AX)(DX*8), Y3, Y3
@@ -9701,48 +9716,45 @@ loop54:
 	VSUBPD   544(AX)(DX*8), Y4, Y4
 	VMOVNTPS Y3, (DI)(DX*8)
 	VMOVNTPS Y4, 32(DI)(DX*8)
-	MOVQ     stride+64(FP), R10
-	LEAQ     (R8)(R10*8), R8
-	MOVQ     stride+64(FP), R10
-	LEAQ     (DI)(R10*8), DI
-	LEAQ     -1(R9), R9
-	CMPQ     R9, $+0
-	JNE      loop54
+	LEAQ     (R8)(R9*8), R8
+	LEAQ     (DI)(R9*8), DI
+	LEAQ     -1(R10), R10
+	CMPQ     R10, $+0
+	JNE      loop50
 	LEAQ     8(DX), DX
 	CMPQ     DX, SI
-	JLE      loop53
+	JLE      loop49
 
-done52:
+done48:
 	LEAQ -4(BX), SI
 	CMPQ DX, SI
-	JGT  done55
+	JGT  done51
 
-loop56:
+loop52:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*8), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop57:
+loop53:
 	VMOVUPS  (R8)(DX*8), Y3
 	VSUBPD   (AX)(DX*8), Y3, Y3
 	VSUBPD   512(AX)(DX*8), Y3, Y3
 	VMOVNTPS Y3, (DI)(DX*8)
-	MOVQ     stride+64(FP), R10
-	LEAQ     (R8)(R10*8), R8
-	MOVQ     stride+64(FP), R10
-	LEAQ     (DI)(R10*8), DI
-	LEAQ     -1(R9), R9
-	CMPQ     R9, $+0
-	JNE      loop57
+	LEAQ     (R8)(R9*8), R8
+	LEAQ     (DI)(R9*8), DI
+	LEAQ     -1(R10), R10
+	CMPQ     R10, $+0
+	JNE      loop53
 	LEAQ     4(DX), DX
 	CMPQ     DX, SI
-	JLE      loop56
+	JLE      loop52
 
-done55:
+done51:
 	CMPQ         DX, BX
-	JGE          done58
+	JGE          done54
 	SUBQ         DX, BX
 	VMOVQ        BX, X4
 	VPBROADCASTQ X4, Y4
@@ -9751,96 +9763,111 @@ done55:
 	LEAQ         (SI)(CX*8), SI
 	MOVQ         x_base+24(FP), DI
 	LEAQ         (DI)(CX*8), DI
-	MOVQ         rows+48(FP), R8
+	MOVQ         stride+64(FP), R8
+	MOVQ         rows+48(FP), R9
 
-loop59:
+loop55:
 	VMASKMOVPD   (DI)(DX*8), Y3, Y4
 	VSUBPD       (AX)(DX*8), Y4, Y4
 	VSUBPD       512(AX)(DX*8), Y4, Y4
-	LEAQ         (SI)(DX*8), R9
+	LEAQ         (SI)(DX*8), R10
 	TESTQ        $+2, BX
-	JEQ          done60
-	VMOVUPS      X4, (R9)
+	JEQ          done56
+	VMOVUPS      X4, (R10)
 	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R9), R9
+	LEAQ         16(R10), R10
 
-done60:
+done56:
 	TESTQ $+1, BX
-	JEQ   done61
-	VMOVQ X4, (R9)
+	JEQ   done57
+	VMOVQ X4, (R10)
 
-done61:
-	MOVQ stride+64(FP), R9
-	LEAQ (DI)(R9*8), DI
-	MOVQ stride+64(FP), R9
-	LEAQ (SI)(R9*8), SI
-	LEAQ -1(R8), R8
-	CMPQ R8, $+0
-	JNE  loop59
+done57:
+	LEAQ (DI)(R8*8), DI
+	LEAQ (SI)(R8*8), SI
+	LEAQ -1(R9), R9
+	CMPQ R9, $+0
+	JNE  loop55
 
-done58:
-done44:
-	JMP done42
+done54:
+done40:
+	JMP done38
 
-done43:
+done39:
 	CMPQ BX, $+64
-	JNE  done63
+	JNE  done59
 	MOVQ dst_base+0(FP), DX
 	LEAQ (DX)(CX*8), DX
 	MOVQ x_base+24(FP), BX
 	LEAQ (BX)(CX*8), BX
-	MOVQ rows+48(FP), SI
+	MOVQ stride+64(FP), SI
+	MOVQ rows+48(FP), DI
 
-loop64:
-	MOVQ $+0, DI
-	CMPQ DI, $+64
-	JGE  done65
+loop60:
+	MOVQ $+0, R8
+	CMPQ R8, $+64
+	JGE  done61
 
-loop66:
-	VMOVUPS (BX)(DI*8), Y3
-	VMOVUPS 32(BX)(DI*8), Y4
-	VMOVUPS 64(BX)(DI*8), Y5
-	VMOVUPS 96(BX)(DI*8), Y6
-	VSUBPD  (AX)(DI*8), Y3, Y3
-	VSUBPD  32(AX)(DI*8), Y4, Y4
-	VSUBPD  64(AX)(DI*8), Y5, Y5
-	VSUBPD  96(AX)(DI*8), Y6, Y6
-	VSUBPD  512(AX)(DI*8), Y3, Y3
-	VSUBPD  544(AX)(DI*8), Y4, Y4
-	VSUBPD  576(AX)(DI*8), Y5, Y5
-	VSUBPD  608(AX)(DI*8), Y6, Y6
-	VMOVUPS Y3, (DX)(DI*8)
-	VMOVUPS Y4, 32(DX)(DI*8)
-	VMOVUPS Y5, 64(DX)(DI*8)
-	VMOVUPS Y6, 96(DX)(DI*8)
-	LEAQ    16(DI), DI
-	CMPQ    DI, $+64
-	JLT     loop66
+loop62:
+	VMOVUPS (BX)(R8*8), Y3
+	VMOVUPS 32(BX)(R8*8), Y4
+	VMOVUPS 64(BX)(R8*8), Y5
+	VMOVUPS 96(BX)(R8*8), Y6
+	VSUBPD  (AX)(R8*8), Y3, Y3
+	VSUBPD  32(AX)(R8*8), Y4, Y4
+	VSUBPD  64(AX)(R8*8), Y5, Y5
+	VSUBPD  96(AX)(R8*8), Y6, Y6
+	VSUBPD  512(AX)(R8*8), Y3, Y3
+	VSUBPD  544(AX)(R8*8), Y4, Y4
+	VSUBPD  576(AX)(R8*8), Y5, Y5
+	VSUBPD  608(AX)(R8*8), Y6, Y6
+	VMOVUPS Y3, (DX)(R8*8)
+	VMOVUPS Y4, 32(DX)(R8*8)
+	VMOVUPS Y5, 64(DX)(R8*8)
+	VMOVUPS Y6, 96(DX)(R8*8)
+	VMOVUPS 128(BX)(R8*8), Y3
+	VMOVUPS 160(BX)(R8*8), Y4
+	VMOVUPS 192(BX)(R8*8), Y5
+	VMOVUPS 224(BX)(R8*8), Y6
+	VSUBPD  128(AX)(R8*8), Y3, Y3
+	VSUBPD  160(AX)(R8*8), Y4, Y4
+	VSUBPD  192(AX)(R8*8), Y5, Y5
+	VSUBPD  224(AX)(R8*8), Y6, Y6
+	VSUBPD  640(AX)(R8*8), Y3, Y3
+	VSUBPD  672(AX)(R8*8), Y4, Y4
+	VSUBPD  704(AX)(R8*8), Y5, Y5
+	VSUBPD  736(AX)(R8*8), Y6, Y6
+	VMOVUPS Y3, 128(DX)(R8*8)
+	VMOVUPS Y4, 160(DX)(R8*8)
+	VMOVUPS Y5, 192(DX)(R8*8)
+	VMOVUPS Y6, 224(DX)(R8*8)
+	LEAQ    32(R8), R8
+	CMPQ    R8, $+64
+	JLT     loop62
 
-done65:
-	MOVQ stride+64(FP), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ stride+64(FP), DI
-	LEAQ (DX)(DI*8), DX
-	LEAQ -1(SI), SI
-	CMPQ SI, $+0
-	JNE  loop64
-	JMP  done62
+done61:
+	LEAQ (BX)(SI*8), BX
+	LEAQ (DX)(SI*8), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop60
+	JMP  done58
 
-done63:
+done59:
 	MOVQ $+0, DX
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done67
+	JGT  done63
 
-loop68:
+loop64:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*8), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop69:
+loop65:
 	VMOVUPS (R8)(DX*8), Y3
 	VMOVUPS 32(R8)(DX*8), Y4
 	VMOVUPS 64(R8)(DX*8), Y5
@@ -9857,30 +9884,29 @@ loop69:
 	VMOVUPS Y4, 32(DI)(DX*8)
 	VMOVUPS Y5, 64(DI)(DX*8)
 	VMOVUPS Y6, 96(DI)(DX*8)
-	MOVQ    stride+64(FP), R10
-	LEAQ    (R8)(R10*8), R8
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*8), DI
-	LEAQ    -1(R9), R9
-	CMPQ    R9, $+0
-	JNE     loop69
+	LEAQ    (R8)(R9*8), R8
+	LEAQ    (DI)(R9*8), DI
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop65
 	LEAQ    16(DX), DX
 	CMPQ    DX, SI
-	JLE     loop68
+	JLE     loop64
 
-done67:
+done63:
 	LEAQ -8(BX), SI
 	CMPQ DX, SI
-	JGT  done70
+	JGT  done66
 
-loop71:
+loop67:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*8), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop72:
+loop68:
 	VMOVUPS (R8)(DX*8), Y3
 	VMOVUPS 32(R8)(DX*8), Y4
 	VSUBPD  (AX)(DX*8), Y3, Y3
@@ -9889,48 +9915,45 @@ loop72:
 	VSUBPD  544(AX)(DX*8), Y4, Y4
 	VMOVUPS Y3, (DI)(DX*8)
 	VMOVUPS Y4, 32(DI)(DX*8)
-	MOVQ    stride+64(FP), R10
-	LEAQ    (R8)(R10*8), R8
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*8), DI
-	LEAQ    -1(R9), R9
-	CMPQ    R9, $+0
-	JNE     loop72
+	LEAQ    (R8)(R9*8), R8
+	LEAQ    (DI)(R9*8), DI
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop68
 	LEAQ    8(DX), DX
 	CMPQ    DX, SI
-	JLE     loop71
+	JLE     loop67
 
-done70:
+done66:
 	LEAQ -4(BX), SI
 	CMPQ DX, SI
-	JGT  done73
+	JGT  done69
 
-loop74:
+loop70:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*8), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop75:
+loop71:
 	VMOVUPS (R8)(DX*8), Y3
 	VSUBPD  (AX)(DX*8), Y3, Y3
 	VSUBPD  512(AX)(DX*8), Y3, Y3
 	VMOVUPS Y3, (DI)(DX*8)
-	MOVQ    stride+64(FP), R10
-	LEAQ    (R8)(R10*8), R8
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*8), DI
-	LEAQ    -1(R9), R9
-	CMPQ    R9, $+0
-	JNE     loop75
+	LEAQ    (R8)(R9*8), R8
+	LEAQ    (DI)(R9*8), DI
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop71
 	LEAQ    4(DX), DX
 	CMPQ    DX, SI
-	JLE     loop74
+	JLE     loop70
 
-done73:
+done69:
 	CMPQ         DX, BX
-	JGE          done76
+	JGE          done72
 	SUBQ         DX, BX
 	VMOVQ        BX, X4
 	VPBROADCASTQ X4, Y4
@@ -9939,36 +9962,35 @@ done73:
 	LEAQ         (SI)(CX*8), SI
 	MOVQ         x_base+24(FP), DI
 	LEAQ         (DI)(CX*8), DI
-	MOVQ         rows+48(FP), R8
+	MOVQ         stride+64(FP), R8
+	MOVQ         rows+48(FP), R9
 
-loop77:
+loop73:
 	VMASKMOVPD   (DI)(DX*8), Y3, Y4
 	VSUBPD       (AX)(DX*8), Y4, Y4
 	VSUBPD       512(AX)(DX*8), Y4, Y4
-	LEAQ         (SI)(DX*8), R9
+	LEAQ         (SI)(DX*8), R10
 	TESTQ        $+2, BX
-	JEQ          done78
-	VMOVUPS      X4, (R9)
+	JEQ          done74
+	VMOVUPS      X4, (R10)
 	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R9), R9
+	LEAQ         16(R10), R10
 
-done78:
+done74:
 	TESTQ $+1, BX
-	JEQ   done79
-	VMOVQ X4, (R9)
+	JEQ   done75
+	VMOVQ X4, (R10)
 
-done79:
-	MOVQ stride+64(FP), R9
-	LEAQ (DI)(R9*8), DI
-	MOVQ stride+64(FP), R9
-	LEAQ (SI)(R9*8), SI
-	LEAQ -1(R8), R8
-	CMPQ R8, $+0
-	JNE  loop77
+done75:
+	LEAQ (DI)(R8*8), DI
+	LEAQ (SI)(R8*8), SI
+	LEAQ -1(R9), R9
+	CMPQ R9, $+0
+	JNE  loop73
 
-done76:
-done62:
-done42:
+done72:
+done58:
+done38:
 	LEAQ 64(CX), CX
 	MOVQ width+56(FP), DX
 	CMPQ CX, DX

@@ -6879,33 +6879,31 @@ loop4:
 	LEAQ         (DI)(CX*4), DI
 	LEAQ         (DI)(DX*4), DI
 	MOVQ         rows+48(FP), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, R8
-	JGE          done5
+	MOVQ         stride+64(FP), R9
+	LEAQ         1024(AX), R10
+	MOVQ         $+64, R11
+	MOVQ         $+0, R12
+	CMPQ         R8, $+64
+	CMOVQLE      R11, R12
 
-loop6:
-	MOVQ    R9, R10
-	ANDQ    $+63, R10
-	SHLQ    $0x06, R10
+loop5:
 	VMOVUPS (DI), Z23
-	VMOVUPS Z23, 1024(AX)(R10*4)
+	VMOVUPS Z23, (R10)
 	VMAXPS  Z23, Z19, Z19
 	VMOVUPS 64(DI), Z23
-	VMOVUPS Z23, 1088(AX)(R10*4)
+	VMOVUPS Z23, 64(R10)
 	VMAXPS  Z23, Z20, Z20
 	VMOVUPS 128(DI), Z23
-	VMOVUPS Z23, 1152(AX)(R10*4)
+	VMOVUPS Z23, 128(R10)
 	VMAXPS  Z23, Z21, Z21
 	VMOVUPS 192(DI), Z23
-	VMOVUPS Z23, 1216(AX)(R10*4)
+	VMOVUPS Z23, 192(R10)
 	VMAXPS  Z23, Z22, Z22
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*4), DI
-	LEAQ    1(R9), R9
-	CMPQ    R9, R8
-	JLT     loop6
-
-done5:
+	LEAQ    (DI)(R9*4), DI
+	LEAQ    (R10)(R12*4), R10
+	LEAQ    -1(R8), R8
+	CMPQ    R8, $+0
+	JNE     loop5
 	VMOVUPS Z19, 17408(AX)
 	VMOVUPS Z20, 17472(AX)
 	VMOVUPS Z21, 17536(AX)
@@ -6916,11 +6914,11 @@ done5:
 	MOVQ    stride+64(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
-	JGT     done7
+	JGT     done6
 	LEAQ    1024(AX), DI
 	MOVQ    $+64, R8
 
-done7:
+done6:
 	VMOVUPS Z9, 17664(AX)
 	VMOVUPS Z9, 17920(AX)
 	VMOVUPS Z9, 18176(AX)
@@ -6940,11 +6938,11 @@ done7:
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    dst_len+8(FP), R11
 	CMPQ    R11, $+0
-	JNE     done8
+	JNE     done7
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*4), R10
 
-done8:
+done7:
 	MOVQ    dst_base+0(FP), R11
 	MOVQ    stride+64(FP), R12
 	SHLQ    $0x02, R12
@@ -6952,25 +6950,25 @@ done8:
 	ANDQ    $+63, R11
 	MOVBQZX stream+72(FP), R12
 	CMPQ    R11, R12
-	JGE     done9
+	JGE     done8
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*4), R10
 
-done9:
+done8:
 	LEAQ (R10)(DX*4), R10
 	MOVQ rows+48(FP), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done10
+	JGE  done9
 
-loop11:
+loop10:
 	MOVQ    rows+48(FP), R13
 	SUBQ    R12, R13
-	MOVQ    $+8, R14
-	CMPQ    R13, $+8
+	MOVQ    $+16, R14
+	CMPQ    R13, $+16
 	CMOVQLT R13, R14
 
-loop12:
+loop11:
 	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Z19
@@ -7047,14 +7045,13 @@ loop12:
 	VMOVUPS      17856(AX), Z19
 	VFMADD231PS  Z26, Z22, Z19
 	VMOVUPS      Z19, 17856(AX)
+	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*4), DI
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R9)(R13*4), R9
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R10)(R13*4), R10
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
-	JNE          loop12
+	JNE          loop11
 	VMOVUPS      17920(AX), Z19
 	VMOVUPS      18176(AX), Z20
 	VMOVUPS      17664(AX), Z21
@@ -7099,11 +7096,11 @@ loop12:
 	VMOVUPS      Z19, 18112(AX)
 	VMOVUPS      Z20, 18368(AX)
 	VMOVUPS      Z9, 17856(AX)
-	LEAQ         8(R12), R12
+	LEAQ         16(R12), R12
 	CMPQ         R12, R11
-	JLT          loop11
+	JLT          loop10
 
-done10:
+done9:
 	VMOVUPS      17408(AX), Z19
 	VMOVUPS      Z19, (AX)(DX*4)
 	VMOVUPS      17920(AX), Z19
@@ -7243,36 +7240,34 @@ done10:
 done3:
 	LEAQ -32(BX), SI
 	CMPQ DX, SI
-	JGT  done13
+	JGT  done12
 
-loop14:
+loop13:
 	VBROADCASTSS const_ff800000<>+0(SB), Z19
 	VMOVAPS      Z19, Z20
 	MOVQ         x_base+24(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	LEAQ         (DI)(DX*4), DI
 	MOVQ         rows+48(FP), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, R8
-	JGE          done15
+	MOVQ         stride+64(FP), R9
+	LEAQ         1024(AX), R10
+	MOVQ         $+32, R11
+	MOVQ         $+0, R12
+	CMPQ         R8, $+64
+	CMOVQLE      R11, R12
 
-loop16:
-	MOVQ    R9, R10
-	ANDQ    $+63, R10
-	SHLQ    $0x05, R10
+loop14:
 	VMOVUPS (DI), Z21
-	VMOVUPS Z21, 1024(AX)(R10*4)
+	VMOVUPS Z21, (R10)
 	VMAXPS  Z21, Z19, Z19
 	VMOVUPS 64(DI), Z21
-	VMOVUPS Z21, 1088(AX)(R10*4)
+	VMOVUPS Z21, 64(R10)
 	VMAXPS  Z21, Z20, Z20
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*4), DI
-	LEAQ    1(R9), R9
-	CMPQ    R9, R8
-	JLT     loop16
-
-done15:
+	LEAQ    (DI)(R9*4), DI
+	LEAQ    (R10)(R12*4), R10
+	LEAQ    -1(R8), R8
+	CMPQ    R8, $+0
+	JNE     loop14
 	VMOVUPS Z19, 17408(AX)
 	VMOVUPS Z20, 17472(AX)
 	MOVQ    x_base+24(FP), DI
@@ -7281,11 +7276,11 @@ done15:
 	MOVQ    stride+64(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
-	JGT     done17
+	JGT     done15
 	LEAQ    1024(AX), DI
 	MOVQ    $+32, R8
 
-done17:
+done15:
 	VMOVUPS Z9, 17664(AX)
 	VMOVUPS Z9, 17920(AX)
 	VMOVUPS Z9, 18176(AX)
@@ -7299,11 +7294,11 @@ done17:
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    dst_len+8(FP), R11
 	CMPQ    R11, $+0
-	JNE     done18
+	JNE     done16
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*4), R10
 
-done18:
+done16:
 	MOVQ    dst_base+0(FP), R11
 	MOVQ    stride+64(FP), R12
 	SHLQ    $0x02, R12
@@ -7311,25 +7306,25 @@ done18:
 	ANDQ    $+63, R11
 	MOVBQZX stream+72(FP), R12
 	CMPQ    R11, R12
-	JGE     done19
+	JGE     done17
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*4), R10
 
-done19:
+done17:
 	LEAQ (R10)(DX*4), R10
 	MOVQ rows+48(FP), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done20
+	JGE  done18
 
-loop21:
+loop19:
 	MOVQ    rows+48(FP), R13
 	SUBQ    R12, R13
-	MOVQ    $+8, R14
-	CMPQ    R13, $+8
+	MOVQ    $+16, R14
+	CMPQ    R13, $+16
 	CMOVQLT R13, R14
 
-loop22:
+loop20:
 	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Z19
@@ -7368,14 +7363,13 @@ loop22:
 	VMOVUPS      17728(AX), Z19
 	VFMADD231PS  Z22, Z20, Z19
 	VMOVUPS      Z19, 17728(AX)
+	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*4), DI
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R9)(R13*4), R9
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R10)(R13*4), R10
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
-	JNE          loop22
+	JNE          loop20
 	VMOVUPS      17920(AX), Z19
 	VMOVUPS      18176(AX), Z20
 	VMOVUPS      17664(AX), Z21
@@ -7398,11 +7392,11 @@ loop22:
 	VMOVUPS      Z19, 17984(AX)
 	VMOVUPS      Z20, 18240(AX)
 	VMOVUPS      Z9, 17728(AX)
-	LEAQ         8(R12), R12
+	LEAQ         16(R12), R12
 	CMPQ         R12, R11
-	JLT          loop21
+	JLT          loop19
 
-done20:
+done18:
 	VMOVUPS      17408(AX), Z19
 	VMOVUPS      Z19, (AX)(DX*4)
 	VMOVUPS      17920(AX), Z19
@@ -7471,37 +7465,35 @@ done20:
 	VMOVUPS      Z20, 576(AX)(DX*4)
 	LEAQ         32(DX), DX
 	CMPQ         DX, SI
-	JLE          loop14
+	JLE          loop13
 
-done13:
+done12:
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done23
+	JGT  done21
 
-loop24:
+loop22:
 	VBROADCASTSS const_ff800000<>+0(SB), Z19
 	MOVQ         x_base+24(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	LEAQ         (DI)(DX*4), DI
 	MOVQ         rows+48(FP), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, R8
-	JGE          done25
+	MOVQ         stride+64(FP), R9
+	LEAQ         1024(AX), R10
+	MOVQ         $+16, R11
+	MOVQ         $+0, R12
+	CMPQ         R8, $+64
+	CMOVQLE      R11, R12
 
-loop26:
-	MOVQ    R9, R10
-	ANDQ    $+63, R10
-	SHLQ    $0x04, R10
+loop23:
 	VMOVUPS (DI), Z20
-	VMOVUPS Z20, 1024(AX)(R10*4)
+	VMOVUPS Z20, (R10)
 	VMAXPS  Z20, Z19, Z19
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*4), DI
-	LEAQ    1(R9), R9
-	CMPQ    R9, R8
-	JLT     loop26
-
-done25:
+	LEAQ    (DI)(R9*4), DI
+	LEAQ    (R10)(R12*4), R10
+	LEAQ    -1(R8), R8
+	CMPQ    R8, $+0
+	JNE     loop23
 	VMOVUPS Z19, 17408(AX)
 	MOVQ    x_base+24(FP), DI
 	LEAQ    (DI)(CX*4), DI
@@ -7509,11 +7501,11 @@ done25:
 	MOVQ    stride+64(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
-	JGT     done27
+	JGT     done24
 	LEAQ    1024(AX), DI
 	MOVQ    $+16, R8
 
-done27:
+done24:
 	VMOVUPS Z9, 17664(AX)
 	VMOVUPS Z9, 17920(AX)
 	VMOVUPS Z9, 18176(AX)
@@ -7524,11 +7516,11 @@ done27:
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    dst_len+8(FP), R11
 	CMPQ    R11, $+0
-	JNE     done28
+	JNE     done25
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*4), R10
 
-done28:
+done25:
 	MOVQ    dst_base+0(FP), R11
 	MOVQ    stride+64(FP), R12
 	SHLQ    $0x02, R12
@@ -7536,25 +7528,25 @@ done28:
 	ANDQ    $+63, R11
 	MOVBQZX stream+72(FP), R12
 	CMPQ    R11, R12
-	JGE     done29
+	JGE     done26
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*4), R10
 
-done29:
+done26:
 	LEAQ (R10)(DX*4), R10
 	MOVQ rows+48(FP), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done30
+	JGE  done27
 
-loop31:
+loop28:
 	MOVQ    rows+48(FP), R13
 	SUBQ    R12, R13
-	MOVQ    $+8, R14
-	CMPQ    R13, $+8
+	MOVQ    $+16, R14
+	CMPQ    R13, $+16
 	CMOVQLT R13, R14
 
-loop32:
+loop29:
 	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Z19
@@ -7574,14 +7566,13 @@ loop32:
 	VMOVUPS      17664(AX), Z21
 	VFMADD231PS  Z20, Z19, Z21
 	VMOVUPS      Z21, 17664(AX)
+	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*4), DI
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R9)(R13*4), R9
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R10)(R13*4), R10
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
-	JNE          loop32
+	JNE          loop29
 	VMOVUPS      17920(AX), Z19
 	VMOVUPS      18176(AX), Z20
 	VMOVUPS      17664(AX), Z21
@@ -7593,11 +7584,11 @@ loop32:
 	VMOVUPS      Z19, 17920(AX)
 	VMOVUPS      Z20, 18176(AX)
 	VMOVUPS      Z9, 17664(AX)
-	LEAQ         8(R12), R12
+	LEAQ         16(R12), R12
 	CMPQ         R12, R11
-	JLT          loop31
+	JLT          loop28
 
-done30:
+done27:
 	VMOVUPS      17408(AX), Z19
 	VMOVUPS      Z19, (AX)(DX*4)
 	VMOVUPS      17920(AX), Z19
@@ -7633,11 +7624,11 @@ done30:
 	VMOVUPS      Z20, 512(AX)(DX*4)
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
-	JLE          loop24
+	JLE          loop22
 
-done23:
+done21:
 	CMPQ         DX, BX
-	JGE          done33
+	JGE          done30
 	MOVQ         BX, SI
 	SUBQ         DX, SI
 	MOVQ         $-1, DI
@@ -7648,36 +7639,34 @@ done23:
 	LEAQ         (SI)(CX*4), SI
 	LEAQ         (SI)(DX*4), SI
 	MOVQ         rows+48(FP), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, DI
-	JGE          done34
+	MOVQ         stride+64(FP), R8
+	LEAQ         1024(AX), R9
+	MOVQ         $+16, R10
+	MOVQ         $+0, R11
+	CMPQ         DI, $+64
+	CMOVQLE      R10, R11
 
-loop35:
-	MOVQ        R8, R9
-	ANDQ        $+63, R9
-	SHLQ        $0x04, R9
+loop31:
 	VMOVDQU32.Z (SI), K1, Z20
-	VMOVUPS     Z20, 1024(AX)(R9*4)
+	VMOVUPS     Z20, (R9)
 	VMAXPS      Z20, Z19, Z19
-	MOVQ        stride+64(FP), R9
-	LEAQ        (SI)(R9*4), SI
-	LEAQ        1(R8), R8
-	CMPQ        R8, DI
-	JLT         loop35
+	LEAQ        (SI)(R8*4), SI
+	LEAQ        (R9)(R11*4), R9
+	LEAQ        -1(DI), DI
+	CMPQ        DI, $+0
+	JNE         loop31
+	VMOVUPS     Z19, 17408(AX)
+	MOVQ        x_base+24(FP), SI
+	LEAQ        (SI)(CX*4), SI
+	LEAQ        (SI)(DX*4), SI
+	MOVQ        stride+64(FP), DI
+	MOVQ        rows+48(FP), R8
+	CMPQ        R8, $+64
+	JGT         done32
+	LEAQ        1024(AX), SI
+	MOVQ        $+16, DI
 
-done34:
-	VMOVUPS Z19, 17408(AX)
-	MOVQ    x_base+24(FP), SI
-	LEAQ    (SI)(CX*4), SI
-	LEAQ    (SI)(DX*4), SI
-	MOVQ    stride+64(FP), DI
-	MOVQ    rows+48(FP), R8
-	CMPQ    R8, $+64
-	JGT     done36
-	LEAQ    1024(AX), SI
-	MOVQ    $+16, DI
-
-done36:
+done32:
 	VMOVUPS Z9, 17664(AX)
 	VMOVUPS Z9, 17920(AX)
 	VMOVUPS Z9, 18176(AX)
@@ -7685,11 +7674,11 @@ done36:
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    dst_len+8(FP), R9
 	CMPQ    R9, $+0
-	JNE     done37
+	JNE     done33
 	MOVQ    x_base+24(FP), R8
 	LEAQ    (R8)(CX*4), R8
 
-done37:
+done33:
 	MOVQ    dst_base+0(FP), R9
 	MOVQ    stride+64(FP), R10
 	SHLQ    $0x02, R10
@@ -7697,25 +7686,25 @@ done37:
 	ANDQ    $+63, R9
 	MOVBQZX stream+72(FP), R10
 	CMPQ    R9, R10
-	JGE     done38
+	JGE     done34
 	MOVQ    x_base+24(FP), R8
 	LEAQ    (R8)(CX*4), R8
 
-done38:
+done34:
 	LEAQ (R8)(DX*4), R8
 	MOVQ rows+48(FP), R9
 	MOVQ $+0, R10
 	CMPQ R10, R9
-	JGE  done39
+	JGE  done35
 
-loop40:
+loop36:
 	MOVQ    rows+48(FP), R11
 	SUBQ    R10, R11
-	MOVQ    $+8, R12
-	CMPQ    R11, $+8
+	MOVQ    $+16, R12
+	CMPQ    R11, $+16
 	CMOVQLT R11, R12
 
-loop41:
+loop37:
 	PREFETCHT0   (R8)
 	VMOVDQU32.Z  (SI), K1, Z19
 	VSUBPS       17408(AX), Z19, Z19
@@ -7734,12 +7723,12 @@ loop41:
 	VMOVUPS      17664(AX), Z21
 	VFMADD231PS  Z20, Z19, Z21
 	VMOVUPS      Z21, 17664(AX)
-	LEAQ         (SI)(DI*4), SI
 	MOVQ         stride+64(FP), R11
+	LEAQ         (SI)(DI*4), SI
 	LEAQ         (R8)(R11*4), R8
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+0
-	JNE          loop41
+	JNE          loop37
 	VMOVUPS      17920(AX), Z19
 	VMOVUPS      18176(AX), Z20
 	VMOVUPS      17664(AX), Z21
@@ -7751,11 +7740,11 @@ loop41:
 	VMOVUPS      Z19, 17920(AX)
 	VMOVUPS      Z20, 18176(AX)
 	VMOVUPS      Z9, 17664(AX)
-	LEAQ         8(R10), R10
+	LEAQ         16(R10), R10
 	CMPQ         R10, R9
-	JLT          loop40
+	JLT          loop36
 
-done39:
+done35:
 	VMOVUPS      17408(AX), Z19
 	VMOVUPS      Z19, (AX)(DX*4)
 	VMOVUPS      17920(AX), Z19
@@ -7790,7 +7779,7 @@ done39:
 	VFMADD231PS  Z9, Z19, Z20
 	VMOVUPS      Z20, 512(AX)(DX*4)
 
-done33:
+done30:
 	MOVQ    dst_base+0(FP), DX
 	MOVQ    stride+64(FP), SI
 	SHLQ    $0x02, SI
@@ -7798,65 +7787,81 @@ done33:
 	ANDQ    $+63, DX
 	MOVBQZX stream+72(FP), SI
 	CMPQ    DX, SI
-	JGE     done43
+	JGE     done39
 	CMPQ    BX, $+128
-	JNE     done45
+	JNE     done41
 	MOVQ    dst_base+0(FP), DX
 	LEAQ    (DX)(CX*4), DX
 	MOVQ    x_base+24(FP), BX
 	LEAQ    (BX)(CX*4), BX
-	MOVQ    rows+48(FP), SI
+	MOVQ    stride+64(FP), SI
+	MOVQ    rows+48(FP), DI
 
-loop46:
-	MOVQ $+0, DI
-	CMPQ DI, $+128
-	JGE  done47
+loop42:
+	MOVQ $+0, R8
+	CMPQ R8, $+128
+	JGE  done43
 
-loop48:
-	VMOVUPS  (BX)(DI*4), Z19
-	VMOVUPS  64(BX)(DI*4), Z20
-	VMOVUPS  128(BX)(DI*4), Z21
-	VMOVUPS  192(BX)(DI*4), Z22
-	VSUBPS   (AX)(DI*4), Z19, Z19
-	VSUBPS   64(AX)(DI*4), Z20, Z20
-	VSUBPS   128(AX)(DI*4), Z21, Z21
-	VSUBPS   192(AX)(DI*4), Z22, Z22
-	VSUBPS   512(AX)(DI*4), Z19, Z19
-	VSUBPS   576(AX)(DI*4), Z20, Z20
-	VSUBPS   640(AX)(DI*4), Z21, Z21
-	VSUBPS   704(AX)(DI*4), Z22, Z22
-	VMOVNTPS Z19, (DX)(DI*4)
-	VMOVNTPS Z20, 64(DX)(DI*4)
-	VMOVNTPS Z21, 128(DX)(DI*4)
-	VMOVNTPS Z22, 192(DX)(DI*4)
-	LEAQ     64(DI), DI
-	CMPQ     DI, $+128
-	JLT      loop48
+loop44:
+	VMOVUPS  (BX)(R8*4), Z19
+	VMOVUPS  64(BX)(R8*4), Z20
+	VMOVUPS  128(BX)(R8*4), Z21
+	VMOVUPS  192(BX)(R8*4), Z22
+	VSUBPS   (AX)(R8*4), Z19, Z19
+	VSUBPS   64(AX)(R8*4), Z20, Z20
+	VSUBPS   128(AX)(R8*4), Z21, Z21
+	VSUBPS   192(AX)(R8*4), Z22, Z22
+	VSUBPS   512(AX)(R8*4), Z19, Z19
+	VSUBPS   576(AX)(R8*4), Z20, Z20
+	VSUBPS   640(AX)(R8*4), Z21, Z21
+	VSUBPS   704(AX)(R8*4), Z22, Z22
+	VMOVNTPS Z19, (DX)(R8*4)
+	VMOVNTPS Z20, 64(DX)(R8*4)
+	VMOVNTPS Z21, 128(DX)(R8*4)
+	VMOVNTPS Z22, 192(DX)(R8*4)
+	VMOVUPS  256(BX)(R8*4), Z19
+	VMOVUPS  320(BX)(R8*4), Z20
+	VMOVUPS  384(BX)(R8*4), Z21
+	VMOVUPS  448(BX)(R8*4), Z22
+	VSUBPS   256(AX)(R8*4), Z19, Z19
+	VSUBPS   320(AX)(R8*4), Z20, Z20
+	VSUBPS   384(AX)(R8*4), Z21, Z21
+	VSUBPS   448(AX)(R8*4), Z22, Z22
+	VSUBPS   768(AX)(R8*4), Z19, Z19
+	VSUBPS   832(AX)(R8*4), Z20, Z20
+	VSUBPS   896(AX)(R8*4), Z21, Z21
+	VSUBPS   960(AX)(R8*4), Z22, Z22
+	VMOVNTPS Z19, 256(DX)(R8*4)
+	VMOVNTPS Z20, 320(DX)(R8*4)
+	VMOVNTPS Z21, 384(DX)(R8*4)
+	VMOVNTPS Z22, 448(DX)(R8*4)
+	LEAQ     128(R8), R8
+	CMPQ     R8, $+128
+	JLT      loop44
 
-done47:
-	MOVQ stride+64(FP), DI
-	LEAQ (BX)(DI*4), BX
-	MOVQ stride+64(FP), DI
-	LEAQ (DX)(DI*4), DX
-	LEAQ -1(SI), SI
-	CMPQ SI, $+0
-	JNE  loop46
-	JMP  done44
+done43:
+	LEAQ (BX)(SI*4), BX
+	LEAQ (DX)(SI*4), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop42
+	JMP  done40
 
-done45:
+done41:
 	MOVQ $+0, DX
 	LEAQ -64(BX), SI
 	CMPQ DX, SI
-	JGT  done49
+	JGT  done45
 
-loop50:
+loop46:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*4), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop51:
+loop47:
 	VMOVUPS  (R8)(DX*4), Z19
 	VMOVUPS  64(R8)(DX*4), Z20
 	VMOVUPS  128(R8)(DX*4), Z21
@@ -7873,30 +7878,29 @@ loop51:
 	VMOVNTPS Z20, 64(DI)(DX*4)
 	VMOVNTPS Z21, 128(DI)(DX*4)
 	VMOVNTPS Z22, 192(DI)(DX*4)
-	MOVQ     stride+64(FP), R10
-	LEAQ     (R8)(R10*4), R8
-	MOVQ     stride+64(FP), R10
-	LEAQ     (DI)(R10*4), DI
-	LEAQ     -1(R9), R9
-	CMPQ     R9, $+0
-	JNE      loop51
+	LEAQ     (R8)(R9*4), R8
+	LEAQ     (DI)(R9*4), DI
+	LEAQ     -1(R10), R10
+	CMPQ     R10, $+0
+	JNE      loop47
 	LEAQ     64(DX), DX
 	CMPQ     DX, SI
-	JLE      loop50
+	JLE      loop46
 
-done49:
+done45:
 	LEAQ -32(BX), SI
 	CMPQ DX, SI
-	JGT  done52
+	JGT  done48
 
-loop53:
+loop49:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*4), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop54:
+loop50:
 	VMOVUPS  (R8)(DX*4), Z19
 	VMOVUPS  64(R8)(DX*4), Z20
 	VSUBPS   (AX)(DX*4), Z19, Z19
@@ -7905,48 +7909,45 @@ loop54:
 	VSUBPS   576(AX)(DX*4), Z20, Z20
 	VMOVNTPS Z19, (DI)(DX*4)
 	VMOVNTPS Z20, 64(DI)(DX*4)
-	MOVQ     stride+64(FP), R10
-	LEAQ     (R8)(R10*4), R8
-	MOVQ     stride+64(FP), R10
-	LEAQ     (DI)(R10*4), DI
-	LEAQ     -1(R9), R9
-	CMPQ     R9, $+0
-	JNE      loop54
+	LEAQ     (R8)(R9*4), R8
+	LEAQ     (DI)(R9*4), DI
+	LEAQ     -1(R10), R10
+	CMPQ     R10, $+0
+	JNE      loop50
 	LEAQ     32(DX), DX
 	CMPQ     DX, SI
-	JLE      loop53
+	JLE      loop49
 
-done52:
+done48:
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done55
+	JGT  done51
 
-loop56:
+loop52:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*4), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop57:
+loop53:
 	VMOVUPS  (R8)(DX*4), Z19
 	VSUBPS   (AX)(DX*4), Z19, Z19
 	VSUBPS   512(AX)(DX*4), Z19, Z19
 	VMOVNTPS Z19, (DI)(DX*4)
-	MOVQ     stride+64(FP), R10
-	LEAQ     (R8)(R10*4), R8
-	MOVQ     stride+64(FP), R10
-	LEAQ     (DI)(R10*4), DI
-	LEAQ     -1(R9), R9
-	CMPQ     R9, $+0
-	JNE      loop57
+	LEAQ     (R8)(R9*4), R8
+	LEAQ     (DI)(R9*4), DI
+	LEAQ     -1(R10), R10
+	CMPQ     R10, $+0
+	JNE      loop53
 	LEAQ     16(DX), DX
 	CMPQ     DX, SI
-	JLE      loop56
+	JLE      loop52
 
-done55:
+done51:
 	CMPQ  DX, BX
-	JGE   done58
+	JGE   done54
 	SUBQ  DX, BX
 	MOVQ  $-1, SI
 	BZHIQ BX, SI, BX
@@ -7955,84 +7956,99 @@ done55:
 	LEAQ  (BX)(CX*4), BX
 	MOVQ  x_base+24(FP), SI
 	LEAQ  (SI)(CX*4), SI
-	MOVQ  rows+48(FP), DI
+	MOVQ  stride+64(FP), DI
+	MOVQ  rows+48(FP), R8
 
-loop59:
+loop55:
 	VMOVDQU32.Z (SI)(DX*4), K1, Z19
 	VSUBPS      (AX)(DX*4), Z19, Z19
 	VSUBPS      512(AX)(DX*4), Z19, Z19
 	VMOVDQU32   Z19, K1, (BX)(DX*4)
-	MOVQ        stride+64(FP), R8
-	LEAQ        (SI)(R8*4), SI
-	MOVQ        stride+64(FP), R8
-	LEAQ        (BX)(R8*4), BX
-	LEAQ        -1(DI), DI
-	CMPQ        DI, $+0
-	JNE         loop59
+	LEAQ        (SI)(DI*4), SI
+	LEAQ        (BX)(DI*4), BX
+	LEAQ        -1(R8), R8
+	CMPQ        R8, $+0
+	JNE         loop55
 
-done58:
-done44:
-	JMP done42
+done54:
+done40:
+	JMP done38
 
-done43:
+done39:
 	CMPQ BX, $+128
-	JNE  done61
+	JNE  done57
 	MOVQ dst_base+0(FP), DX
 	LEAQ (DX)(CX*4), DX
 	MOVQ x_base+24(FP), BX
 	LEAQ (BX)(CX*4), BX
-	MOVQ rows+48(FP), SI
+	MOVQ stride+64(FP), SI
+	MOVQ rows+48(FP), DI
 
-loop62:
-	MOVQ $+0, DI
-	CMPQ DI, $+128
-	JGE  done63
+loop58:
+	MOVQ $+0, R8
+	CMPQ R8, $+128
+	JGE  done59
 
-loop64:
-	VMOVUPS (BX)(DI*4), Z19
-	VMOVUPS 64(BX)(DI*4), Z20
-	VMOVUPS 128(BX)(DI*4), Z21
-	VMOVUPS 192(BX)(DI*4), Z22
-	VSUBPS  (AX)(DI*4), Z19, Z19
-	VSUBPS  64(AX)(DI*4), Z20, Z20
-	VSUBPS  128(AX)(DI*4), Z21, Z21
-	VSUBPS  192(AX)(DI*4), Z22, Z22
-	VSUBPS  512(AX)(DI*4), Z19, Z19
-	VSUBPS  576(AX)(DI*4), Z20, Z20
-	VSUBPS  640(AX)(DI*4), Z21, Z21
-	VSUBPS  704(AX)(DI*4), Z22, Z22
-	VMOVUPS Z19, (DX)(DI*4)
-	VMOVUPS Z20, 64(DX)(DI*4)
-	VMOVUPS Z21, 128(DX)(DI*4)
-	VMOVUPS Z22, 192(DX)(DI*4)
-	LEAQ    64(DI), DI
-	CMPQ    DI, $+128
-	JLT     loop64
+loop60:
+	VMOVUPS (BX)(R8*4), Z19
+	VMOVUPS 64(BX)(R8*4), Z20
+	VMOVUPS 128(BX)(R8*4), Z21
+	VMOVUPS 192(BX)(R8*4), Z22
+	VSUBPS  (AX)(R8*4), Z19, Z19
+	VSUBPS  64(AX)(R8*4), Z20, Z20
+	VSUBPS  128(AX)(R8*4), Z21, Z21
+	VSUBPS  192(AX)(R8*4), Z22, Z22
+	VSUBPS  512(AX)(R8*4), Z19, Z19
+	VSUBPS  576(AX)(R8*4), Z20, Z20
+	VSUBPS  640(AX)(R8*4), Z21, Z21
+	VSUBPS  704(AX)(R8*4), Z22, Z22
+	VMOVUPS Z19, (DX)(R8*4)
+	VMOVUPS Z20, 64(DX)(R8*4)
+	VMOVUPS Z21, 128(DX)(R8*4)
+	VMOVUPS Z22, 192(DX)(R8*4)
+	VMOVUPS 256(BX)(R8*4), Z19
+	VMOVUPS 320(BX)(R8*4), Z20
+	VMOVUPS 384(BX)(R8*4), Z21
+	VMOVUPS 448(BX)(R8*4), Z22
+	VSUBPS  256(AX)(R8*4), Z19, Z19
+	VSUBPS  320(AX)(R8*4), Z20, Z20
+	VSUBPS  384(AX)(R8*4), Z21, Z21
+	VSUBPS  448(AX)(R8*4), Z22, Z22
+	VSUBPS  768(AX)(R8*4), Z19, Z19
+	VSUBPS  832(AX)(R8*4), Z20, Z20
+	VSUBPS  896(AX)(R8*4), Z21, Z21
+	VSUBPS  960(AX)(R8*4), Z22, Z22
+	VMOVUPS Z19, 256(DX)(R8*4)
+	VMOVUPS Z20, 320(DX)(R8*4)
+	VMOVUPS Z21, 384(DX)(R8*4)
+	VMOVUPS Z22, 448(DX)(R8*4)
+	LEAQ    128(R8), R8
+	CMPQ    R8, $+128
+	JLT     loop60
 
-done63:
-	MOVQ stride+64(FP), DI
-	LEAQ (BX)(DI*4), BX
-	MOVQ stride+64(FP), DI
-	LEAQ (DX)(DI*4), DX
-	LEAQ -1(SI), SI
-	CMPQ SI, $+0
-	JNE  loop62
-	JMP  done60
+done59:
+	LEAQ (BX)(SI*4), BX
+	LEAQ (DX)(SI*4), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop58
+	JMP  done56
 
-done61:
+done57:
 	MOVQ $+0, DX
 	LEAQ -64(BX), SI
 	CMPQ DX, SI
-	JGT  done65
+	JGT  done61
 
-loop66:
+loop62:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*4), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop67:
+loop63:
 	VMOVUPS (R8)(DX*4), Z19
 	VMOVUPS 64(R8)(DX*4), Z20
 	VMOVUPS 128(R8)(DX*4), Z21
@@ -8049,30 +8065,29 @@ loop67:
 	VMOVUPS Z20, 64(DI)(DX*4)
 	VMOVUPS Z21, 128(DI)(DX*4)
 	VMOVUPS Z22, 192(DI)(DX*4)
-	MOVQ    stride+64(FP), R10
-	LEAQ    (R8)(R10*4), R8
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*4), DI
-	LEAQ    -1(R9), R9
-	CMPQ    R9, $+0
-	JNE     loop67
+	LEAQ    (R8)(R9*4), R8
+	LEAQ    (DI)(R9*4), DI
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop63
 	LEAQ    64(DX), DX
 	CMPQ    DX, SI
-	JLE     loop66
+	JLE     loop62
 
-done65:
+done61:
 	LEAQ -32(BX), SI
 	CMPQ DX, SI
-	JGT  done68
+	JGT  done64
 
-loop69:
+loop65:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*4), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop70:
+loop66:
 	VMOVUPS (R8)(DX*4), Z19
 	VMOVUPS 64(R8)(DX*4), Z20
 	VSUBPS  (AX)(DX*4), Z19, Z19
@@ -8081,48 +8096,45 @@ loop70:
 	VSUBPS  576(AX)(DX*4), Z20, Z20
 	VMOVUPS Z19, (DI)(DX*4)
 	VMOVUPS Z20, 64(DI)(DX*4)
-	MOVQ    stride+64(FP), R10
-	LEAQ    (R8)(R10*4), R8
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*4), DI
-	LEAQ    -1(R9), R9
-	CMPQ    R9, $+0
-	JNE     loop70
+	LEAQ    (R8)(R9*4), R8
+	LEAQ    (DI)(R9*4), DI
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop66
 	LEAQ    32(DX), DX
 	CMPQ    DX, SI
-	JLE     loop69
+	JLE     loop65
 
-done68:
+done64:
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done71
+	JGT  done67
 
-loop72:
+loop68:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*4), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop73:
+loop69:
 	VMOVUPS (R8)(DX*4), Z19
 	VSUBPS  (AX)(DX*4), Z19, Z19
 	VSUBPS  512(AX)(DX*4), Z19, Z19
 	VMOVUPS Z19, (DI)(DX*4)
-	MOVQ    stride+64(FP), R10
-	LEAQ    (R8)(R10*4), R8
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*4), DI
-	LEAQ    -1(R9), R9
-	CMPQ    R9, $+0
-	JNE     loop73
+	LEAQ    (R8)(R9*4), R8
+	LEAQ    (DI)(R9*4), DI
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop69
 	LEAQ    16(DX), DX
 	CMPQ    DX, SI
-	JLE     loop72
+	JLE     loop68
 
-done71:
+done67:
 	CMPQ  DX, BX
-	JGE   done74
+	JGE   done70
 	SUBQ  DX, BX
 	MOVQ  $-1, SI
 	BZHIQ BX, SI, BX
@@ -8131,24 +8143,23 @@ done71:
 	LEAQ  (BX)(CX*4), BX
 	MOVQ  x_base+24(FP), SI
 	LEAQ  (SI)(CX*4), SI
-	MOVQ  rows+48(FP), DI
+	MOVQ  stride+64(FP), DI
+	MOVQ  rows+48(FP), R8
 
-loop75:
+loop71:
 	VMOVDQU32.Z (SI)(DX*4), K1, Z19
 	VSUBPS      (AX)(DX*4), Z19, Z19
 	VSUBPS      512(AX)(DX*4), Z19, Z19
 	VMOVDQU32   Z19, K1, (BX)(DX*4)
-	MOVQ        stride+64(FP), R8
-	LEAQ        (SI)(R8*4), SI
-	MOVQ        stride+64(FP), R8
-	LEAQ        (BX)(R8*4), BX
-	LEAQ        -1(DI), DI
-	CMPQ        DI, $+0
-	JNE         loop75
+	LEAQ        (SI)(DI*4), SI
+	LEAQ        (BX)(DI*4), BX
+	LEAQ        -1(R8), R8
+	CMPQ        R8, $+0
+	JNE         loop71
 
-done74:
-done60:
-done42:
+done70:
+done56:
+done38:
 	LEAQ 128(CX), CX
 	MOVQ width+56(FP), DX
 	CMPQ CX, DX
@@ -8209,33 +8220,31 @@ loop4:
 	LEAQ         (DI)(CX*8), DI
 	LEAQ         (DI)(DX*8), DI
 	MOVQ         rows+48(FP), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, R8
-	JGE          done5
+	MOVQ         stride+64(FP), R9
+	LEAQ         1024(AX), R10
+	MOVQ         $+32, R11
+	MOVQ         $+0, R12
+	CMPQ         R8, $+64
+	CMOVQLE      R11, R12
 
-loop6:
-	MOVQ    R9, R10
-	ANDQ    $+63, R10
-	SHLQ    $0x05, R10
+loop5:
 	VMOVUPS (DI), Z23
-	VMOVUPS Z23, 1024(AX)(R10*8)
+	VMOVUPS Z23, (R10)
 	VMAXPD  Z23, Z19, Z19
 	VMOVUPS 64(DI), Z23
-	VMOVUPS Z23, 1088(AX)(R10*8)
+	VMOVUPS Z23, 64(R10)
 	VMAXPD  Z23, Z20, Z20
 	VMOVUPS 128(DI), Z23
-	VMOVUPS Z23, 1152(AX)(R10*8)
+	VMOVUPS Z23, 128(R10)
 	VMAXPD  Z23, Z21, Z21
 	VMOVUPS 192(DI), Z23
-	VMOVUPS Z23, 1216(AX)(R10*8)
+	VMOVUPS Z23, 192(R10)
 	VMAXPD  Z23, Z22, Z22
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*8), DI
-	LEAQ    1(R9), R9
-	CMPQ    R9, R8
-	JLT     loop6
-
-done5:
+	LEAQ    (DI)(R9*8), DI
+	LEAQ    (R10)(R12*8), R10
+	LEAQ    -1(R8), R8
+	CMPQ    R8, $+0
+	JNE     loop5
 	VMOVUPS Z19, 17408(AX)
 	VMOVUPS Z20, 17472(AX)
 	VMOVUPS Z21, 17536(AX)
@@ -8246,11 +8255,11 @@ done5:
 	MOVQ    stride+64(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
-	JGT     done7
+	JGT     done6
 	LEAQ    1024(AX), DI
 	MOVQ    $+32, R8
 
-done7:
+done6:
 	VMOVUPS Z18, 17664(AX)
 	VMOVUPS Z18, 17920(AX)
 	VMOVUPS Z18, 18176(AX)
@@ -8270,11 +8279,11 @@ done7:
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    dst_len+8(FP), R11
 	CMPQ    R11, $+0
-	JNE     done8
+	JNE     done7
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*8), R10
 
-done8:
+done7:
 	MOVQ    dst_base+0(FP), R11
 	MOVQ    stride+64(FP), R12
 	SHLQ    $0x03, R12
@@ -8282,25 +8291,25 @@ done8:
 	ANDQ    $+63, R11
 	MOVBQZX stream+72(FP), R12
 	CMPQ    R11, R12
-	JGE     done9
+	JGE     done8
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*8), R10
 
-done9:
+done8:
 	LEAQ (R10)(DX*8), R10
 	MOVQ rows+48(FP), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done10
+	JGE  done9
 
-loop11:
+loop10:
 	MOVQ    rows+48(FP), R13
 	SUBQ    R12, R13
-	MOVQ    $+8, R14
-	CMPQ    R13, $+8
+	MOVQ    $+16, R14
+	CMPQ    R13, $+16
 	CMOVQLT R13, R14
 
-loop12:
+loop11:
 	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Z19
@@ -8413,14 +8422,13 @@ loop12:
 	VMOVUPS      17856(AX), Z19
 	VFMADD231PD  Z22, Z30, Z19
 	VMOVUPS      Z19, 17856(AX)
+	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*8), DI
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R9)(R13*8), R9
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R10)(R13*8), R10
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
-	JNE          loop12
+	JNE          loop11
 	VMOVUPS      17920(AX), Z19
 	VMOVUPS      18176(AX), Z20
 	VMOVUPS      17664(AX), Z21
@@ -8465,11 +8473,11 @@ loop12:
 	VMOVUPS      Z19, 18112(AX)
 	VMOVUPS      Z20, 18368(AX)
 	VMOVUPS      Z18, 17856(AX)
-	LEAQ         8(R12), R12
+	LEAQ         16(R12), R12
 	CMPQ         R12, R11
-	JLT          loop11
+	JLT          loop10
 
-done10:
+done9:
 	VMOVUPS      17408(AX), Z19
 	VMOVUPS      Z19, (AX)(DX*8)
 	VMOVUPS      17920(AX), Z19
@@ -8661,36 +8669,34 @@ done10:
 done3:
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done13
+	JGT  done12
 
-loop14:
+loop13:
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Z19
 	VMOVAPS      Z19, Z20
 	MOVQ         x_base+24(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	LEAQ         (DI)(DX*8), DI
 	MOVQ         rows+48(FP), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, R8
-	JGE          done15
+	MOVQ         stride+64(FP), R9
+	LEAQ         1024(AX), R10
+	MOVQ         $+16, R11
+	MOVQ         $+0, R12
+	CMPQ         R8, $+64
+	CMOVQLE      R11, R12
 
-loop16:
-	MOVQ    R9, R10
-	ANDQ    $+63, R10
-	SHLQ    $0x04, R10
+loop14:
 	VMOVUPS (DI), Z21
-	VMOVUPS Z21, 1024(AX)(R10*8)
+	VMOVUPS Z21, (R10)
 	VMAXPD  Z21, Z19, Z19
 	VMOVUPS 64(DI), Z21
-	VMOVUPS Z21, 1088(AX)(R10*8)
+	VMOVUPS Z21, 64(R10)
 	VMAXPD  Z21, Z20, Z20
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*8), DI
-	LEAQ    1(R9), R9
-	CMPQ    R9, R8
-	JLT     loop16
-
-done15:
+	LEAQ    (DI)(R9*8), DI
+	LEAQ    (R10)(R12*8), R10
+	LEAQ    -1(R8), R8
+	CMPQ    R8, $+0
+	JNE     loop14
 	VMOVUPS Z19, 17408(AX)
 	VMOVUPS Z20, 17472(AX)
 	MOVQ    x_base+24(FP), DI
@@ -8699,11 +8705,11 @@ done15:
 	MOVQ    stride+64(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
-	JGT     done17
+	JGT     done15
 	LEAQ    1024(AX), DI
 	MOVQ    $+16, R8
 
-done17:
+done15:
 	VMOVUPS Z18, 17664(AX)
 	VMOVUPS Z18, 17920(AX)
 	VMOVUPS Z18, 18176(AX)
@@ -8717,11 +8723,11 @@ done17:
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    dst_len+8(FP), R11
 	CMPQ    R11, $+0
-	JNE     done18
+	JNE     done16
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*8), R10
 
-done18:
+done16:
 	MOVQ    dst_base+0(FP), R11
 	MOVQ    stride+64(FP), R12
 	SHLQ    $0x03, R12
@@ -8729,25 +8735,25 @@ done18:
 	ANDQ    $+63, R11
 	MOVBQZX stream+72(FP), R12
 	CMPQ    R11, R12
-	JGE     done19
+	JGE     done17
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*8), R10
 
-done19:
+done17:
 	LEAQ (R10)(DX*8), R10
 	MOVQ rows+48(FP), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done20
+	JGE  done18
 
-loop21:
+loop19:
 	MOVQ    rows+48(FP), R13
 	SUBQ    R12, R13
-	MOVQ    $+8, R14
-	CMPQ    R13, $+8
+	MOVQ    $+16, R14
+	CMPQ    R13, $+16
 	CMOVQLT R13, R14
 
-loop22:
+loop20:
 	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Z19
@@ -8804,14 +8810,13 @@ loop22:
 	VMOVUPS      17728(AX), Z19
 	VFMADD231PD  Z20, Z24, Z19
 	VMOVUPS      Z19, 17728(AX)
+	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*8), DI
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R9)(R13*8), R9
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R10)(R13*8), R10
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
-	JNE          loop22
+	JNE          loop20
 	VMOVUPS      17920(AX), Z19
 	VMOVUPS      18176(AX), Z20
 	VMOVUPS      17664(AX), Z21
@@ -8834,11 +8839,11 @@ loop22:
 	VMOVUPS      Z19, 17984(AX)
 	VMOVUPS      Z20, 18240(AX)
 	VMOVUPS      Z18, 17728(AX)
-	LEAQ         8(R12), R12
+	LEAQ         16(R12), R12
 	CMPQ         R12, R11
-	JLT          loop21
+	JLT          loop19
 
-done20:
+done18:
 	VMOVUPS      17408(AX), Z19
 	VMOVUPS      Z19, (AX)(DX*8)
 	VMOVUPS      17920(AX), Z19
@@ -8933,37 +8938,35 @@ done20:
 	VMOVUPS      Z20, 576(AX)(DX*8)
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
-	JLE          loop14
+	JLE          loop13
 
-done13:
+done12:
 	LEAQ -8(BX), SI
 	CMPQ DX, SI
-	JGT  done23
+	JGT  done21
 
-loop24:
+loop22:
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Z19
 	MOVQ         x_base+24(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	LEAQ         (DI)(DX*8), DI
 	MOVQ         rows+48(FP), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, R8
-	JGE          done25
+	MOVQ         stride+64(FP), R9
+	LEAQ         1024(AX), R10
+	MOVQ         $+8, R11
+	MOVQ         $+0, R12
+	CMPQ         R8, $+64
+	CMOVQLE      R11, R12
 
-loop26:
-	MOVQ    R9, R10
-	ANDQ    $+63, R10
-	SHLQ    $0x03, R10
+loop23:
 	VMOVUPS (DI), Z20
-	VMOVUPS Z20, 1024(AX)(R10*8)
+	VMOVUPS Z20, (R10)
 	VMAXPD  Z20, Z19, Z19
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*8), DI
-	LEAQ    1(R9), R9
-	CMPQ    R9, R8
-	JLT     loop26
-
-done25:
+	LEAQ    (DI)(R9*8), DI
+	LEAQ    (R10)(R12*8), R10
+	LEAQ    -1(R8), R8
+	CMPQ    R8, $+0
+	JNE     loop23
 	VMOVUPS Z19, 17408(AX)
 	MOVQ    x_base+24(FP), DI
 	LEAQ    (DI)(CX*8), DI
@@ -8971,11 +8974,11 @@ done25:
 	MOVQ    stride+64(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
-	JGT     done27
+	JGT     done24
 	LEAQ    1024(AX), DI
 	MOVQ    $+8, R8
 
-done27:
+done24:
 	VMOVUPS Z18, 17664(AX)
 	VMOVUPS Z18, 17920(AX)
 	VMOVUPS Z18, 18176(AX)
@@ -8986,11 +8989,11 @@ done27:
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    dst_len+8(FP), R11
 	CMPQ    R11, $+0
-	JNE     done28
+	JNE     done25
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*8), R10
 
-done28:
+done25:
 	MOVQ    dst_base+0(FP), R11
 	MOVQ    stride+64(FP), R12
 	SHLQ    $0x03, R12
@@ -8998,25 +9001,25 @@ done28:
 	ANDQ    $+63, R11
 	MOVBQZX stream+72(FP), R12
 	CMPQ    R11, R12
-	JGE     done29
+	JGE     done26
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*8), R10
 
-done29:
+done26:
 	LEAQ (R10)(DX*8), R10
 	MOVQ rows+48(FP), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done30
+	JGE  done27
 
-loop31:
+loop28:
 	MOVQ    rows+48(FP), R13
 	SUBQ    R12, R13
-	MOVQ    $+8, R14
-	CMPQ    R13, $+8
+	MOVQ    $+16, R14
+	CMPQ    R13, $+16
 	CMOVQLT R13, R14
 
-loop32:
+loop29:
 	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Z19
@@ -9045,14 +9048,13 @@ loop32:
 	VMOVUPS      17664(AX), Z20
 	VFMADD231PD  Z19, Z21, Z20
 	VMOVUPS      Z20, 17664(AX)
+	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*8), DI
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R9)(R13*8), R9
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R10)(R13*8), R10
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
-	JNE          loop32
+	JNE          loop29
 	VMOVUPS      17920(AX), Z19
 	VMOVUPS      18176(AX), Z20
 	VMOVUPS      17664(AX), Z21
@@ -9064,11 +9066,11 @@ loop32:
 	VMOVUPS      Z19, 17920(AX)
 	VMOVUPS      Z20, 18176(AX)
 	VMOVUPS      Z18, 17664(AX)
-	LEAQ         8(R12), R12
+	LEAQ         16(R12), R12
 	CMPQ         R12, R11
-	JLT          loop31
+	JLT          loop28
 
-done30:
+done27:
 	VMOVUPS      17408(AX), Z19
 	VMOVUPS      Z19, (AX)(DX*8)
 	VMOVUPS      17920(AX), Z19
@@ -9117,11 +9119,11 @@ done30:
 	VMOVUPS      Z20, 512(AX)(DX*8)
 	LEAQ         8(DX), DX
 	CMPQ         DX, SI
-	JLE          loop24
+	JLE          loop22
 
-done23:
+done21:
 	CMPQ         DX, BX
-	JGE          done33
+	JGE          done30
 	MOVQ         BX, SI
 	SUBQ         DX, SI
 	MOVQ         $-1, DI
@@ -9132,36 +9134,34 @@ done23:
 	LEAQ         (SI)(CX*8), SI
 	LEAQ         (SI)(DX*8), SI
 	MOVQ         rows+48(FP), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, DI
-	JGE          done34
+	MOVQ         stride+64(FP), R8
+	LEAQ         1024(AX), R9
+	MOVQ         $+8, R10
+	MOVQ         $+0, R11
+	CMPQ         DI, $+64
+	CMOVQLE      R10, R11
 
-loop35:
-	MOVQ        R8, R9
-	ANDQ        $+63, R9
-	SHLQ        $0x03, R9
+loop31:
 	VMOVDQU64.Z (SI), K1, Z20
-	VMOVUPS     Z20, 1024(AX)(R9*8)
+	VMOVUPS     Z20, (R9)
 	VMAXPD      Z20, Z19, Z19
-	MOVQ        stride+64(FP), R9
-	LEAQ        (SI)(R9*8), SI
-	LEAQ        1(R8), R8
-	CMPQ        R8, DI
-	JLT         loop35
+	LEAQ        (SI)(R8*8), SI
+	LEAQ        (R9)(R11*8), R9
+	LEAQ        -1(DI), DI
+	CMPQ        DI, $+0
+	JNE         loop31
+	VMOVUPS     Z19, 17408(AX)
+	MOVQ        x_base+24(FP), SI
+	LEAQ        (SI)(CX*8), SI
+	LEAQ        (SI)(DX*8), SI
+	MOVQ        stride+64(FP), DI
+	MOVQ        rows+48(FP), R8
+	CMPQ        R8, $+64
+	JGT         done32
+	LEAQ        1024(AX), SI
+	MOVQ        $+8, DI
 
-done34:
-	VMOVUPS Z19, 17408(AX)
-	MOVQ    x_base+24(FP), SI
-	LEAQ    (SI)(CX*8), SI
-	LEAQ    (SI)(DX*8), SI
-	MOVQ    stride+64(FP), DI
-	MOVQ    rows+48(FP), R8
-	CMPQ    R8, $+64
-	JGT     done36
-	LEAQ    1024(AX), SI
-	MOVQ    $+8, DI
-
-done36:
+done32:
 	VMOVUPS Z18, 17664(AX)
 	VMOVUPS Z18, 17920(AX)
 	VMOVUPS Z18, 18176(AX)
@@ -9169,11 +9169,11 @@ done36:
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    dst_len+8(FP), R9
 	CMPQ    R9, $+0
-	JNE     done37
+	JNE     done33
 	MOVQ    x_base+24(FP), R8
 	LEAQ    (R8)(CX*8), R8
 
-done37:
+done33:
 	MOVQ    dst_base+0(FP), R9
 	MOVQ    stride+64(FP), R10
 	SHLQ    $0x03, R10
@@ -9181,25 +9181,25 @@ done37:
 	ANDQ    $+63, R9
 	MOVBQZX stream+72(FP), R10
 	CMPQ    R9, R10
-	JGE     done38
+	JGE     done34
 	MOVQ    x_base+24(FP), R8
 	LEAQ    (R8)(CX*8), R8
 
-done38:
+done34:
 	LEAQ (R8)(DX*8), R8
 	MOVQ rows+48(FP), R9
 	MOVQ $+0, R10
 	CMPQ R10, R9
-	JGE  done39
+	JGE  done35
 
-loop40:
+loop36:
 	MOVQ    rows+48(FP), R11
 	SUBQ    R10, R11
-	MOVQ    $+8, R12
-	CMPQ    R11, $+8
+	MOVQ    $+16, R12
+	CMPQ    R11, $+16
 	CMOVQLT R11, R12
 
-loop41:
+loop37:
 	PREFETCHT0   (R8)
 	VMOVDQU64.Z  (SI), K1, Z19
 	VSUBPD       17408(AX), Z19, Z19
@@ -9227,12 +9227,12 @@ loop41:
 	VMOVUPS      17664(AX), Z20
 	VFMADD231PD  Z19, Z21, Z20
 	VMOVUPS      Z20, 17664(AX)
-	LEAQ         (SI)(DI*8), SI
 	MOVQ         stride+64(FP), R11
+	LEAQ         (SI)(DI*8), SI
 	LEAQ         (R8)(R11*8), R8
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+0
-	JNE          loop41
+	JNE          loop37
 	VMOVUPS      17920(AX), Z19
 	VMOVUPS      18176(AX), Z20
 	VMOVUPS      17664(AX), Z21
@@ -9244,11 +9244,11 @@ loop41:
 	VMOVUPS      Z19, 17920(AX)
 	VMOVUPS      Z20, 18176(AX)
 	VMOVUPS      Z18, 17664(AX)
-	LEAQ         8(R10), R10
+	LEAQ         16(R10), R10
 	CMPQ         R10, R9
-	JLT          loop40
+	JLT          loop36
 
-done39:
+done35:
 	VMOVUPS      17408(AX), Z19
 	VMOVUPS      Z19, (AX)(DX*8)
 	VMOVUPS      17920(AX), Z19
@@ -9296,7 +9296,7 @@ done39:
 	VFMADD231PD  Z18, Z19, Z20
 	VMOVUPS      Z20, 512(AX)(DX*8)
 
-done33:
+done30:
 	MOVQ    dst_base+0(FP), DX
 	MOVQ    stride+64(FP), SI
 	SHLQ    $0x03, SI
@@ -9304,65 +9304,81 @@ done33:
 	ANDQ    $+63, DX
 	MOVBQZX stream+72(FP), SI
 	CMPQ    DX, SI
-	JGE     done43
+	JGE     done39
 	CMPQ    BX, $+64
-	JNE     done45
+	JNE     done41
 	MOVQ    dst_base+0(FP), DX
 	LEAQ    (DX)(CX*8), DX
 	MOVQ    x_base+24(FP), BX
 	LEAQ    (BX)(CX*8), BX
-	MOVQ    rows+48(FP), SI
+	MOVQ    stride+64(FP), SI
+	MOVQ    rows+48(FP), DI
 
-loop46:
-	MOVQ $+0, DI
-	CMPQ DI, $+64
-	JGE  done47
+loop42:
+	MOVQ $+0, R8
+	CMPQ R8, $+64
+	JGE  done43
 
-loop48:
-	VMOVUPS  (BX)(DI*8), Z19
-	VMOVUPS  64(BX)(DI*8), Z20
-	VMOVUPS  128(BX)(DI*8), Z21
-	VMOVUPS  192(BX)(DI*8), Z22
-	VSUBPD   (AX)(DI*8), Z19, Z19
-	VSUBPD   64(AX)(DI*8), Z20, Z20
-	VSUBPD   128(AX)(DI*8), Z21, Z21
-	VSUBPD   192(AX)(DI*8), Z22, Z22
-	VSUBPD   512(AX)(DI*8), Z19, Z19
-	VSUBPD   576(AX)(DI*8), Z20, Z20
-	VSUBPD   640(AX)(DI*8), Z21, Z21
-	VSUBPD   704(AX)(DI*8), Z22, Z22
-	VMOVNTPS Z19, (DX)(DI*8)
-	VMOVNTPS Z20, 64(DX)(DI*8)
-	VMOVNTPS Z21, 128(DX)(DI*8)
-	VMOVNTPS Z22, 192(DX)(DI*8)
-	LEAQ     32(DI), DI
-	CMPQ     DI, $+64
-	JLT      loop48
+loop44:
+	VMOVUPS  (BX)(R8*8), Z19
+	VMOVUPS  64(BX)(R8*8), Z20
+	VMOVUPS  128(BX)(R8*8), Z21
+	VMOVUPS  192(BX)(R8*8), Z22
+	VSUBPD   (AX)(R8*8), Z19, Z19
+	VSUBPD   64(AX)(R8*8), Z20, Z20
+	VSUBPD   128(AX)(R8*8), Z21, Z21
+	VSUBPD   192(AX)(R8*8), Z22, Z22
+	VSUBPD   512(AX)(R8*8), Z19, Z19
+	VSUBPD   576(AX)(R8*8), Z20, Z20
+	VSUBPD   640(AX)(R8*8), Z21, Z21
+	VSUBPD   704(AX)(R8*8), Z22, Z22
+	VMOVNTPS Z19, (DX)(R8*8)
+	VMOVNTPS Z20, 64(DX)(R8*8)
+	VMOVNTPS Z21, 128(DX)(R8*8)
+	VMOVNTPS Z22, 192(DX)(R8*8)
+	VMOVUPS  256(BX)(R8*8), Z19
+	VMOVUPS  320(BX)(R8*8), Z20
+	VMOVUPS  384(BX)(R8*8), Z21
+	VMOVUPS  448(BX)(R8*8), Z22
+	VSUBPD   256(AX)(R8*8), Z19, Z19
+	VSUBPD   320(AX)(R8*8), Z20, Z20
+	VSUBPD   384(AX)(R8*8), Z21, Z21
+	VSUBPD   448(AX)(R8*8), Z22, Z22
+	VSUBPD   768(AX)(R8*8), Z19, Z19
+	VSUBPD   832(AX)(R8*8), Z20, Z20
+	VSUBPD   896(AX)(R8*8), Z21, Z21
+	VSUBPD   960(AX)(R8*8), Z22, Z22
+	VMOVNTPS Z19, 256(DX)(R8*8)
+	VMOVNTPS Z20, 320(DX)(R8*8)
+	VMOVNTPS Z21, 384(DX)(R8*8)
+	VMOVNTPS Z22, 448(DX)(R8*8)
+	LEAQ     64(R8), R8
+	CMPQ     R8, $+64
+	JLT      loop44
 
-done47:
-	MOVQ stride+64(FP), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ stride+64(FP), DI
-	LEAQ (DX)(DI*8), DX
-	LEAQ -1(SI), SI
-	CMPQ SI, $+0
-	JNE  loop46
-	JMP  done44
+done43:
+	LEAQ (BX)(SI*8), BX
+	LEAQ (DX)(SI*8), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop42
+	JMP  done40
 
-done45:
+done41:
 	MOVQ $+0, DX
 	LEAQ -32(BX), SI
 	CMPQ DX, SI
-	JGT  done49
+	JGT  done45
 
-loop50:
+loop46:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*8), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop51:
+loop47:
 	VMOVUPS  (R8)(DX*8), Z19
 	VMOVUPS  64(R8)(DX*8), Z20
 	VMOVUPS  128(R8)(DX*8), Z21
@@ -9379,30 +9395,29 @@ loop51:
 	VMOVNTPS Z20, 64(DI)(DX*8)
 	VMOVNTPS Z21, 128(DI)(DX*8)
 	VMOVNTPS Z22, 192(DI)(DX*8)
-	MOVQ     stride+64(FP), R10
-	LEAQ     (R8)(R10*8), R8
-	MOVQ     stride+64(FP), R10
-	LEAQ     (DI)(R10*8), DI
-	LEAQ     -1(R9), R9
-	CMPQ     R9, $+0
-	JNE      loop51
+	LEAQ     (R8)(R9*8), R8
+	LEAQ     (DI)(R9*8), DI
+	LEAQ     -1(R10), R10
+	CMPQ     R10, $+0
+	JNE      loop47
 	LEAQ     32(DX), DX
 	CMPQ     DX, SI
-	JLE      loop50
+	JLE      loop46
 
-done49:
+done45:
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done52
+	JGT  done48
 
-loop53:
+loop49:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*8), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop54:
+loop50:
 	VMOVUPS  (R8)(DX*8), Z19
 	VMOVUPS  64(R8)(DX*8), Z20
 	VSUBPD   (AX)(DX*8), Z19, Z19
@@ -9411,48 +9426,45 @@ loop54:
 	VSUBPD   576(AX)(DX*8), Z20, Z20
 	VMOVNTPS Z19, (DI)(DX*8)
 	VMOVNTPS Z20, 64(DI)(DX*8)
-	MOVQ     stride+64(FP), R10
-	LEAQ     (R8)(R10*8), R8
-	MOVQ     stride+64(FP), R10
-	LEAQ     (DI)(R10*8), DI
-	LEAQ     -1(R9), R9
-	CMPQ     R9, $+0
-	JNE      loop54
+	LEAQ     (R8)(R9*8), R8
+	LEAQ     (DI)(R9*8), DI
+	LEAQ     -1(R10), R10
+	CMPQ     R10, $+0
+	JNE      loop50
 	LEAQ     16(DX), DX
 	CMPQ     DX, SI
-	JLE      loop53
+	JLE      loop49
 
-done52:
+done48:
 	LEAQ -8(BX), SI
 	CMPQ DX, SI
-	JGT  done55
+	JGT  done51
 
-loop56:
+loop52:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*8), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop57:
+loop53:
 	VMOVUPS  (R8)(DX*8), Z19
 	VSUBPD   (AX)(DX*8), Z19, Z19
 	VSUBPD   512(AX)(DX*8), Z19, Z19
 	VMOVNTPS Z19, (DI)(DX*8)
-	MOVQ     stride+64(FP), R10
-	LEAQ     (R8)(R10*8), R8
-	MOVQ     stride+64(FP), R10
-	LEAQ     (DI)(R10*8), DI
-	LEAQ     -1(R9), R9
-	CMPQ     R9, $+0
-	JNE      loop57
+	LEAQ     (R8)(R9*8), R8
+	LEAQ     (DI)(R9*8), DI
+	LEAQ     -1(R10), R10
+	CMPQ     R10, $+0
+	JNE      loop53
 	LEAQ     8(DX), DX
 	CMPQ     DX, SI
-	JLE      loop56
+	JLE      loop52
 
-done55:
+done51:
 	CMPQ  DX, BX
-	JGE   done58
+	JGE   done54
 	SUBQ  DX, BX
 	MOVQ  $-1, SI
 	BZHIQ BX, SI, BX
@@ -9461,84 +9473,99 @@ done55:
 	LEAQ  (BX)(CX*8), BX
 	MOVQ  x_base+24(FP), SI
 	LEAQ  (SI)(CX*8), SI
-	MOVQ  rows+48(FP), DI
+	MOVQ  stride+64(FP), DI
+	MOVQ  rows+48(FP), R8
 
-loop59:
+loop55:
 	VMOVDQU64.Z (SI)(DX*8), K1, Z19
 	VSUBPD      (AX)(DX*8), Z19, Z19
 	VSUBPD      512(AX)(DX*8), Z19, Z19
 	VMOVDQU64   Z19, K1, (BX)(DX*8)
-	MOVQ        stride+64(FP), R8
-	LEAQ        (SI)(R8*8), SI
-	MOVQ        stride+64(FP), R8
-	LEAQ        (BX)(R8*8), BX
-	LEAQ        -1(DI), DI
-	CMPQ        DI, $+0
-	JNE         loop59
+	LEAQ        (SI)(DI*8), SI
+	LEAQ        (BX)(DI*8), BX
+	LEAQ        -1(R8), R8
+	CMPQ        R8, $+0
+	JNE         loop55
 
-done58:
-done44:
-	JMP done42
+done54:
+done40:
+	JMP done38
 
-done43:
+done39:
 	CMPQ BX, $+64
-	JNE  done61
+	JNE  done57
 	MOVQ dst_base+0(FP), DX
 	LEAQ (DX)(CX*8), DX
 	MOVQ x_base+24(FP), BX
 	LEAQ (BX)(CX*8), BX
-	MOVQ rows+48(FP), SI
+	MOVQ stride+64(FP), SI
+	MOVQ rows+48(FP), DI
 
-loop62:
-	MOVQ $+0, DI
-	CMPQ DI, $+64
-	JGE  done63
+loop58:
+	MOVQ $+0, R8
+	CMPQ R8, $+64
+	JGE  done59
 
-loop64:
-	VMOVUPS (BX)(DI*8), Z19
-	VMOVUPS 64(BX)(DI*8), Z20
-	VMOVUPS 128(BX)(DI*8), Z21
-	VMOVUPS 192(BX)(DI*8), Z22
-	VSUBPD  (AX)(DI*8), Z19, Z19
-	VSUBPD  64(AX)(DI*8), Z20, Z20
-	VSUBPD  128(AX)(DI*8), Z21, Z21
-	VSUBPD  192(AX)(DI*8), Z22, Z22
-	VSUBPD  512(AX)(DI*8), Z19, Z19
-	VSUBPD  576(AX)(DI*8), Z20, Z20
-	VSUBPD  640(AX)(DI*8), Z21, Z21
-	VSUBPD  704(AX)(DI*8), Z22, Z22
-	VMOVUPS Z19, (DX)(DI*8)
-	VMOVUPS Z20, 64(DX)(DI*8)
-	VMOVUPS Z21, 128(DX)(DI*8)
-	VMOVUPS Z22, 192(DX)(DI*8)
-	LEAQ    32(DI), DI
-	CMPQ    DI, $+64
-	JLT     loop64
+loop60:
+	VMOVUPS (BX)(R8*8), Z19
+	VMOVUPS 64(BX)(R8*8), Z20
+	VMOVUPS 128(BX)(R8*8), Z21
+	VMOVUPS 192(BX)(R8*8), Z22
+	VSUBPD  (AX)(R8*8), Z19, Z19
+	VSUBPD  64(AX)(R8*8), Z20, Z20
+	VSUBPD  128(AX)(R8*8), Z21, Z21
+	VSUBPD  192(AX)(R8*8), Z22, Z22
+	VSUBPD  512(AX)(R8*8), Z19, Z19
+	VSUBPD  576(AX)(R8*8), Z20, Z20
+	VSUBPD  640(AX)(R8*8), Z21, Z21
+	VSUBPD  704(AX)(R8*8), Z22, Z22
+	VMOVUPS Z19, (DX)(R8*8)
+	VMOVUPS Z20, 64(DX)(R8*8)
+	VMOVUPS Z21, 128(DX)(R8*8)
+	VMOVUPS Z22, 192(DX)(R8*8)
+	VMOVUPS 256(BX)(R8*8), Z19
+	VMOVUPS 320(BX)(R8*8), Z20
+	VMOVUPS 384(BX)(R8*8), Z21
+	VMOVUPS 448(BX)(R8*8), Z22
+	VSUBPD  256(AX)(R8*8), Z19, Z19
+	VSUBPD  320(AX)(R8*8), Z20, Z20
+	VSUBPD  384(AX)(R8*8), Z21, Z21
+	VSUBPD  448(AX)(R8*8), Z22, Z22
+	VSUBPD  768(AX)(R8*8), Z19, Z19
+	VSUBPD  832(AX)(R8*8), Z20, Z20
+	VSUBPD  896(AX)(R8*8), Z21, Z21
+	VSUBPD  960(AX)(R8*8), Z22, Z22
+	VMOVUPS Z19, 256(DX)(R8*8)
+	VMOVUPS Z20, 320(DX)(R8*8)
+	VMOVUPS Z21, 384(DX)(R8*8)
+	VMOVUPS Z22, 448(DX)(R8*8)
+	LEAQ    64(R8), R8
+	CMPQ    R8, $+64
+	JLT     loop60
 
-done63:
-	MOVQ stride+64(FP), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ stride+64(FP), DI
-	LEAQ (DX)(DI*8), DX
-	LEAQ -1(SI), SI
-	CMPQ SI, $+0
-	JNE  loop62
-	JMP  done60
+done59:
+	LEAQ (BX)(SI*8), BX
+	LEAQ (DX)(SI*8), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop58
+	JMP  done56
 
-done61:
+done57:
 	MOVQ $+0, DX
 	LEAQ -32(BX), SI
 	CMPQ DX, SI
-	JGT  done65
+	JGT  done61
 
-loop66:
+loop62:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*8), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop67:
+loop63:
 	VMOVUPS (R8)(DX*8), Z19
 	VMOVUPS 64(R8)(DX*8), Z20
 	VMOVUPS 128(R8)(DX*8), Z21
@@ -9555,30 +9582,29 @@ loop67:
 	VMOVUPS Z20, 64(DI)(DX*8)
 	VMOVUPS Z21, 128(DI)(DX*8)
 	VMOVUPS Z22, 192(DI)(DX*8)
-	MOVQ    stride+64(FP), R10
-	LEAQ    (R8)(R10*8), R8
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*8), DI
-	LEAQ    -1(R9), R9
-	CMPQ    R9, $+0
-	JNE     loop67
+	LEAQ    (R8)(R9*8), R8
+	LEAQ    (DI)(R9*8), DI
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop63
 	LEAQ    32(DX), DX
 	CMPQ    DX, SI
-	JLE     loop66
+	JLE     loop62
 
-done65:
+done61:
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done68
+	JGT  done64
 
-loop69:
+loop65:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*8), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop70:
+loop66:
 	VMOVUPS (R8)(DX*8), Z19
 	VMOVUPS 64(R8)(DX*8), Z20
 	VSUBPD  (AX)(DX*8), Z19, Z19
@@ -9587,48 +9613,45 @@ loop70:
 	VSUBPD  576(AX)(DX*8), Z20, Z20
 	VMOVUPS Z19, (DI)(DX*8)
 	VMOVUPS Z20, 64(DI)(DX*8)
-	MOVQ    stride+64(FP), R10
-	LEAQ    (R8)(R10*8), R8
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*8), DI
-	LEAQ    -1(R9), R9
-	CMPQ    R9, $+0
-	JNE     loop70
+	LEAQ    (R8)(R9*8), R8
+	LEAQ    (DI)(R9*8), DI
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop66
 	LEAQ    16(DX), DX
 	CMPQ    DX, SI
-	JLE     loop69
+	JLE     loop65
 
-done68:
+done64:
 	LEAQ -8(BX), SI
 	CMPQ DX, SI
-	JGT  done71
+	JGT  done67
 
-loop72:
+loop68:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*8), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop73:
+loop69:
 	VMOVUPS (R8)(DX*8), Z19
 	VSUBPD  (AX)(DX*8), Z19, Z19
 	VSUBPD  512(AX)(DX*8), Z19, Z19
 	VMOVUPS Z19, (DI)(DX*8)
-	MOVQ    stride+64(FP), R10
-	LEAQ    (R8)(R10*8), R8
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*8), DI
-	LEAQ    -1(R9), R9
-	CMPQ    R9, $+0
-	JNE     loop73
+	LEAQ    (R8)(R9*8), R8
+	LEAQ    (DI)(R9*8), DI
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop69
 	LEAQ    8(DX), DX
 	CMPQ    DX, SI
-	JLE     loop72
+	JLE     loop68
 
-done71:
+done67:
 	CMPQ  DX, BX
-	JGE   done74
+	JGE   done70
 	SUBQ  DX, BX
 	MOVQ  $-1, SI
 	BZHIQ BX, SI, BX
@@ -9637,24 +9660,23 @@ done71:
 	LEAQ  (BX)(CX*8), BX
 	MOVQ  x_base+24(FP), SI
 	LEAQ  (SI)(CX*8), SI
-	MOVQ  rows+48(FP), DI
+	MOVQ  stride+64(FP), DI
+	MOVQ  rows+48(FP), R8
 
-loop75:
+loop71:
 	VMOVDQU64.Z (SI)(DX*8), K1, Z19
 	VSUBPD      (AX)(DX*8), Z19, Z19
 	VSUBPD      512(AX)(DX*8), Z19, Z19
 	VMOVDQU64   Z19, K1, (BX)(DX*8)
-	MOVQ        stride+64(FP), R8
-	LEAQ        (SI)(R8*8), SI
-	MOVQ        stride+64(FP), R8
-	LEAQ        (BX)(R8*8), BX
-	LEAQ        -1(DI), DI
-	CMPQ        DI, $+0
-	JNE         loop75
+	LEAQ        (SI)(DI*8), SI
+	LEAQ        (BX)(DI*8), BX
+	LEAQ        -1(R8), R8
+	CMPQ        R8, $+0
+	JNE         loop71
 
-done74:
-done60:
-done42:
+done70:
+done56:
+done38:
 	LEAQ 64(CX), CX
 	MOVQ width+56(FP), DX
 	CMPQ CX, DX

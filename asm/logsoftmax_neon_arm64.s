@@ -8128,33 +8128,31 @@ loop4:
 	ADD   R1<<2, R5, R5
 	ADD   R3<<2, R5, R5
 	MOVD  rows+48(FP), R6
-	MOVD  $0, R7
-	CMP   R6, R7
-	BGE   done5
+	MOVD  stride+64(FP), R7
+	ADD   $1024, R0, R8
+	MOVD  $16, R9
+	MOVD  $0, R10
+	CMP   $64, R6
+	CSEL  LE, R9, R10, R9
 
-loop6:
-	AND   $63, R7, R8
-	LSL   $4, R8, R8
+loop5:
 	FMOVQ 0(R5), F22
-	ADD   R8<<2, R0, R8
-	FMOVQ F22, 1024(R8)
+	FMOVQ F22, 0(R8)
 	WORD  $0x4e36f652 // fmax v18.4s, v18.4s, v22.4s
 	FMOVQ 16(R5), F22
-	FMOVQ F22, 1040(R8)
+	FMOVQ F22, 16(R8)
 	WORD  $0x4e36f673 // fmax v19.4s, v19.4s, v22.4s
 	FMOVQ 32(R5), F22
-	FMOVQ F22, 1056(R8)
+	FMOVQ F22, 32(R8)
 	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
 	FMOVQ 48(R5), F22
-	FMOVQ F22, 1072(R8)
+	FMOVQ F22, 48(R8)
 	WORD  $0x4e36f6b5 // fmax v21.4s, v21.4s, v22.4s
-	MOVD  stride+64(FP), R8
-	ADD   R8<<2, R5, R5
-	ADD   $1, R7, R7
-	CMP   R6, R7
-	BLT   loop6
-
-done5:
+	ADD   R7<<2, R5, R5
+	ADD   R9<<2, R8, R8
+	SUB   $1, R6, R6
+	CMP   $0, R6
+	BNE   loop5
 	FMOVQ F18, 5120(R0)
 	FMOVQ F19, 5136(R0)
 	FMOVQ F20, 5152(R0)
@@ -8165,11 +8163,11 @@ done5:
 	MOVD  stride+64(FP), R6
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
-	BGT   done7
+	BGT   done6
 	ADD   $1024, R0, R5
 	MOVD  $16, R6
 
-done7:
+done6:
 	FMOVQ F9, 5184(R0)
 	FMOVQ F9, 5248(R0)
 	FMOVQ F9, 5312(R0)
@@ -8189,25 +8187,25 @@ done7:
 	ADD   R1<<2, R8, R8
 	MOVD  dst_len+8(FP), R9
 	CMP   $0, R9
-	BNE   done8
+	BNE   done7
 	MOVD  x_base+24(FP), R8
 	ADD   R1<<2, R8, R8
 
-done8:
+done7:
 	ADD   R3<<2, R8, R8
 	MOVD  rows+48(FP), R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done9
+	BGE   done8
 
-loop10:
+loop9:
 	MOVD  rows+48(FP), R11
 	SUB   R10, R11, R11
-	MOVD  $8, R12
-	CMP   $8, R11
+	MOVD  $16, R12
+	CMP   $16, R11
 	CSEL  LT, R11, R12, R11
 
-loop11:
+loop10:
 	ADD   $512, R7, R12
 	PRFM  (R12), PLDL1KEEP
 	PRFM  (R8), PLDL1KEEP
@@ -8299,14 +8297,13 @@ loop11:
 	FMOVQ 5232(R0), F18
 	WORD  $0x4e38cf52 // fmla v18.4s, v26.4s, v24.4s
 	FMOVQ F18, 5232(R0)
+	MOVD  stride+64(FP), R12
 	ADD   R6<<2, R5, R5
-	MOVD  stride+64(FP), R12
 	ADD   R12<<2, R7, R7
-	MOVD  stride+64(FP), R12
 	ADD   R12<<2, R8, R8
 	SUB   $1, R11, R11
 	CMP   $0, R11
-	BNE   loop11
+	BNE   loop10
 	FMOVQ 5248(R0), F18
 	FMOVQ 5312(R0), F19
 	FMOVQ 5184(R0), F20
@@ -8351,11 +8348,11 @@ loop11:
 	FMOVQ F18, 5296(R0)
 	FMOVQ F19, 5360(R0)
 	FMOVQ F9, 5232(R0)
-	ADD   $8, R10, R10
+	ADD   $16, R10, R10
 	CMP   R9, R10
-	BLT   loop10
+	BLT   loop9
 
-done9:
+done8:
 	FMOVQ 5120(R0), F18
 	ADD   R3<<2, R0, R5
 	FMOVQ F18, 0(R5)
@@ -8536,9 +8533,9 @@ done9:
 done3:
 	SUB   $8, R2, R4
 	CMP   R4, R3
-	BGT   done12
+	BGT   done11
 
-loop13:
+loop12:
 	MOVD  $table_61528b82bf<>(SB), R5
 	FMOVQ (R5), F18
 	VMOV  V18.B16, V19.B16
@@ -8546,27 +8543,25 @@ loop13:
 	ADD   R1<<2, R5, R5
 	ADD   R3<<2, R5, R5
 	MOVD  rows+48(FP), R6
-	MOVD  $0, R7
-	CMP   R6, R7
-	BGE   done14
+	MOVD  stride+64(FP), R7
+	ADD   $1024, R0, R8
+	MOVD  $8, R9
+	MOVD  $0, R10
+	CMP   $64, R6
+	CSEL  LE, R9, R10, R9
 
-loop15:
-	AND   $63, R7, R8
-	LSL   $3, R8, R8
+loop13:
 	FMOVQ 0(R5), F20
-	ADD   R8<<2, R0, R8
-	FMOVQ F20, 1024(R8)
+	FMOVQ F20, 0(R8)
 	WORD  $0x4e34f652 // fmax v18.4s, v18.4s, v20.4s
 	FMOVQ 16(R5), F20
-	FMOVQ F20, 1040(R8)
+	FMOVQ F20, 16(R8)
 	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
-	MOVD  stride+64(FP), R8
-	ADD   R8<<2, R5, R5
-	ADD   $1, R7, R7
-	CMP   R6, R7
-	BLT   loop15
-
-done14:
+	ADD   R7<<2, R5, R5
+	ADD   R9<<2, R8, R8
+	SUB   $1, R6, R6
+	CMP   $0, R6
+	BNE   loop13
 	FMOVQ F18, 5120(R0)
 	FMOVQ F19, 5136(R0)
 	MOVD  x_base+24(FP), R5
@@ -8575,11 +8570,11 @@ done14:
 	MOVD  stride+64(FP), R6
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
-	BGT   done16
+	BGT   done14
 	ADD   $1024, R0, R5
 	MOVD  $8, R6
 
-done16:
+done14:
 	FMOVQ F9, 5184(R0)
 	FMOVQ F9, 5248(R0)
 	FMOVQ F9, 5312(R0)
@@ -8593,25 +8588,25 @@ done16:
 	ADD   R1<<2, R8, R8
 	MOVD  dst_len+8(FP), R9
 	CMP   $0, R9
-	BNE   done17
+	BNE   done15
 	MOVD  x_base+24(FP), R8
 	ADD   R1<<2, R8, R8
 
-done17:
+done15:
 	ADD   R3<<2, R8, R8
 	MOVD  rows+48(FP), R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done18
+	BGE   done16
 
-loop19:
+loop17:
 	MOVD  rows+48(FP), R11
 	SUB   R10, R11, R11
-	MOVD  $8, R12
-	CMP   $8, R11
+	MOVD  $16, R12
+	CMP   $16, R11
 	CSEL  LT, R11, R12, R11
 
-loop20:
+loop18:
 	ADD   $512, R7, R12
 	PRFM  (R12), PLDL1KEEP
 	PRFM  (R8), PLDL1KEEP
@@ -8659,14 +8654,13 @@ loop20:
 	FMOVQ 5200(R0), F19
 	WORD  $0x4e34ce53 // fmla v19.4s, v18.4s, v20.4s
 	FMOVQ F19, 5200(R0)
+	MOVD  stride+64(FP), R12
 	ADD   R6<<2, R5, R5
-	MOVD  stride+64(FP), R12
 	ADD   R12<<2, R7, R7
-	MOVD  stride+64(FP), R12
 	ADD   R12<<2, R8, R8
 	SUB   $1, R11, R11
 	CMP   $0, R11
-	BNE   loop20
+	BNE   loop18
 	FMOVQ 5248(R0), F18
 	FMOVQ 5312(R0), F19
 	FMOVQ 5184(R0), F20
@@ -8689,11 +8683,11 @@ loop20:
 	FMOVQ F18, 5264(R0)
 	FMOVQ F19, 5328(R0)
 	FMOVQ F9, 5200(R0)
-	ADD   $8, R10, R10
+	ADD   $16, R10, R10
 	CMP   R9, R10
-	BLT   loop19
+	BLT   loop17
 
-done18:
+done16:
 	FMOVQ 5120(R0), F18
 	ADD   R3<<2, R0, R5
 	FMOVQ F18, 0(R5)
@@ -8783,38 +8777,36 @@ done18:
 	FMOVQ F19, 528(R5)
 	ADD   $8, R3, R3
 	CMP   R4, R3
-	BLE   loop13
+	BLE   loop12
 
-done12:
+done11:
 	SUB   $4, R2, R4
 	CMP   R4, R3
-	BGT   done21
+	BGT   done19
 
-loop22:
+loop20:
 	MOVD  $table_61528b82bf<>(SB), R5
 	FMOVQ (R5), F18
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<2, R5, R5
 	ADD   R3<<2, R5, R5
 	MOVD  rows+48(FP), R6
-	MOVD  $0, R7
-	CMP   R6, R7
-	BGE   done23
+	MOVD  stride+64(FP), R7
+	ADD   $1024, R0, R8
+	MOVD  $4, R9
+	MOVD  $0, R10
+	CMP   $64, R6
+	CSEL  LE, R9, R10, R9
 
-loop24:
-	AND   $63, R7, R8
-	LSL   $2, R8, R8
+loop21:
 	FMOVQ 0(R5), F19
-	ADD   R8<<2, R0, R8
-	FMOVQ F19, 1024(R8)
+	FMOVQ F19, 0(R8)
 	WORD  $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
-	MOVD  stride+64(FP), R8
-	ADD   R8<<2, R5, R5
-	ADD   $1, R7, R7
-	CMP   R6, R7
-	BLT   loop24
-
-done23:
+	ADD   R7<<2, R5, R5
+	ADD   R9<<2, R8, R8
+	SUB   $1, R6, R6
+	CMP   $0, R6
+	BNE   loop21
 	FMOVQ F18, 5120(R0)
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<2, R5, R5
@@ -8822,11 +8814,11 @@ done23:
 	MOVD  stride+64(FP), R6
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
-	BGT   done25
+	BGT   done22
 	ADD   $1024, R0, R5
 	MOVD  $4, R6
 
-done25:
+done22:
 	FMOVQ F9, 5184(R0)
 	FMOVQ F9, 5248(R0)
 	FMOVQ F9, 5312(R0)
@@ -8837,25 +8829,25 @@ done25:
 	ADD   R1<<2, R8, R8
 	MOVD  dst_len+8(FP), R9
 	CMP   $0, R9
-	BNE   done26
+	BNE   done23
 	MOVD  x_base+24(FP), R8
 	ADD   R1<<2, R8, R8
 
-done26:
+done23:
 	ADD   R3<<2, R8, R8
 	MOVD  rows+48(FP), R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done27
+	BGE   done24
 
-loop28:
+loop25:
 	MOVD  rows+48(FP), R11
 	SUB   R10, R11, R11
-	MOVD  $8, R12
-	CMP   $8, R11
+	MOVD  $16, R12
+	CMP   $16, R11
 	CSEL  LT, R11, R12, R11
 
-loop29:
+loop26:
 	ADD   $512, R7, R12
 	PRFM  (R12), PLDL1KEEP
 	PRFM  (R8), PLDL1KEEP
@@ -8881,14 +8873,13 @@ loop29:
 	FMOVQ 5184(R0), F20
 	WORD  $0x4e33ce54 // fmla v20.4s, v18.4s, v19.4s
 	FMOVQ F20, 5184(R0)
+	MOVD  stride+64(FP), R12
 	ADD   R6<<2, R5, R5
-	MOVD  stride+64(FP), R12
 	ADD   R12<<2, R7, R7
-	MOVD  stride+64(FP), R12
 	ADD   R12<<2, R8, R8
 	SUB   $1, R11, R11
 	CMP   $0, R11
-	BNE   loop29
+	BNE   loop26
 	FMOVQ 5248(R0), F18
 	FMOVQ 5312(R0), F19
 	FMOVQ 5184(R0), F20
@@ -8900,11 +8891,11 @@ loop29:
 	FMOVQ F18, 5248(R0)
 	FMOVQ F19, 5312(R0)
 	FMOVQ F9, 5184(R0)
-	ADD   $8, R10, R10
+	ADD   $16, R10, R10
 	CMP   R9, R10
-	BLT   loop28
+	BLT   loop25
 
-done27:
+done24:
 	FMOVQ 5120(R0), F18
 	ADD   R3<<2, R0, R5
 	FMOVQ F18, 0(R5)
@@ -8951,11 +8942,11 @@ done27:
 	FMOVQ F19, 512(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
-	BLE   loop22
+	BLE   loop20
 
-done21:
+done19:
 	CMP   R2, R3
-	BGE   done30
+	BGE   done27
 	SUB   R3, R2, R4
 	MOVD  $table_61528b82bf<>(SB), R5
 	FMOVQ (R5), F18
@@ -8963,40 +8954,38 @@ done21:
 	ADD   R1<<2, R5, R5
 	ADD   R3<<2, R5, R5
 	MOVD  rows+48(FP), R6
-	MOVD  $0, R7
-	CMP   R6, R7
-	BGE   done31
+	MOVD  stride+64(FP), R7
+	ADD   $1024, R0, R8
+	MOVD  $4, R9
+	MOVD  $0, R10
+	CMP   $64, R6
+	CSEL  LE, R9, R10, R9
 
-loop32:
-	AND   $63, R7, R8
-	LSL   $2, R8, R8
+loop28:
 	VMOV  V9.B16, V19.B16
 	TST   $1, R4
-	BEQ   done33
-	AND   $-2, R4, R9
-	ADD   R9<<2, R5, R9
-	FMOVS 0(R9), F19
+	BEQ   done29
+	AND   $-2, R4, R10
+	ADD   R10<<2, R5, R10
+	FMOVS 0(R10), F19
 
-done33:
+done29:
 	TST   $2, R4
-	BEQ   done34
-	AND   $-4, R4, R9
-	ADD   R9<<2, R5, R9
-	FMOVD 0(R9), F20
+	BEQ   done30
+	AND   $-4, R4, R10
+	ADD   R10<<2, R5, R10
+	FMOVD 0(R10), F20
 	WORD  $0x6e134133 // ext v19.16b, v9.16b, v19.16b, #8
 	WORD  $0x4eb31e93 // orr v19.16b, v20.16b, v19.16b
 
-done34:
-	ADD   R8<<2, R0, R8
-	FMOVQ F19, 1024(R8)
+done30:
+	FMOVQ F19, 0(R8)
 	WORD  $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
-	MOVD  stride+64(FP), R8
-	ADD   R8<<2, R5, R5
-	ADD   $1, R7, R7
-	CMP   R6, R7
-	BLT   loop32
-
-done31:
+	ADD   R7<<2, R5, R5
+	ADD   R9<<2, R8, R8
+	SUB   $1, R6, R6
+	CMP   $0, R6
+	BNE   loop28
 	FMOVQ F18, 5120(R0)
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<2, R5, R5
@@ -9004,11 +8993,11 @@ done31:
 	MOVD  stride+64(FP), R6
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
-	BGT   done35
+	BGT   done31
 	ADD   $1024, R0, R5
 	MOVD  $4, R6
 
-done35:
+done31:
 	FMOVQ F9, 5184(R0)
 	FMOVQ F9, 5248(R0)
 	FMOVQ F9, 5312(R0)
@@ -9016,43 +9005,43 @@ done35:
 	ADD   R1<<2, R7, R7
 	MOVD  dst_len+8(FP), R8
 	CMP   $0, R8
-	BNE   done36
+	BNE   done32
 	MOVD  x_base+24(FP), R7
 	ADD   R1<<2, R7, R7
 
-done36:
+done32:
 	ADD   R3<<2, R7, R7
 	MOVD  rows+48(FP), R8
 	MOVD  $0, R9
 	CMP   R8, R9
-	BGE   done37
+	BGE   done33
 
-loop38:
+loop34:
 	MOVD  rows+48(FP), R10
 	SUB   R9, R10, R10
-	MOVD  $8, R11
-	CMP   $8, R10
+	MOVD  $16, R11
+	CMP   $16, R10
 	CSEL  LT, R10, R11, R10
 
-loop39:
+loop35:
 	PRFM  (R7), PLDL1KEEP
 	VMOV  V9.B16, V18.B16
 	TST   $1, R4
-	BEQ   done40
+	BEQ   done36
 	AND   $-2, R4, R11
 	ADD   R11<<2, R5, R11
 	FMOVS 0(R11), F18
 
-done40:
+done36:
 	TST   $2, R4
-	BEQ   done41
+	BEQ   done37
 	AND   $-4, R4, R11
 	ADD   R11<<2, R5, R11
 	FMOVD 0(R11), F19
 	WORD  $0x6e124132 // ext v18.16b, v9.16b, v18.16b, #8
 	WORD  $0x4eb21e72 // orr v18.16b, v19.16b, v18.16b
 
-done41:
+done37:
 	FMOVQ 5120(R0), F19
 	WORD  $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
 	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
@@ -9074,12 +9063,12 @@ done41:
 	FMOVQ 5184(R0), F20
 	WORD  $0x4e33ce54 // fmla v20.4s, v18.4s, v19.4s
 	FMOVQ F20, 5184(R0)
-	ADD   R6<<2, R5, R5
 	MOVD  stride+64(FP), R11
+	ADD   R6<<2, R5, R5
 	ADD   R11<<2, R7, R7
 	SUB   $1, R10, R10
 	CMP   $0, R10
-	BNE   loop39
+	BNE   loop35
 	FMOVQ 5248(R0), F18
 	FMOVQ 5312(R0), F19
 	FMOVQ 5184(R0), F20
@@ -9091,11 +9080,11 @@ done41:
 	FMOVQ F18, 5248(R0)
 	FMOVQ F19, 5312(R0)
 	FMOVQ F9, 5184(R0)
-	ADD   $8, R9, R9
+	ADD   $16, R9, R9
 	CMP   R8, R9
-	BLT   loop38
+	BLT   loop34
 
-done37:
+done33:
 	FMOVQ 5120(R0), F18
 	ADD   R3<<2, R0, R3
 	FMOVQ F18, 0(R3)
@@ -9141,82 +9130,28 @@ done37:
 	WORD  $0x4e29ce53 // fmla v19.4s, v18.4s, v9.4s
 	FMOVQ F19, 512(R3)
 
-done30:
+done27:
 	CMP   $128, R2
-	BNE   done43
+	BNE   done39
 	MOVD  dst_base+0(FP), R2
 	ADD   R1<<2, R2, R2
 	MOVD  x_base+24(FP), R3
 	ADD   R1<<2, R3, R3
-	MOVD  rows+48(FP), R4
+	MOVD  stride+64(FP), R4
+	MOVD  rows+48(FP), R5
 
-loop44:
-	MOVD  $0, R5
-	CMP   $128, R5
-	BGE   done45
+loop40:
+	MOVD  $0, R6
+	CMP   $128, R6
+	BGE   done41
 
-loop46:
-	ADD   R5<<2, R3, R6
-	FMOVQ 0(R6), F18
-	FMOVQ 16(R6), F19
-	FMOVQ 32(R6), F20
-	FMOVQ 48(R6), F21
-	ADD   R5<<2, R0, R6
-	FMOVQ 0(R6), F22
-	FMOVQ 16(R6), F23
-	FMOVQ 32(R6), F24
-	FMOVQ 48(R6), F25
-	WORD  $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
-	WORD  $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
-	WORD  $0x4eb8d694 // fsub v20.4s, v20.4s, v24.4s
-	WORD  $0x4eb9d6b5 // fsub v21.4s, v21.4s, v25.4s
-	FMOVQ 512(R6), F22
-	FMOVQ 528(R6), F23
-	FMOVQ 544(R6), F24
-	FMOVQ 560(R6), F25
-	WORD  $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
-	WORD  $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
-	WORD  $0x4eb8d694 // fsub v20.4s, v20.4s, v24.4s
-	WORD  $0x4eb9d6b5 // fsub v21.4s, v21.4s, v25.4s
-	ADD   R5<<2, R2, R6
-	FMOVQ F18, 0(R6)
-	FMOVQ F19, 16(R6)
-	FMOVQ F20, 32(R6)
-	FMOVQ F21, 48(R6)
-	ADD   $16, R5, R5
-	CMP   $128, R5
-	BLT   loop46
-
-done45:
-	MOVD  stride+64(FP), R5
-	ADD   R5<<2, R3, R3
-	MOVD  stride+64(FP), R5
-	ADD   R5<<2, R2, R2
-	SUB   $1, R4, R4
-	CMP   $0, R4
-	BNE   loop44
-	JMP   done42
-
-done43:
-	MOVD  $0, R3
-	SUB   $16, R2, R4
-	CMP   R4, R3
-	BGT   done47
-
-loop48:
-	MOVD  dst_base+0(FP), R5
-	ADD   R1<<2, R5, R5
-	MOVD  x_base+24(FP), R6
-	ADD   R1<<2, R6, R6
-	MOVD  rows+48(FP), R7
-
-loop49:
-	ADD   R3<<2, R6, R8
-	FMOVQ 0(R8), F18
-	FMOVQ 16(R8), F19
-	FMOVQ 32(R8), F20
-	FMOVQ 48(R8), F21
-	ADD   R3<<2, R0, R8
+loop42:
+	ADD   R6<<2, R3, R7
+	FMOVQ 0(R7), F18
+	FMOVQ 16(R7), F19
+	FMOVQ 32(R7), F20
+	FMOVQ 48(R7), F21
+	ADD   R6<<2, R0, R8
 	FMOVQ 0(R8), F22
 	FMOVQ 16(R8), F23
 	FMOVQ 32(R8), F24
@@ -9233,152 +9168,225 @@ loop49:
 	WORD  $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
 	WORD  $0x4eb8d694 // fsub v20.4s, v20.4s, v24.4s
 	WORD  $0x4eb9d6b5 // fsub v21.4s, v21.4s, v25.4s
-	ADD   R3<<2, R5, R8
-	FMOVQ F18, 0(R8)
-	FMOVQ F19, 16(R8)
-	FMOVQ F20, 32(R8)
-	FMOVQ F21, 48(R8)
-	MOVD  stride+64(FP), R8
-	ADD   R8<<2, R6, R6
-	MOVD  stride+64(FP), R8
-	ADD   R8<<2, R5, R5
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop49
+	ADD   R6<<2, R2, R9
+	FMOVQ F18, 0(R9)
+	FMOVQ F19, 16(R9)
+	FMOVQ F20, 32(R9)
+	FMOVQ F21, 48(R9)
+	FMOVQ 64(R7), F18
+	FMOVQ 80(R7), F19
+	FMOVQ 96(R7), F20
+	FMOVQ 112(R7), F21
+	FMOVQ 64(R8), F22
+	FMOVQ 80(R8), F23
+	FMOVQ 96(R8), F24
+	FMOVQ 112(R8), F25
+	WORD  $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
+	WORD  $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
+	WORD  $0x4eb8d694 // fsub v20.4s, v20.4s, v24.4s
+	WORD  $0x4eb9d6b5 // fsub v21.4s, v21.4s, v25.4s
+	FMOVQ 576(R8), F22
+	FMOVQ 592(R8), F23
+	FMOVQ 608(R8), F24
+	FMOVQ 624(R8), F25
+	WORD  $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
+	WORD  $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
+	WORD  $0x4eb8d694 // fsub v20.4s, v20.4s, v24.4s
+	WORD  $0x4eb9d6b5 // fsub v21.4s, v21.4s, v25.4s
+	FMOVQ F18, 64(R9)
+	FMOVQ F19, 80(R9)
+	FMOVQ F20, 96(R9)
+	FMOVQ F21, 112(R9)
+	ADD   $32, R6, R6
+	CMP   $128, R6
+	BLT   loop42
+
+done41:
+	ADD   R4<<2, R3, R3
+	ADD   R4<<2, R2, R2
+	SUB   $1, R5, R5
+	CMP   $0, R5
+	BNE   loop40
+	JMP   done38
+
+done39:
+	MOVD  $0, R3
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done43
+
+loop44:
+	MOVD  dst_base+0(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  x_base+24(FP), R6
+	ADD   R1<<2, R6, R6
+	MOVD  stride+64(FP), R7
+	MOVD  rows+48(FP), R8
+
+loop45:
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F18
+	FMOVQ 16(R9), F19
+	FMOVQ 32(R9), F20
+	FMOVQ 48(R9), F21
+	ADD   R3<<2, R0, R9
+	FMOVQ 0(R9), F22
+	FMOVQ 16(R9), F23
+	FMOVQ 32(R9), F24
+	FMOVQ 48(R9), F25
+	WORD  $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
+	WORD  $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
+	WORD  $0x4eb8d694 // fsub v20.4s, v20.4s, v24.4s
+	WORD  $0x4eb9d6b5 // fsub v21.4s, v21.4s, v25.4s
+	FMOVQ 512(R9), F22
+	FMOVQ 528(R9), F23
+	FMOVQ 544(R9), F24
+	FMOVQ 560(R9), F25
+	WORD  $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
+	WORD  $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
+	WORD  $0x4eb8d694 // fsub v20.4s, v20.4s, v24.4s
+	WORD  $0x4eb9d6b5 // fsub v21.4s, v21.4s, v25.4s
+	ADD   R3<<2, R5, R9
+	FMOVQ F18, 0(R9)
+	FMOVQ F19, 16(R9)
+	FMOVQ F20, 32(R9)
+	FMOVQ F21, 48(R9)
+	ADD   R7<<2, R6, R6
+	ADD   R7<<2, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop45
 	ADD   $16, R3, R3
 	CMP   R4, R3
-	BLE   loop48
+	BLE   loop44
 
-done47:
+done43:
 	SUB   $8, R2, R4
 	CMP   R4, R3
-	BGT   done50
+	BGT   done46
 
-loop51:
+loop47:
 	MOVD  dst_base+0(FP), R5
 	ADD   R1<<2, R5, R5
 	MOVD  x_base+24(FP), R6
 	ADD   R1<<2, R6, R6
-	MOVD  rows+48(FP), R7
+	MOVD  stride+64(FP), R7
+	MOVD  rows+48(FP), R8
 
-loop52:
-	ADD   R3<<2, R6, R8
-	FMOVQ 0(R8), F18
-	FMOVQ 16(R8), F19
-	ADD   R3<<2, R0, R8
-	FMOVQ 0(R8), F20
-	FMOVQ 16(R8), F21
+loop48:
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F18
+	FMOVQ 16(R9), F19
+	ADD   R3<<2, R0, R9
+	FMOVQ 0(R9), F20
+	FMOVQ 16(R9), F21
 	WORD  $0x4eb4d652 // fsub v18.4s, v18.4s, v20.4s
 	WORD  $0x4eb5d673 // fsub v19.4s, v19.4s, v21.4s
-	FMOVQ 512(R8), F20
-	FMOVQ 528(R8), F21
+	FMOVQ 512(R9), F20
+	FMOVQ 528(R9), F21
 	WORD  $0x4eb4d652 // fsub v18.4s, v18.4s, v20.4s
 	WORD  $0x4eb5d673 // fsub v19.4s, v19.4s, v21.4s
-	ADD   R3<<2, R5, R8
-	FMOVQ F18, 0(R8)
-	FMOVQ F19, 16(R8)
-	MOVD  stride+64(FP), R8
-	ADD   R8<<2, R6, R6
-	MOVD  stride+64(FP), R8
-	ADD   R8<<2, R5, R5
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop52
+	ADD   R3<<2, R5, R9
+	FMOVQ F18, 0(R9)
+	FMOVQ F19, 16(R9)
+	ADD   R7<<2, R6, R6
+	ADD   R7<<2, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop48
 	ADD   $8, R3, R3
 	CMP   R4, R3
-	BLE   loop51
+	BLE   loop47
 
-done50:
+done46:
 	SUB   $4, R2, R4
 	CMP   R4, R3
-	BGT   done53
+	BGT   done49
 
-loop54:
+loop50:
 	MOVD  dst_base+0(FP), R5
 	ADD   R1<<2, R5, R5
 	MOVD  x_base+24(FP), R6
 	ADD   R1<<2, R6, R6
-	MOVD  rows+48(FP), R7
+	MOVD  stride+64(FP), R7
+	MOVD  rows+48(FP), R8
 
-loop55:
-	ADD   R3<<2, R6, R8
-	FMOVQ 0(R8), F18
-	ADD   R3<<2, R0, R8
-	FMOVQ 0(R8), F19
+loop51:
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F18
+	ADD   R3<<2, R0, R9
+	FMOVQ 0(R9), F19
 	WORD  $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
-	FMOVQ 512(R8), F19
+	FMOVQ 512(R9), F19
 	WORD  $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
-	ADD   R3<<2, R5, R8
-	FMOVQ F18, 0(R8)
-	MOVD  stride+64(FP), R8
-	ADD   R8<<2, R6, R6
-	MOVD  stride+64(FP), R8
-	ADD   R8<<2, R5, R5
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop55
+	ADD   R3<<2, R5, R9
+	FMOVQ F18, 0(R9)
+	ADD   R7<<2, R6, R6
+	ADD   R7<<2, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop51
 	ADD   $4, R3, R3
 	CMP   R4, R3
-	BLE   loop54
+	BLE   loop50
 
-done53:
+done49:
 	CMP   R2, R3
-	BGE   done56
+	BGE   done52
 	SUB   R3, R2, R2
 	MOVD  dst_base+0(FP), R4
 	ADD   R1<<2, R4, R4
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<2, R5, R5
-	MOVD  rows+48(FP), R6
+	MOVD  stride+64(FP), R6
+	MOVD  rows+48(FP), R7
 
-loop57:
+loop53:
 	VMOV  V9.B16, V18.B16
-	ADD   R3<<2, R5, R7
+	ADD   R3<<2, R5, R8
 	TST   $1, R2
-	BEQ   done58
-	AND   $-2, R2, R8
-	ADD   R8<<2, R7, R8
-	FMOVS 0(R8), F18
+	BEQ   done54
+	AND   $-2, R2, R9
+	ADD   R9<<2, R8, R9
+	FMOVS 0(R9), F18
 
-done58:
+done54:
 	TST   $2, R2
-	BEQ   done59
-	AND   $-4, R2, R8
-	ADD   R8<<2, R7, R7
-	FMOVD 0(R7), F19
+	BEQ   done55
+	AND   $-4, R2, R9
+	ADD   R9<<2, R8, R8
+	FMOVD 0(R8), F19
 	WORD  $0x6e124132 // ext v18.16b, v9.16b, v18.16b, #8
 	WORD  $0x4eb21e72 // orr v18.16b, v19.16b, v18.16b
 
-done59:
-	ADD   R3<<2, R0, R7
-	FMOVQ 0(R7), F19
+done55:
+	ADD   R3<<2, R0, R8
+	FMOVQ 0(R8), F19
 	WORD  $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
-	FMOVQ 512(R7), F19
+	FMOVQ 512(R8), F19
 	WORD  $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
-	ADD   R3<<2, R4, R7
+	ADD   R3<<2, R4, R8
 	TST   $2, R2
-	BEQ   done60
-	FMOVD F18, 0(R7)
+	BEQ   done56
+	FMOVD F18, 0(R8)
 	WORD  $0x6e094252 // ext v18.16b, v18.16b, v9.16b, #8
-	ADD   $8, R7, R7
-
-done60:
-	TST   $1, R2
-	BEQ   done61
-	FMOVS F18, 0(R7)
-
-done61:
-	MOVD  stride+64(FP), R7
-	ADD   R7<<2, R5, R5
-	MOVD  stride+64(FP), R7
-	ADD   R7<<2, R4, R4
-	SUB   $1, R6, R6
-	CMP   $0, R6
-	BNE   loop57
+	ADD   $8, R8, R8
 
 done56:
+	TST   $1, R2
+	BEQ   done57
+	FMOVS F18, 0(R8)
 
-done42:
+done57:
+	ADD   R6<<2, R5, R5
+	ADD   R6<<2, R4, R4
+	SUB   $1, R7, R7
+	CMP   $0, R7
+	BNE   loop53
+
+done52:
+
+done38:
 	ADD   $128, R1, R1
 	MOVD  width+56(FP), R2
 	CMP   R2, R1
@@ -9454,33 +9462,31 @@ loop4:
 	ADD   R1<<3, R5, R5
 	ADD   R3<<3, R5, R5
 	MOVD  rows+48(FP), R6
-	MOVD  $0, R7
-	CMP   R6, R7
-	BGE   done5
+	MOVD  stride+64(FP), R7
+	ADD   $1024, R0, R8
+	MOVD  $8, R9
+	MOVD  $0, R10
+	CMP   $64, R6
+	CSEL  LE, R9, R10, R9
 
-loop6:
-	AND   $63, R7, R8
-	LSL   $3, R8, R8
+loop5:
 	FMOVQ 0(R5), F22
-	ADD   R8<<3, R0, R8
-	FMOVQ F22, 1024(R8)
+	FMOVQ F22, 0(R8)
 	WORD  $0x4e76f652 // fmax v18.2d, v18.2d, v22.2d
 	FMOVQ 16(R5), F22
-	FMOVQ F22, 1040(R8)
+	FMOVQ F22, 16(R8)
 	WORD  $0x4e76f673 // fmax v19.2d, v19.2d, v22.2d
 	FMOVQ 32(R5), F22
-	FMOVQ F22, 1056(R8)
+	FMOVQ F22, 32(R8)
 	WORD  $0x4e76f694 // fmax v20.2d, v20.2d, v22.2d
 	FMOVQ 48(R5), F22
-	FMOVQ F22, 1072(R8)
+	FMOVQ F22, 48(R8)
 	WORD  $0x4e76f6b5 // fmax v21.2d, v21.2d, v22.2d
-	MOVD  stride+64(FP), R8
-	ADD   R8<<3, R5, R5
-	ADD   $1, R7, R7
-	CMP   R6, R7
-	BLT   loop6
-
-done5:
+	ADD   R7<<3, R5, R5
+	ADD   R9<<3, R8, R8
+	SUB   $1, R6, R6
+	CMP   $0, R6
+	BNE   loop5
 	FMOVQ F18, 5120(R0)
 	FMOVQ F19, 5136(R0)
 	FMOVQ F20, 5152(R0)
@@ -9491,11 +9497,11 @@ done5:
 	MOVD  stride+64(FP), R6
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
-	BGT   done7
+	BGT   done6
 	ADD   $1024, R0, R5
 	MOVD  $8, R6
 
-done7:
+done6:
 	VMOVI $0, V18.B16
 	FMOVQ F18, 5184(R0)
 	VMOVI $0, V18.B16
@@ -9527,25 +9533,25 @@ done7:
 	ADD   R1<<3, R8, R8
 	MOVD  dst_len+8(FP), R9
 	CMP   $0, R9
-	BNE   done8
+	BNE   done7
 	MOVD  x_base+24(FP), R8
 	ADD   R1<<3, R8, R8
 
-done8:
+done7:
 	ADD   R3<<3, R8, R8
 	MOVD  rows+48(FP), R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done9
+	BGE   done8
 
-loop10:
+loop9:
 	MOVD  rows+48(FP), R11
 	SUB   R10, R11, R11
-	MOVD  $8, R12
-	CMP   $8, R11
+	MOVD  $16, R12
+	CMP   $16, R11
 	CSEL  LT, R11, R12, R11
 
-loop11:
+loop10:
 	ADD   $512, R7, R12
 	PRFM  (R12), PLDL1KEEP
 	PRFM  (R8), PLDL1KEEP
@@ -9705,14 +9711,13 @@ loop11:
 	FMOVQ 5232(R0), F18
 	WORD  $0x4e78ce92 // fmla v18.2d, v20.2d, v24.2d
 	FMOVQ F18, 5232(R0)
+	MOVD  stride+64(FP), R12
 	ADD   R6<<3, R5, R5
-	MOVD  stride+64(FP), R12
 	ADD   R12<<3, R7, R7
-	MOVD  stride+64(FP), R12
 	ADD   R12<<3, R8, R8
 	SUB   $1, R11, R11
 	CMP   $0, R11
-	BNE   loop11
+	BNE   loop10
 	FMOVQ 5248(R0), F18
 	FMOVQ 5312(R0), F19
 	FMOVQ 5184(R0), F20
@@ -9761,11 +9766,11 @@ loop11:
 	FMOVQ F19, 5360(R0)
 	VMOVI $0, V18.B16
 	FMOVQ F18, 5232(R0)
-	ADD   $8, R10, R10
+	ADD   $16, R10, R10
 	CMP   R9, R10
-	BLT   loop10
+	BLT   loop9
 
-done9:
+done8:
 	FMOVQ 5120(R0), F18
 	ADD   R3<<3, R0, R5
 	FMOVQ F18, 0(R5)
@@ -10026,9 +10031,9 @@ done9:
 done3:
 	SUB   $4, R2, R4
 	CMP   R4, R3
-	BGT   done12
+	BGT   done11
 
-loop13:
+loop12:
 	MOVD  $table_735c9c1d84<>(SB), R5
 	FMOVQ (R5), F18
 	VMOV  V18.B16, V19.B16
@@ -10036,27 +10041,25 @@ loop13:
 	ADD   R1<<3, R5, R5
 	ADD   R3<<3, R5, R5
 	MOVD  rows+48(FP), R6
-	MOVD  $0, R7
-	CMP   R6, R7
-	BGE   done14
+	MOVD  stride+64(FP), R7
+	ADD   $1024, R0, R8
+	MOVD  $4, R9
+	MOVD  $0, R10
+	CMP   $64, R6
+	CSEL  LE, R9, R10, R9
 
-loop15:
-	AND   $63, R7, R8
-	LSL   $2, R8, R8
+loop13:
 	FMOVQ 0(R5), F20
-	ADD   R8<<3, R0, R8
-	FMOVQ F20, 1024(R8)
+	FMOVQ F20, 0(R8)
 	WORD  $0x4e74f652 // fmax v18.2d, v18.2d, v20.2d
 	FMOVQ 16(R5), F20
-	FMOVQ F20, 1040(R8)
+	FMOVQ F20, 16(R8)
 	WORD  $0x4e74f673 // fmax v19.2d, v19.2d, v20.2d
-	MOVD  stride+64(FP), R8
-	ADD   R8<<3, R5, R5
-	ADD   $1, R7, R7
-	CMP   R6, R7
-	BLT   loop15
-
-done14:
+	ADD   R7<<3, R5, R5
+	ADD   R9<<3, R8, R8
+	SUB   $1, R6, R6
+	CMP   $0, R6
+	BNE   loop13
 	FMOVQ F18, 5120(R0)
 	FMOVQ F19, 5136(R0)
 	MOVD  x_base+24(FP), R5
@@ -10065,11 +10068,11 @@ done14:
 	MOVD  stride+64(FP), R6
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
-	BGT   done16
+	BGT   done14
 	ADD   $1024, R0, R5
 	MOVD  $4, R6
 
-done16:
+done14:
 	VMOVI $0, V18.B16
 	FMOVQ F18, 5184(R0)
 	VMOVI $0, V18.B16
@@ -10089,25 +10092,25 @@ done16:
 	ADD   R1<<3, R8, R8
 	MOVD  dst_len+8(FP), R9
 	CMP   $0, R9
-	BNE   done17
+	BNE   done15
 	MOVD  x_base+24(FP), R8
 	ADD   R1<<3, R8, R8
 
-done17:
+done15:
 	ADD   R3<<3, R8, R8
 	MOVD  rows+48(FP), R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done18
+	BGE   done16
 
-loop19:
+loop17:
 	MOVD  rows+48(FP), R11
 	SUB   R10, R11, R11
-	MOVD  $8, R12
-	CMP   $8, R11
+	MOVD  $16, R12
+	CMP   $16, R11
 	CSEL  LT, R11, R12, R11
 
-loop20:
+loop18:
 	ADD   $512, R7, R12
 	PRFM  (R12), PLDL1KEEP
 	PRFM  (R8), PLDL1KEEP
@@ -10189,14 +10192,13 @@ loop20:
 	FMOVQ 5200(R0), F19
 	WORD  $0x4e74ce53 // fmla v19.2d, v18.2d, v20.2d
 	FMOVQ F19, 5200(R0)
+	MOVD  stride+64(FP), R12
 	ADD   R6<<3, R5, R5
-	MOVD  stride+64(FP), R12
 	ADD   R12<<3, R7, R7
-	MOVD  stride+64(FP), R12
 	ADD   R12<<3, R8, R8
 	SUB   $1, R11, R11
 	CMP   $0, R11
-	BNE   loop20
+	BNE   loop18
 	FMOVQ 5248(R0), F18
 	FMOVQ 5312(R0), F19
 	FMOVQ 5184(R0), F20
@@ -10221,11 +10223,11 @@ loop20:
 	FMOVQ F19, 5328(R0)
 	VMOVI $0, V18.B16
 	FMOVQ F18, 5200(R0)
-	ADD   $8, R10, R10
+	ADD   $16, R10, R10
 	CMP   R9, R10
-	BLT   loop19
+	BLT   loop17
 
-done18:
+done16:
 	FMOVQ 5120(R0), F18
 	ADD   R3<<3, R0, R5
 	FMOVQ F18, 0(R5)
@@ -10355,38 +10357,36 @@ done18:
 	FMOVQ F19, 528(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
-	BLE   loop13
+	BLE   loop12
 
-done12:
+done11:
 	SUB   $2, R2, R4
 	CMP   R4, R3
-	BGT   done21
+	BGT   done19
 
-loop22:
+loop20:
 	MOVD  $table_735c9c1d84<>(SB), R5
 	FMOVQ (R5), F18
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<3, R5, R5
 	ADD   R3<<3, R5, R5
 	MOVD  rows+48(FP), R6
-	MOVD  $0, R7
-	CMP   R6, R7
-	BGE   done23
+	MOVD  stride+64(FP), R7
+	ADD   $1024, R0, R8
+	MOVD  $2, R9
+	MOVD  $0, R10
+	CMP   $64, R6
+	CSEL  LE, R9, R10, R9
 
-loop24:
-	AND   $63, R7, R8
-	LSL   $1, R8, R8
+loop21:
 	FMOVQ 0(R5), F19
-	ADD   R8<<3, R0, R8
-	FMOVQ F19, 1024(R8)
+	FMOVQ F19, 0(R8)
 	WORD  $0x4e73f652 // fmax v18.2d, v18.2d, v19.2d
-	MOVD  stride+64(FP), R8
-	ADD   R8<<3, R5, R5
-	ADD   $1, R7, R7
-	CMP   R6, R7
-	BLT   loop24
-
-done23:
+	ADD   R7<<3, R5, R5
+	ADD   R9<<3, R8, R8
+	SUB   $1, R6, R6
+	CMP   $0, R6
+	BNE   loop21
 	FMOVQ F18, 5120(R0)
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<3, R5, R5
@@ -10394,11 +10394,11 @@ done23:
 	MOVD  stride+64(FP), R6
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
-	BGT   done25
+	BGT   done22
 	ADD   $1024, R0, R5
 	MOVD  $2, R6
 
-done25:
+done22:
 	VMOVI $0, V18.B16
 	FMOVQ F18, 5184(R0)
 	VMOVI $0, V18.B16
@@ -10412,25 +10412,25 @@ done25:
 	ADD   R1<<3, R8, R8
 	MOVD  dst_len+8(FP), R9
 	CMP   $0, R9
-	BNE   done26
+	BNE   done23
 	MOVD  x_base+24(FP), R8
 	ADD   R1<<3, R8, R8
 
-done26:
+done23:
 	ADD   R3<<3, R8, R8
 	MOVD  rows+48(FP), R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done27
+	BGE   done24
 
-loop28:
+loop25:
 	MOVD  rows+48(FP), R11
 	SUB   R10, R11, R11
-	MOVD  $8, R12
-	CMP   $8, R11
+	MOVD  $16, R12
+	CMP   $16, R11
 	CSEL  LT, R11, R12, R11
 
-loop29:
+loop26:
 	ADD   $512, R7, R12
 	PRFM  (R12), PLDL1KEEP
 	PRFM  (R8), PLDL1KEEP
@@ -10473,14 +10473,13 @@ loop29:
 	FMOVQ 5184(R0), F19
 	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
 	FMOVQ F19, 5184(R0)
+	MOVD  stride+64(FP), R12
 	ADD   R6<<3, R5, R5
-	MOVD  stride+64(FP), R12
 	ADD   R12<<3, R7, R7
-	MOVD  stride+64(FP), R12
 	ADD   R12<<3, R8, R8
 	SUB   $1, R11, R11
 	CMP   $0, R11
-	BNE   loop29
+	BNE   loop26
 	FMOVQ 5248(R0), F18
 	FMOVQ 5312(R0), F19
 	FMOVQ 5184(R0), F20
@@ -10493,11 +10492,11 @@ loop29:
 	FMOVQ F19, 5312(R0)
 	VMOVI $0, V18.B16
 	FMOVQ F18, 5184(R0)
-	ADD   $8, R10, R10
+	ADD   $16, R10, R10
 	CMP   R9, R10
-	BLT   loop28
+	BLT   loop25
 
-done27:
+done24:
 	FMOVQ 5120(R0), F18
 	ADD   R3<<3, R0, R5
 	FMOVQ F18, 0(R5)
@@ -10564,11 +10563,11 @@ done27:
 	FMOVQ F19, 512(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
-	BLE   loop22
+	BLE   loop20
 
-done21:
+done19:
 	CMP   R2, R3
-	BGE   done30
+	BGE   done27
 	SUB   R3, R2, R4
 	MOVD  $table_735c9c1d84<>(SB), R5
 	FMOVQ (R5), F18
@@ -10576,31 +10575,29 @@ done21:
 	ADD   R1<<3, R5, R5
 	ADD   R3<<3, R5, R5
 	MOVD  rows+48(FP), R6
-	MOVD  $0, R7
-	CMP   R6, R7
-	BGE   done31
+	MOVD  stride+64(FP), R7
+	ADD   $1024, R0, R8
+	MOVD  $2, R9
+	MOVD  $0, R10
+	CMP   $64, R6
+	CSEL  LE, R9, R10, R9
 
-loop32:
-	AND   $63, R7, R8
-	LSL   $1, R8, R8
+loop28:
 	VMOVI $0, V19.B16
 	TST   $1, R4
-	BEQ   done33
-	AND   $-2, R4, R9
-	ADD   R9<<3, R5, R9
-	FMOVD 0(R9), F19
+	BEQ   done29
+	AND   $-2, R4, R10
+	ADD   R10<<3, R5, R10
+	FMOVD 0(R10), F19
 
-done33:
-	ADD   R8<<3, R0, R8
-	FMOVQ F19, 1024(R8)
+done29:
+	FMOVQ F19, 0(R8)
 	WORD  $0x4e73f652 // fmax v18.2d, v18.2d, v19.2d
-	MOVD  stride+64(FP), R8
-	ADD   R8<<3, R5, R5
-	ADD   $1, R7, R7
-	CMP   R6, R7
-	BLT   loop32
-
-done31:
+	ADD   R7<<3, R5, R5
+	ADD   R9<<3, R8, R8
+	SUB   $1, R6, R6
+	CMP   $0, R6
+	BNE   loop28
 	FMOVQ F18, 5120(R0)
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<3, R5, R5
@@ -10608,11 +10605,11 @@ done31:
 	MOVD  stride+64(FP), R6
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
-	BGT   done34
+	BGT   done30
 	ADD   $1024, R0, R5
 	MOVD  $2, R6
 
-done34:
+done30:
 	VMOVI $0, V18.B16
 	FMOVQ F18, 5184(R0)
 	VMOVI $0, V18.B16
@@ -10623,34 +10620,34 @@ done34:
 	ADD   R1<<3, R7, R7
 	MOVD  dst_len+8(FP), R8
 	CMP   $0, R8
-	BNE   done35
+	BNE   done31
 	MOVD  x_base+24(FP), R7
 	ADD   R1<<3, R7, R7
 
-done35:
+done31:
 	ADD   R3<<3, R7, R7
 	MOVD  rows+48(FP), R8
 	MOVD  $0, R9
 	CMP   R8, R9
-	BGE   done36
+	BGE   done32
 
-loop37:
+loop33:
 	MOVD  rows+48(FP), R10
 	SUB   R9, R10, R10
-	MOVD  $8, R11
-	CMP   $8, R10
+	MOVD  $16, R11
+	CMP   $16, R10
 	CSEL  LT, R10, R11, R10
 
-loop38:
+loop34:
 	PRFM  (R7), PLDL1KEEP
 	VMOVI $0, V18.B16
 	TST   $1, R4
-	BEQ   done39
+	BEQ   done35
 	AND   $-2, R4, R11
 	ADD   R11<<3, R5, R11
 	FMOVD 0(R11), F18
 
-done39:
+done35:
 	FMOVQ 5120(R0), F19
 	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
 	WORD  $0x4e72f5b2 // fmax v18.2d, v13.2d, v18.2d
@@ -10689,12 +10686,12 @@ done39:
 	FMOVQ 5184(R0), F19
 	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
 	FMOVQ F19, 5184(R0)
-	ADD   R6<<3, R5, R5
 	MOVD  stride+64(FP), R11
+	ADD   R6<<3, R5, R5
 	ADD   R11<<3, R7, R7
 	SUB   $1, R10, R10
 	CMP   $0, R10
-	BNE   loop38
+	BNE   loop34
 	FMOVQ 5248(R0), F18
 	FMOVQ 5312(R0), F19
 	FMOVQ 5184(R0), F20
@@ -10707,11 +10704,11 @@ done39:
 	FMOVQ F19, 5312(R0)
 	VMOVI $0, V18.B16
 	FMOVQ F18, 5184(R0)
-	ADD   $8, R9, R9
+	ADD   $16, R9, R9
 	CMP   R8, R9
-	BLT   loop37
+	BLT   loop33
 
-done36:
+done32:
 	FMOVQ 5120(R0), F18
 	ADD   R3<<3, R0, R3
 	FMOVQ F18, 0(R3)
@@ -10777,82 +10774,28 @@ done36:
 	WORD  $0x4e74ce53 // fmla v19.2d, v18.2d, v20.2d
 	FMOVQ F19, 512(R3)
 
-done30:
+done27:
 	CMP   $64, R2
-	BNE   done41
+	BNE   done37
 	MOVD  dst_base+0(FP), R2
 	ADD   R1<<3, R2, R2
 	MOVD  x_base+24(FP), R3
 	ADD   R1<<3, R3, R3
-	MOVD  rows+48(FP), R4
+	MOVD  stride+64(FP), R4
+	MOVD  rows+48(FP), R5
 
-loop42:
-	MOVD  $0, R5
-	CMP   $64, R5
-	BGE   done43
+loop38:
+	MOVD  $0, R6
+	CMP   $64, R6
+	BGE   done39
 
-loop44:
-	ADD   R5<<3, R3, R6
-	FMOVQ 0(R6), F18
-	FMOVQ 16(R6), F19
-	FMOVQ 32(R6), F20
-	FMOVQ 48(R6), F21
-	ADD   R5<<3, R0, R6
-	FMOVQ 0(R6), F22
-	FMOVQ 16(R6), F23
-	FMOVQ 32(R6), F24
-	FMOVQ 48(R6), F25
-	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
-	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
-	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
-	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
-	FMOVQ 512(R6), F22
-	FMOVQ 528(R6), F23
-	FMOVQ 544(R6), F24
-	FMOVQ 560(R6), F25
-	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
-	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
-	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
-	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
-	ADD   R5<<3, R2, R6
-	FMOVQ F18, 0(R6)
-	FMOVQ F19, 16(R6)
-	FMOVQ F20, 32(R6)
-	FMOVQ F21, 48(R6)
-	ADD   $8, R5, R5
-	CMP   $64, R5
-	BLT   loop44
-
-done43:
-	MOVD  stride+64(FP), R5
-	ADD   R5<<3, R3, R3
-	MOVD  stride+64(FP), R5
-	ADD   R5<<3, R2, R2
-	SUB   $1, R4, R4
-	CMP   $0, R4
-	BNE   loop42
-	JMP   done40
-
-done41:
-	MOVD  $0, R3
-	SUB   $8, R2, R4
-	CMP   R4, R3
-	BGT   done45
-
-loop46:
-	MOVD  dst_base+0(FP), R5
-	ADD   R1<<3, R5, R5
-	MOVD  x_base+24(FP), R6
-	ADD   R1<<3, R6, R6
-	MOVD  rows+48(FP), R7
-
-loop47:
-	ADD   R3<<3, R6, R8
-	FMOVQ 0(R8), F18
-	FMOVQ 16(R8), F19
-	FMOVQ 32(R8), F20
-	FMOVQ 48(R8), F21
-	ADD   R3<<3, R0, R8
+loop40:
+	ADD   R6<<3, R3, R7
+	FMOVQ 0(R7), F18
+	FMOVQ 16(R7), F19
+	FMOVQ 32(R7), F20
+	FMOVQ 48(R7), F21
+	ADD   R6<<3, R0, R8
 	FMOVQ 0(R8), F22
 	FMOVQ 16(R8), F23
 	FMOVQ 32(R8), F24
@@ -10869,136 +10812,209 @@ loop47:
 	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
 	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
 	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
-	ADD   R3<<3, R5, R8
-	FMOVQ F18, 0(R8)
-	FMOVQ F19, 16(R8)
-	FMOVQ F20, 32(R8)
-	FMOVQ F21, 48(R8)
-	MOVD  stride+64(FP), R8
-	ADD   R8<<3, R6, R6
-	MOVD  stride+64(FP), R8
-	ADD   R8<<3, R5, R5
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop47
+	ADD   R6<<3, R2, R9
+	FMOVQ F18, 0(R9)
+	FMOVQ F19, 16(R9)
+	FMOVQ F20, 32(R9)
+	FMOVQ F21, 48(R9)
+	FMOVQ 64(R7), F18
+	FMOVQ 80(R7), F19
+	FMOVQ 96(R7), F20
+	FMOVQ 112(R7), F21
+	FMOVQ 64(R8), F22
+	FMOVQ 80(R8), F23
+	FMOVQ 96(R8), F24
+	FMOVQ 112(R8), F25
+	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
+	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
+	FMOVQ 576(R8), F22
+	FMOVQ 592(R8), F23
+	FMOVQ 608(R8), F24
+	FMOVQ 624(R8), F25
+	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
+	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
+	FMOVQ F18, 64(R9)
+	FMOVQ F19, 80(R9)
+	FMOVQ F20, 96(R9)
+	FMOVQ F21, 112(R9)
+	ADD   $16, R6, R6
+	CMP   $64, R6
+	BLT   loop40
+
+done39:
+	ADD   R4<<3, R3, R3
+	ADD   R4<<3, R2, R2
+	SUB   $1, R5, R5
+	CMP   $0, R5
+	BNE   loop38
+	JMP   done36
+
+done37:
+	MOVD  $0, R3
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done41
+
+loop42:
+	MOVD  dst_base+0(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  x_base+24(FP), R6
+	ADD   R1<<3, R6, R6
+	MOVD  stride+64(FP), R7
+	MOVD  rows+48(FP), R8
+
+loop43:
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F18
+	FMOVQ 16(R9), F19
+	FMOVQ 32(R9), F20
+	FMOVQ 48(R9), F21
+	ADD   R3<<3, R0, R9
+	FMOVQ 0(R9), F22
+	FMOVQ 16(R9), F23
+	FMOVQ 32(R9), F24
+	FMOVQ 48(R9), F25
+	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
+	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
+	FMOVQ 512(R9), F22
+	FMOVQ 528(R9), F23
+	FMOVQ 544(R9), F24
+	FMOVQ 560(R9), F25
+	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
+	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
+	ADD   R3<<3, R5, R9
+	FMOVQ F18, 0(R9)
+	FMOVQ F19, 16(R9)
+	FMOVQ F20, 32(R9)
+	FMOVQ F21, 48(R9)
+	ADD   R7<<3, R6, R6
+	ADD   R7<<3, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop43
 	ADD   $8, R3, R3
 	CMP   R4, R3
-	BLE   loop46
+	BLE   loop42
 
-done45:
+done41:
 	SUB   $4, R2, R4
 	CMP   R4, R3
-	BGT   done48
+	BGT   done44
 
-loop49:
+loop45:
 	MOVD  dst_base+0(FP), R5
 	ADD   R1<<3, R5, R5
 	MOVD  x_base+24(FP), R6
 	ADD   R1<<3, R6, R6
-	MOVD  rows+48(FP), R7
+	MOVD  stride+64(FP), R7
+	MOVD  rows+48(FP), R8
 
-loop50:
-	ADD   R3<<3, R6, R8
-	FMOVQ 0(R8), F18
-	FMOVQ 16(R8), F19
-	ADD   R3<<3, R0, R8
-	FMOVQ 0(R8), F20
-	FMOVQ 16(R8), F21
+loop46:
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F18
+	FMOVQ 16(R9), F19
+	ADD   R3<<3, R0, R9
+	FMOVQ 0(R9), F20
+	FMOVQ 16(R9), F21
 	WORD  $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
 	WORD  $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
-	FMOVQ 512(R8), F20
-	FMOVQ 528(R8), F21
+	FMOVQ 512(R9), F20
+	FMOVQ 528(R9), F21
 	WORD  $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
 	WORD  $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
-	ADD   R3<<3, R5, R8
-	FMOVQ F18, 0(R8)
-	FMOVQ F19, 16(R8)
-	MOVD  stride+64(FP), R8
-	ADD   R8<<3, R6, R6
-	MOVD  stride+64(FP), R8
-	ADD   R8<<3, R5, R5
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop50
+	ADD   R3<<3, R5, R9
+	FMOVQ F18, 0(R9)
+	FMOVQ F19, 16(R9)
+	ADD   R7<<3, R6, R6
+	ADD   R7<<3, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop46
 	ADD   $4, R3, R3
 	CMP   R4, R3
-	BLE   loop49
+	BLE   loop45
 
-done48:
+done44:
 	SUB   $2, R2, R4
 	CMP   R4, R3
-	BGT   done51
+	BGT   done47
 
-loop52:
+loop48:
 	MOVD  dst_base+0(FP), R5
 	ADD   R1<<3, R5, R5
 	MOVD  x_base+24(FP), R6
 	ADD   R1<<3, R6, R6
-	MOVD  rows+48(FP), R7
+	MOVD  stride+64(FP), R7
+	MOVD  rows+48(FP), R8
 
-loop53:
-	ADD   R3<<3, R6, R8
-	FMOVQ 0(R8), F18
-	ADD   R3<<3, R0, R8
-	FMOVQ 0(R8), F19
+loop49:
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F18
+	ADD   R3<<3, R0, R9
+	FMOVQ 0(R9), F19
 	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
-	FMOVQ 512(R8), F19
+	FMOVQ 512(R9), F19
 	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
-	ADD   R3<<3, R5, R8
-	FMOVQ F18, 0(R8)
-	MOVD  stride+64(FP), R8
-	ADD   R8<<3, R6, R6
-	MOVD  stride+64(FP), R8
-	ADD   R8<<3, R5, R5
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop53
+	ADD   R3<<3, R5, R9
+	FMOVQ F18, 0(R9)
+	ADD   R7<<3, R6, R6
+	ADD   R7<<3, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop49
 	ADD   $2, R3, R3
 	CMP   R4, R3
-	BLE   loop52
+	BLE   loop48
 
-done51:
+done47:
 	CMP   R2, R3
-	BGE   done54
+	BGE   done50
 	SUB   R3, R2, R2
 	MOVD  dst_base+0(FP), R4
 	ADD   R1<<3, R4, R4
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<3, R5, R5
-	MOVD  rows+48(FP), R6
+	MOVD  stride+64(FP), R6
+	MOVD  rows+48(FP), R7
 
-loop55:
+loop51:
 	VMOVI $0, V18.B16
-	ADD   R3<<3, R5, R7
+	ADD   R3<<3, R5, R8
 	TST   $1, R2
-	BEQ   done56
-	AND   $-2, R2, R8
-	ADD   R8<<3, R7, R7
-	FMOVD 0(R7), F18
+	BEQ   done52
+	AND   $-2, R2, R9
+	ADD   R9<<3, R8, R8
+	FMOVD 0(R8), F18
 
-done56:
-	ADD   R3<<3, R0, R7
-	FMOVQ 0(R7), F19
+done52:
+	ADD   R3<<3, R0, R8
+	FMOVQ 0(R8), F19
 	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
-	FMOVQ 512(R7), F19
+	FMOVQ 512(R8), F19
 	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
-	ADD   R3<<3, R4, R7
+	ADD   R3<<3, R4, R8
 	TST   $1, R2
-	BEQ   done57
-	FMOVD F18, 0(R7)
+	BEQ   done53
+	FMOVD F18, 0(R8)
 
-done57:
-	MOVD  stride+64(FP), R7
-	ADD   R7<<3, R5, R5
-	MOVD  stride+64(FP), R7
-	ADD   R7<<3, R4, R4
-	SUB   $1, R6, R6
-	CMP   $0, R6
-	BNE   loop55
+done53:
+	ADD   R6<<3, R5, R5
+	ADD   R6<<3, R4, R4
+	SUB   $1, R7, R7
+	CMP   $0, R7
+	BNE   loop51
 
-done54:
+done50:
 
-done40:
+done36:
 	ADD   $64, R1, R1
 	MOVD  width+56(FP), R2
 	CMP   R2, R1

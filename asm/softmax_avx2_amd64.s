@@ -6471,33 +6471,31 @@ loop4:
 	LEAQ         (DI)(CX*4), DI
 	LEAQ         (DI)(DX*4), DI
 	MOVQ         rows+48(FP), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, R8
-	JGE          done5
+	MOVQ         stride+64(FP), R9
+	LEAQ         1024(AX), R10
+	MOVQ         $+32, R11
+	MOVQ         $+0, R12
+	CMPQ         R8, $+64
+	CMOVQLE      R11, R12
 
-loop6:
-	MOVQ    R9, R10
-	ANDQ    $+63, R10
-	SHLQ    $0x05, R10
+loop5:
 	VMOVUPS (DI), Y7
-	VMOVUPS Y7, 1024(AX)(R10*4)
+	VMOVUPS Y7, (R10)
 	VMAXPS  Y7, Y3, Y3
 	VMOVUPS 32(DI), Y7
-	VMOVUPS Y7, 1056(AX)(R10*4)
+	VMOVUPS Y7, 32(R10)
 	VMAXPS  Y7, Y4, Y4
 	VMOVUPS 64(DI), Y7
-	VMOVUPS Y7, 1088(AX)(R10*4)
+	VMOVUPS Y7, 64(R10)
 	VMAXPS  Y7, Y5, Y5
 	VMOVUPS 96(DI), Y7
-	VMOVUPS Y7, 1120(AX)(R10*4)
+	VMOVUPS Y7, 96(R10)
 	VMAXPS  Y7, Y6, Y6
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*4), DI
-	LEAQ    1(R9), R9
-	CMPQ    R9, R8
-	JLT     loop6
-
-done5:
+	LEAQ    (DI)(R9*4), DI
+	LEAQ    (R10)(R12*4), R10
+	LEAQ    -1(R8), R8
+	CMPQ    R8, $+0
+	JNE     loop5
 	VMOVUPS Y3, 9216(AX)
 	VMOVUPS Y4, 9248(AX)
 	VMOVUPS Y5, 9280(AX)
@@ -6508,11 +6506,11 @@ done5:
 	MOVQ    stride+64(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
-	JGT     done7
+	JGT     done6
 	LEAQ    1024(AX), DI
 	MOVQ    $+32, R8
 
-done7:
+done6:
 	VXORPS  X3, X3, X3
 	VMOVUPS Y3, 9344(AX)
 	VXORPS  X3, X3, X3
@@ -6544,11 +6542,11 @@ done7:
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    dst_len+8(FP), R11
 	CMPQ    R11, $+0
-	JNE     done8
+	JNE     done7
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*4), R10
 
-done8:
+done7:
 	MOVQ    dst_base+0(FP), R11
 	MOVQ    stride+64(FP), R12
 	SHLQ    $0x02, R12
@@ -6556,25 +6554,25 @@ done8:
 	ANDQ    $+63, R11
 	MOVBQZX stream+72(FP), R12
 	CMPQ    R11, R12
-	JGE     done9
+	JGE     done8
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*4), R10
 
-done9:
+done8:
 	LEAQ (R10)(DX*4), R10
 	MOVQ rows+48(FP), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done10
+	JGE  done9
 
-loop11:
+loop10:
 	MOVQ    rows+48(FP), R13
 	SUBQ    R12, R13
-	MOVQ    $+8, R14
-	CMPQ    R13, $+8
+	MOVQ    $+16, R14
+	CMPQ    R13, $+16
 	CMOVQLT R13, R14
 
-loop12:
+loop11:
 	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Y3
@@ -6652,14 +6650,13 @@ loop12:
 	VMOVUPS      9440(AX), Y4
 	VFMADD231PS  Y9, Y3, Y4
 	VMOVUPS      Y4, 9440(AX)
+	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*4), DI
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R9)(R13*4), R9
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R10)(R13*4), R10
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
-	JNE          loop12
+	JNE          loop11
 	VMOVUPS      9472(AX), Y3
 	VMOVUPS      9600(AX), Y4
 	VMOVUPS      9344(AX), Y5
@@ -6708,11 +6705,11 @@ loop12:
 	VMOVUPS      Y4, 9696(AX)
 	VXORPS       X3, X3, X3
 	VMOVUPS      Y3, 9440(AX)
-	LEAQ         8(R12), R12
+	LEAQ         16(R12), R12
 	CMPQ         R12, R11
-	JLT          loop11
+	JLT          loop10
 
-done10:
+done9:
 	VMOVUPS 9216(AX), Y3
 	VMOVUPS Y3, (AX)(DX*4)
 	VDIVPS  9472(AX), Y1, Y3
@@ -6736,36 +6733,34 @@ done10:
 done3:
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done13
+	JGT  done12
 
-loop14:
+loop13:
 	VBROADCASTSS const_ff800000<>+0(SB), Y3
 	VMOVAPS      Y3, Y4
 	MOVQ         x_base+24(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	LEAQ         (DI)(DX*4), DI
 	MOVQ         rows+48(FP), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, R8
-	JGE          done15
+	MOVQ         stride+64(FP), R9
+	LEAQ         1024(AX), R10
+	MOVQ         $+16, R11
+	MOVQ         $+0, R12
+	CMPQ         R8, $+64
+	CMOVQLE      R11, R12
 
-loop16:
-	MOVQ    R9, R10
-	ANDQ    $+63, R10
-	SHLQ    $0x04, R10
+loop14:
 	VMOVUPS (DI), Y5
-	VMOVUPS Y5, 1024(AX)(R10*4)
+	VMOVUPS Y5, (R10)
 	VMAXPS  Y5, Y3, Y3
 	VMOVUPS 32(DI), Y5
-	VMOVUPS Y5, 1056(AX)(R10*4)
+	VMOVUPS Y5, 32(R10)
 	VMAXPS  Y5, Y4, Y4
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*4), DI
-	LEAQ    1(R9), R9
-	CMPQ    R9, R8
-	JLT     loop16
-
-done15:
+	LEAQ    (DI)(R9*4), DI
+	LEAQ    (R10)(R12*4), R10
+	LEAQ    -1(R8), R8
+	CMPQ    R8, $+0
+	JNE     loop14
 	VMOVUPS Y3, 9216(AX)
 	VMOVUPS Y4, 9248(AX)
 	MOVQ    x_base+24(FP), DI
@@ -6774,11 +6769,11 @@ done15:
 	MOVQ    stride+64(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
-	JGT     done17
+	JGT     done15
 	LEAQ    1024(AX), DI
 	MOVQ    $+16, R8
 
-done17:
+done15:
 	VXORPS  X3, X3, X3
 	VMOVUPS Y3, 9344(AX)
 	VXORPS  X3, X3, X3
@@ -6798,11 +6793,11 @@ done17:
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    dst_len+8(FP), R11
 	CMPQ    R11, $+0
-	JNE     done18
+	JNE     done16
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*4), R10
 
-done18:
+done16:
 	MOVQ    dst_base+0(FP), R11
 	MOVQ    stride+64(FP), R12
 	SHLQ    $0x02, R12
@@ -6810,25 +6805,25 @@ done18:
 	ANDQ    $+63, R11
 	MOVBQZX stream+72(FP), R12
 	CMPQ    R11, R12
-	JGE     done19
+	JGE     done17
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*4), R10
 
-done19:
+done17:
 	LEAQ (R10)(DX*4), R10
 	MOVQ rows+48(FP), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done20
+	JGE  done18
 
-loop21:
+loop19:
 	MOVQ    rows+48(FP), R13
 	SUBQ    R12, R13
-	MOVQ    $+8, R14
-	CMPQ    R13, $+8
+	MOVQ    $+16, R14
+	CMPQ    R13, $+16
 	CMOVQLT R13, R14
 
-loop22:
+loop20:
 	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Y3
@@ -6870,14 +6865,13 @@ loop22:
 	VMOVUPS      9376(AX), Y4
 	VFMADD231PS  Y5, Y3, Y4
 	VMOVUPS      Y4, 9376(AX)
+	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*4), DI
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R9)(R13*4), R9
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R10)(R13*4), R10
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
-	JNE          loop22
+	JNE          loop20
 	VMOVUPS      9472(AX), Y3
 	VMOVUPS      9600(AX), Y4
 	VMOVUPS      9344(AX), Y5
@@ -6902,11 +6896,11 @@ loop22:
 	VMOVUPS      Y4, 9632(AX)
 	VXORPS       X3, X3, X3
 	VMOVUPS      Y3, 9376(AX)
-	LEAQ         8(R12), R12
+	LEAQ         16(R12), R12
 	CMPQ         R12, R11
-	JLT          loop21
+	JLT          loop19
 
-done20:
+done18:
 	VMOVUPS 9216(AX), Y3
 	VMOVUPS Y3, (AX)(DX*4)
 	VDIVPS  9472(AX), Y1, Y3
@@ -6917,37 +6911,35 @@ done20:
 	VMOVUPS Y3, 544(AX)(DX*4)
 	LEAQ    16(DX), DX
 	CMPQ    DX, SI
-	JLE     loop14
+	JLE     loop13
 
-done13:
+done12:
 	LEAQ -8(BX), SI
 	CMPQ DX, SI
-	JGT  done23
+	JGT  done21
 
-loop24:
+loop22:
 	VBROADCASTSS const_ff800000<>+0(SB), Y3
 	MOVQ         x_base+24(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	LEAQ         (DI)(DX*4), DI
 	MOVQ         rows+48(FP), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, R8
-	JGE          done25
+	MOVQ         stride+64(FP), R9
+	LEAQ         1024(AX), R10
+	MOVQ         $+8, R11
+	MOVQ         $+0, R12
+	CMPQ         R8, $+64
+	CMOVQLE      R11, R12
 
-loop26:
-	MOVQ    R9, R10
-	ANDQ    $+63, R10
-	SHLQ    $0x03, R10
+loop23:
 	VMOVUPS (DI), Y4
-	VMOVUPS Y4, 1024(AX)(R10*4)
+	VMOVUPS Y4, (R10)
 	VMAXPS  Y4, Y3, Y3
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*4), DI
-	LEAQ    1(R9), R9
-	CMPQ    R9, R8
-	JLT     loop26
-
-done25:
+	LEAQ    (DI)(R9*4), DI
+	LEAQ    (R10)(R12*4), R10
+	LEAQ    -1(R8), R8
+	CMPQ    R8, $+0
+	JNE     loop23
 	VMOVUPS Y3, 9216(AX)
 	MOVQ    x_base+24(FP), DI
 	LEAQ    (DI)(CX*4), DI
@@ -6955,11 +6947,11 @@ done25:
 	MOVQ    stride+64(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
-	JGT     done27
+	JGT     done24
 	LEAQ    1024(AX), DI
 	MOVQ    $+8, R8
 
-done27:
+done24:
 	VXORPS  X3, X3, X3
 	VMOVUPS Y3, 9344(AX)
 	VXORPS  X3, X3, X3
@@ -6973,11 +6965,11 @@ done27:
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    dst_len+8(FP), R11
 	CMPQ    R11, $+0
-	JNE     done28
+	JNE     done25
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*4), R10
 
-done28:
+done25:
 	MOVQ    dst_base+0(FP), R11
 	MOVQ    stride+64(FP), R12
 	SHLQ    $0x02, R12
@@ -6985,25 +6977,25 @@ done28:
 	ANDQ    $+63, R11
 	MOVBQZX stream+72(FP), R12
 	CMPQ    R11, R12
-	JGE     done29
+	JGE     done26
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*4), R10
 
-done29:
+done26:
 	LEAQ (R10)(DX*4), R10
 	MOVQ rows+48(FP), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done30
+	JGE  done27
 
-loop31:
+loop28:
 	MOVQ    rows+48(FP), R13
 	SUBQ    R12, R13
-	MOVQ    $+8, R14
-	CMPQ    R13, $+8
+	MOVQ    $+16, R14
+	CMPQ    R13, $+16
 	CMOVQLT R13, R14
 
-loop32:
+loop29:
 	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Y3
@@ -7028,14 +7020,13 @@ loop32:
 	VMOVUPS      9344(AX), Y5
 	VFMADD231PS  Y4, Y3, Y5
 	VMOVUPS      Y5, 9344(AX)
+	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*4), DI
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R9)(R13*4), R9
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R10)(R13*4), R10
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
-	JNE          loop32
+	JNE          loop29
 	VMOVUPS      9472(AX), Y3
 	VMOVUPS      9600(AX), Y4
 	VMOVUPS      9344(AX), Y5
@@ -7048,22 +7039,22 @@ loop32:
 	VMOVUPS      Y4, 9600(AX)
 	VXORPS       X3, X3, X3
 	VMOVUPS      Y3, 9344(AX)
-	LEAQ         8(R12), R12
+	LEAQ         16(R12), R12
 	CMPQ         R12, R11
-	JLT          loop31
+	JLT          loop28
 
-done30:
+done27:
 	VMOVUPS 9216(AX), Y3
 	VMOVUPS Y3, (AX)(DX*4)
 	VDIVPS  9472(AX), Y1, Y3
 	VMOVUPS Y3, 512(AX)(DX*4)
 	LEAQ    8(DX), DX
 	CMPQ    DX, SI
-	JLE     loop24
+	JLE     loop22
 
-done23:
+done21:
 	CMPQ         DX, BX
-	JGE          done33
+	JGE          done30
 	MOVQ         BX, SI
 	SUBQ         DX, SI
 	VMOVQ        SI, X4
@@ -7074,36 +7065,34 @@ done23:
 	LEAQ         (SI)(CX*4), SI
 	LEAQ         (SI)(DX*4), SI
 	MOVQ         rows+48(FP), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, DI
-	JGE          done34
+	MOVQ         stride+64(FP), R8
+	LEAQ         1024(AX), R9
+	MOVQ         $+8, R10
+	MOVQ         $+0, R11
+	CMPQ         DI, $+64
+	CMOVQLE      R10, R11
 
-loop35:
-	MOVQ       R8, R9
-	ANDQ       $+63, R9
-	SHLQ       $0x03, R9
+loop31:
 	VMASKMOVPS (SI), Y3, Y5
-	VMOVUPS    Y5, 1024(AX)(R9*4)
+	VMOVUPS    Y5, (R9)
 	VMAXPS     Y5, Y4, Y4
-	MOVQ       stride+64(FP), R9
-	LEAQ       (SI)(R9*4), SI
-	LEAQ       1(R8), R8
-	CMPQ       R8, DI
-	JLT        loop35
+	LEAQ       (SI)(R8*4), SI
+	LEAQ       (R9)(R11*4), R9
+	LEAQ       -1(DI), DI
+	CMPQ       DI, $+0
+	JNE        loop31
+	VMOVUPS    Y4, 9216(AX)
+	MOVQ       x_base+24(FP), SI
+	LEAQ       (SI)(CX*4), SI
+	LEAQ       (SI)(DX*4), SI
+	MOVQ       stride+64(FP), DI
+	MOVQ       rows+48(FP), R8
+	CMPQ       R8, $+64
+	JGT        done32
+	LEAQ       1024(AX), SI
+	MOVQ       $+8, DI
 
-done34:
-	VMOVUPS Y4, 9216(AX)
-	MOVQ    x_base+24(FP), SI
-	LEAQ    (SI)(CX*4), SI
-	LEAQ    (SI)(DX*4), SI
-	MOVQ    stride+64(FP), DI
-	MOVQ    rows+48(FP), R8
-	CMPQ    R8, $+64
-	JGT     done36
-	LEAQ    1024(AX), SI
-	MOVQ    $+8, DI
-
-done36:
+done32:
 	VXORPS  X4, X4, X4
 	VMOVUPS Y4, 9344(AX)
 	VXORPS  X4, X4, X4
@@ -7114,11 +7103,11 @@ done36:
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    dst_len+8(FP), R9
 	CMPQ    R9, $+0
-	JNE     done37
+	JNE     done33
 	MOVQ    x_base+24(FP), R8
 	LEAQ    (R8)(CX*4), R8
 
-done37:
+done33:
 	MOVQ    dst_base+0(FP), R9
 	MOVQ    stride+64(FP), R10
 	SHLQ    $0x02, R10
@@ -7126,25 +7115,25 @@ done37:
 	ANDQ    $+63, R9
 	MOVBQZX stream+72(FP), R10
 	CMPQ    R9, R10
-	JGE     done38
+	JGE     done34
 	MOVQ    x_base+24(FP), R8
 	LEAQ    (R8)(CX*4), R8
 
-done38:
+done34:
 	LEAQ (R8)(DX*4), R8
 	MOVQ rows+48(FP), R9
 	MOVQ $+0, R10
 	CMPQ R10, R9
-	JGE  done39
+	JGE  done35
 
-loop40:
+loop36:
 	MOVQ    rows+48(FP), R11
 	SUBQ    R10, R11
-	MOVQ    $+8, R12
-	CMPQ    R11, $+8
+	MOVQ    $+16, R12
+	CMPQ    R11, $+16
 	CMOVQLT R11, R12
 
-loop41:
+loop37:
 	PREFETCHT0   (R8)
 	VMASKMOVPS   (SI), Y3, Y4
 	VSUBPS       9216(AX), Y4, Y4
@@ -7168,12 +7157,12 @@ loop41:
 	VMOVUPS      9344(AX), Y6
 	VFMADD231PS  Y5, Y4, Y6
 	VMOVUPS      Y6, 9344(AX)
-	LEAQ         (SI)(DI*4), SI
 	MOVQ         stride+64(FP), R11
+	LEAQ         (SI)(DI*4), SI
 	LEAQ         (R8)(R11*4), R8
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+0
-	JNE          loop41
+	JNE          loop37
 	VMOVUPS      9472(AX), Y4
 	VMOVUPS      9600(AX), Y5
 	VMOVUPS      9344(AX), Y6
@@ -7186,17 +7175,17 @@ loop41:
 	VMOVUPS      Y5, 9600(AX)
 	VXORPS       X4, X4, X4
 	VMOVUPS      Y4, 9344(AX)
-	LEAQ         8(R10), R10
+	LEAQ         16(R10), R10
 	CMPQ         R10, R9
-	JLT          loop40
+	JLT          loop36
 
-done39:
+done35:
 	VMOVUPS 9216(AX), Y3
 	VMOVUPS Y3, (AX)(DX*4)
 	VDIVPS  9472(AX), Y1, Y3
 	VMOVUPS Y3, 512(AX)(DX*4)
 
-done33:
+done30:
 	MOVQ    dst_base+0(FP), DX
 	MOVQ    stride+64(FP), SI
 	SHLQ    $0x02, SI
@@ -7204,29 +7193,30 @@ done33:
 	ANDQ    $+63, DX
 	MOVBQZX stream+72(FP), SI
 	CMPQ    DX, SI
-	JGE     done43
+	JGE     done39
 	CMPQ    BX, $+128
-	JNE     done45
+	JNE     done41
 	MOVQ    dst_base+0(FP), DX
 	LEAQ    (DX)(CX*4), DX
 	MOVQ    x_base+24(FP), BX
 	LEAQ    (BX)(CX*4), BX
-	MOVQ    rows+48(FP), SI
+	MOVQ    stride+64(FP), SI
+	MOVQ    rows+48(FP), DI
 
-loop46:
-	MOVQ $+0, DI
-	CMPQ DI, $+128
-	JGE  done47
+loop42:
+	MOVQ $+0, R8
+	CMPQ R8, $+128
+	JGE  done43
 
-loop48:
-	VMOVUPS      (BX)(DI*4), Y3
-	VMOVUPS      32(BX)(DI*4), Y4
-	VMOVUPS      64(BX)(DI*4), Y5
-	VMOVUPS      96(BX)(DI*4), Y6
-	VSUBPS       (AX)(DI*4), Y3, Y3
-	VSUBPS       32(AX)(DI*4), Y4, Y4
-	VSUBPS       64(AX)(DI*4), Y5, Y5
-	VSUBPS       96(AX)(DI*4), Y6, Y6
+loop44:
+	VMOVUPS      (BX)(R8*4), Y3
+	VMOVUPS      32(BX)(R8*4), Y4
+	VMOVUPS      64(BX)(R8*4), Y5
+	VMOVUPS      96(BX)(R8*4), Y6
+	VSUBPS       (AX)(R8*4), Y3, Y3
+	VSUBPS       32(AX)(R8*4), Y4, Y4
+	VSUBPS       64(AX)(R8*4), Y5, Y5
+	VSUBPS       96(AX)(R8*4), Y6, Y6
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
 	VMAXPS       Y3, Y7, Y3
 	VMAXPS       Y4, Y7, Y4
@@ -7284,42 +7274,114 @@ loop48:
 	VMULPS       Y7, Y6, Y5
 	VMULPS       Y8, Y15, Y6
 	VMULPS       Y9, Y3, Y3
-	VMULPS       512(AX)(DI*4), Y4, Y4
-	VMULPS       544(AX)(DI*4), Y5, Y5
-	VMULPS       576(AX)(DI*4), Y6, Y6
-	VMULPS       608(AX)(DI*4), Y3, Y3
-	VMOVNTPS     Y4, (DX)(DI*4)
-	VMOVNTPS     Y5, 32(DX)(DI*4)
-	VMOVNTPS     Y6, 64(DX)(DI*4)
-	VMOVNTPS     Y3, 96(DX)(DI*4)
-	LEAQ         32(DI), DI
-	CMPQ         DI, $+128
-	JLT          loop48
+	VMULPS       512(AX)(R8*4), Y4, Y4
+	VMULPS       544(AX)(R8*4), Y5, Y5
+	VMULPS       576(AX)(R8*4), Y6, Y6
+	VMULPS       608(AX)(R8*4), Y3, Y3
+	VMOVNTPS     Y4, (DX)(R8*4)
+	VMOVNTPS     Y5, 32(DX)(R8*4)
+	VMOVNTPS     Y6, 64(DX)(R8*4)
+	VMOVNTPS     Y3, 96(DX)(R8*4)
+	VMOVUPS      128(BX)(R8*4), Y3
+	VMOVUPS      160(BX)(R8*4), Y4
+	VMOVUPS      192(BX)(R8*4), Y5
+	VMOVUPS      224(BX)(R8*4), Y6
+	VSUBPS       128(AX)(R8*4), Y3, Y3
+	VSUBPS       160(AX)(R8*4), Y4, Y4
+	VSUBPS       192(AX)(R8*4), Y5, Y5
+	VSUBPS       224(AX)(R8*4), Y6, Y6
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
+	VMAXPS       Y3, Y7, Y3
+	VMAXPS       Y4, Y7, Y4
+	VMAXPS       Y5, Y7, Y5
+	VMAXPS       Y6, Y7, Y6
+	VBROADCASTSS const_4b40007f<>+0(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y0, Y3, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y0, Y4, Y9
+	VMOVAPS      Y7, Y10
+	VFMADD231PS  Y0, Y5, Y10
+	VMOVAPS      Y7, Y11
+	VFMADD231PS  Y0, Y6, Y11
+	VSUBPS       Y7, Y8, Y12
+	VSUBPS       Y7, Y9, Y13
+	VSUBPS       Y7, Y10, Y14
+	VSUBPS       Y7, Y11, Y7
+	VFNMADD231PS Y0, Y3, Y12
+	VFNMADD231PS Y0, Y4, Y13
+	VFNMADD231PS Y0, Y5, Y14
+	VFNMADD231PS Y0, Y6, Y7
+	VBROADCASTSS const_baaddc95<>+0(SB), Y3
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
+	VMOVAPS      Y3, Y5
+	VFMADD213PS  Y4, Y12, Y5
+	VMOVAPS      Y3, Y6
+	VFMADD213PS  Y4, Y13, Y6
+	VMOVAPS      Y3, Y15
+	VFMADD213PS  Y4, Y14, Y15
+	VFMADD213PS  Y4, Y7, Y3
+	VBROADCASTSS const_bd635bad<>+0(SB), Y4
+	VFMADD213PS  Y4, Y12, Y5
+	VFMADD213PS  Y4, Y13, Y6
+	VFMADD213PS  Y4, Y14, Y15
+	VFMADD213PS  Y4, Y7, Y3
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
+	VFMADD213PS  Y4, Y12, Y5
+	VFMADD213PS  Y4, Y13, Y6
+	VFMADD213PS  Y4, Y14, Y15
+	VFMADD213PS  Y4, Y7, Y3
+	VFMADD213PS  Y2, Y12, Y5
+	VFMADD213PS  Y2, Y13, Y6
+	VFMADD213PS  Y2, Y14, Y15
+	VFMADD213PS  Y2, Y7, Y3
+	VFMADD213PS  Y1, Y12, Y5
+	VFMADD213PS  Y1, Y13, Y6
+	VFMADD213PS  Y1, Y14, Y15
+	VFMADD213PS  Y1, Y7, Y3
+	VPSLLD       $0x17, Y8, Y4
+	VPSLLD       $0x17, Y9, Y7
+	VPSLLD       $0x17, Y10, Y8
+	VPSLLD       $0x17, Y11, Y9
+	VMULPS       Y4, Y5, Y4
+	VMULPS       Y7, Y6, Y5
+	VMULPS       Y8, Y15, Y6
+	VMULPS       Y9, Y3, Y3
+	VMULPS       640(AX)(R8*4), Y4, Y4
+	VMULPS       672(AX)(R8*4), Y5, Y5
+	VMULPS       704(AX)(R8*4), Y6, Y6
+	VMULPS       736(AX)(R8*4), Y3, Y3
+	VMOVNTPS     Y4, 128(DX)(R8*4)
+	VMOVNTPS     Y5, 160(DX)(R8*4)
+	VMOVNTPS     Y6, 192(DX)(R8*4)
+	VMOVNTPS     Y3, 224(DX)(R8*4)
+	LEAQ         64(R8), R8
+	CMPQ         R8, $+128
+	JLT          loop44
 
-done47:
-	MOVQ stride+64(FP), DI
-	LEAQ (BX)(DI*4), BX
-	MOVQ stride+64(FP), DI
-	LEAQ (DX)(DI*4), DX
-	LEAQ -1(SI), SI
-	CMPQ SI, $+0
-	JNE  loop46
-	JMP  done44
+done43:
+	LEAQ (BX)(SI*4), BX
+	LEAQ (DX)(SI*4), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop42
+	JMP  done40
 
-done45:
+done41:
 	MOVQ $+0, DX
 	LEAQ -32(BX), SI
 	CMPQ DX, SI
-	JGT  done49
+	JGT  done45
 
-loop50:
+loop46:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*4), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop51:
+loop47:
 	VMOVUPS      (R8)(DX*4), Y3
 	VMOVUPS      32(R8)(DX*4), Y4
 	VMOVUPS      64(R8)(DX*4), Y5
@@ -7393,30 +7455,29 @@ loop51:
 	VMOVNTPS     Y5, 32(DI)(DX*4)
 	VMOVNTPS     Y6, 64(DI)(DX*4)
 	VMOVNTPS     Y3, 96(DI)(DX*4)
-	MOVQ         stride+64(FP), R10
-	LEAQ         (R8)(R10*4), R8
-	MOVQ         stride+64(FP), R10
-	LEAQ         (DI)(R10*4), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop51
+	LEAQ         (R8)(R9*4), R8
+	LEAQ         (DI)(R9*4), DI
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop47
 	LEAQ         32(DX), DX
 	CMPQ         DX, SI
-	JLE          loop50
+	JLE          loop46
 
-done49:
+done45:
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done52
+	JGT  done48
 
-loop53:
+loop49:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*4), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop54:
+loop50:
 	VMOVUPS      (R8)(DX*4), Y3
 	VMOVUPS      32(R8)(DX*4), Y4
 	VSUBPS       (AX)(DX*4), Y3, Y3
@@ -7456,30 +7517,29 @@ loop54:
 	VMULPS       544(AX)(DX*4), Y3, Y3
 	VMOVNTPS     Y4, (DI)(DX*4)
 	VMOVNTPS     Y3, 32(DI)(DX*4)
-	MOVQ         stride+64(FP), R10
-	LEAQ         (R8)(R10*4), R8
-	MOVQ         stride+64(FP), R10
-	LEAQ         (DI)(R10*4), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop54
+	LEAQ         (R8)(R9*4), R8
+	LEAQ         (DI)(R9*4), DI
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop50
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
-	JLE          loop53
+	JLE          loop49
 
-done52:
+done48:
 	LEAQ -8(BX), SI
 	CMPQ DX, SI
-	JGT  done55
+	JGT  done51
 
-loop56:
+loop52:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*4), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop57:
+loop53:
 	VMOVUPS      (R8)(DX*4), Y3
 	VSUBPS       (AX)(DX*4), Y3, Y3
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
@@ -7502,20 +7562,18 @@ loop57:
 	VMULPS       Y4, Y3, Y3
 	VMULPS       512(AX)(DX*4), Y3, Y3
 	VMOVNTPS     Y3, (DI)(DX*4)
-	MOVQ         stride+64(FP), R10
-	LEAQ         (R8)(R10*4), R8
-	MOVQ         stride+64(FP), R10
-	LEAQ         (DI)(R10*4), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop57
+	LEAQ         (R8)(R9*4), R8
+	LEAQ         (DI)(R9*4), DI
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop53
 	LEAQ         8(DX), DX
 	CMPQ         DX, SI
-	JLE          loop56
+	JLE          loop52
 
-done55:
+done51:
 	CMPQ         DX, BX
-	JGE          done58
+	JGE          done54
 	SUBQ         DX, BX
 	VMOVQ        BX, X4
 	VPBROADCASTD X4, Y4
@@ -7524,9 +7582,10 @@ done55:
 	LEAQ         (SI)(CX*4), SI
 	MOVQ         x_base+24(FP), DI
 	LEAQ         (DI)(CX*4), DI
-	MOVQ         rows+48(FP), R8
+	MOVQ         stride+64(FP), R8
+	MOVQ         rows+48(FP), R9
 
-loop59:
+loop55:
 	VMASKMOVPS   (DI)(DX*4), Y3, Y4
 	VSUBPS       (AX)(DX*4), Y4, Y4
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
@@ -7548,61 +7607,60 @@ loop59:
 	VPSLLD       $0x17, Y6, Y5
 	VMULPS       Y5, Y4, Y4
 	VMULPS       512(AX)(DX*4), Y4, Y4
-	LEAQ         (SI)(DX*4), R9
+	LEAQ         (SI)(DX*4), R10
 	TESTQ        $+4, BX
-	JEQ          done60
-	VMOVUPS      X4, (R9)
+	JEQ          done56
+	VMOVUPS      X4, (R10)
 	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R9), R9
+	LEAQ         16(R10), R10
 
-done60:
+done56:
 	TESTQ   $+2, BX
-	JEQ     done61
-	VMOVQ   X4, (R9)
+	JEQ     done57
+	VMOVQ   X4, (R10)
 	VPSRLDQ $0x08, X4, X4
-	LEAQ    8(R9), R9
+	LEAQ    8(R10), R10
 
-done61:
+done57:
 	TESTQ $+1, BX
-	JEQ   done62
-	VMOVD X4, (R9)
-
-done62:
-	MOVQ stride+64(FP), R9
-	LEAQ (DI)(R9*4), DI
-	MOVQ stride+64(FP), R9
-	LEAQ (SI)(R9*4), SI
-	LEAQ -1(R8), R8
-	CMPQ R8, $+0
-	JNE  loop59
+	JEQ   done58
+	VMOVD X4, (R10)
 
 done58:
-done44:
-	JMP done42
+	LEAQ (DI)(R8*4), DI
+	LEAQ (SI)(R8*4), SI
+	LEAQ -1(R9), R9
+	CMPQ R9, $+0
+	JNE  loop55
 
-done43:
+done54:
+done40:
+	JMP done38
+
+done39:
 	CMPQ BX, $+128
-	JNE  done64
+	JNE  done60
 	MOVQ dst_base+0(FP), DX
 	LEAQ (DX)(CX*4), DX
 	MOVQ x_base+24(FP), BX
 	LEAQ (BX)(CX*4), BX
-	MOVQ rows+48(FP), SI
+	MOVQ stride+64(FP), SI
+	MOVQ rows+48(FP), DI
 
-loop65:
-	MOVQ $+0, DI
-	CMPQ DI, $+128
-	JGE  done66
+loop61:
+	MOVQ $+0, R8
+	CMPQ R8, $+128
+	JGE  done62
 
-loop67:
-	VMOVUPS      (BX)(DI*4), Y3
-	VMOVUPS      32(BX)(DI*4), Y4
-	VMOVUPS      64(BX)(DI*4), Y5
-	VMOVUPS      96(BX)(DI*4), Y6
-	VSUBPS       (AX)(DI*4), Y3, Y3
-	VSUBPS       32(AX)(DI*4), Y4, Y4
-	VSUBPS       64(AX)(DI*4), Y5, Y5
-	VSUBPS       96(AX)(DI*4), Y6, Y6
+loop63:
+	VMOVUPS      (BX)(R8*4), Y3
+	VMOVUPS      32(BX)(R8*4), Y4
+	VMOVUPS      64(BX)(R8*4), Y5
+	VMOVUPS      96(BX)(R8*4), Y6
+	VSUBPS       (AX)(R8*4), Y3, Y3
+	VSUBPS       32(AX)(R8*4), Y4, Y4
+	VSUBPS       64(AX)(R8*4), Y5, Y5
+	VSUBPS       96(AX)(R8*4), Y6, Y6
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
 	VMAXPS       Y3, Y7, Y3
 	VMAXPS       Y4, Y7, Y4
@@ -7660,42 +7718,114 @@ loop67:
 	VMULPS       Y7, Y6, Y5
 	VMULPS       Y8, Y15, Y6
 	VMULPS       Y9, Y3, Y3
-	VMULPS       512(AX)(DI*4), Y4, Y4
-	VMULPS       544(AX)(DI*4), Y5, Y5
-	VMULPS       576(AX)(DI*4), Y6, Y6
-	VMULPS       608(AX)(DI*4), Y3, Y3
-	VMOVUPS      Y4, (DX)(DI*4)
-	VMOVUPS      Y5, 32(DX)(DI*4)
-	VMOVUPS      Y6, 64(DX)(DI*4)
-	VMOVUPS      Y3, 96(DX)(DI*4)
-	LEAQ         32(DI), DI
-	CMPQ         DI, $+128
-	JLT          loop67
+	VMULPS       512(AX)(R8*4), Y4, Y4
+	VMULPS       544(AX)(R8*4), Y5, Y5
+	VMULPS       576(AX)(R8*4), Y6, Y6
+	VMULPS       608(AX)(R8*4), Y3, Y3
+	VMOVUPS      Y4, (DX)(R8*4)
+	VMOVUPS      Y5, 32(DX)(R8*4)
+	VMOVUPS      Y6, 64(DX)(R8*4)
+	VMOVUPS      Y3, 96(DX)(R8*4)
+	VMOVUPS      128(BX)(R8*4), Y3
+	VMOVUPS      160(BX)(R8*4), Y4
+	VMOVUPS      192(BX)(R8*4), Y5
+	VMOVUPS      224(BX)(R8*4), Y6
+	VSUBPS       128(AX)(R8*4), Y3, Y3
+	VSUBPS       160(AX)(R8*4), Y4, Y4
+	VSUBPS       192(AX)(R8*4), Y5, Y5
+	VSUBPS       224(AX)(R8*4), Y6, Y6
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
+	VMAXPS       Y3, Y7, Y3
+	VMAXPS       Y4, Y7, Y4
+	VMAXPS       Y5, Y7, Y5
+	VMAXPS       Y6, Y7, Y6
+	VBROADCASTSS const_4b40007f<>+0(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y0, Y3, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y0, Y4, Y9
+	VMOVAPS      Y7, Y10
+	VFMADD231PS  Y0, Y5, Y10
+	VMOVAPS      Y7, Y11
+	VFMADD231PS  Y0, Y6, Y11
+	VSUBPS       Y7, Y8, Y12
+	VSUBPS       Y7, Y9, Y13
+	VSUBPS       Y7, Y10, Y14
+	VSUBPS       Y7, Y11, Y7
+	VFNMADD231PS Y0, Y3, Y12
+	VFNMADD231PS Y0, Y4, Y13
+	VFNMADD231PS Y0, Y5, Y14
+	VFNMADD231PS Y0, Y6, Y7
+	VBROADCASTSS const_baaddc95<>+0(SB), Y3
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
+	VMOVAPS      Y3, Y5
+	VFMADD213PS  Y4, Y12, Y5
+	VMOVAPS      Y3, Y6
+	VFMADD213PS  Y4, Y13, Y6
+	VMOVAPS      Y3, Y15
+	VFMADD213PS  Y4, Y14, Y15
+	VFMADD213PS  Y4, Y7, Y3
+	VBROADCASTSS const_bd635bad<>+0(SB), Y4
+	VFMADD213PS  Y4, Y12, Y5
+	VFMADD213PS  Y4, Y13, Y6
+	VFMADD213PS  Y4, Y14, Y15
+	VFMADD213PS  Y4, Y7, Y3
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
+	VFMADD213PS  Y4, Y12, Y5
+	VFMADD213PS  Y4, Y13, Y6
+	VFMADD213PS  Y4, Y14, Y15
+	VFMADD213PS  Y4, Y7, Y3
+	VFMADD213PS  Y2, Y12, Y5
+	VFMADD213PS  Y2, Y13, Y6
+	VFMADD213PS  Y2, Y14, Y15
+	VFMADD213PS  Y2, Y7, Y3
+	VFMADD213PS  Y1, Y12, Y5
+	VFMADD213PS  Y1, Y13, Y6
+	VFMADD213PS  Y1, Y14, Y15
+	VFMADD213PS  Y1, Y7, Y3
+	VPSLLD       $0x17, Y8, Y4
+	VPSLLD       $0x17, Y9, Y7
+	VPSLLD       $0x17, Y10, Y8
+	VPSLLD       $0x17, Y11, Y9
+	VMULPS       Y4, Y5, Y4
+	VMULPS       Y7, Y6, Y5
+	VMULPS       Y8, Y15, Y6
+	VMULPS       Y9, Y3, Y3
+	VMULPS       640(AX)(R8*4), Y4, Y4
+	VMULPS       672(AX)(R8*4), Y5, Y5
+	VMULPS       704(AX)(R8*4), Y6, Y6
+	VMULPS       736(AX)(R8*4), Y3, Y3
+	VMOVUPS      Y4, 128(DX)(R8*4)
+	VMOVUPS      Y5, 160(DX)(R8*4)
+	VMOVUPS      Y6, 192(DX)(R8*4)
+	VMOVUPS      Y3, 224(DX)(R8*4)
+	LEAQ         64(R8), R8
+	CMPQ         R8, $+128
+	JLT          loop63
 
-done66:
-	MOVQ stride+64(FP), DI
-	LEAQ (BX)(DI*4), BX
-	MOVQ stride+64(FP), DI
-	LEAQ (DX)(DI*4), DX
-	LEAQ -1(SI), SI
-	CMPQ SI, $+0
-	JNE  loop65
-	JMP  done63
+done62:
+	LEAQ (BX)(SI*4), BX
+	LEAQ (DX)(SI*4), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop61
+	JMP  done59
 
-done64:
+done60:
 	MOVQ $+0, DX
 	LEAQ -32(BX), SI
 	CMPQ DX, SI
-	JGT  done68
+	JGT  done64
 
-loop69:
+loop65:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*4), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop70:
+loop66:
 	VMOVUPS      (R8)(DX*4), Y3
 	VMOVUPS      32(R8)(DX*4), Y4
 	VMOVUPS      64(R8)(DX*4), Y5
@@ -7769,30 +7899,29 @@ loop70:
 	VMOVUPS      Y5, 32(DI)(DX*4)
 	VMOVUPS      Y6, 64(DI)(DX*4)
 	VMOVUPS      Y3, 96(DI)(DX*4)
-	MOVQ         stride+64(FP), R10
-	LEAQ         (R8)(R10*4), R8
-	MOVQ         stride+64(FP), R10
-	LEAQ         (DI)(R10*4), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop70
+	LEAQ         (R8)(R9*4), R8
+	LEAQ         (DI)(R9*4), DI
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop66
 	LEAQ         32(DX), DX
 	CMPQ         DX, SI
-	JLE          loop69
+	JLE          loop65
 
-done68:
+done64:
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done71
+	JGT  done67
 
-loop72:
+loop68:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*4), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop73:
+loop69:
 	VMOVUPS      (R8)(DX*4), Y3
 	VMOVUPS      32(R8)(DX*4), Y4
 	VSUBPS       (AX)(DX*4), Y3, Y3
@@ -7832,30 +7961,29 @@ loop73:
 	VMULPS       544(AX)(DX*4), Y3, Y3
 	VMOVUPS      Y4, (DI)(DX*4)
 	VMOVUPS      Y3, 32(DI)(DX*4)
-	MOVQ         stride+64(FP), R10
-	LEAQ         (R8)(R10*4), R8
-	MOVQ         stride+64(FP), R10
-	LEAQ         (DI)(R10*4), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop73
+	LEAQ         (R8)(R9*4), R8
+	LEAQ         (DI)(R9*4), DI
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop69
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
-	JLE          loop72
+	JLE          loop68
 
-done71:
+done67:
 	LEAQ -8(BX), SI
 	CMPQ DX, SI
-	JGT  done74
+	JGT  done70
 
-loop75:
+loop71:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*4), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop76:
+loop72:
 	VMOVUPS      (R8)(DX*4), Y3
 	VSUBPS       (AX)(DX*4), Y3, Y3
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
@@ -7878,20 +8006,18 @@ loop76:
 	VMULPS       Y4, Y3, Y3
 	VMULPS       512(AX)(DX*4), Y3, Y3
 	VMOVUPS      Y3, (DI)(DX*4)
-	MOVQ         stride+64(FP), R10
-	LEAQ         (R8)(R10*4), R8
-	MOVQ         stride+64(FP), R10
-	LEAQ         (DI)(R10*4), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop76
+	LEAQ         (R8)(R9*4), R8
+	LEAQ         (DI)(R9*4), DI
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop72
 	LEAQ         8(DX), DX
 	CMPQ         DX, SI
-	JLE          loop75
+	JLE          loop71
 
-done74:
+done70:
 	CMPQ         DX, BX
-	JGE          done77
+	JGE          done73
 	SUBQ         DX, BX
 	VMOVQ        BX, X4
 	VPBROADCASTD X4, Y4
@@ -7900,9 +8026,10 @@ done74:
 	LEAQ         (SI)(CX*4), SI
 	MOVQ         x_base+24(FP), DI
 	LEAQ         (DI)(CX*4), DI
-	MOVQ         rows+48(FP), R8
+	MOVQ         stride+64(FP), R8
+	MOVQ         rows+48(FP), R9
 
-loop78:
+loop74:
 	VMASKMOVPS   (DI)(DX*4), Y3, Y4
 	VSUBPS       (AX)(DX*4), Y4, Y4
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
@@ -7924,37 +8051,35 @@ loop78:
 	VPSLLD       $0x17, Y6, Y5
 	VMULPS       Y5, Y4, Y4
 	VMULPS       512(AX)(DX*4), Y4, Y4
-	LEAQ         (SI)(DX*4), R9
+	LEAQ         (SI)(DX*4), R10
 	TESTQ        $+4, BX
-	JEQ          done79
-	VMOVUPS      X4, (R9)
+	JEQ          done75
+	VMOVUPS      X4, (R10)
 	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R9), R9
+	LEAQ         16(R10), R10
 
-done79:
+done75:
 	TESTQ   $+2, BX
-	JEQ     done80
-	VMOVQ   X4, (R9)
+	JEQ     done76
+	VMOVQ   X4, (R10)
 	VPSRLDQ $0x08, X4, X4
-	LEAQ    8(R9), R9
+	LEAQ    8(R10), R10
 
-done80:
+done76:
 	TESTQ $+1, BX
-	JEQ   done81
-	VMOVD X4, (R9)
-
-done81:
-	MOVQ stride+64(FP), R9
-	LEAQ (DI)(R9*4), DI
-	MOVQ stride+64(FP), R9
-	LEAQ (SI)(R9*4), SI
-	LEAQ -1(R8), R8
-	CMPQ R8, $+0
-	JNE  loop78
+	JEQ   done77
+	VMOVD X4, (R10)
 
 done77:
-done63:
-done42:
+	LEAQ (DI)(R8*4), DI
+	LEAQ (SI)(R8*4), SI
+	LEAQ -1(R9), R9
+	CMPQ R9, $+0
+	JNE  loop74
+
+done73:
+done59:
+done38:
 	LEAQ 128(CX), CX
 	MOVQ width+56(FP), DX
 	CMPQ CX, DX
@@ -7999,33 +8124,31 @@ loop4:
 	LEAQ         (DI)(CX*8), DI
 	LEAQ         (DI)(DX*8), DI
 	MOVQ         rows+48(FP), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, R8
-	JGE          done5
+	MOVQ         stride+64(FP), R9
+	LEAQ         1024(AX), R10
+	MOVQ         $+16, R11
+	MOVQ         $+0, R12
+	CMPQ         R8, $+64
+	CMOVQLE      R11, R12
 
-loop6:
-	MOVQ    R9, R10
-	ANDQ    $+63, R10
-	SHLQ    $0x04, R10
+loop5:
 	VMOVUPS (DI), Y7
-	VMOVUPS Y7, 1024(AX)(R10*8)
+	VMOVUPS Y7, (R10)
 	VMAXPD  Y7, Y3, Y3
 	VMOVUPS 32(DI), Y7
-	VMOVUPS Y7, 1056(AX)(R10*8)
+	VMOVUPS Y7, 32(R10)
 	VMAXPD  Y7, Y4, Y4
 	VMOVUPS 64(DI), Y7
-	VMOVUPS Y7, 1088(AX)(R10*8)
+	VMOVUPS Y7, 64(R10)
 	VMAXPD  Y7, Y5, Y5
 	VMOVUPS 96(DI), Y7
-	VMOVUPS Y7, 1120(AX)(R10*8)
+	VMOVUPS Y7, 96(R10)
 	VMAXPD  Y7, Y6, Y6
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*8), DI
-	LEAQ    1(R9), R9
-	CMPQ    R9, R8
-	JLT     loop6
-
-done5:
+	LEAQ    (DI)(R9*8), DI
+	LEAQ    (R10)(R12*8), R10
+	LEAQ    -1(R8), R8
+	CMPQ    R8, $+0
+	JNE     loop5
 	VMOVUPS Y3, 9216(AX)
 	VMOVUPS Y4, 9248(AX)
 	VMOVUPS Y5, 9280(AX)
@@ -8036,11 +8159,11 @@ done5:
 	MOVQ    stride+64(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
-	JGT     done7
+	JGT     done6
 	LEAQ    1024(AX), DI
 	MOVQ    $+16, R8
 
-done7:
+done6:
 	VXORPS  X3, X3, X3
 	VMOVUPS Y3, 9344(AX)
 	VXORPS  X3, X3, X3
@@ -8072,11 +8195,11 @@ done7:
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    dst_len+8(FP), R11
 	CMPQ    R11, $+0
-	JNE     done8
+	JNE     done7
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*8), R10
 
-done8:
+done7:
 	MOVQ    dst_base+0(FP), R11
 	MOVQ    stride+64(FP), R12
 	SHLQ    $0x03, R12
@@ -8084,25 +8207,25 @@ done8:
 	ANDQ    $+63, R11
 	MOVBQZX stream+72(FP), R12
 	CMPQ    R11, R12
-	JGE     done9
+	JGE     done8
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*8), R10
 
-done9:
+done8:
 	LEAQ (R10)(DX*8), R10
 	MOVQ rows+48(FP), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done10
+	JGE  done9
 
-loop11:
+loop10:
 	MOVQ    rows+48(FP), R13
 	SUBQ    R12, R13
-	MOVQ    $+8, R14
-	CMPQ    R13, $+8
+	MOVQ    $+16, R14
+	CMPQ    R13, $+16
 	CMOVQLT R13, R14
 
-loop12:
+loop11:
 	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Y3
@@ -8225,14 +8348,13 @@ loop12:
 	VMOVUPS      9440(AX), Y3
 	VFMADD231PD  Y6, Y7, Y3
 	VMOVUPS      Y3, 9440(AX)
+	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*8), DI
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R9)(R13*8), R9
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R10)(R13*8), R10
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
-	JNE          loop12
+	JNE          loop11
 	VMOVUPS      9472(AX), Y3
 	VMOVUPS      9600(AX), Y4
 	VMOVUPS      9344(AX), Y5
@@ -8281,11 +8403,11 @@ loop12:
 	VMOVUPS      Y4, 9696(AX)
 	VXORPS       X3, X3, X3
 	VMOVUPS      Y3, 9440(AX)
-	LEAQ         8(R12), R12
+	LEAQ         16(R12), R12
 	CMPQ         R12, R11
-	JLT          loop11
+	JLT          loop10
 
-done10:
+done9:
 	VMOVUPS 9216(AX), Y3
 	VMOVUPS Y3, (AX)(DX*8)
 	VDIVPD  9472(AX), Y0, Y3
@@ -8309,36 +8431,34 @@ done10:
 done3:
 	LEAQ -8(BX), SI
 	CMPQ DX, SI
-	JGT  done13
+	JGT  done12
 
-loop14:
+loop13:
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y3
 	VMOVAPS      Y3, Y4
 	MOVQ         x_base+24(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	LEAQ         (DI)(DX*8), DI
 	MOVQ         rows+48(FP), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, R8
-	JGE          done15
+	MOVQ         stride+64(FP), R9
+	LEAQ         1024(AX), R10
+	MOVQ         $+8, R11
+	MOVQ         $+0, R12
+	CMPQ         R8, $+64
+	CMOVQLE      R11, R12
 
-loop16:
-	MOVQ    R9, R10
-	ANDQ    $+63, R10
-	SHLQ    $0x03, R10
+loop14:
 	VMOVUPS (DI), Y5
-	VMOVUPS Y5, 1024(AX)(R10*8)
+	VMOVUPS Y5, (R10)
 	VMAXPD  Y5, Y3, Y3
 	VMOVUPS 32(DI), Y5
-	VMOVUPS Y5, 1056(AX)(R10*8)
+	VMOVUPS Y5, 32(R10)
 	VMAXPD  Y5, Y4, Y4
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*8), DI
-	LEAQ    1(R9), R9
-	CMPQ    R9, R8
-	JLT     loop16
-
-done15:
+	LEAQ    (DI)(R9*8), DI
+	LEAQ    (R10)(R12*8), R10
+	LEAQ    -1(R8), R8
+	CMPQ    R8, $+0
+	JNE     loop14
 	VMOVUPS Y3, 9216(AX)
 	VMOVUPS Y4, 9248(AX)
 	MOVQ    x_base+24(FP), DI
@@ -8347,11 +8467,11 @@ done15:
 	MOVQ    stride+64(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
-	JGT     done17
+	JGT     done15
 	LEAQ    1024(AX), DI
 	MOVQ    $+8, R8
 
-done17:
+done15:
 	VXORPS  X3, X3, X3
 	VMOVUPS Y3, 9344(AX)
 	VXORPS  X3, X3, X3
@@ -8371,11 +8491,11 @@ done17:
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    dst_len+8(FP), R11
 	CMPQ    R11, $+0
-	JNE     done18
+	JNE     done16
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*8), R10
 
-done18:
+done16:
 	MOVQ    dst_base+0(FP), R11
 	MOVQ    stride+64(FP), R12
 	SHLQ    $0x03, R12
@@ -8383,25 +8503,25 @@ done18:
 	ANDQ    $+63, R11
 	MOVBQZX stream+72(FP), R12
 	CMPQ    R11, R12
-	JGE     done19
+	JGE     done17
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*8), R10
 
-done19:
+done17:
 	LEAQ (R10)(DX*8), R10
 	MOVQ rows+48(FP), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done20
+	JGE  done18
 
-loop21:
+loop19:
 	MOVQ    rows+48(FP), R13
 	SUBQ    R12, R13
-	MOVQ    $+8, R14
-	CMPQ    R13, $+8
+	MOVQ    $+16, R14
+	CMPQ    R13, $+16
 	CMOVQLT R13, R14
 
-loop22:
+loop20:
 	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Y3
@@ -8470,14 +8590,13 @@ loop22:
 	VMOVUPS      9376(AX), Y3
 	VFMADD231PD  Y4, Y5, Y3
 	VMOVUPS      Y3, 9376(AX)
+	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*8), DI
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R9)(R13*8), R9
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R10)(R13*8), R10
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
-	JNE          loop22
+	JNE          loop20
 	VMOVUPS      9472(AX), Y3
 	VMOVUPS      9600(AX), Y4
 	VMOVUPS      9344(AX), Y5
@@ -8502,11 +8621,11 @@ loop22:
 	VMOVUPS      Y4, 9632(AX)
 	VXORPS       X3, X3, X3
 	VMOVUPS      Y3, 9376(AX)
-	LEAQ         8(R12), R12
+	LEAQ         16(R12), R12
 	CMPQ         R12, R11
-	JLT          loop21
+	JLT          loop19
 
-done20:
+done18:
 	VMOVUPS 9216(AX), Y3
 	VMOVUPS Y3, (AX)(DX*8)
 	VDIVPD  9472(AX), Y0, Y3
@@ -8517,37 +8636,35 @@ done20:
 	VMOVUPS Y3, 544(AX)(DX*8)
 	LEAQ    8(DX), DX
 	CMPQ    DX, SI
-	JLE     loop14
+	JLE     loop13
 
-done13:
+done12:
 	LEAQ -4(BX), SI
 	CMPQ DX, SI
-	JGT  done23
+	JGT  done21
 
-loop24:
+loop22:
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y3
 	MOVQ         x_base+24(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	LEAQ         (DI)(DX*8), DI
 	MOVQ         rows+48(FP), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, R8
-	JGE          done25
+	MOVQ         stride+64(FP), R9
+	LEAQ         1024(AX), R10
+	MOVQ         $+4, R11
+	MOVQ         $+0, R12
+	CMPQ         R8, $+64
+	CMOVQLE      R11, R12
 
-loop26:
-	MOVQ    R9, R10
-	ANDQ    $+63, R10
-	SHLQ    $0x02, R10
+loop23:
 	VMOVUPS (DI), Y4
-	VMOVUPS Y4, 1024(AX)(R10*8)
+	VMOVUPS Y4, (R10)
 	VMAXPD  Y4, Y3, Y3
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*8), DI
-	LEAQ    1(R9), R9
-	CMPQ    R9, R8
-	JLT     loop26
-
-done25:
+	LEAQ    (DI)(R9*8), DI
+	LEAQ    (R10)(R12*8), R10
+	LEAQ    -1(R8), R8
+	CMPQ    R8, $+0
+	JNE     loop23
 	VMOVUPS Y3, 9216(AX)
 	MOVQ    x_base+24(FP), DI
 	LEAQ    (DI)(CX*8), DI
@@ -8555,11 +8672,11 @@ done25:
 	MOVQ    stride+64(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
-	JGT     done27
+	JGT     done24
 	LEAQ    1024(AX), DI
 	MOVQ    $+4, R8
 
-done27:
+done24:
 	VXORPS  X3, X3, X3
 	VMOVUPS Y3, 9344(AX)
 	VXORPS  X3, X3, X3
@@ -8573,11 +8690,11 @@ done27:
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    dst_len+8(FP), R11
 	CMPQ    R11, $+0
-	JNE     done28
+	JNE     done25
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*8), R10
 
-done28:
+done25:
 	MOVQ    dst_base+0(FP), R11
 	MOVQ    stride+64(FP), R12
 	SHLQ    $0x03, R12
@@ -8585,25 +8702,25 @@ done28:
 	ANDQ    $+63, R11
 	MOVBQZX stream+72(FP), R12
 	CMPQ    R11, R12
-	JGE     done29
+	JGE     done26
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*8), R10
 
-done29:
+done26:
 	LEAQ (R10)(DX*8), R10
 	MOVQ rows+48(FP), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done30
+	JGE  done27
 
-loop31:
+loop28:
 	MOVQ    rows+48(FP), R13
 	SUBQ    R12, R13
-	MOVQ    $+8, R14
-	CMPQ    R13, $+8
+	MOVQ    $+16, R14
+	CMPQ    R13, $+16
 	CMOVQLT R13, R14
 
-loop32:
+loop29:
 	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Y3
@@ -8646,14 +8763,13 @@ loop32:
 	VMOVUPS      9344(AX), Y5
 	VFMADD231PD  Y3, Y4, Y5
 	VMOVUPS      Y5, 9344(AX)
+	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*8), DI
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R9)(R13*8), R9
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R10)(R13*8), R10
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
-	JNE          loop32
+	JNE          loop29
 	VMOVUPS      9472(AX), Y3
 	VMOVUPS      9600(AX), Y4
 	VMOVUPS      9344(AX), Y5
@@ -8666,22 +8782,22 @@ loop32:
 	VMOVUPS      Y4, 9600(AX)
 	VXORPS       X3, X3, X3
 	VMOVUPS      Y3, 9344(AX)
-	LEAQ         8(R12), R12
+	LEAQ         16(R12), R12
 	CMPQ         R12, R11
-	JLT          loop31
+	JLT          loop28
 
-done30:
+done27:
 	VMOVUPS 9216(AX), Y3
 	VMOVUPS Y3, (AX)(DX*8)
 	VDIVPD  9472(AX), Y0, Y3
 	VMOVUPS Y3, 512(AX)(DX*8)
 	LEAQ    4(DX), DX
 	CMPQ    DX, SI
-	JLE     loop24
+	JLE     loop22
 
-done23:
+done21:
 	CMPQ         DX, BX
-	JGE          done33
+	JGE          done30
 	MOVQ         BX, SI
 	SUBQ         DX, SI
 	VMOVQ        SI, X4
@@ -8692,36 +8808,34 @@ done23:
 	LEAQ         (SI)(CX*8), SI
 	LEAQ         (SI)(DX*8), SI
 	MOVQ         rows+48(FP), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, DI
-	JGE          done34
+	MOVQ         stride+64(FP), R8
+	LEAQ         1024(AX), R9
+	MOVQ         $+4, R10
+	MOVQ         $+0, R11
+	CMPQ         DI, $+64
+	CMOVQLE      R10, R11
 
-loop35:
-	MOVQ       R8, R9
-	ANDQ       $+63, R9
-	SHLQ       $0x02, R9
+loop31:
 	VMASKMOVPD (SI), Y3, Y5
-	VMOVUPS    Y5, 1024(AX)(R9*8)
+	VMOVUPS    Y5, (R9)
 	VMAXPD     Y5, Y4, Y4
-	MOVQ       stride+64(FP), R9
-	LEAQ       (SI)(R9*8), SI
-	LEAQ       1(R8), R8
-	CMPQ       R8, DI
-	JLT        loop35
+	LEAQ       (SI)(R8*8), SI
+	LEAQ       (R9)(R11*8), R9
+	LEAQ       -1(DI), DI
+	CMPQ       DI, $+0
+	JNE        loop31
+	VMOVUPS    Y4, 9216(AX)
+	MOVQ       x_base+24(FP), SI
+	LEAQ       (SI)(CX*8), SI
+	LEAQ       (SI)(DX*8), SI
+	MOVQ       stride+64(FP), DI
+	MOVQ       rows+48(FP), R8
+	CMPQ       R8, $+64
+	JGT        done32
+	LEAQ       1024(AX), SI
+	MOVQ       $+4, DI
 
-done34:
-	VMOVUPS Y4, 9216(AX)
-	MOVQ    x_base+24(FP), SI
-	LEAQ    (SI)(CX*8), SI
-	LEAQ    (SI)(DX*8), SI
-	MOVQ    stride+64(FP), DI
-	MOVQ    rows+48(FP), R8
-	CMPQ    R8, $+64
-	JGT     done36
-	LEAQ    1024(AX), SI
-	MOVQ    $+4, DI
-
-done36:
+done32:
 	VXORPS  X4, X4, X4
 	VMOVUPS Y4, 9344(AX)
 	VXORPS  X4, X4, X4
@@ -8732,11 +8846,11 @@ done36:
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    dst_len+8(FP), R9
 	CMPQ    R9, $+0
-	JNE     done37
+	JNE     done33
 	MOVQ    x_base+24(FP), R8
 	LEAQ    (R8)(CX*8), R8
 
-done37:
+done33:
 	MOVQ    dst_base+0(FP), R9
 	MOVQ    stride+64(FP), R10
 	SHLQ    $0x03, R10
@@ -8744,25 +8858,25 @@ done37:
 	ANDQ    $+63, R9
 	MOVBQZX stream+72(FP), R10
 	CMPQ    R9, R10
-	JGE     done38
+	JGE     done34
 	MOVQ    x_base+24(FP), R8
 	LEAQ    (R8)(CX*8), R8
 
-done38:
+done34:
 	LEAQ (R8)(DX*8), R8
 	MOVQ rows+48(FP), R9
 	MOVQ $+0, R10
 	CMPQ R10, R9
-	JGE  done39
+	JGE  done35
 
-loop40:
+loop36:
 	MOVQ    rows+48(FP), R11
 	SUBQ    R10, R11
-	MOVQ    $+8, R12
-	CMPQ    R11, $+8
+	MOVQ    $+16, R12
+	CMPQ    R11, $+16
 	CMOVQLT R11, R12
 
-loop41:
+loop37:
 	PREFETCHT0   (R8)
 	VMASKMOVPD   (SI), Y3, Y4
 	VSUBPD       9216(AX), Y4, Y4
@@ -8804,12 +8918,12 @@ loop41:
 	VMOVUPS      9344(AX), Y6
 	VFMADD231PD  Y4, Y5, Y6
 	VMOVUPS      Y6, 9344(AX)
-	LEAQ         (SI)(DI*8), SI
 	MOVQ         stride+64(FP), R11
+	LEAQ         (SI)(DI*8), SI
 	LEAQ         (R8)(R11*8), R8
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+0
-	JNE          loop41
+	JNE          loop37
 	VMOVUPS      9472(AX), Y4
 	VMOVUPS      9600(AX), Y5
 	VMOVUPS      9344(AX), Y6
@@ -8822,17 +8936,17 @@ loop41:
 	VMOVUPS      Y5, 9600(AX)
 	VXORPS       X4, X4, X4
 	VMOVUPS      Y4, 9344(AX)
-	LEAQ         8(R10), R10
+	LEAQ         16(R10), R10
 	CMPQ         R10, R9
-	JLT          loop40
+	JLT          loop36
 
-done39:
+done35:
 	VMOVUPS 9216(AX), Y3
 	VMOVUPS Y3, (AX)(DX*8)
 	VDIVPD  9472(AX), Y0, Y3
 	VMOVUPS Y3, 512(AX)(DX*8)
 
-done33:
+done30:
 	MOVQ    dst_base+0(FP), DX
 	MOVQ    stride+64(FP), SI
 	SHLQ    $0x03, SI
@@ -8840,29 +8954,30 @@ done33:
 	ANDQ    $+63, DX
 	MOVBQZX stream+72(FP), SI
 	CMPQ    DX, SI
-	JGE     done43
+	JGE     done39
 	CMPQ    BX, $+64
-	JNE     done45
+	JNE     done41
 	MOVQ    dst_base+0(FP), DX
 	LEAQ    (DX)(CX*8), DX
 	MOVQ    x_base+24(FP), BX
 	LEAQ    (BX)(CX*8), BX
-	MOVQ    rows+48(FP), SI
+	MOVQ    stride+64(FP), SI
+	MOVQ    rows+48(FP), DI
 
-loop46:
-	MOVQ $+0, DI
-	CMPQ DI, $+64
-	JGE  done47
+loop42:
+	MOVQ $+0, R8
+	CMPQ R8, $+64
+	JGE  done43
 
-loop48:
-	VMOVUPS      (BX)(DI*8), Y3
-	VMOVUPS      32(BX)(DI*8), Y4
-	VMOVUPS      64(BX)(DI*8), Y5
-	VMOVUPS      96(BX)(DI*8), Y6
-	VSUBPD       (AX)(DI*8), Y3, Y3
-	VSUBPD       32(AX)(DI*8), Y4, Y4
-	VSUBPD       64(AX)(DI*8), Y5, Y5
-	VSUBPD       96(AX)(DI*8), Y6, Y6
+loop44:
+	VMOVUPS      (BX)(R8*8), Y3
+	VMOVUPS      32(BX)(R8*8), Y4
+	VMOVUPS      64(BX)(R8*8), Y5
+	VMOVUPS      96(BX)(R8*8), Y6
+	VSUBPD       (AX)(R8*8), Y3, Y3
+	VSUBPD       32(AX)(R8*8), Y4, Y4
+	VSUBPD       64(AX)(R8*8), Y5, Y5
+	VSUBPD       96(AX)(R8*8), Y6, Y6
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y7
 	VMAXPD       Y3, Y7, Y3
 	VMAXPD       Y4, Y7, Y4
@@ -8965,42 +9080,159 @@ loop48:
 	VMULPD       Y4, Y14, Y4
 	VMULPD       Y5, Y15, Y5
 	VMULPD       Y6, Y7, Y6
-	VMULPD       512(AX)(DI*8), Y3, Y3
-	VMULPD       544(AX)(DI*8), Y4, Y4
-	VMULPD       576(AX)(DI*8), Y5, Y5
-	VMULPD       608(AX)(DI*8), Y6, Y6
-	VMOVNTPS     Y3, (DX)(DI*8)
-	VMOVNTPS     Y4, 32(DX)(DI*8)
-	VMOVNTPS     Y5, 64(DX)(DI*8)
-	VMOVNTPS     Y6, 96(DX)(DI*8)
-	LEAQ         16(DI), DI
-	CMPQ         DI, $+64
-	JLT          loop48
+	VMULPD       512(AX)(R8*8), Y3, Y3
+	VMULPD       544(AX)(R8*8), Y4, Y4
+	VMULPD       576(AX)(R8*8), Y5, Y5
+	VMULPD       608(AX)(R8*8), Y6, Y6
+	VMOVNTPS     Y3, (DX)(R8*8)
+	VMOVNTPS     Y4, 32(DX)(R8*8)
+	VMOVNTPS     Y5, 64(DX)(R8*8)
+	VMOVNTPS     Y6, 96(DX)(R8*8)
+	VMOVUPS      128(BX)(R8*8), Y3
+	VMOVUPS      160(BX)(R8*8), Y4
+	VMOVUPS      192(BX)(R8*8), Y5
+	VMOVUPS      224(BX)(R8*8), Y6
+	VSUBPD       128(AX)(R8*8), Y3, Y3
+	VSUBPD       160(AX)(R8*8), Y4, Y4
+	VSUBPD       192(AX)(R8*8), Y5, Y5
+	VSUBPD       224(AX)(R8*8), Y6, Y6
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y7
+	VMAXPD       Y3, Y7, Y3
+	VMAXPD       Y4, Y7, Y4
+	VMAXPD       Y5, Y7, Y5
+	VMAXPD       Y6, Y7, Y6
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y7
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PD  Y8, Y3, Y9
+	VMOVAPS      Y7, Y10
+	VFMADD231PD  Y8, Y4, Y10
+	VMOVAPS      Y7, Y11
+	VFMADD231PD  Y8, Y5, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PD  Y8, Y6, Y12
+	VSUBPD       Y7, Y9, Y8
+	VSUBPD       Y7, Y10, Y13
+	VSUBPD       Y7, Y11, Y14
+	VSUBPD       Y7, Y12, Y7
+	VFNMADD231PD Y2, Y8, Y3
+	VFNMADD231PD Y2, Y13, Y4
+	VFNMADD231PD Y2, Y14, Y5
+	VFNMADD231PD Y2, Y7, Y6
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y15
+	VFNMADD231PD Y15, Y8, Y3
+	VFNMADD231PD Y15, Y13, Y4
+	VFNMADD231PD Y15, Y14, Y5
+	VFNMADD231PD Y15, Y7, Y6
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y7
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y8
+	VMOVAPS      Y7, Y13
+	VFMADD213PD  Y8, Y3, Y13
+	VMOVAPS      Y7, Y14
+	VFMADD213PD  Y8, Y4, Y14
+	VMOVAPS      Y7, Y15
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VFMADD213PD  Y1, Y3, Y13
+	VFMADD213PD  Y1, Y4, Y14
+	VFMADD213PD  Y1, Y5, Y15
+	VFMADD213PD  Y1, Y6, Y7
+	VFMADD213PD  Y0, Y3, Y13
+	VFMADD213PD  Y0, Y4, Y14
+	VFMADD213PD  Y0, Y5, Y15
+	VFMADD213PD  Y0, Y6, Y7
+	VFMADD213PD  Y0, Y3, Y13
+	VFMADD213PD  Y0, Y4, Y14
+	VFMADD213PD  Y0, Y5, Y15
+	VFMADD213PD  Y0, Y6, Y7
+	VPSLLQ       $0x34, Y9, Y3
+	VPSLLQ       $0x34, Y10, Y4
+	VPSLLQ       $0x34, Y11, Y5
+	VPSLLQ       $0x34, Y12, Y6
+	VMULPD       Y3, Y13, Y3
+	VMULPD       Y4, Y14, Y4
+	VMULPD       Y5, Y15, Y5
+	VMULPD       Y6, Y7, Y6
+	VMULPD       640(AX)(R8*8), Y3, Y3
+	VMULPD       672(AX)(R8*8), Y4, Y4
+	VMULPD       704(AX)(R8*8), Y5, Y5
+	VMULPD       736(AX)(R8*8), Y6, Y6
+	VMOVNTPS     Y3, 128(DX)(R8*8)
+	VMOVNTPS     Y4, 160(DX)(R8*8)
+	VMOVNTPS     Y5, 192(DX)(R8*8)
+	VMOVNTPS     Y6, 224(DX)(R8*8)
+	LEAQ         32(R8), R8
+	CMPQ         R8, $+64
+	JLT          loop44
 
-done47:
-	MOVQ stride+64(FP), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ stride+64(FP), DI
-	LEAQ (DX)(DI*8), DX
-	LEAQ -1(SI), SI
-	CMPQ SI, $+0
-	JNE  loop46
-	JMP  done44
+done43:
+	LEAQ (BX)(SI*8), BX
+	LEAQ (DX)(SI*8), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop42
+	JMP  done40
 
-done45:
+done41:
 	MOVQ $+0, DX
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done49
+	JGT  done45
 
-loop50:
+loop46:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*8), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop51:
+loop47:
 	VMOVUPS      (R8)(DX*8), Y3
 	VMOVUPS      32(R8)(DX*8), Y4
 	VMOVUPS      64(R8)(DX*8), Y5
@@ -9119,30 +9351,29 @@ loop51:
 	VMOVNTPS     Y4, 32(DI)(DX*8)
 	VMOVNTPS     Y5, 64(DI)(DX*8)
 	VMOVNTPS     Y6, 96(DI)(DX*8)
-	MOVQ         stride+64(FP), R10
-	LEAQ         (R8)(R10*8), R8
-	MOVQ         stride+64(FP), R10
-	LEAQ         (DI)(R10*8), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop51
+	LEAQ         (R8)(R9*8), R8
+	LEAQ         (DI)(R9*8), DI
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop47
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
-	JLE          loop50
+	JLE          loop46
 
-done49:
+done45:
 	LEAQ -8(BX), SI
 	CMPQ DX, SI
-	JGT  done52
+	JGT  done48
 
-loop53:
+loop49:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*8), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop54:
+loop50:
 	VMOVUPS      (R8)(DX*8), Y3
 	VMOVUPS      32(R8)(DX*8), Y4
 	VSUBPD       (AX)(DX*8), Y3, Y3
@@ -9209,30 +9440,29 @@ loop54:
 	VMULPD       544(AX)(DX*8), Y4, Y4
 	VMOVNTPS     Y3, (DI)(DX*8)
 	VMOVNTPS     Y4, 32(DI)(DX*8)
-	MOVQ         stride+64(FP), R10
-	LEAQ         (R8)(R10*8), R8
-	MOVQ         stride+64(FP), R10
-	LEAQ         (DI)(R10*8), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop54
+	LEAQ         (R8)(R9*8), R8
+	LEAQ         (DI)(R9*8), DI
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop50
 	LEAQ         8(DX), DX
 	CMPQ         DX, SI
-	JLE          loop53
+	JLE          loop49
 
-done52:
+done48:
 	LEAQ -4(BX), SI
 	CMPQ DX, SI
-	JGT  done55
+	JGT  done51
 
-loop56:
+loop52:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*8), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop57:
+loop53:
 	VMOVUPS      (R8)(DX*8), Y3
 	VSUBPD       (AX)(DX*8), Y3, Y3
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y4
@@ -9273,20 +9503,18 @@ loop57:
 	VMULPD       Y3, Y4, Y3
 	VMULPD       512(AX)(DX*8), Y3, Y3
 	VMOVNTPS     Y3, (DI)(DX*8)
-	MOVQ         stride+64(FP), R10
-	LEAQ         (R8)(R10*8), R8
-	MOVQ         stride+64(FP), R10
-	LEAQ         (DI)(R10*8), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop57
+	LEAQ         (R8)(R9*8), R8
+	LEAQ         (DI)(R9*8), DI
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop53
 	LEAQ         4(DX), DX
 	CMPQ         DX, SI
-	JLE          loop56
+	JLE          loop52
 
-done55:
+done51:
 	CMPQ         DX, BX
-	JGE          done58
+	JGE          done54
 	SUBQ         DX, BX
 	VMOVQ        BX, X4
 	VPBROADCASTQ X4, Y4
@@ -9295,9 +9523,10 @@ done55:
 	LEAQ         (SI)(CX*8), SI
 	MOVQ         x_base+24(FP), DI
 	LEAQ         (DI)(CX*8), DI
-	MOVQ         rows+48(FP), R8
+	MOVQ         stride+64(FP), R8
+	MOVQ         rows+48(FP), R9
 
-loop59:
+loop55:
 	VMASKMOVPD   (DI)(DX*8), Y3, Y4
 	VSUBPD       (AX)(DX*8), Y4, Y4
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y5
@@ -9337,54 +9566,53 @@ loop59:
 	VPSLLQ       $0x34, Y7, Y4
 	VMULPD       Y4, Y5, Y4
 	VMULPD       512(AX)(DX*8), Y4, Y4
-	LEAQ         (SI)(DX*8), R9
+	LEAQ         (SI)(DX*8), R10
 	TESTQ        $+2, BX
-	JEQ          done60
-	VMOVUPS      X4, (R9)
+	JEQ          done56
+	VMOVUPS      X4, (R10)
 	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R9), R9
+	LEAQ         16(R10), R10
 
-done60:
+done56:
 	TESTQ $+1, BX
-	JEQ   done61
-	VMOVQ X4, (R9)
+	JEQ   done57
+	VMOVQ X4, (R10)
 
-done61:
-	MOVQ stride+64(FP), R9
-	LEAQ (DI)(R9*8), DI
-	MOVQ stride+64(FP), R9
-	LEAQ (SI)(R9*8), SI
-	LEAQ -1(R8), R8
-	CMPQ R8, $+0
-	JNE  loop59
+done57:
+	LEAQ (DI)(R8*8), DI
+	LEAQ (SI)(R8*8), SI
+	LEAQ -1(R9), R9
+	CMPQ R9, $+0
+	JNE  loop55
 
-done58:
-done44:
-	JMP done42
+done54:
+done40:
+	JMP done38
 
-done43:
+done39:
 	CMPQ BX, $+64
-	JNE  done63
+	JNE  done59
 	MOVQ dst_base+0(FP), DX
 	LEAQ (DX)(CX*8), DX
 	MOVQ x_base+24(FP), BX
 	LEAQ (BX)(CX*8), BX
-	MOVQ rows+48(FP), SI
+	MOVQ stride+64(FP), SI
+	MOVQ rows+48(FP), DI
 
-loop64:
-	MOVQ $+0, DI
-	CMPQ DI, $+64
-	JGE  done65
+loop60:
+	MOVQ $+0, R8
+	CMPQ R8, $+64
+	JGE  done61
 
-loop66:
-	VMOVUPS      (BX)(DI*8), Y3
-	VMOVUPS      32(BX)(DI*8), Y4
-	VMOVUPS      64(BX)(DI*8), Y5
-	VMOVUPS      96(BX)(DI*8), Y6
-	VSUBPD       (AX)(DI*8), Y3, Y3
-	VSUBPD       32(AX)(DI*8), Y4, Y4
-	VSUBPD       64(AX)(DI*8), Y5, Y5
-	VSUBPD       96(AX)(DI*8), Y6, Y6
+loop62:
+	VMOVUPS      (BX)(R8*8), Y3
+	VMOVUPS      32(BX)(R8*8), Y4
+	VMOVUPS      64(BX)(R8*8), Y5
+	VMOVUPS      96(BX)(R8*8), Y6
+	VSUBPD       (AX)(R8*8), Y3, Y3
+	VSUBPD       32(AX)(R8*8), Y4, Y4
+	VSUBPD       64(AX)(R8*8), Y5, Y5
+	VSUBPD       96(AX)(R8*8), Y6, Y6
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y7
 	VMAXPD       Y3, Y7, Y3
 	VMAXPD       Y4, Y7, Y4
@@ -9487,42 +9715,159 @@ loop66:
 	VMULPD       Y4, Y14, Y4
 	VMULPD       Y5, Y15, Y5
 	VMULPD       Y6, Y7, Y6
-	VMULPD       512(AX)(DI*8), Y3, Y3
-	VMULPD       544(AX)(DI*8), Y4, Y4
-	VMULPD       576(AX)(DI*8), Y5, Y5
-	VMULPD       608(AX)(DI*8), Y6, Y6
-	VMOVUPS      Y3, (DX)(DI*8)
-	VMOVUPS      Y4, 32(DX)(DI*8)
-	VMOVUPS      Y5, 64(DX)(DI*8)
-	VMOVUPS      Y6, 96(DX)(DI*8)
-	LEAQ         16(DI), DI
-	CMPQ         DI, $+64
-	JLT          loop66
+	VMULPD       512(AX)(R8*8), Y3, Y3
+	VMULPD       544(AX)(R8*8), Y4, Y4
+	VMULPD       576(AX)(R8*8), Y5, Y5
+	VMULPD       608(AX)(R8*8), Y6, Y6
+	VMOVUPS      Y3, (DX)(R8*8)
+	VMOVUPS      Y4, 32(DX)(R8*8)
+	VMOVUPS      Y5, 64(DX)(R8*8)
+	VMOVUPS      Y6, 96(DX)(R8*8)
+	VMOVUPS      128(BX)(R8*8), Y3
+	VMOVUPS      160(BX)(R8*8), Y4
+	VMOVUPS      192(BX)(R8*8), Y5
+	VMOVUPS      224(BX)(R8*8), Y6
+	VSUBPD       128(AX)(R8*8), Y3, Y3
+	VSUBPD       160(AX)(R8*8), Y4, Y4
+	VSUBPD       192(AX)(R8*8), Y5, Y5
+	VSUBPD       224(AX)(R8*8), Y6, Y6
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y7
+	VMAXPD       Y3, Y7, Y3
+	VMAXPD       Y4, Y7, Y4
+	VMAXPD       Y5, Y7, Y5
+	VMAXPD       Y6, Y7, Y6
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y7
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PD  Y8, Y3, Y9
+	VMOVAPS      Y7, Y10
+	VFMADD231PD  Y8, Y4, Y10
+	VMOVAPS      Y7, Y11
+	VFMADD231PD  Y8, Y5, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PD  Y8, Y6, Y12
+	VSUBPD       Y7, Y9, Y8
+	VSUBPD       Y7, Y10, Y13
+	VSUBPD       Y7, Y11, Y14
+	VSUBPD       Y7, Y12, Y7
+	VFNMADD231PD Y2, Y8, Y3
+	VFNMADD231PD Y2, Y13, Y4
+	VFNMADD231PD Y2, Y14, Y5
+	VFNMADD231PD Y2, Y7, Y6
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y15
+	VFNMADD231PD Y15, Y8, Y3
+	VFNMADD231PD Y15, Y13, Y4
+	VFNMADD231PD Y15, Y14, Y5
+	VFNMADD231PD Y15, Y7, Y6
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y7
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y8
+	VMOVAPS      Y7, Y13
+	VFMADD213PD  Y8, Y3, Y13
+	VMOVAPS      Y7, Y14
+	VFMADD213PD  Y8, Y4, Y14
+	VMOVAPS      Y7, Y15
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VFMADD213PD  Y1, Y3, Y13
+	VFMADD213PD  Y1, Y4, Y14
+	VFMADD213PD  Y1, Y5, Y15
+	VFMADD213PD  Y1, Y6, Y7
+	VFMADD213PD  Y0, Y3, Y13
+	VFMADD213PD  Y0, Y4, Y14
+	VFMADD213PD  Y0, Y5, Y15
+	VFMADD213PD  Y0, Y6, Y7
+	VFMADD213PD  Y0, Y3, Y13
+	VFMADD213PD  Y0, Y4, Y14
+	VFMADD213PD  Y0, Y5, Y15
+	VFMADD213PD  Y0, Y6, Y7
+	VPSLLQ       $0x34, Y9, Y3
+	VPSLLQ       $0x34, Y10, Y4
+	VPSLLQ       $0x34, Y11, Y5
+	VPSLLQ       $0x34, Y12, Y6
+	VMULPD       Y3, Y13, Y3
+	VMULPD       Y4, Y14, Y4
+	VMULPD       Y5, Y15, Y5
+	VMULPD       Y6, Y7, Y6
+	VMULPD       640(AX)(R8*8), Y3, Y3
+	VMULPD       672(AX)(R8*8), Y4, Y4
+	VMULPD       704(AX)(R8*8), Y5, Y5
+	VMULPD       736(AX)(R8*8), Y6, Y6
+	VMOVUPS      Y3, 128(DX)(R8*8)
+	VMOVUPS      Y4, 160(DX)(R8*8)
+	VMOVUPS      Y5, 192(DX)(R8*8)
+	VMOVUPS      Y6, 224(DX)(R8*8)
+	LEAQ         32(R8), R8
+	CMPQ         R8, $+64
+	JLT          loop62
 
-done65:
-	MOVQ stride+64(FP), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ stride+64(FP), DI
-	LEAQ (DX)(DI*8), DX
-	LEAQ -1(SI), SI
-	CMPQ SI, $+0
-	JNE  loop64
-	JMP  done62
+done61:
+	LEAQ (BX)(SI*8), BX
+	LEAQ (DX)(SI*8), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop60
+	JMP  done58
 
-done63:
+done59:
 	MOVQ $+0, DX
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done67
+	JGT  done63
 
-loop68:
+loop64:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*8), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop69:
+loop65:
 	VMOVUPS      (R8)(DX*8), Y3
 	VMOVUPS      32(R8)(DX*8), Y4
 	VMOVUPS      64(R8)(DX*8), Y5
@@ -9641,30 +9986,29 @@ loop69:
 	VMOVUPS      Y4, 32(DI)(DX*8)
 	VMOVUPS      Y5, 64(DI)(DX*8)
 	VMOVUPS      Y6, 96(DI)(DX*8)
-	MOVQ         stride+64(FP), R10
-	LEAQ         (R8)(R10*8), R8
-	MOVQ         stride+64(FP), R10
-	LEAQ         (DI)(R10*8), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop69
+	LEAQ         (R8)(R9*8), R8
+	LEAQ         (DI)(R9*8), DI
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop65
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
-	JLE          loop68
+	JLE          loop64
 
-done67:
+done63:
 	LEAQ -8(BX), SI
 	CMPQ DX, SI
-	JGT  done70
+	JGT  done66
 
-loop71:
+loop67:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*8), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop72:
+loop68:
 	VMOVUPS      (R8)(DX*8), Y3
 	VMOVUPS      32(R8)(DX*8), Y4
 	VSUBPD       (AX)(DX*8), Y3, Y3
@@ -9731,30 +10075,29 @@ loop72:
 	VMULPD       544(AX)(DX*8), Y4, Y4
 	VMOVUPS      Y3, (DI)(DX*8)
 	VMOVUPS      Y4, 32(DI)(DX*8)
-	MOVQ         stride+64(FP), R10
-	LEAQ         (R8)(R10*8), R8
-	MOVQ         stride+64(FP), R10
-	LEAQ         (DI)(R10*8), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop72
+	LEAQ         (R8)(R9*8), R8
+	LEAQ         (DI)(R9*8), DI
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop68
 	LEAQ         8(DX), DX
 	CMPQ         DX, SI
-	JLE          loop71
+	JLE          loop67
 
-done70:
+done66:
 	LEAQ -4(BX), SI
 	CMPQ DX, SI
-	JGT  done73
+	JGT  done69
 
-loop74:
+loop70:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*8), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop75:
+loop71:
 	VMOVUPS      (R8)(DX*8), Y3
 	VSUBPD       (AX)(DX*8), Y3, Y3
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y4
@@ -9795,20 +10138,18 @@ loop75:
 	VMULPD       Y3, Y4, Y3
 	VMULPD       512(AX)(DX*8), Y3, Y3
 	VMOVUPS      Y3, (DI)(DX*8)
-	MOVQ         stride+64(FP), R10
-	LEAQ         (R8)(R10*8), R8
-	MOVQ         stride+64(FP), R10
-	LEAQ         (DI)(R10*8), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop75
+	LEAQ         (R8)(R9*8), R8
+	LEAQ         (DI)(R9*8), DI
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop71
 	LEAQ         4(DX), DX
 	CMPQ         DX, SI
-	JLE          loop74
+	JLE          loop70
 
-done73:
+done69:
 	CMPQ         DX, BX
-	JGE          done76
+	JGE          done72
 	SUBQ         DX, BX
 	VMOVQ        BX, X4
 	VPBROADCASTQ X4, Y4
@@ -9817,9 +10158,10 @@ done73:
 	LEAQ         (SI)(CX*8), SI
 	MOVQ         x_base+24(FP), DI
 	LEAQ         (DI)(CX*8), DI
-	MOVQ         rows+48(FP), R8
+	MOVQ         stride+64(FP), R8
+	MOVQ         rows+48(FP), R9
 
-loop77:
+loop73:
 	VMASKMOVPD   (DI)(DX*8), Y3, Y4
 	VSUBPD       (AX)(DX*8), Y4, Y4
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y5
@@ -9859,30 +10201,28 @@ loop77:
 	VPSLLQ       $0x34, Y7, Y4
 	VMULPD       Y4, Y5, Y4
 	VMULPD       512(AX)(DX*8), Y4, Y4
-	LEAQ         (SI)(DX*8), R9
+	LEAQ         (SI)(DX*8), R10
 	TESTQ        $+2, BX
-	JEQ          done78
-	VMOVUPS      X4, (R9)
+	JEQ          done74
+	VMOVUPS      X4, (R10)
 	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R9), R9
+	LEAQ         16(R10), R10
 
-done78:
+done74:
 	TESTQ $+1, BX
-	JEQ   done79
-	VMOVQ X4, (R9)
+	JEQ   done75
+	VMOVQ X4, (R10)
 
-done79:
-	MOVQ stride+64(FP), R9
-	LEAQ (DI)(R9*8), DI
-	MOVQ stride+64(FP), R9
-	LEAQ (SI)(R9*8), SI
-	LEAQ -1(R8), R8
-	CMPQ R8, $+0
-	JNE  loop77
+done75:
+	LEAQ (DI)(R8*8), DI
+	LEAQ (SI)(R8*8), SI
+	LEAQ -1(R9), R9
+	CMPQ R9, $+0
+	JNE  loop73
 
-done76:
-done62:
-done42:
+done72:
+done58:
+done38:
 	LEAQ 64(CX), CX
 	MOVQ width+56(FP), DX
 	CMPQ CX, DX

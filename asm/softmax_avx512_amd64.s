@@ -5915,33 +5915,31 @@ loop4:
 	LEAQ    (DI)(CX*4), DI
 	LEAQ    (DI)(DX*4), DI
 	MOVQ    rows+48(FP), R8
-	MOVQ    $+0, R9
-	CMPQ    R9, R8
-	JGE     done5
+	MOVQ    stride+64(FP), R9
+	LEAQ    1024(AX), R10
+	MOVQ    $+64, R11
+	MOVQ    $+0, R12
+	CMPQ    R8, $+64
+	CMOVQLE R11, R12
 
-loop6:
-	MOVQ    R9, R10
-	ANDQ    $+63, R10
-	SHLQ    $0x06, R10
+loop5:
 	VMOVUPS (DI), Z15
-	VMOVUPS Z15, 1024(AX)(R10*4)
+	VMOVUPS Z15, (R10)
 	VMAXPS  Z15, Z11, Z11
 	VMOVUPS 64(DI), Z15
-	VMOVUPS Z15, 1088(AX)(R10*4)
+	VMOVUPS Z15, 64(R10)
 	VMAXPS  Z15, Z12, Z12
 	VMOVUPS 128(DI), Z15
-	VMOVUPS Z15, 1152(AX)(R10*4)
+	VMOVUPS Z15, 128(R10)
 	VMAXPS  Z15, Z13, Z13
 	VMOVUPS 192(DI), Z15
-	VMOVUPS Z15, 1216(AX)(R10*4)
+	VMOVUPS Z15, 192(R10)
 	VMAXPS  Z15, Z14, Z14
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*4), DI
-	LEAQ    1(R9), R9
-	CMPQ    R9, R8
-	JLT     loop6
-
-done5:
+	LEAQ    (DI)(R9*4), DI
+	LEAQ    (R10)(R12*4), R10
+	LEAQ    -1(R8), R8
+	CMPQ    R8, $+0
+	JNE     loop5
 	VMOVUPS Z11, 17408(AX)
 	VMOVUPS Z12, 17472(AX)
 	VMOVUPS Z13, 17536(AX)
@@ -5952,11 +5950,11 @@ done5:
 	MOVQ    stride+64(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
-	JGT     done7
+	JGT     done6
 	LEAQ    1024(AX), DI
 	MOVQ    $+64, R8
 
-done7:
+done6:
 	VMOVUPS Z9, 17664(AX)
 	VMOVUPS Z9, 17920(AX)
 	VMOVUPS Z9, 18176(AX)
@@ -5976,11 +5974,11 @@ done7:
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    dst_len+8(FP), R11
 	CMPQ    R11, $+0
-	JNE     done8
+	JNE     done7
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*4), R10
 
-done8:
+done7:
 	MOVQ    dst_base+0(FP), R11
 	MOVQ    stride+64(FP), R12
 	SHLQ    $0x02, R12
@@ -5988,25 +5986,25 @@ done8:
 	ANDQ    $+63, R11
 	MOVBQZX stream+72(FP), R12
 	CMPQ    R11, R12
-	JGE     done9
+	JGE     done8
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*4), R10
 
-done9:
+done8:
 	LEAQ (R10)(DX*4), R10
 	MOVQ rows+48(FP), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done10
+	JGE  done9
 
-loop11:
+loop10:
 	MOVQ    rows+48(FP), R13
 	SUBQ    R12, R13
-	MOVQ    $+8, R14
-	CMPQ    R13, $+8
+	MOVQ    $+16, R14
+	CMPQ    R13, $+16
 	CMOVQLT R13, R14
 
-loop12:
+loop11:
 	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Z11
@@ -6083,14 +6081,13 @@ loop12:
 	VMOVUPS      17856(AX), Z11
 	VFMADD231PS  Z18, Z14, Z11
 	VMOVUPS      Z11, 17856(AX)
+	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*4), DI
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R9)(R13*4), R9
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R10)(R13*4), R10
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
-	JNE          loop12
+	JNE          loop11
 	VMOVUPS      17920(AX), Z11
 	VMOVUPS      18176(AX), Z12
 	VMOVUPS      17664(AX), Z13
@@ -6135,11 +6132,11 @@ loop12:
 	VMOVUPS      Z11, 18112(AX)
 	VMOVUPS      Z12, 18368(AX)
 	VMOVUPS      Z9, 17856(AX)
-	LEAQ         8(R12), R12
+	LEAQ         16(R12), R12
 	CMPQ         R12, R11
-	JLT          loop11
+	JLT          loop10
 
-done10:
+done9:
 	VMOVUPS 17408(AX), Z11
 	VMOVUPS Z11, (AX)(DX*4)
 	VDIVPS  17920(AX), Z1, Z11
@@ -6163,36 +6160,34 @@ done10:
 done3:
 	LEAQ -32(BX), SI
 	CMPQ DX, SI
-	JGT  done13
+	JGT  done12
 
-loop14:
+loop13:
 	VMOVAPS Z10, Z11
 	VMOVAPS Z10, Z12
 	MOVQ    x_base+24(FP), DI
 	LEAQ    (DI)(CX*4), DI
 	LEAQ    (DI)(DX*4), DI
 	MOVQ    rows+48(FP), R8
-	MOVQ    $+0, R9
-	CMPQ    R9, R8
-	JGE     done15
+	MOVQ    stride+64(FP), R9
+	LEAQ    1024(AX), R10
+	MOVQ    $+32, R11
+	MOVQ    $+0, R12
+	CMPQ    R8, $+64
+	CMOVQLE R11, R12
 
-loop16:
-	MOVQ    R9, R10
-	ANDQ    $+63, R10
-	SHLQ    $0x05, R10
+loop14:
 	VMOVUPS (DI), Z13
-	VMOVUPS Z13, 1024(AX)(R10*4)
+	VMOVUPS Z13, (R10)
 	VMAXPS  Z13, Z11, Z11
 	VMOVUPS 64(DI), Z13
-	VMOVUPS Z13, 1088(AX)(R10*4)
+	VMOVUPS Z13, 64(R10)
 	VMAXPS  Z13, Z12, Z12
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*4), DI
-	LEAQ    1(R9), R9
-	CMPQ    R9, R8
-	JLT     loop16
-
-done15:
+	LEAQ    (DI)(R9*4), DI
+	LEAQ    (R10)(R12*4), R10
+	LEAQ    -1(R8), R8
+	CMPQ    R8, $+0
+	JNE     loop14
 	VMOVUPS Z11, 17408(AX)
 	VMOVUPS Z12, 17472(AX)
 	MOVQ    x_base+24(FP), DI
@@ -6201,11 +6196,11 @@ done15:
 	MOVQ    stride+64(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
-	JGT     done17
+	JGT     done15
 	LEAQ    1024(AX), DI
 	MOVQ    $+32, R8
 
-done17:
+done15:
 	VMOVUPS Z9, 17664(AX)
 	VMOVUPS Z9, 17920(AX)
 	VMOVUPS Z9, 18176(AX)
@@ -6219,11 +6214,11 @@ done17:
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    dst_len+8(FP), R11
 	CMPQ    R11, $+0
-	JNE     done18
+	JNE     done16
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*4), R10
 
-done18:
+done16:
 	MOVQ    dst_base+0(FP), R11
 	MOVQ    stride+64(FP), R12
 	SHLQ    $0x02, R12
@@ -6231,25 +6226,25 @@ done18:
 	ANDQ    $+63, R11
 	MOVBQZX stream+72(FP), R12
 	CMPQ    R11, R12
-	JGE     done19
+	JGE     done17
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*4), R10
 
-done19:
+done17:
 	LEAQ (R10)(DX*4), R10
 	MOVQ rows+48(FP), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done20
+	JGE  done18
 
-loop21:
+loop19:
 	MOVQ    rows+48(FP), R13
 	SUBQ    R12, R13
-	MOVQ    $+8, R14
-	CMPQ    R13, $+8
+	MOVQ    $+16, R14
+	CMPQ    R13, $+16
 	CMOVQLT R13, R14
 
-loop22:
+loop20:
 	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Z11
@@ -6288,14 +6283,13 @@ loop22:
 	VMOVUPS      17728(AX), Z11
 	VFMADD231PS  Z14, Z12, Z11
 	VMOVUPS      Z11, 17728(AX)
+	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*4), DI
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R9)(R13*4), R9
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R10)(R13*4), R10
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
-	JNE          loop22
+	JNE          loop20
 	VMOVUPS      17920(AX), Z11
 	VMOVUPS      18176(AX), Z12
 	VMOVUPS      17664(AX), Z13
@@ -6318,11 +6312,11 @@ loop22:
 	VMOVUPS      Z11, 17984(AX)
 	VMOVUPS      Z12, 18240(AX)
 	VMOVUPS      Z9, 17728(AX)
-	LEAQ         8(R12), R12
+	LEAQ         16(R12), R12
 	CMPQ         R12, R11
-	JLT          loop21
+	JLT          loop19
 
-done20:
+done18:
 	VMOVUPS 17408(AX), Z11
 	VMOVUPS Z11, (AX)(DX*4)
 	VDIVPS  17920(AX), Z1, Z11
@@ -6333,37 +6327,35 @@ done20:
 	VMOVUPS Z11, 576(AX)(DX*4)
 	LEAQ    32(DX), DX
 	CMPQ    DX, SI
-	JLE     loop14
+	JLE     loop13
 
-done13:
+done12:
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done23
+	JGT  done21
 
-loop24:
+loop22:
 	VMOVAPS Z10, Z11
 	MOVQ    x_base+24(FP), DI
 	LEAQ    (DI)(CX*4), DI
 	LEAQ    (DI)(DX*4), DI
 	MOVQ    rows+48(FP), R8
-	MOVQ    $+0, R9
-	CMPQ    R9, R8
-	JGE     done25
+	MOVQ    stride+64(FP), R9
+	LEAQ    1024(AX), R10
+	MOVQ    $+16, R11
+	MOVQ    $+0, R12
+	CMPQ    R8, $+64
+	CMOVQLE R11, R12
 
-loop26:
-	MOVQ    R9, R10
-	ANDQ    $+63, R10
-	SHLQ    $0x04, R10
+loop23:
 	VMOVUPS (DI), Z12
-	VMOVUPS Z12, 1024(AX)(R10*4)
+	VMOVUPS Z12, (R10)
 	VMAXPS  Z12, Z11, Z11
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*4), DI
-	LEAQ    1(R9), R9
-	CMPQ    R9, R8
-	JLT     loop26
-
-done25:
+	LEAQ    (DI)(R9*4), DI
+	LEAQ    (R10)(R12*4), R10
+	LEAQ    -1(R8), R8
+	CMPQ    R8, $+0
+	JNE     loop23
 	VMOVUPS Z11, 17408(AX)
 	MOVQ    x_base+24(FP), DI
 	LEAQ    (DI)(CX*4), DI
@@ -6371,11 +6363,11 @@ done25:
 	MOVQ    stride+64(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
-	JGT     done27
+	JGT     done24
 	LEAQ    1024(AX), DI
 	MOVQ    $+16, R8
 
-done27:
+done24:
 	VMOVUPS Z9, 17664(AX)
 	VMOVUPS Z9, 17920(AX)
 	VMOVUPS Z9, 18176(AX)
@@ -6386,11 +6378,11 @@ done27:
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    dst_len+8(FP), R11
 	CMPQ    R11, $+0
-	JNE     done28
+	JNE     done25
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*4), R10
 
-done28:
+done25:
 	MOVQ    dst_base+0(FP), R11
 	MOVQ    stride+64(FP), R12
 	SHLQ    $0x02, R12
@@ -6398,25 +6390,25 @@ done28:
 	ANDQ    $+63, R11
 	MOVBQZX stream+72(FP), R12
 	CMPQ    R11, R12
-	JGE     done29
+	JGE     done26
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*4), R10
 
-done29:
+done26:
 	LEAQ (R10)(DX*4), R10
 	MOVQ rows+48(FP), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done30
+	JGE  done27
 
-loop31:
+loop28:
 	MOVQ    rows+48(FP), R13
 	SUBQ    R12, R13
-	MOVQ    $+8, R14
-	CMPQ    R13, $+8
+	MOVQ    $+16, R14
+	CMPQ    R13, $+16
 	CMOVQLT R13, R14
 
-loop32:
+loop29:
 	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Z11
@@ -6436,14 +6428,13 @@ loop32:
 	VMOVUPS      17664(AX), Z13
 	VFMADD231PS  Z12, Z11, Z13
 	VMOVUPS      Z13, 17664(AX)
+	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*4), DI
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R9)(R13*4), R9
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R10)(R13*4), R10
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
-	JNE          loop32
+	JNE          loop29
 	VMOVUPS      17920(AX), Z11
 	VMOVUPS      18176(AX), Z12
 	VMOVUPS      17664(AX), Z13
@@ -6455,22 +6446,22 @@ loop32:
 	VMOVUPS      Z11, 17920(AX)
 	VMOVUPS      Z12, 18176(AX)
 	VMOVUPS      Z9, 17664(AX)
-	LEAQ         8(R12), R12
+	LEAQ         16(R12), R12
 	CMPQ         R12, R11
-	JLT          loop31
+	JLT          loop28
 
-done30:
+done27:
 	VMOVUPS 17408(AX), Z11
 	VMOVUPS Z11, (AX)(DX*4)
 	VDIVPS  17920(AX), Z1, Z11
 	VMOVUPS Z11, 512(AX)(DX*4)
 	LEAQ    16(DX), DX
 	CMPQ    DX, SI
-	JLE     loop24
+	JLE     loop22
 
-done23:
+done21:
 	CMPQ    DX, BX
-	JGE     done33
+	JGE     done30
 	MOVQ    BX, SI
 	SUBQ    DX, SI
 	MOVQ    $-1, DI
@@ -6481,36 +6472,34 @@ done23:
 	LEAQ    (SI)(CX*4), SI
 	LEAQ    (SI)(DX*4), SI
 	MOVQ    rows+48(FP), DI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done34
+	MOVQ    stride+64(FP), R8
+	LEAQ    1024(AX), R9
+	MOVQ    $+16, R10
+	MOVQ    $+0, R11
+	CMPQ    DI, $+64
+	CMOVQLE R10, R11
 
-loop35:
-	MOVQ        R8, R9
-	ANDQ        $+63, R9
-	SHLQ        $0x04, R9
+loop31:
 	VMOVDQU32.Z (SI), K1, Z12
-	VMOVUPS     Z12, 1024(AX)(R9*4)
+	VMOVUPS     Z12, (R9)
 	VMAXPS      Z12, Z11, Z11
-	MOVQ        stride+64(FP), R9
-	LEAQ        (SI)(R9*4), SI
-	LEAQ        1(R8), R8
-	CMPQ        R8, DI
-	JLT         loop35
+	LEAQ        (SI)(R8*4), SI
+	LEAQ        (R9)(R11*4), R9
+	LEAQ        -1(DI), DI
+	CMPQ        DI, $+0
+	JNE         loop31
+	VMOVUPS     Z11, 17408(AX)
+	MOVQ        x_base+24(FP), SI
+	LEAQ        (SI)(CX*4), SI
+	LEAQ        (SI)(DX*4), SI
+	MOVQ        stride+64(FP), DI
+	MOVQ        rows+48(FP), R8
+	CMPQ        R8, $+64
+	JGT         done32
+	LEAQ        1024(AX), SI
+	MOVQ        $+16, DI
 
-done34:
-	VMOVUPS Z11, 17408(AX)
-	MOVQ    x_base+24(FP), SI
-	LEAQ    (SI)(CX*4), SI
-	LEAQ    (SI)(DX*4), SI
-	MOVQ    stride+64(FP), DI
-	MOVQ    rows+48(FP), R8
-	CMPQ    R8, $+64
-	JGT     done36
-	LEAQ    1024(AX), SI
-	MOVQ    $+16, DI
-
-done36:
+done32:
 	VMOVUPS Z9, 17664(AX)
 	VMOVUPS Z9, 17920(AX)
 	VMOVUPS Z9, 18176(AX)
@@ -6518,11 +6507,11 @@ done36:
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    dst_len+8(FP), R9
 	CMPQ    R9, $+0
-	JNE     done37
+	JNE     done33
 	MOVQ    x_base+24(FP), R8
 	LEAQ    (R8)(CX*4), R8
 
-done37:
+done33:
 	MOVQ    dst_base+0(FP), R9
 	MOVQ    stride+64(FP), R10
 	SHLQ    $0x02, R10
@@ -6530,25 +6519,25 @@ done37:
 	ANDQ    $+63, R9
 	MOVBQZX stream+72(FP), R10
 	CMPQ    R9, R10
-	JGE     done38
+	JGE     done34
 	MOVQ    x_base+24(FP), R8
 	LEAQ    (R8)(CX*4), R8
 
-done38:
+done34:
 	LEAQ (R8)(DX*4), R8
 	MOVQ rows+48(FP), R9
 	MOVQ $+0, R10
 	CMPQ R10, R9
-	JGE  done39
+	JGE  done35
 
-loop40:
+loop36:
 	MOVQ    rows+48(FP), R11
 	SUBQ    R10, R11
-	MOVQ    $+8, R12
-	CMPQ    R11, $+8
+	MOVQ    $+16, R12
+	CMPQ    R11, $+16
 	CMOVQLT R11, R12
 
-loop41:
+loop37:
 	PREFETCHT0   (R8)
 	VMOVDQU32.Z  (SI), K1, Z11
 	VSUBPS       17408(AX), Z11, Z11
@@ -6567,12 +6556,12 @@ loop41:
 	VMOVUPS      17664(AX), Z13
 	VFMADD231PS  Z12, Z11, Z13
 	VMOVUPS      Z13, 17664(AX)
-	LEAQ         (SI)(DI*4), SI
 	MOVQ         stride+64(FP), R11
+	LEAQ         (SI)(DI*4), SI
 	LEAQ         (R8)(R11*4), R8
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+0
-	JNE          loop41
+	JNE          loop37
 	VMOVUPS      17920(AX), Z11
 	VMOVUPS      18176(AX), Z12
 	VMOVUPS      17664(AX), Z13
@@ -6584,17 +6573,17 @@ loop41:
 	VMOVUPS      Z11, 17920(AX)
 	VMOVUPS      Z12, 18176(AX)
 	VMOVUPS      Z9, 17664(AX)
-	LEAQ         8(R10), R10
+	LEAQ         16(R10), R10
 	CMPQ         R10, R9
-	JLT          loop40
+	JLT          loop36
 
-done39:
+done35:
 	VMOVUPS 17408(AX), Z11
 	VMOVUPS Z11, (AX)(DX*4)
 	VDIVPS  17920(AX), Z1, Z11
 	VMOVUPS Z11, 512(AX)(DX*4)
 
-done33:
+done30:
 	MOVQ    dst_base+0(FP), DX
 	MOVQ    stride+64(FP), SI
 	SHLQ    $0x02, SI
@@ -6602,29 +6591,30 @@ done33:
 	ANDQ    $+63, DX
 	MOVBQZX stream+72(FP), SI
 	CMPQ    DX, SI
-	JGE     done43
+	JGE     done39
 	CMPQ    BX, $+128
-	JNE     done45
+	JNE     done41
 	MOVQ    dst_base+0(FP), DX
 	LEAQ    (DX)(CX*4), DX
 	MOVQ    x_base+24(FP), BX
 	LEAQ    (BX)(CX*4), BX
-	MOVQ    rows+48(FP), SI
+	MOVQ    stride+64(FP), SI
+	MOVQ    rows+48(FP), DI
 
-loop46:
-	MOVQ $+0, DI
-	CMPQ DI, $+128
-	JGE  done47
+loop42:
+	MOVQ $+0, R8
+	CMPQ R8, $+128
+	JGE  done43
 
-loop48:
-	VMOVUPS      (BX)(DI*4), Z11
-	VMOVUPS      64(BX)(DI*4), Z12
-	VMOVUPS      128(BX)(DI*4), Z13
-	VMOVUPS      192(BX)(DI*4), Z14
-	VSUBPS       (AX)(DI*4), Z11, Z11
-	VSUBPS       64(AX)(DI*4), Z12, Z12
-	VSUBPS       128(AX)(DI*4), Z13, Z13
-	VSUBPS       192(AX)(DI*4), Z14, Z14
+loop44:
+	VMOVUPS      (BX)(R8*4), Z11
+	VMOVUPS      64(BX)(R8*4), Z12
+	VMOVUPS      128(BX)(R8*4), Z13
+	VMOVUPS      192(BX)(R8*4), Z14
+	VSUBPS       (AX)(R8*4), Z11, Z11
+	VSUBPS       64(AX)(R8*4), Z12, Z12
+	VSUBPS       128(AX)(R8*4), Z13, Z13
+	VSUBPS       192(AX)(R8*4), Z14, Z14
 	VMAXPS       Z11, Z3, Z11
 	VMAXPS       Z12, Z3, Z12
 	VMAXPS       Z13, Z3, Z13
@@ -6677,42 +6667,109 @@ loop48:
 	VMULPS       Z16, Z12, Z12
 	VMULPS       Z17, Z13, Z13
 	VMULPS       Z18, Z14, Z14
-	VMULPS       512(AX)(DI*4), Z11, Z11
-	VMULPS       576(AX)(DI*4), Z12, Z12
-	VMULPS       640(AX)(DI*4), Z13, Z13
-	VMULPS       704(AX)(DI*4), Z14, Z14
-	VMOVNTPS     Z11, (DX)(DI*4)
-	VMOVNTPS     Z12, 64(DX)(DI*4)
-	VMOVNTPS     Z13, 128(DX)(DI*4)
-	VMOVNTPS     Z14, 192(DX)(DI*4)
-	LEAQ         64(DI), DI
-	CMPQ         DI, $+128
-	JLT          loop48
+	VMULPS       512(AX)(R8*4), Z11, Z11
+	VMULPS       576(AX)(R8*4), Z12, Z12
+	VMULPS       640(AX)(R8*4), Z13, Z13
+	VMULPS       704(AX)(R8*4), Z14, Z14
+	VMOVNTPS     Z11, (DX)(R8*4)
+	VMOVNTPS     Z12, 64(DX)(R8*4)
+	VMOVNTPS     Z13, 128(DX)(R8*4)
+	VMOVNTPS     Z14, 192(DX)(R8*4)
+	VMOVUPS      256(BX)(R8*4), Z11
+	VMOVUPS      320(BX)(R8*4), Z12
+	VMOVUPS      384(BX)(R8*4), Z13
+	VMOVUPS      448(BX)(R8*4), Z14
+	VSUBPS       256(AX)(R8*4), Z11, Z11
+	VSUBPS       320(AX)(R8*4), Z12, Z12
+	VSUBPS       384(AX)(R8*4), Z13, Z13
+	VSUBPS       448(AX)(R8*4), Z14, Z14
+	VMAXPS       Z11, Z3, Z11
+	VMAXPS       Z12, Z3, Z12
+	VMAXPS       Z13, Z3, Z13
+	VMAXPS       Z14, Z3, Z14
+	VMOVAPS      Z4, Z15
+	VFMADD231PS  Z0, Z11, Z15
+	VMOVAPS      Z4, Z16
+	VFMADD231PS  Z0, Z12, Z16
+	VMOVAPS      Z4, Z17
+	VFMADD231PS  Z0, Z13, Z17
+	VMOVAPS      Z4, Z18
+	VFMADD231PS  Z0, Z14, Z18
+	VSUBPS       Z4, Z15, Z19
+	VSUBPS       Z4, Z16, Z20
+	VSUBPS       Z4, Z17, Z21
+	VSUBPS       Z4, Z18, Z22
+	VFNMADD231PS Z0, Z11, Z19
+	VFNMADD231PS Z0, Z12, Z20
+	VFNMADD231PS Z0, Z13, Z21
+	VFNMADD231PS Z0, Z14, Z22
+	VMOVAPS      Z5, Z11
+	VFMADD213PS  Z7, Z19, Z11
+	VMOVAPS      Z5, Z12
+	VFMADD213PS  Z7, Z20, Z12
+	VMOVAPS      Z5, Z13
+	VFMADD213PS  Z7, Z21, Z13
+	VMOVAPS      Z5, Z14
+	VFMADD213PS  Z7, Z22, Z14
+	VFMADD213PS  Z6, Z19, Z11
+	VFMADD213PS  Z6, Z20, Z12
+	VFMADD213PS  Z6, Z21, Z13
+	VFMADD213PS  Z6, Z22, Z14
+	VFMADD213PS  Z8, Z19, Z11
+	VFMADD213PS  Z8, Z20, Z12
+	VFMADD213PS  Z8, Z21, Z13
+	VFMADD213PS  Z8, Z22, Z14
+	VFMADD213PS  Z2, Z19, Z11
+	VFMADD213PS  Z2, Z20, Z12
+	VFMADD213PS  Z2, Z21, Z13
+	VFMADD213PS  Z2, Z22, Z14
+	VFMADD213PS  Z1, Z19, Z11
+	VFMADD213PS  Z1, Z20, Z12
+	VFMADD213PS  Z1, Z21, Z13
+	VFMADD213PS  Z1, Z22, Z14
+	VPSLLD       $0x17, Z15, Z15
+	VPSLLD       $0x17, Z16, Z16
+	VPSLLD       $0x17, Z17, Z17
+	VPSLLD       $0x17, Z18, Z18
+	VMULPS       Z15, Z11, Z11
+	VMULPS       Z16, Z12, Z12
+	VMULPS       Z17, Z13, Z13
+	VMULPS       Z18, Z14, Z14
+	VMULPS       768(AX)(R8*4), Z11, Z11
+	VMULPS       832(AX)(R8*4), Z12, Z12
+	VMULPS       896(AX)(R8*4), Z13, Z13
+	VMULPS       960(AX)(R8*4), Z14, Z14
+	VMOVNTPS     Z11, 256(DX)(R8*4)
+	VMOVNTPS     Z12, 320(DX)(R8*4)
+	VMOVNTPS     Z13, 384(DX)(R8*4)
+	VMOVNTPS     Z14, 448(DX)(R8*4)
+	LEAQ         128(R8), R8
+	CMPQ         R8, $+128
+	JLT          loop44
 
-done47:
-	MOVQ stride+64(FP), DI
-	LEAQ (BX)(DI*4), BX
-	MOVQ stride+64(FP), DI
-	LEAQ (DX)(DI*4), DX
-	LEAQ -1(SI), SI
-	CMPQ SI, $+0
-	JNE  loop46
-	JMP  done44
+done43:
+	LEAQ (BX)(SI*4), BX
+	LEAQ (DX)(SI*4), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop42
+	JMP  done40
 
-done45:
+done41:
 	MOVQ $+0, DX
 	LEAQ -64(BX), SI
 	CMPQ DX, SI
-	JGT  done49
+	JGT  done45
 
-loop50:
+loop46:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*4), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop51:
+loop47:
 	VMOVUPS      (R8)(DX*4), Z11
 	VMOVUPS      64(R8)(DX*4), Z12
 	VMOVUPS      128(R8)(DX*4), Z13
@@ -6781,30 +6838,29 @@ loop51:
 	VMOVNTPS     Z12, 64(DI)(DX*4)
 	VMOVNTPS     Z13, 128(DI)(DX*4)
 	VMOVNTPS     Z14, 192(DI)(DX*4)
-	MOVQ         stride+64(FP), R10
-	LEAQ         (R8)(R10*4), R8
-	MOVQ         stride+64(FP), R10
-	LEAQ         (DI)(R10*4), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop51
+	LEAQ         (R8)(R9*4), R8
+	LEAQ         (DI)(R9*4), DI
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop47
 	LEAQ         64(DX), DX
 	CMPQ         DX, SI
-	JLE          loop50
+	JLE          loop46
 
-done49:
+done45:
 	LEAQ -32(BX), SI
 	CMPQ DX, SI
-	JGT  done52
+	JGT  done48
 
-loop53:
+loop49:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*4), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop54:
+loop50:
 	VMOVUPS      (R8)(DX*4), Z11
 	VMOVUPS      64(R8)(DX*4), Z12
 	VSUBPS       (AX)(DX*4), Z11, Z11
@@ -6839,30 +6895,29 @@ loop54:
 	VMULPS       576(AX)(DX*4), Z12, Z12
 	VMOVNTPS     Z11, (DI)(DX*4)
 	VMOVNTPS     Z12, 64(DI)(DX*4)
-	MOVQ         stride+64(FP), R10
-	LEAQ         (R8)(R10*4), R8
-	MOVQ         stride+64(FP), R10
-	LEAQ         (DI)(R10*4), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop54
+	LEAQ         (R8)(R9*4), R8
+	LEAQ         (DI)(R9*4), DI
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop50
 	LEAQ         32(DX), DX
 	CMPQ         DX, SI
-	JLE          loop53
+	JLE          loop49
 
-done52:
+done48:
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done55
+	JGT  done51
 
-loop56:
+loop52:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*4), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop57:
+loop53:
 	VMOVUPS      (R8)(DX*4), Z11
 	VSUBPS       (AX)(DX*4), Z11, Z11
 	VMAXPS       Z11, Z3, Z11
@@ -6880,20 +6935,18 @@ loop57:
 	VMULPS       Z12, Z11, Z11
 	VMULPS       512(AX)(DX*4), Z11, Z11
 	VMOVNTPS     Z11, (DI)(DX*4)
-	MOVQ         stride+64(FP), R10
-	LEAQ         (R8)(R10*4), R8
-	MOVQ         stride+64(FP), R10
-	LEAQ         (DI)(R10*4), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop57
+	LEAQ         (R8)(R9*4), R8
+	LEAQ         (DI)(R9*4), DI
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop53
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
-	JLE          loop56
+	JLE          loop52
 
-done55:
+done51:
 	CMPQ  DX, BX
-	JGE   done58
+	JGE   done54
 	SUBQ  DX, BX
 	MOVQ  $-1, SI
 	BZHIQ BX, SI, BX
@@ -6902,9 +6955,10 @@ done55:
 	LEAQ  (BX)(CX*4), BX
 	MOVQ  x_base+24(FP), SI
 	LEAQ  (SI)(CX*4), SI
-	MOVQ  rows+48(FP), DI
+	MOVQ  stride+64(FP), DI
+	MOVQ  rows+48(FP), R8
 
-loop59:
+loop55:
 	VMOVDQU32.Z  (SI)(DX*4), K1, Z11
 	VSUBPS       (AX)(DX*4), Z11, Z11
 	VMAXPS       Z11, Z3, Z11
@@ -6922,41 +6976,40 @@ loop59:
 	VMULPS       Z12, Z11, Z11
 	VMULPS       512(AX)(DX*4), Z11, Z11
 	VMOVDQU32    Z11, K1, (BX)(DX*4)
-	MOVQ         stride+64(FP), R8
-	LEAQ         (SI)(R8*4), SI
-	MOVQ         stride+64(FP), R8
-	LEAQ         (BX)(R8*4), BX
-	LEAQ         -1(DI), DI
-	CMPQ         DI, $+0
-	JNE          loop59
+	LEAQ         (SI)(DI*4), SI
+	LEAQ         (BX)(DI*4), BX
+	LEAQ         -1(R8), R8
+	CMPQ         R8, $+0
+	JNE          loop55
 
-done58:
-done44:
-	JMP done42
+done54:
+done40:
+	JMP done38
 
-done43:
+done39:
 	CMPQ BX, $+128
-	JNE  done61
+	JNE  done57
 	MOVQ dst_base+0(FP), DX
 	LEAQ (DX)(CX*4), DX
 	MOVQ x_base+24(FP), BX
 	LEAQ (BX)(CX*4), BX
-	MOVQ rows+48(FP), SI
+	MOVQ stride+64(FP), SI
+	MOVQ rows+48(FP), DI
 
-loop62:
-	MOVQ $+0, DI
-	CMPQ DI, $+128
-	JGE  done63
+loop58:
+	MOVQ $+0, R8
+	CMPQ R8, $+128
+	JGE  done59
 
-loop64:
-	VMOVUPS      (BX)(DI*4), Z11
-	VMOVUPS      64(BX)(DI*4), Z12
-	VMOVUPS      128(BX)(DI*4), Z13
-	VMOVUPS      192(BX)(DI*4), Z14
-	VSUBPS       (AX)(DI*4), Z11, Z11
-	VSUBPS       64(AX)(DI*4), Z12, Z12
-	VSUBPS       128(AX)(DI*4), Z13, Z13
-	VSUBPS       192(AX)(DI*4), Z14, Z14
+loop60:
+	VMOVUPS      (BX)(R8*4), Z11
+	VMOVUPS      64(BX)(R8*4), Z12
+	VMOVUPS      128(BX)(R8*4), Z13
+	VMOVUPS      192(BX)(R8*4), Z14
+	VSUBPS       (AX)(R8*4), Z11, Z11
+	VSUBPS       64(AX)(R8*4), Z12, Z12
+	VSUBPS       128(AX)(R8*4), Z13, Z13
+	VSUBPS       192(AX)(R8*4), Z14, Z14
 	VMAXPS       Z11, Z3, Z11
 	VMAXPS       Z12, Z3, Z12
 	VMAXPS       Z13, Z3, Z13
@@ -7009,42 +7062,109 @@ loop64:
 	VMULPS       Z16, Z12, Z12
 	VMULPS       Z17, Z13, Z13
 	VMULPS       Z18, Z14, Z14
-	VMULPS       512(AX)(DI*4), Z11, Z11
-	VMULPS       576(AX)(DI*4), Z12, Z12
-	VMULPS       640(AX)(DI*4), Z13, Z13
-	VMULPS       704(AX)(DI*4), Z14, Z14
-	VMOVUPS      Z11, (DX)(DI*4)
-	VMOVUPS      Z12, 64(DX)(DI*4)
-	VMOVUPS      Z13, 128(DX)(DI*4)
-	VMOVUPS      Z14, 192(DX)(DI*4)
-	LEAQ         64(DI), DI
-	CMPQ         DI, $+128
-	JLT          loop64
+	VMULPS       512(AX)(R8*4), Z11, Z11
+	VMULPS       576(AX)(R8*4), Z12, Z12
+	VMULPS       640(AX)(R8*4), Z13, Z13
+	VMULPS       704(AX)(R8*4), Z14, Z14
+	VMOVUPS      Z11, (DX)(R8*4)
+	VMOVUPS      Z12, 64(DX)(R8*4)
+	VMOVUPS      Z13, 128(DX)(R8*4)
+	VMOVUPS      Z14, 192(DX)(R8*4)
+	VMOVUPS      256(BX)(R8*4), Z11
+	VMOVUPS      320(BX)(R8*4), Z12
+	VMOVUPS      384(BX)(R8*4), Z13
+	VMOVUPS      448(BX)(R8*4), Z14
+	VSUBPS       256(AX)(R8*4), Z11, Z11
+	VSUBPS       320(AX)(R8*4), Z12, Z12
+	VSUBPS       384(AX)(R8*4), Z13, Z13
+	VSUBPS       448(AX)(R8*4), Z14, Z14
+	VMAXPS       Z11, Z3, Z11
+	VMAXPS       Z12, Z3, Z12
+	VMAXPS       Z13, Z3, Z13
+	VMAXPS       Z14, Z3, Z14
+	VMOVAPS      Z4, Z15
+	VFMADD231PS  Z0, Z11, Z15
+	VMOVAPS      Z4, Z16
+	VFMADD231PS  Z0, Z12, Z16
+	VMOVAPS      Z4, Z17
+	VFMADD231PS  Z0, Z13, Z17
+	VMOVAPS      Z4, Z18
+	VFMADD231PS  Z0, Z14, Z18
+	VSUBPS       Z4, Z15, Z19
+	VSUBPS       Z4, Z16, Z20
+	VSUBPS       Z4, Z17, Z21
+	VSUBPS       Z4, Z18, Z22
+	VFNMADD231PS Z0, Z11, Z19
+	VFNMADD231PS Z0, Z12, Z20
+	VFNMADD231PS Z0, Z13, Z21
+	VFNMADD231PS Z0, Z14, Z22
+	VMOVAPS      Z5, Z11
+	VFMADD213PS  Z7, Z19, Z11
+	VMOVAPS      Z5, Z12
+	VFMADD213PS  Z7, Z20, Z12
+	VMOVAPS      Z5, Z13
+	VFMADD213PS  Z7, Z21, Z13
+	VMOVAPS      Z5, Z14
+	VFMADD213PS  Z7, Z22, Z14
+	VFMADD213PS  Z6, Z19, Z11
+	VFMADD213PS  Z6, Z20, Z12
+	VFMADD213PS  Z6, Z21, Z13
+	VFMADD213PS  Z6, Z22, Z14
+	VFMADD213PS  Z8, Z19, Z11
+	VFMADD213PS  Z8, Z20, Z12
+	VFMADD213PS  Z8, Z21, Z13
+	VFMADD213PS  Z8, Z22, Z14
+	VFMADD213PS  Z2, Z19, Z11
+	VFMADD213PS  Z2, Z20, Z12
+	VFMADD213PS  Z2, Z21, Z13
+	VFMADD213PS  Z2, Z22, Z14
+	VFMADD213PS  Z1, Z19, Z11
+	VFMADD213PS  Z1, Z20, Z12
+	VFMADD213PS  Z1, Z21, Z13
+	VFMADD213PS  Z1, Z22, Z14
+	VPSLLD       $0x17, Z15, Z15
+	VPSLLD       $0x17, Z16, Z16
+	VPSLLD       $0x17, Z17, Z17
+	VPSLLD       $0x17, Z18, Z18
+	VMULPS       Z15, Z11, Z11
+	VMULPS       Z16, Z12, Z12
+	VMULPS       Z17, Z13, Z13
+	VMULPS       Z18, Z14, Z14
+	VMULPS       768(AX)(R8*4), Z11, Z11
+	VMULPS       832(AX)(R8*4), Z12, Z12
+	VMULPS       896(AX)(R8*4), Z13, Z13
+	VMULPS       960(AX)(R8*4), Z14, Z14
+	VMOVUPS      Z11, 256(DX)(R8*4)
+	VMOVUPS      Z12, 320(DX)(R8*4)
+	VMOVUPS      Z13, 384(DX)(R8*4)
+	VMOVUPS      Z14, 448(DX)(R8*4)
+	LEAQ         128(R8), R8
+	CMPQ         R8, $+128
+	JLT          loop60
 
-done63:
-	MOVQ stride+64(FP), DI
-	LEAQ (BX)(DI*4), BX
-	MOVQ stride+64(FP), DI
-	LEAQ (DX)(DI*4), DX
-	LEAQ -1(SI), SI
-	CMPQ SI, $+0
-	JNE  loop62
-	JMP  done60
+done59:
+	LEAQ (BX)(SI*4), BX
+	LEAQ (DX)(SI*4), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop58
+	JMP  done56
 
-done61:
+done57:
 	MOVQ $+0, DX
 	LEAQ -64(BX), SI
 	CMPQ DX, SI
-	JGT  done65
+	JGT  done61
 
-loop66:
+loop62:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*4), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop67:
+loop63:
 	VMOVUPS      (R8)(DX*4), Z11
 	VMOVUPS      64(R8)(DX*4), Z12
 	VMOVUPS      128(R8)(DX*4), Z13
@@ -7113,30 +7233,29 @@ loop67:
 	VMOVUPS      Z12, 64(DI)(DX*4)
 	VMOVUPS      Z13, 128(DI)(DX*4)
 	VMOVUPS      Z14, 192(DI)(DX*4)
-	MOVQ         stride+64(FP), R10
-	LEAQ         (R8)(R10*4), R8
-	MOVQ         stride+64(FP), R10
-	LEAQ         (DI)(R10*4), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop67
+	LEAQ         (R8)(R9*4), R8
+	LEAQ         (DI)(R9*4), DI
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop63
 	LEAQ         64(DX), DX
 	CMPQ         DX, SI
-	JLE          loop66
+	JLE          loop62
 
-done65:
+done61:
 	LEAQ -32(BX), SI
 	CMPQ DX, SI
-	JGT  done68
+	JGT  done64
 
-loop69:
+loop65:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*4), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop70:
+loop66:
 	VMOVUPS      (R8)(DX*4), Z11
 	VMOVUPS      64(R8)(DX*4), Z12
 	VSUBPS       (AX)(DX*4), Z11, Z11
@@ -7171,30 +7290,29 @@ loop70:
 	VMULPS       576(AX)(DX*4), Z12, Z12
 	VMOVUPS      Z11, (DI)(DX*4)
 	VMOVUPS      Z12, 64(DI)(DX*4)
-	MOVQ         stride+64(FP), R10
-	LEAQ         (R8)(R10*4), R8
-	MOVQ         stride+64(FP), R10
-	LEAQ         (DI)(R10*4), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop70
+	LEAQ         (R8)(R9*4), R8
+	LEAQ         (DI)(R9*4), DI
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop66
 	LEAQ         32(DX), DX
 	CMPQ         DX, SI
-	JLE          loop69
+	JLE          loop65
 
-done68:
+done64:
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done71
+	JGT  done67
 
-loop72:
+loop68:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*4), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop73:
+loop69:
 	VMOVUPS      (R8)(DX*4), Z11
 	VSUBPS       (AX)(DX*4), Z11, Z11
 	VMAXPS       Z11, Z3, Z11
@@ -7212,20 +7330,18 @@ loop73:
 	VMULPS       Z12, Z11, Z11
 	VMULPS       512(AX)(DX*4), Z11, Z11
 	VMOVUPS      Z11, (DI)(DX*4)
-	MOVQ         stride+64(FP), R10
-	LEAQ         (R8)(R10*4), R8
-	MOVQ         stride+64(FP), R10
-	LEAQ         (DI)(R10*4), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop73
+	LEAQ         (R8)(R9*4), R8
+	LEAQ         (DI)(R9*4), DI
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop69
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
-	JLE          loop72
+	JLE          loop68
 
-done71:
+done67:
 	CMPQ  DX, BX
-	JGE   done74
+	JGE   done70
 	SUBQ  DX, BX
 	MOVQ  $-1, SI
 	BZHIQ BX, SI, BX
@@ -7234,9 +7350,10 @@ done71:
 	LEAQ  (BX)(CX*4), BX
 	MOVQ  x_base+24(FP), SI
 	LEAQ  (SI)(CX*4), SI
-	MOVQ  rows+48(FP), DI
+	MOVQ  stride+64(FP), DI
+	MOVQ  rows+48(FP), R8
 
-loop75:
+loop71:
 	VMOVDQU32.Z  (SI)(DX*4), K1, Z11
 	VSUBPS       (AX)(DX*4), Z11, Z11
 	VMAXPS       Z11, Z3, Z11
@@ -7254,17 +7371,15 @@ loop75:
 	VMULPS       Z12, Z11, Z11
 	VMULPS       512(AX)(DX*4), Z11, Z11
 	VMOVDQU32    Z11, K1, (BX)(DX*4)
-	MOVQ         stride+64(FP), R8
-	LEAQ         (SI)(R8*4), SI
-	MOVQ         stride+64(FP), R8
-	LEAQ         (BX)(R8*4), BX
-	LEAQ         -1(DI), DI
-	CMPQ         DI, $+0
-	JNE          loop75
+	LEAQ         (SI)(DI*4), SI
+	LEAQ         (BX)(DI*4), BX
+	LEAQ         -1(R8), R8
+	CMPQ         R8, $+0
+	JNE          loop71
 
-done74:
-done60:
-done42:
+done70:
+done56:
+done38:
 	LEAQ 128(CX), CX
 	MOVQ width+56(FP), DX
 	CMPQ CX, DX
@@ -7325,33 +7440,31 @@ loop4:
 	LEAQ         (DI)(CX*8), DI
 	LEAQ         (DI)(DX*8), DI
 	MOVQ         rows+48(FP), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, R8
-	JGE          done5
+	MOVQ         stride+64(FP), R9
+	LEAQ         1024(AX), R10
+	MOVQ         $+32, R11
+	MOVQ         $+0, R12
+	CMPQ         R8, $+64
+	CMOVQLE      R11, R12
 
-loop6:
-	MOVQ    R9, R10
-	ANDQ    $+63, R10
-	SHLQ    $0x05, R10
+loop5:
 	VMOVUPS (DI), Z23
-	VMOVUPS Z23, 1024(AX)(R10*8)
+	VMOVUPS Z23, (R10)
 	VMAXPD  Z23, Z19, Z19
 	VMOVUPS 64(DI), Z23
-	VMOVUPS Z23, 1088(AX)(R10*8)
+	VMOVUPS Z23, 64(R10)
 	VMAXPD  Z23, Z20, Z20
 	VMOVUPS 128(DI), Z23
-	VMOVUPS Z23, 1152(AX)(R10*8)
+	VMOVUPS Z23, 128(R10)
 	VMAXPD  Z23, Z21, Z21
 	VMOVUPS 192(DI), Z23
-	VMOVUPS Z23, 1216(AX)(R10*8)
+	VMOVUPS Z23, 192(R10)
 	VMAXPD  Z23, Z22, Z22
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*8), DI
-	LEAQ    1(R9), R9
-	CMPQ    R9, R8
-	JLT     loop6
-
-done5:
+	LEAQ    (DI)(R9*8), DI
+	LEAQ    (R10)(R12*8), R10
+	LEAQ    -1(R8), R8
+	CMPQ    R8, $+0
+	JNE     loop5
 	VMOVUPS Z19, 17408(AX)
 	VMOVUPS Z20, 17472(AX)
 	VMOVUPS Z21, 17536(AX)
@@ -7362,11 +7475,11 @@ done5:
 	MOVQ    stride+64(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
-	JGT     done7
+	JGT     done6
 	LEAQ    1024(AX), DI
 	MOVQ    $+32, R8
 
-done7:
+done6:
 	VMOVUPS Z18, 17664(AX)
 	VMOVUPS Z18, 17920(AX)
 	VMOVUPS Z18, 18176(AX)
@@ -7386,11 +7499,11 @@ done7:
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    dst_len+8(FP), R11
 	CMPQ    R11, $+0
-	JNE     done8
+	JNE     done7
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*8), R10
 
-done8:
+done7:
 	MOVQ    dst_base+0(FP), R11
 	MOVQ    stride+64(FP), R12
 	SHLQ    $0x03, R12
@@ -7398,25 +7511,25 @@ done8:
 	ANDQ    $+63, R11
 	MOVBQZX stream+72(FP), R12
 	CMPQ    R11, R12
-	JGE     done9
+	JGE     done8
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*8), R10
 
-done9:
+done8:
 	LEAQ (R10)(DX*8), R10
 	MOVQ rows+48(FP), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done10
+	JGE  done9
 
-loop11:
+loop10:
 	MOVQ    rows+48(FP), R13
 	SUBQ    R12, R13
-	MOVQ    $+8, R14
-	CMPQ    R13, $+8
+	MOVQ    $+16, R14
+	CMPQ    R13, $+16
 	CMOVQLT R13, R14
 
-loop12:
+loop11:
 	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Z19
@@ -7529,14 +7642,13 @@ loop12:
 	VMOVUPS      17856(AX), Z19
 	VFMADD231PD  Z22, Z30, Z19
 	VMOVUPS      Z19, 17856(AX)
+	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*8), DI
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R9)(R13*8), R9
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R10)(R13*8), R10
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
-	JNE          loop12
+	JNE          loop11
 	VMOVUPS      17920(AX), Z19
 	VMOVUPS      18176(AX), Z20
 	VMOVUPS      17664(AX), Z21
@@ -7581,11 +7693,11 @@ loop12:
 	VMOVUPS      Z19, 18112(AX)
 	VMOVUPS      Z20, 18368(AX)
 	VMOVUPS      Z18, 17856(AX)
-	LEAQ         8(R12), R12
+	LEAQ         16(R12), R12
 	CMPQ         R12, R11
-	JLT          loop11
+	JLT          loop10
 
-done10:
+done9:
 	VMOVUPS 17408(AX), Z19
 	VMOVUPS Z19, (AX)(DX*8)
 	VDIVPD  17920(AX), Z0, Z19
@@ -7609,36 +7721,34 @@ done10:
 done3:
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done13
+	JGT  done12
 
-loop14:
+loop13:
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Z19
 	VMOVAPS      Z19, Z20
 	MOVQ         x_base+24(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	LEAQ         (DI)(DX*8), DI
 	MOVQ         rows+48(FP), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, R8
-	JGE          done15
+	MOVQ         stride+64(FP), R9
+	LEAQ         1024(AX), R10
+	MOVQ         $+16, R11
+	MOVQ         $+0, R12
+	CMPQ         R8, $+64
+	CMOVQLE      R11, R12
 
-loop16:
-	MOVQ    R9, R10
-	ANDQ    $+63, R10
-	SHLQ    $0x04, R10
+loop14:
 	VMOVUPS (DI), Z21
-	VMOVUPS Z21, 1024(AX)(R10*8)
+	VMOVUPS Z21, (R10)
 	VMAXPD  Z21, Z19, Z19
 	VMOVUPS 64(DI), Z21
-	VMOVUPS Z21, 1088(AX)(R10*8)
+	VMOVUPS Z21, 64(R10)
 	VMAXPD  Z21, Z20, Z20
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*8), DI
-	LEAQ    1(R9), R9
-	CMPQ    R9, R8
-	JLT     loop16
-
-done15:
+	LEAQ    (DI)(R9*8), DI
+	LEAQ    (R10)(R12*8), R10
+	LEAQ    -1(R8), R8
+	CMPQ    R8, $+0
+	JNE     loop14
 	VMOVUPS Z19, 17408(AX)
 	VMOVUPS Z20, 17472(AX)
 	MOVQ    x_base+24(FP), DI
@@ -7647,11 +7757,11 @@ done15:
 	MOVQ    stride+64(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
-	JGT     done17
+	JGT     done15
 	LEAQ    1024(AX), DI
 	MOVQ    $+16, R8
 
-done17:
+done15:
 	VMOVUPS Z18, 17664(AX)
 	VMOVUPS Z18, 17920(AX)
 	VMOVUPS Z18, 18176(AX)
@@ -7665,11 +7775,11 @@ done17:
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    dst_len+8(FP), R11
 	CMPQ    R11, $+0
-	JNE     done18
+	JNE     done16
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*8), R10
 
-done18:
+done16:
 	MOVQ    dst_base+0(FP), R11
 	MOVQ    stride+64(FP), R12
 	SHLQ    $0x03, R12
@@ -7677,25 +7787,25 @@ done18:
 	ANDQ    $+63, R11
 	MOVBQZX stream+72(FP), R12
 	CMPQ    R11, R12
-	JGE     done19
+	JGE     done17
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*8), R10
 
-done19:
+done17:
 	LEAQ (R10)(DX*8), R10
 	MOVQ rows+48(FP), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done20
+	JGE  done18
 
-loop21:
+loop19:
 	MOVQ    rows+48(FP), R13
 	SUBQ    R12, R13
-	MOVQ    $+8, R14
-	CMPQ    R13, $+8
+	MOVQ    $+16, R14
+	CMPQ    R13, $+16
 	CMOVQLT R13, R14
 
-loop22:
+loop20:
 	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Z19
@@ -7752,14 +7862,13 @@ loop22:
 	VMOVUPS      17728(AX), Z19
 	VFMADD231PD  Z20, Z24, Z19
 	VMOVUPS      Z19, 17728(AX)
+	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*8), DI
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R9)(R13*8), R9
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R10)(R13*8), R10
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
-	JNE          loop22
+	JNE          loop20
 	VMOVUPS      17920(AX), Z19
 	VMOVUPS      18176(AX), Z20
 	VMOVUPS      17664(AX), Z21
@@ -7782,11 +7891,11 @@ loop22:
 	VMOVUPS      Z19, 17984(AX)
 	VMOVUPS      Z20, 18240(AX)
 	VMOVUPS      Z18, 17728(AX)
-	LEAQ         8(R12), R12
+	LEAQ         16(R12), R12
 	CMPQ         R12, R11
-	JLT          loop21
+	JLT          loop19
 
-done20:
+done18:
 	VMOVUPS 17408(AX), Z19
 	VMOVUPS Z19, (AX)(DX*8)
 	VDIVPD  17920(AX), Z0, Z19
@@ -7797,37 +7906,35 @@ done20:
 	VMOVUPS Z19, 576(AX)(DX*8)
 	LEAQ    16(DX), DX
 	CMPQ    DX, SI
-	JLE     loop14
+	JLE     loop13
 
-done13:
+done12:
 	LEAQ -8(BX), SI
 	CMPQ DX, SI
-	JGT  done23
+	JGT  done21
 
-loop24:
+loop22:
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Z19
 	MOVQ         x_base+24(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	LEAQ         (DI)(DX*8), DI
 	MOVQ         rows+48(FP), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, R8
-	JGE          done25
+	MOVQ         stride+64(FP), R9
+	LEAQ         1024(AX), R10
+	MOVQ         $+8, R11
+	MOVQ         $+0, R12
+	CMPQ         R8, $+64
+	CMOVQLE      R11, R12
 
-loop26:
-	MOVQ    R9, R10
-	ANDQ    $+63, R10
-	SHLQ    $0x03, R10
+loop23:
 	VMOVUPS (DI), Z20
-	VMOVUPS Z20, 1024(AX)(R10*8)
+	VMOVUPS Z20, (R10)
 	VMAXPD  Z20, Z19, Z19
-	MOVQ    stride+64(FP), R10
-	LEAQ    (DI)(R10*8), DI
-	LEAQ    1(R9), R9
-	CMPQ    R9, R8
-	JLT     loop26
-
-done25:
+	LEAQ    (DI)(R9*8), DI
+	LEAQ    (R10)(R12*8), R10
+	LEAQ    -1(R8), R8
+	CMPQ    R8, $+0
+	JNE     loop23
 	VMOVUPS Z19, 17408(AX)
 	MOVQ    x_base+24(FP), DI
 	LEAQ    (DI)(CX*8), DI
@@ -7835,11 +7942,11 @@ done25:
 	MOVQ    stride+64(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
-	JGT     done27
+	JGT     done24
 	LEAQ    1024(AX), DI
 	MOVQ    $+8, R8
 
-done27:
+done24:
 	VMOVUPS Z18, 17664(AX)
 	VMOVUPS Z18, 17920(AX)
 	VMOVUPS Z18, 18176(AX)
@@ -7850,11 +7957,11 @@ done27:
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    dst_len+8(FP), R11
 	CMPQ    R11, $+0
-	JNE     done28
+	JNE     done25
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*8), R10
 
-done28:
+done25:
 	MOVQ    dst_base+0(FP), R11
 	MOVQ    stride+64(FP), R12
 	SHLQ    $0x03, R12
@@ -7862,25 +7969,25 @@ done28:
 	ANDQ    $+63, R11
 	MOVBQZX stream+72(FP), R12
 	CMPQ    R11, R12
-	JGE     done29
+	JGE     done26
 	MOVQ    x_base+24(FP), R10
 	LEAQ    (R10)(CX*8), R10
 
-done29:
+done26:
 	LEAQ (R10)(DX*8), R10
 	MOVQ rows+48(FP), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done30
+	JGE  done27
 
-loop31:
+loop28:
 	MOVQ    rows+48(FP), R13
 	SUBQ    R12, R13
-	MOVQ    $+8, R14
-	CMPQ    R13, $+8
+	MOVQ    $+16, R14
+	CMPQ    R13, $+16
 	CMOVQLT R13, R14
 
-loop32:
+loop29:
 	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Z19
@@ -7909,14 +8016,13 @@ loop32:
 	VMOVUPS      17664(AX), Z20
 	VFMADD231PD  Z19, Z21, Z20
 	VMOVUPS      Z20, 17664(AX)
+	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*8), DI
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R9)(R13*8), R9
-	MOVQ         stride+64(FP), R13
 	LEAQ         (R10)(R13*8), R10
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
-	JNE          loop32
+	JNE          loop29
 	VMOVUPS      17920(AX), Z19
 	VMOVUPS      18176(AX), Z20
 	VMOVUPS      17664(AX), Z21
@@ -7928,22 +8034,22 @@ loop32:
 	VMOVUPS      Z19, 17920(AX)
 	VMOVUPS      Z20, 18176(AX)
 	VMOVUPS      Z18, 17664(AX)
-	LEAQ         8(R12), R12
+	LEAQ         16(R12), R12
 	CMPQ         R12, R11
-	JLT          loop31
+	JLT          loop28
 
-done30:
+done27:
 	VMOVUPS 17408(AX), Z19
 	VMOVUPS Z19, (AX)(DX*8)
 	VDIVPD  17920(AX), Z0, Z19
 	VMOVUPS Z19, 512(AX)(DX*8)
 	LEAQ    8(DX), DX
 	CMPQ    DX, SI
-	JLE     loop24
+	JLE     loop22
 
-done23:
+done21:
 	CMPQ         DX, BX
-	JGE          done33
+	JGE          done30
 	MOVQ         BX, SI
 	SUBQ         DX, SI
 	MOVQ         $-1, DI
@@ -7954,36 +8060,34 @@ done23:
 	LEAQ         (SI)(CX*8), SI
 	LEAQ         (SI)(DX*8), SI
 	MOVQ         rows+48(FP), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, DI
-	JGE          done34
+	MOVQ         stride+64(FP), R8
+	LEAQ         1024(AX), R9
+	MOVQ         $+8, R10
+	MOVQ         $+0, R11
+	CMPQ         DI, $+64
+	CMOVQLE      R10, R11
 
-loop35:
-	MOVQ        R8, R9
-	ANDQ        $+63, R9
-	SHLQ        $0x03, R9
+loop31:
 	VMOVDQU64.Z (SI), K1, Z20
-	VMOVUPS     Z20, 1024(AX)(R9*8)
+	VMOVUPS     Z20, (R9)
 	VMAXPD      Z20, Z19, Z19
-	MOVQ        stride+64(FP), R9
-	LEAQ        (SI)(R9*8), SI
-	LEAQ        1(R8), R8
-	CMPQ        R8, DI
-	JLT         loop35
+	LEAQ        (SI)(R8*8), SI
+	LEAQ        (R9)(R11*8), R9
+	LEAQ        -1(DI), DI
+	CMPQ        DI, $+0
+	JNE         loop31
+	VMOVUPS     Z19, 17408(AX)
+	MOVQ        x_base+24(FP), SI
+	LEAQ        (SI)(CX*8), SI
+	LEAQ        (SI)(DX*8), SI
+	MOVQ        stride+64(FP), DI
+	MOVQ        rows+48(FP), R8
+	CMPQ        R8, $+64
+	JGT         done32
+	LEAQ        1024(AX), SI
+	MOVQ        $+8, DI
 
-done34:
-	VMOVUPS Z19, 17408(AX)
-	MOVQ    x_base+24(FP), SI
-	LEAQ    (SI)(CX*8), SI
-	LEAQ    (SI)(DX*8), SI
-	MOVQ    stride+64(FP), DI
-	MOVQ    rows+48(FP), R8
-	CMPQ    R8, $+64
-	JGT     done36
-	LEAQ    1024(AX), SI
-	MOVQ    $+8, DI
-
-done36:
+done32:
 	VMOVUPS Z18, 17664(AX)
 	VMOVUPS Z18, 17920(AX)
 	VMOVUPS Z18, 18176(AX)
@@ -7991,11 +8095,11 @@ done36:
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    dst_len+8(FP), R9
 	CMPQ    R9, $+0
-	JNE     done37
+	JNE     done33
 	MOVQ    x_base+24(FP), R8
 	LEAQ    (R8)(CX*8), R8
 
-done37:
+done33:
 	MOVQ    dst_base+0(FP), R9
 	MOVQ    stride+64(FP), R10
 	SHLQ    $0x03, R10
@@ -8003,25 +8107,25 @@ done37:
 	ANDQ    $+63, R9
 	MOVBQZX stream+72(FP), R10
 	CMPQ    R9, R10
-	JGE     done38
+	JGE     done34
 	MOVQ    x_base+24(FP), R8
 	LEAQ    (R8)(CX*8), R8
 
-done38:
+done34:
 	LEAQ (R8)(DX*8), R8
 	MOVQ rows+48(FP), R9
 	MOVQ $+0, R10
 	CMPQ R10, R9
-	JGE  done39
+	JGE  done35
 
-loop40:
+loop36:
 	MOVQ    rows+48(FP), R11
 	SUBQ    R10, R11
-	MOVQ    $+8, R12
-	CMPQ    R11, $+8
+	MOVQ    $+16, R12
+	CMPQ    R11, $+16
 	CMOVQLT R11, R12
 
-loop41:
+loop37:
 	PREFETCHT0   (R8)
 	VMOVDQU64.Z  (SI), K1, Z19
 	VSUBPD       17408(AX), Z19, Z19
@@ -8049,12 +8153,12 @@ loop41:
 	VMOVUPS      17664(AX), Z20
 	VFMADD231PD  Z19, Z21, Z20
 	VMOVUPS      Z20, 17664(AX)
-	LEAQ         (SI)(DI*8), SI
 	MOVQ         stride+64(FP), R11
+	LEAQ         (SI)(DI*8), SI
 	LEAQ         (R8)(R11*8), R8
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+0
-	JNE          loop41
+	JNE          loop37
 	VMOVUPS      17920(AX), Z19
 	VMOVUPS      18176(AX), Z20
 	VMOVUPS      17664(AX), Z21
@@ -8066,17 +8170,17 @@ loop41:
 	VMOVUPS      Z19, 17920(AX)
 	VMOVUPS      Z20, 18176(AX)
 	VMOVUPS      Z18, 17664(AX)
-	LEAQ         8(R10), R10
+	LEAQ         16(R10), R10
 	CMPQ         R10, R9
-	JLT          loop40
+	JLT          loop36
 
-done39:
+done35:
 	VMOVUPS 17408(AX), Z19
 	VMOVUPS Z19, (AX)(DX*8)
 	VDIVPD  17920(AX), Z0, Z19
 	VMOVUPS Z19, 512(AX)(DX*8)
 
-done33:
+done30:
 	MOVQ    dst_base+0(FP), DX
 	MOVQ    stride+64(FP), SI
 	SHLQ    $0x03, SI
@@ -8084,29 +8188,30 @@ done33:
 	ANDQ    $+63, DX
 	MOVBQZX stream+72(FP), SI
 	CMPQ    DX, SI
-	JGE     done43
+	JGE     done39
 	CMPQ    BX, $+64
-	JNE     done45
+	JNE     done41
 	MOVQ    dst_base+0(FP), DX
 	LEAQ    (DX)(CX*8), DX
 	MOVQ    x_base+24(FP), BX
 	LEAQ    (BX)(CX*8), BX
-	MOVQ    rows+48(FP), SI
+	MOVQ    stride+64(FP), SI
+	MOVQ    rows+48(FP), DI
 
-loop46:
-	MOVQ $+0, DI
-	CMPQ DI, $+64
-	JGE  done47
+loop42:
+	MOVQ $+0, R8
+	CMPQ R8, $+64
+	JGE  done43
 
-loop48:
-	VMOVUPS      (BX)(DI*8), Z19
-	VMOVUPS      64(BX)(DI*8), Z20
-	VMOVUPS      128(BX)(DI*8), Z21
-	VMOVUPS      192(BX)(DI*8), Z22
-	VSUBPD       (AX)(DI*8), Z19, Z19
-	VSUBPD       64(AX)(DI*8), Z20, Z20
-	VSUBPD       128(AX)(DI*8), Z21, Z21
-	VSUBPD       192(AX)(DI*8), Z22, Z22
+loop44:
+	VMOVUPS      (BX)(R8*8), Z19
+	VMOVUPS      64(BX)(R8*8), Z20
+	VMOVUPS      128(BX)(R8*8), Z21
+	VMOVUPS      192(BX)(R8*8), Z22
+	VSUBPD       (AX)(R8*8), Z19, Z19
+	VSUBPD       64(AX)(R8*8), Z20, Z20
+	VSUBPD       128(AX)(R8*8), Z21, Z21
+	VSUBPD       192(AX)(R8*8), Z22, Z22
 	VMAXPD       Z19, Z12, Z19
 	VMAXPD       Z20, Z12, Z20
 	VMAXPD       Z21, Z12, Z21
@@ -8195,42 +8300,145 @@ loop48:
 	VMULPD       Z20, Z28, Z20
 	VMULPD       Z21, Z29, Z21
 	VMULPD       Z22, Z30, Z22
-	VMULPD       512(AX)(DI*8), Z19, Z19
-	VMULPD       576(AX)(DI*8), Z20, Z20
-	VMULPD       640(AX)(DI*8), Z21, Z21
-	VMULPD       704(AX)(DI*8), Z22, Z22
-	VMOVNTPS     Z19, (DX)(DI*8)
-	VMOVNTPS     Z20, 64(DX)(DI*8)
-	VMOVNTPS     Z21, 128(DX)(DI*8)
-	VMOVNTPS     Z22, 192(DX)(DI*8)
-	LEAQ         32(DI), DI
-	CMPQ         DI, $+64
-	JLT          loop48
+	VMULPD       512(AX)(R8*8), Z19, Z19
+	VMULPD       576(AX)(R8*8), Z20, Z20
+	VMULPD       640(AX)(R8*8), Z21, Z21
+	VMULPD       704(AX)(R8*8), Z22, Z22
+	VMOVNTPS     Z19, (DX)(R8*8)
+	VMOVNTPS     Z20, 64(DX)(R8*8)
+	VMOVNTPS     Z21, 128(DX)(R8*8)
+	VMOVNTPS     Z22, 192(DX)(R8*8)
+	VMOVUPS      256(BX)(R8*8), Z19
+	VMOVUPS      320(BX)(R8*8), Z20
+	VMOVUPS      384(BX)(R8*8), Z21
+	VMOVUPS      448(BX)(R8*8), Z22
+	VSUBPD       256(AX)(R8*8), Z19, Z19
+	VSUBPD       320(AX)(R8*8), Z20, Z20
+	VSUBPD       384(AX)(R8*8), Z21, Z21
+	VSUBPD       448(AX)(R8*8), Z22, Z22
+	VMAXPD       Z19, Z12, Z19
+	VMAXPD       Z20, Z12, Z20
+	VMAXPD       Z21, Z12, Z21
+	VMAXPD       Z22, Z12, Z22
+	VMOVAPS      Z17, Z23
+	VFMADD231PD  Z16, Z19, Z23
+	VMOVAPS      Z17, Z24
+	VFMADD231PD  Z16, Z20, Z24
+	VMOVAPS      Z17, Z25
+	VFMADD231PD  Z16, Z21, Z25
+	VMOVAPS      Z17, Z26
+	VFMADD231PD  Z16, Z22, Z26
+	VSUBPD       Z17, Z23, Z27
+	VSUBPD       Z17, Z24, Z28
+	VSUBPD       Z17, Z25, Z29
+	VSUBPD       Z17, Z26, Z30
+	VFNMADD231PD Z2, Z27, Z19
+	VFNMADD231PD Z2, Z28, Z20
+	VFNMADD231PD Z2, Z29, Z21
+	VFNMADD231PD Z2, Z30, Z22
+	VFNMADD231PD Z13, Z27, Z19
+	VFNMADD231PD Z13, Z28, Z20
+	VFNMADD231PD Z13, Z29, Z21
+	VFNMADD231PD Z13, Z30, Z22
+	VMOVAPS      Z3, Z27
+	VFMADD213PD  Z14, Z19, Z27
+	VMOVAPS      Z3, Z28
+	VFMADD213PD  Z14, Z20, Z28
+	VMOVAPS      Z3, Z29
+	VFMADD213PD  Z14, Z21, Z29
+	VMOVAPS      Z3, Z30
+	VFMADD213PD  Z14, Z22, Z30
+	VFMADD213PD  Z15, Z19, Z27
+	VFMADD213PD  Z15, Z20, Z28
+	VFMADD213PD  Z15, Z21, Z29
+	VFMADD213PD  Z15, Z22, Z30
+	VFMADD213PD  Z11, Z19, Z27
+	VFMADD213PD  Z11, Z20, Z28
+	VFMADD213PD  Z11, Z21, Z29
+	VFMADD213PD  Z11, Z22, Z30
+	VFMADD213PD  Z8, Z19, Z27
+	VFMADD213PD  Z8, Z20, Z28
+	VFMADD213PD  Z8, Z21, Z29
+	VFMADD213PD  Z8, Z22, Z30
+	VFMADD213PD  Z7, Z19, Z27
+	VFMADD213PD  Z7, Z20, Z28
+	VFMADD213PD  Z7, Z21, Z29
+	VFMADD213PD  Z7, Z22, Z30
+	VFMADD213PD  Z6, Z19, Z27
+	VFMADD213PD  Z6, Z20, Z28
+	VFMADD213PD  Z6, Z21, Z29
+	VFMADD213PD  Z6, Z22, Z30
+	VFMADD213PD  Z5, Z19, Z27
+	VFMADD213PD  Z5, Z20, Z28
+	VFMADD213PD  Z5, Z21, Z29
+	VFMADD213PD  Z5, Z22, Z30
+	VFMADD213PD  Z4, Z19, Z27
+	VFMADD213PD  Z4, Z20, Z28
+	VFMADD213PD  Z4, Z21, Z29
+	VFMADD213PD  Z4, Z22, Z30
+	VFMADD213PD  Z9, Z19, Z27
+	VFMADD213PD  Z9, Z20, Z28
+	VFMADD213PD  Z9, Z21, Z29
+	VFMADD213PD  Z9, Z22, Z30
+	VFMADD213PD  Z10, Z19, Z27
+	VFMADD213PD  Z10, Z20, Z28
+	VFMADD213PD  Z10, Z21, Z29
+	VFMADD213PD  Z10, Z22, Z30
+	VFMADD213PD  Z1, Z19, Z27
+	VFMADD213PD  Z1, Z20, Z28
+	VFMADD213PD  Z1, Z21, Z29
+	VFMADD213PD  Z1, Z22, Z30
+	VFMADD213PD  Z0, Z19, Z27
+	VFMADD213PD  Z0, Z20, Z28
+	VFMADD213PD  Z0, Z21, Z29
+	VFMADD213PD  Z0, Z22, Z30
+	VFMADD213PD  Z0, Z19, Z27
+	VFMADD213PD  Z0, Z20, Z28
+	VFMADD213PD  Z0, Z21, Z29
+	VFMADD213PD  Z0, Z22, Z30
+	VPSLLQ       $0x34, Z23, Z19
+	VPSLLQ       $0x34, Z24, Z20
+	VPSLLQ       $0x34, Z25, Z21
+	VPSLLQ       $0x34, Z26, Z22
+	VMULPD       Z19, Z27, Z19
+	VMULPD       Z20, Z28, Z20
+	VMULPD       Z21, Z29, Z21
+	VMULPD       Z22, Z30, Z22
+	VMULPD       768(AX)(R8*8), Z19, Z19
+	VMULPD       832(AX)(R8*8), Z20, Z20
+	VMULPD       896(AX)(R8*8), Z21, Z21
+	VMULPD       960(AX)(R8*8), Z22, Z22
+	VMOVNTPS     Z19, 256(DX)(R8*8)
+	VMOVNTPS     Z20, 320(DX)(R8*8)
+	VMOVNTPS     Z21, 384(DX)(R8*8)
+	VMOVNTPS     Z22, 448(DX)(R8*8)
+	LEAQ         64(R8), R8
+	CMPQ         R8, $+64
+	JLT          loop44
 
-done47:
-	MOVQ stride+64(FP), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ stride+64(FP), DI
-	LEAQ (DX)(DI*8), DX
-	LEAQ -1(SI), SI
-	CMPQ SI, $+0
-	JNE  loop46
-	JMP  done44
+done43:
+	LEAQ (BX)(SI*8), BX
+	LEAQ (DX)(SI*8), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop42
+	JMP  done40
 
-done45:
+done41:
 	MOVQ $+0, DX
 	LEAQ -32(BX), SI
 	CMPQ DX, SI
-	JGT  done49
+	JGT  done45
 
-loop50:
+loop46:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*8), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop51:
+loop47:
 	VMOVUPS      (R8)(DX*8), Z19
 	VMOVUPS      64(R8)(DX*8), Z20
 	VMOVUPS      128(R8)(DX*8), Z21
@@ -8335,30 +8543,29 @@ loop51:
 	VMOVNTPS     Z20, 64(DI)(DX*8)
 	VMOVNTPS     Z21, 128(DI)(DX*8)
 	VMOVNTPS     Z22, 192(DI)(DX*8)
-	MOVQ         stride+64(FP), R10
-	LEAQ         (R8)(R10*8), R8
-	MOVQ         stride+64(FP), R10
-	LEAQ         (DI)(R10*8), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop51
+	LEAQ         (R8)(R9*8), R8
+	LEAQ         (DI)(R9*8), DI
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop47
 	LEAQ         32(DX), DX
 	CMPQ         DX, SI
-	JLE          loop50
+	JLE          loop46
 
-done49:
+done45:
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done52
+	JGT  done48
 
-loop53:
+loop49:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*8), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop54:
+loop50:
 	VMOVUPS      (R8)(DX*8), Z19
 	VMOVUPS      64(R8)(DX*8), Z20
 	VSUBPD       (AX)(DX*8), Z19, Z19
@@ -8411,30 +8618,29 @@ loop54:
 	VMULPD       576(AX)(DX*8), Z20, Z20
 	VMOVNTPS     Z19, (DI)(DX*8)
 	VMOVNTPS     Z20, 64(DI)(DX*8)
-	MOVQ         stride+64(FP), R10
-	LEAQ         (R8)(R10*8), R8
-	MOVQ         stride+64(FP), R10
-	LEAQ         (DI)(R10*8), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop54
+	LEAQ         (R8)(R9*8), R8
+	LEAQ         (DI)(R9*8), DI
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop50
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
-	JLE          loop53
+	JLE          loop49
 
-done52:
+done48:
 	LEAQ -8(BX), SI
 	CMPQ DX, SI
-	JGT  done55
+	JGT  done51
 
-loop56:
+loop52:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*8), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop57:
+loop53:
 	VMOVUPS      (R8)(DX*8), Z19
 	VSUBPD       (AX)(DX*8), Z19, Z19
 	VMAXPD       Z19, Z12, Z19
@@ -8461,20 +8667,18 @@ loop57:
 	VMULPD       Z19, Z21, Z19
 	VMULPD       512(AX)(DX*8), Z19, Z19
 	VMOVNTPS     Z19, (DI)(DX*8)
-	MOVQ         stride+64(FP), R10
-	LEAQ         (R8)(R10*8), R8
-	MOVQ         stride+64(FP), R10
-	LEAQ         (DI)(R10*8), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop57
+	LEAQ         (R8)(R9*8), R8
+	LEAQ         (DI)(R9*8), DI
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop53
 	LEAQ         8(DX), DX
 	CMPQ         DX, SI
-	JLE          loop56
+	JLE          loop52
 
-done55:
+done51:
 	CMPQ  DX, BX
-	JGE   done58
+	JGE   done54
 	SUBQ  DX, BX
 	MOVQ  $-1, SI
 	BZHIQ BX, SI, BX
@@ -8483,9 +8687,10 @@ done55:
 	LEAQ  (BX)(CX*8), BX
 	MOVQ  x_base+24(FP), SI
 	LEAQ  (SI)(CX*8), SI
-	MOVQ  rows+48(FP), DI
+	MOVQ  stride+64(FP), DI
+	MOVQ  rows+48(FP), R8
 
-loop59:
+loop55:
 	VMOVDQU64.Z  (SI)(DX*8), K1, Z19
 	VSUBPD       (AX)(DX*8), Z19, Z19
 	VMAXPD       Z19, Z12, Z19
@@ -8512,41 +8717,40 @@ loop59:
 	VMULPD       Z19, Z21, Z19
 	VMULPD       512(AX)(DX*8), Z19, Z19
 	VMOVDQU64    Z19, K1, (BX)(DX*8)
-	MOVQ         stride+64(FP), R8
-	LEAQ         (SI)(R8*8), SI
-	MOVQ         stride+64(FP), R8
-	LEAQ         (BX)(R8*8), BX
-	LEAQ         -1(DI), DI
-	CMPQ         DI, $+0
-	JNE          loop59
+	LEAQ         (SI)(DI*8), SI
+	LEAQ         (BX)(DI*8), BX
+	LEAQ         -1(R8), R8
+	CMPQ         R8, $+0
+	JNE          loop55
 
-done58:
-done44:
-	JMP done42
+done54:
+done40:
+	JMP done38
 
-done43:
+done39:
 	CMPQ BX, $+64
-	JNE  done61
+	JNE  done57
 	MOVQ dst_base+0(FP), DX
 	LEAQ (DX)(CX*8), DX
 	MOVQ x_base+24(FP), BX
 	LEAQ (BX)(CX*8), BX
-	MOVQ rows+48(FP), SI
+	MOVQ stride+64(FP), SI
+	MOVQ rows+48(FP), DI
 
-loop62:
-	MOVQ $+0, DI
-	CMPQ DI, $+64
-	JGE  done63
+loop58:
+	MOVQ $+0, R8
+	CMPQ R8, $+64
+	JGE  done59
 
-loop64:
-	VMOVUPS      (BX)(DI*8), Z19
-	VMOVUPS      64(BX)(DI*8), Z20
-	VMOVUPS      128(BX)(DI*8), Z21
-	VMOVUPS      192(BX)(DI*8), Z22
-	VSUBPD       (AX)(DI*8), Z19, Z19
-	VSUBPD       64(AX)(DI*8), Z20, Z20
-	VSUBPD       128(AX)(DI*8), Z21, Z21
-	VSUBPD       192(AX)(DI*8), Z22, Z22
+loop60:
+	VMOVUPS      (BX)(R8*8), Z19
+	VMOVUPS      64(BX)(R8*8), Z20
+	VMOVUPS      128(BX)(R8*8), Z21
+	VMOVUPS      192(BX)(R8*8), Z22
+	VSUBPD       (AX)(R8*8), Z19, Z19
+	VSUBPD       64(AX)(R8*8), Z20, Z20
+	VSUBPD       128(AX)(R8*8), Z21, Z21
+	VSUBPD       192(AX)(R8*8), Z22, Z22
 	VMAXPD       Z19, Z12, Z19
 	VMAXPD       Z20, Z12, Z20
 	VMAXPD       Z21, Z12, Z21
@@ -8635,42 +8839,145 @@ loop64:
 	VMULPD       Z20, Z28, Z20
 	VMULPD       Z21, Z29, Z21
 	VMULPD       Z22, Z30, Z22
-	VMULPD       512(AX)(DI*8), Z19, Z19
-	VMULPD       576(AX)(DI*8), Z20, Z20
-	VMULPD       640(AX)(DI*8), Z21, Z21
-	VMULPD       704(AX)(DI*8), Z22, Z22
-	VMOVUPS      Z19, (DX)(DI*8)
-	VMOVUPS      Z20, 64(DX)(DI*8)
-	VMOVUPS      Z21, 128(DX)(DI*8)
-	VMOVUPS      Z22, 192(DX)(DI*8)
-	LEAQ         32(DI), DI
-	CMPQ         DI, $+64
-	JLT          loop64
+	VMULPD       512(AX)(R8*8), Z19, Z19
+	VMULPD       576(AX)(R8*8), Z20, Z20
+	VMULPD       640(AX)(R8*8), Z21, Z21
+	VMULPD       704(AX)(R8*8), Z22, Z22
+	VMOVUPS      Z19, (DX)(R8*8)
+	VMOVUPS      Z20, 64(DX)(R8*8)
+	VMOVUPS      Z21, 128(DX)(R8*8)
+	VMOVUPS      Z22, 192(DX)(R8*8)
+	VMOVUPS      256(BX)(R8*8), Z19
+	VMOVUPS      320(BX)(R8*8), Z20
+	VMOVUPS      384(BX)(R8*8), Z21
+	VMOVUPS      448(BX)(R8*8), Z22
+	VSUBPD       256(AX)(R8*8), Z19, Z19
+	VSUBPD       320(AX)(R8*8), Z20, Z20
+	VSUBPD       384(AX)(R8*8), Z21, Z21
+	VSUBPD       448(AX)(R8*8), Z22, Z22
+	VMAXPD       Z19, Z12, Z19
+	VMAXPD       Z20, Z12, Z20
+	VMAXPD       Z21, Z12, Z21
+	VMAXPD       Z22, Z12, Z22
+	VMOVAPS      Z17, Z23
+	VFMADD231PD  Z16, Z19, Z23
+	VMOVAPS      Z17, Z24
+	VFMADD231PD  Z16, Z20, Z24
+	VMOVAPS      Z17, Z25
+	VFMADD231PD  Z16, Z21, Z25
+	VMOVAPS      Z17, Z26
+	VFMADD231PD  Z16, Z22, Z26
+	VSUBPD       Z17, Z23, Z27
+	VSUBPD       Z17, Z24, Z28
+	VSUBPD       Z17, Z25, Z29
+	VSUBPD       Z17, Z26, Z30
+	VFNMADD231PD Z2, Z27, Z19
+	VFNMADD231PD Z2, Z28, Z20
+	VFNMADD231PD Z2, Z29, Z21
+	VFNMADD231PD Z2, Z30, Z22
+	VFNMADD231PD Z13, Z27, Z19
+	VFNMADD231PD Z13, Z28, Z20
+	VFNMADD231PD Z13, Z29, Z21
+	VFNMADD231PD Z13, Z30, Z22
+	VMOVAPS      Z3, Z27
+	VFMADD213PD  Z14, Z19, Z27
+	VMOVAPS      Z3, Z28
+	VFMADD213PD  Z14, Z20, Z28
+	VMOVAPS      Z3, Z29
+	VFMADD213PD  Z14, Z21, Z29
+	VMOVAPS      Z3, Z30
+	VFMADD213PD  Z14, Z22, Z30
+	VFMADD213PD  Z15, Z19, Z27
+	VFMADD213PD  Z15, Z20, Z28
+	VFMADD213PD  Z15, Z21, Z29
+	VFMADD213PD  Z15, Z22, Z30
+	VFMADD213PD  Z11, Z19, Z27
+	VFMADD213PD  Z11, Z20, Z28
+	VFMADD213PD  Z11, Z21, Z29
+	VFMADD213PD  Z11, Z22, Z30
+	VFMADD213PD  Z8, Z19, Z27
+	VFMADD213PD  Z8, Z20, Z28
+	VFMADD213PD  Z8, Z21, Z29
+	VFMADD213PD  Z8, Z22, Z30
+	VFMADD213PD  Z7, Z19, Z27
+	VFMADD213PD  Z7, Z20, Z28
+	VFMADD213PD  Z7, Z21, Z29
+	VFMADD213PD  Z7, Z22, Z30
+	VFMADD213PD  Z6, Z19, Z27
+	VFMADD213PD  Z6, Z20, Z28
+	VFMADD213PD  Z6, Z21, Z29
+	VFMADD213PD  Z6, Z22, Z30
+	VFMADD213PD  Z5, Z19, Z27
+	VFMADD213PD  Z5, Z20, Z28
+	VFMADD213PD  Z5, Z21, Z29
+	VFMADD213PD  Z5, Z22, Z30
+	VFMADD213PD  Z4, Z19, Z27
+	VFMADD213PD  Z4, Z20, Z28
+	VFMADD213PD  Z4, Z21, Z29
+	VFMADD213PD  Z4, Z22, Z30
+	VFMADD213PD  Z9, Z19, Z27
+	VFMADD213PD  Z9, Z20, Z28
+	VFMADD213PD  Z9, Z21, Z29
+	VFMADD213PD  Z9, Z22, Z30
+	VFMADD213PD  Z10, Z19, Z27
+	VFMADD213PD  Z10, Z20, Z28
+	VFMADD213PD  Z10, Z21, Z29
+	VFMADD213PD  Z10, Z22, Z30
+	VFMADD213PD  Z1, Z19, Z27
+	VFMADD213PD  Z1, Z20, Z28
+	VFMADD213PD  Z1, Z21, Z29
+	VFMADD213PD  Z1, Z22, Z30
+	VFMADD213PD  Z0, Z19, Z27
+	VFMADD213PD  Z0, Z20, Z28
+	VFMADD213PD  Z0, Z21, Z29
+	VFMADD213PD  Z0, Z22, Z30
+	VFMADD213PD  Z0, Z19, Z27
+	VFMADD213PD  Z0, Z20, Z28
+	VFMADD213PD  Z0, Z21, Z29
+	VFMADD213PD  Z0, Z22, Z30
+	VPSLLQ       $0x34, Z23, Z19
+	VPSLLQ       $0x34, Z24, Z20
+	VPSLLQ       $0x34, Z25, Z21
+	VPSLLQ       $0x34, Z26, Z22
+	VMULPD       Z19, Z27, Z19
+	VMULPD       Z20, Z28, Z20
+	VMULPD       Z21, Z29, Z21
+	VMULPD       Z22, Z30, Z22
+	VMULPD       768(AX)(R8*8), Z19, Z19
+	VMULPD       832(AX)(R8*8), Z20, Z20
+	VMULPD       896(AX)(R8*8), Z21, Z21
+	VMULPD       960(AX)(R8*8), Z22, Z22
+	VMOVUPS      Z19, 256(DX)(R8*8)
+	VMOVUPS      Z20, 320(DX)(R8*8)
+	VMOVUPS      Z21, 384(DX)(R8*8)
+	VMOVUPS      Z22, 448(DX)(R8*8)
+	LEAQ         64(R8), R8
+	CMPQ         R8, $+64
+	JLT          loop60
 
-done63:
-	MOVQ stride+64(FP), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ stride+64(FP), DI
-	LEAQ (DX)(DI*8), DX
-	LEAQ -1(SI), SI
-	CMPQ SI, $+0
-	JNE  loop62
-	JMP  done60
+done59:
+	LEAQ (BX)(SI*8), BX
+	LEAQ (DX)(SI*8), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop58
+	JMP  done56
 
-done61:
+done57:
 	MOVQ $+0, DX
 	LEAQ -32(BX), SI
 	CMPQ DX, SI
-	JGT  done65
+	JGT  done61
 
-loop66:
+loop62:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*8), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop67:
+loop63:
 	VMOVUPS      (R8)(DX*8), Z19
 	VMOVUPS      64(R8)(DX*8), Z20
 	VMOVUPS      128(R8)(DX*8), Z21
@@ -8775,30 +9082,29 @@ loop67:
 	VMOVUPS      Z20, 64(DI)(DX*8)
 	VMOVUPS      Z21, 128(DI)(DX*8)
 	VMOVUPS      Z22, 192(DI)(DX*8)
-	MOVQ         stride+64(FP), R10
-	LEAQ         (R8)(R10*8), R8
-	MOVQ         stride+64(FP), R10
-	LEAQ         (DI)(R10*8), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop67
+	LEAQ         (R8)(R9*8), R8
+	LEAQ         (DI)(R9*8), DI
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop63
 	LEAQ         32(DX), DX
 	CMPQ         DX, SI
-	JLE          loop66
+	JLE          loop62
 
-done65:
+done61:
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done68
+	JGT  done64
 
-loop69:
+loop65:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*8), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop70:
+loop66:
 	VMOVUPS      (R8)(DX*8), Z19
 	VMOVUPS      64(R8)(DX*8), Z20
 	VSUBPD       (AX)(DX*8), Z19, Z19
@@ -8851,30 +9157,29 @@ loop70:
 	VMULPD       576(AX)(DX*8), Z20, Z20
 	VMOVUPS      Z19, (DI)(DX*8)
 	VMOVUPS      Z20, 64(DI)(DX*8)
-	MOVQ         stride+64(FP), R10
-	LEAQ         (R8)(R10*8), R8
-	MOVQ         stride+64(FP), R10
-	LEAQ         (DI)(R10*8), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop70
+	LEAQ         (R8)(R9*8), R8
+	LEAQ         (DI)(R9*8), DI
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop66
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
-	JLE          loop69
+	JLE          loop65
 
-done68:
+done64:
 	LEAQ -8(BX), SI
 	CMPQ DX, SI
-	JGT  done71
+	JGT  done67
 
-loop72:
+loop68:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(CX*8), R8
-	MOVQ rows+48(FP), R9
+	MOVQ stride+64(FP), R9
+	MOVQ rows+48(FP), R10
 
-loop73:
+loop69:
 	VMOVUPS      (R8)(DX*8), Z19
 	VSUBPD       (AX)(DX*8), Z19, Z19
 	VMAXPD       Z19, Z12, Z19
@@ -8901,20 +9206,18 @@ loop73:
 	VMULPD       Z19, Z21, Z19
 	VMULPD       512(AX)(DX*8), Z19, Z19
 	VMOVUPS      Z19, (DI)(DX*8)
-	MOVQ         stride+64(FP), R10
-	LEAQ         (R8)(R10*8), R8
-	MOVQ         stride+64(FP), R10
-	LEAQ         (DI)(R10*8), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop73
+	LEAQ         (R8)(R9*8), R8
+	LEAQ         (DI)(R9*8), DI
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+0
+	JNE          loop69
 	LEAQ         8(DX), DX
 	CMPQ         DX, SI
-	JLE          loop72
+	JLE          loop68
 
-done71:
+done67:
 	CMPQ  DX, BX
-	JGE   done74
+	JGE   done70
 	SUBQ  DX, BX
 	MOVQ  $-1, SI
 	BZHIQ BX, SI, BX
@@ -8923,9 +9226,10 @@ done71:
 	LEAQ  (BX)(CX*8), BX
 	MOVQ  x_base+24(FP), SI
 	LEAQ  (SI)(CX*8), SI
-	MOVQ  rows+48(FP), DI
+	MOVQ  stride+64(FP), DI
+	MOVQ  rows+48(FP), R8
 
-loop75:
+loop71:
 	VMOVDQU64.Z  (SI)(DX*8), K1, Z19
 	VSUBPD       (AX)(DX*8), Z19, Z19
 	VMAXPD       Z19, Z12, Z19
@@ -8952,17 +9256,15 @@ loop75:
 	VMULPD       Z19, Z21, Z19
 	VMULPD       512(AX)(DX*8), Z19, Z19
 	VMOVDQU64    Z19, K1, (BX)(DX*8)
-	MOVQ         stride+64(FP), R8
-	LEAQ         (SI)(R8*8), SI
-	MOVQ         stride+64(FP), R8
-	LEAQ         (BX)(R8*8), BX
-	LEAQ         -1(DI), DI
-	CMPQ         DI, $+0
-	JNE          loop75
+	LEAQ         (SI)(DI*8), SI
+	LEAQ         (BX)(DI*8), BX
+	LEAQ         -1(R8), R8
+	CMPQ         R8, $+0
+	JNE          loop71
 
-done74:
-done60:
-done42:
+done70:
+done56:
+done38:
 	LEAQ 64(CX), CX
 	MOVQ width+56(FP), DX
 	CMPQ CX, DX

@@ -7359,33 +7359,31 @@ loop4:
 	ADD   R1<<2, R5, R5
 	ADD   R3<<2, R5, R5
 	MOVD  rows+48(FP), R6
-	MOVD  $0, R7
-	CMP   R6, R7
-	BGE   done5
+	MOVD  stride+64(FP), R7
+	ADD   $1024, R0, R8
+	MOVD  $16, R9
+	MOVD  $0, R10
+	CMP   $64, R6
+	CSEL  LE, R9, R10, R9
 
-loop6:
-	AND   $63, R7, R8
-	LSL   $4, R8, R8
+loop5:
 	FMOVQ 0(R5), F15
-	ADD   R8<<2, R0, R8
-	FMOVQ F15, 1024(R8)
+	FMOVQ F15, 0(R8)
 	WORD  $0x4e2ff56b // fmax v11.4s, v11.4s, v15.4s
 	FMOVQ 16(R5), F15
-	FMOVQ F15, 1040(R8)
+	FMOVQ F15, 16(R8)
 	WORD  $0x4e2ff58c // fmax v12.4s, v12.4s, v15.4s
 	FMOVQ 32(R5), F15
-	FMOVQ F15, 1056(R8)
+	FMOVQ F15, 32(R8)
 	WORD  $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
 	FMOVQ 48(R5), F15
-	FMOVQ F15, 1072(R8)
+	FMOVQ F15, 48(R8)
 	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
-	MOVD  stride+64(FP), R8
-	ADD   R8<<2, R5, R5
-	ADD   $1, R7, R7
-	CMP   R6, R7
-	BLT   loop6
-
-done5:
+	ADD   R7<<2, R5, R5
+	ADD   R9<<2, R8, R8
+	SUB   $1, R6, R6
+	CMP   $0, R6
+	BNE   loop5
 	FMOVQ F11, 5120(R0)
 	FMOVQ F12, 5136(R0)
 	FMOVQ F13, 5152(R0)
@@ -7396,11 +7394,11 @@ done5:
 	MOVD  stride+64(FP), R6
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
-	BGT   done7
+	BGT   done6
 	ADD   $1024, R0, R5
 	MOVD  $16, R6
 
-done7:
+done6:
 	FMOVQ F9, 5184(R0)
 	FMOVQ F9, 5248(R0)
 	FMOVQ F9, 5312(R0)
@@ -7420,25 +7418,25 @@ done7:
 	ADD   R1<<2, R8, R8
 	MOVD  dst_len+8(FP), R9
 	CMP   $0, R9
-	BNE   done8
+	BNE   done7
 	MOVD  x_base+24(FP), R8
 	ADD   R1<<2, R8, R8
 
-done8:
+done7:
 	ADD   R3<<2, R8, R8
 	MOVD  rows+48(FP), R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done9
+	BGE   done8
 
-loop10:
+loop9:
 	MOVD  rows+48(FP), R11
 	SUB   R10, R11, R11
-	MOVD  $8, R12
-	CMP   $8, R11
+	MOVD  $16, R12
+	CMP   $16, R11
 	CSEL  LT, R11, R12, R11
 
-loop11:
+loop10:
 	ADD   $512, R7, R12
 	PRFM  (R12), PLDL1KEEP
 	PRFM  (R8), PLDL1KEEP
@@ -7530,14 +7528,13 @@ loop11:
 	FMOVQ 5232(R0), F11
 	WORD  $0x4e31ce6b // fmla v11.4s, v19.4s, v17.4s
 	FMOVQ F11, 5232(R0)
+	MOVD  stride+64(FP), R12
 	ADD   R6<<2, R5, R5
-	MOVD  stride+64(FP), R12
 	ADD   R12<<2, R7, R7
-	MOVD  stride+64(FP), R12
 	ADD   R12<<2, R8, R8
 	SUB   $1, R11, R11
 	CMP   $0, R11
-	BNE   loop11
+	BNE   loop10
 	FMOVQ 5248(R0), F11
 	FMOVQ 5312(R0), F12
 	FMOVQ 5184(R0), F13
@@ -7582,11 +7579,11 @@ loop11:
 	FMOVQ F11, 5296(R0)
 	FMOVQ F12, 5360(R0)
 	FMOVQ F9, 5232(R0)
-	ADD   $8, R10, R10
+	ADD   $16, R10, R10
 	CMP   R9, R10
-	BLT   loop10
+	BLT   loop9
 
-done9:
+done8:
 	FMOVQ 5120(R0), F11
 	ADD   R3<<2, R0, R5
 	FMOVQ F11, 0(R5)
@@ -7615,36 +7612,34 @@ done9:
 done3:
 	SUB   $8, R2, R4
 	CMP   R4, R3
-	BGT   done12
+	BGT   done11
 
-loop13:
+loop12:
 	VMOV  V10.B16, V11.B16
 	VMOV  V10.B16, V12.B16
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<2, R5, R5
 	ADD   R3<<2, R5, R5
 	MOVD  rows+48(FP), R6
-	MOVD  $0, R7
-	CMP   R6, R7
-	BGE   done14
+	MOVD  stride+64(FP), R7
+	ADD   $1024, R0, R8
+	MOVD  $8, R9
+	MOVD  $0, R10
+	CMP   $64, R6
+	CSEL  LE, R9, R10, R9
 
-loop15:
-	AND   $63, R7, R8
-	LSL   $3, R8, R8
+loop13:
 	FMOVQ 0(R5), F13
-	ADD   R8<<2, R0, R8
-	FMOVQ F13, 1024(R8)
+	FMOVQ F13, 0(R8)
 	WORD  $0x4e2df56b // fmax v11.4s, v11.4s, v13.4s
 	FMOVQ 16(R5), F13
-	FMOVQ F13, 1040(R8)
+	FMOVQ F13, 16(R8)
 	WORD  $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
-	MOVD  stride+64(FP), R8
-	ADD   R8<<2, R5, R5
-	ADD   $1, R7, R7
-	CMP   R6, R7
-	BLT   loop15
-
-done14:
+	ADD   R7<<2, R5, R5
+	ADD   R9<<2, R8, R8
+	SUB   $1, R6, R6
+	CMP   $0, R6
+	BNE   loop13
 	FMOVQ F11, 5120(R0)
 	FMOVQ F12, 5136(R0)
 	MOVD  x_base+24(FP), R5
@@ -7653,11 +7648,11 @@ done14:
 	MOVD  stride+64(FP), R6
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
-	BGT   done16
+	BGT   done14
 	ADD   $1024, R0, R5
 	MOVD  $8, R6
 
-done16:
+done14:
 	FMOVQ F9, 5184(R0)
 	FMOVQ F9, 5248(R0)
 	FMOVQ F9, 5312(R0)
@@ -7671,25 +7666,25 @@ done16:
 	ADD   R1<<2, R8, R8
 	MOVD  dst_len+8(FP), R9
 	CMP   $0, R9
-	BNE   done17
+	BNE   done15
 	MOVD  x_base+24(FP), R8
 	ADD   R1<<2, R8, R8
 
-done17:
+done15:
 	ADD   R3<<2, R8, R8
 	MOVD  rows+48(FP), R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done18
+	BGE   done16
 
-loop19:
+loop17:
 	MOVD  rows+48(FP), R11
 	SUB   R10, R11, R11
-	MOVD  $8, R12
-	CMP   $8, R11
+	MOVD  $16, R12
+	CMP   $16, R11
 	CSEL  LT, R11, R12, R11
 
-loop20:
+loop18:
 	ADD   $512, R7, R12
 	PRFM  (R12), PLDL1KEEP
 	PRFM  (R8), PLDL1KEEP
@@ -7737,14 +7732,13 @@ loop20:
 	FMOVQ 5200(R0), F12
 	WORD  $0x4e2dcd6c // fmla v12.4s, v11.4s, v13.4s
 	FMOVQ F12, 5200(R0)
+	MOVD  stride+64(FP), R12
 	ADD   R6<<2, R5, R5
-	MOVD  stride+64(FP), R12
 	ADD   R12<<2, R7, R7
-	MOVD  stride+64(FP), R12
 	ADD   R12<<2, R8, R8
 	SUB   $1, R11, R11
 	CMP   $0, R11
-	BNE   loop20
+	BNE   loop18
 	FMOVQ 5248(R0), F11
 	FMOVQ 5312(R0), F12
 	FMOVQ 5184(R0), F13
@@ -7767,11 +7761,11 @@ loop20:
 	FMOVQ F11, 5264(R0)
 	FMOVQ F12, 5328(R0)
 	FMOVQ F9, 5200(R0)
-	ADD   $8, R10, R10
+	ADD   $16, R10, R10
 	CMP   R9, R10
-	BLT   loop19
+	BLT   loop17
 
-done18:
+done16:
 	FMOVQ 5120(R0), F11
 	ADD   R3<<2, R0, R5
 	FMOVQ F11, 0(R5)
@@ -7785,37 +7779,35 @@ done18:
 	FMOVQ F11, 528(R5)
 	ADD   $8, R3, R3
 	CMP   R4, R3
-	BLE   loop13
+	BLE   loop12
 
-done12:
+done11:
 	SUB   $4, R2, R4
 	CMP   R4, R3
-	BGT   done21
+	BGT   done19
 
-loop22:
+loop20:
 	VMOV  V10.B16, V11.B16
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<2, R5, R5
 	ADD   R3<<2, R5, R5
 	MOVD  rows+48(FP), R6
-	MOVD  $0, R7
-	CMP   R6, R7
-	BGE   done23
+	MOVD  stride+64(FP), R7
+	ADD   $1024, R0, R8
+	MOVD  $4, R9
+	MOVD  $0, R10
+	CMP   $64, R6
+	CSEL  LE, R9, R10, R9
 
-loop24:
-	AND   $63, R7, R8
-	LSL   $2, R8, R8
+loop21:
 	FMOVQ 0(R5), F12
-	ADD   R8<<2, R0, R8
-	FMOVQ F12, 1024(R8)
+	FMOVQ F12, 0(R8)
 	WORD  $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
-	MOVD  stride+64(FP), R8
-	ADD   R8<<2, R5, R5
-	ADD   $1, R7, R7
-	CMP   R6, R7
-	BLT   loop24
-
-done23:
+	ADD   R7<<2, R5, R5
+	ADD   R9<<2, R8, R8
+	SUB   $1, R6, R6
+	CMP   $0, R6
+	BNE   loop21
 	FMOVQ F11, 5120(R0)
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<2, R5, R5
@@ -7823,11 +7815,11 @@ done23:
 	MOVD  stride+64(FP), R6
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
-	BGT   done25
+	BGT   done22
 	ADD   $1024, R0, R5
 	MOVD  $4, R6
 
-done25:
+done22:
 	FMOVQ F9, 5184(R0)
 	FMOVQ F9, 5248(R0)
 	FMOVQ F9, 5312(R0)
@@ -7838,25 +7830,25 @@ done25:
 	ADD   R1<<2, R8, R8
 	MOVD  dst_len+8(FP), R9
 	CMP   $0, R9
-	BNE   done26
+	BNE   done23
 	MOVD  x_base+24(FP), R8
 	ADD   R1<<2, R8, R8
 
-done26:
+done23:
 	ADD   R3<<2, R8, R8
 	MOVD  rows+48(FP), R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done27
+	BGE   done24
 
-loop28:
+loop25:
 	MOVD  rows+48(FP), R11
 	SUB   R10, R11, R11
-	MOVD  $8, R12
-	CMP   $8, R11
+	MOVD  $16, R12
+	CMP   $16, R11
 	CSEL  LT, R11, R12, R11
 
-loop29:
+loop26:
 	ADD   $512, R7, R12
 	PRFM  (R12), PLDL1KEEP
 	PRFM  (R8), PLDL1KEEP
@@ -7882,14 +7874,13 @@ loop29:
 	FMOVQ 5184(R0), F13
 	WORD  $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
 	FMOVQ F13, 5184(R0)
+	MOVD  stride+64(FP), R12
 	ADD   R6<<2, R5, R5
-	MOVD  stride+64(FP), R12
 	ADD   R12<<2, R7, R7
-	MOVD  stride+64(FP), R12
 	ADD   R12<<2, R8, R8
 	SUB   $1, R11, R11
 	CMP   $0, R11
-	BNE   loop29
+	BNE   loop26
 	FMOVQ 5248(R0), F11
 	FMOVQ 5312(R0), F12
 	FMOVQ 5184(R0), F13
@@ -7901,11 +7892,11 @@ loop29:
 	FMOVQ F11, 5248(R0)
 	FMOVQ F12, 5312(R0)
 	FMOVQ F9, 5184(R0)
-	ADD   $8, R10, R10
+	ADD   $16, R10, R10
 	CMP   R9, R10
-	BLT   loop28
+	BLT   loop25
 
-done27:
+done24:
 	FMOVQ 5120(R0), F11
 	ADD   R3<<2, R0, R5
 	FMOVQ F11, 0(R5)
@@ -7914,51 +7905,49 @@ done27:
 	FMOVQ F11, 512(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
-	BLE   loop22
+	BLE   loop20
 
-done21:
+done19:
 	CMP   R2, R3
-	BGE   done30
+	BGE   done27
 	SUB   R3, R2, R4
 	VMOV  V10.B16, V11.B16
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<2, R5, R5
 	ADD   R3<<2, R5, R5
 	MOVD  rows+48(FP), R6
-	MOVD  $0, R7
-	CMP   R6, R7
-	BGE   done31
+	MOVD  stride+64(FP), R7
+	ADD   $1024, R0, R8
+	MOVD  $4, R9
+	MOVD  $0, R10
+	CMP   $64, R6
+	CSEL  LE, R9, R10, R9
 
-loop32:
-	AND   $63, R7, R8
-	LSL   $2, R8, R8
+loop28:
 	VMOV  V9.B16, V12.B16
 	TST   $1, R4
-	BEQ   done33
-	AND   $-2, R4, R9
-	ADD   R9<<2, R5, R9
-	FMOVS 0(R9), F12
+	BEQ   done29
+	AND   $-2, R4, R10
+	ADD   R10<<2, R5, R10
+	FMOVS 0(R10), F12
 
-done33:
+done29:
 	TST   $2, R4
-	BEQ   done34
-	AND   $-4, R4, R9
-	ADD   R9<<2, R5, R9
-	FMOVD 0(R9), F13
+	BEQ   done30
+	AND   $-4, R4, R10
+	ADD   R10<<2, R5, R10
+	FMOVD 0(R10), F13
 	WORD  $0x6e0c412c // ext v12.16b, v9.16b, v12.16b, #8
 	WORD  $0x4eac1dac // orr v12.16b, v13.16b, v12.16b
 
-done34:
-	ADD   R8<<2, R0, R8
-	FMOVQ F12, 1024(R8)
+done30:
+	FMOVQ F12, 0(R8)
 	WORD  $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
-	MOVD  stride+64(FP), R8
-	ADD   R8<<2, R5, R5
-	ADD   $1, R7, R7
-	CMP   R6, R7
-	BLT   loop32
-
-done31:
+	ADD   R7<<2, R5, R5
+	ADD   R9<<2, R8, R8
+	SUB   $1, R6, R6
+	CMP   $0, R6
+	BNE   loop28
 	FMOVQ F11, 5120(R0)
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<2, R5, R5
@@ -7966,11 +7955,11 @@ done31:
 	MOVD  stride+64(FP), R6
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
-	BGT   done35
+	BGT   done31
 	ADD   $1024, R0, R5
 	MOVD  $4, R6
 
-done35:
+done31:
 	FMOVQ F9, 5184(R0)
 	FMOVQ F9, 5248(R0)
 	FMOVQ F9, 5312(R0)
@@ -7978,43 +7967,43 @@ done35:
 	ADD   R1<<2, R7, R7
 	MOVD  dst_len+8(FP), R8
 	CMP   $0, R8
-	BNE   done36
+	BNE   done32
 	MOVD  x_base+24(FP), R7
 	ADD   R1<<2, R7, R7
 
-done36:
+done32:
 	ADD   R3<<2, R7, R7
 	MOVD  rows+48(FP), R8
 	MOVD  $0, R9
 	CMP   R8, R9
-	BGE   done37
+	BGE   done33
 
-loop38:
+loop34:
 	MOVD  rows+48(FP), R10
 	SUB   R9, R10, R10
-	MOVD  $8, R11
-	CMP   $8, R10
+	MOVD  $16, R11
+	CMP   $16, R10
 	CSEL  LT, R10, R11, R10
 
-loop39:
+loop35:
 	PRFM  (R7), PLDL1KEEP
 	VMOV  V9.B16, V11.B16
 	TST   $1, R4
-	BEQ   done40
+	BEQ   done36
 	AND   $-2, R4, R11
 	ADD   R11<<2, R5, R11
 	FMOVS 0(R11), F11
 
-done40:
+done36:
 	TST   $2, R4
-	BEQ   done41
+	BEQ   done37
 	AND   $-4, R4, R11
 	ADD   R11<<2, R5, R11
 	FMOVD 0(R11), F12
 	WORD  $0x6e0b412b // ext v11.16b, v9.16b, v11.16b, #8
 	WORD  $0x4eab1d8b // orr v11.16b, v12.16b, v11.16b
 
-done41:
+done37:
 	FMOVQ 5120(R0), F12
 	WORD  $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
 	WORD  $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
@@ -8036,12 +8025,12 @@ done41:
 	FMOVQ 5184(R0), F13
 	WORD  $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
 	FMOVQ F13, 5184(R0)
-	ADD   R6<<2, R5, R5
 	MOVD  stride+64(FP), R11
+	ADD   R6<<2, R5, R5
 	ADD   R11<<2, R7, R7
 	SUB   $1, R10, R10
 	CMP   $0, R10
-	BNE   loop39
+	BNE   loop35
 	FMOVQ 5248(R0), F11
 	FMOVQ 5312(R0), F12
 	FMOVQ 5184(R0), F13
@@ -8053,11 +8042,11 @@ done41:
 	FMOVQ F11, 5248(R0)
 	FMOVQ F12, 5312(R0)
 	FMOVQ F9, 5184(R0)
-	ADD   $8, R9, R9
+	ADD   $16, R9, R9
 	CMP   R8, R9
-	BLT   loop38
+	BLT   loop34
 
-done37:
+done33:
 	FMOVQ 5120(R0), F11
 	ADD   R3<<2, R0, R3
 	FMOVQ F11, 0(R3)
@@ -8065,150 +8054,28 @@ done37:
 	WORD  $0x6e2bfc2b // fdiv v11.4s, v1.4s, v11.4s
 	FMOVQ F11, 512(R3)
 
-done30:
+done27:
 	CMP   $128, R2
-	BNE   done43
+	BNE   done39
 	MOVD  dst_base+0(FP), R2
 	ADD   R1<<2, R2, R2
 	MOVD  x_base+24(FP), R3
 	ADD   R1<<2, R3, R3
-	MOVD  rows+48(FP), R4
+	MOVD  stride+64(FP), R4
+	MOVD  rows+48(FP), R5
 
-loop44:
-	MOVD  $0, R5
-	CMP   $128, R5
-	BGE   done45
+loop40:
+	MOVD  $0, R6
+	CMP   $128, R6
+	BGE   done41
 
-loop46:
-	ADD   R5<<2, R3, R6
-	FMOVQ 0(R6), F11
-	FMOVQ 16(R6), F12
-	FMOVQ 32(R6), F13
-	FMOVQ 48(R6), F14
-	ADD   R5<<2, R0, R6
-	FMOVQ 0(R6), F15
-	FMOVQ 16(R6), F16
-	FMOVQ 32(R6), F17
-	FMOVQ 48(R6), F18
-	WORD  $0x4eafd56b // fsub v11.4s, v11.4s, v15.4s
-	WORD  $0x4eb0d58c // fsub v12.4s, v12.4s, v16.4s
-	WORD  $0x4eb1d5ad // fsub v13.4s, v13.4s, v17.4s
-	WORD  $0x4eb2d5ce // fsub v14.4s, v14.4s, v18.4s
-	WORD  $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
-	WORD  $0x4e2cf46c // fmax v12.4s, v3.4s, v12.4s
-	WORD  $0x4e2df46d // fmax v13.4s, v3.4s, v13.4s
-	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
-	VMOV  V4.B16, V15.B16
-	WORD  $0x4e20cd6f // fmla v15.4s, v11.4s, v0.4s
-	VMOV  V4.B16, V16.B16
-	WORD  $0x4e20cd90 // fmla v16.4s, v12.4s, v0.4s
-	VMOV  V4.B16, V17.B16
-	WORD  $0x4e20cdb1 // fmla v17.4s, v13.4s, v0.4s
-	VMOV  V4.B16, V18.B16
-	WORD  $0x4e20cdd2 // fmla v18.4s, v14.4s, v0.4s
-	WORD  $0x4ea4d5f3 // fsub v19.4s, v15.4s, v4.4s
-	WORD  $0x4ea4d614 // fsub v20.4s, v16.4s, v4.4s
-	WORD  $0x4ea4d635 // fsub v21.4s, v17.4s, v4.4s
-	WORD  $0x4ea4d656 // fsub v22.4s, v18.4s, v4.4s
-	WORD  $0x4ea0cd73 // fmls v19.4s, v11.4s, v0.4s
-	WORD  $0x4ea0cd94 // fmls v20.4s, v12.4s, v0.4s
-	WORD  $0x4ea0cdb5 // fmls v21.4s, v13.4s, v0.4s
-	WORD  $0x4ea0cdd6 // fmls v22.4s, v14.4s, v0.4s
-	VMOV  V7.B16, V11.B16
-	WORD  $0x4e33ccab // fmla v11.4s, v5.4s, v19.4s
-	VMOV  V7.B16, V12.B16
-	WORD  $0x4e34ccac // fmla v12.4s, v5.4s, v20.4s
-	VMOV  V7.B16, V13.B16
-	WORD  $0x4e35ccad // fmla v13.4s, v5.4s, v21.4s
-	VMOV  V7.B16, V14.B16
-	WORD  $0x4e36ccae // fmla v14.4s, v5.4s, v22.4s
-	VMOV  V6.B16, V23.B16
-	WORD  $0x4e33cd77 // fmla v23.4s, v11.4s, v19.4s
-	VMOV  V6.B16, V11.B16
-	WORD  $0x4e34cd8b // fmla v11.4s, v12.4s, v20.4s
-	VMOV  V6.B16, V12.B16
-	WORD  $0x4e35cdac // fmla v12.4s, v13.4s, v21.4s
-	VMOV  V6.B16, V13.B16
-	WORD  $0x4e36cdcd // fmla v13.4s, v14.4s, v22.4s
-	VMOV  V8.B16, V14.B16
-	WORD  $0x4e33ceee // fmla v14.4s, v23.4s, v19.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e34cd77 // fmla v23.4s, v11.4s, v20.4s
-	VMOV  V8.B16, V11.B16
-	WORD  $0x4e35cd8b // fmla v11.4s, v12.4s, v21.4s
-	VMOV  V8.B16, V12.B16
-	WORD  $0x4e36cdac // fmla v12.4s, v13.4s, v22.4s
-	VMOV  V2.B16, V13.B16
-	WORD  $0x4e33cdcd // fmla v13.4s, v14.4s, v19.4s
-	VMOV  V2.B16, V14.B16
-	WORD  $0x4e34ceee // fmla v14.4s, v23.4s, v20.4s
-	VMOV  V2.B16, V23.B16
-	WORD  $0x4e35cd77 // fmla v23.4s, v11.4s, v21.4s
-	VMOV  V2.B16, V11.B16
-	WORD  $0x4e36cd8b // fmla v11.4s, v12.4s, v22.4s
-	VMOV  V1.B16, V12.B16
-	WORD  $0x4e33cdac // fmla v12.4s, v13.4s, v19.4s
-	VMOV  V1.B16, V13.B16
-	WORD  $0x4e34cdcd // fmla v13.4s, v14.4s, v20.4s
-	VMOV  V1.B16, V14.B16
-	WORD  $0x4e35ceee // fmla v14.4s, v23.4s, v21.4s
-	VMOV  V1.B16, V19.B16
-	WORD  $0x4e36cd73 // fmla v19.4s, v11.4s, v22.4s
-	WORD  $0x4f3755eb // shl v11.4s, v15.4s, #23
-	WORD  $0x4f37560f // shl v15.4s, v16.4s, #23
-	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
-	WORD  $0x4f375651 // shl v17.4s, v18.4s, #23
-	WORD  $0x6e2bdd8b // fmul v11.4s, v12.4s, v11.4s
-	WORD  $0x6e2fddac // fmul v12.4s, v13.4s, v15.4s
-	WORD  $0x6e30ddcd // fmul v13.4s, v14.4s, v16.4s
-	WORD  $0x6e31de6e // fmul v14.4s, v19.4s, v17.4s
-	FMOVQ 512(R6), F15
-	FMOVQ 528(R6), F16
-	FMOVQ 544(R6), F17
-	FMOVQ 560(R6), F18
-	WORD  $0x6e2fdd6b // fmul v11.4s, v11.4s, v15.4s
-	WORD  $0x6e30dd8c // fmul v12.4s, v12.4s, v16.4s
-	WORD  $0x6e31ddad // fmul v13.4s, v13.4s, v17.4s
-	WORD  $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
-	ADD   R5<<2, R2, R6
-	FMOVQ F11, 0(R6)
-	FMOVQ F12, 16(R6)
-	FMOVQ F13, 32(R6)
-	FMOVQ F14, 48(R6)
-	ADD   $16, R5, R5
-	CMP   $128, R5
-	BLT   loop46
-
-done45:
-	MOVD  stride+64(FP), R5
-	ADD   R5<<2, R3, R3
-	MOVD  stride+64(FP), R5
-	ADD   R5<<2, R2, R2
-	SUB   $1, R4, R4
-	CMP   $0, R4
-	BNE   loop44
-	JMP   done42
-
-done43:
-	MOVD  $0, R3
-	SUB   $16, R2, R4
-	CMP   R4, R3
-	BGT   done47
-
-loop48:
-	MOVD  dst_base+0(FP), R5
-	ADD   R1<<2, R5, R5
-	MOVD  x_base+24(FP), R6
-	ADD   R1<<2, R6, R6
-	MOVD  rows+48(FP), R7
-
-loop49:
-	ADD   R3<<2, R6, R8
-	FMOVQ 0(R8), F11
-	FMOVQ 16(R8), F12
-	FMOVQ 32(R8), F13
-	FMOVQ 48(R8), F14
-	ADD   R3<<2, R0, R8
+loop42:
+	ADD   R6<<2, R3, R7
+	FMOVQ 0(R7), F11
+	FMOVQ 16(R7), F12
+	FMOVQ 32(R7), F13
+	FMOVQ 48(R7), F14
+	ADD   R6<<2, R0, R8
 	FMOVQ 0(R8), F15
 	FMOVQ 16(R8), F16
 	FMOVQ 32(R8), F17
@@ -8293,41 +8160,254 @@ loop49:
 	WORD  $0x6e30dd8c // fmul v12.4s, v12.4s, v16.4s
 	WORD  $0x6e31ddad // fmul v13.4s, v13.4s, v17.4s
 	WORD  $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
-	ADD   R3<<2, R5, R8
-	FMOVQ F11, 0(R8)
-	FMOVQ F12, 16(R8)
-	FMOVQ F13, 32(R8)
-	FMOVQ F14, 48(R8)
-	MOVD  stride+64(FP), R8
-	ADD   R8<<2, R6, R6
-	MOVD  stride+64(FP), R8
-	ADD   R8<<2, R5, R5
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop49
-	ADD   $16, R3, R3
-	CMP   R4, R3
-	BLE   loop48
+	ADD   R6<<2, R2, R9
+	FMOVQ F11, 0(R9)
+	FMOVQ F12, 16(R9)
+	FMOVQ F13, 32(R9)
+	FMOVQ F14, 48(R9)
+	FMOVQ 64(R7), F11
+	FMOVQ 80(R7), F12
+	FMOVQ 96(R7), F13
+	FMOVQ 112(R7), F14
+	FMOVQ 64(R8), F15
+	FMOVQ 80(R8), F16
+	FMOVQ 96(R8), F17
+	FMOVQ 112(R8), F18
+	WORD  $0x4eafd56b // fsub v11.4s, v11.4s, v15.4s
+	WORD  $0x4eb0d58c // fsub v12.4s, v12.4s, v16.4s
+	WORD  $0x4eb1d5ad // fsub v13.4s, v13.4s, v17.4s
+	WORD  $0x4eb2d5ce // fsub v14.4s, v14.4s, v18.4s
+	WORD  $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
+	WORD  $0x4e2cf46c // fmax v12.4s, v3.4s, v12.4s
+	WORD  $0x4e2df46d // fmax v13.4s, v3.4s, v13.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V15.B16
+	WORD  $0x4e20cd6f // fmla v15.4s, v11.4s, v0.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e20cd90 // fmla v16.4s, v12.4s, v0.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e20cdb1 // fmla v17.4s, v13.4s, v0.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e20cdd2 // fmla v18.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d5f3 // fsub v19.4s, v15.4s, v4.4s
+	WORD  $0x4ea4d614 // fsub v20.4s, v16.4s, v4.4s
+	WORD  $0x4ea4d635 // fsub v21.4s, v17.4s, v4.4s
+	WORD  $0x4ea4d656 // fsub v22.4s, v18.4s, v4.4s
+	WORD  $0x4ea0cd73 // fmls v19.4s, v11.4s, v0.4s
+	WORD  $0x4ea0cd94 // fmls v20.4s, v12.4s, v0.4s
+	WORD  $0x4ea0cdb5 // fmls v21.4s, v13.4s, v0.4s
+	WORD  $0x4ea0cdd6 // fmls v22.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e33ccab // fmla v11.4s, v5.4s, v19.4s
+	VMOV  V7.B16, V12.B16
+	WORD  $0x4e34ccac // fmla v12.4s, v5.4s, v20.4s
+	VMOV  V7.B16, V13.B16
+	WORD  $0x4e35ccad // fmla v13.4s, v5.4s, v21.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e36ccae // fmla v14.4s, v5.4s, v22.4s
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e33cd77 // fmla v23.4s, v11.4s, v19.4s
+	VMOV  V6.B16, V11.B16
+	WORD  $0x4e34cd8b // fmla v11.4s, v12.4s, v20.4s
+	VMOV  V6.B16, V12.B16
+	WORD  $0x4e35cdac // fmla v12.4s, v13.4s, v21.4s
+	VMOV  V6.B16, V13.B16
+	WORD  $0x4e36cdcd // fmla v13.4s, v14.4s, v22.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e33ceee // fmla v14.4s, v23.4s, v19.4s
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e34cd77 // fmla v23.4s, v11.4s, v20.4s
+	VMOV  V8.B16, V11.B16
+	WORD  $0x4e35cd8b // fmla v11.4s, v12.4s, v21.4s
+	VMOV  V8.B16, V12.B16
+	WORD  $0x4e36cdac // fmla v12.4s, v13.4s, v22.4s
+	VMOV  V2.B16, V13.B16
+	WORD  $0x4e33cdcd // fmla v13.4s, v14.4s, v19.4s
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e34ceee // fmla v14.4s, v23.4s, v20.4s
+	VMOV  V2.B16, V23.B16
+	WORD  $0x4e35cd77 // fmla v23.4s, v11.4s, v21.4s
+	VMOV  V2.B16, V11.B16
+	WORD  $0x4e36cd8b // fmla v11.4s, v12.4s, v22.4s
+	VMOV  V1.B16, V12.B16
+	WORD  $0x4e33cdac // fmla v12.4s, v13.4s, v19.4s
+	VMOV  V1.B16, V13.B16
+	WORD  $0x4e34cdcd // fmla v13.4s, v14.4s, v20.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e35ceee // fmla v14.4s, v23.4s, v21.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e36cd73 // fmla v19.4s, v11.4s, v22.4s
+	WORD  $0x4f3755eb // shl v11.4s, v15.4s, #23
+	WORD  $0x4f37560f // shl v15.4s, v16.4s, #23
+	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
+	WORD  $0x4f375651 // shl v17.4s, v18.4s, #23
+	WORD  $0x6e2bdd8b // fmul v11.4s, v12.4s, v11.4s
+	WORD  $0x6e2fddac // fmul v12.4s, v13.4s, v15.4s
+	WORD  $0x6e30ddcd // fmul v13.4s, v14.4s, v16.4s
+	WORD  $0x6e31de6e // fmul v14.4s, v19.4s, v17.4s
+	FMOVQ 576(R8), F15
+	FMOVQ 592(R8), F16
+	FMOVQ 608(R8), F17
+	FMOVQ 624(R8), F18
+	WORD  $0x6e2fdd6b // fmul v11.4s, v11.4s, v15.4s
+	WORD  $0x6e30dd8c // fmul v12.4s, v12.4s, v16.4s
+	WORD  $0x6e31ddad // fmul v13.4s, v13.4s, v17.4s
+	WORD  $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
+	FMOVQ F11, 64(R9)
+	FMOVQ F12, 80(R9)
+	FMOVQ F13, 96(R9)
+	FMOVQ F14, 112(R9)
+	ADD   $32, R6, R6
+	CMP   $128, R6
+	BLT   loop42
 
-done47:
-	SUB   $8, R2, R4
-	CMP   R4, R3
-	BGT   done50
+done41:
+	ADD   R4<<2, R3, R3
+	ADD   R4<<2, R2, R2
+	SUB   $1, R5, R5
+	CMP   $0, R5
+	BNE   loop40
+	JMP   done38
 
-loop51:
+done39:
+	MOVD  $0, R3
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done43
+
+loop44:
 	MOVD  dst_base+0(FP), R5
 	ADD   R1<<2, R5, R5
 	MOVD  x_base+24(FP), R6
 	ADD   R1<<2, R6, R6
-	MOVD  rows+48(FP), R7
+	MOVD  stride+64(FP), R7
+	MOVD  rows+48(FP), R8
 
-loop52:
-	ADD   R3<<2, R6, R8
-	FMOVQ 0(R8), F11
-	FMOVQ 16(R8), F12
-	ADD   R3<<2, R0, R8
-	FMOVQ 0(R8), F13
-	FMOVQ 16(R8), F14
+loop45:
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F11
+	FMOVQ 16(R9), F12
+	FMOVQ 32(R9), F13
+	FMOVQ 48(R9), F14
+	ADD   R3<<2, R0, R9
+	FMOVQ 0(R9), F15
+	FMOVQ 16(R9), F16
+	FMOVQ 32(R9), F17
+	FMOVQ 48(R9), F18
+	WORD  $0x4eafd56b // fsub v11.4s, v11.4s, v15.4s
+	WORD  $0x4eb0d58c // fsub v12.4s, v12.4s, v16.4s
+	WORD  $0x4eb1d5ad // fsub v13.4s, v13.4s, v17.4s
+	WORD  $0x4eb2d5ce // fsub v14.4s, v14.4s, v18.4s
+	WORD  $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
+	WORD  $0x4e2cf46c // fmax v12.4s, v3.4s, v12.4s
+	WORD  $0x4e2df46d // fmax v13.4s, v3.4s, v13.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V15.B16
+	WORD  $0x4e20cd6f // fmla v15.4s, v11.4s, v0.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e20cd90 // fmla v16.4s, v12.4s, v0.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e20cdb1 // fmla v17.4s, v13.4s, v0.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e20cdd2 // fmla v18.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d5f3 // fsub v19.4s, v15.4s, v4.4s
+	WORD  $0x4ea4d614 // fsub v20.4s, v16.4s, v4.4s
+	WORD  $0x4ea4d635 // fsub v21.4s, v17.4s, v4.4s
+	WORD  $0x4ea4d656 // fsub v22.4s, v18.4s, v4.4s
+	WORD  $0x4ea0cd73 // fmls v19.4s, v11.4s, v0.4s
+	WORD  $0x4ea0cd94 // fmls v20.4s, v12.4s, v0.4s
+	WORD  $0x4ea0cdb5 // fmls v21.4s, v13.4s, v0.4s
+	WORD  $0x4ea0cdd6 // fmls v22.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e33ccab // fmla v11.4s, v5.4s, v19.4s
+	VMOV  V7.B16, V12.B16
+	WORD  $0x4e34ccac // fmla v12.4s, v5.4s, v20.4s
+	VMOV  V7.B16, V13.B16
+	WORD  $0x4e35ccad // fmla v13.4s, v5.4s, v21.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e36ccae // fmla v14.4s, v5.4s, v22.4s
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e33cd77 // fmla v23.4s, v11.4s, v19.4s
+	VMOV  V6.B16, V11.B16
+	WORD  $0x4e34cd8b // fmla v11.4s, v12.4s, v20.4s
+	VMOV  V6.B16, V12.B16
+	WORD  $0x4e35cdac // fmla v12.4s, v13.4s, v21.4s
+	VMOV  V6.B16, V13.B16
+	WORD  $0x4e36cdcd // fmla v13.4s, v14.4s, v22.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e33ceee // fmla v14.4s, v23.4s, v19.4s
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e34cd77 // fmla v23.4s, v11.4s, v20.4s
+	VMOV  V8.B16, V11.B16
+	WORD  $0x4e35cd8b // fmla v11.4s, v12.4s, v21.4s
+	VMOV  V8.B16, V12.B16
+	WORD  $0x4e36cdac // fmla v12.4s, v13.4s, v22.4s
+	VMOV  V2.B16, V13.B16
+	WORD  $0x4e33cdcd // fmla v13.4s, v14.4s, v19.4s
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e34ceee // fmla v14.4s, v23.4s, v20.4s
+	VMOV  V2.B16, V23.B16
+	WORD  $0x4e35cd77 // fmla v23.4s, v11.4s, v21.4s
+	VMOV  V2.B16, V11.B16
+	WORD  $0x4e36cd8b // fmla v11.4s, v12.4s, v22.4s
+	VMOV  V1.B16, V12.B16
+	WORD  $0x4e33cdac // fmla v12.4s, v13.4s, v19.4s
+	VMOV  V1.B16, V13.B16
+	WORD  $0x4e34cdcd // fmla v13.4s, v14.4s, v20.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e35ceee // fmla v14.4s, v23.4s, v21.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e36cd73 // fmla v19.4s, v11.4s, v22.4s
+	WORD  $0x4f3755eb // shl v11.4s, v15.4s, #23
+	WORD  $0x4f37560f // shl v15.4s, v16.4s, #23
+	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
+	WORD  $0x4f375651 // shl v17.4s, v18.4s, #23
+	WORD  $0x6e2bdd8b // fmul v11.4s, v12.4s, v11.4s
+	WORD  $0x6e2fddac // fmul v12.4s, v13.4s, v15.4s
+	WORD  $0x6e30ddcd // fmul v13.4s, v14.4s, v16.4s
+	WORD  $0x6e31de6e // fmul v14.4s, v19.4s, v17.4s
+	FMOVQ 512(R9), F15
+	FMOVQ 528(R9), F16
+	FMOVQ 544(R9), F17
+	FMOVQ 560(R9), F18
+	WORD  $0x6e2fdd6b // fmul v11.4s, v11.4s, v15.4s
+	WORD  $0x6e30dd8c // fmul v12.4s, v12.4s, v16.4s
+	WORD  $0x6e31ddad // fmul v13.4s, v13.4s, v17.4s
+	WORD  $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
+	ADD   R3<<2, R5, R9
+	FMOVQ F11, 0(R9)
+	FMOVQ F12, 16(R9)
+	FMOVQ F13, 32(R9)
+	FMOVQ F14, 48(R9)
+	ADD   R7<<2, R6, R6
+	ADD   R7<<2, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop45
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop44
+
+done43:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done46
+
+loop47:
+	MOVD  dst_base+0(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  x_base+24(FP), R6
+	ADD   R1<<2, R6, R6
+	MOVD  stride+64(FP), R7
+	MOVD  rows+48(FP), R8
+
+loop48:
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F11
+	FMOVQ 16(R9), F12
+	ADD   R3<<2, R0, R9
+	FMOVQ 0(R9), F13
+	FMOVQ 16(R9), F14
 	WORD  $0x4eadd56b // fsub v11.4s, v11.4s, v13.4s
 	WORD  $0x4eaed58c // fsub v12.4s, v12.4s, v14.4s
 	WORD  $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
@@ -8364,39 +8444,101 @@ loop52:
 	WORD  $0x4f3755cd // shl v13.4s, v14.4s, #23
 	WORD  $0x6e2cde2c // fmul v12.4s, v17.4s, v12.4s
 	WORD  $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
-	FMOVQ 512(R8), F13
-	FMOVQ 528(R8), F14
+	FMOVQ 512(R9), F13
+	FMOVQ 528(R9), F14
 	WORD  $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
 	WORD  $0x6e2edd6b // fmul v11.4s, v11.4s, v14.4s
-	ADD   R3<<2, R5, R8
-	FMOVQ F12, 0(R8)
-	FMOVQ F11, 16(R8)
-	MOVD  stride+64(FP), R8
-	ADD   R8<<2, R6, R6
-	MOVD  stride+64(FP), R8
-	ADD   R8<<2, R5, R5
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop52
+	ADD   R3<<2, R5, R9
+	FMOVQ F12, 0(R9)
+	FMOVQ F11, 16(R9)
+	ADD   R7<<2, R6, R6
+	ADD   R7<<2, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop48
 	ADD   $8, R3, R3
 	CMP   R4, R3
-	BLE   loop51
+	BLE   loop47
 
-done50:
+done46:
 	SUB   $4, R2, R4
 	CMP   R4, R3
-	BGT   done53
+	BGT   done49
 
-loop54:
+loop50:
 	MOVD  dst_base+0(FP), R5
 	ADD   R1<<2, R5, R5
 	MOVD  x_base+24(FP), R6
 	ADD   R1<<2, R6, R6
+	MOVD  stride+64(FP), R7
+	MOVD  rows+48(FP), R8
+
+loop51:
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F11
+	ADD   R3<<2, R0, R9
+	FMOVQ 0(R9), F12
+	WORD  $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
+	WORD  $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
+	VMOV  V4.B16, V12.B16
+	WORD  $0x4e20cd6c // fmla v12.4s, v11.4s, v0.4s
+	WORD  $0x4ea4d58d // fsub v13.4s, v12.4s, v4.4s
+	WORD  $0x4ea0cd6d // fmls v13.4s, v11.4s, v0.4s
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e2dccab // fmla v11.4s, v5.4s, v13.4s
+	VMOV  V6.B16, V14.B16
+	WORD  $0x4e2dcd6e // fmla v14.4s, v11.4s, v13.4s
+	VMOV  V8.B16, V11.B16
+	WORD  $0x4e2dcdcb // fmla v11.4s, v14.4s, v13.4s
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e2dcd6e // fmla v14.4s, v11.4s, v13.4s
+	VMOV  V1.B16, V11.B16
+	WORD  $0x4e2dcdcb // fmla v11.4s, v14.4s, v13.4s
+	WORD  $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	FMOVQ 512(R9), F12
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	ADD   R3<<2, R5, R9
+	FMOVQ F11, 0(R9)
+	ADD   R7<<2, R6, R6
+	ADD   R7<<2, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop51
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop50
+
+done49:
+	CMP   R2, R3
+	BGE   done52
+	SUB   R3, R2, R2
+	MOVD  dst_base+0(FP), R4
+	ADD   R1<<2, R4, R4
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  stride+64(FP), R6
 	MOVD  rows+48(FP), R7
 
-loop55:
-	ADD   R3<<2, R6, R8
-	FMOVQ 0(R8), F11
+loop53:
+	VMOV  V9.B16, V11.B16
+	ADD   R3<<2, R5, R8
+	TST   $1, R2
+	BEQ   done54
+	AND   $-2, R2, R9
+	ADD   R9<<2, R8, R9
+	FMOVS 0(R9), F11
+
+done54:
+	TST   $2, R2
+	BEQ   done55
+	AND   $-4, R2, R9
+	ADD   R9<<2, R8, R8
+	FMOVD 0(R8), F12
+	WORD  $0x6e0b412b // ext v11.16b, v9.16b, v11.16b, #8
+	WORD  $0x4eab1d8b // orr v11.16b, v12.16b, v11.16b
+
+done55:
 	ADD   R3<<2, R0, R8
 	FMOVQ 0(R8), F12
 	WORD  $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
@@ -8419,94 +8561,28 @@ loop55:
 	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
 	FMOVQ 512(R8), F12
 	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
-	ADD   R3<<2, R5, R8
-	FMOVQ F11, 0(R8)
-	MOVD  stride+64(FP), R8
-	ADD   R8<<2, R6, R6
-	MOVD  stride+64(FP), R8
-	ADD   R8<<2, R5, R5
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop55
-	ADD   $4, R3, R3
-	CMP   R4, R3
-	BLE   loop54
-
-done53:
-	CMP   R2, R3
-	BGE   done56
-	SUB   R3, R2, R2
-	MOVD  dst_base+0(FP), R4
-	ADD   R1<<2, R4, R4
-	MOVD  x_base+24(FP), R5
-	ADD   R1<<2, R5, R5
-	MOVD  rows+48(FP), R6
-
-loop57:
-	VMOV  V9.B16, V11.B16
-	ADD   R3<<2, R5, R7
-	TST   $1, R2
-	BEQ   done58
-	AND   $-2, R2, R8
-	ADD   R8<<2, R7, R8
-	FMOVS 0(R8), F11
-
-done58:
+	ADD   R3<<2, R4, R8
 	TST   $2, R2
-	BEQ   done59
-	AND   $-4, R2, R8
-	ADD   R8<<2, R7, R7
-	FMOVD 0(R7), F12
-	WORD  $0x6e0b412b // ext v11.16b, v9.16b, v11.16b, #8
-	WORD  $0x4eab1d8b // orr v11.16b, v12.16b, v11.16b
-
-done59:
-	ADD   R3<<2, R0, R7
-	FMOVQ 0(R7), F12
-	WORD  $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
-	WORD  $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
-	VMOV  V4.B16, V12.B16
-	WORD  $0x4e20cd6c // fmla v12.4s, v11.4s, v0.4s
-	WORD  $0x4ea4d58d // fsub v13.4s, v12.4s, v4.4s
-	WORD  $0x4ea0cd6d // fmls v13.4s, v11.4s, v0.4s
-	VMOV  V7.B16, V11.B16
-	WORD  $0x4e2dccab // fmla v11.4s, v5.4s, v13.4s
-	VMOV  V6.B16, V14.B16
-	WORD  $0x4e2dcd6e // fmla v14.4s, v11.4s, v13.4s
-	VMOV  V8.B16, V11.B16
-	WORD  $0x4e2dcdcb // fmla v11.4s, v14.4s, v13.4s
-	VMOV  V2.B16, V14.B16
-	WORD  $0x4e2dcd6e // fmla v14.4s, v11.4s, v13.4s
-	VMOV  V1.B16, V11.B16
-	WORD  $0x4e2dcdcb // fmla v11.4s, v14.4s, v13.4s
-	WORD  $0x4f37558c // shl v12.4s, v12.4s, #23
-	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
-	FMOVQ 512(R7), F12
-	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
-	ADD   R3<<2, R4, R7
-	TST   $2, R2
-	BEQ   done60
-	FMOVD F11, 0(R7)
+	BEQ   done56
+	FMOVD F11, 0(R8)
 	WORD  $0x6e09416b // ext v11.16b, v11.16b, v9.16b, #8
-	ADD   $8, R7, R7
-
-done60:
-	TST   $1, R2
-	BEQ   done61
-	FMOVS F11, 0(R7)
-
-done61:
-	MOVD  stride+64(FP), R7
-	ADD   R7<<2, R5, R5
-	MOVD  stride+64(FP), R7
-	ADD   R7<<2, R4, R4
-	SUB   $1, R6, R6
-	CMP   $0, R6
-	BNE   loop57
+	ADD   $8, R8, R8
 
 done56:
+	TST   $1, R2
+	BEQ   done57
+	FMOVS F11, 0(R8)
 
-done42:
+done57:
+	ADD   R6<<2, R5, R5
+	ADD   R6<<2, R4, R4
+	SUB   $1, R7, R7
+	CMP   $0, R7
+	BNE   loop53
+
+done52:
+
+done38:
 	ADD   $128, R1, R1
 	MOVD  width+56(FP), R2
 	CMP   R2, R1
@@ -8582,33 +8658,31 @@ loop4:
 	ADD   R1<<3, R5, R5
 	ADD   R3<<3, R5, R5
 	MOVD  rows+48(FP), R6
-	MOVD  $0, R7
-	CMP   R6, R7
-	BGE   done5
+	MOVD  stride+64(FP), R7
+	ADD   $1024, R0, R8
+	MOVD  $8, R9
+	MOVD  $0, R10
+	CMP   $64, R6
+	CSEL  LE, R9, R10, R9
 
-loop6:
-	AND   $63, R7, R8
-	LSL   $3, R8, R8
+loop5:
 	FMOVQ 0(R5), F22
-	ADD   R8<<3, R0, R8
-	FMOVQ F22, 1024(R8)
+	FMOVQ F22, 0(R8)
 	WORD  $0x4e76f652 // fmax v18.2d, v18.2d, v22.2d
 	FMOVQ 16(R5), F22
-	FMOVQ F22, 1040(R8)
+	FMOVQ F22, 16(R8)
 	WORD  $0x4e76f673 // fmax v19.2d, v19.2d, v22.2d
 	FMOVQ 32(R5), F22
-	FMOVQ F22, 1056(R8)
+	FMOVQ F22, 32(R8)
 	WORD  $0x4e76f694 // fmax v20.2d, v20.2d, v22.2d
 	FMOVQ 48(R5), F22
-	FMOVQ F22, 1072(R8)
+	FMOVQ F22, 48(R8)
 	WORD  $0x4e76f6b5 // fmax v21.2d, v21.2d, v22.2d
-	MOVD  stride+64(FP), R8
-	ADD   R8<<3, R5, R5
-	ADD   $1, R7, R7
-	CMP   R6, R7
-	BLT   loop6
-
-done5:
+	ADD   R7<<3, R5, R5
+	ADD   R9<<3, R8, R8
+	SUB   $1, R6, R6
+	CMP   $0, R6
+	BNE   loop5
 	FMOVQ F18, 5120(R0)
 	FMOVQ F19, 5136(R0)
 	FMOVQ F20, 5152(R0)
@@ -8619,11 +8693,11 @@ done5:
 	MOVD  stride+64(FP), R6
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
-	BGT   done7
+	BGT   done6
 	ADD   $1024, R0, R5
 	MOVD  $8, R6
 
-done7:
+done6:
 	VMOVI $0, V18.B16
 	FMOVQ F18, 5184(R0)
 	VMOVI $0, V18.B16
@@ -8655,25 +8729,25 @@ done7:
 	ADD   R1<<3, R8, R8
 	MOVD  dst_len+8(FP), R9
 	CMP   $0, R9
-	BNE   done8
+	BNE   done7
 	MOVD  x_base+24(FP), R8
 	ADD   R1<<3, R8, R8
 
-done8:
+done7:
 	ADD   R3<<3, R8, R8
 	MOVD  rows+48(FP), R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done9
+	BGE   done8
 
-loop10:
+loop9:
 	MOVD  rows+48(FP), R11
 	SUB   R10, R11, R11
-	MOVD  $8, R12
-	CMP   $8, R11
+	MOVD  $16, R12
+	CMP   $16, R11
 	CSEL  LT, R11, R12, R11
 
-loop11:
+loop10:
 	ADD   $512, R7, R12
 	PRFM  (R12), PLDL1KEEP
 	PRFM  (R8), PLDL1KEEP
@@ -8833,14 +8907,13 @@ loop11:
 	FMOVQ 5232(R0), F18
 	WORD  $0x4e78ce92 // fmla v18.2d, v20.2d, v24.2d
 	FMOVQ F18, 5232(R0)
+	MOVD  stride+64(FP), R12
 	ADD   R6<<3, R5, R5
-	MOVD  stride+64(FP), R12
 	ADD   R12<<3, R7, R7
-	MOVD  stride+64(FP), R12
 	ADD   R12<<3, R8, R8
 	SUB   $1, R11, R11
 	CMP   $0, R11
-	BNE   loop11
+	BNE   loop10
 	FMOVQ 5248(R0), F18
 	FMOVQ 5312(R0), F19
 	FMOVQ 5184(R0), F20
@@ -8889,11 +8962,11 @@ loop11:
 	FMOVQ F19, 5360(R0)
 	VMOVI $0, V18.B16
 	FMOVQ F18, 5232(R0)
-	ADD   $8, R10, R10
+	ADD   $16, R10, R10
 	CMP   R9, R10
-	BLT   loop10
+	BLT   loop9
 
-done9:
+done8:
 	FMOVQ 5120(R0), F18
 	ADD   R3<<3, R0, R5
 	FMOVQ F18, 0(R5)
@@ -8922,9 +8995,9 @@ done9:
 done3:
 	SUB   $4, R2, R4
 	CMP   R4, R3
-	BGT   done12
+	BGT   done11
 
-loop13:
+loop12:
 	MOVD  $table_735c9c1d84<>(SB), R5
 	FMOVQ (R5), F18
 	VMOV  V18.B16, V19.B16
@@ -8932,27 +9005,25 @@ loop13:
 	ADD   R1<<3, R5, R5
 	ADD   R3<<3, R5, R5
 	MOVD  rows+48(FP), R6
-	MOVD  $0, R7
-	CMP   R6, R7
-	BGE   done14
+	MOVD  stride+64(FP), R7
+	ADD   $1024, R0, R8
+	MOVD  $4, R9
+	MOVD  $0, R10
+	CMP   $64, R6
+	CSEL  LE, R9, R10, R9
 
-loop15:
-	AND   $63, R7, R8
-	LSL   $2, R8, R8
+loop13:
 	FMOVQ 0(R5), F20
-	ADD   R8<<3, R0, R8
-	FMOVQ F20, 1024(R8)
+	FMOVQ F20, 0(R8)
 	WORD  $0x4e74f652 // fmax v18.2d, v18.2d, v20.2d
 	FMOVQ 16(R5), F20
-	FMOVQ F20, 1040(R8)
+	FMOVQ F20, 16(R8)
 	WORD  $0x4e74f673 // fmax v19.2d, v19.2d, v20.2d
-	MOVD  stride+64(FP), R8
-	ADD   R8<<3, R5, R5
-	ADD   $1, R7, R7
-	CMP   R6, R7
-	BLT   loop15
-
-done14:
+	ADD   R7<<3, R5, R5
+	ADD   R9<<3, R8, R8
+	SUB   $1, R6, R6
+	CMP   $0, R6
+	BNE   loop13
 	FMOVQ F18, 5120(R0)
 	FMOVQ F19, 5136(R0)
 	MOVD  x_base+24(FP), R5
@@ -8961,11 +9032,11 @@ done14:
 	MOVD  stride+64(FP), R6
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
-	BGT   done16
+	BGT   done14
 	ADD   $1024, R0, R5
 	MOVD  $4, R6
 
-done16:
+done14:
 	VMOVI $0, V18.B16
 	FMOVQ F18, 5184(R0)
 	VMOVI $0, V18.B16
@@ -8985,25 +9056,25 @@ done16:
 	ADD   R1<<3, R8, R8
 	MOVD  dst_len+8(FP), R9
 	CMP   $0, R9
-	BNE   done17
+	BNE   done15
 	MOVD  x_base+24(FP), R8
 	ADD   R1<<3, R8, R8
 
-done17:
+done15:
 	ADD   R3<<3, R8, R8
 	MOVD  rows+48(FP), R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done18
+	BGE   done16
 
-loop19:
+loop17:
 	MOVD  rows+48(FP), R11
 	SUB   R10, R11, R11
-	MOVD  $8, R12
-	CMP   $8, R11
+	MOVD  $16, R12
+	CMP   $16, R11
 	CSEL  LT, R11, R12, R11
 
-loop20:
+loop18:
 	ADD   $512, R7, R12
 	PRFM  (R12), PLDL1KEEP
 	PRFM  (R8), PLDL1KEEP
@@ -9085,14 +9156,13 @@ loop20:
 	FMOVQ 5200(R0), F19
 	WORD  $0x4e74ce53 // fmla v19.2d, v18.2d, v20.2d
 	FMOVQ F19, 5200(R0)
+	MOVD  stride+64(FP), R12
 	ADD   R6<<3, R5, R5
-	MOVD  stride+64(FP), R12
 	ADD   R12<<3, R7, R7
-	MOVD  stride+64(FP), R12
 	ADD   R12<<3, R8, R8
 	SUB   $1, R11, R11
 	CMP   $0, R11
-	BNE   loop20
+	BNE   loop18
 	FMOVQ 5248(R0), F18
 	FMOVQ 5312(R0), F19
 	FMOVQ 5184(R0), F20
@@ -9117,11 +9187,11 @@ loop20:
 	FMOVQ F19, 5328(R0)
 	VMOVI $0, V18.B16
 	FMOVQ F18, 5200(R0)
-	ADD   $8, R10, R10
+	ADD   $16, R10, R10
 	CMP   R9, R10
-	BLT   loop19
+	BLT   loop17
 
-done18:
+done16:
 	FMOVQ 5120(R0), F18
 	ADD   R3<<3, R0, R5
 	FMOVQ F18, 0(R5)
@@ -9135,38 +9205,36 @@ done18:
 	FMOVQ F18, 528(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
-	BLE   loop13
+	BLE   loop12
 
-done12:
+done11:
 	SUB   $2, R2, R4
 	CMP   R4, R3
-	BGT   done21
+	BGT   done19
 
-loop22:
+loop20:
 	MOVD  $table_735c9c1d84<>(SB), R5
 	FMOVQ (R5), F18
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<3, R5, R5
 	ADD   R3<<3, R5, R5
 	MOVD  rows+48(FP), R6
-	MOVD  $0, R7
-	CMP   R6, R7
-	BGE   done23
+	MOVD  stride+64(FP), R7
+	ADD   $1024, R0, R8
+	MOVD  $2, R9
+	MOVD  $0, R10
+	CMP   $64, R6
+	CSEL  LE, R9, R10, R9
 
-loop24:
-	AND   $63, R7, R8
-	LSL   $1, R8, R8
+loop21:
 	FMOVQ 0(R5), F19
-	ADD   R8<<3, R0, R8
-	FMOVQ F19, 1024(R8)
+	FMOVQ F19, 0(R8)
 	WORD  $0x4e73f652 // fmax v18.2d, v18.2d, v19.2d
-	MOVD  stride+64(FP), R8
-	ADD   R8<<3, R5, R5
-	ADD   $1, R7, R7
-	CMP   R6, R7
-	BLT   loop24
-
-done23:
+	ADD   R7<<3, R5, R5
+	ADD   R9<<3, R8, R8
+	SUB   $1, R6, R6
+	CMP   $0, R6
+	BNE   loop21
 	FMOVQ F18, 5120(R0)
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<3, R5, R5
@@ -9174,11 +9242,11 @@ done23:
 	MOVD  stride+64(FP), R6
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
-	BGT   done25
+	BGT   done22
 	ADD   $1024, R0, R5
 	MOVD  $2, R6
 
-done25:
+done22:
 	VMOVI $0, V18.B16
 	FMOVQ F18, 5184(R0)
 	VMOVI $0, V18.B16
@@ -9192,25 +9260,25 @@ done25:
 	ADD   R1<<3, R8, R8
 	MOVD  dst_len+8(FP), R9
 	CMP   $0, R9
-	BNE   done26
+	BNE   done23
 	MOVD  x_base+24(FP), R8
 	ADD   R1<<3, R8, R8
 
-done26:
+done23:
 	ADD   R3<<3, R8, R8
 	MOVD  rows+48(FP), R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done27
+	BGE   done24
 
-loop28:
+loop25:
 	MOVD  rows+48(FP), R11
 	SUB   R10, R11, R11
-	MOVD  $8, R12
-	CMP   $8, R11
+	MOVD  $16, R12
+	CMP   $16, R11
 	CSEL  LT, R11, R12, R11
 
-loop29:
+loop26:
 	ADD   $512, R7, R12
 	PRFM  (R12), PLDL1KEEP
 	PRFM  (R8), PLDL1KEEP
@@ -9253,14 +9321,13 @@ loop29:
 	FMOVQ 5184(R0), F19
 	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
 	FMOVQ F19, 5184(R0)
+	MOVD  stride+64(FP), R12
 	ADD   R6<<3, R5, R5
-	MOVD  stride+64(FP), R12
 	ADD   R12<<3, R7, R7
-	MOVD  stride+64(FP), R12
 	ADD   R12<<3, R8, R8
 	SUB   $1, R11, R11
 	CMP   $0, R11
-	BNE   loop29
+	BNE   loop26
 	FMOVQ 5248(R0), F18
 	FMOVQ 5312(R0), F19
 	FMOVQ 5184(R0), F20
@@ -9273,11 +9340,11 @@ loop29:
 	FMOVQ F19, 5312(R0)
 	VMOVI $0, V18.B16
 	FMOVQ F18, 5184(R0)
-	ADD   $8, R10, R10
+	ADD   $16, R10, R10
 	CMP   R9, R10
-	BLT   loop28
+	BLT   loop25
 
-done27:
+done24:
 	FMOVQ 5120(R0), F18
 	ADD   R3<<3, R0, R5
 	FMOVQ F18, 0(R5)
@@ -9286,11 +9353,11 @@ done27:
 	FMOVQ F18, 512(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
-	BLE   loop22
+	BLE   loop20
 
-done21:
+done19:
 	CMP   R2, R3
-	BGE   done30
+	BGE   done27
 	SUB   R3, R2, R4
 	MOVD  $table_735c9c1d84<>(SB), R5
 	FMOVQ (R5), F18
@@ -9298,31 +9365,29 @@ done21:
 	ADD   R1<<3, R5, R5
 	ADD   R3<<3, R5, R5
 	MOVD  rows+48(FP), R6
-	MOVD  $0, R7
-	CMP   R6, R7
-	BGE   done31
+	MOVD  stride+64(FP), R7
+	ADD   $1024, R0, R8
+	MOVD  $2, R9
+	MOVD  $0, R10
+	CMP   $64, R6
+	CSEL  LE, R9, R10, R9
 
-loop32:
-	AND   $63, R7, R8
-	LSL   $1, R8, R8
+loop28:
 	VMOVI $0, V19.B16
 	TST   $1, R4
-	BEQ   done33
-	AND   $-2, R4, R9
-	ADD   R9<<3, R5, R9
-	FMOVD 0(R9), F19
+	BEQ   done29
+	AND   $-2, R4, R10
+	ADD   R10<<3, R5, R10
+	FMOVD 0(R10), F19
 
-done33:
-	ADD   R8<<3, R0, R8
-	FMOVQ F19, 1024(R8)
+done29:
+	FMOVQ F19, 0(R8)
 	WORD  $0x4e73f652 // fmax v18.2d, v18.2d, v19.2d
-	MOVD  stride+64(FP), R8
-	ADD   R8<<3, R5, R5
-	ADD   $1, R7, R7
-	CMP   R6, R7
-	BLT   loop32
-
-done31:
+	ADD   R7<<3, R5, R5
+	ADD   R9<<3, R8, R8
+	SUB   $1, R6, R6
+	CMP   $0, R6
+	BNE   loop28
 	FMOVQ F18, 5120(R0)
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<3, R5, R5
@@ -9330,11 +9395,11 @@ done31:
 	MOVD  stride+64(FP), R6
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
-	BGT   done34
+	BGT   done30
 	ADD   $1024, R0, R5
 	MOVD  $2, R6
 
-done34:
+done30:
 	VMOVI $0, V18.B16
 	FMOVQ F18, 5184(R0)
 	VMOVI $0, V18.B16
@@ -9345,34 +9410,34 @@ done34:
 	ADD   R1<<3, R7, R7
 	MOVD  dst_len+8(FP), R8
 	CMP   $0, R8
-	BNE   done35
+	BNE   done31
 	MOVD  x_base+24(FP), R7
 	ADD   R1<<3, R7, R7
 
-done35:
+done31:
 	ADD   R3<<3, R7, R7
 	MOVD  rows+48(FP), R8
 	MOVD  $0, R9
 	CMP   R8, R9
-	BGE   done36
+	BGE   done32
 
-loop37:
+loop33:
 	MOVD  rows+48(FP), R10
 	SUB   R9, R10, R10
-	MOVD  $8, R11
-	CMP   $8, R10
+	MOVD  $16, R11
+	CMP   $16, R10
 	CSEL  LT, R10, R11, R10
 
-loop38:
+loop34:
 	PRFM  (R7), PLDL1KEEP
 	VMOVI $0, V18.B16
 	TST   $1, R4
-	BEQ   done39
+	BEQ   done35
 	AND   $-2, R4, R11
 	ADD   R11<<3, R5, R11
 	FMOVD 0(R11), F18
 
-done39:
+done35:
 	FMOVQ 5120(R0), F19
 	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
 	WORD  $0x4e72f592 // fmax v18.2d, v12.2d, v18.2d
@@ -9411,12 +9476,12 @@ done39:
 	FMOVQ 5184(R0), F19
 	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
 	FMOVQ F19, 5184(R0)
-	ADD   R6<<3, R5, R5
 	MOVD  stride+64(FP), R11
+	ADD   R6<<3, R5, R5
 	ADD   R11<<3, R7, R7
 	SUB   $1, R10, R10
 	CMP   $0, R10
-	BNE   loop38
+	BNE   loop34
 	FMOVQ 5248(R0), F18
 	FMOVQ 5312(R0), F19
 	FMOVQ 5184(R0), F20
@@ -9429,11 +9494,11 @@ done39:
 	FMOVQ F19, 5312(R0)
 	VMOVI $0, V18.B16
 	FMOVQ F18, 5184(R0)
-	ADD   $8, R9, R9
+	ADD   $16, R9, R9
 	CMP   R8, R9
-	BLT   loop37
+	BLT   loop33
 
-done36:
+done32:
 	FMOVQ 5120(R0), F18
 	ADD   R3<<3, R0, R3
 	FMOVQ F18, 0(R3)
@@ -9441,218 +9506,28 @@ done36:
 	WORD  $0x6e72fc12 // fdiv v18.2d, v0.2d, v18.2d
 	FMOVQ F18, 512(R3)
 
-done30:
+done27:
 	CMP   $64, R2
-	BNE   done41
+	BNE   done37
 	MOVD  dst_base+0(FP), R2
 	ADD   R1<<3, R2, R2
 	MOVD  x_base+24(FP), R3
 	ADD   R1<<3, R3, R3
-	MOVD  rows+48(FP), R4
+	MOVD  stride+64(FP), R4
+	MOVD  rows+48(FP), R5
 
-loop42:
-	MOVD  $0, R5
-	CMP   $64, R5
-	BGE   done43
+loop38:
+	MOVD  $0, R6
+	CMP   $64, R6
+	BGE   done39
 
-loop44:
-	ADD   R5<<3, R3, R6
-	FMOVQ 0(R6), F18
-	FMOVQ 16(R6), F19
-	FMOVQ 32(R6), F20
-	FMOVQ 48(R6), F21
-	ADD   R5<<3, R0, R6
-	FMOVQ 0(R6), F22
-	FMOVQ 16(R6), F23
-	FMOVQ 32(R6), F24
-	FMOVQ 48(R6), F25
-	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
-	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
-	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
-	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
-	WORD  $0x4e72f592 // fmax v18.2d, v12.2d, v18.2d
-	WORD  $0x4e73f593 // fmax v19.2d, v12.2d, v19.2d
-	WORD  $0x4e74f594 // fmax v20.2d, v12.2d, v20.2d
-	WORD  $0x4e75f595 // fmax v21.2d, v12.2d, v21.2d
-	VMOV  V17.B16, V22.B16
-	WORD  $0x4e70ce56 // fmla v22.2d, v18.2d, v16.2d
-	VMOV  V17.B16, V23.B16
-	WORD  $0x4e70ce77 // fmla v23.2d, v19.2d, v16.2d
-	VMOV  V17.B16, V24.B16
-	WORD  $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
-	VMOV  V17.B16, V25.B16
-	WORD  $0x4e70ceb9 // fmla v25.2d, v21.2d, v16.2d
-	WORD  $0x4ef1d6da // fsub v26.2d, v22.2d, v17.2d
-	WORD  $0x4ef1d6fb // fsub v27.2d, v23.2d, v17.2d
-	WORD  $0x4ef1d71c // fsub v28.2d, v24.2d, v17.2d
-	WORD  $0x4ef1d73d // fsub v29.2d, v25.2d, v17.2d
-	WORD  $0x4ee2cf52 // fmls v18.2d, v26.2d, v2.2d
-	WORD  $0x4ee2cf73 // fmls v19.2d, v27.2d, v2.2d
-	WORD  $0x4ee2cf94 // fmls v20.2d, v28.2d, v2.2d
-	WORD  $0x4ee2cfb5 // fmls v21.2d, v29.2d, v2.2d
-	WORD  $0x4eedcf52 // fmls v18.2d, v26.2d, v13.2d
-	WORD  $0x4eedcf73 // fmls v19.2d, v27.2d, v13.2d
-	WORD  $0x4eedcf94 // fmls v20.2d, v28.2d, v13.2d
-	WORD  $0x4eedcfb5 // fmls v21.2d, v29.2d, v13.2d
-	VMOV  V14.B16, V26.B16
-	WORD  $0x4e72cc7a // fmla v26.2d, v3.2d, v18.2d
-	VMOV  V14.B16, V27.B16
-	WORD  $0x4e73cc7b // fmla v27.2d, v3.2d, v19.2d
-	VMOV  V14.B16, V28.B16
-	WORD  $0x4e74cc7c // fmla v28.2d, v3.2d, v20.2d
-	VMOV  V14.B16, V29.B16
-	WORD  $0x4e75cc7d // fmla v29.2d, v3.2d, v21.2d
-	VMOV  V15.B16, V30.B16
-	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
-	VMOV  V15.B16, V26.B16
-	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	VMOV  V15.B16, V27.B16
-	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	VMOV  V15.B16, V28.B16
-	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOV  V11.B16, V29.B16
-	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV  V11.B16, V30.B16
-	WORD  $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
-	VMOV  V11.B16, V26.B16
-	WORD  $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	VMOV  V11.B16, V27.B16
-	WORD  $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	VMOV  V8.B16, V28.B16
-	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	VMOV  V8.B16, V29.B16
-	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOV  V7.B16, V27.B16
-	WORD  $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
-	VMOV  V7.B16, V28.B16
-	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV  V7.B16, V29.B16
-	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	VMOV  V7.B16, V30.B16
-	WORD  $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
-	VMOV  V5.B16, V26.B16
-	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	VMOV  V5.B16, V27.B16
-	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	VMOV  V5.B16, V28.B16
-	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV  V4.B16, V30.B16
-	WORD  $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	VMOV  V9.B16, V28.B16
-	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	VMOV  V9.B16, V29.B16
-	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
-	VMOV  V9.B16, V26.B16
-	WORD  $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOV  V10.B16, V27.B16
-	WORD  $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
-	VMOV  V10.B16, V28.B16
-	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV  V10.B16, V29.B16
-	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	VMOV  V10.B16, V30.B16
-	WORD  $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
-	VMOV  V1.B16, V26.B16
-	WORD  $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
-	VMOV  V1.B16, V27.B16
-	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
-	VMOV  V1.B16, V28.B16
-	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	VMOV  V1.B16, V29.B16
-	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
-	VMOV  V0.B16, V26.B16
-	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	VMOV  V0.B16, V27.B16
-	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	VMOV  V0.B16, V28.B16
-	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV  V0.B16, V18.B16
-	WORD  $0x4e73cf52 // fmla v18.2d, v26.2d, v19.2d
-	VMOV  V0.B16, V19.B16
-	WORD  $0x4e74cf73 // fmla v19.2d, v27.2d, v20.2d
-	VMOV  V0.B16, V20.B16
-	WORD  $0x4e75cf94 // fmla v20.2d, v28.2d, v21.2d
-	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
-	WORD  $0x4f7456f6 // shl v22.2d, v23.2d, #52
-	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
-	WORD  $0x4f745738 // shl v24.2d, v25.2d, #52
-	WORD  $0x6e75dfb5 // fmul v21.2d, v29.2d, v21.2d
-	WORD  $0x6e76de52 // fmul v18.2d, v18.2d, v22.2d
-	WORD  $0x6e77de73 // fmul v19.2d, v19.2d, v23.2d
-	WORD  $0x6e78de94 // fmul v20.2d, v20.2d, v24.2d
-	FMOVQ 512(R6), F22
-	FMOVQ 528(R6), F23
-	FMOVQ 544(R6), F24
-	FMOVQ 560(R6), F25
-	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
-	WORD  $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
-	WORD  $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
-	WORD  $0x6e79de94 // fmul v20.2d, v20.2d, v25.2d
-	ADD   R5<<3, R2, R6
-	FMOVQ F21, 0(R6)
-	FMOVQ F18, 16(R6)
-	FMOVQ F19, 32(R6)
-	FMOVQ F20, 48(R6)
-	ADD   $8, R5, R5
-	CMP   $64, R5
-	BLT   loop44
-
-done43:
-	MOVD  stride+64(FP), R5
-	ADD   R5<<3, R3, R3
-	MOVD  stride+64(FP), R5
-	ADD   R5<<3, R2, R2
-	SUB   $1, R4, R4
-	CMP   $0, R4
-	BNE   loop42
-	JMP   done40
-
-done41:
-	MOVD  $0, R3
-	SUB   $8, R2, R4
-	CMP   R4, R3
-	BGT   done45
-
-loop46:
-	MOVD  dst_base+0(FP), R5
-	ADD   R1<<3, R5, R5
-	MOVD  x_base+24(FP), R6
-	ADD   R1<<3, R6, R6
-	MOVD  rows+48(FP), R7
-
-loop47:
-	ADD   R3<<3, R6, R8
-	FMOVQ 0(R8), F18
-	FMOVQ 16(R8), F19
-	FMOVQ 32(R8), F20
-	FMOVQ 48(R8), F21
-	ADD   R3<<3, R0, R8
+loop40:
+	ADD   R6<<3, R3, R7
+	FMOVQ 0(R7), F18
+	FMOVQ 16(R7), F19
+	FMOVQ 32(R7), F20
+	FMOVQ 48(R7), F21
+	ADD   R6<<3, R0, R8
 	FMOVQ 0(R8), F22
 	FMOVQ 16(R8), F23
 	FMOVQ 32(R8), F24
@@ -9805,41 +9680,390 @@ loop47:
 	WORD  $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
 	WORD  $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
 	WORD  $0x6e79de94 // fmul v20.2d, v20.2d, v25.2d
-	ADD   R3<<3, R5, R8
-	FMOVQ F21, 0(R8)
-	FMOVQ F18, 16(R8)
-	FMOVQ F19, 32(R8)
-	FMOVQ F20, 48(R8)
-	MOVD  stride+64(FP), R8
-	ADD   R8<<3, R6, R6
-	MOVD  stride+64(FP), R8
-	ADD   R8<<3, R5, R5
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop47
-	ADD   $8, R3, R3
-	CMP   R4, R3
-	BLE   loop46
+	ADD   R6<<3, R2, R9
+	FMOVQ F21, 0(R9)
+	FMOVQ F18, 16(R9)
+	FMOVQ F19, 32(R9)
+	FMOVQ F20, 48(R9)
+	FMOVQ 64(R7), F18
+	FMOVQ 80(R7), F19
+	FMOVQ 96(R7), F20
+	FMOVQ 112(R7), F21
+	FMOVQ 64(R8), F22
+	FMOVQ 80(R8), F23
+	FMOVQ 96(R8), F24
+	FMOVQ 112(R8), F25
+	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
+	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
+	WORD  $0x4e72f592 // fmax v18.2d, v12.2d, v18.2d
+	WORD  $0x4e73f593 // fmax v19.2d, v12.2d, v19.2d
+	WORD  $0x4e74f594 // fmax v20.2d, v12.2d, v20.2d
+	WORD  $0x4e75f595 // fmax v21.2d, v12.2d, v21.2d
+	VMOV  V17.B16, V22.B16
+	WORD  $0x4e70ce56 // fmla v22.2d, v18.2d, v16.2d
+	VMOV  V17.B16, V23.B16
+	WORD  $0x4e70ce77 // fmla v23.2d, v19.2d, v16.2d
+	VMOV  V17.B16, V24.B16
+	WORD  $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
+	VMOV  V17.B16, V25.B16
+	WORD  $0x4e70ceb9 // fmla v25.2d, v21.2d, v16.2d
+	WORD  $0x4ef1d6da // fsub v26.2d, v22.2d, v17.2d
+	WORD  $0x4ef1d6fb // fsub v27.2d, v23.2d, v17.2d
+	WORD  $0x4ef1d71c // fsub v28.2d, v24.2d, v17.2d
+	WORD  $0x4ef1d73d // fsub v29.2d, v25.2d, v17.2d
+	WORD  $0x4ee2cf52 // fmls v18.2d, v26.2d, v2.2d
+	WORD  $0x4ee2cf73 // fmls v19.2d, v27.2d, v2.2d
+	WORD  $0x4ee2cf94 // fmls v20.2d, v28.2d, v2.2d
+	WORD  $0x4ee2cfb5 // fmls v21.2d, v29.2d, v2.2d
+	WORD  $0x4eedcf52 // fmls v18.2d, v26.2d, v13.2d
+	WORD  $0x4eedcf73 // fmls v19.2d, v27.2d, v13.2d
+	WORD  $0x4eedcf94 // fmls v20.2d, v28.2d, v13.2d
+	WORD  $0x4eedcfb5 // fmls v21.2d, v29.2d, v13.2d
+	VMOV  V14.B16, V26.B16
+	WORD  $0x4e72cc7a // fmla v26.2d, v3.2d, v18.2d
+	VMOV  V14.B16, V27.B16
+	WORD  $0x4e73cc7b // fmla v27.2d, v3.2d, v19.2d
+	VMOV  V14.B16, V28.B16
+	WORD  $0x4e74cc7c // fmla v28.2d, v3.2d, v20.2d
+	VMOV  V14.B16, V29.B16
+	WORD  $0x4e75cc7d // fmla v29.2d, v3.2d, v21.2d
+	VMOV  V15.B16, V30.B16
+	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	VMOV  V15.B16, V26.B16
+	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV  V15.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V15.B16, V28.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V11.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V11.B16, V30.B16
+	WORD  $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
+	VMOV  V11.B16, V26.B16
+	WORD  $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	VMOV  V11.B16, V27.B16
+	WORD  $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV  V8.B16, V28.B16
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V8.B16, V29.B16
+	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	VMOV  V8.B16, V26.B16
+	WORD  $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOV  V7.B16, V27.B16
+	WORD  $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
+	VMOV  V7.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V7.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	VMOV  V7.B16, V30.B16
+	WORD  $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
+	VMOV  V6.B16, V26.B16
+	WORD  $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
+	VMOV  V6.B16, V27.B16
+	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV  V5.B16, V30.B16
+	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	VMOV  V5.B16, V26.B16
+	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV  V5.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V5.B16, V28.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V4.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V4.B16, V30.B16
+	WORD  $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	VMOV  V4.B16, V27.B16
+	WORD  $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV  V9.B16, V28.B16
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V9.B16, V29.B16
+	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV  V9.B16, V30.B16
+	WORD  $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	VMOV  V9.B16, V26.B16
+	WORD  $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOV  V10.B16, V27.B16
+	WORD  $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
+	VMOV  V10.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	VMOV  V10.B16, V30.B16
+	WORD  $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
+	VMOV  V1.B16, V26.B16
+	WORD  $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
+	VMOV  V1.B16, V27.B16
+	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	VMOV  V1.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	VMOV  V1.B16, V29.B16
+	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV  V0.B16, V30.B16
+	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	VMOV  V0.B16, V26.B16
+	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV  V0.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V0.B16, V28.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V0.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e73cf52 // fmla v18.2d, v26.2d, v19.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e74cf73 // fmla v19.2d, v27.2d, v20.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e75cf94 // fmla v20.2d, v28.2d, v21.2d
+	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
+	WORD  $0x4f7456f6 // shl v22.2d, v23.2d, #52
+	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
+	WORD  $0x4f745738 // shl v24.2d, v25.2d, #52
+	WORD  $0x6e75dfb5 // fmul v21.2d, v29.2d, v21.2d
+	WORD  $0x6e76de52 // fmul v18.2d, v18.2d, v22.2d
+	WORD  $0x6e77de73 // fmul v19.2d, v19.2d, v23.2d
+	WORD  $0x6e78de94 // fmul v20.2d, v20.2d, v24.2d
+	FMOVQ 576(R8), F22
+	FMOVQ 592(R8), F23
+	FMOVQ 608(R8), F24
+	FMOVQ 624(R8), F25
+	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
+	WORD  $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
+	WORD  $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
+	WORD  $0x6e79de94 // fmul v20.2d, v20.2d, v25.2d
+	FMOVQ F21, 64(R9)
+	FMOVQ F18, 80(R9)
+	FMOVQ F19, 96(R9)
+	FMOVQ F20, 112(R9)
+	ADD   $16, R6, R6
+	CMP   $64, R6
+	BLT   loop40
 
-done45:
-	SUB   $4, R2, R4
-	CMP   R4, R3
-	BGT   done48
+done39:
+	ADD   R4<<3, R3, R3
+	ADD   R4<<3, R2, R2
+	SUB   $1, R5, R5
+	CMP   $0, R5
+	BNE   loop38
+	JMP   done36
 
-loop49:
+done37:
+	MOVD  $0, R3
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done41
+
+loop42:
 	MOVD  dst_base+0(FP), R5
 	ADD   R1<<3, R5, R5
 	MOVD  x_base+24(FP), R6
 	ADD   R1<<3, R6, R6
-	MOVD  rows+48(FP), R7
+	MOVD  stride+64(FP), R7
+	MOVD  rows+48(FP), R8
 
-loop50:
-	ADD   R3<<3, R6, R8
-	FMOVQ 0(R8), F18
-	FMOVQ 16(R8), F19
-	ADD   R3<<3, R0, R8
-	FMOVQ 0(R8), F20
-	FMOVQ 16(R8), F21
+loop43:
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F18
+	FMOVQ 16(R9), F19
+	FMOVQ 32(R9), F20
+	FMOVQ 48(R9), F21
+	ADD   R3<<3, R0, R9
+	FMOVQ 0(R9), F22
+	FMOVQ 16(R9), F23
+	FMOVQ 32(R9), F24
+	FMOVQ 48(R9), F25
+	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
+	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
+	WORD  $0x4e72f592 // fmax v18.2d, v12.2d, v18.2d
+	WORD  $0x4e73f593 // fmax v19.2d, v12.2d, v19.2d
+	WORD  $0x4e74f594 // fmax v20.2d, v12.2d, v20.2d
+	WORD  $0x4e75f595 // fmax v21.2d, v12.2d, v21.2d
+	VMOV  V17.B16, V22.B16
+	WORD  $0x4e70ce56 // fmla v22.2d, v18.2d, v16.2d
+	VMOV  V17.B16, V23.B16
+	WORD  $0x4e70ce77 // fmla v23.2d, v19.2d, v16.2d
+	VMOV  V17.B16, V24.B16
+	WORD  $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
+	VMOV  V17.B16, V25.B16
+	WORD  $0x4e70ceb9 // fmla v25.2d, v21.2d, v16.2d
+	WORD  $0x4ef1d6da // fsub v26.2d, v22.2d, v17.2d
+	WORD  $0x4ef1d6fb // fsub v27.2d, v23.2d, v17.2d
+	WORD  $0x4ef1d71c // fsub v28.2d, v24.2d, v17.2d
+	WORD  $0x4ef1d73d // fsub v29.2d, v25.2d, v17.2d
+	WORD  $0x4ee2cf52 // fmls v18.2d, v26.2d, v2.2d
+	WORD  $0x4ee2cf73 // fmls v19.2d, v27.2d, v2.2d
+	WORD  $0x4ee2cf94 // fmls v20.2d, v28.2d, v2.2d
+	WORD  $0x4ee2cfb5 // fmls v21.2d, v29.2d, v2.2d
+	WORD  $0x4eedcf52 // fmls v18.2d, v26.2d, v13.2d
+	WORD  $0x4eedcf73 // fmls v19.2d, v27.2d, v13.2d
+	WORD  $0x4eedcf94 // fmls v20.2d, v28.2d, v13.2d
+	WORD  $0x4eedcfb5 // fmls v21.2d, v29.2d, v13.2d
+	VMOV  V14.B16, V26.B16
+	WORD  $0x4e72cc7a // fmla v26.2d, v3.2d, v18.2d
+	VMOV  V14.B16, V27.B16
+	WORD  $0x4e73cc7b // fmla v27.2d, v3.2d, v19.2d
+	VMOV  V14.B16, V28.B16
+	WORD  $0x4e74cc7c // fmla v28.2d, v3.2d, v20.2d
+	VMOV  V14.B16, V29.B16
+	WORD  $0x4e75cc7d // fmla v29.2d, v3.2d, v21.2d
+	VMOV  V15.B16, V30.B16
+	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	VMOV  V15.B16, V26.B16
+	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV  V15.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V15.B16, V28.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V11.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V11.B16, V30.B16
+	WORD  $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
+	VMOV  V11.B16, V26.B16
+	WORD  $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	VMOV  V11.B16, V27.B16
+	WORD  $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV  V8.B16, V28.B16
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V8.B16, V29.B16
+	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	VMOV  V8.B16, V26.B16
+	WORD  $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOV  V7.B16, V27.B16
+	WORD  $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
+	VMOV  V7.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V7.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	VMOV  V7.B16, V30.B16
+	WORD  $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
+	VMOV  V6.B16, V26.B16
+	WORD  $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
+	VMOV  V6.B16, V27.B16
+	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV  V5.B16, V30.B16
+	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	VMOV  V5.B16, V26.B16
+	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV  V5.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V5.B16, V28.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V4.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V4.B16, V30.B16
+	WORD  $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	VMOV  V4.B16, V27.B16
+	WORD  $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV  V9.B16, V28.B16
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V9.B16, V29.B16
+	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV  V9.B16, V30.B16
+	WORD  $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	VMOV  V9.B16, V26.B16
+	WORD  $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOV  V10.B16, V27.B16
+	WORD  $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
+	VMOV  V10.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	VMOV  V10.B16, V30.B16
+	WORD  $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
+	VMOV  V1.B16, V26.B16
+	WORD  $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
+	VMOV  V1.B16, V27.B16
+	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	VMOV  V1.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	VMOV  V1.B16, V29.B16
+	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV  V0.B16, V30.B16
+	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	VMOV  V0.B16, V26.B16
+	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV  V0.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V0.B16, V28.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V0.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e73cf52 // fmla v18.2d, v26.2d, v19.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e74cf73 // fmla v19.2d, v27.2d, v20.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e75cf94 // fmla v20.2d, v28.2d, v21.2d
+	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
+	WORD  $0x4f7456f6 // shl v22.2d, v23.2d, #52
+	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
+	WORD  $0x4f745738 // shl v24.2d, v25.2d, #52
+	WORD  $0x6e75dfb5 // fmul v21.2d, v29.2d, v21.2d
+	WORD  $0x6e76de52 // fmul v18.2d, v18.2d, v22.2d
+	WORD  $0x6e77de73 // fmul v19.2d, v19.2d, v23.2d
+	WORD  $0x6e78de94 // fmul v20.2d, v20.2d, v24.2d
+	FMOVQ 512(R9), F22
+	FMOVQ 528(R9), F23
+	FMOVQ 544(R9), F24
+	FMOVQ 560(R9), F25
+	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
+	WORD  $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
+	WORD  $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
+	WORD  $0x6e79de94 // fmul v20.2d, v20.2d, v25.2d
+	ADD   R3<<3, R5, R9
+	FMOVQ F21, 0(R9)
+	FMOVQ F18, 16(R9)
+	FMOVQ F19, 32(R9)
+	FMOVQ F20, 48(R9)
+	ADD   R7<<3, R6, R6
+	ADD   R7<<3, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop43
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop42
+
+done41:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done44
+
+loop45:
+	MOVD  dst_base+0(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  x_base+24(FP), R6
+	ADD   R1<<3, R6, R6
+	MOVD  stride+64(FP), R7
+	MOVD  rows+48(FP), R8
+
+loop46:
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F18
+	FMOVQ 16(R9), F19
+	ADD   R3<<3, R0, R9
+	FMOVQ 0(R9), F20
+	FMOVQ 16(R9), F21
 	WORD  $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
 	WORD  $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
 	WORD  $0x4e72f592 // fmax v18.2d, v12.2d, v18.2d
@@ -9910,39 +10134,109 @@ loop50:
 	WORD  $0x4f7456b4 // shl v20.2d, v21.2d, #52
 	WORD  $0x6e73ded3 // fmul v19.2d, v22.2d, v19.2d
 	WORD  $0x6e74de52 // fmul v18.2d, v18.2d, v20.2d
-	FMOVQ 512(R8), F20
-	FMOVQ 528(R8), F21
+	FMOVQ 512(R9), F20
+	FMOVQ 528(R9), F21
 	WORD  $0x6e74de73 // fmul v19.2d, v19.2d, v20.2d
 	WORD  $0x6e75de52 // fmul v18.2d, v18.2d, v21.2d
-	ADD   R3<<3, R5, R8
-	FMOVQ F19, 0(R8)
-	FMOVQ F18, 16(R8)
-	MOVD  stride+64(FP), R8
-	ADD   R8<<3, R6, R6
-	MOVD  stride+64(FP), R8
-	ADD   R8<<3, R5, R5
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop50
+	ADD   R3<<3, R5, R9
+	FMOVQ F19, 0(R9)
+	FMOVQ F18, 16(R9)
+	ADD   R7<<3, R6, R6
+	ADD   R7<<3, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop46
 	ADD   $4, R3, R3
 	CMP   R4, R3
-	BLE   loop49
+	BLE   loop45
 
-done48:
+done44:
 	SUB   $2, R2, R4
 	CMP   R4, R3
-	BGT   done51
+	BGT   done47
 
-loop52:
+loop48:
 	MOVD  dst_base+0(FP), R5
 	ADD   R1<<3, R5, R5
 	MOVD  x_base+24(FP), R6
 	ADD   R1<<3, R6, R6
+	MOVD  stride+64(FP), R7
+	MOVD  rows+48(FP), R8
+
+loop49:
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F18
+	ADD   R3<<3, R0, R9
+	FMOVQ 0(R9), F19
+	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD  $0x4e72f592 // fmax v18.2d, v12.2d, v18.2d
+	VMOV  V17.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	WORD  $0x4ef1d674 // fsub v20.2d, v19.2d, v17.2d
+	WORD  $0x4ee2ce92 // fmls v18.2d, v20.2d, v2.2d
+	WORD  $0x4eedce92 // fmls v18.2d, v20.2d, v13.2d
+	VMOV  V14.B16, V20.B16
+	WORD  $0x4e72cc74 // fmla v20.2d, v3.2d, v18.2d
+	VMOV  V15.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V11.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V8.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V6.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V5.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V9.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V10.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V0.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD  $0x4f745672 // shl v18.2d, v19.2d, #52
+	WORD  $0x6e72de92 // fmul v18.2d, v20.2d, v18.2d
+	FMOVQ 512(R9), F19
+	WORD  $0x6e73de52 // fmul v18.2d, v18.2d, v19.2d
+	ADD   R3<<3, R5, R9
+	FMOVQ F18, 0(R9)
+	ADD   R7<<3, R6, R6
+	ADD   R7<<3, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop49
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop48
+
+done47:
+	CMP   R2, R3
+	BGE   done50
+	SUB   R3, R2, R2
+	MOVD  dst_base+0(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  stride+64(FP), R6
 	MOVD  rows+48(FP), R7
 
-loop53:
-	ADD   R3<<3, R6, R8
-	FMOVQ 0(R8), F18
+loop51:
+	VMOVI $0, V18.B16
+	ADD   R3<<3, R5, R8
+	TST   $1, R2
+	BEQ   done52
+	AND   $-2, R2, R9
+	ADD   R9<<3, R8, R8
+	FMOVD 0(R8), F18
+
+done52:
 	ADD   R3<<3, R0, R8
 	FMOVQ 0(R8), F19
 	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
@@ -9982,95 +10276,21 @@ loop53:
 	WORD  $0x6e72de92 // fmul v18.2d, v20.2d, v18.2d
 	FMOVQ 512(R8), F19
 	WORD  $0x6e73de52 // fmul v18.2d, v18.2d, v19.2d
-	ADD   R3<<3, R5, R8
-	FMOVQ F18, 0(R8)
-	MOVD  stride+64(FP), R8
-	ADD   R8<<3, R6, R6
-	MOVD  stride+64(FP), R8
-	ADD   R8<<3, R5, R5
+	ADD   R3<<3, R4, R8
+	TST   $1, R2
+	BEQ   done53
+	FMOVD F18, 0(R8)
+
+done53:
+	ADD   R6<<3, R5, R5
+	ADD   R6<<3, R4, R4
 	SUB   $1, R7, R7
 	CMP   $0, R7
-	BNE   loop53
-	ADD   $2, R3, R3
-	CMP   R4, R3
-	BLE   loop52
+	BNE   loop51
 
-done51:
-	CMP   R2, R3
-	BGE   done54
-	SUB   R3, R2, R2
-	MOVD  dst_base+0(FP), R4
-	ADD   R1<<3, R4, R4
-	MOVD  x_base+24(FP), R5
-	ADD   R1<<3, R5, R5
-	MOVD  rows+48(FP), R6
+done50:
 
-loop55:
-	VMOVI $0, V18.B16
-	ADD   R3<<3, R5, R7
-	TST   $1, R2
-	BEQ   done56
-	AND   $-2, R2, R8
-	ADD   R8<<3, R7, R7
-	FMOVD 0(R7), F18
-
-done56:
-	ADD   R3<<3, R0, R7
-	FMOVQ 0(R7), F19
-	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
-	WORD  $0x4e72f592 // fmax v18.2d, v12.2d, v18.2d
-	VMOV  V17.B16, V19.B16
-	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	WORD  $0x4ef1d674 // fsub v20.2d, v19.2d, v17.2d
-	WORD  $0x4ee2ce92 // fmls v18.2d, v20.2d, v2.2d
-	WORD  $0x4eedce92 // fmls v18.2d, v20.2d, v13.2d
-	VMOV  V14.B16, V20.B16
-	WORD  $0x4e72cc74 // fmla v20.2d, v3.2d, v18.2d
-	VMOV  V15.B16, V21.B16
-	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOV  V11.B16, V20.B16
-	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOV  V7.B16, V20.B16
-	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	VMOV  V6.B16, V21.B16
-	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOV  V5.B16, V20.B16
-	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	VMOV  V4.B16, V21.B16
-	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOV  V9.B16, V20.B16
-	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	VMOV  V10.B16, V21.B16
-	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOV  V1.B16, V20.B16
-	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	VMOV  V0.B16, V21.B16
-	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOV  V0.B16, V20.B16
-	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	WORD  $0x4f745672 // shl v18.2d, v19.2d, #52
-	WORD  $0x6e72de92 // fmul v18.2d, v20.2d, v18.2d
-	FMOVQ 512(R7), F19
-	WORD  $0x6e73de52 // fmul v18.2d, v18.2d, v19.2d
-	ADD   R3<<3, R4, R7
-	TST   $1, R2
-	BEQ   done57
-	FMOVD F18, 0(R7)
-
-done57:
-	MOVD  stride+64(FP), R7
-	ADD   R7<<3, R5, R5
-	MOVD  stride+64(FP), R7
-	ADD   R7<<3, R4, R4
-	SUB   $1, R6, R6
-	CMP   $0, R6
-	BNE   loop55
-
-done54:
-
-done40:
+done36:
 	ADD   $64, R1, R1
 	MOVD  width+56(FP), R2
 	CMP   R2, R1

@@ -44,15 +44,16 @@ func (p planeTile) planes(names ...string) planeSet {
 // eachPlane emits a loop over the classes, which moves the planes along.
 func (p planeTile) eachPlane(planes planeSet, body func(class simd.Int, work simd.Ptr)) {
 	f := p.f
-	class, work := f.Const(0).Var(), f.Slice("work").Var()
+	class, work, stride := f.Const(0).Var(), f.Slice("work").Var(), f.Arg("stride")
+	end := work.At(f.Arg("classes").Times(tileBytes / p.t.Size())).Var()
 	f.Repeat(func() simd.Cond {
 		body(class, work)
 		work.Set(work.Plus(tileBytes / p.t.Size()))
 		for _, name := range slices.Sorted(maps.Keys(planes)) {
-			planes[name].Advance(f.Arg("stride"))
+			planes[name].Advance(stride)
 		}
 		class.Set(class.Plus(1))
-		return class.Lt(f.Arg("classes"))
+		return work.Before(end)
 	})
 }
 

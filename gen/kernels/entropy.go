@@ -67,7 +67,7 @@ func storeLabelledTerms(s simd.Span, gap, sum simd.Vec) labelledGradient {
 
 func crossEntropyPlanes(f *simd.Func) {
 	eachClassTile(f, func(tile planeTile) {
-		tops, gaps, shares, factors := tile.room(), tile.room(), tile.room(), tile.room()
+		tops, gaps, shares, offsets, counts := tile.room(), tile.room(), tile.room(), tile.room(), tile.room()
 		eachClassWalk(tile, func(w classWalk) {
 			top, picked := w.variables(vmath.Lowest(f, w.t)), w.variables(f.Splat(w.t, 0))
 			labels, class := several(len(w.spans), func(i int) simd.Vec { return loadLabels(f, w.global(i)) }), f.Splat(w.t.Signed(), 0).Var()
@@ -86,15 +86,15 @@ func crossEntropyPlanes(f *simd.Func) {
 				s := w.spans[i]
 				g := storeLabelledTerms(w.global(i), s.In(gaps).Load(), sum)
 				s.In(shares).Store(g.share)
-				s.In(factors).Store(g.factor)
+				s.In(offsets).Store(g.factor.Neg())
+				s.In(counts).Store(g.counts.Vec().As(w.t))
 			}
 		})
 		storeGradient(tile, nil, func(class simd.Int) func(classPlace) simd.Vec {
 			own, allLabels := class.Splat(tile.t.Signed()), tile.in("labels")
 			return func(at classPlace) simd.Vec {
-				labels := at.LoadAs(allLabels, own.Type)
-				g := labelledGradient{at.In(shares).Load(), at.In(factors).Load(), labels.Gt(labels.Const(-1))}
-				return g.of(at.work.Load(), labels.Eq(own))
+				offset := at.LoadAs(allLabels, own.Type).Eq(own).Keep(at.In(offsets).Load())
+				return offset.AddProduct(at.work.Load(), at.In(shares).Load()).And(at.In(counts).Load())
 			}
 		})
 	})

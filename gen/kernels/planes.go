@@ -63,12 +63,14 @@ type covering func(body func([]simd.Span))
 func (p planeTile) write(slice string, pass func(cover covering)) {
 	f, size, lanes := p.f, tileBytes/p.t.Size(), p.f.Lanes(p.t)
 	wholeTile := func(body func([]simd.Span)) {
-		f.For(f.Const(0), f.Const(size), walkVectors*lanes, func(at simd.Int) {
-			spans := make([]simd.Span, walkVectors)
-			for i := range spans {
-				spans[i] = f.Whole(p.t, at).Plus(i * lanes)
+		f.For(f.Const(0), f.Const(size), 2*walkVectors*lanes, func(at simd.Int) {
+			for half := range 2 {
+				spans := make([]simd.Span, walkVectors)
+				for i := range spans {
+					spans[i] = f.Whole(p.t, at).Plus((half*walkVectors + i) * lanes)
+				}
+				body(spans)
 			}
-			body(spans)
 		})
 	}
 	f.StreamIf(func() simd.Cond { return streamable(f, slice) }, slice, func() {

@@ -209,7 +209,7 @@ func (p perRow) of(r row) simd.Vec { return p.lanes.At(r.number).Splat() }
 type compensatedSum struct{ sum, excess simd.Vec }
 
 // plainTerms is how many terms are added up as they are, before each compensated step.
-const plainTerms = 8
+const plainTerms = 16
 
 func newCompensatedSum(f *simd.Func, t simd.Type) compensatedSum {
 	return compensatedSum{f.Splat(t, 0).Var(), f.Splat(t, 0).Var()}

@@ -25,7 +25,7 @@ func (s softmax) columns(f *simd.Func) {
 			}
 		})
 		tile.write("dst", func(cover covering) {
-			dst, x := tile.in("dst"), tile.in("x")
+			dst, x, stride := tile.in("dst"), tile.in("x"), f.Arg("stride")
 			countDown(f, f.Arg("rows").Var(), func() {
 				cover(func(spans []simd.Span) {
 					finish := func(i int) simd.Vec {
@@ -35,8 +35,8 @@ func (s softmax) columns(f *simd.Func) {
 						spans[i].Store(dst, v)
 					}
 				})
-				x.Advance(f.Arg("stride"))
-				dst.Advance(f.Arg("stride"))
+				x.Advance(stride)
+				dst.Advance(stride)
 			})
 		})
 	})
@@ -74,14 +74,16 @@ func (w *columnWalk) across() int { return len(w.spans) * w.f.Lanes(w.t) }
 func (w *columnWalk) findPeaks() {
 	f := w.f
 	peaks, x := accumulators(len(w.spans), vmath.Lowest(f, w.t)), w.firstRow()
-	f.Range(f.Arg("rows"), func(row simd.Int) {
-		place := w.kept.At(row.And(f.Const(keptRows - 1)).Times(w.across()))
+	rows, stride, place := f.Arg("rows"), f.Arg("stride"), w.kept.Var()
+	step := rows.Le(f.Const(keptRows)).Choose(f.Const(w.across()), f.Const(0)) // more rows all go to the first place
+	countDown(f, rows.Var(), func() {
 		for i, span := range w.spans {
 			v := span.Load(x)
 			span.In(place).Store(v)
 			peaks[i].Set(peaks[i].FastMax(v))
 		}
-		x.Advance(f.Arg("stride"))
+		x.Advance(stride)
+		place.Advance(step)
 	})
 	for i, peak := range peaks {
 		w.peak(i).Store(peak)
@@ -113,9 +115,10 @@ func (w *columnWalk) addTerms() {
 			for i := range w.spans {
 				w.part(i).Store(w.part(i).Load().AddProduct(fractions[i], powers[i]))
 			}
+			stride := f.Arg("stride")
 			x.Advance(step)
-			input.Advance(f.Arg("stride"))
-			output.Advance(f.Arg("stride"))
+			input.Advance(stride)
+			output.Advance(stride)
 		})
 		for i := range w.spans {
 			total := compensatedSum{w.sum(i).Load().Var(), w.excess(i).Load().Var()}
