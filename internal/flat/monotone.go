@@ -1,8 +1,13 @@
 package flat
 
 import (
+	"bytes"
+
 	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
+	"github.com/lanes/lanes/internal/scratch"
+	"github.com/lanes/lanes/internal/tuning"
 )
 
 // looksMonotone reports whether a few of the keys never fall, or never rise.
@@ -23,42 +28,47 @@ func looksMonotone[K key](keys []K) bool {
 
 // placeMonotone sets dst to the start of the stable argsort of keys, if they never fall or never rise.
 func placeMonotone[K key, I elem.Index](level dispatch.Level, dst []I, keys []K) (done bool) {
-	switch _, _, descents := surveyKeys(level, keys); {
-	case descents == 0:
+	_, _, descents := surveyKeys(level, keys)
+	if descents == 0 {
 		for i := range dst {
 			dst[i] = I(i)
 		}
-	case descents == len(keys)-1:
-		for i := range dst {
-			dst[i] = I(descents - i)
-		}
-	case rises(keys):
-		return false
-	default:
-		placeFalling(dst, keys)
+		return true
 	}
+	last := len(keys) - 1
+	var ties []bool // of each key with the next
+	if descents < last {
+		room, loan := scratch.Get[bool](last)
+		defer loan.Release()
+		if dispatch.Compare(level, room, keys[:last], keys[1:], generic.Equal); descents+dispatch.Count(level, room) < last {
+			return false
+		}
+		ties = room
+	}
+	for i := range dst {
+		dst[i] = I(last - i)
+	}
+	turnTies(dst, ties)
 	return true
 }
 
-func rises[K key](keys []K) bool {
-	for i := 1; i < len(keys); i++ {
-		if keys[i] > keys[i-1] {
-			return true
+// turnTies puts each run of equal keys back in the order of its positions, in the start of a falling order.
+func turnTies[I elem.Index](dst []I, ties []bool) {
+	for start := 0; start < len(ties); {
+		window := elem.Slice[byte](ties[start:min(start+tuning.RunCost, len(ties))]) // the search cannot be preempted
+		skip := bytes.IndexByte(window, 1)
+		if skip < 0 {
+			start += len(window)
+			continue
 		}
-	}
-	return false
-}
-
-// placeFalling takes the runs of equal keys from the last, and each from its start.
-func placeFalling[K key, I elem.Index](dst []I, keys []K) {
-	for at, end := 0, len(keys); at < len(dst); {
-		start := end - 1
-		for start > 0 && keys[start-1] == keys[start] {
-			start--
+		start += skip
+		end := start + 1
+		for end < len(ties) && ties[end] {
+			end++
 		}
-		for i := start; i < end && at < len(dst); i, at = i+1, at+1 {
-			dst[at] = I(i)
+		for at := len(ties) - end; start <= end && at < len(dst); start, at = start+1, at+1 {
+			dst[at] = I(start)
 		}
-		end = start
+		start = end
 	}
 }

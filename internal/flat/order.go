@@ -72,10 +72,15 @@ func TopK[T elem.Number, I elem.Index](level dispatch.Level, values []T, indices
 	default:
 		firstPositions[int64](level, indices, x, cols, k, descending)
 	}
-	for row := range len(values) / k {
-		from := x[row*cols:][:cols]
-		for i, position := range indices[row*k:][:k] {
-			values[row*k+i] = from[position]
+	if k == 1 && len(values) > 0 {
+		Pick(level, values, x, cols, indices, Strict)
+		return
+	}
+	start, left := 0, k
+	for i, position := range indices[:len(values)] {
+		values[i] = x[start+int(position)]
+		if left--; left == 0 {
+			start, left = start+cols, k
 		}
 	}
 }
