@@ -2769,13 +2769,27 @@ done134:
 	VMOVI $0, V2.B16
 	MOVD  $table_61528b82bf<>(SB), R6
 	FMOVQ (R6), F3
+	MOVD  $table_d338c7cfbd<>(SB), R6
+	FMOVQ (R6), F4
+	MOVD  $table_058d97007c<>(SB), R6
+	FMOVQ (R6), F5
+	MOVD  $table_d393dd458e<>(SB), R6
+	FMOVQ (R6), F6
+	MOVD  $table_64b7dee326<>(SB), R6
+	FMOVQ (R6), F7
+	MOVD  $table_30d2aa19f9<>(SB), R6
+	FMOVQ (R6), F8
+	MOVD  $table_1cf37c9507<>(SB), R6
+	FMOVQ (R6), F9
+	MOVD  $table_ec5f0d9a2c<>(SB), R6
+	FMOVQ (R6), F10
 
 loop195:
-	VMOV  V3.B16, V4.B16
-	VMOV  V2.B16, V5.B16
+	VMOV  V3.B16, V11.B16
+	VMOV  V2.B16, V12.B16
 	MOVD  $0, R6
-	VDUP  R6, V6.S4
-	WORD  $0x4ea134c6 // cmgt v6.4s, v6.4s, v1.4s
+	VDUP  R6, V13.S4
+	WORD  $0x4ea135ad // cmgt v13.4s, v13.4s, v1.4s
 	MOVD  x_cap+40(FP), R6
 	MOVD  x_base+24(FP), R7
 	ADD   R6<<2, R7, R6
@@ -2796,99 +2810,134 @@ loop197:
 	ADD   R8<<2, R6, R9
 	PRFM  (R9), PLDL1KEEP
 	ADD   R8<<2, R1, R10
-	FMOVQ 0(R10), F7
-	FMOVQ 16(R10), F8
-	FMOVQ 32(R10), F9
-	FMOVQ 48(R10), F10
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
 	ADD   $64, R9, R9
 	PRFM  (R9), PLDL1KEEP
-	FMOVQ 64(R10), F11
-	FMOVQ 80(R10), F12
-	FMOVQ 96(R10), F13
-	FMOVQ 112(R10), F14
-	WORD  $0x4e28f4ef // fmax v15.4s, v7.4s, v8.4s
-	WORD  $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
-	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD  $0x4eaf1cc6 // orr v6.16b, v6.16b, v15.16b
-	WORD  $0x4e2af52f // fmax v15.4s, v9.4s, v10.4s
-	WORD  $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
-	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD  $0x4eaf1cc6 // orr v6.16b, v6.16b, v15.16b
-	WORD  $0x4e2cf56f // fmax v15.4s, v11.4s, v12.4s
-	WORD  $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
-	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD  $0x4eaf1cc6 // orr v6.16b, v6.16b, v15.16b
-	WORD  $0x4e2ef5af // fmax v15.4s, v13.4s, v14.4s
-	WORD  $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
-	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD  $0x4eaf1cc6 // orr v6.16b, v6.16b, v15.16b
-	WORD  $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
-	WORD  $0x4e2af528 // fmax v8.4s, v9.4s, v10.4s
-	WORD  $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
-	WORD  $0x4e2cf568 // fmax v8.4s, v11.4s, v12.4s
-	WORD  $0x4e2ef5a9 // fmax v9.4s, v13.4s, v14.4s
-	WORD  $0x4e29f508 // fmax v8.4s, v8.4s, v9.4s
-	WORD  $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
-	WORD  $0x6ea4e4e8 // fcmgt v8.4s, v7.4s, v4.4s
-	VDUP  R8, V9.S4
-	WORD  $0x6e651d28 // bsl v8.16b, v9.16b, v5.16b
-	VMOV  V8.B16, V5.B16
-	WORD  $0x4e27f484 // fmax v4.4s, v4.4s, v7.4s
+	FMOVQ 64(R10), F18
+	FMOVQ 80(R10), F19
+	FMOVQ 96(R10), F20
+	FMOVQ 112(R10), F21
+	WORD  $0x4e2ff5d6 // fmax v22.4s, v14.4s, v15.4s
+	WORD  $0x4e36e6d6 // fcmeq v22.4s, v22.4s, v22.4s
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x4eb61dad // orr v13.16b, v13.16b, v22.16b
+	WORD  $0x4e31f616 // fmax v22.4s, v16.4s, v17.4s
+	WORD  $0x4e36e6d6 // fcmeq v22.4s, v22.4s, v22.4s
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x4eb61dad // orr v13.16b, v13.16b, v22.16b
+	WORD  $0x4e33f656 // fmax v22.4s, v18.4s, v19.4s
+	WORD  $0x4e36e6d6 // fcmeq v22.4s, v22.4s, v22.4s
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x4eb61dad // orr v13.16b, v13.16b, v22.16b
+	WORD  $0x4e35f696 // fmax v22.4s, v20.4s, v21.4s
+	WORD  $0x4e36e6d6 // fcmeq v22.4s, v22.4s, v22.4s
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x4eb61dad // orr v13.16b, v13.16b, v22.16b
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	WORD  $0x4e31f60f // fmax v15.4s, v16.4s, v17.4s
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	WORD  $0x4e33f64f // fmax v15.4s, v18.4s, v19.4s
+	WORD  $0x4e35f690 // fmax v16.4s, v20.4s, v21.4s
+	WORD  $0x4e30f5ef // fmax v15.4s, v15.4s, v16.4s
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	WORD  $0x6eabe5cf // fcmgt v15.4s, v14.4s, v11.4s
+	VDUP  R8, V16.S4
+	WORD  $0x6e6c1e0f // bsl v15.16b, v16.16b, v12.16b
+	VMOV  V15.B16, V12.B16
+	WORD  $0x4e2ef56b // fmax v11.4s, v11.4s, v14.4s
 	ADD   $32, R7, R7
 	CMP   R2, R7
 	BLT   loop197
 
 done196:
-	WORD  $0x4ea00887 // rev64 v7.4s, v4.4s
-	WORD  $0x4e27f487 // fmax v7.4s, v4.4s, v7.4s
-	WORD  $0x6e0740e8 // ext v8.16b, v7.16b, v7.16b, #8
-	WORD  $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
-	WORD  $0x4e27e484 // fcmeq v4.4s, v4.4s, v7.4s
-	WORD  $0x6e601ca4 // bsl v4.16b, v5.16b, v0.16b
-	WORD  $0x4ea00885 // rev64 v5.4s, v4.4s
-	WORD  $0x4ea56c84 // smin v4.4s, v4.4s, v5.4s
-	WORD  $0x6e044085 // ext v5.16b, v4.16b, v4.16b, #8
-	WORD  $0x4ea56c84 // smin v4.4s, v4.4s, v5.4s
-	VMOV  V4.S[0], R6
-	MOVW  R6, R6
-	ADD   $32, R6, R7
-	WORD  $0x6ea6a4c4 // umaxp v4.4s, v6.4s, v6.4s
-	VMOV  V4.D[0], R8
-	CMP   $0, R8
-	BEQ   done198
+	WORD  $0x4ea0096e // rev64 v14.4s, v11.4s
+	WORD  $0x4e2ef56e // fmax v14.4s, v11.4s, v14.4s
+	WORD  $0x6e0e41cf // ext v15.16b, v14.16b, v14.16b, #8
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	VMOV  V0.B16, V15.B16
+	WORD  $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
+	VMOV  V13.D[0], R6
+	CMP   $0, R6
+	BEQ   done199
 	MOVD  $0, R6
-	MOVD  R2, R7
+	CMP   R2, R6
+	BGE   done200
 
-done198:
-	VMOV  V0.B16, V4.B16
+loop201:
+	SUB   $4, R2, R7
 	CMP   R7, R6
-	BGE   done199
-
-loop200:
-	SUB   $4, R2, R8
-	CMP   R8, R6
-	CSEL  LT, R6, R8, R8
-	ADD   R8<<2, R1, R9
-	FMOVQ 0(R9), F5
-	VDUP  R8, V6.S4
-	WORD  $0x4ea184c6 // add v6.4s, v6.4s, v1.4s
-	WORD  $0x4e27e4a8 // fcmeq v8.4s, v5.4s, v7.4s
-	WORD  $0x6e601cc8 // bsl v8.16b, v6.16b, v0.16b
-	WORD  $0x4e25e4a5 // fcmeq v5.4s, v5.4s, v5.4s
-	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD  $0x6ea084c6 // sub v6.4s, v6.4s, v0.4s
-	WORD  $0x6e681cc5 // bsl v5.16b, v6.16b, v8.16b
-	WORD  $0x4ea56c84 // smin v4.4s, v4.4s, v5.4s
+	CSEL  LT, R6, R7, R7
+	ADD   R7<<2, R1, R8
+	FMOVQ 0(R8), F11
+	VDUP  R7, V12.S4
+	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
+	WORD  $0x4e2ee56d // fcmeq v13.4s, v11.4s, v14.4s
+	WORD  $0x6e601d8d // bsl v13.16b, v12.16b, v0.16b
+	WORD  $0x4e2be56b // fcmeq v11.4s, v11.4s, v11.4s
+	WORD  $0x6e20596b // mvn v11.16b, v11.16b
+	WORD  $0x6ea0858c // sub v12.4s, v12.4s, v0.4s
+	WORD  $0x6e6d1d8b // bsl v11.16b, v12.16b, v13.16b
+	WORD  $0x4eab6def // smin v15.4s, v15.4s, v11.4s
 	ADD   $4, R6, R6
-	CMP   R7, R6
-	BLT   loop200
+	CMP   R2, R6
+	BLT   loop201
+
+done200:
+	JMP   done198
 
 done199:
-	WORD  $0x4ea00885 // rev64 v5.4s, v4.4s
-	WORD  $0x4ea56c84 // smin v4.4s, v4.4s, v5.4s
-	WORD  $0x6e044085 // ext v5.16b, v4.16b, v4.16b, #8
-	WORD  $0x4ea56c84 // smin v4.4s, v4.4s, v5.4s
-	VMOV  V4.S[0], R6
+	WORD  $0x4e2ee56b // fcmeq v11.4s, v11.4s, v14.4s
+	WORD  $0x6e601d8b // bsl v11.16b, v12.16b, v0.16b
+	WORD  $0x4ea0096c // rev64 v12.4s, v11.4s
+	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
+	WORD  $0x6e0b416c // ext v12.16b, v11.16b, v11.16b, #8
+	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
+	VMOV  V11.S[0], R6
+	MOVW  R6, R6
+	ADD   R6<<2, R1, R6
+	FMOVQ 112(R6), F12
+	WORD  $0x4e2ee58c // fcmeq v12.4s, v12.4s, v14.4s
+	WORD  $0x6e6f1d4c // bsl v12.16b, v10.16b, v15.16b
+	VMOV  V12.B16, V15.B16
+	FMOVQ 96(R6), F12
+	WORD  $0x4e2ee58c // fcmeq v12.4s, v12.4s, v14.4s
+	WORD  $0x6e6f1d2c // bsl v12.16b, v9.16b, v15.16b
+	VMOV  V12.B16, V15.B16
+	FMOVQ 80(R6), F12
+	WORD  $0x4e2ee58c // fcmeq v12.4s, v12.4s, v14.4s
+	WORD  $0x6e6f1d0c // bsl v12.16b, v8.16b, v15.16b
+	VMOV  V12.B16, V15.B16
+	FMOVQ 64(R6), F12
+	WORD  $0x4e2ee58c // fcmeq v12.4s, v12.4s, v14.4s
+	WORD  $0x6e6f1cec // bsl v12.16b, v7.16b, v15.16b
+	VMOV  V12.B16, V15.B16
+	FMOVQ 48(R6), F12
+	WORD  $0x4e2ee58c // fcmeq v12.4s, v12.4s, v14.4s
+	WORD  $0x6e6f1ccc // bsl v12.16b, v6.16b, v15.16b
+	VMOV  V12.B16, V15.B16
+	FMOVQ 32(R6), F12
+	WORD  $0x4e2ee58c // fcmeq v12.4s, v12.4s, v14.4s
+	WORD  $0x6e6f1cac // bsl v12.16b, v5.16b, v15.16b
+	VMOV  V12.B16, V15.B16
+	FMOVQ 16(R6), F12
+	WORD  $0x4e2ee58c // fcmeq v12.4s, v12.4s, v14.4s
+	WORD  $0x6e6f1c8c // bsl v12.16b, v4.16b, v15.16b
+	VMOV  V12.B16, V15.B16
+	FMOVQ 0(R6), F12
+	WORD  $0x4e2ee58c // fcmeq v12.4s, v12.4s, v14.4s
+	WORD  $0x6e6f1c2c // bsl v12.16b, v1.16b, v15.16b
+	VMOV  V12.B16, V15.B16
+	WORD  $0x4eab85ef // add v15.4s, v15.4s, v11.4s
+
+done198:
+	WORD  $0x4ea009eb // rev64 v11.4s, v15.4s
+	WORD  $0x4eab6deb // smin v11.4s, v15.4s, v11.4s
+	WORD  $0x6e0b416c // ext v12.16b, v11.16b, v11.16b, #8
+	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
+	VMOV  V11.S[0], R6
 	MOVW  R6, R6
 	AND   $1073741823, R6, R6
 	ADD   R5<<2, R0, R7
@@ -5888,13 +5937,27 @@ done148:
 	VMOVI $0, V2.B16
 	MOVD  $table_61528b82bf<>(SB), R6
 	FMOVQ (R6), F3
+	MOVD  $table_d338c7cfbd<>(SB), R6
+	FMOVQ (R6), F4
+	MOVD  $table_058d97007c<>(SB), R6
+	FMOVQ (R6), F5
+	MOVD  $table_d393dd458e<>(SB), R6
+	FMOVQ (R6), F6
+	MOVD  $table_64b7dee326<>(SB), R6
+	FMOVQ (R6), F7
+	MOVD  $table_30d2aa19f9<>(SB), R6
+	FMOVQ (R6), F8
+	MOVD  $table_1cf37c9507<>(SB), R6
+	FMOVQ (R6), F9
+	MOVD  $table_ec5f0d9a2c<>(SB), R6
+	FMOVQ (R6), F10
 
 loop210:
-	VMOV  V3.B16, V4.B16
-	VMOV  V2.B16, V5.B16
+	VMOV  V3.B16, V11.B16
+	VMOV  V2.B16, V12.B16
 	MOVD  $0, R6
-	VDUP  R6, V6.S4
-	WORD  $0x4ea134c6 // cmgt v6.4s, v6.4s, v1.4s
+	VDUP  R6, V13.S4
+	WORD  $0x4ea135ad // cmgt v13.4s, v13.4s, v1.4s
 	MOVD  x_cap+40(FP), R6
 	MOVD  x_base+24(FP), R7
 	ADD   R6<<2, R7, R6
@@ -5915,99 +5978,134 @@ loop212:
 	ADD   R8<<2, R6, R9
 	PRFM  (R9), PLDL1KEEP
 	ADD   R8<<2, R1, R10
-	FMOVQ 0(R10), F7
-	FMOVQ 16(R10), F8
-	FMOVQ 32(R10), F9
-	FMOVQ 48(R10), F10
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
 	ADD   $64, R9, R9
 	PRFM  (R9), PLDL1KEEP
-	FMOVQ 64(R10), F11
-	FMOVQ 80(R10), F12
-	FMOVQ 96(R10), F13
-	FMOVQ 112(R10), F14
-	WORD  $0x4e28f4ef // fmax v15.4s, v7.4s, v8.4s
-	WORD  $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
-	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD  $0x4eaf1cc6 // orr v6.16b, v6.16b, v15.16b
-	WORD  $0x4e2af52f // fmax v15.4s, v9.4s, v10.4s
-	WORD  $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
-	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD  $0x4eaf1cc6 // orr v6.16b, v6.16b, v15.16b
-	WORD  $0x4e2cf56f // fmax v15.4s, v11.4s, v12.4s
-	WORD  $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
-	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD  $0x4eaf1cc6 // orr v6.16b, v6.16b, v15.16b
-	WORD  $0x4e2ef5af // fmax v15.4s, v13.4s, v14.4s
-	WORD  $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
-	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD  $0x4eaf1cc6 // orr v6.16b, v6.16b, v15.16b
-	WORD  $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
-	WORD  $0x4e2af528 // fmax v8.4s, v9.4s, v10.4s
-	WORD  $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
-	WORD  $0x4e2cf568 // fmax v8.4s, v11.4s, v12.4s
-	WORD  $0x4e2ef5a9 // fmax v9.4s, v13.4s, v14.4s
-	WORD  $0x4e29f508 // fmax v8.4s, v8.4s, v9.4s
-	WORD  $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
-	WORD  $0x6ea4e4e8 // fcmgt v8.4s, v7.4s, v4.4s
-	VDUP  R8, V9.S4
-	WORD  $0x6e651d28 // bsl v8.16b, v9.16b, v5.16b
-	VMOV  V8.B16, V5.B16
-	WORD  $0x4e27f484 // fmax v4.4s, v4.4s, v7.4s
+	FMOVQ 64(R10), F18
+	FMOVQ 80(R10), F19
+	FMOVQ 96(R10), F20
+	FMOVQ 112(R10), F21
+	WORD  $0x4e2ff5d6 // fmax v22.4s, v14.4s, v15.4s
+	WORD  $0x4e36e6d6 // fcmeq v22.4s, v22.4s, v22.4s
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x4eb61dad // orr v13.16b, v13.16b, v22.16b
+	WORD  $0x4e31f616 // fmax v22.4s, v16.4s, v17.4s
+	WORD  $0x4e36e6d6 // fcmeq v22.4s, v22.4s, v22.4s
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x4eb61dad // orr v13.16b, v13.16b, v22.16b
+	WORD  $0x4e33f656 // fmax v22.4s, v18.4s, v19.4s
+	WORD  $0x4e36e6d6 // fcmeq v22.4s, v22.4s, v22.4s
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x4eb61dad // orr v13.16b, v13.16b, v22.16b
+	WORD  $0x4e35f696 // fmax v22.4s, v20.4s, v21.4s
+	WORD  $0x4e36e6d6 // fcmeq v22.4s, v22.4s, v22.4s
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x4eb61dad // orr v13.16b, v13.16b, v22.16b
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	WORD  $0x4e31f60f // fmax v15.4s, v16.4s, v17.4s
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	WORD  $0x4e33f64f // fmax v15.4s, v18.4s, v19.4s
+	WORD  $0x4e35f690 // fmax v16.4s, v20.4s, v21.4s
+	WORD  $0x4e30f5ef // fmax v15.4s, v15.4s, v16.4s
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	WORD  $0x6eabe5cf // fcmgt v15.4s, v14.4s, v11.4s
+	VDUP  R8, V16.S4
+	WORD  $0x6e6c1e0f // bsl v15.16b, v16.16b, v12.16b
+	VMOV  V15.B16, V12.B16
+	WORD  $0x4e2ef56b // fmax v11.4s, v11.4s, v14.4s
 	ADD   $32, R7, R7
 	CMP   R2, R7
 	BLT   loop212
 
 done211:
-	WORD  $0x4ea00887 // rev64 v7.4s, v4.4s
-	WORD  $0x4e27f487 // fmax v7.4s, v4.4s, v7.4s
-	WORD  $0x6e0740e8 // ext v8.16b, v7.16b, v7.16b, #8
-	WORD  $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
-	WORD  $0x4e27e484 // fcmeq v4.4s, v4.4s, v7.4s
-	WORD  $0x6e601ca4 // bsl v4.16b, v5.16b, v0.16b
-	WORD  $0x4ea00885 // rev64 v5.4s, v4.4s
-	WORD  $0x4ea56c84 // smin v4.4s, v4.4s, v5.4s
-	WORD  $0x6e044085 // ext v5.16b, v4.16b, v4.16b, #8
-	WORD  $0x4ea56c84 // smin v4.4s, v4.4s, v5.4s
-	VMOV  V4.S[0], R6
-	MOVW  R6, R6
-	ADD   $32, R6, R7
-	WORD  $0x6ea6a4c4 // umaxp v4.4s, v6.4s, v6.4s
-	VMOV  V4.D[0], R8
-	CMP   $0, R8
-	BEQ   done213
+	WORD  $0x4ea0096e // rev64 v14.4s, v11.4s
+	WORD  $0x4e2ef56e // fmax v14.4s, v11.4s, v14.4s
+	WORD  $0x6e0e41cf // ext v15.16b, v14.16b, v14.16b, #8
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	VMOV  V0.B16, V15.B16
+	WORD  $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
+	VMOV  V13.D[0], R6
+	CMP   $0, R6
+	BEQ   done214
 	MOVD  $0, R6
-	MOVD  R2, R7
+	CMP   R2, R6
+	BGE   done215
 
-done213:
-	VMOV  V0.B16, V4.B16
+loop216:
+	SUB   $4, R2, R7
 	CMP   R7, R6
-	BGE   done214
-
-loop215:
-	SUB   $4, R2, R8
-	CMP   R8, R6
-	CSEL  LT, R6, R8, R8
-	ADD   R8<<2, R1, R9
-	FMOVQ 0(R9), F5
-	VDUP  R8, V6.S4
-	WORD  $0x4ea184c6 // add v6.4s, v6.4s, v1.4s
-	WORD  $0x4e27e4a8 // fcmeq v8.4s, v5.4s, v7.4s
-	WORD  $0x6e601cc8 // bsl v8.16b, v6.16b, v0.16b
-	WORD  $0x4e25e4a5 // fcmeq v5.4s, v5.4s, v5.4s
-	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD  $0x6ea084c6 // sub v6.4s, v6.4s, v0.4s
-	WORD  $0x6e681cc5 // bsl v5.16b, v6.16b, v8.16b
-	WORD  $0x4ea56c84 // smin v4.4s, v4.4s, v5.4s
+	CSEL  LT, R6, R7, R7
+	ADD   R7<<2, R1, R8
+	FMOVQ 0(R8), F11
+	VDUP  R7, V12.S4
+	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
+	WORD  $0x4e2ee56d // fcmeq v13.4s, v11.4s, v14.4s
+	WORD  $0x6e601d8d // bsl v13.16b, v12.16b, v0.16b
+	WORD  $0x4e2be56b // fcmeq v11.4s, v11.4s, v11.4s
+	WORD  $0x6e20596b // mvn v11.16b, v11.16b
+	WORD  $0x6ea0858c // sub v12.4s, v12.4s, v0.4s
+	WORD  $0x6e6d1d8b // bsl v11.16b, v12.16b, v13.16b
+	WORD  $0x4eab6def // smin v15.4s, v15.4s, v11.4s
 	ADD   $4, R6, R6
-	CMP   R7, R6
-	BLT   loop215
+	CMP   R2, R6
+	BLT   loop216
+
+done215:
+	JMP   done213
 
 done214:
-	WORD  $0x4ea00885 // rev64 v5.4s, v4.4s
-	WORD  $0x4ea56c84 // smin v4.4s, v4.4s, v5.4s
-	WORD  $0x6e044085 // ext v5.16b, v4.16b, v4.16b, #8
-	WORD  $0x4ea56c84 // smin v4.4s, v4.4s, v5.4s
-	VMOV  V4.S[0], R6
+	WORD  $0x4e2ee56b // fcmeq v11.4s, v11.4s, v14.4s
+	WORD  $0x6e601d8b // bsl v11.16b, v12.16b, v0.16b
+	WORD  $0x4ea0096c // rev64 v12.4s, v11.4s
+	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
+	WORD  $0x6e0b416c // ext v12.16b, v11.16b, v11.16b, #8
+	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
+	VMOV  V11.S[0], R6
+	MOVW  R6, R6
+	ADD   R6<<2, R1, R6
+	FMOVQ 112(R6), F12
+	WORD  $0x4e2ee58c // fcmeq v12.4s, v12.4s, v14.4s
+	WORD  $0x6e6f1d4c // bsl v12.16b, v10.16b, v15.16b
+	VMOV  V12.B16, V15.B16
+	FMOVQ 96(R6), F12
+	WORD  $0x4e2ee58c // fcmeq v12.4s, v12.4s, v14.4s
+	WORD  $0x6e6f1d2c // bsl v12.16b, v9.16b, v15.16b
+	VMOV  V12.B16, V15.B16
+	FMOVQ 80(R6), F12
+	WORD  $0x4e2ee58c // fcmeq v12.4s, v12.4s, v14.4s
+	WORD  $0x6e6f1d0c // bsl v12.16b, v8.16b, v15.16b
+	VMOV  V12.B16, V15.B16
+	FMOVQ 64(R6), F12
+	WORD  $0x4e2ee58c // fcmeq v12.4s, v12.4s, v14.4s
+	WORD  $0x6e6f1cec // bsl v12.16b, v7.16b, v15.16b
+	VMOV  V12.B16, V15.B16
+	FMOVQ 48(R6), F12
+	WORD  $0x4e2ee58c // fcmeq v12.4s, v12.4s, v14.4s
+	WORD  $0x6e6f1ccc // bsl v12.16b, v6.16b, v15.16b
+	VMOV  V12.B16, V15.B16
+	FMOVQ 32(R6), F12
+	WORD  $0x4e2ee58c // fcmeq v12.4s, v12.4s, v14.4s
+	WORD  $0x6e6f1cac // bsl v12.16b, v5.16b, v15.16b
+	VMOV  V12.B16, V15.B16
+	FMOVQ 16(R6), F12
+	WORD  $0x4e2ee58c // fcmeq v12.4s, v12.4s, v14.4s
+	WORD  $0x6e6f1c8c // bsl v12.16b, v4.16b, v15.16b
+	VMOV  V12.B16, V15.B16
+	FMOVQ 0(R6), F12
+	WORD  $0x4e2ee58c // fcmeq v12.4s, v12.4s, v14.4s
+	WORD  $0x6e6f1c2c // bsl v12.16b, v1.16b, v15.16b
+	VMOV  V12.B16, V15.B16
+	WORD  $0x4eab85ef // add v15.4s, v15.4s, v11.4s
+
+done213:
+	WORD  $0x4ea009eb // rev64 v11.4s, v15.4s
+	WORD  $0x4eab6deb // smin v11.4s, v15.4s, v11.4s
+	WORD  $0x6e0b416c // ext v12.16b, v11.16b, v11.16b, #8
+	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
+	VMOV  V11.S[0], R6
 	MOVW  R6, R6
 	AND   $1073741823, R6, R6
 	ADD   R5<<3, R0, R7
@@ -6696,13 +6794,27 @@ done31:
 	VMOVI $0, V2.B16
 	MOVD  $table_735c9c1d84<>(SB), R6
 	FMOVQ (R6), F3
+	MOVD  $table_fe6d3d3bb5<>(SB), R6
+	FMOVQ (R6), F4
+	MOVD  $table_3d484babff<>(SB), R6
+	FMOVQ (R6), F5
+	MOVD  $table_6b2e10cb21<>(SB), R6
+	FMOVQ (R6), F6
+	MOVD  $table_5ec0616dd5<>(SB), R6
+	FMOVQ (R6), F7
+	MOVD  $table_b71ba5fb26<>(SB), R6
+	FMOVQ (R6), F8
+	MOVD  $table_f60eb82f45<>(SB), R6
+	FMOVQ (R6), F9
+	MOVD  $table_2c0ee56f05<>(SB), R6
+	FMOVQ (R6), F10
 
 loop59:
-	VMOV  V3.B16, V4.B16
-	VMOV  V2.B16, V5.B16
+	VMOV  V3.B16, V11.B16
+	VMOV  V2.B16, V12.B16
 	MOVD  $0, R6
-	VDUP  R6, V6.D2
-	WORD  $0x4ee134c6 // cmgt v6.2d, v6.2d, v1.2d
+	VDUP  R6, V13.D2
+	WORD  $0x4ee135ad // cmgt v13.2d, v13.2d, v1.2d
 	MOVD  x_cap+40(FP), R6
 	MOVD  x_base+24(FP), R7
 	ADD   R6<<3, R7, R6
@@ -6723,96 +6835,131 @@ loop61:
 	ADD   R8<<3, R6, R9
 	PRFM  (R9), PLDL1KEEP
 	ADD   R8<<3, R1, R10
-	FMOVQ 0(R10), F7
-	FMOVQ 16(R10), F8
-	FMOVQ 32(R10), F9
-	FMOVQ 48(R10), F10
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
 	ADD   $64, R9, R9
 	PRFM  (R9), PLDL1KEEP
-	FMOVQ 64(R10), F11
-	FMOVQ 80(R10), F12
-	FMOVQ 96(R10), F13
-	FMOVQ 112(R10), F14
-	WORD  $0x4e68f4ef // fmax v15.2d, v7.2d, v8.2d
-	WORD  $0x4e6fe5ef // fcmeq v15.2d, v15.2d, v15.2d
-	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD  $0x4eaf1cc6 // orr v6.16b, v6.16b, v15.16b
-	WORD  $0x4e6af52f // fmax v15.2d, v9.2d, v10.2d
-	WORD  $0x4e6fe5ef // fcmeq v15.2d, v15.2d, v15.2d
-	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD  $0x4eaf1cc6 // orr v6.16b, v6.16b, v15.16b
-	WORD  $0x4e6cf56f // fmax v15.2d, v11.2d, v12.2d
-	WORD  $0x4e6fe5ef // fcmeq v15.2d, v15.2d, v15.2d
-	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD  $0x4eaf1cc6 // orr v6.16b, v6.16b, v15.16b
-	WORD  $0x4e6ef5af // fmax v15.2d, v13.2d, v14.2d
-	WORD  $0x4e6fe5ef // fcmeq v15.2d, v15.2d, v15.2d
-	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD  $0x4eaf1cc6 // orr v6.16b, v6.16b, v15.16b
-	WORD  $0x4e68f4e7 // fmax v7.2d, v7.2d, v8.2d
-	WORD  $0x4e6af528 // fmax v8.2d, v9.2d, v10.2d
-	WORD  $0x4e68f4e7 // fmax v7.2d, v7.2d, v8.2d
-	WORD  $0x4e6cf568 // fmax v8.2d, v11.2d, v12.2d
-	WORD  $0x4e6ef5a9 // fmax v9.2d, v13.2d, v14.2d
-	WORD  $0x4e69f508 // fmax v8.2d, v8.2d, v9.2d
-	WORD  $0x4e68f4e7 // fmax v7.2d, v7.2d, v8.2d
-	WORD  $0x6ee4e4e8 // fcmgt v8.2d, v7.2d, v4.2d
-	VDUP  R8, V9.D2
-	WORD  $0x6e651d28 // bsl v8.16b, v9.16b, v5.16b
-	VMOV  V8.B16, V5.B16
-	WORD  $0x4e67f484 // fmax v4.2d, v4.2d, v7.2d
+	FMOVQ 64(R10), F18
+	FMOVQ 80(R10), F19
+	FMOVQ 96(R10), F20
+	FMOVQ 112(R10), F21
+	WORD  $0x4e6ff5d6 // fmax v22.2d, v14.2d, v15.2d
+	WORD  $0x4e76e6d6 // fcmeq v22.2d, v22.2d, v22.2d
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x4eb61dad // orr v13.16b, v13.16b, v22.16b
+	WORD  $0x4e71f616 // fmax v22.2d, v16.2d, v17.2d
+	WORD  $0x4e76e6d6 // fcmeq v22.2d, v22.2d, v22.2d
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x4eb61dad // orr v13.16b, v13.16b, v22.16b
+	WORD  $0x4e73f656 // fmax v22.2d, v18.2d, v19.2d
+	WORD  $0x4e76e6d6 // fcmeq v22.2d, v22.2d, v22.2d
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x4eb61dad // orr v13.16b, v13.16b, v22.16b
+	WORD  $0x4e75f696 // fmax v22.2d, v20.2d, v21.2d
+	WORD  $0x4e76e6d6 // fcmeq v22.2d, v22.2d, v22.2d
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x4eb61dad // orr v13.16b, v13.16b, v22.16b
+	WORD  $0x4e6ff5ce // fmax v14.2d, v14.2d, v15.2d
+	WORD  $0x4e71f60f // fmax v15.2d, v16.2d, v17.2d
+	WORD  $0x4e6ff5ce // fmax v14.2d, v14.2d, v15.2d
+	WORD  $0x4e73f64f // fmax v15.2d, v18.2d, v19.2d
+	WORD  $0x4e75f690 // fmax v16.2d, v20.2d, v21.2d
+	WORD  $0x4e70f5ef // fmax v15.2d, v15.2d, v16.2d
+	WORD  $0x4e6ff5ce // fmax v14.2d, v14.2d, v15.2d
+	WORD  $0x6eebe5cf // fcmgt v15.2d, v14.2d, v11.2d
+	VDUP  R8, V16.D2
+	WORD  $0x6e6c1e0f // bsl v15.16b, v16.16b, v12.16b
+	VMOV  V15.B16, V12.B16
+	WORD  $0x4e6ef56b // fmax v11.2d, v11.2d, v14.2d
 	ADD   $16, R7, R7
 	CMP   R2, R7
 	BLT   loop61
 
 done60:
-	WORD  $0x6e044087 // ext v7.16b, v4.16b, v4.16b, #8
-	WORD  $0x4e67f487 // fmax v7.2d, v4.2d, v7.2d
-	WORD  $0x4e67e484 // fcmeq v4.2d, v4.2d, v7.2d
-	WORD  $0x6e601ca4 // bsl v4.16b, v5.16b, v0.16b
-	WORD  $0x6e044085 // ext v5.16b, v4.16b, v4.16b, #8
-	WORD  $0x4ee434a8 // cmgt v8.2d, v5.2d, v4.2d
-	WORD  $0x6e651c88 // bsl v8.16b, v4.16b, v5.16b
-	VMOV  V8.D[0], R6
-	ADD   $16, R6, R7
-	WORD  $0x6ea6a4c4 // umaxp v4.4s, v6.4s, v6.4s
-	VMOV  V4.D[0], R8
-	CMP   $0, R8
-	BEQ   done62
+	WORD  $0x6e0b416e // ext v14.16b, v11.16b, v11.16b, #8
+	WORD  $0x4e6ef56e // fmax v14.2d, v11.2d, v14.2d
+	VMOV  V0.B16, V15.B16
+	WORD  $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
+	VMOV  V13.D[0], R6
+	CMP   $0, R6
+	BEQ   done63
 	MOVD  $0, R6
-	MOVD  R2, R7
+	CMP   R2, R6
+	BGE   done64
 
-done62:
-	VMOV  V0.B16, V4.B16
+loop65:
+	SUB   $2, R2, R7
 	CMP   R7, R6
-	BGE   done63
-
-loop64:
-	SUB   $2, R2, R8
-	CMP   R8, R6
-	CSEL  LT, R6, R8, R8
-	ADD   R8<<3, R1, R9
-	FMOVQ 0(R9), F5
-	VDUP  R8, V6.D2
-	WORD  $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
-	WORD  $0x4e67e4a8 // fcmeq v8.2d, v5.2d, v7.2d
-	WORD  $0x6e601cc8 // bsl v8.16b, v6.16b, v0.16b
-	WORD  $0x4e65e4a5 // fcmeq v5.2d, v5.2d, v5.2d
-	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD  $0x6ee084c6 // sub v6.2d, v6.2d, v0.2d
-	WORD  $0x6e681cc5 // bsl v5.16b, v6.16b, v8.16b
-	WORD  $0x4ee434a6 // cmgt v6.2d, v5.2d, v4.2d
-	WORD  $0x6e651c86 // bsl v6.16b, v4.16b, v5.16b
-	VMOV  V6.B16, V4.B16
+	CSEL  LT, R6, R7, R7
+	ADD   R7<<3, R1, R8
+	FMOVQ 0(R8), F11
+	VDUP  R7, V12.D2
+	WORD  $0x4ee1858c // add v12.2d, v12.2d, v1.2d
+	WORD  $0x4e6ee56d // fcmeq v13.2d, v11.2d, v14.2d
+	WORD  $0x6e601d8d // bsl v13.16b, v12.16b, v0.16b
+	WORD  $0x4e6be56b // fcmeq v11.2d, v11.2d, v11.2d
+	WORD  $0x6e20596b // mvn v11.16b, v11.16b
+	WORD  $0x6ee0858c // sub v12.2d, v12.2d, v0.2d
+	WORD  $0x6e6d1d8b // bsl v11.16b, v12.16b, v13.16b
+	WORD  $0x4eef356c // cmgt v12.2d, v11.2d, v15.2d
+	WORD  $0x6e6b1dec // bsl v12.16b, v15.16b, v11.16b
+	VMOV  V12.B16, V15.B16
 	ADD   $2, R6, R6
-	CMP   R7, R6
-	BLT   loop64
+	CMP   R2, R6
+	BLT   loop65
+
+done64:
+	JMP   done62
 
 done63:
-	WORD  $0x6e044085 // ext v5.16b, v4.16b, v4.16b, #8
-	WORD  $0x4ee434a6 // cmgt v6.2d, v5.2d, v4.2d
-	WORD  $0x6e651c86 // bsl v6.16b, v4.16b, v5.16b
-	VMOV  V6.D[0], R6
+	WORD  $0x4e6ee56b // fcmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e601d8b // bsl v11.16b, v12.16b, v0.16b
+	WORD  $0x6e0b416c // ext v12.16b, v11.16b, v11.16b, #8
+	WORD  $0x4eeb358d // cmgt v13.2d, v12.2d, v11.2d
+	WORD  $0x6e6c1d6d // bsl v13.16b, v11.16b, v12.16b
+	VMOV  V13.D[0], R6
+	ADD   R6<<3, R1, R6
+	FMOVQ 112(R6), F11
+	WORD  $0x4e6ee56b // fcmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6f1d4b // bsl v11.16b, v10.16b, v15.16b
+	VMOV  V11.B16, V15.B16
+	FMOVQ 96(R6), F11
+	WORD  $0x4e6ee56b // fcmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6f1d2b // bsl v11.16b, v9.16b, v15.16b
+	VMOV  V11.B16, V15.B16
+	FMOVQ 80(R6), F11
+	WORD  $0x4e6ee56b // fcmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6f1d0b // bsl v11.16b, v8.16b, v15.16b
+	VMOV  V11.B16, V15.B16
+	FMOVQ 64(R6), F11
+	WORD  $0x4e6ee56b // fcmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6f1ceb // bsl v11.16b, v7.16b, v15.16b
+	VMOV  V11.B16, V15.B16
+	FMOVQ 48(R6), F11
+	WORD  $0x4e6ee56b // fcmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6f1ccb // bsl v11.16b, v6.16b, v15.16b
+	VMOV  V11.B16, V15.B16
+	FMOVQ 32(R6), F11
+	WORD  $0x4e6ee56b // fcmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6f1cab // bsl v11.16b, v5.16b, v15.16b
+	VMOV  V11.B16, V15.B16
+	FMOVQ 16(R6), F11
+	WORD  $0x4e6ee56b // fcmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6f1c8b // bsl v11.16b, v4.16b, v15.16b
+	VMOV  V11.B16, V15.B16
+	FMOVQ 0(R6), F11
+	WORD  $0x4e6ee56b // fcmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6f1c2b // bsl v11.16b, v1.16b, v15.16b
+	VMOV  V11.B16, V15.B16
+	WORD  $0x4eed85ef // add v15.2d, v15.2d, v13.2d
+
+done62:
+	WORD  $0x6e0f41eb // ext v11.16b, v15.16b, v15.16b, #8
+	WORD  $0x4eef356c // cmgt v12.2d, v11.2d, v15.2d
+	WORD  $0x6e6b1dec // bsl v12.16b, v15.16b, v11.16b
+	VMOV  V12.D[0], R6
 	AND   $1073741823, R6, R6
 	ADD   R5<<2, R0, R7
 	MOVW  R6, 0(R7)
@@ -7493,13 +7640,27 @@ done31:
 	VMOVI $0, V2.B16
 	MOVD  $table_735c9c1d84<>(SB), R6
 	FMOVQ (R6), F3
+	MOVD  $table_fe6d3d3bb5<>(SB), R6
+	FMOVQ (R6), F4
+	MOVD  $table_3d484babff<>(SB), R6
+	FMOVQ (R6), F5
+	MOVD  $table_6b2e10cb21<>(SB), R6
+	FMOVQ (R6), F6
+	MOVD  $table_5ec0616dd5<>(SB), R6
+	FMOVQ (R6), F7
+	MOVD  $table_b71ba5fb26<>(SB), R6
+	FMOVQ (R6), F8
+	MOVD  $table_f60eb82f45<>(SB), R6
+	FMOVQ (R6), F9
+	MOVD  $table_2c0ee56f05<>(SB), R6
+	FMOVQ (R6), F10
 
 loop59:
-	VMOV  V3.B16, V4.B16
-	VMOV  V2.B16, V5.B16
+	VMOV  V3.B16, V11.B16
+	VMOV  V2.B16, V12.B16
 	MOVD  $0, R6
-	VDUP  R6, V6.D2
-	WORD  $0x4ee134c6 // cmgt v6.2d, v6.2d, v1.2d
+	VDUP  R6, V13.D2
+	WORD  $0x4ee135ad // cmgt v13.2d, v13.2d, v1.2d
 	MOVD  x_cap+40(FP), R6
 	MOVD  x_base+24(FP), R7
 	ADD   R6<<3, R7, R6
@@ -7520,96 +7681,131 @@ loop61:
 	ADD   R8<<3, R6, R9
 	PRFM  (R9), PLDL1KEEP
 	ADD   R8<<3, R1, R10
-	FMOVQ 0(R10), F7
-	FMOVQ 16(R10), F8
-	FMOVQ 32(R10), F9
-	FMOVQ 48(R10), F10
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
 	ADD   $64, R9, R9
 	PRFM  (R9), PLDL1KEEP
-	FMOVQ 64(R10), F11
-	FMOVQ 80(R10), F12
-	FMOVQ 96(R10), F13
-	FMOVQ 112(R10), F14
-	WORD  $0x4e68f4ef // fmax v15.2d, v7.2d, v8.2d
-	WORD  $0x4e6fe5ef // fcmeq v15.2d, v15.2d, v15.2d
-	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD  $0x4eaf1cc6 // orr v6.16b, v6.16b, v15.16b
-	WORD  $0x4e6af52f // fmax v15.2d, v9.2d, v10.2d
-	WORD  $0x4e6fe5ef // fcmeq v15.2d, v15.2d, v15.2d
-	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD  $0x4eaf1cc6 // orr v6.16b, v6.16b, v15.16b
-	WORD  $0x4e6cf56f // fmax v15.2d, v11.2d, v12.2d
-	WORD  $0x4e6fe5ef // fcmeq v15.2d, v15.2d, v15.2d
-	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD  $0x4eaf1cc6 // orr v6.16b, v6.16b, v15.16b
-	WORD  $0x4e6ef5af // fmax v15.2d, v13.2d, v14.2d
-	WORD  $0x4e6fe5ef // fcmeq v15.2d, v15.2d, v15.2d
-	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD  $0x4eaf1cc6 // orr v6.16b, v6.16b, v15.16b
-	WORD  $0x4e68f4e7 // fmax v7.2d, v7.2d, v8.2d
-	WORD  $0x4e6af528 // fmax v8.2d, v9.2d, v10.2d
-	WORD  $0x4e68f4e7 // fmax v7.2d, v7.2d, v8.2d
-	WORD  $0x4e6cf568 // fmax v8.2d, v11.2d, v12.2d
-	WORD  $0x4e6ef5a9 // fmax v9.2d, v13.2d, v14.2d
-	WORD  $0x4e69f508 // fmax v8.2d, v8.2d, v9.2d
-	WORD  $0x4e68f4e7 // fmax v7.2d, v7.2d, v8.2d
-	WORD  $0x6ee4e4e8 // fcmgt v8.2d, v7.2d, v4.2d
-	VDUP  R8, V9.D2
-	WORD  $0x6e651d28 // bsl v8.16b, v9.16b, v5.16b
-	VMOV  V8.B16, V5.B16
-	WORD  $0x4e67f484 // fmax v4.2d, v4.2d, v7.2d
+	FMOVQ 64(R10), F18
+	FMOVQ 80(R10), F19
+	FMOVQ 96(R10), F20
+	FMOVQ 112(R10), F21
+	WORD  $0x4e6ff5d6 // fmax v22.2d, v14.2d, v15.2d
+	WORD  $0x4e76e6d6 // fcmeq v22.2d, v22.2d, v22.2d
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x4eb61dad // orr v13.16b, v13.16b, v22.16b
+	WORD  $0x4e71f616 // fmax v22.2d, v16.2d, v17.2d
+	WORD  $0x4e76e6d6 // fcmeq v22.2d, v22.2d, v22.2d
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x4eb61dad // orr v13.16b, v13.16b, v22.16b
+	WORD  $0x4e73f656 // fmax v22.2d, v18.2d, v19.2d
+	WORD  $0x4e76e6d6 // fcmeq v22.2d, v22.2d, v22.2d
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x4eb61dad // orr v13.16b, v13.16b, v22.16b
+	WORD  $0x4e75f696 // fmax v22.2d, v20.2d, v21.2d
+	WORD  $0x4e76e6d6 // fcmeq v22.2d, v22.2d, v22.2d
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x4eb61dad // orr v13.16b, v13.16b, v22.16b
+	WORD  $0x4e6ff5ce // fmax v14.2d, v14.2d, v15.2d
+	WORD  $0x4e71f60f // fmax v15.2d, v16.2d, v17.2d
+	WORD  $0x4e6ff5ce // fmax v14.2d, v14.2d, v15.2d
+	WORD  $0x4e73f64f // fmax v15.2d, v18.2d, v19.2d
+	WORD  $0x4e75f690 // fmax v16.2d, v20.2d, v21.2d
+	WORD  $0x4e70f5ef // fmax v15.2d, v15.2d, v16.2d
+	WORD  $0x4e6ff5ce // fmax v14.2d, v14.2d, v15.2d
+	WORD  $0x6eebe5cf // fcmgt v15.2d, v14.2d, v11.2d
+	VDUP  R8, V16.D2
+	WORD  $0x6e6c1e0f // bsl v15.16b, v16.16b, v12.16b
+	VMOV  V15.B16, V12.B16
+	WORD  $0x4e6ef56b // fmax v11.2d, v11.2d, v14.2d
 	ADD   $16, R7, R7
 	CMP   R2, R7
 	BLT   loop61
 
 done60:
-	WORD  $0x6e044087 // ext v7.16b, v4.16b, v4.16b, #8
-	WORD  $0x4e67f487 // fmax v7.2d, v4.2d, v7.2d
-	WORD  $0x4e67e484 // fcmeq v4.2d, v4.2d, v7.2d
-	WORD  $0x6e601ca4 // bsl v4.16b, v5.16b, v0.16b
-	WORD  $0x6e044085 // ext v5.16b, v4.16b, v4.16b, #8
-	WORD  $0x4ee434a8 // cmgt v8.2d, v5.2d, v4.2d
-	WORD  $0x6e651c88 // bsl v8.16b, v4.16b, v5.16b
-	VMOV  V8.D[0], R6
-	ADD   $16, R6, R7
-	WORD  $0x6ea6a4c4 // umaxp v4.4s, v6.4s, v6.4s
-	VMOV  V4.D[0], R8
-	CMP   $0, R8
-	BEQ   done62
+	WORD  $0x6e0b416e // ext v14.16b, v11.16b, v11.16b, #8
+	WORD  $0x4e6ef56e // fmax v14.2d, v11.2d, v14.2d
+	VMOV  V0.B16, V15.B16
+	WORD  $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
+	VMOV  V13.D[0], R6
+	CMP   $0, R6
+	BEQ   done63
 	MOVD  $0, R6
-	MOVD  R2, R7
+	CMP   R2, R6
+	BGE   done64
 
-done62:
-	VMOV  V0.B16, V4.B16
+loop65:
+	SUB   $2, R2, R7
 	CMP   R7, R6
-	BGE   done63
-
-loop64:
-	SUB   $2, R2, R8
-	CMP   R8, R6
-	CSEL  LT, R6, R8, R8
-	ADD   R8<<3, R1, R9
-	FMOVQ 0(R9), F5
-	VDUP  R8, V6.D2
-	WORD  $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
-	WORD  $0x4e67e4a8 // fcmeq v8.2d, v5.2d, v7.2d
-	WORD  $0x6e601cc8 // bsl v8.16b, v6.16b, v0.16b
-	WORD  $0x4e65e4a5 // fcmeq v5.2d, v5.2d, v5.2d
-	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD  $0x6ee084c6 // sub v6.2d, v6.2d, v0.2d
-	WORD  $0x6e681cc5 // bsl v5.16b, v6.16b, v8.16b
-	WORD  $0x4ee434a6 // cmgt v6.2d, v5.2d, v4.2d
-	WORD  $0x6e651c86 // bsl v6.16b, v4.16b, v5.16b
-	VMOV  V6.B16, V4.B16
+	CSEL  LT, R6, R7, R7
+	ADD   R7<<3, R1, R8
+	FMOVQ 0(R8), F11
+	VDUP  R7, V12.D2
+	WORD  $0x4ee1858c // add v12.2d, v12.2d, v1.2d
+	WORD  $0x4e6ee56d // fcmeq v13.2d, v11.2d, v14.2d
+	WORD  $0x6e601d8d // bsl v13.16b, v12.16b, v0.16b
+	WORD  $0x4e6be56b // fcmeq v11.2d, v11.2d, v11.2d
+	WORD  $0x6e20596b // mvn v11.16b, v11.16b
+	WORD  $0x6ee0858c // sub v12.2d, v12.2d, v0.2d
+	WORD  $0x6e6d1d8b // bsl v11.16b, v12.16b, v13.16b
+	WORD  $0x4eef356c // cmgt v12.2d, v11.2d, v15.2d
+	WORD  $0x6e6b1dec // bsl v12.16b, v15.16b, v11.16b
+	VMOV  V12.B16, V15.B16
 	ADD   $2, R6, R6
-	CMP   R7, R6
-	BLT   loop64
+	CMP   R2, R6
+	BLT   loop65
+
+done64:
+	JMP   done62
 
 done63:
-	WORD  $0x6e044085 // ext v5.16b, v4.16b, v4.16b, #8
-	WORD  $0x4ee434a6 // cmgt v6.2d, v5.2d, v4.2d
-	WORD  $0x6e651c86 // bsl v6.16b, v4.16b, v5.16b
-	VMOV  V6.D[0], R6
+	WORD  $0x4e6ee56b // fcmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e601d8b // bsl v11.16b, v12.16b, v0.16b
+	WORD  $0x6e0b416c // ext v12.16b, v11.16b, v11.16b, #8
+	WORD  $0x4eeb358d // cmgt v13.2d, v12.2d, v11.2d
+	WORD  $0x6e6c1d6d // bsl v13.16b, v11.16b, v12.16b
+	VMOV  V13.D[0], R6
+	ADD   R6<<3, R1, R6
+	FMOVQ 112(R6), F11
+	WORD  $0x4e6ee56b // fcmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6f1d4b // bsl v11.16b, v10.16b, v15.16b
+	VMOV  V11.B16, V15.B16
+	FMOVQ 96(R6), F11
+	WORD  $0x4e6ee56b // fcmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6f1d2b // bsl v11.16b, v9.16b, v15.16b
+	VMOV  V11.B16, V15.B16
+	FMOVQ 80(R6), F11
+	WORD  $0x4e6ee56b // fcmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6f1d0b // bsl v11.16b, v8.16b, v15.16b
+	VMOV  V11.B16, V15.B16
+	FMOVQ 64(R6), F11
+	WORD  $0x4e6ee56b // fcmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6f1ceb // bsl v11.16b, v7.16b, v15.16b
+	VMOV  V11.B16, V15.B16
+	FMOVQ 48(R6), F11
+	WORD  $0x4e6ee56b // fcmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6f1ccb // bsl v11.16b, v6.16b, v15.16b
+	VMOV  V11.B16, V15.B16
+	FMOVQ 32(R6), F11
+	WORD  $0x4e6ee56b // fcmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6f1cab // bsl v11.16b, v5.16b, v15.16b
+	VMOV  V11.B16, V15.B16
+	FMOVQ 16(R6), F11
+	WORD  $0x4e6ee56b // fcmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6f1c8b // bsl v11.16b, v4.16b, v15.16b
+	VMOV  V11.B16, V15.B16
+	FMOVQ 0(R6), F11
+	WORD  $0x4e6ee56b // fcmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6f1c2b // bsl v11.16b, v1.16b, v15.16b
+	VMOV  V11.B16, V15.B16
+	WORD  $0x4eed85ef // add v15.2d, v15.2d, v13.2d
+
+done62:
+	WORD  $0x6e0f41eb // ext v11.16b, v15.16b, v15.16b, #8
+	WORD  $0x4eef356c // cmgt v12.2d, v11.2d, v15.2d
+	WORD  $0x6e6b1dec // bsl v12.16b, v15.16b, v11.16b
+	VMOV  V12.D[0], R6
 	AND   $1073741823, R6, R6
 	ADD   R5<<3, R0, R7
 	MOVD  R6, 0(R7)
@@ -8464,17 +8660,31 @@ done40:
 	MOVD  $0, R5
 	CMP   R4, R5
 	BGE   done82
-	MOVD  $table_c3a6b1f08b<>(SB), R6
-	FMOVQ (R6), F0
 	MOVD  $table_baed642339<>(SB), R6
+	FMOVQ (R6), F0
+	MOVD  $table_c3a6b1f08b<>(SB), R6
 	FMOVQ (R6), F1
 	VMOVI $0, V2.B16
 	MOVD  $table_df14177347<>(SB), R6
 	FMOVQ (R6), F3
+	MOVD  $table_d338c7cfbd<>(SB), R6
+	FMOVQ (R6), F4
+	MOVD  $table_058d97007c<>(SB), R6
+	FMOVQ (R6), F5
+	MOVD  $table_d393dd458e<>(SB), R6
+	FMOVQ (R6), F6
+	MOVD  $table_64b7dee326<>(SB), R6
+	FMOVQ (R6), F7
+	MOVD  $table_30d2aa19f9<>(SB), R6
+	FMOVQ (R6), F8
+	MOVD  $table_1cf37c9507<>(SB), R6
+	FMOVQ (R6), F9
+	MOVD  $table_ec5f0d9a2c<>(SB), R6
+	FMOVQ (R6), F10
 
 loop83:
-	VMOV  V3.B16, V4.B16
-	VMOV  V2.B16, V5.B16
+	VMOV  V3.B16, V11.B16
+	VMOV  V2.B16, V12.B16
 	MOVD  x_cap+40(FP), R6
 	MOVD  x_base+24(FP), R7
 	ADD   R6<<2, R7, R6
@@ -8495,71 +8705,85 @@ loop85:
 	ADD   R8<<2, R6, R9
 	PRFM  (R9), PLDL1KEEP
 	ADD   R8<<2, R1, R10
-	FMOVQ 0(R10), F6
-	FMOVQ 16(R10), F7
-	FMOVQ 32(R10), F8
-	FMOVQ 48(R10), F9
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	FMOVQ 32(R10), F15
+	FMOVQ 48(R10), F16
 	ADD   $64, R9, R9
 	PRFM  (R9), PLDL1KEEP
-	FMOVQ 64(R10), F10
-	FMOVQ 80(R10), F11
-	FMOVQ 96(R10), F12
-	FMOVQ 112(R10), F13
-	WORD  $0x4ea764c6 // smax v6.4s, v6.4s, v7.4s
-	WORD  $0x4ea96507 // smax v7.4s, v8.4s, v9.4s
-	WORD  $0x4ea764c6 // smax v6.4s, v6.4s, v7.4s
-	WORD  $0x4eab6547 // smax v7.4s, v10.4s, v11.4s
-	WORD  $0x4ead6588 // smax v8.4s, v12.4s, v13.4s
-	WORD  $0x4ea864e7 // smax v7.4s, v7.4s, v8.4s
-	WORD  $0x4ea764c6 // smax v6.4s, v6.4s, v7.4s
-	WORD  $0x4ea434c7 // cmgt v7.4s, v6.4s, v4.4s
-	VDUP  R8, V8.S4
-	WORD  $0x6e651d07 // bsl v7.16b, v8.16b, v5.16b
-	VMOV  V7.B16, V5.B16
-	WORD  $0x4ea66484 // smax v4.4s, v4.4s, v6.4s
+	FMOVQ 64(R10), F17
+	FMOVQ 80(R10), F18
+	FMOVQ 96(R10), F19
+	FMOVQ 112(R10), F20
+	WORD  $0x4eae65ad // smax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eb065ee // smax v14.4s, v15.4s, v16.4s
+	WORD  $0x4eae65ad // smax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eb2662e // smax v14.4s, v17.4s, v18.4s
+	WORD  $0x4eb4666f // smax v15.4s, v19.4s, v20.4s
+	WORD  $0x4eaf65ce // smax v14.4s, v14.4s, v15.4s
+	WORD  $0x4eae65ad // smax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eab35ae // cmgt v14.4s, v13.4s, v11.4s
+	VDUP  R8, V15.S4
+	WORD  $0x6e6c1dee // bsl v14.16b, v15.16b, v12.16b
+	VMOV  V14.B16, V12.B16
+	WORD  $0x4ead656b // smax v11.4s, v11.4s, v13.4s
 	ADD   $32, R7, R7
 	CMP   R2, R7
 	BLT   loop85
 
 done84:
-	WORD  $0x4ea00886 // rev64 v6.4s, v4.4s
-	WORD  $0x4ea66486 // smax v6.4s, v4.4s, v6.4s
-	WORD  $0x6e0640c7 // ext v7.16b, v6.16b, v6.16b, #8
-	WORD  $0x4ea764c6 // smax v6.4s, v6.4s, v7.4s
-	WORD  $0x6ea68c84 // cmeq v4.4s, v4.4s, v6.4s
-	WORD  $0x6e601ca4 // bsl v4.16b, v5.16b, v0.16b
-	WORD  $0x4ea00885 // rev64 v5.4s, v4.4s
-	WORD  $0x4ea56c84 // smin v4.4s, v4.4s, v5.4s
-	WORD  $0x6e044085 // ext v5.16b, v4.16b, v4.16b, #8
-	WORD  $0x4ea56c84 // smin v4.4s, v4.4s, v5.4s
-	VMOV  V4.S[0], R6
+	WORD  $0x4ea0096d // rev64 v13.4s, v11.4s
+	WORD  $0x4ead656d // smax v13.4s, v11.4s, v13.4s
+	WORD  $0x6e0d41ae // ext v14.16b, v13.16b, v13.16b, #8
+	WORD  $0x4eae65ad // smax v13.4s, v13.4s, v14.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x6ead8d6b // cmeq v11.4s, v11.4s, v13.4s
+	WORD  $0x6e611d8b // bsl v11.16b, v12.16b, v1.16b
+	WORD  $0x4ea0096c // rev64 v12.4s, v11.4s
+	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
+	WORD  $0x6e0b416c // ext v12.16b, v11.16b, v11.16b, #8
+	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
+	VMOV  V11.S[0], R6
 	MOVW  R6, R6
-	ADD   $32, R6, R7
-	VMOV  V0.B16, V4.B16
-	CMP   R7, R6
-	BGE   done86
-
-loop87:
-	SUB   $4, R2, R8
-	CMP   R8, R6
-	CSEL  LT, R6, R8, R8
-	ADD   R8<<2, R1, R9
-	FMOVQ 0(R9), F5
-	VDUP  R8, V7.S4
-	WORD  $0x4ea184e7 // add v7.4s, v7.4s, v1.4s
-	WORD  $0x6ea68ca5 // cmeq v5.4s, v5.4s, v6.4s
-	WORD  $0x6e601ce5 // bsl v5.16b, v7.16b, v0.16b
-	WORD  $0x4ea56c84 // smin v4.4s, v4.4s, v5.4s
-	ADD   $4, R6, R6
-	CMP   R7, R6
-	BLT   loop87
-
-done86:
-	WORD  $0x4ea00885 // rev64 v5.4s, v4.4s
-	WORD  $0x4ea56c84 // smin v4.4s, v4.4s, v5.4s
-	WORD  $0x6e044085 // ext v5.16b, v4.16b, v4.16b, #8
-	WORD  $0x4ea56c84 // smin v4.4s, v4.4s, v5.4s
-	VMOV  V4.S[0], R6
+	ADD   R6<<2, R1, R6
+	FMOVQ 112(R6), F12
+	WORD  $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
+	WORD  $0x6e6e1d4c // bsl v12.16b, v10.16b, v14.16b
+	VMOV  V12.B16, V14.B16
+	FMOVQ 96(R6), F12
+	WORD  $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
+	WORD  $0x6e6e1d2c // bsl v12.16b, v9.16b, v14.16b
+	VMOV  V12.B16, V14.B16
+	FMOVQ 80(R6), F12
+	WORD  $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
+	WORD  $0x6e6e1d0c // bsl v12.16b, v8.16b, v14.16b
+	VMOV  V12.B16, V14.B16
+	FMOVQ 64(R6), F12
+	WORD  $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
+	WORD  $0x6e6e1cec // bsl v12.16b, v7.16b, v14.16b
+	VMOV  V12.B16, V14.B16
+	FMOVQ 48(R6), F12
+	WORD  $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
+	WORD  $0x6e6e1ccc // bsl v12.16b, v6.16b, v14.16b
+	VMOV  V12.B16, V14.B16
+	FMOVQ 32(R6), F12
+	WORD  $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
+	WORD  $0x6e6e1cac // bsl v12.16b, v5.16b, v14.16b
+	VMOV  V12.B16, V14.B16
+	FMOVQ 16(R6), F12
+	WORD  $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
+	WORD  $0x6e6e1c8c // bsl v12.16b, v4.16b, v14.16b
+	VMOV  V12.B16, V14.B16
+	FMOVQ 0(R6), F12
+	WORD  $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
+	WORD  $0x6e6e1c0c // bsl v12.16b, v0.16b, v14.16b
+	VMOV  V12.B16, V14.B16
+	WORD  $0x4eab85ce // add v14.4s, v14.4s, v11.4s
+	WORD  $0x4ea009cb // rev64 v11.4s, v14.4s
+	WORD  $0x4eab6dcb // smin v11.4s, v14.4s, v11.4s
+	WORD  $0x6e0b416c // ext v12.16b, v11.16b, v11.16b, #8
+	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
+	VMOV  V11.S[0], R6
 	MOVW  R6, R6
 	AND   $1073741823, R6, R6
 	ADD   R5<<2, R0, R7
@@ -9521,17 +9745,31 @@ done46:
 	MOVD  $0, R5
 	CMP   R4, R5
 	BGE   done89
-	MOVD  $table_c3a6b1f08b<>(SB), R6
-	FMOVQ (R6), F0
 	MOVD  $table_baed642339<>(SB), R6
+	FMOVQ (R6), F0
+	MOVD  $table_c3a6b1f08b<>(SB), R6
 	FMOVQ (R6), F1
 	VMOVI $0, V2.B16
 	MOVD  $table_df14177347<>(SB), R6
 	FMOVQ (R6), F3
+	MOVD  $table_d338c7cfbd<>(SB), R6
+	FMOVQ (R6), F4
+	MOVD  $table_058d97007c<>(SB), R6
+	FMOVQ (R6), F5
+	MOVD  $table_d393dd458e<>(SB), R6
+	FMOVQ (R6), F6
+	MOVD  $table_64b7dee326<>(SB), R6
+	FMOVQ (R6), F7
+	MOVD  $table_30d2aa19f9<>(SB), R6
+	FMOVQ (R6), F8
+	MOVD  $table_1cf37c9507<>(SB), R6
+	FMOVQ (R6), F9
+	MOVD  $table_ec5f0d9a2c<>(SB), R6
+	FMOVQ (R6), F10
 
 loop90:
-	VMOV  V3.B16, V4.B16
-	VMOV  V2.B16, V5.B16
+	VMOV  V3.B16, V11.B16
+	VMOV  V2.B16, V12.B16
 	MOVD  x_cap+40(FP), R6
 	MOVD  x_base+24(FP), R7
 	ADD   R6<<2, R7, R6
@@ -9552,71 +9790,85 @@ loop92:
 	ADD   R8<<2, R6, R9
 	PRFM  (R9), PLDL1KEEP
 	ADD   R8<<2, R1, R10
-	FMOVQ 0(R10), F6
-	FMOVQ 16(R10), F7
-	FMOVQ 32(R10), F8
-	FMOVQ 48(R10), F9
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	FMOVQ 32(R10), F15
+	FMOVQ 48(R10), F16
 	ADD   $64, R9, R9
 	PRFM  (R9), PLDL1KEEP
-	FMOVQ 64(R10), F10
-	FMOVQ 80(R10), F11
-	FMOVQ 96(R10), F12
-	FMOVQ 112(R10), F13
-	WORD  $0x4ea764c6 // smax v6.4s, v6.4s, v7.4s
-	WORD  $0x4ea96507 // smax v7.4s, v8.4s, v9.4s
-	WORD  $0x4ea764c6 // smax v6.4s, v6.4s, v7.4s
-	WORD  $0x4eab6547 // smax v7.4s, v10.4s, v11.4s
-	WORD  $0x4ead6588 // smax v8.4s, v12.4s, v13.4s
-	WORD  $0x4ea864e7 // smax v7.4s, v7.4s, v8.4s
-	WORD  $0x4ea764c6 // smax v6.4s, v6.4s, v7.4s
-	WORD  $0x4ea434c7 // cmgt v7.4s, v6.4s, v4.4s
-	VDUP  R8, V8.S4
-	WORD  $0x6e651d07 // bsl v7.16b, v8.16b, v5.16b
-	VMOV  V7.B16, V5.B16
-	WORD  $0x4ea66484 // smax v4.4s, v4.4s, v6.4s
+	FMOVQ 64(R10), F17
+	FMOVQ 80(R10), F18
+	FMOVQ 96(R10), F19
+	FMOVQ 112(R10), F20
+	WORD  $0x4eae65ad // smax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eb065ee // smax v14.4s, v15.4s, v16.4s
+	WORD  $0x4eae65ad // smax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eb2662e // smax v14.4s, v17.4s, v18.4s
+	WORD  $0x4eb4666f // smax v15.4s, v19.4s, v20.4s
+	WORD  $0x4eaf65ce // smax v14.4s, v14.4s, v15.4s
+	WORD  $0x4eae65ad // smax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eab35ae // cmgt v14.4s, v13.4s, v11.4s
+	VDUP  R8, V15.S4
+	WORD  $0x6e6c1dee // bsl v14.16b, v15.16b, v12.16b
+	VMOV  V14.B16, V12.B16
+	WORD  $0x4ead656b // smax v11.4s, v11.4s, v13.4s
 	ADD   $32, R7, R7
 	CMP   R2, R7
 	BLT   loop92
 
 done91:
-	WORD  $0x4ea00886 // rev64 v6.4s, v4.4s
-	WORD  $0x4ea66486 // smax v6.4s, v4.4s, v6.4s
-	WORD  $0x6e0640c7 // ext v7.16b, v6.16b, v6.16b, #8
-	WORD  $0x4ea764c6 // smax v6.4s, v6.4s, v7.4s
-	WORD  $0x6ea68c84 // cmeq v4.4s, v4.4s, v6.4s
-	WORD  $0x6e601ca4 // bsl v4.16b, v5.16b, v0.16b
-	WORD  $0x4ea00885 // rev64 v5.4s, v4.4s
-	WORD  $0x4ea56c84 // smin v4.4s, v4.4s, v5.4s
-	WORD  $0x6e044085 // ext v5.16b, v4.16b, v4.16b, #8
-	WORD  $0x4ea56c84 // smin v4.4s, v4.4s, v5.4s
-	VMOV  V4.S[0], R6
+	WORD  $0x4ea0096d // rev64 v13.4s, v11.4s
+	WORD  $0x4ead656d // smax v13.4s, v11.4s, v13.4s
+	WORD  $0x6e0d41ae // ext v14.16b, v13.16b, v13.16b, #8
+	WORD  $0x4eae65ad // smax v13.4s, v13.4s, v14.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x6ead8d6b // cmeq v11.4s, v11.4s, v13.4s
+	WORD  $0x6e611d8b // bsl v11.16b, v12.16b, v1.16b
+	WORD  $0x4ea0096c // rev64 v12.4s, v11.4s
+	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
+	WORD  $0x6e0b416c // ext v12.16b, v11.16b, v11.16b, #8
+	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
+	VMOV  V11.S[0], R6
 	MOVW  R6, R6
-	ADD   $32, R6, R7
-	VMOV  V0.B16, V4.B16
-	CMP   R7, R6
-	BGE   done93
-
-loop94:
-	SUB   $4, R2, R8
-	CMP   R8, R6
-	CSEL  LT, R6, R8, R8
-	ADD   R8<<2, R1, R9
-	FMOVQ 0(R9), F5
-	VDUP  R8, V7.S4
-	WORD  $0x4ea184e7 // add v7.4s, v7.4s, v1.4s
-	WORD  $0x6ea68ca5 // cmeq v5.4s, v5.4s, v6.4s
-	WORD  $0x6e601ce5 // bsl v5.16b, v7.16b, v0.16b
-	WORD  $0x4ea56c84 // smin v4.4s, v4.4s, v5.4s
-	ADD   $4, R6, R6
-	CMP   R7, R6
-	BLT   loop94
-
-done93:
-	WORD  $0x4ea00885 // rev64 v5.4s, v4.4s
-	WORD  $0x4ea56c84 // smin v4.4s, v4.4s, v5.4s
-	WORD  $0x6e044085 // ext v5.16b, v4.16b, v4.16b, #8
-	WORD  $0x4ea56c84 // smin v4.4s, v4.4s, v5.4s
-	VMOV  V4.S[0], R6
+	ADD   R6<<2, R1, R6
+	FMOVQ 112(R6), F12
+	WORD  $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
+	WORD  $0x6e6e1d4c // bsl v12.16b, v10.16b, v14.16b
+	VMOV  V12.B16, V14.B16
+	FMOVQ 96(R6), F12
+	WORD  $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
+	WORD  $0x6e6e1d2c // bsl v12.16b, v9.16b, v14.16b
+	VMOV  V12.B16, V14.B16
+	FMOVQ 80(R6), F12
+	WORD  $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
+	WORD  $0x6e6e1d0c // bsl v12.16b, v8.16b, v14.16b
+	VMOV  V12.B16, V14.B16
+	FMOVQ 64(R6), F12
+	WORD  $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
+	WORD  $0x6e6e1cec // bsl v12.16b, v7.16b, v14.16b
+	VMOV  V12.B16, V14.B16
+	FMOVQ 48(R6), F12
+	WORD  $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
+	WORD  $0x6e6e1ccc // bsl v12.16b, v6.16b, v14.16b
+	VMOV  V12.B16, V14.B16
+	FMOVQ 32(R6), F12
+	WORD  $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
+	WORD  $0x6e6e1cac // bsl v12.16b, v5.16b, v14.16b
+	VMOV  V12.B16, V14.B16
+	FMOVQ 16(R6), F12
+	WORD  $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
+	WORD  $0x6e6e1c8c // bsl v12.16b, v4.16b, v14.16b
+	VMOV  V12.B16, V14.B16
+	FMOVQ 0(R6), F12
+	WORD  $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
+	WORD  $0x6e6e1c0c // bsl v12.16b, v0.16b, v14.16b
+	VMOV  V12.B16, V14.B16
+	WORD  $0x4eab85ce // add v14.4s, v14.4s, v11.4s
+	WORD  $0x4ea009cb // rev64 v11.4s, v14.4s
+	WORD  $0x4eab6dcb // smin v11.4s, v14.4s, v11.4s
+	WORD  $0x6e0b416c // ext v12.16b, v11.16b, v11.16b, #8
+	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
+	VMOV  V11.S[0], R6
 	MOVW  R6, R6
 	AND   $1073741823, R6, R6
 	ADD   R5<<3, R0, R7
@@ -10265,17 +10517,31 @@ done31:
 	MOVD  $0, R5
 	CMP   R4, R5
 	BGE   done58
-	MOVD  $table_55e20760fd<>(SB), R6
-	FMOVQ (R6), F0
 	MOVD  $table_9d34149fbd<>(SB), R6
+	FMOVQ (R6), F0
+	MOVD  $table_55e20760fd<>(SB), R6
 	FMOVQ (R6), F1
 	VMOVI $0, V2.B16
 	MOVD  $table_8a5f16f43d<>(SB), R6
 	FMOVQ (R6), F3
+	MOVD  $table_fe6d3d3bb5<>(SB), R6
+	FMOVQ (R6), F4
+	MOVD  $table_3d484babff<>(SB), R6
+	FMOVQ (R6), F5
+	MOVD  $table_6b2e10cb21<>(SB), R6
+	FMOVQ (R6), F6
+	MOVD  $table_5ec0616dd5<>(SB), R6
+	FMOVQ (R6), F7
+	MOVD  $table_b71ba5fb26<>(SB), R6
+	FMOVQ (R6), F8
+	MOVD  $table_f60eb82f45<>(SB), R6
+	FMOVQ (R6), F9
+	MOVD  $table_2c0ee56f05<>(SB), R6
+	FMOVQ (R6), F10
 
 loop59:
-	VMOV  V3.B16, V4.B16
-	VMOV  V2.B16, V5.B16
+	VMOV  V3.B16, V11.B16
+	VMOV  V2.B16, V12.B16
 	MOVD  x_cap+40(FP), R6
 	MOVD  x_base+24(FP), R7
 	ADD   R6<<3, R7, R6
@@ -10296,78 +10562,90 @@ loop61:
 	ADD   R8<<3, R6, R9
 	PRFM  (R9), PLDL1KEEP
 	ADD   R8<<3, R1, R10
-	FMOVQ 0(R10), F6
-	FMOVQ 16(R10), F7
-	FMOVQ 32(R10), F8
-	FMOVQ 48(R10), F9
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	FMOVQ 32(R10), F15
+	FMOVQ 48(R10), F16
 	ADD   $64, R9, R9
 	PRFM  (R9), PLDL1KEEP
-	FMOVQ 64(R10), F10
-	FMOVQ 80(R10), F11
-	FMOVQ 96(R10), F12
-	FMOVQ 112(R10), F13
-	WORD  $0x4ee734ce // cmgt v14.2d, v6.2d, v7.2d
-	WORD  $0x6e671cce // bsl v14.16b, v6.16b, v7.16b
-	WORD  $0x4ee93506 // cmgt v6.2d, v8.2d, v9.2d
-	WORD  $0x6e691d06 // bsl v6.16b, v8.16b, v9.16b
-	WORD  $0x4ee635c7 // cmgt v7.2d, v14.2d, v6.2d
-	WORD  $0x6e661dc7 // bsl v7.16b, v14.16b, v6.16b
-	WORD  $0x4eeb3546 // cmgt v6.2d, v10.2d, v11.2d
-	WORD  $0x6e6b1d46 // bsl v6.16b, v10.16b, v11.16b
-	WORD  $0x4eed3588 // cmgt v8.2d, v12.2d, v13.2d
-	WORD  $0x6e6d1d88 // bsl v8.16b, v12.16b, v13.16b
-	WORD  $0x4ee834c9 // cmgt v9.2d, v6.2d, v8.2d
-	WORD  $0x6e681cc9 // bsl v9.16b, v6.16b, v8.16b
-	WORD  $0x4ee934e6 // cmgt v6.2d, v7.2d, v9.2d
-	WORD  $0x6e691ce6 // bsl v6.16b, v7.16b, v9.16b
-	WORD  $0x4ee434c7 // cmgt v7.2d, v6.2d, v4.2d
-	VDUP  R8, V8.D2
-	WORD  $0x6e651d07 // bsl v7.16b, v8.16b, v5.16b
-	VMOV  V7.B16, V5.B16
-	WORD  $0x4ee63487 // cmgt v7.2d, v4.2d, v6.2d
-	WORD  $0x6e661c87 // bsl v7.16b, v4.16b, v6.16b
-	VMOV  V7.B16, V4.B16
+	FMOVQ 64(R10), F17
+	FMOVQ 80(R10), F18
+	FMOVQ 96(R10), F19
+	FMOVQ 112(R10), F20
+	WORD  $0x4eee35b5 // cmgt v21.2d, v13.2d, v14.2d
+	WORD  $0x6e6e1db5 // bsl v21.16b, v13.16b, v14.16b
+	WORD  $0x4ef035ed // cmgt v13.2d, v15.2d, v16.2d
+	WORD  $0x6e701ded // bsl v13.16b, v15.16b, v16.16b
+	WORD  $0x4eed36ae // cmgt v14.2d, v21.2d, v13.2d
+	WORD  $0x6e6d1eae // bsl v14.16b, v21.16b, v13.16b
+	WORD  $0x4ef2362d // cmgt v13.2d, v17.2d, v18.2d
+	WORD  $0x6e721e2d // bsl v13.16b, v17.16b, v18.16b
+	WORD  $0x4ef4366f // cmgt v15.2d, v19.2d, v20.2d
+	WORD  $0x6e741e6f // bsl v15.16b, v19.16b, v20.16b
+	WORD  $0x4eef35b0 // cmgt v16.2d, v13.2d, v15.2d
+	WORD  $0x6e6f1db0 // bsl v16.16b, v13.16b, v15.16b
+	WORD  $0x4ef035cd // cmgt v13.2d, v14.2d, v16.2d
+	WORD  $0x6e701dcd // bsl v13.16b, v14.16b, v16.16b
+	WORD  $0x4eeb35ae // cmgt v14.2d, v13.2d, v11.2d
+	VDUP  R8, V15.D2
+	WORD  $0x6e6c1dee // bsl v14.16b, v15.16b, v12.16b
+	VMOV  V14.B16, V12.B16
+	WORD  $0x4eed356e // cmgt v14.2d, v11.2d, v13.2d
+	WORD  $0x6e6d1d6e // bsl v14.16b, v11.16b, v13.16b
+	VMOV  V14.B16, V11.B16
 	ADD   $16, R7, R7
 	CMP   R2, R7
 	BLT   loop61
 
 done60:
-	WORD  $0x6e044086 // ext v6.16b, v4.16b, v4.16b, #8
-	WORD  $0x4ee63487 // cmgt v7.2d, v4.2d, v6.2d
-	WORD  $0x6e661c87 // bsl v7.16b, v4.16b, v6.16b
-	WORD  $0x6ee78c84 // cmeq v4.2d, v4.2d, v7.2d
-	WORD  $0x6e601ca4 // bsl v4.16b, v5.16b, v0.16b
-	WORD  $0x6e044085 // ext v5.16b, v4.16b, v4.16b, #8
-	WORD  $0x4ee434a6 // cmgt v6.2d, v5.2d, v4.2d
-	WORD  $0x6e651c86 // bsl v6.16b, v4.16b, v5.16b
-	VMOV  V6.D[0], R6
-	ADD   $16, R6, R7
-	VMOV  V0.B16, V4.B16
-	CMP   R7, R6
-	BGE   done62
-
-loop63:
-	SUB   $2, R2, R8
-	CMP   R8, R6
-	CSEL  LT, R6, R8, R8
-	ADD   R8<<3, R1, R9
-	FMOVQ 0(R9), F5
-	VDUP  R8, V6.D2
-	WORD  $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
-	WORD  $0x6ee78ca5 // cmeq v5.2d, v5.2d, v7.2d
-	WORD  $0x6e601cc5 // bsl v5.16b, v6.16b, v0.16b
-	WORD  $0x4ee434a6 // cmgt v6.2d, v5.2d, v4.2d
-	WORD  $0x6e651c86 // bsl v6.16b, v4.16b, v5.16b
-	VMOV  V6.B16, V4.B16
-	ADD   $2, R6, R6
-	CMP   R7, R6
-	BLT   loop63
-
-done62:
-	WORD  $0x6e044085 // ext v5.16b, v4.16b, v4.16b, #8
-	WORD  $0x4ee434a6 // cmgt v6.2d, v5.2d, v4.2d
-	WORD  $0x6e651c86 // bsl v6.16b, v4.16b, v5.16b
-	VMOV  V6.D[0], R6
+	WORD  $0x6e0b416d // ext v13.16b, v11.16b, v11.16b, #8
+	WORD  $0x4eed356e // cmgt v14.2d, v11.2d, v13.2d
+	WORD  $0x6e6d1d6e // bsl v14.16b, v11.16b, v13.16b
+	VMOV  V1.B16, V13.B16
+	WORD  $0x6eee8d6b // cmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e611d8b // bsl v11.16b, v12.16b, v1.16b
+	WORD  $0x6e0b416c // ext v12.16b, v11.16b, v11.16b, #8
+	WORD  $0x4eeb358f // cmgt v15.2d, v12.2d, v11.2d
+	WORD  $0x6e6c1d6f // bsl v15.16b, v11.16b, v12.16b
+	VMOV  V15.D[0], R6
+	ADD   R6<<3, R1, R6
+	FMOVQ 112(R6), F11
+	WORD  $0x6eee8d6b // cmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6d1d4b // bsl v11.16b, v10.16b, v13.16b
+	VMOV  V11.B16, V13.B16
+	FMOVQ 96(R6), F11
+	WORD  $0x6eee8d6b // cmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6d1d2b // bsl v11.16b, v9.16b, v13.16b
+	VMOV  V11.B16, V13.B16
+	FMOVQ 80(R6), F11
+	WORD  $0x6eee8d6b // cmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6d1d0b // bsl v11.16b, v8.16b, v13.16b
+	VMOV  V11.B16, V13.B16
+	FMOVQ 64(R6), F11
+	WORD  $0x6eee8d6b // cmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6d1ceb // bsl v11.16b, v7.16b, v13.16b
+	VMOV  V11.B16, V13.B16
+	FMOVQ 48(R6), F11
+	WORD  $0x6eee8d6b // cmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6d1ccb // bsl v11.16b, v6.16b, v13.16b
+	VMOV  V11.B16, V13.B16
+	FMOVQ 32(R6), F11
+	WORD  $0x6eee8d6b // cmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6d1cab // bsl v11.16b, v5.16b, v13.16b
+	VMOV  V11.B16, V13.B16
+	FMOVQ 16(R6), F11
+	WORD  $0x6eee8d6b // cmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6d1c8b // bsl v11.16b, v4.16b, v13.16b
+	VMOV  V11.B16, V13.B16
+	FMOVQ 0(R6), F11
+	WORD  $0x6eee8d6b // cmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6d1c0b // bsl v11.16b, v0.16b, v13.16b
+	VMOV  V11.B16, V13.B16
+	WORD  $0x4eef85ad // add v13.2d, v13.2d, v15.2d
+	WORD  $0x6e0d41ab // ext v11.16b, v13.16b, v13.16b, #8
+	WORD  $0x4eed356c // cmgt v12.2d, v11.2d, v13.2d
+	WORD  $0x6e6b1dac // bsl v12.16b, v13.16b, v11.16b
+	VMOV  V12.D[0], R6
 	AND   $1073741823, R6, R6
 	ADD   R5<<2, R0, R7
 	MOVW  R6, 0(R7)
@@ -11008,17 +11286,31 @@ done31:
 	MOVD  $0, R5
 	CMP   R4, R5
 	BGE   done58
-	MOVD  $table_55e20760fd<>(SB), R6
-	FMOVQ (R6), F0
 	MOVD  $table_9d34149fbd<>(SB), R6
+	FMOVQ (R6), F0
+	MOVD  $table_55e20760fd<>(SB), R6
 	FMOVQ (R6), F1
 	VMOVI $0, V2.B16
 	MOVD  $table_8a5f16f43d<>(SB), R6
 	FMOVQ (R6), F3
+	MOVD  $table_fe6d3d3bb5<>(SB), R6
+	FMOVQ (R6), F4
+	MOVD  $table_3d484babff<>(SB), R6
+	FMOVQ (R6), F5
+	MOVD  $table_6b2e10cb21<>(SB), R6
+	FMOVQ (R6), F6
+	MOVD  $table_5ec0616dd5<>(SB), R6
+	FMOVQ (R6), F7
+	MOVD  $table_b71ba5fb26<>(SB), R6
+	FMOVQ (R6), F8
+	MOVD  $table_f60eb82f45<>(SB), R6
+	FMOVQ (R6), F9
+	MOVD  $table_2c0ee56f05<>(SB), R6
+	FMOVQ (R6), F10
 
 loop59:
-	VMOV  V3.B16, V4.B16
-	VMOV  V2.B16, V5.B16
+	VMOV  V3.B16, V11.B16
+	VMOV  V2.B16, V12.B16
 	MOVD  x_cap+40(FP), R6
 	MOVD  x_base+24(FP), R7
 	ADD   R6<<3, R7, R6
@@ -11039,78 +11331,90 @@ loop61:
 	ADD   R8<<3, R6, R9
 	PRFM  (R9), PLDL1KEEP
 	ADD   R8<<3, R1, R10
-	FMOVQ 0(R10), F6
-	FMOVQ 16(R10), F7
-	FMOVQ 32(R10), F8
-	FMOVQ 48(R10), F9
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	FMOVQ 32(R10), F15
+	FMOVQ 48(R10), F16
 	ADD   $64, R9, R9
 	PRFM  (R9), PLDL1KEEP
-	FMOVQ 64(R10), F10
-	FMOVQ 80(R10), F11
-	FMOVQ 96(R10), F12
-	FMOVQ 112(R10), F13
-	WORD  $0x4ee734ce // cmgt v14.2d, v6.2d, v7.2d
-	WORD  $0x6e671cce // bsl v14.16b, v6.16b, v7.16b
-	WORD  $0x4ee93506 // cmgt v6.2d, v8.2d, v9.2d
-	WORD  $0x6e691d06 // bsl v6.16b, v8.16b, v9.16b
-	WORD  $0x4ee635c7 // cmgt v7.2d, v14.2d, v6.2d
-	WORD  $0x6e661dc7 // bsl v7.16b, v14.16b, v6.16b
-	WORD  $0x4eeb3546 // cmgt v6.2d, v10.2d, v11.2d
-	WORD  $0x6e6b1d46 // bsl v6.16b, v10.16b, v11.16b
-	WORD  $0x4eed3588 // cmgt v8.2d, v12.2d, v13.2d
-	WORD  $0x6e6d1d88 // bsl v8.16b, v12.16b, v13.16b
-	WORD  $0x4ee834c9 // cmgt v9.2d, v6.2d, v8.2d
-	WORD  $0x6e681cc9 // bsl v9.16b, v6.16b, v8.16b
-	WORD  $0x4ee934e6 // cmgt v6.2d, v7.2d, v9.2d
-	WORD  $0x6e691ce6 // bsl v6.16b, v7.16b, v9.16b
-	WORD  $0x4ee434c7 // cmgt v7.2d, v6.2d, v4.2d
-	VDUP  R8, V8.D2
-	WORD  $0x6e651d07 // bsl v7.16b, v8.16b, v5.16b
-	VMOV  V7.B16, V5.B16
-	WORD  $0x4ee63487 // cmgt v7.2d, v4.2d, v6.2d
-	WORD  $0x6e661c87 // bsl v7.16b, v4.16b, v6.16b
-	VMOV  V7.B16, V4.B16
+	FMOVQ 64(R10), F17
+	FMOVQ 80(R10), F18
+	FMOVQ 96(R10), F19
+	FMOVQ 112(R10), F20
+	WORD  $0x4eee35b5 // cmgt v21.2d, v13.2d, v14.2d
+	WORD  $0x6e6e1db5 // bsl v21.16b, v13.16b, v14.16b
+	WORD  $0x4ef035ed // cmgt v13.2d, v15.2d, v16.2d
+	WORD  $0x6e701ded // bsl v13.16b, v15.16b, v16.16b
+	WORD  $0x4eed36ae // cmgt v14.2d, v21.2d, v13.2d
+	WORD  $0x6e6d1eae // bsl v14.16b, v21.16b, v13.16b
+	WORD  $0x4ef2362d // cmgt v13.2d, v17.2d, v18.2d
+	WORD  $0x6e721e2d // bsl v13.16b, v17.16b, v18.16b
+	WORD  $0x4ef4366f // cmgt v15.2d, v19.2d, v20.2d
+	WORD  $0x6e741e6f // bsl v15.16b, v19.16b, v20.16b
+	WORD  $0x4eef35b0 // cmgt v16.2d, v13.2d, v15.2d
+	WORD  $0x6e6f1db0 // bsl v16.16b, v13.16b, v15.16b
+	WORD  $0x4ef035cd // cmgt v13.2d, v14.2d, v16.2d
+	WORD  $0x6e701dcd // bsl v13.16b, v14.16b, v16.16b
+	WORD  $0x4eeb35ae // cmgt v14.2d, v13.2d, v11.2d
+	VDUP  R8, V15.D2
+	WORD  $0x6e6c1dee // bsl v14.16b, v15.16b, v12.16b
+	VMOV  V14.B16, V12.B16
+	WORD  $0x4eed356e // cmgt v14.2d, v11.2d, v13.2d
+	WORD  $0x6e6d1d6e // bsl v14.16b, v11.16b, v13.16b
+	VMOV  V14.B16, V11.B16
 	ADD   $16, R7, R7
 	CMP   R2, R7
 	BLT   loop61
 
 done60:
-	WORD  $0x6e044086 // ext v6.16b, v4.16b, v4.16b, #8
-	WORD  $0x4ee63487 // cmgt v7.2d, v4.2d, v6.2d
-	WORD  $0x6e661c87 // bsl v7.16b, v4.16b, v6.16b
-	WORD  $0x6ee78c84 // cmeq v4.2d, v4.2d, v7.2d
-	WORD  $0x6e601ca4 // bsl v4.16b, v5.16b, v0.16b
-	WORD  $0x6e044085 // ext v5.16b, v4.16b, v4.16b, #8
-	WORD  $0x4ee434a6 // cmgt v6.2d, v5.2d, v4.2d
-	WORD  $0x6e651c86 // bsl v6.16b, v4.16b, v5.16b
-	VMOV  V6.D[0], R6
-	ADD   $16, R6, R7
-	VMOV  V0.B16, V4.B16
-	CMP   R7, R6
-	BGE   done62
-
-loop63:
-	SUB   $2, R2, R8
-	CMP   R8, R6
-	CSEL  LT, R6, R8, R8
-	ADD   R8<<3, R1, R9
-	FMOVQ 0(R9), F5
-	VDUP  R8, V6.D2
-	WORD  $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
-	WORD  $0x6ee78ca5 // cmeq v5.2d, v5.2d, v7.2d
-	WORD  $0x6e601cc5 // bsl v5.16b, v6.16b, v0.16b
-	WORD  $0x4ee434a6 // cmgt v6.2d, v5.2d, v4.2d
-	WORD  $0x6e651c86 // bsl v6.16b, v4.16b, v5.16b
-	VMOV  V6.B16, V4.B16
-	ADD   $2, R6, R6
-	CMP   R7, R6
-	BLT   loop63
-
-done62:
-	WORD  $0x6e044085 // ext v5.16b, v4.16b, v4.16b, #8
-	WORD  $0x4ee434a6 // cmgt v6.2d, v5.2d, v4.2d
-	WORD  $0x6e651c86 // bsl v6.16b, v4.16b, v5.16b
-	VMOV  V6.D[0], R6
+	WORD  $0x6e0b416d // ext v13.16b, v11.16b, v11.16b, #8
+	WORD  $0x4eed356e // cmgt v14.2d, v11.2d, v13.2d
+	WORD  $0x6e6d1d6e // bsl v14.16b, v11.16b, v13.16b
+	VMOV  V1.B16, V13.B16
+	WORD  $0x6eee8d6b // cmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e611d8b // bsl v11.16b, v12.16b, v1.16b
+	WORD  $0x6e0b416c // ext v12.16b, v11.16b, v11.16b, #8
+	WORD  $0x4eeb358f // cmgt v15.2d, v12.2d, v11.2d
+	WORD  $0x6e6c1d6f // bsl v15.16b, v11.16b, v12.16b
+	VMOV  V15.D[0], R6
+	ADD   R6<<3, R1, R6
+	FMOVQ 112(R6), F11
+	WORD  $0x6eee8d6b // cmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6d1d4b // bsl v11.16b, v10.16b, v13.16b
+	VMOV  V11.B16, V13.B16
+	FMOVQ 96(R6), F11
+	WORD  $0x6eee8d6b // cmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6d1d2b // bsl v11.16b, v9.16b, v13.16b
+	VMOV  V11.B16, V13.B16
+	FMOVQ 80(R6), F11
+	WORD  $0x6eee8d6b // cmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6d1d0b // bsl v11.16b, v8.16b, v13.16b
+	VMOV  V11.B16, V13.B16
+	FMOVQ 64(R6), F11
+	WORD  $0x6eee8d6b // cmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6d1ceb // bsl v11.16b, v7.16b, v13.16b
+	VMOV  V11.B16, V13.B16
+	FMOVQ 48(R6), F11
+	WORD  $0x6eee8d6b // cmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6d1ccb // bsl v11.16b, v6.16b, v13.16b
+	VMOV  V11.B16, V13.B16
+	FMOVQ 32(R6), F11
+	WORD  $0x6eee8d6b // cmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6d1cab // bsl v11.16b, v5.16b, v13.16b
+	VMOV  V11.B16, V13.B16
+	FMOVQ 16(R6), F11
+	WORD  $0x6eee8d6b // cmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6d1c8b // bsl v11.16b, v4.16b, v13.16b
+	VMOV  V11.B16, V13.B16
+	FMOVQ 0(R6), F11
+	WORD  $0x6eee8d6b // cmeq v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6d1c0b // bsl v11.16b, v0.16b, v13.16b
+	VMOV  V11.B16, V13.B16
+	WORD  $0x4eef85ad // add v13.2d, v13.2d, v15.2d
+	WORD  $0x6e0d41ab // ext v11.16b, v13.16b, v13.16b, #8
+	WORD  $0x4eed356c // cmgt v12.2d, v11.2d, v13.2d
+	WORD  $0x6e6b1dac // bsl v12.16b, v13.16b, v11.16b
+	VMOV  V12.D[0], R6
 	AND   $1073741823, R6, R6
 	ADD   R5<<3, R0, R7
 	MOVD  R6, 0(R7)
@@ -12782,9 +13086,21 @@ DATA table_1b897dddd4<>+0(SB)/8, $0x0000000100000001
 DATA table_1b897dddd4<>+8(SB)/8, $0x0000000100000001
 GLOBL table_1b897dddd4<>(SB), RODATA|NOPTR, $16
 
+DATA table_1cf37c9507<>+0(SB)/8, $0x0000001900000018
+DATA table_1cf37c9507<>+8(SB)/8, $0x0000001b0000001a
+GLOBL table_1cf37c9507<>(SB), RODATA|NOPTR, $16
+
 DATA table_29693a5b36<>+0(SB)/8, $0xfffefdfcfffefdfc
 DATA table_29693a5b36<>+8(SB)/8, $0x0f0e0d0cfffefdfc
 GLOBL table_29693a5b36<>(SB), RODATA|NOPTR, $16
+
+DATA table_2c0ee56f05<>+0(SB)/8, $0x000000000000000e
+DATA table_2c0ee56f05<>+8(SB)/8, $0x000000000000000f
+GLOBL table_2c0ee56f05<>(SB), RODATA|NOPTR, $16
+
+DATA table_30d2aa19f9<>+0(SB)/8, $0x0000001500000014
+DATA table_30d2aa19f9<>+8(SB)/8, $0x0000001700000016
+GLOBL table_30d2aa19f9<>(SB), RODATA|NOPTR, $16
 
 DATA table_3d484babff<>+0(SB)/8, $0x0000000000000004
 DATA table_3d484babff<>+8(SB)/8, $0x0000000000000005
@@ -12797,6 +13113,10 @@ GLOBL table_51c485afcb<>(SB), RODATA|NOPTR, $16
 DATA table_55e20760fd<>+0(SB)/8, $0x0000000040000000
 DATA table_55e20760fd<>+8(SB)/8, $0x0000000040000000
 GLOBL table_55e20760fd<>(SB), RODATA|NOPTR, $16
+
+DATA table_5ec0616dd5<>+0(SB)/8, $0x0000000000000008
+DATA table_5ec0616dd5<>+8(SB)/8, $0x0000000000000009
+GLOBL table_5ec0616dd5<>(SB), RODATA|NOPTR, $16
 
 DATA table_5f07eef034<>+0(SB)/8, $0x3ff0000000000000
 DATA table_5f07eef034<>+8(SB)/8, $0x3ff0000000000000
@@ -12846,6 +13166,10 @@ DATA table_b084fd6dfe<>+0(SB)/8, $0x0000000600000006
 DATA table_b084fd6dfe<>+8(SB)/8, $0x0000000600000006
 GLOBL table_b084fd6dfe<>(SB), RODATA|NOPTR, $16
 
+DATA table_b71ba5fb26<>+0(SB)/8, $0x000000000000000a
+DATA table_b71ba5fb26<>+8(SB)/8, $0x000000000000000b
+GLOBL table_b71ba5fb26<>(SB), RODATA|NOPTR, $16
+
 DATA table_baed642339<>+0(SB)/8, $0x0000000100000000
 DATA table_baed642339<>+8(SB)/8, $0x0000000300000002
 GLOBL table_baed642339<>(SB), RODATA|NOPTR, $16
@@ -12877,6 +13201,14 @@ GLOBL table_df14177347<>(SB), RODATA|NOPTR, $16
 DATA table_e55f704330<>+0(SB)/8, $0x0000000400000004
 DATA table_e55f704330<>+8(SB)/8, $0x0000000400000004
 GLOBL table_e55f704330<>(SB), RODATA|NOPTR, $16
+
+DATA table_ec5f0d9a2c<>+0(SB)/8, $0x0000001d0000001c
+DATA table_ec5f0d9a2c<>+8(SB)/8, $0x0000001f0000001e
+GLOBL table_ec5f0d9a2c<>(SB), RODATA|NOPTR, $16
+
+DATA table_f60eb82f45<>+0(SB)/8, $0x000000000000000c
+DATA table_f60eb82f45<>+8(SB)/8, $0x000000000000000d
+GLOBL table_f60eb82f45<>(SB), RODATA|NOPTR, $16
 
 DATA table_f6bb1294da<>+0(SB)/8, $0x3f8000003f800000
 DATA table_f6bb1294da<>+8(SB)/8, $0x3f8000003f800000

@@ -142,19 +142,26 @@ func argMaxLong(f *simd.Func) {
 			best.value.Set(best.value.FastMax(peak))
 		})
 		peak := best.value.Reduce(simd.Vec.FastMax)
-		from := best.value.Eq(peak).Select(best.position, f.Splat(t, beyond)).Reduce(simd.Vec.Min).Lane(0).Var()
-		to := from.Plus(vectors * lanes).Var()
-		if x.Elem.IsFloat() {
-			f.If(sawNaN.Any(), func() {
-				from.Set(f.Const(0))
-				to.Set(cols)
+		claims := f.Splat(t, beyond).Var()
+		searchStretch := func() {
+			from := best.value.Eq(peak).Select(best.position, f.Splat(t, beyond)).Reduce(simd.Vec.Min)
+			stretch := x.At(from.Lane(0))
+			for i := vectors - 1; i >= 0; i-- {
+				claims.Set(stretch.Plus(i*lanes).Load().Eq(peak).Select(f.Whole(t, f.Const(i*lanes)).Positions(t), claims))
+			}
+			claims.Set(claims.Add(from))
+		}
+		searchRow := func() {
+			f.For(f.Const(0), cols, lanes, func(start simd.Int) {
+				s := f.Whole(t, start.Min(cols.Plus(-lanes)))
+				claims.Set(claims.Min(claim(s, s.Load(x), peak)))
 			})
 		}
-		claims := f.Splat(t, beyond).Var()
-		f.For(from, to, lanes, func(start simd.Int) {
-			s := f.Whole(t, start.Min(cols.Plus(-lanes)))
-			claims.Set(claims.Min(claim(s, s.Load(x), peak)))
-		})
+		if x.Elem.IsFloat() {
+			f.IfElse(sawNaN.Any(), searchRow, searchStretch)
+		} else {
+			searchStretch()
+		}
 		dst.At(row).StoreInt(claims.Reduce(simd.Vec.Min).Lane(0).And(f.Const(beyond - 1)))
 		x.Advance(cols)
 	})
