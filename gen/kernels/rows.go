@@ -209,6 +209,7 @@ func (p perRow) of(r row) simd.Vec { return p.lanes.At(r.number).Splat() }
 type compensatedSum struct{ sum, excess simd.Vec }
 
 // plainTerms is how many terms are added up as they are, before each compensated step.
+// Behind a large first term the others may be rounded away: 16 use up half of the stated bound.
 const plainTerms = 16
 
 func newCompensatedSum(f *simd.Func, t simd.Type) compensatedSum {

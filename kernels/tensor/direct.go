@@ -7,9 +7,10 @@ import (
 )
 
 // A call on contiguous tensors, with too little work to share, goes straight to
-// its namesake in package kernels: planning it would cost more than doing it. If
-// that function refuses, it has written nothing, and the general path finds the
-// same fault and words it in terms of views.
+// the flat code: planning it would cost more than doing it. Most go to their namesake
+// in package kernels. If that refuses, it has written nothing, and the general path
+// finds the same fault and words it in terms of views. Reductions and elementwise
+// operators have no such second check, so their conditions must rule out every fault.
 
 // directRows reports whether x is contiguous, small and not empty, and the axis is its last.
 func directRows(x *strided.Array, axis int, cost strided.Cost) bool {
