@@ -48,8 +48,9 @@ func Start(timer Timer, turn time.Duration) (*Series, error) {
 
 // Turn takes one more turn.
 func (s *Series) Turn() error {
-	// Another contender has had the caches. A call that fills a turn hardly notices.
-	if s.calls > 1 {
+	// Another contender has had the caches. Only a long call hardly notices.
+	const long = float64(30 * time.Millisecond)
+	if s.calls > 1 || s.samples[0] < long {
 		if _, err := s.timer(1); err != nil {
 			return err
 		}
