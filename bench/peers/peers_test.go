@@ -30,7 +30,8 @@ func TestRoundsAlternateAndDropTheHopeless(t *testing.T) {
 		steady(goPeer, "d", 200, &log), steady(limit, "e", 50, &log),
 	}
 	testkit.Must(t, (&track{threads: 1, effort: effort{100, 3, time.Hour}}).alternate(field))
-	if got, want := strings.Join(log, ""), "abcde"+"abcde"+"abde"; got != want {
+	// After the first round, an untimed call comes before each timed one.
+	if got, want := strings.Join(log, ""), "abcde"+"aabbccddee"+"aabbddee"; got != want {
 		t.Errorf("the turns are %s, want %s", got, want)
 	}
 	var r row

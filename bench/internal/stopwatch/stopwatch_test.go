@@ -23,6 +23,21 @@ func TestMedianIgnoresADisturbedTurn(t *testing.T) {
 	}
 }
 
+func TestOnlyALongCallGoesWithoutWarmingUp(t *testing.T) {
+	for each, want := range map[time.Duration]int{3 * time.Millisecond: 2, time.Second: 1} {
+		made := 0
+		series, err := Start(func(calls int) (time.Duration, error) {
+			made += calls
+			return time.Duration(calls) * each, nil
+		}, time.Millisecond)
+		testkit.Must(t, err)
+		made = 0
+		if testkit.Must(t, series.Turn()); made != want {
+			t.Errorf("a turn makes %d calls of %v, want %d", made, each, want)
+		}
+	}
+}
+
 func TestAFailingCallIsNotTimed(t *testing.T) {
 	_, err := Start(Loop(func() error { return errors.ErrUnsupported }), time.Millisecond)
 	testkit.Refused(t, err, errors.ErrUnsupported)
