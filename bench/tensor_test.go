@@ -59,7 +59,7 @@ func timeExtra(b *testing.B, flat, view func() error) {
 	b.ReportMetric(viewTurns.Median(), "ns/op")
 	b.ReportMetric(flatTurns.Median(), "flat-ns/op")
 	b.ReportMetric(viewTurns.Median()-flatTurns.Median(), "extra-ns/op")
-	b.ReportMetric(testing.AllocsPerRun(100, func() { _ = view() }), "allocs/op")
+	b.ReportMetric(testing.AllocsPerRun(100, func() { _ = view() }), "allocs/call")
 }
 
 // BenchmarkTensorOverhead pairs contiguous tensor calls with flat ones, on so little data that the difference shows.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/check"
 	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/scratch"
@@ -100,9 +101,7 @@ func GatherFew[T elem.Element, I elem.Index](dst, x []T, idx []I) bool {
 			return false
 		}
 	}
-	for at, i := range idx {
-		dst[at] = x[i]
-	}
+	generic.Gather(dst, x, idx)
 	return true
 }
 

@@ -21,11 +21,11 @@ const piecesPerWorker = 4
 // For runs job over items 0 to n-1, which take about nanoseconds in all. It
 // returns when every goroutine that it started has finished.
 func For[J Job](job J, n, nanoseconds int) {
-	if n < 2 || nanoseconds/2 < tuning.WorkerCost {
+	pieces := min(n, nanoseconds/tuning.WorkerCost)
+	if pieces < 2 {
 		job.Run(0, n)
 		return
 	}
-	pieces := min(n, nanoseconds/tuning.WorkerCost)
 	workers := min(dispatch.Workers(), pieces)
 	if workers < 2 {
 		job.Run(0, n)
