@@ -7,7 +7,7 @@
 
 // func ArgMaxF32I32AVX2(dst []int32, x []float32, cols int)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·ArgMaxF32I32AVX2(SB), $320-56
+TEXT ·ArgMaxF32I32AVX2(SB), $352-56
 	NO_LOCAL_POINTERS
 	LEAQ   31(SP), AX
 	ANDQ   $-32, AX
@@ -1248,22 +1248,18 @@ done1:
 	MOVQ         x_base+24(FP), DX
 	MOVQ         x_len+32(FP), BX
 	MOVQ         cols+48(FP), SI
-	MOVQ         $+8, DI
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
+	MOVQ         $+1, DI
+	MOVQ         $+8, R8
+	CMPQ         BX, SI
+	CMOVQLE      DI, R8
 	VMOVUPS      Y0, (AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 32(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 64(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 96(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 128(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 160(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 192(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 224(AX)
 	CMPQ         BX, $+0
 	JLE          done58
@@ -1275,71 +1271,76 @@ done1:
 	VMOVUPS      table_0442c7c4bc<>+0(SB), Y5
 
 loop59:
-	MOVQ    $+4096, R8
+	MOVQ    $+4096, DI
 	CMPQ    SI, $+4096
-	CMOVQGT SI, R8
-	CMPQ    BX, R8
-	CMOVQLT BX, R8
+	CMOVQGT SI, DI
+	CMPQ    BX, DI
+	CMOVQLT BX, DI
 
 loop61:
-	MOVQ  DI, R9
-	IMULQ SI, R9
-	CMPQ  R9, R8
-	JLE   done60
-	LEAQ  -1(DI), DI
-	CMPQ  DI, $+0
-	JNE   loop61
+	MOVQ    R8, R9
+	IMULQ   SI, R9
+	CMPQ    R9, DI
+	JLE     done60
+	LEAQ    -8(R8), R9
+	LEAQ    -1(R8), R10
+	CMPQ    R8, $+8
+	CMOVQGT R9, R10
+	MOVQ    R10, R8
+	CMPQ    R8, $+0
+	JNE     loop61
 
 done60:
-	LEAQ         7(SI), R8
-	SHRQ         $0x03, R8
-	MOVQ         $+7, R9
-	CMPQ         R8, $+7
-	CMOVQLT      R8, R9
-	CMPQ         R9, $+4
+	MOVQ         BX, 256(AX)
+	LEAQ         7(SI), BX
+	SHRQ         $0x03, BX
+	MOVQ         $+7, DI
+	CMPQ         BX, $+7
+	CMOVQLT      BX, DI
+	CMPQ         DI, $+4
 	JGT          done63
-	CMPQ         R9, $+2
+	CMPQ         DI, $+2
 	JGT          done65
-	CMPQ         R9, $+1
+	CMPQ         DI, $+1
 	JGT          done67
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y1, Y6, Y6
-	MOVQ         DX, R8
-	MOVQ         $+0, R9
-	CMPQ         R9, DI
+	MOVQ         DX, BX
+	MOVQ         $+0, DI
+	CMPQ         DI, R8
 	JGE          done68
 
 loop69:
-	MOVQ       R9, R10
-	SHLQ       $0x03, R10
-	VMASKMOVPS (R8), Y6, Y7
+	MOVQ       DI, R9
+	SHLQ       $0x03, R9
+	VMASKMOVPS (BX), Y6, Y7
 	VBLENDVPS  Y6, Y7, Y4, Y7
-	VMOVUPS    Y7, (AX)(R10*4)
-	LEAQ       (R8)(SI*4), R8
-	LEAQ       1(R9), R9
-	CMPQ       R9, DI
+	VMOVUPS    Y7, (AX)(R9*4)
+	LEAQ       (BX)(SI*4), BX
+	LEAQ       1(DI), DI
+	CMPQ       DI, R8
 	JLT        loop69
 
 done68:
 	JMP done66
 
 done67:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done70
 
 loop71:
-	MOVQ    R10, R11
-	SHLQ    $0x03, R11
-	VMOVUPS (R9), Y7
-	VMAXPS  (R9)(R8*4), Y7, Y6
-	VMOVUPS Y6, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	MOVQ    R9, R10
+	SHLQ    $0x03, R10
+	VMOVUPS (DI), Y7
+	VMAXPS  (DI)(BX*4), Y7, Y6
+	VMOVUPS Y6, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop71
 
 done70:
@@ -1347,49 +1348,49 @@ done66:
 	JMP done64
 
 done65:
-	CMPQ R9, $+3
+	CMPQ DI, $+3
 	JGT  done73
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done74
 
 loop75:
-	MOVQ    R10, R11
-	SHLQ    $0x03, R11
-	VMOVUPS (R9), Y7
-	VMOVUPS 32(R9), Y8
-	VMAXPS  (R9)(R8*4), Y8, Y6
+	MOVQ    R9, R10
+	SHLQ    $0x03, R10
+	VMOVUPS (DI), Y7
+	VMOVUPS 32(DI), Y8
+	VMAXPS  (DI)(BX*4), Y8, Y6
 	VMAXPS  Y6, Y7, Y6
-	VMOVUPS Y6, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMOVUPS Y6, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop75
 
 done74:
 	JMP done72
 
 done73:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done76
 
 loop77:
-	MOVQ    R10, R11
-	SHLQ    $0x03, R11
-	VMOVUPS (R9), Y6
-	VMOVUPS 32(R9), Y8
-	VMAXPS  64(R9), Y8, Y8
+	MOVQ    R9, R10
+	SHLQ    $0x03, R10
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y8
+	VMAXPS  64(DI), Y8, Y8
 	VMAXPS  Y8, Y6, Y6
-	VMAXPS  (R9)(R8*4), Y6, Y6
-	VMOVUPS Y6, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMAXPS  (DI)(BX*4), Y6, Y6
+	VMOVUPS Y6, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop77
 
 done76:
@@ -1398,58 +1399,58 @@ done64:
 	JMP done62
 
 done63:
-	CMPQ R9, $+6
+	CMPQ DI, $+6
 	JGT  done79
-	CMPQ R9, $+5
+	CMPQ DI, $+5
 	JGT  done81
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done82
 
 loop83:
-	MOVQ    R10, R11
-	SHLQ    $0x03, R11
-	VMOVUPS (R9), Y6
-	VMOVUPS 32(R9), Y8
-	VMOVUPS 96(R9), Y10
-	VMAXPS  64(R9), Y8, Y8
+	MOVQ    R9, R10
+	SHLQ    $0x03, R10
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y8
+	VMOVUPS 96(DI), Y10
+	VMAXPS  64(DI), Y8, Y8
 	VMAXPS  Y8, Y6, Y6
-	VMAXPS  (R9)(R8*4), Y10, Y7
+	VMAXPS  (DI)(BX*4), Y10, Y7
 	VMAXPS  Y7, Y6, Y6
-	VMOVUPS Y6, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMOVUPS Y6, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop83
 
 done82:
 	JMP done80
 
 done81:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done84
 
 loop85:
-	MOVQ    R10, R11
-	SHLQ    $0x03, R11
-	VMOVUPS (R9), Y6
-	VMOVUPS 32(R9), Y8
-	VMOVUPS 96(R9), Y10
-	VMOVUPS 128(R9), Y11
-	VMAXPS  64(R9), Y8, Y8
+	MOVQ    R9, R10
+	SHLQ    $0x03, R10
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y8
+	VMOVUPS 96(DI), Y10
+	VMOVUPS 128(DI), Y11
+	VMAXPS  64(DI), Y8, Y8
 	VMAXPS  Y8, Y6, Y6
-	VMAXPS  (R9)(R8*4), Y11, Y7
+	VMAXPS  (DI)(BX*4), Y11, Y7
 	VMAXPS  Y7, Y10, Y7
 	VMAXPS  Y7, Y6, Y6
-	VMOVUPS Y6, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMOVUPS Y6, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop85
 
 done84:
@@ -1457,49 +1458,49 @@ done80:
 	JMP done78
 
 done79:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done86
 
 loop87:
-	MOVQ    R10, R11
-	SHLQ    $0x03, R11
+	MOVQ    R9, R10
+	SHLQ    $0x03, R10
 	VMOVAPS Y4, Y6
-	VMOVUPS (R9)(R8*4), Y7
-	MOVQ    $+0, R12
-	LEAQ    -24(SI), R13
-	CMPQ    R12, R13
+	VMOVUPS (DI)(BX*4), Y7
+	MOVQ    $+0, R11
+	LEAQ    -24(SI), R12
+	CMPQ    R11, R12
 	JGE     done88
 
 loop89:
-	VMOVUPS (R9)(R12*4), Y8
-	VMOVUPS 32(R9)(R12*4), Y9
-	VMAXPS  64(R9)(R12*4), Y9, Y9
+	VMOVUPS (DI)(R11*4), Y8
+	VMOVUPS 32(DI)(R11*4), Y9
+	VMAXPS  64(DI)(R11*4), Y9, Y9
 	VMAXPS  Y9, Y8, Y8
 	VMAXPS  Y8, Y6, Y6
-	LEAQ    24(R12), R12
-	CMPQ    R12, R13
+	LEAQ    24(R11), R11
+	CMPQ    R11, R12
 	JLT     loop89
 
 done88:
-	LEAQ -8(SI), R13
-	CMPQ R12, R13
+	LEAQ -8(SI), R12
+	CMPQ R11, R12
 	JGE  done90
 
 loop91:
-	VMAXPS (R9)(R12*4), Y6, Y6
-	LEAQ   8(R12), R12
-	CMPQ   R12, R13
+	VMAXPS (DI)(R11*4), Y6, Y6
+	LEAQ   8(R11), R11
+	CMPQ   R11, R12
 	JLT    loop91
 
 done90:
 	VMAXPS  Y7, Y6, Y6
-	VMOVUPS Y6, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMOVUPS Y6, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop87
 
 done86:
@@ -1534,65 +1535,65 @@ done62:
 	VPERM2I128   $0x20, Y7, Y6, Y8
 	VPERM2I128   $0x31, Y7, Y6, Y6
 	VMAXPS       Y6, Y8, Y6
-	VMOVUPS      Y6, 256(AX)
-	LEAQ         7(SI), R8
-	SHRQ         $0x03, R8
-	MOVQ         $+7, R9
-	CMPQ         R8, $+7
-	CMOVQLT      R8, R9
-	CMPQ         R9, $+4
+	VMOVUPS      Y6, 288(AX)
+	LEAQ         7(SI), BX
+	SHRQ         $0x03, BX
+	MOVQ         $+7, DI
+	CMPQ         BX, $+7
+	CMOVQLT      BX, DI
+	CMPQ         DI, $+4
 	JGT          done93
-	CMPQ         R9, $+2
+	CMPQ         DI, $+2
 	JGT          done95
-	CMPQ         R9, $+1
+	CMPQ         DI, $+1
 	JGT          done97
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y1, Y6, Y6
-	MOVQ         DX, R8
-	MOVQ         $+0, R9
-	CMPQ         R9, DI
+	MOVQ         DX, BX
+	MOVQ         $+0, DI
+	CMPQ         DI, R8
 	JGE          done98
 
 loop99:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y7
-	VMASKMOVPS   (R8), Y6, Y8
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSS 288(AX)(DI*4), Y7
+	VMASKMOVPS   (BX), Y6, Y8
 	VCMPPS       $0x00, Y7, Y8, Y7
 	VBLENDVPS    Y7, Y1, Y0, Y7
 	VCMPPS       $0x04, Y8, Y8, Y8
 	VPSUBD       Y0, Y1, Y9
 	VBLENDVPS    Y8, Y9, Y7, Y7
 	VBLENDVPS    Y6, Y7, Y0, Y7
-	VMOVUPS      Y7, (AX)(R10*4)
-	LEAQ         (R8)(SI*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, DI
+	VMOVUPS      Y7, (AX)(R9*4)
+	LEAQ         (BX)(SI*4), BX
+	LEAQ         1(DI), DI
+	CMPQ         DI, R8
 	JLT          loop99
 
 done98:
 	JMP done96
 
 done97:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done100
 
 loop101:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS 256(AX)(R10*4), Y6
-	VMOVUPS      (R9)(R8*4), Y7
-	VMOVUPS      (R9), Y8
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
+	VMOVUPS      (DI)(BX*4), Y7
+	VMOVUPS      (DI), Y8
 	VCMPPS       $0x00, Y6, Y8, Y9
 	VBLENDVPS    Y9, Y1, Y0, Y9
 	VCMPPS       $0x04, Y8, Y8, Y8
 	VPSUBD       Y0, Y1, Y10
 	VBLENDVPS    Y8, Y10, Y9, Y8
-	VMOVQ        R8, X9
+	VMOVQ        BX, X9
 	VPBROADCASTD X9, Y9
 	VPADDD       Y1, Y9, Y9
 	VCMPPS       $0x00, Y6, Y7, Y6
@@ -1601,10 +1602,10 @@ loop101:
 	VPSUBD       Y0, Y9, Y9
 	VBLENDVPS    Y7, Y9, Y6, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      Y6, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Y6, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop101
 
 done100:
@@ -1612,21 +1613,21 @@ done96:
 	JMP done94
 
 done95:
-	CMPQ R9, $+3
+	CMPQ DI, $+3
 	JGT  done103
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done104
 
 loop105:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS 256(AX)(R10*4), Y6
-	VMOVUPS      (R9)(R8*4), Y7
-	VMOVUPS      (R9), Y8
-	VMOVUPS      32(R9), Y9
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
+	VMOVUPS      (DI)(BX*4), Y7
+	VMOVUPS      (DI), Y8
+	VMOVUPS      32(DI), Y9
 	VCMPPS       $0x00, Y6, Y8, Y10
 	VBLENDVPS    Y10, Y1, Y0, Y10
 	VCMPPS       $0x04, Y8, Y8, Y8
@@ -1637,7 +1638,7 @@ loop105:
 	VCMPPS       $0x04, Y9, Y9, Y9
 	VPSUBD       Y0, Y2, Y11
 	VBLENDVPS    Y9, Y11, Y10, Y9
-	VMOVQ        R8, X10
+	VMOVQ        BX, X10
 	VPBROADCASTD X10, Y10
 	VPADDD       Y1, Y10, Y10
 	VCMPPS       $0x00, Y6, Y7, Y6
@@ -1647,30 +1648,30 @@ loop105:
 	VBLENDVPS    Y7, Y10, Y6, Y6
 	VPMINSD      Y6, Y9, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      Y6, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Y6, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop105
 
 done104:
 	JMP done102
 
 done103:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done106
 
 loop107:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS 256(AX)(R10*4), Y6
-	VMOVUPS      (R9)(R8*4), Y8
-	VMOVUPS      (R9), Y7
-	VMOVUPS      32(R9), Y9
-	VMOVUPS      64(R9), Y10
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
+	VMOVUPS      (DI)(BX*4), Y8
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y9
+	VMOVUPS      64(DI), Y10
 	VCMPPS       $0x00, Y6, Y7, Y11
 	VBLENDVPS    Y11, Y1, Y0, Y11
 	VCMPPS       $0x04, Y7, Y7, Y7
@@ -1688,7 +1689,7 @@ loop107:
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	VPMINSD      Y10, Y9, Y9
 	VPMINSD      Y9, Y7, Y7
-	VMOVQ        R8, X9
+	VMOVQ        BX, X9
 	VPBROADCASTD X9, Y9
 	VPADDD       Y1, Y9, Y9
 	VCMPPS       $0x00, Y6, Y8, Y6
@@ -1697,10 +1698,10 @@ loop107:
 	VPSUBD       Y0, Y9, Y9
 	VBLENDVPS    Y8, Y9, Y6, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Y7, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop107
 
 done106:
@@ -1709,25 +1710,25 @@ done94:
 	JMP done92
 
 done93:
-	CMPQ R9, $+6
+	CMPQ DI, $+6
 	JGT  done109
-	CMPQ R9, $+5
+	CMPQ DI, $+5
 	JGT  done111
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done112
 
 loop113:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS 256(AX)(R10*4), Y6
-	VMOVUPS      (R9)(R8*4), Y8
-	VMOVUPS      (R9), Y7
-	VMOVUPS      32(R9), Y9
-	VMOVUPS      64(R9), Y10
-	VMOVUPS      96(R9), Y11
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
+	VMOVUPS      (DI)(BX*4), Y8
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y9
+	VMOVUPS      64(DI), Y10
+	VMOVUPS      96(DI), Y11
 	VCMPPS       $0x00, Y6, Y7, Y12
 	VBLENDVPS    Y12, Y1, Y0, Y12
 	VCMPPS       $0x04, Y7, Y7, Y7
@@ -1750,7 +1751,7 @@ loop113:
 	VCMPPS       $0x04, Y11, Y11, Y10
 	VPSUBD       Y0, Y5, Y11
 	VBLENDVPS    Y10, Y11, Y9, Y9
-	VMOVQ        R8, X10
+	VMOVQ        BX, X10
 	VPBROADCASTD X10, Y10
 	VPADDD       Y1, Y10, Y10
 	VCMPPS       $0x00, Y6, Y8, Y6
@@ -1760,32 +1761,32 @@ loop113:
 	VBLENDVPS    Y8, Y10, Y6, Y6
 	VPMINSD      Y6, Y9, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Y7, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop113
 
 done112:
 	JMP done110
 
 done111:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done114
 
 loop115:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS 256(AX)(R10*4), Y6
-	VMOVUPS      (R9)(R8*4), Y8
-	VMOVUPS      (R9), Y7
-	VMOVUPS      32(R9), Y9
-	VMOVUPS      64(R9), Y10
-	VMOVUPS      96(R9), Y11
-	VMOVUPS      128(R9), Y12
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
+	VMOVUPS      (DI)(BX*4), Y8
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y9
+	VMOVUPS      64(DI), Y10
+	VMOVUPS      96(DI), Y11
+	VMOVUPS      128(DI), Y12
 	VCMPPS       $0x00, Y6, Y7, Y13
 	VBLENDVPS    Y13, Y1, Y0, Y13
 	VCMPPS       $0x04, Y7, Y7, Y7
@@ -1814,7 +1815,7 @@ loop115:
 	VCMPPS       $0x04, Y12, Y12, Y12
 	VPSUBD       Y0, Y10, Y10
 	VBLENDVPS    Y12, Y10, Y11, Y10
-	VMOVQ        R8, X11
+	VMOVQ        BX, X11
 	VPBROADCASTD X11, Y11
 	VPADDD       Y1, Y11, Y11
 	VCMPPS       $0x00, Y6, Y8, Y6
@@ -1825,10 +1826,10 @@ loop115:
 	VPMINSD      Y6, Y10, Y6
 	VPMINSD      Y6, Y9, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Y7, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop115
 
 done114:
@@ -1836,28 +1837,28 @@ done110:
 	JMP done108
 
 done109:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done116
 
 loop117:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS 256(AX)(R10*4), Y6
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
 	VMOVAPS      Y0, Y7
-	VMOVUPS      (R9)(R8*4), Y8
-	MOVQ         $+0, R12
-	LEAQ         -24(SI), R13
-	CMPQ         R12, R13
+	VMOVUPS      (DI)(BX*4), Y8
+	MOVQ         $+0, R11
+	LEAQ         -24(SI), R12
+	CMPQ         R11, R12
 	JGE          done118
 
 loop119:
-	VMOVUPS      (R9)(R12*4), Y9
-	VMOVUPS      32(R9)(R12*4), Y10
-	VMOVUPS      64(R9)(R12*4), Y11
-	VMOVQ        R12, X12
+	VMOVUPS      (DI)(R11*4), Y9
+	VMOVUPS      32(DI)(R11*4), Y10
+	VMOVUPS      64(DI)(R11*4), Y11
+	VMOVQ        R11, X12
 	VPBROADCASTD X12, Y12
 	VPADDD       Y1, Y12, Y12
 	VCMPPS       $0x00, Y6, Y9, Y13
@@ -1865,7 +1866,7 @@ loop119:
 	VCMPPS       $0x04, Y9, Y9, Y9
 	VPSUBD       Y0, Y12, Y12
 	VBLENDVPS    Y9, Y12, Y13, Y9
-	VMOVQ        R12, X12
+	VMOVQ        R11, X12
 	VPBROADCASTD X12, Y12
 	VPADDD       Y2, Y12, Y12
 	VCMPPS       $0x00, Y6, Y10, Y13
@@ -1873,7 +1874,7 @@ loop119:
 	VCMPPS       $0x04, Y10, Y10, Y10
 	VPSUBD       Y0, Y12, Y12
 	VBLENDVPS    Y10, Y12, Y13, Y10
-	VMOVQ        R12, X12
+	VMOVQ        R11, X12
 	VPBROADCASTD X12, Y12
 	VPADDD       Y3, Y12, Y12
 	VCMPPS       $0x00, Y6, Y11, Y13
@@ -1884,18 +1885,18 @@ loop119:
 	VPMINSD      Y11, Y10, Y10
 	VPMINSD      Y10, Y9, Y9
 	VPMINSD      Y9, Y7, Y7
-	LEAQ         24(R12), R12
-	CMPQ         R12, R13
+	LEAQ         24(R11), R11
+	CMPQ         R11, R12
 	JLT          loop119
 
 done118:
-	LEAQ -8(SI), R13
-	CMPQ R12, R13
+	LEAQ -8(SI), R12
+	CMPQ R11, R12
 	JGE  done120
 
 loop121:
-	VMOVUPS      (R9)(R12*4), Y9
-	VMOVQ        R12, X10
+	VMOVUPS      (DI)(R11*4), Y9
+	VMOVQ        R11, X10
 	VPBROADCASTD X10, Y10
 	VPADDD       Y1, Y10, Y10
 	VCMPPS       $0x00, Y6, Y9, Y11
@@ -1904,12 +1905,12 @@ loop121:
 	VPSUBD       Y0, Y10, Y10
 	VBLENDVPS    Y9, Y10, Y11, Y9
 	VPMINSD      Y9, Y7, Y7
-	LEAQ         8(R12), R12
-	CMPQ         R12, R13
+	LEAQ         8(R11), R11
+	CMPQ         R11, R12
 	JLT          loop121
 
 done120:
-	VMOVQ        R8, X9
+	VMOVQ        BX, X9
 	VPBROADCASTD X9, Y9
 	VPADDD       Y1, Y9, Y9
 	VCMPPS       $0x00, Y6, Y8, Y6
@@ -1918,10 +1919,10 @@ done120:
 	VPSUBD       Y0, Y9, Y9
 	VBLENDVPS    Y8, Y9, Y6, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Y7, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop117
 
 done116:
@@ -1958,36 +1959,37 @@ done92:
 	VPMINSD      Y6, Y8, Y6
 	VBROADCASTSS const_3fffffff<>+0(SB), Y7
 	VANDPS       Y7, Y6, Y6
-	MOVQ         CX, R8
-	TESTQ        $+8, DI
+	MOVQ         CX, BX
+	TESTQ        $+8, R8
 	JEQ          done122
-	VMOVUPS      Y6, (R8)
+	VMOVUPS      Y6, (BX)
 
 done122:
-	TESTQ        $+4, DI
+	TESTQ        $+4, R8
 	JEQ          done123
-	VMOVUPS      X6, (R8)
+	VMOVUPS      X6, (BX)
 	VEXTRACTI128 $0x01, Y6, X6
-	LEAQ         16(R8), R8
+	LEAQ         16(BX), BX
 
 done123:
-	TESTQ   $+2, DI
+	TESTQ   $+2, R8
 	JEQ     done124
-	VMOVQ   X6, (R8)
+	VMOVQ   X6, (BX)
 	VPSRLDQ $0x08, X6, X6
-	LEAQ    8(R8), R8
+	LEAQ    8(BX), BX
 
 done124:
-	TESTQ $+1, DI
+	TESTQ $+1, R8
 	JEQ   done125
-	VMOVD X6, (R8)
+	VMOVD X6, (BX)
 
 done125:
-	LEAQ  (CX)(DI*4), CX
-	MOVQ  DI, R8
-	IMULQ SI, R8
-	LEAQ  (DX)(R8*4), DX
-	SUBQ  R8, BX
+	LEAQ  (CX)(R8*4), CX
+	MOVQ  R8, DI
+	IMULQ SI, DI
+	LEAQ  (DX)(DI*4), DX
+	MOVQ  256(AX), BX
+	SUBQ  DI, BX
 	CMPQ  BX, $+0
 	JGT   loop59
 
@@ -2165,7 +2167,7 @@ done56:
 
 // func ArgMaxF32I64AVX2(dst []int64, x []float32, cols int)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·ArgMaxF32I64AVX2(SB), $320-56
+TEXT ·ArgMaxF32I64AVX2(SB), $352-56
 	NO_LOCAL_POINTERS
 	LEAQ   31(SP), AX
 	ANDQ   $-32, AX
@@ -3658,22 +3660,18 @@ done1:
 	MOVQ         x_base+24(FP), DX
 	MOVQ         x_len+32(FP), BX
 	MOVQ         cols+48(FP), SI
-	MOVQ         $+8, DI
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
+	MOVQ         $+1, DI
+	MOVQ         $+8, R8
+	CMPQ         BX, SI
+	CMOVQLE      DI, R8
 	VMOVUPS      Y0, (AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 32(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 64(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 96(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 128(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 160(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 192(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 224(AX)
 	CMPQ         BX, $+0
 	JLE          done79
@@ -3685,71 +3683,76 @@ done1:
 	VMOVUPS      table_0442c7c4bc<>+0(SB), Y5
 
 loop80:
-	MOVQ    $+4096, R8
+	MOVQ    $+4096, DI
 	CMPQ    SI, $+4096
-	CMOVQGT SI, R8
-	CMPQ    BX, R8
-	CMOVQLT BX, R8
+	CMOVQGT SI, DI
+	CMPQ    BX, DI
+	CMOVQLT BX, DI
 
 loop82:
-	MOVQ  DI, R9
-	IMULQ SI, R9
-	CMPQ  R9, R8
-	JLE   done81
-	LEAQ  -1(DI), DI
-	CMPQ  DI, $+0
-	JNE   loop82
+	MOVQ    R8, R9
+	IMULQ   SI, R9
+	CMPQ    R9, DI
+	JLE     done81
+	LEAQ    -8(R8), R9
+	LEAQ    -1(R8), R10
+	CMPQ    R8, $+8
+	CMOVQGT R9, R10
+	MOVQ    R10, R8
+	CMPQ    R8, $+0
+	JNE     loop82
 
 done81:
-	LEAQ         7(SI), R8
-	SHRQ         $0x03, R8
-	MOVQ         $+7, R9
-	CMPQ         R8, $+7
-	CMOVQLT      R8, R9
-	CMPQ         R9, $+4
+	MOVQ         BX, 256(AX)
+	LEAQ         7(SI), BX
+	SHRQ         $0x03, BX
+	MOVQ         $+7, DI
+	CMPQ         BX, $+7
+	CMOVQLT      BX, DI
+	CMPQ         DI, $+4
 	JGT          done84
-	CMPQ         R9, $+2
+	CMPQ         DI, $+2
 	JGT          done86
-	CMPQ         R9, $+1
+	CMPQ         DI, $+1
 	JGT          done88
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y1, Y6, Y6
-	MOVQ         DX, R8
-	MOVQ         $+0, R9
-	CMPQ         R9, DI
+	MOVQ         DX, BX
+	MOVQ         $+0, DI
+	CMPQ         DI, R8
 	JGE          done89
 
 loop90:
-	MOVQ       R9, R10
-	SHLQ       $0x03, R10
-	VMASKMOVPS (R8), Y6, Y7
+	MOVQ       DI, R9
+	SHLQ       $0x03, R9
+	VMASKMOVPS (BX), Y6, Y7
 	VBLENDVPS  Y6, Y7, Y4, Y7
-	VMOVUPS    Y7, (AX)(R10*4)
-	LEAQ       (R8)(SI*4), R8
-	LEAQ       1(R9), R9
-	CMPQ       R9, DI
+	VMOVUPS    Y7, (AX)(R9*4)
+	LEAQ       (BX)(SI*4), BX
+	LEAQ       1(DI), DI
+	CMPQ       DI, R8
 	JLT        loop90
 
 done89:
 	JMP done87
 
 done88:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done91
 
 loop92:
-	MOVQ    R10, R11
-	SHLQ    $0x03, R11
-	VMOVUPS (R9), Y7
-	VMAXPS  (R9)(R8*4), Y7, Y6
-	VMOVUPS Y6, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	MOVQ    R9, R10
+	SHLQ    $0x03, R10
+	VMOVUPS (DI), Y7
+	VMAXPS  (DI)(BX*4), Y7, Y6
+	VMOVUPS Y6, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop92
 
 done91:
@@ -3757,49 +3760,49 @@ done87:
 	JMP done85
 
 done86:
-	CMPQ R9, $+3
+	CMPQ DI, $+3
 	JGT  done94
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done95
 
 loop96:
-	MOVQ    R10, R11
-	SHLQ    $0x03, R11
-	VMOVUPS (R9), Y7
-	VMOVUPS 32(R9), Y8
-	VMAXPS  (R9)(R8*4), Y8, Y6
+	MOVQ    R9, R10
+	SHLQ    $0x03, R10
+	VMOVUPS (DI), Y7
+	VMOVUPS 32(DI), Y8
+	VMAXPS  (DI)(BX*4), Y8, Y6
 	VMAXPS  Y6, Y7, Y6
-	VMOVUPS Y6, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMOVUPS Y6, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop96
 
 done95:
 	JMP done93
 
 done94:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done97
 
 loop98:
-	MOVQ    R10, R11
-	SHLQ    $0x03, R11
-	VMOVUPS (R9), Y6
-	VMOVUPS 32(R9), Y8
-	VMAXPS  64(R9), Y8, Y8
+	MOVQ    R9, R10
+	SHLQ    $0x03, R10
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y8
+	VMAXPS  64(DI), Y8, Y8
 	VMAXPS  Y8, Y6, Y6
-	VMAXPS  (R9)(R8*4), Y6, Y6
-	VMOVUPS Y6, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMAXPS  (DI)(BX*4), Y6, Y6
+	VMOVUPS Y6, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop98
 
 done97:
@@ -3808,58 +3811,58 @@ done85:
 	JMP done83
 
 done84:
-	CMPQ R9, $+6
+	CMPQ DI, $+6
 	JGT  done100
-	CMPQ R9, $+5
+	CMPQ DI, $+5
 	JGT  done102
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done103
 
 loop104:
-	MOVQ    R10, R11
-	SHLQ    $0x03, R11
-	VMOVUPS (R9), Y6
-	VMOVUPS 32(R9), Y8
-	VMOVUPS 96(R9), Y10
-	VMAXPS  64(R9), Y8, Y8
+	MOVQ    R9, R10
+	SHLQ    $0x03, R10
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y8
+	VMOVUPS 96(DI), Y10
+	VMAXPS  64(DI), Y8, Y8
 	VMAXPS  Y8, Y6, Y6
-	VMAXPS  (R9)(R8*4), Y10, Y7
+	VMAXPS  (DI)(BX*4), Y10, Y7
 	VMAXPS  Y7, Y6, Y6
-	VMOVUPS Y6, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMOVUPS Y6, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop104
 
 done103:
 	JMP done101
 
 done102:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done105
 
 loop106:
-	MOVQ    R10, R11
-	SHLQ    $0x03, R11
-	VMOVUPS (R9), Y6
-	VMOVUPS 32(R9), Y8
-	VMOVUPS 96(R9), Y10
-	VMOVUPS 128(R9), Y11
-	VMAXPS  64(R9), Y8, Y8
+	MOVQ    R9, R10
+	SHLQ    $0x03, R10
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y8
+	VMOVUPS 96(DI), Y10
+	VMOVUPS 128(DI), Y11
+	VMAXPS  64(DI), Y8, Y8
 	VMAXPS  Y8, Y6, Y6
-	VMAXPS  (R9)(R8*4), Y11, Y7
+	VMAXPS  (DI)(BX*4), Y11, Y7
 	VMAXPS  Y7, Y10, Y7
 	VMAXPS  Y7, Y6, Y6
-	VMOVUPS Y6, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMOVUPS Y6, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop106
 
 done105:
@@ -3867,49 +3870,49 @@ done101:
 	JMP done99
 
 done100:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done107
 
 loop108:
-	MOVQ    R10, R11
-	SHLQ    $0x03, R11
+	MOVQ    R9, R10
+	SHLQ    $0x03, R10
 	VMOVAPS Y4, Y6
-	VMOVUPS (R9)(R8*4), Y7
-	MOVQ    $+0, R12
-	LEAQ    -24(SI), R13
-	CMPQ    R12, R13
+	VMOVUPS (DI)(BX*4), Y7
+	MOVQ    $+0, R11
+	LEAQ    -24(SI), R12
+	CMPQ    R11, R12
 	JGE     done109
 
 loop110:
-	VMOVUPS (R9)(R12*4), Y8
-	VMOVUPS 32(R9)(R12*4), Y9
-	VMAXPS  64(R9)(R12*4), Y9, Y9
+	VMOVUPS (DI)(R11*4), Y8
+	VMOVUPS 32(DI)(R11*4), Y9
+	VMAXPS  64(DI)(R11*4), Y9, Y9
 	VMAXPS  Y9, Y8, Y8
 	VMAXPS  Y8, Y6, Y6
-	LEAQ    24(R12), R12
-	CMPQ    R12, R13
+	LEAQ    24(R11), R11
+	CMPQ    R11, R12
 	JLT     loop110
 
 done109:
-	LEAQ -8(SI), R13
-	CMPQ R12, R13
+	LEAQ -8(SI), R12
+	CMPQ R11, R12
 	JGE  done111
 
 loop112:
-	VMAXPS (R9)(R12*4), Y6, Y6
-	LEAQ   8(R12), R12
-	CMPQ   R12, R13
+	VMAXPS (DI)(R11*4), Y6, Y6
+	LEAQ   8(R11), R11
+	CMPQ   R11, R12
 	JLT    loop112
 
 done111:
 	VMAXPS  Y7, Y6, Y6
-	VMOVUPS Y6, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMOVUPS Y6, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop108
 
 done107:
@@ -3944,65 +3947,65 @@ done83:
 	VPERM2I128   $0x20, Y7, Y6, Y8
 	VPERM2I128   $0x31, Y7, Y6, Y6
 	VMAXPS       Y6, Y8, Y6
-	VMOVUPS      Y6, 256(AX)
-	LEAQ         7(SI), R8
-	SHRQ         $0x03, R8
-	MOVQ         $+7, R9
-	CMPQ         R8, $+7
-	CMOVQLT      R8, R9
-	CMPQ         R9, $+4
+	VMOVUPS      Y6, 288(AX)
+	LEAQ         7(SI), BX
+	SHRQ         $0x03, BX
+	MOVQ         $+7, DI
+	CMPQ         BX, $+7
+	CMOVQLT      BX, DI
+	CMPQ         DI, $+4
 	JGT          done114
-	CMPQ         R9, $+2
+	CMPQ         DI, $+2
 	JGT          done116
-	CMPQ         R9, $+1
+	CMPQ         DI, $+1
 	JGT          done118
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y1, Y6, Y6
-	MOVQ         DX, R8
-	MOVQ         $+0, R9
-	CMPQ         R9, DI
+	MOVQ         DX, BX
+	MOVQ         $+0, DI
+	CMPQ         DI, R8
 	JGE          done119
 
 loop120:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y7
-	VMASKMOVPS   (R8), Y6, Y8
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSS 288(AX)(DI*4), Y7
+	VMASKMOVPS   (BX), Y6, Y8
 	VCMPPS       $0x00, Y7, Y8, Y7
 	VBLENDVPS    Y7, Y1, Y0, Y7
 	VCMPPS       $0x04, Y8, Y8, Y8
 	VPSUBD       Y0, Y1, Y9
 	VBLENDVPS    Y8, Y9, Y7, Y7
 	VBLENDVPS    Y6, Y7, Y0, Y7
-	VMOVUPS      Y7, (AX)(R10*4)
-	LEAQ         (R8)(SI*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, DI
+	VMOVUPS      Y7, (AX)(R9*4)
+	LEAQ         (BX)(SI*4), BX
+	LEAQ         1(DI), DI
+	CMPQ         DI, R8
 	JLT          loop120
 
 done119:
 	JMP done117
 
 done118:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done121
 
 loop122:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS 256(AX)(R10*4), Y6
-	VMOVUPS      (R9)(R8*4), Y7
-	VMOVUPS      (R9), Y8
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
+	VMOVUPS      (DI)(BX*4), Y7
+	VMOVUPS      (DI), Y8
 	VCMPPS       $0x00, Y6, Y8, Y9
 	VBLENDVPS    Y9, Y1, Y0, Y9
 	VCMPPS       $0x04, Y8, Y8, Y8
 	VPSUBD       Y0, Y1, Y10
 	VBLENDVPS    Y8, Y10, Y9, Y8
-	VMOVQ        R8, X9
+	VMOVQ        BX, X9
 	VPBROADCASTD X9, Y9
 	VPADDD       Y1, Y9, Y9
 	VCMPPS       $0x00, Y6, Y7, Y6
@@ -4011,10 +4014,10 @@ loop122:
 	VPSUBD       Y0, Y9, Y9
 	VBLENDVPS    Y7, Y9, Y6, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      Y6, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Y6, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop122
 
 done121:
@@ -4022,21 +4025,21 @@ done117:
 	JMP done115
 
 done116:
-	CMPQ R9, $+3
+	CMPQ DI, $+3
 	JGT  done124
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done125
 
 loop126:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS 256(AX)(R10*4), Y6
-	VMOVUPS      (R9)(R8*4), Y7
-	VMOVUPS      (R9), Y8
-	VMOVUPS      32(R9), Y9
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
+	VMOVUPS      (DI)(BX*4), Y7
+	VMOVUPS      (DI), Y8
+	VMOVUPS      32(DI), Y9
 	VCMPPS       $0x00, Y6, Y8, Y10
 	VBLENDVPS    Y10, Y1, Y0, Y10
 	VCMPPS       $0x04, Y8, Y8, Y8
@@ -4047,7 +4050,7 @@ loop126:
 	VCMPPS       $0x04, Y9, Y9, Y9
 	VPSUBD       Y0, Y2, Y11
 	VBLENDVPS    Y9, Y11, Y10, Y9
-	VMOVQ        R8, X10
+	VMOVQ        BX, X10
 	VPBROADCASTD X10, Y10
 	VPADDD       Y1, Y10, Y10
 	VCMPPS       $0x00, Y6, Y7, Y6
@@ -4057,30 +4060,30 @@ loop126:
 	VBLENDVPS    Y7, Y10, Y6, Y6
 	VPMINSD      Y6, Y9, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      Y6, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Y6, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop126
 
 done125:
 	JMP done123
 
 done124:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done127
 
 loop128:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS 256(AX)(R10*4), Y6
-	VMOVUPS      (R9)(R8*4), Y8
-	VMOVUPS      (R9), Y7
-	VMOVUPS      32(R9), Y9
-	VMOVUPS      64(R9), Y10
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
+	VMOVUPS      (DI)(BX*4), Y8
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y9
+	VMOVUPS      64(DI), Y10
 	VCMPPS       $0x00, Y6, Y7, Y11
 	VBLENDVPS    Y11, Y1, Y0, Y11
 	VCMPPS       $0x04, Y7, Y7, Y7
@@ -4098,7 +4101,7 @@ loop128:
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	VPMINSD      Y10, Y9, Y9
 	VPMINSD      Y9, Y7, Y7
-	VMOVQ        R8, X9
+	VMOVQ        BX, X9
 	VPBROADCASTD X9, Y9
 	VPADDD       Y1, Y9, Y9
 	VCMPPS       $0x00, Y6, Y8, Y6
@@ -4107,10 +4110,10 @@ loop128:
 	VPSUBD       Y0, Y9, Y9
 	VBLENDVPS    Y8, Y9, Y6, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Y7, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop128
 
 done127:
@@ -4119,25 +4122,25 @@ done115:
 	JMP done113
 
 done114:
-	CMPQ R9, $+6
+	CMPQ DI, $+6
 	JGT  done130
-	CMPQ R9, $+5
+	CMPQ DI, $+5
 	JGT  done132
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done133
 
 loop134:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS 256(AX)(R10*4), Y6
-	VMOVUPS      (R9)(R8*4), Y8
-	VMOVUPS      (R9), Y7
-	VMOVUPS      32(R9), Y9
-	VMOVUPS      64(R9), Y10
-	VMOVUPS      96(R9), Y11
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
+	VMOVUPS      (DI)(BX*4), Y8
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y9
+	VMOVUPS      64(DI), Y10
+	VMOVUPS      96(DI), Y11
 	VCMPPS       $0x00, Y6, Y7, Y12
 	VBLENDVPS    Y12, Y1, Y0, Y12
 	VCMPPS       $0x04, Y7, Y7, Y7
@@ -4160,7 +4163,7 @@ loop134:
 	VCMPPS       $0x04, Y11, Y11, Y10
 	VPSUBD       Y0, Y5, Y11
 	VBLENDVPS    Y10, Y11, Y9, Y9
-	VMOVQ        R8, X10
+	VMOVQ        BX, X10
 	VPBROADCASTD X10, Y10
 	VPADDD       Y1, Y10, Y10
 	VCMPPS       $0x00, Y6, Y8, Y6
@@ -4170,32 +4173,32 @@ loop134:
 	VBLENDVPS    Y8, Y10, Y6, Y6
 	VPMINSD      Y6, Y9, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Y7, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop134
 
 done133:
 	JMP done131
 
 done132:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done135
 
 loop136:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS 256(AX)(R10*4), Y6
-	VMOVUPS      (R9)(R8*4), Y8
-	VMOVUPS      (R9), Y7
-	VMOVUPS      32(R9), Y9
-	VMOVUPS      64(R9), Y10
-	VMOVUPS      96(R9), Y11
-	VMOVUPS      128(R9), Y12
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
+	VMOVUPS      (DI)(BX*4), Y8
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y9
+	VMOVUPS      64(DI), Y10
+	VMOVUPS      96(DI), Y11
+	VMOVUPS      128(DI), Y12
 	VCMPPS       $0x00, Y6, Y7, Y13
 	VBLENDVPS    Y13, Y1, Y0, Y13
 	VCMPPS       $0x04, Y7, Y7, Y7
@@ -4224,7 +4227,7 @@ loop136:
 	VCMPPS       $0x04, Y12, Y12, Y12
 	VPSUBD       Y0, Y10, Y10
 	VBLENDVPS    Y12, Y10, Y11, Y10
-	VMOVQ        R8, X11
+	VMOVQ        BX, X11
 	VPBROADCASTD X11, Y11
 	VPADDD       Y1, Y11, Y11
 	VCMPPS       $0x00, Y6, Y8, Y6
@@ -4235,10 +4238,10 @@ loop136:
 	VPMINSD      Y6, Y10, Y6
 	VPMINSD      Y6, Y9, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Y7, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop136
 
 done135:
@@ -4246,28 +4249,28 @@ done131:
 	JMP done129
 
 done130:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done137
 
 loop138:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS 256(AX)(R10*4), Y6
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
 	VMOVAPS      Y0, Y7
-	VMOVUPS      (R9)(R8*4), Y8
-	MOVQ         $+0, R12
-	LEAQ         -24(SI), R13
-	CMPQ         R12, R13
+	VMOVUPS      (DI)(BX*4), Y8
+	MOVQ         $+0, R11
+	LEAQ         -24(SI), R12
+	CMPQ         R11, R12
 	JGE          done139
 
 loop140:
-	VMOVUPS      (R9)(R12*4), Y9
-	VMOVUPS      32(R9)(R12*4), Y10
-	VMOVUPS      64(R9)(R12*4), Y11
-	VMOVQ        R12, X12
+	VMOVUPS      (DI)(R11*4), Y9
+	VMOVUPS      32(DI)(R11*4), Y10
+	VMOVUPS      64(DI)(R11*4), Y11
+	VMOVQ        R11, X12
 	VPBROADCASTD X12, Y12
 	VPADDD       Y1, Y12, Y12
 	VCMPPS       $0x00, Y6, Y9, Y13
@@ -4275,7 +4278,7 @@ loop140:
 	VCMPPS       $0x04, Y9, Y9, Y9
 	VPSUBD       Y0, Y12, Y12
 	VBLENDVPS    Y9, Y12, Y13, Y9
-	VMOVQ        R12, X12
+	VMOVQ        R11, X12
 	VPBROADCASTD X12, Y12
 	VPADDD       Y2, Y12, Y12
 	VCMPPS       $0x00, Y6, Y10, Y13
@@ -4283,7 +4286,7 @@ loop140:
 	VCMPPS       $0x04, Y10, Y10, Y10
 	VPSUBD       Y0, Y12, Y12
 	VBLENDVPS    Y10, Y12, Y13, Y10
-	VMOVQ        R12, X12
+	VMOVQ        R11, X12
 	VPBROADCASTD X12, Y12
 	VPADDD       Y3, Y12, Y12
 	VCMPPS       $0x00, Y6, Y11, Y13
@@ -4294,18 +4297,18 @@ loop140:
 	VPMINSD      Y11, Y10, Y10
 	VPMINSD      Y10, Y9, Y9
 	VPMINSD      Y9, Y7, Y7
-	LEAQ         24(R12), R12
-	CMPQ         R12, R13
+	LEAQ         24(R11), R11
+	CMPQ         R11, R12
 	JLT          loop140
 
 done139:
-	LEAQ -8(SI), R13
-	CMPQ R12, R13
+	LEAQ -8(SI), R12
+	CMPQ R11, R12
 	JGE  done141
 
 loop142:
-	VMOVUPS      (R9)(R12*4), Y9
-	VMOVQ        R12, X10
+	VMOVUPS      (DI)(R11*4), Y9
+	VMOVQ        R11, X10
 	VPBROADCASTD X10, Y10
 	VPADDD       Y1, Y10, Y10
 	VCMPPS       $0x00, Y6, Y9, Y11
@@ -4314,12 +4317,12 @@ loop142:
 	VPSUBD       Y0, Y10, Y10
 	VBLENDVPS    Y9, Y10, Y11, Y9
 	VPMINSD      Y9, Y7, Y7
-	LEAQ         8(R12), R12
-	CMPQ         R12, R13
+	LEAQ         8(R11), R11
+	CMPQ         R11, R12
 	JLT          loop142
 
 done141:
-	VMOVQ        R8, X9
+	VMOVQ        BX, X9
 	VPBROADCASTD X9, Y9
 	VPADDD       Y1, Y9, Y9
 	VCMPPS       $0x00, Y6, Y8, Y6
@@ -4328,10 +4331,10 @@ done141:
 	VPSUBD       Y0, Y9, Y9
 	VBLENDVPS    Y8, Y9, Y6, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Y7, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop138
 
 done137:
@@ -4368,63 +4371,64 @@ done113:
 	VPMINSD      Y6, Y8, Y6
 	VBROADCASTSS const_3fffffff<>+0(SB), Y7
 	VANDPS       Y7, Y6, Y6
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+4, R9
-	CMPQ         R8, $+4
-	CMOVQLT      R8, R9
-	LEAQ         -4(DI), R8
-	MOVQ         $+0, R10
+	MOVQ         $+0, BX
 	CMPQ         R8, $+0
-	CMOVQGT      R8, R10
-	MOVQ         $+4, R8
-	CMPQ         R10, $+4
-	CMOVQLT      R10, R8
+	CMOVQGT      R8, BX
+	MOVQ         $+4, DI
+	CMPQ         BX, $+4
+	CMOVQLT      BX, DI
+	LEAQ         -4(R8), BX
+	MOVQ         $+0, R9
+	CMPQ         BX, $+0
+	CMOVQGT      BX, R9
+	MOVQ         $+4, BX
+	CMPQ         R9, $+4
+	CMOVQLT      R9, BX
 	VPMOVSXDQ    X6, Y7
-	MOVQ         CX, R10
-	TESTQ        $+4, R9
+	MOVQ         CX, R9
+	TESTQ        $+4, DI
 	JEQ          done143
-	VMOVUPS      Y7, (R10)
+	VMOVUPS      Y7, (R9)
 
 done143:
-	TESTQ        $+2, R9
+	TESTQ        $+2, DI
 	JEQ          done144
-	VMOVUPS      X7, (R10)
+	VMOVUPS      X7, (R9)
 	VEXTRACTI128 $0x01, Y7, X7
-	LEAQ         16(R10), R10
+	LEAQ         16(R9), R9
 
 done144:
-	TESTQ $+1, R9
+	TESTQ $+1, DI
 	JEQ   done145
-	VMOVQ X7, (R10)
+	VMOVQ X7, (R9)
 
 done145:
 	VPERM2I128 $0x01, Y6, Y6, Y6
 	VPMOVSXDQ  X6, Y6
-	LEAQ       32(CX), R9
-	TESTQ      $+4, R8
+	LEAQ       32(CX), DI
+	TESTQ      $+4, BX
 	JEQ        done146
-	VMOVUPS    Y6, (R9)
+	VMOVUPS    Y6, (DI)
 
 done146:
-	TESTQ        $+2, R8
+	TESTQ        $+2, BX
 	JEQ          done147
-	VMOVUPS      X6, (R9)
+	VMOVUPS      X6, (DI)
 	VEXTRACTI128 $0x01, Y6, X6
-	LEAQ         16(R9), R9
+	LEAQ         16(DI), DI
 
 done147:
-	TESTQ $+1, R8
+	TESTQ $+1, BX
 	JEQ   done148
-	VMOVQ X6, (R9)
+	VMOVQ X6, (DI)
 
 done148:
-	LEAQ  (CX)(DI*8), CX
-	MOVQ  DI, R8
-	IMULQ SI, R8
-	LEAQ  (DX)(R8*4), DX
-	SUBQ  R8, BX
+	LEAQ  (CX)(R8*8), CX
+	MOVQ  R8, DI
+	IMULQ SI, DI
+	LEAQ  (DX)(DI*4), DX
+	MOVQ  256(AX), BX
+	SUBQ  DI, BX
 	CMPQ  BX, $+0
 	JGT   loop80
 
@@ -4602,7 +4606,7 @@ done77:
 
 // func ArgMaxF64I32AVX2(dst []int32, x []float64, cols int)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·ArgMaxF64I32AVX2(SB), $192-56
+TEXT ·ArgMaxF64I32AVX2(SB), $224-56
 	NO_LOCAL_POINTERS
 	LEAQ   31(SP), AX
 	ANDQ   $-32, AX
@@ -4894,14 +4898,14 @@ done1:
 	MOVQ         x_base+24(FP), DX
 	MOVQ         x_len+32(FP), BX
 	MOVQ         cols+48(FP), SI
-	MOVQ         $+4, DI
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
+	MOVQ         $+1, DI
+	MOVQ         $+4, R8
+	CMPQ         BX, SI
+	CMOVQLE      DI, R8
 	VMOVUPS      Y0, (AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VMOVUPS      Y0, 32(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VMOVUPS      Y0, 64(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VMOVUPS      Y0, 96(AX)
 	CMPQ         BX, $+0
 	JLE          done23
@@ -4913,69 +4917,74 @@ done1:
 	VBROADCASTSD const_000000003fffffff<>+0(SB), Y5
 
 loop24:
-	MOVQ    $+2048, R8
+	MOVQ    $+2048, DI
 	CMPQ    SI, $+2048
-	CMOVQGT SI, R8
-	CMPQ    BX, R8
-	CMOVQLT BX, R8
+	CMOVQGT SI, DI
+	CMPQ    BX, DI
+	CMOVQLT BX, DI
 
 loop26:
-	MOVQ  DI, R9
-	IMULQ SI, R9
-	CMPQ  R9, R8
-	JLE   done25
-	LEAQ  -1(DI), DI
-	CMPQ  DI, $+0
-	JNE   loop26
+	MOVQ    R8, R9
+	IMULQ   SI, R9
+	CMPQ    R9, DI
+	JLE     done25
+	LEAQ    -4(R8), R9
+	LEAQ    -1(R8), R10
+	CMPQ    R8, $+4
+	CMOVQGT R9, R10
+	MOVQ    R10, R8
+	CMPQ    R8, $+0
+	JNE     loop26
 
 done25:
-	LEAQ         3(SI), R8
-	SHRQ         $0x02, R8
-	MOVQ         $+3, R9
-	CMPQ         R8, $+3
-	CMOVQLT      R8, R9
-	CMPQ         R9, $+2
+	MOVQ         BX, 128(AX)
+	LEAQ         3(SI), BX
+	SHRQ         $0x02, BX
+	MOVQ         $+3, DI
+	CMPQ         BX, $+3
+	CMOVQLT      BX, DI
+	CMPQ         DI, $+2
 	JGT          done28
-	CMPQ         R9, $+1
+	CMPQ         DI, $+1
 	JGT          done30
 	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y1, Y6, Y6
-	MOVQ         DX, R8
-	MOVQ         $+0, R9
-	CMPQ         R9, DI
+	MOVQ         DX, BX
+	MOVQ         $+0, DI
+	CMPQ         DI, R8
 	JGE          done31
 
 loop32:
-	MOVQ       R9, R10
-	SHLQ       $0x02, R10
-	VMASKMOVPD (R8), Y6, Y7
+	MOVQ       DI, R9
+	SHLQ       $0x02, R9
+	VMASKMOVPD (BX), Y6, Y7
 	VBLENDVPD  Y6, Y7, Y4, Y7
-	VMOVUPS    Y7, (AX)(R10*8)
-	LEAQ       (R8)(SI*8), R8
-	LEAQ       1(R9), R9
-	CMPQ       R9, DI
+	VMOVUPS    Y7, (AX)(R9*8)
+	LEAQ       (BX)(SI*8), BX
+	LEAQ       1(DI), DI
+	CMPQ       DI, R8
 	JLT        loop32
 
 done31:
 	JMP done29
 
 done30:
-	LEAQ -4(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -4(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done33
 
 loop34:
-	MOVQ    R10, R11
-	SHLQ    $0x02, R11
-	VMOVUPS (R9), Y7
-	VMAXPD  (R9)(R8*8), Y7, Y6
-	VMOVUPS Y6, (AX)(R11*8)
-	LEAQ    (R9)(SI*8), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	MOVQ    R9, R10
+	SHLQ    $0x02, R10
+	VMOVUPS (DI), Y7
+	VMAXPD  (DI)(BX*8), Y7, Y6
+	VMOVUPS Y6, (AX)(R10*8)
+	LEAQ    (DI)(SI*8), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop34
 
 done33:
@@ -4983,49 +4992,49 @@ done29:
 	JMP done27
 
 done28:
-	LEAQ -4(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -4(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done35
 
 loop36:
-	MOVQ    R10, R11
-	SHLQ    $0x02, R11
+	MOVQ    R9, R10
+	SHLQ    $0x02, R10
 	VMOVAPS Y4, Y6
-	VMOVUPS (R9)(R8*8), Y7
-	MOVQ    $+0, R12
-	LEAQ    -12(SI), R13
-	CMPQ    R12, R13
+	VMOVUPS (DI)(BX*8), Y7
+	MOVQ    $+0, R11
+	LEAQ    -12(SI), R12
+	CMPQ    R11, R12
 	JGE     done37
 
 loop38:
-	VMOVUPS (R9)(R12*8), Y8
-	VMOVUPS 32(R9)(R12*8), Y9
-	VMAXPD  64(R9)(R12*8), Y9, Y9
+	VMOVUPS (DI)(R11*8), Y8
+	VMOVUPS 32(DI)(R11*8), Y9
+	VMAXPD  64(DI)(R11*8), Y9, Y9
 	VMAXPD  Y9, Y8, Y8
 	VMAXPD  Y8, Y6, Y6
-	LEAQ    12(R12), R12
-	CMPQ    R12, R13
+	LEAQ    12(R11), R11
+	CMPQ    R11, R12
 	JLT     loop38
 
 done37:
-	LEAQ -4(SI), R13
-	CMPQ R12, R13
+	LEAQ -4(SI), R12
+	CMPQ R11, R12
 	JGE  done39
 
 loop40:
-	VMAXPD (R9)(R12*8), Y6, Y6
-	LEAQ   4(R12), R12
-	CMPQ   R12, R13
+	VMAXPD (DI)(R11*8), Y6, Y6
+	LEAQ   4(R11), R11
+	CMPQ   R11, R12
 	JLT    loop40
 
 done39:
 	VMAXPD  Y7, Y6, Y6
-	VMOVUPS Y6, (AX)(R11*8)
-	LEAQ    (R9)(SI*8), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMOVUPS Y6, (AX)(R10*8)
+	LEAQ    (DI)(SI*8), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop36
 
 done35:
@@ -5043,63 +5052,63 @@ done27:
 	VPERM2I128   $0x20, Y7, Y6, Y8
 	VPERM2I128   $0x31, Y7, Y6, Y6
 	VMAXPD       Y6, Y8, Y6
-	VMOVUPS      Y6, 128(AX)
-	LEAQ         3(SI), R8
-	SHRQ         $0x02, R8
-	MOVQ         $+3, R9
-	CMPQ         R8, $+3
-	CMOVQLT      R8, R9
-	CMPQ         R9, $+2
+	VMOVUPS      Y6, 160(AX)
+	LEAQ         3(SI), BX
+	SHRQ         $0x02, BX
+	MOVQ         $+3, DI
+	CMPQ         BX, $+3
+	CMOVQLT      BX, DI
+	CMPQ         DI, $+2
 	JGT          done42
-	CMPQ         R9, $+1
+	CMPQ         DI, $+1
 	JGT          done44
 	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y1, Y6, Y6
-	MOVQ         DX, R8
-	MOVQ         $+0, R9
-	CMPQ         R9, DI
+	MOVQ         DX, BX
+	MOVQ         $+0, DI
+	CMPQ         DI, R8
 	JGE          done45
 
 loop46:
-	MOVQ         R9, R10
-	SHLQ         $0x02, R10
-	VBROADCASTSD 128(AX)(R9*8), Y7
-	VMASKMOVPD   (R8), Y6, Y8
+	MOVQ         DI, R9
+	SHLQ         $0x02, R9
+	VBROADCASTSD 160(AX)(DI*8), Y7
+	VMASKMOVPD   (BX), Y6, Y8
 	VCMPPD       $0x00, Y7, Y8, Y7
 	VBLENDVPD    Y7, Y1, Y0, Y7
 	VCMPPD       $0x04, Y8, Y8, Y8
 	VPSUBQ       Y0, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
 	VBLENDVPD    Y6, Y7, Y0, Y7
-	VMOVUPS      Y7, (AX)(R10*8)
-	LEAQ         (R8)(SI*8), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, DI
+	VMOVUPS      Y7, (AX)(R9*8)
+	LEAQ         (BX)(SI*8), BX
+	LEAQ         1(DI), DI
+	CMPQ         DI, R8
 	JLT          loop46
 
 done45:
 	JMP done43
 
 done44:
-	LEAQ -4(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -4(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done47
 
 loop48:
-	MOVQ         R10, R11
-	SHLQ         $0x02, R11
-	VBROADCASTSD 128(AX)(R10*8), Y6
-	VMOVUPS      (R9)(R8*8), Y7
-	VMOVUPS      (R9), Y8
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 160(AX)(R9*8), Y6
+	VMOVUPS      (DI)(BX*8), Y7
+	VMOVUPS      (DI), Y8
 	VCMPPD       $0x00, Y6, Y8, Y9
 	VBLENDVPD    Y9, Y1, Y0, Y9
 	VCMPPD       $0x04, Y8, Y8, Y8
 	VPSUBQ       Y0, Y1, Y10
 	VBLENDVPD    Y8, Y10, Y9, Y8
-	VMOVQ        R8, X9
+	VMOVQ        BX, X9
 	VPBROADCASTQ X9, Y9
 	VPADDQ       Y1, Y9, Y9
 	VCMPPD       $0x00, Y6, Y7, Y6
@@ -5109,10 +5118,10 @@ loop48:
 	VBLENDVPD    Y7, Y9, Y6, Y6
 	VPCMPGTQ     Y8, Y6, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VMOVUPS      Y6, (AX)(R11*8)
-	LEAQ         (R9)(SI*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Y6, (AX)(R10*8)
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop48
 
 done47:
@@ -5120,28 +5129,28 @@ done43:
 	JMP done41
 
 done42:
-	LEAQ -4(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -4(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done49
 
 loop50:
-	MOVQ         R10, R11
-	SHLQ         $0x02, R11
-	VBROADCASTSD 128(AX)(R10*8), Y6
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 160(AX)(R9*8), Y6
 	VMOVAPS      Y0, Y7
-	VMOVUPS      (R9)(R8*8), Y8
-	MOVQ         $+0, R12
-	LEAQ         -12(SI), R13
-	CMPQ         R12, R13
+	VMOVUPS      (DI)(BX*8), Y8
+	MOVQ         $+0, R11
+	LEAQ         -12(SI), R12
+	CMPQ         R11, R12
 	JGE          done51
 
 loop52:
-	VMOVUPS      (R9)(R12*8), Y9
-	VMOVUPS      32(R9)(R12*8), Y10
-	VMOVUPS      64(R9)(R12*8), Y11
-	VMOVQ        R12, X12
+	VMOVUPS      (DI)(R11*8), Y9
+	VMOVUPS      32(DI)(R11*8), Y10
+	VMOVUPS      64(DI)(R11*8), Y11
+	VMOVQ        R11, X12
 	VPBROADCASTQ X12, Y12
 	VPADDQ       Y1, Y12, Y12
 	VCMPPD       $0x00, Y6, Y9, Y13
@@ -5149,7 +5158,7 @@ loop52:
 	VCMPPD       $0x04, Y9, Y9, Y9
 	VPSUBQ       Y0, Y12, Y12
 	VBLENDVPD    Y9, Y12, Y13, Y9
-	VMOVQ        R12, X12
+	VMOVQ        R11, X12
 	VPBROADCASTQ X12, Y12
 	VPADDQ       Y2, Y12, Y12
 	VCMPPD       $0x00, Y6, Y10, Y13
@@ -5157,7 +5166,7 @@ loop52:
 	VCMPPD       $0x04, Y10, Y10, Y10
 	VPSUBQ       Y0, Y12, Y12
 	VBLENDVPD    Y10, Y12, Y13, Y10
-	VMOVQ        R12, X12
+	VMOVQ        R11, X12
 	VPBROADCASTQ X12, Y12
 	VPADDQ       Y3, Y12, Y12
 	VCMPPD       $0x00, Y6, Y11, Y13
@@ -5171,18 +5180,18 @@ loop52:
 	VBLENDVPD    Y11, Y9, Y10, Y9
 	VPCMPGTQ     Y7, Y9, Y10
 	VBLENDVPD    Y10, Y7, Y9, Y7
-	LEAQ         12(R12), R12
-	CMPQ         R12, R13
+	LEAQ         12(R11), R11
+	CMPQ         R11, R12
 	JLT          loop52
 
 done51:
-	LEAQ -4(SI), R13
-	CMPQ R12, R13
+	LEAQ -4(SI), R12
+	CMPQ R11, R12
 	JGE  done53
 
 loop54:
-	VMOVUPS      (R9)(R12*8), Y9
-	VMOVQ        R12, X10
+	VMOVUPS      (DI)(R11*8), Y9
+	VMOVQ        R11, X10
 	VPBROADCASTQ X10, Y10
 	VPADDQ       Y1, Y10, Y10
 	VCMPPD       $0x00, Y6, Y9, Y11
@@ -5192,12 +5201,12 @@ loop54:
 	VBLENDVPD    Y9, Y10, Y11, Y9
 	VPCMPGTQ     Y7, Y9, Y10
 	VBLENDVPD    Y10, Y7, Y9, Y7
-	LEAQ         4(R12), R12
-	CMPQ         R12, R13
+	LEAQ         4(R11), R11
+	CMPQ         R11, R12
 	JLT          loop54
 
 done53:
-	VMOVQ        R8, X9
+	VMOVQ        BX, X9
 	VPBROADCASTQ X9, Y9
 	VPADDQ       Y1, Y9, Y9
 	VCMPPD       $0x00, Y6, Y8, Y6
@@ -5207,10 +5216,10 @@ done53:
 	VBLENDVPD    Y8, Y9, Y6, Y6
 	VPCMPGTQ     Y7, Y6, Y8
 	VBLENDVPD    Y8, Y7, Y6, Y7
-	VMOVUPS      Y7, (AX)(R11*8)
-	LEAQ         (R9)(SI*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Y7, (AX)(R10*8)
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop50
 
 done49:
@@ -5234,29 +5243,30 @@ done41:
 	VANDPS       Y5, Y6, Y6
 	VEXTRACTI128 $0x01, Y6, X7
 	VSHUFPS      $0x88, X7, X6, X6
-	MOVQ         CX, R8
-	TESTQ        $+4, DI
+	MOVQ         CX, BX
+	TESTQ        $+4, R8
 	JEQ          done55
-	VMOVUPS      X6, (R8)
+	VMOVUPS      X6, (BX)
 
 done55:
-	TESTQ   $+2, DI
+	TESTQ   $+2, R8
 	JEQ     done56
-	VMOVQ   X6, (R8)
+	VMOVQ   X6, (BX)
 	VPSRLDQ $0x08, X6, X6
-	LEAQ    8(R8), R8
+	LEAQ    8(BX), BX
 
 done56:
-	TESTQ $+1, DI
+	TESTQ $+1, R8
 	JEQ   done57
-	VMOVD X6, (R8)
+	VMOVD X6, (BX)
 
 done57:
-	LEAQ  (CX)(DI*4), CX
-	MOVQ  DI, R8
-	IMULQ SI, R8
-	LEAQ  (DX)(R8*8), DX
-	SUBQ  R8, BX
+	LEAQ  (CX)(R8*4), CX
+	MOVQ  R8, DI
+	IMULQ SI, DI
+	LEAQ  (DX)(DI*8), DX
+	MOVQ  128(AX), BX
+	SUBQ  DI, BX
 	CMPQ  BX, $+0
 	JGT   loop24
 
@@ -5431,7 +5441,7 @@ done21:
 
 // func ArgMaxF64I64AVX2(dst []int64, x []float64, cols int)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·ArgMaxF64I64AVX2(SB), $192-56
+TEXT ·ArgMaxF64I64AVX2(SB), $224-56
 	NO_LOCAL_POINTERS
 	LEAQ   31(SP), AX
 	ANDQ   $-32, AX
@@ -5711,14 +5721,14 @@ done1:
 	MOVQ         x_base+24(FP), DX
 	MOVQ         x_len+32(FP), BX
 	MOVQ         cols+48(FP), SI
-	MOVQ         $+4, DI
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
+	MOVQ         $+1, DI
+	MOVQ         $+4, R8
+	CMPQ         BX, SI
+	CMOVQLE      DI, R8
 	VMOVUPS      Y0, (AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VMOVUPS      Y0, 32(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VMOVUPS      Y0, 64(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VMOVUPS      Y0, 96(AX)
 	CMPQ         BX, $+0
 	JLE          done23
@@ -5730,69 +5740,74 @@ done1:
 	VBROADCASTSD const_000000003fffffff<>+0(SB), Y5
 
 loop24:
-	MOVQ    $+2048, R8
+	MOVQ    $+2048, DI
 	CMPQ    SI, $+2048
-	CMOVQGT SI, R8
-	CMPQ    BX, R8
-	CMOVQLT BX, R8
+	CMOVQGT SI, DI
+	CMPQ    BX, DI
+	CMOVQLT BX, DI
 
 loop26:
-	MOVQ  DI, R9
-	IMULQ SI, R9
-	CMPQ  R9, R8
-	JLE   done25
-	LEAQ  -1(DI), DI
-	CMPQ  DI, $+0
-	JNE   loop26
+	MOVQ    R8, R9
+	IMULQ   SI, R9
+	CMPQ    R9, DI
+	JLE     done25
+	LEAQ    -4(R8), R9
+	LEAQ    -1(R8), R10
+	CMPQ    R8, $+4
+	CMOVQGT R9, R10
+	MOVQ    R10, R8
+	CMPQ    R8, $+0
+	JNE     loop26
 
 done25:
-	LEAQ         3(SI), R8
-	SHRQ         $0x02, R8
-	MOVQ         $+3, R9
-	CMPQ         R8, $+3
-	CMOVQLT      R8, R9
-	CMPQ         R9, $+2
+	MOVQ         BX, 128(AX)
+	LEAQ         3(SI), BX
+	SHRQ         $0x02, BX
+	MOVQ         $+3, DI
+	CMPQ         BX, $+3
+	CMOVQLT      BX, DI
+	CMPQ         DI, $+2
 	JGT          done28
-	CMPQ         R9, $+1
+	CMPQ         DI, $+1
 	JGT          done30
 	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y1, Y6, Y6
-	MOVQ         DX, R8
-	MOVQ         $+0, R9
-	CMPQ         R9, DI
+	MOVQ         DX, BX
+	MOVQ         $+0, DI
+	CMPQ         DI, R8
 	JGE          done31
 
 loop32:
-	MOVQ       R9, R10
-	SHLQ       $0x02, R10
-	VMASKMOVPD (R8), Y6, Y7
+	MOVQ       DI, R9
+	SHLQ       $0x02, R9
+	VMASKMOVPD (BX), Y6, Y7
 	VBLENDVPD  Y6, Y7, Y4, Y7
-	VMOVUPS    Y7, (AX)(R10*8)
-	LEAQ       (R8)(SI*8), R8
-	LEAQ       1(R9), R9
-	CMPQ       R9, DI
+	VMOVUPS    Y7, (AX)(R9*8)
+	LEAQ       (BX)(SI*8), BX
+	LEAQ       1(DI), DI
+	CMPQ       DI, R8
 	JLT        loop32
 
 done31:
 	JMP done29
 
 done30:
-	LEAQ -4(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -4(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done33
 
 loop34:
-	MOVQ    R10, R11
-	SHLQ    $0x02, R11
-	VMOVUPS (R9), Y7
-	VMAXPD  (R9)(R8*8), Y7, Y6
-	VMOVUPS Y6, (AX)(R11*8)
-	LEAQ    (R9)(SI*8), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	MOVQ    R9, R10
+	SHLQ    $0x02, R10
+	VMOVUPS (DI), Y7
+	VMAXPD  (DI)(BX*8), Y7, Y6
+	VMOVUPS Y6, (AX)(R10*8)
+	LEAQ    (DI)(SI*8), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop34
 
 done33:
@@ -5800,49 +5815,49 @@ done29:
 	JMP done27
 
 done28:
-	LEAQ -4(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -4(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done35
 
 loop36:
-	MOVQ    R10, R11
-	SHLQ    $0x02, R11
+	MOVQ    R9, R10
+	SHLQ    $0x02, R10
 	VMOVAPS Y4, Y6
-	VMOVUPS (R9)(R8*8), Y7
-	MOVQ    $+0, R12
-	LEAQ    -12(SI), R13
-	CMPQ    R12, R13
+	VMOVUPS (DI)(BX*8), Y7
+	MOVQ    $+0, R11
+	LEAQ    -12(SI), R12
+	CMPQ    R11, R12
 	JGE     done37
 
 loop38:
-	VMOVUPS (R9)(R12*8), Y8
-	VMOVUPS 32(R9)(R12*8), Y9
-	VMAXPD  64(R9)(R12*8), Y9, Y9
+	VMOVUPS (DI)(R11*8), Y8
+	VMOVUPS 32(DI)(R11*8), Y9
+	VMAXPD  64(DI)(R11*8), Y9, Y9
 	VMAXPD  Y9, Y8, Y8
 	VMAXPD  Y8, Y6, Y6
-	LEAQ    12(R12), R12
-	CMPQ    R12, R13
+	LEAQ    12(R11), R11
+	CMPQ    R11, R12
 	JLT     loop38
 
 done37:
-	LEAQ -4(SI), R13
-	CMPQ R12, R13
+	LEAQ -4(SI), R12
+	CMPQ R11, R12
 	JGE  done39
 
 loop40:
-	VMAXPD (R9)(R12*8), Y6, Y6
-	LEAQ   4(R12), R12
-	CMPQ   R12, R13
+	VMAXPD (DI)(R11*8), Y6, Y6
+	LEAQ   4(R11), R11
+	CMPQ   R11, R12
 	JLT    loop40
 
 done39:
 	VMAXPD  Y7, Y6, Y6
-	VMOVUPS Y6, (AX)(R11*8)
-	LEAQ    (R9)(SI*8), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMOVUPS Y6, (AX)(R10*8)
+	LEAQ    (DI)(SI*8), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop36
 
 done35:
@@ -5860,63 +5875,63 @@ done27:
 	VPERM2I128   $0x20, Y7, Y6, Y8
 	VPERM2I128   $0x31, Y7, Y6, Y6
 	VMAXPD       Y6, Y8, Y6
-	VMOVUPS      Y6, 128(AX)
-	LEAQ         3(SI), R8
-	SHRQ         $0x02, R8
-	MOVQ         $+3, R9
-	CMPQ         R8, $+3
-	CMOVQLT      R8, R9
-	CMPQ         R9, $+2
+	VMOVUPS      Y6, 160(AX)
+	LEAQ         3(SI), BX
+	SHRQ         $0x02, BX
+	MOVQ         $+3, DI
+	CMPQ         BX, $+3
+	CMOVQLT      BX, DI
+	CMPQ         DI, $+2
 	JGT          done42
-	CMPQ         R9, $+1
+	CMPQ         DI, $+1
 	JGT          done44
 	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y1, Y6, Y6
-	MOVQ         DX, R8
-	MOVQ         $+0, R9
-	CMPQ         R9, DI
+	MOVQ         DX, BX
+	MOVQ         $+0, DI
+	CMPQ         DI, R8
 	JGE          done45
 
 loop46:
-	MOVQ         R9, R10
-	SHLQ         $0x02, R10
-	VBROADCASTSD 128(AX)(R9*8), Y7
-	VMASKMOVPD   (R8), Y6, Y8
+	MOVQ         DI, R9
+	SHLQ         $0x02, R9
+	VBROADCASTSD 160(AX)(DI*8), Y7
+	VMASKMOVPD   (BX), Y6, Y8
 	VCMPPD       $0x00, Y7, Y8, Y7
 	VBLENDVPD    Y7, Y1, Y0, Y7
 	VCMPPD       $0x04, Y8, Y8, Y8
 	VPSUBQ       Y0, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
 	VBLENDVPD    Y6, Y7, Y0, Y7
-	VMOVUPS      Y7, (AX)(R10*8)
-	LEAQ         (R8)(SI*8), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, DI
+	VMOVUPS      Y7, (AX)(R9*8)
+	LEAQ         (BX)(SI*8), BX
+	LEAQ         1(DI), DI
+	CMPQ         DI, R8
 	JLT          loop46
 
 done45:
 	JMP done43
 
 done44:
-	LEAQ -4(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -4(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done47
 
 loop48:
-	MOVQ         R10, R11
-	SHLQ         $0x02, R11
-	VBROADCASTSD 128(AX)(R10*8), Y6
-	VMOVUPS      (R9)(R8*8), Y7
-	VMOVUPS      (R9), Y8
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 160(AX)(R9*8), Y6
+	VMOVUPS      (DI)(BX*8), Y7
+	VMOVUPS      (DI), Y8
 	VCMPPD       $0x00, Y6, Y8, Y9
 	VBLENDVPD    Y9, Y1, Y0, Y9
 	VCMPPD       $0x04, Y8, Y8, Y8
 	VPSUBQ       Y0, Y1, Y10
 	VBLENDVPD    Y8, Y10, Y9, Y8
-	VMOVQ        R8, X9
+	VMOVQ        BX, X9
 	VPBROADCASTQ X9, Y9
 	VPADDQ       Y1, Y9, Y9
 	VCMPPD       $0x00, Y6, Y7, Y6
@@ -5926,10 +5941,10 @@ loop48:
 	VBLENDVPD    Y7, Y9, Y6, Y6
 	VPCMPGTQ     Y8, Y6, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VMOVUPS      Y6, (AX)(R11*8)
-	LEAQ         (R9)(SI*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Y6, (AX)(R10*8)
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop48
 
 done47:
@@ -5937,28 +5952,28 @@ done43:
 	JMP done41
 
 done42:
-	LEAQ -4(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -4(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done49
 
 loop50:
-	MOVQ         R10, R11
-	SHLQ         $0x02, R11
-	VBROADCASTSD 128(AX)(R10*8), Y6
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 160(AX)(R9*8), Y6
 	VMOVAPS      Y0, Y7
-	VMOVUPS      (R9)(R8*8), Y8
-	MOVQ         $+0, R12
-	LEAQ         -12(SI), R13
-	CMPQ         R12, R13
+	VMOVUPS      (DI)(BX*8), Y8
+	MOVQ         $+0, R11
+	LEAQ         -12(SI), R12
+	CMPQ         R11, R12
 	JGE          done51
 
 loop52:
-	VMOVUPS      (R9)(R12*8), Y9
-	VMOVUPS      32(R9)(R12*8), Y10
-	VMOVUPS      64(R9)(R12*8), Y11
-	VMOVQ        R12, X12
+	VMOVUPS      (DI)(R11*8), Y9
+	VMOVUPS      32(DI)(R11*8), Y10
+	VMOVUPS      64(DI)(R11*8), Y11
+	VMOVQ        R11, X12
 	VPBROADCASTQ X12, Y12
 	VPADDQ       Y1, Y12, Y12
 	VCMPPD       $0x00, Y6, Y9, Y13
@@ -5966,7 +5981,7 @@ loop52:
 	VCMPPD       $0x04, Y9, Y9, Y9
 	VPSUBQ       Y0, Y12, Y12
 	VBLENDVPD    Y9, Y12, Y13, Y9
-	VMOVQ        R12, X12
+	VMOVQ        R11, X12
 	VPBROADCASTQ X12, Y12
 	VPADDQ       Y2, Y12, Y12
 	VCMPPD       $0x00, Y6, Y10, Y13
@@ -5974,7 +5989,7 @@ loop52:
 	VCMPPD       $0x04, Y10, Y10, Y10
 	VPSUBQ       Y0, Y12, Y12
 	VBLENDVPD    Y10, Y12, Y13, Y10
-	VMOVQ        R12, X12
+	VMOVQ        R11, X12
 	VPBROADCASTQ X12, Y12
 	VPADDQ       Y3, Y12, Y12
 	VCMPPD       $0x00, Y6, Y11, Y13
@@ -5988,18 +6003,18 @@ loop52:
 	VBLENDVPD    Y11, Y9, Y10, Y9
 	VPCMPGTQ     Y7, Y9, Y10
 	VBLENDVPD    Y10, Y7, Y9, Y7
-	LEAQ         12(R12), R12
-	CMPQ         R12, R13
+	LEAQ         12(R11), R11
+	CMPQ         R11, R12
 	JLT          loop52
 
 done51:
-	LEAQ -4(SI), R13
-	CMPQ R12, R13
+	LEAQ -4(SI), R12
+	CMPQ R11, R12
 	JGE  done53
 
 loop54:
-	VMOVUPS      (R9)(R12*8), Y9
-	VMOVQ        R12, X10
+	VMOVUPS      (DI)(R11*8), Y9
+	VMOVQ        R11, X10
 	VPBROADCASTQ X10, Y10
 	VPADDQ       Y1, Y10, Y10
 	VCMPPD       $0x00, Y6, Y9, Y11
@@ -6009,12 +6024,12 @@ loop54:
 	VBLENDVPD    Y9, Y10, Y11, Y9
 	VPCMPGTQ     Y7, Y9, Y10
 	VBLENDVPD    Y10, Y7, Y9, Y7
-	LEAQ         4(R12), R12
-	CMPQ         R12, R13
+	LEAQ         4(R11), R11
+	CMPQ         R11, R12
 	JLT          loop54
 
 done53:
-	VMOVQ        R8, X9
+	VMOVQ        BX, X9
 	VPBROADCASTQ X9, Y9
 	VPADDQ       Y1, Y9, Y9
 	VCMPPD       $0x00, Y6, Y8, Y6
@@ -6024,10 +6039,10 @@ done53:
 	VBLENDVPD    Y8, Y9, Y6, Y6
 	VPCMPGTQ     Y7, Y6, Y8
 	VBLENDVPD    Y8, Y7, Y6, Y7
-	VMOVUPS      Y7, (AX)(R11*8)
-	LEAQ         (R9)(SI*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Y7, (AX)(R10*8)
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop50
 
 done49:
@@ -6049,29 +6064,30 @@ done41:
 	VPCMPGTQ   Y8, Y6, Y7
 	VBLENDVPD  Y7, Y8, Y6, Y6
 	VANDPS     Y5, Y6, Y6
-	MOVQ       CX, R8
-	TESTQ      $+4, DI
+	MOVQ       CX, BX
+	TESTQ      $+4, R8
 	JEQ        done55
-	VMOVUPS    Y6, (R8)
+	VMOVUPS    Y6, (BX)
 
 done55:
-	TESTQ        $+2, DI
+	TESTQ        $+2, R8
 	JEQ          done56
-	VMOVUPS      X6, (R8)
+	VMOVUPS      X6, (BX)
 	VEXTRACTI128 $0x01, Y6, X6
-	LEAQ         16(R8), R8
+	LEAQ         16(BX), BX
 
 done56:
-	TESTQ $+1, DI
+	TESTQ $+1, R8
 	JEQ   done57
-	VMOVQ X6, (R8)
+	VMOVQ X6, (BX)
 
 done57:
-	LEAQ  (CX)(DI*8), CX
-	MOVQ  DI, R8
-	IMULQ SI, R8
-	LEAQ  (DX)(R8*8), DX
-	SUBQ  R8, BX
+	LEAQ  (CX)(R8*8), CX
+	MOVQ  R8, DI
+	IMULQ SI, DI
+	LEAQ  (DX)(DI*8), DX
+	MOVQ  128(AX), BX
+	SUBQ  DI, BX
 	CMPQ  BX, $+0
 	JGT   loop24
 
@@ -6246,7 +6262,7 @@ done21:
 
 // func ArgMaxI32I32AVX2(dst []int32, x []int32, cols int)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·ArgMaxI32I32AVX2(SB), $320-56
+TEXT ·ArgMaxI32I32AVX2(SB), $352-56
 	NO_LOCAL_POINTERS
 	LEAQ   31(SP), AX
 	ANDQ   $-32, AX
@@ -6525,22 +6541,18 @@ done1:
 	MOVQ         x_base+24(FP), DX
 	MOVQ         x_len+32(FP), BX
 	MOVQ         cols+48(FP), SI
-	MOVQ         $+8, DI
 	VBROADCASTSS const_00000001<>+0(SB), Y0
+	MOVQ         $+1, DI
+	MOVQ         $+8, R8
+	CMPQ         BX, SI
+	CMOVQLE      DI, R8
 	VMOVUPS      Y0, (AX)
-	VBROADCASTSS const_00000001<>+0(SB), Y0
 	VMOVUPS      Y0, 32(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Y0
 	VMOVUPS      Y0, 64(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Y0
 	VMOVUPS      Y0, 96(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Y0
 	VMOVUPS      Y0, 128(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Y0
 	VMOVUPS      Y0, 160(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Y0
 	VMOVUPS      Y0, 192(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Y0
 	VMOVUPS      Y0, 224(AX)
 	CMPQ         BX, $+0
 	JLE          done26
@@ -6552,69 +6564,74 @@ done1:
 	VBROADCASTSS const_3fffffff<>+0(SB), Y5
 
 loop27:
-	MOVQ    $+4096, R8
+	MOVQ    $+4096, DI
 	CMPQ    SI, $+4096
-	CMOVQGT SI, R8
-	CMPQ    BX, R8
-	CMOVQLT BX, R8
+	CMOVQGT SI, DI
+	CMPQ    BX, DI
+	CMOVQLT BX, DI
 
 loop29:
-	MOVQ  DI, R9
-	IMULQ SI, R9
-	CMPQ  R9, R8
-	JLE   done28
-	LEAQ  -1(DI), DI
-	CMPQ  DI, $+0
-	JNE   loop29
+	MOVQ    R8, R9
+	IMULQ   SI, R9
+	CMPQ    R9, DI
+	JLE     done28
+	LEAQ    -8(R8), R9
+	LEAQ    -1(R8), R10
+	CMPQ    R8, $+8
+	CMOVQGT R9, R10
+	MOVQ    R10, R8
+	CMPQ    R8, $+0
+	JNE     loop29
 
 done28:
-	LEAQ         7(SI), R8
-	SHRQ         $0x03, R8
-	MOVQ         $+3, R9
-	CMPQ         R8, $+3
-	CMOVQLT      R8, R9
-	CMPQ         R9, $+2
+	MOVQ         BX, 256(AX)
+	LEAQ         7(SI), BX
+	SHRQ         $0x03, BX
+	MOVQ         $+3, DI
+	CMPQ         BX, $+3
+	CMOVQLT      BX, DI
+	CMPQ         DI, $+2
 	JGT          done31
-	CMPQ         R9, $+1
+	CMPQ         DI, $+1
 	JGT          done33
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y1, Y6, Y6
-	MOVQ         DX, R8
-	MOVQ         $+0, R9
-	CMPQ         R9, DI
+	MOVQ         DX, BX
+	MOVQ         $+0, DI
+	CMPQ         DI, R8
 	JGE          done34
 
 loop35:
-	MOVQ       R9, R10
-	SHLQ       $0x03, R10
-	VMASKMOVPS (R8), Y6, Y7
+	MOVQ       DI, R9
+	SHLQ       $0x03, R9
+	VMASKMOVPS (BX), Y6, Y7
 	VBLENDVPS  Y6, Y7, Y4, Y7
-	VMOVUPS    Y7, (AX)(R10*4)
-	LEAQ       (R8)(SI*4), R8
-	LEAQ       1(R9), R9
-	CMPQ       R9, DI
+	VMOVUPS    Y7, (AX)(R9*4)
+	LEAQ       (BX)(SI*4), BX
+	LEAQ       1(DI), DI
+	CMPQ       DI, R8
 	JLT        loop35
 
 done34:
 	JMP done32
 
 done33:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done36
 
 loop37:
-	MOVQ    R10, R11
-	SHLQ    $0x03, R11
-	VMOVUPS (R9), Y7
-	VPMAXSD (R9)(R8*4), Y7, Y6
-	VMOVUPS Y6, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	MOVQ    R9, R10
+	SHLQ    $0x03, R10
+	VMOVUPS (DI), Y7
+	VPMAXSD (DI)(BX*4), Y7, Y6
+	VMOVUPS Y6, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop37
 
 done36:
@@ -6622,48 +6639,48 @@ done32:
 	JMP done30
 
 done31:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done38
 
 loop39:
-	MOVQ    R10, R11
-	SHLQ    $0x03, R11
+	MOVQ    R9, R10
+	SHLQ    $0x03, R10
 	VMOVAPS Y4, Y6
-	VMOVUPS (R9)(R8*4), Y7
-	MOVQ    $+0, R12
-	LEAQ    -24(SI), R13
-	CMPQ    R12, R13
+	VMOVUPS (DI)(BX*4), Y7
+	MOVQ    $+0, R11
+	LEAQ    -24(SI), R12
+	CMPQ    R11, R12
 	JGE     done40
 
 loop41:
-	VMOVUPS 64(R9)(R12*4), Y10
-	VPMAXSD 32(R9)(R12*4), Y10, Y9
-	VPMAXSD (R9)(R12*4), Y9, Y8
+	VMOVUPS 64(DI)(R11*4), Y10
+	VPMAXSD 32(DI)(R11*4), Y10, Y9
+	VPMAXSD (DI)(R11*4), Y9, Y8
 	VPMAXSD Y8, Y6, Y6
-	LEAQ    24(R12), R12
-	CMPQ    R12, R13
+	LEAQ    24(R11), R11
+	CMPQ    R11, R12
 	JLT     loop41
 
 done40:
-	LEAQ -8(SI), R13
-	CMPQ R12, R13
+	LEAQ -8(SI), R12
+	CMPQ R11, R12
 	JGE  done42
 
 loop43:
-	VPMAXSD (R9)(R12*4), Y6, Y6
-	LEAQ    8(R12), R12
-	CMPQ    R12, R13
+	VPMAXSD (DI)(R11*4), Y6, Y6
+	LEAQ    8(R11), R11
+	CMPQ    R11, R12
 	JLT     loop43
 
 done42:
 	VPMAXSD Y7, Y6, Y6
-	VMOVUPS Y6, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMOVUPS Y6, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop39
 
 done38:
@@ -6697,64 +6714,64 @@ done30:
 	VPERM2I128   $0x20, Y7, Y6, Y8
 	VPERM2I128   $0x31, Y7, Y6, Y6
 	VPMAXSD      Y6, Y8, Y6
-	VMOVUPS      Y6, 256(AX)
-	LEAQ         7(SI), R8
-	SHRQ         $0x03, R8
-	MOVQ         $+3, R9
-	CMPQ         R8, $+3
-	CMOVQLT      R8, R9
-	CMPQ         R9, $+2
+	VMOVUPS      Y6, 288(AX)
+	LEAQ         7(SI), BX
+	SHRQ         $0x03, BX
+	MOVQ         $+3, DI
+	CMPQ         BX, $+3
+	CMOVQLT      BX, DI
+	CMPQ         DI, $+2
 	JGT          done45
-	CMPQ         R9, $+1
+	CMPQ         DI, $+1
 	JGT          done47
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y1, Y6, Y6
-	MOVQ         DX, R8
-	MOVQ         $+0, R9
-	CMPQ         R9, DI
+	MOVQ         DX, BX
+	MOVQ         $+0, DI
+	CMPQ         DI, R8
 	JGE          done48
 
 loop49:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y7
-	VMASKMOVPS   (R8), Y6, Y8
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSS 288(AX)(DI*4), Y7
+	VMASKMOVPS   (BX), Y6, Y8
 	VPCMPEQD     Y7, Y8, Y7
 	VBLENDVPS    Y7, Y1, Y0, Y7
 	VBLENDVPS    Y6, Y7, Y0, Y7
-	VMOVUPS      Y7, (AX)(R10*4)
-	LEAQ         (R8)(SI*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, DI
+	VMOVUPS      Y7, (AX)(R9*4)
+	LEAQ         (BX)(SI*4), BX
+	LEAQ         1(DI), DI
+	CMPQ         DI, R8
 	JLT          loop49
 
 done48:
 	JMP done46
 
 done47:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done50
 
 loop51:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS 256(AX)(R10*4), Y6
-	VPCMPEQD     (R9), Y6, Y8
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
+	VPCMPEQD     (DI), Y6, Y8
 	VBLENDVPS    Y8, Y1, Y0, Y8
-	VMOVQ        R8, X9
+	VMOVQ        BX, X9
 	VPBROADCASTD X9, Y9
 	VPADDD       Y1, Y9, Y9
-	VPCMPEQD     (R9)(R8*4), Y6, Y6
+	VPCMPEQD     (DI)(BX*4), Y6, Y6
 	VBLENDVPS    Y6, Y9, Y0, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      Y6, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Y6, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop51
 
 done50:
@@ -6762,73 +6779,73 @@ done46:
 	JMP done44
 
 done45:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done52
 
 loop53:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS 256(AX)(R10*4), Y6
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
 	VMOVAPS      Y0, Y7
-	VMOVUPS      (R9)(R8*4), Y8
-	MOVQ         $+0, R12
-	LEAQ         -24(SI), R13
-	CMPQ         R12, R13
+	VMOVUPS      (DI)(BX*4), Y8
+	MOVQ         $+0, R11
+	LEAQ         -24(SI), R12
+	CMPQ         R11, R12
 	JGE          done54
 
 loop55:
-	VMOVQ        R12, X12
+	VMOVQ        R11, X12
 	VPBROADCASTD X12, Y12
 	VPADDD       Y1, Y12, Y12
-	VPCMPEQD     (R9)(R12*4), Y6, Y9
+	VPCMPEQD     (DI)(R11*4), Y6, Y9
 	VBLENDVPS    Y9, Y12, Y0, Y9
-	VMOVQ        R12, X12
+	VMOVQ        R11, X12
 	VPBROADCASTD X12, Y12
 	VPADDD       Y2, Y12, Y12
-	VPCMPEQD     32(R9)(R12*4), Y6, Y10
+	VPCMPEQD     32(DI)(R11*4), Y6, Y10
 	VBLENDVPS    Y10, Y12, Y0, Y10
-	VMOVQ        R12, X12
+	VMOVQ        R11, X12
 	VPBROADCASTD X12, Y12
 	VPADDD       Y3, Y12, Y12
-	VPCMPEQD     64(R9)(R12*4), Y6, Y11
+	VPCMPEQD     64(DI)(R11*4), Y6, Y11
 	VBLENDVPS    Y11, Y12, Y0, Y11
 	VPMINSD      Y11, Y10, Y10
 	VPMINSD      Y10, Y9, Y9
 	VPMINSD      Y9, Y7, Y7
-	LEAQ         24(R12), R12
-	CMPQ         R12, R13
+	LEAQ         24(R11), R11
+	CMPQ         R11, R12
 	JLT          loop55
 
 done54:
-	LEAQ -8(SI), R13
-	CMPQ R12, R13
+	LEAQ -8(SI), R12
+	CMPQ R11, R12
 	JGE  done56
 
 loop57:
-	VMOVQ        R12, X10
+	VMOVQ        R11, X10
 	VPBROADCASTD X10, Y10
 	VPADDD       Y1, Y10, Y10
-	VPCMPEQD     (R9)(R12*4), Y6, Y9
+	VPCMPEQD     (DI)(R11*4), Y6, Y9
 	VBLENDVPS    Y9, Y10, Y0, Y9
 	VPMINSD      Y9, Y7, Y7
-	LEAQ         8(R12), R12
-	CMPQ         R12, R13
+	LEAQ         8(R11), R11
+	CMPQ         R11, R12
 	JLT          loop57
 
 done56:
-	VMOVQ        R8, X9
+	VMOVQ        BX, X9
 	VPBROADCASTD X9, Y9
 	VPADDD       Y1, Y9, Y9
 	VPCMPEQD     Y6, Y8, Y6
 	VBLENDVPS    Y6, Y9, Y0, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Y7, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop53
 
 done52:
@@ -6863,36 +6880,37 @@ done44:
 	VPERM2I128 $0x31, Y7, Y6, Y6
 	VPMINSD    Y6, Y8, Y6
 	VANDPS     Y5, Y6, Y6
-	MOVQ       CX, R8
-	TESTQ      $+8, DI
+	MOVQ       CX, BX
+	TESTQ      $+8, R8
 	JEQ        done58
-	VMOVUPS    Y6, (R8)
+	VMOVUPS    Y6, (BX)
 
 done58:
-	TESTQ        $+4, DI
+	TESTQ        $+4, R8
 	JEQ          done59
-	VMOVUPS      X6, (R8)
+	VMOVUPS      X6, (BX)
 	VEXTRACTI128 $0x01, Y6, X6
-	LEAQ         16(R8), R8
+	LEAQ         16(BX), BX
 
 done59:
-	TESTQ   $+2, DI
+	TESTQ   $+2, R8
 	JEQ     done60
-	VMOVQ   X6, (R8)
+	VMOVQ   X6, (BX)
 	VPSRLDQ $0x08, X6, X6
-	LEAQ    8(R8), R8
+	LEAQ    8(BX), BX
 
 done60:
-	TESTQ $+1, DI
+	TESTQ $+1, R8
 	JEQ   done61
-	VMOVD X6, (R8)
+	VMOVD X6, (BX)
 
 done61:
-	LEAQ  (CX)(DI*4), CX
-	MOVQ  DI, R8
-	IMULQ SI, R8
-	LEAQ  (DX)(R8*4), DX
-	SUBQ  R8, BX
+	LEAQ  (CX)(R8*4), CX
+	MOVQ  R8, DI
+	IMULQ SI, DI
+	LEAQ  (DX)(DI*4), DX
+	MOVQ  256(AX), BX
+	SUBQ  DI, BX
 	CMPQ  BX, $+0
 	JGT   loop27
 
@@ -7017,7 +7035,7 @@ done24:
 
 // func ArgMaxI32I64AVX2(dst []int64, x []int32, cols int)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·ArgMaxI32I64AVX2(SB), $320-56
+TEXT ·ArgMaxI32I64AVX2(SB), $352-56
 	NO_LOCAL_POINTERS
 	LEAQ   31(SP), AX
 	ANDQ   $-32, AX
@@ -7404,22 +7422,18 @@ done1:
 	MOVQ         x_base+24(FP), DX
 	MOVQ         x_len+32(FP), BX
 	MOVQ         cols+48(FP), SI
-	MOVQ         $+8, DI
 	VBROADCASTSS const_00000001<>+0(SB), Y0
+	MOVQ         $+1, DI
+	MOVQ         $+8, R8
+	CMPQ         BX, SI
+	CMOVQLE      DI, R8
 	VMOVUPS      Y0, (AX)
-	VBROADCASTSS const_00000001<>+0(SB), Y0
 	VMOVUPS      Y0, 32(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Y0
 	VMOVUPS      Y0, 64(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Y0
 	VMOVUPS      Y0, 96(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Y0
 	VMOVUPS      Y0, 128(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Y0
 	VMOVUPS      Y0, 160(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Y0
 	VMOVUPS      Y0, 192(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Y0
 	VMOVUPS      Y0, 224(AX)
 	CMPQ         BX, $+0
 	JLE          done35
@@ -7431,69 +7445,74 @@ done1:
 	VBROADCASTSS const_3fffffff<>+0(SB), Y5
 
 loop36:
-	MOVQ    $+4096, R8
+	MOVQ    $+4096, DI
 	CMPQ    SI, $+4096
-	CMOVQGT SI, R8
-	CMPQ    BX, R8
-	CMOVQLT BX, R8
+	CMOVQGT SI, DI
+	CMPQ    BX, DI
+	CMOVQLT BX, DI
 
 loop38:
-	MOVQ  DI, R9
-	IMULQ SI, R9
-	CMPQ  R9, R8
-	JLE   done37
-	LEAQ  -1(DI), DI
-	CMPQ  DI, $+0
-	JNE   loop38
+	MOVQ    R8, R9
+	IMULQ   SI, R9
+	CMPQ    R9, DI
+	JLE     done37
+	LEAQ    -8(R8), R9
+	LEAQ    -1(R8), R10
+	CMPQ    R8, $+8
+	CMOVQGT R9, R10
+	MOVQ    R10, R8
+	CMPQ    R8, $+0
+	JNE     loop38
 
 done37:
-	LEAQ         7(SI), R8
-	SHRQ         $0x03, R8
-	MOVQ         $+3, R9
-	CMPQ         R8, $+3
-	CMOVQLT      R8, R9
-	CMPQ         R9, $+2
+	MOVQ         BX, 256(AX)
+	LEAQ         7(SI), BX
+	SHRQ         $0x03, BX
+	MOVQ         $+3, DI
+	CMPQ         BX, $+3
+	CMOVQLT      BX, DI
+	CMPQ         DI, $+2
 	JGT          done40
-	CMPQ         R9, $+1
+	CMPQ         DI, $+1
 	JGT          done42
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y1, Y6, Y6
-	MOVQ         DX, R8
-	MOVQ         $+0, R9
-	CMPQ         R9, DI
+	MOVQ         DX, BX
+	MOVQ         $+0, DI
+	CMPQ         DI, R8
 	JGE          done43
 
 loop44:
-	MOVQ       R9, R10
-	SHLQ       $0x03, R10
-	VMASKMOVPS (R8), Y6, Y7
+	MOVQ       DI, R9
+	SHLQ       $0x03, R9
+	VMASKMOVPS (BX), Y6, Y7
 	VBLENDVPS  Y6, Y7, Y4, Y7
-	VMOVUPS    Y7, (AX)(R10*4)
-	LEAQ       (R8)(SI*4), R8
-	LEAQ       1(R9), R9
-	CMPQ       R9, DI
+	VMOVUPS    Y7, (AX)(R9*4)
+	LEAQ       (BX)(SI*4), BX
+	LEAQ       1(DI), DI
+	CMPQ       DI, R8
 	JLT        loop44
 
 done43:
 	JMP done41
 
 done42:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done45
 
 loop46:
-	MOVQ    R10, R11
-	SHLQ    $0x03, R11
-	VMOVUPS (R9), Y7
-	VPMAXSD (R9)(R8*4), Y7, Y6
-	VMOVUPS Y6, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	MOVQ    R9, R10
+	SHLQ    $0x03, R10
+	VMOVUPS (DI), Y7
+	VPMAXSD (DI)(BX*4), Y7, Y6
+	VMOVUPS Y6, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop46
 
 done45:
@@ -7501,48 +7520,48 @@ done41:
 	JMP done39
 
 done40:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done47
 
 loop48:
-	MOVQ    R10, R11
-	SHLQ    $0x03, R11
+	MOVQ    R9, R10
+	SHLQ    $0x03, R10
 	VMOVAPS Y4, Y6
-	VMOVUPS (R9)(R8*4), Y7
-	MOVQ    $+0, R12
-	LEAQ    -24(SI), R13
-	CMPQ    R12, R13
+	VMOVUPS (DI)(BX*4), Y7
+	MOVQ    $+0, R11
+	LEAQ    -24(SI), R12
+	CMPQ    R11, R12
 	JGE     done49
 
 loop50:
-	VMOVUPS 64(R9)(R12*4), Y10
-	VPMAXSD 32(R9)(R12*4), Y10, Y9
-	VPMAXSD (R9)(R12*4), Y9, Y8
+	VMOVUPS 64(DI)(R11*4), Y10
+	VPMAXSD 32(DI)(R11*4), Y10, Y9
+	VPMAXSD (DI)(R11*4), Y9, Y8
 	VPMAXSD Y8, Y6, Y6
-	LEAQ    24(R12), R12
-	CMPQ    R12, R13
+	LEAQ    24(R11), R11
+	CMPQ    R11, R12
 	JLT     loop50
 
 done49:
-	LEAQ -8(SI), R13
-	CMPQ R12, R13
+	LEAQ -8(SI), R12
+	CMPQ R11, R12
 	JGE  done51
 
 loop52:
-	VPMAXSD (R9)(R12*4), Y6, Y6
-	LEAQ    8(R12), R12
-	CMPQ    R12, R13
+	VPMAXSD (DI)(R11*4), Y6, Y6
+	LEAQ    8(R11), R11
+	CMPQ    R11, R12
 	JLT     loop52
 
 done51:
 	VPMAXSD Y7, Y6, Y6
-	VMOVUPS Y6, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMOVUPS Y6, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop48
 
 done47:
@@ -7576,64 +7595,64 @@ done39:
 	VPERM2I128   $0x20, Y7, Y6, Y8
 	VPERM2I128   $0x31, Y7, Y6, Y6
 	VPMAXSD      Y6, Y8, Y6
-	VMOVUPS      Y6, 256(AX)
-	LEAQ         7(SI), R8
-	SHRQ         $0x03, R8
-	MOVQ         $+3, R9
-	CMPQ         R8, $+3
-	CMOVQLT      R8, R9
-	CMPQ         R9, $+2
+	VMOVUPS      Y6, 288(AX)
+	LEAQ         7(SI), BX
+	SHRQ         $0x03, BX
+	MOVQ         $+3, DI
+	CMPQ         BX, $+3
+	CMOVQLT      BX, DI
+	CMPQ         DI, $+2
 	JGT          done54
-	CMPQ         R9, $+1
+	CMPQ         DI, $+1
 	JGT          done56
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y1, Y6, Y6
-	MOVQ         DX, R8
-	MOVQ         $+0, R9
-	CMPQ         R9, DI
+	MOVQ         DX, BX
+	MOVQ         $+0, DI
+	CMPQ         DI, R8
 	JGE          done57
 
 loop58:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y7
-	VMASKMOVPS   (R8), Y6, Y8
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSS 288(AX)(DI*4), Y7
+	VMASKMOVPS   (BX), Y6, Y8
 	VPCMPEQD     Y7, Y8, Y7
 	VBLENDVPS    Y7, Y1, Y0, Y7
 	VBLENDVPS    Y6, Y7, Y0, Y7
-	VMOVUPS      Y7, (AX)(R10*4)
-	LEAQ         (R8)(SI*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, DI
+	VMOVUPS      Y7, (AX)(R9*4)
+	LEAQ         (BX)(SI*4), BX
+	LEAQ         1(DI), DI
+	CMPQ         DI, R8
 	JLT          loop58
 
 done57:
 	JMP done55
 
 done56:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done59
 
 loop60:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS 256(AX)(R10*4), Y6
-	VPCMPEQD     (R9), Y6, Y8
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
+	VPCMPEQD     (DI), Y6, Y8
 	VBLENDVPS    Y8, Y1, Y0, Y8
-	VMOVQ        R8, X9
+	VMOVQ        BX, X9
 	VPBROADCASTD X9, Y9
 	VPADDD       Y1, Y9, Y9
-	VPCMPEQD     (R9)(R8*4), Y6, Y6
+	VPCMPEQD     (DI)(BX*4), Y6, Y6
 	VBLENDVPS    Y6, Y9, Y0, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      Y6, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Y6, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop60
 
 done59:
@@ -7641,73 +7660,73 @@ done55:
 	JMP done53
 
 done54:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done61
 
 loop62:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS 256(AX)(R10*4), Y6
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
 	VMOVAPS      Y0, Y7
-	VMOVUPS      (R9)(R8*4), Y8
-	MOVQ         $+0, R12
-	LEAQ         -24(SI), R13
-	CMPQ         R12, R13
+	VMOVUPS      (DI)(BX*4), Y8
+	MOVQ         $+0, R11
+	LEAQ         -24(SI), R12
+	CMPQ         R11, R12
 	JGE          done63
 
 loop64:
-	VMOVQ        R12, X12
+	VMOVQ        R11, X12
 	VPBROADCASTD X12, Y12
 	VPADDD       Y1, Y12, Y12
-	VPCMPEQD     (R9)(R12*4), Y6, Y9
+	VPCMPEQD     (DI)(R11*4), Y6, Y9
 	VBLENDVPS    Y9, Y12, Y0, Y9
-	VMOVQ        R12, X12
+	VMOVQ        R11, X12
 	VPBROADCASTD X12, Y12
 	VPADDD       Y2, Y12, Y12
-	VPCMPEQD     32(R9)(R12*4), Y6, Y10
+	VPCMPEQD     32(DI)(R11*4), Y6, Y10
 	VBLENDVPS    Y10, Y12, Y0, Y10
-	VMOVQ        R12, X12
+	VMOVQ        R11, X12
 	VPBROADCASTD X12, Y12
 	VPADDD       Y3, Y12, Y12
-	VPCMPEQD     64(R9)(R12*4), Y6, Y11
+	VPCMPEQD     64(DI)(R11*4), Y6, Y11
 	VBLENDVPS    Y11, Y12, Y0, Y11
 	VPMINSD      Y11, Y10, Y10
 	VPMINSD      Y10, Y9, Y9
 	VPMINSD      Y9, Y7, Y7
-	LEAQ         24(R12), R12
-	CMPQ         R12, R13
+	LEAQ         24(R11), R11
+	CMPQ         R11, R12
 	JLT          loop64
 
 done63:
-	LEAQ -8(SI), R13
-	CMPQ R12, R13
+	LEAQ -8(SI), R12
+	CMPQ R11, R12
 	JGE  done65
 
 loop66:
-	VMOVQ        R12, X10
+	VMOVQ        R11, X10
 	VPBROADCASTD X10, Y10
 	VPADDD       Y1, Y10, Y10
-	VPCMPEQD     (R9)(R12*4), Y6, Y9
+	VPCMPEQD     (DI)(R11*4), Y6, Y9
 	VBLENDVPS    Y9, Y10, Y0, Y9
 	VPMINSD      Y9, Y7, Y7
-	LEAQ         8(R12), R12
-	CMPQ         R12, R13
+	LEAQ         8(R11), R11
+	CMPQ         R11, R12
 	JLT          loop66
 
 done65:
-	VMOVQ        R8, X9
+	VMOVQ        BX, X9
 	VPBROADCASTD X9, Y9
 	VPADDD       Y1, Y9, Y9
 	VPCMPEQD     Y6, Y8, Y6
 	VBLENDVPS    Y6, Y9, Y0, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Y7, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop62
 
 done61:
@@ -7742,63 +7761,64 @@ done53:
 	VPERM2I128 $0x31, Y7, Y6, Y6
 	VPMINSD    Y6, Y8, Y6
 	VANDPS     Y5, Y6, Y6
-	MOVQ       $+0, R8
-	CMPQ       DI, $+0
-	CMOVQGT    DI, R8
-	MOVQ       $+4, R9
-	CMPQ       R8, $+4
-	CMOVQLT    R8, R9
-	LEAQ       -4(DI), R8
-	MOVQ       $+0, R10
+	MOVQ       $+0, BX
 	CMPQ       R8, $+0
-	CMOVQGT    R8, R10
-	MOVQ       $+4, R8
-	CMPQ       R10, $+4
-	CMOVQLT    R10, R8
+	CMOVQGT    R8, BX
+	MOVQ       $+4, DI
+	CMPQ       BX, $+4
+	CMOVQLT    BX, DI
+	LEAQ       -4(R8), BX
+	MOVQ       $+0, R9
+	CMPQ       BX, $+0
+	CMOVQGT    BX, R9
+	MOVQ       $+4, BX
+	CMPQ       R9, $+4
+	CMOVQLT    R9, BX
 	VPMOVSXDQ  X6, Y7
-	MOVQ       CX, R10
-	TESTQ      $+4, R9
+	MOVQ       CX, R9
+	TESTQ      $+4, DI
 	JEQ        done67
-	VMOVUPS    Y7, (R10)
+	VMOVUPS    Y7, (R9)
 
 done67:
-	TESTQ        $+2, R9
+	TESTQ        $+2, DI
 	JEQ          done68
-	VMOVUPS      X7, (R10)
+	VMOVUPS      X7, (R9)
 	VEXTRACTI128 $0x01, Y7, X7
-	LEAQ         16(R10), R10
+	LEAQ         16(R9), R9
 
 done68:
-	TESTQ $+1, R9
+	TESTQ $+1, DI
 	JEQ   done69
-	VMOVQ X7, (R10)
+	VMOVQ X7, (R9)
 
 done69:
 	VPERM2I128 $0x01, Y6, Y6, Y6
 	VPMOVSXDQ  X6, Y6
-	LEAQ       32(CX), R9
-	TESTQ      $+4, R8
+	LEAQ       32(CX), DI
+	TESTQ      $+4, BX
 	JEQ        done70
-	VMOVUPS    Y6, (R9)
+	VMOVUPS    Y6, (DI)
 
 done70:
-	TESTQ        $+2, R8
+	TESTQ        $+2, BX
 	JEQ          done71
-	VMOVUPS      X6, (R9)
+	VMOVUPS      X6, (DI)
 	VEXTRACTI128 $0x01, Y6, X6
-	LEAQ         16(R9), R9
+	LEAQ         16(DI), DI
 
 done71:
-	TESTQ $+1, R8
+	TESTQ $+1, BX
 	JEQ   done72
-	VMOVQ X6, (R9)
+	VMOVQ X6, (DI)
 
 done72:
-	LEAQ  (CX)(DI*8), CX
-	MOVQ  DI, R8
-	IMULQ SI, R8
-	LEAQ  (DX)(R8*4), DX
-	SUBQ  R8, BX
+	LEAQ  (CX)(R8*8), CX
+	MOVQ  R8, DI
+	IMULQ SI, DI
+	LEAQ  (DX)(DI*4), DX
+	MOVQ  256(AX), BX
+	SUBQ  DI, BX
 	CMPQ  BX, $+0
 	JGT   loop36
 
@@ -7923,7 +7943,7 @@ done33:
 
 // func ArgMaxI64I32AVX2(dst []int32, x []int64, cols int)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·ArgMaxI64I32AVX2(SB), $192-56
+TEXT ·ArgMaxI64I32AVX2(SB), $224-56
 	NO_LOCAL_POINTERS
 	LEAQ   31(SP), AX
 	ANDQ   $-32, AX
@@ -8203,14 +8223,14 @@ done1:
 	MOVQ         x_base+24(FP), DX
 	MOVQ         x_len+32(FP), BX
 	MOVQ         cols+48(FP), SI
-	MOVQ         $+4, DI
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
+	MOVQ         $+1, DI
+	MOVQ         $+4, R8
+	CMPQ         BX, SI
+	CMOVQLE      DI, R8
 	VMOVUPS      Y0, (AX)
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
 	VMOVUPS      Y0, 32(AX)
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
 	VMOVUPS      Y0, 64(AX)
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
 	VMOVUPS      Y0, 96(AX)
 	CMPQ         BX, $+0
 	JLE          done23
@@ -8222,71 +8242,76 @@ done1:
 	VBROADCASTSD const_000000003fffffff<>+0(SB), Y5
 
 loop24:
-	MOVQ    $+2048, R8
+	MOVQ    $+2048, DI
 	CMPQ    SI, $+2048
-	CMOVQGT SI, R8
-	CMPQ    BX, R8
-	CMOVQLT BX, R8
+	CMOVQGT SI, DI
+	CMPQ    BX, DI
+	CMOVQLT BX, DI
 
 loop26:
-	MOVQ  DI, R9
-	IMULQ SI, R9
-	CMPQ  R9, R8
-	JLE   done25
-	LEAQ  -1(DI), DI
-	CMPQ  DI, $+0
-	JNE   loop26
+	MOVQ    R8, R9
+	IMULQ   SI, R9
+	CMPQ    R9, DI
+	JLE     done25
+	LEAQ    -4(R8), R9
+	LEAQ    -1(R8), R10
+	CMPQ    R8, $+4
+	CMOVQGT R9, R10
+	MOVQ    R10, R8
+	CMPQ    R8, $+0
+	JNE     loop26
 
 done25:
-	LEAQ         3(SI), R8
-	SHRQ         $0x02, R8
-	MOVQ         $+3, R9
-	CMPQ         R8, $+3
-	CMOVQLT      R8, R9
-	CMPQ         R9, $+2
+	MOVQ         BX, 128(AX)
+	LEAQ         3(SI), BX
+	SHRQ         $0x02, BX
+	MOVQ         $+3, DI
+	CMPQ         BX, $+3
+	CMOVQLT      BX, DI
+	CMPQ         DI, $+2
 	JGT          done28
-	CMPQ         R9, $+1
+	CMPQ         DI, $+1
 	JGT          done30
 	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y1, Y6, Y6
-	MOVQ         DX, R8
-	MOVQ         $+0, R9
-	CMPQ         R9, DI
+	MOVQ         DX, BX
+	MOVQ         $+0, DI
+	CMPQ         DI, R8
 	JGE          done31
 
 loop32:
-	MOVQ       R9, R10
-	SHLQ       $0x02, R10
-	VMASKMOVPD (R8), Y6, Y7
+	MOVQ       DI, R9
+	SHLQ       $0x02, R9
+	VMASKMOVPD (BX), Y6, Y7
 	VBLENDVPD  Y6, Y7, Y4, Y7
-	VMOVUPS    Y7, (AX)(R10*8)
-	LEAQ       (R8)(SI*8), R8
-	LEAQ       1(R9), R9
-	CMPQ       R9, DI
+	VMOVUPS    Y7, (AX)(R9*8)
+	LEAQ       (BX)(SI*8), BX
+	LEAQ       1(DI), DI
+	CMPQ       DI, R8
 	JLT        loop32
 
 done31:
 	JMP done29
 
 done30:
-	LEAQ -4(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -4(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done33
 
 loop34:
-	MOVQ      R10, R11
-	SHLQ      $0x02, R11
-	VMOVUPS   (R9)(R8*8), Y6
-	VMOVUPS   (R9), Y7
+	MOVQ      R9, R10
+	SHLQ      $0x02, R10
+	VMOVUPS   (DI)(BX*8), Y6
+	VMOVUPS   (DI), Y7
 	VPCMPGTQ  Y6, Y7, Y8
 	VBLENDVPD Y8, Y7, Y6, Y6
-	VMOVUPS   Y6, (AX)(R11*8)
-	LEAQ      (R9)(SI*8), R9
-	LEAQ      1(R10), R10
-	CMPQ      R10, DI
+	VMOVUPS   Y6, (AX)(R10*8)
+	LEAQ      (DI)(SI*8), DI
+	LEAQ      1(R9), R9
+	CMPQ      R9, R8
 	JLT       loop34
 
 done33:
@@ -8294,56 +8319,56 @@ done29:
 	JMP done27
 
 done28:
-	LEAQ -4(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -4(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done35
 
 loop36:
-	MOVQ    R10, R11
-	SHLQ    $0x02, R11
+	MOVQ    R9, R10
+	SHLQ    $0x02, R10
 	VMOVAPS Y4, Y6
-	VMOVUPS (R9)(R8*8), Y7
-	MOVQ    $+0, R12
-	LEAQ    -12(SI), R13
-	CMPQ    R12, R13
+	VMOVUPS (DI)(BX*8), Y7
+	MOVQ    $+0, R11
+	LEAQ    -12(SI), R12
+	CMPQ    R11, R12
 	JGE     done37
 
 loop38:
-	VMOVUPS   (R9)(R12*8), Y8
-	VMOVUPS   32(R9)(R12*8), Y9
-	VMOVUPS   64(R9)(R12*8), Y10
+	VMOVUPS   (DI)(R11*8), Y8
+	VMOVUPS   32(DI)(R11*8), Y9
+	VMOVUPS   64(DI)(R11*8), Y10
 	VPCMPGTQ  Y10, Y9, Y11
 	VBLENDVPD Y11, Y9, Y10, Y9
 	VPCMPGTQ  Y9, Y8, Y10
 	VBLENDVPD Y10, Y8, Y9, Y8
 	VPCMPGTQ  Y8, Y6, Y9
 	VBLENDVPD Y9, Y6, Y8, Y6
-	LEAQ      12(R12), R12
-	CMPQ      R12, R13
+	LEAQ      12(R11), R11
+	CMPQ      R11, R12
 	JLT       loop38
 
 done37:
-	LEAQ -4(SI), R13
-	CMPQ R12, R13
+	LEAQ -4(SI), R12
+	CMPQ R11, R12
 	JGE  done39
 
 loop40:
-	VMOVUPS   (R9)(R12*8), Y8
+	VMOVUPS   (DI)(R11*8), Y8
 	VPCMPGTQ  Y8, Y6, Y9
 	VBLENDVPD Y9, Y6, Y8, Y6
-	LEAQ      4(R12), R12
-	CMPQ      R12, R13
+	LEAQ      4(R11), R11
+	CMPQ      R11, R12
 	JLT       loop40
 
 done39:
 	VPCMPGTQ  Y7, Y6, Y8
 	VBLENDVPD Y8, Y6, Y7, Y6
-	VMOVUPS   Y6, (AX)(R11*8)
-	LEAQ      (R9)(SI*8), R9
-	LEAQ      1(R10), R10
-	CMPQ      R10, DI
+	VMOVUPS   Y6, (AX)(R10*8)
+	LEAQ      (DI)(SI*8), DI
+	LEAQ      1(R9), R9
+	CMPQ      R9, R8
 	JLT       loop36
 
 done35:
@@ -8364,65 +8389,65 @@ done27:
 	VPERM2I128   $0x31, Y7, Y6, Y6
 	VPCMPGTQ     Y6, Y8, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VMOVUPS      Y6, 128(AX)
-	LEAQ         3(SI), R8
-	SHRQ         $0x02, R8
-	MOVQ         $+3, R9
-	CMPQ         R8, $+3
-	CMOVQLT      R8, R9
-	CMPQ         R9, $+2
+	VMOVUPS      Y6, 160(AX)
+	LEAQ         3(SI), BX
+	SHRQ         $0x02, BX
+	MOVQ         $+3, DI
+	CMPQ         BX, $+3
+	CMOVQLT      BX, DI
+	CMPQ         DI, $+2
 	JGT          done42
-	CMPQ         R9, $+1
+	CMPQ         DI, $+1
 	JGT          done44
 	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y1, Y6, Y6
-	MOVQ         DX, R8
-	MOVQ         $+0, R9
-	CMPQ         R9, DI
+	MOVQ         DX, BX
+	MOVQ         $+0, DI
+	CMPQ         DI, R8
 	JGE          done45
 
 loop46:
-	MOVQ         R9, R10
-	SHLQ         $0x02, R10
-	VBROADCASTSD 128(AX)(R9*8), Y7
-	VMASKMOVPD   (R8), Y6, Y8
+	MOVQ         DI, R9
+	SHLQ         $0x02, R9
+	VBROADCASTSD 160(AX)(DI*8), Y7
+	VMASKMOVPD   (BX), Y6, Y8
 	VPCMPEQQ     Y7, Y8, Y7
 	VBLENDVPD    Y7, Y1, Y0, Y7
 	VBLENDVPD    Y6, Y7, Y0, Y7
-	VMOVUPS      Y7, (AX)(R10*8)
-	LEAQ         (R8)(SI*8), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, DI
+	VMOVUPS      Y7, (AX)(R9*8)
+	LEAQ         (BX)(SI*8), BX
+	LEAQ         1(DI), DI
+	CMPQ         DI, R8
 	JLT          loop46
 
 done45:
 	JMP done43
 
 done44:
-	LEAQ -4(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -4(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done47
 
 loop48:
-	MOVQ         R10, R11
-	SHLQ         $0x02, R11
-	VBROADCASTSD 128(AX)(R10*8), Y6
-	VPCMPEQQ     (R9), Y6, Y8
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 160(AX)(R9*8), Y6
+	VPCMPEQQ     (DI), Y6, Y8
 	VBLENDVPD    Y8, Y1, Y0, Y8
-	VMOVQ        R8, X9
+	VMOVQ        BX, X9
 	VPBROADCASTQ X9, Y9
 	VPADDQ       Y1, Y9, Y9
-	VPCMPEQQ     (R9)(R8*8), Y6, Y6
+	VPCMPEQQ     (DI)(BX*8), Y6, Y6
 	VBLENDVPD    Y6, Y9, Y0, Y6
 	VPCMPGTQ     Y8, Y6, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VMOVUPS      Y6, (AX)(R11*8)
-	LEAQ         (R9)(SI*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Y6, (AX)(R10*8)
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop48
 
 done47:
@@ -8430,38 +8455,38 @@ done43:
 	JMP done41
 
 done42:
-	LEAQ -4(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -4(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done49
 
 loop50:
-	MOVQ         R10, R11
-	SHLQ         $0x02, R11
-	VBROADCASTSD 128(AX)(R10*8), Y6
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 160(AX)(R9*8), Y6
 	VMOVAPS      Y0, Y7
-	VMOVUPS      (R9)(R8*8), Y8
-	MOVQ         $+0, R12
-	LEAQ         -12(SI), R13
-	CMPQ         R12, R13
+	VMOVUPS      (DI)(BX*8), Y8
+	MOVQ         $+0, R11
+	LEAQ         -12(SI), R12
+	CMPQ         R11, R12
 	JGE          done51
 
 loop52:
-	VMOVQ        R12, X12
+	VMOVQ        R11, X12
 	VPBROADCASTQ X12, Y12
 	VPADDQ       Y1, Y12, Y12
-	VPCMPEQQ     (R9)(R12*8), Y6, Y9
+	VPCMPEQQ     (DI)(R11*8), Y6, Y9
 	VBLENDVPD    Y9, Y12, Y0, Y9
-	VMOVQ        R12, X12
+	VMOVQ        R11, X12
 	VPBROADCASTQ X12, Y12
 	VPADDQ       Y2, Y12, Y12
-	VPCMPEQQ     32(R9)(R12*8), Y6, Y10
+	VPCMPEQQ     32(DI)(R11*8), Y6, Y10
 	VBLENDVPD    Y10, Y12, Y0, Y10
-	VMOVQ        R12, X12
+	VMOVQ        R11, X12
 	VPBROADCASTQ X12, Y12
 	VPADDQ       Y3, Y12, Y12
-	VPCMPEQQ     64(R9)(R12*8), Y6, Y11
+	VPCMPEQQ     64(DI)(R11*8), Y6, Y11
 	VBLENDVPD    Y11, Y12, Y0, Y11
 	VPCMPGTQ     Y10, Y11, Y12
 	VBLENDVPD    Y12, Y10, Y11, Y10
@@ -8469,39 +8494,39 @@ loop52:
 	VBLENDVPD    Y11, Y9, Y10, Y9
 	VPCMPGTQ     Y7, Y9, Y10
 	VBLENDVPD    Y10, Y7, Y9, Y7
-	LEAQ         12(R12), R12
-	CMPQ         R12, R13
+	LEAQ         12(R11), R11
+	CMPQ         R11, R12
 	JLT          loop52
 
 done51:
-	LEAQ -4(SI), R13
-	CMPQ R12, R13
+	LEAQ -4(SI), R12
+	CMPQ R11, R12
 	JGE  done53
 
 loop54:
-	VMOVQ        R12, X10
+	VMOVQ        R11, X10
 	VPBROADCASTQ X10, Y10
 	VPADDQ       Y1, Y10, Y10
-	VPCMPEQQ     (R9)(R12*8), Y6, Y9
+	VPCMPEQQ     (DI)(R11*8), Y6, Y9
 	VBLENDVPD    Y9, Y10, Y0, Y9
 	VPCMPGTQ     Y7, Y9, Y10
 	VBLENDVPD    Y10, Y7, Y9, Y7
-	LEAQ         4(R12), R12
-	CMPQ         R12, R13
+	LEAQ         4(R11), R11
+	CMPQ         R11, R12
 	JLT          loop54
 
 done53:
-	VMOVQ        R8, X9
+	VMOVQ        BX, X9
 	VPBROADCASTQ X9, Y9
 	VPADDQ       Y1, Y9, Y9
 	VPCMPEQQ     Y6, Y8, Y6
 	VBLENDVPD    Y6, Y9, Y0, Y6
 	VPCMPGTQ     Y7, Y6, Y8
 	VBLENDVPD    Y8, Y7, Y6, Y7
-	VMOVUPS      Y7, (AX)(R11*8)
-	LEAQ         (R9)(SI*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Y7, (AX)(R10*8)
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop50
 
 done49:
@@ -8525,29 +8550,30 @@ done41:
 	VANDPS       Y5, Y6, Y6
 	VEXTRACTI128 $0x01, Y6, X7
 	VSHUFPS      $0x88, X7, X6, X6
-	MOVQ         CX, R8
-	TESTQ        $+4, DI
+	MOVQ         CX, BX
+	TESTQ        $+4, R8
 	JEQ          done55
-	VMOVUPS      X6, (R8)
+	VMOVUPS      X6, (BX)
 
 done55:
-	TESTQ   $+2, DI
+	TESTQ   $+2, R8
 	JEQ     done56
-	VMOVQ   X6, (R8)
+	VMOVQ   X6, (BX)
 	VPSRLDQ $0x08, X6, X6
-	LEAQ    8(R8), R8
+	LEAQ    8(BX), BX
 
 done56:
-	TESTQ $+1, DI
+	TESTQ $+1, R8
 	JEQ   done57
-	VMOVD X6, (R8)
+	VMOVD X6, (BX)
 
 done57:
-	LEAQ  (CX)(DI*4), CX
-	MOVQ  DI, R8
-	IMULQ SI, R8
-	LEAQ  (DX)(R8*8), DX
-	SUBQ  R8, BX
+	LEAQ  (CX)(R8*4), CX
+	MOVQ  R8, DI
+	IMULQ SI, DI
+	LEAQ  (DX)(DI*8), DX
+	MOVQ  128(AX), BX
+	SUBQ  DI, BX
 	CMPQ  BX, $+0
 	JGT   loop24
 
@@ -8681,7 +8707,7 @@ done21:
 
 // func ArgMaxI64I64AVX2(dst []int64, x []int64, cols int)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·ArgMaxI64I64AVX2(SB), $192-56
+TEXT ·ArgMaxI64I64AVX2(SB), $224-56
 	NO_LOCAL_POINTERS
 	LEAQ   31(SP), AX
 	ANDQ   $-32, AX
@@ -8949,14 +8975,14 @@ done1:
 	MOVQ         x_base+24(FP), DX
 	MOVQ         x_len+32(FP), BX
 	MOVQ         cols+48(FP), SI
-	MOVQ         $+4, DI
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
+	MOVQ         $+1, DI
+	MOVQ         $+4, R8
+	CMPQ         BX, SI
+	CMOVQLE      DI, R8
 	VMOVUPS      Y0, (AX)
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
 	VMOVUPS      Y0, 32(AX)
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
 	VMOVUPS      Y0, 64(AX)
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
 	VMOVUPS      Y0, 96(AX)
 	CMPQ         BX, $+0
 	JLE          done23
@@ -8968,71 +8994,76 @@ done1:
 	VBROADCASTSD const_000000003fffffff<>+0(SB), Y5
 
 loop24:
-	MOVQ    $+2048, R8
+	MOVQ    $+2048, DI
 	CMPQ    SI, $+2048
-	CMOVQGT SI, R8
-	CMPQ    BX, R8
-	CMOVQLT BX, R8
+	CMOVQGT SI, DI
+	CMPQ    BX, DI
+	CMOVQLT BX, DI
 
 loop26:
-	MOVQ  DI, R9
-	IMULQ SI, R9
-	CMPQ  R9, R8
-	JLE   done25
-	LEAQ  -1(DI), DI
-	CMPQ  DI, $+0
-	JNE   loop26
+	MOVQ    R8, R9
+	IMULQ   SI, R9
+	CMPQ    R9, DI
+	JLE     done25
+	LEAQ    -4(R8), R9
+	LEAQ    -1(R8), R10
+	CMPQ    R8, $+4
+	CMOVQGT R9, R10
+	MOVQ    R10, R8
+	CMPQ    R8, $+0
+	JNE     loop26
 
 done25:
-	LEAQ         3(SI), R8
-	SHRQ         $0x02, R8
-	MOVQ         $+3, R9
-	CMPQ         R8, $+3
-	CMOVQLT      R8, R9
-	CMPQ         R9, $+2
+	MOVQ         BX, 128(AX)
+	LEAQ         3(SI), BX
+	SHRQ         $0x02, BX
+	MOVQ         $+3, DI
+	CMPQ         BX, $+3
+	CMOVQLT      BX, DI
+	CMPQ         DI, $+2
 	JGT          done28
-	CMPQ         R9, $+1
+	CMPQ         DI, $+1
 	JGT          done30
 	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y1, Y6, Y6
-	MOVQ         DX, R8
-	MOVQ         $+0, R9
-	CMPQ         R9, DI
+	MOVQ         DX, BX
+	MOVQ         $+0, DI
+	CMPQ         DI, R8
 	JGE          done31
 
 loop32:
-	MOVQ       R9, R10
-	SHLQ       $0x02, R10
-	VMASKMOVPD (R8), Y6, Y7
+	MOVQ       DI, R9
+	SHLQ       $0x02, R9
+	VMASKMOVPD (BX), Y6, Y7
 	VBLENDVPD  Y6, Y7, Y4, Y7
-	VMOVUPS    Y7, (AX)(R10*8)
-	LEAQ       (R8)(SI*8), R8
-	LEAQ       1(R9), R9
-	CMPQ       R9, DI
+	VMOVUPS    Y7, (AX)(R9*8)
+	LEAQ       (BX)(SI*8), BX
+	LEAQ       1(DI), DI
+	CMPQ       DI, R8
 	JLT        loop32
 
 done31:
 	JMP done29
 
 done30:
-	LEAQ -4(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -4(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done33
 
 loop34:
-	MOVQ      R10, R11
-	SHLQ      $0x02, R11
-	VMOVUPS   (R9)(R8*8), Y6
-	VMOVUPS   (R9), Y7
+	MOVQ      R9, R10
+	SHLQ      $0x02, R10
+	VMOVUPS   (DI)(BX*8), Y6
+	VMOVUPS   (DI), Y7
 	VPCMPGTQ  Y6, Y7, Y8
 	VBLENDVPD Y8, Y7, Y6, Y6
-	VMOVUPS   Y6, (AX)(R11*8)
-	LEAQ      (R9)(SI*8), R9
-	LEAQ      1(R10), R10
-	CMPQ      R10, DI
+	VMOVUPS   Y6, (AX)(R10*8)
+	LEAQ      (DI)(SI*8), DI
+	LEAQ      1(R9), R9
+	CMPQ      R9, R8
 	JLT       loop34
 
 done33:
@@ -9040,56 +9071,56 @@ done29:
 	JMP done27
 
 done28:
-	LEAQ -4(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -4(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done35
 
 loop36:
-	MOVQ    R10, R11
-	SHLQ    $0x02, R11
+	MOVQ    R9, R10
+	SHLQ    $0x02, R10
 	VMOVAPS Y4, Y6
-	VMOVUPS (R9)(R8*8), Y7
-	MOVQ    $+0, R12
-	LEAQ    -12(SI), R13
-	CMPQ    R12, R13
+	VMOVUPS (DI)(BX*8), Y7
+	MOVQ    $+0, R11
+	LEAQ    -12(SI), R12
+	CMPQ    R11, R12
 	JGE     done37
 
 loop38:
-	VMOVUPS   (R9)(R12*8), Y8
-	VMOVUPS   32(R9)(R12*8), Y9
-	VMOVUPS   64(R9)(R12*8), Y10
+	VMOVUPS   (DI)(R11*8), Y8
+	VMOVUPS   32(DI)(R11*8), Y9
+	VMOVUPS   64(DI)(R11*8), Y10
 	VPCMPGTQ  Y10, Y9, Y11
 	VBLENDVPD Y11, Y9, Y10, Y9
 	VPCMPGTQ  Y9, Y8, Y10
 	VBLENDVPD Y10, Y8, Y9, Y8
 	VPCMPGTQ  Y8, Y6, Y9
 	VBLENDVPD Y9, Y6, Y8, Y6
-	LEAQ      12(R12), R12
-	CMPQ      R12, R13
+	LEAQ      12(R11), R11
+	CMPQ      R11, R12
 	JLT       loop38
 
 done37:
-	LEAQ -4(SI), R13
-	CMPQ R12, R13
+	LEAQ -4(SI), R12
+	CMPQ R11, R12
 	JGE  done39
 
 loop40:
-	VMOVUPS   (R9)(R12*8), Y8
+	VMOVUPS   (DI)(R11*8), Y8
 	VPCMPGTQ  Y8, Y6, Y9
 	VBLENDVPD Y9, Y6, Y8, Y6
-	LEAQ      4(R12), R12
-	CMPQ      R12, R13
+	LEAQ      4(R11), R11
+	CMPQ      R11, R12
 	JLT       loop40
 
 done39:
 	VPCMPGTQ  Y7, Y6, Y8
 	VBLENDVPD Y8, Y6, Y7, Y6
-	VMOVUPS   Y6, (AX)(R11*8)
-	LEAQ      (R9)(SI*8), R9
-	LEAQ      1(R10), R10
-	CMPQ      R10, DI
+	VMOVUPS   Y6, (AX)(R10*8)
+	LEAQ      (DI)(SI*8), DI
+	LEAQ      1(R9), R9
+	CMPQ      R9, R8
 	JLT       loop36
 
 done35:
@@ -9110,65 +9141,65 @@ done27:
 	VPERM2I128   $0x31, Y7, Y6, Y6
 	VPCMPGTQ     Y6, Y8, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VMOVUPS      Y6, 128(AX)
-	LEAQ         3(SI), R8
-	SHRQ         $0x02, R8
-	MOVQ         $+3, R9
-	CMPQ         R8, $+3
-	CMOVQLT      R8, R9
-	CMPQ         R9, $+2
+	VMOVUPS      Y6, 160(AX)
+	LEAQ         3(SI), BX
+	SHRQ         $0x02, BX
+	MOVQ         $+3, DI
+	CMPQ         BX, $+3
+	CMOVQLT      BX, DI
+	CMPQ         DI, $+2
 	JGT          done42
-	CMPQ         R9, $+1
+	CMPQ         DI, $+1
 	JGT          done44
 	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y1, Y6, Y6
-	MOVQ         DX, R8
-	MOVQ         $+0, R9
-	CMPQ         R9, DI
+	MOVQ         DX, BX
+	MOVQ         $+0, DI
+	CMPQ         DI, R8
 	JGE          done45
 
 loop46:
-	MOVQ         R9, R10
-	SHLQ         $0x02, R10
-	VBROADCASTSD 128(AX)(R9*8), Y7
-	VMASKMOVPD   (R8), Y6, Y8
+	MOVQ         DI, R9
+	SHLQ         $0x02, R9
+	VBROADCASTSD 160(AX)(DI*8), Y7
+	VMASKMOVPD   (BX), Y6, Y8
 	VPCMPEQQ     Y7, Y8, Y7
 	VBLENDVPD    Y7, Y1, Y0, Y7
 	VBLENDVPD    Y6, Y7, Y0, Y7
-	VMOVUPS      Y7, (AX)(R10*8)
-	LEAQ         (R8)(SI*8), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, DI
+	VMOVUPS      Y7, (AX)(R9*8)
+	LEAQ         (BX)(SI*8), BX
+	LEAQ         1(DI), DI
+	CMPQ         DI, R8
 	JLT          loop46
 
 done45:
 	JMP done43
 
 done44:
-	LEAQ -4(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -4(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done47
 
 loop48:
-	MOVQ         R10, R11
-	SHLQ         $0x02, R11
-	VBROADCASTSD 128(AX)(R10*8), Y6
-	VPCMPEQQ     (R9), Y6, Y8
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 160(AX)(R9*8), Y6
+	VPCMPEQQ     (DI), Y6, Y8
 	VBLENDVPD    Y8, Y1, Y0, Y8
-	VMOVQ        R8, X9
+	VMOVQ        BX, X9
 	VPBROADCASTQ X9, Y9
 	VPADDQ       Y1, Y9, Y9
-	VPCMPEQQ     (R9)(R8*8), Y6, Y6
+	VPCMPEQQ     (DI)(BX*8), Y6, Y6
 	VBLENDVPD    Y6, Y9, Y0, Y6
 	VPCMPGTQ     Y8, Y6, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VMOVUPS      Y6, (AX)(R11*8)
-	LEAQ         (R9)(SI*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Y6, (AX)(R10*8)
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop48
 
 done47:
@@ -9176,38 +9207,38 @@ done43:
 	JMP done41
 
 done42:
-	LEAQ -4(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -4(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done49
 
 loop50:
-	MOVQ         R10, R11
-	SHLQ         $0x02, R11
-	VBROADCASTSD 128(AX)(R10*8), Y6
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 160(AX)(R9*8), Y6
 	VMOVAPS      Y0, Y7
-	VMOVUPS      (R9)(R8*8), Y8
-	MOVQ         $+0, R12
-	LEAQ         -12(SI), R13
-	CMPQ         R12, R13
+	VMOVUPS      (DI)(BX*8), Y8
+	MOVQ         $+0, R11
+	LEAQ         -12(SI), R12
+	CMPQ         R11, R12
 	JGE          done51
 
 loop52:
-	VMOVQ        R12, X12
+	VMOVQ        R11, X12
 	VPBROADCASTQ X12, Y12
 	VPADDQ       Y1, Y12, Y12
-	VPCMPEQQ     (R9)(R12*8), Y6, Y9
+	VPCMPEQQ     (DI)(R11*8), Y6, Y9
 	VBLENDVPD    Y9, Y12, Y0, Y9
-	VMOVQ        R12, X12
+	VMOVQ        R11, X12
 	VPBROADCASTQ X12, Y12
 	VPADDQ       Y2, Y12, Y12
-	VPCMPEQQ     32(R9)(R12*8), Y6, Y10
+	VPCMPEQQ     32(DI)(R11*8), Y6, Y10
 	VBLENDVPD    Y10, Y12, Y0, Y10
-	VMOVQ        R12, X12
+	VMOVQ        R11, X12
 	VPBROADCASTQ X12, Y12
 	VPADDQ       Y3, Y12, Y12
-	VPCMPEQQ     64(R9)(R12*8), Y6, Y11
+	VPCMPEQQ     64(DI)(R11*8), Y6, Y11
 	VBLENDVPD    Y11, Y12, Y0, Y11
 	VPCMPGTQ     Y10, Y11, Y12
 	VBLENDVPD    Y12, Y10, Y11, Y10
@@ -9215,39 +9246,39 @@ loop52:
 	VBLENDVPD    Y11, Y9, Y10, Y9
 	VPCMPGTQ     Y7, Y9, Y10
 	VBLENDVPD    Y10, Y7, Y9, Y7
-	LEAQ         12(R12), R12
-	CMPQ         R12, R13
+	LEAQ         12(R11), R11
+	CMPQ         R11, R12
 	JLT          loop52
 
 done51:
-	LEAQ -4(SI), R13
-	CMPQ R12, R13
+	LEAQ -4(SI), R12
+	CMPQ R11, R12
 	JGE  done53
 
 loop54:
-	VMOVQ        R12, X10
+	VMOVQ        R11, X10
 	VPBROADCASTQ X10, Y10
 	VPADDQ       Y1, Y10, Y10
-	VPCMPEQQ     (R9)(R12*8), Y6, Y9
+	VPCMPEQQ     (DI)(R11*8), Y6, Y9
 	VBLENDVPD    Y9, Y10, Y0, Y9
 	VPCMPGTQ     Y7, Y9, Y10
 	VBLENDVPD    Y10, Y7, Y9, Y7
-	LEAQ         4(R12), R12
-	CMPQ         R12, R13
+	LEAQ         4(R11), R11
+	CMPQ         R11, R12
 	JLT          loop54
 
 done53:
-	VMOVQ        R8, X9
+	VMOVQ        BX, X9
 	VPBROADCASTQ X9, Y9
 	VPADDQ       Y1, Y9, Y9
 	VPCMPEQQ     Y6, Y8, Y6
 	VBLENDVPD    Y6, Y9, Y0, Y6
 	VPCMPGTQ     Y7, Y6, Y8
 	VBLENDVPD    Y8, Y7, Y6, Y7
-	VMOVUPS      Y7, (AX)(R11*8)
-	LEAQ         (R9)(SI*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Y7, (AX)(R10*8)
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop50
 
 done49:
@@ -9269,29 +9300,30 @@ done41:
 	VPCMPGTQ   Y8, Y6, Y7
 	VBLENDVPD  Y7, Y8, Y6, Y6
 	VANDPS     Y5, Y6, Y6
-	MOVQ       CX, R8
-	TESTQ      $+4, DI
+	MOVQ       CX, BX
+	TESTQ      $+4, R8
 	JEQ        done55
-	VMOVUPS    Y6, (R8)
+	VMOVUPS    Y6, (BX)
 
 done55:
-	TESTQ        $+2, DI
+	TESTQ        $+2, R8
 	JEQ          done56
-	VMOVUPS      X6, (R8)
+	VMOVUPS      X6, (BX)
 	VEXTRACTI128 $0x01, Y6, X6
-	LEAQ         16(R8), R8
+	LEAQ         16(BX), BX
 
 done56:
-	TESTQ $+1, DI
+	TESTQ $+1, R8
 	JEQ   done57
-	VMOVQ X6, (R8)
+	VMOVQ X6, (BX)
 
 done57:
-	LEAQ  (CX)(DI*8), CX
-	MOVQ  DI, R8
-	IMULQ SI, R8
-	LEAQ  (DX)(R8*8), DX
-	SUBQ  R8, BX
+	LEAQ  (CX)(R8*8), CX
+	MOVQ  R8, DI
+	IMULQ SI, DI
+	LEAQ  (DX)(DI*8), DX
+	MOVQ  128(AX), BX
+	SUBQ  DI, BX
 	CMPQ  BX, $+0
 	JGT   loop24
 

@@ -7,7 +7,7 @@
 
 // func ArgMaxF32I32AVX512(dst []int32, x []float32, cols int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
-TEXT ·ArgMaxF32I32AVX512(SB), $1152-56
+TEXT ·ArgMaxF32I32AVX512(SB), $1216-56
 	NO_LOCAL_POINTERS
 	LEAQ   63(SP), AX
 	ANDQ   $-64, AX
@@ -1308,38 +1308,26 @@ done1:
 	MOVQ         x_base+24(FP), DX
 	MOVQ         x_len+32(FP), BX
 	MOVQ         cols+48(FP), SI
-	MOVQ         $+16, DI
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
+	MOVQ         $+1, DI
+	MOVQ         $+16, R8
+	CMPQ         BX, SI
+	CMOVQLE      DI, R8
 	VMOVUPS      Z0, (AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 64(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 128(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 192(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 256(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 320(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 384(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 448(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 512(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 576(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 640(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 704(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 768(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 832(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 896(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 960(AX)
 	CMPQ         BX, $+0
 	JLE          done37
@@ -1353,71 +1341,76 @@ done1:
 	VBROADCASTSS const_3fffffff<>+0(SB), Z7
 
 loop38:
-	MOVQ    $+4096, R8
+	MOVQ    $+4096, DI
 	CMPQ    SI, $+4096
-	CMOVQGT SI, R8
-	CMPQ    BX, R8
-	CMOVQLT BX, R8
+	CMOVQGT SI, DI
+	CMPQ    BX, DI
+	CMOVQLT BX, DI
 
 loop40:
-	MOVQ  DI, R9
-	IMULQ SI, R9
-	CMPQ  R9, R8
-	JLE   done39
-	LEAQ  -1(DI), DI
-	CMPQ  DI, $+0
-	JNE   loop40
+	MOVQ    R8, R9
+	IMULQ   SI, R9
+	CMPQ    R9, DI
+	JLE     done39
+	LEAQ    -16(R8), R9
+	LEAQ    -1(R8), R10
+	CMPQ    R8, $+16
+	CMOVQGT R9, R10
+	MOVQ    R10, R8
+	CMPQ    R8, $+0
+	JNE     loop40
 
 done39:
-	LEAQ    15(SI), R8
-	SHRQ    $0x04, R8
-	MOVQ    $+7, R9
-	CMPQ    R8, $+7
-	CMOVQLT R8, R9
-	CMPQ    R9, $+4
+	MOVQ    BX, 1024(AX)
+	LEAQ    15(SI), BX
+	SHRQ    $0x04, BX
+	MOVQ    $+7, DI
+	CMPQ    BX, $+7
+	CMOVQLT BX, DI
+	CMPQ    DI, $+4
 	JGT     done42
-	CMPQ    R9, $+2
+	CMPQ    DI, $+2
 	JGT     done44
-	CMPQ    R9, $+1
+	CMPQ    DI, $+1
 	JGT     done46
-	MOVQ    $-1, R8
-	BZHIQ   SI, R8, R8
-	KMOVQ   R8, K1
-	MOVQ    DX, R8
-	MOVQ    $+0, R9
-	CMPQ    R9, DI
+	MOVQ    $-1, BX
+	BZHIQ   SI, BX, BX
+	KMOVQ   BX, K1
+	MOVQ    DX, BX
+	MOVQ    $+0, DI
+	CMPQ    DI, R8
 	JGE     done47
 
 loop48:
-	MOVQ        R9, R10
-	SHLQ        $0x04, R10
-	VMOVDQU32.Z (R8), K1, Z8
+	MOVQ        DI, R9
+	SHLQ        $0x04, R9
+	VMOVDQU32.Z (BX), K1, Z8
 	VPBLENDMD   Z8, Z5, K1, Z8
-	VMOVUPS     Z8, (AX)(R10*4)
-	LEAQ        (R8)(SI*4), R8
-	LEAQ        1(R9), R9
-	CMPQ        R9, DI
+	VMOVUPS     Z8, (AX)(R9*4)
+	LEAQ        (BX)(SI*4), BX
+	LEAQ        1(DI), DI
+	CMPQ        DI, R8
 	JLT         loop48
 
 done47:
 	JMP done45
 
 done46:
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done49
 
 loop50:
-	MOVQ    R10, R11
-	SHLQ    $0x04, R11
-	VMOVUPS (R9), Z9
-	VMAXPS  (R9)(R8*4), Z9, Z8
-	VMOVUPS Z8, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	MOVQ    R9, R10
+	SHLQ    $0x04, R10
+	VMOVUPS (DI), Z9
+	VMAXPS  (DI)(BX*4), Z9, Z8
+	VMOVUPS Z8, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop50
 
 done49:
@@ -1425,49 +1418,49 @@ done45:
 	JMP done43
 
 done44:
-	CMPQ R9, $+3
+	CMPQ DI, $+3
 	JGT  done52
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done53
 
 loop54:
-	MOVQ    R10, R11
-	SHLQ    $0x04, R11
-	VMOVUPS (R9), Z9
-	VMOVUPS 64(R9), Z10
-	VMAXPS  (R9)(R8*4), Z10, Z8
+	MOVQ    R9, R10
+	SHLQ    $0x04, R10
+	VMOVUPS (DI), Z9
+	VMOVUPS 64(DI), Z10
+	VMAXPS  (DI)(BX*4), Z10, Z8
 	VMAXPS  Z8, Z9, Z8
-	VMOVUPS Z8, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMOVUPS Z8, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop54
 
 done53:
 	JMP done51
 
 done52:
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done55
 
 loop56:
-	MOVQ    R10, R11
-	SHLQ    $0x04, R11
-	VMOVUPS (R9), Z8
-	VMOVUPS 64(R9), Z10
-	VMAXPS  128(R9), Z10, Z10
+	MOVQ    R9, R10
+	SHLQ    $0x04, R10
+	VMOVUPS (DI), Z8
+	VMOVUPS 64(DI), Z10
+	VMAXPS  128(DI), Z10, Z10
 	VMAXPS  Z10, Z8, Z8
-	VMAXPS  (R9)(R8*4), Z8, Z8
-	VMOVUPS Z8, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMAXPS  (DI)(BX*4), Z8, Z8
+	VMOVUPS Z8, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop56
 
 done55:
@@ -1476,58 +1469,58 @@ done43:
 	JMP done41
 
 done42:
-	CMPQ R9, $+6
+	CMPQ DI, $+6
 	JGT  done58
-	CMPQ R9, $+5
+	CMPQ DI, $+5
 	JGT  done60
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done61
 
 loop62:
-	MOVQ    R10, R11
-	SHLQ    $0x04, R11
-	VMOVUPS (R9), Z8
-	VMOVUPS 64(R9), Z10
-	VMOVUPS 192(R9), Z12
-	VMAXPS  128(R9), Z10, Z10
+	MOVQ    R9, R10
+	SHLQ    $0x04, R10
+	VMOVUPS (DI), Z8
+	VMOVUPS 64(DI), Z10
+	VMOVUPS 192(DI), Z12
+	VMAXPS  128(DI), Z10, Z10
 	VMAXPS  Z10, Z8, Z8
-	VMAXPS  (R9)(R8*4), Z12, Z9
+	VMAXPS  (DI)(BX*4), Z12, Z9
 	VMAXPS  Z9, Z8, Z8
-	VMOVUPS Z8, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMOVUPS Z8, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop62
 
 done61:
 	JMP done59
 
 done60:
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done63
 
 loop64:
-	MOVQ    R10, R11
-	SHLQ    $0x04, R11
-	VMOVUPS (R9), Z8
-	VMOVUPS 64(R9), Z10
-	VMOVUPS 192(R9), Z12
-	VMOVUPS 256(R9), Z13
-	VMAXPS  128(R9), Z10, Z10
+	MOVQ    R9, R10
+	SHLQ    $0x04, R10
+	VMOVUPS (DI), Z8
+	VMOVUPS 64(DI), Z10
+	VMOVUPS 192(DI), Z12
+	VMOVUPS 256(DI), Z13
+	VMAXPS  128(DI), Z10, Z10
 	VMAXPS  Z10, Z8, Z8
-	VMAXPS  (R9)(R8*4), Z13, Z9
+	VMAXPS  (DI)(BX*4), Z13, Z9
 	VMAXPS  Z9, Z12, Z9
 	VMAXPS  Z9, Z8, Z8
-	VMOVUPS Z8, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMOVUPS Z8, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop64
 
 done63:
@@ -1535,50 +1528,50 @@ done59:
 	JMP done57
 
 done58:
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done65
 
 loop66:
-	MOVQ    R10, R11
-	SHLQ    $0x04, R11
+	MOVQ    R9, R10
+	SHLQ    $0x04, R10
 	VMOVAPS Z5, Z8
-	VMOVUPS (R9)(R8*4), Z9
-	MOVQ    $+0, R12
-	LEAQ    -64(SI), R13
-	CMPQ    R12, R13
+	VMOVUPS (DI)(BX*4), Z9
+	MOVQ    $+0, R11
+	LEAQ    -64(SI), R12
+	CMPQ    R11, R12
 	JGE     done67
 
 loop68:
-	VMOVUPS (R9)(R12*4), Z10
-	VMOVUPS 128(R9)(R12*4), Z12
-	VMAXPS  64(R9)(R12*4), Z10, Z10
-	VMAXPS  192(R9)(R12*4), Z12, Z11
+	VMOVUPS (DI)(R11*4), Z10
+	VMOVUPS 128(DI)(R11*4), Z12
+	VMAXPS  64(DI)(R11*4), Z10, Z10
+	VMAXPS  192(DI)(R11*4), Z12, Z11
 	VMAXPS  Z11, Z10, Z10
 	VMAXPS  Z10, Z8, Z8
-	LEAQ    64(R12), R12
-	CMPQ    R12, R13
+	LEAQ    64(R11), R11
+	CMPQ    R11, R12
 	JLT     loop68
 
 done67:
-	LEAQ -16(SI), R13
-	CMPQ R12, R13
+	LEAQ -16(SI), R12
+	CMPQ R11, R12
 	JGE  done69
 
 loop70:
-	VMAXPS (R9)(R12*4), Z8, Z8
-	LEAQ   16(R12), R12
-	CMPQ   R12, R13
+	VMAXPS (DI)(R11*4), Z8, Z8
+	LEAQ   16(R11), R11
+	CMPQ   R11, R12
 	JLT    loop70
 
 done69:
 	VMAXPS  Z9, Z8, Z8
-	VMOVUPS Z8, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMOVUPS Z8, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop66
 
 done65:
@@ -1645,65 +1638,65 @@ done41:
 	VSHUFI32X4 $0x88, Z9, Z8, Z10
 	VSHUFI32X4 $0xdd, Z9, Z8, Z8
 	VMAXPS     Z8, Z10, Z8
-	VMOVUPS    Z8, 1024(AX)
-	LEAQ       15(SI), R8
-	SHRQ       $0x04, R8
-	MOVQ       $+7, R9
-	CMPQ       R8, $+7
-	CMOVQLT    R8, R9
-	CMPQ       R9, $+4
+	VMOVUPS    Z8, 1088(AX)
+	LEAQ       15(SI), BX
+	SHRQ       $0x04, BX
+	MOVQ       $+7, DI
+	CMPQ       BX, $+7
+	CMOVQLT    BX, DI
+	CMPQ       DI, $+4
 	JGT        done72
-	CMPQ       R9, $+2
+	CMPQ       DI, $+2
 	JGT        done74
-	CMPQ       R9, $+1
+	CMPQ       DI, $+1
 	JGT        done76
-	MOVQ       $-1, R8
-	BZHIQ      SI, R8, R8
-	KMOVQ      R8, K1
-	MOVQ       DX, R8
-	MOVQ       $+0, R9
-	CMPQ       R9, DI
+	MOVQ       $-1, BX
+	BZHIQ      SI, BX, BX
+	KMOVQ      BX, K1
+	MOVQ       DX, BX
+	MOVQ       $+0, DI
+	CMPQ       DI, R8
 	JGE        done77
 
 loop78:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1024(AX)(R9*4), Z8
-	VMOVDQU32.Z  (R8), K1, Z9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
+	VBROADCASTSS 1088(AX)(DI*4), Z8
+	VMOVDQU32.Z  (BX), K1, Z9
 	VCMPPS       $0x00, Z8, Z9, K2
 	VPBLENDMD    Z1, Z0, K2, Z8
 	VCMPPS       $0x04, Z9, Z9, K2
 	VPSUBD       Z0, Z1, Z9
 	VPBLENDMD    Z9, Z8, K2, Z8
 	VPBLENDMD    Z8, Z0, K1, Z8
-	VMOVUPS      Z8, (AX)(R10*4)
-	LEAQ         (R8)(SI*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, DI
+	VMOVUPS      Z8, (AX)(R9*4)
+	LEAQ         (BX)(SI*4), BX
+	LEAQ         1(DI), DI
+	CMPQ         DI, R8
 	JLT          loop78
 
 done77:
 	JMP done75
 
 done76:
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done79
 
 loop80:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS 1024(AX)(R10*4), Z8
-	VMOVUPS      (R9)(R8*4), Z9
-	VMOVUPS      (R9), Z10
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1088(AX)(R9*4), Z8
+	VMOVUPS      (DI)(BX*4), Z9
+	VMOVUPS      (DI), Z10
 	VCMPPS       $0x00, Z8, Z10, K1
 	VPBLENDMD    Z1, Z0, K1, Z11
 	VCMPPS       $0x04, Z10, Z10, K1
 	VPSUBD       Z0, Z1, Z10
 	VPBLENDMD    Z10, Z11, K1, Z10
-	VPBROADCASTD R8, Z11
+	VPBROADCASTD BX, Z11
 	VPADDD       Z1, Z11, Z11
 	VCMPPS       $0x00, Z8, Z9, K1
 	VPBLENDMD    Z11, Z0, K1, Z8
@@ -1711,10 +1704,10 @@ loop80:
 	VPSUBD       Z0, Z11, Z9
 	VPBLENDMD    Z9, Z8, K1, Z8
 	VPMINSD      Z8, Z10, Z8
-	VMOVUPS      Z8, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Z8, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop80
 
 done79:
@@ -1722,21 +1715,21 @@ done75:
 	JMP done73
 
 done74:
-	CMPQ R9, $+3
+	CMPQ DI, $+3
 	JGT  done82
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done83
 
 loop84:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS 1024(AX)(R10*4), Z8
-	VMOVUPS      (R9)(R8*4), Z9
-	VMOVUPS      (R9), Z10
-	VMOVUPS      64(R9), Z11
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1088(AX)(R9*4), Z8
+	VMOVUPS      (DI)(BX*4), Z9
+	VMOVUPS      (DI), Z10
+	VMOVUPS      64(DI), Z11
 	VCMPPS       $0x00, Z8, Z10, K1
 	VPBLENDMD    Z1, Z0, K1, Z12
 	VCMPPS       $0x04, Z10, Z10, K1
@@ -1747,7 +1740,7 @@ loop84:
 	VCMPPS       $0x04, Z11, Z11, K1
 	VPSUBD       Z0, Z2, Z11
 	VPBLENDMD    Z11, Z12, K1, Z11
-	VPBROADCASTD R8, Z12
+	VPBROADCASTD BX, Z12
 	VPADDD       Z1, Z12, Z12
 	VCMPPS       $0x00, Z8, Z9, K1
 	VPBLENDMD    Z12, Z0, K1, Z8
@@ -1756,30 +1749,30 @@ loop84:
 	VPBLENDMD    Z9, Z8, K1, Z8
 	VPMINSD      Z8, Z11, Z8
 	VPMINSD      Z8, Z10, Z8
-	VMOVUPS      Z8, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Z8, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop84
 
 done83:
 	JMP done81
 
 done82:
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done85
 
 loop86:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS 1024(AX)(R10*4), Z8
-	VMOVUPS      (R9)(R8*4), Z10
-	VMOVUPS      (R9), Z9
-	VMOVUPS      64(R9), Z11
-	VMOVUPS      128(R9), Z12
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1088(AX)(R9*4), Z8
+	VMOVUPS      (DI)(BX*4), Z10
+	VMOVUPS      (DI), Z9
+	VMOVUPS      64(DI), Z11
+	VMOVUPS      128(DI), Z12
 	VCMPPS       $0x00, Z8, Z9, K1
 	VPBLENDMD    Z1, Z0, K1, Z13
 	VCMPPS       $0x04, Z9, Z9, K1
@@ -1797,7 +1790,7 @@ loop86:
 	VPBLENDMD    Z12, Z13, K1, Z12
 	VPMINSD      Z12, Z11, Z11
 	VPMINSD      Z11, Z9, Z9
-	VPBROADCASTD R8, Z11
+	VPBROADCASTD BX, Z11
 	VPADDD       Z1, Z11, Z11
 	VCMPPS       $0x00, Z8, Z10, K1
 	VPBLENDMD    Z11, Z0, K1, Z8
@@ -1805,10 +1798,10 @@ loop86:
 	VPSUBD       Z0, Z11, Z10
 	VPBLENDMD    Z10, Z8, K1, Z8
 	VPMINSD      Z8, Z9, Z9
-	VMOVUPS      Z9, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Z9, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop86
 
 done85:
@@ -1817,25 +1810,25 @@ done73:
 	JMP done71
 
 done72:
-	CMPQ R9, $+6
+	CMPQ DI, $+6
 	JGT  done88
-	CMPQ R9, $+5
+	CMPQ DI, $+5
 	JGT  done90
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done91
 
 loop92:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS 1024(AX)(R10*4), Z8
-	VMOVUPS      (R9)(R8*4), Z10
-	VMOVUPS      (R9), Z9
-	VMOVUPS      64(R9), Z11
-	VMOVUPS      128(R9), Z12
-	VMOVUPS      192(R9), Z13
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1088(AX)(R9*4), Z8
+	VMOVUPS      (DI)(BX*4), Z10
+	VMOVUPS      (DI), Z9
+	VMOVUPS      64(DI), Z11
+	VMOVUPS      128(DI), Z12
+	VMOVUPS      192(DI), Z13
 	VCMPPS       $0x00, Z8, Z9, K1
 	VPBLENDMD    Z1, Z0, K1, Z14
 	VCMPPS       $0x04, Z9, Z9, K1
@@ -1858,7 +1851,7 @@ loop92:
 	VCMPPS       $0x04, Z13, Z13, K1
 	VPSUBD       Z0, Z4, Z12
 	VPBLENDMD    Z12, Z11, K1, Z11
-	VPBROADCASTD R8, Z12
+	VPBROADCASTD BX, Z12
 	VPADDD       Z1, Z12, Z12
 	VCMPPS       $0x00, Z8, Z10, K1
 	VPBLENDMD    Z12, Z0, K1, Z8
@@ -1867,32 +1860,32 @@ loop92:
 	VPBLENDMD    Z10, Z8, K1, Z8
 	VPMINSD      Z8, Z11, Z8
 	VPMINSD      Z8, Z9, Z9
-	VMOVUPS      Z9, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Z9, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop92
 
 done91:
 	JMP done89
 
 done90:
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done93
 
 loop94:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS 1024(AX)(R10*4), Z8
-	VMOVUPS      (R9)(R8*4), Z10
-	VMOVUPS      (R9), Z9
-	VMOVUPS      64(R9), Z11
-	VMOVUPS      128(R9), Z12
-	VMOVUPS      192(R9), Z13
-	VMOVUPS      256(R9), Z14
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1088(AX)(R9*4), Z8
+	VMOVUPS      (DI)(BX*4), Z10
+	VMOVUPS      (DI), Z9
+	VMOVUPS      64(DI), Z11
+	VMOVUPS      128(DI), Z12
+	VMOVUPS      192(DI), Z13
+	VMOVUPS      256(DI), Z14
 	VCMPPS       $0x00, Z8, Z9, K1
 	VPBLENDMD    Z1, Z0, K1, Z15
 	VCMPPS       $0x04, Z9, Z9, K1
@@ -1920,7 +1913,7 @@ loop94:
 	VCMPPS       $0x04, Z14, Z14, K1
 	VPSUBD       Z0, Z6, Z13
 	VPBLENDMD    Z13, Z12, K1, Z12
-	VPBROADCASTD R8, Z13
+	VPBROADCASTD BX, Z13
 	VPADDD       Z1, Z13, Z13
 	VCMPPS       $0x00, Z8, Z10, K1
 	VPBLENDMD    Z13, Z0, K1, Z8
@@ -1930,10 +1923,10 @@ loop94:
 	VPMINSD      Z8, Z12, Z8
 	VPMINSD      Z8, Z11, Z8
 	VPMINSD      Z8, Z9, Z9
-	VMOVUPS      Z9, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Z9, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop94
 
 done93:
@@ -1941,50 +1934,50 @@ done89:
 	JMP done87
 
 done88:
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done95
 
 loop96:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS 1024(AX)(R10*4), Z8
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1088(AX)(R9*4), Z8
 	VMOVAPS      Z0, Z9
-	VMOVUPS      (R9)(R8*4), Z10
-	MOVQ         $+0, R12
-	LEAQ         -64(SI), R13
-	CMPQ         R12, R13
+	VMOVUPS      (DI)(BX*4), Z10
+	MOVQ         $+0, R11
+	LEAQ         -64(SI), R12
+	CMPQ         R11, R12
 	JGE          done97
 
 loop98:
-	VMOVUPS      (R9)(R12*4), Z11
-	VMOVUPS      64(R9)(R12*4), Z12
-	VMOVUPS      128(R9)(R12*4), Z13
-	VMOVUPS      192(R9)(R12*4), Z14
-	VPBROADCASTD R12, Z15
+	VMOVUPS      (DI)(R11*4), Z11
+	VMOVUPS      64(DI)(R11*4), Z12
+	VMOVUPS      128(DI)(R11*4), Z13
+	VMOVUPS      192(DI)(R11*4), Z14
+	VPBROADCASTD R11, Z15
 	VPADDD       Z1, Z15, Z15
 	VCMPPS       $0x00, Z8, Z11, K1
 	VPBLENDMD    Z15, Z0, K1, Z16
 	VCMPPS       $0x04, Z11, Z11, K1
 	VPSUBD       Z0, Z15, Z11
 	VPBLENDMD    Z11, Z16, K1, Z11
-	VPBROADCASTD R12, Z15
+	VPBROADCASTD R11, Z15
 	VPADDD       Z2, Z15, Z15
 	VCMPPS       $0x00, Z8, Z12, K1
 	VPBLENDMD    Z15, Z0, K1, Z16
 	VCMPPS       $0x04, Z12, Z12, K1
 	VPSUBD       Z0, Z15, Z12
 	VPBLENDMD    Z12, Z16, K1, Z12
-	VPBROADCASTD R12, Z15
+	VPBROADCASTD R11, Z15
 	VPADDD       Z3, Z15, Z15
 	VCMPPS       $0x00, Z8, Z13, K1
 	VPBLENDMD    Z15, Z0, K1, Z16
 	VCMPPS       $0x04, Z13, Z13, K1
 	VPSUBD       Z0, Z15, Z13
 	VPBLENDMD    Z13, Z16, K1, Z13
-	VPBROADCASTD R12, Z15
+	VPBROADCASTD R11, Z15
 	VPADDD       Z4, Z15, Z15
 	VCMPPS       $0x00, Z8, Z14, K1
 	VPBLENDMD    Z15, Z0, K1, Z16
@@ -1995,18 +1988,18 @@ loop98:
 	VPMINSD      Z14, Z13, Z12
 	VPMINSD      Z12, Z11, Z11
 	VPMINSD      Z11, Z9, Z9
-	LEAQ         64(R12), R12
-	CMPQ         R12, R13
+	LEAQ         64(R11), R11
+	CMPQ         R11, R12
 	JLT          loop98
 
 done97:
-	LEAQ -16(SI), R13
-	CMPQ R12, R13
+	LEAQ -16(SI), R12
+	CMPQ R11, R12
 	JGE  done99
 
 loop100:
-	VMOVUPS      (R9)(R12*4), Z11
-	VPBROADCASTD R12, Z12
+	VMOVUPS      (DI)(R11*4), Z11
+	VPBROADCASTD R11, Z12
 	VPADDD       Z1, Z12, Z12
 	VCMPPS       $0x00, Z8, Z11, K1
 	VPBLENDMD    Z12, Z0, K1, Z13
@@ -2014,12 +2007,12 @@ loop100:
 	VPSUBD       Z0, Z12, Z11
 	VPBLENDMD    Z11, Z13, K1, Z11
 	VPMINSD      Z11, Z9, Z9
-	LEAQ         16(R12), R12
-	CMPQ         R12, R13
+	LEAQ         16(R11), R11
+	CMPQ         R11, R12
 	JLT          loop100
 
 done99:
-	VPBROADCASTD R8, Z11
+	VPBROADCASTD BX, Z11
 	VPADDD       Z1, Z11, Z11
 	VCMPPS       $0x00, Z8, Z10, K1
 	VPBLENDMD    Z11, Z0, K1, Z8
@@ -2027,10 +2020,10 @@ done99:
 	VPSUBD       Z0, Z11, Z10
 	VPBLENDMD    Z10, Z8, K1, Z8
 	VPMINSD      Z8, Z9, Z9
-	VMOVUPS      Z9, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Z9, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop96
 
 done95:
@@ -2097,16 +2090,17 @@ done71:
 	VSHUFI32X4 $0x88, Z9, Z8, Z10
 	VSHUFI32X4 $0xdd, Z9, Z8, Z8
 	VPMINSD    Z8, Z10, Z8
-	MOVQ       $-1, R8
-	BZHIQ      DI, R8, R8
-	KMOVQ      R8, K1
+	MOVQ       $-1, BX
+	BZHIQ      R8, BX, BX
+	KMOVQ      BX, K1
 	VANDPS     Z7, Z8, Z8
 	VMOVDQU32  Z8, K1, (CX)
-	LEAQ       (CX)(DI*4), CX
-	MOVQ       DI, R8
-	IMULQ      SI, R8
-	LEAQ       (DX)(R8*4), DX
-	SUBQ       R8, BX
+	LEAQ       (CX)(R8*4), CX
+	MOVQ       R8, DI
+	IMULQ      SI, DI
+	LEAQ       (DX)(DI*4), DX
+	MOVQ       1024(AX), BX
+	SUBQ       DI, BX
 	CMPQ       BX, $+0
 	JGT        loop38
 
@@ -2301,7 +2295,7 @@ done35:
 
 // func ArgMaxF32I64AVX512(dst []int64, x []float32, cols int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
-TEXT ·ArgMaxF32I64AVX512(SB), $1152-56
+TEXT ·ArgMaxF32I64AVX512(SB), $1216-56
 	NO_LOCAL_POINTERS
 	LEAQ    63(SP), AX
 	ANDQ    $-64, AX
@@ -3787,38 +3781,26 @@ done1:
 	MOVQ         x_base+24(FP), DX
 	MOVQ         x_len+32(FP), BX
 	MOVQ         cols+48(FP), SI
-	MOVQ         $+16, DI
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
+	MOVQ         $+1, DI
+	MOVQ         $+16, R8
+	CMPQ         BX, SI
+	CMOVQLE      DI, R8
 	VMOVUPS      Z0, (AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 64(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 128(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 192(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 256(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 320(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 384(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 448(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 512(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 576(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 640(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 704(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 768(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 832(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 896(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 960(AX)
 	CMPQ         BX, $+0
 	JLE          done37
@@ -3833,71 +3815,76 @@ done1:
 	VBROADCASTSS const_3fffffff<>+0(SB), Z8
 
 loop38:
-	MOVQ    $+4096, R8
+	MOVQ    $+4096, DI
 	CMPQ    SI, $+4096
-	CMOVQGT SI, R8
-	CMPQ    BX, R8
-	CMOVQLT BX, R8
+	CMOVQGT SI, DI
+	CMPQ    BX, DI
+	CMOVQLT BX, DI
 
 loop40:
-	MOVQ  DI, R9
-	IMULQ SI, R9
-	CMPQ  R9, R8
-	JLE   done39
-	LEAQ  -1(DI), DI
-	CMPQ  DI, $+0
-	JNE   loop40
+	MOVQ    R8, R9
+	IMULQ   SI, R9
+	CMPQ    R9, DI
+	JLE     done39
+	LEAQ    -16(R8), R9
+	LEAQ    -1(R8), R10
+	CMPQ    R8, $+16
+	CMOVQGT R9, R10
+	MOVQ    R10, R8
+	CMPQ    R8, $+0
+	JNE     loop40
 
 done39:
-	LEAQ    15(SI), R8
-	SHRQ    $0x04, R8
-	MOVQ    $+7, R9
-	CMPQ    R8, $+7
-	CMOVQLT R8, R9
-	CMPQ    R9, $+4
+	MOVQ    BX, 1024(AX)
+	LEAQ    15(SI), BX
+	SHRQ    $0x04, BX
+	MOVQ    $+7, DI
+	CMPQ    BX, $+7
+	CMOVQLT BX, DI
+	CMPQ    DI, $+4
 	JGT     done42
-	CMPQ    R9, $+2
+	CMPQ    DI, $+2
 	JGT     done44
-	CMPQ    R9, $+1
+	CMPQ    DI, $+1
 	JGT     done46
-	MOVQ    $-1, R8
-	BZHIQ   SI, R8, R8
-	KMOVQ   R8, K1
-	MOVQ    DX, R8
-	MOVQ    $+0, R9
-	CMPQ    R9, DI
+	MOVQ    $-1, BX
+	BZHIQ   SI, BX, BX
+	KMOVQ   BX, K1
+	MOVQ    DX, BX
+	MOVQ    $+0, DI
+	CMPQ    DI, R8
 	JGE     done47
 
 loop48:
-	MOVQ        R9, R10
-	SHLQ        $0x04, R10
-	VMOVDQU32.Z (R8), K1, Z9
+	MOVQ        DI, R9
+	SHLQ        $0x04, R9
+	VMOVDQU32.Z (BX), K1, Z9
 	VPBLENDMD   Z9, Z5, K1, Z9
-	VMOVUPS     Z9, (AX)(R10*4)
-	LEAQ        (R8)(SI*4), R8
-	LEAQ        1(R9), R9
-	CMPQ        R9, DI
+	VMOVUPS     Z9, (AX)(R9*4)
+	LEAQ        (BX)(SI*4), BX
+	LEAQ        1(DI), DI
+	CMPQ        DI, R8
 	JLT         loop48
 
 done47:
 	JMP done45
 
 done46:
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done49
 
 loop50:
-	MOVQ    R10, R11
-	SHLQ    $0x04, R11
-	VMOVUPS (R9), Z10
-	VMAXPS  (R9)(R8*4), Z10, Z9
-	VMOVUPS Z9, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	MOVQ    R9, R10
+	SHLQ    $0x04, R10
+	VMOVUPS (DI), Z10
+	VMAXPS  (DI)(BX*4), Z10, Z9
+	VMOVUPS Z9, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop50
 
 done49:
@@ -3905,49 +3892,49 @@ done45:
 	JMP done43
 
 done44:
-	CMPQ R9, $+3
+	CMPQ DI, $+3
 	JGT  done52
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done53
 
 loop54:
-	MOVQ    R10, R11
-	SHLQ    $0x04, R11
-	VMOVUPS (R9), Z10
-	VMOVUPS 64(R9), Z11
-	VMAXPS  (R9)(R8*4), Z11, Z9
+	MOVQ    R9, R10
+	SHLQ    $0x04, R10
+	VMOVUPS (DI), Z10
+	VMOVUPS 64(DI), Z11
+	VMAXPS  (DI)(BX*4), Z11, Z9
 	VMAXPS  Z9, Z10, Z9
-	VMOVUPS Z9, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMOVUPS Z9, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop54
 
 done53:
 	JMP done51
 
 done52:
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done55
 
 loop56:
-	MOVQ    R10, R11
-	SHLQ    $0x04, R11
-	VMOVUPS (R9), Z9
-	VMOVUPS 64(R9), Z11
-	VMAXPS  128(R9), Z11, Z11
+	MOVQ    R9, R10
+	SHLQ    $0x04, R10
+	VMOVUPS (DI), Z9
+	VMOVUPS 64(DI), Z11
+	VMAXPS  128(DI), Z11, Z11
 	VMAXPS  Z11, Z9, Z9
-	VMAXPS  (R9)(R8*4), Z9, Z9
-	VMOVUPS Z9, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMAXPS  (DI)(BX*4), Z9, Z9
+	VMOVUPS Z9, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop56
 
 done55:
@@ -3956,58 +3943,58 @@ done43:
 	JMP done41
 
 done42:
-	CMPQ R9, $+6
+	CMPQ DI, $+6
 	JGT  done58
-	CMPQ R9, $+5
+	CMPQ DI, $+5
 	JGT  done60
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done61
 
 loop62:
-	MOVQ    R10, R11
-	SHLQ    $0x04, R11
-	VMOVUPS (R9), Z9
-	VMOVUPS 64(R9), Z11
-	VMOVUPS 192(R9), Z13
-	VMAXPS  128(R9), Z11, Z11
+	MOVQ    R9, R10
+	SHLQ    $0x04, R10
+	VMOVUPS (DI), Z9
+	VMOVUPS 64(DI), Z11
+	VMOVUPS 192(DI), Z13
+	VMAXPS  128(DI), Z11, Z11
 	VMAXPS  Z11, Z9, Z9
-	VMAXPS  (R9)(R8*4), Z13, Z10
+	VMAXPS  (DI)(BX*4), Z13, Z10
 	VMAXPS  Z10, Z9, Z9
-	VMOVUPS Z9, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMOVUPS Z9, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop62
 
 done61:
 	JMP done59
 
 done60:
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done63
 
 loop64:
-	MOVQ    R10, R11
-	SHLQ    $0x04, R11
-	VMOVUPS (R9), Z9
-	VMOVUPS 64(R9), Z11
-	VMOVUPS 192(R9), Z13
-	VMOVUPS 256(R9), Z14
-	VMAXPS  128(R9), Z11, Z11
+	MOVQ    R9, R10
+	SHLQ    $0x04, R10
+	VMOVUPS (DI), Z9
+	VMOVUPS 64(DI), Z11
+	VMOVUPS 192(DI), Z13
+	VMOVUPS 256(DI), Z14
+	VMAXPS  128(DI), Z11, Z11
 	VMAXPS  Z11, Z9, Z9
-	VMAXPS  (R9)(R8*4), Z14, Z10
+	VMAXPS  (DI)(BX*4), Z14, Z10
 	VMAXPS  Z10, Z13, Z10
 	VMAXPS  Z10, Z9, Z9
-	VMOVUPS Z9, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMOVUPS Z9, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop64
 
 done63:
@@ -4015,50 +4002,50 @@ done59:
 	JMP done57
 
 done58:
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done65
 
 loop66:
-	MOVQ    R10, R11
-	SHLQ    $0x04, R11
+	MOVQ    R9, R10
+	SHLQ    $0x04, R10
 	VMOVAPS Z5, Z9
-	VMOVUPS (R9)(R8*4), Z10
-	MOVQ    $+0, R12
-	LEAQ    -64(SI), R13
-	CMPQ    R12, R13
+	VMOVUPS (DI)(BX*4), Z10
+	MOVQ    $+0, R11
+	LEAQ    -64(SI), R12
+	CMPQ    R11, R12
 	JGE     done67
 
 loop68:
-	VMOVUPS (R9)(R12*4), Z11
-	VMOVUPS 128(R9)(R12*4), Z13
-	VMAXPS  64(R9)(R12*4), Z11, Z11
-	VMAXPS  192(R9)(R12*4), Z13, Z12
+	VMOVUPS (DI)(R11*4), Z11
+	VMOVUPS 128(DI)(R11*4), Z13
+	VMAXPS  64(DI)(R11*4), Z11, Z11
+	VMAXPS  192(DI)(R11*4), Z13, Z12
 	VMAXPS  Z12, Z11, Z11
 	VMAXPS  Z11, Z9, Z9
-	LEAQ    64(R12), R12
-	CMPQ    R12, R13
+	LEAQ    64(R11), R11
+	CMPQ    R11, R12
 	JLT     loop68
 
 done67:
-	LEAQ -16(SI), R13
-	CMPQ R12, R13
+	LEAQ -16(SI), R12
+	CMPQ R11, R12
 	JGE  done69
 
 loop70:
-	VMAXPS (R9)(R12*4), Z9, Z9
-	LEAQ   16(R12), R12
-	CMPQ   R12, R13
+	VMAXPS (DI)(R11*4), Z9, Z9
+	LEAQ   16(R11), R11
+	CMPQ   R11, R12
 	JLT    loop70
 
 done69:
 	VMAXPS  Z10, Z9, Z9
-	VMOVUPS Z9, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMOVUPS Z9, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop66
 
 done65:
@@ -4125,65 +4112,65 @@ done41:
 	VSHUFI32X4 $0x88, Z10, Z9, Z11
 	VSHUFI32X4 $0xdd, Z10, Z9, Z9
 	VMAXPS     Z9, Z11, Z9
-	VMOVUPS    Z9, 1024(AX)
-	LEAQ       15(SI), R8
-	SHRQ       $0x04, R8
-	MOVQ       $+7, R9
-	CMPQ       R8, $+7
-	CMOVQLT    R8, R9
-	CMPQ       R9, $+4
+	VMOVUPS    Z9, 1088(AX)
+	LEAQ       15(SI), BX
+	SHRQ       $0x04, BX
+	MOVQ       $+7, DI
+	CMPQ       BX, $+7
+	CMOVQLT    BX, DI
+	CMPQ       DI, $+4
 	JGT        done72
-	CMPQ       R9, $+2
+	CMPQ       DI, $+2
 	JGT        done74
-	CMPQ       R9, $+1
+	CMPQ       DI, $+1
 	JGT        done76
-	MOVQ       $-1, R8
-	BZHIQ      SI, R8, R8
-	KMOVQ      R8, K1
-	MOVQ       DX, R8
-	MOVQ       $+0, R9
-	CMPQ       R9, DI
+	MOVQ       $-1, BX
+	BZHIQ      SI, BX, BX
+	KMOVQ      BX, K1
+	MOVQ       DX, BX
+	MOVQ       $+0, DI
+	CMPQ       DI, R8
 	JGE        done77
 
 loop78:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1024(AX)(R9*4), Z9
-	VMOVDQU32.Z  (R8), K1, Z10
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
+	VBROADCASTSS 1088(AX)(DI*4), Z9
+	VMOVDQU32.Z  (BX), K1, Z10
 	VCMPPS       $0x00, Z9, Z10, K2
 	VPBLENDMD    Z1, Z0, K2, Z9
 	VCMPPS       $0x04, Z10, Z10, K2
 	VPSUBD       Z0, Z1, Z10
 	VPBLENDMD    Z10, Z9, K2, Z9
 	VPBLENDMD    Z9, Z0, K1, Z9
-	VMOVUPS      Z9, (AX)(R10*4)
-	LEAQ         (R8)(SI*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, DI
+	VMOVUPS      Z9, (AX)(R9*4)
+	LEAQ         (BX)(SI*4), BX
+	LEAQ         1(DI), DI
+	CMPQ         DI, R8
 	JLT          loop78
 
 done77:
 	JMP done75
 
 done76:
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done79
 
 loop80:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS 1024(AX)(R10*4), Z9
-	VMOVUPS      (R9)(R8*4), Z10
-	VMOVUPS      (R9), Z11
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1088(AX)(R9*4), Z9
+	VMOVUPS      (DI)(BX*4), Z10
+	VMOVUPS      (DI), Z11
 	VCMPPS       $0x00, Z9, Z11, K1
 	VPBLENDMD    Z1, Z0, K1, Z12
 	VCMPPS       $0x04, Z11, Z11, K1
 	VPSUBD       Z0, Z1, Z11
 	VPBLENDMD    Z11, Z12, K1, Z11
-	VPBROADCASTD R8, Z12
+	VPBROADCASTD BX, Z12
 	VPADDD       Z1, Z12, Z12
 	VCMPPS       $0x00, Z9, Z10, K1
 	VPBLENDMD    Z12, Z0, K1, Z9
@@ -4191,10 +4178,10 @@ loop80:
 	VPSUBD       Z0, Z12, Z10
 	VPBLENDMD    Z10, Z9, K1, Z9
 	VPMINSD      Z9, Z11, Z9
-	VMOVUPS      Z9, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Z9, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop80
 
 done79:
@@ -4202,21 +4189,21 @@ done75:
 	JMP done73
 
 done74:
-	CMPQ R9, $+3
+	CMPQ DI, $+3
 	JGT  done82
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done83
 
 loop84:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS 1024(AX)(R10*4), Z9
-	VMOVUPS      (R9)(R8*4), Z10
-	VMOVUPS      (R9), Z11
-	VMOVUPS      64(R9), Z12
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1088(AX)(R9*4), Z9
+	VMOVUPS      (DI)(BX*4), Z10
+	VMOVUPS      (DI), Z11
+	VMOVUPS      64(DI), Z12
 	VCMPPS       $0x00, Z9, Z11, K1
 	VPBLENDMD    Z1, Z0, K1, Z13
 	VCMPPS       $0x04, Z11, Z11, K1
@@ -4227,7 +4214,7 @@ loop84:
 	VCMPPS       $0x04, Z12, Z12, K1
 	VPSUBD       Z0, Z2, Z12
 	VPBLENDMD    Z12, Z13, K1, Z12
-	VPBROADCASTD R8, Z13
+	VPBROADCASTD BX, Z13
 	VPADDD       Z1, Z13, Z13
 	VCMPPS       $0x00, Z9, Z10, K1
 	VPBLENDMD    Z13, Z0, K1, Z9
@@ -4236,30 +4223,30 @@ loop84:
 	VPBLENDMD    Z10, Z9, K1, Z9
 	VPMINSD      Z9, Z12, Z9
 	VPMINSD      Z9, Z11, Z9
-	VMOVUPS      Z9, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Z9, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop84
 
 done83:
 	JMP done81
 
 done82:
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done85
 
 loop86:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS 1024(AX)(R10*4), Z9
-	VMOVUPS      (R9)(R8*4), Z11
-	VMOVUPS      (R9), Z10
-	VMOVUPS      64(R9), Z12
-	VMOVUPS      128(R9), Z13
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1088(AX)(R9*4), Z9
+	VMOVUPS      (DI)(BX*4), Z11
+	VMOVUPS      (DI), Z10
+	VMOVUPS      64(DI), Z12
+	VMOVUPS      128(DI), Z13
 	VCMPPS       $0x00, Z9, Z10, K1
 	VPBLENDMD    Z1, Z0, K1, Z14
 	VCMPPS       $0x04, Z10, Z10, K1
@@ -4277,7 +4264,7 @@ loop86:
 	VPBLENDMD    Z13, Z14, K1, Z13
 	VPMINSD      Z13, Z12, Z12
 	VPMINSD      Z12, Z10, Z10
-	VPBROADCASTD R8, Z12
+	VPBROADCASTD BX, Z12
 	VPADDD       Z1, Z12, Z12
 	VCMPPS       $0x00, Z9, Z11, K1
 	VPBLENDMD    Z12, Z0, K1, Z9
@@ -4285,10 +4272,10 @@ loop86:
 	VPSUBD       Z0, Z12, Z11
 	VPBLENDMD    Z11, Z9, K1, Z9
 	VPMINSD      Z9, Z10, Z10
-	VMOVUPS      Z10, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Z10, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop86
 
 done85:
@@ -4297,25 +4284,25 @@ done73:
 	JMP done71
 
 done72:
-	CMPQ R9, $+6
+	CMPQ DI, $+6
 	JGT  done88
-	CMPQ R9, $+5
+	CMPQ DI, $+5
 	JGT  done90
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done91
 
 loop92:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS 1024(AX)(R10*4), Z9
-	VMOVUPS      (R9)(R8*4), Z11
-	VMOVUPS      (R9), Z10
-	VMOVUPS      64(R9), Z12
-	VMOVUPS      128(R9), Z13
-	VMOVUPS      192(R9), Z14
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1088(AX)(R9*4), Z9
+	VMOVUPS      (DI)(BX*4), Z11
+	VMOVUPS      (DI), Z10
+	VMOVUPS      64(DI), Z12
+	VMOVUPS      128(DI), Z13
+	VMOVUPS      192(DI), Z14
 	VCMPPS       $0x00, Z9, Z10, K1
 	VPBLENDMD    Z1, Z0, K1, Z15
 	VCMPPS       $0x04, Z10, Z10, K1
@@ -4338,7 +4325,7 @@ loop92:
 	VCMPPS       $0x04, Z14, Z14, K1
 	VPSUBD       Z0, Z4, Z13
 	VPBLENDMD    Z13, Z12, K1, Z12
-	VPBROADCASTD R8, Z13
+	VPBROADCASTD BX, Z13
 	VPADDD       Z1, Z13, Z13
 	VCMPPS       $0x00, Z9, Z11, K1
 	VPBLENDMD    Z13, Z0, K1, Z9
@@ -4347,32 +4334,32 @@ loop92:
 	VPBLENDMD    Z11, Z9, K1, Z9
 	VPMINSD      Z9, Z12, Z9
 	VPMINSD      Z9, Z10, Z10
-	VMOVUPS      Z10, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Z10, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop92
 
 done91:
 	JMP done89
 
 done90:
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done93
 
 loop94:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS 1024(AX)(R10*4), Z9
-	VMOVUPS      (R9)(R8*4), Z11
-	VMOVUPS      (R9), Z10
-	VMOVUPS      64(R9), Z12
-	VMOVUPS      128(R9), Z13
-	VMOVUPS      192(R9), Z14
-	VMOVUPS      256(R9), Z15
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1088(AX)(R9*4), Z9
+	VMOVUPS      (DI)(BX*4), Z11
+	VMOVUPS      (DI), Z10
+	VMOVUPS      64(DI), Z12
+	VMOVUPS      128(DI), Z13
+	VMOVUPS      192(DI), Z14
+	VMOVUPS      256(DI), Z15
 	VCMPPS       $0x00, Z9, Z10, K1
 	VPBLENDMD    Z1, Z0, K1, Z16
 	VCMPPS       $0x04, Z10, Z10, K1
@@ -4400,7 +4387,7 @@ loop94:
 	VCMPPS       $0x04, Z15, Z15, K1
 	VPSUBD       Z0, Z6, Z14
 	VPBLENDMD    Z14, Z13, K1, Z13
-	VPBROADCASTD R8, Z14
+	VPBROADCASTD BX, Z14
 	VPADDD       Z1, Z14, Z14
 	VCMPPS       $0x00, Z9, Z11, K1
 	VPBLENDMD    Z14, Z0, K1, Z9
@@ -4410,10 +4397,10 @@ loop94:
 	VPMINSD      Z9, Z13, Z9
 	VPMINSD      Z9, Z12, Z9
 	VPMINSD      Z9, Z10, Z10
-	VMOVUPS      Z10, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Z10, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop94
 
 done93:
@@ -4421,50 +4408,50 @@ done89:
 	JMP done87
 
 done88:
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done95
 
 loop96:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS 1024(AX)(R10*4), Z9
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1088(AX)(R9*4), Z9
 	VMOVAPS      Z0, Z10
-	VMOVUPS      (R9)(R8*4), Z11
-	MOVQ         $+0, R12
-	LEAQ         -64(SI), R13
-	CMPQ         R12, R13
+	VMOVUPS      (DI)(BX*4), Z11
+	MOVQ         $+0, R11
+	LEAQ         -64(SI), R12
+	CMPQ         R11, R12
 	JGE          done97
 
 loop98:
-	VMOVUPS      (R9)(R12*4), Z12
-	VMOVUPS      64(R9)(R12*4), Z13
-	VMOVUPS      128(R9)(R12*4), Z14
-	VMOVUPS      192(R9)(R12*4), Z15
-	VPBROADCASTD R12, Z16
+	VMOVUPS      (DI)(R11*4), Z12
+	VMOVUPS      64(DI)(R11*4), Z13
+	VMOVUPS      128(DI)(R11*4), Z14
+	VMOVUPS      192(DI)(R11*4), Z15
+	VPBROADCASTD R11, Z16
 	VPADDD       Z1, Z16, Z16
 	VCMPPS       $0x00, Z9, Z12, K1
 	VPBLENDMD    Z16, Z0, K1, Z17
 	VCMPPS       $0x04, Z12, Z12, K1
 	VPSUBD       Z0, Z16, Z12
 	VPBLENDMD    Z12, Z17, K1, Z12
-	VPBROADCASTD R12, Z16
+	VPBROADCASTD R11, Z16
 	VPADDD       Z2, Z16, Z16
 	VCMPPS       $0x00, Z9, Z13, K1
 	VPBLENDMD    Z16, Z0, K1, Z17
 	VCMPPS       $0x04, Z13, Z13, K1
 	VPSUBD       Z0, Z16, Z13
 	VPBLENDMD    Z13, Z17, K1, Z13
-	VPBROADCASTD R12, Z16
+	VPBROADCASTD R11, Z16
 	VPADDD       Z3, Z16, Z16
 	VCMPPS       $0x00, Z9, Z14, K1
 	VPBLENDMD    Z16, Z0, K1, Z17
 	VCMPPS       $0x04, Z14, Z14, K1
 	VPSUBD       Z0, Z16, Z14
 	VPBLENDMD    Z14, Z17, K1, Z14
-	VPBROADCASTD R12, Z16
+	VPBROADCASTD R11, Z16
 	VPADDD       Z4, Z16, Z16
 	VCMPPS       $0x00, Z9, Z15, K1
 	VPBLENDMD    Z16, Z0, K1, Z17
@@ -4475,18 +4462,18 @@ loop98:
 	VPMINSD      Z15, Z14, Z13
 	VPMINSD      Z13, Z12, Z12
 	VPMINSD      Z12, Z10, Z10
-	LEAQ         64(R12), R12
-	CMPQ         R12, R13
+	LEAQ         64(R11), R11
+	CMPQ         R11, R12
 	JLT          loop98
 
 done97:
-	LEAQ -16(SI), R13
-	CMPQ R12, R13
+	LEAQ -16(SI), R12
+	CMPQ R11, R12
 	JGE  done99
 
 loop100:
-	VMOVUPS      (R9)(R12*4), Z12
-	VPBROADCASTD R12, Z13
+	VMOVUPS      (DI)(R11*4), Z12
+	VPBROADCASTD R11, Z13
 	VPADDD       Z1, Z13, Z13
 	VCMPPS       $0x00, Z9, Z12, K1
 	VPBLENDMD    Z13, Z0, K1, Z14
@@ -4494,12 +4481,12 @@ loop100:
 	VPSUBD       Z0, Z13, Z12
 	VPBLENDMD    Z12, Z14, K1, Z12
 	VPMINSD      Z12, Z10, Z10
-	LEAQ         16(R12), R12
-	CMPQ         R12, R13
+	LEAQ         16(R11), R11
+	CMPQ         R11, R12
 	JLT          loop100
 
 done99:
-	VPBROADCASTD R8, Z12
+	VPBROADCASTD BX, Z12
 	VPADDD       Z1, Z12, Z12
 	VCMPPS       $0x00, Z9, Z11, K1
 	VPBLENDMD    Z12, Z0, K1, Z9
@@ -4507,10 +4494,10 @@ done99:
 	VPSUBD       Z0, Z12, Z11
 	VPBLENDMD    Z11, Z9, K1, Z9
 	VPMINSD      Z9, Z10, Z10
-	VMOVUPS      Z10, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Z10, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop96
 
 done95:
@@ -4578,35 +4565,36 @@ done71:
 	VSHUFI32X4 $0xdd, Z10, Z9, Z9
 	VPMINSD    Z9, Z11, Z9
 	VANDPS     Z8, Z9, Z9
-	MOVQ       $+0, R8
-	CMPQ       DI, $+0
-	CMOVQGT    DI, R8
-	MOVQ       $+8, R9
-	CMPQ       R8, $+8
-	CMOVQLT    R8, R9
-	MOVQ       $-1, R8
-	BZHIQ      R9, R8, R8
-	KMOVQ      R8, K1
-	LEAQ       -8(DI), R8
-	MOVQ       $+0, R9
+	MOVQ       $+0, BX
 	CMPQ       R8, $+0
-	CMOVQGT    R8, R9
-	MOVQ       $+8, R8
-	CMPQ       R9, $+8
-	CMOVQLT    R9, R8
-	MOVQ       $-1, R9
-	BZHIQ      R8, R9, R8
-	KMOVQ      R8, K2
+	CMOVQGT    R8, BX
+	MOVQ       $+8, DI
+	CMPQ       BX, $+8
+	CMOVQLT    BX, DI
+	MOVQ       $-1, BX
+	BZHIQ      DI, BX, BX
+	KMOVQ      BX, K1
+	LEAQ       -8(R8), BX
+	MOVQ       $+0, DI
+	CMPQ       BX, $+0
+	CMOVQGT    BX, DI
+	MOVQ       $+8, BX
+	CMPQ       DI, $+8
+	CMOVQLT    DI, BX
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, BX
+	KMOVQ      BX, K2
 	VPMOVSXDQ  Y9, Z10
 	VMOVDQU64  Z10, K1, (CX)
 	VPERMD     Z9, Z7, Z9
 	VPMOVSXDQ  Y9, Z9
 	VMOVDQU64  Z9, K2, 64(CX)
-	LEAQ       (CX)(DI*8), CX
-	MOVQ       DI, R8
-	IMULQ      SI, R8
-	LEAQ       (DX)(R8*4), DX
-	SUBQ       R8, BX
+	LEAQ       (CX)(R8*8), CX
+	MOVQ       R8, DI
+	IMULQ      SI, DI
+	LEAQ       (DX)(DI*4), DX
+	MOVQ       1024(AX), BX
+	SUBQ       DI, BX
 	CMPQ       BX, $+0
 	JGT        loop38
 
@@ -4801,7 +4789,7 @@ done35:
 
 // func ArgMaxF64I32AVX512(dst []int32, x []float64, cols int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
-TEXT ·ArgMaxF64I32AVX512(SB), $640-56
+TEXT ·ArgMaxF64I32AVX512(SB), $704-56
 	NO_LOCAL_POINTERS
 	LEAQ   63(SP), AX
 	ANDQ   $-64, AX
@@ -5065,22 +5053,18 @@ done1:
 	MOVQ         x_base+24(FP), DX
 	MOVQ         x_len+32(FP), BX
 	MOVQ         cols+48(FP), SI
-	MOVQ         $+8, DI
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
+	MOVQ         $+1, DI
+	MOVQ         $+8, R8
+	CMPQ         BX, SI
+	CMOVQLE      DI, R8
 	VMOVUPS      Z0, (AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 64(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 128(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 192(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 256(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 320(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 384(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 448(AX)
 	CMPQ         BX, $+0
 	JLE          done17
@@ -5093,69 +5077,74 @@ done1:
 	VBROADCASTSD const_000000003fffffff<>+0(SB), Z6
 
 loop18:
-	MOVQ    $+2048, R8
+	MOVQ    $+2048, DI
 	CMPQ    SI, $+2048
-	CMOVQGT SI, R8
-	CMPQ    BX, R8
-	CMOVQLT BX, R8
+	CMOVQGT SI, DI
+	CMPQ    BX, DI
+	CMOVQLT BX, DI
 
 loop20:
-	MOVQ  DI, R9
-	IMULQ SI, R9
-	CMPQ  R9, R8
-	JLE   done19
-	LEAQ  -1(DI), DI
-	CMPQ  DI, $+0
-	JNE   loop20
+	MOVQ    R8, R9
+	IMULQ   SI, R9
+	CMPQ    R9, DI
+	JLE     done19
+	LEAQ    -8(R8), R9
+	LEAQ    -1(R8), R10
+	CMPQ    R8, $+8
+	CMOVQGT R9, R10
+	MOVQ    R10, R8
+	CMPQ    R8, $+0
+	JNE     loop20
 
 done19:
-	LEAQ    7(SI), R8
-	SHRQ    $0x03, R8
-	MOVQ    $+3, R9
-	CMPQ    R8, $+3
-	CMOVQLT R8, R9
-	CMPQ    R9, $+2
+	MOVQ    BX, 512(AX)
+	LEAQ    7(SI), BX
+	SHRQ    $0x03, BX
+	MOVQ    $+3, DI
+	CMPQ    BX, $+3
+	CMOVQLT BX, DI
+	CMPQ    DI, $+2
 	JGT     done22
-	CMPQ    R9, $+1
+	CMPQ    DI, $+1
 	JGT     done24
-	MOVQ    $-1, R8
-	BZHIQ   SI, R8, R8
-	KMOVQ   R8, K1
-	MOVQ    DX, R8
-	MOVQ    $+0, R9
-	CMPQ    R9, DI
+	MOVQ    $-1, BX
+	BZHIQ   SI, BX, BX
+	KMOVQ   BX, K1
+	MOVQ    DX, BX
+	MOVQ    $+0, DI
+	CMPQ    DI, R8
 	JGE     done25
 
 loop26:
-	MOVQ        R9, R10
-	SHLQ        $0x03, R10
-	VMOVDQU64.Z (R8), K1, Z7
+	MOVQ        DI, R9
+	SHLQ        $0x03, R9
+	VMOVDQU64.Z (BX), K1, Z7
 	VPBLENDMQ   Z7, Z5, K1, Z7
-	VMOVUPS     Z7, (AX)(R10*8)
-	LEAQ        (R8)(SI*8), R8
-	LEAQ        1(R9), R9
-	CMPQ        R9, DI
+	VMOVUPS     Z7, (AX)(R9*8)
+	LEAQ        (BX)(SI*8), BX
+	LEAQ        1(DI), DI
+	CMPQ        DI, R8
 	JLT         loop26
 
 done25:
 	JMP done23
 
 done24:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done27
 
 loop28:
-	MOVQ    R10, R11
-	SHLQ    $0x03, R11
-	VMOVUPS (R9), Z8
-	VMAXPD  (R9)(R8*8), Z8, Z7
-	VMOVUPS Z7, (AX)(R11*8)
-	LEAQ    (R9)(SI*8), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	MOVQ    R9, R10
+	SHLQ    $0x03, R10
+	VMOVUPS (DI), Z8
+	VMAXPD  (DI)(BX*8), Z8, Z7
+	VMOVUPS Z7, (AX)(R10*8)
+	LEAQ    (DI)(SI*8), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop28
 
 done27:
@@ -5163,50 +5152,50 @@ done23:
 	JMP done21
 
 done22:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done29
 
 loop30:
-	MOVQ    R10, R11
-	SHLQ    $0x03, R11
+	MOVQ    R9, R10
+	SHLQ    $0x03, R10
 	VMOVAPS Z5, Z7
-	VMOVUPS (R9)(R8*8), Z8
-	MOVQ    $+0, R12
-	LEAQ    -32(SI), R13
-	CMPQ    R12, R13
+	VMOVUPS (DI)(BX*8), Z8
+	MOVQ    $+0, R11
+	LEAQ    -32(SI), R12
+	CMPQ    R11, R12
 	JGE     done31
 
 loop32:
-	VMOVUPS (R9)(R12*8), Z9
-	VMOVUPS 128(R9)(R12*8), Z11
-	VMAXPD  64(R9)(R12*8), Z9, Z9
-	VMAXPD  192(R9)(R12*8), Z11, Z10
+	VMOVUPS (DI)(R11*8), Z9
+	VMOVUPS 128(DI)(R11*8), Z11
+	VMAXPD  64(DI)(R11*8), Z9, Z9
+	VMAXPD  192(DI)(R11*8), Z11, Z10
 	VMAXPD  Z10, Z9, Z9
 	VMAXPD  Z9, Z7, Z7
-	LEAQ    32(R12), R12
-	CMPQ    R12, R13
+	LEAQ    32(R11), R11
+	CMPQ    R11, R12
 	JLT     loop32
 
 done31:
-	LEAQ -8(SI), R13
-	CMPQ R12, R13
+	LEAQ -8(SI), R12
+	CMPQ R11, R12
 	JGE  done33
 
 loop34:
-	VMAXPD (R9)(R12*8), Z7, Z7
-	LEAQ   8(R12), R12
-	CMPQ   R12, R13
+	VMAXPD (DI)(R11*8), Z7, Z7
+	LEAQ   8(R11), R11
+	CMPQ   R11, R12
 	JLT    loop34
 
 done33:
 	VMAXPD  Z8, Z7, Z7
-	VMOVUPS Z7, (AX)(R11*8)
-	LEAQ    (R9)(SI*8), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMOVUPS Z7, (AX)(R10*8)
+	LEAQ    (DI)(SI*8), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop30
 
 done29:
@@ -5240,63 +5229,63 @@ done21:
 	VSHUFI32X4 $0x88, Z8, Z7, Z9
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VMAXPD     Z7, Z9, Z7
-	VMOVUPS    Z7, 512(AX)
-	LEAQ       7(SI), R8
-	SHRQ       $0x03, R8
-	MOVQ       $+3, R9
-	CMPQ       R8, $+3
-	CMOVQLT    R8, R9
-	CMPQ       R9, $+2
+	VMOVUPS    Z7, 576(AX)
+	LEAQ       7(SI), BX
+	SHRQ       $0x03, BX
+	MOVQ       $+3, DI
+	CMPQ       BX, $+3
+	CMOVQLT    BX, DI
+	CMPQ       DI, $+2
 	JGT        done36
-	CMPQ       R9, $+1
+	CMPQ       DI, $+1
 	JGT        done38
-	MOVQ       $-1, R8
-	BZHIQ      SI, R8, R8
-	KMOVQ      R8, K1
-	MOVQ       DX, R8
-	MOVQ       $+0, R9
-	CMPQ       R9, DI
+	MOVQ       $-1, BX
+	BZHIQ      SI, BX, BX
+	KMOVQ      BX, K1
+	MOVQ       DX, BX
+	MOVQ       $+0, DI
+	CMPQ       DI, R8
 	JGE        done39
 
 loop40:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSD 512(AX)(R9*8), Z7
-	VMOVDQU64.Z  (R8), K1, Z8
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSD 576(AX)(DI*8), Z7
+	VMOVDQU64.Z  (BX), K1, Z8
 	VCMPPD       $0x00, Z7, Z8, K2
 	VPBLENDMQ    Z1, Z0, K2, Z7
 	VCMPPD       $0x04, Z8, Z8, K2
 	VPSUBQ       Z0, Z1, Z8
 	VPBLENDMQ    Z8, Z7, K2, Z7
 	VPBLENDMQ    Z7, Z0, K1, Z7
-	VMOVUPS      Z7, (AX)(R10*8)
-	LEAQ         (R8)(SI*8), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, DI
+	VMOVUPS      Z7, (AX)(R9*8)
+	LEAQ         (BX)(SI*8), BX
+	LEAQ         1(DI), DI
+	CMPQ         DI, R8
 	JLT          loop40
 
 done39:
 	JMP done37
 
 done38:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done41
 
 loop42:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSD 512(AX)(R10*8), Z7
-	VMOVUPS      (R9)(R8*8), Z8
-	VMOVUPS      (R9), Z9
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 576(AX)(R9*8), Z7
+	VMOVUPS      (DI)(BX*8), Z8
+	VMOVUPS      (DI), Z9
 	VCMPPD       $0x00, Z7, Z9, K1
 	VPBLENDMQ    Z1, Z0, K1, Z10
 	VCMPPD       $0x04, Z9, Z9, K1
 	VPSUBQ       Z0, Z1, Z9
 	VPBLENDMQ    Z9, Z10, K1, Z9
-	VPBROADCASTQ R8, Z10
+	VPBROADCASTQ BX, Z10
 	VPADDQ       Z1, Z10, Z10
 	VCMPPD       $0x00, Z7, Z8, K1
 	VPBLENDMQ    Z10, Z0, K1, Z7
@@ -5304,10 +5293,10 @@ loop42:
 	VPSUBQ       Z0, Z10, Z8
 	VPBLENDMQ    Z8, Z7, K1, Z7
 	VPMINSQ      Z7, Z9, Z7
-	VMOVUPS      Z7, (AX)(R11*8)
-	LEAQ         (R9)(SI*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Z7, (AX)(R10*8)
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop42
 
 done41:
@@ -5315,50 +5304,50 @@ done37:
 	JMP done35
 
 done36:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done43
 
 loop44:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSD 512(AX)(R10*8), Z7
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 576(AX)(R9*8), Z7
 	VMOVAPS      Z0, Z8
-	VMOVUPS      (R9)(R8*8), Z9
-	MOVQ         $+0, R12
-	LEAQ         -32(SI), R13
-	CMPQ         R12, R13
+	VMOVUPS      (DI)(BX*8), Z9
+	MOVQ         $+0, R11
+	LEAQ         -32(SI), R12
+	CMPQ         R11, R12
 	JGE          done45
 
 loop46:
-	VMOVUPS      (R9)(R12*8), Z10
-	VMOVUPS      64(R9)(R12*8), Z11
-	VMOVUPS      128(R9)(R12*8), Z12
-	VMOVUPS      192(R9)(R12*8), Z13
-	VPBROADCASTQ R12, Z14
+	VMOVUPS      (DI)(R11*8), Z10
+	VMOVUPS      64(DI)(R11*8), Z11
+	VMOVUPS      128(DI)(R11*8), Z12
+	VMOVUPS      192(DI)(R11*8), Z13
+	VPBROADCASTQ R11, Z14
 	VPADDQ       Z1, Z14, Z14
 	VCMPPD       $0x00, Z7, Z10, K1
 	VPBLENDMQ    Z14, Z0, K1, Z15
 	VCMPPD       $0x04, Z10, Z10, K1
 	VPSUBQ       Z0, Z14, Z10
 	VPBLENDMQ    Z10, Z15, K1, Z10
-	VPBROADCASTQ R12, Z14
+	VPBROADCASTQ R11, Z14
 	VPADDQ       Z2, Z14, Z14
 	VCMPPD       $0x00, Z7, Z11, K1
 	VPBLENDMQ    Z14, Z0, K1, Z15
 	VCMPPD       $0x04, Z11, Z11, K1
 	VPSUBQ       Z0, Z14, Z11
 	VPBLENDMQ    Z11, Z15, K1, Z11
-	VPBROADCASTQ R12, Z14
+	VPBROADCASTQ R11, Z14
 	VPADDQ       Z3, Z14, Z14
 	VCMPPD       $0x00, Z7, Z12, K1
 	VPBLENDMQ    Z14, Z0, K1, Z15
 	VCMPPD       $0x04, Z12, Z12, K1
 	VPSUBQ       Z0, Z14, Z12
 	VPBLENDMQ    Z12, Z15, K1, Z12
-	VPBROADCASTQ R12, Z14
+	VPBROADCASTQ R11, Z14
 	VPADDQ       Z4, Z14, Z14
 	VCMPPD       $0x00, Z7, Z13, K1
 	VPBLENDMQ    Z14, Z0, K1, Z15
@@ -5369,18 +5358,18 @@ loop46:
 	VPMINSQ      Z13, Z12, Z11
 	VPMINSQ      Z11, Z10, Z10
 	VPMINSQ      Z10, Z8, Z8
-	LEAQ         32(R12), R12
-	CMPQ         R12, R13
+	LEAQ         32(R11), R11
+	CMPQ         R11, R12
 	JLT          loop46
 
 done45:
-	LEAQ -8(SI), R13
-	CMPQ R12, R13
+	LEAQ -8(SI), R12
+	CMPQ R11, R12
 	JGE  done47
 
 loop48:
-	VMOVUPS      (R9)(R12*8), Z10
-	VPBROADCASTQ R12, Z11
+	VMOVUPS      (DI)(R11*8), Z10
+	VPBROADCASTQ R11, Z11
 	VPADDQ       Z1, Z11, Z11
 	VCMPPD       $0x00, Z7, Z10, K1
 	VPBLENDMQ    Z11, Z0, K1, Z12
@@ -5388,12 +5377,12 @@ loop48:
 	VPSUBQ       Z0, Z11, Z10
 	VPBLENDMQ    Z10, Z12, K1, Z10
 	VPMINSQ      Z10, Z8, Z8
-	LEAQ         8(R12), R12
-	CMPQ         R12, R13
+	LEAQ         8(R11), R11
+	CMPQ         R11, R12
 	JLT          loop48
 
 done47:
-	VPBROADCASTQ R8, Z10
+	VPBROADCASTQ BX, Z10
 	VPADDQ       Z1, Z10, Z10
 	VCMPPD       $0x00, Z7, Z9, K1
 	VPBLENDMQ    Z10, Z0, K1, Z7
@@ -5401,10 +5390,10 @@ done47:
 	VPSUBQ       Z0, Z10, Z9
 	VPBLENDMQ    Z9, Z7, K1, Z7
 	VPMINSQ      Z7, Z8, Z8
-	VMOVUPS      Z8, (AX)(R11*8)
-	LEAQ         (R9)(SI*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Z8, (AX)(R10*8)
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop44
 
 done43:
@@ -5438,17 +5427,18 @@ done35:
 	VSHUFI32X4 $0x88, Z8, Z7, Z9
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VPMINSQ    Z7, Z9, Z7
-	MOVQ       $-1, R8
-	BZHIQ      DI, R8, R8
-	KMOVQ      R8, K1
+	MOVQ       $-1, BX
+	BZHIQ      R8, BX, BX
+	KMOVQ      BX, K1
 	VANDPS     Z6, Z7, Z7
 	VPMOVQD    Z7, Y7
 	VMOVDQU32  Z7, K1, (CX)
-	LEAQ       (CX)(DI*4), CX
-	MOVQ       DI, R8
-	IMULQ      SI, R8
-	LEAQ       (DX)(R8*8), DX
-	SUBQ       R8, BX
+	LEAQ       (CX)(R8*4), CX
+	MOVQ       R8, DI
+	IMULQ      SI, DI
+	LEAQ       (DX)(DI*8), DX
+	MOVQ       512(AX), BX
+	SUBQ       DI, BX
 	CMPQ       BX, $+0
 	JGT        loop18
 
@@ -5635,7 +5625,7 @@ done15:
 
 // func ArgMaxF64I64AVX512(dst []int64, x []float64, cols int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
-TEXT ·ArgMaxF64I64AVX512(SB), $640-56
+TEXT ·ArgMaxF64I64AVX512(SB), $704-56
 	NO_LOCAL_POINTERS
 	LEAQ   63(SP), AX
 	ANDQ   $-64, AX
@@ -5893,22 +5883,18 @@ done1:
 	MOVQ         x_base+24(FP), DX
 	MOVQ         x_len+32(FP), BX
 	MOVQ         cols+48(FP), SI
-	MOVQ         $+8, DI
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
+	MOVQ         $+1, DI
+	MOVQ         $+8, R8
+	CMPQ         BX, SI
+	CMOVQLE      DI, R8
 	VMOVUPS      Z0, (AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 64(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 128(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 192(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 256(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 320(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 384(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 448(AX)
 	CMPQ         BX, $+0
 	JLE          done17
@@ -5921,69 +5907,74 @@ done1:
 	VBROADCASTSD const_000000003fffffff<>+0(SB), Z6
 
 loop18:
-	MOVQ    $+2048, R8
+	MOVQ    $+2048, DI
 	CMPQ    SI, $+2048
-	CMOVQGT SI, R8
-	CMPQ    BX, R8
-	CMOVQLT BX, R8
+	CMOVQGT SI, DI
+	CMPQ    BX, DI
+	CMOVQLT BX, DI
 
 loop20:
-	MOVQ  DI, R9
-	IMULQ SI, R9
-	CMPQ  R9, R8
-	JLE   done19
-	LEAQ  -1(DI), DI
-	CMPQ  DI, $+0
-	JNE   loop20
+	MOVQ    R8, R9
+	IMULQ   SI, R9
+	CMPQ    R9, DI
+	JLE     done19
+	LEAQ    -8(R8), R9
+	LEAQ    -1(R8), R10
+	CMPQ    R8, $+8
+	CMOVQGT R9, R10
+	MOVQ    R10, R8
+	CMPQ    R8, $+0
+	JNE     loop20
 
 done19:
-	LEAQ    7(SI), R8
-	SHRQ    $0x03, R8
-	MOVQ    $+3, R9
-	CMPQ    R8, $+3
-	CMOVQLT R8, R9
-	CMPQ    R9, $+2
+	MOVQ    BX, 512(AX)
+	LEAQ    7(SI), BX
+	SHRQ    $0x03, BX
+	MOVQ    $+3, DI
+	CMPQ    BX, $+3
+	CMOVQLT BX, DI
+	CMPQ    DI, $+2
 	JGT     done22
-	CMPQ    R9, $+1
+	CMPQ    DI, $+1
 	JGT     done24
-	MOVQ    $-1, R8
-	BZHIQ   SI, R8, R8
-	KMOVQ   R8, K1
-	MOVQ    DX, R8
-	MOVQ    $+0, R9
-	CMPQ    R9, DI
+	MOVQ    $-1, BX
+	BZHIQ   SI, BX, BX
+	KMOVQ   BX, K1
+	MOVQ    DX, BX
+	MOVQ    $+0, DI
+	CMPQ    DI, R8
 	JGE     done25
 
 loop26:
-	MOVQ        R9, R10
-	SHLQ        $0x03, R10
-	VMOVDQU64.Z (R8), K1, Z7
+	MOVQ        DI, R9
+	SHLQ        $0x03, R9
+	VMOVDQU64.Z (BX), K1, Z7
 	VPBLENDMQ   Z7, Z5, K1, Z7
-	VMOVUPS     Z7, (AX)(R10*8)
-	LEAQ        (R8)(SI*8), R8
-	LEAQ        1(R9), R9
-	CMPQ        R9, DI
+	VMOVUPS     Z7, (AX)(R9*8)
+	LEAQ        (BX)(SI*8), BX
+	LEAQ        1(DI), DI
+	CMPQ        DI, R8
 	JLT         loop26
 
 done25:
 	JMP done23
 
 done24:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done27
 
 loop28:
-	MOVQ    R10, R11
-	SHLQ    $0x03, R11
-	VMOVUPS (R9), Z8
-	VMAXPD  (R9)(R8*8), Z8, Z7
-	VMOVUPS Z7, (AX)(R11*8)
-	LEAQ    (R9)(SI*8), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	MOVQ    R9, R10
+	SHLQ    $0x03, R10
+	VMOVUPS (DI), Z8
+	VMAXPD  (DI)(BX*8), Z8, Z7
+	VMOVUPS Z7, (AX)(R10*8)
+	LEAQ    (DI)(SI*8), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop28
 
 done27:
@@ -5991,50 +5982,50 @@ done23:
 	JMP done21
 
 done22:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done29
 
 loop30:
-	MOVQ    R10, R11
-	SHLQ    $0x03, R11
+	MOVQ    R9, R10
+	SHLQ    $0x03, R10
 	VMOVAPS Z5, Z7
-	VMOVUPS (R9)(R8*8), Z8
-	MOVQ    $+0, R12
-	LEAQ    -32(SI), R13
-	CMPQ    R12, R13
+	VMOVUPS (DI)(BX*8), Z8
+	MOVQ    $+0, R11
+	LEAQ    -32(SI), R12
+	CMPQ    R11, R12
 	JGE     done31
 
 loop32:
-	VMOVUPS (R9)(R12*8), Z9
-	VMOVUPS 128(R9)(R12*8), Z11
-	VMAXPD  64(R9)(R12*8), Z9, Z9
-	VMAXPD  192(R9)(R12*8), Z11, Z10
+	VMOVUPS (DI)(R11*8), Z9
+	VMOVUPS 128(DI)(R11*8), Z11
+	VMAXPD  64(DI)(R11*8), Z9, Z9
+	VMAXPD  192(DI)(R11*8), Z11, Z10
 	VMAXPD  Z10, Z9, Z9
 	VMAXPD  Z9, Z7, Z7
-	LEAQ    32(R12), R12
-	CMPQ    R12, R13
+	LEAQ    32(R11), R11
+	CMPQ    R11, R12
 	JLT     loop32
 
 done31:
-	LEAQ -8(SI), R13
-	CMPQ R12, R13
+	LEAQ -8(SI), R12
+	CMPQ R11, R12
 	JGE  done33
 
 loop34:
-	VMAXPD (R9)(R12*8), Z7, Z7
-	LEAQ   8(R12), R12
-	CMPQ   R12, R13
+	VMAXPD (DI)(R11*8), Z7, Z7
+	LEAQ   8(R11), R11
+	CMPQ   R11, R12
 	JLT    loop34
 
 done33:
 	VMAXPD  Z8, Z7, Z7
-	VMOVUPS Z7, (AX)(R11*8)
-	LEAQ    (R9)(SI*8), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMOVUPS Z7, (AX)(R10*8)
+	LEAQ    (DI)(SI*8), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop30
 
 done29:
@@ -6068,63 +6059,63 @@ done21:
 	VSHUFI32X4 $0x88, Z8, Z7, Z9
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VMAXPD     Z7, Z9, Z7
-	VMOVUPS    Z7, 512(AX)
-	LEAQ       7(SI), R8
-	SHRQ       $0x03, R8
-	MOVQ       $+3, R9
-	CMPQ       R8, $+3
-	CMOVQLT    R8, R9
-	CMPQ       R9, $+2
+	VMOVUPS    Z7, 576(AX)
+	LEAQ       7(SI), BX
+	SHRQ       $0x03, BX
+	MOVQ       $+3, DI
+	CMPQ       BX, $+3
+	CMOVQLT    BX, DI
+	CMPQ       DI, $+2
 	JGT        done36
-	CMPQ       R9, $+1
+	CMPQ       DI, $+1
 	JGT        done38
-	MOVQ       $-1, R8
-	BZHIQ      SI, R8, R8
-	KMOVQ      R8, K1
-	MOVQ       DX, R8
-	MOVQ       $+0, R9
-	CMPQ       R9, DI
+	MOVQ       $-1, BX
+	BZHIQ      SI, BX, BX
+	KMOVQ      BX, K1
+	MOVQ       DX, BX
+	MOVQ       $+0, DI
+	CMPQ       DI, R8
 	JGE        done39
 
 loop40:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSD 512(AX)(R9*8), Z7
-	VMOVDQU64.Z  (R8), K1, Z8
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSD 576(AX)(DI*8), Z7
+	VMOVDQU64.Z  (BX), K1, Z8
 	VCMPPD       $0x00, Z7, Z8, K2
 	VPBLENDMQ    Z1, Z0, K2, Z7
 	VCMPPD       $0x04, Z8, Z8, K2
 	VPSUBQ       Z0, Z1, Z8
 	VPBLENDMQ    Z8, Z7, K2, Z7
 	VPBLENDMQ    Z7, Z0, K1, Z7
-	VMOVUPS      Z7, (AX)(R10*8)
-	LEAQ         (R8)(SI*8), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, DI
+	VMOVUPS      Z7, (AX)(R9*8)
+	LEAQ         (BX)(SI*8), BX
+	LEAQ         1(DI), DI
+	CMPQ         DI, R8
 	JLT          loop40
 
 done39:
 	JMP done37
 
 done38:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done41
 
 loop42:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSD 512(AX)(R10*8), Z7
-	VMOVUPS      (R9)(R8*8), Z8
-	VMOVUPS      (R9), Z9
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 576(AX)(R9*8), Z7
+	VMOVUPS      (DI)(BX*8), Z8
+	VMOVUPS      (DI), Z9
 	VCMPPD       $0x00, Z7, Z9, K1
 	VPBLENDMQ    Z1, Z0, K1, Z10
 	VCMPPD       $0x04, Z9, Z9, K1
 	VPSUBQ       Z0, Z1, Z9
 	VPBLENDMQ    Z9, Z10, K1, Z9
-	VPBROADCASTQ R8, Z10
+	VPBROADCASTQ BX, Z10
 	VPADDQ       Z1, Z10, Z10
 	VCMPPD       $0x00, Z7, Z8, K1
 	VPBLENDMQ    Z10, Z0, K1, Z7
@@ -6132,10 +6123,10 @@ loop42:
 	VPSUBQ       Z0, Z10, Z8
 	VPBLENDMQ    Z8, Z7, K1, Z7
 	VPMINSQ      Z7, Z9, Z7
-	VMOVUPS      Z7, (AX)(R11*8)
-	LEAQ         (R9)(SI*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Z7, (AX)(R10*8)
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop42
 
 done41:
@@ -6143,50 +6134,50 @@ done37:
 	JMP done35
 
 done36:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done43
 
 loop44:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSD 512(AX)(R10*8), Z7
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 576(AX)(R9*8), Z7
 	VMOVAPS      Z0, Z8
-	VMOVUPS      (R9)(R8*8), Z9
-	MOVQ         $+0, R12
-	LEAQ         -32(SI), R13
-	CMPQ         R12, R13
+	VMOVUPS      (DI)(BX*8), Z9
+	MOVQ         $+0, R11
+	LEAQ         -32(SI), R12
+	CMPQ         R11, R12
 	JGE          done45
 
 loop46:
-	VMOVUPS      (R9)(R12*8), Z10
-	VMOVUPS      64(R9)(R12*8), Z11
-	VMOVUPS      128(R9)(R12*8), Z12
-	VMOVUPS      192(R9)(R12*8), Z13
-	VPBROADCASTQ R12, Z14
+	VMOVUPS      (DI)(R11*8), Z10
+	VMOVUPS      64(DI)(R11*8), Z11
+	VMOVUPS      128(DI)(R11*8), Z12
+	VMOVUPS      192(DI)(R11*8), Z13
+	VPBROADCASTQ R11, Z14
 	VPADDQ       Z1, Z14, Z14
 	VCMPPD       $0x00, Z7, Z10, K1
 	VPBLENDMQ    Z14, Z0, K1, Z15
 	VCMPPD       $0x04, Z10, Z10, K1
 	VPSUBQ       Z0, Z14, Z10
 	VPBLENDMQ    Z10, Z15, K1, Z10
-	VPBROADCASTQ R12, Z14
+	VPBROADCASTQ R11, Z14
 	VPADDQ       Z2, Z14, Z14
 	VCMPPD       $0x00, Z7, Z11, K1
 	VPBLENDMQ    Z14, Z0, K1, Z15
 	VCMPPD       $0x04, Z11, Z11, K1
 	VPSUBQ       Z0, Z14, Z11
 	VPBLENDMQ    Z11, Z15, K1, Z11
-	VPBROADCASTQ R12, Z14
+	VPBROADCASTQ R11, Z14
 	VPADDQ       Z3, Z14, Z14
 	VCMPPD       $0x00, Z7, Z12, K1
 	VPBLENDMQ    Z14, Z0, K1, Z15
 	VCMPPD       $0x04, Z12, Z12, K1
 	VPSUBQ       Z0, Z14, Z12
 	VPBLENDMQ    Z12, Z15, K1, Z12
-	VPBROADCASTQ R12, Z14
+	VPBROADCASTQ R11, Z14
 	VPADDQ       Z4, Z14, Z14
 	VCMPPD       $0x00, Z7, Z13, K1
 	VPBLENDMQ    Z14, Z0, K1, Z15
@@ -6197,18 +6188,18 @@ loop46:
 	VPMINSQ      Z13, Z12, Z11
 	VPMINSQ      Z11, Z10, Z10
 	VPMINSQ      Z10, Z8, Z8
-	LEAQ         32(R12), R12
-	CMPQ         R12, R13
+	LEAQ         32(R11), R11
+	CMPQ         R11, R12
 	JLT          loop46
 
 done45:
-	LEAQ -8(SI), R13
-	CMPQ R12, R13
+	LEAQ -8(SI), R12
+	CMPQ R11, R12
 	JGE  done47
 
 loop48:
-	VMOVUPS      (R9)(R12*8), Z10
-	VPBROADCASTQ R12, Z11
+	VMOVUPS      (DI)(R11*8), Z10
+	VPBROADCASTQ R11, Z11
 	VPADDQ       Z1, Z11, Z11
 	VCMPPD       $0x00, Z7, Z10, K1
 	VPBLENDMQ    Z11, Z0, K1, Z12
@@ -6216,12 +6207,12 @@ loop48:
 	VPSUBQ       Z0, Z11, Z10
 	VPBLENDMQ    Z10, Z12, K1, Z10
 	VPMINSQ      Z10, Z8, Z8
-	LEAQ         8(R12), R12
-	CMPQ         R12, R13
+	LEAQ         8(R11), R11
+	CMPQ         R11, R12
 	JLT          loop48
 
 done47:
-	VPBROADCASTQ R8, Z10
+	VPBROADCASTQ BX, Z10
 	VPADDQ       Z1, Z10, Z10
 	VCMPPD       $0x00, Z7, Z9, K1
 	VPBLENDMQ    Z10, Z0, K1, Z7
@@ -6229,10 +6220,10 @@ done47:
 	VPSUBQ       Z0, Z10, Z9
 	VPBLENDMQ    Z9, Z7, K1, Z7
 	VPMINSQ      Z7, Z8, Z8
-	VMOVUPS      Z8, (AX)(R11*8)
-	LEAQ         (R9)(SI*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Z8, (AX)(R10*8)
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop44
 
 done43:
@@ -6266,16 +6257,17 @@ done35:
 	VSHUFI32X4 $0x88, Z8, Z7, Z9
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VPMINSQ    Z7, Z9, Z7
-	MOVQ       $-1, R8
-	BZHIQ      DI, R8, R8
-	KMOVQ      R8, K1
+	MOVQ       $-1, BX
+	BZHIQ      R8, BX, BX
+	KMOVQ      BX, K1
 	VANDPS     Z6, Z7, Z7
 	VMOVDQU64  Z7, K1, (CX)
-	LEAQ       (CX)(DI*8), CX
-	MOVQ       DI, R8
-	IMULQ      SI, R8
-	LEAQ       (DX)(R8*8), DX
-	SUBQ       R8, BX
+	LEAQ       (CX)(R8*8), CX
+	MOVQ       R8, DI
+	IMULQ      SI, DI
+	LEAQ       (DX)(DI*8), DX
+	MOVQ       512(AX), BX
+	SUBQ       DI, BX
 	CMPQ       BX, $+0
 	JGT        loop18
 
@@ -6462,7 +6454,7 @@ done15:
 
 // func ArgMaxI32I32AVX512(dst []int32, x []int32, cols int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
-TEXT ·ArgMaxI32I32AVX512(SB), $1152-56
+TEXT ·ArgMaxI32I32AVX512(SB), $1216-56
 	NO_LOCAL_POINTERS
 	LEAQ   63(SP), AX
 	ANDQ   $-64, AX
@@ -6708,38 +6700,26 @@ done1:
 	MOVQ         x_base+24(FP), DX
 	MOVQ         x_len+32(FP), BX
 	MOVQ         cols+48(FP), SI
-	MOVQ         $+16, DI
 	VBROADCASTSS const_00000001<>+0(SB), Z0
+	MOVQ         $+1, DI
+	MOVQ         $+16, R8
+	CMPQ         BX, SI
+	CMOVQLE      DI, R8
 	VMOVUPS      Z0, (AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 64(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 128(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 192(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 256(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 320(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 384(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 448(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 512(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 576(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 640(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 704(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 768(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 832(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 896(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 960(AX)
 	CMPQ         BX, $+0
 	JLE          done17
@@ -6752,69 +6732,74 @@ done1:
 	VBROADCASTSS const_3fffffff<>+0(SB), Z6
 
 loop18:
-	MOVQ    $+4096, R8
+	MOVQ    $+4096, DI
 	CMPQ    SI, $+4096
-	CMOVQGT SI, R8
-	CMPQ    BX, R8
-	CMOVQLT BX, R8
+	CMOVQGT SI, DI
+	CMPQ    BX, DI
+	CMOVQLT BX, DI
 
 loop20:
-	MOVQ  DI, R9
-	IMULQ SI, R9
-	CMPQ  R9, R8
-	JLE   done19
-	LEAQ  -1(DI), DI
-	CMPQ  DI, $+0
-	JNE   loop20
+	MOVQ    R8, R9
+	IMULQ   SI, R9
+	CMPQ    R9, DI
+	JLE     done19
+	LEAQ    -16(R8), R9
+	LEAQ    -1(R8), R10
+	CMPQ    R8, $+16
+	CMOVQGT R9, R10
+	MOVQ    R10, R8
+	CMPQ    R8, $+0
+	JNE     loop20
 
 done19:
-	LEAQ    15(SI), R8
-	SHRQ    $0x04, R8
-	MOVQ    $+3, R9
-	CMPQ    R8, $+3
-	CMOVQLT R8, R9
-	CMPQ    R9, $+2
+	MOVQ    BX, 1024(AX)
+	LEAQ    15(SI), BX
+	SHRQ    $0x04, BX
+	MOVQ    $+3, DI
+	CMPQ    BX, $+3
+	CMOVQLT BX, DI
+	CMPQ    DI, $+2
 	JGT     done22
-	CMPQ    R9, $+1
+	CMPQ    DI, $+1
 	JGT     done24
-	MOVQ    $-1, R8
-	BZHIQ   SI, R8, R8
-	KMOVQ   R8, K1
-	MOVQ    DX, R8
-	MOVQ    $+0, R9
-	CMPQ    R9, DI
+	MOVQ    $-1, BX
+	BZHIQ   SI, BX, BX
+	KMOVQ   BX, K1
+	MOVQ    DX, BX
+	MOVQ    $+0, DI
+	CMPQ    DI, R8
 	JGE     done25
 
 loop26:
-	MOVQ        R9, R10
-	SHLQ        $0x04, R10
-	VMOVDQU32.Z (R8), K1, Z7
+	MOVQ        DI, R9
+	SHLQ        $0x04, R9
+	VMOVDQU32.Z (BX), K1, Z7
 	VPBLENDMD   Z7, Z5, K1, Z7
-	VMOVUPS     Z7, (AX)(R10*4)
-	LEAQ        (R8)(SI*4), R8
-	LEAQ        1(R9), R9
-	CMPQ        R9, DI
+	VMOVUPS     Z7, (AX)(R9*4)
+	LEAQ        (BX)(SI*4), BX
+	LEAQ        1(DI), DI
+	CMPQ        DI, R8
 	JLT         loop26
 
 done25:
 	JMP done23
 
 done24:
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done27
 
 loop28:
-	MOVQ    R10, R11
-	SHLQ    $0x04, R11
-	VMOVUPS (R9), Z8
-	VPMAXSD (R9)(R8*4), Z8, Z7
-	VMOVUPS Z7, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	MOVQ    R9, R10
+	SHLQ    $0x04, R10
+	VMOVUPS (DI), Z8
+	VPMAXSD (DI)(BX*4), Z8, Z7
+	VMOVUPS Z7, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop28
 
 done27:
@@ -6822,50 +6807,50 @@ done23:
 	JMP done21
 
 done22:
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done29
 
 loop30:
-	MOVQ    R10, R11
-	SHLQ    $0x04, R11
+	MOVQ    R9, R10
+	SHLQ    $0x04, R10
 	VMOVAPS Z5, Z7
-	VMOVUPS (R9)(R8*4), Z8
-	MOVQ    $+0, R12
-	LEAQ    -64(SI), R13
-	CMPQ    R12, R13
+	VMOVUPS (DI)(BX*4), Z8
+	MOVQ    $+0, R11
+	LEAQ    -64(SI), R12
+	CMPQ    R11, R12
 	JGE     done31
 
 loop32:
-	VMOVUPS 64(R9)(R12*4), Z10
-	VMOVUPS 192(R9)(R12*4), Z12
-	VPMAXSD (R9)(R12*4), Z10, Z9
-	VPMAXSD 128(R9)(R12*4), Z12, Z10
+	VMOVUPS 64(DI)(R11*4), Z10
+	VMOVUPS 192(DI)(R11*4), Z12
+	VPMAXSD (DI)(R11*4), Z10, Z9
+	VPMAXSD 128(DI)(R11*4), Z12, Z10
 	VPMAXSD Z10, Z9, Z9
 	VPMAXSD Z9, Z7, Z7
-	LEAQ    64(R12), R12
-	CMPQ    R12, R13
+	LEAQ    64(R11), R11
+	CMPQ    R11, R12
 	JLT     loop32
 
 done31:
-	LEAQ -16(SI), R13
-	CMPQ R12, R13
+	LEAQ -16(SI), R12
+	CMPQ R11, R12
 	JGE  done33
 
 loop34:
-	VPMAXSD (R9)(R12*4), Z7, Z7
-	LEAQ    16(R12), R12
-	CMPQ    R12, R13
+	VPMAXSD (DI)(R11*4), Z7, Z7
+	LEAQ    16(R11), R11
+	CMPQ    R11, R12
 	JLT     loop34
 
 done33:
 	VPMAXSD Z8, Z7, Z7
-	VMOVUPS Z7, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMOVUPS Z7, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop30
 
 done29:
@@ -6931,65 +6916,65 @@ done21:
 	VSHUFI32X4 $0x88, Z8, Z7, Z9
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VPMAXSD    Z7, Z9, Z7
-	VMOVUPS    Z7, 1024(AX)
-	LEAQ       15(SI), R8
-	SHRQ       $0x04, R8
-	MOVQ       $+3, R9
-	CMPQ       R8, $+3
-	CMOVQLT    R8, R9
-	CMPQ       R9, $+2
+	VMOVUPS    Z7, 1088(AX)
+	LEAQ       15(SI), BX
+	SHRQ       $0x04, BX
+	MOVQ       $+3, DI
+	CMPQ       BX, $+3
+	CMOVQLT    BX, DI
+	CMPQ       DI, $+2
 	JGT        done36
-	CMPQ       R9, $+1
+	CMPQ       DI, $+1
 	JGT        done38
-	MOVQ       $-1, R8
-	BZHIQ      SI, R8, R8
-	KMOVQ      R8, K1
-	MOVQ       DX, R8
-	MOVQ       $+0, R9
-	CMPQ       R9, DI
+	MOVQ       $-1, BX
+	BZHIQ      SI, BX, BX
+	KMOVQ      BX, K1
+	MOVQ       DX, BX
+	MOVQ       $+0, DI
+	CMPQ       DI, R8
 	JGE        done39
 
 loop40:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1024(AX)(R9*4), Z7
-	VMOVDQU32.Z  (R8), K1, Z8
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
+	VBROADCASTSS 1088(AX)(DI*4), Z7
+	VMOVDQU32.Z  (BX), K1, Z8
 	VPCMPD       $0x00, Z7, Z8, K2
 	VPBLENDMD    Z1, Z0, K2, Z7
 	VPBLENDMD    Z7, Z0, K1, Z7
-	VMOVUPS      Z7, (AX)(R10*4)
-	LEAQ         (R8)(SI*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, DI
+	VMOVUPS      Z7, (AX)(R9*4)
+	LEAQ         (BX)(SI*4), BX
+	LEAQ         1(DI), DI
+	CMPQ         DI, R8
 	JLT          loop40
 
 done39:
 	JMP done37
 
 done38:
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done41
 
 loop42:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS 1024(AX)(R10*4), Z7
-	VMOVUPS      (R9)(R8*4), Z8
-	VMOVUPS      (R9), Z9
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1088(AX)(R9*4), Z7
+	VMOVUPS      (DI)(BX*4), Z8
+	VMOVUPS      (DI), Z9
 	VPCMPD       $0x00, Z7, Z9, K1
 	VPBLENDMD    Z1, Z0, K1, Z9
-	VPBROADCASTD R8, Z10
+	VPBROADCASTD BX, Z10
 	VPADDD       Z1, Z10, Z10
 	VPCMPD       $0x00, Z7, Z8, K1
 	VPBLENDMD    Z10, Z0, K1, Z7
 	VPMINSD      Z7, Z9, Z7
-	VMOVUPS      Z7, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Z7, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop42
 
 done41:
@@ -6997,41 +6982,41 @@ done37:
 	JMP done35
 
 done36:
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done43
 
 loop44:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS 1024(AX)(R10*4), Z7
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1088(AX)(R9*4), Z7
 	VMOVAPS      Z0, Z8
-	VMOVUPS      (R9)(R8*4), Z9
-	MOVQ         $+0, R12
-	LEAQ         -64(SI), R13
-	CMPQ         R12, R13
+	VMOVUPS      (DI)(BX*4), Z9
+	MOVQ         $+0, R11
+	LEAQ         -64(SI), R12
+	CMPQ         R11, R12
 	JGE          done45
 
 loop46:
-	VMOVUPS      (R9)(R12*4), Z10
-	VMOVUPS      64(R9)(R12*4), Z11
-	VMOVUPS      128(R9)(R12*4), Z12
-	VMOVUPS      192(R9)(R12*4), Z13
-	VPBROADCASTD R12, Z14
+	VMOVUPS      (DI)(R11*4), Z10
+	VMOVUPS      64(DI)(R11*4), Z11
+	VMOVUPS      128(DI)(R11*4), Z12
+	VMOVUPS      192(DI)(R11*4), Z13
+	VPBROADCASTD R11, Z14
 	VPADDD       Z1, Z14, Z14
 	VPCMPD       $0x00, Z7, Z10, K1
 	VPBLENDMD    Z14, Z0, K1, Z10
-	VPBROADCASTD R12, Z14
+	VPBROADCASTD R11, Z14
 	VPADDD       Z2, Z14, Z14
 	VPCMPD       $0x00, Z7, Z11, K1
 	VPBLENDMD    Z14, Z0, K1, Z11
-	VPBROADCASTD R12, Z14
+	VPBROADCASTD R11, Z14
 	VPADDD       Z3, Z14, Z14
 	VPCMPD       $0x00, Z7, Z12, K1
 	VPBLENDMD    Z14, Z0, K1, Z12
-	VPBROADCASTD R12, Z14
+	VPBROADCASTD R11, Z14
 	VPADDD       Z4, Z14, Z14
 	VPCMPD       $0x00, Z7, Z13, K1
 	VPBLENDMD    Z14, Z0, K1, Z13
@@ -7039,36 +7024,36 @@ loop46:
 	VPMINSD      Z13, Z12, Z11
 	VPMINSD      Z11, Z10, Z10
 	VPMINSD      Z10, Z8, Z8
-	LEAQ         64(R12), R12
-	CMPQ         R12, R13
+	LEAQ         64(R11), R11
+	CMPQ         R11, R12
 	JLT          loop46
 
 done45:
-	LEAQ -16(SI), R13
-	CMPQ R12, R13
+	LEAQ -16(SI), R12
+	CMPQ R11, R12
 	JGE  done47
 
 loop48:
-	VMOVUPS      (R9)(R12*4), Z10
-	VPBROADCASTD R12, Z11
+	VMOVUPS      (DI)(R11*4), Z10
+	VPBROADCASTD R11, Z11
 	VPADDD       Z1, Z11, Z11
 	VPCMPD       $0x00, Z7, Z10, K1
 	VPBLENDMD    Z11, Z0, K1, Z10
 	VPMINSD      Z10, Z8, Z8
-	LEAQ         16(R12), R12
-	CMPQ         R12, R13
+	LEAQ         16(R11), R11
+	CMPQ         R11, R12
 	JLT          loop48
 
 done47:
-	VPBROADCASTD R8, Z10
+	VPBROADCASTD BX, Z10
 	VPADDD       Z1, Z10, Z10
 	VPCMPD       $0x00, Z7, Z9, K1
 	VPBLENDMD    Z10, Z0, K1, Z7
 	VPMINSD      Z7, Z8, Z8
-	VMOVUPS      Z8, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Z8, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop44
 
 done43:
@@ -7134,16 +7119,17 @@ done35:
 	VSHUFI32X4 $0x88, Z8, Z7, Z9
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VPMINSD    Z7, Z9, Z7
-	MOVQ       $-1, R8
-	BZHIQ      DI, R8, R8
-	KMOVQ      R8, K1
+	MOVQ       $-1, BX
+	BZHIQ      R8, BX, BX
+	KMOVQ      BX, K1
 	VANDPS     Z6, Z7, Z7
 	VMOVDQU32  Z7, K1, (CX)
-	LEAQ       (CX)(DI*4), CX
-	MOVQ       DI, R8
-	IMULQ      SI, R8
-	LEAQ       (DX)(R8*4), DX
-	SUBQ       R8, BX
+	LEAQ       (CX)(R8*4), CX
+	MOVQ       R8, DI
+	IMULQ      SI, DI
+	LEAQ       (DX)(DI*4), DX
+	MOVQ       1024(AX), BX
+	SUBQ       DI, BX
 	CMPQ       BX, $+0
 	JGT        loop18
 
@@ -7292,7 +7278,7 @@ done15:
 
 // func ArgMaxI32I64AVX512(dst []int64, x []int32, cols int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
-TEXT ·ArgMaxI32I64AVX512(SB), $1152-56
+TEXT ·ArgMaxI32I64AVX512(SB), $1216-56
 	NO_LOCAL_POINTERS
 	LEAQ    63(SP), AX
 	ANDQ    $-64, AX
@@ -7618,38 +7604,26 @@ done1:
 	MOVQ         x_base+24(FP), DX
 	MOVQ         x_len+32(FP), BX
 	MOVQ         cols+48(FP), SI
-	MOVQ         $+16, DI
 	VBROADCASTSS const_00000001<>+0(SB), Z0
+	MOVQ         $+1, DI
+	MOVQ         $+16, R8
+	CMPQ         BX, SI
+	CMOVQLE      DI, R8
 	VMOVUPS      Z0, (AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 64(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 128(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 192(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 256(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 320(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 384(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 448(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 512(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 576(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 640(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 704(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 768(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 832(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 896(AX)
-	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VMOVUPS      Z0, 960(AX)
 	CMPQ         BX, $+0
 	JLE          done17
@@ -7663,69 +7637,74 @@ done1:
 	VBROADCASTSS const_3fffffff<>+0(SB), Z7
 
 loop18:
-	MOVQ    $+4096, R8
+	MOVQ    $+4096, DI
 	CMPQ    SI, $+4096
-	CMOVQGT SI, R8
-	CMPQ    BX, R8
-	CMOVQLT BX, R8
+	CMOVQGT SI, DI
+	CMPQ    BX, DI
+	CMOVQLT BX, DI
 
 loop20:
-	MOVQ  DI, R9
-	IMULQ SI, R9
-	CMPQ  R9, R8
-	JLE   done19
-	LEAQ  -1(DI), DI
-	CMPQ  DI, $+0
-	JNE   loop20
+	MOVQ    R8, R9
+	IMULQ   SI, R9
+	CMPQ    R9, DI
+	JLE     done19
+	LEAQ    -16(R8), R9
+	LEAQ    -1(R8), R10
+	CMPQ    R8, $+16
+	CMOVQGT R9, R10
+	MOVQ    R10, R8
+	CMPQ    R8, $+0
+	JNE     loop20
 
 done19:
-	LEAQ    15(SI), R8
-	SHRQ    $0x04, R8
-	MOVQ    $+3, R9
-	CMPQ    R8, $+3
-	CMOVQLT R8, R9
-	CMPQ    R9, $+2
+	MOVQ    BX, 1024(AX)
+	LEAQ    15(SI), BX
+	SHRQ    $0x04, BX
+	MOVQ    $+3, DI
+	CMPQ    BX, $+3
+	CMOVQLT BX, DI
+	CMPQ    DI, $+2
 	JGT     done22
-	CMPQ    R9, $+1
+	CMPQ    DI, $+1
 	JGT     done24
-	MOVQ    $-1, R8
-	BZHIQ   SI, R8, R8
-	KMOVQ   R8, K1
-	MOVQ    DX, R8
-	MOVQ    $+0, R9
-	CMPQ    R9, DI
+	MOVQ    $-1, BX
+	BZHIQ   SI, BX, BX
+	KMOVQ   BX, K1
+	MOVQ    DX, BX
+	MOVQ    $+0, DI
+	CMPQ    DI, R8
 	JGE     done25
 
 loop26:
-	MOVQ        R9, R10
-	SHLQ        $0x04, R10
-	VMOVDQU32.Z (R8), K1, Z8
+	MOVQ        DI, R9
+	SHLQ        $0x04, R9
+	VMOVDQU32.Z (BX), K1, Z8
 	VPBLENDMD   Z8, Z5, K1, Z8
-	VMOVUPS     Z8, (AX)(R10*4)
-	LEAQ        (R8)(SI*4), R8
-	LEAQ        1(R9), R9
-	CMPQ        R9, DI
+	VMOVUPS     Z8, (AX)(R9*4)
+	LEAQ        (BX)(SI*4), BX
+	LEAQ        1(DI), DI
+	CMPQ        DI, R8
 	JLT         loop26
 
 done25:
 	JMP done23
 
 done24:
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done27
 
 loop28:
-	MOVQ    R10, R11
-	SHLQ    $0x04, R11
-	VMOVUPS (R9), Z9
-	VPMAXSD (R9)(R8*4), Z9, Z8
-	VMOVUPS Z8, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	MOVQ    R9, R10
+	SHLQ    $0x04, R10
+	VMOVUPS (DI), Z9
+	VPMAXSD (DI)(BX*4), Z9, Z8
+	VMOVUPS Z8, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop28
 
 done27:
@@ -7733,50 +7712,50 @@ done23:
 	JMP done21
 
 done22:
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done29
 
 loop30:
-	MOVQ    R10, R11
-	SHLQ    $0x04, R11
+	MOVQ    R9, R10
+	SHLQ    $0x04, R10
 	VMOVAPS Z5, Z8
-	VMOVUPS (R9)(R8*4), Z9
-	MOVQ    $+0, R12
-	LEAQ    -64(SI), R13
-	CMPQ    R12, R13
+	VMOVUPS (DI)(BX*4), Z9
+	MOVQ    $+0, R11
+	LEAQ    -64(SI), R12
+	CMPQ    R11, R12
 	JGE     done31
 
 loop32:
-	VMOVUPS 64(R9)(R12*4), Z11
-	VMOVUPS 192(R9)(R12*4), Z13
-	VPMAXSD (R9)(R12*4), Z11, Z10
-	VPMAXSD 128(R9)(R12*4), Z13, Z11
+	VMOVUPS 64(DI)(R11*4), Z11
+	VMOVUPS 192(DI)(R11*4), Z13
+	VPMAXSD (DI)(R11*4), Z11, Z10
+	VPMAXSD 128(DI)(R11*4), Z13, Z11
 	VPMAXSD Z11, Z10, Z10
 	VPMAXSD Z10, Z8, Z8
-	LEAQ    64(R12), R12
-	CMPQ    R12, R13
+	LEAQ    64(R11), R11
+	CMPQ    R11, R12
 	JLT     loop32
 
 done31:
-	LEAQ -16(SI), R13
-	CMPQ R12, R13
+	LEAQ -16(SI), R12
+	CMPQ R11, R12
 	JGE  done33
 
 loop34:
-	VPMAXSD (R9)(R12*4), Z8, Z8
-	LEAQ    16(R12), R12
-	CMPQ    R12, R13
+	VPMAXSD (DI)(R11*4), Z8, Z8
+	LEAQ    16(R11), R11
+	CMPQ    R11, R12
 	JLT     loop34
 
 done33:
 	VPMAXSD Z9, Z8, Z8
-	VMOVUPS Z8, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMOVUPS Z8, (AX)(R10*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop30
 
 done29:
@@ -7842,65 +7821,65 @@ done21:
 	VSHUFI32X4 $0x88, Z9, Z8, Z10
 	VSHUFI32X4 $0xdd, Z9, Z8, Z8
 	VPMAXSD    Z8, Z10, Z8
-	VMOVUPS    Z8, 1024(AX)
-	LEAQ       15(SI), R8
-	SHRQ       $0x04, R8
-	MOVQ       $+3, R9
-	CMPQ       R8, $+3
-	CMOVQLT    R8, R9
-	CMPQ       R9, $+2
+	VMOVUPS    Z8, 1088(AX)
+	LEAQ       15(SI), BX
+	SHRQ       $0x04, BX
+	MOVQ       $+3, DI
+	CMPQ       BX, $+3
+	CMOVQLT    BX, DI
+	CMPQ       DI, $+2
 	JGT        done36
-	CMPQ       R9, $+1
+	CMPQ       DI, $+1
 	JGT        done38
-	MOVQ       $-1, R8
-	BZHIQ      SI, R8, R8
-	KMOVQ      R8, K1
-	MOVQ       DX, R8
-	MOVQ       $+0, R9
-	CMPQ       R9, DI
+	MOVQ       $-1, BX
+	BZHIQ      SI, BX, BX
+	KMOVQ      BX, K1
+	MOVQ       DX, BX
+	MOVQ       $+0, DI
+	CMPQ       DI, R8
 	JGE        done39
 
 loop40:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1024(AX)(R9*4), Z8
-	VMOVDQU32.Z  (R8), K1, Z9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
+	VBROADCASTSS 1088(AX)(DI*4), Z8
+	VMOVDQU32.Z  (BX), K1, Z9
 	VPCMPD       $0x00, Z8, Z9, K2
 	VPBLENDMD    Z1, Z0, K2, Z8
 	VPBLENDMD    Z8, Z0, K1, Z8
-	VMOVUPS      Z8, (AX)(R10*4)
-	LEAQ         (R8)(SI*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, DI
+	VMOVUPS      Z8, (AX)(R9*4)
+	LEAQ         (BX)(SI*4), BX
+	LEAQ         1(DI), DI
+	CMPQ         DI, R8
 	JLT          loop40
 
 done39:
 	JMP done37
 
 done38:
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done41
 
 loop42:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS 1024(AX)(R10*4), Z8
-	VMOVUPS      (R9)(R8*4), Z9
-	VMOVUPS      (R9), Z10
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1088(AX)(R9*4), Z8
+	VMOVUPS      (DI)(BX*4), Z9
+	VMOVUPS      (DI), Z10
 	VPCMPD       $0x00, Z8, Z10, K1
 	VPBLENDMD    Z1, Z0, K1, Z10
-	VPBROADCASTD R8, Z11
+	VPBROADCASTD BX, Z11
 	VPADDD       Z1, Z11, Z11
 	VPCMPD       $0x00, Z8, Z9, K1
 	VPBLENDMD    Z11, Z0, K1, Z8
 	VPMINSD      Z8, Z10, Z8
-	VMOVUPS      Z8, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Z8, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop42
 
 done41:
@@ -7908,41 +7887,41 @@ done37:
 	JMP done35
 
 done36:
-	LEAQ -16(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -16(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done43
 
 loop44:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS 1024(AX)(R10*4), Z8
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1088(AX)(R9*4), Z8
 	VMOVAPS      Z0, Z9
-	VMOVUPS      (R9)(R8*4), Z10
-	MOVQ         $+0, R12
-	LEAQ         -64(SI), R13
-	CMPQ         R12, R13
+	VMOVUPS      (DI)(BX*4), Z10
+	MOVQ         $+0, R11
+	LEAQ         -64(SI), R12
+	CMPQ         R11, R12
 	JGE          done45
 
 loop46:
-	VMOVUPS      (R9)(R12*4), Z11
-	VMOVUPS      64(R9)(R12*4), Z12
-	VMOVUPS      128(R9)(R12*4), Z13
-	VMOVUPS      192(R9)(R12*4), Z14
-	VPBROADCASTD R12, Z15
+	VMOVUPS      (DI)(R11*4), Z11
+	VMOVUPS      64(DI)(R11*4), Z12
+	VMOVUPS      128(DI)(R11*4), Z13
+	VMOVUPS      192(DI)(R11*4), Z14
+	VPBROADCASTD R11, Z15
 	VPADDD       Z1, Z15, Z15
 	VPCMPD       $0x00, Z8, Z11, K1
 	VPBLENDMD    Z15, Z0, K1, Z11
-	VPBROADCASTD R12, Z15
+	VPBROADCASTD R11, Z15
 	VPADDD       Z2, Z15, Z15
 	VPCMPD       $0x00, Z8, Z12, K1
 	VPBLENDMD    Z15, Z0, K1, Z12
-	VPBROADCASTD R12, Z15
+	VPBROADCASTD R11, Z15
 	VPADDD       Z3, Z15, Z15
 	VPCMPD       $0x00, Z8, Z13, K1
 	VPBLENDMD    Z15, Z0, K1, Z13
-	VPBROADCASTD R12, Z15
+	VPBROADCASTD R11, Z15
 	VPADDD       Z4, Z15, Z15
 	VPCMPD       $0x00, Z8, Z14, K1
 	VPBLENDMD    Z15, Z0, K1, Z14
@@ -7950,36 +7929,36 @@ loop46:
 	VPMINSD      Z14, Z13, Z12
 	VPMINSD      Z12, Z11, Z11
 	VPMINSD      Z11, Z9, Z9
-	LEAQ         64(R12), R12
-	CMPQ         R12, R13
+	LEAQ         64(R11), R11
+	CMPQ         R11, R12
 	JLT          loop46
 
 done45:
-	LEAQ -16(SI), R13
-	CMPQ R12, R13
+	LEAQ -16(SI), R12
+	CMPQ R11, R12
 	JGE  done47
 
 loop48:
-	VMOVUPS      (R9)(R12*4), Z11
-	VPBROADCASTD R12, Z12
+	VMOVUPS      (DI)(R11*4), Z11
+	VPBROADCASTD R11, Z12
 	VPADDD       Z1, Z12, Z12
 	VPCMPD       $0x00, Z8, Z11, K1
 	VPBLENDMD    Z12, Z0, K1, Z11
 	VPMINSD      Z11, Z9, Z9
-	LEAQ         16(R12), R12
-	CMPQ         R12, R13
+	LEAQ         16(R11), R11
+	CMPQ         R11, R12
 	JLT          loop48
 
 done47:
-	VPBROADCASTD R8, Z11
+	VPBROADCASTD BX, Z11
 	VPADDD       Z1, Z11, Z11
 	VPCMPD       $0x00, Z8, Z10, K1
 	VPBLENDMD    Z11, Z0, K1, Z8
 	VPMINSD      Z8, Z9, Z9
-	VMOVUPS      Z9, (AX)(R11*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Z9, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop44
 
 done43:
@@ -8046,35 +8025,36 @@ done35:
 	VSHUFI32X4 $0xdd, Z9, Z8, Z8
 	VPMINSD    Z8, Z10, Z8
 	VANDPS     Z7, Z8, Z8
-	MOVQ       $+0, R8
-	CMPQ       DI, $+0
-	CMOVQGT    DI, R8
-	MOVQ       $+8, R9
-	CMPQ       R8, $+8
-	CMOVQLT    R8, R9
-	MOVQ       $-1, R8
-	BZHIQ      R9, R8, R8
-	KMOVQ      R8, K1
-	LEAQ       -8(DI), R8
-	MOVQ       $+0, R9
+	MOVQ       $+0, BX
 	CMPQ       R8, $+0
-	CMOVQGT    R8, R9
-	MOVQ       $+8, R8
-	CMPQ       R9, $+8
-	CMOVQLT    R9, R8
-	MOVQ       $-1, R9
-	BZHIQ      R8, R9, R8
-	KMOVQ      R8, K2
+	CMOVQGT    R8, BX
+	MOVQ       $+8, DI
+	CMPQ       BX, $+8
+	CMOVQLT    BX, DI
+	MOVQ       $-1, BX
+	BZHIQ      DI, BX, BX
+	KMOVQ      BX, K1
+	LEAQ       -8(R8), BX
+	MOVQ       $+0, DI
+	CMPQ       BX, $+0
+	CMOVQGT    BX, DI
+	MOVQ       $+8, BX
+	CMPQ       DI, $+8
+	CMOVQLT    DI, BX
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, BX
+	KMOVQ      BX, K2
 	VPMOVSXDQ  Y8, Z9
 	VMOVDQU64  Z9, K1, (CX)
 	VPERMD     Z8, Z6, Z8
 	VPMOVSXDQ  Y8, Z8
 	VMOVDQU64  Z8, K2, 64(CX)
-	LEAQ       (CX)(DI*8), CX
-	MOVQ       DI, R8
-	IMULQ      SI, R8
-	LEAQ       (DX)(R8*4), DX
-	SUBQ       R8, BX
+	LEAQ       (CX)(R8*8), CX
+	MOVQ       R8, DI
+	IMULQ      SI, DI
+	LEAQ       (DX)(DI*4), DX
+	MOVQ       1024(AX), BX
+	SUBQ       DI, BX
 	CMPQ       BX, $+0
 	JGT        loop18
 
@@ -8223,7 +8203,7 @@ done15:
 
 // func ArgMaxI64I32AVX512(dst []int32, x []int64, cols int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
-TEXT ·ArgMaxI64I32AVX512(SB), $640-56
+TEXT ·ArgMaxI64I32AVX512(SB), $704-56
 	NO_LOCAL_POINTERS
 	LEAQ   63(SP), AX
 	ANDQ   $-64, AX
@@ -8475,22 +8455,18 @@ done1:
 	MOVQ         x_base+24(FP), DX
 	MOVQ         x_len+32(FP), BX
 	MOVQ         cols+48(FP), SI
-	MOVQ         $+8, DI
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
+	MOVQ         $+1, DI
+	MOVQ         $+8, R8
+	CMPQ         BX, SI
+	CMOVQLE      DI, R8
 	VMOVUPS      Z0, (AX)
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
 	VMOVUPS      Z0, 64(AX)
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
 	VMOVUPS      Z0, 128(AX)
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
 	VMOVUPS      Z0, 192(AX)
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
 	VMOVUPS      Z0, 256(AX)
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
 	VMOVUPS      Z0, 320(AX)
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
 	VMOVUPS      Z0, 384(AX)
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
 	VMOVUPS      Z0, 448(AX)
 	CMPQ         BX, $+0
 	JLE          done17
@@ -8503,69 +8479,74 @@ done1:
 	VBROADCASTSD const_000000003fffffff<>+0(SB), Z6
 
 loop18:
-	MOVQ    $+2048, R8
+	MOVQ    $+2048, DI
 	CMPQ    SI, $+2048
-	CMOVQGT SI, R8
-	CMPQ    BX, R8
-	CMOVQLT BX, R8
+	CMOVQGT SI, DI
+	CMPQ    BX, DI
+	CMOVQLT BX, DI
 
 loop20:
-	MOVQ  DI, R9
-	IMULQ SI, R9
-	CMPQ  R9, R8
-	JLE   done19
-	LEAQ  -1(DI), DI
-	CMPQ  DI, $+0
-	JNE   loop20
+	MOVQ    R8, R9
+	IMULQ   SI, R9
+	CMPQ    R9, DI
+	JLE     done19
+	LEAQ    -8(R8), R9
+	LEAQ    -1(R8), R10
+	CMPQ    R8, $+8
+	CMOVQGT R9, R10
+	MOVQ    R10, R8
+	CMPQ    R8, $+0
+	JNE     loop20
 
 done19:
-	LEAQ    7(SI), R8
-	SHRQ    $0x03, R8
-	MOVQ    $+3, R9
-	CMPQ    R8, $+3
-	CMOVQLT R8, R9
-	CMPQ    R9, $+2
+	MOVQ    BX, 512(AX)
+	LEAQ    7(SI), BX
+	SHRQ    $0x03, BX
+	MOVQ    $+3, DI
+	CMPQ    BX, $+3
+	CMOVQLT BX, DI
+	CMPQ    DI, $+2
 	JGT     done22
-	CMPQ    R9, $+1
+	CMPQ    DI, $+1
 	JGT     done24
-	MOVQ    $-1, R8
-	BZHIQ   SI, R8, R8
-	KMOVQ   R8, K1
-	MOVQ    DX, R8
-	MOVQ    $+0, R9
-	CMPQ    R9, DI
+	MOVQ    $-1, BX
+	BZHIQ   SI, BX, BX
+	KMOVQ   BX, K1
+	MOVQ    DX, BX
+	MOVQ    $+0, DI
+	CMPQ    DI, R8
 	JGE     done25
 
 loop26:
-	MOVQ        R9, R10
-	SHLQ        $0x03, R10
-	VMOVDQU64.Z (R8), K1, Z7
+	MOVQ        DI, R9
+	SHLQ        $0x03, R9
+	VMOVDQU64.Z (BX), K1, Z7
 	VPBLENDMQ   Z7, Z5, K1, Z7
-	VMOVUPS     Z7, (AX)(R10*8)
-	LEAQ        (R8)(SI*8), R8
-	LEAQ        1(R9), R9
-	CMPQ        R9, DI
+	VMOVUPS     Z7, (AX)(R9*8)
+	LEAQ        (BX)(SI*8), BX
+	LEAQ        1(DI), DI
+	CMPQ        DI, R8
 	JLT         loop26
 
 done25:
 	JMP done23
 
 done24:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done27
 
 loop28:
-	MOVQ    R10, R11
-	SHLQ    $0x03, R11
-	VMOVUPS (R9), Z8
-	VPMAXSQ (R9)(R8*8), Z8, Z7
-	VMOVUPS Z7, (AX)(R11*8)
-	LEAQ    (R9)(SI*8), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	MOVQ    R9, R10
+	SHLQ    $0x03, R10
+	VMOVUPS (DI), Z8
+	VPMAXSQ (DI)(BX*8), Z8, Z7
+	VMOVUPS Z7, (AX)(R10*8)
+	LEAQ    (DI)(SI*8), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop28
 
 done27:
@@ -8573,50 +8554,50 @@ done23:
 	JMP done21
 
 done22:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done29
 
 loop30:
-	MOVQ    R10, R11
-	SHLQ    $0x03, R11
+	MOVQ    R9, R10
+	SHLQ    $0x03, R10
 	VMOVAPS Z5, Z7
-	VMOVUPS (R9)(R8*8), Z8
-	MOVQ    $+0, R12
-	LEAQ    -32(SI), R13
-	CMPQ    R12, R13
+	VMOVUPS (DI)(BX*8), Z8
+	MOVQ    $+0, R11
+	LEAQ    -32(SI), R12
+	CMPQ    R11, R12
 	JGE     done31
 
 loop32:
-	VMOVUPS 64(R9)(R12*8), Z10
-	VMOVUPS 192(R9)(R12*8), Z12
-	VPMAXSQ (R9)(R12*8), Z10, Z9
-	VPMAXSQ 128(R9)(R12*8), Z12, Z10
+	VMOVUPS 64(DI)(R11*8), Z10
+	VMOVUPS 192(DI)(R11*8), Z12
+	VPMAXSQ (DI)(R11*8), Z10, Z9
+	VPMAXSQ 128(DI)(R11*8), Z12, Z10
 	VPMAXSQ Z10, Z9, Z9
 	VPMAXSQ Z9, Z7, Z7
-	LEAQ    32(R12), R12
-	CMPQ    R12, R13
+	LEAQ    32(R11), R11
+	CMPQ    R11, R12
 	JLT     loop32
 
 done31:
-	LEAQ -8(SI), R13
-	CMPQ R12, R13
+	LEAQ -8(SI), R12
+	CMPQ R11, R12
 	JGE  done33
 
 loop34:
-	VPMAXSQ (R9)(R12*8), Z7, Z7
-	LEAQ    8(R12), R12
-	CMPQ    R12, R13
+	VPMAXSQ (DI)(R11*8), Z7, Z7
+	LEAQ    8(R11), R11
+	CMPQ    R11, R12
 	JLT     loop34
 
 done33:
 	VPMAXSQ Z8, Z7, Z7
-	VMOVUPS Z7, (AX)(R11*8)
-	LEAQ    (R9)(SI*8), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMOVUPS Z7, (AX)(R10*8)
+	LEAQ    (DI)(SI*8), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop30
 
 done29:
@@ -8650,65 +8631,65 @@ done21:
 	VSHUFI32X4 $0x88, Z8, Z7, Z9
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VPMAXSQ    Z7, Z9, Z7
-	VMOVUPS    Z7, 512(AX)
-	LEAQ       7(SI), R8
-	SHRQ       $0x03, R8
-	MOVQ       $+3, R9
-	CMPQ       R8, $+3
-	CMOVQLT    R8, R9
-	CMPQ       R9, $+2
+	VMOVUPS    Z7, 576(AX)
+	LEAQ       7(SI), BX
+	SHRQ       $0x03, BX
+	MOVQ       $+3, DI
+	CMPQ       BX, $+3
+	CMOVQLT    BX, DI
+	CMPQ       DI, $+2
 	JGT        done36
-	CMPQ       R9, $+1
+	CMPQ       DI, $+1
 	JGT        done38
-	MOVQ       $-1, R8
-	BZHIQ      SI, R8, R8
-	KMOVQ      R8, K1
-	MOVQ       DX, R8
-	MOVQ       $+0, R9
-	CMPQ       R9, DI
+	MOVQ       $-1, BX
+	BZHIQ      SI, BX, BX
+	KMOVQ      BX, K1
+	MOVQ       DX, BX
+	MOVQ       $+0, DI
+	CMPQ       DI, R8
 	JGE        done39
 
 loop40:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSD 512(AX)(R9*8), Z7
-	VMOVDQU64.Z  (R8), K1, Z8
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSD 576(AX)(DI*8), Z7
+	VMOVDQU64.Z  (BX), K1, Z8
 	VPCMPQ       $0x00, Z7, Z8, K2
 	VPBLENDMQ    Z1, Z0, K2, Z7
 	VPBLENDMQ    Z7, Z0, K1, Z7
-	VMOVUPS      Z7, (AX)(R10*8)
-	LEAQ         (R8)(SI*8), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, DI
+	VMOVUPS      Z7, (AX)(R9*8)
+	LEAQ         (BX)(SI*8), BX
+	LEAQ         1(DI), DI
+	CMPQ         DI, R8
 	JLT          loop40
 
 done39:
 	JMP done37
 
 done38:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done41
 
 loop42:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSD 512(AX)(R10*8), Z7
-	VMOVUPS      (R9)(R8*8), Z8
-	VMOVUPS      (R9), Z9
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 576(AX)(R9*8), Z7
+	VMOVUPS      (DI)(BX*8), Z8
+	VMOVUPS      (DI), Z9
 	VPCMPQ       $0x00, Z7, Z9, K1
 	VPBLENDMQ    Z1, Z0, K1, Z9
-	VPBROADCASTQ R8, Z10
+	VPBROADCASTQ BX, Z10
 	VPADDQ       Z1, Z10, Z10
 	VPCMPQ       $0x00, Z7, Z8, K1
 	VPBLENDMQ    Z10, Z0, K1, Z7
 	VPMINSQ      Z7, Z9, Z7
-	VMOVUPS      Z7, (AX)(R11*8)
-	LEAQ         (R9)(SI*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Z7, (AX)(R10*8)
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop42
 
 done41:
@@ -8716,41 +8697,41 @@ done37:
 	JMP done35
 
 done36:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done43
 
 loop44:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSD 512(AX)(R10*8), Z7
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 576(AX)(R9*8), Z7
 	VMOVAPS      Z0, Z8
-	VMOVUPS      (R9)(R8*8), Z9
-	MOVQ         $+0, R12
-	LEAQ         -32(SI), R13
-	CMPQ         R12, R13
+	VMOVUPS      (DI)(BX*8), Z9
+	MOVQ         $+0, R11
+	LEAQ         -32(SI), R12
+	CMPQ         R11, R12
 	JGE          done45
 
 loop46:
-	VMOVUPS      (R9)(R12*8), Z10
-	VMOVUPS      64(R9)(R12*8), Z11
-	VMOVUPS      128(R9)(R12*8), Z12
-	VMOVUPS      192(R9)(R12*8), Z13
-	VPBROADCASTQ R12, Z14
+	VMOVUPS      (DI)(R11*8), Z10
+	VMOVUPS      64(DI)(R11*8), Z11
+	VMOVUPS      128(DI)(R11*8), Z12
+	VMOVUPS      192(DI)(R11*8), Z13
+	VPBROADCASTQ R11, Z14
 	VPADDQ       Z1, Z14, Z14
 	VPCMPQ       $0x00, Z7, Z10, K1
 	VPBLENDMQ    Z14, Z0, K1, Z10
-	VPBROADCASTQ R12, Z14
+	VPBROADCASTQ R11, Z14
 	VPADDQ       Z2, Z14, Z14
 	VPCMPQ       $0x00, Z7, Z11, K1
 	VPBLENDMQ    Z14, Z0, K1, Z11
-	VPBROADCASTQ R12, Z14
+	VPBROADCASTQ R11, Z14
 	VPADDQ       Z3, Z14, Z14
 	VPCMPQ       $0x00, Z7, Z12, K1
 	VPBLENDMQ    Z14, Z0, K1, Z12
-	VPBROADCASTQ R12, Z14
+	VPBROADCASTQ R11, Z14
 	VPADDQ       Z4, Z14, Z14
 	VPCMPQ       $0x00, Z7, Z13, K1
 	VPBLENDMQ    Z14, Z0, K1, Z13
@@ -8758,36 +8739,36 @@ loop46:
 	VPMINSQ      Z13, Z12, Z11
 	VPMINSQ      Z11, Z10, Z10
 	VPMINSQ      Z10, Z8, Z8
-	LEAQ         32(R12), R12
-	CMPQ         R12, R13
+	LEAQ         32(R11), R11
+	CMPQ         R11, R12
 	JLT          loop46
 
 done45:
-	LEAQ -8(SI), R13
-	CMPQ R12, R13
+	LEAQ -8(SI), R12
+	CMPQ R11, R12
 	JGE  done47
 
 loop48:
-	VMOVUPS      (R9)(R12*8), Z10
-	VPBROADCASTQ R12, Z11
+	VMOVUPS      (DI)(R11*8), Z10
+	VPBROADCASTQ R11, Z11
 	VPADDQ       Z1, Z11, Z11
 	VPCMPQ       $0x00, Z7, Z10, K1
 	VPBLENDMQ    Z11, Z0, K1, Z10
 	VPMINSQ      Z10, Z8, Z8
-	LEAQ         8(R12), R12
-	CMPQ         R12, R13
+	LEAQ         8(R11), R11
+	CMPQ         R11, R12
 	JLT          loop48
 
 done47:
-	VPBROADCASTQ R8, Z10
+	VPBROADCASTQ BX, Z10
 	VPADDQ       Z1, Z10, Z10
 	VPCMPQ       $0x00, Z7, Z9, K1
 	VPBLENDMQ    Z10, Z0, K1, Z7
 	VPMINSQ      Z7, Z8, Z8
-	VMOVUPS      Z8, (AX)(R11*8)
-	LEAQ         (R9)(SI*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Z8, (AX)(R10*8)
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop44
 
 done43:
@@ -8821,17 +8802,18 @@ done35:
 	VSHUFI32X4 $0x88, Z8, Z7, Z9
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VPMINSQ    Z7, Z9, Z7
-	MOVQ       $-1, R8
-	BZHIQ      DI, R8, R8
-	KMOVQ      R8, K1
+	MOVQ       $-1, BX
+	BZHIQ      R8, BX, BX
+	KMOVQ      BX, K1
 	VANDPS     Z6, Z7, Z7
 	VPMOVQD    Z7, Y7
 	VMOVDQU32  Z7, K1, (CX)
-	LEAQ       (CX)(DI*4), CX
-	MOVQ       DI, R8
-	IMULQ      SI, R8
-	LEAQ       (DX)(R8*8), DX
-	SUBQ       R8, BX
+	LEAQ       (CX)(R8*4), CX
+	MOVQ       R8, DI
+	IMULQ      SI, DI
+	LEAQ       (DX)(DI*8), DX
+	MOVQ       512(AX), BX
+	SUBQ       DI, BX
 	CMPQ       BX, $+0
 	JGT        loop18
 
@@ -8972,7 +8954,7 @@ done15:
 
 // func ArgMaxI64I64AVX512(dst []int64, x []int64, cols int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
-TEXT ·ArgMaxI64I64AVX512(SB), $640-56
+TEXT ·ArgMaxI64I64AVX512(SB), $704-56
 	NO_LOCAL_POINTERS
 	LEAQ   63(SP), AX
 	ANDQ   $-64, AX
@@ -9218,22 +9200,18 @@ done1:
 	MOVQ         x_base+24(FP), DX
 	MOVQ         x_len+32(FP), BX
 	MOVQ         cols+48(FP), SI
-	MOVQ         $+8, DI
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
+	MOVQ         $+1, DI
+	MOVQ         $+8, R8
+	CMPQ         BX, SI
+	CMOVQLE      DI, R8
 	VMOVUPS      Z0, (AX)
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
 	VMOVUPS      Z0, 64(AX)
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
 	VMOVUPS      Z0, 128(AX)
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
 	VMOVUPS      Z0, 192(AX)
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
 	VMOVUPS      Z0, 256(AX)
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
 	VMOVUPS      Z0, 320(AX)
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
 	VMOVUPS      Z0, 384(AX)
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
 	VMOVUPS      Z0, 448(AX)
 	CMPQ         BX, $+0
 	JLE          done17
@@ -9246,69 +9224,74 @@ done1:
 	VBROADCASTSD const_000000003fffffff<>+0(SB), Z6
 
 loop18:
-	MOVQ    $+2048, R8
+	MOVQ    $+2048, DI
 	CMPQ    SI, $+2048
-	CMOVQGT SI, R8
-	CMPQ    BX, R8
-	CMOVQLT BX, R8
+	CMOVQGT SI, DI
+	CMPQ    BX, DI
+	CMOVQLT BX, DI
 
 loop20:
-	MOVQ  DI, R9
-	IMULQ SI, R9
-	CMPQ  R9, R8
-	JLE   done19
-	LEAQ  -1(DI), DI
-	CMPQ  DI, $+0
-	JNE   loop20
+	MOVQ    R8, R9
+	IMULQ   SI, R9
+	CMPQ    R9, DI
+	JLE     done19
+	LEAQ    -8(R8), R9
+	LEAQ    -1(R8), R10
+	CMPQ    R8, $+8
+	CMOVQGT R9, R10
+	MOVQ    R10, R8
+	CMPQ    R8, $+0
+	JNE     loop20
 
 done19:
-	LEAQ    7(SI), R8
-	SHRQ    $0x03, R8
-	MOVQ    $+3, R9
-	CMPQ    R8, $+3
-	CMOVQLT R8, R9
-	CMPQ    R9, $+2
+	MOVQ    BX, 512(AX)
+	LEAQ    7(SI), BX
+	SHRQ    $0x03, BX
+	MOVQ    $+3, DI
+	CMPQ    BX, $+3
+	CMOVQLT BX, DI
+	CMPQ    DI, $+2
 	JGT     done22
-	CMPQ    R9, $+1
+	CMPQ    DI, $+1
 	JGT     done24
-	MOVQ    $-1, R8
-	BZHIQ   SI, R8, R8
-	KMOVQ   R8, K1
-	MOVQ    DX, R8
-	MOVQ    $+0, R9
-	CMPQ    R9, DI
+	MOVQ    $-1, BX
+	BZHIQ   SI, BX, BX
+	KMOVQ   BX, K1
+	MOVQ    DX, BX
+	MOVQ    $+0, DI
+	CMPQ    DI, R8
 	JGE     done25
 
 loop26:
-	MOVQ        R9, R10
-	SHLQ        $0x03, R10
-	VMOVDQU64.Z (R8), K1, Z7
+	MOVQ        DI, R9
+	SHLQ        $0x03, R9
+	VMOVDQU64.Z (BX), K1, Z7
 	VPBLENDMQ   Z7, Z5, K1, Z7
-	VMOVUPS     Z7, (AX)(R10*8)
-	LEAQ        (R8)(SI*8), R8
-	LEAQ        1(R9), R9
-	CMPQ        R9, DI
+	VMOVUPS     Z7, (AX)(R9*8)
+	LEAQ        (BX)(SI*8), BX
+	LEAQ        1(DI), DI
+	CMPQ        DI, R8
 	JLT         loop26
 
 done25:
 	JMP done23
 
 done24:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done27
 
 loop28:
-	MOVQ    R10, R11
-	SHLQ    $0x03, R11
-	VMOVUPS (R9), Z8
-	VPMAXSQ (R9)(R8*8), Z8, Z7
-	VMOVUPS Z7, (AX)(R11*8)
-	LEAQ    (R9)(SI*8), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	MOVQ    R9, R10
+	SHLQ    $0x03, R10
+	VMOVUPS (DI), Z8
+	VPMAXSQ (DI)(BX*8), Z8, Z7
+	VMOVUPS Z7, (AX)(R10*8)
+	LEAQ    (DI)(SI*8), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop28
 
 done27:
@@ -9316,50 +9299,50 @@ done23:
 	JMP done21
 
 done22:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done29
 
 loop30:
-	MOVQ    R10, R11
-	SHLQ    $0x03, R11
+	MOVQ    R9, R10
+	SHLQ    $0x03, R10
 	VMOVAPS Z5, Z7
-	VMOVUPS (R9)(R8*8), Z8
-	MOVQ    $+0, R12
-	LEAQ    -32(SI), R13
-	CMPQ    R12, R13
+	VMOVUPS (DI)(BX*8), Z8
+	MOVQ    $+0, R11
+	LEAQ    -32(SI), R12
+	CMPQ    R11, R12
 	JGE     done31
 
 loop32:
-	VMOVUPS 64(R9)(R12*8), Z10
-	VMOVUPS 192(R9)(R12*8), Z12
-	VPMAXSQ (R9)(R12*8), Z10, Z9
-	VPMAXSQ 128(R9)(R12*8), Z12, Z10
+	VMOVUPS 64(DI)(R11*8), Z10
+	VMOVUPS 192(DI)(R11*8), Z12
+	VPMAXSQ (DI)(R11*8), Z10, Z9
+	VPMAXSQ 128(DI)(R11*8), Z12, Z10
 	VPMAXSQ Z10, Z9, Z9
 	VPMAXSQ Z9, Z7, Z7
-	LEAQ    32(R12), R12
-	CMPQ    R12, R13
+	LEAQ    32(R11), R11
+	CMPQ    R11, R12
 	JLT     loop32
 
 done31:
-	LEAQ -8(SI), R13
-	CMPQ R12, R13
+	LEAQ -8(SI), R12
+	CMPQ R11, R12
 	JGE  done33
 
 loop34:
-	VPMAXSQ (R9)(R12*8), Z7, Z7
-	LEAQ    8(R12), R12
-	CMPQ    R12, R13
+	VPMAXSQ (DI)(R11*8), Z7, Z7
+	LEAQ    8(R11), R11
+	CMPQ    R11, R12
 	JLT     loop34
 
 done33:
 	VPMAXSQ Z8, Z7, Z7
-	VMOVUPS Z7, (AX)(R11*8)
-	LEAQ    (R9)(SI*8), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
+	VMOVUPS Z7, (AX)(R10*8)
+	LEAQ    (DI)(SI*8), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
 	JLT     loop30
 
 done29:
@@ -9393,65 +9376,65 @@ done21:
 	VSHUFI32X4 $0x88, Z8, Z7, Z9
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VPMAXSQ    Z7, Z9, Z7
-	VMOVUPS    Z7, 512(AX)
-	LEAQ       7(SI), R8
-	SHRQ       $0x03, R8
-	MOVQ       $+3, R9
-	CMPQ       R8, $+3
-	CMOVQLT    R8, R9
-	CMPQ       R9, $+2
+	VMOVUPS    Z7, 576(AX)
+	LEAQ       7(SI), BX
+	SHRQ       $0x03, BX
+	MOVQ       $+3, DI
+	CMPQ       BX, $+3
+	CMOVQLT    BX, DI
+	CMPQ       DI, $+2
 	JGT        done36
-	CMPQ       R9, $+1
+	CMPQ       DI, $+1
 	JGT        done38
-	MOVQ       $-1, R8
-	BZHIQ      SI, R8, R8
-	KMOVQ      R8, K1
-	MOVQ       DX, R8
-	MOVQ       $+0, R9
-	CMPQ       R9, DI
+	MOVQ       $-1, BX
+	BZHIQ      SI, BX, BX
+	KMOVQ      BX, K1
+	MOVQ       DX, BX
+	MOVQ       $+0, DI
+	CMPQ       DI, R8
 	JGE        done39
 
 loop40:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSD 512(AX)(R9*8), Z7
-	VMOVDQU64.Z  (R8), K1, Z8
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSD 576(AX)(DI*8), Z7
+	VMOVDQU64.Z  (BX), K1, Z8
 	VPCMPQ       $0x00, Z7, Z8, K2
 	VPBLENDMQ    Z1, Z0, K2, Z7
 	VPBLENDMQ    Z7, Z0, K1, Z7
-	VMOVUPS      Z7, (AX)(R10*8)
-	LEAQ         (R8)(SI*8), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, DI
+	VMOVUPS      Z7, (AX)(R9*8)
+	LEAQ         (BX)(SI*8), BX
+	LEAQ         1(DI), DI
+	CMPQ         DI, R8
 	JLT          loop40
 
 done39:
 	JMP done37
 
 done38:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done41
 
 loop42:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSD 512(AX)(R10*8), Z7
-	VMOVUPS      (R9)(R8*8), Z8
-	VMOVUPS      (R9), Z9
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 576(AX)(R9*8), Z7
+	VMOVUPS      (DI)(BX*8), Z8
+	VMOVUPS      (DI), Z9
 	VPCMPQ       $0x00, Z7, Z9, K1
 	VPBLENDMQ    Z1, Z0, K1, Z9
-	VPBROADCASTQ R8, Z10
+	VPBROADCASTQ BX, Z10
 	VPADDQ       Z1, Z10, Z10
 	VPCMPQ       $0x00, Z7, Z8, K1
 	VPBLENDMQ    Z10, Z0, K1, Z7
 	VPMINSQ      Z7, Z9, Z7
-	VMOVUPS      Z7, (AX)(R11*8)
-	LEAQ         (R9)(SI*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Z7, (AX)(R10*8)
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop42
 
 done41:
@@ -9459,41 +9442,41 @@ done37:
 	JMP done35
 
 done36:
-	LEAQ -8(SI), R8
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
 	JGE  done43
 
 loop44:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSD 512(AX)(R10*8), Z7
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 576(AX)(R9*8), Z7
 	VMOVAPS      Z0, Z8
-	VMOVUPS      (R9)(R8*8), Z9
-	MOVQ         $+0, R12
-	LEAQ         -32(SI), R13
-	CMPQ         R12, R13
+	VMOVUPS      (DI)(BX*8), Z9
+	MOVQ         $+0, R11
+	LEAQ         -32(SI), R12
+	CMPQ         R11, R12
 	JGE          done45
 
 loop46:
-	VMOVUPS      (R9)(R12*8), Z10
-	VMOVUPS      64(R9)(R12*8), Z11
-	VMOVUPS      128(R9)(R12*8), Z12
-	VMOVUPS      192(R9)(R12*8), Z13
-	VPBROADCASTQ R12, Z14
+	VMOVUPS      (DI)(R11*8), Z10
+	VMOVUPS      64(DI)(R11*8), Z11
+	VMOVUPS      128(DI)(R11*8), Z12
+	VMOVUPS      192(DI)(R11*8), Z13
+	VPBROADCASTQ R11, Z14
 	VPADDQ       Z1, Z14, Z14
 	VPCMPQ       $0x00, Z7, Z10, K1
 	VPBLENDMQ    Z14, Z0, K1, Z10
-	VPBROADCASTQ R12, Z14
+	VPBROADCASTQ R11, Z14
 	VPADDQ       Z2, Z14, Z14
 	VPCMPQ       $0x00, Z7, Z11, K1
 	VPBLENDMQ    Z14, Z0, K1, Z11
-	VPBROADCASTQ R12, Z14
+	VPBROADCASTQ R11, Z14
 	VPADDQ       Z3, Z14, Z14
 	VPCMPQ       $0x00, Z7, Z12, K1
 	VPBLENDMQ    Z14, Z0, K1, Z12
-	VPBROADCASTQ R12, Z14
+	VPBROADCASTQ R11, Z14
 	VPADDQ       Z4, Z14, Z14
 	VPCMPQ       $0x00, Z7, Z13, K1
 	VPBLENDMQ    Z14, Z0, K1, Z13
@@ -9501,36 +9484,36 @@ loop46:
 	VPMINSQ      Z13, Z12, Z11
 	VPMINSQ      Z11, Z10, Z10
 	VPMINSQ      Z10, Z8, Z8
-	LEAQ         32(R12), R12
-	CMPQ         R12, R13
+	LEAQ         32(R11), R11
+	CMPQ         R11, R12
 	JLT          loop46
 
 done45:
-	LEAQ -8(SI), R13
-	CMPQ R12, R13
+	LEAQ -8(SI), R12
+	CMPQ R11, R12
 	JGE  done47
 
 loop48:
-	VMOVUPS      (R9)(R12*8), Z10
-	VPBROADCASTQ R12, Z11
+	VMOVUPS      (DI)(R11*8), Z10
+	VPBROADCASTQ R11, Z11
 	VPADDQ       Z1, Z11, Z11
 	VPCMPQ       $0x00, Z7, Z10, K1
 	VPBLENDMQ    Z11, Z0, K1, Z10
 	VPMINSQ      Z10, Z8, Z8
-	LEAQ         8(R12), R12
-	CMPQ         R12, R13
+	LEAQ         8(R11), R11
+	CMPQ         R11, R12
 	JLT          loop48
 
 done47:
-	VPBROADCASTQ R8, Z10
+	VPBROADCASTQ BX, Z10
 	VPADDQ       Z1, Z10, Z10
 	VPCMPQ       $0x00, Z7, Z9, K1
 	VPBLENDMQ    Z10, Z0, K1, Z7
 	VPMINSQ      Z7, Z8, Z8
-	VMOVUPS      Z8, (AX)(R11*8)
-	LEAQ         (R9)(SI*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVUPS      Z8, (AX)(R10*8)
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop44
 
 done43:
@@ -9564,16 +9547,17 @@ done35:
 	VSHUFI32X4 $0x88, Z8, Z7, Z9
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VPMINSQ    Z7, Z9, Z7
-	MOVQ       $-1, R8
-	BZHIQ      DI, R8, R8
-	KMOVQ      R8, K1
+	MOVQ       $-1, BX
+	BZHIQ      R8, BX, BX
+	KMOVQ      BX, K1
 	VANDPS     Z6, Z7, Z7
 	VMOVDQU64  Z7, K1, (CX)
-	LEAQ       (CX)(DI*8), CX
-	MOVQ       DI, R8
-	IMULQ      SI, R8
-	LEAQ       (DX)(R8*8), DX
-	SUBQ       R8, BX
+	LEAQ       (CX)(R8*8), CX
+	MOVQ       R8, DI
+	IMULQ      SI, DI
+	LEAQ       (DX)(DI*8), DX
+	MOVQ       512(AX), BX
+	SUBQ       DI, BX
 	CMPQ       BX, $+0
 	JGT        loop18
 

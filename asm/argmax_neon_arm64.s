@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func ArgMaxF32I32NEON(dst []int32, x []float32, cols int)
-TEXT ·ArgMaxF32I32NEON(SB), $96-56
+TEXT ·ArgMaxF32I32NEON(SB), $112-56
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -2026,18 +2026,15 @@ done1:
 	MOVD  x_base+24(FP), R2
 	MOVD  x_len+32(FP), R3
 	MOVD  cols+48(FP), R4
-	MOVD  $4, R5
-	MOVD  $table_f6bb1294da<>(SB), R6
-	FMOVQ (R6), F0
+	MOVD  $table_f6bb1294da<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $1, R5
+	MOVD  $4, R6
+	CMP   R4, R3
+	CSEL  LE, R5, R6, R5
 	FMOVQ F0, 0(R0)
-	MOVD  $table_f6bb1294da<>(SB), R6
-	FMOVQ (R6), F0
 	FMOVQ F0, 16(R0)
-	MOVD  $table_f6bb1294da<>(SB), R6
-	FMOVQ (R6), F0
 	FMOVQ F0, 32(R0)
-	MOVD  $table_f6bb1294da<>(SB), R6
-	FMOVQ (R6), F0
 	FMOVQ F0, 48(R0)
 	CMP   $0, R3
 	BLE   done135
@@ -2070,64 +2067,68 @@ loop138:
 	MUL   R4, R5, R7
 	CMP   R6, R7
 	BLE   done137
-	SUB   $1, R5, R5
+	SUB   $4, R5, R7
+	SUB   $1, R5, R8
+	CMP   $4, R5
+	CSEL  GT, R7, R8, R5
 	CMP   $0, R5
 	BNE   loop138
 
 done137:
-	ADD   $3, R4, R6
-	LSR   $2, R6, R6
-	MOVD  $7, R7
-	CMP   $7, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $4, R6
+	MOVD  R3, 64(R0)
+	ADD   $3, R4, R3
+	LSR   $2, R3, R3
+	MOVD  $7, R6
+	CMP   $7, R3
+	CSEL  LT, R3, R6, R3
+	CMP   $4, R3
 	BGT   done140
-	CMP   $3, R6
+	CMP   $3, R3
 	BGT   done142
-	CMP   $2, R6
+	CMP   $2, R3
 	BGT   done144
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done145
 
 loop146:
-	LSL   $2, R8, R9
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 0(R7), F10
+	LSL   $2, R7, R8
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 0(R6), F10
 	WORD  $0x4e29f549 // fmax v9.4s, v10.4s, v9.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F9, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F9, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop146
 
 done145:
 	JMP   done143
 
 done144:
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done147
 
 loop148:
-	LSL   $2, R8, R9
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 0(R7), F10
-	FMOVQ 16(R7), F11
+	LSL   $2, R7, R8
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 0(R6), F10
+	FMOVQ 16(R6), F11
 	WORD  $0x4e29f569 // fmax v9.4s, v11.4s, v9.4s
 	WORD  $0x4e29f549 // fmax v9.4s, v10.4s, v9.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F9, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F9, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop148
 
 done147:
@@ -2136,27 +2137,27 @@ done143:
 	JMP   done141
 
 done142:
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done149
 
 loop150:
-	LSL   $2, R8, R9
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F10
-	FMOVQ 0(R7), F9
-	FMOVQ 16(R7), F11
-	FMOVQ 32(R7), F12
+	LSL   $2, R7, R8
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F10
+	FMOVQ 0(R6), F9
+	FMOVQ 16(R6), F11
+	FMOVQ 32(R6), F12
 	WORD  $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
 	WORD  $0x4e2bf529 // fmax v9.4s, v9.4s, v11.4s
 	WORD  $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F9, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F9, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop150
 
 done149:
@@ -2165,64 +2166,64 @@ done141:
 	JMP   done139
 
 done140:
-	CMP   $6, R6
+	CMP   $6, R3
 	BGT   done152
-	CMP   $5, R6
+	CMP   $5, R3
 	BGT   done154
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done155
 
 loop156:
-	LSL   $2, R8, R9
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F10
-	FMOVQ 0(R7), F9
-	FMOVQ 16(R7), F11
-	FMOVQ 32(R7), F12
-	FMOVQ 48(R7), F13
+	LSL   $2, R7, R8
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F10
+	FMOVQ 0(R6), F9
+	FMOVQ 16(R6), F11
+	FMOVQ 32(R6), F12
+	FMOVQ 48(R6), F13
 	WORD  $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
 	WORD  $0x4e2bf529 // fmax v9.4s, v9.4s, v11.4s
 	WORD  $0x4e2af5aa // fmax v10.4s, v13.4s, v10.4s
 	WORD  $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F9, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F9, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop156
 
 done155:
 	JMP   done153
 
 done154:
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done157
 
 loop158:
-	LSL   $2, R8, R9
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F10
-	FMOVQ 0(R7), F9
-	FMOVQ 16(R7), F11
-	FMOVQ 32(R7), F12
-	FMOVQ 48(R7), F13
-	FMOVQ 64(R7), F14
+	LSL   $2, R7, R8
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F10
+	FMOVQ 0(R6), F9
+	FMOVQ 16(R6), F11
+	FMOVQ 32(R6), F12
+	FMOVQ 48(R6), F13
+	FMOVQ 64(R6), F14
 	WORD  $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
 	WORD  $0x4e2bf529 // fmax v9.4s, v9.4s, v11.4s
 	WORD  $0x4e2af5ca // fmax v10.4s, v14.4s, v10.4s
 	WORD  $0x4e2af5aa // fmax v10.4s, v13.4s, v10.4s
 	WORD  $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F9, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F9, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop158
 
 done157:
@@ -2231,56 +2232,56 @@ done153:
 	JMP   done151
 
 done152:
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done159
 
 loop160:
-	LSL   $2, R8, R9
+	LSL   $2, R7, R8
 	VMOV  V5.B16, V9.B16
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F10
-	MOVD  $0, R10
-	SUB   $16, R4, R11
-	CMP   R11, R10
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F10
+	MOVD  $0, R9
+	SUB   $16, R4, R10
+	CMP   R10, R9
 	BGE   done161
 
 loop162:
-	ADD   R10<<2, R7, R12
-	FMOVQ 0(R12), F11
-	FMOVQ 16(R12), F12
-	FMOVQ 32(R12), F13
-	FMOVQ 48(R12), F14
+	ADD   R9<<2, R6, R11
+	FMOVQ 0(R11), F11
+	FMOVQ 16(R11), F12
+	FMOVQ 32(R11), F13
+	FMOVQ 48(R11), F14
 	WORD  $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
 	WORD  $0x4e2ef5ac // fmax v12.4s, v13.4s, v14.4s
 	WORD  $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
 	WORD  $0x4e2bf529 // fmax v9.4s, v9.4s, v11.4s
-	ADD   $16, R10, R10
-	CMP   R11, R10
+	ADD   $16, R9, R9
+	CMP   R10, R9
 	BLT   loop162
 
 done161:
-	SUB   $4, R4, R11
-	CMP   R11, R10
+	SUB   $4, R4, R10
+	CMP   R10, R9
 	BGE   done163
 
 loop164:
-	ADD   R10<<2, R7, R12
-	FMOVQ 0(R12), F11
+	ADD   R9<<2, R6, R11
+	FMOVQ 0(R11), F11
 	WORD  $0x4e2bf529 // fmax v9.4s, v9.4s, v11.4s
-	ADD   $4, R10, R10
-	CMP   R11, R10
+	ADD   $4, R9, R9
+	CMP   R10, R9
 	BLT   loop164
 
 done163:
 	WORD  $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F9, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F9, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop160
 
 done159:
@@ -2301,39 +2302,39 @@ done139:
 	WORD  $0x4e8a192b // uzp1 v11.4s, v9.4s, v10.4s
 	WORD  $0x4e8a5929 // uzp2 v9.4s, v9.4s, v10.4s
 	WORD  $0x4e29f569 // fmax v9.4s, v11.4s, v9.4s
-	FMOVQ F9, 64(R0)
-	ADD   $3, R4, R6
-	LSR   $2, R6, R6
-	MOVD  $7, R7
-	CMP   $7, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $4, R6
+	FMOVQ F9, 80(R0)
+	ADD   $3, R4, R3
+	LSR   $2, R3, R3
+	MOVD  $7, R6
+	CMP   $7, R3
+	CSEL  LT, R3, R6, R3
+	CMP   $4, R3
 	BGT   done166
-	CMP   $3, R6
+	CMP   $3, R3
 	BGT   done168
-	CMP   $2, R6
+	CMP   $2, R3
 	BGT   done170
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done171
 
 loop172:
-	LSL   $2, R8, R9
-	ADD   R8<<2, R0, R10
-	ADD   $64, R10, R10
-	VLD1R (R10), [V9.S4]
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F10
-	FMOVQ 0(R7), F11
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V9.S4]
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F10
+	FMOVQ 0(R6), F11
 	WORD  $0x4e29e56c // fcmeq v12.4s, v11.4s, v9.4s
 	WORD  $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
 	WORD  $0x4e2be56b // fcmeq v11.4s, v11.4s, v11.4s
 	WORD  $0x6e20596b // mvn v11.16b, v11.16b
 	WORD  $0x6ea0842d // sub v13.4s, v1.4s, v0.4s
 	WORD  $0x6e6c1dab // bsl v11.16b, v13.16b, v12.16b
-	VDUP  R6, V12.S4
+	VDUP  R3, V12.S4
 	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
 	WORD  $0x4e29e549 // fcmeq v9.4s, v10.4s, v9.4s
 	WORD  $0x6e601d89 // bsl v9.16b, v12.16b, v0.16b
@@ -2342,32 +2343,32 @@ loop172:
 	WORD  $0x6ea0858c // sub v12.4s, v12.4s, v0.4s
 	WORD  $0x6e691d8a // bsl v10.16b, v12.16b, v9.16b
 	WORD  $0x4eaa6d69 // smin v9.4s, v11.4s, v10.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F9, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F9, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop172
 
 done171:
 	JMP   done169
 
 done170:
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done173
 
 loop174:
-	LSL   $2, R8, R9
-	ADD   R8<<2, R0, R10
-	ADD   $64, R10, R10
-	VLD1R (R10), [V9.S4]
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F10
-	FMOVQ 0(R7), F11
-	FMOVQ 16(R7), F12
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V9.S4]
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F10
+	FMOVQ 0(R6), F11
+	FMOVQ 16(R6), F12
 	WORD  $0x4e29e56d // fcmeq v13.4s, v11.4s, v9.4s
 	WORD  $0x6e601c2d // bsl v13.16b, v1.16b, v0.16b
 	WORD  $0x4e2be56b // fcmeq v11.4s, v11.4s, v11.4s
@@ -2380,7 +2381,7 @@ loop174:
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	WORD  $0x6ea0844e // sub v14.4s, v2.4s, v0.4s
 	WORD  $0x6e6d1dcc // bsl v12.16b, v14.16b, v13.16b
-	VDUP  R6, V13.S4
+	VDUP  R3, V13.S4
 	WORD  $0x4ea185ad // add v13.4s, v13.4s, v1.4s
 	WORD  $0x4e29e549 // fcmeq v9.4s, v10.4s, v9.4s
 	WORD  $0x6e601da9 // bsl v9.16b, v13.16b, v0.16b
@@ -2390,11 +2391,11 @@ loop174:
 	WORD  $0x6e691daa // bsl v10.16b, v13.16b, v9.16b
 	WORD  $0x4eaa6d89 // smin v9.4s, v12.4s, v10.4s
 	WORD  $0x4ea96d69 // smin v9.4s, v11.4s, v9.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F9, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F9, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop174
 
 done173:
@@ -2403,22 +2404,22 @@ done169:
 	JMP   done167
 
 done168:
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done175
 
 loop176:
-	LSL   $2, R8, R9
-	ADD   R8<<2, R0, R10
-	ADD   $64, R10, R10
-	VLD1R (R10), [V9.S4]
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F11
-	FMOVQ 0(R7), F10
-	FMOVQ 16(R7), F12
-	FMOVQ 32(R7), F13
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V9.S4]
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F11
+	FMOVQ 0(R6), F10
+	FMOVQ 16(R6), F12
+	FMOVQ 32(R6), F13
 	WORD  $0x4e29e54e // fcmeq v14.4s, v10.4s, v9.4s
 	WORD  $0x6e601c2e // bsl v14.16b, v1.16b, v0.16b
 	WORD  $0x4e2ae54a // fcmeq v10.4s, v10.4s, v10.4s
@@ -2439,7 +2440,7 @@ loop176:
 	WORD  $0x6e6e1ded // bsl v13.16b, v15.16b, v14.16b
 	WORD  $0x4ead6d8c // smin v12.4s, v12.4s, v13.4s
 	WORD  $0x4eac6d4a // smin v10.4s, v10.4s, v12.4s
-	VDUP  R6, V12.S4
+	VDUP  R3, V12.S4
 	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
 	WORD  $0x4e29e569 // fcmeq v9.4s, v11.4s, v9.4s
 	WORD  $0x6e601d89 // bsl v9.16b, v12.16b, v0.16b
@@ -2448,11 +2449,11 @@ loop176:
 	WORD  $0x6ea0858c // sub v12.4s, v12.4s, v0.4s
 	WORD  $0x6e691d8b // bsl v11.16b, v12.16b, v9.16b
 	WORD  $0x4eab6d4a // smin v10.4s, v10.4s, v11.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F10, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F10, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop176
 
 done175:
@@ -2461,27 +2462,27 @@ done167:
 	JMP   done165
 
 done166:
-	CMP   $6, R6
+	CMP   $6, R3
 	BGT   done178
-	CMP   $5, R6
+	CMP   $5, R3
 	BGT   done180
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done181
 
 loop182:
-	LSL   $2, R8, R9
-	ADD   R8<<2, R0, R10
-	ADD   $64, R10, R10
-	VLD1R (R10), [V9.S4]
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F11
-	FMOVQ 0(R7), F10
-	FMOVQ 16(R7), F12
-	FMOVQ 32(R7), F13
-	FMOVQ 48(R7), F14
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V9.S4]
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F11
+	FMOVQ 0(R6), F10
+	FMOVQ 16(R6), F12
+	FMOVQ 32(R6), F13
+	FMOVQ 48(R6), F14
 	WORD  $0x4e29e54f // fcmeq v15.4s, v10.4s, v9.4s
 	WORD  $0x6e601c2f // bsl v15.16b, v1.16b, v0.16b
 	WORD  $0x4e2ae54a // fcmeq v10.4s, v10.4s, v10.4s
@@ -2508,7 +2509,7 @@ loop182:
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	WORD  $0x6ea0848e // sub v14.4s, v4.4s, v0.4s
 	WORD  $0x6e6c1dcd // bsl v13.16b, v14.16b, v12.16b
-	VDUP  R6, V12.S4
+	VDUP  R3, V12.S4
 	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
 	WORD  $0x4e29e569 // fcmeq v9.4s, v11.4s, v9.4s
 	WORD  $0x6e601d89 // bsl v9.16b, v12.16b, v0.16b
@@ -2518,35 +2519,35 @@ loop182:
 	WORD  $0x6e691d8b // bsl v11.16b, v12.16b, v9.16b
 	WORD  $0x4eab6da9 // smin v9.4s, v13.4s, v11.4s
 	WORD  $0x4ea96d4a // smin v10.4s, v10.4s, v9.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F10, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F10, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop182
 
 done181:
 	JMP   done179
 
 done180:
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done183
 
 loop184:
-	LSL   $2, R8, R9
-	ADD   R8<<2, R0, R10
-	ADD   $64, R10, R10
-	VLD1R (R10), [V9.S4]
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F11
-	FMOVQ 0(R7), F10
-	FMOVQ 16(R7), F12
-	FMOVQ 32(R7), F13
-	FMOVQ 48(R7), F14
-	FMOVQ 64(R7), F15
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V9.S4]
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F11
+	FMOVQ 0(R6), F10
+	FMOVQ 16(R6), F12
+	FMOVQ 32(R6), F13
+	FMOVQ 48(R6), F14
+	FMOVQ 64(R6), F15
 	WORD  $0x4e29e550 // fcmeq v16.4s, v10.4s, v9.4s
 	WORD  $0x6e601c30 // bsl v16.16b, v1.16b, v0.16b
 	WORD  $0x4e2ae54a // fcmeq v10.4s, v10.4s, v10.4s
@@ -2579,7 +2580,7 @@ loop184:
 	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
 	WORD  $0x6ea084cf // sub v15.4s, v6.4s, v0.4s
 	WORD  $0x6e6c1dee // bsl v14.16b, v15.16b, v12.16b
-	VDUP  R6, V12.S4
+	VDUP  R3, V12.S4
 	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
 	WORD  $0x4e29e569 // fcmeq v9.4s, v11.4s, v9.4s
 	WORD  $0x6e601d89 // bsl v9.16b, v12.16b, v0.16b
@@ -2590,11 +2591,11 @@ loop184:
 	WORD  $0x4eab6dc9 // smin v9.4s, v14.4s, v11.4s
 	WORD  $0x4ea96da9 // smin v9.4s, v13.4s, v9.4s
 	WORD  $0x4ea96d4a // smin v10.4s, v10.4s, v9.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F10, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F10, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop184
 
 done183:
@@ -2603,32 +2604,32 @@ done179:
 	JMP   done177
 
 done178:
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done185
 
 loop186:
-	LSL   $2, R8, R9
-	ADD   R8<<2, R0, R10
-	ADD   $64, R10, R10
-	VLD1R (R10), [V9.S4]
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V9.S4]
 	VMOV  V0.B16, V10.B16
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F11
-	MOVD  $0, R10
-	SUB   $16, R4, R11
-	CMP   R11, R10
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F11
+	MOVD  $0, R9
+	SUB   $16, R4, R10
+	CMP   R10, R9
 	BGE   done187
 
 loop188:
-	ADD   R10<<2, R7, R12
-	FMOVQ 0(R12), F12
-	FMOVQ 16(R12), F13
-	FMOVQ 32(R12), F14
-	FMOVQ 48(R12), F15
-	VDUP  R10, V16.S4
+	ADD   R9<<2, R6, R11
+	FMOVQ 0(R11), F12
+	FMOVQ 16(R11), F13
+	FMOVQ 32(R11), F14
+	FMOVQ 48(R11), F15
+	VDUP  R9, V16.S4
 	WORD  $0x4ea18610 // add v16.4s, v16.4s, v1.4s
 	WORD  $0x4e29e591 // fcmeq v17.4s, v12.4s, v9.4s
 	WORD  $0x6e601e11 // bsl v17.16b, v16.16b, v0.16b
@@ -2636,7 +2637,7 @@ loop188:
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	WORD  $0x6ea08610 // sub v16.4s, v16.4s, v0.4s
 	WORD  $0x6e711e0c // bsl v12.16b, v16.16b, v17.16b
-	VDUP  R10, V16.S4
+	VDUP  R9, V16.S4
 	WORD  $0x4ea28610 // add v16.4s, v16.4s, v2.4s
 	WORD  $0x4e29e5b1 // fcmeq v17.4s, v13.4s, v9.4s
 	WORD  $0x6e601e11 // bsl v17.16b, v16.16b, v0.16b
@@ -2644,7 +2645,7 @@ loop188:
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	WORD  $0x6ea08610 // sub v16.4s, v16.4s, v0.4s
 	WORD  $0x6e711e0d // bsl v13.16b, v16.16b, v17.16b
-	VDUP  R10, V16.S4
+	VDUP  R9, V16.S4
 	WORD  $0x4ea38610 // add v16.4s, v16.4s, v3.4s
 	WORD  $0x4e29e5d1 // fcmeq v17.4s, v14.4s, v9.4s
 	WORD  $0x6e601e11 // bsl v17.16b, v16.16b, v0.16b
@@ -2652,7 +2653,7 @@ loop188:
 	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
 	WORD  $0x6ea08610 // sub v16.4s, v16.4s, v0.4s
 	WORD  $0x6e711e0e // bsl v14.16b, v16.16b, v17.16b
-	VDUP  R10, V16.S4
+	VDUP  R9, V16.S4
 	WORD  $0x4ea48610 // add v16.4s, v16.4s, v4.4s
 	WORD  $0x4e29e5f1 // fcmeq v17.4s, v15.4s, v9.4s
 	WORD  $0x6e601e11 // bsl v17.16b, v16.16b, v0.16b
@@ -2664,19 +2665,19 @@ loop188:
 	WORD  $0x4eaf6dcd // smin v13.4s, v14.4s, v15.4s
 	WORD  $0x4ead6d8c // smin v12.4s, v12.4s, v13.4s
 	WORD  $0x4eac6d4a // smin v10.4s, v10.4s, v12.4s
-	ADD   $16, R10, R10
-	CMP   R11, R10
+	ADD   $16, R9, R9
+	CMP   R10, R9
 	BLT   loop188
 
 done187:
-	SUB   $4, R4, R11
-	CMP   R11, R10
+	SUB   $4, R4, R10
+	CMP   R10, R9
 	BGE   done189
 
 loop190:
-	ADD   R10<<2, R7, R12
-	FMOVQ 0(R12), F12
-	VDUP  R10, V13.S4
+	ADD   R9<<2, R6, R11
+	FMOVQ 0(R11), F12
+	VDUP  R9, V13.S4
 	WORD  $0x4ea185ad // add v13.4s, v13.4s, v1.4s
 	WORD  $0x4e29e58e // fcmeq v14.4s, v12.4s, v9.4s
 	WORD  $0x6e601dae // bsl v14.16b, v13.16b, v0.16b
@@ -2685,12 +2686,12 @@ loop190:
 	WORD  $0x6ea085ad // sub v13.4s, v13.4s, v0.4s
 	WORD  $0x6e6e1dac // bsl v12.16b, v13.16b, v14.16b
 	WORD  $0x4eac6d4a // smin v10.4s, v10.4s, v12.4s
-	ADD   $4, R10, R10
-	CMP   R11, R10
+	ADD   $4, R9, R9
+	CMP   R10, R9
 	BLT   loop190
 
 done189:
-	VDUP  R6, V12.S4
+	VDUP  R3, V12.S4
 	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
 	WORD  $0x4e29e569 // fcmeq v9.4s, v11.4s, v9.4s
 	WORD  $0x6e601d89 // bsl v9.16b, v12.16b, v0.16b
@@ -2699,11 +2700,11 @@ done189:
 	WORD  $0x6ea0858c // sub v12.4s, v12.4s, v0.4s
 	WORD  $0x6e691d8b // bsl v11.16b, v12.16b, v9.16b
 	WORD  $0x4eab6d4a // smin v10.4s, v10.4s, v11.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F10, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F10, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop186
 
 done185:
@@ -2725,28 +2726,29 @@ done165:
 	WORD  $0x4e8a5929 // uzp2 v9.4s, v9.4s, v10.4s
 	WORD  $0x4ea96d69 // smin v9.4s, v11.4s, v9.4s
 	WORD  $0x4e281d29 // and v9.16b, v9.16b, v8.16b
-	MOVD  R1, R6
+	MOVD  R1, R3
 	TST   $4, R5
 	BEQ   done191
-	FMOVQ F9, 0(R6)
+	FMOVQ F9, 0(R3)
 
 done191:
 	TST   $2, R5
 	BEQ   done192
-	FMOVD F9, 0(R6)
+	FMOVD F9, 0(R3)
 	WORD  $0x6e074129 // ext v9.16b, v9.16b, v7.16b, #8
-	ADD   $8, R6, R6
+	ADD   $8, R3, R3
 
 done192:
 	TST   $1, R5
 	BEQ   done193
-	FMOVS F9, 0(R6)
+	FMOVS F9, 0(R3)
 
 done193:
 	ADD   R5<<2, R1, R1
-	MUL   R4, R5, R6
-	ADD   R6<<2, R2, R2
-	SUB   R6, R3, R3
+	MUL   R4, R5, R3
+	ADD   R3<<2, R2, R2
+	MOVD  64(R0), R6
+	SUB   R3, R6, R3
 	CMP   $0, R3
 	BGT   loop136
 
@@ -2953,7 +2955,7 @@ done133:
 	RET
 
 // func ArgMaxF32I64NEON(dst []int64, x []float32, cols int)
-TEXT ·ArgMaxF32I64NEON(SB), $96-56
+TEXT ·ArgMaxF32I64NEON(SB), $112-56
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -5176,18 +5178,15 @@ done1:
 	MOVD  x_base+24(FP), R2
 	MOVD  x_len+32(FP), R3
 	MOVD  cols+48(FP), R4
-	MOVD  $4, R5
-	MOVD  $table_f6bb1294da<>(SB), R6
-	FMOVQ (R6), F0
+	MOVD  $table_f6bb1294da<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $1, R5
+	MOVD  $4, R6
+	CMP   R4, R3
+	CSEL  LE, R5, R6, R5
 	FMOVQ F0, 0(R0)
-	MOVD  $table_f6bb1294da<>(SB), R6
-	FMOVQ (R6), F0
 	FMOVQ F0, 16(R0)
-	MOVD  $table_f6bb1294da<>(SB), R6
-	FMOVQ (R6), F0
 	FMOVQ F0, 32(R0)
-	MOVD  $table_f6bb1294da<>(SB), R6
-	FMOVQ (R6), F0
 	FMOVQ F0, 48(R0)
 	CMP   $0, R3
 	BLE   done149
@@ -5219,64 +5218,68 @@ loop152:
 	MUL   R4, R5, R7
 	CMP   R6, R7
 	BLE   done151
-	SUB   $1, R5, R5
+	SUB   $4, R5, R7
+	SUB   $1, R5, R8
+	CMP   $4, R5
+	CSEL  GT, R7, R8, R5
 	CMP   $0, R5
 	BNE   loop152
 
 done151:
-	ADD   $3, R4, R6
-	LSR   $2, R6, R6
-	MOVD  $7, R7
-	CMP   $7, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $4, R6
+	MOVD  R3, 64(R0)
+	ADD   $3, R4, R3
+	LSR   $2, R3, R3
+	MOVD  $7, R6
+	CMP   $7, R3
+	CSEL  LT, R3, R6, R3
+	CMP   $4, R3
 	BGT   done154
-	CMP   $3, R6
+	CMP   $3, R3
 	BGT   done156
-	CMP   $2, R6
+	CMP   $2, R3
 	BGT   done158
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done159
 
 loop160:
-	LSL   $2, R8, R9
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F8
-	FMOVQ 0(R7), F9
+	LSL   $2, R7, R8
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F8
+	FMOVQ 0(R6), F9
 	WORD  $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F8, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop160
 
 done159:
 	JMP   done157
 
 done158:
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done161
 
 loop162:
-	LSL   $2, R8, R9
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F8
-	FMOVQ 0(R7), F9
-	FMOVQ 16(R7), F10
+	LSL   $2, R7, R8
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F8
+	FMOVQ 0(R6), F9
+	FMOVQ 16(R6), F10
 	WORD  $0x4e28f548 // fmax v8.4s, v10.4s, v8.4s
 	WORD  $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F8, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop162
 
 done161:
@@ -5285,27 +5288,27 @@ done157:
 	JMP   done155
 
 done156:
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done163
 
 loop164:
-	LSL   $2, R8, R9
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 0(R7), F8
-	FMOVQ 16(R7), F10
-	FMOVQ 32(R7), F11
+	LSL   $2, R7, R8
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F10
+	FMOVQ 32(R6), F11
 	WORD  $0x4e2bf54a // fmax v10.4s, v10.4s, v11.4s
 	WORD  $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
 	WORD  $0x4e29f508 // fmax v8.4s, v8.4s, v9.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F8, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop164
 
 done163:
@@ -5314,64 +5317,64 @@ done155:
 	JMP   done153
 
 done154:
-	CMP   $6, R6
+	CMP   $6, R3
 	BGT   done166
-	CMP   $5, R6
+	CMP   $5, R3
 	BGT   done168
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done169
 
 loop170:
-	LSL   $2, R8, R9
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 0(R7), F8
-	FMOVQ 16(R7), F10
-	FMOVQ 32(R7), F11
-	FMOVQ 48(R7), F12
+	LSL   $2, R7, R8
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F10
+	FMOVQ 32(R6), F11
+	FMOVQ 48(R6), F12
 	WORD  $0x4e2bf54a // fmax v10.4s, v10.4s, v11.4s
 	WORD  $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
 	WORD  $0x4e29f589 // fmax v9.4s, v12.4s, v9.4s
 	WORD  $0x4e29f508 // fmax v8.4s, v8.4s, v9.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F8, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop170
 
 done169:
 	JMP   done167
 
 done168:
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done171
 
 loop172:
-	LSL   $2, R8, R9
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 0(R7), F8
-	FMOVQ 16(R7), F10
-	FMOVQ 32(R7), F11
-	FMOVQ 48(R7), F12
-	FMOVQ 64(R7), F13
+	LSL   $2, R7, R8
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F10
+	FMOVQ 32(R6), F11
+	FMOVQ 48(R6), F12
+	FMOVQ 64(R6), F13
 	WORD  $0x4e2bf54a // fmax v10.4s, v10.4s, v11.4s
 	WORD  $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
 	WORD  $0x4e29f5a9 // fmax v9.4s, v13.4s, v9.4s
 	WORD  $0x4e29f589 // fmax v9.4s, v12.4s, v9.4s
 	WORD  $0x4e29f508 // fmax v8.4s, v8.4s, v9.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F8, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop172
 
 done171:
@@ -5380,56 +5383,56 @@ done167:
 	JMP   done165
 
 done166:
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done173
 
 loop174:
-	LSL   $2, R8, R9
+	LSL   $2, R7, R8
 	VMOV  V5.B16, V8.B16
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F9
-	MOVD  $0, R10
-	SUB   $16, R4, R11
-	CMP   R11, R10
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F9
+	MOVD  $0, R9
+	SUB   $16, R4, R10
+	CMP   R10, R9
 	BGE   done175
 
 loop176:
-	ADD   R10<<2, R7, R12
-	FMOVQ 0(R12), F10
-	FMOVQ 16(R12), F11
-	FMOVQ 32(R12), F12
-	FMOVQ 48(R12), F13
+	ADD   R9<<2, R6, R11
+	FMOVQ 0(R11), F10
+	FMOVQ 16(R11), F11
+	FMOVQ 32(R11), F12
+	FMOVQ 48(R11), F13
 	WORD  $0x4e2bf54a // fmax v10.4s, v10.4s, v11.4s
 	WORD  $0x4e2df58b // fmax v11.4s, v12.4s, v13.4s
 	WORD  $0x4e2bf54a // fmax v10.4s, v10.4s, v11.4s
 	WORD  $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
-	ADD   $16, R10, R10
-	CMP   R11, R10
+	ADD   $16, R9, R9
+	CMP   R10, R9
 	BLT   loop176
 
 done175:
-	SUB   $4, R4, R11
-	CMP   R11, R10
+	SUB   $4, R4, R10
+	CMP   R10, R9
 	BGE   done177
 
 loop178:
-	ADD   R10<<2, R7, R12
-	FMOVQ 0(R12), F10
+	ADD   R9<<2, R6, R11
+	FMOVQ 0(R11), F10
 	WORD  $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
-	ADD   $4, R10, R10
-	CMP   R11, R10
+	ADD   $4, R9, R9
+	CMP   R10, R9
 	BLT   loop178
 
 done177:
 	WORD  $0x4e29f508 // fmax v8.4s, v8.4s, v9.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F8, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop174
 
 done173:
@@ -5450,39 +5453,39 @@ done153:
 	WORD  $0x4e89190a // uzp1 v10.4s, v8.4s, v9.4s
 	WORD  $0x4e895908 // uzp2 v8.4s, v8.4s, v9.4s
 	WORD  $0x4e28f548 // fmax v8.4s, v10.4s, v8.4s
-	FMOVQ F8, 64(R0)
-	ADD   $3, R4, R6
-	LSR   $2, R6, R6
-	MOVD  $7, R7
-	CMP   $7, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $4, R6
+	FMOVQ F8, 80(R0)
+	ADD   $3, R4, R3
+	LSR   $2, R3, R3
+	MOVD  $7, R6
+	CMP   $7, R3
+	CSEL  LT, R3, R6, R3
+	CMP   $4, R3
 	BGT   done180
-	CMP   $3, R6
+	CMP   $3, R3
 	BGT   done182
-	CMP   $2, R6
+	CMP   $2, R3
 	BGT   done184
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done185
 
 loop186:
-	LSL   $2, R8, R9
-	ADD   R8<<2, R0, R10
-	ADD   $64, R10, R10
-	VLD1R (R10), [V8.S4]
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 0(R7), F10
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V8.S4]
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 0(R6), F10
 	WORD  $0x4e28e54b // fcmeq v11.4s, v10.4s, v8.4s
 	WORD  $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
 	WORD  $0x4e2ae54a // fcmeq v10.4s, v10.4s, v10.4s
 	WORD  $0x6e20594a // mvn v10.16b, v10.16b
 	WORD  $0x6ea0842c // sub v12.4s, v1.4s, v0.4s
 	WORD  $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
-	VDUP  R6, V11.S4
+	VDUP  R3, V11.S4
 	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
 	WORD  $0x4e28e528 // fcmeq v8.4s, v9.4s, v8.4s
 	WORD  $0x6e601d68 // bsl v8.16b, v11.16b, v0.16b
@@ -5491,32 +5494,32 @@ loop186:
 	WORD  $0x6ea0856b // sub v11.4s, v11.4s, v0.4s
 	WORD  $0x6e681d69 // bsl v9.16b, v11.16b, v8.16b
 	WORD  $0x4ea96d48 // smin v8.4s, v10.4s, v9.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F8, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop186
 
 done185:
 	JMP   done183
 
 done184:
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done187
 
 loop188:
-	LSL   $2, R8, R9
-	ADD   R8<<2, R0, R10
-	ADD   $64, R10, R10
-	VLD1R (R10), [V8.S4]
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 0(R7), F10
-	FMOVQ 16(R7), F11
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V8.S4]
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 0(R6), F10
+	FMOVQ 16(R6), F11
 	WORD  $0x4e28e54c // fcmeq v12.4s, v10.4s, v8.4s
 	WORD  $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
 	WORD  $0x4e2ae54a // fcmeq v10.4s, v10.4s, v10.4s
@@ -5529,7 +5532,7 @@ loop188:
 	WORD  $0x6e20596b // mvn v11.16b, v11.16b
 	WORD  $0x6ea0844d // sub v13.4s, v2.4s, v0.4s
 	WORD  $0x6e6c1dab // bsl v11.16b, v13.16b, v12.16b
-	VDUP  R6, V12.S4
+	VDUP  R3, V12.S4
 	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
 	WORD  $0x4e28e528 // fcmeq v8.4s, v9.4s, v8.4s
 	WORD  $0x6e601d88 // bsl v8.16b, v12.16b, v0.16b
@@ -5539,11 +5542,11 @@ loop188:
 	WORD  $0x6e681d89 // bsl v9.16b, v12.16b, v8.16b
 	WORD  $0x4ea96d68 // smin v8.4s, v11.4s, v9.4s
 	WORD  $0x4ea86d48 // smin v8.4s, v10.4s, v8.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F8, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop188
 
 done187:
@@ -5552,22 +5555,22 @@ done183:
 	JMP   done181
 
 done182:
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done189
 
 loop190:
-	LSL   $2, R8, R9
-	ADD   R8<<2, R0, R10
-	ADD   $64, R10, R10
-	VLD1R (R10), [V8.S4]
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F10
-	FMOVQ 0(R7), F9
-	FMOVQ 16(R7), F11
-	FMOVQ 32(R7), F12
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V8.S4]
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F10
+	FMOVQ 0(R6), F9
+	FMOVQ 16(R6), F11
+	FMOVQ 32(R6), F12
 	WORD  $0x4e28e52d // fcmeq v13.4s, v9.4s, v8.4s
 	WORD  $0x6e601c2d // bsl v13.16b, v1.16b, v0.16b
 	WORD  $0x4e29e529 // fcmeq v9.4s, v9.4s, v9.4s
@@ -5588,7 +5591,7 @@ loop190:
 	WORD  $0x6e6d1dcc // bsl v12.16b, v14.16b, v13.16b
 	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
 	WORD  $0x4eab6d29 // smin v9.4s, v9.4s, v11.4s
-	VDUP  R6, V11.S4
+	VDUP  R3, V11.S4
 	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
 	WORD  $0x4e28e548 // fcmeq v8.4s, v10.4s, v8.4s
 	WORD  $0x6e601d68 // bsl v8.16b, v11.16b, v0.16b
@@ -5597,11 +5600,11 @@ loop190:
 	WORD  $0x6ea0856b // sub v11.4s, v11.4s, v0.4s
 	WORD  $0x6e681d6a // bsl v10.16b, v11.16b, v8.16b
 	WORD  $0x4eaa6d29 // smin v9.4s, v9.4s, v10.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F9, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F9, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop190
 
 done189:
@@ -5610,27 +5613,27 @@ done181:
 	JMP   done179
 
 done180:
-	CMP   $6, R6
+	CMP   $6, R3
 	BGT   done192
-	CMP   $5, R6
+	CMP   $5, R3
 	BGT   done194
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done195
 
 loop196:
-	LSL   $2, R8, R9
-	ADD   R8<<2, R0, R10
-	ADD   $64, R10, R10
-	VLD1R (R10), [V8.S4]
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F10
-	FMOVQ 0(R7), F9
-	FMOVQ 16(R7), F11
-	FMOVQ 32(R7), F12
-	FMOVQ 48(R7), F13
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V8.S4]
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F10
+	FMOVQ 0(R6), F9
+	FMOVQ 16(R6), F11
+	FMOVQ 32(R6), F12
+	FMOVQ 48(R6), F13
 	WORD  $0x4e28e52e // fcmeq v14.4s, v9.4s, v8.4s
 	WORD  $0x6e601c2e // bsl v14.16b, v1.16b, v0.16b
 	WORD  $0x4e29e529 // fcmeq v9.4s, v9.4s, v9.4s
@@ -5657,7 +5660,7 @@ loop196:
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	WORD  $0x6ea0848d // sub v13.4s, v4.4s, v0.4s
 	WORD  $0x6e6b1dac // bsl v12.16b, v13.16b, v11.16b
-	VDUP  R6, V11.S4
+	VDUP  R3, V11.S4
 	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
 	WORD  $0x4e28e548 // fcmeq v8.4s, v10.4s, v8.4s
 	WORD  $0x6e601d68 // bsl v8.16b, v11.16b, v0.16b
@@ -5667,35 +5670,35 @@ loop196:
 	WORD  $0x6e681d6a // bsl v10.16b, v11.16b, v8.16b
 	WORD  $0x4eaa6d88 // smin v8.4s, v12.4s, v10.4s
 	WORD  $0x4ea86d29 // smin v9.4s, v9.4s, v8.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F9, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F9, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop196
 
 done195:
 	JMP   done193
 
 done194:
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done197
 
 loop198:
-	LSL   $2, R8, R9
-	ADD   R8<<2, R0, R10
-	ADD   $64, R10, R10
-	VLD1R (R10), [V8.S4]
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F10
-	FMOVQ 0(R7), F9
-	FMOVQ 16(R7), F11
-	FMOVQ 32(R7), F12
-	FMOVQ 48(R7), F13
-	FMOVQ 64(R7), F14
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V8.S4]
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F10
+	FMOVQ 0(R6), F9
+	FMOVQ 16(R6), F11
+	FMOVQ 32(R6), F12
+	FMOVQ 48(R6), F13
+	FMOVQ 64(R6), F14
 	WORD  $0x4e28e52f // fcmeq v15.4s, v9.4s, v8.4s
 	WORD  $0x6e601c2f // bsl v15.16b, v1.16b, v0.16b
 	WORD  $0x4e29e529 // fcmeq v9.4s, v9.4s, v9.4s
@@ -5728,7 +5731,7 @@ loop198:
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	WORD  $0x6ea084ce // sub v14.4s, v6.4s, v0.4s
 	WORD  $0x6e6b1dcd // bsl v13.16b, v14.16b, v11.16b
-	VDUP  R6, V11.S4
+	VDUP  R3, V11.S4
 	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
 	WORD  $0x4e28e548 // fcmeq v8.4s, v10.4s, v8.4s
 	WORD  $0x6e601d68 // bsl v8.16b, v11.16b, v0.16b
@@ -5739,11 +5742,11 @@ loop198:
 	WORD  $0x4eaa6da8 // smin v8.4s, v13.4s, v10.4s
 	WORD  $0x4ea86d88 // smin v8.4s, v12.4s, v8.4s
 	WORD  $0x4ea86d29 // smin v9.4s, v9.4s, v8.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F9, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F9, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop198
 
 done197:
@@ -5752,32 +5755,32 @@ done193:
 	JMP   done191
 
 done192:
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done199
 
 loop200:
-	LSL   $2, R8, R9
-	ADD   R8<<2, R0, R10
-	ADD   $64, R10, R10
-	VLD1R (R10), [V8.S4]
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V8.S4]
 	VMOV  V0.B16, V9.B16
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F10
-	MOVD  $0, R10
-	SUB   $16, R4, R11
-	CMP   R11, R10
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F10
+	MOVD  $0, R9
+	SUB   $16, R4, R10
+	CMP   R10, R9
 	BGE   done201
 
 loop202:
-	ADD   R10<<2, R7, R12
-	FMOVQ 0(R12), F11
-	FMOVQ 16(R12), F12
-	FMOVQ 32(R12), F13
-	FMOVQ 48(R12), F14
-	VDUP  R10, V15.S4
+	ADD   R9<<2, R6, R11
+	FMOVQ 0(R11), F11
+	FMOVQ 16(R11), F12
+	FMOVQ 32(R11), F13
+	FMOVQ 48(R11), F14
+	VDUP  R9, V15.S4
 	WORD  $0x4ea185ef // add v15.4s, v15.4s, v1.4s
 	WORD  $0x4e28e570 // fcmeq v16.4s, v11.4s, v8.4s
 	WORD  $0x6e601df0 // bsl v16.16b, v15.16b, v0.16b
@@ -5785,7 +5788,7 @@ loop202:
 	WORD  $0x6e20596b // mvn v11.16b, v11.16b
 	WORD  $0x6ea085ef // sub v15.4s, v15.4s, v0.4s
 	WORD  $0x6e701deb // bsl v11.16b, v15.16b, v16.16b
-	VDUP  R10, V15.S4
+	VDUP  R9, V15.S4
 	WORD  $0x4ea285ef // add v15.4s, v15.4s, v2.4s
 	WORD  $0x4e28e590 // fcmeq v16.4s, v12.4s, v8.4s
 	WORD  $0x6e601df0 // bsl v16.16b, v15.16b, v0.16b
@@ -5793,7 +5796,7 @@ loop202:
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	WORD  $0x6ea085ef // sub v15.4s, v15.4s, v0.4s
 	WORD  $0x6e701dec // bsl v12.16b, v15.16b, v16.16b
-	VDUP  R10, V15.S4
+	VDUP  R9, V15.S4
 	WORD  $0x4ea385ef // add v15.4s, v15.4s, v3.4s
 	WORD  $0x4e28e5b0 // fcmeq v16.4s, v13.4s, v8.4s
 	WORD  $0x6e601df0 // bsl v16.16b, v15.16b, v0.16b
@@ -5801,7 +5804,7 @@ loop202:
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	WORD  $0x6ea085ef // sub v15.4s, v15.4s, v0.4s
 	WORD  $0x6e701ded // bsl v13.16b, v15.16b, v16.16b
-	VDUP  R10, V15.S4
+	VDUP  R9, V15.S4
 	WORD  $0x4ea485ef // add v15.4s, v15.4s, v4.4s
 	WORD  $0x4e28e5d0 // fcmeq v16.4s, v14.4s, v8.4s
 	WORD  $0x6e601df0 // bsl v16.16b, v15.16b, v0.16b
@@ -5813,19 +5816,19 @@ loop202:
 	WORD  $0x4eae6dac // smin v12.4s, v13.4s, v14.4s
 	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
 	WORD  $0x4eab6d29 // smin v9.4s, v9.4s, v11.4s
-	ADD   $16, R10, R10
-	CMP   R11, R10
+	ADD   $16, R9, R9
+	CMP   R10, R9
 	BLT   loop202
 
 done201:
-	SUB   $4, R4, R11
-	CMP   R11, R10
+	SUB   $4, R4, R10
+	CMP   R10, R9
 	BGE   done203
 
 loop204:
-	ADD   R10<<2, R7, R12
-	FMOVQ 0(R12), F11
-	VDUP  R10, V12.S4
+	ADD   R9<<2, R6, R11
+	FMOVQ 0(R11), F11
+	VDUP  R9, V12.S4
 	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
 	WORD  $0x4e28e56d // fcmeq v13.4s, v11.4s, v8.4s
 	WORD  $0x6e601d8d // bsl v13.16b, v12.16b, v0.16b
@@ -5834,12 +5837,12 @@ loop204:
 	WORD  $0x6ea0858c // sub v12.4s, v12.4s, v0.4s
 	WORD  $0x6e6d1d8b // bsl v11.16b, v12.16b, v13.16b
 	WORD  $0x4eab6d29 // smin v9.4s, v9.4s, v11.4s
-	ADD   $4, R10, R10
-	CMP   R11, R10
+	ADD   $4, R9, R9
+	CMP   R10, R9
 	BLT   loop204
 
 done203:
-	VDUP  R6, V11.S4
+	VDUP  R3, V11.S4
 	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
 	WORD  $0x4e28e548 // fcmeq v8.4s, v10.4s, v8.4s
 	WORD  $0x6e601d68 // bsl v8.16b, v11.16b, v0.16b
@@ -5848,11 +5851,11 @@ done203:
 	WORD  $0x6ea0856b // sub v11.4s, v11.4s, v0.4s
 	WORD  $0x6e681d6a // bsl v10.16b, v11.16b, v8.16b
 	WORD  $0x4eaa6d29 // smin v9.4s, v9.4s, v10.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F9, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F9, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop200
 
 done199:
@@ -5874,47 +5877,48 @@ done179:
 	WORD  $0x4e895908 // uzp2 v8.4s, v8.4s, v9.4s
 	WORD  $0x4ea86d48 // smin v8.4s, v10.4s, v8.4s
 	WORD  $0x4e271d08 // and v8.16b, v8.16b, v7.16b
-	MOVD  $0, R6
+	MOVD  $0, R3
 	CMP   $0, R5
-	CSEL  GT, R5, R6, R6
+	CSEL  GT, R5, R3, R3
+	MOVD  $2, R6
+	CMP   $2, R3
+	CSEL  LT, R3, R6, R3
+	SUB   $2, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
 	MOVD  $2, R7
 	CMP   $2, R6
 	CSEL  LT, R6, R7, R6
-	SUB   $2, R5, R7
-	MOVD  $0, R8
-	CMP   $0, R7
-	CSEL  GT, R7, R8, R7
-	MOVD  $2, R8
-	CMP   $2, R7
-	CSEL  LT, R7, R8, R7
 	WORD  $0x0f20a509 // sxtl v9.2d, v8.2s
-	TST   $2, R6
+	TST   $2, R3
 	BEQ   done205
 	FMOVQ F9, 0(R1)
 
 done205:
-	TST   $1, R6
+	TST   $1, R3
 	BEQ   done206
 	FMOVD F9, 0(R1)
 
 done206:
 	WORD  $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	WORD  $0x0f20a508 // sxtl v8.2d, v8.2s
-	ADD   $16, R1, R6
-	TST   $2, R7
+	ADD   $16, R1, R3
+	TST   $2, R6
 	BEQ   done207
-	FMOVQ F8, 0(R6)
+	FMOVQ F8, 0(R3)
 
 done207:
-	TST   $1, R7
+	TST   $1, R6
 	BEQ   done208
-	FMOVD F8, 0(R6)
+	FMOVD F8, 0(R3)
 
 done208:
 	ADD   R5<<3, R1, R1
-	MUL   R4, R5, R6
-	ADD   R6<<2, R2, R2
-	SUB   R6, R3, R3
+	MUL   R4, R5, R3
+	ADD   R3<<2, R2, R2
+	MOVD  64(R0), R6
+	SUB   R3, R6, R3
 	CMP   $0, R3
 	BGT   loop150
 
@@ -6121,7 +6125,7 @@ done147:
 	RET
 
 // func ArgMaxF64I32NEON(dst []int32, x []float64, cols int)
-TEXT ·ArgMaxF64I32NEON(SB), $64-56
+TEXT ·ArgMaxF64I32NEON(SB), $80-56
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -6456,12 +6460,13 @@ done1:
 	MOVD  x_base+24(FP), R2
 	MOVD  x_len+32(FP), R3
 	MOVD  cols+48(FP), R4
-	MOVD  $2, R5
-	MOVD  $table_5f07eef034<>(SB), R6
-	FMOVQ (R6), F0
+	MOVD  $table_5f07eef034<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $1, R5
+	MOVD  $2, R6
+	CMP   R4, R3
+	CSEL  LE, R5, R6, R5
 	FMOVQ F0, 0(R0)
-	MOVD  $table_5f07eef034<>(SB), R6
-	FMOVQ (R6), F0
 	FMOVQ F0, 16(R0)
 	CMP   $0, R3
 	BLE   done32
@@ -6491,91 +6496,95 @@ loop35:
 	MUL   R4, R5, R7
 	CMP   R6, R7
 	BLE   done34
-	SUB   $1, R5, R5
+	SUB   $2, R5, R7
+	SUB   $1, R5, R8
+	CMP   $2, R5
+	CSEL  GT, R7, R8, R5
 	CMP   $0, R5
 	BNE   loop35
 
 done34:
-	ADD   $1, R4, R6
-	LSR   $1, R6, R6
-	MOVD  $3, R7
-	CMP   $3, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $2, R6
+	MOVD  R3, 32(R0)
+	ADD   $1, R4, R3
+	LSR   $1, R3, R3
+	MOVD  $3, R6
+	CMP   $3, R3
+	CSEL  LT, R3, R6, R3
+	CMP   $2, R3
 	BGT   done37
-	SUB   $2, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $2, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done38
 
 loop39:
-	LSL   $1, R8, R9
-	ADD   R6<<3, R7, R10
-	FMOVQ 0(R10), F7
-	FMOVQ 0(R7), F8
+	LSL   $1, R7, R8
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F7
+	FMOVQ 0(R6), F8
 	WORD  $0x4e67f507 // fmax v7.2d, v8.2d, v7.2d
-	ADD   R9<<3, R0, R9
-	FMOVQ F7, 0(R9)
-	ADD   R4<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<3, R0, R8
+	FMOVQ F7, 0(R8)
+	ADD   R4<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop39
 
 done38:
 	JMP   done36
 
 done37:
-	SUB   $2, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $2, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done40
 
 loop41:
-	LSL   $1, R8, R9
+	LSL   $1, R7, R8
 	VMOV  V5.B16, V7.B16
-	ADD   R6<<3, R7, R10
-	FMOVQ 0(R10), F8
-	MOVD  $0, R10
-	SUB   $8, R4, R11
-	CMP   R11, R10
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F8
+	MOVD  $0, R9
+	SUB   $8, R4, R10
+	CMP   R10, R9
 	BGE   done42
 
 loop43:
-	ADD   R10<<3, R7, R12
-	FMOVQ 0(R12), F9
-	FMOVQ 16(R12), F10
-	FMOVQ 32(R12), F11
-	FMOVQ 48(R12), F12
+	ADD   R9<<3, R6, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
 	WORD  $0x4e6af529 // fmax v9.2d, v9.2d, v10.2d
 	WORD  $0x4e6cf56a // fmax v10.2d, v11.2d, v12.2d
 	WORD  $0x4e6af529 // fmax v9.2d, v9.2d, v10.2d
 	WORD  $0x4e69f4e7 // fmax v7.2d, v7.2d, v9.2d
-	ADD   $8, R10, R10
-	CMP   R11, R10
+	ADD   $8, R9, R9
+	CMP   R10, R9
 	BLT   loop43
 
 done42:
-	SUB   $2, R4, R11
-	CMP   R11, R10
+	SUB   $2, R4, R10
+	CMP   R10, R9
 	BGE   done44
 
 loop45:
-	ADD   R10<<3, R7, R12
-	FMOVQ 0(R12), F9
+	ADD   R9<<3, R6, R11
+	FMOVQ 0(R11), F9
 	WORD  $0x4e69f4e7 // fmax v7.2d, v7.2d, v9.2d
-	ADD   $2, R10, R10
-	CMP   R11, R10
+	ADD   $2, R9, R9
+	CMP   R10, R9
 	BLT   loop45
 
 done44:
 	WORD  $0x4e68f4e7 // fmax v7.2d, v7.2d, v8.2d
-	ADD   R9<<3, R0, R9
-	FMOVQ F7, 0(R9)
-	ADD   R4<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<3, R0, R8
+	FMOVQ F7, 0(R8)
+	ADD   R4<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop41
 
 done40:
@@ -6586,35 +6595,35 @@ done36:
 	WORD  $0x4ec838e9 // zip1 v9.2d, v7.2d, v8.2d
 	WORD  $0x4ec878e7 // zip2 v7.2d, v7.2d, v8.2d
 	WORD  $0x4e67f527 // fmax v7.2d, v9.2d, v7.2d
-	FMOVQ F7, 32(R0)
-	ADD   $1, R4, R6
-	LSR   $1, R6, R6
-	MOVD  $3, R7
-	CMP   $3, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $2, R6
+	FMOVQ F7, 48(R0)
+	ADD   $1, R4, R3
+	LSR   $1, R3, R3
+	MOVD  $3, R6
+	CMP   $3, R3
+	CSEL  LT, R3, R6, R3
+	CMP   $2, R3
 	BGT   done47
-	SUB   $2, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $2, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done48
 
 loop49:
-	LSL   $1, R8, R9
-	ADD   R8<<3, R0, R10
-	ADD   $32, R10, R10
-	VLD1R (R10), [V7.D2]
-	ADD   R6<<3, R7, R10
-	FMOVQ 0(R10), F8
-	FMOVQ 0(R7), F9
+	LSL   $1, R7, R8
+	ADD   R7<<3, R0, R9
+	ADD   $48, R9, R9
+	VLD1R (R9), [V7.D2]
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F8
+	FMOVQ 0(R6), F9
 	WORD  $0x4e67e52a // fcmeq v10.2d, v9.2d, v7.2d
 	WORD  $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
 	WORD  $0x4e69e529 // fcmeq v9.2d, v9.2d, v9.2d
 	WORD  $0x6e205929 // mvn v9.16b, v9.16b
 	WORD  $0x6ee0842b // sub v11.2d, v1.2d, v0.2d
 	WORD  $0x6e6a1d69 // bsl v9.16b, v11.16b, v10.16b
-	VDUP  R6, V10.D2
+	VDUP  R3, V10.D2
 	WORD  $0x4ee1854a // add v10.2d, v10.2d, v1.2d
 	WORD  $0x4e67e507 // fcmeq v7.2d, v8.2d, v7.2d
 	WORD  $0x6e601d47 // bsl v7.16b, v10.16b, v0.16b
@@ -6624,43 +6633,43 @@ loop49:
 	WORD  $0x6e671d48 // bsl v8.16b, v10.16b, v7.16b
 	WORD  $0x4ee93507 // cmgt v7.2d, v8.2d, v9.2d
 	WORD  $0x6e681d27 // bsl v7.16b, v9.16b, v8.16b
-	ADD   R9<<3, R0, R9
-	FMOVQ F7, 0(R9)
-	ADD   R4<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<3, R0, R8
+	FMOVQ F7, 0(R8)
+	ADD   R4<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop49
 
 done48:
 	JMP   done46
 
 done47:
-	SUB   $2, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $2, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done50
 
 loop51:
-	LSL   $1, R8, R9
-	ADD   R8<<3, R0, R10
-	ADD   $32, R10, R10
-	VLD1R (R10), [V7.D2]
+	LSL   $1, R7, R8
+	ADD   R7<<3, R0, R9
+	ADD   $48, R9, R9
+	VLD1R (R9), [V7.D2]
 	VMOV  V0.B16, V8.B16
-	ADD   R6<<3, R7, R10
-	FMOVQ 0(R10), F9
-	MOVD  $0, R10
-	SUB   $8, R4, R11
-	CMP   R11, R10
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F9
+	MOVD  $0, R9
+	SUB   $8, R4, R10
+	CMP   R10, R9
 	BGE   done52
 
 loop53:
-	ADD   R10<<3, R7, R12
-	FMOVQ 0(R12), F10
-	FMOVQ 16(R12), F11
-	FMOVQ 32(R12), F12
-	FMOVQ 48(R12), F13
-	VDUP  R10, V14.D2
+	ADD   R9<<3, R6, R11
+	FMOVQ 0(R11), F10
+	FMOVQ 16(R11), F11
+	FMOVQ 32(R11), F12
+	FMOVQ 48(R11), F13
+	VDUP  R9, V14.D2
 	WORD  $0x4ee185ce // add v14.2d, v14.2d, v1.2d
 	WORD  $0x4e67e54f // fcmeq v15.2d, v10.2d, v7.2d
 	WORD  $0x6e601dcf // bsl v15.16b, v14.16b, v0.16b
@@ -6668,7 +6677,7 @@ loop53:
 	WORD  $0x6e20594a // mvn v10.16b, v10.16b
 	WORD  $0x6ee085ce // sub v14.2d, v14.2d, v0.2d
 	WORD  $0x6e6f1dca // bsl v10.16b, v14.16b, v15.16b
-	VDUP  R10, V14.D2
+	VDUP  R9, V14.D2
 	WORD  $0x4ee285ce // add v14.2d, v14.2d, v2.2d
 	WORD  $0x4e67e56f // fcmeq v15.2d, v11.2d, v7.2d
 	WORD  $0x6e601dcf // bsl v15.16b, v14.16b, v0.16b
@@ -6676,7 +6685,7 @@ loop53:
 	WORD  $0x6e20596b // mvn v11.16b, v11.16b
 	WORD  $0x6ee085ce // sub v14.2d, v14.2d, v0.2d
 	WORD  $0x6e6f1dcb // bsl v11.16b, v14.16b, v15.16b
-	VDUP  R10, V14.D2
+	VDUP  R9, V14.D2
 	WORD  $0x4ee385ce // add v14.2d, v14.2d, v3.2d
 	WORD  $0x4e67e58f // fcmeq v15.2d, v12.2d, v7.2d
 	WORD  $0x6e601dcf // bsl v15.16b, v14.16b, v0.16b
@@ -6684,7 +6693,7 @@ loop53:
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	WORD  $0x6ee085ce // sub v14.2d, v14.2d, v0.2d
 	WORD  $0x6e6f1dcc // bsl v12.16b, v14.16b, v15.16b
-	VDUP  R10, V14.D2
+	VDUP  R9, V14.D2
 	WORD  $0x4ee485ce // add v14.2d, v14.2d, v4.2d
 	WORD  $0x4e67e5af // fcmeq v15.2d, v13.2d, v7.2d
 	WORD  $0x6e601dcf // bsl v15.16b, v14.16b, v0.16b
@@ -6701,19 +6710,19 @@ loop53:
 	WORD  $0x4ee8356a // cmgt v10.2d, v11.2d, v8.2d
 	WORD  $0x6e6b1d0a // bsl v10.16b, v8.16b, v11.16b
 	VMOV  V10.B16, V8.B16
-	ADD   $8, R10, R10
-	CMP   R11, R10
+	ADD   $8, R9, R9
+	CMP   R10, R9
 	BLT   loop53
 
 done52:
-	SUB   $2, R4, R11
-	CMP   R11, R10
+	SUB   $2, R4, R10
+	CMP   R10, R9
 	BGE   done54
 
 loop55:
-	ADD   R10<<3, R7, R12
-	FMOVQ 0(R12), F10
-	VDUP  R10, V11.D2
+	ADD   R9<<3, R6, R11
+	FMOVQ 0(R11), F10
+	VDUP  R9, V11.D2
 	WORD  $0x4ee1856b // add v11.2d, v11.2d, v1.2d
 	WORD  $0x4e67e54c // fcmeq v12.2d, v10.2d, v7.2d
 	WORD  $0x6e601d6c // bsl v12.16b, v11.16b, v0.16b
@@ -6724,12 +6733,12 @@ loop55:
 	WORD  $0x4ee8354b // cmgt v11.2d, v10.2d, v8.2d
 	WORD  $0x6e6a1d0b // bsl v11.16b, v8.16b, v10.16b
 	VMOV  V11.B16, V8.B16
-	ADD   $2, R10, R10
-	CMP   R11, R10
+	ADD   $2, R9, R9
+	CMP   R10, R9
 	BLT   loop55
 
 done54:
-	VDUP  R6, V10.D2
+	VDUP  R3, V10.D2
 	WORD  $0x4ee1854a // add v10.2d, v10.2d, v1.2d
 	WORD  $0x4e67e527 // fcmeq v7.2d, v9.2d, v7.2d
 	WORD  $0x6e601d47 // bsl v7.16b, v10.16b, v0.16b
@@ -6740,11 +6749,11 @@ done54:
 	WORD  $0x4ee83527 // cmgt v7.2d, v9.2d, v8.2d
 	WORD  $0x6e691d07 // bsl v7.16b, v8.16b, v9.16b
 	VMOV  V7.B16, V8.B16
-	ADD   R9<<3, R0, R9
-	FMOVQ F8, 0(R9)
-	ADD   R4<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	ADD   R4<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop51
 
 done50:
@@ -6769,9 +6778,10 @@ done56:
 
 done57:
 	ADD   R5<<2, R1, R1
-	MUL   R4, R5, R6
-	ADD   R6<<3, R2, R2
-	SUB   R6, R3, R3
+	MUL   R4, R5, R3
+	ADD   R3<<3, R2, R2
+	MOVD  32(R0), R6
+	SUB   R3, R6, R3
 	CMP   $0, R3
 	BGT   loop33
 
@@ -6974,7 +6984,7 @@ done30:
 	RET
 
 // func ArgMaxF64I64NEON(dst []int64, x []float64, cols int)
-TEXT ·ArgMaxF64I64NEON(SB), $64-56
+TEXT ·ArgMaxF64I64NEON(SB), $80-56
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -7303,12 +7313,13 @@ done1:
 	MOVD  x_base+24(FP), R2
 	MOVD  x_len+32(FP), R3
 	MOVD  cols+48(FP), R4
-	MOVD  $2, R5
-	MOVD  $table_5f07eef034<>(SB), R6
-	FMOVQ (R6), F0
+	MOVD  $table_5f07eef034<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $1, R5
+	MOVD  $2, R6
+	CMP   R4, R3
+	CSEL  LE, R5, R6, R5
 	FMOVQ F0, 0(R0)
-	MOVD  $table_5f07eef034<>(SB), R6
-	FMOVQ (R6), F0
 	FMOVQ F0, 16(R0)
 	CMP   $0, R3
 	BLE   done32
@@ -7338,91 +7349,95 @@ loop35:
 	MUL   R4, R5, R7
 	CMP   R6, R7
 	BLE   done34
-	SUB   $1, R5, R5
+	SUB   $2, R5, R7
+	SUB   $1, R5, R8
+	CMP   $2, R5
+	CSEL  GT, R7, R8, R5
 	CMP   $0, R5
 	BNE   loop35
 
 done34:
-	ADD   $1, R4, R6
-	LSR   $1, R6, R6
-	MOVD  $3, R7
-	CMP   $3, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $2, R6
+	MOVD  R3, 32(R0)
+	ADD   $1, R4, R3
+	LSR   $1, R3, R3
+	MOVD  $3, R6
+	CMP   $3, R3
+	CSEL  LT, R3, R6, R3
+	CMP   $2, R3
 	BGT   done37
-	SUB   $2, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $2, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done38
 
 loop39:
-	LSL   $1, R8, R9
-	ADD   R6<<3, R7, R10
-	FMOVQ 0(R10), F7
-	FMOVQ 0(R7), F8
+	LSL   $1, R7, R8
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F7
+	FMOVQ 0(R6), F8
 	WORD  $0x4e67f507 // fmax v7.2d, v8.2d, v7.2d
-	ADD   R9<<3, R0, R9
-	FMOVQ F7, 0(R9)
-	ADD   R4<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<3, R0, R8
+	FMOVQ F7, 0(R8)
+	ADD   R4<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop39
 
 done38:
 	JMP   done36
 
 done37:
-	SUB   $2, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $2, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done40
 
 loop41:
-	LSL   $1, R8, R9
+	LSL   $1, R7, R8
 	VMOV  V5.B16, V7.B16
-	ADD   R6<<3, R7, R10
-	FMOVQ 0(R10), F8
-	MOVD  $0, R10
-	SUB   $8, R4, R11
-	CMP   R11, R10
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F8
+	MOVD  $0, R9
+	SUB   $8, R4, R10
+	CMP   R10, R9
 	BGE   done42
 
 loop43:
-	ADD   R10<<3, R7, R12
-	FMOVQ 0(R12), F9
-	FMOVQ 16(R12), F10
-	FMOVQ 32(R12), F11
-	FMOVQ 48(R12), F12
+	ADD   R9<<3, R6, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
 	WORD  $0x4e6af529 // fmax v9.2d, v9.2d, v10.2d
 	WORD  $0x4e6cf56a // fmax v10.2d, v11.2d, v12.2d
 	WORD  $0x4e6af529 // fmax v9.2d, v9.2d, v10.2d
 	WORD  $0x4e69f4e7 // fmax v7.2d, v7.2d, v9.2d
-	ADD   $8, R10, R10
-	CMP   R11, R10
+	ADD   $8, R9, R9
+	CMP   R10, R9
 	BLT   loop43
 
 done42:
-	SUB   $2, R4, R11
-	CMP   R11, R10
+	SUB   $2, R4, R10
+	CMP   R10, R9
 	BGE   done44
 
 loop45:
-	ADD   R10<<3, R7, R12
-	FMOVQ 0(R12), F9
+	ADD   R9<<3, R6, R11
+	FMOVQ 0(R11), F9
 	WORD  $0x4e69f4e7 // fmax v7.2d, v7.2d, v9.2d
-	ADD   $2, R10, R10
-	CMP   R11, R10
+	ADD   $2, R9, R9
+	CMP   R10, R9
 	BLT   loop45
 
 done44:
 	WORD  $0x4e68f4e7 // fmax v7.2d, v7.2d, v8.2d
-	ADD   R9<<3, R0, R9
-	FMOVQ F7, 0(R9)
-	ADD   R4<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<3, R0, R8
+	FMOVQ F7, 0(R8)
+	ADD   R4<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop41
 
 done40:
@@ -7433,35 +7448,35 @@ done36:
 	WORD  $0x4ec838e9 // zip1 v9.2d, v7.2d, v8.2d
 	WORD  $0x4ec878e7 // zip2 v7.2d, v7.2d, v8.2d
 	WORD  $0x4e67f527 // fmax v7.2d, v9.2d, v7.2d
-	FMOVQ F7, 32(R0)
-	ADD   $1, R4, R6
-	LSR   $1, R6, R6
-	MOVD  $3, R7
-	CMP   $3, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $2, R6
+	FMOVQ F7, 48(R0)
+	ADD   $1, R4, R3
+	LSR   $1, R3, R3
+	MOVD  $3, R6
+	CMP   $3, R3
+	CSEL  LT, R3, R6, R3
+	CMP   $2, R3
 	BGT   done47
-	SUB   $2, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $2, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done48
 
 loop49:
-	LSL   $1, R8, R9
-	ADD   R8<<3, R0, R10
-	ADD   $32, R10, R10
-	VLD1R (R10), [V7.D2]
-	ADD   R6<<3, R7, R10
-	FMOVQ 0(R10), F8
-	FMOVQ 0(R7), F9
+	LSL   $1, R7, R8
+	ADD   R7<<3, R0, R9
+	ADD   $48, R9, R9
+	VLD1R (R9), [V7.D2]
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F8
+	FMOVQ 0(R6), F9
 	WORD  $0x4e67e52a // fcmeq v10.2d, v9.2d, v7.2d
 	WORD  $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
 	WORD  $0x4e69e529 // fcmeq v9.2d, v9.2d, v9.2d
 	WORD  $0x6e205929 // mvn v9.16b, v9.16b
 	WORD  $0x6ee0842b // sub v11.2d, v1.2d, v0.2d
 	WORD  $0x6e6a1d69 // bsl v9.16b, v11.16b, v10.16b
-	VDUP  R6, V10.D2
+	VDUP  R3, V10.D2
 	WORD  $0x4ee1854a // add v10.2d, v10.2d, v1.2d
 	WORD  $0x4e67e507 // fcmeq v7.2d, v8.2d, v7.2d
 	WORD  $0x6e601d47 // bsl v7.16b, v10.16b, v0.16b
@@ -7471,43 +7486,43 @@ loop49:
 	WORD  $0x6e671d48 // bsl v8.16b, v10.16b, v7.16b
 	WORD  $0x4ee93507 // cmgt v7.2d, v8.2d, v9.2d
 	WORD  $0x6e681d27 // bsl v7.16b, v9.16b, v8.16b
-	ADD   R9<<3, R0, R9
-	FMOVQ F7, 0(R9)
-	ADD   R4<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<3, R0, R8
+	FMOVQ F7, 0(R8)
+	ADD   R4<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop49
 
 done48:
 	JMP   done46
 
 done47:
-	SUB   $2, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $2, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done50
 
 loop51:
-	LSL   $1, R8, R9
-	ADD   R8<<3, R0, R10
-	ADD   $32, R10, R10
-	VLD1R (R10), [V7.D2]
+	LSL   $1, R7, R8
+	ADD   R7<<3, R0, R9
+	ADD   $48, R9, R9
+	VLD1R (R9), [V7.D2]
 	VMOV  V0.B16, V8.B16
-	ADD   R6<<3, R7, R10
-	FMOVQ 0(R10), F9
-	MOVD  $0, R10
-	SUB   $8, R4, R11
-	CMP   R11, R10
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F9
+	MOVD  $0, R9
+	SUB   $8, R4, R10
+	CMP   R10, R9
 	BGE   done52
 
 loop53:
-	ADD   R10<<3, R7, R12
-	FMOVQ 0(R12), F10
-	FMOVQ 16(R12), F11
-	FMOVQ 32(R12), F12
-	FMOVQ 48(R12), F13
-	VDUP  R10, V14.D2
+	ADD   R9<<3, R6, R11
+	FMOVQ 0(R11), F10
+	FMOVQ 16(R11), F11
+	FMOVQ 32(R11), F12
+	FMOVQ 48(R11), F13
+	VDUP  R9, V14.D2
 	WORD  $0x4ee185ce // add v14.2d, v14.2d, v1.2d
 	WORD  $0x4e67e54f // fcmeq v15.2d, v10.2d, v7.2d
 	WORD  $0x6e601dcf // bsl v15.16b, v14.16b, v0.16b
@@ -7515,7 +7530,7 @@ loop53:
 	WORD  $0x6e20594a // mvn v10.16b, v10.16b
 	WORD  $0x6ee085ce // sub v14.2d, v14.2d, v0.2d
 	WORD  $0x6e6f1dca // bsl v10.16b, v14.16b, v15.16b
-	VDUP  R10, V14.D2
+	VDUP  R9, V14.D2
 	WORD  $0x4ee285ce // add v14.2d, v14.2d, v2.2d
 	WORD  $0x4e67e56f // fcmeq v15.2d, v11.2d, v7.2d
 	WORD  $0x6e601dcf // bsl v15.16b, v14.16b, v0.16b
@@ -7523,7 +7538,7 @@ loop53:
 	WORD  $0x6e20596b // mvn v11.16b, v11.16b
 	WORD  $0x6ee085ce // sub v14.2d, v14.2d, v0.2d
 	WORD  $0x6e6f1dcb // bsl v11.16b, v14.16b, v15.16b
-	VDUP  R10, V14.D2
+	VDUP  R9, V14.D2
 	WORD  $0x4ee385ce // add v14.2d, v14.2d, v3.2d
 	WORD  $0x4e67e58f // fcmeq v15.2d, v12.2d, v7.2d
 	WORD  $0x6e601dcf // bsl v15.16b, v14.16b, v0.16b
@@ -7531,7 +7546,7 @@ loop53:
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	WORD  $0x6ee085ce // sub v14.2d, v14.2d, v0.2d
 	WORD  $0x6e6f1dcc // bsl v12.16b, v14.16b, v15.16b
-	VDUP  R10, V14.D2
+	VDUP  R9, V14.D2
 	WORD  $0x4ee485ce // add v14.2d, v14.2d, v4.2d
 	WORD  $0x4e67e5af // fcmeq v15.2d, v13.2d, v7.2d
 	WORD  $0x6e601dcf // bsl v15.16b, v14.16b, v0.16b
@@ -7548,19 +7563,19 @@ loop53:
 	WORD  $0x4ee8356a // cmgt v10.2d, v11.2d, v8.2d
 	WORD  $0x6e6b1d0a // bsl v10.16b, v8.16b, v11.16b
 	VMOV  V10.B16, V8.B16
-	ADD   $8, R10, R10
-	CMP   R11, R10
+	ADD   $8, R9, R9
+	CMP   R10, R9
 	BLT   loop53
 
 done52:
-	SUB   $2, R4, R11
-	CMP   R11, R10
+	SUB   $2, R4, R10
+	CMP   R10, R9
 	BGE   done54
 
 loop55:
-	ADD   R10<<3, R7, R12
-	FMOVQ 0(R12), F10
-	VDUP  R10, V11.D2
+	ADD   R9<<3, R6, R11
+	FMOVQ 0(R11), F10
+	VDUP  R9, V11.D2
 	WORD  $0x4ee1856b // add v11.2d, v11.2d, v1.2d
 	WORD  $0x4e67e54c // fcmeq v12.2d, v10.2d, v7.2d
 	WORD  $0x6e601d6c // bsl v12.16b, v11.16b, v0.16b
@@ -7571,12 +7586,12 @@ loop55:
 	WORD  $0x4ee8354b // cmgt v11.2d, v10.2d, v8.2d
 	WORD  $0x6e6a1d0b // bsl v11.16b, v8.16b, v10.16b
 	VMOV  V11.B16, V8.B16
-	ADD   $2, R10, R10
-	CMP   R11, R10
+	ADD   $2, R9, R9
+	CMP   R10, R9
 	BLT   loop55
 
 done54:
-	VDUP  R6, V10.D2
+	VDUP  R3, V10.D2
 	WORD  $0x4ee1854a // add v10.2d, v10.2d, v1.2d
 	WORD  $0x4e67e527 // fcmeq v7.2d, v9.2d, v7.2d
 	WORD  $0x6e601d47 // bsl v7.16b, v10.16b, v0.16b
@@ -7587,11 +7602,11 @@ done54:
 	WORD  $0x4ee83527 // cmgt v7.2d, v9.2d, v8.2d
 	WORD  $0x6e691d07 // bsl v7.16b, v8.16b, v9.16b
 	VMOV  V7.B16, V8.B16
-	ADD   R9<<3, R0, R9
-	FMOVQ F8, 0(R9)
-	ADD   R4<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	ADD   R4<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop51
 
 done50:
@@ -7615,9 +7630,10 @@ done56:
 
 done57:
 	ADD   R5<<3, R1, R1
-	MUL   R4, R5, R6
-	ADD   R6<<3, R2, R2
-	SUB   R6, R3, R3
+	MUL   R4, R5, R3
+	ADD   R3<<3, R2, R2
+	MOVD  32(R0), R6
+	SUB   R3, R6, R3
 	CMP   $0, R3
 	BGT   loop33
 
@@ -7820,7 +7836,7 @@ done30:
 	RET
 
 // func ArgMaxI32I32NEON(dst, x []int32, cols int)
-TEXT ·ArgMaxI32I32NEON(SB), $96-56
+TEXT ·ArgMaxI32I32NEON(SB), $112-56
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -8241,18 +8257,15 @@ done1:
 	MOVD  x_base+24(FP), R2
 	MOVD  x_len+32(FP), R3
 	MOVD  cols+48(FP), R4
-	MOVD  $4, R5
-	MOVD  $table_1b897dddd4<>(SB), R6
-	FMOVQ (R6), F0
+	MOVD  $table_1b897dddd4<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $1, R5
+	MOVD  $4, R6
+	CMP   R4, R3
+	CSEL  LE, R5, R6, R5
 	FMOVQ F0, 0(R0)
-	MOVD  $table_1b897dddd4<>(SB), R6
-	FMOVQ (R6), F0
 	FMOVQ F0, 16(R0)
-	MOVD  $table_1b897dddd4<>(SB), R6
-	FMOVQ (R6), F0
 	FMOVQ F0, 32(R0)
-	MOVD  $table_1b897dddd4<>(SB), R6
-	FMOVQ (R6), F0
 	FMOVQ F0, 48(R0)
 	CMP   $0, R3
 	BLE   done41
@@ -8283,81 +8296,85 @@ loop44:
 	MUL   R4, R5, R7
 	CMP   R6, R7
 	BLE   done43
-	SUB   $1, R5, R5
+	SUB   $4, R5, R7
+	SUB   $1, R5, R8
+	CMP   $4, R5
+	CSEL  GT, R7, R8, R5
 	CMP   $0, R5
 	BNE   loop44
 
 done43:
-	ADD   $3, R4, R6
-	LSR   $2, R6, R6
-	MOVD  $3, R7
-	CMP   $3, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $2, R6
+	MOVD  R3, 64(R0)
+	ADD   $3, R4, R3
+	LSR   $2, R3, R3
+	MOVD  $3, R6
+	CMP   $3, R3
+	CSEL  LT, R3, R6, R3
+	CMP   $2, R3
 	BGT   done46
-	CMP   $1, R6
+	CMP   $1, R3
 	BGT   done48
 	VDUP  R4, V8.S4
 	WORD  $0x4ea13508 // cmgt v8.4s, v8.4s, v1.4s
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	MOVD  R2, R3
+	MOVD  $0, R6
+	CMP   R5, R6
 	BGE   done49
 
 loop50:
-	LSL   $2, R7, R8
+	LSL   $2, R6, R7
 	VMOV  V5.B16, V10.B16
 	TST   $1, R4
 	BEQ   done51
-	AND   $-2, R4, R9
-	ADD   R9<<2, R6, R9
-	FMOVS 0(R9), F10
+	AND   $-2, R4, R8
+	ADD   R8<<2, R3, R8
+	FMOVS 0(R8), F10
 
 done51:
 	TST   $2, R4
 	BEQ   done52
-	AND   $-4, R4, R9
-	ADD   R9<<2, R6, R9
-	FMOVD 0(R9), F9
+	AND   $-4, R4, R8
+	ADD   R8<<2, R3, R8
+	FMOVD 0(R8), F9
 	WORD  $0x6e0a40aa // ext v10.16b, v5.16b, v10.16b, #8
 	WORD  $0x4eaa1d2a // orr v10.16b, v9.16b, v10.16b
 
 done52:
 	TST   $4, R4
 	BEQ   done53
-	FMOVQ 0(R6), F10
+	FMOVQ 0(R3), F10
 
 done53:
 	VMOV  V8.B16, V9.B16
 	WORD  $0x6e661d49 // bsl v9.16b, v10.16b, v6.16b
-	ADD   R8<<2, R0, R8
-	FMOVQ F9, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R7<<2, R0, R7
+	FMOVQ F9, 0(R7)
+	ADD   R4<<2, R3, R3
+	ADD   $1, R6, R6
+	CMP   R5, R6
 	BLT   loop50
 
 done49:
 	JMP   done47
 
 done48:
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done54
 
 loop55:
-	LSL   $2, R8, R9
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F8
-	FMOVQ 0(R7), F9
+	LSL   $2, R7, R8
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F8
+	FMOVQ 0(R6), F9
 	WORD  $0x4ea86528 // smax v8.4s, v9.4s, v8.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F8, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop55
 
 done54:
@@ -8366,56 +8383,56 @@ done47:
 	JMP   done45
 
 done46:
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done56
 
 loop57:
-	LSL   $2, R8, R9
+	LSL   $2, R7, R8
 	VMOV  V6.B16, V8.B16
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F9
-	MOVD  $0, R10
-	SUB   $16, R4, R11
-	CMP   R11, R10
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F9
+	MOVD  $0, R9
+	SUB   $16, R4, R10
+	CMP   R10, R9
 	BGE   done58
 
 loop59:
-	ADD   R10<<2, R7, R12
-	FMOVQ 0(R12), F10
-	FMOVQ 16(R12), F11
-	FMOVQ 32(R12), F12
-	FMOVQ 48(R12), F13
+	ADD   R9<<2, R6, R11
+	FMOVQ 0(R11), F10
+	FMOVQ 16(R11), F11
+	FMOVQ 32(R11), F12
+	FMOVQ 48(R11), F13
 	WORD  $0x4eab654a // smax v10.4s, v10.4s, v11.4s
 	WORD  $0x4ead658b // smax v11.4s, v12.4s, v13.4s
 	WORD  $0x4eab654a // smax v10.4s, v10.4s, v11.4s
 	WORD  $0x4eaa6508 // smax v8.4s, v8.4s, v10.4s
-	ADD   $16, R10, R10
-	CMP   R11, R10
+	ADD   $16, R9, R9
+	CMP   R10, R9
 	BLT   loop59
 
 done58:
-	SUB   $4, R4, R11
-	CMP   R11, R10
+	SUB   $4, R4, R10
+	CMP   R10, R9
 	BGE   done60
 
 loop61:
-	ADD   R10<<2, R7, R12
-	FMOVQ 0(R12), F10
+	ADD   R9<<2, R6, R11
+	FMOVQ 0(R11), F10
 	WORD  $0x4eaa6508 // smax v8.4s, v8.4s, v10.4s
-	ADD   $4, R10, R10
-	CMP   R11, R10
+	ADD   $4, R9, R9
+	CMP   R10, R9
 	BLT   loop61
 
 done60:
 	WORD  $0x4ea96508 // smax v8.4s, v8.4s, v9.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F8, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop57
 
 done56:
@@ -8434,91 +8451,91 @@ done45:
 	WORD  $0x4e89190a // uzp1 v10.4s, v8.4s, v9.4s
 	WORD  $0x4e895908 // uzp2 v8.4s, v8.4s, v9.4s
 	WORD  $0x4ea86548 // smax v8.4s, v10.4s, v8.4s
-	FMOVQ F8, 64(R0)
-	ADD   $3, R4, R6
-	LSR   $2, R6, R6
-	MOVD  $3, R7
-	CMP   $3, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $2, R6
+	FMOVQ F8, 80(R0)
+	ADD   $3, R4, R3
+	LSR   $2, R3, R3
+	MOVD  $3, R6
+	CMP   $3, R3
+	CSEL  LT, R3, R6, R3
+	CMP   $2, R3
 	BGT   done63
-	CMP   $1, R6
+	CMP   $1, R3
 	BGT   done65
 	VDUP  R4, V8.S4
 	WORD  $0x4ea13508 // cmgt v8.4s, v8.4s, v1.4s
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	MOVD  R2, R3
+	MOVD  $0, R6
+	CMP   R5, R6
 	BGE   done66
 
 loop67:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $64, R9, R9
-	VLD1R (R9), [V9.S4]
+	LSL   $2, R6, R7
+	ADD   R6<<2, R0, R8
+	ADD   $80, R8, R8
+	VLD1R (R8), [V9.S4]
 	VMOV  V5.B16, V10.B16
 	TST   $1, R4
 	BEQ   done68
-	AND   $-2, R4, R9
-	ADD   R9<<2, R6, R9
-	FMOVS 0(R9), F10
+	AND   $-2, R4, R8
+	ADD   R8<<2, R3, R8
+	FMOVS 0(R8), F10
 
 done68:
 	TST   $2, R4
 	BEQ   done69
-	AND   $-4, R4, R9
-	ADD   R9<<2, R6, R9
-	FMOVD 0(R9), F11
+	AND   $-4, R4, R8
+	ADD   R8<<2, R3, R8
+	FMOVD 0(R8), F11
 	WORD  $0x6e0a40aa // ext v10.16b, v5.16b, v10.16b, #8
 	WORD  $0x4eaa1d6a // orr v10.16b, v11.16b, v10.16b
 
 done69:
 	TST   $4, R4
 	BEQ   done70
-	FMOVQ 0(R6), F10
+	FMOVQ 0(R3), F10
 
 done70:
 	WORD  $0x6ea98d4a // cmeq v10.4s, v10.4s, v9.4s
 	WORD  $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
 	VMOV  V8.B16, V9.B16
 	WORD  $0x6e601d49 // bsl v9.16b, v10.16b, v0.16b
-	ADD   R8<<2, R0, R8
-	FMOVQ F9, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R7<<2, R0, R7
+	FMOVQ F9, 0(R7)
+	ADD   R4<<2, R3, R3
+	ADD   $1, R6, R6
+	CMP   R5, R6
 	BLT   loop67
 
 done66:
 	JMP   done64
 
 done65:
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done71
 
 loop72:
-	LSL   $2, R8, R9
-	ADD   R8<<2, R0, R10
-	ADD   $64, R10, R10
-	VLD1R (R10), [V8.S4]
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 0(R7), F10
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V8.S4]
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 0(R6), F10
 	WORD  $0x6ea88d4a // cmeq v10.4s, v10.4s, v8.4s
 	WORD  $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	VDUP  R6, V11.S4
+	VDUP  R3, V11.S4
 	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
 	WORD  $0x6ea88d28 // cmeq v8.4s, v9.4s, v8.4s
 	WORD  $0x6e601d68 // bsl v8.16b, v11.16b, v0.16b
 	WORD  $0x4ea86d48 // smin v8.4s, v10.4s, v8.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F8, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop72
 
 done71:
@@ -8527,44 +8544,44 @@ done64:
 	JMP   done62
 
 done63:
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done73
 
 loop74:
-	LSL   $2, R8, R9
-	ADD   R8<<2, R0, R10
-	ADD   $64, R10, R10
-	VLD1R (R10), [V8.S4]
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V8.S4]
 	VMOV  V0.B16, V9.B16
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F10
-	MOVD  $0, R10
-	SUB   $16, R4, R11
-	CMP   R11, R10
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F10
+	MOVD  $0, R9
+	SUB   $16, R4, R10
+	CMP   R10, R9
 	BGE   done75
 
 loop76:
-	ADD   R10<<2, R7, R12
-	FMOVQ 0(R12), F11
-	FMOVQ 16(R12), F12
-	FMOVQ 32(R12), F13
-	FMOVQ 48(R12), F14
-	VDUP  R10, V15.S4
+	ADD   R9<<2, R6, R11
+	FMOVQ 0(R11), F11
+	FMOVQ 16(R11), F12
+	FMOVQ 32(R11), F13
+	FMOVQ 48(R11), F14
+	VDUP  R9, V15.S4
 	WORD  $0x4ea185ef // add v15.4s, v15.4s, v1.4s
 	WORD  $0x6ea88d6b // cmeq v11.4s, v11.4s, v8.4s
 	WORD  $0x6e601deb // bsl v11.16b, v15.16b, v0.16b
-	VDUP  R10, V15.S4
+	VDUP  R9, V15.S4
 	WORD  $0x4ea285ef // add v15.4s, v15.4s, v2.4s
 	WORD  $0x6ea88d8c // cmeq v12.4s, v12.4s, v8.4s
 	WORD  $0x6e601dec // bsl v12.16b, v15.16b, v0.16b
-	VDUP  R10, V15.S4
+	VDUP  R9, V15.S4
 	WORD  $0x4ea385ef // add v15.4s, v15.4s, v3.4s
 	WORD  $0x6ea88dad // cmeq v13.4s, v13.4s, v8.4s
 	WORD  $0x6e601ded // bsl v13.16b, v15.16b, v0.16b
-	VDUP  R10, V15.S4
+	VDUP  R9, V15.S4
 	WORD  $0x4ea485ef // add v15.4s, v15.4s, v4.4s
 	WORD  $0x6ea88dce // cmeq v14.4s, v14.4s, v8.4s
 	WORD  $0x6e601dee // bsl v14.16b, v15.16b, v0.16b
@@ -8572,38 +8589,38 @@ loop76:
 	WORD  $0x4eae6dac // smin v12.4s, v13.4s, v14.4s
 	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
 	WORD  $0x4eab6d29 // smin v9.4s, v9.4s, v11.4s
-	ADD   $16, R10, R10
-	CMP   R11, R10
+	ADD   $16, R9, R9
+	CMP   R10, R9
 	BLT   loop76
 
 done75:
-	SUB   $4, R4, R11
-	CMP   R11, R10
+	SUB   $4, R4, R10
+	CMP   R10, R9
 	BGE   done77
 
 loop78:
-	ADD   R10<<2, R7, R12
-	FMOVQ 0(R12), F11
-	VDUP  R10, V12.S4
+	ADD   R9<<2, R6, R11
+	FMOVQ 0(R11), F11
+	VDUP  R9, V12.S4
 	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
 	WORD  $0x6ea88d6b // cmeq v11.4s, v11.4s, v8.4s
 	WORD  $0x6e601d8b // bsl v11.16b, v12.16b, v0.16b
 	WORD  $0x4eab6d29 // smin v9.4s, v9.4s, v11.4s
-	ADD   $4, R10, R10
-	CMP   R11, R10
+	ADD   $4, R9, R9
+	CMP   R10, R9
 	BLT   loop78
 
 done77:
-	VDUP  R6, V11.S4
+	VDUP  R3, V11.S4
 	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
 	WORD  $0x6ea88d48 // cmeq v8.4s, v10.4s, v8.4s
 	WORD  $0x6e601d68 // bsl v8.16b, v11.16b, v0.16b
 	WORD  $0x4ea86d29 // smin v9.4s, v9.4s, v8.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F9, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F9, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop74
 
 done73:
@@ -8623,28 +8640,29 @@ done62:
 	WORD  $0x4e895908 // uzp2 v8.4s, v8.4s, v9.4s
 	WORD  $0x4ea86d48 // smin v8.4s, v10.4s, v8.4s
 	WORD  $0x4e271d08 // and v8.16b, v8.16b, v7.16b
-	MOVD  R1, R6
+	MOVD  R1, R3
 	TST   $4, R5
 	BEQ   done79
-	FMOVQ F8, 0(R6)
+	FMOVQ F8, 0(R3)
 
 done79:
 	TST   $2, R5
 	BEQ   done80
-	FMOVD F8, 0(R6)
+	FMOVD F8, 0(R3)
 	WORD  $0x6e054108 // ext v8.16b, v8.16b, v5.16b, #8
-	ADD   $8, R6, R6
+	ADD   $8, R3, R3
 
 done80:
 	TST   $1, R5
 	BEQ   done81
-	FMOVS F8, 0(R6)
+	FMOVS F8, 0(R3)
 
 done81:
 	ADD   R5<<2, R1, R1
-	MUL   R4, R5, R6
-	ADD   R6<<2, R2, R2
-	SUB   R6, R3, R3
+	MUL   R4, R5, R3
+	ADD   R3<<2, R2, R2
+	MOVD  64(R0), R6
+	SUB   R3, R6, R3
 	CMP   $0, R3
 	BGT   loop42
 
@@ -8799,7 +8817,7 @@ done39:
 	RET
 
 // func ArgMaxI32I64NEON(dst []int64, x []int32, cols int)
-TEXT ·ArgMaxI32I64NEON(SB), $96-56
+TEXT ·ArgMaxI32I64NEON(SB), $112-56
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -9307,18 +9325,15 @@ done1:
 	MOVD  x_base+24(FP), R2
 	MOVD  x_len+32(FP), R3
 	MOVD  cols+48(FP), R4
-	MOVD  $4, R5
-	MOVD  $table_1b897dddd4<>(SB), R6
-	FMOVQ (R6), F0
+	MOVD  $table_1b897dddd4<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $1, R5
+	MOVD  $4, R6
+	CMP   R4, R3
+	CSEL  LE, R5, R6, R5
 	FMOVQ F0, 0(R0)
-	MOVD  $table_1b897dddd4<>(SB), R6
-	FMOVQ (R6), F0
 	FMOVQ F0, 16(R0)
-	MOVD  $table_1b897dddd4<>(SB), R6
-	FMOVQ (R6), F0
 	FMOVQ F0, 32(R0)
-	MOVD  $table_1b897dddd4<>(SB), R6
-	FMOVQ (R6), F0
 	FMOVQ F0, 48(R0)
 	CMP   $0, R3
 	BLE   done47
@@ -9349,81 +9364,85 @@ loop50:
 	MUL   R4, R5, R7
 	CMP   R6, R7
 	BLE   done49
-	SUB   $1, R5, R5
+	SUB   $4, R5, R7
+	SUB   $1, R5, R8
+	CMP   $4, R5
+	CSEL  GT, R7, R8, R5
 	CMP   $0, R5
 	BNE   loop50
 
 done49:
-	ADD   $3, R4, R6
-	LSR   $2, R6, R6
-	MOVD  $3, R7
-	CMP   $3, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $2, R6
+	MOVD  R3, 64(R0)
+	ADD   $3, R4, R3
+	LSR   $2, R3, R3
+	MOVD  $3, R6
+	CMP   $3, R3
+	CSEL  LT, R3, R6, R3
+	CMP   $2, R3
 	BGT   done52
-	CMP   $1, R6
+	CMP   $1, R3
 	BGT   done54
 	VDUP  R4, V8.S4
 	WORD  $0x4ea13508 // cmgt v8.4s, v8.4s, v1.4s
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	MOVD  R2, R3
+	MOVD  $0, R6
+	CMP   R5, R6
 	BGE   done55
 
 loop56:
-	LSL   $2, R7, R8
+	LSL   $2, R6, R7
 	VMOV  V5.B16, V10.B16
 	TST   $1, R4
 	BEQ   done57
-	AND   $-2, R4, R9
-	ADD   R9<<2, R6, R9
-	FMOVS 0(R9), F10
+	AND   $-2, R4, R8
+	ADD   R8<<2, R3, R8
+	FMOVS 0(R8), F10
 
 done57:
 	TST   $2, R4
 	BEQ   done58
-	AND   $-4, R4, R9
-	ADD   R9<<2, R6, R9
-	FMOVD 0(R9), F9
+	AND   $-4, R4, R8
+	ADD   R8<<2, R3, R8
+	FMOVD 0(R8), F9
 	WORD  $0x6e0a40aa // ext v10.16b, v5.16b, v10.16b, #8
 	WORD  $0x4eaa1d2a // orr v10.16b, v9.16b, v10.16b
 
 done58:
 	TST   $4, R4
 	BEQ   done59
-	FMOVQ 0(R6), F10
+	FMOVQ 0(R3), F10
 
 done59:
 	VMOV  V8.B16, V9.B16
 	WORD  $0x6e661d49 // bsl v9.16b, v10.16b, v6.16b
-	ADD   R8<<2, R0, R8
-	FMOVQ F9, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R7<<2, R0, R7
+	FMOVQ F9, 0(R7)
+	ADD   R4<<2, R3, R3
+	ADD   $1, R6, R6
+	CMP   R5, R6
 	BLT   loop56
 
 done55:
 	JMP   done53
 
 done54:
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done60
 
 loop61:
-	LSL   $2, R8, R9
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F8
-	FMOVQ 0(R7), F9
+	LSL   $2, R7, R8
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F8
+	FMOVQ 0(R6), F9
 	WORD  $0x4ea86528 // smax v8.4s, v9.4s, v8.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F8, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop61
 
 done60:
@@ -9432,56 +9451,56 @@ done53:
 	JMP   done51
 
 done52:
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done62
 
 loop63:
-	LSL   $2, R8, R9
+	LSL   $2, R7, R8
 	VMOV  V6.B16, V8.B16
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F9
-	MOVD  $0, R10
-	SUB   $16, R4, R11
-	CMP   R11, R10
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F9
+	MOVD  $0, R9
+	SUB   $16, R4, R10
+	CMP   R10, R9
 	BGE   done64
 
 loop65:
-	ADD   R10<<2, R7, R12
-	FMOVQ 0(R12), F10
-	FMOVQ 16(R12), F11
-	FMOVQ 32(R12), F12
-	FMOVQ 48(R12), F13
+	ADD   R9<<2, R6, R11
+	FMOVQ 0(R11), F10
+	FMOVQ 16(R11), F11
+	FMOVQ 32(R11), F12
+	FMOVQ 48(R11), F13
 	WORD  $0x4eab654a // smax v10.4s, v10.4s, v11.4s
 	WORD  $0x4ead658b // smax v11.4s, v12.4s, v13.4s
 	WORD  $0x4eab654a // smax v10.4s, v10.4s, v11.4s
 	WORD  $0x4eaa6508 // smax v8.4s, v8.4s, v10.4s
-	ADD   $16, R10, R10
-	CMP   R11, R10
+	ADD   $16, R9, R9
+	CMP   R10, R9
 	BLT   loop65
 
 done64:
-	SUB   $4, R4, R11
-	CMP   R11, R10
+	SUB   $4, R4, R10
+	CMP   R10, R9
 	BGE   done66
 
 loop67:
-	ADD   R10<<2, R7, R12
-	FMOVQ 0(R12), F10
+	ADD   R9<<2, R6, R11
+	FMOVQ 0(R11), F10
 	WORD  $0x4eaa6508 // smax v8.4s, v8.4s, v10.4s
-	ADD   $4, R10, R10
-	CMP   R11, R10
+	ADD   $4, R9, R9
+	CMP   R10, R9
 	BLT   loop67
 
 done66:
 	WORD  $0x4ea96508 // smax v8.4s, v8.4s, v9.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F8, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop63
 
 done62:
@@ -9500,91 +9519,91 @@ done51:
 	WORD  $0x4e89190a // uzp1 v10.4s, v8.4s, v9.4s
 	WORD  $0x4e895908 // uzp2 v8.4s, v8.4s, v9.4s
 	WORD  $0x4ea86548 // smax v8.4s, v10.4s, v8.4s
-	FMOVQ F8, 64(R0)
-	ADD   $3, R4, R6
-	LSR   $2, R6, R6
-	MOVD  $3, R7
-	CMP   $3, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $2, R6
+	FMOVQ F8, 80(R0)
+	ADD   $3, R4, R3
+	LSR   $2, R3, R3
+	MOVD  $3, R6
+	CMP   $3, R3
+	CSEL  LT, R3, R6, R3
+	CMP   $2, R3
 	BGT   done69
-	CMP   $1, R6
+	CMP   $1, R3
 	BGT   done71
 	VDUP  R4, V8.S4
 	WORD  $0x4ea13508 // cmgt v8.4s, v8.4s, v1.4s
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	MOVD  R2, R3
+	MOVD  $0, R6
+	CMP   R5, R6
 	BGE   done72
 
 loop73:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $64, R9, R9
-	VLD1R (R9), [V9.S4]
+	LSL   $2, R6, R7
+	ADD   R6<<2, R0, R8
+	ADD   $80, R8, R8
+	VLD1R (R8), [V9.S4]
 	VMOV  V5.B16, V10.B16
 	TST   $1, R4
 	BEQ   done74
-	AND   $-2, R4, R9
-	ADD   R9<<2, R6, R9
-	FMOVS 0(R9), F10
+	AND   $-2, R4, R8
+	ADD   R8<<2, R3, R8
+	FMOVS 0(R8), F10
 
 done74:
 	TST   $2, R4
 	BEQ   done75
-	AND   $-4, R4, R9
-	ADD   R9<<2, R6, R9
-	FMOVD 0(R9), F11
+	AND   $-4, R4, R8
+	ADD   R8<<2, R3, R8
+	FMOVD 0(R8), F11
 	WORD  $0x6e0a40aa // ext v10.16b, v5.16b, v10.16b, #8
 	WORD  $0x4eaa1d6a // orr v10.16b, v11.16b, v10.16b
 
 done75:
 	TST   $4, R4
 	BEQ   done76
-	FMOVQ 0(R6), F10
+	FMOVQ 0(R3), F10
 
 done76:
 	WORD  $0x6ea98d4a // cmeq v10.4s, v10.4s, v9.4s
 	WORD  $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
 	VMOV  V8.B16, V9.B16
 	WORD  $0x6e601d49 // bsl v9.16b, v10.16b, v0.16b
-	ADD   R8<<2, R0, R8
-	FMOVQ F9, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R7<<2, R0, R7
+	FMOVQ F9, 0(R7)
+	ADD   R4<<2, R3, R3
+	ADD   $1, R6, R6
+	CMP   R5, R6
 	BLT   loop73
 
 done72:
 	JMP   done70
 
 done71:
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done77
 
 loop78:
-	LSL   $2, R8, R9
-	ADD   R8<<2, R0, R10
-	ADD   $64, R10, R10
-	VLD1R (R10), [V8.S4]
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 0(R7), F10
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V8.S4]
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 0(R6), F10
 	WORD  $0x6ea88d4a // cmeq v10.4s, v10.4s, v8.4s
 	WORD  $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	VDUP  R6, V11.S4
+	VDUP  R3, V11.S4
 	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
 	WORD  $0x6ea88d28 // cmeq v8.4s, v9.4s, v8.4s
 	WORD  $0x6e601d68 // bsl v8.16b, v11.16b, v0.16b
 	WORD  $0x4ea86d48 // smin v8.4s, v10.4s, v8.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F8, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop78
 
 done77:
@@ -9593,44 +9612,44 @@ done70:
 	JMP   done68
 
 done69:
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done79
 
 loop80:
-	LSL   $2, R8, R9
-	ADD   R8<<2, R0, R10
-	ADD   $64, R10, R10
-	VLD1R (R10), [V8.S4]
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V8.S4]
 	VMOV  V0.B16, V9.B16
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F10
-	MOVD  $0, R10
-	SUB   $16, R4, R11
-	CMP   R11, R10
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F10
+	MOVD  $0, R9
+	SUB   $16, R4, R10
+	CMP   R10, R9
 	BGE   done81
 
 loop82:
-	ADD   R10<<2, R7, R12
-	FMOVQ 0(R12), F11
-	FMOVQ 16(R12), F12
-	FMOVQ 32(R12), F13
-	FMOVQ 48(R12), F14
-	VDUP  R10, V15.S4
+	ADD   R9<<2, R6, R11
+	FMOVQ 0(R11), F11
+	FMOVQ 16(R11), F12
+	FMOVQ 32(R11), F13
+	FMOVQ 48(R11), F14
+	VDUP  R9, V15.S4
 	WORD  $0x4ea185ef // add v15.4s, v15.4s, v1.4s
 	WORD  $0x6ea88d6b // cmeq v11.4s, v11.4s, v8.4s
 	WORD  $0x6e601deb // bsl v11.16b, v15.16b, v0.16b
-	VDUP  R10, V15.S4
+	VDUP  R9, V15.S4
 	WORD  $0x4ea285ef // add v15.4s, v15.4s, v2.4s
 	WORD  $0x6ea88d8c // cmeq v12.4s, v12.4s, v8.4s
 	WORD  $0x6e601dec // bsl v12.16b, v15.16b, v0.16b
-	VDUP  R10, V15.S4
+	VDUP  R9, V15.S4
 	WORD  $0x4ea385ef // add v15.4s, v15.4s, v3.4s
 	WORD  $0x6ea88dad // cmeq v13.4s, v13.4s, v8.4s
 	WORD  $0x6e601ded // bsl v13.16b, v15.16b, v0.16b
-	VDUP  R10, V15.S4
+	VDUP  R9, V15.S4
 	WORD  $0x4ea485ef // add v15.4s, v15.4s, v4.4s
 	WORD  $0x6ea88dce // cmeq v14.4s, v14.4s, v8.4s
 	WORD  $0x6e601dee // bsl v14.16b, v15.16b, v0.16b
@@ -9638,38 +9657,38 @@ loop82:
 	WORD  $0x4eae6dac // smin v12.4s, v13.4s, v14.4s
 	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
 	WORD  $0x4eab6d29 // smin v9.4s, v9.4s, v11.4s
-	ADD   $16, R10, R10
-	CMP   R11, R10
+	ADD   $16, R9, R9
+	CMP   R10, R9
 	BLT   loop82
 
 done81:
-	SUB   $4, R4, R11
-	CMP   R11, R10
+	SUB   $4, R4, R10
+	CMP   R10, R9
 	BGE   done83
 
 loop84:
-	ADD   R10<<2, R7, R12
-	FMOVQ 0(R12), F11
-	VDUP  R10, V12.S4
+	ADD   R9<<2, R6, R11
+	FMOVQ 0(R11), F11
+	VDUP  R9, V12.S4
 	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
 	WORD  $0x6ea88d6b // cmeq v11.4s, v11.4s, v8.4s
 	WORD  $0x6e601d8b // bsl v11.16b, v12.16b, v0.16b
 	WORD  $0x4eab6d29 // smin v9.4s, v9.4s, v11.4s
-	ADD   $4, R10, R10
-	CMP   R11, R10
+	ADD   $4, R9, R9
+	CMP   R10, R9
 	BLT   loop84
 
 done83:
-	VDUP  R6, V11.S4
+	VDUP  R3, V11.S4
 	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
 	WORD  $0x6ea88d48 // cmeq v8.4s, v10.4s, v8.4s
 	WORD  $0x6e601d68 // bsl v8.16b, v11.16b, v0.16b
 	WORD  $0x4ea86d29 // smin v9.4s, v9.4s, v8.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F9, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F9, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop80
 
 done79:
@@ -9689,47 +9708,48 @@ done68:
 	WORD  $0x4e895908 // uzp2 v8.4s, v8.4s, v9.4s
 	WORD  $0x4ea86d48 // smin v8.4s, v10.4s, v8.4s
 	WORD  $0x4e271d08 // and v8.16b, v8.16b, v7.16b
-	MOVD  $0, R6
+	MOVD  $0, R3
 	CMP   $0, R5
-	CSEL  GT, R5, R6, R6
+	CSEL  GT, R5, R3, R3
+	MOVD  $2, R6
+	CMP   $2, R3
+	CSEL  LT, R3, R6, R3
+	SUB   $2, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
 	MOVD  $2, R7
 	CMP   $2, R6
 	CSEL  LT, R6, R7, R6
-	SUB   $2, R5, R7
-	MOVD  $0, R8
-	CMP   $0, R7
-	CSEL  GT, R7, R8, R7
-	MOVD  $2, R8
-	CMP   $2, R7
-	CSEL  LT, R7, R8, R7
 	WORD  $0x0f20a509 // sxtl v9.2d, v8.2s
-	TST   $2, R6
+	TST   $2, R3
 	BEQ   done85
 	FMOVQ F9, 0(R1)
 
 done85:
-	TST   $1, R6
+	TST   $1, R3
 	BEQ   done86
 	FMOVD F9, 0(R1)
 
 done86:
 	WORD  $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	WORD  $0x0f20a508 // sxtl v8.2d, v8.2s
-	ADD   $16, R1, R6
-	TST   $2, R7
+	ADD   $16, R1, R3
+	TST   $2, R6
 	BEQ   done87
-	FMOVQ F8, 0(R6)
+	FMOVQ F8, 0(R3)
 
 done87:
-	TST   $1, R7
+	TST   $1, R6
 	BEQ   done88
-	FMOVD F8, 0(R6)
+	FMOVD F8, 0(R3)
 
 done88:
 	ADD   R5<<3, R1, R1
-	MUL   R4, R5, R6
-	ADD   R6<<2, R2, R2
-	SUB   R6, R3, R3
+	MUL   R4, R5, R3
+	ADD   R3<<2, R2, R2
+	MOVD  64(R0), R6
+	SUB   R3, R6, R3
 	CMP   $0, R3
 	BGT   loop48
 
@@ -9884,7 +9904,7 @@ done45:
 	RET
 
 // func ArgMaxI64I32NEON(dst []int32, x []int64, cols int)
-TEXT ·ArgMaxI64I32NEON(SB), $64-56
+TEXT ·ArgMaxI64I32NEON(SB), $80-56
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -10207,12 +10227,13 @@ done1:
 	MOVD  x_base+24(FP), R2
 	MOVD  x_len+32(FP), R3
 	MOVD  cols+48(FP), R4
-	MOVD  $2, R5
-	MOVD  $table_814dd7b978<>(SB), R6
-	FMOVQ (R6), F0
+	MOVD  $table_814dd7b978<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $1, R5
+	MOVD  $2, R6
+	CMP   R4, R3
+	CSEL  LE, R5, R6, R5
 	FMOVQ F0, 0(R0)
-	MOVD  $table_814dd7b978<>(SB), R6
-	FMOVQ (R6), F0
 	FMOVQ F0, 16(R0)
 	CMP   $0, R3
 	BLE   done32
@@ -10242,64 +10263,68 @@ loop35:
 	MUL   R4, R5, R7
 	CMP   R6, R7
 	BLE   done34
-	SUB   $1, R5, R5
+	SUB   $2, R5, R7
+	SUB   $1, R5, R8
+	CMP   $2, R5
+	CSEL  GT, R7, R8, R5
 	CMP   $0, R5
 	BNE   loop35
 
 done34:
-	ADD   $1, R4, R6
-	LSR   $1, R6, R6
-	MOVD  $3, R7
-	CMP   $3, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $2, R6
+	MOVD  R3, 32(R0)
+	ADD   $1, R4, R3
+	LSR   $1, R3, R3
+	MOVD  $3, R6
+	CMP   $3, R3
+	CSEL  LT, R3, R6, R3
+	CMP   $2, R3
 	BGT   done37
-	SUB   $2, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $2, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done38
 
 loop39:
-	LSL   $1, R8, R9
-	ADD   R6<<3, R7, R10
-	FMOVQ 0(R10), F8
-	FMOVQ 0(R7), F9
+	LSL   $1, R7, R8
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F8
+	FMOVQ 0(R6), F9
 	WORD  $0x4ee83527 // cmgt v7.2d, v9.2d, v8.2d
 	WORD  $0x6e681d27 // bsl v7.16b, v9.16b, v8.16b
-	ADD   R9<<3, R0, R9
-	FMOVQ F7, 0(R9)
-	ADD   R4<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<3, R0, R8
+	FMOVQ F7, 0(R8)
+	ADD   R4<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop39
 
 done38:
 	JMP   done36
 
 done37:
-	SUB   $2, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $2, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done40
 
 loop41:
-	LSL   $1, R8, R9
+	LSL   $1, R7, R8
 	VMOV  V5.B16, V7.B16
-	ADD   R6<<3, R7, R10
-	FMOVQ 0(R10), F8
-	MOVD  $0, R10
-	SUB   $8, R4, R11
-	CMP   R11, R10
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F8
+	MOVD  $0, R9
+	SUB   $8, R4, R10
+	CMP   R10, R9
 	BGE   done42
 
 loop43:
-	ADD   R10<<3, R7, R12
-	FMOVQ 0(R12), F9
-	FMOVQ 16(R12), F10
-	FMOVQ 32(R12), F11
-	FMOVQ 48(R12), F12
+	ADD   R9<<3, R6, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
 	WORD  $0x4eea352d // cmgt v13.2d, v9.2d, v10.2d
 	WORD  $0x6e6a1d2d // bsl v13.16b, v9.16b, v10.16b
 	WORD  $0x4eec3569 // cmgt v9.2d, v11.2d, v12.2d
@@ -10309,34 +10334,34 @@ loop43:
 	WORD  $0x4eea34e9 // cmgt v9.2d, v7.2d, v10.2d
 	WORD  $0x6e6a1ce9 // bsl v9.16b, v7.16b, v10.16b
 	VMOV  V9.B16, V7.B16
-	ADD   $8, R10, R10
-	CMP   R11, R10
+	ADD   $8, R9, R9
+	CMP   R10, R9
 	BLT   loop43
 
 done42:
-	SUB   $2, R4, R11
-	CMP   R11, R10
+	SUB   $2, R4, R10
+	CMP   R10, R9
 	BGE   done44
 
 loop45:
-	ADD   R10<<3, R7, R12
-	FMOVQ 0(R12), F9
+	ADD   R9<<3, R6, R11
+	FMOVQ 0(R11), F9
 	WORD  $0x4ee934ea // cmgt v10.2d, v7.2d, v9.2d
 	WORD  $0x6e691cea // bsl v10.16b, v7.16b, v9.16b
 	VMOV  V10.B16, V7.B16
-	ADD   $2, R10, R10
-	CMP   R11, R10
+	ADD   $2, R9, R9
+	CMP   R10, R9
 	BLT   loop45
 
 done44:
 	WORD  $0x4ee834e9 // cmgt v9.2d, v7.2d, v8.2d
 	WORD  $0x6e681ce9 // bsl v9.16b, v7.16b, v8.16b
 	VMOV  V9.B16, V7.B16
-	ADD   R9<<3, R0, R9
-	FMOVQ F7, 0(R9)
-	ADD   R4<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<3, R0, R8
+	FMOVQ F7, 0(R8)
+	ADD   R4<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop41
 
 done40:
@@ -10348,85 +10373,85 @@ done36:
 	WORD  $0x4ec878e7 // zip2 v7.2d, v7.2d, v8.2d
 	WORD  $0x4ee73528 // cmgt v8.2d, v9.2d, v7.2d
 	WORD  $0x6e671d28 // bsl v8.16b, v9.16b, v7.16b
-	FMOVQ F8, 32(R0)
-	ADD   $1, R4, R6
-	LSR   $1, R6, R6
-	MOVD  $3, R7
-	CMP   $3, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $2, R6
+	FMOVQ F8, 48(R0)
+	ADD   $1, R4, R3
+	LSR   $1, R3, R3
+	MOVD  $3, R6
+	CMP   $3, R3
+	CSEL  LT, R3, R6, R3
+	CMP   $2, R3
 	BGT   done47
-	SUB   $2, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $2, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done48
 
 loop49:
-	LSL   $1, R8, R9
-	ADD   R8<<3, R0, R10
-	ADD   $32, R10, R10
-	VLD1R (R10), [V7.D2]
-	ADD   R6<<3, R7, R10
-	FMOVQ 0(R10), F8
-	FMOVQ 0(R7), F9
+	LSL   $1, R7, R8
+	ADD   R7<<3, R0, R9
+	ADD   $48, R9, R9
+	VLD1R (R9), [V7.D2]
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F8
+	FMOVQ 0(R6), F9
 	WORD  $0x6ee78d29 // cmeq v9.2d, v9.2d, v7.2d
 	WORD  $0x6e601c29 // bsl v9.16b, v1.16b, v0.16b
-	VDUP  R6, V10.D2
+	VDUP  R3, V10.D2
 	WORD  $0x4ee1854a // add v10.2d, v10.2d, v1.2d
 	WORD  $0x6ee78d08 // cmeq v8.2d, v8.2d, v7.2d
 	WORD  $0x6e601d48 // bsl v8.16b, v10.16b, v0.16b
 	WORD  $0x4ee93507 // cmgt v7.2d, v8.2d, v9.2d
 	WORD  $0x6e681d27 // bsl v7.16b, v9.16b, v8.16b
-	ADD   R9<<3, R0, R9
-	FMOVQ F7, 0(R9)
-	ADD   R4<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<3, R0, R8
+	FMOVQ F7, 0(R8)
+	ADD   R4<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop49
 
 done48:
 	JMP   done46
 
 done47:
-	SUB   $2, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $2, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done50
 
 loop51:
-	LSL   $1, R8, R9
-	ADD   R8<<3, R0, R10
-	ADD   $32, R10, R10
-	VLD1R (R10), [V7.D2]
+	LSL   $1, R7, R8
+	ADD   R7<<3, R0, R9
+	ADD   $48, R9, R9
+	VLD1R (R9), [V7.D2]
 	VMOV  V0.B16, V8.B16
-	ADD   R6<<3, R7, R10
-	FMOVQ 0(R10), F9
-	MOVD  $0, R10
-	SUB   $8, R4, R11
-	CMP   R11, R10
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F9
+	MOVD  $0, R9
+	SUB   $8, R4, R10
+	CMP   R10, R9
 	BGE   done52
 
 loop53:
-	ADD   R10<<3, R7, R12
-	FMOVQ 0(R12), F10
-	FMOVQ 16(R12), F11
-	FMOVQ 32(R12), F12
-	FMOVQ 48(R12), F13
-	VDUP  R10, V14.D2
+	ADD   R9<<3, R6, R11
+	FMOVQ 0(R11), F10
+	FMOVQ 16(R11), F11
+	FMOVQ 32(R11), F12
+	FMOVQ 48(R11), F13
+	VDUP  R9, V14.D2
 	WORD  $0x4ee185ce // add v14.2d, v14.2d, v1.2d
 	WORD  $0x6ee78d4a // cmeq v10.2d, v10.2d, v7.2d
 	WORD  $0x6e601dca // bsl v10.16b, v14.16b, v0.16b
-	VDUP  R10, V14.D2
+	VDUP  R9, V14.D2
 	WORD  $0x4ee285ce // add v14.2d, v14.2d, v2.2d
 	WORD  $0x6ee78d6b // cmeq v11.2d, v11.2d, v7.2d
 	WORD  $0x6e601dcb // bsl v11.16b, v14.16b, v0.16b
-	VDUP  R10, V14.D2
+	VDUP  R9, V14.D2
 	WORD  $0x4ee385ce // add v14.2d, v14.2d, v3.2d
 	WORD  $0x6ee78d8c // cmeq v12.2d, v12.2d, v7.2d
 	WORD  $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
-	VDUP  R10, V14.D2
+	VDUP  R9, V14.D2
 	WORD  $0x4ee485ce // add v14.2d, v14.2d, v4.2d
 	WORD  $0x6ee78dad // cmeq v13.2d, v13.2d, v7.2d
 	WORD  $0x6e601dcd // bsl v13.16b, v14.16b, v0.16b
@@ -10439,42 +10464,42 @@ loop53:
 	WORD  $0x4ee8356a // cmgt v10.2d, v11.2d, v8.2d
 	WORD  $0x6e6b1d0a // bsl v10.16b, v8.16b, v11.16b
 	VMOV  V10.B16, V8.B16
-	ADD   $8, R10, R10
-	CMP   R11, R10
+	ADD   $8, R9, R9
+	CMP   R10, R9
 	BLT   loop53
 
 done52:
-	SUB   $2, R4, R11
-	CMP   R11, R10
+	SUB   $2, R4, R10
+	CMP   R10, R9
 	BGE   done54
 
 loop55:
-	ADD   R10<<3, R7, R12
-	FMOVQ 0(R12), F10
-	VDUP  R10, V11.D2
+	ADD   R9<<3, R6, R11
+	FMOVQ 0(R11), F10
+	VDUP  R9, V11.D2
 	WORD  $0x4ee1856b // add v11.2d, v11.2d, v1.2d
 	WORD  $0x6ee78d4a // cmeq v10.2d, v10.2d, v7.2d
 	WORD  $0x6e601d6a // bsl v10.16b, v11.16b, v0.16b
 	WORD  $0x4ee8354b // cmgt v11.2d, v10.2d, v8.2d
 	WORD  $0x6e6a1d0b // bsl v11.16b, v8.16b, v10.16b
 	VMOV  V11.B16, V8.B16
-	ADD   $2, R10, R10
-	CMP   R11, R10
+	ADD   $2, R9, R9
+	CMP   R10, R9
 	BLT   loop55
 
 done54:
-	VDUP  R6, V10.D2
+	VDUP  R3, V10.D2
 	WORD  $0x4ee1854a // add v10.2d, v10.2d, v1.2d
 	WORD  $0x6ee78d27 // cmeq v7.2d, v9.2d, v7.2d
 	WORD  $0x6e601d47 // bsl v7.16b, v10.16b, v0.16b
 	WORD  $0x4ee834e9 // cmgt v9.2d, v7.2d, v8.2d
 	WORD  $0x6e671d09 // bsl v9.16b, v8.16b, v7.16b
 	VMOV  V9.B16, V8.B16
-	ADD   R9<<3, R0, R9
-	FMOVQ F8, 0(R9)
-	ADD   R4<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	ADD   R4<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop51
 
 done50:
@@ -10499,9 +10524,10 @@ done56:
 
 done57:
 	ADD   R5<<2, R1, R1
-	MUL   R4, R5, R6
-	ADD   R6<<3, R2, R2
-	SUB   R6, R3, R3
+	MUL   R4, R5, R3
+	ADD   R3<<3, R2, R2
+	MOVD  32(R0), R6
+	SUB   R3, R6, R3
 	CMP   $0, R3
 	BGT   loop33
 
@@ -10660,7 +10686,7 @@ done30:
 	RET
 
 // func ArgMaxI64I64NEON(dst, x []int64, cols int)
-TEXT ·ArgMaxI64I64NEON(SB), $64-56
+TEXT ·ArgMaxI64I64NEON(SB), $80-56
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -10977,12 +11003,13 @@ done1:
 	MOVD  x_base+24(FP), R2
 	MOVD  x_len+32(FP), R3
 	MOVD  cols+48(FP), R4
-	MOVD  $2, R5
-	MOVD  $table_814dd7b978<>(SB), R6
-	FMOVQ (R6), F0
+	MOVD  $table_814dd7b978<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $1, R5
+	MOVD  $2, R6
+	CMP   R4, R3
+	CSEL  LE, R5, R6, R5
 	FMOVQ F0, 0(R0)
-	MOVD  $table_814dd7b978<>(SB), R6
-	FMOVQ (R6), F0
 	FMOVQ F0, 16(R0)
 	CMP   $0, R3
 	BLE   done32
@@ -11012,64 +11039,68 @@ loop35:
 	MUL   R4, R5, R7
 	CMP   R6, R7
 	BLE   done34
-	SUB   $1, R5, R5
+	SUB   $2, R5, R7
+	SUB   $1, R5, R8
+	CMP   $2, R5
+	CSEL  GT, R7, R8, R5
 	CMP   $0, R5
 	BNE   loop35
 
 done34:
-	ADD   $1, R4, R6
-	LSR   $1, R6, R6
-	MOVD  $3, R7
-	CMP   $3, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $2, R6
+	MOVD  R3, 32(R0)
+	ADD   $1, R4, R3
+	LSR   $1, R3, R3
+	MOVD  $3, R6
+	CMP   $3, R3
+	CSEL  LT, R3, R6, R3
+	CMP   $2, R3
 	BGT   done37
-	SUB   $2, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $2, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done38
 
 loop39:
-	LSL   $1, R8, R9
-	ADD   R6<<3, R7, R10
-	FMOVQ 0(R10), F8
-	FMOVQ 0(R7), F9
+	LSL   $1, R7, R8
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F8
+	FMOVQ 0(R6), F9
 	WORD  $0x4ee83527 // cmgt v7.2d, v9.2d, v8.2d
 	WORD  $0x6e681d27 // bsl v7.16b, v9.16b, v8.16b
-	ADD   R9<<3, R0, R9
-	FMOVQ F7, 0(R9)
-	ADD   R4<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<3, R0, R8
+	FMOVQ F7, 0(R8)
+	ADD   R4<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop39
 
 done38:
 	JMP   done36
 
 done37:
-	SUB   $2, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $2, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done40
 
 loop41:
-	LSL   $1, R8, R9
+	LSL   $1, R7, R8
 	VMOV  V5.B16, V7.B16
-	ADD   R6<<3, R7, R10
-	FMOVQ 0(R10), F8
-	MOVD  $0, R10
-	SUB   $8, R4, R11
-	CMP   R11, R10
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F8
+	MOVD  $0, R9
+	SUB   $8, R4, R10
+	CMP   R10, R9
 	BGE   done42
 
 loop43:
-	ADD   R10<<3, R7, R12
-	FMOVQ 0(R12), F9
-	FMOVQ 16(R12), F10
-	FMOVQ 32(R12), F11
-	FMOVQ 48(R12), F12
+	ADD   R9<<3, R6, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
 	WORD  $0x4eea352d // cmgt v13.2d, v9.2d, v10.2d
 	WORD  $0x6e6a1d2d // bsl v13.16b, v9.16b, v10.16b
 	WORD  $0x4eec3569 // cmgt v9.2d, v11.2d, v12.2d
@@ -11079,34 +11110,34 @@ loop43:
 	WORD  $0x4eea34e9 // cmgt v9.2d, v7.2d, v10.2d
 	WORD  $0x6e6a1ce9 // bsl v9.16b, v7.16b, v10.16b
 	VMOV  V9.B16, V7.B16
-	ADD   $8, R10, R10
-	CMP   R11, R10
+	ADD   $8, R9, R9
+	CMP   R10, R9
 	BLT   loop43
 
 done42:
-	SUB   $2, R4, R11
-	CMP   R11, R10
+	SUB   $2, R4, R10
+	CMP   R10, R9
 	BGE   done44
 
 loop45:
-	ADD   R10<<3, R7, R12
-	FMOVQ 0(R12), F9
+	ADD   R9<<3, R6, R11
+	FMOVQ 0(R11), F9
 	WORD  $0x4ee934ea // cmgt v10.2d, v7.2d, v9.2d
 	WORD  $0x6e691cea // bsl v10.16b, v7.16b, v9.16b
 	VMOV  V10.B16, V7.B16
-	ADD   $2, R10, R10
-	CMP   R11, R10
+	ADD   $2, R9, R9
+	CMP   R10, R9
 	BLT   loop45
 
 done44:
 	WORD  $0x4ee834e9 // cmgt v9.2d, v7.2d, v8.2d
 	WORD  $0x6e681ce9 // bsl v9.16b, v7.16b, v8.16b
 	VMOV  V9.B16, V7.B16
-	ADD   R9<<3, R0, R9
-	FMOVQ F7, 0(R9)
-	ADD   R4<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<3, R0, R8
+	FMOVQ F7, 0(R8)
+	ADD   R4<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop41
 
 done40:
@@ -11118,85 +11149,85 @@ done36:
 	WORD  $0x4ec878e7 // zip2 v7.2d, v7.2d, v8.2d
 	WORD  $0x4ee73528 // cmgt v8.2d, v9.2d, v7.2d
 	WORD  $0x6e671d28 // bsl v8.16b, v9.16b, v7.16b
-	FMOVQ F8, 32(R0)
-	ADD   $1, R4, R6
-	LSR   $1, R6, R6
-	MOVD  $3, R7
-	CMP   $3, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $2, R6
+	FMOVQ F8, 48(R0)
+	ADD   $1, R4, R3
+	LSR   $1, R3, R3
+	MOVD  $3, R6
+	CMP   $3, R3
+	CSEL  LT, R3, R6, R3
+	CMP   $2, R3
 	BGT   done47
-	SUB   $2, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $2, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done48
 
 loop49:
-	LSL   $1, R8, R9
-	ADD   R8<<3, R0, R10
-	ADD   $32, R10, R10
-	VLD1R (R10), [V7.D2]
-	ADD   R6<<3, R7, R10
-	FMOVQ 0(R10), F8
-	FMOVQ 0(R7), F9
+	LSL   $1, R7, R8
+	ADD   R7<<3, R0, R9
+	ADD   $48, R9, R9
+	VLD1R (R9), [V7.D2]
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F8
+	FMOVQ 0(R6), F9
 	WORD  $0x6ee78d29 // cmeq v9.2d, v9.2d, v7.2d
 	WORD  $0x6e601c29 // bsl v9.16b, v1.16b, v0.16b
-	VDUP  R6, V10.D2
+	VDUP  R3, V10.D2
 	WORD  $0x4ee1854a // add v10.2d, v10.2d, v1.2d
 	WORD  $0x6ee78d08 // cmeq v8.2d, v8.2d, v7.2d
 	WORD  $0x6e601d48 // bsl v8.16b, v10.16b, v0.16b
 	WORD  $0x4ee93507 // cmgt v7.2d, v8.2d, v9.2d
 	WORD  $0x6e681d27 // bsl v7.16b, v9.16b, v8.16b
-	ADD   R9<<3, R0, R9
-	FMOVQ F7, 0(R9)
-	ADD   R4<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<3, R0, R8
+	FMOVQ F7, 0(R8)
+	ADD   R4<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop49
 
 done48:
 	JMP   done46
 
 done47:
-	SUB   $2, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	SUB   $2, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done50
 
 loop51:
-	LSL   $1, R8, R9
-	ADD   R8<<3, R0, R10
-	ADD   $32, R10, R10
-	VLD1R (R10), [V7.D2]
+	LSL   $1, R7, R8
+	ADD   R7<<3, R0, R9
+	ADD   $48, R9, R9
+	VLD1R (R9), [V7.D2]
 	VMOV  V0.B16, V8.B16
-	ADD   R6<<3, R7, R10
-	FMOVQ 0(R10), F9
-	MOVD  $0, R10
-	SUB   $8, R4, R11
-	CMP   R11, R10
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F9
+	MOVD  $0, R9
+	SUB   $8, R4, R10
+	CMP   R10, R9
 	BGE   done52
 
 loop53:
-	ADD   R10<<3, R7, R12
-	FMOVQ 0(R12), F10
-	FMOVQ 16(R12), F11
-	FMOVQ 32(R12), F12
-	FMOVQ 48(R12), F13
-	VDUP  R10, V14.D2
+	ADD   R9<<3, R6, R11
+	FMOVQ 0(R11), F10
+	FMOVQ 16(R11), F11
+	FMOVQ 32(R11), F12
+	FMOVQ 48(R11), F13
+	VDUP  R9, V14.D2
 	WORD  $0x4ee185ce // add v14.2d, v14.2d, v1.2d
 	WORD  $0x6ee78d4a // cmeq v10.2d, v10.2d, v7.2d
 	WORD  $0x6e601dca // bsl v10.16b, v14.16b, v0.16b
-	VDUP  R10, V14.D2
+	VDUP  R9, V14.D2
 	WORD  $0x4ee285ce // add v14.2d, v14.2d, v2.2d
 	WORD  $0x6ee78d6b // cmeq v11.2d, v11.2d, v7.2d
 	WORD  $0x6e601dcb // bsl v11.16b, v14.16b, v0.16b
-	VDUP  R10, V14.D2
+	VDUP  R9, V14.D2
 	WORD  $0x4ee385ce // add v14.2d, v14.2d, v3.2d
 	WORD  $0x6ee78d8c // cmeq v12.2d, v12.2d, v7.2d
 	WORD  $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
-	VDUP  R10, V14.D2
+	VDUP  R9, V14.D2
 	WORD  $0x4ee485ce // add v14.2d, v14.2d, v4.2d
 	WORD  $0x6ee78dad // cmeq v13.2d, v13.2d, v7.2d
 	WORD  $0x6e601dcd // bsl v13.16b, v14.16b, v0.16b
@@ -11209,42 +11240,42 @@ loop53:
 	WORD  $0x4ee8356a // cmgt v10.2d, v11.2d, v8.2d
 	WORD  $0x6e6b1d0a // bsl v10.16b, v8.16b, v11.16b
 	VMOV  V10.B16, V8.B16
-	ADD   $8, R10, R10
-	CMP   R11, R10
+	ADD   $8, R9, R9
+	CMP   R10, R9
 	BLT   loop53
 
 done52:
-	SUB   $2, R4, R11
-	CMP   R11, R10
+	SUB   $2, R4, R10
+	CMP   R10, R9
 	BGE   done54
 
 loop55:
-	ADD   R10<<3, R7, R12
-	FMOVQ 0(R12), F10
-	VDUP  R10, V11.D2
+	ADD   R9<<3, R6, R11
+	FMOVQ 0(R11), F10
+	VDUP  R9, V11.D2
 	WORD  $0x4ee1856b // add v11.2d, v11.2d, v1.2d
 	WORD  $0x6ee78d4a // cmeq v10.2d, v10.2d, v7.2d
 	WORD  $0x6e601d6a // bsl v10.16b, v11.16b, v0.16b
 	WORD  $0x4ee8354b // cmgt v11.2d, v10.2d, v8.2d
 	WORD  $0x6e6a1d0b // bsl v11.16b, v8.16b, v10.16b
 	VMOV  V11.B16, V8.B16
-	ADD   $2, R10, R10
-	CMP   R11, R10
+	ADD   $2, R9, R9
+	CMP   R10, R9
 	BLT   loop55
 
 done54:
-	VDUP  R6, V10.D2
+	VDUP  R3, V10.D2
 	WORD  $0x4ee1854a // add v10.2d, v10.2d, v1.2d
 	WORD  $0x6ee78d27 // cmeq v7.2d, v9.2d, v7.2d
 	WORD  $0x6e601d47 // bsl v7.16b, v10.16b, v0.16b
 	WORD  $0x4ee834e9 // cmgt v9.2d, v7.2d, v8.2d
 	WORD  $0x6e671d09 // bsl v9.16b, v8.16b, v7.16b
 	VMOV  V9.B16, V8.B16
-	ADD   R9<<3, R0, R9
-	FMOVQ F8, 0(R9)
-	ADD   R4<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R8<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	ADD   R4<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop51
 
 done50:
@@ -11268,9 +11299,10 @@ done56:
 
 done57:
 	ADD   R5<<3, R1, R1
-	MUL   R4, R5, R6
-	ADD   R6<<3, R2, R2
-	SUB   R6, R3, R3
+	MUL   R4, R5, R3
+	ADD   R3<<3, R2, R2
+	MOVD  32(R0), R6
+	SUB   R3, R6, R3
 	CMP   $0, R3
 	BGT   loop33
 

@@ -1915,9 +1915,7 @@ done5:
 TEXT ·AddScalarF32AVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQZX      b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -1992,9 +1990,7 @@ done5:
 TEXT ·AddScalarF32StreamAVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQZX      b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -2070,9 +2066,7 @@ done5:
 TEXT ·AddScalarF64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
@@ -2140,9 +2134,7 @@ done5:
 TEXT ·AddScalarF64StreamAVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
@@ -2211,9 +2203,7 @@ done5:
 TEXT ·AddScalarI32AVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQSX      b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -2283,9 +2273,7 @@ done5:
 TEXT ·AddScalarI32StreamAVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQSX      b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -2356,9 +2344,7 @@ done5:
 TEXT ·AddScalarI64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
@@ -2421,9 +2407,7 @@ done5:
 TEXT ·AddScalarI64StreamAVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
@@ -2487,9 +2471,7 @@ done5:
 TEXT ·SubtractScalarF32AVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQZX      b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -2564,9 +2546,7 @@ done5:
 TEXT ·SubtractScalarF32StreamAVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQZX      b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -2642,9 +2622,7 @@ done5:
 TEXT ·SubtractScalarF64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
@@ -2712,9 +2690,7 @@ done5:
 TEXT ·SubtractScalarF64StreamAVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
@@ -2783,9 +2759,7 @@ done5:
 TEXT ·SubtractScalarI32AVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQSX      b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -2860,9 +2834,7 @@ done5:
 TEXT ·SubtractScalarI32StreamAVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQSX      b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -2938,9 +2910,7 @@ done5:
 TEXT ·SubtractScalarI64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
@@ -3008,9 +2978,7 @@ done5:
 TEXT ·SubtractScalarI64StreamAVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
@@ -3079,9 +3047,7 @@ done5:
 TEXT ·MultiplyScalarF32AVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQZX      b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -3156,9 +3122,7 @@ done5:
 TEXT ·MultiplyScalarF32StreamAVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQZX      b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -3234,9 +3198,7 @@ done5:
 TEXT ·MultiplyScalarF64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
@@ -3304,9 +3266,7 @@ done5:
 TEXT ·MultiplyScalarF64StreamAVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
@@ -3375,9 +3335,7 @@ done5:
 TEXT ·MultiplyScalarI32AVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQSX      b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -3452,9 +3410,7 @@ done5:
 TEXT ·MultiplyScalarI32StreamAVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQSX      b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -3530,9 +3486,7 @@ done5:
 TEXT ·DivideScalarF32AVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQZX      b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -3607,9 +3561,7 @@ done5:
 TEXT ·DivideScalarF32StreamAVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQZX      b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -3685,9 +3637,7 @@ done5:
 TEXT ·DivideScalarF64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
@@ -3755,9 +3705,7 @@ done5:
 TEXT ·DivideScalarF64StreamAVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
@@ -3825,9 +3773,7 @@ done5:
 // Requires: AVX, AVX2
 TEXT ·ScalarSubtractF32AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
-	MOVLQZX      a+24(FP), CX
-	VMOVQ        CX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS a+24(FP), Y0
 	MOVQ         b_base+32(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
@@ -3897,9 +3843,7 @@ done5:
 // Requires: AVX, AVX2, MMX+
 TEXT ·ScalarSubtractF32StreamAVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
-	MOVLQZX      a+24(FP), CX
-	VMOVQ        CX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS a+24(FP), Y0
 	MOVQ         b_base+32(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
@@ -3970,9 +3914,7 @@ done5:
 // Requires: AVX, AVX2
 TEXT ·ScalarSubtractF64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         a+24(FP), CX
-	VMOVQ        CX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD a+24(FP), Y0
 	MOVQ         b_base+32(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
@@ -4035,9 +3977,7 @@ done5:
 // Requires: AVX, AVX2, MMX+
 TEXT ·ScalarSubtractF64StreamAVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         a+24(FP), CX
-	VMOVQ        CX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD a+24(FP), Y0
 	MOVQ         b_base+32(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
@@ -4101,9 +4041,7 @@ done5:
 // Requires: AVX, AVX2
 TEXT ·ScalarSubtractI32AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
-	MOVLQSX      a+24(FP), CX
-	VMOVQ        CX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS a+24(FP), Y0
 	MOVQ         b_base+32(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
@@ -4173,9 +4111,7 @@ done5:
 // Requires: AVX, AVX2, MMX+
 TEXT ·ScalarSubtractI32StreamAVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
-	MOVLQSX      a+24(FP), CX
-	VMOVQ        CX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS a+24(FP), Y0
 	MOVQ         b_base+32(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
@@ -4246,9 +4182,7 @@ done5:
 // Requires: AVX, AVX2
 TEXT ·ScalarSubtractI64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         a+24(FP), CX
-	VMOVQ        CX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD a+24(FP), Y0
 	MOVQ         b_base+32(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
@@ -4311,9 +4245,7 @@ done5:
 // Requires: AVX, AVX2, MMX+
 TEXT ·ScalarSubtractI64StreamAVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         a+24(FP), CX
-	VMOVQ        CX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD a+24(FP), Y0
 	MOVQ         b_base+32(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
@@ -4377,9 +4309,7 @@ done5:
 // Requires: AVX, AVX2
 TEXT ·ScalarDivideF32AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
-	MOVLQZX      a+24(FP), CX
-	VMOVQ        CX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS a+24(FP), Y0
 	MOVQ         b_base+32(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
@@ -4449,9 +4379,7 @@ done5:
 // Requires: AVX, AVX2, MMX+
 TEXT ·ScalarDivideF32StreamAVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
-	MOVLQZX      a+24(FP), CX
-	VMOVQ        CX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS a+24(FP), Y0
 	MOVQ         b_base+32(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
@@ -4522,9 +4450,7 @@ done5:
 // Requires: AVX, AVX2
 TEXT ·ScalarDivideF64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         a+24(FP), CX
-	VMOVQ        CX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD a+24(FP), Y0
 	MOVQ         b_base+32(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
@@ -4587,9 +4513,7 @@ done5:
 // Requires: AVX, AVX2, MMX+
 TEXT ·ScalarDivideF64StreamAVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         a+24(FP), CX
-	VMOVQ        CX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD a+24(FP), Y0
 	MOVQ         b_base+32(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
@@ -4652,12 +4576,8 @@ done5:
 // func ScaleShiftF32AVX2(dst []float32, x []float32, scale float32, shift float32)
 // Requires: AVX, AVX2
 TEXT ·ScaleShiftF32AVX2(SB), NOSPLIT, $0-56
-	MOVLQZX      scale+48(FP), AX
-	VMOVQ        AX, X0
-	VPBROADCASTD X0, Y0
-	MOVLQZX      shift+52(FP), AX
-	VMOVQ        AX, X1
-	VPBROADCASTD X1, Y1
+	VBROADCASTSS scale+48(FP), Y0
+	VBROADCASTSS shift+52(FP), Y1
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         dst_len+8(FP), DX
@@ -4738,12 +4658,8 @@ done5:
 // func ScaleShiftF32StreamAVX2(dst []float32, x []float32, scale float32, shift float32)
 // Requires: AVX, AVX2, MMX+
 TEXT ·ScaleShiftF32StreamAVX2(SB), NOSPLIT, $0-56
-	MOVLQZX      scale+48(FP), AX
-	VMOVQ        AX, X0
-	VPBROADCASTD X0, Y0
-	MOVLQZX      shift+52(FP), AX
-	VMOVQ        AX, X1
-	VPBROADCASTD X1, Y1
+	VBROADCASTSS scale+48(FP), Y0
+	VBROADCASTSS shift+52(FP), Y1
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         dst_len+8(FP), DX
@@ -4825,12 +4741,8 @@ done5:
 // func ScaleShiftF64AVX2(dst []float64, x []float64, scale float64, shift float64)
 // Requires: AVX, AVX2
 TEXT ·ScaleShiftF64AVX2(SB), NOSPLIT, $0-64
-	MOVQ         scale+48(FP), AX
-	VMOVQ        AX, X0
-	VPBROADCASTQ X0, Y0
-	MOVQ         shift+56(FP), AX
-	VMOVQ        AX, X1
-	VPBROADCASTQ X1, Y1
+	VBROADCASTSD scale+48(FP), Y0
+	VBROADCASTSD shift+56(FP), Y1
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         dst_len+8(FP), DX
@@ -4904,12 +4816,8 @@ done5:
 // func ScaleShiftF64StreamAVX2(dst []float64, x []float64, scale float64, shift float64)
 // Requires: AVX, AVX2, MMX+
 TEXT ·ScaleShiftF64StreamAVX2(SB), NOSPLIT, $0-64
-	MOVQ         scale+48(FP), AX
-	VMOVQ        AX, X0
-	VPBROADCASTQ X0, Y0
-	MOVQ         shift+56(FP), AX
-	VMOVQ        AX, X1
-	VPBROADCASTQ X1, Y1
+	VBROADCASTSD scale+48(FP), Y0
+	VBROADCASTSD shift+56(FP), Y1
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         dst_len+8(FP), DX
@@ -4984,12 +4892,8 @@ done5:
 // func ScaleShiftI32AVX2(dst []int32, x []int32, scale int32, shift int32)
 // Requires: AVX, AVX2
 TEXT ·ScaleShiftI32AVX2(SB), NOSPLIT, $0-56
-	MOVLQSX      scale+48(FP), AX
-	VMOVQ        AX, X0
-	VPBROADCASTD X0, Y0
-	MOVLQSX      shift+52(FP), AX
-	VMOVQ        AX, X1
-	VPBROADCASTD X1, Y1
+	VBROADCASTSS scale+48(FP), Y0
+	VBROADCASTSS shift+52(FP), Y1
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         dst_len+8(FP), DX
@@ -5070,12 +4974,8 @@ done5:
 // func ScaleShiftI32StreamAVX2(dst []int32, x []int32, scale int32, shift int32)
 // Requires: AVX, AVX2, MMX+
 TEXT ·ScaleShiftI32StreamAVX2(SB), NOSPLIT, $0-56
-	MOVLQSX      scale+48(FP), AX
-	VMOVQ        AX, X0
-	VPBROADCASTD X0, Y0
-	MOVLQSX      shift+52(FP), AX
-	VMOVQ        AX, X1
-	VPBROADCASTD X1, Y1
+	VBROADCASTSS scale+48(FP), Y0
+	VBROADCASTSS shift+52(FP), Y1
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         dst_len+8(FP), DX

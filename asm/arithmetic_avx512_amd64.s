@@ -1531,8 +1531,7 @@ done5:
 TEXT ·AddScalarF32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQZX      b+48(FP), DX
-	VPBROADCASTD DX, Z0
+	VBROADCASTSS b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -1589,8 +1588,7 @@ done5:
 TEXT ·AddScalarF32StreamAVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQZX      b+48(FP), DX
-	VPBROADCASTD DX, Z0
+	VBROADCASTSS b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -1648,8 +1646,7 @@ done5:
 TEXT ·AddScalarF64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -1706,8 +1703,7 @@ done5:
 TEXT ·AddScalarF64StreamAVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -1765,8 +1761,7 @@ done5:
 TEXT ·AddScalarI32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQSX      b+48(FP), DX
-	VPBROADCASTD DX, Z0
+	VBROADCASTSS b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -1818,8 +1813,7 @@ done5:
 TEXT ·AddScalarI32StreamAVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQSX      b+48(FP), DX
-	VPBROADCASTD DX, Z0
+	VBROADCASTSS b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -1872,8 +1866,7 @@ done5:
 TEXT ·AddScalarI64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -1925,8 +1918,7 @@ done5:
 TEXT ·AddScalarI64StreamAVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -1979,8 +1971,7 @@ done5:
 TEXT ·SubtractScalarF32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQZX      b+48(FP), DX
-	VPBROADCASTD DX, Z0
+	VBROADCASTSS b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -2037,8 +2028,7 @@ done5:
 TEXT ·SubtractScalarF32StreamAVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQZX      b+48(FP), DX
-	VPBROADCASTD DX, Z0
+	VBROADCASTSS b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -2096,8 +2086,7 @@ done5:
 TEXT ·SubtractScalarF64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -2154,8 +2143,7 @@ done5:
 TEXT ·SubtractScalarF64StreamAVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -2213,8 +2201,7 @@ done5:
 TEXT ·SubtractScalarI32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQSX      b+48(FP), DX
-	VPBROADCASTD DX, Z0
+	VBROADCASTSS b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -2271,8 +2258,7 @@ done5:
 TEXT ·SubtractScalarI32StreamAVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQSX      b+48(FP), DX
-	VPBROADCASTD DX, Z0
+	VBROADCASTSS b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -2330,8 +2316,7 @@ done5:
 TEXT ·SubtractScalarI64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -2388,8 +2373,7 @@ done5:
 TEXT ·SubtractScalarI64StreamAVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -2447,8 +2431,7 @@ done5:
 TEXT ·MultiplyScalarF32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQZX      b+48(FP), DX
-	VPBROADCASTD DX, Z0
+	VBROADCASTSS b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -2505,8 +2488,7 @@ done5:
 TEXT ·MultiplyScalarF32StreamAVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQZX      b+48(FP), DX
-	VPBROADCASTD DX, Z0
+	VBROADCASTSS b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -2564,8 +2546,7 @@ done5:
 TEXT ·MultiplyScalarF64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -2622,8 +2603,7 @@ done5:
 TEXT ·MultiplyScalarF64StreamAVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -2681,8 +2661,7 @@ done5:
 TEXT ·MultiplyScalarI32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQSX      b+48(FP), DX
-	VPBROADCASTD DX, Z0
+	VBROADCASTSS b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -2739,8 +2718,7 @@ done5:
 TEXT ·MultiplyScalarI32StreamAVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQSX      b+48(FP), DX
-	VPBROADCASTD DX, Z0
+	VBROADCASTSS b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -2798,8 +2776,7 @@ done5:
 TEXT ·DivideScalarF32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQZX      b+48(FP), DX
-	VPBROADCASTD DX, Z0
+	VBROADCASTSS b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -2856,8 +2833,7 @@ done5:
 TEXT ·DivideScalarF32StreamAVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQZX      b+48(FP), DX
-	VPBROADCASTD DX, Z0
+	VBROADCASTSS b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -2915,8 +2891,7 @@ done5:
 TEXT ·DivideScalarF64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -2973,8 +2948,7 @@ done5:
 TEXT ·DivideScalarF64StreamAVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -3031,8 +3005,7 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·ScalarSubtractF32AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
-	MOVLQZX      a+24(FP), CX
-	VPBROADCASTD CX, Z0
+	VBROADCASTSS a+24(FP), Z0
 	MOVQ         b_base+32(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
@@ -3084,8 +3057,7 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·ScalarSubtractF32StreamAVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
-	MOVLQZX      a+24(FP), CX
-	VPBROADCASTD CX, Z0
+	VBROADCASTSS a+24(FP), Z0
 	MOVQ         b_base+32(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
@@ -3138,8 +3110,7 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·ScalarSubtractF64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         a+24(FP), CX
-	VPBROADCASTQ CX, Z0
+	VBROADCASTSD a+24(FP), Z0
 	MOVQ         b_base+32(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
@@ -3191,8 +3162,7 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·ScalarSubtractF64StreamAVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         a+24(FP), CX
-	VPBROADCASTQ CX, Z0
+	VBROADCASTSD a+24(FP), Z0
 	MOVQ         b_base+32(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
@@ -3245,8 +3215,7 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·ScalarSubtractI32AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
-	MOVLQSX      a+24(FP), CX
-	VPBROADCASTD CX, Z0
+	VBROADCASTSS a+24(FP), Z0
 	MOVQ         b_base+32(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
@@ -3298,8 +3267,7 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·ScalarSubtractI32StreamAVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
-	MOVLQSX      a+24(FP), CX
-	VPBROADCASTD CX, Z0
+	VBROADCASTSS a+24(FP), Z0
 	MOVQ         b_base+32(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
@@ -3352,8 +3320,7 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·ScalarSubtractI64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         a+24(FP), CX
-	VPBROADCASTQ CX, Z0
+	VBROADCASTSD a+24(FP), Z0
 	MOVQ         b_base+32(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
@@ -3405,8 +3372,7 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·ScalarSubtractI64StreamAVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         a+24(FP), CX
-	VPBROADCASTQ CX, Z0
+	VBROADCASTSD a+24(FP), Z0
 	MOVQ         b_base+32(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
@@ -3459,8 +3425,7 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·ScalarDivideF32AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
-	MOVLQZX      a+24(FP), CX
-	VPBROADCASTD CX, Z0
+	VBROADCASTSS a+24(FP), Z0
 	MOVQ         b_base+32(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
@@ -3512,8 +3477,7 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·ScalarDivideF32StreamAVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
-	MOVLQZX      a+24(FP), CX
-	VPBROADCASTD CX, Z0
+	VBROADCASTSS a+24(FP), Z0
 	MOVQ         b_base+32(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
@@ -3566,8 +3530,7 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·ScalarDivideF64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         a+24(FP), CX
-	VPBROADCASTQ CX, Z0
+	VBROADCASTSD a+24(FP), Z0
 	MOVQ         b_base+32(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
@@ -3619,8 +3582,7 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·ScalarDivideF64StreamAVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         a+24(FP), CX
-	VPBROADCASTQ CX, Z0
+	VBROADCASTSD a+24(FP), Z0
 	MOVQ         b_base+32(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
@@ -3672,10 +3634,8 @@ done5:
 // func ScaleShiftF32AVX512(dst []float32, x []float32, scale float32, shift float32)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·ScaleShiftF32AVX512(SB), NOSPLIT, $0-56
-	MOVLQZX      scale+48(FP), AX
-	VPBROADCASTD AX, Z0
-	MOVLQZX      shift+52(FP), AX
-	VPBROADCASTD AX, Z1
+	VBROADCASTSS scale+48(FP), Z0
+	VBROADCASTSS shift+52(FP), Z1
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         dst_len+8(FP), DX
@@ -3738,10 +3698,8 @@ done5:
 // func ScaleShiftF32StreamAVX512(dst []float32, x []float32, scale float32, shift float32)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·ScaleShiftF32StreamAVX512(SB), NOSPLIT, $0-56
-	MOVLQZX      scale+48(FP), AX
-	VPBROADCASTD AX, Z0
-	MOVLQZX      shift+52(FP), AX
-	VPBROADCASTD AX, Z1
+	VBROADCASTSS scale+48(FP), Z0
+	VBROADCASTSS shift+52(FP), Z1
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         dst_len+8(FP), DX
@@ -3805,10 +3763,8 @@ done5:
 // func ScaleShiftF64AVX512(dst []float64, x []float64, scale float64, shift float64)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·ScaleShiftF64AVX512(SB), NOSPLIT, $0-64
-	MOVQ         scale+48(FP), AX
-	VPBROADCASTQ AX, Z0
-	MOVQ         shift+56(FP), AX
-	VPBROADCASTQ AX, Z1
+	VBROADCASTSD scale+48(FP), Z0
+	VBROADCASTSD shift+56(FP), Z1
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         dst_len+8(FP), DX
@@ -3871,10 +3827,8 @@ done5:
 // func ScaleShiftF64StreamAVX512(dst []float64, x []float64, scale float64, shift float64)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·ScaleShiftF64StreamAVX512(SB), NOSPLIT, $0-64
-	MOVQ         scale+48(FP), AX
-	VPBROADCASTQ AX, Z0
-	MOVQ         shift+56(FP), AX
-	VPBROADCASTQ AX, Z1
+	VBROADCASTSD scale+48(FP), Z0
+	VBROADCASTSD shift+56(FP), Z1
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         dst_len+8(FP), DX
@@ -3938,10 +3892,8 @@ done5:
 // func ScaleShiftI32AVX512(dst []int32, x []int32, scale int32, shift int32)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·ScaleShiftI32AVX512(SB), NOSPLIT, $0-56
-	MOVLQSX      scale+48(FP), AX
-	VPBROADCASTD AX, Z0
-	MOVLQSX      shift+52(FP), AX
-	VPBROADCASTD AX, Z1
+	VBROADCASTSS scale+48(FP), Z0
+	VBROADCASTSS shift+52(FP), Z1
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         dst_len+8(FP), DX
@@ -4004,10 +3956,8 @@ done5:
 // func ScaleShiftI32StreamAVX512(dst []int32, x []int32, scale int32, shift int32)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·ScaleShiftI32StreamAVX512(SB), NOSPLIT, $0-56
-	MOVLQSX      scale+48(FP), AX
-	VPBROADCASTD AX, Z0
-	MOVLQSX      shift+52(FP), AX
-	VPBROADCASTD AX, Z1
+	VBROADCASTSS scale+48(FP), Z0
+	VBROADCASTSS shift+52(FP), Z1
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         dst_len+8(FP), DX

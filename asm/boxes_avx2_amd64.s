@@ -670,9 +670,7 @@ done3:
 TEXT ·BoxAreasAVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         boxes_base+24(FP), CX
-	MOVLQZX      offset+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS offset+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -8(DX), SI

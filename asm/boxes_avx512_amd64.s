@@ -440,8 +440,7 @@ done3:
 TEXT ·BoxAreasAVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         boxes_base+24(FP), CX
-	MOVLQZX      offset+48(FP), DX
-	VPBROADCASTD DX, Z0
+	VBROADCASTSS offset+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI

@@ -1318,9 +1318,7 @@ done5:
 TEXT ·MinimumScalarF32AVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQZX      b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -1407,9 +1405,7 @@ done5:
 TEXT ·MinimumScalarF32StreamAVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQZX      b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -1497,9 +1493,7 @@ done5:
 TEXT ·MinimumScalarF64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
@@ -1579,9 +1573,7 @@ done5:
 TEXT ·MinimumScalarF64StreamAVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
@@ -1662,9 +1654,7 @@ done5:
 TEXT ·MinimumScalarI32AVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQSX      b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -1734,9 +1724,7 @@ done5:
 TEXT ·MinimumScalarI32StreamAVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQSX      b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -1807,9 +1795,7 @@ done5:
 TEXT ·MinimumScalarI64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
@@ -1883,9 +1869,7 @@ done5:
 TEXT ·MinimumScalarI64StreamAVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
@@ -1960,9 +1944,7 @@ done5:
 TEXT ·MaximumScalarF32AVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQZX      b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -2049,9 +2031,7 @@ done5:
 TEXT ·MaximumScalarF32StreamAVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQZX      b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -2139,9 +2119,7 @@ done5:
 TEXT ·MaximumScalarF64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
@@ -2221,9 +2199,7 @@ done5:
 TEXT ·MaximumScalarF64StreamAVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
@@ -2304,9 +2280,7 @@ done5:
 TEXT ·MaximumScalarI32AVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQSX      b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -2376,9 +2350,7 @@ done5:
 TEXT ·MaximumScalarI32StreamAVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQSX      b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -2449,9 +2421,7 @@ done5:
 TEXT ·MaximumScalarI64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
@@ -2525,9 +2495,7 @@ done5:
 TEXT ·MaximumScalarI64StreamAVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD b+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
@@ -2602,12 +2570,8 @@ done5:
 TEXT ·ClipF32AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	MOVLQZX      lo+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	MOVLQZX      hi+52(FP), DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
+	VBROADCASTSS lo+48(FP), Y0
+	VBROADCASTSS hi+52(FP), Y1
 	VCMPPS       $0x03, Y1, Y0, Y2
 	VMOVMSKPS    Y2, DX
 	CMPQ         DX, $+0
@@ -2730,12 +2694,8 @@ done12:
 TEXT ·ClipF32StreamAVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	MOVLQZX      lo+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	MOVLQZX      hi+52(FP), DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
+	VBROADCASTSS lo+48(FP), Y0
+	VBROADCASTSS hi+52(FP), Y1
 	VCMPPS       $0x03, Y1, Y0, Y2
 	VMOVMSKPS    Y2, DX
 	CMPQ         DX, $+0
@@ -2860,12 +2820,8 @@ done12:
 TEXT ·ClipF64AVX2(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	MOVQ         lo+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
-	MOVQ         hi+56(FP), DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
+	VBROADCASTSD lo+48(FP), Y0
+	VBROADCASTSD hi+56(FP), Y1
 	VCMPPD       $0x03, Y1, Y0, Y2
 	VMOVMSKPD    Y2, DX
 	CMPQ         DX, $+0
@@ -2974,12 +2930,8 @@ done11:
 TEXT ·ClipF64StreamAVX2(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	MOVQ         lo+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
-	MOVQ         hi+56(FP), DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
+	VBROADCASTSD lo+48(FP), Y0
+	VBROADCASTSD hi+56(FP), Y1
 	VCMPPD       $0x03, Y1, Y0, Y2
 	VMOVMSKPD    Y2, DX
 	CMPQ         DX, $+0
@@ -3090,12 +3042,8 @@ done11:
 TEXT ·ClipI32AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	MOVLQSX      lo+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	MOVLQSX      hi+52(FP), DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
+	VBROADCASTSS lo+48(FP), Y0
+	VBROADCASTSS hi+52(FP), Y1
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -3171,12 +3119,8 @@ done5:
 TEXT ·ClipI32StreamAVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	MOVLQSX      lo+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	MOVLQSX      hi+52(FP), DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
+	VBROADCASTSS lo+48(FP), Y0
+	VBROADCASTSS hi+52(FP), Y1
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -3253,12 +3197,8 @@ done5:
 TEXT ·ClipI64AVX2(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	MOVQ         lo+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
-	MOVQ         hi+56(FP), DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
+	VBROADCASTSD lo+48(FP), Y0
+	VBROADCASTSD hi+56(FP), Y1
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
@@ -3344,12 +3284,8 @@ done5:
 TEXT ·ClipI64StreamAVX2(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	MOVQ         lo+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
-	MOVQ         hi+56(FP), DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
+	VBROADCASTSD lo+48(FP), Y0
+	VBROADCASTSD hi+56(FP), Y1
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI

@@ -1042,8 +1042,7 @@ done5:
 TEXT ·MinimumScalarF32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQZX      b+48(FP), DX
-	VPBROADCASTD DX, Z0
+	VBROADCASTSS b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -1112,8 +1111,7 @@ done5:
 TEXT ·MinimumScalarF32StreamAVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQZX      b+48(FP), DX
-	VPBROADCASTD DX, Z0
+	VBROADCASTSS b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -1183,8 +1181,7 @@ done5:
 TEXT ·MinimumScalarF64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -1253,8 +1250,7 @@ done5:
 TEXT ·MinimumScalarF64StreamAVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -1324,8 +1320,7 @@ done5:
 TEXT ·MinimumScalarI32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQSX      b+48(FP), DX
-	VPBROADCASTD DX, Z0
+	VBROADCASTSS b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -1377,8 +1372,7 @@ done5:
 TEXT ·MinimumScalarI32StreamAVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQSX      b+48(FP), DX
-	VPBROADCASTD DX, Z0
+	VBROADCASTSS b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -1431,8 +1425,7 @@ done5:
 TEXT ·MinimumScalarI64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -1484,8 +1477,7 @@ done5:
 TEXT ·MinimumScalarI64StreamAVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -1538,8 +1530,7 @@ done5:
 TEXT ·MaximumScalarF32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQZX      b+48(FP), DX
-	VPBROADCASTD DX, Z0
+	VBROADCASTSS b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -1608,8 +1599,7 @@ done5:
 TEXT ·MaximumScalarF32StreamAVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQZX      b+48(FP), DX
-	VPBROADCASTD DX, Z0
+	VBROADCASTSS b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -1679,8 +1669,7 @@ done5:
 TEXT ·MaximumScalarF64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -1749,8 +1738,7 @@ done5:
 TEXT ·MaximumScalarF64StreamAVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -1820,8 +1808,7 @@ done5:
 TEXT ·MaximumScalarI32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQSX      b+48(FP), DX
-	VPBROADCASTD DX, Z0
+	VBROADCASTSS b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -1873,8 +1860,7 @@ done5:
 TEXT ·MaximumScalarI32StreamAVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQSX      b+48(FP), DX
-	VPBROADCASTD DX, Z0
+	VBROADCASTSS b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -1927,8 +1913,7 @@ done5:
 TEXT ·MaximumScalarI64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -1980,8 +1965,7 @@ done5:
 TEXT ·MaximumScalarI64StreamAVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD b+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -2034,10 +2018,8 @@ done5:
 TEXT ·ClipF32AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	MOVLQZX      lo+48(FP), DX
-	VPBROADCASTD DX, Z0
-	MOVLQZX      hi+52(FP), DX
-	VPBROADCASTD DX, Z1
+	VBROADCASTSS lo+48(FP), Z0
+	VBROADCASTSS hi+52(FP), Z1
 	VCMPPS       $0x03, Z1, Z0, K1
 	KMOVW        K1, DX
 	CMPQ         DX, $+0
@@ -2127,10 +2109,8 @@ done9:
 TEXT ·ClipF32StreamAVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	MOVLQZX      lo+48(FP), DX
-	VPBROADCASTD DX, Z0
-	MOVLQZX      hi+52(FP), DX
-	VPBROADCASTD DX, Z1
+	VBROADCASTSS lo+48(FP), Z0
+	VBROADCASTSS hi+52(FP), Z1
 	VCMPPS       $0x03, Z1, Z0, K1
 	KMOVW        K1, DX
 	CMPQ         DX, $+0
@@ -2222,10 +2202,8 @@ done9:
 TEXT ·ClipF64AVX512(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	MOVQ         lo+48(FP), DX
-	VPBROADCASTQ DX, Z0
-	MOVQ         hi+56(FP), DX
-	VPBROADCASTQ DX, Z1
+	VBROADCASTSD lo+48(FP), Z0
+	VBROADCASTSD hi+56(FP), Z1
 	VCMPPD       $0x03, Z1, Z0, K1
 	KMOVB        K1, DX
 	CMPQ         DX, $+0
@@ -2315,10 +2293,8 @@ done9:
 TEXT ·ClipF64StreamAVX512(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	MOVQ         lo+48(FP), DX
-	VPBROADCASTQ DX, Z0
-	MOVQ         hi+56(FP), DX
-	VPBROADCASTQ DX, Z1
+	VBROADCASTSD lo+48(FP), Z0
+	VBROADCASTSD hi+56(FP), Z1
 	VCMPPD       $0x03, Z1, Z0, K1
 	KMOVB        K1, DX
 	CMPQ         DX, $+0
@@ -2410,10 +2386,8 @@ done9:
 TEXT ·ClipI32AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	MOVLQSX      lo+48(FP), DX
-	VPBROADCASTD DX, Z0
-	MOVLQSX      hi+52(FP), DX
-	VPBROADCASTD DX, Z1
+	VBROADCASTSS lo+48(FP), Z0
+	VBROADCASTSS hi+52(FP), Z1
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -2471,10 +2445,8 @@ done5:
 TEXT ·ClipI32StreamAVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	MOVLQSX      lo+48(FP), DX
-	VPBROADCASTD DX, Z0
-	MOVLQSX      hi+52(FP), DX
-	VPBROADCASTD DX, Z1
+	VBROADCASTSS lo+48(FP), Z0
+	VBROADCASTSS hi+52(FP), Z1
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -2533,10 +2505,8 @@ done5:
 TEXT ·ClipI64AVX512(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	MOVQ         lo+48(FP), DX
-	VPBROADCASTQ DX, Z0
-	MOVQ         hi+56(FP), DX
-	VPBROADCASTQ DX, Z1
+	VBROADCASTSD lo+48(FP), Z0
+	VBROADCASTSD hi+56(FP), Z1
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -2594,10 +2564,8 @@ done5:
 TEXT ·ClipI64StreamAVX512(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	MOVQ         lo+48(FP), DX
-	VPBROADCASTQ DX, Z0
-	MOVQ         hi+56(FP), DX
-	VPBROADCASTQ DX, Z1
+	VBROADCASTSD lo+48(FP), Z0
+	VBROADCASTSD hi+56(FP), Z1
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI

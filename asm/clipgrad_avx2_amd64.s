@@ -665,12 +665,8 @@ TEXT ·ClipGradF32AVX2(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         grad_base+24(FP), CX
 	MOVQ         x_base+48(FP), DX
-	MOVLQZX      lo+72(FP), BX
-	VMOVQ        BX, X0
-	VPBROADCASTD X0, Y0
-	MOVLQZX      hi+76(FP), BX
-	VMOVQ        BX, X1
-	VPBROADCASTD X1, Y1
+	VBROADCASTSS lo+72(FP), Y0
+	VBROADCASTSS hi+76(FP), Y1
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -32(BX), DI
@@ -774,12 +770,8 @@ TEXT ·ClipGradF64AVX2(SB), NOSPLIT, $0-88
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         grad_base+24(FP), CX
 	MOVQ         x_base+48(FP), DX
-	MOVQ         lo+72(FP), BX
-	VMOVQ        BX, X0
-	VPBROADCASTQ X0, Y0
-	MOVQ         hi+80(FP), BX
-	VMOVQ        BX, X1
-	VPBROADCASTQ X1, Y1
+	VBROADCASTSD lo+72(FP), Y0
+	VBROADCASTSD hi+80(FP), Y1
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -16(BX), DI

@@ -585,10 +585,8 @@ TEXT ·ClipGradF32AVX512(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         grad_base+24(FP), CX
 	MOVQ         x_base+48(FP), DX
-	MOVLQZX      lo+72(FP), BX
-	VPBROADCASTD BX, Z0
-	MOVLQZX      hi+76(FP), BX
-	VPBROADCASTD BX, Z1
+	VBROADCASTSS lo+72(FP), Z0
+	VBROADCASTSS hi+76(FP), Z1
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -64(BX), DI
@@ -679,10 +677,8 @@ TEXT ·ClipGradF64AVX512(SB), NOSPLIT, $0-88
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         grad_base+24(FP), CX
 	MOVQ         x_base+48(FP), DX
-	MOVQ         lo+72(FP), BX
-	VPBROADCASTQ BX, Z0
-	MOVQ         hi+80(FP), BX
-	VPBROADCASTQ BX, Z1
+	VBROADCASTSD lo+72(FP), Z0
+	VBROADCASTSD hi+80(FP), Z1
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -32(BX), DI

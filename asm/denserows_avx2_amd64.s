@@ -7,103 +7,104 @@
 
 // func DenseEntropyRowsF32AVX2(terms []float32, grad []float32, logits []float32, targets []float32, ignored []bool, weights []float32, classes int, scale float32)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·DenseEntropyRowsF32AVX2(SB), $352-156
+TEXT ·DenseEntropyRowsF32AVX2(SB), $384-156
 	NO_LOCAL_POINTERS
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
 	MOVQ         $+0, CX
 	MOVQ         logits_len+56(FP), DX
 	MOVQ         classes+144(FP), BX
-	MOVQ         $+8, SI
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
+	MOVQ         $+1, SI
+	MOVQ         $+8, DI
+	CMPQ         DX, BX
+	CMOVQLE      SI, DI
 	VMOVUPS      Y0, (AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 32(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 64(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 96(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 128(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 160(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 192(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 224(AX)
 	CMPQ         DX, $+0
 	JLE          done1
 
 loop2:
-	MOVQ    $+4096, DI
+	MOVQ    $+4096, SI
 	CMPQ    BX, $+4096
-	CMOVQGT BX, DI
-	CMPQ    DX, DI
-	CMOVQLT DX, DI
+	CMOVQGT BX, SI
+	CMPQ    DX, SI
+	CMOVQLT DX, SI
 
 loop4:
-	MOVQ  SI, R8
-	IMULQ BX, R8
-	CMPQ  R8, DI
-	JLE   done3
-	LEAQ  -1(SI), SI
-	CMPQ  SI, $+0
-	JNE   loop4
+	MOVQ    DI, R8
+	IMULQ   BX, R8
+	CMPQ    R8, SI
+	JLE     done3
+	LEAQ    -8(DI), R8
+	LEAQ    -1(DI), R9
+	CMPQ    DI, $+8
+	CMOVQGT R8, R9
+	MOVQ    R9, DI
+	CMPQ    DI, $+0
+	JNE     loop4
 
 done3:
-	MOVQ         logits_base+48(FP), DI
-	MOVQ         CX, R8
-	IMULQ        BX, R8
-	LEAQ         7(BX), R9
-	SHRQ         $0x03, R9
-	MOVQ         $+7, R10
-	CMPQ         R9, $+7
-	CMOVQLT      R9, R10
-	CMPQ         R10, $+4
+	MOVQ         DX, 256(AX)
+	MOVQ         logits_base+48(FP), DX
+	MOVQ         CX, SI
+	IMULQ        BX, SI
+	LEAQ         7(BX), R8
+	SHRQ         $0x03, R8
+	MOVQ         $+7, R9
+	CMPQ         R8, $+7
+	CMOVQLT      R8, R9
+	CMPQ         R9, $+4
 	JGT          done6
-	CMPQ         R10, $+2
+	CMPQ         R9, $+2
 	JGT          done8
-	CMPQ         R10, $+1
+	CMPQ         R9, $+1
 	JGT          done10
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
-	LEAQ         (DI)(R8*4), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, SI
+	LEAQ         (DX)(SI*4), DX
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
 	JGE          done11
 
 loop12:
-	MOVQ         R8, R9
-	SHLQ         $0x03, R9
+	MOVQ         SI, R8
+	SHLQ         $0x03, R8
 	VBROADCASTSS const_ff800000<>+0(SB), Y1
-	VMASKMOVPS   (DI), Y0, Y2
+	VMASKMOVPS   (DX), Y0, Y2
 	VBLENDVPS    Y0, Y2, Y1, Y1
-	VMOVUPS      Y1, (AX)(R9*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         1(R8), R8
-	CMPQ         R8, SI
+	VMOVUPS      Y1, (AX)(R8*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         1(SI), SI
+	CMPQ         SI, DI
 	JLT          loop12
 
 done11:
 	JMP done9
 
 done10:
-	LEAQ -8(BX), R9
-	LEAQ (DI)(R8*4), DI
-	MOVQ $+0, R8
-	CMPQ R8, SI
+	LEAQ -8(BX), R8
+	LEAQ (DX)(SI*4), DX
+	MOVQ $+0, SI
+	CMPQ SI, DI
 	JGE  done13
 
 loop14:
-	MOVQ    R8, R10
-	SHLQ    $0x03, R10
-	VMOVUPS (DI), Y1
-	VMAXPS  (DI)(R9*4), Y1, Y0
-	VMOVUPS Y0, (AX)(R10*4)
-	LEAQ    (DI)(BX*4), DI
-	LEAQ    1(R8), R8
-	CMPQ    R8, SI
+	MOVQ    SI, R9
+	SHLQ    $0x03, R9
+	VMOVUPS (DX), Y1
+	VMAXPS  (DX)(R8*4), Y1, Y0
+	VMOVUPS Y0, (AX)(R9*4)
+	LEAQ    (DX)(BX*4), DX
+	LEAQ    1(SI), SI
+	CMPQ    SI, DI
 	JLT     loop14
 
 done13:
@@ -111,49 +112,49 @@ done9:
 	JMP done7
 
 done8:
-	CMPQ R10, $+3
+	CMPQ R9, $+3
 	JGT  done16
-	LEAQ -8(BX), R9
-	LEAQ (DI)(R8*4), DI
-	MOVQ $+0, R8
-	CMPQ R8, SI
+	LEAQ -8(BX), R8
+	LEAQ (DX)(SI*4), DX
+	MOVQ $+0, SI
+	CMPQ SI, DI
 	JGE  done17
 
 loop18:
-	MOVQ    R8, R10
-	SHLQ    $0x03, R10
-	VMOVUPS (DI), Y1
-	VMOVUPS 32(DI), Y2
-	VMAXPS  (DI)(R9*4), Y2, Y0
+	MOVQ    SI, R9
+	SHLQ    $0x03, R9
+	VMOVUPS (DX), Y1
+	VMOVUPS 32(DX), Y2
+	VMAXPS  (DX)(R8*4), Y2, Y0
 	VMAXPS  Y0, Y1, Y0
-	VMOVUPS Y0, (AX)(R10*4)
-	LEAQ    (DI)(BX*4), DI
-	LEAQ    1(R8), R8
-	CMPQ    R8, SI
+	VMOVUPS Y0, (AX)(R9*4)
+	LEAQ    (DX)(BX*4), DX
+	LEAQ    1(SI), SI
+	CMPQ    SI, DI
 	JLT     loop18
 
 done17:
 	JMP done15
 
 done16:
-	LEAQ -8(BX), R9
-	LEAQ (DI)(R8*4), DI
-	MOVQ $+0, R8
-	CMPQ R8, SI
+	LEAQ -8(BX), R8
+	LEAQ (DX)(SI*4), DX
+	MOVQ $+0, SI
+	CMPQ SI, DI
 	JGE  done19
 
 loop20:
-	MOVQ    R8, R10
-	SHLQ    $0x03, R10
-	VMOVUPS (DI), Y0
-	VMOVUPS 32(DI), Y2
-	VMAXPS  64(DI), Y2, Y2
+	MOVQ    SI, R9
+	SHLQ    $0x03, R9
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y2
+	VMAXPS  64(DX), Y2, Y2
 	VMAXPS  Y2, Y0, Y0
-	VMAXPS  (DI)(R9*4), Y0, Y0
-	VMOVUPS Y0, (AX)(R10*4)
-	LEAQ    (DI)(BX*4), DI
-	LEAQ    1(R8), R8
-	CMPQ    R8, SI
+	VMAXPS  (DX)(R8*4), Y0, Y0
+	VMOVUPS Y0, (AX)(R9*4)
+	LEAQ    (DX)(BX*4), DX
+	LEAQ    1(SI), SI
+	CMPQ    SI, DI
 	JLT     loop20
 
 done19:
@@ -162,58 +163,58 @@ done7:
 	JMP done5
 
 done6:
-	CMPQ R10, $+6
+	CMPQ R9, $+6
 	JGT  done22
-	CMPQ R10, $+5
+	CMPQ R9, $+5
 	JGT  done24
-	LEAQ -8(BX), R9
-	LEAQ (DI)(R8*4), DI
-	MOVQ $+0, R8
-	CMPQ R8, SI
+	LEAQ -8(BX), R8
+	LEAQ (DX)(SI*4), DX
+	MOVQ $+0, SI
+	CMPQ SI, DI
 	JGE  done25
 
 loop26:
-	MOVQ    R8, R10
-	SHLQ    $0x03, R10
-	VMOVUPS (DI), Y0
-	VMOVUPS 32(DI), Y2
-	VMOVUPS 96(DI), Y4
-	VMAXPS  64(DI), Y2, Y2
+	MOVQ    SI, R9
+	SHLQ    $0x03, R9
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y2
+	VMOVUPS 96(DX), Y4
+	VMAXPS  64(DX), Y2, Y2
 	VMAXPS  Y2, Y0, Y0
-	VMAXPS  (DI)(R9*4), Y4, Y1
+	VMAXPS  (DX)(R8*4), Y4, Y1
 	VMAXPS  Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(R10*4)
-	LEAQ    (DI)(BX*4), DI
-	LEAQ    1(R8), R8
-	CMPQ    R8, SI
+	VMOVUPS Y0, (AX)(R9*4)
+	LEAQ    (DX)(BX*4), DX
+	LEAQ    1(SI), SI
+	CMPQ    SI, DI
 	JLT     loop26
 
 done25:
 	JMP done23
 
 done24:
-	LEAQ -8(BX), R9
-	LEAQ (DI)(R8*4), DI
-	MOVQ $+0, R8
-	CMPQ R8, SI
+	LEAQ -8(BX), R8
+	LEAQ (DX)(SI*4), DX
+	MOVQ $+0, SI
+	CMPQ SI, DI
 	JGE  done27
 
 loop28:
-	MOVQ    R8, R10
-	SHLQ    $0x03, R10
-	VMOVUPS (DI), Y0
-	VMOVUPS 32(DI), Y2
-	VMOVUPS 96(DI), Y4
-	VMOVUPS 128(DI), Y5
-	VMAXPS  64(DI), Y2, Y2
+	MOVQ    SI, R9
+	SHLQ    $0x03, R9
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y2
+	VMOVUPS 96(DX), Y4
+	VMOVUPS 128(DX), Y5
+	VMAXPS  64(DX), Y2, Y2
 	VMAXPS  Y2, Y0, Y0
-	VMAXPS  (DI)(R9*4), Y5, Y1
+	VMAXPS  (DX)(R8*4), Y5, Y1
 	VMAXPS  Y1, Y4, Y1
 	VMAXPS  Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(R10*4)
-	LEAQ    (DI)(BX*4), DI
-	LEAQ    1(R8), R8
-	CMPQ    R8, SI
+	VMOVUPS Y0, (AX)(R9*4)
+	LEAQ    (DX)(BX*4), DX
+	LEAQ    1(SI), SI
+	CMPQ    SI, DI
 	JLT     loop28
 
 done27:
@@ -221,49 +222,49 @@ done23:
 	JMP done21
 
 done22:
-	LEAQ -8(BX), R9
-	LEAQ (DI)(R8*4), DI
-	MOVQ $+0, R8
-	CMPQ R8, SI
+	LEAQ -8(BX), R8
+	LEAQ (DX)(SI*4), DX
+	MOVQ $+0, SI
+	CMPQ SI, DI
 	JGE  done29
 
 loop30:
-	MOVQ         R8, R10
-	SHLQ         $0x03, R10
+	MOVQ         SI, R9
+	SHLQ         $0x03, R9
 	VBROADCASTSS const_ff800000<>+0(SB), Y0
-	VMOVUPS      (DI)(R9*4), Y1
-	MOVQ         $+0, R11
-	LEAQ         -24(BX), R12
-	CMPQ         R11, R12
+	VMOVUPS      (DX)(R8*4), Y1
+	MOVQ         $+0, R10
+	LEAQ         -24(BX), R11
+	CMPQ         R10, R11
 	JGE          done31
 
 loop32:
-	VMOVUPS (DI)(R11*4), Y2
-	VMOVUPS 32(DI)(R11*4), Y3
-	VMAXPS  64(DI)(R11*4), Y3, Y3
+	VMOVUPS (DX)(R10*4), Y2
+	VMOVUPS 32(DX)(R10*4), Y3
+	VMAXPS  64(DX)(R10*4), Y3, Y3
 	VMAXPS  Y3, Y2, Y2
 	VMAXPS  Y2, Y0, Y0
-	LEAQ    24(R11), R11
-	CMPQ    R11, R12
+	LEAQ    24(R10), R10
+	CMPQ    R10, R11
 	JLT     loop32
 
 done31:
-	LEAQ -8(BX), R12
-	CMPQ R11, R12
+	LEAQ -8(BX), R11
+	CMPQ R10, R11
 	JGE  done33
 
 loop34:
-	VMAXPS (DI)(R11*4), Y0, Y0
-	LEAQ   8(R11), R11
-	CMPQ   R11, R12
+	VMAXPS (DX)(R10*4), Y0, Y0
+	LEAQ   8(R10), R10
+	CMPQ   R10, R11
 	JLT    loop34
 
 done33:
 	VMAXPS  Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(R10*4)
-	LEAQ    (DI)(BX*4), DI
-	LEAQ    1(R8), R8
-	CMPQ    R8, SI
+	VMOVUPS Y0, (AX)(R9*4)
+	LEAQ    (DX)(BX*4), DX
+	LEAQ    1(SI), SI
+	CMPQ    SI, DI
 	JLT     loop30
 
 done29:
@@ -298,23 +299,23 @@ done5:
 	VPERM2I128   $0x20, Y1, Y0, Y2
 	VPERM2I128   $0x31, Y1, Y0, Y0
 	VMAXPS       Y0, Y2, Y0
-	VMOVUPS      Y0, 256(AX)
-	MOVQ         logits_base+48(FP), DI
-	MOVQ         CX, R8
-	IMULQ        BX, R8
-	MOVQ         targets_base+72(FP), R9
-	MOVQ         CX, R10
-	IMULQ        BX, R10
-	LEAQ         7(BX), R11
-	SHRQ         $0x03, R11
-	MOVQ         $+7, R12
-	CMPQ         R11, $+7
-	CMOVQLT      R11, R12
-	CMPQ         R12, $+4
+	VMOVUPS      Y0, 288(AX)
+	MOVQ         logits_base+48(FP), DX
+	MOVQ         CX, SI
+	IMULQ        BX, SI
+	MOVQ         targets_base+72(FP), R8
+	MOVQ         CX, R9
+	IMULQ        BX, R9
+	LEAQ         7(BX), R10
+	SHRQ         $0x03, R10
+	MOVQ         $+7, R11
+	CMPQ         R10, $+7
+	CMOVQLT      R10, R11
+	CMPQ         R11, $+4
 	JGT          done36
-	CMPQ         R12, $+2
+	CMPQ         R11, $+2
 	JGT          done38
-	CMPQ         R12, $+1
+	CMPQ         R11, $+1
 	JGT          done40
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
@@ -322,21 +323,21 @@ done5:
 	VMOVQ        BX, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
-	LEAQ         (DI)(R8*4), DI
-	LEAQ         (R9)(R10*4), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	LEAQ         (DX)(SI*4), DX
+	LEAQ         (R8)(R9*4), SI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
 	JGE          done41
 
 loop42:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y2
+	MOVQ         R8, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSS 288(AX)(R8*4), Y2
 	VXORPS       X3, X3, X3
-	VMASKMOVPS   (DI), Y0, Y4
-	VMASKMOVPS   (R8), Y0, Y5
-	MOVQ         weights_base+120(FP), R11
-	VMASKMOVPS   (R11), Y0, Y6
+	VMASKMOVPS   (DX), Y0, Y4
+	VMASKMOVPS   (SI), Y0, Y5
+	MOVQ         weights_base+120(FP), R10
+	VMASKMOVPS   (R10), Y0, Y6
 	VMULPS       Y6, Y5, Y5
 	VSUBPS       Y2, Y4, Y2
 	VXORPS       X4, X4, X4
@@ -345,49 +346,49 @@ loop42:
 	VANDPS       Y4, Y2, Y2
 	VANDPS       Y1, Y2, Y2
 	VBLENDVPS    Y0, Y2, Y3, Y2
-	VMOVUPS      Y2, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Y2, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop42
 
 done41:
 	JMP done39
 
 done40:
-	LEAQ         -8(BX), R11
-	MOVQ         $+0, R12
-	SUBQ         BX, R12
-	ANDQ         $+7, R12
-	VMOVQ        R12, X1
+	LEAQ         -8(BX), R10
+	MOVQ         $+0, R11
+	SUBQ         BX, R11
+	ANDQ         $+7, R11
+	VMOVQ        R11, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
-	LEAQ         (DI)(R8*4), DI
-	LEAQ         (R9)(R10*4), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	LEAQ         (DX)(SI*4), DX
+	LEAQ         (R8)(R9*4), SI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
 	JGE          done43
 
 loop44:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y1
-	VMOVUPS      (DI)(R11*4), Y2
-	VMOVUPS      (DI), Y3
-	VMOVUPS      (R8), Y4
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       (R12), Y4, Y4
+	MOVQ         R8, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSS 288(AX)(R8*4), Y1
+	VMOVUPS      (DX)(R10*4), Y2
+	VMOVUPS      (DX), Y3
+	VMOVUPS      (SI), Y4
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       (R11), Y4, Y4
 	VSUBPS       Y1, Y3, Y3
 	VXORPS       X5, X5, X5
 	VCMPPS       $0x04, Y5, Y4, Y5
 	VMULPS       Y3, Y4, Y3
 	VANDPS       Y5, Y3, Y3
-	VMOVUPS      (R8)(R11*4), Y4
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       (R12)(R11*4), Y4, Y4
+	VMOVUPS      (SI)(R10*4), Y4
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       (R11)(R10*4), Y4, Y4
 	VSUBPS       Y1, Y2, Y1
 	VXORPS       X2, X2, X2
 	VCMPPS       $0x04, Y2, Y4, Y2
@@ -395,11 +396,11 @@ loop44:
 	VANDPS       Y2, Y1, Y1
 	VANDPS       Y0, Y1, Y1
 	VADDPS       Y1, Y3, Y1
-	VMOVUPS      Y1, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Y1, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop44
 
 done43:
@@ -407,49 +408,49 @@ done39:
 	JMP done37
 
 done38:
-	CMPQ         R12, $+3
+	CMPQ         R11, $+3
 	JGT          done46
-	LEAQ         -8(BX), R11
-	MOVQ         $+0, R12
-	SUBQ         BX, R12
-	ANDQ         $+7, R12
-	VMOVQ        R12, X1
+	LEAQ         -8(BX), R10
+	MOVQ         $+0, R11
+	SUBQ         BX, R11
+	ANDQ         $+7, R11
+	VMOVQ        R11, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
-	LEAQ         (DI)(R8*4), DI
-	LEAQ         (R9)(R10*4), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	LEAQ         (DX)(SI*4), DX
+	LEAQ         (R8)(R9*4), SI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
 	JGE          done47
 
 loop48:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y1
-	VMOVUPS      (DI)(R11*4), Y2
-	VMOVUPS      (DI), Y3
-	VMOVUPS      32(DI), Y4
-	VMOVUPS      (R8), Y5
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       (R12), Y5, Y5
+	MOVQ         R8, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSS 288(AX)(R8*4), Y1
+	VMOVUPS      (DX)(R10*4), Y2
+	VMOVUPS      (DX), Y3
+	VMOVUPS      32(DX), Y4
+	VMOVUPS      (SI), Y5
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       (R11), Y5, Y5
 	VSUBPS       Y1, Y3, Y3
 	VXORPS       X6, X6, X6
 	VCMPPS       $0x04, Y6, Y5, Y6
 	VMULPS       Y3, Y5, Y3
 	VANDPS       Y6, Y3, Y3
-	VMOVUPS      32(R8), Y5
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       32(R12), Y5, Y5
+	VMOVUPS      32(SI), Y5
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       32(R11), Y5, Y5
 	VSUBPS       Y1, Y4, Y4
 	VXORPS       X6, X6, X6
 	VCMPPS       $0x04, Y6, Y5, Y6
 	VMULPS       Y4, Y5, Y4
 	VANDPS       Y6, Y4, Y4
-	VMOVUPS      (R8)(R11*4), Y5
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       (R12)(R11*4), Y5, Y5
+	VMOVUPS      (SI)(R10*4), Y5
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       (R11)(R10*4), Y5, Y5
 	VSUBPS       Y1, Y2, Y1
 	VXORPS       X2, X2, X2
 	VCMPPS       $0x04, Y2, Y5, Y2
@@ -458,59 +459,59 @@ loop48:
 	VANDPS       Y0, Y1, Y1
 	VADDPS       Y1, Y4, Y1
 	VADDPS       Y1, Y3, Y1
-	VMOVUPS      Y1, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Y1, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop48
 
 done47:
 	JMP done45
 
 done46:
-	LEAQ         -8(BX), R11
-	MOVQ         $+0, R12
-	SUBQ         BX, R12
-	ANDQ         $+7, R12
-	VMOVQ        R12, X1
+	LEAQ         -8(BX), R10
+	MOVQ         $+0, R11
+	SUBQ         BX, R11
+	ANDQ         $+7, R11
+	VMOVQ        R11, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
-	LEAQ         (DI)(R8*4), DI
-	LEAQ         (R9)(R10*4), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	LEAQ         (DX)(SI*4), DX
+	LEAQ         (R8)(R9*4), SI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
 	JGE          done49
 
 loop50:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y1
-	VMOVUPS      (DI)(R11*4), Y3
-	VMOVUPS      (DI), Y2
-	VMOVUPS      32(DI), Y4
-	VMOVUPS      64(DI), Y5
-	VMOVUPS      (R8), Y6
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       (R12), Y6, Y6
+	MOVQ         R8, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSS 288(AX)(R8*4), Y1
+	VMOVUPS      (DX)(R10*4), Y3
+	VMOVUPS      (DX), Y2
+	VMOVUPS      32(DX), Y4
+	VMOVUPS      64(DX), Y5
+	VMOVUPS      (SI), Y6
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       (R11), Y6, Y6
 	VSUBPS       Y1, Y2, Y2
 	VXORPS       X7, X7, X7
 	VCMPPS       $0x04, Y7, Y6, Y7
 	VMULPS       Y2, Y6, Y2
 	VANDPS       Y7, Y2, Y2
-	VMOVUPS      32(R8), Y6
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       32(R12), Y6, Y6
+	VMOVUPS      32(SI), Y6
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       32(R11), Y6, Y6
 	VSUBPS       Y1, Y4, Y4
 	VXORPS       X7, X7, X7
 	VCMPPS       $0x04, Y7, Y6, Y7
 	VMULPS       Y4, Y6, Y4
 	VANDPS       Y7, Y4, Y4
-	VMOVUPS      64(R8), Y6
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       64(R12), Y6, Y6
+	VMOVUPS      64(SI), Y6
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       64(R11), Y6, Y6
 	VSUBPS       Y1, Y5, Y5
 	VXORPS       X7, X7, X7
 	VCMPPS       $0x04, Y7, Y6, Y7
@@ -518,9 +519,9 @@ loop50:
 	VANDPS       Y7, Y5, Y5
 	VADDPS       Y5, Y4, Y4
 	VADDPS       Y4, Y2, Y2
-	VMOVUPS      (R8)(R11*4), Y4
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       (R12)(R11*4), Y4, Y4
+	VMOVUPS      (SI)(R10*4), Y4
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       (R11)(R10*4), Y4, Y4
 	VSUBPS       Y1, Y3, Y1
 	VXORPS       X3, X3, X3
 	VCMPPS       $0x04, Y3, Y4, Y3
@@ -528,11 +529,11 @@ loop50:
 	VANDPS       Y3, Y1, Y1
 	VANDPS       Y0, Y1, Y1
 	VADDPS       Y1, Y2, Y2
-	VMOVUPS      Y2, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Y2, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop50
 
 done49:
@@ -541,53 +542,53 @@ done37:
 	JMP done35
 
 done36:
-	CMPQ         R12, $+6
+	CMPQ         R11, $+6
 	JGT          done52
-	CMPQ         R12, $+5
+	CMPQ         R11, $+5
 	JGT          done54
-	LEAQ         -8(BX), R11
-	MOVQ         $+0, R12
-	SUBQ         BX, R12
-	ANDQ         $+7, R12
-	VMOVQ        R12, X1
+	LEAQ         -8(BX), R10
+	MOVQ         $+0, R11
+	SUBQ         BX, R11
+	ANDQ         $+7, R11
+	VMOVQ        R11, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
-	LEAQ         (DI)(R8*4), DI
-	LEAQ         (R9)(R10*4), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	LEAQ         (DX)(SI*4), DX
+	LEAQ         (R8)(R9*4), SI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
 	JGE          done55
 
 loop56:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y1
-	VMOVUPS      (DI)(R11*4), Y3
-	VMOVUPS      (DI), Y2
-	VMOVUPS      32(DI), Y4
-	VMOVUPS      64(DI), Y5
-	VMOVUPS      96(DI), Y6
-	VMOVUPS      (R8), Y7
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       (R12), Y7, Y7
+	MOVQ         R8, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSS 288(AX)(R8*4), Y1
+	VMOVUPS      (DX)(R10*4), Y3
+	VMOVUPS      (DX), Y2
+	VMOVUPS      32(DX), Y4
+	VMOVUPS      64(DX), Y5
+	VMOVUPS      96(DX), Y6
+	VMOVUPS      (SI), Y7
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       (R11), Y7, Y7
 	VSUBPS       Y1, Y2, Y2
 	VXORPS       X8, X8, X8
 	VCMPPS       $0x04, Y8, Y7, Y8
 	VMULPS       Y2, Y7, Y2
 	VANDPS       Y8, Y2, Y2
-	VMOVUPS      32(R8), Y7
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       32(R12), Y7, Y7
+	VMOVUPS      32(SI), Y7
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       32(R11), Y7, Y7
 	VSUBPS       Y1, Y4, Y4
 	VXORPS       X8, X8, X8
 	VCMPPS       $0x04, Y8, Y7, Y8
 	VMULPS       Y4, Y7, Y4
 	VANDPS       Y8, Y4, Y4
-	VMOVUPS      64(R8), Y7
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       64(R12), Y7, Y7
+	VMOVUPS      64(SI), Y7
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       64(R11), Y7, Y7
 	VSUBPS       Y1, Y5, Y5
 	VXORPS       X8, X8, X8
 	VCMPPS       $0x04, Y8, Y7, Y8
@@ -595,17 +596,17 @@ loop56:
 	VANDPS       Y8, Y5, Y5
 	VADDPS       Y5, Y4, Y4
 	VADDPS       Y4, Y2, Y2
-	VMOVUPS      96(R8), Y4
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       96(R12), Y4, Y4
+	VMOVUPS      96(SI), Y4
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       96(R11), Y4, Y4
 	VSUBPS       Y1, Y6, Y5
 	VXORPS       X6, X6, X6
 	VCMPPS       $0x04, Y6, Y4, Y6
 	VMULPS       Y5, Y4, Y4
 	VANDPS       Y6, Y4, Y4
-	VMOVUPS      (R8)(R11*4), Y5
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       (R12)(R11*4), Y5, Y5
+	VMOVUPS      (SI)(R10*4), Y5
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       (R11)(R10*4), Y5, Y5
 	VSUBPS       Y1, Y3, Y1
 	VXORPS       X3, X3, X3
 	VCMPPS       $0x04, Y3, Y5, Y3
@@ -614,61 +615,61 @@ loop56:
 	VANDPS       Y0, Y1, Y1
 	VADDPS       Y1, Y4, Y1
 	VADDPS       Y1, Y2, Y2
-	VMOVUPS      Y2, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Y2, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop56
 
 done55:
 	JMP done53
 
 done54:
-	LEAQ         -8(BX), R11
-	MOVQ         $+0, R12
-	SUBQ         BX, R12
-	ANDQ         $+7, R12
-	VMOVQ        R12, X1
+	LEAQ         -8(BX), R10
+	MOVQ         $+0, R11
+	SUBQ         BX, R11
+	ANDQ         $+7, R11
+	VMOVQ        R11, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
-	LEAQ         (DI)(R8*4), DI
-	LEAQ         (R9)(R10*4), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	LEAQ         (DX)(SI*4), DX
+	LEAQ         (R8)(R9*4), SI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
 	JGE          done57
 
 loop58:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y1
-	VMOVUPS      (DI)(R11*4), Y3
-	VMOVUPS      (DI), Y2
-	VMOVUPS      32(DI), Y4
-	VMOVUPS      64(DI), Y5
-	VMOVUPS      96(DI), Y6
-	VMOVUPS      128(DI), Y7
-	VMOVUPS      (R8), Y8
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       (R12), Y8, Y8
+	MOVQ         R8, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSS 288(AX)(R8*4), Y1
+	VMOVUPS      (DX)(R10*4), Y3
+	VMOVUPS      (DX), Y2
+	VMOVUPS      32(DX), Y4
+	VMOVUPS      64(DX), Y5
+	VMOVUPS      96(DX), Y6
+	VMOVUPS      128(DX), Y7
+	VMOVUPS      (SI), Y8
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       (R11), Y8, Y8
 	VSUBPS       Y1, Y2, Y2
 	VXORPS       X9, X9, X9
 	VCMPPS       $0x04, Y9, Y8, Y9
 	VMULPS       Y2, Y8, Y2
 	VANDPS       Y9, Y2, Y2
-	VMOVUPS      32(R8), Y8
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       32(R12), Y8, Y8
+	VMOVUPS      32(SI), Y8
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       32(R11), Y8, Y8
 	VSUBPS       Y1, Y4, Y4
 	VXORPS       X9, X9, X9
 	VCMPPS       $0x04, Y9, Y8, Y9
 	VMULPS       Y4, Y8, Y4
 	VANDPS       Y9, Y4, Y4
-	VMOVUPS      64(R8), Y8
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       64(R12), Y8, Y8
+	VMOVUPS      64(SI), Y8
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       64(R11), Y8, Y8
 	VSUBPS       Y1, Y5, Y5
 	VXORPS       X9, X9, X9
 	VCMPPS       $0x04, Y9, Y8, Y9
@@ -676,25 +677,25 @@ loop58:
 	VANDPS       Y9, Y5, Y5
 	VADDPS       Y5, Y4, Y4
 	VADDPS       Y4, Y2, Y2
-	VMOVUPS      96(R8), Y4
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       96(R12), Y4, Y4
+	VMOVUPS      96(SI), Y4
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       96(R11), Y4, Y4
 	VSUBPS       Y1, Y6, Y5
 	VXORPS       X6, X6, X6
 	VCMPPS       $0x04, Y6, Y4, Y6
 	VMULPS       Y5, Y4, Y4
 	VANDPS       Y6, Y4, Y4
-	VMOVUPS      128(R8), Y5
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       128(R12), Y5, Y5
+	VMOVUPS      128(SI), Y5
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       128(R11), Y5, Y5
 	VSUBPS       Y1, Y7, Y6
 	VXORPS       X7, X7, X7
 	VCMPPS       $0x04, Y7, Y5, Y7
 	VMULPS       Y6, Y5, Y5
 	VANDPS       Y7, Y5, Y5
-	VMOVUPS      (R8)(R11*4), Y6
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       (R12)(R11*4), Y6, Y6
+	VMOVUPS      (SI)(R10*4), Y6
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       (R11)(R10*4), Y6, Y6
 	VSUBPS       Y1, Y3, Y1
 	VXORPS       X3, X3, X3
 	VCMPPS       $0x04, Y3, Y6, Y3
@@ -704,11 +705,11 @@ loop58:
 	VADDPS       Y1, Y5, Y1
 	VADDPS       Y1, Y4, Y1
 	VADDPS       Y1, Y2, Y2
-	VMOVUPS      Y2, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Y2, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop58
 
 done57:
@@ -716,55 +717,55 @@ done53:
 	JMP done51
 
 done52:
-	LEAQ         -8(BX), R11
-	MOVQ         $+0, R12
-	SUBQ         BX, R12
-	ANDQ         $+7, R12
-	VMOVQ        R12, X1
+	LEAQ         -8(BX), R10
+	MOVQ         $+0, R11
+	SUBQ         BX, R11
+	ANDQ         $+7, R11
+	VMOVQ        R11, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
-	LEAQ         (DI)(R8*4), DI
-	LEAQ         (R9)(R10*4), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	LEAQ         (DX)(SI*4), DX
+	LEAQ         (R8)(R9*4), SI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
 	JGE          done59
 
 loop60:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y1
+	MOVQ         R8, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSS 288(AX)(R8*4), Y1
 	VXORPS       X2, X2, X2
-	VMOVUPS      (DI)(R11*4), Y3
-	MOVQ         $+0, R12
-	LEAQ         -24(BX), R13
-	CMPQ         R12, R13
+	VMOVUPS      (DX)(R10*4), Y3
+	MOVQ         $+0, R11
+	LEAQ         -24(BX), R12
+	CMPQ         R11, R12
 	JGE          done61
 
 loop62:
-	VMOVUPS (DI)(R12*4), Y4
-	VMOVUPS 32(DI)(R12*4), Y5
-	VMOVUPS 64(DI)(R12*4), Y6
-	VMOVUPS (R8)(R12*4), Y7
-	MOVQ    weights_base+120(FP), R14
-	VMULPS  (R14)(R12*4), Y7, Y7
+	VMOVUPS (DX)(R11*4), Y4
+	VMOVUPS 32(DX)(R11*4), Y5
+	VMOVUPS 64(DX)(R11*4), Y6
+	VMOVUPS (SI)(R11*4), Y7
+	MOVQ    weights_base+120(FP), R13
+	VMULPS  (R13)(R11*4), Y7, Y7
 	VSUBPS  Y1, Y4, Y4
 	VXORPS  X8, X8, X8
 	VCMPPS  $0x04, Y8, Y7, Y8
 	VMULPS  Y4, Y7, Y4
 	VANDPS  Y8, Y4, Y4
-	VMOVUPS 32(R8)(R12*4), Y7
-	MOVQ    weights_base+120(FP), R14
-	VMULPS  32(R14)(R12*4), Y7, Y7
+	VMOVUPS 32(SI)(R11*4), Y7
+	MOVQ    weights_base+120(FP), R13
+	VMULPS  32(R13)(R11*4), Y7, Y7
 	VSUBPS  Y1, Y5, Y5
 	VXORPS  X8, X8, X8
 	VCMPPS  $0x04, Y8, Y7, Y8
 	VMULPS  Y5, Y7, Y5
 	VANDPS  Y8, Y5, Y5
-	VMOVUPS 64(R8)(R12*4), Y7
-	MOVQ    weights_base+120(FP), R14
-	VMULPS  64(R14)(R12*4), Y7, Y7
+	VMOVUPS 64(SI)(R11*4), Y7
+	MOVQ    weights_base+120(FP), R13
+	VMULPS  64(R13)(R11*4), Y7, Y7
 	VSUBPS  Y1, Y6, Y6
 	VXORPS  X8, X8, X8
 	VCMPPS  $0x04, Y8, Y7, Y8
@@ -773,34 +774,34 @@ loop62:
 	VADDPS  Y6, Y5, Y5
 	VADDPS  Y5, Y4, Y4
 	VADDPS  Y4, Y2, Y2
-	LEAQ    24(R12), R12
-	CMPQ    R12, R13
+	LEAQ    24(R11), R11
+	CMPQ    R11, R12
 	JLT     loop62
 
 done61:
-	LEAQ -8(BX), R13
-	CMPQ R12, R13
+	LEAQ -8(BX), R12
+	CMPQ R11, R12
 	JGE  done63
 
 loop64:
-	VMOVUPS (DI)(R12*4), Y4
-	VMOVUPS (R8)(R12*4), Y5
-	MOVQ    weights_base+120(FP), R14
-	VMULPS  (R14)(R12*4), Y5, Y5
+	VMOVUPS (DX)(R11*4), Y4
+	VMOVUPS (SI)(R11*4), Y5
+	MOVQ    weights_base+120(FP), R13
+	VMULPS  (R13)(R11*4), Y5, Y5
 	VSUBPS  Y1, Y4, Y4
 	VXORPS  X6, X6, X6
 	VCMPPS  $0x04, Y6, Y5, Y6
 	VMULPS  Y4, Y5, Y4
 	VANDPS  Y6, Y4, Y4
 	VADDPS  Y4, Y2, Y2
-	LEAQ    8(R12), R12
-	CMPQ    R12, R13
+	LEAQ    8(R11), R11
+	CMPQ    R11, R12
 	JLT     loop64
 
 done63:
-	VMOVUPS (R8)(R11*4), Y4
-	MOVQ    weights_base+120(FP), R12
-	VMULPS  (R12)(R11*4), Y4, Y4
+	VMOVUPS (SI)(R10*4), Y4
+	MOVQ    weights_base+120(FP), R11
+	VMULPS  (R11)(R10*4), Y4, Y4
 	VSUBPS  Y1, Y3, Y1
 	VXORPS  X3, X3, X3
 	VCMPPS  $0x04, Y3, Y4, Y3
@@ -808,11 +809,11 @@ done63:
 	VANDPS  Y3, Y1, Y1
 	VANDPS  Y0, Y1, Y1
 	VADDPS  Y1, Y2, Y2
-	VMOVUPS Y2, (AX)(R10*4)
-	LEAQ    (DI)(BX*4), DI
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    1(R9), R9
-	CMPQ    R9, SI
+	VMOVUPS Y2, (AX)(R9*4)
+	LEAQ    (DX)(BX*4), DX
+	LEAQ    (SI)(BX*4), SI
+	LEAQ    1(R8), R8
+	CMPQ    R8, DI
 	JLT     loop60
 
 done59:
@@ -847,25 +848,25 @@ done35:
 	VPERM2I128   $0x20, Y1, Y0, Y2
 	VPERM2I128   $0x31, Y1, Y0, Y0
 	VADDPS       Y0, Y2, Y0
-	MOVQ         grad_len+32(FP), DI
-	CMPQ         DI, $+0
+	MOVQ         grad_len+32(FP), DX
+	CMPQ         DX, $+0
 	JEQ          done66
-	MOVQ         logits_base+48(FP), DI
-	MOVQ         CX, R8
-	IMULQ        BX, R8
-	MOVQ         grad_base+24(FP), R9
-	MOVQ         CX, R10
-	IMULQ        BX, R10
-	LEAQ         7(BX), R11
-	SHRQ         $0x03, R11
-	MOVQ         $+7, R12
-	CMPQ         R11, $+7
-	CMOVQLT      R11, R12
-	CMPQ         R12, $+4
+	MOVQ         logits_base+48(FP), DX
+	MOVQ         CX, SI
+	IMULQ        BX, SI
+	MOVQ         grad_base+24(FP), R8
+	MOVQ         CX, R9
+	IMULQ        BX, R9
+	LEAQ         7(BX), R10
+	SHRQ         $0x03, R10
+	MOVQ         $+7, R11
+	CMPQ         R10, $+7
+	CMOVQLT      R10, R11
+	CMPQ         R11, $+4
 	JGT          done68
-	CMPQ         R12, $+2
+	CMPQ         R11, $+2
 	JGT          done70
-	CMPQ         R12, $+1
+	CMPQ         R11, $+1
 	JGT          done72
 	VMOVQ        BX, X2
 	VPBROADCASTD X2, Y2
@@ -873,17 +874,17 @@ done35:
 	VMOVQ        BX, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
-	LEAQ         (DI)(R8*4), DI
-	LEAQ         (R9)(R10*4), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	LEAQ         (DX)(SI*4), DX
+	LEAQ         (R8)(R9*4), SI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
 	JGE          done73
 
 loop74:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y3
-	VMASKMOVPS   (DI), Y1, Y4
+	MOVQ         R8, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSS 288(AX)(R8*4), Y3
+	VMASKMOVPS   (DX), Y1, Y4
 	VSUBPS       Y3, Y4, Y3
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
 	VMAXPS       Y3, Y4, Y3
@@ -907,65 +908,65 @@ loop74:
 	VFMADD213PS  Y5, Y4, Y3
 	VPSLLD       $0x17, Y6, Y4
 	VMULPS       Y4, Y3, Y3
-	MOVQ         R8, R11
+	MOVQ         SI, R10
 	VMOVAPS      Y3, Y4
 	TESTQ        $+8, BX
 	JEQ          done75
-	VMOVUPS      Y4, (R11)
+	VMOVUPS      Y4, (R10)
 
 done75:
 	TESTQ        $+4, BX
 	JEQ          done76
-	VMOVUPS      X4, (R11)
+	VMOVUPS      X4, (R10)
 	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R11), R11
+	LEAQ         16(R10), R10
 
 done76:
 	TESTQ   $+2, BX
 	JEQ     done77
-	VMOVQ   X4, (R11)
+	VMOVQ   X4, (R10)
 	VPSRLDQ $0x08, X4, X4
-	LEAQ    8(R11), R11
+	LEAQ    8(R10), R10
 
 done77:
 	TESTQ $+1, BX
 	JEQ   done78
-	VMOVD X4, (R11)
+	VMOVD X4, (R10)
 
 done78:
 	VANDPS  Y2, Y3, Y3
-	VMOVUPS Y3, (AX)(R10*4)
-	LEAQ    (DI)(BX*4), DI
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    1(R9), R9
-	CMPQ    R9, SI
+	VMOVUPS Y3, (AX)(R9*4)
+	LEAQ    (DX)(BX*4), DX
+	LEAQ    (SI)(BX*4), SI
+	LEAQ    1(R8), R8
+	CMPQ    R8, DI
 	JLT     loop74
 
 done73:
 	JMP done71
 
 done72:
-	LEAQ         -8(BX), R11
-	MOVQ         $+0, R12
-	SUBQ         BX, R12
-	ANDQ         $+7, R12
-	VMOVQ        R12, X2
+	LEAQ         -8(BX), R10
+	MOVQ         $+0, R11
+	SUBQ         BX, R11
+	ANDQ         $+7, R11
+	VMOVQ        R11, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
-	LEAQ         (DI)(R8*4), DI
-	LEAQ         (R9)(R10*4), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	LEAQ         (DX)(SI*4), DX
+	LEAQ         (R8)(R9*4), SI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
 	JGE          done79
 
 loop80:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y2
-	VMOVUPS      (DI)(R11*4), Y3
-	VMOVUPS      (DI), Y4
+	MOVQ         R8, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSS 288(AX)(R8*4), Y2
+	VMOVUPS      (DX)(R10*4), Y3
+	VMOVUPS      (DX), Y4
 	VSUBPS       Y2, Y4, Y4
 	VSUBPS       Y2, Y3, Y2
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
@@ -1003,15 +1004,15 @@ loop80:
 	VPSLLD       $0x17, Y7, Y4
 	VMULPS       Y3, Y8, Y3
 	VMULPS       Y4, Y2, Y2
-	VMOVUPS      Y3, (R8)
-	VMOVUPS      Y2, (R8)(R11*4)
+	VMOVUPS      Y3, (SI)
+	VMOVUPS      Y2, (SI)(R10*4)
 	VANDPS       Y1, Y2, Y2
 	VADDPS       Y2, Y3, Y2
-	VMOVUPS      Y2, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Y2, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop80
 
 done79:
@@ -1019,30 +1020,30 @@ done71:
 	JMP done69
 
 done70:
-	CMPQ         R12, $+3
+	CMPQ         R11, $+3
 	JGT          done82
-	LEAQ         -8(BX), R11
-	MOVQ         $+0, R12
-	SUBQ         BX, R12
-	ANDQ         $+7, R12
-	VMOVQ        R12, X2
+	LEAQ         -8(BX), R10
+	MOVQ         $+0, R11
+	SUBQ         BX, R11
+	ANDQ         $+7, R11
+	VMOVQ        R11, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
-	LEAQ         (DI)(R8*4), DI
-	LEAQ         (R9)(R10*4), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	LEAQ         (DX)(SI*4), DX
+	LEAQ         (R8)(R9*4), SI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
 	JGE          done83
 
 loop84:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y2
-	VMOVUPS      (DI)(R11*4), Y3
-	VMOVUPS      (DI), Y4
-	VMOVUPS      32(DI), Y5
+	MOVQ         R8, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSS 288(AX)(R8*4), Y2
+	VMOVUPS      (DX)(R10*4), Y3
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
 	VSUBPS       Y2, Y4, Y4
 	VSUBPS       Y2, Y5, Y5
 	VSUBPS       Y2, Y3, Y2
@@ -1094,46 +1095,46 @@ loop84:
 	VMULPS       Y3, Y5, Y3
 	VMULPS       Y4, Y11, Y4
 	VMULPS       Y6, Y2, Y2
-	VMOVUPS      Y3, (R8)
-	VMOVUPS      Y4, 32(R8)
+	VMOVUPS      Y3, (SI)
+	VMOVUPS      Y4, 32(SI)
 	VADDPS       Y4, Y3, Y3
-	VMOVUPS      Y2, (R8)(R11*4)
+	VMOVUPS      Y2, (SI)(R10*4)
 	VANDPS       Y1, Y2, Y2
 	VADDPS       Y2, Y3, Y2
-	VMOVUPS      Y2, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Y2, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop84
 
 done83:
 	JMP done81
 
 done82:
-	LEAQ         -8(BX), R11
-	MOVQ         $+0, R12
-	SUBQ         BX, R12
-	ANDQ         $+7, R12
-	VMOVQ        R12, X2
+	LEAQ         -8(BX), R10
+	MOVQ         $+0, R11
+	SUBQ         BX, R11
+	ANDQ         $+7, R11
+	VMOVQ        R11, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
-	LEAQ         (DI)(R8*4), DI
-	LEAQ         (R9)(R10*4), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	LEAQ         (DX)(SI*4), DX
+	LEAQ         (R8)(R9*4), SI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
 	JGE          done85
 
 loop86:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y2
-	VMOVUPS      (DI)(R11*4), Y3
-	VMOVUPS      (DI), Y4
-	VMOVUPS      32(DI), Y5
-	VMOVUPS      64(DI), Y6
+	MOVQ         R8, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSS 288(AX)(R8*4), Y2
+	VMOVUPS      (DX)(R10*4), Y3
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	VMOVUPS      64(DX), Y6
 	VSUBPS       Y2, Y4, Y4
 	VSUBPS       Y2, Y5, Y5
 	VSUBPS       Y2, Y6, Y6
@@ -1185,10 +1186,10 @@ loop86:
 	VMULPS       Y5, Y6, Y5
 	VMULPS       Y7, Y13, Y6
 	VMULPS       Y8, Y4, Y4
-	VMOVUPS      Y5, (R8)
-	VMOVUPS      Y6, 32(R8)
+	VMOVUPS      Y5, (SI)
+	VMOVUPS      Y6, 32(SI)
 	VADDPS       Y6, Y5, Y5
-	VMOVUPS      Y4, 64(R8)
+	VMOVUPS      Y4, 64(SI)
 	VADDPS       Y4, Y5, Y4
 	VSUBPS       Y2, Y3, Y2
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
@@ -1213,14 +1214,14 @@ loop86:
 	VFMADD213PS  Y5, Y3, Y2
 	VPSLLD       $0x17, Y6, Y3
 	VMULPS       Y3, Y2, Y2
-	VMOVUPS      Y2, (R8)(R11*4)
+	VMOVUPS      Y2, (SI)(R10*4)
 	VANDPS       Y1, Y2, Y2
 	VADDPS       Y2, Y4, Y2
-	VMOVUPS      Y2, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Y2, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop86
 
 done85:
@@ -1229,34 +1230,34 @@ done69:
 	JMP done67
 
 done68:
-	CMPQ         R12, $+6
+	CMPQ         R11, $+6
 	JGT          done88
-	CMPQ         R12, $+5
+	CMPQ         R11, $+5
 	JGT          done90
-	LEAQ         -8(BX), R11
-	MOVQ         $+0, R12
-	SUBQ         BX, R12
-	ANDQ         $+7, R12
-	VMOVQ        R12, X2
+	LEAQ         -8(BX), R10
+	MOVQ         $+0, R11
+	SUBQ         BX, R11
+	ANDQ         $+7, R11
+	VMOVQ        R11, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
-	LEAQ         (DI)(R8*4), DI
-	LEAQ         (R9)(R10*4), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	LEAQ         (DX)(SI*4), DX
+	LEAQ         (R8)(R9*4), SI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
 	JGE          done91
 
 loop92:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y2
-	VMOVUPS      (DI)(R11*4), Y3
-	VMOVUPS      (DI), Y4
-	VMOVUPS      32(DI), Y5
-	VMOVUPS      64(DI), Y6
-	VMOVUPS      96(DI), Y7
+	MOVQ         R8, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSS 288(AX)(R8*4), Y2
+	VMOVUPS      (DX)(R10*4), Y3
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	VMOVUPS      64(DX), Y6
+	VMOVUPS      96(DX), Y7
 	VSUBPS       Y2, Y4, Y4
 	VSUBPS       Y2, Y5, Y5
 	VSUBPS       Y2, Y6, Y6
@@ -1308,10 +1309,10 @@ loop92:
 	VMULPS       Y5, Y6, Y5
 	VMULPS       Y8, Y14, Y6
 	VMULPS       Y9, Y4, Y4
-	VMOVUPS      Y5, (R8)
-	VMOVUPS      Y6, 32(R8)
+	VMOVUPS      Y5, (SI)
+	VMOVUPS      Y6, 32(SI)
 	VADDPS       Y6, Y5, Y5
-	VMOVUPS      Y4, 64(R8)
+	VMOVUPS      Y4, 64(SI)
 	VADDPS       Y4, Y5, Y4
 	VSUBPS       Y2, Y7, Y5
 	VSUBPS       Y2, Y3, Y2
@@ -1350,47 +1351,47 @@ loop92:
 	VPSLLD       $0x17, Y8, Y5
 	VMULPS       Y3, Y9, Y3
 	VMULPS       Y5, Y2, Y2
-	VMOVUPS      Y3, 96(R8)
+	VMOVUPS      Y3, 96(SI)
 	VADDPS       Y3, Y4, Y3
-	VMOVUPS      Y2, (R8)(R11*4)
+	VMOVUPS      Y2, (SI)(R10*4)
 	VANDPS       Y1, Y2, Y2
 	VADDPS       Y2, Y3, Y2
-	VMOVUPS      Y2, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Y2, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop92
 
 done91:
 	JMP done89
 
 done90:
-	LEAQ         -8(BX), R11
-	MOVQ         $+0, R12
-	SUBQ         BX, R12
-	ANDQ         $+7, R12
-	VMOVQ        R12, X2
+	LEAQ         -8(BX), R10
+	MOVQ         $+0, R11
+	SUBQ         BX, R11
+	ANDQ         $+7, R11
+	VMOVQ        R11, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
-	LEAQ         (DI)(R8*4), DI
-	LEAQ         (R9)(R10*4), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	LEAQ         (DX)(SI*4), DX
+	LEAQ         (R8)(R9*4), SI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
 	JGE          done93
 
 loop94:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y2
-	VMOVUPS      (DI)(R11*4), Y3
-	VMOVUPS      (DI), Y4
-	VMOVUPS      32(DI), Y5
-	VMOVUPS      64(DI), Y6
-	VMOVUPS      96(DI), Y7
-	VMOVUPS      128(DI), Y8
+	MOVQ         R8, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSS 288(AX)(R8*4), Y2
+	VMOVUPS      (DX)(R10*4), Y3
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	VMOVUPS      64(DX), Y6
+	VMOVUPS      96(DX), Y7
+	VMOVUPS      128(DX), Y8
 	VSUBPS       Y2, Y4, Y4
 	VSUBPS       Y2, Y5, Y5
 	VSUBPS       Y2, Y6, Y6
@@ -1442,10 +1443,10 @@ loop94:
 	VMULPS       Y5, Y6, Y5
 	VMULPS       Y9, Y15, Y6
 	VMULPS       Y10, Y4, Y4
-	VMOVUPS      Y5, (R8)
-	VMOVUPS      Y6, 32(R8)
+	VMOVUPS      Y5, (SI)
+	VMOVUPS      Y6, 32(SI)
 	VADDPS       Y6, Y5, Y5
-	VMOVUPS      Y4, 64(R8)
+	VMOVUPS      Y4, 64(SI)
 	VADDPS       Y4, Y5, Y4
 	VSUBPS       Y2, Y7, Y5
 	VSUBPS       Y2, Y8, Y6
@@ -1498,18 +1499,18 @@ loop94:
 	VMULPS       Y3, Y6, Y3
 	VMULPS       Y5, Y12, Y5
 	VMULPS       Y7, Y2, Y2
-	VMOVUPS      Y3, 96(R8)
+	VMOVUPS      Y3, 96(SI)
 	VADDPS       Y3, Y4, Y3
-	VMOVUPS      Y5, 128(R8)
+	VMOVUPS      Y5, 128(SI)
 	VADDPS       Y5, Y3, Y3
-	VMOVUPS      Y2, (R8)(R11*4)
+	VMOVUPS      Y2, (SI)(R10*4)
 	VANDPS       Y1, Y2, Y2
 	VADDPS       Y2, Y3, Y2
-	VMOVUPS      Y2, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Y2, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop94
 
 done93:
@@ -1517,37 +1518,37 @@ done89:
 	JMP done87
 
 done88:
-	LEAQ         -8(BX), R11
-	MOVQ         $+0, R12
-	SUBQ         BX, R12
-	ANDQ         $+7, R12
-	VMOVQ        R12, X2
+	LEAQ         -8(BX), R10
+	MOVQ         $+0, R11
+	SUBQ         BX, R11
+	ANDQ         $+7, R11
+	VMOVQ        R11, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
-	LEAQ         (DI)(R8*4), DI
-	LEAQ         (R9)(R10*4), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	LEAQ         (DX)(SI*4), DX
+	LEAQ         (R8)(R9*4), SI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
 	JGE          done95
 
 loop96:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y2
+	MOVQ         R8, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSS 288(AX)(R8*4), Y2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	VMOVUPS      (DI)(R11*4), Y5
-	MOVQ         $+0, R12
-	LEAQ         -24(BX), R13
-	CMPQ         R12, R13
+	VMOVUPS      (DX)(R10*4), Y5
+	MOVQ         $+0, R11
+	LEAQ         -24(BX), R12
+	CMPQ         R11, R12
 	JGE          done97
 
 loop98:
-	VMOVUPS      (DI)(R12*4), Y6
-	VMOVUPS      32(DI)(R12*4), Y7
-	VMOVUPS      64(DI)(R12*4), Y8
+	VMOVUPS      (DX)(R11*4), Y6
+	VMOVUPS      32(DX)(R11*4), Y7
+	VMOVUPS      64(DX)(R11*4), Y8
 	VSUBPS       Y2, Y6, Y6
 	VSUBPS       Y2, Y7, Y7
 	VSUBPS       Y2, Y8, Y8
@@ -1599,27 +1600,27 @@ loop98:
 	VMULPS       Y7, Y8, Y7
 	VMULPS       Y9, Y15, Y8
 	VMULPS       Y10, Y6, Y6
-	VMOVUPS      Y7, (R8)(R12*4)
-	VMOVUPS      Y8, 32(R8)(R12*4)
+	VMOVUPS      Y7, (SI)(R11*4)
+	VMOVUPS      Y8, 32(SI)(R11*4)
 	VADDPS       Y8, Y7, Y7
-	VMOVUPS      Y6, 64(R8)(R12*4)
+	VMOVUPS      Y6, 64(SI)(R11*4)
 	VADDPS       Y6, Y7, Y6
 	VSUBPS       Y4, Y6, Y4
 	VADDPS       Y4, Y3, Y6
 	VSUBPS       Y3, Y6, Y3
 	VSUBPS       Y4, Y3, Y4
 	VMOVAPS      Y6, Y3
-	LEAQ         24(R12), R12
-	CMPQ         R12, R13
+	LEAQ         24(R11), R11
+	CMPQ         R11, R12
 	JLT          loop98
 
 done97:
-	LEAQ -8(BX), R13
-	CMPQ R12, R13
+	LEAQ -8(BX), R12
+	CMPQ R11, R12
 	JGE  done99
 
 loop100:
-	VMOVUPS      (DI)(R12*4), Y4
+	VMOVUPS      (DX)(R11*4), Y4
 	VSUBPS       Y2, Y4, Y4
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
 	VMAXPS       Y4, Y6, Y4
@@ -1643,10 +1644,10 @@ loop100:
 	VFMADD213PS  Y7, Y6, Y4
 	VPSLLD       $0x17, Y8, Y6
 	VMULPS       Y6, Y4, Y4
-	VMOVUPS      Y4, (R8)(R12*4)
+	VMOVUPS      Y4, (SI)(R11*4)
 	VADDPS       Y4, Y3, Y3
-	LEAQ         8(R12), R12
-	CMPQ         R12, R13
+	LEAQ         8(R11), R11
+	CMPQ         R11, R12
 	JLT          loop100
 
 done99:
@@ -1673,14 +1674,14 @@ done99:
 	VFMADD213PS  Y5, Y4, Y2
 	VPSLLD       $0x17, Y6, Y4
 	VMULPS       Y4, Y2, Y2
-	VMOVUPS      Y2, (R8)(R11*4)
+	VMOVUPS      Y2, (SI)(R10*4)
 	VANDPS       Y1, Y2, Y2
 	VADDPS       Y2, Y3, Y3
-	VMOVUPS      Y3, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Y3, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop96
 
 done95:
@@ -1718,19 +1719,19 @@ done67:
 	JMP        done65
 
 done66:
-	MOVQ         logits_base+48(FP), DI
-	MOVQ         CX, R8
-	IMULQ        BX, R8
-	LEAQ         7(BX), R9
-	SHRQ         $0x03, R9
-	MOVQ         $+7, R10
-	CMPQ         R9, $+7
-	CMOVQLT      R9, R10
-	CMPQ         R10, $+4
+	MOVQ         logits_base+48(FP), DX
+	MOVQ         CX, SI
+	IMULQ        BX, SI
+	LEAQ         7(BX), R8
+	SHRQ         $0x03, R8
+	MOVQ         $+7, R9
+	CMPQ         R8, $+7
+	CMOVQLT      R8, R9
+	CMPQ         R9, $+4
 	JGT          done102
-	CMPQ         R10, $+2
+	CMPQ         R9, $+2
 	JGT          done104
-	CMPQ         R10, $+1
+	CMPQ         R9, $+1
 	JGT          done106
 	VMOVQ        BX, X2
 	VPBROADCASTD X2, Y2
@@ -1738,16 +1739,16 @@ done66:
 	VMOVQ        BX, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
-	LEAQ         (DI)(R8*4), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, SI
+	LEAQ         (DX)(SI*4), DX
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
 	JGE          done107
 
 loop108:
-	MOVQ         R8, R9
-	SHLQ         $0x03, R9
-	VBROADCASTSS 256(AX)(R8*4), Y3
-	VMASKMOVPS   (DI), Y1, Y4
+	MOVQ         SI, R8
+	SHLQ         $0x03, R8
+	VBROADCASTSS 288(AX)(SI*4), Y3
+	VMASKMOVPS   (DX), Y1, Y4
 	VBLENDVPS    Y1, Y4, Y3, Y4
 	VSUBPS       Y3, Y4, Y3
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
@@ -1773,36 +1774,36 @@ loop108:
 	VPSLLD       $0x17, Y6, Y4
 	VANDPS       Y2, Y3, Y3
 	VMULPS       Y4, Y3, Y3
-	VMOVUPS      Y3, (AX)(R9*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         1(R8), R8
-	CMPQ         R8, SI
+	VMOVUPS      Y3, (AX)(R8*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         1(SI), SI
+	CMPQ         SI, DI
 	JLT          loop108
 
 done107:
 	JMP done105
 
 done106:
-	LEAQ         -8(BX), R9
-	MOVQ         $+0, R10
-	SUBQ         BX, R10
-	ANDQ         $+7, R10
-	VMOVQ        R10, X2
+	LEAQ         -8(BX), R8
+	MOVQ         $+0, R9
+	SUBQ         BX, R9
+	ANDQ         $+7, R9
+	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
-	LEAQ         (DI)(R8*4), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, SI
+	LEAQ         (DX)(SI*4), DX
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
 	JGE          done109
 
 loop110:
-	MOVQ         R8, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R8*4), Y2
-	VMOVUPS      (DI)(R9*4), Y3
-	VMOVUPS      (DI), Y4
+	MOVQ         SI, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSS 288(AX)(SI*4), Y2
+	VMOVUPS      (DX)(R8*4), Y3
+	VMOVUPS      (DX), Y4
 	VSUBPS       Y2, Y4, Y4
 	VSUBPS       Y2, Y3, Y2
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
@@ -1841,10 +1842,10 @@ loop110:
 	VANDPS       Y1, Y2, Y2
 	VMULPS       Y3, Y8, Y3
 	VFMADD231PS  Y4, Y2, Y3
-	VMOVUPS      Y3, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         1(R8), R8
-	CMPQ         R8, SI
+	VMOVUPS      Y3, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         1(SI), SI
+	CMPQ         SI, DI
 	JLT          loop110
 
 done109:
@@ -1852,29 +1853,29 @@ done105:
 	JMP done103
 
 done104:
-	CMPQ         R10, $+3
+	CMPQ         R9, $+3
 	JGT          done112
-	LEAQ         -8(BX), R9
-	MOVQ         $+0, R10
-	SUBQ         BX, R10
-	ANDQ         $+7, R10
-	VMOVQ        R10, X2
+	LEAQ         -8(BX), R8
+	MOVQ         $+0, R9
+	SUBQ         BX, R9
+	ANDQ         $+7, R9
+	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
-	LEAQ         (DI)(R8*4), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, SI
+	LEAQ         (DX)(SI*4), DX
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
 	JGE          done113
 
 loop114:
-	MOVQ         R8, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R8*4), Y2
-	VMOVUPS      (DI)(R9*4), Y3
-	VMOVUPS      (DI), Y4
-	VMOVUPS      32(DI), Y5
+	MOVQ         SI, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSS 288(AX)(SI*4), Y2
+	VMOVUPS      (DX)(R8*4), Y3
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
 	VSUBPS       Y2, Y4, Y4
 	VSUBPS       Y2, Y5, Y5
 	VSUBPS       Y2, Y3, Y2
@@ -1927,38 +1928,38 @@ loop114:
 	VMULPS       Y3, Y5, Y3
 	VFMADD231PS  Y4, Y11, Y3
 	VFMADD231PS  Y6, Y2, Y3
-	VMOVUPS      Y3, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         1(R8), R8
-	CMPQ         R8, SI
+	VMOVUPS      Y3, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         1(SI), SI
+	CMPQ         SI, DI
 	JLT          loop114
 
 done113:
 	JMP done111
 
 done112:
-	LEAQ         -8(BX), R9
-	MOVQ         $+0, R10
-	SUBQ         BX, R10
-	ANDQ         $+7, R10
-	VMOVQ        R10, X2
+	LEAQ         -8(BX), R8
+	MOVQ         $+0, R9
+	SUBQ         BX, R9
+	ANDQ         $+7, R9
+	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
-	LEAQ         (DI)(R8*4), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, SI
+	LEAQ         (DX)(SI*4), DX
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
 	JGE          done115
 
 loop116:
-	MOVQ         R8, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R8*4), Y2
-	VMOVUPS      (DI)(R9*4), Y3
-	VMOVUPS      (DI), Y4
-	VMOVUPS      32(DI), Y5
-	VMOVUPS      64(DI), Y6
+	MOVQ         SI, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSS 288(AX)(SI*4), Y2
+	VMOVUPS      (DX)(R8*4), Y3
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	VMOVUPS      64(DX), Y6
 	VSUBPS       Y2, Y4, Y4
 	VSUBPS       Y2, Y5, Y5
 	VSUBPS       Y2, Y6, Y6
@@ -2034,10 +2035,10 @@ loop116:
 	VPSLLD       $0x17, Y6, Y3
 	VANDPS       Y1, Y2, Y2
 	VFMADD231PS  Y3, Y2, Y5
-	VMOVUPS      Y5, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         1(R8), R8
-	CMPQ         R8, SI
+	VMOVUPS      Y5, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         1(SI), SI
+	CMPQ         SI, DI
 	JLT          loop116
 
 done115:
@@ -2046,33 +2047,33 @@ done103:
 	JMP done101
 
 done102:
-	CMPQ         R10, $+6
+	CMPQ         R9, $+6
 	JGT          done118
-	CMPQ         R10, $+5
+	CMPQ         R9, $+5
 	JGT          done120
-	LEAQ         -8(BX), R9
-	MOVQ         $+0, R10
-	SUBQ         BX, R10
-	ANDQ         $+7, R10
-	VMOVQ        R10, X2
+	LEAQ         -8(BX), R8
+	MOVQ         $+0, R9
+	SUBQ         BX, R9
+	ANDQ         $+7, R9
+	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
-	LEAQ         (DI)(R8*4), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, SI
+	LEAQ         (DX)(SI*4), DX
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
 	JGE          done121
 
 loop122:
-	MOVQ         R8, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R8*4), Y2
-	VMOVUPS      (DI)(R9*4), Y3
-	VMOVUPS      (DI), Y4
-	VMOVUPS      32(DI), Y5
-	VMOVUPS      64(DI), Y6
-	VMOVUPS      96(DI), Y7
+	MOVQ         SI, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSS 288(AX)(SI*4), Y2
+	VMOVUPS      (DX)(R8*4), Y3
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	VMOVUPS      64(DX), Y6
+	VMOVUPS      96(DX), Y7
 	VSUBPS       Y2, Y4, Y4
 	VSUBPS       Y2, Y5, Y5
 	VSUBPS       Y2, Y6, Y6
@@ -2162,40 +2163,40 @@ loop122:
 	VANDPS       Y1, Y2, Y2
 	VFMADD231PS  Y3, Y9, Y5
 	VFMADD231PS  Y4, Y2, Y5
-	VMOVUPS      Y5, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         1(R8), R8
-	CMPQ         R8, SI
+	VMOVUPS      Y5, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         1(SI), SI
+	CMPQ         SI, DI
 	JLT          loop122
 
 done121:
 	JMP done119
 
 done120:
-	LEAQ         -8(BX), R9
-	MOVQ         $+0, R10
-	SUBQ         BX, R10
-	ANDQ         $+7, R10
-	VMOVQ        R10, X2
+	LEAQ         -8(BX), R8
+	MOVQ         $+0, R9
+	SUBQ         BX, R9
+	ANDQ         $+7, R9
+	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
-	LEAQ         (DI)(R8*4), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, SI
+	LEAQ         (DX)(SI*4), DX
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
 	JGE          done123
 
 loop124:
-	MOVQ         R8, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R8*4), Y2
-	VMOVUPS      (DI)(R9*4), Y3
-	VMOVUPS      (DI), Y4
-	VMOVUPS      32(DI), Y5
-	VMOVUPS      64(DI), Y6
-	VMOVUPS      96(DI), Y7
-	VMOVUPS      128(DI), Y8
+	MOVQ         SI, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSS 288(AX)(SI*4), Y2
+	VMOVUPS      (DX)(R8*4), Y3
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	VMOVUPS      64(DX), Y6
+	VMOVUPS      96(DX), Y7
+	VMOVUPS      128(DX), Y8
 	VSUBPS       Y2, Y4, Y4
 	VSUBPS       Y2, Y5, Y5
 	VSUBPS       Y2, Y6, Y6
@@ -2299,10 +2300,10 @@ loop124:
 	VFMADD231PS  Y3, Y6, Y5
 	VFMADD231PS  Y4, Y12, Y5
 	VFMADD231PS  Y7, Y2, Y5
-	VMOVUPS      Y5, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         1(R8), R8
-	CMPQ         R8, SI
+	VMOVUPS      Y5, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         1(SI), SI
+	CMPQ         SI, DI
 	JLT          loop124
 
 done123:
@@ -2310,36 +2311,36 @@ done119:
 	JMP done117
 
 done118:
-	LEAQ         -8(BX), R9
-	MOVQ         $+0, R10
-	SUBQ         BX, R10
-	ANDQ         $+7, R10
-	VMOVQ        R10, X2
+	LEAQ         -8(BX), R8
+	MOVQ         $+0, R9
+	SUBQ         BX, R9
+	ANDQ         $+7, R9
+	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
-	LEAQ         (DI)(R8*4), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, SI
+	LEAQ         (DX)(SI*4), DX
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
 	JGE          done125
 
 loop126:
-	MOVQ         R8, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R8*4), Y2
+	MOVQ         SI, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSS 288(AX)(SI*4), Y2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	VMOVUPS      (DI)(R9*4), Y5
-	MOVQ         $+0, R11
-	LEAQ         -24(BX), R12
-	CMPQ         R11, R12
+	VMOVUPS      (DX)(R8*4), Y5
+	MOVQ         $+0, R10
+	LEAQ         -24(BX), R11
+	CMPQ         R10, R11
 	JGE          done127
 
 loop128:
-	VMOVUPS      (DI)(R11*4), Y6
-	VMOVUPS      32(DI)(R11*4), Y7
-	VMOVUPS      64(DI)(R11*4), Y8
+	VMOVUPS      (DX)(R10*4), Y6
+	VMOVUPS      32(DX)(R10*4), Y7
+	VMOVUPS      64(DX)(R10*4), Y8
 	VSUBPS       Y2, Y6, Y6
 	VSUBPS       Y2, Y7, Y7
 	VSUBPS       Y2, Y8, Y8
@@ -2396,17 +2397,17 @@ loop128:
 	VSUBPS       Y3, Y6, Y3
 	VSUBPS       Y4, Y3, Y4
 	VMOVAPS      Y6, Y3
-	LEAQ         24(R11), R11
-	CMPQ         R11, R12
+	LEAQ         24(R10), R10
+	CMPQ         R10, R11
 	JLT          loop128
 
 done127:
-	LEAQ -8(BX), R12
-	CMPQ R11, R12
+	LEAQ -8(BX), R11
+	CMPQ R10, R11
 	JGE  done129
 
 loop130:
-	VMOVUPS      (DI)(R11*4), Y4
+	VMOVUPS      (DX)(R10*4), Y4
 	VSUBPS       Y2, Y4, Y4
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
 	VMAXPS       Y4, Y6, Y4
@@ -2430,8 +2431,8 @@ loop130:
 	VFMADD213PS  Y7, Y6, Y4
 	VPSLLD       $0x17, Y8, Y6
 	VFMADD231PS  Y6, Y4, Y3
-	LEAQ         8(R11), R11
-	CMPQ         R11, R12
+	LEAQ         8(R10), R10
+	CMPQ         R10, R11
 	JLT          loop130
 
 done129:
@@ -2459,10 +2460,10 @@ done129:
 	VPSLLD       $0x17, Y6, Y4
 	VANDPS       Y1, Y2, Y2
 	VFMADD231PS  Y4, Y2, Y3
-	VMOVUPS      Y3, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         1(R8), R8
-	CMPQ         R8, SI
+	VMOVUPS      Y3, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         1(SI), SI
+	CMPQ         SI, DI
 	JLT          loop126
 
 done125:
@@ -2499,19 +2500,19 @@ done101:
 	VADDPS     Y1, Y3, Y1
 
 done65:
-	MOVQ         targets_base+72(FP), DI
-	MOVQ         CX, R8
-	IMULQ        BX, R8
-	LEAQ         7(BX), R9
-	SHRQ         $0x03, R9
-	MOVQ         $+7, R10
-	CMPQ         R9, $+7
-	CMOVQLT      R9, R10
-	CMPQ         R10, $+4
+	MOVQ         targets_base+72(FP), DX
+	MOVQ         CX, SI
+	IMULQ        BX, SI
+	LEAQ         7(BX), R8
+	SHRQ         $0x03, R8
+	MOVQ         $+7, R9
+	CMPQ         R8, $+7
+	CMOVQLT      R8, R9
+	CMPQ         R9, $+4
 	JGT          done132
-	CMPQ         R10, $+2
+	CMPQ         R9, $+2
 	JGT          done134
-	CMPQ         R10, $+1
+	CMPQ         R9, $+1
 	JGT          done136
 	VMOVQ        BX, X3
 	VPBROADCASTD X3, Y3
@@ -2519,60 +2520,60 @@ done65:
 	VMOVQ        BX, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
-	LEAQ         (DI)(R8*4), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, SI
+	LEAQ         (DX)(SI*4), DX
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
 	JGE          done137
 
 loop138:
-	MOVQ       R8, R9
-	SHLQ       $0x03, R9
+	MOVQ       SI, R8
+	SHLQ       $0x03, R8
 	VXORPS     X4, X4, X4
-	VMASKMOVPS (DI), Y2, Y5
-	MOVQ       weights_base+120(FP), R10
-	VMASKMOVPS (R10), Y2, Y6
+	VMASKMOVPS (DX), Y2, Y5
+	MOVQ       weights_base+120(FP), R9
+	VMASKMOVPS (R9), Y2, Y6
 	VMULPS     Y6, Y5, Y5
 	VANDPS     Y3, Y5, Y5
 	VBLENDVPS  Y2, Y5, Y4, Y4
-	VMOVUPS    Y4, (AX)(R9*4)
-	LEAQ       (DI)(BX*4), DI
-	LEAQ       1(R8), R8
-	CMPQ       R8, SI
+	VMOVUPS    Y4, (AX)(R8*4)
+	LEAQ       (DX)(BX*4), DX
+	LEAQ       1(SI), SI
+	CMPQ       SI, DI
 	JLT        loop138
 
 done137:
 	JMP done135
 
 done136:
-	LEAQ         -8(BX), R9
-	MOVQ         $+0, R10
-	SUBQ         BX, R10
-	ANDQ         $+7, R10
-	VMOVQ        R10, X3
+	LEAQ         -8(BX), R8
+	MOVQ         $+0, R9
+	SUBQ         BX, R9
+	ANDQ         $+7, R9
+	VMOVQ        R9, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VBROADCASTSS const_ffffffff<>+0(SB), Y3
 	VXORPS       Y3, Y2, Y2
-	LEAQ         (DI)(R8*4), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, SI
+	LEAQ         (DX)(SI*4), DX
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
 	JGE          done139
 
 loop140:
-	MOVQ    R8, R10
-	SHLQ    $0x03, R10
-	VMOVUPS (DI)(R9*4), Y3
-	VMOVUPS (DI), Y4
-	MOVQ    weights_base+120(FP), R11
-	VMULPS  (R11), Y4, Y4
-	MOVQ    weights_base+120(FP), R11
-	VMULPS  (R11)(R9*4), Y3, Y3
+	MOVQ    SI, R9
+	SHLQ    $0x03, R9
+	VMOVUPS (DX)(R8*4), Y3
+	VMOVUPS (DX), Y4
+	MOVQ    weights_base+120(FP), R10
+	VMULPS  (R10), Y4, Y4
+	MOVQ    weights_base+120(FP), R10
+	VMULPS  (R10)(R8*4), Y3, Y3
 	VANDPS  Y2, Y3, Y3
 	VADDPS  Y3, Y4, Y3
-	VMOVUPS Y3, (AX)(R10*4)
-	LEAQ    (DI)(BX*4), DI
-	LEAQ    1(R8), R8
-	CMPQ    R8, SI
+	VMOVUPS Y3, (AX)(R9*4)
+	LEAQ    (DX)(BX*4), DX
+	LEAQ    1(SI), SI
+	CMPQ    SI, DI
 	JLT     loop140
 
 done139:
@@ -2580,84 +2581,84 @@ done135:
 	JMP done133
 
 done134:
-	CMPQ         R10, $+3
+	CMPQ         R9, $+3
 	JGT          done142
-	LEAQ         -8(BX), R9
-	MOVQ         $+0, R10
-	SUBQ         BX, R10
-	ANDQ         $+7, R10
-	VMOVQ        R10, X3
+	LEAQ         -8(BX), R8
+	MOVQ         $+0, R9
+	SUBQ         BX, R9
+	ANDQ         $+7, R9
+	VMOVQ        R9, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VBROADCASTSS const_ffffffff<>+0(SB), Y3
 	VXORPS       Y3, Y2, Y2
-	LEAQ         (DI)(R8*4), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, SI
+	LEAQ         (DX)(SI*4), DX
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
 	JGE          done143
 
 loop144:
-	MOVQ    R8, R10
-	SHLQ    $0x03, R10
-	VMOVUPS (DI)(R9*4), Y3
-	VMOVUPS (DI), Y4
-	VMOVUPS 32(DI), Y5
-	MOVQ    weights_base+120(FP), R11
-	VMULPS  (R11), Y4, Y4
-	MOVQ    weights_base+120(FP), R11
-	VMULPS  32(R11), Y5, Y5
-	MOVQ    weights_base+120(FP), R11
-	VMULPS  (R11)(R9*4), Y3, Y3
+	MOVQ    SI, R9
+	SHLQ    $0x03, R9
+	VMOVUPS (DX)(R8*4), Y3
+	VMOVUPS (DX), Y4
+	VMOVUPS 32(DX), Y5
+	MOVQ    weights_base+120(FP), R10
+	VMULPS  (R10), Y4, Y4
+	MOVQ    weights_base+120(FP), R10
+	VMULPS  32(R10), Y5, Y5
+	MOVQ    weights_base+120(FP), R10
+	VMULPS  (R10)(R8*4), Y3, Y3
 	VANDPS  Y2, Y3, Y3
 	VADDPS  Y3, Y5, Y3
 	VADDPS  Y3, Y4, Y3
-	VMOVUPS Y3, (AX)(R10*4)
-	LEAQ    (DI)(BX*4), DI
-	LEAQ    1(R8), R8
-	CMPQ    R8, SI
+	VMOVUPS Y3, (AX)(R9*4)
+	LEAQ    (DX)(BX*4), DX
+	LEAQ    1(SI), SI
+	CMPQ    SI, DI
 	JLT     loop144
 
 done143:
 	JMP done141
 
 done142:
-	LEAQ         -8(BX), R9
-	MOVQ         $+0, R10
-	SUBQ         BX, R10
-	ANDQ         $+7, R10
-	VMOVQ        R10, X3
+	LEAQ         -8(BX), R8
+	MOVQ         $+0, R9
+	SUBQ         BX, R9
+	ANDQ         $+7, R9
+	VMOVQ        R9, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VBROADCASTSS const_ffffffff<>+0(SB), Y3
 	VXORPS       Y3, Y2, Y2
-	LEAQ         (DI)(R8*4), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, SI
+	LEAQ         (DX)(SI*4), DX
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
 	JGE          done145
 
 loop146:
-	MOVQ    R8, R10
-	SHLQ    $0x03, R10
-	VMOVUPS (DI)(R9*4), Y4
-	VMOVUPS (DI), Y3
-	VMOVUPS 32(DI), Y5
-	VMOVUPS 64(DI), Y6
-	MOVQ    weights_base+120(FP), R11
-	VMULPS  (R11), Y3, Y3
-	MOVQ    weights_base+120(FP), R11
-	VMULPS  32(R11), Y5, Y5
-	MOVQ    weights_base+120(FP), R11
-	VMULPS  64(R11), Y6, Y6
+	MOVQ    SI, R9
+	SHLQ    $0x03, R9
+	VMOVUPS (DX)(R8*4), Y4
+	VMOVUPS (DX), Y3
+	VMOVUPS 32(DX), Y5
+	VMOVUPS 64(DX), Y6
+	MOVQ    weights_base+120(FP), R10
+	VMULPS  (R10), Y3, Y3
+	MOVQ    weights_base+120(FP), R10
+	VMULPS  32(R10), Y5, Y5
+	MOVQ    weights_base+120(FP), R10
+	VMULPS  64(R10), Y6, Y6
 	VADDPS  Y6, Y5, Y5
 	VADDPS  Y5, Y3, Y3
-	MOVQ    weights_base+120(FP), R11
-	VMULPS  (R11)(R9*4), Y4, Y4
+	MOVQ    weights_base+120(FP), R10
+	VMULPS  (R10)(R8*4), Y4, Y4
 	VANDPS  Y2, Y4, Y4
 	VADDPS  Y4, Y3, Y3
-	VMOVUPS Y3, (AX)(R10*4)
-	LEAQ    (DI)(BX*4), DI
-	LEAQ    1(R8), R8
-	CMPQ    R8, SI
+	VMOVUPS Y3, (AX)(R9*4)
+	LEAQ    (DX)(BX*4), DX
+	LEAQ    1(SI), SI
+	CMPQ    SI, DI
 	JLT     loop146
 
 done145:
@@ -2666,102 +2667,102 @@ done133:
 	JMP done131
 
 done132:
-	CMPQ         R10, $+6
+	CMPQ         R9, $+6
 	JGT          done148
-	CMPQ         R10, $+5
+	CMPQ         R9, $+5
 	JGT          done150
-	LEAQ         -8(BX), R9
-	MOVQ         $+0, R10
-	SUBQ         BX, R10
-	ANDQ         $+7, R10
-	VMOVQ        R10, X3
+	LEAQ         -8(BX), R8
+	MOVQ         $+0, R9
+	SUBQ         BX, R9
+	ANDQ         $+7, R9
+	VMOVQ        R9, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VBROADCASTSS const_ffffffff<>+0(SB), Y3
 	VXORPS       Y3, Y2, Y2
-	LEAQ         (DI)(R8*4), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, SI
+	LEAQ         (DX)(SI*4), DX
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
 	JGE          done151
 
 loop152:
-	MOVQ    R8, R10
-	SHLQ    $0x03, R10
-	VMOVUPS (DI)(R9*4), Y4
-	VMOVUPS (DI), Y3
-	VMOVUPS 32(DI), Y5
-	VMOVUPS 64(DI), Y6
-	VMOVUPS 96(DI), Y7
-	MOVQ    weights_base+120(FP), R11
-	VMULPS  (R11), Y3, Y3
-	MOVQ    weights_base+120(FP), R11
-	VMULPS  32(R11), Y5, Y5
-	MOVQ    weights_base+120(FP), R11
-	VMULPS  64(R11), Y6, Y6
+	MOVQ    SI, R9
+	SHLQ    $0x03, R9
+	VMOVUPS (DX)(R8*4), Y4
+	VMOVUPS (DX), Y3
+	VMOVUPS 32(DX), Y5
+	VMOVUPS 64(DX), Y6
+	VMOVUPS 96(DX), Y7
+	MOVQ    weights_base+120(FP), R10
+	VMULPS  (R10), Y3, Y3
+	MOVQ    weights_base+120(FP), R10
+	VMULPS  32(R10), Y5, Y5
+	MOVQ    weights_base+120(FP), R10
+	VMULPS  64(R10), Y6, Y6
 	VADDPS  Y6, Y5, Y5
 	VADDPS  Y5, Y3, Y3
-	MOVQ    weights_base+120(FP), R11
-	VMULPS  96(R11), Y7, Y5
-	MOVQ    weights_base+120(FP), R11
-	VMULPS  (R11)(R9*4), Y4, Y4
+	MOVQ    weights_base+120(FP), R10
+	VMULPS  96(R10), Y7, Y5
+	MOVQ    weights_base+120(FP), R10
+	VMULPS  (R10)(R8*4), Y4, Y4
 	VANDPS  Y2, Y4, Y4
 	VADDPS  Y4, Y5, Y4
 	VADDPS  Y4, Y3, Y3
-	VMOVUPS Y3, (AX)(R10*4)
-	LEAQ    (DI)(BX*4), DI
-	LEAQ    1(R8), R8
-	CMPQ    R8, SI
+	VMOVUPS Y3, (AX)(R9*4)
+	LEAQ    (DX)(BX*4), DX
+	LEAQ    1(SI), SI
+	CMPQ    SI, DI
 	JLT     loop152
 
 done151:
 	JMP done149
 
 done150:
-	LEAQ         -8(BX), R9
-	MOVQ         $+0, R10
-	SUBQ         BX, R10
-	ANDQ         $+7, R10
-	VMOVQ        R10, X3
+	LEAQ         -8(BX), R8
+	MOVQ         $+0, R9
+	SUBQ         BX, R9
+	ANDQ         $+7, R9
+	VMOVQ        R9, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VBROADCASTSS const_ffffffff<>+0(SB), Y3
 	VXORPS       Y3, Y2, Y2
-	LEAQ         (DI)(R8*4), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, SI
+	LEAQ         (DX)(SI*4), DX
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
 	JGE          done153
 
 loop154:
-	MOVQ    R8, R10
-	SHLQ    $0x03, R10
-	VMOVUPS (DI)(R9*4), Y4
-	VMOVUPS (DI), Y3
-	VMOVUPS 32(DI), Y5
-	VMOVUPS 64(DI), Y6
-	VMOVUPS 96(DI), Y7
-	VMOVUPS 128(DI), Y8
-	MOVQ    weights_base+120(FP), R11
-	VMULPS  (R11), Y3, Y3
-	MOVQ    weights_base+120(FP), R11
-	VMULPS  32(R11), Y5, Y5
-	MOVQ    weights_base+120(FP), R11
-	VMULPS  64(R11), Y6, Y6
+	MOVQ    SI, R9
+	SHLQ    $0x03, R9
+	VMOVUPS (DX)(R8*4), Y4
+	VMOVUPS (DX), Y3
+	VMOVUPS 32(DX), Y5
+	VMOVUPS 64(DX), Y6
+	VMOVUPS 96(DX), Y7
+	VMOVUPS 128(DX), Y8
+	MOVQ    weights_base+120(FP), R10
+	VMULPS  (R10), Y3, Y3
+	MOVQ    weights_base+120(FP), R10
+	VMULPS  32(R10), Y5, Y5
+	MOVQ    weights_base+120(FP), R10
+	VMULPS  64(R10), Y6, Y6
 	VADDPS  Y6, Y5, Y5
 	VADDPS  Y5, Y3, Y3
-	MOVQ    weights_base+120(FP), R11
-	VMULPS  96(R11), Y7, Y5
-	MOVQ    weights_base+120(FP), R11
-	VMULPS  128(R11), Y8, Y6
-	MOVQ    weights_base+120(FP), R11
-	VMULPS  (R11)(R9*4), Y4, Y4
+	MOVQ    weights_base+120(FP), R10
+	VMULPS  96(R10), Y7, Y5
+	MOVQ    weights_base+120(FP), R10
+	VMULPS  128(R10), Y8, Y6
+	MOVQ    weights_base+120(FP), R10
+	VMULPS  (R10)(R8*4), Y4, Y4
 	VANDPS  Y2, Y4, Y4
 	VADDPS  Y4, Y6, Y4
 	VADDPS  Y4, Y5, Y4
 	VADDPS  Y4, Y3, Y3
-	VMOVUPS Y3, (AX)(R10*4)
-	LEAQ    (DI)(BX*4), DI
-	LEAQ    1(R8), R8
-	CMPQ    R8, SI
+	VMOVUPS Y3, (AX)(R9*4)
+	LEAQ    (DX)(BX*4), DX
+	LEAQ    1(SI), SI
+	CMPQ    SI, DI
 	JLT     loop154
 
 done153:
@@ -2769,70 +2770,70 @@ done149:
 	JMP done147
 
 done148:
-	LEAQ         -8(BX), R9
-	MOVQ         $+0, R10
-	SUBQ         BX, R10
-	ANDQ         $+7, R10
-	VMOVQ        R10, X3
+	LEAQ         -8(BX), R8
+	MOVQ         $+0, R9
+	SUBQ         BX, R9
+	ANDQ         $+7, R9
+	VMOVQ        R9, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VBROADCASTSS const_ffffffff<>+0(SB), Y3
 	VXORPS       Y3, Y2, Y2
-	LEAQ         (DI)(R8*4), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, SI
+	LEAQ         (DX)(SI*4), DX
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
 	JGE          done155
 
 loop156:
-	MOVQ    R8, R10
-	SHLQ    $0x03, R10
+	MOVQ    SI, R9
+	SHLQ    $0x03, R9
 	VXORPS  X3, X3, X3
-	VMOVUPS (DI)(R9*4), Y4
-	MOVQ    $+0, R11
-	LEAQ    -24(BX), R12
-	CMPQ    R11, R12
+	VMOVUPS (DX)(R8*4), Y4
+	MOVQ    $+0, R10
+	LEAQ    -24(BX), R11
+	CMPQ    R10, R11
 	JGE     done157
 
 loop158:
-	VMOVUPS (DI)(R11*4), Y5
-	VMOVUPS 32(DI)(R11*4), Y6
-	VMOVUPS 64(DI)(R11*4), Y7
-	MOVQ    weights_base+120(FP), R13
-	VMULPS  (R13)(R11*4), Y5, Y5
-	MOVQ    weights_base+120(FP), R13
-	VMULPS  32(R13)(R11*4), Y6, Y6
-	MOVQ    weights_base+120(FP), R13
-	VMULPS  64(R13)(R11*4), Y7, Y7
+	VMOVUPS (DX)(R10*4), Y5
+	VMOVUPS 32(DX)(R10*4), Y6
+	VMOVUPS 64(DX)(R10*4), Y7
+	MOVQ    weights_base+120(FP), R12
+	VMULPS  (R12)(R10*4), Y5, Y5
+	MOVQ    weights_base+120(FP), R12
+	VMULPS  32(R12)(R10*4), Y6, Y6
+	MOVQ    weights_base+120(FP), R12
+	VMULPS  64(R12)(R10*4), Y7, Y7
 	VADDPS  Y7, Y6, Y6
 	VADDPS  Y6, Y5, Y5
 	VADDPS  Y5, Y3, Y3
-	LEAQ    24(R11), R11
-	CMPQ    R11, R12
+	LEAQ    24(R10), R10
+	CMPQ    R10, R11
 	JLT     loop158
 
 done157:
-	LEAQ -8(BX), R12
-	CMPQ R11, R12
+	LEAQ -8(BX), R11
+	CMPQ R10, R11
 	JGE  done159
 
 loop160:
-	VMOVUPS (DI)(R11*4), Y5
-	MOVQ    weights_base+120(FP), R13
-	VMULPS  (R13)(R11*4), Y5, Y5
+	VMOVUPS (DX)(R10*4), Y5
+	MOVQ    weights_base+120(FP), R12
+	VMULPS  (R12)(R10*4), Y5, Y5
 	VADDPS  Y5, Y3, Y3
-	LEAQ    8(R11), R11
-	CMPQ    R11, R12
+	LEAQ    8(R10), R10
+	CMPQ    R10, R11
 	JLT     loop160
 
 done159:
-	MOVQ    weights_base+120(FP), R11
-	VMULPS  (R11)(R9*4), Y4, Y4
+	MOVQ    weights_base+120(FP), R10
+	VMULPS  (R10)(R8*4), Y4, Y4
 	VANDPS  Y2, Y4, Y4
 	VADDPS  Y4, Y3, Y3
-	VMOVUPS Y3, (AX)(R10*4)
-	LEAQ    (DI)(BX*4), DI
-	LEAQ    1(R8), R8
-	CMPQ    R8, SI
+	VMOVUPS Y3, (AX)(R9*4)
+	LEAQ    (DX)(BX*4), DX
+	LEAQ    1(SI), SI
+	CMPQ    SI, DI
 	JLT     loop156
 
 done155:
@@ -2880,71 +2881,69 @@ done131:
 	VSUBPS       Y5, Y4, Y4
 	VBROADCASTSS const_3f800000<>+0(SB), Y5
 	VSUBPS       Y5, Y3, Y3
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Y5
-	VMULPS       Y5, Y4, Y5
-	VMULPS       Y3, Y3, Y6
-	VBROADCASTSS const_bd9c187a<>+0(SB), Y7
-	VBROADCASTSS const_3e04245b<>+0(SB), Y8
-	VFMADD213PS  Y8, Y3, Y7
-	VBROADCASTSS const_be079bb1<>+0(SB), Y8
-	VFMADD213PS  Y8, Y3, Y7
+	VXORPS       X5, X5, X5
+	VFMADD231PS  Y5, Y1, Y4
+	VBROADCASTSS const_3f317218<>+0(SB), Y5
+	VMOVAPS      Y3, Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VMULPS       Y3, Y3, Y4
+	VBROADCASTSS const_bd9c187a<>+0(SB), Y5
+	VBROADCASTSS const_be079bb1<>+0(SB), Y7
+	VFMADD213PS  Y7, Y4, Y5
+	VBROADCASTSS const_be2a13b6<>+0(SB), Y7
+	VFMADD213PS  Y7, Y4, Y5
+	VBROADCASTSS const_be800213<>+0(SB), Y7
+	VFMADD213PS  Y7, Y4, Y5
+	VBROADCASTSS const_befffffc<>+0(SB), Y7
+	VFMADD213PS  Y7, Y4, Y5
+	VBROADCASTSS const_3e04245b<>+0(SB), Y7
 	VBROADCASTSS const_3e1138c6<>+0(SB), Y8
-	VFMADD213PS  Y8, Y3, Y7
-	VBROADCASTSS const_be2a13b6<>+0(SB), Y8
-	VFMADD213PS  Y8, Y3, Y7
+	VFMADD213PS  Y8, Y4, Y7
 	VBROADCASTSS const_3e4cd1fa<>+0(SB), Y8
-	VFMADD213PS  Y8, Y3, Y7
-	VBROADCASTSS const_be800213<>+0(SB), Y8
-	VFMADD213PS  Y8, Y3, Y7
+	VFMADD213PS  Y8, Y4, Y7
 	VBROADCASTSS const_3eaaaaa8<>+0(SB), Y8
-	VFMADD213PS  Y8, Y3, Y7
-	VBROADCASTSS const_befffffc<>+0(SB), Y8
-	VFMADD213PS  Y8, Y3, Y7
-	VFMADD231PS  Y7, Y6, Y5
-	VADDPS       Y3, Y5, Y3
-	VBROADCASTSS const_3f317200<>+0(SB), Y5
-	VFMADD231PS  Y5, Y4, Y3
-	VXORPS       X4, X4, X4
-	VFMADD231PS  Y4, Y1, Y3
-	VXORPS       X4, X4, X4
-	VCMPPS       $0x04, Y4, Y2, Y4
-	VMULPS       Y3, Y2, Y3
-	VANDPS       Y4, Y3, Y3
-	VSUBPS       Y0, Y3, Y0
-	MOVQ         terms_base+0(FP), DI
-	MOVQ         ignored_base+96(FP), R8
+	VFMADD213PS  Y8, Y4, Y7
+	VFMADD231PS  Y7, Y3, Y5
+	VFMADD231PS  Y5, Y4, Y6
 	VXORPS       X3, X3, X3
-	LEAQ         (R8)(CX*1), R8
-	TESTQ        $+1, SI
+	VCMPPS       $0x04, Y3, Y2, Y3
+	VMULPS       Y6, Y2, Y4
+	VANDPS       Y3, Y4, Y3
+	VSUBPS       Y0, Y3, Y0
+	MOVQ         terms_base+0(FP), DX
+	MOVQ         ignored_base+96(FP), SI
+	VXORPS       X3, X3, X3
+	LEAQ         (SI)(CX*1), SI
+	TESTQ        $+1, DI
 	JEQ          done161
-	MOVQ         SI, R9
-	ANDQ         $-2, R9
-	MOVBQZX      (R8)(R9*1), R9
-	VMOVD        R9, X3
+	MOVQ         DI, R8
+	ANDQ         $-2, R8
+	MOVBQZX      (SI)(R8*1), R8
+	VMOVD        R8, X3
 
 done161:
-	TESTQ   $+2, SI
+	TESTQ   $+2, DI
 	JEQ     done162
-	MOVQ    SI, R9
-	ANDQ    $-4, R9
-	MOVWQZX (R8)(R9*1), R9
-	VMOVD   R9, X4
+	MOVQ    DI, R8
+	ANDQ    $-4, R8
+	MOVWQZX (SI)(R8*1), R8
+	VMOVD   R8, X4
 	VPSLLDQ $0x02, X3, X3
 	VORPS   Y3, Y4, Y3
 
 done162:
-	TESTQ   $+4, SI
+	TESTQ   $+4, DI
 	JEQ     done163
-	MOVQ    SI, R9
-	ANDQ    $-8, R9
-	VMOVD   (R8)(R9*1), X4
+	MOVQ    DI, R8
+	ANDQ    $-8, R8
+	VMOVD   (SI)(R8*1), X4
 	VPSLLDQ $0x04, X3, X3
 	VORPS   Y3, Y4, Y3
 
 done163:
-	TESTQ $+8, SI
+	TESTQ $+8, DI
 	JEQ   done164
-	VMOVQ (R8), X3
+	VMOVQ (SI), X3
 
 done164:
 	VPMOVZXBD    X3, Y3
@@ -2953,156 +2952,154 @@ done164:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
 	VANDPS       Y3, Y0, Y0
-	LEAQ         (DI)(CX*4), DI
-	TESTQ        $+8, SI
+	LEAQ         (DX)(CX*4), DX
+	TESTQ        $+8, DI
 	JEQ          done165
-	VMOVUPS      Y0, (DI)
+	VMOVUPS      Y0, (DX)
 
 done165:
-	TESTQ        $+4, SI
+	TESTQ        $+4, DI
 	JEQ          done166
-	VMOVUPS      X0, (DI)
+	VMOVUPS      X0, (DX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(DI), DI
+	LEAQ         16(DX), DX
 
 done166:
-	TESTQ   $+2, SI
+	TESTQ   $+2, DI
 	JEQ     done167
-	VMOVQ   X0, (DI)
+	VMOVQ   X0, (DX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(DI), DI
+	LEAQ    8(DX), DX
 
 done167:
-	TESTQ $+1, SI
+	TESTQ $+1, DI
 	JEQ   done168
-	VMOVD X0, (DI)
+	VMOVD X0, (DX)
 
 done168:
 	VDIVPS       Y1, Y2, Y0
-	MOVQ         grad_len+32(FP), DI
-	CMPQ         DI, $+0
+	MOVQ         grad_len+32(FP), DX
+	CMPQ         DX, $+0
 	JEQ          done169
-	VMOVUPS      Y0, 288(AX)
-	MOVLQZX      scale+152(FP), DI
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	MOVQ         grad_base+24(FP), DI
-	MOVQ         CX, R8
-	IMULQ        BX, R8
-	MOVQ         targets_base+72(FP), R9
-	MOVQ         CX, R10
-	IMULQ        BX, R10
-	LEAQ         7(BX), R11
-	SHRQ         $0x03, R11
-	MOVQ         $+7, R12
-	CMPQ         R11, $+7
-	CMOVQLT      R11, R12
-	CMPQ         R12, $+4
+	VMOVUPS      Y0, 320(AX)
+	VBROADCASTSS scale+152(FP), Y0
+	MOVQ         grad_base+24(FP), DX
+	MOVQ         CX, SI
+	IMULQ        BX, SI
+	MOVQ         targets_base+72(FP), R8
+	MOVQ         CX, R9
+	IMULQ        BX, R9
+	LEAQ         7(BX), R10
+	SHRQ         $0x03, R10
+	MOVQ         $+7, R11
+	CMPQ         R10, $+7
+	CMOVQLT      R10, R11
+	CMPQ         R11, $+4
 	JGT          done171
-	CMPQ         R12, $+2
+	CMPQ         R11, $+2
 	JGT          done173
-	CMPQ         R12, $+1
+	CMPQ         R11, $+1
 	JGT          done175
 	VMOVQ        BX, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
-	LEAQ         (DI)(R8*4), DI
-	LEAQ         (R9)(R10*4), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	LEAQ         (DX)(SI*4), DX
+	LEAQ         (R8)(R9*4), SI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
 	JGE          done176
 
 loop177:
-	VBROADCASTSS 288(AX)(R9*4), Y2
-	MOVQ         ignored_base+96(FP), R10
-	LEAQ         (CX)(R9*1), R11
-	MOVBQZX      (R10)(R11*1), R10
-	VMOVQ        R10, X3
+	VBROADCASTSS 320(AX)(R8*4), Y2
+	MOVQ         ignored_base+96(FP), R9
+	LEAQ         (CX)(R8*1), R10
+	MOVBQZX      (R9)(R10*1), R9
+	VMOVQ        R9, X3
 	VPBROADCASTD X3, Y3
 	VXORPS       X4, X4, X4
 	VPCMPEQD     Y4, Y3, Y3
-	VMASKMOVPS   (DI), Y1, Y4
+	VMASKMOVPS   (DX), Y1, Y4
 	VMULPS       Y2, Y4, Y2
-	VMASKMOVPS   (R8), Y1, Y4
-	MOVQ         weights_base+120(FP), R10
-	VMASKMOVPS   (R10), Y1, Y5
+	VMASKMOVPS   (SI), Y1, Y4
+	MOVQ         weights_base+120(FP), R9
+	VMASKMOVPS   (R9), Y1, Y5
 	VMULPS       Y5, Y4, Y4
 	VSUBPS       Y4, Y2, Y2
 	VMULPS       Y0, Y2, Y2
 	VANDPS       Y3, Y2, Y2
-	MOVQ         DI, R10
+	MOVQ         DX, R9
 	TESTQ        $+8, BX
 	JEQ          done178
-	VMOVUPS      Y2, (R10)
+	VMOVUPS      Y2, (R9)
 
 done178:
 	TESTQ        $+4, BX
 	JEQ          done179
-	VMOVUPS      X2, (R10)
+	VMOVUPS      X2, (R9)
 	VEXTRACTI128 $0x01, Y2, X2
-	LEAQ         16(R10), R10
+	LEAQ         16(R9), R9
 
 done179:
 	TESTQ   $+2, BX
 	JEQ     done180
-	VMOVQ   X2, (R10)
+	VMOVQ   X2, (R9)
 	VPSRLDQ $0x08, X2, X2
-	LEAQ    8(R10), R10
+	LEAQ    8(R9), R9
 
 done180:
 	TESTQ $+1, BX
 	JEQ   done181
-	VMOVD X2, (R10)
+	VMOVD X2, (R9)
 
 done181:
-	LEAQ (DI)(BX*4), DI
-	LEAQ (R8)(BX*4), R8
-	LEAQ 1(R9), R9
-	CMPQ R9, SI
+	LEAQ (DX)(BX*4), DX
+	LEAQ (SI)(BX*4), SI
+	LEAQ 1(R8), R8
+	CMPQ R8, DI
 	JLT  loop177
 
 done176:
 	JMP done174
 
 done175:
-	LEAQ -8(BX), R11
-	LEAQ (DI)(R8*4), DI
-	LEAQ (R9)(R10*4), R8
-	MOVQ $+0, R9
-	CMPQ R9, SI
+	LEAQ -8(BX), R10
+	LEAQ (DX)(SI*4), DX
+	LEAQ (R8)(R9*4), SI
+	MOVQ $+0, R8
+	CMPQ R8, DI
 	JGE  done182
 
 loop183:
-	VBROADCASTSS 288(AX)(R9*4), Y1
-	MOVQ         ignored_base+96(FP), R10
-	LEAQ         (CX)(R9*1), R12
-	MOVBQZX      (R10)(R12*1), R10
-	VMOVQ        R10, X2
+	VBROADCASTSS 320(AX)(R8*4), Y1
+	MOVQ         ignored_base+96(FP), R9
+	LEAQ         (CX)(R8*1), R11
+	MOVBQZX      (R9)(R11*1), R9
+	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VXORPS       X3, X3, X3
 	VPCMPEQD     Y3, Y2, Y2
-	VMOVUPS      (DI)(R11*4), Y3
-	VMOVUPS      (DI), Y4
+	VMOVUPS      (DX)(R10*4), Y3
+	VMOVUPS      (DX), Y4
 	VMULPS       Y1, Y4, Y4
-	VMOVUPS      (R8), Y5
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       (R10), Y5, Y5
+	VMOVUPS      (SI), Y5
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       (R9), Y5, Y5
 	VSUBPS       Y5, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
-	VMOVUPS      Y4, (DI)
+	VMOVUPS      Y4, (DX)
 	VMULPS       Y1, Y3, Y1
-	VMOVUPS      (R8)(R11*4), Y3
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       (R10)(R11*4), Y3, Y3
+	VMOVUPS      (SI)(R10*4), Y3
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       (R9)(R10*4), Y3, Y3
 	VSUBPS       Y3, Y1, Y1
 	VMULPS       Y0, Y1, Y1
 	VANDPS       Y2, Y1, Y1
-	VMOVUPS      Y1, (DI)(R11*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Y1, (DX)(R10*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop183
 
 done182:
@@ -3110,117 +3107,117 @@ done174:
 	JMP done172
 
 done173:
-	CMPQ R12, $+3
+	CMPQ R11, $+3
 	JGT  done185
-	LEAQ -8(BX), R11
-	LEAQ (DI)(R8*4), DI
-	LEAQ (R9)(R10*4), R8
-	MOVQ $+0, R9
-	CMPQ R9, SI
+	LEAQ -8(BX), R10
+	LEAQ (DX)(SI*4), DX
+	LEAQ (R8)(R9*4), SI
+	MOVQ $+0, R8
+	CMPQ R8, DI
 	JGE  done186
 
 loop187:
-	VBROADCASTSS 288(AX)(R9*4), Y1
-	MOVQ         ignored_base+96(FP), R10
-	LEAQ         (CX)(R9*1), R12
-	MOVBQZX      (R10)(R12*1), R10
-	VMOVQ        R10, X2
+	VBROADCASTSS 320(AX)(R8*4), Y1
+	MOVQ         ignored_base+96(FP), R9
+	LEAQ         (CX)(R8*1), R11
+	MOVBQZX      (R9)(R11*1), R9
+	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VXORPS       X3, X3, X3
 	VPCMPEQD     Y3, Y2, Y2
-	VMOVUPS      (DI)(R11*4), Y3
-	VMOVUPS      (DI), Y4
-	VMOVUPS      32(DI), Y5
+	VMOVUPS      (DX)(R10*4), Y3
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
 	VMULPS       Y1, Y4, Y4
-	VMOVUPS      (R8), Y6
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       (R10), Y6, Y6
+	VMOVUPS      (SI), Y6
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       (R9), Y6, Y6
 	VSUBPS       Y6, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
-	VMOVUPS      Y4, (DI)
+	VMOVUPS      Y4, (DX)
 	VMULPS       Y1, Y5, Y4
-	VMOVUPS      32(R8), Y5
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       32(R10), Y5, Y5
+	VMOVUPS      32(SI), Y5
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       32(R9), Y5, Y5
 	VSUBPS       Y5, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
-	VMOVUPS      Y4, 32(DI)
+	VMOVUPS      Y4, 32(DX)
 	VMULPS       Y1, Y3, Y1
-	VMOVUPS      (R8)(R11*4), Y3
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       (R10)(R11*4), Y3, Y3
+	VMOVUPS      (SI)(R10*4), Y3
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       (R9)(R10*4), Y3, Y3
 	VSUBPS       Y3, Y1, Y1
 	VMULPS       Y0, Y1, Y1
 	VANDPS       Y2, Y1, Y1
-	VMOVUPS      Y1, (DI)(R11*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Y1, (DX)(R10*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop187
 
 done186:
 	JMP done184
 
 done185:
-	LEAQ -8(BX), R11
-	LEAQ (DI)(R8*4), DI
-	LEAQ (R9)(R10*4), R8
-	MOVQ $+0, R9
-	CMPQ R9, SI
+	LEAQ -8(BX), R10
+	LEAQ (DX)(SI*4), DX
+	LEAQ (R8)(R9*4), SI
+	MOVQ $+0, R8
+	CMPQ R8, DI
 	JGE  done188
 
 loop189:
-	VBROADCASTSS 288(AX)(R9*4), Y1
-	MOVQ         ignored_base+96(FP), R10
-	LEAQ         (CX)(R9*1), R12
-	MOVBQZX      (R10)(R12*1), R10
-	VMOVQ        R10, X2
+	VBROADCASTSS 320(AX)(R8*4), Y1
+	MOVQ         ignored_base+96(FP), R9
+	LEAQ         (CX)(R8*1), R11
+	MOVBQZX      (R9)(R11*1), R9
+	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VXORPS       X3, X3, X3
 	VPCMPEQD     Y3, Y2, Y2
-	VMOVUPS      (DI)(R11*4), Y3
-	VMOVUPS      (DI), Y4
-	VMOVUPS      32(DI), Y5
-	VMOVUPS      64(DI), Y6
+	VMOVUPS      (DX)(R10*4), Y3
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	VMOVUPS      64(DX), Y6
 	VMULPS       Y1, Y4, Y4
-	VMOVUPS      (R8), Y7
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       (R10), Y7, Y7
+	VMOVUPS      (SI), Y7
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       (R9), Y7, Y7
 	VSUBPS       Y7, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
-	VMOVUPS      Y4, (DI)
+	VMOVUPS      Y4, (DX)
 	VMULPS       Y1, Y5, Y4
-	VMOVUPS      32(R8), Y5
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       32(R10), Y5, Y5
+	VMOVUPS      32(SI), Y5
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       32(R9), Y5, Y5
 	VSUBPS       Y5, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
-	VMOVUPS      Y4, 32(DI)
+	VMOVUPS      Y4, 32(DX)
 	VMULPS       Y1, Y6, Y4
-	VMOVUPS      64(R8), Y5
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       64(R10), Y5, Y5
+	VMOVUPS      64(SI), Y5
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       64(R9), Y5, Y5
 	VSUBPS       Y5, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
-	VMOVUPS      Y4, 64(DI)
+	VMOVUPS      Y4, 64(DX)
 	VMULPS       Y1, Y3, Y1
-	VMOVUPS      (R8)(R11*4), Y3
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       (R10)(R11*4), Y3, Y3
+	VMOVUPS      (SI)(R10*4), Y3
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       (R9)(R10*4), Y3, Y3
 	VSUBPS       Y3, Y1, Y1
 	VMULPS       Y0, Y1, Y1
 	VANDPS       Y2, Y1, Y1
-	VMOVUPS      Y1, (DI)(R11*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Y1, (DX)(R10*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop189
 
 done188:
@@ -3229,155 +3226,155 @@ done172:
 	JMP done170
 
 done171:
-	CMPQ R12, $+6
+	CMPQ R11, $+6
 	JGT  done191
-	CMPQ R12, $+5
+	CMPQ R11, $+5
 	JGT  done193
-	LEAQ -8(BX), R11
-	LEAQ (DI)(R8*4), DI
-	LEAQ (R9)(R10*4), R8
-	MOVQ $+0, R9
-	CMPQ R9, SI
+	LEAQ -8(BX), R10
+	LEAQ (DX)(SI*4), DX
+	LEAQ (R8)(R9*4), SI
+	MOVQ $+0, R8
+	CMPQ R8, DI
 	JGE  done194
 
 loop195:
-	VBROADCASTSS 288(AX)(R9*4), Y1
-	MOVQ         ignored_base+96(FP), R10
-	LEAQ         (CX)(R9*1), R12
-	MOVBQZX      (R10)(R12*1), R10
-	VMOVQ        R10, X2
+	VBROADCASTSS 320(AX)(R8*4), Y1
+	MOVQ         ignored_base+96(FP), R9
+	LEAQ         (CX)(R8*1), R11
+	MOVBQZX      (R9)(R11*1), R9
+	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VXORPS       X3, X3, X3
 	VPCMPEQD     Y3, Y2, Y2
-	VMOVUPS      (DI)(R11*4), Y3
-	VMOVUPS      (DI), Y4
-	VMOVUPS      32(DI), Y5
-	VMOVUPS      64(DI), Y6
-	VMOVUPS      96(DI), Y7
+	VMOVUPS      (DX)(R10*4), Y3
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	VMOVUPS      64(DX), Y6
+	VMOVUPS      96(DX), Y7
 	VMULPS       Y1, Y4, Y4
-	VMOVUPS      (R8), Y8
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       (R10), Y8, Y8
+	VMOVUPS      (SI), Y8
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       (R9), Y8, Y8
 	VSUBPS       Y8, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
-	VMOVUPS      Y4, (DI)
+	VMOVUPS      Y4, (DX)
 	VMULPS       Y1, Y5, Y4
-	VMOVUPS      32(R8), Y5
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       32(R10), Y5, Y5
+	VMOVUPS      32(SI), Y5
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       32(R9), Y5, Y5
 	VSUBPS       Y5, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
-	VMOVUPS      Y4, 32(DI)
+	VMOVUPS      Y4, 32(DX)
 	VMULPS       Y1, Y6, Y4
-	VMOVUPS      64(R8), Y5
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       64(R10), Y5, Y5
+	VMOVUPS      64(SI), Y5
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       64(R9), Y5, Y5
 	VSUBPS       Y5, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
-	VMOVUPS      Y4, 64(DI)
+	VMOVUPS      Y4, 64(DX)
 	VMULPS       Y1, Y7, Y4
-	VMOVUPS      96(R8), Y5
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       96(R10), Y5, Y5
+	VMOVUPS      96(SI), Y5
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       96(R9), Y5, Y5
 	VSUBPS       Y5, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
-	VMOVUPS      Y4, 96(DI)
+	VMOVUPS      Y4, 96(DX)
 	VMULPS       Y1, Y3, Y1
-	VMOVUPS      (R8)(R11*4), Y3
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       (R10)(R11*4), Y3, Y3
+	VMOVUPS      (SI)(R10*4), Y3
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       (R9)(R10*4), Y3, Y3
 	VSUBPS       Y3, Y1, Y1
 	VMULPS       Y0, Y1, Y1
 	VANDPS       Y2, Y1, Y1
-	VMOVUPS      Y1, (DI)(R11*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Y1, (DX)(R10*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop195
 
 done194:
 	JMP done192
 
 done193:
-	LEAQ -8(BX), R11
-	LEAQ (DI)(R8*4), DI
-	LEAQ (R9)(R10*4), R8
-	MOVQ $+0, R9
-	CMPQ R9, SI
+	LEAQ -8(BX), R10
+	LEAQ (DX)(SI*4), DX
+	LEAQ (R8)(R9*4), SI
+	MOVQ $+0, R8
+	CMPQ R8, DI
 	JGE  done196
 
 loop197:
-	VBROADCASTSS 288(AX)(R9*4), Y1
-	MOVQ         ignored_base+96(FP), R10
-	LEAQ         (CX)(R9*1), R12
-	MOVBQZX      (R10)(R12*1), R10
-	VMOVQ        R10, X2
+	VBROADCASTSS 320(AX)(R8*4), Y1
+	MOVQ         ignored_base+96(FP), R9
+	LEAQ         (CX)(R8*1), R11
+	MOVBQZX      (R9)(R11*1), R9
+	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VXORPS       X3, X3, X3
 	VPCMPEQD     Y3, Y2, Y2
-	VMOVUPS      (DI)(R11*4), Y3
-	VMOVUPS      (DI), Y4
-	VMOVUPS      32(DI), Y5
-	VMOVUPS      64(DI), Y6
-	VMOVUPS      96(DI), Y7
-	VMOVUPS      128(DI), Y8
+	VMOVUPS      (DX)(R10*4), Y3
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	VMOVUPS      64(DX), Y6
+	VMOVUPS      96(DX), Y7
+	VMOVUPS      128(DX), Y8
 	VMULPS       Y1, Y4, Y4
-	VMOVUPS      (R8), Y9
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       (R10), Y9, Y9
+	VMOVUPS      (SI), Y9
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       (R9), Y9, Y9
 	VSUBPS       Y9, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
-	VMOVUPS      Y4, (DI)
+	VMOVUPS      Y4, (DX)
 	VMULPS       Y1, Y5, Y4
-	VMOVUPS      32(R8), Y5
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       32(R10), Y5, Y5
+	VMOVUPS      32(SI), Y5
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       32(R9), Y5, Y5
 	VSUBPS       Y5, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
-	VMOVUPS      Y4, 32(DI)
+	VMOVUPS      Y4, 32(DX)
 	VMULPS       Y1, Y6, Y4
-	VMOVUPS      64(R8), Y5
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       64(R10), Y5, Y5
+	VMOVUPS      64(SI), Y5
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       64(R9), Y5, Y5
 	VSUBPS       Y5, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
-	VMOVUPS      Y4, 64(DI)
+	VMOVUPS      Y4, 64(DX)
 	VMULPS       Y1, Y7, Y4
-	VMOVUPS      96(R8), Y5
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       96(R10), Y5, Y5
+	VMOVUPS      96(SI), Y5
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       96(R9), Y5, Y5
 	VSUBPS       Y5, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
-	VMOVUPS      Y4, 96(DI)
+	VMOVUPS      Y4, 96(DX)
 	VMULPS       Y1, Y8, Y4
-	VMOVUPS      128(R8), Y5
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       128(R10), Y5, Y5
+	VMOVUPS      128(SI), Y5
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       128(R9), Y5, Y5
 	VSUBPS       Y5, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
-	VMOVUPS      Y4, 128(DI)
+	VMOVUPS      Y4, 128(DX)
 	VMULPS       Y1, Y3, Y1
-	VMOVUPS      (R8)(R11*4), Y3
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       (R10)(R11*4), Y3, Y3
+	VMOVUPS      (SI)(R10*4), Y3
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       (R9)(R10*4), Y3, Y3
 	VSUBPS       Y3, Y1, Y1
 	VMULPS       Y0, Y1, Y1
 	VANDPS       Y2, Y1, Y1
-	VMOVUPS      Y1, (DI)(R11*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Y1, (DX)(R10*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop197
 
 done196:
@@ -3385,102 +3382,103 @@ done192:
 	JMP done190
 
 done191:
-	LEAQ -8(BX), R11
-	LEAQ (DI)(R8*4), DI
-	LEAQ (R9)(R10*4), R8
-	MOVQ $+0, R9
-	CMPQ R9, SI
+	LEAQ -8(BX), R10
+	LEAQ (DX)(SI*4), DX
+	LEAQ (R8)(R9*4), SI
+	MOVQ $+0, R8
+	CMPQ R8, DI
 	JGE  done198
 
 loop199:
-	VBROADCASTSS 288(AX)(R9*4), Y1
-	MOVQ         ignored_base+96(FP), R10
-	LEAQ         (CX)(R9*1), R12
-	MOVBQZX      (R10)(R12*1), R10
-	VMOVQ        R10, X2
+	VBROADCASTSS 320(AX)(R8*4), Y1
+	MOVQ         ignored_base+96(FP), R9
+	LEAQ         (CX)(R8*1), R11
+	MOVBQZX      (R9)(R11*1), R9
+	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VXORPS       X3, X3, X3
 	VPCMPEQD     Y3, Y2, Y2
-	VMOVUPS      (DI)(R11*4), Y3
-	MOVQ         $+0, R10
-	LEAQ         -24(BX), R12
-	CMPQ         R10, R12
+	VMOVUPS      (DX)(R10*4), Y3
+	MOVQ         $+0, R9
+	LEAQ         -24(BX), R11
+	CMPQ         R9, R11
 	JGE          done200
 
 loop201:
-	VMOVUPS (DI)(R10*4), Y4
-	VMOVUPS 32(DI)(R10*4), Y5
-	VMOVUPS 64(DI)(R10*4), Y6
+	VMOVUPS (DX)(R9*4), Y4
+	VMOVUPS 32(DX)(R9*4), Y5
+	VMOVUPS 64(DX)(R9*4), Y6
 	VMULPS  Y1, Y4, Y4
-	VMOVUPS (R8)(R10*4), Y7
-	MOVQ    weights_base+120(FP), R13
-	VMULPS  (R13)(R10*4), Y7, Y7
+	VMOVUPS (SI)(R9*4), Y7
+	MOVQ    weights_base+120(FP), R12
+	VMULPS  (R12)(R9*4), Y7, Y7
 	VSUBPS  Y7, Y4, Y4
 	VMULPS  Y0, Y4, Y4
 	VANDPS  Y2, Y4, Y4
-	VMOVUPS Y4, (DI)(R10*4)
+	VMOVUPS Y4, (DX)(R9*4)
 	VMULPS  Y1, Y5, Y4
-	VMOVUPS 32(R8)(R10*4), Y5
-	MOVQ    weights_base+120(FP), R13
-	VMULPS  32(R13)(R10*4), Y5, Y5
+	VMOVUPS 32(SI)(R9*4), Y5
+	MOVQ    weights_base+120(FP), R12
+	VMULPS  32(R12)(R9*4), Y5, Y5
 	VSUBPS  Y5, Y4, Y4
 	VMULPS  Y0, Y4, Y4
 	VANDPS  Y2, Y4, Y4
-	VMOVUPS Y4, 32(DI)(R10*4)
+	VMOVUPS Y4, 32(DX)(R9*4)
 	VMULPS  Y1, Y6, Y4
-	VMOVUPS 64(R8)(R10*4), Y5
-	MOVQ    weights_base+120(FP), R13
-	VMULPS  64(R13)(R10*4), Y5, Y5
+	VMOVUPS 64(SI)(R9*4), Y5
+	MOVQ    weights_base+120(FP), R12
+	VMULPS  64(R12)(R9*4), Y5, Y5
 	VSUBPS  Y5, Y4, Y4
 	VMULPS  Y0, Y4, Y4
 	VANDPS  Y2, Y4, Y4
-	VMOVUPS Y4, 64(DI)(R10*4)
-	LEAQ    24(R10), R10
-	CMPQ    R10, R12
+	VMOVUPS Y4, 64(DX)(R9*4)
+	LEAQ    24(R9), R9
+	CMPQ    R9, R11
 	JLT     loop201
 
 done200:
-	LEAQ -8(BX), R12
-	CMPQ R10, R12
+	LEAQ -8(BX), R11
+	CMPQ R9, R11
 	JGE  done202
 
 loop203:
-	VMOVUPS (DI)(R10*4), Y4
+	VMOVUPS (DX)(R9*4), Y4
 	VMULPS  Y1, Y4, Y4
-	VMOVUPS (R8)(R10*4), Y5
-	MOVQ    weights_base+120(FP), R13
-	VMULPS  (R13)(R10*4), Y5, Y5
+	VMOVUPS (SI)(R9*4), Y5
+	MOVQ    weights_base+120(FP), R12
+	VMULPS  (R12)(R9*4), Y5, Y5
 	VSUBPS  Y5, Y4, Y4
 	VMULPS  Y0, Y4, Y4
 	VANDPS  Y2, Y4, Y4
-	VMOVUPS Y4, (DI)(R10*4)
-	LEAQ    8(R10), R10
-	CMPQ    R10, R12
+	VMOVUPS Y4, (DX)(R9*4)
+	LEAQ    8(R9), R9
+	CMPQ    R9, R11
 	JLT     loop203
 
 done202:
 	VMULPS  Y1, Y3, Y1
-	VMOVUPS (R8)(R11*4), Y3
-	MOVQ    weights_base+120(FP), R10
-	VMULPS  (R10)(R11*4), Y3, Y3
+	VMOVUPS (SI)(R10*4), Y3
+	MOVQ    weights_base+120(FP), R9
+	VMULPS  (R9)(R10*4), Y3, Y3
 	VSUBPS  Y3, Y1, Y1
 	VMULPS  Y0, Y1, Y1
 	VANDPS  Y2, Y1, Y1
-	VMOVUPS Y1, (DI)(R11*4)
-	LEAQ    (DI)(BX*4), DI
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    1(R9), R9
-	CMPQ    R9, SI
+	VMOVUPS Y1, (DX)(R10*4)
+	LEAQ    (DX)(BX*4), DX
+	LEAQ    (SI)(BX*4), SI
+	LEAQ    1(R8), R8
+	CMPQ    R8, DI
 	JLT     loop199
 
 done198:
 done190:
 done170:
 done169:
-	LEAQ  (CX)(SI*1), CX
-	MOVQ  SI, DI
-	IMULQ BX, DI
-	SUBQ  DI, DX
+	LEAQ  (CX)(DI*1), CX
+	MOVQ  DI, SI
+	IMULQ BX, SI
+	MOVQ  256(AX), DX
+	SUBQ  SI, DX
 	CMPQ  DX, $+0
 	JGT   loop2
 
@@ -3490,93 +3488,98 @@ done1:
 
 // func DenseEntropyRowsF64AVX2(terms []float64, grad []float64, logits []float64, targets []float64, ignored []bool, weights []float64, classes int, scale float64)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·DenseEntropyRowsF64AVX2(SB), $224-160
+TEXT ·DenseEntropyRowsF64AVX2(SB), $256-160
 	NO_LOCAL_POINTERS
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
 	MOVQ         $+0, CX
 	MOVQ         logits_len+56(FP), DX
 	MOVQ         classes+144(FP), BX
-	MOVQ         $+4, SI
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
+	MOVQ         $+1, SI
+	MOVQ         $+4, DI
+	CMPQ         DX, BX
+	CMOVQLE      SI, DI
 	VMOVUPS      Y0, (AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VMOVUPS      Y0, 32(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VMOVUPS      Y0, 64(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VMOVUPS      Y0, 96(AX)
 	CMPQ         DX, $+0
 	JLE          done1
 
 loop2:
-	MOVQ    $+2048, DI
+	MOVQ    $+2048, SI
 	CMPQ    BX, $+2048
-	CMOVQGT BX, DI
-	CMPQ    DX, DI
-	CMOVQLT DX, DI
+	CMOVQGT BX, SI
+	CMPQ    DX, SI
+	CMOVQLT DX, SI
 
 loop4:
-	MOVQ  SI, R8
-	IMULQ BX, R8
-	CMPQ  R8, DI
-	JLE   done3
-	LEAQ  -1(SI), SI
-	CMPQ  SI, $+0
-	JNE   loop4
+	MOVQ    DI, R8
+	IMULQ   BX, R8
+	CMPQ    R8, SI
+	JLE     done3
+	LEAQ    -4(DI), R8
+	LEAQ    -1(DI), R9
+	CMPQ    DI, $+4
+	CMOVQGT R8, R9
+	MOVQ    R9, DI
+	CMPQ    DI, $+0
+	JNE     loop4
 
 done3:
-	MOVQ         logits_base+48(FP), DI
-	MOVQ         CX, R8
-	IMULQ        BX, R8
-	LEAQ         3(BX), R9
-	SHRQ         $0x02, R9
-	MOVQ         $+3, R10
-	CMPQ         R9, $+3
-	CMOVQLT      R9, R10
-	CMPQ         R10, $+2
+	MOVQ         DX, 128(AX)
+	MOVQ         logits_base+48(FP), DX
+	MOVQ         CX, SI
+	IMULQ        BX, SI
+	LEAQ         3(BX), R8
+	SHRQ         $0x02, R8
+	MOVQ         $+3, R9
+	CMPQ         R8, $+3
+	CMOVQLT      R8, R9
+	CMPQ         R9, $+2
 	JGT          done6
-	CMPQ         R10, $+1
+	CMPQ         R9, $+1
 	JGT          done8
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
-	LEAQ         (DI)(R8*8), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, SI
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
 	JGE          done9
 
 loop10:
-	MOVQ         R8, R9
-	SHLQ         $0x02, R9
+	MOVQ         SI, R8
+	SHLQ         $0x02, R8
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y1
-	VMASKMOVPD   (DI), Y0, Y2
+	VMASKMOVPD   (DX), Y0, Y2
 	VBLENDVPD    Y0, Y2, Y1, Y1
-	VMOVUPS      Y1, (AX)(R9*8)
-	LEAQ         (DI)(BX*8), DI
-	LEAQ         1(R8), R8
-	CMPQ         R8, SI
+	VMOVUPS      Y1, (AX)(R8*8)
+	LEAQ         (DX)(BX*8), DX
+	LEAQ         1(SI), SI
+	CMPQ         SI, DI
 	JLT          loop10
 
 done9:
 	JMP done7
 
 done8:
-	LEAQ -4(BX), R9
-	LEAQ (DI)(R8*8), DI
-	MOVQ $+0, R8
-	CMPQ R8, SI
+	LEAQ -4(BX), R8
+	LEAQ (DX)(SI*8), DX
+	MOVQ $+0, SI
+	CMPQ SI, DI
 	JGE  done11
 
 loop12:
-	MOVQ    R8, R10
-	SHLQ    $0x02, R10
-	VMOVUPS (DI), Y1
-	VMAXPD  (DI)(R9*8), Y1, Y0
-	VMOVUPS Y0, (AX)(R10*8)
-	LEAQ    (DI)(BX*8), DI
-	LEAQ    1(R8), R8
-	CMPQ    R8, SI
+	MOVQ    SI, R9
+	SHLQ    $0x02, R9
+	VMOVUPS (DX), Y1
+	VMAXPD  (DX)(R8*8), Y1, Y0
+	VMOVUPS Y0, (AX)(R9*8)
+	LEAQ    (DX)(BX*8), DX
+	LEAQ    1(SI), SI
+	CMPQ    SI, DI
 	JLT     loop12
 
 done11:
@@ -3584,49 +3587,49 @@ done7:
 	JMP done5
 
 done6:
-	LEAQ -4(BX), R9
-	LEAQ (DI)(R8*8), DI
-	MOVQ $+0, R8
-	CMPQ R8, SI
+	LEAQ -4(BX), R8
+	LEAQ (DX)(SI*8), DX
+	MOVQ $+0, SI
+	CMPQ SI, DI
 	JGE  done13
 
 loop14:
-	MOVQ         R8, R10
-	SHLQ         $0x02, R10
+	MOVQ         SI, R9
+	SHLQ         $0x02, R9
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y0
-	VMOVUPS      (DI)(R9*8), Y1
-	MOVQ         $+0, R11
-	LEAQ         -12(BX), R12
-	CMPQ         R11, R12
+	VMOVUPS      (DX)(R8*8), Y1
+	MOVQ         $+0, R10
+	LEAQ         -12(BX), R11
+	CMPQ         R10, R11
 	JGE          done15
 
 loop16:
-	VMOVUPS (DI)(R11*8), Y2
-	VMOVUPS 32(DI)(R11*8), Y3
-	VMAXPD  64(DI)(R11*8), Y3, Y3
+	VMOVUPS (DX)(R10*8), Y2
+	VMOVUPS 32(DX)(R10*8), Y3
+	VMAXPD  64(DX)(R10*8), Y3, Y3
 	VMAXPD  Y3, Y2, Y2
 	VMAXPD  Y2, Y0, Y0
-	LEAQ    12(R11), R11
-	CMPQ    R11, R12
+	LEAQ    12(R10), R10
+	CMPQ    R10, R11
 	JLT     loop16
 
 done15:
-	LEAQ -4(BX), R12
-	CMPQ R11, R12
+	LEAQ -4(BX), R11
+	CMPQ R10, R11
 	JGE  done17
 
 loop18:
-	VMAXPD (DI)(R11*8), Y0, Y0
-	LEAQ   4(R11), R11
-	CMPQ   R11, R12
+	VMAXPD (DX)(R10*8), Y0, Y0
+	LEAQ   4(R10), R10
+	CMPQ   R10, R11
 	JLT    loop18
 
 done17:
 	VMAXPD  Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(R10*8)
-	LEAQ    (DI)(BX*8), DI
-	LEAQ    1(R8), R8
-	CMPQ    R8, SI
+	VMOVUPS Y0, (AX)(R9*8)
+	LEAQ    (DX)(BX*8), DX
+	LEAQ    1(SI), SI
+	CMPQ    SI, DI
 	JLT     loop14
 
 done13:
@@ -3644,21 +3647,21 @@ done5:
 	VPERM2I128   $0x20, Y1, Y0, Y2
 	VPERM2I128   $0x31, Y1, Y0, Y0
 	VMAXPD       Y0, Y2, Y0
-	VMOVUPS      Y0, 128(AX)
-	MOVQ         logits_base+48(FP), DI
-	MOVQ         CX, R8
-	IMULQ        BX, R8
-	MOVQ         targets_base+72(FP), R9
-	MOVQ         CX, R10
-	IMULQ        BX, R10
-	LEAQ         3(BX), R11
-	SHRQ         $0x02, R11
-	MOVQ         $+3, R12
-	CMPQ         R11, $+3
-	CMOVQLT      R11, R12
-	CMPQ         R12, $+2
+	VMOVUPS      Y0, 160(AX)
+	MOVQ         logits_base+48(FP), DX
+	MOVQ         CX, SI
+	IMULQ        BX, SI
+	MOVQ         targets_base+72(FP), R8
+	MOVQ         CX, R9
+	IMULQ        BX, R9
+	LEAQ         3(BX), R10
+	SHRQ         $0x02, R10
+	MOVQ         $+3, R11
+	CMPQ         R10, $+3
+	CMOVQLT      R10, R11
+	CMPQ         R11, $+2
 	JGT          done20
-	CMPQ         R12, $+1
+	CMPQ         R11, $+1
 	JGT          done22
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
@@ -3666,21 +3669,21 @@ done5:
 	VMOVQ        BX, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
-	LEAQ         (DI)(R8*8), DI
-	LEAQ         (R9)(R10*8), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (R8)(R9*8), SI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
 	JGE          done23
 
 loop24:
-	MOVQ         R9, R10
-	SHLQ         $0x02, R10
-	VBROADCASTSD 128(AX)(R9*8), Y2
+	MOVQ         R8, R9
+	SHLQ         $0x02, R9
+	VBROADCASTSD 160(AX)(R8*8), Y2
 	VXORPS       X3, X3, X3
-	VMASKMOVPD   (DI), Y0, Y4
-	VMASKMOVPD   (R8), Y0, Y5
-	MOVQ         weights_base+120(FP), R11
-	VMASKMOVPD   (R11), Y0, Y6
+	VMASKMOVPD   (DX), Y0, Y4
+	VMASKMOVPD   (SI), Y0, Y5
+	MOVQ         weights_base+120(FP), R10
+	VMASKMOVPD   (R10), Y0, Y6
 	VMULPD       Y6, Y5, Y5
 	VSUBPD       Y2, Y4, Y2
 	VXORPS       X4, X4, X4
@@ -3689,49 +3692,49 @@ loop24:
 	VANDPS       Y4, Y2, Y2
 	VANDPS       Y1, Y2, Y2
 	VBLENDVPD    Y0, Y2, Y3, Y2
-	VMOVUPS      Y2, (AX)(R10*8)
-	LEAQ         (DI)(BX*8), DI
-	LEAQ         (R8)(BX*8), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Y2, (AX)(R9*8)
+	LEAQ         (DX)(BX*8), DX
+	LEAQ         (SI)(BX*8), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop24
 
 done23:
 	JMP done21
 
 done22:
-	LEAQ         -4(BX), R11
-	MOVQ         $+0, R12
-	SUBQ         BX, R12
-	ANDQ         $+3, R12
-	VMOVQ        R12, X1
+	LEAQ         -4(BX), R10
+	MOVQ         $+0, R11
+	SUBQ         BX, R11
+	ANDQ         $+3, R11
+	VMOVQ        R11, X1
 	VPBROADCASTQ X1, Y1
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
-	LEAQ         (DI)(R8*8), DI
-	LEAQ         (R9)(R10*8), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (R8)(R9*8), SI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
 	JGE          done25
 
 loop26:
-	MOVQ         R9, R10
-	SHLQ         $0x02, R10
-	VBROADCASTSD 128(AX)(R9*8), Y1
-	VMOVUPS      (DI)(R11*8), Y2
-	VMOVUPS      (DI), Y3
-	VMOVUPS      (R8), Y4
-	MOVQ         weights_base+120(FP), R12
-	VMULPD       (R12), Y4, Y4
+	MOVQ         R8, R9
+	SHLQ         $0x02, R9
+	VBROADCASTSD 160(AX)(R8*8), Y1
+	VMOVUPS      (DX)(R10*8), Y2
+	VMOVUPS      (DX), Y3
+	VMOVUPS      (SI), Y4
+	MOVQ         weights_base+120(FP), R11
+	VMULPD       (R11), Y4, Y4
 	VSUBPD       Y1, Y3, Y3
 	VXORPS       X5, X5, X5
 	VCMPPD       $0x04, Y5, Y4, Y5
 	VMULPD       Y3, Y4, Y3
 	VANDPS       Y5, Y3, Y3
-	VMOVUPS      (R8)(R11*8), Y4
-	MOVQ         weights_base+120(FP), R12
-	VMULPD       (R12)(R11*8), Y4, Y4
+	VMOVUPS      (SI)(R10*8), Y4
+	MOVQ         weights_base+120(FP), R11
+	VMULPD       (R11)(R10*8), Y4, Y4
 	VSUBPD       Y1, Y2, Y1
 	VXORPS       X2, X2, X2
 	VCMPPD       $0x04, Y2, Y4, Y2
@@ -3739,11 +3742,11 @@ loop26:
 	VANDPS       Y2, Y1, Y1
 	VANDPS       Y0, Y1, Y1
 	VADDPD       Y1, Y3, Y1
-	VMOVUPS      Y1, (AX)(R10*8)
-	LEAQ         (DI)(BX*8), DI
-	LEAQ         (R8)(BX*8), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Y1, (AX)(R9*8)
+	LEAQ         (DX)(BX*8), DX
+	LEAQ         (SI)(BX*8), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop26
 
 done25:
@@ -3751,55 +3754,55 @@ done21:
 	JMP done19
 
 done20:
-	LEAQ         -4(BX), R11
-	MOVQ         $+0, R12
-	SUBQ         BX, R12
-	ANDQ         $+3, R12
-	VMOVQ        R12, X1
+	LEAQ         -4(BX), R10
+	MOVQ         $+0, R11
+	SUBQ         BX, R11
+	ANDQ         $+3, R11
+	VMOVQ        R11, X1
 	VPBROADCASTQ X1, Y1
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
-	LEAQ         (DI)(R8*8), DI
-	LEAQ         (R9)(R10*8), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (R8)(R9*8), SI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
 	JGE          done27
 
 loop28:
-	MOVQ         R9, R10
-	SHLQ         $0x02, R10
-	VBROADCASTSD 128(AX)(R9*8), Y1
+	MOVQ         R8, R9
+	SHLQ         $0x02, R9
+	VBROADCASTSD 160(AX)(R8*8), Y1
 	VXORPS       X2, X2, X2
-	VMOVUPS      (DI)(R11*8), Y3
-	MOVQ         $+0, R12
-	LEAQ         -12(BX), R13
-	CMPQ         R12, R13
+	VMOVUPS      (DX)(R10*8), Y3
+	MOVQ         $+0, R11
+	LEAQ         -12(BX), R12
+	CMPQ         R11, R12
 	JGE          done29
 
 loop30:
-	VMOVUPS (DI)(R12*8), Y4
-	VMOVUPS 32(DI)(R12*8), Y5
-	VMOVUPS 64(DI)(R12*8), Y6
-	VMOVUPS (R8)(R12*8), Y7
-	MOVQ    weights_base+120(FP), R14
-	VMULPD  (R14)(R12*8), Y7, Y7
+	VMOVUPS (DX)(R11*8), Y4
+	VMOVUPS 32(DX)(R11*8), Y5
+	VMOVUPS 64(DX)(R11*8), Y6
+	VMOVUPS (SI)(R11*8), Y7
+	MOVQ    weights_base+120(FP), R13
+	VMULPD  (R13)(R11*8), Y7, Y7
 	VSUBPD  Y1, Y4, Y4
 	VXORPS  X8, X8, X8
 	VCMPPD  $0x04, Y8, Y7, Y8
 	VMULPD  Y4, Y7, Y4
 	VANDPS  Y8, Y4, Y4
-	VMOVUPS 32(R8)(R12*8), Y7
-	MOVQ    weights_base+120(FP), R14
-	VMULPD  32(R14)(R12*8), Y7, Y7
+	VMOVUPS 32(SI)(R11*8), Y7
+	MOVQ    weights_base+120(FP), R13
+	VMULPD  32(R13)(R11*8), Y7, Y7
 	VSUBPD  Y1, Y5, Y5
 	VXORPS  X8, X8, X8
 	VCMPPD  $0x04, Y8, Y7, Y8
 	VMULPD  Y5, Y7, Y5
 	VANDPS  Y8, Y5, Y5
-	VMOVUPS 64(R8)(R12*8), Y7
-	MOVQ    weights_base+120(FP), R14
-	VMULPD  64(R14)(R12*8), Y7, Y7
+	VMOVUPS 64(SI)(R11*8), Y7
+	MOVQ    weights_base+120(FP), R13
+	VMULPD  64(R13)(R11*8), Y7, Y7
 	VSUBPD  Y1, Y6, Y6
 	VXORPS  X8, X8, X8
 	VCMPPD  $0x04, Y8, Y7, Y8
@@ -3808,34 +3811,34 @@ loop30:
 	VADDPD  Y6, Y5, Y5
 	VADDPD  Y5, Y4, Y4
 	VADDPD  Y4, Y2, Y2
-	LEAQ    12(R12), R12
-	CMPQ    R12, R13
+	LEAQ    12(R11), R11
+	CMPQ    R11, R12
 	JLT     loop30
 
 done29:
-	LEAQ -4(BX), R13
-	CMPQ R12, R13
+	LEAQ -4(BX), R12
+	CMPQ R11, R12
 	JGE  done31
 
 loop32:
-	VMOVUPS (DI)(R12*8), Y4
-	VMOVUPS (R8)(R12*8), Y5
-	MOVQ    weights_base+120(FP), R14
-	VMULPD  (R14)(R12*8), Y5, Y5
+	VMOVUPS (DX)(R11*8), Y4
+	VMOVUPS (SI)(R11*8), Y5
+	MOVQ    weights_base+120(FP), R13
+	VMULPD  (R13)(R11*8), Y5, Y5
 	VSUBPD  Y1, Y4, Y4
 	VXORPS  X6, X6, X6
 	VCMPPD  $0x04, Y6, Y5, Y6
 	VMULPD  Y4, Y5, Y4
 	VANDPS  Y6, Y4, Y4
 	VADDPD  Y4, Y2, Y2
-	LEAQ    4(R12), R12
-	CMPQ    R12, R13
+	LEAQ    4(R11), R11
+	CMPQ    R11, R12
 	JLT     loop32
 
 done31:
-	VMOVUPS (R8)(R11*8), Y4
-	MOVQ    weights_base+120(FP), R12
-	VMULPD  (R12)(R11*8), Y4, Y4
+	VMOVUPS (SI)(R10*8), Y4
+	MOVQ    weights_base+120(FP), R11
+	VMULPD  (R11)(R10*8), Y4, Y4
 	VSUBPD  Y1, Y3, Y1
 	VXORPS  X3, X3, X3
 	VCMPPD  $0x04, Y3, Y4, Y3
@@ -3843,11 +3846,11 @@ done31:
 	VANDPS  Y3, Y1, Y1
 	VANDPS  Y0, Y1, Y1
 	VADDPD  Y1, Y2, Y2
-	VMOVUPS Y2, (AX)(R10*8)
-	LEAQ    (DI)(BX*8), DI
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    1(R9), R9
-	CMPQ    R9, SI
+	VMOVUPS Y2, (AX)(R9*8)
+	LEAQ    (DX)(BX*8), DX
+	LEAQ    (SI)(BX*8), SI
+	LEAQ    1(R8), R8
+	CMPQ    R8, DI
 	JLT     loop28
 
 done27:
@@ -3865,23 +3868,23 @@ done19:
 	VPERM2I128   $0x20, Y1, Y0, Y2
 	VPERM2I128   $0x31, Y1, Y0, Y0
 	VADDPD       Y0, Y2, Y0
-	MOVQ         grad_len+32(FP), DI
-	CMPQ         DI, $+0
+	MOVQ         grad_len+32(FP), DX
+	CMPQ         DX, $+0
 	JEQ          done34
-	MOVQ         logits_base+48(FP), DI
-	MOVQ         CX, R8
-	IMULQ        BX, R8
-	MOVQ         grad_base+24(FP), R9
-	MOVQ         CX, R10
-	IMULQ        BX, R10
-	LEAQ         3(BX), R11
-	SHRQ         $0x02, R11
-	MOVQ         $+3, R12
-	CMPQ         R11, $+3
-	CMOVQLT      R11, R12
-	CMPQ         R12, $+2
+	MOVQ         logits_base+48(FP), DX
+	MOVQ         CX, SI
+	IMULQ        BX, SI
+	MOVQ         grad_base+24(FP), R8
+	MOVQ         CX, R9
+	IMULQ        BX, R9
+	LEAQ         3(BX), R10
+	SHRQ         $0x02, R10
+	MOVQ         $+3, R11
+	CMPQ         R10, $+3
+	CMOVQLT      R10, R11
+	CMPQ         R11, $+2
 	JGT          done36
-	CMPQ         R12, $+1
+	CMPQ         R11, $+1
 	JGT          done38
 	VMOVQ        BX, X2
 	VPBROADCASTQ X2, Y2
@@ -3889,17 +3892,17 @@ done19:
 	VMOVQ        BX, X3
 	VPBROADCASTQ X3, Y3
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
-	LEAQ         (DI)(R8*8), DI
-	LEAQ         (R9)(R10*8), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (R8)(R9*8), SI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
 	JGE          done39
 
 loop40:
-	MOVQ         R9, R10
-	SHLQ         $0x02, R10
-	VBROADCASTSD 128(AX)(R9*8), Y3
-	VMASKMOVPD   (DI), Y1, Y4
+	MOVQ         R8, R9
+	SHLQ         $0x02, R9
+	VBROADCASTSD 160(AX)(R8*8), Y3
+	VMASKMOVPD   (DX), Y1, Y4
 	VSUBPD       Y3, Y4, Y3
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y4
 	VMAXPD       Y3, Y4, Y3
@@ -3941,58 +3944,58 @@ loop40:
 	VFMADD213PD  Y5, Y3, Y4
 	VPSLLQ       $0x34, Y6, Y3
 	VMULPD       Y3, Y4, Y3
-	MOVQ         R8, R11
+	MOVQ         SI, R10
 	VMOVAPS      Y3, Y4
 	TESTQ        $+4, BX
 	JEQ          done41
-	VMOVUPS      Y4, (R11)
+	VMOVUPS      Y4, (R10)
 
 done41:
 	TESTQ        $+2, BX
 	JEQ          done42
-	VMOVUPS      X4, (R11)
+	VMOVUPS      X4, (R10)
 	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R11), R11
+	LEAQ         16(R10), R10
 
 done42:
 	TESTQ $+1, BX
 	JEQ   done43
-	VMOVQ X4, (R11)
+	VMOVQ X4, (R10)
 
 done43:
 	VANDPS  Y2, Y3, Y3
-	VMOVUPS Y3, (AX)(R10*8)
-	LEAQ    (DI)(BX*8), DI
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    1(R9), R9
-	CMPQ    R9, SI
+	VMOVUPS Y3, (AX)(R9*8)
+	LEAQ    (DX)(BX*8), DX
+	LEAQ    (SI)(BX*8), SI
+	LEAQ    1(R8), R8
+	CMPQ    R8, DI
 	JLT     loop40
 
 done39:
 	JMP done37
 
 done38:
-	LEAQ         -4(BX), R11
-	MOVQ         $+0, R12
-	SUBQ         BX, R12
-	ANDQ         $+3, R12
-	VMOVQ        R12, X2
+	LEAQ         -4(BX), R10
+	MOVQ         $+0, R11
+	SUBQ         BX, R11
+	ANDQ         $+3, R11
+	VMOVQ        R11, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
-	LEAQ         (DI)(R8*8), DI
-	LEAQ         (R9)(R10*8), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (R8)(R9*8), SI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
 	JGE          done44
 
 loop45:
-	MOVQ         R9, R10
-	SHLQ         $0x02, R10
-	VBROADCASTSD 128(AX)(R9*8), Y2
-	VMOVUPS      (DI)(R11*8), Y3
-	VMOVUPS      (DI), Y4
+	MOVQ         R8, R9
+	SHLQ         $0x02, R9
+	VBROADCASTSD 160(AX)(R8*8), Y2
+	VMOVUPS      (DX)(R10*8), Y3
+	VMOVUPS      (DX), Y4
 	VSUBPD       Y2, Y4, Y4
 	VSUBPD       Y2, Y3, Y2
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y3
@@ -4057,15 +4060,15 @@ loop45:
 	VPSLLQ       $0x34, Y7, Y4
 	VMULPD       Y2, Y8, Y2
 	VMULPD       Y4, Y3, Y3
-	VMOVUPS      Y2, (R8)
-	VMOVUPS      Y3, (R8)(R11*8)
+	VMOVUPS      Y2, (SI)
+	VMOVUPS      Y3, (SI)(R10*8)
 	VANDPS       Y1, Y3, Y3
 	VADDPD       Y3, Y2, Y2
-	VMOVUPS      Y2, (AX)(R10*8)
-	LEAQ         (DI)(BX*8), DI
-	LEAQ         (R8)(BX*8), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Y2, (AX)(R9*8)
+	LEAQ         (DX)(BX*8), DX
+	LEAQ         (SI)(BX*8), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop45
 
 done44:
@@ -4073,37 +4076,37 @@ done37:
 	JMP done35
 
 done36:
-	LEAQ         -4(BX), R11
-	MOVQ         $+0, R12
-	SUBQ         BX, R12
-	ANDQ         $+3, R12
-	VMOVQ        R12, X2
+	LEAQ         -4(BX), R10
+	MOVQ         $+0, R11
+	SUBQ         BX, R11
+	ANDQ         $+3, R11
+	VMOVQ        R11, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
-	LEAQ         (DI)(R8*8), DI
-	LEAQ         (R9)(R10*8), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (R8)(R9*8), SI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
 	JGE          done46
 
 loop47:
-	MOVQ         R9, R10
-	SHLQ         $0x02, R10
-	VBROADCASTSD 128(AX)(R9*8), Y2
+	MOVQ         R8, R9
+	SHLQ         $0x02, R9
+	VBROADCASTSD 160(AX)(R8*8), Y2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	VMOVUPS      (DI)(R11*8), Y5
-	MOVQ         $+0, R12
-	LEAQ         -12(BX), R13
-	CMPQ         R12, R13
+	VMOVUPS      (DX)(R10*8), Y5
+	MOVQ         $+0, R11
+	LEAQ         -12(BX), R12
+	CMPQ         R11, R12
 	JGE          done48
 
 loop49:
-	VMOVUPS      (DI)(R12*8), Y6
-	VMOVUPS      32(DI)(R12*8), Y7
-	VMOVUPS      64(DI)(R12*8), Y8
+	VMOVUPS      (DX)(R11*8), Y6
+	VMOVUPS      32(DX)(R11*8), Y7
+	VMOVUPS      64(DX)(R11*8), Y8
 	VSUBPD       Y2, Y6, Y6
 	VSUBPD       Y2, Y7, Y7
 	VSUBPD       Y2, Y8, Y8
@@ -4191,27 +4194,27 @@ loop49:
 	VMULPD       Y6, Y14, Y6
 	VMULPD       Y7, Y15, Y7
 	VMULPD       Y8, Y9, Y8
-	VMOVUPS      Y6, (R8)(R12*8)
-	VMOVUPS      Y7, 32(R8)(R12*8)
+	VMOVUPS      Y6, (SI)(R11*8)
+	VMOVUPS      Y7, 32(SI)(R11*8)
 	VADDPD       Y7, Y6, Y6
-	VMOVUPS      Y8, 64(R8)(R12*8)
+	VMOVUPS      Y8, 64(SI)(R11*8)
 	VADDPD       Y8, Y6, Y6
 	VSUBPD       Y4, Y6, Y4
 	VADDPD       Y4, Y3, Y6
 	VSUBPD       Y3, Y6, Y3
 	VSUBPD       Y4, Y3, Y4
 	VMOVAPS      Y6, Y3
-	LEAQ         12(R12), R12
-	CMPQ         R12, R13
+	LEAQ         12(R11), R11
+	CMPQ         R11, R12
 	JLT          loop49
 
 done48:
-	LEAQ -4(BX), R13
-	CMPQ R12, R13
+	LEAQ -4(BX), R12
+	CMPQ R11, R12
 	JGE  done50
 
 loop51:
-	VMOVUPS      (DI)(R12*8), Y4
+	VMOVUPS      (DX)(R11*8), Y4
 	VSUBPD       Y2, Y4, Y4
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y6
 	VMAXPD       Y4, Y6, Y4
@@ -4253,10 +4256,10 @@ loop51:
 	VFMADD213PD  Y7, Y4, Y6
 	VPSLLQ       $0x34, Y8, Y4
 	VMULPD       Y4, Y6, Y4
-	VMOVUPS      Y4, (R8)(R12*8)
+	VMOVUPS      Y4, (SI)(R11*8)
 	VADDPD       Y4, Y3, Y3
-	LEAQ         4(R12), R12
-	CMPQ         R12, R13
+	LEAQ         4(R11), R11
+	CMPQ         R11, R12
 	JLT          loop51
 
 done50:
@@ -4301,14 +4304,14 @@ done50:
 	VFMADD213PD  Y5, Y2, Y4
 	VPSLLQ       $0x34, Y6, Y2
 	VMULPD       Y2, Y4, Y2
-	VMOVUPS      Y2, (R8)(R11*8)
+	VMOVUPS      Y2, (SI)(R10*8)
 	VANDPS       Y1, Y2, Y2
 	VADDPD       Y2, Y3, Y3
-	VMOVUPS      Y3, (AX)(R10*8)
-	LEAQ         (DI)(BX*8), DI
-	LEAQ         (R8)(BX*8), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Y3, (AX)(R9*8)
+	LEAQ         (DX)(BX*8), DX
+	LEAQ         (SI)(BX*8), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop47
 
 done46:
@@ -4329,17 +4332,17 @@ done35:
 	JMP        done33
 
 done34:
-	MOVQ         logits_base+48(FP), DI
-	MOVQ         CX, R8
-	IMULQ        BX, R8
-	LEAQ         3(BX), R9
-	SHRQ         $0x02, R9
-	MOVQ         $+3, R10
-	CMPQ         R9, $+3
-	CMOVQLT      R9, R10
-	CMPQ         R10, $+2
+	MOVQ         logits_base+48(FP), DX
+	MOVQ         CX, SI
+	IMULQ        BX, SI
+	LEAQ         3(BX), R8
+	SHRQ         $0x02, R8
+	MOVQ         $+3, R9
+	CMPQ         R8, $+3
+	CMOVQLT      R8, R9
+	CMPQ         R9, $+2
 	JGT          done53
-	CMPQ         R10, $+1
+	CMPQ         R9, $+1
 	JGT          done55
 	VMOVQ        BX, X2
 	VPBROADCASTQ X2, Y2
@@ -4347,16 +4350,16 @@ done34:
 	VMOVQ        BX, X3
 	VPBROADCASTQ X3, Y3
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
-	LEAQ         (DI)(R8*8), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, SI
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
 	JGE          done56
 
 loop57:
-	MOVQ         R8, R9
-	SHLQ         $0x02, R9
-	VBROADCASTSD 128(AX)(R8*8), Y3
-	VMASKMOVPD   (DI), Y1, Y4
+	MOVQ         SI, R8
+	SHLQ         $0x02, R8
+	VBROADCASTSD 160(AX)(SI*8), Y3
+	VMASKMOVPD   (DX), Y1, Y4
 	VBLENDVPD    Y1, Y4, Y3, Y4
 	VSUBPD       Y3, Y4, Y3
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y4
@@ -4400,36 +4403,36 @@ loop57:
 	VPSLLQ       $0x34, Y6, Y3
 	VANDPS       Y2, Y4, Y4
 	VMULPD       Y3, Y4, Y3
-	VMOVUPS      Y3, (AX)(R9*8)
-	LEAQ         (DI)(BX*8), DI
-	LEAQ         1(R8), R8
-	CMPQ         R8, SI
+	VMOVUPS      Y3, (AX)(R8*8)
+	LEAQ         (DX)(BX*8), DX
+	LEAQ         1(SI), SI
+	CMPQ         SI, DI
 	JLT          loop57
 
 done56:
 	JMP done54
 
 done55:
-	LEAQ         -4(BX), R9
-	MOVQ         $+0, R10
-	SUBQ         BX, R10
-	ANDQ         $+3, R10
-	VMOVQ        R10, X2
+	LEAQ         -4(BX), R8
+	MOVQ         $+0, R9
+	SUBQ         BX, R9
+	ANDQ         $+3, R9
+	VMOVQ        R9, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
-	LEAQ         (DI)(R8*8), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, SI
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
 	JGE          done58
 
 loop59:
-	MOVQ         R8, R10
-	SHLQ         $0x02, R10
-	VBROADCASTSD 128(AX)(R8*8), Y2
-	VMOVUPS      (DI)(R9*8), Y3
-	VMOVUPS      (DI), Y4
+	MOVQ         SI, R9
+	SHLQ         $0x02, R9
+	VBROADCASTSD 160(AX)(SI*8), Y2
+	VMOVUPS      (DX)(R8*8), Y3
+	VMOVUPS      (DX), Y4
 	VSUBPD       Y2, Y4, Y4
 	VSUBPD       Y2, Y3, Y2
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y3
@@ -4495,10 +4498,10 @@ loop59:
 	VANDPS       Y1, Y3, Y3
 	VMULPD       Y2, Y8, Y2
 	VFMADD231PD  Y4, Y3, Y2
-	VMOVUPS      Y2, (AX)(R10*8)
-	LEAQ         (DI)(BX*8), DI
-	LEAQ         1(R8), R8
-	CMPQ         R8, SI
+	VMOVUPS      Y2, (AX)(R9*8)
+	LEAQ         (DX)(BX*8), DX
+	LEAQ         1(SI), SI
+	CMPQ         SI, DI
 	JLT          loop59
 
 done58:
@@ -4506,36 +4509,36 @@ done54:
 	JMP done52
 
 done53:
-	LEAQ         -4(BX), R9
-	MOVQ         $+0, R10
-	SUBQ         BX, R10
-	ANDQ         $+3, R10
-	VMOVQ        R10, X2
+	LEAQ         -4(BX), R8
+	MOVQ         $+0, R9
+	SUBQ         BX, R9
+	ANDQ         $+3, R9
+	VMOVQ        R9, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
-	LEAQ         (DI)(R8*8), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, SI
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
 	JGE          done60
 
 loop61:
-	MOVQ         R8, R10
-	SHLQ         $0x02, R10
-	VBROADCASTSD 128(AX)(R8*8), Y2
+	MOVQ         SI, R9
+	SHLQ         $0x02, R9
+	VBROADCASTSD 160(AX)(SI*8), Y2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	VMOVUPS      (DI)(R9*8), Y5
-	MOVQ         $+0, R11
-	LEAQ         -12(BX), R12
-	CMPQ         R11, R12
+	VMOVUPS      (DX)(R8*8), Y5
+	MOVQ         $+0, R10
+	LEAQ         -12(BX), R11
+	CMPQ         R10, R11
 	JGE          done62
 
 loop63:
-	VMOVUPS      (DI)(R11*8), Y6
-	VMOVUPS      32(DI)(R11*8), Y7
-	VMOVUPS      64(DI)(R11*8), Y8
+	VMOVUPS      (DX)(R10*8), Y6
+	VMOVUPS      32(DX)(R10*8), Y7
+	VMOVUPS      64(DX)(R10*8), Y8
 	VSUBPD       Y2, Y6, Y6
 	VSUBPD       Y2, Y7, Y7
 	VSUBPD       Y2, Y8, Y8
@@ -4628,17 +4631,17 @@ loop63:
 	VSUBPD       Y3, Y6, Y3
 	VSUBPD       Y4, Y3, Y4
 	VMOVAPS      Y6, Y3
-	LEAQ         12(R11), R11
-	CMPQ         R11, R12
+	LEAQ         12(R10), R10
+	CMPQ         R10, R11
 	JLT          loop63
 
 done62:
-	LEAQ -4(BX), R12
-	CMPQ R11, R12
+	LEAQ -4(BX), R11
+	CMPQ R10, R11
 	JGE  done64
 
 loop65:
-	VMOVUPS      (DI)(R11*8), Y4
+	VMOVUPS      (DX)(R10*8), Y4
 	VSUBPD       Y2, Y4, Y4
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y6
 	VMAXPD       Y4, Y6, Y4
@@ -4680,8 +4683,8 @@ loop65:
 	VFMADD213PD  Y7, Y4, Y6
 	VPSLLQ       $0x34, Y8, Y4
 	VFMADD231PD  Y4, Y6, Y3
-	LEAQ         4(R11), R11
-	CMPQ         R11, R12
+	LEAQ         4(R10), R10
+	CMPQ         R10, R11
 	JLT          loop65
 
 done64:
@@ -4727,10 +4730,10 @@ done64:
 	VPSLLQ       $0x34, Y6, Y2
 	VANDPS       Y1, Y4, Y4
 	VFMADD231PD  Y2, Y4, Y3
-	VMOVUPS      Y3, (AX)(R10*8)
-	LEAQ         (DI)(BX*8), DI
-	LEAQ         1(R8), R8
-	CMPQ         R8, SI
+	VMOVUPS      Y3, (AX)(R9*8)
+	LEAQ         (DX)(BX*8), DX
+	LEAQ         1(SI), SI
+	CMPQ         SI, DI
 	JLT          loop61
 
 done60:
@@ -4750,17 +4753,17 @@ done52:
 	VADDPD     Y1, Y3, Y1
 
 done33:
-	MOVQ         targets_base+72(FP), DI
-	MOVQ         CX, R8
-	IMULQ        BX, R8
-	LEAQ         3(BX), R9
-	SHRQ         $0x02, R9
-	MOVQ         $+3, R10
-	CMPQ         R9, $+3
-	CMOVQLT      R9, R10
-	CMPQ         R10, $+2
+	MOVQ         targets_base+72(FP), DX
+	MOVQ         CX, SI
+	IMULQ        BX, SI
+	LEAQ         3(BX), R8
+	SHRQ         $0x02, R8
+	MOVQ         $+3, R9
+	CMPQ         R8, $+3
+	CMOVQLT      R8, R9
+	CMPQ         R9, $+2
 	JGT          done67
-	CMPQ         R10, $+1
+	CMPQ         R9, $+1
 	JGT          done69
 	VMOVQ        BX, X3
 	VPBROADCASTQ X3, Y3
@@ -4768,60 +4771,60 @@ done33:
 	VMOVQ        BX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y4, Y3
-	LEAQ         (DI)(R8*8), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, SI
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
 	JGE          done70
 
 loop71:
-	MOVQ       R8, R9
-	SHLQ       $0x02, R9
+	MOVQ       SI, R8
+	SHLQ       $0x02, R8
 	VXORPS     X4, X4, X4
-	VMASKMOVPD (DI), Y2, Y5
-	MOVQ       weights_base+120(FP), R10
-	VMASKMOVPD (R10), Y2, Y6
+	VMASKMOVPD (DX), Y2, Y5
+	MOVQ       weights_base+120(FP), R9
+	VMASKMOVPD (R9), Y2, Y6
 	VMULPD     Y6, Y5, Y5
 	VANDPS     Y3, Y5, Y5
 	VBLENDVPD  Y2, Y5, Y4, Y4
-	VMOVUPS    Y4, (AX)(R9*8)
-	LEAQ       (DI)(BX*8), DI
-	LEAQ       1(R8), R8
-	CMPQ       R8, SI
+	VMOVUPS    Y4, (AX)(R8*8)
+	LEAQ       (DX)(BX*8), DX
+	LEAQ       1(SI), SI
+	CMPQ       SI, DI
 	JLT        loop71
 
 done70:
 	JMP done68
 
 done69:
-	LEAQ         -4(BX), R9
-	MOVQ         $+0, R10
-	SUBQ         BX, R10
-	ANDQ         $+3, R10
-	VMOVQ        R10, X3
+	LEAQ         -4(BX), R8
+	MOVQ         $+0, R9
+	SUBQ         BX, R9
+	ANDQ         $+3, R9
+	VMOVQ        R9, X3
 	VPBROADCASTQ X3, Y3
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VBROADCASTSS const_ffffffff<>+0(SB), Y3
 	VXORPS       Y3, Y2, Y2
-	LEAQ         (DI)(R8*8), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, SI
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
 	JGE          done72
 
 loop73:
-	MOVQ    R8, R10
-	SHLQ    $0x02, R10
-	VMOVUPS (DI)(R9*8), Y3
-	VMOVUPS (DI), Y4
-	MOVQ    weights_base+120(FP), R11
-	VMULPD  (R11), Y4, Y4
-	MOVQ    weights_base+120(FP), R11
-	VMULPD  (R11)(R9*8), Y3, Y3
+	MOVQ    SI, R9
+	SHLQ    $0x02, R9
+	VMOVUPS (DX)(R8*8), Y3
+	VMOVUPS (DX), Y4
+	MOVQ    weights_base+120(FP), R10
+	VMULPD  (R10), Y4, Y4
+	MOVQ    weights_base+120(FP), R10
+	VMULPD  (R10)(R8*8), Y3, Y3
 	VANDPS  Y2, Y3, Y3
 	VADDPD  Y3, Y4, Y3
-	VMOVUPS Y3, (AX)(R10*8)
-	LEAQ    (DI)(BX*8), DI
-	LEAQ    1(R8), R8
-	CMPQ    R8, SI
+	VMOVUPS Y3, (AX)(R9*8)
+	LEAQ    (DX)(BX*8), DX
+	LEAQ    1(SI), SI
+	CMPQ    SI, DI
 	JLT     loop73
 
 done72:
@@ -4829,70 +4832,70 @@ done68:
 	JMP done66
 
 done67:
-	LEAQ         -4(BX), R9
-	MOVQ         $+0, R10
-	SUBQ         BX, R10
-	ANDQ         $+3, R10
-	VMOVQ        R10, X3
+	LEAQ         -4(BX), R8
+	MOVQ         $+0, R9
+	SUBQ         BX, R9
+	ANDQ         $+3, R9
+	VMOVQ        R9, X3
 	VPBROADCASTQ X3, Y3
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VBROADCASTSS const_ffffffff<>+0(SB), Y3
 	VXORPS       Y3, Y2, Y2
-	LEAQ         (DI)(R8*8), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, SI
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
 	JGE          done74
 
 loop75:
-	MOVQ    R8, R10
-	SHLQ    $0x02, R10
+	MOVQ    SI, R9
+	SHLQ    $0x02, R9
 	VXORPS  X3, X3, X3
-	VMOVUPS (DI)(R9*8), Y4
-	MOVQ    $+0, R11
-	LEAQ    -12(BX), R12
-	CMPQ    R11, R12
+	VMOVUPS (DX)(R8*8), Y4
+	MOVQ    $+0, R10
+	LEAQ    -12(BX), R11
+	CMPQ    R10, R11
 	JGE     done76
 
 loop77:
-	VMOVUPS (DI)(R11*8), Y5
-	VMOVUPS 32(DI)(R11*8), Y6
-	VMOVUPS 64(DI)(R11*8), Y7
-	MOVQ    weights_base+120(FP), R13
-	VMULPD  (R13)(R11*8), Y5, Y5
-	MOVQ    weights_base+120(FP), R13
-	VMULPD  32(R13)(R11*8), Y6, Y6
-	MOVQ    weights_base+120(FP), R13
-	VMULPD  64(R13)(R11*8), Y7, Y7
+	VMOVUPS (DX)(R10*8), Y5
+	VMOVUPS 32(DX)(R10*8), Y6
+	VMOVUPS 64(DX)(R10*8), Y7
+	MOVQ    weights_base+120(FP), R12
+	VMULPD  (R12)(R10*8), Y5, Y5
+	MOVQ    weights_base+120(FP), R12
+	VMULPD  32(R12)(R10*8), Y6, Y6
+	MOVQ    weights_base+120(FP), R12
+	VMULPD  64(R12)(R10*8), Y7, Y7
 	VADDPD  Y7, Y6, Y6
 	VADDPD  Y6, Y5, Y5
 	VADDPD  Y5, Y3, Y3
-	LEAQ    12(R11), R11
-	CMPQ    R11, R12
+	LEAQ    12(R10), R10
+	CMPQ    R10, R11
 	JLT     loop77
 
 done76:
-	LEAQ -4(BX), R12
-	CMPQ R11, R12
+	LEAQ -4(BX), R11
+	CMPQ R10, R11
 	JGE  done78
 
 loop79:
-	VMOVUPS (DI)(R11*8), Y5
-	MOVQ    weights_base+120(FP), R13
-	VMULPD  (R13)(R11*8), Y5, Y5
+	VMOVUPS (DX)(R10*8), Y5
+	MOVQ    weights_base+120(FP), R12
+	VMULPD  (R12)(R10*8), Y5, Y5
 	VADDPD  Y5, Y3, Y3
-	LEAQ    4(R11), R11
-	CMPQ    R11, R12
+	LEAQ    4(R10), R10
+	CMPQ    R10, R11
 	JLT     loop79
 
 done78:
-	MOVQ    weights_base+120(FP), R11
-	VMULPD  (R11)(R9*8), Y4, Y4
+	MOVQ    weights_base+120(FP), R10
+	VMULPD  (R10)(R8*8), Y4, Y4
 	VANDPS  Y2, Y4, Y4
 	VADDPD  Y4, Y3, Y3
-	VMOVUPS Y3, (AX)(R10*8)
-	LEAQ    (DI)(BX*8), DI
-	LEAQ    1(R8), R8
-	CMPQ    R8, SI
+	VMOVUPS Y3, (AX)(R9*8)
+	LEAQ    (DX)(BX*8), DX
+	LEAQ    1(SI), SI
+	CMPQ    SI, DI
 	JLT     loop75
 
 done74:
@@ -4961,31 +4964,31 @@ done66:
 	VMULPD       Y3, Y2, Y3
 	VANDPS       Y4, Y3, Y3
 	VSUBPD       Y0, Y3, Y0
-	MOVQ         terms_base+0(FP), DI
-	MOVQ         ignored_base+96(FP), R8
+	MOVQ         terms_base+0(FP), DX
+	MOVQ         ignored_base+96(FP), SI
 	VXORPS       X3, X3, X3
-	LEAQ         (R8)(CX*1), R8
-	TESTQ        $+1, SI
+	LEAQ         (SI)(CX*1), SI
+	TESTQ        $+1, DI
 	JEQ          done80
-	MOVQ         SI, R9
-	ANDQ         $-2, R9
-	MOVBQZX      (R8)(R9*1), R9
-	VMOVD        R9, X3
+	MOVQ         DI, R8
+	ANDQ         $-2, R8
+	MOVBQZX      (SI)(R8*1), R8
+	VMOVD        R8, X3
 
 done80:
-	TESTQ   $+2, SI
+	TESTQ   $+2, DI
 	JEQ     done81
-	MOVQ    SI, R9
-	ANDQ    $-4, R9
-	MOVWQZX (R8)(R9*1), R9
-	VMOVD   R9, X4
+	MOVQ    DI, R8
+	ANDQ    $-4, R8
+	MOVWQZX (SI)(R8*1), R8
+	VMOVD   R8, X4
 	VPSLLDQ $0x02, X3, X3
 	VORPS   Y3, Y4, Y3
 
 done81:
-	TESTQ $+4, SI
+	TESTQ $+4, DI
 	JEQ   done82
-	VMOVD (R8), X3
+	VMOVD (SI), X3
 
 done82:
 	VPMOVZXBQ    X3, Y3
@@ -4994,140 +4997,138 @@ done82:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
 	VANDPS       Y3, Y0, Y0
-	LEAQ         (DI)(CX*8), DI
-	TESTQ        $+4, SI
+	LEAQ         (DX)(CX*8), DX
+	TESTQ        $+4, DI
 	JEQ          done83
-	VMOVUPS      Y0, (DI)
+	VMOVUPS      Y0, (DX)
 
 done83:
-	TESTQ        $+2, SI
+	TESTQ        $+2, DI
 	JEQ          done84
-	VMOVUPS      X0, (DI)
+	VMOVUPS      X0, (DX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(DI), DI
+	LEAQ         16(DX), DX
 
 done84:
-	TESTQ $+1, SI
+	TESTQ $+1, DI
 	JEQ   done85
-	VMOVQ X0, (DI)
+	VMOVQ X0, (DX)
 
 done85:
 	VDIVPD       Y1, Y2, Y0
-	MOVQ         grad_len+32(FP), DI
-	CMPQ         DI, $+0
+	MOVQ         grad_len+32(FP), DX
+	CMPQ         DX, $+0
 	JEQ          done86
-	VMOVUPS      Y0, 160(AX)
-	MOVQ         scale+152(FP), DI
-	VMOVQ        DI, X0
-	VPBROADCASTQ X0, Y0
-	MOVQ         grad_base+24(FP), DI
-	MOVQ         CX, R8
-	IMULQ        BX, R8
-	MOVQ         targets_base+72(FP), R9
-	MOVQ         CX, R10
-	IMULQ        BX, R10
-	LEAQ         3(BX), R11
-	SHRQ         $0x02, R11
-	MOVQ         $+3, R12
-	CMPQ         R11, $+3
-	CMOVQLT      R11, R12
-	CMPQ         R12, $+2
+	VMOVUPS      Y0, 192(AX)
+	VBROADCASTSD scale+152(FP), Y0
+	MOVQ         grad_base+24(FP), DX
+	MOVQ         CX, SI
+	IMULQ        BX, SI
+	MOVQ         targets_base+72(FP), R8
+	MOVQ         CX, R9
+	IMULQ        BX, R9
+	LEAQ         3(BX), R10
+	SHRQ         $0x02, R10
+	MOVQ         $+3, R11
+	CMPQ         R10, $+3
+	CMOVQLT      R10, R11
+	CMPQ         R11, $+2
 	JGT          done88
-	CMPQ         R12, $+1
+	CMPQ         R11, $+1
 	JGT          done90
 	VMOVQ        BX, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
-	LEAQ         (DI)(R8*8), DI
-	LEAQ         (R9)(R10*8), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (R8)(R9*8), SI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
 	JGE          done91
 
 loop92:
-	VBROADCASTSD 160(AX)(R9*8), Y2
-	MOVQ         ignored_base+96(FP), R10
-	LEAQ         (CX)(R9*1), R11
-	MOVBQZX      (R10)(R11*1), R10
-	VMOVQ        R10, X3
+	VBROADCASTSD 192(AX)(R8*8), Y2
+	MOVQ         ignored_base+96(FP), R9
+	LEAQ         (CX)(R8*1), R10
+	MOVBQZX      (R9)(R10*1), R9
+	VMOVQ        R9, X3
 	VPBROADCASTQ X3, Y3
 	VXORPS       X4, X4, X4
 	VPCMPEQQ     Y4, Y3, Y3
-	VMASKMOVPD   (DI), Y1, Y4
+	VMASKMOVPD   (DX), Y1, Y4
 	VMULPD       Y2, Y4, Y2
-	VMASKMOVPD   (R8), Y1, Y4
-	MOVQ         weights_base+120(FP), R10
-	VMASKMOVPD   (R10), Y1, Y5
+	VMASKMOVPD   (SI), Y1, Y4
+	MOVQ         weights_base+120(FP), R9
+	VMASKMOVPD   (R9), Y1, Y5
 	VMULPD       Y5, Y4, Y4
 	VSUBPD       Y4, Y2, Y2
 	VMULPD       Y0, Y2, Y2
 	VANDPS       Y3, Y2, Y2
-	MOVQ         DI, R10
+	MOVQ         DX, R9
 	TESTQ        $+4, BX
 	JEQ          done93
-	VMOVUPS      Y2, (R10)
+	VMOVUPS      Y2, (R9)
 
 done93:
 	TESTQ        $+2, BX
 	JEQ          done94
-	VMOVUPS      X2, (R10)
+	VMOVUPS      X2, (R9)
 	VEXTRACTI128 $0x01, Y2, X2
-	LEAQ         16(R10), R10
+	LEAQ         16(R9), R9
 
 done94:
 	TESTQ $+1, BX
 	JEQ   done95
-	VMOVQ X2, (R10)
+	VMOVQ X2, (R9)
 
 done95:
-	LEAQ (DI)(BX*8), DI
-	LEAQ (R8)(BX*8), R8
-	LEAQ 1(R9), R9
-	CMPQ R9, SI
+	LEAQ (DX)(BX*8), DX
+	LEAQ (SI)(BX*8), SI
+	LEAQ 1(R8), R8
+	CMPQ R8, DI
 	JLT  loop92
 
 done91:
 	JMP done89
 
 done90:
-	LEAQ -4(BX), R11
-	LEAQ (DI)(R8*8), DI
-	LEAQ (R9)(R10*8), R8
-	MOVQ $+0, R9
-	CMPQ R9, SI
+	LEAQ -4(BX), R10
+	LEAQ (DX)(SI*8), DX
+	LEAQ (R8)(R9*8), SI
+	MOVQ $+0, R8
+	CMPQ R8, DI
 	JGE  done96
 
 loop97:
-	VBROADCASTSD 160(AX)(R9*8), Y1
-	MOVQ         ignored_base+96(FP), R10
-	LEAQ         (CX)(R9*1), R12
-	MOVBQZX      (R10)(R12*1), R10
-	VMOVQ        R10, X2
+	VBROADCASTSD 192(AX)(R8*8), Y1
+	MOVQ         ignored_base+96(FP), R9
+	LEAQ         (CX)(R8*1), R11
+	MOVBQZX      (R9)(R11*1), R9
+	VMOVQ        R9, X2
 	VPBROADCASTQ X2, Y2
 	VXORPS       X3, X3, X3
 	VPCMPEQQ     Y3, Y2, Y2
-	VMOVUPS      (DI)(R11*8), Y3
-	VMOVUPS      (DI), Y4
+	VMOVUPS      (DX)(R10*8), Y3
+	VMOVUPS      (DX), Y4
 	VMULPD       Y1, Y4, Y4
-	VMOVUPS      (R8), Y5
-	MOVQ         weights_base+120(FP), R10
-	VMULPD       (R10), Y5, Y5
+	VMOVUPS      (SI), Y5
+	MOVQ         weights_base+120(FP), R9
+	VMULPD       (R9), Y5, Y5
 	VSUBPD       Y5, Y4, Y4
 	VMULPD       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
-	VMOVUPS      Y4, (DI)
+	VMOVUPS      Y4, (DX)
 	VMULPD       Y1, Y3, Y1
-	VMOVUPS      (R8)(R11*8), Y3
-	MOVQ         weights_base+120(FP), R10
-	VMULPD       (R10)(R11*8), Y3, Y3
+	VMOVUPS      (SI)(R10*8), Y3
+	MOVQ         weights_base+120(FP), R9
+	VMULPD       (R9)(R10*8), Y3, Y3
 	VSUBPD       Y3, Y1, Y1
 	VMULPD       Y0, Y1, Y1
 	VANDPS       Y2, Y1, Y1
-	VMOVUPS      Y1, (DI)(R11*8)
-	LEAQ         (DI)(BX*8), DI
-	LEAQ         (R8)(BX*8), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Y1, (DX)(R10*8)
+	LEAQ         (DX)(BX*8), DX
+	LEAQ         (SI)(BX*8), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop97
 
 done96:
@@ -5135,101 +5136,102 @@ done89:
 	JMP done87
 
 done88:
-	LEAQ -4(BX), R11
-	LEAQ (DI)(R8*8), DI
-	LEAQ (R9)(R10*8), R8
-	MOVQ $+0, R9
-	CMPQ R9, SI
+	LEAQ -4(BX), R10
+	LEAQ (DX)(SI*8), DX
+	LEAQ (R8)(R9*8), SI
+	MOVQ $+0, R8
+	CMPQ R8, DI
 	JGE  done98
 
 loop99:
-	VBROADCASTSD 160(AX)(R9*8), Y1
-	MOVQ         ignored_base+96(FP), R10
-	LEAQ         (CX)(R9*1), R12
-	MOVBQZX      (R10)(R12*1), R10
-	VMOVQ        R10, X2
+	VBROADCASTSD 192(AX)(R8*8), Y1
+	MOVQ         ignored_base+96(FP), R9
+	LEAQ         (CX)(R8*1), R11
+	MOVBQZX      (R9)(R11*1), R9
+	VMOVQ        R9, X2
 	VPBROADCASTQ X2, Y2
 	VXORPS       X3, X3, X3
 	VPCMPEQQ     Y3, Y2, Y2
-	VMOVUPS      (DI)(R11*8), Y3
-	MOVQ         $+0, R10
-	LEAQ         -12(BX), R12
-	CMPQ         R10, R12
+	VMOVUPS      (DX)(R10*8), Y3
+	MOVQ         $+0, R9
+	LEAQ         -12(BX), R11
+	CMPQ         R9, R11
 	JGE          done100
 
 loop101:
-	VMOVUPS (DI)(R10*8), Y4
-	VMOVUPS 32(DI)(R10*8), Y5
-	VMOVUPS 64(DI)(R10*8), Y6
+	VMOVUPS (DX)(R9*8), Y4
+	VMOVUPS 32(DX)(R9*8), Y5
+	VMOVUPS 64(DX)(R9*8), Y6
 	VMULPD  Y1, Y4, Y4
-	VMOVUPS (R8)(R10*8), Y7
-	MOVQ    weights_base+120(FP), R13
-	VMULPD  (R13)(R10*8), Y7, Y7
+	VMOVUPS (SI)(R9*8), Y7
+	MOVQ    weights_base+120(FP), R12
+	VMULPD  (R12)(R9*8), Y7, Y7
 	VSUBPD  Y7, Y4, Y4
 	VMULPD  Y0, Y4, Y4
 	VANDPS  Y2, Y4, Y4
-	VMOVUPS Y4, (DI)(R10*8)
+	VMOVUPS Y4, (DX)(R9*8)
 	VMULPD  Y1, Y5, Y4
-	VMOVUPS 32(R8)(R10*8), Y5
-	MOVQ    weights_base+120(FP), R13
-	VMULPD  32(R13)(R10*8), Y5, Y5
+	VMOVUPS 32(SI)(R9*8), Y5
+	MOVQ    weights_base+120(FP), R12
+	VMULPD  32(R12)(R9*8), Y5, Y5
 	VSUBPD  Y5, Y4, Y4
 	VMULPD  Y0, Y4, Y4
 	VANDPS  Y2, Y4, Y4
-	VMOVUPS Y4, 32(DI)(R10*8)
+	VMOVUPS Y4, 32(DX)(R9*8)
 	VMULPD  Y1, Y6, Y4
-	VMOVUPS 64(R8)(R10*8), Y5
-	MOVQ    weights_base+120(FP), R13
-	VMULPD  64(R13)(R10*8), Y5, Y5
+	VMOVUPS 64(SI)(R9*8), Y5
+	MOVQ    weights_base+120(FP), R12
+	VMULPD  64(R12)(R9*8), Y5, Y5
 	VSUBPD  Y5, Y4, Y4
 	VMULPD  Y0, Y4, Y4
 	VANDPS  Y2, Y4, Y4
-	VMOVUPS Y4, 64(DI)(R10*8)
-	LEAQ    12(R10), R10
-	CMPQ    R10, R12
+	VMOVUPS Y4, 64(DX)(R9*8)
+	LEAQ    12(R9), R9
+	CMPQ    R9, R11
 	JLT     loop101
 
 done100:
-	LEAQ -4(BX), R12
-	CMPQ R10, R12
+	LEAQ -4(BX), R11
+	CMPQ R9, R11
 	JGE  done102
 
 loop103:
-	VMOVUPS (DI)(R10*8), Y4
+	VMOVUPS (DX)(R9*8), Y4
 	VMULPD  Y1, Y4, Y4
-	VMOVUPS (R8)(R10*8), Y5
-	MOVQ    weights_base+120(FP), R13
-	VMULPD  (R13)(R10*8), Y5, Y5
+	VMOVUPS (SI)(R9*8), Y5
+	MOVQ    weights_base+120(FP), R12
+	VMULPD  (R12)(R9*8), Y5, Y5
 	VSUBPD  Y5, Y4, Y4
 	VMULPD  Y0, Y4, Y4
 	VANDPS  Y2, Y4, Y4
-	VMOVUPS Y4, (DI)(R10*8)
-	LEAQ    4(R10), R10
-	CMPQ    R10, R12
+	VMOVUPS Y4, (DX)(R9*8)
+	LEAQ    4(R9), R9
+	CMPQ    R9, R11
 	JLT     loop103
 
 done102:
 	VMULPD  Y1, Y3, Y1
-	VMOVUPS (R8)(R11*8), Y3
-	MOVQ    weights_base+120(FP), R10
-	VMULPD  (R10)(R11*8), Y3, Y3
+	VMOVUPS (SI)(R10*8), Y3
+	MOVQ    weights_base+120(FP), R9
+	VMULPD  (R9)(R10*8), Y3, Y3
 	VSUBPD  Y3, Y1, Y1
 	VMULPD  Y0, Y1, Y1
 	VANDPS  Y2, Y1, Y1
-	VMOVUPS Y1, (DI)(R11*8)
-	LEAQ    (DI)(BX*8), DI
-	LEAQ    (R8)(BX*8), R8
-	LEAQ    1(R9), R9
-	CMPQ    R9, SI
+	VMOVUPS Y1, (DX)(R10*8)
+	LEAQ    (DX)(BX*8), DX
+	LEAQ    (SI)(BX*8), SI
+	LEAQ    1(R8), R8
+	CMPQ    R8, DI
 	JLT     loop99
 
 done98:
 done87:
 done86:
-	LEAQ  (CX)(SI*1), CX
-	MOVQ  SI, DI
-	IMULQ BX, DI
-	SUBQ  DI, DX
+	LEAQ  (CX)(DI*1), CX
+	MOVQ  DI, SI
+	IMULQ BX, SI
+	MOVQ  128(AX), DX
+	SUBQ  SI, DX
 	CMPQ  DX, $+0
 	JGT   loop2
 
@@ -5248,9 +5250,6 @@ GLOBL const_004afb0d<>(SB), RODATA|NOPTR, $4
 
 DATA const_007fffff<>+0(SB)/4, $0x007fffff
 GLOBL const_007fffff<>(SB), RODATA|NOPTR, $4
-
-DATA const_35bfbe8e<>+0(SB)/4, $0x35bfbe8e
-GLOBL const_35bfbe8e<>(SB), RODATA|NOPTR, $4
 
 DATA const_3c1e75b6<>+0(SB)/4, $0x3c1e75b6
 GLOBL const_3c1e75b6<>(SB), RODATA|NOPTR, $4
@@ -5294,8 +5293,8 @@ GLOBL const_3efa01a01a01a01a<>(SB), RODATA|NOPTR, $8
 DATA const_3f2a01a01a01a01a<>+0(SB)/8, $0x3f2a01a01a01a01a
 GLOBL const_3f2a01a01a01a01a<>(SB), RODATA|NOPTR, $8
 
-DATA const_3f317200<>+0(SB)/4, $0x3f317200
-GLOBL const_3f317200<>(SB), RODATA|NOPTR, $4
+DATA const_3f317218<>+0(SB)/4, $0x3f317218
+GLOBL const_3f317218<>(SB), RODATA|NOPTR, $4
 
 DATA const_3f3504f3<>+0(SB)/4, $0x3f3504f3
 GLOBL const_3f3504f3<>(SB), RODATA|NOPTR, $4

@@ -7,45 +7,33 @@
 
 // func DenseEntropyRowsF32AVX512(terms []float32, grad []float32, logits []float32, targets []float32, ignored []bool, weights []float32, classes int, scale float32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·DenseEntropyRowsF32AVX512(SB), $1216-156
+TEXT ·DenseEntropyRowsF32AVX512(SB), $1280-156
 	NO_LOCAL_POINTERS
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
 	MOVQ         $+0, CX
 	MOVQ         logits_len+56(FP), DX
 	MOVQ         classes+144(FP), BX
-	MOVQ         $+16, SI
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
+	MOVQ         $+1, SI
+	MOVQ         $+16, DI
+	CMPQ         DX, BX
+	CMOVQLE      SI, DI
 	VMOVUPS      Z0, (AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 64(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 128(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 192(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 256(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 320(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 384(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 448(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 512(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 576(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 640(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 704(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 768(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 832(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 896(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 960(AX)
 	CMPQ         DX, $+0
 	JLE          done1
@@ -61,78 +49,83 @@ TEXT ·DenseEntropyRowsF32AVX512(SB), $1216-156
 	VBROADCASTSS const_3e75fcdd<>+0(SB), Z9
 	VBROADCASTSS const_ff800000<>+0(SB), Z10
 	VBROADCASTSS const_4b000000<>+0(SB), Z11
-	VBROADCASTSS const_3f317200<>+0(SB), Z12
-	VBROADCASTSS const_004afb0d<>+0(SB), Z13
+	VBROADCASTSS const_004afb0d<>+0(SB), Z12
+	VBROADCASTSS const_be800213<>+0(SB), Z13
 
 loop2:
-	MOVQ    $+4096, DI
+	MOVQ    $+4096, SI
 	CMPQ    BX, $+4096
-	CMOVQGT BX, DI
-	CMPQ    DX, DI
-	CMOVQLT DX, DI
+	CMOVQGT BX, SI
+	CMPQ    DX, SI
+	CMOVQLT DX, SI
 
 loop4:
-	MOVQ  SI, R8
-	IMULQ BX, R8
-	CMPQ  R8, DI
-	JLE   done3
-	LEAQ  -1(SI), SI
-	CMPQ  SI, $+0
-	JNE   loop4
+	MOVQ    DI, R8
+	IMULQ   BX, R8
+	CMPQ    R8, SI
+	JLE     done3
+	LEAQ    -16(DI), R8
+	LEAQ    -1(DI), R9
+	CMPQ    DI, $+16
+	CMOVQGT R8, R9
+	MOVQ    R9, DI
+	CMPQ    DI, $+0
+	JNE     loop4
 
 done3:
-	MOVQ    logits_base+48(FP), DI
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	LEAQ    15(BX), R9
-	SHRQ    $0x04, R9
-	MOVQ    $+7, R10
-	CMPQ    R9, $+7
-	CMOVQLT R9, R10
-	CMPQ    R10, $+4
+	MOVQ    DX, 1024(AX)
+	MOVQ    logits_base+48(FP), DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	LEAQ    15(BX), R8
+	SHRQ    $0x04, R8
+	MOVQ    $+7, R9
+	CMPQ    R8, $+7
+	CMOVQLT R8, R9
+	CMPQ    R9, $+4
 	JGT     done6
-	CMPQ    R10, $+2
+	CMPQ    R9, $+2
 	JGT     done8
-	CMPQ    R10, $+1
+	CMPQ    R9, $+1
 	JGT     done10
-	MOVQ    $-1, R9
-	BZHIQ   BX, R9, R9
-	KMOVQ   R9, K1
-	LEAQ    (DI)(R8*4), DI
-	MOVQ    $+0, R8
-	CMPQ    R8, SI
+	MOVQ    $-1, R8
+	BZHIQ   BX, R8, R8
+	KMOVQ   R8, K1
+	LEAQ    (DX)(SI*4), DX
+	MOVQ    $+0, SI
+	CMPQ    SI, DI
 	JGE     done11
 
 loop12:
-	MOVQ        R8, R9
-	SHLQ        $0x04, R9
-	VMOVDQU32.Z (DI), K1, Z14
+	MOVQ        SI, R8
+	SHLQ        $0x04, R8
+	VMOVDQU32.Z (DX), K1, Z14
 	VPBLENDMD   Z14, Z10, K1, Z14
-	VMOVUPS     Z14, (AX)(R9*4)
-	LEAQ        (DI)(BX*4), DI
-	LEAQ        1(R8), R8
-	CMPQ        R8, SI
+	VMOVUPS     Z14, (AX)(R8*4)
+	LEAQ        (DX)(BX*4), DX
+	LEAQ        1(SI), SI
+	CMPQ        SI, DI
 	JLT         loop12
 
 done11:
 	JMP done9
 
 done10:
-	LEAQ -16(BX), R9
-	LEAQ (DI)(R8*4), DI
-	MOVQ $+0, R8
-	CMPQ R8, SI
+	LEAQ -16(BX), R8
+	LEAQ (DX)(SI*4), DX
+	MOVQ $+0, SI
+	CMPQ SI, DI
 	JGE  done13
 
 loop14:
-	MOVQ    R8, R10
-	SHLQ    $0x04, R10
-	VMOVUPS (DI), Z15
-	VMAXPS  (DI)(R9*4), Z15, Z14
-	VMOVUPS Z14, (AX)(R10*4)
-	LEAQ    (DI)(BX*4), DI
-	LEAQ    1(R8), R8
-	CMPQ    R8, SI
+	MOVQ    SI, R9
+	SHLQ    $0x04, R9
+	VMOVUPS (DX), Z15
+	VMAXPS  (DX)(R8*4), Z15, Z14
+	VMOVUPS Z14, (AX)(R9*4)
+	LEAQ    (DX)(BX*4), DX
+	LEAQ    1(SI), SI
+	CMPQ    SI, DI
 	JLT     loop14
 
 done13:
@@ -140,49 +133,49 @@ done9:
 	JMP done7
 
 done8:
-	CMPQ R10, $+3
+	CMPQ R9, $+3
 	JGT  done16
-	LEAQ -16(BX), R9
-	LEAQ (DI)(R8*4), DI
-	MOVQ $+0, R8
-	CMPQ R8, SI
+	LEAQ -16(BX), R8
+	LEAQ (DX)(SI*4), DX
+	MOVQ $+0, SI
+	CMPQ SI, DI
 	JGE  done17
 
 loop18:
-	MOVQ    R8, R10
-	SHLQ    $0x04, R10
-	VMOVUPS (DI), Z15
-	VMOVUPS 64(DI), Z16
-	VMAXPS  (DI)(R9*4), Z16, Z14
+	MOVQ    SI, R9
+	SHLQ    $0x04, R9
+	VMOVUPS (DX), Z15
+	VMOVUPS 64(DX), Z16
+	VMAXPS  (DX)(R8*4), Z16, Z14
 	VMAXPS  Z14, Z15, Z14
-	VMOVUPS Z14, (AX)(R10*4)
-	LEAQ    (DI)(BX*4), DI
-	LEAQ    1(R8), R8
-	CMPQ    R8, SI
+	VMOVUPS Z14, (AX)(R9*4)
+	LEAQ    (DX)(BX*4), DX
+	LEAQ    1(SI), SI
+	CMPQ    SI, DI
 	JLT     loop18
 
 done17:
 	JMP done15
 
 done16:
-	LEAQ -16(BX), R9
-	LEAQ (DI)(R8*4), DI
-	MOVQ $+0, R8
-	CMPQ R8, SI
+	LEAQ -16(BX), R8
+	LEAQ (DX)(SI*4), DX
+	MOVQ $+0, SI
+	CMPQ SI, DI
 	JGE  done19
 
 loop20:
-	MOVQ    R8, R10
-	SHLQ    $0x04, R10
-	VMOVUPS (DI), Z14
-	VMOVUPS 64(DI), Z16
-	VMAXPS  128(DI), Z16, Z16
+	MOVQ    SI, R9
+	SHLQ    $0x04, R9
+	VMOVUPS (DX), Z14
+	VMOVUPS 64(DX), Z16
+	VMAXPS  128(DX), Z16, Z16
 	VMAXPS  Z16, Z14, Z14
-	VMAXPS  (DI)(R9*4), Z14, Z14
-	VMOVUPS Z14, (AX)(R10*4)
-	LEAQ    (DI)(BX*4), DI
-	LEAQ    1(R8), R8
-	CMPQ    R8, SI
+	VMAXPS  (DX)(R8*4), Z14, Z14
+	VMOVUPS Z14, (AX)(R9*4)
+	LEAQ    (DX)(BX*4), DX
+	LEAQ    1(SI), SI
+	CMPQ    SI, DI
 	JLT     loop20
 
 done19:
@@ -191,58 +184,58 @@ done7:
 	JMP done5
 
 done6:
-	CMPQ R10, $+6
+	CMPQ R9, $+6
 	JGT  done22
-	CMPQ R10, $+5
+	CMPQ R9, $+5
 	JGT  done24
-	LEAQ -16(BX), R9
-	LEAQ (DI)(R8*4), DI
-	MOVQ $+0, R8
-	CMPQ R8, SI
+	LEAQ -16(BX), R8
+	LEAQ (DX)(SI*4), DX
+	MOVQ $+0, SI
+	CMPQ SI, DI
 	JGE  done25
 
 loop26:
-	MOVQ    R8, R10
-	SHLQ    $0x04, R10
-	VMOVUPS (DI), Z14
-	VMOVUPS 64(DI), Z16
-	VMOVUPS 192(DI), Z18
-	VMAXPS  128(DI), Z16, Z16
+	MOVQ    SI, R9
+	SHLQ    $0x04, R9
+	VMOVUPS (DX), Z14
+	VMOVUPS 64(DX), Z16
+	VMOVUPS 192(DX), Z18
+	VMAXPS  128(DX), Z16, Z16
 	VMAXPS  Z16, Z14, Z14
-	VMAXPS  (DI)(R9*4), Z18, Z15
+	VMAXPS  (DX)(R8*4), Z18, Z15
 	VMAXPS  Z15, Z14, Z14
-	VMOVUPS Z14, (AX)(R10*4)
-	LEAQ    (DI)(BX*4), DI
-	LEAQ    1(R8), R8
-	CMPQ    R8, SI
+	VMOVUPS Z14, (AX)(R9*4)
+	LEAQ    (DX)(BX*4), DX
+	LEAQ    1(SI), SI
+	CMPQ    SI, DI
 	JLT     loop26
 
 done25:
 	JMP done23
 
 done24:
-	LEAQ -16(BX), R9
-	LEAQ (DI)(R8*4), DI
-	MOVQ $+0, R8
-	CMPQ R8, SI
+	LEAQ -16(BX), R8
+	LEAQ (DX)(SI*4), DX
+	MOVQ $+0, SI
+	CMPQ SI, DI
 	JGE  done27
 
 loop28:
-	MOVQ    R8, R10
-	SHLQ    $0x04, R10
-	VMOVUPS (DI), Z14
-	VMOVUPS 64(DI), Z16
-	VMOVUPS 192(DI), Z18
-	VMOVUPS 256(DI), Z19
-	VMAXPS  128(DI), Z16, Z16
+	MOVQ    SI, R9
+	SHLQ    $0x04, R9
+	VMOVUPS (DX), Z14
+	VMOVUPS 64(DX), Z16
+	VMOVUPS 192(DX), Z18
+	VMOVUPS 256(DX), Z19
+	VMAXPS  128(DX), Z16, Z16
 	VMAXPS  Z16, Z14, Z14
-	VMAXPS  (DI)(R9*4), Z19, Z15
+	VMAXPS  (DX)(R8*4), Z19, Z15
 	VMAXPS  Z15, Z18, Z15
 	VMAXPS  Z15, Z14, Z14
-	VMOVUPS Z14, (AX)(R10*4)
-	LEAQ    (DI)(BX*4), DI
-	LEAQ    1(R8), R8
-	CMPQ    R8, SI
+	VMOVUPS Z14, (AX)(R9*4)
+	LEAQ    (DX)(BX*4), DX
+	LEAQ    1(SI), SI
+	CMPQ    SI, DI
 	JLT     loop28
 
 done27:
@@ -250,50 +243,50 @@ done23:
 	JMP done21
 
 done22:
-	LEAQ -16(BX), R9
-	LEAQ (DI)(R8*4), DI
-	MOVQ $+0, R8
-	CMPQ R8, SI
+	LEAQ -16(BX), R8
+	LEAQ (DX)(SI*4), DX
+	MOVQ $+0, SI
+	CMPQ SI, DI
 	JGE  done29
 
 loop30:
-	MOVQ    R8, R10
-	SHLQ    $0x04, R10
+	MOVQ    SI, R9
+	SHLQ    $0x04, R9
 	VMOVAPS Z10, Z14
-	VMOVUPS (DI)(R9*4), Z15
-	MOVQ    $+0, R11
-	LEAQ    -64(BX), R12
-	CMPQ    R11, R12
+	VMOVUPS (DX)(R8*4), Z15
+	MOVQ    $+0, R10
+	LEAQ    -64(BX), R11
+	CMPQ    R10, R11
 	JGE     done31
 
 loop32:
-	VMOVUPS (DI)(R11*4), Z16
-	VMOVUPS 128(DI)(R11*4), Z18
-	VMAXPS  64(DI)(R11*4), Z16, Z16
-	VMAXPS  192(DI)(R11*4), Z18, Z17
+	VMOVUPS (DX)(R10*4), Z16
+	VMOVUPS 128(DX)(R10*4), Z18
+	VMAXPS  64(DX)(R10*4), Z16, Z16
+	VMAXPS  192(DX)(R10*4), Z18, Z17
 	VMAXPS  Z17, Z16, Z16
 	VMAXPS  Z16, Z14, Z14
-	LEAQ    64(R11), R11
-	CMPQ    R11, R12
+	LEAQ    64(R10), R10
+	CMPQ    R10, R11
 	JLT     loop32
 
 done31:
-	LEAQ -16(BX), R12
-	CMPQ R11, R12
+	LEAQ -16(BX), R11
+	CMPQ R10, R11
 	JGE  done33
 
 loop34:
-	VMAXPS (DI)(R11*4), Z14, Z14
-	LEAQ   16(R11), R11
-	CMPQ   R11, R12
+	VMAXPS (DX)(R10*4), Z14, Z14
+	LEAQ   16(R10), R10
+	CMPQ   R10, R11
 	JLT    loop34
 
 done33:
 	VMAXPS  Z15, Z14, Z14
-	VMOVUPS Z14, (AX)(R10*4)
-	LEAQ    (DI)(BX*4), DI
-	LEAQ    1(R8), R8
-	CMPQ    R8, SI
+	VMOVUPS Z14, (AX)(R9*4)
+	LEAQ    (DX)(BX*4), DX
+	LEAQ    1(SI), SI
+	CMPQ    SI, DI
 	JLT     loop30
 
 done29:
@@ -360,44 +353,44 @@ done5:
 	VSHUFI32X4 $0x88, Z15, Z14, Z16
 	VSHUFI32X4 $0xdd, Z15, Z14, Z14
 	VMAXPS     Z14, Z16, Z14
-	VMOVUPS    Z14, 1024(AX)
-	MOVQ       logits_base+48(FP), DI
-	MOVQ       CX, R8
-	IMULQ      BX, R8
-	MOVQ       targets_base+72(FP), R9
-	MOVQ       CX, R10
-	IMULQ      BX, R10
-	LEAQ       15(BX), R11
-	SHRQ       $0x04, R11
-	MOVQ       $+7, R12
-	CMPQ       R11, $+7
-	CMOVQLT    R11, R12
-	CMPQ       R12, $+4
+	VMOVUPS    Z14, 1088(AX)
+	MOVQ       logits_base+48(FP), DX
+	MOVQ       CX, SI
+	IMULQ      BX, SI
+	MOVQ       targets_base+72(FP), R8
+	MOVQ       CX, R9
+	IMULQ      BX, R9
+	LEAQ       15(BX), R10
+	SHRQ       $0x04, R10
+	MOVQ       $+7, R11
+	CMPQ       R10, $+7
+	CMOVQLT    R10, R11
+	CMPQ       R11, $+4
 	JGT        done36
-	CMPQ       R12, $+2
+	CMPQ       R11, $+2
 	JGT        done38
-	CMPQ       R12, $+1
+	CMPQ       R11, $+1
 	JGT        done40
-	MOVQ       $-1, R11
-	BZHIQ      BX, R11, R11
-	KMOVQ      R11, K1
-	MOVQ       $-1, R11
-	BZHIQ      BX, R11, R11
-	KMOVQ      R11, K2
-	LEAQ       (DI)(R8*4), DI
-	LEAQ       (R9)(R10*4), R8
-	MOVQ       $+0, R9
-	CMPQ       R9, SI
+	MOVQ       $-1, R10
+	BZHIQ      BX, R10, R10
+	KMOVQ      R10, K1
+	MOVQ       $-1, R10
+	BZHIQ      BX, R10, R10
+	KMOVQ      R10, K2
+	LEAQ       (DX)(SI*4), DX
+	LEAQ       (R8)(R9*4), SI
+	MOVQ       $+0, R8
+	CMPQ       R8, DI
 	JGE        done41
 
 loop42:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1024(AX)(R9*4), Z14
-	VMOVDQU32.Z  (DI), K1, Z15
-	VMOVDQU32.Z  (R8), K1, Z16
-	MOVQ         weights_base+120(FP), R11
-	VMOVDQU32.Z  (R11), K1, Z17
+	MOVQ         R8, R9
+	SHLQ         $0x04, R9
+	VBROADCASTSS 1088(AX)(R8*4), Z14
+	VMOVDQU32.Z  (DX), K1, Z15
+	VMOVDQU32.Z  (SI), K1, Z16
+	MOVQ         weights_base+120(FP), R10
+	VMOVDQU32.Z  (R10), K1, Z17
 	VMULPS       Z17, Z16, Z16
 	VSUBPS       Z14, Z15, Z14
 	VCMPPS       $0x04, Z1, Z16, K3
@@ -405,58 +398,58 @@ loop42:
 	VPBLENDMD    Z14, Z1, K3, Z14
 	VPBLENDMD    Z14, Z1, K2, Z14
 	VPBLENDMD    Z14, Z1, K1, Z14
-	VMOVUPS      Z14, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Z14, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop42
 
 done41:
 	JMP done39
 
 done40:
-	LEAQ  -16(BX), R11
-	MOVQ  $+0, R12
-	SUBQ  BX, R12
-	ANDQ  $+15, R12
-	MOVQ  $-1, R13
-	BZHIQ R12, R13, R12
-	KMOVQ R12, K1
+	LEAQ  -16(BX), R10
+	MOVQ  $+0, R11
+	SUBQ  BX, R11
+	ANDQ  $+15, R11
+	MOVQ  $-1, R12
+	BZHIQ R11, R12, R11
+	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*4), DI
-	LEAQ  (R9)(R10*4), R8
-	MOVQ  $+0, R9
-	CMPQ  R9, SI
+	LEAQ  (DX)(SI*4), DX
+	LEAQ  (R8)(R9*4), SI
+	MOVQ  $+0, R8
+	CMPQ  R8, DI
 	JGE   done43
 
 loop44:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1024(AX)(R9*4), Z14
-	VMOVUPS      (DI)(R11*4), Z15
-	VMOVUPS      (DI), Z16
-	VMOVUPS      (R8), Z17
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       (R12), Z17, Z17
+	MOVQ         R8, R9
+	SHLQ         $0x04, R9
+	VBROADCASTSS 1088(AX)(R8*4), Z14
+	VMOVUPS      (DX)(R10*4), Z15
+	VMOVUPS      (DX), Z16
+	VMOVUPS      (SI), Z17
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       (R11), Z17, Z17
 	VSUBPS       Z14, Z16, Z16
 	VCMPPS       $0x04, Z1, Z17, K2
 	VMULPS       Z16, Z17, Z16
 	VPBLENDMD    Z16, Z1, K2, Z16
-	VMOVUPS      (R8)(R11*4), Z17
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       (R12)(R11*4), Z17, Z17
+	VMOVUPS      (SI)(R10*4), Z17
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       (R11)(R10*4), Z17, Z17
 	VSUBPS       Z14, Z15, Z14
 	VCMPPS       $0x04, Z1, Z17, K2
 	VMULPS       Z14, Z17, Z14
 	VPBLENDMD    Z14, Z1, K2, Z14
 	VPBLENDMD    Z14, Z1, K1, Z14
 	VADDPS       Z14, Z16, Z14
-	VMOVUPS      Z14, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Z14, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop44
 
 done43:
@@ -464,46 +457,46 @@ done39:
 	JMP done37
 
 done38:
-	CMPQ  R12, $+3
+	CMPQ  R11, $+3
 	JGT   done46
-	LEAQ  -16(BX), R11
-	MOVQ  $+0, R12
-	SUBQ  BX, R12
-	ANDQ  $+15, R12
-	MOVQ  $-1, R13
-	BZHIQ R12, R13, R12
-	KMOVQ R12, K1
+	LEAQ  -16(BX), R10
+	MOVQ  $+0, R11
+	SUBQ  BX, R11
+	ANDQ  $+15, R11
+	MOVQ  $-1, R12
+	BZHIQ R11, R12, R11
+	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*4), DI
-	LEAQ  (R9)(R10*4), R8
-	MOVQ  $+0, R9
-	CMPQ  R9, SI
+	LEAQ  (DX)(SI*4), DX
+	LEAQ  (R8)(R9*4), SI
+	MOVQ  $+0, R8
+	CMPQ  R8, DI
 	JGE   done47
 
 loop48:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1024(AX)(R9*4), Z14
-	VMOVUPS      (DI)(R11*4), Z15
-	VMOVUPS      (DI), Z16
-	VMOVUPS      64(DI), Z17
-	VMOVUPS      (R8), Z18
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       (R12), Z18, Z18
+	MOVQ         R8, R9
+	SHLQ         $0x04, R9
+	VBROADCASTSS 1088(AX)(R8*4), Z14
+	VMOVUPS      (DX)(R10*4), Z15
+	VMOVUPS      (DX), Z16
+	VMOVUPS      64(DX), Z17
+	VMOVUPS      (SI), Z18
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       (R11), Z18, Z18
 	VSUBPS       Z14, Z16, Z16
 	VCMPPS       $0x04, Z1, Z18, K2
 	VMULPS       Z16, Z18, Z16
 	VPBLENDMD    Z16, Z1, K2, Z16
-	VMOVUPS      64(R8), Z18
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       64(R12), Z18, Z18
+	VMOVUPS      64(SI), Z18
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       64(R11), Z18, Z18
 	VSUBPS       Z14, Z17, Z17
 	VCMPPS       $0x04, Z1, Z18, K2
 	VMULPS       Z17, Z18, Z17
 	VPBLENDMD    Z17, Z1, K2, Z17
-	VMOVUPS      (R8)(R11*4), Z18
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       (R12)(R11*4), Z18, Z18
+	VMOVUPS      (SI)(R10*4), Z18
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       (R11)(R10*4), Z18, Z18
 	VSUBPS       Z14, Z15, Z14
 	VCMPPS       $0x04, Z1, Z18, K2
 	VMULPS       Z14, Z18, Z14
@@ -511,76 +504,76 @@ loop48:
 	VPBLENDMD    Z14, Z1, K1, Z14
 	VADDPS       Z14, Z17, Z14
 	VADDPS       Z14, Z16, Z14
-	VMOVUPS      Z14, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Z14, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop48
 
 done47:
 	JMP done45
 
 done46:
-	LEAQ  -16(BX), R11
-	MOVQ  $+0, R12
-	SUBQ  BX, R12
-	ANDQ  $+15, R12
-	MOVQ  $-1, R13
-	BZHIQ R12, R13, R12
-	KMOVQ R12, K1
+	LEAQ  -16(BX), R10
+	MOVQ  $+0, R11
+	SUBQ  BX, R11
+	ANDQ  $+15, R11
+	MOVQ  $-1, R12
+	BZHIQ R11, R12, R11
+	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*4), DI
-	LEAQ  (R9)(R10*4), R8
-	MOVQ  $+0, R9
-	CMPQ  R9, SI
+	LEAQ  (DX)(SI*4), DX
+	LEAQ  (R8)(R9*4), SI
+	MOVQ  $+0, R8
+	CMPQ  R8, DI
 	JGE   done49
 
 loop50:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1024(AX)(R9*4), Z14
-	VMOVUPS      (DI)(R11*4), Z16
-	VMOVUPS      (DI), Z15
-	VMOVUPS      64(DI), Z17
-	VMOVUPS      128(DI), Z18
-	VMOVUPS      (R8), Z19
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       (R12), Z19, Z19
+	MOVQ         R8, R9
+	SHLQ         $0x04, R9
+	VBROADCASTSS 1088(AX)(R8*4), Z14
+	VMOVUPS      (DX)(R10*4), Z16
+	VMOVUPS      (DX), Z15
+	VMOVUPS      64(DX), Z17
+	VMOVUPS      128(DX), Z18
+	VMOVUPS      (SI), Z19
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       (R11), Z19, Z19
 	VSUBPS       Z14, Z15, Z15
 	VCMPPS       $0x04, Z1, Z19, K2
 	VMULPS       Z15, Z19, Z15
 	VPBLENDMD    Z15, Z1, K2, Z15
-	VMOVUPS      64(R8), Z19
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       64(R12), Z19, Z19
+	VMOVUPS      64(SI), Z19
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       64(R11), Z19, Z19
 	VSUBPS       Z14, Z17, Z17
 	VCMPPS       $0x04, Z1, Z19, K2
 	VMULPS       Z17, Z19, Z17
 	VPBLENDMD    Z17, Z1, K2, Z17
-	VMOVUPS      128(R8), Z19
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       128(R12), Z19, Z19
+	VMOVUPS      128(SI), Z19
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       128(R11), Z19, Z19
 	VSUBPS       Z14, Z18, Z18
 	VCMPPS       $0x04, Z1, Z19, K2
 	VMULPS       Z18, Z19, Z18
 	VPBLENDMD    Z18, Z1, K2, Z18
 	VADDPS       Z18, Z17, Z17
 	VADDPS       Z17, Z15, Z15
-	VMOVUPS      (R8)(R11*4), Z17
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       (R12)(R11*4), Z17, Z17
+	VMOVUPS      (SI)(R10*4), Z17
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       (R11)(R10*4), Z17, Z17
 	VSUBPS       Z14, Z16, Z14
 	VCMPPS       $0x04, Z1, Z17, K2
 	VMULPS       Z14, Z17, Z14
 	VPBLENDMD    Z14, Z1, K2, Z14
 	VPBLENDMD    Z14, Z1, K1, Z14
 	VADDPS       Z14, Z15, Z15
-	VMOVUPS      Z15, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Z15, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop50
 
 done49:
@@ -589,66 +582,66 @@ done37:
 	JMP done35
 
 done36:
-	CMPQ  R12, $+6
+	CMPQ  R11, $+6
 	JGT   done52
-	CMPQ  R12, $+5
+	CMPQ  R11, $+5
 	JGT   done54
-	LEAQ  -16(BX), R11
-	MOVQ  $+0, R12
-	SUBQ  BX, R12
-	ANDQ  $+15, R12
-	MOVQ  $-1, R13
-	BZHIQ R12, R13, R12
-	KMOVQ R12, K1
+	LEAQ  -16(BX), R10
+	MOVQ  $+0, R11
+	SUBQ  BX, R11
+	ANDQ  $+15, R11
+	MOVQ  $-1, R12
+	BZHIQ R11, R12, R11
+	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*4), DI
-	LEAQ  (R9)(R10*4), R8
-	MOVQ  $+0, R9
-	CMPQ  R9, SI
+	LEAQ  (DX)(SI*4), DX
+	LEAQ  (R8)(R9*4), SI
+	MOVQ  $+0, R8
+	CMPQ  R8, DI
 	JGE   done55
 
 loop56:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1024(AX)(R9*4), Z14
-	VMOVUPS      (DI)(R11*4), Z16
-	VMOVUPS      (DI), Z15
-	VMOVUPS      64(DI), Z17
-	VMOVUPS      128(DI), Z18
-	VMOVUPS      192(DI), Z19
-	VMOVUPS      (R8), Z20
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       (R12), Z20, Z20
+	MOVQ         R8, R9
+	SHLQ         $0x04, R9
+	VBROADCASTSS 1088(AX)(R8*4), Z14
+	VMOVUPS      (DX)(R10*4), Z16
+	VMOVUPS      (DX), Z15
+	VMOVUPS      64(DX), Z17
+	VMOVUPS      128(DX), Z18
+	VMOVUPS      192(DX), Z19
+	VMOVUPS      (SI), Z20
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       (R11), Z20, Z20
 	VSUBPS       Z14, Z15, Z15
 	VCMPPS       $0x04, Z1, Z20, K2
 	VMULPS       Z15, Z20, Z15
 	VPBLENDMD    Z15, Z1, K2, Z15
-	VMOVUPS      64(R8), Z20
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       64(R12), Z20, Z20
+	VMOVUPS      64(SI), Z20
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       64(R11), Z20, Z20
 	VSUBPS       Z14, Z17, Z17
 	VCMPPS       $0x04, Z1, Z20, K2
 	VMULPS       Z17, Z20, Z17
 	VPBLENDMD    Z17, Z1, K2, Z17
-	VMOVUPS      128(R8), Z20
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       128(R12), Z20, Z20
+	VMOVUPS      128(SI), Z20
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       128(R11), Z20, Z20
 	VSUBPS       Z14, Z18, Z18
 	VCMPPS       $0x04, Z1, Z20, K2
 	VMULPS       Z18, Z20, Z18
 	VPBLENDMD    Z18, Z1, K2, Z18
 	VADDPS       Z18, Z17, Z17
 	VADDPS       Z17, Z15, Z15
-	VMOVUPS      192(R8), Z17
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       192(R12), Z17, Z17
+	VMOVUPS      192(SI), Z17
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       192(R11), Z17, Z17
 	VSUBPS       Z14, Z19, Z18
 	VCMPPS       $0x04, Z1, Z17, K2
 	VMULPS       Z18, Z17, Z17
 	VPBLENDMD    Z17, Z1, K2, Z17
-	VMOVUPS      (R8)(R11*4), Z18
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       (R12)(R11*4), Z18, Z18
+	VMOVUPS      (SI)(R10*4), Z18
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       (R11)(R10*4), Z18, Z18
 	VSUBPS       Z14, Z16, Z14
 	VCMPPS       $0x04, Z1, Z18, K2
 	VMULPS       Z14, Z18, Z14
@@ -656,81 +649,81 @@ loop56:
 	VPBLENDMD    Z14, Z1, K1, Z14
 	VADDPS       Z14, Z17, Z14
 	VADDPS       Z14, Z15, Z15
-	VMOVUPS      Z15, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Z15, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop56
 
 done55:
 	JMP done53
 
 done54:
-	LEAQ  -16(BX), R11
-	MOVQ  $+0, R12
-	SUBQ  BX, R12
-	ANDQ  $+15, R12
-	MOVQ  $-1, R13
-	BZHIQ R12, R13, R12
-	KMOVQ R12, K1
+	LEAQ  -16(BX), R10
+	MOVQ  $+0, R11
+	SUBQ  BX, R11
+	ANDQ  $+15, R11
+	MOVQ  $-1, R12
+	BZHIQ R11, R12, R11
+	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*4), DI
-	LEAQ  (R9)(R10*4), R8
-	MOVQ  $+0, R9
-	CMPQ  R9, SI
+	LEAQ  (DX)(SI*4), DX
+	LEAQ  (R8)(R9*4), SI
+	MOVQ  $+0, R8
+	CMPQ  R8, DI
 	JGE   done57
 
 loop58:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1024(AX)(R9*4), Z14
-	VMOVUPS      (DI)(R11*4), Z16
-	VMOVUPS      (DI), Z15
-	VMOVUPS      64(DI), Z17
-	VMOVUPS      128(DI), Z18
-	VMOVUPS      192(DI), Z19
-	VMOVUPS      256(DI), Z20
-	VMOVUPS      (R8), Z21
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       (R12), Z21, Z21
+	MOVQ         R8, R9
+	SHLQ         $0x04, R9
+	VBROADCASTSS 1088(AX)(R8*4), Z14
+	VMOVUPS      (DX)(R10*4), Z16
+	VMOVUPS      (DX), Z15
+	VMOVUPS      64(DX), Z17
+	VMOVUPS      128(DX), Z18
+	VMOVUPS      192(DX), Z19
+	VMOVUPS      256(DX), Z20
+	VMOVUPS      (SI), Z21
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       (R11), Z21, Z21
 	VSUBPS       Z14, Z15, Z15
 	VCMPPS       $0x04, Z1, Z21, K2
 	VMULPS       Z15, Z21, Z15
 	VPBLENDMD    Z15, Z1, K2, Z15
-	VMOVUPS      64(R8), Z21
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       64(R12), Z21, Z21
+	VMOVUPS      64(SI), Z21
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       64(R11), Z21, Z21
 	VSUBPS       Z14, Z17, Z17
 	VCMPPS       $0x04, Z1, Z21, K2
 	VMULPS       Z17, Z21, Z17
 	VPBLENDMD    Z17, Z1, K2, Z17
-	VMOVUPS      128(R8), Z21
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       128(R12), Z21, Z21
+	VMOVUPS      128(SI), Z21
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       128(R11), Z21, Z21
 	VSUBPS       Z14, Z18, Z18
 	VCMPPS       $0x04, Z1, Z21, K2
 	VMULPS       Z18, Z21, Z18
 	VPBLENDMD    Z18, Z1, K2, Z18
 	VADDPS       Z18, Z17, Z17
 	VADDPS       Z17, Z15, Z15
-	VMOVUPS      192(R8), Z17
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       192(R12), Z17, Z17
+	VMOVUPS      192(SI), Z17
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       192(R11), Z17, Z17
 	VSUBPS       Z14, Z19, Z18
 	VCMPPS       $0x04, Z1, Z17, K2
 	VMULPS       Z18, Z17, Z17
 	VPBLENDMD    Z17, Z1, K2, Z17
-	VMOVUPS      256(R8), Z18
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       256(R12), Z18, Z18
+	VMOVUPS      256(SI), Z18
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       256(R11), Z18, Z18
 	VSUBPS       Z14, Z20, Z19
 	VCMPPS       $0x04, Z1, Z18, K2
 	VMULPS       Z19, Z18, Z18
 	VPBLENDMD    Z18, Z1, K2, Z18
-	VMOVUPS      (R8)(R11*4), Z19
-	MOVQ         weights_base+120(FP), R12
-	VMULPS       (R12)(R11*4), Z19, Z19
+	VMOVUPS      (SI)(R10*4), Z19
+	MOVQ         weights_base+120(FP), R11
+	VMULPS       (R11)(R10*4), Z19, Z19
 	VSUBPS       Z14, Z16, Z14
 	VCMPPS       $0x04, Z1, Z19, K2
 	VMULPS       Z14, Z19, Z14
@@ -739,11 +732,11 @@ loop58:
 	VADDPS       Z14, Z18, Z14
 	VADDPS       Z14, Z17, Z14
 	VADDPS       Z14, Z15, Z15
-	VMOVUPS      Z15, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Z15, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop58
 
 done57:
@@ -751,60 +744,60 @@ done53:
 	JMP done51
 
 done52:
-	LEAQ  -16(BX), R11
-	MOVQ  $+0, R12
-	SUBQ  BX, R12
-	ANDQ  $+15, R12
-	MOVQ  $-1, R13
-	BZHIQ R12, R13, R12
-	KMOVQ R12, K1
+	LEAQ  -16(BX), R10
+	MOVQ  $+0, R11
+	SUBQ  BX, R11
+	ANDQ  $+15, R11
+	MOVQ  $-1, R12
+	BZHIQ R11, R12, R11
+	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*4), DI
-	LEAQ  (R9)(R10*4), R8
-	MOVQ  $+0, R9
-	CMPQ  R9, SI
+	LEAQ  (DX)(SI*4), DX
+	LEAQ  (R8)(R9*4), SI
+	MOVQ  $+0, R8
+	CMPQ  R8, DI
 	JGE   done59
 
 loop60:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1024(AX)(R9*4), Z14
+	MOVQ         R8, R9
+	SHLQ         $0x04, R9
+	VBROADCASTSS 1088(AX)(R8*4), Z14
 	VMOVAPS      Z1, Z15
-	VMOVUPS      (DI)(R11*4), Z16
-	MOVQ         $+0, R12
-	LEAQ         -64(BX), R13
-	CMPQ         R12, R13
+	VMOVUPS      (DX)(R10*4), Z16
+	MOVQ         $+0, R11
+	LEAQ         -64(BX), R12
+	CMPQ         R11, R12
 	JGE          done61
 
 loop62:
-	VMOVUPS   (DI)(R12*4), Z17
-	VMOVUPS   64(DI)(R12*4), Z18
-	VMOVUPS   128(DI)(R12*4), Z19
-	VMOVUPS   192(DI)(R12*4), Z20
-	VMOVUPS   (R8)(R12*4), Z21
-	MOVQ      weights_base+120(FP), R14
-	VMULPS    (R14)(R12*4), Z21, Z21
+	VMOVUPS   (DX)(R11*4), Z17
+	VMOVUPS   64(DX)(R11*4), Z18
+	VMOVUPS   128(DX)(R11*4), Z19
+	VMOVUPS   192(DX)(R11*4), Z20
+	VMOVUPS   (SI)(R11*4), Z21
+	MOVQ      weights_base+120(FP), R13
+	VMULPS    (R13)(R11*4), Z21, Z21
 	VSUBPS    Z14, Z17, Z17
 	VCMPPS    $0x04, Z1, Z21, K2
 	VMULPS    Z17, Z21, Z17
 	VPBLENDMD Z17, Z1, K2, Z17
-	VMOVUPS   64(R8)(R12*4), Z21
-	MOVQ      weights_base+120(FP), R14
-	VMULPS    64(R14)(R12*4), Z21, Z21
+	VMOVUPS   64(SI)(R11*4), Z21
+	MOVQ      weights_base+120(FP), R13
+	VMULPS    64(R13)(R11*4), Z21, Z21
 	VSUBPS    Z14, Z18, Z18
 	VCMPPS    $0x04, Z1, Z21, K2
 	VMULPS    Z18, Z21, Z18
 	VPBLENDMD Z18, Z1, K2, Z18
-	VMOVUPS   128(R8)(R12*4), Z21
-	MOVQ      weights_base+120(FP), R14
-	VMULPS    128(R14)(R12*4), Z21, Z21
+	VMOVUPS   128(SI)(R11*4), Z21
+	MOVQ      weights_base+120(FP), R13
+	VMULPS    128(R13)(R11*4), Z21, Z21
 	VSUBPS    Z14, Z19, Z19
 	VCMPPS    $0x04, Z1, Z21, K2
 	VMULPS    Z19, Z21, Z19
 	VPBLENDMD Z19, Z1, K2, Z19
-	VMOVUPS   192(R8)(R12*4), Z21
-	MOVQ      weights_base+120(FP), R14
-	VMULPS    192(R14)(R12*4), Z21, Z21
+	VMOVUPS   192(SI)(R11*4), Z21
+	MOVQ      weights_base+120(FP), R13
+	VMULPS    192(R13)(R11*4), Z21, Z21
 	VSUBPS    Z14, Z20, Z20
 	VCMPPS    $0x04, Z1, Z21, K2
 	VMULPS    Z20, Z21, Z20
@@ -813,44 +806,44 @@ loop62:
 	VADDPS    Z20, Z19, Z18
 	VADDPS    Z18, Z17, Z17
 	VADDPS    Z17, Z15, Z15
-	LEAQ      64(R12), R12
-	CMPQ      R12, R13
+	LEAQ      64(R11), R11
+	CMPQ      R11, R12
 	JLT       loop62
 
 done61:
-	LEAQ -16(BX), R13
-	CMPQ R12, R13
+	LEAQ -16(BX), R12
+	CMPQ R11, R12
 	JGE  done63
 
 loop64:
-	VMOVUPS   (DI)(R12*4), Z17
-	VMOVUPS   (R8)(R12*4), Z18
-	MOVQ      weights_base+120(FP), R14
-	VMULPS    (R14)(R12*4), Z18, Z18
+	VMOVUPS   (DX)(R11*4), Z17
+	VMOVUPS   (SI)(R11*4), Z18
+	MOVQ      weights_base+120(FP), R13
+	VMULPS    (R13)(R11*4), Z18, Z18
 	VSUBPS    Z14, Z17, Z17
 	VCMPPS    $0x04, Z1, Z18, K2
 	VMULPS    Z17, Z18, Z17
 	VPBLENDMD Z17, Z1, K2, Z17
 	VADDPS    Z17, Z15, Z15
-	LEAQ      16(R12), R12
-	CMPQ      R12, R13
+	LEAQ      16(R11), R11
+	CMPQ      R11, R12
 	JLT       loop64
 
 done63:
-	VMOVUPS   (R8)(R11*4), Z17
-	MOVQ      weights_base+120(FP), R12
-	VMULPS    (R12)(R11*4), Z17, Z17
+	VMOVUPS   (SI)(R10*4), Z17
+	MOVQ      weights_base+120(FP), R11
+	VMULPS    (R11)(R10*4), Z17, Z17
 	VSUBPS    Z14, Z16, Z14
 	VCMPPS    $0x04, Z1, Z17, K2
 	VMULPS    Z14, Z17, Z14
 	VPBLENDMD Z14, Z1, K2, Z14
 	VPBLENDMD Z14, Z1, K1, Z14
 	VADDPS    Z14, Z15, Z15
-	VMOVUPS   Z15, (AX)(R10*4)
-	LEAQ      (DI)(BX*4), DI
-	LEAQ      (R8)(BX*4), R8
-	LEAQ      1(R9), R9
-	CMPQ      R9, SI
+	VMOVUPS   Z15, (AX)(R9*4)
+	LEAQ      (DX)(BX*4), DX
+	LEAQ      (SI)(BX*4), SI
+	LEAQ      1(R8), R8
+	CMPQ      R8, DI
 	JLT       loop60
 
 done59:
@@ -917,43 +910,43 @@ done35:
 	VSHUFI32X4 $0x88, Z15, Z14, Z16
 	VSHUFI32X4 $0xdd, Z15, Z14, Z14
 	VADDPS     Z14, Z16, Z14
-	MOVQ       grad_len+32(FP), DI
-	CMPQ       DI, $+0
+	MOVQ       grad_len+32(FP), DX
+	CMPQ       DX, $+0
 	JEQ        done66
-	MOVQ       logits_base+48(FP), DI
-	MOVQ       CX, R8
-	IMULQ      BX, R8
-	MOVQ       grad_base+24(FP), R9
-	MOVQ       CX, R10
-	IMULQ      BX, R10
-	LEAQ       15(BX), R11
-	SHRQ       $0x04, R11
-	MOVQ       $+7, R12
-	CMPQ       R11, $+7
-	CMOVQLT    R11, R12
-	CMPQ       R12, $+4
+	MOVQ       logits_base+48(FP), DX
+	MOVQ       CX, SI
+	IMULQ      BX, SI
+	MOVQ       grad_base+24(FP), R8
+	MOVQ       CX, R9
+	IMULQ      BX, R9
+	LEAQ       15(BX), R10
+	SHRQ       $0x04, R10
+	MOVQ       $+7, R11
+	CMPQ       R10, $+7
+	CMOVQLT    R10, R11
+	CMPQ       R11, $+4
 	JGT        done68
-	CMPQ       R12, $+2
+	CMPQ       R11, $+2
 	JGT        done70
-	CMPQ       R12, $+1
+	CMPQ       R11, $+1
 	JGT        done72
-	MOVQ       $-1, R11
-	BZHIQ      BX, R11, R11
-	KMOVQ      R11, K1
-	MOVQ       $-1, R11
-	BZHIQ      BX, R11, R11
-	KMOVQ      R11, K2
-	LEAQ       (DI)(R8*4), DI
-	LEAQ       (R9)(R10*4), R8
-	MOVQ       $+0, R9
-	CMPQ       R9, SI
+	MOVQ       $-1, R10
+	BZHIQ      BX, R10, R10
+	KMOVQ      R10, K1
+	MOVQ       $-1, R10
+	BZHIQ      BX, R10, R10
+	KMOVQ      R10, K2
+	LEAQ       (DX)(SI*4), DX
+	LEAQ       (R8)(R9*4), SI
+	MOVQ       $+0, R8
+	CMPQ       R8, DI
 	JGE        done73
 
 loop74:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1024(AX)(R9*4), Z15
-	VMOVDQU32.Z  (DI), K1, Z16
+	MOVQ         R8, R9
+	SHLQ         $0x04, R9
+	VBROADCASTSS 1088(AX)(R8*4), Z15
+	VMOVDQU32.Z  (DX), K1, Z16
 	VSUBPS       Z15, Z16, Z15
 	VMAXPS       Z15, Z4, Z15
 	VMOVAPS      Z5, Z16
@@ -968,39 +961,39 @@ loop74:
 	VFMADD213PS  Z2, Z17, Z15
 	VPSLLD       $0x17, Z16, Z16
 	VMULPS       Z16, Z15, Z15
-	VMOVDQU32    Z15, K1, (R8)
+	VMOVDQU32    Z15, K1, (SI)
 	VPBLENDMD    Z15, Z1, K2, Z15
-	VMOVUPS      Z15, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Z15, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop74
 
 done73:
 	JMP done71
 
 done72:
-	LEAQ  -16(BX), R11
-	MOVQ  $+0, R12
-	SUBQ  BX, R12
-	ANDQ  $+15, R12
-	MOVQ  $-1, R13
-	BZHIQ R12, R13, R12
-	KMOVQ R12, K1
+	LEAQ  -16(BX), R10
+	MOVQ  $+0, R11
+	SUBQ  BX, R11
+	ANDQ  $+15, R11
+	MOVQ  $-1, R12
+	BZHIQ R11, R12, R11
+	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*4), DI
-	LEAQ  (R9)(R10*4), R8
-	MOVQ  $+0, R9
-	CMPQ  R9, SI
+	LEAQ  (DX)(SI*4), DX
+	LEAQ  (R8)(R9*4), SI
+	MOVQ  $+0, R8
+	CMPQ  R8, DI
 	JGE   done75
 
 loop76:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1024(AX)(R9*4), Z15
-	VMOVUPS      (DI)(R11*4), Z16
-	VMOVUPS      (DI), Z17
+	MOVQ         R8, R9
+	SHLQ         $0x04, R9
+	VBROADCASTSS 1088(AX)(R8*4), Z15
+	VMOVUPS      (DX)(R10*4), Z16
+	VMOVUPS      (DX), Z17
 	VSUBPS       Z15, Z17, Z17
 	VSUBPS       Z15, Z16, Z15
 	VMAXPS       Z17, Z4, Z16
@@ -1029,15 +1022,15 @@ loop76:
 	VPSLLD       $0x17, Z18, Z18
 	VMULPS       Z17, Z15, Z15
 	VMULPS       Z18, Z16, Z16
-	VMOVUPS      Z15, (R8)
-	VMOVUPS      Z16, (R8)(R11*4)
+	VMOVUPS      Z15, (SI)
+	VMOVUPS      Z16, (SI)(R10*4)
 	VPBLENDMD    Z16, Z1, K1, Z16
 	VADDPS       Z16, Z15, Z15
-	VMOVUPS      Z15, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Z15, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop76
 
 done75:
@@ -1045,29 +1038,29 @@ done71:
 	JMP done69
 
 done70:
-	CMPQ  R12, $+3
+	CMPQ  R11, $+3
 	JGT   done78
-	LEAQ  -16(BX), R11
-	MOVQ  $+0, R12
-	SUBQ  BX, R12
-	ANDQ  $+15, R12
-	MOVQ  $-1, R13
-	BZHIQ R12, R13, R12
-	KMOVQ R12, K1
+	LEAQ  -16(BX), R10
+	MOVQ  $+0, R11
+	SUBQ  BX, R11
+	ANDQ  $+15, R11
+	MOVQ  $-1, R12
+	BZHIQ R11, R12, R11
+	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*4), DI
-	LEAQ  (R9)(R10*4), R8
-	MOVQ  $+0, R9
-	CMPQ  R9, SI
+	LEAQ  (DX)(SI*4), DX
+	LEAQ  (R8)(R9*4), SI
+	MOVQ  $+0, R8
+	CMPQ  R8, DI
 	JGE   done79
 
 loop80:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1024(AX)(R9*4), Z15
-	VMOVUPS      (DI)(R11*4), Z16
-	VMOVUPS      (DI), Z17
-	VMOVUPS      64(DI), Z18
+	MOVQ         R8, R9
+	SHLQ         $0x04, R9
+	VBROADCASTSS 1088(AX)(R8*4), Z15
+	VMOVUPS      (DX)(R10*4), Z16
+	VMOVUPS      (DX), Z17
+	VMOVUPS      64(DX), Z18
 	VSUBPS       Z15, Z17, Z17
 	VSUBPS       Z15, Z18, Z18
 	VSUBPS       Z15, Z16, Z15
@@ -1110,45 +1103,45 @@ loop80:
 	VMULPS       Z18, Z15, Z15
 	VMULPS       Z19, Z16, Z16
 	VMULPS       Z20, Z17, Z17
-	VMOVUPS      Z15, (R8)
-	VMOVUPS      Z16, 64(R8)
+	VMOVUPS      Z15, (SI)
+	VMOVUPS      Z16, 64(SI)
 	VADDPS       Z16, Z15, Z15
-	VMOVUPS      Z17, (R8)(R11*4)
+	VMOVUPS      Z17, (SI)(R10*4)
 	VPBLENDMD    Z17, Z1, K1, Z16
 	VADDPS       Z16, Z15, Z15
-	VMOVUPS      Z15, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Z15, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop80
 
 done79:
 	JMP done77
 
 done78:
-	LEAQ  -16(BX), R11
-	MOVQ  $+0, R12
-	SUBQ  BX, R12
-	ANDQ  $+15, R12
-	MOVQ  $-1, R13
-	BZHIQ R12, R13, R12
-	KMOVQ R12, K1
+	LEAQ  -16(BX), R10
+	MOVQ  $+0, R11
+	SUBQ  BX, R11
+	ANDQ  $+15, R11
+	MOVQ  $-1, R12
+	BZHIQ R11, R12, R11
+	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*4), DI
-	LEAQ  (R9)(R10*4), R8
-	MOVQ  $+0, R9
-	CMPQ  R9, SI
+	LEAQ  (DX)(SI*4), DX
+	LEAQ  (R8)(R9*4), SI
+	MOVQ  $+0, R8
+	CMPQ  R8, DI
 	JGE   done81
 
 loop82:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1024(AX)(R9*4), Z15
-	VMOVUPS      (DI)(R11*4), Z16
-	VMOVUPS      (DI), Z17
-	VMOVUPS      64(DI), Z18
-	VMOVUPS      128(DI), Z19
+	MOVQ         R8, R9
+	SHLQ         $0x04, R9
+	VBROADCASTSS 1088(AX)(R8*4), Z15
+	VMOVUPS      (DX)(R10*4), Z16
+	VMOVUPS      (DX), Z17
+	VMOVUPS      64(DX), Z18
+	VMOVUPS      128(DX), Z19
 	VSUBPS       Z15, Z17, Z17
 	VSUBPS       Z15, Z18, Z18
 	VSUBPS       Z15, Z19, Z19
@@ -1191,10 +1184,10 @@ loop82:
 	VMULPS       Z20, Z17, Z17
 	VMULPS       Z21, Z18, Z18
 	VMULPS       Z22, Z19, Z19
-	VMOVUPS      Z17, (R8)
-	VMOVUPS      Z18, 64(R8)
+	VMOVUPS      Z17, (SI)
+	VMOVUPS      Z18, 64(SI)
 	VADDPS       Z18, Z17, Z17
-	VMOVUPS      Z19, 128(R8)
+	VMOVUPS      Z19, 128(SI)
 	VADDPS       Z19, Z17, Z17
 	VSUBPS       Z15, Z16, Z15
 	VMAXPS       Z15, Z4, Z15
@@ -1210,14 +1203,14 @@ loop82:
 	VFMADD213PS  Z2, Z18, Z15
 	VPSLLD       $0x17, Z16, Z16
 	VMULPS       Z16, Z15, Z15
-	VMOVUPS      Z15, (R8)(R11*4)
+	VMOVUPS      Z15, (SI)(R10*4)
 	VPBLENDMD    Z15, Z1, K1, Z15
 	VADDPS       Z15, Z17, Z15
-	VMOVUPS      Z15, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Z15, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop82
 
 done81:
@@ -1226,33 +1219,33 @@ done69:
 	JMP done67
 
 done68:
-	CMPQ  R12, $+6
+	CMPQ  R11, $+6
 	JGT   done84
-	CMPQ  R12, $+5
+	CMPQ  R11, $+5
 	JGT   done86
-	LEAQ  -16(BX), R11
-	MOVQ  $+0, R12
-	SUBQ  BX, R12
-	ANDQ  $+15, R12
-	MOVQ  $-1, R13
-	BZHIQ R12, R13, R12
-	KMOVQ R12, K1
+	LEAQ  -16(BX), R10
+	MOVQ  $+0, R11
+	SUBQ  BX, R11
+	ANDQ  $+15, R11
+	MOVQ  $-1, R12
+	BZHIQ R11, R12, R11
+	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*4), DI
-	LEAQ  (R9)(R10*4), R8
-	MOVQ  $+0, R9
-	CMPQ  R9, SI
+	LEAQ  (DX)(SI*4), DX
+	LEAQ  (R8)(R9*4), SI
+	MOVQ  $+0, R8
+	CMPQ  R8, DI
 	JGE   done87
 
 loop88:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1024(AX)(R9*4), Z15
-	VMOVUPS      (DI)(R11*4), Z16
-	VMOVUPS      (DI), Z17
-	VMOVUPS      64(DI), Z18
-	VMOVUPS      128(DI), Z19
-	VMOVUPS      192(DI), Z20
+	MOVQ         R8, R9
+	SHLQ         $0x04, R9
+	VBROADCASTSS 1088(AX)(R8*4), Z15
+	VMOVUPS      (DX)(R10*4), Z16
+	VMOVUPS      (DX), Z17
+	VMOVUPS      64(DX), Z18
+	VMOVUPS      128(DX), Z19
+	VMOVUPS      192(DX), Z20
 	VSUBPS       Z15, Z17, Z17
 	VSUBPS       Z15, Z18, Z18
 	VSUBPS       Z15, Z19, Z19
@@ -1295,10 +1288,10 @@ loop88:
 	VMULPS       Z21, Z17, Z17
 	VMULPS       Z22, Z18, Z18
 	VMULPS       Z23, Z19, Z19
-	VMOVUPS      Z17, (R8)
-	VMOVUPS      Z18, 64(R8)
+	VMOVUPS      Z17, (SI)
+	VMOVUPS      Z18, 64(SI)
 	VADDPS       Z18, Z17, Z17
-	VMOVUPS      Z19, 128(R8)
+	VMOVUPS      Z19, 128(SI)
 	VADDPS       Z19, Z17, Z17
 	VSUBPS       Z15, Z20, Z18
 	VSUBPS       Z15, Z16, Z15
@@ -1328,46 +1321,46 @@ loop88:
 	VPSLLD       $0x17, Z19, Z19
 	VMULPS       Z18, Z15, Z15
 	VMULPS       Z19, Z16, Z16
-	VMOVUPS      Z15, 192(R8)
+	VMOVUPS      Z15, 192(SI)
 	VADDPS       Z15, Z17, Z15
-	VMOVUPS      Z16, (R8)(R11*4)
+	VMOVUPS      Z16, (SI)(R10*4)
 	VPBLENDMD    Z16, Z1, K1, Z16
 	VADDPS       Z16, Z15, Z15
-	VMOVUPS      Z15, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Z15, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop88
 
 done87:
 	JMP done85
 
 done86:
-	LEAQ  -16(BX), R11
-	MOVQ  $+0, R12
-	SUBQ  BX, R12
-	ANDQ  $+15, R12
-	MOVQ  $-1, R13
-	BZHIQ R12, R13, R12
-	KMOVQ R12, K1
+	LEAQ  -16(BX), R10
+	MOVQ  $+0, R11
+	SUBQ  BX, R11
+	ANDQ  $+15, R11
+	MOVQ  $-1, R12
+	BZHIQ R11, R12, R11
+	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*4), DI
-	LEAQ  (R9)(R10*4), R8
-	MOVQ  $+0, R9
-	CMPQ  R9, SI
+	LEAQ  (DX)(SI*4), DX
+	LEAQ  (R8)(R9*4), SI
+	MOVQ  $+0, R8
+	CMPQ  R8, DI
 	JGE   done89
 
 loop90:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1024(AX)(R9*4), Z15
-	VMOVUPS      (DI)(R11*4), Z16
-	VMOVUPS      (DI), Z17
-	VMOVUPS      64(DI), Z18
-	VMOVUPS      128(DI), Z19
-	VMOVUPS      192(DI), Z20
-	VMOVUPS      256(DI), Z21
+	MOVQ         R8, R9
+	SHLQ         $0x04, R9
+	VBROADCASTSS 1088(AX)(R8*4), Z15
+	VMOVUPS      (DX)(R10*4), Z16
+	VMOVUPS      (DX), Z17
+	VMOVUPS      64(DX), Z18
+	VMOVUPS      128(DX), Z19
+	VMOVUPS      192(DX), Z20
+	VMOVUPS      256(DX), Z21
 	VSUBPS       Z15, Z17, Z17
 	VSUBPS       Z15, Z18, Z18
 	VSUBPS       Z15, Z19, Z19
@@ -1410,10 +1403,10 @@ loop90:
 	VMULPS       Z22, Z17, Z17
 	VMULPS       Z23, Z18, Z18
 	VMULPS       Z24, Z19, Z19
-	VMOVUPS      Z17, (R8)
-	VMOVUPS      Z18, 64(R8)
+	VMOVUPS      Z17, (SI)
+	VMOVUPS      Z18, 64(SI)
 	VADDPS       Z18, Z17, Z17
-	VMOVUPS      Z19, 128(R8)
+	VMOVUPS      Z19, 128(SI)
 	VADDPS       Z19, Z17, Z17
 	VSUBPS       Z15, Z20, Z18
 	VSUBPS       Z15, Z21, Z19
@@ -1457,18 +1450,18 @@ loop90:
 	VMULPS       Z19, Z15, Z15
 	VMULPS       Z20, Z16, Z16
 	VMULPS       Z21, Z18, Z18
-	VMOVUPS      Z15, 192(R8)
+	VMOVUPS      Z15, 192(SI)
 	VADDPS       Z15, Z17, Z15
-	VMOVUPS      Z16, 256(R8)
+	VMOVUPS      Z16, 256(SI)
 	VADDPS       Z16, Z15, Z15
-	VMOVUPS      Z18, (R8)(R11*4)
+	VMOVUPS      Z18, (SI)(R10*4)
 	VPBLENDMD    Z18, Z1, K1, Z16
 	VADDPS       Z16, Z15, Z15
-	VMOVUPS      Z15, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Z15, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop90
 
 done89:
@@ -1476,37 +1469,37 @@ done85:
 	JMP done83
 
 done84:
-	LEAQ  -16(BX), R11
-	MOVQ  $+0, R12
-	SUBQ  BX, R12
-	ANDQ  $+15, R12
-	MOVQ  $-1, R13
-	BZHIQ R12, R13, R12
-	KMOVQ R12, K1
+	LEAQ  -16(BX), R10
+	MOVQ  $+0, R11
+	SUBQ  BX, R11
+	ANDQ  $+15, R11
+	MOVQ  $-1, R12
+	BZHIQ R11, R12, R11
+	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*4), DI
-	LEAQ  (R9)(R10*4), R8
-	MOVQ  $+0, R9
-	CMPQ  R9, SI
+	LEAQ  (DX)(SI*4), DX
+	LEAQ  (R8)(R9*4), SI
+	MOVQ  $+0, R8
+	CMPQ  R8, DI
 	JGE   done91
 
 loop92:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1024(AX)(R9*4), Z15
+	MOVQ         R8, R9
+	SHLQ         $0x04, R9
+	VBROADCASTSS 1088(AX)(R8*4), Z15
 	VMOVAPS      Z1, Z16
 	VMOVAPS      Z1, Z17
-	VMOVUPS      (DI)(R11*4), Z18
-	MOVQ         $+0, R12
-	LEAQ         -64(BX), R13
-	CMPQ         R12, R13
+	VMOVUPS      (DX)(R10*4), Z18
+	MOVQ         $+0, R11
+	LEAQ         -64(BX), R12
+	CMPQ         R11, R12
 	JGE          done93
 
 loop94:
-	VMOVUPS      (DI)(R12*4), Z19
-	VMOVUPS      64(DI)(R12*4), Z20
-	VMOVUPS      128(DI)(R12*4), Z21
-	VMOVUPS      192(DI)(R12*4), Z22
+	VMOVUPS      (DX)(R11*4), Z19
+	VMOVUPS      64(DX)(R11*4), Z20
+	VMOVUPS      128(DX)(R11*4), Z21
+	VMOVUPS      192(DX)(R11*4), Z22
 	VSUBPS       Z15, Z19, Z19
 	VSUBPS       Z15, Z20, Z20
 	VSUBPS       Z15, Z21, Z21
@@ -1563,29 +1556,29 @@ loop94:
 	VMULPS       Z24, Z20, Z20
 	VMULPS       Z25, Z21, Z21
 	VMULPS       Z26, Z22, Z22
-	VMOVUPS      Z19, (R8)(R12*4)
-	VMOVUPS      Z20, 64(R8)(R12*4)
+	VMOVUPS      Z19, (SI)(R11*4)
+	VMOVUPS      Z20, 64(SI)(R11*4)
 	VADDPS       Z20, Z19, Z19
-	VMOVUPS      Z21, 128(R8)(R12*4)
+	VMOVUPS      Z21, 128(SI)(R11*4)
 	VADDPS       Z21, Z19, Z19
-	VMOVUPS      Z22, 192(R8)(R12*4)
+	VMOVUPS      Z22, 192(SI)(R11*4)
 	VADDPS       Z22, Z19, Z19
 	VSUBPS       Z17, Z19, Z17
 	VADDPS       Z17, Z16, Z19
 	VSUBPS       Z16, Z19, Z16
 	VSUBPS       Z17, Z16, Z17
 	VMOVAPS      Z19, Z16
-	LEAQ         64(R12), R12
-	CMPQ         R12, R13
+	LEAQ         64(R11), R11
+	CMPQ         R11, R12
 	JLT          loop94
 
 done93:
-	LEAQ -16(BX), R13
-	CMPQ R12, R13
+	LEAQ -16(BX), R12
+	CMPQ R11, R12
 	JGE  done95
 
 loop96:
-	VMOVUPS      (DI)(R12*4), Z17
+	VMOVUPS      (DX)(R11*4), Z17
 	VSUBPS       Z15, Z17, Z17
 	VMAXPS       Z17, Z4, Z17
 	VMOVAPS      Z5, Z19
@@ -1600,10 +1593,10 @@ loop96:
 	VFMADD213PS  Z2, Z20, Z17
 	VPSLLD       $0x17, Z19, Z19
 	VMULPS       Z19, Z17, Z17
-	VMOVUPS      Z17, (R8)(R12*4)
+	VMOVUPS      Z17, (SI)(R11*4)
 	VADDPS       Z17, Z16, Z16
-	LEAQ         16(R12), R12
-	CMPQ         R12, R13
+	LEAQ         16(R11), R11
+	CMPQ         R11, R12
 	JLT          loop96
 
 done95:
@@ -1621,14 +1614,14 @@ done95:
 	VFMADD213PS  Z2, Z18, Z15
 	VPSLLD       $0x17, Z17, Z17
 	VMULPS       Z17, Z15, Z15
-	VMOVUPS      Z15, (R8)(R11*4)
+	VMOVUPS      Z15, (SI)(R10*4)
 	VPBLENDMD    Z15, Z1, K1, Z15
 	VADDPS       Z15, Z16, Z16
-	VMOVUPS      Z16, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Z16, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop92
 
 done91:
@@ -1698,36 +1691,36 @@ done67:
 	JMP        done65
 
 done66:
-	MOVQ    logits_base+48(FP), DI
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	LEAQ    15(BX), R9
-	SHRQ    $0x04, R9
-	MOVQ    $+7, R10
-	CMPQ    R9, $+7
-	CMOVQLT R9, R10
-	CMPQ    R10, $+4
+	MOVQ    logits_base+48(FP), DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	LEAQ    15(BX), R8
+	SHRQ    $0x04, R8
+	MOVQ    $+7, R9
+	CMPQ    R8, $+7
+	CMOVQLT R8, R9
+	CMPQ    R9, $+4
 	JGT     done98
-	CMPQ    R10, $+2
+	CMPQ    R9, $+2
 	JGT     done100
-	CMPQ    R10, $+1
+	CMPQ    R9, $+1
 	JGT     done102
-	MOVQ    $-1, R9
-	BZHIQ   BX, R9, R9
-	KMOVQ   R9, K1
-	MOVQ    $-1, R9
-	BZHIQ   BX, R9, R9
-	KMOVQ   R9, K2
-	LEAQ    (DI)(R8*4), DI
-	MOVQ    $+0, R8
-	CMPQ    R8, SI
+	MOVQ    $-1, R8
+	BZHIQ   BX, R8, R8
+	KMOVQ   R8, K1
+	MOVQ    $-1, R8
+	BZHIQ   BX, R8, R8
+	KMOVQ   R8, K2
+	LEAQ    (DX)(SI*4), DX
+	MOVQ    $+0, SI
+	CMPQ    SI, DI
 	JGE     done103
 
 loop104:
-	MOVQ         R8, R9
-	SHLQ         $0x04, R9
-	VBROADCASTSS 1024(AX)(R8*4), Z15
-	VMOVDQU32.Z  (DI), K1, Z16
+	MOVQ         SI, R8
+	SHLQ         $0x04, R8
+	VBROADCASTSS 1088(AX)(SI*4), Z15
+	VMOVDQU32.Z  (DX), K1, Z16
 	VPBLENDMD    Z16, Z15, K1, Z16
 	VSUBPS       Z15, Z16, Z15
 	VMAXPS       Z15, Z4, Z15
@@ -1744,35 +1737,35 @@ loop104:
 	VPSLLD       $0x17, Z16, Z16
 	VPBLENDMD    Z15, Z1, K2, Z15
 	VMULPS       Z16, Z15, Z15
-	VMOVUPS      Z15, (AX)(R9*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         1(R8), R8
-	CMPQ         R8, SI
+	VMOVUPS      Z15, (AX)(R8*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         1(SI), SI
+	CMPQ         SI, DI
 	JLT          loop104
 
 done103:
 	JMP done101
 
 done102:
-	LEAQ  -16(BX), R9
-	MOVQ  $+0, R10
-	SUBQ  BX, R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -16(BX), R8
+	MOVQ  $+0, R9
+	SUBQ  BX, R9
+	ANDQ  $+15, R9
+	MOVQ  $-1, R10
+	BZHIQ R9, R10, R9
+	KMOVQ R9, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*4), DI
-	MOVQ  $+0, R8
-	CMPQ  R8, SI
+	LEAQ  (DX)(SI*4), DX
+	MOVQ  $+0, SI
+	CMPQ  SI, DI
 	JGE   done105
 
 loop106:
-	MOVQ         R8, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1024(AX)(R8*4), Z15
-	VMOVUPS      (DI)(R9*4), Z16
-	VMOVUPS      (DI), Z17
+	MOVQ         SI, R9
+	SHLQ         $0x04, R9
+	VBROADCASTSS 1088(AX)(SI*4), Z15
+	VMOVUPS      (DX)(R8*4), Z16
+	VMOVUPS      (DX), Z17
 	VSUBPS       Z15, Z17, Z17
 	VSUBPS       Z15, Z16, Z15
 	VMAXPS       Z17, Z4, Z16
@@ -1802,10 +1795,10 @@ loop106:
 	VPBLENDMD    Z16, Z1, K1, Z16
 	VMULPS       Z17, Z15, Z15
 	VFMADD231PS  Z18, Z16, Z15
-	VMOVUPS      Z15, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         1(R8), R8
-	CMPQ         R8, SI
+	VMOVUPS      Z15, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         1(SI), SI
+	CMPQ         SI, DI
 	JLT          loop106
 
 done105:
@@ -1813,28 +1806,28 @@ done101:
 	JMP done99
 
 done100:
-	CMPQ  R10, $+3
+	CMPQ  R9, $+3
 	JGT   done108
-	LEAQ  -16(BX), R9
-	MOVQ  $+0, R10
-	SUBQ  BX, R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -16(BX), R8
+	MOVQ  $+0, R9
+	SUBQ  BX, R9
+	ANDQ  $+15, R9
+	MOVQ  $-1, R10
+	BZHIQ R9, R10, R9
+	KMOVQ R9, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*4), DI
-	MOVQ  $+0, R8
-	CMPQ  R8, SI
+	LEAQ  (DX)(SI*4), DX
+	MOVQ  $+0, SI
+	CMPQ  SI, DI
 	JGE   done109
 
 loop110:
-	MOVQ         R8, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1024(AX)(R8*4), Z15
-	VMOVUPS      (DI)(R9*4), Z16
-	VMOVUPS      (DI), Z17
-	VMOVUPS      64(DI), Z18
+	MOVQ         SI, R9
+	SHLQ         $0x04, R9
+	VBROADCASTSS 1088(AX)(SI*4), Z15
+	VMOVUPS      (DX)(R8*4), Z16
+	VMOVUPS      (DX), Z17
+	VMOVUPS      64(DX), Z18
 	VSUBPS       Z15, Z17, Z17
 	VSUBPS       Z15, Z18, Z18
 	VSUBPS       Z15, Z16, Z15
@@ -1878,37 +1871,37 @@ loop110:
 	VMULPS       Z18, Z15, Z15
 	VFMADD231PS  Z19, Z16, Z15
 	VFMADD231PS  Z20, Z17, Z15
-	VMOVUPS      Z15, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         1(R8), R8
-	CMPQ         R8, SI
+	VMOVUPS      Z15, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         1(SI), SI
+	CMPQ         SI, DI
 	JLT          loop110
 
 done109:
 	JMP done107
 
 done108:
-	LEAQ  -16(BX), R9
-	MOVQ  $+0, R10
-	SUBQ  BX, R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -16(BX), R8
+	MOVQ  $+0, R9
+	SUBQ  BX, R9
+	ANDQ  $+15, R9
+	MOVQ  $-1, R10
+	BZHIQ R9, R10, R9
+	KMOVQ R9, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*4), DI
-	MOVQ  $+0, R8
-	CMPQ  R8, SI
+	LEAQ  (DX)(SI*4), DX
+	MOVQ  $+0, SI
+	CMPQ  SI, DI
 	JGE   done111
 
 loop112:
-	MOVQ         R8, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1024(AX)(R8*4), Z15
-	VMOVUPS      (DI)(R9*4), Z16
-	VMOVUPS      (DI), Z17
-	VMOVUPS      64(DI), Z18
-	VMOVUPS      128(DI), Z19
+	MOVQ         SI, R9
+	SHLQ         $0x04, R9
+	VBROADCASTSS 1088(AX)(SI*4), Z15
+	VMOVUPS      (DX)(R8*4), Z16
+	VMOVUPS      (DX), Z17
+	VMOVUPS      64(DX), Z18
+	VMOVUPS      128(DX), Z19
 	VSUBPS       Z15, Z17, Z17
 	VSUBPS       Z15, Z18, Z18
 	VSUBPS       Z15, Z19, Z19
@@ -1966,10 +1959,10 @@ loop112:
 	VPSLLD       $0x17, Z16, Z16
 	VPBLENDMD    Z15, Z1, K1, Z15
 	VFMADD231PS  Z16, Z15, Z17
-	VMOVUPS      Z17, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         1(R8), R8
-	CMPQ         R8, SI
+	VMOVUPS      Z17, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         1(SI), SI
+	CMPQ         SI, DI
 	JLT          loop112
 
 done111:
@@ -1978,32 +1971,32 @@ done99:
 	JMP done97
 
 done98:
-	CMPQ  R10, $+6
+	CMPQ  R9, $+6
 	JGT   done114
-	CMPQ  R10, $+5
+	CMPQ  R9, $+5
 	JGT   done116
-	LEAQ  -16(BX), R9
-	MOVQ  $+0, R10
-	SUBQ  BX, R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -16(BX), R8
+	MOVQ  $+0, R9
+	SUBQ  BX, R9
+	ANDQ  $+15, R9
+	MOVQ  $-1, R10
+	BZHIQ R9, R10, R9
+	KMOVQ R9, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*4), DI
-	MOVQ  $+0, R8
-	CMPQ  R8, SI
+	LEAQ  (DX)(SI*4), DX
+	MOVQ  $+0, SI
+	CMPQ  SI, DI
 	JGE   done117
 
 loop118:
-	MOVQ         R8, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1024(AX)(R8*4), Z15
-	VMOVUPS      (DI)(R9*4), Z16
-	VMOVUPS      (DI), Z17
-	VMOVUPS      64(DI), Z18
-	VMOVUPS      128(DI), Z19
-	VMOVUPS      192(DI), Z20
+	MOVQ         SI, R9
+	SHLQ         $0x04, R9
+	VBROADCASTSS 1088(AX)(SI*4), Z15
+	VMOVUPS      (DX)(R8*4), Z16
+	VMOVUPS      (DX), Z17
+	VMOVUPS      64(DX), Z18
+	VMOVUPS      128(DX), Z19
+	VMOVUPS      192(DX), Z20
 	VSUBPS       Z15, Z17, Z17
 	VSUBPS       Z15, Z18, Z18
 	VSUBPS       Z15, Z19, Z19
@@ -2075,39 +2068,39 @@ loop118:
 	VPBLENDMD    Z16, Z1, K1, Z16
 	VFMADD231PS  Z18, Z15, Z17
 	VFMADD231PS  Z19, Z16, Z17
-	VMOVUPS      Z17, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         1(R8), R8
-	CMPQ         R8, SI
+	VMOVUPS      Z17, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         1(SI), SI
+	CMPQ         SI, DI
 	JLT          loop118
 
 done117:
 	JMP done115
 
 done116:
-	LEAQ  -16(BX), R9
-	MOVQ  $+0, R10
-	SUBQ  BX, R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -16(BX), R8
+	MOVQ  $+0, R9
+	SUBQ  BX, R9
+	ANDQ  $+15, R9
+	MOVQ  $-1, R10
+	BZHIQ R9, R10, R9
+	KMOVQ R9, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*4), DI
-	MOVQ  $+0, R8
-	CMPQ  R8, SI
+	LEAQ  (DX)(SI*4), DX
+	MOVQ  $+0, SI
+	CMPQ  SI, DI
 	JGE   done119
 
 loop120:
-	MOVQ         R8, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1024(AX)(R8*4), Z15
-	VMOVUPS      (DI)(R9*4), Z16
-	VMOVUPS      (DI), Z17
-	VMOVUPS      64(DI), Z18
-	VMOVUPS      128(DI), Z19
-	VMOVUPS      192(DI), Z20
-	VMOVUPS      256(DI), Z21
+	MOVQ         SI, R9
+	SHLQ         $0x04, R9
+	VBROADCASTSS 1088(AX)(SI*4), Z15
+	VMOVUPS      (DX)(R8*4), Z16
+	VMOVUPS      (DX), Z17
+	VMOVUPS      64(DX), Z18
+	VMOVUPS      128(DX), Z19
+	VMOVUPS      192(DX), Z20
+	VMOVUPS      256(DX), Z21
 	VSUBPS       Z15, Z17, Z17
 	VSUBPS       Z15, Z18, Z18
 	VSUBPS       Z15, Z19, Z19
@@ -2193,10 +2186,10 @@ loop120:
 	VFMADD231PS  Z19, Z15, Z17
 	VFMADD231PS  Z20, Z16, Z17
 	VFMADD231PS  Z21, Z18, Z17
-	VMOVUPS      Z17, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         1(R8), R8
-	CMPQ         R8, SI
+	VMOVUPS      Z17, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         1(SI), SI
+	CMPQ         SI, DI
 	JLT          loop120
 
 done119:
@@ -2204,36 +2197,36 @@ done115:
 	JMP done113
 
 done114:
-	LEAQ  -16(BX), R9
-	MOVQ  $+0, R10
-	SUBQ  BX, R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -16(BX), R8
+	MOVQ  $+0, R9
+	SUBQ  BX, R9
+	ANDQ  $+15, R9
+	MOVQ  $-1, R10
+	BZHIQ R9, R10, R9
+	KMOVQ R9, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*4), DI
-	MOVQ  $+0, R8
-	CMPQ  R8, SI
+	LEAQ  (DX)(SI*4), DX
+	MOVQ  $+0, SI
+	CMPQ  SI, DI
 	JGE   done121
 
 loop122:
-	MOVQ         R8, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1024(AX)(R8*4), Z15
+	MOVQ         SI, R9
+	SHLQ         $0x04, R9
+	VBROADCASTSS 1088(AX)(SI*4), Z15
 	VMOVAPS      Z1, Z16
 	VMOVAPS      Z1, Z17
-	VMOVUPS      (DI)(R9*4), Z18
-	MOVQ         $+0, R11
-	LEAQ         -64(BX), R12
-	CMPQ         R11, R12
+	VMOVUPS      (DX)(R8*4), Z18
+	MOVQ         $+0, R10
+	LEAQ         -64(BX), R11
+	CMPQ         R10, R11
 	JGE          done123
 
 loop124:
-	VMOVUPS      (DI)(R11*4), Z19
-	VMOVUPS      64(DI)(R11*4), Z20
-	VMOVUPS      128(DI)(R11*4), Z21
-	VMOVUPS      192(DI)(R11*4), Z22
+	VMOVUPS      (DX)(R10*4), Z19
+	VMOVUPS      64(DX)(R10*4), Z20
+	VMOVUPS      128(DX)(R10*4), Z21
+	VMOVUPS      192(DX)(R10*4), Z22
 	VSUBPS       Z15, Z19, Z19
 	VSUBPS       Z15, Z20, Z20
 	VSUBPS       Z15, Z21, Z21
@@ -2295,17 +2288,17 @@ loop124:
 	VSUBPS       Z16, Z19, Z16
 	VSUBPS       Z17, Z16, Z17
 	VMOVAPS      Z19, Z16
-	LEAQ         64(R11), R11
-	CMPQ         R11, R12
+	LEAQ         64(R10), R10
+	CMPQ         R10, R11
 	JLT          loop124
 
 done123:
-	LEAQ -16(BX), R12
-	CMPQ R11, R12
+	LEAQ -16(BX), R11
+	CMPQ R10, R11
 	JGE  done125
 
 loop126:
-	VMOVUPS      (DI)(R11*4), Z17
+	VMOVUPS      (DX)(R10*4), Z17
 	VSUBPS       Z15, Z17, Z17
 	VMAXPS       Z17, Z4, Z17
 	VMOVAPS      Z5, Z19
@@ -2320,8 +2313,8 @@ loop126:
 	VFMADD213PS  Z2, Z20, Z17
 	VPSLLD       $0x17, Z19, Z19
 	VFMADD231PS  Z19, Z17, Z16
-	LEAQ         16(R11), R11
-	CMPQ         R11, R12
+	LEAQ         16(R10), R10
+	CMPQ         R10, R11
 	JLT          loop126
 
 done125:
@@ -2340,10 +2333,10 @@ done125:
 	VPSLLD       $0x17, Z17, Z17
 	VPBLENDMD    Z15, Z1, K1, Z15
 	VFMADD231PS  Z17, Z15, Z16
-	VMOVUPS      Z16, (AX)(R10*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         1(R8), R8
-	CMPQ         R8, SI
+	VMOVUPS      Z16, (AX)(R9*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         1(SI), SI
+	CMPQ         SI, DI
 	JLT          loop122
 
 done121:
@@ -2412,78 +2405,78 @@ done97:
 	VADDPS     Z15, Z17, Z15
 
 done65:
-	MOVQ    targets_base+72(FP), DI
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	LEAQ    15(BX), R9
-	SHRQ    $0x04, R9
-	MOVQ    $+7, R10
-	CMPQ    R9, $+7
-	CMOVQLT R9, R10
-	CMPQ    R10, $+4
+	MOVQ    targets_base+72(FP), DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	LEAQ    15(BX), R8
+	SHRQ    $0x04, R8
+	MOVQ    $+7, R9
+	CMPQ    R8, $+7
+	CMOVQLT R8, R9
+	CMPQ    R9, $+4
 	JGT     done128
-	CMPQ    R10, $+2
+	CMPQ    R9, $+2
 	JGT     done130
-	CMPQ    R10, $+1
+	CMPQ    R9, $+1
 	JGT     done132
-	MOVQ    $-1, R9
-	BZHIQ   BX, R9, R9
-	KMOVQ   R9, K1
-	MOVQ    $-1, R9
-	BZHIQ   BX, R9, R9
-	KMOVQ   R9, K2
-	LEAQ    (DI)(R8*4), DI
-	MOVQ    $+0, R8
-	CMPQ    R8, SI
+	MOVQ    $-1, R8
+	BZHIQ   BX, R8, R8
+	KMOVQ   R8, K1
+	MOVQ    $-1, R8
+	BZHIQ   BX, R8, R8
+	KMOVQ   R8, K2
+	LEAQ    (DX)(SI*4), DX
+	MOVQ    $+0, SI
+	CMPQ    SI, DI
 	JGE     done133
 
 loop134:
-	MOVQ        R8, R9
-	SHLQ        $0x04, R9
-	VMOVDQU32.Z (DI), K1, Z16
-	MOVQ        weights_base+120(FP), R10
-	VMOVDQU32.Z (R10), K1, Z17
+	MOVQ        SI, R8
+	SHLQ        $0x04, R8
+	VMOVDQU32.Z (DX), K1, Z16
+	MOVQ        weights_base+120(FP), R9
+	VMOVDQU32.Z (R9), K1, Z17
 	VMULPS      Z17, Z16, Z16
 	VPBLENDMD   Z16, Z1, K2, Z16
 	VPBLENDMD   Z16, Z1, K1, Z16
-	VMOVUPS     Z16, (AX)(R9*4)
-	LEAQ        (DI)(BX*4), DI
-	LEAQ        1(R8), R8
-	CMPQ        R8, SI
+	VMOVUPS     Z16, (AX)(R8*4)
+	LEAQ        (DX)(BX*4), DX
+	LEAQ        1(SI), SI
+	CMPQ        SI, DI
 	JLT         loop134
 
 done133:
 	JMP done131
 
 done132:
-	LEAQ  -16(BX), R9
-	MOVQ  $+0, R10
-	SUBQ  BX, R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -16(BX), R8
+	MOVQ  $+0, R9
+	SUBQ  BX, R9
+	ANDQ  $+15, R9
+	MOVQ  $-1, R10
+	BZHIQ R9, R10, R9
+	KMOVQ R9, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*4), DI
-	MOVQ  $+0, R8
-	CMPQ  R8, SI
+	LEAQ  (DX)(SI*4), DX
+	MOVQ  $+0, SI
+	CMPQ  SI, DI
 	JGE   done135
 
 loop136:
-	MOVQ      R8, R10
-	SHLQ      $0x04, R10
-	VMOVUPS   (DI)(R9*4), Z16
-	VMOVUPS   (DI), Z17
-	MOVQ      weights_base+120(FP), R11
-	VMULPS    (R11), Z17, Z17
-	MOVQ      weights_base+120(FP), R11
-	VMULPS    (R11)(R9*4), Z16, Z16
+	MOVQ      SI, R9
+	SHLQ      $0x04, R9
+	VMOVUPS   (DX)(R8*4), Z16
+	VMOVUPS   (DX), Z17
+	MOVQ      weights_base+120(FP), R10
+	VMULPS    (R10), Z17, Z17
+	MOVQ      weights_base+120(FP), R10
+	VMULPS    (R10)(R8*4), Z16, Z16
 	VPBLENDMD Z16, Z1, K1, Z16
 	VADDPS    Z16, Z17, Z16
-	VMOVUPS   Z16, (AX)(R10*4)
-	LEAQ      (DI)(BX*4), DI
-	LEAQ      1(R8), R8
-	CMPQ      R8, SI
+	VMOVUPS   Z16, (AX)(R9*4)
+	LEAQ      (DX)(BX*4), DX
+	LEAQ      1(SI), SI
+	CMPQ      SI, DI
 	JLT       loop136
 
 done135:
@@ -2491,82 +2484,82 @@ done131:
 	JMP done129
 
 done130:
-	CMPQ  R10, $+3
+	CMPQ  R9, $+3
 	JGT   done138
-	LEAQ  -16(BX), R9
-	MOVQ  $+0, R10
-	SUBQ  BX, R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -16(BX), R8
+	MOVQ  $+0, R9
+	SUBQ  BX, R9
+	ANDQ  $+15, R9
+	MOVQ  $-1, R10
+	BZHIQ R9, R10, R9
+	KMOVQ R9, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*4), DI
-	MOVQ  $+0, R8
-	CMPQ  R8, SI
+	LEAQ  (DX)(SI*4), DX
+	MOVQ  $+0, SI
+	CMPQ  SI, DI
 	JGE   done139
 
 loop140:
-	MOVQ      R8, R10
-	SHLQ      $0x04, R10
-	VMOVUPS   (DI)(R9*4), Z16
-	VMOVUPS   (DI), Z17
-	VMOVUPS   64(DI), Z18
-	MOVQ      weights_base+120(FP), R11
-	VMULPS    (R11), Z17, Z17
-	MOVQ      weights_base+120(FP), R11
-	VMULPS    64(R11), Z18, Z18
-	MOVQ      weights_base+120(FP), R11
-	VMULPS    (R11)(R9*4), Z16, Z16
+	MOVQ      SI, R9
+	SHLQ      $0x04, R9
+	VMOVUPS   (DX)(R8*4), Z16
+	VMOVUPS   (DX), Z17
+	VMOVUPS   64(DX), Z18
+	MOVQ      weights_base+120(FP), R10
+	VMULPS    (R10), Z17, Z17
+	MOVQ      weights_base+120(FP), R10
+	VMULPS    64(R10), Z18, Z18
+	MOVQ      weights_base+120(FP), R10
+	VMULPS    (R10)(R8*4), Z16, Z16
 	VPBLENDMD Z16, Z1, K1, Z16
 	VADDPS    Z16, Z18, Z16
 	VADDPS    Z16, Z17, Z16
-	VMOVUPS   Z16, (AX)(R10*4)
-	LEAQ      (DI)(BX*4), DI
-	LEAQ      1(R8), R8
-	CMPQ      R8, SI
+	VMOVUPS   Z16, (AX)(R9*4)
+	LEAQ      (DX)(BX*4), DX
+	LEAQ      1(SI), SI
+	CMPQ      SI, DI
 	JLT       loop140
 
 done139:
 	JMP done137
 
 done138:
-	LEAQ  -16(BX), R9
-	MOVQ  $+0, R10
-	SUBQ  BX, R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -16(BX), R8
+	MOVQ  $+0, R9
+	SUBQ  BX, R9
+	ANDQ  $+15, R9
+	MOVQ  $-1, R10
+	BZHIQ R9, R10, R9
+	KMOVQ R9, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*4), DI
-	MOVQ  $+0, R8
-	CMPQ  R8, SI
+	LEAQ  (DX)(SI*4), DX
+	MOVQ  $+0, SI
+	CMPQ  SI, DI
 	JGE   done141
 
 loop142:
-	MOVQ      R8, R10
-	SHLQ      $0x04, R10
-	VMOVUPS   (DI)(R9*4), Z17
-	VMOVUPS   (DI), Z16
-	VMOVUPS   64(DI), Z18
-	VMOVUPS   128(DI), Z19
-	MOVQ      weights_base+120(FP), R11
-	VMULPS    (R11), Z16, Z16
-	MOVQ      weights_base+120(FP), R11
-	VMULPS    64(R11), Z18, Z18
-	MOVQ      weights_base+120(FP), R11
-	VMULPS    128(R11), Z19, Z19
+	MOVQ      SI, R9
+	SHLQ      $0x04, R9
+	VMOVUPS   (DX)(R8*4), Z17
+	VMOVUPS   (DX), Z16
+	VMOVUPS   64(DX), Z18
+	VMOVUPS   128(DX), Z19
+	MOVQ      weights_base+120(FP), R10
+	VMULPS    (R10), Z16, Z16
+	MOVQ      weights_base+120(FP), R10
+	VMULPS    64(R10), Z18, Z18
+	MOVQ      weights_base+120(FP), R10
+	VMULPS    128(R10), Z19, Z19
 	VADDPS    Z19, Z18, Z18
 	VADDPS    Z18, Z16, Z16
-	MOVQ      weights_base+120(FP), R11
-	VMULPS    (R11)(R9*4), Z17, Z17
+	MOVQ      weights_base+120(FP), R10
+	VMULPS    (R10)(R8*4), Z17, Z17
 	VPBLENDMD Z17, Z1, K1, Z17
 	VADDPS    Z17, Z16, Z16
-	VMOVUPS   Z16, (AX)(R10*4)
-	LEAQ      (DI)(BX*4), DI
-	LEAQ      1(R8), R8
-	CMPQ      R8, SI
+	VMOVUPS   Z16, (AX)(R9*4)
+	LEAQ      (DX)(BX*4), DX
+	LEAQ      1(SI), SI
+	CMPQ      SI, DI
 	JLT       loop142
 
 done141:
@@ -2575,100 +2568,100 @@ done129:
 	JMP done127
 
 done128:
-	CMPQ  R10, $+6
+	CMPQ  R9, $+6
 	JGT   done144
-	CMPQ  R10, $+5
+	CMPQ  R9, $+5
 	JGT   done146
-	LEAQ  -16(BX), R9
-	MOVQ  $+0, R10
-	SUBQ  BX, R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -16(BX), R8
+	MOVQ  $+0, R9
+	SUBQ  BX, R9
+	ANDQ  $+15, R9
+	MOVQ  $-1, R10
+	BZHIQ R9, R10, R9
+	KMOVQ R9, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*4), DI
-	MOVQ  $+0, R8
-	CMPQ  R8, SI
+	LEAQ  (DX)(SI*4), DX
+	MOVQ  $+0, SI
+	CMPQ  SI, DI
 	JGE   done147
 
 loop148:
-	MOVQ      R8, R10
-	SHLQ      $0x04, R10
-	VMOVUPS   (DI)(R9*4), Z17
-	VMOVUPS   (DI), Z16
-	VMOVUPS   64(DI), Z18
-	VMOVUPS   128(DI), Z19
-	VMOVUPS   192(DI), Z20
-	MOVQ      weights_base+120(FP), R11
-	VMULPS    (R11), Z16, Z16
-	MOVQ      weights_base+120(FP), R11
-	VMULPS    64(R11), Z18, Z18
-	MOVQ      weights_base+120(FP), R11
-	VMULPS    128(R11), Z19, Z19
+	MOVQ      SI, R9
+	SHLQ      $0x04, R9
+	VMOVUPS   (DX)(R8*4), Z17
+	VMOVUPS   (DX), Z16
+	VMOVUPS   64(DX), Z18
+	VMOVUPS   128(DX), Z19
+	VMOVUPS   192(DX), Z20
+	MOVQ      weights_base+120(FP), R10
+	VMULPS    (R10), Z16, Z16
+	MOVQ      weights_base+120(FP), R10
+	VMULPS    64(R10), Z18, Z18
+	MOVQ      weights_base+120(FP), R10
+	VMULPS    128(R10), Z19, Z19
 	VADDPS    Z19, Z18, Z18
 	VADDPS    Z18, Z16, Z16
-	MOVQ      weights_base+120(FP), R11
-	VMULPS    192(R11), Z20, Z18
-	MOVQ      weights_base+120(FP), R11
-	VMULPS    (R11)(R9*4), Z17, Z17
+	MOVQ      weights_base+120(FP), R10
+	VMULPS    192(R10), Z20, Z18
+	MOVQ      weights_base+120(FP), R10
+	VMULPS    (R10)(R8*4), Z17, Z17
 	VPBLENDMD Z17, Z1, K1, Z17
 	VADDPS    Z17, Z18, Z17
 	VADDPS    Z17, Z16, Z16
-	VMOVUPS   Z16, (AX)(R10*4)
-	LEAQ      (DI)(BX*4), DI
-	LEAQ      1(R8), R8
-	CMPQ      R8, SI
+	VMOVUPS   Z16, (AX)(R9*4)
+	LEAQ      (DX)(BX*4), DX
+	LEAQ      1(SI), SI
+	CMPQ      SI, DI
 	JLT       loop148
 
 done147:
 	JMP done145
 
 done146:
-	LEAQ  -16(BX), R9
-	MOVQ  $+0, R10
-	SUBQ  BX, R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -16(BX), R8
+	MOVQ  $+0, R9
+	SUBQ  BX, R9
+	ANDQ  $+15, R9
+	MOVQ  $-1, R10
+	BZHIQ R9, R10, R9
+	KMOVQ R9, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*4), DI
-	MOVQ  $+0, R8
-	CMPQ  R8, SI
+	LEAQ  (DX)(SI*4), DX
+	MOVQ  $+0, SI
+	CMPQ  SI, DI
 	JGE   done149
 
 loop150:
-	MOVQ      R8, R10
-	SHLQ      $0x04, R10
-	VMOVUPS   (DI)(R9*4), Z17
-	VMOVUPS   (DI), Z16
-	VMOVUPS   64(DI), Z18
-	VMOVUPS   128(DI), Z19
-	VMOVUPS   192(DI), Z20
-	VMOVUPS   256(DI), Z21
-	MOVQ      weights_base+120(FP), R11
-	VMULPS    (R11), Z16, Z16
-	MOVQ      weights_base+120(FP), R11
-	VMULPS    64(R11), Z18, Z18
-	MOVQ      weights_base+120(FP), R11
-	VMULPS    128(R11), Z19, Z19
+	MOVQ      SI, R9
+	SHLQ      $0x04, R9
+	VMOVUPS   (DX)(R8*4), Z17
+	VMOVUPS   (DX), Z16
+	VMOVUPS   64(DX), Z18
+	VMOVUPS   128(DX), Z19
+	VMOVUPS   192(DX), Z20
+	VMOVUPS   256(DX), Z21
+	MOVQ      weights_base+120(FP), R10
+	VMULPS    (R10), Z16, Z16
+	MOVQ      weights_base+120(FP), R10
+	VMULPS    64(R10), Z18, Z18
+	MOVQ      weights_base+120(FP), R10
+	VMULPS    128(R10), Z19, Z19
 	VADDPS    Z19, Z18, Z18
 	VADDPS    Z18, Z16, Z16
-	MOVQ      weights_base+120(FP), R11
-	VMULPS    192(R11), Z20, Z18
-	MOVQ      weights_base+120(FP), R11
-	VMULPS    256(R11), Z21, Z19
-	MOVQ      weights_base+120(FP), R11
-	VMULPS    (R11)(R9*4), Z17, Z17
+	MOVQ      weights_base+120(FP), R10
+	VMULPS    192(R10), Z20, Z18
+	MOVQ      weights_base+120(FP), R10
+	VMULPS    256(R10), Z21, Z19
+	MOVQ      weights_base+120(FP), R10
+	VMULPS    (R10)(R8*4), Z17, Z17
 	VPBLENDMD Z17, Z1, K1, Z17
 	VADDPS    Z17, Z19, Z17
 	VADDPS    Z17, Z18, Z17
 	VADDPS    Z17, Z16, Z16
-	VMOVUPS   Z16, (AX)(R10*4)
-	LEAQ      (DI)(BX*4), DI
-	LEAQ      1(R8), R8
-	CMPQ      R8, SI
+	VMOVUPS   Z16, (AX)(R9*4)
+	LEAQ      (DX)(BX*4), DX
+	LEAQ      1(SI), SI
+	CMPQ      SI, DI
 	JLT       loop150
 
 done149:
@@ -2676,73 +2669,73 @@ done145:
 	JMP done143
 
 done144:
-	LEAQ  -16(BX), R9
-	MOVQ  $+0, R10
-	SUBQ  BX, R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -16(BX), R8
+	MOVQ  $+0, R9
+	SUBQ  BX, R9
+	ANDQ  $+15, R9
+	MOVQ  $-1, R10
+	BZHIQ R9, R10, R9
+	KMOVQ R9, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*4), DI
-	MOVQ  $+0, R8
-	CMPQ  R8, SI
+	LEAQ  (DX)(SI*4), DX
+	MOVQ  $+0, SI
+	CMPQ  SI, DI
 	JGE   done151
 
 loop152:
-	MOVQ    R8, R10
-	SHLQ    $0x04, R10
+	MOVQ    SI, R9
+	SHLQ    $0x04, R9
 	VMOVAPS Z1, Z16
-	VMOVUPS (DI)(R9*4), Z17
-	MOVQ    $+0, R11
-	LEAQ    -64(BX), R12
-	CMPQ    R11, R12
+	VMOVUPS (DX)(R8*4), Z17
+	MOVQ    $+0, R10
+	LEAQ    -64(BX), R11
+	CMPQ    R10, R11
 	JGE     done153
 
 loop154:
-	VMOVUPS (DI)(R11*4), Z18
-	VMOVUPS 64(DI)(R11*4), Z19
-	VMOVUPS 128(DI)(R11*4), Z20
-	VMOVUPS 192(DI)(R11*4), Z21
-	MOVQ    weights_base+120(FP), R13
-	VMULPS  (R13)(R11*4), Z18, Z18
-	MOVQ    weights_base+120(FP), R13
-	VMULPS  64(R13)(R11*4), Z19, Z19
-	MOVQ    weights_base+120(FP), R13
-	VMULPS  128(R13)(R11*4), Z20, Z20
-	MOVQ    weights_base+120(FP), R13
-	VMULPS  192(R13)(R11*4), Z21, Z21
+	VMOVUPS (DX)(R10*4), Z18
+	VMOVUPS 64(DX)(R10*4), Z19
+	VMOVUPS 128(DX)(R10*4), Z20
+	VMOVUPS 192(DX)(R10*4), Z21
+	MOVQ    weights_base+120(FP), R12
+	VMULPS  (R12)(R10*4), Z18, Z18
+	MOVQ    weights_base+120(FP), R12
+	VMULPS  64(R12)(R10*4), Z19, Z19
+	MOVQ    weights_base+120(FP), R12
+	VMULPS  128(R12)(R10*4), Z20, Z20
+	MOVQ    weights_base+120(FP), R12
+	VMULPS  192(R12)(R10*4), Z21, Z21
 	VADDPS  Z19, Z18, Z18
 	VADDPS  Z21, Z20, Z19
 	VADDPS  Z19, Z18, Z18
 	VADDPS  Z18, Z16, Z16
-	LEAQ    64(R11), R11
-	CMPQ    R11, R12
+	LEAQ    64(R10), R10
+	CMPQ    R10, R11
 	JLT     loop154
 
 done153:
-	LEAQ -16(BX), R12
-	CMPQ R11, R12
+	LEAQ -16(BX), R11
+	CMPQ R10, R11
 	JGE  done155
 
 loop156:
-	VMOVUPS (DI)(R11*4), Z18
-	MOVQ    weights_base+120(FP), R13
-	VMULPS  (R13)(R11*4), Z18, Z18
+	VMOVUPS (DX)(R10*4), Z18
+	MOVQ    weights_base+120(FP), R12
+	VMULPS  (R12)(R10*4), Z18, Z18
 	VADDPS  Z18, Z16, Z16
-	LEAQ    16(R11), R11
-	CMPQ    R11, R12
+	LEAQ    16(R10), R10
+	CMPQ    R10, R11
 	JLT     loop156
 
 done155:
-	MOVQ      weights_base+120(FP), R11
-	VMULPS    (R11)(R9*4), Z17, Z17
+	MOVQ      weights_base+120(FP), R10
+	VMULPS    (R10)(R8*4), Z17, Z17
 	VPBLENDMD Z17, Z1, K1, Z17
 	VADDPS    Z17, Z16, Z16
-	VMOVUPS   Z16, (AX)(R10*4)
-	LEAQ      (DI)(BX*4), DI
-	LEAQ      1(R8), R8
-	CMPQ      R8, SI
+	VMOVUPS   Z16, (AX)(R9*4)
+	LEAQ      (DX)(BX*4), DX
+	LEAQ      1(SI), SI
+	CMPQ      SI, DI
 	JLT       loop152
 
 done151:
@@ -2809,11 +2802,11 @@ done127:
 	VSHUFI32X4   $0x88, Z17, Z16, Z18
 	VSHUFI32X4   $0xdd, Z17, Z16, Z16
 	VADDPS       Z16, Z18, Z16
-	MOVQ         $-1, DI
-	BZHIQ        SI, DI, DI
-	KMOVQ        DI, K1
+	MOVQ         $-1, DX
+	BZHIQ        DI, DX, DX
+	KMOVQ        DX, K1
 	VBROADCASTSS const_3f3504f3<>+0(SB), Z17
-	VPADDD       Z13, Z15, Z18
+	VPADDD       Z12, Z15, Z18
 	VBROADCASTSS const_007fffff<>+0(SB), Z19
 	VANDPS       Z19, Z18, Z19
 	VPADDD       Z17, Z19, Z17
@@ -2822,138 +2815,135 @@ done127:
 	VBROADCASTSS const_4b00007f<>+0(SB), Z19
 	VSUBPS       Z19, Z18, Z18
 	VSUBPS       Z2, Z17, Z17
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z19
-	VMULPS       Z19, Z18, Z19
-	VMULPS       Z17, Z17, Z20
-	VBROADCASTSS const_bd9c187a<>+0(SB), Z21
-	VBROADCASTSS const_3e04245b<>+0(SB), Z22
-	VFMADD213PS  Z22, Z17, Z21
-	VBROADCASTSS const_be079bb1<>+0(SB), Z22
-	VFMADD213PS  Z22, Z17, Z21
+	VFMADD231PS  Z1, Z15, Z18
+	VBROADCASTSS const_3f317218<>+0(SB), Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z19, Z18, Z20
+	VMULPS       Z17, Z17, Z18
+	VBROADCASTSS const_bd9c187a<>+0(SB), Z19
+	VBROADCASTSS const_be079bb1<>+0(SB), Z21
+	VFMADD213PS  Z21, Z18, Z19
+	VBROADCASTSS const_be2a13b6<>+0(SB), Z21
+	VFMADD213PS  Z21, Z18, Z19
+	VFMADD213PS  Z13, Z18, Z19
+	VBROADCASTSS const_befffffc<>+0(SB), Z21
+	VFMADD213PS  Z21, Z18, Z19
+	VBROADCASTSS const_3e04245b<>+0(SB), Z21
 	VBROADCASTSS const_3e1138c6<>+0(SB), Z22
-	VFMADD213PS  Z22, Z17, Z21
-	VBROADCASTSS const_be2a13b6<>+0(SB), Z22
-	VFMADD213PS  Z22, Z17, Z21
+	VFMADD213PS  Z22, Z18, Z21
 	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z22
-	VFMADD213PS  Z22, Z17, Z21
-	VBROADCASTSS const_be800213<>+0(SB), Z22
-	VFMADD213PS  Z22, Z17, Z21
+	VFMADD213PS  Z22, Z18, Z21
 	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z22
-	VFMADD213PS  Z22, Z17, Z21
-	VBROADCASTSS const_befffffc<>+0(SB), Z22
-	VFMADD213PS  Z22, Z17, Z21
-	VFMADD231PS  Z21, Z20, Z19
-	VADDPS       Z17, Z19, Z17
-	VFMADD231PS  Z12, Z18, Z17
-	VFMADD231PS  Z1, Z15, Z17
+	VFMADD213PS  Z22, Z18, Z21
+	VFMADD231PS  Z21, Z17, Z19
+	VFMADD231PS  Z19, Z18, Z20
 	VCMPPS       $0x04, Z1, Z16, K2
-	VMULPS       Z17, Z16, Z17
+	VMULPS       Z20, Z16, Z17
 	VPBLENDMD    Z17, Z1, K2, Z17
 	VSUBPS       Z14, Z17, Z14
-	MOVQ         terms_base+0(FP), DI
-	MOVQ         ignored_base+96(FP), R8
-	VMOVDQU8.Z   (R8)(CX*1), K1, Z17
+	MOVQ         terms_base+0(FP), DX
+	MOVQ         ignored_base+96(FP), SI
+	VMOVDQU8.Z   (SI)(CX*1), K1, Z17
 	VPMOVZXBD    X17, Z17
 	VPCMPD       $0x06, Z1, Z17, K2
 	KNOTQ        K2, K2
 	VPBLENDMD    Z14, Z1, K2, Z14
-	VMOVDQU32    Z14, K1, (DI)(CX*4)
+	VMOVDQU32    Z14, K1, (DX)(CX*4)
 	VDIVPS       Z15, Z16, Z14
-	MOVQ         grad_len+32(FP), DI
-	CMPQ         DI, $+0
+	MOVQ         grad_len+32(FP), DX
+	CMPQ         DX, $+0
 	JEQ          done157
-	VMOVUPS      Z14, 1088(AX)
-	MOVLQZX      scale+152(FP), DI
-	VPBROADCASTD DI, Z14
-	MOVQ         grad_base+24(FP), DI
-	MOVQ         CX, R8
-	IMULQ        BX, R8
-	MOVQ         targets_base+72(FP), R9
-	MOVQ         CX, R10
-	IMULQ        BX, R10
-	LEAQ         15(BX), R11
-	SHRQ         $0x04, R11
-	MOVQ         $+7, R12
-	CMPQ         R11, $+7
-	CMOVQLT      R11, R12
-	CMPQ         R12, $+4
+	VMOVUPS      Z14, 1152(AX)
+	VBROADCASTSS scale+152(FP), Z14
+	MOVQ         grad_base+24(FP), DX
+	MOVQ         CX, SI
+	IMULQ        BX, SI
+	MOVQ         targets_base+72(FP), R8
+	MOVQ         CX, R9
+	IMULQ        BX, R9
+	LEAQ         15(BX), R10
+	SHRQ         $0x04, R10
+	MOVQ         $+7, R11
+	CMPQ         R10, $+7
+	CMOVQLT      R10, R11
+	CMPQ         R11, $+4
 	JGT          done159
-	CMPQ         R12, $+2
+	CMPQ         R11, $+2
 	JGT          done161
-	CMPQ         R12, $+1
+	CMPQ         R11, $+1
 	JGT          done163
-	MOVQ         $-1, R11
-	BZHIQ        BX, R11, R11
-	KMOVQ        R11, K1
-	LEAQ         (DI)(R8*4), DI
-	LEAQ         (R9)(R10*4), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	MOVQ         $-1, R10
+	BZHIQ        BX, R10, R10
+	KMOVQ        R10, K1
+	LEAQ         (DX)(SI*4), DX
+	LEAQ         (R8)(R9*4), SI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
 	JGE          done164
 
 loop165:
-	VBROADCASTSS 1088(AX)(R9*4), Z15
-	MOVQ         ignored_base+96(FP), R10
-	LEAQ         (CX)(R9*1), R11
-	MOVBQZX      (R10)(R11*1), R10
-	VPBROADCASTD R10, Z16
+	VBROADCASTSS 1152(AX)(R8*4), Z15
+	MOVQ         ignored_base+96(FP), R9
+	LEAQ         (CX)(R8*1), R10
+	MOVBQZX      (R9)(R10*1), R9
+	VPBROADCASTD R9, Z16
 	VPCMPD       $0x00, Z1, Z16, K2
-	VMOVDQU32.Z  (DI), K1, Z16
+	VMOVDQU32.Z  (DX), K1, Z16
 	VMULPS       Z15, Z16, Z15
-	VMOVDQU32.Z  (R8), K1, Z16
-	MOVQ         weights_base+120(FP), R10
-	VMOVDQU32.Z  (R10), K1, Z17
+	VMOVDQU32.Z  (SI), K1, Z16
+	MOVQ         weights_base+120(FP), R9
+	VMOVDQU32.Z  (R9), K1, Z17
 	VMULPS       Z17, Z16, Z16
 	VSUBPS       Z16, Z15, Z15
 	VMULPS       Z14, Z15, Z15
 	VPBLENDMD    Z15, Z1, K2, Z15
-	VMOVDQU32    Z15, K1, (DI)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVDQU32    Z15, K1, (DX)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop165
 
 done164:
 	JMP done162
 
 done163:
-	LEAQ -16(BX), R11
-	LEAQ (DI)(R8*4), DI
-	LEAQ (R9)(R10*4), R8
-	MOVQ $+0, R9
-	CMPQ R9, SI
+	LEAQ -16(BX), R10
+	LEAQ (DX)(SI*4), DX
+	LEAQ (R8)(R9*4), SI
+	MOVQ $+0, R8
+	CMPQ R8, DI
 	JGE  done166
 
 loop167:
-	VBROADCASTSS 1088(AX)(R9*4), Z15
-	MOVQ         ignored_base+96(FP), R10
-	LEAQ         (CX)(R9*1), R12
-	MOVBQZX      (R10)(R12*1), R10
-	VPBROADCASTD R10, Z16
+	VBROADCASTSS 1152(AX)(R8*4), Z15
+	MOVQ         ignored_base+96(FP), R9
+	LEAQ         (CX)(R8*1), R11
+	MOVBQZX      (R9)(R11*1), R9
+	VPBROADCASTD R9, Z16
 	VPCMPD       $0x00, Z1, Z16, K1
-	VMOVUPS      (DI)(R11*4), Z16
-	VMOVUPS      (DI), Z17
+	VMOVUPS      (DX)(R10*4), Z16
+	VMOVUPS      (DX), Z17
 	VMULPS       Z15, Z17, Z17
-	VMOVUPS      (R8), Z18
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       (R10), Z18, Z18
+	VMOVUPS      (SI), Z18
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       (R9), Z18, Z18
 	VSUBPS       Z18, Z17, Z17
 	VMULPS       Z14, Z17, Z17
 	VPBLENDMD    Z17, Z1, K1, Z17
-	VMOVUPS      Z17, (DI)
+	VMOVUPS      Z17, (DX)
 	VMULPS       Z15, Z16, Z15
-	VMOVUPS      (R8)(R11*4), Z16
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       (R10)(R11*4), Z16, Z16
+	VMOVUPS      (SI)(R10*4), Z16
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       (R9)(R10*4), Z16, Z16
 	VSUBPS       Z16, Z15, Z15
 	VMULPS       Z14, Z15, Z15
 	VPBLENDMD    Z15, Z1, K1, Z15
-	VMOVUPS      Z15, (DI)(R11*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Z15, (DX)(R10*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop167
 
 done166:
@@ -2961,113 +2951,113 @@ done162:
 	JMP done160
 
 done161:
-	CMPQ R12, $+3
+	CMPQ R11, $+3
 	JGT  done169
-	LEAQ -16(BX), R11
-	LEAQ (DI)(R8*4), DI
-	LEAQ (R9)(R10*4), R8
-	MOVQ $+0, R9
-	CMPQ R9, SI
+	LEAQ -16(BX), R10
+	LEAQ (DX)(SI*4), DX
+	LEAQ (R8)(R9*4), SI
+	MOVQ $+0, R8
+	CMPQ R8, DI
 	JGE  done170
 
 loop171:
-	VBROADCASTSS 1088(AX)(R9*4), Z15
-	MOVQ         ignored_base+96(FP), R10
-	LEAQ         (CX)(R9*1), R12
-	MOVBQZX      (R10)(R12*1), R10
-	VPBROADCASTD R10, Z16
+	VBROADCASTSS 1152(AX)(R8*4), Z15
+	MOVQ         ignored_base+96(FP), R9
+	LEAQ         (CX)(R8*1), R11
+	MOVBQZX      (R9)(R11*1), R9
+	VPBROADCASTD R9, Z16
 	VPCMPD       $0x00, Z1, Z16, K1
-	VMOVUPS      (DI)(R11*4), Z16
-	VMOVUPS      (DI), Z17
-	VMOVUPS      64(DI), Z18
+	VMOVUPS      (DX)(R10*4), Z16
+	VMOVUPS      (DX), Z17
+	VMOVUPS      64(DX), Z18
 	VMULPS       Z15, Z17, Z17
-	VMOVUPS      (R8), Z19
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       (R10), Z19, Z19
+	VMOVUPS      (SI), Z19
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       (R9), Z19, Z19
 	VSUBPS       Z19, Z17, Z17
 	VMULPS       Z14, Z17, Z17
 	VPBLENDMD    Z17, Z1, K1, Z17
-	VMOVUPS      Z17, (DI)
+	VMOVUPS      Z17, (DX)
 	VMULPS       Z15, Z18, Z17
-	VMOVUPS      64(R8), Z18
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       64(R10), Z18, Z18
+	VMOVUPS      64(SI), Z18
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       64(R9), Z18, Z18
 	VSUBPS       Z18, Z17, Z17
 	VMULPS       Z14, Z17, Z17
 	VPBLENDMD    Z17, Z1, K1, Z17
-	VMOVUPS      Z17, 64(DI)
+	VMOVUPS      Z17, 64(DX)
 	VMULPS       Z15, Z16, Z15
-	VMOVUPS      (R8)(R11*4), Z16
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       (R10)(R11*4), Z16, Z16
+	VMOVUPS      (SI)(R10*4), Z16
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       (R9)(R10*4), Z16, Z16
 	VSUBPS       Z16, Z15, Z15
 	VMULPS       Z14, Z15, Z15
 	VPBLENDMD    Z15, Z1, K1, Z15
-	VMOVUPS      Z15, (DI)(R11*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Z15, (DX)(R10*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop171
 
 done170:
 	JMP done168
 
 done169:
-	LEAQ -16(BX), R11
-	LEAQ (DI)(R8*4), DI
-	LEAQ (R9)(R10*4), R8
-	MOVQ $+0, R9
-	CMPQ R9, SI
+	LEAQ -16(BX), R10
+	LEAQ (DX)(SI*4), DX
+	LEAQ (R8)(R9*4), SI
+	MOVQ $+0, R8
+	CMPQ R8, DI
 	JGE  done172
 
 loop173:
-	VBROADCASTSS 1088(AX)(R9*4), Z15
-	MOVQ         ignored_base+96(FP), R10
-	LEAQ         (CX)(R9*1), R12
-	MOVBQZX      (R10)(R12*1), R10
-	VPBROADCASTD R10, Z16
+	VBROADCASTSS 1152(AX)(R8*4), Z15
+	MOVQ         ignored_base+96(FP), R9
+	LEAQ         (CX)(R8*1), R11
+	MOVBQZX      (R9)(R11*1), R9
+	VPBROADCASTD R9, Z16
 	VPCMPD       $0x00, Z1, Z16, K1
-	VMOVUPS      (DI)(R11*4), Z16
-	VMOVUPS      (DI), Z17
-	VMOVUPS      64(DI), Z18
-	VMOVUPS      128(DI), Z19
+	VMOVUPS      (DX)(R10*4), Z16
+	VMOVUPS      (DX), Z17
+	VMOVUPS      64(DX), Z18
+	VMOVUPS      128(DX), Z19
 	VMULPS       Z15, Z17, Z17
-	VMOVUPS      (R8), Z20
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       (R10), Z20, Z20
+	VMOVUPS      (SI), Z20
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       (R9), Z20, Z20
 	VSUBPS       Z20, Z17, Z17
 	VMULPS       Z14, Z17, Z17
 	VPBLENDMD    Z17, Z1, K1, Z17
-	VMOVUPS      Z17, (DI)
+	VMOVUPS      Z17, (DX)
 	VMULPS       Z15, Z18, Z17
-	VMOVUPS      64(R8), Z18
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       64(R10), Z18, Z18
+	VMOVUPS      64(SI), Z18
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       64(R9), Z18, Z18
 	VSUBPS       Z18, Z17, Z17
 	VMULPS       Z14, Z17, Z17
 	VPBLENDMD    Z17, Z1, K1, Z17
-	VMOVUPS      Z17, 64(DI)
+	VMOVUPS      Z17, 64(DX)
 	VMULPS       Z15, Z19, Z17
-	VMOVUPS      128(R8), Z18
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       128(R10), Z18, Z18
+	VMOVUPS      128(SI), Z18
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       128(R9), Z18, Z18
 	VSUBPS       Z18, Z17, Z17
 	VMULPS       Z14, Z17, Z17
 	VPBLENDMD    Z17, Z1, K1, Z17
-	VMOVUPS      Z17, 128(DI)
+	VMOVUPS      Z17, 128(DX)
 	VMULPS       Z15, Z16, Z15
-	VMOVUPS      (R8)(R11*4), Z16
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       (R10)(R11*4), Z16, Z16
+	VMOVUPS      (SI)(R10*4), Z16
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       (R9)(R10*4), Z16, Z16
 	VSUBPS       Z16, Z15, Z15
 	VMULPS       Z14, Z15, Z15
 	VPBLENDMD    Z15, Z1, K1, Z15
-	VMOVUPS      Z15, (DI)(R11*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Z15, (DX)(R10*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop173
 
 done172:
@@ -3076,151 +3066,151 @@ done160:
 	JMP done158
 
 done159:
-	CMPQ R12, $+6
+	CMPQ R11, $+6
 	JGT  done175
-	CMPQ R12, $+5
+	CMPQ R11, $+5
 	JGT  done177
-	LEAQ -16(BX), R11
-	LEAQ (DI)(R8*4), DI
-	LEAQ (R9)(R10*4), R8
-	MOVQ $+0, R9
-	CMPQ R9, SI
+	LEAQ -16(BX), R10
+	LEAQ (DX)(SI*4), DX
+	LEAQ (R8)(R9*4), SI
+	MOVQ $+0, R8
+	CMPQ R8, DI
 	JGE  done178
 
 loop179:
-	VBROADCASTSS 1088(AX)(R9*4), Z15
-	MOVQ         ignored_base+96(FP), R10
-	LEAQ         (CX)(R9*1), R12
-	MOVBQZX      (R10)(R12*1), R10
-	VPBROADCASTD R10, Z16
+	VBROADCASTSS 1152(AX)(R8*4), Z15
+	MOVQ         ignored_base+96(FP), R9
+	LEAQ         (CX)(R8*1), R11
+	MOVBQZX      (R9)(R11*1), R9
+	VPBROADCASTD R9, Z16
 	VPCMPD       $0x00, Z1, Z16, K1
-	VMOVUPS      (DI)(R11*4), Z16
-	VMOVUPS      (DI), Z17
-	VMOVUPS      64(DI), Z18
-	VMOVUPS      128(DI), Z19
-	VMOVUPS      192(DI), Z20
+	VMOVUPS      (DX)(R10*4), Z16
+	VMOVUPS      (DX), Z17
+	VMOVUPS      64(DX), Z18
+	VMOVUPS      128(DX), Z19
+	VMOVUPS      192(DX), Z20
 	VMULPS       Z15, Z17, Z17
-	VMOVUPS      (R8), Z21
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       (R10), Z21, Z21
+	VMOVUPS      (SI), Z21
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       (R9), Z21, Z21
 	VSUBPS       Z21, Z17, Z17
 	VMULPS       Z14, Z17, Z17
 	VPBLENDMD    Z17, Z1, K1, Z17
-	VMOVUPS      Z17, (DI)
+	VMOVUPS      Z17, (DX)
 	VMULPS       Z15, Z18, Z17
-	VMOVUPS      64(R8), Z18
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       64(R10), Z18, Z18
+	VMOVUPS      64(SI), Z18
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       64(R9), Z18, Z18
 	VSUBPS       Z18, Z17, Z17
 	VMULPS       Z14, Z17, Z17
 	VPBLENDMD    Z17, Z1, K1, Z17
-	VMOVUPS      Z17, 64(DI)
+	VMOVUPS      Z17, 64(DX)
 	VMULPS       Z15, Z19, Z17
-	VMOVUPS      128(R8), Z18
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       128(R10), Z18, Z18
+	VMOVUPS      128(SI), Z18
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       128(R9), Z18, Z18
 	VSUBPS       Z18, Z17, Z17
 	VMULPS       Z14, Z17, Z17
 	VPBLENDMD    Z17, Z1, K1, Z17
-	VMOVUPS      Z17, 128(DI)
+	VMOVUPS      Z17, 128(DX)
 	VMULPS       Z15, Z20, Z17
-	VMOVUPS      192(R8), Z18
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       192(R10), Z18, Z18
+	VMOVUPS      192(SI), Z18
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       192(R9), Z18, Z18
 	VSUBPS       Z18, Z17, Z17
 	VMULPS       Z14, Z17, Z17
 	VPBLENDMD    Z17, Z1, K1, Z17
-	VMOVUPS      Z17, 192(DI)
+	VMOVUPS      Z17, 192(DX)
 	VMULPS       Z15, Z16, Z15
-	VMOVUPS      (R8)(R11*4), Z16
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       (R10)(R11*4), Z16, Z16
+	VMOVUPS      (SI)(R10*4), Z16
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       (R9)(R10*4), Z16, Z16
 	VSUBPS       Z16, Z15, Z15
 	VMULPS       Z14, Z15, Z15
 	VPBLENDMD    Z15, Z1, K1, Z15
-	VMOVUPS      Z15, (DI)(R11*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Z15, (DX)(R10*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop179
 
 done178:
 	JMP done176
 
 done177:
-	LEAQ -16(BX), R11
-	LEAQ (DI)(R8*4), DI
-	LEAQ (R9)(R10*4), R8
-	MOVQ $+0, R9
-	CMPQ R9, SI
+	LEAQ -16(BX), R10
+	LEAQ (DX)(SI*4), DX
+	LEAQ (R8)(R9*4), SI
+	MOVQ $+0, R8
+	CMPQ R8, DI
 	JGE  done180
 
 loop181:
-	VBROADCASTSS 1088(AX)(R9*4), Z15
-	MOVQ         ignored_base+96(FP), R10
-	LEAQ         (CX)(R9*1), R12
-	MOVBQZX      (R10)(R12*1), R10
-	VPBROADCASTD R10, Z16
+	VBROADCASTSS 1152(AX)(R8*4), Z15
+	MOVQ         ignored_base+96(FP), R9
+	LEAQ         (CX)(R8*1), R11
+	MOVBQZX      (R9)(R11*1), R9
+	VPBROADCASTD R9, Z16
 	VPCMPD       $0x00, Z1, Z16, K1
-	VMOVUPS      (DI)(R11*4), Z16
-	VMOVUPS      (DI), Z17
-	VMOVUPS      64(DI), Z18
-	VMOVUPS      128(DI), Z19
-	VMOVUPS      192(DI), Z20
-	VMOVUPS      256(DI), Z21
+	VMOVUPS      (DX)(R10*4), Z16
+	VMOVUPS      (DX), Z17
+	VMOVUPS      64(DX), Z18
+	VMOVUPS      128(DX), Z19
+	VMOVUPS      192(DX), Z20
+	VMOVUPS      256(DX), Z21
 	VMULPS       Z15, Z17, Z17
-	VMOVUPS      (R8), Z22
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       (R10), Z22, Z22
+	VMOVUPS      (SI), Z22
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       (R9), Z22, Z22
 	VSUBPS       Z22, Z17, Z17
 	VMULPS       Z14, Z17, Z17
 	VPBLENDMD    Z17, Z1, K1, Z17
-	VMOVUPS      Z17, (DI)
+	VMOVUPS      Z17, (DX)
 	VMULPS       Z15, Z18, Z17
-	VMOVUPS      64(R8), Z18
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       64(R10), Z18, Z18
+	VMOVUPS      64(SI), Z18
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       64(R9), Z18, Z18
 	VSUBPS       Z18, Z17, Z17
 	VMULPS       Z14, Z17, Z17
 	VPBLENDMD    Z17, Z1, K1, Z17
-	VMOVUPS      Z17, 64(DI)
+	VMOVUPS      Z17, 64(DX)
 	VMULPS       Z15, Z19, Z17
-	VMOVUPS      128(R8), Z18
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       128(R10), Z18, Z18
+	VMOVUPS      128(SI), Z18
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       128(R9), Z18, Z18
 	VSUBPS       Z18, Z17, Z17
 	VMULPS       Z14, Z17, Z17
 	VPBLENDMD    Z17, Z1, K1, Z17
-	VMOVUPS      Z17, 128(DI)
+	VMOVUPS      Z17, 128(DX)
 	VMULPS       Z15, Z20, Z17
-	VMOVUPS      192(R8), Z18
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       192(R10), Z18, Z18
+	VMOVUPS      192(SI), Z18
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       192(R9), Z18, Z18
 	VSUBPS       Z18, Z17, Z17
 	VMULPS       Z14, Z17, Z17
 	VPBLENDMD    Z17, Z1, K1, Z17
-	VMOVUPS      Z17, 192(DI)
+	VMOVUPS      Z17, 192(DX)
 	VMULPS       Z15, Z21, Z17
-	VMOVUPS      256(R8), Z18
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       256(R10), Z18, Z18
+	VMOVUPS      256(SI), Z18
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       256(R9), Z18, Z18
 	VSUBPS       Z18, Z17, Z17
 	VMULPS       Z14, Z17, Z17
 	VPBLENDMD    Z17, Z1, K1, Z17
-	VMOVUPS      Z17, 256(DI)
+	VMOVUPS      Z17, 256(DX)
 	VMULPS       Z15, Z16, Z15
-	VMOVUPS      (R8)(R11*4), Z16
-	MOVQ         weights_base+120(FP), R10
-	VMULPS       (R10)(R11*4), Z16, Z16
+	VMOVUPS      (SI)(R10*4), Z16
+	MOVQ         weights_base+120(FP), R9
+	VMULPS       (R9)(R10*4), Z16, Z16
 	VSUBPS       Z16, Z15, Z15
 	VMULPS       Z14, Z15, Z15
 	VPBLENDMD    Z15, Z1, K1, Z15
-	VMOVUPS      Z15, (DI)(R11*4)
-	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Z15, (DX)(R10*4)
+	LEAQ         (DX)(BX*4), DX
+	LEAQ         (SI)(BX*4), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop181
 
 done180:
@@ -3228,109 +3218,110 @@ done176:
 	JMP done174
 
 done175:
-	LEAQ -16(BX), R11
-	LEAQ (DI)(R8*4), DI
-	LEAQ (R9)(R10*4), R8
-	MOVQ $+0, R9
-	CMPQ R9, SI
+	LEAQ -16(BX), R10
+	LEAQ (DX)(SI*4), DX
+	LEAQ (R8)(R9*4), SI
+	MOVQ $+0, R8
+	CMPQ R8, DI
 	JGE  done182
 
 loop183:
-	VBROADCASTSS 1088(AX)(R9*4), Z15
-	MOVQ         ignored_base+96(FP), R10
-	LEAQ         (CX)(R9*1), R12
-	MOVBQZX      (R10)(R12*1), R10
-	VPBROADCASTD R10, Z16
+	VBROADCASTSS 1152(AX)(R8*4), Z15
+	MOVQ         ignored_base+96(FP), R9
+	LEAQ         (CX)(R8*1), R11
+	MOVBQZX      (R9)(R11*1), R9
+	VPBROADCASTD R9, Z16
 	VPCMPD       $0x00, Z1, Z16, K1
-	VMOVUPS      (DI)(R11*4), Z16
-	MOVQ         $+0, R10
-	LEAQ         -64(BX), R12
-	CMPQ         R10, R12
+	VMOVUPS      (DX)(R10*4), Z16
+	MOVQ         $+0, R9
+	LEAQ         -64(BX), R11
+	CMPQ         R9, R11
 	JGE          done184
 
 loop185:
-	VMOVUPS   (DI)(R10*4), Z17
-	VMOVUPS   64(DI)(R10*4), Z18
-	VMOVUPS   128(DI)(R10*4), Z19
-	VMOVUPS   192(DI)(R10*4), Z20
+	VMOVUPS   (DX)(R9*4), Z17
+	VMOVUPS   64(DX)(R9*4), Z18
+	VMOVUPS   128(DX)(R9*4), Z19
+	VMOVUPS   192(DX)(R9*4), Z20
 	VMULPS    Z15, Z17, Z17
-	VMOVUPS   (R8)(R10*4), Z21
-	MOVQ      weights_base+120(FP), R13
-	VMULPS    (R13)(R10*4), Z21, Z21
+	VMOVUPS   (SI)(R9*4), Z21
+	MOVQ      weights_base+120(FP), R12
+	VMULPS    (R12)(R9*4), Z21, Z21
 	VSUBPS    Z21, Z17, Z17
 	VMULPS    Z14, Z17, Z17
 	VPBLENDMD Z17, Z1, K1, Z17
-	VMOVUPS   Z17, (DI)(R10*4)
+	VMOVUPS   Z17, (DX)(R9*4)
 	VMULPS    Z15, Z18, Z17
-	VMOVUPS   64(R8)(R10*4), Z18
-	MOVQ      weights_base+120(FP), R13
-	VMULPS    64(R13)(R10*4), Z18, Z18
+	VMOVUPS   64(SI)(R9*4), Z18
+	MOVQ      weights_base+120(FP), R12
+	VMULPS    64(R12)(R9*4), Z18, Z18
 	VSUBPS    Z18, Z17, Z17
 	VMULPS    Z14, Z17, Z17
 	VPBLENDMD Z17, Z1, K1, Z17
-	VMOVUPS   Z17, 64(DI)(R10*4)
+	VMOVUPS   Z17, 64(DX)(R9*4)
 	VMULPS    Z15, Z19, Z17
-	VMOVUPS   128(R8)(R10*4), Z18
-	MOVQ      weights_base+120(FP), R13
-	VMULPS    128(R13)(R10*4), Z18, Z18
+	VMOVUPS   128(SI)(R9*4), Z18
+	MOVQ      weights_base+120(FP), R12
+	VMULPS    128(R12)(R9*4), Z18, Z18
 	VSUBPS    Z18, Z17, Z17
 	VMULPS    Z14, Z17, Z17
 	VPBLENDMD Z17, Z1, K1, Z17
-	VMOVUPS   Z17, 128(DI)(R10*4)
+	VMOVUPS   Z17, 128(DX)(R9*4)
 	VMULPS    Z15, Z20, Z17
-	VMOVUPS   192(R8)(R10*4), Z18
-	MOVQ      weights_base+120(FP), R13
-	VMULPS    192(R13)(R10*4), Z18, Z18
+	VMOVUPS   192(SI)(R9*4), Z18
+	MOVQ      weights_base+120(FP), R12
+	VMULPS    192(R12)(R9*4), Z18, Z18
 	VSUBPS    Z18, Z17, Z17
 	VMULPS    Z14, Z17, Z17
 	VPBLENDMD Z17, Z1, K1, Z17
-	VMOVUPS   Z17, 192(DI)(R10*4)
-	LEAQ      64(R10), R10
-	CMPQ      R10, R12
+	VMOVUPS   Z17, 192(DX)(R9*4)
+	LEAQ      64(R9), R9
+	CMPQ      R9, R11
 	JLT       loop185
 
 done184:
-	LEAQ -16(BX), R12
-	CMPQ R10, R12
+	LEAQ -16(BX), R11
+	CMPQ R9, R11
 	JGE  done186
 
 loop187:
-	VMOVUPS   (DI)(R10*4), Z17
+	VMOVUPS   (DX)(R9*4), Z17
 	VMULPS    Z15, Z17, Z17
-	VMOVUPS   (R8)(R10*4), Z18
-	MOVQ      weights_base+120(FP), R13
-	VMULPS    (R13)(R10*4), Z18, Z18
+	VMOVUPS   (SI)(R9*4), Z18
+	MOVQ      weights_base+120(FP), R12
+	VMULPS    (R12)(R9*4), Z18, Z18
 	VSUBPS    Z18, Z17, Z17
 	VMULPS    Z14, Z17, Z17
 	VPBLENDMD Z17, Z1, K1, Z17
-	VMOVUPS   Z17, (DI)(R10*4)
-	LEAQ      16(R10), R10
-	CMPQ      R10, R12
+	VMOVUPS   Z17, (DX)(R9*4)
+	LEAQ      16(R9), R9
+	CMPQ      R9, R11
 	JLT       loop187
 
 done186:
 	VMULPS    Z15, Z16, Z15
-	VMOVUPS   (R8)(R11*4), Z16
-	MOVQ      weights_base+120(FP), R10
-	VMULPS    (R10)(R11*4), Z16, Z16
+	VMOVUPS   (SI)(R10*4), Z16
+	MOVQ      weights_base+120(FP), R9
+	VMULPS    (R9)(R10*4), Z16, Z16
 	VSUBPS    Z16, Z15, Z15
 	VMULPS    Z14, Z15, Z15
 	VPBLENDMD Z15, Z1, K1, Z15
-	VMOVUPS   Z15, (DI)(R11*4)
-	LEAQ      (DI)(BX*4), DI
-	LEAQ      (R8)(BX*4), R8
-	LEAQ      1(R9), R9
-	CMPQ      R9, SI
+	VMOVUPS   Z15, (DX)(R10*4)
+	LEAQ      (DX)(BX*4), DX
+	LEAQ      (SI)(BX*4), SI
+	LEAQ      1(R8), R8
+	CMPQ      R8, DI
 	JLT       loop183
 
 done182:
 done174:
 done158:
 done157:
-	LEAQ  (CX)(SI*1), CX
-	MOVQ  SI, DI
-	IMULQ BX, DI
-	SUBQ  DI, DX
+	LEAQ  (CX)(DI*1), CX
+	MOVQ  DI, SI
+	IMULQ BX, SI
+	MOVQ  1024(AX), DX
+	SUBQ  SI, DX
 	CMPQ  DX, $+0
 	JGT   loop2
 
@@ -3340,29 +3331,25 @@ done1:
 
 // func DenseEntropyRowsF64AVX512(terms []float64, grad []float64, logits []float64, targets []float64, ignored []bool, weights []float64, classes int, scale float64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·DenseEntropyRowsF64AVX512(SB), $704-160
+TEXT ·DenseEntropyRowsF64AVX512(SB), $768-160
 	NO_LOCAL_POINTERS
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
 	MOVQ         $+0, CX
 	MOVQ         logits_len+56(FP), DX
 	MOVQ         classes+144(FP), BX
-	MOVQ         $+8, SI
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
+	MOVQ         $+1, SI
+	MOVQ         $+8, DI
+	CMPQ         DX, BX
+	CMOVQLE      SI, DI
 	VMOVUPS      Z0, (AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 64(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 128(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 192(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 256(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 320(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 384(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 448(AX)
 	CMPQ         DX, $+0
 	JLE          done1
@@ -3382,73 +3369,78 @@ TEXT ·DenseEntropyRowsF64AVX512(SB), $704-160
 	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Z13
 
 loop2:
-	MOVQ    $+2048, DI
+	MOVQ    $+2048, SI
 	CMPQ    BX, $+2048
-	CMOVQGT BX, DI
-	CMPQ    DX, DI
-	CMOVQLT DX, DI
+	CMOVQGT BX, SI
+	CMPQ    DX, SI
+	CMOVQLT DX, SI
 
 loop4:
-	MOVQ  SI, R8
-	IMULQ BX, R8
-	CMPQ  R8, DI
-	JLE   done3
-	LEAQ  -1(SI), SI
-	CMPQ  SI, $+0
-	JNE   loop4
+	MOVQ    DI, R8
+	IMULQ   BX, R8
+	CMPQ    R8, SI
+	JLE     done3
+	LEAQ    -8(DI), R8
+	LEAQ    -1(DI), R9
+	CMPQ    DI, $+8
+	CMOVQGT R8, R9
+	MOVQ    R9, DI
+	CMPQ    DI, $+0
+	JNE     loop4
 
 done3:
-	MOVQ    logits_base+48(FP), DI
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	LEAQ    7(BX), R9
-	SHRQ    $0x03, R9
-	MOVQ    $+3, R10
-	CMPQ    R9, $+3
-	CMOVQLT R9, R10
-	CMPQ    R10, $+2
+	MOVQ    DX, 512(AX)
+	MOVQ    logits_base+48(FP), DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	LEAQ    7(BX), R8
+	SHRQ    $0x03, R8
+	MOVQ    $+3, R9
+	CMPQ    R8, $+3
+	CMOVQLT R8, R9
+	CMPQ    R9, $+2
 	JGT     done6
-	CMPQ    R10, $+1
+	CMPQ    R9, $+1
 	JGT     done8
-	MOVQ    $-1, R9
-	BZHIQ   BX, R9, R9
-	KMOVQ   R9, K1
-	LEAQ    (DI)(R8*8), DI
-	MOVQ    $+0, R8
-	CMPQ    R8, SI
+	MOVQ    $-1, R8
+	BZHIQ   BX, R8, R8
+	KMOVQ   R8, K1
+	LEAQ    (DX)(SI*8), DX
+	MOVQ    $+0, SI
+	CMPQ    SI, DI
 	JGE     done9
 
 loop10:
-	MOVQ         R8, R9
-	SHLQ         $0x03, R9
+	MOVQ         SI, R8
+	SHLQ         $0x03, R8
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Z14
-	VMOVDQU64.Z  (DI), K1, Z15
+	VMOVDQU64.Z  (DX), K1, Z15
 	VPBLENDMQ    Z15, Z14, K1, Z14
-	VMOVUPS      Z14, (AX)(R9*8)
-	LEAQ         (DI)(BX*8), DI
-	LEAQ         1(R8), R8
-	CMPQ         R8, SI
+	VMOVUPS      Z14, (AX)(R8*8)
+	LEAQ         (DX)(BX*8), DX
+	LEAQ         1(SI), SI
+	CMPQ         SI, DI
 	JLT          loop10
 
 done9:
 	JMP done7
 
 done8:
-	LEAQ -8(BX), R9
-	LEAQ (DI)(R8*8), DI
-	MOVQ $+0, R8
-	CMPQ R8, SI
+	LEAQ -8(BX), R8
+	LEAQ (DX)(SI*8), DX
+	MOVQ $+0, SI
+	CMPQ SI, DI
 	JGE  done11
 
 loop12:
-	MOVQ    R8, R10
-	SHLQ    $0x03, R10
-	VMOVUPS (DI), Z15
-	VMAXPD  (DI)(R9*8), Z15, Z14
-	VMOVUPS Z14, (AX)(R10*8)
-	LEAQ    (DI)(BX*8), DI
-	LEAQ    1(R8), R8
-	CMPQ    R8, SI
+	MOVQ    SI, R9
+	SHLQ    $0x03, R9
+	VMOVUPS (DX), Z15
+	VMAXPD  (DX)(R8*8), Z15, Z14
+	VMOVUPS Z14, (AX)(R9*8)
+	LEAQ    (DX)(BX*8), DX
+	LEAQ    1(SI), SI
+	CMPQ    SI, DI
 	JLT     loop12
 
 done11:
@@ -3456,50 +3448,50 @@ done7:
 	JMP done5
 
 done6:
-	LEAQ -8(BX), R9
-	LEAQ (DI)(R8*8), DI
-	MOVQ $+0, R8
-	CMPQ R8, SI
+	LEAQ -8(BX), R8
+	LEAQ (DX)(SI*8), DX
+	MOVQ $+0, SI
+	CMPQ SI, DI
 	JGE  done13
 
 loop14:
-	MOVQ         R8, R10
-	SHLQ         $0x03, R10
+	MOVQ         SI, R9
+	SHLQ         $0x03, R9
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Z14
-	VMOVUPS      (DI)(R9*8), Z15
-	MOVQ         $+0, R11
-	LEAQ         -32(BX), R12
-	CMPQ         R11, R12
+	VMOVUPS      (DX)(R8*8), Z15
+	MOVQ         $+0, R10
+	LEAQ         -32(BX), R11
+	CMPQ         R10, R11
 	JGE          done15
 
 loop16:
-	VMOVUPS (DI)(R11*8), Z16
-	VMOVUPS 128(DI)(R11*8), Z18
-	VMAXPD  64(DI)(R11*8), Z16, Z16
-	VMAXPD  192(DI)(R11*8), Z18, Z17
+	VMOVUPS (DX)(R10*8), Z16
+	VMOVUPS 128(DX)(R10*8), Z18
+	VMAXPD  64(DX)(R10*8), Z16, Z16
+	VMAXPD  192(DX)(R10*8), Z18, Z17
 	VMAXPD  Z17, Z16, Z16
 	VMAXPD  Z16, Z14, Z14
-	LEAQ    32(R11), R11
-	CMPQ    R11, R12
+	LEAQ    32(R10), R10
+	CMPQ    R10, R11
 	JLT     loop16
 
 done15:
-	LEAQ -8(BX), R12
-	CMPQ R11, R12
+	LEAQ -8(BX), R11
+	CMPQ R10, R11
 	JGE  done17
 
 loop18:
-	VMAXPD (DI)(R11*8), Z14, Z14
-	LEAQ   8(R11), R11
-	CMPQ   R11, R12
+	VMAXPD (DX)(R10*8), Z14, Z14
+	LEAQ   8(R10), R10
+	CMPQ   R10, R11
 	JLT    loop18
 
 done17:
 	VMAXPD  Z15, Z14, Z14
-	VMOVUPS Z14, (AX)(R10*8)
-	LEAQ    (DI)(BX*8), DI
-	LEAQ    1(R8), R8
-	CMPQ    R8, SI
+	VMOVUPS Z14, (AX)(R9*8)
+	LEAQ    (DX)(BX*8), DX
+	LEAQ    1(SI), SI
+	CMPQ    SI, DI
 	JLT     loop14
 
 done13:
@@ -3533,42 +3525,42 @@ done5:
 	VSHUFI32X4 $0x88, Z15, Z14, Z16
 	VSHUFI32X4 $0xdd, Z15, Z14, Z14
 	VMAXPD     Z14, Z16, Z14
-	VMOVUPS    Z14, 512(AX)
-	MOVQ       logits_base+48(FP), DI
-	MOVQ       CX, R8
-	IMULQ      BX, R8
-	MOVQ       targets_base+72(FP), R9
-	MOVQ       CX, R10
-	IMULQ      BX, R10
-	LEAQ       7(BX), R11
-	SHRQ       $0x03, R11
-	MOVQ       $+3, R12
-	CMPQ       R11, $+3
-	CMOVQLT    R11, R12
-	CMPQ       R12, $+2
+	VMOVUPS    Z14, 576(AX)
+	MOVQ       logits_base+48(FP), DX
+	MOVQ       CX, SI
+	IMULQ      BX, SI
+	MOVQ       targets_base+72(FP), R8
+	MOVQ       CX, R9
+	IMULQ      BX, R9
+	LEAQ       7(BX), R10
+	SHRQ       $0x03, R10
+	MOVQ       $+3, R11
+	CMPQ       R10, $+3
+	CMOVQLT    R10, R11
+	CMPQ       R11, $+2
 	JGT        done20
-	CMPQ       R12, $+1
+	CMPQ       R11, $+1
 	JGT        done22
-	MOVQ       $-1, R11
-	BZHIQ      BX, R11, R11
-	KMOVQ      R11, K1
-	MOVQ       $-1, R11
-	BZHIQ      BX, R11, R11
-	KMOVQ      R11, K2
-	LEAQ       (DI)(R8*8), DI
-	LEAQ       (R9)(R10*8), R8
-	MOVQ       $+0, R9
-	CMPQ       R9, SI
+	MOVQ       $-1, R10
+	BZHIQ      BX, R10, R10
+	KMOVQ      R10, K1
+	MOVQ       $-1, R10
+	BZHIQ      BX, R10, R10
+	KMOVQ      R10, K2
+	LEAQ       (DX)(SI*8), DX
+	LEAQ       (R8)(R9*8), SI
+	MOVQ       $+0, R8
+	CMPQ       R8, DI
 	JGE        done23
 
 loop24:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSD 512(AX)(R9*8), Z14
-	VMOVDQU64.Z  (DI), K1, Z15
-	VMOVDQU64.Z  (R8), K1, Z16
-	MOVQ         weights_base+120(FP), R11
-	VMOVDQU64.Z  (R11), K1, Z17
+	MOVQ         R8, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSD 576(AX)(R8*8), Z14
+	VMOVDQU64.Z  (DX), K1, Z15
+	VMOVDQU64.Z  (SI), K1, Z16
+	MOVQ         weights_base+120(FP), R10
+	VMOVDQU64.Z  (R10), K1, Z17
 	VMULPD       Z17, Z16, Z16
 	VSUBPD       Z14, Z15, Z14
 	VCMPPD       $0x04, Z1, Z16, K3
@@ -3576,58 +3568,58 @@ loop24:
 	VPBLENDMQ    Z14, Z1, K3, Z14
 	VPBLENDMQ    Z14, Z1, K2, Z14
 	VPBLENDMQ    Z14, Z1, K1, Z14
-	VMOVUPS      Z14, (AX)(R10*8)
-	LEAQ         (DI)(BX*8), DI
-	LEAQ         (R8)(BX*8), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Z14, (AX)(R9*8)
+	LEAQ         (DX)(BX*8), DX
+	LEAQ         (SI)(BX*8), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop24
 
 done23:
 	JMP done21
 
 done22:
-	LEAQ  -8(BX), R11
-	MOVQ  $+0, R12
-	SUBQ  BX, R12
-	ANDQ  $+7, R12
-	MOVQ  $-1, R13
-	BZHIQ R12, R13, R12
-	KMOVQ R12, K1
+	LEAQ  -8(BX), R10
+	MOVQ  $+0, R11
+	SUBQ  BX, R11
+	ANDQ  $+7, R11
+	MOVQ  $-1, R12
+	BZHIQ R11, R12, R11
+	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*8), DI
-	LEAQ  (R9)(R10*8), R8
-	MOVQ  $+0, R9
-	CMPQ  R9, SI
+	LEAQ  (DX)(SI*8), DX
+	LEAQ  (R8)(R9*8), SI
+	MOVQ  $+0, R8
+	CMPQ  R8, DI
 	JGE   done25
 
 loop26:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSD 512(AX)(R9*8), Z14
-	VMOVUPS      (DI)(R11*8), Z15
-	VMOVUPS      (DI), Z16
-	VMOVUPS      (R8), Z17
-	MOVQ         weights_base+120(FP), R12
-	VMULPD       (R12), Z17, Z17
+	MOVQ         R8, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSD 576(AX)(R8*8), Z14
+	VMOVUPS      (DX)(R10*8), Z15
+	VMOVUPS      (DX), Z16
+	VMOVUPS      (SI), Z17
+	MOVQ         weights_base+120(FP), R11
+	VMULPD       (R11), Z17, Z17
 	VSUBPD       Z14, Z16, Z16
 	VCMPPD       $0x04, Z1, Z17, K2
 	VMULPD       Z16, Z17, Z16
 	VPBLENDMQ    Z16, Z1, K2, Z16
-	VMOVUPS      (R8)(R11*8), Z17
-	MOVQ         weights_base+120(FP), R12
-	VMULPD       (R12)(R11*8), Z17, Z17
+	VMOVUPS      (SI)(R10*8), Z17
+	MOVQ         weights_base+120(FP), R11
+	VMULPD       (R11)(R10*8), Z17, Z17
 	VSUBPD       Z14, Z15, Z14
 	VCMPPD       $0x04, Z1, Z17, K2
 	VMULPD       Z14, Z17, Z14
 	VPBLENDMQ    Z14, Z1, K2, Z14
 	VPBLENDMQ    Z14, Z1, K1, Z14
 	VADDPD       Z14, Z16, Z14
-	VMOVUPS      Z14, (AX)(R10*8)
-	LEAQ         (DI)(BX*8), DI
-	LEAQ         (R8)(BX*8), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Z14, (AX)(R9*8)
+	LEAQ         (DX)(BX*8), DX
+	LEAQ         (SI)(BX*8), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop26
 
 done25:
@@ -3635,60 +3627,60 @@ done21:
 	JMP done19
 
 done20:
-	LEAQ  -8(BX), R11
-	MOVQ  $+0, R12
-	SUBQ  BX, R12
-	ANDQ  $+7, R12
-	MOVQ  $-1, R13
-	BZHIQ R12, R13, R12
-	KMOVQ R12, K1
+	LEAQ  -8(BX), R10
+	MOVQ  $+0, R11
+	SUBQ  BX, R11
+	ANDQ  $+7, R11
+	MOVQ  $-1, R12
+	BZHIQ R11, R12, R11
+	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*8), DI
-	LEAQ  (R9)(R10*8), R8
-	MOVQ  $+0, R9
-	CMPQ  R9, SI
+	LEAQ  (DX)(SI*8), DX
+	LEAQ  (R8)(R9*8), SI
+	MOVQ  $+0, R8
+	CMPQ  R8, DI
 	JGE   done27
 
 loop28:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSD 512(AX)(R9*8), Z14
+	MOVQ         R8, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSD 576(AX)(R8*8), Z14
 	VMOVAPS      Z1, Z15
-	VMOVUPS      (DI)(R11*8), Z16
-	MOVQ         $+0, R12
-	LEAQ         -32(BX), R13
-	CMPQ         R12, R13
+	VMOVUPS      (DX)(R10*8), Z16
+	MOVQ         $+0, R11
+	LEAQ         -32(BX), R12
+	CMPQ         R11, R12
 	JGE          done29
 
 loop30:
-	VMOVUPS   (DI)(R12*8), Z17
-	VMOVUPS   64(DI)(R12*8), Z18
-	VMOVUPS   128(DI)(R12*8), Z19
-	VMOVUPS   192(DI)(R12*8), Z20
-	VMOVUPS   (R8)(R12*8), Z21
-	MOVQ      weights_base+120(FP), R14
-	VMULPD    (R14)(R12*8), Z21, Z21
+	VMOVUPS   (DX)(R11*8), Z17
+	VMOVUPS   64(DX)(R11*8), Z18
+	VMOVUPS   128(DX)(R11*8), Z19
+	VMOVUPS   192(DX)(R11*8), Z20
+	VMOVUPS   (SI)(R11*8), Z21
+	MOVQ      weights_base+120(FP), R13
+	VMULPD    (R13)(R11*8), Z21, Z21
 	VSUBPD    Z14, Z17, Z17
 	VCMPPD    $0x04, Z1, Z21, K2
 	VMULPD    Z17, Z21, Z17
 	VPBLENDMQ Z17, Z1, K2, Z17
-	VMOVUPS   64(R8)(R12*8), Z21
-	MOVQ      weights_base+120(FP), R14
-	VMULPD    64(R14)(R12*8), Z21, Z21
+	VMOVUPS   64(SI)(R11*8), Z21
+	MOVQ      weights_base+120(FP), R13
+	VMULPD    64(R13)(R11*8), Z21, Z21
 	VSUBPD    Z14, Z18, Z18
 	VCMPPD    $0x04, Z1, Z21, K2
 	VMULPD    Z18, Z21, Z18
 	VPBLENDMQ Z18, Z1, K2, Z18
-	VMOVUPS   128(R8)(R12*8), Z21
-	MOVQ      weights_base+120(FP), R14
-	VMULPD    128(R14)(R12*8), Z21, Z21
+	VMOVUPS   128(SI)(R11*8), Z21
+	MOVQ      weights_base+120(FP), R13
+	VMULPD    128(R13)(R11*8), Z21, Z21
 	VSUBPD    Z14, Z19, Z19
 	VCMPPD    $0x04, Z1, Z21, K2
 	VMULPD    Z19, Z21, Z19
 	VPBLENDMQ Z19, Z1, K2, Z19
-	VMOVUPS   192(R8)(R12*8), Z21
-	MOVQ      weights_base+120(FP), R14
-	VMULPD    192(R14)(R12*8), Z21, Z21
+	VMOVUPS   192(SI)(R11*8), Z21
+	MOVQ      weights_base+120(FP), R13
+	VMULPD    192(R13)(R11*8), Z21, Z21
 	VSUBPD    Z14, Z20, Z20
 	VCMPPD    $0x04, Z1, Z21, K2
 	VMULPD    Z20, Z21, Z20
@@ -3697,44 +3689,44 @@ loop30:
 	VADDPD    Z20, Z19, Z18
 	VADDPD    Z18, Z17, Z17
 	VADDPD    Z17, Z15, Z15
-	LEAQ      32(R12), R12
-	CMPQ      R12, R13
+	LEAQ      32(R11), R11
+	CMPQ      R11, R12
 	JLT       loop30
 
 done29:
-	LEAQ -8(BX), R13
-	CMPQ R12, R13
+	LEAQ -8(BX), R12
+	CMPQ R11, R12
 	JGE  done31
 
 loop32:
-	VMOVUPS   (DI)(R12*8), Z17
-	VMOVUPS   (R8)(R12*8), Z18
-	MOVQ      weights_base+120(FP), R14
-	VMULPD    (R14)(R12*8), Z18, Z18
+	VMOVUPS   (DX)(R11*8), Z17
+	VMOVUPS   (SI)(R11*8), Z18
+	MOVQ      weights_base+120(FP), R13
+	VMULPD    (R13)(R11*8), Z18, Z18
 	VSUBPD    Z14, Z17, Z17
 	VCMPPD    $0x04, Z1, Z18, K2
 	VMULPD    Z17, Z18, Z17
 	VPBLENDMQ Z17, Z1, K2, Z17
 	VADDPD    Z17, Z15, Z15
-	LEAQ      8(R12), R12
-	CMPQ      R12, R13
+	LEAQ      8(R11), R11
+	CMPQ      R11, R12
 	JLT       loop32
 
 done31:
-	VMOVUPS   (R8)(R11*8), Z17
-	MOVQ      weights_base+120(FP), R12
-	VMULPD    (R12)(R11*8), Z17, Z17
+	VMOVUPS   (SI)(R10*8), Z17
+	MOVQ      weights_base+120(FP), R11
+	VMULPD    (R11)(R10*8), Z17, Z17
 	VSUBPD    Z14, Z16, Z14
 	VCMPPD    $0x04, Z1, Z17, K2
 	VMULPD    Z14, Z17, Z14
 	VPBLENDMQ Z14, Z1, K2, Z14
 	VPBLENDMQ Z14, Z1, K1, Z14
 	VADDPD    Z14, Z15, Z15
-	VMOVUPS   Z15, (AX)(R10*8)
-	LEAQ      (DI)(BX*8), DI
-	LEAQ      (R8)(BX*8), R8
-	LEAQ      1(R9), R9
-	CMPQ      R9, SI
+	VMOVUPS   Z15, (AX)(R9*8)
+	LEAQ      (DX)(BX*8), DX
+	LEAQ      (SI)(BX*8), SI
+	LEAQ      1(R8), R8
+	CMPQ      R8, DI
 	JLT       loop28
 
 done27:
@@ -3768,41 +3760,41 @@ done19:
 	VSHUFI32X4 $0x88, Z15, Z14, Z16
 	VSHUFI32X4 $0xdd, Z15, Z14, Z14
 	VADDPD     Z14, Z16, Z14
-	MOVQ       grad_len+32(FP), DI
-	CMPQ       DI, $+0
+	MOVQ       grad_len+32(FP), DX
+	CMPQ       DX, $+0
 	JEQ        done34
-	MOVQ       logits_base+48(FP), DI
-	MOVQ       CX, R8
-	IMULQ      BX, R8
-	MOVQ       grad_base+24(FP), R9
-	MOVQ       CX, R10
-	IMULQ      BX, R10
-	LEAQ       7(BX), R11
-	SHRQ       $0x03, R11
-	MOVQ       $+3, R12
-	CMPQ       R11, $+3
-	CMOVQLT    R11, R12
-	CMPQ       R12, $+2
+	MOVQ       logits_base+48(FP), DX
+	MOVQ       CX, SI
+	IMULQ      BX, SI
+	MOVQ       grad_base+24(FP), R8
+	MOVQ       CX, R9
+	IMULQ      BX, R9
+	LEAQ       7(BX), R10
+	SHRQ       $0x03, R10
+	MOVQ       $+3, R11
+	CMPQ       R10, $+3
+	CMOVQLT    R10, R11
+	CMPQ       R11, $+2
 	JGT        done36
-	CMPQ       R12, $+1
+	CMPQ       R11, $+1
 	JGT        done38
-	MOVQ       $-1, R11
-	BZHIQ      BX, R11, R11
-	KMOVQ      R11, K1
-	MOVQ       $-1, R11
-	BZHIQ      BX, R11, R11
-	KMOVQ      R11, K2
-	LEAQ       (DI)(R8*8), DI
-	LEAQ       (R9)(R10*8), R8
-	MOVQ       $+0, R9
-	CMPQ       R9, SI
+	MOVQ       $-1, R10
+	BZHIQ      BX, R10, R10
+	KMOVQ      R10, K1
+	MOVQ       $-1, R10
+	BZHIQ      BX, R10, R10
+	KMOVQ      R10, K2
+	LEAQ       (DX)(SI*8), DX
+	LEAQ       (R8)(R9*8), SI
+	MOVQ       $+0, R8
+	CMPQ       R8, DI
 	JGE        done39
 
 loop40:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSD 512(AX)(R9*8), Z15
-	VMOVDQU64.Z  (DI), K1, Z16
+	MOVQ         R8, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSD 576(AX)(R8*8), Z15
+	VMOVDQU64.Z  (DX), K1, Z16
 	VSUBPD       Z15, Z16, Z15
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z16
 	VMAXPD       Z15, Z16, Z15
@@ -3831,39 +3823,39 @@ loop40:
 	VFMADD213PD  Z0, Z15, Z17
 	VPSLLQ       $0x34, Z18, Z15
 	VMULPD       Z15, Z17, Z15
-	VMOVDQU64    Z15, K1, (R8)
+	VMOVDQU64    Z15, K1, (SI)
 	VPBLENDMQ    Z15, Z1, K2, Z15
-	VMOVUPS      Z15, (AX)(R10*8)
-	LEAQ         (DI)(BX*8), DI
-	LEAQ         (R8)(BX*8), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Z15, (AX)(R9*8)
+	LEAQ         (DX)(BX*8), DX
+	LEAQ         (SI)(BX*8), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop40
 
 done39:
 	JMP done37
 
 done38:
-	LEAQ  -8(BX), R11
-	MOVQ  $+0, R12
-	SUBQ  BX, R12
-	ANDQ  $+7, R12
-	MOVQ  $-1, R13
-	BZHIQ R12, R13, R12
-	KMOVQ R12, K1
+	LEAQ  -8(BX), R10
+	MOVQ  $+0, R11
+	SUBQ  BX, R11
+	ANDQ  $+7, R11
+	MOVQ  $-1, R12
+	BZHIQ R11, R12, R11
+	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*8), DI
-	LEAQ  (R9)(R10*8), R8
-	MOVQ  $+0, R9
-	CMPQ  R9, SI
+	LEAQ  (DX)(SI*8), DX
+	LEAQ  (R8)(R9*8), SI
+	MOVQ  $+0, R8
+	CMPQ  R8, DI
 	JGE   done41
 
 loop42:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSD 512(AX)(R9*8), Z15
-	VMOVUPS      (DI)(R11*8), Z16
-	VMOVUPS      (DI), Z17
+	MOVQ         R8, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSD 576(AX)(R8*8), Z15
+	VMOVUPS      (DX)(R10*8), Z16
+	VMOVUPS      (DX), Z17
 	VSUBPD       Z15, Z17, Z17
 	VSUBPD       Z15, Z16, Z15
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z16
@@ -3915,15 +3907,15 @@ loop42:
 	VPSLLQ       $0x34, Z20, Z16
 	VMULPD       Z15, Z18, Z15
 	VMULPD       Z16, Z21, Z16
-	VMOVUPS      Z15, (R8)
-	VMOVUPS      Z16, (R8)(R11*8)
+	VMOVUPS      Z15, (SI)
+	VMOVUPS      Z16, (SI)(R10*8)
 	VPBLENDMQ    Z16, Z1, K1, Z16
 	VADDPD       Z16, Z15, Z15
-	VMOVUPS      Z15, (AX)(R10*8)
-	LEAQ         (DI)(BX*8), DI
-	LEAQ         (R8)(BX*8), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Z15, (AX)(R9*8)
+	LEAQ         (DX)(BX*8), DX
+	LEAQ         (SI)(BX*8), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop42
 
 done41:
@@ -3931,37 +3923,37 @@ done37:
 	JMP done35
 
 done36:
-	LEAQ  -8(BX), R11
-	MOVQ  $+0, R12
-	SUBQ  BX, R12
-	ANDQ  $+7, R12
-	MOVQ  $-1, R13
-	BZHIQ R12, R13, R12
-	KMOVQ R12, K1
+	LEAQ  -8(BX), R10
+	MOVQ  $+0, R11
+	SUBQ  BX, R11
+	ANDQ  $+7, R11
+	MOVQ  $-1, R12
+	BZHIQ R11, R12, R11
+	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*8), DI
-	LEAQ  (R9)(R10*8), R8
-	MOVQ  $+0, R9
-	CMPQ  R9, SI
+	LEAQ  (DX)(SI*8), DX
+	LEAQ  (R8)(R9*8), SI
+	MOVQ  $+0, R8
+	CMPQ  R8, DI
 	JGE   done43
 
 loop44:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSD 512(AX)(R9*8), Z15
+	MOVQ         R8, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSD 576(AX)(R8*8), Z15
 	VMOVAPS      Z1, Z16
 	VMOVAPS      Z1, Z17
-	VMOVUPS      (DI)(R11*8), Z18
-	MOVQ         $+0, R12
-	LEAQ         -32(BX), R13
-	CMPQ         R12, R13
+	VMOVUPS      (DX)(R10*8), Z18
+	MOVQ         $+0, R11
+	LEAQ         -32(BX), R12
+	CMPQ         R11, R12
 	JGE          done45
 
 loop46:
-	VMOVUPS      (DI)(R12*8), Z19
-	VMOVUPS      64(DI)(R12*8), Z20
-	VMOVUPS      128(DI)(R12*8), Z21
-	VMOVUPS      192(DI)(R12*8), Z22
+	VMOVUPS      (DX)(R11*8), Z19
+	VMOVUPS      64(DX)(R11*8), Z20
+	VMOVUPS      128(DX)(R11*8), Z21
+	VMOVUPS      192(DX)(R11*8), Z22
 	VSUBPD       Z15, Z19, Z19
 	VSUBPD       Z15, Z20, Z20
 	VSUBPD       Z15, Z21, Z21
@@ -4059,29 +4051,29 @@ loop46:
 	VMULPD       Z20, Z29, Z20
 	VMULPD       Z21, Z30, Z21
 	VMULPD       Z22, Z31, Z22
-	VMOVUPS      Z19, (R8)(R12*8)
-	VMOVUPS      Z20, 64(R8)(R12*8)
+	VMOVUPS      Z19, (SI)(R11*8)
+	VMOVUPS      Z20, 64(SI)(R11*8)
 	VADDPD       Z20, Z19, Z19
-	VMOVUPS      Z21, 128(R8)(R12*8)
+	VMOVUPS      Z21, 128(SI)(R11*8)
 	VADDPD       Z21, Z19, Z19
-	VMOVUPS      Z22, 192(R8)(R12*8)
+	VMOVUPS      Z22, 192(SI)(R11*8)
 	VADDPD       Z22, Z19, Z19
 	VSUBPD       Z17, Z19, Z17
 	VADDPD       Z17, Z16, Z19
 	VSUBPD       Z16, Z19, Z16
 	VSUBPD       Z17, Z16, Z17
 	VMOVAPS      Z19, Z16
-	LEAQ         32(R12), R12
-	CMPQ         R12, R13
+	LEAQ         32(R11), R11
+	CMPQ         R11, R12
 	JLT          loop46
 
 done45:
-	LEAQ -8(BX), R13
-	CMPQ R12, R13
+	LEAQ -8(BX), R12
+	CMPQ R11, R12
 	JGE  done47
 
 loop48:
-	VMOVUPS      (DI)(R12*8), Z17
+	VMOVUPS      (DX)(R11*8), Z17
 	VSUBPD       Z15, Z17, Z17
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z19
 	VMAXPD       Z17, Z19, Z17
@@ -4110,10 +4102,10 @@ loop48:
 	VFMADD213PD  Z0, Z17, Z20
 	VPSLLQ       $0x34, Z21, Z17
 	VMULPD       Z17, Z20, Z17
-	VMOVUPS      Z17, (R8)(R12*8)
+	VMOVUPS      Z17, (SI)(R11*8)
 	VADDPD       Z17, Z16, Z16
-	LEAQ         8(R12), R12
-	CMPQ         R12, R13
+	LEAQ         8(R11), R11
+	CMPQ         R11, R12
 	JLT          loop48
 
 done47:
@@ -4145,14 +4137,14 @@ done47:
 	VFMADD213PD  Z0, Z15, Z18
 	VPSLLQ       $0x34, Z19, Z15
 	VMULPD       Z15, Z18, Z15
-	VMOVUPS      Z15, (R8)(R11*8)
+	VMOVUPS      Z15, (SI)(R10*8)
 	VPBLENDMQ    Z15, Z1, K1, Z15
 	VADDPD       Z15, Z16, Z16
-	VMOVUPS      Z16, (AX)(R10*8)
-	LEAQ         (DI)(BX*8), DI
-	LEAQ         (R8)(BX*8), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Z16, (AX)(R9*8)
+	LEAQ         (DX)(BX*8), DX
+	LEAQ         (SI)(BX*8), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop44
 
 done43:
@@ -4189,34 +4181,34 @@ done35:
 	JMP        done33
 
 done34:
-	MOVQ    logits_base+48(FP), DI
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	LEAQ    7(BX), R9
-	SHRQ    $0x03, R9
-	MOVQ    $+3, R10
-	CMPQ    R9, $+3
-	CMOVQLT R9, R10
-	CMPQ    R10, $+2
+	MOVQ    logits_base+48(FP), DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	LEAQ    7(BX), R8
+	SHRQ    $0x03, R8
+	MOVQ    $+3, R9
+	CMPQ    R8, $+3
+	CMOVQLT R8, R9
+	CMPQ    R9, $+2
 	JGT     done50
-	CMPQ    R10, $+1
+	CMPQ    R9, $+1
 	JGT     done52
-	MOVQ    $-1, R9
-	BZHIQ   BX, R9, R9
-	KMOVQ   R9, K1
-	MOVQ    $-1, R9
-	BZHIQ   BX, R9, R9
-	KMOVQ   R9, K2
-	LEAQ    (DI)(R8*8), DI
-	MOVQ    $+0, R8
-	CMPQ    R8, SI
+	MOVQ    $-1, R8
+	BZHIQ   BX, R8, R8
+	KMOVQ   R8, K1
+	MOVQ    $-1, R8
+	BZHIQ   BX, R8, R8
+	KMOVQ   R8, K2
+	LEAQ    (DX)(SI*8), DX
+	MOVQ    $+0, SI
+	CMPQ    SI, DI
 	JGE     done53
 
 loop54:
-	MOVQ         R8, R9
-	SHLQ         $0x03, R9
-	VBROADCASTSD 512(AX)(R8*8), Z15
-	VMOVDQU64.Z  (DI), K1, Z16
+	MOVQ         SI, R8
+	SHLQ         $0x03, R8
+	VBROADCASTSD 576(AX)(SI*8), Z15
+	VMOVDQU64.Z  (DX), K1, Z16
 	VPBLENDMQ    Z16, Z15, K1, Z16
 	VSUBPD       Z15, Z16, Z15
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z16
@@ -4247,35 +4239,35 @@ loop54:
 	VPSLLQ       $0x34, Z18, Z15
 	VPBLENDMQ    Z17, Z1, K2, Z16
 	VMULPD       Z15, Z16, Z15
-	VMOVUPS      Z15, (AX)(R9*8)
-	LEAQ         (DI)(BX*8), DI
-	LEAQ         1(R8), R8
-	CMPQ         R8, SI
+	VMOVUPS      Z15, (AX)(R8*8)
+	LEAQ         (DX)(BX*8), DX
+	LEAQ         1(SI), SI
+	CMPQ         SI, DI
 	JLT          loop54
 
 done53:
 	JMP done51
 
 done52:
-	LEAQ  -8(BX), R9
-	MOVQ  $+0, R10
-	SUBQ  BX, R10
-	ANDQ  $+7, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -8(BX), R8
+	MOVQ  $+0, R9
+	SUBQ  BX, R9
+	ANDQ  $+7, R9
+	MOVQ  $-1, R10
+	BZHIQ R9, R10, R9
+	KMOVQ R9, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*8), DI
-	MOVQ  $+0, R8
-	CMPQ  R8, SI
+	LEAQ  (DX)(SI*8), DX
+	MOVQ  $+0, SI
+	CMPQ  SI, DI
 	JGE   done55
 
 loop56:
-	MOVQ         R8, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSD 512(AX)(R8*8), Z15
-	VMOVUPS      (DI)(R9*8), Z16
-	VMOVUPS      (DI), Z17
+	MOVQ         SI, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSD 576(AX)(SI*8), Z15
+	VMOVUPS      (DX)(R8*8), Z16
+	VMOVUPS      (DX), Z17
 	VSUBPD       Z15, Z17, Z17
 	VSUBPD       Z15, Z16, Z15
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z16
@@ -4328,10 +4320,10 @@ loop56:
 	VPBLENDMQ    Z21, Z1, K1, Z17
 	VMULPD       Z15, Z18, Z15
 	VFMADD231PD  Z16, Z17, Z15
-	VMOVUPS      Z15, (AX)(R10*8)
-	LEAQ         (DI)(BX*8), DI
-	LEAQ         1(R8), R8
-	CMPQ         R8, SI
+	VMOVUPS      Z15, (AX)(R9*8)
+	LEAQ         (DX)(BX*8), DX
+	LEAQ         1(SI), SI
+	CMPQ         SI, DI
 	JLT          loop56
 
 done55:
@@ -4339,36 +4331,36 @@ done51:
 	JMP done49
 
 done50:
-	LEAQ  -8(BX), R9
-	MOVQ  $+0, R10
-	SUBQ  BX, R10
-	ANDQ  $+7, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -8(BX), R8
+	MOVQ  $+0, R9
+	SUBQ  BX, R9
+	ANDQ  $+7, R9
+	MOVQ  $-1, R10
+	BZHIQ R9, R10, R9
+	KMOVQ R9, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*8), DI
-	MOVQ  $+0, R8
-	CMPQ  R8, SI
+	LEAQ  (DX)(SI*8), DX
+	MOVQ  $+0, SI
+	CMPQ  SI, DI
 	JGE   done57
 
 loop58:
-	MOVQ         R8, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSD 512(AX)(R8*8), Z15
+	MOVQ         SI, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSD 576(AX)(SI*8), Z15
 	VMOVAPS      Z1, Z16
 	VMOVAPS      Z1, Z17
-	VMOVUPS      (DI)(R9*8), Z18
-	MOVQ         $+0, R11
-	LEAQ         -32(BX), R12
-	CMPQ         R11, R12
+	VMOVUPS      (DX)(R8*8), Z18
+	MOVQ         $+0, R10
+	LEAQ         -32(BX), R11
+	CMPQ         R10, R11
 	JGE          done59
 
 loop60:
-	VMOVUPS      (DI)(R11*8), Z19
-	VMOVUPS      64(DI)(R11*8), Z20
-	VMOVUPS      128(DI)(R11*8), Z21
-	VMOVUPS      192(DI)(R11*8), Z22
+	VMOVUPS      (DX)(R10*8), Z19
+	VMOVUPS      64(DX)(R10*8), Z20
+	VMOVUPS      128(DX)(R10*8), Z21
+	VMOVUPS      192(DX)(R10*8), Z22
 	VSUBPD       Z15, Z19, Z19
 	VSUBPD       Z15, Z20, Z20
 	VSUBPD       Z15, Z21, Z21
@@ -4471,17 +4463,17 @@ loop60:
 	VSUBPD       Z16, Z19, Z16
 	VSUBPD       Z17, Z16, Z17
 	VMOVAPS      Z19, Z16
-	LEAQ         32(R11), R11
-	CMPQ         R11, R12
+	LEAQ         32(R10), R10
+	CMPQ         R10, R11
 	JLT          loop60
 
 done59:
-	LEAQ -8(BX), R12
-	CMPQ R11, R12
+	LEAQ -8(BX), R11
+	CMPQ R10, R11
 	JGE  done61
 
 loop62:
-	VMOVUPS      (DI)(R11*8), Z17
+	VMOVUPS      (DX)(R10*8), Z17
 	VSUBPD       Z15, Z17, Z17
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z19
 	VMAXPD       Z17, Z19, Z17
@@ -4510,8 +4502,8 @@ loop62:
 	VFMADD213PD  Z0, Z17, Z20
 	VPSLLQ       $0x34, Z21, Z17
 	VFMADD231PD  Z17, Z20, Z16
-	LEAQ         8(R11), R11
-	CMPQ         R11, R12
+	LEAQ         8(R10), R10
+	CMPQ         R10, R11
 	JLT          loop62
 
 done61:
@@ -4544,10 +4536,10 @@ done61:
 	VPSLLQ       $0x34, Z19, Z15
 	VPBLENDMQ    Z18, Z1, K1, Z17
 	VFMADD231PD  Z15, Z17, Z16
-	VMOVUPS      Z16, (AX)(R10*8)
-	LEAQ         (DI)(BX*8), DI
-	LEAQ         1(R8), R8
-	CMPQ         R8, SI
+	VMOVUPS      Z16, (AX)(R9*8)
+	LEAQ         (DX)(BX*8), DX
+	LEAQ         1(SI), SI
+	CMPQ         SI, DI
 	JLT          loop58
 
 done57:
@@ -4583,76 +4575,76 @@ done49:
 	VADDPD     Z15, Z17, Z15
 
 done33:
-	MOVQ    targets_base+72(FP), DI
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	LEAQ    7(BX), R9
-	SHRQ    $0x03, R9
-	MOVQ    $+3, R10
-	CMPQ    R9, $+3
-	CMOVQLT R9, R10
-	CMPQ    R10, $+2
+	MOVQ    targets_base+72(FP), DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	LEAQ    7(BX), R8
+	SHRQ    $0x03, R8
+	MOVQ    $+3, R9
+	CMPQ    R8, $+3
+	CMOVQLT R8, R9
+	CMPQ    R9, $+2
 	JGT     done64
-	CMPQ    R10, $+1
+	CMPQ    R9, $+1
 	JGT     done66
-	MOVQ    $-1, R9
-	BZHIQ   BX, R9, R9
-	KMOVQ   R9, K1
-	MOVQ    $-1, R9
-	BZHIQ   BX, R9, R9
-	KMOVQ   R9, K2
-	LEAQ    (DI)(R8*8), DI
-	MOVQ    $+0, R8
-	CMPQ    R8, SI
+	MOVQ    $-1, R8
+	BZHIQ   BX, R8, R8
+	KMOVQ   R8, K1
+	MOVQ    $-1, R8
+	BZHIQ   BX, R8, R8
+	KMOVQ   R8, K2
+	LEAQ    (DX)(SI*8), DX
+	MOVQ    $+0, SI
+	CMPQ    SI, DI
 	JGE     done67
 
 loop68:
-	MOVQ        R8, R9
-	SHLQ        $0x03, R9
-	VMOVDQU64.Z (DI), K1, Z16
-	MOVQ        weights_base+120(FP), R10
-	VMOVDQU64.Z (R10), K1, Z17
+	MOVQ        SI, R8
+	SHLQ        $0x03, R8
+	VMOVDQU64.Z (DX), K1, Z16
+	MOVQ        weights_base+120(FP), R9
+	VMOVDQU64.Z (R9), K1, Z17
 	VMULPD      Z17, Z16, Z16
 	VPBLENDMQ   Z16, Z1, K2, Z16
 	VPBLENDMQ   Z16, Z1, K1, Z16
-	VMOVUPS     Z16, (AX)(R9*8)
-	LEAQ        (DI)(BX*8), DI
-	LEAQ        1(R8), R8
-	CMPQ        R8, SI
+	VMOVUPS     Z16, (AX)(R8*8)
+	LEAQ        (DX)(BX*8), DX
+	LEAQ        1(SI), SI
+	CMPQ        SI, DI
 	JLT         loop68
 
 done67:
 	JMP done65
 
 done66:
-	LEAQ  -8(BX), R9
-	MOVQ  $+0, R10
-	SUBQ  BX, R10
-	ANDQ  $+7, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -8(BX), R8
+	MOVQ  $+0, R9
+	SUBQ  BX, R9
+	ANDQ  $+7, R9
+	MOVQ  $-1, R10
+	BZHIQ R9, R10, R9
+	KMOVQ R9, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*8), DI
-	MOVQ  $+0, R8
-	CMPQ  R8, SI
+	LEAQ  (DX)(SI*8), DX
+	MOVQ  $+0, SI
+	CMPQ  SI, DI
 	JGE   done69
 
 loop70:
-	MOVQ      R8, R10
-	SHLQ      $0x03, R10
-	VMOVUPS   (DI)(R9*8), Z16
-	VMOVUPS   (DI), Z17
-	MOVQ      weights_base+120(FP), R11
-	VMULPD    (R11), Z17, Z17
-	MOVQ      weights_base+120(FP), R11
-	VMULPD    (R11)(R9*8), Z16, Z16
+	MOVQ      SI, R9
+	SHLQ      $0x03, R9
+	VMOVUPS   (DX)(R8*8), Z16
+	VMOVUPS   (DX), Z17
+	MOVQ      weights_base+120(FP), R10
+	VMULPD    (R10), Z17, Z17
+	MOVQ      weights_base+120(FP), R10
+	VMULPD    (R10)(R8*8), Z16, Z16
 	VPBLENDMQ Z16, Z1, K1, Z16
 	VADDPD    Z16, Z17, Z16
-	VMOVUPS   Z16, (AX)(R10*8)
-	LEAQ      (DI)(BX*8), DI
-	LEAQ      1(R8), R8
-	CMPQ      R8, SI
+	VMOVUPS   Z16, (AX)(R9*8)
+	LEAQ      (DX)(BX*8), DX
+	LEAQ      1(SI), SI
+	CMPQ      SI, DI
 	JLT       loop70
 
 done69:
@@ -4660,73 +4652,73 @@ done65:
 	JMP done63
 
 done64:
-	LEAQ  -8(BX), R9
-	MOVQ  $+0, R10
-	SUBQ  BX, R10
-	ANDQ  $+7, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -8(BX), R8
+	MOVQ  $+0, R9
+	SUBQ  BX, R9
+	ANDQ  $+7, R9
+	MOVQ  $-1, R10
+	BZHIQ R9, R10, R9
+	KMOVQ R9, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*8), DI
-	MOVQ  $+0, R8
-	CMPQ  R8, SI
+	LEAQ  (DX)(SI*8), DX
+	MOVQ  $+0, SI
+	CMPQ  SI, DI
 	JGE   done71
 
 loop72:
-	MOVQ    R8, R10
-	SHLQ    $0x03, R10
+	MOVQ    SI, R9
+	SHLQ    $0x03, R9
 	VMOVAPS Z1, Z16
-	VMOVUPS (DI)(R9*8), Z17
-	MOVQ    $+0, R11
-	LEAQ    -32(BX), R12
-	CMPQ    R11, R12
+	VMOVUPS (DX)(R8*8), Z17
+	MOVQ    $+0, R10
+	LEAQ    -32(BX), R11
+	CMPQ    R10, R11
 	JGE     done73
 
 loop74:
-	VMOVUPS (DI)(R11*8), Z18
-	VMOVUPS 64(DI)(R11*8), Z19
-	VMOVUPS 128(DI)(R11*8), Z20
-	VMOVUPS 192(DI)(R11*8), Z21
-	MOVQ    weights_base+120(FP), R13
-	VMULPD  (R13)(R11*8), Z18, Z18
-	MOVQ    weights_base+120(FP), R13
-	VMULPD  64(R13)(R11*8), Z19, Z19
-	MOVQ    weights_base+120(FP), R13
-	VMULPD  128(R13)(R11*8), Z20, Z20
-	MOVQ    weights_base+120(FP), R13
-	VMULPD  192(R13)(R11*8), Z21, Z21
+	VMOVUPS (DX)(R10*8), Z18
+	VMOVUPS 64(DX)(R10*8), Z19
+	VMOVUPS 128(DX)(R10*8), Z20
+	VMOVUPS 192(DX)(R10*8), Z21
+	MOVQ    weights_base+120(FP), R12
+	VMULPD  (R12)(R10*8), Z18, Z18
+	MOVQ    weights_base+120(FP), R12
+	VMULPD  64(R12)(R10*8), Z19, Z19
+	MOVQ    weights_base+120(FP), R12
+	VMULPD  128(R12)(R10*8), Z20, Z20
+	MOVQ    weights_base+120(FP), R12
+	VMULPD  192(R12)(R10*8), Z21, Z21
 	VADDPD  Z19, Z18, Z18
 	VADDPD  Z21, Z20, Z19
 	VADDPD  Z19, Z18, Z18
 	VADDPD  Z18, Z16, Z16
-	LEAQ    32(R11), R11
-	CMPQ    R11, R12
+	LEAQ    32(R10), R10
+	CMPQ    R10, R11
 	JLT     loop74
 
 done73:
-	LEAQ -8(BX), R12
-	CMPQ R11, R12
+	LEAQ -8(BX), R11
+	CMPQ R10, R11
 	JGE  done75
 
 loop76:
-	VMOVUPS (DI)(R11*8), Z18
-	MOVQ    weights_base+120(FP), R13
-	VMULPD  (R13)(R11*8), Z18, Z18
+	VMOVUPS (DX)(R10*8), Z18
+	MOVQ    weights_base+120(FP), R12
+	VMULPD  (R12)(R10*8), Z18, Z18
 	VADDPD  Z18, Z16, Z16
-	LEAQ    8(R11), R11
-	CMPQ    R11, R12
+	LEAQ    8(R10), R10
+	CMPQ    R10, R11
 	JLT     loop76
 
 done75:
-	MOVQ      weights_base+120(FP), R11
-	VMULPD    (R11)(R9*8), Z17, Z17
+	MOVQ      weights_base+120(FP), R10
+	VMULPD    (R10)(R8*8), Z17, Z17
 	VPBLENDMQ Z17, Z1, K1, Z17
 	VADDPD    Z17, Z16, Z16
-	VMOVUPS   Z16, (AX)(R10*8)
-	LEAQ      (DI)(BX*8), DI
-	LEAQ      1(R8), R8
-	CMPQ      R8, SI
+	VMOVUPS   Z16, (AX)(R9*8)
+	LEAQ      (DX)(BX*8), DX
+	LEAQ      1(SI), SI
+	CMPQ      SI, DI
 	JLT       loop72
 
 done71:
@@ -4760,9 +4752,9 @@ done63:
 	VSHUFI32X4   $0x88, Z17, Z16, Z18
 	VSHUFI32X4   $0xdd, Z17, Z16, Z16
 	VADDPD       Z16, Z18, Z16
-	MOVQ         $-1, DI
-	BZHIQ        SI, DI, DI
-	KMOVQ        DI, K1
+	MOVQ         $-1, DX
+	BZHIQ        DI, DX, DX
+	KMOVQ        DX, K1
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z17
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Z18
 	VPADDQ       Z18, Z15, Z18
@@ -4809,108 +4801,107 @@ done63:
 	VMULPD       Z17, Z16, Z17
 	VPBLENDMQ    Z17, Z1, K2, Z17
 	VSUBPD       Z14, Z17, Z14
-	MOVQ         terms_base+0(FP), DI
-	MOVQ         ignored_base+96(FP), R8
-	VMOVDQU8.Z   (R8)(CX*1), K1, Z17
+	MOVQ         terms_base+0(FP), DX
+	MOVQ         ignored_base+96(FP), SI
+	VMOVDQU8.Z   (SI)(CX*1), K1, Z17
 	VPMOVZXBQ    X17, Z17
 	VPCMPQ       $0x06, Z1, Z17, K2
 	KNOTQ        K2, K2
 	VPBLENDMQ    Z14, Z1, K2, Z14
-	VMOVDQU64    Z14, K1, (DI)(CX*8)
+	VMOVDQU64    Z14, K1, (DX)(CX*8)
 	VDIVPD       Z15, Z16, Z14
-	MOVQ         grad_len+32(FP), DI
-	CMPQ         DI, $+0
+	MOVQ         grad_len+32(FP), DX
+	CMPQ         DX, $+0
 	JEQ          done77
-	VMOVUPS      Z14, 576(AX)
-	MOVQ         scale+152(FP), DI
-	VPBROADCASTQ DI, Z14
-	MOVQ         grad_base+24(FP), DI
-	MOVQ         CX, R8
-	IMULQ        BX, R8
-	MOVQ         targets_base+72(FP), R9
-	MOVQ         CX, R10
-	IMULQ        BX, R10
-	LEAQ         7(BX), R11
-	SHRQ         $0x03, R11
-	MOVQ         $+3, R12
-	CMPQ         R11, $+3
-	CMOVQLT      R11, R12
-	CMPQ         R12, $+2
+	VMOVUPS      Z14, 640(AX)
+	VBROADCASTSD scale+152(FP), Z14
+	MOVQ         grad_base+24(FP), DX
+	MOVQ         CX, SI
+	IMULQ        BX, SI
+	MOVQ         targets_base+72(FP), R8
+	MOVQ         CX, R9
+	IMULQ        BX, R9
+	LEAQ         7(BX), R10
+	SHRQ         $0x03, R10
+	MOVQ         $+3, R11
+	CMPQ         R10, $+3
+	CMOVQLT      R10, R11
+	CMPQ         R11, $+2
 	JGT          done79
-	CMPQ         R12, $+1
+	CMPQ         R11, $+1
 	JGT          done81
-	MOVQ         $-1, R11
-	BZHIQ        BX, R11, R11
-	KMOVQ        R11, K1
-	LEAQ         (DI)(R8*8), DI
-	LEAQ         (R9)(R10*8), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	MOVQ         $-1, R10
+	BZHIQ        BX, R10, R10
+	KMOVQ        R10, K1
+	LEAQ         (DX)(SI*8), DX
+	LEAQ         (R8)(R9*8), SI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
 	JGE          done82
 
 loop83:
-	VBROADCASTSD 576(AX)(R9*8), Z15
-	MOVQ         ignored_base+96(FP), R10
-	LEAQ         (CX)(R9*1), R11
-	MOVBQZX      (R10)(R11*1), R10
-	VPBROADCASTQ R10, Z16
+	VBROADCASTSD 640(AX)(R8*8), Z15
+	MOVQ         ignored_base+96(FP), R9
+	LEAQ         (CX)(R8*1), R10
+	MOVBQZX      (R9)(R10*1), R9
+	VPBROADCASTQ R9, Z16
 	VPCMPQ       $0x00, Z1, Z16, K2
-	VMOVDQU64.Z  (DI), K1, Z16
+	VMOVDQU64.Z  (DX), K1, Z16
 	VMULPD       Z15, Z16, Z15
-	VMOVDQU64.Z  (R8), K1, Z16
-	MOVQ         weights_base+120(FP), R10
-	VMOVDQU64.Z  (R10), K1, Z17
+	VMOVDQU64.Z  (SI), K1, Z16
+	MOVQ         weights_base+120(FP), R9
+	VMOVDQU64.Z  (R9), K1, Z17
 	VMULPD       Z17, Z16, Z16
 	VSUBPD       Z16, Z15, Z15
 	VMULPD       Z14, Z15, Z15
 	VPBLENDMQ    Z15, Z1, K2, Z15
-	VMOVDQU64    Z15, K1, (DI)
-	LEAQ         (DI)(BX*8), DI
-	LEAQ         (R8)(BX*8), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVDQU64    Z15, K1, (DX)
+	LEAQ         (DX)(BX*8), DX
+	LEAQ         (SI)(BX*8), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop83
 
 done82:
 	JMP done80
 
 done81:
-	LEAQ -8(BX), R11
-	LEAQ (DI)(R8*8), DI
-	LEAQ (R9)(R10*8), R8
-	MOVQ $+0, R9
-	CMPQ R9, SI
+	LEAQ -8(BX), R10
+	LEAQ (DX)(SI*8), DX
+	LEAQ (R8)(R9*8), SI
+	MOVQ $+0, R8
+	CMPQ R8, DI
 	JGE  done84
 
 loop85:
-	VBROADCASTSD 576(AX)(R9*8), Z15
-	MOVQ         ignored_base+96(FP), R10
-	LEAQ         (CX)(R9*1), R12
-	MOVBQZX      (R10)(R12*1), R10
-	VPBROADCASTQ R10, Z16
+	VBROADCASTSD 640(AX)(R8*8), Z15
+	MOVQ         ignored_base+96(FP), R9
+	LEAQ         (CX)(R8*1), R11
+	MOVBQZX      (R9)(R11*1), R9
+	VPBROADCASTQ R9, Z16
 	VPCMPQ       $0x00, Z1, Z16, K1
-	VMOVUPS      (DI)(R11*8), Z16
-	VMOVUPS      (DI), Z17
+	VMOVUPS      (DX)(R10*8), Z16
+	VMOVUPS      (DX), Z17
 	VMULPD       Z15, Z17, Z17
-	VMOVUPS      (R8), Z18
-	MOVQ         weights_base+120(FP), R10
-	VMULPD       (R10), Z18, Z18
+	VMOVUPS      (SI), Z18
+	MOVQ         weights_base+120(FP), R9
+	VMULPD       (R9), Z18, Z18
 	VSUBPD       Z18, Z17, Z17
 	VMULPD       Z14, Z17, Z17
 	VPBLENDMQ    Z17, Z1, K1, Z17
-	VMOVUPS      Z17, (DI)
+	VMOVUPS      Z17, (DX)
 	VMULPD       Z15, Z16, Z15
-	VMOVUPS      (R8)(R11*8), Z16
-	MOVQ         weights_base+120(FP), R10
-	VMULPD       (R10)(R11*8), Z16, Z16
+	VMOVUPS      (SI)(R10*8), Z16
+	MOVQ         weights_base+120(FP), R9
+	VMULPD       (R9)(R10*8), Z16, Z16
 	VSUBPD       Z16, Z15, Z15
 	VMULPD       Z14, Z15, Z15
 	VPBLENDMQ    Z15, Z1, K1, Z15
-	VMOVUPS      Z15, (DI)(R11*8)
-	LEAQ         (DI)(BX*8), DI
-	LEAQ         (R8)(BX*8), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	VMOVUPS      Z15, (DX)(R10*8)
+	LEAQ         (DX)(BX*8), DX
+	LEAQ         (SI)(BX*8), SI
+	LEAQ         1(R8), R8
+	CMPQ         R8, DI
 	JLT          loop85
 
 done84:
@@ -4918,108 +4909,109 @@ done80:
 	JMP done78
 
 done79:
-	LEAQ -8(BX), R11
-	LEAQ (DI)(R8*8), DI
-	LEAQ (R9)(R10*8), R8
-	MOVQ $+0, R9
-	CMPQ R9, SI
+	LEAQ -8(BX), R10
+	LEAQ (DX)(SI*8), DX
+	LEAQ (R8)(R9*8), SI
+	MOVQ $+0, R8
+	CMPQ R8, DI
 	JGE  done86
 
 loop87:
-	VBROADCASTSD 576(AX)(R9*8), Z15
-	MOVQ         ignored_base+96(FP), R10
-	LEAQ         (CX)(R9*1), R12
-	MOVBQZX      (R10)(R12*1), R10
-	VPBROADCASTQ R10, Z16
+	VBROADCASTSD 640(AX)(R8*8), Z15
+	MOVQ         ignored_base+96(FP), R9
+	LEAQ         (CX)(R8*1), R11
+	MOVBQZX      (R9)(R11*1), R9
+	VPBROADCASTQ R9, Z16
 	VPCMPQ       $0x00, Z1, Z16, K1
-	VMOVUPS      (DI)(R11*8), Z16
-	MOVQ         $+0, R10
-	LEAQ         -32(BX), R12
-	CMPQ         R10, R12
+	VMOVUPS      (DX)(R10*8), Z16
+	MOVQ         $+0, R9
+	LEAQ         -32(BX), R11
+	CMPQ         R9, R11
 	JGE          done88
 
 loop89:
-	VMOVUPS   (DI)(R10*8), Z17
-	VMOVUPS   64(DI)(R10*8), Z18
-	VMOVUPS   128(DI)(R10*8), Z19
-	VMOVUPS   192(DI)(R10*8), Z20
+	VMOVUPS   (DX)(R9*8), Z17
+	VMOVUPS   64(DX)(R9*8), Z18
+	VMOVUPS   128(DX)(R9*8), Z19
+	VMOVUPS   192(DX)(R9*8), Z20
 	VMULPD    Z15, Z17, Z17
-	VMOVUPS   (R8)(R10*8), Z21
-	MOVQ      weights_base+120(FP), R13
-	VMULPD    (R13)(R10*8), Z21, Z21
+	VMOVUPS   (SI)(R9*8), Z21
+	MOVQ      weights_base+120(FP), R12
+	VMULPD    (R12)(R9*8), Z21, Z21
 	VSUBPD    Z21, Z17, Z17
 	VMULPD    Z14, Z17, Z17
 	VPBLENDMQ Z17, Z1, K1, Z17
-	VMOVUPS   Z17, (DI)(R10*8)
+	VMOVUPS   Z17, (DX)(R9*8)
 	VMULPD    Z15, Z18, Z17
-	VMOVUPS   64(R8)(R10*8), Z18
-	MOVQ      weights_base+120(FP), R13
-	VMULPD    64(R13)(R10*8), Z18, Z18
+	VMOVUPS   64(SI)(R9*8), Z18
+	MOVQ      weights_base+120(FP), R12
+	VMULPD    64(R12)(R9*8), Z18, Z18
 	VSUBPD    Z18, Z17, Z17
 	VMULPD    Z14, Z17, Z17
 	VPBLENDMQ Z17, Z1, K1, Z17
-	VMOVUPS   Z17, 64(DI)(R10*8)
+	VMOVUPS   Z17, 64(DX)(R9*8)
 	VMULPD    Z15, Z19, Z17
-	VMOVUPS   128(R8)(R10*8), Z18
-	MOVQ      weights_base+120(FP), R13
-	VMULPD    128(R13)(R10*8), Z18, Z18
+	VMOVUPS   128(SI)(R9*8), Z18
+	MOVQ      weights_base+120(FP), R12
+	VMULPD    128(R12)(R9*8), Z18, Z18
 	VSUBPD    Z18, Z17, Z17
 	VMULPD    Z14, Z17, Z17
 	VPBLENDMQ Z17, Z1, K1, Z17
-	VMOVUPS   Z17, 128(DI)(R10*8)
+	VMOVUPS   Z17, 128(DX)(R9*8)
 	VMULPD    Z15, Z20, Z17
-	VMOVUPS   192(R8)(R10*8), Z18
-	MOVQ      weights_base+120(FP), R13
-	VMULPD    192(R13)(R10*8), Z18, Z18
+	VMOVUPS   192(SI)(R9*8), Z18
+	MOVQ      weights_base+120(FP), R12
+	VMULPD    192(R12)(R9*8), Z18, Z18
 	VSUBPD    Z18, Z17, Z17
 	VMULPD    Z14, Z17, Z17
 	VPBLENDMQ Z17, Z1, K1, Z17
-	VMOVUPS   Z17, 192(DI)(R10*8)
-	LEAQ      32(R10), R10
-	CMPQ      R10, R12
+	VMOVUPS   Z17, 192(DX)(R9*8)
+	LEAQ      32(R9), R9
+	CMPQ      R9, R11
 	JLT       loop89
 
 done88:
-	LEAQ -8(BX), R12
-	CMPQ R10, R12
+	LEAQ -8(BX), R11
+	CMPQ R9, R11
 	JGE  done90
 
 loop91:
-	VMOVUPS   (DI)(R10*8), Z17
+	VMOVUPS   (DX)(R9*8), Z17
 	VMULPD    Z15, Z17, Z17
-	VMOVUPS   (R8)(R10*8), Z18
-	MOVQ      weights_base+120(FP), R13
-	VMULPD    (R13)(R10*8), Z18, Z18
+	VMOVUPS   (SI)(R9*8), Z18
+	MOVQ      weights_base+120(FP), R12
+	VMULPD    (R12)(R9*8), Z18, Z18
 	VSUBPD    Z18, Z17, Z17
 	VMULPD    Z14, Z17, Z17
 	VPBLENDMQ Z17, Z1, K1, Z17
-	VMOVUPS   Z17, (DI)(R10*8)
-	LEAQ      8(R10), R10
-	CMPQ      R10, R12
+	VMOVUPS   Z17, (DX)(R9*8)
+	LEAQ      8(R9), R9
+	CMPQ      R9, R11
 	JLT       loop91
 
 done90:
 	VMULPD    Z15, Z16, Z15
-	VMOVUPS   (R8)(R11*8), Z16
-	MOVQ      weights_base+120(FP), R10
-	VMULPD    (R10)(R11*8), Z16, Z16
+	VMOVUPS   (SI)(R10*8), Z16
+	MOVQ      weights_base+120(FP), R9
+	VMULPD    (R9)(R10*8), Z16, Z16
 	VSUBPD    Z16, Z15, Z15
 	VMULPD    Z14, Z15, Z15
 	VPBLENDMQ Z15, Z1, K1, Z15
-	VMOVUPS   Z15, (DI)(R11*8)
-	LEAQ      (DI)(BX*8), DI
-	LEAQ      (R8)(BX*8), R8
-	LEAQ      1(R9), R9
-	CMPQ      R9, SI
+	VMOVUPS   Z15, (DX)(R10*8)
+	LEAQ      (DX)(BX*8), DX
+	LEAQ      (SI)(BX*8), SI
+	LEAQ      1(R8), R8
+	CMPQ      R8, DI
 	JLT       loop87
 
 done86:
 done78:
 done77:
-	LEAQ  (CX)(SI*1), CX
-	MOVQ  SI, DI
-	IMULQ BX, DI
-	SUBQ  DI, DX
+	LEAQ  (CX)(DI*1), CX
+	MOVQ  DI, SI
+	IMULQ BX, SI
+	MOVQ  512(AX), DX
+	SUBQ  SI, DX
 	CMPQ  DX, $+0
 	JGT   loop2
 
@@ -5038,9 +5030,6 @@ GLOBL const_004afb0d<>(SB), RODATA|NOPTR, $4
 
 DATA const_007fffff<>+0(SB)/4, $0x007fffff
 GLOBL const_007fffff<>(SB), RODATA|NOPTR, $4
-
-DATA const_35bfbe8e<>+0(SB)/4, $0x35bfbe8e
-GLOBL const_35bfbe8e<>(SB), RODATA|NOPTR, $4
 
 DATA const_3c1e75b6<>+0(SB)/4, $0x3c1e75b6
 GLOBL const_3c1e75b6<>(SB), RODATA|NOPTR, $4
@@ -5084,8 +5073,8 @@ GLOBL const_3efa01a01a01a01a<>(SB), RODATA|NOPTR, $8
 DATA const_3f2a01a01a01a01a<>+0(SB)/8, $0x3f2a01a01a01a01a
 GLOBL const_3f2a01a01a01a01a<>(SB), RODATA|NOPTR, $8
 
-DATA const_3f317200<>+0(SB)/4, $0x3f317200
-GLOBL const_3f317200<>(SB), RODATA|NOPTR, $4
+DATA const_3f317218<>+0(SB)/4, $0x3f317218
+GLOBL const_3f317218<>(SB), RODATA|NOPTR, $4
 
 DATA const_3f3504f3<>+0(SB)/4, $0x3f3504f3
 GLOBL const_3f3504f3<>(SB), RODATA|NOPTR, $4

@@ -6,25 +6,22 @@
 #include "textflag.h"
 
 // func DenseEntropyRowsF32NEON(terms, grad, logits, targets []float32, ignored []bool, weights []float32, classes int, scale float32)
-TEXT ·DenseEntropyRowsF32NEON(SB), $112-156
+TEXT ·DenseEntropyRowsF32NEON(SB), $128-156
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
 	MOVD  $0, R1
 	MOVD  logits_len+56(FP), R2
 	MOVD  classes+144(FP), R3
-	MOVD  $4, R4
-	MOVD  $table_f6bb1294da<>(SB), R5
-	FMOVQ (R5), F0
+	MOVD  $table_f6bb1294da<>(SB), R4
+	FMOVQ (R4), F0
+	MOVD  $1, R4
+	MOVD  $4, R5
+	CMP   R3, R2
+	CSEL  LE, R4, R5, R4
 	FMOVQ F0, 0(R0)
-	MOVD  $table_f6bb1294da<>(SB), R5
-	FMOVQ (R5), F0
 	FMOVQ F0, 16(R0)
-	MOVD  $table_f6bb1294da<>(SB), R5
-	FMOVQ (R5), F0
 	FMOVQ F0, 32(R0)
-	MOVD  $table_f6bb1294da<>(SB), R5
-	FMOVQ (R5), F0
 	FMOVQ F0, 48(R0)
 	CMP   $0, R2
 	BLE   done1
@@ -63,85 +60,89 @@ loop4:
 	MUL   R3, R4, R6
 	CMP   R5, R6
 	BLE   done3
-	SUB   $1, R4, R4
+	SUB   $4, R4, R6
+	SUB   $1, R4, R7
+	CMP   $4, R4
+	CSEL  GT, R6, R7, R4
 	CMP   $0, R4
 	BNE   loop4
 
 done3:
-	MOVD  logits_base+48(FP), R5
-	MUL   R3, R1, R6
-	ADD   $3, R3, R7
-	LSR   $2, R7, R7
-	MOVD  $7, R8
-	CMP   $7, R7
-	CSEL  LT, R7, R8, R7
-	CMP   $4, R7
+	MOVD  R2, 64(R0)
+	MOVD  logits_base+48(FP), R2
+	MUL   R3, R1, R5
+	ADD   $3, R3, R6
+	LSR   $2, R6, R6
+	MOVD  $7, R7
+	CMP   $7, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $4, R6
 	BGT   done6
-	CMP   $2, R7
+	CMP   $2, R6
 	BGT   done8
-	CMP   $1, R7
+	CMP   $1, R6
 	BGT   done10
 	VDUP  R3, V12.S4
 	WORD  $0x4eab358c // cmgt v12.4s, v12.4s, v11.4s
-	ADD   R6<<2, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
+	ADD   R5<<2, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
 	BGE   done11
 
 loop12:
-	LSL   $2, R6, R7
+	LSL   $2, R5, R6
 	VMOV  V9.B16, V14.B16
 	TST   $1, R3
 	BEQ   done13
-	AND   $-2, R3, R8
-	ADD   R8<<2, R5, R8
-	FMOVS 0(R8), F14
+	AND   $-2, R3, R7
+	ADD   R7<<2, R2, R7
+	FMOVS 0(R7), F14
 
 done13:
 	TST   $2, R3
 	BEQ   done14
-	AND   $-4, R3, R8
-	ADD   R8<<2, R5, R8
-	FMOVD 0(R8), F13
+	AND   $-4, R3, R7
+	ADD   R7<<2, R2, R7
+	FMOVD 0(R7), F13
 	WORD  $0x6e0e412e // ext v14.16b, v9.16b, v14.16b, #8
 	WORD  $0x4eae1dae // orr v14.16b, v13.16b, v14.16b
 
 done14:
 	TST   $4, R3
 	BEQ   done15
-	FMOVQ 0(R5), F14
+	FMOVQ 0(R2), F14
 
 done15:
 	VMOV  V12.B16, V13.B16
 	WORD  $0x6e6a1dcd // bsl v13.16b, v14.16b, v10.16b
-	ADD   R7<<2, R0, R7
-	FMOVQ F13, 0(R7)
-	ADD   R3<<2, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
+	ADD   R6<<2, R0, R6
+	FMOVQ F13, 0(R6)
+	ADD   R3<<2, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
 	BLT   loop12
 
 done11:
 	JMP   done9
 
 done10:
-	SUB   $4, R3, R7
-	ADD   R6<<2, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
+	SUB   $4, R3, R6
+	ADD   R5<<2, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
 	BGE   done16
 
 loop17:
-	LSL   $2, R6, R8
-	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F12
-	FMOVQ 0(R5), F13
+	LSL   $2, R5, R7
+	ADD   R6<<2, R2, R8
+	FMOVQ 0(R8), F12
+	FMOVQ 0(R2), F13
 	WORD  $0x4e2cf5ac // fmax v12.4s, v13.4s, v12.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F12, 0(R8)
-	ADD   R3<<2, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
+	ADD   R7<<2, R0, R7
+	FMOVQ F12, 0(R7)
+	ADD   R3<<2, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
 	BLT   loop17
 
 done16:
@@ -150,54 +151,54 @@ done9:
 	JMP   done7
 
 done8:
-	CMP   $3, R7
+	CMP   $3, R6
 	BGT   done19
-	SUB   $4, R3, R7
-	ADD   R6<<2, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
+	SUB   $4, R3, R6
+	ADD   R5<<2, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
 	BGE   done20
 
 loop21:
-	LSL   $2, R6, R8
-	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F12
-	FMOVQ 0(R5), F13
-	FMOVQ 16(R5), F14
+	LSL   $2, R5, R7
+	ADD   R6<<2, R2, R8
+	FMOVQ 0(R8), F12
+	FMOVQ 0(R2), F13
+	FMOVQ 16(R2), F14
 	WORD  $0x4e2cf5cc // fmax v12.4s, v14.4s, v12.4s
 	WORD  $0x4e2cf5ac // fmax v12.4s, v13.4s, v12.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F12, 0(R8)
-	ADD   R3<<2, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
+	ADD   R7<<2, R0, R7
+	FMOVQ F12, 0(R7)
+	ADD   R3<<2, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
 	BLT   loop21
 
 done20:
 	JMP   done18
 
 done19:
-	SUB   $4, R3, R7
-	ADD   R6<<2, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
+	SUB   $4, R3, R6
+	ADD   R5<<2, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
 	BGE   done22
 
 loop23:
-	LSL   $2, R6, R8
-	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F13
-	FMOVQ 0(R5), F12
-	FMOVQ 16(R5), F14
-	FMOVQ 32(R5), F15
+	LSL   $2, R5, R7
+	ADD   R6<<2, R2, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 0(R2), F12
+	FMOVQ 16(R2), F14
+	FMOVQ 32(R2), F15
 	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
 	WORD  $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
 	WORD  $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F12, 0(R8)
-	ADD   R3<<2, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
+	ADD   R7<<2, R0, R7
+	FMOVQ F12, 0(R7)
+	ADD   R3<<2, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
 	BLT   loop23
 
 done22:
@@ -208,64 +209,64 @@ done7:
 	JMP   done5
 
 done6:
-	CMP   $6, R7
+	CMP   $6, R6
 	BGT   done25
-	CMP   $5, R7
+	CMP   $5, R6
 	BGT   done27
-	SUB   $4, R3, R7
-	ADD   R6<<2, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
+	SUB   $4, R3, R6
+	ADD   R5<<2, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
 	BGE   done28
 
 loop29:
-	LSL   $2, R6, R8
-	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F13
-	FMOVQ 0(R5), F12
-	FMOVQ 16(R5), F14
-	FMOVQ 32(R5), F15
-	FMOVQ 48(R5), F16
+	LSL   $2, R5, R7
+	ADD   R6<<2, R2, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 0(R2), F12
+	FMOVQ 16(R2), F14
+	FMOVQ 32(R2), F15
+	FMOVQ 48(R2), F16
 	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
 	WORD  $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
 	WORD  $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
 	WORD  $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F12, 0(R8)
-	ADD   R3<<2, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
+	ADD   R7<<2, R0, R7
+	FMOVQ F12, 0(R7)
+	ADD   R3<<2, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
 	BLT   loop29
 
 done28:
 	JMP   done26
 
 done27:
-	SUB   $4, R3, R7
-	ADD   R6<<2, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
+	SUB   $4, R3, R6
+	ADD   R5<<2, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
 	BGE   done30
 
 loop31:
-	LSL   $2, R6, R8
-	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F13
-	FMOVQ 0(R5), F12
-	FMOVQ 16(R5), F14
-	FMOVQ 32(R5), F15
-	FMOVQ 48(R5), F16
-	FMOVQ 64(R5), F17
+	LSL   $2, R5, R7
+	ADD   R6<<2, R2, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 0(R2), F12
+	FMOVQ 16(R2), F14
+	FMOVQ 32(R2), F15
+	FMOVQ 48(R2), F16
+	FMOVQ 64(R2), F17
 	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
 	WORD  $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
 	WORD  $0x4e2df62d // fmax v13.4s, v17.4s, v13.4s
 	WORD  $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
 	WORD  $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F12, 0(R8)
-	ADD   R3<<2, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
+	ADD   R7<<2, R0, R7
+	FMOVQ F12, 0(R7)
+	ADD   R3<<2, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
 	BLT   loop31
 
 done30:
@@ -274,56 +275,56 @@ done26:
 	JMP   done24
 
 done25:
-	SUB   $4, R3, R7
-	ADD   R6<<2, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
+	SUB   $4, R3, R6
+	ADD   R5<<2, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
 	BGE   done32
 
 loop33:
-	LSL   $2, R6, R8
+	LSL   $2, R5, R7
 	VMOV  V10.B16, V12.B16
-	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F13
-	MOVD  $0, R9
-	SUB   $16, R3, R10
-	CMP   R10, R9
+	ADD   R6<<2, R2, R8
+	FMOVQ 0(R8), F13
+	MOVD  $0, R8
+	SUB   $16, R3, R9
+	CMP   R9, R8
 	BGE   done34
 
 loop35:
-	ADD   R9<<2, R5, R11
-	FMOVQ 0(R11), F14
-	FMOVQ 16(R11), F15
-	FMOVQ 32(R11), F16
-	FMOVQ 48(R11), F17
+	ADD   R8<<2, R2, R10
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
 	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
 	WORD  $0x4e31f60f // fmax v15.4s, v16.4s, v17.4s
 	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
 	WORD  $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
-	ADD   $16, R9, R9
-	CMP   R10, R9
+	ADD   $16, R8, R8
+	CMP   R9, R8
 	BLT   loop35
 
 done34:
-	SUB   $4, R3, R10
-	CMP   R10, R9
+	SUB   $4, R3, R9
+	CMP   R9, R8
 	BGE   done36
 
 loop37:
-	ADD   R9<<2, R5, R11
-	FMOVQ 0(R11), F14
+	ADD   R8<<2, R2, R10
+	FMOVQ 0(R10), F14
 	WORD  $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
-	ADD   $4, R9, R9
-	CMP   R10, R9
+	ADD   $4, R8, R8
+	CMP   R9, R8
 	BLT   loop37
 
 done36:
 	WORD  $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F12, 0(R8)
-	ADD   R3<<2, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
+	ADD   R7<<2, R0, R7
+	FMOVQ F12, 0(R7)
+	ADD   R3<<2, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
 	BLT   loop33
 
 done32:
@@ -344,102 +345,102 @@ done5:
 	WORD  $0x4e8d198e // uzp1 v14.4s, v12.4s, v13.4s
 	WORD  $0x4e8d598c // uzp2 v12.4s, v12.4s, v13.4s
 	WORD  $0x4e2cf5cc // fmax v12.4s, v14.4s, v12.4s
-	FMOVQ F12, 64(R0)
-	MOVD  logits_base+48(FP), R5
-	MUL   R3, R1, R6
-	MOVD  targets_base+72(FP), R7
-	MUL   R3, R1, R8
-	ADD   $3, R3, R9
-	LSR   $2, R9, R9
-	MOVD  $7, R10
-	CMP   $7, R9
-	CSEL  LT, R9, R10, R9
-	CMP   $4, R9
+	FMOVQ F12, 80(R0)
+	MOVD  logits_base+48(FP), R2
+	MUL   R3, R1, R5
+	MOVD  targets_base+72(FP), R6
+	MUL   R3, R1, R7
+	ADD   $3, R3, R8
+	LSR   $2, R8, R8
+	MOVD  $7, R9
+	CMP   $7, R8
+	CSEL  LT, R8, R9, R8
+	CMP   $4, R8
 	BGT   done39
-	CMP   $2, R9
+	CMP   $2, R8
 	BGT   done41
-	CMP   $1, R9
+	CMP   $1, R8
 	BGT   done43
 	VDUP  R3, V12.S4
 	WORD  $0x4eab358c // cmgt v12.4s, v12.4s, v11.4s
 	VDUP  R3, V13.S4
 	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
-	ADD   R6<<2, R5, R5
-	ADD   R8<<2, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
+	ADD   R5<<2, R2, R2
+	ADD   R7<<2, R6, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done44
 
 loop45:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $64, R9, R9
-	VLD1R (R9), [V14.S4]
+	LSL   $2, R6, R7
+	ADD   R6<<2, R0, R8
+	ADD   $80, R8, R8
+	VLD1R (R8), [V14.S4]
 	VMOV  V9.B16, V15.B16
 	TST   $1, R3
 	BEQ   done46
-	AND   $-2, R3, R9
-	ADD   R9<<2, R5, R9
-	FMOVS 0(R9), F15
+	AND   $-2, R3, R8
+	ADD   R8<<2, R2, R8
+	FMOVS 0(R8), F15
 
 done46:
 	TST   $2, R3
 	BEQ   done47
-	AND   $-4, R3, R9
-	ADD   R9<<2, R5, R9
-	FMOVD 0(R9), F16
+	AND   $-4, R3, R8
+	ADD   R8<<2, R2, R8
+	FMOVD 0(R8), F16
 	WORD  $0x6e0f412f // ext v15.16b, v9.16b, v15.16b, #8
 	WORD  $0x4eaf1e0f // orr v15.16b, v16.16b, v15.16b
 
 done47:
 	TST   $4, R3
 	BEQ   done48
-	FMOVQ 0(R5), F15
+	FMOVQ 0(R2), F15
 
 done48:
 	VMOV  V9.B16, V16.B16
 	TST   $1, R3
 	BEQ   done49
-	AND   $-2, R3, R9
-	ADD   R9<<2, R6, R9
-	FMOVS 0(R9), F16
+	AND   $-2, R3, R8
+	ADD   R8<<2, R5, R8
+	FMOVS 0(R8), F16
 
 done49:
 	TST   $2, R3
 	BEQ   done50
-	AND   $-4, R3, R9
-	ADD   R9<<2, R6, R9
-	FMOVD 0(R9), F17
+	AND   $-4, R3, R8
+	ADD   R8<<2, R5, R8
+	FMOVD 0(R8), F17
 	WORD  $0x6e104130 // ext v16.16b, v9.16b, v16.16b, #8
 	WORD  $0x4eb01e30 // orr v16.16b, v17.16b, v16.16b
 
 done50:
 	TST   $4, R3
 	BEQ   done51
-	FMOVQ 0(R6), F16
+	FMOVQ 0(R5), F16
 
 done51:
-	MOVD  weights_base+120(FP), R9
+	MOVD  weights_base+120(FP), R8
 	VMOV  V9.B16, V17.B16
 	TST   $1, R3
 	BEQ   done52
-	AND   $-2, R3, R10
-	ADD   R10<<2, R9, R10
-	FMOVS 0(R10), F17
+	AND   $-2, R3, R9
+	ADD   R9<<2, R8, R9
+	FMOVS 0(R9), F17
 
 done52:
 	TST   $2, R3
 	BEQ   done53
-	AND   $-4, R3, R10
-	ADD   R10<<2, R9, R10
-	FMOVD 0(R10), F18
+	AND   $-4, R3, R9
+	ADD   R9<<2, R8, R9
+	FMOVD 0(R9), F18
 	WORD  $0x6e114131 // ext v17.16b, v9.16b, v17.16b, #8
 	WORD  $0x4eb11e51 // orr v17.16b, v18.16b, v17.16b
 
 done53:
 	TST   $4, R3
 	BEQ   done54
-	FMOVQ 0(R9), F17
+	FMOVQ 0(R8), F17
 
 done54:
 	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
@@ -451,53 +452,53 @@ done54:
 	WORD  $0x4e2d1dcf // and v15.16b, v14.16b, v13.16b
 	VMOV  V12.B16, V14.B16
 	WORD  $0x6e691dee // bsl v14.16b, v15.16b, v9.16b
-	ADD   R8<<2, R0, R8
-	FMOVQ F14, 0(R8)
+	ADD   R7<<2, R0, R7
+	FMOVQ F14, 0(R7)
+	ADD   R3<<2, R2, R2
 	ADD   R3<<2, R5, R5
-	ADD   R3<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop45
 
 done44:
 	JMP   done42
 
 done43:
-	SUB   $4, R3, R9
-	MOVD  $0, R10
-	SUB   R3, R10, R10
-	AND   $3, R10, R10
-	VDUP  R10, V12.S4
+	SUB   $4, R3, R8
+	MOVD  $0, R9
+	SUB   R3, R9, R9
+	AND   $3, R9, R9
+	VDUP  R9, V12.S4
 	WORD  $0x4eab358c // cmgt v12.4s, v12.4s, v11.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	ADD   R6<<2, R5, R5
-	ADD   R8<<2, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
+	ADD   R5<<2, R2, R2
+	ADD   R7<<2, R6, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done55
 
 loop56:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R10
-	ADD   $64, R10, R10
-	VLD1R (R10), [V13.S4]
-	ADD   R9<<2, R5, R10
-	FMOVQ 0(R10), F14
-	FMOVQ 0(R5), F15
-	FMOVQ 0(R6), F16
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 0(R10), F17
+	LSL   $2, R6, R7
+	ADD   R6<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V13.S4]
+	ADD   R8<<2, R2, R9
+	FMOVQ 0(R9), F14
+	FMOVQ 0(R2), F15
+	FMOVQ 0(R5), F16
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 0(R9), F17
 	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
 	WORD  $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
 	WORD  $0x4e29e611 // fcmeq v17.4s, v16.4s, v9.4s
 	WORD  $0x6e205a31 // mvn v17.16b, v17.16b
 	WORD  $0x6e2fde0f // fmul v15.4s, v16.4s, v15.4s
 	WORD  $0x4e311def // and v15.16b, v15.16b, v17.16b
-	ADD   R9<<2, R6, R10
-	FMOVQ 0(R10), F16
-	MOVD  weights_base+120(FP), R10
-	ADD   R9<<2, R10, R10
-	FMOVQ 0(R10), F17
+	ADD   R8<<2, R5, R9
+	FMOVQ 0(R9), F16
+	MOVD  weights_base+120(FP), R9
+	ADD   R8<<2, R9, R9
+	FMOVQ 0(R9), F17
 	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
 	WORD  $0x4eadd5cd // fsub v13.4s, v14.4s, v13.4s
 	WORD  $0x4e29e60e // fcmeq v14.4s, v16.4s, v9.4s
@@ -506,12 +507,12 @@ loop56:
 	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
 	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
 	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F13, 0(R8)
+	ADD   R7<<2, R0, R7
+	FMOVQ F13, 0(R7)
+	ADD   R3<<2, R2, R2
 	ADD   R3<<2, R5, R5
-	ADD   R3<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop56
 
 done55:
@@ -520,53 +521,53 @@ done42:
 	JMP   done40
 
 done41:
-	CMP   $3, R9
+	CMP   $3, R8
 	BGT   done58
-	SUB   $4, R3, R9
-	MOVD  $0, R10
-	SUB   R3, R10, R10
-	AND   $3, R10, R10
-	VDUP  R10, V12.S4
+	SUB   $4, R3, R8
+	MOVD  $0, R9
+	SUB   R3, R9, R9
+	AND   $3, R9, R9
+	VDUP  R9, V12.S4
 	WORD  $0x4eab358c // cmgt v12.4s, v12.4s, v11.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	ADD   R6<<2, R5, R5
-	ADD   R8<<2, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
+	ADD   R5<<2, R2, R2
+	ADD   R7<<2, R6, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done59
 
 loop60:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R10
-	ADD   $64, R10, R10
-	VLD1R (R10), [V13.S4]
-	ADD   R9<<2, R5, R10
-	FMOVQ 0(R10), F14
-	FMOVQ 0(R5), F15
-	FMOVQ 16(R5), F16
-	FMOVQ 0(R6), F17
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 0(R10), F18
+	LSL   $2, R6, R7
+	ADD   R6<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V13.S4]
+	ADD   R8<<2, R2, R9
+	FMOVQ 0(R9), F14
+	FMOVQ 0(R2), F15
+	FMOVQ 16(R2), F16
+	FMOVQ 0(R5), F17
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 0(R9), F18
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
 	WORD  $0x4e29e632 // fcmeq v18.4s, v17.4s, v9.4s
 	WORD  $0x6e205a52 // mvn v18.16b, v18.16b
 	WORD  $0x6e2fde2f // fmul v15.4s, v17.4s, v15.4s
 	WORD  $0x4e321def // and v15.16b, v15.16b, v18.16b
-	FMOVQ 16(R6), F17
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 16(R10), F18
+	FMOVQ 16(R5), F17
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 16(R9), F18
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
 	WORD  $0x4e29e632 // fcmeq v18.4s, v17.4s, v9.4s
 	WORD  $0x6e205a52 // mvn v18.16b, v18.16b
 	WORD  $0x6e30de30 // fmul v16.4s, v17.4s, v16.4s
 	WORD  $0x4e321e10 // and v16.16b, v16.16b, v18.16b
-	ADD   R9<<2, R6, R10
-	FMOVQ 0(R10), F17
-	MOVD  weights_base+120(FP), R10
-	ADD   R9<<2, R10, R10
-	FMOVQ 0(R10), F18
+	ADD   R8<<2, R5, R9
+	FMOVQ 0(R9), F17
+	MOVD  weights_base+120(FP), R9
+	ADD   R8<<2, R9, R9
+	FMOVQ 0(R9), F18
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x4eadd5cd // fsub v13.4s, v14.4s, v13.4s
 	WORD  $0x4e29e62e // fcmeq v14.4s, v17.4s, v9.4s
@@ -576,62 +577,62 @@ loop60:
 	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
 	WORD  $0x4e2dd60d // fadd v13.4s, v16.4s, v13.4s
 	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F13, 0(R8)
+	ADD   R7<<2, R0, R7
+	FMOVQ F13, 0(R7)
+	ADD   R3<<2, R2, R2
 	ADD   R3<<2, R5, R5
-	ADD   R3<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop60
 
 done59:
 	JMP   done57
 
 done58:
-	SUB   $4, R3, R9
-	MOVD  $0, R10
-	SUB   R3, R10, R10
-	AND   $3, R10, R10
-	VDUP  R10, V12.S4
+	SUB   $4, R3, R8
+	MOVD  $0, R9
+	SUB   R3, R9, R9
+	AND   $3, R9, R9
+	VDUP  R9, V12.S4
 	WORD  $0x4eab358c // cmgt v12.4s, v12.4s, v11.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	ADD   R6<<2, R5, R5
-	ADD   R8<<2, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
+	ADD   R5<<2, R2, R2
+	ADD   R7<<2, R6, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done61
 
 loop62:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R10
-	ADD   $64, R10, R10
-	VLD1R (R10), [V13.S4]
-	ADD   R9<<2, R5, R10
-	FMOVQ 0(R10), F15
-	FMOVQ 0(R5), F14
-	FMOVQ 16(R5), F16
-	FMOVQ 32(R5), F17
-	FMOVQ 0(R6), F18
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 0(R10), F19
+	LSL   $2, R6, R7
+	ADD   R6<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V13.S4]
+	ADD   R8<<2, R2, R9
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R2), F14
+	FMOVQ 16(R2), F16
+	FMOVQ 32(R2), F17
+	FMOVQ 0(R5), F18
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 0(R9), F19
 	WORD  $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
 	WORD  $0x4eadd5ce // fsub v14.4s, v14.4s, v13.4s
 	WORD  $0x4e29e653 // fcmeq v19.4s, v18.4s, v9.4s
 	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
 	WORD  $0x6e2ede4e // fmul v14.4s, v18.4s, v14.4s
 	WORD  $0x4e331dce // and v14.16b, v14.16b, v19.16b
-	FMOVQ 16(R6), F18
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 16(R10), F19
+	FMOVQ 16(R5), F18
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 16(R9), F19
 	WORD  $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
 	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
 	WORD  $0x4e29e653 // fcmeq v19.4s, v18.4s, v9.4s
 	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
 	WORD  $0x6e30de50 // fmul v16.4s, v18.4s, v16.4s
 	WORD  $0x4e331e10 // and v16.16b, v16.16b, v19.16b
-	FMOVQ 32(R6), F18
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 32(R10), F19
+	FMOVQ 32(R5), F18
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 32(R9), F19
 	WORD  $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
 	WORD  $0x4eadd631 // fsub v17.4s, v17.4s, v13.4s
 	WORD  $0x4e29e653 // fcmeq v19.4s, v18.4s, v9.4s
@@ -640,11 +641,11 @@ loop62:
 	WORD  $0x4e331e31 // and v17.16b, v17.16b, v19.16b
 	WORD  $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
 	WORD  $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
-	ADD   R9<<2, R6, R10
-	FMOVQ 0(R10), F16
-	MOVD  weights_base+120(FP), R10
-	ADD   R9<<2, R10, R10
-	FMOVQ 0(R10), F17
+	ADD   R8<<2, R5, R9
+	FMOVQ 0(R9), F16
+	MOVD  weights_base+120(FP), R9
+	ADD   R8<<2, R9, R9
+	FMOVQ 0(R9), F17
 	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
 	WORD  $0x4eadd5ed // fsub v13.4s, v15.4s, v13.4s
 	WORD  $0x4e29e60f // fcmeq v15.4s, v16.4s, v9.4s
@@ -653,12 +654,12 @@ loop62:
 	WORD  $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
 	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
 	WORD  $0x4e2dd5ce // fadd v14.4s, v14.4s, v13.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F14, 0(R8)
+	ADD   R7<<2, R0, R7
+	FMOVQ F14, 0(R7)
+	ADD   R3<<2, R2, R2
 	ADD   R3<<2, R5, R5
-	ADD   R3<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop62
 
 done61:
@@ -669,55 +670,55 @@ done40:
 	JMP   done38
 
 done39:
-	CMP   $6, R9
+	CMP   $6, R8
 	BGT   done64
-	CMP   $5, R9
+	CMP   $5, R8
 	BGT   done66
-	SUB   $4, R3, R9
-	MOVD  $0, R10
-	SUB   R3, R10, R10
-	AND   $3, R10, R10
-	VDUP  R10, V12.S4
+	SUB   $4, R3, R8
+	MOVD  $0, R9
+	SUB   R3, R9, R9
+	AND   $3, R9, R9
+	VDUP  R9, V12.S4
 	WORD  $0x4eab358c // cmgt v12.4s, v12.4s, v11.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	ADD   R6<<2, R5, R5
-	ADD   R8<<2, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
+	ADD   R5<<2, R2, R2
+	ADD   R7<<2, R6, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done67
 
 loop68:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R10
-	ADD   $64, R10, R10
-	VLD1R (R10), [V13.S4]
-	ADD   R9<<2, R5, R10
-	FMOVQ 0(R10), F15
-	FMOVQ 0(R5), F14
-	FMOVQ 16(R5), F16
-	FMOVQ 32(R5), F17
-	FMOVQ 48(R5), F18
-	FMOVQ 0(R6), F19
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 0(R10), F20
+	LSL   $2, R6, R7
+	ADD   R6<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V13.S4]
+	ADD   R8<<2, R2, R9
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R2), F14
+	FMOVQ 16(R2), F16
+	FMOVQ 32(R2), F17
+	FMOVQ 48(R2), F18
+	FMOVQ 0(R5), F19
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 0(R9), F20
 	WORD  $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
 	WORD  $0x4eadd5ce // fsub v14.4s, v14.4s, v13.4s
 	WORD  $0x4e29e674 // fcmeq v20.4s, v19.4s, v9.4s
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
 	WORD  $0x6e2ede6e // fmul v14.4s, v19.4s, v14.4s
 	WORD  $0x4e341dce // and v14.16b, v14.16b, v20.16b
-	FMOVQ 16(R6), F19
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 16(R10), F20
+	FMOVQ 16(R5), F19
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 16(R9), F20
 	WORD  $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
 	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
 	WORD  $0x4e29e674 // fcmeq v20.4s, v19.4s, v9.4s
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
 	WORD  $0x6e30de70 // fmul v16.4s, v19.4s, v16.4s
 	WORD  $0x4e341e10 // and v16.16b, v16.16b, v20.16b
-	FMOVQ 32(R6), F19
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 32(R10), F20
+	FMOVQ 32(R5), F19
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 32(R9), F20
 	WORD  $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
 	WORD  $0x4eadd631 // fsub v17.4s, v17.4s, v13.4s
 	WORD  $0x4e29e674 // fcmeq v20.4s, v19.4s, v9.4s
@@ -726,20 +727,20 @@ loop68:
 	WORD  $0x4e341e31 // and v17.16b, v17.16b, v20.16b
 	WORD  $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
 	WORD  $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
-	FMOVQ 48(R6), F16
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 48(R10), F17
+	FMOVQ 48(R5), F16
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 48(R9), F17
 	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
 	WORD  $0x4eadd651 // fsub v17.4s, v18.4s, v13.4s
 	WORD  $0x4e29e612 // fcmeq v18.4s, v16.4s, v9.4s
 	WORD  $0x6e205a52 // mvn v18.16b, v18.16b
 	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
 	WORD  $0x4e321e10 // and v16.16b, v16.16b, v18.16b
-	ADD   R9<<2, R6, R10
-	FMOVQ 0(R10), F17
-	MOVD  weights_base+120(FP), R10
-	ADD   R9<<2, R10, R10
-	FMOVQ 0(R10), F18
+	ADD   R8<<2, R5, R9
+	FMOVQ 0(R9), F17
+	MOVD  weights_base+120(FP), R9
+	ADD   R8<<2, R9, R9
+	FMOVQ 0(R9), F18
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x4eadd5ed // fsub v13.4s, v15.4s, v13.4s
 	WORD  $0x4e29e62f // fcmeq v15.4s, v17.4s, v9.4s
@@ -749,64 +750,64 @@ loop68:
 	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
 	WORD  $0x4e2dd60d // fadd v13.4s, v16.4s, v13.4s
 	WORD  $0x4e2dd5ce // fadd v14.4s, v14.4s, v13.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F14, 0(R8)
+	ADD   R7<<2, R0, R7
+	FMOVQ F14, 0(R7)
+	ADD   R3<<2, R2, R2
 	ADD   R3<<2, R5, R5
-	ADD   R3<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop68
 
 done67:
 	JMP   done65
 
 done66:
-	SUB   $4, R3, R9
-	MOVD  $0, R10
-	SUB   R3, R10, R10
-	AND   $3, R10, R10
-	VDUP  R10, V12.S4
+	SUB   $4, R3, R8
+	MOVD  $0, R9
+	SUB   R3, R9, R9
+	AND   $3, R9, R9
+	VDUP  R9, V12.S4
 	WORD  $0x4eab358c // cmgt v12.4s, v12.4s, v11.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	ADD   R6<<2, R5, R5
-	ADD   R8<<2, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
+	ADD   R5<<2, R2, R2
+	ADD   R7<<2, R6, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done69
 
 loop70:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R10
-	ADD   $64, R10, R10
-	VLD1R (R10), [V13.S4]
-	ADD   R9<<2, R5, R10
-	FMOVQ 0(R10), F15
-	FMOVQ 0(R5), F14
-	FMOVQ 16(R5), F16
-	FMOVQ 32(R5), F17
-	FMOVQ 48(R5), F18
-	FMOVQ 64(R5), F19
-	FMOVQ 0(R6), F20
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 0(R10), F21
+	LSL   $2, R6, R7
+	ADD   R6<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V13.S4]
+	ADD   R8<<2, R2, R9
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R2), F14
+	FMOVQ 16(R2), F16
+	FMOVQ 32(R2), F17
+	FMOVQ 48(R2), F18
+	FMOVQ 64(R2), F19
+	FMOVQ 0(R5), F20
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 0(R9), F21
 	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD  $0x4eadd5ce // fsub v14.4s, v14.4s, v13.4s
 	WORD  $0x4e29e695 // fcmeq v21.4s, v20.4s, v9.4s
 	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
 	WORD  $0x6e2ede8e // fmul v14.4s, v20.4s, v14.4s
 	WORD  $0x4e351dce // and v14.16b, v14.16b, v21.16b
-	FMOVQ 16(R6), F20
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 16(R10), F21
+	FMOVQ 16(R5), F20
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 16(R9), F21
 	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
 	WORD  $0x4e29e695 // fcmeq v21.4s, v20.4s, v9.4s
 	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
 	WORD  $0x6e30de90 // fmul v16.4s, v20.4s, v16.4s
 	WORD  $0x4e351e10 // and v16.16b, v16.16b, v21.16b
-	FMOVQ 32(R6), F20
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 32(R10), F21
+	FMOVQ 32(R5), F20
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 32(R9), F21
 	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD  $0x4eadd631 // fsub v17.4s, v17.4s, v13.4s
 	WORD  $0x4e29e695 // fcmeq v21.4s, v20.4s, v9.4s
@@ -815,29 +816,29 @@ loop70:
 	WORD  $0x4e351e31 // and v17.16b, v17.16b, v21.16b
 	WORD  $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
 	WORD  $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
-	FMOVQ 48(R6), F16
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 48(R10), F17
+	FMOVQ 48(R5), F16
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 48(R9), F17
 	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
 	WORD  $0x4eadd651 // fsub v17.4s, v18.4s, v13.4s
 	WORD  $0x4e29e612 // fcmeq v18.4s, v16.4s, v9.4s
 	WORD  $0x6e205a52 // mvn v18.16b, v18.16b
 	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
 	WORD  $0x4e321e10 // and v16.16b, v16.16b, v18.16b
-	FMOVQ 64(R6), F17
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 64(R10), F18
+	FMOVQ 64(R5), F17
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 64(R9), F18
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x4eadd672 // fsub v18.4s, v19.4s, v13.4s
 	WORD  $0x4e29e633 // fcmeq v19.4s, v17.4s, v9.4s
 	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x4e331e31 // and v17.16b, v17.16b, v19.16b
-	ADD   R9<<2, R6, R10
-	FMOVQ 0(R10), F18
-	MOVD  weights_base+120(FP), R10
-	ADD   R9<<2, R10, R10
-	FMOVQ 0(R10), F19
+	ADD   R8<<2, R5, R9
+	FMOVQ 0(R9), F18
+	MOVD  weights_base+120(FP), R9
+	ADD   R8<<2, R9, R9
+	FMOVQ 0(R9), F19
 	WORD  $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
 	WORD  $0x4eadd5ed // fsub v13.4s, v15.4s, v13.4s
 	WORD  $0x4e29e64f // fcmeq v15.4s, v18.4s, v9.4s
@@ -848,12 +849,12 @@ loop70:
 	WORD  $0x4e2dd62d // fadd v13.4s, v17.4s, v13.4s
 	WORD  $0x4e2dd60d // fadd v13.4s, v16.4s, v13.4s
 	WORD  $0x4e2dd5ce // fadd v14.4s, v14.4s, v13.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F14, 0(R8)
+	ADD   R7<<2, R0, R7
+	FMOVQ F14, 0(R7)
+	ADD   R3<<2, R2, R2
 	ADD   R3<<2, R5, R5
-	ADD   R3<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop70
 
 done69:
@@ -862,73 +863,73 @@ done65:
 	JMP   done63
 
 done64:
-	SUB   $4, R3, R9
-	MOVD  $0, R10
-	SUB   R3, R10, R10
-	AND   $3, R10, R10
-	VDUP  R10, V12.S4
+	SUB   $4, R3, R8
+	MOVD  $0, R9
+	SUB   R3, R9, R9
+	AND   $3, R9, R9
+	VDUP  R9, V12.S4
 	WORD  $0x4eab358c // cmgt v12.4s, v12.4s, v11.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	ADD   R6<<2, R5, R5
-	ADD   R8<<2, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
+	ADD   R5<<2, R2, R2
+	ADD   R7<<2, R6, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done71
 
 loop72:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R10
-	ADD   $64, R10, R10
-	VLD1R (R10), [V13.S4]
+	LSL   $2, R6, R7
+	ADD   R6<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V13.S4]
 	VMOV  V9.B16, V14.B16
-	ADD   R9<<2, R5, R10
-	FMOVQ 0(R10), F15
-	MOVD  $0, R10
-	SUB   $16, R3, R11
-	CMP   R11, R10
+	ADD   R8<<2, R2, R9
+	FMOVQ 0(R9), F15
+	MOVD  $0, R9
+	SUB   $16, R3, R10
+	CMP   R10, R9
 	BGE   done73
 
 loop74:
-	ADD   R10<<2, R5, R12
-	FMOVQ 0(R12), F16
-	FMOVQ 16(R12), F17
-	FMOVQ 32(R12), F18
-	FMOVQ 48(R12), F19
-	ADD   R10<<2, R6, R12
-	FMOVQ 0(R12), F20
-	MOVD  weights_base+120(FP), R13
-	ADD   R10<<2, R13, R13
-	FMOVQ 0(R13), F21
+	ADD   R9<<2, R2, R11
+	FMOVQ 0(R11), F16
+	FMOVQ 16(R11), F17
+	FMOVQ 32(R11), F18
+	FMOVQ 48(R11), F19
+	ADD   R9<<2, R5, R11
+	FMOVQ 0(R11), F20
+	MOVD  weights_base+120(FP), R12
+	ADD   R9<<2, R12, R12
+	FMOVQ 0(R12), F21
 	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
 	WORD  $0x4e29e695 // fcmeq v21.4s, v20.4s, v9.4s
 	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
 	WORD  $0x6e30de90 // fmul v16.4s, v20.4s, v16.4s
 	WORD  $0x4e351e10 // and v16.16b, v16.16b, v21.16b
-	FMOVQ 16(R12), F20
-	MOVD  weights_base+120(FP), R13
-	ADD   R10<<2, R13, R13
-	FMOVQ 16(R13), F21
+	FMOVQ 16(R11), F20
+	MOVD  weights_base+120(FP), R12
+	ADD   R9<<2, R12, R12
+	FMOVQ 16(R12), F21
 	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD  $0x4eadd631 // fsub v17.4s, v17.4s, v13.4s
 	WORD  $0x4e29e695 // fcmeq v21.4s, v20.4s, v9.4s
 	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
 	WORD  $0x6e31de91 // fmul v17.4s, v20.4s, v17.4s
 	WORD  $0x4e351e31 // and v17.16b, v17.16b, v21.16b
-	FMOVQ 32(R12), F20
-	MOVD  weights_base+120(FP), R13
-	ADD   R10<<2, R13, R13
-	FMOVQ 32(R13), F21
+	FMOVQ 32(R11), F20
+	MOVD  weights_base+120(FP), R12
+	ADD   R9<<2, R12, R12
+	FMOVQ 32(R12), F21
 	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
 	WORD  $0x4e29e695 // fcmeq v21.4s, v20.4s, v9.4s
 	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
 	WORD  $0x6e32de92 // fmul v18.4s, v20.4s, v18.4s
 	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
-	FMOVQ 48(R12), F20
-	MOVD  weights_base+120(FP), R12
-	ADD   R10<<2, R12, R12
-	FMOVQ 48(R12), F21
+	FMOVQ 48(R11), F20
+	MOVD  weights_base+120(FP), R11
+	ADD   R9<<2, R11, R11
+	FMOVQ 48(R11), F21
 	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD  $0x4eadd673 // fsub v19.4s, v19.4s, v13.4s
 	WORD  $0x4e29e695 // fcmeq v21.4s, v20.4s, v9.4s
@@ -939,23 +940,23 @@ loop74:
 	WORD  $0x4e33d651 // fadd v17.4s, v18.4s, v19.4s
 	WORD  $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
 	WORD  $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
-	ADD   $16, R10, R10
-	CMP   R11, R10
+	ADD   $16, R9, R9
+	CMP   R10, R9
 	BLT   loop74
 
 done73:
-	SUB   $4, R3, R11
-	CMP   R11, R10
+	SUB   $4, R3, R10
+	CMP   R10, R9
 	BGE   done75
 
 loop76:
-	ADD   R10<<2, R5, R12
-	FMOVQ 0(R12), F16
-	ADD   R10<<2, R6, R12
-	FMOVQ 0(R12), F17
-	MOVD  weights_base+120(FP), R12
-	ADD   R10<<2, R12, R12
-	FMOVQ 0(R12), F18
+	ADD   R9<<2, R2, R11
+	FMOVQ 0(R11), F16
+	ADD   R9<<2, R5, R11
+	FMOVQ 0(R11), F17
+	MOVD  weights_base+120(FP), R11
+	ADD   R9<<2, R11, R11
+	FMOVQ 0(R11), F18
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
 	WORD  $0x4e29e632 // fcmeq v18.4s, v17.4s, v9.4s
@@ -963,16 +964,16 @@ loop76:
 	WORD  $0x6e30de30 // fmul v16.4s, v17.4s, v16.4s
 	WORD  $0x4e321e10 // and v16.16b, v16.16b, v18.16b
 	WORD  $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
-	ADD   $4, R10, R10
-	CMP   R11, R10
+	ADD   $4, R9, R9
+	CMP   R10, R9
 	BLT   loop76
 
 done75:
-	ADD   R9<<2, R6, R10
-	FMOVQ 0(R10), F16
-	MOVD  weights_base+120(FP), R10
-	ADD   R9<<2, R10, R10
-	FMOVQ 0(R10), F17
+	ADD   R8<<2, R5, R9
+	FMOVQ 0(R9), F16
+	MOVD  weights_base+120(FP), R9
+	ADD   R8<<2, R9, R9
+	FMOVQ 0(R9), F17
 	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
 	WORD  $0x4eadd5ed // fsub v13.4s, v15.4s, v13.4s
 	WORD  $0x4e29e60f // fcmeq v15.4s, v16.4s, v9.4s
@@ -981,12 +982,12 @@ done75:
 	WORD  $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
 	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
 	WORD  $0x4e2dd5ce // fadd v14.4s, v14.4s, v13.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F14, 0(R8)
+	ADD   R7<<2, R0, R7
+	FMOVQ F14, 0(R7)
+	ADD   R3<<2, R2, R2
 	ADD   R3<<2, R5, R5
-	ADD   R3<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop72
 
 done71:
@@ -1007,57 +1008,57 @@ done38:
 	WORD  $0x4e8d198e // uzp1 v14.4s, v12.4s, v13.4s
 	WORD  $0x4e8d598c // uzp2 v12.4s, v12.4s, v13.4s
 	WORD  $0x4e2cd5cc // fadd v12.4s, v14.4s, v12.4s
-	MOVD  grad_len+32(FP), R5
-	CMP   $0, R5
+	MOVD  grad_len+32(FP), R2
+	CMP   $0, R2
 	BEQ   done78
-	MOVD  logits_base+48(FP), R5
-	MUL   R3, R1, R6
-	MOVD  grad_base+24(FP), R7
-	MUL   R3, R1, R8
-	ADD   $3, R3, R9
-	LSR   $2, R9, R9
-	MOVD  $7, R10
-	CMP   $7, R9
-	CSEL  LT, R9, R10, R9
-	CMP   $4, R9
+	MOVD  logits_base+48(FP), R2
+	MUL   R3, R1, R5
+	MOVD  grad_base+24(FP), R6
+	MUL   R3, R1, R7
+	ADD   $3, R3, R8
+	LSR   $2, R8, R8
+	MOVD  $7, R9
+	CMP   $7, R8
+	CSEL  LT, R8, R9, R8
+	CMP   $4, R8
 	BGT   done80
-	CMP   $2, R9
+	CMP   $2, R8
 	BGT   done82
-	CMP   $1, R9
+	CMP   $1, R8
 	BGT   done84
 	VDUP  R3, V13.S4
 	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
-	ADD   R6<<2, R5, R5
-	ADD   R8<<2, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
+	ADD   R5<<2, R2, R2
+	ADD   R7<<2, R6, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done85
 
 loop86:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $64, R9, R9
-	VLD1R (R9), [V14.S4]
+	LSL   $2, R6, R7
+	ADD   R6<<2, R0, R8
+	ADD   $80, R8, R8
+	VLD1R (R8), [V14.S4]
 	VMOV  V9.B16, V15.B16
 	TST   $1, R3
 	BEQ   done87
-	AND   $-2, R3, R9
-	ADD   R9<<2, R5, R9
-	FMOVS 0(R9), F15
+	AND   $-2, R3, R8
+	ADD   R8<<2, R2, R8
+	FMOVS 0(R8), F15
 
 done87:
 	TST   $2, R3
 	BEQ   done88
-	AND   $-4, R3, R9
-	ADD   R9<<2, R5, R9
-	FMOVD 0(R9), F16
+	AND   $-4, R3, R8
+	ADD   R8<<2, R2, R8
+	FMOVD 0(R8), F16
 	WORD  $0x6e0f412f // ext v15.16b, v9.16b, v15.16b, #8
 	WORD  $0x4eaf1e0f // orr v15.16b, v16.16b, v15.16b
 
 done88:
 	TST   $4, R3
 	BEQ   done89
-	FMOVQ 0(R5), F15
+	FMOVQ 0(R2), F15
 
 done89:
 	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
@@ -1078,59 +1079,59 @@ done89:
 	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
 	WORD  $0x4f3755ef // shl v15.4s, v15.4s, #23
 	WORD  $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
-	MOVD  R6, R9
+	MOVD  R5, R8
 	VMOV  V14.B16, V15.B16
 	TST   $4, R3
 	BEQ   done90
-	FMOVQ F15, 0(R9)
+	FMOVQ F15, 0(R8)
 
 done90:
 	TST   $2, R3
 	BEQ   done91
-	FMOVD F15, 0(R9)
+	FMOVD F15, 0(R8)
 	WORD  $0x6e0941ef // ext v15.16b, v15.16b, v9.16b, #8
-	ADD   $8, R9, R9
+	ADD   $8, R8, R8
 
 done91:
 	TST   $1, R3
 	BEQ   done92
-	FMOVS F15, 0(R9)
+	FMOVS F15, 0(R8)
 
 done92:
 	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
-	ADD   R8<<2, R0, R8
-	FMOVQ F14, 0(R8)
+	ADD   R7<<2, R0, R7
+	FMOVQ F14, 0(R7)
+	ADD   R3<<2, R2, R2
 	ADD   R3<<2, R5, R5
-	ADD   R3<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop86
 
 done85:
 	JMP   done83
 
 done84:
-	SUB   $4, R3, R9
-	MOVD  $0, R10
-	SUB   R3, R10, R10
-	AND   $3, R10, R10
-	VDUP  R10, V13.S4
+	SUB   $4, R3, R8
+	MOVD  $0, R9
+	SUB   R3, R9, R9
+	AND   $3, R9, R9
+	VDUP  R9, V13.S4
 	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
-	ADD   R6<<2, R5, R5
-	ADD   R8<<2, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
+	ADD   R5<<2, R2, R2
+	ADD   R7<<2, R6, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done93
 
 loop94:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R10
-	ADD   $64, R10, R10
-	VLD1R (R10), [V14.S4]
-	ADD   R9<<2, R5, R10
-	FMOVQ 0(R10), F15
-	FMOVQ 0(R5), F16
+	LSL   $2, R6, R7
+	ADD   R6<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V14.S4]
+	ADD   R8<<2, R2, R9
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R2), F16
 	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
 	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
 	WORD  $0x4e30f46f // fmax v15.4s, v3.4s, v16.4s
@@ -1167,17 +1168,17 @@ loop94:
 	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
 	WORD  $0x6e2fde8f // fmul v15.4s, v20.4s, v15.4s
 	WORD  $0x6e30ddce // fmul v14.4s, v14.4s, v16.4s
-	FMOVQ F15, 0(R6)
-	ADD   R9<<2, R6, R10
-	FMOVQ F14, 0(R10)
+	FMOVQ F15, 0(R5)
+	ADD   R8<<2, R5, R9
+	FMOVQ F14, 0(R9)
 	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
 	WORD  $0x4e2ed5ee // fadd v14.4s, v15.4s, v14.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F14, 0(R8)
+	ADD   R7<<2, R0, R7
+	FMOVQ F14, 0(R7)
+	ADD   R3<<2, R2, R2
 	ADD   R3<<2, R5, R5
-	ADD   R3<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop94
 
 done93:
@@ -1186,30 +1187,30 @@ done83:
 	JMP   done81
 
 done82:
-	CMP   $3, R9
+	CMP   $3, R8
 	BGT   done96
-	SUB   $4, R3, R9
-	MOVD  $0, R10
-	SUB   R3, R10, R10
-	AND   $3, R10, R10
-	VDUP  R10, V13.S4
+	SUB   $4, R3, R8
+	MOVD  $0, R9
+	SUB   R3, R9, R9
+	AND   $3, R9, R9
+	VDUP  R9, V13.S4
 	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
-	ADD   R6<<2, R5, R5
-	ADD   R8<<2, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
+	ADD   R5<<2, R2, R2
+	ADD   R7<<2, R6, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done97
 
 loop98:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R10
-	ADD   $64, R10, R10
-	VLD1R (R10), [V14.S4]
-	ADD   R9<<2, R5, R10
-	FMOVQ 0(R10), F15
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
+	LSL   $2, R6, R7
+	ADD   R6<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V14.S4]
+	ADD   R8<<2, R2, R9
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R2), F16
+	FMOVQ 16(R2), F17
 	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
 	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
 	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
@@ -1264,48 +1265,48 @@ loop98:
 	WORD  $0x6e31ddce // fmul v14.4s, v14.4s, v17.4s
 	WORD  $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
 	WORD  $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
-	FMOVQ F14, 0(R6)
-	FMOVQ F15, 16(R6)
+	FMOVQ F14, 0(R5)
+	FMOVQ F15, 16(R5)
 	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
-	ADD   R9<<2, R6, R10
-	FMOVQ F16, 0(R10)
+	ADD   R8<<2, R5, R9
+	FMOVQ F16, 0(R9)
 	WORD  $0x4e2d1e0f // and v15.16b, v16.16b, v13.16b
 	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F14, 0(R8)
+	ADD   R7<<2, R0, R7
+	FMOVQ F14, 0(R7)
+	ADD   R3<<2, R2, R2
 	ADD   R3<<2, R5, R5
-	ADD   R3<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop98
 
 done97:
 	JMP   done95
 
 done96:
-	SUB   $4, R3, R9
-	MOVD  $0, R10
-	SUB   R3, R10, R10
-	AND   $3, R10, R10
-	VDUP  R10, V13.S4
+	SUB   $4, R3, R8
+	MOVD  $0, R9
+	SUB   R3, R9, R9
+	AND   $3, R9, R9
+	VDUP  R9, V13.S4
 	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
-	ADD   R6<<2, R5, R5
-	ADD   R8<<2, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
+	ADD   R5<<2, R2, R2
+	ADD   R7<<2, R6, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done99
 
 loop100:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R10
-	ADD   $64, R10, R10
-	VLD1R (R10), [V14.S4]
-	ADD   R9<<2, R5, R10
-	FMOVQ 0(R10), F15
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
+	LSL   $2, R6, R7
+	ADD   R6<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V14.S4]
+	ADD   R8<<2, R2, R9
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R2), F16
+	FMOVQ 16(R2), F17
+	FMOVQ 32(R2), F18
 	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
 	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
 	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
@@ -1360,10 +1361,10 @@ loop100:
 	WORD  $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
 	WORD  $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
 	WORD  $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
-	FMOVQ F16, 0(R6)
-	FMOVQ F17, 16(R6)
+	FMOVQ F16, 0(R5)
+	FMOVQ F17, 16(R5)
 	WORD  $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
-	FMOVQ F18, 32(R6)
+	FMOVQ F18, 32(R5)
 	WORD  $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
 	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
 	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
@@ -1383,16 +1384,16 @@ loop100:
 	WORD  $0x4e31ce4e // fmla v14.4s, v18.4s, v17.4s
 	WORD  $0x4f3755ef // shl v15.4s, v15.4s, #23
 	WORD  $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
-	ADD   R9<<2, R6, R10
-	FMOVQ F14, 0(R10)
+	ADD   R8<<2, R5, R9
+	FMOVQ F14, 0(R9)
 	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
 	WORD  $0x4e2ed60e // fadd v14.4s, v16.4s, v14.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F14, 0(R8)
+	ADD   R7<<2, R0, R7
+	FMOVQ F14, 0(R7)
+	ADD   R3<<2, R2, R2
 	ADD   R3<<2, R5, R5
-	ADD   R3<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop100
 
 done99:
@@ -1403,34 +1404,34 @@ done81:
 	JMP   done79
 
 done80:
-	CMP   $6, R9
+	CMP   $6, R8
 	BGT   done102
-	CMP   $5, R9
+	CMP   $5, R8
 	BGT   done104
-	SUB   $4, R3, R9
-	MOVD  $0, R10
-	SUB   R3, R10, R10
-	AND   $3, R10, R10
-	VDUP  R10, V13.S4
+	SUB   $4, R3, R8
+	MOVD  $0, R9
+	SUB   R3, R9, R9
+	AND   $3, R9, R9
+	VDUP  R9, V13.S4
 	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
-	ADD   R6<<2, R5, R5
-	ADD   R8<<2, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
+	ADD   R5<<2, R2, R2
+	ADD   R7<<2, R6, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done105
 
 loop106:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R10
-	ADD   $64, R10, R10
-	VLD1R (R10), [V14.S4]
-	ADD   R9<<2, R5, R10
-	FMOVQ 0(R10), F15
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
+	LSL   $2, R6, R7
+	ADD   R6<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V14.S4]
+	ADD   R8<<2, R2, R9
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R2), F16
+	FMOVQ 16(R2), F17
+	FMOVQ 32(R2), F18
+	FMOVQ 48(R2), F19
 	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
 	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
 	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
@@ -1485,10 +1486,10 @@ loop106:
 	WORD  $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
 	WORD  $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
 	WORD  $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
-	FMOVQ F16, 0(R6)
-	FMOVQ F17, 16(R6)
+	FMOVQ F16, 0(R5)
+	FMOVQ F17, 16(R5)
 	WORD  $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
-	FMOVQ F18, 32(R6)
+	FMOVQ F18, 32(R5)
 	WORD  $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
 	WORD  $0x4eaed671 // fsub v17.4s, v19.4s, v14.4s
 	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
@@ -1526,49 +1527,49 @@ loop106:
 	WORD  $0x4f375651 // shl v17.4s, v18.4s, #23
 	WORD  $0x6e2fdeaf // fmul v15.4s, v21.4s, v15.4s
 	WORD  $0x6e31ddce // fmul v14.4s, v14.4s, v17.4s
-	FMOVQ F15, 48(R6)
+	FMOVQ F15, 48(R5)
 	WORD  $0x4e2fd60f // fadd v15.4s, v16.4s, v15.4s
-	ADD   R9<<2, R6, R10
-	FMOVQ F14, 0(R10)
+	ADD   R8<<2, R5, R9
+	FMOVQ F14, 0(R9)
 	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
 	WORD  $0x4e2ed5ee // fadd v14.4s, v15.4s, v14.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F14, 0(R8)
+	ADD   R7<<2, R0, R7
+	FMOVQ F14, 0(R7)
+	ADD   R3<<2, R2, R2
 	ADD   R3<<2, R5, R5
-	ADD   R3<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop106
 
 done105:
 	JMP   done103
 
 done104:
-	SUB   $4, R3, R9
-	MOVD  $0, R10
-	SUB   R3, R10, R10
-	AND   $3, R10, R10
-	VDUP  R10, V13.S4
+	SUB   $4, R3, R8
+	MOVD  $0, R9
+	SUB   R3, R9, R9
+	AND   $3, R9, R9
+	VDUP  R9, V13.S4
 	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
-	ADD   R6<<2, R5, R5
-	ADD   R8<<2, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
+	ADD   R5<<2, R2, R2
+	ADD   R7<<2, R6, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done107
 
 loop108:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R10
-	ADD   $64, R10, R10
-	VLD1R (R10), [V14.S4]
-	ADD   R9<<2, R5, R10
-	FMOVQ 0(R10), F15
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
-	FMOVQ 64(R5), F20
+	LSL   $2, R6, R7
+	ADD   R6<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V14.S4]
+	ADD   R8<<2, R2, R9
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R2), F16
+	FMOVQ 16(R2), F17
+	FMOVQ 32(R2), F18
+	FMOVQ 48(R2), F19
+	FMOVQ 64(R2), F20
 	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
 	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
 	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
@@ -1623,10 +1624,10 @@ loop108:
 	WORD  $0x6e35de10 // fmul v16.4s, v16.4s, v21.4s
 	WORD  $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
 	WORD  $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
-	FMOVQ F16, 0(R6)
-	FMOVQ F17, 16(R6)
+	FMOVQ F16, 0(R5)
+	FMOVQ F17, 16(R5)
 	WORD  $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
-	FMOVQ F18, 32(R6)
+	FMOVQ F18, 32(R5)
 	WORD  $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
 	WORD  $0x4eaed671 // fsub v17.4s, v19.4s, v14.4s
 	WORD  $0x4eaed692 // fsub v18.4s, v20.4s, v14.4s
@@ -1682,20 +1683,20 @@ loop108:
 	WORD  $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
 	WORD  $0x6e33ddef // fmul v15.4s, v15.4s, v19.4s
 	WORD  $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
-	FMOVQ F14, 48(R6)
+	FMOVQ F14, 48(R5)
 	WORD  $0x4e2ed60e // fadd v14.4s, v16.4s, v14.4s
-	FMOVQ F15, 64(R6)
+	FMOVQ F15, 64(R5)
 	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
-	ADD   R9<<2, R6, R10
-	FMOVQ F17, 0(R10)
+	ADD   R8<<2, R5, R9
+	FMOVQ F17, 0(R9)
 	WORD  $0x4e2d1e2f // and v15.16b, v17.16b, v13.16b
 	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F14, 0(R8)
+	ADD   R7<<2, R0, R7
+	FMOVQ F14, 0(R7)
+	ADD   R3<<2, R2, R2
 	ADD   R3<<2, R5, R5
-	ADD   R3<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop108
 
 done107:
@@ -1704,39 +1705,39 @@ done103:
 	JMP   done101
 
 done102:
-	SUB   $4, R3, R9
-	MOVD  $0, R10
-	SUB   R3, R10, R10
-	AND   $3, R10, R10
-	VDUP  R10, V13.S4
+	SUB   $4, R3, R8
+	MOVD  $0, R9
+	SUB   R3, R9, R9
+	AND   $3, R9, R9
+	VDUP  R9, V13.S4
 	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
-	ADD   R6<<2, R5, R5
-	ADD   R8<<2, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
+	ADD   R5<<2, R2, R2
+	ADD   R7<<2, R6, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done109
 
 loop110:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R10
-	ADD   $64, R10, R10
-	VLD1R (R10), [V14.S4]
+	LSL   $2, R6, R7
+	ADD   R6<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V14.S4]
 	VMOV  V9.B16, V15.B16
 	VMOV  V9.B16, V16.B16
-	ADD   R9<<2, R5, R10
-	FMOVQ 0(R10), F17
-	MOVD  $0, R10
-	SUB   $16, R3, R11
-	CMP   R11, R10
+	ADD   R8<<2, R2, R9
+	FMOVQ 0(R9), F17
+	MOVD  $0, R9
+	SUB   $16, R3, R10
+	CMP   R10, R9
 	BGE   done111
 
 loop112:
-	ADD   R10<<2, R5, R12
-	FMOVQ 0(R12), F18
-	FMOVQ 16(R12), F19
-	FMOVQ 32(R12), F20
-	FMOVQ 48(R12), F21
+	ADD   R9<<2, R2, R11
+	FMOVQ 0(R11), F18
+	FMOVQ 16(R11), F19
+	FMOVQ 32(R11), F20
+	FMOVQ 48(R11), F21
 	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
 	WORD  $0x4eaed673 // fsub v19.4s, v19.4s, v14.4s
 	WORD  $0x4eaed694 // fsub v20.4s, v20.4s, v14.4s
@@ -1809,31 +1810,31 @@ loop112:
 	WORD  $0x6e36de93 // fmul v19.4s, v20.4s, v22.4s
 	WORD  $0x6e37deb4 // fmul v20.4s, v21.4s, v23.4s
 	WORD  $0x6e38df55 // fmul v21.4s, v26.4s, v24.4s
-	ADD   R10<<2, R6, R12
-	FMOVQ F18, 0(R12)
-	FMOVQ F19, 16(R12)
+	ADD   R9<<2, R5, R11
+	FMOVQ F18, 0(R11)
+	FMOVQ F19, 16(R11)
 	WORD  $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
-	FMOVQ F20, 32(R12)
+	FMOVQ F20, 32(R11)
 	WORD  $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
-	FMOVQ F21, 48(R12)
+	FMOVQ F21, 48(R11)
 	WORD  $0x4e35d652 // fadd v18.4s, v18.4s, v21.4s
 	WORD  $0x4eb0d650 // fsub v16.4s, v18.4s, v16.4s
 	WORD  $0x4e30d5f2 // fadd v18.4s, v15.4s, v16.4s
 	WORD  $0x4eafd64f // fsub v15.4s, v18.4s, v15.4s
 	WORD  $0x4eb0d5f0 // fsub v16.4s, v15.4s, v16.4s
 	VMOV  V18.B16, V15.B16
-	ADD   $16, R10, R10
-	CMP   R11, R10
+	ADD   $16, R9, R9
+	CMP   R10, R9
 	BLT   loop112
 
 done111:
-	SUB   $4, R3, R11
-	CMP   R11, R10
+	SUB   $4, R3, R10
+	CMP   R10, R9
 	BGE   done113
 
 loop114:
-	ADD   R10<<2, R5, R12
-	FMOVQ 0(R12), F16
+	ADD   R9<<2, R2, R11
+	FMOVQ 0(R11), F16
 	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
 	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
 	VMOV  V4.B16, V18.B16
@@ -1852,11 +1853,11 @@ loop114:
 	WORD  $0x4e33ce90 // fmla v16.4s, v20.4s, v19.4s
 	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
 	WORD  $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
-	ADD   R10<<2, R6, R12
-	FMOVQ F16, 0(R12)
+	ADD   R9<<2, R5, R11
+	FMOVQ F16, 0(R11)
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	ADD   $4, R10, R10
-	CMP   R11, R10
+	ADD   $4, R9, R9
+	CMP   R10, R9
 	BLT   loop114
 
 done113:
@@ -1878,16 +1879,16 @@ done113:
 	WORD  $0x4e31ce4e // fmla v14.4s, v18.4s, v17.4s
 	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
 	WORD  $0x6e30ddce // fmul v14.4s, v14.4s, v16.4s
-	ADD   R9<<2, R6, R10
-	FMOVQ F14, 0(R10)
+	ADD   R8<<2, R5, R9
+	FMOVQ F14, 0(R9)
 	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
 	WORD  $0x4e2ed5ef // fadd v15.4s, v15.4s, v14.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F15, 0(R8)
+	ADD   R7<<2, R0, R7
+	FMOVQ F15, 0(R7)
+	ADD   R3<<2, R2, R2
 	ADD   R3<<2, R5, R5
-	ADD   R3<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop110
 
 done109:
@@ -1911,53 +1912,53 @@ done79:
 	JMP   done77
 
 done78:
-	MOVD  logits_base+48(FP), R5
-	MUL   R3, R1, R6
-	ADD   $3, R3, R7
-	LSR   $2, R7, R7
-	MOVD  $7, R8
-	CMP   $7, R7
-	CSEL  LT, R7, R8, R7
-	CMP   $4, R7
+	MOVD  logits_base+48(FP), R2
+	MUL   R3, R1, R5
+	ADD   $3, R3, R6
+	LSR   $2, R6, R6
+	MOVD  $7, R7
+	CMP   $7, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $4, R6
 	BGT   done116
-	CMP   $2, R7
+	CMP   $2, R6
 	BGT   done118
-	CMP   $1, R7
+	CMP   $1, R6
 	BGT   done120
 	VDUP  R3, V13.S4
 	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
 	VDUP  R3, V14.S4
 	WORD  $0x4eab35ce // cmgt v14.4s, v14.4s, v11.4s
-	ADD   R6<<2, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
+	ADD   R5<<2, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
 	BGE   done121
 
 loop122:
-	LSL   $2, R6, R7
-	ADD   R6<<2, R0, R8
-	ADD   $64, R8, R8
-	VLD1R (R8), [V15.S4]
+	LSL   $2, R5, R6
+	ADD   R5<<2, R0, R7
+	ADD   $80, R7, R7
+	VLD1R (R7), [V15.S4]
 	VMOV  V9.B16, V16.B16
 	TST   $1, R3
 	BEQ   done123
-	AND   $-2, R3, R8
-	ADD   R8<<2, R5, R8
-	FMOVS 0(R8), F16
+	AND   $-2, R3, R7
+	ADD   R7<<2, R2, R7
+	FMOVS 0(R7), F16
 
 done123:
 	TST   $2, R3
 	BEQ   done124
-	AND   $-4, R3, R8
-	ADD   R8<<2, R5, R8
-	FMOVD 0(R8), F17
+	AND   $-4, R3, R7
+	ADD   R7<<2, R2, R7
+	FMOVD 0(R7), F17
 	WORD  $0x6e104130 // ext v16.16b, v9.16b, v16.16b, #8
 	WORD  $0x4eb01e30 // orr v16.16b, v17.16b, v16.16b
 
 done124:
 	TST   $4, R3
 	BEQ   done125
-	FMOVQ 0(R5), F16
+	FMOVQ 0(R2), F16
 
 done125:
 	VMOV  V13.B16, V17.B16
@@ -1981,37 +1982,37 @@ done125:
 	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
 	WORD  $0x4e2e1def // and v15.16b, v15.16b, v14.16b
 	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
-	ADD   R7<<2, R0, R7
-	FMOVQ F15, 0(R7)
-	ADD   R3<<2, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
+	ADD   R6<<2, R0, R6
+	FMOVQ F15, 0(R6)
+	ADD   R3<<2, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
 	BLT   loop122
 
 done121:
 	JMP   done119
 
 done120:
-	SUB   $4, R3, R7
-	MOVD  $0, R8
-	SUB   R3, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V13.S4
+	SUB   $4, R3, R6
+	MOVD  $0, R7
+	SUB   R3, R7, R7
+	AND   $3, R7, R7
+	VDUP  R7, V13.S4
 	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
-	ADD   R6<<2, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
+	ADD   R5<<2, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
 	BGE   done126
 
 loop127:
-	LSL   $2, R6, R8
-	ADD   R6<<2, R0, R9
-	ADD   $64, R9, R9
-	VLD1R (R9), [V14.S4]
-	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F15
-	FMOVQ 0(R5), F16
+	LSL   $2, R5, R7
+	ADD   R5<<2, R0, R8
+	ADD   $80, R8, R8
+	VLD1R (R8), [V14.S4]
+	ADD   R6<<2, R2, R8
+	FMOVQ 0(R8), F15
+	FMOVQ 0(R2), F16
 	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
 	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
 	WORD  $0x4e30f46f // fmax v15.4s, v3.4s, v16.4s
@@ -2049,11 +2050,11 @@ loop127:
 	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
 	WORD  $0x6e2fde8f // fmul v15.4s, v20.4s, v15.4s
 	WORD  $0x4e30cdcf // fmla v15.4s, v14.4s, v16.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F15, 0(R8)
-	ADD   R3<<2, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
+	ADD   R7<<2, R0, R7
+	FMOVQ F15, 0(R7)
+	ADD   R3<<2, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
 	BLT   loop127
 
 done126:
@@ -2062,29 +2063,29 @@ done119:
 	JMP   done117
 
 done118:
-	CMP   $3, R7
+	CMP   $3, R6
 	BGT   done129
-	SUB   $4, R3, R7
-	MOVD  $0, R8
-	SUB   R3, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V13.S4
+	SUB   $4, R3, R6
+	MOVD  $0, R7
+	SUB   R3, R7, R7
+	AND   $3, R7, R7
+	VDUP  R7, V13.S4
 	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
-	ADD   R6<<2, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
+	ADD   R5<<2, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
 	BGE   done130
 
 loop131:
-	LSL   $2, R6, R8
-	ADD   R6<<2, R0, R9
-	ADD   $64, R9, R9
-	VLD1R (R9), [V14.S4]
-	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F15
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
+	LSL   $2, R5, R7
+	ADD   R5<<2, R0, R8
+	ADD   $80, R8, R8
+	VLD1R (R8), [V14.S4]
+	ADD   R6<<2, R2, R8
+	FMOVQ 0(R8), F15
+	FMOVQ 0(R2), F16
+	FMOVQ 16(R2), F17
 	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
 	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
 	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
@@ -2140,39 +2141,39 @@ loop131:
 	WORD  $0x6e31ddce // fmul v14.4s, v14.4s, v17.4s
 	WORD  $0x4e32cdee // fmla v14.4s, v15.4s, v18.4s
 	WORD  $0x4e33ce0e // fmla v14.4s, v16.4s, v19.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F14, 0(R8)
-	ADD   R3<<2, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
+	ADD   R7<<2, R0, R7
+	FMOVQ F14, 0(R7)
+	ADD   R3<<2, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
 	BLT   loop131
 
 done130:
 	JMP   done128
 
 done129:
-	SUB   $4, R3, R7
-	MOVD  $0, R8
-	SUB   R3, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V13.S4
+	SUB   $4, R3, R6
+	MOVD  $0, R7
+	SUB   R3, R7, R7
+	AND   $3, R7, R7
+	VDUP  R7, V13.S4
 	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
-	ADD   R6<<2, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
+	ADD   R5<<2, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
 	BGE   done132
 
 loop133:
-	LSL   $2, R6, R8
-	ADD   R6<<2, R0, R9
-	ADD   $64, R9, R9
-	VLD1R (R9), [V14.S4]
-	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F15
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
+	LSL   $2, R5, R7
+	ADD   R5<<2, R0, R8
+	ADD   $80, R8, R8
+	VLD1R (R8), [V14.S4]
+	ADD   R6<<2, R2, R8
+	FMOVQ 0(R8), F15
+	FMOVQ 0(R2), F16
+	FMOVQ 16(R2), F17
+	FMOVQ 32(R2), F18
 	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
 	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
 	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
@@ -2246,11 +2247,11 @@ loop133:
 	WORD  $0x4f3755ef // shl v15.4s, v15.4s, #23
 	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
 	WORD  $0x4e2fcdd0 // fmla v16.4s, v14.4s, v15.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F16, 0(R8)
-	ADD   R3<<2, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
+	ADD   R7<<2, R0, R7
+	FMOVQ F16, 0(R7)
+	ADD   R3<<2, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
 	BLT   loop133
 
 done132:
@@ -2261,33 +2262,33 @@ done117:
 	JMP   done115
 
 done116:
-	CMP   $6, R7
+	CMP   $6, R6
 	BGT   done135
-	CMP   $5, R7
+	CMP   $5, R6
 	BGT   done137
-	SUB   $4, R3, R7
-	MOVD  $0, R8
-	SUB   R3, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V13.S4
+	SUB   $4, R3, R6
+	MOVD  $0, R7
+	SUB   R3, R7, R7
+	AND   $3, R7, R7
+	VDUP  R7, V13.S4
 	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
-	ADD   R6<<2, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
+	ADD   R5<<2, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
 	BGE   done138
 
 loop139:
-	LSL   $2, R6, R8
-	ADD   R6<<2, R0, R9
-	ADD   $64, R9, R9
-	VLD1R (R9), [V14.S4]
-	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F15
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
+	LSL   $2, R5, R7
+	ADD   R5<<2, R0, R8
+	ADD   $80, R8, R8
+	VLD1R (R8), [V14.S4]
+	ADD   R6<<2, R2, R8
+	FMOVQ 0(R8), F15
+	FMOVQ 0(R2), F16
+	FMOVQ 16(R2), F17
+	FMOVQ 32(R2), F18
+	FMOVQ 48(R2), F19
 	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
 	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
 	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
@@ -2379,41 +2380,41 @@ loop139:
 	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
 	WORD  $0x4e2fceb0 // fmla v16.4s, v21.4s, v15.4s
 	WORD  $0x4e31cdd0 // fmla v16.4s, v14.4s, v17.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F16, 0(R8)
-	ADD   R3<<2, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
+	ADD   R7<<2, R0, R7
+	FMOVQ F16, 0(R7)
+	ADD   R3<<2, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
 	BLT   loop139
 
 done138:
 	JMP   done136
 
 done137:
-	SUB   $4, R3, R7
-	MOVD  $0, R8
-	SUB   R3, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V13.S4
+	SUB   $4, R3, R6
+	MOVD  $0, R7
+	SUB   R3, R7, R7
+	AND   $3, R7, R7
+	VDUP  R7, V13.S4
 	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
-	ADD   R6<<2, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
+	ADD   R5<<2, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
 	BGE   done140
 
 loop141:
-	LSL   $2, R6, R8
-	ADD   R6<<2, R0, R9
-	ADD   $64, R9, R9
-	VLD1R (R9), [V14.S4]
-	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F15
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
-	FMOVQ 64(R5), F20
+	LSL   $2, R5, R7
+	ADD   R5<<2, R0, R8
+	ADD   $80, R8, R8
+	VLD1R (R8), [V14.S4]
+	ADD   R6<<2, R2, R8
+	FMOVQ 0(R8), F15
+	FMOVQ 0(R2), F16
+	FMOVQ 16(R2), F17
+	FMOVQ 32(R2), F18
+	FMOVQ 48(R2), F19
+	FMOVQ 64(R2), F20
 	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
 	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
 	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
@@ -2523,11 +2524,11 @@ loop141:
 	WORD  $0x4e32cdd0 // fmla v16.4s, v14.4s, v18.4s
 	WORD  $0x4e33cdf0 // fmla v16.4s, v15.4s, v19.4s
 	WORD  $0x4e34ce30 // fmla v16.4s, v17.4s, v20.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F16, 0(R8)
-	ADD   R3<<2, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
+	ADD   R7<<2, R0, R7
+	FMOVQ F16, 0(R7)
+	ADD   R3<<2, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
 	BLT   loop141
 
 done140:
@@ -2536,38 +2537,38 @@ done136:
 	JMP   done134
 
 done135:
-	SUB   $4, R3, R7
-	MOVD  $0, R8
-	SUB   R3, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V13.S4
+	SUB   $4, R3, R6
+	MOVD  $0, R7
+	SUB   R3, R7, R7
+	AND   $3, R7, R7
+	VDUP  R7, V13.S4
 	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
-	ADD   R6<<2, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
+	ADD   R5<<2, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
 	BGE   done142
 
 loop143:
-	LSL   $2, R6, R8
-	ADD   R6<<2, R0, R9
-	ADD   $64, R9, R9
-	VLD1R (R9), [V14.S4]
+	LSL   $2, R5, R7
+	ADD   R5<<2, R0, R8
+	ADD   $80, R8, R8
+	VLD1R (R8), [V14.S4]
 	VMOV  V9.B16, V15.B16
 	VMOV  V9.B16, V16.B16
-	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F17
-	MOVD  $0, R9
-	SUB   $16, R3, R10
-	CMP   R10, R9
+	ADD   R6<<2, R2, R8
+	FMOVQ 0(R8), F17
+	MOVD  $0, R8
+	SUB   $16, R3, R9
+	CMP   R9, R8
 	BGE   done144
 
 loop145:
-	ADD   R9<<2, R5, R11
-	FMOVQ 0(R11), F18
-	FMOVQ 16(R11), F19
-	FMOVQ 32(R11), F20
-	FMOVQ 48(R11), F21
+	ADD   R8<<2, R2, R10
+	FMOVQ 0(R10), F18
+	FMOVQ 16(R10), F19
+	FMOVQ 32(R10), F20
+	FMOVQ 48(R10), F21
 	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
 	WORD  $0x4eaed673 // fsub v19.4s, v19.4s, v14.4s
 	WORD  $0x4eaed694 // fsub v20.4s, v20.4s, v14.4s
@@ -2645,18 +2646,18 @@ loop145:
 	WORD  $0x4eafd64f // fsub v15.4s, v18.4s, v15.4s
 	WORD  $0x4eb0d5f0 // fsub v16.4s, v15.4s, v16.4s
 	VMOV  V18.B16, V15.B16
-	ADD   $16, R9, R9
-	CMP   R10, R9
+	ADD   $16, R8, R8
+	CMP   R9, R8
 	BLT   loop145
 
 done144:
-	SUB   $4, R3, R10
-	CMP   R10, R9
+	SUB   $4, R3, R9
+	CMP   R9, R8
 	BGE   done146
 
 loop147:
-	ADD   R9<<2, R5, R11
-	FMOVQ 0(R11), F16
+	ADD   R8<<2, R2, R10
+	FMOVQ 0(R10), F16
 	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
 	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
 	VMOV  V4.B16, V18.B16
@@ -2675,8 +2676,8 @@ loop147:
 	WORD  $0x4e33ce90 // fmla v16.4s, v20.4s, v19.4s
 	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
 	WORD  $0x4e32ce0f // fmla v15.4s, v16.4s, v18.4s
-	ADD   $4, R9, R9
-	CMP   R10, R9
+	ADD   $4, R8, R8
+	CMP   R9, R8
 	BLT   loop147
 
 done146:
@@ -2699,11 +2700,11 @@ done146:
 	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
 	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
 	WORD  $0x4e30cdcf // fmla v15.4s, v14.4s, v16.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F15, 0(R8)
-	ADD   R3<<2, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
+	ADD   R7<<2, R0, R7
+	FMOVQ F15, 0(R7)
+	ADD   R3<<2, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
 	BLT   loop143
 
 done142:
@@ -2726,121 +2727,121 @@ done115:
 	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
 
 done77:
-	MOVD  targets_base+72(FP), R5
-	MUL   R3, R1, R6
-	ADD   $3, R3, R7
-	LSR   $2, R7, R7
-	MOVD  $7, R8
-	CMP   $7, R7
-	CSEL  LT, R7, R8, R7
-	CMP   $4, R7
+	MOVD  targets_base+72(FP), R2
+	MUL   R3, R1, R5
+	ADD   $3, R3, R6
+	LSR   $2, R6, R6
+	MOVD  $7, R7
+	CMP   $7, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $4, R6
 	BGT   done149
-	CMP   $2, R7
+	CMP   $2, R6
 	BGT   done151
-	CMP   $1, R7
+	CMP   $1, R6
 	BGT   done153
 	VDUP  R3, V14.S4
 	WORD  $0x4eab35ce // cmgt v14.4s, v14.4s, v11.4s
 	VDUP  R3, V15.S4
 	WORD  $0x4eab35ef // cmgt v15.4s, v15.4s, v11.4s
-	ADD   R6<<2, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
+	ADD   R5<<2, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
 	BGE   done154
 
 loop155:
-	LSL   $2, R6, R7
+	LSL   $2, R5, R6
 	VMOV  V9.B16, V16.B16
 	TST   $1, R3
 	BEQ   done156
-	AND   $-2, R3, R8
-	ADD   R8<<2, R5, R8
-	FMOVS 0(R8), F16
+	AND   $-2, R3, R7
+	ADD   R7<<2, R2, R7
+	FMOVS 0(R7), F16
 
 done156:
 	TST   $2, R3
 	BEQ   done157
-	AND   $-4, R3, R8
-	ADD   R8<<2, R5, R8
-	FMOVD 0(R8), F17
+	AND   $-4, R3, R7
+	ADD   R7<<2, R2, R7
+	FMOVD 0(R7), F17
 	WORD  $0x6e104130 // ext v16.16b, v9.16b, v16.16b, #8
 	WORD  $0x4eb01e30 // orr v16.16b, v17.16b, v16.16b
 
 done157:
 	TST   $4, R3
 	BEQ   done158
-	FMOVQ 0(R5), F16
+	FMOVQ 0(R2), F16
 
 done158:
-	MOVD  weights_base+120(FP), R8
+	MOVD  weights_base+120(FP), R7
 	VMOV  V9.B16, V17.B16
 	TST   $1, R3
 	BEQ   done159
-	AND   $-2, R3, R9
-	ADD   R9<<2, R8, R9
-	FMOVS 0(R9), F17
+	AND   $-2, R3, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F17
 
 done159:
 	TST   $2, R3
 	BEQ   done160
-	AND   $-4, R3, R9
-	ADD   R9<<2, R8, R9
-	FMOVD 0(R9), F18
+	AND   $-4, R3, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F18
 	WORD  $0x6e114131 // ext v17.16b, v9.16b, v17.16b, #8
 	WORD  $0x4eb11e51 // orr v17.16b, v18.16b, v17.16b
 
 done160:
 	TST   $4, R3
 	BEQ   done161
-	FMOVQ 0(R8), F17
+	FMOVQ 0(R7), F17
 
 done161:
 	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
 	WORD  $0x4e2f1e11 // and v17.16b, v16.16b, v15.16b
 	VMOV  V14.B16, V16.B16
 	WORD  $0x6e691e30 // bsl v16.16b, v17.16b, v9.16b
-	ADD   R7<<2, R0, R7
-	FMOVQ F16, 0(R7)
-	ADD   R3<<2, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
+	ADD   R6<<2, R0, R6
+	FMOVQ F16, 0(R6)
+	ADD   R3<<2, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
 	BLT   loop155
 
 done154:
 	JMP   done152
 
 done153:
-	SUB   $4, R3, R7
-	MOVD  $0, R8
-	SUB   R3, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V14.S4
+	SUB   $4, R3, R6
+	MOVD  $0, R7
+	SUB   R3, R7, R7
+	AND   $3, R7, R7
+	VDUP  R7, V14.S4
 	WORD  $0x4eab35ce // cmgt v14.4s, v14.4s, v11.4s
 	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
-	ADD   R6<<2, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
+	ADD   R5<<2, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
 	BGE   done162
 
 loop163:
-	LSL   $2, R6, R8
-	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F15
-	FMOVQ 0(R5), F16
-	MOVD  weights_base+120(FP), R9
-	FMOVQ 0(R9), F17
+	LSL   $2, R5, R7
+	ADD   R6<<2, R2, R8
+	FMOVQ 0(R8), F15
+	FMOVQ 0(R2), F16
+	MOVD  weights_base+120(FP), R8
+	FMOVQ 0(R8), F17
 	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
-	MOVD  weights_base+120(FP), R9
-	ADD   R7<<2, R9, R9
-	FMOVQ 0(R9), F17
+	MOVD  weights_base+120(FP), R8
+	ADD   R6<<2, R8, R8
+	FMOVQ 0(R8), F17
 	WORD  $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
 	WORD  $0x4e2e1def // and v15.16b, v15.16b, v14.16b
 	WORD  $0x4e2fd60f // fadd v15.4s, v16.4s, v15.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F15, 0(R8)
-	ADD   R3<<2, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
+	ADD   R7<<2, R0, R7
+	FMOVQ F15, 0(R7)
+	ADD   R3<<2, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
 	BLT   loop163
 
 done162:
@@ -2849,91 +2850,91 @@ done152:
 	JMP   done150
 
 done151:
-	CMP   $3, R7
+	CMP   $3, R6
 	BGT   done165
-	SUB   $4, R3, R7
-	MOVD  $0, R8
-	SUB   R3, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V14.S4
+	SUB   $4, R3, R6
+	MOVD  $0, R7
+	SUB   R3, R7, R7
+	AND   $3, R7, R7
+	VDUP  R7, V14.S4
 	WORD  $0x4eab35ce // cmgt v14.4s, v14.4s, v11.4s
 	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
-	ADD   R6<<2, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
+	ADD   R5<<2, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
 	BGE   done166
 
 loop167:
-	LSL   $2, R6, R8
-	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F15
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	MOVD  weights_base+120(FP), R9
-	FMOVQ 0(R9), F18
+	LSL   $2, R5, R7
+	ADD   R6<<2, R2, R8
+	FMOVQ 0(R8), F15
+	FMOVQ 0(R2), F16
+	FMOVQ 16(R2), F17
+	MOVD  weights_base+120(FP), R8
+	FMOVQ 0(R8), F18
 	WORD  $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
-	MOVD  weights_base+120(FP), R9
-	FMOVQ 16(R9), F18
+	MOVD  weights_base+120(FP), R8
+	FMOVQ 16(R8), F18
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
-	MOVD  weights_base+120(FP), R9
-	ADD   R7<<2, R9, R9
-	FMOVQ 0(R9), F18
+	MOVD  weights_base+120(FP), R8
+	ADD   R6<<2, R8, R8
+	FMOVQ 0(R8), F18
 	WORD  $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
 	WORD  $0x4e2e1def // and v15.16b, v15.16b, v14.16b
 	WORD  $0x4e2fd62f // fadd v15.4s, v17.4s, v15.4s
 	WORD  $0x4e2fd60f // fadd v15.4s, v16.4s, v15.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F15, 0(R8)
-	ADD   R3<<2, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
+	ADD   R7<<2, R0, R7
+	FMOVQ F15, 0(R7)
+	ADD   R3<<2, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
 	BLT   loop167
 
 done166:
 	JMP   done164
 
 done165:
-	SUB   $4, R3, R7
-	MOVD  $0, R8
-	SUB   R3, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V14.S4
+	SUB   $4, R3, R6
+	MOVD  $0, R7
+	SUB   R3, R7, R7
+	AND   $3, R7, R7
+	VDUP  R7, V14.S4
 	WORD  $0x4eab35ce // cmgt v14.4s, v14.4s, v11.4s
 	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
-	ADD   R6<<2, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
+	ADD   R5<<2, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
 	BGE   done168
 
 loop169:
-	LSL   $2, R6, R8
-	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F16
-	FMOVQ 0(R5), F15
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	MOVD  weights_base+120(FP), R9
-	FMOVQ 0(R9), F19
+	LSL   $2, R5, R7
+	ADD   R6<<2, R2, R8
+	FMOVQ 0(R8), F16
+	FMOVQ 0(R2), F15
+	FMOVQ 16(R2), F17
+	FMOVQ 32(R2), F18
+	MOVD  weights_base+120(FP), R8
+	FMOVQ 0(R8), F19
 	WORD  $0x6e33ddef // fmul v15.4s, v15.4s, v19.4s
-	MOVD  weights_base+120(FP), R9
-	FMOVQ 16(R9), F19
+	MOVD  weights_base+120(FP), R8
+	FMOVQ 16(R8), F19
 	WORD  $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
-	MOVD  weights_base+120(FP), R9
-	FMOVQ 32(R9), F19
+	MOVD  weights_base+120(FP), R8
+	FMOVQ 32(R8), F19
 	WORD  $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
 	WORD  $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
 	WORD  $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
-	MOVD  weights_base+120(FP), R9
-	ADD   R7<<2, R9, R9
-	FMOVQ 0(R9), F17
+	MOVD  weights_base+120(FP), R8
+	ADD   R6<<2, R8, R8
+	FMOVQ 0(R8), F17
 	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F15, 0(R8)
-	ADD   R3<<2, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
+	ADD   R7<<2, R0, R7
+	FMOVQ F15, 0(R7)
+	ADD   R3<<2, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
 	BLT   loop169
 
 done168:
@@ -2944,113 +2945,113 @@ done150:
 	JMP   done148
 
 done149:
-	CMP   $6, R7
+	CMP   $6, R6
 	BGT   done171
-	CMP   $5, R7
+	CMP   $5, R6
 	BGT   done173
-	SUB   $4, R3, R7
-	MOVD  $0, R8
-	SUB   R3, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V14.S4
+	SUB   $4, R3, R6
+	MOVD  $0, R7
+	SUB   R3, R7, R7
+	AND   $3, R7, R7
+	VDUP  R7, V14.S4
 	WORD  $0x4eab35ce // cmgt v14.4s, v14.4s, v11.4s
 	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
-	ADD   R6<<2, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
+	ADD   R5<<2, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
 	BGE   done174
 
 loop175:
-	LSL   $2, R6, R8
-	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F16
-	FMOVQ 0(R5), F15
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
-	MOVD  weights_base+120(FP), R9
-	FMOVQ 0(R9), F20
+	LSL   $2, R5, R7
+	ADD   R6<<2, R2, R8
+	FMOVQ 0(R8), F16
+	FMOVQ 0(R2), F15
+	FMOVQ 16(R2), F17
+	FMOVQ 32(R2), F18
+	FMOVQ 48(R2), F19
+	MOVD  weights_base+120(FP), R8
+	FMOVQ 0(R8), F20
 	WORD  $0x6e34ddef // fmul v15.4s, v15.4s, v20.4s
-	MOVD  weights_base+120(FP), R9
-	FMOVQ 16(R9), F20
+	MOVD  weights_base+120(FP), R8
+	FMOVQ 16(R8), F20
 	WORD  $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
-	MOVD  weights_base+120(FP), R9
-	FMOVQ 32(R9), F20
+	MOVD  weights_base+120(FP), R8
+	FMOVQ 32(R8), F20
 	WORD  $0x6e34de52 // fmul v18.4s, v18.4s, v20.4s
 	WORD  $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
 	WORD  $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
-	MOVD  weights_base+120(FP), R9
-	FMOVQ 48(R9), F17
+	MOVD  weights_base+120(FP), R8
+	FMOVQ 48(R8), F17
 	WORD  $0x6e31de71 // fmul v17.4s, v19.4s, v17.4s
-	MOVD  weights_base+120(FP), R9
-	ADD   R7<<2, R9, R9
-	FMOVQ 0(R9), F18
+	MOVD  weights_base+120(FP), R8
+	ADD   R6<<2, R8, R8
+	FMOVQ 0(R8), F18
 	WORD  $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
 	WORD  $0x4e30d630 // fadd v16.4s, v17.4s, v16.4s
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F15, 0(R8)
-	ADD   R3<<2, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
+	ADD   R7<<2, R0, R7
+	FMOVQ F15, 0(R7)
+	ADD   R3<<2, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
 	BLT   loop175
 
 done174:
 	JMP   done172
 
 done173:
-	SUB   $4, R3, R7
-	MOVD  $0, R8
-	SUB   R3, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V14.S4
+	SUB   $4, R3, R6
+	MOVD  $0, R7
+	SUB   R3, R7, R7
+	AND   $3, R7, R7
+	VDUP  R7, V14.S4
 	WORD  $0x4eab35ce // cmgt v14.4s, v14.4s, v11.4s
 	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
-	ADD   R6<<2, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
+	ADD   R5<<2, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
 	BGE   done176
 
 loop177:
-	LSL   $2, R6, R8
-	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F16
-	FMOVQ 0(R5), F15
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
-	FMOVQ 64(R5), F20
-	MOVD  weights_base+120(FP), R9
-	FMOVQ 0(R9), F21
+	LSL   $2, R5, R7
+	ADD   R6<<2, R2, R8
+	FMOVQ 0(R8), F16
+	FMOVQ 0(R2), F15
+	FMOVQ 16(R2), F17
+	FMOVQ 32(R2), F18
+	FMOVQ 48(R2), F19
+	FMOVQ 64(R2), F20
+	MOVD  weights_base+120(FP), R8
+	FMOVQ 0(R8), F21
 	WORD  $0x6e35ddef // fmul v15.4s, v15.4s, v21.4s
-	MOVD  weights_base+120(FP), R9
-	FMOVQ 16(R9), F21
+	MOVD  weights_base+120(FP), R8
+	FMOVQ 16(R8), F21
 	WORD  $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
-	MOVD  weights_base+120(FP), R9
-	FMOVQ 32(R9), F21
+	MOVD  weights_base+120(FP), R8
+	FMOVQ 32(R8), F21
 	WORD  $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
 	WORD  $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
 	WORD  $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
-	MOVD  weights_base+120(FP), R9
-	FMOVQ 48(R9), F17
+	MOVD  weights_base+120(FP), R8
+	FMOVQ 48(R8), F17
 	WORD  $0x6e31de71 // fmul v17.4s, v19.4s, v17.4s
-	MOVD  weights_base+120(FP), R9
-	FMOVQ 64(R9), F18
+	MOVD  weights_base+120(FP), R8
+	FMOVQ 64(R8), F18
 	WORD  $0x6e32de92 // fmul v18.4s, v20.4s, v18.4s
-	MOVD  weights_base+120(FP), R9
-	ADD   R7<<2, R9, R9
-	FMOVQ 0(R9), F19
+	MOVD  weights_base+120(FP), R8
+	ADD   R6<<2, R8, R8
+	FMOVQ 0(R8), F19
 	WORD  $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
 	WORD  $0x4e30d650 // fadd v16.4s, v18.4s, v16.4s
 	WORD  $0x4e30d630 // fadd v16.4s, v17.4s, v16.4s
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F15, 0(R8)
-	ADD   R3<<2, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
+	ADD   R7<<2, R0, R7
+	FMOVQ F15, 0(R7)
+	ADD   R3<<2, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
 	BLT   loop177
 
 done176:
@@ -3059,87 +3060,87 @@ done172:
 	JMP   done170
 
 done171:
-	SUB   $4, R3, R7
-	MOVD  $0, R8
-	SUB   R3, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V14.S4
+	SUB   $4, R3, R6
+	MOVD  $0, R7
+	SUB   R3, R7, R7
+	AND   $3, R7, R7
+	VDUP  R7, V14.S4
 	WORD  $0x4eab35ce // cmgt v14.4s, v14.4s, v11.4s
 	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
-	ADD   R6<<2, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
+	ADD   R5<<2, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
 	BGE   done178
 
 loop179:
-	LSL   $2, R6, R8
+	LSL   $2, R5, R7
 	VMOV  V9.B16, V15.B16
-	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F16
-	MOVD  $0, R9
-	SUB   $16, R3, R10
-	CMP   R10, R9
+	ADD   R6<<2, R2, R8
+	FMOVQ 0(R8), F16
+	MOVD  $0, R8
+	SUB   $16, R3, R9
+	CMP   R9, R8
 	BGE   done180
 
 loop181:
-	ADD   R9<<2, R5, R11
-	FMOVQ 0(R11), F17
-	FMOVQ 16(R11), F18
-	FMOVQ 32(R11), F19
-	FMOVQ 48(R11), F20
-	MOVD  weights_base+120(FP), R11
-	ADD   R9<<2, R11, R11
-	FMOVQ 0(R11), F21
+	ADD   R8<<2, R2, R10
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	FMOVQ 32(R10), F19
+	FMOVQ 48(R10), F20
+	MOVD  weights_base+120(FP), R10
+	ADD   R8<<2, R10, R10
+	FMOVQ 0(R10), F21
 	WORD  $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
-	MOVD  weights_base+120(FP), R11
-	ADD   R9<<2, R11, R11
-	FMOVQ 16(R11), F21
+	MOVD  weights_base+120(FP), R10
+	ADD   R8<<2, R10, R10
+	FMOVQ 16(R10), F21
 	WORD  $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
-	MOVD  weights_base+120(FP), R11
-	ADD   R9<<2, R11, R11
-	FMOVQ 32(R11), F21
+	MOVD  weights_base+120(FP), R10
+	ADD   R8<<2, R10, R10
+	FMOVQ 32(R10), F21
 	WORD  $0x6e35de73 // fmul v19.4s, v19.4s, v21.4s
-	MOVD  weights_base+120(FP), R11
-	ADD   R9<<2, R11, R11
-	FMOVQ 48(R11), F21
+	MOVD  weights_base+120(FP), R10
+	ADD   R8<<2, R10, R10
+	FMOVQ 48(R10), F21
 	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD  $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
 	WORD  $0x4e34d672 // fadd v18.4s, v19.4s, v20.4s
 	WORD  $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
 	WORD  $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
-	ADD   $16, R9, R9
-	CMP   R10, R9
+	ADD   $16, R8, R8
+	CMP   R9, R8
 	BLT   loop181
 
 done180:
-	SUB   $4, R3, R10
-	CMP   R10, R9
+	SUB   $4, R3, R9
+	CMP   R9, R8
 	BGE   done182
 
 loop183:
-	ADD   R9<<2, R5, R11
-	FMOVQ 0(R11), F17
-	MOVD  weights_base+120(FP), R11
-	ADD   R9<<2, R11, R11
-	FMOVQ 0(R11), F18
+	ADD   R8<<2, R2, R10
+	FMOVQ 0(R10), F17
+	MOVD  weights_base+120(FP), R10
+	ADD   R8<<2, R10, R10
+	FMOVQ 0(R10), F18
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
-	ADD   $4, R9, R9
-	CMP   R10, R9
+	ADD   $4, R8, R8
+	CMP   R9, R8
 	BLT   loop183
 
 done182:
-	MOVD  weights_base+120(FP), R9
-	ADD   R7<<2, R9, R9
-	FMOVQ 0(R9), F17
+	MOVD  weights_base+120(FP), R8
+	ADD   R6<<2, R8, R8
+	FMOVQ 0(R8), F17
 	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F15, 0(R8)
-	ADD   R3<<2, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
+	ADD   R7<<2, R0, R7
+	FMOVQ F15, 0(R7)
+	ADD   R3<<2, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
 	BLT   loop179
 
 done178:
@@ -3160,89 +3161,86 @@ done148:
 	WORD  $0x4e8f19d0 // uzp1 v16.4s, v14.4s, v15.4s
 	WORD  $0x4e8f59ce // uzp2 v14.4s, v14.4s, v15.4s
 	WORD  $0x4e2ed60e // fadd v14.4s, v16.4s, v14.4s
-	MOVD  $table_332bcbbe6c<>(SB), R5
-	FMOVQ (R5), F15
-	MOVD  $table_e4982c16bb<>(SB), R5
-	FMOVQ (R5), F16
+	MOVD  $table_332bcbbe6c<>(SB), R2
+	FMOVQ (R2), F15
+	MOVD  $table_e4982c16bb<>(SB), R2
+	FMOVQ (R2), F16
 	WORD  $0x4eb085b0 // add v16.4s, v13.4s, v16.4s
-	MOVD  $table_1a198ab2b4<>(SB), R5
-	FMOVQ (R5), F17
+	MOVD  $table_1a198ab2b4<>(SB), R2
+	FMOVQ (R2), F17
 	WORD  $0x4e311e11 // and v17.16b, v16.16b, v17.16b
 	WORD  $0x4eaf862f // add v15.4s, v17.4s, v15.4s
 	WORD  $0x6f290610 // ushr v16.4s, v16.4s, #23
-	MOVD  $table_c5a7c77c2b<>(SB), R5
-	FMOVQ (R5), F17
+	MOVD  $table_c5a7c77c2b<>(SB), R2
+	FMOVQ (R2), F17
 	WORD  $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
-	MOVD  $table_f392e1881c<>(SB), R5
-	FMOVQ (R5), F17
+	MOVD  $table_f392e1881c<>(SB), R2
+	FMOVQ (R2), F17
 	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
 	WORD  $0x4ea1d5ef // fsub v15.4s, v15.4s, v1.4s
-	MOVD  $table_332f37df13<>(SB), R5
-	FMOVQ (R5), F17
-	WORD  $0x6e31de11 // fmul v17.4s, v16.4s, v17.4s
-	WORD  $0x6e2fddf2 // fmul v18.4s, v15.4s, v15.4s
-	MOVD  $table_a6c446a552<>(SB), R5
-	FMOVQ (R5), F19
-	MOVD  $table_280c1b80bb<>(SB), R5
-	FMOVQ (R5), F20
-	WORD  $0x4e2fce74 // fmla v20.4s, v19.4s, v15.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R5
-	FMOVQ (R5), F19
-	WORD  $0x4e2fce93 // fmla v19.4s, v20.4s, v15.4s
-	MOVD  $table_695922142f<>(SB), R5
-	FMOVQ (R5), F20
-	WORD  $0x4e2fce74 // fmla v20.4s, v19.4s, v15.4s
-	MOVD  $table_af80ebd0e0<>(SB), R5
-	FMOVQ (R5), F19
-	WORD  $0x4e2fce93 // fmla v19.4s, v20.4s, v15.4s
-	MOVD  $table_a02de0527e<>(SB), R5
-	FMOVQ (R5), F20
-	WORD  $0x4e2fce74 // fmla v20.4s, v19.4s, v15.4s
-	MOVD  $table_88fb017f70<>(SB), R5
-	FMOVQ (R5), F19
-	WORD  $0x4e2fce93 // fmla v19.4s, v20.4s, v15.4s
-	MOVD  $table_dcd77d70ef<>(SB), R5
-	FMOVQ (R5), F20
-	WORD  $0x4e2fce74 // fmla v20.4s, v19.4s, v15.4s
-	MOVD  $table_253e1accb8<>(SB), R5
-	FMOVQ (R5), F19
-	WORD  $0x4e2fce93 // fmla v19.4s, v20.4s, v15.4s
-	WORD  $0x4e33ce51 // fmla v17.4s, v18.4s, v19.4s
-	WORD  $0x4e2fd62f // fadd v15.4s, v17.4s, v15.4s
-	MOVD  $table_5b058a4582<>(SB), R5
-	FMOVQ (R5), F17
-	WORD  $0x4e31ce0f // fmla v15.4s, v16.4s, v17.4s
-	WORD  $0x4e29cdaf // fmla v15.4s, v13.4s, v9.4s
-	WORD  $0x4e29e5d0 // fcmeq v16.4s, v14.4s, v9.4s
-	WORD  $0x6e205a10 // mvn v16.16b, v16.16b
-	WORD  $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
-	WORD  $0x4e301def // and v15.16b, v15.16b, v16.16b
+	WORD  $0x4e29cdb0 // fmla v16.4s, v13.4s, v9.4s
+	MOVD  $table_a00ed83944<>(SB), R2
+	FMOVQ (R2), F17
+	VMOV  V15.B16, V18.B16
+	WORD  $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
+	WORD  $0x6e2fddf0 // fmul v16.4s, v15.4s, v15.4s
+	MOVD  $table_a6c446a552<>(SB), R2
+	FMOVQ (R2), F17
+	MOVD  $table_4aaf26ac2f<>(SB), R2
+	FMOVQ (R2), F19
+	WORD  $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
+	MOVD  $table_af80ebd0e0<>(SB), R2
+	FMOVQ (R2), F17
+	WORD  $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
+	MOVD  $table_88fb017f70<>(SB), R2
+	FMOVQ (R2), F19
+	WORD  $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
+	MOVD  $table_253e1accb8<>(SB), R2
+	FMOVQ (R2), F17
+	WORD  $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
+	MOVD  $table_280c1b80bb<>(SB), R2
+	FMOVQ (R2), F19
+	MOVD  $table_695922142f<>(SB), R2
+	FMOVQ (R2), F20
+	WORD  $0x4e30ce74 // fmla v20.4s, v19.4s, v16.4s
+	MOVD  $table_a02de0527e<>(SB), R2
+	FMOVQ (R2), F19
+	WORD  $0x4e30ce93 // fmla v19.4s, v20.4s, v16.4s
+	MOVD  $table_dcd77d70ef<>(SB), R2
+	FMOVQ (R2), F20
+	WORD  $0x4e30ce74 // fmla v20.4s, v19.4s, v16.4s
+	WORD  $0x4e34cdf1 // fmla v17.4s, v15.4s, v20.4s
+	WORD  $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
+	WORD  $0x4e29e5cf // fcmeq v15.4s, v14.4s, v9.4s
+	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD  $0x6e32ddd0 // fmul v16.4s, v14.4s, v18.4s
+	WORD  $0x4e2f1e0f // and v15.16b, v16.16b, v15.16b
 	WORD  $0x4eacd5ec // fsub v12.4s, v15.4s, v12.4s
-	MOVD  terms_base+0(FP), R5
-	MOVD  ignored_base+96(FP), R6
+	MOVD  terms_base+0(FP), R2
+	MOVD  ignored_base+96(FP), R5
 	VMOV  V9.B16, V15.B16
-	ADD   R1<<0, R6, R6
+	ADD   R1<<0, R5, R5
 	TST   $1, R4
 	BEQ   done184
-	AND   $-2, R4, R7
-	ADD   R7<<0, R6, R7
-	MOVBU 0(R7), R7
-	FMOVS R7, F15
+	AND   $-2, R4, R6
+	ADD   R6<<0, R5, R6
+	MOVBU 0(R6), R6
+	FMOVS R6, F15
 
 done184:
 	TST   $2, R4
 	BEQ   done185
-	AND   $-4, R4, R7
-	ADD   R7<<0, R6, R7
-	MOVHU 0(R7), R7
-	FMOVS R7, F16
+	AND   $-4, R4, R6
+	ADD   R6<<0, R5, R6
+	MOVHU 0(R6), R6
+	FMOVS R6, F16
 	WORD  $0x6e0f712f // ext v15.16b, v9.16b, v15.16b, #14
 	WORD  $0x4eaf1e0f // orr v15.16b, v16.16b, v15.16b
 
 done185:
 	TST   $4, R4
 	BEQ   done186
-	FMOVS 0(R6), F15
+	FMOVS 0(R5), F15
 
 done186:
 	WORD  $0x2f08a5ef // uxtl v15.8h, v15.8b
@@ -3250,206 +3248,206 @@ done186:
 	WORD  $0x4ea935ef // cmgt v15.4s, v15.4s, v9.4s
 	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
 	WORD  $0x4e2f1d8c // and v12.16b, v12.16b, v15.16b
-	ADD   R1<<2, R5, R5
+	ADD   R1<<2, R2, R2
 	TST   $4, R4
 	BEQ   done187
-	FMOVQ F12, 0(R5)
+	FMOVQ F12, 0(R2)
 
 done187:
 	TST   $2, R4
 	BEQ   done188
-	FMOVD F12, 0(R5)
+	FMOVD F12, 0(R2)
 	WORD  $0x6e09418c // ext v12.16b, v12.16b, v9.16b, #8
-	ADD   $8, R5, R5
+	ADD   $8, R2, R2
 
 done188:
 	TST   $1, R4
 	BEQ   done189
-	FMOVS F12, 0(R5)
+	FMOVS F12, 0(R2)
 
 done189:
 	WORD  $0x6e2dfdcc // fdiv v12.4s, v14.4s, v13.4s
-	MOVD  grad_len+32(FP), R5
-	CMP   $0, R5
+	MOVD  grad_len+32(FP), R2
+	CMP   $0, R2
 	BEQ   done190
-	FMOVQ F12, 80(R0)
-	MOVWU scale+152(FP), R5
-	VDUP  R5, V12.S4
-	MOVD  grad_base+24(FP), R5
-	MUL   R3, R1, R6
-	MOVD  targets_base+72(FP), R7
-	MUL   R3, R1, R8
-	ADD   $3, R3, R9
-	LSR   $2, R9, R9
-	MOVD  $7, R10
-	CMP   $7, R9
-	CSEL  LT, R9, R10, R9
-	CMP   $4, R9
+	FMOVQ F12, 96(R0)
+	MOVWU scale+152(FP), R2
+	VDUP  R2, V12.S4
+	MOVD  grad_base+24(FP), R2
+	MUL   R3, R1, R5
+	MOVD  targets_base+72(FP), R6
+	MUL   R3, R1, R7
+	ADD   $3, R3, R8
+	LSR   $2, R8, R8
+	MOVD  $7, R9
+	CMP   $7, R8
+	CSEL  LT, R8, R9, R8
+	CMP   $4, R8
 	BGT   done192
-	CMP   $2, R9
+	CMP   $2, R8
 	BGT   done194
-	CMP   $1, R9
+	CMP   $1, R8
 	BGT   done196
-	ADD   R6<<2, R5, R5
-	ADD   R8<<2, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
+	ADD   R5<<2, R2, R2
+	ADD   R7<<2, R6, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done197
 
 loop198:
-	ADD   R7<<2, R0, R8
-	ADD   $80, R8, R8
-	VLD1R (R8), [V13.S4]
-	MOVD  ignored_base+96(FP), R8
-	ADD   R7, R1, R9
-	ADD   R9<<0, R8, R8
-	MOVBU 0(R8), R8
-	VDUP  R8, V14.S4
+	ADD   R6<<2, R0, R7
+	ADD   $96, R7, R7
+	VLD1R (R7), [V13.S4]
+	MOVD  ignored_base+96(FP), R7
+	ADD   R6, R1, R8
+	ADD   R8<<0, R7, R7
+	MOVBU 0(R7), R7
+	VDUP  R7, V14.S4
 	WORD  $0x6ea98dce // cmeq v14.4s, v14.4s, v9.4s
 	VMOV  V9.B16, V15.B16
 	TST   $1, R3
 	BEQ   done199
-	AND   $-2, R3, R8
-	ADD   R8<<2, R5, R8
-	FMOVS 0(R8), F15
+	AND   $-2, R3, R7
+	ADD   R7<<2, R2, R7
+	FMOVS 0(R7), F15
 
 done199:
 	TST   $2, R3
 	BEQ   done200
-	AND   $-4, R3, R8
-	ADD   R8<<2, R5, R8
-	FMOVD 0(R8), F16
+	AND   $-4, R3, R7
+	ADD   R7<<2, R2, R7
+	FMOVD 0(R7), F16
 	WORD  $0x6e0f412f // ext v15.16b, v9.16b, v15.16b, #8
 	WORD  $0x4eaf1e0f // orr v15.16b, v16.16b, v15.16b
 
 done200:
 	TST   $4, R3
 	BEQ   done201
-	FMOVQ 0(R5), F15
+	FMOVQ 0(R2), F15
 
 done201:
 	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
 	VMOV  V9.B16, V15.B16
 	TST   $1, R3
 	BEQ   done202
-	AND   $-2, R3, R8
-	ADD   R8<<2, R6, R8
-	FMOVS 0(R8), F15
+	AND   $-2, R3, R7
+	ADD   R7<<2, R5, R7
+	FMOVS 0(R7), F15
 
 done202:
 	TST   $2, R3
 	BEQ   done203
-	AND   $-4, R3, R8
-	ADD   R8<<2, R6, R8
-	FMOVD 0(R8), F16
+	AND   $-4, R3, R7
+	ADD   R7<<2, R5, R7
+	FMOVD 0(R7), F16
 	WORD  $0x6e0f412f // ext v15.16b, v9.16b, v15.16b, #8
 	WORD  $0x4eaf1e0f // orr v15.16b, v16.16b, v15.16b
 
 done203:
 	TST   $4, R3
 	BEQ   done204
-	FMOVQ 0(R6), F15
+	FMOVQ 0(R5), F15
 
 done204:
-	MOVD  weights_base+120(FP), R8
+	MOVD  weights_base+120(FP), R7
 	VMOV  V9.B16, V16.B16
 	TST   $1, R3
 	BEQ   done205
-	AND   $-2, R3, R9
-	ADD   R9<<2, R8, R9
-	FMOVS 0(R9), F16
+	AND   $-2, R3, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F16
 
 done205:
 	TST   $2, R3
 	BEQ   done206
-	AND   $-4, R3, R9
-	ADD   R9<<2, R8, R9
-	FMOVD 0(R9), F17
+	AND   $-4, R3, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F17
 	WORD  $0x6e104130 // ext v16.16b, v9.16b, v16.16b, #8
 	WORD  $0x4eb01e30 // orr v16.16b, v17.16b, v16.16b
 
 done206:
 	TST   $4, R3
 	BEQ   done207
-	FMOVQ 0(R8), F16
+	FMOVQ 0(R7), F16
 
 done207:
 	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
 	WORD  $0x4eafd5ad // fsub v13.4s, v13.4s, v15.4s
 	WORD  $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
 	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
-	MOVD  R5, R8
+	MOVD  R2, R7
 	TST   $4, R3
 	BEQ   done208
-	FMOVQ F13, 0(R8)
+	FMOVQ F13, 0(R7)
 
 done208:
 	TST   $2, R3
 	BEQ   done209
-	FMOVD F13, 0(R8)
+	FMOVD F13, 0(R7)
 	WORD  $0x6e0941ad // ext v13.16b, v13.16b, v9.16b, #8
-	ADD   $8, R8, R8
+	ADD   $8, R7, R7
 
 done209:
 	TST   $1, R3
 	BEQ   done210
-	FMOVS F13, 0(R8)
+	FMOVS F13, 0(R7)
 
 done210:
+	ADD   R3<<2, R2, R2
 	ADD   R3<<2, R5, R5
-	ADD   R3<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop198
 
 done197:
 	JMP   done195
 
 done196:
-	SUB   $4, R3, R9
-	ADD   R6<<2, R5, R5
-	ADD   R8<<2, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
+	SUB   $4, R3, R8
+	ADD   R5<<2, R2, R2
+	ADD   R7<<2, R6, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done211
 
 loop212:
-	ADD   R7<<2, R0, R8
-	ADD   $80, R8, R8
-	VLD1R (R8), [V13.S4]
-	MOVD  ignored_base+96(FP), R8
-	ADD   R7, R1, R10
-	ADD   R10<<0, R8, R8
-	MOVBU 0(R8), R8
-	VDUP  R8, V14.S4
+	ADD   R6<<2, R0, R7
+	ADD   $96, R7, R7
+	VLD1R (R7), [V13.S4]
+	MOVD  ignored_base+96(FP), R7
+	ADD   R6, R1, R9
+	ADD   R9<<0, R7, R7
+	MOVBU 0(R7), R7
+	VDUP  R7, V14.S4
 	WORD  $0x6ea98dce // cmeq v14.4s, v14.4s, v9.4s
-	ADD   R9<<2, R5, R8
-	FMOVQ 0(R8), F15
-	FMOVQ 0(R5), F16
+	ADD   R8<<2, R2, R7
+	FMOVQ 0(R7), F15
+	FMOVQ 0(R2), F16
 	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
-	FMOVQ 0(R6), F17
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 0(R10), F18
+	FMOVQ 0(R5), F17
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 0(R9), F18
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
 	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 0(R5)
+	FMOVQ F16, 0(R2)
 	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
-	ADD   R9<<2, R6, R10
-	FMOVQ 0(R10), F15
-	MOVD  weights_base+120(FP), R10
-	ADD   R9<<2, R10, R10
-	FMOVQ 0(R10), F16
+	ADD   R8<<2, R5, R9
+	FMOVQ 0(R9), F15
+	MOVD  weights_base+120(FP), R9
+	ADD   R8<<2, R9, R9
+	FMOVQ 0(R9), F16
 	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
 	WORD  $0x4eafd5ad // fsub v13.4s, v13.4s, v15.4s
 	WORD  $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
 	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
-	FMOVQ F13, 0(R8)
+	FMOVQ F13, 0(R7)
+	ADD   R3<<2, R2, R2
 	ADD   R3<<2, R5, R5
-	ADD   R3<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop212
 
 done211:
@@ -3458,132 +3456,132 @@ done195:
 	JMP   done193
 
 done194:
-	CMP   $3, R9
+	CMP   $3, R8
 	BGT   done214
-	SUB   $4, R3, R9
-	ADD   R6<<2, R5, R5
-	ADD   R8<<2, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
+	SUB   $4, R3, R8
+	ADD   R5<<2, R2, R2
+	ADD   R7<<2, R6, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done215
 
 loop216:
-	ADD   R7<<2, R0, R8
-	ADD   $80, R8, R8
-	VLD1R (R8), [V13.S4]
-	MOVD  ignored_base+96(FP), R8
-	ADD   R7, R1, R10
-	ADD   R10<<0, R8, R8
-	MOVBU 0(R8), R8
-	VDUP  R8, V14.S4
+	ADD   R6<<2, R0, R7
+	ADD   $96, R7, R7
+	VLD1R (R7), [V13.S4]
+	MOVD  ignored_base+96(FP), R7
+	ADD   R6, R1, R9
+	ADD   R9<<0, R7, R7
+	MOVBU 0(R7), R7
+	VDUP  R7, V14.S4
 	WORD  $0x6ea98dce // cmeq v14.4s, v14.4s, v9.4s
-	ADD   R9<<2, R5, R8
-	FMOVQ 0(R8), F15
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
+	ADD   R8<<2, R2, R7
+	FMOVQ 0(R7), F15
+	FMOVQ 0(R2), F16
+	FMOVQ 16(R2), F17
 	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
-	FMOVQ 0(R6), F18
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 0(R10), F19
+	FMOVQ 0(R5), F18
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 0(R9), F19
 	WORD  $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
 	WORD  $0x4eb2d610 // fsub v16.4s, v16.4s, v18.4s
 	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 0(R5)
+	FMOVQ F16, 0(R2)
 	WORD  $0x6e2dde30 // fmul v16.4s, v17.4s, v13.4s
-	FMOVQ 16(R6), F17
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 16(R10), F18
+	FMOVQ 16(R5), F17
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 16(R9), F18
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
 	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 16(R5)
+	FMOVQ F16, 16(R2)
 	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
-	ADD   R9<<2, R6, R10
-	FMOVQ 0(R10), F15
-	MOVD  weights_base+120(FP), R10
-	ADD   R9<<2, R10, R10
-	FMOVQ 0(R10), F16
+	ADD   R8<<2, R5, R9
+	FMOVQ 0(R9), F15
+	MOVD  weights_base+120(FP), R9
+	ADD   R8<<2, R9, R9
+	FMOVQ 0(R9), F16
 	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
 	WORD  $0x4eafd5ad // fsub v13.4s, v13.4s, v15.4s
 	WORD  $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
 	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
-	FMOVQ F13, 0(R8)
+	FMOVQ F13, 0(R7)
+	ADD   R3<<2, R2, R2
 	ADD   R3<<2, R5, R5
-	ADD   R3<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop216
 
 done215:
 	JMP   done213
 
 done214:
-	SUB   $4, R3, R9
-	ADD   R6<<2, R5, R5
-	ADD   R8<<2, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
+	SUB   $4, R3, R8
+	ADD   R5<<2, R2, R2
+	ADD   R7<<2, R6, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done217
 
 loop218:
-	ADD   R7<<2, R0, R8
-	ADD   $80, R8, R8
-	VLD1R (R8), [V13.S4]
-	MOVD  ignored_base+96(FP), R8
-	ADD   R7, R1, R10
-	ADD   R10<<0, R8, R8
-	MOVBU 0(R8), R8
-	VDUP  R8, V14.S4
+	ADD   R6<<2, R0, R7
+	ADD   $96, R7, R7
+	VLD1R (R7), [V13.S4]
+	MOVD  ignored_base+96(FP), R7
+	ADD   R6, R1, R9
+	ADD   R9<<0, R7, R7
+	MOVBU 0(R7), R7
+	VDUP  R7, V14.S4
 	WORD  $0x6ea98dce // cmeq v14.4s, v14.4s, v9.4s
-	ADD   R9<<2, R5, R8
-	FMOVQ 0(R8), F15
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
+	ADD   R8<<2, R2, R7
+	FMOVQ 0(R7), F15
+	FMOVQ 0(R2), F16
+	FMOVQ 16(R2), F17
+	FMOVQ 32(R2), F18
 	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
-	FMOVQ 0(R6), F19
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 0(R10), F20
+	FMOVQ 0(R5), F19
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 0(R9), F20
 	WORD  $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
 	WORD  $0x4eb3d610 // fsub v16.4s, v16.4s, v19.4s
 	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 0(R5)
+	FMOVQ F16, 0(R2)
 	WORD  $0x6e2dde30 // fmul v16.4s, v17.4s, v13.4s
-	FMOVQ 16(R6), F17
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 16(R10), F19
+	FMOVQ 16(R5), F17
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 16(R9), F19
 	WORD  $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
 	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
 	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 16(R5)
+	FMOVQ F16, 16(R2)
 	WORD  $0x6e2dde50 // fmul v16.4s, v18.4s, v13.4s
-	FMOVQ 32(R6), F17
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 32(R10), F18
+	FMOVQ 32(R5), F17
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 32(R9), F18
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
 	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 32(R5)
+	FMOVQ F16, 32(R2)
 	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
-	ADD   R9<<2, R6, R10
-	FMOVQ 0(R10), F15
-	MOVD  weights_base+120(FP), R10
-	ADD   R9<<2, R10, R10
-	FMOVQ 0(R10), F16
+	ADD   R8<<2, R5, R9
+	FMOVQ 0(R9), F15
+	MOVD  weights_base+120(FP), R9
+	ADD   R8<<2, R9, R9
+	FMOVQ 0(R9), F16
 	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
 	WORD  $0x4eafd5ad // fsub v13.4s, v13.4s, v15.4s
 	WORD  $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
 	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
-	FMOVQ F13, 0(R8)
+	FMOVQ F13, 0(R7)
+	ADD   R3<<2, R2, R2
 	ADD   R3<<2, R5, R5
-	ADD   R3<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop218
 
 done217:
@@ -3594,174 +3592,174 @@ done193:
 	JMP   done191
 
 done192:
-	CMP   $6, R9
+	CMP   $6, R8
 	BGT   done220
-	CMP   $5, R9
+	CMP   $5, R8
 	BGT   done222
-	SUB   $4, R3, R9
-	ADD   R6<<2, R5, R5
-	ADD   R8<<2, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
+	SUB   $4, R3, R8
+	ADD   R5<<2, R2, R2
+	ADD   R7<<2, R6, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done223
 
 loop224:
-	ADD   R7<<2, R0, R8
-	ADD   $80, R8, R8
-	VLD1R (R8), [V13.S4]
-	MOVD  ignored_base+96(FP), R8
-	ADD   R7, R1, R10
-	ADD   R10<<0, R8, R8
-	MOVBU 0(R8), R8
-	VDUP  R8, V14.S4
+	ADD   R6<<2, R0, R7
+	ADD   $96, R7, R7
+	VLD1R (R7), [V13.S4]
+	MOVD  ignored_base+96(FP), R7
+	ADD   R6, R1, R9
+	ADD   R9<<0, R7, R7
+	MOVBU 0(R7), R7
+	VDUP  R7, V14.S4
 	WORD  $0x6ea98dce // cmeq v14.4s, v14.4s, v9.4s
-	ADD   R9<<2, R5, R8
-	FMOVQ 0(R8), F15
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
+	ADD   R8<<2, R2, R7
+	FMOVQ 0(R7), F15
+	FMOVQ 0(R2), F16
+	FMOVQ 16(R2), F17
+	FMOVQ 32(R2), F18
+	FMOVQ 48(R2), F19
 	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
-	FMOVQ 0(R6), F20
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 0(R10), F21
+	FMOVQ 0(R5), F20
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 0(R9), F21
 	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD  $0x4eb4d610 // fsub v16.4s, v16.4s, v20.4s
 	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 0(R5)
+	FMOVQ F16, 0(R2)
 	WORD  $0x6e2dde30 // fmul v16.4s, v17.4s, v13.4s
-	FMOVQ 16(R6), F17
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 16(R10), F20
+	FMOVQ 16(R5), F17
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 16(R9), F20
 	WORD  $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
 	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
 	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 16(R5)
+	FMOVQ F16, 16(R2)
 	WORD  $0x6e2dde50 // fmul v16.4s, v18.4s, v13.4s
-	FMOVQ 32(R6), F17
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 32(R10), F18
+	FMOVQ 32(R5), F17
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 32(R9), F18
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
 	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 32(R5)
+	FMOVQ F16, 32(R2)
 	WORD  $0x6e2dde70 // fmul v16.4s, v19.4s, v13.4s
-	FMOVQ 48(R6), F17
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 48(R10), F18
+	FMOVQ 48(R5), F17
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 48(R9), F18
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
 	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 48(R5)
+	FMOVQ F16, 48(R2)
 	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
-	ADD   R9<<2, R6, R10
-	FMOVQ 0(R10), F15
-	MOVD  weights_base+120(FP), R10
-	ADD   R9<<2, R10, R10
-	FMOVQ 0(R10), F16
+	ADD   R8<<2, R5, R9
+	FMOVQ 0(R9), F15
+	MOVD  weights_base+120(FP), R9
+	ADD   R8<<2, R9, R9
+	FMOVQ 0(R9), F16
 	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
 	WORD  $0x4eafd5ad // fsub v13.4s, v13.4s, v15.4s
 	WORD  $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
 	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
-	FMOVQ F13, 0(R8)
+	FMOVQ F13, 0(R7)
+	ADD   R3<<2, R2, R2
 	ADD   R3<<2, R5, R5
-	ADD   R3<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop224
 
 done223:
 	JMP   done221
 
 done222:
-	SUB   $4, R3, R9
-	ADD   R6<<2, R5, R5
-	ADD   R8<<2, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
+	SUB   $4, R3, R8
+	ADD   R5<<2, R2, R2
+	ADD   R7<<2, R6, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done225
 
 loop226:
-	ADD   R7<<2, R0, R8
-	ADD   $80, R8, R8
-	VLD1R (R8), [V13.S4]
-	MOVD  ignored_base+96(FP), R8
-	ADD   R7, R1, R10
-	ADD   R10<<0, R8, R8
-	MOVBU 0(R8), R8
-	VDUP  R8, V14.S4
+	ADD   R6<<2, R0, R7
+	ADD   $96, R7, R7
+	VLD1R (R7), [V13.S4]
+	MOVD  ignored_base+96(FP), R7
+	ADD   R6, R1, R9
+	ADD   R9<<0, R7, R7
+	MOVBU 0(R7), R7
+	VDUP  R7, V14.S4
 	WORD  $0x6ea98dce // cmeq v14.4s, v14.4s, v9.4s
-	ADD   R9<<2, R5, R8
-	FMOVQ 0(R8), F15
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
-	FMOVQ 64(R5), F20
+	ADD   R8<<2, R2, R7
+	FMOVQ 0(R7), F15
+	FMOVQ 0(R2), F16
+	FMOVQ 16(R2), F17
+	FMOVQ 32(R2), F18
+	FMOVQ 48(R2), F19
+	FMOVQ 64(R2), F20
 	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
-	FMOVQ 0(R6), F21
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 0(R10), F22
+	FMOVQ 0(R5), F21
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 0(R9), F22
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
 	WORD  $0x4eb5d610 // fsub v16.4s, v16.4s, v21.4s
 	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 0(R5)
+	FMOVQ F16, 0(R2)
 	WORD  $0x6e2dde30 // fmul v16.4s, v17.4s, v13.4s
-	FMOVQ 16(R6), F17
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 16(R10), F21
+	FMOVQ 16(R5), F17
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 16(R9), F21
 	WORD  $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
 	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
 	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 16(R5)
+	FMOVQ F16, 16(R2)
 	WORD  $0x6e2dde50 // fmul v16.4s, v18.4s, v13.4s
-	FMOVQ 32(R6), F17
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 32(R10), F18
+	FMOVQ 32(R5), F17
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 32(R9), F18
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
 	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 32(R5)
+	FMOVQ F16, 32(R2)
 	WORD  $0x6e2dde70 // fmul v16.4s, v19.4s, v13.4s
-	FMOVQ 48(R6), F17
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 48(R10), F18
+	FMOVQ 48(R5), F17
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 48(R9), F18
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
 	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 48(R5)
+	FMOVQ F16, 48(R2)
 	WORD  $0x6e2dde90 // fmul v16.4s, v20.4s, v13.4s
-	FMOVQ 64(R6), F17
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 64(R10), F18
+	FMOVQ 64(R5), F17
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 64(R9), F18
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
 	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 64(R5)
+	FMOVQ F16, 64(R2)
 	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
-	ADD   R9<<2, R6, R10
-	FMOVQ 0(R10), F15
-	MOVD  weights_base+120(FP), R10
-	ADD   R9<<2, R10, R10
-	FMOVQ 0(R10), F16
+	ADD   R8<<2, R5, R9
+	FMOVQ 0(R9), F15
+	MOVD  weights_base+120(FP), R9
+	ADD   R8<<2, R9, R9
+	FMOVQ 0(R9), F16
 	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
 	WORD  $0x4eafd5ad // fsub v13.4s, v13.4s, v15.4s
 	WORD  $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
 	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
-	FMOVQ F13, 0(R8)
+	FMOVQ F13, 0(R7)
+	ADD   R3<<2, R2, R2
 	ADD   R3<<2, R5, R5
-	ADD   R3<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop226
 
 done225:
@@ -3770,121 +3768,121 @@ done221:
 	JMP   done219
 
 done220:
-	SUB   $4, R3, R9
-	ADD   R6<<2, R5, R5
-	ADD   R8<<2, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
+	SUB   $4, R3, R8
+	ADD   R5<<2, R2, R2
+	ADD   R7<<2, R6, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done227
 
 loop228:
-	ADD   R7<<2, R0, R8
-	ADD   $80, R8, R8
-	VLD1R (R8), [V13.S4]
-	MOVD  ignored_base+96(FP), R8
-	ADD   R7, R1, R10
-	ADD   R10<<0, R8, R8
-	MOVBU 0(R8), R8
-	VDUP  R8, V14.S4
+	ADD   R6<<2, R0, R7
+	ADD   $96, R7, R7
+	VLD1R (R7), [V13.S4]
+	MOVD  ignored_base+96(FP), R7
+	ADD   R6, R1, R9
+	ADD   R9<<0, R7, R7
+	MOVBU 0(R7), R7
+	VDUP  R7, V14.S4
 	WORD  $0x6ea98dce // cmeq v14.4s, v14.4s, v9.4s
-	ADD   R9<<2, R5, R8
-	FMOVQ 0(R8), F15
-	MOVD  $0, R8
-	SUB   $16, R3, R10
-	CMP   R10, R8
+	ADD   R8<<2, R2, R7
+	FMOVQ 0(R7), F15
+	MOVD  $0, R7
+	SUB   $16, R3, R9
+	CMP   R9, R7
 	BGE   done229
 
 loop230:
-	ADD   R8<<2, R5, R11
-	FMOVQ 0(R11), F16
-	FMOVQ 16(R11), F17
-	FMOVQ 32(R11), F18
-	FMOVQ 48(R11), F19
+	ADD   R7<<2, R2, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	FMOVQ 32(R10), F18
+	FMOVQ 48(R10), F19
 	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
-	ADD   R8<<2, R6, R12
-	FMOVQ 0(R12), F20
-	MOVD  weights_base+120(FP), R13
-	ADD   R8<<2, R13, R13
-	FMOVQ 0(R13), F21
+	ADD   R7<<2, R5, R11
+	FMOVQ 0(R11), F20
+	MOVD  weights_base+120(FP), R12
+	ADD   R7<<2, R12, R12
+	FMOVQ 0(R12), F21
 	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD  $0x4eb4d610 // fsub v16.4s, v16.4s, v20.4s
 	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 0(R11)
+	FMOVQ F16, 0(R10)
 	WORD  $0x6e2dde30 // fmul v16.4s, v17.4s, v13.4s
-	FMOVQ 16(R12), F17
-	MOVD  weights_base+120(FP), R13
-	ADD   R8<<2, R13, R13
-	FMOVQ 16(R13), F20
+	FMOVQ 16(R11), F17
+	MOVD  weights_base+120(FP), R12
+	ADD   R7<<2, R12, R12
+	FMOVQ 16(R12), F20
 	WORD  $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
 	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
 	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 16(R11)
+	FMOVQ F16, 16(R10)
 	WORD  $0x6e2dde50 // fmul v16.4s, v18.4s, v13.4s
-	FMOVQ 32(R12), F17
-	MOVD  weights_base+120(FP), R13
-	ADD   R8<<2, R13, R13
-	FMOVQ 32(R13), F18
-	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
-	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
-	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
-	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 32(R11)
-	WORD  $0x6e2dde70 // fmul v16.4s, v19.4s, v13.4s
-	FMOVQ 48(R12), F17
+	FMOVQ 32(R11), F17
 	MOVD  weights_base+120(FP), R12
-	ADD   R8<<2, R12, R12
-	FMOVQ 48(R12), F18
+	ADD   R7<<2, R12, R12
+	FMOVQ 32(R12), F18
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
 	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 48(R11)
-	ADD   $16, R8, R8
-	CMP   R10, R8
+	FMOVQ F16, 32(R10)
+	WORD  $0x6e2dde70 // fmul v16.4s, v19.4s, v13.4s
+	FMOVQ 48(R11), F17
+	MOVD  weights_base+120(FP), R11
+	ADD   R7<<2, R11, R11
+	FMOVQ 48(R11), F18
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
+	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 48(R10)
+	ADD   $16, R7, R7
+	CMP   R9, R7
 	BLT   loop230
 
 done229:
-	SUB   $4, R3, R10
-	CMP   R10, R8
+	SUB   $4, R3, R9
+	CMP   R9, R7
 	BGE   done231
 
 loop232:
-	ADD   R8<<2, R5, R11
-	FMOVQ 0(R11), F16
+	ADD   R7<<2, R2, R10
+	FMOVQ 0(R10), F16
 	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
-	ADD   R8<<2, R6, R12
-	FMOVQ 0(R12), F17
-	MOVD  weights_base+120(FP), R12
-	ADD   R8<<2, R12, R12
-	FMOVQ 0(R12), F18
+	ADD   R7<<2, R5, R11
+	FMOVQ 0(R11), F17
+	MOVD  weights_base+120(FP), R11
+	ADD   R7<<2, R11, R11
+	FMOVQ 0(R11), F18
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
 	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 0(R11)
-	ADD   $4, R8, R8
-	CMP   R10, R8
+	FMOVQ F16, 0(R10)
+	ADD   $4, R7, R7
+	CMP   R9, R7
 	BLT   loop232
 
 done231:
 	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
-	ADD   R9<<2, R6, R8
-	FMOVQ 0(R8), F15
-	MOVD  weights_base+120(FP), R8
-	ADD   R9<<2, R8, R8
-	FMOVQ 0(R8), F16
+	ADD   R8<<2, R5, R7
+	FMOVQ 0(R7), F15
+	MOVD  weights_base+120(FP), R7
+	ADD   R8<<2, R7, R7
+	FMOVQ 0(R7), F16
 	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
 	WORD  $0x4eafd5ad // fsub v13.4s, v13.4s, v15.4s
 	WORD  $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
 	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
-	ADD   R9<<2, R5, R8
-	FMOVQ F13, 0(R8)
+	ADD   R8<<2, R2, R7
+	FMOVQ F13, 0(R7)
+	ADD   R3<<2, R2, R2
 	ADD   R3<<2, R5, R5
-	ADD   R3<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop228
 
 done227:
@@ -3895,8 +3893,9 @@ done191:
 
 done190:
 	ADD   R4, R1, R1
-	MUL   R3, R4, R5
-	SUB   R5, R2, R2
+	MUL   R3, R4, R2
+	MOVD  64(R0), R5
+	SUB   R2, R5, R2
 	CMP   $0, R2
 	BGT   loop2
 
@@ -3904,19 +3903,20 @@ done1:
 	RET
 
 // func DenseEntropyRowsF64NEON(terms, grad, logits, targets []float64, ignored []bool, weights []float64, classes int, scale float64)
-TEXT ·DenseEntropyRowsF64NEON(SB), $80-160
+TEXT ·DenseEntropyRowsF64NEON(SB), $96-160
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
 	MOVD  $0, R1
 	MOVD  logits_len+56(FP), R2
 	MOVD  classes+144(FP), R3
-	MOVD  $2, R4
-	MOVD  $table_5f07eef034<>(SB), R5
-	FMOVQ (R5), F0
+	MOVD  $table_5f07eef034<>(SB), R4
+	FMOVQ (R4), F0
+	MOVD  $1, R4
+	MOVD  $2, R5
+	CMP   R3, R2
+	CSEL  LE, R4, R5, R4
 	FMOVQ F0, 0(R0)
-	MOVD  $table_5f07eef034<>(SB), R5
-	FMOVQ (R5), F0
 	FMOVQ F0, 16(R0)
 	CMP   $0, R2
 	BLE   done1
@@ -3956,78 +3956,82 @@ loop4:
 	MUL   R3, R4, R6
 	CMP   R5, R6
 	BLE   done3
-	SUB   $1, R4, R4
+	SUB   $2, R4, R6
+	SUB   $1, R4, R7
+	CMP   $2, R4
+	CSEL  GT, R6, R7, R4
 	CMP   $0, R4
 	BNE   loop4
 
 done3:
-	MOVD  logits_base+48(FP), R5
-	MUL   R3, R1, R6
-	ADD   $1, R3, R7
-	LSR   $1, R7, R7
-	MOVD  $3, R8
-	CMP   $3, R7
-	CSEL  LT, R7, R8, R7
-	CMP   $2, R7
+	MOVD  R2, 32(R0)
+	MOVD  logits_base+48(FP), R2
+	MUL   R3, R1, R5
+	ADD   $1, R3, R6
+	LSR   $1, R6, R6
+	MOVD  $3, R7
+	CMP   $3, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $2, R6
 	BGT   done6
-	CMP   $1, R7
+	CMP   $1, R6
 	BGT   done8
-	MOVD  $table_9d34149fbd<>(SB), R7
-	FMOVQ (R7), F12
+	MOVD  $table_9d34149fbd<>(SB), R6
+	FMOVQ (R6), F12
 	VDUP  R3, V13.D2
 	WORD  $0x4eec35ac // cmgt v12.2d, v13.2d, v12.2d
-	ADD   R6<<3, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
+	ADD   R5<<3, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
 	BGE   done9
 
 loop10:
-	LSL   $1, R6, R7
-	MOVD  $table_735c9c1d84<>(SB), R8
-	FMOVQ (R8), F13
+	LSL   $1, R5, R6
+	MOVD  $table_735c9c1d84<>(SB), R7
+	FMOVQ (R7), F13
 	VMOVI $0, V15.B16
 	TST   $1, R3
 	BEQ   done11
-	AND   $-2, R3, R8
-	ADD   R8<<3, R5, R8
-	FMOVD 0(R8), F15
+	AND   $-2, R3, R7
+	ADD   R7<<3, R2, R7
+	FMOVD 0(R7), F15
 
 done11:
 	TST   $2, R3
 	BEQ   done12
-	FMOVQ 0(R5), F15
+	FMOVQ 0(R2), F15
 
 done12:
 	VMOV  V12.B16, V14.B16
 	WORD  $0x6e6d1dee // bsl v14.16b, v15.16b, v13.16b
-	ADD   R7<<3, R0, R7
-	FMOVQ F14, 0(R7)
-	ADD   R3<<3, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
+	ADD   R6<<3, R0, R6
+	FMOVQ F14, 0(R6)
+	ADD   R3<<3, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
 	BLT   loop10
 
 done9:
 	JMP   done7
 
 done8:
-	SUB   $2, R3, R7
-	ADD   R6<<3, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
+	SUB   $2, R3, R6
+	ADD   R5<<3, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
 	BGE   done13
 
 loop14:
-	LSL   $1, R6, R8
-	ADD   R7<<3, R5, R9
-	FMOVQ 0(R9), F12
-	FMOVQ 0(R5), F13
+	LSL   $1, R5, R7
+	ADD   R6<<3, R2, R8
+	FMOVQ 0(R8), F12
+	FMOVQ 0(R2), F13
 	WORD  $0x4e6cf5ac // fmax v12.2d, v13.2d, v12.2d
-	ADD   R8<<3, R0, R8
-	FMOVQ F12, 0(R8)
-	ADD   R3<<3, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
+	ADD   R7<<3, R0, R7
+	FMOVQ F12, 0(R7)
+	ADD   R3<<3, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
 	BLT   loop14
 
 done13:
@@ -4036,57 +4040,57 @@ done7:
 	JMP   done5
 
 done6:
-	SUB   $2, R3, R7
-	ADD   R6<<3, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
+	SUB   $2, R3, R6
+	ADD   R5<<3, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
 	BGE   done15
 
 loop16:
-	LSL   $1, R6, R8
-	MOVD  $table_735c9c1d84<>(SB), R9
-	FMOVQ (R9), F12
-	ADD   R7<<3, R5, R9
-	FMOVQ 0(R9), F13
-	MOVD  $0, R9
-	SUB   $8, R3, R10
-	CMP   R10, R9
+	LSL   $1, R5, R7
+	MOVD  $table_735c9c1d84<>(SB), R8
+	FMOVQ (R8), F12
+	ADD   R6<<3, R2, R8
+	FMOVQ 0(R8), F13
+	MOVD  $0, R8
+	SUB   $8, R3, R9
+	CMP   R9, R8
 	BGE   done17
 
 loop18:
-	ADD   R9<<3, R5, R11
-	FMOVQ 0(R11), F14
-	FMOVQ 16(R11), F15
-	FMOVQ 32(R11), F16
-	FMOVQ 48(R11), F17
+	ADD   R8<<3, R2, R10
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
 	WORD  $0x4e6ff5ce // fmax v14.2d, v14.2d, v15.2d
 	WORD  $0x4e71f60f // fmax v15.2d, v16.2d, v17.2d
 	WORD  $0x4e6ff5ce // fmax v14.2d, v14.2d, v15.2d
 	WORD  $0x4e6ef58c // fmax v12.2d, v12.2d, v14.2d
-	ADD   $8, R9, R9
-	CMP   R10, R9
+	ADD   $8, R8, R8
+	CMP   R9, R8
 	BLT   loop18
 
 done17:
-	SUB   $2, R3, R10
-	CMP   R10, R9
+	SUB   $2, R3, R9
+	CMP   R9, R8
 	BGE   done19
 
 loop20:
-	ADD   R9<<3, R5, R11
-	FMOVQ 0(R11), F14
+	ADD   R8<<3, R2, R10
+	FMOVQ 0(R10), F14
 	WORD  $0x4e6ef58c // fmax v12.2d, v12.2d, v14.2d
-	ADD   $2, R9, R9
-	CMP   R10, R9
+	ADD   $2, R8, R8
+	CMP   R9, R8
 	BLT   loop20
 
 done19:
 	WORD  $0x4e6df58c // fmax v12.2d, v12.2d, v13.2d
-	ADD   R8<<3, R0, R8
-	FMOVQ F12, 0(R8)
-	ADD   R3<<3, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
+	ADD   R7<<3, R0, R7
+	FMOVQ F12, 0(R7)
+	ADD   R3<<3, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
 	BLT   loop16
 
 done15:
@@ -4097,78 +4101,78 @@ done5:
 	WORD  $0x4ecd398e // zip1 v14.2d, v12.2d, v13.2d
 	WORD  $0x4ecd798c // zip2 v12.2d, v12.2d, v13.2d
 	WORD  $0x4e6cf5cc // fmax v12.2d, v14.2d, v12.2d
-	FMOVQ F12, 32(R0)
-	MOVD  logits_base+48(FP), R5
-	MUL   R3, R1, R6
-	MOVD  targets_base+72(FP), R7
-	MUL   R3, R1, R8
-	ADD   $1, R3, R9
-	LSR   $1, R9, R9
-	MOVD  $3, R10
-	CMP   $3, R9
-	CSEL  LT, R9, R10, R9
-	CMP   $2, R9
+	FMOVQ F12, 48(R0)
+	MOVD  logits_base+48(FP), R2
+	MUL   R3, R1, R5
+	MOVD  targets_base+72(FP), R6
+	MUL   R3, R1, R7
+	ADD   $1, R3, R8
+	LSR   $1, R8, R8
+	MOVD  $3, R9
+	CMP   $3, R8
+	CSEL  LT, R8, R9, R8
+	CMP   $2, R8
 	BGT   done22
-	CMP   $1, R9
+	CMP   $1, R8
 	BGT   done24
-	MOVD  $table_9d34149fbd<>(SB), R9
-	FMOVQ (R9), F12
+	MOVD  $table_9d34149fbd<>(SB), R8
+	FMOVQ (R8), F12
 	VDUP  R3, V13.D2
 	WORD  $0x4eec35ac // cmgt v12.2d, v13.2d, v12.2d
-	MOVD  $table_9d34149fbd<>(SB), R9
-	FMOVQ (R9), F13
+	MOVD  $table_9d34149fbd<>(SB), R8
+	FMOVQ (R8), F13
 	VDUP  R3, V14.D2
 	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
-	ADD   R6<<3, R5, R5
-	ADD   R8<<3, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
+	ADD   R5<<3, R2, R2
+	ADD   R7<<3, R6, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done25
 
 loop26:
-	LSL   $1, R7, R8
-	ADD   R7<<3, R0, R9
-	ADD   $32, R9, R9
-	VLD1R (R9), [V14.D2]
+	LSL   $1, R6, R7
+	ADD   R6<<3, R0, R8
+	ADD   $48, R8, R8
+	VLD1R (R8), [V14.D2]
 	VMOVI $0, V15.B16
 	VMOVI $0, V16.B16
 	TST   $1, R3
 	BEQ   done27
-	AND   $-2, R3, R9
-	ADD   R9<<3, R5, R9
-	FMOVD 0(R9), F16
+	AND   $-2, R3, R8
+	ADD   R8<<3, R2, R8
+	FMOVD 0(R8), F16
 
 done27:
 	TST   $2, R3
 	BEQ   done28
-	FMOVQ 0(R5), F16
+	FMOVQ 0(R2), F16
 
 done28:
 	VMOVI $0, V17.B16
 	TST   $1, R3
 	BEQ   done29
-	AND   $-2, R3, R9
-	ADD   R9<<3, R6, R9
-	FMOVD 0(R9), F17
+	AND   $-2, R3, R8
+	ADD   R8<<3, R5, R8
+	FMOVD 0(R8), F17
 
 done29:
 	TST   $2, R3
 	BEQ   done30
-	FMOVQ 0(R6), F17
+	FMOVQ 0(R5), F17
 
 done30:
-	MOVD  weights_base+120(FP), R9
+	MOVD  weights_base+120(FP), R8
 	VMOVI $0, V18.B16
 	TST   $1, R3
 	BEQ   done31
-	AND   $-2, R3, R10
-	ADD   R10<<3, R9, R10
-	FMOVD 0(R10), F18
+	AND   $-2, R3, R9
+	ADD   R9<<3, R8, R9
+	FMOVD 0(R9), F18
 
 done31:
 	TST   $2, R3
 	BEQ   done32
-	FMOVQ 0(R9), F18
+	FMOVQ 0(R8), F18
 
 done32:
 	WORD  $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
@@ -4181,44 +4185,44 @@ done32:
 	WORD  $0x4e2d1dd0 // and v16.16b, v14.16b, v13.16b
 	VMOV  V12.B16, V14.B16
 	WORD  $0x6e6f1e0e // bsl v14.16b, v16.16b, v15.16b
-	ADD   R8<<3, R0, R8
-	FMOVQ F14, 0(R8)
+	ADD   R7<<3, R0, R7
+	FMOVQ F14, 0(R7)
+	ADD   R3<<3, R2, R2
 	ADD   R3<<3, R5, R5
-	ADD   R3<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop26
 
 done25:
 	JMP   done23
 
 done24:
-	SUB   $2, R3, R9
-	MOVD  $0, R10
-	SUB   R3, R10, R10
-	AND   $1, R10, R10
-	MOVD  $table_9d34149fbd<>(SB), R11
-	FMOVQ (R11), F12
-	VDUP  R10, V13.D2
+	SUB   $2, R3, R8
+	MOVD  $0, R9
+	SUB   R3, R9, R9
+	AND   $1, R9, R9
+	MOVD  $table_9d34149fbd<>(SB), R10
+	FMOVQ (R10), F12
+	VDUP  R9, V13.D2
 	WORD  $0x4eec35ac // cmgt v12.2d, v13.2d, v12.2d
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	ADD   R6<<3, R5, R5
-	ADD   R8<<3, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
+	ADD   R5<<3, R2, R2
+	ADD   R7<<3, R6, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done33
 
 loop34:
-	LSL   $1, R7, R8
-	ADD   R7<<3, R0, R10
-	ADD   $32, R10, R10
-	VLD1R (R10), [V13.D2]
-	ADD   R9<<3, R5, R10
-	FMOVQ 0(R10), F14
-	FMOVQ 0(R5), F15
-	FMOVQ 0(R6), F16
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 0(R10), F17
+	LSL   $1, R6, R7
+	ADD   R6<<3, R0, R9
+	ADD   $48, R9, R9
+	VLD1R (R9), [V13.D2]
+	ADD   R8<<3, R2, R9
+	FMOVQ 0(R9), F14
+	FMOVQ 0(R2), F15
+	FMOVQ 0(R5), F16
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 0(R9), F17
 	WORD  $0x6e71de10 // fmul v16.2d, v16.2d, v17.2d
 	WORD  $0x4eedd5ef // fsub v15.2d, v15.2d, v13.2d
 	VMOVI $0, V17.B16
@@ -4226,11 +4230,11 @@ loop34:
 	WORD  $0x6e205a31 // mvn v17.16b, v17.16b
 	WORD  $0x6e6fde0f // fmul v15.2d, v16.2d, v15.2d
 	WORD  $0x4e311def // and v15.16b, v15.16b, v17.16b
-	ADD   R9<<3, R6, R10
-	FMOVQ 0(R10), F16
-	MOVD  weights_base+120(FP), R10
-	ADD   R9<<3, R10, R10
-	FMOVQ 0(R10), F17
+	ADD   R8<<3, R5, R9
+	FMOVQ 0(R9), F16
+	MOVD  weights_base+120(FP), R9
+	ADD   R8<<3, R9, R9
+	FMOVQ 0(R9), F17
 	WORD  $0x6e71de10 // fmul v16.2d, v16.2d, v17.2d
 	WORD  $0x4eedd5cd // fsub v13.2d, v14.2d, v13.2d
 	VMOVI $0, V14.B16
@@ -4240,12 +4244,12 @@ loop34:
 	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
 	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
 	WORD  $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
-	ADD   R8<<3, R0, R8
-	FMOVQ F13, 0(R8)
+	ADD   R7<<3, R0, R7
+	FMOVQ F13, 0(R7)
+	ADD   R3<<3, R2, R2
 	ADD   R3<<3, R5, R5
-	ADD   R3<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop34
 
 done33:
@@ -4254,45 +4258,45 @@ done23:
 	JMP   done21
 
 done22:
-	SUB   $2, R3, R9
-	MOVD  $0, R10
-	SUB   R3, R10, R10
-	AND   $1, R10, R10
-	MOVD  $table_9d34149fbd<>(SB), R11
-	FMOVQ (R11), F12
-	VDUP  R10, V13.D2
+	SUB   $2, R3, R8
+	MOVD  $0, R9
+	SUB   R3, R9, R9
+	AND   $1, R9, R9
+	MOVD  $table_9d34149fbd<>(SB), R10
+	FMOVQ (R10), F12
+	VDUP  R9, V13.D2
 	WORD  $0x4eec35ac // cmgt v12.2d, v13.2d, v12.2d
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	ADD   R6<<3, R5, R5
-	ADD   R8<<3, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
+	ADD   R5<<3, R2, R2
+	ADD   R7<<3, R6, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done35
 
 loop36:
-	LSL   $1, R7, R8
-	ADD   R7<<3, R0, R10
-	ADD   $32, R10, R10
-	VLD1R (R10), [V13.D2]
+	LSL   $1, R6, R7
+	ADD   R6<<3, R0, R9
+	ADD   $48, R9, R9
+	VLD1R (R9), [V13.D2]
 	VMOVI $0, V14.B16
-	ADD   R9<<3, R5, R10
-	FMOVQ 0(R10), F15
-	MOVD  $0, R10
-	SUB   $8, R3, R11
-	CMP   R11, R10
+	ADD   R8<<3, R2, R9
+	FMOVQ 0(R9), F15
+	MOVD  $0, R9
+	SUB   $8, R3, R10
+	CMP   R10, R9
 	BGE   done37
 
 loop38:
-	ADD   R10<<3, R5, R12
-	FMOVQ 0(R12), F16
-	FMOVQ 16(R12), F17
-	FMOVQ 32(R12), F18
-	FMOVQ 48(R12), F19
-	ADD   R10<<3, R6, R12
-	FMOVQ 0(R12), F20
-	MOVD  weights_base+120(FP), R13
-	ADD   R10<<3, R13, R13
-	FMOVQ 0(R13), F21
+	ADD   R9<<3, R2, R11
+	FMOVQ 0(R11), F16
+	FMOVQ 16(R11), F17
+	FMOVQ 32(R11), F18
+	FMOVQ 48(R11), F19
+	ADD   R9<<3, R5, R11
+	FMOVQ 0(R11), F20
+	MOVD  weights_base+120(FP), R12
+	ADD   R9<<3, R12, R12
+	FMOVQ 0(R12), F21
 	WORD  $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
 	WORD  $0x4eedd610 // fsub v16.2d, v16.2d, v13.2d
 	VMOVI $0, V21.B16
@@ -4300,10 +4304,10 @@ loop38:
 	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
 	WORD  $0x6e70de90 // fmul v16.2d, v20.2d, v16.2d
 	WORD  $0x4e351e10 // and v16.16b, v16.16b, v21.16b
-	FMOVQ 16(R12), F20
-	MOVD  weights_base+120(FP), R13
-	ADD   R10<<3, R13, R13
-	FMOVQ 16(R13), F21
+	FMOVQ 16(R11), F20
+	MOVD  weights_base+120(FP), R12
+	ADD   R9<<3, R12, R12
+	FMOVQ 16(R12), F21
 	WORD  $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
 	WORD  $0x4eedd631 // fsub v17.2d, v17.2d, v13.2d
 	VMOVI $0, V21.B16
@@ -4311,10 +4315,10 @@ loop38:
 	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
 	WORD  $0x6e71de91 // fmul v17.2d, v20.2d, v17.2d
 	WORD  $0x4e351e31 // and v17.16b, v17.16b, v21.16b
-	FMOVQ 32(R12), F20
-	MOVD  weights_base+120(FP), R13
-	ADD   R10<<3, R13, R13
-	FMOVQ 32(R13), F21
+	FMOVQ 32(R11), F20
+	MOVD  weights_base+120(FP), R12
+	ADD   R9<<3, R12, R12
+	FMOVQ 32(R12), F21
 	WORD  $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
 	WORD  $0x4eedd652 // fsub v18.2d, v18.2d, v13.2d
 	VMOVI $0, V21.B16
@@ -4322,10 +4326,10 @@ loop38:
 	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
 	WORD  $0x6e72de92 // fmul v18.2d, v20.2d, v18.2d
 	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
-	FMOVQ 48(R12), F20
-	MOVD  weights_base+120(FP), R12
-	ADD   R10<<3, R12, R12
-	FMOVQ 48(R12), F21
+	FMOVQ 48(R11), F20
+	MOVD  weights_base+120(FP), R11
+	ADD   R9<<3, R11, R11
+	FMOVQ 48(R11), F21
 	WORD  $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
 	WORD  $0x4eedd673 // fsub v19.2d, v19.2d, v13.2d
 	VMOVI $0, V21.B16
@@ -4337,23 +4341,23 @@ loop38:
 	WORD  $0x4e73d651 // fadd v17.2d, v18.2d, v19.2d
 	WORD  $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
 	WORD  $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
-	ADD   $8, R10, R10
-	CMP   R11, R10
+	ADD   $8, R9, R9
+	CMP   R10, R9
 	BLT   loop38
 
 done37:
-	SUB   $2, R3, R11
-	CMP   R11, R10
+	SUB   $2, R3, R10
+	CMP   R10, R9
 	BGE   done39
 
 loop40:
-	ADD   R10<<3, R5, R12
-	FMOVQ 0(R12), F16
-	ADD   R10<<3, R6, R12
-	FMOVQ 0(R12), F17
-	MOVD  weights_base+120(FP), R12
-	ADD   R10<<3, R12, R12
-	FMOVQ 0(R12), F18
+	ADD   R9<<3, R2, R11
+	FMOVQ 0(R11), F16
+	ADD   R9<<3, R5, R11
+	FMOVQ 0(R11), F17
+	MOVD  weights_base+120(FP), R11
+	ADD   R9<<3, R11, R11
+	FMOVQ 0(R11), F18
 	WORD  $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
 	WORD  $0x4eedd610 // fsub v16.2d, v16.2d, v13.2d
 	VMOVI $0, V18.B16
@@ -4362,16 +4366,16 @@ loop40:
 	WORD  $0x6e70de30 // fmul v16.2d, v17.2d, v16.2d
 	WORD  $0x4e321e10 // and v16.16b, v16.16b, v18.16b
 	WORD  $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
-	ADD   $2, R10, R10
-	CMP   R11, R10
+	ADD   $2, R9, R9
+	CMP   R10, R9
 	BLT   loop40
 
 done39:
-	ADD   R9<<3, R6, R10
-	FMOVQ 0(R10), F16
-	MOVD  weights_base+120(FP), R10
-	ADD   R9<<3, R10, R10
-	FMOVQ 0(R10), F17
+	ADD   R8<<3, R5, R9
+	FMOVQ 0(R9), F16
+	MOVD  weights_base+120(FP), R9
+	ADD   R8<<3, R9, R9
+	FMOVQ 0(R9), F17
 	WORD  $0x6e71de10 // fmul v16.2d, v16.2d, v17.2d
 	WORD  $0x4eedd5ed // fsub v13.2d, v15.2d, v13.2d
 	VMOVI $0, V15.B16
@@ -4381,12 +4385,12 @@ done39:
 	WORD  $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
 	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
 	WORD  $0x4e6dd5ce // fadd v14.2d, v14.2d, v13.2d
-	ADD   R8<<3, R0, R8
-	FMOVQ F14, 0(R8)
+	ADD   R7<<3, R0, R7
+	FMOVQ F14, 0(R7)
+	ADD   R3<<3, R2, R2
 	ADD   R3<<3, R5, R5
-	ADD   R3<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop36
 
 done35:
@@ -4397,71 +4401,71 @@ done21:
 	WORD  $0x4ecd398e // zip1 v14.2d, v12.2d, v13.2d
 	WORD  $0x4ecd798c // zip2 v12.2d, v12.2d, v13.2d
 	WORD  $0x4e6cd5cc // fadd v12.2d, v14.2d, v12.2d
-	MOVD  grad_len+32(FP), R5
-	CMP   $0, R5
+	MOVD  grad_len+32(FP), R2
+	CMP   $0, R2
 	BEQ   done42
-	MOVD  logits_base+48(FP), R5
-	MUL   R3, R1, R6
-	MOVD  grad_base+24(FP), R7
-	MUL   R3, R1, R8
-	ADD   $1, R3, R9
-	LSR   $1, R9, R9
-	MOVD  $3, R10
-	CMP   $3, R9
-	CSEL  LT, R9, R10, R9
-	CMP   $2, R9
+	MOVD  logits_base+48(FP), R2
+	MUL   R3, R1, R5
+	MOVD  grad_base+24(FP), R6
+	MUL   R3, R1, R7
+	ADD   $1, R3, R8
+	LSR   $1, R8, R8
+	MOVD  $3, R9
+	CMP   $3, R8
+	CSEL  LT, R8, R9, R8
+	CMP   $2, R8
 	BGT   done44
-	CMP   $1, R9
+	CMP   $1, R8
 	BGT   done46
-	MOVD  $table_9d34149fbd<>(SB), R9
-	FMOVQ (R9), F13
+	MOVD  $table_9d34149fbd<>(SB), R8
+	FMOVQ (R8), F13
 	VDUP  R3, V14.D2
 	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
-	ADD   R6<<3, R5, R5
-	ADD   R8<<3, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
+	ADD   R5<<3, R2, R2
+	ADD   R7<<3, R6, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done47
 
 loop48:
-	LSL   $1, R7, R8
-	ADD   R7<<3, R0, R9
-	ADD   $32, R9, R9
-	VLD1R (R9), [V14.D2]
+	LSL   $1, R6, R7
+	ADD   R6<<3, R0, R8
+	ADD   $48, R8, R8
+	VLD1R (R8), [V14.D2]
 	VMOVI $0, V15.B16
 	TST   $1, R3
 	BEQ   done49
-	AND   $-2, R3, R9
-	ADD   R9<<3, R5, R9
-	FMOVD 0(R9), F15
+	AND   $-2, R3, R8
+	ADD   R8<<3, R2, R8
+	FMOVD 0(R8), F15
 
 done49:
 	TST   $2, R3
 	BEQ   done50
-	FMOVQ 0(R5), F15
+	FMOVQ 0(R2), F15
 
 done50:
 	WORD  $0x4eeed5ee // fsub v14.2d, v15.2d, v14.2d
-	MOVD  $table_38959d8e5f<>(SB), R9
-	FMOVQ (R9), F15
+	MOVD  $table_38959d8e5f<>(SB), R8
+	FMOVQ (R8), F15
 	WORD  $0x4e6ef5ee // fmax v14.2d, v15.2d, v14.2d
-	MOVD  $table_82be11deef<>(SB), R9
-	FMOVQ (R9), F15
-	MOVD  $table_32add2f61b<>(SB), R9
-	FMOVQ (R9), F16
+	MOVD  $table_82be11deef<>(SB), R8
+	FMOVQ (R8), F15
+	MOVD  $table_32add2f61b<>(SB), R8
+	FMOVQ (R8), F16
 	VMOV  V15.B16, V17.B16
 	WORD  $0x4e70cdd1 // fmla v17.2d, v14.2d, v16.2d
 	WORD  $0x4eefd62f // fsub v15.2d, v17.2d, v15.2d
 	WORD  $0x4ee1cdee // fmls v14.2d, v15.2d, v1.2d
 	WORD  $0x4ee2cdee // fmls v14.2d, v15.2d, v2.2d
-	MOVD  $table_6aab3597ef<>(SB), R9
-	FMOVQ (R9), F15
+	MOVD  $table_6aab3597ef<>(SB), R8
+	FMOVQ (R8), F15
 	WORD  $0x4e6ecc8f // fmla v15.2d, v4.2d, v14.2d
-	MOVD  $table_c2035e79d2<>(SB), R9
-	FMOVQ (R9), F16
+	MOVD  $table_c2035e79d2<>(SB), R8
+	FMOVQ (R8), F16
 	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
-	MOVD  $table_bf7a66c780<>(SB), R9
-	FMOVQ (R9), F15
+	MOVD  $table_bf7a66c780<>(SB), R8
+	FMOVQ (R8), F15
 	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
 	VMOV  V9.B16, V16.B16
 	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
@@ -4487,598 +4491,50 @@ done50:
 	WORD  $0x6e6eddee // fmul v14.2d, v15.2d, v14.2d
 	TST   $2, R3
 	BEQ   done51
-	FMOVQ F14, 0(R6)
+	FMOVQ F14, 0(R5)
 
 done51:
 	TST   $1, R3
 	BEQ   done52
-	FMOVD F14, 0(R6)
+	FMOVD F14, 0(R5)
 
 done52:
 	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
-	ADD   R8<<3, R0, R8
-	FMOVQ F14, 0(R8)
+	ADD   R7<<3, R0, R7
+	FMOVQ F14, 0(R7)
+	ADD   R3<<3, R2, R2
 	ADD   R3<<3, R5, R5
-	ADD   R3<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop48
 
 done47:
 	JMP   done45
 
 done46:
-	SUB   $2, R3, R9
-	MOVD  $0, R10
-	SUB   R3, R10, R10
-	AND   $1, R10, R10
-	MOVD  $table_9d34149fbd<>(SB), R11
-	FMOVQ (R11), F13
-	VDUP  R10, V14.D2
+	SUB   $2, R3, R8
+	MOVD  $0, R9
+	SUB   R3, R9, R9
+	AND   $1, R9, R9
+	MOVD  $table_9d34149fbd<>(SB), R10
+	FMOVQ (R10), F13
+	VDUP  R9, V14.D2
 	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
-	ADD   R6<<3, R5, R5
-	ADD   R8<<3, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
+	ADD   R5<<3, R2, R2
+	ADD   R7<<3, R6, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done53
 
 loop54:
-	LSL   $1, R7, R8
-	ADD   R7<<3, R0, R10
-	ADD   $32, R10, R10
-	VLD1R (R10), [V14.D2]
-	ADD   R9<<3, R5, R10
-	FMOVQ 0(R10), F15
-	FMOVQ 0(R5), F16
-	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
-	WORD  $0x4eeed5ee // fsub v14.2d, v15.2d, v14.2d
-	MOVD  $table_38959d8e5f<>(SB), R10
-	FMOVQ (R10), F15
-	WORD  $0x4e70f5f0 // fmax v16.2d, v15.2d, v16.2d
-	WORD  $0x4e6ef5ee // fmax v14.2d, v15.2d, v14.2d
-	MOVD  $table_82be11deef<>(SB), R10
-	FMOVQ (R10), F15
-	MOVD  $table_32add2f61b<>(SB), R10
-	FMOVQ (R10), F17
-	VMOV  V15.B16, V18.B16
-	WORD  $0x4e71ce12 // fmla v18.2d, v16.2d, v17.2d
-	VMOV  V15.B16, V19.B16
-	WORD  $0x4e71cdd3 // fmla v19.2d, v14.2d, v17.2d
-	WORD  $0x4eefd651 // fsub v17.2d, v18.2d, v15.2d
-	WORD  $0x4eefd66f // fsub v15.2d, v19.2d, v15.2d
-	WORD  $0x4ee1ce30 // fmls v16.2d, v17.2d, v1.2d
-	WORD  $0x4ee1cdee // fmls v14.2d, v15.2d, v1.2d
-	WORD  $0x4ee2ce30 // fmls v16.2d, v17.2d, v2.2d
-	WORD  $0x4ee2cdee // fmls v14.2d, v15.2d, v2.2d
-	MOVD  $table_6aab3597ef<>(SB), R10
-	FMOVQ (R10), F15
-	VMOV  V15.B16, V17.B16
-	WORD  $0x4e70cc91 // fmla v17.2d, v4.2d, v16.2d
-	WORD  $0x4e6ecc8f // fmla v15.2d, v4.2d, v14.2d
-	MOVD  $table_c2035e79d2<>(SB), R10
-	FMOVQ (R10), F20
-	VMOV  V20.B16, V21.B16
-	WORD  $0x4e70ce35 // fmla v21.2d, v17.2d, v16.2d
-	WORD  $0x4e6ecdf4 // fmla v20.2d, v15.2d, v14.2d
-	MOVD  $table_bf7a66c780<>(SB), R10
-	FMOVQ (R10), F15
-	VMOV  V15.B16, V17.B16
-	WORD  $0x4e70ceb1 // fmla v17.2d, v21.2d, v16.2d
-	WORD  $0x4e6ece8f // fmla v15.2d, v20.2d, v14.2d
-	VMOV  V9.B16, V20.B16
-	WORD  $0x4e70ce34 // fmla v20.2d, v17.2d, v16.2d
-	VMOV  V9.B16, V17.B16
-	WORD  $0x4e6ecdf1 // fmla v17.2d, v15.2d, v14.2d
-	VMOV  V8.B16, V15.B16
-	WORD  $0x4e70ce8f // fmla v15.2d, v20.2d, v16.2d
-	VMOV  V8.B16, V20.B16
-	WORD  $0x4e6ece34 // fmla v20.2d, v17.2d, v14.2d
-	VMOV  V7.B16, V17.B16
-	WORD  $0x4e70cdf1 // fmla v17.2d, v15.2d, v16.2d
-	VMOV  V7.B16, V15.B16
-	WORD  $0x4e6ece8f // fmla v15.2d, v20.2d, v14.2d
-	VMOV  V6.B16, V20.B16
-	WORD  $0x4e70ce34 // fmla v20.2d, v17.2d, v16.2d
-	VMOV  V6.B16, V17.B16
-	WORD  $0x4e6ecdf1 // fmla v17.2d, v15.2d, v14.2d
-	VMOV  V5.B16, V15.B16
-	WORD  $0x4e70ce8f // fmla v15.2d, v20.2d, v16.2d
-	VMOV  V5.B16, V20.B16
-	WORD  $0x4e6ece34 // fmla v20.2d, v17.2d, v14.2d
-	VMOV  V10.B16, V17.B16
-	WORD  $0x4e70cdf1 // fmla v17.2d, v15.2d, v16.2d
-	VMOV  V10.B16, V15.B16
-	WORD  $0x4e6ece8f // fmla v15.2d, v20.2d, v14.2d
-	VMOV  V11.B16, V20.B16
-	WORD  $0x4e70ce34 // fmla v20.2d, v17.2d, v16.2d
-	VMOV  V11.B16, V17.B16
-	WORD  $0x4e6ecdf1 // fmla v17.2d, v15.2d, v14.2d
-	VMOV  V3.B16, V15.B16
-	WORD  $0x4e70ce8f // fmla v15.2d, v20.2d, v16.2d
-	VMOV  V3.B16, V20.B16
-	WORD  $0x4e6ece34 // fmla v20.2d, v17.2d, v14.2d
-	VMOV  V0.B16, V17.B16
-	WORD  $0x4e70cdf1 // fmla v17.2d, v15.2d, v16.2d
-	VMOV  V0.B16, V15.B16
-	WORD  $0x4e6ece8f // fmla v15.2d, v20.2d, v14.2d
-	VMOV  V0.B16, V20.B16
-	WORD  $0x4e70ce34 // fmla v20.2d, v17.2d, v16.2d
-	VMOV  V0.B16, V16.B16
-	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
-	WORD  $0x4f74564e // shl v14.2d, v18.2d, #52
-	WORD  $0x4f74566f // shl v15.2d, v19.2d, #52
-	WORD  $0x6e6ede8e // fmul v14.2d, v20.2d, v14.2d
-	WORD  $0x6e6fde0f // fmul v15.2d, v16.2d, v15.2d
-	FMOVQ F14, 0(R6)
-	ADD   R9<<3, R6, R10
-	FMOVQ F15, 0(R10)
-	WORD  $0x4e2d1def // and v15.16b, v15.16b, v13.16b
-	WORD  $0x4e6fd5ce // fadd v14.2d, v14.2d, v15.2d
-	ADD   R8<<3, R0, R8
-	FMOVQ F14, 0(R8)
-	ADD   R3<<3, R5, R5
-	ADD   R3<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
-	BLT   loop54
-
-done53:
-
-done45:
-	JMP   done43
-
-done44:
-	SUB   $2, R3, R9
-	MOVD  $0, R10
-	SUB   R3, R10, R10
-	AND   $1, R10, R10
-	MOVD  $table_9d34149fbd<>(SB), R11
-	FMOVQ (R11), F13
-	VDUP  R10, V14.D2
-	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
-	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
-	ADD   R6<<3, R5, R5
-	ADD   R8<<3, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
-	BGE   done55
-
-loop56:
-	LSL   $1, R7, R8
-	ADD   R7<<3, R0, R10
-	ADD   $32, R10, R10
-	VLD1R (R10), [V14.D2]
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	ADD   R9<<3, R5, R10
-	FMOVQ 0(R10), F17
-	MOVD  $0, R10
-	SUB   $8, R3, R11
-	CMP   R11, R10
-	BGE   done57
-
-loop58:
-	ADD   R10<<3, R5, R12
-	FMOVQ 0(R12), F18
-	FMOVQ 16(R12), F19
-	FMOVQ 32(R12), F20
-	FMOVQ 48(R12), F21
-	WORD  $0x4eeed652 // fsub v18.2d, v18.2d, v14.2d
-	WORD  $0x4eeed673 // fsub v19.2d, v19.2d, v14.2d
-	WORD  $0x4eeed694 // fsub v20.2d, v20.2d, v14.2d
-	WORD  $0x4eeed6b5 // fsub v21.2d, v21.2d, v14.2d
-	MOVD  $table_38959d8e5f<>(SB), R12
-	FMOVQ (R12), F22
-	WORD  $0x4e72f6d2 // fmax v18.2d, v22.2d, v18.2d
-	WORD  $0x4e73f6d3 // fmax v19.2d, v22.2d, v19.2d
-	WORD  $0x4e74f6d4 // fmax v20.2d, v22.2d, v20.2d
-	WORD  $0x4e75f6d5 // fmax v21.2d, v22.2d, v21.2d
-	MOVD  $table_82be11deef<>(SB), R12
-	FMOVQ (R12), F22
-	MOVD  $table_32add2f61b<>(SB), R12
-	FMOVQ (R12), F23
-	VMOV  V22.B16, V24.B16
-	WORD  $0x4e77ce58 // fmla v24.2d, v18.2d, v23.2d
-	VMOV  V22.B16, V25.B16
-	WORD  $0x4e77ce79 // fmla v25.2d, v19.2d, v23.2d
-	VMOV  V22.B16, V26.B16
-	WORD  $0x4e77ce9a // fmla v26.2d, v20.2d, v23.2d
-	VMOV  V22.B16, V27.B16
-	WORD  $0x4e77cebb // fmla v27.2d, v21.2d, v23.2d
-	WORD  $0x4ef6d717 // fsub v23.2d, v24.2d, v22.2d
-	WORD  $0x4ef6d73c // fsub v28.2d, v25.2d, v22.2d
-	WORD  $0x4ef6d75d // fsub v29.2d, v26.2d, v22.2d
-	WORD  $0x4ef6d776 // fsub v22.2d, v27.2d, v22.2d
-	WORD  $0x4ee1cef2 // fmls v18.2d, v23.2d, v1.2d
-	WORD  $0x4ee1cf93 // fmls v19.2d, v28.2d, v1.2d
-	WORD  $0x4ee1cfb4 // fmls v20.2d, v29.2d, v1.2d
-	WORD  $0x4ee1ced5 // fmls v21.2d, v22.2d, v1.2d
-	WORD  $0x4ee2cef2 // fmls v18.2d, v23.2d, v2.2d
-	WORD  $0x4ee2cf93 // fmls v19.2d, v28.2d, v2.2d
-	WORD  $0x4ee2cfb4 // fmls v20.2d, v29.2d, v2.2d
-	WORD  $0x4ee2ced5 // fmls v21.2d, v22.2d, v2.2d
-	MOVD  $table_6aab3597ef<>(SB), R12
-	FMOVQ (R12), F22
-	VMOV  V22.B16, V23.B16
-	WORD  $0x4e72cc97 // fmla v23.2d, v4.2d, v18.2d
-	VMOV  V22.B16, V28.B16
-	WORD  $0x4e73cc9c // fmla v28.2d, v4.2d, v19.2d
-	VMOV  V22.B16, V29.B16
-	WORD  $0x4e74cc9d // fmla v29.2d, v4.2d, v20.2d
-	WORD  $0x4e75cc96 // fmla v22.2d, v4.2d, v21.2d
-	MOVD  $table_c2035e79d2<>(SB), R12
-	FMOVQ (R12), F30
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e72ceff // fmla v31.2d, v23.2d, v18.2d
-	VMOV  V30.B16, V23.B16
-	WORD  $0x4e73cf97 // fmla v23.2d, v28.2d, v19.2d
-	VMOV  V30.B16, V28.B16
-	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	WORD  $0x4e75cede // fmla v30.2d, v22.2d, v21.2d
-	MOVD  $table_bf7a66c780<>(SB), R12
-	FMOVQ (R12), F22
-	VMOV  V22.B16, V29.B16
-	WORD  $0x4e72cffd // fmla v29.2d, v31.2d, v18.2d
-	VMOV  V22.B16, V31.B16
-	WORD  $0x4e73ceff // fmla v31.2d, v23.2d, v19.2d
-	VMOV  V22.B16, V23.B16
-	WORD  $0x4e74cf97 // fmla v23.2d, v28.2d, v20.2d
-	WORD  $0x4e75cfd6 // fmla v22.2d, v30.2d, v21.2d
-	VMOV  V9.B16, V28.B16
-	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	VMOV  V9.B16, V29.B16
-	WORD  $0x4e73cffd // fmla v29.2d, v31.2d, v19.2d
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e74cefe // fmla v30.2d, v23.2d, v20.2d
-	VMOV  V9.B16, V23.B16
-	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
-	VMOV  V8.B16, V22.B16
-	WORD  $0x4e72cf96 // fmla v22.2d, v28.2d, v18.2d
-	VMOV  V8.B16, V28.B16
-	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV  V8.B16, V29.B16
-	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e75cefe // fmla v30.2d, v23.2d, v21.2d
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e72ced7 // fmla v23.2d, v22.2d, v18.2d
-	VMOV  V7.B16, V22.B16
-	WORD  $0x4e73cf96 // fmla v22.2d, v28.2d, v19.2d
-	VMOV  V7.B16, V28.B16
-	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	VMOV  V7.B16, V29.B16
-	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e72cefe // fmla v30.2d, v23.2d, v18.2d
-	VMOV  V6.B16, V23.B16
-	WORD  $0x4e73ced7 // fmla v23.2d, v22.2d, v19.2d
-	VMOV  V6.B16, V22.B16
-	WORD  $0x4e74cf96 // fmla v22.2d, v28.2d, v20.2d
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOV  V5.B16, V29.B16
-	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e73cefe // fmla v30.2d, v23.2d, v19.2d
-	VMOV  V5.B16, V23.B16
-	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
-	VMOV  V5.B16, V22.B16
-	WORD  $0x4e75cf96 // fmla v22.2d, v28.2d, v21.2d
-	VMOV  V10.B16, V28.B16
-	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	VMOV  V10.B16, V29.B16
-	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV  V10.B16, V30.B16
-	WORD  $0x4e74cefe // fmla v30.2d, v23.2d, v20.2d
-	VMOV  V10.B16, V23.B16
-	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
-	VMOV  V11.B16, V22.B16
-	WORD  $0x4e72cf96 // fmla v22.2d, v28.2d, v18.2d
-	VMOV  V11.B16, V28.B16
-	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV  V11.B16, V29.B16
-	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	VMOV  V11.B16, V30.B16
-	WORD  $0x4e75cefe // fmla v30.2d, v23.2d, v21.2d
-	VMOV  V3.B16, V23.B16
-	WORD  $0x4e72ced7 // fmla v23.2d, v22.2d, v18.2d
-	VMOV  V3.B16, V22.B16
-	WORD  $0x4e73cf96 // fmla v22.2d, v28.2d, v19.2d
-	VMOV  V3.B16, V28.B16
-	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	VMOV  V3.B16, V29.B16
-	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e72cefe // fmla v30.2d, v23.2d, v18.2d
-	VMOV  V0.B16, V23.B16
-	WORD  $0x4e73ced7 // fmla v23.2d, v22.2d, v19.2d
-	VMOV  V0.B16, V22.B16
-	WORD  $0x4e74cf96 // fmla v22.2d, v28.2d, v20.2d
-	VMOV  V0.B16, V28.B16
-	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV  V0.B16, V18.B16
-	WORD  $0x4e73cef2 // fmla v18.2d, v23.2d, v19.2d
-	VMOV  V0.B16, V19.B16
-	WORD  $0x4e74ced3 // fmla v19.2d, v22.2d, v20.2d
-	VMOV  V0.B16, V20.B16
-	WORD  $0x4e75cf94 // fmla v20.2d, v28.2d, v21.2d
-	WORD  $0x4f745715 // shl v21.2d, v24.2d, #52
-	WORD  $0x4f745736 // shl v22.2d, v25.2d, #52
-	WORD  $0x4f745757 // shl v23.2d, v26.2d, #52
-	WORD  $0x4f745778 // shl v24.2d, v27.2d, #52
-	WORD  $0x6e75dfb5 // fmul v21.2d, v29.2d, v21.2d
-	WORD  $0x6e76de52 // fmul v18.2d, v18.2d, v22.2d
-	WORD  $0x6e77de73 // fmul v19.2d, v19.2d, v23.2d
-	WORD  $0x6e78de94 // fmul v20.2d, v20.2d, v24.2d
-	ADD   R10<<3, R6, R12
-	FMOVQ F21, 0(R12)
-	FMOVQ F18, 16(R12)
-	WORD  $0x4e72d6b2 // fadd v18.2d, v21.2d, v18.2d
-	FMOVQ F19, 32(R12)
-	WORD  $0x4e73d652 // fadd v18.2d, v18.2d, v19.2d
-	FMOVQ F20, 48(R12)
-	WORD  $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
-	WORD  $0x4ef0d650 // fsub v16.2d, v18.2d, v16.2d
-	WORD  $0x4e70d5f2 // fadd v18.2d, v15.2d, v16.2d
-	WORD  $0x4eefd64f // fsub v15.2d, v18.2d, v15.2d
-	WORD  $0x4ef0d5f0 // fsub v16.2d, v15.2d, v16.2d
-	VMOV  V18.B16, V15.B16
-	ADD   $8, R10, R10
-	CMP   R11, R10
-	BLT   loop58
-
-done57:
-	SUB   $2, R3, R11
-	CMP   R11, R10
-	BGE   done59
-
-loop60:
-	ADD   R10<<3, R5, R12
-	FMOVQ 0(R12), F16
-	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
-	MOVD  $table_38959d8e5f<>(SB), R12
-	FMOVQ (R12), F18
-	WORD  $0x4e70f650 // fmax v16.2d, v18.2d, v16.2d
-	MOVD  $table_82be11deef<>(SB), R12
-	FMOVQ (R12), F18
-	MOVD  $table_32add2f61b<>(SB), R12
-	FMOVQ (R12), F19
-	VMOV  V18.B16, V20.B16
-	WORD  $0x4e73ce14 // fmla v20.2d, v16.2d, v19.2d
-	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
-	WORD  $0x4ee1ce50 // fmls v16.2d, v18.2d, v1.2d
-	WORD  $0x4ee2ce50 // fmls v16.2d, v18.2d, v2.2d
-	MOVD  $table_6aab3597ef<>(SB), R12
-	FMOVQ (R12), F18
-	WORD  $0x4e70cc92 // fmla v18.2d, v4.2d, v16.2d
-	MOVD  $table_c2035e79d2<>(SB), R12
-	FMOVQ (R12), F19
-	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	MOVD  $table_bf7a66c780<>(SB), R12
-	FMOVQ (R12), F18
-	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	VMOV  V9.B16, V19.B16
-	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	VMOV  V8.B16, V18.B16
-	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	VMOV  V7.B16, V19.B16
-	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	VMOV  V6.B16, V18.B16
-	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	VMOV  V5.B16, V19.B16
-	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	VMOV  V10.B16, V18.B16
-	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	VMOV  V11.B16, V19.B16
-	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	VMOV  V3.B16, V18.B16
-	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	VMOV  V0.B16, V19.B16
-	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	VMOV  V0.B16, V18.B16
-	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	WORD  $0x4f745690 // shl v16.2d, v20.2d, #52
-	WORD  $0x6e70de50 // fmul v16.2d, v18.2d, v16.2d
-	ADD   R10<<3, R6, R12
-	FMOVQ F16, 0(R12)
-	WORD  $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
-	ADD   $2, R10, R10
-	CMP   R11, R10
-	BLT   loop60
-
-done59:
-	WORD  $0x4eeed62e // fsub v14.2d, v17.2d, v14.2d
-	MOVD  $table_38959d8e5f<>(SB), R10
-	FMOVQ (R10), F16
-	WORD  $0x4e6ef60e // fmax v14.2d, v16.2d, v14.2d
-	MOVD  $table_82be11deef<>(SB), R10
-	FMOVQ (R10), F16
-	MOVD  $table_32add2f61b<>(SB), R10
-	FMOVQ (R10), F17
-	VMOV  V16.B16, V18.B16
-	WORD  $0x4e71cdd2 // fmla v18.2d, v14.2d, v17.2d
-	WORD  $0x4ef0d650 // fsub v16.2d, v18.2d, v16.2d
-	WORD  $0x4ee1ce0e // fmls v14.2d, v16.2d, v1.2d
-	WORD  $0x4ee2ce0e // fmls v14.2d, v16.2d, v2.2d
-	MOVD  $table_6aab3597ef<>(SB), R10
-	FMOVQ (R10), F16
-	WORD  $0x4e6ecc90 // fmla v16.2d, v4.2d, v14.2d
-	MOVD  $table_c2035e79d2<>(SB), R10
-	FMOVQ (R10), F17
-	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
-	MOVD  $table_bf7a66c780<>(SB), R10
-	FMOVQ (R10), F16
-	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
-	VMOV  V9.B16, V17.B16
-	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
-	VMOV  V8.B16, V16.B16
-	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
-	VMOV  V7.B16, V17.B16
-	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
-	VMOV  V6.B16, V16.B16
-	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
-	VMOV  V5.B16, V17.B16
-	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
-	VMOV  V10.B16, V16.B16
-	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
-	VMOV  V11.B16, V17.B16
-	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
-	VMOV  V3.B16, V16.B16
-	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
-	VMOV  V0.B16, V17.B16
-	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
-	VMOV  V0.B16, V16.B16
-	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
-	WORD  $0x4f74564e // shl v14.2d, v18.2d, #52
-	WORD  $0x6e6ede0e // fmul v14.2d, v16.2d, v14.2d
-	ADD   R9<<3, R6, R10
-	FMOVQ F14, 0(R10)
-	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
-	WORD  $0x4e6ed5ef // fadd v15.2d, v15.2d, v14.2d
-	ADD   R8<<3, R0, R8
-	FMOVQ F15, 0(R8)
-	ADD   R3<<3, R5, R5
-	ADD   R3<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
-	BLT   loop56
-
-done55:
-
-done43:
-	FMOVQ 0(R0), F13
-	FMOVQ 16(R0), F14
-	WORD  $0x4ece39af // zip1 v15.2d, v13.2d, v14.2d
-	WORD  $0x4ece79ad // zip2 v13.2d, v13.2d, v14.2d
-	WORD  $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
-	JMP   done41
-
-done42:
-	MOVD  logits_base+48(FP), R5
-	MUL   R3, R1, R6
-	ADD   $1, R3, R7
-	LSR   $1, R7, R7
-	MOVD  $3, R8
-	CMP   $3, R7
-	CSEL  LT, R7, R8, R7
-	CMP   $2, R7
-	BGT   done62
-	CMP   $1, R7
-	BGT   done64
-	MOVD  $table_9d34149fbd<>(SB), R7
-	FMOVQ (R7), F13
-	VDUP  R3, V14.D2
-	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
-	MOVD  $table_9d34149fbd<>(SB), R7
-	FMOVQ (R7), F14
-	VDUP  R3, V15.D2
-	WORD  $0x4eee35ee // cmgt v14.2d, v15.2d, v14.2d
-	ADD   R6<<3, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
-	BGE   done65
-
-loop66:
 	LSL   $1, R6, R7
-	ADD   R6<<3, R0, R8
-	ADD   $32, R8, R8
-	VLD1R (R8), [V15.D2]
-	VMOVI $0, V16.B16
-	TST   $1, R3
-	BEQ   done67
-	AND   $-2, R3, R8
-	ADD   R8<<3, R5, R8
-	FMOVD 0(R8), F16
-
-done67:
-	TST   $2, R3
-	BEQ   done68
-	FMOVQ 0(R5), F16
-
-done68:
-	VMOV  V13.B16, V17.B16
-	WORD  $0x6e6f1e11 // bsl v17.16b, v16.16b, v15.16b
-	WORD  $0x4eefd62f // fsub v15.2d, v17.2d, v15.2d
-	MOVD  $table_38959d8e5f<>(SB), R8
-	FMOVQ (R8), F16
-	WORD  $0x4e6ff60f // fmax v15.2d, v16.2d, v15.2d
-	MOVD  $table_82be11deef<>(SB), R8
-	FMOVQ (R8), F16
-	MOVD  $table_32add2f61b<>(SB), R8
-	FMOVQ (R8), F17
-	VMOV  V16.B16, V18.B16
-	WORD  $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
-	WORD  $0x4ef0d650 // fsub v16.2d, v18.2d, v16.2d
-	WORD  $0x4ee1ce0f // fmls v15.2d, v16.2d, v1.2d
-	WORD  $0x4ee2ce0f // fmls v15.2d, v16.2d, v2.2d
-	MOVD  $table_6aab3597ef<>(SB), R8
-	FMOVQ (R8), F16
-	WORD  $0x4e6fcc90 // fmla v16.2d, v4.2d, v15.2d
-	MOVD  $table_c2035e79d2<>(SB), R8
-	FMOVQ (R8), F17
-	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
-	MOVD  $table_bf7a66c780<>(SB), R8
-	FMOVQ (R8), F16
-	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
-	VMOV  V9.B16, V17.B16
-	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
-	VMOV  V8.B16, V16.B16
-	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
-	VMOV  V7.B16, V17.B16
-	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
-	VMOV  V6.B16, V16.B16
-	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
-	VMOV  V5.B16, V17.B16
-	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
-	VMOV  V10.B16, V16.B16
-	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
-	VMOV  V11.B16, V17.B16
-	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
-	VMOV  V3.B16, V16.B16
-	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
-	VMOV  V0.B16, V17.B16
-	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
-	VMOV  V0.B16, V16.B16
-	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
-	WORD  $0x4f74564f // shl v15.2d, v18.2d, #52
-	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	WORD  $0x6e6fde0f // fmul v15.2d, v16.2d, v15.2d
-	ADD   R7<<3, R0, R7
-	FMOVQ F15, 0(R7)
-	ADD   R3<<3, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
-	BLT   loop66
-
-done65:
-	JMP   done63
-
-done64:
-	SUB   $2, R3, R7
-	MOVD  $0, R8
-	SUB   R3, R8, R8
-	AND   $1, R8, R8
-	MOVD  $table_9d34149fbd<>(SB), R9
-	FMOVQ (R9), F13
-	VDUP  R8, V14.D2
-	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
-	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
-	ADD   R6<<3, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
-	BGE   done69
-
-loop70:
-	LSL   $1, R6, R8
 	ADD   R6<<3, R0, R9
-	ADD   $32, R9, R9
+	ADD   $48, R9, R9
 	VLD1R (R9), [V14.D2]
-	ADD   R7<<3, R5, R9
+	ADD   R8<<3, R2, R9
 	FMOVQ 0(R9), F15
-	FMOVQ 0(R5), F16
+	FMOVQ 0(R2), F16
 	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
 	WORD  $0x4eeed5ee // fsub v14.2d, v15.2d, v14.2d
 	MOVD  $table_38959d8e5f<>(SB), R9
@@ -5156,52 +4612,58 @@ loop70:
 	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
 	WORD  $0x4f74564e // shl v14.2d, v18.2d, #52
 	WORD  $0x4f74566f // shl v15.2d, v19.2d, #52
-	WORD  $0x4e2d1e10 // and v16.16b, v16.16b, v13.16b
 	WORD  $0x6e6ede8e // fmul v14.2d, v20.2d, v14.2d
-	WORD  $0x4e6fce0e // fmla v14.2d, v16.2d, v15.2d
-	ADD   R8<<3, R0, R8
-	FMOVQ F14, 0(R8)
+	WORD  $0x6e6fde0f // fmul v15.2d, v16.2d, v15.2d
+	FMOVQ F14, 0(R5)
+	ADD   R8<<3, R5, R9
+	FMOVQ F15, 0(R9)
+	WORD  $0x4e2d1def // and v15.16b, v15.16b, v13.16b
+	WORD  $0x4e6fd5ce // fadd v14.2d, v14.2d, v15.2d
+	ADD   R7<<3, R0, R7
+	FMOVQ F14, 0(R7)
+	ADD   R3<<3, R2, R2
 	ADD   R3<<3, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
-	BLT   loop70
+	BLT   loop54
 
-done69:
+done53:
 
-done63:
-	JMP   done61
+done45:
+	JMP   done43
 
-done62:
-	SUB   $2, R3, R7
-	MOVD  $0, R8
-	SUB   R3, R8, R8
-	AND   $1, R8, R8
-	MOVD  $table_9d34149fbd<>(SB), R9
-	FMOVQ (R9), F13
-	VDUP  R8, V14.D2
+done44:
+	SUB   $2, R3, R8
+	MOVD  $0, R9
+	SUB   R3, R9, R9
+	AND   $1, R9, R9
+	MOVD  $table_9d34149fbd<>(SB), R10
+	FMOVQ (R10), F13
+	VDUP  R9, V14.D2
 	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
-	ADD   R6<<3, R5, R5
+	ADD   R5<<3, R2, R2
+	ADD   R7<<3, R6, R5
 	MOVD  $0, R6
 	CMP   R4, R6
-	BGE   done71
+	BGE   done55
 
-loop72:
-	LSL   $1, R6, R8
+loop56:
+	LSL   $1, R6, R7
 	ADD   R6<<3, R0, R9
-	ADD   $32, R9, R9
+	ADD   $48, R9, R9
 	VLD1R (R9), [V14.D2]
 	VMOVI $0, V15.B16
 	VMOVI $0, V16.B16
-	ADD   R7<<3, R5, R9
+	ADD   R8<<3, R2, R9
 	FMOVQ 0(R9), F17
 	MOVD  $0, R9
 	SUB   $8, R3, R10
 	CMP   R10, R9
-	BGE   done73
+	BGE   done57
 
-loop74:
-	ADD   R9<<3, R5, R11
+loop58:
+	ADD   R9<<3, R2, R11
 	FMOVQ 0(R11), F18
 	FMOVQ 16(R11), F19
 	FMOVQ 32(R11), F20
@@ -5352,25 +4814,33 @@ loop74:
 	WORD  $0x4f745757 // shl v23.2d, v26.2d, #52
 	WORD  $0x4f745778 // shl v24.2d, v27.2d, #52
 	WORD  $0x6e75dfb5 // fmul v21.2d, v29.2d, v21.2d
-	WORD  $0x4e76ce55 // fmla v21.2d, v18.2d, v22.2d
-	WORD  $0x4e77ce75 // fmla v21.2d, v19.2d, v23.2d
-	WORD  $0x4e78ce95 // fmla v21.2d, v20.2d, v24.2d
-	WORD  $0x4ef0d6b0 // fsub v16.2d, v21.2d, v16.2d
+	WORD  $0x6e76de52 // fmul v18.2d, v18.2d, v22.2d
+	WORD  $0x6e77de73 // fmul v19.2d, v19.2d, v23.2d
+	WORD  $0x6e78de94 // fmul v20.2d, v20.2d, v24.2d
+	ADD   R9<<3, R5, R11
+	FMOVQ F21, 0(R11)
+	FMOVQ F18, 16(R11)
+	WORD  $0x4e72d6b2 // fadd v18.2d, v21.2d, v18.2d
+	FMOVQ F19, 32(R11)
+	WORD  $0x4e73d652 // fadd v18.2d, v18.2d, v19.2d
+	FMOVQ F20, 48(R11)
+	WORD  $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
+	WORD  $0x4ef0d650 // fsub v16.2d, v18.2d, v16.2d
 	WORD  $0x4e70d5f2 // fadd v18.2d, v15.2d, v16.2d
 	WORD  $0x4eefd64f // fsub v15.2d, v18.2d, v15.2d
 	WORD  $0x4ef0d5f0 // fsub v16.2d, v15.2d, v16.2d
 	VMOV  V18.B16, V15.B16
 	ADD   $8, R9, R9
 	CMP   R10, R9
-	BLT   loop74
+	BLT   loop58
 
-done73:
+done57:
 	SUB   $2, R3, R10
 	CMP   R10, R9
-	BGE   done75
+	BGE   done59
 
-loop76:
-	ADD   R9<<3, R5, R11
+loop60:
+	ADD   R9<<3, R2, R11
 	FMOVQ 0(R11), F16
 	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
 	MOVD  $table_38959d8e5f<>(SB), R11
@@ -5415,12 +4885,15 @@ loop76:
 	VMOV  V0.B16, V18.B16
 	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
 	WORD  $0x4f745690 // shl v16.2d, v20.2d, #52
-	WORD  $0x4e70ce4f // fmla v15.2d, v18.2d, v16.2d
+	WORD  $0x6e70de50 // fmul v16.2d, v18.2d, v16.2d
+	ADD   R9<<3, R5, R11
+	FMOVQ F16, 0(R11)
+	WORD  $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
 	ADD   $2, R9, R9
 	CMP   R10, R9
-	BLT   loop76
+	BLT   loop60
 
-done75:
+done59:
 	WORD  $0x4eeed62e // fsub v14.2d, v17.2d, v14.2d
 	MOVD  $table_38959d8e5f<>(SB), R9
 	FMOVQ (R9), F16
@@ -5464,13 +4937,544 @@ done75:
 	VMOV  V0.B16, V16.B16
 	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
 	WORD  $0x4f74564e // shl v14.2d, v18.2d, #52
-	WORD  $0x4e2d1e10 // and v16.16b, v16.16b, v13.16b
-	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
-	ADD   R8<<3, R0, R8
-	FMOVQ F15, 0(R8)
+	WORD  $0x6e6ede0e // fmul v14.2d, v16.2d, v14.2d
+	ADD   R8<<3, R5, R9
+	FMOVQ F14, 0(R9)
+	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
+	WORD  $0x4e6ed5ef // fadd v15.2d, v15.2d, v14.2d
+	ADD   R7<<3, R0, R7
+	FMOVQ F15, 0(R7)
+	ADD   R3<<3, R2, R2
 	ADD   R3<<3, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
+	BLT   loop56
+
+done55:
+
+done43:
+	FMOVQ 0(R0), F13
+	FMOVQ 16(R0), F14
+	WORD  $0x4ece39af // zip1 v15.2d, v13.2d, v14.2d
+	WORD  $0x4ece79ad // zip2 v13.2d, v13.2d, v14.2d
+	WORD  $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
+	JMP   done41
+
+done42:
+	MOVD  logits_base+48(FP), R2
+	MUL   R3, R1, R5
+	ADD   $1, R3, R6
+	LSR   $1, R6, R6
+	MOVD  $3, R7
+	CMP   $3, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $2, R6
+	BGT   done62
+	CMP   $1, R6
+	BGT   done64
+	MOVD  $table_9d34149fbd<>(SB), R6
+	FMOVQ (R6), F13
+	VDUP  R3, V14.D2
+	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
+	MOVD  $table_9d34149fbd<>(SB), R6
+	FMOVQ (R6), F14
+	VDUP  R3, V15.D2
+	WORD  $0x4eee35ee // cmgt v14.2d, v15.2d, v14.2d
+	ADD   R5<<3, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done65
+
+loop66:
+	LSL   $1, R5, R6
+	ADD   R5<<3, R0, R7
+	ADD   $48, R7, R7
+	VLD1R (R7), [V15.D2]
+	VMOVI $0, V16.B16
+	TST   $1, R3
+	BEQ   done67
+	AND   $-2, R3, R7
+	ADD   R7<<3, R2, R7
+	FMOVD 0(R7), F16
+
+done67:
+	TST   $2, R3
+	BEQ   done68
+	FMOVQ 0(R2), F16
+
+done68:
+	VMOV  V13.B16, V17.B16
+	WORD  $0x6e6f1e11 // bsl v17.16b, v16.16b, v15.16b
+	WORD  $0x4eefd62f // fsub v15.2d, v17.2d, v15.2d
+	MOVD  $table_38959d8e5f<>(SB), R7
+	FMOVQ (R7), F16
+	WORD  $0x4e6ff60f // fmax v15.2d, v16.2d, v15.2d
+	MOVD  $table_82be11deef<>(SB), R7
+	FMOVQ (R7), F16
+	MOVD  $table_32add2f61b<>(SB), R7
+	FMOVQ (R7), F17
+	VMOV  V16.B16, V18.B16
+	WORD  $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD  $0x4ef0d650 // fsub v16.2d, v18.2d, v16.2d
+	WORD  $0x4ee1ce0f // fmls v15.2d, v16.2d, v1.2d
+	WORD  $0x4ee2ce0f // fmls v15.2d, v16.2d, v2.2d
+	MOVD  $table_6aab3597ef<>(SB), R7
+	FMOVQ (R7), F16
+	WORD  $0x4e6fcc90 // fmla v16.2d, v4.2d, v15.2d
+	MOVD  $table_c2035e79d2<>(SB), R7
+	FMOVQ (R7), F17
+	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
+	MOVD  $table_bf7a66c780<>(SB), R7
+	FMOVQ (R7), F16
+	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
+	VMOV  V9.B16, V17.B16
+	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
+	VMOV  V5.B16, V17.B16
+	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
+	VMOV  V10.B16, V16.B16
+	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
+	VMOV  V11.B16, V17.B16
+	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
+	VMOV  V3.B16, V16.B16
+	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
+	VMOV  V0.B16, V16.B16
+	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
+	WORD  $0x4f74564f // shl v15.2d, v18.2d, #52
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	WORD  $0x6e6fde0f // fmul v15.2d, v16.2d, v15.2d
+	ADD   R6<<3, R0, R6
+	FMOVQ F15, 0(R6)
+	ADD   R3<<3, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
+	BLT   loop66
+
+done65:
+	JMP   done63
+
+done64:
+	SUB   $2, R3, R6
+	MOVD  $0, R7
+	SUB   R3, R7, R7
+	AND   $1, R7, R7
+	MOVD  $table_9d34149fbd<>(SB), R8
+	FMOVQ (R8), F13
+	VDUP  R7, V14.D2
+	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
+	ADD   R5<<3, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done69
+
+loop70:
+	LSL   $1, R5, R7
+	ADD   R5<<3, R0, R8
+	ADD   $48, R8, R8
+	VLD1R (R8), [V14.D2]
+	ADD   R6<<3, R2, R8
+	FMOVQ 0(R8), F15
+	FMOVQ 0(R2), F16
+	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	WORD  $0x4eeed5ee // fsub v14.2d, v15.2d, v14.2d
+	MOVD  $table_38959d8e5f<>(SB), R8
+	FMOVQ (R8), F15
+	WORD  $0x4e70f5f0 // fmax v16.2d, v15.2d, v16.2d
+	WORD  $0x4e6ef5ee // fmax v14.2d, v15.2d, v14.2d
+	MOVD  $table_82be11deef<>(SB), R8
+	FMOVQ (R8), F15
+	MOVD  $table_32add2f61b<>(SB), R8
+	FMOVQ (R8), F17
+	VMOV  V15.B16, V18.B16
+	WORD  $0x4e71ce12 // fmla v18.2d, v16.2d, v17.2d
+	VMOV  V15.B16, V19.B16
+	WORD  $0x4e71cdd3 // fmla v19.2d, v14.2d, v17.2d
+	WORD  $0x4eefd651 // fsub v17.2d, v18.2d, v15.2d
+	WORD  $0x4eefd66f // fsub v15.2d, v19.2d, v15.2d
+	WORD  $0x4ee1ce30 // fmls v16.2d, v17.2d, v1.2d
+	WORD  $0x4ee1cdee // fmls v14.2d, v15.2d, v1.2d
+	WORD  $0x4ee2ce30 // fmls v16.2d, v17.2d, v2.2d
+	WORD  $0x4ee2cdee // fmls v14.2d, v15.2d, v2.2d
+	MOVD  $table_6aab3597ef<>(SB), R8
+	FMOVQ (R8), F15
+	VMOV  V15.B16, V17.B16
+	WORD  $0x4e70cc91 // fmla v17.2d, v4.2d, v16.2d
+	WORD  $0x4e6ecc8f // fmla v15.2d, v4.2d, v14.2d
+	MOVD  $table_c2035e79d2<>(SB), R8
+	FMOVQ (R8), F20
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e70ce35 // fmla v21.2d, v17.2d, v16.2d
+	WORD  $0x4e6ecdf4 // fmla v20.2d, v15.2d, v14.2d
+	MOVD  $table_bf7a66c780<>(SB), R8
+	FMOVQ (R8), F15
+	VMOV  V15.B16, V17.B16
+	WORD  $0x4e70ceb1 // fmla v17.2d, v21.2d, v16.2d
+	WORD  $0x4e6ece8f // fmla v15.2d, v20.2d, v14.2d
+	VMOV  V9.B16, V20.B16
+	WORD  $0x4e70ce34 // fmla v20.2d, v17.2d, v16.2d
+	VMOV  V9.B16, V17.B16
+	WORD  $0x4e6ecdf1 // fmla v17.2d, v15.2d, v14.2d
+	VMOV  V8.B16, V15.B16
+	WORD  $0x4e70ce8f // fmla v15.2d, v20.2d, v16.2d
+	VMOV  V8.B16, V20.B16
+	WORD  $0x4e6ece34 // fmla v20.2d, v17.2d, v14.2d
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e70cdf1 // fmla v17.2d, v15.2d, v16.2d
+	VMOV  V7.B16, V15.B16
+	WORD  $0x4e6ece8f // fmla v15.2d, v20.2d, v14.2d
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e70ce34 // fmla v20.2d, v17.2d, v16.2d
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e6ecdf1 // fmla v17.2d, v15.2d, v14.2d
+	VMOV  V5.B16, V15.B16
+	WORD  $0x4e70ce8f // fmla v15.2d, v20.2d, v16.2d
+	VMOV  V5.B16, V20.B16
+	WORD  $0x4e6ece34 // fmla v20.2d, v17.2d, v14.2d
+	VMOV  V10.B16, V17.B16
+	WORD  $0x4e70cdf1 // fmla v17.2d, v15.2d, v16.2d
+	VMOV  V10.B16, V15.B16
+	WORD  $0x4e6ece8f // fmla v15.2d, v20.2d, v14.2d
+	VMOV  V11.B16, V20.B16
+	WORD  $0x4e70ce34 // fmla v20.2d, v17.2d, v16.2d
+	VMOV  V11.B16, V17.B16
+	WORD  $0x4e6ecdf1 // fmla v17.2d, v15.2d, v14.2d
+	VMOV  V3.B16, V15.B16
+	WORD  $0x4e70ce8f // fmla v15.2d, v20.2d, v16.2d
+	VMOV  V3.B16, V20.B16
+	WORD  $0x4e6ece34 // fmla v20.2d, v17.2d, v14.2d
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e70cdf1 // fmla v17.2d, v15.2d, v16.2d
+	VMOV  V0.B16, V15.B16
+	WORD  $0x4e6ece8f // fmla v15.2d, v20.2d, v14.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e70ce34 // fmla v20.2d, v17.2d, v16.2d
+	VMOV  V0.B16, V16.B16
+	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
+	WORD  $0x4f74564e // shl v14.2d, v18.2d, #52
+	WORD  $0x4f74566f // shl v15.2d, v19.2d, #52
+	WORD  $0x4e2d1e10 // and v16.16b, v16.16b, v13.16b
+	WORD  $0x6e6ede8e // fmul v14.2d, v20.2d, v14.2d
+	WORD  $0x4e6fce0e // fmla v14.2d, v16.2d, v15.2d
+	ADD   R7<<3, R0, R7
+	FMOVQ F14, 0(R7)
+	ADD   R3<<3, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
+	BLT   loop70
+
+done69:
+
+done63:
+	JMP   done61
+
+done62:
+	SUB   $2, R3, R6
+	MOVD  $0, R7
+	SUB   R3, R7, R7
+	AND   $1, R7, R7
+	MOVD  $table_9d34149fbd<>(SB), R8
+	FMOVQ (R8), F13
+	VDUP  R7, V14.D2
+	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
+	ADD   R5<<3, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done71
+
+loop72:
+	LSL   $1, R5, R7
+	ADD   R5<<3, R0, R8
+	ADD   $48, R8, R8
+	VLD1R (R8), [V14.D2]
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	ADD   R6<<3, R2, R8
+	FMOVQ 0(R8), F17
+	MOVD  $0, R8
+	SUB   $8, R3, R9
+	CMP   R9, R8
+	BGE   done73
+
+loop74:
+	ADD   R8<<3, R2, R10
+	FMOVQ 0(R10), F18
+	FMOVQ 16(R10), F19
+	FMOVQ 32(R10), F20
+	FMOVQ 48(R10), F21
+	WORD  $0x4eeed652 // fsub v18.2d, v18.2d, v14.2d
+	WORD  $0x4eeed673 // fsub v19.2d, v19.2d, v14.2d
+	WORD  $0x4eeed694 // fsub v20.2d, v20.2d, v14.2d
+	WORD  $0x4eeed6b5 // fsub v21.2d, v21.2d, v14.2d
+	MOVD  $table_38959d8e5f<>(SB), R10
+	FMOVQ (R10), F22
+	WORD  $0x4e72f6d2 // fmax v18.2d, v22.2d, v18.2d
+	WORD  $0x4e73f6d3 // fmax v19.2d, v22.2d, v19.2d
+	WORD  $0x4e74f6d4 // fmax v20.2d, v22.2d, v20.2d
+	WORD  $0x4e75f6d5 // fmax v21.2d, v22.2d, v21.2d
+	MOVD  $table_82be11deef<>(SB), R10
+	FMOVQ (R10), F22
+	MOVD  $table_32add2f61b<>(SB), R10
+	FMOVQ (R10), F23
+	VMOV  V22.B16, V24.B16
+	WORD  $0x4e77ce58 // fmla v24.2d, v18.2d, v23.2d
+	VMOV  V22.B16, V25.B16
+	WORD  $0x4e77ce79 // fmla v25.2d, v19.2d, v23.2d
+	VMOV  V22.B16, V26.B16
+	WORD  $0x4e77ce9a // fmla v26.2d, v20.2d, v23.2d
+	VMOV  V22.B16, V27.B16
+	WORD  $0x4e77cebb // fmla v27.2d, v21.2d, v23.2d
+	WORD  $0x4ef6d717 // fsub v23.2d, v24.2d, v22.2d
+	WORD  $0x4ef6d73c // fsub v28.2d, v25.2d, v22.2d
+	WORD  $0x4ef6d75d // fsub v29.2d, v26.2d, v22.2d
+	WORD  $0x4ef6d776 // fsub v22.2d, v27.2d, v22.2d
+	WORD  $0x4ee1cef2 // fmls v18.2d, v23.2d, v1.2d
+	WORD  $0x4ee1cf93 // fmls v19.2d, v28.2d, v1.2d
+	WORD  $0x4ee1cfb4 // fmls v20.2d, v29.2d, v1.2d
+	WORD  $0x4ee1ced5 // fmls v21.2d, v22.2d, v1.2d
+	WORD  $0x4ee2cef2 // fmls v18.2d, v23.2d, v2.2d
+	WORD  $0x4ee2cf93 // fmls v19.2d, v28.2d, v2.2d
+	WORD  $0x4ee2cfb4 // fmls v20.2d, v29.2d, v2.2d
+	WORD  $0x4ee2ced5 // fmls v21.2d, v22.2d, v2.2d
+	MOVD  $table_6aab3597ef<>(SB), R10
+	FMOVQ (R10), F22
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e72cc97 // fmla v23.2d, v4.2d, v18.2d
+	VMOV  V22.B16, V28.B16
+	WORD  $0x4e73cc9c // fmla v28.2d, v4.2d, v19.2d
+	VMOV  V22.B16, V29.B16
+	WORD  $0x4e74cc9d // fmla v29.2d, v4.2d, v20.2d
+	WORD  $0x4e75cc96 // fmla v22.2d, v4.2d, v21.2d
+	MOVD  $table_c2035e79d2<>(SB), R10
+	FMOVQ (R10), F30
+	VMOV  V30.B16, V31.B16
+	WORD  $0x4e72ceff // fmla v31.2d, v23.2d, v18.2d
+	VMOV  V30.B16, V23.B16
+	WORD  $0x4e73cf97 // fmla v23.2d, v28.2d, v19.2d
+	VMOV  V30.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD  $0x4e75cede // fmla v30.2d, v22.2d, v21.2d
+	MOVD  $table_bf7a66c780<>(SB), R10
+	FMOVQ (R10), F22
+	VMOV  V22.B16, V29.B16
+	WORD  $0x4e72cffd // fmla v29.2d, v31.2d, v18.2d
+	VMOV  V22.B16, V31.B16
+	WORD  $0x4e73ceff // fmla v31.2d, v23.2d, v19.2d
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e74cf97 // fmla v23.2d, v28.2d, v20.2d
+	WORD  $0x4e75cfd6 // fmla v22.2d, v30.2d, v21.2d
+	VMOV  V9.B16, V28.B16
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V9.B16, V29.B16
+	WORD  $0x4e73cffd // fmla v29.2d, v31.2d, v19.2d
+	VMOV  V9.B16, V30.B16
+	WORD  $0x4e74cefe // fmla v30.2d, v23.2d, v20.2d
+	VMOV  V9.B16, V23.B16
+	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
+	VMOV  V8.B16, V22.B16
+	WORD  $0x4e72cf96 // fmla v22.2d, v28.2d, v18.2d
+	VMOV  V8.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V8.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e75cefe // fmla v30.2d, v23.2d, v21.2d
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e72ced7 // fmla v23.2d, v22.2d, v18.2d
+	VMOV  V7.B16, V22.B16
+	WORD  $0x4e73cf96 // fmla v22.2d, v28.2d, v19.2d
+	VMOV  V7.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	VMOV  V7.B16, V29.B16
+	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV  V6.B16, V30.B16
+	WORD  $0x4e72cefe // fmla v30.2d, v23.2d, v18.2d
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e73ced7 // fmla v23.2d, v22.2d, v19.2d
+	VMOV  V6.B16, V22.B16
+	WORD  $0x4e74cf96 // fmla v22.2d, v28.2d, v20.2d
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V5.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V5.B16, V30.B16
+	WORD  $0x4e73cefe // fmla v30.2d, v23.2d, v19.2d
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
+	VMOV  V5.B16, V22.B16
+	WORD  $0x4e75cf96 // fmla v22.2d, v28.2d, v21.2d
+	VMOV  V10.B16, V28.B16
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV  V10.B16, V30.B16
+	WORD  $0x4e74cefe // fmla v30.2d, v23.2d, v20.2d
+	VMOV  V10.B16, V23.B16
+	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
+	VMOV  V11.B16, V22.B16
+	WORD  $0x4e72cf96 // fmla v22.2d, v28.2d, v18.2d
+	VMOV  V11.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V11.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	VMOV  V11.B16, V30.B16
+	WORD  $0x4e75cefe // fmla v30.2d, v23.2d, v21.2d
+	VMOV  V3.B16, V23.B16
+	WORD  $0x4e72ced7 // fmla v23.2d, v22.2d, v18.2d
+	VMOV  V3.B16, V22.B16
+	WORD  $0x4e73cf96 // fmla v22.2d, v28.2d, v19.2d
+	VMOV  V3.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	VMOV  V3.B16, V29.B16
+	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV  V0.B16, V30.B16
+	WORD  $0x4e72cefe // fmla v30.2d, v23.2d, v18.2d
+	VMOV  V0.B16, V23.B16
+	WORD  $0x4e73ced7 // fmla v23.2d, v22.2d, v19.2d
+	VMOV  V0.B16, V22.B16
+	WORD  $0x4e74cf96 // fmla v22.2d, v28.2d, v20.2d
+	VMOV  V0.B16, V28.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V0.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e73cef2 // fmla v18.2d, v23.2d, v19.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e74ced3 // fmla v19.2d, v22.2d, v20.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e75cf94 // fmla v20.2d, v28.2d, v21.2d
+	WORD  $0x4f745715 // shl v21.2d, v24.2d, #52
+	WORD  $0x4f745736 // shl v22.2d, v25.2d, #52
+	WORD  $0x4f745757 // shl v23.2d, v26.2d, #52
+	WORD  $0x4f745778 // shl v24.2d, v27.2d, #52
+	WORD  $0x6e75dfb5 // fmul v21.2d, v29.2d, v21.2d
+	WORD  $0x4e76ce55 // fmla v21.2d, v18.2d, v22.2d
+	WORD  $0x4e77ce75 // fmla v21.2d, v19.2d, v23.2d
+	WORD  $0x4e78ce95 // fmla v21.2d, v20.2d, v24.2d
+	WORD  $0x4ef0d6b0 // fsub v16.2d, v21.2d, v16.2d
+	WORD  $0x4e70d5f2 // fadd v18.2d, v15.2d, v16.2d
+	WORD  $0x4eefd64f // fsub v15.2d, v18.2d, v15.2d
+	WORD  $0x4ef0d5f0 // fsub v16.2d, v15.2d, v16.2d
+	VMOV  V18.B16, V15.B16
+	ADD   $8, R8, R8
+	CMP   R9, R8
+	BLT   loop74
+
+done73:
+	SUB   $2, R3, R9
+	CMP   R9, R8
+	BGE   done75
+
+loop76:
+	ADD   R8<<3, R2, R10
+	FMOVQ 0(R10), F16
+	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	MOVD  $table_38959d8e5f<>(SB), R10
+	FMOVQ (R10), F18
+	WORD  $0x4e70f650 // fmax v16.2d, v18.2d, v16.2d
+	MOVD  $table_82be11deef<>(SB), R10
+	FMOVQ (R10), F18
+	MOVD  $table_32add2f61b<>(SB), R10
+	FMOVQ (R10), F19
+	VMOV  V18.B16, V20.B16
+	WORD  $0x4e73ce14 // fmla v20.2d, v16.2d, v19.2d
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ee1ce50 // fmls v16.2d, v18.2d, v1.2d
+	WORD  $0x4ee2ce50 // fmls v16.2d, v18.2d, v2.2d
+	MOVD  $table_6aab3597ef<>(SB), R10
+	FMOVQ (R10), F18
+	WORD  $0x4e70cc92 // fmla v18.2d, v4.2d, v16.2d
+	MOVD  $table_c2035e79d2<>(SB), R10
+	FMOVQ (R10), F19
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	MOVD  $table_bf7a66c780<>(SB), R10
+	FMOVQ (R10), F18
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V9.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V5.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V10.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V11.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V3.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	WORD  $0x4f745690 // shl v16.2d, v20.2d, #52
+	WORD  $0x4e70ce4f // fmla v15.2d, v18.2d, v16.2d
+	ADD   $2, R8, R8
+	CMP   R9, R8
+	BLT   loop76
+
+done75:
+	WORD  $0x4eeed62e // fsub v14.2d, v17.2d, v14.2d
+	MOVD  $table_38959d8e5f<>(SB), R8
+	FMOVQ (R8), F16
+	WORD  $0x4e6ef60e // fmax v14.2d, v16.2d, v14.2d
+	MOVD  $table_82be11deef<>(SB), R8
+	FMOVQ (R8), F16
+	MOVD  $table_32add2f61b<>(SB), R8
+	FMOVQ (R8), F17
+	VMOV  V16.B16, V18.B16
+	WORD  $0x4e71cdd2 // fmla v18.2d, v14.2d, v17.2d
+	WORD  $0x4ef0d650 // fsub v16.2d, v18.2d, v16.2d
+	WORD  $0x4ee1ce0e // fmls v14.2d, v16.2d, v1.2d
+	WORD  $0x4ee2ce0e // fmls v14.2d, v16.2d, v2.2d
+	MOVD  $table_6aab3597ef<>(SB), R8
+	FMOVQ (R8), F16
+	WORD  $0x4e6ecc90 // fmla v16.2d, v4.2d, v14.2d
+	MOVD  $table_c2035e79d2<>(SB), R8
+	FMOVQ (R8), F17
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	MOVD  $table_bf7a66c780<>(SB), R8
+	FMOVQ (R8), F16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V9.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V5.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V10.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V11.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V3.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V0.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	WORD  $0x4f74564e // shl v14.2d, v18.2d, #52
+	WORD  $0x4e2d1e10 // and v16.16b, v16.16b, v13.16b
+	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
+	ADD   R7<<3, R0, R7
+	FMOVQ F15, 0(R7)
+	ADD   R3<<3, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
 	BLT   loop72
 
 done71:
@@ -5483,108 +5487,108 @@ done61:
 	WORD  $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
 
 done41:
-	MOVD  targets_base+72(FP), R5
-	MUL   R3, R1, R6
-	ADD   $1, R3, R7
-	LSR   $1, R7, R7
-	MOVD  $3, R8
-	CMP   $3, R7
-	CSEL  LT, R7, R8, R7
-	CMP   $2, R7
+	MOVD  targets_base+72(FP), R2
+	MUL   R3, R1, R5
+	ADD   $1, R3, R6
+	LSR   $1, R6, R6
+	MOVD  $3, R7
+	CMP   $3, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $2, R6
 	BGT   done78
-	CMP   $1, R7
+	CMP   $1, R6
 	BGT   done80
-	MOVD  $table_9d34149fbd<>(SB), R7
-	FMOVQ (R7), F14
+	MOVD  $table_9d34149fbd<>(SB), R6
+	FMOVQ (R6), F14
 	VDUP  R3, V15.D2
 	WORD  $0x4eee35ee // cmgt v14.2d, v15.2d, v14.2d
-	MOVD  $table_9d34149fbd<>(SB), R7
-	FMOVQ (R7), F15
+	MOVD  $table_9d34149fbd<>(SB), R6
+	FMOVQ (R6), F15
 	VDUP  R3, V16.D2
 	WORD  $0x4eef360f // cmgt v15.2d, v16.2d, v15.2d
-	ADD   R6<<3, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
+	ADD   R5<<3, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
 	BGE   done81
 
 loop82:
-	LSL   $1, R6, R7
+	LSL   $1, R5, R6
 	VMOVI $0, V16.B16
 	VMOVI $0, V17.B16
 	TST   $1, R3
 	BEQ   done83
-	AND   $-2, R3, R8
-	ADD   R8<<3, R5, R8
-	FMOVD 0(R8), F17
+	AND   $-2, R3, R7
+	ADD   R7<<3, R2, R7
+	FMOVD 0(R7), F17
 
 done83:
 	TST   $2, R3
 	BEQ   done84
-	FMOVQ 0(R5), F17
+	FMOVQ 0(R2), F17
 
 done84:
-	MOVD  weights_base+120(FP), R8
+	MOVD  weights_base+120(FP), R7
 	VMOVI $0, V18.B16
 	TST   $1, R3
 	BEQ   done85
-	AND   $-2, R3, R9
-	ADD   R9<<3, R8, R9
-	FMOVD 0(R9), F18
+	AND   $-2, R3, R8
+	ADD   R8<<3, R7, R8
+	FMOVD 0(R8), F18
 
 done85:
 	TST   $2, R3
 	BEQ   done86
-	FMOVQ 0(R8), F18
+	FMOVQ 0(R7), F18
 
 done86:
 	WORD  $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
 	WORD  $0x4e2f1e32 // and v18.16b, v17.16b, v15.16b
 	VMOV  V14.B16, V17.B16
 	WORD  $0x6e701e51 // bsl v17.16b, v18.16b, v16.16b
-	ADD   R7<<3, R0, R7
-	FMOVQ F17, 0(R7)
-	ADD   R3<<3, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
+	ADD   R6<<3, R0, R6
+	FMOVQ F17, 0(R6)
+	ADD   R3<<3, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
 	BLT   loop82
 
 done81:
 	JMP   done79
 
 done80:
-	SUB   $2, R3, R7
-	MOVD  $0, R8
-	SUB   R3, R8, R8
-	AND   $1, R8, R8
-	MOVD  $table_9d34149fbd<>(SB), R9
-	FMOVQ (R9), F14
-	VDUP  R8, V15.D2
+	SUB   $2, R3, R6
+	MOVD  $0, R7
+	SUB   R3, R7, R7
+	AND   $1, R7, R7
+	MOVD  $table_9d34149fbd<>(SB), R8
+	FMOVQ (R8), F14
+	VDUP  R7, V15.D2
 	WORD  $0x4eee35ee // cmgt v14.2d, v15.2d, v14.2d
 	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
-	ADD   R6<<3, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
+	ADD   R5<<3, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
 	BGE   done87
 
 loop88:
-	LSL   $1, R6, R8
-	ADD   R7<<3, R5, R9
-	FMOVQ 0(R9), F15
-	FMOVQ 0(R5), F16
-	MOVD  weights_base+120(FP), R9
-	FMOVQ 0(R9), F17
+	LSL   $1, R5, R7
+	ADD   R6<<3, R2, R8
+	FMOVQ 0(R8), F15
+	FMOVQ 0(R2), F16
+	MOVD  weights_base+120(FP), R8
+	FMOVQ 0(R8), F17
 	WORD  $0x6e71de10 // fmul v16.2d, v16.2d, v17.2d
-	MOVD  weights_base+120(FP), R9
-	ADD   R7<<3, R9, R9
-	FMOVQ 0(R9), F17
+	MOVD  weights_base+120(FP), R8
+	ADD   R6<<3, R8, R8
+	FMOVQ 0(R8), F17
 	WORD  $0x6e71ddef // fmul v15.2d, v15.2d, v17.2d
 	WORD  $0x4e2e1def // and v15.16b, v15.16b, v14.16b
 	WORD  $0x4e6fd60f // fadd v15.2d, v16.2d, v15.2d
-	ADD   R8<<3, R0, R8
-	FMOVQ F15, 0(R8)
-	ADD   R3<<3, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
+	ADD   R7<<3, R0, R7
+	FMOVQ F15, 0(R7)
+	ADD   R3<<3, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
 	BLT   loop88
 
 done87:
@@ -5593,89 +5597,89 @@ done79:
 	JMP   done77
 
 done78:
-	SUB   $2, R3, R7
-	MOVD  $0, R8
-	SUB   R3, R8, R8
-	AND   $1, R8, R8
-	MOVD  $table_9d34149fbd<>(SB), R9
-	FMOVQ (R9), F14
-	VDUP  R8, V15.D2
+	SUB   $2, R3, R6
+	MOVD  $0, R7
+	SUB   R3, R7, R7
+	AND   $1, R7, R7
+	MOVD  $table_9d34149fbd<>(SB), R8
+	FMOVQ (R8), F14
+	VDUP  R7, V15.D2
 	WORD  $0x4eee35ee // cmgt v14.2d, v15.2d, v14.2d
 	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
-	ADD   R6<<3, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
+	ADD   R5<<3, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
 	BGE   done89
 
 loop90:
-	LSL   $1, R6, R8
+	LSL   $1, R5, R7
 	VMOVI $0, V15.B16
-	ADD   R7<<3, R5, R9
-	FMOVQ 0(R9), F16
-	MOVD  $0, R9
-	SUB   $8, R3, R10
-	CMP   R10, R9
+	ADD   R6<<3, R2, R8
+	FMOVQ 0(R8), F16
+	MOVD  $0, R8
+	SUB   $8, R3, R9
+	CMP   R9, R8
 	BGE   done91
 
 loop92:
-	ADD   R9<<3, R5, R11
-	FMOVQ 0(R11), F17
-	FMOVQ 16(R11), F18
-	FMOVQ 32(R11), F19
-	FMOVQ 48(R11), F20
-	MOVD  weights_base+120(FP), R11
-	ADD   R9<<3, R11, R11
-	FMOVQ 0(R11), F21
+	ADD   R8<<3, R2, R10
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	FMOVQ 32(R10), F19
+	FMOVQ 48(R10), F20
+	MOVD  weights_base+120(FP), R10
+	ADD   R8<<3, R10, R10
+	FMOVQ 0(R10), F21
 	WORD  $0x6e75de31 // fmul v17.2d, v17.2d, v21.2d
-	MOVD  weights_base+120(FP), R11
-	ADD   R9<<3, R11, R11
-	FMOVQ 16(R11), F21
+	MOVD  weights_base+120(FP), R10
+	ADD   R8<<3, R10, R10
+	FMOVQ 16(R10), F21
 	WORD  $0x6e75de52 // fmul v18.2d, v18.2d, v21.2d
-	MOVD  weights_base+120(FP), R11
-	ADD   R9<<3, R11, R11
-	FMOVQ 32(R11), F21
+	MOVD  weights_base+120(FP), R10
+	ADD   R8<<3, R10, R10
+	FMOVQ 32(R10), F21
 	WORD  $0x6e75de73 // fmul v19.2d, v19.2d, v21.2d
-	MOVD  weights_base+120(FP), R11
-	ADD   R9<<3, R11, R11
-	FMOVQ 48(R11), F21
+	MOVD  weights_base+120(FP), R10
+	ADD   R8<<3, R10, R10
+	FMOVQ 48(R10), F21
 	WORD  $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
 	WORD  $0x4e72d631 // fadd v17.2d, v17.2d, v18.2d
 	WORD  $0x4e74d672 // fadd v18.2d, v19.2d, v20.2d
 	WORD  $0x4e72d631 // fadd v17.2d, v17.2d, v18.2d
 	WORD  $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
-	ADD   $8, R9, R9
-	CMP   R10, R9
+	ADD   $8, R8, R8
+	CMP   R9, R8
 	BLT   loop92
 
 done91:
-	SUB   $2, R3, R10
-	CMP   R10, R9
+	SUB   $2, R3, R9
+	CMP   R9, R8
 	BGE   done93
 
 loop94:
-	ADD   R9<<3, R5, R11
-	FMOVQ 0(R11), F17
-	MOVD  weights_base+120(FP), R11
-	ADD   R9<<3, R11, R11
-	FMOVQ 0(R11), F18
+	ADD   R8<<3, R2, R10
+	FMOVQ 0(R10), F17
+	MOVD  weights_base+120(FP), R10
+	ADD   R8<<3, R10, R10
+	FMOVQ 0(R10), F18
 	WORD  $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
 	WORD  $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
-	ADD   $2, R9, R9
-	CMP   R10, R9
+	ADD   $2, R8, R8
+	CMP   R9, R8
 	BLT   loop94
 
 done93:
-	MOVD  weights_base+120(FP), R9
-	ADD   R7<<3, R9, R9
-	FMOVQ 0(R9), F17
+	MOVD  weights_base+120(FP), R8
+	ADD   R6<<3, R8, R8
+	FMOVQ 0(R8), F17
 	WORD  $0x6e71de10 // fmul v16.2d, v16.2d, v17.2d
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
 	WORD  $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
-	ADD   R8<<3, R0, R8
-	FMOVQ F15, 0(R8)
-	ADD   R3<<3, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
+	ADD   R7<<3, R0, R7
+	FMOVQ F15, 0(R7)
+	ADD   R3<<3, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
 	BLT   loop90
 
 done89:
@@ -5686,57 +5690,57 @@ done77:
 	WORD  $0x4ecf39d0 // zip1 v16.2d, v14.2d, v15.2d
 	WORD  $0x4ecf79ce // zip2 v14.2d, v14.2d, v15.2d
 	WORD  $0x4e6ed60e // fadd v14.2d, v16.2d, v14.2d
-	MOVD  $table_a79009788d<>(SB), R5
-	FMOVQ (R5), F15
-	MOVD  $table_89bd8db1b7<>(SB), R5
-	FMOVQ (R5), F16
+	MOVD  $table_a79009788d<>(SB), R2
+	FMOVQ (R2), F15
+	MOVD  $table_89bd8db1b7<>(SB), R2
+	FMOVQ (R2), F16
 	WORD  $0x4ef085b0 // add v16.2d, v13.2d, v16.2d
-	MOVD  $table_d5ca1a1727<>(SB), R5
-	FMOVQ (R5), F17
+	MOVD  $table_d5ca1a1727<>(SB), R2
+	FMOVQ (R2), F17
 	WORD  $0x4e311e11 // and v17.16b, v16.16b, v17.16b
 	WORD  $0x4eef862f // add v15.2d, v17.2d, v15.2d
 	WORD  $0x6f4c0610 // ushr v16.2d, v16.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R5
-	FMOVQ (R5), F17
+	MOVD  $table_1f6b3a41c4<>(SB), R2
+	FMOVQ (R2), F17
 	WORD  $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
-	MOVD  $table_92b727a9ad<>(SB), R5
-	FMOVQ (R5), F17
+	MOVD  $table_92b727a9ad<>(SB), R2
+	FMOVQ (R2), F17
 	WORD  $0x4ef1d610 // fsub v16.2d, v16.2d, v17.2d
 	WORD  $0x4ee0d5ef // fsub v15.2d, v15.2d, v0.2d
 	WORD  $0x6e62de11 // fmul v17.2d, v16.2d, v2.2d
-	MOVD  $table_f266388db0<>(SB), R5
-	FMOVQ (R5), F18
+	MOVD  $table_f266388db0<>(SB), R2
+	FMOVQ (R2), F18
 	WORD  $0x4e72d5f2 // fadd v18.2d, v15.2d, v18.2d
 	WORD  $0x6e72fdf2 // fdiv v18.2d, v15.2d, v18.2d
 	WORD  $0x6e72de53 // fmul v19.2d, v18.2d, v18.2d
-	MOVD  $table_0ec7a06584<>(SB), R5
-	FMOVQ (R5), F20
-	MOVD  $table_9aed76e083<>(SB), R5
-	FMOVQ (R5), F21
+	MOVD  $table_0ec7a06584<>(SB), R2
+	FMOVQ (R2), F20
+	MOVD  $table_9aed76e083<>(SB), R2
+	FMOVQ (R2), F21
 	WORD  $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
-	MOVD  $table_f135ec0563<>(SB), R5
-	FMOVQ (R5), F20
+	MOVD  $table_f135ec0563<>(SB), R2
+	FMOVQ (R2), F20
 	WORD  $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
-	MOVD  $table_3c01c84f86<>(SB), R5
-	FMOVQ (R5), F21
+	MOVD  $table_3c01c84f86<>(SB), R2
+	FMOVQ (R2), F21
 	WORD  $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
-	MOVD  $table_cf7ecccb00<>(SB), R5
-	FMOVQ (R5), F20
+	MOVD  $table_cf7ecccb00<>(SB), R2
+	FMOVQ (R2), F20
 	WORD  $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
-	MOVD  $table_2c44f04107<>(SB), R5
-	FMOVQ (R5), F21
+	MOVD  $table_2c44f04107<>(SB), R2
+	FMOVQ (R2), F21
 	WORD  $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
-	MOVD  $table_eb3e7730a3<>(SB), R5
-	FMOVQ (R5), F20
+	MOVD  $table_eb3e7730a3<>(SB), R2
+	FMOVQ (R2), F20
 	WORD  $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
-	MOVD  $table_2aaf2535c3<>(SB), R5
-	FMOVQ (R5), F21
+	MOVD  $table_2aaf2535c3<>(SB), R2
+	FMOVQ (R2), F21
 	WORD  $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
-	MOVD  $table_0b02991d2f<>(SB), R5
-	FMOVQ (R5), F20
+	MOVD  $table_0b02991d2f<>(SB), R2
+	FMOVQ (R2), F20
 	WORD  $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
-	MOVD  $table_15cfd94c62<>(SB), R5
-	FMOVQ (R5), F21
+	MOVD  $table_15cfd94c62<>(SB), R2
+	FMOVQ (R2), F21
 	WORD  $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
 	VMOV  V15.B16, V20.B16
 	WORD  $0x4ef5ce74 // fmls v20.2d, v19.2d, v21.2d
@@ -5751,22 +5755,22 @@ done77:
 	WORD  $0x6e6fddcf // fmul v15.2d, v14.2d, v15.2d
 	WORD  $0x4e301def // and v15.16b, v15.16b, v16.16b
 	WORD  $0x4eecd5ec // fsub v12.2d, v15.2d, v12.2d
-	MOVD  terms_base+0(FP), R5
-	MOVD  ignored_base+96(FP), R6
+	MOVD  terms_base+0(FP), R2
+	MOVD  ignored_base+96(FP), R5
 	VMOVI $0, V15.B16
-	ADD   R1<<0, R6, R6
+	ADD   R1<<0, R5, R5
 	TST   $1, R4
 	BEQ   done95
-	AND   $-2, R4, R7
-	ADD   R7<<0, R6, R7
-	MOVBU 0(R7), R7
-	FMOVS R7, F15
+	AND   $-2, R4, R6
+	ADD   R6<<0, R5, R6
+	MOVBU 0(R6), R6
+	FMOVS R6, F15
 
 done95:
 	TST   $2, R4
 	BEQ   done96
-	MOVHU 0(R6), R6
-	FMOVS R6, F15
+	MOVHU 0(R5), R5
+	FMOVS R5, F15
 
 done96:
 	WORD  $0x2f08a5ef // uxtl v15.8h, v15.8b
@@ -5776,93 +5780,93 @@ done96:
 	WORD  $0x4ef035ef // cmgt v15.2d, v15.2d, v16.2d
 	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
 	WORD  $0x4e2f1d8c // and v12.16b, v12.16b, v15.16b
-	ADD   R1<<3, R5, R5
+	ADD   R1<<3, R2, R2
 	TST   $2, R4
 	BEQ   done97
-	FMOVQ F12, 0(R5)
+	FMOVQ F12, 0(R2)
 
 done97:
 	TST   $1, R4
 	BEQ   done98
-	FMOVD F12, 0(R5)
+	FMOVD F12, 0(R2)
 
 done98:
 	WORD  $0x6e6dfdcc // fdiv v12.2d, v14.2d, v13.2d
-	MOVD  grad_len+32(FP), R5
-	CMP   $0, R5
+	MOVD  grad_len+32(FP), R2
+	CMP   $0, R2
 	BEQ   done99
-	FMOVQ F12, 48(R0)
-	MOVD  scale+152(FP), R5
-	VDUP  R5, V12.D2
-	MOVD  grad_base+24(FP), R5
-	MUL   R3, R1, R6
-	MOVD  targets_base+72(FP), R7
-	MUL   R3, R1, R8
-	ADD   $1, R3, R9
-	LSR   $1, R9, R9
-	MOVD  $3, R10
-	CMP   $3, R9
-	CSEL  LT, R9, R10, R9
-	CMP   $2, R9
+	FMOVQ F12, 64(R0)
+	MOVD  scale+152(FP), R2
+	VDUP  R2, V12.D2
+	MOVD  grad_base+24(FP), R2
+	MUL   R3, R1, R5
+	MOVD  targets_base+72(FP), R6
+	MUL   R3, R1, R7
+	ADD   $1, R3, R8
+	LSR   $1, R8, R8
+	MOVD  $3, R9
+	CMP   $3, R8
+	CSEL  LT, R8, R9, R8
+	CMP   $2, R8
 	BGT   done101
-	CMP   $1, R9
+	CMP   $1, R8
 	BGT   done103
-	ADD   R6<<3, R5, R5
-	ADD   R8<<3, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
+	ADD   R5<<3, R2, R2
+	ADD   R7<<3, R6, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done104
 
 loop105:
-	ADD   R7<<3, R0, R8
-	ADD   $48, R8, R8
-	VLD1R (R8), [V13.D2]
-	MOVD  ignored_base+96(FP), R8
-	ADD   R7, R1, R9
-	ADD   R9<<0, R8, R8
-	MOVBU 0(R8), R8
-	VDUP  R8, V14.D2
+	ADD   R6<<3, R0, R7
+	ADD   $64, R7, R7
+	VLD1R (R7), [V13.D2]
+	MOVD  ignored_base+96(FP), R7
+	ADD   R6, R1, R8
+	ADD   R8<<0, R7, R7
+	MOVBU 0(R7), R7
+	VDUP  R7, V14.D2
 	VMOVI $0, V15.B16
 	WORD  $0x6eef8dce // cmeq v14.2d, v14.2d, v15.2d
 	VMOVI $0, V15.B16
 	TST   $1, R3
 	BEQ   done106
-	AND   $-2, R3, R8
-	ADD   R8<<3, R5, R8
-	FMOVD 0(R8), F15
+	AND   $-2, R3, R7
+	ADD   R7<<3, R2, R7
+	FMOVD 0(R7), F15
 
 done106:
 	TST   $2, R3
 	BEQ   done107
-	FMOVQ 0(R5), F15
+	FMOVQ 0(R2), F15
 
 done107:
 	WORD  $0x6e6ddded // fmul v13.2d, v15.2d, v13.2d
 	VMOVI $0, V15.B16
 	TST   $1, R3
 	BEQ   done108
-	AND   $-2, R3, R8
-	ADD   R8<<3, R6, R8
-	FMOVD 0(R8), F15
+	AND   $-2, R3, R7
+	ADD   R7<<3, R5, R7
+	FMOVD 0(R7), F15
 
 done108:
 	TST   $2, R3
 	BEQ   done109
-	FMOVQ 0(R6), F15
+	FMOVQ 0(R5), F15
 
 done109:
-	MOVD  weights_base+120(FP), R8
+	MOVD  weights_base+120(FP), R7
 	VMOVI $0, V16.B16
 	TST   $1, R3
 	BEQ   done110
-	AND   $-2, R3, R9
-	ADD   R9<<3, R8, R9
-	FMOVD 0(R9), F16
+	AND   $-2, R3, R8
+	ADD   R8<<3, R7, R8
+	FMOVD 0(R8), F16
 
 done110:
 	TST   $2, R3
 	BEQ   done111
-	FMOVQ 0(R8), F16
+	FMOVQ 0(R7), F16
 
 done111:
 	WORD  $0x6e70ddef // fmul v15.2d, v15.2d, v16.2d
@@ -5871,69 +5875,69 @@ done111:
 	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
 	TST   $2, R3
 	BEQ   done112
-	FMOVQ F13, 0(R5)
+	FMOVQ F13, 0(R2)
 
 done112:
 	TST   $1, R3
 	BEQ   done113
-	FMOVD F13, 0(R5)
+	FMOVD F13, 0(R2)
 
 done113:
+	ADD   R3<<3, R2, R2
 	ADD   R3<<3, R5, R5
-	ADD   R3<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop105
 
 done104:
 	JMP   done102
 
 done103:
-	SUB   $2, R3, R9
-	ADD   R6<<3, R5, R5
-	ADD   R8<<3, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
+	SUB   $2, R3, R8
+	ADD   R5<<3, R2, R2
+	ADD   R7<<3, R6, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done114
 
 loop115:
-	ADD   R7<<3, R0, R8
-	ADD   $48, R8, R8
-	VLD1R (R8), [V13.D2]
-	MOVD  ignored_base+96(FP), R8
-	ADD   R7, R1, R10
-	ADD   R10<<0, R8, R8
-	MOVBU 0(R8), R8
-	VDUP  R8, V14.D2
+	ADD   R6<<3, R0, R7
+	ADD   $64, R7, R7
+	VLD1R (R7), [V13.D2]
+	MOVD  ignored_base+96(FP), R7
+	ADD   R6, R1, R9
+	ADD   R9<<0, R7, R7
+	MOVBU 0(R7), R7
+	VDUP  R7, V14.D2
 	VMOVI $0, V15.B16
 	WORD  $0x6eef8dce // cmeq v14.2d, v14.2d, v15.2d
-	ADD   R9<<3, R5, R8
-	FMOVQ 0(R8), F15
-	FMOVQ 0(R5), F16
+	ADD   R8<<3, R2, R7
+	FMOVQ 0(R7), F15
+	FMOVQ 0(R2), F16
 	WORD  $0x6e6dde10 // fmul v16.2d, v16.2d, v13.2d
-	FMOVQ 0(R6), F17
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 0(R10), F18
+	FMOVQ 0(R5), F17
+	MOVD  weights_base+120(FP), R9
+	FMOVQ 0(R9), F18
 	WORD  $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
 	WORD  $0x4ef1d610 // fsub v16.2d, v16.2d, v17.2d
 	WORD  $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 0(R5)
+	FMOVQ F16, 0(R2)
 	WORD  $0x6e6ddded // fmul v13.2d, v15.2d, v13.2d
-	ADD   R9<<3, R6, R10
-	FMOVQ 0(R10), F15
-	MOVD  weights_base+120(FP), R10
-	ADD   R9<<3, R10, R10
-	FMOVQ 0(R10), F16
+	ADD   R8<<3, R5, R9
+	FMOVQ 0(R9), F15
+	MOVD  weights_base+120(FP), R9
+	ADD   R8<<3, R9, R9
+	FMOVQ 0(R9), F16
 	WORD  $0x6e70ddef // fmul v15.2d, v15.2d, v16.2d
 	WORD  $0x4eefd5ad // fsub v13.2d, v13.2d, v15.2d
 	WORD  $0x6e6cddad // fmul v13.2d, v13.2d, v12.2d
 	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
-	FMOVQ F13, 0(R8)
+	FMOVQ F13, 0(R7)
+	ADD   R3<<3, R2, R2
 	ADD   R3<<3, R5, R5
-	ADD   R3<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop115
 
 done114:
@@ -5942,122 +5946,122 @@ done102:
 	JMP   done100
 
 done101:
-	SUB   $2, R3, R9
-	ADD   R6<<3, R5, R5
-	ADD   R8<<3, R7, R6
-	MOVD  $0, R7
-	CMP   R4, R7
+	SUB   $2, R3, R8
+	ADD   R5<<3, R2, R2
+	ADD   R7<<3, R6, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done116
 
 loop117:
-	ADD   R7<<3, R0, R8
-	ADD   $48, R8, R8
-	VLD1R (R8), [V13.D2]
-	MOVD  ignored_base+96(FP), R8
-	ADD   R7, R1, R10
-	ADD   R10<<0, R8, R8
-	MOVBU 0(R8), R8
-	VDUP  R8, V14.D2
+	ADD   R6<<3, R0, R7
+	ADD   $64, R7, R7
+	VLD1R (R7), [V13.D2]
+	MOVD  ignored_base+96(FP), R7
+	ADD   R6, R1, R9
+	ADD   R9<<0, R7, R7
+	MOVBU 0(R7), R7
+	VDUP  R7, V14.D2
 	VMOVI $0, V15.B16
 	WORD  $0x6eef8dce // cmeq v14.2d, v14.2d, v15.2d
-	ADD   R9<<3, R5, R8
-	FMOVQ 0(R8), F15
-	MOVD  $0, R8
-	SUB   $8, R3, R10
-	CMP   R10, R8
+	ADD   R8<<3, R2, R7
+	FMOVQ 0(R7), F15
+	MOVD  $0, R7
+	SUB   $8, R3, R9
+	CMP   R9, R7
 	BGE   done118
 
 loop119:
-	ADD   R8<<3, R5, R11
-	FMOVQ 0(R11), F16
-	FMOVQ 16(R11), F17
-	FMOVQ 32(R11), F18
-	FMOVQ 48(R11), F19
+	ADD   R7<<3, R2, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	FMOVQ 32(R10), F18
+	FMOVQ 48(R10), F19
 	WORD  $0x6e6dde10 // fmul v16.2d, v16.2d, v13.2d
-	ADD   R8<<3, R6, R12
-	FMOVQ 0(R12), F20
-	MOVD  weights_base+120(FP), R13
-	ADD   R8<<3, R13, R13
-	FMOVQ 0(R13), F21
+	ADD   R7<<3, R5, R11
+	FMOVQ 0(R11), F20
+	MOVD  weights_base+120(FP), R12
+	ADD   R7<<3, R12, R12
+	FMOVQ 0(R12), F21
 	WORD  $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
 	WORD  $0x4ef4d610 // fsub v16.2d, v16.2d, v20.2d
 	WORD  $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 0(R11)
+	FMOVQ F16, 0(R10)
 	WORD  $0x6e6dde30 // fmul v16.2d, v17.2d, v13.2d
-	FMOVQ 16(R12), F17
-	MOVD  weights_base+120(FP), R13
-	ADD   R8<<3, R13, R13
-	FMOVQ 16(R13), F20
+	FMOVQ 16(R11), F17
+	MOVD  weights_base+120(FP), R12
+	ADD   R7<<3, R12, R12
+	FMOVQ 16(R12), F20
 	WORD  $0x6e74de31 // fmul v17.2d, v17.2d, v20.2d
 	WORD  $0x4ef1d610 // fsub v16.2d, v16.2d, v17.2d
 	WORD  $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 16(R11)
+	FMOVQ F16, 16(R10)
 	WORD  $0x6e6dde50 // fmul v16.2d, v18.2d, v13.2d
-	FMOVQ 32(R12), F17
-	MOVD  weights_base+120(FP), R13
-	ADD   R8<<3, R13, R13
-	FMOVQ 32(R13), F18
-	WORD  $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
-	WORD  $0x4ef1d610 // fsub v16.2d, v16.2d, v17.2d
-	WORD  $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
-	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 32(R11)
-	WORD  $0x6e6dde70 // fmul v16.2d, v19.2d, v13.2d
-	FMOVQ 48(R12), F17
+	FMOVQ 32(R11), F17
 	MOVD  weights_base+120(FP), R12
-	ADD   R8<<3, R12, R12
-	FMOVQ 48(R12), F18
+	ADD   R7<<3, R12, R12
+	FMOVQ 32(R12), F18
 	WORD  $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
 	WORD  $0x4ef1d610 // fsub v16.2d, v16.2d, v17.2d
 	WORD  $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 48(R11)
-	ADD   $8, R8, R8
-	CMP   R10, R8
+	FMOVQ F16, 32(R10)
+	WORD  $0x6e6dde70 // fmul v16.2d, v19.2d, v13.2d
+	FMOVQ 48(R11), F17
+	MOVD  weights_base+120(FP), R11
+	ADD   R7<<3, R11, R11
+	FMOVQ 48(R11), F18
+	WORD  $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
+	WORD  $0x4ef1d610 // fsub v16.2d, v16.2d, v17.2d
+	WORD  $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 48(R10)
+	ADD   $8, R7, R7
+	CMP   R9, R7
 	BLT   loop119
 
 done118:
-	SUB   $2, R3, R10
-	CMP   R10, R8
+	SUB   $2, R3, R9
+	CMP   R9, R7
 	BGE   done120
 
 loop121:
-	ADD   R8<<3, R5, R11
-	FMOVQ 0(R11), F16
+	ADD   R7<<3, R2, R10
+	FMOVQ 0(R10), F16
 	WORD  $0x6e6dde10 // fmul v16.2d, v16.2d, v13.2d
-	ADD   R8<<3, R6, R12
-	FMOVQ 0(R12), F17
-	MOVD  weights_base+120(FP), R12
-	ADD   R8<<3, R12, R12
-	FMOVQ 0(R12), F18
+	ADD   R7<<3, R5, R11
+	FMOVQ 0(R11), F17
+	MOVD  weights_base+120(FP), R11
+	ADD   R7<<3, R11, R11
+	FMOVQ 0(R11), F18
 	WORD  $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
 	WORD  $0x4ef1d610 // fsub v16.2d, v16.2d, v17.2d
 	WORD  $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 0(R11)
-	ADD   $2, R8, R8
-	CMP   R10, R8
+	FMOVQ F16, 0(R10)
+	ADD   $2, R7, R7
+	CMP   R9, R7
 	BLT   loop121
 
 done120:
 	WORD  $0x6e6ddded // fmul v13.2d, v15.2d, v13.2d
-	ADD   R9<<3, R6, R8
-	FMOVQ 0(R8), F15
-	MOVD  weights_base+120(FP), R8
-	ADD   R9<<3, R8, R8
-	FMOVQ 0(R8), F16
+	ADD   R8<<3, R5, R7
+	FMOVQ 0(R7), F15
+	MOVD  weights_base+120(FP), R7
+	ADD   R8<<3, R7, R7
+	FMOVQ 0(R7), F16
 	WORD  $0x6e70ddef // fmul v15.2d, v15.2d, v16.2d
 	WORD  $0x4eefd5ad // fsub v13.2d, v13.2d, v15.2d
 	WORD  $0x6e6cddad // fmul v13.2d, v13.2d, v12.2d
 	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
-	ADD   R9<<3, R5, R8
-	FMOVQ F13, 0(R8)
+	ADD   R8<<3, R2, R7
+	FMOVQ F13, 0(R7)
+	ADD   R3<<3, R2, R2
 	ADD   R3<<3, R5, R5
-	ADD   R3<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R4, R7
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop117
 
 done116:
@@ -6066,8 +6070,9 @@ done100:
 
 done99:
 	ADD   R4, R1, R1
-	MUL   R3, R4, R5
-	SUB   R5, R2, R2
+	MUL   R3, R4, R2
+	MOVD  32(R0), R5
+	SUB   R2, R5, R2
 	CMP   $0, R2
 	BGT   loop2
 
@@ -6130,10 +6135,6 @@ DATA table_332bcbbe6c<>+0(SB)/8, $0x3f3504f33f3504f3
 DATA table_332bcbbe6c<>+8(SB)/8, $0x3f3504f33f3504f3
 GLOBL table_332bcbbe6c<>(SB), RODATA|NOPTR, $16
 
-DATA table_332f37df13<>+0(SB)/8, $0x35bfbe8e35bfbe8e
-DATA table_332f37df13<>+8(SB)/8, $0x35bfbe8e35bfbe8e
-GLOBL table_332f37df13<>(SB), RODATA|NOPTR, $16
-
 DATA table_38959d8e5f<>+0(SB)/8, $0xc08628b76e3a7b61
 DATA table_38959d8e5f<>+8(SB)/8, $0xc08628b76e3a7b61
 GLOBL table_38959d8e5f<>(SB), RODATA|NOPTR, $16
@@ -6157,10 +6158,6 @@ GLOBL table_49dd4d9516<>(SB), RODATA|NOPTR, $16
 DATA table_4aaf26ac2f<>+0(SB)/8, $0xbe079bb1be079bb1
 DATA table_4aaf26ac2f<>+8(SB)/8, $0xbe079bb1be079bb1
 GLOBL table_4aaf26ac2f<>(SB), RODATA|NOPTR, $16
-
-DATA table_5b058a4582<>+0(SB)/8, $0x3f3172003f317200
-DATA table_5b058a4582<>+8(SB)/8, $0x3f3172003f317200
-GLOBL table_5b058a4582<>(SB), RODATA|NOPTR, $16
 
 DATA table_5f07eef034<>+0(SB)/8, $0x3ff0000000000000
 DATA table_5f07eef034<>+8(SB)/8, $0x3ff0000000000000
@@ -6225,6 +6222,10 @@ GLOBL table_9aed76e083<>(SB), RODATA|NOPTR, $16
 DATA table_9d34149fbd<>+0(SB)/8, $0x0000000000000000
 DATA table_9d34149fbd<>+8(SB)/8, $0x0000000000000001
 GLOBL table_9d34149fbd<>(SB), RODATA|NOPTR, $16
+
+DATA table_a00ed83944<>+0(SB)/8, $0x3f3172183f317218
+DATA table_a00ed83944<>+8(SB)/8, $0x3f3172183f317218
+GLOBL table_a00ed83944<>(SB), RODATA|NOPTR, $16
 
 DATA table_a02de0527e<>+0(SB)/8, $0x3e4cd1fa3e4cd1fa
 DATA table_a02de0527e<>+8(SB)/8, $0x3e4cd1fa3e4cd1fa

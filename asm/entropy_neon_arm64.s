@@ -39,11 +39,11 @@ TEXT ·CrossEntropyPlanesF32NEON(SB), $2576-165
 	FMOVQ (R2), F11
 	MOVD  $table_df14177347<>(SB), R2
 	FMOVQ (R2), F12
-	MOVD  $table_5b058a4582<>(SB), R2
-	FMOVQ (R2), F13
 	MOVD  $table_e4982c16bb<>(SB), R2
-	FMOVQ (R2), F14
+	FMOVQ (R2), F13
 	MOVD  $table_88fb017f70<>(SB), R2
+	FMOVQ (R2), F14
+	MOVD  $table_a00ed83944<>(SB), R2
 	FMOVQ (R2), F15
 	MOVD  $table_280c1b80bb<>(SB), R2
 	FMOVQ (R2), F16
@@ -325,7 +325,7 @@ done8:
 	FMOVQ 512(R6), F18
 	MOVD  $table_332bcbbe6c<>(SB), R6
 	FMOVQ (R6), F20
-	WORD  $0x4eae8636 // add v22.4s, v17.4s, v14.4s
+	WORD  $0x4ead8636 // add v22.4s, v17.4s, v13.4s
 	MOVD  $table_1a198ab2b4<>(SB), R6
 	FMOVQ (R6), F24
 	WORD  $0x4e381ed8 // and v24.16b, v22.16b, v24.16b
@@ -336,39 +336,35 @@ done8:
 	FMOVQ (R6), F24
 	WORD  $0x4eb8d6d6 // fsub v22.4s, v22.4s, v24.4s
 	WORD  $0x4ea1d694 // fsub v20.4s, v20.4s, v1.4s
-	MOVD  $table_332f37df13<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x6e38ded8 // fmul v24.4s, v22.4s, v24.4s
-	WORD  $0x6e34de99 // fmul v25.4s, v20.4s, v20.4s
+	WORD  $0x4e22ce36 // fmla v22.4s, v17.4s, v2.4s
+	VMOV  V20.B16, V24.B16
+	WORD  $0x4e2fced8 // fmla v24.4s, v22.4s, v15.4s
+	WORD  $0x6e34de96 // fmul v22.4s, v20.4s, v20.4s
 	MOVD  $table_a6c446a552<>(SB), R6
-	FMOVQ (R6), F26
-	VMOV  V16.B16, V27.B16
-	WORD  $0x4e34cf5b // fmla v27.4s, v26.4s, v20.4s
+	FMOVQ (R6), F25
 	MOVD  $table_4aaf26ac2f<>(SB), R6
 	FMOVQ (R6), F26
-	WORD  $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	MOVD  $table_695922142f<>(SB), R6
-	FMOVQ (R6), F27
-	WORD  $0x4e34cf5b // fmla v27.4s, v26.4s, v20.4s
+	WORD  $0x4e36cf3a // fmla v26.4s, v25.4s, v22.4s
 	MOVD  $table_af80ebd0e0<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e36cf59 // fmla v25.4s, v26.4s, v22.4s
+	VMOV  V14.B16, V26.B16
+	WORD  $0x4e36cf3a // fmla v26.4s, v25.4s, v22.4s
+	MOVD  $table_253e1accb8<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e36cf59 // fmla v25.4s, v26.4s, v22.4s
+	MOVD  $table_695922142f<>(SB), R6
 	FMOVQ (R6), F26
-	WORD  $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
+	WORD  $0x4e36ce1a // fmla v26.4s, v16.4s, v22.4s
 	MOVD  $table_a02de0527e<>(SB), R6
 	FMOVQ (R6), F27
-	WORD  $0x4e34cf5b // fmla v27.4s, v26.4s, v20.4s
-	VMOV  V15.B16, V26.B16
-	WORD  $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
+	WORD  $0x4e36cf5b // fmla v27.4s, v26.4s, v22.4s
 	MOVD  $table_dcd77d70ef<>(SB), R6
-	FMOVQ (R6), F27
-	WORD  $0x4e34cf5b // fmla v27.4s, v26.4s, v20.4s
-	MOVD  $table_253e1accb8<>(SB), R6
 	FMOVQ (R6), F26
-	WORD  $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	WORD  $0x4e3acf38 // fmla v24.4s, v25.4s, v26.4s
-	WORD  $0x4e34d714 // fadd v20.4s, v24.4s, v20.4s
-	WORD  $0x4e2dced4 // fmla v20.4s, v22.4s, v13.4s
-	WORD  $0x4e22ce34 // fmla v20.4s, v17.4s, v2.4s
-	WORD  $0x4e32d692 // fadd v18.4s, v20.4s, v18.4s
+	WORD  $0x4e36cf7a // fmla v26.4s, v27.4s, v22.4s
+	WORD  $0x4e3ace99 // fmla v25.4s, v20.4s, v26.4s
+	WORD  $0x4e39ced8 // fmla v24.4s, v22.4s, v25.4s
+	WORD  $0x4e32d712 // fadd v18.4s, v24.4s, v18.4s
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R6
 	FMOVQ 0(R6), F20
@@ -417,7 +413,7 @@ done11:
 	FMOVQ 528(R5), F17
 	MOVD  $table_332bcbbe6c<>(SB), R5
 	FMOVQ (R5), F18
-	WORD  $0x4eae8674 // add v20.4s, v19.4s, v14.4s
+	WORD  $0x4ead8674 // add v20.4s, v19.4s, v13.4s
 	MOVD  $table_1a198ab2b4<>(SB), R5
 	FMOVQ (R5), F22
 	WORD  $0x4e361e96 // and v22.16b, v20.16b, v22.16b
@@ -428,39 +424,35 @@ done11:
 	FMOVQ (R5), F22
 	WORD  $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
 	WORD  $0x4ea1d652 // fsub v18.4s, v18.4s, v1.4s
-	MOVD  $table_332f37df13<>(SB), R5
-	FMOVQ (R5), F22
-	WORD  $0x6e36de96 // fmul v22.4s, v20.4s, v22.4s
-	WORD  $0x6e32de58 // fmul v24.4s, v18.4s, v18.4s
+	WORD  $0x4e22ce74 // fmla v20.4s, v19.4s, v2.4s
+	VMOV  V18.B16, V22.B16
+	WORD  $0x4e2fce96 // fmla v22.4s, v20.4s, v15.4s
+	WORD  $0x6e32de54 // fmul v20.4s, v18.4s, v18.4s
 	MOVD  $table_a6c446a552<>(SB), R5
-	FMOVQ (R5), F25
-	VMOV  V16.B16, V26.B16
-	WORD  $0x4e32cf3a // fmla v26.4s, v25.4s, v18.4s
+	FMOVQ (R5), F24
 	MOVD  $table_4aaf26ac2f<>(SB), R5
 	FMOVQ (R5), F25
-	WORD  $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
-	MOVD  $table_695922142f<>(SB), R5
-	FMOVQ (R5), F26
-	WORD  $0x4e32cf3a // fmla v26.4s, v25.4s, v18.4s
+	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
 	MOVD  $table_af80ebd0e0<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	VMOV  V14.B16, V25.B16
+	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
+	MOVD  $table_253e1accb8<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	MOVD  $table_695922142f<>(SB), R5
 	FMOVQ (R5), F25
-	WORD  $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
+	WORD  $0x4e34ce19 // fmla v25.4s, v16.4s, v20.4s
 	MOVD  $table_a02de0527e<>(SB), R5
 	FMOVQ (R5), F26
-	WORD  $0x4e32cf3a // fmla v26.4s, v25.4s, v18.4s
-	VMOV  V15.B16, V25.B16
-	WORD  $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
+	WORD  $0x4e34cf3a // fmla v26.4s, v25.4s, v20.4s
 	MOVD  $table_dcd77d70ef<>(SB), R5
-	FMOVQ (R5), F26
-	WORD  $0x4e32cf3a // fmla v26.4s, v25.4s, v18.4s
-	MOVD  $table_253e1accb8<>(SB), R5
 	FMOVQ (R5), F25
-	WORD  $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
-	WORD  $0x4e39cf16 // fmla v22.4s, v24.4s, v25.4s
-	WORD  $0x4e32d6d2 // fadd v18.4s, v22.4s, v18.4s
-	WORD  $0x4e2dce92 // fmla v18.4s, v20.4s, v13.4s
-	WORD  $0x4e22ce72 // fmla v18.4s, v19.4s, v2.4s
-	WORD  $0x4e31d651 // fadd v17.4s, v18.4s, v17.4s
+	WORD  $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
+	WORD  $0x4e39ce58 // fmla v24.4s, v18.4s, v25.4s
+	WORD  $0x4e38ce96 // fmla v22.4s, v20.4s, v24.4s
+	WORD  $0x4e31d6d1 // fadd v17.4s, v22.4s, v17.4s
 	MOVD  labels_base+72(FP), R5
 	ADD   R6<<2, R5, R5
 	FMOVQ 0(R5), F18
@@ -509,7 +501,7 @@ done12:
 	FMOVQ 544(R5), F17
 	MOVD  $table_332bcbbe6c<>(SB), R5
 	FMOVQ (R5), F18
-	WORD  $0x4eae86b3 // add v19.4s, v21.4s, v14.4s
+	WORD  $0x4ead86b3 // add v19.4s, v21.4s, v13.4s
 	MOVD  $table_1a198ab2b4<>(SB), R5
 	FMOVQ (R5), F20
 	WORD  $0x4e341e74 // and v20.16b, v19.16b, v20.16b
@@ -520,39 +512,35 @@ done12:
 	FMOVQ (R5), F20
 	WORD  $0x4eb4d673 // fsub v19.4s, v19.4s, v20.4s
 	WORD  $0x4ea1d652 // fsub v18.4s, v18.4s, v1.4s
-	MOVD  $table_332f37df13<>(SB), R5
-	FMOVQ (R5), F20
-	WORD  $0x6e34de74 // fmul v20.4s, v19.4s, v20.4s
-	WORD  $0x6e32de56 // fmul v22.4s, v18.4s, v18.4s
+	WORD  $0x4e22ceb3 // fmla v19.4s, v21.4s, v2.4s
+	VMOV  V18.B16, V20.B16
+	WORD  $0x4e2fce74 // fmla v20.4s, v19.4s, v15.4s
+	WORD  $0x6e32de53 // fmul v19.4s, v18.4s, v18.4s
 	MOVD  $table_a6c446a552<>(SB), R5
-	FMOVQ (R5), F24
-	VMOV  V16.B16, V25.B16
-	WORD  $0x4e32cf19 // fmla v25.4s, v24.4s, v18.4s
+	FMOVQ (R5), F22
 	MOVD  $table_4aaf26ac2f<>(SB), R5
 	FMOVQ (R5), F24
-	WORD  $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
-	MOVD  $table_695922142f<>(SB), R5
-	FMOVQ (R5), F25
-	WORD  $0x4e32cf19 // fmla v25.4s, v24.4s, v18.4s
+	WORD  $0x4e33ced8 // fmla v24.4s, v22.4s, v19.4s
 	MOVD  $table_af80ebd0e0<>(SB), R5
+	FMOVQ (R5), F22
+	WORD  $0x4e33cf16 // fmla v22.4s, v24.4s, v19.4s
+	VMOV  V14.B16, V24.B16
+	WORD  $0x4e33ced8 // fmla v24.4s, v22.4s, v19.4s
+	MOVD  $table_253e1accb8<>(SB), R5
+	FMOVQ (R5), F22
+	WORD  $0x4e33cf16 // fmla v22.4s, v24.4s, v19.4s
+	MOVD  $table_695922142f<>(SB), R5
 	FMOVQ (R5), F24
-	WORD  $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
+	WORD  $0x4e33ce18 // fmla v24.4s, v16.4s, v19.4s
 	MOVD  $table_a02de0527e<>(SB), R5
 	FMOVQ (R5), F25
-	WORD  $0x4e32cf19 // fmla v25.4s, v24.4s, v18.4s
-	VMOV  V15.B16, V24.B16
-	WORD  $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
+	WORD  $0x4e33cf19 // fmla v25.4s, v24.4s, v19.4s
 	MOVD  $table_dcd77d70ef<>(SB), R5
-	FMOVQ (R5), F25
-	WORD  $0x4e32cf19 // fmla v25.4s, v24.4s, v18.4s
-	MOVD  $table_253e1accb8<>(SB), R5
 	FMOVQ (R5), F24
-	WORD  $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
-	WORD  $0x4e38ced4 // fmla v20.4s, v22.4s, v24.4s
-	WORD  $0x4e32d692 // fadd v18.4s, v20.4s, v18.4s
-	WORD  $0x4e2dce72 // fmla v18.4s, v19.4s, v13.4s
-	WORD  $0x4e22ceb2 // fmla v18.4s, v21.4s, v2.4s
-	WORD  $0x4e31d651 // fadd v17.4s, v18.4s, v17.4s
+	WORD  $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
+	WORD  $0x4e38ce56 // fmla v22.4s, v18.4s, v24.4s
+	WORD  $0x4e36ce74 // fmla v20.4s, v19.4s, v22.4s
+	WORD  $0x4e31d691 // fadd v17.4s, v20.4s, v17.4s
 	MOVD  labels_base+72(FP), R5
 	ADD   R6<<2, R5, R5
 	FMOVQ 0(R5), F18
@@ -601,7 +589,7 @@ done13:
 	FMOVQ 560(R5), F17
 	MOVD  $table_332bcbbe6c<>(SB), R5
 	FMOVQ (R5), F18
-	WORD  $0x4eae86f3 // add v19.4s, v23.4s, v14.4s
+	WORD  $0x4ead86f3 // add v19.4s, v23.4s, v13.4s
 	MOVD  $table_1a198ab2b4<>(SB), R5
 	FMOVQ (R5), F20
 	WORD  $0x4e341e74 // and v20.16b, v19.16b, v20.16b
@@ -612,39 +600,35 @@ done13:
 	FMOVQ (R5), F20
 	WORD  $0x4eb4d673 // fsub v19.4s, v19.4s, v20.4s
 	WORD  $0x4ea1d652 // fsub v18.4s, v18.4s, v1.4s
-	MOVD  $table_332f37df13<>(SB), R5
-	FMOVQ (R5), F20
-	WORD  $0x6e34de74 // fmul v20.4s, v19.4s, v20.4s
-	WORD  $0x6e32de55 // fmul v21.4s, v18.4s, v18.4s
+	WORD  $0x4e22cef3 // fmla v19.4s, v23.4s, v2.4s
+	VMOV  V18.B16, V20.B16
+	WORD  $0x4e2fce74 // fmla v20.4s, v19.4s, v15.4s
+	WORD  $0x6e32de53 // fmul v19.4s, v18.4s, v18.4s
 	MOVD  $table_a6c446a552<>(SB), R5
-	FMOVQ (R5), F22
-	VMOV  V16.B16, V24.B16
-	WORD  $0x4e32ced8 // fmla v24.4s, v22.4s, v18.4s
+	FMOVQ (R5), F21
 	MOVD  $table_4aaf26ac2f<>(SB), R5
 	FMOVQ (R5), F22
-	WORD  $0x4e32cf16 // fmla v22.4s, v24.4s, v18.4s
-	MOVD  $table_695922142f<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x4e32ced8 // fmla v24.4s, v22.4s, v18.4s
+	WORD  $0x4e33ceb6 // fmla v22.4s, v21.4s, v19.4s
 	MOVD  $table_af80ebd0e0<>(SB), R5
+	FMOVQ (R5), F21
+	WORD  $0x4e33ced5 // fmla v21.4s, v22.4s, v19.4s
+	VMOV  V14.B16, V22.B16
+	WORD  $0x4e33ceb6 // fmla v22.4s, v21.4s, v19.4s
+	MOVD  $table_253e1accb8<>(SB), R5
+	FMOVQ (R5), F21
+	WORD  $0x4e33ced5 // fmla v21.4s, v22.4s, v19.4s
+	MOVD  $table_695922142f<>(SB), R5
 	FMOVQ (R5), F22
-	WORD  $0x4e32cf16 // fmla v22.4s, v24.4s, v18.4s
+	WORD  $0x4e33ce16 // fmla v22.4s, v16.4s, v19.4s
 	MOVD  $table_a02de0527e<>(SB), R5
 	FMOVQ (R5), F24
-	WORD  $0x4e32ced8 // fmla v24.4s, v22.4s, v18.4s
-	VMOV  V15.B16, V22.B16
-	WORD  $0x4e32cf16 // fmla v22.4s, v24.4s, v18.4s
+	WORD  $0x4e33ced8 // fmla v24.4s, v22.4s, v19.4s
 	MOVD  $table_dcd77d70ef<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x4e32ced8 // fmla v24.4s, v22.4s, v18.4s
-	MOVD  $table_253e1accb8<>(SB), R5
 	FMOVQ (R5), F22
-	WORD  $0x4e32cf16 // fmla v22.4s, v24.4s, v18.4s
-	WORD  $0x4e36ceb4 // fmla v20.4s, v21.4s, v22.4s
-	WORD  $0x4e32d692 // fadd v18.4s, v20.4s, v18.4s
-	WORD  $0x4e2dce72 // fmla v18.4s, v19.4s, v13.4s
-	WORD  $0x4e22cef2 // fmla v18.4s, v23.4s, v2.4s
-	WORD  $0x4e31d651 // fadd v17.4s, v18.4s, v17.4s
+	WORD  $0x4e33cf16 // fmla v22.4s, v24.4s, v19.4s
+	WORD  $0x4e36ce55 // fmla v21.4s, v18.4s, v22.4s
+	WORD  $0x4e35ce74 // fmla v20.4s, v19.4s, v21.4s
+	WORD  $0x4e31d691 // fadd v17.4s, v20.4s, v17.4s
 	MOVD  labels_base+72(FP), R5
 	ADD   R6<<2, R5, R5
 	FMOVQ 0(R5), F18
@@ -869,7 +853,7 @@ done20:
 	FMOVQ 512(R6), F18
 	MOVD  $table_332bcbbe6c<>(SB), R6
 	FMOVQ (R6), F20
-	WORD  $0x4eae8635 // add v21.4s, v17.4s, v14.4s
+	WORD  $0x4ead8635 // add v21.4s, v17.4s, v13.4s
 	MOVD  $table_1a198ab2b4<>(SB), R6
 	FMOVQ (R6), F22
 	WORD  $0x4e361eb6 // and v22.16b, v21.16b, v22.16b
@@ -880,39 +864,35 @@ done20:
 	FMOVQ (R6), F22
 	WORD  $0x4eb6d6b5 // fsub v21.4s, v21.4s, v22.4s
 	WORD  $0x4ea1d694 // fsub v20.4s, v20.4s, v1.4s
-	MOVD  $table_332f37df13<>(SB), R6
-	FMOVQ (R6), F22
-	WORD  $0x6e36deb6 // fmul v22.4s, v21.4s, v22.4s
-	WORD  $0x6e34de97 // fmul v23.4s, v20.4s, v20.4s
+	WORD  $0x4e22ce35 // fmla v21.4s, v17.4s, v2.4s
+	VMOV  V20.B16, V22.B16
+	WORD  $0x4e2fceb6 // fmla v22.4s, v21.4s, v15.4s
+	WORD  $0x6e34de95 // fmul v21.4s, v20.4s, v20.4s
 	MOVD  $table_a6c446a552<>(SB), R6
-	FMOVQ (R6), F24
-	VMOV  V16.B16, V25.B16
-	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
+	FMOVQ (R6), F23
 	MOVD  $table_4aaf26ac2f<>(SB), R6
 	FMOVQ (R6), F24
-	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
-	MOVD  $table_695922142f<>(SB), R6
-	FMOVQ (R6), F25
-	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
+	WORD  $0x4e35cef8 // fmla v24.4s, v23.4s, v21.4s
 	MOVD  $table_af80ebd0e0<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e35cf17 // fmla v23.4s, v24.4s, v21.4s
+	VMOV  V14.B16, V24.B16
+	WORD  $0x4e35cef8 // fmla v24.4s, v23.4s, v21.4s
+	MOVD  $table_253e1accb8<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e35cf17 // fmla v23.4s, v24.4s, v21.4s
+	MOVD  $table_695922142f<>(SB), R6
 	FMOVQ (R6), F24
-	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	WORD  $0x4e35ce18 // fmla v24.4s, v16.4s, v21.4s
 	MOVD  $table_a02de0527e<>(SB), R6
 	FMOVQ (R6), F25
-	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
-	VMOV  V15.B16, V24.B16
-	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	WORD  $0x4e35cf19 // fmla v25.4s, v24.4s, v21.4s
 	MOVD  $table_dcd77d70ef<>(SB), R6
-	FMOVQ (R6), F25
-	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
-	MOVD  $table_253e1accb8<>(SB), R6
 	FMOVQ (R6), F24
-	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
-	WORD  $0x4e38cef6 // fmla v22.4s, v23.4s, v24.4s
-	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
-	WORD  $0x4e2dceb4 // fmla v20.4s, v21.4s, v13.4s
-	WORD  $0x4e22ce34 // fmla v20.4s, v17.4s, v2.4s
-	WORD  $0x4e32d692 // fadd v18.4s, v20.4s, v18.4s
+	WORD  $0x4e35cf38 // fmla v24.4s, v25.4s, v21.4s
+	WORD  $0x4e38ce97 // fmla v23.4s, v20.4s, v24.4s
+	WORD  $0x4e37ceb6 // fmla v22.4s, v21.4s, v23.4s
+	WORD  $0x4e32d6d2 // fadd v18.4s, v22.4s, v18.4s
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R6
 	FMOVQ 0(R6), F20
@@ -961,7 +941,7 @@ done23:
 	FMOVQ 528(R5), F17
 	MOVD  $table_332bcbbe6c<>(SB), R5
 	FMOVQ (R5), F18
-	WORD  $0x4eae8674 // add v20.4s, v19.4s, v14.4s
+	WORD  $0x4ead8674 // add v20.4s, v19.4s, v13.4s
 	MOVD  $table_1a198ab2b4<>(SB), R5
 	FMOVQ (R5), F21
 	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
@@ -972,39 +952,35 @@ done23:
 	FMOVQ (R5), F21
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
 	WORD  $0x4ea1d652 // fsub v18.4s, v18.4s, v1.4s
-	MOVD  $table_332f37df13<>(SB), R5
-	FMOVQ (R5), F21
-	WORD  $0x6e35de95 // fmul v21.4s, v20.4s, v21.4s
-	WORD  $0x6e32de56 // fmul v22.4s, v18.4s, v18.4s
+	WORD  $0x4e22ce74 // fmla v20.4s, v19.4s, v2.4s
+	VMOV  V18.B16, V21.B16
+	WORD  $0x4e2fce95 // fmla v21.4s, v20.4s, v15.4s
+	WORD  $0x6e32de54 // fmul v20.4s, v18.4s, v18.4s
 	MOVD  $table_a6c446a552<>(SB), R5
-	FMOVQ (R5), F23
-	VMOV  V16.B16, V24.B16
-	WORD  $0x4e32cef8 // fmla v24.4s, v23.4s, v18.4s
+	FMOVQ (R5), F22
 	MOVD  $table_4aaf26ac2f<>(SB), R5
 	FMOVQ (R5), F23
-	WORD  $0x4e32cf17 // fmla v23.4s, v24.4s, v18.4s
-	MOVD  $table_695922142f<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x4e32cef8 // fmla v24.4s, v23.4s, v18.4s
+	WORD  $0x4e34ced7 // fmla v23.4s, v22.4s, v20.4s
 	MOVD  $table_af80ebd0e0<>(SB), R5
+	FMOVQ (R5), F22
+	WORD  $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
+	VMOV  V14.B16, V23.B16
+	WORD  $0x4e34ced7 // fmla v23.4s, v22.4s, v20.4s
+	MOVD  $table_253e1accb8<>(SB), R5
+	FMOVQ (R5), F22
+	WORD  $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
+	MOVD  $table_695922142f<>(SB), R5
 	FMOVQ (R5), F23
-	WORD  $0x4e32cf17 // fmla v23.4s, v24.4s, v18.4s
+	WORD  $0x4e34ce17 // fmla v23.4s, v16.4s, v20.4s
 	MOVD  $table_a02de0527e<>(SB), R5
 	FMOVQ (R5), F24
-	WORD  $0x4e32cef8 // fmla v24.4s, v23.4s, v18.4s
-	VMOV  V15.B16, V23.B16
-	WORD  $0x4e32cf17 // fmla v23.4s, v24.4s, v18.4s
+	WORD  $0x4e34cef8 // fmla v24.4s, v23.4s, v20.4s
 	MOVD  $table_dcd77d70ef<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x4e32cef8 // fmla v24.4s, v23.4s, v18.4s
-	MOVD  $table_253e1accb8<>(SB), R5
 	FMOVQ (R5), F23
-	WORD  $0x4e32cf17 // fmla v23.4s, v24.4s, v18.4s
-	WORD  $0x4e37ced5 // fmla v21.4s, v22.4s, v23.4s
-	WORD  $0x4e32d6b2 // fadd v18.4s, v21.4s, v18.4s
-	WORD  $0x4e2dce92 // fmla v18.4s, v20.4s, v13.4s
-	WORD  $0x4e22ce72 // fmla v18.4s, v19.4s, v2.4s
-	WORD  $0x4e31d651 // fadd v17.4s, v18.4s, v17.4s
+	WORD  $0x4e34cf17 // fmla v23.4s, v24.4s, v20.4s
+	WORD  $0x4e37ce56 // fmla v22.4s, v18.4s, v23.4s
+	WORD  $0x4e36ce95 // fmla v21.4s, v20.4s, v22.4s
+	WORD  $0x4e31d6b1 // fadd v17.4s, v21.4s, v17.4s
 	MOVD  labels_base+72(FP), R5
 	ADD   R6<<2, R5, R5
 	FMOVQ 0(R5), F18
@@ -1182,7 +1158,7 @@ done30:
 	FMOVQ 512(R6), F18
 	MOVD  $table_332bcbbe6c<>(SB), R6
 	FMOVQ (R6), F19
-	WORD  $0x4eae8634 // add v20.4s, v17.4s, v14.4s
+	WORD  $0x4ead8634 // add v20.4s, v17.4s, v13.4s
 	MOVD  $table_1a198ab2b4<>(SB), R6
 	FMOVQ (R6), F21
 	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
@@ -1193,39 +1169,35 @@ done30:
 	FMOVQ (R6), F21
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
 	WORD  $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
-	MOVD  $table_332f37df13<>(SB), R6
-	FMOVQ (R6), F21
-	WORD  $0x6e35de95 // fmul v21.4s, v20.4s, v21.4s
-	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
+	WORD  $0x4e22ce34 // fmla v20.4s, v17.4s, v2.4s
+	VMOV  V19.B16, V21.B16
+	WORD  $0x4e2fce95 // fmla v21.4s, v20.4s, v15.4s
+	WORD  $0x6e33de74 // fmul v20.4s, v19.4s, v19.4s
 	MOVD  $table_a6c446a552<>(SB), R6
-	FMOVQ (R6), F23
-	VMOV  V16.B16, V24.B16
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	FMOVQ (R6), F22
 	MOVD  $table_4aaf26ac2f<>(SB), R6
 	FMOVQ (R6), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	MOVD  $table_695922142f<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	WORD  $0x4e34ced7 // fmla v23.4s, v22.4s, v20.4s
 	MOVD  $table_af80ebd0e0<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
+	VMOV  V14.B16, V23.B16
+	WORD  $0x4e34ced7 // fmla v23.4s, v22.4s, v20.4s
+	MOVD  $table_253e1accb8<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
+	MOVD  $table_695922142f<>(SB), R6
 	FMOVQ (R6), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	WORD  $0x4e34ce17 // fmla v23.4s, v16.4s, v20.4s
 	MOVD  $table_a02de0527e<>(SB), R6
 	FMOVQ (R6), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	VMOV  V15.B16, V23.B16
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	WORD  $0x4e34cef8 // fmla v24.4s, v23.4s, v20.4s
 	MOVD  $table_dcd77d70ef<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	MOVD  $table_253e1accb8<>(SB), R6
 	FMOVQ (R6), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	WORD  $0x4e37ced5 // fmla v21.4s, v22.4s, v23.4s
-	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
-	WORD  $0x4e2dce93 // fmla v19.4s, v20.4s, v13.4s
-	WORD  $0x4e22ce33 // fmla v19.4s, v17.4s, v2.4s
-	WORD  $0x4e32d672 // fadd v18.4s, v19.4s, v18.4s
+	WORD  $0x4e34cf17 // fmla v23.4s, v24.4s, v20.4s
+	WORD  $0x4e37ce76 // fmla v22.4s, v19.4s, v23.4s
+	WORD  $0x4e36ce95 // fmla v21.4s, v20.4s, v22.4s
+	WORD  $0x4e32d6b2 // fadd v18.4s, v21.4s, v18.4s
 	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R6
 	FMOVQ 0(R6), F19
@@ -1427,7 +1399,7 @@ done42:
 	FMOVQ 512(R6), F18
 	MOVD  $table_332bcbbe6c<>(SB), R6
 	FMOVQ (R6), F19
-	WORD  $0x4eae8634 // add v20.4s, v17.4s, v14.4s
+	WORD  $0x4ead8634 // add v20.4s, v17.4s, v13.4s
 	MOVD  $table_1a198ab2b4<>(SB), R6
 	FMOVQ (R6), F21
 	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
@@ -1438,39 +1410,35 @@ done42:
 	FMOVQ (R6), F21
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
 	WORD  $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
-	MOVD  $table_332f37df13<>(SB), R6
-	FMOVQ (R6), F21
-	WORD  $0x6e35de95 // fmul v21.4s, v20.4s, v21.4s
-	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
+	WORD  $0x4e22ce34 // fmla v20.4s, v17.4s, v2.4s
+	VMOV  V19.B16, V21.B16
+	WORD  $0x4e2fce95 // fmla v21.4s, v20.4s, v15.4s
+	WORD  $0x6e33de74 // fmul v20.4s, v19.4s, v19.4s
 	MOVD  $table_a6c446a552<>(SB), R6
-	FMOVQ (R6), F23
-	VMOV  V16.B16, V24.B16
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	FMOVQ (R6), F22
 	MOVD  $table_4aaf26ac2f<>(SB), R6
 	FMOVQ (R6), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	MOVD  $table_695922142f<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	WORD  $0x4e34ced7 // fmla v23.4s, v22.4s, v20.4s
 	MOVD  $table_af80ebd0e0<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
+	VMOV  V14.B16, V23.B16
+	WORD  $0x4e34ced7 // fmla v23.4s, v22.4s, v20.4s
+	MOVD  $table_253e1accb8<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
+	MOVD  $table_695922142f<>(SB), R6
 	FMOVQ (R6), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	WORD  $0x4e34ce17 // fmla v23.4s, v16.4s, v20.4s
 	MOVD  $table_a02de0527e<>(SB), R6
 	FMOVQ (R6), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	VMOV  V15.B16, V23.B16
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	WORD  $0x4e34cef8 // fmla v24.4s, v23.4s, v20.4s
 	MOVD  $table_dcd77d70ef<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	MOVD  $table_253e1accb8<>(SB), R6
 	FMOVQ (R6), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	WORD  $0x4e37ced5 // fmla v21.4s, v22.4s, v23.4s
-	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
-	WORD  $0x4e2dce93 // fmla v19.4s, v20.4s, v13.4s
-	WORD  $0x4e22ce33 // fmla v19.4s, v17.4s, v2.4s
-	WORD  $0x4e32d672 // fadd v18.4s, v19.4s, v18.4s
+	WORD  $0x4e34cf17 // fmla v23.4s, v24.4s, v20.4s
+	WORD  $0x4e37ce76 // fmla v22.4s, v19.4s, v23.4s
+	WORD  $0x4e36ce95 // fmla v21.4s, v20.4s, v22.4s
+	WORD  $0x4e32d6b2 // fadd v18.4s, v21.4s, v18.4s
 	MOVD  labels_base+72(FP), R6
 	VMOV  V2.B16, V19.B16
 	ADD   R5<<2, R6, R6
@@ -4027,11 +3995,11 @@ TEXT ·DenseEntropyPlanesF32NEON(SB), $2064-189
 	FMOVQ (R2), F9
 	MOVD  $table_c5a7c77c2b<>(SB), R2
 	FMOVQ (R2), F10
-	MOVD  $table_5b058a4582<>(SB), R2
-	FMOVQ (R2), F11
 	MOVD  $table_e4982c16bb<>(SB), R2
-	FMOVQ (R2), F12
+	FMOVQ (R2), F11
 	MOVD  $table_88fb017f70<>(SB), R2
+	FMOVQ (R2), F12
+	MOVD  $table_a00ed83944<>(SB), R2
 	FMOVQ (R2), F13
 	MOVD  $table_280c1b80bb<>(SB), R2
 	FMOVQ (R2), F14
@@ -4364,7 +4332,7 @@ done9:
 	FMOVQ 1024(R6), F20
 	MOVD  $table_332bcbbe6c<>(SB), R7
 	FMOVQ (R7), F22
-	WORD  $0x4eac8638 // add v24.4s, v17.4s, v12.4s
+	WORD  $0x4eab8638 // add v24.4s, v17.4s, v11.4s
 	MOVD  $table_1a198ab2b4<>(SB), R7
 	FMOVQ (R7), F25
 	WORD  $0x4e391f19 // and v25.16b, v24.16b, v25.16b
@@ -4373,40 +4341,36 @@ done9:
 	WORD  $0x4eaa1f18 // orr v24.16b, v24.16b, v10.16b
 	WORD  $0x4eb0d718 // fsub v24.4s, v24.4s, v16.4s
 	WORD  $0x4ea2d6d6 // fsub v22.4s, v22.4s, v2.4s
-	MOVD  $table_332f37df13<>(SB), R7
-	FMOVQ (R7), F25
-	WORD  $0x6e39df19 // fmul v25.4s, v24.4s, v25.4s
-	WORD  $0x6e36deda // fmul v26.4s, v22.4s, v22.4s
-	VMOV  V14.B16, V27.B16
-	WORD  $0x4e36cdfb // fmla v27.4s, v15.4s, v22.4s
+	WORD  $0x4e20ce38 // fmla v24.4s, v17.4s, v0.4s
+	VMOV  V22.B16, V25.B16
+	WORD  $0x4e2dcf19 // fmla v25.4s, v24.4s, v13.4s
+	WORD  $0x6e36ded8 // fmul v24.4s, v22.4s, v22.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R7
-	FMOVQ (R7), F28
-	WORD  $0x4e36cf7c // fmla v28.4s, v27.4s, v22.4s
-	MOVD  $table_695922142f<>(SB), R7
-	FMOVQ (R7), F27
-	WORD  $0x4e36cf9b // fmla v27.4s, v28.4s, v22.4s
+	FMOVQ (R7), F26
+	WORD  $0x4e38cdfa // fmla v26.4s, v15.4s, v24.4s
 	MOVD  $table_af80ebd0e0<>(SB), R7
-	FMOVQ (R7), F28
-	WORD  $0x4e36cf7c // fmla v28.4s, v27.4s, v22.4s
-	MOVD  $table_a02de0527e<>(SB), R7
 	FMOVQ (R7), F27
-	WORD  $0x4e36cf9b // fmla v27.4s, v28.4s, v22.4s
-	VMOV  V13.B16, V28.B16
-	WORD  $0x4e36cf7c // fmla v28.4s, v27.4s, v22.4s
-	MOVD  $table_dcd77d70ef<>(SB), R7
-	FMOVQ (R7), F27
-	WORD  $0x4e36cf9b // fmla v27.4s, v28.4s, v22.4s
+	WORD  $0x4e38cf5b // fmla v27.4s, v26.4s, v24.4s
+	VMOV  V12.B16, V26.B16
+	WORD  $0x4e38cf7a // fmla v26.4s, v27.4s, v24.4s
 	MOVD  $table_253e1accb8<>(SB), R7
+	FMOVQ (R7), F27
+	WORD  $0x4e38cf5b // fmla v27.4s, v26.4s, v24.4s
+	MOVD  $table_695922142f<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e38cdda // fmla v26.4s, v14.4s, v24.4s
+	MOVD  $table_a02de0527e<>(SB), R7
 	FMOVQ (R7), F28
-	WORD  $0x4e36cf7c // fmla v28.4s, v27.4s, v22.4s
-	WORD  $0x4e3ccf59 // fmla v25.4s, v26.4s, v28.4s
-	WORD  $0x4e36d736 // fadd v22.4s, v25.4s, v22.4s
-	WORD  $0x4e2bcf16 // fmla v22.4s, v24.4s, v11.4s
-	WORD  $0x4e20ce36 // fmla v22.4s, v17.4s, v0.4s
-	WORD  $0x4e20e658 // fcmeq v24.4s, v18.4s, v0.4s
-	WORD  $0x6e205b18 // mvn v24.16b, v24.16b
-	WORD  $0x6e36de56 // fmul v22.4s, v18.4s, v22.4s
-	WORD  $0x4e381ed6 // and v22.16b, v22.16b, v24.16b
+	WORD  $0x4e38cf5c // fmla v28.4s, v26.4s, v24.4s
+	MOVD  $table_dcd77d70ef<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e38cf9a // fmla v26.4s, v28.4s, v24.4s
+	WORD  $0x4e3acedb // fmla v27.4s, v22.4s, v26.4s
+	WORD  $0x4e3bcf19 // fmla v25.4s, v24.4s, v27.4s
+	WORD  $0x4e20e656 // fcmeq v22.4s, v18.4s, v0.4s
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x6e39de58 // fmul v24.4s, v18.4s, v25.4s
+	WORD  $0x4e361f16 // and v22.16b, v24.16b, v22.16b
 	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
 	MOVD  terms_base+0(FP), R7
 	MOVD  ignored_base+96(FP), R8
@@ -4427,7 +4391,7 @@ done9:
 	FMOVQ 1040(R6), F18
 	MOVD  $table_332bcbbe6c<>(SB), R7
 	FMOVQ (R7), F20
-	WORD  $0x4eac8676 // add v22.4s, v19.4s, v12.4s
+	WORD  $0x4eab8676 // add v22.4s, v19.4s, v11.4s
 	MOVD  $table_1a198ab2b4<>(SB), R7
 	FMOVQ (R7), F24
 	WORD  $0x4e381ed8 // and v24.16b, v22.16b, v24.16b
@@ -4436,40 +4400,36 @@ done9:
 	WORD  $0x4eaa1ed6 // orr v22.16b, v22.16b, v10.16b
 	WORD  $0x4eb0d6d6 // fsub v22.4s, v22.4s, v16.4s
 	WORD  $0x4ea2d694 // fsub v20.4s, v20.4s, v2.4s
-	MOVD  $table_332f37df13<>(SB), R7
-	FMOVQ (R7), F24
-	WORD  $0x6e38ded8 // fmul v24.4s, v22.4s, v24.4s
-	WORD  $0x6e34de99 // fmul v25.4s, v20.4s, v20.4s
-	VMOV  V14.B16, V26.B16
-	WORD  $0x4e34cdfa // fmla v26.4s, v15.4s, v20.4s
+	WORD  $0x4e20ce76 // fmla v22.4s, v19.4s, v0.4s
+	VMOV  V20.B16, V24.B16
+	WORD  $0x4e2dced8 // fmla v24.4s, v22.4s, v13.4s
+	WORD  $0x6e34de96 // fmul v22.4s, v20.4s, v20.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R7
-	FMOVQ (R7), F27
-	WORD  $0x4e34cf5b // fmla v27.4s, v26.4s, v20.4s
-	MOVD  $table_695922142f<>(SB), R7
-	FMOVQ (R7), F26
-	WORD  $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
+	FMOVQ (R7), F25
+	WORD  $0x4e36cdf9 // fmla v25.4s, v15.4s, v22.4s
 	MOVD  $table_af80ebd0e0<>(SB), R7
-	FMOVQ (R7), F27
-	WORD  $0x4e34cf5b // fmla v27.4s, v26.4s, v20.4s
-	MOVD  $table_a02de0527e<>(SB), R7
 	FMOVQ (R7), F26
-	WORD  $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	VMOV  V13.B16, V27.B16
-	WORD  $0x4e34cf5b // fmla v27.4s, v26.4s, v20.4s
-	MOVD  $table_dcd77d70ef<>(SB), R7
-	FMOVQ (R7), F26
-	WORD  $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
+	WORD  $0x4e36cf3a // fmla v26.4s, v25.4s, v22.4s
+	VMOV  V12.B16, V25.B16
+	WORD  $0x4e36cf59 // fmla v25.4s, v26.4s, v22.4s
 	MOVD  $table_253e1accb8<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e36cf3a // fmla v26.4s, v25.4s, v22.4s
+	MOVD  $table_695922142f<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e36cdd9 // fmla v25.4s, v14.4s, v22.4s
+	MOVD  $table_a02de0527e<>(SB), R7
 	FMOVQ (R7), F27
-	WORD  $0x4e34cf5b // fmla v27.4s, v26.4s, v20.4s
-	WORD  $0x4e3bcf38 // fmla v24.4s, v25.4s, v27.4s
-	WORD  $0x4e34d714 // fadd v20.4s, v24.4s, v20.4s
-	WORD  $0x4e2bced4 // fmla v20.4s, v22.4s, v11.4s
-	WORD  $0x4e20ce74 // fmla v20.4s, v19.4s, v0.4s
-	WORD  $0x4e20e636 // fcmeq v22.4s, v17.4s, v0.4s
-	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
-	WORD  $0x6e34de34 // fmul v20.4s, v17.4s, v20.4s
-	WORD  $0x4e361e94 // and v20.16b, v20.16b, v22.16b
+	WORD  $0x4e36cf3b // fmla v27.4s, v25.4s, v22.4s
+	MOVD  $table_dcd77d70ef<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e36cf79 // fmla v25.4s, v27.4s, v22.4s
+	WORD  $0x4e39ce9a // fmla v26.4s, v20.4s, v25.4s
+	WORD  $0x4e3aced8 // fmla v24.4s, v22.4s, v26.4s
+	WORD  $0x4e20e634 // fcmeq v20.4s, v17.4s, v0.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	WORD  $0x6e38de36 // fmul v22.4s, v17.4s, v24.4s
+	WORD  $0x4e341ed4 // and v20.16b, v22.16b, v20.16b
 	WORD  $0x4eb2d692 // fsub v18.4s, v20.4s, v18.4s
 	MOVD  terms_base+0(FP), R7
 	MOVD  ignored_base+96(FP), R8
@@ -4490,7 +4450,7 @@ done9:
 	FMOVQ 1056(R6), F18
 	MOVD  $table_332bcbbe6c<>(SB), R7
 	FMOVQ (R7), F19
-	WORD  $0x4eac86b4 // add v20.4s, v21.4s, v12.4s
+	WORD  $0x4eab86b4 // add v20.4s, v21.4s, v11.4s
 	MOVD  $table_1a198ab2b4<>(SB), R7
 	FMOVQ (R7), F22
 	WORD  $0x4e361e96 // and v22.16b, v20.16b, v22.16b
@@ -4499,40 +4459,36 @@ done9:
 	WORD  $0x4eaa1e94 // orr v20.16b, v20.16b, v10.16b
 	WORD  $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
 	WORD  $0x4ea2d673 // fsub v19.4s, v19.4s, v2.4s
-	MOVD  $table_332f37df13<>(SB), R7
-	FMOVQ (R7), F22
-	WORD  $0x6e36de96 // fmul v22.4s, v20.4s, v22.4s
-	WORD  $0x6e33de78 // fmul v24.4s, v19.4s, v19.4s
-	VMOV  V14.B16, V25.B16
-	WORD  $0x4e33cdf9 // fmla v25.4s, v15.4s, v19.4s
+	WORD  $0x4e20ceb4 // fmla v20.4s, v21.4s, v0.4s
+	VMOV  V19.B16, V22.B16
+	WORD  $0x4e2dce96 // fmla v22.4s, v20.4s, v13.4s
+	WORD  $0x6e33de74 // fmul v20.4s, v19.4s, v19.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R7
-	FMOVQ (R7), F26
-	WORD  $0x4e33cf3a // fmla v26.4s, v25.4s, v19.4s
-	MOVD  $table_695922142f<>(SB), R7
-	FMOVQ (R7), F25
-	WORD  $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s
+	FMOVQ (R7), F24
+	WORD  $0x4e34cdf8 // fmla v24.4s, v15.4s, v20.4s
 	MOVD  $table_af80ebd0e0<>(SB), R7
-	FMOVQ (R7), F26
-	WORD  $0x4e33cf3a // fmla v26.4s, v25.4s, v19.4s
-	MOVD  $table_a02de0527e<>(SB), R7
 	FMOVQ (R7), F25
-	WORD  $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s
-	VMOV  V13.B16, V26.B16
-	WORD  $0x4e33cf3a // fmla v26.4s, v25.4s, v19.4s
-	MOVD  $table_dcd77d70ef<>(SB), R7
-	FMOVQ (R7), F25
-	WORD  $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s
+	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
+	VMOV  V12.B16, V24.B16
+	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
 	MOVD  $table_253e1accb8<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
+	MOVD  $table_695922142f<>(SB), R7
+	FMOVQ (R7), F24
+	WORD  $0x4e34cdd8 // fmla v24.4s, v14.4s, v20.4s
+	MOVD  $table_a02de0527e<>(SB), R7
 	FMOVQ (R7), F26
-	WORD  $0x4e33cf3a // fmla v26.4s, v25.4s, v19.4s
-	WORD  $0x4e3acf16 // fmla v22.4s, v24.4s, v26.4s
-	WORD  $0x4e33d6d3 // fadd v19.4s, v22.4s, v19.4s
-	WORD  $0x4e2bce93 // fmla v19.4s, v20.4s, v11.4s
-	WORD  $0x4e20ceb3 // fmla v19.4s, v21.4s, v0.4s
-	WORD  $0x4e20e634 // fcmeq v20.4s, v17.4s, v0.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	WORD  $0x6e33de33 // fmul v19.4s, v17.4s, v19.4s
-	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	WORD  $0x4e34cf1a // fmla v26.4s, v24.4s, v20.4s
+	MOVD  $table_dcd77d70ef<>(SB), R7
+	FMOVQ (R7), F24
+	WORD  $0x4e34cf58 // fmla v24.4s, v26.4s, v20.4s
+	WORD  $0x4e38ce79 // fmla v25.4s, v19.4s, v24.4s
+	WORD  $0x4e39ce96 // fmla v22.4s, v20.4s, v25.4s
+	WORD  $0x4e20e633 // fcmeq v19.4s, v17.4s, v0.4s
+	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	WORD  $0x6e36de34 // fmul v20.4s, v17.4s, v22.4s
+	WORD  $0x4e331e93 // and v19.16b, v20.16b, v19.16b
 	WORD  $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
 	MOVD  terms_base+0(FP), R7
 	MOVD  ignored_base+96(FP), R8
@@ -4553,7 +4509,7 @@ done9:
 	FMOVQ 1072(R6), F18
 	MOVD  $table_332bcbbe6c<>(SB), R7
 	FMOVQ (R7), F19
-	WORD  $0x4eac86f4 // add v20.4s, v23.4s, v12.4s
+	WORD  $0x4eab86f4 // add v20.4s, v23.4s, v11.4s
 	MOVD  $table_1a198ab2b4<>(SB), R7
 	FMOVQ (R7), F21
 	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
@@ -4562,40 +4518,36 @@ done9:
 	WORD  $0x4eaa1e94 // orr v20.16b, v20.16b, v10.16b
 	WORD  $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
 	WORD  $0x4ea2d673 // fsub v19.4s, v19.4s, v2.4s
-	MOVD  $table_332f37df13<>(SB), R7
-	FMOVQ (R7), F21
-	WORD  $0x6e35de95 // fmul v21.4s, v20.4s, v21.4s
-	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
-	VMOV  V14.B16, V24.B16
-	WORD  $0x4e33cdf8 // fmla v24.4s, v15.4s, v19.4s
+	WORD  $0x4e20cef4 // fmla v20.4s, v23.4s, v0.4s
+	VMOV  V19.B16, V21.B16
+	WORD  $0x4e2dce95 // fmla v21.4s, v20.4s, v13.4s
+	WORD  $0x6e33de74 // fmul v20.4s, v19.4s, v19.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R7
-	FMOVQ (R7), F25
-	WORD  $0x4e33cf19 // fmla v25.4s, v24.4s, v19.4s
-	MOVD  $table_695922142f<>(SB), R7
-	FMOVQ (R7), F24
-	WORD  $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
+	FMOVQ (R7), F22
+	WORD  $0x4e34cdf6 // fmla v22.4s, v15.4s, v20.4s
 	MOVD  $table_af80ebd0e0<>(SB), R7
-	FMOVQ (R7), F25
-	WORD  $0x4e33cf19 // fmla v25.4s, v24.4s, v19.4s
-	MOVD  $table_a02de0527e<>(SB), R7
 	FMOVQ (R7), F24
-	WORD  $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
-	VMOV  V13.B16, V25.B16
-	WORD  $0x4e33cf19 // fmla v25.4s, v24.4s, v19.4s
-	MOVD  $table_dcd77d70ef<>(SB), R7
-	FMOVQ (R7), F24
-	WORD  $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
+	WORD  $0x4e34ced8 // fmla v24.4s, v22.4s, v20.4s
+	VMOV  V12.B16, V22.B16
+	WORD  $0x4e34cf16 // fmla v22.4s, v24.4s, v20.4s
 	MOVD  $table_253e1accb8<>(SB), R7
+	FMOVQ (R7), F24
+	WORD  $0x4e34ced8 // fmla v24.4s, v22.4s, v20.4s
+	MOVD  $table_695922142f<>(SB), R7
+	FMOVQ (R7), F22
+	WORD  $0x4e34cdd6 // fmla v22.4s, v14.4s, v20.4s
+	MOVD  $table_a02de0527e<>(SB), R7
 	FMOVQ (R7), F25
-	WORD  $0x4e33cf19 // fmla v25.4s, v24.4s, v19.4s
-	WORD  $0x4e39ced5 // fmla v21.4s, v22.4s, v25.4s
-	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
-	WORD  $0x4e2bce93 // fmla v19.4s, v20.4s, v11.4s
-	WORD  $0x4e20cef3 // fmla v19.4s, v23.4s, v0.4s
-	WORD  $0x4e20e634 // fcmeq v20.4s, v17.4s, v0.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	WORD  $0x6e33de33 // fmul v19.4s, v17.4s, v19.4s
-	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	WORD  $0x4e34ced9 // fmla v25.4s, v22.4s, v20.4s
+	MOVD  $table_dcd77d70ef<>(SB), R7
+	FMOVQ (R7), F22
+	WORD  $0x4e34cf36 // fmla v22.4s, v25.4s, v20.4s
+	WORD  $0x4e36ce78 // fmla v24.4s, v19.4s, v22.4s
+	WORD  $0x4e38ce95 // fmla v21.4s, v20.4s, v24.4s
+	WORD  $0x4e20e633 // fcmeq v19.4s, v17.4s, v0.4s
+	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	WORD  $0x6e35de34 // fmul v20.4s, v17.4s, v21.4s
+	WORD  $0x4e331e93 // and v19.16b, v20.16b, v19.16b
 	WORD  $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
 	MOVD  terms_base+0(FP), R7
 	MOVD  ignored_base+96(FP), R8
@@ -4826,7 +4778,7 @@ done18:
 	FMOVQ 1024(R6), F20
 	MOVD  $table_332bcbbe6c<>(SB), R7
 	FMOVQ (R7), F21
-	WORD  $0x4eac8636 // add v22.4s, v17.4s, v12.4s
+	WORD  $0x4eab8636 // add v22.4s, v17.4s, v11.4s
 	MOVD  $table_1a198ab2b4<>(SB), R7
 	FMOVQ (R7), F23
 	WORD  $0x4e371ed7 // and v23.16b, v22.16b, v23.16b
@@ -4835,40 +4787,36 @@ done18:
 	WORD  $0x4eaa1ed6 // orr v22.16b, v22.16b, v10.16b
 	WORD  $0x4eb0d6d6 // fsub v22.4s, v22.4s, v16.4s
 	WORD  $0x4ea2d6b5 // fsub v21.4s, v21.4s, v2.4s
-	MOVD  $table_332f37df13<>(SB), R7
-	FMOVQ (R7), F23
-	WORD  $0x6e37ded7 // fmul v23.4s, v22.4s, v23.4s
-	WORD  $0x6e35deb8 // fmul v24.4s, v21.4s, v21.4s
-	VMOV  V14.B16, V25.B16
-	WORD  $0x4e35cdf9 // fmla v25.4s, v15.4s, v21.4s
+	WORD  $0x4e20ce36 // fmla v22.4s, v17.4s, v0.4s
+	VMOV  V21.B16, V23.B16
+	WORD  $0x4e2dced7 // fmla v23.4s, v22.4s, v13.4s
+	WORD  $0x6e35deb6 // fmul v22.4s, v21.4s, v21.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R7
-	FMOVQ (R7), F26
-	WORD  $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
-	MOVD  $table_695922142f<>(SB), R7
-	FMOVQ (R7), F25
-	WORD  $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
+	FMOVQ (R7), F24
+	WORD  $0x4e36cdf8 // fmla v24.4s, v15.4s, v22.4s
 	MOVD  $table_af80ebd0e0<>(SB), R7
-	FMOVQ (R7), F26
-	WORD  $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
-	MOVD  $table_a02de0527e<>(SB), R7
 	FMOVQ (R7), F25
-	WORD  $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
-	VMOV  V13.B16, V26.B16
-	WORD  $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
-	MOVD  $table_dcd77d70ef<>(SB), R7
-	FMOVQ (R7), F25
-	WORD  $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
+	WORD  $0x4e36cf19 // fmla v25.4s, v24.4s, v22.4s
+	VMOV  V12.B16, V24.B16
+	WORD  $0x4e36cf38 // fmla v24.4s, v25.4s, v22.4s
 	MOVD  $table_253e1accb8<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e36cf19 // fmla v25.4s, v24.4s, v22.4s
+	MOVD  $table_695922142f<>(SB), R7
+	FMOVQ (R7), F24
+	WORD  $0x4e36cdd8 // fmla v24.4s, v14.4s, v22.4s
+	MOVD  $table_a02de0527e<>(SB), R7
 	FMOVQ (R7), F26
-	WORD  $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
-	WORD  $0x4e3acf17 // fmla v23.4s, v24.4s, v26.4s
-	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
-	WORD  $0x4e2bced5 // fmla v21.4s, v22.4s, v11.4s
-	WORD  $0x4e20ce35 // fmla v21.4s, v17.4s, v0.4s
-	WORD  $0x4e20e656 // fcmeq v22.4s, v18.4s, v0.4s
-	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
-	WORD  $0x6e35de55 // fmul v21.4s, v18.4s, v21.4s
-	WORD  $0x4e361eb5 // and v21.16b, v21.16b, v22.16b
+	WORD  $0x4e36cf1a // fmla v26.4s, v24.4s, v22.4s
+	MOVD  $table_dcd77d70ef<>(SB), R7
+	FMOVQ (R7), F24
+	WORD  $0x4e36cf58 // fmla v24.4s, v26.4s, v22.4s
+	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
+	WORD  $0x4e39ced7 // fmla v23.4s, v22.4s, v25.4s
+	WORD  $0x4e20e655 // fcmeq v21.4s, v18.4s, v0.4s
+	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	WORD  $0x6e37de56 // fmul v22.4s, v18.4s, v23.4s
+	WORD  $0x4e351ed5 // and v21.16b, v22.16b, v21.16b
 	WORD  $0x4eb4d6b4 // fsub v20.4s, v21.4s, v20.4s
 	MOVD  terms_base+0(FP), R7
 	MOVD  ignored_base+96(FP), R8
@@ -4889,7 +4837,7 @@ done18:
 	FMOVQ 1040(R6), F18
 	MOVD  $table_332bcbbe6c<>(SB), R7
 	FMOVQ (R7), F20
-	WORD  $0x4eac8675 // add v21.4s, v19.4s, v12.4s
+	WORD  $0x4eab8675 // add v21.4s, v19.4s, v11.4s
 	MOVD  $table_1a198ab2b4<>(SB), R7
 	FMOVQ (R7), F22
 	WORD  $0x4e361eb6 // and v22.16b, v21.16b, v22.16b
@@ -4898,40 +4846,36 @@ done18:
 	WORD  $0x4eaa1eb5 // orr v21.16b, v21.16b, v10.16b
 	WORD  $0x4eb0d6b5 // fsub v21.4s, v21.4s, v16.4s
 	WORD  $0x4ea2d694 // fsub v20.4s, v20.4s, v2.4s
-	MOVD  $table_332f37df13<>(SB), R7
-	FMOVQ (R7), F22
-	WORD  $0x6e36deb6 // fmul v22.4s, v21.4s, v22.4s
-	WORD  $0x6e34de97 // fmul v23.4s, v20.4s, v20.4s
-	VMOV  V14.B16, V24.B16
-	WORD  $0x4e34cdf8 // fmla v24.4s, v15.4s, v20.4s
+	WORD  $0x4e20ce75 // fmla v21.4s, v19.4s, v0.4s
+	VMOV  V20.B16, V22.B16
+	WORD  $0x4e2dceb6 // fmla v22.4s, v21.4s, v13.4s
+	WORD  $0x6e34de95 // fmul v21.4s, v20.4s, v20.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R7
-	FMOVQ (R7), F25
-	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
-	MOVD  $table_695922142f<>(SB), R7
-	FMOVQ (R7), F24
-	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	FMOVQ (R7), F23
+	WORD  $0x4e35cdf7 // fmla v23.4s, v15.4s, v21.4s
 	MOVD  $table_af80ebd0e0<>(SB), R7
-	FMOVQ (R7), F25
-	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
-	MOVD  $table_a02de0527e<>(SB), R7
 	FMOVQ (R7), F24
-	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
-	VMOV  V13.B16, V25.B16
-	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
-	MOVD  $table_dcd77d70ef<>(SB), R7
-	FMOVQ (R7), F24
-	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	WORD  $0x4e35cef8 // fmla v24.4s, v23.4s, v21.4s
+	VMOV  V12.B16, V23.B16
+	WORD  $0x4e35cf17 // fmla v23.4s, v24.4s, v21.4s
 	MOVD  $table_253e1accb8<>(SB), R7
+	FMOVQ (R7), F24
+	WORD  $0x4e35cef8 // fmla v24.4s, v23.4s, v21.4s
+	MOVD  $table_695922142f<>(SB), R7
+	FMOVQ (R7), F23
+	WORD  $0x4e35cdd7 // fmla v23.4s, v14.4s, v21.4s
+	MOVD  $table_a02de0527e<>(SB), R7
 	FMOVQ (R7), F25
-	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
-	WORD  $0x4e39cef6 // fmla v22.4s, v23.4s, v25.4s
-	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
-	WORD  $0x4e2bceb4 // fmla v20.4s, v21.4s, v11.4s
-	WORD  $0x4e20ce74 // fmla v20.4s, v19.4s, v0.4s
-	WORD  $0x4e20e635 // fcmeq v21.4s, v17.4s, v0.4s
-	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
-	WORD  $0x6e34de34 // fmul v20.4s, v17.4s, v20.4s
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	WORD  $0x4e35cef9 // fmla v25.4s, v23.4s, v21.4s
+	MOVD  $table_dcd77d70ef<>(SB), R7
+	FMOVQ (R7), F23
+	WORD  $0x4e35cf37 // fmla v23.4s, v25.4s, v21.4s
+	WORD  $0x4e37ce98 // fmla v24.4s, v20.4s, v23.4s
+	WORD  $0x4e38ceb6 // fmla v22.4s, v21.4s, v24.4s
+	WORD  $0x4e20e634 // fcmeq v20.4s, v17.4s, v0.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	WORD  $0x6e36de35 // fmul v21.4s, v17.4s, v22.4s
+	WORD  $0x4e341eb4 // and v20.16b, v21.16b, v20.16b
 	WORD  $0x4eb2d692 // fsub v18.4s, v20.4s, v18.4s
 	MOVD  terms_base+0(FP), R7
 	MOVD  ignored_base+96(FP), R8
@@ -5109,7 +5053,7 @@ done27:
 	FMOVQ 1024(R6), F19
 	MOVD  $table_332bcbbe6c<>(SB), R7
 	FMOVQ (R7), F20
-	WORD  $0x4eac8635 // add v21.4s, v17.4s, v12.4s
+	WORD  $0x4eab8635 // add v21.4s, v17.4s, v11.4s
 	MOVD  $table_1a198ab2b4<>(SB), R7
 	FMOVQ (R7), F22
 	WORD  $0x4e361eb6 // and v22.16b, v21.16b, v22.16b
@@ -5118,40 +5062,36 @@ done27:
 	WORD  $0x4eaa1eb5 // orr v21.16b, v21.16b, v10.16b
 	WORD  $0x4eb0d6b5 // fsub v21.4s, v21.4s, v16.4s
 	WORD  $0x4ea2d694 // fsub v20.4s, v20.4s, v2.4s
-	MOVD  $table_332f37df13<>(SB), R7
-	FMOVQ (R7), F22
-	WORD  $0x6e36deb6 // fmul v22.4s, v21.4s, v22.4s
-	WORD  $0x6e34de97 // fmul v23.4s, v20.4s, v20.4s
-	VMOV  V14.B16, V24.B16
-	WORD  $0x4e34cdf8 // fmla v24.4s, v15.4s, v20.4s
+	WORD  $0x4e20ce35 // fmla v21.4s, v17.4s, v0.4s
+	VMOV  V20.B16, V22.B16
+	WORD  $0x4e2dceb6 // fmla v22.4s, v21.4s, v13.4s
+	WORD  $0x6e34de95 // fmul v21.4s, v20.4s, v20.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R7
-	FMOVQ (R7), F25
-	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
-	MOVD  $table_695922142f<>(SB), R7
-	FMOVQ (R7), F24
-	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	FMOVQ (R7), F23
+	WORD  $0x4e35cdf7 // fmla v23.4s, v15.4s, v21.4s
 	MOVD  $table_af80ebd0e0<>(SB), R7
-	FMOVQ (R7), F25
-	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
-	MOVD  $table_a02de0527e<>(SB), R7
 	FMOVQ (R7), F24
-	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
-	VMOV  V13.B16, V25.B16
-	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
-	MOVD  $table_dcd77d70ef<>(SB), R7
-	FMOVQ (R7), F24
-	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	WORD  $0x4e35cef8 // fmla v24.4s, v23.4s, v21.4s
+	VMOV  V12.B16, V23.B16
+	WORD  $0x4e35cf17 // fmla v23.4s, v24.4s, v21.4s
 	MOVD  $table_253e1accb8<>(SB), R7
+	FMOVQ (R7), F24
+	WORD  $0x4e35cef8 // fmla v24.4s, v23.4s, v21.4s
+	MOVD  $table_695922142f<>(SB), R7
+	FMOVQ (R7), F23
+	WORD  $0x4e35cdd7 // fmla v23.4s, v14.4s, v21.4s
+	MOVD  $table_a02de0527e<>(SB), R7
 	FMOVQ (R7), F25
-	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
-	WORD  $0x4e39cef6 // fmla v22.4s, v23.4s, v25.4s
-	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
-	WORD  $0x4e2bceb4 // fmla v20.4s, v21.4s, v11.4s
-	WORD  $0x4e20ce34 // fmla v20.4s, v17.4s, v0.4s
-	WORD  $0x4e20e655 // fcmeq v21.4s, v18.4s, v0.4s
-	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
-	WORD  $0x6e34de54 // fmul v20.4s, v18.4s, v20.4s
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	WORD  $0x4e35cef9 // fmla v25.4s, v23.4s, v21.4s
+	MOVD  $table_dcd77d70ef<>(SB), R7
+	FMOVQ (R7), F23
+	WORD  $0x4e35cf37 // fmla v23.4s, v25.4s, v21.4s
+	WORD  $0x4e37ce98 // fmla v24.4s, v20.4s, v23.4s
+	WORD  $0x4e38ceb6 // fmla v22.4s, v21.4s, v24.4s
+	WORD  $0x4e20e654 // fcmeq v20.4s, v18.4s, v0.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	WORD  $0x6e36de55 // fmul v21.4s, v18.4s, v22.4s
+	WORD  $0x4e341eb4 // and v20.16b, v21.16b, v20.16b
 	WORD  $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
 	MOVD  terms_base+0(FP), R7
 	MOVD  ignored_base+96(FP), R8
@@ -5347,7 +5287,7 @@ done39:
 	FMOVQ 1024(R6), F19
 	MOVD  $table_332bcbbe6c<>(SB), R6
 	FMOVQ (R6), F20
-	WORD  $0x4eac8635 // add v21.4s, v17.4s, v12.4s
+	WORD  $0x4eab8635 // add v21.4s, v17.4s, v11.4s
 	MOVD  $table_1a198ab2b4<>(SB), R6
 	FMOVQ (R6), F22
 	WORD  $0x4e361eb6 // and v22.16b, v21.16b, v22.16b
@@ -5356,40 +5296,36 @@ done39:
 	WORD  $0x4eaa1eb5 // orr v21.16b, v21.16b, v10.16b
 	WORD  $0x4eb0d6b5 // fsub v21.4s, v21.4s, v16.4s
 	WORD  $0x4ea2d694 // fsub v20.4s, v20.4s, v2.4s
-	MOVD  $table_332f37df13<>(SB), R6
-	FMOVQ (R6), F22
-	WORD  $0x6e36deb6 // fmul v22.4s, v21.4s, v22.4s
-	WORD  $0x6e34de97 // fmul v23.4s, v20.4s, v20.4s
-	VMOV  V14.B16, V24.B16
-	WORD  $0x4e34cdf8 // fmla v24.4s, v15.4s, v20.4s
+	WORD  $0x4e20ce35 // fmla v21.4s, v17.4s, v0.4s
+	VMOV  V20.B16, V22.B16
+	WORD  $0x4e2dceb6 // fmla v22.4s, v21.4s, v13.4s
+	WORD  $0x6e34de95 // fmul v21.4s, v20.4s, v20.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R6
-	FMOVQ (R6), F25
-	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
-	MOVD  $table_695922142f<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	FMOVQ (R6), F23
+	WORD  $0x4e35cdf7 // fmla v23.4s, v15.4s, v21.4s
 	MOVD  $table_af80ebd0e0<>(SB), R6
-	FMOVQ (R6), F25
-	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
-	MOVD  $table_a02de0527e<>(SB), R6
 	FMOVQ (R6), F24
-	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
-	VMOV  V13.B16, V25.B16
-	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
-	MOVD  $table_dcd77d70ef<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	WORD  $0x4e35cef8 // fmla v24.4s, v23.4s, v21.4s
+	VMOV  V12.B16, V23.B16
+	WORD  $0x4e35cf17 // fmla v23.4s, v24.4s, v21.4s
 	MOVD  $table_253e1accb8<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e35cef8 // fmla v24.4s, v23.4s, v21.4s
+	MOVD  $table_695922142f<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e35cdd7 // fmla v23.4s, v14.4s, v21.4s
+	MOVD  $table_a02de0527e<>(SB), R6
 	FMOVQ (R6), F25
-	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
-	WORD  $0x4e39cef6 // fmla v22.4s, v23.4s, v25.4s
-	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
-	WORD  $0x4e2bceb4 // fmla v20.4s, v21.4s, v11.4s
-	WORD  $0x4e20ce34 // fmla v20.4s, v17.4s, v0.4s
-	WORD  $0x4e20e655 // fcmeq v21.4s, v18.4s, v0.4s
-	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
-	WORD  $0x6e34de54 // fmul v20.4s, v18.4s, v20.4s
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	WORD  $0x4e35cef9 // fmla v25.4s, v23.4s, v21.4s
+	MOVD  $table_dcd77d70ef<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e35cf37 // fmla v23.4s, v25.4s, v21.4s
+	WORD  $0x4e37ce98 // fmla v24.4s, v20.4s, v23.4s
+	WORD  $0x4e38ceb6 // fmla v22.4s, v21.4s, v24.4s
+	WORD  $0x4e20e654 // fcmeq v20.4s, v18.4s, v0.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	WORD  $0x6e36de55 // fmul v21.4s, v18.4s, v22.4s
+	WORD  $0x4e341eb4 // and v20.16b, v21.16b, v20.16b
 	WORD  $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
 	MOVD  terms_base+0(FP), R6
 	MOVD  ignored_base+96(FP), R7
@@ -9226,10 +9162,6 @@ DATA table_332bcbbe6c<>+0(SB)/8, $0x3f3504f33f3504f3
 DATA table_332bcbbe6c<>+8(SB)/8, $0x3f3504f33f3504f3
 GLOBL table_332bcbbe6c<>(SB), RODATA|NOPTR, $16
 
-DATA table_332f37df13<>+0(SB)/8, $0x35bfbe8e35bfbe8e
-DATA table_332f37df13<>+8(SB)/8, $0x35bfbe8e35bfbe8e
-GLOBL table_332f37df13<>(SB), RODATA|NOPTR, $16
-
 DATA table_38959d8e5f<>+0(SB)/8, $0xc08628b76e3a7b61
 DATA table_38959d8e5f<>+8(SB)/8, $0xc08628b76e3a7b61
 GLOBL table_38959d8e5f<>(SB), RODATA|NOPTR, $16
@@ -9253,10 +9185,6 @@ GLOBL table_49dd4d9516<>(SB), RODATA|NOPTR, $16
 DATA table_4aaf26ac2f<>+0(SB)/8, $0xbe079bb1be079bb1
 DATA table_4aaf26ac2f<>+8(SB)/8, $0xbe079bb1be079bb1
 GLOBL table_4aaf26ac2f<>(SB), RODATA|NOPTR, $16
-
-DATA table_5b058a4582<>+0(SB)/8, $0x3f3172003f317200
-DATA table_5b058a4582<>+8(SB)/8, $0x3f3172003f317200
-GLOBL table_5b058a4582<>(SB), RODATA|NOPTR, $16
 
 DATA table_5f07eef034<>+0(SB)/8, $0x3ff0000000000000
 DATA table_5f07eef034<>+8(SB)/8, $0x3ff0000000000000
@@ -9325,6 +9253,10 @@ GLOBL table_93b64f62c9<>(SB), RODATA|NOPTR, $16
 DATA table_9aed76e083<>+0(SB)/8, $0x3fbaf286bca1af28
 DATA table_9aed76e083<>+8(SB)/8, $0x3fbaf286bca1af28
 GLOBL table_9aed76e083<>(SB), RODATA|NOPTR, $16
+
+DATA table_a00ed83944<>+0(SB)/8, $0x3f3172183f317218
+DATA table_a00ed83944<>+8(SB)/8, $0x3f3172183f317218
+GLOBL table_a00ed83944<>(SB), RODATA|NOPTR, $16
 
 DATA table_a02de0527e<>+0(SB)/8, $0x3e4cd1fa3e4cd1fa
 DATA table_a02de0527e<>+8(SB)/8, $0x3e4cd1fa3e4cd1fa

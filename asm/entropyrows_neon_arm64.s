@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func CrossEntropyRowsF32NEON(terms, grad, logits []float32, labels []int32, weights []float32, classes int, scale float32)
-TEXT ·CrossEntropyRowsF32NEON(SB), $3888-132
+TEXT ·CrossEntropyRowsF32NEON(SB), $3984-132
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -32,13 +32,13 @@ TEXT ·CrossEntropyRowsF32NEON(SB), $3888-132
 	FMOVQ (R4), F2
 	MOVD  $table_c5a7c77c2b<>(SB), R4
 	FMOVQ (R4), F3
-	MOVD  $table_5b058a4582<>(SB), R4
-	FMOVQ (R4), F4
 	MOVD  $table_e4982c16bb<>(SB), R4
-	FMOVQ (R4), F5
+	FMOVQ (R4), F4
 	MOVD  $table_88fb017f70<>(SB), R4
-	FMOVQ (R4), F6
+	FMOVQ (R4), F5
 	MOVD  $table_d7accf65d6<>(SB), R4
+	FMOVQ (R4), F6
+	MOVD  $table_a00ed83944<>(SB), R4
 	FMOVQ (R4), F7
 	MOVD  $table_78a45234b8<>(SB), R4
 	FMOVQ (R4), F8
@@ -50,27 +50,27 @@ TEXT ·CrossEntropyRowsF32NEON(SB), $3888-132
 	FMOVQ (R4), F11
 	MOVD  $table_b1e6985c0c<>(SB), R4
 	FMOVQ (R4), F12
-	MOVD  $table_332f37df13<>(SB), R4
-	FMOVQ (R4), F13
 	MOVD  $table_b49c75a7cc<>(SB), R4
-	FMOVQ (R4), F14
+	FMOVQ (R4), F13
 	MOVD  $table_dcd77d70ef<>(SB), R4
-	FMOVQ (R4), F15
+	FMOVQ (R4), F14
 	MOVD  $table_3aceb31091<>(SB), R4
-	FMOVQ (R4), F16
+	FMOVQ (R4), F15
 	MOVD  $table_4aaf26ac2f<>(SB), R4
-	FMOVQ (R4), F17
+	FMOVQ (R4), F16
 	MOVD  $table_af80ebd0e0<>(SB), R4
-	FMOVQ (R4), F18
+	FMOVQ (R4), F17
 	MOVD  $table_40b4846c00<>(SB), R4
-	FMOVQ (R4), F19
+	FMOVQ (R4), F18
 	MOVD  $table_695922142f<>(SB), R4
-	FMOVQ (R4), F20
+	FMOVQ (R4), F19
 	MOVD  $table_f9067f660a<>(SB), R4
-	FMOVQ (R4), F21
+	FMOVQ (R4), F20
 	MOVD  $table_332bcbbe6c<>(SB), R4
-	FMOVQ (R4), F22
+	FMOVQ (R4), F21
 	MOVD  $table_a02de0527e<>(SB), R4
+	FMOVQ (R4), F22
+	MOVD  $table_253e1accb8<>(SB), R4
 	FMOVQ (R4), F23
 
 loop10:
@@ -84,52 +84,49 @@ loop10:
 	WORD  $0x4e22cf1a // fmla v26.4s, v24.4s, v2.4s
 	WORD  $0x4eacd75b // fsub v27.4s, v26.4s, v12.4s
 	WORD  $0x4ea2cf1b // fmls v27.4s, v24.4s, v2.4s
-	VMOV  V19.B16, V24.B16
-	WORD  $0x4e3bcdd8 // fmla v24.4s, v14.4s, v27.4s
-	VMOV  V16.B16, V28.B16
+	VMOV  V18.B16, V24.B16
+	WORD  $0x4e3bcdb8 // fmla v24.4s, v13.4s, v27.4s
+	VMOV  V15.B16, V28.B16
 	WORD  $0x4e3bcf1c // fmla v28.4s, v24.4s, v27.4s
-	VMOV  V21.B16, V24.B16
+	VMOV  V20.B16, V24.B16
 	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
-	VMOV  V7.B16, V28.B16
+	VMOV  V6.B16, V28.B16
 	WORD  $0x4e3bcf1c // fmla v28.4s, v24.4s, v27.4s
 	VMOV  V1.B16, V24.B16
 	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
 	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
 	WORD  $0x6e3adf18 // fmul v24.4s, v24.4s, v26.4s
 	FMOVQ F24, 0(R0)
-	WORD  $0x4ea5871a // add v26.4s, v24.4s, v5.4s
+	WORD  $0x4ea4871a // add v26.4s, v24.4s, v4.4s
 	MOVD  $table_1a198ab2b4<>(SB), R4
 	FMOVQ (R4), F27
 	WORD  $0x4e3b1f5b // and v27.16b, v26.16b, v27.16b
-	WORD  $0x4eb6877b // add v27.4s, v27.4s, v22.4s
+	WORD  $0x4eb5877b // add v27.4s, v27.4s, v21.4s
 	WORD  $0x6f29075a // ushr v26.4s, v26.4s, #23
 	WORD  $0x4ea31f5a // orr v26.16b, v26.16b, v3.16b
 	WORD  $0x4eabd75a // fsub v26.4s, v26.4s, v11.4s
 	WORD  $0x4ea1d77b // fsub v27.4s, v27.4s, v1.4s
-	WORD  $0x6e2ddf5c // fmul v28.4s, v26.4s, v13.4s
-	WORD  $0x6e3bdf7d // fmul v29.4s, v27.4s, v27.4s
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e3bcd5e // fmla v30.4s, v10.4s, v27.4s
-	VMOV  V17.B16, V31.B16
-	WORD  $0x4e3bcfdf // fmla v31.4s, v30.4s, v27.4s
-	VMOV  V20.B16, V30.B16
-	WORD  $0x4e3bcffe // fmla v30.4s, v31.4s, v27.4s
-	VMOV  V18.B16, V31.B16
-	WORD  $0x4e3bcfdf // fmla v31.4s, v30.4s, v27.4s
+	WORD  $0x4e20cf1a // fmla v26.4s, v24.4s, v0.4s
+	VMOV  V27.B16, V28.B16
+	WORD  $0x4e27cf5c // fmla v28.4s, v26.4s, v7.4s
+	WORD  $0x6e3bdf7a // fmul v26.4s, v27.4s, v27.4s
+	VMOV  V16.B16, V29.B16
+	WORD  $0x4e3acd5d // fmla v29.4s, v10.4s, v26.4s
+	VMOV  V17.B16, V30.B16
+	WORD  $0x4e3acfbe // fmla v30.4s, v29.4s, v26.4s
+	VMOV  V5.B16, V29.B16
+	WORD  $0x4e3acfdd // fmla v29.4s, v30.4s, v26.4s
 	VMOV  V23.B16, V30.B16
-	WORD  $0x4e3bcffe // fmla v30.4s, v31.4s, v27.4s
-	VMOV  V6.B16, V31.B16
-	WORD  $0x4e3bcfdf // fmla v31.4s, v30.4s, v27.4s
-	VMOV  V15.B16, V30.B16
-	WORD  $0x4e3bcffe // fmla v30.4s, v31.4s, v27.4s
-	MOVD  $table_253e1accb8<>(SB), R4
-	FMOVQ (R4), F31
-	WORD  $0x4e3bcfdf // fmla v31.4s, v30.4s, v27.4s
-	WORD  $0x4e3fcfbc // fmla v28.4s, v29.4s, v31.4s
-	WORD  $0x4e3bd79b // fadd v27.4s, v28.4s, v27.4s
-	WORD  $0x4e24cf5b // fmla v27.4s, v26.4s, v4.4s
-	WORD  $0x4e20cf1b // fmla v27.4s, v24.4s, v0.4s
-	WORD  $0x4e39d779 // fadd v25.4s, v27.4s, v25.4s
+	WORD  $0x4e3acfbe // fmla v30.4s, v29.4s, v26.4s
+	VMOV  V19.B16, V29.B16
+	WORD  $0x4e3acd3d // fmla v29.4s, v9.4s, v26.4s
+	VMOV  V22.B16, V31.B16
+	WORD  $0x4e3acfbf // fmla v31.4s, v29.4s, v26.4s
+	VMOV  V14.B16, V29.B16
+	WORD  $0x4e3acffd // fmla v29.4s, v31.4s, v26.4s
+	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
+	WORD  $0x4e3ecf5c // fmla v28.4s, v26.4s, v30.4s
+	WORD  $0x4e39d799 // fadd v25.4s, v28.4s, v25.4s
 	MOVD  labels_base+72(FP), R4
 	ADD   R2<<2, R4, R4
 	FMOVQ 0(R4), F26
@@ -287,44 +284,41 @@ done18:
 	MOVD  $table_f6bb1294da<>(SB), R3
 	FMOVQ (R3), F4
 	WORD  $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
-	MOVD  $table_332f37df13<>(SB), R3
+	VMOVI $0, V4.B16
+	WORD  $0x4e24cc03 // fmla v3.4s, v0.4s, v4.4s
+	MOVD  $table_a00ed83944<>(SB), R3
 	FMOVQ (R3), F4
-	WORD  $0x6e24dc64 // fmul v4.4s, v3.4s, v4.4s
-	WORD  $0x6e22dc45 // fmul v5.4s, v2.4s, v2.4s
+	VMOV  V2.B16, V5.B16
+	WORD  $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	WORD  $0x6e22dc43 // fmul v3.4s, v2.4s, v2.4s
 	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F7
-	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
+	FMOVQ (R3), F4
 	MOVD  $table_4aaf26ac2f<>(SB), R3
 	FMOVQ (R3), F6
-	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
-	MOVD  $table_695922142f<>(SB), R3
-	FMOVQ (R3), F7
-	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
+	WORD  $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
 	MOVD  $table_af80ebd0e0<>(SB), R3
-	FMOVQ (R3), F6
-	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
-	MOVD  $table_a02de0527e<>(SB), R3
-	FMOVQ (R3), F7
-	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
+	FMOVQ (R3), F4
+	WORD  $0x4e23ccc4 // fmla v4.4s, v6.4s, v3.4s
 	MOVD  $table_88fb017f70<>(SB), R3
 	FMOVQ (R3), F6
-	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
+	WORD  $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	MOVD  $table_253e1accb8<>(SB), R3
+	FMOVQ (R3), F4
+	WORD  $0x4e23ccc4 // fmla v4.4s, v6.4s, v3.4s
+	MOVD  $table_280c1b80bb<>(SB), R3
+	FMOVQ (R3), F6
+	MOVD  $table_695922142f<>(SB), R3
+	FMOVQ (R3), F7
+	WORD  $0x4e23ccc7 // fmla v7.4s, v6.4s, v3.4s
+	MOVD  $table_a02de0527e<>(SB), R3
+	FMOVQ (R3), F6
+	WORD  $0x4e23cce6 // fmla v6.4s, v7.4s, v3.4s
 	MOVD  $table_dcd77d70ef<>(SB), R3
 	FMOVQ (R3), F7
-	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
-	MOVD  $table_253e1accb8<>(SB), R3
-	FMOVQ (R3), F6
-	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
-	WORD  $0x4e26cca4 // fmla v4.4s, v5.4s, v6.4s
-	WORD  $0x4e22d482 // fadd v2.4s, v4.4s, v2.4s
-	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F4
-	WORD  $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
-	VMOVI $0, V3.B16
-	WORD  $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
-	WORD  $0x4e21d441 // fadd v1.4s, v2.4s, v1.4s
+	WORD  $0x4e23ccc7 // fmla v7.4s, v6.4s, v3.4s
+	WORD  $0x4e27cc44 // fmla v4.4s, v2.4s, v7.4s
+	WORD  $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	WORD  $0x4e21d4a1 // fadd v1.4s, v5.4s, v1.4s
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V2.B16
 	ADD   R2<<2, R3, R3
@@ -485,11 +479,11 @@ done8:
 	FMOVQ (R4), F10
 	MOVD  $table_c5a7c77c2b<>(SB), R4
 	FMOVQ (R4), F11
-	MOVD  $table_5b058a4582<>(SB), R4
-	FMOVQ (R4), F12
 	MOVD  $table_e4982c16bb<>(SB), R4
-	FMOVQ (R4), F13
+	FMOVQ (R4), F12
 	MOVD  $table_88fb017f70<>(SB), R4
+	FMOVQ (R4), F13
+	MOVD  $table_a00ed83944<>(SB), R4
 	FMOVQ (R4), F14
 	MOVD  $table_280c1b80bb<>(SB), R4
 	FMOVQ (R4), F15
@@ -497,17 +491,17 @@ done8:
 	FMOVQ (R4), F16
 	MOVD  $table_f392e1881c<>(SB), R4
 	FMOVQ (R4), F17
-	MOVD  $table_332f37df13<>(SB), R4
-	FMOVQ (R4), F18
 	MOVD  $table_dcd77d70ef<>(SB), R4
-	FMOVQ (R4), F19
+	FMOVQ (R4), F18
 	MOVD  $table_4aaf26ac2f<>(SB), R4
-	FMOVQ (R4), F20
+	FMOVQ (R4), F19
 	MOVD  $table_af80ebd0e0<>(SB), R4
-	FMOVQ (R4), F21
+	FMOVQ (R4), F20
 	MOVD  $table_695922142f<>(SB), R4
-	FMOVQ (R4), F22
+	FMOVQ (R4), F21
 	MOVD  $table_332bcbbe6c<>(SB), R4
+	FMOVQ (R4), F22
+	MOVD  $table_a02de0527e<>(SB), R4
 	FMOVQ (R4), F23
 
 loop31:
@@ -564,40 +558,37 @@ loop31:
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
 	FMOVQ F24, 48(R0)
 	WORD  $0x4e38d758 // fadd v24.4s, v26.4s, v24.4s
-	WORD  $0x4ead8719 // add v25.4s, v24.4s, v13.4s
+	WORD  $0x4eac8719 // add v25.4s, v24.4s, v12.4s
 	MOVD  $table_1a198ab2b4<>(SB), R4
 	FMOVQ (R4), F26
 	WORD  $0x4e3a1f3a // and v26.16b, v25.16b, v26.16b
-	WORD  $0x4eb7875a // add v26.4s, v26.4s, v23.4s
+	WORD  $0x4eb6875a // add v26.4s, v26.4s, v22.4s
 	WORD  $0x6f290739 // ushr v25.4s, v25.4s, #23
 	WORD  $0x4eab1f39 // orr v25.16b, v25.16b, v11.16b
 	WORD  $0x4eb1d739 // fsub v25.4s, v25.4s, v17.4s
 	WORD  $0x4ea0d75a // fsub v26.4s, v26.4s, v0.4s
-	WORD  $0x6e32df3c // fmul v28.4s, v25.4s, v18.4s
-	WORD  $0x6e3adf5d // fmul v29.4s, v26.4s, v26.4s
-	VMOV  V15.B16, V30.B16
-	WORD  $0x4e3ace1e // fmla v30.4s, v16.4s, v26.4s
-	VMOV  V20.B16, V31.B16
-	WORD  $0x4e3acfdf // fmla v31.4s, v30.4s, v26.4s
-	VMOV  V22.B16, V30.B16
-	WORD  $0x4e3acffe // fmla v30.4s, v31.4s, v26.4s
-	VMOV  V21.B16, V31.B16
-	WORD  $0x4e3acfdf // fmla v31.4s, v30.4s, v26.4s
-	MOVD  $table_a02de0527e<>(SB), R4
-	FMOVQ (R4), F30
-	WORD  $0x4e3acffe // fmla v30.4s, v31.4s, v26.4s
-	VMOV  V14.B16, V31.B16
-	WORD  $0x4e3acfdf // fmla v31.4s, v30.4s, v26.4s
-	VMOV  V19.B16, V30.B16
-	WORD  $0x4e3acffe // fmla v30.4s, v31.4s, v26.4s
+	WORD  $0x4e22cf19 // fmla v25.4s, v24.4s, v2.4s
+	VMOV  V26.B16, V28.B16
+	WORD  $0x4e2ecf3c // fmla v28.4s, v25.4s, v14.4s
+	WORD  $0x6e3adf59 // fmul v25.4s, v26.4s, v26.4s
+	VMOV  V19.B16, V29.B16
+	WORD  $0x4e39ce1d // fmla v29.4s, v16.4s, v25.4s
+	VMOV  V20.B16, V30.B16
+	WORD  $0x4e39cfbe // fmla v30.4s, v29.4s, v25.4s
+	VMOV  V13.B16, V29.B16
+	WORD  $0x4e39cfdd // fmla v29.4s, v30.4s, v25.4s
 	MOVD  $table_253e1accb8<>(SB), R4
-	FMOVQ (R4), F31
-	WORD  $0x4e3acfdf // fmla v31.4s, v30.4s, v26.4s
-	WORD  $0x4e3fcfbc // fmla v28.4s, v29.4s, v31.4s
-	WORD  $0x4e3ad79a // fadd v26.4s, v28.4s, v26.4s
-	WORD  $0x4e2ccf3a // fmla v26.4s, v25.4s, v12.4s
-	WORD  $0x4e22cf1a // fmla v26.4s, v24.4s, v2.4s
-	WORD  $0x4e3bd759 // fadd v25.4s, v26.4s, v27.4s
+	FMOVQ (R4), F30
+	WORD  $0x4e39cfbe // fmla v30.4s, v29.4s, v25.4s
+	VMOV  V21.B16, V29.B16
+	WORD  $0x4e39cdfd // fmla v29.4s, v15.4s, v25.4s
+	VMOV  V23.B16, V31.B16
+	WORD  $0x4e39cfbf // fmla v31.4s, v29.4s, v25.4s
+	VMOV  V18.B16, V29.B16
+	WORD  $0x4e39cffd // fmla v29.4s, v31.4s, v25.4s
+	WORD  $0x4e3dcf5e // fmla v30.4s, v26.4s, v29.4s
+	WORD  $0x4e3ecf3c // fmla v28.4s, v25.4s, v30.4s
+	WORD  $0x4e3bd799 // fadd v25.4s, v28.4s, v27.4s
 	MOVD  labels_base+72(FP), R4
 	ADD   R2<<2, R4, R4
 	FMOVQ 0(R4), F26
@@ -853,44 +844,41 @@ done42:
 	MOVD  $table_f6bb1294da<>(SB), R3
 	FMOVQ (R3), F4
 	WORD  $0x4ea4d421 // fsub v1.4s, v1.4s, v4.4s
-	MOVD  $table_332f37df13<>(SB), R3
+	VMOVI $0, V4.B16
+	WORD  $0x4e24cc02 // fmla v2.4s, v0.4s, v4.4s
+	MOVD  $table_a00ed83944<>(SB), R3
 	FMOVQ (R3), F4
-	WORD  $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
-	WORD  $0x6e21dc25 // fmul v5.4s, v1.4s, v1.4s
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
+	WORD  $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
 	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F7
-	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	FMOVQ (R3), F4
 	MOVD  $table_4aaf26ac2f<>(SB), R3
 	FMOVQ (R3), F6
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
-	MOVD  $table_695922142f<>(SB), R3
-	FMOVQ (R3), F7
-	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	WORD  $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
 	MOVD  $table_af80ebd0e0<>(SB), R3
-	FMOVQ (R3), F6
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
-	MOVD  $table_a02de0527e<>(SB), R3
-	FMOVQ (R3), F7
-	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	FMOVQ (R3), F4
+	WORD  $0x4e22ccc4 // fmla v4.4s, v6.4s, v2.4s
 	MOVD  $table_88fb017f70<>(SB), R3
 	FMOVQ (R3), F6
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
+	WORD  $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	MOVD  $table_253e1accb8<>(SB), R3
+	FMOVQ (R3), F4
+	WORD  $0x4e22ccc4 // fmla v4.4s, v6.4s, v2.4s
+	MOVD  $table_280c1b80bb<>(SB), R3
+	FMOVQ (R3), F6
+	MOVD  $table_695922142f<>(SB), R3
+	FMOVQ (R3), F7
+	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
+	MOVD  $table_a02de0527e<>(SB), R3
+	FMOVQ (R3), F6
+	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
 	MOVD  $table_dcd77d70ef<>(SB), R3
 	FMOVQ (R3), F7
-	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
-	MOVD  $table_253e1accb8<>(SB), R3
-	FMOVQ (R3), F6
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
-	WORD  $0x4e26cca4 // fmla v4.4s, v5.4s, v6.4s
-	WORD  $0x4e21d481 // fadd v1.4s, v4.4s, v1.4s
-	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F4
-	WORD  $0x4e24cc41 // fmla v1.4s, v2.4s, v4.4s
-	VMOVI $0, V2.B16
-	WORD  $0x4e22cc01 // fmla v1.4s, v0.4s, v2.4s
-	WORD  $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
+	WORD  $0x4e27cc24 // fmla v4.4s, v1.4s, v7.4s
+	WORD  $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
+	WORD  $0x4e23d4a1 // fadd v1.4s, v5.4s, v3.4s
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V2.B16
 	ADD   R2<<2, R3, R3
@@ -1105,11 +1093,11 @@ done6:
 	FMOVQ (R4), F15
 	MOVD  $table_c5a7c77c2b<>(SB), R4
 	FMOVQ (R4), F16
-	MOVD  $table_5b058a4582<>(SB), R4
-	FMOVQ (R4), F17
 	MOVD  $table_e4982c16bb<>(SB), R4
-	FMOVQ (R4), F18
+	FMOVQ (R4), F17
 	MOVD  $table_88fb017f70<>(SB), R4
+	FMOVQ (R4), F18
+	MOVD  $table_a00ed83944<>(SB), R4
 	FMOVQ (R4), F19
 	MOVD  $table_280c1b80bb<>(SB), R4
 	FMOVQ (R4), F20
@@ -1117,7 +1105,7 @@ done6:
 	FMOVQ (R4), F21
 	MOVD  $table_f392e1881c<>(SB), R4
 	FMOVQ (R4), F22
-	MOVD  $table_332f37df13<>(SB), R4
+	MOVD  $table_dcd77d70ef<>(SB), R4
 	FMOVQ (R4), F23
 
 loop60:
@@ -1210,7 +1198,7 @@ loop60:
 	WORD  $0x4e38d778 // fadd v24.4s, v27.4s, v24.4s
 	MOVD  $table_332bcbbe6c<>(SB), R4
 	FMOVQ (R4), F25
-	WORD  $0x4eb2871b // add v27.4s, v24.4s, v18.4s
+	WORD  $0x4eb1871b // add v27.4s, v24.4s, v17.4s
 	MOVD  $table_1a198ab2b4<>(SB), R4
 	FMOVQ (R4), F28
 	WORD  $0x4e3c1f7c // and v28.16b, v27.16b, v28.16b
@@ -1219,35 +1207,32 @@ loop60:
 	WORD  $0x4eb01f7b // orr v27.16b, v27.16b, v16.16b
 	WORD  $0x4eb6d77b // fsub v27.4s, v27.4s, v22.4s
 	WORD  $0x4ea3d739 // fsub v25.4s, v25.4s, v3.4s
-	WORD  $0x6e37df7c // fmul v28.4s, v27.4s, v23.4s
-	WORD  $0x6e39df3d // fmul v29.4s, v25.4s, v25.4s
-	VMOV  V20.B16, V30.B16
-	WORD  $0x4e39cebe // fmla v30.4s, v21.4s, v25.4s
+	WORD  $0x4e24cf1b // fmla v27.4s, v24.4s, v4.4s
+	VMOV  V25.B16, V28.B16
+	WORD  $0x4e33cf7c // fmla v28.4s, v27.4s, v19.4s
+	WORD  $0x6e39df3b // fmul v27.4s, v25.4s, v25.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R4
-	FMOVQ (R4), F31
-	WORD  $0x4e39cfdf // fmla v31.4s, v30.4s, v25.4s
-	MOVD  $table_695922142f<>(SB), R4
-	FMOVQ (R4), F30
-	WORD  $0x4e39cffe // fmla v30.4s, v31.4s, v25.4s
+	FMOVQ (R4), F29
+	WORD  $0x4e3bcebd // fmla v29.4s, v21.4s, v27.4s
 	MOVD  $table_af80ebd0e0<>(SB), R4
-	FMOVQ (R4), F31
-	WORD  $0x4e39cfdf // fmla v31.4s, v30.4s, v25.4s
-	MOVD  $table_a02de0527e<>(SB), R4
 	FMOVQ (R4), F30
-	WORD  $0x4e39cffe // fmla v30.4s, v31.4s, v25.4s
-	VMOV  V19.B16, V31.B16
-	WORD  $0x4e39cfdf // fmla v31.4s, v30.4s, v25.4s
-	MOVD  $table_dcd77d70ef<>(SB), R4
-	FMOVQ (R4), F30
-	WORD  $0x4e39cffe // fmla v30.4s, v31.4s, v25.4s
+	WORD  $0x4e3bcfbe // fmla v30.4s, v29.4s, v27.4s
+	VMOV  V18.B16, V29.B16
+	WORD  $0x4e3bcfdd // fmla v29.4s, v30.4s, v27.4s
 	MOVD  $table_253e1accb8<>(SB), R4
+	FMOVQ (R4), F30
+	WORD  $0x4e3bcfbe // fmla v30.4s, v29.4s, v27.4s
+	MOVD  $table_695922142f<>(SB), R4
+	FMOVQ (R4), F29
+	WORD  $0x4e3bce9d // fmla v29.4s, v20.4s, v27.4s
+	MOVD  $table_a02de0527e<>(SB), R4
 	FMOVQ (R4), F31
-	WORD  $0x4e39cfdf // fmla v31.4s, v30.4s, v25.4s
-	WORD  $0x4e3fcfbc // fmla v28.4s, v29.4s, v31.4s
-	WORD  $0x4e39d799 // fadd v25.4s, v28.4s, v25.4s
-	WORD  $0x4e31cf79 // fmla v25.4s, v27.4s, v17.4s
-	WORD  $0x4e24cf19 // fmla v25.4s, v24.4s, v4.4s
-	WORD  $0x4e3ad739 // fadd v25.4s, v25.4s, v26.4s
+	WORD  $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
+	VMOV  V23.B16, V29.B16
+	WORD  $0x4e3bcffd // fmla v29.4s, v31.4s, v27.4s
+	WORD  $0x4e3dcf3e // fmla v30.4s, v25.4s, v29.4s
+	WORD  $0x4e3ecf7c // fmla v28.4s, v27.4s, v30.4s
+	WORD  $0x4e3ad799 // fadd v25.4s, v28.4s, v26.4s
 	MOVD  labels_base+72(FP), R4
 	ADD   R2<<2, R4, R4
 	FMOVQ 0(R4), F26
@@ -1619,44 +1604,41 @@ done74:
 	MOVD  $table_f6bb1294da<>(SB), R3
 	FMOVQ (R3), F4
 	WORD  $0x4ea4d421 // fsub v1.4s, v1.4s, v4.4s
-	MOVD  $table_332f37df13<>(SB), R3
+	VMOVI $0, V4.B16
+	WORD  $0x4e24cc03 // fmla v3.4s, v0.4s, v4.4s
+	MOVD  $table_a00ed83944<>(SB), R3
 	FMOVQ (R3), F4
-	WORD  $0x6e24dc64 // fmul v4.4s, v3.4s, v4.4s
-	WORD  $0x6e21dc25 // fmul v5.4s, v1.4s, v1.4s
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	WORD  $0x6e21dc23 // fmul v3.4s, v1.4s, v1.4s
 	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F7
-	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	FMOVQ (R3), F4
 	MOVD  $table_4aaf26ac2f<>(SB), R3
 	FMOVQ (R3), F6
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
-	MOVD  $table_695922142f<>(SB), R3
-	FMOVQ (R3), F7
-	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	WORD  $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
 	MOVD  $table_af80ebd0e0<>(SB), R3
-	FMOVQ (R3), F6
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
-	MOVD  $table_a02de0527e<>(SB), R3
-	FMOVQ (R3), F7
-	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	FMOVQ (R3), F4
+	WORD  $0x4e23ccc4 // fmla v4.4s, v6.4s, v3.4s
 	MOVD  $table_88fb017f70<>(SB), R3
 	FMOVQ (R3), F6
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
+	WORD  $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	MOVD  $table_253e1accb8<>(SB), R3
+	FMOVQ (R3), F4
+	WORD  $0x4e23ccc4 // fmla v4.4s, v6.4s, v3.4s
+	MOVD  $table_280c1b80bb<>(SB), R3
+	FMOVQ (R3), F6
+	MOVD  $table_695922142f<>(SB), R3
+	FMOVQ (R3), F7
+	WORD  $0x4e23ccc7 // fmla v7.4s, v6.4s, v3.4s
+	MOVD  $table_a02de0527e<>(SB), R3
+	FMOVQ (R3), F6
+	WORD  $0x4e23cce6 // fmla v6.4s, v7.4s, v3.4s
 	MOVD  $table_dcd77d70ef<>(SB), R3
 	FMOVQ (R3), F7
-	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
-	MOVD  $table_253e1accb8<>(SB), R3
-	FMOVQ (R3), F6
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
-	WORD  $0x4e26cca4 // fmla v4.4s, v5.4s, v6.4s
-	WORD  $0x4e21d481 // fadd v1.4s, v4.4s, v1.4s
-	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F4
-	WORD  $0x4e24cc61 // fmla v1.4s, v3.4s, v4.4s
-	VMOVI $0, V3.B16
-	WORD  $0x4e23cc01 // fmla v1.4s, v0.4s, v3.4s
-	WORD  $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD  $0x4e23ccc7 // fmla v7.4s, v6.4s, v3.4s
+	WORD  $0x4e27cc24 // fmla v4.4s, v1.4s, v7.4s
+	WORD  $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	WORD  $0x4e22d4a1 // fadd v1.4s, v5.4s, v2.4s
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V2.B16
 	ADD   R2<<2, R3, R3
@@ -1923,11 +1905,11 @@ done58:
 	FMOVQ (R4), F12
 	MOVD  $table_c5a7c77c2b<>(SB), R4
 	FMOVQ (R4), F13
-	MOVD  $table_5b058a4582<>(SB), R4
-	FMOVQ (R4), F14
 	MOVD  $table_e4982c16bb<>(SB), R4
-	FMOVQ (R4), F15
+	FMOVQ (R4), F14
 	MOVD  $table_88fb017f70<>(SB), R4
+	FMOVQ (R4), F15
+	MOVD  $table_a00ed83944<>(SB), R4
 	FMOVQ (R4), F16
 	MOVD  $table_280c1b80bb<>(SB), R4
 	FMOVQ (R4), F17
@@ -1935,11 +1917,11 @@ done58:
 	FMOVQ (R4), F18
 	MOVD  $table_f392e1881c<>(SB), R4
 	FMOVQ (R4), F19
-	MOVD  $table_332f37df13<>(SB), R4
-	FMOVQ (R4), F20
 	MOVD  $table_dcd77d70ef<>(SB), R4
-	FMOVQ (R4), F21
+	FMOVQ (R4), F20
 	MOVD  $table_4aaf26ac2f<>(SB), R4
+	FMOVQ (R4), F21
+	MOVD  $table_af80ebd0e0<>(SB), R4
 	FMOVQ (R4), F22
 
 loop93:
@@ -2052,7 +2034,7 @@ loop93:
 	WORD  $0x4e37d737 // fadd v23.4s, v25.4s, v23.4s
 	MOVD  $table_332bcbbe6c<>(SB), R4
 	FMOVQ (R4), F24
-	WORD  $0x4eaf86f9 // add v25.4s, v23.4s, v15.4s
+	WORD  $0x4eae86f9 // add v25.4s, v23.4s, v14.4s
 	MOVD  $table_1a198ab2b4<>(SB), R4
 	FMOVQ (R4), F27
 	WORD  $0x4e3b1f3b // and v27.16b, v25.16b, v27.16b
@@ -2061,33 +2043,30 @@ loop93:
 	WORD  $0x4ead1f39 // orr v25.16b, v25.16b, v13.16b
 	WORD  $0x4eb3d739 // fsub v25.4s, v25.4s, v19.4s
 	WORD  $0x4ea1d718 // fsub v24.4s, v24.4s, v1.4s
-	WORD  $0x6e34df3b // fmul v27.4s, v25.4s, v20.4s
-	WORD  $0x6e38df1c // fmul v28.4s, v24.4s, v24.4s
-	VMOV  V17.B16, V29.B16
-	WORD  $0x4e38ce5d // fmla v29.4s, v18.4s, v24.4s
-	VMOV  V22.B16, V30.B16
-	WORD  $0x4e38cfbe // fmla v30.4s, v29.4s, v24.4s
-	MOVD  $table_695922142f<>(SB), R4
-	FMOVQ (R4), F29
-	WORD  $0x4e38cfdd // fmla v29.4s, v30.4s, v24.4s
-	MOVD  $table_af80ebd0e0<>(SB), R4
-	FMOVQ (R4), F30
-	WORD  $0x4e38cfbe // fmla v30.4s, v29.4s, v24.4s
-	MOVD  $table_a02de0527e<>(SB), R4
-	FMOVQ (R4), F29
-	WORD  $0x4e38cfdd // fmla v29.4s, v30.4s, v24.4s
-	VMOV  V16.B16, V30.B16
-	WORD  $0x4e38cfbe // fmla v30.4s, v29.4s, v24.4s
-	VMOV  V21.B16, V29.B16
-	WORD  $0x4e38cfdd // fmla v29.4s, v30.4s, v24.4s
+	WORD  $0x4e29cef9 // fmla v25.4s, v23.4s, v9.4s
+	VMOV  V24.B16, V27.B16
+	WORD  $0x4e30cf3b // fmla v27.4s, v25.4s, v16.4s
+	WORD  $0x6e38df19 // fmul v25.4s, v24.4s, v24.4s
+	VMOV  V21.B16, V28.B16
+	WORD  $0x4e39ce5c // fmla v28.4s, v18.4s, v25.4s
+	VMOV  V22.B16, V29.B16
+	WORD  $0x4e39cf9d // fmla v29.4s, v28.4s, v25.4s
+	VMOV  V15.B16, V28.B16
+	WORD  $0x4e39cfbc // fmla v28.4s, v29.4s, v25.4s
 	MOVD  $table_253e1accb8<>(SB), R4
+	FMOVQ (R4), F29
+	WORD  $0x4e39cf9d // fmla v29.4s, v28.4s, v25.4s
+	MOVD  $table_695922142f<>(SB), R4
+	FMOVQ (R4), F28
+	WORD  $0x4e39ce3c // fmla v28.4s, v17.4s, v25.4s
+	MOVD  $table_a02de0527e<>(SB), R4
 	FMOVQ (R4), F30
-	WORD  $0x4e38cfbe // fmla v30.4s, v29.4s, v24.4s
-	WORD  $0x4e3ecf9b // fmla v27.4s, v28.4s, v30.4s
-	WORD  $0x4e38d778 // fadd v24.4s, v27.4s, v24.4s
-	WORD  $0x4e2ecf38 // fmla v24.4s, v25.4s, v14.4s
-	WORD  $0x4e29cef8 // fmla v24.4s, v23.4s, v9.4s
-	WORD  $0x4e3ad718 // fadd v24.4s, v24.4s, v26.4s
+	WORD  $0x4e39cf9e // fmla v30.4s, v28.4s, v25.4s
+	VMOV  V20.B16, V28.B16
+	WORD  $0x4e39cfdc // fmla v28.4s, v30.4s, v25.4s
+	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
+	WORD  $0x4e3dcf3b // fmla v27.4s, v25.4s, v29.4s
+	WORD  $0x4e3ad778 // fadd v24.4s, v27.4s, v26.4s
 	MOVD  labels_base+72(FP), R4
 	ADD   R2<<2, R4, R4
 	FMOVQ 0(R4), F25
@@ -2513,44 +2492,41 @@ done110:
 	MOVD  $table_f6bb1294da<>(SB), R3
 	FMOVQ (R3), F4
 	WORD  $0x4ea4d421 // fsub v1.4s, v1.4s, v4.4s
-	MOVD  $table_332f37df13<>(SB), R3
+	VMOVI $0, V4.B16
+	WORD  $0x4e24cc02 // fmla v2.4s, v0.4s, v4.4s
+	MOVD  $table_a00ed83944<>(SB), R3
 	FMOVQ (R3), F4
-	WORD  $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
-	WORD  $0x6e21dc25 // fmul v5.4s, v1.4s, v1.4s
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
+	WORD  $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
 	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F7
-	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	FMOVQ (R3), F4
 	MOVD  $table_4aaf26ac2f<>(SB), R3
 	FMOVQ (R3), F6
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
-	MOVD  $table_695922142f<>(SB), R3
-	FMOVQ (R3), F7
-	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	WORD  $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
 	MOVD  $table_af80ebd0e0<>(SB), R3
-	FMOVQ (R3), F6
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
-	MOVD  $table_a02de0527e<>(SB), R3
-	FMOVQ (R3), F7
-	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	FMOVQ (R3), F4
+	WORD  $0x4e22ccc4 // fmla v4.4s, v6.4s, v2.4s
 	MOVD  $table_88fb017f70<>(SB), R3
 	FMOVQ (R3), F6
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
+	WORD  $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	MOVD  $table_253e1accb8<>(SB), R3
+	FMOVQ (R3), F4
+	WORD  $0x4e22ccc4 // fmla v4.4s, v6.4s, v2.4s
+	MOVD  $table_280c1b80bb<>(SB), R3
+	FMOVQ (R3), F6
+	MOVD  $table_695922142f<>(SB), R3
+	FMOVQ (R3), F7
+	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
+	MOVD  $table_a02de0527e<>(SB), R3
+	FMOVQ (R3), F6
+	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
 	MOVD  $table_dcd77d70ef<>(SB), R3
 	FMOVQ (R3), F7
-	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
-	MOVD  $table_253e1accb8<>(SB), R3
-	FMOVQ (R3), F6
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
-	WORD  $0x4e26cca4 // fmla v4.4s, v5.4s, v6.4s
-	WORD  $0x4e21d481 // fadd v1.4s, v4.4s, v1.4s
-	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F4
-	WORD  $0x4e24cc41 // fmla v1.4s, v2.4s, v4.4s
-	VMOVI $0, V2.B16
-	WORD  $0x4e22cc01 // fmla v1.4s, v0.4s, v2.4s
-	WORD  $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
+	WORD  $0x4e27cc24 // fmla v4.4s, v1.4s, v7.4s
+	WORD  $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
+	WORD  $0x4e23d4a1 // fadd v1.4s, v5.4s, v3.4s
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V2.B16
 	ADD   R2<<2, R3, R3
@@ -2847,11 +2823,11 @@ done4:
 	FMOVQ (R4), F16
 	MOVD  $table_c5a7c77c2b<>(SB), R4
 	FMOVQ (R4), F17
-	MOVD  $table_5b058a4582<>(SB), R4
-	FMOVQ (R4), F18
 	MOVD  $table_e4982c16bb<>(SB), R4
-	FMOVQ (R4), F19
+	FMOVQ (R4), F18
 	MOVD  $table_88fb017f70<>(SB), R4
+	FMOVQ (R4), F19
+	MOVD  $table_a00ed83944<>(SB), R4
 	FMOVQ (R4), F20
 	MOVD  $table_280c1b80bb<>(SB), R4
 	FMOVQ (R4), F21
@@ -3005,7 +2981,7 @@ loop136:
 	WORD  $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
 	MOVD  $table_332bcbbe6c<>(SB), R4
 	FMOVQ (R4), F23
-	WORD  $0x4eb386d8 // add v24.4s, v22.4s, v19.4s
+	WORD  $0x4eb286d8 // add v24.4s, v22.4s, v18.4s
 	MOVD  $table_1a198ab2b4<>(SB), R4
 	FMOVQ (R4), F26
 	WORD  $0x4e3a1f1a // and v26.16b, v24.16b, v26.16b
@@ -3016,39 +2992,35 @@ loop136:
 	FMOVQ (R4), F26
 	WORD  $0x4ebad718 // fsub v24.4s, v24.4s, v26.4s
 	WORD  $0x4ea4d6f7 // fsub v23.4s, v23.4s, v4.4s
-	MOVD  $table_332f37df13<>(SB), R4
-	FMOVQ (R4), F26
-	WORD  $0x6e3adf1a // fmul v26.4s, v24.4s, v26.4s
-	WORD  $0x6e37defb // fmul v27.4s, v23.4s, v23.4s
+	WORD  $0x4e2cced8 // fmla v24.4s, v22.4s, v12.4s
+	VMOV  V23.B16, V26.B16
+	WORD  $0x4e34cf1a // fmla v26.4s, v24.4s, v20.4s
+	WORD  $0x6e37def8 // fmul v24.4s, v23.4s, v23.4s
 	MOVD  $table_a6c446a552<>(SB), R4
-	FMOVQ (R4), F28
-	VMOV  V21.B16, V29.B16
-	WORD  $0x4e37cf9d // fmla v29.4s, v28.4s, v23.4s
+	FMOVQ (R4), F27
 	MOVD  $table_4aaf26ac2f<>(SB), R4
 	FMOVQ (R4), F28
-	WORD  $0x4e37cfbc // fmla v28.4s, v29.4s, v23.4s
-	MOVD  $table_695922142f<>(SB), R4
-	FMOVQ (R4), F29
-	WORD  $0x4e37cf9d // fmla v29.4s, v28.4s, v23.4s
+	WORD  $0x4e38cf7c // fmla v28.4s, v27.4s, v24.4s
 	MOVD  $table_af80ebd0e0<>(SB), R4
+	FMOVQ (R4), F27
+	WORD  $0x4e38cf9b // fmla v27.4s, v28.4s, v24.4s
+	VMOV  V19.B16, V28.B16
+	WORD  $0x4e38cf7c // fmla v28.4s, v27.4s, v24.4s
+	MOVD  $table_253e1accb8<>(SB), R4
+	FMOVQ (R4), F27
+	WORD  $0x4e38cf9b // fmla v27.4s, v28.4s, v24.4s
+	MOVD  $table_695922142f<>(SB), R4
 	FMOVQ (R4), F28
-	WORD  $0x4e37cfbc // fmla v28.4s, v29.4s, v23.4s
+	WORD  $0x4e38cebc // fmla v28.4s, v21.4s, v24.4s
 	MOVD  $table_a02de0527e<>(SB), R4
 	FMOVQ (R4), F29
-	WORD  $0x4e37cf9d // fmla v29.4s, v28.4s, v23.4s
-	VMOV  V20.B16, V28.B16
-	WORD  $0x4e37cfbc // fmla v28.4s, v29.4s, v23.4s
+	WORD  $0x4e38cf9d // fmla v29.4s, v28.4s, v24.4s
 	MOVD  $table_dcd77d70ef<>(SB), R4
-	FMOVQ (R4), F29
-	WORD  $0x4e37cf9d // fmla v29.4s, v28.4s, v23.4s
-	MOVD  $table_253e1accb8<>(SB), R4
 	FMOVQ (R4), F28
-	WORD  $0x4e37cfbc // fmla v28.4s, v29.4s, v23.4s
-	WORD  $0x4e3ccf7a // fmla v26.4s, v27.4s, v28.4s
-	WORD  $0x4e37d757 // fadd v23.4s, v26.4s, v23.4s
-	WORD  $0x4e32cf17 // fmla v23.4s, v24.4s, v18.4s
-	WORD  $0x4e2cced7 // fmla v23.4s, v22.4s, v12.4s
-	WORD  $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
+	WORD  $0x4e38cfbc // fmla v28.4s, v29.4s, v24.4s
+	WORD  $0x4e3ccefb // fmla v27.4s, v23.4s, v28.4s
+	WORD  $0x4e3bcf1a // fmla v26.4s, v24.4s, v27.4s
+	WORD  $0x4e39d757 // fadd v23.4s, v26.4s, v25.4s
 	MOVD  labels_base+72(FP), R4
 	ADD   R2<<2, R4, R4
 	FMOVQ 0(R4), F24
@@ -3614,44 +3586,41 @@ done156:
 	MOVD  $table_f6bb1294da<>(SB), R3
 	FMOVQ (R3), F4
 	WORD  $0x4ea4d421 // fsub v1.4s, v1.4s, v4.4s
-	MOVD  $table_332f37df13<>(SB), R3
+	VMOVI $0, V4.B16
+	WORD  $0x4e24cc02 // fmla v2.4s, v0.4s, v4.4s
+	MOVD  $table_a00ed83944<>(SB), R3
 	FMOVQ (R3), F4
-	WORD  $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
-	WORD  $0x6e21dc25 // fmul v5.4s, v1.4s, v1.4s
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
+	WORD  $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
 	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F7
-	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	FMOVQ (R3), F4
 	MOVD  $table_4aaf26ac2f<>(SB), R3
 	FMOVQ (R3), F6
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
-	MOVD  $table_695922142f<>(SB), R3
-	FMOVQ (R3), F7
-	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	WORD  $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
 	MOVD  $table_af80ebd0e0<>(SB), R3
-	FMOVQ (R3), F6
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
-	MOVD  $table_a02de0527e<>(SB), R3
-	FMOVQ (R3), F7
-	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	FMOVQ (R3), F4
+	WORD  $0x4e22ccc4 // fmla v4.4s, v6.4s, v2.4s
 	MOVD  $table_88fb017f70<>(SB), R3
 	FMOVQ (R3), F6
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
+	WORD  $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	MOVD  $table_253e1accb8<>(SB), R3
+	FMOVQ (R3), F4
+	WORD  $0x4e22ccc4 // fmla v4.4s, v6.4s, v2.4s
+	MOVD  $table_280c1b80bb<>(SB), R3
+	FMOVQ (R3), F6
+	MOVD  $table_695922142f<>(SB), R3
+	FMOVQ (R3), F7
+	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
+	MOVD  $table_a02de0527e<>(SB), R3
+	FMOVQ (R3), F6
+	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
 	MOVD  $table_dcd77d70ef<>(SB), R3
 	FMOVQ (R3), F7
-	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
-	MOVD  $table_253e1accb8<>(SB), R3
-	FMOVQ (R3), F6
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
-	WORD  $0x4e26cca4 // fmla v4.4s, v5.4s, v6.4s
-	WORD  $0x4e21d481 // fadd v1.4s, v4.4s, v1.4s
-	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F4
-	WORD  $0x4e24cc41 // fmla v1.4s, v2.4s, v4.4s
-	VMOVI $0, V2.B16
-	WORD  $0x4e22cc01 // fmla v1.4s, v0.4s, v2.4s
-	WORD  $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
+	WORD  $0x4e27cc24 // fmla v4.4s, v1.4s, v7.4s
+	WORD  $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
+	WORD  $0x4e23d4a1 // fadd v1.4s, v5.4s, v3.4s
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V2.B16
 	ADD   R2<<2, R3, R3
@@ -4218,43 +4187,40 @@ loop181:
 	FMOVQ (R4), F24
 	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
 	WORD  $0x4ea3d6b5 // fsub v21.4s, v21.4s, v3.4s
-	MOVD  $table_332f37df13<>(SB), R4
+	WORD  $0x4e2dce97 // fmla v23.4s, v20.4s, v13.4s
+	MOVD  $table_a00ed83944<>(SB), R4
 	FMOVQ (R4), F24
-	WORD  $0x6e38def8 // fmul v24.4s, v23.4s, v24.4s
-	WORD  $0x6e35deb9 // fmul v25.4s, v21.4s, v21.4s
+	VMOV  V21.B16, V25.B16
+	WORD  $0x4e38cef9 // fmla v25.4s, v23.4s, v24.4s
+	WORD  $0x6e35deb7 // fmul v23.4s, v21.4s, v21.4s
 	MOVD  $table_a6c446a552<>(SB), R4
-	FMOVQ (R4), F26
-	MOVD  $table_280c1b80bb<>(SB), R4
-	FMOVQ (R4), F27
-	WORD  $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
+	FMOVQ (R4), F24
 	MOVD  $table_4aaf26ac2f<>(SB), R4
 	FMOVQ (R4), F26
-	WORD  $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
-	MOVD  $table_695922142f<>(SB), R4
-	FMOVQ (R4), F27
-	WORD  $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
+	WORD  $0x4e37cf1a // fmla v26.4s, v24.4s, v23.4s
 	MOVD  $table_af80ebd0e0<>(SB), R4
-	FMOVQ (R4), F26
-	WORD  $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
-	MOVD  $table_a02de0527e<>(SB), R4
-	FMOVQ (R4), F27
-	WORD  $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
+	FMOVQ (R4), F24
+	WORD  $0x4e37cf58 // fmla v24.4s, v26.4s, v23.4s
 	MOVD  $table_88fb017f70<>(SB), R4
 	FMOVQ (R4), F26
-	WORD  $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
+	WORD  $0x4e37cf1a // fmla v26.4s, v24.4s, v23.4s
+	MOVD  $table_253e1accb8<>(SB), R4
+	FMOVQ (R4), F24
+	WORD  $0x4e37cf58 // fmla v24.4s, v26.4s, v23.4s
+	MOVD  $table_280c1b80bb<>(SB), R4
+	FMOVQ (R4), F26
+	MOVD  $table_695922142f<>(SB), R4
+	FMOVQ (R4), F27
+	WORD  $0x4e37cf5b // fmla v27.4s, v26.4s, v23.4s
+	MOVD  $table_a02de0527e<>(SB), R4
+	FMOVQ (R4), F26
+	WORD  $0x4e37cf7a // fmla v26.4s, v27.4s, v23.4s
 	MOVD  $table_dcd77d70ef<>(SB), R4
 	FMOVQ (R4), F27
-	WORD  $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
-	MOVD  $table_253e1accb8<>(SB), R4
-	FMOVQ (R4), F26
-	WORD  $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
-	WORD  $0x4e3acf38 // fmla v24.4s, v25.4s, v26.4s
-	WORD  $0x4e35d715 // fadd v21.4s, v24.4s, v21.4s
-	MOVD  $table_5b058a4582<>(SB), R4
-	FMOVQ (R4), F24
-	WORD  $0x4e38cef5 // fmla v21.4s, v23.4s, v24.4s
-	WORD  $0x4e2dce95 // fmla v21.4s, v20.4s, v13.4s
-	WORD  $0x4e36d6b5 // fadd v21.4s, v21.4s, v22.4s
+	WORD  $0x4e37cf5b // fmla v27.4s, v26.4s, v23.4s
+	WORD  $0x4e3bceb8 // fmla v24.4s, v21.4s, v27.4s
+	WORD  $0x4e38cef9 // fmla v25.4s, v23.4s, v24.4s
+	WORD  $0x4e36d735 // fadd v21.4s, v25.4s, v22.4s
 	MOVD  labels_base+72(FP), R4
 	ADD   R2<<2, R4, R4
 	FMOVQ 0(R4), F22
@@ -4913,44 +4879,41 @@ done204:
 	MOVD  $table_f6bb1294da<>(SB), R3
 	FMOVQ (R3), F4
 	WORD  $0x4ea4d421 // fsub v1.4s, v1.4s, v4.4s
-	MOVD  $table_332f37df13<>(SB), R3
+	VMOVI $0, V4.B16
+	WORD  $0x4e24cc03 // fmla v3.4s, v0.4s, v4.4s
+	MOVD  $table_a00ed83944<>(SB), R3
 	FMOVQ (R3), F4
-	WORD  $0x6e24dc64 // fmul v4.4s, v3.4s, v4.4s
-	WORD  $0x6e21dc25 // fmul v5.4s, v1.4s, v1.4s
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	WORD  $0x6e21dc23 // fmul v3.4s, v1.4s, v1.4s
 	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F7
-	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	FMOVQ (R3), F4
 	MOVD  $table_4aaf26ac2f<>(SB), R3
 	FMOVQ (R3), F6
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
-	MOVD  $table_695922142f<>(SB), R3
-	FMOVQ (R3), F7
-	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	WORD  $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
 	MOVD  $table_af80ebd0e0<>(SB), R3
-	FMOVQ (R3), F6
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
-	MOVD  $table_a02de0527e<>(SB), R3
-	FMOVQ (R3), F7
-	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	FMOVQ (R3), F4
+	WORD  $0x4e23ccc4 // fmla v4.4s, v6.4s, v3.4s
 	MOVD  $table_88fb017f70<>(SB), R3
 	FMOVQ (R3), F6
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
+	WORD  $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	MOVD  $table_253e1accb8<>(SB), R3
+	FMOVQ (R3), F4
+	WORD  $0x4e23ccc4 // fmla v4.4s, v6.4s, v3.4s
+	MOVD  $table_280c1b80bb<>(SB), R3
+	FMOVQ (R3), F6
+	MOVD  $table_695922142f<>(SB), R3
+	FMOVQ (R3), F7
+	WORD  $0x4e23ccc7 // fmla v7.4s, v6.4s, v3.4s
+	MOVD  $table_a02de0527e<>(SB), R3
+	FMOVQ (R3), F6
+	WORD  $0x4e23cce6 // fmla v6.4s, v7.4s, v3.4s
 	MOVD  $table_dcd77d70ef<>(SB), R3
 	FMOVQ (R3), F7
-	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
-	MOVD  $table_253e1accb8<>(SB), R3
-	FMOVQ (R3), F6
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
-	WORD  $0x4e26cca4 // fmla v4.4s, v5.4s, v6.4s
-	WORD  $0x4e21d481 // fadd v1.4s, v4.4s, v1.4s
-	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F4
-	WORD  $0x4e24cc61 // fmla v1.4s, v3.4s, v4.4s
-	VMOVI $0, V3.B16
-	WORD  $0x4e23cc01 // fmla v1.4s, v0.4s, v3.4s
-	WORD  $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD  $0x4e23ccc7 // fmla v7.4s, v6.4s, v3.4s
+	WORD  $0x4e27cc24 // fmla v4.4s, v1.4s, v7.4s
+	WORD  $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	WORD  $0x4e22d4a1 // fadd v1.4s, v5.4s, v2.4s
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V2.B16
 	ADD   R2<<2, R3, R3
@@ -5598,43 +5561,40 @@ loop232:
 	FMOVQ (R4), F21
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
 	WORD  $0x4ea4d673 // fsub v19.4s, v19.4s, v4.4s
-	MOVD  $table_332f37df13<>(SB), R4
+	WORD  $0x4e2ece54 // fmla v20.4s, v18.4s, v14.4s
+	MOVD  $table_a00ed83944<>(SB), R4
 	FMOVQ (R4), F21
-	WORD  $0x6e35de95 // fmul v21.4s, v20.4s, v21.4s
-	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
+	VMOV  V19.B16, V22.B16
+	WORD  $0x4e35ce96 // fmla v22.4s, v20.4s, v21.4s
+	WORD  $0x6e33de74 // fmul v20.4s, v19.4s, v19.4s
 	MOVD  $table_a6c446a552<>(SB), R4
-	FMOVQ (R4), F24
-	MOVD  $table_280c1b80bb<>(SB), R4
-	FMOVQ (R4), F25
-	WORD  $0x4e33cf19 // fmla v25.4s, v24.4s, v19.4s
+	FMOVQ (R4), F21
 	MOVD  $table_4aaf26ac2f<>(SB), R4
 	FMOVQ (R4), F24
-	WORD  $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
-	MOVD  $table_695922142f<>(SB), R4
-	FMOVQ (R4), F25
-	WORD  $0x4e33cf19 // fmla v25.4s, v24.4s, v19.4s
+	WORD  $0x4e34ceb8 // fmla v24.4s, v21.4s, v20.4s
 	MOVD  $table_af80ebd0e0<>(SB), R4
-	FMOVQ (R4), F24
-	WORD  $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
-	MOVD  $table_a02de0527e<>(SB), R4
-	FMOVQ (R4), F25
-	WORD  $0x4e33cf19 // fmla v25.4s, v24.4s, v19.4s
+	FMOVQ (R4), F21
+	WORD  $0x4e34cf15 // fmla v21.4s, v24.4s, v20.4s
 	MOVD  $table_88fb017f70<>(SB), R4
 	FMOVQ (R4), F24
-	WORD  $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
+	WORD  $0x4e34ceb8 // fmla v24.4s, v21.4s, v20.4s
+	MOVD  $table_253e1accb8<>(SB), R4
+	FMOVQ (R4), F21
+	WORD  $0x4e34cf15 // fmla v21.4s, v24.4s, v20.4s
+	MOVD  $table_280c1b80bb<>(SB), R4
+	FMOVQ (R4), F24
+	MOVD  $table_695922142f<>(SB), R4
+	FMOVQ (R4), F25
+	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
+	MOVD  $table_a02de0527e<>(SB), R4
+	FMOVQ (R4), F24
+	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
 	MOVD  $table_dcd77d70ef<>(SB), R4
 	FMOVQ (R4), F25
-	WORD  $0x4e33cf19 // fmla v25.4s, v24.4s, v19.4s
-	MOVD  $table_253e1accb8<>(SB), R4
-	FMOVQ (R4), F24
-	WORD  $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
-	WORD  $0x4e38ced5 // fmla v21.4s, v22.4s, v24.4s
-	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
-	MOVD  $table_5b058a4582<>(SB), R4
-	FMOVQ (R4), F21
-	WORD  $0x4e35ce93 // fmla v19.4s, v20.4s, v21.4s
-	WORD  $0x4e2ece53 // fmla v19.4s, v18.4s, v14.4s
-	WORD  $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
+	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
+	WORD  $0x4e39ce75 // fmla v21.4s, v19.4s, v25.4s
+	WORD  $0x4e35ce96 // fmla v22.4s, v20.4s, v21.4s
+	WORD  $0x4e37d6d3 // fadd v19.4s, v22.4s, v23.4s
 	MOVD  labels_base+72(FP), R4
 	ADD   R2<<2, R4, R4
 	FMOVQ 0(R4), F20
@@ -6412,44 +6372,41 @@ done258:
 	MOVD  $table_f6bb1294da<>(SB), R3
 	FMOVQ (R3), F3
 	WORD  $0x4ea3d421 // fsub v1.4s, v1.4s, v3.4s
-	MOVD  $table_332f37df13<>(SB), R3
+	VMOVI $0, V3.B16
+	WORD  $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
+	MOVD  $table_a00ed83944<>(SB), R3
 	FMOVQ (R3), F3
-	WORD  $0x6e23dc43 // fmul v3.4s, v2.4s, v3.4s
-	WORD  $0x6e21dc24 // fmul v4.4s, v1.4s, v1.4s
+	VMOV  V1.B16, V4.B16
+	WORD  $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	WORD  $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
 	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F7
-	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	FMOVQ (R3), F3
 	MOVD  $table_4aaf26ac2f<>(SB), R3
 	FMOVQ (R3), F6
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
-	MOVD  $table_695922142f<>(SB), R3
-	FMOVQ (R3), F7
-	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	WORD  $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
 	MOVD  $table_af80ebd0e0<>(SB), R3
-	FMOVQ (R3), F6
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
-	MOVD  $table_a02de0527e<>(SB), R3
-	FMOVQ (R3), F7
-	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	FMOVQ (R3), F3
+	WORD  $0x4e22ccc3 // fmla v3.4s, v6.4s, v2.4s
 	MOVD  $table_88fb017f70<>(SB), R3
 	FMOVQ (R3), F6
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
+	WORD  $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	MOVD  $table_253e1accb8<>(SB), R3
+	FMOVQ (R3), F3
+	WORD  $0x4e22ccc3 // fmla v3.4s, v6.4s, v2.4s
+	MOVD  $table_280c1b80bb<>(SB), R3
+	FMOVQ (R3), F6
+	MOVD  $table_695922142f<>(SB), R3
+	FMOVQ (R3), F7
+	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
+	MOVD  $table_a02de0527e<>(SB), R3
+	FMOVQ (R3), F6
+	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
 	MOVD  $table_dcd77d70ef<>(SB), R3
 	FMOVQ (R3), F7
-	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
-	MOVD  $table_253e1accb8<>(SB), R3
-	FMOVQ (R3), F6
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
-	WORD  $0x4e26cc83 // fmla v3.4s, v4.4s, v6.4s
-	WORD  $0x4e21d461 // fadd v1.4s, v3.4s, v1.4s
-	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F3
-	WORD  $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
-	VMOVI $0, V2.B16
-	WORD  $0x4e22cc01 // fmla v1.4s, v0.4s, v2.4s
-	WORD  $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
+	WORD  $0x4e27cc23 // fmla v3.4s, v1.4s, v7.4s
+	WORD  $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	WORD  $0x4e25d481 // fadd v1.4s, v4.4s, v5.4s
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V2.B16
 	ADD   R2<<2, R3, R3
@@ -6890,18 +6847,15 @@ done2:
 	MOVD  $0, R1
 	MOVD  logits_len+56(FP), R2
 	MOVD  classes+120(FP), R3
-	MOVD  $4, R4
-	MOVD  $table_f6bb1294da<>(SB), R5
-	FMOVQ (R5), F0
+	MOVD  $table_f6bb1294da<>(SB), R4
+	FMOVQ (R4), F0
+	MOVD  $1, R4
+	MOVD  $32, R5
+	CMP   R3, R2
+	CSEL  LE, R4, R5, R4
 	FMOVQ F0, 896(R0)
-	MOVD  $table_f6bb1294da<>(SB), R5
-	FMOVQ (R5), F0
 	FMOVQ F0, 912(R0)
-	MOVD  $table_f6bb1294da<>(SB), R5
-	FMOVQ (R5), F0
 	FMOVQ F0, 928(R0)
-	MOVD  $table_f6bb1294da<>(SB), R5
-	FMOVQ (R5), F0
 	FMOVQ F0, 944(R0)
 	CMP   $0, R2
 	BLE   done288
@@ -6924,11 +6878,11 @@ done2:
 	MOVD  $table_f9067f660a<>(SB), R5
 	FMOVQ (R5), F8
 	VMOVI $0, V9.B16
-	VMOVI $255, V10.B16
 	MOVD  $table_baed642339<>(SB), R5
-	FMOVQ (R5), F11
+	FMOVQ (R5), F10
 	MOVD  $table_61528b82bf<>(SB), R5
-	FMOVQ (R5), F12
+	FMOVQ (R5), F11
+	VMOVI $255, V12.B16
 
 loop289:
 	MOVD  $4096, R5
@@ -6941,142 +6895,109 @@ loop291:
 	MUL   R3, R4, R6
 	CMP   R5, R6
 	BLE   done290
-	SUB   $1, R4, R4
+	SUB   $4, R4, R6
+	SUB   $1, R4, R7
+	CMP   $4, R4
+	CSEL  GT, R6, R7, R4
 	CMP   $0, R4
 	BNE   loop291
 
 done290:
-	FMOVQ F9, 960(R0)
-	MOVD  $0, R5
-	MOVD  logits_base+48(FP), R6
-	MUL   R3, R1, R7
-	ADD   R7<<2, R6, R6
-	MOVD  labels_base+72(FP), R7
-	ADD   R1<<2, R7, R7
-	MOVD  $0, R8
-	CMP   R4, R8
-	BGE   done292
+	MOVD  R2, 960(R0)
+	MOVD  R4, 1488(R0)
+	MOVD  $0, R2
 
-loop293:
-	ADD   R8<<2, R7, R9
-	MOVW  0(R9), R9
-	CMP   R5, R9
-	CSEL  GT, R9, R5, R9
-	ADD   R9<<2, R6, R9
-	MOVWU 0(R9), R9
-	ADD   R8<<2, R0, R10
-	MOVW  R9, 960(R10)
-	ADD   R3<<2, R6, R6
-	ADD   $1, R8, R8
-	CMP   R4, R8
-	BLT   loop293
-
-done292:
-	FMOVQ F9, 976(R0)
-	MOVD  grad_len+32(FP), R5
-	CMP   $0, R5
-	BEQ   done295
-	MOVD  logits_base+48(FP), R5
-	MUL   R3, R1, R6
-	ADD   R6<<2, R5, R5
-	MOVD  grad_base+24(FP), R6
-	MUL   R3, R1, R7
-	ADD   R7<<2, R6, R6
-	FMOVQ F9, 992(R0)
-	CMP   $44, R3
-	BGT   done297
-	MOVD  R5, R7
+loop292:
+	MOVD  1488(R0), R4
+	SUB   R2, R4, R4
+	MOVD  $4, R5
 	CMP   $4, R4
-	BGE   done298
-	MUL   R3, R4, R7
-	MOVD  $0, R8
-	CMP   R3, R8
-	BGE   done299
-
-loop300:
-	LSL   $2, R8, R9
-	ADD   R9<<2, R0, R9
-	FMOVQ F9, 1008(R9)
-	ADD   $1, R8, R8
-	CMP   R3, R8
-	BLT   loop300
-
-done299:
-	MOVD  $0, R8
-	SUB   $4, R7, R9
-	CMP   R9, R8
-	BGT   done301
-
-loop302:
-	ADD   R8<<2, R5, R10
-	FMOVQ 0(R10), F13
-	ADD   R8<<2, R0, R10
-	FMOVQ F13, 1008(R10)
-	ADD   $4, R8, R8
-	CMP   R9, R8
-	BLE   loop302
-
-done301:
-	CMP   R7, R8
-	BGE   done303
-	SUB   R8, R7, R7
+	CSEL  LT, R4, R5, R4
+	ADD   R2, R1, R5
+	MOVD  labels_base+72(FP), R6
 	VMOV  V9.B16, V13.B16
-	ADD   R8<<2, R5, R9
-	TST   $1, R7
-	BEQ   done304
-	AND   $-2, R7, R10
-	ADD   R10<<2, R9, R10
-	FMOVS 0(R10), F13
+	ADD   R5<<2, R6, R6
+	TST   $1, R4
+	BEQ   done293
+	AND   $-2, R4, R7
+	ADD   R7<<2, R6, R7
+	FMOVS 0(R7), F13
 
-done304:
-	TST   $2, R7
-	BEQ   done305
-	AND   $-4, R7, R10
-	ADD   R10<<2, R9, R9
-	FMOVD 0(R9), F14
+done293:
+	TST   $2, R4
+	BEQ   done294
+	AND   $-4, R4, R7
+	ADD   R7<<2, R6, R7
+	FMOVD 0(R7), F14
 	WORD  $0x6e0d412d // ext v13.16b, v9.16b, v13.16b, #8
 	WORD  $0x4ead1dcd // orr v13.16b, v14.16b, v13.16b
 
-done305:
-	ADD   R8<<2, R0, R8
-	ADD   $1008, R8, R8
-	TST   $2, R7
-	BEQ   done306
-	FMOVD F13, 0(R8)
-	WORD  $0x6e0941ad // ext v13.16b, v13.16b, v9.16b, #8
-	ADD   $8, R8, R8
+done294:
+	TST   $4, R4
+	BEQ   done295
+	FMOVQ 0(R6), F13
 
-done306:
-	TST   $1, R7
-	BEQ   done307
-	FMOVS F13, 0(R8)
+done295:
+	VDUP  R4, V14.S4
+	WORD  $0x4eaa35ce // cmgt v14.4s, v14.4s, v10.4s
+	VDUP  R3, V15.S4
+	WORD  $0x4eaf9d4f // mul v15.4s, v10.4s, v15.4s
+	WORD  $0x4e2e1dee // and v14.16b, v15.16b, v14.16b
+	WORD  $0x4ea965ad // smax v13.4s, v13.4s, v9.4s
+	WORD  $0x4ead85cd // add v13.4s, v14.4s, v13.4s
+	FMOVQ F13, 1504(R0)
+	MOVD  logits_base+48(FP), R6
+	MUL   R3, R5, R7
+	ADD   R7<<2, R6, R6
+	MOVW  1504(R0), R7
+	ADD   R7<<2, R6, R7
+	FMOVS 0(R7), F13
+	MOVW  1508(R0), R7
+	ADD   R7<<2, R6, R7
+	VLD1  (R7), V13.S[1]
+	MOVW  1512(R0), R7
+	ADD   R7<<2, R6, R7
+	VLD1  (R7), V13.S[2]
+	MOVW  1516(R0), R7
+	ADD   R7<<2, R6, R6
+	VLD1  (R6), V13.S[3]
+	ADD   R2<<2, R0, R6
+	FMOVQ F13, 976(R6)
+	FMOVQ F9, 1520(R0)
+	MOVD  grad_len+32(FP), R6
+	CMP   $0, R6
+	BEQ   done297
+	MOVD  logits_base+48(FP), R6
+	MUL   R3, R5, R7
+	ADD   R7<<2, R6, R6
+	MOVD  grad_base+24(FP), R7
+	MUL   R3, R5, R5
+	ADD   R5<<2, R7, R5
+	FMOVQ F9, 1536(R0)
+	VMOV  V9.B16, V13.B16
+	CMP   $48, R3
+	BGT   done299
+	CMP   $1, R4
+	BLE   done301
+	VMOV  V11.B16, V13.B16
+	CMP   $4, R4
+	BNE   done303
+	MOVD  $0, R7
+	CMP   R3, R7
+	BGE   done304
 
-done307:
-
-done303:
-	ADD   $1008, R0, R7
-
-done298:
-	VMOV  V12.B16, V13.B16
-	MOVD  $0, R8
-	CMP   R3, R8
-	BGE   done308
-
-loop309:
-	SUB   $4, R3, R9
-	CMP   R9, R8
-	CSEL  LT, R8, R9, R9
-	ADD   R9<<2, R7, R10
-	MOVD  R10, R11
-	ADD   R3<<2, R10, R10
-	FMOVQ 0(R11), F14
-	MOVD  R10, R11
-	ADD   R3<<2, R10, R10
-	FMOVQ 0(R11), F15
-	MOVD  R10, R11
-	ADD   R3<<2, R10, R10
-	FMOVQ 0(R11), F16
-	FMOVQ 0(R10), F17
+loop305:
+	SUB   $4, R3, R8
+	CMP   R8, R7
+	CSEL  LT, R7, R8, R8
+	ADD   R8<<2, R6, R9
+	FMOVQ 0(R9), F14
+	ADD   R3<<2, R9, R9
+	FMOVQ 0(R9), F15
+	ADD   R3<<2, R9, R9
+	FMOVQ 0(R9), F16
+	ADD   R3<<2, R9, R9
+	FMOVQ 0(R9), F17
 	WORD  $0x4e8f19d2 // uzp1 v18.4s, v14.4s, v15.4s
 	WORD  $0x4e8f59ce // uzp2 v14.4s, v14.4s, v15.4s
 	WORD  $0x4e911a0f // uzp1 v15.4s, v16.4s, v17.4s
@@ -7085,60 +7006,116 @@ loop309:
 	WORD  $0x4e8f5a4f // uzp2 v15.4s, v18.4s, v15.4s
 	WORD  $0x4e9019d2 // uzp1 v18.4s, v14.4s, v16.4s
 	WORD  $0x4e9059ce // uzp2 v14.4s, v14.4s, v16.4s
-	LSL   $2, R9, R9
-	ADD   R9<<2, R0, R9
-	FMOVQ F17, 1712(R9)
-	FMOVQ F18, 1728(R9)
-	FMOVQ F15, 1744(R9)
-	FMOVQ F14, 1760(R9)
+	LSL   $2, R8, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F17, 1552(R8)
+	FMOVQ F18, 1568(R8)
+	FMOVQ F15, 1584(R8)
+	FMOVQ F14, 1600(R8)
 	WORD  $0x4e32f630 // fmax v16.4s, v17.4s, v18.4s
 	WORD  $0x4e2ef5ee // fmax v14.4s, v15.4s, v14.4s
 	WORD  $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
 	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
-	ADD   $4, R8, R8
-	CMP   R3, R8
-	BLT   loop309
+	ADD   $4, R7, R7
+	CMP   R3, R7
+	BLT   loop305
 
-done308:
-	FMOVQ F13, 992(R0)
+done304:
+	JMP   done302
+
+done303:
+	VDUP  R4, V14.S4
+	WORD  $0x4eaa35ce // cmgt v14.4s, v14.4s, v10.4s
+	VDUP  R3, V15.S4
+	WORD  $0x4eaf9d4f // mul v15.4s, v10.4s, v15.4s
+	WORD  $0x4e2e1dee // and v14.16b, v15.16b, v14.16b
+	FMOVQ F14, 2320(R0)
+	MOVD  $0, R7
+	CMP   R3, R7
+	BGE   done306
+
+loop307:
+	SUB   $4, R3, R8
+	CMP   R8, R7
+	CSEL  LT, R7, R8, R8
+	ADD   R8<<2, R6, R9
+	MOVW  2320(R0), R10
+	ADD   R10<<2, R9, R10
+	FMOVQ 0(R10), F14
+	MOVW  2324(R0), R10
+	ADD   R10<<2, R9, R10
+	FMOVQ 0(R10), F15
+	MOVW  2328(R0), R10
+	ADD   R10<<2, R9, R10
+	FMOVQ 0(R10), F16
+	MOVW  2332(R0), R10
+	ADD   R10<<2, R9, R9
+	FMOVQ 0(R9), F17
+	WORD  $0x4e8f19d2 // uzp1 v18.4s, v14.4s, v15.4s
+	WORD  $0x4e8f59ce // uzp2 v14.4s, v14.4s, v15.4s
+	WORD  $0x4e911a0f // uzp1 v15.4s, v16.4s, v17.4s
+	WORD  $0x4e915a10 // uzp2 v16.4s, v16.4s, v17.4s
+	WORD  $0x4e8f1a51 // uzp1 v17.4s, v18.4s, v15.4s
+	WORD  $0x4e8f5a4f // uzp2 v15.4s, v18.4s, v15.4s
+	WORD  $0x4e9019d2 // uzp1 v18.4s, v14.4s, v16.4s
+	WORD  $0x4e9059ce // uzp2 v14.4s, v14.4s, v16.4s
+	LSL   $2, R8, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F17, 1552(R8)
+	FMOVQ F18, 1568(R8)
+	FMOVQ F15, 1584(R8)
+	FMOVQ F14, 1600(R8)
+	WORD  $0x4e32f630 // fmax v16.4s, v17.4s, v18.4s
+	WORD  $0x4e2ef5ee // fmax v14.4s, v15.4s, v14.4s
+	WORD  $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	ADD   $4, R7, R7
+	CMP   R3, R7
+	BLT   loop307
+
+done306:
+
+done302:
+	FMOVQ F13, 1536(R0)
 	MUL   R3, R4, R7
 	ADD   $768, R7, R8
 	MOVD  logits_cap+64(FP), R9
 	MOVD  logits_base+48(FP), R10
 	ADD   R9<<2, R10, R9
-	SUB   R5, R9, R9
+	SUB   R6, R9, R9
 	LSR   $2, R9, R9
 	SUB   R7, R9, R7
 	CMP   R8, R7
 	CSEL  LT, R7, R8, R7
-	ADD   R7<<2, R5, R7
-	MOVD  R6, R8
+	ADD   R7<<2, R6, R7
+	MOVD  R5, R8
 	CMP   $4, R4
-	BGE   done310
-	ADD   $1712, R0, R7
-	ADD   $1712, R0, R8
+	BGE   done308
+	ADD   $1552, R0, R7
+	ADD   $1552, R0, R8
 
-done310:
+done308:
 	VMOV  V9.B16, V14.B16
 	VMOV  V9.B16, V15.B16
 	VMOV  V9.B16, V16.B16
 	VMOV  V9.B16, V17.B16
 	MOVD  $0, R9
-	LSL   $2, R3, R10
-	SUB   $16, R10, R11
-	CMP   R11, R9
-	BGT   done311
+	FMOVQ F9, 2336(R0)
+	CMP   $64, R3
+	BLE   done309
+	CMP   $240, R9
+	BGT   done310
 
-loop312:
-	ADD   R9<<2, R7, R12
-	PRFM  (R12), PLDL1KEEP
-	ADD   R9<<2, R8, R12
-	PRFM  (R12), PLDL1KEEP
-	ADD   R9<<2, R0, R12
-	FMOVQ 1712(R12), F18
-	FMOVQ 1728(R12), F19
-	FMOVQ 1744(R12), F20
-	FMOVQ 1760(R12), F21
+loop311:
+	ADD   R9<<2, R7, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R9<<2, R8, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R9<<2, R0, R10
+	FMOVQ 1552(R10), F18
+	FMOVQ 1568(R10), F19
+	FMOVQ 1584(R10), F20
+	FMOVQ 1600(R10), F21
 	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
 	WORD  $0x4eadd673 // fsub v19.4s, v19.4s, v13.4s
 	WORD  $0x4eadd694 // fsub v20.4s, v20.4s, v13.4s
@@ -7212,21 +7189,124 @@ loop312:
 	WORD  $0x4e37ceb0 // fmla v16.4s, v21.4s, v23.4s
 	WORD  $0x4e38cf51 // fmla v17.4s, v26.4s, v24.4s
 	ADD   $16, R9, R9
-	CMP   R11, R9
-	BLE   loop312
+	CMP   $240, R9
+	BLE   loop311
 
-done311:
-	SUB   $4, R10, R10
+done310:
+	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
+	WORD  $0x4e31d60f // fadd v15.4s, v16.4s, v17.4s
+	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
+	FMOVQ F14, 2336(R0)
+	VMOV  V9.B16, V14.B16
+	VMOV  V9.B16, V15.B16
+	VMOV  V9.B16, V16.B16
+	VMOV  V9.B16, V17.B16
+
+done309:
+	LSL   $2, R3, R10
+	SUB   $16, R10, R10
 	CMP   R10, R9
-	BGT   done313
+	BGT   done312
 
-loop314:
+loop313:
 	ADD   R9<<2, R7, R11
 	PRFM  (R11), PLDL1KEEP
 	ADD   R9<<2, R8, R11
 	PRFM  (R11), PLDL1KEEP
 	ADD   R9<<2, R0, R11
-	FMOVQ 1712(R11), F18
+	FMOVQ 1552(R11), F18
+	FMOVQ 1568(R11), F19
+	FMOVQ 1584(R11), F20
+	FMOVQ 1600(R11), F21
+	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
+	WORD  $0x4eadd673 // fsub v19.4s, v19.4s, v13.4s
+	WORD  $0x4eadd694 // fsub v20.4s, v20.4s, v13.4s
+	WORD  $0x4eadd6b5 // fsub v21.4s, v21.4s, v13.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	WORD  $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
+	WORD  $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
+	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e20ce56 // fmla v22.4s, v18.4s, v0.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e20ce77 // fmla v23.4s, v19.4s, v0.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20ce98 // fmla v24.4s, v20.4s, v0.4s
+	VMOV  V4.B16, V25.B16
+	WORD  $0x4e20ceb9 // fmla v25.4s, v21.4s, v0.4s
+	WORD  $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD  $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD  $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
+	WORD  $0x4ea4d73d // fsub v29.4s, v25.4s, v4.4s
+	WORD  $0x4ea0ce5a // fmls v26.4s, v18.4s, v0.4s
+	WORD  $0x4ea0ce7b // fmls v27.4s, v19.4s, v0.4s
+	WORD  $0x4ea0ce9c // fmls v28.4s, v20.4s, v0.4s
+	WORD  $0x4ea0cebd // fmls v29.4s, v21.4s, v0.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e3accb2 // fmla v18.4s, v5.4s, v26.4s
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e3bccb3 // fmla v19.4s, v5.4s, v27.4s
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e3cccb4 // fmla v20.4s, v5.4s, v28.4s
+	VMOV  V7.B16, V21.B16
+	WORD  $0x4e3dccb5 // fmla v21.4s, v5.4s, v29.4s
+	VMOV  V6.B16, V30.B16
+	WORD  $0x4e3ace5e // fmla v30.4s, v18.4s, v26.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e3bce72 // fmla v18.4s, v19.4s, v27.4s
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e3cce93 // fmla v19.4s, v20.4s, v28.4s
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e3dceb4 // fmla v20.4s, v21.4s, v29.4s
+	VMOV  V8.B16, V21.B16
+	WORD  $0x4e3acfd5 // fmla v21.4s, v30.4s, v26.4s
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e3bce5e // fmla v30.4s, v18.4s, v27.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e3cce72 // fmla v18.4s, v19.4s, v28.4s
+	VMOV  V8.B16, V19.B16
+	WORD  $0x4e3dce93 // fmla v19.4s, v20.4s, v29.4s
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e3aceb4 // fmla v20.4s, v21.4s, v26.4s
+	VMOV  V2.B16, V21.B16
+	WORD  $0x4e3bcfd5 // fmla v21.4s, v30.4s, v27.4s
+	VMOV  V2.B16, V30.B16
+	WORD  $0x4e3cce5e // fmla v30.4s, v18.4s, v28.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e3dce72 // fmla v18.4s, v19.4s, v29.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e3bceb4 // fmla v20.4s, v21.4s, v27.4s
+	VMOV  V1.B16, V21.B16
+	WORD  $0x4e3ccfd5 // fmla v21.4s, v30.4s, v28.4s
+	VMOV  V1.B16, V26.B16
+	WORD  $0x4e3dce5a // fmla v26.4s, v18.4s, v29.4s
+	WORD  $0x4f3756d2 // shl v18.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	WORD  $0x4f375717 // shl v23.4s, v24.4s, #23
+	WORD  $0x4f375738 // shl v24.4s, v25.4s, #23
+	WORD  $0x4e32ce6e // fmla v14.4s, v19.4s, v18.4s
+	WORD  $0x4e36ce8f // fmla v15.4s, v20.4s, v22.4s
+	WORD  $0x4e37ceb0 // fmla v16.4s, v21.4s, v23.4s
+	WORD  $0x4e38cf51 // fmla v17.4s, v26.4s, v24.4s
+	ADD   $16, R9, R9
+	CMP   R10, R9
+	BLE   loop313
+
+done312:
+	LSL   $2, R3, R10
+	SUB   $4, R10, R10
+	CMP   R10, R9
+	BGT   done314
+
+loop315:
+	ADD   R9<<2, R7, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R9<<2, R8, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R9<<2, R0, R11
+	FMOVQ 1552(R11), F18
 	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
 	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
 	VMOV  V4.B16, V19.B16
@@ -7247,35 +7327,287 @@ loop314:
 	WORD  $0x4e33ce4e // fmla v14.4s, v18.4s, v19.4s
 	ADD   $4, R9, R9
 	CMP   R10, R9
-	BLE   loop314
+	BLE   loop315
 
-done313:
+done314:
 	WORD  $0x4e2fd5cd // fadd v13.4s, v14.4s, v15.4s
 	WORD  $0x4e31d60e // fadd v14.4s, v16.4s, v17.4s
 	WORD  $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
+	FMOVQ 2336(R0), F14
+	WORD  $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
+	JMP   done300
+
+done301:
+	MOVD  $0, R7
+	CMP   R4, R7
+	BGE   done316
+
+loop317:
+	MUL   R3, R7, R8
+	ADD   R8<<2, R6, R8
+	VMOV  V11.B16, V14.B16
+	MOVD  $0, R9
+	SUB   $4, R3, R10
+	CMP   R10, R9
+	BGT   done318
+
+loop319:
+	ADD   R9<<2, R8, R11
+	FMOVQ 0(R11), F15
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	ADD   $4, R9, R9
+	CMP   R10, R9
+	BLE   loop319
+
+done318:
+	CMP   R3, R9
+	BGE   done320
+	SUB   R9, R3, R10
+	VDUP  R10, V15.S4
+	WORD  $0x4eaa35ef // cmgt v15.4s, v15.4s, v10.4s
+	VMOV  V9.B16, V16.B16
+	ADD   R9<<2, R8, R9
+	TST   $1, R10
+	BEQ   done321
+	AND   $-2, R10, R11
+	ADD   R11<<2, R9, R11
+	FMOVS 0(R11), F16
+
+done321:
+	TST   $2, R10
+	BEQ   done322
+	AND   $-4, R10, R10
+	ADD   R10<<2, R9, R9
+	FMOVD 0(R9), F17
+	WORD  $0x6e104130 // ext v16.16b, v9.16b, v16.16b, #8
+	WORD  $0x4eb01e30 // orr v16.16b, v17.16b, v16.16b
+
+done322:
+	WORD  $0x6e6e1e0f // bsl v15.16b, v16.16b, v14.16b
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+
+done320:
+	WORD  $0x4ea009cf // rev64 v15.4s, v14.4s
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	WORD  $0x6e0e41cf // ext v15.16b, v14.16b, v14.16b, #8
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	MOVD  $0, R9
+	SUB   $4, R3, R10
+	CMP   R10, R9
+	BGT   done323
+
+loop324:
+	ADD   R9<<2, R8, R11
+	FMOVQ 0(R11), F15
+	WORD  $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
+	WORD  $0x4e2ff46f // fmax v15.4s, v3.4s, v15.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e20cdf0 // fmla v16.4s, v15.4s, v0.4s
+	WORD  $0x4ea4d611 // fsub v17.4s, v16.4s, v4.4s
+	WORD  $0x4ea0cdf1 // fmls v17.4s, v15.4s, v0.4s
+	VMOV  V7.B16, V15.B16
+	WORD  $0x4e31ccaf // fmla v15.4s, v5.4s, v17.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e31cdf2 // fmla v18.4s, v15.4s, v17.4s
+	VMOV  V8.B16, V15.B16
+	WORD  $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e31cdf2 // fmla v18.4s, v15.4s, v17.4s
+	VMOV  V1.B16, V15.B16
+	WORD  $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
+	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
+	ADD   R9<<2, R0, R11
+	FMOVQ F15, 2352(R11)
+	FMOVQ F16, 2544(R11)
+	ADD   $4, R9, R9
+	CMP   R10, R9
+	BLE   loop324
+
+done323:
+	CMP   R3, R9
+	BGE   done325
+	SUB   R9, R3, R10
+	VDUP  R10, V15.S4
+	WORD  $0x4eaa35ef // cmgt v15.4s, v15.4s, v10.4s
+	VMOV  V9.B16, V16.B16
+	ADD   R9<<2, R8, R8
+	TST   $1, R10
+	BEQ   done326
+	AND   $-2, R10, R11
+	ADD   R11<<2, R8, R11
+	FMOVS 0(R11), F16
+
+done326:
+	TST   $2, R10
+	BEQ   done327
+	AND   $-4, R10, R10
+	ADD   R10<<2, R8, R8
+	FMOVD 0(R8), F17
+	WORD  $0x6e104130 // ext v16.16b, v9.16b, v16.16b, #8
+	WORD  $0x4eb01e30 // orr v16.16b, v17.16b, v16.16b
+
+done327:
+	WORD  $0x6e6e1e0f // bsl v15.16b, v16.16b, v14.16b
+	WORD  $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
+	WORD  $0x4e2ff46f // fmax v15.4s, v3.4s, v15.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e20cdf0 // fmla v16.4s, v15.4s, v0.4s
+	WORD  $0x4ea4d611 // fsub v17.4s, v16.4s, v4.4s
+	WORD  $0x4ea0cdf1 // fmls v17.4s, v15.4s, v0.4s
+	VMOV  V7.B16, V15.B16
+	WORD  $0x4e31ccaf // fmla v15.4s, v5.4s, v17.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e31cdf2 // fmla v18.4s, v15.4s, v17.4s
+	VMOV  V8.B16, V15.B16
+	WORD  $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e31cdf2 // fmla v18.4s, v15.4s, v17.4s
+	VMOV  V1.B16, V15.B16
+	WORD  $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
+	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
+	ADD   R9<<2, R0, R8
+	FMOVQ F15, 2352(R8)
+	FMOVQ F16, 2544(R8)
+
+done325:
+	VMOV  V9.B16, V15.B16
+	VMOV  V9.B16, V16.B16
+	VMOV  V9.B16, V17.B16
+	VMOV  V9.B16, V18.B16
+	MOVD  $0, R8
+	FMOVQ F9, 2736(R0)
+	CMP   $64, R3
+	BLE   done328
+	CMP   $60, R8
+	BGT   done329
+
+loop330:
+	ADD   R8<<2, R0, R9
+	ADD   $2352, R9, R10
+	VLD1R (R10), [V19.S4]
+	ADD   $2356, R9, R10
+	VLD1R (R10), [V20.S4]
+	ADD   $2360, R9, R10
+	VLD1R (R10), [V21.S4]
+	ADD   $2364, R9, R10
+	VLD1R (R10), [V22.S4]
+	ADD   $2544, R9, R10
+	VLD1R (R10), [V23.S4]
+	ADD   $2548, R9, R10
+	VLD1R (R10), [V24.S4]
+	ADD   $2552, R9, R10
+	VLD1R (R10), [V25.S4]
+	ADD   $2556, R9, R9
+	VLD1R (R9), [V26.S4]
+	WORD  $0x4e37ce6f // fmla v15.4s, v19.4s, v23.4s
+	WORD  $0x4e38ce90 // fmla v16.4s, v20.4s, v24.4s
+	WORD  $0x4e39ceb1 // fmla v17.4s, v21.4s, v25.4s
+	WORD  $0x4e3aced2 // fmla v18.4s, v22.4s, v26.4s
+	ADD   $4, R8, R8
+	CMP   $60, R8
+	BLE   loop330
+
+done329:
+	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+	WORD  $0x4e32d630 // fadd v16.4s, v17.4s, v18.4s
+	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+	FMOVQ F15, 2736(R0)
+	VMOV  V9.B16, V15.B16
+	VMOV  V9.B16, V16.B16
+	VMOV  V9.B16, V17.B16
+	VMOV  V9.B16, V18.B16
+
+done328:
+	SUB   $4, R3, R9
+	CMP   R9, R8
+	BGT   done331
+
+loop332:
+	ADD   R8<<2, R0, R10
+	ADD   $2352, R10, R11
+	VLD1R (R11), [V19.S4]
+	ADD   $2356, R10, R11
+	VLD1R (R11), [V20.S4]
+	ADD   $2360, R10, R11
+	VLD1R (R11), [V21.S4]
+	ADD   $2364, R10, R11
+	VLD1R (R11), [V22.S4]
+	ADD   $2544, R10, R11
+	VLD1R (R11), [V23.S4]
+	ADD   $2548, R10, R11
+	VLD1R (R11), [V24.S4]
+	ADD   $2552, R10, R11
+	VLD1R (R11), [V25.S4]
+	ADD   $2556, R10, R10
+	VLD1R (R10), [V26.S4]
+	WORD  $0x4e37ce6f // fmla v15.4s, v19.4s, v23.4s
+	WORD  $0x4e38ce90 // fmla v16.4s, v20.4s, v24.4s
+	WORD  $0x4e39ceb1 // fmla v17.4s, v21.4s, v25.4s
+	WORD  $0x4e3aced2 // fmla v18.4s, v22.4s, v26.4s
+	ADD   $4, R8, R8
+	CMP   R9, R8
+	BLE   loop332
+
+done331:
+	SUB   $1, R3, R9
+	CMP   R9, R8
+	BGT   done333
+
+loop334:
+	ADD   R8<<2, R0, R10
+	ADD   $2352, R10, R11
+	VLD1R (R11), [V19.S4]
+	ADD   $2544, R10, R10
+	VLD1R (R10), [V20.S4]
+	WORD  $0x4e34ce6f // fmla v15.4s, v19.4s, v20.4s
+	ADD   $1, R8, R8
+	CMP   R9, R8
+	BLE   loop334
+
+done333:
+	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+	WORD  $0x4e32d630 // fadd v16.4s, v17.4s, v18.4s
+	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+	FMOVQ 2736(R0), F16
+	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+	VDUP  R7, V16.S4
+	WORD  $0x4eaa3610 // cmgt v16.4s, v16.4s, v10.4s
+	FMOVQ 1536(R0), F17
+	VMOV  V16.B16, V18.B16
+	WORD  $0x6e6e1e32 // bsl v18.16b, v17.16b, v14.16b
+	FMOVQ F18, 1536(R0)
+	WORD  $0x6e6f1db0 // bsl v16.16b, v13.16b, v15.16b
+	VMOV  V16.B16, V13.B16
+	ADD   $1, R7, R7
+	CMP   R4, R7
+	BLT   loop317
+
+done316:
+
+done300:
 	ADD   $3, R3, R7
 	LSR   $2, R7, R7
 	MOVD  $7, R8
 	CMP   $7, R7
 	CSEL  LT, R7, R8, R7
 	CMP   $4, R7
-	BGT   done316
+	BGT   done336
 	CMP   $3, R7
-	BGT   done318
+	BGT   done338
 	CMP   $2, R7
-	BGT   done320
+	BGT   done340
 	SUB   $4, R3, R7
 	MOVD  $0, R8
 	CMP   R4, R8
-	BGE   done321
+	BGE   done341
 
-loop322:
+loop342:
 	ADD   R8<<2, R0, R9
-	ADD   $992, R9, R9
+	ADD   $1536, R9, R9
 	VLD1R (R9), [V14.S4]
-	ADD   R7<<2, R5, R9
+	ADD   R7<<2, R6, R9
 	FMOVQ 0(R9), F15
-	FMOVQ 0(R5), F16
+	FMOVQ 0(R6), F16
 	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
 	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
 	WORD  $0x4e30f46f // fmax v15.4s, v3.4s, v16.4s
@@ -7312,32 +7644,32 @@ loop322:
 	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
 	WORD  $0x6e2fde8f // fmul v15.4s, v20.4s, v15.4s
 	WORD  $0x6e30ddce // fmul v14.4s, v14.4s, v16.4s
-	FMOVQ F15, 0(R6)
-	ADD   R7<<2, R6, R9
+	FMOVQ F15, 0(R5)
+	ADD   R7<<2, R5, R9
 	FMOVQ F14, 0(R9)
-	ADD   R3<<2, R6, R6
 	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
 	ADD   $1, R8, R8
 	CMP   R4, R8
-	BLT   loop322
+	BLT   loop342
 
-done321:
-	JMP   done319
+done341:
+	JMP   done339
 
-done320:
+done340:
 	SUB   $4, R3, R7
 	MOVD  $0, R8
 	CMP   R4, R8
-	BGE   done323
+	BGE   done343
 
-loop324:
+loop344:
 	ADD   R8<<2, R0, R9
-	ADD   $992, R9, R9
+	ADD   $1536, R9, R9
 	VLD1R (R9), [V14.S4]
-	ADD   R7<<2, R5, R9
+	ADD   R7<<2, R6, R9
 	FMOVQ 0(R9), F15
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
+	FMOVQ 0(R6), F16
+	FMOVQ 16(R6), F17
 	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
 	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
 	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
@@ -7392,36 +7724,36 @@ loop324:
 	WORD  $0x6e31ddce // fmul v14.4s, v14.4s, v17.4s
 	WORD  $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
 	WORD  $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
-	FMOVQ F14, 0(R6)
-	FMOVQ F15, 16(R6)
-	ADD   R7<<2, R6, R9
+	FMOVQ F14, 0(R5)
+	FMOVQ F15, 16(R5)
+	ADD   R7<<2, R5, R9
 	FMOVQ F16, 0(R9)
-	ADD   R3<<2, R6, R6
 	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
 	ADD   $1, R8, R8
 	CMP   R4, R8
-	BLT   loop324
+	BLT   loop344
 
-done323:
+done343:
 
-done319:
-	JMP   done317
+done339:
+	JMP   done337
 
-done318:
+done338:
 	SUB   $4, R3, R7
 	MOVD  $0, R8
 	CMP   R4, R8
-	BGE   done325
+	BGE   done345
 
-loop326:
+loop346:
 	ADD   R8<<2, R0, R9
-	ADD   $992, R9, R9
+	ADD   $1536, R9, R9
 	VLD1R (R9), [V14.S4]
-	ADD   R7<<2, R5, R9
+	ADD   R7<<2, R6, R9
 	FMOVQ 0(R9), F15
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
+	FMOVQ 0(R6), F16
+	FMOVQ 16(R6), F17
+	FMOVQ 32(R6), F18
 	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
 	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
 	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
@@ -7476,9 +7808,9 @@ loop326:
 	WORD  $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
 	WORD  $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
 	WORD  $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
-	FMOVQ F16, 0(R6)
-	FMOVQ F17, 16(R6)
-	FMOVQ F18, 32(R6)
+	FMOVQ F16, 0(R5)
+	FMOVQ F17, 16(R5)
+	FMOVQ F18, 32(R5)
 	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
 	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
 	VMOV  V4.B16, V15.B16
@@ -7497,39 +7829,39 @@ loop326:
 	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
 	WORD  $0x4f3755ef // shl v15.4s, v15.4s, #23
 	WORD  $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
-	ADD   R7<<2, R6, R9
+	ADD   R7<<2, R5, R9
 	FMOVQ F14, 0(R9)
-	ADD   R3<<2, R6, R6
 	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
 	ADD   $1, R8, R8
 	CMP   R4, R8
-	BLT   loop326
+	BLT   loop346
 
-done325:
+done345:
 
-done317:
-	JMP   done315
+done337:
+	JMP   done335
 
-done316:
+done336:
 	CMP   $6, R7
-	BGT   done328
+	BGT   done348
 	CMP   $5, R7
-	BGT   done330
+	BGT   done350
 	SUB   $4, R3, R7
 	MOVD  $0, R8
 	CMP   R4, R8
-	BGE   done331
+	BGE   done351
 
-loop332:
+loop352:
 	ADD   R8<<2, R0, R9
-	ADD   $992, R9, R9
+	ADD   $1536, R9, R9
 	VLD1R (R9), [V14.S4]
-	ADD   R7<<2, R5, R9
+	ADD   R7<<2, R6, R9
 	FMOVQ 0(R9), F15
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
+	FMOVQ 0(R6), F16
+	FMOVQ 16(R6), F17
+	FMOVQ 32(R6), F18
+	FMOVQ 48(R6), F19
 	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
 	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
 	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
@@ -7584,9 +7916,9 @@ loop332:
 	WORD  $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
 	WORD  $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
 	WORD  $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
-	FMOVQ F16, 0(R6)
-	FMOVQ F17, 16(R6)
-	FMOVQ F18, 32(R6)
+	FMOVQ F16, 0(R5)
+	FMOVQ F17, 16(R5)
+	FMOVQ F18, 32(R5)
 	WORD  $0x4eaed670 // fsub v16.4s, v19.4s, v14.4s
 	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
 	WORD  $0x4e30f46f // fmax v15.4s, v3.4s, v16.4s
@@ -7623,35 +7955,35 @@ loop332:
 	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
 	WORD  $0x6e2fde8f // fmul v15.4s, v20.4s, v15.4s
 	WORD  $0x6e30ddce // fmul v14.4s, v14.4s, v16.4s
-	FMOVQ F15, 48(R6)
-	ADD   R7<<2, R6, R9
+	FMOVQ F15, 48(R5)
+	ADD   R7<<2, R5, R9
 	FMOVQ F14, 0(R9)
-	ADD   R3<<2, R6, R6
 	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
 	ADD   $1, R8, R8
 	CMP   R4, R8
-	BLT   loop332
+	BLT   loop352
 
-done331:
-	JMP   done329
+done351:
+	JMP   done349
 
-done330:
+done350:
 	SUB   $4, R3, R7
 	MOVD  $0, R8
 	CMP   R4, R8
-	BGE   done333
+	BGE   done353
 
-loop334:
+loop354:
 	ADD   R8<<2, R0, R9
-	ADD   $992, R9, R9
+	ADD   $1536, R9, R9
 	VLD1R (R9), [V14.S4]
-	ADD   R7<<2, R5, R9
+	ADD   R7<<2, R6, R9
 	FMOVQ 0(R9), F15
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
-	FMOVQ 64(R5), F20
+	FMOVQ 0(R6), F16
+	FMOVQ 16(R6), F17
+	FMOVQ 32(R6), F18
+	FMOVQ 48(R6), F19
+	FMOVQ 64(R6), F20
 	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
 	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
 	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
@@ -7706,9 +8038,9 @@ loop334:
 	WORD  $0x6e35de10 // fmul v16.4s, v16.4s, v21.4s
 	WORD  $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
 	WORD  $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
-	FMOVQ F16, 0(R6)
-	FMOVQ F17, 16(R6)
-	FMOVQ F18, 32(R6)
+	FMOVQ F16, 0(R5)
+	FMOVQ F17, 16(R5)
+	FMOVQ F18, 32(R5)
 	WORD  $0x4eaed670 // fsub v16.4s, v19.4s, v14.4s
 	WORD  $0x4eaed691 // fsub v17.4s, v20.4s, v14.4s
 	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
@@ -7763,40 +8095,40 @@ loop334:
 	WORD  $0x6e31ddce // fmul v14.4s, v14.4s, v17.4s
 	WORD  $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
 	WORD  $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
-	FMOVQ F14, 48(R6)
-	FMOVQ F15, 64(R6)
-	ADD   R7<<2, R6, R9
+	FMOVQ F14, 48(R5)
+	FMOVQ F15, 64(R5)
+	ADD   R7<<2, R5, R9
 	FMOVQ F16, 0(R9)
-	ADD   R3<<2, R6, R6
 	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
 	ADD   $1, R8, R8
 	CMP   R4, R8
-	BLT   loop334
+	BLT   loop354
 
-done333:
+done353:
 
-done329:
-	JMP   done327
+done349:
+	JMP   done347
 
-done328:
+done348:
 	SUB   $4, R3, R7
 	MOVD  $0, R8
 	CMP   R4, R8
-	BGE   done335
+	BGE   done355
 
-loop336:
+loop356:
 	ADD   R8<<2, R0, R9
-	ADD   $992, R9, R9
+	ADD   $1536, R9, R9
 	VLD1R (R9), [V14.S4]
-	ADD   R7<<2, R5, R9
+	ADD   R7<<2, R6, R9
 	FMOVQ 0(R9), F15
 	MOVD  $0, R9
 	SUB   $16, R3, R10
 	CMP   R10, R9
-	BGE   done337
+	BGE   done357
 
-loop338:
-	ADD   R9<<2, R5, R11
+loop358:
+	ADD   R9<<2, R6, R11
 	FMOVQ 0(R11), F16
 	FMOVQ 16(R11), F17
 	FMOVQ 32(R11), F18
@@ -7873,22 +8205,22 @@ loop338:
 	WORD  $0x6e34de51 // fmul v17.4s, v18.4s, v20.4s
 	WORD  $0x6e35de72 // fmul v18.4s, v19.4s, v21.4s
 	WORD  $0x6e36df13 // fmul v19.4s, v24.4s, v22.4s
-	ADD   R9<<2, R6, R11
+	ADD   R9<<2, R5, R11
 	FMOVQ F16, 0(R11)
 	FMOVQ F17, 16(R11)
 	FMOVQ F18, 32(R11)
 	FMOVQ F19, 48(R11)
 	ADD   $16, R9, R9
 	CMP   R10, R9
-	BLT   loop338
+	BLT   loop358
 
-done337:
+done357:
 	SUB   $4, R3, R10
 	CMP   R10, R9
-	BGE   done339
+	BGE   done359
 
-loop340:
-	ADD   R9<<2, R5, R11
+loop360:
+	ADD   R9<<2, R6, R11
 	FMOVQ 0(R11), F16
 	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
 	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
@@ -7908,13 +8240,13 @@ loop340:
 	WORD  $0x4e32ce70 // fmla v16.4s, v19.4s, v18.4s
 	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
 	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
-	ADD   R9<<2, R6, R11
+	ADD   R9<<2, R5, R11
 	FMOVQ F16, 0(R11)
 	ADD   $4, R9, R9
 	CMP   R10, R9
-	BLT   loop340
+	BLT   loop360
 
-done339:
+done359:
 	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
 	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
 	VMOV  V4.B16, V15.B16
@@ -7933,42 +8265,42 @@ done339:
 	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
 	WORD  $0x4f3755ef // shl v15.4s, v15.4s, #23
 	WORD  $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
-	ADD   R7<<2, R6, R9
+	ADD   R7<<2, R5, R9
 	FMOVQ F14, 0(R9)
-	ADD   R3<<2, R6, R6
 	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
 	ADD   $1, R8, R8
 	CMP   R4, R8
-	BLT   loop336
+	BLT   loop356
+
+done355:
+
+done347:
 
 done335:
+	JMP   done298
 
-done327:
-
-done315:
-	JMP   done296
-
-done297:
+done299:
 	ADD   $3, R3, R7
 	LSR   $2, R7, R7
 	CMP   $7, R7
 	SUB   $4, R3, R7
-	MOVD  R5, R8
+	MOVD  R6, R8
 	MOVD  $0, R9
 	CMP   R4, R9
-	BGE   done341
+	BGE   done361
 
-loop342:
+loop362:
 	LSL   $2, R9, R10
-	VMOV  V12.B16, V13.B16
+	VMOV  V11.B16, V13.B16
 	ADD   R7<<2, R8, R11
 	FMOVQ 0(R11), F14
 	MOVD  $0, R11
 	SUB   $16, R3, R12
 	CMP   R12, R11
-	BGE   done343
+	BGE   done363
 
-loop344:
+loop364:
 	ADD   R11<<2, R8, R13
 	FMOVQ 0(R13), F15
 	FMOVQ 16(R13), F16
@@ -7980,31 +8312,31 @@ loop344:
 	WORD  $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
 	ADD   $16, R11, R11
 	CMP   R12, R11
-	BLT   loop344
+	BLT   loop364
 
-done343:
+done363:
 	SUB   $4, R3, R12
 	CMP   R12, R11
-	BGE   done345
+	BGE   done365
 
-loop346:
+loop366:
 	ADD   R11<<2, R8, R13
 	FMOVQ 0(R13), F15
 	WORD  $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
 	ADD   $4, R11, R11
 	CMP   R12, R11
-	BLT   loop346
+	BLT   loop366
 
-done345:
+done365:
 	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
 	ADD   R10<<2, R0, R10
 	FMOVQ F13, 896(R10)
 	ADD   R3<<2, R8, R8
 	ADD   $1, R9, R9
 	CMP   R4, R9
-	BLT   loop342
+	BLT   loop362
 
-done341:
+done361:
 	FMOVQ 896(R0), F13
 	FMOVQ 912(R0), F14
 	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
@@ -8018,13 +8350,13 @@ done341:
 	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
 	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
 	WORD  $0x4e2df5ed // fmax v13.4s, v15.4s, v13.4s
-	FMOVQ F13, 992(R0)
+	FMOVQ F13, 1536(R0)
 	MUL   R3, R4, R7
 	ADD   $768, R7, R8
 	MOVD  logits_cap+64(FP), R9
 	MOVD  logits_base+48(FP), R10
 	ADD   R9<<2, R10, R9
-	SUB   R5, R9, R9
+	SUB   R6, R9, R9
 	LSR   $2, R9, R9
 	SUB   R7, R9, R7
 	CMP   R8, R7
@@ -8037,33 +8369,33 @@ done341:
 	SUB   R3, R9, R9
 	AND   $3, R9, R9
 	VDUP  R9, V13.S4
-	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
+	WORD  $0x4eaa35ad // cmgt v13.4s, v13.4s, v10.4s
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
-	ADD   R7<<2, R5, R7
+	ADD   R7<<2, R6, R7
 	MOVD  $0, R9
 	CMP   R4, R9
-	BGE   done347
+	BGE   done367
 
-loop348:
+loop368:
 	LSL   $2, R9, R10
 	ADD   R9<<2, R0, R11
-	ADD   $992, R11, R11
+	ADD   $1536, R11, R11
 	VLD1R (R11), [V14.S4]
 	VMOV  V9.B16, V15.B16
 	VMOV  V9.B16, V16.B16
 	ADD   R8<<2, R7, R11
 	PRFM  (R11), PLDL1KEEP
-	ADD   R8<<2, R5, R11
+	ADD   R8<<2, R6, R11
 	FMOVQ 0(R11), F17
 	MOVD  $0, R11
 	SUB   $16, R3, R12
 	CMP   R12, R11
-	BGE   done349
+	BGE   done369
 
-loop350:
+loop370:
 	ADD   R11<<2, R7, R13
 	PRFM  (R13), PLDL1KEEP
-	ADD   R11<<2, R5, R13
+	ADD   R11<<2, R6, R13
 	FMOVQ 0(R13), F18
 	FMOVQ 16(R13), F19
 	FMOVQ 32(R13), F20
@@ -8140,7 +8472,7 @@ loop350:
 	WORD  $0x6e36de93 // fmul v19.4s, v20.4s, v22.4s
 	WORD  $0x6e37deb4 // fmul v20.4s, v21.4s, v23.4s
 	WORD  $0x6e38df55 // fmul v21.4s, v26.4s, v24.4s
-	ADD   R11<<2, R6, R13
+	ADD   R11<<2, R5, R13
 	FMOVQ F18, 0(R13)
 	FMOVQ F19, 16(R13)
 	WORD  $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
@@ -8155,17 +8487,17 @@ loop350:
 	VMOV  V18.B16, V15.B16
 	ADD   $16, R11, R11
 	CMP   R12, R11
-	BLT   loop350
+	BLT   loop370
 
-done349:
+done369:
 	SUB   $4, R3, R12
 	CMP   R12, R11
-	BGE   done351
+	BGE   done371
 
-loop352:
+loop372:
 	ADD   R11<<2, R7, R13
 	PRFM  (R13), PLDL1KEEP
-	ADD   R11<<2, R5, R13
+	ADD   R11<<2, R6, R13
 	FMOVQ 0(R13), F16
 	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
 	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
@@ -8185,14 +8517,14 @@ loop352:
 	WORD  $0x4e33ce90 // fmla v16.4s, v20.4s, v19.4s
 	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
 	WORD  $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
-	ADD   R11<<2, R6, R13
+	ADD   R11<<2, R5, R13
 	FMOVQ F16, 0(R13)
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 	ADD   $4, R11, R11
 	CMP   R12, R11
-	BLT   loop352
+	BLT   loop372
 
-done351:
+done371:
 	WORD  $0x4eaed62e // fsub v14.4s, v17.4s, v14.4s
 	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
 	VMOV  V4.B16, V16.B16
@@ -8211,20 +8543,20 @@ done351:
 	WORD  $0x4e31ce4e // fmla v14.4s, v18.4s, v17.4s
 	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
 	WORD  $0x6e30ddce // fmul v14.4s, v14.4s, v16.4s
-	ADD   R8<<2, R6, R11
+	ADD   R8<<2, R5, R11
 	FMOVQ F14, 0(R11)
 	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
 	WORD  $0x4e2ed5ef // fadd v15.4s, v15.4s, v14.4s
 	ADD   R10<<2, R0, R10
 	FMOVQ F15, 896(R10)
-	ADD   R3<<2, R5, R5
-	ADD   R3<<2, R7, R7
 	ADD   R3<<2, R6, R6
+	ADD   R3<<2, R7, R7
+	ADD   R3<<2, R5, R5
 	ADD   $1, R9, R9
 	CMP   R4, R9
-	BLT   loop348
+	BLT   loop368
 
-done347:
+done367:
 	FMOVQ 896(R0), F13
 	FMOVQ 912(R0), F14
 	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
@@ -8239,110 +8571,40 @@ done347:
 	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
 	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
 
-done296:
-	FMOVQ 992(R0), F14
-	FMOVQ F14, 976(R0)
-	JMP   done294
+done298:
+	FMOVQ 1536(R0), F14
+	FMOVQ F14, 1520(R0)
+	JMP   done296
 
-done295:
-	MOVD  logits_base+48(FP), R5
-	MUL   R3, R1, R6
-	ADD   R6<<2, R5, R5
-	FMOVQ F9, 2416(R0)
-	CMP   $44, R3
-	BGT   done354
-	MOVD  R5, R6
-	CMP   $4, R4
-	BGE   done355
-	MUL   R3, R4, R6
-	MOVD  $0, R7
-	CMP   R3, R7
-	BGE   done356
-
-loop357:
-	LSL   $2, R7, R8
-	ADD   R8<<2, R0, R8
-	FMOVQ F9, 2432(R8)
-	ADD   $1, R7, R7
-	CMP   R3, R7
-	BLT   loop357
-
-done356:
-	MOVD  $0, R7
-	SUB   $4, R6, R8
-	CMP   R8, R7
-	BGT   done358
-
-loop359:
-	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F13
-	ADD   R7<<2, R0, R9
-	FMOVQ F13, 2432(R9)
-	ADD   $4, R7, R7
-	CMP   R8, R7
-	BLE   loop359
-
-done358:
-	CMP   R6, R7
-	BGE   done360
-	SUB   R7, R6, R6
+done297:
+	MOVD  logits_base+48(FP), R6
+	MUL   R3, R5, R5
+	ADD   R5<<2, R6, R5
+	FMOVQ F9, 2752(R0)
 	VMOV  V9.B16, V13.B16
+	CMP   $48, R3
+	BGT   done374
+	CMP   $1, R4
+	BLE   done376
+	VMOV  V11.B16, V13.B16
+	CMP   $4, R4
+	BNE   done378
+	MOVD  $0, R6
+	CMP   R3, R6
+	BGE   done379
+
+loop380:
+	SUB   $4, R3, R7
+	CMP   R7, R6
+	CSEL  LT, R6, R7, R7
 	ADD   R7<<2, R5, R8
-	TST   $1, R6
-	BEQ   done361
-	AND   $-2, R6, R9
-	ADD   R9<<2, R8, R9
-	FMOVS 0(R9), F13
-
-done361:
-	TST   $2, R6
-	BEQ   done362
-	AND   $-4, R6, R9
-	ADD   R9<<2, R8, R8
-	FMOVD 0(R8), F14
-	WORD  $0x6e0d412d // ext v13.16b, v9.16b, v13.16b, #8
-	WORD  $0x4ead1dcd // orr v13.16b, v14.16b, v13.16b
-
-done362:
-	ADD   R7<<2, R0, R7
-	ADD   $2432, R7, R7
-	TST   $2, R6
-	BEQ   done363
-	FMOVD F13, 0(R7)
-	WORD  $0x6e0941ad // ext v13.16b, v13.16b, v9.16b, #8
-	ADD   $8, R7, R7
-
-done363:
-	TST   $1, R6
-	BEQ   done364
-	FMOVS F13, 0(R7)
-
-done364:
-
-done360:
-	ADD   $2432, R0, R6
-
-done355:
-	VMOV  V12.B16, V13.B16
-	MOVD  $0, R7
-	CMP   R3, R7
-	BGE   done365
-
-loop366:
-	SUB   $4, R3, R8
-	CMP   R8, R7
-	CSEL  LT, R7, R8, R8
-	ADD   R8<<2, R6, R9
-	MOVD  R9, R10
-	ADD   R3<<2, R9, R9
-	FMOVQ 0(R10), F14
-	MOVD  R9, R10
-	ADD   R3<<2, R9, R9
-	FMOVQ 0(R10), F15
-	MOVD  R9, R10
-	ADD   R3<<2, R9, R9
-	FMOVQ 0(R10), F16
-	FMOVQ 0(R9), F17
+	FMOVQ 0(R8), F14
+	ADD   R3<<2, R8, R8
+	FMOVQ 0(R8), F15
+	ADD   R3<<2, R8, R8
+	FMOVQ 0(R8), F16
+	ADD   R3<<2, R8, R8
+	FMOVQ 0(R8), F17
 	WORD  $0x4e8f19d2 // uzp1 v18.4s, v14.4s, v15.4s
 	WORD  $0x4e8f59ce // uzp2 v14.4s, v14.4s, v15.4s
 	WORD  $0x4e911a0f // uzp1 v15.4s, v16.4s, v17.4s
@@ -8351,22 +8613,77 @@ loop366:
 	WORD  $0x4e8f5a4f // uzp2 v15.4s, v18.4s, v15.4s
 	WORD  $0x4e9019d2 // uzp1 v18.4s, v14.4s, v16.4s
 	WORD  $0x4e9059ce // uzp2 v14.4s, v14.4s, v16.4s
-	LSL   $2, R8, R8
-	ADD   R8<<2, R0, R8
-	FMOVQ F17, 3136(R8)
-	FMOVQ F18, 3152(R8)
-	FMOVQ F15, 3168(R8)
-	FMOVQ F14, 3184(R8)
+	LSL   $2, R7, R7
+	ADD   R7<<2, R0, R7
+	FMOVQ F17, 2768(R7)
+	FMOVQ F18, 2784(R7)
+	FMOVQ F15, 2800(R7)
+	FMOVQ F14, 2816(R7)
 	WORD  $0x4e32f630 // fmax v16.4s, v17.4s, v18.4s
 	WORD  $0x4e2ef5ee // fmax v14.4s, v15.4s, v14.4s
 	WORD  $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
 	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
-	ADD   $4, R7, R7
-	CMP   R3, R7
-	BLT   loop366
+	ADD   $4, R6, R6
+	CMP   R3, R6
+	BLT   loop380
 
-done365:
-	FMOVQ F13, 2416(R0)
+done379:
+	JMP   done377
+
+done378:
+	VDUP  R4, V14.S4
+	WORD  $0x4eaa35ce // cmgt v14.4s, v14.4s, v10.4s
+	VDUP  R3, V15.S4
+	WORD  $0x4eaf9d4f // mul v15.4s, v10.4s, v15.4s
+	WORD  $0x4e2e1dee // and v14.16b, v15.16b, v14.16b
+	FMOVQ F14, 3536(R0)
+	MOVD  $0, R6
+	CMP   R3, R6
+	BGE   done381
+
+loop382:
+	SUB   $4, R3, R7
+	CMP   R7, R6
+	CSEL  LT, R6, R7, R7
+	ADD   R7<<2, R5, R8
+	MOVW  3536(R0), R9
+	ADD   R9<<2, R8, R9
+	FMOVQ 0(R9), F14
+	MOVW  3540(R0), R9
+	ADD   R9<<2, R8, R9
+	FMOVQ 0(R9), F15
+	MOVW  3544(R0), R9
+	ADD   R9<<2, R8, R9
+	FMOVQ 0(R9), F16
+	MOVW  3548(R0), R9
+	ADD   R9<<2, R8, R8
+	FMOVQ 0(R8), F17
+	WORD  $0x4e8f19d2 // uzp1 v18.4s, v14.4s, v15.4s
+	WORD  $0x4e8f59ce // uzp2 v14.4s, v14.4s, v15.4s
+	WORD  $0x4e911a0f // uzp1 v15.4s, v16.4s, v17.4s
+	WORD  $0x4e915a10 // uzp2 v16.4s, v16.4s, v17.4s
+	WORD  $0x4e8f1a51 // uzp1 v17.4s, v18.4s, v15.4s
+	WORD  $0x4e8f5a4f // uzp2 v15.4s, v18.4s, v15.4s
+	WORD  $0x4e9019d2 // uzp1 v18.4s, v14.4s, v16.4s
+	WORD  $0x4e9059ce // uzp2 v14.4s, v14.4s, v16.4s
+	LSL   $2, R7, R7
+	ADD   R7<<2, R0, R7
+	FMOVQ F17, 2768(R7)
+	FMOVQ F18, 2784(R7)
+	FMOVQ F15, 2800(R7)
+	FMOVQ F14, 2816(R7)
+	WORD  $0x4e32f630 // fmax v16.4s, v17.4s, v18.4s
+	WORD  $0x4e2ef5ee // fmax v14.4s, v15.4s, v14.4s
+	WORD  $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	ADD   $4, R6, R6
+	CMP   R3, R6
+	BLT   loop382
+
+done381:
+
+done377:
+	FMOVQ F13, 2752(R0)
 	MUL   R3, R4, R6
 	ADD   $768, R6, R7
 	MOVD  logits_cap+64(FP), R8
@@ -8379,28 +8696,29 @@ done365:
 	CSEL  LT, R6, R7, R6
 	ADD   R6<<2, R5, R5
 	CMP   $4, R4
-	BGE   done367
-	ADD   $3136, R0, R5
+	BGE   done383
+	ADD   $2768, R0, R5
 
-done367:
+done383:
 	VMOV  V9.B16, V14.B16
 	VMOV  V9.B16, V15.B16
 	VMOV  V9.B16, V16.B16
 	VMOV  V9.B16, V17.B16
-	MOVD  $0, R6
-	LSL   $2, R3, R7
-	SUB   $16, R7, R8
-	CMP   R8, R6
-	BGT   done368
+	MOVD  $0, R4
+	FMOVQ F9, 3552(R0)
+	CMP   $64, R3
+	BLE   done384
+	CMP   $240, R4
+	BGT   done385
 
-loop369:
-	ADD   R6<<2, R5, R9
-	PRFM  (R9), PLDL1KEEP
-	ADD   R6<<2, R0, R9
-	FMOVQ 3136(R9), F18
-	FMOVQ 3152(R9), F19
-	FMOVQ 3168(R9), F20
-	FMOVQ 3184(R9), F21
+loop386:
+	ADD   R4<<2, R5, R6
+	PRFM  (R6), PLDL1KEEP
+	ADD   R4<<2, R0, R6
+	FMOVQ 2768(R6), F18
+	FMOVQ 2784(R6), F19
+	FMOVQ 2800(R6), F20
+	FMOVQ 2816(R6), F21
 	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
 	WORD  $0x4eadd673 // fsub v19.4s, v19.4s, v13.4s
 	WORD  $0x4eadd694 // fsub v20.4s, v20.4s, v13.4s
@@ -8473,20 +8791,121 @@ loop369:
 	WORD  $0x4e36ce8f // fmla v15.4s, v20.4s, v22.4s
 	WORD  $0x4e37ceb0 // fmla v16.4s, v21.4s, v23.4s
 	WORD  $0x4e38cf51 // fmla v17.4s, v26.4s, v24.4s
-	ADD   $16, R6, R6
-	CMP   R8, R6
-	BLE   loop369
+	ADD   $16, R4, R4
+	CMP   $240, R4
+	BLE   loop386
 
-done368:
-	SUB   $4, R7, R7
-	CMP   R7, R6
-	BGT   done370
+done385:
+	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
+	WORD  $0x4e31d60f // fadd v15.4s, v16.4s, v17.4s
+	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
+	FMOVQ F14, 3552(R0)
+	VMOV  V9.B16, V14.B16
+	VMOV  V9.B16, V15.B16
+	VMOV  V9.B16, V16.B16
+	VMOV  V9.B16, V17.B16
 
-loop371:
-	ADD   R6<<2, R5, R8
-	PRFM  (R8), PLDL1KEEP
-	ADD   R6<<2, R0, R8
-	FMOVQ 3136(R8), F18
+done384:
+	LSL   $2, R3, R6
+	SUB   $16, R6, R6
+	CMP   R6, R4
+	BGT   done387
+
+loop388:
+	ADD   R4<<2, R5, R7
+	PRFM  (R7), PLDL1KEEP
+	ADD   R4<<2, R0, R7
+	FMOVQ 2768(R7), F18
+	FMOVQ 2784(R7), F19
+	FMOVQ 2800(R7), F20
+	FMOVQ 2816(R7), F21
+	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
+	WORD  $0x4eadd673 // fsub v19.4s, v19.4s, v13.4s
+	WORD  $0x4eadd694 // fsub v20.4s, v20.4s, v13.4s
+	WORD  $0x4eadd6b5 // fsub v21.4s, v21.4s, v13.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	WORD  $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
+	WORD  $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
+	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e20ce56 // fmla v22.4s, v18.4s, v0.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e20ce77 // fmla v23.4s, v19.4s, v0.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20ce98 // fmla v24.4s, v20.4s, v0.4s
+	VMOV  V4.B16, V25.B16
+	WORD  $0x4e20ceb9 // fmla v25.4s, v21.4s, v0.4s
+	WORD  $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD  $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD  $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
+	WORD  $0x4ea4d73d // fsub v29.4s, v25.4s, v4.4s
+	WORD  $0x4ea0ce5a // fmls v26.4s, v18.4s, v0.4s
+	WORD  $0x4ea0ce7b // fmls v27.4s, v19.4s, v0.4s
+	WORD  $0x4ea0ce9c // fmls v28.4s, v20.4s, v0.4s
+	WORD  $0x4ea0cebd // fmls v29.4s, v21.4s, v0.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e3accb2 // fmla v18.4s, v5.4s, v26.4s
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e3bccb3 // fmla v19.4s, v5.4s, v27.4s
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e3cccb4 // fmla v20.4s, v5.4s, v28.4s
+	VMOV  V7.B16, V21.B16
+	WORD  $0x4e3dccb5 // fmla v21.4s, v5.4s, v29.4s
+	VMOV  V6.B16, V30.B16
+	WORD  $0x4e3ace5e // fmla v30.4s, v18.4s, v26.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e3bce72 // fmla v18.4s, v19.4s, v27.4s
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e3cce93 // fmla v19.4s, v20.4s, v28.4s
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e3dceb4 // fmla v20.4s, v21.4s, v29.4s
+	VMOV  V8.B16, V21.B16
+	WORD  $0x4e3acfd5 // fmla v21.4s, v30.4s, v26.4s
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e3bce5e // fmla v30.4s, v18.4s, v27.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e3cce72 // fmla v18.4s, v19.4s, v28.4s
+	VMOV  V8.B16, V19.B16
+	WORD  $0x4e3dce93 // fmla v19.4s, v20.4s, v29.4s
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e3aceb4 // fmla v20.4s, v21.4s, v26.4s
+	VMOV  V2.B16, V21.B16
+	WORD  $0x4e3bcfd5 // fmla v21.4s, v30.4s, v27.4s
+	VMOV  V2.B16, V30.B16
+	WORD  $0x4e3cce5e // fmla v30.4s, v18.4s, v28.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e3dce72 // fmla v18.4s, v19.4s, v29.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e3bceb4 // fmla v20.4s, v21.4s, v27.4s
+	VMOV  V1.B16, V21.B16
+	WORD  $0x4e3ccfd5 // fmla v21.4s, v30.4s, v28.4s
+	VMOV  V1.B16, V26.B16
+	WORD  $0x4e3dce5a // fmla v26.4s, v18.4s, v29.4s
+	WORD  $0x4f3756d2 // shl v18.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	WORD  $0x4f375717 // shl v23.4s, v24.4s, #23
+	WORD  $0x4f375738 // shl v24.4s, v25.4s, #23
+	WORD  $0x4e32ce6e // fmla v14.4s, v19.4s, v18.4s
+	WORD  $0x4e36ce8f // fmla v15.4s, v20.4s, v22.4s
+	WORD  $0x4e37ceb0 // fmla v16.4s, v21.4s, v23.4s
+	WORD  $0x4e38cf51 // fmla v17.4s, v26.4s, v24.4s
+	ADD   $16, R4, R4
+	CMP   R6, R4
+	BLE   loop388
+
+done387:
+	LSL   $2, R3, R6
+	SUB   $4, R6, R6
+	CMP   R6, R4
+	BGT   done389
+
+loop390:
+	ADD   R4<<2, R5, R7
+	PRFM  (R7), PLDL1KEEP
+	ADD   R4<<2, R0, R7
+	FMOVQ 2768(R7), F18
 	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
 	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
 	VMOV  V4.B16, V19.B16
@@ -8505,17 +8924,269 @@ loop371:
 	WORD  $0x4e34ceb2 // fmla v18.4s, v21.4s, v20.4s
 	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
 	WORD  $0x4e33ce4e // fmla v14.4s, v18.4s, v19.4s
-	ADD   $4, R6, R6
-	CMP   R7, R6
-	BLE   loop371
+	ADD   $4, R4, R4
+	CMP   R6, R4
+	BLE   loop390
 
-done370:
+done389:
 	WORD  $0x4e2fd5cd // fadd v13.4s, v14.4s, v15.4s
 	WORD  $0x4e31d60e // fadd v14.4s, v16.4s, v17.4s
 	WORD  $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
-	JMP   done353
+	FMOVQ 3552(R0), F14
+	WORD  $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
+	JMP   done375
 
-done354:
+done376:
+	MOVD  $0, R6
+	CMP   R4, R6
+	BGE   done391
+
+loop392:
+	MUL   R3, R6, R7
+	ADD   R7<<2, R5, R7
+	VMOV  V11.B16, V14.B16
+	MOVD  $0, R8
+	SUB   $4, R3, R9
+	CMP   R9, R8
+	BGT   done393
+
+loop394:
+	ADD   R8<<2, R7, R10
+	FMOVQ 0(R10), F15
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	ADD   $4, R8, R8
+	CMP   R9, R8
+	BLE   loop394
+
+done393:
+	CMP   R3, R8
+	BGE   done395
+	SUB   R8, R3, R9
+	VDUP  R9, V15.S4
+	WORD  $0x4eaa35ef // cmgt v15.4s, v15.4s, v10.4s
+	VMOV  V9.B16, V16.B16
+	ADD   R8<<2, R7, R8
+	TST   $1, R9
+	BEQ   done396
+	AND   $-2, R9, R10
+	ADD   R10<<2, R8, R10
+	FMOVS 0(R10), F16
+
+done396:
+	TST   $2, R9
+	BEQ   done397
+	AND   $-4, R9, R9
+	ADD   R9<<2, R8, R8
+	FMOVD 0(R8), F17
+	WORD  $0x6e104130 // ext v16.16b, v9.16b, v16.16b, #8
+	WORD  $0x4eb01e30 // orr v16.16b, v17.16b, v16.16b
+
+done397:
+	WORD  $0x6e6e1e0f // bsl v15.16b, v16.16b, v14.16b
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+
+done395:
+	WORD  $0x4ea009cf // rev64 v15.4s, v14.4s
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	WORD  $0x6e0e41cf // ext v15.16b, v14.16b, v14.16b, #8
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	MOVD  $0, R8
+	SUB   $4, R3, R9
+	CMP   R9, R8
+	BGT   done398
+
+loop399:
+	ADD   R8<<2, R7, R10
+	FMOVQ 0(R10), F15
+	WORD  $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
+	WORD  $0x4e2ff46f // fmax v15.4s, v3.4s, v15.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e20cdf0 // fmla v16.4s, v15.4s, v0.4s
+	WORD  $0x4ea4d611 // fsub v17.4s, v16.4s, v4.4s
+	WORD  $0x4ea0cdf1 // fmls v17.4s, v15.4s, v0.4s
+	VMOV  V7.B16, V15.B16
+	WORD  $0x4e31ccaf // fmla v15.4s, v5.4s, v17.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e31cdf2 // fmla v18.4s, v15.4s, v17.4s
+	VMOV  V8.B16, V15.B16
+	WORD  $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e31cdf2 // fmla v18.4s, v15.4s, v17.4s
+	VMOV  V1.B16, V15.B16
+	WORD  $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
+	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
+	ADD   R8<<2, R0, R10
+	FMOVQ F15, 3568(R10)
+	FMOVQ F16, 3760(R10)
+	ADD   $4, R8, R8
+	CMP   R9, R8
+	BLE   loop399
+
+done398:
+	CMP   R3, R8
+	BGE   done400
+	SUB   R8, R3, R9
+	VDUP  R9, V15.S4
+	WORD  $0x4eaa35ef // cmgt v15.4s, v15.4s, v10.4s
+	VMOV  V9.B16, V16.B16
+	ADD   R8<<2, R7, R7
+	TST   $1, R9
+	BEQ   done401
+	AND   $-2, R9, R10
+	ADD   R10<<2, R7, R10
+	FMOVS 0(R10), F16
+
+done401:
+	TST   $2, R9
+	BEQ   done402
+	AND   $-4, R9, R9
+	ADD   R9<<2, R7, R7
+	FMOVD 0(R7), F17
+	WORD  $0x6e104130 // ext v16.16b, v9.16b, v16.16b, #8
+	WORD  $0x4eb01e30 // orr v16.16b, v17.16b, v16.16b
+
+done402:
+	WORD  $0x6e6e1e0f // bsl v15.16b, v16.16b, v14.16b
+	WORD  $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
+	WORD  $0x4e2ff46f // fmax v15.4s, v3.4s, v15.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e20cdf0 // fmla v16.4s, v15.4s, v0.4s
+	WORD  $0x4ea4d611 // fsub v17.4s, v16.4s, v4.4s
+	WORD  $0x4ea0cdf1 // fmls v17.4s, v15.4s, v0.4s
+	VMOV  V7.B16, V15.B16
+	WORD  $0x4e31ccaf // fmla v15.4s, v5.4s, v17.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e31cdf2 // fmla v18.4s, v15.4s, v17.4s
+	VMOV  V8.B16, V15.B16
+	WORD  $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e31cdf2 // fmla v18.4s, v15.4s, v17.4s
+	VMOV  V1.B16, V15.B16
+	WORD  $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
+	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
+	ADD   R8<<2, R0, R7
+	FMOVQ F15, 3568(R7)
+	FMOVQ F16, 3760(R7)
+
+done400:
+	VMOV  V9.B16, V15.B16
+	VMOV  V9.B16, V16.B16
+	VMOV  V9.B16, V17.B16
+	VMOV  V9.B16, V18.B16
+	MOVD  $0, R7
+	FMOVQ F9, 3952(R0)
+	CMP   $64, R3
+	BLE   done403
+	CMP   $60, R7
+	BGT   done404
+
+loop405:
+	ADD   R7<<2, R0, R8
+	ADD   $3568, R8, R9
+	VLD1R (R9), [V19.S4]
+	ADD   $3572, R8, R9
+	VLD1R (R9), [V20.S4]
+	ADD   $3576, R8, R9
+	VLD1R (R9), [V21.S4]
+	ADD   $3580, R8, R9
+	VLD1R (R9), [V22.S4]
+	ADD   $3760, R8, R9
+	VLD1R (R9), [V23.S4]
+	ADD   $3764, R8, R9
+	VLD1R (R9), [V24.S4]
+	ADD   $3768, R8, R9
+	VLD1R (R9), [V25.S4]
+	ADD   $3772, R8, R8
+	VLD1R (R8), [V26.S4]
+	WORD  $0x4e37ce6f // fmla v15.4s, v19.4s, v23.4s
+	WORD  $0x4e38ce90 // fmla v16.4s, v20.4s, v24.4s
+	WORD  $0x4e39ceb1 // fmla v17.4s, v21.4s, v25.4s
+	WORD  $0x4e3aced2 // fmla v18.4s, v22.4s, v26.4s
+	ADD   $4, R7, R7
+	CMP   $60, R7
+	BLE   loop405
+
+done404:
+	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+	WORD  $0x4e32d630 // fadd v16.4s, v17.4s, v18.4s
+	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+	FMOVQ F15, 3952(R0)
+	VMOV  V9.B16, V15.B16
+	VMOV  V9.B16, V16.B16
+	VMOV  V9.B16, V17.B16
+	VMOV  V9.B16, V18.B16
+
+done403:
+	SUB   $4, R3, R8
+	CMP   R8, R7
+	BGT   done406
+
+loop407:
+	ADD   R7<<2, R0, R9
+	ADD   $3568, R9, R10
+	VLD1R (R10), [V19.S4]
+	ADD   $3572, R9, R10
+	VLD1R (R10), [V20.S4]
+	ADD   $3576, R9, R10
+	VLD1R (R10), [V21.S4]
+	ADD   $3580, R9, R10
+	VLD1R (R10), [V22.S4]
+	ADD   $3760, R9, R10
+	VLD1R (R10), [V23.S4]
+	ADD   $3764, R9, R10
+	VLD1R (R10), [V24.S4]
+	ADD   $3768, R9, R10
+	VLD1R (R10), [V25.S4]
+	ADD   $3772, R9, R9
+	VLD1R (R9), [V26.S4]
+	WORD  $0x4e37ce6f // fmla v15.4s, v19.4s, v23.4s
+	WORD  $0x4e38ce90 // fmla v16.4s, v20.4s, v24.4s
+	WORD  $0x4e39ceb1 // fmla v17.4s, v21.4s, v25.4s
+	WORD  $0x4e3aced2 // fmla v18.4s, v22.4s, v26.4s
+	ADD   $4, R7, R7
+	CMP   R8, R7
+	BLE   loop407
+
+done406:
+	SUB   $1, R3, R8
+	CMP   R8, R7
+	BGT   done408
+
+loop409:
+	ADD   R7<<2, R0, R9
+	ADD   $3568, R9, R10
+	VLD1R (R10), [V19.S4]
+	ADD   $3760, R9, R9
+	VLD1R (R9), [V20.S4]
+	WORD  $0x4e34ce6f // fmla v15.4s, v19.4s, v20.4s
+	ADD   $1, R7, R7
+	CMP   R8, R7
+	BLE   loop409
+
+done408:
+	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+	WORD  $0x4e32d630 // fadd v16.4s, v17.4s, v18.4s
+	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+	FMOVQ 3952(R0), F16
+	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+	VDUP  R6, V16.S4
+	WORD  $0x4eaa3610 // cmgt v16.4s, v16.4s, v10.4s
+	FMOVQ 2752(R0), F17
+	VMOV  V16.B16, V18.B16
+	WORD  $0x6e6e1e32 // bsl v18.16b, v17.16b, v14.16b
+	FMOVQ F18, 2752(R0)
+	WORD  $0x6e6f1db0 // bsl v16.16b, v13.16b, v15.16b
+	VMOV  V16.B16, V13.B16
+	ADD   $1, R6, R6
+	CMP   R4, R6
+	BLT   loop392
+
+done391:
+
+done375:
+	JMP   done373
+
+done374:
 	ADD   $3, R3, R6
 	LSR   $2, R6, R6
 	CMP   $7, R6
@@ -8523,19 +9194,19 @@ done354:
 	MOVD  R5, R7
 	MOVD  $0, R8
 	CMP   R4, R8
-	BGE   done372
+	BGE   done410
 
-loop373:
+loop411:
 	LSL   $2, R8, R9
-	VMOV  V12.B16, V13.B16
+	VMOV  V11.B16, V13.B16
 	ADD   R6<<2, R7, R10
 	FMOVQ 0(R10), F14
 	MOVD  $0, R10
 	SUB   $16, R3, R11
 	CMP   R11, R10
-	BGE   done374
+	BGE   done412
 
-loop375:
+loop413:
 	ADD   R10<<2, R7, R12
 	FMOVQ 0(R12), F15
 	FMOVQ 16(R12), F16
@@ -8547,31 +9218,31 @@ loop375:
 	WORD  $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
 	ADD   $16, R10, R10
 	CMP   R11, R10
-	BLT   loop375
+	BLT   loop413
 
-done374:
+done412:
 	SUB   $4, R3, R11
 	CMP   R11, R10
-	BGE   done376
+	BGE   done414
 
-loop377:
+loop415:
 	ADD   R10<<2, R7, R12
 	FMOVQ 0(R12), F15
 	WORD  $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
 	ADD   $4, R10, R10
 	CMP   R11, R10
-	BLT   loop377
+	BLT   loop415
 
-done376:
+done414:
 	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
 	ADD   R9<<2, R0, R9
 	FMOVQ F13, 896(R9)
 	ADD   R3<<2, R7, R7
 	ADD   $1, R8, R8
 	CMP   R4, R8
-	BLT   loop373
+	BLT   loop411
 
-done372:
+done410:
 	FMOVQ 896(R0), F13
 	FMOVQ 912(R0), F14
 	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
@@ -8585,7 +9256,7 @@ done372:
 	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
 	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
 	WORD  $0x4e2df5ed // fmax v13.4s, v15.4s, v13.4s
-	FMOVQ F13, 2416(R0)
+	FMOVQ F13, 2752(R0)
 	MUL   R3, R4, R6
 	ADD   $768, R6, R7
 	MOVD  logits_cap+64(FP), R8
@@ -8604,17 +9275,17 @@ done372:
 	SUB   R3, R8, R8
 	AND   $3, R8, R8
 	VDUP  R8, V13.S4
-	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
+	WORD  $0x4eaa35ad // cmgt v13.4s, v13.4s, v10.4s
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	ADD   R6<<2, R5, R6
 	MOVD  $0, R8
 	CMP   R4, R8
-	BGE   done378
+	BGE   done416
 
-loop379:
+loop417:
 	LSL   $2, R8, R9
 	ADD   R8<<2, R0, R10
-	ADD   $2416, R10, R10
+	ADD   $2752, R10, R10
 	VLD1R (R10), [V14.S4]
 	VMOV  V9.B16, V15.B16
 	VMOV  V9.B16, V16.B16
@@ -8625,9 +9296,9 @@ loop379:
 	MOVD  $0, R10
 	SUB   $16, R3, R11
 	CMP   R11, R10
-	BGE   done380
+	BGE   done418
 
-loop381:
+loop419:
 	ADD   R10<<2, R6, R12
 	PRFM  (R12), PLDL1KEEP
 	ADD   R10<<2, R5, R12
@@ -8714,14 +9385,14 @@ loop381:
 	VMOV  V18.B16, V15.B16
 	ADD   $16, R10, R10
 	CMP   R11, R10
-	BLT   loop381
+	BLT   loop419
 
-done380:
+done418:
 	SUB   $4, R3, R11
 	CMP   R11, R10
-	BGE   done382
+	BGE   done420
 
-loop383:
+loop421:
 	ADD   R10<<2, R6, R12
 	PRFM  (R12), PLDL1KEEP
 	ADD   R10<<2, R5, R12
@@ -8746,9 +9417,9 @@ loop383:
 	WORD  $0x4e32ce0f // fmla v15.4s, v16.4s, v18.4s
 	ADD   $4, R10, R10
 	CMP   R11, R10
-	BLT   loop383
+	BLT   loop421
 
-done382:
+done420:
 	WORD  $0x4eaed62e // fsub v14.4s, v17.4s, v14.4s
 	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
 	VMOV  V4.B16, V16.B16
@@ -8774,9 +9445,9 @@ done382:
 	ADD   R3<<2, R6, R6
 	ADD   $1, R8, R8
 	CMP   R4, R8
-	BLT   loop379
+	BLT   loop417
 
-done378:
+done416:
 	FMOVQ 896(R0), F13
 	FMOVQ 912(R0), F14
 	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
@@ -8791,516 +9462,629 @@ done378:
 	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
 	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
 
-done353:
-	FMOVQ 2416(R0), F14
-	FMOVQ F14, 976(R0)
+done373:
+	FMOVQ 2752(R0), F14
+	FMOVQ F14, 1520(R0)
 
-done294:
-	FMOVQ 976(R0), F14
-	FMOVQ 960(R0), F15
+done296:
+	FMOVQ 1520(R0), F14
+	ADD   R2<<2, R0, R4
+	FMOVQ 976(R4), F15
 	WORD  $0x4eafd5ce // fsub v14.4s, v14.4s, v15.4s
-	MOVD  $table_332bcbbe6c<>(SB), R5
-	FMOVQ (R5), F15
-	MOVD  $table_e4982c16bb<>(SB), R5
-	FMOVQ (R5), F16
-	WORD  $0x4eb085b0 // add v16.4s, v13.4s, v16.4s
-	MOVD  $table_1a198ab2b4<>(SB), R5
-	FMOVQ (R5), F17
+	FMOVQ F14, 976(R4)
+	FMOVQ F13, 1104(R4)
+	ADD   $4, R2, R2
+	MOVD  1488(R0), R4
+	CMP   R4, R2
+	BLT   loop292
+	MOVD  1488(R0), R4
+	MOVD  $0, R2
+	SUB   $4, R4, R5
+	CMP   R5, R2
+	BGT   done422
+
+loop423:
+	ADD   R2, R1, R6
+	ADD   R2<<2, R0, R7
+	FMOVQ 976(R7), F13
+	FMOVQ 1104(R7), F14
+	MOVD  $table_332bcbbe6c<>(SB), R7
+	FMOVQ (R7), F15
+	MOVD  $table_e4982c16bb<>(SB), R7
+	FMOVQ (R7), F16
+	WORD  $0x4eb085d0 // add v16.4s, v14.4s, v16.4s
+	MOVD  $table_1a198ab2b4<>(SB), R7
+	FMOVQ (R7), F17
 	WORD  $0x4e311e11 // and v17.16b, v16.16b, v17.16b
 	WORD  $0x4eaf862f // add v15.4s, v17.4s, v15.4s
 	WORD  $0x6f290610 // ushr v16.4s, v16.4s, #23
-	MOVD  $table_c5a7c77c2b<>(SB), R5
-	FMOVQ (R5), F17
+	MOVD  $table_c5a7c77c2b<>(SB), R7
+	FMOVQ (R7), F17
 	WORD  $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
-	MOVD  $table_f392e1881c<>(SB), R5
-	FMOVQ (R5), F17
+	MOVD  $table_f392e1881c<>(SB), R7
+	FMOVQ (R7), F17
 	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
 	WORD  $0x4ea1d5ef // fsub v15.4s, v15.4s, v1.4s
-	MOVD  $table_332f37df13<>(SB), R5
-	FMOVQ (R5), F17
-	WORD  $0x6e31de11 // fmul v17.4s, v16.4s, v17.4s
-	WORD  $0x6e2fddf2 // fmul v18.4s, v15.4s, v15.4s
-	MOVD  $table_a6c446a552<>(SB), R5
-	FMOVQ (R5), F19
-	MOVD  $table_280c1b80bb<>(SB), R5
-	FMOVQ (R5), F20
-	WORD  $0x4e2fce74 // fmla v20.4s, v19.4s, v15.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R5
-	FMOVQ (R5), F19
-	WORD  $0x4e2fce93 // fmla v19.4s, v20.4s, v15.4s
-	MOVD  $table_695922142f<>(SB), R5
-	FMOVQ (R5), F20
-	WORD  $0x4e2fce74 // fmla v20.4s, v19.4s, v15.4s
-	MOVD  $table_af80ebd0e0<>(SB), R5
-	FMOVQ (R5), F19
-	WORD  $0x4e2fce93 // fmla v19.4s, v20.4s, v15.4s
-	MOVD  $table_a02de0527e<>(SB), R5
-	FMOVQ (R5), F20
-	WORD  $0x4e2fce74 // fmla v20.4s, v19.4s, v15.4s
-	MOVD  $table_88fb017f70<>(SB), R5
-	FMOVQ (R5), F19
-	WORD  $0x4e2fce93 // fmla v19.4s, v20.4s, v15.4s
-	MOVD  $table_dcd77d70ef<>(SB), R5
-	FMOVQ (R5), F20
-	WORD  $0x4e2fce74 // fmla v20.4s, v19.4s, v15.4s
-	MOVD  $table_253e1accb8<>(SB), R5
-	FMOVQ (R5), F19
-	WORD  $0x4e2fce93 // fmla v19.4s, v20.4s, v15.4s
-	WORD  $0x4e33ce51 // fmla v17.4s, v18.4s, v19.4s
-	WORD  $0x4e2fd62f // fadd v15.4s, v17.4s, v15.4s
-	MOVD  $table_5b058a4582<>(SB), R5
-	FMOVQ (R5), F17
-	WORD  $0x4e31ce0f // fmla v15.4s, v16.4s, v17.4s
-	WORD  $0x4e29cdaf // fmla v15.4s, v13.4s, v9.4s
-	WORD  $0x4e2ed5ee // fadd v14.4s, v15.4s, v14.4s
-	MOVD  labels_base+72(FP), R5
-	VMOV  V9.B16, V15.B16
-	ADD   R1<<2, R5, R5
-	TST   $1, R4
-	BEQ   done384
-	AND   $-2, R4, R6
-	ADD   R6<<2, R5, R6
-	FMOVS 0(R6), F15
+	WORD  $0x4e29cdd0 // fmla v16.4s, v14.4s, v9.4s
+	MOVD  $table_a00ed83944<>(SB), R7
+	FMOVQ (R7), F17
+	VMOV  V15.B16, V18.B16
+	WORD  $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
+	WORD  $0x6e2fddf0 // fmul v16.4s, v15.4s, v15.4s
+	MOVD  $table_a6c446a552<>(SB), R7
+	FMOVQ (R7), F17
+	MOVD  $table_4aaf26ac2f<>(SB), R7
+	FMOVQ (R7), F19
+	WORD  $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
+	MOVD  $table_af80ebd0e0<>(SB), R7
+	FMOVQ (R7), F17
+	WORD  $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
+	MOVD  $table_88fb017f70<>(SB), R7
+	FMOVQ (R7), F19
+	WORD  $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
+	MOVD  $table_253e1accb8<>(SB), R7
+	FMOVQ (R7), F17
+	WORD  $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
+	MOVD  $table_280c1b80bb<>(SB), R7
+	FMOVQ (R7), F19
+	MOVD  $table_695922142f<>(SB), R7
+	FMOVQ (R7), F20
+	WORD  $0x4e30ce74 // fmla v20.4s, v19.4s, v16.4s
+	MOVD  $table_a02de0527e<>(SB), R7
+	FMOVQ (R7), F19
+	WORD  $0x4e30ce93 // fmla v19.4s, v20.4s, v16.4s
+	MOVD  $table_dcd77d70ef<>(SB), R7
+	FMOVQ (R7), F20
+	WORD  $0x4e30ce74 // fmla v20.4s, v19.4s, v16.4s
+	WORD  $0x4e34cdf1 // fmla v17.4s, v15.4s, v20.4s
+	WORD  $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
+	WORD  $0x4e2dd64d // fadd v13.4s, v18.4s, v13.4s
+	MOVD  labels_base+72(FP), R7
+	ADD   R6<<2, R7, R7
+	FMOVQ 0(R7), F15
+	VMOV  V1.B16, V16.B16
+	MOVD  weights_len+104(FP), R7
+	CMP   $0, R7
+	BEQ   done424
+	MOVD  weights_base+96(FP), R7
+	WORD  $0x4ea965f1 // smax v17.4s, v15.4s, v9.4s
+	VMOV  V17.S[0], R8
+	MOVW  R8, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F16
+	VMOV  V17.S[1], R8
+	MOVW  R8, R8
+	ADD   R8<<2, R7, R8
+	VLD1  (R8), V16.S[1]
+	VMOV  V17.S[2], R8
+	MOVW  R8, R8
+	ADD   R8<<2, R7, R8
+	VLD1  (R8), V16.S[2]
+	VMOV  V17.S[3], R8
+	MOVW  R8, R8
+	ADD   R8<<2, R7, R7
+	VLD1  (R7), V16.S[3]
 
-done384:
-	TST   $2, R4
-	BEQ   done385
-	AND   $-4, R4, R6
-	ADD   R6<<2, R5, R6
-	FMOVD 0(R6), F16
+done424:
+	WORD  $0x4eac35ef // cmgt v15.4s, v15.4s, v12.4s
+	MOVD  terms_base+0(FP), R7
+	WORD  $0x6e30ddad // fmul v13.4s, v13.4s, v16.4s
+	WORD  $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
+	ADD   R6<<2, R7, R6
+	FMOVQ F13, 0(R6)
+	MOVWU scale+128(FP), R6
+	VDUP  R6, V13.S4
+	WORD  $0x6e2dde0d // fmul v13.4s, v16.4s, v13.4s
+	WORD  $0x6e2efdae // fdiv v14.4s, v13.4s, v14.4s
+	ADD   R2<<2, R0, R6
+	FMOVQ F14, 1232(R6)
+	WORD  $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
+	FMOVQ F13, 1360(R6)
+	ADD   $4, R2, R2
+	CMP   R5, R2
+	BLE   loop423
+
+done422:
+	CMP   R4, R2
+	BGE   done425
+	SUB   R2, R4, R5
+	ADD   R2, R1, R6
+	ADD   R2<<2, R0, R7
+	FMOVQ 976(R7), F13
+	FMOVQ 1104(R7), F14
+	MOVD  $table_332bcbbe6c<>(SB), R7
+	FMOVQ (R7), F15
+	MOVD  $table_e4982c16bb<>(SB), R7
+	FMOVQ (R7), F16
+	WORD  $0x4eb085d0 // add v16.4s, v14.4s, v16.4s
+	MOVD  $table_1a198ab2b4<>(SB), R7
+	FMOVQ (R7), F17
+	WORD  $0x4e311e11 // and v17.16b, v16.16b, v17.16b
+	WORD  $0x4eaf862f // add v15.4s, v17.4s, v15.4s
+	WORD  $0x6f290610 // ushr v16.4s, v16.4s, #23
+	MOVD  $table_c5a7c77c2b<>(SB), R7
+	FMOVQ (R7), F17
+	WORD  $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	MOVD  $table_f392e1881c<>(SB), R7
+	FMOVQ (R7), F17
+	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
+	WORD  $0x4ea1d5ef // fsub v15.4s, v15.4s, v1.4s
+	WORD  $0x4e29cdd0 // fmla v16.4s, v14.4s, v9.4s
+	MOVD  $table_a00ed83944<>(SB), R7
+	FMOVQ (R7), F17
+	VMOV  V15.B16, V18.B16
+	WORD  $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
+	WORD  $0x6e2fddf0 // fmul v16.4s, v15.4s, v15.4s
+	MOVD  $table_a6c446a552<>(SB), R7
+	FMOVQ (R7), F17
+	MOVD  $table_4aaf26ac2f<>(SB), R7
+	FMOVQ (R7), F19
+	WORD  $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
+	MOVD  $table_af80ebd0e0<>(SB), R7
+	FMOVQ (R7), F17
+	WORD  $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
+	MOVD  $table_88fb017f70<>(SB), R7
+	FMOVQ (R7), F19
+	WORD  $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
+	MOVD  $table_253e1accb8<>(SB), R7
+	FMOVQ (R7), F17
+	WORD  $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
+	MOVD  $table_280c1b80bb<>(SB), R7
+	FMOVQ (R7), F19
+	MOVD  $table_695922142f<>(SB), R7
+	FMOVQ (R7), F20
+	WORD  $0x4e30ce74 // fmla v20.4s, v19.4s, v16.4s
+	MOVD  $table_a02de0527e<>(SB), R7
+	FMOVQ (R7), F19
+	WORD  $0x4e30ce93 // fmla v19.4s, v20.4s, v16.4s
+	MOVD  $table_dcd77d70ef<>(SB), R7
+	FMOVQ (R7), F20
+	WORD  $0x4e30ce74 // fmla v20.4s, v19.4s, v16.4s
+	WORD  $0x4e34cdf1 // fmla v17.4s, v15.4s, v20.4s
+	WORD  $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
+	WORD  $0x4e2dd64d // fadd v13.4s, v18.4s, v13.4s
+	MOVD  labels_base+72(FP), R7
+	VMOV  V9.B16, V15.B16
+	ADD   R6<<2, R7, R7
+	TST   $1, R5
+	BEQ   done426
+	AND   $-2, R5, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F15
+
+done426:
+	TST   $2, R5
+	BEQ   done427
+	AND   $-4, R5, R8
+	ADD   R8<<2, R7, R7
+	FMOVD 0(R7), F16
 	WORD  $0x6e0f412f // ext v15.16b, v9.16b, v15.16b, #8
 	WORD  $0x4eaf1e0f // orr v15.16b, v16.16b, v15.16b
 
-done385:
-	TST   $4, R4
-	BEQ   done386
-	FMOVQ 0(R5), F15
-
-done386:
+done427:
 	VMOV  V1.B16, V16.B16
-	MOVD  weights_len+104(FP), R5
-	CMP   $0, R5
-	BEQ   done387
-	MOVD  weights_base+96(FP), R5
+	MOVD  weights_len+104(FP), R7
+	CMP   $0, R7
+	BEQ   done428
+	MOVD  weights_base+96(FP), R7
 	WORD  $0x4ea965f1 // smax v17.4s, v15.4s, v9.4s
-	VMOV  V17.S[0], R6
-	MOVW  R6, R6
-	ADD   R6<<2, R5, R6
-	FMOVS 0(R6), F16
-	VMOV  V17.S[1], R6
-	MOVW  R6, R6
-	ADD   R6<<2, R5, R6
-	VLD1  (R6), V16.S[1]
-	VMOV  V17.S[2], R6
-	MOVW  R6, R6
-	ADD   R6<<2, R5, R6
-	VLD1  (R6), V16.S[2]
-	VMOV  V17.S[3], R6
-	MOVW  R6, R6
-	ADD   R6<<2, R5, R5
-	VLD1  (R5), V16.S[3]
+	VMOV  V17.S[0], R8
+	MOVW  R8, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F16
+	VMOV  V17.S[1], R8
+	MOVW  R8, R8
+	ADD   R8<<2, R7, R8
+	VLD1  (R8), V16.S[1]
+	VMOV  V17.S[2], R8
+	MOVW  R8, R8
+	ADD   R8<<2, R7, R8
+	VLD1  (R8), V16.S[2]
+	VMOV  V17.S[3], R8
+	MOVW  R8, R8
+	ADD   R8<<2, R7, R7
+	VLD1  (R7), V16.S[3]
 
-done387:
-	WORD  $0x4eaa35ef // cmgt v15.4s, v15.4s, v10.4s
-	MOVD  terms_base+0(FP), R5
-	WORD  $0x6e30ddce // fmul v14.4s, v14.4s, v16.4s
-	WORD  $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
-	ADD   R1<<2, R5, R5
-	TST   $4, R4
-	BEQ   done388
-	FMOVQ F14, 0(R5)
+done428:
+	WORD  $0x4eac35ef // cmgt v15.4s, v15.4s, v12.4s
+	MOVD  terms_base+0(FP), R7
+	WORD  $0x6e30ddad // fmul v13.4s, v13.4s, v16.4s
+	WORD  $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
+	ADD   R6<<2, R7, R6
+	TST   $2, R5
+	BEQ   done429
+	FMOVD F13, 0(R6)
+	WORD  $0x6e0941ad // ext v13.16b, v13.16b, v9.16b, #8
+	ADD   $8, R6, R6
 
-done388:
-	TST   $2, R4
-	BEQ   done389
-	FMOVD F14, 0(R5)
-	WORD  $0x6e0941ce // ext v14.16b, v14.16b, v9.16b, #8
-	ADD   $8, R5, R5
+done429:
+	TST   $1, R5
+	BEQ   done430
+	FMOVS F13, 0(R6)
 
-done389:
-	TST   $1, R4
-	BEQ   done390
-	FMOVS F14, 0(R5)
-
-done390:
+done430:
 	MOVWU scale+128(FP), R5
-	VDUP  R5, V14.S4
-	WORD  $0x6e2ede0e // fmul v14.4s, v16.4s, v14.4s
-	WORD  $0x6e2dfdcd // fdiv v13.4s, v14.4s, v13.4s
-	MOVD  grad_len+32(FP), R5
-	CMP   $0, R5
-	BEQ   done391
-	FMOVQ F13, 3840(R0)
-	WORD  $0x4e2f1dcd // and v13.16b, v14.16b, v15.16b
-	FMOVQ F13, 3856(R0)
-	MOVD  grad_base+24(FP), R5
-	MUL   R3, R1, R6
-	ADD   $3, R3, R7
-	LSR   $2, R7, R7
-	MOVD  $7, R8
-	CMP   $7, R7
-	CSEL  LT, R7, R8, R7
-	CMP   $4, R7
-	BGT   done393
-	CMP   $3, R7
-	BGT   done395
-	CMP   $2, R7
-	BGT   done397
-	SUB   $4, R3, R7
-	ADD   R6<<2, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
-	BGE   done398
+	VDUP  R5, V13.S4
+	WORD  $0x6e2dde0d // fmul v13.4s, v16.4s, v13.4s
+	WORD  $0x6e2efdae // fdiv v14.4s, v13.4s, v14.4s
+	ADD   R2<<2, R0, R2
+	FMOVQ F14, 1232(R2)
+	WORD  $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
+	FMOVQ F13, 1360(R2)
 
-loop399:
-	ADD   R6<<2, R0, R8
-	ADD   $3840, R8, R9
-	VLD1R (R9), [V13.S4]
-	MOVD  labels_base+72(FP), R9
-	ADD   R6, R1, R10
-	ADD   R10<<2, R9, R9
-	MOVW  0(R9), R9
-	VDUP  R9, V14.S4
-	WORD  $0x4eaa35ce // cmgt v14.4s, v14.4s, v10.4s
-	ADD   R7<<2, R5, R10
-	FMOVQ 0(R10), F15
-	FMOVQ 0(R5), F16
-	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
-	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 0(R5)
-	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
-	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
-	FMOVQ F13, 0(R10)
-	MOVD  $0, R10
-	CMP   $0, R9
-	CSEL  GT, R9, R10, R9
-	ADD   R9<<2, R5, R9
-	FMOVS 0(R9), F13
-	ADD   $3856, R8, R8
-	VLD1R (R8), [V14.S4]
-	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
-	FMOVS F13, 0(R9)
-	ADD   R3<<2, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
-	BLT   loop399
+done425:
+	MOVD  grad_len+32(FP), R2
+	CMP   $0, R2
+	BEQ   done431
+	MOVD  grad_base+24(FP), R2
+	MUL   R3, R1, R5
+	ADD   $3, R3, R6
+	LSR   $2, R6, R6
+	MOVD  $7, R7
+	CMP   $7, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $4, R6
+	BGT   done433
+	CMP   $3, R6
+	BGT   done435
+	CMP   $2, R6
+	BGT   done437
+	SUB   $4, R3, R6
+	ADD   R5<<2, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done438
 
-done398:
-	JMP   done396
-
-done397:
-	SUB   $4, R3, R7
-	ADD   R6<<2, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
-	BGE   done400
-
-loop401:
-	ADD   R6<<2, R0, R8
-	ADD   $3840, R8, R9
-	VLD1R (R9), [V13.S4]
-	MOVD  labels_base+72(FP), R9
-	ADD   R6, R1, R10
-	ADD   R10<<2, R9, R9
-	MOVW  0(R9), R9
-	VDUP  R9, V14.S4
-	WORD  $0x4eaa35ce // cmgt v14.4s, v14.4s, v10.4s
-	ADD   R7<<2, R5, R10
-	FMOVQ 0(R10), F15
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
-	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 0(R5)
-	WORD  $0x6e2dde30 // fmul v16.4s, v17.4s, v13.4s
-	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 16(R5)
-	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
-	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
-	FMOVQ F13, 0(R10)
-	MOVD  $0, R10
-	CMP   $0, R9
-	CSEL  GT, R9, R10, R9
-	ADD   R9<<2, R5, R9
-	FMOVS 0(R9), F13
-	ADD   $3856, R8, R8
-	VLD1R (R8), [V14.S4]
-	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
-	FMOVS F13, 0(R9)
-	ADD   R3<<2, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
-	BLT   loop401
-
-done400:
-
-done396:
-	JMP   done394
-
-done395:
-	SUB   $4, R3, R7
-	ADD   R6<<2, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
-	BGE   done402
-
-loop403:
-	ADD   R6<<2, R0, R8
-	ADD   $3840, R8, R9
-	VLD1R (R9), [V13.S4]
-	MOVD  labels_base+72(FP), R9
-	ADD   R6, R1, R10
-	ADD   R10<<2, R9, R9
-	MOVW  0(R9), R9
-	VDUP  R9, V14.S4
-	WORD  $0x4eaa35ce // cmgt v14.4s, v14.4s, v10.4s
-	ADD   R7<<2, R5, R10
-	FMOVQ 0(R10), F15
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
-	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 0(R5)
-	WORD  $0x6e2dde30 // fmul v16.4s, v17.4s, v13.4s
-	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 16(R5)
-	WORD  $0x6e2dde50 // fmul v16.4s, v18.4s, v13.4s
-	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 32(R5)
-	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
-	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
-	FMOVQ F13, 0(R10)
-	MOVD  $0, R10
-	CMP   $0, R9
-	CSEL  GT, R9, R10, R9
-	ADD   R9<<2, R5, R9
-	FMOVS 0(R9), F13
-	ADD   $3856, R8, R8
-	VLD1R (R8), [V14.S4]
-	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
-	FMOVS F13, 0(R9)
-	ADD   R3<<2, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
-	BLT   loop403
-
-done402:
-
-done394:
-	JMP   done392
-
-done393:
-	CMP   $6, R7
-	BGT   done405
-	CMP   $5, R7
-	BGT   done407
-	SUB   $4, R3, R7
-	ADD   R6<<2, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
-	BGE   done408
-
-loop409:
-	ADD   R6<<2, R0, R8
-	ADD   $3840, R8, R9
-	VLD1R (R9), [V13.S4]
-	MOVD  labels_base+72(FP), R9
-	ADD   R6, R1, R10
-	ADD   R10<<2, R9, R9
-	MOVW  0(R9), R9
-	VDUP  R9, V14.S4
-	WORD  $0x4eaa35ce // cmgt v14.4s, v14.4s, v10.4s
-	ADD   R7<<2, R5, R10
-	FMOVQ 0(R10), F15
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
-	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
-	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 0(R5)
-	WORD  $0x6e2dde30 // fmul v16.4s, v17.4s, v13.4s
-	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 16(R5)
-	WORD  $0x6e2dde50 // fmul v16.4s, v18.4s, v13.4s
-	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 32(R5)
-	WORD  $0x6e2dde70 // fmul v16.4s, v19.4s, v13.4s
-	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 48(R5)
-	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
-	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
-	FMOVQ F13, 0(R10)
-	MOVD  $0, R10
-	CMP   $0, R9
-	CSEL  GT, R9, R10, R9
-	ADD   R9<<2, R5, R9
-	FMOVS 0(R9), F13
-	ADD   $3856, R8, R8
-	VLD1R (R8), [V14.S4]
-	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
-	FMOVS F13, 0(R9)
-	ADD   R3<<2, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
-	BLT   loop409
-
-done408:
-	JMP   done406
-
-done407:
-	SUB   $4, R3, R7
-	ADD   R6<<2, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
-	BGE   done410
-
-loop411:
-	ADD   R6<<2, R0, R8
-	ADD   $3840, R8, R9
-	VLD1R (R9), [V13.S4]
-	MOVD  labels_base+72(FP), R9
-	ADD   R6, R1, R10
-	ADD   R10<<2, R9, R9
-	MOVW  0(R9), R9
-	VDUP  R9, V14.S4
-	WORD  $0x4eaa35ce // cmgt v14.4s, v14.4s, v10.4s
-	ADD   R7<<2, R5, R10
-	FMOVQ 0(R10), F15
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
-	FMOVQ 64(R5), F20
-	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
-	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 0(R5)
-	WORD  $0x6e2dde30 // fmul v16.4s, v17.4s, v13.4s
-	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 16(R5)
-	WORD  $0x6e2dde50 // fmul v16.4s, v18.4s, v13.4s
-	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 32(R5)
-	WORD  $0x6e2dde70 // fmul v16.4s, v19.4s, v13.4s
-	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 48(R5)
-	WORD  $0x6e2dde90 // fmul v16.4s, v20.4s, v13.4s
-	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 64(R5)
-	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
-	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
-	FMOVQ F13, 0(R10)
-	MOVD  $0, R10
-	CMP   $0, R9
-	CSEL  GT, R9, R10, R9
-	ADD   R9<<2, R5, R9
-	FMOVS 0(R9), F13
-	ADD   $3856, R8, R8
-	VLD1R (R8), [V14.S4]
-	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
-	FMOVS F13, 0(R9)
-	ADD   R3<<2, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
-	BLT   loop411
-
-done410:
-
-done406:
-	JMP   done404
-
-done405:
-	SUB   $4, R3, R7
-	ADD   R6<<2, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
-	BGE   done412
-
-loop413:
-	ADD   R6<<2, R0, R8
-	ADD   $3840, R8, R8
+loop439:
+	ADD   R5<<2, R0, R7
+	ADD   $1232, R7, R8
 	VLD1R (R8), [V13.S4]
 	MOVD  labels_base+72(FP), R8
-	ADD   R6, R1, R9
+	ADD   R5, R1, R9
 	ADD   R9<<2, R8, R8
 	MOVW  0(R8), R8
 	VDUP  R8, V14.S4
-	WORD  $0x4eaa35ce // cmgt v14.4s, v14.4s, v10.4s
-	ADD   R7<<2, R5, R9
+	WORD  $0x4eac35ce // cmgt v14.4s, v14.4s, v12.4s
+	ADD   R6<<2, R2, R9
 	FMOVQ 0(R9), F15
-	MOVD  $0, R9
-	SUB   $16, R3, R10
-	CMP   R10, R9
-	BGE   done414
-
-loop415:
-	ADD   R9<<2, R5, R11
-	FMOVQ 0(R11), F16
-	FMOVQ 16(R11), F17
-	FMOVQ 32(R11), F18
-	FMOVQ 48(R11), F19
+	FMOVQ 0(R2), F16
 	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 0(R11)
-	WORD  $0x6e2dde30 // fmul v16.4s, v17.4s, v13.4s
-	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 16(R11)
-	WORD  $0x6e2dde50 // fmul v16.4s, v18.4s, v13.4s
-	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 32(R11)
-	WORD  $0x6e2dde70 // fmul v16.4s, v19.4s, v13.4s
-	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 48(R11)
-	ADD   $16, R9, R9
-	CMP   R10, R9
-	BLT   loop415
-
-done414:
-	SUB   $4, R3, R10
-	CMP   R10, R9
-	BGE   done416
-
-loop417:
-	ADD   R9<<2, R5, R11
-	FMOVQ 0(R11), F16
-	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
-	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 0(R11)
-	ADD   $4, R9, R9
-	CMP   R10, R9
-	BLT   loop417
-
-done416:
+	FMOVQ F16, 0(R2)
 	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
 	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
-	ADD   R7<<2, R5, R9
 	FMOVQ F13, 0(R9)
 	MOVD  $0, R9
 	CMP   $0, R8
 	CSEL  GT, R8, R9, R8
-	ADD   R8<<2, R5, R8
+	ADD   R8<<2, R2, R8
 	FMOVS 0(R8), F13
-	ADD   R6<<2, R0, R9
-	ADD   $3856, R9, R9
-	VLD1R (R9), [V14.S4]
+	ADD   $1360, R7, R7
+	VLD1R (R7), [V14.S4]
 	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
 	FMOVS F13, 0(R8)
-	ADD   R3<<2, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
-	BLT   loop413
+	ADD   R3<<2, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
+	BLT   loop439
 
-done412:
+done438:
+	JMP   done436
 
-done404:
+done437:
+	SUB   $4, R3, R6
+	ADD   R5<<2, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done440
 
-done392:
+loop441:
+	ADD   R5<<2, R0, R7
+	ADD   $1232, R7, R8
+	VLD1R (R8), [V13.S4]
+	MOVD  labels_base+72(FP), R8
+	ADD   R5, R1, R9
+	ADD   R9<<2, R8, R8
+	MOVW  0(R8), R8
+	VDUP  R8, V14.S4
+	WORD  $0x4eac35ce // cmgt v14.4s, v14.4s, v12.4s
+	ADD   R6<<2, R2, R9
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R2), F16
+	FMOVQ 16(R2), F17
+	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 0(R2)
+	WORD  $0x6e2dde30 // fmul v16.4s, v17.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 16(R2)
+	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
+	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
+	FMOVQ F13, 0(R9)
+	MOVD  $0, R9
+	CMP   $0, R8
+	CSEL  GT, R8, R9, R8
+	ADD   R8<<2, R2, R8
+	FMOVS 0(R8), F13
+	ADD   $1360, R7, R7
+	VLD1R (R7), [V14.S4]
+	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	FMOVS F13, 0(R8)
+	ADD   R3<<2, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
+	BLT   loop441
 
-done391:
+done440:
+
+done436:
+	JMP   done434
+
+done435:
+	SUB   $4, R3, R6
+	ADD   R5<<2, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done442
+
+loop443:
+	ADD   R5<<2, R0, R7
+	ADD   $1232, R7, R8
+	VLD1R (R8), [V13.S4]
+	MOVD  labels_base+72(FP), R8
+	ADD   R5, R1, R9
+	ADD   R9<<2, R8, R8
+	MOVW  0(R8), R8
+	VDUP  R8, V14.S4
+	WORD  $0x4eac35ce // cmgt v14.4s, v14.4s, v12.4s
+	ADD   R6<<2, R2, R9
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R2), F16
+	FMOVQ 16(R2), F17
+	FMOVQ 32(R2), F18
+	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 0(R2)
+	WORD  $0x6e2dde30 // fmul v16.4s, v17.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 16(R2)
+	WORD  $0x6e2dde50 // fmul v16.4s, v18.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 32(R2)
+	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
+	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
+	FMOVQ F13, 0(R9)
+	MOVD  $0, R9
+	CMP   $0, R8
+	CSEL  GT, R8, R9, R8
+	ADD   R8<<2, R2, R8
+	FMOVS 0(R8), F13
+	ADD   $1360, R7, R7
+	VLD1R (R7), [V14.S4]
+	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	FMOVS F13, 0(R8)
+	ADD   R3<<2, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
+	BLT   loop443
+
+done442:
+
+done434:
+	JMP   done432
+
+done433:
+	CMP   $6, R6
+	BGT   done445
+	CMP   $5, R6
+	BGT   done447
+	SUB   $4, R3, R6
+	ADD   R5<<2, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done448
+
+loop449:
+	ADD   R5<<2, R0, R7
+	ADD   $1232, R7, R8
+	VLD1R (R8), [V13.S4]
+	MOVD  labels_base+72(FP), R8
+	ADD   R5, R1, R9
+	ADD   R9<<2, R8, R8
+	MOVW  0(R8), R8
+	VDUP  R8, V14.S4
+	WORD  $0x4eac35ce // cmgt v14.4s, v14.4s, v12.4s
+	ADD   R6<<2, R2, R9
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R2), F16
+	FMOVQ 16(R2), F17
+	FMOVQ 32(R2), F18
+	FMOVQ 48(R2), F19
+	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 0(R2)
+	WORD  $0x6e2dde30 // fmul v16.4s, v17.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 16(R2)
+	WORD  $0x6e2dde50 // fmul v16.4s, v18.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 32(R2)
+	WORD  $0x6e2dde70 // fmul v16.4s, v19.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 48(R2)
+	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
+	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
+	FMOVQ F13, 0(R9)
+	MOVD  $0, R9
+	CMP   $0, R8
+	CSEL  GT, R8, R9, R8
+	ADD   R8<<2, R2, R8
+	FMOVS 0(R8), F13
+	ADD   $1360, R7, R7
+	VLD1R (R7), [V14.S4]
+	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	FMOVS F13, 0(R8)
+	ADD   R3<<2, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
+	BLT   loop449
+
+done448:
+	JMP   done446
+
+done447:
+	SUB   $4, R3, R6
+	ADD   R5<<2, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done450
+
+loop451:
+	ADD   R5<<2, R0, R7
+	ADD   $1232, R7, R8
+	VLD1R (R8), [V13.S4]
+	MOVD  labels_base+72(FP), R8
+	ADD   R5, R1, R9
+	ADD   R9<<2, R8, R8
+	MOVW  0(R8), R8
+	VDUP  R8, V14.S4
+	WORD  $0x4eac35ce // cmgt v14.4s, v14.4s, v12.4s
+	ADD   R6<<2, R2, R9
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R2), F16
+	FMOVQ 16(R2), F17
+	FMOVQ 32(R2), F18
+	FMOVQ 48(R2), F19
+	FMOVQ 64(R2), F20
+	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 0(R2)
+	WORD  $0x6e2dde30 // fmul v16.4s, v17.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 16(R2)
+	WORD  $0x6e2dde50 // fmul v16.4s, v18.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 32(R2)
+	WORD  $0x6e2dde70 // fmul v16.4s, v19.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 48(R2)
+	WORD  $0x6e2dde90 // fmul v16.4s, v20.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 64(R2)
+	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
+	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
+	FMOVQ F13, 0(R9)
+	MOVD  $0, R9
+	CMP   $0, R8
+	CSEL  GT, R8, R9, R8
+	ADD   R8<<2, R2, R8
+	FMOVS 0(R8), F13
+	ADD   $1360, R7, R7
+	VLD1R (R7), [V14.S4]
+	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	FMOVS F13, 0(R8)
+	ADD   R3<<2, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
+	BLT   loop451
+
+done450:
+
+done446:
+	JMP   done444
+
+done445:
+	SUB   $4, R3, R6
+	ADD   R5<<2, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done452
+
+loop453:
+	ADD   R5<<2, R0, R7
+	ADD   $1232, R7, R7
+	VLD1R (R7), [V13.S4]
+	MOVD  labels_base+72(FP), R7
+	ADD   R5, R1, R8
+	ADD   R8<<2, R7, R7
+	MOVW  0(R7), R7
+	VDUP  R7, V14.S4
+	WORD  $0x4eac35ce // cmgt v14.4s, v14.4s, v12.4s
+	ADD   R6<<2, R2, R8
+	FMOVQ 0(R8), F15
+	MOVD  $0, R8
+	SUB   $16, R3, R9
+	CMP   R9, R8
+	BGE   done454
+
+loop455:
+	ADD   R8<<2, R2, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	FMOVQ 32(R10), F18
+	FMOVQ 48(R10), F19
+	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 0(R10)
+	WORD  $0x6e2dde30 // fmul v16.4s, v17.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 16(R10)
+	WORD  $0x6e2dde50 // fmul v16.4s, v18.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 32(R10)
+	WORD  $0x6e2dde70 // fmul v16.4s, v19.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 48(R10)
+	ADD   $16, R8, R8
+	CMP   R9, R8
+	BLT   loop455
+
+done454:
+	SUB   $4, R3, R9
+	CMP   R9, R8
+	BGE   done456
+
+loop457:
+	ADD   R8<<2, R2, R10
+	FMOVQ 0(R10), F16
+	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 0(R10)
+	ADD   $4, R8, R8
+	CMP   R9, R8
+	BLT   loop457
+
+done456:
+	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
+	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
+	ADD   R6<<2, R2, R8
+	FMOVQ F13, 0(R8)
+	MOVD  $0, R8
+	CMP   $0, R7
+	CSEL  GT, R7, R8, R7
+	ADD   R7<<2, R2, R7
+	FMOVS 0(R7), F13
+	ADD   R5<<2, R0, R8
+	ADD   $1360, R8, R8
+	VLD1R (R8), [V14.S4]
+	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	FMOVS F13, 0(R7)
+	ADD   R3<<2, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
+	BLT   loop453
+
+done452:
+
+done444:
+
+done432:
+
+done431:
 	ADD   R4, R1, R1
-	MUL   R3, R4, R5
-	SUB   R5, R2, R2
+	MUL   R3, R4, R2
+	MOVD  960(R0), R5
+	SUB   R2, R5, R2
 	CMP   $0, R2
 	BGT   loop289
 
@@ -9310,7 +10094,7 @@ done1:
 	RET
 
 // func CrossEntropyRowsF64NEON(terms, grad, logits []float64, labels []int32, weights []float64, classes int, scale float64)
-TEXT ·CrossEntropyRowsF64NEON(SB), $336-136
+TEXT ·CrossEntropyRowsF64NEON(SB), $848-136
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -11245,12 +12029,13 @@ done2:
 	MOVD  $0, R1
 	MOVD  logits_len+56(FP), R2
 	MOVD  classes+120(FP), R3
-	MOVD  $2, R4
-	MOVD  $table_5f07eef034<>(SB), R5
-	FMOVQ (R5), F0
+	MOVD  $table_5f07eef034<>(SB), R4
+	FMOVQ (R4), F0
+	MOVD  $1, R4
+	MOVD  $16, R5
+	CMP   R3, R2
+	CSEL  LE, R4, R5, R4
 	FMOVQ F0, 192(R0)
-	MOVD  $table_5f07eef034<>(SB), R5
-	FMOVQ (R5), F0
 	FMOVQ F0, 208(R0)
 	CMP   $0, R2
 	BLE   done64
@@ -11292,65 +12077,89 @@ loop67:
 	MUL   R3, R4, R6
 	CMP   R5, R6
 	BLE   done66
-	SUB   $1, R4, R4
+	SUB   $2, R4, R6
+	SUB   $1, R4, R7
+	CMP   $2, R4
+	CSEL  GT, R6, R7, R4
 	CMP   $0, R4
 	BNE   loop67
 
 done66:
+	MOVD  R2, 224(R0)
+	MOVD  R4, 752(R0)
+	MOVD  $0, R2
+
+loop68:
+	MOVD  752(R0), R4
+	SUB   R2, R4, R4
+	MOVD  $2, R5
+	CMP   $2, R4
+	CSEL  LT, R4, R5, R4
+	ADD   R2, R1, R5
+	MOVD  labels_base+72(FP), R6
 	VMOVI $0, V13.B16
-	FMOVQ F13, 224(R0)
-	MOVD  $0, R5
+	ADD   R5<<2, R6, R6
+	TST   $1, R4
+	BEQ   done69
+	AND   $-2, R4, R7
+	ADD   R7<<2, R6, R7
+	FMOVS 0(R7), F13
+
+done69:
+	TST   $2, R4
+	BEQ   done70
+	FMOVD 0(R6), F13
+
+done70:
+	MOVD  $table_baed642339<>(SB), R6
+	FMOVQ (R6), F14
+	VDUP  R4, V15.S4
+	WORD  $0x4eae35ef // cmgt v15.4s, v15.4s, v14.4s
+	VDUP  R3, V16.S4
+	WORD  $0x4eb09dce // mul v14.4s, v14.4s, v16.4s
+	WORD  $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
+	VMOVI $0, V15.B16
+	WORD  $0x4eaf65ad // smax v13.4s, v13.4s, v15.4s
+	WORD  $0x4ead85cd // add v13.4s, v14.4s, v13.4s
+	FMOVQ F13, 768(R0)
 	MOVD  logits_base+48(FP), R6
-	MUL   R3, R1, R7
+	MUL   R3, R5, R7
 	ADD   R7<<3, R6, R6
-	MOVD  labels_base+72(FP), R7
-	ADD   R1<<2, R7, R7
-	MOVD  $0, R8
-	CMP   R4, R8
-	BGE   done68
-
-loop69:
-	ADD   R8<<2, R7, R9
-	MOVW  0(R9), R9
-	CMP   R5, R9
-	CSEL  GT, R9, R5, R9
-	ADD   R9<<3, R6, R9
-	MOVD  0(R9), R9
-	ADD   R8<<3, R0, R10
-	MOVD  R9, 224(R10)
-	ADD   R3<<3, R6, R6
-	ADD   $1, R8, R8
-	CMP   R4, R8
-	BLT   loop69
-
-done68:
-	VMOVI $0, V13.B16
-	FMOVQ F13, 240(R0)
-	MOVD  grad_len+32(FP), R5
-	CMP   $0, R5
-	BEQ   done71
-	MOVD  logits_base+48(FP), R5
-	MUL   R3, R1, R6
-	ADD   R6<<3, R5, R5
-	MOVD  grad_base+24(FP), R6
-	MUL   R3, R1, R7
+	MOVW  768(R0), R7
+	ADD   R7<<3, R6, R7
+	FMOVD 0(R7), F13
+	MOVW  772(R0), R7
 	ADD   R7<<3, R6, R6
+	VLD1  (R6), V13.D[1]
+	ADD   R2<<3, R0, R6
+	FMOVQ F13, 240(R6)
 	VMOVI $0, V13.B16
-	FMOVQ F13, 256(R0)
+	FMOVQ F13, 784(R0)
+	MOVD  grad_len+32(FP), R6
+	CMP   $0, R6
+	BEQ   done72
+	MOVD  logits_base+48(FP), R6
+	MUL   R3, R5, R7
+	ADD   R7<<3, R6, R6
+	MOVD  grad_base+24(FP), R7
+	MUL   R3, R5, R5
+	ADD   R5<<3, R7, R5
+	VMOVI $0, V13.B16
+	FMOVQ F13, 800(R0)
 	ADD   $1, R3, R7
 	LSR   $1, R7, R7
 	MOVD  $3, R8
 	CMP   $3, R7
 	CSEL  LT, R7, R8, R7
 	CMP   $2, R7
-	BGT   done73
+	BGT   done74
 	SUB   $2, R3, R7
-	MOVD  R5, R8
+	MOVD  R6, R8
 	MOVD  $0, R9
 	CMP   R4, R9
-	BGE   done74
+	BGE   done75
 
-loop75:
+loop76:
 	LSL   $1, R9, R10
 	ADD   R7<<3, R8, R11
 	FMOVQ 0(R11), F13
@@ -11361,19 +12170,19 @@ loop75:
 	ADD   R3<<3, R8, R8
 	ADD   $1, R9, R9
 	CMP   R4, R9
-	BLT   loop75
+	BLT   loop76
+
+done75:
+	JMP   done73
 
 done74:
-	JMP   done72
-
-done73:
 	SUB   $2, R3, R7
-	MOVD  R5, R8
+	MOVD  R6, R8
 	MOVD  $0, R9
 	CMP   R4, R9
-	BGE   done76
+	BGE   done77
 
-loop77:
+loop78:
 	LSL   $1, R9, R10
 	MOVD  $table_735c9c1d84<>(SB), R11
 	FMOVQ (R11), F13
@@ -11382,9 +12191,9 @@ loop77:
 	MOVD  $0, R11
 	SUB   $8, R3, R12
 	CMP   R12, R11
-	BGE   done78
+	BGE   done79
 
-loop79:
+loop80:
 	ADD   R11<<3, R8, R13
 	FMOVQ 0(R13), F15
 	FMOVQ 16(R13), F16
@@ -11396,45 +12205,45 @@ loop79:
 	WORD  $0x4e6ff5ad // fmax v13.2d, v13.2d, v15.2d
 	ADD   $8, R11, R11
 	CMP   R12, R11
-	BLT   loop79
+	BLT   loop80
 
-done78:
+done79:
 	SUB   $2, R3, R12
 	CMP   R12, R11
-	BGE   done80
+	BGE   done81
 
-loop81:
+loop82:
 	ADD   R11<<3, R8, R13
 	FMOVQ 0(R13), F15
 	WORD  $0x4e6ff5ad // fmax v13.2d, v13.2d, v15.2d
 	ADD   $2, R11, R11
 	CMP   R12, R11
-	BLT   loop81
+	BLT   loop82
 
-done80:
+done81:
 	WORD  $0x4e6ef5ad // fmax v13.2d, v13.2d, v14.2d
 	ADD   R10<<3, R0, R10
 	FMOVQ F13, 192(R10)
 	ADD   R3<<3, R8, R8
 	ADD   $1, R9, R9
 	CMP   R4, R9
-	BLT   loop77
+	BLT   loop78
 
-done76:
+done77:
 
-done72:
+done73:
 	FMOVQ 192(R0), F13
 	FMOVQ 208(R0), F14
 	WORD  $0x4ece39af // zip1 v15.2d, v13.2d, v14.2d
 	WORD  $0x4ece79ad // zip2 v13.2d, v13.2d, v14.2d
 	WORD  $0x4e6df5ed // fmax v13.2d, v15.2d, v13.2d
-	FMOVQ F13, 256(R0)
+	FMOVQ F13, 800(R0)
 	MUL   R3, R4, R7
 	ADD   $384, R7, R8
 	MOVD  logits_cap+64(FP), R9
 	MOVD  logits_base+48(FP), R10
 	ADD   R9<<3, R10, R9
-	SUB   R5, R9, R9
+	SUB   R6, R9, R9
 	LSR   $3, R9, R9
 	SUB   R7, R9, R7
 	CMP   R8, R7
@@ -11445,7 +12254,7 @@ done72:
 	CMP   $3, R8
 	CSEL  LT, R8, R9, R8
 	CMP   $2, R8
-	BGT   done83
+	BGT   done84
 	SUB   $2, R3, R8
 	MOVD  $0, R9
 	SUB   R3, R9, R9
@@ -11455,22 +12264,22 @@ done72:
 	VDUP  R9, V14.D2
 	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
-	ADD   R7<<3, R5, R7
+	ADD   R7<<3, R6, R7
 	MOVD  $0, R9
 	CMP   R4, R9
-	BGE   done84
+	BGE   done85
 
-loop85:
+loop86:
 	LSL   $1, R9, R10
 	ADD   R9<<3, R0, R11
-	ADD   $256, R11, R11
+	ADD   $800, R11, R11
 	VLD1R (R11), [V14.D2]
 	ADD   R8<<3, R7, R11
 	PRFM  (R11), PLDL1KEEP
-	ADD   R8<<3, R5, R11
+	ADD   R8<<3, R6, R11
 	FMOVQ 0(R11), F15
 	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R5), F16
+	FMOVQ 0(R6), F16
 	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
 	WORD  $0x4eeed5ee // fsub v14.2d, v15.2d, v14.2d
 	MOVD  $table_38959d8e5f<>(SB), R11
@@ -11549,24 +12358,24 @@ loop85:
 	WORD  $0x4f745670 // shl v16.2d, v19.2d, #52
 	WORD  $0x6e6ede8e // fmul v14.2d, v20.2d, v14.2d
 	WORD  $0x6e70ddef // fmul v15.2d, v15.2d, v16.2d
-	FMOVQ F14, 0(R6)
-	ADD   R8<<3, R6, R11
+	FMOVQ F14, 0(R5)
+	ADD   R8<<3, R5, R11
 	FMOVQ F15, 0(R11)
 	WORD  $0x4e2d1def // and v15.16b, v15.16b, v13.16b
 	WORD  $0x4e6fd5ce // fadd v14.2d, v14.2d, v15.2d
 	ADD   R10<<3, R0, R10
 	FMOVQ F14, 192(R10)
-	ADD   R3<<3, R5, R5
-	ADD   R3<<3, R7, R7
 	ADD   R3<<3, R6, R6
+	ADD   R3<<3, R7, R7
+	ADD   R3<<3, R5, R5
 	ADD   $1, R9, R9
 	CMP   R4, R9
-	BLT   loop85
+	BLT   loop86
+
+done85:
+	JMP   done83
 
 done84:
-	JMP   done82
-
-done83:
 	SUB   $2, R3, R8
 	MOVD  $0, R9
 	SUB   R3, R9, R9
@@ -11576,31 +12385,31 @@ done83:
 	VDUP  R9, V14.D2
 	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
-	ADD   R7<<3, R5, R7
+	ADD   R7<<3, R6, R7
 	MOVD  $0, R9
 	CMP   R4, R9
-	BGE   done86
+	BGE   done87
 
-loop87:
+loop88:
 	LSL   $1, R9, R10
 	ADD   R9<<3, R0, R11
-	ADD   $256, R11, R11
+	ADD   $800, R11, R11
 	VLD1R (R11), [V14.D2]
 	VMOVI $0, V15.B16
 	VMOVI $0, V16.B16
 	ADD   R8<<3, R7, R11
 	PRFM  (R11), PLDL1KEEP
-	ADD   R8<<3, R5, R11
+	ADD   R8<<3, R6, R11
 	FMOVQ 0(R11), F17
 	MOVD  $0, R11
 	SUB   $8, R3, R12
 	CMP   R12, R11
-	BGE   done88
+	BGE   done89
 
-loop89:
+loop90:
 	ADD   R11<<3, R7, R13
 	PRFM  (R13), PLDL1KEEP
-	ADD   R11<<3, R5, R13
+	ADD   R11<<3, R6, R13
 	FMOVQ 0(R13), F18
 	FMOVQ 16(R13), F19
 	FMOVQ 32(R13), F20
@@ -11753,7 +12562,7 @@ loop89:
 	WORD  $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
 	WORD  $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
 	WORD  $0x6e79de94 // fmul v20.2d, v20.2d, v25.2d
-	ADD   R11<<3, R6, R13
+	ADD   R11<<3, R5, R13
 	FMOVQ F21, 0(R13)
 	FMOVQ F18, 16(R13)
 	WORD  $0x4e72d6b2 // fadd v18.2d, v21.2d, v18.2d
@@ -11768,17 +12577,17 @@ loop89:
 	VMOV  V18.B16, V15.B16
 	ADD   $8, R11, R11
 	CMP   R12, R11
-	BLT   loop89
+	BLT   loop90
 
-done88:
+done89:
 	SUB   $2, R3, R12
 	CMP   R12, R11
-	BGE   done90
+	BGE   done91
 
-loop91:
+loop92:
 	ADD   R11<<3, R7, R13
 	PRFM  (R13), PLDL1KEEP
-	ADD   R11<<3, R5, R13
+	ADD   R11<<3, R6, R13
 	FMOVQ 0(R13), F16
 	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
 	MOVD  $table_38959d8e5f<>(SB), R13
@@ -11823,14 +12632,14 @@ loop91:
 	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
 	WORD  $0x4f745690 // shl v16.2d, v20.2d, #52
 	WORD  $0x6e70de50 // fmul v16.2d, v18.2d, v16.2d
-	ADD   R11<<3, R6, R13
+	ADD   R11<<3, R5, R13
 	FMOVQ F16, 0(R13)
 	WORD  $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
 	ADD   $2, R11, R11
 	CMP   R12, R11
-	BLT   loop91
+	BLT   loop92
 
-done90:
+done91:
 	WORD  $0x4eeed62e // fsub v14.2d, v17.2d, v14.2d
 	MOVD  $table_38959d8e5f<>(SB), R11
 	FMOVQ (R11), F16
@@ -11874,51 +12683,51 @@ done90:
 	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
 	WORD  $0x4f74564e // shl v14.2d, v18.2d, #52
 	WORD  $0x6e6ede0e // fmul v14.2d, v16.2d, v14.2d
-	ADD   R8<<3, R6, R11
+	ADD   R8<<3, R5, R11
 	FMOVQ F14, 0(R11)
 	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
 	WORD  $0x4e6ed5ef // fadd v15.2d, v15.2d, v14.2d
 	ADD   R10<<3, R0, R10
 	FMOVQ F15, 192(R10)
-	ADD   R3<<3, R5, R5
-	ADD   R3<<3, R7, R7
 	ADD   R3<<3, R6, R6
+	ADD   R3<<3, R7, R7
+	ADD   R3<<3, R5, R5
 	ADD   $1, R9, R9
 	CMP   R4, R9
-	BLT   loop87
+	BLT   loop88
 
-done86:
+done87:
 
-done82:
+done83:
 	FMOVQ 192(R0), F13
 	FMOVQ 208(R0), F14
 	WORD  $0x4ece39af // zip1 v15.2d, v13.2d, v14.2d
 	WORD  $0x4ece79ad // zip2 v13.2d, v13.2d, v14.2d
 	WORD  $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
-	FMOVQ 256(R0), F14
-	FMOVQ F14, 240(R0)
-	JMP   done70
+	FMOVQ 800(R0), F14
+	FMOVQ F14, 784(R0)
+	JMP   done71
 
-done71:
-	MOVD  logits_base+48(FP), R5
-	MUL   R3, R1, R6
-	ADD   R6<<3, R5, R5
+done72:
+	MOVD  logits_base+48(FP), R6
+	MUL   R3, R5, R5
+	ADD   R5<<3, R6, R5
 	VMOVI $0, V13.B16
-	FMOVQ F13, 272(R0)
+	FMOVQ F13, 816(R0)
 	ADD   $1, R3, R6
 	LSR   $1, R6, R6
 	MOVD  $3, R7
 	CMP   $3, R6
 	CSEL  LT, R6, R7, R6
 	CMP   $2, R6
-	BGT   done93
+	BGT   done94
 	SUB   $2, R3, R6
 	MOVD  R5, R7
 	MOVD  $0, R8
 	CMP   R4, R8
-	BGE   done94
+	BGE   done95
 
-loop95:
+loop96:
 	LSL   $1, R8, R9
 	ADD   R6<<3, R7, R10
 	FMOVQ 0(R10), F13
@@ -11929,19 +12738,19 @@ loop95:
 	ADD   R3<<3, R7, R7
 	ADD   $1, R8, R8
 	CMP   R4, R8
-	BLT   loop95
+	BLT   loop96
+
+done95:
+	JMP   done93
 
 done94:
-	JMP   done92
-
-done93:
 	SUB   $2, R3, R6
 	MOVD  R5, R7
 	MOVD  $0, R8
 	CMP   R4, R8
-	BGE   done96
+	BGE   done97
 
-loop97:
+loop98:
 	LSL   $1, R8, R9
 	MOVD  $table_735c9c1d84<>(SB), R10
 	FMOVQ (R10), F13
@@ -11950,9 +12759,9 @@ loop97:
 	MOVD  $0, R10
 	SUB   $8, R3, R11
 	CMP   R11, R10
-	BGE   done98
+	BGE   done99
 
-loop99:
+loop100:
 	ADD   R10<<3, R7, R12
 	FMOVQ 0(R12), F15
 	FMOVQ 16(R12), F16
@@ -11964,39 +12773,39 @@ loop99:
 	WORD  $0x4e6ff5ad // fmax v13.2d, v13.2d, v15.2d
 	ADD   $8, R10, R10
 	CMP   R11, R10
-	BLT   loop99
+	BLT   loop100
 
-done98:
+done99:
 	SUB   $2, R3, R11
 	CMP   R11, R10
-	BGE   done100
+	BGE   done101
 
-loop101:
+loop102:
 	ADD   R10<<3, R7, R12
 	FMOVQ 0(R12), F15
 	WORD  $0x4e6ff5ad // fmax v13.2d, v13.2d, v15.2d
 	ADD   $2, R10, R10
 	CMP   R11, R10
-	BLT   loop101
+	BLT   loop102
 
-done100:
+done101:
 	WORD  $0x4e6ef5ad // fmax v13.2d, v13.2d, v14.2d
 	ADD   R9<<3, R0, R9
 	FMOVQ F13, 192(R9)
 	ADD   R3<<3, R7, R7
 	ADD   $1, R8, R8
 	CMP   R4, R8
-	BLT   loop97
+	BLT   loop98
 
-done96:
+done97:
 
-done92:
+done93:
 	FMOVQ 192(R0), F13
 	FMOVQ 208(R0), F14
 	WORD  $0x4ece39af // zip1 v15.2d, v13.2d, v14.2d
 	WORD  $0x4ece79ad // zip2 v13.2d, v13.2d, v14.2d
 	WORD  $0x4e6df5ed // fmax v13.2d, v15.2d, v13.2d
-	FMOVQ F13, 272(R0)
+	FMOVQ F13, 816(R0)
 	MUL   R3, R4, R6
 	ADD   $384, R6, R7
 	MOVD  logits_cap+64(FP), R8
@@ -12013,7 +12822,7 @@ done92:
 	CMP   $3, R7
 	CSEL  LT, R7, R8, R7
 	CMP   $2, R7
-	BGT   done103
+	BGT   done104
 	SUB   $2, R3, R7
 	MOVD  $0, R8
 	SUB   R3, R8, R8
@@ -12026,12 +12835,12 @@ done92:
 	ADD   R6<<3, R5, R6
 	MOVD  $0, R8
 	CMP   R4, R8
-	BGE   done104
+	BGE   done105
 
-loop105:
+loop106:
 	LSL   $1, R8, R9
 	ADD   R8<<3, R0, R10
-	ADD   $272, R10, R10
+	ADD   $816, R10, R10
 	VLD1R (R10), [V14.D2]
 	ADD   R7<<3, R6, R10
 	PRFM  (R10), PLDL1KEEP
@@ -12124,12 +12933,12 @@ loop105:
 	ADD   R3<<3, R6, R6
 	ADD   $1, R8, R8
 	CMP   R4, R8
-	BLT   loop105
+	BLT   loop106
+
+done105:
+	JMP   done103
 
 done104:
-	JMP   done102
-
-done103:
 	SUB   $2, R3, R7
 	MOVD  $0, R8
 	SUB   R3, R8, R8
@@ -12142,12 +12951,12 @@ done103:
 	ADD   R6<<3, R5, R6
 	MOVD  $0, R8
 	CMP   R4, R8
-	BGE   done106
+	BGE   done107
 
-loop107:
+loop108:
 	LSL   $1, R8, R9
 	ADD   R8<<3, R0, R10
-	ADD   $272, R10, R10
+	ADD   $816, R10, R10
 	VLD1R (R10), [V14.D2]
 	VMOVI $0, V15.B16
 	VMOVI $0, V16.B16
@@ -12158,9 +12967,9 @@ loop107:
 	MOVD  $0, R10
 	SUB   $8, R3, R11
 	CMP   R11, R10
-	BGE   done108
+	BGE   done109
 
-loop109:
+loop110:
 	ADD   R10<<3, R6, R12
 	PRFM  (R12), PLDL1KEEP
 	ADD   R10<<3, R5, R12
@@ -12323,14 +13132,14 @@ loop109:
 	VMOV  V18.B16, V15.B16
 	ADD   $8, R10, R10
 	CMP   R11, R10
-	BLT   loop109
+	BLT   loop110
 
-done108:
+done109:
 	SUB   $2, R3, R11
 	CMP   R11, R10
-	BGE   done110
+	BGE   done111
 
-loop111:
+loop112:
 	ADD   R10<<3, R6, R12
 	PRFM  (R12), PLDL1KEEP
 	ADD   R10<<3, R5, R12
@@ -12380,9 +13189,9 @@ loop111:
 	WORD  $0x4e70ce4f // fmla v15.2d, v18.2d, v16.2d
 	ADD   $2, R10, R10
 	CMP   R11, R10
-	BLT   loop111
+	BLT   loop112
 
-done110:
+done111:
 	WORD  $0x4eeed62e // fsub v14.2d, v17.2d, v14.2d
 	MOVD  $table_38959d8e5f<>(SB), R10
 	FMOVQ (R10), F16
@@ -12433,74 +13242,92 @@ done110:
 	ADD   R3<<3, R6, R6
 	ADD   $1, R8, R8
 	CMP   R4, R8
-	BLT   loop107
+	BLT   loop108
 
-done106:
+done107:
 
-done102:
+done103:
 	FMOVQ 192(R0), F13
 	FMOVQ 208(R0), F14
 	WORD  $0x4ece39af // zip1 v15.2d, v13.2d, v14.2d
 	WORD  $0x4ece79ad // zip2 v13.2d, v13.2d, v14.2d
 	WORD  $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
-	FMOVQ 272(R0), F14
-	FMOVQ F14, 240(R0)
+	FMOVQ 816(R0), F14
+	FMOVQ F14, 784(R0)
 
-done70:
-	FMOVQ 240(R0), F14
-	FMOVQ 224(R0), F15
+done71:
+	FMOVQ 784(R0), F14
+	ADD   R2<<3, R0, R4
+	FMOVQ 240(R4), F15
 	WORD  $0x4eefd5ce // fsub v14.2d, v14.2d, v15.2d
-	MOVD  $table_a79009788d<>(SB), R5
-	FMOVQ (R5), F15
-	MOVD  $table_89bd8db1b7<>(SB), R5
-	FMOVQ (R5), F16
-	WORD  $0x4ef085b0 // add v16.2d, v13.2d, v16.2d
-	MOVD  $table_d5ca1a1727<>(SB), R5
-	FMOVQ (R5), F17
+	FMOVQ F14, 240(R4)
+	FMOVQ F13, 368(R4)
+	ADD   $2, R2, R2
+	MOVD  752(R0), R4
+	CMP   R4, R2
+	BLT   loop68
+	MOVD  752(R0), R4
+	MOVD  $0, R2
+	SUB   $2, R4, R5
+	CMP   R5, R2
+	BGT   done113
+
+loop114:
+	ADD   R2, R1, R6
+	ADD   R2<<3, R0, R7
+	FMOVQ 240(R7), F13
+	FMOVQ 368(R7), F14
+	MOVD  $table_a79009788d<>(SB), R7
+	FMOVQ (R7), F15
+	MOVD  $table_89bd8db1b7<>(SB), R7
+	FMOVQ (R7), F16
+	WORD  $0x4ef085d0 // add v16.2d, v14.2d, v16.2d
+	MOVD  $table_d5ca1a1727<>(SB), R7
+	FMOVQ (R7), F17
 	WORD  $0x4e311e11 // and v17.16b, v16.16b, v17.16b
 	WORD  $0x4eef862f // add v15.2d, v17.2d, v15.2d
 	WORD  $0x6f4c0610 // ushr v16.2d, v16.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R5
-	FMOVQ (R5), F17
+	MOVD  $table_1f6b3a41c4<>(SB), R7
+	FMOVQ (R7), F17
 	WORD  $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
-	MOVD  $table_92b727a9ad<>(SB), R5
-	FMOVQ (R5), F17
+	MOVD  $table_92b727a9ad<>(SB), R7
+	FMOVQ (R7), F17
 	WORD  $0x4ef1d610 // fsub v16.2d, v16.2d, v17.2d
 	WORD  $0x4ee0d5ef // fsub v15.2d, v15.2d, v0.2d
 	WORD  $0x6e62de11 // fmul v17.2d, v16.2d, v2.2d
-	MOVD  $table_f266388db0<>(SB), R5
-	FMOVQ (R5), F18
+	MOVD  $table_f266388db0<>(SB), R7
+	FMOVQ (R7), F18
 	WORD  $0x4e72d5f2 // fadd v18.2d, v15.2d, v18.2d
 	WORD  $0x6e72fdf2 // fdiv v18.2d, v15.2d, v18.2d
 	WORD  $0x6e72de53 // fmul v19.2d, v18.2d, v18.2d
-	MOVD  $table_0ec7a06584<>(SB), R5
-	FMOVQ (R5), F20
-	MOVD  $table_9aed76e083<>(SB), R5
-	FMOVQ (R5), F21
+	MOVD  $table_0ec7a06584<>(SB), R7
+	FMOVQ (R7), F20
+	MOVD  $table_9aed76e083<>(SB), R7
+	FMOVQ (R7), F21
 	WORD  $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
-	MOVD  $table_f135ec0563<>(SB), R5
-	FMOVQ (R5), F20
+	MOVD  $table_f135ec0563<>(SB), R7
+	FMOVQ (R7), F20
 	WORD  $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
-	MOVD  $table_3c01c84f86<>(SB), R5
-	FMOVQ (R5), F21
+	MOVD  $table_3c01c84f86<>(SB), R7
+	FMOVQ (R7), F21
 	WORD  $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
-	MOVD  $table_cf7ecccb00<>(SB), R5
-	FMOVQ (R5), F20
+	MOVD  $table_cf7ecccb00<>(SB), R7
+	FMOVQ (R7), F20
 	WORD  $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
-	MOVD  $table_2c44f04107<>(SB), R5
-	FMOVQ (R5), F21
+	MOVD  $table_2c44f04107<>(SB), R7
+	FMOVQ (R7), F21
 	WORD  $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
-	MOVD  $table_eb3e7730a3<>(SB), R5
-	FMOVQ (R5), F20
+	MOVD  $table_eb3e7730a3<>(SB), R7
+	FMOVQ (R7), F20
 	WORD  $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
-	MOVD  $table_2aaf2535c3<>(SB), R5
-	FMOVQ (R5), F21
+	MOVD  $table_2aaf2535c3<>(SB), R7
+	FMOVQ (R7), F21
 	WORD  $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
-	MOVD  $table_0b02991d2f<>(SB), R5
-	FMOVQ (R5), F20
+	MOVD  $table_0b02991d2f<>(SB), R7
+	FMOVQ (R7), F20
 	WORD  $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
-	MOVD  $table_15cfd94c62<>(SB), R5
-	FMOVQ (R5), F21
+	MOVD  $table_15cfd94c62<>(SB), R7
+	FMOVQ (R7), F21
 	WORD  $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
 	VMOV  V15.B16, V20.B16
 	WORD  $0x4ef5ce74 // fmls v20.2d, v19.2d, v21.2d
@@ -12508,208 +13335,309 @@ done70:
 	WORD  $0x4e6fd62f // fadd v15.2d, v17.2d, v15.2d
 	WORD  $0x4e61ce0f // fmla v15.2d, v16.2d, v1.2d
 	VMOVI $0, V16.B16
-	WORD  $0x4e70cdaf // fmla v15.2d, v13.2d, v16.2d
-	WORD  $0x4e6ed5ee // fadd v14.2d, v15.2d, v14.2d
-	MOVD  labels_base+72(FP), R5
-	VMOVI $0, V15.B16
-	ADD   R1<<2, R5, R5
-	TST   $1, R4
-	BEQ   done112
-	AND   $-2, R4, R6
-	ADD   R6<<2, R5, R6
-	FMOVS 0(R6), F15
-
-done112:
-	TST   $2, R4
-	BEQ   done113
-	FMOVD 0(R5), F15
-
-done113:
+	WORD  $0x4e70cdcf // fmla v15.2d, v14.2d, v16.2d
+	WORD  $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
+	MOVD  labels_base+72(FP), R7
+	ADD   R6<<2, R7, R7
+	FMOVD 0(R7), F15
 	WORD  $0x0f20a5ef // sxtl v15.2d, v15.2s
 	VMOV  V0.B16, V16.B16
-	MOVD  weights_len+104(FP), R5
-	CMP   $0, R5
-	BEQ   done114
-	MOVD  weights_base+96(FP), R5
+	MOVD  weights_len+104(FP), R7
+	CMP   $0, R7
+	BEQ   done115
+	MOVD  weights_base+96(FP), R7
 	VMOVI $0, V16.B16
 	WORD  $0x4ef035f1 // cmgt v17.2d, v15.2d, v16.2d
 	WORD  $0x6e701df1 // bsl v17.16b, v15.16b, v16.16b
-	VMOV  V17.D[0], R6
-	ADD   R6<<3, R5, R6
-	FMOVD 0(R6), F16
-	VMOV  V17.D[1], R6
-	ADD   R6<<3, R5, R5
-	VLD1  (R5), V16.D[1]
-
-done114:
-	VMOVI $255, V17.B16
-	WORD  $0x4ef135ef // cmgt v15.2d, v15.2d, v17.2d
-	MOVD  terms_base+0(FP), R5
-	WORD  $0x6e70ddce // fmul v14.2d, v14.2d, v16.2d
-	WORD  $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
-	ADD   R1<<3, R5, R5
-	TST   $2, R4
-	BEQ   done115
-	FMOVQ F14, 0(R5)
+	VMOV  V17.D[0], R8
+	ADD   R8<<3, R7, R8
+	FMOVD 0(R8), F16
+	VMOV  V17.D[1], R8
+	ADD   R8<<3, R7, R7
+	VLD1  (R7), V16.D[1]
 
 done115:
-	TST   $1, R4
-	BEQ   done116
-	FMOVD F14, 0(R5)
+	VMOVI $255, V17.B16
+	WORD  $0x4ef135ef // cmgt v15.2d, v15.2d, v17.2d
+	MOVD  terms_base+0(FP), R7
+	WORD  $0x6e70ddad // fmul v13.2d, v13.2d, v16.2d
+	WORD  $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
+	ADD   R6<<3, R7, R6
+	FMOVQ F13, 0(R6)
+	MOVD  scale+128(FP), R6
+	VDUP  R6, V13.D2
+	WORD  $0x6e6dde0d // fmul v13.2d, v16.2d, v13.2d
+	WORD  $0x6e6efdae // fdiv v14.2d, v13.2d, v14.2d
+	ADD   R2<<3, R0, R6
+	FMOVQ F14, 496(R6)
+	WORD  $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
+	FMOVQ F13, 624(R6)
+	ADD   $2, R2, R2
+	CMP   R5, R2
+	BLE   loop114
 
-done116:
-	MOVD  scale+128(FP), R5
-	VDUP  R5, V14.D2
-	WORD  $0x6e6ede0e // fmul v14.2d, v16.2d, v14.2d
-	WORD  $0x6e6dfdcd // fdiv v13.2d, v14.2d, v13.2d
-	MOVD  grad_len+32(FP), R5
-	CMP   $0, R5
+done113:
+	CMP   R4, R2
+	BGE   done116
+	SUB   R2, R4, R5
+	ADD   R2, R1, R6
+	ADD   R2<<3, R0, R7
+	FMOVQ 240(R7), F13
+	FMOVQ 368(R7), F14
+	MOVD  $table_a79009788d<>(SB), R7
+	FMOVQ (R7), F15
+	MOVD  $table_89bd8db1b7<>(SB), R7
+	FMOVQ (R7), F16
+	WORD  $0x4ef085d0 // add v16.2d, v14.2d, v16.2d
+	MOVD  $table_d5ca1a1727<>(SB), R7
+	FMOVQ (R7), F17
+	WORD  $0x4e311e11 // and v17.16b, v16.16b, v17.16b
+	WORD  $0x4eef862f // add v15.2d, v17.2d, v15.2d
+	WORD  $0x6f4c0610 // ushr v16.2d, v16.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R7
+	FMOVQ (R7), F17
+	WORD  $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	MOVD  $table_92b727a9ad<>(SB), R7
+	FMOVQ (R7), F17
+	WORD  $0x4ef1d610 // fsub v16.2d, v16.2d, v17.2d
+	WORD  $0x4ee0d5ef // fsub v15.2d, v15.2d, v0.2d
+	WORD  $0x6e62de11 // fmul v17.2d, v16.2d, v2.2d
+	MOVD  $table_f266388db0<>(SB), R7
+	FMOVQ (R7), F18
+	WORD  $0x4e72d5f2 // fadd v18.2d, v15.2d, v18.2d
+	WORD  $0x6e72fdf2 // fdiv v18.2d, v15.2d, v18.2d
+	WORD  $0x6e72de53 // fmul v19.2d, v18.2d, v18.2d
+	MOVD  $table_0ec7a06584<>(SB), R7
+	FMOVQ (R7), F20
+	MOVD  $table_9aed76e083<>(SB), R7
+	FMOVQ (R7), F21
+	WORD  $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
+	MOVD  $table_f135ec0563<>(SB), R7
+	FMOVQ (R7), F20
+	WORD  $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
+	MOVD  $table_3c01c84f86<>(SB), R7
+	FMOVQ (R7), F21
+	WORD  $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
+	MOVD  $table_cf7ecccb00<>(SB), R7
+	FMOVQ (R7), F20
+	WORD  $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
+	MOVD  $table_2c44f04107<>(SB), R7
+	FMOVQ (R7), F21
+	WORD  $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
+	MOVD  $table_eb3e7730a3<>(SB), R7
+	FMOVQ (R7), F20
+	WORD  $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
+	MOVD  $table_2aaf2535c3<>(SB), R7
+	FMOVQ (R7), F21
+	WORD  $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
+	MOVD  $table_0b02991d2f<>(SB), R7
+	FMOVQ (R7), F20
+	WORD  $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
+	MOVD  $table_15cfd94c62<>(SB), R7
+	FMOVQ (R7), F21
+	WORD  $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
+	VMOV  V15.B16, V20.B16
+	WORD  $0x4ef5ce74 // fmls v20.2d, v19.2d, v21.2d
+	WORD  $0x4ef4ce51 // fmls v17.2d, v18.2d, v20.2d
+	WORD  $0x4e6fd62f // fadd v15.2d, v17.2d, v15.2d
+	WORD  $0x4e61ce0f // fmla v15.2d, v16.2d, v1.2d
+	VMOVI $0, V16.B16
+	WORD  $0x4e70cdcf // fmla v15.2d, v14.2d, v16.2d
+	WORD  $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
+	MOVD  labels_base+72(FP), R7
+	VMOVI $0, V15.B16
+	ADD   R6<<2, R7, R7
+	TST   $1, R5
 	BEQ   done117
-	FMOVQ F13, 288(R0)
-	WORD  $0x4e2f1dcd // and v13.16b, v14.16b, v15.16b
-	FMOVQ F13, 304(R0)
-	MOVD  grad_base+24(FP), R5
-	MUL   R3, R1, R6
-	ADD   $1, R3, R7
-	LSR   $1, R7, R7
-	MOVD  $3, R8
-	CMP   $3, R7
-	CSEL  LT, R7, R8, R7
-	CMP   $2, R7
-	BGT   done119
-	SUB   $2, R3, R7
-	ADD   R6<<3, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
-	BGE   done120
+	AND   $-2, R5, R8
+	ADD   R8<<2, R7, R7
+	FMOVS 0(R7), F15
 
-loop121:
-	ADD   R6<<3, R0, R8
-	ADD   $288, R8, R9
-	VLD1R (R9), [V13.D2]
-	MOVD  labels_base+72(FP), R9
-	ADD   R6, R1, R10
-	ADD   R10<<2, R9, R9
-	MOVW  0(R9), R9
-	VDUP  R9, V14.D2
-	VMOVI $255, V15.B16
-	WORD  $0x4eef35ce // cmgt v14.2d, v14.2d, v15.2d
-	ADD   R7<<3, R5, R10
-	FMOVQ 0(R10), F15
-	FMOVQ 0(R5), F16
-	WORD  $0x6e6dde10 // fmul v16.2d, v16.2d, v13.2d
-	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 0(R5)
-	WORD  $0x6e6ddded // fmul v13.2d, v15.2d, v13.2d
-	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
-	FMOVQ F13, 0(R10)
-	MOVD  $0, R10
-	CMP   $0, R9
-	CSEL  GT, R9, R10, R9
-	ADD   R9<<3, R5, R9
-	FMOVD 0(R9), F13
-	ADD   $304, R8, R8
-	VLD1R (R8), [V14.D2]
-	WORD  $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
-	FMOVD F13, 0(R9)
-	ADD   R3<<3, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
-	BLT   loop121
+done117:
+	WORD  $0x0f20a5ef // sxtl v15.2d, v15.2s
+	VMOV  V0.B16, V16.B16
+	MOVD  weights_len+104(FP), R7
+	CMP   $0, R7
+	BEQ   done118
+	MOVD  weights_base+96(FP), R7
+	VMOVI $0, V16.B16
+	WORD  $0x4ef035f1 // cmgt v17.2d, v15.2d, v16.2d
+	WORD  $0x6e701df1 // bsl v17.16b, v15.16b, v16.16b
+	VMOV  V17.D[0], R8
+	ADD   R8<<3, R7, R8
+	FMOVD 0(R8), F16
+	VMOV  V17.D[1], R8
+	ADD   R8<<3, R7, R7
+	VLD1  (R7), V16.D[1]
 
-done120:
-	JMP   done118
+done118:
+	VMOVI $255, V17.B16
+	WORD  $0x4ef135ef // cmgt v15.2d, v15.2d, v17.2d
+	MOVD  terms_base+0(FP), R7
+	WORD  $0x6e70ddad // fmul v13.2d, v13.2d, v16.2d
+	WORD  $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
+	ADD   R6<<3, R7, R6
+	TST   $1, R5
+	BEQ   done119
+	FMOVD F13, 0(R6)
 
 done119:
-	SUB   $2, R3, R7
-	ADD   R6<<3, R5, R5
-	MOVD  $0, R6
-	CMP   R4, R6
-	BGE   done122
+	MOVD  scale+128(FP), R5
+	VDUP  R5, V13.D2
+	WORD  $0x6e6dde0d // fmul v13.2d, v16.2d, v13.2d
+	WORD  $0x6e6efdae // fdiv v14.2d, v13.2d, v14.2d
+	ADD   R2<<3, R0, R2
+	FMOVQ F14, 496(R2)
+	WORD  $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
+	FMOVQ F13, 624(R2)
 
-loop123:
-	ADD   R6<<3, R0, R8
-	ADD   $288, R8, R8
+done116:
+	MOVD  grad_len+32(FP), R2
+	CMP   $0, R2
+	BEQ   done120
+	MOVD  grad_base+24(FP), R2
+	MUL   R3, R1, R5
+	ADD   $1, R3, R6
+	LSR   $1, R6, R6
+	MOVD  $3, R7
+	CMP   $3, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $2, R6
+	BGT   done122
+	SUB   $2, R3, R6
+	ADD   R5<<3, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done123
+
+loop124:
+	ADD   R5<<3, R0, R7
+	ADD   $496, R7, R8
 	VLD1R (R8), [V13.D2]
 	MOVD  labels_base+72(FP), R8
-	ADD   R6, R1, R9
+	ADD   R5, R1, R9
 	ADD   R9<<2, R8, R8
 	MOVW  0(R8), R8
 	VDUP  R8, V14.D2
 	VMOVI $255, V15.B16
 	WORD  $0x4eef35ce // cmgt v14.2d, v14.2d, v15.2d
-	ADD   R7<<3, R5, R9
+	ADD   R6<<3, R2, R9
 	FMOVQ 0(R9), F15
-	MOVD  $0, R9
-	SUB   $8, R3, R10
-	CMP   R10, R9
-	BGE   done124
-
-loop125:
-	ADD   R9<<3, R5, R11
-	FMOVQ 0(R11), F16
-	FMOVQ 16(R11), F17
-	FMOVQ 32(R11), F18
-	FMOVQ 48(R11), F19
+	FMOVQ 0(R2), F16
 	WORD  $0x6e6dde10 // fmul v16.2d, v16.2d, v13.2d
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 0(R11)
-	WORD  $0x6e6dde30 // fmul v16.2d, v17.2d, v13.2d
-	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 16(R11)
-	WORD  $0x6e6dde50 // fmul v16.2d, v18.2d, v13.2d
-	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 32(R11)
-	WORD  $0x6e6dde70 // fmul v16.2d, v19.2d, v13.2d
-	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 48(R11)
-	ADD   $8, R9, R9
-	CMP   R10, R9
-	BLT   loop125
-
-done124:
-	SUB   $2, R3, R10
-	CMP   R10, R9
-	BGE   done126
-
-loop127:
-	ADD   R9<<3, R5, R11
-	FMOVQ 0(R11), F16
-	WORD  $0x6e6dde10 // fmul v16.2d, v16.2d, v13.2d
-	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	FMOVQ F16, 0(R11)
-	ADD   $2, R9, R9
-	CMP   R10, R9
-	BLT   loop127
-
-done126:
+	FMOVQ F16, 0(R2)
 	WORD  $0x6e6ddded // fmul v13.2d, v15.2d, v13.2d
 	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
-	ADD   R7<<3, R5, R9
 	FMOVQ F13, 0(R9)
 	MOVD  $0, R9
 	CMP   $0, R8
 	CSEL  GT, R8, R9, R8
-	ADD   R8<<3, R5, R8
+	ADD   R8<<3, R2, R8
 	FMOVD 0(R8), F13
-	ADD   R6<<3, R0, R9
-	ADD   $304, R9, R9
-	VLD1R (R9), [V14.D2]
+	ADD   $624, R7, R7
+	VLD1R (R7), [V14.D2]
 	WORD  $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
 	FMOVD F13, 0(R8)
-	ADD   R3<<3, R5, R5
-	ADD   $1, R6, R6
-	CMP   R4, R6
-	BLT   loop123
+	ADD   R3<<3, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
+	BLT   loop124
+
+done123:
+	JMP   done121
 
 done122:
+	SUB   $2, R3, R6
+	ADD   R5<<3, R2, R2
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done125
 
-done118:
+loop126:
+	ADD   R5<<3, R0, R7
+	ADD   $496, R7, R7
+	VLD1R (R7), [V13.D2]
+	MOVD  labels_base+72(FP), R7
+	ADD   R5, R1, R8
+	ADD   R8<<2, R7, R7
+	MOVW  0(R7), R7
+	VDUP  R7, V14.D2
+	VMOVI $255, V15.B16
+	WORD  $0x4eef35ce // cmgt v14.2d, v14.2d, v15.2d
+	ADD   R6<<3, R2, R8
+	FMOVQ 0(R8), F15
+	MOVD  $0, R8
+	SUB   $8, R3, R9
+	CMP   R9, R8
+	BGE   done127
 
-done117:
+loop128:
+	ADD   R8<<3, R2, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	FMOVQ 32(R10), F18
+	FMOVQ 48(R10), F19
+	WORD  $0x6e6dde10 // fmul v16.2d, v16.2d, v13.2d
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 0(R10)
+	WORD  $0x6e6dde30 // fmul v16.2d, v17.2d, v13.2d
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 16(R10)
+	WORD  $0x6e6dde50 // fmul v16.2d, v18.2d, v13.2d
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 32(R10)
+	WORD  $0x6e6dde70 // fmul v16.2d, v19.2d, v13.2d
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 48(R10)
+	ADD   $8, R8, R8
+	CMP   R9, R8
+	BLT   loop128
+
+done127:
+	SUB   $2, R3, R9
+	CMP   R9, R8
+	BGE   done129
+
+loop130:
+	ADD   R8<<3, R2, R10
+	FMOVQ 0(R10), F16
+	WORD  $0x6e6dde10 // fmul v16.2d, v16.2d, v13.2d
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 0(R10)
+	ADD   $2, R8, R8
+	CMP   R9, R8
+	BLT   loop130
+
+done129:
+	WORD  $0x6e6ddded // fmul v13.2d, v15.2d, v13.2d
+	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
+	ADD   R6<<3, R2, R8
+	FMOVQ F13, 0(R8)
+	MOVD  $0, R8
+	CMP   $0, R7
+	CSEL  GT, R7, R8, R7
+	ADD   R7<<3, R2, R7
+	FMOVD 0(R7), F13
+	ADD   R5<<3, R0, R8
+	ADD   $624, R8, R8
+	VLD1R (R8), [V14.D2]
+	WORD  $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
+	FMOVD F13, 0(R7)
+	ADD   R3<<3, R2, R2
+	ADD   $1, R5, R5
+	CMP   R4, R5
+	BLT   loop126
+
+done125:
+
+done121:
+
+done120:
 	ADD   R4, R1, R1
-	MUL   R3, R4, R5
-	SUB   R5, R2, R2
+	MUL   R3, R4, R2
+	MOVD  224(R0), R5
+	SUB   R2, R5, R2
 	CMP   $0, R2
 	BGT   loop65
 
@@ -12798,10 +13726,6 @@ DATA table_332bcbbe6c<>+0(SB)/8, $0x3f3504f33f3504f3
 DATA table_332bcbbe6c<>+8(SB)/8, $0x3f3504f33f3504f3
 GLOBL table_332bcbbe6c<>(SB), RODATA|NOPTR, $16
 
-DATA table_332f37df13<>+0(SB)/8, $0x35bfbe8e35bfbe8e
-DATA table_332f37df13<>+8(SB)/8, $0x35bfbe8e35bfbe8e
-GLOBL table_332f37df13<>(SB), RODATA|NOPTR, $16
-
 DATA table_38959d8e5f<>+0(SB)/8, $0xc08628b76e3a7b61
 DATA table_38959d8e5f<>+8(SB)/8, $0xc08628b76e3a7b61
 GLOBL table_38959d8e5f<>(SB), RODATA|NOPTR, $16
@@ -12825,10 +13749,6 @@ GLOBL table_49dd4d9516<>(SB), RODATA|NOPTR, $16
 DATA table_4aaf26ac2f<>+0(SB)/8, $0xbe079bb1be079bb1
 DATA table_4aaf26ac2f<>+8(SB)/8, $0xbe079bb1be079bb1
 GLOBL table_4aaf26ac2f<>(SB), RODATA|NOPTR, $16
-
-DATA table_5b058a4582<>+0(SB)/8, $0x3f3172003f317200
-DATA table_5b058a4582<>+8(SB)/8, $0x3f3172003f317200
-GLOBL table_5b058a4582<>(SB), RODATA|NOPTR, $16
 
 DATA table_5f07eef034<>+0(SB)/8, $0x3ff0000000000000
 DATA table_5f07eef034<>+8(SB)/8, $0x3ff0000000000000
@@ -12901,6 +13821,10 @@ GLOBL table_9aed76e083<>(SB), RODATA|NOPTR, $16
 DATA table_9d34149fbd<>+0(SB)/8, $0x0000000000000000
 DATA table_9d34149fbd<>+8(SB)/8, $0x0000000000000001
 GLOBL table_9d34149fbd<>(SB), RODATA|NOPTR, $16
+
+DATA table_a00ed83944<>+0(SB)/8, $0x3f3172183f317218
+DATA table_a00ed83944<>+8(SB)/8, $0x3f3172183f317218
+GLOBL table_a00ed83944<>(SB), RODATA|NOPTR, $16
 
 DATA table_a02de0527e<>+0(SB)/8, $0x3e4cd1fa3e4cd1fa
 DATA table_a02de0527e<>+8(SB)/8, $0x3e4cd1fa3e4cd1fa

@@ -10,13 +10,9 @@
 TEXT ·CountOutsideI32AVX2(SB), NOSPLIT, $0-40
 	MOVQ         idx_base+0(FP), AX
 	VBROADCASTSS const_80000000<>+0(SB), Y0
-	MOVLQSX      lo+24(FP), CX
-	VMOVQ        CX, X1
-	VPBROADCASTD X1, Y1
+	VBROADCASTSS lo+24(FP), Y1
 	VPSUBD       Y1, Y0, Y0
-	MOVLQSX      hi+28(FP), CX
-	VMOVQ        CX, X1
-	VPBROADCASTD X1, Y1
+	VBROADCASTSS hi+28(FP), Y1
 	VPADDD       Y0, Y1, Y1
 	VXORPS       X2, X2, X2
 	VMOVAPS      Y2, Y3
@@ -92,13 +88,9 @@ done5:
 TEXT ·CountOutsideI64AVX2(SB), NOSPLIT, $0-48
 	MOVQ         idx_base+0(FP), AX
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
-	MOVQ         lo+24(FP), CX
-	VMOVQ        CX, X1
-	VPBROADCASTQ X1, Y1
+	VBROADCASTSD lo+24(FP), Y1
 	VPSUBQ       Y1, Y0, Y0
-	MOVQ         hi+32(FP), CX
-	VMOVQ        CX, X1
-	VPBROADCASTQ X1, Y1
+	VBROADCASTSD hi+32(FP), Y1
 	VPADDQ       Y0, Y1, Y1
 	VXORPS       X2, X2, X2
 	VMOVAPS      Y2, Y3
@@ -218,9 +210,7 @@ done5:
 	VPMAXUD      Y1, Y0, Y0
 	VPMAXUD      Y3, Y2, Y1
 	VPMAXUD      Y1, Y0, Y0
-	MOVLQSX      hi+24(FP), AX
-	VMOVQ        AX, X1
-	VPBROADCASTD X1, Y1
+	VBROADCASTSS hi+24(FP), Y1
 	VBROADCASTSS const_80000000<>+0(SB), Y2
 	VXORPS       Y2, Y0, Y0
 	VXORPS       Y2, Y1, Y1
@@ -283,9 +273,7 @@ done5:
 	VPMAXUD      Y1, Y0, Y0
 	VPMAXUD      Y3, Y2, Y1
 	VPMAXUD      Y1, Y0, Y0
-	MOVQ         hi+24(FP), AX
-	VMOVQ        AX, X1
-	VPBROADCASTQ X1, Y1
+	VBROADCASTSD hi+24(FP), Y1
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
 	VXORPS       Y2, Y0, Y0
 	VXORPS       Y2, Y1, Y1
@@ -301,9 +289,7 @@ done5:
 TEXT ·IndicesFromEndI32AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         idx_base+24(FP), CX
-	MOVQ         n+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD n+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -8(DX), SI
@@ -391,9 +377,7 @@ done5:
 TEXT ·IndicesFromEndI64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         idx_base+24(FP), CX
-	MOVQ         n+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD n+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -8(DX), SI
@@ -466,9 +450,7 @@ done5:
 TEXT ·ClampIndicesI32AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         idx_base+24(FP), CX
-	MOVQ         n+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD n+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -8(DX), SI
@@ -567,9 +549,7 @@ done5:
 TEXT ·ClampIndicesI64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         idx_base+24(FP), CX
-	MOVQ         n+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD n+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -8(DX), SI
@@ -653,9 +633,7 @@ done5:
 TEXT ·WrapIndicesI32AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         idx_base+24(FP), CX
-	MOVQ         n+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD n+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -8(DX), SI
@@ -767,9 +745,7 @@ done5:
 TEXT ·WrapIndicesI64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         idx_base+24(FP), CX
-	MOVQ         n+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD n+48(FP), Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -8(DX), SI

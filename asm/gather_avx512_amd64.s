@@ -10,11 +10,9 @@
 TEXT ·CountOutsideI32AVX512(SB), NOSPLIT, $0-40
 	MOVQ         idx_base+0(FP), AX
 	VBROADCASTSS const_80000000<>+0(SB), Z0
-	MOVLQSX      lo+24(FP), CX
-	VPBROADCASTD CX, Z1
+	VBROADCASTSS lo+24(FP), Z1
 	VPSUBD       Z1, Z0, Z0
-	MOVLQSX      hi+28(FP), CX
-	VPBROADCASTD CX, Z1
+	VBROADCASTSS hi+28(FP), Z1
 	VPADDD       Z0, Z1, Z1
 	VXORPS       X2, X2, X2
 	VMOVAPS      Z2, Z3
@@ -97,11 +95,9 @@ done5:
 TEXT ·CountOutsideI64AVX512(SB), NOSPLIT, $0-48
 	MOVQ         idx_base+0(FP), AX
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z0
-	MOVQ         lo+24(FP), CX
-	VPBROADCASTQ CX, Z1
+	VBROADCASTSD lo+24(FP), Z1
 	VPSUBQ       Z1, Z0, Z0
-	MOVQ         hi+32(FP), CX
-	VPBROADCASTQ CX, Z1
+	VBROADCASTSD hi+32(FP), Z1
 	VPADDQ       Z0, Z1, Z1
 	VXORPS       X2, X2, X2
 	VMOVAPS      Z2, Z3
@@ -228,8 +224,7 @@ done5:
 	VPMAXUD      Z1, Z0, Z0
 	VPMAXUD      Z3, Z2, Z1
 	VPMAXUD      Z1, Z0, Z0
-	MOVLQSX      hi+24(FP), AX
-	VPBROADCASTD AX, Z1
+	VBROADCASTSS hi+24(FP), Z1
 	VPCMPUD      $0x06, Z1, Z0, K1
 	KMOVW        K1, AX
 	POPCNTQ      AX, AX
@@ -289,8 +284,7 @@ done5:
 	VPMAXUD      Z1, Z0, Z0
 	VPMAXUD      Z3, Z2, Z1
 	VPMAXUD      Z1, Z0, Z0
-	MOVQ         hi+24(FP), AX
-	VPBROADCASTQ AX, Z1
+	VBROADCASTSD hi+24(FP), Z1
 	VPCMPUQ      $0x06, Z1, Z0, K1
 	KMOVB        K1, AX
 	POPCNTQ      AX, AX
@@ -303,8 +297,7 @@ done5:
 TEXT ·IndicesFromEndI32AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         idx_base+24(FP), CX
-	MOVQ         n+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD n+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
@@ -368,8 +361,7 @@ done5:
 TEXT ·IndicesFromEndI64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         idx_base+24(FP), CX
-	MOVQ         n+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD n+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
@@ -432,8 +424,7 @@ done5:
 TEXT ·ClampIndicesI32AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         idx_base+24(FP), CX
-	MOVQ         n+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD n+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
@@ -499,8 +490,7 @@ done5:
 TEXT ·ClampIndicesI64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         idx_base+24(FP), CX
-	MOVQ         n+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD n+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
@@ -562,8 +552,7 @@ done5:
 TEXT ·WrapIndicesI32AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         idx_base+24(FP), CX
-	MOVQ         n+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD n+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
@@ -650,8 +639,7 @@ done5:
 TEXT ·WrapIndicesI64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         idx_base+24(FP), CX
-	MOVQ         n+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD n+48(FP), Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI

@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func LogSoftmaxF32NEON(dst, x []float32, cols int)
-TEXT ·LogSoftmaxF32NEON(SB), $1520-56
+TEXT ·LogSoftmaxF32NEON(SB), $1584-56
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -35,13 +35,13 @@ TEXT ·LogSoftmaxF32NEON(SB), $1520-56
 	VMOVI $0, V2.B16
 	MOVD  $table_c5a7c77c2b<>(SB), R5
 	FMOVQ (R5), F3
-	MOVD  $table_5b058a4582<>(SB), R5
-	FMOVQ (R5), F4
 	MOVD  $table_e4982c16bb<>(SB), R5
-	FMOVQ (R5), F5
+	FMOVQ (R5), F4
 	MOVD  $table_88fb017f70<>(SB), R5
-	FMOVQ (R5), F6
+	FMOVQ (R5), F5
 	MOVD  $table_d7accf65d6<>(SB), R5
+	FMOVQ (R5), F6
+	MOVD  $table_a00ed83944<>(SB), R5
 	FMOVQ (R5), F7
 	MOVD  $table_78a45234b8<>(SB), R5
 	FMOVQ (R5), F8
@@ -53,85 +53,82 @@ TEXT ·LogSoftmaxF32NEON(SB), $1520-56
 	FMOVQ (R5), F11
 	MOVD  $table_b1e6985c0c<>(SB), R5
 	FMOVQ (R5), F12
-	MOVD  $table_332f37df13<>(SB), R5
-	FMOVQ (R5), F13
 	MOVD  $table_b49c75a7cc<>(SB), R5
-	FMOVQ (R5), F14
+	FMOVQ (R5), F13
 	MOVD  $table_dcd77d70ef<>(SB), R5
-	FMOVQ (R5), F15
+	FMOVQ (R5), F14
 	MOVD  $table_3aceb31091<>(SB), R5
-	FMOVQ (R5), F16
+	FMOVQ (R5), F15
 	MOVD  $table_4aaf26ac2f<>(SB), R5
-	FMOVQ (R5), F17
+	FMOVQ (R5), F16
 	MOVD  $table_af80ebd0e0<>(SB), R5
-	FMOVQ (R5), F18
+	FMOVQ (R5), F17
 	MOVD  $table_40b4846c00<>(SB), R5
-	FMOVQ (R5), F19
+	FMOVQ (R5), F18
 	MOVD  $table_695922142f<>(SB), R5
-	FMOVQ (R5), F20
+	FMOVQ (R5), F19
 	MOVD  $table_f9067f660a<>(SB), R5
-	FMOVQ (R5), F21
+	FMOVQ (R5), F20
 	MOVD  $table_332bcbbe6c<>(SB), R5
-	FMOVQ (R5), F22
+	FMOVQ (R5), F21
 	MOVD  $table_a02de0527e<>(SB), R5
+	FMOVQ (R5), F22
+	MOVD  $table_253e1accb8<>(SB), R5
 	FMOVQ (R5), F23
+	MOVD  $table_1a198ab2b4<>(SB), R5
+	FMOVQ (R5), F24
 
 loop10:
 	ADD   R3<<2, R1, R5
-	FMOVQ 0(R5), F24
-	WORD  $0x4eb8d718 // fsub v24.4s, v24.4s, v24.4s
-	WORD  $0x4e38f519 // fmax v25.4s, v8.4s, v24.4s
-	VMOV  V12.B16, V26.B16
-	WORD  $0x4e21cf3a // fmla v26.4s, v25.4s, v1.4s
-	WORD  $0x4eacd75b // fsub v27.4s, v26.4s, v12.4s
-	WORD  $0x4ea1cf3b // fmls v27.4s, v25.4s, v1.4s
-	VMOV  V19.B16, V25.B16
-	WORD  $0x4e3bcdd9 // fmla v25.4s, v14.4s, v27.4s
-	VMOV  V16.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V21.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	VMOV  V7.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V0.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
-	WORD  $0x4ea5873a // add v26.4s, v25.4s, v5.4s
-	MOVD  $table_1a198ab2b4<>(SB), R5
-	FMOVQ (R5), F27
-	WORD  $0x4e3b1f5b // and v27.16b, v26.16b, v27.16b
-	WORD  $0x4eb6877b // add v27.4s, v27.4s, v22.4s
-	WORD  $0x6f29075a // ushr v26.4s, v26.4s, #23
-	WORD  $0x4ea31f5a // orr v26.16b, v26.16b, v3.16b
-	WORD  $0x4eabd75a // fsub v26.4s, v26.4s, v11.4s
-	WORD  $0x4ea0d77b // fsub v27.4s, v27.4s, v0.4s
-	WORD  $0x6e2ddf5c // fmul v28.4s, v26.4s, v13.4s
-	WORD  $0x6e3bdf7d // fmul v29.4s, v27.4s, v27.4s
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e3bcd5e // fmla v30.4s, v10.4s, v27.4s
-	VMOV  V17.B16, V31.B16
-	WORD  $0x4e3bcfdf // fmla v31.4s, v30.4s, v27.4s
-	VMOV  V20.B16, V30.B16
-	WORD  $0x4e3bcffe // fmla v30.4s, v31.4s, v27.4s
-	VMOV  V18.B16, V31.B16
-	WORD  $0x4e3bcfdf // fmla v31.4s, v30.4s, v27.4s
+	FMOVQ 0(R5), F25
+	WORD  $0x4eb9d739 // fsub v25.4s, v25.4s, v25.4s
+	WORD  $0x4e39f51a // fmax v26.4s, v8.4s, v25.4s
+	VMOV  V12.B16, V27.B16
+	WORD  $0x4e21cf5b // fmla v27.4s, v26.4s, v1.4s
+	WORD  $0x4eacd77c // fsub v28.4s, v27.4s, v12.4s
+	WORD  $0x4ea1cf5c // fmls v28.4s, v26.4s, v1.4s
+	VMOV  V18.B16, V26.B16
+	WORD  $0x4e3ccdba // fmla v26.4s, v13.4s, v28.4s
+	VMOV  V15.B16, V29.B16
+	WORD  $0x4e3ccf5d // fmla v29.4s, v26.4s, v28.4s
+	VMOV  V20.B16, V26.B16
+	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e3ccf5d // fmla v29.4s, v26.4s, v28.4s
+	VMOV  V0.B16, V26.B16
+	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
+	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
+	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
+	WORD  $0x4ea4875b // add v27.4s, v26.4s, v4.4s
+	WORD  $0x4e381f7c // and v28.16b, v27.16b, v24.16b
+	WORD  $0x4eb5879c // add v28.4s, v28.4s, v21.4s
+	WORD  $0x6f29077b // ushr v27.4s, v27.4s, #23
+	WORD  $0x4ea31f7b // orr v27.16b, v27.16b, v3.16b
+	WORD  $0x4eabd77b // fsub v27.4s, v27.4s, v11.4s
+	WORD  $0x4ea0d79c // fsub v28.4s, v28.4s, v0.4s
+	WORD  $0x4e22cf5b // fmla v27.4s, v26.4s, v2.4s
+	VMOV  V28.B16, V26.B16
+	WORD  $0x4e27cf7a // fmla v26.4s, v27.4s, v7.4s
+	WORD  $0x6e3cdf9b // fmul v27.4s, v28.4s, v28.4s
+	VMOV  V16.B16, V29.B16
+	WORD  $0x4e3bcd5d // fmla v29.4s, v10.4s, v27.4s
+	VMOV  V17.B16, V30.B16
+	WORD  $0x4e3bcfbe // fmla v30.4s, v29.4s, v27.4s
+	VMOV  V5.B16, V29.B16
+	WORD  $0x4e3bcfdd // fmla v29.4s, v30.4s, v27.4s
 	VMOV  V23.B16, V30.B16
-	WORD  $0x4e3bcffe // fmla v30.4s, v31.4s, v27.4s
-	VMOV  V6.B16, V31.B16
-	WORD  $0x4e3bcfdf // fmla v31.4s, v30.4s, v27.4s
-	VMOV  V15.B16, V30.B16
-	WORD  $0x4e3bcffe // fmla v30.4s, v31.4s, v27.4s
-	MOVD  $table_253e1accb8<>(SB), R5
-	FMOVQ (R5), F31
-	WORD  $0x4e3bcfdf // fmla v31.4s, v30.4s, v27.4s
-	WORD  $0x4e3fcfbc // fmla v28.4s, v29.4s, v31.4s
-	WORD  $0x4e3bd79b // fadd v27.4s, v28.4s, v27.4s
-	WORD  $0x4e24cf5b // fmla v27.4s, v26.4s, v4.4s
-	WORD  $0x4e22cf3b // fmla v27.4s, v25.4s, v2.4s
-	WORD  $0x4ebbd718 // fsub v24.4s, v24.4s, v27.4s
+	WORD  $0x4e3bcfbe // fmla v30.4s, v29.4s, v27.4s
+	VMOV  V19.B16, V29.B16
+	WORD  $0x4e3bcd3d // fmla v29.4s, v9.4s, v27.4s
+	VMOV  V22.B16, V31.B16
+	WORD  $0x4e3bcfbf // fmla v31.4s, v29.4s, v27.4s
+	VMOV  V14.B16, V29.B16
+	WORD  $0x4e3bcffd // fmla v29.4s, v31.4s, v27.4s
+	WORD  $0x4e3dcf9e // fmla v30.4s, v28.4s, v29.4s
+	WORD  $0x4e3ecf7a // fmla v26.4s, v27.4s, v30.4s
+	WORD  $0x4ebad739 // fsub v25.4s, v25.4s, v26.4s
 	ADD   R3<<2, R0, R5
-	FMOVQ F24, 0(R5)
+	FMOVQ F25, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop10
@@ -223,44 +220,41 @@ done14:
 	MOVD  $table_f6bb1294da<>(SB), R1
 	FMOVQ (R1), F4
 	WORD  $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
-	MOVD  $table_332f37df13<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x6e24dc64 // fmul v4.4s, v3.4s, v4.4s
-	WORD  $0x6e22dc45 // fmul v5.4s, v2.4s, v2.4s
+	VMOVI $0, V4.B16
+	WORD  $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
+	MOVD  $table_a00ed83944<>(SB), R1
+	FMOVQ (R1), F1
+	VMOV  V2.B16, V4.B16
+	WORD  $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
+	WORD  $0x6e22dc41 // fmul v1.4s, v2.4s, v2.4s
 	MOVD  $table_a6c446a552<>(SB), R1
-	FMOVQ (R1), F6
-	MOVD  $table_280c1b80bb<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
+	FMOVQ (R1), F3
 	MOVD  $table_4aaf26ac2f<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
-	MOVD  $table_695922142f<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
+	FMOVQ (R1), F5
+	WORD  $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
 	MOVD  $table_af80ebd0e0<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
-	MOVD  $table_a02de0527e<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
+	FMOVQ (R1), F3
+	WORD  $0x4e21cca3 // fmla v3.4s, v5.4s, v1.4s
 	MOVD  $table_88fb017f70<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
-	MOVD  $table_dcd77d70ef<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
+	FMOVQ (R1), F5
+	WORD  $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
 	MOVD  $table_253e1accb8<>(SB), R1
+	FMOVQ (R1), F3
+	WORD  $0x4e21cca3 // fmla v3.4s, v5.4s, v1.4s
+	MOVD  $table_280c1b80bb<>(SB), R1
+	FMOVQ (R1), F5
+	MOVD  $table_695922142f<>(SB), R1
 	FMOVQ (R1), F6
-	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
-	WORD  $0x4e26cca4 // fmla v4.4s, v5.4s, v6.4s
-	WORD  $0x4e22d482 // fadd v2.4s, v4.4s, v2.4s
-	MOVD  $table_5b058a4582<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
-	VMOVI $0, V3.B16
-	WORD  $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
-	WORD  $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
+	WORD  $0x4e21cca6 // fmla v6.4s, v5.4s, v1.4s
+	MOVD  $table_a02de0527e<>(SB), R1
+	FMOVQ (R1), F5
+	WORD  $0x4e21ccc5 // fmla v5.4s, v6.4s, v1.4s
+	MOVD  $table_dcd77d70ef<>(SB), R1
+	FMOVQ (R1), F6
+	WORD  $0x4e21cca6 // fmla v6.4s, v5.4s, v1.4s
+	WORD  $0x4e26cc43 // fmla v3.4s, v2.4s, v6.4s
+	WORD  $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	WORD  $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
 	MOVD  $0, R1
 	CMP   $0, R2
 	CSEL  GT, R2, R1, R1
@@ -320,11 +314,11 @@ done8:
 	VMOVI $0, V9.B16
 	MOVD  $table_c5a7c77c2b<>(SB), R5
 	FMOVQ (R5), F10
-	MOVD  $table_5b058a4582<>(SB), R5
-	FMOVQ (R5), F11
 	MOVD  $table_e4982c16bb<>(SB), R5
-	FMOVQ (R5), F12
+	FMOVQ (R5), F11
 	MOVD  $table_88fb017f70<>(SB), R5
+	FMOVQ (R5), F12
+	MOVD  $table_a00ed83944<>(SB), R5
 	FMOVQ (R5), F13
 	MOVD  $table_280c1b80bb<>(SB), R5
 	FMOVQ (R5), F14
@@ -332,15 +326,15 @@ done8:
 	FMOVQ (R5), F15
 	MOVD  $table_f392e1881c<>(SB), R5
 	FMOVQ (R5), F16
-	MOVD  $table_332f37df13<>(SB), R5
-	FMOVQ (R5), F17
 	MOVD  $table_dcd77d70ef<>(SB), R5
-	FMOVQ (R5), F18
+	FMOVQ (R5), F17
 	MOVD  $table_4aaf26ac2f<>(SB), R5
-	FMOVQ (R5), F19
+	FMOVQ (R5), F18
 	MOVD  $table_af80ebd0e0<>(SB), R5
-	FMOVQ (R5), F20
+	FMOVQ (R5), F19
 	MOVD  $table_695922142f<>(SB), R5
+	FMOVQ (R5), F20
+	MOVD  $table_332bcbbe6c<>(SB), R5
 	FMOVQ (R5), F21
 
 loop19:
@@ -387,48 +381,44 @@ loop19:
 	WORD  $0x4f37577a // shl v26.4s, v27.4s, #23
 	WORD  $0x6e39dfd9 // fmul v25.4s, v30.4s, v25.4s
 	WORD  $0x4e3acef9 // fmla v25.4s, v23.4s, v26.4s
-	MOVD  $table_332bcbbe6c<>(SB), R5
-	FMOVQ (R5), F23
-	WORD  $0x4eac873a // add v26.4s, v25.4s, v12.4s
+	WORD  $0x4eab8737 // add v23.4s, v25.4s, v11.4s
 	MOVD  $table_1a198ab2b4<>(SB), R5
-	FMOVQ (R5), F27
-	WORD  $0x4e3b1f5b // and v27.16b, v26.16b, v27.16b
-	WORD  $0x4eb78777 // add v23.4s, v27.4s, v23.4s
-	WORD  $0x6f29075a // ushr v26.4s, v26.4s, #23
-	WORD  $0x4eaa1f5a // orr v26.16b, v26.16b, v10.16b
-	WORD  $0x4eb0d75a // fsub v26.4s, v26.4s, v16.4s
-	WORD  $0x4ea1d6f7 // fsub v23.4s, v23.4s, v1.4s
-	WORD  $0x6e31df5b // fmul v27.4s, v26.4s, v17.4s
-	WORD  $0x6e37defc // fmul v28.4s, v23.4s, v23.4s
-	VMOV  V14.B16, V29.B16
-	WORD  $0x4e37cdfd // fmla v29.4s, v15.4s, v23.4s
-	VMOV  V19.B16, V30.B16
-	WORD  $0x4e37cfbe // fmla v30.4s, v29.4s, v23.4s
-	VMOV  V21.B16, V29.B16
-	WORD  $0x4e37cfdd // fmla v29.4s, v30.4s, v23.4s
-	VMOV  V20.B16, V30.B16
-	WORD  $0x4e37cfbe // fmla v30.4s, v29.4s, v23.4s
+	FMOVQ (R5), F26
+	WORD  $0x4e3a1efa // and v26.16b, v23.16b, v26.16b
+	WORD  $0x4eb5875a // add v26.4s, v26.4s, v21.4s
+	WORD  $0x6f2906f7 // ushr v23.4s, v23.4s, #23
+	WORD  $0x4eaa1ef7 // orr v23.16b, v23.16b, v10.16b
+	WORD  $0x4eb0d6f7 // fsub v23.4s, v23.4s, v16.4s
+	WORD  $0x4ea1d75a // fsub v26.4s, v26.4s, v1.4s
+	WORD  $0x4e29cf37 // fmla v23.4s, v25.4s, v9.4s
+	VMOV  V26.B16, V25.B16
+	WORD  $0x4e2dcef9 // fmla v25.4s, v23.4s, v13.4s
+	WORD  $0x6e3adf57 // fmul v23.4s, v26.4s, v26.4s
+	VMOV  V18.B16, V27.B16
+	WORD  $0x4e37cdfb // fmla v27.4s, v15.4s, v23.4s
+	VMOV  V19.B16, V28.B16
+	WORD  $0x4e37cf7c // fmla v28.4s, v27.4s, v23.4s
+	VMOV  V12.B16, V27.B16
+	WORD  $0x4e37cf9b // fmla v27.4s, v28.4s, v23.4s
+	MOVD  $table_253e1accb8<>(SB), R5
+	FMOVQ (R5), F28
+	WORD  $0x4e37cf7c // fmla v28.4s, v27.4s, v23.4s
+	VMOV  V20.B16, V27.B16
+	WORD  $0x4e37cddb // fmla v27.4s, v14.4s, v23.4s
 	MOVD  $table_a02de0527e<>(SB), R5
 	FMOVQ (R5), F29
-	WORD  $0x4e37cfdd // fmla v29.4s, v30.4s, v23.4s
-	VMOV  V13.B16, V30.B16
-	WORD  $0x4e37cfbe // fmla v30.4s, v29.4s, v23.4s
-	VMOV  V18.B16, V29.B16
-	WORD  $0x4e37cfdd // fmla v29.4s, v30.4s, v23.4s
-	MOVD  $table_253e1accb8<>(SB), R5
-	FMOVQ (R5), F30
-	WORD  $0x4e37cfbe // fmla v30.4s, v29.4s, v23.4s
-	WORD  $0x4e3ecf9b // fmla v27.4s, v28.4s, v30.4s
-	WORD  $0x4e37d777 // fadd v23.4s, v27.4s, v23.4s
-	WORD  $0x4e2bcf57 // fmla v23.4s, v26.4s, v11.4s
-	WORD  $0x4e29cf37 // fmla v23.4s, v25.4s, v9.4s
-	WORD  $0x4eb7d718 // fsub v24.4s, v24.4s, v23.4s
-	WORD  $0x4eb7d6d6 // fsub v22.4s, v22.4s, v23.4s
-	WORD  $0x4e963b17 // zip1 v23.4s, v24.4s, v22.4s
-	WORD  $0x4e967b16 // zip2 v22.4s, v24.4s, v22.4s
+	WORD  $0x4e37cf7d // fmla v29.4s, v27.4s, v23.4s
+	VMOV  V17.B16, V27.B16
+	WORD  $0x4e37cfbb // fmla v27.4s, v29.4s, v23.4s
+	WORD  $0x4e3bcf5c // fmla v28.4s, v26.4s, v27.4s
+	WORD  $0x4e3ccef9 // fmla v25.4s, v23.4s, v28.4s
+	WORD  $0x4eb9d717 // fsub v23.4s, v24.4s, v25.4s
+	WORD  $0x4eb9d6d6 // fsub v22.4s, v22.4s, v25.4s
+	WORD  $0x4e963af8 // zip1 v24.4s, v23.4s, v22.4s
+	WORD  $0x4e967af6 // zip2 v22.4s, v23.4s, v22.4s
 	LSL   $1, R3, R5
 	ADD   R5<<2, R0, R5
-	FMOVQ F23, 0(R5)
+	FMOVQ F24, 0(R5)
 	FMOVQ F22, 16(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
@@ -576,45 +566,42 @@ done26:
 	MOVD  $table_f6bb1294da<>(SB), R1
 	FMOVQ (R1), F5
 	WORD  $0x4ea5d463 // fsub v3.4s, v3.4s, v5.4s
-	MOVD  $table_332f37df13<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x6e25dc85 // fmul v5.4s, v4.4s, v5.4s
-	WORD  $0x6e23dc66 // fmul v6.4s, v3.4s, v3.4s
+	VMOVI $0, V5.B16
+	WORD  $0x4e25cc24 // fmla v4.4s, v1.4s, v5.4s
+	MOVD  $table_a00ed83944<>(SB), R1
+	FMOVQ (R1), F1
+	VMOV  V3.B16, V5.B16
+	WORD  $0x4e21cc85 // fmla v5.4s, v4.4s, v1.4s
+	WORD  $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
 	MOVD  $table_a6c446a552<>(SB), R1
-	FMOVQ (R1), F7
-	MOVD  $table_280c1b80bb<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e23cce8 // fmla v8.4s, v7.4s, v3.4s
+	FMOVQ (R1), F4
 	MOVD  $table_4aaf26ac2f<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e23cd07 // fmla v7.4s, v8.4s, v3.4s
-	MOVD  $table_695922142f<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e23cce8 // fmla v8.4s, v7.4s, v3.4s
+	FMOVQ (R1), F6
+	WORD  $0x4e21cc86 // fmla v6.4s, v4.4s, v1.4s
 	MOVD  $table_af80ebd0e0<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e23cd07 // fmla v7.4s, v8.4s, v3.4s
-	MOVD  $table_a02de0527e<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e23cce8 // fmla v8.4s, v7.4s, v3.4s
+	FMOVQ (R1), F4
+	WORD  $0x4e21ccc4 // fmla v4.4s, v6.4s, v1.4s
 	MOVD  $table_88fb017f70<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e23cd07 // fmla v7.4s, v8.4s, v3.4s
-	MOVD  $table_dcd77d70ef<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e23cce8 // fmla v8.4s, v7.4s, v3.4s
+	FMOVQ (R1), F6
+	WORD  $0x4e21cc86 // fmla v6.4s, v4.4s, v1.4s
 	MOVD  $table_253e1accb8<>(SB), R1
+	FMOVQ (R1), F4
+	WORD  $0x4e21ccc4 // fmla v4.4s, v6.4s, v1.4s
+	MOVD  $table_280c1b80bb<>(SB), R1
+	FMOVQ (R1), F6
+	MOVD  $table_695922142f<>(SB), R1
 	FMOVQ (R1), F7
-	WORD  $0x4e23cd07 // fmla v7.4s, v8.4s, v3.4s
-	WORD  $0x4e27ccc5 // fmla v5.4s, v6.4s, v7.4s
-	WORD  $0x4e23d4a3 // fadd v3.4s, v5.4s, v3.4s
-	MOVD  $table_5b058a4582<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
-	VMOVI $0, V4.B16
-	WORD  $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
-	WORD  $0x4ea3d441 // fsub v1.4s, v2.4s, v3.4s
-	WORD  $0x4ea3d400 // fsub v0.4s, v0.4s, v3.4s
+	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	MOVD  $table_a02de0527e<>(SB), R1
+	FMOVQ (R1), F6
+	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
+	MOVD  $table_dcd77d70ef<>(SB), R1
+	FMOVQ (R1), F7
+	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	WORD  $0x4e27cc64 // fmla v4.4s, v3.4s, v7.4s
+	WORD  $0x4e24cc25 // fmla v5.4s, v1.4s, v4.4s
+	WORD  $0x4ea5d441 // fsub v1.4s, v2.4s, v5.4s
+	WORD  $0x4ea5d400 // fsub v0.4s, v0.4s, v5.4s
 	WORD  $0x4e803822 // zip1 v2.4s, v1.4s, v0.4s
 	WORD  $0x4e807820 // zip2 v0.4s, v1.4s, v0.4s
 	LSL   $1, R3, R1
@@ -720,11 +707,11 @@ done6:
 	VMOVI $0, V13.B16
 	MOVD  $table_c5a7c77c2b<>(SB), R5
 	FMOVQ (R5), F14
-	MOVD  $table_5b058a4582<>(SB), R5
-	FMOVQ (R5), F15
 	MOVD  $table_e4982c16bb<>(SB), R5
-	FMOVQ (R5), F16
+	FMOVQ (R5), F15
 	MOVD  $table_88fb017f70<>(SB), R5
+	FMOVQ (R5), F16
+	MOVD  $table_a00ed83944<>(SB), R5
 	FMOVQ (R5), F17
 
 loop36:
@@ -803,7 +790,7 @@ loop36:
 	WORD  $0x4e3acef3 // fmla v19.4s, v23.4s, v26.4s
 	MOVD  $table_332bcbbe6c<>(SB), R5
 	FMOVQ (R5), F22
-	WORD  $0x4eb08677 // add v23.4s, v19.4s, v16.4s
+	WORD  $0x4eaf8677 // add v23.4s, v19.4s, v15.4s
 	MOVD  $table_1a198ab2b4<>(SB), R5
 	FMOVQ (R5), F24
 	WORD  $0x4e381ef8 // and v24.16b, v23.16b, v24.16b
@@ -814,44 +801,41 @@ loop36:
 	FMOVQ (R5), F24
 	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
 	WORD  $0x4ea3d6d6 // fsub v22.4s, v22.4s, v3.4s
-	MOVD  $table_332f37df13<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x6e38def8 // fmul v24.4s, v23.4s, v24.4s
-	WORD  $0x6e36ded9 // fmul v25.4s, v22.4s, v22.4s
+	WORD  $0x4e2dce77 // fmla v23.4s, v19.4s, v13.4s
+	VMOV  V22.B16, V19.B16
+	WORD  $0x4e31cef3 // fmla v19.4s, v23.4s, v17.4s
+	WORD  $0x6e36ded7 // fmul v23.4s, v22.4s, v22.4s
 	MOVD  $table_a6c446a552<>(SB), R5
-	FMOVQ (R5), F26
-	MOVD  $table_280c1b80bb<>(SB), R5
-	FMOVQ (R5), F27
-	WORD  $0x4e36cf5b // fmla v27.4s, v26.4s, v22.4s
+	FMOVQ (R5), F24
 	MOVD  $table_4aaf26ac2f<>(SB), R5
-	FMOVQ (R5), F26
-	WORD  $0x4e36cf7a // fmla v26.4s, v27.4s, v22.4s
-	MOVD  $table_695922142f<>(SB), R5
-	FMOVQ (R5), F27
-	WORD  $0x4e36cf5b // fmla v27.4s, v26.4s, v22.4s
+	FMOVQ (R5), F25
+	WORD  $0x4e37cf19 // fmla v25.4s, v24.4s, v23.4s
 	MOVD  $table_af80ebd0e0<>(SB), R5
-	FMOVQ (R5), F26
-	WORD  $0x4e36cf7a // fmla v26.4s, v27.4s, v22.4s
-	MOVD  $table_a02de0527e<>(SB), R5
-	FMOVQ (R5), F27
-	WORD  $0x4e36cf5b // fmla v27.4s, v26.4s, v22.4s
-	VMOV  V17.B16, V26.B16
-	WORD  $0x4e36cf7a // fmla v26.4s, v27.4s, v22.4s
-	MOVD  $table_dcd77d70ef<>(SB), R5
-	FMOVQ (R5), F27
-	WORD  $0x4e36cf5b // fmla v27.4s, v26.4s, v22.4s
+	FMOVQ (R5), F24
+	WORD  $0x4e37cf38 // fmla v24.4s, v25.4s, v23.4s
+	VMOV  V16.B16, V25.B16
+	WORD  $0x4e37cf19 // fmla v25.4s, v24.4s, v23.4s
 	MOVD  $table_253e1accb8<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4e37cf38 // fmla v24.4s, v25.4s, v23.4s
+	MOVD  $table_280c1b80bb<>(SB), R5
+	FMOVQ (R5), F25
+	MOVD  $table_695922142f<>(SB), R5
 	FMOVQ (R5), F26
-	WORD  $0x4e36cf7a // fmla v26.4s, v27.4s, v22.4s
-	WORD  $0x4e3acf38 // fmla v24.4s, v25.4s, v26.4s
-	WORD  $0x4e36d716 // fadd v22.4s, v24.4s, v22.4s
-	WORD  $0x4e2fcef6 // fmla v22.4s, v23.4s, v15.4s
-	WORD  $0x4e2dce76 // fmla v22.4s, v19.4s, v13.4s
-	WORD  $0x4eb6d693 // fsub v19.4s, v20.4s, v22.4s
-	WORD  $0x4eb6d6b4 // fsub v20.4s, v21.4s, v22.4s
-	WORD  $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
-	WORD  $0x4e0b0273 // tbl v19.16b, {v19.16b}, v11.16b
-	WORD  $0x4ea00a94 // rev64 v20.4s, v20.4s
+	WORD  $0x4e37cf3a // fmla v26.4s, v25.4s, v23.4s
+	MOVD  $table_a02de0527e<>(SB), R5
+	FMOVQ (R5), F25
+	WORD  $0x4e37cf59 // fmla v25.4s, v26.4s, v23.4s
+	MOVD  $table_dcd77d70ef<>(SB), R5
+	FMOVQ (R5), F26
+	WORD  $0x4e37cf3a // fmla v26.4s, v25.4s, v23.4s
+	WORD  $0x4e3aced8 // fmla v24.4s, v22.4s, v26.4s
+	WORD  $0x4e38cef3 // fmla v19.4s, v23.4s, v24.4s
+	WORD  $0x4eb3d694 // fsub v20.4s, v20.4s, v19.4s
+	WORD  $0x4eb3d6b5 // fsub v21.4s, v21.4s, v19.4s
+	WORD  $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
+	WORD  $0x4e0b0293 // tbl v19.16b, {v20.16b}, v11.16b
+	WORD  $0x4ea00ab4 // rev64 v20.4s, v21.4s
 	WORD  $0x4e0c0252 // tbl v18.16b, {v18.16b}, v12.16b
 	VMOV  V19.B16, V21.B16
 	WORD  $0x4e011295 // tbx v21.16b, {v20.16b}, v1.16b
@@ -1091,46 +1075,43 @@ done46:
 	MOVD  $table_f6bb1294da<>(SB), R1
 	FMOVQ (R1), F6
 	WORD  $0x4ea6d484 // fsub v4.4s, v4.4s, v6.4s
-	MOVD  $table_332f37df13<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x6e26dca6 // fmul v6.4s, v5.4s, v6.4s
-	WORD  $0x6e24dc87 // fmul v7.4s, v4.4s, v4.4s
+	VMOVI $0, V6.B16
+	WORD  $0x4e26cc25 // fmla v5.4s, v1.4s, v6.4s
+	MOVD  $table_a00ed83944<>(SB), R1
+	FMOVQ (R1), F1
+	VMOV  V4.B16, V6.B16
+	WORD  $0x4e21cca6 // fmla v6.4s, v5.4s, v1.4s
+	WORD  $0x6e24dc81 // fmul v1.4s, v4.4s, v4.4s
 	MOVD  $table_a6c446a552<>(SB), R1
-	FMOVQ (R1), F8
-	MOVD  $table_280c1b80bb<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e24cd09 // fmla v9.4s, v8.4s, v4.4s
+	FMOVQ (R1), F5
 	MOVD  $table_4aaf26ac2f<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e24cd28 // fmla v8.4s, v9.4s, v4.4s
-	MOVD  $table_695922142f<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e24cd09 // fmla v9.4s, v8.4s, v4.4s
+	FMOVQ (R1), F7
+	WORD  $0x4e21cca7 // fmla v7.4s, v5.4s, v1.4s
 	MOVD  $table_af80ebd0e0<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e24cd28 // fmla v8.4s, v9.4s, v4.4s
-	MOVD  $table_a02de0527e<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e24cd09 // fmla v9.4s, v8.4s, v4.4s
+	FMOVQ (R1), F5
+	WORD  $0x4e21cce5 // fmla v5.4s, v7.4s, v1.4s
 	MOVD  $table_88fb017f70<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e24cd28 // fmla v8.4s, v9.4s, v4.4s
-	MOVD  $table_dcd77d70ef<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e24cd09 // fmla v9.4s, v8.4s, v4.4s
+	FMOVQ (R1), F7
+	WORD  $0x4e21cca7 // fmla v7.4s, v5.4s, v1.4s
 	MOVD  $table_253e1accb8<>(SB), R1
+	FMOVQ (R1), F5
+	WORD  $0x4e21cce5 // fmla v5.4s, v7.4s, v1.4s
+	MOVD  $table_280c1b80bb<>(SB), R1
+	FMOVQ (R1), F7
+	MOVD  $table_695922142f<>(SB), R1
 	FMOVQ (R1), F8
-	WORD  $0x4e24cd28 // fmla v8.4s, v9.4s, v4.4s
-	WORD  $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
-	WORD  $0x4e24d4c4 // fadd v4.4s, v6.4s, v4.4s
-	MOVD  $table_5b058a4582<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e26cca4 // fmla v4.4s, v5.4s, v6.4s
-	VMOVI $0, V5.B16
-	WORD  $0x4e25cc24 // fmla v4.4s, v1.4s, v5.4s
-	WORD  $0x4ea4d441 // fsub v1.4s, v2.4s, v4.4s
-	WORD  $0x4ea4d462 // fsub v2.4s, v3.4s, v4.4s
-	WORD  $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
+	WORD  $0x4e21cce8 // fmla v8.4s, v7.4s, v1.4s
+	MOVD  $table_a02de0527e<>(SB), R1
+	FMOVQ (R1), F7
+	WORD  $0x4e21cd07 // fmla v7.4s, v8.4s, v1.4s
+	MOVD  $table_dcd77d70ef<>(SB), R1
+	FMOVQ (R1), F8
+	WORD  $0x4e21cce8 // fmla v8.4s, v7.4s, v1.4s
+	WORD  $0x4e28cc85 // fmla v5.4s, v4.4s, v8.4s
+	WORD  $0x4e25cc26 // fmla v6.4s, v1.4s, v5.4s
+	WORD  $0x4ea6d441 // fsub v1.4s, v2.4s, v6.4s
+	WORD  $0x4ea6d462 // fsub v2.4s, v3.4s, v6.4s
+	WORD  $0x4ea6d400 // fsub v0.4s, v0.4s, v6.4s
 	MOVD  $table_c7ed30e6a4<>(SB), R1
 	FMOVQ (R1), F3
 	WORD  $0x4e030021 // tbl v1.16b, {v1.16b}, v3.16b
@@ -1276,11 +1257,11 @@ done34:
 	VMOVI $0, V9.B16
 	MOVD  $table_c5a7c77c2b<>(SB), R5
 	FMOVQ (R5), F10
-	MOVD  $table_5b058a4582<>(SB), R5
-	FMOVQ (R5), F11
 	MOVD  $table_e4982c16bb<>(SB), R5
-	FMOVQ (R5), F12
+	FMOVQ (R5), F11
 	MOVD  $table_88fb017f70<>(SB), R5
+	FMOVQ (R5), F12
+	MOVD  $table_a00ed83944<>(SB), R5
 	FMOVQ (R5), F13
 
 loop57:
@@ -1375,7 +1356,7 @@ loop57:
 	WORD  $0x4e38cf4f // fmla v15.4s, v26.4s, v24.4s
 	MOVD  $table_332bcbbe6c<>(SB), R5
 	FMOVQ (R5), F19
-	WORD  $0x4eac85f4 // add v20.4s, v15.4s, v12.4s
+	WORD  $0x4eab85f4 // add v20.4s, v15.4s, v11.4s
 	MOVD  $table_1a198ab2b4<>(SB), R5
 	FMOVQ (R5), F21
 	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
@@ -1386,55 +1367,52 @@ loop57:
 	FMOVQ (R5), F21
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
 	WORD  $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
-	MOVD  $table_332f37df13<>(SB), R5
-	FMOVQ (R5), F21
-	WORD  $0x6e35de95 // fmul v21.4s, v20.4s, v21.4s
-	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
+	WORD  $0x4e29cdf4 // fmla v20.4s, v15.4s, v9.4s
+	VMOV  V19.B16, V15.B16
+	WORD  $0x4e2dce8f // fmla v15.4s, v20.4s, v13.4s
+	WORD  $0x6e33de74 // fmul v20.4s, v19.4s, v19.4s
 	MOVD  $table_a6c446a552<>(SB), R5
-	FMOVQ (R5), F23
-	MOVD  $table_280c1b80bb<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	FMOVQ (R5), F21
 	MOVD  $table_4aaf26ac2f<>(SB), R5
-	FMOVQ (R5), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	MOVD  $table_695922142f<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	FMOVQ (R5), F22
+	WORD  $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
 	MOVD  $table_af80ebd0e0<>(SB), R5
-	FMOVQ (R5), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	MOVD  $table_a02de0527e<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	VMOV  V13.B16, V23.B16
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	MOVD  $table_dcd77d70ef<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	FMOVQ (R5), F21
+	WORD  $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
+	VMOV  V12.B16, V22.B16
+	WORD  $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
 	MOVD  $table_253e1accb8<>(SB), R5
+	FMOVQ (R5), F21
+	WORD  $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
+	MOVD  $table_280c1b80bb<>(SB), R5
+	FMOVQ (R5), F22
+	MOVD  $table_695922142f<>(SB), R5
 	FMOVQ (R5), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	WORD  $0x4e37ced5 // fmla v21.4s, v22.4s, v23.4s
-	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
-	WORD  $0x4e2bce93 // fmla v19.4s, v20.4s, v11.4s
-	WORD  $0x4e29cdf3 // fmla v19.4s, v15.4s, v9.4s
-	WORD  $0x4eb3d62f // fsub v15.4s, v17.4s, v19.4s
-	WORD  $0x4eb3d610 // fsub v16.4s, v16.4s, v19.4s
-	WORD  $0x4eb3d651 // fsub v17.4s, v18.4s, v19.4s
-	WORD  $0x4eb3d5ce // fsub v14.4s, v14.4s, v19.4s
-	WORD  $0x4e9139f2 // zip1 v18.4s, v15.4s, v17.4s
-	WORD  $0x4e9179ef // zip2 v15.4s, v15.4s, v17.4s
-	WORD  $0x4e8e3a11 // zip1 v17.4s, v16.4s, v14.4s
+	WORD  $0x4e34ced7 // fmla v23.4s, v22.4s, v20.4s
+	MOVD  $table_a02de0527e<>(SB), R5
+	FMOVQ (R5), F22
+	WORD  $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
+	MOVD  $table_dcd77d70ef<>(SB), R5
+	FMOVQ (R5), F23
+	WORD  $0x4e34ced7 // fmla v23.4s, v22.4s, v20.4s
+	WORD  $0x4e37ce75 // fmla v21.4s, v19.4s, v23.4s
+	WORD  $0x4e35ce8f // fmla v15.4s, v20.4s, v21.4s
+	WORD  $0x4eafd631 // fsub v17.4s, v17.4s, v15.4s
+	WORD  $0x4eafd610 // fsub v16.4s, v16.4s, v15.4s
+	WORD  $0x4eafd652 // fsub v18.4s, v18.4s, v15.4s
+	WORD  $0x4eafd5ce // fsub v14.4s, v14.4s, v15.4s
+	WORD  $0x4e923a2f // zip1 v15.4s, v17.4s, v18.4s
+	WORD  $0x4e927a31 // zip2 v17.4s, v17.4s, v18.4s
+	WORD  $0x4e8e3a12 // zip1 v18.4s, v16.4s, v14.4s
 	WORD  $0x4e8e7a0e // zip2 v14.4s, v16.4s, v14.4s
-	WORD  $0x4e913a50 // zip1 v16.4s, v18.4s, v17.4s
-	WORD  $0x4e917a51 // zip2 v17.4s, v18.4s, v17.4s
-	WORD  $0x4e8e39f2 // zip1 v18.4s, v15.4s, v14.4s
-	WORD  $0x4e8e79ee // zip2 v14.4s, v15.4s, v14.4s
+	WORD  $0x4e9239f0 // zip1 v16.4s, v15.4s, v18.4s
+	WORD  $0x4e9279ef // zip2 v15.4s, v15.4s, v18.4s
+	WORD  $0x4e8e3a32 // zip1 v18.4s, v17.4s, v14.4s
+	WORD  $0x4e8e7a2e // zip2 v14.4s, v17.4s, v14.4s
 	LSL   $2, R3, R5
 	ADD   R5<<2, R0, R5
 	FMOVQ F16, 0(R5)
-	FMOVQ F17, 16(R5)
+	FMOVQ F15, 16(R5)
 	FMOVQ F18, 32(R5)
 	FMOVQ F14, 48(R5)
 	ADD   $4, R3, R3
@@ -1691,47 +1669,44 @@ done70:
 	MOVD  $table_f6bb1294da<>(SB), R1
 	FMOVQ (R1), F7
 	WORD  $0x4ea7d4a5 // fsub v5.4s, v5.4s, v7.4s
-	MOVD  $table_332f37df13<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x6e27dcc7 // fmul v7.4s, v6.4s, v7.4s
-	WORD  $0x6e25dca8 // fmul v8.4s, v5.4s, v5.4s
+	VMOVI $0, V7.B16
+	WORD  $0x4e27cc26 // fmla v6.4s, v1.4s, v7.4s
+	MOVD  $table_a00ed83944<>(SB), R1
+	FMOVQ (R1), F1
+	VMOV  V5.B16, V7.B16
+	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	WORD  $0x6e25dca1 // fmul v1.4s, v5.4s, v5.4s
 	MOVD  $table_a6c446a552<>(SB), R1
-	FMOVQ (R1), F9
-	MOVD  $table_280c1b80bb<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e25cd2a // fmla v10.4s, v9.4s, v5.4s
+	FMOVQ (R1), F6
 	MOVD  $table_4aaf26ac2f<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e25cd49 // fmla v9.4s, v10.4s, v5.4s
-	MOVD  $table_695922142f<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e25cd2a // fmla v10.4s, v9.4s, v5.4s
+	FMOVQ (R1), F8
+	WORD  $0x4e21ccc8 // fmla v8.4s, v6.4s, v1.4s
 	MOVD  $table_af80ebd0e0<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e25cd49 // fmla v9.4s, v10.4s, v5.4s
-	MOVD  $table_a02de0527e<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e25cd2a // fmla v10.4s, v9.4s, v5.4s
+	FMOVQ (R1), F6
+	WORD  $0x4e21cd06 // fmla v6.4s, v8.4s, v1.4s
 	MOVD  $table_88fb017f70<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e25cd49 // fmla v9.4s, v10.4s, v5.4s
-	MOVD  $table_dcd77d70ef<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e25cd2a // fmla v10.4s, v9.4s, v5.4s
+	FMOVQ (R1), F8
+	WORD  $0x4e21ccc8 // fmla v8.4s, v6.4s, v1.4s
 	MOVD  $table_253e1accb8<>(SB), R1
+	FMOVQ (R1), F6
+	WORD  $0x4e21cd06 // fmla v6.4s, v8.4s, v1.4s
+	MOVD  $table_280c1b80bb<>(SB), R1
+	FMOVQ (R1), F8
+	MOVD  $table_695922142f<>(SB), R1
 	FMOVQ (R1), F9
-	WORD  $0x4e25cd49 // fmla v9.4s, v10.4s, v5.4s
-	WORD  $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
-	WORD  $0x4e25d4e5 // fadd v5.4s, v7.4s, v5.4s
-	MOVD  $table_5b058a4582<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e27ccc5 // fmla v5.4s, v6.4s, v7.4s
-	VMOVI $0, V6.B16
-	WORD  $0x4e26cc25 // fmla v5.4s, v1.4s, v6.4s
-	WORD  $0x4ea5d461 // fsub v1.4s, v3.4s, v5.4s
-	WORD  $0x4ea5d442 // fsub v2.4s, v2.4s, v5.4s
-	WORD  $0x4ea5d483 // fsub v3.4s, v4.4s, v5.4s
-	WORD  $0x4ea5d400 // fsub v0.4s, v0.4s, v5.4s
+	WORD  $0x4e21cd09 // fmla v9.4s, v8.4s, v1.4s
+	MOVD  $table_a02de0527e<>(SB), R1
+	FMOVQ (R1), F8
+	WORD  $0x4e21cd28 // fmla v8.4s, v9.4s, v1.4s
+	MOVD  $table_dcd77d70ef<>(SB), R1
+	FMOVQ (R1), F9
+	WORD  $0x4e21cd09 // fmla v9.4s, v8.4s, v1.4s
+	WORD  $0x4e29cca6 // fmla v6.4s, v5.4s, v9.4s
+	WORD  $0x4e26cc27 // fmla v7.4s, v1.4s, v6.4s
+	WORD  $0x4ea7d461 // fsub v1.4s, v3.4s, v7.4s
+	WORD  $0x4ea7d442 // fsub v2.4s, v2.4s, v7.4s
+	WORD  $0x4ea7d483 // fsub v3.4s, v4.4s, v7.4s
+	WORD  $0x4ea7d400 // fsub v0.4s, v0.4s, v7.4s
 	WORD  $0x4e833824 // zip1 v4.4s, v1.4s, v3.4s
 	WORD  $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
 	WORD  $0x4e803843 // zip1 v3.4s, v2.4s, v0.4s
@@ -2040,47 +2015,44 @@ loop88:
 	FMOVQ (R5), F21
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
 	WORD  $0x4ea4d673 // fsub v19.4s, v19.4s, v4.4s
-	MOVD  $table_332f37df13<>(SB), R5
-	FMOVQ (R5), F21
-	WORD  $0x6e35de95 // fmul v21.4s, v20.4s, v21.4s
-	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
+	WORD  $0x4e2ccdf4 // fmla v20.4s, v15.4s, v12.4s
+	MOVD  $table_a00ed83944<>(SB), R5
+	FMOVQ (R5), F15
+	VMOV  V19.B16, V21.B16
+	WORD  $0x4e2fce95 // fmla v21.4s, v20.4s, v15.4s
+	WORD  $0x6e33de6f // fmul v15.4s, v19.4s, v19.4s
 	MOVD  $table_a6c446a552<>(SB), R5
-	FMOVQ (R5), F23
-	MOVD  $table_280c1b80bb<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	FMOVQ (R5), F20
 	MOVD  $table_4aaf26ac2f<>(SB), R5
-	FMOVQ (R5), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	MOVD  $table_695922142f<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	FMOVQ (R5), F22
+	WORD  $0x4e2fce96 // fmla v22.4s, v20.4s, v15.4s
 	MOVD  $table_af80ebd0e0<>(SB), R5
-	FMOVQ (R5), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	MOVD  $table_a02de0527e<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	FMOVQ (R5), F20
+	WORD  $0x4e2fced4 // fmla v20.4s, v22.4s, v15.4s
 	MOVD  $table_88fb017f70<>(SB), R5
-	FMOVQ (R5), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	MOVD  $table_dcd77d70ef<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	FMOVQ (R5), F22
+	WORD  $0x4e2fce96 // fmla v22.4s, v20.4s, v15.4s
 	MOVD  $table_253e1accb8<>(SB), R5
+	FMOVQ (R5), F20
+	WORD  $0x4e2fced4 // fmla v20.4s, v22.4s, v15.4s
+	MOVD  $table_280c1b80bb<>(SB), R5
+	FMOVQ (R5), F22
+	MOVD  $table_695922142f<>(SB), R5
 	FMOVQ (R5), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	WORD  $0x4e37ced5 // fmla v21.4s, v22.4s, v23.4s
-	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
-	MOVD  $table_5b058a4582<>(SB), R5
-	FMOVQ (R5), F21
-	WORD  $0x4e35ce93 // fmla v19.4s, v20.4s, v21.4s
-	WORD  $0x4e2ccdf3 // fmla v19.4s, v15.4s, v12.4s
-	WORD  $0x4eb3d60f // fsub v15.4s, v16.4s, v19.4s
-	WORD  $0x4eb3d630 // fsub v16.4s, v17.4s, v19.4s
-	WORD  $0x4eb3d651 // fsub v17.4s, v18.4s, v19.4s
-	WORD  $0x4eb3d5ad // fsub v13.4s, v13.4s, v19.4s
-	WORD  $0x4eb3d5ce // fsub v14.4s, v14.4s, v19.4s
+	WORD  $0x4e2fced7 // fmla v23.4s, v22.4s, v15.4s
+	MOVD  $table_a02de0527e<>(SB), R5
+	FMOVQ (R5), F22
+	WORD  $0x4e2fcef6 // fmla v22.4s, v23.4s, v15.4s
+	MOVD  $table_dcd77d70ef<>(SB), R5
+	FMOVQ (R5), F23
+	WORD  $0x4e2fced7 // fmla v23.4s, v22.4s, v15.4s
+	WORD  $0x4e37ce74 // fmla v20.4s, v19.4s, v23.4s
+	WORD  $0x4e34cdf5 // fmla v21.4s, v15.4s, v20.4s
+	WORD  $0x4eb5d60f // fsub v15.4s, v16.4s, v21.4s
+	WORD  $0x4eb5d630 // fsub v16.4s, v17.4s, v21.4s
+	WORD  $0x4eb5d651 // fsub v17.4s, v18.4s, v21.4s
+	WORD  $0x4eb5d5ad // fsub v13.4s, v13.4s, v21.4s
+	WORD  $0x4eb5d5ce // fsub v14.4s, v14.4s, v21.4s
 	WORD  $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
 	WORD  $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
 	WORD  $0x6e0d21ad // ext v13.16b, v13.16b, v13.16b, #4
@@ -2477,48 +2449,45 @@ done104:
 	MOVD  $table_f6bb1294da<>(SB), R1
 	FMOVQ (R1), F8
 	WORD  $0x4ea8d4c6 // fsub v6.4s, v6.4s, v8.4s
-	MOVD  $table_332f37df13<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x6e28dce8 // fmul v8.4s, v7.4s, v8.4s
-	WORD  $0x6e26dcc9 // fmul v9.4s, v6.4s, v6.4s
+	VMOVI $0, V8.B16
+	WORD  $0x4e28cc47 // fmla v7.4s, v2.4s, v8.4s
+	MOVD  $table_a00ed83944<>(SB), R1
+	FMOVQ (R1), F2
+	VMOV  V6.B16, V8.B16
+	WORD  $0x4e22cce8 // fmla v8.4s, v7.4s, v2.4s
+	WORD  $0x6e26dcc2 // fmul v2.4s, v6.4s, v6.4s
 	MOVD  $table_a6c446a552<>(SB), R1
-	FMOVQ (R1), F10
-	MOVD  $table_280c1b80bb<>(SB), R1
-	FMOVQ (R1), F11
-	WORD  $0x4e26cd4b // fmla v11.4s, v10.4s, v6.4s
+	FMOVQ (R1), F7
 	MOVD  $table_4aaf26ac2f<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e26cd6a // fmla v10.4s, v11.4s, v6.4s
-	MOVD  $table_695922142f<>(SB), R1
-	FMOVQ (R1), F11
-	WORD  $0x4e26cd4b // fmla v11.4s, v10.4s, v6.4s
+	FMOVQ (R1), F9
+	WORD  $0x4e22cce9 // fmla v9.4s, v7.4s, v2.4s
 	MOVD  $table_af80ebd0e0<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e26cd6a // fmla v10.4s, v11.4s, v6.4s
-	MOVD  $table_a02de0527e<>(SB), R1
-	FMOVQ (R1), F11
-	WORD  $0x4e26cd4b // fmla v11.4s, v10.4s, v6.4s
+	FMOVQ (R1), F7
+	WORD  $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
 	MOVD  $table_88fb017f70<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e26cd6a // fmla v10.4s, v11.4s, v6.4s
-	MOVD  $table_dcd77d70ef<>(SB), R1
-	FMOVQ (R1), F11
-	WORD  $0x4e26cd4b // fmla v11.4s, v10.4s, v6.4s
+	FMOVQ (R1), F9
+	WORD  $0x4e22cce9 // fmla v9.4s, v7.4s, v2.4s
 	MOVD  $table_253e1accb8<>(SB), R1
+	FMOVQ (R1), F7
+	WORD  $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
+	MOVD  $table_280c1b80bb<>(SB), R1
+	FMOVQ (R1), F9
+	MOVD  $table_695922142f<>(SB), R1
 	FMOVQ (R1), F10
-	WORD  $0x4e26cd6a // fmla v10.4s, v11.4s, v6.4s
-	WORD  $0x4e2acd28 // fmla v8.4s, v9.4s, v10.4s
-	WORD  $0x4e26d506 // fadd v6.4s, v8.4s, v6.4s
-	MOVD  $table_5b058a4582<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
-	VMOVI $0, V7.B16
-	WORD  $0x4e27cc46 // fmla v6.4s, v2.4s, v7.4s
-	WORD  $0x4ea6d462 // fsub v2.4s, v3.4s, v6.4s
-	WORD  $0x4ea6d483 // fsub v3.4s, v4.4s, v6.4s
-	WORD  $0x4ea6d4a4 // fsub v4.4s, v5.4s, v6.4s
-	WORD  $0x4ea6d400 // fsub v0.4s, v0.4s, v6.4s
-	WORD  $0x4ea6d421 // fsub v1.4s, v1.4s, v6.4s
+	WORD  $0x4e22cd2a // fmla v10.4s, v9.4s, v2.4s
+	MOVD  $table_a02de0527e<>(SB), R1
+	FMOVQ (R1), F9
+	WORD  $0x4e22cd49 // fmla v9.4s, v10.4s, v2.4s
+	MOVD  $table_dcd77d70ef<>(SB), R1
+	FMOVQ (R1), F10
+	WORD  $0x4e22cd2a // fmla v10.4s, v9.4s, v2.4s
+	WORD  $0x4e2accc7 // fmla v7.4s, v6.4s, v10.4s
+	WORD  $0x4e27cc48 // fmla v8.4s, v2.4s, v7.4s
+	WORD  $0x4ea8d462 // fsub v2.4s, v3.4s, v8.4s
+	WORD  $0x4ea8d483 // fsub v3.4s, v4.4s, v8.4s
+	WORD  $0x4ea8d4a4 // fsub v4.4s, v5.4s, v8.4s
+	WORD  $0x4ea8d400 // fsub v0.4s, v0.4s, v8.4s
+	WORD  $0x4ea8d421 // fsub v1.4s, v1.4s, v8.4s
 	WORD  $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	WORD  $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	WORD  $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
@@ -2921,49 +2890,46 @@ loop121:
 	FMOVQ (R5), F21
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
 	WORD  $0x4ea3d673 // fsub v19.4s, v19.4s, v3.4s
-	MOVD  $table_332f37df13<>(SB), R5
-	FMOVQ (R5), F21
-	WORD  $0x6e35de95 // fmul v21.4s, v20.4s, v21.4s
-	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
+	VMOVI $0, V21.B16
+	WORD  $0x4e35cdb4 // fmla v20.4s, v13.4s, v21.4s
+	MOVD  $table_a00ed83944<>(SB), R5
+	FMOVQ (R5), F13
+	VMOV  V19.B16, V21.B16
+	WORD  $0x4e2dce95 // fmla v21.4s, v20.4s, v13.4s
+	WORD  $0x6e33de6d // fmul v13.4s, v19.4s, v19.4s
 	MOVD  $table_a6c446a552<>(SB), R5
-	FMOVQ (R5), F23
-	MOVD  $table_280c1b80bb<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	FMOVQ (R5), F20
 	MOVD  $table_4aaf26ac2f<>(SB), R5
-	FMOVQ (R5), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	MOVD  $table_695922142f<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	FMOVQ (R5), F22
+	WORD  $0x4e2dce96 // fmla v22.4s, v20.4s, v13.4s
 	MOVD  $table_af80ebd0e0<>(SB), R5
-	FMOVQ (R5), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	MOVD  $table_a02de0527e<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	FMOVQ (R5), F20
+	WORD  $0x4e2dced4 // fmla v20.4s, v22.4s, v13.4s
 	MOVD  $table_88fb017f70<>(SB), R5
-	FMOVQ (R5), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	MOVD  $table_dcd77d70ef<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	FMOVQ (R5), F22
+	WORD  $0x4e2dce96 // fmla v22.4s, v20.4s, v13.4s
 	MOVD  $table_253e1accb8<>(SB), R5
+	FMOVQ (R5), F20
+	WORD  $0x4e2dced4 // fmla v20.4s, v22.4s, v13.4s
+	MOVD  $table_280c1b80bb<>(SB), R5
+	FMOVQ (R5), F22
+	MOVD  $table_695922142f<>(SB), R5
 	FMOVQ (R5), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	WORD  $0x4e37ced5 // fmla v21.4s, v22.4s, v23.4s
-	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
-	MOVD  $table_5b058a4582<>(SB), R5
-	FMOVQ (R5), F21
-	WORD  $0x4e35ce93 // fmla v19.4s, v20.4s, v21.4s
-	VMOVI $0, V20.B16
-	WORD  $0x4e34cdb3 // fmla v19.4s, v13.4s, v20.4s
-	WORD  $0x4eb3d5cd // fsub v13.4s, v14.4s, v19.4s
-	WORD  $0x4eb3d5ee // fsub v14.4s, v15.4s, v19.4s
-	WORD  $0x4eb3d62f // fsub v15.4s, v17.4s, v19.4s
-	WORD  $0x4eb3d610 // fsub v16.4s, v16.4s, v19.4s
-	WORD  $0x4eb3d651 // fsub v17.4s, v18.4s, v19.4s
-	WORD  $0x4eb3d58c // fsub v12.4s, v12.4s, v19.4s
+	WORD  $0x4e2dced7 // fmla v23.4s, v22.4s, v13.4s
+	MOVD  $table_a02de0527e<>(SB), R5
+	FMOVQ (R5), F22
+	WORD  $0x4e2dcef6 // fmla v22.4s, v23.4s, v13.4s
+	MOVD  $table_dcd77d70ef<>(SB), R5
+	FMOVQ (R5), F23
+	WORD  $0x4e2dced7 // fmla v23.4s, v22.4s, v13.4s
+	WORD  $0x4e37ce74 // fmla v20.4s, v19.4s, v23.4s
+	WORD  $0x4e34cdb5 // fmla v21.4s, v13.4s, v20.4s
+	WORD  $0x4eb5d5cd // fsub v13.4s, v14.4s, v21.4s
+	WORD  $0x4eb5d5ee // fsub v14.4s, v15.4s, v21.4s
+	WORD  $0x4eb5d62f // fsub v15.4s, v17.4s, v21.4s
+	WORD  $0x4eb5d610 // fsub v16.4s, v16.4s, v21.4s
+	WORD  $0x4eb5d651 // fsub v17.4s, v18.4s, v21.4s
+	WORD  $0x4eb5d58c // fsub v12.4s, v12.4s, v21.4s
 	WORD  $0x4e0b01ad // tbl v13.16b, {v13.16b}, v11.16b
 	WORD  $0x4ea009ef // rev64 v15.4s, v15.4s
 	MOVD  $table_f83f6c0ad9<>(SB), R5
@@ -3430,49 +3396,46 @@ done140:
 	MOVD  $table_f6bb1294da<>(SB), R1
 	FMOVQ (R1), F9
 	WORD  $0x4ea9d4e7 // fsub v7.4s, v7.4s, v9.4s
-	MOVD  $table_332f37df13<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x6e29dd09 // fmul v9.4s, v8.4s, v9.4s
-	WORD  $0x6e27dcea // fmul v10.4s, v7.4s, v7.4s
+	VMOVI $0, V9.B16
+	WORD  $0x4e29cc28 // fmla v8.4s, v1.4s, v9.4s
+	MOVD  $table_a00ed83944<>(SB), R1
+	FMOVQ (R1), F1
+	VMOV  V7.B16, V9.B16
+	WORD  $0x4e21cd09 // fmla v9.4s, v8.4s, v1.4s
+	WORD  $0x6e27dce1 // fmul v1.4s, v7.4s, v7.4s
 	MOVD  $table_a6c446a552<>(SB), R1
-	FMOVQ (R1), F11
-	MOVD  $table_280c1b80bb<>(SB), R1
-	FMOVQ (R1), F12
-	WORD  $0x4e27cd6c // fmla v12.4s, v11.4s, v7.4s
+	FMOVQ (R1), F8
 	MOVD  $table_4aaf26ac2f<>(SB), R1
-	FMOVQ (R1), F11
-	WORD  $0x4e27cd8b // fmla v11.4s, v12.4s, v7.4s
-	MOVD  $table_695922142f<>(SB), R1
-	FMOVQ (R1), F12
-	WORD  $0x4e27cd6c // fmla v12.4s, v11.4s, v7.4s
+	FMOVQ (R1), F10
+	WORD  $0x4e21cd0a // fmla v10.4s, v8.4s, v1.4s
 	MOVD  $table_af80ebd0e0<>(SB), R1
-	FMOVQ (R1), F11
-	WORD  $0x4e27cd8b // fmla v11.4s, v12.4s, v7.4s
-	MOVD  $table_a02de0527e<>(SB), R1
-	FMOVQ (R1), F12
-	WORD  $0x4e27cd6c // fmla v12.4s, v11.4s, v7.4s
+	FMOVQ (R1), F8
+	WORD  $0x4e21cd48 // fmla v8.4s, v10.4s, v1.4s
 	MOVD  $table_88fb017f70<>(SB), R1
-	FMOVQ (R1), F11
-	WORD  $0x4e27cd8b // fmla v11.4s, v12.4s, v7.4s
-	MOVD  $table_dcd77d70ef<>(SB), R1
-	FMOVQ (R1), F12
-	WORD  $0x4e27cd6c // fmla v12.4s, v11.4s, v7.4s
+	FMOVQ (R1), F10
+	WORD  $0x4e21cd0a // fmla v10.4s, v8.4s, v1.4s
 	MOVD  $table_253e1accb8<>(SB), R1
+	FMOVQ (R1), F8
+	WORD  $0x4e21cd48 // fmla v8.4s, v10.4s, v1.4s
+	MOVD  $table_280c1b80bb<>(SB), R1
+	FMOVQ (R1), F10
+	MOVD  $table_695922142f<>(SB), R1
 	FMOVQ (R1), F11
-	WORD  $0x4e27cd8b // fmla v11.4s, v12.4s, v7.4s
-	WORD  $0x4e2bcd49 // fmla v9.4s, v10.4s, v11.4s
-	WORD  $0x4e27d527 // fadd v7.4s, v9.4s, v7.4s
-	MOVD  $table_5b058a4582<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
-	VMOVI $0, V8.B16
-	WORD  $0x4e28cc27 // fmla v7.4s, v1.4s, v8.4s
-	WORD  $0x4ea7d441 // fsub v1.4s, v2.4s, v7.4s
-	WORD  $0x4ea7d462 // fsub v2.4s, v3.4s, v7.4s
-	WORD  $0x4ea7d4a3 // fsub v3.4s, v5.4s, v7.4s
-	WORD  $0x4ea7d484 // fsub v4.4s, v4.4s, v7.4s
-	WORD  $0x4ea7d4c5 // fsub v5.4s, v6.4s, v7.4s
-	WORD  $0x4ea7d400 // fsub v0.4s, v0.4s, v7.4s
+	WORD  $0x4e21cd4b // fmla v11.4s, v10.4s, v1.4s
+	MOVD  $table_a02de0527e<>(SB), R1
+	FMOVQ (R1), F10
+	WORD  $0x4e21cd6a // fmla v10.4s, v11.4s, v1.4s
+	MOVD  $table_dcd77d70ef<>(SB), R1
+	FMOVQ (R1), F11
+	WORD  $0x4e21cd4b // fmla v11.4s, v10.4s, v1.4s
+	WORD  $0x4e2bcce8 // fmla v8.4s, v7.4s, v11.4s
+	WORD  $0x4e28cc29 // fmla v9.4s, v1.4s, v8.4s
+	WORD  $0x4ea9d441 // fsub v1.4s, v2.4s, v9.4s
+	WORD  $0x4ea9d462 // fsub v2.4s, v3.4s, v9.4s
+	WORD  $0x4ea9d4a3 // fsub v3.4s, v5.4s, v9.4s
+	WORD  $0x4ea9d484 // fsub v4.4s, v4.4s, v9.4s
+	WORD  $0x4ea9d4c5 // fsub v5.4s, v6.4s, v9.4s
+	WORD  $0x4ea9d400 // fsub v0.4s, v0.4s, v9.4s
 	MOVD  $table_c7ed30e6a4<>(SB), R1
 	FMOVQ (R1), F6
 	WORD  $0x4e060021 // tbl v1.16b, {v1.16b}, v6.16b
@@ -3944,50 +3907,47 @@ loop160:
 	FMOVQ (R5), F21
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
 	WORD  $0x4ea4d673 // fsub v19.4s, v19.4s, v4.4s
-	MOVD  $table_332f37df13<>(SB), R5
-	FMOVQ (R5), F21
-	WORD  $0x6e35de95 // fmul v21.4s, v20.4s, v21.4s
-	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
+	VMOVI $0, V21.B16
+	WORD  $0x4e35cdd4 // fmla v20.4s, v14.4s, v21.4s
+	MOVD  $table_a00ed83944<>(SB), R5
+	FMOVQ (R5), F14
+	VMOV  V19.B16, V21.B16
+	WORD  $0x4e2ece95 // fmla v21.4s, v20.4s, v14.4s
+	WORD  $0x6e33de6e // fmul v14.4s, v19.4s, v19.4s
 	MOVD  $table_a6c446a552<>(SB), R5
-	FMOVQ (R5), F23
-	MOVD  $table_280c1b80bb<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	FMOVQ (R5), F20
 	MOVD  $table_4aaf26ac2f<>(SB), R5
-	FMOVQ (R5), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	MOVD  $table_695922142f<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	FMOVQ (R5), F22
+	WORD  $0x4e2ece96 // fmla v22.4s, v20.4s, v14.4s
 	MOVD  $table_af80ebd0e0<>(SB), R5
-	FMOVQ (R5), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	MOVD  $table_a02de0527e<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	FMOVQ (R5), F20
+	WORD  $0x4e2eced4 // fmla v20.4s, v22.4s, v14.4s
 	MOVD  $table_88fb017f70<>(SB), R5
-	FMOVQ (R5), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	MOVD  $table_dcd77d70ef<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	FMOVQ (R5), F22
+	WORD  $0x4e2ece96 // fmla v22.4s, v20.4s, v14.4s
 	MOVD  $table_253e1accb8<>(SB), R5
+	FMOVQ (R5), F20
+	WORD  $0x4e2eced4 // fmla v20.4s, v22.4s, v14.4s
+	MOVD  $table_280c1b80bb<>(SB), R5
+	FMOVQ (R5), F22
+	MOVD  $table_695922142f<>(SB), R5
 	FMOVQ (R5), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	WORD  $0x4e37ced5 // fmla v21.4s, v22.4s, v23.4s
-	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
-	MOVD  $table_5b058a4582<>(SB), R5
-	FMOVQ (R5), F21
-	WORD  $0x4e35ce93 // fmla v19.4s, v20.4s, v21.4s
-	VMOVI $0, V20.B16
-	WORD  $0x4e34cdd3 // fmla v19.4s, v14.4s, v20.4s
-	WORD  $0x4eb3d60e // fsub v14.4s, v16.4s, v19.4s
-	WORD  $0x4eb3d630 // fsub v16.4s, v17.4s, v19.4s
-	WORD  $0x4eb3d651 // fsub v17.4s, v18.4s, v19.4s
-	WORD  $0x4eb3d56b // fsub v11.4s, v11.4s, v19.4s
-	WORD  $0x4eb3d5ad // fsub v13.4s, v13.4s, v19.4s
-	WORD  $0x4eb3d5ef // fsub v15.4s, v15.4s, v19.4s
-	WORD  $0x4eb3d58c // fsub v12.4s, v12.4s, v19.4s
+	WORD  $0x4e2eced7 // fmla v23.4s, v22.4s, v14.4s
+	MOVD  $table_a02de0527e<>(SB), R5
+	FMOVQ (R5), F22
+	WORD  $0x4e2ecef6 // fmla v22.4s, v23.4s, v14.4s
+	MOVD  $table_dcd77d70ef<>(SB), R5
+	FMOVQ (R5), F23
+	WORD  $0x4e2eced7 // fmla v23.4s, v22.4s, v14.4s
+	WORD  $0x4e37ce74 // fmla v20.4s, v19.4s, v23.4s
+	WORD  $0x4e34cdd5 // fmla v21.4s, v14.4s, v20.4s
+	WORD  $0x4eb5d60e // fsub v14.4s, v16.4s, v21.4s
+	WORD  $0x4eb5d630 // fsub v16.4s, v17.4s, v21.4s
+	WORD  $0x4eb5d651 // fsub v17.4s, v18.4s, v21.4s
+	WORD  $0x4eb5d56b // fsub v11.4s, v11.4s, v21.4s
+	WORD  $0x4eb5d5ad // fsub v13.4s, v13.4s, v21.4s
+	WORD  $0x4eb5d5ef // fsub v15.4s, v15.4s, v21.4s
+	WORD  $0x4eb5d58c // fsub v12.4s, v12.4s, v21.4s
 	MOVD  $table_c7ed30e6a4<>(SB), R5
 	FMOVQ (R5), F18
 	WORD  $0x4e1201ce // tbl v14.16b, {v14.16b}, v18.16b
@@ -4544,50 +4504,47 @@ done182:
 	MOVD  $table_f6bb1294da<>(SB), R1
 	FMOVQ (R1), F10
 	WORD  $0x4eaad508 // fsub v8.4s, v8.4s, v10.4s
-	MOVD  $table_332f37df13<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x6e2add2a // fmul v10.4s, v9.4s, v10.4s
-	WORD  $0x6e28dd0b // fmul v11.4s, v8.4s, v8.4s
+	VMOVI $0, V10.B16
+	WORD  $0x4e2acc69 // fmla v9.4s, v3.4s, v10.4s
+	MOVD  $table_a00ed83944<>(SB), R1
+	FMOVQ (R1), F3
+	VMOV  V8.B16, V10.B16
+	WORD  $0x4e23cd2a // fmla v10.4s, v9.4s, v3.4s
+	WORD  $0x6e28dd03 // fmul v3.4s, v8.4s, v8.4s
 	MOVD  $table_a6c446a552<>(SB), R1
-	FMOVQ (R1), F12
-	MOVD  $table_280c1b80bb<>(SB), R1
-	FMOVQ (R1), F13
-	WORD  $0x4e28cd8d // fmla v13.4s, v12.4s, v8.4s
+	FMOVQ (R1), F9
 	MOVD  $table_4aaf26ac2f<>(SB), R1
-	FMOVQ (R1), F12
-	WORD  $0x4e28cdac // fmla v12.4s, v13.4s, v8.4s
-	MOVD  $table_695922142f<>(SB), R1
-	FMOVQ (R1), F13
-	WORD  $0x4e28cd8d // fmla v13.4s, v12.4s, v8.4s
+	FMOVQ (R1), F11
+	WORD  $0x4e23cd2b // fmla v11.4s, v9.4s, v3.4s
 	MOVD  $table_af80ebd0e0<>(SB), R1
-	FMOVQ (R1), F12
-	WORD  $0x4e28cdac // fmla v12.4s, v13.4s, v8.4s
-	MOVD  $table_a02de0527e<>(SB), R1
-	FMOVQ (R1), F13
-	WORD  $0x4e28cd8d // fmla v13.4s, v12.4s, v8.4s
+	FMOVQ (R1), F9
+	WORD  $0x4e23cd69 // fmla v9.4s, v11.4s, v3.4s
 	MOVD  $table_88fb017f70<>(SB), R1
-	FMOVQ (R1), F12
-	WORD  $0x4e28cdac // fmla v12.4s, v13.4s, v8.4s
-	MOVD  $table_dcd77d70ef<>(SB), R1
-	FMOVQ (R1), F13
-	WORD  $0x4e28cd8d // fmla v13.4s, v12.4s, v8.4s
+	FMOVQ (R1), F11
+	WORD  $0x4e23cd2b // fmla v11.4s, v9.4s, v3.4s
 	MOVD  $table_253e1accb8<>(SB), R1
+	FMOVQ (R1), F9
+	WORD  $0x4e23cd69 // fmla v9.4s, v11.4s, v3.4s
+	MOVD  $table_280c1b80bb<>(SB), R1
+	FMOVQ (R1), F11
+	MOVD  $table_695922142f<>(SB), R1
 	FMOVQ (R1), F12
-	WORD  $0x4e28cdac // fmla v12.4s, v13.4s, v8.4s
-	WORD  $0x4e2ccd6a // fmla v10.4s, v11.4s, v12.4s
-	WORD  $0x4e28d548 // fadd v8.4s, v10.4s, v8.4s
-	MOVD  $table_5b058a4582<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e2acd28 // fmla v8.4s, v9.4s, v10.4s
-	VMOVI $0, V9.B16
-	WORD  $0x4e29cc68 // fmla v8.4s, v3.4s, v9.4s
-	WORD  $0x4ea8d4a3 // fsub v3.4s, v5.4s, v8.4s
-	WORD  $0x4ea8d4c5 // fsub v5.4s, v6.4s, v8.4s
-	WORD  $0x4ea8d4e6 // fsub v6.4s, v7.4s, v8.4s
-	WORD  $0x4ea8d400 // fsub v0.4s, v0.4s, v8.4s
-	WORD  $0x4ea8d442 // fsub v2.4s, v2.4s, v8.4s
-	WORD  $0x4ea8d484 // fsub v4.4s, v4.4s, v8.4s
-	WORD  $0x4ea8d421 // fsub v1.4s, v1.4s, v8.4s
+	WORD  $0x4e23cd6c // fmla v12.4s, v11.4s, v3.4s
+	MOVD  $table_a02de0527e<>(SB), R1
+	FMOVQ (R1), F11
+	WORD  $0x4e23cd8b // fmla v11.4s, v12.4s, v3.4s
+	MOVD  $table_dcd77d70ef<>(SB), R1
+	FMOVQ (R1), F12
+	WORD  $0x4e23cd6c // fmla v12.4s, v11.4s, v3.4s
+	WORD  $0x4e2ccd09 // fmla v9.4s, v8.4s, v12.4s
+	WORD  $0x4e29cc6a // fmla v10.4s, v3.4s, v9.4s
+	WORD  $0x4eaad4a3 // fsub v3.4s, v5.4s, v10.4s
+	WORD  $0x4eaad4c5 // fsub v5.4s, v6.4s, v10.4s
+	WORD  $0x4eaad4e6 // fsub v6.4s, v7.4s, v10.4s
+	WORD  $0x4eaad400 // fsub v0.4s, v0.4s, v10.4s
+	WORD  $0x4eaad442 // fsub v2.4s, v2.4s, v10.4s
+	WORD  $0x4eaad484 // fsub v4.4s, v4.4s, v10.4s
+	WORD  $0x4eaad421 // fsub v1.4s, v1.4s, v10.4s
 	MOVD  $table_c7ed30e6a4<>(SB), R1
 	FMOVQ (R1), F7
 	WORD  $0x4e070063 // tbl v3.16b, {v3.16b}, v7.16b
@@ -4879,18 +4836,15 @@ done2:
 	MOVD  x_base+24(FP), R2
 	MOVD  x_len+32(FP), R3
 	MOVD  cols+48(FP), R4
-	MOVD  $4, R5
-	MOVD  $table_f6bb1294da<>(SB), R6
-	FMOVQ (R6), F0
+	MOVD  $table_f6bb1294da<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $1, R5
+	MOVD  $32, R6
+	CMP   R4, R3
+	CSEL  LE, R5, R6, R5
 	FMOVQ F0, 0(R0)
-	MOVD  $table_f6bb1294da<>(SB), R6
-	FMOVQ (R6), F0
 	FMOVQ F0, 16(R0)
-	MOVD  $table_f6bb1294da<>(SB), R6
-	FMOVQ (R6), F0
 	FMOVQ F0, 32(R0)
-	MOVD  $table_f6bb1294da<>(SB), R6
-	FMOVQ (R6), F0
 	FMOVQ F0, 48(R0)
 	CMP   $0, R3
 	BLE   done204
@@ -4931,106 +4885,49 @@ loop207:
 	MUL   R4, R5, R7
 	CMP   R6, R7
 	BLE   done206
-	SUB   $1, R5, R5
+	SUB   $4, R5, R7
+	SUB   $1, R5, R8
+	CMP   $4, R5
+	CSEL  GT, R7, R8, R5
 	CMP   $0, R5
 	BNE   loop207
 
 done206:
-	FMOVQ F9, 64(R0)
-	CMP   $44, R4
-	BGT   done209
-	MOVD  R2, R6
+	MOVD  R3, 64(R0)
+	MOVD  R5, 336(R0)
+	MOVD  $0, R3
+
+loop208:
+	MOVD  336(R0), R5
+	SUB   R3, R5, R5
+	MOVD  $4, R6
 	CMP   $4, R5
-	BGE   done210
-	MUL   R4, R5, R6
-	MOVD  $0, R7
-	CMP   R4, R7
-	BGE   done211
-
-loop212:
-	LSL   $2, R7, R8
-	ADD   R8<<2, R0, R8
-	FMOVQ F9, 80(R8)
-	ADD   $1, R7, R7
-	CMP   R4, R7
-	BLT   loop212
-
-done211:
-	MOVD  $0, R7
-	SUB   $4, R6, R8
-	CMP   R8, R7
-	BGT   done213
-
-loop214:
-	ADD   R7<<2, R2, R9
-	FMOVQ 0(R9), F13
-	ADD   R7<<2, R0, R9
-	FMOVQ F13, 80(R9)
-	ADD   $4, R7, R7
-	CMP   R8, R7
-	BLE   loop214
-
-done213:
-	CMP   R6, R7
-	BGE   done215
-	SUB   R7, R6, R6
+	CSEL  LT, R5, R6, R5
+	FMOVQ F9, 352(R0)
 	VMOV  V9.B16, V13.B16
-	ADD   R7<<2, R2, R8
-	TST   $1, R6
-	BEQ   done216
-	AND   $-2, R6, R9
-	ADD   R9<<2, R8, R9
-	FMOVS 0(R9), F13
-
-done216:
-	TST   $2, R6
-	BEQ   done217
-	AND   $-4, R6, R9
-	ADD   R9<<2, R8, R8
-	FMOVD 0(R8), F14
-	WORD  $0x6e0d412d // ext v13.16b, v9.16b, v13.16b, #8
-	WORD  $0x4ead1dcd // orr v13.16b, v14.16b, v13.16b
-
-done217:
-	ADD   R7<<2, R0, R7
-	ADD   $80, R7, R7
-	TST   $2, R6
-	BEQ   done218
-	FMOVD F13, 0(R7)
-	WORD  $0x6e0941ad // ext v13.16b, v13.16b, v9.16b, #8
-	ADD   $8, R7, R7
-
-done218:
-	TST   $1, R6
-	BEQ   done219
-	FMOVS F13, 0(R7)
-
-done219:
-
-done215:
-	ADD   $80, R0, R6
-
-done210:
+	CMP   $48, R4
+	BGT   done210
+	CMP   $1, R5
+	BLE   done212
 	VMOV  V11.B16, V13.B16
-	MOVD  $0, R7
-	CMP   R4, R7
-	BGE   done220
+	CMP   $4, R5
+	BNE   done214
+	MOVD  $0, R6
+	CMP   R4, R6
+	BGE   done215
 
-loop221:
-	SUB   $4, R4, R8
-	CMP   R8, R7
-	CSEL  LT, R7, R8, R8
-	ADD   R8<<2, R6, R9
-	MOVD  R9, R10
-	ADD   R4<<2, R9, R9
-	FMOVQ 0(R10), F14
-	MOVD  R9, R10
-	ADD   R4<<2, R9, R9
-	FMOVQ 0(R10), F15
-	MOVD  R9, R10
-	ADD   R4<<2, R9, R9
-	FMOVQ 0(R10), F16
-	FMOVQ 0(R9), F17
+loop216:
+	SUB   $4, R4, R7
+	CMP   R7, R6
+	CSEL  LT, R6, R7, R7
+	ADD   R7<<2, R2, R8
+	FMOVQ 0(R8), F14
+	ADD   R4<<2, R8, R8
+	FMOVQ 0(R8), F15
+	ADD   R4<<2, R8, R8
+	FMOVQ 0(R8), F16
+	ADD   R4<<2, R8, R8
+	FMOVQ 0(R8), F17
 	WORD  $0x4e8f19d2 // uzp1 v18.4s, v14.4s, v15.4s
 	WORD  $0x4e8f59ce // uzp2 v14.4s, v14.4s, v15.4s
 	WORD  $0x4e911a0f // uzp1 v15.4s, v16.4s, v17.4s
@@ -5039,22 +4936,77 @@ loop221:
 	WORD  $0x4e8f5a4f // uzp2 v15.4s, v18.4s, v15.4s
 	WORD  $0x4e9019d2 // uzp1 v18.4s, v14.4s, v16.4s
 	WORD  $0x4e9059ce // uzp2 v14.4s, v14.4s, v16.4s
-	LSL   $2, R8, R8
-	ADD   R8<<2, R0, R8
-	FMOVQ F17, 784(R8)
-	FMOVQ F18, 800(R8)
-	FMOVQ F15, 816(R8)
-	FMOVQ F14, 832(R8)
+	LSL   $2, R7, R7
+	ADD   R7<<2, R0, R7
+	FMOVQ F17, 368(R7)
+	FMOVQ F18, 384(R7)
+	FMOVQ F15, 400(R7)
+	FMOVQ F14, 416(R7)
 	WORD  $0x4e32f630 // fmax v16.4s, v17.4s, v18.4s
 	WORD  $0x4e2ef5ee // fmax v14.4s, v15.4s, v14.4s
 	WORD  $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
 	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
-	ADD   $4, R7, R7
-	CMP   R4, R7
-	BLT   loop221
+	ADD   $4, R6, R6
+	CMP   R4, R6
+	BLT   loop216
 
-done220:
-	FMOVQ F13, 64(R0)
+done215:
+	JMP   done213
+
+done214:
+	VDUP  R5, V14.S4
+	WORD  $0x4eaa35ce // cmgt v14.4s, v14.4s, v10.4s
+	VDUP  R4, V15.S4
+	WORD  $0x4eaf9d4f // mul v15.4s, v10.4s, v15.4s
+	WORD  $0x4e2e1dee // and v14.16b, v15.16b, v14.16b
+	FMOVQ F14, 1136(R0)
+	MOVD  $0, R6
+	CMP   R4, R6
+	BGE   done217
+
+loop218:
+	SUB   $4, R4, R7
+	CMP   R7, R6
+	CSEL  LT, R6, R7, R7
+	ADD   R7<<2, R2, R8
+	MOVW  1136(R0), R9
+	ADD   R9<<2, R8, R9
+	FMOVQ 0(R9), F14
+	MOVW  1140(R0), R9
+	ADD   R9<<2, R8, R9
+	FMOVQ 0(R9), F15
+	MOVW  1144(R0), R9
+	ADD   R9<<2, R8, R9
+	FMOVQ 0(R9), F16
+	MOVW  1148(R0), R9
+	ADD   R9<<2, R8, R8
+	FMOVQ 0(R8), F17
+	WORD  $0x4e8f19d2 // uzp1 v18.4s, v14.4s, v15.4s
+	WORD  $0x4e8f59ce // uzp2 v14.4s, v14.4s, v15.4s
+	WORD  $0x4e911a0f // uzp1 v15.4s, v16.4s, v17.4s
+	WORD  $0x4e915a10 // uzp2 v16.4s, v16.4s, v17.4s
+	WORD  $0x4e8f1a51 // uzp1 v17.4s, v18.4s, v15.4s
+	WORD  $0x4e8f5a4f // uzp2 v15.4s, v18.4s, v15.4s
+	WORD  $0x4e9019d2 // uzp1 v18.4s, v14.4s, v16.4s
+	WORD  $0x4e9059ce // uzp2 v14.4s, v14.4s, v16.4s
+	LSL   $2, R7, R7
+	ADD   R7<<2, R0, R7
+	FMOVQ F17, 368(R7)
+	FMOVQ F18, 384(R7)
+	FMOVQ F15, 400(R7)
+	FMOVQ F14, 416(R7)
+	WORD  $0x4e32f630 // fmax v16.4s, v17.4s, v18.4s
+	WORD  $0x4e2ef5ee // fmax v14.4s, v15.4s, v14.4s
+	WORD  $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	ADD   $4, R6, R6
+	CMP   R4, R6
+	BLT   loop218
+
+done217:
+
+done213:
+	FMOVQ F13, 352(R0)
 	MUL   R4, R5, R6
 	ADD   $768, R6, R7
 	MOVD  x_cap+40(FP), R8
@@ -5068,31 +5020,32 @@ done220:
 	ADD   R6<<2, R2, R6
 	MOVD  R1, R7
 	CMP   $4, R5
-	BGE   done222
-	ADD   $784, R0, R6
-	ADD   $784, R0, R7
+	BGE   done219
+	ADD   $368, R0, R6
+	ADD   $368, R0, R7
 
-done222:
+done219:
 	VMOV  V9.B16, V14.B16
 	VMOV  V9.B16, V15.B16
 	VMOV  V9.B16, V16.B16
 	VMOV  V9.B16, V17.B16
 	MOVD  $0, R8
-	LSL   $2, R4, R9
-	SUB   $16, R9, R10
-	CMP   R10, R8
-	BGT   done223
+	FMOVQ F9, 1152(R0)
+	CMP   $64, R4
+	BLE   done220
+	CMP   $240, R8
+	BGT   done221
 
-loop224:
-	ADD   R8<<2, R6, R11
-	PRFM  (R11), PLDL1KEEP
-	ADD   R8<<2, R7, R11
-	PRFM  (R11), PLDL1KEEP
-	ADD   R8<<2, R0, R11
-	FMOVQ 784(R11), F18
-	FMOVQ 800(R11), F19
-	FMOVQ 816(R11), F20
-	FMOVQ 832(R11), F21
+loop222:
+	ADD   R8<<2, R6, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R8<<2, R7, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R8<<2, R0, R9
+	FMOVQ 368(R9), F18
+	FMOVQ 384(R9), F19
+	FMOVQ 400(R9), F20
+	FMOVQ 416(R9), F21
 	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
 	WORD  $0x4eadd673 // fsub v19.4s, v19.4s, v13.4s
 	WORD  $0x4eadd694 // fsub v20.4s, v20.4s, v13.4s
@@ -5166,10 +5119,113 @@ loop224:
 	WORD  $0x4e37ceb0 // fmla v16.4s, v21.4s, v23.4s
 	WORD  $0x4e38cf51 // fmla v17.4s, v26.4s, v24.4s
 	ADD   $16, R8, R8
-	CMP   R10, R8
+	CMP   $240, R8
+	BLE   loop222
+
+done221:
+	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
+	WORD  $0x4e31d60f // fadd v15.4s, v16.4s, v17.4s
+	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
+	FMOVQ F14, 1152(R0)
+	VMOV  V9.B16, V14.B16
+	VMOV  V9.B16, V15.B16
+	VMOV  V9.B16, V16.B16
+	VMOV  V9.B16, V17.B16
+
+done220:
+	LSL   $2, R4, R9
+	SUB   $16, R9, R9
+	CMP   R9, R8
+	BGT   done223
+
+loop224:
+	ADD   R8<<2, R6, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R8<<2, R7, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R8<<2, R0, R10
+	FMOVQ 368(R10), F18
+	FMOVQ 384(R10), F19
+	FMOVQ 400(R10), F20
+	FMOVQ 416(R10), F21
+	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
+	WORD  $0x4eadd673 // fsub v19.4s, v19.4s, v13.4s
+	WORD  $0x4eadd694 // fsub v20.4s, v20.4s, v13.4s
+	WORD  $0x4eadd6b5 // fsub v21.4s, v21.4s, v13.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	WORD  $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
+	WORD  $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
+	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e20ce56 // fmla v22.4s, v18.4s, v0.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e20ce77 // fmla v23.4s, v19.4s, v0.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20ce98 // fmla v24.4s, v20.4s, v0.4s
+	VMOV  V4.B16, V25.B16
+	WORD  $0x4e20ceb9 // fmla v25.4s, v21.4s, v0.4s
+	WORD  $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD  $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD  $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
+	WORD  $0x4ea4d73d // fsub v29.4s, v25.4s, v4.4s
+	WORD  $0x4ea0ce5a // fmls v26.4s, v18.4s, v0.4s
+	WORD  $0x4ea0ce7b // fmls v27.4s, v19.4s, v0.4s
+	WORD  $0x4ea0ce9c // fmls v28.4s, v20.4s, v0.4s
+	WORD  $0x4ea0cebd // fmls v29.4s, v21.4s, v0.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e3accb2 // fmla v18.4s, v5.4s, v26.4s
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e3bccb3 // fmla v19.4s, v5.4s, v27.4s
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e3cccb4 // fmla v20.4s, v5.4s, v28.4s
+	VMOV  V7.B16, V21.B16
+	WORD  $0x4e3dccb5 // fmla v21.4s, v5.4s, v29.4s
+	VMOV  V6.B16, V30.B16
+	WORD  $0x4e3ace5e // fmla v30.4s, v18.4s, v26.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e3bce72 // fmla v18.4s, v19.4s, v27.4s
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e3cce93 // fmla v19.4s, v20.4s, v28.4s
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e3dceb4 // fmla v20.4s, v21.4s, v29.4s
+	VMOV  V8.B16, V21.B16
+	WORD  $0x4e3acfd5 // fmla v21.4s, v30.4s, v26.4s
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e3bce5e // fmla v30.4s, v18.4s, v27.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e3cce72 // fmla v18.4s, v19.4s, v28.4s
+	VMOV  V8.B16, V19.B16
+	WORD  $0x4e3dce93 // fmla v19.4s, v20.4s, v29.4s
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e3aceb4 // fmla v20.4s, v21.4s, v26.4s
+	VMOV  V2.B16, V21.B16
+	WORD  $0x4e3bcfd5 // fmla v21.4s, v30.4s, v27.4s
+	VMOV  V2.B16, V30.B16
+	WORD  $0x4e3cce5e // fmla v30.4s, v18.4s, v28.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e3dce72 // fmla v18.4s, v19.4s, v29.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e3bceb4 // fmla v20.4s, v21.4s, v27.4s
+	VMOV  V1.B16, V21.B16
+	WORD  $0x4e3ccfd5 // fmla v21.4s, v30.4s, v28.4s
+	VMOV  V1.B16, V26.B16
+	WORD  $0x4e3dce5a // fmla v26.4s, v18.4s, v29.4s
+	WORD  $0x4f3756d2 // shl v18.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	WORD  $0x4f375717 // shl v23.4s, v24.4s, #23
+	WORD  $0x4f375738 // shl v24.4s, v25.4s, #23
+	WORD  $0x4e32ce6e // fmla v14.4s, v19.4s, v18.4s
+	WORD  $0x4e36ce8f // fmla v15.4s, v20.4s, v22.4s
+	WORD  $0x4e37ceb0 // fmla v16.4s, v21.4s, v23.4s
+	WORD  $0x4e38cf51 // fmla v17.4s, v26.4s, v24.4s
+	ADD   $16, R8, R8
+	CMP   R9, R8
 	BLE   loop224
 
 done223:
+	LSL   $2, R4, R9
 	SUB   $4, R9, R9
 	CMP   R9, R8
 	BGT   done225
@@ -5180,7 +5236,7 @@ loop226:
 	ADD   R8<<2, R7, R10
 	PRFM  (R10), PLDL1KEEP
 	ADD   R8<<2, R0, R10
-	FMOVQ 784(R10), F18
+	FMOVQ 368(R10), F18
 	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
 	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
 	VMOV  V4.B16, V19.B16
@@ -5207,9 +5263,261 @@ done225:
 	WORD  $0x4e2fd5cd // fadd v13.4s, v14.4s, v15.4s
 	WORD  $0x4e31d60e // fadd v14.4s, v16.4s, v17.4s
 	WORD  $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
-	JMP   done208
+	FMOVQ 1152(R0), F14
+	WORD  $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
+	JMP   done211
 
-done209:
+done212:
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done227
+
+loop228:
+	MUL   R4, R6, R7
+	ADD   R7<<2, R2, R7
+	VMOV  V11.B16, V14.B16
+	MOVD  $0, R8
+	SUB   $4, R4, R9
+	CMP   R9, R8
+	BGT   done229
+
+loop230:
+	ADD   R8<<2, R7, R10
+	FMOVQ 0(R10), F15
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	ADD   $4, R8, R8
+	CMP   R9, R8
+	BLE   loop230
+
+done229:
+	CMP   R4, R8
+	BGE   done231
+	SUB   R8, R4, R9
+	VDUP  R9, V15.S4
+	WORD  $0x4eaa35ef // cmgt v15.4s, v15.4s, v10.4s
+	VMOV  V9.B16, V16.B16
+	ADD   R8<<2, R7, R8
+	TST   $1, R9
+	BEQ   done232
+	AND   $-2, R9, R10
+	ADD   R10<<2, R8, R10
+	FMOVS 0(R10), F16
+
+done232:
+	TST   $2, R9
+	BEQ   done233
+	AND   $-4, R9, R9
+	ADD   R9<<2, R8, R8
+	FMOVD 0(R8), F17
+	WORD  $0x6e104130 // ext v16.16b, v9.16b, v16.16b, #8
+	WORD  $0x4eb01e30 // orr v16.16b, v17.16b, v16.16b
+
+done233:
+	WORD  $0x6e6e1e0f // bsl v15.16b, v16.16b, v14.16b
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+
+done231:
+	WORD  $0x4ea009cf // rev64 v15.4s, v14.4s
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	WORD  $0x6e0e41cf // ext v15.16b, v14.16b, v14.16b, #8
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	MOVD  $0, R8
+	SUB   $4, R4, R9
+	CMP   R9, R8
+	BGT   done234
+
+loop235:
+	ADD   R8<<2, R7, R10
+	FMOVQ 0(R10), F15
+	WORD  $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
+	WORD  $0x4e2ff46f // fmax v15.4s, v3.4s, v15.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e20cdf0 // fmla v16.4s, v15.4s, v0.4s
+	WORD  $0x4ea4d611 // fsub v17.4s, v16.4s, v4.4s
+	WORD  $0x4ea0cdf1 // fmls v17.4s, v15.4s, v0.4s
+	VMOV  V7.B16, V15.B16
+	WORD  $0x4e31ccaf // fmla v15.4s, v5.4s, v17.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e31cdf2 // fmla v18.4s, v15.4s, v17.4s
+	VMOV  V8.B16, V15.B16
+	WORD  $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e31cdf2 // fmla v18.4s, v15.4s, v17.4s
+	VMOV  V1.B16, V15.B16
+	WORD  $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
+	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
+	ADD   R8<<2, R0, R10
+	FMOVQ F15, 1168(R10)
+	FMOVQ F16, 1360(R10)
+	ADD   $4, R8, R8
+	CMP   R9, R8
+	BLE   loop235
+
+done234:
+	CMP   R4, R8
+	BGE   done236
+	SUB   R8, R4, R9
+	VDUP  R9, V15.S4
+	WORD  $0x4eaa35ef // cmgt v15.4s, v15.4s, v10.4s
+	VMOV  V9.B16, V16.B16
+	ADD   R8<<2, R7, R7
+	TST   $1, R9
+	BEQ   done237
+	AND   $-2, R9, R10
+	ADD   R10<<2, R7, R10
+	FMOVS 0(R10), F16
+
+done237:
+	TST   $2, R9
+	BEQ   done238
+	AND   $-4, R9, R9
+	ADD   R9<<2, R7, R7
+	FMOVD 0(R7), F17
+	WORD  $0x6e104130 // ext v16.16b, v9.16b, v16.16b, #8
+	WORD  $0x4eb01e30 // orr v16.16b, v17.16b, v16.16b
+
+done238:
+	WORD  $0x6e6e1e0f // bsl v15.16b, v16.16b, v14.16b
+	WORD  $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
+	WORD  $0x4e2ff46f // fmax v15.4s, v3.4s, v15.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e20cdf0 // fmla v16.4s, v15.4s, v0.4s
+	WORD  $0x4ea4d611 // fsub v17.4s, v16.4s, v4.4s
+	WORD  $0x4ea0cdf1 // fmls v17.4s, v15.4s, v0.4s
+	VMOV  V7.B16, V15.B16
+	WORD  $0x4e31ccaf // fmla v15.4s, v5.4s, v17.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e31cdf2 // fmla v18.4s, v15.4s, v17.4s
+	VMOV  V8.B16, V15.B16
+	WORD  $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e31cdf2 // fmla v18.4s, v15.4s, v17.4s
+	VMOV  V1.B16, V15.B16
+	WORD  $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
+	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
+	ADD   R8<<2, R0, R7
+	FMOVQ F15, 1168(R7)
+	FMOVQ F16, 1360(R7)
+
+done236:
+	VMOV  V9.B16, V15.B16
+	VMOV  V9.B16, V16.B16
+	VMOV  V9.B16, V17.B16
+	VMOV  V9.B16, V18.B16
+	MOVD  $0, R7
+	FMOVQ F9, 1552(R0)
+	CMP   $64, R4
+	BLE   done239
+	CMP   $60, R7
+	BGT   done240
+
+loop241:
+	ADD   R7<<2, R0, R8
+	ADD   $1168, R8, R9
+	VLD1R (R9), [V19.S4]
+	ADD   $1172, R8, R9
+	VLD1R (R9), [V20.S4]
+	ADD   $1176, R8, R9
+	VLD1R (R9), [V21.S4]
+	ADD   $1180, R8, R9
+	VLD1R (R9), [V22.S4]
+	ADD   $1360, R8, R9
+	VLD1R (R9), [V23.S4]
+	ADD   $1364, R8, R9
+	VLD1R (R9), [V24.S4]
+	ADD   $1368, R8, R9
+	VLD1R (R9), [V25.S4]
+	ADD   $1372, R8, R8
+	VLD1R (R8), [V26.S4]
+	WORD  $0x4e37ce6f // fmla v15.4s, v19.4s, v23.4s
+	WORD  $0x4e38ce90 // fmla v16.4s, v20.4s, v24.4s
+	WORD  $0x4e39ceb1 // fmla v17.4s, v21.4s, v25.4s
+	WORD  $0x4e3aced2 // fmla v18.4s, v22.4s, v26.4s
+	ADD   $4, R7, R7
+	CMP   $60, R7
+	BLE   loop241
+
+done240:
+	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+	WORD  $0x4e32d630 // fadd v16.4s, v17.4s, v18.4s
+	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+	FMOVQ F15, 1552(R0)
+	VMOV  V9.B16, V15.B16
+	VMOV  V9.B16, V16.B16
+	VMOV  V9.B16, V17.B16
+	VMOV  V9.B16, V18.B16
+
+done239:
+	SUB   $4, R4, R8
+	CMP   R8, R7
+	BGT   done242
+
+loop243:
+	ADD   R7<<2, R0, R9
+	ADD   $1168, R9, R10
+	VLD1R (R10), [V19.S4]
+	ADD   $1172, R9, R10
+	VLD1R (R10), [V20.S4]
+	ADD   $1176, R9, R10
+	VLD1R (R10), [V21.S4]
+	ADD   $1180, R9, R10
+	VLD1R (R10), [V22.S4]
+	ADD   $1360, R9, R10
+	VLD1R (R10), [V23.S4]
+	ADD   $1364, R9, R10
+	VLD1R (R10), [V24.S4]
+	ADD   $1368, R9, R10
+	VLD1R (R10), [V25.S4]
+	ADD   $1372, R9, R9
+	VLD1R (R9), [V26.S4]
+	WORD  $0x4e37ce6f // fmla v15.4s, v19.4s, v23.4s
+	WORD  $0x4e38ce90 // fmla v16.4s, v20.4s, v24.4s
+	WORD  $0x4e39ceb1 // fmla v17.4s, v21.4s, v25.4s
+	WORD  $0x4e3aced2 // fmla v18.4s, v22.4s, v26.4s
+	ADD   $4, R7, R7
+	CMP   R8, R7
+	BLE   loop243
+
+done242:
+	SUB   $1, R4, R8
+	CMP   R8, R7
+	BGT   done244
+
+loop245:
+	ADD   R7<<2, R0, R9
+	ADD   $1168, R9, R10
+	VLD1R (R10), [V19.S4]
+	ADD   $1360, R9, R9
+	VLD1R (R9), [V20.S4]
+	WORD  $0x4e34ce6f // fmla v15.4s, v19.4s, v20.4s
+	ADD   $1, R7, R7
+	CMP   R8, R7
+	BLE   loop245
+
+done244:
+	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+	WORD  $0x4e32d630 // fadd v16.4s, v17.4s, v18.4s
+	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+	FMOVQ 1552(R0), F16
+	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+	VDUP  R6, V16.S4
+	WORD  $0x4eaa3610 // cmgt v16.4s, v16.4s, v10.4s
+	FMOVQ 352(R0), F17
+	VMOV  V16.B16, V18.B16
+	WORD  $0x6e6e1e32 // bsl v18.16b, v17.16b, v14.16b
+	FMOVQ F18, 352(R0)
+	WORD  $0x6e6f1db0 // bsl v16.16b, v13.16b, v15.16b
+	VMOV  V16.B16, V13.B16
+	ADD   $1, R6, R6
+	CMP   R5, R6
+	BLT   loop228
+
+done227:
+
+done211:
+	JMP   done209
+
+done210:
 	ADD   $3, R4, R6
 	LSR   $2, R6, R6
 	CMP   $7, R6
@@ -5217,9 +5525,9 @@ done209:
 	MOVD  R2, R7
 	MOVD  $0, R8
 	CMP   R5, R8
-	BGE   done227
+	BGE   done246
 
-loop228:
+loop247:
 	LSL   $2, R8, R9
 	VMOV  V11.B16, V13.B16
 	ADD   R6<<2, R7, R10
@@ -5227,9 +5535,9 @@ loop228:
 	MOVD  $0, R10
 	SUB   $16, R4, R11
 	CMP   R11, R10
-	BGE   done229
+	BGE   done248
 
-loop230:
+loop249:
 	ADD   R10<<2, R7, R12
 	FMOVQ 0(R12), F15
 	FMOVQ 16(R12), F16
@@ -5241,31 +5549,31 @@ loop230:
 	WORD  $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
 	ADD   $16, R10, R10
 	CMP   R11, R10
-	BLT   loop230
+	BLT   loop249
 
-done229:
+done248:
 	SUB   $4, R4, R11
 	CMP   R11, R10
-	BGE   done231
+	BGE   done250
 
-loop232:
+loop251:
 	ADD   R10<<2, R7, R12
 	FMOVQ 0(R12), F15
 	WORD  $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
 	ADD   $4, R10, R10
 	CMP   R11, R10
-	BLT   loop232
+	BLT   loop251
 
-done231:
+done250:
 	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
 	ADD   R9<<2, R0, R9
 	FMOVQ F13, 0(R9)
 	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
-	BLT   loop228
+	BLT   loop247
 
-done227:
+done246:
 	FMOVQ 0(R0), F13
 	FMOVQ 16(R0), F14
 	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
@@ -5279,7 +5587,7 @@ done227:
 	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
 	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
 	WORD  $0x4e2df5ed // fmax v13.4s, v15.4s, v13.4s
-	FMOVQ F13, 64(R0)
+	FMOVQ F13, 352(R0)
 	MUL   R4, R5, R6
 	ADD   $768, R6, R7
 	MOVD  x_cap+40(FP), R8
@@ -5305,12 +5613,12 @@ done227:
 	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
-	BGE   done233
+	BGE   done252
 
-loop234:
+loop253:
 	LSL   $2, R10, R11
 	ADD   R10<<2, R0, R12
-	ADD   $64, R12, R12
+	ADD   $352, R12, R12
 	VLD1R (R12), [V14.S4]
 	VMOV  V9.B16, V15.B16
 	VMOV  V9.B16, V16.B16
@@ -5323,9 +5631,9 @@ loop234:
 	MOVD  $0, R12
 	SUB   $16, R4, R13
 	CMP   R13, R12
-	BGE   done235
+	BGE   done254
 
-loop236:
+loop255:
 	ADD   R12<<2, R6, R14
 	PRFM  (R14), PLDL1KEEP
 	ADD   R12<<2, R9, R14
@@ -5414,14 +5722,14 @@ loop236:
 	VMOV  V18.B16, V15.B16
 	ADD   $16, R12, R12
 	CMP   R13, R12
-	BLT   loop236
+	BLT   loop255
 
-done235:
+done254:
 	SUB   $4, R4, R13
 	CMP   R13, R12
-	BGE   done237
+	BGE   done256
 
-loop238:
+loop257:
 	ADD   R12<<2, R6, R14
 	PRFM  (R14), PLDL1KEEP
 	ADD   R12<<2, R9, R14
@@ -5448,9 +5756,9 @@ loop238:
 	WORD  $0x4e32ce0f // fmla v15.4s, v16.4s, v18.4s
 	ADD   $4, R12, R12
 	CMP   R13, R12
-	BLT   loop238
+	BLT   loop257
 
-done237:
+done256:
 	WORD  $0x4eaed62e // fsub v14.4s, v17.4s, v14.4s
 	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
 	VMOV  V4.B16, V16.B16
@@ -5477,9 +5785,9 @@ done237:
 	ADD   R4<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R5, R10
-	BLT   loop234
+	BLT   loop253
 
-done233:
+done252:
 	FMOVQ 0(R0), F13
 	FMOVQ 16(R0), F14
 	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
@@ -5494,364 +5802,395 @@ done233:
 	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
 	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
 
-done208:
-	MOVD  $table_332bcbbe6c<>(SB), R6
-	FMOVQ (R6), F14
-	MOVD  $table_e4982c16bb<>(SB), R6
-	FMOVQ (R6), F15
+done209:
+	FMOVQ 352(R0), F14
+	ADD   R3<<2, R0, R6
+	FMOVQ F14, 80(R6)
+	FMOVQ F13, 208(R6)
+	MUL   R4, R5, R6
+	ADD   R6<<2, R1, R1
+	MUL   R4, R5, R5
+	ADD   R5<<2, R2, R2
+	ADD   $4, R3, R3
+	MOVD  336(R0), R5
+	CMP   R5, R3
+	BLT   loop208
+	MOVD  336(R0), R5
+	MUL   R4, R5, R3
+	MOVD  $0, R6
+	SUB   R3, R6, R3
+	ADD   R3<<2, R1, R1
+	MUL   R4, R5, R3
+	MOVD  $0, R6
+	SUB   R3, R6, R3
+	ADD   R3<<2, R2, R2
+	MOVD  $0, R3
+	CMP   R5, R3
+	BGE   done258
+
+loop259:
+	ADD   R3<<2, R0, R6
+	FMOVQ 208(R6), F13
+	MOVD  $table_332bcbbe6c<>(SB), R7
+	FMOVQ (R7), F14
+	MOVD  $table_e4982c16bb<>(SB), R7
+	FMOVQ (R7), F15
 	WORD  $0x4eaf85af // add v15.4s, v13.4s, v15.4s
-	MOVD  $table_1a198ab2b4<>(SB), R6
-	FMOVQ (R6), F16
+	MOVD  $table_1a198ab2b4<>(SB), R7
+	FMOVQ (R7), F16
 	WORD  $0x4e301df0 // and v16.16b, v15.16b, v16.16b
 	WORD  $0x4eae860e // add v14.4s, v16.4s, v14.4s
 	WORD  $0x6f2905ef // ushr v15.4s, v15.4s, #23
 	WORD  $0x4eac1def // orr v15.16b, v15.16b, v12.16b
-	MOVD  $table_f392e1881c<>(SB), R6
-	FMOVQ (R6), F16
+	MOVD  $table_f392e1881c<>(SB), R7
+	FMOVQ (R7), F16
 	WORD  $0x4eb0d5ef // fsub v15.4s, v15.4s, v16.4s
 	WORD  $0x4ea1d5ce // fsub v14.4s, v14.4s, v1.4s
-	MOVD  $table_332f37df13<>(SB), R6
-	FMOVQ (R6), F16
-	WORD  $0x6e30ddf0 // fmul v16.4s, v15.4s, v16.4s
-	WORD  $0x6e2eddd1 // fmul v17.4s, v14.4s, v14.4s
-	MOVD  $table_a6c446a552<>(SB), R6
-	FMOVQ (R6), F18
-	MOVD  $table_280c1b80bb<>(SB), R6
-	FMOVQ (R6), F19
-	WORD  $0x4e2ece53 // fmla v19.4s, v18.4s, v14.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R6
-	FMOVQ (R6), F18
-	WORD  $0x4e2ece72 // fmla v18.4s, v19.4s, v14.4s
-	MOVD  $table_695922142f<>(SB), R6
-	FMOVQ (R6), F19
-	WORD  $0x4e2ece53 // fmla v19.4s, v18.4s, v14.4s
-	MOVD  $table_af80ebd0e0<>(SB), R6
-	FMOVQ (R6), F18
-	WORD  $0x4e2ece72 // fmla v18.4s, v19.4s, v14.4s
-	MOVD  $table_a02de0527e<>(SB), R6
-	FMOVQ (R6), F19
-	WORD  $0x4e2ece53 // fmla v19.4s, v18.4s, v14.4s
-	MOVD  $table_88fb017f70<>(SB), R6
-	FMOVQ (R6), F18
-	WORD  $0x4e2ece72 // fmla v18.4s, v19.4s, v14.4s
-	MOVD  $table_dcd77d70ef<>(SB), R6
-	FMOVQ (R6), F19
-	WORD  $0x4e2ece53 // fmla v19.4s, v18.4s, v14.4s
-	MOVD  $table_253e1accb8<>(SB), R6
-	FMOVQ (R6), F18
-	WORD  $0x4e2ece72 // fmla v18.4s, v19.4s, v14.4s
-	WORD  $0x4e32ce30 // fmla v16.4s, v17.4s, v18.4s
-	WORD  $0x4e2ed60e // fadd v14.4s, v16.4s, v14.4s
-	MOVD  $table_5b058a4582<>(SB), R6
-	FMOVQ (R6), F16
-	WORD  $0x4e30cdee // fmla v14.4s, v15.4s, v16.4s
-	WORD  $0x4e29cdae // fmla v14.4s, v13.4s, v9.4s
-	FMOVQ F14, 1488(R0)
-	ADD   $3, R4, R6
-	LSR   $2, R6, R6
-	MOVD  $7, R7
-	CMP   $7, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $4, R6
-	BGT   done240
-	CMP   $3, R6
-	BGT   done242
-	CMP   $2, R6
-	BGT   done244
-	SUB   $4, R4, R6
-	MOVD  R1, R7
-	MOVD  R2, R8
-	MOVD  $0, R9
-	CMP   R5, R9
-	BGE   done245
+	WORD  $0x4e29cdaf // fmla v15.4s, v13.4s, v9.4s
+	MOVD  $table_a00ed83944<>(SB), R7
+	FMOVQ (R7), F13
+	VMOV  V14.B16, V16.B16
+	WORD  $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
+	WORD  $0x6e2eddcd // fmul v13.4s, v14.4s, v14.4s
+	MOVD  $table_a6c446a552<>(SB), R7
+	FMOVQ (R7), F15
+	MOVD  $table_4aaf26ac2f<>(SB), R7
+	FMOVQ (R7), F17
+	WORD  $0x4e2dcdf1 // fmla v17.4s, v15.4s, v13.4s
+	MOVD  $table_af80ebd0e0<>(SB), R7
+	FMOVQ (R7), F15
+	WORD  $0x4e2dce2f // fmla v15.4s, v17.4s, v13.4s
+	MOVD  $table_88fb017f70<>(SB), R7
+	FMOVQ (R7), F17
+	WORD  $0x4e2dcdf1 // fmla v17.4s, v15.4s, v13.4s
+	MOVD  $table_253e1accb8<>(SB), R7
+	FMOVQ (R7), F15
+	WORD  $0x4e2dce2f // fmla v15.4s, v17.4s, v13.4s
+	MOVD  $table_280c1b80bb<>(SB), R7
+	FMOVQ (R7), F17
+	MOVD  $table_695922142f<>(SB), R7
+	FMOVQ (R7), F18
+	WORD  $0x4e2dce32 // fmla v18.4s, v17.4s, v13.4s
+	MOVD  $table_a02de0527e<>(SB), R7
+	FMOVQ (R7), F17
+	WORD  $0x4e2dce51 // fmla v17.4s, v18.4s, v13.4s
+	MOVD  $table_dcd77d70ef<>(SB), R7
+	FMOVQ (R7), F18
+	WORD  $0x4e2dce32 // fmla v18.4s, v17.4s, v13.4s
+	WORD  $0x4e32cdcf // fmla v15.4s, v14.4s, v18.4s
+	WORD  $0x4e2fcdb0 // fmla v16.4s, v13.4s, v15.4s
+	FMOVQ F16, 208(R6)
+	ADD   $4, R3, R3
+	CMP   R5, R3
+	BLT   loop259
 
-loop246:
-	ADD   R9<<2, R0, R10
-	ADD   $64, R10, R11
-	VLD1R (R11), [V13.S4]
-	ADD   $1488, R10, R10
-	VLD1R (R10), [V14.S4]
-	ADD   R6<<2, R8, R10
-	FMOVQ 0(R10), F15
-	FMOVQ 0(R8), F16
+done258:
+	ADD   $3, R4, R3
+	LSR   $2, R3, R3
+	MOVD  $7, R6
+	CMP   $7, R3
+	CSEL  LT, R3, R6, R3
+	CMP   $4, R3
+	BGT   done261
+	CMP   $3, R3
+	BGT   done263
+	CMP   $2, R3
+	BGT   done265
+	SUB   $4, R4, R3
+	MOVD  R1, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done266
+
+loop267:
+	ADD   R8<<2, R0, R9
+	ADD   $80, R9, R10
+	VLD1R (R10), [V13.S4]
+	ADD   $208, R9, R9
+	VLD1R (R9), [V14.S4]
+	ADD   R3<<2, R7, R9
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R7), F16
 	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
 	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
-	FMOVQ F16, 0(R7)
+	FMOVQ F16, 0(R6)
 	WORD  $0x4eadd5ed // fsub v13.4s, v15.4s, v13.4s
 	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
-	ADD   R6<<2, R7, R10
-	FMOVQ F13, 0(R10)
+	ADD   R3<<2, R6, R9
+	FMOVQ F13, 0(R9)
+	ADD   R4<<2, R6, R6
 	ADD   R4<<2, R7, R7
-	ADD   R4<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R5, R9
-	BLT   loop246
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop267
 
-done245:
-	JMP   done243
+done266:
+	JMP   done264
 
-done244:
-	SUB   $4, R4, R6
-	MOVD  R1, R7
-	MOVD  R2, R8
-	MOVD  $0, R9
-	CMP   R5, R9
-	BGE   done247
+done265:
+	SUB   $4, R4, R3
+	MOVD  R1, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done268
 
-loop248:
-	ADD   R9<<2, R0, R10
-	ADD   $64, R10, R11
-	VLD1R (R11), [V13.S4]
-	ADD   $1488, R10, R10
-	VLD1R (R10), [V14.S4]
-	ADD   R6<<2, R8, R10
-	FMOVQ 0(R10), F15
-	FMOVQ 0(R8), F16
-	FMOVQ 16(R8), F17
+loop269:
+	ADD   R8<<2, R0, R9
+	ADD   $80, R9, R10
+	VLD1R (R10), [V13.S4]
+	ADD   $208, R9, R9
+	VLD1R (R9), [V14.S4]
+	ADD   R3<<2, R7, R9
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R7), F16
+	FMOVQ 16(R7), F17
 	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
 	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
-	FMOVQ F16, 0(R7)
+	FMOVQ F16, 0(R6)
 	WORD  $0x4eadd630 // fsub v16.4s, v17.4s, v13.4s
 	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
-	FMOVQ F16, 16(R7)
+	FMOVQ F16, 16(R6)
 	WORD  $0x4eadd5ed // fsub v13.4s, v15.4s, v13.4s
 	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
-	ADD   R6<<2, R7, R10
-	FMOVQ F13, 0(R10)
+	ADD   R3<<2, R6, R9
+	FMOVQ F13, 0(R9)
+	ADD   R4<<2, R6, R6
 	ADD   R4<<2, R7, R7
-	ADD   R4<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R5, R9
-	BLT   loop248
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop269
 
-done247:
+done268:
 
-done243:
-	JMP   done241
-
-done242:
-	SUB   $4, R4, R6
-	MOVD  R1, R7
-	MOVD  R2, R8
-	MOVD  $0, R9
-	CMP   R5, R9
-	BGE   done249
-
-loop250:
-	ADD   R9<<2, R0, R10
-	ADD   $64, R10, R11
-	VLD1R (R11), [V13.S4]
-	ADD   $1488, R10, R10
-	VLD1R (R10), [V14.S4]
-	ADD   R6<<2, R8, R10
-	FMOVQ 0(R10), F15
-	FMOVQ 0(R8), F16
-	FMOVQ 16(R8), F17
-	FMOVQ 32(R8), F18
-	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
-	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
-	FMOVQ F16, 0(R7)
-	WORD  $0x4eadd630 // fsub v16.4s, v17.4s, v13.4s
-	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
-	FMOVQ F16, 16(R7)
-	WORD  $0x4eadd650 // fsub v16.4s, v18.4s, v13.4s
-	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
-	FMOVQ F16, 32(R7)
-	WORD  $0x4eadd5ed // fsub v13.4s, v15.4s, v13.4s
-	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
-	ADD   R6<<2, R7, R10
-	FMOVQ F13, 0(R10)
-	ADD   R4<<2, R7, R7
-	ADD   R4<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R5, R9
-	BLT   loop250
-
-done249:
-
-done241:
-	JMP   done239
-
-done240:
-	CMP   $6, R6
-	BGT   done252
-	CMP   $5, R6
-	BGT   done254
-	SUB   $4, R4, R6
-	MOVD  R1, R7
-	MOVD  R2, R8
-	MOVD  $0, R9
-	CMP   R5, R9
-	BGE   done255
-
-loop256:
-	ADD   R9<<2, R0, R10
-	ADD   $64, R10, R11
-	VLD1R (R11), [V13.S4]
-	ADD   $1488, R10, R10
-	VLD1R (R10), [V14.S4]
-	ADD   R6<<2, R8, R10
-	FMOVQ 0(R10), F15
-	FMOVQ 0(R8), F16
-	FMOVQ 16(R8), F17
-	FMOVQ 32(R8), F18
-	FMOVQ 48(R8), F19
-	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
-	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
-	FMOVQ F16, 0(R7)
-	WORD  $0x4eadd630 // fsub v16.4s, v17.4s, v13.4s
-	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
-	FMOVQ F16, 16(R7)
-	WORD  $0x4eadd650 // fsub v16.4s, v18.4s, v13.4s
-	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
-	FMOVQ F16, 32(R7)
-	WORD  $0x4eadd670 // fsub v16.4s, v19.4s, v13.4s
-	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
-	FMOVQ F16, 48(R7)
-	WORD  $0x4eadd5ed // fsub v13.4s, v15.4s, v13.4s
-	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
-	ADD   R6<<2, R7, R10
-	FMOVQ F13, 0(R10)
-	ADD   R4<<2, R7, R7
-	ADD   R4<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R5, R9
-	BLT   loop256
-
-done255:
-	JMP   done253
-
-done254:
-	SUB   $4, R4, R6
-	MOVD  R1, R7
-	MOVD  R2, R8
-	MOVD  $0, R9
-	CMP   R5, R9
-	BGE   done257
-
-loop258:
-	ADD   R9<<2, R0, R10
-	ADD   $64, R10, R11
-	VLD1R (R11), [V13.S4]
-	ADD   $1488, R10, R10
-	VLD1R (R10), [V14.S4]
-	ADD   R6<<2, R8, R10
-	FMOVQ 0(R10), F15
-	FMOVQ 0(R8), F16
-	FMOVQ 16(R8), F17
-	FMOVQ 32(R8), F18
-	FMOVQ 48(R8), F19
-	FMOVQ 64(R8), F20
-	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
-	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
-	FMOVQ F16, 0(R7)
-	WORD  $0x4eadd630 // fsub v16.4s, v17.4s, v13.4s
-	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
-	FMOVQ F16, 16(R7)
-	WORD  $0x4eadd650 // fsub v16.4s, v18.4s, v13.4s
-	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
-	FMOVQ F16, 32(R7)
-	WORD  $0x4eadd670 // fsub v16.4s, v19.4s, v13.4s
-	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
-	FMOVQ F16, 48(R7)
-	WORD  $0x4eadd690 // fsub v16.4s, v20.4s, v13.4s
-	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
-	FMOVQ F16, 64(R7)
-	WORD  $0x4eadd5ed // fsub v13.4s, v15.4s, v13.4s
-	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
-	ADD   R6<<2, R7, R10
-	FMOVQ F13, 0(R10)
-	ADD   R4<<2, R7, R7
-	ADD   R4<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R5, R9
-	BLT   loop258
-
-done257:
-
-done253:
-	JMP   done251
-
-done252:
-	SUB   $4, R4, R6
-	MOVD  R1, R7
-	MOVD  R2, R8
-	MOVD  $0, R9
-	CMP   R5, R9
-	BGE   done259
-
-loop260:
-	ADD   R9<<2, R0, R10
-	ADD   $64, R10, R11
-	VLD1R (R11), [V13.S4]
-	ADD   $1488, R10, R10
-	VLD1R (R10), [V14.S4]
-	ADD   R6<<2, R8, R10
-	FMOVQ 0(R10), F15
-	MOVD  $0, R10
-	SUB   $16, R4, R11
-	CMP   R11, R10
-	BGE   done261
-
-loop262:
-	ADD   R10<<2, R8, R12
-	FMOVQ 0(R12), F16
-	FMOVQ 16(R12), F17
-	FMOVQ 32(R12), F18
-	FMOVQ 48(R12), F19
-	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
-	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
-	ADD   R10<<2, R7, R12
-	FMOVQ F16, 0(R12)
-	WORD  $0x4eadd630 // fsub v16.4s, v17.4s, v13.4s
-	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
-	FMOVQ F16, 16(R12)
-	WORD  $0x4eadd650 // fsub v16.4s, v18.4s, v13.4s
-	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
-	FMOVQ F16, 32(R12)
-	WORD  $0x4eadd670 // fsub v16.4s, v19.4s, v13.4s
-	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
-	FMOVQ F16, 48(R12)
-	ADD   $16, R10, R10
-	CMP   R11, R10
-	BLT   loop262
-
-done261:
-	SUB   $4, R4, R11
-	CMP   R11, R10
-	BGE   done263
-
-loop264:
-	ADD   R10<<2, R8, R12
-	FMOVQ 0(R12), F16
-	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
-	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
-	ADD   R10<<2, R7, R12
-	FMOVQ F16, 0(R12)
-	ADD   $4, R10, R10
-	CMP   R11, R10
-	BLT   loop264
+done264:
+	JMP   done262
 
 done263:
+	SUB   $4, R4, R3
+	MOVD  R1, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done270
+
+loop271:
+	ADD   R8<<2, R0, R9
+	ADD   $80, R9, R10
+	VLD1R (R10), [V13.S4]
+	ADD   $208, R9, R9
+	VLD1R (R9), [V14.S4]
+	ADD   R3<<2, R7, R9
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R7), F16
+	FMOVQ 16(R7), F17
+	FMOVQ 32(R7), F18
+	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 0(R6)
+	WORD  $0x4eadd630 // fsub v16.4s, v17.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 16(R6)
+	WORD  $0x4eadd650 // fsub v16.4s, v18.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 32(R6)
 	WORD  $0x4eadd5ed // fsub v13.4s, v15.4s, v13.4s
 	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
-	ADD   R6<<2, R7, R10
-	FMOVQ F13, 0(R10)
+	ADD   R3<<2, R6, R9
+	FMOVQ F13, 0(R9)
+	ADD   R4<<2, R6, R6
 	ADD   R4<<2, R7, R7
-	ADD   R4<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R5, R9
-	BLT   loop260
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop271
 
-done259:
+done270:
 
-done251:
+done262:
+	JMP   done260
 
-done239:
-	MUL   R4, R5, R6
-	ADD   R6<<2, R1, R1
-	ADD   R6<<2, R2, R2
-	SUB   R6, R3, R3
+done261:
+	CMP   $6, R3
+	BGT   done273
+	CMP   $5, R3
+	BGT   done275
+	SUB   $4, R4, R3
+	MOVD  R1, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done276
+
+loop277:
+	ADD   R8<<2, R0, R9
+	ADD   $80, R9, R10
+	VLD1R (R10), [V13.S4]
+	ADD   $208, R9, R9
+	VLD1R (R9), [V14.S4]
+	ADD   R3<<2, R7, R9
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R7), F16
+	FMOVQ 16(R7), F17
+	FMOVQ 32(R7), F18
+	FMOVQ 48(R7), F19
+	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 0(R6)
+	WORD  $0x4eadd630 // fsub v16.4s, v17.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 16(R6)
+	WORD  $0x4eadd650 // fsub v16.4s, v18.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 32(R6)
+	WORD  $0x4eadd670 // fsub v16.4s, v19.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 48(R6)
+	WORD  $0x4eadd5ed // fsub v13.4s, v15.4s, v13.4s
+	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	ADD   R3<<2, R6, R9
+	FMOVQ F13, 0(R9)
+	ADD   R4<<2, R6, R6
+	ADD   R4<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop277
+
+done276:
+	JMP   done274
+
+done275:
+	SUB   $4, R4, R3
+	MOVD  R1, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done278
+
+loop279:
+	ADD   R8<<2, R0, R9
+	ADD   $80, R9, R10
+	VLD1R (R10), [V13.S4]
+	ADD   $208, R9, R9
+	VLD1R (R9), [V14.S4]
+	ADD   R3<<2, R7, R9
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R7), F16
+	FMOVQ 16(R7), F17
+	FMOVQ 32(R7), F18
+	FMOVQ 48(R7), F19
+	FMOVQ 64(R7), F20
+	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 0(R6)
+	WORD  $0x4eadd630 // fsub v16.4s, v17.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 16(R6)
+	WORD  $0x4eadd650 // fsub v16.4s, v18.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 32(R6)
+	WORD  $0x4eadd670 // fsub v16.4s, v19.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 48(R6)
+	WORD  $0x4eadd690 // fsub v16.4s, v20.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 64(R6)
+	WORD  $0x4eadd5ed // fsub v13.4s, v15.4s, v13.4s
+	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	ADD   R3<<2, R6, R9
+	FMOVQ F13, 0(R9)
+	ADD   R4<<2, R6, R6
+	ADD   R4<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop279
+
+done278:
+
+done274:
+	JMP   done272
+
+done273:
+	SUB   $4, R4, R3
+	MOVD  R1, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done280
+
+loop281:
+	ADD   R8<<2, R0, R9
+	ADD   $80, R9, R10
+	VLD1R (R10), [V13.S4]
+	ADD   $208, R9, R9
+	VLD1R (R9), [V14.S4]
+	ADD   R3<<2, R7, R9
+	FMOVQ 0(R9), F15
+	MOVD  $0, R9
+	SUB   $16, R4, R10
+	CMP   R10, R9
+	BGE   done282
+
+loop283:
+	ADD   R9<<2, R7, R11
+	FMOVQ 0(R11), F16
+	FMOVQ 16(R11), F17
+	FMOVQ 32(R11), F18
+	FMOVQ 48(R11), F19
+	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	ADD   R9<<2, R6, R11
+	FMOVQ F16, 0(R11)
+	WORD  $0x4eadd630 // fsub v16.4s, v17.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 16(R11)
+	WORD  $0x4eadd650 // fsub v16.4s, v18.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 32(R11)
+	WORD  $0x4eadd670 // fsub v16.4s, v19.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 48(R11)
+	ADD   $16, R9, R9
+	CMP   R10, R9
+	BLT   loop283
+
+done282:
+	SUB   $4, R4, R10
+	CMP   R10, R9
+	BGE   done284
+
+loop285:
+	ADD   R9<<2, R7, R11
+	FMOVQ 0(R11), F16
+	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	ADD   R9<<2, R6, R11
+	FMOVQ F16, 0(R11)
+	ADD   $4, R9, R9
+	CMP   R10, R9
+	BLT   loop285
+
+done284:
+	WORD  $0x4eadd5ed // fsub v13.4s, v15.4s, v13.4s
+	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	ADD   R3<<2, R6, R9
+	FMOVQ F13, 0(R9)
+	ADD   R4<<2, R6, R6
+	ADD   R4<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop281
+
+done280:
+
+done272:
+
+done260:
+	MUL   R4, R5, R3
+	ADD   R3<<2, R1, R1
+	ADD   R3<<2, R2, R2
+	MOVD  64(R0), R6
+	SUB   R3, R6, R3
 	CMP   $0, R3
 	BGT   loop205
 
@@ -5861,7 +6200,7 @@ done1:
 	RET
 
 // func LogSoftmaxF64NEON(dst, x []float64, cols int)
-TEXT ·LogSoftmaxF64NEON(SB), $80-56
+TEXT ·LogSoftmaxF64NEON(SB), $352-56
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -7270,12 +7609,13 @@ done2:
 	MOVD  x_base+24(FP), R2
 	MOVD  x_len+32(FP), R3
 	MOVD  cols+48(FP), R4
-	MOVD  $2, R5
-	MOVD  $table_5f07eef034<>(SB), R6
-	FMOVQ (R6), F0
+	MOVD  $table_5f07eef034<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $1, R5
+	MOVD  $16, R6
+	CMP   R4, R3
+	CSEL  LE, R5, R6, R5
 	FMOVQ F0, 0(R0)
-	MOVD  $table_5f07eef034<>(SB), R6
-	FMOVQ (R6), F0
 	FMOVQ F0, 16(R0)
 	CMP   $0, R3
 	BLE   done40
@@ -7317,27 +7657,40 @@ loop43:
 	MUL   R4, R5, R7
 	CMP   R6, R7
 	BLE   done42
-	SUB   $1, R5, R5
+	SUB   $2, R5, R7
+	SUB   $1, R5, R8
+	CMP   $2, R5
+	CSEL  GT, R7, R8, R5
 	CMP   $0, R5
 	BNE   loop43
 
 done42:
+	MOVD  R3, 32(R0)
+	MOVD  R5, 304(R0)
+	MOVD  $0, R3
+
+loop44:
+	MOVD  304(R0), R5
+	SUB   R3, R5, R5
+	MOVD  $2, R6
+	CMP   $2, R5
+	CSEL  LT, R5, R6, R5
 	VMOVI $0, V13.B16
-	FMOVQ F13, 32(R0)
+	FMOVQ F13, 320(R0)
 	ADD   $1, R4, R6
 	LSR   $1, R6, R6
 	MOVD  $3, R7
 	CMP   $3, R6
 	CSEL  LT, R6, R7, R6
 	CMP   $2, R6
-	BGT   done45
+	BGT   done46
 	SUB   $2, R4, R6
 	MOVD  R2, R7
 	MOVD  $0, R8
 	CMP   R5, R8
-	BGE   done46
+	BGE   done47
 
-loop47:
+loop48:
 	LSL   $1, R8, R9
 	ADD   R6<<3, R7, R10
 	FMOVQ 0(R10), F13
@@ -7348,19 +7701,19 @@ loop47:
 	ADD   R4<<3, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
-	BLT   loop47
+	BLT   loop48
+
+done47:
+	JMP   done45
 
 done46:
-	JMP   done44
-
-done45:
 	SUB   $2, R4, R6
 	MOVD  R2, R7
 	MOVD  $0, R8
 	CMP   R5, R8
-	BGE   done48
+	BGE   done49
 
-loop49:
+loop50:
 	LSL   $1, R8, R9
 	MOVD  $table_735c9c1d84<>(SB), R10
 	FMOVQ (R10), F13
@@ -7369,9 +7722,9 @@ loop49:
 	MOVD  $0, R10
 	SUB   $8, R4, R11
 	CMP   R11, R10
-	BGE   done50
+	BGE   done51
 
-loop51:
+loop52:
 	ADD   R10<<3, R7, R12
 	FMOVQ 0(R12), F15
 	FMOVQ 16(R12), F16
@@ -7383,39 +7736,39 @@ loop51:
 	WORD  $0x4e6ff5ad // fmax v13.2d, v13.2d, v15.2d
 	ADD   $8, R10, R10
 	CMP   R11, R10
-	BLT   loop51
+	BLT   loop52
 
-done50:
+done51:
 	SUB   $2, R4, R11
 	CMP   R11, R10
-	BGE   done52
+	BGE   done53
 
-loop53:
+loop54:
 	ADD   R10<<3, R7, R12
 	FMOVQ 0(R12), F15
 	WORD  $0x4e6ff5ad // fmax v13.2d, v13.2d, v15.2d
 	ADD   $2, R10, R10
 	CMP   R11, R10
-	BLT   loop53
+	BLT   loop54
 
-done52:
+done53:
 	WORD  $0x4e6ef5ad // fmax v13.2d, v13.2d, v14.2d
 	ADD   R9<<3, R0, R9
 	FMOVQ F13, 0(R9)
 	ADD   R4<<3, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
-	BLT   loop49
+	BLT   loop50
 
-done48:
+done49:
 
-done44:
+done45:
 	FMOVQ 0(R0), F13
 	FMOVQ 16(R0), F14
 	WORD  $0x4ece39af // zip1 v15.2d, v13.2d, v14.2d
 	WORD  $0x4ece79ad // zip2 v13.2d, v13.2d, v14.2d
 	WORD  $0x4e6df5ed // fmax v13.2d, v15.2d, v13.2d
-	FMOVQ F13, 32(R0)
+	FMOVQ F13, 320(R0)
 	MUL   R4, R5, R6
 	ADD   $384, R6, R7
 	MOVD  x_cap+40(FP), R8
@@ -7432,7 +7785,7 @@ done44:
 	CMP   $3, R7
 	CSEL  LT, R7, R8, R7
 	CMP   $2, R7
-	BGT   done55
+	BGT   done56
 	SUB   $2, R4, R7
 	MOVD  $0, R8
 	SUB   R4, R8, R8
@@ -7447,12 +7800,12 @@ done44:
 	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
-	BGE   done56
+	BGE   done57
 
-loop57:
+loop58:
 	LSL   $1, R10, R11
 	ADD   R10<<3, R0, R12
-	ADD   $32, R12, R12
+	ADD   $320, R12, R12
 	VLD1R (R12), [V14.D2]
 	ADD   R7<<3, R6, R12
 	PRFM  (R12), PLDL1KEEP
@@ -7549,12 +7902,12 @@ loop57:
 	ADD   R4<<3, R9, R9
 	ADD   $1, R10, R10
 	CMP   R5, R10
-	BLT   loop57
+	BLT   loop58
+
+done57:
+	JMP   done55
 
 done56:
-	JMP   done54
-
-done55:
 	SUB   $2, R4, R7
 	MOVD  $0, R8
 	SUB   R4, R8, R8
@@ -7569,12 +7922,12 @@ done55:
 	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
-	BGE   done58
+	BGE   done59
 
-loop59:
+loop60:
 	LSL   $1, R10, R11
 	ADD   R10<<3, R0, R12
-	ADD   $32, R12, R12
+	ADD   $320, R12, R12
 	VLD1R (R12), [V14.D2]
 	VMOVI $0, V15.B16
 	VMOVI $0, V16.B16
@@ -7587,9 +7940,9 @@ loop59:
 	MOVD  $0, R12
 	SUB   $8, R4, R13
 	CMP   R13, R12
-	BGE   done60
+	BGE   done61
 
-loop61:
+loop62:
 	ADD   R12<<3, R6, R14
 	PRFM  (R14), PLDL1KEEP
 	ADD   R12<<3, R9, R14
@@ -7754,14 +8107,14 @@ loop61:
 	VMOV  V18.B16, V15.B16
 	ADD   $8, R12, R12
 	CMP   R13, R12
-	BLT   loop61
+	BLT   loop62
 
-done60:
+done61:
 	SUB   $2, R4, R13
 	CMP   R13, R12
-	BGE   done62
+	BGE   done63
 
-loop63:
+loop64:
 	ADD   R12<<3, R6, R14
 	PRFM  (R14), PLDL1KEEP
 	ADD   R12<<3, R9, R14
@@ -7813,9 +8166,9 @@ loop63:
 	WORD  $0x4e70ce4f // fmla v15.2d, v18.2d, v16.2d
 	ADD   $2, R12, R12
 	CMP   R13, R12
-	BLT   loop63
+	BLT   loop64
 
-done62:
+done63:
 	WORD  $0x4eeed62e // fsub v14.2d, v17.2d, v14.2d
 	MOVD  $table_38959d8e5f<>(SB), R12
 	FMOVQ (R12), F16
@@ -7867,67 +8220,95 @@ done62:
 	ADD   R4<<3, R9, R9
 	ADD   $1, R10, R10
 	CMP   R5, R10
-	BLT   loop59
+	BLT   loop60
 
-done58:
+done59:
 
-done54:
+done55:
 	FMOVQ 0(R0), F13
 	FMOVQ 16(R0), F14
 	WORD  $0x4ece39af // zip1 v15.2d, v13.2d, v14.2d
 	WORD  $0x4ece79ad // zip2 v13.2d, v13.2d, v14.2d
 	WORD  $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
-	MOVD  $table_a79009788d<>(SB), R6
-	FMOVQ (R6), F14
-	MOVD  $table_89bd8db1b7<>(SB), R6
-	FMOVQ (R6), F15
+	FMOVQ 320(R0), F14
+	ADD   R3<<3, R0, R6
+	FMOVQ F14, 48(R6)
+	FMOVQ F13, 176(R6)
+	MUL   R4, R5, R6
+	ADD   R6<<3, R1, R1
+	MUL   R4, R5, R5
+	ADD   R5<<3, R2, R2
+	ADD   $2, R3, R3
+	MOVD  304(R0), R5
+	CMP   R5, R3
+	BLT   loop44
+	MOVD  304(R0), R5
+	MUL   R4, R5, R3
+	MOVD  $0, R6
+	SUB   R3, R6, R3
+	ADD   R3<<3, R1, R1
+	MUL   R4, R5, R3
+	MOVD  $0, R6
+	SUB   R3, R6, R3
+	ADD   R3<<3, R2, R2
+	MOVD  $0, R3
+	CMP   R5, R3
+	BGE   done65
+
+loop66:
+	ADD   R3<<3, R0, R6
+	FMOVQ 176(R6), F13
+	MOVD  $table_a79009788d<>(SB), R7
+	FMOVQ (R7), F14
+	MOVD  $table_89bd8db1b7<>(SB), R7
+	FMOVQ (R7), F15
 	WORD  $0x4eef85af // add v15.2d, v13.2d, v15.2d
-	MOVD  $table_d5ca1a1727<>(SB), R6
-	FMOVQ (R6), F16
+	MOVD  $table_d5ca1a1727<>(SB), R7
+	FMOVQ (R7), F16
 	WORD  $0x4e301df0 // and v16.16b, v15.16b, v16.16b
 	WORD  $0x4eee860e // add v14.2d, v16.2d, v14.2d
 	WORD  $0x6f4c05ef // ushr v15.2d, v15.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R6
-	FMOVQ (R6), F16
+	MOVD  $table_1f6b3a41c4<>(SB), R7
+	FMOVQ (R7), F16
 	WORD  $0x4eb01def // orr v15.16b, v15.16b, v16.16b
-	MOVD  $table_92b727a9ad<>(SB), R6
-	FMOVQ (R6), F16
+	MOVD  $table_92b727a9ad<>(SB), R7
+	FMOVQ (R7), F16
 	WORD  $0x4ef0d5ef // fsub v15.2d, v15.2d, v16.2d
 	WORD  $0x4ee0d5ce // fsub v14.2d, v14.2d, v0.2d
 	WORD  $0x6e62ddf0 // fmul v16.2d, v15.2d, v2.2d
-	MOVD  $table_f266388db0<>(SB), R6
-	FMOVQ (R6), F17
+	MOVD  $table_f266388db0<>(SB), R7
+	FMOVQ (R7), F17
 	WORD  $0x4e71d5d1 // fadd v17.2d, v14.2d, v17.2d
 	WORD  $0x6e71fdd1 // fdiv v17.2d, v14.2d, v17.2d
 	WORD  $0x6e71de32 // fmul v18.2d, v17.2d, v17.2d
-	MOVD  $table_0ec7a06584<>(SB), R6
-	FMOVQ (R6), F19
-	MOVD  $table_9aed76e083<>(SB), R6
-	FMOVQ (R6), F20
+	MOVD  $table_0ec7a06584<>(SB), R7
+	FMOVQ (R7), F19
+	MOVD  $table_9aed76e083<>(SB), R7
+	FMOVQ (R7), F20
 	WORD  $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
-	MOVD  $table_f135ec0563<>(SB), R6
-	FMOVQ (R6), F19
+	MOVD  $table_f135ec0563<>(SB), R7
+	FMOVQ (R7), F19
 	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	MOVD  $table_3c01c84f86<>(SB), R6
-	FMOVQ (R6), F20
+	MOVD  $table_3c01c84f86<>(SB), R7
+	FMOVQ (R7), F20
 	WORD  $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
-	MOVD  $table_cf7ecccb00<>(SB), R6
-	FMOVQ (R6), F19
+	MOVD  $table_cf7ecccb00<>(SB), R7
+	FMOVQ (R7), F19
 	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	MOVD  $table_2c44f04107<>(SB), R6
-	FMOVQ (R6), F20
+	MOVD  $table_2c44f04107<>(SB), R7
+	FMOVQ (R7), F20
 	WORD  $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
-	MOVD  $table_eb3e7730a3<>(SB), R6
-	FMOVQ (R6), F19
+	MOVD  $table_eb3e7730a3<>(SB), R7
+	FMOVQ (R7), F19
 	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	MOVD  $table_2aaf2535c3<>(SB), R6
-	FMOVQ (R6), F20
+	MOVD  $table_2aaf2535c3<>(SB), R7
+	FMOVQ (R7), F20
 	WORD  $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
-	MOVD  $table_0b02991d2f<>(SB), R6
-	FMOVQ (R6), F19
+	MOVD  $table_0b02991d2f<>(SB), R7
+	FMOVQ (R7), F19
 	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	MOVD  $table_15cfd94c62<>(SB), R6
-	FMOVQ (R6), F20
+	MOVD  $table_15cfd94c62<>(SB), R7
+	FMOVQ (R7), F20
 	WORD  $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
 	VMOV  V14.B16, V19.B16
 	WORD  $0x4ef4ce53 // fmls v19.2d, v18.2d, v20.2d
@@ -7936,124 +8317,130 @@ done54:
 	WORD  $0x4e61cdee // fmla v14.2d, v15.2d, v1.2d
 	VMOVI $0, V15.B16
 	WORD  $0x4e6fcdae // fmla v14.2d, v13.2d, v15.2d
-	FMOVQ F14, 48(R0)
-	ADD   $1, R4, R6
-	LSR   $1, R6, R6
-	MOVD  $3, R7
-	CMP   $3, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $2, R6
-	BGT   done65
-	SUB   $2, R4, R6
-	MOVD  R1, R7
-	MOVD  R2, R8
-	MOVD  $0, R9
-	CMP   R5, R9
-	BGE   done66
-
-loop67:
-	ADD   R9<<3, R0, R10
-	ADD   $32, R10, R11
-	VLD1R (R11), [V13.D2]
-	ADD   $48, R10, R10
-	VLD1R (R10), [V14.D2]
-	ADD   R6<<3, R8, R10
-	FMOVQ 0(R10), F15
-	FMOVQ 0(R8), F16
-	WORD  $0x4eedd610 // fsub v16.2d, v16.2d, v13.2d
-	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
-	FMOVQ F16, 0(R7)
-	WORD  $0x4eedd5ed // fsub v13.2d, v15.2d, v13.2d
-	WORD  $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
-	ADD   R6<<3, R7, R10
-	FMOVQ F13, 0(R10)
-	ADD   R4<<3, R7, R7
-	ADD   R4<<3, R8, R8
-	ADD   $1, R9, R9
-	CMP   R5, R9
-	BLT   loop67
-
-done66:
-	JMP   done64
+	FMOVQ F14, 176(R6)
+	ADD   $2, R3, R3
+	CMP   R5, R3
+	BLT   loop66
 
 done65:
-	SUB   $2, R4, R6
-	MOVD  R1, R7
-	MOVD  R2, R8
-	MOVD  $0, R9
-	CMP   R5, R9
-	BGE   done68
+	ADD   $1, R4, R3
+	LSR   $1, R3, R3
+	MOVD  $3, R6
+	CMP   $3, R3
+	CSEL  LT, R3, R6, R3
+	CMP   $2, R3
+	BGT   done68
+	SUB   $2, R4, R3
+	MOVD  R1, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done69
 
-loop69:
-	ADD   R9<<3, R0, R10
-	ADD   $32, R10, R11
-	VLD1R (R11), [V13.D2]
-	ADD   $48, R10, R10
-	VLD1R (R10), [V14.D2]
-	ADD   R6<<3, R8, R10
-	FMOVQ 0(R10), F15
-	MOVD  $0, R10
-	SUB   $8, R4, R11
-	CMP   R11, R10
-	BGE   done70
-
-loop71:
-	ADD   R10<<3, R8, R12
-	FMOVQ 0(R12), F16
-	FMOVQ 16(R12), F17
-	FMOVQ 32(R12), F18
-	FMOVQ 48(R12), F19
+loop70:
+	ADD   R8<<3, R0, R9
+	ADD   $48, R9, R10
+	VLD1R (R10), [V13.D2]
+	ADD   $176, R9, R9
+	VLD1R (R9), [V14.D2]
+	ADD   R3<<3, R7, R9
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R7), F16
 	WORD  $0x4eedd610 // fsub v16.2d, v16.2d, v13.2d
 	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
-	ADD   R10<<3, R7, R12
-	FMOVQ F16, 0(R12)
-	WORD  $0x4eedd630 // fsub v16.2d, v17.2d, v13.2d
-	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
-	FMOVQ F16, 16(R12)
-	WORD  $0x4eedd650 // fsub v16.2d, v18.2d, v13.2d
-	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
-	FMOVQ F16, 32(R12)
-	WORD  $0x4eedd670 // fsub v16.2d, v19.2d, v13.2d
-	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
-	FMOVQ F16, 48(R12)
-	ADD   $8, R10, R10
-	CMP   R11, R10
-	BLT   loop71
-
-done70:
-	SUB   $2, R4, R11
-	CMP   R11, R10
-	BGE   done72
-
-loop73:
-	ADD   R10<<3, R8, R12
-	FMOVQ 0(R12), F16
-	WORD  $0x4eedd610 // fsub v16.2d, v16.2d, v13.2d
-	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
-	ADD   R10<<3, R7, R12
-	FMOVQ F16, 0(R12)
-	ADD   $2, R10, R10
-	CMP   R11, R10
-	BLT   loop73
-
-done72:
+	FMOVQ F16, 0(R6)
 	WORD  $0x4eedd5ed // fsub v13.2d, v15.2d, v13.2d
 	WORD  $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
-	ADD   R6<<3, R7, R10
-	FMOVQ F13, 0(R10)
+	ADD   R3<<3, R6, R9
+	FMOVQ F13, 0(R9)
+	ADD   R4<<3, R6, R6
 	ADD   R4<<3, R7, R7
-	ADD   R4<<3, R8, R8
-	ADD   $1, R9, R9
-	CMP   R5, R9
-	BLT   loop69
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop70
+
+done69:
+	JMP   done67
 
 done68:
+	SUB   $2, R4, R3
+	MOVD  R1, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done71
 
-done64:
-	MUL   R4, R5, R6
-	ADD   R6<<3, R1, R1
-	ADD   R6<<3, R2, R2
-	SUB   R6, R3, R3
+loop72:
+	ADD   R8<<3, R0, R9
+	ADD   $48, R9, R10
+	VLD1R (R10), [V13.D2]
+	ADD   $176, R9, R9
+	VLD1R (R9), [V14.D2]
+	ADD   R3<<3, R7, R9
+	FMOVQ 0(R9), F15
+	MOVD  $0, R9
+	SUB   $8, R4, R10
+	CMP   R10, R9
+	BGE   done73
+
+loop74:
+	ADD   R9<<3, R7, R11
+	FMOVQ 0(R11), F16
+	FMOVQ 16(R11), F17
+	FMOVQ 32(R11), F18
+	FMOVQ 48(R11), F19
+	WORD  $0x4eedd610 // fsub v16.2d, v16.2d, v13.2d
+	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	ADD   R9<<3, R6, R11
+	FMOVQ F16, 0(R11)
+	WORD  $0x4eedd630 // fsub v16.2d, v17.2d, v13.2d
+	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	FMOVQ F16, 16(R11)
+	WORD  $0x4eedd650 // fsub v16.2d, v18.2d, v13.2d
+	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	FMOVQ F16, 32(R11)
+	WORD  $0x4eedd670 // fsub v16.2d, v19.2d, v13.2d
+	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	FMOVQ F16, 48(R11)
+	ADD   $8, R9, R9
+	CMP   R10, R9
+	BLT   loop74
+
+done73:
+	SUB   $2, R4, R10
+	CMP   R10, R9
+	BGE   done75
+
+loop76:
+	ADD   R9<<3, R7, R11
+	FMOVQ 0(R11), F16
+	WORD  $0x4eedd610 // fsub v16.2d, v16.2d, v13.2d
+	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	ADD   R9<<3, R6, R11
+	FMOVQ F16, 0(R11)
+	ADD   $2, R9, R9
+	CMP   R10, R9
+	BLT   loop76
+
+done75:
+	WORD  $0x4eedd5ed // fsub v13.2d, v15.2d, v13.2d
+	WORD  $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
+	ADD   R3<<3, R6, R9
+	FMOVQ F13, 0(R9)
+	ADD   R4<<3, R6, R6
+	ADD   R4<<3, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop72
+
+done71:
+
+done67:
+	MUL   R4, R5, R3
+	ADD   R3<<3, R1, R1
+	ADD   R3<<3, R2, R2
+	MOVD  32(R0), R6
+	SUB   R3, R6, R3
 	CMP   $0, R3
 	BGT   loop41
 
@@ -8092,11 +8479,11 @@ TEXT ·LogSoftmaxColumnsF32NEON(SB), $5392-73
 	VMOVI $0, V9.B16
 	MOVD  $table_c5a7c77c2b<>(SB), R2
 	FMOVQ (R2), F10
-	MOVD  $table_5b058a4582<>(SB), R2
-	FMOVQ (R2), F11
 	MOVD  $table_e4982c16bb<>(SB), R2
-	FMOVQ (R2), F12
+	FMOVQ (R2), F11
 	MOVD  $table_88fb017f70<>(SB), R2
+	FMOVQ (R2), F12
+	MOVD  $table_a00ed83944<>(SB), R2
 	FMOVQ (R2), F13
 	MOVD  $table_280c1b80bb<>(SB), R2
 	FMOVQ (R2), F14
@@ -8104,7 +8491,7 @@ TEXT ·LogSoftmaxColumnsF32NEON(SB), $5392-73
 	FMOVQ (R2), F15
 	MOVD  $table_f392e1881c<>(SB), R2
 	FMOVQ (R2), F16
-	MOVD  $table_332f37df13<>(SB), R2
+	MOVD  $table_dcd77d70ef<>(SB), R2
 	FMOVQ (R2), F17
 
 loop2:
@@ -8359,7 +8746,7 @@ done8:
 	FMOVQ 5248(R0), F18
 	MOVD  $table_332bcbbe6c<>(SB), R6
 	FMOVQ (R6), F19
-	WORD  $0x4eac8654 // add v20.4s, v18.4s, v12.4s
+	WORD  $0x4eab8654 // add v20.4s, v18.4s, v11.4s
 	MOVD  $table_1a198ab2b4<>(SB), R6
 	FMOVQ (R6), F21
 	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
@@ -8368,41 +8755,38 @@ done8:
 	WORD  $0x4eaa1e94 // orr v20.16b, v20.16b, v10.16b
 	WORD  $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
 	WORD  $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
-	WORD  $0x6e31de95 // fmul v21.4s, v20.4s, v17.4s
-	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
-	VMOV  V14.B16, V23.B16
-	WORD  $0x4e33cdf7 // fmla v23.4s, v15.4s, v19.4s
+	WORD  $0x4e29ce54 // fmla v20.4s, v18.4s, v9.4s
+	VMOV  V19.B16, V18.B16
+	WORD  $0x4e2dce92 // fmla v18.4s, v20.4s, v13.4s
+	WORD  $0x6e33de74 // fmul v20.4s, v19.4s, v19.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	MOVD  $table_695922142f<>(SB), R6
-	FMOVQ (R6), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	FMOVQ (R6), F21
+	WORD  $0x4e34cdf5 // fmla v21.4s, v15.4s, v20.4s
 	MOVD  $table_af80ebd0e0<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	FMOVQ (R6), F22
+	WORD  $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	VMOV  V12.B16, V21.B16
+	WORD  $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
+	MOVD  $table_253e1accb8<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	MOVD  $table_695922142f<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4e34cdd5 // fmla v21.4s, v14.4s, v20.4s
 	MOVD  $table_a02de0527e<>(SB), R6
 	FMOVQ (R6), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	VMOV  V13.B16, V24.B16
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	MOVD  $table_dcd77d70ef<>(SB), R6
-	FMOVQ (R6), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	MOVD  $table_253e1accb8<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	WORD  $0x4e38ced5 // fmla v21.4s, v22.4s, v24.4s
-	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
-	WORD  $0x4e2bce93 // fmla v19.4s, v20.4s, v11.4s
-	WORD  $0x4e29ce53 // fmla v19.4s, v18.4s, v9.4s
-	FMOVQ F19, 512(R5)
+	WORD  $0x4e34ceb7 // fmla v23.4s, v21.4s, v20.4s
+	VMOV  V17.B16, V21.B16
+	WORD  $0x4e34cef5 // fmla v21.4s, v23.4s, v20.4s
+	WORD  $0x4e35ce76 // fmla v22.4s, v19.4s, v21.4s
+	WORD  $0x4e36ce92 // fmla v18.4s, v20.4s, v22.4s
+	FMOVQ F18, 512(R5)
 	FMOVQ 5136(R0), F18
 	FMOVQ F18, 16(R5)
 	FMOVQ 5264(R0), F18
 	MOVD  $table_332bcbbe6c<>(SB), R6
 	FMOVQ (R6), F19
-	WORD  $0x4eac8654 // add v20.4s, v18.4s, v12.4s
+	WORD  $0x4eab8654 // add v20.4s, v18.4s, v11.4s
 	MOVD  $table_1a198ab2b4<>(SB), R6
 	FMOVQ (R6), F21
 	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
@@ -8411,41 +8795,38 @@ done8:
 	WORD  $0x4eaa1e94 // orr v20.16b, v20.16b, v10.16b
 	WORD  $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
 	WORD  $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
-	WORD  $0x6e31de95 // fmul v21.4s, v20.4s, v17.4s
-	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
-	VMOV  V14.B16, V23.B16
-	WORD  $0x4e33cdf7 // fmla v23.4s, v15.4s, v19.4s
+	WORD  $0x4e29ce54 // fmla v20.4s, v18.4s, v9.4s
+	VMOV  V19.B16, V18.B16
+	WORD  $0x4e2dce92 // fmla v18.4s, v20.4s, v13.4s
+	WORD  $0x6e33de74 // fmul v20.4s, v19.4s, v19.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	MOVD  $table_695922142f<>(SB), R6
-	FMOVQ (R6), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	FMOVQ (R6), F21
+	WORD  $0x4e34cdf5 // fmla v21.4s, v15.4s, v20.4s
 	MOVD  $table_af80ebd0e0<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	FMOVQ (R6), F22
+	WORD  $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	VMOV  V12.B16, V21.B16
+	WORD  $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
+	MOVD  $table_253e1accb8<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	MOVD  $table_695922142f<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4e34cdd5 // fmla v21.4s, v14.4s, v20.4s
 	MOVD  $table_a02de0527e<>(SB), R6
 	FMOVQ (R6), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	VMOV  V13.B16, V24.B16
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	MOVD  $table_dcd77d70ef<>(SB), R6
-	FMOVQ (R6), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	MOVD  $table_253e1accb8<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	WORD  $0x4e38ced5 // fmla v21.4s, v22.4s, v24.4s
-	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
-	WORD  $0x4e2bce93 // fmla v19.4s, v20.4s, v11.4s
-	WORD  $0x4e29ce53 // fmla v19.4s, v18.4s, v9.4s
-	FMOVQ F19, 528(R5)
+	WORD  $0x4e34ceb7 // fmla v23.4s, v21.4s, v20.4s
+	VMOV  V17.B16, V21.B16
+	WORD  $0x4e34cef5 // fmla v21.4s, v23.4s, v20.4s
+	WORD  $0x4e35ce76 // fmla v22.4s, v19.4s, v21.4s
+	WORD  $0x4e36ce92 // fmla v18.4s, v20.4s, v22.4s
+	FMOVQ F18, 528(R5)
 	FMOVQ 5152(R0), F18
 	FMOVQ F18, 32(R5)
 	FMOVQ 5280(R0), F18
 	MOVD  $table_332bcbbe6c<>(SB), R6
 	FMOVQ (R6), F19
-	WORD  $0x4eac8654 // add v20.4s, v18.4s, v12.4s
+	WORD  $0x4eab8654 // add v20.4s, v18.4s, v11.4s
 	MOVD  $table_1a198ab2b4<>(SB), R6
 	FMOVQ (R6), F21
 	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
@@ -8454,41 +8835,38 @@ done8:
 	WORD  $0x4eaa1e94 // orr v20.16b, v20.16b, v10.16b
 	WORD  $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
 	WORD  $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
-	WORD  $0x6e31de95 // fmul v21.4s, v20.4s, v17.4s
-	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
-	VMOV  V14.B16, V23.B16
-	WORD  $0x4e33cdf7 // fmla v23.4s, v15.4s, v19.4s
+	WORD  $0x4e29ce54 // fmla v20.4s, v18.4s, v9.4s
+	VMOV  V19.B16, V18.B16
+	WORD  $0x4e2dce92 // fmla v18.4s, v20.4s, v13.4s
+	WORD  $0x6e33de74 // fmul v20.4s, v19.4s, v19.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	MOVD  $table_695922142f<>(SB), R6
-	FMOVQ (R6), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	FMOVQ (R6), F21
+	WORD  $0x4e34cdf5 // fmla v21.4s, v15.4s, v20.4s
 	MOVD  $table_af80ebd0e0<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	FMOVQ (R6), F22
+	WORD  $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	VMOV  V12.B16, V21.B16
+	WORD  $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
+	MOVD  $table_253e1accb8<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	MOVD  $table_695922142f<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4e34cdd5 // fmla v21.4s, v14.4s, v20.4s
 	MOVD  $table_a02de0527e<>(SB), R6
 	FMOVQ (R6), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	VMOV  V13.B16, V24.B16
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	MOVD  $table_dcd77d70ef<>(SB), R6
-	FMOVQ (R6), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	MOVD  $table_253e1accb8<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	WORD  $0x4e38ced5 // fmla v21.4s, v22.4s, v24.4s
-	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
-	WORD  $0x4e2bce93 // fmla v19.4s, v20.4s, v11.4s
-	WORD  $0x4e29ce53 // fmla v19.4s, v18.4s, v9.4s
-	FMOVQ F19, 544(R5)
+	WORD  $0x4e34ceb7 // fmla v23.4s, v21.4s, v20.4s
+	VMOV  V17.B16, V21.B16
+	WORD  $0x4e34cef5 // fmla v21.4s, v23.4s, v20.4s
+	WORD  $0x4e35ce76 // fmla v22.4s, v19.4s, v21.4s
+	WORD  $0x4e36ce92 // fmla v18.4s, v20.4s, v22.4s
+	FMOVQ F18, 544(R5)
 	FMOVQ 5168(R0), F18
 	FMOVQ F18, 48(R5)
 	FMOVQ 5296(R0), F18
 	MOVD  $table_332bcbbe6c<>(SB), R6
 	FMOVQ (R6), F19
-	WORD  $0x4eac8654 // add v20.4s, v18.4s, v12.4s
+	WORD  $0x4eab8654 // add v20.4s, v18.4s, v11.4s
 	MOVD  $table_1a198ab2b4<>(SB), R6
 	FMOVQ (R6), F21
 	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
@@ -8497,35 +8875,32 @@ done8:
 	WORD  $0x4eaa1e94 // orr v20.16b, v20.16b, v10.16b
 	WORD  $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
 	WORD  $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
-	WORD  $0x6e31de95 // fmul v21.4s, v20.4s, v17.4s
-	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
-	VMOV  V14.B16, V23.B16
-	WORD  $0x4e33cdf7 // fmla v23.4s, v15.4s, v19.4s
+	WORD  $0x4e29ce54 // fmla v20.4s, v18.4s, v9.4s
+	VMOV  V19.B16, V18.B16
+	WORD  $0x4e2dce92 // fmla v18.4s, v20.4s, v13.4s
+	WORD  $0x6e33de74 // fmul v20.4s, v19.4s, v19.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	MOVD  $table_695922142f<>(SB), R6
-	FMOVQ (R6), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	FMOVQ (R6), F21
+	WORD  $0x4e34cdf5 // fmla v21.4s, v15.4s, v20.4s
 	MOVD  $table_af80ebd0e0<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	FMOVQ (R6), F22
+	WORD  $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	VMOV  V12.B16, V21.B16
+	WORD  $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
+	MOVD  $table_253e1accb8<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	MOVD  $table_695922142f<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4e34cdd5 // fmla v21.4s, v14.4s, v20.4s
 	MOVD  $table_a02de0527e<>(SB), R6
 	FMOVQ (R6), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	VMOV  V13.B16, V24.B16
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	MOVD  $table_dcd77d70ef<>(SB), R6
-	FMOVQ (R6), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	MOVD  $table_253e1accb8<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	WORD  $0x4e38ced5 // fmla v21.4s, v22.4s, v24.4s
-	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
-	WORD  $0x4e2bce93 // fmla v19.4s, v20.4s, v11.4s
-	WORD  $0x4e29ce53 // fmla v19.4s, v18.4s, v9.4s
-	FMOVQ F19, 560(R5)
+	WORD  $0x4e34ceb7 // fmla v23.4s, v21.4s, v20.4s
+	VMOV  V17.B16, V21.B16
+	WORD  $0x4e34cef5 // fmla v21.4s, v23.4s, v20.4s
+	WORD  $0x4e35ce76 // fmla v22.4s, v19.4s, v21.4s
+	WORD  $0x4e36ce92 // fmla v18.4s, v20.4s, v22.4s
+	FMOVQ F18, 560(R5)
 	ADD   $16, R3, R3
 	CMP   R4, R3
 	BLE   loop4
@@ -8694,7 +9069,7 @@ done16:
 	FMOVQ 5248(R0), F18
 	MOVD  $table_332bcbbe6c<>(SB), R6
 	FMOVQ (R6), F19
-	WORD  $0x4eac8654 // add v20.4s, v18.4s, v12.4s
+	WORD  $0x4eab8654 // add v20.4s, v18.4s, v11.4s
 	MOVD  $table_1a198ab2b4<>(SB), R6
 	FMOVQ (R6), F21
 	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
@@ -8703,41 +9078,38 @@ done16:
 	WORD  $0x4eaa1e94 // orr v20.16b, v20.16b, v10.16b
 	WORD  $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
 	WORD  $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
-	WORD  $0x6e31de95 // fmul v21.4s, v20.4s, v17.4s
-	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
-	VMOV  V14.B16, V23.B16
-	WORD  $0x4e33cdf7 // fmla v23.4s, v15.4s, v19.4s
+	WORD  $0x4e29ce54 // fmla v20.4s, v18.4s, v9.4s
+	VMOV  V19.B16, V18.B16
+	WORD  $0x4e2dce92 // fmla v18.4s, v20.4s, v13.4s
+	WORD  $0x6e33de74 // fmul v20.4s, v19.4s, v19.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	MOVD  $table_695922142f<>(SB), R6
-	FMOVQ (R6), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	FMOVQ (R6), F21
+	WORD  $0x4e34cdf5 // fmla v21.4s, v15.4s, v20.4s
 	MOVD  $table_af80ebd0e0<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	FMOVQ (R6), F22
+	WORD  $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	VMOV  V12.B16, V21.B16
+	WORD  $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
+	MOVD  $table_253e1accb8<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	MOVD  $table_695922142f<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4e34cdd5 // fmla v21.4s, v14.4s, v20.4s
 	MOVD  $table_a02de0527e<>(SB), R6
 	FMOVQ (R6), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	VMOV  V13.B16, V24.B16
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	MOVD  $table_dcd77d70ef<>(SB), R6
-	FMOVQ (R6), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	MOVD  $table_253e1accb8<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	WORD  $0x4e38ced5 // fmla v21.4s, v22.4s, v24.4s
-	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
-	WORD  $0x4e2bce93 // fmla v19.4s, v20.4s, v11.4s
-	WORD  $0x4e29ce53 // fmla v19.4s, v18.4s, v9.4s
-	FMOVQ F19, 512(R5)
+	WORD  $0x4e34ceb7 // fmla v23.4s, v21.4s, v20.4s
+	VMOV  V17.B16, V21.B16
+	WORD  $0x4e34cef5 // fmla v21.4s, v23.4s, v20.4s
+	WORD  $0x4e35ce76 // fmla v22.4s, v19.4s, v21.4s
+	WORD  $0x4e36ce92 // fmla v18.4s, v20.4s, v22.4s
+	FMOVQ F18, 512(R5)
 	FMOVQ 5136(R0), F18
 	FMOVQ F18, 16(R5)
 	FMOVQ 5264(R0), F18
 	MOVD  $table_332bcbbe6c<>(SB), R6
 	FMOVQ (R6), F19
-	WORD  $0x4eac8654 // add v20.4s, v18.4s, v12.4s
+	WORD  $0x4eab8654 // add v20.4s, v18.4s, v11.4s
 	MOVD  $table_1a198ab2b4<>(SB), R6
 	FMOVQ (R6), F21
 	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
@@ -8746,35 +9118,32 @@ done16:
 	WORD  $0x4eaa1e94 // orr v20.16b, v20.16b, v10.16b
 	WORD  $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
 	WORD  $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
-	WORD  $0x6e31de95 // fmul v21.4s, v20.4s, v17.4s
-	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
-	VMOV  V14.B16, V23.B16
-	WORD  $0x4e33cdf7 // fmla v23.4s, v15.4s, v19.4s
+	WORD  $0x4e29ce54 // fmla v20.4s, v18.4s, v9.4s
+	VMOV  V19.B16, V18.B16
+	WORD  $0x4e2dce92 // fmla v18.4s, v20.4s, v13.4s
+	WORD  $0x6e33de74 // fmul v20.4s, v19.4s, v19.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	MOVD  $table_695922142f<>(SB), R6
-	FMOVQ (R6), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	FMOVQ (R6), F21
+	WORD  $0x4e34cdf5 // fmla v21.4s, v15.4s, v20.4s
 	MOVD  $table_af80ebd0e0<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	FMOVQ (R6), F22
+	WORD  $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	VMOV  V12.B16, V21.B16
+	WORD  $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
+	MOVD  $table_253e1accb8<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	MOVD  $table_695922142f<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4e34cdd5 // fmla v21.4s, v14.4s, v20.4s
 	MOVD  $table_a02de0527e<>(SB), R6
 	FMOVQ (R6), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	VMOV  V13.B16, V24.B16
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	MOVD  $table_dcd77d70ef<>(SB), R6
-	FMOVQ (R6), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	MOVD  $table_253e1accb8<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	WORD  $0x4e38ced5 // fmla v21.4s, v22.4s, v24.4s
-	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
-	WORD  $0x4e2bce93 // fmla v19.4s, v20.4s, v11.4s
-	WORD  $0x4e29ce53 // fmla v19.4s, v18.4s, v9.4s
-	FMOVQ F19, 528(R5)
+	WORD  $0x4e34ceb7 // fmla v23.4s, v21.4s, v20.4s
+	VMOV  V17.B16, V21.B16
+	WORD  $0x4e34cef5 // fmla v21.4s, v23.4s, v20.4s
+	WORD  $0x4e35ce76 // fmla v22.4s, v19.4s, v21.4s
+	WORD  $0x4e36ce92 // fmla v18.4s, v20.4s, v22.4s
+	FMOVQ F18, 528(R5)
 	ADD   $8, R3, R3
 	CMP   R4, R3
 	BLE   loop12
@@ -8902,7 +9271,7 @@ done24:
 	FMOVQ 5248(R0), F18
 	MOVD  $table_332bcbbe6c<>(SB), R6
 	FMOVQ (R6), F19
-	WORD  $0x4eac8654 // add v20.4s, v18.4s, v12.4s
+	WORD  $0x4eab8654 // add v20.4s, v18.4s, v11.4s
 	MOVD  $table_1a198ab2b4<>(SB), R6
 	FMOVQ (R6), F21
 	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
@@ -8911,35 +9280,32 @@ done24:
 	WORD  $0x4eaa1e94 // orr v20.16b, v20.16b, v10.16b
 	WORD  $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
 	WORD  $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
-	WORD  $0x6e31de95 // fmul v21.4s, v20.4s, v17.4s
-	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
-	VMOV  V14.B16, V23.B16
-	WORD  $0x4e33cdf7 // fmla v23.4s, v15.4s, v19.4s
+	WORD  $0x4e29ce54 // fmla v20.4s, v18.4s, v9.4s
+	VMOV  V19.B16, V18.B16
+	WORD  $0x4e2dce92 // fmla v18.4s, v20.4s, v13.4s
+	WORD  $0x6e33de74 // fmul v20.4s, v19.4s, v19.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	MOVD  $table_695922142f<>(SB), R6
-	FMOVQ (R6), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	FMOVQ (R6), F21
+	WORD  $0x4e34cdf5 // fmla v21.4s, v15.4s, v20.4s
 	MOVD  $table_af80ebd0e0<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	FMOVQ (R6), F22
+	WORD  $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	VMOV  V12.B16, V21.B16
+	WORD  $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
+	MOVD  $table_253e1accb8<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	MOVD  $table_695922142f<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4e34cdd5 // fmla v21.4s, v14.4s, v20.4s
 	MOVD  $table_a02de0527e<>(SB), R6
 	FMOVQ (R6), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	VMOV  V13.B16, V24.B16
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	MOVD  $table_dcd77d70ef<>(SB), R6
-	FMOVQ (R6), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	MOVD  $table_253e1accb8<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	WORD  $0x4e38ced5 // fmla v21.4s, v22.4s, v24.4s
-	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
-	WORD  $0x4e2bce93 // fmla v19.4s, v20.4s, v11.4s
-	WORD  $0x4e29ce53 // fmla v19.4s, v18.4s, v9.4s
-	FMOVQ F19, 512(R5)
+	WORD  $0x4e34ceb7 // fmla v23.4s, v21.4s, v20.4s
+	VMOV  V17.B16, V21.B16
+	WORD  $0x4e34cef5 // fmla v21.4s, v23.4s, v20.4s
+	WORD  $0x4e35ce76 // fmla v22.4s, v19.4s, v21.4s
+	WORD  $0x4e36ce92 // fmla v18.4s, v20.4s, v22.4s
+	FMOVQ F18, 512(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop20
@@ -9091,7 +9457,7 @@ done33:
 	FMOVQ 5248(R0), F18
 	MOVD  $table_332bcbbe6c<>(SB), R4
 	FMOVQ (R4), F19
-	WORD  $0x4eac8654 // add v20.4s, v18.4s, v12.4s
+	WORD  $0x4eab8654 // add v20.4s, v18.4s, v11.4s
 	MOVD  $table_1a198ab2b4<>(SB), R4
 	FMOVQ (R4), F21
 	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
@@ -9100,35 +9466,32 @@ done33:
 	WORD  $0x4eaa1e94 // orr v20.16b, v20.16b, v10.16b
 	WORD  $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
 	WORD  $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
-	WORD  $0x6e31de95 // fmul v21.4s, v20.4s, v17.4s
-	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
-	VMOV  V14.B16, V23.B16
-	WORD  $0x4e33cdf7 // fmla v23.4s, v15.4s, v19.4s
+	WORD  $0x4e29ce54 // fmla v20.4s, v18.4s, v9.4s
+	VMOV  V19.B16, V18.B16
+	WORD  $0x4e2dce92 // fmla v18.4s, v20.4s, v13.4s
+	WORD  $0x6e33de74 // fmul v20.4s, v19.4s, v19.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R4
-	FMOVQ (R4), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	MOVD  $table_695922142f<>(SB), R4
-	FMOVQ (R4), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	FMOVQ (R4), F21
+	WORD  $0x4e34cdf5 // fmla v21.4s, v15.4s, v20.4s
 	MOVD  $table_af80ebd0e0<>(SB), R4
-	FMOVQ (R4), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	FMOVQ (R4), F22
+	WORD  $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	VMOV  V12.B16, V21.B16
+	WORD  $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
+	MOVD  $table_253e1accb8<>(SB), R4
+	FMOVQ (R4), F22
+	WORD  $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	MOVD  $table_695922142f<>(SB), R4
+	FMOVQ (R4), F21
+	WORD  $0x4e34cdd5 // fmla v21.4s, v14.4s, v20.4s
 	MOVD  $table_a02de0527e<>(SB), R4
 	FMOVQ (R4), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	VMOV  V13.B16, V24.B16
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	MOVD  $table_dcd77d70ef<>(SB), R4
-	FMOVQ (R4), F23
-	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	MOVD  $table_253e1accb8<>(SB), R4
-	FMOVQ (R4), F24
-	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
-	WORD  $0x4e38ced5 // fmla v21.4s, v22.4s, v24.4s
-	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
-	WORD  $0x4e2bce93 // fmla v19.4s, v20.4s, v11.4s
-	WORD  $0x4e29ce53 // fmla v19.4s, v18.4s, v9.4s
-	FMOVQ F19, 512(R3)
+	WORD  $0x4e34ceb7 // fmla v23.4s, v21.4s, v20.4s
+	VMOV  V17.B16, V21.B16
+	WORD  $0x4e34cef5 // fmla v21.4s, v23.4s, v20.4s
+	WORD  $0x4e35ce76 // fmla v22.4s, v19.4s, v21.4s
+	WORD  $0x4e36ce92 // fmla v18.4s, v20.4s, v22.4s
+	FMOVQ F18, 512(R3)
 
 done27:
 	CMP   $128, R2
@@ -11048,43 +11411,40 @@ TEXT ·LogSoftmaxFinishF32NEON(SB), NOSPLIT, $0-56
 	MOVD  $table_f6bb1294da<>(SB), R0
 	FMOVQ (R0), F4
 	WORD  $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
-	MOVD  $table_332f37df13<>(SB), R0
-	FMOVQ (R0), F4
-	WORD  $0x6e24dc64 // fmul v4.4s, v3.4s, v4.4s
-	WORD  $0x6e22dc45 // fmul v5.4s, v2.4s, v2.4s
+	VMOVI $0, V4.B16
+	WORD  $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
+	MOVD  $table_a00ed83944<>(SB), R0
+	FMOVQ (R0), F1
+	VMOV  V2.B16, V4.B16
+	WORD  $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
+	WORD  $0x6e22dc41 // fmul v1.4s, v2.4s, v2.4s
 	MOVD  $table_a6c446a552<>(SB), R0
-	FMOVQ (R0), F6
-	MOVD  $table_280c1b80bb<>(SB), R0
-	FMOVQ (R0), F7
-	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
+	FMOVQ (R0), F3
 	MOVD  $table_4aaf26ac2f<>(SB), R0
-	FMOVQ (R0), F6
-	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
-	MOVD  $table_695922142f<>(SB), R0
-	FMOVQ (R0), F7
-	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
+	FMOVQ (R0), F5
+	WORD  $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
 	MOVD  $table_af80ebd0e0<>(SB), R0
-	FMOVQ (R0), F6
-	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
-	MOVD  $table_a02de0527e<>(SB), R0
-	FMOVQ (R0), F7
-	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
+	FMOVQ (R0), F3
+	WORD  $0x4e21cca3 // fmla v3.4s, v5.4s, v1.4s
 	MOVD  $table_88fb017f70<>(SB), R0
-	FMOVQ (R0), F6
-	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
-	MOVD  $table_dcd77d70ef<>(SB), R0
-	FMOVQ (R0), F7
-	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
+	FMOVQ (R0), F5
+	WORD  $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
 	MOVD  $table_253e1accb8<>(SB), R0
+	FMOVQ (R0), F3
+	WORD  $0x4e21cca3 // fmla v3.4s, v5.4s, v1.4s
+	MOVD  $table_280c1b80bb<>(SB), R0
+	FMOVQ (R0), F5
+	MOVD  $table_695922142f<>(SB), R0
 	FMOVQ (R0), F6
-	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
-	WORD  $0x4e26cca4 // fmla v4.4s, v5.4s, v6.4s
-	WORD  $0x4e22d482 // fadd v2.4s, v4.4s, v2.4s
-	MOVD  $table_5b058a4582<>(SB), R0
-	FMOVQ (R0), F4
-	WORD  $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
-	VMOVI $0, V3.B16
-	WORD  $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
+	WORD  $0x4e21cca6 // fmla v6.4s, v5.4s, v1.4s
+	MOVD  $table_a02de0527e<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x4e21ccc5 // fmla v5.4s, v6.4s, v1.4s
+	MOVD  $table_dcd77d70ef<>(SB), R0
+	FMOVQ (R0), F6
+	WORD  $0x4e21cca6 // fmla v6.4s, v5.4s, v1.4s
+	WORD  $0x4e26cc43 // fmla v3.4s, v2.4s, v6.4s
+	WORD  $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
 	MOVD  dst_base+0(FP), R0
 	MOVD  x_base+24(FP), R1
 	MOVD  dst_len+8(FP), R2
@@ -11096,21 +11456,21 @@ TEXT ·LogSoftmaxFinishF32NEON(SB), NOSPLIT, $0-56
 loop2:
 	ADD   R3<<2, R1, R5
 	FMOVQ 0(R5), F1
-	FMOVQ 16(R5), F3
-	FMOVQ 32(R5), F4
+	FMOVQ 16(R5), F2
+	FMOVQ 32(R5), F3
 	FMOVQ 48(R5), F5
 	WORD  $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
+	WORD  $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
 	WORD  $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
-	WORD  $0x4ea0d484 // fsub v4.4s, v4.4s, v0.4s
 	WORD  $0x4ea0d4a5 // fsub v5.4s, v5.4s, v0.4s
-	WORD  $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
-	WORD  $0x4ea2d463 // fsub v3.4s, v3.4s, v2.4s
-	WORD  $0x4ea2d484 // fsub v4.4s, v4.4s, v2.4s
-	WORD  $0x4ea2d4a5 // fsub v5.4s, v5.4s, v2.4s
+	WORD  $0x4ea4d421 // fsub v1.4s, v1.4s, v4.4s
+	WORD  $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	WORD  $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD  $0x4ea4d4a5 // fsub v5.4s, v5.4s, v4.4s
 	ADD   R3<<2, R0, R5
 	FMOVQ F1, 0(R5)
-	FMOVQ F3, 16(R5)
-	FMOVQ F4, 32(R5)
+	FMOVQ F2, 16(R5)
+	FMOVQ F3, 32(R5)
 	FMOVQ F5, 48(R5)
 	ADD   $16, R3, R3
 	CMP   R4, R3
@@ -11125,7 +11485,7 @@ loop4:
 	ADD   R3<<2, R1, R5
 	FMOVQ 0(R5), F1
 	WORD  $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
-	WORD  $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea4d421 // fsub v1.4s, v1.4s, v4.4s
 	ADD   R3<<2, R0, R5
 	FMOVQ F1, 0(R5)
 	ADD   $4, R3, R3
@@ -11149,14 +11509,14 @@ done6:
 	BEQ   done7
 	AND   $-4, R2, R4
 	ADD   R4<<2, R1, R1
-	FMOVD 0(R1), F3
-	VMOVI $0, V4.B16
-	WORD  $0x6e014081 // ext v1.16b, v4.16b, v1.16b, #8
-	WORD  $0x4ea11c61 // orr v1.16b, v3.16b, v1.16b
+	FMOVD 0(R1), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
 done7:
 	WORD  $0x4ea0d420 // fsub v0.4s, v1.4s, v0.4s
-	WORD  $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
+	WORD  $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
 	ADD   R3<<2, R0, R0
 	TST   $2, R2
 	BEQ   done8
@@ -11386,10 +11746,6 @@ DATA table_332bcbbe6c<>+0(SB)/8, $0x3f3504f33f3504f3
 DATA table_332bcbbe6c<>+8(SB)/8, $0x3f3504f33f3504f3
 GLOBL table_332bcbbe6c<>(SB), RODATA|NOPTR, $16
 
-DATA table_332f37df13<>+0(SB)/8, $0x35bfbe8e35bfbe8e
-DATA table_332f37df13<>+8(SB)/8, $0x35bfbe8e35bfbe8e
-GLOBL table_332f37df13<>(SB), RODATA|NOPTR, $16
-
 DATA table_38959d8e5f<>+0(SB)/8, $0xc08628b76e3a7b61
 DATA table_38959d8e5f<>+8(SB)/8, $0xc08628b76e3a7b61
 GLOBL table_38959d8e5f<>(SB), RODATA|NOPTR, $16
@@ -11413,10 +11769,6 @@ GLOBL table_49dd4d9516<>(SB), RODATA|NOPTR, $16
 DATA table_4aaf26ac2f<>+0(SB)/8, $0xbe079bb1be079bb1
 DATA table_4aaf26ac2f<>+8(SB)/8, $0xbe079bb1be079bb1
 GLOBL table_4aaf26ac2f<>(SB), RODATA|NOPTR, $16
-
-DATA table_5b058a4582<>+0(SB)/8, $0x3f3172003f317200
-DATA table_5b058a4582<>+8(SB)/8, $0x3f3172003f317200
-GLOBL table_5b058a4582<>(SB), RODATA|NOPTR, $16
 
 DATA table_5f07eef034<>+0(SB)/8, $0x3ff0000000000000
 DATA table_5f07eef034<>+8(SB)/8, $0x3ff0000000000000
@@ -11481,6 +11833,10 @@ GLOBL table_9aed76e083<>(SB), RODATA|NOPTR, $16
 DATA table_9d34149fbd<>+0(SB)/8, $0x0000000000000000
 DATA table_9d34149fbd<>+8(SB)/8, $0x0000000000000001
 GLOBL table_9d34149fbd<>(SB), RODATA|NOPTR, $16
+
+DATA table_a00ed83944<>+0(SB)/8, $0x3f3172183f317218
+DATA table_a00ed83944<>+8(SB)/8, $0x3f3172183f317218
+GLOBL table_a00ed83944<>(SB), RODATA|NOPTR, $16
 
 DATA table_a02de0527e<>+0(SB)/8, $0x3e4cd1fa3e4cd1fa
 DATA table_a02de0527e<>+8(SB)/8, $0x3e4cd1fa3e4cd1fa

@@ -7,7 +7,7 @@
 
 // func LogSoftmaxGradF32AVX2(dst []float32, grad []float32, y []float32, cols int)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·LogSoftmaxGradF32AVX2(SB), $320-80
+TEXT ·LogSoftmaxGradF32AVX2(SB), $352-80
 	NO_LOCAL_POINTERS
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
@@ -963,22 +963,18 @@ done2:
 	MOVQ         y_base+48(FP), BX
 	MOVQ         y_len+56(FP), SI
 	MOVQ         cols+72(FP), DI
-	MOVQ         $+8, R8
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
+	MOVQ         $+1, R8
+	MOVQ         $+8, R9
+	CMPQ         SI, DI
+	CMOVQLE      R8, R9
 	VMOVUPS      Y0, (AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 32(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 64(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 96(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 128(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 160(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 192(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 224(AX)
 	CMPQ         SI, $+0
 	JLE          done40
@@ -987,32 +983,37 @@ done2:
 	VBROADCASTSS const_3c091d36<>+0(SB), Y2
 
 loop41:
-	MOVQ    $+4096, R9
+	MOVQ    $+4096, R8
 	CMPQ    DI, $+4096
-	CMOVQGT DI, R9
-	CMPQ    SI, R9
-	CMOVQLT SI, R9
+	CMOVQGT DI, R8
+	CMPQ    SI, R8
+	CMOVQLT SI, R8
 
 loop43:
-	MOVQ  R8, R10
-	IMULQ DI, R10
-	CMPQ  R10, R9
-	JLE   done42
-	LEAQ  -1(R8), R8
-	CMPQ  R8, $+0
-	JNE   loop43
+	MOVQ    R9, R10
+	IMULQ   DI, R10
+	CMPQ    R10, R8
+	JLE     done42
+	LEAQ    -8(R9), R10
+	LEAQ    -1(R9), R11
+	CMPQ    R9, $+8
+	CMOVQGT R10, R11
+	MOVQ    R11, R9
+	CMPQ    R9, $+0
+	JNE     loop43
 
 done42:
-	LEAQ         7(DI), R9
-	SHRQ         $0x03, R9
-	MOVQ         $+7, R10
-	CMPQ         R9, $+7
-	CMOVQLT      R9, R10
-	CMPQ         R10, $+4
+	MOVQ         SI, 256(AX)
+	LEAQ         7(DI), SI
+	SHRQ         $0x03, SI
+	MOVQ         $+7, R8
+	CMPQ         SI, $+7
+	CMOVQLT      SI, R8
+	CMPQ         R8, $+4
 	JGT          done45
-	CMPQ         R10, $+2
+	CMPQ         R8, $+2
 	JGT          done47
-	CMPQ         R10, $+1
+	CMPQ         R8, $+1
 	JGT          done49
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
@@ -1020,54 +1021,54 @@ done42:
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
-	MOVQ         DX, R9
-	MOVQ         $+0, R10
-	CMPQ         R10, R8
+	MOVQ         DX, SI
+	MOVQ         $+0, R8
+	CMPQ         R8, R9
 	JGE          done50
 
 loop51:
-	MOVQ       R10, R11
-	SHLQ       $0x03, R11
+	MOVQ       R8, R10
+	SHLQ       $0x03, R10
 	VXORPS     X5, X5, X5
-	VMASKMOVPS (R9), Y3, Y6
+	VMASKMOVPS (SI), Y3, Y6
 	VANDPS     Y4, Y6, Y6
 	VADDPS     Y6, Y5, Y5
-	VMOVUPS    Y5, (AX)(R11*4)
-	LEAQ       (R9)(DI*4), R9
-	LEAQ       1(R10), R10
-	CMPQ       R10, R8
+	VMOVUPS    Y5, (AX)(R10*4)
+	LEAQ       (SI)(DI*4), SI
+	LEAQ       1(R8), R8
+	CMPQ       R8, R9
 	JLT        loop51
 
 done50:
 	JMP done48
 
 done49:
-	LEAQ         -8(DI), R9
-	MOVQ         $+0, R10
-	SUBQ         DI, R10
-	ANDQ         $+7, R10
-	VMOVQ        R10, X4
+	LEAQ         -8(DI), SI
+	MOVQ         $+0, R8
+	SUBQ         DI, R8
+	ANDQ         $+7, R8
+	VMOVQ        R8, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
-	MOVQ         DX, R10
-	MOVQ         $+0, R11
-	CMPQ         R11, R8
+	MOVQ         DX, R8
+	MOVQ         $+0, R10
+	CMPQ         R10, R9
 	JGE          done52
 
 loop53:
-	MOVQ    R11, R12
-	SHLQ    $0x03, R12
+	MOVQ    R10, R11
+	SHLQ    $0x03, R11
 	VXORPS  X4, X4, X4
-	VMOVUPS (R10), Y6
-	VANDPS  (R10)(R9*4), Y3, Y5
+	VMOVUPS (R8), Y6
+	VANDPS  (R8)(SI*4), Y3, Y5
 	VADDPS  Y5, Y6, Y5
 	VADDPS  Y5, Y4, Y4
-	VMOVUPS Y4, (AX)(R12*4)
-	LEAQ    (R10)(DI*4), R10
-	LEAQ    1(R11), R11
-	CMPQ    R11, R8
+	VMOVUPS Y4, (AX)(R11*4)
+	LEAQ    (R8)(DI*4), R8
+	LEAQ    1(R10), R10
+	CMPQ    R10, R9
 	JLT     loop53
 
 done52:
@@ -1075,71 +1076,71 @@ done48:
 	JMP done46
 
 done47:
-	CMPQ         R10, $+3
+	CMPQ         R8, $+3
 	JGT          done55
-	LEAQ         -8(DI), R9
-	MOVQ         $+0, R10
-	SUBQ         DI, R10
-	ANDQ         $+7, R10
-	VMOVQ        R10, X4
+	LEAQ         -8(DI), SI
+	MOVQ         $+0, R8
+	SUBQ         DI, R8
+	ANDQ         $+7, R8
+	VMOVQ        R8, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
-	MOVQ         DX, R10
-	MOVQ         $+0, R11
-	CMPQ         R11, R8
+	MOVQ         DX, R8
+	MOVQ         $+0, R10
+	CMPQ         R10, R9
 	JGE          done56
 
 loop57:
-	MOVQ    R11, R12
-	SHLQ    $0x03, R12
+	MOVQ    R10, R11
+	SHLQ    $0x03, R11
 	VXORPS  X4, X4, X4
-	VMOVUPS (R10), Y6
-	VMOVUPS 32(R10), Y7
-	VANDPS  (R10)(R9*4), Y3, Y5
+	VMOVUPS (R8), Y6
+	VMOVUPS 32(R8), Y7
+	VANDPS  (R8)(SI*4), Y3, Y5
 	VADDPS  Y5, Y7, Y5
 	VADDPS  Y5, Y6, Y5
 	VADDPS  Y5, Y4, Y4
-	VMOVUPS Y4, (AX)(R12*4)
-	LEAQ    (R10)(DI*4), R10
-	LEAQ    1(R11), R11
-	CMPQ    R11, R8
+	VMOVUPS Y4, (AX)(R11*4)
+	LEAQ    (R8)(DI*4), R8
+	LEAQ    1(R10), R10
+	CMPQ    R10, R9
 	JLT     loop57
 
 done56:
 	JMP done54
 
 done55:
-	LEAQ         -8(DI), R9
-	MOVQ         $+0, R10
-	SUBQ         DI, R10
-	ANDQ         $+7, R10
-	VMOVQ        R10, X4
+	LEAQ         -8(DI), SI
+	MOVQ         $+0, R8
+	SUBQ         DI, R8
+	ANDQ         $+7, R8
+	VMOVQ        R8, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
-	MOVQ         DX, R10
-	MOVQ         $+0, R11
-	CMPQ         R11, R8
+	MOVQ         DX, R8
+	MOVQ         $+0, R10
+	CMPQ         R10, R9
 	JGE          done58
 
 loop59:
-	MOVQ    R11, R12
-	SHLQ    $0x03, R12
+	MOVQ    R10, R11
+	SHLQ    $0x03, R11
 	VXORPS  X4, X4, X4
-	VMOVUPS (R10), Y6
-	VMOVUPS 32(R10), Y7
-	VADDPS  64(R10), Y7, Y7
+	VMOVUPS (R8), Y6
+	VMOVUPS 32(R8), Y7
+	VADDPS  64(R8), Y7, Y7
 	VADDPS  Y7, Y6, Y6
 	VADDPS  Y6, Y4, Y4
-	VANDPS  (R10)(R9*4), Y3, Y5
+	VANDPS  (R8)(SI*4), Y3, Y5
 	VADDPS  Y5, Y4, Y4
-	VMOVUPS Y4, (AX)(R12*4)
-	LEAQ    (R10)(DI*4), R10
-	LEAQ    1(R11), R11
-	CMPQ    R11, R8
+	VMOVUPS Y4, (AX)(R11*4)
+	LEAQ    (R8)(DI*4), R8
+	LEAQ    1(R10), R10
+	CMPQ    R10, R9
 	JLT     loop59
 
 done58:
@@ -1148,80 +1149,80 @@ done46:
 	JMP done44
 
 done45:
-	CMPQ         R10, $+6
+	CMPQ         R8, $+6
 	JGT          done61
-	CMPQ         R10, $+5
+	CMPQ         R8, $+5
 	JGT          done63
-	LEAQ         -8(DI), R9
-	MOVQ         $+0, R10
-	SUBQ         DI, R10
-	ANDQ         $+7, R10
-	VMOVQ        R10, X4
+	LEAQ         -8(DI), SI
+	MOVQ         $+0, R8
+	SUBQ         DI, R8
+	ANDQ         $+7, R8
+	VMOVQ        R8, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
-	MOVQ         DX, R10
-	MOVQ         $+0, R11
-	CMPQ         R11, R8
+	MOVQ         DX, R8
+	MOVQ         $+0, R10
+	CMPQ         R10, R9
 	JGE          done64
 
 loop65:
-	MOVQ    R11, R12
-	SHLQ    $0x03, R12
+	MOVQ    R10, R11
+	SHLQ    $0x03, R11
 	VXORPS  X4, X4, X4
-	VMOVUPS (R10), Y6
-	VMOVUPS 32(R10), Y7
-	VMOVUPS 96(R10), Y9
-	VADDPS  64(R10), Y7, Y7
+	VMOVUPS (R8), Y6
+	VMOVUPS 32(R8), Y7
+	VMOVUPS 96(R8), Y9
+	VADDPS  64(R8), Y7, Y7
 	VADDPS  Y7, Y6, Y6
 	VADDPS  Y6, Y4, Y4
-	VANDPS  (R10)(R9*4), Y3, Y5
+	VANDPS  (R8)(SI*4), Y3, Y5
 	VADDPS  Y5, Y9, Y5
 	VADDPS  Y5, Y4, Y4
-	VMOVUPS Y4, (AX)(R12*4)
-	LEAQ    (R10)(DI*4), R10
-	LEAQ    1(R11), R11
-	CMPQ    R11, R8
+	VMOVUPS Y4, (AX)(R11*4)
+	LEAQ    (R8)(DI*4), R8
+	LEAQ    1(R10), R10
+	CMPQ    R10, R9
 	JLT     loop65
 
 done64:
 	JMP done62
 
 done63:
-	LEAQ         -8(DI), R9
-	MOVQ         $+0, R10
-	SUBQ         DI, R10
-	ANDQ         $+7, R10
-	VMOVQ        R10, X4
+	LEAQ         -8(DI), SI
+	MOVQ         $+0, R8
+	SUBQ         DI, R8
+	ANDQ         $+7, R8
+	VMOVQ        R8, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
-	MOVQ         DX, R10
-	MOVQ         $+0, R11
-	CMPQ         R11, R8
+	MOVQ         DX, R8
+	MOVQ         $+0, R10
+	CMPQ         R10, R9
 	JGE          done66
 
 loop67:
-	MOVQ    R11, R12
-	SHLQ    $0x03, R12
+	MOVQ    R10, R11
+	SHLQ    $0x03, R11
 	VXORPS  X4, X4, X4
-	VMOVUPS (R10), Y6
-	VMOVUPS 32(R10), Y7
-	VMOVUPS 96(R10), Y9
-	VMOVUPS 128(R10), Y10
-	VADDPS  64(R10), Y7, Y7
+	VMOVUPS (R8), Y6
+	VMOVUPS 32(R8), Y7
+	VMOVUPS 96(R8), Y9
+	VMOVUPS 128(R8), Y10
+	VADDPS  64(R8), Y7, Y7
 	VADDPS  Y7, Y6, Y6
 	VADDPS  Y6, Y4, Y4
-	VANDPS  (R10)(R9*4), Y3, Y5
+	VANDPS  (R8)(SI*4), Y3, Y5
 	VADDPS  Y5, Y10, Y5
 	VADDPS  Y5, Y9, Y5
 	VADDPS  Y5, Y4, Y4
-	VMOVUPS Y4, (AX)(R12*4)
-	LEAQ    (R10)(DI*4), R10
-	LEAQ    1(R11), R11
-	CMPQ    R11, R8
+	VMOVUPS Y4, (AX)(R11*4)
+	LEAQ    (R8)(DI*4), R8
+	LEAQ    1(R10), R10
+	CMPQ    R10, R9
 	JLT     loop67
 
 done66:
@@ -1229,58 +1230,58 @@ done62:
 	JMP done60
 
 done61:
-	LEAQ         -8(DI), R9
-	MOVQ         $+0, R10
-	SUBQ         DI, R10
-	ANDQ         $+7, R10
-	VMOVQ        R10, X4
+	LEAQ         -8(DI), SI
+	MOVQ         $+0, R8
+	SUBQ         DI, R8
+	ANDQ         $+7, R8
+	VMOVQ        R8, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
-	MOVQ         DX, R10
-	MOVQ         $+0, R11
-	CMPQ         R11, R8
+	MOVQ         DX, R8
+	MOVQ         $+0, R10
+	CMPQ         R10, R9
 	JGE          done68
 
 loop69:
-	MOVQ    R11, R12
-	SHLQ    $0x03, R12
+	MOVQ    R10, R11
+	SHLQ    $0x03, R11
 	VXORPS  X4, X4, X4
-	VMOVUPS (R10)(R9*4), Y5
-	MOVQ    $+0, R13
-	LEAQ    -24(DI), R14
-	CMPQ    R13, R14
+	VMOVUPS (R8)(SI*4), Y5
+	MOVQ    $+0, R12
+	LEAQ    -24(DI), R13
+	CMPQ    R12, R13
 	JGE     done70
 
 loop71:
-	VMOVUPS (R10)(R13*4), Y6
-	VMOVUPS 32(R10)(R13*4), Y7
-	VADDPS  64(R10)(R13*4), Y7, Y7
+	VMOVUPS (R8)(R12*4), Y6
+	VMOVUPS 32(R8)(R12*4), Y7
+	VADDPS  64(R8)(R12*4), Y7, Y7
 	VADDPS  Y7, Y6, Y6
 	VADDPS  Y6, Y4, Y4
-	LEAQ    24(R13), R13
-	CMPQ    R13, R14
+	LEAQ    24(R12), R12
+	CMPQ    R12, R13
 	JLT     loop71
 
 done70:
-	LEAQ -8(DI), R14
-	CMPQ R13, R14
+	LEAQ -8(DI), R13
+	CMPQ R12, R13
 	JGE  done72
 
 loop73:
-	VADDPS (R10)(R13*4), Y4, Y4
-	LEAQ   8(R13), R13
-	CMPQ   R13, R14
+	VADDPS (R8)(R12*4), Y4, Y4
+	LEAQ   8(R12), R12
+	CMPQ   R12, R13
 	JLT    loop73
 
 done72:
 	VANDPS  Y3, Y5, Y5
 	VADDPS  Y5, Y4, Y4
-	VMOVUPS Y4, (AX)(R12*4)
-	LEAQ    (R10)(DI*4), R10
-	LEAQ    1(R11), R11
-	CMPQ    R11, R8
+	VMOVUPS Y4, (AX)(R11*4)
+	LEAQ    (R8)(DI*4), R8
+	LEAQ    1(R10), R10
+	CMPQ    R10, R9
 	JLT     loop69
 
 done68:
@@ -1315,27 +1316,27 @@ done44:
 	VPERM2I128   $0x20, Y4, Y3, Y5
 	VPERM2I128   $0x31, Y4, Y3, Y3
 	VADDPS       Y3, Y5, Y3
-	VMOVUPS      Y3, 256(AX)
-	LEAQ         7(DI), R9
-	SHRQ         $0x03, R9
-	MOVQ         $+7, R10
-	CMPQ         R9, $+7
-	CMOVQLT      R9, R10
-	CMPQ         R10, $+4
+	VMOVUPS      Y3, 288(AX)
+	LEAQ         7(DI), SI
+	SHRQ         $0x03, SI
+	MOVQ         $+7, R8
+	CMPQ         SI, $+7
+	CMOVQLT      SI, R8
+	CMPQ         R8, $+4
 	JGT          done75
-	CMPQ         R10, $+2
+	CMPQ         R8, $+2
 	JGT          done77
-	CMPQ         R10, $+1
+	CMPQ         R8, $+1
 	JGT          done79
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
-	MOVQ         $+0, R9
-	CMPQ         R9, R8
+	MOVQ         $+0, SI
+	CMPQ         SI, R9
 	JGE          done80
 
 loop81:
-	VBROADCASTSS 256(AX)(R9*4), Y4
+	VBROADCASTSS 288(AX)(SI*4), Y4
 	VMASKMOVPS   (BX), Y3, Y5
 	VMASKMOVPS   (DX), Y3, Y6
 	VBROADCASTSS const_42d41a61<>+0(SB), Y7
@@ -1368,51 +1369,51 @@ loop81:
 	VMULPS       Y7, Y5, Y5
 	VMULPS       Y4, Y5, Y4
 	VSUBPS       Y4, Y6, Y4
-	MOVQ         CX, R10
+	MOVQ         CX, R8
 	TESTQ        $+8, DI
 	JEQ          done82
-	VMOVUPS      Y4, (R10)
+	VMOVUPS      Y4, (R8)
 
 done82:
 	TESTQ        $+4, DI
 	JEQ          done83
-	VMOVUPS      X4, (R10)
+	VMOVUPS      X4, (R8)
 	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R10), R10
+	LEAQ         16(R8), R8
 
 done83:
 	TESTQ   $+2, DI
 	JEQ     done84
-	VMOVQ   X4, (R10)
+	VMOVQ   X4, (R8)
 	VPSRLDQ $0x08, X4, X4
-	LEAQ    8(R10), R10
+	LEAQ    8(R8), R8
 
 done84:
 	TESTQ $+1, DI
 	JEQ   done85
-	VMOVD X4, (R10)
+	VMOVD X4, (R8)
 
 done85:
 	LEAQ (CX)(DI*4), CX
 	LEAQ (DX)(DI*4), DX
 	LEAQ (BX)(DI*4), BX
-	LEAQ 1(R9), R9
-	CMPQ R9, R8
+	LEAQ 1(SI), SI
+	CMPQ SI, R9
 	JLT  loop81
 
 done80:
 	JMP done78
 
 done79:
-	LEAQ -8(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -8(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done86
 
 loop87:
-	VBROADCASTSS 256(AX)(R10*4), Y3
-	VMOVUPS      (BX)(R9*4), Y4
-	VMOVUPS      (DX)(R9*4), Y5
+	VBROADCASTSS 288(AX)(R8*4), Y3
+	VMOVUPS      (BX)(SI*4), Y4
+	VMOVUPS      (DX)(SI*4), Y5
 	VMOVUPS      (DX), Y6
 	VBROADCASTSS const_42d41a61<>+0(SB), Y8
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y9
@@ -1475,12 +1476,12 @@ loop87:
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y3, Y4, Y3
 	VSUBPS       Y3, Y5, Y3
-	VMOVUPS      Y3, (CX)(R9*4)
+	VMOVUPS      Y3, (CX)(SI*4)
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(DI*4), DX
 	LEAQ         (BX)(DI*4), BX
-	LEAQ         1(R10), R10
-	CMPQ         R10, R8
+	LEAQ         1(R8), R8
+	CMPQ         R8, R9
 	JLT          loop87
 
 done86:
@@ -1488,17 +1489,17 @@ done78:
 	JMP done76
 
 done77:
-	CMPQ R10, $+3
+	CMPQ R8, $+3
 	JGT  done89
-	LEAQ -8(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -8(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done90
 
 loop91:
-	VBROADCASTSS 256(AX)(R10*4), Y3
-	VMOVUPS      (BX)(R9*4), Y4
-	VMOVUPS      (DX)(R9*4), Y5
+	VBROADCASTSS 288(AX)(R8*4), Y3
+	VMOVUPS      (BX)(SI*4), Y4
+	VMOVUPS      (DX)(SI*4), Y5
 	VMOVUPS      (DX), Y6
 	VMOVUPS      32(DX), Y7
 	VBROADCASTSS const_42d41a61<>+0(SB), Y9
@@ -1593,27 +1594,27 @@ loop91:
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y3, Y4, Y3
 	VSUBPS       Y3, Y5, Y3
-	VMOVUPS      Y3, (CX)(R9*4)
+	VMOVUPS      Y3, (CX)(SI*4)
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(DI*4), DX
 	LEAQ         (BX)(DI*4), BX
-	LEAQ         1(R10), R10
-	CMPQ         R10, R8
+	LEAQ         1(R8), R8
+	CMPQ         R8, R9
 	JLT          loop91
 
 done90:
 	JMP done88
 
 done89:
-	LEAQ -8(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -8(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done92
 
 loop93:
-	VBROADCASTSS 256(AX)(R10*4), Y3
-	VMOVUPS      (BX)(R9*4), Y4
-	VMOVUPS      (DX)(R9*4), Y5
+	VBROADCASTSS 288(AX)(R8*4), Y3
+	VMOVUPS      (BX)(SI*4), Y4
+	VMOVUPS      (DX)(SI*4), Y5
 	VMOVUPS      (DX), Y6
 	VMOVUPS      32(DX), Y7
 	VMOVUPS      64(DX), Y8
@@ -1740,12 +1741,12 @@ loop93:
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y3, Y4, Y3
 	VSUBPS       Y3, Y5, Y3
-	VMOVUPS      Y3, (CX)(R9*4)
+	VMOVUPS      Y3, (CX)(SI*4)
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(DI*4), DX
 	LEAQ         (BX)(DI*4), BX
-	LEAQ         1(R10), R10
-	CMPQ         R10, R8
+	LEAQ         1(R8), R8
+	CMPQ         R8, R9
 	JLT          loop93
 
 done92:
@@ -1754,19 +1755,19 @@ done76:
 	JMP done74
 
 done75:
-	CMPQ R10, $+6
+	CMPQ R8, $+6
 	JGT  done95
-	CMPQ R10, $+5
+	CMPQ R8, $+5
 	JGT  done97
-	LEAQ -8(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -8(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done98
 
 loop99:
-	VBROADCASTSS 256(AX)(R10*4), Y3
-	VMOVUPS      (BX)(R9*4), Y4
-	VMOVUPS      (DX)(R9*4), Y5
+	VBROADCASTSS 288(AX)(R8*4), Y3
+	VMOVUPS      (BX)(SI*4), Y4
+	VMOVUPS      (DX)(SI*4), Y5
 	VMOVUPS      (DX), Y6
 	VMOVUPS      32(DX), Y7
 	VMOVUPS      64(DX), Y8
@@ -1925,27 +1926,27 @@ loop99:
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y3, Y4, Y3
 	VSUBPS       Y3, Y5, Y3
-	VMOVUPS      Y3, (CX)(R9*4)
+	VMOVUPS      Y3, (CX)(SI*4)
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(DI*4), DX
 	LEAQ         (BX)(DI*4), BX
-	LEAQ         1(R10), R10
-	CMPQ         R10, R8
+	LEAQ         1(R8), R8
+	CMPQ         R8, R9
 	JLT          loop99
 
 done98:
 	JMP done96
 
 done97:
-	LEAQ -8(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -8(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done100
 
 loop101:
-	VBROADCASTSS 256(AX)(R10*4), Y3
-	VMOVUPS      (BX)(R9*4), Y4
-	VMOVUPS      (DX)(R9*4), Y5
+	VBROADCASTSS 288(AX)(R8*4), Y3
+	VMOVUPS      (BX)(SI*4), Y4
+	VMOVUPS      (DX)(SI*4), Y5
 	VMOVUPS      (DX), Y6
 	VMOVUPS      32(DX), Y7
 	VMOVUPS      64(DX), Y8
@@ -2136,12 +2137,12 @@ loop101:
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y3, Y4, Y3
 	VSUBPS       Y3, Y5, Y3
-	VMOVUPS      Y3, (CX)(R9*4)
+	VMOVUPS      Y3, (CX)(SI*4)
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(DI*4), DX
 	LEAQ         (BX)(DI*4), BX
-	LEAQ         1(R10), R10
-	CMPQ         R10, R8
+	LEAQ         1(R8), R8
+	CMPQ         R8, R9
 	JLT          loop101
 
 done100:
@@ -2149,27 +2150,27 @@ done96:
 	JMP done94
 
 done95:
-	LEAQ -8(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -8(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done102
 
 loop103:
-	VBROADCASTSS 256(AX)(R10*4), Y3
-	VMOVUPS      (BX)(R9*4), Y4
-	VMOVUPS      (DX)(R9*4), Y5
-	MOVQ         $+0, R11
-	LEAQ         -24(DI), R12
-	CMPQ         R11, R12
+	VBROADCASTSS 288(AX)(R8*4), Y3
+	VMOVUPS      (BX)(SI*4), Y4
+	VMOVUPS      (DX)(SI*4), Y5
+	MOVQ         $+0, R10
+	LEAQ         -24(DI), R11
+	CMPQ         R10, R11
 	JGE          done104
 
 loop105:
-	VMOVUPS      (DX)(R11*4), Y6
-	VMOVUPS      32(DX)(R11*4), Y7
-	VMOVUPS      64(DX)(R11*4), Y8
+	VMOVUPS      (DX)(R10*4), Y6
+	VMOVUPS      32(DX)(R10*4), Y7
+	VMOVUPS      64(DX)(R10*4), Y8
 	VBROADCASTSS const_42d41a61<>+0(SB), Y10
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y11
-	VMAXPS       (BX)(R11*4), Y11, Y9
+	VMAXPS       (BX)(R10*4), Y11, Y9
 	VMINPS       Y9, Y10, Y9
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y10
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y11
@@ -2197,10 +2198,10 @@ loop105:
 	VMULPS       Y10, Y9, Y9
 	VMULPS       Y3, Y9, Y9
 	VSUBPS       Y9, Y6, Y6
-	VMOVUPS      Y6, (CX)(R11*4)
+	VMOVUPS      Y6, (CX)(R10*4)
 	VBROADCASTSS const_42d41a61<>+0(SB), Y9
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y10
-	VMAXPS       32(BX)(R11*4), Y10, Y6
+	VMAXPS       32(BX)(R10*4), Y10, Y6
 	VMINPS       Y6, Y9, Y6
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y9
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y10
@@ -2228,10 +2229,10 @@ loop105:
 	VMULPS       Y9, Y6, Y6
 	VMULPS       Y3, Y6, Y6
 	VSUBPS       Y6, Y7, Y6
-	VMOVUPS      Y6, 32(CX)(R11*4)
+	VMOVUPS      Y6, 32(CX)(R10*4)
 	VBROADCASTSS const_42d41a61<>+0(SB), Y7
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y9
-	VMAXPS       64(BX)(R11*4), Y9, Y6
+	VMAXPS       64(BX)(R10*4), Y9, Y6
 	VMINPS       Y6, Y7, Y6
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y7
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y9
@@ -2259,21 +2260,21 @@ loop105:
 	VMULPS       Y7, Y6, Y6
 	VMULPS       Y3, Y6, Y6
 	VSUBPS       Y6, Y8, Y6
-	VMOVUPS      Y6, 64(CX)(R11*4)
-	LEAQ         24(R11), R11
-	CMPQ         R11, R12
+	VMOVUPS      Y6, 64(CX)(R10*4)
+	LEAQ         24(R10), R10
+	CMPQ         R10, R11
 	JLT          loop105
 
 done104:
-	LEAQ -8(DI), R12
-	CMPQ R11, R12
+	LEAQ -8(DI), R11
+	CMPQ R10, R11
 	JGE  done106
 
 loop107:
-	VMOVUPS      (DX)(R11*4), Y6
+	VMOVUPS      (DX)(R10*4), Y6
 	VBROADCASTSS const_42d41a61<>+0(SB), Y8
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y9
-	VMAXPS       (BX)(R11*4), Y9, Y7
+	VMAXPS       (BX)(R10*4), Y9, Y7
 	VMINPS       Y7, Y8, Y7
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y8
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y9
@@ -2301,9 +2302,9 @@ loop107:
 	VMULPS       Y8, Y7, Y7
 	VMULPS       Y3, Y7, Y7
 	VSUBPS       Y7, Y6, Y6
-	VMOVUPS      Y6, (CX)(R11*4)
-	LEAQ         8(R11), R11
-	CMPQ         R11, R12
+	VMOVUPS      Y6, (CX)(R10*4)
+	LEAQ         8(R10), R10
+	CMPQ         R10, R11
 	JLT          loop107
 
 done106:
@@ -2337,20 +2338,21 @@ done106:
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y3, Y4, Y3
 	VSUBPS       Y3, Y5, Y3
-	VMOVUPS      Y3, (CX)(R9*4)
+	VMOVUPS      Y3, (CX)(SI*4)
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(DI*4), DX
 	LEAQ         (BX)(DI*4), BX
-	LEAQ         1(R10), R10
-	CMPQ         R10, R8
+	LEAQ         1(R8), R8
+	CMPQ         R8, R9
 	JLT          loop103
 
 done102:
 done94:
 done74:
-	MOVQ  R8, R9
-	IMULQ DI, R9
-	SUBQ  R9, SI
+	MOVQ  R9, R8
+	IMULQ DI, R8
+	MOVQ  256(AX), SI
+	SUBQ  R8, SI
 	CMPQ  SI, $+0
 	JGT   loop41
 
@@ -2361,7 +2363,7 @@ done1:
 
 // func LogSoftmaxGradF64AVX2(dst []float64, grad []float64, y []float64, cols int)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·LogSoftmaxGradF64AVX2(SB), $192-80
+TEXT ·LogSoftmaxGradF64AVX2(SB), $224-80
 	NO_LOCAL_POINTERS
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
@@ -3461,14 +3463,14 @@ done2:
 	MOVQ         y_base+48(FP), BX
 	MOVQ         y_len+56(FP), SI
 	MOVQ         cols+72(FP), DI
-	MOVQ         $+4, R8
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
+	MOVQ         $+1, R8
+	MOVQ         $+4, R9
+	CMPQ         SI, DI
+	CMOVQLE      R8, R9
 	VMOVUPS      Y0, (AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VMOVUPS      Y0, 32(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VMOVUPS      Y0, 64(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VMOVUPS      Y0, 96(AX)
 	CMPQ         SI, $+0
 	JLE          done34
@@ -3479,30 +3481,35 @@ done2:
 	VBROADCASTSD const_3f81111111111111<>+0(SB), Y4
 
 loop35:
-	MOVQ    $+2048, R9
+	MOVQ    $+2048, R8
 	CMPQ    DI, $+2048
-	CMOVQGT DI, R9
-	CMPQ    SI, R9
-	CMOVQLT SI, R9
+	CMOVQGT DI, R8
+	CMPQ    SI, R8
+	CMOVQLT SI, R8
 
 loop37:
-	MOVQ  R8, R10
-	IMULQ DI, R10
-	CMPQ  R10, R9
-	JLE   done36
-	LEAQ  -1(R8), R8
-	CMPQ  R8, $+0
-	JNE   loop37
+	MOVQ    R9, R10
+	IMULQ   DI, R10
+	CMPQ    R10, R8
+	JLE     done36
+	LEAQ    -4(R9), R10
+	LEAQ    -1(R9), R11
+	CMPQ    R9, $+4
+	CMOVQGT R10, R11
+	MOVQ    R11, R9
+	CMPQ    R9, $+0
+	JNE     loop37
 
 done36:
-	LEAQ         3(DI), R9
-	SHRQ         $0x02, R9
-	MOVQ         $+3, R10
-	CMPQ         R9, $+3
-	CMOVQLT      R9, R10
-	CMPQ         R10, $+2
+	MOVQ         SI, 128(AX)
+	LEAQ         3(DI), SI
+	SHRQ         $0x02, SI
+	MOVQ         $+3, R8
+	CMPQ         SI, $+3
+	CMOVQLT      SI, R8
+	CMPQ         R8, $+2
 	JGT          done39
-	CMPQ         R10, $+1
+	CMPQ         R8, $+1
 	JGT          done41
 	VMOVQ        DI, X6
 	VPBROADCASTQ X6, Y6
@@ -3510,54 +3517,54 @@ done36:
 	VMOVQ        DI, X7
 	VPBROADCASTQ X7, Y7
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y7, Y6
-	MOVQ         DX, R9
-	MOVQ         $+0, R10
-	CMPQ         R10, R8
+	MOVQ         DX, SI
+	MOVQ         $+0, R8
+	CMPQ         R8, R9
 	JGE          done42
 
 loop43:
-	MOVQ       R10, R11
-	SHLQ       $0x02, R11
+	MOVQ       R8, R10
+	SHLQ       $0x02, R10
 	VXORPS     X7, X7, X7
-	VMASKMOVPD (R9), Y5, Y8
+	VMASKMOVPD (SI), Y5, Y8
 	VANDPS     Y6, Y8, Y8
 	VADDPD     Y8, Y7, Y7
-	VMOVUPS    Y7, (AX)(R11*8)
-	LEAQ       (R9)(DI*8), R9
-	LEAQ       1(R10), R10
-	CMPQ       R10, R8
+	VMOVUPS    Y7, (AX)(R10*8)
+	LEAQ       (SI)(DI*8), SI
+	LEAQ       1(R8), R8
+	CMPQ       R8, R9
 	JLT        loop43
 
 done42:
 	JMP done40
 
 done41:
-	LEAQ         -4(DI), R9
-	MOVQ         $+0, R10
-	SUBQ         DI, R10
-	ANDQ         $+3, R10
-	VMOVQ        R10, X6
+	LEAQ         -4(DI), SI
+	MOVQ         $+0, R8
+	SUBQ         DI, R8
+	ANDQ         $+3, R8
+	VMOVQ        R8, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y6, Y5
 	VBROADCASTSS const_ffffffff<>+0(SB), Y6
 	VXORPS       Y6, Y5, Y5
-	MOVQ         DX, R10
-	MOVQ         $+0, R11
-	CMPQ         R11, R8
+	MOVQ         DX, R8
+	MOVQ         $+0, R10
+	CMPQ         R10, R9
 	JGE          done44
 
 loop45:
-	MOVQ    R11, R12
-	SHLQ    $0x02, R12
+	MOVQ    R10, R11
+	SHLQ    $0x02, R11
 	VXORPS  X6, X6, X6
-	VMOVUPS (R10), Y8
-	VANDPS  (R10)(R9*8), Y5, Y7
+	VMOVUPS (R8), Y8
+	VANDPS  (R8)(SI*8), Y5, Y7
 	VADDPD  Y7, Y8, Y7
 	VADDPD  Y7, Y6, Y6
-	VMOVUPS Y6, (AX)(R12*8)
-	LEAQ    (R10)(DI*8), R10
-	LEAQ    1(R11), R11
-	CMPQ    R11, R8
+	VMOVUPS Y6, (AX)(R11*8)
+	LEAQ    (R8)(DI*8), R8
+	LEAQ    1(R10), R10
+	CMPQ    R10, R9
 	JLT     loop45
 
 done44:
@@ -3565,58 +3572,58 @@ done40:
 	JMP done38
 
 done39:
-	LEAQ         -4(DI), R9
-	MOVQ         $+0, R10
-	SUBQ         DI, R10
-	ANDQ         $+3, R10
-	VMOVQ        R10, X6
+	LEAQ         -4(DI), SI
+	MOVQ         $+0, R8
+	SUBQ         DI, R8
+	ANDQ         $+3, R8
+	VMOVQ        R8, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y6, Y5
 	VBROADCASTSS const_ffffffff<>+0(SB), Y6
 	VXORPS       Y6, Y5, Y5
-	MOVQ         DX, R10
-	MOVQ         $+0, R11
-	CMPQ         R11, R8
+	MOVQ         DX, R8
+	MOVQ         $+0, R10
+	CMPQ         R10, R9
 	JGE          done46
 
 loop47:
-	MOVQ    R11, R12
-	SHLQ    $0x02, R12
+	MOVQ    R10, R11
+	SHLQ    $0x02, R11
 	VXORPS  X6, X6, X6
-	VMOVUPS (R10)(R9*8), Y7
-	MOVQ    $+0, R13
-	LEAQ    -12(DI), R14
-	CMPQ    R13, R14
+	VMOVUPS (R8)(SI*8), Y7
+	MOVQ    $+0, R12
+	LEAQ    -12(DI), R13
+	CMPQ    R12, R13
 	JGE     done48
 
 loop49:
-	VMOVUPS (R10)(R13*8), Y8
-	VMOVUPS 32(R10)(R13*8), Y9
-	VADDPD  64(R10)(R13*8), Y9, Y9
+	VMOVUPS (R8)(R12*8), Y8
+	VMOVUPS 32(R8)(R12*8), Y9
+	VADDPD  64(R8)(R12*8), Y9, Y9
 	VADDPD  Y9, Y8, Y8
 	VADDPD  Y8, Y6, Y6
-	LEAQ    12(R13), R13
-	CMPQ    R13, R14
+	LEAQ    12(R12), R12
+	CMPQ    R12, R13
 	JLT     loop49
 
 done48:
-	LEAQ -4(DI), R14
-	CMPQ R13, R14
+	LEAQ -4(DI), R13
+	CMPQ R12, R13
 	JGE  done50
 
 loop51:
-	VADDPD (R10)(R13*8), Y6, Y6
-	LEAQ   4(R13), R13
-	CMPQ   R13, R14
+	VADDPD (R8)(R12*8), Y6, Y6
+	LEAQ   4(R12), R12
+	CMPQ   R12, R13
 	JLT    loop51
 
 done50:
 	VANDPS  Y5, Y7, Y7
 	VADDPD  Y7, Y6, Y6
-	VMOVUPS Y6, (AX)(R12*8)
-	LEAQ    (R10)(DI*8), R10
-	LEAQ    1(R11), R11
-	CMPQ    R11, R8
+	VMOVUPS Y6, (AX)(R11*8)
+	LEAQ    (R8)(DI*8), R8
+	LEAQ    1(R10), R10
+	CMPQ    R10, R9
 	JLT     loop47
 
 done46:
@@ -3634,25 +3641,25 @@ done38:
 	VPERM2I128   $0x20, Y6, Y5, Y7
 	VPERM2I128   $0x31, Y6, Y5, Y5
 	VADDPD       Y5, Y7, Y5
-	VMOVUPS      Y5, 128(AX)
-	LEAQ         3(DI), R9
-	SHRQ         $0x02, R9
-	MOVQ         $+3, R10
-	CMPQ         R9, $+3
-	CMOVQLT      R9, R10
-	CMPQ         R10, $+2
+	VMOVUPS      Y5, 160(AX)
+	LEAQ         3(DI), SI
+	SHRQ         $0x02, SI
+	MOVQ         $+3, R8
+	CMPQ         SI, $+3
+	CMOVQLT      SI, R8
+	CMPQ         R8, $+2
 	JGT          done53
-	CMPQ         R10, $+1
+	CMPQ         R8, $+1
 	JGT          done55
 	VMOVQ        DI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y6, Y5
-	MOVQ         $+0, R9
-	CMPQ         R9, R8
+	MOVQ         $+0, SI
+	CMPQ         SI, R9
 	JGE          done56
 
 loop57:
-	VBROADCASTSD 128(AX)(R9*8), Y6
+	VBROADCASTSD 160(AX)(SI*8), Y6
 	VMASKMOVPD   (BX), Y5, Y7
 	VMASKMOVPD   (DX), Y5, Y8
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y9
@@ -3698,44 +3705,44 @@ loop57:
 	VMULPD       Y9, Y7, Y7
 	VMULPD       Y6, Y7, Y6
 	VSUBPD       Y6, Y8, Y6
-	MOVQ         CX, R10
+	MOVQ         CX, R8
 	TESTQ        $+4, DI
 	JEQ          done58
-	VMOVUPS      Y6, (R10)
+	VMOVUPS      Y6, (R8)
 
 done58:
 	TESTQ        $+2, DI
 	JEQ          done59
-	VMOVUPS      X6, (R10)
+	VMOVUPS      X6, (R8)
 	VEXTRACTI128 $0x01, Y6, X6
-	LEAQ         16(R10), R10
+	LEAQ         16(R8), R8
 
 done59:
 	TESTQ $+1, DI
 	JEQ   done60
-	VMOVQ X6, (R10)
+	VMOVQ X6, (R8)
 
 done60:
 	LEAQ (CX)(DI*8), CX
 	LEAQ (DX)(DI*8), DX
 	LEAQ (BX)(DI*8), BX
-	LEAQ 1(R9), R9
-	CMPQ R9, R8
+	LEAQ 1(SI), SI
+	CMPQ SI, R9
 	JLT  loop57
 
 done56:
 	JMP done54
 
 done55:
-	LEAQ -4(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -4(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done61
 
 loop62:
-	VBROADCASTSD 128(AX)(R10*8), Y5
-	VMOVUPS      (BX)(R9*8), Y6
-	VMOVUPS      (DX)(R9*8), Y7
+	VBROADCASTSD 160(AX)(R8*8), Y5
+	VMOVUPS      (BX)(SI*8), Y6
+	VMOVUPS      (DX)(SI*8), Y7
 	VMOVUPS      (DX), Y8
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y10
 	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y11
@@ -3824,12 +3831,12 @@ loop62:
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y5, Y6, Y5
 	VSUBPD       Y5, Y7, Y5
-	VMOVUPS      Y5, (CX)(R9*8)
+	VMOVUPS      Y5, (CX)(SI*8)
 	LEAQ         (CX)(DI*8), CX
 	LEAQ         (DX)(DI*8), DX
 	LEAQ         (BX)(DI*8), BX
-	LEAQ         1(R10), R10
-	CMPQ         R10, R8
+	LEAQ         1(R8), R8
+	CMPQ         R8, R9
 	JLT          loop62
 
 done61:
@@ -3837,27 +3844,27 @@ done54:
 	JMP done52
 
 done53:
-	LEAQ -4(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -4(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done63
 
 loop64:
-	VBROADCASTSD 128(AX)(R10*8), Y5
-	VMOVUPS      (BX)(R9*8), Y6
-	VMOVUPS      (DX)(R9*8), Y7
-	MOVQ         $+0, R11
-	LEAQ         -12(DI), R12
-	CMPQ         R11, R12
+	VBROADCASTSD 160(AX)(R8*8), Y5
+	VMOVUPS      (BX)(SI*8), Y6
+	VMOVUPS      (DX)(SI*8), Y7
+	MOVQ         $+0, R10
+	LEAQ         -12(DI), R11
+	CMPQ         R10, R11
 	JGE          done65
 
 loop66:
-	VMOVUPS      (DX)(R11*8), Y8
-	VMOVUPS      32(DX)(R11*8), Y9
-	VMOVUPS      64(DX)(R11*8), Y10
+	VMOVUPS      (DX)(R10*8), Y8
+	VMOVUPS      32(DX)(R10*8), Y9
+	VMOVUPS      64(DX)(R10*8), Y10
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y12
 	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y13
-	VMAXPD       (BX)(R11*8), Y13, Y11
+	VMAXPD       (BX)(R10*8), Y13, Y11
 	VMINPD       Y11, Y12, Y11
 	VBROADCASTSD const_43380000000007fe<>+0(SB), Y12
 	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y13
@@ -3898,10 +3905,10 @@ loop66:
 	VMULPD       Y12, Y11, Y11
 	VMULPD       Y5, Y11, Y11
 	VSUBPD       Y11, Y8, Y8
-	VMOVUPS      Y8, (CX)(R11*8)
+	VMOVUPS      Y8, (CX)(R10*8)
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y11
 	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y12
-	VMAXPD       32(BX)(R11*8), Y12, Y8
+	VMAXPD       32(BX)(R10*8), Y12, Y8
 	VMINPD       Y8, Y11, Y8
 	VBROADCASTSD const_43380000000007fe<>+0(SB), Y11
 	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y12
@@ -3942,10 +3949,10 @@ loop66:
 	VMULPD       Y11, Y8, Y8
 	VMULPD       Y5, Y8, Y8
 	VSUBPD       Y8, Y9, Y8
-	VMOVUPS      Y8, 32(CX)(R11*8)
+	VMOVUPS      Y8, 32(CX)(R10*8)
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y9
 	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y11
-	VMAXPD       64(BX)(R11*8), Y11, Y8
+	VMAXPD       64(BX)(R10*8), Y11, Y8
 	VMINPD       Y8, Y9, Y8
 	VBROADCASTSD const_43380000000007fe<>+0(SB), Y9
 	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y11
@@ -3986,21 +3993,21 @@ loop66:
 	VMULPD       Y9, Y8, Y8
 	VMULPD       Y5, Y8, Y8
 	VSUBPD       Y8, Y10, Y8
-	VMOVUPS      Y8, 64(CX)(R11*8)
-	LEAQ         12(R11), R11
-	CMPQ         R11, R12
+	VMOVUPS      Y8, 64(CX)(R10*8)
+	LEAQ         12(R10), R10
+	CMPQ         R10, R11
 	JLT          loop66
 
 done65:
-	LEAQ -4(DI), R12
-	CMPQ R11, R12
+	LEAQ -4(DI), R11
+	CMPQ R10, R11
 	JGE  done67
 
 loop68:
-	VMOVUPS      (DX)(R11*8), Y8
+	VMOVUPS      (DX)(R10*8), Y8
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y10
 	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y11
-	VMAXPD       (BX)(R11*8), Y11, Y9
+	VMAXPD       (BX)(R10*8), Y11, Y9
 	VMINPD       Y9, Y10, Y9
 	VBROADCASTSD const_43380000000007fe<>+0(SB), Y10
 	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y11
@@ -4041,9 +4048,9 @@ loop68:
 	VMULPD       Y10, Y9, Y9
 	VMULPD       Y5, Y9, Y9
 	VSUBPD       Y9, Y8, Y8
-	VMOVUPS      Y8, (CX)(R11*8)
-	LEAQ         4(R11), R11
-	CMPQ         R11, R12
+	VMOVUPS      Y8, (CX)(R10*8)
+	LEAQ         4(R10), R10
+	CMPQ         R10, R11
 	JLT          loop68
 
 done67:
@@ -4090,19 +4097,20 @@ done67:
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y5, Y6, Y5
 	VSUBPD       Y5, Y7, Y5
-	VMOVUPS      Y5, (CX)(R9*8)
+	VMOVUPS      Y5, (CX)(SI*8)
 	LEAQ         (CX)(DI*8), CX
 	LEAQ         (DX)(DI*8), DX
 	LEAQ         (BX)(DI*8), BX
-	LEAQ         1(R10), R10
-	CMPQ         R10, R8
+	LEAQ         1(R8), R8
+	CMPQ         R8, R9
 	JLT          loop64
 
 done63:
 done52:
-	MOVQ  R8, R9
-	IMULQ DI, R9
-	SUBQ  R9, SI
+	MOVQ  R9, R8
+	IMULQ DI, R8
+	MOVQ  128(AX), SI
+	SUBQ  R8, SI
 	CMPQ  SI, $+0
 	JGT   loop35
 

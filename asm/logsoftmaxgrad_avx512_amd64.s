@@ -7,7 +7,7 @@
 
 // func LogSoftmaxGradF32AVX512(dst []float32, grad []float32, y []float32, cols int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·LogSoftmaxGradF32AVX512(SB), $1152-80
+TEXT ·LogSoftmaxGradF32AVX512(SB), $1216-80
 	NO_LOCAL_POINTERS
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
@@ -851,38 +851,26 @@ done2:
 	MOVQ         y_base+48(FP), BX
 	MOVQ         y_len+56(FP), SI
 	MOVQ         cols+72(FP), DI
-	MOVQ         $+16, R8
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
+	MOVQ         $+1, R8
+	MOVQ         $+16, R9
+	CMPQ         SI, DI
+	CMOVQLE      R8, R9
 	VMOVUPS      Z0, (AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 64(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 128(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 192(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 256(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 320(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 384(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 448(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 512(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 576(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 640(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 704(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 768(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 832(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 896(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 960(AX)
 	CMPQ         SI, $+0
 	JLE          done16
@@ -901,87 +889,92 @@ done2:
 	VXORPS       X12, X12, X12
 
 loop17:
-	MOVQ    $+4096, R9
+	MOVQ    $+4096, R8
 	CMPQ    DI, $+4096
-	CMOVQGT DI, R9
-	CMPQ    SI, R9
-	CMOVQLT SI, R9
+	CMOVQGT DI, R8
+	CMPQ    SI, R8
+	CMOVQLT SI, R8
 
 loop19:
-	MOVQ  R8, R10
-	IMULQ DI, R10
-	CMPQ  R10, R9
-	JLE   done18
-	LEAQ  -1(R8), R8
-	CMPQ  R8, $+0
-	JNE   loop19
+	MOVQ    R9, R10
+	IMULQ   DI, R10
+	CMPQ    R10, R8
+	JLE     done18
+	LEAQ    -16(R9), R10
+	LEAQ    -1(R9), R11
+	CMPQ    R9, $+16
+	CMOVQGT R10, R11
+	MOVQ    R11, R9
+	CMPQ    R9, $+0
+	JNE     loop19
 
 done18:
-	LEAQ    15(DI), R9
-	SHRQ    $0x04, R9
-	MOVQ    $+7, R10
-	CMPQ    R9, $+7
-	CMOVQLT R9, R10
-	CMPQ    R10, $+4
+	MOVQ    SI, 1024(AX)
+	LEAQ    15(DI), SI
+	SHRQ    $0x04, SI
+	MOVQ    $+7, R8
+	CMPQ    SI, $+7
+	CMOVQLT SI, R8
+	CMPQ    R8, $+4
 	JGT     done21
-	CMPQ    R10, $+2
+	CMPQ    R8, $+2
 	JGT     done23
-	CMPQ    R10, $+1
+	CMPQ    R8, $+1
 	JGT     done25
-	MOVQ    $-1, R9
-	BZHIQ   DI, R9, R9
-	KMOVQ   R9, K1
-	MOVQ    $-1, R9
-	BZHIQ   DI, R9, R9
-	KMOVQ   R9, K2
-	MOVQ    DX, R9
-	MOVQ    $+0, R10
-	CMPQ    R10, R8
+	MOVQ    $-1, SI
+	BZHIQ   DI, SI, SI
+	KMOVQ   SI, K1
+	MOVQ    $-1, SI
+	BZHIQ   DI, SI, SI
+	KMOVQ   SI, K2
+	MOVQ    DX, SI
+	MOVQ    $+0, R8
+	CMPQ    R8, R9
 	JGE     done26
 
 loop27:
-	MOVQ        R10, R11
-	SHLQ        $0x04, R11
+	MOVQ        R8, R10
+	SHLQ        $0x04, R10
 	VMOVAPS     Z12, Z13
-	VMOVDQU32.Z (R9), K1, Z14
+	VMOVDQU32.Z (SI), K1, Z14
 	VPBLENDMD   Z14, Z12, K2, Z14
 	VADDPS      Z14, Z13, Z13
-	VMOVUPS     Z13, (AX)(R11*4)
-	LEAQ        (R9)(DI*4), R9
-	LEAQ        1(R10), R10
-	CMPQ        R10, R8
+	VMOVUPS     Z13, (AX)(R10*4)
+	LEAQ        (SI)(DI*4), SI
+	LEAQ        1(R8), R8
+	CMPQ        R8, R9
 	JLT         loop27
 
 done26:
 	JMP done24
 
 done25:
-	LEAQ  -16(DI), R9
-	MOVQ  $+0, R10
-	SUBQ  DI, R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -16(DI), SI
+	MOVQ  $+0, R8
+	SUBQ  DI, R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R10
+	BZHIQ R8, R10, R8
+	KMOVQ R8, K1
 	KNOTQ K1, K1
-	MOVQ  DX, R10
-	MOVQ  $+0, R11
-	CMPQ  R11, R8
+	MOVQ  DX, R8
+	MOVQ  $+0, R10
+	CMPQ  R10, R9
 	JGE   done28
 
 loop29:
-	MOVQ      R11, R12
-	SHLQ      $0x04, R12
+	MOVQ      R10, R11
+	SHLQ      $0x04, R11
 	VMOVAPS   Z12, Z13
-	VMOVUPS   (R10)(R9*4), Z14
-	VMOVUPS   (R10), Z15
+	VMOVUPS   (R8)(SI*4), Z14
+	VMOVUPS   (R8), Z15
 	VPBLENDMD Z14, Z12, K1, Z14
 	VADDPS    Z14, Z15, Z14
 	VADDPS    Z14, Z13, Z13
-	VMOVUPS   Z13, (AX)(R12*4)
-	LEAQ      (R10)(DI*4), R10
-	LEAQ      1(R11), R11
-	CMPQ      R11, R8
+	VMOVUPS   Z13, (AX)(R11*4)
+	LEAQ      (R8)(DI*4), R8
+	LEAQ      1(R10), R10
+	CMPQ      R10, R9
 	JLT       loop29
 
 done28:
@@ -989,71 +982,71 @@ done24:
 	JMP done22
 
 done23:
-	CMPQ  R10, $+3
+	CMPQ  R8, $+3
 	JGT   done31
-	LEAQ  -16(DI), R9
-	MOVQ  $+0, R10
-	SUBQ  DI, R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -16(DI), SI
+	MOVQ  $+0, R8
+	SUBQ  DI, R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R10
+	BZHIQ R8, R10, R8
+	KMOVQ R8, K1
 	KNOTQ K1, K1
-	MOVQ  DX, R10
-	MOVQ  $+0, R11
-	CMPQ  R11, R8
+	MOVQ  DX, R8
+	MOVQ  $+0, R10
+	CMPQ  R10, R9
 	JGE   done32
 
 loop33:
-	MOVQ      R11, R12
-	SHLQ      $0x04, R12
+	MOVQ      R10, R11
+	SHLQ      $0x04, R11
 	VMOVAPS   Z12, Z13
-	VMOVUPS   (R10)(R9*4), Z14
-	VMOVUPS   (R10), Z15
-	VMOVUPS   64(R10), Z16
+	VMOVUPS   (R8)(SI*4), Z14
+	VMOVUPS   (R8), Z15
+	VMOVUPS   64(R8), Z16
 	VPBLENDMD Z14, Z12, K1, Z14
 	VADDPS    Z14, Z16, Z14
 	VADDPS    Z14, Z15, Z14
 	VADDPS    Z14, Z13, Z13
-	VMOVUPS   Z13, (AX)(R12*4)
-	LEAQ      (R10)(DI*4), R10
-	LEAQ      1(R11), R11
-	CMPQ      R11, R8
+	VMOVUPS   Z13, (AX)(R11*4)
+	LEAQ      (R8)(DI*4), R8
+	LEAQ      1(R10), R10
+	CMPQ      R10, R9
 	JLT       loop33
 
 done32:
 	JMP done30
 
 done31:
-	LEAQ  -16(DI), R9
-	MOVQ  $+0, R10
-	SUBQ  DI, R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -16(DI), SI
+	MOVQ  $+0, R8
+	SUBQ  DI, R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R10
+	BZHIQ R8, R10, R8
+	KMOVQ R8, K1
 	KNOTQ K1, K1
-	MOVQ  DX, R10
-	MOVQ  $+0, R11
-	CMPQ  R11, R8
+	MOVQ  DX, R8
+	MOVQ  $+0, R10
+	CMPQ  R10, R9
 	JGE   done34
 
 loop35:
-	MOVQ      R11, R12
-	SHLQ      $0x04, R12
+	MOVQ      R10, R11
+	SHLQ      $0x04, R11
 	VMOVAPS   Z12, Z13
-	VMOVUPS   (R10)(R9*4), Z14
-	VMOVUPS   (R10), Z15
-	VMOVUPS   64(R10), Z16
-	VADDPS    128(R10), Z16, Z16
+	VMOVUPS   (R8)(SI*4), Z14
+	VMOVUPS   (R8), Z15
+	VMOVUPS   64(R8), Z16
+	VADDPS    128(R8), Z16, Z16
 	VADDPS    Z16, Z15, Z15
 	VADDPS    Z15, Z13, Z13
 	VPBLENDMD Z14, Z12, K1, Z14
 	VADDPS    Z14, Z13, Z13
-	VMOVUPS   Z13, (AX)(R12*4)
-	LEAQ      (R10)(DI*4), R10
-	LEAQ      1(R11), R11
-	CMPQ      R11, R8
+	VMOVUPS   Z13, (AX)(R11*4)
+	LEAQ      (R8)(DI*4), R8
+	LEAQ      1(R10), R10
+	CMPQ      R10, R9
 	JLT       loop35
 
 done34:
@@ -1062,80 +1055,80 @@ done22:
 	JMP done20
 
 done21:
-	CMPQ  R10, $+6
+	CMPQ  R8, $+6
 	JGT   done37
-	CMPQ  R10, $+5
+	CMPQ  R8, $+5
 	JGT   done39
-	LEAQ  -16(DI), R9
-	MOVQ  $+0, R10
-	SUBQ  DI, R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -16(DI), SI
+	MOVQ  $+0, R8
+	SUBQ  DI, R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R10
+	BZHIQ R8, R10, R8
+	KMOVQ R8, K1
 	KNOTQ K1, K1
-	MOVQ  DX, R10
-	MOVQ  $+0, R11
-	CMPQ  R11, R8
+	MOVQ  DX, R8
+	MOVQ  $+0, R10
+	CMPQ  R10, R9
 	JGE   done40
 
 loop41:
-	MOVQ      R11, R12
-	SHLQ      $0x04, R12
+	MOVQ      R10, R11
+	SHLQ      $0x04, R11
 	VMOVAPS   Z12, Z13
-	VMOVUPS   (R10)(R9*4), Z14
-	VMOVUPS   (R10), Z15
-	VMOVUPS   64(R10), Z16
-	VMOVUPS   192(R10), Z18
-	VADDPS    128(R10), Z16, Z16
+	VMOVUPS   (R8)(SI*4), Z14
+	VMOVUPS   (R8), Z15
+	VMOVUPS   64(R8), Z16
+	VMOVUPS   192(R8), Z18
+	VADDPS    128(R8), Z16, Z16
 	VADDPS    Z16, Z15, Z15
 	VADDPS    Z15, Z13, Z13
 	VPBLENDMD Z14, Z12, K1, Z14
 	VADDPS    Z14, Z18, Z14
 	VADDPS    Z14, Z13, Z13
-	VMOVUPS   Z13, (AX)(R12*4)
-	LEAQ      (R10)(DI*4), R10
-	LEAQ      1(R11), R11
-	CMPQ      R11, R8
+	VMOVUPS   Z13, (AX)(R11*4)
+	LEAQ      (R8)(DI*4), R8
+	LEAQ      1(R10), R10
+	CMPQ      R10, R9
 	JLT       loop41
 
 done40:
 	JMP done38
 
 done39:
-	LEAQ  -16(DI), R9
-	MOVQ  $+0, R10
-	SUBQ  DI, R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -16(DI), SI
+	MOVQ  $+0, R8
+	SUBQ  DI, R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R10
+	BZHIQ R8, R10, R8
+	KMOVQ R8, K1
 	KNOTQ K1, K1
-	MOVQ  DX, R10
-	MOVQ  $+0, R11
-	CMPQ  R11, R8
+	MOVQ  DX, R8
+	MOVQ  $+0, R10
+	CMPQ  R10, R9
 	JGE   done42
 
 loop43:
-	MOVQ      R11, R12
-	SHLQ      $0x04, R12
+	MOVQ      R10, R11
+	SHLQ      $0x04, R11
 	VMOVAPS   Z12, Z13
-	VMOVUPS   (R10)(R9*4), Z14
-	VMOVUPS   (R10), Z15
-	VMOVUPS   64(R10), Z16
-	VMOVUPS   192(R10), Z18
-	VMOVUPS   256(R10), Z19
-	VADDPS    128(R10), Z16, Z16
+	VMOVUPS   (R8)(SI*4), Z14
+	VMOVUPS   (R8), Z15
+	VMOVUPS   64(R8), Z16
+	VMOVUPS   192(R8), Z18
+	VMOVUPS   256(R8), Z19
+	VADDPS    128(R8), Z16, Z16
 	VADDPS    Z16, Z15, Z15
 	VADDPS    Z15, Z13, Z13
 	VPBLENDMD Z14, Z12, K1, Z14
 	VADDPS    Z14, Z19, Z14
 	VADDPS    Z14, Z18, Z14
 	VADDPS    Z14, Z13, Z13
-	VMOVUPS   Z13, (AX)(R12*4)
-	LEAQ      (R10)(DI*4), R10
-	LEAQ      1(R11), R11
-	CMPQ      R11, R8
+	VMOVUPS   Z13, (AX)(R11*4)
+	LEAQ      (R8)(DI*4), R8
+	LEAQ      1(R10), R10
+	CMPQ      R10, R9
 	JLT       loop43
 
 done42:
@@ -1143,58 +1136,58 @@ done38:
 	JMP done36
 
 done37:
-	LEAQ  -16(DI), R9
-	MOVQ  $+0, R10
-	SUBQ  DI, R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -16(DI), SI
+	MOVQ  $+0, R8
+	SUBQ  DI, R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R10
+	BZHIQ R8, R10, R8
+	KMOVQ R8, K1
 	KNOTQ K1, K1
-	MOVQ  DX, R10
-	MOVQ  $+0, R11
-	CMPQ  R11, R8
+	MOVQ  DX, R8
+	MOVQ  $+0, R10
+	CMPQ  R10, R9
 	JGE   done44
 
 loop45:
-	MOVQ    R11, R12
-	SHLQ    $0x04, R12
+	MOVQ    R10, R11
+	SHLQ    $0x04, R11
 	VMOVAPS Z12, Z13
-	VMOVUPS (R10)(R9*4), Z14
-	MOVQ    $+0, R13
-	LEAQ    -64(DI), R14
-	CMPQ    R13, R14
+	VMOVUPS (R8)(SI*4), Z14
+	MOVQ    $+0, R12
+	LEAQ    -64(DI), R13
+	CMPQ    R12, R13
 	JGE     done46
 
 loop47:
-	VMOVUPS (R10)(R13*4), Z15
-	VMOVUPS 128(R10)(R13*4), Z17
-	VADDPS  64(R10)(R13*4), Z15, Z15
-	VADDPS  192(R10)(R13*4), Z17, Z16
+	VMOVUPS (R8)(R12*4), Z15
+	VMOVUPS 128(R8)(R12*4), Z17
+	VADDPS  64(R8)(R12*4), Z15, Z15
+	VADDPS  192(R8)(R12*4), Z17, Z16
 	VADDPS  Z16, Z15, Z15
 	VADDPS  Z15, Z13, Z13
-	LEAQ    64(R13), R13
-	CMPQ    R13, R14
+	LEAQ    64(R12), R12
+	CMPQ    R12, R13
 	JLT     loop47
 
 done46:
-	LEAQ -16(DI), R14
-	CMPQ R13, R14
+	LEAQ -16(DI), R13
+	CMPQ R12, R13
 	JGE  done48
 
 loop49:
-	VADDPS (R10)(R13*4), Z13, Z13
-	LEAQ   16(R13), R13
-	CMPQ   R13, R14
+	VADDPS (R8)(R12*4), Z13, Z13
+	LEAQ   16(R12), R12
+	CMPQ   R12, R13
 	JLT    loop49
 
 done48:
 	VPBLENDMD Z14, Z12, K1, Z14
 	VADDPS    Z14, Z13, Z13
-	VMOVUPS   Z13, (AX)(R12*4)
-	LEAQ      (R10)(DI*4), R10
-	LEAQ      1(R11), R11
-	CMPQ      R11, R8
+	VMOVUPS   Z13, (AX)(R11*4)
+	LEAQ      (R8)(DI*4), R8
+	LEAQ      1(R10), R10
+	CMPQ      R10, R9
 	JLT       loop45
 
 done44:
@@ -1261,27 +1254,27 @@ done20:
 	VSHUFI32X4 $0x88, Z14, Z13, Z15
 	VSHUFI32X4 $0xdd, Z14, Z13, Z13
 	VADDPS     Z13, Z15, Z13
-	VMOVUPS    Z13, 1024(AX)
-	LEAQ       15(DI), R9
-	SHRQ       $0x04, R9
-	MOVQ       $+7, R10
-	CMPQ       R9, $+7
-	CMOVQLT    R9, R10
-	CMPQ       R10, $+4
+	VMOVUPS    Z13, 1088(AX)
+	LEAQ       15(DI), SI
+	SHRQ       $0x04, SI
+	MOVQ       $+7, R8
+	CMPQ       SI, $+7
+	CMOVQLT    SI, R8
+	CMPQ       R8, $+4
 	JGT        done51
-	CMPQ       R10, $+2
+	CMPQ       R8, $+2
 	JGT        done53
-	CMPQ       R10, $+1
+	CMPQ       R8, $+1
 	JGT        done55
-	MOVQ       $-1, R9
-	BZHIQ      DI, R9, R9
-	KMOVQ      R9, K1
-	MOVQ       $+0, R9
-	CMPQ       R9, R8
+	MOVQ       $-1, SI
+	BZHIQ      DI, SI, SI
+	KMOVQ      SI, K1
+	MOVQ       $+0, SI
+	CMPQ       SI, R9
 	JGE        done56
 
 loop57:
-	VBROADCASTSS 1024(AX)(R9*4), Z13
+	VBROADCASTSS 1088(AX)(SI*4), Z13
 	VMOVDQU32.Z  (BX), K1, Z14
 	VMOVDQU32.Z  (DX), K1, Z15
 	VMAXPS       Z14, Z6, Z14
@@ -1310,23 +1303,23 @@ loop57:
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(DI*4), DX
 	LEAQ         (BX)(DI*4), BX
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(SI), SI
+	CMPQ         SI, R9
 	JLT          loop57
 
 done56:
 	JMP done54
 
 done55:
-	LEAQ -16(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -16(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done58
 
 loop59:
-	VBROADCASTSS 1024(AX)(R10*4), Z13
-	VMOVUPS      (BX)(R9*4), Z14
-	VMOVUPS      (DX)(R9*4), Z15
+	VBROADCASTSS 1088(AX)(R8*4), Z13
+	VMOVUPS      (BX)(SI*4), Z14
+	VMOVUPS      (DX)(SI*4), Z15
 	VMOVUPS      (DX), Z16
 	VMAXPS       (BX), Z6, Z17
 	VMINPS       Z17, Z5, Z17
@@ -1373,12 +1366,12 @@ loop59:
 	VMULPS       Z16, Z14, Z14
 	VMULPS       Z13, Z14, Z13
 	VSUBPS       Z13, Z15, Z13
-	VMOVUPS      Z13, (CX)(R9*4)
+	VMOVUPS      Z13, (CX)(SI*4)
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(DI*4), DX
 	LEAQ         (BX)(DI*4), BX
-	LEAQ         1(R10), R10
-	CMPQ         R10, R8
+	LEAQ         1(R8), R8
+	CMPQ         R8, R9
 	JLT          loop59
 
 done58:
@@ -1386,17 +1379,17 @@ done54:
 	JMP done52
 
 done53:
-	CMPQ R10, $+3
+	CMPQ R8, $+3
 	JGT  done61
-	LEAQ -16(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -16(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done62
 
 loop63:
-	VBROADCASTSS 1024(AX)(R10*4), Z13
-	VMOVUPS      (BX)(R9*4), Z14
-	VMOVUPS      (DX)(R9*4), Z15
+	VBROADCASTSS 1088(AX)(R8*4), Z13
+	VMOVUPS      (BX)(SI*4), Z14
+	VMOVUPS      (DX)(SI*4), Z15
 	VMOVUPS      (DX), Z16
 	VMOVUPS      64(DX), Z17
 	VMAXPS       (BX), Z6, Z18
@@ -1467,27 +1460,27 @@ loop63:
 	VMULPS       Z16, Z14, Z14
 	VMULPS       Z13, Z14, Z13
 	VSUBPS       Z13, Z15, Z13
-	VMOVUPS      Z13, (CX)(R9*4)
+	VMOVUPS      Z13, (CX)(SI*4)
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(DI*4), DX
 	LEAQ         (BX)(DI*4), BX
-	LEAQ         1(R10), R10
-	CMPQ         R10, R8
+	LEAQ         1(R8), R8
+	CMPQ         R8, R9
 	JLT          loop63
 
 done62:
 	JMP done60
 
 done61:
-	LEAQ -16(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -16(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done64
 
 loop65:
-	VBROADCASTSS 1024(AX)(R10*4), Z13
-	VMOVUPS      (BX)(R9*4), Z14
-	VMOVUPS      (DX)(R9*4), Z15
+	VBROADCASTSS 1088(AX)(R8*4), Z13
+	VMOVUPS      (BX)(SI*4), Z14
+	VMOVUPS      (DX)(SI*4), Z15
 	VMOVUPS      (DX), Z16
 	VMOVUPS      64(DX), Z17
 	VMOVUPS      128(DX), Z18
@@ -1582,12 +1575,12 @@ loop65:
 	VMULPS       Z16, Z14, Z14
 	VMULPS       Z13, Z14, Z13
 	VSUBPS       Z13, Z15, Z13
-	VMOVUPS      Z13, (CX)(R9*4)
+	VMOVUPS      Z13, (CX)(SI*4)
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(DI*4), DX
 	LEAQ         (BX)(DI*4), BX
-	LEAQ         1(R10), R10
-	CMPQ         R10, R8
+	LEAQ         1(R8), R8
+	CMPQ         R8, R9
 	JLT          loop65
 
 done64:
@@ -1596,19 +1589,19 @@ done52:
 	JMP done50
 
 done51:
-	CMPQ R10, $+6
+	CMPQ R8, $+6
 	JGT  done67
-	CMPQ R10, $+5
+	CMPQ R8, $+5
 	JGT  done69
-	LEAQ -16(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -16(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done70
 
 loop71:
-	VBROADCASTSS 1024(AX)(R10*4), Z13
-	VMOVUPS      (BX)(R9*4), Z14
-	VMOVUPS      (DX)(R9*4), Z15
+	VBROADCASTSS 1088(AX)(R8*4), Z13
+	VMOVUPS      (BX)(SI*4), Z14
+	VMOVUPS      (DX)(SI*4), Z15
 	VMOVUPS      (DX), Z16
 	VMOVUPS      64(DX), Z17
 	VMOVUPS      128(DX), Z18
@@ -1727,27 +1720,27 @@ loop71:
 	VMULPS       Z16, Z14, Z14
 	VMULPS       Z13, Z14, Z13
 	VSUBPS       Z13, Z15, Z13
-	VMOVUPS      Z13, (CX)(R9*4)
+	VMOVUPS      Z13, (CX)(SI*4)
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(DI*4), DX
 	LEAQ         (BX)(DI*4), BX
-	LEAQ         1(R10), R10
-	CMPQ         R10, R8
+	LEAQ         1(R8), R8
+	CMPQ         R8, R9
 	JLT          loop71
 
 done70:
 	JMP done68
 
 done69:
-	LEAQ -16(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -16(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done72
 
 loop73:
-	VBROADCASTSS 1024(AX)(R10*4), Z13
-	VMOVUPS      (BX)(R9*4), Z14
-	VMOVUPS      (DX)(R9*4), Z15
+	VBROADCASTSS 1088(AX)(R8*4), Z13
+	VMOVUPS      (BX)(SI*4), Z14
+	VMOVUPS      (DX)(SI*4), Z15
 	VMOVUPS      (DX), Z16
 	VMOVUPS      64(DX), Z17
 	VMOVUPS      128(DX), Z18
@@ -1890,12 +1883,12 @@ loop73:
 	VMULPS       Z16, Z14, Z14
 	VMULPS       Z13, Z14, Z13
 	VSUBPS       Z13, Z15, Z13
-	VMOVUPS      Z13, (CX)(R9*4)
+	VMOVUPS      Z13, (CX)(SI*4)
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(DI*4), DX
 	LEAQ         (BX)(DI*4), BX
-	LEAQ         1(R10), R10
-	CMPQ         R10, R8
+	LEAQ         1(R8), R8
+	CMPQ         R8, R9
 	JLT          loop73
 
 done72:
@@ -1903,26 +1896,26 @@ done68:
 	JMP done66
 
 done67:
-	LEAQ -16(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -16(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done74
 
 loop75:
-	VBROADCASTSS 1024(AX)(R10*4), Z13
-	VMOVUPS      (BX)(R9*4), Z14
-	VMOVUPS      (DX)(R9*4), Z15
-	MOVQ         $+0, R11
-	LEAQ         -64(DI), R12
-	CMPQ         R11, R12
+	VBROADCASTSS 1088(AX)(R8*4), Z13
+	VMOVUPS      (BX)(SI*4), Z14
+	VMOVUPS      (DX)(SI*4), Z15
+	MOVQ         $+0, R10
+	LEAQ         -64(DI), R11
+	CMPQ         R10, R11
 	JGE          done76
 
 loop77:
-	VMOVUPS      (DX)(R11*4), Z16
-	VMOVUPS      64(DX)(R11*4), Z17
-	VMOVUPS      128(DX)(R11*4), Z18
-	VMOVUPS      192(DX)(R11*4), Z19
-	VMAXPS       (BX)(R11*4), Z6, Z20
+	VMOVUPS      (DX)(R10*4), Z16
+	VMOVUPS      64(DX)(R10*4), Z17
+	VMOVUPS      128(DX)(R10*4), Z18
+	VMOVUPS      192(DX)(R10*4), Z19
+	VMAXPS       (BX)(R10*4), Z6, Z20
 	VMINPS       Z20, Z5, Z20
 	VMOVAPS      Z10, Z21
 	VFMADD231PS  Z3, Z20, Z21
@@ -1944,8 +1937,8 @@ loop77:
 	VMULPS       Z21, Z20, Z20
 	VMULPS       Z13, Z20, Z20
 	VSUBPS       Z20, Z16, Z16
-	VMOVUPS      Z16, (CX)(R11*4)
-	VMAXPS       64(BX)(R11*4), Z6, Z16
+	VMOVUPS      Z16, (CX)(R10*4)
+	VMAXPS       64(BX)(R10*4), Z6, Z16
 	VMINPS       Z16, Z5, Z16
 	VMOVAPS      Z10, Z20
 	VFMADD231PS  Z3, Z16, Z20
@@ -1967,8 +1960,8 @@ loop77:
 	VMULPS       Z20, Z16, Z16
 	VMULPS       Z13, Z16, Z16
 	VSUBPS       Z16, Z17, Z16
-	VMOVUPS      Z16, 64(CX)(R11*4)
-	VMAXPS       128(BX)(R11*4), Z6, Z16
+	VMOVUPS      Z16, 64(CX)(R10*4)
+	VMAXPS       128(BX)(R10*4), Z6, Z16
 	VMINPS       Z16, Z5, Z16
 	VMOVAPS      Z10, Z17
 	VFMADD231PS  Z3, Z16, Z17
@@ -1990,8 +1983,8 @@ loop77:
 	VMULPS       Z17, Z16, Z16
 	VMULPS       Z13, Z16, Z16
 	VSUBPS       Z16, Z18, Z16
-	VMOVUPS      Z16, 128(CX)(R11*4)
-	VMAXPS       192(BX)(R11*4), Z6, Z16
+	VMOVUPS      Z16, 128(CX)(R10*4)
+	VMAXPS       192(BX)(R10*4), Z6, Z16
 	VMINPS       Z16, Z5, Z16
 	VMOVAPS      Z10, Z17
 	VFMADD231PS  Z3, Z16, Z17
@@ -2013,19 +2006,19 @@ loop77:
 	VMULPS       Z17, Z16, Z16
 	VMULPS       Z13, Z16, Z16
 	VSUBPS       Z16, Z19, Z16
-	VMOVUPS      Z16, 192(CX)(R11*4)
-	LEAQ         64(R11), R11
-	CMPQ         R11, R12
+	VMOVUPS      Z16, 192(CX)(R10*4)
+	LEAQ         64(R10), R10
+	CMPQ         R10, R11
 	JLT          loop77
 
 done76:
-	LEAQ -16(DI), R12
-	CMPQ R11, R12
+	LEAQ -16(DI), R11
+	CMPQ R10, R11
 	JGE  done78
 
 loop79:
-	VMOVUPS      (DX)(R11*4), Z16
-	VMAXPS       (BX)(R11*4), Z6, Z17
+	VMOVUPS      (DX)(R10*4), Z16
+	VMAXPS       (BX)(R10*4), Z6, Z17
 	VMINPS       Z17, Z5, Z17
 	VMOVAPS      Z10, Z18
 	VFMADD231PS  Z3, Z17, Z18
@@ -2047,9 +2040,9 @@ loop79:
 	VMULPS       Z18, Z17, Z17
 	VMULPS       Z13, Z17, Z17
 	VSUBPS       Z17, Z16, Z16
-	VMOVUPS      Z16, (CX)(R11*4)
-	LEAQ         16(R11), R11
-	CMPQ         R11, R12
+	VMOVUPS      Z16, (CX)(R10*4)
+	LEAQ         16(R10), R10
+	CMPQ         R10, R11
 	JLT          loop79
 
 done78:
@@ -2075,20 +2068,21 @@ done78:
 	VMULPS       Z16, Z14, Z14
 	VMULPS       Z13, Z14, Z13
 	VSUBPS       Z13, Z15, Z13
-	VMOVUPS      Z13, (CX)(R9*4)
+	VMOVUPS      Z13, (CX)(SI*4)
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(DI*4), DX
 	LEAQ         (BX)(DI*4), BX
-	LEAQ         1(R10), R10
-	CMPQ         R10, R8
+	LEAQ         1(R8), R8
+	CMPQ         R8, R9
 	JLT          loop75
 
 done74:
 done66:
 done50:
-	MOVQ  R8, R9
-	IMULQ DI, R9
-	SUBQ  R9, SI
+	MOVQ  R9, R8
+	IMULQ DI, R8
+	MOVQ  1024(AX), SI
+	SUBQ  R8, SI
 	CMPQ  SI, $+0
 	JGT   loop17
 
@@ -2099,7 +2093,7 @@ done1:
 
 // func LogSoftmaxGradF64AVX512(dst []float64, grad []float64, y []float64, cols int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·LogSoftmaxGradF64AVX512(SB), $640-80
+TEXT ·LogSoftmaxGradF64AVX512(SB), $704-80
 	NO_LOCAL_POINTERS
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
@@ -3089,22 +3083,18 @@ done2:
 	MOVQ         y_base+48(FP), BX
 	MOVQ         y_len+56(FP), SI
 	MOVQ         cols+72(FP), DI
-	MOVQ         $+8, R8
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
+	MOVQ         $+1, R8
+	MOVQ         $+8, R9
+	CMPQ         SI, DI
+	CMOVQLE      R8, R9
 	VMOVUPS      Z0, (AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 64(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 128(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 192(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 256(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 320(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 384(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 448(AX)
 	CMPQ         SI, $+0
 	JLE          done16
@@ -3130,85 +3120,90 @@ done2:
 	VXORPS       X19, X19, X19
 
 loop17:
-	MOVQ    $+2048, R9
+	MOVQ    $+2048, R8
 	CMPQ    DI, $+2048
-	CMOVQGT DI, R9
-	CMPQ    SI, R9
-	CMOVQLT SI, R9
+	CMOVQGT DI, R8
+	CMPQ    SI, R8
+	CMOVQLT SI, R8
 
 loop19:
-	MOVQ  R8, R10
-	IMULQ DI, R10
-	CMPQ  R10, R9
-	JLE   done18
-	LEAQ  -1(R8), R8
-	CMPQ  R8, $+0
-	JNE   loop19
+	MOVQ    R9, R10
+	IMULQ   DI, R10
+	CMPQ    R10, R8
+	JLE     done18
+	LEAQ    -8(R9), R10
+	LEAQ    -1(R9), R11
+	CMPQ    R9, $+8
+	CMOVQGT R10, R11
+	MOVQ    R11, R9
+	CMPQ    R9, $+0
+	JNE     loop19
 
 done18:
-	LEAQ    7(DI), R9
-	SHRQ    $0x03, R9
-	MOVQ    $+3, R10
-	CMPQ    R9, $+3
-	CMOVQLT R9, R10
-	CMPQ    R10, $+2
+	MOVQ    SI, 512(AX)
+	LEAQ    7(DI), SI
+	SHRQ    $0x03, SI
+	MOVQ    $+3, R8
+	CMPQ    SI, $+3
+	CMOVQLT SI, R8
+	CMPQ    R8, $+2
 	JGT     done21
-	CMPQ    R10, $+1
+	CMPQ    R8, $+1
 	JGT     done23
-	MOVQ    $-1, R9
-	BZHIQ   DI, R9, R9
-	KMOVQ   R9, K1
-	MOVQ    $-1, R9
-	BZHIQ   DI, R9, R9
-	KMOVQ   R9, K2
-	MOVQ    DX, R9
-	MOVQ    $+0, R10
-	CMPQ    R10, R8
+	MOVQ    $-1, SI
+	BZHIQ   DI, SI, SI
+	KMOVQ   SI, K1
+	MOVQ    $-1, SI
+	BZHIQ   DI, SI, SI
+	KMOVQ   SI, K2
+	MOVQ    DX, SI
+	MOVQ    $+0, R8
+	CMPQ    R8, R9
 	JGE     done24
 
 loop25:
-	MOVQ        R10, R11
-	SHLQ        $0x03, R11
+	MOVQ        R8, R10
+	SHLQ        $0x03, R10
 	VMOVAPS     Z19, Z20
-	VMOVDQU64.Z (R9), K1, Z21
+	VMOVDQU64.Z (SI), K1, Z21
 	VPBLENDMQ   Z21, Z19, K2, Z21
 	VADDPD      Z21, Z20, Z20
-	VMOVUPS     Z20, (AX)(R11*8)
-	LEAQ        (R9)(DI*8), R9
-	LEAQ        1(R10), R10
-	CMPQ        R10, R8
+	VMOVUPS     Z20, (AX)(R10*8)
+	LEAQ        (SI)(DI*8), SI
+	LEAQ        1(R8), R8
+	CMPQ        R8, R9
 	JLT         loop25
 
 done24:
 	JMP done22
 
 done23:
-	LEAQ  -8(DI), R9
-	MOVQ  $+0, R10
-	SUBQ  DI, R10
-	ANDQ  $+7, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -8(DI), SI
+	MOVQ  $+0, R8
+	SUBQ  DI, R8
+	ANDQ  $+7, R8
+	MOVQ  $-1, R10
+	BZHIQ R8, R10, R8
+	KMOVQ R8, K1
 	KNOTQ K1, K1
-	MOVQ  DX, R10
-	MOVQ  $+0, R11
-	CMPQ  R11, R8
+	MOVQ  DX, R8
+	MOVQ  $+0, R10
+	CMPQ  R10, R9
 	JGE   done26
 
 loop27:
-	MOVQ      R11, R12
-	SHLQ      $0x03, R12
+	MOVQ      R10, R11
+	SHLQ      $0x03, R11
 	VMOVAPS   Z19, Z20
-	VMOVUPS   (R10)(R9*8), Z21
-	VMOVUPS   (R10), Z22
+	VMOVUPS   (R8)(SI*8), Z21
+	VMOVUPS   (R8), Z22
 	VPBLENDMQ Z21, Z19, K1, Z21
 	VADDPD    Z21, Z22, Z21
 	VADDPD    Z21, Z20, Z20
-	VMOVUPS   Z20, (AX)(R12*8)
-	LEAQ      (R10)(DI*8), R10
-	LEAQ      1(R11), R11
-	CMPQ      R11, R8
+	VMOVUPS   Z20, (AX)(R11*8)
+	LEAQ      (R8)(DI*8), R8
+	LEAQ      1(R10), R10
+	CMPQ      R10, R9
 	JLT       loop27
 
 done26:
@@ -3216,58 +3211,58 @@ done22:
 	JMP done20
 
 done21:
-	LEAQ  -8(DI), R9
-	MOVQ  $+0, R10
-	SUBQ  DI, R10
-	ANDQ  $+7, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -8(DI), SI
+	MOVQ  $+0, R8
+	SUBQ  DI, R8
+	ANDQ  $+7, R8
+	MOVQ  $-1, R10
+	BZHIQ R8, R10, R8
+	KMOVQ R8, K1
 	KNOTQ K1, K1
-	MOVQ  DX, R10
-	MOVQ  $+0, R11
-	CMPQ  R11, R8
+	MOVQ  DX, R8
+	MOVQ  $+0, R10
+	CMPQ  R10, R9
 	JGE   done28
 
 loop29:
-	MOVQ    R11, R12
-	SHLQ    $0x03, R12
+	MOVQ    R10, R11
+	SHLQ    $0x03, R11
 	VMOVAPS Z19, Z20
-	VMOVUPS (R10)(R9*8), Z21
-	MOVQ    $+0, R13
-	LEAQ    -32(DI), R14
-	CMPQ    R13, R14
+	VMOVUPS (R8)(SI*8), Z21
+	MOVQ    $+0, R12
+	LEAQ    -32(DI), R13
+	CMPQ    R12, R13
 	JGE     done30
 
 loop31:
-	VMOVUPS (R10)(R13*8), Z22
-	VMOVUPS 128(R10)(R13*8), Z24
-	VADDPD  64(R10)(R13*8), Z22, Z22
-	VADDPD  192(R10)(R13*8), Z24, Z23
+	VMOVUPS (R8)(R12*8), Z22
+	VMOVUPS 128(R8)(R12*8), Z24
+	VADDPD  64(R8)(R12*8), Z22, Z22
+	VADDPD  192(R8)(R12*8), Z24, Z23
 	VADDPD  Z23, Z22, Z22
 	VADDPD  Z22, Z20, Z20
-	LEAQ    32(R13), R13
-	CMPQ    R13, R14
+	LEAQ    32(R12), R12
+	CMPQ    R12, R13
 	JLT     loop31
 
 done30:
-	LEAQ -8(DI), R14
-	CMPQ R13, R14
+	LEAQ -8(DI), R13
+	CMPQ R12, R13
 	JGE  done32
 
 loop33:
-	VADDPD (R10)(R13*8), Z20, Z20
-	LEAQ   8(R13), R13
-	CMPQ   R13, R14
+	VADDPD (R8)(R12*8), Z20, Z20
+	LEAQ   8(R12), R12
+	CMPQ   R12, R13
 	JLT    loop33
 
 done32:
 	VPBLENDMQ Z21, Z19, K1, Z21
 	VADDPD    Z21, Z20, Z20
-	VMOVUPS   Z20, (AX)(R12*8)
-	LEAQ      (R10)(DI*8), R10
-	LEAQ      1(R11), R11
-	CMPQ      R11, R8
+	VMOVUPS   Z20, (AX)(R11*8)
+	LEAQ      (R8)(DI*8), R8
+	LEAQ      1(R10), R10
+	CMPQ      R10, R9
 	JLT       loop29
 
 done28:
@@ -3301,25 +3296,25 @@ done20:
 	VSHUFI32X4 $0x88, Z21, Z20, Z22
 	VSHUFI32X4 $0xdd, Z21, Z20, Z20
 	VADDPD     Z20, Z22, Z20
-	VMOVUPS    Z20, 512(AX)
-	LEAQ       7(DI), R9
-	SHRQ       $0x03, R9
-	MOVQ       $+3, R10
-	CMPQ       R9, $+3
-	CMOVQLT    R9, R10
-	CMPQ       R10, $+2
+	VMOVUPS    Z20, 576(AX)
+	LEAQ       7(DI), SI
+	SHRQ       $0x03, SI
+	MOVQ       $+3, R8
+	CMPQ       SI, $+3
+	CMOVQLT    SI, R8
+	CMPQ       R8, $+2
 	JGT        done35
-	CMPQ       R10, $+1
+	CMPQ       R8, $+1
 	JGT        done37
-	MOVQ       $-1, R9
-	BZHIQ      DI, R9, R9
-	KMOVQ      R9, K1
-	MOVQ       $+0, R9
-	CMPQ       R9, R8
+	MOVQ       $-1, SI
+	BZHIQ      DI, SI, SI
+	KMOVQ      SI, K1
+	MOVQ       $+0, SI
+	CMPQ       SI, R9
 	JGE        done38
 
 loop39:
-	VBROADCASTSD 512(AX)(R9*8), Z20
+	VBROADCASTSD 576(AX)(SI*8), Z20
 	VMOVDQU64.Z  (BX), K1, Z21
 	VMOVDQU64.Z  (DX), K1, Z22
 	VMAXPD       Z21, Z16, Z21
@@ -3355,23 +3350,23 @@ loop39:
 	LEAQ         (CX)(DI*8), CX
 	LEAQ         (DX)(DI*8), DX
 	LEAQ         (BX)(DI*8), BX
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(SI), SI
+	CMPQ         SI, R9
 	JLT          loop39
 
 done38:
 	JMP done36
 
 done37:
-	LEAQ -8(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -8(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done40
 
 loop41:
-	VBROADCASTSD 512(AX)(R10*8), Z20
-	VMOVUPS      (BX)(R9*8), Z21
-	VMOVUPS      (DX)(R9*8), Z22
+	VBROADCASTSD 576(AX)(R8*8), Z20
+	VMOVUPS      (BX)(SI*8), Z21
+	VMOVUPS      (DX)(SI*8), Z22
 	VMOVUPS      (DX), Z23
 	VMAXPD       (BX), Z16, Z24
 	VMINPD       Z24, Z15, Z24
@@ -3432,12 +3427,12 @@ loop41:
 	VMULPD       Z23, Z21, Z21
 	VMULPD       Z20, Z21, Z20
 	VSUBPD       Z20, Z22, Z20
-	VMOVUPS      Z20, (CX)(R9*8)
+	VMOVUPS      Z20, (CX)(SI*8)
 	LEAQ         (CX)(DI*8), CX
 	LEAQ         (DX)(DI*8), DX
 	LEAQ         (BX)(DI*8), BX
-	LEAQ         1(R10), R10
-	CMPQ         R10, R8
+	LEAQ         1(R8), R8
+	CMPQ         R8, R9
 	JLT          loop41
 
 done40:
@@ -3445,26 +3440,26 @@ done36:
 	JMP done34
 
 done35:
-	LEAQ -8(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -8(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done42
 
 loop43:
-	VBROADCASTSD 512(AX)(R10*8), Z20
-	VMOVUPS      (BX)(R9*8), Z21
-	VMOVUPS      (DX)(R9*8), Z22
-	MOVQ         $+0, R11
-	LEAQ         -32(DI), R12
-	CMPQ         R11, R12
+	VBROADCASTSD 576(AX)(R8*8), Z20
+	VMOVUPS      (BX)(SI*8), Z21
+	VMOVUPS      (DX)(SI*8), Z22
+	MOVQ         $+0, R10
+	LEAQ         -32(DI), R11
+	CMPQ         R10, R11
 	JGE          done44
 
 loop45:
-	VMOVUPS      (DX)(R11*8), Z23
-	VMOVUPS      64(DX)(R11*8), Z24
-	VMOVUPS      128(DX)(R11*8), Z25
-	VMOVUPS      192(DX)(R11*8), Z26
-	VMAXPD       (BX)(R11*8), Z16, Z27
+	VMOVUPS      (DX)(R10*8), Z23
+	VMOVUPS      64(DX)(R10*8), Z24
+	VMOVUPS      128(DX)(R10*8), Z25
+	VMOVUPS      192(DX)(R10*8), Z26
+	VMAXPD       (BX)(R10*8), Z16, Z27
 	VMINPD       Z27, Z15, Z27
 	VMOVAPS      Z17, Z28
 	VFMADD231PD  Z18, Z27, Z28
@@ -3493,8 +3488,8 @@ loop45:
 	VMULPD       Z28, Z27, Z27
 	VMULPD       Z20, Z27, Z27
 	VSUBPD       Z27, Z23, Z23
-	VMOVUPS      Z23, (CX)(R11*8)
-	VMAXPD       64(BX)(R11*8), Z16, Z23
+	VMOVUPS      Z23, (CX)(R10*8)
+	VMAXPD       64(BX)(R10*8), Z16, Z23
 	VMINPD       Z23, Z15, Z23
 	VMOVAPS      Z17, Z27
 	VFMADD231PD  Z18, Z23, Z27
@@ -3523,8 +3518,8 @@ loop45:
 	VMULPD       Z27, Z23, Z23
 	VMULPD       Z20, Z23, Z23
 	VSUBPD       Z23, Z24, Z23
-	VMOVUPS      Z23, 64(CX)(R11*8)
-	VMAXPD       128(BX)(R11*8), Z16, Z23
+	VMOVUPS      Z23, 64(CX)(R10*8)
+	VMAXPD       128(BX)(R10*8), Z16, Z23
 	VMINPD       Z23, Z15, Z23
 	VMOVAPS      Z17, Z24
 	VFMADD231PD  Z18, Z23, Z24
@@ -3553,8 +3548,8 @@ loop45:
 	VMULPD       Z24, Z23, Z23
 	VMULPD       Z20, Z23, Z23
 	VSUBPD       Z23, Z25, Z23
-	VMOVUPS      Z23, 128(CX)(R11*8)
-	VMAXPD       192(BX)(R11*8), Z16, Z23
+	VMOVUPS      Z23, 128(CX)(R10*8)
+	VMAXPD       192(BX)(R10*8), Z16, Z23
 	VMINPD       Z23, Z15, Z23
 	VMOVAPS      Z17, Z24
 	VFMADD231PD  Z18, Z23, Z24
@@ -3583,19 +3578,19 @@ loop45:
 	VMULPD       Z24, Z23, Z23
 	VMULPD       Z20, Z23, Z23
 	VSUBPD       Z23, Z26, Z23
-	VMOVUPS      Z23, 192(CX)(R11*8)
-	LEAQ         32(R11), R11
-	CMPQ         R11, R12
+	VMOVUPS      Z23, 192(CX)(R10*8)
+	LEAQ         32(R10), R10
+	CMPQ         R10, R11
 	JLT          loop45
 
 done44:
-	LEAQ -8(DI), R12
-	CMPQ R11, R12
+	LEAQ -8(DI), R11
+	CMPQ R10, R11
 	JGE  done46
 
 loop47:
-	VMOVUPS      (DX)(R11*8), Z23
-	VMAXPD       (BX)(R11*8), Z16, Z24
+	VMOVUPS      (DX)(R10*8), Z23
+	VMAXPD       (BX)(R10*8), Z16, Z24
 	VMINPD       Z24, Z15, Z24
 	VMOVAPS      Z17, Z25
 	VFMADD231PD  Z18, Z24, Z25
@@ -3624,9 +3619,9 @@ loop47:
 	VMULPD       Z25, Z24, Z24
 	VMULPD       Z20, Z24, Z24
 	VSUBPD       Z24, Z23, Z23
-	VMOVUPS      Z23, (CX)(R11*8)
-	LEAQ         8(R11), R11
-	CMPQ         R11, R12
+	VMOVUPS      Z23, (CX)(R10*8)
+	LEAQ         8(R10), R10
+	CMPQ         R10, R11
 	JLT          loop47
 
 done46:
@@ -3659,19 +3654,20 @@ done46:
 	VMULPD       Z23, Z21, Z21
 	VMULPD       Z20, Z21, Z20
 	VSUBPD       Z20, Z22, Z20
-	VMOVUPS      Z20, (CX)(R9*8)
+	VMOVUPS      Z20, (CX)(SI*8)
 	LEAQ         (CX)(DI*8), CX
 	LEAQ         (DX)(DI*8), DX
 	LEAQ         (BX)(DI*8), BX
-	LEAQ         1(R10), R10
-	CMPQ         R10, R8
+	LEAQ         1(R8), R8
+	CMPQ         R8, R9
 	JLT          loop43
 
 done42:
 done34:
-	MOVQ  R8, R9
-	IMULQ DI, R9
-	SUBQ  R9, SI
+	MOVQ  R9, R8
+	IMULQ DI, R8
+	MOVQ  512(AX), SI
+	SUBQ  R8, SI
 	CMPQ  SI, $+0
 	JGT   loop17
 

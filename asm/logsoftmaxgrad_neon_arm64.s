@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func LogSoftmaxGradF32NEON(dst, grad, y []float32, cols int)
-TEXT ·LogSoftmaxGradF32NEON(SB), $96-80
+TEXT ·LogSoftmaxGradF32NEON(SB), $112-80
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -1347,18 +1347,15 @@ done2:
 	MOVD  y_base+48(FP), R3
 	MOVD  y_len+56(FP), R4
 	MOVD  cols+72(FP), R5
-	MOVD  $4, R6
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F0
+	MOVD  $table_f6bb1294da<>(SB), R6
+	FMOVQ (R6), F0
+	MOVD  $1, R6
+	MOVD  $4, R7
+	CMP   R5, R4
+	CSEL  LE, R6, R7, R6
 	FMOVQ F0, 0(R0)
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F0
 	FMOVQ F0, 16(R0)
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F0
 	FMOVQ F0, 32(R0)
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F0
 	FMOVQ F0, 48(R0)
 	CMP   $0, R4
 	BLE   done70
@@ -1401,93 +1398,97 @@ loop73:
 	MUL   R5, R6, R8
 	CMP   R7, R8
 	BLE   done72
-	SUB   $1, R6, R6
+	SUB   $4, R6, R8
+	SUB   $1, R6, R9
+	CMP   $4, R6
+	CSEL  GT, R8, R9, R6
 	CMP   $0, R6
 	BNE   loop73
 
 done72:
-	ADD   $3, R5, R7
-	LSR   $2, R7, R7
-	MOVD  $7, R8
-	CMP   $7, R7
-	CSEL  LT, R7, R8, R7
-	CMP   $4, R7
+	MOVD  R4, 64(R0)
+	ADD   $3, R5, R4
+	LSR   $2, R4, R4
+	MOVD  $7, R7
+	CMP   $7, R4
+	CSEL  LT, R4, R7, R4
+	CMP   $4, R4
 	BGT   done75
-	CMP   $2, R7
+	CMP   $2, R4
 	BGT   done77
-	CMP   $1, R7
+	CMP   $1, R4
 	BGT   done79
 	VDUP  R5, V14.S4
 	WORD  $0x4ead35ce // cmgt v14.4s, v14.4s, v13.4s
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R6, R8
+	MOVD  R2, R4
+	MOVD  $0, R7
+	CMP   R6, R7
 	BGE   done80
 
 loop81:
-	LSL   $2, R8, R9
+	LSL   $2, R7, R8
 	VMOV  V12.B16, V15.B16
 	VMOV  V12.B16, V16.B16
 	TST   $1, R5
 	BEQ   done82
-	AND   $-2, R5, R10
-	ADD   R10<<2, R7, R10
-	FMOVS 0(R10), F16
+	AND   $-2, R5, R9
+	ADD   R9<<2, R4, R9
+	FMOVS 0(R9), F16
 
 done82:
 	TST   $2, R5
 	BEQ   done83
-	AND   $-4, R5, R10
-	ADD   R10<<2, R7, R10
-	FMOVD 0(R10), F17
+	AND   $-4, R5, R9
+	ADD   R9<<2, R4, R9
+	FMOVD 0(R9), F17
 	WORD  $0x6e104190 // ext v16.16b, v12.16b, v16.16b, #8
 	WORD  $0x4eb01e30 // orr v16.16b, v17.16b, v16.16b
 
 done83:
 	TST   $4, R5
 	BEQ   done84
-	FMOVQ 0(R7), F16
+	FMOVQ 0(R4), F16
 
 done84:
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F15, 0(R9)
-	ADD   R5<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R6, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F15, 0(R8)
+	ADD   R5<<2, R4, R4
+	ADD   $1, R7, R7
+	CMP   R6, R7
 	BLT   loop81
 
 done80:
 	JMP   done78
 
 done79:
-	SUB   $4, R5, R7
-	MOVD  $0, R8
-	SUB   R5, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V14.S4
+	SUB   $4, R5, R4
+	MOVD  $0, R7
+	SUB   R5, R7, R7
+	AND   $3, R7, R7
+	VDUP  R7, V14.S4
 	WORD  $0x4ead35ce // cmgt v14.4s, v14.4s, v13.4s
 	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
-	MOVD  R2, R8
-	MOVD  $0, R9
-	CMP   R6, R9
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R6, R8
 	BGE   done85
 
 loop86:
-	LSL   $2, R9, R10
+	LSL   $2, R8, R9
 	VMOV  V12.B16, V15.B16
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F16
-	FMOVQ 0(R8), F17
+	ADD   R4<<2, R7, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 0(R7), F17
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
 	WORD  $0x4e30d630 // fadd v16.4s, v17.4s, v16.4s
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	ADD   R10<<2, R0, R10
-	FMOVQ F15, 0(R10)
-	ADD   R5<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R6, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F15, 0(R9)
+	ADD   R5<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R6, R8
 	BLT   loop86
 
 done85:
@@ -1496,72 +1497,72 @@ done78:
 	JMP   done76
 
 done77:
-	CMP   $3, R7
+	CMP   $3, R4
 	BGT   done88
-	SUB   $4, R5, R7
-	MOVD  $0, R8
-	SUB   R5, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V14.S4
+	SUB   $4, R5, R4
+	MOVD  $0, R7
+	SUB   R5, R7, R7
+	AND   $3, R7, R7
+	VDUP  R7, V14.S4
 	WORD  $0x4ead35ce // cmgt v14.4s, v14.4s, v13.4s
 	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
-	MOVD  R2, R8
-	MOVD  $0, R9
-	CMP   R6, R9
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R6, R8
 	BGE   done89
 
 loop90:
-	LSL   $2, R9, R10
+	LSL   $2, R8, R9
 	VMOV  V12.B16, V15.B16
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F16
-	FMOVQ 0(R8), F17
-	FMOVQ 16(R8), F18
+	ADD   R4<<2, R7, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 0(R7), F17
+	FMOVQ 16(R7), F18
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
 	WORD  $0x4e30d650 // fadd v16.4s, v18.4s, v16.4s
 	WORD  $0x4e30d630 // fadd v16.4s, v17.4s, v16.4s
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	ADD   R10<<2, R0, R10
-	FMOVQ F15, 0(R10)
-	ADD   R5<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R6, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F15, 0(R9)
+	ADD   R5<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R6, R8
 	BLT   loop90
 
 done89:
 	JMP   done87
 
 done88:
-	SUB   $4, R5, R7
-	MOVD  $0, R8
-	SUB   R5, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V14.S4
+	SUB   $4, R5, R4
+	MOVD  $0, R7
+	SUB   R5, R7, R7
+	AND   $3, R7, R7
+	VDUP  R7, V14.S4
 	WORD  $0x4ead35ce // cmgt v14.4s, v14.4s, v13.4s
 	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
-	MOVD  R2, R8
-	MOVD  $0, R9
-	CMP   R6, R9
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R6, R8
 	BGE   done91
 
 loop92:
-	LSL   $2, R9, R10
+	LSL   $2, R8, R9
 	VMOV  V12.B16, V15.B16
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F16
-	FMOVQ 0(R8), F17
-	FMOVQ 16(R8), F18
-	FMOVQ 32(R8), F19
+	ADD   R4<<2, R7, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 0(R7), F17
+	FMOVQ 16(R7), F18
+	FMOVQ 32(R7), F19
 	WORD  $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
 	WORD  $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
 	WORD  $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	ADD   R10<<2, R0, R10
-	FMOVQ F15, 0(R10)
-	ADD   R5<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R6, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F15, 0(R9)
+	ADD   R5<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R6, R8
 	BLT   loop92
 
 done91:
@@ -1572,70 +1573,70 @@ done76:
 	JMP   done74
 
 done75:
-	CMP   $6, R7
+	CMP   $6, R4
 	BGT   done94
-	CMP   $5, R7
+	CMP   $5, R4
 	BGT   done96
-	SUB   $4, R5, R7
-	MOVD  $0, R8
-	SUB   R5, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V14.S4
+	SUB   $4, R5, R4
+	MOVD  $0, R7
+	SUB   R5, R7, R7
+	AND   $3, R7, R7
+	VDUP  R7, V14.S4
 	WORD  $0x4ead35ce // cmgt v14.4s, v14.4s, v13.4s
 	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
-	MOVD  R2, R8
-	MOVD  $0, R9
-	CMP   R6, R9
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R6, R8
 	BGE   done97
 
 loop98:
-	LSL   $2, R9, R10
+	LSL   $2, R8, R9
 	VMOV  V12.B16, V15.B16
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F16
-	FMOVQ 0(R8), F17
-	FMOVQ 16(R8), F18
-	FMOVQ 32(R8), F19
-	FMOVQ 48(R8), F20
+	ADD   R4<<2, R7, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 0(R7), F17
+	FMOVQ 16(R7), F18
+	FMOVQ 32(R7), F19
+	FMOVQ 48(R7), F20
 	WORD  $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
 	WORD  $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
 	WORD  $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
 	WORD  $0x4e30d690 // fadd v16.4s, v20.4s, v16.4s
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	ADD   R10<<2, R0, R10
-	FMOVQ F15, 0(R10)
-	ADD   R5<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R6, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F15, 0(R9)
+	ADD   R5<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R6, R8
 	BLT   loop98
 
 done97:
 	JMP   done95
 
 done96:
-	SUB   $4, R5, R7
-	MOVD  $0, R8
-	SUB   R5, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V14.S4
+	SUB   $4, R5, R4
+	MOVD  $0, R7
+	SUB   R5, R7, R7
+	AND   $3, R7, R7
+	VDUP  R7, V14.S4
 	WORD  $0x4ead35ce // cmgt v14.4s, v14.4s, v13.4s
 	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
-	MOVD  R2, R8
-	MOVD  $0, R9
-	CMP   R6, R9
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R6, R8
 	BGE   done99
 
 loop100:
-	LSL   $2, R9, R10
+	LSL   $2, R8, R9
 	VMOV  V12.B16, V15.B16
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F16
-	FMOVQ 0(R8), F17
-	FMOVQ 16(R8), F18
-	FMOVQ 32(R8), F19
-	FMOVQ 48(R8), F20
-	FMOVQ 64(R8), F21
+	ADD   R4<<2, R7, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 0(R7), F17
+	FMOVQ 16(R7), F18
+	FMOVQ 32(R7), F19
+	FMOVQ 48(R7), F20
+	FMOVQ 64(R7), F21
 	WORD  $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
 	WORD  $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
 	WORD  $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
@@ -1643,11 +1644,11 @@ loop100:
 	WORD  $0x4e30d6b0 // fadd v16.4s, v21.4s, v16.4s
 	WORD  $0x4e30d690 // fadd v16.4s, v20.4s, v16.4s
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	ADD   R10<<2, R0, R10
-	FMOVQ F15, 0(R10)
-	ADD   R5<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R6, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F15, 0(R9)
+	ADD   R5<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R6, R8
 	BLT   loop100
 
 done99:
@@ -1656,63 +1657,63 @@ done95:
 	JMP   done93
 
 done94:
-	SUB   $4, R5, R7
-	MOVD  $0, R8
-	SUB   R5, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V14.S4
+	SUB   $4, R5, R4
+	MOVD  $0, R7
+	SUB   R5, R7, R7
+	AND   $3, R7, R7
+	VDUP  R7, V14.S4
 	WORD  $0x4ead35ce // cmgt v14.4s, v14.4s, v13.4s
 	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
-	MOVD  R2, R8
-	MOVD  $0, R9
-	CMP   R6, R9
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R6, R8
 	BGE   done101
 
 loop102:
-	LSL   $2, R9, R10
+	LSL   $2, R8, R9
 	VMOV  V12.B16, V15.B16
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F16
-	MOVD  $0, R11
-	SUB   $16, R5, R12
-	CMP   R12, R11
+	ADD   R4<<2, R7, R10
+	FMOVQ 0(R10), F16
+	MOVD  $0, R10
+	SUB   $16, R5, R11
+	CMP   R11, R10
 	BGE   done103
 
 loop104:
-	ADD   R11<<2, R8, R13
-	FMOVQ 0(R13), F17
-	FMOVQ 16(R13), F18
-	FMOVQ 32(R13), F19
-	FMOVQ 48(R13), F20
+	ADD   R10<<2, R7, R12
+	FMOVQ 0(R12), F17
+	FMOVQ 16(R12), F18
+	FMOVQ 32(R12), F19
+	FMOVQ 48(R12), F20
 	WORD  $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
 	WORD  $0x4e34d672 // fadd v18.4s, v19.4s, v20.4s
 	WORD  $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
 	WORD  $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
-	ADD   $16, R11, R11
-	CMP   R12, R11
+	ADD   $16, R10, R10
+	CMP   R11, R10
 	BLT   loop104
 
 done103:
-	SUB   $4, R5, R12
-	CMP   R12, R11
+	SUB   $4, R5, R11
+	CMP   R11, R10
 	BGE   done105
 
 loop106:
-	ADD   R11<<2, R8, R13
-	FMOVQ 0(R13), F17
+	ADD   R10<<2, R7, R12
+	FMOVQ 0(R12), F17
 	WORD  $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
-	ADD   $4, R11, R11
-	CMP   R12, R11
+	ADD   $4, R10, R10
+	CMP   R11, R10
 	BLT   loop106
 
 done105:
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	ADD   R10<<2, R0, R10
-	FMOVQ F15, 0(R10)
-	ADD   R5<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R6, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F15, 0(R9)
+	ADD   R5<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R6, R8
 	BLT   loop102
 
 done101:
@@ -1733,39 +1734,39 @@ done74:
 	WORD  $0x4e8f19d0 // uzp1 v16.4s, v14.4s, v15.4s
 	WORD  $0x4e8f59ce // uzp2 v14.4s, v14.4s, v15.4s
 	WORD  $0x4e2ed60e // fadd v14.4s, v16.4s, v14.4s
-	FMOVQ F14, 64(R0)
-	ADD   $3, R5, R7
-	LSR   $2, R7, R7
-	MOVD  $7, R8
-	CMP   $7, R7
-	CSEL  LT, R7, R8, R7
-	CMP   $4, R7
+	FMOVQ F14, 80(R0)
+	ADD   $3, R5, R4
+	LSR   $2, R4, R4
+	MOVD  $7, R7
+	CMP   $7, R4
+	CSEL  LT, R4, R7, R4
+	CMP   $4, R4
 	BGT   done108
-	CMP   $2, R7
+	CMP   $2, R4
 	BGT   done110
-	CMP   $1, R7
+	CMP   $1, R4
 	BGT   done112
-	MOVD  $0, R7
-	CMP   R6, R7
+	MOVD  $0, R4
+	CMP   R6, R4
 	BGE   done113
 
 loop114:
-	ADD   R7<<2, R0, R8
-	ADD   $64, R8, R8
-	VLD1R (R8), [V14.S4]
+	ADD   R4<<2, R0, R7
+	ADD   $80, R7, R7
+	VLD1R (R7), [V14.S4]
 	VMOV  V12.B16, V15.B16
 	TST   $1, R5
 	BEQ   done115
-	AND   $-2, R5, R8
-	ADD   R8<<2, R3, R8
-	FMOVS 0(R8), F15
+	AND   $-2, R5, R7
+	ADD   R7<<2, R3, R7
+	FMOVS 0(R7), F15
 
 done115:
 	TST   $2, R5
 	BEQ   done116
-	AND   $-4, R5, R8
-	ADD   R8<<2, R3, R8
-	FMOVD 0(R8), F16
+	AND   $-4, R5, R7
+	ADD   R7<<2, R3, R7
+	FMOVD 0(R7), F16
 	WORD  $0x6e0f418f // ext v15.16b, v12.16b, v15.16b, #8
 	WORD  $0x4eaf1e0f // orr v15.16b, v16.16b, v15.16b
 
@@ -1778,16 +1779,16 @@ done117:
 	VMOV  V12.B16, V16.B16
 	TST   $1, R5
 	BEQ   done118
-	AND   $-2, R5, R8
-	ADD   R8<<2, R2, R8
-	FMOVS 0(R8), F16
+	AND   $-2, R5, R7
+	ADD   R7<<2, R2, R7
+	FMOVS 0(R7), F16
 
 done118:
 	TST   $2, R5
 	BEQ   done119
-	AND   $-4, R5, R8
-	ADD   R8<<2, R2, R8
-	FMOVD 0(R8), F17
+	AND   $-4, R5, R7
+	ADD   R7<<2, R2, R7
+	FMOVD 0(R7), F17
 	WORD  $0x6e104190 // ext v16.16b, v12.16b, v16.16b, #8
 	WORD  $0x4eb01e30 // orr v16.16b, v17.16b, v16.16b
 
@@ -1824,48 +1825,48 @@ done120:
 	WORD  $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
 	WORD  $0x6e2eddee // fmul v14.4s, v15.4s, v14.4s
 	WORD  $0x4eaed60e // fsub v14.4s, v16.4s, v14.4s
-	MOVD  R1, R8
+	MOVD  R1, R7
 	TST   $4, R5
 	BEQ   done121
-	FMOVQ F14, 0(R8)
+	FMOVQ F14, 0(R7)
 
 done121:
 	TST   $2, R5
 	BEQ   done122
-	FMOVD F14, 0(R8)
+	FMOVD F14, 0(R7)
 	WORD  $0x6e0c41ce // ext v14.16b, v14.16b, v12.16b, #8
-	ADD   $8, R8, R8
+	ADD   $8, R7, R7
 
 done122:
 	TST   $1, R5
 	BEQ   done123
-	FMOVS F14, 0(R8)
+	FMOVS F14, 0(R7)
 
 done123:
 	ADD   R5<<2, R1, R1
 	ADD   R5<<2, R2, R2
 	ADD   R5<<2, R3, R3
-	ADD   $1, R7, R7
-	CMP   R6, R7
+	ADD   $1, R4, R4
+	CMP   R6, R4
 	BLT   loop114
 
 done113:
 	JMP   done111
 
 done112:
-	SUB   $4, R5, R7
-	MOVD  $0, R8
-	CMP   R6, R8
+	SUB   $4, R5, R4
+	MOVD  $0, R7
+	CMP   R6, R7
 	BGE   done124
 
 loop125:
-	ADD   R8<<2, R0, R9
-	ADD   $64, R9, R9
-	VLD1R (R9), [V14.S4]
-	ADD   R7<<2, R3, R9
-	FMOVQ 0(R9), F15
-	ADD   R7<<2, R2, R9
-	FMOVQ 0(R9), F16
+	ADD   R7<<2, R0, R8
+	ADD   $80, R8, R8
+	VLD1R (R8), [V14.S4]
+	ADD   R4<<2, R3, R8
+	FMOVQ 0(R8), F15
+	ADD   R4<<2, R2, R8
+	FMOVQ 0(R8), F16
 	FMOVQ 0(R2), F17
 	FMOVQ 0(R3), F18
 	WORD  $0x4e32f4d2 // fmax v18.4s, v6.4s, v18.4s
@@ -1923,13 +1924,13 @@ loop125:
 	WORD  $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
 	WORD  $0x6e2eddee // fmul v14.4s, v15.4s, v14.4s
 	WORD  $0x4eaed60e // fsub v14.4s, v16.4s, v14.4s
-	ADD   R7<<2, R1, R9
-	FMOVQ F14, 0(R9)
+	ADD   R4<<2, R1, R8
+	FMOVQ F14, 0(R8)
 	ADD   R5<<2, R1, R1
 	ADD   R5<<2, R2, R2
 	ADD   R5<<2, R3, R3
-	ADD   $1, R8, R8
-	CMP   R6, R8
+	ADD   $1, R7, R7
+	CMP   R6, R7
 	BLT   loop125
 
 done124:
@@ -1938,21 +1939,21 @@ done111:
 	JMP   done109
 
 done110:
-	CMP   $3, R7
+	CMP   $3, R4
 	BGT   done127
-	SUB   $4, R5, R7
-	MOVD  $0, R8
-	CMP   R6, R8
+	SUB   $4, R5, R4
+	MOVD  $0, R7
+	CMP   R6, R7
 	BGE   done128
 
 loop129:
-	ADD   R8<<2, R0, R9
-	ADD   $64, R9, R9
-	VLD1R (R9), [V14.S4]
-	ADD   R7<<2, R3, R9
-	FMOVQ 0(R9), F15
-	ADD   R7<<2, R2, R9
-	FMOVQ 0(R9), F16
+	ADD   R7<<2, R0, R8
+	ADD   $80, R8, R8
+	VLD1R (R8), [V14.S4]
+	ADD   R4<<2, R3, R8
+	FMOVQ 0(R8), F15
+	ADD   R4<<2, R2, R8
+	FMOVQ 0(R8), F16
 	FMOVQ 0(R2), F17
 	FMOVQ 16(R2), F18
 	FMOVQ 0(R3), F19
@@ -2040,32 +2041,32 @@ loop129:
 	WORD  $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
 	WORD  $0x6e2eddee // fmul v14.4s, v15.4s, v14.4s
 	WORD  $0x4eaed60e // fsub v14.4s, v16.4s, v14.4s
-	ADD   R7<<2, R1, R9
-	FMOVQ F14, 0(R9)
+	ADD   R4<<2, R1, R8
+	FMOVQ F14, 0(R8)
 	ADD   R5<<2, R1, R1
 	ADD   R5<<2, R2, R2
 	ADD   R5<<2, R3, R3
-	ADD   $1, R8, R8
-	CMP   R6, R8
+	ADD   $1, R7, R7
+	CMP   R6, R7
 	BLT   loop129
 
 done128:
 	JMP   done126
 
 done127:
-	SUB   $4, R5, R7
-	MOVD  $0, R8
-	CMP   R6, R8
+	SUB   $4, R5, R4
+	MOVD  $0, R7
+	CMP   R6, R7
 	BGE   done130
 
 loop131:
-	ADD   R8<<2, R0, R9
-	ADD   $64, R9, R9
-	VLD1R (R9), [V14.S4]
-	ADD   R7<<2, R3, R9
-	FMOVQ 0(R9), F15
-	ADD   R7<<2, R2, R9
-	FMOVQ 0(R9), F16
+	ADD   R7<<2, R0, R8
+	ADD   $80, R8, R8
+	VLD1R (R8), [V14.S4]
+	ADD   R4<<2, R3, R8
+	FMOVQ 0(R8), F15
+	ADD   R4<<2, R2, R8
+	FMOVQ 0(R8), F16
 	FMOVQ 0(R2), F17
 	FMOVQ 16(R2), F18
 	FMOVQ 32(R2), F19
@@ -2183,13 +2184,13 @@ loop131:
 	WORD  $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
 	WORD  $0x6e2eddee // fmul v14.4s, v15.4s, v14.4s
 	WORD  $0x4eaed60e // fsub v14.4s, v16.4s, v14.4s
-	ADD   R7<<2, R1, R9
-	FMOVQ F14, 0(R9)
+	ADD   R4<<2, R1, R8
+	FMOVQ F14, 0(R8)
 	ADD   R5<<2, R1, R1
 	ADD   R5<<2, R2, R2
 	ADD   R5<<2, R3, R3
-	ADD   $1, R8, R8
-	CMP   R6, R8
+	ADD   $1, R7, R7
+	CMP   R6, R7
 	BLT   loop131
 
 done130:
@@ -2200,23 +2201,23 @@ done109:
 	JMP   done107
 
 done108:
-	CMP   $6, R7
+	CMP   $6, R4
 	BGT   done133
-	CMP   $5, R7
+	CMP   $5, R4
 	BGT   done135
-	SUB   $4, R5, R7
-	MOVD  $0, R8
-	CMP   R6, R8
+	SUB   $4, R5, R4
+	MOVD  $0, R7
+	CMP   R6, R7
 	BGE   done136
 
 loop137:
-	ADD   R8<<2, R0, R9
-	ADD   $64, R9, R9
-	VLD1R (R9), [V14.S4]
-	ADD   R7<<2, R3, R9
-	FMOVQ 0(R9), F15
-	ADD   R7<<2, R2, R9
-	FMOVQ 0(R9), F16
+	ADD   R7<<2, R0, R8
+	ADD   $80, R8, R8
+	VLD1R (R8), [V14.S4]
+	ADD   R4<<2, R3, R8
+	FMOVQ 0(R8), F15
+	ADD   R4<<2, R2, R8
+	FMOVQ 0(R8), F16
 	FMOVQ 0(R2), F17
 	FMOVQ 16(R2), F18
 	FMOVQ 32(R2), F19
@@ -2364,32 +2365,32 @@ loop137:
 	WORD  $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
 	WORD  $0x6e2eddee // fmul v14.4s, v15.4s, v14.4s
 	WORD  $0x4eaed60e // fsub v14.4s, v16.4s, v14.4s
-	ADD   R7<<2, R1, R9
-	FMOVQ F14, 0(R9)
+	ADD   R4<<2, R1, R8
+	FMOVQ F14, 0(R8)
 	ADD   R5<<2, R1, R1
 	ADD   R5<<2, R2, R2
 	ADD   R5<<2, R3, R3
-	ADD   $1, R8, R8
-	CMP   R6, R8
+	ADD   $1, R7, R7
+	CMP   R6, R7
 	BLT   loop137
 
 done136:
 	JMP   done134
 
 done135:
-	SUB   $4, R5, R7
-	MOVD  $0, R8
-	CMP   R6, R8
+	SUB   $4, R5, R4
+	MOVD  $0, R7
+	CMP   R6, R7
 	BGE   done138
 
 loop139:
-	ADD   R8<<2, R0, R9
-	ADD   $64, R9, R9
-	VLD1R (R9), [V14.S4]
-	ADD   R7<<2, R3, R9
-	FMOVQ 0(R9), F15
-	ADD   R7<<2, R2, R9
-	FMOVQ 0(R9), F16
+	ADD   R7<<2, R0, R8
+	ADD   $80, R8, R8
+	VLD1R (R8), [V14.S4]
+	ADD   R4<<2, R3, R8
+	FMOVQ 0(R8), F15
+	ADD   R4<<2, R2, R8
+	FMOVQ 0(R8), F16
 	FMOVQ 0(R2), F17
 	FMOVQ 16(R2), F18
 	FMOVQ 32(R2), F19
@@ -2567,13 +2568,13 @@ loop139:
 	WORD  $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
 	WORD  $0x6e2eddee // fmul v14.4s, v15.4s, v14.4s
 	WORD  $0x4eaed60e // fsub v14.4s, v16.4s, v14.4s
-	ADD   R7<<2, R1, R9
-	FMOVQ F14, 0(R9)
+	ADD   R4<<2, R1, R8
+	FMOVQ F14, 0(R8)
 	ADD   R5<<2, R1, R1
 	ADD   R5<<2, R2, R2
 	ADD   R5<<2, R3, R3
-	ADD   $1, R8, R8
-	CMP   R6, R8
+	ADD   $1, R7, R7
+	CMP   R6, R7
 	BLT   loop139
 
 done138:
@@ -2582,32 +2583,32 @@ done134:
 	JMP   done132
 
 done133:
-	SUB   $4, R5, R7
-	MOVD  $0, R8
-	CMP   R6, R8
+	SUB   $4, R5, R4
+	MOVD  $0, R7
+	CMP   R6, R7
 	BGE   done140
 
 loop141:
-	ADD   R8<<2, R0, R9
-	ADD   $64, R9, R9
-	VLD1R (R9), [V14.S4]
-	ADD   R7<<2, R3, R9
-	FMOVQ 0(R9), F15
-	ADD   R7<<2, R2, R9
-	FMOVQ 0(R9), F16
-	MOVD  $0, R9
-	SUB   $16, R5, R10
-	CMP   R10, R9
+	ADD   R7<<2, R0, R8
+	ADD   $80, R8, R8
+	VLD1R (R8), [V14.S4]
+	ADD   R4<<2, R3, R8
+	FMOVQ 0(R8), F15
+	ADD   R4<<2, R2, R8
+	FMOVQ 0(R8), F16
+	MOVD  $0, R8
+	SUB   $16, R5, R9
+	CMP   R9, R8
 	BGE   done142
 
 loop143:
-	ADD   R9<<2, R2, R11
-	FMOVQ 0(R11), F17
-	FMOVQ 16(R11), F18
-	FMOVQ 32(R11), F19
-	FMOVQ 48(R11), F20
-	ADD   R9<<2, R3, R11
-	FMOVQ 0(R11), F21
+	ADD   R8<<2, R2, R10
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	FMOVQ 32(R10), F19
+	FMOVQ 48(R10), F20
+	ADD   R8<<2, R3, R10
+	FMOVQ 0(R10), F21
 	WORD  $0x4e35f4d5 // fmax v21.4s, v6.4s, v21.4s
 	WORD  $0x4eb5f4b5 // fmin v21.4s, v5.4s, v21.4s
 	VMOV  V10.B16, V22.B16
@@ -2635,9 +2636,9 @@ loop143:
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
 	WORD  $0x6e2edeb5 // fmul v21.4s, v21.4s, v14.4s
 	WORD  $0x4eb5d631 // fsub v17.4s, v17.4s, v21.4s
-	ADD   R9<<2, R1, R12
-	FMOVQ F17, 0(R12)
-	FMOVQ 16(R11), F17
+	ADD   R8<<2, R1, R11
+	FMOVQ F17, 0(R11)
+	FMOVQ 16(R10), F17
 	WORD  $0x4e31f4d1 // fmax v17.4s, v6.4s, v17.4s
 	WORD  $0x4eb1f4b1 // fmin v17.4s, v5.4s, v17.4s
 	VMOV  V10.B16, V21.B16
@@ -2665,8 +2666,8 @@ loop143:
 	WORD  $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
 	WORD  $0x6e2ede31 // fmul v17.4s, v17.4s, v14.4s
 	WORD  $0x4eb1d651 // fsub v17.4s, v18.4s, v17.4s
-	FMOVQ F17, 16(R12)
-	FMOVQ 32(R11), F17
+	FMOVQ F17, 16(R11)
+	FMOVQ 32(R10), F17
 	WORD  $0x4e31f4d1 // fmax v17.4s, v6.4s, v17.4s
 	WORD  $0x4eb1f4b1 // fmin v17.4s, v5.4s, v17.4s
 	VMOV  V10.B16, V18.B16
@@ -2694,8 +2695,8 @@ loop143:
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x6e2ede31 // fmul v17.4s, v17.4s, v14.4s
 	WORD  $0x4eb1d671 // fsub v17.4s, v19.4s, v17.4s
-	FMOVQ F17, 32(R12)
-	FMOVQ 48(R11), F17
+	FMOVQ F17, 32(R11)
+	FMOVQ 48(R10), F17
 	WORD  $0x4e31f4d1 // fmax v17.4s, v6.4s, v17.4s
 	WORD  $0x4eb1f4b1 // fmin v17.4s, v5.4s, v17.4s
 	VMOV  V10.B16, V18.B16
@@ -2723,21 +2724,21 @@ loop143:
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x6e2ede31 // fmul v17.4s, v17.4s, v14.4s
 	WORD  $0x4eb1d691 // fsub v17.4s, v20.4s, v17.4s
-	FMOVQ F17, 48(R12)
-	ADD   $16, R9, R9
-	CMP   R10, R9
+	FMOVQ F17, 48(R11)
+	ADD   $16, R8, R8
+	CMP   R9, R8
 	BLT   loop143
 
 done142:
-	SUB   $4, R5, R10
-	CMP   R10, R9
+	SUB   $4, R5, R9
+	CMP   R9, R8
 	BGE   done144
 
 loop145:
-	ADD   R9<<2, R2, R11
-	FMOVQ 0(R11), F17
-	ADD   R9<<2, R3, R11
-	FMOVQ 0(R11), F18
+	ADD   R8<<2, R2, R10
+	FMOVQ 0(R10), F17
+	ADD   R8<<2, R3, R10
+	FMOVQ 0(R10), F18
 	WORD  $0x4e32f4d2 // fmax v18.4s, v6.4s, v18.4s
 	WORD  $0x4eb2f4b2 // fmin v18.4s, v5.4s, v18.4s
 	VMOV  V10.B16, V19.B16
@@ -2765,10 +2766,10 @@ loop145:
 	WORD  $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
 	WORD  $0x6e2ede52 // fmul v18.4s, v18.4s, v14.4s
 	WORD  $0x4eb2d631 // fsub v17.4s, v17.4s, v18.4s
-	ADD   R9<<2, R1, R11
-	FMOVQ F17, 0(R11)
-	ADD   $4, R9, R9
-	CMP   R10, R9
+	ADD   R8<<2, R1, R10
+	FMOVQ F17, 0(R10)
+	ADD   $4, R8, R8
+	CMP   R9, R8
 	BLT   loop145
 
 done144:
@@ -2799,13 +2800,13 @@ done144:
 	WORD  $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
 	WORD  $0x6e2eddee // fmul v14.4s, v15.4s, v14.4s
 	WORD  $0x4eaed60e // fsub v14.4s, v16.4s, v14.4s
-	ADD   R7<<2, R1, R9
-	FMOVQ F14, 0(R9)
+	ADD   R4<<2, R1, R8
+	FMOVQ F14, 0(R8)
 	ADD   R5<<2, R1, R1
 	ADD   R5<<2, R2, R2
 	ADD   R5<<2, R3, R3
-	ADD   $1, R8, R8
-	CMP   R6, R8
+	ADD   $1, R7, R7
+	CMP   R6, R7
 	BLT   loop141
 
 done140:
@@ -2813,8 +2814,9 @@ done140:
 done132:
 
 done107:
-	MUL   R5, R6, R7
-	SUB   R7, R4, R4
+	MUL   R5, R6, R4
+	MOVD  64(R0), R7
+	SUB   R4, R7, R4
 	CMP   $0, R4
 	BGT   loop71
 
@@ -2824,7 +2826,7 @@ done1:
 	RET
 
 // func LogSoftmaxGradF64NEON(dst, grad, y []float64, cols int)
-TEXT ·LogSoftmaxGradF64NEON(SB), $64-80
+TEXT ·LogSoftmaxGradF64NEON(SB), $80-80
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -4183,12 +4185,13 @@ done2:
 	MOVD  y_base+48(FP), R3
 	MOVD  y_len+56(FP), R4
 	MOVD  cols+72(FP), R5
-	MOVD  $2, R6
-	MOVD  $table_5f07eef034<>(SB), R7
-	FMOVQ (R7), F0
+	MOVD  $table_5f07eef034<>(SB), R6
+	FMOVQ (R6), F0
+	MOVD  $1, R6
+	MOVD  $2, R7
+	CMP   R5, R4
+	CSEL  LE, R6, R7, R6
 	FMOVQ F0, 0(R0)
-	MOVD  $table_5f07eef034<>(SB), R7
-	FMOVQ (R7), F0
 	FMOVQ F0, 16(R0)
 	CMP   $0, R4
 	BLE   done52
@@ -4243,111 +4246,115 @@ loop55:
 	MUL   R5, R6, R8
 	CMP   R7, R8
 	BLE   done54
-	SUB   $1, R6, R6
+	SUB   $2, R6, R8
+	SUB   $1, R6, R9
+	CMP   $2, R6
+	CSEL  GT, R8, R9, R6
 	CMP   $0, R6
 	BNE   loop55
 
 done54:
-	ADD   $1, R5, R7
-	LSR   $1, R7, R7
-	MOVD  $3, R8
-	CMP   $3, R7
-	CSEL  LT, R7, R8, R7
-	CMP   $2, R7
+	MOVD  R4, 32(R0)
+	ADD   $1, R5, R4
+	LSR   $1, R4, R4
+	MOVD  $3, R7
+	CMP   $3, R4
+	CSEL  LT, R4, R7, R4
+	CMP   $2, R4
 	BGT   done57
-	SUB   $2, R5, R7
-	MOVD  $0, R8
-	SUB   R5, R8, R8
-	AND   $1, R8, R8
-	MOVD  $table_9d34149fbd<>(SB), R9
-	FMOVQ (R9), F20
-	VDUP  R8, V21.D2
+	SUB   $2, R5, R4
+	MOVD  $0, R7
+	SUB   R5, R7, R7
+	AND   $1, R7, R7
+	MOVD  $table_9d34149fbd<>(SB), R8
+	FMOVQ (R8), F20
+	VDUP  R7, V21.D2
 	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	MOVD  R2, R8
-	MOVD  $0, R9
-	CMP   R6, R9
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R6, R8
 	BGE   done58
 
 loop59:
-	LSL   $1, R9, R10
+	LSL   $1, R8, R9
 	VMOV  V19.B16, V21.B16
-	ADD   R7<<3, R8, R11
-	FMOVQ 0(R11), F22
-	FMOVQ 0(R8), F23
+	ADD   R4<<3, R7, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 0(R7), F23
 	WORD  $0x4e341ed6 // and v22.16b, v22.16b, v20.16b
 	WORD  $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
 	WORD  $0x4e76d6b5 // fadd v21.2d, v21.2d, v22.2d
-	ADD   R10<<3, R0, R10
-	FMOVQ F21, 0(R10)
-	ADD   R5<<3, R8, R8
-	ADD   $1, R9, R9
-	CMP   R6, R9
+	ADD   R9<<3, R0, R9
+	FMOVQ F21, 0(R9)
+	ADD   R5<<3, R7, R7
+	ADD   $1, R8, R8
+	CMP   R6, R8
 	BLT   loop59
 
 done58:
 	JMP   done56
 
 done57:
-	SUB   $2, R5, R7
-	MOVD  $0, R8
-	SUB   R5, R8, R8
-	AND   $1, R8, R8
-	MOVD  $table_9d34149fbd<>(SB), R9
-	FMOVQ (R9), F20
-	VDUP  R8, V21.D2
+	SUB   $2, R5, R4
+	MOVD  $0, R7
+	SUB   R5, R7, R7
+	AND   $1, R7, R7
+	MOVD  $table_9d34149fbd<>(SB), R8
+	FMOVQ (R8), F20
+	VDUP  R7, V21.D2
 	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	MOVD  R2, R8
-	MOVD  $0, R9
-	CMP   R6, R9
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R6, R8
 	BGE   done60
 
 loop61:
-	LSL   $1, R9, R10
+	LSL   $1, R8, R9
 	VMOV  V19.B16, V21.B16
-	ADD   R7<<3, R8, R11
-	FMOVQ 0(R11), F22
-	MOVD  $0, R11
-	SUB   $8, R5, R12
-	CMP   R12, R11
+	ADD   R4<<3, R7, R10
+	FMOVQ 0(R10), F22
+	MOVD  $0, R10
+	SUB   $8, R5, R11
+	CMP   R11, R10
 	BGE   done62
 
 loop63:
-	ADD   R11<<3, R8, R13
-	FMOVQ 0(R13), F23
-	FMOVQ 16(R13), F24
-	FMOVQ 32(R13), F25
-	FMOVQ 48(R13), F26
+	ADD   R10<<3, R7, R12
+	FMOVQ 0(R12), F23
+	FMOVQ 16(R12), F24
+	FMOVQ 32(R12), F25
+	FMOVQ 48(R12), F26
 	WORD  $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
 	WORD  $0x4e7ad738 // fadd v24.2d, v25.2d, v26.2d
 	WORD  $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
 	WORD  $0x4e77d6b5 // fadd v21.2d, v21.2d, v23.2d
-	ADD   $8, R11, R11
-	CMP   R12, R11
+	ADD   $8, R10, R10
+	CMP   R11, R10
 	BLT   loop63
 
 done62:
-	SUB   $2, R5, R12
-	CMP   R12, R11
+	SUB   $2, R5, R11
+	CMP   R11, R10
 	BGE   done64
 
 loop65:
-	ADD   R11<<3, R8, R13
-	FMOVQ 0(R13), F23
+	ADD   R10<<3, R7, R12
+	FMOVQ 0(R12), F23
 	WORD  $0x4e77d6b5 // fadd v21.2d, v21.2d, v23.2d
-	ADD   $2, R11, R11
-	CMP   R12, R11
+	ADD   $2, R10, R10
+	CMP   R11, R10
 	BLT   loop65
 
 done64:
 	WORD  $0x4e341ed6 // and v22.16b, v22.16b, v20.16b
 	WORD  $0x4e76d6b5 // fadd v21.2d, v21.2d, v22.2d
-	ADD   R10<<3, R0, R10
-	FMOVQ F21, 0(R10)
-	ADD   R5<<3, R8, R8
-	ADD   $1, R9, R9
-	CMP   R6, R9
+	ADD   R9<<3, R0, R9
+	FMOVQ F21, 0(R9)
+	ADD   R5<<3, R7, R7
+	ADD   $1, R8, R8
+	CMP   R6, R8
 	BLT   loop61
 
 done60:
@@ -4358,27 +4365,27 @@ done56:
 	WORD  $0x4ed53a96 // zip1 v22.2d, v20.2d, v21.2d
 	WORD  $0x4ed57a94 // zip2 v20.2d, v20.2d, v21.2d
 	WORD  $0x4e74d6d4 // fadd v20.2d, v22.2d, v20.2d
-	FMOVQ F20, 32(R0)
-	ADD   $1, R5, R7
-	LSR   $1, R7, R7
-	MOVD  $3, R8
-	CMP   $3, R7
-	CSEL  LT, R7, R8, R7
-	CMP   $2, R7
+	FMOVQ F20, 48(R0)
+	ADD   $1, R5, R4
+	LSR   $1, R4, R4
+	MOVD  $3, R7
+	CMP   $3, R4
+	CSEL  LT, R4, R7, R4
+	CMP   $2, R4
 	BGT   done67
-	SUB   $2, R5, R7
-	MOVD  $0, R8
-	CMP   R6, R8
+	SUB   $2, R5, R4
+	MOVD  $0, R7
+	CMP   R6, R7
 	BGE   done68
 
 loop69:
-	ADD   R8<<3, R0, R9
-	ADD   $32, R9, R9
-	VLD1R (R9), [V20.D2]
-	ADD   R7<<3, R3, R9
-	FMOVQ 0(R9), F21
-	ADD   R7<<3, R2, R9
-	FMOVQ 0(R9), F22
+	ADD   R7<<3, R0, R8
+	ADD   $48, R8, R8
+	VLD1R (R8), [V20.D2]
+	ADD   R4<<3, R3, R8
+	FMOVQ 0(R8), F21
+	ADD   R4<<3, R2, R8
+	FMOVQ 0(R8), F22
 	FMOVQ 0(R2), F23
 	FMOVQ 0(R3), F24
 	WORD  $0x4e78f618 // fmax v24.2d, v16.2d, v24.2d
@@ -4464,45 +4471,45 @@ loop69:
 	WORD  $0x6e77deb5 // fmul v21.2d, v21.2d, v23.2d
 	WORD  $0x6e74deb4 // fmul v20.2d, v21.2d, v20.2d
 	WORD  $0x4ef4d6d4 // fsub v20.2d, v22.2d, v20.2d
-	ADD   R7<<3, R1, R9
-	FMOVQ F20, 0(R9)
+	ADD   R4<<3, R1, R8
+	FMOVQ F20, 0(R8)
 	ADD   R5<<3, R1, R1
 	ADD   R5<<3, R2, R2
 	ADD   R5<<3, R3, R3
-	ADD   $1, R8, R8
-	CMP   R6, R8
+	ADD   $1, R7, R7
+	CMP   R6, R7
 	BLT   loop69
 
 done68:
 	JMP   done66
 
 done67:
-	SUB   $2, R5, R7
-	MOVD  $0, R8
-	CMP   R6, R8
+	SUB   $2, R5, R4
+	MOVD  $0, R7
+	CMP   R6, R7
 	BGE   done70
 
 loop71:
-	ADD   R8<<3, R0, R9
-	ADD   $32, R9, R9
-	VLD1R (R9), [V20.D2]
-	ADD   R7<<3, R3, R9
-	FMOVQ 0(R9), F21
-	ADD   R7<<3, R2, R9
-	FMOVQ 0(R9), F22
-	MOVD  $0, R9
-	SUB   $8, R5, R10
-	CMP   R10, R9
+	ADD   R7<<3, R0, R8
+	ADD   $48, R8, R8
+	VLD1R (R8), [V20.D2]
+	ADD   R4<<3, R3, R8
+	FMOVQ 0(R8), F21
+	ADD   R4<<3, R2, R8
+	FMOVQ 0(R8), F22
+	MOVD  $0, R8
+	SUB   $8, R5, R9
+	CMP   R9, R8
 	BGE   done72
 
 loop73:
-	ADD   R9<<3, R2, R11
-	FMOVQ 0(R11), F23
-	FMOVQ 16(R11), F24
-	FMOVQ 32(R11), F25
-	FMOVQ 48(R11), F26
-	ADD   R9<<3, R3, R11
-	FMOVQ 0(R11), F27
+	ADD   R8<<3, R2, R10
+	FMOVQ 0(R10), F23
+	FMOVQ 16(R10), F24
+	FMOVQ 32(R10), F25
+	FMOVQ 48(R10), F26
+	ADD   R8<<3, R3, R10
+	FMOVQ 0(R10), F27
 	WORD  $0x4e7bf61b // fmax v27.2d, v16.2d, v27.2d
 	WORD  $0x4efbf5fb // fmin v27.2d, v15.2d, v27.2d
 	VMOV  V17.B16, V28.B16
@@ -4544,9 +4551,9 @@ loop73:
 	WORD  $0x6e7cdf7b // fmul v27.2d, v27.2d, v28.2d
 	WORD  $0x6e74df7b // fmul v27.2d, v27.2d, v20.2d
 	WORD  $0x4efbd6f7 // fsub v23.2d, v23.2d, v27.2d
-	ADD   R9<<3, R1, R12
-	FMOVQ F23, 0(R12)
-	FMOVQ 16(R11), F23
+	ADD   R8<<3, R1, R11
+	FMOVQ F23, 0(R11)
+	FMOVQ 16(R10), F23
 	WORD  $0x4e77f617 // fmax v23.2d, v16.2d, v23.2d
 	WORD  $0x4ef7f5f7 // fmin v23.2d, v15.2d, v23.2d
 	VMOV  V17.B16, V27.B16
@@ -4588,8 +4595,8 @@ loop73:
 	WORD  $0x6e7bdef7 // fmul v23.2d, v23.2d, v27.2d
 	WORD  $0x6e74def7 // fmul v23.2d, v23.2d, v20.2d
 	WORD  $0x4ef7d717 // fsub v23.2d, v24.2d, v23.2d
-	FMOVQ F23, 16(R12)
-	FMOVQ 32(R11), F23
+	FMOVQ F23, 16(R11)
+	FMOVQ 32(R10), F23
 	WORD  $0x4e77f617 // fmax v23.2d, v16.2d, v23.2d
 	WORD  $0x4ef7f5f7 // fmin v23.2d, v15.2d, v23.2d
 	VMOV  V17.B16, V24.B16
@@ -4631,8 +4638,8 @@ loop73:
 	WORD  $0x6e78def7 // fmul v23.2d, v23.2d, v24.2d
 	WORD  $0x6e74def7 // fmul v23.2d, v23.2d, v20.2d
 	WORD  $0x4ef7d737 // fsub v23.2d, v25.2d, v23.2d
-	FMOVQ F23, 32(R12)
-	FMOVQ 48(R11), F23
+	FMOVQ F23, 32(R11)
+	FMOVQ 48(R10), F23
 	WORD  $0x4e77f617 // fmax v23.2d, v16.2d, v23.2d
 	WORD  $0x4ef7f5f7 // fmin v23.2d, v15.2d, v23.2d
 	VMOV  V17.B16, V24.B16
@@ -4674,21 +4681,21 @@ loop73:
 	WORD  $0x6e78def7 // fmul v23.2d, v23.2d, v24.2d
 	WORD  $0x6e74def7 // fmul v23.2d, v23.2d, v20.2d
 	WORD  $0x4ef7d757 // fsub v23.2d, v26.2d, v23.2d
-	FMOVQ F23, 48(R12)
-	ADD   $8, R9, R9
-	CMP   R10, R9
+	FMOVQ F23, 48(R11)
+	ADD   $8, R8, R8
+	CMP   R9, R8
 	BLT   loop73
 
 done72:
-	SUB   $2, R5, R10
-	CMP   R10, R9
+	SUB   $2, R5, R9
+	CMP   R9, R8
 	BGE   done74
 
 loop75:
-	ADD   R9<<3, R2, R11
-	FMOVQ 0(R11), F23
-	ADD   R9<<3, R3, R11
-	FMOVQ 0(R11), F24
+	ADD   R8<<3, R2, R10
+	FMOVQ 0(R10), F23
+	ADD   R8<<3, R3, R10
+	FMOVQ 0(R10), F24
 	WORD  $0x4e78f618 // fmax v24.2d, v16.2d, v24.2d
 	WORD  $0x4ef8f5f8 // fmin v24.2d, v15.2d, v24.2d
 	VMOV  V17.B16, V25.B16
@@ -4730,10 +4737,10 @@ loop75:
 	WORD  $0x6e79df18 // fmul v24.2d, v24.2d, v25.2d
 	WORD  $0x6e74df18 // fmul v24.2d, v24.2d, v20.2d
 	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
-	ADD   R9<<3, R1, R11
-	FMOVQ F23, 0(R11)
-	ADD   $2, R9, R9
-	CMP   R10, R9
+	ADD   R8<<3, R1, R10
+	FMOVQ F23, 0(R10)
+	ADD   $2, R8, R8
+	CMP   R9, R8
 	BLT   loop75
 
 done74:
@@ -4778,20 +4785,21 @@ done74:
 	WORD  $0x6e77deb5 // fmul v21.2d, v21.2d, v23.2d
 	WORD  $0x6e74deb4 // fmul v20.2d, v21.2d, v20.2d
 	WORD  $0x4ef4d6d4 // fsub v20.2d, v22.2d, v20.2d
-	ADD   R7<<3, R1, R9
-	FMOVQ F20, 0(R9)
+	ADD   R4<<3, R1, R8
+	FMOVQ F20, 0(R8)
 	ADD   R5<<3, R1, R1
 	ADD   R5<<3, R2, R2
 	ADD   R5<<3, R3, R3
-	ADD   $1, R8, R8
-	CMP   R6, R8
+	ADD   $1, R7, R7
+	CMP   R6, R7
 	BLT   loop71
 
 done70:
 
 done66:
-	MUL   R5, R6, R7
-	SUB   R7, R4, R4
+	MUL   R5, R6, R4
+	MOVD  32(R0), R7
+	SUB   R4, R7, R4
 	CMP   $0, R4
 	BGT   loop53
 

@@ -1380,9 +1380,7 @@ done5:
 TEXT ·WhereScalarU8AVX2(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
-	MOVBQZX      a+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTB X0, Y0
+	VPBROADCASTB a+48(FP), Y0
 	MOVQ         b_base+56(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
@@ -1576,9 +1574,7 @@ done5:
 TEXT ·WhereScalarU8StreamAVX2(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
-	MOVBQZX      a+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTB X0, Y0
+	VPBROADCASTB a+48(FP), Y0
 	MOVQ         b_base+56(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
@@ -1773,9 +1769,7 @@ done5:
 TEXT ·WhereScalarU16AVX2(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
-	MOVWQZX      a+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTW X0, Y0
+	VPBROADCASTW a+48(FP), Y0
 	MOVQ         b_base+56(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
@@ -1944,9 +1938,7 @@ done5:
 TEXT ·WhereScalarU16StreamAVX2(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
-	MOVWQZX      a+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTW X0, Y0
+	VPBROADCASTW a+48(FP), Y0
 	MOVQ         b_base+56(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
@@ -2116,9 +2108,7 @@ done5:
 TEXT ·WhereScalarU32AVX2(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
-	MOVLQZX      a+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS a+48(FP), Y0
 	MOVQ         b_base+56(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
@@ -2238,9 +2228,7 @@ done5:
 TEXT ·WhereScalarU32StreamAVX2(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
-	MOVLQZX      a+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS a+48(FP), Y0
 	MOVQ         b_base+56(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
@@ -2361,9 +2349,7 @@ done5:
 TEXT ·WhereScalarU64AVX2(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
-	MOVQ         a+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD a+48(FP), Y0
 	MOVQ         b_base+56(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
@@ -2467,9 +2453,7 @@ done5:
 TEXT ·WhereScalarU64StreamAVX2(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
-	MOVQ         a+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD a+48(FP), Y0
 	MOVQ         b_base+56(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
@@ -2575,9 +2559,7 @@ TEXT ·WhereElseScalarU8AVX2(SB), NOSPLIT, $0-73
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
 	MOVQ         a_base+48(FP), DX
-	MOVBQZX      b+72(FP), BX
-	VMOVQ        BX, X0
-	VPBROADCASTB X0, Y0
+	VPBROADCASTB b+72(FP), Y0
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -128(BX), DI
@@ -2771,9 +2753,7 @@ TEXT ·WhereElseScalarU8StreamAVX2(SB), NOSPLIT, $0-73
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
 	MOVQ         a_base+48(FP), DX
-	MOVBQZX      b+72(FP), BX
-	VMOVQ        BX, X0
-	VPBROADCASTB X0, Y0
+	VPBROADCASTB b+72(FP), Y0
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -128(BX), DI
@@ -2968,9 +2948,7 @@ TEXT ·WhereElseScalarU16AVX2(SB), NOSPLIT, $0-74
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
 	MOVQ         a_base+48(FP), DX
-	MOVWQZX      b+72(FP), BX
-	VMOVQ        BX, X0
-	VPBROADCASTW X0, Y0
+	VPBROADCASTW b+72(FP), Y0
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -64(BX), DI
@@ -3139,9 +3117,7 @@ TEXT ·WhereElseScalarU16StreamAVX2(SB), NOSPLIT, $0-74
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
 	MOVQ         a_base+48(FP), DX
-	MOVWQZX      b+72(FP), BX
-	VMOVQ        BX, X0
-	VPBROADCASTW X0, Y0
+	VPBROADCASTW b+72(FP), Y0
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -64(BX), DI
@@ -3311,9 +3287,7 @@ TEXT ·WhereElseScalarU32AVX2(SB), NOSPLIT, $0-76
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
 	MOVQ         a_base+48(FP), DX
-	MOVLQZX      b+72(FP), BX
-	VMOVQ        BX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS b+72(FP), Y0
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -32(BX), DI
@@ -3428,9 +3402,7 @@ TEXT ·WhereElseScalarU32StreamAVX2(SB), NOSPLIT, $0-76
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
 	MOVQ         a_base+48(FP), DX
-	MOVLQZX      b+72(FP), BX
-	VMOVQ        BX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS b+72(FP), Y0
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -32(BX), DI
@@ -3546,9 +3518,7 @@ TEXT ·WhereElseScalarU64AVX2(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
 	MOVQ         a_base+48(FP), DX
-	MOVQ         b+72(FP), BX
-	VMOVQ        BX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD b+72(FP), Y0
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -16(BX), DI
@@ -3647,9 +3617,7 @@ TEXT ·WhereElseScalarU64StreamAVX2(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
 	MOVQ         a_base+48(FP), DX
-	MOVQ         b+72(FP), BX
-	VMOVQ        BX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD b+72(FP), Y0
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -16(BX), DI
@@ -5834,9 +5802,7 @@ done1:
 TEXT ·CompareScalarF32AVX2(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQZX      b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS b+48(FP), Y0
 	MOVQ         r+56(FP), DX
 	CMPQ         DX, $+2
 	JGT          done2
@@ -6350,9 +6316,7 @@ done1:
 TEXT ·CompareScalarF64AVX2(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD b+48(FP), Y0
 	MOVQ         r+56(FP), DX
 	CMPQ         DX, $+2
 	JGT          done2
@@ -6848,9 +6812,7 @@ done1:
 TEXT ·CompareScalarI32AVX2(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQSX      b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS b+48(FP), Y0
 	MOVQ         r+56(FP), DX
 	CMPQ         DX, $+2
 	JGT          done2
@@ -7373,9 +7335,7 @@ done1:
 TEXT ·CompareScalarI64AVX2(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD b+48(FP), Y0
 	MOVQ         r+56(FP), DX
 	CMPQ         DX, $+2
 	JGT          done2

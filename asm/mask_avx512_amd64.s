@@ -652,8 +652,7 @@ done5:
 TEXT ·WhereScalarU8AVX512(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
-	MOVBQZX      a+48(FP), DX
-	VPBROADCASTB DX, Z0
+	VPBROADCASTB a+48(FP), Z0
 	MOVQ         b_base+56(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
@@ -726,8 +725,7 @@ done5:
 TEXT ·WhereScalarU8StreamAVX512(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
-	MOVBQZX      a+48(FP), DX
-	VPBROADCASTB DX, Z0
+	VPBROADCASTB a+48(FP), Z0
 	MOVQ         b_base+56(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
@@ -801,8 +799,7 @@ done5:
 TEXT ·WhereScalarU16AVX512(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
-	MOVWQZX      a+48(FP), DX
-	VPBROADCASTW DX, Z0
+	VPBROADCASTW a+48(FP), Z0
 	MOVQ         b_base+56(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
@@ -876,8 +873,7 @@ done5:
 TEXT ·WhereScalarU16StreamAVX512(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
-	MOVWQZX      a+48(FP), DX
-	VPBROADCASTW DX, Z0
+	VPBROADCASTW a+48(FP), Z0
 	MOVQ         b_base+56(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
@@ -952,8 +948,7 @@ done5:
 TEXT ·WhereScalarU32AVX512(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
-	MOVLQZX      a+48(FP), DX
-	VPBROADCASTD DX, Z0
+	VBROADCASTSS a+48(FP), Z0
 	MOVQ         b_base+56(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
@@ -1027,8 +1022,7 @@ done5:
 TEXT ·WhereScalarU32StreamAVX512(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
-	MOVLQZX      a+48(FP), DX
-	VPBROADCASTD DX, Z0
+	VBROADCASTSS a+48(FP), Z0
 	MOVQ         b_base+56(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
@@ -1103,8 +1097,7 @@ done5:
 TEXT ·WhereScalarU64AVX512(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
-	MOVQ         a+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD a+48(FP), Z0
 	MOVQ         b_base+56(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
@@ -1178,8 +1171,7 @@ done5:
 TEXT ·WhereScalarU64StreamAVX512(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
-	MOVQ         a+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD a+48(FP), Z0
 	MOVQ         b_base+56(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
@@ -1255,8 +1247,7 @@ TEXT ·WhereElseScalarU8AVX512(SB), NOSPLIT, $0-73
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
 	MOVQ         a_base+48(FP), DX
-	MOVBQZX      b+72(FP), BX
-	VPBROADCASTB BX, Z0
+	VPBROADCASTB b+72(FP), Z0
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -256(BX), DI
@@ -1329,8 +1320,7 @@ TEXT ·WhereElseScalarU8StreamAVX512(SB), NOSPLIT, $0-73
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
 	MOVQ         a_base+48(FP), DX
-	MOVBQZX      b+72(FP), BX
-	VPBROADCASTB BX, Z0
+	VPBROADCASTB b+72(FP), Z0
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -256(BX), DI
@@ -1404,8 +1394,7 @@ TEXT ·WhereElseScalarU16AVX512(SB), NOSPLIT, $0-74
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
 	MOVQ         a_base+48(FP), DX
-	MOVWQZX      b+72(FP), BX
-	VPBROADCASTW BX, Z0
+	VPBROADCASTW b+72(FP), Z0
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -128(BX), DI
@@ -1479,8 +1468,7 @@ TEXT ·WhereElseScalarU16StreamAVX512(SB), NOSPLIT, $0-74
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
 	MOVQ         a_base+48(FP), DX
-	MOVWQZX      b+72(FP), BX
-	VPBROADCASTW BX, Z0
+	VPBROADCASTW b+72(FP), Z0
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -128(BX), DI
@@ -1555,8 +1543,7 @@ TEXT ·WhereElseScalarU32AVX512(SB), NOSPLIT, $0-76
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
 	MOVQ         a_base+48(FP), DX
-	MOVLQZX      b+72(FP), BX
-	VPBROADCASTD BX, Z0
+	VBROADCASTSS b+72(FP), Z0
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -64(BX), DI
@@ -1630,8 +1617,7 @@ TEXT ·WhereElseScalarU32StreamAVX512(SB), NOSPLIT, $0-76
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
 	MOVQ         a_base+48(FP), DX
-	MOVLQZX      b+72(FP), BX
-	VPBROADCASTD BX, Z0
+	VBROADCASTSS b+72(FP), Z0
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -64(BX), DI
@@ -1706,8 +1692,7 @@ TEXT ·WhereElseScalarU64AVX512(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
 	MOVQ         a_base+48(FP), DX
-	MOVQ         b+72(FP), BX
-	VPBROADCASTQ BX, Z0
+	VBROADCASTSD b+72(FP), Z0
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -32(BX), DI
@@ -1781,8 +1766,7 @@ TEXT ·WhereElseScalarU64StreamAVX512(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cond_base+24(FP), CX
 	MOVQ         a_base+48(FP), DX
-	MOVQ         b+72(FP), BX
-	VPBROADCASTQ BX, Z0
+	VBROADCASTSD b+72(FP), Z0
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -32(BX), DI
@@ -3420,8 +3404,7 @@ done1:
 TEXT ·CompareScalarF32AVX512(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQZX      b+48(FP), DX
-	VPBROADCASTD DX, Z0
+	VBROADCASTSS b+48(FP), Z0
 	MOVQ         r+56(FP), DX
 	CMPQ         DX, $+2
 	JGT          done2
@@ -3797,8 +3780,7 @@ done1:
 TEXT ·CompareScalarF64AVX512(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD b+48(FP), Z0
 	MOVQ         r+56(FP), DX
 	CMPQ         DX, $+2
 	JGT          done2
@@ -4174,8 +4156,7 @@ done1:
 TEXT ·CompareScalarI32AVX512(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVLQSX      b+48(FP), DX
-	VPBROADCASTD DX, Z0
+	VBROADCASTSS b+48(FP), Z0
 	MOVQ         r+56(FP), DX
 	CMPQ         DX, $+2
 	JGT          done2
@@ -4551,8 +4532,7 @@ done1:
 TEXT ·CompareScalarI64AVX512(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
-	MOVQ         b+48(FP), DX
-	VPBROADCASTQ DX, Z0
+	VBROADCASTSD b+48(FP), Z0
 	MOVQ         r+56(FP), DX
 	CMPQ         DX, $+2
 	JGT          done2

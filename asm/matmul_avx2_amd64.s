@@ -1236,9 +1236,7 @@ done5:
 	LEAQ         (R9)(R10*4), R9
 	MOVQ         scales_base+72(FP), R10
 	MOVQ         bias_base+96(FP), R11
-	MOVLQZX      maxRange+120(FP), R12
-	VMOVQ        R12, X12
-	VPBROADCASTD X12, Y12
+	VBROADCASTSS maxRange+120(FP), Y12
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       (R10)(DX*4), Y0, Y0
 	VDIVPS       Y12, Y0, Y0
@@ -1437,9 +1435,7 @@ done19:
 	LEAQ         (R9)(R10*4), R9
 	MOVQ         scales_base+72(FP), R10
 	MOVQ         bias_base+96(FP), R11
-	MOVLQZX      maxRange+120(FP), R12
-	VMOVQ        R12, X4
-	VPBROADCASTD X4, Y4
+	VBROADCASTSS maxRange+120(FP), Y4
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       (R10)(DX*4), Y0, Y0
 	VDIVPS       Y4, Y0, Y0
@@ -1577,9 +1573,7 @@ done33:
 	LEAQ         (R9)(R10*4), R9
 	MOVQ         scales_base+72(FP), R10
 	MOVQ         bias_base+96(FP), R11
-	MOVLQZX      maxRange+120(FP), R12
-	VMOVQ        R12, X2
-	VPBROADCASTD X2, Y2
+	VBROADCASTSS maxRange+120(FP), Y2
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       (R10)(DX*4), Y0, Y0
 	VDIVPS       Y2, Y0, Y0
@@ -2199,9 +2193,7 @@ done5:
 	LEAQ         (R9)(R10*4), R9
 	MOVQ         scales_base+72(FP), R10
 	MOVQ         bias_base+96(FP), R11
-	MOVLQZX      maxRange+120(FP), R12
-	VMOVQ        R12, X12
-	VPBROADCASTD X12, Y12
+	VBROADCASTSS maxRange+120(FP), Y12
 	VCVTDQ2PS    Y0, Y0
 	VBROADCASTSS (R10)(BX*4), Y13
 	VMULPS       Y13, Y0, Y0
@@ -2423,9 +2415,7 @@ done19:
 	LEAQ         (R9)(R10*4), R9
 	MOVQ         scales_base+72(FP), R10
 	MOVQ         bias_base+96(FP), R11
-	MOVLQZX      maxRange+120(FP), R12
-	VMOVQ        R12, X4
-	VPBROADCASTD X4, Y4
+	VBROADCASTSS maxRange+120(FP), Y4
 	VCVTDQ2PS    Y0, Y0
 	VBROADCASTSS (R10)(BX*4), Y5
 	VMULPS       Y5, Y0, Y0
@@ -2572,9 +2562,7 @@ done33:
 	LEAQ         (R9)(R10*4), R9
 	MOVQ         scales_base+72(FP), R10
 	MOVQ         bias_base+96(FP), R11
-	MOVLQZX      maxRange+120(FP), R12
-	VMOVQ        R12, X2
-	VPBROADCASTD X2, Y2
+	VBROADCASTSS maxRange+120(FP), Y2
 	VCVTDQ2PS    Y0, Y0
 	VBROADCASTSS (R10)(BX*4), Y3
 	VMULPS       Y3, Y0, Y0

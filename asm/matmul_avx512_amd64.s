@@ -832,8 +832,7 @@ done5:
 	LEAQ         (R9)(R10*4), R9
 	MOVQ         scales_base+72(FP), R10
 	MOVQ         bias_base+96(FP), R11
-	MOVLQZX      maxRange+120(FP), R12
-	VPBROADCASTD R12, Z13
+	VBROADCASTSS maxRange+120(FP), Z13
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       (R10)(DX*4), Z1, Z1
 	VDIVPS       Z13, Z1, Z1
@@ -1014,8 +1013,7 @@ done16:
 	LEAQ         (R9)(R10*4), R9
 	MOVQ         scales_base+72(FP), R10
 	MOVQ         bias_base+96(FP), R11
-	MOVLQZX      maxRange+120(FP), R12
-	VPBROADCASTD R12, Z5
+	VBROADCASTSS maxRange+120(FP), Z5
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       (R10)(DX*4), Z1, Z1
 	VDIVPS       Z5, Z1, Z1
@@ -1135,8 +1133,7 @@ done27:
 	LEAQ         (R9)(R10*4), R9
 	MOVQ         scales_base+72(FP), R10
 	MOVQ         bias_base+96(FP), R11
-	MOVLQZX      maxRange+120(FP), R12
-	VPBROADCASTD R12, Z3
+	VBROADCASTSS maxRange+120(FP), Z3
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       (R10)(DX*4), Z1, Z1
 	VDIVPS       Z3, Z1, Z1
@@ -1686,8 +1683,7 @@ done5:
 	LEAQ         (R9)(R10*4), R9
 	MOVQ         scales_base+72(FP), R10
 	MOVQ         bias_base+96(FP), R11
-	MOVLQZX      maxRange+120(FP), R12
-	VPBROADCASTD R12, Z13
+	VBROADCASTSS maxRange+120(FP), Z13
 	VCVTDQ2PS    Z1, Z1
 	VBROADCASTSS (R10)(BX*4), Z14
 	VMULPS       Z14, Z1, Z1
@@ -1891,8 +1887,7 @@ done16:
 	LEAQ         (R9)(R10*4), R9
 	MOVQ         scales_base+72(FP), R10
 	MOVQ         bias_base+96(FP), R11
-	MOVLQZX      maxRange+120(FP), R12
-	VPBROADCASTD R12, Z5
+	VBROADCASTSS maxRange+120(FP), Z5
 	VCVTDQ2PS    Z1, Z1
 	VBROADCASTSS (R10)(BX*4), Z6
 	VMULPS       Z6, Z1, Z1
@@ -2021,8 +2016,7 @@ done27:
 	LEAQ         (R9)(R10*4), R9
 	MOVQ         scales_base+72(FP), R10
 	MOVQ         bias_base+96(FP), R11
-	MOVLQZX      maxRange+120(FP), R12
-	VPBROADCASTD R12, Z3
+	VBROADCASTSS maxRange+120(FP), Z3
 	VCVTDQ2PS    Z1, Z1
 	VBROADCASTSS (R10)(BX*4), Z4
 	VMULPS       Z4, Z1, Z1

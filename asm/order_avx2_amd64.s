@@ -2204,9 +2204,7 @@ TEXT ·CollectKeysI32AVX2(SB), NOSPLIT, $0-96
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         positions_base+24(FP), CX
 	MOVQ         keys_base+48(FP), DX
-	MOVLQSX      most+72(FP), BX
-	VMOVQ        BX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS most+72(FP), Y0
 	MOVQ         $+0, BX
 	MOVQ         first+80(FP), SI
 	VMOVQ        SI, X1
@@ -2442,9 +2440,7 @@ TEXT ·CollectKeysI64AVX2(SB), NOSPLIT, $0-96
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         positions_base+24(FP), CX
 	MOVQ         keys_base+48(FP), DX
-	MOVQ         most+72(FP), BX
-	VMOVQ        BX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD most+72(FP), Y0
 	MOVQ         $+0, BX
 	MOVQ         first+80(FP), SI
 	VMOVQ        SI, X1
@@ -2668,12 +2664,8 @@ done7:
 TEXT ·FilterKeysI32AVX2(SB), NOSPLIT, $0-72
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         keys_base+24(FP), CX
-	MOVLQSX      lo+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	MOVLQSX      hi+52(FP), DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
+	VBROADCASTSS lo+48(FP), Y0
+	VBROADCASTSS hi+52(FP), Y1
 	VXORPS       X2, X2, X2
 	MOVQ         $+0, DX
 	MOVQ         keys_len+32(FP), BX
@@ -2832,12 +2824,8 @@ done5:
 TEXT ·FilterKeysI64AVX2(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         keys_base+24(FP), CX
-	MOVQ         lo+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
-	MOVQ         hi+56(FP), DX
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
+	VBROADCASTSD lo+48(FP), Y0
+	VBROADCASTSD hi+56(FP), Y1
 	VXORPS       X2, X2, X2
 	MOVQ         $+0, DX
 	MOVQ         keys_len+32(FP), BX

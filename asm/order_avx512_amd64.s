@@ -2012,8 +2012,7 @@ TEXT ·CollectKeysI32AVX512(SB), NOSPLIT, $0-96
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         positions_base+24(FP), CX
 	MOVQ         keys_base+48(FP), DX
-	MOVLQSX      most+72(FP), BX
-	VPBROADCASTD BX, Z0
+	VBROADCASTSS most+72(FP), Z0
 	MOVQ         $+0, BX
 	MOVQ         first+80(FP), SI
 	VPBROADCASTD SI, Z1
@@ -2155,8 +2154,7 @@ TEXT ·CollectKeysI64AVX512(SB), NOSPLIT, $0-96
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         positions_base+24(FP), CX
 	MOVQ         keys_base+48(FP), DX
-	MOVQ         most+72(FP), BX
-	VPBROADCASTQ BX, Z0
+	VBROADCASTSD most+72(FP), Z0
 	MOVQ         $+0, BX
 	MOVQ         first+80(FP), SI
 	VPBROADCASTQ SI, Z1
@@ -2297,10 +2295,8 @@ done7:
 TEXT ·FilterKeysI32AVX512(SB), NOSPLIT, $0-72
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         keys_base+24(FP), CX
-	MOVLQSX      lo+48(FP), DX
-	VPBROADCASTD DX, Z0
-	MOVLQSX      hi+52(FP), DX
-	VPBROADCASTD DX, Z1
+	VBROADCASTSS lo+48(FP), Z0
+	VBROADCASTSS hi+52(FP), Z1
 	VXORPS       X2, X2, X2
 	MOVQ         $+0, DX
 	MOVQ         keys_len+32(FP), BX
@@ -2420,10 +2416,8 @@ done5:
 TEXT ·FilterKeysI64AVX512(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         keys_base+24(FP), CX
-	MOVQ         lo+48(FP), DX
-	VPBROADCASTQ DX, Z0
-	MOVQ         hi+56(FP), DX
-	VPBROADCASTQ DX, Z1
+	VBROADCASTSD lo+48(FP), Z0
+	VBROADCASTSD hi+56(FP), Z1
 	VXORPS       X2, X2, X2
 	MOVQ         $+0, DX
 	MOVQ         keys_len+32(FP), BX

@@ -17,9 +17,7 @@ TEXT ·BoxColumnsAVX2(SB), NOSPLIT, $0-52
 	LEAQ         (BX)(AX*4), SI
 	LEAQ         (SI)(AX*4), DI
 	MOVQ         boxes_base+24(FP), R8
-	MOVLQZX      offset+48(FP), R9
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS offset+48(FP), Y0
 	MOVQ         $+0, R9
 	LEAQ         -8(AX), R10
 	CMPQ         R9, R10
@@ -251,9 +249,7 @@ TEXT ·PairwiseIoUAVX2(SB), NOSPLIT, $0-84
 	LEAQ         (BX)(AX*4), SI
 	LEAQ         (SI)(AX*4), DI
 	MOVQ         dst_base+0(FP), R8
-	MOVLQZX      offset+80(FP), R9
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS offset+80(FP), Y0
 	MOVQ         boxes_len+32(FP), R9
 	MOVQ         $+0, R10
 	CMPQ         R10, R9
@@ -369,9 +365,7 @@ TEXT ·RaiseToIoUAVX2(SB), NOSPLIT, $0-76
 	LEAQ         (DX)(AX*4), BX
 	LEAQ         (BX)(AX*4), SI
 	LEAQ         (SI)(AX*4), DI
-	MOVLQZX      offset+72(FP), R8
-	VMOVQ        R8, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS offset+72(FP), Y0
 	MOVQ         best_len+8(FP), R8
 	MOVQ         $+0, R9
 	LEAQ         -8(R8), R10
@@ -597,9 +591,7 @@ TEXT ·SuppressAVX2(SB), NOSPLIT, $0-168
 	JEQ          done2
 	MOVQ         tiles_base+24(FP), AX
 	MOVQ         count+144(FP), CX
-	MOVLQZX      threshold+152(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS threshold+152(FP), Y0
 	MOVQ         order_len+104(FP), DX
 	MOVQ         $+0, BX
 	CMPQ         BX, DX
@@ -807,9 +799,7 @@ done3:
 done2:
 	MOVQ         tiles_base+24(FP), AX
 	MOVQ         count+144(FP), CX
-	MOVLQZX      threshold+152(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS threshold+152(FP), Y0
 	MOVQ         order_len+104(FP), DX
 	MOVQ         $+0, BX
 	CMPQ         BX, DX
@@ -1019,9 +1009,7 @@ TEXT ·DecayScoresAVX2(SB), NOSPLIT, $0-108
 	LEAQ         (SI)(AX*4), DI
 	MOVQ         scores_base+0(FP), R8
 	MOVQ         classes_base+72(FP), R9
-	MOVLQSX      class+96(FP), R10
-	VMOVQ        R10, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS class+96(FP), Y0
 	MOVQ         box_base+48(FP), R10
 	VBROADCASTSS (R10), Y1
 	VBROADCASTSS 4(R10), Y2
@@ -1030,17 +1018,13 @@ TEXT ·DecayScoresAVX2(SB), NOSPLIT, $0-108
 	VSUBPS       Y1, Y3, Y5
 	VSUBPS       Y2, Y4, Y6
 	VMULPS       Y6, Y5, Y5
-	MOVLQZX      sigma+104(FP), R10
-	VMOVQ        R10, X6
-	VPBROADCASTD X6, Y6
+	VBROADCASTSS sigma+104(FP), Y6
 	VXORPS       X7, X7, X7
 	VCMPPS       $0x1e, Y7, Y6, Y6
 	VMOVMSKPS    Y6, R10
 	CMPQ         R10, $+0
 	JEQ          done2
-	MOVLQZX      sigma+104(FP), R10
-	VMOVQ        R10, X6
-	VPBROADCASTD X6, Y6
+	VBROADCASTSS sigma+104(FP), Y6
 	VXORPS       X7, X7, X7
 	MOVQ         $+0, R10
 	LEAQ         -8(AX), R11
@@ -1210,9 +1194,7 @@ done6:
 	JMP done1
 
 done2:
-	MOVLQZX      threshold+100(FP), R10
-	VMOVQ        R10, X6
-	VPBROADCASTD X6, Y6
+	VBROADCASTSS threshold+100(FP), Y6
 	MOVQ         $+0, R10
 	LEAQ         -8(AX), R11
 	CMPQ         R10, R11

@@ -17,8 +17,7 @@ TEXT ·BoxColumnsAVX512(SB), NOSPLIT, $0-52
 	LEAQ         (BX)(AX*4), SI
 	LEAQ         (SI)(AX*4), DI
 	MOVQ         boxes_base+24(FP), R8
-	MOVLQZX      offset+48(FP), R9
-	VPBROADCASTD R9, Z0
+	VBROADCASTSS offset+48(FP), Z0
 	MOVQ         $+0, R9
 	LEAQ         -16(AX), R10
 	CMPQ         R9, R10
@@ -160,8 +159,7 @@ TEXT ·PairwiseIoUAVX512(SB), NOSPLIT, $0-84
 	LEAQ         (BX)(AX*4), SI
 	LEAQ         (SI)(AX*4), DI
 	MOVQ         dst_base+0(FP), R8
-	MOVLQZX      offset+80(FP), R9
-	VPBROADCASTD R9, Z0
+	VBROADCASTSS offset+80(FP), Z0
 	MOVQ         boxes_len+32(FP), R9
 	MOVQ         $+0, R10
 	CMPQ         R10, R9
@@ -258,8 +256,7 @@ TEXT ·RaiseToIoUAVX512(SB), NOSPLIT, $0-76
 	LEAQ         (DX)(AX*4), BX
 	LEAQ         (BX)(AX*4), SI
 	LEAQ         (SI)(AX*4), DI
-	MOVLQZX      offset+72(FP), R8
-	VPBROADCASTD R8, Z0
+	VBROADCASTSS offset+72(FP), Z0
 	MOVQ         best_len+8(FP), R8
 	MOVQ         $+0, R9
 	LEAQ         -16(R8), R10
@@ -468,8 +465,7 @@ TEXT ·SuppressAVX512(SB), NOSPLIT, $0-168
 	JEQ          done2
 	MOVQ         tiles_base+24(FP), AX
 	MOVQ         count+144(FP), CX
-	MOVLQZX      threshold+152(FP), DX
-	VPBROADCASTD DX, Z0
+	VBROADCASTSS threshold+152(FP), Z0
 	MOVQ         order_len+104(FP), DX
 	MOVQ         $+0, BX
 	CMPQ         BX, DX
@@ -641,8 +637,7 @@ done3:
 done2:
 	MOVQ         tiles_base+24(FP), AX
 	MOVQ         count+144(FP), CX
-	MOVLQZX      threshold+152(FP), DX
-	VPBROADCASTD DX, Z0
+	VBROADCASTSS threshold+152(FP), Z0
 	MOVQ         order_len+104(FP), DX
 	MOVQ         $+0, BX
 	CMPQ         BX, DX
@@ -818,8 +813,7 @@ TEXT ·DecayScoresAVX512(SB), NOSPLIT, $0-108
 	LEAQ         (SI)(AX*4), DI
 	MOVQ         scores_base+0(FP), R8
 	MOVQ         classes_base+72(FP), R9
-	MOVLQSX      class+96(FP), R10
-	VPBROADCASTD R10, Z0
+	VBROADCASTSS class+96(FP), Z0
 	MOVQ         box_base+48(FP), R10
 	VBROADCASTSS (R10), Z1
 	VBROADCASTSS 4(R10), Z2
@@ -828,15 +822,13 @@ TEXT ·DecayScoresAVX512(SB), NOSPLIT, $0-108
 	VSUBPS       Z1, Z3, Z5
 	VSUBPS       Z2, Z4, Z6
 	VMULPS       Z6, Z5, Z5
-	MOVLQZX      sigma+104(FP), R10
-	VPBROADCASTD R10, Z6
+	VBROADCASTSS sigma+104(FP), Z6
 	VXORPS       X7, X7, X7
 	VCMPPS       $0x1e, Z7, Z6, K1
 	KMOVW        K1, R10
 	CMPQ         R10, $+0
 	JEQ          done2
-	MOVLQZX      sigma+104(FP), R10
-	VPBROADCASTD R10, Z6
+	VBROADCASTSS sigma+104(FP), Z6
 	VXORPS       X7, X7, X7
 	MOVQ         $+0, R10
 	LEAQ         -16(AX), R11
@@ -989,8 +981,7 @@ done6:
 	JMP done1
 
 done2:
-	MOVLQZX      threshold+100(FP), R10
-	VPBROADCASTD R10, Z6
+	VBROADCASTSS threshold+100(FP), Z6
 	MOVQ         $+0, R10
 	LEAQ         -16(AX), R11
 	CMPQ         R10, R11

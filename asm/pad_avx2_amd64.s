@@ -5253,9 +5253,7 @@ done5:
 // Requires: AVX, AVX2
 TEXT ·FillU8AVX2(SB), NOSPLIT, $0-25
 	MOVQ         dst_base+0(FP), AX
-	MOVBQZX      value+24(FP), CX
-	VMOVQ        CX, X0
-	VPBROADCASTB X0, Y0
+	VPBROADCASTB value+24(FP), Y0
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, DX
 	LEAQ         -128(CX), BX
@@ -5328,9 +5326,7 @@ done5:
 // Requires: AVX, AVX2, MMX+
 TEXT ·FillU8StreamAVX2(SB), NOSPLIT, $0-25
 	MOVQ         dst_base+0(FP), AX
-	MOVBQZX      value+24(FP), CX
-	VMOVQ        CX, X0
-	VPBROADCASTB X0, Y0
+	VPBROADCASTB value+24(FP), Y0
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, DX
 	LEAQ         -128(CX), BX
@@ -5404,9 +5400,7 @@ done5:
 // Requires: AVX, AVX2
 TEXT ·FillU16AVX2(SB), NOSPLIT, $0-26
 	MOVQ         dst_base+0(FP), AX
-	MOVWQZX      value+24(FP), CX
-	VMOVQ        CX, X0
-	VPBROADCASTW X0, Y0
+	VPBROADCASTW value+24(FP), Y0
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, DX
 	LEAQ         -64(CX), BX
@@ -5472,9 +5466,7 @@ done5:
 // Requires: AVX, AVX2, MMX+
 TEXT ·FillU16StreamAVX2(SB), NOSPLIT, $0-26
 	MOVQ         dst_base+0(FP), AX
-	MOVWQZX      value+24(FP), CX
-	VMOVQ        CX, X0
-	VPBROADCASTW X0, Y0
+	VPBROADCASTW value+24(FP), Y0
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, DX
 	LEAQ         -64(CX), BX
@@ -5541,9 +5533,7 @@ done5:
 // Requires: AVX, AVX2
 TEXT ·FillU32AVX2(SB), NOSPLIT, $0-28
 	MOVQ         dst_base+0(FP), AX
-	MOVLQZX      value+24(FP), CX
-	VMOVQ        CX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS value+24(FP), Y0
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, DX
 	LEAQ         -32(CX), BX
@@ -5602,9 +5592,7 @@ done5:
 // Requires: AVX, AVX2, MMX+
 TEXT ·FillU32StreamAVX2(SB), NOSPLIT, $0-28
 	MOVQ         dst_base+0(FP), AX
-	MOVLQZX      value+24(FP), CX
-	VMOVQ        CX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS value+24(FP), Y0
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, DX
 	LEAQ         -32(CX), BX
@@ -5664,9 +5652,7 @@ done5:
 // Requires: AVX, AVX2
 TEXT ·FillU64AVX2(SB), NOSPLIT, $0-32
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         value+24(FP), CX
-	VMOVQ        CX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD value+24(FP), Y0
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, DX
 	LEAQ         -16(CX), BX
@@ -5718,9 +5704,7 @@ done5:
 // Requires: AVX, AVX2, MMX+
 TEXT ·FillU64StreamAVX2(SB), NOSPLIT, $0-32
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         value+24(FP), CX
-	VMOVQ        CX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD value+24(FP), Y0
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, DX
 	LEAQ         -16(CX), BX

@@ -5575,8 +5575,7 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·FillU8AVX512(SB), NOSPLIT, $0-25
 	MOVQ         dst_base+0(FP), AX
-	MOVBQZX      value+24(FP), CX
-	VPBROADCASTB CX, Z0
+	VPBROADCASTB value+24(FP), Z0
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, DX
 	LEAQ         -256(CX), BX
@@ -5620,8 +5619,7 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·FillU8StreamAVX512(SB), NOSPLIT, $0-25
 	MOVQ         dst_base+0(FP), AX
-	MOVBQZX      value+24(FP), CX
-	VPBROADCASTB CX, Z0
+	VPBROADCASTB value+24(FP), Z0
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, DX
 	LEAQ         -256(CX), BX
@@ -5666,8 +5664,7 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·FillU16AVX512(SB), NOSPLIT, $0-26
 	MOVQ         dst_base+0(FP), AX
-	MOVWQZX      value+24(FP), CX
-	VPBROADCASTW CX, Z0
+	VPBROADCASTW value+24(FP), Z0
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, DX
 	LEAQ         -128(CX), BX
@@ -5711,8 +5708,7 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·FillU16StreamAVX512(SB), NOSPLIT, $0-26
 	MOVQ         dst_base+0(FP), AX
-	MOVWQZX      value+24(FP), CX
-	VPBROADCASTW CX, Z0
+	VPBROADCASTW value+24(FP), Z0
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, DX
 	LEAQ         -128(CX), BX
@@ -5757,8 +5753,7 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·FillU32AVX512(SB), NOSPLIT, $0-28
 	MOVQ         dst_base+0(FP), AX
-	MOVLQZX      value+24(FP), CX
-	VPBROADCASTD CX, Z0
+	VBROADCASTSS value+24(FP), Z0
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, DX
 	LEAQ         -64(CX), BX
@@ -5802,8 +5797,7 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·FillU32StreamAVX512(SB), NOSPLIT, $0-28
 	MOVQ         dst_base+0(FP), AX
-	MOVLQZX      value+24(FP), CX
-	VPBROADCASTD CX, Z0
+	VBROADCASTSS value+24(FP), Z0
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, DX
 	LEAQ         -64(CX), BX
@@ -5848,8 +5842,7 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·FillU64AVX512(SB), NOSPLIT, $0-32
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         value+24(FP), CX
-	VPBROADCASTQ CX, Z0
+	VBROADCASTSD value+24(FP), Z0
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, DX
 	LEAQ         -32(CX), BX
@@ -5893,8 +5886,7 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·FillU64StreamAVX512(SB), NOSPLIT, $0-32
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         value+24(FP), CX
-	VPBROADCASTQ CX, Z0
+	VBROADCASTSD value+24(FP), Z0
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, DX
 	LEAQ         -32(CX), BX

@@ -8,9 +8,7 @@
 // func SmoothL1F32AVX2(terms []float32, grad []float32, x []float32, target []float32, mask []bool, beta float32, scale float32)
 // Requires: AVX, AVX2
 TEXT ·SmoothL1F32AVX2(SB), NOSPLIT, $0-128
-	MOVLQZX      beta+120(FP), AX
-	VMOVQ        AX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS beta+120(FP), Y0
 	VBROADCASTSS const_3f000000<>+0(SB), Y1
 	VMULPS       Y1, Y0, Y1
 	VXORPS       X2, X2, X2
@@ -22,9 +20,7 @@ TEXT ·SmoothL1F32AVX2(SB), NOSPLIT, $0-128
 	MOVQ         x_base+48(FP), DX
 	MOVQ         target_base+72(FP), BX
 	MOVQ         mask_base+96(FP), SI
-	MOVLQZX      scale+124(FP), DI
-	VMOVQ        DI, X3
-	VPBROADCASTD X3, Y3
+	VBROADCASTSS scale+124(FP), Y3
 	MOVQ         terms_len+8(FP), DI
 	MOVQ         $+0, R8
 	LEAQ         -8(DI), R9
@@ -166,9 +162,7 @@ done3:
 // func SmoothL1F64AVX2(terms []float64, grad []float64, x []float64, target []float64, mask []bool, beta float64, scale float64)
 // Requires: AVX, AVX2
 TEXT ·SmoothL1F64AVX2(SB), NOSPLIT, $0-136
-	MOVQ         beta+120(FP), AX
-	VMOVQ        AX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD beta+120(FP), Y0
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y1
 	VMULPD       Y1, Y0, Y1
 	VXORPS       X2, X2, X2
@@ -180,9 +174,7 @@ TEXT ·SmoothL1F64AVX2(SB), NOSPLIT, $0-136
 	MOVQ         x_base+48(FP), DX
 	MOVQ         target_base+72(FP), BX
 	MOVQ         mask_base+96(FP), SI
-	MOVQ         scale+128(FP), DI
-	VMOVQ        DI, X3
-	VPBROADCASTQ X3, Y3
+	VBROADCASTSD scale+128(FP), Y3
 	MOVQ         terms_len+8(FP), DI
 	MOVQ         $+0, R8
 	LEAQ         -4(DI), R9
@@ -306,9 +298,7 @@ TEXT ·SigmoidCrossEntropyF32AVX2(SB), NOSPLIT, $0-124
 	MOVQ         x_base+48(FP), DX
 	MOVQ         target_base+72(FP), BX
 	MOVQ         mask_base+96(FP), SI
-	MOVLQZX      scale+120(FP), DI
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS scale+120(FP), Y0
 	MOVQ         terms_len+8(FP), DI
 	MOVQ         $+0, R8
 	LEAQ         -8(DI), R9
@@ -587,9 +577,7 @@ TEXT ·SigmoidCrossEntropyF64AVX2(SB), NOSPLIT, $0-128
 	MOVQ         x_base+48(FP), DX
 	MOVQ         target_base+72(FP), BX
 	MOVQ         mask_base+96(FP), SI
-	MOVQ         scale+120(FP), DI
-	VMOVQ        DI, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD scale+120(FP), Y0
 	MOVQ         terms_len+8(FP), DI
 	MOVQ         $+0, R8
 	LEAQ         -4(DI), R9
@@ -890,9 +878,7 @@ done3:
 // func SigmoidFocalF32AVX2(terms []float32, grad []float32, x []float32, target []float32, mask []bool, positive float32, negative float32, gamma float32, scale float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·SigmoidFocalF32AVX2(SB), NOSPLIT, $0-136
-	MOVLQZX      gamma+128(FP), AX
-	VMOVQ        AX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS gamma+128(FP), Y0
 	VBROADCASTSS const_40000000<>+0(SB), Y1
 	VCMPPS       $0x00, Y1, Y0, Y1
 	VMOVMSKPS    Y1, AX
@@ -903,9 +889,7 @@ TEXT ·SigmoidFocalF32AVX2(SB), NOSPLIT, $0-136
 	MOVQ         x_base+48(FP), DX
 	MOVQ         target_base+72(FP), BX
 	MOVQ         mask_base+96(FP), SI
-	MOVLQZX      scale+132(FP), DI
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS scale+132(FP), Y0
 	MOVQ         terms_len+8(FP), DI
 	MOVQ         $+0, R8
 	LEAQ         -8(DI), R9
@@ -917,13 +901,9 @@ TEXT ·SigmoidFocalF32AVX2(SB), NOSPLIT, $0-136
 loop4:
 	VMOVUPS      (DX)(R8*4), Y3
 	VMOVUPS      (BX)(R8*4), Y4
-	MOVLQZX      positive+120(FP), R10
-	VMOVQ        R10, X5
-	VPBROADCASTD X5, Y5
+	VBROADCASTSS positive+120(FP), Y5
 	VMULPS       Y4, Y5, Y5
-	MOVLQZX      negative+124(FP), R10
-	VMOVQ        R10, X6
-	VPBROADCASTD X6, Y6
+	VBROADCASTSS negative+124(FP), Y6
 	VSUBPS       Y4, Y1, Y7
 	VFMADD231PS  Y7, Y6, Y5
 	VPCMPGTD     Y3, Y2, Y6
@@ -1038,13 +1018,9 @@ done3:
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (DX)(R8*4), Y1, Y2
 	VMASKMOVPS   (BX)(R8*4), Y1, Y1
-	MOVLQZX      positive+120(FP), DX
-	VMOVQ        DX, X3
-	VPBROADCASTD X3, Y3
+	VBROADCASTSS positive+120(FP), Y3
 	VMULPS       Y1, Y3, Y3
-	MOVLQZX      negative+124(FP), DX
-	VMOVQ        DX, X4
-	VPBROADCASTD X4, Y4
+	VBROADCASTSS negative+124(FP), Y4
 	VBROADCASTSS const_3f800000<>+0(SB), Y5
 	VSUBPS       Y1, Y5, Y5
 	VFMADD231PS  Y5, Y4, Y3
@@ -1230,9 +1206,7 @@ done2:
 	MOVQ         x_base+48(FP), DX
 	MOVQ         target_base+72(FP), BX
 	MOVQ         mask_base+96(FP), SI
-	MOVLQZX      scale+132(FP), DI
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
+	VBROADCASTSS scale+132(FP), Y1
 	MOVQ         terms_len+8(FP), DI
 	MOVQ         $+0, R8
 	LEAQ         -8(DI), R9
@@ -1243,13 +1217,9 @@ done2:
 loop16:
 	VMOVUPS      (DX)(R8*4), Y3
 	VMOVUPS      (BX)(R8*4), Y4
-	MOVLQZX      positive+120(FP), R10
-	VMOVQ        R10, X5
-	VPBROADCASTD X5, Y5
+	VBROADCASTSS positive+120(FP), Y5
 	VMULPS       Y4, Y5, Y5
-	MOVLQZX      negative+124(FP), R10
-	VMOVQ        R10, X6
-	VPBROADCASTD X6, Y6
+	VBROADCASTSS negative+124(FP), Y6
 	VSUBPS       Y4, Y2, Y7
 	VFMADD231PS  Y7, Y6, Y5
 	VXORPS       X6, X6, X6
@@ -1443,13 +1413,9 @@ done15:
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   (DX)(R8*4), Y2, Y3
 	VMASKMOVPS   (BX)(R8*4), Y2, Y2
-	MOVLQZX      positive+120(FP), DX
-	VMOVQ        DX, X4
-	VPBROADCASTD X4, Y4
+	VBROADCASTSS positive+120(FP), Y4
 	VMULPS       Y2, Y4, Y4
-	MOVLQZX      negative+124(FP), DX
-	VMOVQ        DX, X5
-	VPBROADCASTD X5, Y5
+	VBROADCASTSS negative+124(FP), Y5
 	VBROADCASTSS const_3f800000<>+0(SB), Y6
 	VSUBPS       Y2, Y6, Y6
 	VFMADD231PS  Y6, Y5, Y4
@@ -1713,9 +1679,7 @@ done1:
 // func SigmoidFocalF64AVX2(terms []float64, grad []float64, x []float64, target []float64, mask []bool, positive float64, negative float64, gamma float64, scale float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·SigmoidFocalF64AVX2(SB), NOSPLIT, $0-152
-	MOVQ         gamma+136(FP), AX
-	VMOVQ        AX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD gamma+136(FP), Y0
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y1
 	VCMPPD       $0x00, Y1, Y0, Y1
 	VMOVMSKPD    Y1, AX
@@ -1726,9 +1690,7 @@ TEXT ·SigmoidFocalF64AVX2(SB), NOSPLIT, $0-152
 	MOVQ         x_base+48(FP), DX
 	MOVQ         target_base+72(FP), BX
 	MOVQ         mask_base+96(FP), SI
-	MOVQ         scale+144(FP), DI
-	VMOVQ        DI, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD scale+144(FP), Y0
 	MOVQ         terms_len+8(FP), DI
 	MOVQ         $+0, R8
 	LEAQ         -4(DI), R9
@@ -1739,13 +1701,9 @@ TEXT ·SigmoidFocalF64AVX2(SB), NOSPLIT, $0-152
 loop4:
 	VMOVUPS      (DX)(R8*8), Y2
 	VMOVUPS      (BX)(R8*8), Y3
-	MOVQ         positive+120(FP), R10
-	VMOVQ        R10, X4
-	VPBROADCASTQ X4, Y4
+	VBROADCASTSD positive+120(FP), Y4
 	VMULPD       Y3, Y4, Y4
-	MOVQ         negative+128(FP), R10
-	VMOVQ        R10, X5
-	VPBROADCASTQ X5, Y5
+	VBROADCASTSD negative+128(FP), Y5
 	VSUBPD       Y3, Y1, Y6
 	VFMADD231PD  Y6, Y5, Y4
 	VXORPS       X5, X5, X5
@@ -1887,13 +1845,9 @@ done3:
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (DX)(R8*8), Y1, Y2
 	VMASKMOVPD   (BX)(R8*8), Y1, Y1
-	MOVQ         positive+120(FP), DX
-	VMOVQ        DX, X3
-	VPBROADCASTQ X3, Y3
+	VBROADCASTSD positive+120(FP), Y3
 	VMULPD       Y1, Y3, Y3
-	MOVQ         negative+128(FP), DX
-	VMOVQ        DX, X4
-	VPBROADCASTQ X4, Y4
+	VBROADCASTSD negative+128(FP), Y4
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y5
 	VSUBPD       Y1, Y5, Y5
 	VFMADD231PD  Y5, Y4, Y3
@@ -2081,9 +2035,7 @@ done2:
 	MOVQ         x_base+48(FP), DX
 	MOVQ         target_base+72(FP), BX
 	MOVQ         mask_base+96(FP), SI
-	MOVQ         scale+144(FP), DI
-	VMOVQ        DI, X1
-	VPBROADCASTQ X1, Y1
+	VBROADCASTSD scale+144(FP), Y1
 	MOVQ         terms_len+8(FP), DI
 	MOVQ         $+0, R8
 	LEAQ         -4(DI), R9
@@ -2093,13 +2045,9 @@ done2:
 loop13:
 	VMOVUPS      (DX)(R8*8), Y2
 	VMOVUPS      (BX)(R8*8), Y3
-	MOVQ         positive+120(FP), R10
-	VMOVQ        R10, X4
-	VPBROADCASTQ X4, Y4
+	VBROADCASTSD positive+120(FP), Y4
 	VMULPD       Y3, Y4, Y4
-	MOVQ         negative+128(FP), R10
-	VMOVQ        R10, X5
-	VPBROADCASTQ X5, Y5
+	VBROADCASTSD negative+128(FP), Y5
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y6
 	VSUBPD       Y3, Y6, Y6
 	VFMADD231PD  Y6, Y5, Y4
@@ -2347,13 +2295,9 @@ done12:
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   (DX)(R8*8), Y2, Y3
 	VMASKMOVPD   (BX)(R8*8), Y2, Y2
-	MOVQ         positive+120(FP), DX
-	VMOVQ        DX, X4
-	VPBROADCASTQ X4, Y4
+	VBROADCASTSD positive+120(FP), Y4
 	VMULPD       Y2, Y4, Y4
-	MOVQ         negative+128(FP), DX
-	VMOVQ        DX, X5
-	VPBROADCASTQ X5, Y5
+	VBROADCASTSD negative+128(FP), Y5
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y6
 	VSUBPD       Y2, Y6, Y6
 	VFMADD231PD  Y6, Y5, Y4

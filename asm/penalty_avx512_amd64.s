@@ -8,8 +8,7 @@
 // func SmoothL1F32AVX512(terms []float32, grad []float32, x []float32, target []float32, mask []bool, beta float32, scale float32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·SmoothL1F32AVX512(SB), NOSPLIT, $0-128
-	MOVLQZX      beta+120(FP), AX
-	VPBROADCASTD AX, Z0
+	VBROADCASTSS beta+120(FP), Z0
 	VBROADCASTSS const_3f000000<>+0(SB), Z1
 	VMULPS       Z1, Z0, Z1
 	VXORPS       X2, X2, X2
@@ -21,8 +20,7 @@ TEXT ·SmoothL1F32AVX512(SB), NOSPLIT, $0-128
 	MOVQ         x_base+48(FP), DX
 	MOVQ         target_base+72(FP), BX
 	MOVQ         mask_base+96(FP), SI
-	MOVLQZX      scale+124(FP), DI
-	VPBROADCASTD DI, Z3
+	VBROADCASTSS scale+124(FP), Z3
 	MOVQ         terms_len+8(FP), DI
 	MOVQ         $+0, R8
 	LEAQ         -16(DI), R9
@@ -101,8 +99,7 @@ done3:
 // func SmoothL1F64AVX512(terms []float64, grad []float64, x []float64, target []float64, mask []bool, beta float64, scale float64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·SmoothL1F64AVX512(SB), NOSPLIT, $0-136
-	MOVQ         beta+120(FP), AX
-	VPBROADCASTQ AX, Z0
+	VBROADCASTSD beta+120(FP), Z0
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Z1
 	VMULPD       Z1, Z0, Z1
 	VXORPS       X2, X2, X2
@@ -114,8 +111,7 @@ TEXT ·SmoothL1F64AVX512(SB), NOSPLIT, $0-136
 	MOVQ         x_base+48(FP), DX
 	MOVQ         target_base+72(FP), BX
 	MOVQ         mask_base+96(FP), SI
-	MOVQ         scale+128(FP), DI
-	VPBROADCASTQ DI, Z3
+	VBROADCASTSD scale+128(FP), Z3
 	MOVQ         terms_len+8(FP), DI
 	MOVQ         $+0, R8
 	LEAQ         -8(DI), R9
@@ -199,8 +195,7 @@ TEXT ·SigmoidCrossEntropyF32AVX512(SB), NOSPLIT, $0-124
 	MOVQ         x_base+48(FP), DX
 	MOVQ         target_base+72(FP), BX
 	MOVQ         mask_base+96(FP), SI
-	MOVLQZX      scale+120(FP), DI
-	VPBROADCASTD DI, Z0
+	VBROADCASTSS scale+120(FP), Z0
 	MOVQ         terms_len+8(FP), DI
 	MOVQ         $+0, R8
 	LEAQ         -16(DI), R9
@@ -416,8 +411,7 @@ TEXT ·SigmoidCrossEntropyF64AVX512(SB), NOSPLIT, $0-128
 	MOVQ         x_base+48(FP), DX
 	MOVQ         target_base+72(FP), BX
 	MOVQ         mask_base+96(FP), SI
-	MOVQ         scale+120(FP), DI
-	VPBROADCASTQ DI, Z0
+	VBROADCASTSD scale+120(FP), Z0
 	MOVQ         terms_len+8(FP), DI
 	MOVQ         $+0, R8
 	LEAQ         -8(DI), R9
@@ -676,8 +670,7 @@ done3:
 // func SigmoidFocalF32AVX512(terms []float32, grad []float32, x []float32, target []float32, mask []bool, positive float32, negative float32, gamma float32, scale float32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·SigmoidFocalF32AVX512(SB), NOSPLIT, $0-136
-	MOVLQZX      gamma+128(FP), AX
-	VPBROADCASTD AX, Z0
+	VBROADCASTSS gamma+128(FP), Z0
 	VBROADCASTSS const_40000000<>+0(SB), Z1
 	VCMPPS       $0x00, Z1, Z0, K1
 	KMOVW        K1, AX
@@ -688,8 +681,7 @@ TEXT ·SigmoidFocalF32AVX512(SB), NOSPLIT, $0-136
 	MOVQ         x_base+48(FP), DX
 	MOVQ         target_base+72(FP), BX
 	MOVQ         mask_base+96(FP), SI
-	MOVLQZX      scale+132(FP), DI
-	VPBROADCASTD DI, Z0
+	VBROADCASTSS scale+132(FP), Z0
 	MOVQ         terms_len+8(FP), DI
 	MOVQ         $+0, R8
 	LEAQ         -16(DI), R9
@@ -717,11 +709,9 @@ TEXT ·SigmoidFocalF32AVX512(SB), NOSPLIT, $0-136
 loop4:
 	VMOVUPS      (DX)(R8*4), Z19
 	VMOVUPS      (BX)(R8*4), Z20
-	MOVLQZX      positive+120(FP), R10
-	VPBROADCASTD R10, Z21
+	VBROADCASTSS positive+120(FP), Z21
 	VMULPS       Z20, Z21, Z21
-	MOVLQZX      negative+124(FP), R10
-	VPBROADCASTD R10, Z22
+	VBROADCASTSS negative+124(FP), Z22
 	VSUBPS       Z20, Z2, Z23
 	VFMADD231PS  Z23, Z22, Z21
 	VPCMPD       $0x01, Z1, Z19, K1
@@ -819,11 +809,9 @@ done3:
 	KMOVQ        DI, K1
 	VMOVDQU32.Z  (DX)(R8*4), K1, Z1
 	VMOVDQU32.Z  (BX)(R8*4), K1, Z2
-	MOVLQZX      positive+120(FP), DX
-	VPBROADCASTD DX, Z3
+	VBROADCASTSS positive+120(FP), Z3
 	VMULPS       Z2, Z3, Z3
-	MOVLQZX      negative+124(FP), DX
-	VPBROADCASTD DX, Z4
+	VBROADCASTSS negative+124(FP), Z4
 	VBROADCASTSS const_3f800000<>+0(SB), Z5
 	VSUBPS       Z2, Z5, Z5
 	VFMADD231PS  Z5, Z4, Z3
@@ -946,8 +934,7 @@ done2:
 	MOVQ         x_base+48(FP), DX
 	MOVQ         target_base+72(FP), BX
 	MOVQ         mask_base+96(FP), SI
-	MOVLQZX      scale+132(FP), DI
-	VPBROADCASTD DI, Z1
+	VBROADCASTSS scale+132(FP), Z1
 	MOVQ         terms_len+8(FP), DI
 	MOVQ         $+0, R8
 	LEAQ         -16(DI), R9
@@ -974,11 +961,9 @@ done2:
 loop7:
 	VMOVUPS      (DX)(R8*4), Z19
 	VMOVUPS      (BX)(R8*4), Z20
-	MOVLQZX      positive+120(FP), R10
-	VPBROADCASTD R10, Z21
+	VBROADCASTSS positive+120(FP), Z21
 	VMULPS       Z20, Z21, Z21
-	MOVLQZX      negative+124(FP), R10
-	VPBROADCASTD R10, Z22
+	VBROADCASTSS negative+124(FP), Z22
 	VSUBPS       Z20, Z2, Z23
 	VFMADD231PS  Z23, Z22, Z21
 	VPCMPD       $0x01, Z3, Z19, K1
@@ -1135,11 +1120,9 @@ done6:
 	KMOVQ        DI, K1
 	VMOVDQU32.Z  (DX)(R8*4), K1, Z2
 	VMOVDQU32.Z  (BX)(R8*4), K1, Z3
-	MOVLQZX      positive+120(FP), DX
-	VPBROADCASTD DX, Z4
+	VBROADCASTSS positive+120(FP), Z4
 	VMULPS       Z3, Z4, Z4
-	MOVLQZX      negative+124(FP), DX
-	VPBROADCASTD DX, Z5
+	VBROADCASTSS negative+124(FP), Z5
 	VBROADCASTSS const_3f800000<>+0(SB), Z6
 	VSUBPS       Z3, Z6, Z6
 	VFMADD231PS  Z6, Z5, Z4
@@ -1340,8 +1323,7 @@ done1:
 // func SigmoidFocalF64AVX512(terms []float64, grad []float64, x []float64, target []float64, mask []bool, positive float64, negative float64, gamma float64, scale float64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·SigmoidFocalF64AVX512(SB), NOSPLIT, $0-152
-	MOVQ         gamma+136(FP), AX
-	VPBROADCASTQ AX, Z0
+	VBROADCASTSD gamma+136(FP), Z0
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z1
 	VCMPPD       $0x00, Z1, Z0, K1
 	KMOVB        K1, AX
@@ -1352,8 +1334,7 @@ TEXT ·SigmoidFocalF64AVX512(SB), NOSPLIT, $0-152
 	MOVQ         x_base+48(FP), DX
 	MOVQ         target_base+72(FP), BX
 	MOVQ         mask_base+96(FP), SI
-	MOVQ         scale+144(FP), DI
-	VPBROADCASTQ DI, Z0
+	VBROADCASTSD scale+144(FP), Z0
 	MOVQ         terms_len+8(FP), DI
 	MOVQ         $+0, R8
 	LEAQ         -8(DI), R9
@@ -1380,11 +1361,9 @@ TEXT ·SigmoidFocalF64AVX512(SB), NOSPLIT, $0-152
 loop4:
 	VMOVUPS      (DX)(R8*8), Z18
 	VMOVUPS      (BX)(R8*8), Z19
-	MOVQ         positive+120(FP), R10
-	VPBROADCASTQ R10, Z20
+	VBROADCASTSD positive+120(FP), Z20
 	VMULPD       Z19, Z20, Z20
-	MOVQ         negative+128(FP), R10
-	VPBROADCASTQ R10, Z21
+	VBROADCASTSD negative+128(FP), Z21
 	VSUBPD       Z19, Z1, Z22
 	VFMADD231PD  Z22, Z21, Z20
 	VPCMPQ       $0x01, Z2, Z18, K1
@@ -1506,11 +1485,9 @@ done3:
 	KMOVQ        DI, K1
 	VMOVDQU64.Z  (DX)(R8*8), K1, Z1
 	VMOVDQU64.Z  (BX)(R8*8), K1, Z2
-	MOVQ         positive+120(FP), DX
-	VPBROADCASTQ DX, Z3
+	VBROADCASTSD positive+120(FP), Z3
 	VMULPD       Z2, Z3, Z3
-	MOVQ         negative+128(FP), DX
-	VPBROADCASTQ DX, Z4
+	VBROADCASTSD negative+128(FP), Z4
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z5
 	VSUBPD       Z2, Z5, Z5
 	VFMADD231PD  Z5, Z4, Z3
@@ -1658,8 +1635,7 @@ done2:
 	MOVQ         x_base+48(FP), DX
 	MOVQ         target_base+72(FP), BX
 	MOVQ         mask_base+96(FP), SI
-	MOVQ         scale+144(FP), DI
-	VPBROADCASTQ DI, Z1
+	VBROADCASTSD scale+144(FP), Z1
 	MOVQ         terms_len+8(FP), DI
 	MOVQ         $+0, R8
 	LEAQ         -8(DI), R9
@@ -1685,11 +1661,9 @@ done2:
 loop7:
 	VMOVUPS      (DX)(R8*8), Z18
 	VMOVUPS      (BX)(R8*8), Z19
-	MOVQ         positive+120(FP), R10
-	VPBROADCASTQ R10, Z20
+	VBROADCASTSD positive+120(FP), Z20
 	VMULPD       Z19, Z20, Z20
-	MOVQ         negative+128(FP), R10
-	VPBROADCASTQ R10, Z21
+	VBROADCASTSD negative+128(FP), Z21
 	VSUBPD       Z19, Z2, Z22
 	VFMADD231PD  Z22, Z21, Z20
 	VPCMPQ       $0x01, Z3, Z18, K1
@@ -1894,11 +1868,9 @@ done6:
 	KMOVQ        DI, K1
 	VMOVDQU64.Z  (DX)(R8*8), K1, Z2
 	VMOVDQU64.Z  (BX)(R8*8), K1, Z3
-	MOVQ         positive+120(FP), DX
-	VPBROADCASTQ DX, Z4
+	VBROADCASTSD positive+120(FP), Z4
 	VMULPD       Z3, Z4, Z4
-	MOVQ         negative+128(FP), DX
-	VPBROADCASTQ DX, Z5
+	VBROADCASTSD negative+128(FP), Z5
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z6
 	VSUBPD       Z3, Z6, Z6
 	VFMADD231PD  Z6, Z5, Z4

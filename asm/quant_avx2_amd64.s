@@ -10,12 +10,8 @@
 TEXT ·QuantizeI8AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	MOVLQZX      scale+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	MOVLQZX      gain+52(FP), DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
+	VBROADCASTSS scale+48(FP), Y0
+	VBROADCASTSS gain+52(FP), Y1
 	VBROADCASTSS const_80000000<>+0(SB), Y2
 	VXORPS       Y2, Y0, Y2
 	MOVQ         dst_len+8(FP), DX
@@ -159,12 +155,8 @@ done5:
 TEXT ·QuantizeI16AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	MOVLQZX      scale+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	MOVLQZX      gain+52(FP), DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
+	VBROADCASTSS scale+48(FP), Y0
+	VBROADCASTSS gain+52(FP), Y1
 	VBROADCASTSS const_80000000<>+0(SB), Y2
 	VXORPS       Y2, Y0, Y2
 	MOVQ         dst_len+8(FP), DX
@@ -302,12 +294,8 @@ done5:
 TEXT ·QuantizeF32AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	MOVLQZX      scale+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	MOVLQZX      gain+52(FP), DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
+	VBROADCASTSS scale+48(FP), Y0
+	VBROADCASTSS gain+52(FP), Y1
 	VBROADCASTSS const_80000000<>+0(SB), Y2
 	VXORPS       Y2, Y0, Y2
 	MOVQ         dst_len+8(FP), DX
@@ -421,12 +409,8 @@ done5:
 TEXT ·DequantizeI8AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         q_base+24(FP), CX
-	MOVLQZX      scale+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	MOVLQZX      maxRange+52(FP), DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
+	VBROADCASTSS scale+48(FP), Y0
+	VBROADCASTSS maxRange+52(FP), Y1
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -539,12 +523,8 @@ done5:
 TEXT ·DequantizeI16AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         q_base+24(FP), CX
-	MOVLQZX      scale+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	MOVLQZX      maxRange+52(FP), DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
+	VBROADCASTSS scale+48(FP), Y0
+	VBROADCASTSS maxRange+52(FP), Y1
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -656,12 +636,8 @@ done5:
 TEXT ·DequantizeI32AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         q_base+24(FP), CX
-	MOVLQZX      scale+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	MOVLQZX      maxRange+52(FP), DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
+	VBROADCASTSS scale+48(FP), Y0
+	VBROADCASTSS maxRange+52(FP), Y1
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -748,12 +724,8 @@ done5:
 TEXT ·DequantizeF32AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         q_base+24(FP), CX
-	MOVLQZX      scale+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	MOVLQZX      maxRange+52(FP), DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
+	VBROADCASTSS scale+48(FP), Y0
+	VBROADCASTSS maxRange+52(FP), Y1
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -834,20 +806,12 @@ done5:
 TEXT ·QuantizeDequantizeAVX2(SB), NOSPLIT, $0-60
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	MOVLQZX      scale+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	MOVLQZX      gain+52(FP), DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
+	VBROADCASTSS scale+48(FP), Y0
+	VBROADCASTSS gain+52(FP), Y1
 	VBROADCASTSS const_80000000<>+0(SB), Y2
 	VXORPS       Y2, Y0, Y2
-	MOVLQZX      scale+48(FP), DX
-	VMOVQ        DX, X3
-	VPBROADCASTD X3, Y3
-	MOVLQZX      maxRange+56(FP), DX
-	VMOVQ        DX, X4
-	VPBROADCASTD X4, Y4
+	VBROADCASTSS scale+48(FP), Y3
+	VBROADCASTSS maxRange+56(FP), Y4
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
@@ -971,12 +935,8 @@ done5:
 TEXT ·FreezeWeightsAVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	MOVLQZX      scale+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	MOVLQZX      top+52(FP), DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
+	VBROADCASTSS scale+48(FP), Y0
+	VBROADCASTSS top+52(FP), Y1
 	VBROADCASTSS const_80000000<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y2
 	MOVQ         dst_len+8(FP), DX

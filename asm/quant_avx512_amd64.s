@@ -10,10 +10,8 @@
 TEXT ·QuantizeI8AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	MOVLQZX      scale+48(FP), DX
-	VPBROADCASTD DX, Z0
-	MOVLQZX      gain+52(FP), DX
-	VPBROADCASTD DX, Z1
+	VBROADCASTSS scale+48(FP), Z0
+	VBROADCASTSS gain+52(FP), Z1
 	VBROADCASTSS const_80000000<>+0(SB), Z2
 	VXORPS       Z2, Z0, Z2
 	MOVQ         dst_len+8(FP), DX
@@ -130,10 +128,8 @@ done5:
 TEXT ·QuantizeI16AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	MOVLQZX      scale+48(FP), DX
-	VPBROADCASTD DX, Z0
-	MOVLQZX      gain+52(FP), DX
-	VPBROADCASTD DX, Z1
+	VBROADCASTSS scale+48(FP), Z0
+	VBROADCASTSS gain+52(FP), Z1
 	VBROADCASTSS const_80000000<>+0(SB), Z2
 	VXORPS       Z2, Z0, Z2
 	MOVQ         dst_len+8(FP), DX
@@ -250,10 +246,8 @@ done5:
 TEXT ·QuantizeF32AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	MOVLQZX      scale+48(FP), DX
-	VPBROADCASTD DX, Z0
-	MOVLQZX      gain+52(FP), DX
-	VPBROADCASTD DX, Z1
+	VBROADCASTSS scale+48(FP), Z0
+	VBROADCASTSS gain+52(FP), Z1
 	VBROADCASTSS const_80000000<>+0(SB), Z2
 	VXORPS       Z2, Z0, Z2
 	MOVQ         dst_len+8(FP), DX
@@ -349,10 +343,8 @@ done5:
 TEXT ·DequantizeI8AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         q_base+24(FP), CX
-	MOVLQZX      scale+48(FP), DX
-	VPBROADCASTD DX, Z0
-	MOVLQZX      maxRange+52(FP), DX
-	VPBROADCASTD DX, Z1
+	VBROADCASTSS scale+48(FP), Z0
+	VBROADCASTSS maxRange+52(FP), Z1
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -422,10 +414,8 @@ done5:
 TEXT ·DequantizeI16AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         q_base+24(FP), CX
-	MOVLQZX      scale+48(FP), DX
-	VPBROADCASTD DX, Z0
-	MOVLQZX      maxRange+52(FP), DX
-	VPBROADCASTD DX, Z1
+	VBROADCASTSS scale+48(FP), Z0
+	VBROADCASTSS maxRange+52(FP), Z1
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -495,10 +485,8 @@ done5:
 TEXT ·DequantizeI32AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         q_base+24(FP), CX
-	MOVLQZX      scale+48(FP), DX
-	VPBROADCASTD DX, Z0
-	MOVLQZX      maxRange+52(FP), DX
-	VPBROADCASTD DX, Z1
+	VBROADCASTSS scale+48(FP), Z0
+	VBROADCASTSS maxRange+52(FP), Z1
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -567,10 +555,8 @@ done5:
 TEXT ·DequantizeF32AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         q_base+24(FP), CX
-	MOVLQZX      scale+48(FP), DX
-	VPBROADCASTD DX, Z0
-	MOVLQZX      maxRange+52(FP), DX
-	VPBROADCASTD DX, Z1
+	VBROADCASTSS scale+48(FP), Z0
+	VBROADCASTSS maxRange+52(FP), Z1
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -633,16 +619,12 @@ done5:
 TEXT ·QuantizeDequantizeAVX512(SB), NOSPLIT, $0-60
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	MOVLQZX      scale+48(FP), DX
-	VPBROADCASTD DX, Z0
-	MOVLQZX      gain+52(FP), DX
-	VPBROADCASTD DX, Z1
+	VBROADCASTSS scale+48(FP), Z0
+	VBROADCASTSS gain+52(FP), Z1
 	VBROADCASTSS const_80000000<>+0(SB), Z2
 	VXORPS       Z2, Z0, Z2
-	MOVLQZX      scale+48(FP), DX
-	VPBROADCASTD DX, Z3
-	MOVLQZX      maxRange+56(FP), DX
-	VPBROADCASTD DX, Z4
+	VBROADCASTSS scale+48(FP), Z3
+	VBROADCASTSS maxRange+56(FP), Z4
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
@@ -748,10 +730,8 @@ done5:
 TEXT ·FreezeWeightsAVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	MOVLQZX      scale+48(FP), DX
-	VPBROADCASTD DX, Z0
-	MOVLQZX      top+52(FP), DX
-	VPBROADCASTD DX, Z1
+	VBROADCASTSS scale+48(FP), Z0
+	VBROADCASTSS top+52(FP), Z1
 	VBROADCASTSS const_80000000<>+0(SB), Z2
 	VXORPS       Z2, Z1, Z2
 	MOVQ         dst_len+8(FP), DX

@@ -36,16 +36,14 @@ loop4:
 	PREFETCHT0  (DX)(R13*1)
 	VMOVUPS     (AX)(R13*1), X4
 	MOVLQSX     8(CX)(R11*4), R13
-	VMOVUPS     (AX)(R13*1), X5
-	VINSERTI128 $0x01, X5, Y4, Y4
+	VINSERTI128 $0x01, (AX)(R13*1), Y4, Y4
 	VPSHUFB     Y3, Y4, Y3
 	VMOVUPS     32(BX)(R11*8), Y4
 	MOVLQSX     16(CX)(R11*4), R13
 	PREFETCHT0  (DX)(R13*1)
 	VMOVUPS     (AX)(R13*1), X5
 	MOVLQSX     24(CX)(R11*4), R13
-	VMOVUPS     (AX)(R13*1), X6
-	VINSERTI128 $0x01, X6, Y5, Y5
+	VINSERTI128 $0x01, (AX)(R13*1), Y5, Y5
 	VPSHUFB     Y4, Y5, Y4
 	VSHUFPS     $0x88, Y4, Y3, Y5
 	VPERMQ      $0xd8, Y5, Y5
@@ -80,16 +78,14 @@ done3:
 	PREFETCHT0   (DX)(R12*1)
 	VMOVUPS      (AX)(R12*1), X1
 	MOVLQSX      8(CX)(R11*4), R12
-	VMOVUPS      (AX)(R12*1), X2
-	VINSERTI128  $0x01, X2, Y1, Y1
+	VINSERTI128  $0x01, (AX)(R12*1), Y1, Y1
 	VPSHUFB      Y0, Y1, Y0
 	VMOVUPS      32(BX)(R11*8), Y1
 	MOVLQSX      16(CX)(R11*4), BX
 	PREFETCHT0   (DX)(BX*1)
 	VMOVUPS      (AX)(BX*1), X2
 	MOVLQSX      24(CX)(R11*4), CX
-	VMOVUPS      (AX)(CX*1), X3
-	VINSERTI128  $0x01, X3, Y2, Y2
+	VINSERTI128  $0x01, (AX)(CX*1), Y2, Y2
 	VPSHUFB      Y1, Y2, Y1
 	VSHUFPS      $0x88, Y1, Y0, Y2
 	VPERMQ       $0xd8, Y2, Y2
@@ -370,15 +366,9 @@ TEXT ·BlendRowsF32AVX2(SB), NOSPLIT, $0-84
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         upper_base+24(FP), CX
 	MOVQ         lower_base+48(FP), DX
-	MOVLQZX      t+72(FP), BX
-	VMOVQ        BX, X0
-	VPBROADCASTD X0, Y0
-	MOVLQZX      mean+76(FP), BX
-	VMOVQ        BX, X1
-	VPBROADCASTD X1, Y1
-	MOVLQZX      scale+80(FP), BX
-	VMOVQ        BX, X2
-	VPBROADCASTD X2, Y2
+	VBROADCASTSS t+72(FP), Y0
+	VBROADCASTSS mean+76(FP), Y1
+	VBROADCASTSS scale+80(FP), Y2
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -32(BX), DI
@@ -484,15 +474,9 @@ TEXT ·BlendRowsU8AVX2(SB), NOSPLIT, $0-84
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         upper_base+24(FP), CX
 	MOVQ         lower_base+48(FP), DX
-	MOVLQZX      t+72(FP), BX
-	VMOVQ        BX, X0
-	VPBROADCASTD X0, Y0
-	MOVLQZX      mean+76(FP), BX
-	VMOVQ        BX, X1
-	VPBROADCASTD X1, Y1
-	MOVLQZX      scale+80(FP), BX
-	VMOVQ        BX, X2
-	VPBROADCASTD X2, Y2
+	VBROADCASTSS t+72(FP), Y0
+	VBROADCASTSS mean+76(FP), Y1
+	VBROADCASTSS scale+80(FP), Y2
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	LEAQ         -32(BX), DI
@@ -638,9 +622,7 @@ done5:
 // Requires: AVX, AVX2, CMOV
 TEXT ·BlendPixelsF32AVX2(SB), NOSPLIT, $0-136
 	MOVQ         dst_base+0(FP), AX
-	MOVLQZX      t+80(FP), CX
-	VMOVQ        CX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS t+80(FP), Y0
 	MOVQ         mean_base+88(FP), CX
 	VBROADCASTSS (CX), Y1
 	MOVQ         mean_base+88(FP), CX
@@ -893,9 +875,7 @@ done3:
 // Requires: AVX, AVX2, CMOV
 TEXT ·BlendPixelsU8AVX2(SB), NOSPLIT, $0-136
 	MOVQ         dst_base+0(FP), AX
-	MOVLQZX      t+80(FP), CX
-	VMOVQ        CX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS t+80(FP), Y0
 	MOVQ         mean_base+88(FP), CX
 	VBROADCASTSS (CX), Y1
 	MOVQ         mean_base+88(FP), CX

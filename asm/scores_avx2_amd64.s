@@ -752,9 +752,7 @@ TEXT ·ForegroundAboveAVX2(SB), NOSPLIT, $0-84
 	MOVQ         ids_len+8(FP), BX
 	LEAQ         (AX)(BX*4), BX
 	MOVQ         classes+72(FP), SI
-	MOVLQZX      threshold+80(FP), DI
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS threshold+80(FP), Y0
 	CMPQ         AX, BX
 	JCC          done1
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1

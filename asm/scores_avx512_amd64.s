@@ -602,8 +602,7 @@ TEXT ·ForegroundAboveAVX512(SB), NOSPLIT, $0-84
 	MOVQ         ids_len+8(FP), BX
 	LEAQ         (AX)(BX*4), BX
 	MOVQ         classes+72(FP), SI
-	MOVLQZX      threshold+80(FP), DI
-	VPBROADCASTD DI, Z0
+	VBROADCASTSS threshold+80(FP), Z0
 	CMPQ         AX, BX
 	JCC          done1
 	VXORPS       X1, X1, X1

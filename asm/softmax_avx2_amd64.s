@@ -7,7 +7,7 @@
 
 // func SoftmaxF32AVX2(dst []float32, x []float32, cols int)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·SoftmaxF32AVX2(SB), $352-56
+TEXT ·SoftmaxF32AVX2(SB), $896-56
 	NO_LOCAL_POINTERS
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
@@ -3385,163 +3385,173 @@ done2:
 	MOVQ         x_base+24(FP), DX
 	MOVQ         x_len+32(FP), BX
 	MOVQ         cols+48(FP), SI
-	MOVQ         $+8, DI
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
+	MOVQ         $+1, DI
+	MOVQ         $+64, R8
+	CMPQ         BX, SI
+	CMOVQLE      DI, R8
 	VMOVUPS      Y0, (AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 32(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 64(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 96(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 128(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 160(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 192(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 224(AX)
 	CMPQ         BX, $+0
 	JLE          done148
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y0
 
 loop149:
-	MOVQ    $+4096, R8
+	MOVQ    $+4096, DI
 	CMPQ    SI, $+4096
-	CMOVQGT SI, R8
-	CMPQ    BX, R8
-	CMOVQLT BX, R8
+	CMOVQGT SI, DI
+	CMPQ    BX, DI
+	CMOVQLT BX, DI
 
 loop151:
-	MOVQ  DI, R9
-	IMULQ SI, R9
-	CMPQ  R9, R8
-	JLE   done150
-	LEAQ  -1(DI), DI
-	CMPQ  DI, $+0
-	JNE   loop151
+	MOVQ    R8, R9
+	IMULQ   SI, R9
+	CMPQ    R9, DI
+	JLE     done150
+	LEAQ    -8(R8), R9
+	LEAQ    -1(R8), R10
+	CMPQ    R8, $+8
+	CMOVQGT R9, R10
+	MOVQ    R10, R8
+	CMPQ    R8, $+0
+	JNE     loop151
 
 done150:
-	LEAQ         7(SI), R8
-	SHRQ         $0x03, R8
+	MOVQ BX, 256(AX)
+	MOVQ R8, 800(AX)
+	MOVQ $+0, BX
+
+loop152:
+	MOVQ         800(AX), DI
+	SUBQ         BX, DI
+	MOVQ         $+8, R8
+	CMPQ         DI, $+8
+	CMOVQLT      DI, R8
+	LEAQ         7(SI), DI
+	SHRQ         $0x03, DI
 	MOVQ         $+7, R9
-	CMPQ         R8, $+7
-	CMOVQLT      R8, R9
+	CMPQ         DI, $+7
+	CMOVQLT      DI, R9
 	CMPQ         R9, $+4
-	JGT          done153
+	JGT          done154
 	CMPQ         R9, $+2
-	JGT          done155
+	JGT          done156
 	CMPQ         R9, $+1
-	JGT          done157
+	JGT          done158
 	VMOVQ        SI, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
-	MOVQ         DX, R8
+	MOVQ         DX, DI
 	MOVQ         $+0, R9
-	CMPQ         R9, DI
-	JGE          done158
+	CMPQ         R9, R8
+	JGE          done159
 
-loop159:
+loop160:
 	MOVQ         R9, R10
 	SHLQ         $0x03, R10
 	VBROADCASTSS const_ff800000<>+0(SB), Y2
-	VMASKMOVPS   (R8), Y1, Y3
+	VMASKMOVPS   (DI), Y1, Y3
 	VBLENDVPS    Y1, Y3, Y2, Y2
 	VMOVUPS      Y2, (AX)(R10*4)
-	LEAQ         (R8)(SI*4), R8
+	LEAQ         (DI)(SI*4), DI
 	LEAQ         1(R9), R9
-	CMPQ         R9, DI
-	JLT          loop159
+	CMPQ         R9, R8
+	JLT          loop160
+
+done159:
+	JMP done157
 
 done158:
-	JMP done156
-
-done157:
-	LEAQ -8(SI), R8
+	LEAQ -8(SI), DI
 	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done160
+	CMPQ R10, R8
+	JGE  done161
 
-loop161:
+loop162:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
 	VMOVUPS (R9), Y2
-	VMAXPS  (R9)(R8*4), Y2, Y1
+	VMAXPS  (R9)(DI*4), Y2, Y1
 	VMOVUPS Y1, (AX)(R11*4)
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, DI
-	JLT     loop161
+	CMPQ    R10, R8
+	JLT     loop162
 
-done160:
+done161:
+done157:
+	JMP done155
+
 done156:
-	JMP done154
-
-done155:
 	CMPQ R9, $+3
-	JGT  done163
-	LEAQ -8(SI), R8
+	JGT  done164
+	LEAQ -8(SI), DI
 	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done164
+	CMPQ R10, R8
+	JGE  done165
 
-loop165:
+loop166:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
-	VMAXPS  (R9)(R8*4), Y3, Y1
+	VMAXPS  (R9)(DI*4), Y3, Y1
 	VMAXPS  Y1, Y2, Y1
 	VMOVUPS Y1, (AX)(R11*4)
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, DI
-	JLT     loop165
+	CMPQ    R10, R8
+	JLT     loop166
+
+done165:
+	JMP done163
 
 done164:
-	JMP done162
-
-done163:
-	LEAQ -8(SI), R8
+	LEAQ -8(SI), DI
 	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done166
+	CMPQ R10, R8
+	JGE  done167
 
-loop167:
+loop168:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
 	VMOVUPS (R9), Y1
 	VMOVUPS 32(R9), Y3
 	VMAXPS  64(R9), Y3, Y3
 	VMAXPS  Y3, Y1, Y1
-	VMAXPS  (R9)(R8*4), Y1, Y1
+	VMAXPS  (R9)(DI*4), Y1, Y1
 	VMOVUPS Y1, (AX)(R11*4)
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, DI
-	JLT     loop167
+	CMPQ    R10, R8
+	JLT     loop168
 
-done166:
-done162:
+done167:
+done163:
+done155:
+	JMP done153
+
 done154:
-	JMP done152
-
-done153:
 	CMPQ R9, $+6
-	JGT  done169
+	JGT  done170
 	CMPQ R9, $+5
-	JGT  done171
-	LEAQ -8(SI), R8
+	JGT  done172
+	LEAQ -8(SI), DI
 	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done172
+	CMPQ R10, R8
+	JGE  done173
 
-loop173:
+loop174:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
 	VMOVUPS (R9), Y1
@@ -3549,25 +3559,25 @@ loop173:
 	VMOVUPS 96(R9), Y5
 	VMAXPS  64(R9), Y3, Y3
 	VMAXPS  Y3, Y1, Y1
-	VMAXPS  (R9)(R8*4), Y5, Y2
+	VMAXPS  (R9)(DI*4), Y5, Y2
 	VMAXPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*4)
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, DI
-	JLT     loop173
+	CMPQ    R10, R8
+	JLT     loop174
+
+done173:
+	JMP done171
 
 done172:
-	JMP done170
-
-done171:
-	LEAQ -8(SI), R8
+	LEAQ -8(SI), DI
 	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done174
+	CMPQ R10, R8
+	JGE  done175
 
-loop175:
+loop176:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
 	VMOVUPS (R9), Y1
@@ -3576,37 +3586,37 @@ loop175:
 	VMOVUPS 128(R9), Y6
 	VMAXPS  64(R9), Y3, Y3
 	VMAXPS  Y3, Y1, Y1
-	VMAXPS  (R9)(R8*4), Y6, Y2
+	VMAXPS  (R9)(DI*4), Y6, Y2
 	VMAXPS  Y2, Y5, Y2
 	VMAXPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*4)
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, DI
-	JLT     loop175
+	CMPQ    R10, R8
+	JLT     loop176
 
-done174:
+done175:
+done171:
+	JMP done169
+
 done170:
-	JMP done168
-
-done169:
-	LEAQ -8(SI), R8
+	LEAQ -8(SI), DI
 	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done176
+	CMPQ R10, R8
+	JGE  done177
 
-loop177:
+loop178:
 	MOVQ         R10, R11
 	SHLQ         $0x03, R11
 	VBROADCASTSS const_ff800000<>+0(SB), Y1
-	VMOVUPS      (R9)(R8*4), Y2
+	VMOVUPS      (R9)(DI*4), Y2
 	MOVQ         $+0, R12
 	LEAQ         -24(SI), R13
 	CMPQ         R12, R13
-	JGE          done178
+	JGE          done179
 
-loop179:
+loop180:
 	VMOVUPS (R9)(R12*4), Y3
 	VMOVUPS 32(R9)(R12*4), Y4
 	VMAXPS  64(R9)(R12*4), Y4, Y4
@@ -3614,30 +3624,30 @@ loop179:
 	VMAXPS  Y3, Y1, Y1
 	LEAQ    24(R12), R12
 	CMPQ    R12, R13
-	JLT     loop179
+	JLT     loop180
 
-done178:
+done179:
 	LEAQ -8(SI), R13
 	CMPQ R12, R13
-	JGE  done180
+	JGE  done181
 
-loop181:
+loop182:
 	VMAXPS (R9)(R12*4), Y1, Y1
 	LEAQ   8(R12), R12
 	CMPQ   R12, R13
-	JLT    loop181
+	JLT    loop182
 
-done180:
+done181:
 	VMAXPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*4)
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, DI
-	JLT     loop177
+	CMPQ    R10, R8
+	JLT     loop178
 
-done176:
-done168:
-done152:
+done177:
+done169:
+done153:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y2
 	VSHUFPS      $0x88, Y2, Y1, Y3
@@ -3667,48 +3677,48 @@ done152:
 	VPERM2I128   $0x20, Y2, Y1, Y3
 	VPERM2I128   $0x31, Y2, Y1, Y1
 	VMAXPS       Y1, Y3, Y1
-	VMOVUPS      Y1, 256(AX)
-	MOVQ         DI, R8
-	IMULQ        SI, R8
-	LEAQ         768(R8), R9
+	VMOVUPS      Y1, 832(AX)
+	MOVQ         R8, DI
+	IMULQ        SI, DI
+	LEAQ         768(DI), R9
 	MOVQ         x_cap+40(FP), R10
 	MOVQ         x_base+24(FP), R11
 	LEAQ         (R11)(R10*4), R10
 	SUBQ         DX, R10
 	SHRQ         $0x02, R10
-	SUBQ         R8, R10
+	SUBQ         DI, R10
 	CMPQ         R10, R9
 	CMOVQLT      R10, R9
-	LEAQ         7(SI), R8
-	SHRQ         $0x03, R8
+	LEAQ         7(SI), DI
+	SHRQ         $0x03, DI
 	MOVQ         $+7, R10
-	CMPQ         R8, $+7
-	CMOVQLT      R8, R10
+	CMPQ         DI, $+7
+	CMOVQLT      DI, R10
 	CMPQ         R10, $+4
-	JGT          done183
+	JGT          done184
 	CMPQ         R10, $+2
-	JGT          done185
+	JGT          done186
 	CMPQ         R10, $+1
-	JGT          done187
+	JGT          done188
 	VMOVQ        SI, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMOVQ        SI, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
-	MOVQ         DX, R8
+	MOVQ         DX, DI
 	LEAQ         (DX)(R9*4), R9
 	MOVQ         CX, R10
 	MOVQ         $+0, R11
-	CMPQ         R11, DI
-	JGE          done188
+	CMPQ         R11, R8
+	JGE          done189
 
-loop189:
+loop190:
 	MOVQ         R11, R12
 	SHLQ         $0x03, R12
-	VBROADCASTSS 256(AX)(R11*4), Y3
+	VBROADCASTSS 832(AX)(R11*4), Y3
 	PREFETCHT0   (R9)
-	VMASKMOVPS   (R8), Y1, Y4
+	VMASKMOVPS   (DI), Y1, Y4
 	VSUBPS       Y3, Y4, Y3
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
 	VMAXPS       Y3, Y4, Y3
@@ -3733,43 +3743,43 @@ loop189:
 	MOVQ         R10, R13
 	VMOVAPS      Y3, Y4
 	TESTQ        $+8, SI
-	JEQ          done190
+	JEQ          done191
 	VMOVUPS      Y4, (R13)
 
-done190:
+done191:
 	TESTQ        $+4, SI
-	JEQ          done191
+	JEQ          done192
 	VMOVUPS      X4, (R13)
 	VEXTRACTI128 $0x01, Y4, X4
 	LEAQ         16(R13), R13
 
-done191:
+done192:
 	TESTQ   $+2, SI
-	JEQ     done192
+	JEQ     done193
 	VMOVQ   X4, (R13)
 	VPSRLDQ $0x08, X4, X4
 	LEAQ    8(R13), R13
 
-done192:
+done193:
 	TESTQ $+1, SI
-	JEQ   done193
+	JEQ   done194
 	VMOVD X4, (R13)
 
-done193:
+done194:
 	VANDPS  Y2, Y3, Y3
 	VMOVUPS Y3, (AX)(R12*4)
-	LEAQ    (R8)(SI*4), R8
+	LEAQ    (DI)(SI*4), DI
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    (R10)(SI*4), R10
 	LEAQ    1(R11), R11
-	CMPQ    R11, DI
-	JLT     loop189
+	CMPQ    R11, R8
+	JLT     loop190
+
+done189:
+	JMP done187
 
 done188:
-	JMP done186
-
-done187:
-	LEAQ         -8(SI), R8
+	LEAQ         -8(SI), DI
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
 	ANDQ         $+7, R10
@@ -3782,15 +3792,15 @@ done187:
 	LEAQ         (DX)(R9*4), R9
 	MOVQ         CX, R11
 	MOVQ         $+0, R12
-	CMPQ         R12, DI
-	JGE          done194
+	CMPQ         R12, R8
+	JGE          done195
 
-loop195:
+loop196:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
-	VBROADCASTSS 256(AX)(R12*4), Y2
-	PREFETCHT0   (R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Y3
+	VBROADCASTSS 832(AX)(R12*4), Y2
+	PREFETCHT0   (R9)(DI*4)
+	VMOVUPS      (R10)(DI*4), Y3
 	PREFETCHT0   (R9)
 	VMOVUPS      (R10), Y4
 	VSUBPS       Y2, Y4, Y4
@@ -3829,7 +3839,7 @@ loop195:
 	VMULPS       Y3, Y8, Y3
 	VMULPS       Y4, Y2, Y2
 	VMOVUPS      Y3, (R11)
-	VMOVUPS      Y2, (R11)(R8*4)
+	VMOVUPS      Y2, (R11)(DI*4)
 	VANDPS       Y1, Y2, Y2
 	VADDPS       Y2, Y3, Y2
 	VMOVUPS      Y2, (AX)(R13*4)
@@ -3837,17 +3847,17 @@ loop195:
 	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
-	CMPQ         R12, DI
-	JLT          loop195
+	CMPQ         R12, R8
+	JLT          loop196
 
-done194:
+done195:
+done187:
+	JMP done185
+
 done186:
-	JMP done184
-
-done185:
 	CMPQ         R10, $+3
-	JGT          done197
-	LEAQ         -8(SI), R8
+	JGT          done198
+	LEAQ         -8(SI), DI
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
 	ANDQ         $+7, R10
@@ -3860,15 +3870,15 @@ done185:
 	LEAQ         (DX)(R9*4), R9
 	MOVQ         CX, R11
 	MOVQ         $+0, R12
-	CMPQ         R12, DI
-	JGE          done198
+	CMPQ         R12, R8
+	JGE          done199
 
-loop199:
+loop200:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
-	VBROADCASTSS 256(AX)(R12*4), Y2
-	PREFETCHT0   (R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Y3
+	VBROADCASTSS 832(AX)(R12*4), Y2
+	PREFETCHT0   (R9)(DI*4)
+	VMOVUPS      (R10)(DI*4), Y3
 	PREFETCHT0   (R9)
 	VMOVUPS      (R10), Y4
 	VMOVUPS      32(R10), Y5
@@ -3924,7 +3934,7 @@ loop199:
 	VMOVUPS      Y3, (R11)
 	VMOVUPS      Y4, 32(R11)
 	VADDPS       Y4, Y3, Y3
-	VMOVUPS      Y2, (R11)(R8*4)
+	VMOVUPS      Y2, (R11)(DI*4)
 	VANDPS       Y1, Y2, Y2
 	VADDPS       Y2, Y3, Y2
 	VMOVUPS      Y2, (AX)(R13*4)
@@ -3932,14 +3942,14 @@ loop199:
 	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
-	CMPQ         R12, DI
-	JLT          loop199
+	CMPQ         R12, R8
+	JLT          loop200
+
+done199:
+	JMP done197
 
 done198:
-	JMP done196
-
-done197:
-	LEAQ         -8(SI), R8
+	LEAQ         -8(SI), DI
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
 	ANDQ         $+7, R10
@@ -3952,15 +3962,15 @@ done197:
 	LEAQ         (DX)(R9*4), R9
 	MOVQ         CX, R11
 	MOVQ         $+0, R12
-	CMPQ         R12, DI
-	JGE          done200
+	CMPQ         R12, R8
+	JGE          done201
 
-loop201:
+loop202:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
-	VBROADCASTSS 256(AX)(R12*4), Y2
-	PREFETCHT0   (R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Y3
+	VBROADCASTSS 832(AX)(R12*4), Y2
+	PREFETCHT0   (R9)(DI*4)
+	VMOVUPS      (R10)(DI*4), Y3
 	PREFETCHT0   (R9)
 	VMOVUPS      (R10), Y4
 	VMOVUPS      32(R10), Y5
@@ -4041,7 +4051,7 @@ loop201:
 	VFMADD213PS  Y6, Y3, Y2
 	VPSLLD       $0x17, Y5, Y3
 	VMULPS       Y3, Y2, Y2
-	VMOVUPS      Y2, (R11)(R8*4)
+	VMOVUPS      Y2, (R11)(DI*4)
 	VANDPS       Y1, Y2, Y2
 	VADDPS       Y2, Y4, Y2
 	VMOVUPS      Y2, (AX)(R13*4)
@@ -4049,20 +4059,20 @@ loop201:
 	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
-	CMPQ         R12, DI
-	JLT          loop201
+	CMPQ         R12, R8
+	JLT          loop202
 
-done200:
-done196:
+done201:
+done197:
+done185:
+	JMP done183
+
 done184:
-	JMP done182
-
-done183:
 	CMPQ         R10, $+6
-	JGT          done203
+	JGT          done204
 	CMPQ         R10, $+5
-	JGT          done205
-	LEAQ         -8(SI), R8
+	JGT          done206
+	LEAQ         -8(SI), DI
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
 	ANDQ         $+7, R10
@@ -4075,15 +4085,15 @@ done183:
 	LEAQ         (DX)(R9*4), R9
 	MOVQ         CX, R11
 	MOVQ         $+0, R12
-	CMPQ         R12, DI
-	JGE          done206
+	CMPQ         R12, R8
+	JGE          done207
 
-loop207:
+loop208:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
-	VBROADCASTSS 256(AX)(R12*4), Y2
-	PREFETCHT0   (R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Y3
+	VBROADCASTSS 832(AX)(R12*4), Y2
+	PREFETCHT0   (R9)(DI*4)
+	VMOVUPS      (R10)(DI*4), Y3
 	PREFETCHT0   (R9)
 	VMOVUPS      (R10), Y4
 	VMOVUPS      32(R10), Y5
@@ -4181,7 +4191,7 @@ loop207:
 	VMULPS       Y5, Y2, Y2
 	VMOVUPS      Y3, 96(R11)
 	VADDPS       Y3, Y4, Y3
-	VMOVUPS      Y2, (R11)(R8*4)
+	VMOVUPS      Y2, (R11)(DI*4)
 	VANDPS       Y1, Y2, Y2
 	VADDPS       Y2, Y3, Y2
 	VMOVUPS      Y2, (AX)(R13*4)
@@ -4189,14 +4199,14 @@ loop207:
 	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
-	CMPQ         R12, DI
-	JLT          loop207
+	CMPQ         R12, R8
+	JLT          loop208
+
+done207:
+	JMP done205
 
 done206:
-	JMP done204
-
-done205:
-	LEAQ         -8(SI), R8
+	LEAQ         -8(SI), DI
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
 	ANDQ         $+7, R10
@@ -4209,15 +4219,15 @@ done205:
 	LEAQ         (DX)(R9*4), R9
 	MOVQ         CX, R11
 	MOVQ         $+0, R12
-	CMPQ         R12, DI
-	JGE          done208
+	CMPQ         R12, R8
+	JGE          done209
 
-loop209:
+loop210:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
-	VBROADCASTSS 256(AX)(R12*4), Y2
-	PREFETCHT0   (R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Y3
+	VBROADCASTSS 832(AX)(R12*4), Y2
+	PREFETCHT0   (R9)(DI*4)
+	VMOVUPS      (R10)(DI*4), Y3
 	PREFETCHT0   (R9)
 	VMOVUPS      (R10), Y4
 	VMOVUPS      32(R10), Y5
@@ -4333,7 +4343,7 @@ loop209:
 	VADDPS       Y3, Y4, Y3
 	VMOVUPS      Y5, 128(R11)
 	VADDPS       Y5, Y3, Y3
-	VMOVUPS      Y2, (R11)(R8*4)
+	VMOVUPS      Y2, (R11)(DI*4)
 	VANDPS       Y1, Y2, Y2
 	VADDPS       Y2, Y3, Y2
 	VMOVUPS      Y2, (AX)(R13*4)
@@ -4341,15 +4351,15 @@ loop209:
 	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
-	CMPQ         R12, DI
-	JLT          loop209
+	CMPQ         R12, R8
+	JLT          loop210
 
-done208:
+done209:
+done205:
+	JMP done203
+
 done204:
-	JMP done202
-
-done203:
-	LEAQ         -8(SI), R8
+	LEAQ         -8(SI), DI
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
 	ANDQ         $+7, R10
@@ -4362,23 +4372,23 @@ done203:
 	LEAQ         (DX)(R9*4), R9
 	MOVQ         CX, R11
 	MOVQ         $+0, R12
-	CMPQ         R12, DI
-	JGE          done210
+	CMPQ         R12, R8
+	JGE          done211
 
-loop211:
+loop212:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
-	VBROADCASTSS 256(AX)(R12*4), Y2
+	VBROADCASTSS 832(AX)(R12*4), Y2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	PREFETCHT0   (R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Y5
+	PREFETCHT0   (R9)(DI*4)
+	VMOVUPS      (R10)(DI*4), Y5
 	MOVQ         $+0, R14
 	LEAQ         -24(SI), R15
 	CMPQ         R14, R15
-	JGE          done212
+	JGE          done213
 
-loop213:
+loop214:
 	PREFETCHT0   (R9)(R14*4)
 	VMOVUPS      (R10)(R14*4), Y6
 	VMOVUPS      32(R10)(R14*4), Y7
@@ -4445,14 +4455,14 @@ loop213:
 	VMOVAPS      Y6, Y3
 	LEAQ         24(R14), R14
 	CMPQ         R14, R15
-	JLT          loop213
+	JLT          loop214
 
-done212:
+done213:
 	LEAQ -8(SI), R15
 	CMPQ R14, R15
-	JGE  done214
+	JGE  done215
 
-loop215:
+loop216:
 	PREFETCHT0   (R9)(R14*4)
 	VMOVUPS      (R10)(R14*4), Y4
 	VSUBPS       Y2, Y4, Y4
@@ -4480,9 +4490,9 @@ loop215:
 	VADDPS       Y4, Y3, Y3
 	LEAQ         8(R14), R14
 	CMPQ         R14, R15
-	JLT          loop215
+	JLT          loop216
 
-done214:
+done215:
 	VSUBPS       Y2, Y5, Y2
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
 	VMAXPS       Y2, Y4, Y2
@@ -4504,7 +4514,7 @@ done214:
 	VFMADD213PS  Y6, Y4, Y2
 	VPSLLD       $0x17, Y5, Y4
 	VMULPS       Y4, Y2, Y2
-	VMOVUPS      Y2, (R11)(R8*4)
+	VMOVUPS      Y2, (R11)(DI*4)
 	VANDPS       Y1, Y2, Y2
 	VADDPS       Y2, Y3, Y3
 	VMOVUPS      Y3, (AX)(R13*4)
@@ -4512,313 +4522,347 @@ done214:
 	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
-	CMPQ         R12, DI
-	JLT          loop211
+	CMPQ         R12, R8
+	JLT          loop212
 
-done210:
-done202:
-done182:
-	VMOVUPS      (AX), Y1
-	VMOVUPS      32(AX), Y2
-	VSHUFPS      $0x88, Y2, Y1, Y3
-	VSHUFPS      $0xdd, Y2, Y1, Y1
-	VADDPS       Y1, Y3, Y1
-	VMOVUPS      64(AX), Y2
-	VMOVUPS      96(AX), Y3
-	VSHUFPS      $0x88, Y3, Y2, Y4
-	VSHUFPS      $0xdd, Y3, Y2, Y2
-	VADDPS       Y2, Y4, Y2
-	VSHUFPS      $0x88, Y2, Y1, Y3
-	VSHUFPS      $0xdd, Y2, Y1, Y1
-	VADDPS       Y1, Y3, Y1
-	VMOVUPS      128(AX), Y2
-	VMOVUPS      160(AX), Y3
-	VSHUFPS      $0x88, Y3, Y2, Y4
-	VSHUFPS      $0xdd, Y3, Y2, Y2
-	VADDPS       Y2, Y4, Y2
-	VMOVUPS      192(AX), Y3
-	VMOVUPS      224(AX), Y4
-	VSHUFPS      $0x88, Y4, Y3, Y5
-	VSHUFPS      $0xdd, Y4, Y3, Y3
-	VADDPS       Y3, Y5, Y3
-	VSHUFPS      $0x88, Y3, Y2, Y4
-	VSHUFPS      $0xdd, Y3, Y2, Y2
-	VADDPS       Y2, Y4, Y2
-	VPERM2I128   $0x20, Y2, Y1, Y3
-	VPERM2I128   $0x31, Y2, Y1, Y1
-	VADDPS       Y1, Y3, Y1
+done211:
+done203:
+done183:
+	VMOVUPS    (AX), Y1
+	VMOVUPS    32(AX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VADDPS     Y1, Y3, Y1
+	VMOVUPS    64(AX), Y2
+	VMOVUPS    96(AX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VADDPS     Y2, Y4, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VADDPS     Y1, Y3, Y1
+	VMOVUPS    128(AX), Y2
+	VMOVUPS    160(AX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VADDPS     Y2, Y4, Y2
+	VMOVUPS    192(AX), Y3
+	VMOVUPS    224(AX), Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VADDPS     Y3, Y5, Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VADDPS     Y2, Y4, Y2
+	VPERM2I128 $0x20, Y2, Y1, Y3
+	VPERM2I128 $0x31, Y2, Y1, Y1
+	VADDPS     Y1, Y3, Y1
+	VMOVUPS    832(AX), Y2
+	VMOVUPS    Y2, 288(AX)(BX*4)
+	VMOVUPS    Y1, 544(AX)(BX*4)
+	MOVQ       R8, DI
+	IMULQ      SI, DI
+	LEAQ       (CX)(DI*4), CX
+	IMULQ      SI, R8
+	LEAQ       (DX)(R8*4), DX
+	LEAQ       8(BX), BX
+	MOVQ       800(AX), DI
+	CMPQ       BX, DI
+	JLT        loop152
+	MOVQ       800(AX), R8
+	MOVQ       R8, BX
+	IMULQ      SI, BX
+	MOVQ       $+0, DI
+	SUBQ       BX, DI
+	LEAQ       (CX)(DI*4), CX
+	MOVQ       R8, BX
+	IMULQ      SI, BX
+	MOVQ       $+0, DI
+	SUBQ       BX, DI
+	LEAQ       (DX)(DI*4), DX
+	MOVQ       $+0, BX
+	CMPQ       BX, R8
+	JGE        done217
+
+loop218:
 	VBROADCASTSS const_3f800000<>+0(SB), Y2
-	VDIVPS       Y1, Y2, Y1
-	VMOVUPS      Y1, 288(AX)
-	LEAQ         7(SI), R8
-	SHRQ         $0x03, R8
-	MOVQ         $+7, R9
-	CMPQ         R8, $+7
-	CMOVQLT      R8, R9
-	CMPQ         R9, $+4
-	JGT          done217
-	CMPQ         R9, $+2
-	JGT          done219
-	CMPQ         R9, $+1
-	JGT          done221
+	VDIVPS       544(AX)(BX*4), Y2, Y1
+	VMOVUPS      Y1, 544(AX)(BX*4)
+	LEAQ         8(BX), BX
+	CMPQ         BX, R8
+	JLT          loop218
+
+done217:
+	LEAQ         7(SI), BX
+	SHRQ         $0x03, BX
+	MOVQ         $+7, DI
+	CMPQ         BX, $+7
+	CMOVQLT      BX, DI
+	CMPQ         DI, $+4
+	JGT          done220
+	CMPQ         DI, $+2
+	JGT          done222
+	CMPQ         DI, $+1
+	JGT          done224
 	VMOVQ        SI, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
-	MOVQ         CX, R8
-	MOVQ         $+0, R9
-	CMPQ         R9, DI
-	JGE          done222
+	MOVQ         CX, BX
+	MOVQ         $+0, DI
+	CMPQ         DI, R8
+	JGE          done225
 
-loop223:
-	VBROADCASTSS 288(AX)(R9*4), Y2
-	VMASKMOVPS   (R8), Y1, Y3
+loop226:
+	VBROADCASTSS 544(AX)(DI*4), Y2
+	VMASKMOVPS   (BX), Y1, Y3
 	VMULPS       Y2, Y3, Y2
-	MOVQ         R8, R10
+	MOVQ         BX, R9
 	TESTQ        $+8, SI
-	JEQ          done224
-	VMOVUPS      Y2, (R10)
-
-done224:
-	TESTQ        $+4, SI
-	JEQ          done225
-	VMOVUPS      X2, (R10)
-	VEXTRACTI128 $0x01, Y2, X2
-	LEAQ         16(R10), R10
-
-done225:
-	TESTQ   $+2, SI
-	JEQ     done226
-	VMOVQ   X2, (R10)
-	VPSRLDQ $0x08, X2, X2
-	LEAQ    8(R10), R10
-
-done226:
-	TESTQ $+1, SI
-	JEQ   done227
-	VMOVD X2, (R10)
+	JEQ          done227
+	VMOVUPS      Y2, (R9)
 
 done227:
-	LEAQ (R8)(SI*4), R8
-	LEAQ 1(R9), R9
-	CMPQ R9, DI
-	JLT  loop223
-
-done222:
-	JMP done220
-
-done221:
-	LEAQ -8(SI), R8
-	MOVQ CX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done228
-
-loop229:
-	VBROADCASTSS 288(AX)(R10*4), Y1
-	VMOVUPS      (R9)(R8*4), Y2
-	VMOVUPS      (R9), Y3
-	VMULPS       Y1, Y3, Y3
-	VMOVUPS      Y3, (R9)
-	VMULPS       Y1, Y2, Y1
-	VMOVUPS      Y1, (R9)(R8*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
-	JLT          loop229
+	TESTQ        $+4, SI
+	JEQ          done228
+	VMOVUPS      X2, (R9)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(R9), R9
 
 done228:
-done220:
-	JMP done218
+	TESTQ   $+2, SI
+	JEQ     done229
+	VMOVQ   X2, (R9)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(R9), R9
 
-done219:
-	CMPQ R9, $+3
-	JGT  done231
-	LEAQ -8(SI), R8
-	MOVQ CX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done232
+done229:
+	TESTQ $+1, SI
+	JEQ   done230
+	VMOVD X2, (R9)
 
-loop233:
-	VBROADCASTSS 288(AX)(R10*4), Y1
-	VMOVUPS      (R9)(R8*4), Y2
-	VMOVUPS      (R9), Y3
-	VMOVUPS      32(R9), Y4
+done230:
+	LEAQ (BX)(SI*4), BX
+	LEAQ 1(DI), DI
+	CMPQ DI, R8
+	JLT  loop226
+
+done225:
+	JMP done223
+
+done224:
+	LEAQ -8(SI), BX
+	MOVQ CX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done231
+
+loop232:
+	VBROADCASTSS 544(AX)(R9*4), Y1
+	VMOVUPS      (DI)(BX*4), Y2
+	VMOVUPS      (DI), Y3
 	VMULPS       Y1, Y3, Y3
-	VMOVUPS      Y3, (R9)
-	VMULPS       Y1, Y4, Y3
-	VMOVUPS      Y3, 32(R9)
+	VMOVUPS      Y3, (DI)
 	VMULPS       Y1, Y2, Y1
-	VMOVUPS      Y1, (R9)(R8*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
-	JLT          loop233
-
-done232:
-	JMP done230
+	VMOVUPS      Y1, (DI)(BX*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop232
 
 done231:
-	LEAQ -8(SI), R8
-	MOVQ CX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done234
+done223:
+	JMP done221
 
-loop235:
-	VBROADCASTSS 288(AX)(R10*4), Y1
-	VMOVUPS      (R9)(R8*4), Y2
-	VMOVUPS      (R9), Y3
-	VMOVUPS      32(R9), Y4
-	VMOVUPS      64(R9), Y5
+done222:
+	CMPQ DI, $+3
+	JGT  done234
+	LEAQ -8(SI), BX
+	MOVQ CX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done235
+
+loop236:
+	VBROADCASTSS 544(AX)(R9*4), Y1
+	VMOVUPS      (DI)(BX*4), Y2
+	VMOVUPS      (DI), Y3
+	VMOVUPS      32(DI), Y4
 	VMULPS       Y1, Y3, Y3
-	VMOVUPS      Y3, (R9)
+	VMOVUPS      Y3, (DI)
 	VMULPS       Y1, Y4, Y3
-	VMOVUPS      Y3, 32(R9)
-	VMULPS       Y1, Y5, Y3
-	VMOVUPS      Y3, 64(R9)
+	VMOVUPS      Y3, 32(DI)
 	VMULPS       Y1, Y2, Y1
-	VMOVUPS      Y1, (R9)(R8*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
-	JLT          loop235
+	VMOVUPS      Y1, (DI)(BX*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop236
+
+done235:
+	JMP done233
 
 done234:
-done230:
-done218:
-	JMP done216
+	LEAQ -8(SI), BX
+	MOVQ CX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done237
 
-done217:
-	CMPQ R9, $+6
-	JGT  done237
-	CMPQ R9, $+5
-	JGT  done239
-	LEAQ -8(SI), R8
-	MOVQ CX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done240
-
-loop241:
-	VBROADCASTSS 288(AX)(R10*4), Y1
-	VMOVUPS      (R9)(R8*4), Y2
-	VMOVUPS      (R9), Y3
-	VMOVUPS      32(R9), Y4
-	VMOVUPS      64(R9), Y5
-	VMOVUPS      96(R9), Y6
+loop238:
+	VBROADCASTSS 544(AX)(R9*4), Y1
+	VMOVUPS      (DI)(BX*4), Y2
+	VMOVUPS      (DI), Y3
+	VMOVUPS      32(DI), Y4
+	VMOVUPS      64(DI), Y5
 	VMULPS       Y1, Y3, Y3
-	VMOVUPS      Y3, (R9)
+	VMOVUPS      Y3, (DI)
 	VMULPS       Y1, Y4, Y3
-	VMOVUPS      Y3, 32(R9)
+	VMOVUPS      Y3, 32(DI)
 	VMULPS       Y1, Y5, Y3
-	VMOVUPS      Y3, 64(R9)
-	VMULPS       Y1, Y6, Y3
-	VMOVUPS      Y3, 96(R9)
+	VMOVUPS      Y3, 64(DI)
 	VMULPS       Y1, Y2, Y1
-	VMOVUPS      Y1, (R9)(R8*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
-	JLT          loop241
-
-done240:
-	JMP done238
-
-done239:
-	LEAQ -8(SI), R8
-	MOVQ CX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done242
-
-loop243:
-	VBROADCASTSS 288(AX)(R10*4), Y1
-	VMOVUPS      (R9)(R8*4), Y2
-	VMOVUPS      (R9), Y3
-	VMOVUPS      32(R9), Y4
-	VMOVUPS      64(R9), Y5
-	VMOVUPS      96(R9), Y6
-	VMOVUPS      128(R9), Y7
-	VMULPS       Y1, Y3, Y3
-	VMOVUPS      Y3, (R9)
-	VMULPS       Y1, Y4, Y3
-	VMOVUPS      Y3, 32(R9)
-	VMULPS       Y1, Y5, Y3
-	VMOVUPS      Y3, 64(R9)
-	VMULPS       Y1, Y6, Y3
-	VMOVUPS      Y3, 96(R9)
-	VMULPS       Y1, Y7, Y3
-	VMOVUPS      Y3, 128(R9)
-	VMULPS       Y1, Y2, Y1
-	VMOVUPS      Y1, (R9)(R8*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
-	JLT          loop243
-
-done242:
-done238:
-	JMP done236
+	VMOVUPS      Y1, (DI)(BX*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop238
 
 done237:
-	LEAQ -8(SI), R8
-	MOVQ CX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done244
+done233:
+done221:
+	JMP done219
 
-loop245:
-	VBROADCASTSS 288(AX)(R10*4), Y1
-	VMOVUPS      (R9)(R8*4), Y2
-	MOVQ         $+0, R11
-	LEAQ         -24(SI), R12
-	CMPQ         R11, R12
-	JGE          done246
+done220:
+	CMPQ DI, $+6
+	JGT  done240
+	CMPQ DI, $+5
+	JGT  done242
+	LEAQ -8(SI), BX
+	MOVQ CX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done243
 
-loop247:
-	VMOVUPS (R9)(R11*4), Y3
-	VMOVUPS 32(R9)(R11*4), Y4
-	VMOVUPS 64(R9)(R11*4), Y5
+loop244:
+	VBROADCASTSS 544(AX)(R9*4), Y1
+	VMOVUPS      (DI)(BX*4), Y2
+	VMOVUPS      (DI), Y3
+	VMOVUPS      32(DI), Y4
+	VMOVUPS      64(DI), Y5
+	VMOVUPS      96(DI), Y6
+	VMULPS       Y1, Y3, Y3
+	VMOVUPS      Y3, (DI)
+	VMULPS       Y1, Y4, Y3
+	VMOVUPS      Y3, 32(DI)
+	VMULPS       Y1, Y5, Y3
+	VMOVUPS      Y3, 64(DI)
+	VMULPS       Y1, Y6, Y3
+	VMOVUPS      Y3, 96(DI)
+	VMULPS       Y1, Y2, Y1
+	VMOVUPS      Y1, (DI)(BX*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop244
+
+done243:
+	JMP done241
+
+done242:
+	LEAQ -8(SI), BX
+	MOVQ CX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done245
+
+loop246:
+	VBROADCASTSS 544(AX)(R9*4), Y1
+	VMOVUPS      (DI)(BX*4), Y2
+	VMOVUPS      (DI), Y3
+	VMOVUPS      32(DI), Y4
+	VMOVUPS      64(DI), Y5
+	VMOVUPS      96(DI), Y6
+	VMOVUPS      128(DI), Y7
+	VMULPS       Y1, Y3, Y3
+	VMOVUPS      Y3, (DI)
+	VMULPS       Y1, Y4, Y3
+	VMOVUPS      Y3, 32(DI)
+	VMULPS       Y1, Y5, Y3
+	VMOVUPS      Y3, 64(DI)
+	VMULPS       Y1, Y6, Y3
+	VMOVUPS      Y3, 96(DI)
+	VMULPS       Y1, Y7, Y3
+	VMOVUPS      Y3, 128(DI)
+	VMULPS       Y1, Y2, Y1
+	VMOVUPS      Y1, (DI)(BX*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop246
+
+done245:
+done241:
+	JMP done239
+
+done240:
+	LEAQ -8(SI), BX
+	MOVQ CX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done247
+
+loop248:
+	VBROADCASTSS 544(AX)(R9*4), Y1
+	VMOVUPS      (DI)(BX*4), Y2
+	MOVQ         $+0, R10
+	LEAQ         -24(SI), R11
+	CMPQ         R10, R11
+	JGE          done249
+
+loop250:
+	VMOVUPS (DI)(R10*4), Y3
+	VMOVUPS 32(DI)(R10*4), Y4
+	VMOVUPS 64(DI)(R10*4), Y5
 	VMULPS  Y1, Y3, Y3
-	VMOVUPS Y3, (R9)(R11*4)
+	VMOVUPS Y3, (DI)(R10*4)
 	VMULPS  Y1, Y4, Y3
-	VMOVUPS Y3, 32(R9)(R11*4)
+	VMOVUPS Y3, 32(DI)(R10*4)
 	VMULPS  Y1, Y5, Y3
-	VMOVUPS Y3, 64(R9)(R11*4)
-	LEAQ    24(R11), R11
-	CMPQ    R11, R12
-	JLT     loop247
+	VMOVUPS Y3, 64(DI)(R10*4)
+	LEAQ    24(R10), R10
+	CMPQ    R10, R11
+	JLT     loop250
 
-done246:
-	LEAQ -8(SI), R12
-	CMPQ R11, R12
-	JGE  done248
+done249:
+	LEAQ -8(SI), R11
+	CMPQ R10, R11
+	JGE  done251
 
-loop249:
-	VMOVUPS (R9)(R11*4), Y3
+loop252:
+	VMOVUPS (DI)(R10*4), Y3
 	VMULPS  Y1, Y3, Y3
-	VMOVUPS Y3, (R9)(R11*4)
-	LEAQ    8(R11), R11
-	CMPQ    R11, R12
-	JLT     loop249
+	VMOVUPS Y3, (DI)(R10*4)
+	LEAQ    8(R10), R10
+	CMPQ    R10, R11
+	JLT     loop252
 
-done248:
+done251:
 	VMULPS  Y1, Y2, Y1
-	VMOVUPS Y1, (R9)(R8*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
-	JLT     loop245
+	VMOVUPS Y1, (DI)(BX*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
+	JLT     loop248
 
-done244:
-done236:
-done216:
-	MOVQ  DI, R8
-	IMULQ SI, R8
-	LEAQ  (CX)(R8*4), CX
-	LEAQ  (DX)(R8*4), DX
-	SUBQ  R8, BX
+done247:
+done239:
+done219:
+	MOVQ  R8, DI
+	IMULQ SI, DI
+	LEAQ  (CX)(DI*4), CX
+	LEAQ  (DX)(DI*4), DX
+	MOVQ  256(AX), BX
+	SUBQ  DI, BX
 	CMPQ  BX, $+0
 	JGT   loop149
 
@@ -4829,7 +4873,7 @@ done1:
 
 // func SoftmaxF64AVX2(dst []float64, x []float64, cols int)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·SoftmaxF64AVX2(SB), $224-56
+TEXT ·SoftmaxF64AVX2(SB), $768-56
 	NO_LOCAL_POINTERS
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
@@ -5687,108 +5731,122 @@ done2:
 	MOVQ         x_base+24(FP), DX
 	MOVQ         x_len+32(FP), BX
 	MOVQ         cols+48(FP), SI
-	MOVQ         $+4, DI
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
+	MOVQ         $+1, DI
+	MOVQ         $+32, R8
+	CMPQ         BX, SI
+	CMOVQLE      DI, R8
 	VMOVUPS      Y0, (AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VMOVUPS      Y0, 32(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VMOVUPS      Y0, 64(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VMOVUPS      Y0, 96(AX)
 	CMPQ         BX, $+0
 	JLE          done34
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 
 loop35:
-	MOVQ    $+2048, R8
+	MOVQ    $+2048, DI
 	CMPQ    SI, $+2048
-	CMOVQGT SI, R8
-	CMPQ    BX, R8
-	CMOVQLT BX, R8
+	CMOVQGT SI, DI
+	CMPQ    BX, DI
+	CMOVQLT BX, DI
 
 loop37:
-	MOVQ  DI, R9
-	IMULQ SI, R9
-	CMPQ  R9, R8
-	JLE   done36
-	LEAQ  -1(DI), DI
-	CMPQ  DI, $+0
-	JNE   loop37
+	MOVQ    R8, R9
+	IMULQ   SI, R9
+	CMPQ    R9, DI
+	JLE     done36
+	LEAQ    -4(R8), R9
+	LEAQ    -1(R8), R10
+	CMPQ    R8, $+4
+	CMOVQGT R9, R10
+	MOVQ    R10, R8
+	CMPQ    R8, $+0
+	JNE     loop37
 
 done36:
-	LEAQ         3(SI), R8
-	SHRQ         $0x02, R8
+	MOVQ BX, 128(AX)
+	MOVQ R8, 672(AX)
+	MOVQ $+0, BX
+
+loop38:
+	MOVQ         672(AX), DI
+	SUBQ         BX, DI
+	MOVQ         $+4, R8
+	CMPQ         DI, $+4
+	CMOVQLT      DI, R8
+	LEAQ         3(SI), DI
+	SHRQ         $0x02, DI
 	MOVQ         $+3, R9
-	CMPQ         R8, $+3
-	CMOVQLT      R8, R9
+	CMPQ         DI, $+3
+	CMOVQLT      DI, R9
 	CMPQ         R9, $+2
-	JGT          done39
+	JGT          done40
 	CMPQ         R9, $+1
-	JGT          done41
+	JGT          done42
 	VMOVQ        SI, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
-	MOVQ         DX, R8
+	MOVQ         DX, DI
 	MOVQ         $+0, R9
-	CMPQ         R9, DI
-	JGE          done42
+	CMPQ         R9, R8
+	JGE          done43
 
-loop43:
+loop44:
 	MOVQ         R9, R10
 	SHLQ         $0x02, R10
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y2
-	VMASKMOVPD   (R8), Y1, Y3
+	VMASKMOVPD   (DI), Y1, Y3
 	VBLENDVPD    Y1, Y3, Y2, Y2
 	VMOVUPS      Y2, (AX)(R10*8)
-	LEAQ         (R8)(SI*8), R8
+	LEAQ         (DI)(SI*8), DI
 	LEAQ         1(R9), R9
-	CMPQ         R9, DI
-	JLT          loop43
+	CMPQ         R9, R8
+	JLT          loop44
+
+done43:
+	JMP done41
 
 done42:
-	JMP done40
-
-done41:
-	LEAQ -4(SI), R8
+	LEAQ -4(SI), DI
 	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done44
+	CMPQ R10, R8
+	JGE  done45
 
-loop45:
+loop46:
 	MOVQ    R10, R11
 	SHLQ    $0x02, R11
 	VMOVUPS (R9), Y2
-	VMAXPD  (R9)(R8*8), Y2, Y1
+	VMAXPD  (R9)(DI*8), Y2, Y1
 	VMOVUPS Y1, (AX)(R11*8)
 	LEAQ    (R9)(SI*8), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, DI
-	JLT     loop45
+	CMPQ    R10, R8
+	JLT     loop46
 
-done44:
+done45:
+done41:
+	JMP done39
+
 done40:
-	JMP done38
-
-done39:
-	LEAQ -4(SI), R8
+	LEAQ -4(SI), DI
 	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done46
+	CMPQ R10, R8
+	JGE  done47
 
-loop47:
+loop48:
 	MOVQ         R10, R11
 	SHLQ         $0x02, R11
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y1
-	VMOVUPS      (R9)(R8*8), Y2
+	VMOVUPS      (R9)(DI*8), Y2
 	MOVQ         $+0, R12
 	LEAQ         -12(SI), R13
 	CMPQ         R12, R13
-	JGE          done48
+	JGE          done49
 
-loop49:
+loop50:
 	VMOVUPS (R9)(R12*8), Y3
 	VMOVUPS 32(R9)(R12*8), Y4
 	VMAXPD  64(R9)(R12*8), Y4, Y4
@@ -5796,29 +5854,29 @@ loop49:
 	VMAXPD  Y3, Y1, Y1
 	LEAQ    12(R12), R12
 	CMPQ    R12, R13
-	JLT     loop49
+	JLT     loop50
 
-done48:
+done49:
 	LEAQ -4(SI), R13
 	CMPQ R12, R13
-	JGE  done50
+	JGE  done51
 
-loop51:
+loop52:
 	VMAXPD (R9)(R12*8), Y1, Y1
 	LEAQ   4(R12), R12
 	CMPQ   R12, R13
-	JLT    loop51
+	JLT    loop52
 
-done50:
+done51:
 	VMAXPD  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*8)
 	LEAQ    (R9)(SI*8), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, DI
-	JLT     loop47
+	CMPQ    R10, R8
+	JLT     loop48
 
-done46:
-done38:
+done47:
+done39:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y2
 	VSHUFPS      $0x44, Y2, Y1, Y3
@@ -5832,46 +5890,46 @@ done38:
 	VPERM2I128   $0x20, Y2, Y1, Y3
 	VPERM2I128   $0x31, Y2, Y1, Y1
 	VMAXPD       Y1, Y3, Y1
-	VMOVUPS      Y1, 128(AX)
-	MOVQ         DI, R8
-	IMULQ        SI, R8
-	LEAQ         384(R8), R9
+	VMOVUPS      Y1, 704(AX)
+	MOVQ         R8, DI
+	IMULQ        SI, DI
+	LEAQ         384(DI), R9
 	MOVQ         x_cap+40(FP), R10
 	MOVQ         x_base+24(FP), R11
 	LEAQ         (R11)(R10*8), R10
 	SUBQ         DX, R10
 	SHRQ         $0x03, R10
-	SUBQ         R8, R10
+	SUBQ         DI, R10
 	CMPQ         R10, R9
 	CMOVQLT      R10, R9
-	LEAQ         3(SI), R8
-	SHRQ         $0x02, R8
+	LEAQ         3(SI), DI
+	SHRQ         $0x02, DI
 	MOVQ         $+3, R10
-	CMPQ         R8, $+3
-	CMOVQLT      R8, R10
+	CMPQ         DI, $+3
+	CMOVQLT      DI, R10
 	CMPQ         R10, $+2
-	JGT          done53
+	JGT          done54
 	CMPQ         R10, $+1
-	JGT          done55
+	JGT          done56
 	VMOVQ        SI, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMOVQ        SI, X3
 	VPBROADCASTQ X3, Y3
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
-	MOVQ         DX, R8
+	MOVQ         DX, DI
 	LEAQ         (DX)(R9*8), R9
 	MOVQ         CX, R10
 	MOVQ         $+0, R11
-	CMPQ         R11, DI
-	JGE          done56
+	CMPQ         R11, R8
+	JGE          done57
 
-loop57:
+loop58:
 	MOVQ         R11, R12
 	SHLQ         $0x02, R12
-	VBROADCASTSD 128(AX)(R11*8), Y3
+	VBROADCASTSD 704(AX)(R11*8), Y3
 	PREFETCHT0   (R9)
-	VMASKMOVPD   (R8), Y1, Y4
+	VMASKMOVPD   (DI), Y1, Y4
 	VSUBPD       Y3, Y4, Y3
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y4
 	VMAXPD       Y3, Y4, Y3
@@ -5914,36 +5972,36 @@ loop57:
 	MOVQ         R10, R13
 	VMOVAPS      Y3, Y4
 	TESTQ        $+4, SI
-	JEQ          done58
+	JEQ          done59
 	VMOVUPS      Y4, (R13)
 
-done58:
+done59:
 	TESTQ        $+2, SI
-	JEQ          done59
+	JEQ          done60
 	VMOVUPS      X4, (R13)
 	VEXTRACTI128 $0x01, Y4, X4
 	LEAQ         16(R13), R13
 
-done59:
+done60:
 	TESTQ $+1, SI
-	JEQ   done60
+	JEQ   done61
 	VMOVQ X4, (R13)
 
-done60:
+done61:
 	VANDPS  Y2, Y3, Y3
 	VMOVUPS Y3, (AX)(R12*8)
-	LEAQ    (R8)(SI*8), R8
+	LEAQ    (DI)(SI*8), DI
 	LEAQ    (R9)(SI*8), R9
 	LEAQ    (R10)(SI*8), R10
 	LEAQ    1(R11), R11
-	CMPQ    R11, DI
-	JLT     loop57
+	CMPQ    R11, R8
+	JLT     loop58
+
+done57:
+	JMP done55
 
 done56:
-	JMP done54
-
-done55:
-	LEAQ         -4(SI), R8
+	LEAQ         -4(SI), DI
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
 	ANDQ         $+3, R10
@@ -5956,15 +6014,15 @@ done55:
 	LEAQ         (DX)(R9*8), R9
 	MOVQ         CX, R11
 	MOVQ         $+0, R12
-	CMPQ         R12, DI
-	JGE          done61
+	CMPQ         R12, R8
+	JGE          done62
 
-loop62:
+loop63:
 	MOVQ         R12, R13
 	SHLQ         $0x02, R13
-	VBROADCASTSD 128(AX)(R12*8), Y2
-	PREFETCHT0   (R9)(R8*8)
-	VMOVUPS      (R10)(R8*8), Y3
+	VBROADCASTSD 704(AX)(R12*8), Y2
+	PREFETCHT0   (R9)(DI*8)
+	VMOVUPS      (R10)(DI*8), Y3
 	PREFETCHT0   (R9)
 	VMOVUPS      (R10), Y4
 	VSUBPD       Y2, Y4, Y4
@@ -6030,7 +6088,7 @@ loop62:
 	VMULPD       Y2, Y8, Y2
 	VMULPD       Y4, Y3, Y3
 	VMOVUPS      Y2, (R11)
-	VMOVUPS      Y3, (R11)(R8*8)
+	VMOVUPS      Y3, (R11)(DI*8)
 	VANDPS       Y1, Y3, Y3
 	VADDPD       Y3, Y2, Y2
 	VMOVUPS      Y2, (AX)(R13*8)
@@ -6038,15 +6096,15 @@ loop62:
 	LEAQ         (R9)(SI*8), R9
 	LEAQ         (R11)(SI*8), R11
 	LEAQ         1(R12), R12
-	CMPQ         R12, DI
-	JLT          loop62
+	CMPQ         R12, R8
+	JLT          loop63
 
-done61:
+done62:
+done55:
+	JMP done53
+
 done54:
-	JMP done52
-
-done53:
-	LEAQ         -4(SI), R8
+	LEAQ         -4(SI), DI
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
 	ANDQ         $+3, R10
@@ -6059,23 +6117,23 @@ done53:
 	LEAQ         (DX)(R9*8), R9
 	MOVQ         CX, R11
 	MOVQ         $+0, R12
-	CMPQ         R12, DI
-	JGE          done63
+	CMPQ         R12, R8
+	JGE          done64
 
-loop64:
+loop65:
 	MOVQ         R12, R13
 	SHLQ         $0x02, R13
-	VBROADCASTSD 128(AX)(R12*8), Y2
+	VBROADCASTSD 704(AX)(R12*8), Y2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	PREFETCHT0   (R9)(R8*8)
-	VMOVUPS      (R10)(R8*8), Y5
+	PREFETCHT0   (R9)(DI*8)
+	VMOVUPS      (R10)(DI*8), Y5
 	MOVQ         $+0, R14
 	LEAQ         -12(SI), R15
 	CMPQ         R14, R15
-	JGE          done65
+	JGE          done66
 
-loop66:
+loop67:
 	PREFETCHT0   (R9)(R14*8)
 	VMOVUPS      (R10)(R14*8), Y6
 	VMOVUPS      32(R10)(R14*8), Y7
@@ -6178,14 +6236,14 @@ loop66:
 	VMOVAPS      Y6, Y3
 	LEAQ         12(R14), R14
 	CMPQ         R14, R15
-	JLT          loop66
+	JLT          loop67
 
-done65:
+done66:
 	LEAQ -4(SI), R15
 	CMPQ R14, R15
-	JGE  done67
+	JGE  done68
 
-loop68:
+loop69:
 	PREFETCHT0   (R9)(R14*8)
 	VMOVUPS      (R10)(R14*8), Y4
 	VSUBPD       Y2, Y4, Y4
@@ -6231,9 +6289,9 @@ loop68:
 	VADDPD       Y4, Y3, Y3
 	LEAQ         4(R14), R14
 	CMPQ         R14, R15
-	JLT          loop68
+	JLT          loop69
 
-done67:
+done68:
 	VSUBPD       Y2, Y5, Y2
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y4
 	VMAXPD       Y2, Y4, Y2
@@ -6273,7 +6331,7 @@ done67:
 	VFMADD213PD  Y0, Y2, Y4
 	VPSLLQ       $0x34, Y6, Y2
 	VMULPD       Y2, Y4, Y2
-	VMOVUPS      Y2, (R11)(R8*8)
+	VMOVUPS      Y2, (R11)(DI*8)
 	VANDPS       Y1, Y2, Y2
 	VADDPD       Y2, Y3, Y3
 	VMOVUPS      Y3, (AX)(R13*8)
@@ -6281,154 +6339,188 @@ done67:
 	LEAQ         (R9)(SI*8), R9
 	LEAQ         (R11)(SI*8), R11
 	LEAQ         1(R12), R12
-	CMPQ         R12, DI
-	JLT          loop64
+	CMPQ         R12, R8
+	JLT          loop65
 
-done63:
-done52:
-	VMOVUPS      (AX), Y1
-	VMOVUPS      32(AX), Y2
-	VSHUFPS      $0x44, Y2, Y1, Y3
-	VSHUFPS      $0xee, Y2, Y1, Y1
-	VADDPD       Y1, Y3, Y1
-	VMOVUPS      64(AX), Y2
-	VMOVUPS      96(AX), Y3
-	VSHUFPS      $0x44, Y3, Y2, Y4
-	VSHUFPS      $0xee, Y3, Y2, Y2
-	VADDPD       Y2, Y4, Y2
-	VPERM2I128   $0x20, Y2, Y1, Y3
-	VPERM2I128   $0x31, Y2, Y1, Y1
-	VADDPD       Y1, Y3, Y1
-	VDIVPD       Y1, Y0, Y1
-	VMOVUPS      Y1, 160(AX)
-	LEAQ         3(SI), R8
-	SHRQ         $0x02, R8
-	MOVQ         $+3, R9
-	CMPQ         R8, $+3
-	CMOVQLT      R8, R9
-	CMPQ         R9, $+2
-	JGT          done70
-	CMPQ         R9, $+1
-	JGT          done72
+done64:
+done53:
+	VMOVUPS    (AX), Y1
+	VMOVUPS    32(AX), Y2
+	VSHUFPS    $0x44, Y2, Y1, Y3
+	VSHUFPS    $0xee, Y2, Y1, Y1
+	VADDPD     Y1, Y3, Y1
+	VMOVUPS    64(AX), Y2
+	VMOVUPS    96(AX), Y3
+	VSHUFPS    $0x44, Y3, Y2, Y4
+	VSHUFPS    $0xee, Y3, Y2, Y2
+	VADDPD     Y2, Y4, Y2
+	VPERM2I128 $0x20, Y2, Y1, Y3
+	VPERM2I128 $0x31, Y2, Y1, Y1
+	VADDPD     Y1, Y3, Y1
+	VMOVUPS    704(AX), Y2
+	VMOVUPS    Y2, 160(AX)(BX*8)
+	VMOVUPS    Y1, 416(AX)(BX*8)
+	MOVQ       R8, DI
+	IMULQ      SI, DI
+	LEAQ       (CX)(DI*8), CX
+	IMULQ      SI, R8
+	LEAQ       (DX)(R8*8), DX
+	LEAQ       4(BX), BX
+	MOVQ       672(AX), DI
+	CMPQ       BX, DI
+	JLT        loop38
+	MOVQ       672(AX), R8
+	MOVQ       R8, BX
+	IMULQ      SI, BX
+	MOVQ       $+0, DI
+	SUBQ       BX, DI
+	LEAQ       (CX)(DI*8), CX
+	MOVQ       R8, BX
+	IMULQ      SI, BX
+	MOVQ       $+0, DI
+	SUBQ       BX, DI
+	LEAQ       (DX)(DI*8), DX
+	MOVQ       $+0, BX
+	CMPQ       BX, R8
+	JGE        done70
+
+loop71:
+	VDIVPD  416(AX)(BX*8), Y0, Y1
+	VMOVUPS Y1, 416(AX)(BX*8)
+	LEAQ    4(BX), BX
+	CMPQ    BX, R8
+	JLT     loop71
+
+done70:
+	LEAQ         3(SI), BX
+	SHRQ         $0x02, BX
+	MOVQ         $+3, DI
+	CMPQ         BX, $+3
+	CMOVQLT      BX, DI
+	CMPQ         DI, $+2
+	JGT          done73
+	CMPQ         DI, $+1
+	JGT          done75
 	VMOVQ        SI, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
-	MOVQ         CX, R8
-	MOVQ         $+0, R9
-	CMPQ         R9, DI
-	JGE          done73
+	MOVQ         CX, BX
+	MOVQ         $+0, DI
+	CMPQ         DI, R8
+	JGE          done76
 
-loop74:
-	VBROADCASTSD 160(AX)(R9*8), Y2
-	VMASKMOVPD   (R8), Y1, Y3
+loop77:
+	VBROADCASTSD 416(AX)(DI*8), Y2
+	VMASKMOVPD   (BX), Y1, Y3
 	VMULPD       Y2, Y3, Y2
-	MOVQ         R8, R10
+	MOVQ         BX, R9
 	TESTQ        $+4, SI
-	JEQ          done75
-	VMOVUPS      Y2, (R10)
-
-done75:
-	TESTQ        $+2, SI
-	JEQ          done76
-	VMOVUPS      X2, (R10)
-	VEXTRACTI128 $0x01, Y2, X2
-	LEAQ         16(R10), R10
-
-done76:
-	TESTQ $+1, SI
-	JEQ   done77
-	VMOVQ X2, (R10)
-
-done77:
-	LEAQ (R8)(SI*8), R8
-	LEAQ 1(R9), R9
-	CMPQ R9, DI
-	JLT  loop74
-
-done73:
-	JMP done71
-
-done72:
-	LEAQ -4(SI), R8
-	MOVQ CX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done78
-
-loop79:
-	VBROADCASTSD 160(AX)(R10*8), Y1
-	VMOVUPS      (R9)(R8*8), Y2
-	VMOVUPS      (R9), Y3
-	VMULPD       Y1, Y3, Y3
-	VMOVUPS      Y3, (R9)
-	VMULPD       Y1, Y2, Y1
-	VMOVUPS      Y1, (R9)(R8*8)
-	LEAQ         (R9)(SI*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
-	JLT          loop79
+	JEQ          done78
+	VMOVUPS      Y2, (R9)
 
 done78:
-done71:
-	JMP done69
+	TESTQ        $+2, SI
+	JEQ          done79
+	VMOVUPS      X2, (R9)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(R9), R9
 
-done70:
-	LEAQ -4(SI), R8
-	MOVQ CX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done80
-
-loop81:
-	VBROADCASTSD 160(AX)(R10*8), Y1
-	VMOVUPS      (R9)(R8*8), Y2
-	MOVQ         $+0, R11
-	LEAQ         -12(SI), R12
-	CMPQ         R11, R12
-	JGE          done82
-
-loop83:
-	VMOVUPS (R9)(R11*8), Y3
-	VMOVUPS 32(R9)(R11*8), Y4
-	VMOVUPS 64(R9)(R11*8), Y5
-	VMULPD  Y1, Y3, Y3
-	VMOVUPS Y3, (R9)(R11*8)
-	VMULPD  Y1, Y4, Y3
-	VMOVUPS Y3, 32(R9)(R11*8)
-	VMULPD  Y1, Y5, Y3
-	VMOVUPS Y3, 64(R9)(R11*8)
-	LEAQ    12(R11), R11
-	CMPQ    R11, R12
-	JLT     loop83
-
-done82:
-	LEAQ -4(SI), R12
-	CMPQ R11, R12
-	JGE  done84
-
-loop85:
-	VMOVUPS (R9)(R11*8), Y3
-	VMULPD  Y1, Y3, Y3
-	VMOVUPS Y3, (R9)(R11*8)
-	LEAQ    4(R11), R11
-	CMPQ    R11, R12
-	JLT     loop85
-
-done84:
-	VMULPD  Y1, Y2, Y1
-	VMOVUPS Y1, (R9)(R8*8)
-	LEAQ    (R9)(SI*8), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
-	JLT     loop81
+done79:
+	TESTQ $+1, SI
+	JEQ   done80
+	VMOVQ X2, (R9)
 
 done80:
-done69:
-	MOVQ  DI, R8
-	IMULQ SI, R8
-	LEAQ  (CX)(R8*8), CX
-	LEAQ  (DX)(R8*8), DX
-	SUBQ  R8, BX
+	LEAQ (BX)(SI*8), BX
+	LEAQ 1(DI), DI
+	CMPQ DI, R8
+	JLT  loop77
+
+done76:
+	JMP done74
+
+done75:
+	LEAQ -4(SI), BX
+	MOVQ CX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done81
+
+loop82:
+	VBROADCASTSD 416(AX)(R9*8), Y1
+	VMOVUPS      (DI)(BX*8), Y2
+	VMOVUPS      (DI), Y3
+	VMULPD       Y1, Y3, Y3
+	VMOVUPS      Y3, (DI)
+	VMULPD       Y1, Y2, Y1
+	VMOVUPS      Y1, (DI)(BX*8)
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop82
+
+done81:
+done74:
+	JMP done72
+
+done73:
+	LEAQ -4(SI), BX
+	MOVQ CX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done83
+
+loop84:
+	VBROADCASTSD 416(AX)(R9*8), Y1
+	VMOVUPS      (DI)(BX*8), Y2
+	MOVQ         $+0, R10
+	LEAQ         -12(SI), R11
+	CMPQ         R10, R11
+	JGE          done85
+
+loop86:
+	VMOVUPS (DI)(R10*8), Y3
+	VMOVUPS 32(DI)(R10*8), Y4
+	VMOVUPS 64(DI)(R10*8), Y5
+	VMULPD  Y1, Y3, Y3
+	VMOVUPS Y3, (DI)(R10*8)
+	VMULPD  Y1, Y4, Y3
+	VMOVUPS Y3, 32(DI)(R10*8)
+	VMULPD  Y1, Y5, Y3
+	VMOVUPS Y3, 64(DI)(R10*8)
+	LEAQ    12(R10), R10
+	CMPQ    R10, R11
+	JLT     loop86
+
+done85:
+	LEAQ -4(SI), R11
+	CMPQ R10, R11
+	JGE  done87
+
+loop88:
+	VMOVUPS (DI)(R10*8), Y3
+	VMULPD  Y1, Y3, Y3
+	VMOVUPS Y3, (DI)(R10*8)
+	LEAQ    4(R10), R10
+	CMPQ    R10, R11
+	JLT     loop88
+
+done87:
+	VMULPD  Y1, Y2, Y1
+	VMOVUPS Y1, (DI)(BX*8)
+	LEAQ    (DI)(SI*8), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
+	JLT     loop84
+
+done83:
+done72:
+	MOVQ  R8, DI
+	IMULQ SI, DI
+	LEAQ  (CX)(DI*8), CX
+	LEAQ  (DX)(DI*8), DX
+	MOVQ  128(AX), BX
+	SUBQ  DI, BX
 	CMPQ  BX, $+0
 	JGT   loop35
 
@@ -10236,12 +10328,8 @@ done1:
 // func SoftmaxFinishF32AVX2(dst []float32, x []float32, peak float32, sum float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·SoftmaxFinishF32AVX2(SB), NOSPLIT, $0-56
-	MOVLQZX      peak+48(FP), AX
-	VMOVQ        AX, X0
-	VPBROADCASTD X0, Y0
-	MOVLQZX      sum+52(FP), AX
-	VMOVQ        AX, X1
-	VPBROADCASTD X1, Y1
+	VBROADCASTSS peak+48(FP), Y0
+	VBROADCASTSS sum+52(FP), Y1
 	VBROADCASTSS const_3f800000<>+0(SB), Y2
 	VDIVPS       Y1, Y2, Y1
 	MOVQ         dst_base+0(FP), AX
@@ -10395,12 +10483,8 @@ done5:
 // func SoftmaxFinishF32StreamAVX2(dst []float32, x []float32, peak float32, sum float32)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·SoftmaxFinishF32StreamAVX2(SB), NOSPLIT, $0-56
-	MOVLQZX      peak+48(FP), AX
-	VMOVQ        AX, X0
-	VPBROADCASTD X0, Y0
-	MOVLQZX      sum+52(FP), AX
-	VMOVQ        AX, X1
-	VPBROADCASTD X1, Y1
+	VBROADCASTSS peak+48(FP), Y0
+	VBROADCASTSS sum+52(FP), Y1
 	VBROADCASTSS const_3f800000<>+0(SB), Y2
 	VDIVPS       Y1, Y2, Y1
 	MOVQ         dst_base+0(FP), AX
@@ -10555,12 +10639,8 @@ done5:
 // func SoftmaxFinishF64AVX2(dst []float64, x []float64, peak float64, sum float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·SoftmaxFinishF64AVX2(SB), NOSPLIT, $0-64
-	MOVQ         peak+48(FP), AX
-	VMOVQ        AX, X0
-	VPBROADCASTQ X0, Y0
-	MOVQ         sum+56(FP), AX
-	VMOVQ        AX, X1
-	VPBROADCASTQ X1, Y1
+	VBROADCASTSD peak+48(FP), Y0
+	VBROADCASTSD sum+56(FP), Y1
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y2
 	VDIVPD       Y1, Y2, Y1
 	MOVQ         dst_base+0(FP), AX
@@ -10770,12 +10850,8 @@ done5:
 // func SoftmaxFinishF64StreamAVX2(dst []float64, x []float64, peak float64, sum float64)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·SoftmaxFinishF64StreamAVX2(SB), NOSPLIT, $0-64
-	MOVQ         peak+48(FP), AX
-	VMOVQ        AX, X0
-	VPBROADCASTQ X0, Y0
-	MOVQ         sum+56(FP), AX
-	VMOVQ        AX, X1
-	VPBROADCASTQ X1, Y1
+	VBROADCASTSD peak+48(FP), Y0
+	VBROADCASTSD sum+56(FP), Y1
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y2
 	VDIVPD       Y1, Y2, Y1
 	MOVQ         dst_base+0(FP), AX

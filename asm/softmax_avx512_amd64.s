@@ -7,7 +7,7 @@
 
 // func SoftmaxF32AVX512(dst []float32, x []float32, cols int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
-TEXT ·SoftmaxF32AVX512(SB), $1216-56
+TEXT ·SoftmaxF32AVX512(SB), $2304-56
 	NO_LOCAL_POINTERS
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
@@ -2959,38 +2959,26 @@ done2:
 	MOVQ         x_base+24(FP), DX
 	MOVQ         x_len+32(FP), BX
 	MOVQ         cols+48(FP), SI
-	MOVQ         $+16, DI
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
+	MOVQ         $+1, DI
+	MOVQ         $+128, R8
+	CMPQ         BX, SI
+	CMOVQLE      DI, R8
 	VMOVUPS      Z0, (AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 64(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 128(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 192(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 256(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 320(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 384(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 448(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 512(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 576(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 640(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 704(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 768(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 832(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 896(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 960(AX)
 	CMPQ         BX, $+0
 	JLE          done36
@@ -3007,140 +2995,154 @@ done2:
 	VBROADCASTSS const_ff800000<>+0(SB), Z10
 
 loop37:
-	MOVQ    $+4096, R8
+	MOVQ    $+4096, DI
 	CMPQ    SI, $+4096
-	CMOVQGT SI, R8
-	CMPQ    BX, R8
-	CMOVQLT BX, R8
+	CMOVQGT SI, DI
+	CMPQ    BX, DI
+	CMOVQLT BX, DI
 
 loop39:
-	MOVQ  DI, R9
-	IMULQ SI, R9
-	CMPQ  R9, R8
-	JLE   done38
-	LEAQ  -1(DI), DI
-	CMPQ  DI, $+0
-	JNE   loop39
+	MOVQ    R8, R9
+	IMULQ   SI, R9
+	CMPQ    R9, DI
+	JLE     done38
+	LEAQ    -16(R8), R9
+	LEAQ    -1(R8), R10
+	CMPQ    R8, $+16
+	CMOVQGT R9, R10
+	MOVQ    R10, R8
+	CMPQ    R8, $+0
+	JNE     loop39
 
 done38:
-	LEAQ    15(SI), R8
-	SHRQ    $0x04, R8
-	MOVQ    $+7, R9
-	CMPQ    R8, $+7
-	CMOVQLT R8, R9
-	CMPQ    R9, $+4
-	JGT     done41
-	CMPQ    R9, $+2
-	JGT     done43
-	CMPQ    R9, $+1
-	JGT     done45
-	MOVQ    $-1, R8
-	BZHIQ   SI, R8, R8
-	KMOVQ   R8, K1
-	MOVQ    DX, R8
-	MOVQ    $+0, R9
-	CMPQ    R9, DI
-	JGE     done46
+	MOVQ BX, 1024(AX)
+	MOVQ R8, 2112(AX)
+	MOVQ $+0, BX
 
-loop47:
+loop40:
+	MOVQ    2112(AX), DI
+	SUBQ    BX, DI
+	MOVQ    $+16, R8
+	CMPQ    DI, $+16
+	CMOVQLT DI, R8
+	LEAQ    15(SI), DI
+	SHRQ    $0x04, DI
+	MOVQ    $+7, R9
+	CMPQ    DI, $+7
+	CMOVQLT DI, R9
+	CMPQ    R9, $+4
+	JGT     done42
+	CMPQ    R9, $+2
+	JGT     done44
+	CMPQ    R9, $+1
+	JGT     done46
+	MOVQ    $-1, DI
+	BZHIQ   SI, DI, DI
+	KMOVQ   DI, K1
+	MOVQ    DX, DI
+	MOVQ    $+0, R9
+	CMPQ    R9, R8
+	JGE     done47
+
+loop48:
 	MOVQ        R9, R10
 	SHLQ        $0x04, R10
-	VMOVDQU32.Z (R8), K1, Z11
+	VMOVDQU32.Z (DI), K1, Z11
 	VPBLENDMD   Z11, Z10, K1, Z11
 	VMOVUPS     Z11, (AX)(R10*4)
-	LEAQ        (R8)(SI*4), R8
+	LEAQ        (DI)(SI*4), DI
 	LEAQ        1(R9), R9
-	CMPQ        R9, DI
-	JLT         loop47
+	CMPQ        R9, R8
+	JLT         loop48
+
+done47:
+	JMP done45
 
 done46:
-	JMP done44
-
-done45:
-	LEAQ -16(SI), R8
+	LEAQ -16(SI), DI
 	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done48
+	CMPQ R10, R8
+	JGE  done49
 
-loop49:
+loop50:
 	MOVQ    R10, R11
 	SHLQ    $0x04, R11
 	VMOVUPS (R9), Z12
-	VMAXPS  (R9)(R8*4), Z12, Z11
+	VMAXPS  (R9)(DI*4), Z12, Z11
 	VMOVUPS Z11, (AX)(R11*4)
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, DI
-	JLT     loop49
+	CMPQ    R10, R8
+	JLT     loop50
 
-done48:
+done49:
+done45:
+	JMP done43
+
 done44:
-	JMP done42
-
-done43:
 	CMPQ R9, $+3
-	JGT  done51
-	LEAQ -16(SI), R8
+	JGT  done52
+	LEAQ -16(SI), DI
 	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done52
+	CMPQ R10, R8
+	JGE  done53
 
-loop53:
+loop54:
 	MOVQ    R10, R11
 	SHLQ    $0x04, R11
 	VMOVUPS (R9), Z12
 	VMOVUPS 64(R9), Z13
-	VMAXPS  (R9)(R8*4), Z13, Z11
+	VMAXPS  (R9)(DI*4), Z13, Z11
 	VMAXPS  Z11, Z12, Z11
 	VMOVUPS Z11, (AX)(R11*4)
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, DI
-	JLT     loop53
+	CMPQ    R10, R8
+	JLT     loop54
+
+done53:
+	JMP done51
 
 done52:
-	JMP done50
-
-done51:
-	LEAQ -16(SI), R8
+	LEAQ -16(SI), DI
 	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done54
+	CMPQ R10, R8
+	JGE  done55
 
-loop55:
+loop56:
 	MOVQ    R10, R11
 	SHLQ    $0x04, R11
 	VMOVUPS (R9), Z11
 	VMOVUPS 64(R9), Z13
 	VMAXPS  128(R9), Z13, Z13
 	VMAXPS  Z13, Z11, Z11
-	VMAXPS  (R9)(R8*4), Z11, Z11
+	VMAXPS  (R9)(DI*4), Z11, Z11
 	VMOVUPS Z11, (AX)(R11*4)
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, DI
-	JLT     loop55
+	CMPQ    R10, R8
+	JLT     loop56
 
-done54:
-done50:
+done55:
+done51:
+done43:
+	JMP done41
+
 done42:
-	JMP done40
-
-done41:
 	CMPQ R9, $+6
-	JGT  done57
+	JGT  done58
 	CMPQ R9, $+5
-	JGT  done59
-	LEAQ -16(SI), R8
+	JGT  done60
+	LEAQ -16(SI), DI
 	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done60
+	CMPQ R10, R8
+	JGE  done61
 
-loop61:
+loop62:
 	MOVQ    R10, R11
 	SHLQ    $0x04, R11
 	VMOVUPS (R9), Z11
@@ -3148,25 +3150,25 @@ loop61:
 	VMOVUPS 192(R9), Z15
 	VMAXPS  128(R9), Z13, Z13
 	VMAXPS  Z13, Z11, Z11
-	VMAXPS  (R9)(R8*4), Z15, Z12
+	VMAXPS  (R9)(DI*4), Z15, Z12
 	VMAXPS  Z12, Z11, Z11
 	VMOVUPS Z11, (AX)(R11*4)
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, DI
-	JLT     loop61
+	CMPQ    R10, R8
+	JLT     loop62
+
+done61:
+	JMP done59
 
 done60:
-	JMP done58
-
-done59:
-	LEAQ -16(SI), R8
+	LEAQ -16(SI), DI
 	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done62
+	CMPQ R10, R8
+	JGE  done63
 
-loop63:
+loop64:
 	MOVQ    R10, R11
 	SHLQ    $0x04, R11
 	VMOVUPS (R9), Z11
@@ -3175,37 +3177,37 @@ loop63:
 	VMOVUPS 256(R9), Z16
 	VMAXPS  128(R9), Z13, Z13
 	VMAXPS  Z13, Z11, Z11
-	VMAXPS  (R9)(R8*4), Z16, Z12
+	VMAXPS  (R9)(DI*4), Z16, Z12
 	VMAXPS  Z12, Z15, Z12
 	VMAXPS  Z12, Z11, Z11
 	VMOVUPS Z11, (AX)(R11*4)
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, DI
-	JLT     loop63
+	CMPQ    R10, R8
+	JLT     loop64
 
-done62:
+done63:
+done59:
+	JMP done57
+
 done58:
-	JMP done56
-
-done57:
-	LEAQ -16(SI), R8
+	LEAQ -16(SI), DI
 	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done64
+	CMPQ R10, R8
+	JGE  done65
 
-loop65:
+loop66:
 	MOVQ    R10, R11
 	SHLQ    $0x04, R11
 	VMOVAPS Z10, Z11
-	VMOVUPS (R9)(R8*4), Z12
+	VMOVUPS (R9)(DI*4), Z12
 	MOVQ    $+0, R12
 	LEAQ    -64(SI), R13
 	CMPQ    R12, R13
-	JGE     done66
+	JGE     done67
 
-loop67:
+loop68:
 	VMOVUPS (R9)(R12*4), Z13
 	VMOVUPS 128(R9)(R12*4), Z15
 	VMAXPS  64(R9)(R12*4), Z13, Z13
@@ -3214,30 +3216,30 @@ loop67:
 	VMAXPS  Z13, Z11, Z11
 	LEAQ    64(R12), R12
 	CMPQ    R12, R13
-	JLT     loop67
+	JLT     loop68
 
-done66:
+done67:
 	LEAQ -16(SI), R13
 	CMPQ R12, R13
-	JGE  done68
+	JGE  done69
 
-loop69:
+loop70:
 	VMAXPS (R9)(R12*4), Z11, Z11
 	LEAQ   16(R12), R12
 	CMPQ   R12, R13
-	JLT    loop69
+	JLT    loop70
 
-done68:
+done69:
 	VMAXPS  Z12, Z11, Z11
 	VMOVUPS Z11, (AX)(R11*4)
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, DI
-	JLT     loop65
+	CMPQ    R10, R8
+	JLT     loop66
 
-done64:
-done56:
-done40:
+done65:
+done57:
+done41:
 	VMOVUPS    (AX), Z11
 	VMOVUPS    64(AX), Z12
 	VSHUFPS    $0x88, Z12, Z11, Z13
@@ -3299,48 +3301,48 @@ done40:
 	VSHUFI32X4 $0x88, Z12, Z11, Z13
 	VSHUFI32X4 $0xdd, Z12, Z11, Z11
 	VMAXPS     Z11, Z13, Z11
-	VMOVUPS    Z11, 1024(AX)
-	MOVQ       DI, R8
-	IMULQ      SI, R8
-	LEAQ       768(R8), R9
+	VMOVUPS    Z11, 2176(AX)
+	MOVQ       R8, DI
+	IMULQ      SI, DI
+	LEAQ       768(DI), R9
 	MOVQ       x_cap+40(FP), R10
 	MOVQ       x_base+24(FP), R11
 	LEAQ       (R11)(R10*4), R10
 	SUBQ       DX, R10
 	SHRQ       $0x02, R10
-	SUBQ       R8, R10
+	SUBQ       DI, R10
 	CMPQ       R10, R9
 	CMOVQLT    R10, R9
-	LEAQ       15(SI), R8
-	SHRQ       $0x04, R8
+	LEAQ       15(SI), DI
+	SHRQ       $0x04, DI
 	MOVQ       $+7, R10
-	CMPQ       R8, $+7
-	CMOVQLT    R8, R10
+	CMPQ       DI, $+7
+	CMOVQLT    DI, R10
 	CMPQ       R10, $+4
-	JGT        done71
+	JGT        done72
 	CMPQ       R10, $+2
-	JGT        done73
+	JGT        done74
 	CMPQ       R10, $+1
-	JGT        done75
-	MOVQ       $-1, R8
-	BZHIQ      SI, R8, R8
-	KMOVQ      R8, K1
-	MOVQ       $-1, R8
-	BZHIQ      SI, R8, R8
-	KMOVQ      R8, K2
-	MOVQ       DX, R8
+	JGT        done76
+	MOVQ       $-1, DI
+	BZHIQ      SI, DI, DI
+	KMOVQ      DI, K1
+	MOVQ       $-1, DI
+	BZHIQ      SI, DI, DI
+	KMOVQ      DI, K2
+	MOVQ       DX, DI
 	LEAQ       (DX)(R9*4), R9
 	MOVQ       CX, R10
 	MOVQ       $+0, R11
-	CMPQ       R11, DI
-	JGE        done76
+	CMPQ       R11, R8
+	JGE        done77
 
-loop77:
+loop78:
 	MOVQ         R11, R12
 	SHLQ         $0x04, R12
-	VBROADCASTSS 1024(AX)(R11*4), Z11
+	VBROADCASTSS 2176(AX)(R11*4), Z11
 	PREFETCHT0   (R9)
-	VMOVDQU32.Z  (R8), K1, Z12
+	VMOVDQU32.Z  (DI), K1, Z12
 	VSUBPS       Z11, Z12, Z11
 	VMAXPS       Z11, Z3, Z11
 	VMOVAPS      Z4, Z12
@@ -3358,18 +3360,18 @@ loop77:
 	VMOVDQU32    Z11, K1, (R10)
 	VPBLENDMD    Z11, Z9, K2, Z11
 	VMOVUPS      Z11, (AX)(R12*4)
-	LEAQ         (R8)(SI*4), R8
+	LEAQ         (DI)(SI*4), DI
 	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R10)(SI*4), R10
 	LEAQ         1(R11), R11
-	CMPQ         R11, DI
-	JLT          loop77
+	CMPQ         R11, R8
+	JLT          loop78
+
+done77:
+	JMP done75
 
 done76:
-	JMP done74
-
-done75:
-	LEAQ  -16(SI), R8
+	LEAQ  -16(SI), DI
 	MOVQ  $+0, R10
 	SUBQ  SI, R10
 	ANDQ  $+15, R10
@@ -3381,15 +3383,15 @@ done75:
 	LEAQ  (DX)(R9*4), R9
 	MOVQ  CX, R11
 	MOVQ  $+0, R12
-	CMPQ  R12, DI
-	JGE   done78
+	CMPQ  R12, R8
+	JGE   done79
 
-loop79:
+loop80:
 	MOVQ         R12, R13
 	SHLQ         $0x04, R13
-	VBROADCASTSS 1024(AX)(R12*4), Z11
-	PREFETCHT0   (R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Z12
+	VBROADCASTSS 2176(AX)(R12*4), Z11
+	PREFETCHT0   (R9)(DI*4)
+	VMOVUPS      (R10)(DI*4), Z12
 	PREFETCHT0   (R9)
 	VMOVUPS      (R10), Z13
 	VSUBPS       Z11, Z13, Z13
@@ -3421,7 +3423,7 @@ loop79:
 	VMULPS       Z13, Z11, Z11
 	VMULPS       Z14, Z12, Z12
 	VMOVUPS      Z11, (R11)
-	VMOVUPS      Z12, (R11)(R8*4)
+	VMOVUPS      Z12, (R11)(DI*4)
 	VPBLENDMD    Z12, Z9, K1, Z12
 	VADDPS       Z12, Z11, Z11
 	VMOVUPS      Z11, (AX)(R13*4)
@@ -3429,17 +3431,17 @@ loop79:
 	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
-	CMPQ         R12, DI
-	JLT          loop79
+	CMPQ         R12, R8
+	JLT          loop80
 
-done78:
+done79:
+done75:
+	JMP done73
+
 done74:
-	JMP done72
-
-done73:
 	CMPQ  R10, $+3
-	JGT   done81
-	LEAQ  -16(SI), R8
+	JGT   done82
+	LEAQ  -16(SI), DI
 	MOVQ  $+0, R10
 	SUBQ  SI, R10
 	ANDQ  $+15, R10
@@ -3451,15 +3453,15 @@ done73:
 	LEAQ  (DX)(R9*4), R9
 	MOVQ  CX, R11
 	MOVQ  $+0, R12
-	CMPQ  R12, DI
-	JGE   done82
+	CMPQ  R12, R8
+	JGE   done83
 
-loop83:
+loop84:
 	MOVQ         R12, R13
 	SHLQ         $0x04, R13
-	VBROADCASTSS 1024(AX)(R12*4), Z11
-	PREFETCHT0   (R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Z12
+	VBROADCASTSS 2176(AX)(R12*4), Z11
+	PREFETCHT0   (R9)(DI*4)
+	VMOVUPS      (R10)(DI*4), Z12
 	PREFETCHT0   (R9)
 	VMOVUPS      (R10), Z13
 	PREFETCHT0   64(R9)
@@ -3509,7 +3511,7 @@ loop83:
 	VMOVUPS      Z11, (R11)
 	VMOVUPS      Z12, 64(R11)
 	VADDPS       Z12, Z11, Z11
-	VMOVUPS      Z13, (R11)(R8*4)
+	VMOVUPS      Z13, (R11)(DI*4)
 	VPBLENDMD    Z13, Z9, K1, Z12
 	VADDPS       Z12, Z11, Z11
 	VMOVUPS      Z11, (AX)(R13*4)
@@ -3517,14 +3519,14 @@ loop83:
 	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
-	CMPQ         R12, DI
-	JLT          loop83
+	CMPQ         R12, R8
+	JLT          loop84
+
+done83:
+	JMP done81
 
 done82:
-	JMP done80
-
-done81:
-	LEAQ  -16(SI), R8
+	LEAQ  -16(SI), DI
 	MOVQ  $+0, R10
 	SUBQ  SI, R10
 	ANDQ  $+15, R10
@@ -3536,15 +3538,15 @@ done81:
 	LEAQ  (DX)(R9*4), R9
 	MOVQ  CX, R11
 	MOVQ  $+0, R12
-	CMPQ  R12, DI
-	JGE   done84
+	CMPQ  R12, R8
+	JGE   done85
 
-loop85:
+loop86:
 	MOVQ         R12, R13
 	SHLQ         $0x04, R13
-	VBROADCASTSS 1024(AX)(R12*4), Z11
-	PREFETCHT0   (R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Z12
+	VBROADCASTSS 2176(AX)(R12*4), Z11
+	PREFETCHT0   (R9)(DI*4)
+	VMOVUPS      (R10)(DI*4), Z12
 	PREFETCHT0   (R9)
 	VMOVUPS      (R10), Z13
 	PREFETCHT0   64(R9)
@@ -3612,7 +3614,7 @@ loop85:
 	VFMADD213PS  Z1, Z14, Z11
 	VPSLLD       $0x17, Z12, Z12
 	VMULPS       Z12, Z11, Z11
-	VMOVUPS      Z11, (R11)(R8*4)
+	VMOVUPS      Z11, (R11)(DI*4)
 	VPBLENDMD    Z11, Z9, K1, Z11
 	VADDPS       Z11, Z13, Z11
 	VMOVUPS      Z11, (AX)(R13*4)
@@ -3620,20 +3622,20 @@ loop85:
 	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
-	CMPQ         R12, DI
-	JLT          loop85
+	CMPQ         R12, R8
+	JLT          loop86
 
-done84:
-done80:
+done85:
+done81:
+done73:
+	JMP done71
+
 done72:
-	JMP done70
-
-done71:
 	CMPQ  R10, $+6
-	JGT   done87
+	JGT   done88
 	CMPQ  R10, $+5
-	JGT   done89
-	LEAQ  -16(SI), R8
+	JGT   done90
+	LEAQ  -16(SI), DI
 	MOVQ  $+0, R10
 	SUBQ  SI, R10
 	ANDQ  $+15, R10
@@ -3645,15 +3647,15 @@ done71:
 	LEAQ  (DX)(R9*4), R9
 	MOVQ  CX, R11
 	MOVQ  $+0, R12
-	CMPQ  R12, DI
-	JGE   done90
+	CMPQ  R12, R8
+	JGE   done91
 
-loop91:
+loop92:
 	MOVQ         R12, R13
 	SHLQ         $0x04, R13
-	VBROADCASTSS 1024(AX)(R12*4), Z11
-	PREFETCHT0   (R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Z12
+	VBROADCASTSS 2176(AX)(R12*4), Z11
+	PREFETCHT0   (R9)(DI*4)
+	VMOVUPS      (R10)(DI*4), Z12
 	PREFETCHT0   (R9)
 	VMOVUPS      (R10), Z13
 	PREFETCHT0   64(R9)
@@ -3739,7 +3741,7 @@ loop91:
 	VMULPS       Z15, Z12, Z12
 	VMOVUPS      Z11, 192(R11)
 	VADDPS       Z11, Z13, Z11
-	VMOVUPS      Z12, (R11)(R8*4)
+	VMOVUPS      Z12, (R11)(DI*4)
 	VPBLENDMD    Z12, Z9, K1, Z12
 	VADDPS       Z12, Z11, Z11
 	VMOVUPS      Z11, (AX)(R13*4)
@@ -3747,14 +3749,14 @@ loop91:
 	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
-	CMPQ         R12, DI
-	JLT          loop91
+	CMPQ         R12, R8
+	JLT          loop92
+
+done91:
+	JMP done89
 
 done90:
-	JMP done88
-
-done89:
-	LEAQ  -16(SI), R8
+	LEAQ  -16(SI), DI
 	MOVQ  $+0, R10
 	SUBQ  SI, R10
 	ANDQ  $+15, R10
@@ -3766,15 +3768,15 @@ done89:
 	LEAQ  (DX)(R9*4), R9
 	MOVQ  CX, R11
 	MOVQ  $+0, R12
-	CMPQ  R12, DI
-	JGE   done92
+	CMPQ  R12, R8
+	JGE   done93
 
-loop93:
+loop94:
 	MOVQ         R12, R13
 	SHLQ         $0x04, R13
-	VBROADCASTSS 1024(AX)(R12*4), Z11
-	PREFETCHT0   (R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Z12
+	VBROADCASTSS 2176(AX)(R12*4), Z11
+	PREFETCHT0   (R9)(DI*4)
+	VMOVUPS      (R10)(DI*4), Z12
 	PREFETCHT0   (R9)
 	VMOVUPS      (R10), Z13
 	PREFETCHT0   64(R9)
@@ -3878,7 +3880,7 @@ loop93:
 	VADDPS       Z11, Z13, Z11
 	VMOVUPS      Z12, 256(R11)
 	VADDPS       Z12, Z11, Z11
-	VMOVUPS      Z14, (R11)(R8*4)
+	VMOVUPS      Z14, (R11)(DI*4)
 	VPBLENDMD    Z14, Z9, K1, Z12
 	VADDPS       Z12, Z11, Z11
 	VMOVUPS      Z11, (AX)(R13*4)
@@ -3886,15 +3888,15 @@ loop93:
 	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
-	CMPQ         R12, DI
-	JLT          loop93
+	CMPQ         R12, R8
+	JLT          loop94
 
-done92:
+done93:
+done89:
+	JMP done87
+
 done88:
-	JMP done86
-
-done87:
-	LEAQ  -16(SI), R8
+	LEAQ  -16(SI), DI
 	MOVQ  $+0, R10
 	SUBQ  SI, R10
 	ANDQ  $+15, R10
@@ -3906,23 +3908,23 @@ done87:
 	LEAQ  (DX)(R9*4), R9
 	MOVQ  CX, R11
 	MOVQ  $+0, R12
-	CMPQ  R12, DI
-	JGE   done94
+	CMPQ  R12, R8
+	JGE   done95
 
-loop95:
+loop96:
 	MOVQ         R12, R13
 	SHLQ         $0x04, R13
-	VBROADCASTSS 1024(AX)(R12*4), Z11
+	VBROADCASTSS 2176(AX)(R12*4), Z11
 	VMOVAPS      Z9, Z12
 	VMOVAPS      Z9, Z13
-	PREFETCHT0   (R9)(R8*4)
-	VMOVUPS      (R10)(R8*4), Z14
+	PREFETCHT0   (R9)(DI*4)
+	VMOVUPS      (R10)(DI*4), Z14
 	MOVQ         $+0, R14
 	LEAQ         -64(SI), R15
 	CMPQ         R14, R15
-	JGE          done96
+	JGE          done97
 
-loop97:
+loop98:
 	PREFETCHT0   (R9)(R14*4)
 	VMOVUPS      (R10)(R14*4), Z15
 	PREFETCHT0   64(R9)(R14*4)
@@ -4001,14 +4003,14 @@ loop97:
 	VMOVAPS      Z15, Z12
 	LEAQ         64(R14), R14
 	CMPQ         R14, R15
-	JLT          loop97
+	JLT          loop98
 
-done96:
+done97:
 	LEAQ -16(SI), R15
 	CMPQ R14, R15
-	JGE  done98
+	JGE  done99
 
-loop99:
+loop100:
 	PREFETCHT0   (R9)(R14*4)
 	VMOVUPS      (R10)(R14*4), Z13
 	VSUBPS       Z11, Z13, Z13
@@ -4029,9 +4031,9 @@ loop99:
 	VADDPS       Z13, Z12, Z12
 	LEAQ         16(R14), R14
 	CMPQ         R14, R15
-	JLT          loop99
+	JLT          loop100
 
-done98:
+done99:
 	VSUBPS       Z11, Z14, Z11
 	VMAXPS       Z11, Z3, Z11
 	VMOVAPS      Z4, Z13
@@ -4046,7 +4048,7 @@ done98:
 	VFMADD213PS  Z1, Z14, Z11
 	VPSLLD       $0x17, Z13, Z13
 	VMULPS       Z13, Z11, Z11
-	VMOVUPS      Z11, (R11)(R8*4)
+	VMOVUPS      Z11, (R11)(DI*4)
 	VPBLENDMD    Z11, Z9, K1, Z11
 	VADDPS       Z11, Z12, Z12
 	VMOVUPS      Z12, (AX)(R13*4)
@@ -4054,12 +4056,12 @@ done98:
 	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
-	CMPQ         R12, DI
-	JLT          loop95
+	CMPQ         R12, R8
+	JLT          loop96
 
-done94:
-done86:
-done70:
+done95:
+done87:
+done71:
 	VMOVUPS    (AX), Z11
 	VMOVUPS    64(AX), Z12
 	VSHUFPS    $0x88, Z12, Z11, Z13
@@ -4121,256 +4123,290 @@ done70:
 	VSHUFI32X4 $0x88, Z12, Z11, Z13
 	VSHUFI32X4 $0xdd, Z12, Z11, Z11
 	VADDPS     Z11, Z13, Z11
-	VDIVPS     Z11, Z1, Z11
-	VMOVUPS    Z11, 1088(AX)
-	LEAQ       15(SI), R8
-	SHRQ       $0x04, R8
-	MOVQ       $+7, R9
-	CMPQ       R8, $+7
-	CMOVQLT    R8, R9
-	CMPQ       R9, $+4
-	JGT        done101
-	CMPQ       R9, $+2
-	JGT        done103
-	CMPQ       R9, $+1
-	JGT        done105
-	MOVQ       $-1, R8
-	BZHIQ      SI, R8, R8
-	KMOVQ      R8, K1
-	MOVQ       CX, R8
-	MOVQ       $+0, R9
-	CMPQ       R9, DI
-	JGE        done106
+	VMOVUPS    2176(AX), Z12
+	VMOVUPS    Z12, 1088(AX)(BX*4)
+	VMOVUPS    Z11, 1600(AX)(BX*4)
+	MOVQ       R8, DI
+	IMULQ      SI, DI
+	LEAQ       (CX)(DI*4), CX
+	IMULQ      SI, R8
+	LEAQ       (DX)(R8*4), DX
+	LEAQ       16(BX), BX
+	MOVQ       2112(AX), DI
+	CMPQ       BX, DI
+	JLT        loop40
+	MOVQ       2112(AX), R8
+	MOVQ       R8, BX
+	IMULQ      SI, BX
+	MOVQ       $+0, DI
+	SUBQ       BX, DI
+	LEAQ       (CX)(DI*4), CX
+	MOVQ       R8, BX
+	IMULQ      SI, BX
+	MOVQ       $+0, DI
+	SUBQ       BX, DI
+	LEAQ       (DX)(DI*4), DX
+	MOVQ       $+0, BX
+	CMPQ       BX, R8
+	JGE        done101
 
-loop107:
-	VBROADCASTSS 1088(AX)(R9*4), Z11
-	VMOVDQU32.Z  (R8), K1, Z12
-	VMULPS       Z11, Z12, Z11
-	VMOVDQU32    Z11, K1, (R8)
-	LEAQ         (R8)(SI*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, DI
-	JLT          loop107
-
-done106:
-	JMP done104
-
-done105:
-	LEAQ -16(SI), R8
-	MOVQ CX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done108
-
-loop109:
-	VBROADCASTSS 1088(AX)(R10*4), Z11
-	VMOVUPS      (R9)(R8*4), Z12
-	VMOVUPS      (R9), Z13
-	VMULPS       Z11, Z13, Z13
-	VMOVUPS      Z13, (R9)
-	VMULPS       Z11, Z12, Z11
-	VMOVUPS      Z11, (R9)(R8*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
-	JLT          loop109
-
-done108:
-done104:
-	JMP done102
-
-done103:
-	CMPQ R9, $+3
-	JGT  done111
-	LEAQ -16(SI), R8
-	MOVQ CX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done112
-
-loop113:
-	VBROADCASTSS 1088(AX)(R10*4), Z11
-	VMOVUPS      (R9)(R8*4), Z12
-	VMOVUPS      (R9), Z13
-	VMOVUPS      64(R9), Z14
-	VMULPS       Z11, Z13, Z13
-	VMOVUPS      Z13, (R9)
-	VMULPS       Z11, Z14, Z13
-	VMOVUPS      Z13, 64(R9)
-	VMULPS       Z11, Z12, Z11
-	VMOVUPS      Z11, (R9)(R8*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
-	JLT          loop113
-
-done112:
-	JMP done110
-
-done111:
-	LEAQ -16(SI), R8
-	MOVQ CX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done114
-
-loop115:
-	VBROADCASTSS 1088(AX)(R10*4), Z11
-	VMOVUPS      (R9)(R8*4), Z12
-	VMOVUPS      (R9), Z13
-	VMOVUPS      64(R9), Z14
-	VMOVUPS      128(R9), Z15
-	VMULPS       Z11, Z13, Z13
-	VMOVUPS      Z13, (R9)
-	VMULPS       Z11, Z14, Z13
-	VMOVUPS      Z13, 64(R9)
-	VMULPS       Z11, Z15, Z13
-	VMOVUPS      Z13, 128(R9)
-	VMULPS       Z11, Z12, Z11
-	VMOVUPS      Z11, (R9)(R8*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
-	JLT          loop115
-
-done114:
-done110:
-done102:
-	JMP done100
+loop102:
+	VDIVPS  1600(AX)(BX*4), Z1, Z11
+	VMOVUPS Z11, 1600(AX)(BX*4)
+	LEAQ    16(BX), BX
+	CMPQ    BX, R8
+	JLT     loop102
 
 done101:
-	CMPQ R9, $+6
-	JGT  done117
-	CMPQ R9, $+5
-	JGT  done119
-	LEAQ -16(SI), R8
-	MOVQ CX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done120
+	LEAQ    15(SI), BX
+	SHRQ    $0x04, BX
+	MOVQ    $+7, DI
+	CMPQ    BX, $+7
+	CMOVQLT BX, DI
+	CMPQ    DI, $+4
+	JGT     done104
+	CMPQ    DI, $+2
+	JGT     done106
+	CMPQ    DI, $+1
+	JGT     done108
+	MOVQ    $-1, BX
+	BZHIQ   SI, BX, BX
+	KMOVQ   BX, K1
+	MOVQ    CX, BX
+	MOVQ    $+0, DI
+	CMPQ    DI, R8
+	JGE     done109
 
-loop121:
-	VBROADCASTSS 1088(AX)(R10*4), Z11
-	VMOVUPS      (R9)(R8*4), Z12
-	VMOVUPS      (R9), Z13
-	VMOVUPS      64(R9), Z14
-	VMOVUPS      128(R9), Z15
-	VMOVUPS      192(R9), Z16
-	VMULPS       Z11, Z13, Z13
-	VMOVUPS      Z13, (R9)
-	VMULPS       Z11, Z14, Z13
-	VMOVUPS      Z13, 64(R9)
-	VMULPS       Z11, Z15, Z13
-	VMOVUPS      Z13, 128(R9)
-	VMULPS       Z11, Z16, Z13
-	VMOVUPS      Z13, 192(R9)
+loop110:
+	VBROADCASTSS 1600(AX)(DI*4), Z11
+	VMOVDQU32.Z  (BX), K1, Z12
 	VMULPS       Z11, Z12, Z11
-	VMOVUPS      Z11, (R9)(R8*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
-	JLT          loop121
+	VMOVDQU32    Z11, K1, (BX)
+	LEAQ         (BX)(SI*4), BX
+	LEAQ         1(DI), DI
+	CMPQ         DI, R8
+	JLT          loop110
 
-done120:
-	JMP done118
+done109:
+	JMP done107
 
-done119:
-	LEAQ -16(SI), R8
-	MOVQ CX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done122
+done108:
+	LEAQ -16(SI), BX
+	MOVQ CX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done111
 
-loop123:
-	VBROADCASTSS 1088(AX)(R10*4), Z11
-	VMOVUPS      (R9)(R8*4), Z12
-	VMOVUPS      (R9), Z13
-	VMOVUPS      64(R9), Z14
-	VMOVUPS      128(R9), Z15
-	VMOVUPS      192(R9), Z16
-	VMOVUPS      256(R9), Z17
+loop112:
+	VBROADCASTSS 1600(AX)(R9*4), Z11
+	VMOVUPS      (DI)(BX*4), Z12
+	VMOVUPS      (DI), Z13
 	VMULPS       Z11, Z13, Z13
-	VMOVUPS      Z13, (R9)
-	VMULPS       Z11, Z14, Z13
-	VMOVUPS      Z13, 64(R9)
-	VMULPS       Z11, Z15, Z13
-	VMOVUPS      Z13, 128(R9)
-	VMULPS       Z11, Z16, Z13
-	VMOVUPS      Z13, 192(R9)
-	VMULPS       Z11, Z17, Z13
-	VMOVUPS      Z13, 256(R9)
+	VMOVUPS      Z13, (DI)
 	VMULPS       Z11, Z12, Z11
-	VMOVUPS      Z11, (R9)(R8*4)
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
-	JLT          loop123
+	VMOVUPS      Z11, (DI)(BX*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop112
 
-done122:
-done118:
-	JMP done116
+done111:
+done107:
+	JMP done105
+
+done106:
+	CMPQ DI, $+3
+	JGT  done114
+	LEAQ -16(SI), BX
+	MOVQ CX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done115
+
+loop116:
+	VBROADCASTSS 1600(AX)(R9*4), Z11
+	VMOVUPS      (DI)(BX*4), Z12
+	VMOVUPS      (DI), Z13
+	VMOVUPS      64(DI), Z14
+	VMULPS       Z11, Z13, Z13
+	VMOVUPS      Z13, (DI)
+	VMULPS       Z11, Z14, Z13
+	VMOVUPS      Z13, 64(DI)
+	VMULPS       Z11, Z12, Z11
+	VMOVUPS      Z11, (DI)(BX*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop116
+
+done115:
+	JMP done113
+
+done114:
+	LEAQ -16(SI), BX
+	MOVQ CX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done117
+
+loop118:
+	VBROADCASTSS 1600(AX)(R9*4), Z11
+	VMOVUPS      (DI)(BX*4), Z12
+	VMOVUPS      (DI), Z13
+	VMOVUPS      64(DI), Z14
+	VMOVUPS      128(DI), Z15
+	VMULPS       Z11, Z13, Z13
+	VMOVUPS      Z13, (DI)
+	VMULPS       Z11, Z14, Z13
+	VMOVUPS      Z13, 64(DI)
+	VMULPS       Z11, Z15, Z13
+	VMOVUPS      Z13, 128(DI)
+	VMULPS       Z11, Z12, Z11
+	VMOVUPS      Z11, (DI)(BX*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop118
 
 done117:
-	LEAQ -16(SI), R8
-	MOVQ CX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done124
+done113:
+done105:
+	JMP done103
 
-loop125:
-	VBROADCASTSS 1088(AX)(R10*4), Z11
-	VMOVUPS      (R9)(R8*4), Z12
-	MOVQ         $+0, R11
-	LEAQ         -64(SI), R12
-	CMPQ         R11, R12
-	JGE          done126
+done104:
+	CMPQ DI, $+6
+	JGT  done120
+	CMPQ DI, $+5
+	JGT  done122
+	LEAQ -16(SI), BX
+	MOVQ CX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done123
 
-loop127:
-	VMOVUPS (R9)(R11*4), Z13
-	VMOVUPS 64(R9)(R11*4), Z14
-	VMOVUPS 128(R9)(R11*4), Z15
-	VMOVUPS 192(R9)(R11*4), Z16
+loop124:
+	VBROADCASTSS 1600(AX)(R9*4), Z11
+	VMOVUPS      (DI)(BX*4), Z12
+	VMOVUPS      (DI), Z13
+	VMOVUPS      64(DI), Z14
+	VMOVUPS      128(DI), Z15
+	VMOVUPS      192(DI), Z16
+	VMULPS       Z11, Z13, Z13
+	VMOVUPS      Z13, (DI)
+	VMULPS       Z11, Z14, Z13
+	VMOVUPS      Z13, 64(DI)
+	VMULPS       Z11, Z15, Z13
+	VMOVUPS      Z13, 128(DI)
+	VMULPS       Z11, Z16, Z13
+	VMOVUPS      Z13, 192(DI)
+	VMULPS       Z11, Z12, Z11
+	VMOVUPS      Z11, (DI)(BX*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop124
+
+done123:
+	JMP done121
+
+done122:
+	LEAQ -16(SI), BX
+	MOVQ CX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done125
+
+loop126:
+	VBROADCASTSS 1600(AX)(R9*4), Z11
+	VMOVUPS      (DI)(BX*4), Z12
+	VMOVUPS      (DI), Z13
+	VMOVUPS      64(DI), Z14
+	VMOVUPS      128(DI), Z15
+	VMOVUPS      192(DI), Z16
+	VMOVUPS      256(DI), Z17
+	VMULPS       Z11, Z13, Z13
+	VMOVUPS      Z13, (DI)
+	VMULPS       Z11, Z14, Z13
+	VMOVUPS      Z13, 64(DI)
+	VMULPS       Z11, Z15, Z13
+	VMOVUPS      Z13, 128(DI)
+	VMULPS       Z11, Z16, Z13
+	VMOVUPS      Z13, 192(DI)
+	VMULPS       Z11, Z17, Z13
+	VMOVUPS      Z13, 256(DI)
+	VMULPS       Z11, Z12, Z11
+	VMOVUPS      Z11, (DI)(BX*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop126
+
+done125:
+done121:
+	JMP done119
+
+done120:
+	LEAQ -16(SI), BX
+	MOVQ CX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done127
+
+loop128:
+	VBROADCASTSS 1600(AX)(R9*4), Z11
+	VMOVUPS      (DI)(BX*4), Z12
+	MOVQ         $+0, R10
+	LEAQ         -64(SI), R11
+	CMPQ         R10, R11
+	JGE          done129
+
+loop130:
+	VMOVUPS (DI)(R10*4), Z13
+	VMOVUPS 64(DI)(R10*4), Z14
+	VMOVUPS 128(DI)(R10*4), Z15
+	VMOVUPS 192(DI)(R10*4), Z16
 	VMULPS  Z11, Z13, Z13
-	VMOVUPS Z13, (R9)(R11*4)
+	VMOVUPS Z13, (DI)(R10*4)
 	VMULPS  Z11, Z14, Z13
-	VMOVUPS Z13, 64(R9)(R11*4)
+	VMOVUPS Z13, 64(DI)(R10*4)
 	VMULPS  Z11, Z15, Z13
-	VMOVUPS Z13, 128(R9)(R11*4)
+	VMOVUPS Z13, 128(DI)(R10*4)
 	VMULPS  Z11, Z16, Z13
-	VMOVUPS Z13, 192(R9)(R11*4)
-	LEAQ    64(R11), R11
-	CMPQ    R11, R12
-	JLT     loop127
+	VMOVUPS Z13, 192(DI)(R10*4)
+	LEAQ    64(R10), R10
+	CMPQ    R10, R11
+	JLT     loop130
 
-done126:
-	LEAQ -16(SI), R12
-	CMPQ R11, R12
-	JGE  done128
+done129:
+	LEAQ -16(SI), R11
+	CMPQ R10, R11
+	JGE  done131
 
-loop129:
-	VMOVUPS (R9)(R11*4), Z13
+loop132:
+	VMOVUPS (DI)(R10*4), Z13
 	VMULPS  Z11, Z13, Z13
-	VMOVUPS Z13, (R9)(R11*4)
-	LEAQ    16(R11), R11
-	CMPQ    R11, R12
-	JLT     loop129
+	VMOVUPS Z13, (DI)(R10*4)
+	LEAQ    16(R10), R10
+	CMPQ    R10, R11
+	JLT     loop132
 
-done128:
+done131:
 	VMULPS  Z11, Z12, Z11
-	VMOVUPS Z11, (R9)(R8*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
-	JLT     loop125
+	VMOVUPS Z11, (DI)(BX*4)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
+	JLT     loop128
 
-done124:
-done116:
-done100:
-	MOVQ  DI, R8
-	IMULQ SI, R8
-	LEAQ  (CX)(R8*4), CX
-	LEAQ  (DX)(R8*4), DX
-	SUBQ  R8, BX
+done127:
+done119:
+done103:
+	MOVQ  R8, DI
+	IMULQ SI, DI
+	LEAQ  (CX)(DI*4), CX
+	LEAQ  (DX)(DI*4), DX
+	MOVQ  1024(AX), BX
+	SUBQ  DI, BX
 	CMPQ  BX, $+0
 	JGT   loop37
 
@@ -4381,7 +4417,7 @@ done1:
 
 // func SoftmaxF64AVX512(dst []float64, x []float64, cols int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
-TEXT ·SoftmaxF64AVX512(SB), $704-56
+TEXT ·SoftmaxF64AVX512(SB), $1792-56
 	NO_LOCAL_POINTERS
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
@@ -5136,22 +5172,18 @@ done2:
 	MOVQ         x_base+24(FP), DX
 	MOVQ         x_len+32(FP), BX
 	MOVQ         cols+48(FP), SI
-	MOVQ         $+8, DI
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
+	MOVQ         $+1, DI
+	MOVQ         $+64, R8
+	CMPQ         BX, SI
+	CMOVQLE      DI, R8
 	VMOVUPS      Z0, (AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 64(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 128(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 192(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 256(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 320(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 384(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 448(AX)
 	CMPQ         BX, $+0
 	JLE          done16
@@ -5172,94 +5204,108 @@ done2:
 	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Z14
 
 loop17:
-	MOVQ    $+2048, R8
+	MOVQ    $+2048, DI
 	CMPQ    SI, $+2048
-	CMOVQGT SI, R8
-	CMPQ    BX, R8
-	CMOVQLT BX, R8
+	CMOVQGT SI, DI
+	CMPQ    BX, DI
+	CMOVQLT BX, DI
 
 loop19:
-	MOVQ  DI, R9
-	IMULQ SI, R9
-	CMPQ  R9, R8
-	JLE   done18
-	LEAQ  -1(DI), DI
-	CMPQ  DI, $+0
-	JNE   loop19
+	MOVQ    R8, R9
+	IMULQ   SI, R9
+	CMPQ    R9, DI
+	JLE     done18
+	LEAQ    -8(R8), R9
+	LEAQ    -1(R8), R10
+	CMPQ    R8, $+8
+	CMOVQGT R9, R10
+	MOVQ    R10, R8
+	CMPQ    R8, $+0
+	JNE     loop19
 
 done18:
-	LEAQ    7(SI), R8
-	SHRQ    $0x03, R8
-	MOVQ    $+3, R9
-	CMPQ    R8, $+3
-	CMOVQLT R8, R9
-	CMPQ    R9, $+2
-	JGT     done21
-	CMPQ    R9, $+1
-	JGT     done23
-	MOVQ    $-1, R8
-	BZHIQ   SI, R8, R8
-	KMOVQ   R8, K1
-	MOVQ    DX, R8
-	MOVQ    $+0, R9
-	CMPQ    R9, DI
-	JGE     done24
+	MOVQ BX, 512(AX)
+	MOVQ R8, 1600(AX)
+	MOVQ $+0, BX
 
-loop25:
+loop20:
+	MOVQ    1600(AX), DI
+	SUBQ    BX, DI
+	MOVQ    $+8, R8
+	CMPQ    DI, $+8
+	CMOVQLT DI, R8
+	LEAQ    7(SI), DI
+	SHRQ    $0x03, DI
+	MOVQ    $+3, R9
+	CMPQ    DI, $+3
+	CMOVQLT DI, R9
+	CMPQ    R9, $+2
+	JGT     done22
+	CMPQ    R9, $+1
+	JGT     done24
+	MOVQ    $-1, DI
+	BZHIQ   SI, DI, DI
+	KMOVQ   DI, K1
+	MOVQ    DX, DI
+	MOVQ    $+0, R9
+	CMPQ    R9, R8
+	JGE     done25
+
+loop26:
 	MOVQ         R9, R10
 	SHLQ         $0x03, R10
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Z15
-	VMOVDQU64.Z  (R8), K1, Z16
+	VMOVDQU64.Z  (DI), K1, Z16
 	VPBLENDMQ    Z16, Z15, K1, Z15
 	VMOVUPS      Z15, (AX)(R10*8)
-	LEAQ         (R8)(SI*8), R8
+	LEAQ         (DI)(SI*8), DI
 	LEAQ         1(R9), R9
-	CMPQ         R9, DI
-	JLT          loop25
+	CMPQ         R9, R8
+	JLT          loop26
+
+done25:
+	JMP done23
 
 done24:
-	JMP done22
-
-done23:
-	LEAQ -8(SI), R8
+	LEAQ -8(SI), DI
 	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done26
+	CMPQ R10, R8
+	JGE  done27
 
-loop27:
+loop28:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
 	VMOVUPS (R9), Z16
-	VMAXPD  (R9)(R8*8), Z16, Z15
+	VMAXPD  (R9)(DI*8), Z16, Z15
 	VMOVUPS Z15, (AX)(R11*8)
 	LEAQ    (R9)(SI*8), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, DI
-	JLT     loop27
+	CMPQ    R10, R8
+	JLT     loop28
 
-done26:
+done27:
+done23:
+	JMP done21
+
 done22:
-	JMP done20
-
-done21:
-	LEAQ -8(SI), R8
+	LEAQ -8(SI), DI
 	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done28
+	CMPQ R10, R8
+	JGE  done29
 
-loop29:
+loop30:
 	MOVQ         R10, R11
 	SHLQ         $0x03, R11
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Z15
-	VMOVUPS      (R9)(R8*8), Z16
+	VMOVUPS      (R9)(DI*8), Z16
 	MOVQ         $+0, R12
 	LEAQ         -32(SI), R13
 	CMPQ         R12, R13
-	JGE          done30
+	JGE          done31
 
-loop31:
+loop32:
 	VMOVUPS (R9)(R12*8), Z17
 	VMOVUPS 128(R9)(R12*8), Z19
 	VMAXPD  64(R9)(R12*8), Z17, Z17
@@ -5268,29 +5314,29 @@ loop31:
 	VMAXPD  Z17, Z15, Z15
 	LEAQ    32(R12), R12
 	CMPQ    R12, R13
-	JLT     loop31
+	JLT     loop32
 
-done30:
+done31:
 	LEAQ -8(SI), R13
 	CMPQ R12, R13
-	JGE  done32
+	JGE  done33
 
-loop33:
+loop34:
 	VMAXPD (R9)(R12*8), Z15, Z15
 	LEAQ   8(R12), R12
 	CMPQ   R12, R13
-	JLT    loop33
+	JLT    loop34
 
-done32:
+done33:
 	VMAXPD  Z16, Z15, Z15
 	VMOVUPS Z15, (AX)(R11*8)
 	LEAQ    (R9)(SI*8), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, DI
-	JLT     loop29
+	CMPQ    R10, R8
+	JLT     loop30
 
-done28:
-done20:
+done29:
+done21:
 	VMOVUPS    (AX), Z15
 	VMOVUPS    64(AX), Z16
 	VSHUFPS    $0x44, Z16, Z15, Z17
@@ -5320,46 +5366,46 @@ done20:
 	VSHUFI32X4 $0x88, Z16, Z15, Z17
 	VSHUFI32X4 $0xdd, Z16, Z15, Z15
 	VMAXPD     Z15, Z17, Z15
-	VMOVUPS    Z15, 512(AX)
-	MOVQ       DI, R8
-	IMULQ      SI, R8
-	LEAQ       384(R8), R9
+	VMOVUPS    Z15, 1664(AX)
+	MOVQ       R8, DI
+	IMULQ      SI, DI
+	LEAQ       384(DI), R9
 	MOVQ       x_cap+40(FP), R10
 	MOVQ       x_base+24(FP), R11
 	LEAQ       (R11)(R10*8), R10
 	SUBQ       DX, R10
 	SHRQ       $0x03, R10
-	SUBQ       R8, R10
+	SUBQ       DI, R10
 	CMPQ       R10, R9
 	CMOVQLT    R10, R9
-	LEAQ       7(SI), R8
-	SHRQ       $0x03, R8
+	LEAQ       7(SI), DI
+	SHRQ       $0x03, DI
 	MOVQ       $+3, R10
-	CMPQ       R8, $+3
-	CMOVQLT    R8, R10
+	CMPQ       DI, $+3
+	CMOVQLT    DI, R10
 	CMPQ       R10, $+2
-	JGT        done35
+	JGT        done36
 	CMPQ       R10, $+1
-	JGT        done37
-	MOVQ       $-1, R8
-	BZHIQ      SI, R8, R8
-	KMOVQ      R8, K1
-	MOVQ       $-1, R8
-	BZHIQ      SI, R8, R8
-	KMOVQ      R8, K2
-	MOVQ       DX, R8
+	JGT        done38
+	MOVQ       $-1, DI
+	BZHIQ      SI, DI, DI
+	KMOVQ      DI, K1
+	MOVQ       $-1, DI
+	BZHIQ      SI, DI, DI
+	KMOVQ      DI, K2
+	MOVQ       DX, DI
 	LEAQ       (DX)(R9*8), R9
 	MOVQ       CX, R10
 	MOVQ       $+0, R11
-	CMPQ       R11, DI
-	JGE        done38
+	CMPQ       R11, R8
+	JGE        done39
 
-loop39:
+loop40:
 	MOVQ         R11, R12
 	SHLQ         $0x03, R12
-	VBROADCASTSD 512(AX)(R11*8), Z15
+	VBROADCASTSD 1664(AX)(R11*8), Z15
 	PREFETCHT0   (R9)
-	VMOVDQU64.Z  (R8), K1, Z16
+	VMOVDQU64.Z  (DI), K1, Z16
 	VSUBPD       Z15, Z16, Z15
 	VMAXPD       Z15, Z12, Z15
 	VBROADCASTSD const_43380000000003ff<>+0(SB), Z16
@@ -5390,18 +5436,18 @@ loop39:
 	VXORPS       X16, X16, X16
 	VPBLENDMQ    Z15, Z16, K2, Z15
 	VMOVUPS      Z15, (AX)(R12*8)
-	LEAQ         (R8)(SI*8), R8
+	LEAQ         (DI)(SI*8), DI
 	LEAQ         (R9)(SI*8), R9
 	LEAQ         (R10)(SI*8), R10
 	LEAQ         1(R11), R11
-	CMPQ         R11, DI
-	JLT          loop39
+	CMPQ         R11, R8
+	JLT          loop40
+
+done39:
+	JMP done37
 
 done38:
-	JMP done36
-
-done37:
-	LEAQ  -8(SI), R8
+	LEAQ  -8(SI), DI
 	MOVQ  $+0, R10
 	SUBQ  SI, R10
 	ANDQ  $+7, R10
@@ -5413,15 +5459,15 @@ done37:
 	LEAQ  (DX)(R9*8), R9
 	MOVQ  CX, R11
 	MOVQ  $+0, R12
-	CMPQ  R12, DI
-	JGE   done40
+	CMPQ  R12, R8
+	JGE   done41
 
-loop41:
+loop42:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
-	VBROADCASTSD 512(AX)(R12*8), Z15
-	PREFETCHT0   (R9)(R8*8)
-	VMOVUPS      (R10)(R8*8), Z16
+	VBROADCASTSD 1664(AX)(R12*8), Z15
+	PREFETCHT0   (R9)(DI*8)
+	VMOVUPS      (R10)(DI*8), Z16
 	PREFETCHT0   (R9)
 	VMOVUPS      (R10), Z17
 	VSUBPD       Z15, Z17, Z17
@@ -5474,7 +5520,7 @@ loop41:
 	VMULPD       Z15, Z17, Z15
 	VMULPD       Z16, Z18, Z16
 	VMOVUPS      Z15, (R11)
-	VMOVUPS      Z16, (R11)(R8*8)
+	VMOVUPS      Z16, (R11)(DI*8)
 	VXORPS       X17, X17, X17
 	VPBLENDMQ    Z16, Z17, K1, Z16
 	VADDPD       Z16, Z15, Z15
@@ -5483,15 +5529,15 @@ loop41:
 	LEAQ         (R9)(SI*8), R9
 	LEAQ         (R11)(SI*8), R11
 	LEAQ         1(R12), R12
-	CMPQ         R12, DI
-	JLT          loop41
+	CMPQ         R12, R8
+	JLT          loop42
 
-done40:
+done41:
+done37:
+	JMP done35
+
 done36:
-	JMP done34
-
-done35:
-	LEAQ  -8(SI), R8
+	LEAQ  -8(SI), DI
 	MOVQ  $+0, R10
 	SUBQ  SI, R10
 	ANDQ  $+7, R10
@@ -5503,23 +5549,23 @@ done35:
 	LEAQ  (DX)(R9*8), R9
 	MOVQ  CX, R11
 	MOVQ  $+0, R12
-	CMPQ  R12, DI
-	JGE   done42
+	CMPQ  R12, R8
+	JGE   done43
 
-loop43:
+loop44:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
-	VBROADCASTSD 512(AX)(R12*8), Z15
+	VBROADCASTSD 1664(AX)(R12*8), Z15
 	VXORPS       X16, X16, X16
 	VXORPS       X17, X17, X17
-	PREFETCHT0   (R9)(R8*8)
-	VMOVUPS      (R10)(R8*8), Z18
+	PREFETCHT0   (R9)(DI*8)
+	VMOVUPS      (R10)(DI*8), Z18
 	MOVQ         $+0, R14
 	LEAQ         -32(SI), R15
 	CMPQ         R14, R15
-	JGE          done44
+	JGE          done45
 
-loop45:
+loop46:
 	PREFETCHT0   (R9)(R14*8)
 	VMOVUPS      (R10)(R14*8), Z19
 	PREFETCHT0   64(R9)(R14*8)
@@ -5637,14 +5683,14 @@ loop45:
 	VMOVAPS      Z19, Z16
 	LEAQ         32(R14), R14
 	CMPQ         R14, R15
-	JLT          loop45
+	JLT          loop46
 
-done44:
+done45:
 	LEAQ -8(SI), R15
 	CMPQ R14, R15
-	JGE  done46
+	JGE  done47
 
-loop47:
+loop48:
 	PREFETCHT0   (R9)(R14*8)
 	VMOVUPS      (R10)(R14*8), Z17
 	VSUBPD       Z15, Z17, Z17
@@ -5677,9 +5723,9 @@ loop47:
 	VADDPD       Z17, Z16, Z16
 	LEAQ         8(R14), R14
 	CMPQ         R14, R15
-	JLT          loop47
+	JLT          loop48
 
-done46:
+done47:
 	VSUBPD       Z15, Z18, Z15
 	VMAXPD       Z15, Z12, Z15
 	VBROADCASTSD const_43380000000003ff<>+0(SB), Z17
@@ -5706,7 +5752,7 @@ done46:
 	VFMADD213PD  Z0, Z15, Z17
 	VPSLLQ       $0x34, Z19, Z15
 	VMULPD       Z15, Z17, Z15
-	VMOVUPS      Z15, (R11)(R8*8)
+	VMOVUPS      Z15, (R11)(DI*8)
 	VXORPS       X17, X17, X17
 	VPBLENDMQ    Z15, Z17, K1, Z15
 	VADDPD       Z15, Z16, Z16
@@ -5715,11 +5761,11 @@ done46:
 	LEAQ         (R9)(SI*8), R9
 	LEAQ         (R11)(SI*8), R11
 	LEAQ         1(R12), R12
-	CMPQ         R12, DI
-	JLT          loop43
+	CMPQ         R12, R8
+	JLT          loop44
 
-done42:
-done34:
+done43:
+done35:
 	VMOVUPS    (AX), Z15
 	VMOVUPS    64(AX), Z16
 	VSHUFPS    $0x44, Z16, Z15, Z17
@@ -5749,122 +5795,156 @@ done34:
 	VSHUFI32X4 $0x88, Z16, Z15, Z17
 	VSHUFI32X4 $0xdd, Z16, Z15, Z15
 	VADDPD     Z15, Z17, Z15
-	VDIVPD     Z15, Z0, Z15
-	VMOVUPS    Z15, 576(AX)
-	LEAQ       7(SI), R8
-	SHRQ       $0x03, R8
-	MOVQ       $+3, R9
-	CMPQ       R8, $+3
-	CMOVQLT    R8, R9
-	CMPQ       R9, $+2
-	JGT        done49
-	CMPQ       R9, $+1
-	JGT        done51
-	MOVQ       $-1, R8
-	BZHIQ      SI, R8, R8
-	KMOVQ      R8, K1
-	MOVQ       CX, R8
-	MOVQ       $+0, R9
-	CMPQ       R9, DI
-	JGE        done52
+	VMOVUPS    1664(AX), Z16
+	VMOVUPS    Z16, 576(AX)(BX*8)
+	VMOVUPS    Z15, 1088(AX)(BX*8)
+	MOVQ       R8, DI
+	IMULQ      SI, DI
+	LEAQ       (CX)(DI*8), CX
+	IMULQ      SI, R8
+	LEAQ       (DX)(R8*8), DX
+	LEAQ       8(BX), BX
+	MOVQ       1600(AX), DI
+	CMPQ       BX, DI
+	JLT        loop20
+	MOVQ       1600(AX), R8
+	MOVQ       R8, BX
+	IMULQ      SI, BX
+	MOVQ       $+0, DI
+	SUBQ       BX, DI
+	LEAQ       (CX)(DI*8), CX
+	MOVQ       R8, BX
+	IMULQ      SI, BX
+	MOVQ       $+0, DI
+	SUBQ       BX, DI
+	LEAQ       (DX)(DI*8), DX
+	MOVQ       $+0, BX
+	CMPQ       BX, R8
+	JGE        done49
 
-loop53:
-	VBROADCASTSD 576(AX)(R9*8), Z15
-	VMOVDQU64.Z  (R8), K1, Z16
-	VMULPD       Z15, Z16, Z15
-	VMOVDQU64    Z15, K1, (R8)
-	LEAQ         (R8)(SI*8), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, DI
-	JLT          loop53
-
-done52:
-	JMP done50
-
-done51:
-	LEAQ -8(SI), R8
-	MOVQ CX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done54
-
-loop55:
-	VBROADCASTSD 576(AX)(R10*8), Z15
-	VMOVUPS      (R9)(R8*8), Z16
-	VMOVUPS      (R9), Z17
-	VMULPD       Z15, Z17, Z17
-	VMOVUPS      Z17, (R9)
-	VMULPD       Z15, Z16, Z15
-	VMOVUPS      Z15, (R9)(R8*8)
-	LEAQ         (R9)(SI*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
-	JLT          loop55
-
-done54:
-done50:
-	JMP done48
+loop50:
+	VDIVPD  1088(AX)(BX*8), Z0, Z15
+	VMOVUPS Z15, 1088(AX)(BX*8)
+	LEAQ    8(BX), BX
+	CMPQ    BX, R8
+	JLT     loop50
 
 done49:
-	LEAQ -8(SI), R8
-	MOVQ CX, R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done56
+	LEAQ    7(SI), BX
+	SHRQ    $0x03, BX
+	MOVQ    $+3, DI
+	CMPQ    BX, $+3
+	CMOVQLT BX, DI
+	CMPQ    DI, $+2
+	JGT     done52
+	CMPQ    DI, $+1
+	JGT     done54
+	MOVQ    $-1, BX
+	BZHIQ   SI, BX, BX
+	KMOVQ   BX, K1
+	MOVQ    CX, BX
+	MOVQ    $+0, DI
+	CMPQ    DI, R8
+	JGE     done55
 
-loop57:
-	VBROADCASTSD 576(AX)(R10*8), Z15
-	VMOVUPS      (R9)(R8*8), Z16
-	MOVQ         $+0, R11
-	LEAQ         -32(SI), R12
-	CMPQ         R11, R12
-	JGE          done58
+loop56:
+	VBROADCASTSD 1088(AX)(DI*8), Z15
+	VMOVDQU64.Z  (BX), K1, Z16
+	VMULPD       Z15, Z16, Z15
+	VMOVDQU64    Z15, K1, (BX)
+	LEAQ         (BX)(SI*8), BX
+	LEAQ         1(DI), DI
+	CMPQ         DI, R8
+	JLT          loop56
 
-loop59:
-	VMOVUPS (R9)(R11*8), Z17
-	VMOVUPS 64(R9)(R11*8), Z18
-	VMOVUPS 128(R9)(R11*8), Z19
-	VMOVUPS 192(R9)(R11*8), Z20
+done55:
+	JMP done53
+
+done54:
+	LEAQ -8(SI), BX
+	MOVQ CX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done57
+
+loop58:
+	VBROADCASTSD 1088(AX)(R9*8), Z15
+	VMOVUPS      (DI)(BX*8), Z16
+	VMOVUPS      (DI), Z17
+	VMULPD       Z15, Z17, Z17
+	VMOVUPS      Z17, (DI)
+	VMULPD       Z15, Z16, Z15
+	VMOVUPS      Z15, (DI)(BX*8)
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop58
+
+done57:
+done53:
+	JMP done51
+
+done52:
+	LEAQ -8(SI), BX
+	MOVQ CX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done59
+
+loop60:
+	VBROADCASTSD 1088(AX)(R9*8), Z15
+	VMOVUPS      (DI)(BX*8), Z16
+	MOVQ         $+0, R10
+	LEAQ         -32(SI), R11
+	CMPQ         R10, R11
+	JGE          done61
+
+loop62:
+	VMOVUPS (DI)(R10*8), Z17
+	VMOVUPS 64(DI)(R10*8), Z18
+	VMOVUPS 128(DI)(R10*8), Z19
+	VMOVUPS 192(DI)(R10*8), Z20
 	VMULPD  Z15, Z17, Z17
-	VMOVUPS Z17, (R9)(R11*8)
+	VMOVUPS Z17, (DI)(R10*8)
 	VMULPD  Z15, Z18, Z17
-	VMOVUPS Z17, 64(R9)(R11*8)
+	VMOVUPS Z17, 64(DI)(R10*8)
 	VMULPD  Z15, Z19, Z17
-	VMOVUPS Z17, 128(R9)(R11*8)
+	VMOVUPS Z17, 128(DI)(R10*8)
 	VMULPD  Z15, Z20, Z17
-	VMOVUPS Z17, 192(R9)(R11*8)
-	LEAQ    32(R11), R11
-	CMPQ    R11, R12
-	JLT     loop59
+	VMOVUPS Z17, 192(DI)(R10*8)
+	LEAQ    32(R10), R10
+	CMPQ    R10, R11
+	JLT     loop62
 
-done58:
-	LEAQ -8(SI), R12
-	CMPQ R11, R12
-	JGE  done60
+done61:
+	LEAQ -8(SI), R11
+	CMPQ R10, R11
+	JGE  done63
 
-loop61:
-	VMOVUPS (R9)(R11*8), Z17
+loop64:
+	VMOVUPS (DI)(R10*8), Z17
 	VMULPD  Z15, Z17, Z17
-	VMOVUPS Z17, (R9)(R11*8)
-	LEAQ    8(R11), R11
-	CMPQ    R11, R12
-	JLT     loop61
+	VMOVUPS Z17, (DI)(R10*8)
+	LEAQ    8(R10), R10
+	CMPQ    R10, R11
+	JLT     loop64
 
-done60:
+done63:
 	VMULPD  Z15, Z16, Z15
-	VMOVUPS Z15, (R9)(R8*8)
-	LEAQ    (R9)(SI*8), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, DI
-	JLT     loop57
+	VMOVUPS Z15, (DI)(BX*8)
+	LEAQ    (DI)(SI*8), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
+	JLT     loop60
 
-done56:
-done48:
-	MOVQ  DI, R8
-	IMULQ SI, R8
-	LEAQ  (CX)(R8*8), CX
-	LEAQ  (DX)(R8*8), DX
-	SUBQ  R8, BX
+done59:
+done51:
+	MOVQ  R8, DI
+	IMULQ SI, DI
+	LEAQ  (CX)(DI*8), CX
+	LEAQ  (DX)(DI*8), DX
+	MOVQ  512(AX), BX
+	SUBQ  DI, BX
 	CMPQ  BX, $+0
 	JGT   loop17
 
@@ -9278,10 +9358,8 @@ done1:
 // func SoftmaxFinishF32AVX512(dst []float32, x []float32, peak float32, sum float32)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·SoftmaxFinishF32AVX512(SB), NOSPLIT, $0-56
-	MOVLQZX      peak+48(FP), AX
-	VPBROADCASTD AX, Z0
-	MOVLQZX      sum+52(FP), AX
-	VPBROADCASTD AX, Z1
+	VBROADCASTSS peak+48(FP), Z0
+	VBROADCASTSS sum+52(FP), Z1
 	VBROADCASTSS const_3f800000<>+0(SB), Z2
 	VDIVPS       Z1, Z2, Z1
 	MOVQ         dst_base+0(FP), AX
@@ -9451,10 +9529,8 @@ done5:
 // func SoftmaxFinishF32StreamAVX512(dst []float32, x []float32, peak float32, sum float32)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·SoftmaxFinishF32StreamAVX512(SB), NOSPLIT, $0-56
-	MOVLQZX      peak+48(FP), AX
-	VPBROADCASTD AX, Z0
-	MOVLQZX      sum+52(FP), AX
-	VPBROADCASTD AX, Z1
+	VBROADCASTSS peak+48(FP), Z0
+	VBROADCASTSS sum+52(FP), Z1
 	VBROADCASTSS const_3f800000<>+0(SB), Z2
 	VDIVPS       Z1, Z2, Z1
 	MOVQ         dst_base+0(FP), AX
@@ -9625,10 +9701,8 @@ done5:
 // func SoftmaxFinishF64AVX512(dst []float64, x []float64, peak float64, sum float64)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·SoftmaxFinishF64AVX512(SB), NOSPLIT, $0-64
-	MOVQ         peak+48(FP), AX
-	VPBROADCASTQ AX, Z0
-	MOVQ         sum+56(FP), AX
-	VPBROADCASTQ AX, Z1
+	VBROADCASTSD peak+48(FP), Z0
+	VBROADCASTSD sum+56(FP), Z1
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z2
 	VDIVPD       Z1, Z2, Z1
 	MOVQ         dst_base+0(FP), AX
@@ -9879,10 +9953,8 @@ done5:
 // func SoftmaxFinishF64StreamAVX512(dst []float64, x []float64, peak float64, sum float64)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·SoftmaxFinishF64StreamAVX512(SB), NOSPLIT, $0-64
-	MOVQ         peak+48(FP), AX
-	VPBROADCASTQ AX, Z0
-	MOVQ         sum+56(FP), AX
-	VPBROADCASTQ AX, Z1
+	VBROADCASTSD peak+48(FP), Z0
+	VBROADCASTSD sum+56(FP), Z1
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z2
 	VDIVPD       Z1, Z2, Z1
 	MOVQ         dst_base+0(FP), AX

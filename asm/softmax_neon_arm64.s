@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func SoftmaxF32NEON(dst, x []float32, cols int)
-TEXT ·SoftmaxF32NEON(SB), $112-56
+TEXT ·SoftmaxF32NEON(SB), $384-56
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -4144,18 +4144,15 @@ done2:
 	MOVD  x_base+24(FP), R2
 	MOVD  x_len+32(FP), R3
 	MOVD  cols+48(FP), R4
-	MOVD  $4, R5
-	MOVD  $table_f6bb1294da<>(SB), R6
-	FMOVQ (R6), F0
+	MOVD  $table_f6bb1294da<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $1, R5
+	MOVD  $32, R6
+	CMP   R4, R3
+	CSEL  LE, R5, R6, R5
 	FMOVQ F0, 0(R0)
-	MOVD  $table_f6bb1294da<>(SB), R6
-	FMOVQ (R6), F0
 	FMOVQ F0, 16(R0)
-	MOVD  $table_f6bb1294da<>(SB), R6
-	FMOVQ (R6), F0
 	FMOVQ F0, 32(R0)
-	MOVD  $table_f6bb1294da<>(SB), R6
-	FMOVQ (R6), F0
 	FMOVQ F0, 48(R0)
 	CMP   $0, R3
 	BLE   done204
@@ -4179,9 +4176,9 @@ done2:
 	FMOVQ (R6), F8
 	MOVD  $table_61528b82bf<>(SB), R6
 	FMOVQ (R6), F9
+	VMOVI $0, V10.B16
 	MOVD  $table_baed642339<>(SB), R6
-	FMOVQ (R6), F10
-	VMOVI $0, V11.B16
+	FMOVQ (R6), F11
 
 loop205:
 	MOVD  $4096, R6
@@ -4194,29 +4191,42 @@ loop207:
 	MUL   R4, R5, R7
 	CMP   R6, R7
 	BLE   done206
-	SUB   $1, R5, R5
+	SUB   $4, R5, R7
+	SUB   $1, R5, R8
+	CMP   $4, R5
+	CSEL  GT, R7, R8, R5
 	CMP   $0, R5
 	BNE   loop207
 
 done206:
+	MOVD  R3, 64(R0)
+	MOVD  R5, 336(R0)
+	MOVD  $0, R3
+
+loop208:
+	MOVD  336(R0), R5
+	SUB   R3, R5, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
 	ADD   $3, R4, R6
 	LSR   $2, R6, R6
 	MOVD  $7, R7
 	CMP   $7, R6
 	CSEL  LT, R6, R7, R6
 	CMP   $4, R6
-	BGT   done209
+	BGT   done210
 	CMP   $3, R6
-	BGT   done211
+	BGT   done212
 	CMP   $2, R6
-	BGT   done213
+	BGT   done214
 	SUB   $4, R4, R6
 	MOVD  R2, R7
 	MOVD  $0, R8
 	CMP   R5, R8
-	BGE   done214
+	BGE   done215
 
-loop215:
+loop216:
 	LSL   $2, R8, R9
 	ADD   R6<<2, R7, R10
 	FMOVQ 0(R10), F12
@@ -4227,19 +4237,19 @@ loop215:
 	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
-	BLT   loop215
+	BLT   loop216
+
+done215:
+	JMP   done213
 
 done214:
-	JMP   done212
-
-done213:
 	SUB   $4, R4, R6
 	MOVD  R2, R7
 	MOVD  $0, R8
 	CMP   R5, R8
-	BGE   done216
+	BGE   done217
 
-loop217:
+loop218:
 	LSL   $2, R8, R9
 	ADD   R6<<2, R7, R10
 	FMOVQ 0(R10), F12
@@ -4252,21 +4262,21 @@ loop217:
 	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
-	BLT   loop217
+	BLT   loop218
 
-done216:
+done217:
+
+done213:
+	JMP   done211
 
 done212:
-	JMP   done210
-
-done211:
 	SUB   $4, R4, R6
 	MOVD  R2, R7
 	MOVD  $0, R8
 	CMP   R5, R8
-	BGE   done218
+	BGE   done219
 
-loop219:
+loop220:
 	LSL   $2, R8, R9
 	ADD   R6<<2, R7, R10
 	FMOVQ 0(R10), F13
@@ -4281,25 +4291,25 @@ loop219:
 	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
-	BLT   loop219
+	BLT   loop220
 
-done218:
+done219:
+
+done211:
+	JMP   done209
 
 done210:
-	JMP   done208
-
-done209:
 	CMP   $6, R6
-	BGT   done221
+	BGT   done222
 	CMP   $5, R6
-	BGT   done223
+	BGT   done224
 	SUB   $4, R4, R6
 	MOVD  R2, R7
 	MOVD  $0, R8
 	CMP   R5, R8
-	BGE   done224
+	BGE   done225
 
-loop225:
+loop226:
 	LSL   $2, R8, R9
 	ADD   R6<<2, R7, R10
 	FMOVQ 0(R10), F13
@@ -4316,19 +4326,19 @@ loop225:
 	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
-	BLT   loop225
+	BLT   loop226
+
+done225:
+	JMP   done223
 
 done224:
-	JMP   done222
-
-done223:
 	SUB   $4, R4, R6
 	MOVD  R2, R7
 	MOVD  $0, R8
 	CMP   R5, R8
-	BGE   done226
+	BGE   done227
 
-loop227:
+loop228:
 	LSL   $2, R8, R9
 	ADD   R6<<2, R7, R10
 	FMOVQ 0(R10), F13
@@ -4347,21 +4357,21 @@ loop227:
 	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
-	BLT   loop227
+	BLT   loop228
 
-done226:
+done227:
+
+done223:
+	JMP   done221
 
 done222:
-	JMP   done220
-
-done221:
 	SUB   $4, R4, R6
 	MOVD  R2, R7
 	MOVD  $0, R8
 	CMP   R5, R8
-	BGE   done228
+	BGE   done229
 
-loop229:
+loop230:
 	LSL   $2, R8, R9
 	VMOV  V9.B16, V12.B16
 	ADD   R6<<2, R7, R10
@@ -4369,9 +4379,9 @@ loop229:
 	MOVD  $0, R10
 	SUB   $16, R4, R11
 	CMP   R11, R10
-	BGE   done230
+	BGE   done231
 
-loop231:
+loop232:
 	ADD   R10<<2, R7, R12
 	FMOVQ 0(R12), F14
 	FMOVQ 16(R12), F15
@@ -4383,35 +4393,35 @@ loop231:
 	WORD  $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
 	ADD   $16, R10, R10
 	CMP   R11, R10
-	BLT   loop231
+	BLT   loop232
 
-done230:
+done231:
 	SUB   $4, R4, R11
 	CMP   R11, R10
-	BGE   done232
+	BGE   done233
 
-loop233:
+loop234:
 	ADD   R10<<2, R7, R12
 	FMOVQ 0(R12), F14
 	WORD  $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
 	ADD   $4, R10, R10
 	CMP   R11, R10
-	BLT   loop233
+	BLT   loop234
 
-done232:
+done233:
 	WORD  $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
 	ADD   R9<<2, R0, R9
 	FMOVQ F12, 0(R9)
 	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
-	BLT   loop229
+	BLT   loop230
 
-done228:
+done229:
 
-done220:
+done221:
 
-done208:
+done209:
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
 	WORD  $0x4e8d198e // uzp1 v14.4s, v12.4s, v13.4s
@@ -4425,7 +4435,7 @@ done208:
 	WORD  $0x4e8d198e // uzp1 v14.4s, v12.4s, v13.4s
 	WORD  $0x4e8d598c // uzp2 v12.4s, v12.4s, v13.4s
 	WORD  $0x4e2cf5cc // fmax v12.4s, v14.4s, v12.4s
-	FMOVQ F12, 64(R0)
+	FMOVQ F12, 352(R0)
 	MUL   R4, R5, R6
 	ADD   $768, R6, R7
 	MOVD  x_cap+40(FP), R8
@@ -4442,29 +4452,29 @@ done208:
 	CMP   $7, R7
 	CSEL  LT, R7, R8, R7
 	CMP   $4, R7
-	BGT   done235
+	BGT   done236
 	CMP   $3, R7
-	BGT   done237
+	BGT   done238
 	CMP   $2, R7
-	BGT   done239
+	BGT   done240
 	SUB   $4, R4, R7
 	MOVD  $0, R8
 	SUB   R4, R8, R8
 	AND   $3, R8, R8
 	VDUP  R8, V12.S4
-	WORD  $0x4eaa358c // cmgt v12.4s, v12.4s, v10.4s
+	WORD  $0x4eab358c // cmgt v12.4s, v12.4s, v11.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	MOVD  R2, R8
 	ADD   R6<<2, R2, R6
 	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
-	BGE   done240
+	BGE   done241
 
-loop241:
+loop242:
 	LSL   $2, R10, R11
 	ADD   R10<<2, R0, R12
-	ADD   $64, R12, R12
+	ADD   $352, R12, R12
 	VLD1R (R12), [V13.S4]
 	ADD   R7<<2, R6, R12
 	PRFM  (R12), PLDL1KEEP
@@ -4520,30 +4530,30 @@ loop241:
 	ADD   R4<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R5, R10
-	BLT   loop241
+	BLT   loop242
+
+done241:
+	JMP   done239
 
 done240:
-	JMP   done238
-
-done239:
 	SUB   $4, R4, R7
 	MOVD  $0, R8
 	SUB   R4, R8, R8
 	AND   $3, R8, R8
 	VDUP  R8, V12.S4
-	WORD  $0x4eaa358c // cmgt v12.4s, v12.4s, v10.4s
+	WORD  $0x4eab358c // cmgt v12.4s, v12.4s, v11.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	MOVD  R2, R8
 	ADD   R6<<2, R2, R6
 	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
-	BGE   done242
+	BGE   done243
 
-loop243:
+loop244:
 	LSL   $2, R10, R11
 	ADD   R10<<2, R0, R12
-	ADD   $64, R12, R12
+	ADD   $352, R12, R12
 	VLD1R (R12), [V13.S4]
 	ADD   R7<<2, R6, R12
 	PRFM  (R12), PLDL1KEEP
@@ -4620,32 +4630,32 @@ loop243:
 	ADD   R4<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R5, R10
-	BLT   loop243
+	BLT   loop244
 
-done242:
+done243:
+
+done239:
+	JMP   done237
 
 done238:
-	JMP   done236
-
-done237:
 	SUB   $4, R4, R7
 	MOVD  $0, R8
 	SUB   R4, R8, R8
 	AND   $3, R8, R8
 	VDUP  R8, V12.S4
-	WORD  $0x4eaa358c // cmgt v12.4s, v12.4s, v10.4s
+	WORD  $0x4eab358c // cmgt v12.4s, v12.4s, v11.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	MOVD  R2, R8
 	ADD   R6<<2, R2, R6
 	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
-	BGE   done244
+	BGE   done245
 
-loop245:
+loop246:
 	LSL   $2, R10, R11
 	ADD   R10<<2, R0, R12
-	ADD   $64, R12, R12
+	ADD   $352, R12, R12
 	VLD1R (R12), [V13.S4]
 	ADD   R7<<2, R6, R12
 	PRFM  (R12), PLDL1KEEP
@@ -4743,36 +4753,36 @@ loop245:
 	ADD   R4<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R5, R10
-	BLT   loop245
+	BLT   loop246
 
-done244:
+done245:
+
+done237:
+	JMP   done235
 
 done236:
-	JMP   done234
-
-done235:
 	CMP   $6, R7
-	BGT   done247
+	BGT   done248
 	CMP   $5, R7
-	BGT   done249
+	BGT   done250
 	SUB   $4, R4, R7
 	MOVD  $0, R8
 	SUB   R4, R8, R8
 	AND   $3, R8, R8
 	VDUP  R8, V12.S4
-	WORD  $0x4eaa358c // cmgt v12.4s, v12.4s, v10.4s
+	WORD  $0x4eab358c // cmgt v12.4s, v12.4s, v11.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	MOVD  R2, R8
 	ADD   R6<<2, R2, R6
 	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
-	BGE   done250
+	BGE   done251
 
-loop251:
+loop252:
 	LSL   $2, R10, R11
 	ADD   R10<<2, R0, R12
-	ADD   $64, R12, R12
+	ADD   $352, R12, R12
 	VLD1R (R12), [V13.S4]
 	ADD   R7<<2, R6, R12
 	PRFM  (R12), PLDL1KEEP
@@ -4891,30 +4901,30 @@ loop251:
 	ADD   R4<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R5, R10
-	BLT   loop251
+	BLT   loop252
+
+done251:
+	JMP   done249
 
 done250:
-	JMP   done248
-
-done249:
 	SUB   $4, R4, R7
 	MOVD  $0, R8
 	SUB   R4, R8, R8
 	AND   $3, R8, R8
 	VDUP  R8, V12.S4
-	WORD  $0x4eaa358c // cmgt v12.4s, v12.4s, v10.4s
+	WORD  $0x4eab358c // cmgt v12.4s, v12.4s, v11.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	MOVD  R2, R8
 	ADD   R6<<2, R2, R6
 	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
-	BGE   done252
+	BGE   done253
 
-loop253:
+loop254:
 	LSL   $2, R10, R11
 	ADD   R10<<2, R0, R12
-	ADD   $64, R12, R12
+	ADD   $352, R12, R12
 	VLD1R (R12), [V13.S4]
 	ADD   R7<<2, R6, R12
 	PRFM  (R12), PLDL1KEEP
@@ -5056,35 +5066,35 @@ loop253:
 	ADD   R4<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R5, R10
-	BLT   loop253
+	BLT   loop254
 
-done252:
+done253:
+
+done249:
+	JMP   done247
 
 done248:
-	JMP   done246
-
-done247:
 	SUB   $4, R4, R7
 	MOVD  $0, R8
 	SUB   R4, R8, R8
 	AND   $3, R8, R8
 	VDUP  R8, V12.S4
-	WORD  $0x4eaa358c // cmgt v12.4s, v12.4s, v10.4s
+	WORD  $0x4eab358c // cmgt v12.4s, v12.4s, v11.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	MOVD  R2, R8
 	ADD   R6<<2, R2, R6
 	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
-	BGE   done254
+	BGE   done255
 
-loop255:
+loop256:
 	LSL   $2, R10, R11
 	ADD   R10<<2, R0, R12
-	ADD   $64, R12, R12
+	ADD   $352, R12, R12
 	VLD1R (R12), [V13.S4]
-	VMOV  V11.B16, V14.B16
-	VMOV  V11.B16, V15.B16
+	VMOV  V10.B16, V14.B16
+	VMOV  V10.B16, V15.B16
 	ADD   R7<<2, R6, R12
 	PRFM  (R12), PLDL1KEEP
 	ADD   R7<<2, R8, R12
@@ -5092,9 +5102,9 @@ loop255:
 	MOVD  $0, R12
 	SUB   $16, R4, R13
 	CMP   R13, R12
-	BGE   done256
+	BGE   done257
 
-loop257:
+loop258:
 	ADD   R12<<2, R6, R14
 	PRFM  (R14), PLDL1KEEP
 	ADD   R12<<2, R8, R14
@@ -5189,14 +5199,14 @@ loop257:
 	VMOV  V17.B16, V14.B16
 	ADD   $16, R12, R12
 	CMP   R13, R12
-	BLT   loop257
+	BLT   loop258
 
-done256:
+done257:
 	SUB   $4, R4, R13
 	CMP   R13, R12
-	BGE   done258
+	BGE   done259
 
-loop259:
+loop260:
 	ADD   R12<<2, R6, R14
 	PRFM  (R14), PLDL1KEEP
 	ADD   R12<<2, R8, R14
@@ -5224,9 +5234,9 @@ loop259:
 	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
 	ADD   $4, R12, R12
 	CMP   R13, R12
-	BLT   loop259
+	BLT   loop260
 
-done258:
+done259:
 	WORD  $0x4eadd60d // fsub v13.4s, v16.4s, v13.4s
 	WORD  $0x4e2df46d // fmax v13.4s, v3.4s, v13.4s
 	VMOV  V4.B16, V15.B16
@@ -5256,13 +5266,13 @@ done258:
 	ADD   R4<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R5, R10
-	BLT   loop255
+	BLT   loop256
 
-done254:
+done255:
 
-done246:
+done247:
 
-done234:
+done235:
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
 	WORD  $0x4e8d198e // uzp1 v14.4s, v12.4s, v13.4s
@@ -5276,256 +5286,290 @@ done234:
 	WORD  $0x4e8d198e // uzp1 v14.4s, v12.4s, v13.4s
 	WORD  $0x4e8d598c // uzp2 v12.4s, v12.4s, v13.4s
 	WORD  $0x4e2cd5cc // fadd v12.4s, v14.4s, v12.4s
-	WORD  $0x6e2cfc2c // fdiv v12.4s, v1.4s, v12.4s
-	FMOVQ F12, 80(R0)
-	ADD   $3, R4, R6
-	LSR   $2, R6, R6
-	MOVD  $7, R7
-	CMP   $7, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $4, R6
-	BGT   done261
-	CMP   $3, R6
-	BGT   done263
-	CMP   $2, R6
-	BGT   done265
-	SUB   $4, R4, R6
-	MOVD  R1, R7
-	MOVD  $0, R8
-	CMP   R5, R8
-	BGE   done266
-
-loop267:
-	ADD   R8<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V12.S4]
-	ADD   R6<<2, R7, R9
-	FMOVQ 0(R9), F13
-	FMOVQ 0(R7), F14
-	WORD  $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
-	FMOVQ F14, 0(R7)
-	WORD  $0x6e2cddac // fmul v12.4s, v13.4s, v12.4s
-	FMOVQ F12, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
-	BLT   loop267
-
-done266:
-	JMP   done264
-
-done265:
-	SUB   $4, R4, R6
-	MOVD  R1, R7
-	MOVD  $0, R8
-	CMP   R5, R8
-	BGE   done268
-
-loop269:
-	ADD   R8<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V12.S4]
-	ADD   R6<<2, R7, R9
-	FMOVQ 0(R9), F13
-	FMOVQ 0(R7), F14
-	FMOVQ 16(R7), F15
-	WORD  $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
-	FMOVQ F14, 0(R7)
-	WORD  $0x6e2cddee // fmul v14.4s, v15.4s, v12.4s
-	FMOVQ F14, 16(R7)
-	WORD  $0x6e2cddac // fmul v12.4s, v13.4s, v12.4s
-	FMOVQ F12, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
-	BLT   loop269
-
-done268:
-
-done264:
-	JMP   done262
-
-done263:
-	SUB   $4, R4, R6
-	MOVD  R1, R7
-	MOVD  $0, R8
-	CMP   R5, R8
-	BGE   done270
-
-loop271:
-	ADD   R8<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V12.S4]
-	ADD   R6<<2, R7, R9
-	FMOVQ 0(R9), F13
-	FMOVQ 0(R7), F14
-	FMOVQ 16(R7), F15
-	FMOVQ 32(R7), F16
-	WORD  $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
-	FMOVQ F14, 0(R7)
-	WORD  $0x6e2cddee // fmul v14.4s, v15.4s, v12.4s
-	FMOVQ F14, 16(R7)
-	WORD  $0x6e2cde0e // fmul v14.4s, v16.4s, v12.4s
-	FMOVQ F14, 32(R7)
-	WORD  $0x6e2cddac // fmul v12.4s, v13.4s, v12.4s
-	FMOVQ F12, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
-	BLT   loop271
-
-done270:
-
-done262:
-	JMP   done260
-
-done261:
-	CMP   $6, R6
-	BGT   done273
-	CMP   $5, R6
-	BGT   done275
-	SUB   $4, R4, R6
-	MOVD  R1, R7
-	MOVD  $0, R8
-	CMP   R5, R8
-	BGE   done276
-
-loop277:
-	ADD   R8<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V12.S4]
-	ADD   R6<<2, R7, R9
-	FMOVQ 0(R9), F13
-	FMOVQ 0(R7), F14
-	FMOVQ 16(R7), F15
-	FMOVQ 32(R7), F16
-	FMOVQ 48(R7), F17
-	WORD  $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
-	FMOVQ F14, 0(R7)
-	WORD  $0x6e2cddee // fmul v14.4s, v15.4s, v12.4s
-	FMOVQ F14, 16(R7)
-	WORD  $0x6e2cde0e // fmul v14.4s, v16.4s, v12.4s
-	FMOVQ F14, 32(R7)
-	WORD  $0x6e2cde2e // fmul v14.4s, v17.4s, v12.4s
-	FMOVQ F14, 48(R7)
-	WORD  $0x6e2cddac // fmul v12.4s, v13.4s, v12.4s
-	FMOVQ F12, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
-	BLT   loop277
-
-done276:
-	JMP   done274
-
-done275:
-	SUB   $4, R4, R6
-	MOVD  R1, R7
-	MOVD  $0, R8
-	CMP   R5, R8
-	BGE   done278
-
-loop279:
-	ADD   R8<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V12.S4]
-	ADD   R6<<2, R7, R9
-	FMOVQ 0(R9), F13
-	FMOVQ 0(R7), F14
-	FMOVQ 16(R7), F15
-	FMOVQ 32(R7), F16
-	FMOVQ 48(R7), F17
-	FMOVQ 64(R7), F18
-	WORD  $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
-	FMOVQ F14, 0(R7)
-	WORD  $0x6e2cddee // fmul v14.4s, v15.4s, v12.4s
-	FMOVQ F14, 16(R7)
-	WORD  $0x6e2cde0e // fmul v14.4s, v16.4s, v12.4s
-	FMOVQ F14, 32(R7)
-	WORD  $0x6e2cde2e // fmul v14.4s, v17.4s, v12.4s
-	FMOVQ F14, 48(R7)
-	WORD  $0x6e2cde4e // fmul v14.4s, v18.4s, v12.4s
-	FMOVQ F14, 64(R7)
-	WORD  $0x6e2cddac // fmul v12.4s, v13.4s, v12.4s
-	FMOVQ F12, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
-	BLT   loop279
-
-done278:
-
-done274:
-	JMP   done272
-
-done273:
-	SUB   $4, R4, R6
-	MOVD  R1, R7
-	MOVD  $0, R8
-	CMP   R5, R8
-	BGE   done280
-
-loop281:
-	ADD   R8<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V12.S4]
-	ADD   R6<<2, R7, R9
-	FMOVQ 0(R9), F13
-	MOVD  $0, R9
-	SUB   $16, R4, R10
-	CMP   R10, R9
-	BGE   done282
-
-loop283:
-	ADD   R9<<2, R7, R11
-	FMOVQ 0(R11), F14
-	FMOVQ 16(R11), F15
-	FMOVQ 32(R11), F16
-	FMOVQ 48(R11), F17
-	WORD  $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
-	FMOVQ F14, 0(R11)
-	WORD  $0x6e2cddee // fmul v14.4s, v15.4s, v12.4s
-	FMOVQ F14, 16(R11)
-	WORD  $0x6e2cde0e // fmul v14.4s, v16.4s, v12.4s
-	FMOVQ F14, 32(R11)
-	WORD  $0x6e2cde2e // fmul v14.4s, v17.4s, v12.4s
-	FMOVQ F14, 48(R11)
-	ADD   $16, R9, R9
-	CMP   R10, R9
-	BLT   loop283
-
-done282:
-	SUB   $4, R4, R10
-	CMP   R10, R9
-	BGE   done284
-
-loop285:
-	ADD   R9<<2, R7, R11
-	FMOVQ 0(R11), F14
-	WORD  $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
-	FMOVQ F14, 0(R11)
-	ADD   $4, R9, R9
-	CMP   R10, R9
-	BLT   loop285
-
-done284:
-	WORD  $0x6e2cddac // fmul v12.4s, v13.4s, v12.4s
-	ADD   R6<<2, R7, R9
-	FMOVQ F12, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
-	BLT   loop281
-
-done280:
-
-done272:
-
-done260:
+	FMOVQ 352(R0), F13
+	ADD   R3<<2, R0, R6
+	FMOVQ F13, 80(R6)
+	FMOVQ F12, 208(R6)
 	MUL   R4, R5, R6
 	ADD   R6<<2, R1, R1
-	ADD   R6<<2, R2, R2
-	SUB   R6, R3, R3
+	MUL   R4, R5, R5
+	ADD   R5<<2, R2, R2
+	ADD   $4, R3, R3
+	MOVD  336(R0), R5
+	CMP   R5, R3
+	BLT   loop208
+	MOVD  336(R0), R5
+	MUL   R4, R5, R3
+	MOVD  $0, R6
+	SUB   R3, R6, R3
+	ADD   R3<<2, R1, R1
+	MUL   R4, R5, R3
+	MOVD  $0, R6
+	SUB   R3, R6, R3
+	ADD   R3<<2, R2, R2
+	MOVD  $0, R3
+	CMP   R5, R3
+	BGE   done261
+
+loop262:
+	ADD   R3<<2, R0, R6
+	FMOVQ 208(R6), F12
+	WORD  $0x6e2cfc2c // fdiv v12.4s, v1.4s, v12.4s
+	FMOVQ F12, 208(R6)
+	ADD   $4, R3, R3
+	CMP   R5, R3
+	BLT   loop262
+
+done261:
+	ADD   $3, R4, R3
+	LSR   $2, R3, R3
+	MOVD  $7, R6
+	CMP   $7, R3
+	CSEL  LT, R3, R6, R3
+	CMP   $4, R3
+	BGT   done264
+	CMP   $3, R3
+	BGT   done266
+	CMP   $2, R3
+	BGT   done268
+	SUB   $4, R4, R3
+	MOVD  R1, R6
+	MOVD  $0, R7
+	CMP   R5, R7
+	BGE   done269
+
+loop270:
+	ADD   R7<<2, R0, R8
+	ADD   $208, R8, R8
+	VLD1R (R8), [V12.S4]
+	ADD   R3<<2, R6, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 0(R6), F14
+	WORD  $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
+	FMOVQ F14, 0(R6)
+	WORD  $0x6e2cddac // fmul v12.4s, v13.4s, v12.4s
+	FMOVQ F12, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
+	BLT   loop270
+
+done269:
+	JMP   done267
+
+done268:
+	SUB   $4, R4, R3
+	MOVD  R1, R6
+	MOVD  $0, R7
+	CMP   R5, R7
+	BGE   done271
+
+loop272:
+	ADD   R7<<2, R0, R8
+	ADD   $208, R8, R8
+	VLD1R (R8), [V12.S4]
+	ADD   R3<<2, R6, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 0(R6), F14
+	FMOVQ 16(R6), F15
+	WORD  $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
+	FMOVQ F14, 0(R6)
+	WORD  $0x6e2cddee // fmul v14.4s, v15.4s, v12.4s
+	FMOVQ F14, 16(R6)
+	WORD  $0x6e2cddac // fmul v12.4s, v13.4s, v12.4s
+	FMOVQ F12, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
+	BLT   loop272
+
+done271:
+
+done267:
+	JMP   done265
+
+done266:
+	SUB   $4, R4, R3
+	MOVD  R1, R6
+	MOVD  $0, R7
+	CMP   R5, R7
+	BGE   done273
+
+loop274:
+	ADD   R7<<2, R0, R8
+	ADD   $208, R8, R8
+	VLD1R (R8), [V12.S4]
+	ADD   R3<<2, R6, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 0(R6), F14
+	FMOVQ 16(R6), F15
+	FMOVQ 32(R6), F16
+	WORD  $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
+	FMOVQ F14, 0(R6)
+	WORD  $0x6e2cddee // fmul v14.4s, v15.4s, v12.4s
+	FMOVQ F14, 16(R6)
+	WORD  $0x6e2cde0e // fmul v14.4s, v16.4s, v12.4s
+	FMOVQ F14, 32(R6)
+	WORD  $0x6e2cddac // fmul v12.4s, v13.4s, v12.4s
+	FMOVQ F12, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
+	BLT   loop274
+
+done273:
+
+done265:
+	JMP   done263
+
+done264:
+	CMP   $6, R3
+	BGT   done276
+	CMP   $5, R3
+	BGT   done278
+	SUB   $4, R4, R3
+	MOVD  R1, R6
+	MOVD  $0, R7
+	CMP   R5, R7
+	BGE   done279
+
+loop280:
+	ADD   R7<<2, R0, R8
+	ADD   $208, R8, R8
+	VLD1R (R8), [V12.S4]
+	ADD   R3<<2, R6, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 0(R6), F14
+	FMOVQ 16(R6), F15
+	FMOVQ 32(R6), F16
+	FMOVQ 48(R6), F17
+	WORD  $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
+	FMOVQ F14, 0(R6)
+	WORD  $0x6e2cddee // fmul v14.4s, v15.4s, v12.4s
+	FMOVQ F14, 16(R6)
+	WORD  $0x6e2cde0e // fmul v14.4s, v16.4s, v12.4s
+	FMOVQ F14, 32(R6)
+	WORD  $0x6e2cde2e // fmul v14.4s, v17.4s, v12.4s
+	FMOVQ F14, 48(R6)
+	WORD  $0x6e2cddac // fmul v12.4s, v13.4s, v12.4s
+	FMOVQ F12, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
+	BLT   loop280
+
+done279:
+	JMP   done277
+
+done278:
+	SUB   $4, R4, R3
+	MOVD  R1, R6
+	MOVD  $0, R7
+	CMP   R5, R7
+	BGE   done281
+
+loop282:
+	ADD   R7<<2, R0, R8
+	ADD   $208, R8, R8
+	VLD1R (R8), [V12.S4]
+	ADD   R3<<2, R6, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 0(R6), F14
+	FMOVQ 16(R6), F15
+	FMOVQ 32(R6), F16
+	FMOVQ 48(R6), F17
+	FMOVQ 64(R6), F18
+	WORD  $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
+	FMOVQ F14, 0(R6)
+	WORD  $0x6e2cddee // fmul v14.4s, v15.4s, v12.4s
+	FMOVQ F14, 16(R6)
+	WORD  $0x6e2cde0e // fmul v14.4s, v16.4s, v12.4s
+	FMOVQ F14, 32(R6)
+	WORD  $0x6e2cde2e // fmul v14.4s, v17.4s, v12.4s
+	FMOVQ F14, 48(R6)
+	WORD  $0x6e2cde4e // fmul v14.4s, v18.4s, v12.4s
+	FMOVQ F14, 64(R6)
+	WORD  $0x6e2cddac // fmul v12.4s, v13.4s, v12.4s
+	FMOVQ F12, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
+	BLT   loop282
+
+done281:
+
+done277:
+	JMP   done275
+
+done276:
+	SUB   $4, R4, R3
+	MOVD  R1, R6
+	MOVD  $0, R7
+	CMP   R5, R7
+	BGE   done283
+
+loop284:
+	ADD   R7<<2, R0, R8
+	ADD   $208, R8, R8
+	VLD1R (R8), [V12.S4]
+	ADD   R3<<2, R6, R8
+	FMOVQ 0(R8), F13
+	MOVD  $0, R8
+	SUB   $16, R4, R9
+	CMP   R9, R8
+	BGE   done285
+
+loop286:
+	ADD   R8<<2, R6, R10
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
+	WORD  $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
+	FMOVQ F14, 0(R10)
+	WORD  $0x6e2cddee // fmul v14.4s, v15.4s, v12.4s
+	FMOVQ F14, 16(R10)
+	WORD  $0x6e2cde0e // fmul v14.4s, v16.4s, v12.4s
+	FMOVQ F14, 32(R10)
+	WORD  $0x6e2cde2e // fmul v14.4s, v17.4s, v12.4s
+	FMOVQ F14, 48(R10)
+	ADD   $16, R8, R8
+	CMP   R9, R8
+	BLT   loop286
+
+done285:
+	SUB   $4, R4, R9
+	CMP   R9, R8
+	BGE   done287
+
+loop288:
+	ADD   R8<<2, R6, R10
+	FMOVQ 0(R10), F14
+	WORD  $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
+	FMOVQ F14, 0(R10)
+	ADD   $4, R8, R8
+	CMP   R9, R8
+	BLT   loop288
+
+done287:
+	WORD  $0x6e2cddac // fmul v12.4s, v13.4s, v12.4s
+	ADD   R3<<2, R6, R8
+	FMOVQ F12, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
+	BLT   loop284
+
+done283:
+
+done275:
+
+done263:
+	MUL   R4, R5, R3
+	ADD   R3<<2, R1, R1
+	ADD   R3<<2, R2, R2
+	MOVD  64(R0), R6
+	SUB   R3, R6, R3
 	CMP   $0, R3
 	BGT   loop205
 
@@ -5535,7 +5579,7 @@ done1:
 	RET
 
 // func SoftmaxF64NEON(dst, x []float64, cols int)
-TEXT ·SoftmaxF64NEON(SB), $80-56
+TEXT ·SoftmaxF64NEON(SB), $352-56
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -6586,12 +6630,13 @@ done2:
 	MOVD  x_base+24(FP), R2
 	MOVD  x_len+32(FP), R3
 	MOVD  cols+48(FP), R4
-	MOVD  $2, R5
-	MOVD  $table_5f07eef034<>(SB), R6
-	FMOVQ (R6), F0
+	MOVD  $table_5f07eef034<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  $1, R5
+	MOVD  $16, R6
+	CMP   R4, R3
+	CSEL  LE, R5, R6, R5
 	FMOVQ F0, 0(R0)
-	MOVD  $table_5f07eef034<>(SB), R6
-	FMOVQ (R6), F0
 	FMOVQ F0, 16(R0)
 	CMP   $0, R3
 	BLE   done40
@@ -6633,25 +6678,38 @@ loop43:
 	MUL   R4, R5, R7
 	CMP   R6, R7
 	BLE   done42
-	SUB   $1, R5, R5
+	SUB   $2, R5, R7
+	SUB   $1, R5, R8
+	CMP   $2, R5
+	CSEL  GT, R7, R8, R5
 	CMP   $0, R5
 	BNE   loop43
 
 done42:
+	MOVD  R3, 32(R0)
+	MOVD  R5, 304(R0)
+	MOVD  $0, R3
+
+loop44:
+	MOVD  304(R0), R5
+	SUB   R3, R5, R5
+	MOVD  $2, R6
+	CMP   $2, R5
+	CSEL  LT, R5, R6, R5
 	ADD   $1, R4, R6
 	LSR   $1, R6, R6
 	MOVD  $3, R7
 	CMP   $3, R6
 	CSEL  LT, R6, R7, R6
 	CMP   $2, R6
-	BGT   done45
+	BGT   done46
 	SUB   $2, R4, R6
 	MOVD  R2, R7
 	MOVD  $0, R8
 	CMP   R5, R8
-	BGE   done46
+	BGE   done47
 
-loop47:
+loop48:
 	LSL   $1, R8, R9
 	ADD   R6<<3, R7, R10
 	FMOVQ 0(R10), F13
@@ -6662,19 +6720,19 @@ loop47:
 	ADD   R4<<3, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
-	BLT   loop47
+	BLT   loop48
+
+done47:
+	JMP   done45
 
 done46:
-	JMP   done44
-
-done45:
 	SUB   $2, R4, R6
 	MOVD  R2, R7
 	MOVD  $0, R8
 	CMP   R5, R8
-	BGE   done48
+	BGE   done49
 
-loop49:
+loop50:
 	LSL   $1, R8, R9
 	MOVD  $table_735c9c1d84<>(SB), R10
 	FMOVQ (R10), F13
@@ -6683,9 +6741,9 @@ loop49:
 	MOVD  $0, R10
 	SUB   $8, R4, R11
 	CMP   R11, R10
-	BGE   done50
+	BGE   done51
 
-loop51:
+loop52:
 	ADD   R10<<3, R7, R12
 	FMOVQ 0(R12), F15
 	FMOVQ 16(R12), F16
@@ -6697,39 +6755,39 @@ loop51:
 	WORD  $0x4e6ff5ad // fmax v13.2d, v13.2d, v15.2d
 	ADD   $8, R10, R10
 	CMP   R11, R10
-	BLT   loop51
+	BLT   loop52
 
-done50:
+done51:
 	SUB   $2, R4, R11
 	CMP   R11, R10
-	BGE   done52
+	BGE   done53
 
-loop53:
+loop54:
 	ADD   R10<<3, R7, R12
 	FMOVQ 0(R12), F15
 	WORD  $0x4e6ff5ad // fmax v13.2d, v13.2d, v15.2d
 	ADD   $2, R10, R10
 	CMP   R11, R10
-	BLT   loop53
+	BLT   loop54
 
-done52:
+done53:
 	WORD  $0x4e6ef5ad // fmax v13.2d, v13.2d, v14.2d
 	ADD   R9<<3, R0, R9
 	FMOVQ F13, 0(R9)
 	ADD   R4<<3, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
-	BLT   loop49
+	BLT   loop50
 
-done48:
+done49:
 
-done44:
+done45:
 	FMOVQ 0(R0), F13
 	FMOVQ 16(R0), F14
 	WORD  $0x4ece39af // zip1 v15.2d, v13.2d, v14.2d
 	WORD  $0x4ece79ad // zip2 v13.2d, v13.2d, v14.2d
 	WORD  $0x4e6df5ed // fmax v13.2d, v15.2d, v13.2d
-	FMOVQ F13, 32(R0)
+	FMOVQ F13, 320(R0)
 	MUL   R4, R5, R6
 	ADD   $384, R6, R7
 	MOVD  x_cap+40(FP), R8
@@ -6746,7 +6804,7 @@ done44:
 	CMP   $3, R7
 	CSEL  LT, R7, R8, R7
 	CMP   $2, R7
-	BGT   done55
+	BGT   done56
 	SUB   $2, R4, R7
 	MOVD  $0, R8
 	SUB   R4, R8, R8
@@ -6761,12 +6819,12 @@ done44:
 	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
-	BGE   done56
+	BGE   done57
 
-loop57:
+loop58:
 	LSL   $1, R10, R11
 	ADD   R10<<3, R0, R12
-	ADD   $32, R12, R12
+	ADD   $320, R12, R12
 	VLD1R (R12), [V14.D2]
 	ADD   R7<<3, R6, R12
 	PRFM  (R12), PLDL1KEEP
@@ -6864,12 +6922,12 @@ loop57:
 	ADD   R4<<3, R9, R9
 	ADD   $1, R10, R10
 	CMP   R5, R10
-	BLT   loop57
+	BLT   loop58
+
+done57:
+	JMP   done55
 
 done56:
-	JMP   done54
-
-done55:
 	SUB   $2, R4, R7
 	MOVD  $0, R8
 	SUB   R4, R8, R8
@@ -6884,12 +6942,12 @@ done55:
 	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
-	BGE   done58
+	BGE   done59
 
-loop59:
+loop60:
 	LSL   $1, R10, R11
 	ADD   R10<<3, R0, R12
-	ADD   $32, R12, R12
+	ADD   $320, R12, R12
 	VLD1R (R12), [V14.D2]
 	VMOVI $0, V15.B16
 	VMOVI $0, V16.B16
@@ -6900,9 +6958,9 @@ loop59:
 	MOVD  $0, R12
 	SUB   $8, R4, R13
 	CMP   R13, R12
-	BGE   done60
+	BGE   done61
 
-loop61:
+loop62:
 	ADD   R12<<3, R6, R14
 	PRFM  (R14), PLDL1KEEP
 	ADD   R12<<3, R8, R14
@@ -7073,14 +7131,14 @@ loop61:
 	VMOV  V18.B16, V15.B16
 	ADD   $8, R12, R12
 	CMP   R13, R12
-	BLT   loop61
+	BLT   loop62
 
-done60:
+done61:
 	SUB   $2, R4, R13
 	CMP   R13, R12
-	BGE   done62
+	BGE   done63
 
-loop63:
+loop64:
 	ADD   R12<<3, R6, R14
 	PRFM  (R14), PLDL1KEEP
 	ADD   R12<<3, R8, R14
@@ -7133,9 +7191,9 @@ loop63:
 	WORD  $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
 	ADD   $2, R12, R12
 	CMP   R13, R12
-	BLT   loop63
+	BLT   loop64
 
-done62:
+done63:
 	WORD  $0x4eeed62e // fsub v14.2d, v17.2d, v14.2d
 	WORD  $0x4e6ef58e // fmax v14.2d, v12.2d, v14.2d
 	MOVD  $table_82be11deef<>(SB), R12
@@ -7190,116 +7248,150 @@ done62:
 	ADD   R4<<3, R9, R9
 	ADD   $1, R10, R10
 	CMP   R5, R10
-	BLT   loop59
+	BLT   loop60
 
-done58:
+done59:
 
-done54:
+done55:
 	FMOVQ 0(R0), F13
 	FMOVQ 16(R0), F14
 	WORD  $0x4ece39af // zip1 v15.2d, v13.2d, v14.2d
 	WORD  $0x4ece79ad // zip2 v13.2d, v13.2d, v14.2d
 	WORD  $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
-	WORD  $0x6e6dfc0d // fdiv v13.2d, v0.2d, v13.2d
-	FMOVQ F13, 48(R0)
-	ADD   $1, R4, R6
-	LSR   $1, R6, R6
-	MOVD  $3, R7
-	CMP   $3, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $2, R6
-	BGT   done65
-	SUB   $2, R4, R6
-	MOVD  R1, R7
-	MOVD  $0, R8
-	CMP   R5, R8
-	BGE   done66
-
-loop67:
-	ADD   R8<<3, R0, R9
-	ADD   $48, R9, R9
-	VLD1R (R9), [V13.D2]
-	ADD   R6<<3, R7, R9
-	FMOVQ 0(R9), F14
-	FMOVQ 0(R7), F15
-	WORD  $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
-	FMOVQ F15, 0(R7)
-	WORD  $0x6e6dddcd // fmul v13.2d, v14.2d, v13.2d
-	FMOVQ F13, 0(R9)
-	ADD   R4<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
-	BLT   loop67
-
-done66:
-	JMP   done64
-
-done65:
-	SUB   $2, R4, R6
-	MOVD  R1, R7
-	MOVD  $0, R8
-	CMP   R5, R8
-	BGE   done68
-
-loop69:
-	ADD   R8<<3, R0, R9
-	ADD   $48, R9, R9
-	VLD1R (R9), [V13.D2]
-	ADD   R6<<3, R7, R9
-	FMOVQ 0(R9), F14
-	MOVD  $0, R9
-	SUB   $8, R4, R10
-	CMP   R10, R9
-	BGE   done70
-
-loop71:
-	ADD   R9<<3, R7, R11
-	FMOVQ 0(R11), F15
-	FMOVQ 16(R11), F16
-	FMOVQ 32(R11), F17
-	FMOVQ 48(R11), F18
-	WORD  $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
-	FMOVQ F15, 0(R11)
-	WORD  $0x6e6dde0f // fmul v15.2d, v16.2d, v13.2d
-	FMOVQ F15, 16(R11)
-	WORD  $0x6e6dde2f // fmul v15.2d, v17.2d, v13.2d
-	FMOVQ F15, 32(R11)
-	WORD  $0x6e6dde4f // fmul v15.2d, v18.2d, v13.2d
-	FMOVQ F15, 48(R11)
-	ADD   $8, R9, R9
-	CMP   R10, R9
-	BLT   loop71
-
-done70:
-	SUB   $2, R4, R10
-	CMP   R10, R9
-	BGE   done72
-
-loop73:
-	ADD   R9<<3, R7, R11
-	FMOVQ 0(R11), F15
-	WORD  $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
-	FMOVQ F15, 0(R11)
-	ADD   $2, R9, R9
-	CMP   R10, R9
-	BLT   loop73
-
-done72:
-	WORD  $0x6e6dddcd // fmul v13.2d, v14.2d, v13.2d
-	ADD   R6<<3, R7, R9
-	FMOVQ F13, 0(R9)
-	ADD   R4<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
-	BLT   loop69
-
-done68:
-
-done64:
+	FMOVQ 320(R0), F14
+	ADD   R3<<3, R0, R6
+	FMOVQ F14, 48(R6)
+	FMOVQ F13, 176(R6)
 	MUL   R4, R5, R6
 	ADD   R6<<3, R1, R1
-	ADD   R6<<3, R2, R2
-	SUB   R6, R3, R3
+	MUL   R4, R5, R5
+	ADD   R5<<3, R2, R2
+	ADD   $2, R3, R3
+	MOVD  304(R0), R5
+	CMP   R5, R3
+	BLT   loop44
+	MOVD  304(R0), R5
+	MUL   R4, R5, R3
+	MOVD  $0, R6
+	SUB   R3, R6, R3
+	ADD   R3<<3, R1, R1
+	MUL   R4, R5, R3
+	MOVD  $0, R6
+	SUB   R3, R6, R3
+	ADD   R3<<3, R2, R2
+	MOVD  $0, R3
+	CMP   R5, R3
+	BGE   done65
+
+loop66:
+	ADD   R3<<3, R0, R6
+	FMOVQ 176(R6), F13
+	WORD  $0x6e6dfc0d // fdiv v13.2d, v0.2d, v13.2d
+	FMOVQ F13, 176(R6)
+	ADD   $2, R3, R3
+	CMP   R5, R3
+	BLT   loop66
+
+done65:
+	ADD   $1, R4, R3
+	LSR   $1, R3, R3
+	MOVD  $3, R6
+	CMP   $3, R3
+	CSEL  LT, R3, R6, R3
+	CMP   $2, R3
+	BGT   done68
+	SUB   $2, R4, R3
+	MOVD  R1, R6
+	MOVD  $0, R7
+	CMP   R5, R7
+	BGE   done69
+
+loop70:
+	ADD   R7<<3, R0, R8
+	ADD   $176, R8, R8
+	VLD1R (R8), [V13.D2]
+	ADD   R3<<3, R6, R8
+	FMOVQ 0(R8), F14
+	FMOVQ 0(R6), F15
+	WORD  $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
+	FMOVQ F15, 0(R6)
+	WORD  $0x6e6dddcd // fmul v13.2d, v14.2d, v13.2d
+	FMOVQ F13, 0(R8)
+	ADD   R4<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
+	BLT   loop70
+
+done69:
+	JMP   done67
+
+done68:
+	SUB   $2, R4, R3
+	MOVD  R1, R6
+	MOVD  $0, R7
+	CMP   R5, R7
+	BGE   done71
+
+loop72:
+	ADD   R7<<3, R0, R8
+	ADD   $176, R8, R8
+	VLD1R (R8), [V13.D2]
+	ADD   R3<<3, R6, R8
+	FMOVQ 0(R8), F14
+	MOVD  $0, R8
+	SUB   $8, R4, R9
+	CMP   R9, R8
+	BGE   done73
+
+loop74:
+	ADD   R8<<3, R6, R10
+	FMOVQ 0(R10), F15
+	FMOVQ 16(R10), F16
+	FMOVQ 32(R10), F17
+	FMOVQ 48(R10), F18
+	WORD  $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
+	FMOVQ F15, 0(R10)
+	WORD  $0x6e6dde0f // fmul v15.2d, v16.2d, v13.2d
+	FMOVQ F15, 16(R10)
+	WORD  $0x6e6dde2f // fmul v15.2d, v17.2d, v13.2d
+	FMOVQ F15, 32(R10)
+	WORD  $0x6e6dde4f // fmul v15.2d, v18.2d, v13.2d
+	FMOVQ F15, 48(R10)
+	ADD   $8, R8, R8
+	CMP   R9, R8
+	BLT   loop74
+
+done73:
+	SUB   $2, R4, R9
+	CMP   R9, R8
+	BGE   done75
+
+loop76:
+	ADD   R8<<3, R6, R10
+	FMOVQ 0(R10), F15
+	WORD  $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
+	FMOVQ F15, 0(R10)
+	ADD   $2, R8, R8
+	CMP   R9, R8
+	BLT   loop76
+
+done75:
+	WORD  $0x6e6dddcd // fmul v13.2d, v14.2d, v13.2d
+	ADD   R3<<3, R6, R8
+	FMOVQ F13, 0(R8)
+	ADD   R4<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
+	BLT   loop72
+
+done71:
+
+done67:
+	MUL   R4, R5, R3
+	ADD   R3<<3, R1, R1
+	ADD   R3<<3, R2, R2
+	MOVD  32(R0), R6
+	SUB   R3, R6, R3
 	CMP   $0, R3
 	BGT   loop41
 

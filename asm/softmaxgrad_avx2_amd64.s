@@ -7,7 +7,7 @@
 
 // func SoftmaxGradF32AVX2(dst []float32, grad []float32, y []float32, cols int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·SoftmaxGradF32AVX2(SB), $320-80
+TEXT ·SoftmaxGradF32AVX2(SB), $352-80
 	NO_LOCAL_POINTERS
 	LEAQ 31(SP), AX
 	ANDQ $-32, AX
@@ -608,22 +608,18 @@ done2:
 	MOVQ         y_base+48(FP), BX
 	MOVQ         y_len+56(FP), SI
 	MOVQ         cols+72(FP), DI
-	MOVQ         $+8, R8
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
+	MOVQ         $+1, R8
+	MOVQ         $+8, R9
+	CMPQ         SI, DI
+	CMOVQLE      R8, R9
 	VMOVUPS      Y0, (AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 32(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 64(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 96(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 128(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 160(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 192(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VMOVUPS      Y0, 224(AX)
 	CMPQ         SI, $+0
 	JLE          done40
@@ -632,32 +628,37 @@ done2:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 
 loop41:
-	MOVQ    $+4096, R9
+	MOVQ    $+4096, R8
 	CMPQ    DI, $+4096
-	CMOVQGT DI, R9
-	CMPQ    SI, R9
-	CMOVQLT SI, R9
+	CMOVQGT DI, R8
+	CMPQ    SI, R8
+	CMOVQLT SI, R8
 
 loop43:
-	MOVQ  R8, R10
-	IMULQ DI, R10
-	CMPQ  R10, R9
-	JLE   done42
-	LEAQ  -1(R8), R8
-	CMPQ  R8, $+0
-	JNE   loop43
+	MOVQ    R9, R10
+	IMULQ   DI, R10
+	CMPQ    R10, R8
+	JLE     done42
+	LEAQ    -8(R9), R10
+	LEAQ    -1(R9), R11
+	CMPQ    R9, $+8
+	CMOVQGT R10, R11
+	MOVQ    R11, R9
+	CMPQ    R9, $+0
+	JNE     loop43
 
 done42:
-	LEAQ         7(DI), R9
-	SHRQ         $0x03, R9
-	MOVQ         $+7, R10
-	CMPQ         R9, $+7
-	CMOVQLT      R9, R10
-	CMPQ         R10, $+4
+	MOVQ         SI, 256(AX)
+	LEAQ         7(DI), SI
+	SHRQ         $0x03, SI
+	MOVQ         $+7, R8
+	CMPQ         SI, $+7
+	CMOVQLT      SI, R8
+	CMPQ         R8, $+4
 	JGT          done45
-	CMPQ         R10, $+2
+	CMPQ         R8, $+2
 	JGT          done47
-	CMPQ         R10, $+1
+	CMPQ         R8, $+1
 	JGT          done49
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
@@ -665,62 +666,62 @@ done42:
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     Y1, Y4, Y4
-	MOVQ         DX, R9
-	MOVQ         BX, R10
-	MOVQ         $+0, R11
-	CMPQ         R11, R8
+	MOVQ         DX, SI
+	MOVQ         BX, R8
+	MOVQ         $+0, R10
+	CMPQ         R10, R9
 	JGE          done50
 
 loop51:
-	MOVQ       R11, R12
-	SHLQ       $0x03, R12
+	MOVQ       R10, R11
+	SHLQ       $0x03, R11
 	VMOVAPS    Y0, Y5
-	VMASKMOVPS (R9), Y3, Y6
-	VMASKMOVPS (R10), Y3, Y7
+	VMASKMOVPS (SI), Y3, Y6
+	VMASKMOVPS (R8), Y3, Y7
 	VMULPS     Y7, Y6, Y6
 	VANDPS     Y4, Y6, Y6
 	VADDPS     Y6, Y5, Y5
-	VMOVUPS    Y5, (AX)(R12*4)
-	LEAQ       (R9)(DI*4), R9
-	LEAQ       (R10)(DI*4), R10
-	LEAQ       1(R11), R11
-	CMPQ       R11, R8
+	VMOVUPS    Y5, (AX)(R11*4)
+	LEAQ       (SI)(DI*4), SI
+	LEAQ       (R8)(DI*4), R8
+	LEAQ       1(R10), R10
+	CMPQ       R10, R9
 	JLT        loop51
 
 done50:
 	JMP done48
 
 done49:
-	LEAQ         -8(DI), R9
-	MOVQ         $+0, R10
-	SUBQ         DI, R10
-	ANDQ         $+7, R10
-	VMOVQ        R10, X3
+	LEAQ         -8(DI), SI
+	MOVQ         $+0, R8
+	SUBQ         DI, R8
+	ANDQ         $+7, R8
+	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     Y1, Y3, Y3
 	VXORPS       Y2, Y3, Y3
-	MOVQ         DX, R10
-	MOVQ         BX, R11
-	MOVQ         $+0, R12
-	CMPQ         R12, R8
+	MOVQ         DX, R8
+	MOVQ         BX, R10
+	MOVQ         $+0, R11
+	CMPQ         R11, R9
 	JGE          done52
 
 loop53:
-	MOVQ    R12, R13
-	SHLQ    $0x03, R13
+	MOVQ    R11, R12
+	SHLQ    $0x03, R12
 	VMOVAPS Y0, Y4
-	VMOVUPS (R10)(R9*4), Y5
-	VMOVUPS (R10), Y6
-	VMULPS  (R11), Y6, Y6
-	VMULPS  (R11)(R9*4), Y5, Y5
+	VMOVUPS (R8)(SI*4), Y5
+	VMOVUPS (R8), Y6
+	VMULPS  (R10), Y6, Y6
+	VMULPS  (R10)(SI*4), Y5, Y5
 	VANDPS  Y3, Y5, Y5
 	VADDPS  Y5, Y6, Y5
 	VADDPS  Y5, Y4, Y4
-	VMOVUPS Y4, (AX)(R13*4)
+	VMOVUPS Y4, (AX)(R12*4)
+	LEAQ    (R8)(DI*4), R8
 	LEAQ    (R10)(DI*4), R10
-	LEAQ    (R11)(DI*4), R11
-	LEAQ    1(R12), R12
-	CMPQ    R12, R8
+	LEAQ    1(R11), R11
+	CMPQ    R11, R9
 	JLT     loop53
 
 done52:
@@ -728,83 +729,83 @@ done48:
 	JMP done46
 
 done47:
-	CMPQ         R10, $+3
+	CMPQ         R8, $+3
 	JGT          done55
-	LEAQ         -8(DI), R9
-	MOVQ         $+0, R10
-	SUBQ         DI, R10
-	ANDQ         $+7, R10
-	VMOVQ        R10, X3
+	LEAQ         -8(DI), SI
+	MOVQ         $+0, R8
+	SUBQ         DI, R8
+	ANDQ         $+7, R8
+	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     Y1, Y3, Y3
 	VXORPS       Y2, Y3, Y3
-	MOVQ         DX, R10
-	MOVQ         BX, R11
-	MOVQ         $+0, R12
-	CMPQ         R12, R8
+	MOVQ         DX, R8
+	MOVQ         BX, R10
+	MOVQ         $+0, R11
+	CMPQ         R11, R9
 	JGE          done56
 
 loop57:
-	MOVQ    R12, R13
-	SHLQ    $0x03, R13
+	MOVQ    R11, R12
+	SHLQ    $0x03, R12
 	VMOVAPS Y0, Y4
-	VMOVUPS (R10)(R9*4), Y5
-	VMOVUPS (R10), Y6
-	VMOVUPS 32(R10), Y7
-	VMULPS  (R11), Y6, Y6
-	VMULPS  32(R11), Y7, Y7
-	VMULPS  (R11)(R9*4), Y5, Y5
+	VMOVUPS (R8)(SI*4), Y5
+	VMOVUPS (R8), Y6
+	VMOVUPS 32(R8), Y7
+	VMULPS  (R10), Y6, Y6
+	VMULPS  32(R10), Y7, Y7
+	VMULPS  (R10)(SI*4), Y5, Y5
 	VANDPS  Y3, Y5, Y5
 	VADDPS  Y5, Y7, Y5
 	VADDPS  Y5, Y6, Y5
 	VADDPS  Y5, Y4, Y4
-	VMOVUPS Y4, (AX)(R13*4)
+	VMOVUPS Y4, (AX)(R12*4)
+	LEAQ    (R8)(DI*4), R8
 	LEAQ    (R10)(DI*4), R10
-	LEAQ    (R11)(DI*4), R11
-	LEAQ    1(R12), R12
-	CMPQ    R12, R8
+	LEAQ    1(R11), R11
+	CMPQ    R11, R9
 	JLT     loop57
 
 done56:
 	JMP done54
 
 done55:
-	LEAQ         -8(DI), R9
-	MOVQ         $+0, R10
-	SUBQ         DI, R10
-	ANDQ         $+7, R10
-	VMOVQ        R10, X3
+	LEAQ         -8(DI), SI
+	MOVQ         $+0, R8
+	SUBQ         DI, R8
+	ANDQ         $+7, R8
+	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     Y1, Y3, Y3
 	VXORPS       Y2, Y3, Y3
-	MOVQ         DX, R10
-	MOVQ         BX, R11
-	MOVQ         $+0, R12
-	CMPQ         R12, R8
+	MOVQ         DX, R8
+	MOVQ         BX, R10
+	MOVQ         $+0, R11
+	CMPQ         R11, R9
 	JGE          done58
 
 loop59:
-	MOVQ    R12, R13
-	SHLQ    $0x03, R13
+	MOVQ    R11, R12
+	SHLQ    $0x03, R12
 	VMOVAPS Y0, Y4
-	VMOVUPS (R10)(R9*4), Y5
-	VMOVUPS (R10), Y6
-	VMOVUPS 32(R10), Y7
-	VMOVUPS 64(R10), Y8
-	VMULPS  (R11), Y6, Y6
-	VMULPS  32(R11), Y7, Y7
-	VMULPS  64(R11), Y8, Y8
+	VMOVUPS (R8)(SI*4), Y5
+	VMOVUPS (R8), Y6
+	VMOVUPS 32(R8), Y7
+	VMOVUPS 64(R8), Y8
+	VMULPS  (R10), Y6, Y6
+	VMULPS  32(R10), Y7, Y7
+	VMULPS  64(R10), Y8, Y8
 	VADDPS  Y8, Y7, Y7
 	VADDPS  Y7, Y6, Y6
 	VADDPS  Y6, Y4, Y4
-	VMULPS  (R11)(R9*4), Y5, Y5
+	VMULPS  (R10)(SI*4), Y5, Y5
 	VANDPS  Y3, Y5, Y5
 	VADDPS  Y5, Y4, Y4
-	VMOVUPS Y4, (AX)(R13*4)
+	VMOVUPS Y4, (AX)(R12*4)
+	LEAQ    (R8)(DI*4), R8
 	LEAQ    (R10)(DI*4), R10
-	LEAQ    (R11)(DI*4), R11
-	LEAQ    1(R12), R12
-	CMPQ    R12, R8
+	LEAQ    1(R11), R11
+	CMPQ    R11, R9
 	JLT     loop59
 
 done58:
@@ -813,97 +814,97 @@ done46:
 	JMP done44
 
 done45:
-	CMPQ         R10, $+6
+	CMPQ         R8, $+6
 	JGT          done61
-	CMPQ         R10, $+5
+	CMPQ         R8, $+5
 	JGT          done63
-	LEAQ         -8(DI), R9
-	MOVQ         $+0, R10
-	SUBQ         DI, R10
-	ANDQ         $+7, R10
-	VMOVQ        R10, X3
+	LEAQ         -8(DI), SI
+	MOVQ         $+0, R8
+	SUBQ         DI, R8
+	ANDQ         $+7, R8
+	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     Y1, Y3, Y3
 	VXORPS       Y2, Y3, Y3
-	MOVQ         DX, R10
-	MOVQ         BX, R11
-	MOVQ         $+0, R12
-	CMPQ         R12, R8
+	MOVQ         DX, R8
+	MOVQ         BX, R10
+	MOVQ         $+0, R11
+	CMPQ         R11, R9
 	JGE          done64
 
 loop65:
-	MOVQ    R12, R13
-	SHLQ    $0x03, R13
+	MOVQ    R11, R12
+	SHLQ    $0x03, R12
 	VMOVAPS Y0, Y4
-	VMOVUPS (R10)(R9*4), Y5
-	VMOVUPS (R10), Y6
-	VMOVUPS 32(R10), Y7
-	VMOVUPS 64(R10), Y8
-	VMOVUPS 96(R10), Y9
-	VMULPS  (R11), Y6, Y6
-	VMULPS  32(R11), Y7, Y7
-	VMULPS  64(R11), Y8, Y8
+	VMOVUPS (R8)(SI*4), Y5
+	VMOVUPS (R8), Y6
+	VMOVUPS 32(R8), Y7
+	VMOVUPS 64(R8), Y8
+	VMOVUPS 96(R8), Y9
+	VMULPS  (R10), Y6, Y6
+	VMULPS  32(R10), Y7, Y7
+	VMULPS  64(R10), Y8, Y8
 	VADDPS  Y8, Y7, Y7
 	VADDPS  Y7, Y6, Y6
 	VADDPS  Y6, Y4, Y4
-	VMULPS  96(R11), Y9, Y6
-	VMULPS  (R11)(R9*4), Y5, Y5
+	VMULPS  96(R10), Y9, Y6
+	VMULPS  (R10)(SI*4), Y5, Y5
 	VANDPS  Y3, Y5, Y5
 	VADDPS  Y5, Y6, Y5
 	VADDPS  Y5, Y4, Y4
-	VMOVUPS Y4, (AX)(R13*4)
+	VMOVUPS Y4, (AX)(R12*4)
+	LEAQ    (R8)(DI*4), R8
 	LEAQ    (R10)(DI*4), R10
-	LEAQ    (R11)(DI*4), R11
-	LEAQ    1(R12), R12
-	CMPQ    R12, R8
+	LEAQ    1(R11), R11
+	CMPQ    R11, R9
 	JLT     loop65
 
 done64:
 	JMP done62
 
 done63:
-	LEAQ         -8(DI), R9
-	MOVQ         $+0, R10
-	SUBQ         DI, R10
-	ANDQ         $+7, R10
-	VMOVQ        R10, X3
+	LEAQ         -8(DI), SI
+	MOVQ         $+0, R8
+	SUBQ         DI, R8
+	ANDQ         $+7, R8
+	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     Y1, Y3, Y3
 	VXORPS       Y2, Y3, Y3
-	MOVQ         DX, R10
-	MOVQ         BX, R11
-	MOVQ         $+0, R12
-	CMPQ         R12, R8
+	MOVQ         DX, R8
+	MOVQ         BX, R10
+	MOVQ         $+0, R11
+	CMPQ         R11, R9
 	JGE          done66
 
 loop67:
-	MOVQ    R12, R13
-	SHLQ    $0x03, R13
+	MOVQ    R11, R12
+	SHLQ    $0x03, R12
 	VMOVAPS Y0, Y4
-	VMOVUPS (R10)(R9*4), Y5
-	VMOVUPS (R10), Y6
-	VMOVUPS 32(R10), Y7
-	VMOVUPS 64(R10), Y8
-	VMOVUPS 96(R10), Y9
-	VMOVUPS 128(R10), Y10
-	VMULPS  (R11), Y6, Y6
-	VMULPS  32(R11), Y7, Y7
-	VMULPS  64(R11), Y8, Y8
+	VMOVUPS (R8)(SI*4), Y5
+	VMOVUPS (R8), Y6
+	VMOVUPS 32(R8), Y7
+	VMOVUPS 64(R8), Y8
+	VMOVUPS 96(R8), Y9
+	VMOVUPS 128(R8), Y10
+	VMULPS  (R10), Y6, Y6
+	VMULPS  32(R10), Y7, Y7
+	VMULPS  64(R10), Y8, Y8
 	VADDPS  Y8, Y7, Y7
 	VADDPS  Y7, Y6, Y6
 	VADDPS  Y6, Y4, Y4
-	VMULPS  96(R11), Y9, Y6
-	VMULPS  128(R11), Y10, Y7
-	VMULPS  (R11)(R9*4), Y5, Y5
+	VMULPS  96(R10), Y9, Y6
+	VMULPS  128(R10), Y10, Y7
+	VMULPS  (R10)(SI*4), Y5, Y5
 	VANDPS  Y3, Y5, Y5
 	VADDPS  Y5, Y7, Y5
 	VADDPS  Y5, Y6, Y5
 	VADDPS  Y5, Y4, Y4
-	VMOVUPS Y4, (AX)(R13*4)
+	VMOVUPS Y4, (AX)(R12*4)
+	LEAQ    (R8)(DI*4), R8
 	LEAQ    (R10)(DI*4), R10
-	LEAQ    (R11)(DI*4), R11
-	LEAQ    1(R12), R12
-	CMPQ    R12, R8
+	LEAQ    1(R11), R11
+	CMPQ    R11, R9
 	JLT     loop67
 
 done66:
@@ -911,66 +912,66 @@ done62:
 	JMP done60
 
 done61:
-	LEAQ         -8(DI), R9
-	MOVQ         $+0, R10
-	SUBQ         DI, R10
-	ANDQ         $+7, R10
-	VMOVQ        R10, X3
+	LEAQ         -8(DI), SI
+	MOVQ         $+0, R8
+	SUBQ         DI, R8
+	ANDQ         $+7, R8
+	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     Y1, Y3, Y3
 	VXORPS       Y2, Y3, Y3
-	MOVQ         DX, R10
-	MOVQ         BX, R11
-	MOVQ         $+0, R12
-	CMPQ         R12, R8
+	MOVQ         DX, R8
+	MOVQ         BX, R10
+	MOVQ         $+0, R11
+	CMPQ         R11, R9
 	JGE          done68
 
 loop69:
-	MOVQ    R12, R13
-	SHLQ    $0x03, R13
+	MOVQ    R11, R12
+	SHLQ    $0x03, R12
 	VMOVAPS Y0, Y4
-	VMOVUPS (R10)(R9*4), Y5
-	MOVQ    $+0, R14
-	LEAQ    -24(DI), R15
-	CMPQ    R14, R15
+	VMOVUPS (R8)(SI*4), Y5
+	MOVQ    $+0, R13
+	LEAQ    -24(DI), R14
+	CMPQ    R13, R14
 	JGE     done70
 
 loop71:
-	VMOVUPS (R10)(R14*4), Y6
-	VMOVUPS 32(R10)(R14*4), Y7
-	VMOVUPS 64(R10)(R14*4), Y8
-	VMULPS  (R11)(R14*4), Y6, Y6
-	VMULPS  32(R11)(R14*4), Y7, Y7
-	VMULPS  64(R11)(R14*4), Y8, Y8
+	VMOVUPS (R8)(R13*4), Y6
+	VMOVUPS 32(R8)(R13*4), Y7
+	VMOVUPS 64(R8)(R13*4), Y8
+	VMULPS  (R10)(R13*4), Y6, Y6
+	VMULPS  32(R10)(R13*4), Y7, Y7
+	VMULPS  64(R10)(R13*4), Y8, Y8
 	VADDPS  Y8, Y7, Y7
 	VADDPS  Y7, Y6, Y6
 	VADDPS  Y6, Y4, Y4
-	LEAQ    24(R14), R14
-	CMPQ    R14, R15
+	LEAQ    24(R13), R13
+	CMPQ    R13, R14
 	JLT     loop71
 
 done70:
-	LEAQ -8(DI), R15
-	CMPQ R14, R15
+	LEAQ -8(DI), R14
+	CMPQ R13, R14
 	JGE  done72
 
 loop73:
-	VMOVUPS (R10)(R14*4), Y6
-	VMULPS  (R11)(R14*4), Y6, Y6
+	VMOVUPS (R8)(R13*4), Y6
+	VMULPS  (R10)(R13*4), Y6, Y6
 	VADDPS  Y6, Y4, Y4
-	LEAQ    8(R14), R14
-	CMPQ    R14, R15
+	LEAQ    8(R13), R13
+	CMPQ    R13, R14
 	JLT     loop73
 
 done72:
-	VMULPS  (R11)(R9*4), Y5, Y5
+	VMULPS  (R10)(SI*4), Y5, Y5
 	VANDPS  Y3, Y5, Y5
 	VADDPS  Y5, Y4, Y4
-	VMOVUPS Y4, (AX)(R13*4)
+	VMOVUPS Y4, (AX)(R12*4)
+	LEAQ    (R8)(DI*4), R8
 	LEAQ    (R10)(DI*4), R10
-	LEAQ    (R11)(DI*4), R11
-	LEAQ    1(R12), R12
-	CMPQ    R12, R8
+	LEAQ    1(R11), R11
+	CMPQ    R11, R9
 	JLT     loop69
 
 done68:
@@ -1005,76 +1006,76 @@ done44:
 	VPERM2I128   $0x20, Y4, Y3, Y5
 	VPERM2I128   $0x31, Y4, Y3, Y3
 	VADDPS       Y3, Y5, Y3
-	VMOVUPS      Y3, 256(AX)
-	LEAQ         7(DI), R9
-	SHRQ         $0x03, R9
-	MOVQ         $+7, R10
-	CMPQ         R9, $+7
-	CMOVQLT      R9, R10
-	CMPQ         R10, $+4
+	VMOVUPS      Y3, 288(AX)
+	LEAQ         7(DI), SI
+	SHRQ         $0x03, SI
+	MOVQ         $+7, R8
+	CMPQ         SI, $+7
+	CMOVQLT      SI, R8
+	CMPQ         R8, $+4
 	JGT          done75
-	CMPQ         R10, $+2
+	CMPQ         R8, $+2
 	JGT          done77
-	CMPQ         R10, $+1
+	CMPQ         R8, $+1
 	JGT          done79
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     Y1, Y3, Y3
-	MOVQ         $+0, R9
-	CMPQ         R9, R8
+	MOVQ         $+0, SI
+	CMPQ         SI, R9
 	JGE          done80
 
 loop81:
-	VBROADCASTSS 256(AX)(R9*4), Y4
+	VBROADCASTSS 288(AX)(SI*4), Y4
 	VMASKMOVPS   (BX), Y3, Y5
 	VMASKMOVPS   (DX), Y3, Y6
 	VSUBPS       Y4, Y6, Y4
 	VMULPS       Y4, Y5, Y4
-	MOVQ         CX, R10
+	MOVQ         CX, R8
 	TESTQ        $+8, DI
 	JEQ          done82
-	VMOVUPS      Y4, (R10)
+	VMOVUPS      Y4, (R8)
 
 done82:
 	TESTQ        $+4, DI
 	JEQ          done83
-	VMOVUPS      X4, (R10)
+	VMOVUPS      X4, (R8)
 	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R10), R10
+	LEAQ         16(R8), R8
 
 done83:
 	TESTQ   $+2, DI
 	JEQ     done84
-	VMOVQ   X4, (R10)
+	VMOVQ   X4, (R8)
 	VPSRLDQ $0x08, X4, X4
-	LEAQ    8(R10), R10
+	LEAQ    8(R8), R8
 
 done84:
 	TESTQ $+1, DI
 	JEQ   done85
-	VMOVD X4, (R10)
+	VMOVD X4, (R8)
 
 done85:
 	LEAQ (CX)(DI*4), CX
 	LEAQ (DX)(DI*4), DX
 	LEAQ (BX)(DI*4), BX
-	LEAQ 1(R9), R9
-	CMPQ R9, R8
+	LEAQ 1(SI), SI
+	CMPQ SI, R9
 	JLT  loop81
 
 done80:
 	JMP done78
 
 done79:
-	LEAQ -8(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -8(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done86
 
 loop87:
-	VBROADCASTSS 256(AX)(R10*4), Y3
-	VMOVUPS      (BX)(R9*4), Y4
-	VMOVUPS      (DX)(R9*4), Y5
+	VBROADCASTSS 288(AX)(R8*4), Y3
+	VMOVUPS      (BX)(SI*4), Y4
+	VMOVUPS      (DX)(SI*4), Y5
 	VMOVUPS      (DX), Y6
 	VMOVUPS      (BX), Y7
 	VSUBPS       Y3, Y6, Y6
@@ -1082,12 +1083,12 @@ loop87:
 	VMOVUPS      Y6, (CX)
 	VSUBPS       Y3, Y5, Y3
 	VMULPS       Y3, Y4, Y3
-	VMOVUPS      Y3, (CX)(R9*4)
+	VMOVUPS      Y3, (CX)(SI*4)
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(DI*4), DX
 	LEAQ         (BX)(DI*4), BX
-	LEAQ         1(R10), R10
-	CMPQ         R10, R8
+	LEAQ         1(R8), R8
+	CMPQ         R8, R9
 	JLT          loop87
 
 done86:
@@ -1095,17 +1096,17 @@ done78:
 	JMP done76
 
 done77:
-	CMPQ R10, $+3
+	CMPQ R8, $+3
 	JGT  done89
-	LEAQ -8(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -8(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done90
 
 loop91:
-	VBROADCASTSS 256(AX)(R10*4), Y3
-	VMOVUPS      (BX)(R9*4), Y4
-	VMOVUPS      (DX)(R9*4), Y5
+	VBROADCASTSS 288(AX)(R8*4), Y3
+	VMOVUPS      (BX)(SI*4), Y4
+	VMOVUPS      (DX)(SI*4), Y5
 	VMOVUPS      (DX), Y6
 	VMOVUPS      32(DX), Y7
 	VMOVUPS      (BX), Y8
@@ -1118,27 +1119,27 @@ loop91:
 	VMOVUPS      Y6, 32(CX)
 	VSUBPS       Y3, Y5, Y3
 	VMULPS       Y3, Y4, Y3
-	VMOVUPS      Y3, (CX)(R9*4)
+	VMOVUPS      Y3, (CX)(SI*4)
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(DI*4), DX
 	LEAQ         (BX)(DI*4), BX
-	LEAQ         1(R10), R10
-	CMPQ         R10, R8
+	LEAQ         1(R8), R8
+	CMPQ         R8, R9
 	JLT          loop91
 
 done90:
 	JMP done88
 
 done89:
-	LEAQ -8(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -8(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done92
 
 loop93:
-	VBROADCASTSS 256(AX)(R10*4), Y3
-	VMOVUPS      (BX)(R9*4), Y4
-	VMOVUPS      (DX)(R9*4), Y5
+	VBROADCASTSS 288(AX)(R8*4), Y3
+	VMOVUPS      (BX)(SI*4), Y4
+	VMOVUPS      (DX)(SI*4), Y5
 	VMOVUPS      (DX), Y6
 	VMOVUPS      32(DX), Y7
 	VMOVUPS      64(DX), Y8
@@ -1156,12 +1157,12 @@ loop93:
 	VMOVUPS      Y6, 64(CX)
 	VSUBPS       Y3, Y5, Y3
 	VMULPS       Y3, Y4, Y3
-	VMOVUPS      Y3, (CX)(R9*4)
+	VMOVUPS      Y3, (CX)(SI*4)
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(DI*4), DX
 	LEAQ         (BX)(DI*4), BX
-	LEAQ         1(R10), R10
-	CMPQ         R10, R8
+	LEAQ         1(R8), R8
+	CMPQ         R8, R9
 	JLT          loop93
 
 done92:
@@ -1170,19 +1171,19 @@ done76:
 	JMP done74
 
 done75:
-	CMPQ R10, $+6
+	CMPQ R8, $+6
 	JGT  done95
-	CMPQ R10, $+5
+	CMPQ R8, $+5
 	JGT  done97
-	LEAQ -8(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -8(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done98
 
 loop99:
-	VBROADCASTSS 256(AX)(R10*4), Y3
-	VMOVUPS      (BX)(R9*4), Y4
-	VMOVUPS      (DX)(R9*4), Y5
+	VBROADCASTSS 288(AX)(R8*4), Y3
+	VMOVUPS      (BX)(SI*4), Y4
+	VMOVUPS      (DX)(SI*4), Y5
 	VMOVUPS      (DX), Y6
 	VMOVUPS      32(DX), Y7
 	VMOVUPS      64(DX), Y8
@@ -1205,27 +1206,27 @@ loop99:
 	VMOVUPS      Y6, 96(CX)
 	VSUBPS       Y3, Y5, Y3
 	VMULPS       Y3, Y4, Y3
-	VMOVUPS      Y3, (CX)(R9*4)
+	VMOVUPS      Y3, (CX)(SI*4)
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(DI*4), DX
 	LEAQ         (BX)(DI*4), BX
-	LEAQ         1(R10), R10
-	CMPQ         R10, R8
+	LEAQ         1(R8), R8
+	CMPQ         R8, R9
 	JLT          loop99
 
 done98:
 	JMP done96
 
 done97:
-	LEAQ -8(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -8(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done100
 
 loop101:
-	VBROADCASTSS 256(AX)(R10*4), Y3
-	VMOVUPS      (BX)(R9*4), Y4
-	VMOVUPS      (DX)(R9*4), Y5
+	VBROADCASTSS 288(AX)(R8*4), Y3
+	VMOVUPS      (BX)(SI*4), Y4
+	VMOVUPS      (DX)(SI*4), Y5
 	VMOVUPS      (DX), Y6
 	VMOVUPS      32(DX), Y7
 	VMOVUPS      64(DX), Y8
@@ -1253,12 +1254,12 @@ loop101:
 	VMOVUPS      Y6, 128(CX)
 	VSUBPS       Y3, Y5, Y3
 	VMULPS       Y3, Y4, Y3
-	VMOVUPS      Y3, (CX)(R9*4)
+	VMOVUPS      Y3, (CX)(SI*4)
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(DI*4), DX
 	LEAQ         (BX)(DI*4), BX
-	LEAQ         1(R10), R10
-	CMPQ         R10, R8
+	LEAQ         1(R8), R8
+	CMPQ         R8, R9
 	JLT          loop101
 
 done100:
@@ -1266,72 +1267,73 @@ done96:
 	JMP done94
 
 done95:
-	LEAQ -8(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -8(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done102
 
 loop103:
-	VBROADCASTSS 256(AX)(R10*4), Y3
-	VMOVUPS      (BX)(R9*4), Y4
-	VMOVUPS      (DX)(R9*4), Y5
-	MOVQ         $+0, R11
-	LEAQ         -24(DI), R12
-	CMPQ         R11, R12
+	VBROADCASTSS 288(AX)(R8*4), Y3
+	VMOVUPS      (BX)(SI*4), Y4
+	VMOVUPS      (DX)(SI*4), Y5
+	MOVQ         $+0, R10
+	LEAQ         -24(DI), R11
+	CMPQ         R10, R11
 	JGE          done104
 
 loop105:
-	VMOVUPS (DX)(R11*4), Y6
-	VMOVUPS 32(DX)(R11*4), Y7
-	VMOVUPS 64(DX)(R11*4), Y8
-	VMOVUPS (BX)(R11*4), Y9
+	VMOVUPS (DX)(R10*4), Y6
+	VMOVUPS 32(DX)(R10*4), Y7
+	VMOVUPS 64(DX)(R10*4), Y8
+	VMOVUPS (BX)(R10*4), Y9
 	VSUBPS  Y3, Y6, Y6
 	VMULPS  Y6, Y9, Y6
-	VMOVUPS Y6, (CX)(R11*4)
-	VMOVUPS 32(BX)(R11*4), Y6
+	VMOVUPS Y6, (CX)(R10*4)
+	VMOVUPS 32(BX)(R10*4), Y6
 	VSUBPS  Y3, Y7, Y7
 	VMULPS  Y7, Y6, Y6
-	VMOVUPS Y6, 32(CX)(R11*4)
-	VMOVUPS 64(BX)(R11*4), Y6
+	VMOVUPS Y6, 32(CX)(R10*4)
+	VMOVUPS 64(BX)(R10*4), Y6
 	VSUBPS  Y3, Y8, Y7
 	VMULPS  Y7, Y6, Y6
-	VMOVUPS Y6, 64(CX)(R11*4)
-	LEAQ    24(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS Y6, 64(CX)(R10*4)
+	LEAQ    24(R10), R10
+	CMPQ    R10, R11
 	JLT     loop105
 
 done104:
-	LEAQ -8(DI), R12
-	CMPQ R11, R12
+	LEAQ -8(DI), R11
+	CMPQ R10, R11
 	JGE  done106
 
 loop107:
-	VMOVUPS (DX)(R11*4), Y6
-	VMOVUPS (BX)(R11*4), Y7
+	VMOVUPS (DX)(R10*4), Y6
+	VMOVUPS (BX)(R10*4), Y7
 	VSUBPS  Y3, Y6, Y6
 	VMULPS  Y6, Y7, Y6
-	VMOVUPS Y6, (CX)(R11*4)
-	LEAQ    8(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS Y6, (CX)(R10*4)
+	LEAQ    8(R10), R10
+	CMPQ    R10, R11
 	JLT     loop107
 
 done106:
 	VSUBPS  Y3, Y5, Y3
 	VMULPS  Y3, Y4, Y3
-	VMOVUPS Y3, (CX)(R9*4)
+	VMOVUPS Y3, (CX)(SI*4)
 	LEAQ    (CX)(DI*4), CX
 	LEAQ    (DX)(DI*4), DX
 	LEAQ    (BX)(DI*4), BX
-	LEAQ    1(R10), R10
-	CMPQ    R10, R8
+	LEAQ    1(R8), R8
+	CMPQ    R8, R9
 	JLT     loop103
 
 done102:
 done94:
 done74:
-	MOVQ  R8, R9
-	IMULQ DI, R9
-	SUBQ  R9, SI
+	MOVQ  R9, R8
+	IMULQ DI, R8
+	MOVQ  256(AX), SI
+	SUBQ  R8, SI
 	CMPQ  SI, $+0
 	JGT   loop41
 
@@ -1342,7 +1344,7 @@ done1:
 
 // func SoftmaxGradF64AVX2(dst []float64, grad []float64, y []float64, cols int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·SoftmaxGradF64AVX2(SB), $192-80
+TEXT ·SoftmaxGradF64AVX2(SB), $224-80
 	NO_LOCAL_POINTERS
 	LEAQ 31(SP), AX
 	ANDQ $-32, AX
@@ -1916,14 +1918,14 @@ done2:
 	MOVQ         y_base+48(FP), BX
 	MOVQ         y_len+56(FP), SI
 	MOVQ         cols+72(FP), DI
-	MOVQ         $+4, R8
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
+	MOVQ         $+1, R8
+	MOVQ         $+4, R9
+	CMPQ         SI, DI
+	CMOVQLE      R8, R9
 	VMOVUPS      Y0, (AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VMOVUPS      Y0, 32(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VMOVUPS      Y0, 64(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VMOVUPS      Y0, 96(AX)
 	CMPQ         SI, $+0
 	JLE          done34
@@ -1932,30 +1934,35 @@ done2:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 
 loop35:
-	MOVQ    $+2048, R9
+	MOVQ    $+2048, R8
 	CMPQ    DI, $+2048
-	CMOVQGT DI, R9
-	CMPQ    SI, R9
-	CMOVQLT SI, R9
+	CMOVQGT DI, R8
+	CMPQ    SI, R8
+	CMOVQLT SI, R8
 
 loop37:
-	MOVQ  R8, R10
-	IMULQ DI, R10
-	CMPQ  R10, R9
-	JLE   done36
-	LEAQ  -1(R8), R8
-	CMPQ  R8, $+0
-	JNE   loop37
+	MOVQ    R9, R10
+	IMULQ   DI, R10
+	CMPQ    R10, R8
+	JLE     done36
+	LEAQ    -4(R9), R10
+	LEAQ    -1(R9), R11
+	CMPQ    R9, $+4
+	CMOVQGT R10, R11
+	MOVQ    R11, R9
+	CMPQ    R9, $+0
+	JNE     loop37
 
 done36:
-	LEAQ         3(DI), R9
-	SHRQ         $0x02, R9
-	MOVQ         $+3, R10
-	CMPQ         R9, $+3
-	CMOVQLT      R9, R10
-	CMPQ         R10, $+2
+	MOVQ         SI, 128(AX)
+	LEAQ         3(DI), SI
+	SHRQ         $0x02, SI
+	MOVQ         $+3, R8
+	CMPQ         SI, $+3
+	CMOVQLT      SI, R8
+	CMPQ         R8, $+2
 	JGT          done39
-	CMPQ         R10, $+1
+	CMPQ         R8, $+1
 	JGT          done41
 	VMOVQ        DI, X3
 	VPBROADCASTQ X3, Y3
@@ -1963,62 +1970,62 @@ done36:
 	VMOVQ        DI, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     Y1, Y4, Y4
-	MOVQ         DX, R9
-	MOVQ         BX, R10
-	MOVQ         $+0, R11
-	CMPQ         R11, R8
+	MOVQ         DX, SI
+	MOVQ         BX, R8
+	MOVQ         $+0, R10
+	CMPQ         R10, R9
 	JGE          done42
 
 loop43:
-	MOVQ       R11, R12
-	SHLQ       $0x02, R12
+	MOVQ       R10, R11
+	SHLQ       $0x02, R11
 	VMOVAPS    Y0, Y5
-	VMASKMOVPD (R9), Y3, Y6
-	VMASKMOVPD (R10), Y3, Y7
+	VMASKMOVPD (SI), Y3, Y6
+	VMASKMOVPD (R8), Y3, Y7
 	VMULPD     Y7, Y6, Y6
 	VANDPS     Y4, Y6, Y6
 	VADDPD     Y6, Y5, Y5
-	VMOVUPS    Y5, (AX)(R12*8)
-	LEAQ       (R9)(DI*8), R9
-	LEAQ       (R10)(DI*8), R10
-	LEAQ       1(R11), R11
-	CMPQ       R11, R8
+	VMOVUPS    Y5, (AX)(R11*8)
+	LEAQ       (SI)(DI*8), SI
+	LEAQ       (R8)(DI*8), R8
+	LEAQ       1(R10), R10
+	CMPQ       R10, R9
 	JLT        loop43
 
 done42:
 	JMP done40
 
 done41:
-	LEAQ         -4(DI), R9
-	MOVQ         $+0, R10
-	SUBQ         DI, R10
-	ANDQ         $+3, R10
-	VMOVQ        R10, X3
+	LEAQ         -4(DI), SI
+	MOVQ         $+0, R8
+	SUBQ         DI, R8
+	ANDQ         $+3, R8
+	VMOVQ        R8, X3
 	VPBROADCASTQ X3, Y3
 	VPCMPGTQ     Y1, Y3, Y3
 	VXORPS       Y2, Y3, Y3
-	MOVQ         DX, R10
-	MOVQ         BX, R11
-	MOVQ         $+0, R12
-	CMPQ         R12, R8
+	MOVQ         DX, R8
+	MOVQ         BX, R10
+	MOVQ         $+0, R11
+	CMPQ         R11, R9
 	JGE          done44
 
 loop45:
-	MOVQ    R12, R13
-	SHLQ    $0x02, R13
+	MOVQ    R11, R12
+	SHLQ    $0x02, R12
 	VMOVAPS Y0, Y4
-	VMOVUPS (R10)(R9*8), Y5
-	VMOVUPS (R10), Y6
-	VMULPD  (R11), Y6, Y6
-	VMULPD  (R11)(R9*8), Y5, Y5
+	VMOVUPS (R8)(SI*8), Y5
+	VMOVUPS (R8), Y6
+	VMULPD  (R10), Y6, Y6
+	VMULPD  (R10)(SI*8), Y5, Y5
 	VANDPS  Y3, Y5, Y5
 	VADDPD  Y5, Y6, Y5
 	VADDPD  Y5, Y4, Y4
-	VMOVUPS Y4, (AX)(R13*8)
+	VMOVUPS Y4, (AX)(R12*8)
+	LEAQ    (R8)(DI*8), R8
 	LEAQ    (R10)(DI*8), R10
-	LEAQ    (R11)(DI*8), R11
-	LEAQ    1(R12), R12
-	CMPQ    R12, R8
+	LEAQ    1(R11), R11
+	CMPQ    R11, R9
 	JLT     loop45
 
 done44:
@@ -2026,66 +2033,66 @@ done40:
 	JMP done38
 
 done39:
-	LEAQ         -4(DI), R9
-	MOVQ         $+0, R10
-	SUBQ         DI, R10
-	ANDQ         $+3, R10
-	VMOVQ        R10, X3
+	LEAQ         -4(DI), SI
+	MOVQ         $+0, R8
+	SUBQ         DI, R8
+	ANDQ         $+3, R8
+	VMOVQ        R8, X3
 	VPBROADCASTQ X3, Y3
 	VPCMPGTQ     Y1, Y3, Y3
 	VXORPS       Y2, Y3, Y3
-	MOVQ         DX, R10
-	MOVQ         BX, R11
-	MOVQ         $+0, R12
-	CMPQ         R12, R8
+	MOVQ         DX, R8
+	MOVQ         BX, R10
+	MOVQ         $+0, R11
+	CMPQ         R11, R9
 	JGE          done46
 
 loop47:
-	MOVQ    R12, R13
-	SHLQ    $0x02, R13
+	MOVQ    R11, R12
+	SHLQ    $0x02, R12
 	VMOVAPS Y0, Y4
-	VMOVUPS (R10)(R9*8), Y5
-	MOVQ    $+0, R14
-	LEAQ    -12(DI), R15
-	CMPQ    R14, R15
+	VMOVUPS (R8)(SI*8), Y5
+	MOVQ    $+0, R13
+	LEAQ    -12(DI), R14
+	CMPQ    R13, R14
 	JGE     done48
 
 loop49:
-	VMOVUPS (R10)(R14*8), Y6
-	VMOVUPS 32(R10)(R14*8), Y7
-	VMOVUPS 64(R10)(R14*8), Y8
-	VMULPD  (R11)(R14*8), Y6, Y6
-	VMULPD  32(R11)(R14*8), Y7, Y7
-	VMULPD  64(R11)(R14*8), Y8, Y8
+	VMOVUPS (R8)(R13*8), Y6
+	VMOVUPS 32(R8)(R13*8), Y7
+	VMOVUPS 64(R8)(R13*8), Y8
+	VMULPD  (R10)(R13*8), Y6, Y6
+	VMULPD  32(R10)(R13*8), Y7, Y7
+	VMULPD  64(R10)(R13*8), Y8, Y8
 	VADDPD  Y8, Y7, Y7
 	VADDPD  Y7, Y6, Y6
 	VADDPD  Y6, Y4, Y4
-	LEAQ    12(R14), R14
-	CMPQ    R14, R15
+	LEAQ    12(R13), R13
+	CMPQ    R13, R14
 	JLT     loop49
 
 done48:
-	LEAQ -4(DI), R15
-	CMPQ R14, R15
+	LEAQ -4(DI), R14
+	CMPQ R13, R14
 	JGE  done50
 
 loop51:
-	VMOVUPS (R10)(R14*8), Y6
-	VMULPD  (R11)(R14*8), Y6, Y6
+	VMOVUPS (R8)(R13*8), Y6
+	VMULPD  (R10)(R13*8), Y6, Y6
 	VADDPD  Y6, Y4, Y4
-	LEAQ    4(R14), R14
-	CMPQ    R14, R15
+	LEAQ    4(R13), R13
+	CMPQ    R13, R14
 	JLT     loop51
 
 done50:
-	VMULPD  (R11)(R9*8), Y5, Y5
+	VMULPD  (R10)(SI*8), Y5, Y5
 	VANDPS  Y3, Y5, Y5
 	VADDPD  Y5, Y4, Y4
-	VMOVUPS Y4, (AX)(R13*8)
+	VMOVUPS Y4, (AX)(R12*8)
+	LEAQ    (R8)(DI*8), R8
 	LEAQ    (R10)(DI*8), R10
-	LEAQ    (R11)(DI*8), R11
-	LEAQ    1(R12), R12
-	CMPQ    R12, R8
+	LEAQ    1(R11), R11
+	CMPQ    R11, R9
 	JLT     loop47
 
 done46:
@@ -2103,67 +2110,67 @@ done38:
 	VPERM2I128   $0x20, Y4, Y3, Y5
 	VPERM2I128   $0x31, Y4, Y3, Y3
 	VADDPD       Y3, Y5, Y3
-	VMOVUPS      Y3, 128(AX)
-	LEAQ         3(DI), R9
-	SHRQ         $0x02, R9
-	MOVQ         $+3, R10
-	CMPQ         R9, $+3
-	CMOVQLT      R9, R10
-	CMPQ         R10, $+2
+	VMOVUPS      Y3, 160(AX)
+	LEAQ         3(DI), SI
+	SHRQ         $0x02, SI
+	MOVQ         $+3, R8
+	CMPQ         SI, $+3
+	CMOVQLT      SI, R8
+	CMPQ         R8, $+2
 	JGT          done53
-	CMPQ         R10, $+1
+	CMPQ         R8, $+1
 	JGT          done55
 	VMOVQ        DI, X3
 	VPBROADCASTQ X3, Y3
 	VPCMPGTQ     Y1, Y3, Y3
-	MOVQ         $+0, R9
-	CMPQ         R9, R8
+	MOVQ         $+0, SI
+	CMPQ         SI, R9
 	JGE          done56
 
 loop57:
-	VBROADCASTSD 128(AX)(R9*8), Y4
+	VBROADCASTSD 160(AX)(SI*8), Y4
 	VMASKMOVPD   (BX), Y3, Y5
 	VMASKMOVPD   (DX), Y3, Y6
 	VSUBPD       Y4, Y6, Y4
 	VMULPD       Y4, Y5, Y4
-	MOVQ         CX, R10
+	MOVQ         CX, R8
 	TESTQ        $+4, DI
 	JEQ          done58
-	VMOVUPS      Y4, (R10)
+	VMOVUPS      Y4, (R8)
 
 done58:
 	TESTQ        $+2, DI
 	JEQ          done59
-	VMOVUPS      X4, (R10)
+	VMOVUPS      X4, (R8)
 	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R10), R10
+	LEAQ         16(R8), R8
 
 done59:
 	TESTQ $+1, DI
 	JEQ   done60
-	VMOVQ X4, (R10)
+	VMOVQ X4, (R8)
 
 done60:
 	LEAQ (CX)(DI*8), CX
 	LEAQ (DX)(DI*8), DX
 	LEAQ (BX)(DI*8), BX
-	LEAQ 1(R9), R9
-	CMPQ R9, R8
+	LEAQ 1(SI), SI
+	CMPQ SI, R9
 	JLT  loop57
 
 done56:
 	JMP done54
 
 done55:
-	LEAQ -4(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -4(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done61
 
 loop62:
-	VBROADCASTSD 128(AX)(R10*8), Y3
-	VMOVUPS      (BX)(R9*8), Y4
-	VMOVUPS      (DX)(R9*8), Y5
+	VBROADCASTSD 160(AX)(R8*8), Y3
+	VMOVUPS      (BX)(SI*8), Y4
+	VMOVUPS      (DX)(SI*8), Y5
 	VMOVUPS      (DX), Y6
 	VMOVUPS      (BX), Y7
 	VSUBPD       Y3, Y6, Y6
@@ -2171,12 +2178,12 @@ loop62:
 	VMOVUPS      Y6, (CX)
 	VSUBPD       Y3, Y5, Y3
 	VMULPD       Y3, Y4, Y3
-	VMOVUPS      Y3, (CX)(R9*8)
+	VMOVUPS      Y3, (CX)(SI*8)
 	LEAQ         (CX)(DI*8), CX
 	LEAQ         (DX)(DI*8), DX
 	LEAQ         (BX)(DI*8), BX
-	LEAQ         1(R10), R10
-	CMPQ         R10, R8
+	LEAQ         1(R8), R8
+	CMPQ         R8, R9
 	JLT          loop62
 
 done61:
@@ -2184,71 +2191,72 @@ done54:
 	JMP done52
 
 done53:
-	LEAQ -4(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -4(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done63
 
 loop64:
-	VBROADCASTSD 128(AX)(R10*8), Y3
-	VMOVUPS      (BX)(R9*8), Y4
-	VMOVUPS      (DX)(R9*8), Y5
-	MOVQ         $+0, R11
-	LEAQ         -12(DI), R12
-	CMPQ         R11, R12
+	VBROADCASTSD 160(AX)(R8*8), Y3
+	VMOVUPS      (BX)(SI*8), Y4
+	VMOVUPS      (DX)(SI*8), Y5
+	MOVQ         $+0, R10
+	LEAQ         -12(DI), R11
+	CMPQ         R10, R11
 	JGE          done65
 
 loop66:
-	VMOVUPS (DX)(R11*8), Y6
-	VMOVUPS 32(DX)(R11*8), Y7
-	VMOVUPS 64(DX)(R11*8), Y8
-	VMOVUPS (BX)(R11*8), Y9
+	VMOVUPS (DX)(R10*8), Y6
+	VMOVUPS 32(DX)(R10*8), Y7
+	VMOVUPS 64(DX)(R10*8), Y8
+	VMOVUPS (BX)(R10*8), Y9
 	VSUBPD  Y3, Y6, Y6
 	VMULPD  Y6, Y9, Y6
-	VMOVUPS Y6, (CX)(R11*8)
-	VMOVUPS 32(BX)(R11*8), Y6
+	VMOVUPS Y6, (CX)(R10*8)
+	VMOVUPS 32(BX)(R10*8), Y6
 	VSUBPD  Y3, Y7, Y7
 	VMULPD  Y7, Y6, Y6
-	VMOVUPS Y6, 32(CX)(R11*8)
-	VMOVUPS 64(BX)(R11*8), Y6
+	VMOVUPS Y6, 32(CX)(R10*8)
+	VMOVUPS 64(BX)(R10*8), Y6
 	VSUBPD  Y3, Y8, Y7
 	VMULPD  Y7, Y6, Y6
-	VMOVUPS Y6, 64(CX)(R11*8)
-	LEAQ    12(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS Y6, 64(CX)(R10*8)
+	LEAQ    12(R10), R10
+	CMPQ    R10, R11
 	JLT     loop66
 
 done65:
-	LEAQ -4(DI), R12
-	CMPQ R11, R12
+	LEAQ -4(DI), R11
+	CMPQ R10, R11
 	JGE  done67
 
 loop68:
-	VMOVUPS (DX)(R11*8), Y6
-	VMOVUPS (BX)(R11*8), Y7
+	VMOVUPS (DX)(R10*8), Y6
+	VMOVUPS (BX)(R10*8), Y7
 	VSUBPD  Y3, Y6, Y6
 	VMULPD  Y6, Y7, Y6
-	VMOVUPS Y6, (CX)(R11*8)
-	LEAQ    4(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS Y6, (CX)(R10*8)
+	LEAQ    4(R10), R10
+	CMPQ    R10, R11
 	JLT     loop68
 
 done67:
 	VSUBPD  Y3, Y5, Y3
 	VMULPD  Y3, Y4, Y3
-	VMOVUPS Y3, (CX)(R9*8)
+	VMOVUPS Y3, (CX)(SI*8)
 	LEAQ    (CX)(DI*8), CX
 	LEAQ    (DX)(DI*8), DX
 	LEAQ    (BX)(DI*8), BX
-	LEAQ    1(R10), R10
-	CMPQ    R10, R8
+	LEAQ    1(R8), R8
+	CMPQ    R8, R9
 	JLT     loop64
 
 done63:
 done52:
-	MOVQ  R8, R9
-	IMULQ DI, R9
-	SUBQ  R9, SI
+	MOVQ  R9, R8
+	IMULQ DI, R8
+	MOVQ  128(AX), SI
+	SUBQ  R8, SI
 	CMPQ  SI, $+0
 	JGT   loop35
 

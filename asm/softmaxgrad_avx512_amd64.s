@@ -7,7 +7,7 @@
 
 // func SoftmaxGradF32AVX512(dst []float32, grad []float32, y []float32, cols int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·SoftmaxGradF32AVX512(SB), $1152-80
+TEXT ·SoftmaxGradF32AVX512(SB), $1216-80
 	NO_LOCAL_POINTERS
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
@@ -515,133 +515,126 @@ done2:
 	MOVQ         y_base+48(FP), BX
 	MOVQ         y_len+56(FP), SI
 	MOVQ         cols+72(FP), DI
-	MOVQ         $+16, R8
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
+	MOVQ         $+1, R8
+	MOVQ         $+16, R9
+	CMPQ         SI, DI
+	CMOVQLE      R8, R9
 	VMOVUPS      Z0, (AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 64(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 128(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 192(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 256(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 320(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 384(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 448(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 512(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 576(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 640(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 704(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 768(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 832(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 896(AX)
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VMOVUPS      Z0, 960(AX)
 	CMPQ         SI, $+0
 	JLE          done16
 	VXORPS       X0, X0, X0
 
 loop17:
-	MOVQ    $+4096, R9
+	MOVQ    $+4096, R8
 	CMPQ    DI, $+4096
-	CMOVQGT DI, R9
-	CMPQ    SI, R9
-	CMOVQLT SI, R9
+	CMOVQGT DI, R8
+	CMPQ    SI, R8
+	CMOVQLT SI, R8
 
 loop19:
-	MOVQ  R8, R10
-	IMULQ DI, R10
-	CMPQ  R10, R9
-	JLE   done18
-	LEAQ  -1(R8), R8
-	CMPQ  R8, $+0
-	JNE   loop19
+	MOVQ    R9, R10
+	IMULQ   DI, R10
+	CMPQ    R10, R8
+	JLE     done18
+	LEAQ    -16(R9), R10
+	LEAQ    -1(R9), R11
+	CMPQ    R9, $+16
+	CMOVQGT R10, R11
+	MOVQ    R11, R9
+	CMPQ    R9, $+0
+	JNE     loop19
 
 done18:
-	LEAQ    15(DI), R9
-	SHRQ    $0x04, R9
-	MOVQ    $+7, R10
-	CMPQ    R9, $+7
-	CMOVQLT R9, R10
-	CMPQ    R10, $+4
+	MOVQ    SI, 1024(AX)
+	LEAQ    15(DI), SI
+	SHRQ    $0x04, SI
+	MOVQ    $+7, R8
+	CMPQ    SI, $+7
+	CMOVQLT SI, R8
+	CMPQ    R8, $+4
 	JGT     done21
-	CMPQ    R10, $+2
+	CMPQ    R8, $+2
 	JGT     done23
-	CMPQ    R10, $+1
+	CMPQ    R8, $+1
 	JGT     done25
-	MOVQ    $-1, R9
-	BZHIQ   DI, R9, R9
-	KMOVQ   R9, K1
-	MOVQ    $-1, R9
-	BZHIQ   DI, R9, R9
-	KMOVQ   R9, K2
-	MOVQ    DX, R9
-	MOVQ    BX, R10
-	MOVQ    $+0, R11
-	CMPQ    R11, R8
+	MOVQ    $-1, SI
+	BZHIQ   DI, SI, SI
+	KMOVQ   SI, K1
+	MOVQ    $-1, SI
+	BZHIQ   DI, SI, SI
+	KMOVQ   SI, K2
+	MOVQ    DX, SI
+	MOVQ    BX, R8
+	MOVQ    $+0, R10
+	CMPQ    R10, R9
 	JGE     done26
 
 loop27:
-	MOVQ        R11, R12
-	SHLQ        $0x04, R12
+	MOVQ        R10, R11
+	SHLQ        $0x04, R11
 	VMOVAPS     Z0, Z1
-	VMOVDQU32.Z (R9), K1, Z2
-	VMOVDQU32.Z (R10), K1, Z3
+	VMOVDQU32.Z (SI), K1, Z2
+	VMOVDQU32.Z (R8), K1, Z3
 	VMULPS      Z3, Z2, Z2
 	VPBLENDMD   Z2, Z0, K2, Z2
 	VADDPS      Z2, Z1, Z1
-	VMOVUPS     Z1, (AX)(R12*4)
-	LEAQ        (R9)(DI*4), R9
-	LEAQ        (R10)(DI*4), R10
-	LEAQ        1(R11), R11
-	CMPQ        R11, R8
+	VMOVUPS     Z1, (AX)(R11*4)
+	LEAQ        (SI)(DI*4), SI
+	LEAQ        (R8)(DI*4), R8
+	LEAQ        1(R10), R10
+	CMPQ        R10, R9
 	JLT         loop27
 
 done26:
 	JMP done24
 
 done25:
-	LEAQ  -16(DI), R9
-	MOVQ  $+0, R10
-	SUBQ  DI, R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -16(DI), SI
+	MOVQ  $+0, R8
+	SUBQ  DI, R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R10
+	BZHIQ R8, R10, R8
+	KMOVQ R8, K1
 	KNOTQ K1, K1
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  $+0, R12
-	CMPQ  R12, R8
+	MOVQ  DX, R8
+	MOVQ  BX, R10
+	MOVQ  $+0, R11
+	CMPQ  R11, R9
 	JGE   done28
 
 loop29:
-	MOVQ      R12, R13
-	SHLQ      $0x04, R13
+	MOVQ      R11, R12
+	SHLQ      $0x04, R12
 	VMOVAPS   Z0, Z1
-	VMOVUPS   (R10)(R9*4), Z2
-	VMOVUPS   (R10), Z3
-	VMULPS    (R11), Z3, Z3
-	VMULPS    (R11)(R9*4), Z2, Z2
+	VMOVUPS   (R8)(SI*4), Z2
+	VMOVUPS   (R8), Z3
+	VMULPS    (R10), Z3, Z3
+	VMULPS    (R10)(SI*4), Z2, Z2
 	VPBLENDMD Z2, Z0, K1, Z2
 	VADDPS    Z2, Z3, Z2
 	VADDPS    Z2, Z1, Z1
-	VMOVUPS   Z1, (AX)(R13*4)
+	VMOVUPS   Z1, (AX)(R12*4)
+	LEAQ      (R8)(DI*4), R8
 	LEAQ      (R10)(DI*4), R10
-	LEAQ      (R11)(DI*4), R11
-	LEAQ      1(R12), R12
-	CMPQ      R12, R8
+	LEAQ      1(R11), R11
+	CMPQ      R11, R9
 	JLT       loop29
 
 done28:
@@ -649,83 +642,83 @@ done24:
 	JMP done22
 
 done23:
-	CMPQ  R10, $+3
+	CMPQ  R8, $+3
 	JGT   done31
-	LEAQ  -16(DI), R9
-	MOVQ  $+0, R10
-	SUBQ  DI, R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -16(DI), SI
+	MOVQ  $+0, R8
+	SUBQ  DI, R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R10
+	BZHIQ R8, R10, R8
+	KMOVQ R8, K1
 	KNOTQ K1, K1
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  $+0, R12
-	CMPQ  R12, R8
+	MOVQ  DX, R8
+	MOVQ  BX, R10
+	MOVQ  $+0, R11
+	CMPQ  R11, R9
 	JGE   done32
 
 loop33:
-	MOVQ      R12, R13
-	SHLQ      $0x04, R13
+	MOVQ      R11, R12
+	SHLQ      $0x04, R12
 	VMOVAPS   Z0, Z1
-	VMOVUPS   (R10)(R9*4), Z2
-	VMOVUPS   (R10), Z3
-	VMOVUPS   64(R10), Z4
-	VMULPS    (R11), Z3, Z3
-	VMULPS    64(R11), Z4, Z4
-	VMULPS    (R11)(R9*4), Z2, Z2
+	VMOVUPS   (R8)(SI*4), Z2
+	VMOVUPS   (R8), Z3
+	VMOVUPS   64(R8), Z4
+	VMULPS    (R10), Z3, Z3
+	VMULPS    64(R10), Z4, Z4
+	VMULPS    (R10)(SI*4), Z2, Z2
 	VPBLENDMD Z2, Z0, K1, Z2
 	VADDPS    Z2, Z4, Z2
 	VADDPS    Z2, Z3, Z2
 	VADDPS    Z2, Z1, Z1
-	VMOVUPS   Z1, (AX)(R13*4)
+	VMOVUPS   Z1, (AX)(R12*4)
+	LEAQ      (R8)(DI*4), R8
 	LEAQ      (R10)(DI*4), R10
-	LEAQ      (R11)(DI*4), R11
-	LEAQ      1(R12), R12
-	CMPQ      R12, R8
+	LEAQ      1(R11), R11
+	CMPQ      R11, R9
 	JLT       loop33
 
 done32:
 	JMP done30
 
 done31:
-	LEAQ  -16(DI), R9
-	MOVQ  $+0, R10
-	SUBQ  DI, R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -16(DI), SI
+	MOVQ  $+0, R8
+	SUBQ  DI, R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R10
+	BZHIQ R8, R10, R8
+	KMOVQ R8, K1
 	KNOTQ K1, K1
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  $+0, R12
-	CMPQ  R12, R8
+	MOVQ  DX, R8
+	MOVQ  BX, R10
+	MOVQ  $+0, R11
+	CMPQ  R11, R9
 	JGE   done34
 
 loop35:
-	MOVQ      R12, R13
-	SHLQ      $0x04, R13
+	MOVQ      R11, R12
+	SHLQ      $0x04, R12
 	VMOVAPS   Z0, Z1
-	VMOVUPS   (R10)(R9*4), Z2
-	VMOVUPS   (R10), Z3
-	VMOVUPS   64(R10), Z4
-	VMOVUPS   128(R10), Z5
-	VMULPS    (R11), Z3, Z3
-	VMULPS    64(R11), Z4, Z4
-	VMULPS    128(R11), Z5, Z5
+	VMOVUPS   (R8)(SI*4), Z2
+	VMOVUPS   (R8), Z3
+	VMOVUPS   64(R8), Z4
+	VMOVUPS   128(R8), Z5
+	VMULPS    (R10), Z3, Z3
+	VMULPS    64(R10), Z4, Z4
+	VMULPS    128(R10), Z5, Z5
 	VADDPS    Z5, Z4, Z4
 	VADDPS    Z4, Z3, Z3
 	VADDPS    Z3, Z1, Z1
-	VMULPS    (R11)(R9*4), Z2, Z2
+	VMULPS    (R10)(SI*4), Z2, Z2
 	VPBLENDMD Z2, Z0, K1, Z2
 	VADDPS    Z2, Z1, Z1
-	VMOVUPS   Z1, (AX)(R13*4)
+	VMOVUPS   Z1, (AX)(R12*4)
+	LEAQ      (R8)(DI*4), R8
 	LEAQ      (R10)(DI*4), R10
-	LEAQ      (R11)(DI*4), R11
-	LEAQ      1(R12), R12
-	CMPQ      R12, R8
+	LEAQ      1(R11), R11
+	CMPQ      R11, R9
 	JLT       loop35
 
 done34:
@@ -734,97 +727,97 @@ done22:
 	JMP done20
 
 done21:
-	CMPQ  R10, $+6
+	CMPQ  R8, $+6
 	JGT   done37
-	CMPQ  R10, $+5
+	CMPQ  R8, $+5
 	JGT   done39
-	LEAQ  -16(DI), R9
-	MOVQ  $+0, R10
-	SUBQ  DI, R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -16(DI), SI
+	MOVQ  $+0, R8
+	SUBQ  DI, R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R10
+	BZHIQ R8, R10, R8
+	KMOVQ R8, K1
 	KNOTQ K1, K1
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  $+0, R12
-	CMPQ  R12, R8
+	MOVQ  DX, R8
+	MOVQ  BX, R10
+	MOVQ  $+0, R11
+	CMPQ  R11, R9
 	JGE   done40
 
 loop41:
-	MOVQ      R12, R13
-	SHLQ      $0x04, R13
+	MOVQ      R11, R12
+	SHLQ      $0x04, R12
 	VMOVAPS   Z0, Z1
-	VMOVUPS   (R10)(R9*4), Z2
-	VMOVUPS   (R10), Z3
-	VMOVUPS   64(R10), Z4
-	VMOVUPS   128(R10), Z5
-	VMOVUPS   192(R10), Z6
-	VMULPS    (R11), Z3, Z3
-	VMULPS    64(R11), Z4, Z4
-	VMULPS    128(R11), Z5, Z5
+	VMOVUPS   (R8)(SI*4), Z2
+	VMOVUPS   (R8), Z3
+	VMOVUPS   64(R8), Z4
+	VMOVUPS   128(R8), Z5
+	VMOVUPS   192(R8), Z6
+	VMULPS    (R10), Z3, Z3
+	VMULPS    64(R10), Z4, Z4
+	VMULPS    128(R10), Z5, Z5
 	VADDPS    Z5, Z4, Z4
 	VADDPS    Z4, Z3, Z3
 	VADDPS    Z3, Z1, Z1
-	VMULPS    192(R11), Z6, Z3
-	VMULPS    (R11)(R9*4), Z2, Z2
+	VMULPS    192(R10), Z6, Z3
+	VMULPS    (R10)(SI*4), Z2, Z2
 	VPBLENDMD Z2, Z0, K1, Z2
 	VADDPS    Z2, Z3, Z2
 	VADDPS    Z2, Z1, Z1
-	VMOVUPS   Z1, (AX)(R13*4)
+	VMOVUPS   Z1, (AX)(R12*4)
+	LEAQ      (R8)(DI*4), R8
 	LEAQ      (R10)(DI*4), R10
-	LEAQ      (R11)(DI*4), R11
-	LEAQ      1(R12), R12
-	CMPQ      R12, R8
+	LEAQ      1(R11), R11
+	CMPQ      R11, R9
 	JLT       loop41
 
 done40:
 	JMP done38
 
 done39:
-	LEAQ  -16(DI), R9
-	MOVQ  $+0, R10
-	SUBQ  DI, R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -16(DI), SI
+	MOVQ  $+0, R8
+	SUBQ  DI, R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R10
+	BZHIQ R8, R10, R8
+	KMOVQ R8, K1
 	KNOTQ K1, K1
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  $+0, R12
-	CMPQ  R12, R8
+	MOVQ  DX, R8
+	MOVQ  BX, R10
+	MOVQ  $+0, R11
+	CMPQ  R11, R9
 	JGE   done42
 
 loop43:
-	MOVQ      R12, R13
-	SHLQ      $0x04, R13
+	MOVQ      R11, R12
+	SHLQ      $0x04, R12
 	VMOVAPS   Z0, Z1
-	VMOVUPS   (R10)(R9*4), Z2
-	VMOVUPS   (R10), Z3
-	VMOVUPS   64(R10), Z4
-	VMOVUPS   128(R10), Z5
-	VMOVUPS   192(R10), Z6
-	VMOVUPS   256(R10), Z7
-	VMULPS    (R11), Z3, Z3
-	VMULPS    64(R11), Z4, Z4
-	VMULPS    128(R11), Z5, Z5
+	VMOVUPS   (R8)(SI*4), Z2
+	VMOVUPS   (R8), Z3
+	VMOVUPS   64(R8), Z4
+	VMOVUPS   128(R8), Z5
+	VMOVUPS   192(R8), Z6
+	VMOVUPS   256(R8), Z7
+	VMULPS    (R10), Z3, Z3
+	VMULPS    64(R10), Z4, Z4
+	VMULPS    128(R10), Z5, Z5
 	VADDPS    Z5, Z4, Z4
 	VADDPS    Z4, Z3, Z3
 	VADDPS    Z3, Z1, Z1
-	VMULPS    192(R11), Z6, Z3
-	VMULPS    256(R11), Z7, Z4
-	VMULPS    (R11)(R9*4), Z2, Z2
+	VMULPS    192(R10), Z6, Z3
+	VMULPS    256(R10), Z7, Z4
+	VMULPS    (R10)(SI*4), Z2, Z2
 	VPBLENDMD Z2, Z0, K1, Z2
 	VADDPS    Z2, Z4, Z2
 	VADDPS    Z2, Z3, Z2
 	VADDPS    Z2, Z1, Z1
-	VMOVUPS   Z1, (AX)(R13*4)
+	VMOVUPS   Z1, (AX)(R12*4)
+	LEAQ      (R8)(DI*4), R8
 	LEAQ      (R10)(DI*4), R10
-	LEAQ      (R11)(DI*4), R11
-	LEAQ      1(R12), R12
-	CMPQ      R12, R8
+	LEAQ      1(R11), R11
+	CMPQ      R11, R9
 	JLT       loop43
 
 done42:
@@ -832,69 +825,69 @@ done38:
 	JMP done36
 
 done37:
-	LEAQ  -16(DI), R9
-	MOVQ  $+0, R10
-	SUBQ  DI, R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -16(DI), SI
+	MOVQ  $+0, R8
+	SUBQ  DI, R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R10
+	BZHIQ R8, R10, R8
+	KMOVQ R8, K1
 	KNOTQ K1, K1
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  $+0, R12
-	CMPQ  R12, R8
+	MOVQ  DX, R8
+	MOVQ  BX, R10
+	MOVQ  $+0, R11
+	CMPQ  R11, R9
 	JGE   done44
 
 loop45:
-	MOVQ    R12, R13
-	SHLQ    $0x04, R13
+	MOVQ    R11, R12
+	SHLQ    $0x04, R12
 	VMOVAPS Z0, Z1
-	VMOVUPS (R10)(R9*4), Z2
-	MOVQ    $+0, R14
-	LEAQ    -64(DI), R15
-	CMPQ    R14, R15
+	VMOVUPS (R8)(SI*4), Z2
+	MOVQ    $+0, R13
+	LEAQ    -64(DI), R14
+	CMPQ    R13, R14
 	JGE     done46
 
 loop47:
-	VMOVUPS (R10)(R14*4), Z3
-	VMOVUPS 64(R10)(R14*4), Z4
-	VMOVUPS 128(R10)(R14*4), Z5
-	VMOVUPS 192(R10)(R14*4), Z6
-	VMULPS  (R11)(R14*4), Z3, Z3
-	VMULPS  64(R11)(R14*4), Z4, Z4
-	VMULPS  128(R11)(R14*4), Z5, Z5
-	VMULPS  192(R11)(R14*4), Z6, Z6
+	VMOVUPS (R8)(R13*4), Z3
+	VMOVUPS 64(R8)(R13*4), Z4
+	VMOVUPS 128(R8)(R13*4), Z5
+	VMOVUPS 192(R8)(R13*4), Z6
+	VMULPS  (R10)(R13*4), Z3, Z3
+	VMULPS  64(R10)(R13*4), Z4, Z4
+	VMULPS  128(R10)(R13*4), Z5, Z5
+	VMULPS  192(R10)(R13*4), Z6, Z6
 	VADDPS  Z4, Z3, Z3
 	VADDPS  Z6, Z5, Z4
 	VADDPS  Z4, Z3, Z3
 	VADDPS  Z3, Z1, Z1
-	LEAQ    64(R14), R14
-	CMPQ    R14, R15
+	LEAQ    64(R13), R13
+	CMPQ    R13, R14
 	JLT     loop47
 
 done46:
-	LEAQ -16(DI), R15
-	CMPQ R14, R15
+	LEAQ -16(DI), R14
+	CMPQ R13, R14
 	JGE  done48
 
 loop49:
-	VMOVUPS (R10)(R14*4), Z3
-	VMULPS  (R11)(R14*4), Z3, Z3
+	VMOVUPS (R8)(R13*4), Z3
+	VMULPS  (R10)(R13*4), Z3, Z3
 	VADDPS  Z3, Z1, Z1
-	LEAQ    16(R14), R14
-	CMPQ    R14, R15
+	LEAQ    16(R13), R13
+	CMPQ    R13, R14
 	JLT     loop49
 
 done48:
-	VMULPS    (R11)(R9*4), Z2, Z2
+	VMULPS    (R10)(SI*4), Z2, Z2
 	VPBLENDMD Z2, Z0, K1, Z2
 	VADDPS    Z2, Z1, Z1
-	VMOVUPS   Z1, (AX)(R13*4)
+	VMOVUPS   Z1, (AX)(R12*4)
+	LEAQ      (R8)(DI*4), R8
 	LEAQ      (R10)(DI*4), R10
-	LEAQ      (R11)(DI*4), R11
-	LEAQ      1(R12), R12
-	CMPQ      R12, R8
+	LEAQ      1(R11), R11
+	CMPQ      R11, R9
 	JLT       loop45
 
 done44:
@@ -961,27 +954,27 @@ done20:
 	VSHUFI32X4 $0x88, Z2, Z1, Z3
 	VSHUFI32X4 $0xdd, Z2, Z1, Z1
 	VADDPS     Z1, Z3, Z1
-	VMOVUPS    Z1, 1024(AX)
-	LEAQ       15(DI), R9
-	SHRQ       $0x04, R9
-	MOVQ       $+7, R10
-	CMPQ       R9, $+7
-	CMOVQLT    R9, R10
-	CMPQ       R10, $+4
+	VMOVUPS    Z1, 1088(AX)
+	LEAQ       15(DI), SI
+	SHRQ       $0x04, SI
+	MOVQ       $+7, R8
+	CMPQ       SI, $+7
+	CMOVQLT    SI, R8
+	CMPQ       R8, $+4
 	JGT        done51
-	CMPQ       R10, $+2
+	CMPQ       R8, $+2
 	JGT        done53
-	CMPQ       R10, $+1
+	CMPQ       R8, $+1
 	JGT        done55
-	MOVQ       $-1, R9
-	BZHIQ      DI, R9, R9
-	KMOVQ      R9, K1
-	MOVQ       $+0, R9
-	CMPQ       R9, R8
+	MOVQ       $-1, SI
+	BZHIQ      DI, SI, SI
+	KMOVQ      SI, K1
+	MOVQ       $+0, SI
+	CMPQ       SI, R9
 	JGE        done56
 
 loop57:
-	VBROADCASTSS 1024(AX)(R9*4), Z1
+	VBROADCASTSS 1088(AX)(SI*4), Z1
 	VMOVDQU32.Z  (BX), K1, Z2
 	VMOVDQU32.Z  (DX), K1, Z3
 	VSUBPS       Z1, Z3, Z1
@@ -990,23 +983,23 @@ loop57:
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(DI*4), DX
 	LEAQ         (BX)(DI*4), BX
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(SI), SI
+	CMPQ         SI, R9
 	JLT          loop57
 
 done56:
 	JMP done54
 
 done55:
-	LEAQ -16(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -16(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done58
 
 loop59:
-	VBROADCASTSS 1024(AX)(R10*4), Z1
-	VMOVUPS      (BX)(R9*4), Z2
-	VMOVUPS      (DX)(R9*4), Z3
+	VBROADCASTSS 1088(AX)(R8*4), Z1
+	VMOVUPS      (BX)(SI*4), Z2
+	VMOVUPS      (DX)(SI*4), Z3
 	VMOVUPS      (DX), Z4
 	VMOVUPS      (BX), Z5
 	VSUBPS       Z1, Z4, Z4
@@ -1014,12 +1007,12 @@ loop59:
 	VMOVUPS      Z4, (CX)
 	VSUBPS       Z1, Z3, Z1
 	VMULPS       Z1, Z2, Z1
-	VMOVUPS      Z1, (CX)(R9*4)
+	VMOVUPS      Z1, (CX)(SI*4)
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(DI*4), DX
 	LEAQ         (BX)(DI*4), BX
-	LEAQ         1(R10), R10
-	CMPQ         R10, R8
+	LEAQ         1(R8), R8
+	CMPQ         R8, R9
 	JLT          loop59
 
 done58:
@@ -1027,17 +1020,17 @@ done54:
 	JMP done52
 
 done53:
-	CMPQ R10, $+3
+	CMPQ R8, $+3
 	JGT  done61
-	LEAQ -16(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -16(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done62
 
 loop63:
-	VBROADCASTSS 1024(AX)(R10*4), Z1
-	VMOVUPS      (BX)(R9*4), Z2
-	VMOVUPS      (DX)(R9*4), Z3
+	VBROADCASTSS 1088(AX)(R8*4), Z1
+	VMOVUPS      (BX)(SI*4), Z2
+	VMOVUPS      (DX)(SI*4), Z3
 	VMOVUPS      (DX), Z4
 	VMOVUPS      64(DX), Z5
 	VMOVUPS      (BX), Z6
@@ -1050,27 +1043,27 @@ loop63:
 	VMOVUPS      Z4, 64(CX)
 	VSUBPS       Z1, Z3, Z1
 	VMULPS       Z1, Z2, Z1
-	VMOVUPS      Z1, (CX)(R9*4)
+	VMOVUPS      Z1, (CX)(SI*4)
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(DI*4), DX
 	LEAQ         (BX)(DI*4), BX
-	LEAQ         1(R10), R10
-	CMPQ         R10, R8
+	LEAQ         1(R8), R8
+	CMPQ         R8, R9
 	JLT          loop63
 
 done62:
 	JMP done60
 
 done61:
-	LEAQ -16(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -16(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done64
 
 loop65:
-	VBROADCASTSS 1024(AX)(R10*4), Z1
-	VMOVUPS      (BX)(R9*4), Z2
-	VMOVUPS      (DX)(R9*4), Z3
+	VBROADCASTSS 1088(AX)(R8*4), Z1
+	VMOVUPS      (BX)(SI*4), Z2
+	VMOVUPS      (DX)(SI*4), Z3
 	VMOVUPS      (DX), Z4
 	VMOVUPS      64(DX), Z5
 	VMOVUPS      128(DX), Z6
@@ -1088,12 +1081,12 @@ loop65:
 	VMOVUPS      Z4, 128(CX)
 	VSUBPS       Z1, Z3, Z1
 	VMULPS       Z1, Z2, Z1
-	VMOVUPS      Z1, (CX)(R9*4)
+	VMOVUPS      Z1, (CX)(SI*4)
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(DI*4), DX
 	LEAQ         (BX)(DI*4), BX
-	LEAQ         1(R10), R10
-	CMPQ         R10, R8
+	LEAQ         1(R8), R8
+	CMPQ         R8, R9
 	JLT          loop65
 
 done64:
@@ -1102,19 +1095,19 @@ done52:
 	JMP done50
 
 done51:
-	CMPQ R10, $+6
+	CMPQ R8, $+6
 	JGT  done67
-	CMPQ R10, $+5
+	CMPQ R8, $+5
 	JGT  done69
-	LEAQ -16(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -16(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done70
 
 loop71:
-	VBROADCASTSS 1024(AX)(R10*4), Z1
-	VMOVUPS      (BX)(R9*4), Z2
-	VMOVUPS      (DX)(R9*4), Z3
+	VBROADCASTSS 1088(AX)(R8*4), Z1
+	VMOVUPS      (BX)(SI*4), Z2
+	VMOVUPS      (DX)(SI*4), Z3
 	VMOVUPS      (DX), Z4
 	VMOVUPS      64(DX), Z5
 	VMOVUPS      128(DX), Z6
@@ -1137,27 +1130,27 @@ loop71:
 	VMOVUPS      Z4, 192(CX)
 	VSUBPS       Z1, Z3, Z1
 	VMULPS       Z1, Z2, Z1
-	VMOVUPS      Z1, (CX)(R9*4)
+	VMOVUPS      Z1, (CX)(SI*4)
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(DI*4), DX
 	LEAQ         (BX)(DI*4), BX
-	LEAQ         1(R10), R10
-	CMPQ         R10, R8
+	LEAQ         1(R8), R8
+	CMPQ         R8, R9
 	JLT          loop71
 
 done70:
 	JMP done68
 
 done69:
-	LEAQ -16(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -16(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done72
 
 loop73:
-	VBROADCASTSS 1024(AX)(R10*4), Z1
-	VMOVUPS      (BX)(R9*4), Z2
-	VMOVUPS      (DX)(R9*4), Z3
+	VBROADCASTSS 1088(AX)(R8*4), Z1
+	VMOVUPS      (BX)(SI*4), Z2
+	VMOVUPS      (DX)(SI*4), Z3
 	VMOVUPS      (DX), Z4
 	VMOVUPS      64(DX), Z5
 	VMOVUPS      128(DX), Z6
@@ -1185,12 +1178,12 @@ loop73:
 	VMOVUPS      Z4, 256(CX)
 	VSUBPS       Z1, Z3, Z1
 	VMULPS       Z1, Z2, Z1
-	VMOVUPS      Z1, (CX)(R9*4)
+	VMOVUPS      Z1, (CX)(SI*4)
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(DI*4), DX
 	LEAQ         (BX)(DI*4), BX
-	LEAQ         1(R10), R10
-	CMPQ         R10, R8
+	LEAQ         1(R8), R8
+	CMPQ         R8, R9
 	JLT          loop73
 
 done72:
@@ -1198,77 +1191,78 @@ done68:
 	JMP done66
 
 done67:
-	LEAQ -16(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -16(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done74
 
 loop75:
-	VBROADCASTSS 1024(AX)(R10*4), Z1
-	VMOVUPS      (BX)(R9*4), Z2
-	VMOVUPS      (DX)(R9*4), Z3
-	MOVQ         $+0, R11
-	LEAQ         -64(DI), R12
-	CMPQ         R11, R12
+	VBROADCASTSS 1088(AX)(R8*4), Z1
+	VMOVUPS      (BX)(SI*4), Z2
+	VMOVUPS      (DX)(SI*4), Z3
+	MOVQ         $+0, R10
+	LEAQ         -64(DI), R11
+	CMPQ         R10, R11
 	JGE          done76
 
 loop77:
-	VMOVUPS (DX)(R11*4), Z4
-	VMOVUPS 64(DX)(R11*4), Z5
-	VMOVUPS 128(DX)(R11*4), Z6
-	VMOVUPS 192(DX)(R11*4), Z7
-	VMOVUPS (BX)(R11*4), Z8
+	VMOVUPS (DX)(R10*4), Z4
+	VMOVUPS 64(DX)(R10*4), Z5
+	VMOVUPS 128(DX)(R10*4), Z6
+	VMOVUPS 192(DX)(R10*4), Z7
+	VMOVUPS (BX)(R10*4), Z8
 	VSUBPS  Z1, Z4, Z4
 	VMULPS  Z4, Z8, Z4
-	VMOVUPS Z4, (CX)(R11*4)
-	VMOVUPS 64(BX)(R11*4), Z4
+	VMOVUPS Z4, (CX)(R10*4)
+	VMOVUPS 64(BX)(R10*4), Z4
 	VSUBPS  Z1, Z5, Z5
 	VMULPS  Z5, Z4, Z4
-	VMOVUPS Z4, 64(CX)(R11*4)
-	VMOVUPS 128(BX)(R11*4), Z4
+	VMOVUPS Z4, 64(CX)(R10*4)
+	VMOVUPS 128(BX)(R10*4), Z4
 	VSUBPS  Z1, Z6, Z5
 	VMULPS  Z5, Z4, Z4
-	VMOVUPS Z4, 128(CX)(R11*4)
-	VMOVUPS 192(BX)(R11*4), Z4
+	VMOVUPS Z4, 128(CX)(R10*4)
+	VMOVUPS 192(BX)(R10*4), Z4
 	VSUBPS  Z1, Z7, Z5
 	VMULPS  Z5, Z4, Z4
-	VMOVUPS Z4, 192(CX)(R11*4)
-	LEAQ    64(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS Z4, 192(CX)(R10*4)
+	LEAQ    64(R10), R10
+	CMPQ    R10, R11
 	JLT     loop77
 
 done76:
-	LEAQ -16(DI), R12
-	CMPQ R11, R12
+	LEAQ -16(DI), R11
+	CMPQ R10, R11
 	JGE  done78
 
 loop79:
-	VMOVUPS (DX)(R11*4), Z4
-	VMOVUPS (BX)(R11*4), Z5
+	VMOVUPS (DX)(R10*4), Z4
+	VMOVUPS (BX)(R10*4), Z5
 	VSUBPS  Z1, Z4, Z4
 	VMULPS  Z4, Z5, Z4
-	VMOVUPS Z4, (CX)(R11*4)
-	LEAQ    16(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS Z4, (CX)(R10*4)
+	LEAQ    16(R10), R10
+	CMPQ    R10, R11
 	JLT     loop79
 
 done78:
 	VSUBPS  Z1, Z3, Z1
 	VMULPS  Z1, Z2, Z1
-	VMOVUPS Z1, (CX)(R9*4)
+	VMOVUPS Z1, (CX)(SI*4)
 	LEAQ    (CX)(DI*4), CX
 	LEAQ    (DX)(DI*4), DX
 	LEAQ    (BX)(DI*4), BX
-	LEAQ    1(R10), R10
-	CMPQ    R10, R8
+	LEAQ    1(R8), R8
+	CMPQ    R8, R9
 	JLT     loop75
 
 done74:
 done66:
 done50:
-	MOVQ  R8, R9
-	IMULQ DI, R9
-	SUBQ  R9, SI
+	MOVQ  R9, R8
+	IMULQ DI, R8
+	MOVQ  1024(AX), SI
+	SUBQ  R8, SI
 	CMPQ  SI, $+0
 	JGT   loop17
 
@@ -1279,7 +1273,7 @@ done1:
 
 // func SoftmaxGradF64AVX512(dst []float64, grad []float64, y []float64, cols int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·SoftmaxGradF64AVX512(SB), $640-80
+TEXT ·SoftmaxGradF64AVX512(SB), $704-80
 	NO_LOCAL_POINTERS
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
@@ -1785,115 +1779,116 @@ done2:
 	MOVQ         y_base+48(FP), BX
 	MOVQ         y_len+56(FP), SI
 	MOVQ         cols+72(FP), DI
-	MOVQ         $+8, R8
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
+	MOVQ         $+1, R8
+	MOVQ         $+8, R9
+	CMPQ         SI, DI
+	CMOVQLE      R8, R9
 	VMOVUPS      Z0, (AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 64(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 128(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 192(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 256(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 320(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 384(AX)
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      Z0, 448(AX)
 	CMPQ         SI, $+0
 	JLE          done16
 	VXORPS       X0, X0, X0
 
 loop17:
-	MOVQ    $+2048, R9
+	MOVQ    $+2048, R8
 	CMPQ    DI, $+2048
-	CMOVQGT DI, R9
-	CMPQ    SI, R9
-	CMOVQLT SI, R9
+	CMOVQGT DI, R8
+	CMPQ    SI, R8
+	CMOVQLT SI, R8
 
 loop19:
-	MOVQ  R8, R10
-	IMULQ DI, R10
-	CMPQ  R10, R9
-	JLE   done18
-	LEAQ  -1(R8), R8
-	CMPQ  R8, $+0
-	JNE   loop19
+	MOVQ    R9, R10
+	IMULQ   DI, R10
+	CMPQ    R10, R8
+	JLE     done18
+	LEAQ    -8(R9), R10
+	LEAQ    -1(R9), R11
+	CMPQ    R9, $+8
+	CMOVQGT R10, R11
+	MOVQ    R11, R9
+	CMPQ    R9, $+0
+	JNE     loop19
 
 done18:
-	LEAQ    7(DI), R9
-	SHRQ    $0x03, R9
-	MOVQ    $+3, R10
-	CMPQ    R9, $+3
-	CMOVQLT R9, R10
-	CMPQ    R10, $+2
+	MOVQ    SI, 512(AX)
+	LEAQ    7(DI), SI
+	SHRQ    $0x03, SI
+	MOVQ    $+3, R8
+	CMPQ    SI, $+3
+	CMOVQLT SI, R8
+	CMPQ    R8, $+2
 	JGT     done21
-	CMPQ    R10, $+1
+	CMPQ    R8, $+1
 	JGT     done23
-	MOVQ    $-1, R9
-	BZHIQ   DI, R9, R9
-	KMOVQ   R9, K1
-	MOVQ    $-1, R9
-	BZHIQ   DI, R9, R9
-	KMOVQ   R9, K2
-	MOVQ    DX, R9
-	MOVQ    BX, R10
-	MOVQ    $+0, R11
-	CMPQ    R11, R8
+	MOVQ    $-1, SI
+	BZHIQ   DI, SI, SI
+	KMOVQ   SI, K1
+	MOVQ    $-1, SI
+	BZHIQ   DI, SI, SI
+	KMOVQ   SI, K2
+	MOVQ    DX, SI
+	MOVQ    BX, R8
+	MOVQ    $+0, R10
+	CMPQ    R10, R9
 	JGE     done24
 
 loop25:
-	MOVQ        R11, R12
-	SHLQ        $0x03, R12
+	MOVQ        R10, R11
+	SHLQ        $0x03, R11
 	VMOVAPS     Z0, Z1
-	VMOVDQU64.Z (R9), K1, Z2
-	VMOVDQU64.Z (R10), K1, Z3
+	VMOVDQU64.Z (SI), K1, Z2
+	VMOVDQU64.Z (R8), K1, Z3
 	VMULPD      Z3, Z2, Z2
 	VPBLENDMQ   Z2, Z0, K2, Z2
 	VADDPD      Z2, Z1, Z1
-	VMOVUPS     Z1, (AX)(R12*8)
-	LEAQ        (R9)(DI*8), R9
-	LEAQ        (R10)(DI*8), R10
-	LEAQ        1(R11), R11
-	CMPQ        R11, R8
+	VMOVUPS     Z1, (AX)(R11*8)
+	LEAQ        (SI)(DI*8), SI
+	LEAQ        (R8)(DI*8), R8
+	LEAQ        1(R10), R10
+	CMPQ        R10, R9
 	JLT         loop25
 
 done24:
 	JMP done22
 
 done23:
-	LEAQ  -8(DI), R9
-	MOVQ  $+0, R10
-	SUBQ  DI, R10
-	ANDQ  $+7, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -8(DI), SI
+	MOVQ  $+0, R8
+	SUBQ  DI, R8
+	ANDQ  $+7, R8
+	MOVQ  $-1, R10
+	BZHIQ R8, R10, R8
+	KMOVQ R8, K1
 	KNOTQ K1, K1
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  $+0, R12
-	CMPQ  R12, R8
+	MOVQ  DX, R8
+	MOVQ  BX, R10
+	MOVQ  $+0, R11
+	CMPQ  R11, R9
 	JGE   done26
 
 loop27:
-	MOVQ      R12, R13
-	SHLQ      $0x03, R13
+	MOVQ      R11, R12
+	SHLQ      $0x03, R12
 	VMOVAPS   Z0, Z1
-	VMOVUPS   (R10)(R9*8), Z2
-	VMOVUPS   (R10), Z3
-	VMULPD    (R11), Z3, Z3
-	VMULPD    (R11)(R9*8), Z2, Z2
+	VMOVUPS   (R8)(SI*8), Z2
+	VMOVUPS   (R8), Z3
+	VMULPD    (R10), Z3, Z3
+	VMULPD    (R10)(SI*8), Z2, Z2
 	VPBLENDMQ Z2, Z0, K1, Z2
 	VADDPD    Z2, Z3, Z2
 	VADDPD    Z2, Z1, Z1
-	VMOVUPS   Z1, (AX)(R13*8)
+	VMOVUPS   Z1, (AX)(R12*8)
+	LEAQ      (R8)(DI*8), R8
 	LEAQ      (R10)(DI*8), R10
-	LEAQ      (R11)(DI*8), R11
-	LEAQ      1(R12), R12
-	CMPQ      R12, R8
+	LEAQ      1(R11), R11
+	CMPQ      R11, R9
 	JLT       loop27
 
 done26:
@@ -1901,69 +1896,69 @@ done22:
 	JMP done20
 
 done21:
-	LEAQ  -8(DI), R9
-	MOVQ  $+0, R10
-	SUBQ  DI, R10
-	ANDQ  $+7, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
+	LEAQ  -8(DI), SI
+	MOVQ  $+0, R8
+	SUBQ  DI, R8
+	ANDQ  $+7, R8
+	MOVQ  $-1, R10
+	BZHIQ R8, R10, R8
+	KMOVQ R8, K1
 	KNOTQ K1, K1
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  $+0, R12
-	CMPQ  R12, R8
+	MOVQ  DX, R8
+	MOVQ  BX, R10
+	MOVQ  $+0, R11
+	CMPQ  R11, R9
 	JGE   done28
 
 loop29:
-	MOVQ    R12, R13
-	SHLQ    $0x03, R13
+	MOVQ    R11, R12
+	SHLQ    $0x03, R12
 	VMOVAPS Z0, Z1
-	VMOVUPS (R10)(R9*8), Z2
-	MOVQ    $+0, R14
-	LEAQ    -32(DI), R15
-	CMPQ    R14, R15
+	VMOVUPS (R8)(SI*8), Z2
+	MOVQ    $+0, R13
+	LEAQ    -32(DI), R14
+	CMPQ    R13, R14
 	JGE     done30
 
 loop31:
-	VMOVUPS (R10)(R14*8), Z3
-	VMOVUPS 64(R10)(R14*8), Z4
-	VMOVUPS 128(R10)(R14*8), Z5
-	VMOVUPS 192(R10)(R14*8), Z6
-	VMULPD  (R11)(R14*8), Z3, Z3
-	VMULPD  64(R11)(R14*8), Z4, Z4
-	VMULPD  128(R11)(R14*8), Z5, Z5
-	VMULPD  192(R11)(R14*8), Z6, Z6
+	VMOVUPS (R8)(R13*8), Z3
+	VMOVUPS 64(R8)(R13*8), Z4
+	VMOVUPS 128(R8)(R13*8), Z5
+	VMOVUPS 192(R8)(R13*8), Z6
+	VMULPD  (R10)(R13*8), Z3, Z3
+	VMULPD  64(R10)(R13*8), Z4, Z4
+	VMULPD  128(R10)(R13*8), Z5, Z5
+	VMULPD  192(R10)(R13*8), Z6, Z6
 	VADDPD  Z4, Z3, Z3
 	VADDPD  Z6, Z5, Z4
 	VADDPD  Z4, Z3, Z3
 	VADDPD  Z3, Z1, Z1
-	LEAQ    32(R14), R14
-	CMPQ    R14, R15
+	LEAQ    32(R13), R13
+	CMPQ    R13, R14
 	JLT     loop31
 
 done30:
-	LEAQ -8(DI), R15
-	CMPQ R14, R15
+	LEAQ -8(DI), R14
+	CMPQ R13, R14
 	JGE  done32
 
 loop33:
-	VMOVUPS (R10)(R14*8), Z3
-	VMULPD  (R11)(R14*8), Z3, Z3
+	VMOVUPS (R8)(R13*8), Z3
+	VMULPD  (R10)(R13*8), Z3, Z3
 	VADDPD  Z3, Z1, Z1
-	LEAQ    8(R14), R14
-	CMPQ    R14, R15
+	LEAQ    8(R13), R13
+	CMPQ    R13, R14
 	JLT     loop33
 
 done32:
-	VMULPD    (R11)(R9*8), Z2, Z2
+	VMULPD    (R10)(SI*8), Z2, Z2
 	VPBLENDMQ Z2, Z0, K1, Z2
 	VADDPD    Z2, Z1, Z1
-	VMOVUPS   Z1, (AX)(R13*8)
+	VMOVUPS   Z1, (AX)(R12*8)
+	LEAQ      (R8)(DI*8), R8
 	LEAQ      (R10)(DI*8), R10
-	LEAQ      (R11)(DI*8), R11
-	LEAQ      1(R12), R12
-	CMPQ      R12, R8
+	LEAQ      1(R11), R11
+	CMPQ      R11, R9
 	JLT       loop29
 
 done28:
@@ -1997,25 +1992,25 @@ done20:
 	VSHUFI32X4 $0x88, Z2, Z1, Z3
 	VSHUFI32X4 $0xdd, Z2, Z1, Z1
 	VADDPD     Z1, Z3, Z1
-	VMOVUPS    Z1, 512(AX)
-	LEAQ       7(DI), R9
-	SHRQ       $0x03, R9
-	MOVQ       $+3, R10
-	CMPQ       R9, $+3
-	CMOVQLT    R9, R10
-	CMPQ       R10, $+2
+	VMOVUPS    Z1, 576(AX)
+	LEAQ       7(DI), SI
+	SHRQ       $0x03, SI
+	MOVQ       $+3, R8
+	CMPQ       SI, $+3
+	CMOVQLT    SI, R8
+	CMPQ       R8, $+2
 	JGT        done35
-	CMPQ       R10, $+1
+	CMPQ       R8, $+1
 	JGT        done37
-	MOVQ       $-1, R9
-	BZHIQ      DI, R9, R9
-	KMOVQ      R9, K1
-	MOVQ       $+0, R9
-	CMPQ       R9, R8
+	MOVQ       $-1, SI
+	BZHIQ      DI, SI, SI
+	KMOVQ      SI, K1
+	MOVQ       $+0, SI
+	CMPQ       SI, R9
 	JGE        done38
 
 loop39:
-	VBROADCASTSD 512(AX)(R9*8), Z1
+	VBROADCASTSD 576(AX)(SI*8), Z1
 	VMOVDQU64.Z  (BX), K1, Z2
 	VMOVDQU64.Z  (DX), K1, Z3
 	VSUBPD       Z1, Z3, Z1
@@ -2024,23 +2019,23 @@ loop39:
 	LEAQ         (CX)(DI*8), CX
 	LEAQ         (DX)(DI*8), DX
 	LEAQ         (BX)(DI*8), BX
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(SI), SI
+	CMPQ         SI, R9
 	JLT          loop39
 
 done38:
 	JMP done36
 
 done37:
-	LEAQ -8(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -8(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done40
 
 loop41:
-	VBROADCASTSD 512(AX)(R10*8), Z1
-	VMOVUPS      (BX)(R9*8), Z2
-	VMOVUPS      (DX)(R9*8), Z3
+	VBROADCASTSD 576(AX)(R8*8), Z1
+	VMOVUPS      (BX)(SI*8), Z2
+	VMOVUPS      (DX)(SI*8), Z3
 	VMOVUPS      (DX), Z4
 	VMOVUPS      (BX), Z5
 	VSUBPD       Z1, Z4, Z4
@@ -2048,12 +2043,12 @@ loop41:
 	VMOVUPS      Z4, (CX)
 	VSUBPD       Z1, Z3, Z1
 	VMULPD       Z1, Z2, Z1
-	VMOVUPS      Z1, (CX)(R9*8)
+	VMOVUPS      Z1, (CX)(SI*8)
 	LEAQ         (CX)(DI*8), CX
 	LEAQ         (DX)(DI*8), DX
 	LEAQ         (BX)(DI*8), BX
-	LEAQ         1(R10), R10
-	CMPQ         R10, R8
+	LEAQ         1(R8), R8
+	CMPQ         R8, R9
 	JLT          loop41
 
 done40:
@@ -2061,76 +2056,77 @@ done36:
 	JMP done34
 
 done35:
-	LEAQ -8(DI), R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
+	LEAQ -8(DI), SI
+	MOVQ $+0, R8
+	CMPQ R8, R9
 	JGE  done42
 
 loop43:
-	VBROADCASTSD 512(AX)(R10*8), Z1
-	VMOVUPS      (BX)(R9*8), Z2
-	VMOVUPS      (DX)(R9*8), Z3
-	MOVQ         $+0, R11
-	LEAQ         -32(DI), R12
-	CMPQ         R11, R12
+	VBROADCASTSD 576(AX)(R8*8), Z1
+	VMOVUPS      (BX)(SI*8), Z2
+	VMOVUPS      (DX)(SI*8), Z3
+	MOVQ         $+0, R10
+	LEAQ         -32(DI), R11
+	CMPQ         R10, R11
 	JGE          done44
 
 loop45:
-	VMOVUPS (DX)(R11*8), Z4
-	VMOVUPS 64(DX)(R11*8), Z5
-	VMOVUPS 128(DX)(R11*8), Z6
-	VMOVUPS 192(DX)(R11*8), Z7
-	VMOVUPS (BX)(R11*8), Z8
+	VMOVUPS (DX)(R10*8), Z4
+	VMOVUPS 64(DX)(R10*8), Z5
+	VMOVUPS 128(DX)(R10*8), Z6
+	VMOVUPS 192(DX)(R10*8), Z7
+	VMOVUPS (BX)(R10*8), Z8
 	VSUBPD  Z1, Z4, Z4
 	VMULPD  Z4, Z8, Z4
-	VMOVUPS Z4, (CX)(R11*8)
-	VMOVUPS 64(BX)(R11*8), Z4
+	VMOVUPS Z4, (CX)(R10*8)
+	VMOVUPS 64(BX)(R10*8), Z4
 	VSUBPD  Z1, Z5, Z5
 	VMULPD  Z5, Z4, Z4
-	VMOVUPS Z4, 64(CX)(R11*8)
-	VMOVUPS 128(BX)(R11*8), Z4
+	VMOVUPS Z4, 64(CX)(R10*8)
+	VMOVUPS 128(BX)(R10*8), Z4
 	VSUBPD  Z1, Z6, Z5
 	VMULPD  Z5, Z4, Z4
-	VMOVUPS Z4, 128(CX)(R11*8)
-	VMOVUPS 192(BX)(R11*8), Z4
+	VMOVUPS Z4, 128(CX)(R10*8)
+	VMOVUPS 192(BX)(R10*8), Z4
 	VSUBPD  Z1, Z7, Z5
 	VMULPD  Z5, Z4, Z4
-	VMOVUPS Z4, 192(CX)(R11*8)
-	LEAQ    32(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS Z4, 192(CX)(R10*8)
+	LEAQ    32(R10), R10
+	CMPQ    R10, R11
 	JLT     loop45
 
 done44:
-	LEAQ -8(DI), R12
-	CMPQ R11, R12
+	LEAQ -8(DI), R11
+	CMPQ R10, R11
 	JGE  done46
 
 loop47:
-	VMOVUPS (DX)(R11*8), Z4
-	VMOVUPS (BX)(R11*8), Z5
+	VMOVUPS (DX)(R10*8), Z4
+	VMOVUPS (BX)(R10*8), Z5
 	VSUBPD  Z1, Z4, Z4
 	VMULPD  Z4, Z5, Z4
-	VMOVUPS Z4, (CX)(R11*8)
-	LEAQ    8(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS Z4, (CX)(R10*8)
+	LEAQ    8(R10), R10
+	CMPQ    R10, R11
 	JLT     loop47
 
 done46:
 	VSUBPD  Z1, Z3, Z1
 	VMULPD  Z1, Z2, Z1
-	VMOVUPS Z1, (CX)(R9*8)
+	VMOVUPS Z1, (CX)(SI*8)
 	LEAQ    (CX)(DI*8), CX
 	LEAQ    (DX)(DI*8), DX
 	LEAQ    (BX)(DI*8), BX
-	LEAQ    1(R10), R10
-	CMPQ    R10, R8
+	LEAQ    1(R8), R8
+	CMPQ    R8, R9
 	JLT     loop43
 
 done42:
 done34:
-	MOVQ  R8, R9
-	IMULQ DI, R9
-	SUBQ  R9, SI
+	MOVQ  R9, R8
+	IMULQ DI, R8
+	MOVQ  512(AX), SI
+	SUBQ  R8, SI
 	CMPQ  SI, $+0
 	JGT   loop17
 

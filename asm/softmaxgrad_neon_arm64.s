@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func SoftmaxGradF32NEON(dst, grad, y []float32, cols int)
-TEXT ·SoftmaxGradF32NEON(SB), $96-80
+TEXT ·SoftmaxGradF32NEON(SB), $112-80
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -867,18 +867,15 @@ done2:
 	MOVD  y_base+48(FP), R3
 	MOVD  y_len+56(FP), R4
 	MOVD  cols+72(FP), R5
-	MOVD  $4, R6
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F0
+	MOVD  $table_f6bb1294da<>(SB), R6
+	FMOVQ (R6), F0
+	MOVD  $1, R6
+	MOVD  $4, R7
+	CMP   R5, R4
+	CSEL  LE, R6, R7, R6
 	FMOVQ F0, 0(R0)
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F0
 	FMOVQ F0, 16(R0)
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F0
 	FMOVQ F0, 32(R0)
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F0
 	FMOVQ F0, 48(R0)
 	CMP   $0, R4
 	BLE   done70
@@ -897,77 +894,214 @@ loop73:
 	MUL   R5, R6, R8
 	CMP   R7, R8
 	BLE   done72
-	SUB   $1, R6, R6
+	SUB   $4, R6, R8
+	SUB   $1, R6, R9
+	CMP   $4, R6
+	CSEL  GT, R8, R9, R6
 	CMP   $0, R6
 	BNE   loop73
 
 done72:
-	ADD   $3, R5, R7
-	LSR   $2, R7, R7
-	MOVD  $7, R8
-	CMP   $7, R7
-	CSEL  LT, R7, R8, R7
-	CMP   $4, R7
+	MOVD  R4, 64(R0)
+	ADD   $3, R5, R4
+	LSR   $2, R4, R4
+	MOVD  $7, R7
+	CMP   $7, R4
+	CSEL  LT, R4, R7, R4
+	CMP   $4, R4
 	BGT   done75
-	CMP   $2, R7
+	CMP   $2, R4
 	BGT   done77
-	CMP   $1, R7
+	CMP   $1, R4
 	BGT   done79
 	VDUP  R5, V2.S4
 	WORD  $0x4ea13442 // cmgt v2.4s, v2.4s, v1.4s
-	MOVD  R2, R7
-	MOVD  R3, R8
-	MOVD  $0, R9
-	CMP   R6, R9
+	MOVD  R2, R4
+	MOVD  R3, R7
+	MOVD  $0, R8
+	CMP   R6, R8
 	BGE   done80
 
 loop81:
-	LSL   $2, R9, R10
+	LSL   $2, R8, R9
 	VMOV  V0.B16, V3.B16
 	VMOV  V0.B16, V4.B16
 	TST   $1, R5
 	BEQ   done82
-	AND   $-2, R5, R11
-	ADD   R11<<2, R7, R11
-	FMOVS 0(R11), F4
+	AND   $-2, R5, R10
+	ADD   R10<<2, R4, R10
+	FMOVS 0(R10), F4
 
 done82:
 	TST   $2, R5
 	BEQ   done83
-	AND   $-4, R5, R11
-	ADD   R11<<2, R7, R11
-	FMOVD 0(R11), F5
+	AND   $-4, R5, R10
+	ADD   R10<<2, R4, R10
+	FMOVD 0(R10), F5
 	WORD  $0x6e044004 // ext v4.16b, v0.16b, v4.16b, #8
 	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
 
 done83:
 	TST   $4, R5
 	BEQ   done84
-	FMOVQ 0(R7), F4
+	FMOVQ 0(R4), F4
 
 done84:
 	VMOV  V0.B16, V5.B16
 	TST   $1, R5
 	BEQ   done85
-	AND   $-2, R5, R11
-	ADD   R11<<2, R8, R11
-	FMOVS 0(R11), F5
+	AND   $-2, R5, R10
+	ADD   R10<<2, R7, R10
+	FMOVS 0(R10), F5
 
 done85:
 	TST   $2, R5
 	BEQ   done86
-	AND   $-4, R5, R11
-	ADD   R11<<2, R8, R11
-	FMOVD 0(R11), F6
+	AND   $-4, R5, R10
+	ADD   R10<<2, R7, R10
+	FMOVD 0(R10), F6
 	WORD  $0x6e054005 // ext v5.16b, v0.16b, v5.16b, #8
 	WORD  $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
 
 done86:
 	TST   $4, R5
 	BEQ   done87
-	FMOVQ 0(R8), F5
+	FMOVQ 0(R7), F5
 
 done87:
+	WORD  $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
+	WORD  $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	ADD   R9<<2, R0, R9
+	FMOVQ F3, 0(R9)
+	ADD   R5<<2, R4, R4
+	ADD   R5<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R6, R8
+	BLT   loop81
+
+done80:
+	JMP   done78
+
+done79:
+	SUB   $4, R5, R4
+	MOVD  $0, R7
+	SUB   R5, R7, R7
+	AND   $3, R7, R7
+	VDUP  R7, V2.S4
+	WORD  $0x4ea13442 // cmgt v2.4s, v2.4s, v1.4s
+	WORD  $0x6e205842 // mvn v2.16b, v2.16b
+	MOVD  R2, R7
+	MOVD  R3, R8
+	MOVD  $0, R9
+	CMP   R6, R9
+	BGE   done88
+
+loop89:
+	LSL   $2, R9, R10
+	VMOV  V0.B16, V3.B16
+	ADD   R4<<2, R7, R11
+	FMOVQ 0(R11), F4
+	FMOVQ 0(R7), F5
+	FMOVQ 0(R8), F6
+	WORD  $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	ADD   R4<<2, R8, R11
+	FMOVQ 0(R11), F6
+	WORD  $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
+	WORD  $0x4e24d4a4 // fadd v4.4s, v5.4s, v4.4s
+	WORD  $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	ADD   R10<<2, R0, R10
+	FMOVQ F3, 0(R10)
+	ADD   R5<<2, R7, R7
+	ADD   R5<<2, R8, R8
+	ADD   $1, R9, R9
+	CMP   R6, R9
+	BLT   loop89
+
+done88:
+
+done78:
+	JMP   done76
+
+done77:
+	CMP   $3, R4
+	BGT   done91
+	SUB   $4, R5, R4
+	MOVD  $0, R7
+	SUB   R5, R7, R7
+	AND   $3, R7, R7
+	VDUP  R7, V2.S4
+	WORD  $0x4ea13442 // cmgt v2.4s, v2.4s, v1.4s
+	WORD  $0x6e205842 // mvn v2.16b, v2.16b
+	MOVD  R2, R7
+	MOVD  R3, R8
+	MOVD  $0, R9
+	CMP   R6, R9
+	BGE   done92
+
+loop93:
+	LSL   $2, R9, R10
+	VMOV  V0.B16, V3.B16
+	ADD   R4<<2, R7, R11
+	FMOVQ 0(R11), F4
+	FMOVQ 0(R7), F5
+	FMOVQ 16(R7), F6
+	FMOVQ 0(R8), F7
+	WORD  $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
+	FMOVQ 16(R8), F7
+	WORD  $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	ADD   R4<<2, R8, R11
+	FMOVQ 0(R11), F7
+	WORD  $0x6e27dc84 // fmul v4.4s, v4.4s, v7.4s
+	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
+	WORD  $0x4e24d4c4 // fadd v4.4s, v6.4s, v4.4s
+	WORD  $0x4e24d4a4 // fadd v4.4s, v5.4s, v4.4s
+	WORD  $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	ADD   R10<<2, R0, R10
+	FMOVQ F3, 0(R10)
+	ADD   R5<<2, R7, R7
+	ADD   R5<<2, R8, R8
+	ADD   $1, R9, R9
+	CMP   R6, R9
+	BLT   loop93
+
+done92:
+	JMP   done90
+
+done91:
+	SUB   $4, R5, R4
+	MOVD  $0, R7
+	SUB   R5, R7, R7
+	AND   $3, R7, R7
+	VDUP  R7, V2.S4
+	WORD  $0x4ea13442 // cmgt v2.4s, v2.4s, v1.4s
+	WORD  $0x6e205842 // mvn v2.16b, v2.16b
+	MOVD  R2, R7
+	MOVD  R3, R8
+	MOVD  $0, R9
+	CMP   R6, R9
+	BGE   done94
+
+loop95:
+	LSL   $2, R9, R10
+	VMOV  V0.B16, V3.B16
+	ADD   R4<<2, R7, R11
+	FMOVQ 0(R11), F4
+	FMOVQ 0(R7), F5
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F7
+	FMOVQ 0(R8), F8
+	WORD  $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
+	FMOVQ 16(R8), F8
+	WORD  $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
+	FMOVQ 32(R8), F8
+	WORD  $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD  $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	WORD  $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD  $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	ADD   R4<<2, R8, R11
+	FMOVQ 0(R11), F5
 	WORD  $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
 	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
 	WORD  $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
@@ -977,139 +1111,6 @@ done87:
 	ADD   R5<<2, R8, R8
 	ADD   $1, R9, R9
 	CMP   R6, R9
-	BLT   loop81
-
-done80:
-	JMP   done78
-
-done79:
-	SUB   $4, R5, R7
-	MOVD  $0, R8
-	SUB   R5, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V2.S4
-	WORD  $0x4ea13442 // cmgt v2.4s, v2.4s, v1.4s
-	WORD  $0x6e205842 // mvn v2.16b, v2.16b
-	MOVD  R2, R8
-	MOVD  R3, R9
-	MOVD  $0, R10
-	CMP   R6, R10
-	BGE   done88
-
-loop89:
-	LSL   $2, R10, R11
-	VMOV  V0.B16, V3.B16
-	ADD   R7<<2, R8, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 0(R8), F5
-	FMOVQ 0(R9), F6
-	WORD  $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
-	ADD   R7<<2, R9, R12
-	FMOVQ 0(R12), F6
-	WORD  $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
-	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
-	WORD  $0x4e24d4a4 // fadd v4.4s, v5.4s, v4.4s
-	WORD  $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	ADD   R11<<2, R0, R11
-	FMOVQ F3, 0(R11)
-	ADD   R5<<2, R8, R8
-	ADD   R5<<2, R9, R9
-	ADD   $1, R10, R10
-	CMP   R6, R10
-	BLT   loop89
-
-done88:
-
-done78:
-	JMP   done76
-
-done77:
-	CMP   $3, R7
-	BGT   done91
-	SUB   $4, R5, R7
-	MOVD  $0, R8
-	SUB   R5, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V2.S4
-	WORD  $0x4ea13442 // cmgt v2.4s, v2.4s, v1.4s
-	WORD  $0x6e205842 // mvn v2.16b, v2.16b
-	MOVD  R2, R8
-	MOVD  R3, R9
-	MOVD  $0, R10
-	CMP   R6, R10
-	BGE   done92
-
-loop93:
-	LSL   $2, R10, R11
-	VMOV  V0.B16, V3.B16
-	ADD   R7<<2, R8, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 0(R8), F5
-	FMOVQ 16(R8), F6
-	FMOVQ 0(R9), F7
-	WORD  $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
-	FMOVQ 16(R9), F7
-	WORD  $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
-	ADD   R7<<2, R9, R12
-	FMOVQ 0(R12), F7
-	WORD  $0x6e27dc84 // fmul v4.4s, v4.4s, v7.4s
-	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
-	WORD  $0x4e24d4c4 // fadd v4.4s, v6.4s, v4.4s
-	WORD  $0x4e24d4a4 // fadd v4.4s, v5.4s, v4.4s
-	WORD  $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	ADD   R11<<2, R0, R11
-	FMOVQ F3, 0(R11)
-	ADD   R5<<2, R8, R8
-	ADD   R5<<2, R9, R9
-	ADD   $1, R10, R10
-	CMP   R6, R10
-	BLT   loop93
-
-done92:
-	JMP   done90
-
-done91:
-	SUB   $4, R5, R7
-	MOVD  $0, R8
-	SUB   R5, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V2.S4
-	WORD  $0x4ea13442 // cmgt v2.4s, v2.4s, v1.4s
-	WORD  $0x6e205842 // mvn v2.16b, v2.16b
-	MOVD  R2, R8
-	MOVD  R3, R9
-	MOVD  $0, R10
-	CMP   R6, R10
-	BGE   done94
-
-loop95:
-	LSL   $2, R10, R11
-	VMOV  V0.B16, V3.B16
-	ADD   R7<<2, R8, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 0(R8), F5
-	FMOVQ 16(R8), F6
-	FMOVQ 32(R8), F7
-	FMOVQ 0(R9), F8
-	WORD  $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
-	FMOVQ 16(R9), F8
-	WORD  $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
-	FMOVQ 32(R9), F8
-	WORD  $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
-	WORD  $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
-	WORD  $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
-	WORD  $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	ADD   R7<<2, R9, R12
-	FMOVQ 0(R12), F5
-	WORD  $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
-	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
-	WORD  $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	ADD   R11<<2, R0, R11
-	FMOVQ F3, 0(R11)
-	ADD   R5<<2, R8, R8
-	ADD   R5<<2, R9, R9
-	ADD   $1, R10, R10
-	CMP   R6, R10
 	BLT   loop95
 
 done94:
@@ -1120,110 +1121,110 @@ done76:
 	JMP   done74
 
 done75:
-	CMP   $6, R7
+	CMP   $6, R4
 	BGT   done97
-	CMP   $5, R7
+	CMP   $5, R4
 	BGT   done99
-	SUB   $4, R5, R7
-	MOVD  $0, R8
-	SUB   R5, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V2.S4
+	SUB   $4, R5, R4
+	MOVD  $0, R7
+	SUB   R5, R7, R7
+	AND   $3, R7, R7
+	VDUP  R7, V2.S4
 	WORD  $0x4ea13442 // cmgt v2.4s, v2.4s, v1.4s
 	WORD  $0x6e205842 // mvn v2.16b, v2.16b
-	MOVD  R2, R8
-	MOVD  R3, R9
-	MOVD  $0, R10
-	CMP   R6, R10
+	MOVD  R2, R7
+	MOVD  R3, R8
+	MOVD  $0, R9
+	CMP   R6, R9
 	BGE   done100
 
 loop101:
-	LSL   $2, R10, R11
+	LSL   $2, R9, R10
 	VMOV  V0.B16, V3.B16
-	ADD   R7<<2, R8, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 0(R8), F5
-	FMOVQ 16(R8), F6
-	FMOVQ 32(R8), F7
-	FMOVQ 48(R8), F8
-	FMOVQ 0(R9), F9
+	ADD   R4<<2, R7, R11
+	FMOVQ 0(R11), F4
+	FMOVQ 0(R7), F5
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F7
+	FMOVQ 48(R7), F8
+	FMOVQ 0(R8), F9
 	WORD  $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
-	FMOVQ 16(R9), F9
+	FMOVQ 16(R8), F9
 	WORD  $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
-	FMOVQ 32(R9), F9
+	FMOVQ 32(R8), F9
 	WORD  $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
 	WORD  $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 	WORD  $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 	WORD  $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	FMOVQ 48(R9), F5
+	FMOVQ 48(R8), F5
 	WORD  $0x6e25dd05 // fmul v5.4s, v8.4s, v5.4s
-	ADD   R7<<2, R9, R12
-	FMOVQ 0(R12), F6
+	ADD   R4<<2, R8, R11
+	FMOVQ 0(R11), F6
 	WORD  $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
 	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
 	WORD  $0x4e24d4a4 // fadd v4.4s, v5.4s, v4.4s
 	WORD  $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	ADD   R11<<2, R0, R11
-	FMOVQ F3, 0(R11)
+	ADD   R10<<2, R0, R10
+	FMOVQ F3, 0(R10)
+	ADD   R5<<2, R7, R7
 	ADD   R5<<2, R8, R8
-	ADD   R5<<2, R9, R9
-	ADD   $1, R10, R10
-	CMP   R6, R10
+	ADD   $1, R9, R9
+	CMP   R6, R9
 	BLT   loop101
 
 done100:
 	JMP   done98
 
 done99:
-	SUB   $4, R5, R7
-	MOVD  $0, R8
-	SUB   R5, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V2.S4
+	SUB   $4, R5, R4
+	MOVD  $0, R7
+	SUB   R5, R7, R7
+	AND   $3, R7, R7
+	VDUP  R7, V2.S4
 	WORD  $0x4ea13442 // cmgt v2.4s, v2.4s, v1.4s
 	WORD  $0x6e205842 // mvn v2.16b, v2.16b
-	MOVD  R2, R8
-	MOVD  R3, R9
-	MOVD  $0, R10
-	CMP   R6, R10
+	MOVD  R2, R7
+	MOVD  R3, R8
+	MOVD  $0, R9
+	CMP   R6, R9
 	BGE   done102
 
 loop103:
-	LSL   $2, R10, R11
+	LSL   $2, R9, R10
 	VMOV  V0.B16, V3.B16
-	ADD   R7<<2, R8, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 0(R8), F5
-	FMOVQ 16(R8), F6
-	FMOVQ 32(R8), F7
-	FMOVQ 48(R8), F8
-	FMOVQ 64(R8), F9
-	FMOVQ 0(R9), F10
+	ADD   R4<<2, R7, R11
+	FMOVQ 0(R11), F4
+	FMOVQ 0(R7), F5
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F7
+	FMOVQ 48(R7), F8
+	FMOVQ 64(R7), F9
+	FMOVQ 0(R8), F10
 	WORD  $0x6e2adca5 // fmul v5.4s, v5.4s, v10.4s
-	FMOVQ 16(R9), F10
+	FMOVQ 16(R8), F10
 	WORD  $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
-	FMOVQ 32(R9), F10
+	FMOVQ 32(R8), F10
 	WORD  $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
 	WORD  $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 	WORD  $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 	WORD  $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	FMOVQ 48(R9), F5
+	FMOVQ 48(R8), F5
 	WORD  $0x6e25dd05 // fmul v5.4s, v8.4s, v5.4s
-	FMOVQ 64(R9), F6
+	FMOVQ 64(R8), F6
 	WORD  $0x6e26dd26 // fmul v6.4s, v9.4s, v6.4s
-	ADD   R7<<2, R9, R12
-	FMOVQ 0(R12), F7
+	ADD   R4<<2, R8, R11
+	FMOVQ 0(R11), F7
 	WORD  $0x6e27dc84 // fmul v4.4s, v4.4s, v7.4s
 	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
 	WORD  $0x4e24d4c4 // fadd v4.4s, v6.4s, v4.4s
 	WORD  $0x4e24d4a4 // fadd v4.4s, v5.4s, v4.4s
 	WORD  $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	ADD   R11<<2, R0, R11
-	FMOVQ F3, 0(R11)
+	ADD   R10<<2, R0, R10
+	FMOVQ F3, 0(R10)
+	ADD   R5<<2, R7, R7
 	ADD   R5<<2, R8, R8
-	ADD   R5<<2, R9, R9
-	ADD   $1, R10, R10
-	CMP   R6, R10
+	ADD   $1, R9, R9
+	CMP   R6, R9
 	BLT   loop103
 
 done102:
@@ -1232,80 +1233,80 @@ done98:
 	JMP   done96
 
 done97:
-	SUB   $4, R5, R7
-	MOVD  $0, R8
-	SUB   R5, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V2.S4
+	SUB   $4, R5, R4
+	MOVD  $0, R7
+	SUB   R5, R7, R7
+	AND   $3, R7, R7
+	VDUP  R7, V2.S4
 	WORD  $0x4ea13442 // cmgt v2.4s, v2.4s, v1.4s
 	WORD  $0x6e205842 // mvn v2.16b, v2.16b
-	MOVD  R2, R8
-	MOVD  R3, R9
-	MOVD  $0, R10
-	CMP   R6, R10
+	MOVD  R2, R7
+	MOVD  R3, R8
+	MOVD  $0, R9
+	CMP   R6, R9
 	BGE   done104
 
 loop105:
-	LSL   $2, R10, R11
+	LSL   $2, R9, R10
 	VMOV  V0.B16, V3.B16
-	ADD   R7<<2, R8, R12
-	FMOVQ 0(R12), F4
-	MOVD  $0, R12
-	SUB   $16, R5, R13
-	CMP   R13, R12
+	ADD   R4<<2, R7, R11
+	FMOVQ 0(R11), F4
+	MOVD  $0, R11
+	SUB   $16, R5, R12
+	CMP   R12, R11
 	BGE   done106
 
 loop107:
-	ADD   R12<<2, R8, R14
-	FMOVQ 0(R14), F5
-	FMOVQ 16(R14), F6
-	FMOVQ 32(R14), F7
-	FMOVQ 48(R14), F8
-	ADD   R12<<2, R9, R14
-	FMOVQ 0(R14), F9
+	ADD   R11<<2, R7, R13
+	FMOVQ 0(R13), F5
+	FMOVQ 16(R13), F6
+	FMOVQ 32(R13), F7
+	FMOVQ 48(R13), F8
+	ADD   R11<<2, R8, R13
+	FMOVQ 0(R13), F9
 	WORD  $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
-	FMOVQ 16(R14), F9
+	FMOVQ 16(R13), F9
 	WORD  $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
-	FMOVQ 32(R14), F9
+	FMOVQ 32(R13), F9
 	WORD  $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
-	FMOVQ 48(R14), F9
+	FMOVQ 48(R13), F9
 	WORD  $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
 	WORD  $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 	WORD  $0x4e28d4e6 // fadd v6.4s, v7.4s, v8.4s
 	WORD  $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 	WORD  $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	ADD   $16, R12, R12
-	CMP   R13, R12
+	ADD   $16, R11, R11
+	CMP   R12, R11
 	BLT   loop107
 
 done106:
-	SUB   $4, R5, R13
-	CMP   R13, R12
+	SUB   $4, R5, R12
+	CMP   R12, R11
 	BGE   done108
 
 loop109:
-	ADD   R12<<2, R8, R14
-	FMOVQ 0(R14), F5
-	ADD   R12<<2, R9, R14
-	FMOVQ 0(R14), F6
+	ADD   R11<<2, R7, R13
+	FMOVQ 0(R13), F5
+	ADD   R11<<2, R8, R13
+	FMOVQ 0(R13), F6
 	WORD  $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
 	WORD  $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	ADD   $4, R12, R12
-	CMP   R13, R12
+	ADD   $4, R11, R11
+	CMP   R12, R11
 	BLT   loop109
 
 done108:
-	ADD   R7<<2, R9, R12
-	FMOVQ 0(R12), F5
+	ADD   R4<<2, R8, R11
+	FMOVQ 0(R11), F5
 	WORD  $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
 	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
 	WORD  $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	ADD   R11<<2, R0, R11
-	FMOVQ F3, 0(R11)
+	ADD   R10<<2, R0, R10
+	FMOVQ F3, 0(R10)
+	ADD   R5<<2, R7, R7
 	ADD   R5<<2, R8, R8
-	ADD   R5<<2, R9, R9
-	ADD   $1, R10, R10
-	CMP   R6, R10
+	ADD   $1, R9, R9
+	CMP   R6, R9
 	BLT   loop105
 
 done104:
@@ -1326,39 +1327,39 @@ done74:
 	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
 	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
 	WORD  $0x4e22d482 // fadd v2.4s, v4.4s, v2.4s
-	FMOVQ F2, 64(R0)
-	ADD   $3, R5, R7
-	LSR   $2, R7, R7
-	MOVD  $7, R8
-	CMP   $7, R7
-	CSEL  LT, R7, R8, R7
-	CMP   $4, R7
+	FMOVQ F2, 80(R0)
+	ADD   $3, R5, R4
+	LSR   $2, R4, R4
+	MOVD  $7, R7
+	CMP   $7, R4
+	CSEL  LT, R4, R7, R4
+	CMP   $4, R4
 	BGT   done111
-	CMP   $2, R7
+	CMP   $2, R4
 	BGT   done113
-	CMP   $1, R7
+	CMP   $1, R4
 	BGT   done115
-	MOVD  $0, R7
-	CMP   R6, R7
+	MOVD  $0, R4
+	CMP   R6, R4
 	BGE   done116
 
 loop117:
-	ADD   R7<<2, R0, R8
-	ADD   $64, R8, R8
-	VLD1R (R8), [V2.S4]
+	ADD   R4<<2, R0, R7
+	ADD   $80, R7, R7
+	VLD1R (R7), [V2.S4]
 	VMOV  V0.B16, V3.B16
 	TST   $1, R5
 	BEQ   done118
-	AND   $-2, R5, R8
-	ADD   R8<<2, R3, R8
-	FMOVS 0(R8), F3
+	AND   $-2, R5, R7
+	ADD   R7<<2, R3, R7
+	FMOVS 0(R7), F3
 
 done118:
 	TST   $2, R5
 	BEQ   done119
-	AND   $-4, R5, R8
-	ADD   R8<<2, R3, R8
-	FMOVD 0(R8), F4
+	AND   $-4, R5, R7
+	ADD   R7<<2, R3, R7
+	FMOVD 0(R7), F4
 	WORD  $0x6e034003 // ext v3.16b, v0.16b, v3.16b, #8
 	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
 
@@ -1371,16 +1372,16 @@ done120:
 	VMOV  V0.B16, V4.B16
 	TST   $1, R5
 	BEQ   done121
-	AND   $-2, R5, R8
-	ADD   R8<<2, R2, R8
-	FMOVS 0(R8), F4
+	AND   $-2, R5, R7
+	ADD   R7<<2, R2, R7
+	FMOVS 0(R7), F4
 
 done121:
 	TST   $2, R5
 	BEQ   done122
-	AND   $-4, R5, R8
-	ADD   R8<<2, R2, R8
-	FMOVD 0(R8), F5
+	AND   $-4, R5, R7
+	ADD   R7<<2, R2, R7
+	FMOVD 0(R7), F5
 	WORD  $0x6e044004 // ext v4.16b, v0.16b, v4.16b, #8
 	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
 
@@ -1392,48 +1393,48 @@ done122:
 done123:
 	WORD  $0x4ea2d482 // fsub v2.4s, v4.4s, v2.4s
 	WORD  $0x6e22dc62 // fmul v2.4s, v3.4s, v2.4s
-	MOVD  R1, R8
+	MOVD  R1, R7
 	TST   $4, R5
 	BEQ   done124
-	FMOVQ F2, 0(R8)
+	FMOVQ F2, 0(R7)
 
 done124:
 	TST   $2, R5
 	BEQ   done125
-	FMOVD F2, 0(R8)
+	FMOVD F2, 0(R7)
 	WORD  $0x6e004042 // ext v2.16b, v2.16b, v0.16b, #8
-	ADD   $8, R8, R8
+	ADD   $8, R7, R7
 
 done125:
 	TST   $1, R5
 	BEQ   done126
-	FMOVS F2, 0(R8)
+	FMOVS F2, 0(R7)
 
 done126:
 	ADD   R5<<2, R1, R1
 	ADD   R5<<2, R2, R2
 	ADD   R5<<2, R3, R3
-	ADD   $1, R7, R7
-	CMP   R6, R7
+	ADD   $1, R4, R4
+	CMP   R6, R4
 	BLT   loop117
 
 done116:
 	JMP   done114
 
 done115:
-	SUB   $4, R5, R7
-	MOVD  $0, R8
-	CMP   R6, R8
+	SUB   $4, R5, R4
+	MOVD  $0, R7
+	CMP   R6, R7
 	BGE   done127
 
 loop128:
-	ADD   R8<<2, R0, R9
-	ADD   $64, R9, R9
-	VLD1R (R9), [V2.S4]
-	ADD   R7<<2, R3, R9
-	FMOVQ 0(R9), F3
-	ADD   R7<<2, R2, R9
-	FMOVQ 0(R9), F4
+	ADD   R7<<2, R0, R8
+	ADD   $80, R8, R8
+	VLD1R (R8), [V2.S4]
+	ADD   R4<<2, R3, R8
+	FMOVQ 0(R8), F3
+	ADD   R4<<2, R2, R8
+	FMOVQ 0(R8), F4
 	FMOVQ 0(R2), F5
 	FMOVQ 0(R3), F6
 	WORD  $0x4ea2d4a5 // fsub v5.4s, v5.4s, v2.4s
@@ -1441,13 +1442,13 @@ loop128:
 	FMOVQ F5, 0(R1)
 	WORD  $0x4ea2d482 // fsub v2.4s, v4.4s, v2.4s
 	WORD  $0x6e22dc62 // fmul v2.4s, v3.4s, v2.4s
-	ADD   R7<<2, R1, R9
-	FMOVQ F2, 0(R9)
+	ADD   R4<<2, R1, R8
+	FMOVQ F2, 0(R8)
 	ADD   R5<<2, R1, R1
 	ADD   R5<<2, R2, R2
 	ADD   R5<<2, R3, R3
-	ADD   $1, R8, R8
-	CMP   R6, R8
+	ADD   $1, R7, R7
+	CMP   R6, R7
 	BLT   loop128
 
 done127:
@@ -1456,21 +1457,21 @@ done114:
 	JMP   done112
 
 done113:
-	CMP   $3, R7
+	CMP   $3, R4
 	BGT   done130
-	SUB   $4, R5, R7
-	MOVD  $0, R8
-	CMP   R6, R8
+	SUB   $4, R5, R4
+	MOVD  $0, R7
+	CMP   R6, R7
 	BGE   done131
 
 loop132:
-	ADD   R8<<2, R0, R9
-	ADD   $64, R9, R9
-	VLD1R (R9), [V2.S4]
-	ADD   R7<<2, R3, R9
-	FMOVQ 0(R9), F3
-	ADD   R7<<2, R2, R9
-	FMOVQ 0(R9), F4
+	ADD   R7<<2, R0, R8
+	ADD   $80, R8, R8
+	VLD1R (R8), [V2.S4]
+	ADD   R4<<2, R3, R8
+	FMOVQ 0(R8), F3
+	ADD   R4<<2, R2, R8
+	FMOVQ 0(R8), F4
 	FMOVQ 0(R2), F5
 	FMOVQ 16(R2), F6
 	FMOVQ 0(R3), F7
@@ -1483,32 +1484,32 @@ loop132:
 	FMOVQ F5, 16(R1)
 	WORD  $0x4ea2d482 // fsub v2.4s, v4.4s, v2.4s
 	WORD  $0x6e22dc62 // fmul v2.4s, v3.4s, v2.4s
-	ADD   R7<<2, R1, R9
-	FMOVQ F2, 0(R9)
+	ADD   R4<<2, R1, R8
+	FMOVQ F2, 0(R8)
 	ADD   R5<<2, R1, R1
 	ADD   R5<<2, R2, R2
 	ADD   R5<<2, R3, R3
-	ADD   $1, R8, R8
-	CMP   R6, R8
+	ADD   $1, R7, R7
+	CMP   R6, R7
 	BLT   loop132
 
 done131:
 	JMP   done129
 
 done130:
-	SUB   $4, R5, R7
-	MOVD  $0, R8
-	CMP   R6, R8
+	SUB   $4, R5, R4
+	MOVD  $0, R7
+	CMP   R6, R7
 	BGE   done133
 
 loop134:
-	ADD   R8<<2, R0, R9
-	ADD   $64, R9, R9
-	VLD1R (R9), [V2.S4]
-	ADD   R7<<2, R3, R9
-	FMOVQ 0(R9), F3
-	ADD   R7<<2, R2, R9
-	FMOVQ 0(R9), F4
+	ADD   R7<<2, R0, R8
+	ADD   $80, R8, R8
+	VLD1R (R8), [V2.S4]
+	ADD   R4<<2, R3, R8
+	FMOVQ 0(R8), F3
+	ADD   R4<<2, R2, R8
+	FMOVQ 0(R8), F4
 	FMOVQ 0(R2), F5
 	FMOVQ 16(R2), F6
 	FMOVQ 32(R2), F7
@@ -1526,13 +1527,13 @@ loop134:
 	FMOVQ F5, 32(R1)
 	WORD  $0x4ea2d482 // fsub v2.4s, v4.4s, v2.4s
 	WORD  $0x6e22dc62 // fmul v2.4s, v3.4s, v2.4s
-	ADD   R7<<2, R1, R9
-	FMOVQ F2, 0(R9)
+	ADD   R4<<2, R1, R8
+	FMOVQ F2, 0(R8)
 	ADD   R5<<2, R1, R1
 	ADD   R5<<2, R2, R2
 	ADD   R5<<2, R3, R3
-	ADD   $1, R8, R8
-	CMP   R6, R8
+	ADD   $1, R7, R7
+	CMP   R6, R7
 	BLT   loop134
 
 done133:
@@ -1543,23 +1544,23 @@ done112:
 	JMP   done110
 
 done111:
-	CMP   $6, R7
+	CMP   $6, R4
 	BGT   done136
-	CMP   $5, R7
+	CMP   $5, R4
 	BGT   done138
-	SUB   $4, R5, R7
-	MOVD  $0, R8
-	CMP   R6, R8
+	SUB   $4, R5, R4
+	MOVD  $0, R7
+	CMP   R6, R7
 	BGE   done139
 
 loop140:
-	ADD   R8<<2, R0, R9
-	ADD   $64, R9, R9
-	VLD1R (R9), [V2.S4]
-	ADD   R7<<2, R3, R9
-	FMOVQ 0(R9), F3
-	ADD   R7<<2, R2, R9
-	FMOVQ 0(R9), F4
+	ADD   R7<<2, R0, R8
+	ADD   $80, R8, R8
+	VLD1R (R8), [V2.S4]
+	ADD   R4<<2, R3, R8
+	FMOVQ 0(R8), F3
+	ADD   R4<<2, R2, R8
+	FMOVQ 0(R8), F4
 	FMOVQ 0(R2), F5
 	FMOVQ 16(R2), F6
 	FMOVQ 32(R2), F7
@@ -1582,32 +1583,32 @@ loop140:
 	FMOVQ F5, 48(R1)
 	WORD  $0x4ea2d482 // fsub v2.4s, v4.4s, v2.4s
 	WORD  $0x6e22dc62 // fmul v2.4s, v3.4s, v2.4s
-	ADD   R7<<2, R1, R9
-	FMOVQ F2, 0(R9)
+	ADD   R4<<2, R1, R8
+	FMOVQ F2, 0(R8)
 	ADD   R5<<2, R1, R1
 	ADD   R5<<2, R2, R2
 	ADD   R5<<2, R3, R3
-	ADD   $1, R8, R8
-	CMP   R6, R8
+	ADD   $1, R7, R7
+	CMP   R6, R7
 	BLT   loop140
 
 done139:
 	JMP   done137
 
 done138:
-	SUB   $4, R5, R7
-	MOVD  $0, R8
-	CMP   R6, R8
+	SUB   $4, R5, R4
+	MOVD  $0, R7
+	CMP   R6, R7
 	BGE   done141
 
 loop142:
-	ADD   R8<<2, R0, R9
-	ADD   $64, R9, R9
-	VLD1R (R9), [V2.S4]
-	ADD   R7<<2, R3, R9
-	FMOVQ 0(R9), F3
-	ADD   R7<<2, R2, R9
-	FMOVQ 0(R9), F4
+	ADD   R7<<2, R0, R8
+	ADD   $80, R8, R8
+	VLD1R (R8), [V2.S4]
+	ADD   R4<<2, R3, R8
+	FMOVQ 0(R8), F3
+	ADD   R4<<2, R2, R8
+	FMOVQ 0(R8), F4
 	FMOVQ 0(R2), F5
 	FMOVQ 16(R2), F6
 	FMOVQ 32(R2), F7
@@ -1635,13 +1636,13 @@ loop142:
 	FMOVQ F5, 64(R1)
 	WORD  $0x4ea2d482 // fsub v2.4s, v4.4s, v2.4s
 	WORD  $0x6e22dc62 // fmul v2.4s, v3.4s, v2.4s
-	ADD   R7<<2, R1, R9
-	FMOVQ F2, 0(R9)
+	ADD   R4<<2, R1, R8
+	FMOVQ F2, 0(R8)
 	ADD   R5<<2, R1, R1
 	ADD   R5<<2, R2, R2
 	ADD   R5<<2, R3, R3
-	ADD   $1, R8, R8
-	CMP   R6, R8
+	ADD   $1, R7, R7
+	CMP   R6, R7
 	BLT   loop142
 
 done141:
@@ -1650,80 +1651,80 @@ done137:
 	JMP   done135
 
 done136:
-	SUB   $4, R5, R7
-	MOVD  $0, R8
-	CMP   R6, R8
+	SUB   $4, R5, R4
+	MOVD  $0, R7
+	CMP   R6, R7
 	BGE   done143
 
 loop144:
-	ADD   R8<<2, R0, R9
-	ADD   $64, R9, R9
-	VLD1R (R9), [V2.S4]
-	ADD   R7<<2, R3, R9
-	FMOVQ 0(R9), F3
-	ADD   R7<<2, R2, R9
-	FMOVQ 0(R9), F4
-	MOVD  $0, R9
-	SUB   $16, R5, R10
-	CMP   R10, R9
+	ADD   R7<<2, R0, R8
+	ADD   $80, R8, R8
+	VLD1R (R8), [V2.S4]
+	ADD   R4<<2, R3, R8
+	FMOVQ 0(R8), F3
+	ADD   R4<<2, R2, R8
+	FMOVQ 0(R8), F4
+	MOVD  $0, R8
+	SUB   $16, R5, R9
+	CMP   R9, R8
 	BGE   done145
 
 loop146:
-	ADD   R9<<2, R2, R11
-	FMOVQ 0(R11), F5
-	FMOVQ 16(R11), F6
-	FMOVQ 32(R11), F7
-	FMOVQ 48(R11), F8
-	ADD   R9<<2, R3, R11
-	FMOVQ 0(R11), F9
+	ADD   R8<<2, R2, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	ADD   R8<<2, R3, R10
+	FMOVQ 0(R10), F9
 	WORD  $0x4ea2d4a5 // fsub v5.4s, v5.4s, v2.4s
 	WORD  $0x6e25dd25 // fmul v5.4s, v9.4s, v5.4s
-	ADD   R9<<2, R1, R12
-	FMOVQ F5, 0(R12)
-	FMOVQ 16(R11), F5
+	ADD   R8<<2, R1, R11
+	FMOVQ F5, 0(R11)
+	FMOVQ 16(R10), F5
 	WORD  $0x4ea2d4c6 // fsub v6.4s, v6.4s, v2.4s
 	WORD  $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
-	FMOVQ F5, 16(R12)
-	FMOVQ 32(R11), F5
+	FMOVQ F5, 16(R11)
+	FMOVQ 32(R10), F5
 	WORD  $0x4ea2d4e6 // fsub v6.4s, v7.4s, v2.4s
 	WORD  $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
-	FMOVQ F5, 32(R12)
-	FMOVQ 48(R11), F5
+	FMOVQ F5, 32(R11)
+	FMOVQ 48(R10), F5
 	WORD  $0x4ea2d506 // fsub v6.4s, v8.4s, v2.4s
 	WORD  $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
-	FMOVQ F5, 48(R12)
-	ADD   $16, R9, R9
-	CMP   R10, R9
+	FMOVQ F5, 48(R11)
+	ADD   $16, R8, R8
+	CMP   R9, R8
 	BLT   loop146
 
 done145:
-	SUB   $4, R5, R10
-	CMP   R10, R9
+	SUB   $4, R5, R9
+	CMP   R9, R8
 	BGE   done147
 
 loop148:
-	ADD   R9<<2, R2, R11
-	FMOVQ 0(R11), F5
-	ADD   R9<<2, R3, R11
-	FMOVQ 0(R11), F6
+	ADD   R8<<2, R2, R10
+	FMOVQ 0(R10), F5
+	ADD   R8<<2, R3, R10
+	FMOVQ 0(R10), F6
 	WORD  $0x4ea2d4a5 // fsub v5.4s, v5.4s, v2.4s
 	WORD  $0x6e25dcc5 // fmul v5.4s, v6.4s, v5.4s
-	ADD   R9<<2, R1, R11
-	FMOVQ F5, 0(R11)
-	ADD   $4, R9, R9
-	CMP   R10, R9
+	ADD   R8<<2, R1, R10
+	FMOVQ F5, 0(R10)
+	ADD   $4, R8, R8
+	CMP   R9, R8
 	BLT   loop148
 
 done147:
 	WORD  $0x4ea2d482 // fsub v2.4s, v4.4s, v2.4s
 	WORD  $0x6e22dc62 // fmul v2.4s, v3.4s, v2.4s
-	ADD   R7<<2, R1, R9
-	FMOVQ F2, 0(R9)
+	ADD   R4<<2, R1, R8
+	FMOVQ F2, 0(R8)
 	ADD   R5<<2, R1, R1
 	ADD   R5<<2, R2, R2
 	ADD   R5<<2, R3, R3
-	ADD   $1, R8, R8
-	CMP   R6, R8
+	ADD   $1, R7, R7
+	CMP   R6, R7
 	BLT   loop144
 
 done143:
@@ -1731,8 +1732,9 @@ done143:
 done135:
 
 done110:
-	MUL   R5, R6, R7
-	SUB   R7, R4, R4
+	MUL   R5, R6, R4
+	MOVD  64(R0), R7
+	SUB   R4, R7, R4
 	CMP   $0, R4
 	BGT   loop71
 
@@ -1742,7 +1744,7 @@ done1:
 	RET
 
 // func SoftmaxGradF64NEON(dst, grad, y []float64, cols int)
-TEXT ·SoftmaxGradF64NEON(SB), $64-80
+TEXT ·SoftmaxGradF64NEON(SB), $80-80
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -2369,12 +2371,13 @@ done2:
 	MOVD  y_base+48(FP), R3
 	MOVD  y_len+56(FP), R4
 	MOVD  cols+72(FP), R5
-	MOVD  $2, R6
-	MOVD  $table_5f07eef034<>(SB), R7
-	FMOVQ (R7), F0
+	MOVD  $table_5f07eef034<>(SB), R6
+	FMOVQ (R6), F0
+	MOVD  $1, R6
+	MOVD  $2, R7
+	CMP   R5, R4
+	CSEL  LE, R6, R7, R6
 	FMOVQ F0, 0(R0)
-	MOVD  $table_5f07eef034<>(SB), R7
-	FMOVQ (R7), F0
 	FMOVQ F0, 16(R0)
 	CMP   $0, R4
 	BLE   done52
@@ -2393,131 +2396,135 @@ loop55:
 	MUL   R5, R6, R8
 	CMP   R7, R8
 	BLE   done54
-	SUB   $1, R6, R6
+	SUB   $2, R6, R8
+	SUB   $1, R6, R9
+	CMP   $2, R6
+	CSEL  GT, R8, R9, R6
 	CMP   $0, R6
 	BNE   loop55
 
 done54:
-	ADD   $1, R5, R7
-	LSR   $1, R7, R7
-	MOVD  $3, R8
-	CMP   $3, R7
-	CSEL  LT, R7, R8, R7
-	CMP   $2, R7
+	MOVD  R4, 32(R0)
+	ADD   $1, R5, R4
+	LSR   $1, R4, R4
+	MOVD  $3, R7
+	CMP   $3, R4
+	CSEL  LT, R4, R7, R4
+	CMP   $2, R4
 	BGT   done57
-	SUB   $2, R5, R7
-	MOVD  $0, R8
-	SUB   R5, R8, R8
-	AND   $1, R8, R8
-	VDUP  R8, V2.D2
+	SUB   $2, R5, R4
+	MOVD  $0, R7
+	SUB   R5, R7, R7
+	AND   $1, R7, R7
+	VDUP  R7, V2.D2
 	WORD  $0x4ee13442 // cmgt v2.2d, v2.2d, v1.2d
 	WORD  $0x6e205842 // mvn v2.16b, v2.16b
-	MOVD  R2, R8
-	MOVD  R3, R9
-	MOVD  $0, R10
-	CMP   R6, R10
+	MOVD  R2, R7
+	MOVD  R3, R8
+	MOVD  $0, R9
+	CMP   R6, R9
 	BGE   done58
 
 loop59:
-	LSL   $1, R10, R11
+	LSL   $1, R9, R10
 	VMOV  V0.B16, V3.B16
-	ADD   R7<<3, R8, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 0(R8), F5
-	FMOVQ 0(R9), F6
+	ADD   R4<<3, R7, R11
+	FMOVQ 0(R11), F4
+	FMOVQ 0(R7), F5
+	FMOVQ 0(R8), F6
 	WORD  $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
-	ADD   R7<<3, R9, R12
-	FMOVQ 0(R12), F6
+	ADD   R4<<3, R8, R11
+	FMOVQ 0(R11), F6
 	WORD  $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
 	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
 	WORD  $0x4e64d4a4 // fadd v4.2d, v5.2d, v4.2d
 	WORD  $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
-	ADD   R11<<3, R0, R11
-	FMOVQ F3, 0(R11)
+	ADD   R10<<3, R0, R10
+	FMOVQ F3, 0(R10)
+	ADD   R5<<3, R7, R7
 	ADD   R5<<3, R8, R8
-	ADD   R5<<3, R9, R9
-	ADD   $1, R10, R10
-	CMP   R6, R10
+	ADD   $1, R9, R9
+	CMP   R6, R9
 	BLT   loop59
 
 done58:
 	JMP   done56
 
 done57:
-	SUB   $2, R5, R7
-	MOVD  $0, R8
-	SUB   R5, R8, R8
-	AND   $1, R8, R8
-	VDUP  R8, V2.D2
+	SUB   $2, R5, R4
+	MOVD  $0, R7
+	SUB   R5, R7, R7
+	AND   $1, R7, R7
+	VDUP  R7, V2.D2
 	WORD  $0x4ee13442 // cmgt v2.2d, v2.2d, v1.2d
 	WORD  $0x6e205842 // mvn v2.16b, v2.16b
-	MOVD  R2, R8
-	MOVD  R3, R9
-	MOVD  $0, R10
-	CMP   R6, R10
+	MOVD  R2, R7
+	MOVD  R3, R8
+	MOVD  $0, R9
+	CMP   R6, R9
 	BGE   done60
 
 loop61:
-	LSL   $1, R10, R11
+	LSL   $1, R9, R10
 	VMOV  V0.B16, V3.B16
-	ADD   R7<<3, R8, R12
-	FMOVQ 0(R12), F4
-	MOVD  $0, R12
-	SUB   $8, R5, R13
-	CMP   R13, R12
+	ADD   R4<<3, R7, R11
+	FMOVQ 0(R11), F4
+	MOVD  $0, R11
+	SUB   $8, R5, R12
+	CMP   R12, R11
 	BGE   done62
 
 loop63:
-	ADD   R12<<3, R8, R14
-	FMOVQ 0(R14), F5
-	FMOVQ 16(R14), F6
-	FMOVQ 32(R14), F7
-	FMOVQ 48(R14), F8
-	ADD   R12<<3, R9, R14
-	FMOVQ 0(R14), F9
+	ADD   R11<<3, R7, R13
+	FMOVQ 0(R13), F5
+	FMOVQ 16(R13), F6
+	FMOVQ 32(R13), F7
+	FMOVQ 48(R13), F8
+	ADD   R11<<3, R8, R13
+	FMOVQ 0(R13), F9
 	WORD  $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
-	FMOVQ 16(R14), F9
+	FMOVQ 16(R13), F9
 	WORD  $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
-	FMOVQ 32(R14), F9
+	FMOVQ 32(R13), F9
 	WORD  $0x6e69dce7 // fmul v7.2d, v7.2d, v9.2d
-	FMOVQ 48(R14), F9
+	FMOVQ 48(R13), F9
 	WORD  $0x6e69dd08 // fmul v8.2d, v8.2d, v9.2d
 	WORD  $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
 	WORD  $0x4e68d4e6 // fadd v6.2d, v7.2d, v8.2d
 	WORD  $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
 	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	ADD   $8, R12, R12
-	CMP   R13, R12
+	ADD   $8, R11, R11
+	CMP   R12, R11
 	BLT   loop63
 
 done62:
-	SUB   $2, R5, R13
-	CMP   R13, R12
+	SUB   $2, R5, R12
+	CMP   R12, R11
 	BGE   done64
 
 loop65:
-	ADD   R12<<3, R8, R14
-	FMOVQ 0(R14), F5
-	ADD   R12<<3, R9, R14
-	FMOVQ 0(R14), F6
+	ADD   R11<<3, R7, R13
+	FMOVQ 0(R13), F5
+	ADD   R11<<3, R8, R13
+	FMOVQ 0(R13), F6
 	WORD  $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
 	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	ADD   $2, R12, R12
-	CMP   R13, R12
+	ADD   $2, R11, R11
+	CMP   R12, R11
 	BLT   loop65
 
 done64:
-	ADD   R7<<3, R9, R12
-	FMOVQ 0(R12), F5
+	ADD   R4<<3, R8, R11
+	FMOVQ 0(R11), F5
 	WORD  $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
 	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
 	WORD  $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
-	ADD   R11<<3, R0, R11
-	FMOVQ F3, 0(R11)
+	ADD   R10<<3, R0, R10
+	FMOVQ F3, 0(R10)
+	ADD   R5<<3, R7, R7
 	ADD   R5<<3, R8, R8
-	ADD   R5<<3, R9, R9
-	ADD   $1, R10, R10
-	CMP   R6, R10
+	ADD   $1, R9, R9
+	CMP   R6, R9
 	BLT   loop61
 
 done60:
@@ -2528,27 +2535,27 @@ done56:
 	WORD  $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
 	WORD  $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
 	WORD  $0x4e62d482 // fadd v2.2d, v4.2d, v2.2d
-	FMOVQ F2, 32(R0)
-	ADD   $1, R5, R7
-	LSR   $1, R7, R7
-	MOVD  $3, R8
-	CMP   $3, R7
-	CSEL  LT, R7, R8, R7
-	CMP   $2, R7
+	FMOVQ F2, 48(R0)
+	ADD   $1, R5, R4
+	LSR   $1, R4, R4
+	MOVD  $3, R7
+	CMP   $3, R4
+	CSEL  LT, R4, R7, R4
+	CMP   $2, R4
 	BGT   done67
-	SUB   $2, R5, R7
-	MOVD  $0, R8
-	CMP   R6, R8
+	SUB   $2, R5, R4
+	MOVD  $0, R7
+	CMP   R6, R7
 	BGE   done68
 
 loop69:
-	ADD   R8<<3, R0, R9
-	ADD   $32, R9, R9
-	VLD1R (R9), [V2.D2]
-	ADD   R7<<3, R3, R9
-	FMOVQ 0(R9), F3
-	ADD   R7<<3, R2, R9
-	FMOVQ 0(R9), F4
+	ADD   R7<<3, R0, R8
+	ADD   $48, R8, R8
+	VLD1R (R8), [V2.D2]
+	ADD   R4<<3, R3, R8
+	FMOVQ 0(R8), F3
+	ADD   R4<<3, R2, R8
+	FMOVQ 0(R8), F4
 	FMOVQ 0(R2), F5
 	FMOVQ 0(R3), F6
 	WORD  $0x4ee2d4a5 // fsub v5.2d, v5.2d, v2.2d
@@ -2556,100 +2563,101 @@ loop69:
 	FMOVQ F5, 0(R1)
 	WORD  $0x4ee2d482 // fsub v2.2d, v4.2d, v2.2d
 	WORD  $0x6e62dc62 // fmul v2.2d, v3.2d, v2.2d
-	ADD   R7<<3, R1, R9
-	FMOVQ F2, 0(R9)
+	ADD   R4<<3, R1, R8
+	FMOVQ F2, 0(R8)
 	ADD   R5<<3, R1, R1
 	ADD   R5<<3, R2, R2
 	ADD   R5<<3, R3, R3
-	ADD   $1, R8, R8
-	CMP   R6, R8
+	ADD   $1, R7, R7
+	CMP   R6, R7
 	BLT   loop69
 
 done68:
 	JMP   done66
 
 done67:
-	SUB   $2, R5, R7
-	MOVD  $0, R8
-	CMP   R6, R8
+	SUB   $2, R5, R4
+	MOVD  $0, R7
+	CMP   R6, R7
 	BGE   done70
 
 loop71:
-	ADD   R8<<3, R0, R9
-	ADD   $32, R9, R9
-	VLD1R (R9), [V2.D2]
-	ADD   R7<<3, R3, R9
-	FMOVQ 0(R9), F3
-	ADD   R7<<3, R2, R9
-	FMOVQ 0(R9), F4
-	MOVD  $0, R9
-	SUB   $8, R5, R10
-	CMP   R10, R9
+	ADD   R7<<3, R0, R8
+	ADD   $48, R8, R8
+	VLD1R (R8), [V2.D2]
+	ADD   R4<<3, R3, R8
+	FMOVQ 0(R8), F3
+	ADD   R4<<3, R2, R8
+	FMOVQ 0(R8), F4
+	MOVD  $0, R8
+	SUB   $8, R5, R9
+	CMP   R9, R8
 	BGE   done72
 
 loop73:
-	ADD   R9<<3, R2, R11
-	FMOVQ 0(R11), F5
-	FMOVQ 16(R11), F6
-	FMOVQ 32(R11), F7
-	FMOVQ 48(R11), F8
-	ADD   R9<<3, R3, R11
-	FMOVQ 0(R11), F9
+	ADD   R8<<3, R2, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	ADD   R8<<3, R3, R10
+	FMOVQ 0(R10), F9
 	WORD  $0x4ee2d4a5 // fsub v5.2d, v5.2d, v2.2d
 	WORD  $0x6e65dd25 // fmul v5.2d, v9.2d, v5.2d
-	ADD   R9<<3, R1, R12
-	FMOVQ F5, 0(R12)
-	FMOVQ 16(R11), F5
+	ADD   R8<<3, R1, R11
+	FMOVQ F5, 0(R11)
+	FMOVQ 16(R10), F5
 	WORD  $0x4ee2d4c6 // fsub v6.2d, v6.2d, v2.2d
 	WORD  $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
-	FMOVQ F5, 16(R12)
-	FMOVQ 32(R11), F5
+	FMOVQ F5, 16(R11)
+	FMOVQ 32(R10), F5
 	WORD  $0x4ee2d4e6 // fsub v6.2d, v7.2d, v2.2d
 	WORD  $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
-	FMOVQ F5, 32(R12)
-	FMOVQ 48(R11), F5
+	FMOVQ F5, 32(R11)
+	FMOVQ 48(R10), F5
 	WORD  $0x4ee2d506 // fsub v6.2d, v8.2d, v2.2d
 	WORD  $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
-	FMOVQ F5, 48(R12)
-	ADD   $8, R9, R9
-	CMP   R10, R9
+	FMOVQ F5, 48(R11)
+	ADD   $8, R8, R8
+	CMP   R9, R8
 	BLT   loop73
 
 done72:
-	SUB   $2, R5, R10
-	CMP   R10, R9
+	SUB   $2, R5, R9
+	CMP   R9, R8
 	BGE   done74
 
 loop75:
-	ADD   R9<<3, R2, R11
-	FMOVQ 0(R11), F5
-	ADD   R9<<3, R3, R11
-	FMOVQ 0(R11), F6
+	ADD   R8<<3, R2, R10
+	FMOVQ 0(R10), F5
+	ADD   R8<<3, R3, R10
+	FMOVQ 0(R10), F6
 	WORD  $0x4ee2d4a5 // fsub v5.2d, v5.2d, v2.2d
 	WORD  $0x6e65dcc5 // fmul v5.2d, v6.2d, v5.2d
-	ADD   R9<<3, R1, R11
-	FMOVQ F5, 0(R11)
-	ADD   $2, R9, R9
-	CMP   R10, R9
+	ADD   R8<<3, R1, R10
+	FMOVQ F5, 0(R10)
+	ADD   $2, R8, R8
+	CMP   R9, R8
 	BLT   loop75
 
 done74:
 	WORD  $0x4ee2d482 // fsub v2.2d, v4.2d, v2.2d
 	WORD  $0x6e62dc62 // fmul v2.2d, v3.2d, v2.2d
-	ADD   R7<<3, R1, R9
-	FMOVQ F2, 0(R9)
+	ADD   R4<<3, R1, R8
+	FMOVQ F2, 0(R8)
 	ADD   R5<<3, R1, R1
 	ADD   R5<<3, R2, R2
 	ADD   R5<<3, R3, R3
-	ADD   $1, R8, R8
-	CMP   R6, R8
+	ADD   $1, R7, R7
+	CMP   R6, R7
 	BLT   loop71
 
 done70:
 
 done66:
-	MUL   R5, R6, R7
-	SUB   R7, R4, R4
+	MUL   R5, R6, R4
+	MOVD  32(R0), R7
+	SUB   R4, R7, R4
 	CMP   $0, R4
 	BGT   loop53
 

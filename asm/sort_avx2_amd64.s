@@ -212,9 +212,7 @@ TEXT ·PartitionItemsI32AVX2(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         items_base+24(FP), CX
 	MOVQ         items_len+32(FP), DX
-	MOVLQSX      pivot+48(FP), BX
-	VMOVQ        BX, X0
-	VPBROADCASTD X0, Y0
+	VBROADCASTSS pivot+48(FP), Y0
 	MOVQ         $+0, BX
 	MOVQ         dst_len+8(FP), SI
 	LEAQ         -32(AX)(SI*4), SI
@@ -328,9 +326,7 @@ TEXT ·PartitionItemsI64AVX2(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         items_base+24(FP), CX
 	MOVQ         items_len+32(FP), DX
-	MOVQ         pivot+48(FP), BX
-	VMOVQ        BX, X0
-	VPBROADCASTQ X0, Y0
+	VBROADCASTSD pivot+48(FP), Y0
 	MOVQ         $+0, BX
 	MOVQ         dst_len+8(FP), SI
 	LEAQ         -32(AX)(SI*8), SI
@@ -481,9 +477,7 @@ TEXT ·SortItemsI32AVX2(SB), NOSPLIT, $0-72
 	VSHUFPS      $0x44, Y0, Y2, Y1
 	VSHUFPS      $0xee, Y0, Y2, Y0
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         first+64(FP), CX
-	VMOVQ        CX, X2
-	VPBROADCASTQ X2, Y2
+	VBROADCASTSD first+64(FP), Y2
 	MOVQ         positionBits+56(FP), CX
 	MOVQ         $+1, DX
 	SHLXQ        CX, DX, CX
@@ -587,9 +581,7 @@ done1:
 	VSHUFPS      $0x44, Y0, Y4, Y2
 	VSHUFPS      $0xee, Y0, Y4, Y0
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         first+64(FP), CX
-	VMOVQ        CX, X4
-	VPBROADCASTQ X4, Y4
+	VBROADCASTSD first+64(FP), Y4
 	MOVQ         positionBits+56(FP), CX
 	MOVQ         $+1, DX
 	SHLXQ        CX, DX, CX
@@ -821,9 +813,7 @@ done2:
 	VSHUFPS      $0x44, Y0, Y4, Y8
 	VSHUFPS      $0xee, Y0, Y4, Y0
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         first+64(FP), CX
-	VMOVQ        CX, X4
-	VPBROADCASTQ X4, Y4
+	VBROADCASTSD first+64(FP), Y4
 	MOVQ         positionBits+56(FP), CX
 	MOVQ         $+1, DX
 	SHLXQ        CX, DX, CX
@@ -920,9 +910,7 @@ TEXT ·SortItemsI64AVX2(SB), NOSPLIT, $0-72
 	VSHUFPS      $0x44, Y0, Y2, Y1
 	VSHUFPS      $0xee, Y0, Y2, Y0
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         first+64(FP), CX
-	VMOVQ        CX, X2
-	VPBROADCASTQ X2, Y2
+	VBROADCASTSD first+64(FP), Y2
 	MOVQ         positionBits+56(FP), CX
 	MOVQ         $+1, DX
 	SHLXQ        CX, DX, CX
@@ -1022,9 +1010,7 @@ done1:
 	VSHUFPS      $0x44, Y0, Y4, Y2
 	VSHUFPS      $0xee, Y0, Y4, Y0
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         first+64(FP), CX
-	VMOVQ        CX, X4
-	VPBROADCASTQ X4, Y4
+	VBROADCASTSD first+64(FP), Y4
 	MOVQ         positionBits+56(FP), CX
 	MOVQ         $+1, DX
 	SHLXQ        CX, DX, CX
@@ -1248,9 +1234,7 @@ done2:
 	VSHUFPS      $0x44, Y0, Y4, Y8
 	VSHUFPS      $0xee, Y0, Y4, Y0
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         first+64(FP), CX
-	VMOVQ        CX, X4
-	VPBROADCASTQ X4, Y4
+	VBROADCASTSD first+64(FP), Y4
 	MOVQ         positionBits+56(FP), CX
 	MOVQ         $+1, DX
 	SHLXQ        CX, DX, CX
@@ -1293,15 +1277,9 @@ done3:
 TEXT ·PackNarrowItemsAVX2(SB), NOSPLIT, $0-72
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         keys_base+24(FP), CX
-	MOVLQSX      gap+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	MOVLQSX      center+52(FP), DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	MOVLQZX      scale+56(FP), DX
-	VMOVQ        DX, X2
-	VPBROADCASTD X2, Y2
+	VBROADCASTSS gap+48(FP), Y0
+	VBROADCASTSS center+52(FP), Y1
+	VBROADCASTSS scale+56(FP), Y2
 	VXORPS       X3, X3, X3
 	VPSUBD       Y0, Y3, Y3
 	MOVQ         positionBits+64(FP), DX

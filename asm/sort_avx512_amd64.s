@@ -168,8 +168,7 @@ TEXT ·PartitionItemsI32AVX512(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         items_base+24(FP), CX
 	MOVQ         items_len+32(FP), DX
-	MOVLQSX      pivot+48(FP), BX
-	VPBROADCASTD BX, Z0
+	VBROADCASTSS pivot+48(FP), Z0
 	MOVQ         $+0, BX
 	MOVQ         dst_len+8(FP), SI
 	LEAQ         -64(AX)(SI*4), SI
@@ -295,8 +294,7 @@ TEXT ·PartitionItemsI64AVX512(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         items_base+24(FP), CX
 	MOVQ         items_len+32(FP), DX
-	MOVQ         pivot+48(FP), BX
-	VPBROADCASTQ BX, Z0
+	VBROADCASTSD pivot+48(FP), Z0
 	MOVQ         $+0, BX
 	MOVQ         dst_len+8(FP), SI
 	LEAQ         -64(AX)(SI*8), SI
@@ -495,8 +493,7 @@ TEXT ·SortItemsI32AVX512(SB), NOSPLIT, $0-72
 	VSHUFI32X4   $0x44, Z1, Z3, Z0
 	VSHUFI32X4   $0xee, Z1, Z3, Z1
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         first+64(FP), CX
-	VPBROADCASTQ CX, Z2
+	VBROADCASTSD first+64(FP), Z2
 	MOVQ         positionBits+56(FP), CX
 	MOVQ         $+1, DX
 	SHLXQ        CX, DX, CX
@@ -676,8 +673,7 @@ done1:
 	VSHUFI32X4   $0x44, Z2, Z4, Z3
 	VSHUFI32X4   $0xee, Z2, Z4, Z2
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         first+64(FP), CX
-	VPBROADCASTQ CX, Z4
+	VBROADCASTSD first+64(FP), Z4
 	MOVQ         positionBits+56(FP), CX
 	MOVQ         $+1, DX
 	SHLXQ        CX, DX, CX
@@ -1071,8 +1067,7 @@ done2:
 	VSHUFI32X4   $0x44, Z7, Z2, Z5
 	VSHUFI32X4   $0xee, Z7, Z2, Z2
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         first+64(FP), CX
-	VPBROADCASTQ CX, Z7
+	VBROADCASTSD first+64(FP), Z7
 	MOVQ         positionBits+56(FP), CX
 	MOVQ         $+1, DX
 	SHLXQ        CX, DX, CX
@@ -1958,8 +1953,7 @@ done3:
 	VSHUFI32X4   $0x44, Z9, Z5, Z13
 	VSHUFI32X4   $0xee, Z9, Z5, Z5
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         first+64(FP), CX
-	VPBROADCASTQ CX, Z9
+	VBROADCASTSD first+64(FP), Z9
 	MOVQ         positionBits+56(FP), CX
 	MOVQ         $+1, DX
 	SHLXQ        CX, DX, CX
@@ -2118,8 +2112,7 @@ TEXT ·SortItemsI64AVX512(SB), NOSPLIT, $0-72
 	VSHUFI32X4   $0x44, Z1, Z3, Z0
 	VSHUFI32X4   $0xee, Z1, Z3, Z1
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         first+64(FP), CX
-	VPBROADCASTQ CX, Z2
+	VBROADCASTSD first+64(FP), Z2
 	MOVQ         positionBits+56(FP), CX
 	MOVQ         $+1, DX
 	SHLXQ        CX, DX, CX
@@ -2297,8 +2290,7 @@ done1:
 	VSHUFI32X4   $0x44, Z2, Z4, Z3
 	VSHUFI32X4   $0xee, Z2, Z4, Z2
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         first+64(FP), CX
-	VPBROADCASTQ CX, Z4
+	VBROADCASTSD first+64(FP), Z4
 	MOVQ         positionBits+56(FP), CX
 	MOVQ         $+1, DX
 	SHLXQ        CX, DX, CX
@@ -2688,8 +2680,7 @@ done2:
 	VSHUFI32X4   $0x44, Z7, Z2, Z5
 	VSHUFI32X4   $0xee, Z7, Z2, Z2
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         first+64(FP), CX
-	VPBROADCASTQ CX, Z7
+	VBROADCASTSD first+64(FP), Z7
 	MOVQ         positionBits+56(FP), CX
 	MOVQ         $+1, DX
 	SHLXQ        CX, DX, CX
@@ -3567,8 +3558,7 @@ done3:
 	VSHUFI32X4   $0x44, Z9, Z5, Z13
 	VSHUFI32X4   $0xee, Z9, Z5, Z5
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         first+64(FP), CX
-	VPBROADCASTQ CX, Z9
+	VBROADCASTSD first+64(FP), Z9
 	MOVQ         positionBits+56(FP), CX
 	MOVQ         $+1, DX
 	SHLXQ        CX, DX, CX
@@ -3634,12 +3624,9 @@ done4:
 TEXT ·PackNarrowItemsAVX512(SB), NOSPLIT, $0-72
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         keys_base+24(FP), CX
-	MOVLQSX      gap+48(FP), DX
-	VPBROADCASTD DX, Z0
-	MOVLQSX      center+52(FP), DX
-	VPBROADCASTD DX, Z1
-	MOVLQZX      scale+56(FP), DX
-	VPBROADCASTD DX, Z2
+	VBROADCASTSS gap+48(FP), Z0
+	VBROADCASTSS center+52(FP), Z1
+	VBROADCASTSS scale+56(FP), Z2
 	VXORPS       X3, X3, X3
 	VPSUBD       Z0, Z3, Z3
 	MOVQ         positionBits+64(FP), DX

@@ -35,7 +35,7 @@ func checkSoftmaxes(t *testing.T, x []float32, cols int) {
 func TestSoftmaxErrorBound(t *testing.T) {
 	widths := []int{1, 2, 3, 7, 8, 9, 16, 17, 21, 81, 97, 1000}
 	if !testing.Short() {
-		widths = append(widths, 4, 5, 6, 15, 32, 33, 48, 64, 96, 255, 4097, 32000, 65536, 65537, 1_000_000)
+		widths = append(widths, 4, 5, 6, 15, 32, 33, 47, 48, 64, 95, 96, 255, 4097, 32000, 65536, 65537, 1_000_000)
 	}
 	testkit.EachLevel(t, func(t *testing.T) {
 		r := testkit.Rand(4)
@@ -45,22 +45,26 @@ func TestSoftmaxErrorBound(t *testing.T) {
 			checkSoftmaxes(t, tabulate(len(x), func(i int) float32 { return 1000 + 20*x[i] }), cols)
 			checkSoftmaxes(t, tabulate(len(x), func(i int) float32 { return -90 + x[i] }), cols)
 			// One confident class: each other term is below half an ulp of the sum.
-			checkSoftmaxes(t, tabulate(cols, func(i int) float32 { return either[float32](i == 0, 0, -16.7) }), cols)
+			confident := func(i int) float32 { return either[float32](i%cols == i/cols, 0, -16.64) }
+			checkSoftmaxes(t, tabulate(cols*either(cols < 100, cols, 1), confident), cols)
 		}
 	})
 }
 
 func TestSoftmaxIgnoresARowsPlace(t *testing.T) {
 	testkit.EachLevel(t, func(t *testing.T) {
-		for _, cols := range []int{2, 5, 12, 21, 81, 300} {
+		for _, cols := range []int{2, 5, 8, 12, 21, 48, 49, 81, 96, 300} {
 			for _, softmax := range []func(dst, x []float32, cols int) error{kernels.Softmax[float32], kernels.LogSoftmax[float32]} {
-				x := testkit.Normal[float32](testkit.Rand(5), 21*cols)
+				x := testkit.Normal[float32](testkit.Rand(5), 149*cols)
 				together := make([]float32, len(x))
 				testkit.Must(t, softmax(together, x, cols))
-				for row := range slices.Chunk(x, cols) {
-					testkit.Must(t, softmax(row, row, cols))
+				for _, rows := range []int{1, 3, 7} {
+					apart := slices.Clone(x)
+					for some := range slices.Chunk(apart, rows*cols) {
+						testkit.Must(t, softmax(some, some, cols))
+					}
+					testkit.Equal(t, fmt.Sprint(rows, " rows of ", cols), apart, together)
 				}
-				testkit.Equal(t, fmt.Sprint("rows of ", cols), together, x)
 			}
 		}
 	})

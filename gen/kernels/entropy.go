@@ -56,7 +56,7 @@ func (g labelledGradient) of(e simd.Vec, labelled simd.Mask) simd.Vec {
 // logit is below the largest, and Σ e^(logit − largest).
 func storeLabelledTerms(s simd.Span, gap, sum simd.Vec) labelledGradient {
 	f := sum.Func()
-	term := vmath.LogNormal(sum).Add(gap)
+	term := vmath.LogOfSum(sum).Add(gap)
 	labels, weight := loadLabels(f, s), sum.Const(1).Var()
 	f.If(f.Len("weights").NonZero(), func() { weight.Set(f.Slice("weights").Gather(labels.Max(labels.Const(0)))) })
 	counts := labels.Gt(labels.Const(-1))
@@ -109,7 +109,7 @@ func weighedLogit(target, shifted simd.Vec) simd.Vec {
 // and Σ e^(logit − largest). Before scaling, the gradient is e·share − y.
 func storeDenseTerms(s simd.Span, mass, dot, sum simd.Vec) (share simd.Vec) {
 	f := sum.Func()
-	term := weighedLogit(mass, vmath.LogNormal(sum)).Sub(dot)
+	term := weighedLogit(mass, vmath.LogOfSum(sum)).Sub(dot)
 	s.Store(f.Slice("terms"), s.LoadBools(f.Slice("ignored")).Not().Keep(term))
 	return mass.Div(sum)
 }

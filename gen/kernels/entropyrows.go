@@ -61,13 +61,16 @@ type entropyGroup struct {
 	first simd.Int // the number of its first row
 }
 
-func eachEntropyGroup(f *simd.Func, shortest int, body func(entropyGroup)) {
+// eachEntropyGroup walks the logits with eachRowGroup or eachRowBatch.
+func eachEntropyGroup(f *simd.Func, walk rowWalk, shortest int, body func(entropyGroup)) {
 	first := f.Const(0).Var()
-	eachRowGroup(f, f.Slice("logits").Elem, f.Len("logits"), f.Arg("classes"), shortest, nil, func(g rowGroups) {
+	walk(f, f.Slice("logits").Elem, f.Len("logits"), f.Arg("classes"), shortest, nil, func(g rowGroups) {
 		body(entropyGroup{g, first})
 		first.Set(first.Add(g.rows))
 	})
 }
+
+type rowWalk func(f *simd.Func, t simd.Type, n, cols simd.Int, shortest int, advance []simd.Ptr, body func(rowGroups))
 
 // in returns where the group starts in each of the named slices.
 func (g entropyGroup) in(names ...string) []simd.Ptr {
@@ -104,21 +107,32 @@ func (r row) rewrite(p simd.Ptr, value func(piece) simd.Vec) {
 	})
 }
 
+// picked returns each row's logit at its label, or its first if it is ignored.
+func (g entropyGroup) picked() simd.Vec {
+	f, labels := g.f, g.span().Load(g.f.Slice("labels"))
+	places, logits := keepPerRow(g.starts().Add(labels.Max(labels.Const(0)))).lanes, g.in("logits")[0].Var()
+	return f.LoadLanes(f.Lanes(g.t), func(row int) simd.Ptr { return logits.At(places.Plus(row).LoadInt()) })
+}
+
 func crossEntropyWide(f *simd.Func, shortest int) {
-	eachEntropyGroup(f, shortest, func(g entropyGroup) {
-		picked, zero := keepPerRow(f.Splat(g.t, 0)), f.Const(0).Var()
-		logits, labels := g.in("logits")[0].Var(), f.Slice("labels").At(g.first).Var()
-		f.Range(g.rows, func(row simd.Int) {
-			picked.lanes.At(row).StoreInt(logits.At(labels.At(row).LoadInt().Max(zero)).LoadInt())
-			logits.Advance(g.cols)
+	eachEntropyGroup(f, eachRowBatch, shortest, func(batch entropyGroup) {
+		gaps, sums, shares, factors := batch.perRowOfBatch(), batch.perRowOfBatch(), batch.perRowOfBatch(), batch.perRowOfBatch()
+		batch.eachGroup(nil, func(rows rowGroups, first simd.Int) {
+			g, gap := entropyGroup{rows, batch.first.Add(first)}, gaps.lanes.At(first)
+			gap.Store(g.picked())
+			peaks, sum := g.peaksAndSums()
+			gap.Store(peaks.lanes.Load().Sub(gap.Load()))
+			sums.lanes.At(first).Store(sum)
 		})
-		peaks, sums := g.peaksAndSums()
-		grad := storeLabelledTerms(g.span(), peaks.lanes.Load().Sub(picked.lanes.Load()), sums)
+		f.Each(batch.rows, batch.t, 1, func(s simd.Span) {
+			grad := storeLabelledTerms(s.From(batch.first.Add(s.Start())), s.In(gaps.lanes).Load(), s.In(sums.lanes).Load())
+			s.In(shares.lanes).Store(grad.share)
+			s.In(factors.lanes).Store(grad.counts.Keep(grad.factor))
+		})
 		f.If(f.Len("grad").NonZero(), func() {
-			shares, factors := keepPerRow(grad.share), keepPerRow(grad.counts.Keep(grad.factor))
-			g.each(g.in("grad"), func(r row, at []simd.Ptr) {
-				share, label := shares.of(r), f.Slice("labels").At(g.first.Add(r.number)).LoadInt()
-				counts := label.Splat(g.t.Signed()).Gt(f.Splat(g.t.Signed(), -1))
+			batch.each(batch.in("grad"), func(r row, at []simd.Ptr) {
+				share, label := shares.of(r), f.Slice("labels").At(batch.first.Add(r.number)).LoadInt()
+				counts := label.Splat(r.t.Signed()).Gt(f.Splat(r.t.Signed(), -1))
 				r.rewrite(at[0], func(p piece) simd.Vec { return counts.Keep(p.value.Mul(share)) })
 				labelled := at[0].At(label.Max(f.Const(0)))
 				labelled.StoreLow(labelled.LoadLow(1).Sub(factors.of(r)), 1)
@@ -128,7 +142,7 @@ func crossEntropyWide(f *simd.Func, shortest int) {
 }
 
 func denseEntropyRows(f *simd.Func) {
-	eachEntropyGroup(f, 1, func(g entropyGroup) {
+	eachEntropyGroup(f, eachRowGroup, 1, func(g entropyGroup) {
 		target := func(p piece, targets simd.Ptr) simd.Vec { return p.Load(targets).Mul(p.Load(f.Slice("weights"))) }
 		total := func(r row, p simd.Ptr, value func(piece) simd.Vec) simd.Vec {
 			return r.combine(p, simd.Vec.Add, f.Splat(g.t, 0), func(p piece) simd.Vec { return p.once(value(p)) })

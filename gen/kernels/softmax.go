@@ -51,7 +51,7 @@ func (s softmax) kernels() []emit.Kernel {
 // normaliser returns what finishes a row with the given sum: its log, or its reciprocal.
 func (s softmax) normaliser(sum simd.Vec) simd.Vec {
 	if s.log {
-		return vmath.LogNormal(sum)
+		return vmath.LogOfSum(sum)
 	}
 	return sum.Const(1).Div(sum)
 }
@@ -123,14 +123,22 @@ func (s softmax) finish(v, normaliser simd.Vec) simd.Vec {
 	return v.Mul(normaliser)
 }
 
-// wide makes three passes over each group of rows: maxima, sums and results.
+// wide makes three passes over each batch of rows: maxima, sums and results.
 func (s softmax) wide(f *simd.Func) {
 	dst, x := f.Slice("dst").Var(), f.Slice("x").Var()
 	both, t := []simd.Ptr{dst, x}, x.Elem
-	eachRowGroup(f, t, f.Len("x"), f.Arg("cols"), narrowRows(t)+1, both, func(g rowGroups) {
-		peaks, sums := s.peaksAndSums(g, dst, x)
-		normalisers := keepPerRow(s.normaliser(sums))
-		g.each(both, func(r row, at []simd.Ptr) {
+	eachRowBatch(f, t, f.Len("x"), f.Arg("cols"), narrowRows(t)+1, both, func(batch rowGroups) {
+		peaks, normalisers := batch.perRowOfBatch(), batch.perRowOfBatch()
+		batch.eachGroup(both, func(g rowGroups, first simd.Int) {
+			groupPeaks, sums := s.peaksAndSums(g, dst, x)
+			peaks.lanes.At(first).Store(groupPeaks.lanes.Load())
+			normalisers.lanes.At(first).Store(sums)
+		})
+		f.For(f.Const(0), batch.rows, f.Lanes(t), func(first simd.Int) {
+			sums := normalisers.lanes.At(first)
+			sums.Store(s.normaliser(sums.Load()))
+		})
+		batch.each(both, func(r row, at []simd.Ptr) {
 			dst, from, peak, normaliser := at[0], at[0], peaks.of(r), normalisers.of(r)
 			if s.log {
 				from = at[1]

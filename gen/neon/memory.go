@@ -96,6 +96,9 @@ func (t *target) LoadWiden(from, to simd.Type, a simd.Addr) simd.Reg {
 }
 
 func (t *target) LoadBroadcast(elem simd.Type, a simd.Addr) simd.Reg {
+	if a.Arg != "" {
+		return t.Broadcast(elem, t.LoadScalar(elem, a))
+	}
 	return t.vector("VLD1R (R?), [V?."+arrangement(elem)+"]", t.Address(a))
 }
 

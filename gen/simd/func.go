@@ -140,7 +140,10 @@ func (f *Func) Arg(name string) Int {
 }
 
 // SplatArg returns a scalar parameter in every lane.
-func (f *Func) SplatArg(name string) Vec { return f.Arg(name).Splat(f.param(name, false).Type) }
+func (f *Func) SplatArg(name string) Vec {
+	p := f.param(name, false)
+	return f.vector(p.Type, f.target.LoadBroadcast(p.Type, Addr{Arg: name, Offset: p.Offset}))
+}
 
 // Return leaves the function. A float result is given as its bits: see [Vec.Lane].
 // A function with no results returns by itself at its end.

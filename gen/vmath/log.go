@@ -20,8 +20,29 @@ func Log(x simd.Vec) simd.Vec {
 	return x.Lt(x.Const(0)).Select(NaN(x.Func(), x.Type), y)
 }
 
-// LogNormal is Log for a positive normal x, such as a softmax's sum. NaN and +Inf give NaN.
+// LogNormal is Log for a positive normal x. NaN and +Inf give NaN.
 func LogNormal(x simd.Vec) simd.Vec { return logSplit(splitMantissa(x)).AddProduct(x, x.Const(0)) }
+
+// LogOfSum is LogNormal for a softmax's sum, which all of a row's results wait for.
+// In float32 its chain is half as long, and its error from 1 to 2³³ is up to 1.6 ULP.
+func LogOfSum(x simd.Vec) simd.Vec {
+	if x.Type == simd.F64 {
+		return LogNormal(x)
+	}
+	n, m := splitMantissa(x)
+	r := m.Sub(m.Const(1))
+	first, square := r.AddProduct(n.AddProduct(x, x.Const(0)), n.Const(math.Ln2)), r.Mul(r)
+	var byParity [2][]float64
+	for i, c := range logSeries {
+		byParity[i%2] = append(byParity[i%2], c)
+	}
+	return first.AddProduct(square, Polynomial(square, byParity[0]...).AddProduct(r, Polynomial(square, byParity[1]...)))
+}
+
+// logSeries is (ln(1+r) − r)/r² in float32, for r from √½−1 to √2−1; minimax: 4.1e-9 of ln(1+r).
+var logSeries = []float64{
+	-0.499999881, 0.333333254, -0.250015825, 0.200019747, -0.166090816, 0.141818136, -0.132429853, 0.129044935, -0.0762185603,
+}
 
 // splitMantissa returns n and m, from √½ up to √2, such that x = m·2^n.
 func splitMantissa(x simd.Vec) (n, m simd.Vec) {
@@ -45,9 +66,7 @@ func logSplit(n, m simd.Vec) simd.Vec {
 	ft, r := formats[m.Type], m.Sub(m.Const(1))
 	small := n.Mul(m.Const(ft.ln2Low))
 	if m.Type == simd.F32 {
-		// (ln(1+r) − r)/r² for r from √½−1 to √2−1; minimax: 4.1e-9 of ln(1+r).
-		small = small.AddProduct(r.Mul(r), Polynomial(r, -0.499999881, 0.333333254, -0.250015825,
-			0.200019747, -0.166090816, 0.141818136, -0.132429853, 0.129044935, -0.0762185603))
+		small = small.AddProduct(r.Mul(r), Polynomial(r, logSeries...))
 	} else {
 		// ln(1+r) = 2·atanh s for s = r/(2+r), which is r − s·(r − 2s²/3 − 2s⁴/5 − …).
 		s := r.Div(r.Add(m.Const(2)))

@@ -13,9 +13,9 @@ import (
 )
 
 var (
-	// These can read a whole vector from memory in place of their first source, or of their second.
+	// These can read from memory in place of their first source, or of their second.
 	firstFromMemory  = regexp.MustCompile(`^V(P?(ADD|SUB|MUL|DIV|MIN|MAX|AND|OR|XOR|CMPEQ|CMPGT)|FN?MADD)`)
-	secondFromMemory = regexp.MustCompile(`^V(CMPP|BLENDVP)`)
+	secondFromMemory = regexp.MustCompile(`^V(CMPP|BLENDVP|INSERTI)`)
 	// These give the same bits with their sources swapped. With floats, that would change which NaN comes out.
 	commutative = regexp.MustCompile(`^V(ANDPS|ORPS|XORPS|P(ADD|MIN|MAX|CMPEQ))`)
 )
