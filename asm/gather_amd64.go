@@ -94,6 +94,46 @@ func GatherU64I32AVX2(dst, x []uint64, idx []int32)
 //go:noescape
 func GatherU64I64AVX2(dst, x []uint64, idx []int64)
 
+// GatherIfInsideU8I32AVX2 is generic.GatherIfInside in assembly.
+//
+//go:noescape
+func GatherIfInsideU8I32AVX2(dst, x []uint8, idx []int32) (done bool)
+
+// GatherIfInsideU8I64AVX2 is generic.GatherIfInside in assembly.
+//
+//go:noescape
+func GatherIfInsideU8I64AVX2(dst, x []uint8, idx []int64) (done bool)
+
+// GatherIfInsideU16I32AVX2 is generic.GatherIfInside in assembly.
+//
+//go:noescape
+func GatherIfInsideU16I32AVX2(dst, x []uint16, idx []int32) (done bool)
+
+// GatherIfInsideU16I64AVX2 is generic.GatherIfInside in assembly.
+//
+//go:noescape
+func GatherIfInsideU16I64AVX2(dst, x []uint16, idx []int64) (done bool)
+
+// GatherIfInsideU32I32AVX2 is generic.GatherIfInside in assembly.
+//
+//go:noescape
+func GatherIfInsideU32I32AVX2(dst, x []uint32, idx []int32) (done bool)
+
+// GatherIfInsideU32I64AVX2 is generic.GatherIfInside in assembly.
+//
+//go:noescape
+func GatherIfInsideU32I64AVX2(dst, x []uint32, idx []int64) (done bool)
+
+// GatherIfInsideU64I32AVX2 is generic.GatherIfInside in assembly.
+//
+//go:noescape
+func GatherIfInsideU64I32AVX2(dst, x []uint64, idx []int32) (done bool)
+
+// GatherIfInsideU64I64AVX2 is generic.GatherIfInside in assembly.
+//
+//go:noescape
+func GatherIfInsideU64I64AVX2(dst, x []uint64, idx []int64) (done bool)
+
 // PickU8I32AVX2 is generic.Pick in assembly.
 //
 //go:noescape
@@ -233,6 +273,46 @@ func GatherU64I32AVX512(dst, x []uint64, idx []int32)
 //
 //go:noescape
 func GatherU64I64AVX512(dst, x []uint64, idx []int64)
+
+// GatherIfInsideU8I32AVX512 is generic.GatherIfInside in assembly.
+//
+//go:noescape
+func GatherIfInsideU8I32AVX512(dst, x []uint8, idx []int32) (done bool)
+
+// GatherIfInsideU8I64AVX512 is generic.GatherIfInside in assembly.
+//
+//go:noescape
+func GatherIfInsideU8I64AVX512(dst, x []uint8, idx []int64) (done bool)
+
+// GatherIfInsideU16I32AVX512 is generic.GatherIfInside in assembly.
+//
+//go:noescape
+func GatherIfInsideU16I32AVX512(dst, x []uint16, idx []int32) (done bool)
+
+// GatherIfInsideU16I64AVX512 is generic.GatherIfInside in assembly.
+//
+//go:noescape
+func GatherIfInsideU16I64AVX512(dst, x []uint16, idx []int64) (done bool)
+
+// GatherIfInsideU32I32AVX512 is generic.GatherIfInside in assembly.
+//
+//go:noescape
+func GatherIfInsideU32I32AVX512(dst, x []uint32, idx []int32) (done bool)
+
+// GatherIfInsideU32I64AVX512 is generic.GatherIfInside in assembly.
+//
+//go:noescape
+func GatherIfInsideU32I64AVX512(dst, x []uint32, idx []int64) (done bool)
+
+// GatherIfInsideU64I32AVX512 is generic.GatherIfInside in assembly.
+//
+//go:noescape
+func GatherIfInsideU64I32AVX512(dst, x []uint64, idx []int32) (done bool)
+
+// GatherIfInsideU64I64AVX512 is generic.GatherIfInside in assembly.
+//
+//go:noescape
+func GatherIfInsideU64I64AVX512(dst, x []uint64, idx []int64) (done bool)
 
 // PickU8I32AVX512 is generic.Pick in assembly.
 //

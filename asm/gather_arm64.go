@@ -94,6 +94,46 @@ func GatherU64I32NEON(dst, x []uint64, idx []int32)
 //go:noescape
 func GatherU64I64NEON(dst, x []uint64, idx []int64)
 
+// GatherIfInsideU8I32NEON is generic.GatherIfInside in assembly.
+//
+//go:noescape
+func GatherIfInsideU8I32NEON(dst, x []uint8, idx []int32) (done bool)
+
+// GatherIfInsideU8I64NEON is generic.GatherIfInside in assembly.
+//
+//go:noescape
+func GatherIfInsideU8I64NEON(dst, x []uint8, idx []int64) (done bool)
+
+// GatherIfInsideU16I32NEON is generic.GatherIfInside in assembly.
+//
+//go:noescape
+func GatherIfInsideU16I32NEON(dst, x []uint16, idx []int32) (done bool)
+
+// GatherIfInsideU16I64NEON is generic.GatherIfInside in assembly.
+//
+//go:noescape
+func GatherIfInsideU16I64NEON(dst, x []uint16, idx []int64) (done bool)
+
+// GatherIfInsideU32I32NEON is generic.GatherIfInside in assembly.
+//
+//go:noescape
+func GatherIfInsideU32I32NEON(dst, x []uint32, idx []int32) (done bool)
+
+// GatherIfInsideU32I64NEON is generic.GatherIfInside in assembly.
+//
+//go:noescape
+func GatherIfInsideU32I64NEON(dst, x []uint32, idx []int64) (done bool)
+
+// GatherIfInsideU64I32NEON is generic.GatherIfInside in assembly.
+//
+//go:noescape
+func GatherIfInsideU64I32NEON(dst, x []uint64, idx []int32) (done bool)
+
+// GatherIfInsideU64I64NEON is generic.GatherIfInside in assembly.
+//
+//go:noescape
+func GatherIfInsideU64I64NEON(dst, x []uint64, idx []int64) (done bool)
+
 // PickU8I32NEON is generic.Pick in assembly.
 //
 //go:noescape

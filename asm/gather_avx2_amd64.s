@@ -161,26 +161,27 @@ done5:
 // func AnyOutsideI32AVX2(idx []int32, hi int32) (count int)
 // Requires: AVX, AVX2, POPCNT
 TEXT ·AnyOutsideI32AVX2(SB), NOSPLIT, $0-40
-	MOVQ    idx_base+0(FP), AX
-	VXORPS  X0, X0, X0
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	MOVQ    idx_len+8(FP), CX
-	MOVQ    $+0, DX
-	LEAQ    -64(CX), BX
-	CMPQ    DX, BX
-	JGT     done1
+	VBROADCASTSS hi+24(FP), Y0
+	MOVQ         idx_base+0(FP), AX
+	VXORPS       X1, X1, X1
+	VMOVAPS      Y1, Y2
+	VMOVAPS      Y1, Y3
+	VMOVAPS      Y1, Y4
+	MOVQ         idx_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -64(CX), BX
+	CMPQ         DX, BX
+	JGT          done1
 
 loop2:
-	VPMAXUD (AX)(DX*4), Y0, Y0
-	VPMAXUD 32(AX)(DX*4), Y1, Y1
-	VPMAXUD 64(AX)(DX*4), Y2, Y2
-	VPMAXUD 96(AX)(DX*4), Y3, Y3
-	VPMAXUD 128(AX)(DX*4), Y0, Y0
-	VPMAXUD 160(AX)(DX*4), Y1, Y1
-	VPMAXUD 192(AX)(DX*4), Y2, Y2
-	VPMAXUD 224(AX)(DX*4), Y3, Y3
+	VPMAXUD (AX)(DX*4), Y1, Y1
+	VPMAXUD 32(AX)(DX*4), Y2, Y2
+	VPMAXUD 64(AX)(DX*4), Y3, Y3
+	VPMAXUD 96(AX)(DX*4), Y4, Y4
+	VPMAXUD 128(AX)(DX*4), Y1, Y1
+	VPMAXUD 160(AX)(DX*4), Y2, Y2
+	VPMAXUD 192(AX)(DX*4), Y3, Y3
+	VPMAXUD 224(AX)(DX*4), Y4, Y4
 	LEAQ    64(DX), DX
 	CMPQ    DX, BX
 	JLE     loop2
@@ -191,7 +192,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VPMAXUD (AX)(DX*4), Y0, Y0
+	VPMAXUD (AX)(DX*4), Y1, Y1
 	LEAQ    8(DX), DX
 	CMPQ    DX, BX
 	JLE     loop4
@@ -200,21 +201,20 @@ done3:
 	CMPQ         DX, CX
 	JGE          done5
 	SUBQ         DX, CX
-	VMOVQ        CX, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
-	VMASKMOVPS   (AX)(DX*4), Y4, Y4
-	VPMAXUD      Y4, Y0, Y0
+	VMOVQ        CX, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y6, Y5
+	VMASKMOVPS   (AX)(DX*4), Y5, Y5
+	VPMAXUD      Y5, Y1, Y1
 
 done5:
-	VPMAXUD      Y1, Y0, Y0
-	VPMAXUD      Y3, Y2, Y1
-	VPMAXUD      Y1, Y0, Y0
-	VBROADCASTSS hi+24(FP), Y1
+	VPMAXUD      Y2, Y1, Y1
+	VPMAXUD      Y4, Y3, Y2
+	VPMAXUD      Y2, Y1, Y1
 	VBROADCASTSS const_80000000<>+0(SB), Y2
-	VXORPS       Y2, Y0, Y0
 	VXORPS       Y2, Y1, Y1
-	VPCMPGTD     Y1, Y0, Y0
+	VXORPS       Y2, Y0, Y0
+	VPCMPGTD     Y0, Y1, Y0
 	VMOVMSKPS    Y0, AX
 	POPCNTQ      AX, AX
 	MOVQ         AX, count+32(FP)
@@ -224,26 +224,27 @@ done5:
 // func AnyOutsideI64AVX2(idx []int64, hi int64) (count int)
 // Requires: AVX, AVX2, POPCNT
 TEXT ·AnyOutsideI64AVX2(SB), NOSPLIT, $0-40
-	MOVQ    idx_base+0(FP), AX
-	VXORPS  X0, X0, X0
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	MOVQ    idx_len+8(FP), CX
-	MOVQ    $+0, DX
-	LEAQ    -32(CX), BX
-	CMPQ    DX, BX
-	JGT     done1
+	VBROADCASTSD hi+24(FP), Y0
+	MOVQ         idx_base+0(FP), AX
+	VXORPS       X1, X1, X1
+	VMOVAPS      Y1, Y2
+	VMOVAPS      Y1, Y3
+	VMOVAPS      Y1, Y4
+	MOVQ         idx_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -32(CX), BX
+	CMPQ         DX, BX
+	JGT          done1
 
 loop2:
-	VPMAXUD (AX)(DX*8), Y0, Y0
-	VPMAXUD 32(AX)(DX*8), Y1, Y1
-	VPMAXUD 64(AX)(DX*8), Y2, Y2
-	VPMAXUD 96(AX)(DX*8), Y3, Y3
-	VPMAXUD 128(AX)(DX*8), Y0, Y0
-	VPMAXUD 160(AX)(DX*8), Y1, Y1
-	VPMAXUD 192(AX)(DX*8), Y2, Y2
-	VPMAXUD 224(AX)(DX*8), Y3, Y3
+	VPMAXUD (AX)(DX*8), Y1, Y1
+	VPMAXUD 32(AX)(DX*8), Y2, Y2
+	VPMAXUD 64(AX)(DX*8), Y3, Y3
+	VPMAXUD 96(AX)(DX*8), Y4, Y4
+	VPMAXUD 128(AX)(DX*8), Y1, Y1
+	VPMAXUD 160(AX)(DX*8), Y2, Y2
+	VPMAXUD 192(AX)(DX*8), Y3, Y3
+	VPMAXUD 224(AX)(DX*8), Y4, Y4
 	LEAQ    32(DX), DX
 	CMPQ    DX, BX
 	JLE     loop2
@@ -254,7 +255,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VPMAXUD (AX)(DX*8), Y0, Y0
+	VPMAXUD (AX)(DX*8), Y1, Y1
 	LEAQ    4(DX), DX
 	CMPQ    DX, BX
 	JLE     loop4
@@ -263,21 +264,20 @@ done3:
 	CMPQ         DX, CX
 	JGE          done5
 	SUBQ         DX, CX
-	VMOVQ        CX, X5
-	VPBROADCASTQ X5, Y5
-	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y5, Y4
-	VMASKMOVPD   (AX)(DX*8), Y4, Y4
-	VPMAXUD      Y4, Y0, Y0
+	VMOVQ        CX, X6
+	VPBROADCASTQ X6, Y6
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y6, Y5
+	VMASKMOVPD   (AX)(DX*8), Y5, Y5
+	VPMAXUD      Y5, Y1, Y1
 
 done5:
-	VPMAXUD      Y1, Y0, Y0
-	VPMAXUD      Y3, Y2, Y1
-	VPMAXUD      Y1, Y0, Y0
-	VBROADCASTSD hi+24(FP), Y1
+	VPMAXUD      Y2, Y1, Y1
+	VPMAXUD      Y4, Y3, Y2
+	VPMAXUD      Y2, Y1, Y1
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
-	VXORPS       Y2, Y0, Y0
 	VXORPS       Y2, Y1, Y1
-	VPCMPGTQ     Y1, Y0, Y0
+	VXORPS       Y2, Y0, Y0
+	VPCMPGTQ     Y0, Y1, Y0
 	VMOVMSKPD    Y0, AX
 	POPCNTQ      AX, AX
 	MOVQ         AX, count+32(FP)
@@ -2055,6 +2055,1774 @@ loop7:
 	JLT  loop7
 
 done6:
+	VZEROUPPER
+	RET
+
+// func GatherIfInsideU8I32AVX2(dst []uint8, x []uint8, idx []int32) (done bool)
+// Requires: AVX, AVX2, MMX+
+TEXT ·GatherIfInsideU8I32AVX2(SB), NOSPLIT, $0-73
+	MOVQ         x_len+32(FP), AX
+	LEAQ         -1(AX), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         idx_base+48(FP), AX
+	VXORPS       X1, X1, X1
+	VMOVAPS      Y1, Y2
+	VMOVAPS      Y1, Y3
+	VMOVAPS      Y1, Y4
+	MOVQ         idx_len+56(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -64(CX), BX
+	CMPQ         DX, BX
+	JGT          done1
+
+loop2:
+	VPMAXUD (AX)(DX*4), Y1, Y1
+	VPMAXUD 32(AX)(DX*4), Y2, Y2
+	VPMAXUD 64(AX)(DX*4), Y3, Y3
+	VPMAXUD 96(AX)(DX*4), Y4, Y4
+	VPMAXUD 128(AX)(DX*4), Y1, Y1
+	VPMAXUD 160(AX)(DX*4), Y2, Y2
+	VPMAXUD 192(AX)(DX*4), Y3, Y3
+	VPMAXUD 224(AX)(DX*4), Y4, Y4
+	LEAQ    64(DX), DX
+	CMPQ    DX, BX
+	JLE     loop2
+
+done1:
+	LEAQ -8(CX), BX
+	CMPQ DX, BX
+	JGT  done3
+
+loop4:
+	VPMAXUD (AX)(DX*4), Y1, Y1
+	LEAQ    8(DX), DX
+	CMPQ    DX, BX
+	JLE     loop4
+
+done3:
+	CMPQ         DX, CX
+	JGE          done5
+	SUBQ         DX, CX
+	VMOVQ        CX, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y6, Y5
+	VMASKMOVPS   (AX)(DX*4), Y5, Y5
+	VPMAXUD      Y5, Y1, Y1
+
+done5:
+	VPMAXUD      Y2, Y1, Y1
+	VPMAXUD      Y4, Y3, Y2
+	VPMAXUD      Y2, Y1, Y1
+	VBROADCASTSS const_80000000<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y1
+	VXORPS       Y2, Y0, Y0
+	VPCMPGTD     Y0, Y1, Y0
+	VMOVMSKPS    Y0, AX
+	CMPQ         AX, $+0
+	JEQ          done6
+	MOVQ         $+0, AX
+	MOVB         AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+done6:
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+48(FP), DX
+	MOVQ idx_len+56(FP), BX
+	MOVQ BX, SI
+	ANDQ $-16, SI
+	MOVQ $+0, DI
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+8388608
+	JLT  done7
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done8
+
+loop9:
+	MOVLQSX    256(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    260(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    264(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    268(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    272(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    276(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    280(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    284(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    288(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    292(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    296(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    300(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    304(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    308(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    312(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    316(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    (DX)(DI*4), R9
+	MOVBQZX    (CX)(R9*1), R9
+	VMOVD      R9, X0
+	MOVLQSX    4(DX)(DI*4), R9
+	VPINSRB    $0x01, (CX)(R9*1), X0, X0
+	MOVLQSX    8(DX)(DI*4), R9
+	VPINSRB    $0x02, (CX)(R9*1), X0, X0
+	MOVLQSX    12(DX)(DI*4), R9
+	VPINSRB    $0x03, (CX)(R9*1), X0, X0
+	MOVLQSX    16(DX)(DI*4), R9
+	VPINSRB    $0x04, (CX)(R9*1), X0, X0
+	MOVLQSX    20(DX)(DI*4), R9
+	VPINSRB    $0x05, (CX)(R9*1), X0, X0
+	MOVLQSX    24(DX)(DI*4), R9
+	VPINSRB    $0x06, (CX)(R9*1), X0, X0
+	MOVLQSX    28(DX)(DI*4), R9
+	VPINSRB    $0x07, (CX)(R9*1), X0, X0
+	MOVLQSX    32(DX)(DI*4), R9
+	VPINSRB    $0x08, (CX)(R9*1), X0, X0
+	MOVLQSX    36(DX)(DI*4), R9
+	VPINSRB    $0x09, (CX)(R9*1), X0, X0
+	MOVLQSX    40(DX)(DI*4), R9
+	VPINSRB    $0x0a, (CX)(R9*1), X0, X0
+	MOVLQSX    44(DX)(DI*4), R9
+	VPINSRB    $0x0b, (CX)(R9*1), X0, X0
+	MOVLQSX    48(DX)(DI*4), R9
+	VPINSRB    $0x0c, (CX)(R9*1), X0, X0
+	MOVLQSX    52(DX)(DI*4), R9
+	VPINSRB    $0x0d, (CX)(R9*1), X0, X0
+	MOVLQSX    56(DX)(DI*4), R9
+	VPINSRB    $0x0e, (CX)(R9*1), X0, X0
+	MOVLQSX    60(DX)(DI*4), R9
+	VPINSRB    $0x0f, (CX)(R9*1), X0, X0
+	VMOVUPS    X0, (AX)(DI*1)
+	LEAQ       16(DI), DI
+	CMPQ       DI, R8
+	JLT        loop9
+
+done8:
+done7:
+	CMPQ DI, SI
+	JGE  done10
+
+loop11:
+	MOVLQSX (DX)(DI*4), R8
+	MOVBQZX (CX)(R8*1), R8
+	VMOVD   R8, X0
+	MOVLQSX 4(DX)(DI*4), R8
+	VPINSRB $0x01, (CX)(R8*1), X0, X0
+	MOVLQSX 8(DX)(DI*4), R8
+	VPINSRB $0x02, (CX)(R8*1), X0, X0
+	MOVLQSX 12(DX)(DI*4), R8
+	VPINSRB $0x03, (CX)(R8*1), X0, X0
+	MOVLQSX 16(DX)(DI*4), R8
+	VPINSRB $0x04, (CX)(R8*1), X0, X0
+	MOVLQSX 20(DX)(DI*4), R8
+	VPINSRB $0x05, (CX)(R8*1), X0, X0
+	MOVLQSX 24(DX)(DI*4), R8
+	VPINSRB $0x06, (CX)(R8*1), X0, X0
+	MOVLQSX 28(DX)(DI*4), R8
+	VPINSRB $0x07, (CX)(R8*1), X0, X0
+	MOVLQSX 32(DX)(DI*4), R8
+	VPINSRB $0x08, (CX)(R8*1), X0, X0
+	MOVLQSX 36(DX)(DI*4), R8
+	VPINSRB $0x09, (CX)(R8*1), X0, X0
+	MOVLQSX 40(DX)(DI*4), R8
+	VPINSRB $0x0a, (CX)(R8*1), X0, X0
+	MOVLQSX 44(DX)(DI*4), R8
+	VPINSRB $0x0b, (CX)(R8*1), X0, X0
+	MOVLQSX 48(DX)(DI*4), R8
+	VPINSRB $0x0c, (CX)(R8*1), X0, X0
+	MOVLQSX 52(DX)(DI*4), R8
+	VPINSRB $0x0d, (CX)(R8*1), X0, X0
+	MOVLQSX 56(DX)(DI*4), R8
+	VPINSRB $0x0e, (CX)(R8*1), X0, X0
+	MOVLQSX 60(DX)(DI*4), R8
+	VPINSRB $0x0f, (CX)(R8*1), X0, X0
+	VMOVUPS X0, (AX)(DI*1)
+	LEAQ    16(DI), DI
+	CMPQ    DI, SI
+	JLT     loop11
+
+done10:
+	CMPQ SI, BX
+	JGE  done12
+
+loop13:
+	MOVLQSX (DX)(SI*4), DI
+	MOVBQZX (CX)(DI*1), DI
+	MOVB    DI, (AX)(SI*1)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop13
+
+done12:
+	MOVQ $+1, AX
+	MOVB AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+// func GatherIfInsideU8I64AVX2(dst []uint8, x []uint8, idx []int64) (done bool)
+// Requires: AVX, AVX2, MMX+
+TEXT ·GatherIfInsideU8I64AVX2(SB), NOSPLIT, $0-73
+	MOVQ         x_len+32(FP), AX
+	LEAQ         -1(AX), AX
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         idx_base+48(FP), AX
+	VXORPS       X1, X1, X1
+	VMOVAPS      Y1, Y2
+	VMOVAPS      Y1, Y3
+	VMOVAPS      Y1, Y4
+	MOVQ         idx_len+56(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -32(CX), BX
+	CMPQ         DX, BX
+	JGT          done1
+
+loop2:
+	VPMAXUD (AX)(DX*8), Y1, Y1
+	VPMAXUD 32(AX)(DX*8), Y2, Y2
+	VPMAXUD 64(AX)(DX*8), Y3, Y3
+	VPMAXUD 96(AX)(DX*8), Y4, Y4
+	VPMAXUD 128(AX)(DX*8), Y1, Y1
+	VPMAXUD 160(AX)(DX*8), Y2, Y2
+	VPMAXUD 192(AX)(DX*8), Y3, Y3
+	VPMAXUD 224(AX)(DX*8), Y4, Y4
+	LEAQ    32(DX), DX
+	CMPQ    DX, BX
+	JLE     loop2
+
+done1:
+	LEAQ -4(CX), BX
+	CMPQ DX, BX
+	JGT  done3
+
+loop4:
+	VPMAXUD (AX)(DX*8), Y1, Y1
+	LEAQ    4(DX), DX
+	CMPQ    DX, BX
+	JLE     loop4
+
+done3:
+	CMPQ         DX, CX
+	JGE          done5
+	SUBQ         DX, CX
+	VMOVQ        CX, X6
+	VPBROADCASTQ X6, Y6
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y6, Y5
+	VMASKMOVPD   (AX)(DX*8), Y5, Y5
+	VPMAXUD      Y5, Y1, Y1
+
+done5:
+	VPMAXUD      Y2, Y1, Y1
+	VPMAXUD      Y4, Y3, Y2
+	VPMAXUD      Y2, Y1, Y1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y1
+	VXORPS       Y2, Y0, Y0
+	VPCMPGTQ     Y0, Y1, Y0
+	VMOVMSKPD    Y0, AX
+	CMPQ         AX, $+0
+	JEQ          done6
+	MOVQ         $+0, AX
+	MOVB         AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+done6:
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+48(FP), DX
+	MOVQ idx_len+56(FP), BX
+	MOVQ BX, SI
+	ANDQ $-16, SI
+	MOVQ $+0, DI
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+8388608
+	JLT  done7
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done8
+
+loop9:
+	MOVQ       512(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       520(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       528(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       536(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       544(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       552(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       560(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       568(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       576(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       584(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       592(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       600(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       608(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       616(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       624(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       632(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       (DX)(DI*8), R9
+	MOVBQZX    (CX)(R9*1), R9
+	VMOVD      R9, X0
+	MOVQ       8(DX)(DI*8), R9
+	VPINSRB    $0x01, (CX)(R9*1), X0, X0
+	MOVQ       16(DX)(DI*8), R9
+	VPINSRB    $0x02, (CX)(R9*1), X0, X0
+	MOVQ       24(DX)(DI*8), R9
+	VPINSRB    $0x03, (CX)(R9*1), X0, X0
+	MOVQ       32(DX)(DI*8), R9
+	VPINSRB    $0x04, (CX)(R9*1), X0, X0
+	MOVQ       40(DX)(DI*8), R9
+	VPINSRB    $0x05, (CX)(R9*1), X0, X0
+	MOVQ       48(DX)(DI*8), R9
+	VPINSRB    $0x06, (CX)(R9*1), X0, X0
+	MOVQ       56(DX)(DI*8), R9
+	VPINSRB    $0x07, (CX)(R9*1), X0, X0
+	MOVQ       64(DX)(DI*8), R9
+	VPINSRB    $0x08, (CX)(R9*1), X0, X0
+	MOVQ       72(DX)(DI*8), R9
+	VPINSRB    $0x09, (CX)(R9*1), X0, X0
+	MOVQ       80(DX)(DI*8), R9
+	VPINSRB    $0x0a, (CX)(R9*1), X0, X0
+	MOVQ       88(DX)(DI*8), R9
+	VPINSRB    $0x0b, (CX)(R9*1), X0, X0
+	MOVQ       96(DX)(DI*8), R9
+	VPINSRB    $0x0c, (CX)(R9*1), X0, X0
+	MOVQ       104(DX)(DI*8), R9
+	VPINSRB    $0x0d, (CX)(R9*1), X0, X0
+	MOVQ       112(DX)(DI*8), R9
+	VPINSRB    $0x0e, (CX)(R9*1), X0, X0
+	MOVQ       120(DX)(DI*8), R9
+	VPINSRB    $0x0f, (CX)(R9*1), X0, X0
+	VMOVUPS    X0, (AX)(DI*1)
+	LEAQ       16(DI), DI
+	CMPQ       DI, R8
+	JLT        loop9
+
+done8:
+done7:
+	CMPQ DI, SI
+	JGE  done10
+
+loop11:
+	MOVQ    (DX)(DI*8), R8
+	MOVBQZX (CX)(R8*1), R8
+	VMOVD   R8, X0
+	MOVQ    8(DX)(DI*8), R8
+	VPINSRB $0x01, (CX)(R8*1), X0, X0
+	MOVQ    16(DX)(DI*8), R8
+	VPINSRB $0x02, (CX)(R8*1), X0, X0
+	MOVQ    24(DX)(DI*8), R8
+	VPINSRB $0x03, (CX)(R8*1), X0, X0
+	MOVQ    32(DX)(DI*8), R8
+	VPINSRB $0x04, (CX)(R8*1), X0, X0
+	MOVQ    40(DX)(DI*8), R8
+	VPINSRB $0x05, (CX)(R8*1), X0, X0
+	MOVQ    48(DX)(DI*8), R8
+	VPINSRB $0x06, (CX)(R8*1), X0, X0
+	MOVQ    56(DX)(DI*8), R8
+	VPINSRB $0x07, (CX)(R8*1), X0, X0
+	MOVQ    64(DX)(DI*8), R8
+	VPINSRB $0x08, (CX)(R8*1), X0, X0
+	MOVQ    72(DX)(DI*8), R8
+	VPINSRB $0x09, (CX)(R8*1), X0, X0
+	MOVQ    80(DX)(DI*8), R8
+	VPINSRB $0x0a, (CX)(R8*1), X0, X0
+	MOVQ    88(DX)(DI*8), R8
+	VPINSRB $0x0b, (CX)(R8*1), X0, X0
+	MOVQ    96(DX)(DI*8), R8
+	VPINSRB $0x0c, (CX)(R8*1), X0, X0
+	MOVQ    104(DX)(DI*8), R8
+	VPINSRB $0x0d, (CX)(R8*1), X0, X0
+	MOVQ    112(DX)(DI*8), R8
+	VPINSRB $0x0e, (CX)(R8*1), X0, X0
+	MOVQ    120(DX)(DI*8), R8
+	VPINSRB $0x0f, (CX)(R8*1), X0, X0
+	VMOVUPS X0, (AX)(DI*1)
+	LEAQ    16(DI), DI
+	CMPQ    DI, SI
+	JLT     loop11
+
+done10:
+	CMPQ SI, BX
+	JGE  done12
+
+loop13:
+	MOVQ    (DX)(SI*8), DI
+	MOVBQZX (CX)(DI*1), DI
+	MOVB    DI, (AX)(SI*1)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop13
+
+done12:
+	MOVQ $+1, AX
+	MOVB AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+// func GatherIfInsideU16I32AVX2(dst []uint16, x []uint16, idx []int32) (done bool)
+// Requires: AVX, AVX2, MMX+
+TEXT ·GatherIfInsideU16I32AVX2(SB), NOSPLIT, $0-73
+	MOVQ         x_len+32(FP), AX
+	LEAQ         -1(AX), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         idx_base+48(FP), AX
+	VXORPS       X1, X1, X1
+	VMOVAPS      Y1, Y2
+	VMOVAPS      Y1, Y3
+	VMOVAPS      Y1, Y4
+	MOVQ         idx_len+56(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -64(CX), BX
+	CMPQ         DX, BX
+	JGT          done1
+
+loop2:
+	VPMAXUD (AX)(DX*4), Y1, Y1
+	VPMAXUD 32(AX)(DX*4), Y2, Y2
+	VPMAXUD 64(AX)(DX*4), Y3, Y3
+	VPMAXUD 96(AX)(DX*4), Y4, Y4
+	VPMAXUD 128(AX)(DX*4), Y1, Y1
+	VPMAXUD 160(AX)(DX*4), Y2, Y2
+	VPMAXUD 192(AX)(DX*4), Y3, Y3
+	VPMAXUD 224(AX)(DX*4), Y4, Y4
+	LEAQ    64(DX), DX
+	CMPQ    DX, BX
+	JLE     loop2
+
+done1:
+	LEAQ -8(CX), BX
+	CMPQ DX, BX
+	JGT  done3
+
+loop4:
+	VPMAXUD (AX)(DX*4), Y1, Y1
+	LEAQ    8(DX), DX
+	CMPQ    DX, BX
+	JLE     loop4
+
+done3:
+	CMPQ         DX, CX
+	JGE          done5
+	SUBQ         DX, CX
+	VMOVQ        CX, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y6, Y5
+	VMASKMOVPS   (AX)(DX*4), Y5, Y5
+	VPMAXUD      Y5, Y1, Y1
+
+done5:
+	VPMAXUD      Y2, Y1, Y1
+	VPMAXUD      Y4, Y3, Y2
+	VPMAXUD      Y2, Y1, Y1
+	VBROADCASTSS const_80000000<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y1
+	VXORPS       Y2, Y0, Y0
+	VPCMPGTD     Y0, Y1, Y0
+	VMOVMSKPS    Y0, AX
+	CMPQ         AX, $+0
+	JEQ          done6
+	MOVQ         $+0, AX
+	MOVB         AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+done6:
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+48(FP), DX
+	MOVQ idx_len+56(FP), BX
+	MOVQ BX, SI
+	ANDQ $-16, SI
+	MOVQ $+0, DI
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+4194304
+	JLT  done7
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done8
+
+loop9:
+	MOVLQSX     256(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     260(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     264(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     268(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     272(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     276(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     280(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     284(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     288(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     292(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     296(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     300(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     304(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     308(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     312(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     316(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVLQSX     (DX)(DI*4), R9
+	MOVWQZX     (CX)(R9*2), R9
+	VMOVD       R9, X0
+	MOVLQSX     4(DX)(DI*4), R9
+	VPINSRW     $0x01, (CX)(R9*2), X0, X0
+	MOVLQSX     8(DX)(DI*4), R9
+	VPINSRW     $0x02, (CX)(R9*2), X0, X0
+	MOVLQSX     12(DX)(DI*4), R9
+	VPINSRW     $0x03, (CX)(R9*2), X0, X0
+	MOVLQSX     16(DX)(DI*4), R9
+	VPINSRW     $0x04, (CX)(R9*2), X0, X0
+	MOVLQSX     20(DX)(DI*4), R9
+	VPINSRW     $0x05, (CX)(R9*2), X0, X0
+	MOVLQSX     24(DX)(DI*4), R9
+	VPINSRW     $0x06, (CX)(R9*2), X0, X0
+	MOVLQSX     28(DX)(DI*4), R9
+	VPINSRW     $0x07, (CX)(R9*2), X0, X0
+	MOVLQSX     32(DX)(DI*4), R9
+	MOVWQZX     (CX)(R9*2), R9
+	VMOVD       R9, X1
+	MOVLQSX     36(DX)(DI*4), R9
+	VPINSRW     $0x01, (CX)(R9*2), X1, X1
+	MOVLQSX     40(DX)(DI*4), R9
+	VPINSRW     $0x02, (CX)(R9*2), X1, X1
+	MOVLQSX     44(DX)(DI*4), R9
+	VPINSRW     $0x03, (CX)(R9*2), X1, X1
+	MOVLQSX     48(DX)(DI*4), R9
+	VPINSRW     $0x04, (CX)(R9*2), X1, X1
+	MOVLQSX     52(DX)(DI*4), R9
+	VPINSRW     $0x05, (CX)(R9*2), X1, X1
+	MOVLQSX     56(DX)(DI*4), R9
+	VPINSRW     $0x06, (CX)(R9*2), X1, X1
+	MOVLQSX     60(DX)(DI*4), R9
+	VPINSRW     $0x07, (CX)(R9*2), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, (AX)(DI*2)
+	LEAQ        16(DI), DI
+	CMPQ        DI, R8
+	JLT         loop9
+
+done8:
+done7:
+	CMPQ DI, SI
+	JGE  done10
+
+loop11:
+	MOVLQSX     (DX)(DI*4), R8
+	MOVWQZX     (CX)(R8*2), R8
+	VMOVD       R8, X0
+	MOVLQSX     4(DX)(DI*4), R8
+	VPINSRW     $0x01, (CX)(R8*2), X0, X0
+	MOVLQSX     8(DX)(DI*4), R8
+	VPINSRW     $0x02, (CX)(R8*2), X0, X0
+	MOVLQSX     12(DX)(DI*4), R8
+	VPINSRW     $0x03, (CX)(R8*2), X0, X0
+	MOVLQSX     16(DX)(DI*4), R8
+	VPINSRW     $0x04, (CX)(R8*2), X0, X0
+	MOVLQSX     20(DX)(DI*4), R8
+	VPINSRW     $0x05, (CX)(R8*2), X0, X0
+	MOVLQSX     24(DX)(DI*4), R8
+	VPINSRW     $0x06, (CX)(R8*2), X0, X0
+	MOVLQSX     28(DX)(DI*4), R8
+	VPINSRW     $0x07, (CX)(R8*2), X0, X0
+	MOVLQSX     32(DX)(DI*4), R8
+	MOVWQZX     (CX)(R8*2), R8
+	VMOVD       R8, X1
+	MOVLQSX     36(DX)(DI*4), R8
+	VPINSRW     $0x01, (CX)(R8*2), X1, X1
+	MOVLQSX     40(DX)(DI*4), R8
+	VPINSRW     $0x02, (CX)(R8*2), X1, X1
+	MOVLQSX     44(DX)(DI*4), R8
+	VPINSRW     $0x03, (CX)(R8*2), X1, X1
+	MOVLQSX     48(DX)(DI*4), R8
+	VPINSRW     $0x04, (CX)(R8*2), X1, X1
+	MOVLQSX     52(DX)(DI*4), R8
+	VPINSRW     $0x05, (CX)(R8*2), X1, X1
+	MOVLQSX     56(DX)(DI*4), R8
+	VPINSRW     $0x06, (CX)(R8*2), X1, X1
+	MOVLQSX     60(DX)(DI*4), R8
+	VPINSRW     $0x07, (CX)(R8*2), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, (AX)(DI*2)
+	LEAQ        16(DI), DI
+	CMPQ        DI, SI
+	JLT         loop11
+
+done10:
+	CMPQ SI, BX
+	JGE  done12
+
+loop13:
+	MOVLQSX (DX)(SI*4), DI
+	MOVWQZX (CX)(DI*2), DI
+	MOVW    DI, (AX)(SI*2)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop13
+
+done12:
+	MOVQ $+1, AX
+	MOVB AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+// func GatherIfInsideU16I64AVX2(dst []uint16, x []uint16, idx []int64) (done bool)
+// Requires: AVX, AVX2, MMX+
+TEXT ·GatherIfInsideU16I64AVX2(SB), NOSPLIT, $0-73
+	MOVQ         x_len+32(FP), AX
+	LEAQ         -1(AX), AX
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         idx_base+48(FP), AX
+	VXORPS       X1, X1, X1
+	VMOVAPS      Y1, Y2
+	VMOVAPS      Y1, Y3
+	VMOVAPS      Y1, Y4
+	MOVQ         idx_len+56(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -32(CX), BX
+	CMPQ         DX, BX
+	JGT          done1
+
+loop2:
+	VPMAXUD (AX)(DX*8), Y1, Y1
+	VPMAXUD 32(AX)(DX*8), Y2, Y2
+	VPMAXUD 64(AX)(DX*8), Y3, Y3
+	VPMAXUD 96(AX)(DX*8), Y4, Y4
+	VPMAXUD 128(AX)(DX*8), Y1, Y1
+	VPMAXUD 160(AX)(DX*8), Y2, Y2
+	VPMAXUD 192(AX)(DX*8), Y3, Y3
+	VPMAXUD 224(AX)(DX*8), Y4, Y4
+	LEAQ    32(DX), DX
+	CMPQ    DX, BX
+	JLE     loop2
+
+done1:
+	LEAQ -4(CX), BX
+	CMPQ DX, BX
+	JGT  done3
+
+loop4:
+	VPMAXUD (AX)(DX*8), Y1, Y1
+	LEAQ    4(DX), DX
+	CMPQ    DX, BX
+	JLE     loop4
+
+done3:
+	CMPQ         DX, CX
+	JGE          done5
+	SUBQ         DX, CX
+	VMOVQ        CX, X6
+	VPBROADCASTQ X6, Y6
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y6, Y5
+	VMASKMOVPD   (AX)(DX*8), Y5, Y5
+	VPMAXUD      Y5, Y1, Y1
+
+done5:
+	VPMAXUD      Y2, Y1, Y1
+	VPMAXUD      Y4, Y3, Y2
+	VPMAXUD      Y2, Y1, Y1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y1
+	VXORPS       Y2, Y0, Y0
+	VPCMPGTQ     Y0, Y1, Y0
+	VMOVMSKPD    Y0, AX
+	CMPQ         AX, $+0
+	JEQ          done6
+	MOVQ         $+0, AX
+	MOVB         AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+done6:
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+48(FP), DX
+	MOVQ idx_len+56(FP), BX
+	MOVQ BX, SI
+	ANDQ $-16, SI
+	MOVQ $+0, DI
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+4194304
+	JLT  done7
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done8
+
+loop9:
+	MOVQ        512(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        520(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        528(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        536(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        544(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        552(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        560(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        568(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        576(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        584(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        592(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        600(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        608(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        616(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        624(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        632(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*2)
+	MOVQ        (DX)(DI*8), R9
+	MOVWQZX     (CX)(R9*2), R9
+	VMOVD       R9, X0
+	MOVQ        8(DX)(DI*8), R9
+	VPINSRW     $0x01, (CX)(R9*2), X0, X0
+	MOVQ        16(DX)(DI*8), R9
+	VPINSRW     $0x02, (CX)(R9*2), X0, X0
+	MOVQ        24(DX)(DI*8), R9
+	VPINSRW     $0x03, (CX)(R9*2), X0, X0
+	MOVQ        32(DX)(DI*8), R9
+	VPINSRW     $0x04, (CX)(R9*2), X0, X0
+	MOVQ        40(DX)(DI*8), R9
+	VPINSRW     $0x05, (CX)(R9*2), X0, X0
+	MOVQ        48(DX)(DI*8), R9
+	VPINSRW     $0x06, (CX)(R9*2), X0, X0
+	MOVQ        56(DX)(DI*8), R9
+	VPINSRW     $0x07, (CX)(R9*2), X0, X0
+	MOVQ        64(DX)(DI*8), R9
+	MOVWQZX     (CX)(R9*2), R9
+	VMOVD       R9, X1
+	MOVQ        72(DX)(DI*8), R9
+	VPINSRW     $0x01, (CX)(R9*2), X1, X1
+	MOVQ        80(DX)(DI*8), R9
+	VPINSRW     $0x02, (CX)(R9*2), X1, X1
+	MOVQ        88(DX)(DI*8), R9
+	VPINSRW     $0x03, (CX)(R9*2), X1, X1
+	MOVQ        96(DX)(DI*8), R9
+	VPINSRW     $0x04, (CX)(R9*2), X1, X1
+	MOVQ        104(DX)(DI*8), R9
+	VPINSRW     $0x05, (CX)(R9*2), X1, X1
+	MOVQ        112(DX)(DI*8), R9
+	VPINSRW     $0x06, (CX)(R9*2), X1, X1
+	MOVQ        120(DX)(DI*8), R9
+	VPINSRW     $0x07, (CX)(R9*2), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, (AX)(DI*2)
+	LEAQ        16(DI), DI
+	CMPQ        DI, R8
+	JLT         loop9
+
+done8:
+done7:
+	CMPQ DI, SI
+	JGE  done10
+
+loop11:
+	MOVQ        (DX)(DI*8), R8
+	MOVWQZX     (CX)(R8*2), R8
+	VMOVD       R8, X0
+	MOVQ        8(DX)(DI*8), R8
+	VPINSRW     $0x01, (CX)(R8*2), X0, X0
+	MOVQ        16(DX)(DI*8), R8
+	VPINSRW     $0x02, (CX)(R8*2), X0, X0
+	MOVQ        24(DX)(DI*8), R8
+	VPINSRW     $0x03, (CX)(R8*2), X0, X0
+	MOVQ        32(DX)(DI*8), R8
+	VPINSRW     $0x04, (CX)(R8*2), X0, X0
+	MOVQ        40(DX)(DI*8), R8
+	VPINSRW     $0x05, (CX)(R8*2), X0, X0
+	MOVQ        48(DX)(DI*8), R8
+	VPINSRW     $0x06, (CX)(R8*2), X0, X0
+	MOVQ        56(DX)(DI*8), R8
+	VPINSRW     $0x07, (CX)(R8*2), X0, X0
+	MOVQ        64(DX)(DI*8), R8
+	MOVWQZX     (CX)(R8*2), R8
+	VMOVD       R8, X1
+	MOVQ        72(DX)(DI*8), R8
+	VPINSRW     $0x01, (CX)(R8*2), X1, X1
+	MOVQ        80(DX)(DI*8), R8
+	VPINSRW     $0x02, (CX)(R8*2), X1, X1
+	MOVQ        88(DX)(DI*8), R8
+	VPINSRW     $0x03, (CX)(R8*2), X1, X1
+	MOVQ        96(DX)(DI*8), R8
+	VPINSRW     $0x04, (CX)(R8*2), X1, X1
+	MOVQ        104(DX)(DI*8), R8
+	VPINSRW     $0x05, (CX)(R8*2), X1, X1
+	MOVQ        112(DX)(DI*8), R8
+	VPINSRW     $0x06, (CX)(R8*2), X1, X1
+	MOVQ        120(DX)(DI*8), R8
+	VPINSRW     $0x07, (CX)(R8*2), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, (AX)(DI*2)
+	LEAQ        16(DI), DI
+	CMPQ        DI, SI
+	JLT         loop11
+
+done10:
+	CMPQ SI, BX
+	JGE  done12
+
+loop13:
+	MOVQ    (DX)(SI*8), DI
+	MOVWQZX (CX)(DI*2), DI
+	MOVW    DI, (AX)(SI*2)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop13
+
+done12:
+	MOVQ $+1, AX
+	MOVB AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+// func GatherIfInsideU32I32AVX2(dst []uint32, x []uint32, idx []int32) (done bool)
+// Requires: AVX, AVX2, MMX+
+TEXT ·GatherIfInsideU32I32AVX2(SB), NOSPLIT, $0-73
+	MOVQ         x_len+32(FP), AX
+	LEAQ         -1(AX), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         idx_base+48(FP), AX
+	VXORPS       X1, X1, X1
+	VMOVAPS      Y1, Y2
+	VMOVAPS      Y1, Y3
+	VMOVAPS      Y1, Y4
+	MOVQ         idx_len+56(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -64(CX), BX
+	CMPQ         DX, BX
+	JGT          done1
+
+loop2:
+	VPMAXUD (AX)(DX*4), Y1, Y1
+	VPMAXUD 32(AX)(DX*4), Y2, Y2
+	VPMAXUD 64(AX)(DX*4), Y3, Y3
+	VPMAXUD 96(AX)(DX*4), Y4, Y4
+	VPMAXUD 128(AX)(DX*4), Y1, Y1
+	VPMAXUD 160(AX)(DX*4), Y2, Y2
+	VPMAXUD 192(AX)(DX*4), Y3, Y3
+	VPMAXUD 224(AX)(DX*4), Y4, Y4
+	LEAQ    64(DX), DX
+	CMPQ    DX, BX
+	JLE     loop2
+
+done1:
+	LEAQ -8(CX), BX
+	CMPQ DX, BX
+	JGT  done3
+
+loop4:
+	VPMAXUD (AX)(DX*4), Y1, Y1
+	LEAQ    8(DX), DX
+	CMPQ    DX, BX
+	JLE     loop4
+
+done3:
+	CMPQ         DX, CX
+	JGE          done5
+	SUBQ         DX, CX
+	VMOVQ        CX, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y6, Y5
+	VMASKMOVPS   (AX)(DX*4), Y5, Y5
+	VPMAXUD      Y5, Y1, Y1
+
+done5:
+	VPMAXUD      Y2, Y1, Y1
+	VPMAXUD      Y4, Y3, Y2
+	VPMAXUD      Y2, Y1, Y1
+	VBROADCASTSS const_80000000<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y1
+	VXORPS       Y2, Y0, Y0
+	VPCMPGTD     Y0, Y1, Y0
+	VMOVMSKPS    Y0, AX
+	CMPQ         AX, $+0
+	JEQ          done6
+	MOVQ         $+0, AX
+	MOVB         AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+done6:
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+48(FP), DX
+	MOVQ idx_len+56(FP), BX
+	MOVQ BX, SI
+	ANDQ $-16, SI
+	MOVQ $+0, DI
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+2097152
+	JLT  done7
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done8
+
+loop9:
+	MOVLQSX     256(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     260(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     264(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     268(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     272(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     276(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     280(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     284(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     288(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     292(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     296(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     300(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     304(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     308(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     312(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     316(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVLQSX     (DX)(DI*4), R9
+	VMOVD       (CX)(R9*4), X0
+	MOVLQSX     4(DX)(DI*4), R9
+	VPINSRD     $0x01, (CX)(R9*4), X0, X0
+	MOVLQSX     8(DX)(DI*4), R9
+	VPINSRD     $0x02, (CX)(R9*4), X0, X0
+	MOVLQSX     12(DX)(DI*4), R9
+	VPINSRD     $0x03, (CX)(R9*4), X0, X0
+	MOVLQSX     16(DX)(DI*4), R9
+	VMOVD       (CX)(R9*4), X1
+	MOVLQSX     20(DX)(DI*4), R9
+	VPINSRD     $0x01, (CX)(R9*4), X1, X1
+	MOVLQSX     24(DX)(DI*4), R9
+	VPINSRD     $0x02, (CX)(R9*4), X1, X1
+	MOVLQSX     28(DX)(DI*4), R9
+	VPINSRD     $0x03, (CX)(R9*4), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, (AX)(DI*4)
+	MOVLQSX     32(DX)(DI*4), R9
+	VMOVD       (CX)(R9*4), X0
+	MOVLQSX     36(DX)(DI*4), R9
+	VPINSRD     $0x01, (CX)(R9*4), X0, X0
+	MOVLQSX     40(DX)(DI*4), R9
+	VPINSRD     $0x02, (CX)(R9*4), X0, X0
+	MOVLQSX     44(DX)(DI*4), R9
+	VPINSRD     $0x03, (CX)(R9*4), X0, X0
+	MOVLQSX     48(DX)(DI*4), R9
+	VMOVD       (CX)(R9*4), X1
+	MOVLQSX     52(DX)(DI*4), R9
+	VPINSRD     $0x01, (CX)(R9*4), X1, X1
+	MOVLQSX     56(DX)(DI*4), R9
+	VPINSRD     $0x02, (CX)(R9*4), X1, X1
+	MOVLQSX     60(DX)(DI*4), R9
+	VPINSRD     $0x03, (CX)(R9*4), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 32(AX)(DI*4)
+	LEAQ        16(DI), DI
+	CMPQ        DI, R8
+	JLT         loop9
+
+done8:
+done7:
+	CMPQ DI, SI
+	JGE  done10
+
+loop11:
+	MOVLQSX     (DX)(DI*4), R8
+	VMOVD       (CX)(R8*4), X0
+	MOVLQSX     4(DX)(DI*4), R8
+	VPINSRD     $0x01, (CX)(R8*4), X0, X0
+	MOVLQSX     8(DX)(DI*4), R8
+	VPINSRD     $0x02, (CX)(R8*4), X0, X0
+	MOVLQSX     12(DX)(DI*4), R8
+	VPINSRD     $0x03, (CX)(R8*4), X0, X0
+	MOVLQSX     16(DX)(DI*4), R8
+	VMOVD       (CX)(R8*4), X1
+	MOVLQSX     20(DX)(DI*4), R8
+	VPINSRD     $0x01, (CX)(R8*4), X1, X1
+	MOVLQSX     24(DX)(DI*4), R8
+	VPINSRD     $0x02, (CX)(R8*4), X1, X1
+	MOVLQSX     28(DX)(DI*4), R8
+	VPINSRD     $0x03, (CX)(R8*4), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, (AX)(DI*4)
+	MOVLQSX     32(DX)(DI*4), R8
+	VMOVD       (CX)(R8*4), X0
+	MOVLQSX     36(DX)(DI*4), R8
+	VPINSRD     $0x01, (CX)(R8*4), X0, X0
+	MOVLQSX     40(DX)(DI*4), R8
+	VPINSRD     $0x02, (CX)(R8*4), X0, X0
+	MOVLQSX     44(DX)(DI*4), R8
+	VPINSRD     $0x03, (CX)(R8*4), X0, X0
+	MOVLQSX     48(DX)(DI*4), R8
+	VMOVD       (CX)(R8*4), X1
+	MOVLQSX     52(DX)(DI*4), R8
+	VPINSRD     $0x01, (CX)(R8*4), X1, X1
+	MOVLQSX     56(DX)(DI*4), R8
+	VPINSRD     $0x02, (CX)(R8*4), X1, X1
+	MOVLQSX     60(DX)(DI*4), R8
+	VPINSRD     $0x03, (CX)(R8*4), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 32(AX)(DI*4)
+	LEAQ        16(DI), DI
+	CMPQ        DI, SI
+	JLT         loop11
+
+done10:
+	CMPQ SI, BX
+	JGE  done12
+
+loop13:
+	MOVLQSX (DX)(SI*4), DI
+	MOVLQZX (CX)(DI*4), DI
+	MOVL    DI, (AX)(SI*4)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop13
+
+done12:
+	MOVQ $+1, AX
+	MOVB AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+// func GatherIfInsideU32I64AVX2(dst []uint32, x []uint32, idx []int64) (done bool)
+// Requires: AVX, AVX2, MMX+
+TEXT ·GatherIfInsideU32I64AVX2(SB), NOSPLIT, $0-73
+	MOVQ         x_len+32(FP), AX
+	LEAQ         -1(AX), AX
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         idx_base+48(FP), AX
+	VXORPS       X1, X1, X1
+	VMOVAPS      Y1, Y2
+	VMOVAPS      Y1, Y3
+	VMOVAPS      Y1, Y4
+	MOVQ         idx_len+56(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -32(CX), BX
+	CMPQ         DX, BX
+	JGT          done1
+
+loop2:
+	VPMAXUD (AX)(DX*8), Y1, Y1
+	VPMAXUD 32(AX)(DX*8), Y2, Y2
+	VPMAXUD 64(AX)(DX*8), Y3, Y3
+	VPMAXUD 96(AX)(DX*8), Y4, Y4
+	VPMAXUD 128(AX)(DX*8), Y1, Y1
+	VPMAXUD 160(AX)(DX*8), Y2, Y2
+	VPMAXUD 192(AX)(DX*8), Y3, Y3
+	VPMAXUD 224(AX)(DX*8), Y4, Y4
+	LEAQ    32(DX), DX
+	CMPQ    DX, BX
+	JLE     loop2
+
+done1:
+	LEAQ -4(CX), BX
+	CMPQ DX, BX
+	JGT  done3
+
+loop4:
+	VPMAXUD (AX)(DX*8), Y1, Y1
+	LEAQ    4(DX), DX
+	CMPQ    DX, BX
+	JLE     loop4
+
+done3:
+	CMPQ         DX, CX
+	JGE          done5
+	SUBQ         DX, CX
+	VMOVQ        CX, X6
+	VPBROADCASTQ X6, Y6
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y6, Y5
+	VMASKMOVPD   (AX)(DX*8), Y5, Y5
+	VPMAXUD      Y5, Y1, Y1
+
+done5:
+	VPMAXUD      Y2, Y1, Y1
+	VPMAXUD      Y4, Y3, Y2
+	VPMAXUD      Y2, Y1, Y1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y1
+	VXORPS       Y2, Y0, Y0
+	VPCMPGTQ     Y0, Y1, Y0
+	VMOVMSKPD    Y0, AX
+	CMPQ         AX, $+0
+	JEQ          done6
+	MOVQ         $+0, AX
+	MOVB         AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+done6:
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+48(FP), DX
+	MOVQ idx_len+56(FP), BX
+	MOVQ BX, SI
+	ANDQ $-16, SI
+	MOVQ $+0, DI
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+2097152
+	JLT  done7
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done8
+
+loop9:
+	MOVQ        512(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        520(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        528(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        536(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        544(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        552(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        560(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        568(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        576(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        584(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        592(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        600(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        608(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        616(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        624(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        632(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*4)
+	MOVQ        (DX)(DI*8), R9
+	VMOVD       (CX)(R9*4), X0
+	MOVQ        8(DX)(DI*8), R9
+	VPINSRD     $0x01, (CX)(R9*4), X0, X0
+	MOVQ        16(DX)(DI*8), R9
+	VPINSRD     $0x02, (CX)(R9*4), X0, X0
+	MOVQ        24(DX)(DI*8), R9
+	VPINSRD     $0x03, (CX)(R9*4), X0, X0
+	MOVQ        32(DX)(DI*8), R9
+	VMOVD       (CX)(R9*4), X1
+	MOVQ        40(DX)(DI*8), R9
+	VPINSRD     $0x01, (CX)(R9*4), X1, X1
+	MOVQ        48(DX)(DI*8), R9
+	VPINSRD     $0x02, (CX)(R9*4), X1, X1
+	MOVQ        56(DX)(DI*8), R9
+	VPINSRD     $0x03, (CX)(R9*4), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, (AX)(DI*4)
+	MOVQ        64(DX)(DI*8), R9
+	VMOVD       (CX)(R9*4), X0
+	MOVQ        72(DX)(DI*8), R9
+	VPINSRD     $0x01, (CX)(R9*4), X0, X0
+	MOVQ        80(DX)(DI*8), R9
+	VPINSRD     $0x02, (CX)(R9*4), X0, X0
+	MOVQ        88(DX)(DI*8), R9
+	VPINSRD     $0x03, (CX)(R9*4), X0, X0
+	MOVQ        96(DX)(DI*8), R9
+	VMOVD       (CX)(R9*4), X1
+	MOVQ        104(DX)(DI*8), R9
+	VPINSRD     $0x01, (CX)(R9*4), X1, X1
+	MOVQ        112(DX)(DI*8), R9
+	VPINSRD     $0x02, (CX)(R9*4), X1, X1
+	MOVQ        120(DX)(DI*8), R9
+	VPINSRD     $0x03, (CX)(R9*4), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 32(AX)(DI*4)
+	LEAQ        16(DI), DI
+	CMPQ        DI, R8
+	JLT         loop9
+
+done8:
+done7:
+	CMPQ DI, SI
+	JGE  done10
+
+loop11:
+	MOVQ        (DX)(DI*8), R8
+	VMOVD       (CX)(R8*4), X0
+	MOVQ        8(DX)(DI*8), R8
+	VPINSRD     $0x01, (CX)(R8*4), X0, X0
+	MOVQ        16(DX)(DI*8), R8
+	VPINSRD     $0x02, (CX)(R8*4), X0, X0
+	MOVQ        24(DX)(DI*8), R8
+	VPINSRD     $0x03, (CX)(R8*4), X0, X0
+	MOVQ        32(DX)(DI*8), R8
+	VMOVD       (CX)(R8*4), X1
+	MOVQ        40(DX)(DI*8), R8
+	VPINSRD     $0x01, (CX)(R8*4), X1, X1
+	MOVQ        48(DX)(DI*8), R8
+	VPINSRD     $0x02, (CX)(R8*4), X1, X1
+	MOVQ        56(DX)(DI*8), R8
+	VPINSRD     $0x03, (CX)(R8*4), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, (AX)(DI*4)
+	MOVQ        64(DX)(DI*8), R8
+	VMOVD       (CX)(R8*4), X0
+	MOVQ        72(DX)(DI*8), R8
+	VPINSRD     $0x01, (CX)(R8*4), X0, X0
+	MOVQ        80(DX)(DI*8), R8
+	VPINSRD     $0x02, (CX)(R8*4), X0, X0
+	MOVQ        88(DX)(DI*8), R8
+	VPINSRD     $0x03, (CX)(R8*4), X0, X0
+	MOVQ        96(DX)(DI*8), R8
+	VMOVD       (CX)(R8*4), X1
+	MOVQ        104(DX)(DI*8), R8
+	VPINSRD     $0x01, (CX)(R8*4), X1, X1
+	MOVQ        112(DX)(DI*8), R8
+	VPINSRD     $0x02, (CX)(R8*4), X1, X1
+	MOVQ        120(DX)(DI*8), R8
+	VPINSRD     $0x03, (CX)(R8*4), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 32(AX)(DI*4)
+	LEAQ        16(DI), DI
+	CMPQ        DI, SI
+	JLT         loop11
+
+done10:
+	CMPQ SI, BX
+	JGE  done12
+
+loop13:
+	MOVQ    (DX)(SI*8), DI
+	MOVLQZX (CX)(DI*4), DI
+	MOVL    DI, (AX)(SI*4)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop13
+
+done12:
+	MOVQ $+1, AX
+	MOVB AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+// func GatherIfInsideU64I32AVX2(dst []uint64, x []uint64, idx []int32) (done bool)
+// Requires: AVX, AVX2, MMX+
+TEXT ·GatherIfInsideU64I32AVX2(SB), NOSPLIT, $0-73
+	MOVQ         x_len+32(FP), AX
+	LEAQ         -1(AX), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         idx_base+48(FP), AX
+	VXORPS       X1, X1, X1
+	VMOVAPS      Y1, Y2
+	VMOVAPS      Y1, Y3
+	VMOVAPS      Y1, Y4
+	MOVQ         idx_len+56(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -64(CX), BX
+	CMPQ         DX, BX
+	JGT          done1
+
+loop2:
+	VPMAXUD (AX)(DX*4), Y1, Y1
+	VPMAXUD 32(AX)(DX*4), Y2, Y2
+	VPMAXUD 64(AX)(DX*4), Y3, Y3
+	VPMAXUD 96(AX)(DX*4), Y4, Y4
+	VPMAXUD 128(AX)(DX*4), Y1, Y1
+	VPMAXUD 160(AX)(DX*4), Y2, Y2
+	VPMAXUD 192(AX)(DX*4), Y3, Y3
+	VPMAXUD 224(AX)(DX*4), Y4, Y4
+	LEAQ    64(DX), DX
+	CMPQ    DX, BX
+	JLE     loop2
+
+done1:
+	LEAQ -8(CX), BX
+	CMPQ DX, BX
+	JGT  done3
+
+loop4:
+	VPMAXUD (AX)(DX*4), Y1, Y1
+	LEAQ    8(DX), DX
+	CMPQ    DX, BX
+	JLE     loop4
+
+done3:
+	CMPQ         DX, CX
+	JGE          done5
+	SUBQ         DX, CX
+	VMOVQ        CX, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y6, Y5
+	VMASKMOVPS   (AX)(DX*4), Y5, Y5
+	VPMAXUD      Y5, Y1, Y1
+
+done5:
+	VPMAXUD      Y2, Y1, Y1
+	VPMAXUD      Y4, Y3, Y2
+	VPMAXUD      Y2, Y1, Y1
+	VBROADCASTSS const_80000000<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y1
+	VXORPS       Y2, Y0, Y0
+	VPCMPGTD     Y0, Y1, Y0
+	VMOVMSKPS    Y0, AX
+	CMPQ         AX, $+0
+	JEQ          done6
+	MOVQ         $+0, AX
+	MOVB         AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+done6:
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+48(FP), DX
+	MOVQ idx_len+56(FP), BX
+	MOVQ BX, SI
+	ANDQ $-16, SI
+	MOVQ $+0, DI
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+1048576
+	JLT  done7
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done8
+
+loop9:
+	MOVLQSX     256(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     260(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     264(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     268(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     272(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     276(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     280(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     284(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     288(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     292(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     296(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     300(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     304(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     308(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     312(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     316(DX)(DI*4), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVLQSX     (DX)(DI*4), R9
+	VMOVQ       (CX)(R9*8), X0
+	MOVLQSX     4(DX)(DI*4), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X0, X0
+	MOVLQSX     8(DX)(DI*4), R9
+	VMOVQ       (CX)(R9*8), X1
+	MOVLQSX     12(DX)(DI*4), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, (AX)(DI*8)
+	MOVLQSX     16(DX)(DI*4), R9
+	VMOVQ       (CX)(R9*8), X0
+	MOVLQSX     20(DX)(DI*4), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X0, X0
+	MOVLQSX     24(DX)(DI*4), R9
+	VMOVQ       (CX)(R9*8), X1
+	MOVLQSX     28(DX)(DI*4), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 32(AX)(DI*8)
+	MOVLQSX     32(DX)(DI*4), R9
+	VMOVQ       (CX)(R9*8), X0
+	MOVLQSX     36(DX)(DI*4), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X0, X0
+	MOVLQSX     40(DX)(DI*4), R9
+	VMOVQ       (CX)(R9*8), X1
+	MOVLQSX     44(DX)(DI*4), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 64(AX)(DI*8)
+	MOVLQSX     48(DX)(DI*4), R9
+	VMOVQ       (CX)(R9*8), X0
+	MOVLQSX     52(DX)(DI*4), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X0, X0
+	MOVLQSX     56(DX)(DI*4), R9
+	VMOVQ       (CX)(R9*8), X1
+	MOVLQSX     60(DX)(DI*4), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 96(AX)(DI*8)
+	LEAQ        16(DI), DI
+	CMPQ        DI, R8
+	JLT         loop9
+
+done8:
+done7:
+	CMPQ DI, SI
+	JGE  done10
+
+loop11:
+	MOVLQSX     (DX)(DI*4), R8
+	VMOVQ       (CX)(R8*8), X0
+	MOVLQSX     4(DX)(DI*4), R8
+	VPINSRQ     $0x01, (CX)(R8*8), X0, X0
+	MOVLQSX     8(DX)(DI*4), R8
+	VMOVQ       (CX)(R8*8), X1
+	MOVLQSX     12(DX)(DI*4), R8
+	VPINSRQ     $0x01, (CX)(R8*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, (AX)(DI*8)
+	MOVLQSX     16(DX)(DI*4), R8
+	VMOVQ       (CX)(R8*8), X0
+	MOVLQSX     20(DX)(DI*4), R8
+	VPINSRQ     $0x01, (CX)(R8*8), X0, X0
+	MOVLQSX     24(DX)(DI*4), R8
+	VMOVQ       (CX)(R8*8), X1
+	MOVLQSX     28(DX)(DI*4), R8
+	VPINSRQ     $0x01, (CX)(R8*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 32(AX)(DI*8)
+	MOVLQSX     32(DX)(DI*4), R8
+	VMOVQ       (CX)(R8*8), X0
+	MOVLQSX     36(DX)(DI*4), R8
+	VPINSRQ     $0x01, (CX)(R8*8), X0, X0
+	MOVLQSX     40(DX)(DI*4), R8
+	VMOVQ       (CX)(R8*8), X1
+	MOVLQSX     44(DX)(DI*4), R8
+	VPINSRQ     $0x01, (CX)(R8*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 64(AX)(DI*8)
+	MOVLQSX     48(DX)(DI*4), R8
+	VMOVQ       (CX)(R8*8), X0
+	MOVLQSX     52(DX)(DI*4), R8
+	VPINSRQ     $0x01, (CX)(R8*8), X0, X0
+	MOVLQSX     56(DX)(DI*4), R8
+	VMOVQ       (CX)(R8*8), X1
+	MOVLQSX     60(DX)(DI*4), R8
+	VPINSRQ     $0x01, (CX)(R8*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 96(AX)(DI*8)
+	LEAQ        16(DI), DI
+	CMPQ        DI, SI
+	JLT         loop11
+
+done10:
+	CMPQ SI, BX
+	JGE  done12
+
+loop13:
+	MOVLQSX (DX)(SI*4), DI
+	MOVQ    (CX)(DI*8), DI
+	MOVQ    DI, (AX)(SI*8)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop13
+
+done12:
+	MOVQ $+1, AX
+	MOVB AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+// func GatherIfInsideU64I64AVX2(dst []uint64, x []uint64, idx []int64) (done bool)
+// Requires: AVX, AVX2, MMX+
+TEXT ·GatherIfInsideU64I64AVX2(SB), NOSPLIT, $0-73
+	MOVQ         x_len+32(FP), AX
+	LEAQ         -1(AX), AX
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         idx_base+48(FP), AX
+	VXORPS       X1, X1, X1
+	VMOVAPS      Y1, Y2
+	VMOVAPS      Y1, Y3
+	VMOVAPS      Y1, Y4
+	MOVQ         idx_len+56(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -32(CX), BX
+	CMPQ         DX, BX
+	JGT          done1
+
+loop2:
+	VPMAXUD (AX)(DX*8), Y1, Y1
+	VPMAXUD 32(AX)(DX*8), Y2, Y2
+	VPMAXUD 64(AX)(DX*8), Y3, Y3
+	VPMAXUD 96(AX)(DX*8), Y4, Y4
+	VPMAXUD 128(AX)(DX*8), Y1, Y1
+	VPMAXUD 160(AX)(DX*8), Y2, Y2
+	VPMAXUD 192(AX)(DX*8), Y3, Y3
+	VPMAXUD 224(AX)(DX*8), Y4, Y4
+	LEAQ    32(DX), DX
+	CMPQ    DX, BX
+	JLE     loop2
+
+done1:
+	LEAQ -4(CX), BX
+	CMPQ DX, BX
+	JGT  done3
+
+loop4:
+	VPMAXUD (AX)(DX*8), Y1, Y1
+	LEAQ    4(DX), DX
+	CMPQ    DX, BX
+	JLE     loop4
+
+done3:
+	CMPQ         DX, CX
+	JGE          done5
+	SUBQ         DX, CX
+	VMOVQ        CX, X6
+	VPBROADCASTQ X6, Y6
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y6, Y5
+	VMASKMOVPD   (AX)(DX*8), Y5, Y5
+	VPMAXUD      Y5, Y1, Y1
+
+done5:
+	VPMAXUD      Y2, Y1, Y1
+	VPMAXUD      Y4, Y3, Y2
+	VPMAXUD      Y2, Y1, Y1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y1
+	VXORPS       Y2, Y0, Y0
+	VPCMPGTQ     Y0, Y1, Y0
+	VMOVMSKPD    Y0, AX
+	CMPQ         AX, $+0
+	JEQ          done6
+	MOVQ         $+0, AX
+	MOVB         AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+done6:
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+48(FP), DX
+	MOVQ idx_len+56(FP), BX
+	MOVQ BX, SI
+	ANDQ $-16, SI
+	MOVQ $+0, DI
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+1048576
+	JLT  done7
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done8
+
+loop9:
+	MOVQ        512(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        520(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        528(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        536(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        544(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        552(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        560(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        568(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        576(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        584(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        592(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        600(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        608(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        616(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        624(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        632(DX)(DI*8), R9
+	PREFETCHT0  (CX)(R9*8)
+	MOVQ        (DX)(DI*8), R9
+	VMOVQ       (CX)(R9*8), X0
+	MOVQ        8(DX)(DI*8), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X0, X0
+	MOVQ        16(DX)(DI*8), R9
+	VMOVQ       (CX)(R9*8), X1
+	MOVQ        24(DX)(DI*8), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, (AX)(DI*8)
+	MOVQ        32(DX)(DI*8), R9
+	VMOVQ       (CX)(R9*8), X0
+	MOVQ        40(DX)(DI*8), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X0, X0
+	MOVQ        48(DX)(DI*8), R9
+	VMOVQ       (CX)(R9*8), X1
+	MOVQ        56(DX)(DI*8), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 32(AX)(DI*8)
+	MOVQ        64(DX)(DI*8), R9
+	VMOVQ       (CX)(R9*8), X0
+	MOVQ        72(DX)(DI*8), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X0, X0
+	MOVQ        80(DX)(DI*8), R9
+	VMOVQ       (CX)(R9*8), X1
+	MOVQ        88(DX)(DI*8), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 64(AX)(DI*8)
+	MOVQ        96(DX)(DI*8), R9
+	VMOVQ       (CX)(R9*8), X0
+	MOVQ        104(DX)(DI*8), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X0, X0
+	MOVQ        112(DX)(DI*8), R9
+	VMOVQ       (CX)(R9*8), X1
+	MOVQ        120(DX)(DI*8), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 96(AX)(DI*8)
+	LEAQ        16(DI), DI
+	CMPQ        DI, R8
+	JLT         loop9
+
+done8:
+done7:
+	CMPQ DI, SI
+	JGE  done10
+
+loop11:
+	MOVQ        (DX)(DI*8), R8
+	VMOVQ       (CX)(R8*8), X0
+	MOVQ        8(DX)(DI*8), R8
+	VPINSRQ     $0x01, (CX)(R8*8), X0, X0
+	MOVQ        16(DX)(DI*8), R8
+	VMOVQ       (CX)(R8*8), X1
+	MOVQ        24(DX)(DI*8), R8
+	VPINSRQ     $0x01, (CX)(R8*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, (AX)(DI*8)
+	MOVQ        32(DX)(DI*8), R8
+	VMOVQ       (CX)(R8*8), X0
+	MOVQ        40(DX)(DI*8), R8
+	VPINSRQ     $0x01, (CX)(R8*8), X0, X0
+	MOVQ        48(DX)(DI*8), R8
+	VMOVQ       (CX)(R8*8), X1
+	MOVQ        56(DX)(DI*8), R8
+	VPINSRQ     $0x01, (CX)(R8*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 32(AX)(DI*8)
+	MOVQ        64(DX)(DI*8), R8
+	VMOVQ       (CX)(R8*8), X0
+	MOVQ        72(DX)(DI*8), R8
+	VPINSRQ     $0x01, (CX)(R8*8), X0, X0
+	MOVQ        80(DX)(DI*8), R8
+	VMOVQ       (CX)(R8*8), X1
+	MOVQ        88(DX)(DI*8), R8
+	VPINSRQ     $0x01, (CX)(R8*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 64(AX)(DI*8)
+	MOVQ        96(DX)(DI*8), R8
+	VMOVQ       (CX)(R8*8), X0
+	MOVQ        104(DX)(DI*8), R8
+	VPINSRQ     $0x01, (CX)(R8*8), X0, X0
+	MOVQ        112(DX)(DI*8), R8
+	VMOVQ       (CX)(R8*8), X1
+	MOVQ        120(DX)(DI*8), R8
+	VPINSRQ     $0x01, (CX)(R8*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 96(AX)(DI*8)
+	LEAQ        16(DI), DI
+	CMPQ        DI, SI
+	JLT         loop11
+
+done10:
+	CMPQ SI, BX
+	JGE  done12
+
+loop13:
+	MOVQ (DX)(SI*8), DI
+	MOVQ (CX)(DI*8), DI
+	MOVQ DI, (AX)(SI*8)
+	LEAQ 1(SI), SI
+	CMPQ SI, BX
+	JLT  loop13
+
+done12:
+	MOVQ $+1, AX
+	MOVB AL, done+72(FP)
 	VZEROUPPER
 	RET
 

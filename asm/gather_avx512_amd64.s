@@ -175,26 +175,27 @@ done5:
 // func AnyOutsideI32AVX512(idx []int32, hi int32) (count int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, POPCNT
 TEXT ·AnyOutsideI32AVX512(SB), NOSPLIT, $0-40
-	MOVQ    idx_base+0(FP), AX
-	VXORPS  X0, X0, X0
-	VMOVAPS Z0, Z1
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	MOVQ    idx_len+8(FP), CX
-	MOVQ    $+0, DX
-	LEAQ    -128(CX), BX
-	CMPQ    DX, BX
-	JGT     done1
+	VBROADCASTSS hi+24(FP), Z0
+	MOVQ         idx_base+0(FP), AX
+	VXORPS       X1, X1, X1
+	VMOVAPS      Z1, Z2
+	VMOVAPS      Z1, Z3
+	VMOVAPS      Z1, Z4
+	MOVQ         idx_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -128(CX), BX
+	CMPQ         DX, BX
+	JGT          done1
 
 loop2:
-	VPMAXUD (AX)(DX*4), Z0, Z0
-	VPMAXUD 64(AX)(DX*4), Z1, Z1
-	VPMAXUD 128(AX)(DX*4), Z2, Z2
-	VPMAXUD 192(AX)(DX*4), Z3, Z3
-	VPMAXUD 256(AX)(DX*4), Z0, Z0
-	VPMAXUD 320(AX)(DX*4), Z1, Z1
-	VPMAXUD 384(AX)(DX*4), Z2, Z2
-	VPMAXUD 448(AX)(DX*4), Z3, Z3
+	VPMAXUD (AX)(DX*4), Z1, Z1
+	VPMAXUD 64(AX)(DX*4), Z2, Z2
+	VPMAXUD 128(AX)(DX*4), Z3, Z3
+	VPMAXUD 192(AX)(DX*4), Z4, Z4
+	VPMAXUD 256(AX)(DX*4), Z1, Z1
+	VPMAXUD 320(AX)(DX*4), Z2, Z2
+	VPMAXUD 384(AX)(DX*4), Z3, Z3
+	VPMAXUD 448(AX)(DX*4), Z4, Z4
 	LEAQ    128(DX), DX
 	CMPQ    DX, BX
 	JLE     loop2
@@ -205,7 +206,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VPMAXUD (AX)(DX*4), Z0, Z0
+	VPMAXUD (AX)(DX*4), Z1, Z1
 	LEAQ    16(DX), DX
 	CMPQ    DX, BX
 	JLE     loop4
@@ -217,44 +218,44 @@ done3:
 	MOVQ        $-1, BX
 	BZHIQ       CX, BX, CX
 	KMOVQ       CX, K1
-	VMOVDQU32.Z (AX)(DX*4), K1, Z4
-	VPMAXUD     Z4, Z0, Z0
+	VMOVDQU32.Z (AX)(DX*4), K1, Z5
+	VPMAXUD     Z5, Z1, Z1
 
 done5:
-	VPMAXUD      Z1, Z0, Z0
-	VPMAXUD      Z3, Z2, Z1
-	VPMAXUD      Z1, Z0, Z0
-	VBROADCASTSS hi+24(FP), Z1
-	VPCMPUD      $0x06, Z1, Z0, K1
-	KMOVW        K1, AX
-	POPCNTQ      AX, AX
-	MOVQ         AX, count+32(FP)
+	VPMAXUD Z2, Z1, Z1
+	VPMAXUD Z4, Z3, Z2
+	VPMAXUD Z2, Z1, Z1
+	VPCMPUD $0x06, Z0, Z1, K1
+	KMOVW   K1, AX
+	POPCNTQ AX, AX
+	MOVQ    AX, count+32(FP)
 	VZEROUPPER
 	RET
 
 // func AnyOutsideI64AVX512(idx []int64, hi int64) (count int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, POPCNT
 TEXT ·AnyOutsideI64AVX512(SB), NOSPLIT, $0-40
-	MOVQ    idx_base+0(FP), AX
-	VXORPS  X0, X0, X0
-	VMOVAPS Z0, Z1
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	MOVQ    idx_len+8(FP), CX
-	MOVQ    $+0, DX
-	LEAQ    -64(CX), BX
-	CMPQ    DX, BX
-	JGT     done1
+	VBROADCASTSD hi+24(FP), Z0
+	MOVQ         idx_base+0(FP), AX
+	VXORPS       X1, X1, X1
+	VMOVAPS      Z1, Z2
+	VMOVAPS      Z1, Z3
+	VMOVAPS      Z1, Z4
+	MOVQ         idx_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -64(CX), BX
+	CMPQ         DX, BX
+	JGT          done1
 
 loop2:
-	VPMAXUD (AX)(DX*8), Z0, Z0
-	VPMAXUD 64(AX)(DX*8), Z1, Z1
-	VPMAXUD 128(AX)(DX*8), Z2, Z2
-	VPMAXUD 192(AX)(DX*8), Z3, Z3
-	VPMAXUD 256(AX)(DX*8), Z0, Z0
-	VPMAXUD 320(AX)(DX*8), Z1, Z1
-	VPMAXUD 384(AX)(DX*8), Z2, Z2
-	VPMAXUD 448(AX)(DX*8), Z3, Z3
+	VPMAXUD (AX)(DX*8), Z1, Z1
+	VPMAXUD 64(AX)(DX*8), Z2, Z2
+	VPMAXUD 128(AX)(DX*8), Z3, Z3
+	VPMAXUD 192(AX)(DX*8), Z4, Z4
+	VPMAXUD 256(AX)(DX*8), Z1, Z1
+	VPMAXUD 320(AX)(DX*8), Z2, Z2
+	VPMAXUD 384(AX)(DX*8), Z3, Z3
+	VPMAXUD 448(AX)(DX*8), Z4, Z4
 	LEAQ    64(DX), DX
 	CMPQ    DX, BX
 	JLE     loop2
@@ -265,7 +266,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VPMAXUD (AX)(DX*8), Z0, Z0
+	VPMAXUD (AX)(DX*8), Z1, Z1
 	LEAQ    8(DX), DX
 	CMPQ    DX, BX
 	JLE     loop4
@@ -277,18 +278,17 @@ done3:
 	MOVQ        $-1, BX
 	BZHIQ       CX, BX, CX
 	KMOVQ       CX, K1
-	VMOVDQU64.Z (AX)(DX*8), K1, Z4
-	VPMAXUD     Z4, Z0, Z0
+	VMOVDQU64.Z (AX)(DX*8), K1, Z5
+	VPMAXUD     Z5, Z1, Z1
 
 done5:
-	VPMAXUD      Z1, Z0, Z0
-	VPMAXUD      Z3, Z2, Z1
-	VPMAXUD      Z1, Z0, Z0
-	VBROADCASTSD hi+24(FP), Z1
-	VPCMPUQ      $0x06, Z1, Z0, K1
-	KMOVB        K1, AX
-	POPCNTQ      AX, AX
-	MOVQ         AX, count+32(FP)
+	VPMAXUD Z2, Z1, Z1
+	VPMAXUD Z4, Z3, Z2
+	VPMAXUD Z2, Z1, Z1
+	VPCMPUQ $0x06, Z0, Z1, K1
+	KMOVB   K1, AX
+	POPCNTQ AX, AX
+	MOVQ    AX, count+32(FP)
 	VZEROUPPER
 	RET
 
@@ -1938,6 +1938,1742 @@ loop7:
 	JLT  loop7
 
 done6:
+	VZEROUPPER
+	RET
+
+// func GatherIfInsideU8I32AVX512(dst []uint8, x []uint8, idx []int32) (done bool)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·GatherIfInsideU8I32AVX512(SB), NOSPLIT, $0-73
+	MOVQ         x_len+32(FP), AX
+	LEAQ         -1(AX), AX
+	VPBROADCASTD AX, Z0
+	MOVQ         idx_base+48(FP), AX
+	VXORPS       X1, X1, X1
+	VMOVAPS      Z1, Z2
+	VMOVAPS      Z1, Z3
+	VMOVAPS      Z1, Z4
+	MOVQ         idx_len+56(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -128(CX), BX
+	CMPQ         DX, BX
+	JGT          done1
+
+loop2:
+	VPMAXUD (AX)(DX*4), Z1, Z1
+	VPMAXUD 64(AX)(DX*4), Z2, Z2
+	VPMAXUD 128(AX)(DX*4), Z3, Z3
+	VPMAXUD 192(AX)(DX*4), Z4, Z4
+	VPMAXUD 256(AX)(DX*4), Z1, Z1
+	VPMAXUD 320(AX)(DX*4), Z2, Z2
+	VPMAXUD 384(AX)(DX*4), Z3, Z3
+	VPMAXUD 448(AX)(DX*4), Z4, Z4
+	LEAQ    128(DX), DX
+	CMPQ    DX, BX
+	JLE     loop2
+
+done1:
+	LEAQ -16(CX), BX
+	CMPQ DX, BX
+	JGT  done3
+
+loop4:
+	VPMAXUD (AX)(DX*4), Z1, Z1
+	LEAQ    16(DX), DX
+	CMPQ    DX, BX
+	JLE     loop4
+
+done3:
+	CMPQ        DX, CX
+	JGE         done5
+	SUBQ        DX, CX
+	MOVQ        $-1, BX
+	BZHIQ       CX, BX, CX
+	KMOVQ       CX, K1
+	VMOVDQU32.Z (AX)(DX*4), K1, Z5
+	VPMAXUD     Z5, Z1, Z1
+
+done5:
+	VPMAXUD Z2, Z1, Z1
+	VPMAXUD Z4, Z3, Z2
+	VPMAXUD Z2, Z1, Z1
+	VPCMPUD $0x06, Z0, Z1, K1
+	KMOVW   K1, AX
+	CMPQ    AX, $+0
+	JEQ     done6
+	MOVQ    $+0, AX
+	MOVB    AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+done6:
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+48(FP), DX
+	MOVQ idx_len+56(FP), BX
+	MOVQ BX, SI
+	ANDQ $-16, SI
+	MOVQ $+0, DI
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+8388608
+	JLT  done7
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done8
+
+loop9:
+	MOVLQSX    256(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    260(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    264(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    268(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    272(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    276(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    280(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    284(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    288(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    292(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    296(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    300(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    304(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    308(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    312(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    316(DX)(DI*4), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVLQSX    (DX)(DI*4), R9
+	MOVBQZX    (CX)(R9*1), R9
+	VMOVD      R9, X0
+	MOVLQSX    4(DX)(DI*4), R9
+	VPINSRB    $0x01, (CX)(R9*1), X0, X0
+	MOVLQSX    8(DX)(DI*4), R9
+	VPINSRB    $0x02, (CX)(R9*1), X0, X0
+	MOVLQSX    12(DX)(DI*4), R9
+	VPINSRB    $0x03, (CX)(R9*1), X0, X0
+	MOVLQSX    16(DX)(DI*4), R9
+	VPINSRB    $0x04, (CX)(R9*1), X0, X0
+	MOVLQSX    20(DX)(DI*4), R9
+	VPINSRB    $0x05, (CX)(R9*1), X0, X0
+	MOVLQSX    24(DX)(DI*4), R9
+	VPINSRB    $0x06, (CX)(R9*1), X0, X0
+	MOVLQSX    28(DX)(DI*4), R9
+	VPINSRB    $0x07, (CX)(R9*1), X0, X0
+	MOVLQSX    32(DX)(DI*4), R9
+	VPINSRB    $0x08, (CX)(R9*1), X0, X0
+	MOVLQSX    36(DX)(DI*4), R9
+	VPINSRB    $0x09, (CX)(R9*1), X0, X0
+	MOVLQSX    40(DX)(DI*4), R9
+	VPINSRB    $0x0a, (CX)(R9*1), X0, X0
+	MOVLQSX    44(DX)(DI*4), R9
+	VPINSRB    $0x0b, (CX)(R9*1), X0, X0
+	MOVLQSX    48(DX)(DI*4), R9
+	VPINSRB    $0x0c, (CX)(R9*1), X0, X0
+	MOVLQSX    52(DX)(DI*4), R9
+	VPINSRB    $0x0d, (CX)(R9*1), X0, X0
+	MOVLQSX    56(DX)(DI*4), R9
+	VPINSRB    $0x0e, (CX)(R9*1), X0, X0
+	MOVLQSX    60(DX)(DI*4), R9
+	VPINSRB    $0x0f, (CX)(R9*1), X0, X0
+	VMOVUPS    X0, (AX)(DI*1)
+	LEAQ       16(DI), DI
+	CMPQ       DI, R8
+	JLT        loop9
+
+done8:
+done7:
+	CMPQ DI, SI
+	JGE  done10
+
+loop11:
+	MOVLQSX (DX)(DI*4), R8
+	MOVBQZX (CX)(R8*1), R8
+	VMOVD   R8, X0
+	MOVLQSX 4(DX)(DI*4), R8
+	VPINSRB $0x01, (CX)(R8*1), X0, X0
+	MOVLQSX 8(DX)(DI*4), R8
+	VPINSRB $0x02, (CX)(R8*1), X0, X0
+	MOVLQSX 12(DX)(DI*4), R8
+	VPINSRB $0x03, (CX)(R8*1), X0, X0
+	MOVLQSX 16(DX)(DI*4), R8
+	VPINSRB $0x04, (CX)(R8*1), X0, X0
+	MOVLQSX 20(DX)(DI*4), R8
+	VPINSRB $0x05, (CX)(R8*1), X0, X0
+	MOVLQSX 24(DX)(DI*4), R8
+	VPINSRB $0x06, (CX)(R8*1), X0, X0
+	MOVLQSX 28(DX)(DI*4), R8
+	VPINSRB $0x07, (CX)(R8*1), X0, X0
+	MOVLQSX 32(DX)(DI*4), R8
+	VPINSRB $0x08, (CX)(R8*1), X0, X0
+	MOVLQSX 36(DX)(DI*4), R8
+	VPINSRB $0x09, (CX)(R8*1), X0, X0
+	MOVLQSX 40(DX)(DI*4), R8
+	VPINSRB $0x0a, (CX)(R8*1), X0, X0
+	MOVLQSX 44(DX)(DI*4), R8
+	VPINSRB $0x0b, (CX)(R8*1), X0, X0
+	MOVLQSX 48(DX)(DI*4), R8
+	VPINSRB $0x0c, (CX)(R8*1), X0, X0
+	MOVLQSX 52(DX)(DI*4), R8
+	VPINSRB $0x0d, (CX)(R8*1), X0, X0
+	MOVLQSX 56(DX)(DI*4), R8
+	VPINSRB $0x0e, (CX)(R8*1), X0, X0
+	MOVLQSX 60(DX)(DI*4), R8
+	VPINSRB $0x0f, (CX)(R8*1), X0, X0
+	VMOVUPS X0, (AX)(DI*1)
+	LEAQ    16(DI), DI
+	CMPQ    DI, SI
+	JLT     loop11
+
+done10:
+	CMPQ SI, BX
+	JGE  done12
+
+loop13:
+	MOVLQSX (DX)(SI*4), DI
+	MOVBQZX (CX)(DI*1), DI
+	MOVB    DI, (AX)(SI*1)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop13
+
+done12:
+	MOVQ $+1, AX
+	MOVB AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+// func GatherIfInsideU8I64AVX512(dst []uint8, x []uint8, idx []int64) (done bool)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·GatherIfInsideU8I64AVX512(SB), NOSPLIT, $0-73
+	MOVQ         x_len+32(FP), AX
+	LEAQ         -1(AX), AX
+	VPBROADCASTQ AX, Z0
+	MOVQ         idx_base+48(FP), AX
+	VXORPS       X1, X1, X1
+	VMOVAPS      Z1, Z2
+	VMOVAPS      Z1, Z3
+	VMOVAPS      Z1, Z4
+	MOVQ         idx_len+56(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -64(CX), BX
+	CMPQ         DX, BX
+	JGT          done1
+
+loop2:
+	VPMAXUD (AX)(DX*8), Z1, Z1
+	VPMAXUD 64(AX)(DX*8), Z2, Z2
+	VPMAXUD 128(AX)(DX*8), Z3, Z3
+	VPMAXUD 192(AX)(DX*8), Z4, Z4
+	VPMAXUD 256(AX)(DX*8), Z1, Z1
+	VPMAXUD 320(AX)(DX*8), Z2, Z2
+	VPMAXUD 384(AX)(DX*8), Z3, Z3
+	VPMAXUD 448(AX)(DX*8), Z4, Z4
+	LEAQ    64(DX), DX
+	CMPQ    DX, BX
+	JLE     loop2
+
+done1:
+	LEAQ -8(CX), BX
+	CMPQ DX, BX
+	JGT  done3
+
+loop4:
+	VPMAXUD (AX)(DX*8), Z1, Z1
+	LEAQ    8(DX), DX
+	CMPQ    DX, BX
+	JLE     loop4
+
+done3:
+	CMPQ        DX, CX
+	JGE         done5
+	SUBQ        DX, CX
+	MOVQ        $-1, BX
+	BZHIQ       CX, BX, CX
+	KMOVQ       CX, K1
+	VMOVDQU64.Z (AX)(DX*8), K1, Z5
+	VPMAXUD     Z5, Z1, Z1
+
+done5:
+	VPMAXUD Z2, Z1, Z1
+	VPMAXUD Z4, Z3, Z2
+	VPMAXUD Z2, Z1, Z1
+	VPCMPUQ $0x06, Z0, Z1, K1
+	KMOVB   K1, AX
+	CMPQ    AX, $+0
+	JEQ     done6
+	MOVQ    $+0, AX
+	MOVB    AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+done6:
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+48(FP), DX
+	MOVQ idx_len+56(FP), BX
+	MOVQ BX, SI
+	ANDQ $-16, SI
+	MOVQ $+0, DI
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+8388608
+	JLT  done7
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done8
+
+loop9:
+	MOVQ       512(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       520(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       528(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       536(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       544(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       552(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       560(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       568(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       576(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       584(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       592(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       600(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       608(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       616(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       624(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       632(DX)(DI*8), R9
+	PREFETCHT0 (CX)(R9*1)
+	MOVQ       (DX)(DI*8), R9
+	MOVBQZX    (CX)(R9*1), R9
+	VMOVD      R9, X0
+	MOVQ       8(DX)(DI*8), R9
+	VPINSRB    $0x01, (CX)(R9*1), X0, X0
+	MOVQ       16(DX)(DI*8), R9
+	VPINSRB    $0x02, (CX)(R9*1), X0, X0
+	MOVQ       24(DX)(DI*8), R9
+	VPINSRB    $0x03, (CX)(R9*1), X0, X0
+	MOVQ       32(DX)(DI*8), R9
+	VPINSRB    $0x04, (CX)(R9*1), X0, X0
+	MOVQ       40(DX)(DI*8), R9
+	VPINSRB    $0x05, (CX)(R9*1), X0, X0
+	MOVQ       48(DX)(DI*8), R9
+	VPINSRB    $0x06, (CX)(R9*1), X0, X0
+	MOVQ       56(DX)(DI*8), R9
+	VPINSRB    $0x07, (CX)(R9*1), X0, X0
+	MOVQ       64(DX)(DI*8), R9
+	VPINSRB    $0x08, (CX)(R9*1), X0, X0
+	MOVQ       72(DX)(DI*8), R9
+	VPINSRB    $0x09, (CX)(R9*1), X0, X0
+	MOVQ       80(DX)(DI*8), R9
+	VPINSRB    $0x0a, (CX)(R9*1), X0, X0
+	MOVQ       88(DX)(DI*8), R9
+	VPINSRB    $0x0b, (CX)(R9*1), X0, X0
+	MOVQ       96(DX)(DI*8), R9
+	VPINSRB    $0x0c, (CX)(R9*1), X0, X0
+	MOVQ       104(DX)(DI*8), R9
+	VPINSRB    $0x0d, (CX)(R9*1), X0, X0
+	MOVQ       112(DX)(DI*8), R9
+	VPINSRB    $0x0e, (CX)(R9*1), X0, X0
+	MOVQ       120(DX)(DI*8), R9
+	VPINSRB    $0x0f, (CX)(R9*1), X0, X0
+	VMOVUPS    X0, (AX)(DI*1)
+	LEAQ       16(DI), DI
+	CMPQ       DI, R8
+	JLT        loop9
+
+done8:
+done7:
+	CMPQ DI, SI
+	JGE  done10
+
+loop11:
+	MOVQ    (DX)(DI*8), R8
+	MOVBQZX (CX)(R8*1), R8
+	VMOVD   R8, X0
+	MOVQ    8(DX)(DI*8), R8
+	VPINSRB $0x01, (CX)(R8*1), X0, X0
+	MOVQ    16(DX)(DI*8), R8
+	VPINSRB $0x02, (CX)(R8*1), X0, X0
+	MOVQ    24(DX)(DI*8), R8
+	VPINSRB $0x03, (CX)(R8*1), X0, X0
+	MOVQ    32(DX)(DI*8), R8
+	VPINSRB $0x04, (CX)(R8*1), X0, X0
+	MOVQ    40(DX)(DI*8), R8
+	VPINSRB $0x05, (CX)(R8*1), X0, X0
+	MOVQ    48(DX)(DI*8), R8
+	VPINSRB $0x06, (CX)(R8*1), X0, X0
+	MOVQ    56(DX)(DI*8), R8
+	VPINSRB $0x07, (CX)(R8*1), X0, X0
+	MOVQ    64(DX)(DI*8), R8
+	VPINSRB $0x08, (CX)(R8*1), X0, X0
+	MOVQ    72(DX)(DI*8), R8
+	VPINSRB $0x09, (CX)(R8*1), X0, X0
+	MOVQ    80(DX)(DI*8), R8
+	VPINSRB $0x0a, (CX)(R8*1), X0, X0
+	MOVQ    88(DX)(DI*8), R8
+	VPINSRB $0x0b, (CX)(R8*1), X0, X0
+	MOVQ    96(DX)(DI*8), R8
+	VPINSRB $0x0c, (CX)(R8*1), X0, X0
+	MOVQ    104(DX)(DI*8), R8
+	VPINSRB $0x0d, (CX)(R8*1), X0, X0
+	MOVQ    112(DX)(DI*8), R8
+	VPINSRB $0x0e, (CX)(R8*1), X0, X0
+	MOVQ    120(DX)(DI*8), R8
+	VPINSRB $0x0f, (CX)(R8*1), X0, X0
+	VMOVUPS X0, (AX)(DI*1)
+	LEAQ    16(DI), DI
+	CMPQ    DI, SI
+	JLT     loop11
+
+done10:
+	CMPQ SI, BX
+	JGE  done12
+
+loop13:
+	MOVQ    (DX)(SI*8), DI
+	MOVBQZX (CX)(DI*1), DI
+	MOVB    DI, (AX)(SI*1)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop13
+
+done12:
+	MOVQ $+1, AX
+	MOVB AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+// func GatherIfInsideU16I32AVX512(dst []uint16, x []uint16, idx []int32) (done bool)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·GatherIfInsideU16I32AVX512(SB), NOSPLIT, $0-73
+	MOVQ         x_len+32(FP), AX
+	LEAQ         -1(AX), AX
+	VPBROADCASTD AX, Z0
+	MOVQ         idx_base+48(FP), AX
+	VXORPS       X1, X1, X1
+	VMOVAPS      Z1, Z2
+	VMOVAPS      Z1, Z3
+	VMOVAPS      Z1, Z4
+	MOVQ         idx_len+56(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -128(CX), BX
+	CMPQ         DX, BX
+	JGT          done1
+
+loop2:
+	VPMAXUD (AX)(DX*4), Z1, Z1
+	VPMAXUD 64(AX)(DX*4), Z2, Z2
+	VPMAXUD 128(AX)(DX*4), Z3, Z3
+	VPMAXUD 192(AX)(DX*4), Z4, Z4
+	VPMAXUD 256(AX)(DX*4), Z1, Z1
+	VPMAXUD 320(AX)(DX*4), Z2, Z2
+	VPMAXUD 384(AX)(DX*4), Z3, Z3
+	VPMAXUD 448(AX)(DX*4), Z4, Z4
+	LEAQ    128(DX), DX
+	CMPQ    DX, BX
+	JLE     loop2
+
+done1:
+	LEAQ -16(CX), BX
+	CMPQ DX, BX
+	JGT  done3
+
+loop4:
+	VPMAXUD (AX)(DX*4), Z1, Z1
+	LEAQ    16(DX), DX
+	CMPQ    DX, BX
+	JLE     loop4
+
+done3:
+	CMPQ        DX, CX
+	JGE         done5
+	SUBQ        DX, CX
+	MOVQ        $-1, BX
+	BZHIQ       CX, BX, CX
+	KMOVQ       CX, K1
+	VMOVDQU32.Z (AX)(DX*4), K1, Z5
+	VPMAXUD     Z5, Z1, Z1
+
+done5:
+	VPMAXUD Z2, Z1, Z1
+	VPMAXUD Z4, Z3, Z2
+	VPMAXUD Z2, Z1, Z1
+	VPCMPUD $0x06, Z0, Z1, K1
+	KMOVW   K1, AX
+	CMPQ    AX, $+0
+	JEQ     done6
+	MOVQ    $+0, AX
+	MOVB    AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+done6:
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+48(FP), DX
+	MOVQ idx_len+56(FP), BX
+	MOVQ BX, SI
+	ANDQ $-16, SI
+	MOVQ $+0, DI
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+4194304
+	JLT  done7
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done8
+
+loop9:
+	MOVLQSX      256(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      260(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      264(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      268(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      272(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      276(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      280(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      284(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      288(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      292(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      296(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      300(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      304(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      308(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      312(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      316(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVLQSX      (DX)(DI*4), R9
+	MOVWQZX      (CX)(R9*2), R9
+	VMOVD        R9, X0
+	MOVLQSX      4(DX)(DI*4), R9
+	VPINSRW      $0x01, (CX)(R9*2), X0, X0
+	MOVLQSX      8(DX)(DI*4), R9
+	VPINSRW      $0x02, (CX)(R9*2), X0, X0
+	MOVLQSX      12(DX)(DI*4), R9
+	VPINSRW      $0x03, (CX)(R9*2), X0, X0
+	MOVLQSX      16(DX)(DI*4), R9
+	VPINSRW      $0x04, (CX)(R9*2), X0, X0
+	MOVLQSX      20(DX)(DI*4), R9
+	VPINSRW      $0x05, (CX)(R9*2), X0, X0
+	MOVLQSX      24(DX)(DI*4), R9
+	VPINSRW      $0x06, (CX)(R9*2), X0, X0
+	MOVLQSX      28(DX)(DI*4), R9
+	VPINSRW      $0x07, (CX)(R9*2), X0, X0
+	MOVLQSX      32(DX)(DI*4), R9
+	MOVWQZX      (CX)(R9*2), R9
+	VMOVD        R9, X1
+	MOVLQSX      36(DX)(DI*4), R9
+	VPINSRW      $0x01, (CX)(R9*2), X1, X1
+	MOVLQSX      40(DX)(DI*4), R9
+	VPINSRW      $0x02, (CX)(R9*2), X1, X1
+	MOVLQSX      44(DX)(DI*4), R9
+	VPINSRW      $0x03, (CX)(R9*2), X1, X1
+	MOVLQSX      48(DX)(DI*4), R9
+	VPINSRW      $0x04, (CX)(R9*2), X1, X1
+	MOVLQSX      52(DX)(DI*4), R9
+	VPINSRW      $0x05, (CX)(R9*2), X1, X1
+	MOVLQSX      56(DX)(DI*4), R9
+	VPINSRW      $0x06, (CX)(R9*2), X1, X1
+	MOVLQSX      60(DX)(DI*4), R9
+	VPINSRW      $0x07, (CX)(R9*2), X1, X1
+	VINSERTI32X4 $0x01, X1, Z0, Z0
+	VMOVUPS      Y0, (AX)(DI*2)
+	LEAQ         16(DI), DI
+	CMPQ         DI, R8
+	JLT          loop9
+
+done8:
+done7:
+	CMPQ DI, SI
+	JGE  done10
+
+loop11:
+	MOVLQSX      (DX)(DI*4), R8
+	MOVWQZX      (CX)(R8*2), R8
+	VMOVD        R8, X0
+	MOVLQSX      4(DX)(DI*4), R8
+	VPINSRW      $0x01, (CX)(R8*2), X0, X0
+	MOVLQSX      8(DX)(DI*4), R8
+	VPINSRW      $0x02, (CX)(R8*2), X0, X0
+	MOVLQSX      12(DX)(DI*4), R8
+	VPINSRW      $0x03, (CX)(R8*2), X0, X0
+	MOVLQSX      16(DX)(DI*4), R8
+	VPINSRW      $0x04, (CX)(R8*2), X0, X0
+	MOVLQSX      20(DX)(DI*4), R8
+	VPINSRW      $0x05, (CX)(R8*2), X0, X0
+	MOVLQSX      24(DX)(DI*4), R8
+	VPINSRW      $0x06, (CX)(R8*2), X0, X0
+	MOVLQSX      28(DX)(DI*4), R8
+	VPINSRW      $0x07, (CX)(R8*2), X0, X0
+	MOVLQSX      32(DX)(DI*4), R8
+	MOVWQZX      (CX)(R8*2), R8
+	VMOVD        R8, X1
+	MOVLQSX      36(DX)(DI*4), R8
+	VPINSRW      $0x01, (CX)(R8*2), X1, X1
+	MOVLQSX      40(DX)(DI*4), R8
+	VPINSRW      $0x02, (CX)(R8*2), X1, X1
+	MOVLQSX      44(DX)(DI*4), R8
+	VPINSRW      $0x03, (CX)(R8*2), X1, X1
+	MOVLQSX      48(DX)(DI*4), R8
+	VPINSRW      $0x04, (CX)(R8*2), X1, X1
+	MOVLQSX      52(DX)(DI*4), R8
+	VPINSRW      $0x05, (CX)(R8*2), X1, X1
+	MOVLQSX      56(DX)(DI*4), R8
+	VPINSRW      $0x06, (CX)(R8*2), X1, X1
+	MOVLQSX      60(DX)(DI*4), R8
+	VPINSRW      $0x07, (CX)(R8*2), X1, X1
+	VINSERTI32X4 $0x01, X1, Z0, Z0
+	VMOVUPS      Y0, (AX)(DI*2)
+	LEAQ         16(DI), DI
+	CMPQ         DI, SI
+	JLT          loop11
+
+done10:
+	CMPQ SI, BX
+	JGE  done12
+
+loop13:
+	MOVLQSX (DX)(SI*4), DI
+	MOVWQZX (CX)(DI*2), DI
+	MOVW    DI, (AX)(SI*2)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop13
+
+done12:
+	MOVQ $+1, AX
+	MOVB AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+// func GatherIfInsideU16I64AVX512(dst []uint16, x []uint16, idx []int64) (done bool)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·GatherIfInsideU16I64AVX512(SB), NOSPLIT, $0-73
+	MOVQ         x_len+32(FP), AX
+	LEAQ         -1(AX), AX
+	VPBROADCASTQ AX, Z0
+	MOVQ         idx_base+48(FP), AX
+	VXORPS       X1, X1, X1
+	VMOVAPS      Z1, Z2
+	VMOVAPS      Z1, Z3
+	VMOVAPS      Z1, Z4
+	MOVQ         idx_len+56(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -64(CX), BX
+	CMPQ         DX, BX
+	JGT          done1
+
+loop2:
+	VPMAXUD (AX)(DX*8), Z1, Z1
+	VPMAXUD 64(AX)(DX*8), Z2, Z2
+	VPMAXUD 128(AX)(DX*8), Z3, Z3
+	VPMAXUD 192(AX)(DX*8), Z4, Z4
+	VPMAXUD 256(AX)(DX*8), Z1, Z1
+	VPMAXUD 320(AX)(DX*8), Z2, Z2
+	VPMAXUD 384(AX)(DX*8), Z3, Z3
+	VPMAXUD 448(AX)(DX*8), Z4, Z4
+	LEAQ    64(DX), DX
+	CMPQ    DX, BX
+	JLE     loop2
+
+done1:
+	LEAQ -8(CX), BX
+	CMPQ DX, BX
+	JGT  done3
+
+loop4:
+	VPMAXUD (AX)(DX*8), Z1, Z1
+	LEAQ    8(DX), DX
+	CMPQ    DX, BX
+	JLE     loop4
+
+done3:
+	CMPQ        DX, CX
+	JGE         done5
+	SUBQ        DX, CX
+	MOVQ        $-1, BX
+	BZHIQ       CX, BX, CX
+	KMOVQ       CX, K1
+	VMOVDQU64.Z (AX)(DX*8), K1, Z5
+	VPMAXUD     Z5, Z1, Z1
+
+done5:
+	VPMAXUD Z2, Z1, Z1
+	VPMAXUD Z4, Z3, Z2
+	VPMAXUD Z2, Z1, Z1
+	VPCMPUQ $0x06, Z0, Z1, K1
+	KMOVB   K1, AX
+	CMPQ    AX, $+0
+	JEQ     done6
+	MOVQ    $+0, AX
+	MOVB    AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+done6:
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+48(FP), DX
+	MOVQ idx_len+56(FP), BX
+	MOVQ BX, SI
+	ANDQ $-16, SI
+	MOVQ $+0, DI
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+4194304
+	JLT  done7
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done8
+
+loop9:
+	MOVQ         512(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         520(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         528(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         536(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         544(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         552(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         560(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         568(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         576(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         584(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         592(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         600(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         608(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         616(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         624(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         632(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*2)
+	MOVQ         (DX)(DI*8), R9
+	MOVWQZX      (CX)(R9*2), R9
+	VMOVD        R9, X0
+	MOVQ         8(DX)(DI*8), R9
+	VPINSRW      $0x01, (CX)(R9*2), X0, X0
+	MOVQ         16(DX)(DI*8), R9
+	VPINSRW      $0x02, (CX)(R9*2), X0, X0
+	MOVQ         24(DX)(DI*8), R9
+	VPINSRW      $0x03, (CX)(R9*2), X0, X0
+	MOVQ         32(DX)(DI*8), R9
+	VPINSRW      $0x04, (CX)(R9*2), X0, X0
+	MOVQ         40(DX)(DI*8), R9
+	VPINSRW      $0x05, (CX)(R9*2), X0, X0
+	MOVQ         48(DX)(DI*8), R9
+	VPINSRW      $0x06, (CX)(R9*2), X0, X0
+	MOVQ         56(DX)(DI*8), R9
+	VPINSRW      $0x07, (CX)(R9*2), X0, X0
+	MOVQ         64(DX)(DI*8), R9
+	MOVWQZX      (CX)(R9*2), R9
+	VMOVD        R9, X1
+	MOVQ         72(DX)(DI*8), R9
+	VPINSRW      $0x01, (CX)(R9*2), X1, X1
+	MOVQ         80(DX)(DI*8), R9
+	VPINSRW      $0x02, (CX)(R9*2), X1, X1
+	MOVQ         88(DX)(DI*8), R9
+	VPINSRW      $0x03, (CX)(R9*2), X1, X1
+	MOVQ         96(DX)(DI*8), R9
+	VPINSRW      $0x04, (CX)(R9*2), X1, X1
+	MOVQ         104(DX)(DI*8), R9
+	VPINSRW      $0x05, (CX)(R9*2), X1, X1
+	MOVQ         112(DX)(DI*8), R9
+	VPINSRW      $0x06, (CX)(R9*2), X1, X1
+	MOVQ         120(DX)(DI*8), R9
+	VPINSRW      $0x07, (CX)(R9*2), X1, X1
+	VINSERTI32X4 $0x01, X1, Z0, Z0
+	VMOVUPS      Y0, (AX)(DI*2)
+	LEAQ         16(DI), DI
+	CMPQ         DI, R8
+	JLT          loop9
+
+done8:
+done7:
+	CMPQ DI, SI
+	JGE  done10
+
+loop11:
+	MOVQ         (DX)(DI*8), R8
+	MOVWQZX      (CX)(R8*2), R8
+	VMOVD        R8, X0
+	MOVQ         8(DX)(DI*8), R8
+	VPINSRW      $0x01, (CX)(R8*2), X0, X0
+	MOVQ         16(DX)(DI*8), R8
+	VPINSRW      $0x02, (CX)(R8*2), X0, X0
+	MOVQ         24(DX)(DI*8), R8
+	VPINSRW      $0x03, (CX)(R8*2), X0, X0
+	MOVQ         32(DX)(DI*8), R8
+	VPINSRW      $0x04, (CX)(R8*2), X0, X0
+	MOVQ         40(DX)(DI*8), R8
+	VPINSRW      $0x05, (CX)(R8*2), X0, X0
+	MOVQ         48(DX)(DI*8), R8
+	VPINSRW      $0x06, (CX)(R8*2), X0, X0
+	MOVQ         56(DX)(DI*8), R8
+	VPINSRW      $0x07, (CX)(R8*2), X0, X0
+	MOVQ         64(DX)(DI*8), R8
+	MOVWQZX      (CX)(R8*2), R8
+	VMOVD        R8, X1
+	MOVQ         72(DX)(DI*8), R8
+	VPINSRW      $0x01, (CX)(R8*2), X1, X1
+	MOVQ         80(DX)(DI*8), R8
+	VPINSRW      $0x02, (CX)(R8*2), X1, X1
+	MOVQ         88(DX)(DI*8), R8
+	VPINSRW      $0x03, (CX)(R8*2), X1, X1
+	MOVQ         96(DX)(DI*8), R8
+	VPINSRW      $0x04, (CX)(R8*2), X1, X1
+	MOVQ         104(DX)(DI*8), R8
+	VPINSRW      $0x05, (CX)(R8*2), X1, X1
+	MOVQ         112(DX)(DI*8), R8
+	VPINSRW      $0x06, (CX)(R8*2), X1, X1
+	MOVQ         120(DX)(DI*8), R8
+	VPINSRW      $0x07, (CX)(R8*2), X1, X1
+	VINSERTI32X4 $0x01, X1, Z0, Z0
+	VMOVUPS      Y0, (AX)(DI*2)
+	LEAQ         16(DI), DI
+	CMPQ         DI, SI
+	JLT          loop11
+
+done10:
+	CMPQ SI, BX
+	JGE  done12
+
+loop13:
+	MOVQ    (DX)(SI*8), DI
+	MOVWQZX (CX)(DI*2), DI
+	MOVW    DI, (AX)(SI*2)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop13
+
+done12:
+	MOVQ $+1, AX
+	MOVB AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+// func GatherIfInsideU32I32AVX512(dst []uint32, x []uint32, idx []int32) (done bool)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·GatherIfInsideU32I32AVX512(SB), NOSPLIT, $0-73
+	MOVQ         x_len+32(FP), AX
+	LEAQ         -1(AX), AX
+	VPBROADCASTD AX, Z0
+	MOVQ         idx_base+48(FP), AX
+	VXORPS       X1, X1, X1
+	VMOVAPS      Z1, Z2
+	VMOVAPS      Z1, Z3
+	VMOVAPS      Z1, Z4
+	MOVQ         idx_len+56(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -128(CX), BX
+	CMPQ         DX, BX
+	JGT          done1
+
+loop2:
+	VPMAXUD (AX)(DX*4), Z1, Z1
+	VPMAXUD 64(AX)(DX*4), Z2, Z2
+	VPMAXUD 128(AX)(DX*4), Z3, Z3
+	VPMAXUD 192(AX)(DX*4), Z4, Z4
+	VPMAXUD 256(AX)(DX*4), Z1, Z1
+	VPMAXUD 320(AX)(DX*4), Z2, Z2
+	VPMAXUD 384(AX)(DX*4), Z3, Z3
+	VPMAXUD 448(AX)(DX*4), Z4, Z4
+	LEAQ    128(DX), DX
+	CMPQ    DX, BX
+	JLE     loop2
+
+done1:
+	LEAQ -16(CX), BX
+	CMPQ DX, BX
+	JGT  done3
+
+loop4:
+	VPMAXUD (AX)(DX*4), Z1, Z1
+	LEAQ    16(DX), DX
+	CMPQ    DX, BX
+	JLE     loop4
+
+done3:
+	CMPQ        DX, CX
+	JGE         done5
+	SUBQ        DX, CX
+	MOVQ        $-1, BX
+	BZHIQ       CX, BX, CX
+	KMOVQ       CX, K1
+	VMOVDQU32.Z (AX)(DX*4), K1, Z5
+	VPMAXUD     Z5, Z1, Z1
+
+done5:
+	VPMAXUD Z2, Z1, Z1
+	VPMAXUD Z4, Z3, Z2
+	VPMAXUD Z2, Z1, Z1
+	VPCMPUD $0x06, Z0, Z1, K1
+	KMOVW   K1, AX
+	CMPQ    AX, $+0
+	JEQ     done6
+	MOVQ    $+0, AX
+	MOVB    AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+done6:
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+48(FP), DX
+	MOVQ idx_len+56(FP), BX
+	MOVQ BX, SI
+	ANDQ $-16, SI
+	MOVQ $+0, DI
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+2097152
+	JLT  done7
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done8
+
+loop9:
+	MOVLQSX      256(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      260(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      264(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      268(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      272(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      276(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      280(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      284(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      288(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      292(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      296(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      300(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      304(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      308(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      312(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      316(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVLQSX      (DX)(DI*4), R9
+	VMOVD        (CX)(R9*4), X0
+	MOVLQSX      4(DX)(DI*4), R9
+	VPINSRD      $0x01, (CX)(R9*4), X0, X0
+	MOVLQSX      8(DX)(DI*4), R9
+	VPINSRD      $0x02, (CX)(R9*4), X0, X0
+	MOVLQSX      12(DX)(DI*4), R9
+	VPINSRD      $0x03, (CX)(R9*4), X0, X0
+	MOVLQSX      16(DX)(DI*4), R9
+	VMOVD        (CX)(R9*4), X1
+	MOVLQSX      20(DX)(DI*4), R9
+	VPINSRD      $0x01, (CX)(R9*4), X1, X1
+	MOVLQSX      24(DX)(DI*4), R9
+	VPINSRD      $0x02, (CX)(R9*4), X1, X1
+	MOVLQSX      28(DX)(DI*4), R9
+	VPINSRD      $0x03, (CX)(R9*4), X1, X1
+	VINSERTI32X4 $0x01, X1, Z0, Z0
+	MOVLQSX      32(DX)(DI*4), R9
+	VMOVD        (CX)(R9*4), X1
+	MOVLQSX      36(DX)(DI*4), R9
+	VPINSRD      $0x01, (CX)(R9*4), X1, X1
+	MOVLQSX      40(DX)(DI*4), R9
+	VPINSRD      $0x02, (CX)(R9*4), X1, X1
+	MOVLQSX      44(DX)(DI*4), R9
+	VPINSRD      $0x03, (CX)(R9*4), X1, X1
+	VINSERTI32X4 $0x02, X1, Z0, Z0
+	MOVLQSX      48(DX)(DI*4), R9
+	VMOVD        (CX)(R9*4), X1
+	MOVLQSX      52(DX)(DI*4), R9
+	VPINSRD      $0x01, (CX)(R9*4), X1, X1
+	MOVLQSX      56(DX)(DI*4), R9
+	VPINSRD      $0x02, (CX)(R9*4), X1, X1
+	MOVLQSX      60(DX)(DI*4), R9
+	VPINSRD      $0x03, (CX)(R9*4), X1, X1
+	VINSERTI32X4 $0x03, X1, Z0, Z0
+	VMOVUPS      Z0, (AX)(DI*4)
+	LEAQ         16(DI), DI
+	CMPQ         DI, R8
+	JLT          loop9
+
+done8:
+done7:
+	CMPQ DI, SI
+	JGE  done10
+
+loop11:
+	MOVLQSX      (DX)(DI*4), R8
+	VMOVD        (CX)(R8*4), X0
+	MOVLQSX      4(DX)(DI*4), R8
+	VPINSRD      $0x01, (CX)(R8*4), X0, X0
+	MOVLQSX      8(DX)(DI*4), R8
+	VPINSRD      $0x02, (CX)(R8*4), X0, X0
+	MOVLQSX      12(DX)(DI*4), R8
+	VPINSRD      $0x03, (CX)(R8*4), X0, X0
+	MOVLQSX      16(DX)(DI*4), R8
+	VMOVD        (CX)(R8*4), X1
+	MOVLQSX      20(DX)(DI*4), R8
+	VPINSRD      $0x01, (CX)(R8*4), X1, X1
+	MOVLQSX      24(DX)(DI*4), R8
+	VPINSRD      $0x02, (CX)(R8*4), X1, X1
+	MOVLQSX      28(DX)(DI*4), R8
+	VPINSRD      $0x03, (CX)(R8*4), X1, X1
+	VINSERTI32X4 $0x01, X1, Z0, Z0
+	MOVLQSX      32(DX)(DI*4), R8
+	VMOVD        (CX)(R8*4), X1
+	MOVLQSX      36(DX)(DI*4), R8
+	VPINSRD      $0x01, (CX)(R8*4), X1, X1
+	MOVLQSX      40(DX)(DI*4), R8
+	VPINSRD      $0x02, (CX)(R8*4), X1, X1
+	MOVLQSX      44(DX)(DI*4), R8
+	VPINSRD      $0x03, (CX)(R8*4), X1, X1
+	VINSERTI32X4 $0x02, X1, Z0, Z0
+	MOVLQSX      48(DX)(DI*4), R8
+	VMOVD        (CX)(R8*4), X1
+	MOVLQSX      52(DX)(DI*4), R8
+	VPINSRD      $0x01, (CX)(R8*4), X1, X1
+	MOVLQSX      56(DX)(DI*4), R8
+	VPINSRD      $0x02, (CX)(R8*4), X1, X1
+	MOVLQSX      60(DX)(DI*4), R8
+	VPINSRD      $0x03, (CX)(R8*4), X1, X1
+	VINSERTI32X4 $0x03, X1, Z0, Z0
+	VMOVUPS      Z0, (AX)(DI*4)
+	LEAQ         16(DI), DI
+	CMPQ         DI, SI
+	JLT          loop11
+
+done10:
+	CMPQ SI, BX
+	JGE  done12
+
+loop13:
+	MOVLQSX (DX)(SI*4), DI
+	MOVLQZX (CX)(DI*4), DI
+	MOVL    DI, (AX)(SI*4)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop13
+
+done12:
+	MOVQ $+1, AX
+	MOVB AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+// func GatherIfInsideU32I64AVX512(dst []uint32, x []uint32, idx []int64) (done bool)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·GatherIfInsideU32I64AVX512(SB), NOSPLIT, $0-73
+	MOVQ         x_len+32(FP), AX
+	LEAQ         -1(AX), AX
+	VPBROADCASTQ AX, Z0
+	MOVQ         idx_base+48(FP), AX
+	VXORPS       X1, X1, X1
+	VMOVAPS      Z1, Z2
+	VMOVAPS      Z1, Z3
+	VMOVAPS      Z1, Z4
+	MOVQ         idx_len+56(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -64(CX), BX
+	CMPQ         DX, BX
+	JGT          done1
+
+loop2:
+	VPMAXUD (AX)(DX*8), Z1, Z1
+	VPMAXUD 64(AX)(DX*8), Z2, Z2
+	VPMAXUD 128(AX)(DX*8), Z3, Z3
+	VPMAXUD 192(AX)(DX*8), Z4, Z4
+	VPMAXUD 256(AX)(DX*8), Z1, Z1
+	VPMAXUD 320(AX)(DX*8), Z2, Z2
+	VPMAXUD 384(AX)(DX*8), Z3, Z3
+	VPMAXUD 448(AX)(DX*8), Z4, Z4
+	LEAQ    64(DX), DX
+	CMPQ    DX, BX
+	JLE     loop2
+
+done1:
+	LEAQ -8(CX), BX
+	CMPQ DX, BX
+	JGT  done3
+
+loop4:
+	VPMAXUD (AX)(DX*8), Z1, Z1
+	LEAQ    8(DX), DX
+	CMPQ    DX, BX
+	JLE     loop4
+
+done3:
+	CMPQ        DX, CX
+	JGE         done5
+	SUBQ        DX, CX
+	MOVQ        $-1, BX
+	BZHIQ       CX, BX, CX
+	KMOVQ       CX, K1
+	VMOVDQU64.Z (AX)(DX*8), K1, Z5
+	VPMAXUD     Z5, Z1, Z1
+
+done5:
+	VPMAXUD Z2, Z1, Z1
+	VPMAXUD Z4, Z3, Z2
+	VPMAXUD Z2, Z1, Z1
+	VPCMPUQ $0x06, Z0, Z1, K1
+	KMOVB   K1, AX
+	CMPQ    AX, $+0
+	JEQ     done6
+	MOVQ    $+0, AX
+	MOVB    AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+done6:
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+48(FP), DX
+	MOVQ idx_len+56(FP), BX
+	MOVQ BX, SI
+	ANDQ $-16, SI
+	MOVQ $+0, DI
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+2097152
+	JLT  done7
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done8
+
+loop9:
+	MOVQ         512(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         520(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         528(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         536(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         544(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         552(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         560(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         568(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         576(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         584(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         592(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         600(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         608(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         616(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         624(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         632(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*4)
+	MOVQ         (DX)(DI*8), R9
+	VMOVD        (CX)(R9*4), X0
+	MOVQ         8(DX)(DI*8), R9
+	VPINSRD      $0x01, (CX)(R9*4), X0, X0
+	MOVQ         16(DX)(DI*8), R9
+	VPINSRD      $0x02, (CX)(R9*4), X0, X0
+	MOVQ         24(DX)(DI*8), R9
+	VPINSRD      $0x03, (CX)(R9*4), X0, X0
+	MOVQ         32(DX)(DI*8), R9
+	VMOVD        (CX)(R9*4), X1
+	MOVQ         40(DX)(DI*8), R9
+	VPINSRD      $0x01, (CX)(R9*4), X1, X1
+	MOVQ         48(DX)(DI*8), R9
+	VPINSRD      $0x02, (CX)(R9*4), X1, X1
+	MOVQ         56(DX)(DI*8), R9
+	VPINSRD      $0x03, (CX)(R9*4), X1, X1
+	VINSERTI32X4 $0x01, X1, Z0, Z0
+	MOVQ         64(DX)(DI*8), R9
+	VMOVD        (CX)(R9*4), X1
+	MOVQ         72(DX)(DI*8), R9
+	VPINSRD      $0x01, (CX)(R9*4), X1, X1
+	MOVQ         80(DX)(DI*8), R9
+	VPINSRD      $0x02, (CX)(R9*4), X1, X1
+	MOVQ         88(DX)(DI*8), R9
+	VPINSRD      $0x03, (CX)(R9*4), X1, X1
+	VINSERTI32X4 $0x02, X1, Z0, Z0
+	MOVQ         96(DX)(DI*8), R9
+	VMOVD        (CX)(R9*4), X1
+	MOVQ         104(DX)(DI*8), R9
+	VPINSRD      $0x01, (CX)(R9*4), X1, X1
+	MOVQ         112(DX)(DI*8), R9
+	VPINSRD      $0x02, (CX)(R9*4), X1, X1
+	MOVQ         120(DX)(DI*8), R9
+	VPINSRD      $0x03, (CX)(R9*4), X1, X1
+	VINSERTI32X4 $0x03, X1, Z0, Z0
+	VMOVUPS      Z0, (AX)(DI*4)
+	LEAQ         16(DI), DI
+	CMPQ         DI, R8
+	JLT          loop9
+
+done8:
+done7:
+	CMPQ DI, SI
+	JGE  done10
+
+loop11:
+	MOVQ         (DX)(DI*8), R8
+	VMOVD        (CX)(R8*4), X0
+	MOVQ         8(DX)(DI*8), R8
+	VPINSRD      $0x01, (CX)(R8*4), X0, X0
+	MOVQ         16(DX)(DI*8), R8
+	VPINSRD      $0x02, (CX)(R8*4), X0, X0
+	MOVQ         24(DX)(DI*8), R8
+	VPINSRD      $0x03, (CX)(R8*4), X0, X0
+	MOVQ         32(DX)(DI*8), R8
+	VMOVD        (CX)(R8*4), X1
+	MOVQ         40(DX)(DI*8), R8
+	VPINSRD      $0x01, (CX)(R8*4), X1, X1
+	MOVQ         48(DX)(DI*8), R8
+	VPINSRD      $0x02, (CX)(R8*4), X1, X1
+	MOVQ         56(DX)(DI*8), R8
+	VPINSRD      $0x03, (CX)(R8*4), X1, X1
+	VINSERTI32X4 $0x01, X1, Z0, Z0
+	MOVQ         64(DX)(DI*8), R8
+	VMOVD        (CX)(R8*4), X1
+	MOVQ         72(DX)(DI*8), R8
+	VPINSRD      $0x01, (CX)(R8*4), X1, X1
+	MOVQ         80(DX)(DI*8), R8
+	VPINSRD      $0x02, (CX)(R8*4), X1, X1
+	MOVQ         88(DX)(DI*8), R8
+	VPINSRD      $0x03, (CX)(R8*4), X1, X1
+	VINSERTI32X4 $0x02, X1, Z0, Z0
+	MOVQ         96(DX)(DI*8), R8
+	VMOVD        (CX)(R8*4), X1
+	MOVQ         104(DX)(DI*8), R8
+	VPINSRD      $0x01, (CX)(R8*4), X1, X1
+	MOVQ         112(DX)(DI*8), R8
+	VPINSRD      $0x02, (CX)(R8*4), X1, X1
+	MOVQ         120(DX)(DI*8), R8
+	VPINSRD      $0x03, (CX)(R8*4), X1, X1
+	VINSERTI32X4 $0x03, X1, Z0, Z0
+	VMOVUPS      Z0, (AX)(DI*4)
+	LEAQ         16(DI), DI
+	CMPQ         DI, SI
+	JLT          loop11
+
+done10:
+	CMPQ SI, BX
+	JGE  done12
+
+loop13:
+	MOVQ    (DX)(SI*8), DI
+	MOVLQZX (CX)(DI*4), DI
+	MOVL    DI, (AX)(SI*4)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop13
+
+done12:
+	MOVQ $+1, AX
+	MOVB AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+// func GatherIfInsideU64I32AVX512(dst []uint64, x []uint64, idx []int32) (done bool)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·GatherIfInsideU64I32AVX512(SB), NOSPLIT, $0-73
+	MOVQ         x_len+32(FP), AX
+	LEAQ         -1(AX), AX
+	VPBROADCASTD AX, Z0
+	MOVQ         idx_base+48(FP), AX
+	VXORPS       X1, X1, X1
+	VMOVAPS      Z1, Z2
+	VMOVAPS      Z1, Z3
+	VMOVAPS      Z1, Z4
+	MOVQ         idx_len+56(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -128(CX), BX
+	CMPQ         DX, BX
+	JGT          done1
+
+loop2:
+	VPMAXUD (AX)(DX*4), Z1, Z1
+	VPMAXUD 64(AX)(DX*4), Z2, Z2
+	VPMAXUD 128(AX)(DX*4), Z3, Z3
+	VPMAXUD 192(AX)(DX*4), Z4, Z4
+	VPMAXUD 256(AX)(DX*4), Z1, Z1
+	VPMAXUD 320(AX)(DX*4), Z2, Z2
+	VPMAXUD 384(AX)(DX*4), Z3, Z3
+	VPMAXUD 448(AX)(DX*4), Z4, Z4
+	LEAQ    128(DX), DX
+	CMPQ    DX, BX
+	JLE     loop2
+
+done1:
+	LEAQ -16(CX), BX
+	CMPQ DX, BX
+	JGT  done3
+
+loop4:
+	VPMAXUD (AX)(DX*4), Z1, Z1
+	LEAQ    16(DX), DX
+	CMPQ    DX, BX
+	JLE     loop4
+
+done3:
+	CMPQ        DX, CX
+	JGE         done5
+	SUBQ        DX, CX
+	MOVQ        $-1, BX
+	BZHIQ       CX, BX, CX
+	KMOVQ       CX, K1
+	VMOVDQU32.Z (AX)(DX*4), K1, Z5
+	VPMAXUD     Z5, Z1, Z1
+
+done5:
+	VPMAXUD Z2, Z1, Z1
+	VPMAXUD Z4, Z3, Z2
+	VPMAXUD Z2, Z1, Z1
+	VPCMPUD $0x06, Z0, Z1, K1
+	KMOVW   K1, AX
+	CMPQ    AX, $+0
+	JEQ     done6
+	MOVQ    $+0, AX
+	MOVB    AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+done6:
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+48(FP), DX
+	MOVQ idx_len+56(FP), BX
+	MOVQ BX, SI
+	ANDQ $-16, SI
+	MOVQ $+0, DI
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+1048576
+	JLT  done7
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done8
+
+loop9:
+	MOVLQSX      256(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      260(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      264(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      268(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      272(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      276(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      280(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      284(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      288(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      292(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      296(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      300(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      304(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      308(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      312(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      316(DX)(DI*4), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVLQSX      (DX)(DI*4), R9
+	VMOVQ        (CX)(R9*8), X0
+	MOVLQSX      4(DX)(DI*4), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X0, X0
+	MOVLQSX      8(DX)(DI*4), R9
+	VMOVQ        (CX)(R9*8), X1
+	MOVLQSX      12(DX)(DI*4), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x01, X1, Z0, Z0
+	MOVLQSX      16(DX)(DI*4), R9
+	VMOVQ        (CX)(R9*8), X1
+	MOVLQSX      20(DX)(DI*4), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x02, X1, Z0, Z0
+	MOVLQSX      24(DX)(DI*4), R9
+	VMOVQ        (CX)(R9*8), X1
+	MOVLQSX      28(DX)(DI*4), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x03, X1, Z0, Z0
+	VMOVUPS      Z0, (AX)(DI*8)
+	MOVLQSX      32(DX)(DI*4), R9
+	VMOVQ        (CX)(R9*8), X0
+	MOVLQSX      36(DX)(DI*4), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X0, X0
+	MOVLQSX      40(DX)(DI*4), R9
+	VMOVQ        (CX)(R9*8), X1
+	MOVLQSX      44(DX)(DI*4), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x01, X1, Z0, Z0
+	MOVLQSX      48(DX)(DI*4), R9
+	VMOVQ        (CX)(R9*8), X1
+	MOVLQSX      52(DX)(DI*4), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x02, X1, Z0, Z0
+	MOVLQSX      56(DX)(DI*4), R9
+	VMOVQ        (CX)(R9*8), X1
+	MOVLQSX      60(DX)(DI*4), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x03, X1, Z0, Z0
+	VMOVUPS      Z0, 64(AX)(DI*8)
+	LEAQ         16(DI), DI
+	CMPQ         DI, R8
+	JLT          loop9
+
+done8:
+done7:
+	CMPQ DI, SI
+	JGE  done10
+
+loop11:
+	MOVLQSX      (DX)(DI*4), R8
+	VMOVQ        (CX)(R8*8), X0
+	MOVLQSX      4(DX)(DI*4), R8
+	VPINSRQ      $0x01, (CX)(R8*8), X0, X0
+	MOVLQSX      8(DX)(DI*4), R8
+	VMOVQ        (CX)(R8*8), X1
+	MOVLQSX      12(DX)(DI*4), R8
+	VPINSRQ      $0x01, (CX)(R8*8), X1, X1
+	VINSERTI32X4 $0x01, X1, Z0, Z0
+	MOVLQSX      16(DX)(DI*4), R8
+	VMOVQ        (CX)(R8*8), X1
+	MOVLQSX      20(DX)(DI*4), R8
+	VPINSRQ      $0x01, (CX)(R8*8), X1, X1
+	VINSERTI32X4 $0x02, X1, Z0, Z0
+	MOVLQSX      24(DX)(DI*4), R8
+	VMOVQ        (CX)(R8*8), X1
+	MOVLQSX      28(DX)(DI*4), R8
+	VPINSRQ      $0x01, (CX)(R8*8), X1, X1
+	VINSERTI32X4 $0x03, X1, Z0, Z0
+	VMOVUPS      Z0, (AX)(DI*8)
+	MOVLQSX      32(DX)(DI*4), R8
+	VMOVQ        (CX)(R8*8), X0
+	MOVLQSX      36(DX)(DI*4), R8
+	VPINSRQ      $0x01, (CX)(R8*8), X0, X0
+	MOVLQSX      40(DX)(DI*4), R8
+	VMOVQ        (CX)(R8*8), X1
+	MOVLQSX      44(DX)(DI*4), R8
+	VPINSRQ      $0x01, (CX)(R8*8), X1, X1
+	VINSERTI32X4 $0x01, X1, Z0, Z0
+	MOVLQSX      48(DX)(DI*4), R8
+	VMOVQ        (CX)(R8*8), X1
+	MOVLQSX      52(DX)(DI*4), R8
+	VPINSRQ      $0x01, (CX)(R8*8), X1, X1
+	VINSERTI32X4 $0x02, X1, Z0, Z0
+	MOVLQSX      56(DX)(DI*4), R8
+	VMOVQ        (CX)(R8*8), X1
+	MOVLQSX      60(DX)(DI*4), R8
+	VPINSRQ      $0x01, (CX)(R8*8), X1, X1
+	VINSERTI32X4 $0x03, X1, Z0, Z0
+	VMOVUPS      Z0, 64(AX)(DI*8)
+	LEAQ         16(DI), DI
+	CMPQ         DI, SI
+	JLT          loop11
+
+done10:
+	CMPQ SI, BX
+	JGE  done12
+
+loop13:
+	MOVLQSX (DX)(SI*4), DI
+	MOVQ    (CX)(DI*8), DI
+	MOVQ    DI, (AX)(SI*8)
+	LEAQ    1(SI), SI
+	CMPQ    SI, BX
+	JLT     loop13
+
+done12:
+	MOVQ $+1, AX
+	MOVB AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+// func GatherIfInsideU64I64AVX512(dst []uint64, x []uint64, idx []int64) (done bool)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·GatherIfInsideU64I64AVX512(SB), NOSPLIT, $0-73
+	MOVQ         x_len+32(FP), AX
+	LEAQ         -1(AX), AX
+	VPBROADCASTQ AX, Z0
+	MOVQ         idx_base+48(FP), AX
+	VXORPS       X1, X1, X1
+	VMOVAPS      Z1, Z2
+	VMOVAPS      Z1, Z3
+	VMOVAPS      Z1, Z4
+	MOVQ         idx_len+56(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -64(CX), BX
+	CMPQ         DX, BX
+	JGT          done1
+
+loop2:
+	VPMAXUD (AX)(DX*8), Z1, Z1
+	VPMAXUD 64(AX)(DX*8), Z2, Z2
+	VPMAXUD 128(AX)(DX*8), Z3, Z3
+	VPMAXUD 192(AX)(DX*8), Z4, Z4
+	VPMAXUD 256(AX)(DX*8), Z1, Z1
+	VPMAXUD 320(AX)(DX*8), Z2, Z2
+	VPMAXUD 384(AX)(DX*8), Z3, Z3
+	VPMAXUD 448(AX)(DX*8), Z4, Z4
+	LEAQ    64(DX), DX
+	CMPQ    DX, BX
+	JLE     loop2
+
+done1:
+	LEAQ -8(CX), BX
+	CMPQ DX, BX
+	JGT  done3
+
+loop4:
+	VPMAXUD (AX)(DX*8), Z1, Z1
+	LEAQ    8(DX), DX
+	CMPQ    DX, BX
+	JLE     loop4
+
+done3:
+	CMPQ        DX, CX
+	JGE         done5
+	SUBQ        DX, CX
+	MOVQ        $-1, BX
+	BZHIQ       CX, BX, CX
+	KMOVQ       CX, K1
+	VMOVDQU64.Z (AX)(DX*8), K1, Z5
+	VPMAXUD     Z5, Z1, Z1
+
+done5:
+	VPMAXUD Z2, Z1, Z1
+	VPMAXUD Z4, Z3, Z2
+	VPMAXUD Z2, Z1, Z1
+	VPCMPUQ $0x06, Z0, Z1, K1
+	KMOVB   K1, AX
+	CMPQ    AX, $+0
+	JEQ     done6
+	MOVQ    $+0, AX
+	MOVB    AL, done+72(FP)
+	VZEROUPPER
+	RET
+
+done6:
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ idx_base+48(FP), DX
+	MOVQ idx_len+56(FP), BX
+	MOVQ BX, SI
+	ANDQ $-16, SI
+	MOVQ $+0, DI
+	MOVQ x_len+32(FP), R8
+	CMPQ R8, $+1048576
+	JLT  done7
+	LEAQ -64(SI), R8
+	CMPQ DI, R8
+	JGE  done8
+
+loop9:
+	MOVQ         512(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         520(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         528(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         536(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         544(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         552(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         560(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         568(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         576(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         584(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         592(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         600(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         608(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         616(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         624(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         632(DX)(DI*8), R9
+	PREFETCHT0   (CX)(R9*8)
+	MOVQ         (DX)(DI*8), R9
+	VMOVQ        (CX)(R9*8), X0
+	MOVQ         8(DX)(DI*8), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X0, X0
+	MOVQ         16(DX)(DI*8), R9
+	VMOVQ        (CX)(R9*8), X1
+	MOVQ         24(DX)(DI*8), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x01, X1, Z0, Z0
+	MOVQ         32(DX)(DI*8), R9
+	VMOVQ        (CX)(R9*8), X1
+	MOVQ         40(DX)(DI*8), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x02, X1, Z0, Z0
+	MOVQ         48(DX)(DI*8), R9
+	VMOVQ        (CX)(R9*8), X1
+	MOVQ         56(DX)(DI*8), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x03, X1, Z0, Z0
+	VMOVUPS      Z0, (AX)(DI*8)
+	MOVQ         64(DX)(DI*8), R9
+	VMOVQ        (CX)(R9*8), X0
+	MOVQ         72(DX)(DI*8), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X0, X0
+	MOVQ         80(DX)(DI*8), R9
+	VMOVQ        (CX)(R9*8), X1
+	MOVQ         88(DX)(DI*8), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x01, X1, Z0, Z0
+	MOVQ         96(DX)(DI*8), R9
+	VMOVQ        (CX)(R9*8), X1
+	MOVQ         104(DX)(DI*8), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x02, X1, Z0, Z0
+	MOVQ         112(DX)(DI*8), R9
+	VMOVQ        (CX)(R9*8), X1
+	MOVQ         120(DX)(DI*8), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x03, X1, Z0, Z0
+	VMOVUPS      Z0, 64(AX)(DI*8)
+	LEAQ         16(DI), DI
+	CMPQ         DI, R8
+	JLT          loop9
+
+done8:
+done7:
+	CMPQ DI, SI
+	JGE  done10
+
+loop11:
+	MOVQ         (DX)(DI*8), R8
+	VMOVQ        (CX)(R8*8), X0
+	MOVQ         8(DX)(DI*8), R8
+	VPINSRQ      $0x01, (CX)(R8*8), X0, X0
+	MOVQ         16(DX)(DI*8), R8
+	VMOVQ        (CX)(R8*8), X1
+	MOVQ         24(DX)(DI*8), R8
+	VPINSRQ      $0x01, (CX)(R8*8), X1, X1
+	VINSERTI32X4 $0x01, X1, Z0, Z0
+	MOVQ         32(DX)(DI*8), R8
+	VMOVQ        (CX)(R8*8), X1
+	MOVQ         40(DX)(DI*8), R8
+	VPINSRQ      $0x01, (CX)(R8*8), X1, X1
+	VINSERTI32X4 $0x02, X1, Z0, Z0
+	MOVQ         48(DX)(DI*8), R8
+	VMOVQ        (CX)(R8*8), X1
+	MOVQ         56(DX)(DI*8), R8
+	VPINSRQ      $0x01, (CX)(R8*8), X1, X1
+	VINSERTI32X4 $0x03, X1, Z0, Z0
+	VMOVUPS      Z0, (AX)(DI*8)
+	MOVQ         64(DX)(DI*8), R8
+	VMOVQ        (CX)(R8*8), X0
+	MOVQ         72(DX)(DI*8), R8
+	VPINSRQ      $0x01, (CX)(R8*8), X0, X0
+	MOVQ         80(DX)(DI*8), R8
+	VMOVQ        (CX)(R8*8), X1
+	MOVQ         88(DX)(DI*8), R8
+	VPINSRQ      $0x01, (CX)(R8*8), X1, X1
+	VINSERTI32X4 $0x01, X1, Z0, Z0
+	MOVQ         96(DX)(DI*8), R8
+	VMOVQ        (CX)(R8*8), X1
+	MOVQ         104(DX)(DI*8), R8
+	VPINSRQ      $0x01, (CX)(R8*8), X1, X1
+	VINSERTI32X4 $0x02, X1, Z0, Z0
+	MOVQ         112(DX)(DI*8), R8
+	VMOVQ        (CX)(R8*8), X1
+	MOVQ         120(DX)(DI*8), R8
+	VPINSRQ      $0x01, (CX)(R8*8), X1, X1
+	VINSERTI32X4 $0x03, X1, Z0, Z0
+	VMOVUPS      Z0, 64(AX)(DI*8)
+	LEAQ         16(DI), DI
+	CMPQ         DI, SI
+	JLT          loop11
+
+done10:
+	CMPQ SI, BX
+	JGE  done12
+
+loop13:
+	MOVQ (DX)(SI*8), DI
+	MOVQ (CX)(DI*8), DI
+	MOVQ DI, (AX)(SI*8)
+	LEAQ 1(SI), SI
+	CMPQ SI, BX
+	JLT  loop13
+
+done12:
+	MOVQ $+1, AX
+	MOVB AL, done+72(FP)
 	VZEROUPPER
 	RET
 

@@ -200,11 +200,13 @@ done5:
 
 // func AnyOutsideI32NEON(idx []int32, hi int32) (count int)
 TEXT ·AnyOutsideI32NEON(SB), NOSPLIT, $0-40
+	MOVW  hi+24(FP), R0
+	VDUP  R0, V0.S4
 	MOVD  idx_base+0(FP), R0
-	VMOVI $0, V0.B16
-	VMOV  V0.B16, V1.B16
-	VMOV  V0.B16, V2.B16
-	VMOV  V0.B16, V3.B16
+	VMOVI $0, V1.B16
+	VMOV  V1.B16, V2.B16
+	VMOV  V1.B16, V3.B16
+	VMOV  V1.B16, V4.B16
 	MOVD  idx_len+8(FP), R1
 	MOVD  $0, R2
 	SUB   $32, R1, R3
@@ -213,22 +215,22 @@ TEXT ·AnyOutsideI32NEON(SB), NOSPLIT, $0-40
 
 loop2:
 	ADD   R2<<2, R0, R4
-	FMOVQ 0(R4), F4
-	WORD  $0x6ea46400 // umax v0.4s, v0.4s, v4.4s
-	FMOVQ 16(R4), F4
-	WORD  $0x6ea46421 // umax v1.4s, v1.4s, v4.4s
-	FMOVQ 32(R4), F4
-	WORD  $0x6ea46442 // umax v2.4s, v2.4s, v4.4s
-	FMOVQ 48(R4), F4
-	WORD  $0x6ea46463 // umax v3.4s, v3.4s, v4.4s
-	FMOVQ 64(R4), F4
-	WORD  $0x6ea46400 // umax v0.4s, v0.4s, v4.4s
-	FMOVQ 80(R4), F4
-	WORD  $0x6ea46421 // umax v1.4s, v1.4s, v4.4s
-	FMOVQ 96(R4), F4
-	WORD  $0x6ea46442 // umax v2.4s, v2.4s, v4.4s
-	FMOVQ 112(R4), F4
-	WORD  $0x6ea46463 // umax v3.4s, v3.4s, v4.4s
+	FMOVQ 0(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+	FMOVQ 16(R4), F5
+	WORD  $0x6ea56442 // umax v2.4s, v2.4s, v5.4s
+	FMOVQ 32(R4), F5
+	WORD  $0x6ea56463 // umax v3.4s, v3.4s, v5.4s
+	FMOVQ 48(R4), F5
+	WORD  $0x6ea56484 // umax v4.4s, v4.4s, v5.4s
+	FMOVQ 64(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+	FMOVQ 80(R4), F5
+	WORD  $0x6ea56442 // umax v2.4s, v2.4s, v5.4s
+	FMOVQ 96(R4), F5
+	WORD  $0x6ea56463 // umax v3.4s, v3.4s, v5.4s
+	FMOVQ 112(R4), F5
+	WORD  $0x6ea56484 // umax v4.4s, v4.4s, v5.4s
 	ADD   $32, R2, R2
 	CMP   R3, R2
 	BLE   loop2
@@ -240,8 +242,8 @@ done1:
 
 loop4:
 	ADD   R2<<2, R0, R4
-	FMOVQ 0(R4), F4
-	WORD  $0x6ea46400 // umax v0.4s, v0.4s, v4.4s
+	FMOVQ 0(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
 	ADD   $4, R2, R2
 	CMP   R3, R2
 	BLE   loop4
@@ -250,34 +252,32 @@ done3:
 	CMP   R1, R2
 	BGE   done5
 	SUB   R2, R1, R1
-	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
 	ADD   R2<<2, R0, R0
 	TST   $1, R1
 	BEQ   done6
 	AND   $-2, R1, R2
 	ADD   R2<<2, R0, R2
-	FMOVS 0(R2), F4
+	FMOVS 0(R2), F5
 
 done6:
 	TST   $2, R1
 	BEQ   done7
 	AND   $-4, R1, R1
 	ADD   R1<<2, R0, R0
-	FMOVD 0(R0), F5
-	VMOVI $0, V6.B16
-	WORD  $0x6e0440c4 // ext v4.16b, v6.16b, v4.16b, #8
-	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+	FMOVD 0(R0), F6
+	VMOVI $0, V7.B16
+	WORD  $0x6e0540e5 // ext v5.16b, v7.16b, v5.16b, #8
+	WORD  $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
 
 done7:
-	WORD  $0x6ea46400 // umax v0.4s, v0.4s, v4.4s
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
 
 done5:
-	WORD  $0x6ea16400 // umax v0.4s, v0.4s, v1.4s
-	WORD  $0x6ea36441 // umax v1.4s, v2.4s, v3.4s
-	WORD  $0x6ea16400 // umax v0.4s, v0.4s, v1.4s
-	MOVW  hi+24(FP), R0
-	VDUP  R0, V1.S4
-	WORD  $0x6ea13400 // cmhi v0.4s, v0.4s, v1.4s
+	WORD  $0x6ea26421 // umax v1.4s, v1.4s, v2.4s
+	WORD  $0x6ea46462 // umax v2.4s, v3.4s, v4.4s
+	WORD  $0x6ea26421 // umax v1.4s, v1.4s, v2.4s
+	WORD  $0x6ea03420 // cmhi v0.4s, v1.4s, v0.4s
 	MOVD  $table_1b897dddd4<>(SB), R0
 	FMOVQ (R0), F1
 	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
@@ -288,11 +288,13 @@ done5:
 
 // func AnyOutsideI64NEON(idx []int64, hi int64) (count int)
 TEXT ·AnyOutsideI64NEON(SB), NOSPLIT, $0-40
+	MOVD  hi+24(FP), R0
+	VDUP  R0, V0.D2
 	MOVD  idx_base+0(FP), R0
-	VMOVI $0, V0.B16
-	VMOV  V0.B16, V1.B16
-	VMOV  V0.B16, V2.B16
-	VMOV  V0.B16, V3.B16
+	VMOVI $0, V1.B16
+	VMOV  V1.B16, V2.B16
+	VMOV  V1.B16, V3.B16
+	VMOV  V1.B16, V4.B16
 	MOVD  idx_len+8(FP), R1
 	MOVD  $0, R2
 	SUB   $16, R1, R3
@@ -301,22 +303,22 @@ TEXT ·AnyOutsideI64NEON(SB), NOSPLIT, $0-40
 
 loop2:
 	ADD   R2<<3, R0, R4
-	FMOVQ 0(R4), F4
-	WORD  $0x6ea46400 // umax v0.4s, v0.4s, v4.4s
-	FMOVQ 16(R4), F4
-	WORD  $0x6ea46421 // umax v1.4s, v1.4s, v4.4s
-	FMOVQ 32(R4), F4
-	WORD  $0x6ea46442 // umax v2.4s, v2.4s, v4.4s
-	FMOVQ 48(R4), F4
-	WORD  $0x6ea46463 // umax v3.4s, v3.4s, v4.4s
-	FMOVQ 64(R4), F4
-	WORD  $0x6ea46400 // umax v0.4s, v0.4s, v4.4s
-	FMOVQ 80(R4), F4
-	WORD  $0x6ea46421 // umax v1.4s, v1.4s, v4.4s
-	FMOVQ 96(R4), F4
-	WORD  $0x6ea46442 // umax v2.4s, v2.4s, v4.4s
-	FMOVQ 112(R4), F4
-	WORD  $0x6ea46463 // umax v3.4s, v3.4s, v4.4s
+	FMOVQ 0(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+	FMOVQ 16(R4), F5
+	WORD  $0x6ea56442 // umax v2.4s, v2.4s, v5.4s
+	FMOVQ 32(R4), F5
+	WORD  $0x6ea56463 // umax v3.4s, v3.4s, v5.4s
+	FMOVQ 48(R4), F5
+	WORD  $0x6ea56484 // umax v4.4s, v4.4s, v5.4s
+	FMOVQ 64(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+	FMOVQ 80(R4), F5
+	WORD  $0x6ea56442 // umax v2.4s, v2.4s, v5.4s
+	FMOVQ 96(R4), F5
+	WORD  $0x6ea56463 // umax v3.4s, v3.4s, v5.4s
+	FMOVQ 112(R4), F5
+	WORD  $0x6ea56484 // umax v4.4s, v4.4s, v5.4s
 	ADD   $16, R2, R2
 	CMP   R3, R2
 	BLE   loop2
@@ -328,8 +330,8 @@ done1:
 
 loop4:
 	ADD   R2<<3, R0, R4
-	FMOVQ 0(R4), F4
-	WORD  $0x6ea46400 // umax v0.4s, v0.4s, v4.4s
+	FMOVQ 0(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
 	ADD   $2, R2, R2
 	CMP   R3, R2
 	BLE   loop4
@@ -338,24 +340,22 @@ done3:
 	CMP   R1, R2
 	BGE   done5
 	SUB   R2, R1, R1
-	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
 	ADD   R2<<3, R0, R0
 	TST   $1, R1
 	BEQ   done6
 	AND   $-2, R1, R1
 	ADD   R1<<3, R0, R0
-	FMOVD 0(R0), F4
+	FMOVD 0(R0), F5
 
 done6:
-	WORD  $0x6ea46400 // umax v0.4s, v0.4s, v4.4s
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
 
 done5:
-	WORD  $0x6ea16400 // umax v0.4s, v0.4s, v1.4s
-	WORD  $0x6ea36441 // umax v1.4s, v2.4s, v3.4s
-	WORD  $0x6ea16400 // umax v0.4s, v0.4s, v1.4s
-	MOVD  hi+24(FP), R0
-	VDUP  R0, V1.D2
-	WORD  $0x6ee13400 // cmhi v0.2d, v0.2d, v1.2d
+	WORD  $0x6ea26421 // umax v1.4s, v1.4s, v2.4s
+	WORD  $0x6ea46462 // umax v2.4s, v3.4s, v4.4s
+	WORD  $0x6ea26421 // umax v1.4s, v1.4s, v2.4s
+	WORD  $0x6ee03420 // cmhi v0.2d, v1.2d, v0.2d
 	MOVD  $table_814dd7b978<>(SB), R0
 	FMOVQ (R0), F1
 	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
@@ -2594,6 +2594,2374 @@ loop7:
 	BLT   loop7
 
 done6:
+	RET
+
+// func GatherIfInsideU8I32NEON(dst, x []uint8, idx []int32) (done bool)
+TEXT ·GatherIfInsideU8I32NEON(SB), NOSPLIT, $0-73
+	MOVD  x_len+32(FP), R0
+	SUB   $1, R0, R0
+	VDUP  R0, V0.S4
+	MOVD  idx_base+48(FP), R0
+	VMOVI $0, V1.B16
+	VMOV  V1.B16, V2.B16
+	VMOV  V1.B16, V3.B16
+	VMOV  V1.B16, V4.B16
+	MOVD  idx_len+56(FP), R1
+	MOVD  $0, R2
+	SUB   $32, R1, R3
+	CMP   R3, R2
+	BGT   done1
+
+loop2:
+	ADD   R2<<2, R0, R4
+	FMOVQ 0(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+	FMOVQ 16(R4), F5
+	WORD  $0x6ea56442 // umax v2.4s, v2.4s, v5.4s
+	FMOVQ 32(R4), F5
+	WORD  $0x6ea56463 // umax v3.4s, v3.4s, v5.4s
+	FMOVQ 48(R4), F5
+	WORD  $0x6ea56484 // umax v4.4s, v4.4s, v5.4s
+	FMOVQ 64(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+	FMOVQ 80(R4), F5
+	WORD  $0x6ea56442 // umax v2.4s, v2.4s, v5.4s
+	FMOVQ 96(R4), F5
+	WORD  $0x6ea56463 // umax v3.4s, v3.4s, v5.4s
+	FMOVQ 112(R4), F5
+	WORD  $0x6ea56484 // umax v4.4s, v4.4s, v5.4s
+	ADD   $32, R2, R2
+	CMP   R3, R2
+	BLE   loop2
+
+done1:
+	SUB   $4, R1, R3
+	CMP   R3, R2
+	BGT   done3
+
+loop4:
+	ADD   R2<<2, R0, R4
+	FMOVQ 0(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+	ADD   $4, R2, R2
+	CMP   R3, R2
+	BLE   loop4
+
+done3:
+	CMP   R1, R2
+	BGE   done5
+	SUB   R2, R1, R1
+	VMOVI $0, V5.B16
+	ADD   R2<<2, R0, R0
+	TST   $1, R1
+	BEQ   done6
+	AND   $-2, R1, R2
+	ADD   R2<<2, R0, R2
+	FMOVS 0(R2), F5
+
+done6:
+	TST   $2, R1
+	BEQ   done7
+	AND   $-4, R1, R1
+	ADD   R1<<2, R0, R0
+	FMOVD 0(R0), F6
+	VMOVI $0, V7.B16
+	WORD  $0x6e0540e5 // ext v5.16b, v7.16b, v5.16b, #8
+	WORD  $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
+
+done7:
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+
+done5:
+	WORD  $0x6ea26421 // umax v1.4s, v1.4s, v2.4s
+	WORD  $0x6ea46462 // umax v2.4s, v3.4s, v4.4s
+	WORD  $0x6ea26421 // umax v1.4s, v1.4s, v2.4s
+	WORD  $0x6ea03420 // cmhi v0.4s, v1.4s, v0.4s
+	WORD  $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	VMOV  V0.D[0], R0
+	CMP   $0, R0
+	BEQ   done8
+	MOVD  $0, R0
+	MOVB  R0, done+72(FP)
+	RET
+
+done8:
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  idx_base+48(FP), R2
+	MOVD  idx_len+56(FP), R3
+	AND   $-16, R3, R4
+	MOVD  $0, R5
+	MOVD  x_len+32(FP), R6
+	CMP   $8388608, R6
+	BLT   done9
+	SUB   $64, R4, R6
+	CMP   R6, R5
+	BGE   done10
+
+loop11:
+	ADD   R5<<2, R2, R7
+	MOVW  256(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  260(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  264(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  268(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  272(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  276(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  280(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  284(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  288(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  292(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  296(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  300(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  304(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  308(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  312(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  316(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  0(R7), R8
+	ADD   R8<<0, R1, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F0
+	MOVW  4(R7), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[1]
+	MOVW  8(R7), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[2]
+	MOVW  12(R7), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[3]
+	ADD   R5<<0, R0, R8
+	FMOVS F0, 0(R8)
+	MOVW  16(R7), R9
+	ADD   R9<<0, R1, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F0
+	MOVW  20(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[1]
+	MOVW  24(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[2]
+	MOVW  28(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[3]
+	FMOVS F0, 4(R8)
+	MOVW  32(R7), R9
+	ADD   R9<<0, R1, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F0
+	MOVW  36(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[1]
+	MOVW  40(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[2]
+	MOVW  44(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[3]
+	FMOVS F0, 8(R8)
+	MOVW  48(R7), R9
+	ADD   R9<<0, R1, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F0
+	MOVW  52(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[1]
+	MOVW  56(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[2]
+	MOVW  60(R7), R7
+	ADD   R7<<0, R1, R7
+	VLD1  (R7), V0.B[3]
+	FMOVS F0, 12(R8)
+	ADD   $16, R5, R5
+	CMP   R6, R5
+	BLT   loop11
+
+done10:
+
+done9:
+	CMP   R4, R5
+	BGE   done12
+
+loop13:
+	ADD   R5<<2, R2, R6
+	MOVW  0(R6), R7
+	ADD   R7<<0, R1, R7
+	MOVBU 0(R7), R7
+	FMOVS R7, F0
+	MOVW  4(R6), R7
+	ADD   R7<<0, R1, R7
+	VLD1  (R7), V0.B[1]
+	MOVW  8(R6), R7
+	ADD   R7<<0, R1, R7
+	VLD1  (R7), V0.B[2]
+	MOVW  12(R6), R7
+	ADD   R7<<0, R1, R7
+	VLD1  (R7), V0.B[3]
+	ADD   R5<<0, R0, R7
+	FMOVS F0, 0(R7)
+	MOVW  16(R6), R8
+	ADD   R8<<0, R1, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F0
+	MOVW  20(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[1]
+	MOVW  24(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[2]
+	MOVW  28(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[3]
+	FMOVS F0, 4(R7)
+	MOVW  32(R6), R8
+	ADD   R8<<0, R1, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F0
+	MOVW  36(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[1]
+	MOVW  40(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[2]
+	MOVW  44(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[3]
+	FMOVS F0, 8(R7)
+	MOVW  48(R6), R8
+	ADD   R8<<0, R1, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F0
+	MOVW  52(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[1]
+	MOVW  56(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[2]
+	MOVW  60(R6), R6
+	ADD   R6<<0, R1, R6
+	VLD1  (R6), V0.B[3]
+	FMOVS F0, 12(R7)
+	ADD   $16, R5, R5
+	CMP   R4, R5
+	BLT   loop13
+
+done12:
+	CMP   R3, R4
+	BGE   done14
+
+loop15:
+	ADD   R4<<2, R2, R5
+	MOVW  0(R5), R5
+	ADD   R5<<0, R1, R5
+	MOVBU 0(R5), R5
+	ADD   R4<<0, R0, R6
+	MOVB  R5, 0(R6)
+	ADD   $1, R4, R4
+	CMP   R3, R4
+	BLT   loop15
+
+done14:
+	MOVD  $1, R0
+	MOVB  R0, done+72(FP)
+	RET
+
+// func GatherIfInsideU8I64NEON(dst, x []uint8, idx []int64) (done bool)
+TEXT ·GatherIfInsideU8I64NEON(SB), NOSPLIT, $0-73
+	MOVD  x_len+32(FP), R0
+	SUB   $1, R0, R0
+	VDUP  R0, V0.D2
+	MOVD  idx_base+48(FP), R0
+	VMOVI $0, V1.B16
+	VMOV  V1.B16, V2.B16
+	VMOV  V1.B16, V3.B16
+	VMOV  V1.B16, V4.B16
+	MOVD  idx_len+56(FP), R1
+	MOVD  $0, R2
+	SUB   $16, R1, R3
+	CMP   R3, R2
+	BGT   done1
+
+loop2:
+	ADD   R2<<3, R0, R4
+	FMOVQ 0(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+	FMOVQ 16(R4), F5
+	WORD  $0x6ea56442 // umax v2.4s, v2.4s, v5.4s
+	FMOVQ 32(R4), F5
+	WORD  $0x6ea56463 // umax v3.4s, v3.4s, v5.4s
+	FMOVQ 48(R4), F5
+	WORD  $0x6ea56484 // umax v4.4s, v4.4s, v5.4s
+	FMOVQ 64(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+	FMOVQ 80(R4), F5
+	WORD  $0x6ea56442 // umax v2.4s, v2.4s, v5.4s
+	FMOVQ 96(R4), F5
+	WORD  $0x6ea56463 // umax v3.4s, v3.4s, v5.4s
+	FMOVQ 112(R4), F5
+	WORD  $0x6ea56484 // umax v4.4s, v4.4s, v5.4s
+	ADD   $16, R2, R2
+	CMP   R3, R2
+	BLE   loop2
+
+done1:
+	SUB   $2, R1, R3
+	CMP   R3, R2
+	BGT   done3
+
+loop4:
+	ADD   R2<<3, R0, R4
+	FMOVQ 0(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+	ADD   $2, R2, R2
+	CMP   R3, R2
+	BLE   loop4
+
+done3:
+	CMP   R1, R2
+	BGE   done5
+	SUB   R2, R1, R1
+	VMOVI $0, V5.B16
+	ADD   R2<<3, R0, R0
+	TST   $1, R1
+	BEQ   done6
+	AND   $-2, R1, R1
+	ADD   R1<<3, R0, R0
+	FMOVD 0(R0), F5
+
+done6:
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+
+done5:
+	WORD  $0x6ea26421 // umax v1.4s, v1.4s, v2.4s
+	WORD  $0x6ea46462 // umax v2.4s, v3.4s, v4.4s
+	WORD  $0x6ea26421 // umax v1.4s, v1.4s, v2.4s
+	WORD  $0x6ee03420 // cmhi v0.2d, v1.2d, v0.2d
+	WORD  $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	VMOV  V0.D[0], R0
+	CMP   $0, R0
+	BEQ   done7
+	MOVD  $0, R0
+	MOVB  R0, done+72(FP)
+	RET
+
+done7:
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  idx_base+48(FP), R2
+	MOVD  idx_len+56(FP), R3
+	AND   $-16, R3, R4
+	MOVD  $0, R5
+	MOVD  x_len+32(FP), R6
+	CMP   $8388608, R6
+	BLT   done8
+	SUB   $64, R4, R6
+	CMP   R6, R5
+	BGE   done9
+
+loop10:
+	ADD   R5<<3, R2, R7
+	MOVD  512(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  520(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  528(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  536(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  544(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  552(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  560(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  568(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  576(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  584(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  592(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  600(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  608(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  616(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  624(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  632(R7), R8
+	ADD   R8<<0, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  0(R7), R8
+	ADD   R8<<0, R1, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F0
+	MOVD  8(R7), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[1]
+	MOVD  16(R7), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[2]
+	MOVD  24(R7), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[3]
+	ADD   R5<<0, R0, R8
+	FMOVS F0, 0(R8)
+	MOVD  32(R7), R9
+	ADD   R9<<0, R1, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F0
+	MOVD  40(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[1]
+	MOVD  48(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[2]
+	MOVD  56(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[3]
+	FMOVS F0, 4(R8)
+	MOVD  64(R7), R9
+	ADD   R9<<0, R1, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F0
+	MOVD  72(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[1]
+	MOVD  80(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[2]
+	MOVD  88(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[3]
+	FMOVS F0, 8(R8)
+	MOVD  96(R7), R9
+	ADD   R9<<0, R1, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F0
+	MOVD  104(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[1]
+	MOVD  112(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[2]
+	MOVD  120(R7), R7
+	ADD   R7<<0, R1, R7
+	VLD1  (R7), V0.B[3]
+	FMOVS F0, 12(R8)
+	ADD   $16, R5, R5
+	CMP   R6, R5
+	BLT   loop10
+
+done9:
+
+done8:
+	CMP   R4, R5
+	BGE   done11
+
+loop12:
+	ADD   R5<<3, R2, R6
+	MOVD  0(R6), R7
+	ADD   R7<<0, R1, R7
+	MOVBU 0(R7), R7
+	FMOVS R7, F0
+	MOVD  8(R6), R7
+	ADD   R7<<0, R1, R7
+	VLD1  (R7), V0.B[1]
+	MOVD  16(R6), R7
+	ADD   R7<<0, R1, R7
+	VLD1  (R7), V0.B[2]
+	MOVD  24(R6), R7
+	ADD   R7<<0, R1, R7
+	VLD1  (R7), V0.B[3]
+	ADD   R5<<0, R0, R7
+	FMOVS F0, 0(R7)
+	MOVD  32(R6), R8
+	ADD   R8<<0, R1, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F0
+	MOVD  40(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[1]
+	MOVD  48(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[2]
+	MOVD  56(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[3]
+	FMOVS F0, 4(R7)
+	MOVD  64(R6), R8
+	ADD   R8<<0, R1, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F0
+	MOVD  72(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[1]
+	MOVD  80(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[2]
+	MOVD  88(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[3]
+	FMOVS F0, 8(R7)
+	MOVD  96(R6), R8
+	ADD   R8<<0, R1, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F0
+	MOVD  104(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[1]
+	MOVD  112(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[2]
+	MOVD  120(R6), R6
+	ADD   R6<<0, R1, R6
+	VLD1  (R6), V0.B[3]
+	FMOVS F0, 12(R7)
+	ADD   $16, R5, R5
+	CMP   R4, R5
+	BLT   loop12
+
+done11:
+	CMP   R3, R4
+	BGE   done13
+
+loop14:
+	ADD   R4<<3, R2, R5
+	MOVD  0(R5), R5
+	ADD   R5<<0, R1, R5
+	MOVBU 0(R5), R5
+	ADD   R4<<0, R0, R6
+	MOVB  R5, 0(R6)
+	ADD   $1, R4, R4
+	CMP   R3, R4
+	BLT   loop14
+
+done13:
+	MOVD  $1, R0
+	MOVB  R0, done+72(FP)
+	RET
+
+// func GatherIfInsideU16I32NEON(dst, x []uint16, idx []int32) (done bool)
+TEXT ·GatherIfInsideU16I32NEON(SB), NOSPLIT, $0-73
+	MOVD  x_len+32(FP), R0
+	SUB   $1, R0, R0
+	VDUP  R0, V0.S4
+	MOVD  idx_base+48(FP), R0
+	VMOVI $0, V1.B16
+	VMOV  V1.B16, V2.B16
+	VMOV  V1.B16, V3.B16
+	VMOV  V1.B16, V4.B16
+	MOVD  idx_len+56(FP), R1
+	MOVD  $0, R2
+	SUB   $32, R1, R3
+	CMP   R3, R2
+	BGT   done1
+
+loop2:
+	ADD   R2<<2, R0, R4
+	FMOVQ 0(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+	FMOVQ 16(R4), F5
+	WORD  $0x6ea56442 // umax v2.4s, v2.4s, v5.4s
+	FMOVQ 32(R4), F5
+	WORD  $0x6ea56463 // umax v3.4s, v3.4s, v5.4s
+	FMOVQ 48(R4), F5
+	WORD  $0x6ea56484 // umax v4.4s, v4.4s, v5.4s
+	FMOVQ 64(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+	FMOVQ 80(R4), F5
+	WORD  $0x6ea56442 // umax v2.4s, v2.4s, v5.4s
+	FMOVQ 96(R4), F5
+	WORD  $0x6ea56463 // umax v3.4s, v3.4s, v5.4s
+	FMOVQ 112(R4), F5
+	WORD  $0x6ea56484 // umax v4.4s, v4.4s, v5.4s
+	ADD   $32, R2, R2
+	CMP   R3, R2
+	BLE   loop2
+
+done1:
+	SUB   $4, R1, R3
+	CMP   R3, R2
+	BGT   done3
+
+loop4:
+	ADD   R2<<2, R0, R4
+	FMOVQ 0(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+	ADD   $4, R2, R2
+	CMP   R3, R2
+	BLE   loop4
+
+done3:
+	CMP   R1, R2
+	BGE   done5
+	SUB   R2, R1, R1
+	VMOVI $0, V5.B16
+	ADD   R2<<2, R0, R0
+	TST   $1, R1
+	BEQ   done6
+	AND   $-2, R1, R2
+	ADD   R2<<2, R0, R2
+	FMOVS 0(R2), F5
+
+done6:
+	TST   $2, R1
+	BEQ   done7
+	AND   $-4, R1, R1
+	ADD   R1<<2, R0, R0
+	FMOVD 0(R0), F6
+	VMOVI $0, V7.B16
+	WORD  $0x6e0540e5 // ext v5.16b, v7.16b, v5.16b, #8
+	WORD  $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
+
+done7:
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+
+done5:
+	WORD  $0x6ea26421 // umax v1.4s, v1.4s, v2.4s
+	WORD  $0x6ea46462 // umax v2.4s, v3.4s, v4.4s
+	WORD  $0x6ea26421 // umax v1.4s, v1.4s, v2.4s
+	WORD  $0x6ea03420 // cmhi v0.4s, v1.4s, v0.4s
+	WORD  $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	VMOV  V0.D[0], R0
+	CMP   $0, R0
+	BEQ   done8
+	MOVD  $0, R0
+	MOVB  R0, done+72(FP)
+	RET
+
+done8:
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  idx_base+48(FP), R2
+	MOVD  idx_len+56(FP), R3
+	AND   $-16, R3, R4
+	MOVD  $0, R5
+	MOVD  x_len+32(FP), R6
+	CMP   $4194304, R6
+	BLT   done9
+	SUB   $64, R4, R6
+	CMP   R6, R5
+	BGE   done10
+
+loop11:
+	ADD   R5<<2, R2, R7
+	MOVW  256(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  260(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  264(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  268(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  272(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  276(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  280(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  284(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  288(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  292(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  296(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  300(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  304(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  308(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  312(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  316(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  0(R7), R8
+	ADD   R8<<1, R1, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F0
+	MOVW  4(R7), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[1]
+	MOVW  8(R7), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[2]
+	MOVW  12(R7), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[3]
+	ADD   R5<<1, R0, R8
+	FMOVD F0, 0(R8)
+	MOVW  16(R7), R9
+	ADD   R9<<1, R1, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F0
+	MOVW  20(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[1]
+	MOVW  24(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[2]
+	MOVW  28(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[3]
+	FMOVD F0, 8(R8)
+	MOVW  32(R7), R9
+	ADD   R9<<1, R1, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F0
+	MOVW  36(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[1]
+	MOVW  40(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[2]
+	MOVW  44(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[3]
+	FMOVD F0, 16(R8)
+	MOVW  48(R7), R9
+	ADD   R9<<1, R1, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F0
+	MOVW  52(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[1]
+	MOVW  56(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[2]
+	MOVW  60(R7), R7
+	ADD   R7<<1, R1, R7
+	VLD1  (R7), V0.H[3]
+	FMOVD F0, 24(R8)
+	ADD   $16, R5, R5
+	CMP   R6, R5
+	BLT   loop11
+
+done10:
+
+done9:
+	CMP   R4, R5
+	BGE   done12
+
+loop13:
+	ADD   R5<<2, R2, R6
+	MOVW  0(R6), R7
+	ADD   R7<<1, R1, R7
+	MOVHU 0(R7), R7
+	FMOVS R7, F0
+	MOVW  4(R6), R7
+	ADD   R7<<1, R1, R7
+	VLD1  (R7), V0.H[1]
+	MOVW  8(R6), R7
+	ADD   R7<<1, R1, R7
+	VLD1  (R7), V0.H[2]
+	MOVW  12(R6), R7
+	ADD   R7<<1, R1, R7
+	VLD1  (R7), V0.H[3]
+	ADD   R5<<1, R0, R7
+	FMOVD F0, 0(R7)
+	MOVW  16(R6), R8
+	ADD   R8<<1, R1, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F0
+	MOVW  20(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[1]
+	MOVW  24(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[2]
+	MOVW  28(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[3]
+	FMOVD F0, 8(R7)
+	MOVW  32(R6), R8
+	ADD   R8<<1, R1, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F0
+	MOVW  36(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[1]
+	MOVW  40(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[2]
+	MOVW  44(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[3]
+	FMOVD F0, 16(R7)
+	MOVW  48(R6), R8
+	ADD   R8<<1, R1, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F0
+	MOVW  52(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[1]
+	MOVW  56(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[2]
+	MOVW  60(R6), R6
+	ADD   R6<<1, R1, R6
+	VLD1  (R6), V0.H[3]
+	FMOVD F0, 24(R7)
+	ADD   $16, R5, R5
+	CMP   R4, R5
+	BLT   loop13
+
+done12:
+	CMP   R3, R4
+	BGE   done14
+
+loop15:
+	ADD   R4<<2, R2, R5
+	MOVW  0(R5), R5
+	ADD   R5<<1, R1, R5
+	MOVHU 0(R5), R5
+	ADD   R4<<1, R0, R6
+	MOVH  R5, 0(R6)
+	ADD   $1, R4, R4
+	CMP   R3, R4
+	BLT   loop15
+
+done14:
+	MOVD  $1, R0
+	MOVB  R0, done+72(FP)
+	RET
+
+// func GatherIfInsideU16I64NEON(dst, x []uint16, idx []int64) (done bool)
+TEXT ·GatherIfInsideU16I64NEON(SB), NOSPLIT, $0-73
+	MOVD  x_len+32(FP), R0
+	SUB   $1, R0, R0
+	VDUP  R0, V0.D2
+	MOVD  idx_base+48(FP), R0
+	VMOVI $0, V1.B16
+	VMOV  V1.B16, V2.B16
+	VMOV  V1.B16, V3.B16
+	VMOV  V1.B16, V4.B16
+	MOVD  idx_len+56(FP), R1
+	MOVD  $0, R2
+	SUB   $16, R1, R3
+	CMP   R3, R2
+	BGT   done1
+
+loop2:
+	ADD   R2<<3, R0, R4
+	FMOVQ 0(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+	FMOVQ 16(R4), F5
+	WORD  $0x6ea56442 // umax v2.4s, v2.4s, v5.4s
+	FMOVQ 32(R4), F5
+	WORD  $0x6ea56463 // umax v3.4s, v3.4s, v5.4s
+	FMOVQ 48(R4), F5
+	WORD  $0x6ea56484 // umax v4.4s, v4.4s, v5.4s
+	FMOVQ 64(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+	FMOVQ 80(R4), F5
+	WORD  $0x6ea56442 // umax v2.4s, v2.4s, v5.4s
+	FMOVQ 96(R4), F5
+	WORD  $0x6ea56463 // umax v3.4s, v3.4s, v5.4s
+	FMOVQ 112(R4), F5
+	WORD  $0x6ea56484 // umax v4.4s, v4.4s, v5.4s
+	ADD   $16, R2, R2
+	CMP   R3, R2
+	BLE   loop2
+
+done1:
+	SUB   $2, R1, R3
+	CMP   R3, R2
+	BGT   done3
+
+loop4:
+	ADD   R2<<3, R0, R4
+	FMOVQ 0(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+	ADD   $2, R2, R2
+	CMP   R3, R2
+	BLE   loop4
+
+done3:
+	CMP   R1, R2
+	BGE   done5
+	SUB   R2, R1, R1
+	VMOVI $0, V5.B16
+	ADD   R2<<3, R0, R0
+	TST   $1, R1
+	BEQ   done6
+	AND   $-2, R1, R1
+	ADD   R1<<3, R0, R0
+	FMOVD 0(R0), F5
+
+done6:
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+
+done5:
+	WORD  $0x6ea26421 // umax v1.4s, v1.4s, v2.4s
+	WORD  $0x6ea46462 // umax v2.4s, v3.4s, v4.4s
+	WORD  $0x6ea26421 // umax v1.4s, v1.4s, v2.4s
+	WORD  $0x6ee03420 // cmhi v0.2d, v1.2d, v0.2d
+	WORD  $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	VMOV  V0.D[0], R0
+	CMP   $0, R0
+	BEQ   done7
+	MOVD  $0, R0
+	MOVB  R0, done+72(FP)
+	RET
+
+done7:
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  idx_base+48(FP), R2
+	MOVD  idx_len+56(FP), R3
+	AND   $-16, R3, R4
+	MOVD  $0, R5
+	MOVD  x_len+32(FP), R6
+	CMP   $4194304, R6
+	BLT   done8
+	SUB   $64, R4, R6
+	CMP   R6, R5
+	BGE   done9
+
+loop10:
+	ADD   R5<<3, R2, R7
+	MOVD  512(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  520(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  528(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  536(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  544(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  552(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  560(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  568(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  576(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  584(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  592(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  600(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  608(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  616(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  624(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  632(R7), R8
+	ADD   R8<<1, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  0(R7), R8
+	ADD   R8<<1, R1, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F0
+	MOVD  8(R7), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[1]
+	MOVD  16(R7), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[2]
+	MOVD  24(R7), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[3]
+	ADD   R5<<1, R0, R8
+	FMOVD F0, 0(R8)
+	MOVD  32(R7), R9
+	ADD   R9<<1, R1, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F0
+	MOVD  40(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[1]
+	MOVD  48(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[2]
+	MOVD  56(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[3]
+	FMOVD F0, 8(R8)
+	MOVD  64(R7), R9
+	ADD   R9<<1, R1, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F0
+	MOVD  72(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[1]
+	MOVD  80(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[2]
+	MOVD  88(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[3]
+	FMOVD F0, 16(R8)
+	MOVD  96(R7), R9
+	ADD   R9<<1, R1, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F0
+	MOVD  104(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[1]
+	MOVD  112(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[2]
+	MOVD  120(R7), R7
+	ADD   R7<<1, R1, R7
+	VLD1  (R7), V0.H[3]
+	FMOVD F0, 24(R8)
+	ADD   $16, R5, R5
+	CMP   R6, R5
+	BLT   loop10
+
+done9:
+
+done8:
+	CMP   R4, R5
+	BGE   done11
+
+loop12:
+	ADD   R5<<3, R2, R6
+	MOVD  0(R6), R7
+	ADD   R7<<1, R1, R7
+	MOVHU 0(R7), R7
+	FMOVS R7, F0
+	MOVD  8(R6), R7
+	ADD   R7<<1, R1, R7
+	VLD1  (R7), V0.H[1]
+	MOVD  16(R6), R7
+	ADD   R7<<1, R1, R7
+	VLD1  (R7), V0.H[2]
+	MOVD  24(R6), R7
+	ADD   R7<<1, R1, R7
+	VLD1  (R7), V0.H[3]
+	ADD   R5<<1, R0, R7
+	FMOVD F0, 0(R7)
+	MOVD  32(R6), R8
+	ADD   R8<<1, R1, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F0
+	MOVD  40(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[1]
+	MOVD  48(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[2]
+	MOVD  56(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[3]
+	FMOVD F0, 8(R7)
+	MOVD  64(R6), R8
+	ADD   R8<<1, R1, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F0
+	MOVD  72(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[1]
+	MOVD  80(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[2]
+	MOVD  88(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[3]
+	FMOVD F0, 16(R7)
+	MOVD  96(R6), R8
+	ADD   R8<<1, R1, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F0
+	MOVD  104(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[1]
+	MOVD  112(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[2]
+	MOVD  120(R6), R6
+	ADD   R6<<1, R1, R6
+	VLD1  (R6), V0.H[3]
+	FMOVD F0, 24(R7)
+	ADD   $16, R5, R5
+	CMP   R4, R5
+	BLT   loop12
+
+done11:
+	CMP   R3, R4
+	BGE   done13
+
+loop14:
+	ADD   R4<<3, R2, R5
+	MOVD  0(R5), R5
+	ADD   R5<<1, R1, R5
+	MOVHU 0(R5), R5
+	ADD   R4<<1, R0, R6
+	MOVH  R5, 0(R6)
+	ADD   $1, R4, R4
+	CMP   R3, R4
+	BLT   loop14
+
+done13:
+	MOVD  $1, R0
+	MOVB  R0, done+72(FP)
+	RET
+
+// func GatherIfInsideU32I32NEON(dst, x []uint32, idx []int32) (done bool)
+TEXT ·GatherIfInsideU32I32NEON(SB), NOSPLIT, $0-73
+	MOVD  x_len+32(FP), R0
+	SUB   $1, R0, R0
+	VDUP  R0, V0.S4
+	MOVD  idx_base+48(FP), R0
+	VMOVI $0, V1.B16
+	VMOV  V1.B16, V2.B16
+	VMOV  V1.B16, V3.B16
+	VMOV  V1.B16, V4.B16
+	MOVD  idx_len+56(FP), R1
+	MOVD  $0, R2
+	SUB   $32, R1, R3
+	CMP   R3, R2
+	BGT   done1
+
+loop2:
+	ADD   R2<<2, R0, R4
+	FMOVQ 0(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+	FMOVQ 16(R4), F5
+	WORD  $0x6ea56442 // umax v2.4s, v2.4s, v5.4s
+	FMOVQ 32(R4), F5
+	WORD  $0x6ea56463 // umax v3.4s, v3.4s, v5.4s
+	FMOVQ 48(R4), F5
+	WORD  $0x6ea56484 // umax v4.4s, v4.4s, v5.4s
+	FMOVQ 64(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+	FMOVQ 80(R4), F5
+	WORD  $0x6ea56442 // umax v2.4s, v2.4s, v5.4s
+	FMOVQ 96(R4), F5
+	WORD  $0x6ea56463 // umax v3.4s, v3.4s, v5.4s
+	FMOVQ 112(R4), F5
+	WORD  $0x6ea56484 // umax v4.4s, v4.4s, v5.4s
+	ADD   $32, R2, R2
+	CMP   R3, R2
+	BLE   loop2
+
+done1:
+	SUB   $4, R1, R3
+	CMP   R3, R2
+	BGT   done3
+
+loop4:
+	ADD   R2<<2, R0, R4
+	FMOVQ 0(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+	ADD   $4, R2, R2
+	CMP   R3, R2
+	BLE   loop4
+
+done3:
+	CMP   R1, R2
+	BGE   done5
+	SUB   R2, R1, R1
+	VMOVI $0, V5.B16
+	ADD   R2<<2, R0, R0
+	TST   $1, R1
+	BEQ   done6
+	AND   $-2, R1, R2
+	ADD   R2<<2, R0, R2
+	FMOVS 0(R2), F5
+
+done6:
+	TST   $2, R1
+	BEQ   done7
+	AND   $-4, R1, R1
+	ADD   R1<<2, R0, R0
+	FMOVD 0(R0), F6
+	VMOVI $0, V7.B16
+	WORD  $0x6e0540e5 // ext v5.16b, v7.16b, v5.16b, #8
+	WORD  $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
+
+done7:
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+
+done5:
+	WORD  $0x6ea26421 // umax v1.4s, v1.4s, v2.4s
+	WORD  $0x6ea46462 // umax v2.4s, v3.4s, v4.4s
+	WORD  $0x6ea26421 // umax v1.4s, v1.4s, v2.4s
+	WORD  $0x6ea03420 // cmhi v0.4s, v1.4s, v0.4s
+	WORD  $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	VMOV  V0.D[0], R0
+	CMP   $0, R0
+	BEQ   done8
+	MOVD  $0, R0
+	MOVB  R0, done+72(FP)
+	RET
+
+done8:
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  idx_base+48(FP), R2
+	MOVD  idx_len+56(FP), R3
+	AND   $-16, R3, R4
+	MOVD  $0, R5
+	MOVD  x_len+32(FP), R6
+	CMP   $2097152, R6
+	BLT   done9
+	SUB   $64, R4, R6
+	CMP   R6, R5
+	BGE   done10
+
+loop11:
+	ADD   R5<<2, R2, R7
+	MOVW  256(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  260(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  264(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  268(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  272(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  276(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  280(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  284(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  288(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  292(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  296(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  300(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  304(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  308(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  312(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  316(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  0(R7), R8
+	ADD   R8<<2, R1, R8
+	FMOVS 0(R8), F0
+	MOVW  4(R7), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[1]
+	MOVW  8(R7), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[2]
+	MOVW  12(R7), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[3]
+	ADD   R5<<2, R0, R8
+	FMOVQ F0, 0(R8)
+	MOVW  16(R7), R9
+	ADD   R9<<2, R1, R9
+	FMOVS 0(R9), F0
+	MOVW  20(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[1]
+	MOVW  24(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[2]
+	MOVW  28(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[3]
+	FMOVQ F0, 16(R8)
+	MOVW  32(R7), R9
+	ADD   R9<<2, R1, R9
+	FMOVS 0(R9), F0
+	MOVW  36(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[1]
+	MOVW  40(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[2]
+	MOVW  44(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[3]
+	FMOVQ F0, 32(R8)
+	MOVW  48(R7), R9
+	ADD   R9<<2, R1, R9
+	FMOVS 0(R9), F0
+	MOVW  52(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[1]
+	MOVW  56(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[2]
+	MOVW  60(R7), R7
+	ADD   R7<<2, R1, R7
+	VLD1  (R7), V0.S[3]
+	FMOVQ F0, 48(R8)
+	ADD   $16, R5, R5
+	CMP   R6, R5
+	BLT   loop11
+
+done10:
+
+done9:
+	CMP   R4, R5
+	BGE   done12
+
+loop13:
+	ADD   R5<<2, R2, R6
+	MOVW  0(R6), R7
+	ADD   R7<<2, R1, R7
+	FMOVS 0(R7), F0
+	MOVW  4(R6), R7
+	ADD   R7<<2, R1, R7
+	VLD1  (R7), V0.S[1]
+	MOVW  8(R6), R7
+	ADD   R7<<2, R1, R7
+	VLD1  (R7), V0.S[2]
+	MOVW  12(R6), R7
+	ADD   R7<<2, R1, R7
+	VLD1  (R7), V0.S[3]
+	ADD   R5<<2, R0, R7
+	FMOVQ F0, 0(R7)
+	MOVW  16(R6), R8
+	ADD   R8<<2, R1, R8
+	FMOVS 0(R8), F0
+	MOVW  20(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[1]
+	MOVW  24(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[2]
+	MOVW  28(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[3]
+	FMOVQ F0, 16(R7)
+	MOVW  32(R6), R8
+	ADD   R8<<2, R1, R8
+	FMOVS 0(R8), F0
+	MOVW  36(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[1]
+	MOVW  40(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[2]
+	MOVW  44(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[3]
+	FMOVQ F0, 32(R7)
+	MOVW  48(R6), R8
+	ADD   R8<<2, R1, R8
+	FMOVS 0(R8), F0
+	MOVW  52(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[1]
+	MOVW  56(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[2]
+	MOVW  60(R6), R6
+	ADD   R6<<2, R1, R6
+	VLD1  (R6), V0.S[3]
+	FMOVQ F0, 48(R7)
+	ADD   $16, R5, R5
+	CMP   R4, R5
+	BLT   loop13
+
+done12:
+	CMP   R3, R4
+	BGE   done14
+
+loop15:
+	ADD   R4<<2, R2, R5
+	MOVW  0(R5), R5
+	ADD   R5<<2, R1, R5
+	MOVWU 0(R5), R5
+	ADD   R4<<2, R0, R6
+	MOVW  R5, 0(R6)
+	ADD   $1, R4, R4
+	CMP   R3, R4
+	BLT   loop15
+
+done14:
+	MOVD  $1, R0
+	MOVB  R0, done+72(FP)
+	RET
+
+// func GatherIfInsideU32I64NEON(dst, x []uint32, idx []int64) (done bool)
+TEXT ·GatherIfInsideU32I64NEON(SB), NOSPLIT, $0-73
+	MOVD  x_len+32(FP), R0
+	SUB   $1, R0, R0
+	VDUP  R0, V0.D2
+	MOVD  idx_base+48(FP), R0
+	VMOVI $0, V1.B16
+	VMOV  V1.B16, V2.B16
+	VMOV  V1.B16, V3.B16
+	VMOV  V1.B16, V4.B16
+	MOVD  idx_len+56(FP), R1
+	MOVD  $0, R2
+	SUB   $16, R1, R3
+	CMP   R3, R2
+	BGT   done1
+
+loop2:
+	ADD   R2<<3, R0, R4
+	FMOVQ 0(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+	FMOVQ 16(R4), F5
+	WORD  $0x6ea56442 // umax v2.4s, v2.4s, v5.4s
+	FMOVQ 32(R4), F5
+	WORD  $0x6ea56463 // umax v3.4s, v3.4s, v5.4s
+	FMOVQ 48(R4), F5
+	WORD  $0x6ea56484 // umax v4.4s, v4.4s, v5.4s
+	FMOVQ 64(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+	FMOVQ 80(R4), F5
+	WORD  $0x6ea56442 // umax v2.4s, v2.4s, v5.4s
+	FMOVQ 96(R4), F5
+	WORD  $0x6ea56463 // umax v3.4s, v3.4s, v5.4s
+	FMOVQ 112(R4), F5
+	WORD  $0x6ea56484 // umax v4.4s, v4.4s, v5.4s
+	ADD   $16, R2, R2
+	CMP   R3, R2
+	BLE   loop2
+
+done1:
+	SUB   $2, R1, R3
+	CMP   R3, R2
+	BGT   done3
+
+loop4:
+	ADD   R2<<3, R0, R4
+	FMOVQ 0(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+	ADD   $2, R2, R2
+	CMP   R3, R2
+	BLE   loop4
+
+done3:
+	CMP   R1, R2
+	BGE   done5
+	SUB   R2, R1, R1
+	VMOVI $0, V5.B16
+	ADD   R2<<3, R0, R0
+	TST   $1, R1
+	BEQ   done6
+	AND   $-2, R1, R1
+	ADD   R1<<3, R0, R0
+	FMOVD 0(R0), F5
+
+done6:
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+
+done5:
+	WORD  $0x6ea26421 // umax v1.4s, v1.4s, v2.4s
+	WORD  $0x6ea46462 // umax v2.4s, v3.4s, v4.4s
+	WORD  $0x6ea26421 // umax v1.4s, v1.4s, v2.4s
+	WORD  $0x6ee03420 // cmhi v0.2d, v1.2d, v0.2d
+	WORD  $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	VMOV  V0.D[0], R0
+	CMP   $0, R0
+	BEQ   done7
+	MOVD  $0, R0
+	MOVB  R0, done+72(FP)
+	RET
+
+done7:
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  idx_base+48(FP), R2
+	MOVD  idx_len+56(FP), R3
+	AND   $-16, R3, R4
+	MOVD  $0, R5
+	MOVD  x_len+32(FP), R6
+	CMP   $2097152, R6
+	BLT   done8
+	SUB   $64, R4, R6
+	CMP   R6, R5
+	BGE   done9
+
+loop10:
+	ADD   R5<<3, R2, R7
+	MOVD  512(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  520(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  528(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  536(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  544(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  552(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  560(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  568(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  576(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  584(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  592(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  600(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  608(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  616(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  624(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  632(R7), R8
+	ADD   R8<<2, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  0(R7), R8
+	ADD   R8<<2, R1, R8
+	FMOVS 0(R8), F0
+	MOVD  8(R7), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[1]
+	MOVD  16(R7), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[2]
+	MOVD  24(R7), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[3]
+	ADD   R5<<2, R0, R8
+	FMOVQ F0, 0(R8)
+	MOVD  32(R7), R9
+	ADD   R9<<2, R1, R9
+	FMOVS 0(R9), F0
+	MOVD  40(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[1]
+	MOVD  48(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[2]
+	MOVD  56(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[3]
+	FMOVQ F0, 16(R8)
+	MOVD  64(R7), R9
+	ADD   R9<<2, R1, R9
+	FMOVS 0(R9), F0
+	MOVD  72(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[1]
+	MOVD  80(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[2]
+	MOVD  88(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[3]
+	FMOVQ F0, 32(R8)
+	MOVD  96(R7), R9
+	ADD   R9<<2, R1, R9
+	FMOVS 0(R9), F0
+	MOVD  104(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[1]
+	MOVD  112(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[2]
+	MOVD  120(R7), R7
+	ADD   R7<<2, R1, R7
+	VLD1  (R7), V0.S[3]
+	FMOVQ F0, 48(R8)
+	ADD   $16, R5, R5
+	CMP   R6, R5
+	BLT   loop10
+
+done9:
+
+done8:
+	CMP   R4, R5
+	BGE   done11
+
+loop12:
+	ADD   R5<<3, R2, R6
+	MOVD  0(R6), R7
+	ADD   R7<<2, R1, R7
+	FMOVS 0(R7), F0
+	MOVD  8(R6), R7
+	ADD   R7<<2, R1, R7
+	VLD1  (R7), V0.S[1]
+	MOVD  16(R6), R7
+	ADD   R7<<2, R1, R7
+	VLD1  (R7), V0.S[2]
+	MOVD  24(R6), R7
+	ADD   R7<<2, R1, R7
+	VLD1  (R7), V0.S[3]
+	ADD   R5<<2, R0, R7
+	FMOVQ F0, 0(R7)
+	MOVD  32(R6), R8
+	ADD   R8<<2, R1, R8
+	FMOVS 0(R8), F0
+	MOVD  40(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[1]
+	MOVD  48(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[2]
+	MOVD  56(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[3]
+	FMOVQ F0, 16(R7)
+	MOVD  64(R6), R8
+	ADD   R8<<2, R1, R8
+	FMOVS 0(R8), F0
+	MOVD  72(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[1]
+	MOVD  80(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[2]
+	MOVD  88(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[3]
+	FMOVQ F0, 32(R7)
+	MOVD  96(R6), R8
+	ADD   R8<<2, R1, R8
+	FMOVS 0(R8), F0
+	MOVD  104(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[1]
+	MOVD  112(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[2]
+	MOVD  120(R6), R6
+	ADD   R6<<2, R1, R6
+	VLD1  (R6), V0.S[3]
+	FMOVQ F0, 48(R7)
+	ADD   $16, R5, R5
+	CMP   R4, R5
+	BLT   loop12
+
+done11:
+	CMP   R3, R4
+	BGE   done13
+
+loop14:
+	ADD   R4<<3, R2, R5
+	MOVD  0(R5), R5
+	ADD   R5<<2, R1, R5
+	MOVWU 0(R5), R5
+	ADD   R4<<2, R0, R6
+	MOVW  R5, 0(R6)
+	ADD   $1, R4, R4
+	CMP   R3, R4
+	BLT   loop14
+
+done13:
+	MOVD  $1, R0
+	MOVB  R0, done+72(FP)
+	RET
+
+// func GatherIfInsideU64I32NEON(dst, x []uint64, idx []int32) (done bool)
+TEXT ·GatherIfInsideU64I32NEON(SB), NOSPLIT, $0-73
+	MOVD  x_len+32(FP), R0
+	SUB   $1, R0, R0
+	VDUP  R0, V0.S4
+	MOVD  idx_base+48(FP), R0
+	VMOVI $0, V1.B16
+	VMOV  V1.B16, V2.B16
+	VMOV  V1.B16, V3.B16
+	VMOV  V1.B16, V4.B16
+	MOVD  idx_len+56(FP), R1
+	MOVD  $0, R2
+	SUB   $32, R1, R3
+	CMP   R3, R2
+	BGT   done1
+
+loop2:
+	ADD   R2<<2, R0, R4
+	FMOVQ 0(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+	FMOVQ 16(R4), F5
+	WORD  $0x6ea56442 // umax v2.4s, v2.4s, v5.4s
+	FMOVQ 32(R4), F5
+	WORD  $0x6ea56463 // umax v3.4s, v3.4s, v5.4s
+	FMOVQ 48(R4), F5
+	WORD  $0x6ea56484 // umax v4.4s, v4.4s, v5.4s
+	FMOVQ 64(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+	FMOVQ 80(R4), F5
+	WORD  $0x6ea56442 // umax v2.4s, v2.4s, v5.4s
+	FMOVQ 96(R4), F5
+	WORD  $0x6ea56463 // umax v3.4s, v3.4s, v5.4s
+	FMOVQ 112(R4), F5
+	WORD  $0x6ea56484 // umax v4.4s, v4.4s, v5.4s
+	ADD   $32, R2, R2
+	CMP   R3, R2
+	BLE   loop2
+
+done1:
+	SUB   $4, R1, R3
+	CMP   R3, R2
+	BGT   done3
+
+loop4:
+	ADD   R2<<2, R0, R4
+	FMOVQ 0(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+	ADD   $4, R2, R2
+	CMP   R3, R2
+	BLE   loop4
+
+done3:
+	CMP   R1, R2
+	BGE   done5
+	SUB   R2, R1, R1
+	VMOVI $0, V5.B16
+	ADD   R2<<2, R0, R0
+	TST   $1, R1
+	BEQ   done6
+	AND   $-2, R1, R2
+	ADD   R2<<2, R0, R2
+	FMOVS 0(R2), F5
+
+done6:
+	TST   $2, R1
+	BEQ   done7
+	AND   $-4, R1, R1
+	ADD   R1<<2, R0, R0
+	FMOVD 0(R0), F6
+	VMOVI $0, V7.B16
+	WORD  $0x6e0540e5 // ext v5.16b, v7.16b, v5.16b, #8
+	WORD  $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
+
+done7:
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+
+done5:
+	WORD  $0x6ea26421 // umax v1.4s, v1.4s, v2.4s
+	WORD  $0x6ea46462 // umax v2.4s, v3.4s, v4.4s
+	WORD  $0x6ea26421 // umax v1.4s, v1.4s, v2.4s
+	WORD  $0x6ea03420 // cmhi v0.4s, v1.4s, v0.4s
+	WORD  $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	VMOV  V0.D[0], R0
+	CMP   $0, R0
+	BEQ   done8
+	MOVD  $0, R0
+	MOVB  R0, done+72(FP)
+	RET
+
+done8:
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  idx_base+48(FP), R2
+	MOVD  idx_len+56(FP), R3
+	AND   $-16, R3, R4
+	MOVD  $0, R5
+	MOVD  x_len+32(FP), R6
+	CMP   $1048576, R6
+	BLT   done9
+	SUB   $64, R4, R6
+	CMP   R6, R5
+	BGE   done10
+
+loop11:
+	ADD   R5<<2, R2, R7
+	MOVW  256(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  260(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  264(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  268(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  272(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  276(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  280(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  284(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  288(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  292(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  296(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  300(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  304(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  308(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  312(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  316(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVW  0(R7), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVW  4(R7), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	ADD   R5<<3, R0, R8
+	FMOVQ F0, 0(R8)
+	MOVW  8(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	MOVW  12(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 16(R8)
+	MOVW  16(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	MOVW  20(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 32(R8)
+	MOVW  24(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	MOVW  28(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 48(R8)
+	MOVW  32(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	MOVW  36(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 64(R8)
+	MOVW  40(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	MOVW  44(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 80(R8)
+	MOVW  48(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	MOVW  52(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 96(R8)
+	MOVW  56(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	MOVW  60(R7), R7
+	ADD   R7<<3, R1, R7
+	VLD1  (R7), V0.D[1]
+	FMOVQ F0, 112(R8)
+	ADD   $16, R5, R5
+	CMP   R6, R5
+	BLT   loop11
+
+done10:
+
+done9:
+	CMP   R4, R5
+	BGE   done12
+
+loop13:
+	ADD   R5<<2, R2, R6
+	MOVW  0(R6), R7
+	ADD   R7<<3, R1, R7
+	FMOVD 0(R7), F0
+	MOVW  4(R6), R7
+	ADD   R7<<3, R1, R7
+	VLD1  (R7), V0.D[1]
+	ADD   R5<<3, R0, R7
+	FMOVQ F0, 0(R7)
+	MOVW  8(R6), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVW  12(R6), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	FMOVQ F0, 16(R7)
+	MOVW  16(R6), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVW  20(R6), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	FMOVQ F0, 32(R7)
+	MOVW  24(R6), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVW  28(R6), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	FMOVQ F0, 48(R7)
+	MOVW  32(R6), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVW  36(R6), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	FMOVQ F0, 64(R7)
+	MOVW  40(R6), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVW  44(R6), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	FMOVQ F0, 80(R7)
+	MOVW  48(R6), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVW  52(R6), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	FMOVQ F0, 96(R7)
+	MOVW  56(R6), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVW  60(R6), R6
+	ADD   R6<<3, R1, R6
+	VLD1  (R6), V0.D[1]
+	FMOVQ F0, 112(R7)
+	ADD   $16, R5, R5
+	CMP   R4, R5
+	BLT   loop13
+
+done12:
+	CMP   R3, R4
+	BGE   done14
+
+loop15:
+	ADD   R4<<2, R2, R5
+	MOVW  0(R5), R5
+	ADD   R5<<3, R1, R5
+	MOVD  0(R5), R5
+	ADD   R4<<3, R0, R6
+	MOVD  R5, 0(R6)
+	ADD   $1, R4, R4
+	CMP   R3, R4
+	BLT   loop15
+
+done14:
+	MOVD  $1, R0
+	MOVB  R0, done+72(FP)
+	RET
+
+// func GatherIfInsideU64I64NEON(dst, x []uint64, idx []int64) (done bool)
+TEXT ·GatherIfInsideU64I64NEON(SB), NOSPLIT, $0-73
+	MOVD  x_len+32(FP), R0
+	SUB   $1, R0, R0
+	VDUP  R0, V0.D2
+	MOVD  idx_base+48(FP), R0
+	VMOVI $0, V1.B16
+	VMOV  V1.B16, V2.B16
+	VMOV  V1.B16, V3.B16
+	VMOV  V1.B16, V4.B16
+	MOVD  idx_len+56(FP), R1
+	MOVD  $0, R2
+	SUB   $16, R1, R3
+	CMP   R3, R2
+	BGT   done1
+
+loop2:
+	ADD   R2<<3, R0, R4
+	FMOVQ 0(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+	FMOVQ 16(R4), F5
+	WORD  $0x6ea56442 // umax v2.4s, v2.4s, v5.4s
+	FMOVQ 32(R4), F5
+	WORD  $0x6ea56463 // umax v3.4s, v3.4s, v5.4s
+	FMOVQ 48(R4), F5
+	WORD  $0x6ea56484 // umax v4.4s, v4.4s, v5.4s
+	FMOVQ 64(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+	FMOVQ 80(R4), F5
+	WORD  $0x6ea56442 // umax v2.4s, v2.4s, v5.4s
+	FMOVQ 96(R4), F5
+	WORD  $0x6ea56463 // umax v3.4s, v3.4s, v5.4s
+	FMOVQ 112(R4), F5
+	WORD  $0x6ea56484 // umax v4.4s, v4.4s, v5.4s
+	ADD   $16, R2, R2
+	CMP   R3, R2
+	BLE   loop2
+
+done1:
+	SUB   $2, R1, R3
+	CMP   R3, R2
+	BGT   done3
+
+loop4:
+	ADD   R2<<3, R0, R4
+	FMOVQ 0(R4), F5
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+	ADD   $2, R2, R2
+	CMP   R3, R2
+	BLE   loop4
+
+done3:
+	CMP   R1, R2
+	BGE   done5
+	SUB   R2, R1, R1
+	VMOVI $0, V5.B16
+	ADD   R2<<3, R0, R0
+	TST   $1, R1
+	BEQ   done6
+	AND   $-2, R1, R1
+	ADD   R1<<3, R0, R0
+	FMOVD 0(R0), F5
+
+done6:
+	WORD  $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
+
+done5:
+	WORD  $0x6ea26421 // umax v1.4s, v1.4s, v2.4s
+	WORD  $0x6ea46462 // umax v2.4s, v3.4s, v4.4s
+	WORD  $0x6ea26421 // umax v1.4s, v1.4s, v2.4s
+	WORD  $0x6ee03420 // cmhi v0.2d, v1.2d, v0.2d
+	WORD  $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	VMOV  V0.D[0], R0
+	CMP   $0, R0
+	BEQ   done7
+	MOVD  $0, R0
+	MOVB  R0, done+72(FP)
+	RET
+
+done7:
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  idx_base+48(FP), R2
+	MOVD  idx_len+56(FP), R3
+	AND   $-16, R3, R4
+	MOVD  $0, R5
+	MOVD  x_len+32(FP), R6
+	CMP   $1048576, R6
+	BLT   done8
+	SUB   $64, R4, R6
+	CMP   R6, R5
+	BGE   done9
+
+loop10:
+	ADD   R5<<3, R2, R7
+	MOVD  512(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  520(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  528(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  536(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  544(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  552(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  560(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  568(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  576(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  584(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  592(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  600(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  608(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  616(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  624(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  632(R7), R8
+	ADD   R8<<3, R1, R8
+	PRFM  (R8), PLDL1KEEP
+	MOVD  0(R7), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVD  8(R7), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	ADD   R5<<3, R0, R8
+	FMOVQ F0, 0(R8)
+	MOVD  16(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	MOVD  24(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 16(R8)
+	MOVD  32(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	MOVD  40(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 32(R8)
+	MOVD  48(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	MOVD  56(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 48(R8)
+	MOVD  64(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	MOVD  72(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 64(R8)
+	MOVD  80(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	MOVD  88(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 80(R8)
+	MOVD  96(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	MOVD  104(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 96(R8)
+	MOVD  112(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	MOVD  120(R7), R7
+	ADD   R7<<3, R1, R7
+	VLD1  (R7), V0.D[1]
+	FMOVQ F0, 112(R8)
+	ADD   $16, R5, R5
+	CMP   R6, R5
+	BLT   loop10
+
+done9:
+
+done8:
+	CMP   R4, R5
+	BGE   done11
+
+loop12:
+	ADD   R5<<3, R2, R6
+	MOVD  0(R6), R7
+	ADD   R7<<3, R1, R7
+	FMOVD 0(R7), F0
+	MOVD  8(R6), R7
+	ADD   R7<<3, R1, R7
+	VLD1  (R7), V0.D[1]
+	ADD   R5<<3, R0, R7
+	FMOVQ F0, 0(R7)
+	MOVD  16(R6), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVD  24(R6), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	FMOVQ F0, 16(R7)
+	MOVD  32(R6), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVD  40(R6), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	FMOVQ F0, 32(R7)
+	MOVD  48(R6), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVD  56(R6), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	FMOVQ F0, 48(R7)
+	MOVD  64(R6), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVD  72(R6), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	FMOVQ F0, 64(R7)
+	MOVD  80(R6), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVD  88(R6), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	FMOVQ F0, 80(R7)
+	MOVD  96(R6), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVD  104(R6), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	FMOVQ F0, 96(R7)
+	MOVD  112(R6), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVD  120(R6), R6
+	ADD   R6<<3, R1, R6
+	VLD1  (R6), V0.D[1]
+	FMOVQ F0, 112(R7)
+	ADD   $16, R5, R5
+	CMP   R4, R5
+	BLT   loop12
+
+done11:
+	CMP   R3, R4
+	BGE   done13
+
+loop14:
+	ADD   R4<<3, R2, R5
+	MOVD  0(R5), R5
+	ADD   R5<<3, R1, R5
+	MOVD  0(R5), R5
+	ADD   R4<<3, R0, R6
+	MOVD  R5, 0(R6)
+	ADD   $1, R4, R4
+	CMP   R3, R4
+	BLT   loop14
+
+done13:
+	MOVD  $1, R0
+	MOVB  R0, done+72(FP)
 	RET
 
 // func PickU8I32NEON(dst, x []uint8, cols int, idx []int32)

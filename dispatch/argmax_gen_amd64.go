@@ -12,44 +12,129 @@ import (
 )
 
 // ArgMax is [generic.ArgMax] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ArgMax[T elem.Number, I elem.Index](level Level, dst []I, x []T, cols int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]() && elem.Size[I]() == 4:
-		argMaxF32I32Vector(level, elem.Slice[int32](dst), elem.Slice[float32](x), cols)
-	case level != Generic && elem.Is[float32, T]() && elem.Size[I]() == 8:
-		argMaxF32I64Vector(level, elem.Slice[int64](dst), elem.Slice[float32](x), cols)
-	case level != Generic && elem.Is[float64, T]() && elem.Size[I]() == 4:
-		argMaxF64I32Vector(level, elem.Slice[int32](dst), elem.Slice[float64](x), cols)
-	case level != Generic && elem.Is[float64, T]() && elem.Size[I]() == 8:
-		argMaxF64I64Vector(level, elem.Slice[int64](dst), elem.Slice[float64](x), cols)
-	case level != Generic && elem.Is[int32, T]() && elem.Size[I]() == 4:
-		argMaxI32I32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x), cols)
-	case level != Generic && elem.Is[int32, T]() && elem.Size[I]() == 8:
-		argMaxI32I64Vector(level, elem.Slice[int64](dst), elem.Slice[int32](x), cols)
-	case level != Generic && elem.Is[int64, T]() && elem.Size[I]() == 4:
-		argMaxI64I32Vector(level, elem.Slice[int32](dst), elem.Slice[int64](x), cols)
-	case level != Generic && elem.Is[int64, T]() && elem.Size[I]() == 8:
-		argMaxI64I64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](x), cols)
-	default:
-		generic.ArgMax(dst, x, cols)
-	}
-}
-
-//go:noinline
-func argMaxF32I32Vector(level Level, dst []int32, x []float32, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, cols) {
+		dst, x := elem.Slice[int32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), cols) {
+			argMaxF32I32InRuns(level, dst, x, cols)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.ArgMaxF32I32AVX512(dst, x, cols)
 		default:
 			asm.ArgMaxF32I32AVX2(dst, x, cols)
 		}
-		return
+	case level != Generic && elem.Is[float32, T]() && elem.Size[I]() == 8:
+		dst, x := elem.Slice[int64](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), cols) {
+			argMaxF32I64InRuns(level, dst, x, cols)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ArgMaxF32I64AVX512(dst, x, cols)
+		default:
+			asm.ArgMaxF32I64AVX2(dst, x, cols)
+		}
+	case level != Generic && elem.Is[float64, T]() && elem.Size[I]() == 4:
+		dst, x := elem.Slice[int32](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), cols) {
+			argMaxF64I32InRuns(level, dst, x, cols)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ArgMaxF64I32AVX512(dst, x, cols)
+		default:
+			asm.ArgMaxF64I32AVX2(dst, x, cols)
+		}
+	case level != Generic && elem.Is[float64, T]() && elem.Size[I]() == 8:
+		dst, x := elem.Slice[int64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), cols) {
+			argMaxF64I64InRuns(level, dst, x, cols)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ArgMaxF64I64AVX512(dst, x, cols)
+		default:
+			asm.ArgMaxF64I64AVX2(dst, x, cols)
+		}
+	case level != Generic && elem.Is[int32, T]() && elem.Size[I]() == 4:
+		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), cols) {
+			argMaxI32I32InRuns(level, dst, x, cols)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ArgMaxI32I32AVX512(dst, x, cols)
+		default:
+			asm.ArgMaxI32I32AVX2(dst, x, cols)
+		}
+	case level != Generic && elem.Is[int32, T]() && elem.Size[I]() == 8:
+		dst, x := elem.Slice[int64](dst), elem.Slice[int32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), cols) {
+			argMaxI32I64InRuns(level, dst, x, cols)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ArgMaxI32I64AVX512(dst, x, cols)
+		default:
+			asm.ArgMaxI32I64AVX2(dst, x, cols)
+		}
+	case level != Generic && elem.Is[int64, T]() && elem.Size[I]() == 4:
+		dst, x := elem.Slice[int32](dst), elem.Slice[int64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), cols) {
+			argMaxI64I32InRuns(level, dst, x, cols)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ArgMaxI64I32AVX512(dst, x, cols)
+		default:
+			asm.ArgMaxI64I32AVX2(dst, x, cols)
+		}
+	case level != Generic && elem.Is[int64, T]() && elem.Size[I]() == 8:
+		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), cols) {
+			argMaxI64I64InRuns(level, dst, x, cols)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ArgMaxI64I64AVX512(dst, x, cols)
+		default:
+			asm.ArgMaxI64I64AVX2(dst, x, cols)
+		}
+	default:
+		generic.ArgMax(dst, x, cols)
 	}
-	step := itemsPerRun(cols)
+}
+
+func argMaxF32I32InRuns(level Level, dst []int32, x []float32, cols int) {
+	items, step := len(dst), itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -61,21 +146,8 @@ func argMaxF32I32Vector(level Level, dst []int32, x []float32, cols int) {
 	}
 }
 
-//go:noinline
-func argMaxF32I64Vector(level Level, dst []int64, x []float32, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, cols) {
-		switch level {
-		case AVX512:
-			asm.ArgMaxF32I64AVX512(dst, x, cols)
-		default:
-			asm.ArgMaxF32I64AVX2(dst, x, cols)
-		}
-		return
-	}
-	step := itemsPerRun(cols)
+func argMaxF32I64InRuns(level Level, dst []int64, x []float32, cols int) {
+	items, step := len(dst), itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -87,21 +159,8 @@ func argMaxF32I64Vector(level Level, dst []int64, x []float32, cols int) {
 	}
 }
 
-//go:noinline
-func argMaxF64I32Vector(level Level, dst []int32, x []float64, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, cols) {
-		switch level {
-		case AVX512:
-			asm.ArgMaxF64I32AVX512(dst, x, cols)
-		default:
-			asm.ArgMaxF64I32AVX2(dst, x, cols)
-		}
-		return
-	}
-	step := itemsPerRun(cols)
+func argMaxF64I32InRuns(level Level, dst []int32, x []float64, cols int) {
+	items, step := len(dst), itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -113,21 +172,8 @@ func argMaxF64I32Vector(level Level, dst []int32, x []float64, cols int) {
 	}
 }
 
-//go:noinline
-func argMaxF64I64Vector(level Level, dst []int64, x []float64, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, cols) {
-		switch level {
-		case AVX512:
-			asm.ArgMaxF64I64AVX512(dst, x, cols)
-		default:
-			asm.ArgMaxF64I64AVX2(dst, x, cols)
-		}
-		return
-	}
-	step := itemsPerRun(cols)
+func argMaxF64I64InRuns(level Level, dst []int64, x []float64, cols int) {
+	items, step := len(dst), itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -139,21 +185,8 @@ func argMaxF64I64Vector(level Level, dst []int64, x []float64, cols int) {
 	}
 }
 
-//go:noinline
-func argMaxI32I32Vector(level Level, dst, x []int32, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, cols) {
-		switch level {
-		case AVX512:
-			asm.ArgMaxI32I32AVX512(dst, x, cols)
-		default:
-			asm.ArgMaxI32I32AVX2(dst, x, cols)
-		}
-		return
-	}
-	step := itemsPerRun(cols)
+func argMaxI32I32InRuns(level Level, dst, x []int32, cols int) {
+	items, step := len(dst), itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -165,21 +198,8 @@ func argMaxI32I32Vector(level Level, dst, x []int32, cols int) {
 	}
 }
 
-//go:noinline
-func argMaxI32I64Vector(level Level, dst []int64, x []int32, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, cols) {
-		switch level {
-		case AVX512:
-			asm.ArgMaxI32I64AVX512(dst, x, cols)
-		default:
-			asm.ArgMaxI32I64AVX2(dst, x, cols)
-		}
-		return
-	}
-	step := itemsPerRun(cols)
+func argMaxI32I64InRuns(level Level, dst []int64, x []int32, cols int) {
+	items, step := len(dst), itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -191,21 +211,8 @@ func argMaxI32I64Vector(level Level, dst []int64, x []int32, cols int) {
 	}
 }
 
-//go:noinline
-func argMaxI64I32Vector(level Level, dst []int32, x []int64, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, cols) {
-		switch level {
-		case AVX512:
-			asm.ArgMaxI64I32AVX512(dst, x, cols)
-		default:
-			asm.ArgMaxI64I32AVX2(dst, x, cols)
-		}
-		return
-	}
-	step := itemsPerRun(cols)
+func argMaxI64I32InRuns(level Level, dst []int32, x []int64, cols int) {
+	items, step := len(dst), itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -217,21 +224,8 @@ func argMaxI64I32Vector(level Level, dst []int32, x []int64, cols int) {
 	}
 }
 
-//go:noinline
-func argMaxI64I64Vector(level Level, dst, x []int64, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, cols) {
-		switch level {
-		case AVX512:
-			asm.ArgMaxI64I64AVX512(dst, x, cols)
-		default:
-			asm.ArgMaxI64I64AVX2(dst, x, cols)
-		}
-		return
-	}
-	step := itemsPerRun(cols)
+func argMaxI64I64InRuns(level Level, dst, x []int64, cols int) {
+	items, step := len(dst), itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -244,44 +238,129 @@ func argMaxI64I64Vector(level Level, dst, x []int64, cols int) {
 }
 
 // ArgMaxColumns is [generic.ArgMaxColumns] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ArgMaxColumns[T elem.Number, I elem.Index](level Level, dst []I, x []T, rows, stride int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]() && elem.Size[I]() == 4:
-		argMaxColumnsF32I32Vector(level, elem.Slice[int32](dst), elem.Slice[float32](x), rows, stride)
-	case level != Generic && elem.Is[float32, T]() && elem.Size[I]() == 8:
-		argMaxColumnsF32I64Vector(level, elem.Slice[int64](dst), elem.Slice[float32](x), rows, stride)
-	case level != Generic && elem.Is[float64, T]() && elem.Size[I]() == 4:
-		argMaxColumnsF64I32Vector(level, elem.Slice[int32](dst), elem.Slice[float64](x), rows, stride)
-	case level != Generic && elem.Is[float64, T]() && elem.Size[I]() == 8:
-		argMaxColumnsF64I64Vector(level, elem.Slice[int64](dst), elem.Slice[float64](x), rows, stride)
-	case level != Generic && elem.Is[int32, T]() && elem.Size[I]() == 4:
-		argMaxColumnsI32I32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x), rows, stride)
-	case level != Generic && elem.Is[int32, T]() && elem.Size[I]() == 8:
-		argMaxColumnsI32I64Vector(level, elem.Slice[int64](dst), elem.Slice[int32](x), rows, stride)
-	case level != Generic && elem.Is[int64, T]() && elem.Size[I]() == 4:
-		argMaxColumnsI64I32Vector(level, elem.Slice[int32](dst), elem.Slice[int64](x), rows, stride)
-	case level != Generic && elem.Is[int64, T]() && elem.Size[I]() == 8:
-		argMaxColumnsI64I64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](x), rows, stride)
-	default:
-		generic.ArgMaxColumns(dst, x, rows, stride)
-	}
-}
-
-//go:noinline
-func argMaxColumnsF32I32Vector(level Level, dst []int32, x []float32, rows, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, len(dst), stride)
-	items := len(dst)
-	if isOneRun(items, rows) {
+		dst, x := elem.Slice[int32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.ReadRows(x, len(dst), stride)
+		if !isOneRun(len(dst), rows) {
+			argMaxColumnsF32I32InRuns(level, dst, x, rows, stride)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.ArgMaxColumnsF32I32AVX512(dst, x, rows, stride)
 		default:
 			asm.ArgMaxColumnsF32I32AVX2(dst, x, rows, stride)
 		}
-		return
+	case level != Generic && elem.Is[float32, T]() && elem.Size[I]() == 8:
+		dst, x := elem.Slice[int64](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.ReadRows(x, len(dst), stride)
+		if !isOneRun(len(dst), rows) {
+			argMaxColumnsF32I64InRuns(level, dst, x, rows, stride)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ArgMaxColumnsF32I64AVX512(dst, x, rows, stride)
+		default:
+			asm.ArgMaxColumnsF32I64AVX2(dst, x, rows, stride)
+		}
+	case level != Generic && elem.Is[float64, T]() && elem.Size[I]() == 4:
+		dst, x := elem.Slice[int32](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.ReadRows(x, len(dst), stride)
+		if !isOneRun(len(dst), rows) {
+			argMaxColumnsF64I32InRuns(level, dst, x, rows, stride)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ArgMaxColumnsF64I32AVX512(dst, x, rows, stride)
+		default:
+			asm.ArgMaxColumnsF64I32AVX2(dst, x, rows, stride)
+		}
+	case level != Generic && elem.Is[float64, T]() && elem.Size[I]() == 8:
+		dst, x := elem.Slice[int64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.ReadRows(x, len(dst), stride)
+		if !isOneRun(len(dst), rows) {
+			argMaxColumnsF64I64InRuns(level, dst, x, rows, stride)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ArgMaxColumnsF64I64AVX512(dst, x, rows, stride)
+		default:
+			asm.ArgMaxColumnsF64I64AVX2(dst, x, rows, stride)
+		}
+	case level != Generic && elem.Is[int32, T]() && elem.Size[I]() == 4:
+		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
+		race.Write(dst)
+		race.ReadRows(x, len(dst), stride)
+		if !isOneRun(len(dst), rows) {
+			argMaxColumnsI32I32InRuns(level, dst, x, rows, stride)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ArgMaxColumnsI32I32AVX512(dst, x, rows, stride)
+		default:
+			asm.ArgMaxColumnsI32I32AVX2(dst, x, rows, stride)
+		}
+	case level != Generic && elem.Is[int32, T]() && elem.Size[I]() == 8:
+		dst, x := elem.Slice[int64](dst), elem.Slice[int32](x)
+		race.Write(dst)
+		race.ReadRows(x, len(dst), stride)
+		if !isOneRun(len(dst), rows) {
+			argMaxColumnsI32I64InRuns(level, dst, x, rows, stride)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ArgMaxColumnsI32I64AVX512(dst, x, rows, stride)
+		default:
+			asm.ArgMaxColumnsI32I64AVX2(dst, x, rows, stride)
+		}
+	case level != Generic && elem.Is[int64, T]() && elem.Size[I]() == 4:
+		dst, x := elem.Slice[int32](dst), elem.Slice[int64](x)
+		race.Write(dst)
+		race.ReadRows(x, len(dst), stride)
+		if !isOneRun(len(dst), rows) {
+			argMaxColumnsI64I32InRuns(level, dst, x, rows, stride)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ArgMaxColumnsI64I32AVX512(dst, x, rows, stride)
+		default:
+			asm.ArgMaxColumnsI64I32AVX2(dst, x, rows, stride)
+		}
+	case level != Generic && elem.Is[int64, T]() && elem.Size[I]() == 8:
+		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
+		race.Write(dst)
+		race.ReadRows(x, len(dst), stride)
+		if !isOneRun(len(dst), rows) {
+			argMaxColumnsI64I64InRuns(level, dst, x, rows, stride)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ArgMaxColumnsI64I64AVX512(dst, x, rows, stride)
+		default:
+			asm.ArgMaxColumnsI64I64AVX2(dst, x, rows, stride)
+		}
+	default:
+		generic.ArgMaxColumns(dst, x, rows, stride)
 	}
-	step := itemsPerRun(rows)
+}
+
+func argMaxColumnsF32I32InRuns(level Level, dst []int32, x []float32, rows, stride int) {
+	items, step := len(dst), itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -293,21 +372,8 @@ func argMaxColumnsF32I32Vector(level Level, dst []int32, x []float32, rows, stri
 	}
 }
 
-//go:noinline
-func argMaxColumnsF32I64Vector(level Level, dst []int64, x []float32, rows, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, len(dst), stride)
-	items := len(dst)
-	if isOneRun(items, rows) {
-		switch level {
-		case AVX512:
-			asm.ArgMaxColumnsF32I64AVX512(dst, x, rows, stride)
-		default:
-			asm.ArgMaxColumnsF32I64AVX2(dst, x, rows, stride)
-		}
-		return
-	}
-	step := itemsPerRun(rows)
+func argMaxColumnsF32I64InRuns(level Level, dst []int64, x []float32, rows, stride int) {
+	items, step := len(dst), itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -319,21 +385,8 @@ func argMaxColumnsF32I64Vector(level Level, dst []int64, x []float32, rows, stri
 	}
 }
 
-//go:noinline
-func argMaxColumnsF64I32Vector(level Level, dst []int32, x []float64, rows, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, len(dst), stride)
-	items := len(dst)
-	if isOneRun(items, rows) {
-		switch level {
-		case AVX512:
-			asm.ArgMaxColumnsF64I32AVX512(dst, x, rows, stride)
-		default:
-			asm.ArgMaxColumnsF64I32AVX2(dst, x, rows, stride)
-		}
-		return
-	}
-	step := itemsPerRun(rows)
+func argMaxColumnsF64I32InRuns(level Level, dst []int32, x []float64, rows, stride int) {
+	items, step := len(dst), itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -345,21 +398,8 @@ func argMaxColumnsF64I32Vector(level Level, dst []int32, x []float64, rows, stri
 	}
 }
 
-//go:noinline
-func argMaxColumnsF64I64Vector(level Level, dst []int64, x []float64, rows, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, len(dst), stride)
-	items := len(dst)
-	if isOneRun(items, rows) {
-		switch level {
-		case AVX512:
-			asm.ArgMaxColumnsF64I64AVX512(dst, x, rows, stride)
-		default:
-			asm.ArgMaxColumnsF64I64AVX2(dst, x, rows, stride)
-		}
-		return
-	}
-	step := itemsPerRun(rows)
+func argMaxColumnsF64I64InRuns(level Level, dst []int64, x []float64, rows, stride int) {
+	items, step := len(dst), itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -371,21 +411,8 @@ func argMaxColumnsF64I64Vector(level Level, dst []int64, x []float64, rows, stri
 	}
 }
 
-//go:noinline
-func argMaxColumnsI32I32Vector(level Level, dst, x []int32, rows, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, len(dst), stride)
-	items := len(dst)
-	if isOneRun(items, rows) {
-		switch level {
-		case AVX512:
-			asm.ArgMaxColumnsI32I32AVX512(dst, x, rows, stride)
-		default:
-			asm.ArgMaxColumnsI32I32AVX2(dst, x, rows, stride)
-		}
-		return
-	}
-	step := itemsPerRun(rows)
+func argMaxColumnsI32I32InRuns(level Level, dst, x []int32, rows, stride int) {
+	items, step := len(dst), itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -397,21 +424,8 @@ func argMaxColumnsI32I32Vector(level Level, dst, x []int32, rows, stride int) {
 	}
 }
 
-//go:noinline
-func argMaxColumnsI32I64Vector(level Level, dst []int64, x []int32, rows, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, len(dst), stride)
-	items := len(dst)
-	if isOneRun(items, rows) {
-		switch level {
-		case AVX512:
-			asm.ArgMaxColumnsI32I64AVX512(dst, x, rows, stride)
-		default:
-			asm.ArgMaxColumnsI32I64AVX2(dst, x, rows, stride)
-		}
-		return
-	}
-	step := itemsPerRun(rows)
+func argMaxColumnsI32I64InRuns(level Level, dst []int64, x []int32, rows, stride int) {
+	items, step := len(dst), itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -423,21 +437,8 @@ func argMaxColumnsI32I64Vector(level Level, dst []int64, x []int32, rows, stride
 	}
 }
 
-//go:noinline
-func argMaxColumnsI64I32Vector(level Level, dst []int32, x []int64, rows, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, len(dst), stride)
-	items := len(dst)
-	if isOneRun(items, rows) {
-		switch level {
-		case AVX512:
-			asm.ArgMaxColumnsI64I32AVX512(dst, x, rows, stride)
-		default:
-			asm.ArgMaxColumnsI64I32AVX2(dst, x, rows, stride)
-		}
-		return
-	}
-	step := itemsPerRun(rows)
+func argMaxColumnsI64I32InRuns(level Level, dst []int32, x []int64, rows, stride int) {
+	items, step := len(dst), itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -449,21 +450,8 @@ func argMaxColumnsI64I32Vector(level Level, dst []int32, x []int64, rows, stride
 	}
 }
 
-//go:noinline
-func argMaxColumnsI64I64Vector(level Level, dst, x []int64, rows, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, len(dst), stride)
-	items := len(dst)
-	if isOneRun(items, rows) {
-		switch level {
-		case AVX512:
-			asm.ArgMaxColumnsI64I64AVX512(dst, x, rows, stride)
-		default:
-			asm.ArgMaxColumnsI64I64AVX2(dst, x, rows, stride)
-		}
-		return
-	}
-	step := itemsPerRun(rows)
+func argMaxColumnsI64I64InRuns(level Level, dst, x []int64, rows, stride int) {
+	items, step := len(dst), itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

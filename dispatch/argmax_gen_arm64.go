@@ -12,151 +12,145 @@ import (
 )
 
 // ArgMax is [generic.ArgMax] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ArgMax[T elem.Number, I elem.Index](level Level, dst []I, x []T, cols int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]() && elem.Size[I]() == 4:
-		argMaxF32I32Vector(level, elem.Slice[int32](dst), elem.Slice[float32](x), cols)
+		dst, x := elem.Slice[int32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), cols) {
+			argMaxF32I32InRuns(level, dst, x, cols)
+			return
+		}
+		asm.ArgMaxF32I32NEON(dst, x, cols)
 	case level != Generic && elem.Is[float32, T]() && elem.Size[I]() == 8:
-		argMaxF32I64Vector(level, elem.Slice[int64](dst), elem.Slice[float32](x), cols)
+		dst, x := elem.Slice[int64](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), cols) {
+			argMaxF32I64InRuns(level, dst, x, cols)
+			return
+		}
+		asm.ArgMaxF32I64NEON(dst, x, cols)
 	case level != Generic && elem.Is[float64, T]() && elem.Size[I]() == 4:
-		argMaxF64I32Vector(level, elem.Slice[int32](dst), elem.Slice[float64](x), cols)
+		dst, x := elem.Slice[int32](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), cols) {
+			argMaxF64I32InRuns(level, dst, x, cols)
+			return
+		}
+		asm.ArgMaxF64I32NEON(dst, x, cols)
 	case level != Generic && elem.Is[float64, T]() && elem.Size[I]() == 8:
-		argMaxF64I64Vector(level, elem.Slice[int64](dst), elem.Slice[float64](x), cols)
+		dst, x := elem.Slice[int64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), cols) {
+			argMaxF64I64InRuns(level, dst, x, cols)
+			return
+		}
+		asm.ArgMaxF64I64NEON(dst, x, cols)
 	case level != Generic && elem.Is[int32, T]() && elem.Size[I]() == 4:
-		argMaxI32I32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x), cols)
+		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), cols) {
+			argMaxI32I32InRuns(level, dst, x, cols)
+			return
+		}
+		asm.ArgMaxI32I32NEON(dst, x, cols)
 	case level != Generic && elem.Is[int32, T]() && elem.Size[I]() == 8:
-		argMaxI32I64Vector(level, elem.Slice[int64](dst), elem.Slice[int32](x), cols)
+		dst, x := elem.Slice[int64](dst), elem.Slice[int32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), cols) {
+			argMaxI32I64InRuns(level, dst, x, cols)
+			return
+		}
+		asm.ArgMaxI32I64NEON(dst, x, cols)
 	case level != Generic && elem.Is[int64, T]() && elem.Size[I]() == 4:
-		argMaxI64I32Vector(level, elem.Slice[int32](dst), elem.Slice[int64](x), cols)
+		dst, x := elem.Slice[int32](dst), elem.Slice[int64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), cols) {
+			argMaxI64I32InRuns(level, dst, x, cols)
+			return
+		}
+		asm.ArgMaxI64I32NEON(dst, x, cols)
 	case level != Generic && elem.Is[int64, T]() && elem.Size[I]() == 8:
-		argMaxI64I64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](x), cols)
+		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), cols) {
+			argMaxI64I64InRuns(level, dst, x, cols)
+			return
+		}
+		asm.ArgMaxI64I64NEON(dst, x, cols)
 	default:
 		generic.ArgMax(dst, x, cols)
 	}
 }
 
-//go:noinline
-func argMaxF32I32Vector(level Level, dst []int32, x []float32, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, cols) {
-		asm.ArgMaxF32I32NEON(dst, x, cols)
-		return
-	}
-	step := itemsPerRun(cols)
+func argMaxF32I32InRuns(level Level, dst []int32, x []float32, cols int) {
+	items, step := len(dst), itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxF32I32NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
-//go:noinline
-func argMaxF32I64Vector(level Level, dst []int64, x []float32, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, cols) {
-		asm.ArgMaxF32I64NEON(dst, x, cols)
-		return
-	}
-	step := itemsPerRun(cols)
+func argMaxF32I64InRuns(level Level, dst []int64, x []float32, cols int) {
+	items, step := len(dst), itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxF32I64NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
-//go:noinline
-func argMaxF64I32Vector(level Level, dst []int32, x []float64, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, cols) {
-		asm.ArgMaxF64I32NEON(dst, x, cols)
-		return
-	}
-	step := itemsPerRun(cols)
+func argMaxF64I32InRuns(level Level, dst []int32, x []float64, cols int) {
+	items, step := len(dst), itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxF64I32NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
-//go:noinline
-func argMaxF64I64Vector(level Level, dst []int64, x []float64, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, cols) {
-		asm.ArgMaxF64I64NEON(dst, x, cols)
-		return
-	}
-	step := itemsPerRun(cols)
+func argMaxF64I64InRuns(level Level, dst []int64, x []float64, cols int) {
+	items, step := len(dst), itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxF64I64NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
-//go:noinline
-func argMaxI32I32Vector(level Level, dst, x []int32, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, cols) {
-		asm.ArgMaxI32I32NEON(dst, x, cols)
-		return
-	}
-	step := itemsPerRun(cols)
+func argMaxI32I32InRuns(level Level, dst, x []int32, cols int) {
+	items, step := len(dst), itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxI32I32NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
-//go:noinline
-func argMaxI32I64Vector(level Level, dst []int64, x []int32, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, cols) {
-		asm.ArgMaxI32I64NEON(dst, x, cols)
-		return
-	}
-	step := itemsPerRun(cols)
+func argMaxI32I64InRuns(level Level, dst []int64, x []int32, cols int) {
+	items, step := len(dst), itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxI32I64NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
-//go:noinline
-func argMaxI64I32Vector(level Level, dst []int32, x []int64, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, cols) {
-		asm.ArgMaxI64I32NEON(dst, x, cols)
-		return
-	}
-	step := itemsPerRun(cols)
+func argMaxI64I32InRuns(level Level, dst []int32, x []int64, cols int) {
+	items, step := len(dst), itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxI64I32NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
-//go:noinline
-func argMaxI64I64Vector(level Level, dst, x []int64, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, cols) {
-		asm.ArgMaxI64I64NEON(dst, x, cols)
-		return
-	}
-	step := itemsPerRun(cols)
+func argMaxI64I64InRuns(level Level, dst, x []int64, cols int) {
+	items, step := len(dst), itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxI64I64NEON(dst[at:end], x[at*cols:end*cols], cols)
@@ -164,151 +158,145 @@ func argMaxI64I64Vector(level Level, dst, x []int64, cols int) {
 }
 
 // ArgMaxColumns is [generic.ArgMaxColumns] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ArgMaxColumns[T elem.Number, I elem.Index](level Level, dst []I, x []T, rows, stride int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]() && elem.Size[I]() == 4:
-		argMaxColumnsF32I32Vector(level, elem.Slice[int32](dst), elem.Slice[float32](x), rows, stride)
+		dst, x := elem.Slice[int32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.ReadRows(x, len(dst), stride)
+		if !isOneRun(len(dst), rows) {
+			argMaxColumnsF32I32InRuns(level, dst, x, rows, stride)
+			return
+		}
+		asm.ArgMaxColumnsF32I32NEON(dst, x, rows, stride)
 	case level != Generic && elem.Is[float32, T]() && elem.Size[I]() == 8:
-		argMaxColumnsF32I64Vector(level, elem.Slice[int64](dst), elem.Slice[float32](x), rows, stride)
+		dst, x := elem.Slice[int64](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.ReadRows(x, len(dst), stride)
+		if !isOneRun(len(dst), rows) {
+			argMaxColumnsF32I64InRuns(level, dst, x, rows, stride)
+			return
+		}
+		asm.ArgMaxColumnsF32I64NEON(dst, x, rows, stride)
 	case level != Generic && elem.Is[float64, T]() && elem.Size[I]() == 4:
-		argMaxColumnsF64I32Vector(level, elem.Slice[int32](dst), elem.Slice[float64](x), rows, stride)
+		dst, x := elem.Slice[int32](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.ReadRows(x, len(dst), stride)
+		if !isOneRun(len(dst), rows) {
+			argMaxColumnsF64I32InRuns(level, dst, x, rows, stride)
+			return
+		}
+		asm.ArgMaxColumnsF64I32NEON(dst, x, rows, stride)
 	case level != Generic && elem.Is[float64, T]() && elem.Size[I]() == 8:
-		argMaxColumnsF64I64Vector(level, elem.Slice[int64](dst), elem.Slice[float64](x), rows, stride)
+		dst, x := elem.Slice[int64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.ReadRows(x, len(dst), stride)
+		if !isOneRun(len(dst), rows) {
+			argMaxColumnsF64I64InRuns(level, dst, x, rows, stride)
+			return
+		}
+		asm.ArgMaxColumnsF64I64NEON(dst, x, rows, stride)
 	case level != Generic && elem.Is[int32, T]() && elem.Size[I]() == 4:
-		argMaxColumnsI32I32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x), rows, stride)
+		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
+		race.Write(dst)
+		race.ReadRows(x, len(dst), stride)
+		if !isOneRun(len(dst), rows) {
+			argMaxColumnsI32I32InRuns(level, dst, x, rows, stride)
+			return
+		}
+		asm.ArgMaxColumnsI32I32NEON(dst, x, rows, stride)
 	case level != Generic && elem.Is[int32, T]() && elem.Size[I]() == 8:
-		argMaxColumnsI32I64Vector(level, elem.Slice[int64](dst), elem.Slice[int32](x), rows, stride)
+		dst, x := elem.Slice[int64](dst), elem.Slice[int32](x)
+		race.Write(dst)
+		race.ReadRows(x, len(dst), stride)
+		if !isOneRun(len(dst), rows) {
+			argMaxColumnsI32I64InRuns(level, dst, x, rows, stride)
+			return
+		}
+		asm.ArgMaxColumnsI32I64NEON(dst, x, rows, stride)
 	case level != Generic && elem.Is[int64, T]() && elem.Size[I]() == 4:
-		argMaxColumnsI64I32Vector(level, elem.Slice[int32](dst), elem.Slice[int64](x), rows, stride)
+		dst, x := elem.Slice[int32](dst), elem.Slice[int64](x)
+		race.Write(dst)
+		race.ReadRows(x, len(dst), stride)
+		if !isOneRun(len(dst), rows) {
+			argMaxColumnsI64I32InRuns(level, dst, x, rows, stride)
+			return
+		}
+		asm.ArgMaxColumnsI64I32NEON(dst, x, rows, stride)
 	case level != Generic && elem.Is[int64, T]() && elem.Size[I]() == 8:
-		argMaxColumnsI64I64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](x), rows, stride)
+		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
+		race.Write(dst)
+		race.ReadRows(x, len(dst), stride)
+		if !isOneRun(len(dst), rows) {
+			argMaxColumnsI64I64InRuns(level, dst, x, rows, stride)
+			return
+		}
+		asm.ArgMaxColumnsI64I64NEON(dst, x, rows, stride)
 	default:
 		generic.ArgMaxColumns(dst, x, rows, stride)
 	}
 }
 
-//go:noinline
-func argMaxColumnsF32I32Vector(level Level, dst []int32, x []float32, rows, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, len(dst), stride)
-	items := len(dst)
-	if isOneRun(items, rows) {
-		asm.ArgMaxColumnsF32I32NEON(dst, x, rows, stride)
-		return
-	}
-	step := itemsPerRun(rows)
+func argMaxColumnsF32I32InRuns(level Level, dst []int32, x []float32, rows, stride int) {
+	items, step := len(dst), itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxColumnsF32I32NEON(dst[at:end], x[at:], rows, stride)
 	}
 }
 
-//go:noinline
-func argMaxColumnsF32I64Vector(level Level, dst []int64, x []float32, rows, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, len(dst), stride)
-	items := len(dst)
-	if isOneRun(items, rows) {
-		asm.ArgMaxColumnsF32I64NEON(dst, x, rows, stride)
-		return
-	}
-	step := itemsPerRun(rows)
+func argMaxColumnsF32I64InRuns(level Level, dst []int64, x []float32, rows, stride int) {
+	items, step := len(dst), itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxColumnsF32I64NEON(dst[at:end], x[at:], rows, stride)
 	}
 }
 
-//go:noinline
-func argMaxColumnsF64I32Vector(level Level, dst []int32, x []float64, rows, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, len(dst), stride)
-	items := len(dst)
-	if isOneRun(items, rows) {
-		asm.ArgMaxColumnsF64I32NEON(dst, x, rows, stride)
-		return
-	}
-	step := itemsPerRun(rows)
+func argMaxColumnsF64I32InRuns(level Level, dst []int32, x []float64, rows, stride int) {
+	items, step := len(dst), itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxColumnsF64I32NEON(dst[at:end], x[at:], rows, stride)
 	}
 }
 
-//go:noinline
-func argMaxColumnsF64I64Vector(level Level, dst []int64, x []float64, rows, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, len(dst), stride)
-	items := len(dst)
-	if isOneRun(items, rows) {
-		asm.ArgMaxColumnsF64I64NEON(dst, x, rows, stride)
-		return
-	}
-	step := itemsPerRun(rows)
+func argMaxColumnsF64I64InRuns(level Level, dst []int64, x []float64, rows, stride int) {
+	items, step := len(dst), itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxColumnsF64I64NEON(dst[at:end], x[at:], rows, stride)
 	}
 }
 
-//go:noinline
-func argMaxColumnsI32I32Vector(level Level, dst, x []int32, rows, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, len(dst), stride)
-	items := len(dst)
-	if isOneRun(items, rows) {
-		asm.ArgMaxColumnsI32I32NEON(dst, x, rows, stride)
-		return
-	}
-	step := itemsPerRun(rows)
+func argMaxColumnsI32I32InRuns(level Level, dst, x []int32, rows, stride int) {
+	items, step := len(dst), itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxColumnsI32I32NEON(dst[at:end], x[at:], rows, stride)
 	}
 }
 
-//go:noinline
-func argMaxColumnsI32I64Vector(level Level, dst []int64, x []int32, rows, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, len(dst), stride)
-	items := len(dst)
-	if isOneRun(items, rows) {
-		asm.ArgMaxColumnsI32I64NEON(dst, x, rows, stride)
-		return
-	}
-	step := itemsPerRun(rows)
+func argMaxColumnsI32I64InRuns(level Level, dst []int64, x []int32, rows, stride int) {
+	items, step := len(dst), itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxColumnsI32I64NEON(dst[at:end], x[at:], rows, stride)
 	}
 }
 
-//go:noinline
-func argMaxColumnsI64I32Vector(level Level, dst []int32, x []int64, rows, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, len(dst), stride)
-	items := len(dst)
-	if isOneRun(items, rows) {
-		asm.ArgMaxColumnsI64I32NEON(dst, x, rows, stride)
-		return
-	}
-	step := itemsPerRun(rows)
+func argMaxColumnsI64I32InRuns(level Level, dst []int32, x []int64, rows, stride int) {
+	items, step := len(dst), itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxColumnsI64I32NEON(dst[at:end], x[at:], rows, stride)
 	}
 }
 
-//go:noinline
-func argMaxColumnsI64I64Vector(level Level, dst, x []int64, rows, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, len(dst), stride)
-	items := len(dst)
-	if isOneRun(items, rows) {
-		asm.ArgMaxColumnsI64I64NEON(dst, x, rows, stride)
-		return
-	}
-	step := itemsPerRun(rows)
+func argMaxColumnsI64I64InRuns(level Level, dst, x []int64, rows, stride int) {
+	items, step := len(dst), itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxColumnsI64I64NEON(dst[at:end], x[at:], rows, stride)

@@ -12,37 +12,77 @@ import (
 )
 
 // Add is [generic.Add] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Add[T elem.Number](level Level, dst, a, b []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		addF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b))
-	case level != Generic && elem.Is[float64, T]():
-		addF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b))
-	case level != Generic && elem.Is[int32, T]():
-		addI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b))
-	case level != Generic && elem.Is[int64, T]():
-		addI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b))
-	default:
-		generic.Add(dst, a, b)
-	}
-}
-
-//go:noinline
-func addF32Vector(level Level, dst, a, b []float32) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			addF32InRuns(level, dst, a, b)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.AddF32AVX512(dst, a, b)
 		default:
 			asm.AddF32AVX2(dst, a, b)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			addF64InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.AddF64AVX512(dst, a, b)
+		default:
+			asm.AddF64AVX2(dst, a, b)
+		}
+	case level != Generic && elem.Is[int32, T]():
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			addI32InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.AddI32AVX512(dst, a, b)
+		default:
+			asm.AddI32AVX2(dst, a, b)
+		}
+	case level != Generic && elem.Is[int64, T]():
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			addI64InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.AddI64AVX512(dst, a, b)
+		default:
+			asm.AddI64AVX2(dst, a, b)
+		}
+	default:
+		generic.Add(dst, a, b)
 	}
-	step := itemsPerRun(1)
+}
+
+func addF32InRuns(level Level, dst, a, b []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -63,22 +103,8 @@ func addF32Vector(level Level, dst, a, b []float32) {
 	}
 }
 
-//go:noinline
-func addF64Vector(level Level, dst, a, b []float64) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.AddF64AVX512(dst, a, b)
-		default:
-			asm.AddF64AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func addF64InRuns(level Level, dst, a, b []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -99,22 +125,8 @@ func addF64Vector(level Level, dst, a, b []float64) {
 	}
 }
 
-//go:noinline
-func addI32Vector(level Level, dst, a, b []int32) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.AddI32AVX512(dst, a, b)
-		default:
-			asm.AddI32AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func addI32InRuns(level Level, dst, a, b []int32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -135,22 +147,8 @@ func addI32Vector(level Level, dst, a, b []int32) {
 	}
 }
 
-//go:noinline
-func addI64Vector(level Level, dst, a, b []int64) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.AddI64AVX512(dst, a, b)
-		default:
-			asm.AddI64AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func addI64InRuns(level Level, dst, a, b []int64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -172,37 +170,77 @@ func addI64Vector(level Level, dst, a, b []int64) {
 }
 
 // Subtract is [generic.Subtract] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Subtract[T elem.Number](level Level, dst, a, b []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		subtractF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b))
-	case level != Generic && elem.Is[float64, T]():
-		subtractF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b))
-	case level != Generic && elem.Is[int32, T]():
-		subtractI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b))
-	case level != Generic && elem.Is[int64, T]():
-		subtractI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b))
-	default:
-		generic.Subtract(dst, a, b)
-	}
-}
-
-//go:noinline
-func subtractF32Vector(level Level, dst, a, b []float32) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			subtractF32InRuns(level, dst, a, b)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.SubtractF32AVX512(dst, a, b)
 		default:
 			asm.SubtractF32AVX2(dst, a, b)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			subtractF64InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.SubtractF64AVX512(dst, a, b)
+		default:
+			asm.SubtractF64AVX2(dst, a, b)
+		}
+	case level != Generic && elem.Is[int32, T]():
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			subtractI32InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.SubtractI32AVX512(dst, a, b)
+		default:
+			asm.SubtractI32AVX2(dst, a, b)
+		}
+	case level != Generic && elem.Is[int64, T]():
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			subtractI64InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.SubtractI64AVX512(dst, a, b)
+		default:
+			asm.SubtractI64AVX2(dst, a, b)
+		}
+	default:
+		generic.Subtract(dst, a, b)
 	}
-	step := itemsPerRun(1)
+}
+
+func subtractF32InRuns(level Level, dst, a, b []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -223,22 +261,8 @@ func subtractF32Vector(level Level, dst, a, b []float32) {
 	}
 }
 
-//go:noinline
-func subtractF64Vector(level Level, dst, a, b []float64) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.SubtractF64AVX512(dst, a, b)
-		default:
-			asm.SubtractF64AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func subtractF64InRuns(level Level, dst, a, b []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -259,22 +283,8 @@ func subtractF64Vector(level Level, dst, a, b []float64) {
 	}
 }
 
-//go:noinline
-func subtractI32Vector(level Level, dst, a, b []int32) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.SubtractI32AVX512(dst, a, b)
-		default:
-			asm.SubtractI32AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func subtractI32InRuns(level Level, dst, a, b []int32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -295,22 +305,8 @@ func subtractI32Vector(level Level, dst, a, b []int32) {
 	}
 }
 
-//go:noinline
-func subtractI64Vector(level Level, dst, a, b []int64) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.SubtractI64AVX512(dst, a, b)
-		default:
-			asm.SubtractI64AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func subtractI64InRuns(level Level, dst, a, b []int64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -332,35 +328,62 @@ func subtractI64Vector(level Level, dst, a, b []int64) {
 }
 
 // Multiply is [generic.Multiply] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Multiply[T elem.Number](level Level, dst, a, b []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		multiplyF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b))
-	case level != Generic && elem.Is[float64, T]():
-		multiplyF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b))
-	case level != Generic && elem.Is[int32, T]():
-		multiplyI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b))
-	default:
-		generic.Multiply(dst, a, b)
-	}
-}
-
-//go:noinline
-func multiplyF32Vector(level Level, dst, a, b []float32) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			multiplyF32InRuns(level, dst, a, b)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.MultiplyF32AVX512(dst, a, b)
 		default:
 			asm.MultiplyF32AVX2(dst, a, b)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			multiplyF64InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MultiplyF64AVX512(dst, a, b)
+		default:
+			asm.MultiplyF64AVX2(dst, a, b)
+		}
+	case level != Generic && elem.Is[int32, T]():
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			multiplyI32InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MultiplyI32AVX512(dst, a, b)
+		default:
+			asm.MultiplyI32AVX2(dst, a, b)
+		}
+	default:
+		generic.Multiply(dst, a, b)
 	}
-	step := itemsPerRun(1)
+}
+
+func multiplyF32InRuns(level Level, dst, a, b []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -381,22 +404,8 @@ func multiplyF32Vector(level Level, dst, a, b []float32) {
 	}
 }
 
-//go:noinline
-func multiplyF64Vector(level Level, dst, a, b []float64) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.MultiplyF64AVX512(dst, a, b)
-		default:
-			asm.MultiplyF64AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func multiplyF64InRuns(level Level, dst, a, b []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -417,22 +426,8 @@ func multiplyF64Vector(level Level, dst, a, b []float64) {
 	}
 }
 
-//go:noinline
-func multiplyI32Vector(level Level, dst, a, b []int32) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.MultiplyI32AVX512(dst, a, b)
-		default:
-			asm.MultiplyI32AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func multiplyI32InRuns(level Level, dst, a, b []int32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -454,33 +449,47 @@ func multiplyI32Vector(level Level, dst, a, b []int32) {
 }
 
 // Divide is [generic.Divide] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Divide[T elem.Float](level Level, dst, a, b []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		divideF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b))
-	case level != Generic && elem.Is[float64, T]():
-		divideF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b))
-	default:
-		generic.Divide(dst, a, b)
-	}
-}
-
-//go:noinline
-func divideF32Vector(level Level, dst, a, b []float32) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			divideF32InRuns(level, dst, a, b)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.DivideF32AVX512(dst, a, b)
 		default:
 			asm.DivideF32AVX2(dst, a, b)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			divideF64InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.DivideF64AVX512(dst, a, b)
+		default:
+			asm.DivideF64AVX2(dst, a, b)
+		}
+	default:
+		generic.Divide(dst, a, b)
 	}
-	step := itemsPerRun(1)
+}
+
+func divideF32InRuns(level Level, dst, a, b []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -501,22 +510,8 @@ func divideF32Vector(level Level, dst, a, b []float32) {
 	}
 }
 
-//go:noinline
-func divideF64Vector(level Level, dst, a, b []float64) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.DivideF64AVX512(dst, a, b)
-		default:
-			asm.DivideF64AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func divideF64InRuns(level Level, dst, a, b []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -538,36 +533,73 @@ func divideF64Vector(level Level, dst, a, b []float64) {
 }
 
 // AddScalar is [generic.AddScalar] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func AddScalar[T elem.Number](level Level, dst, a []T, b T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		addScalarF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b))
-	case level != Generic && elem.Is[float64, T]():
-		addScalarF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b))
-	case level != Generic && elem.Is[int32, T]():
-		addScalarI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b))
-	case level != Generic && elem.Is[int64, T]():
-		addScalarI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b))
-	default:
-		generic.AddScalar(dst, a, b)
-	}
-}
-
-//go:noinline
-func addScalarF32Vector(level Level, dst, a []float32, b float32) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			addScalarF32InRuns(level, dst, a, b)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.AddScalarF32AVX512(dst, a, b)
 		default:
 			asm.AddScalarF32AVX2(dst, a, b)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			addScalarF64InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.AddScalarF64AVX512(dst, a, b)
+		default:
+			asm.AddScalarF64AVX2(dst, a, b)
+		}
+	case level != Generic && elem.Is[int32, T]():
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			addScalarI32InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.AddScalarI32AVX512(dst, a, b)
+		default:
+			asm.AddScalarI32AVX2(dst, a, b)
+		}
+	case level != Generic && elem.Is[int64, T]():
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			addScalarI64InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.AddScalarI64AVX512(dst, a, b)
+		default:
+			asm.AddScalarI64AVX2(dst, a, b)
+		}
+	default:
+		generic.AddScalar(dst, a, b)
 	}
-	step := itemsPerRun(1)
+}
+
+func addScalarF32InRuns(level Level, dst, a []float32, b float32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -588,21 +620,8 @@ func addScalarF32Vector(level Level, dst, a []float32, b float32) {
 	}
 }
 
-//go:noinline
-func addScalarF64Vector(level Level, dst, a []float64, b float64) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.AddScalarF64AVX512(dst, a, b)
-		default:
-			asm.AddScalarF64AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func addScalarF64InRuns(level Level, dst, a []float64, b float64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -623,21 +642,8 @@ func addScalarF64Vector(level Level, dst, a []float64, b float64) {
 	}
 }
 
-//go:noinline
-func addScalarI32Vector(level Level, dst, a []int32, b int32) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.AddScalarI32AVX512(dst, a, b)
-		default:
-			asm.AddScalarI32AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func addScalarI32InRuns(level Level, dst, a []int32, b int32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -658,21 +664,8 @@ func addScalarI32Vector(level Level, dst, a []int32, b int32) {
 	}
 }
 
-//go:noinline
-func addScalarI64Vector(level Level, dst, a []int64, b int64) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.AddScalarI64AVX512(dst, a, b)
-		default:
-			asm.AddScalarI64AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func addScalarI64InRuns(level Level, dst, a []int64, b int64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -694,36 +687,73 @@ func addScalarI64Vector(level Level, dst, a []int64, b int64) {
 }
 
 // SubtractScalar is [generic.SubtractScalar] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func SubtractScalar[T elem.Number](level Level, dst, a []T, b T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		subtractScalarF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b))
-	case level != Generic && elem.Is[float64, T]():
-		subtractScalarF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b))
-	case level != Generic && elem.Is[int32, T]():
-		subtractScalarI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b))
-	case level != Generic && elem.Is[int64, T]():
-		subtractScalarI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b))
-	default:
-		generic.SubtractScalar(dst, a, b)
-	}
-}
-
-//go:noinline
-func subtractScalarF32Vector(level Level, dst, a []float32, b float32) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			subtractScalarF32InRuns(level, dst, a, b)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.SubtractScalarF32AVX512(dst, a, b)
 		default:
 			asm.SubtractScalarF32AVX2(dst, a, b)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			subtractScalarF64InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.SubtractScalarF64AVX512(dst, a, b)
+		default:
+			asm.SubtractScalarF64AVX2(dst, a, b)
+		}
+	case level != Generic && elem.Is[int32, T]():
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			subtractScalarI32InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.SubtractScalarI32AVX512(dst, a, b)
+		default:
+			asm.SubtractScalarI32AVX2(dst, a, b)
+		}
+	case level != Generic && elem.Is[int64, T]():
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			subtractScalarI64InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.SubtractScalarI64AVX512(dst, a, b)
+		default:
+			asm.SubtractScalarI64AVX2(dst, a, b)
+		}
+	default:
+		generic.SubtractScalar(dst, a, b)
 	}
-	step := itemsPerRun(1)
+}
+
+func subtractScalarF32InRuns(level Level, dst, a []float32, b float32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -744,21 +774,8 @@ func subtractScalarF32Vector(level Level, dst, a []float32, b float32) {
 	}
 }
 
-//go:noinline
-func subtractScalarF64Vector(level Level, dst, a []float64, b float64) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.SubtractScalarF64AVX512(dst, a, b)
-		default:
-			asm.SubtractScalarF64AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func subtractScalarF64InRuns(level Level, dst, a []float64, b float64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -779,21 +796,8 @@ func subtractScalarF64Vector(level Level, dst, a []float64, b float64) {
 	}
 }
 
-//go:noinline
-func subtractScalarI32Vector(level Level, dst, a []int32, b int32) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.SubtractScalarI32AVX512(dst, a, b)
-		default:
-			asm.SubtractScalarI32AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func subtractScalarI32InRuns(level Level, dst, a []int32, b int32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -814,21 +818,8 @@ func subtractScalarI32Vector(level Level, dst, a []int32, b int32) {
 	}
 }
 
-//go:noinline
-func subtractScalarI64Vector(level Level, dst, a []int64, b int64) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.SubtractScalarI64AVX512(dst, a, b)
-		default:
-			asm.SubtractScalarI64AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func subtractScalarI64InRuns(level Level, dst, a []int64, b int64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -850,34 +841,59 @@ func subtractScalarI64Vector(level Level, dst, a []int64, b int64) {
 }
 
 // MultiplyScalar is [generic.MultiplyScalar] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func MultiplyScalar[T elem.Number](level Level, dst, a []T, b T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		multiplyScalarF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b))
-	case level != Generic && elem.Is[float64, T]():
-		multiplyScalarF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b))
-	case level != Generic && elem.Is[int32, T]():
-		multiplyScalarI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b))
-	default:
-		generic.MultiplyScalar(dst, a, b)
-	}
-}
-
-//go:noinline
-func multiplyScalarF32Vector(level Level, dst, a []float32, b float32) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			multiplyScalarF32InRuns(level, dst, a, b)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.MultiplyScalarF32AVX512(dst, a, b)
 		default:
 			asm.MultiplyScalarF32AVX2(dst, a, b)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			multiplyScalarF64InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MultiplyScalarF64AVX512(dst, a, b)
+		default:
+			asm.MultiplyScalarF64AVX2(dst, a, b)
+		}
+	case level != Generic && elem.Is[int32, T]():
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			multiplyScalarI32InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MultiplyScalarI32AVX512(dst, a, b)
+		default:
+			asm.MultiplyScalarI32AVX2(dst, a, b)
+		}
+	default:
+		generic.MultiplyScalar(dst, a, b)
 	}
-	step := itemsPerRun(1)
+}
+
+func multiplyScalarF32InRuns(level Level, dst, a []float32, b float32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -898,21 +914,8 @@ func multiplyScalarF32Vector(level Level, dst, a []float32, b float32) {
 	}
 }
 
-//go:noinline
-func multiplyScalarF64Vector(level Level, dst, a []float64, b float64) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.MultiplyScalarF64AVX512(dst, a, b)
-		default:
-			asm.MultiplyScalarF64AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func multiplyScalarF64InRuns(level Level, dst, a []float64, b float64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -933,21 +936,8 @@ func multiplyScalarF64Vector(level Level, dst, a []float64, b float64) {
 	}
 }
 
-//go:noinline
-func multiplyScalarI32Vector(level Level, dst, a []int32, b int32) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.MultiplyScalarI32AVX512(dst, a, b)
-		default:
-			asm.MultiplyScalarI32AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func multiplyScalarI32InRuns(level Level, dst, a []int32, b int32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -969,32 +959,45 @@ func multiplyScalarI32Vector(level Level, dst, a []int32, b int32) {
 }
 
 // DivideScalar is [generic.DivideScalar] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func DivideScalar[T elem.Float](level Level, dst, a []T, b T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		divideScalarF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b))
-	case level != Generic && elem.Is[float64, T]():
-		divideScalarF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b))
-	default:
-		generic.DivideScalar(dst, a, b)
-	}
-}
-
-//go:noinline
-func divideScalarF32Vector(level Level, dst, a []float32, b float32) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			divideScalarF32InRuns(level, dst, a, b)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.DivideScalarF32AVX512(dst, a, b)
 		default:
 			asm.DivideScalarF32AVX2(dst, a, b)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			divideScalarF64InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.DivideScalarF64AVX512(dst, a, b)
+		default:
+			asm.DivideScalarF64AVX2(dst, a, b)
+		}
+	default:
+		generic.DivideScalar(dst, a, b)
 	}
-	step := itemsPerRun(1)
+}
+
+func divideScalarF32InRuns(level Level, dst, a []float32, b float32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -1015,21 +1018,8 @@ func divideScalarF32Vector(level Level, dst, a []float32, b float32) {
 	}
 }
 
-//go:noinline
-func divideScalarF64Vector(level Level, dst, a []float64, b float64) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.DivideScalarF64AVX512(dst, a, b)
-		default:
-			asm.DivideScalarF64AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func divideScalarF64InRuns(level Level, dst, a []float64, b float64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -1051,36 +1041,73 @@ func divideScalarF64Vector(level Level, dst, a []float64, b float64) {
 }
 
 // ScalarSubtract is [generic.ScalarSubtract] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ScalarSubtract[T elem.Number](level Level, dst []T, a T, b []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		scalarSubtractF32Vector(level, elem.Slice[float32](dst), elem.Bits[float32](a), elem.Slice[float32](b))
-	case level != Generic && elem.Is[float64, T]():
-		scalarSubtractF64Vector(level, elem.Slice[float64](dst), elem.Bits[float64](a), elem.Slice[float64](b))
-	case level != Generic && elem.Is[int32, T]():
-		scalarSubtractI32Vector(level, elem.Slice[int32](dst), elem.Bits[int32](a), elem.Slice[int32](b))
-	case level != Generic && elem.Is[int64, T]():
-		scalarSubtractI64Vector(level, elem.Slice[int64](dst), elem.Bits[int64](a), elem.Slice[int64](b))
-	default:
-		generic.ScalarSubtract(dst, a, b)
-	}
-}
-
-//go:noinline
-func scalarSubtractF32Vector(level Level, dst []float32, a float32, b []float32) {
-	race.Write(dst)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		dst, a, b := elem.Slice[float32](dst), elem.Bits[float32](a), elem.Slice[float32](b)
+		race.Write(dst)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			scalarSubtractF32InRuns(level, dst, a, b)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.ScalarSubtractF32AVX512(dst, a, b)
 		default:
 			asm.ScalarSubtractF32AVX2(dst, a, b)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, a, b := elem.Slice[float64](dst), elem.Bits[float64](a), elem.Slice[float64](b)
+		race.Write(dst)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			scalarSubtractF64InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ScalarSubtractF64AVX512(dst, a, b)
+		default:
+			asm.ScalarSubtractF64AVX2(dst, a, b)
+		}
+	case level != Generic && elem.Is[int32, T]():
+		dst, a, b := elem.Slice[int32](dst), elem.Bits[int32](a), elem.Slice[int32](b)
+		race.Write(dst)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			scalarSubtractI32InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ScalarSubtractI32AVX512(dst, a, b)
+		default:
+			asm.ScalarSubtractI32AVX2(dst, a, b)
+		}
+	case level != Generic && elem.Is[int64, T]():
+		dst, a, b := elem.Slice[int64](dst), elem.Bits[int64](a), elem.Slice[int64](b)
+		race.Write(dst)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			scalarSubtractI64InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ScalarSubtractI64AVX512(dst, a, b)
+		default:
+			asm.ScalarSubtractI64AVX2(dst, a, b)
+		}
+	default:
+		generic.ScalarSubtract(dst, a, b)
 	}
-	step := itemsPerRun(1)
+}
+
+func scalarSubtractF32InRuns(level Level, dst []float32, a float32, b []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -1101,21 +1128,8 @@ func scalarSubtractF32Vector(level Level, dst []float32, a float32, b []float32)
 	}
 }
 
-//go:noinline
-func scalarSubtractF64Vector(level Level, dst []float64, a float64, b []float64) {
-	race.Write(dst)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.ScalarSubtractF64AVX512(dst, a, b)
-		default:
-			asm.ScalarSubtractF64AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func scalarSubtractF64InRuns(level Level, dst []float64, a float64, b []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -1136,21 +1150,8 @@ func scalarSubtractF64Vector(level Level, dst []float64, a float64, b []float64)
 	}
 }
 
-//go:noinline
-func scalarSubtractI32Vector(level Level, dst []int32, a int32, b []int32) {
-	race.Write(dst)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.ScalarSubtractI32AVX512(dst, a, b)
-		default:
-			asm.ScalarSubtractI32AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func scalarSubtractI32InRuns(level Level, dst []int32, a int32, b []int32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -1171,21 +1172,8 @@ func scalarSubtractI32Vector(level Level, dst []int32, a int32, b []int32) {
 	}
 }
 
-//go:noinline
-func scalarSubtractI64Vector(level Level, dst []int64, a int64, b []int64) {
-	race.Write(dst)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.ScalarSubtractI64AVX512(dst, a, b)
-		default:
-			asm.ScalarSubtractI64AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func scalarSubtractI64InRuns(level Level, dst []int64, a int64, b []int64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -1207,32 +1195,45 @@ func scalarSubtractI64Vector(level Level, dst []int64, a int64, b []int64) {
 }
 
 // ScalarDivide is [generic.ScalarDivide] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ScalarDivide[T elem.Float](level Level, dst []T, a T, b []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		scalarDivideF32Vector(level, elem.Slice[float32](dst), elem.Bits[float32](a), elem.Slice[float32](b))
-	case level != Generic && elem.Is[float64, T]():
-		scalarDivideF64Vector(level, elem.Slice[float64](dst), elem.Bits[float64](a), elem.Slice[float64](b))
-	default:
-		generic.ScalarDivide(dst, a, b)
-	}
-}
-
-//go:noinline
-func scalarDivideF32Vector(level Level, dst []float32, a float32, b []float32) {
-	race.Write(dst)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		dst, a, b := elem.Slice[float32](dst), elem.Bits[float32](a), elem.Slice[float32](b)
+		race.Write(dst)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			scalarDivideF32InRuns(level, dst, a, b)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.ScalarDivideF32AVX512(dst, a, b)
 		default:
 			asm.ScalarDivideF32AVX2(dst, a, b)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, a, b := elem.Slice[float64](dst), elem.Bits[float64](a), elem.Slice[float64](b)
+		race.Write(dst)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			scalarDivideF64InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ScalarDivideF64AVX512(dst, a, b)
+		default:
+			asm.ScalarDivideF64AVX2(dst, a, b)
+		}
+	default:
+		generic.ScalarDivide(dst, a, b)
 	}
-	step := itemsPerRun(1)
+}
+
+func scalarDivideF32InRuns(level Level, dst []float32, a float32, b []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -1253,21 +1254,8 @@ func scalarDivideF32Vector(level Level, dst []float32, a float32, b []float32) {
 	}
 }
 
-//go:noinline
-func scalarDivideF64Vector(level Level, dst []float64, a float64, b []float64) {
-	race.Write(dst)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.ScalarDivideF64AVX512(dst, a, b)
-		default:
-			asm.ScalarDivideF64AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func scalarDivideF64InRuns(level Level, dst []float64, a float64, b []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -1289,34 +1277,59 @@ func scalarDivideF64Vector(level Level, dst []float64, a float64, b []float64) {
 }
 
 // ScaleShift is [generic.ScaleShift] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ScaleShift[T elem.Number](level Level, dst, x []T, scale, shift T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		scaleShiftF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), elem.Bits[float32](scale), elem.Bits[float32](shift))
-	case level != Generic && elem.Is[float64, T]():
-		scaleShiftF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), elem.Bits[float64](scale), elem.Bits[float64](shift))
-	case level != Generic && elem.Is[int32, T]():
-		scaleShiftI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x), elem.Bits[int32](scale), elem.Bits[int32](shift))
-	default:
-		generic.ScaleShift(dst, x, scale, shift)
-	}
-}
-
-//go:noinline
-func scaleShiftF32Vector(level Level, dst, x []float32, scale, shift float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		dst, x, scale, shift := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Bits[float32](scale), elem.Bits[float32](shift)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			scaleShiftF32InRuns(level, dst, x, scale, shift)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.ScaleShiftF32AVX512(dst, x, scale, shift)
 		default:
 			asm.ScaleShiftF32AVX2(dst, x, scale, shift)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, x, scale, shift := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Bits[float64](scale), elem.Bits[float64](shift)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			scaleShiftF64InRuns(level, dst, x, scale, shift)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ScaleShiftF64AVX512(dst, x, scale, shift)
+		default:
+			asm.ScaleShiftF64AVX2(dst, x, scale, shift)
+		}
+	case level != Generic && elem.Is[int32, T]():
+		dst, x, scale, shift := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Bits[int32](scale), elem.Bits[int32](shift)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			scaleShiftI32InRuns(level, dst, x, scale, shift)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ScaleShiftI32AVX512(dst, x, scale, shift)
+		default:
+			asm.ScaleShiftI32AVX2(dst, x, scale, shift)
+		}
+	default:
+		generic.ScaleShift(dst, x, scale, shift)
 	}
-	step := itemsPerRun(1)
+}
+
+func scaleShiftF32InRuns(level Level, dst, x []float32, scale, shift float32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -1337,21 +1350,8 @@ func scaleShiftF32Vector(level Level, dst, x []float32, scale, shift float32) {
 	}
 }
 
-//go:noinline
-func scaleShiftF64Vector(level Level, dst, x []float64, scale, shift float64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.ScaleShiftF64AVX512(dst, x, scale, shift)
-		default:
-			asm.ScaleShiftF64AVX2(dst, x, scale, shift)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func scaleShiftF64InRuns(level Level, dst, x []float64, scale, shift float64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -1372,21 +1372,8 @@ func scaleShiftF64Vector(level Level, dst, x []float64, scale, shift float64) {
 	}
 }
 
-//go:noinline
-func scaleShiftI32Vector(level Level, dst, x []int32, scale, shift int32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.ScaleShiftI32AVX512(dst, x, scale, shift)
-		default:
-			asm.ScaleShiftI32AVX2(dst, x, scale, shift)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func scaleShiftI32InRuns(level Level, dst, x []int32, scale, shift int32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))

@@ -12,83 +12,81 @@ import (
 )
 
 // Add is [generic.Add] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Add[T elem.Number](level Level, dst, a, b []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		addF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b))
+		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			addF32InRuns(level, dst, a, b)
+			return
+		}
+		asm.AddF32NEON(dst, a, b)
 	case level != Generic && elem.Is[float64, T]():
-		addF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b))
+		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			addF64InRuns(level, dst, a, b)
+			return
+		}
+		asm.AddF64NEON(dst, a, b)
 	case level != Generic && elem.Is[int32, T]():
-		addI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b))
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			addI32InRuns(level, dst, a, b)
+			return
+		}
+		asm.AddI32NEON(dst, a, b)
 	case level != Generic && elem.Is[int64, T]():
-		addI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b))
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			addI64InRuns(level, dst, a, b)
+			return
+		}
+		asm.AddI64NEON(dst, a, b)
 	default:
 		generic.Add(dst, a, b)
 	}
 }
 
-//go:noinline
-func addF32Vector(level Level, dst, a, b []float32) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.AddF32NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func addF32InRuns(level Level, dst, a, b []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AddF32NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
-//go:noinline
-func addF64Vector(level Level, dst, a, b []float64) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.AddF64NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func addF64InRuns(level Level, dst, a, b []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AddF64NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
-//go:noinline
-func addI32Vector(level Level, dst, a, b []int32) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.AddI32NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func addI32InRuns(level Level, dst, a, b []int32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AddI32NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
-//go:noinline
-func addI64Vector(level Level, dst, a, b []int64) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.AddI64NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func addI64InRuns(level Level, dst, a, b []int64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AddI64NEON(dst[at:end], a[at:end], b[at:end])
@@ -96,83 +94,81 @@ func addI64Vector(level Level, dst, a, b []int64) {
 }
 
 // Subtract is [generic.Subtract] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Subtract[T elem.Number](level Level, dst, a, b []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		subtractF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b))
+		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			subtractF32InRuns(level, dst, a, b)
+			return
+		}
+		asm.SubtractF32NEON(dst, a, b)
 	case level != Generic && elem.Is[float64, T]():
-		subtractF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b))
+		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			subtractF64InRuns(level, dst, a, b)
+			return
+		}
+		asm.SubtractF64NEON(dst, a, b)
 	case level != Generic && elem.Is[int32, T]():
-		subtractI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b))
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			subtractI32InRuns(level, dst, a, b)
+			return
+		}
+		asm.SubtractI32NEON(dst, a, b)
 	case level != Generic && elem.Is[int64, T]():
-		subtractI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b))
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			subtractI64InRuns(level, dst, a, b)
+			return
+		}
+		asm.SubtractI64NEON(dst, a, b)
 	default:
 		generic.Subtract(dst, a, b)
 	}
 }
 
-//go:noinline
-func subtractF32Vector(level Level, dst, a, b []float32) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.SubtractF32NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func subtractF32InRuns(level Level, dst, a, b []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SubtractF32NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
-//go:noinline
-func subtractF64Vector(level Level, dst, a, b []float64) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.SubtractF64NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func subtractF64InRuns(level Level, dst, a, b []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SubtractF64NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
-//go:noinline
-func subtractI32Vector(level Level, dst, a, b []int32) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.SubtractI32NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func subtractI32InRuns(level Level, dst, a, b []int32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SubtractI32NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
-//go:noinline
-func subtractI64Vector(level Level, dst, a, b []int64) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.SubtractI64NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func subtractI64InRuns(level Level, dst, a, b []int64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SubtractI64NEON(dst[at:end], a[at:end], b[at:end])
@@ -180,64 +176,63 @@ func subtractI64Vector(level Level, dst, a, b []int64) {
 }
 
 // Multiply is [generic.Multiply] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Multiply[T elem.Number](level Level, dst, a, b []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		multiplyF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b))
+		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			multiplyF32InRuns(level, dst, a, b)
+			return
+		}
+		asm.MultiplyF32NEON(dst, a, b)
 	case level != Generic && elem.Is[float64, T]():
-		multiplyF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b))
+		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			multiplyF64InRuns(level, dst, a, b)
+			return
+		}
+		asm.MultiplyF64NEON(dst, a, b)
 	case level != Generic && elem.Is[int32, T]():
-		multiplyI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b))
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			multiplyI32InRuns(level, dst, a, b)
+			return
+		}
+		asm.MultiplyI32NEON(dst, a, b)
 	default:
 		generic.Multiply(dst, a, b)
 	}
 }
 
-//go:noinline
-func multiplyF32Vector(level Level, dst, a, b []float32) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.MultiplyF32NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func multiplyF32InRuns(level Level, dst, a, b []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MultiplyF32NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
-//go:noinline
-func multiplyF64Vector(level Level, dst, a, b []float64) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.MultiplyF64NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func multiplyF64InRuns(level Level, dst, a, b []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MultiplyF64NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
-//go:noinline
-func multiplyI32Vector(level Level, dst, a, b []int32) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.MultiplyI32NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func multiplyI32InRuns(level Level, dst, a, b []int32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MultiplyI32NEON(dst[at:end], a[at:end], b[at:end])
@@ -245,45 +240,45 @@ func multiplyI32Vector(level Level, dst, a, b []int32) {
 }
 
 // Divide is [generic.Divide] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Divide[T elem.Float](level Level, dst, a, b []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		divideF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b))
+		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			divideF32InRuns(level, dst, a, b)
+			return
+		}
+		asm.DivideF32NEON(dst, a, b)
 	case level != Generic && elem.Is[float64, T]():
-		divideF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b))
+		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			divideF64InRuns(level, dst, a, b)
+			return
+		}
+		asm.DivideF64NEON(dst, a, b)
 	default:
 		generic.Divide(dst, a, b)
 	}
 }
 
-//go:noinline
-func divideF32Vector(level Level, dst, a, b []float32) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.DivideF32NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func divideF32InRuns(level Level, dst, a, b []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.DivideF32NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
-//go:noinline
-func divideF64Vector(level Level, dst, a, b []float64) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.DivideF64NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func divideF64InRuns(level Level, dst, a, b []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.DivideF64NEON(dst[at:end], a[at:end], b[at:end])
@@ -291,79 +286,77 @@ func divideF64Vector(level Level, dst, a, b []float64) {
 }
 
 // AddScalar is [generic.AddScalar] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func AddScalar[T elem.Number](level Level, dst, a []T, b T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		addScalarF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b))
+		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			addScalarF32InRuns(level, dst, a, b)
+			return
+		}
+		asm.AddScalarF32NEON(dst, a, b)
 	case level != Generic && elem.Is[float64, T]():
-		addScalarF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b))
+		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			addScalarF64InRuns(level, dst, a, b)
+			return
+		}
+		asm.AddScalarF64NEON(dst, a, b)
 	case level != Generic && elem.Is[int32, T]():
-		addScalarI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b))
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			addScalarI32InRuns(level, dst, a, b)
+			return
+		}
+		asm.AddScalarI32NEON(dst, a, b)
 	case level != Generic && elem.Is[int64, T]():
-		addScalarI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b))
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			addScalarI64InRuns(level, dst, a, b)
+			return
+		}
+		asm.AddScalarI64NEON(dst, a, b)
 	default:
 		generic.AddScalar(dst, a, b)
 	}
 }
 
-//go:noinline
-func addScalarF32Vector(level Level, dst, a []float32, b float32) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.AddScalarF32NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func addScalarF32InRuns(level Level, dst, a []float32, b float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AddScalarF32NEON(dst[at:end], a[at:end], b)
 	}
 }
 
-//go:noinline
-func addScalarF64Vector(level Level, dst, a []float64, b float64) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.AddScalarF64NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func addScalarF64InRuns(level Level, dst, a []float64, b float64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AddScalarF64NEON(dst[at:end], a[at:end], b)
 	}
 }
 
-//go:noinline
-func addScalarI32Vector(level Level, dst, a []int32, b int32) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.AddScalarI32NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func addScalarI32InRuns(level Level, dst, a []int32, b int32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AddScalarI32NEON(dst[at:end], a[at:end], b)
 	}
 }
 
-//go:noinline
-func addScalarI64Vector(level Level, dst, a []int64, b int64) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.AddScalarI64NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func addScalarI64InRuns(level Level, dst, a []int64, b int64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AddScalarI64NEON(dst[at:end], a[at:end], b)
@@ -371,79 +364,77 @@ func addScalarI64Vector(level Level, dst, a []int64, b int64) {
 }
 
 // SubtractScalar is [generic.SubtractScalar] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func SubtractScalar[T elem.Number](level Level, dst, a []T, b T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		subtractScalarF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b))
+		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			subtractScalarF32InRuns(level, dst, a, b)
+			return
+		}
+		asm.SubtractScalarF32NEON(dst, a, b)
 	case level != Generic && elem.Is[float64, T]():
-		subtractScalarF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b))
+		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			subtractScalarF64InRuns(level, dst, a, b)
+			return
+		}
+		asm.SubtractScalarF64NEON(dst, a, b)
 	case level != Generic && elem.Is[int32, T]():
-		subtractScalarI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b))
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			subtractScalarI32InRuns(level, dst, a, b)
+			return
+		}
+		asm.SubtractScalarI32NEON(dst, a, b)
 	case level != Generic && elem.Is[int64, T]():
-		subtractScalarI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b))
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			subtractScalarI64InRuns(level, dst, a, b)
+			return
+		}
+		asm.SubtractScalarI64NEON(dst, a, b)
 	default:
 		generic.SubtractScalar(dst, a, b)
 	}
 }
 
-//go:noinline
-func subtractScalarF32Vector(level Level, dst, a []float32, b float32) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.SubtractScalarF32NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func subtractScalarF32InRuns(level Level, dst, a []float32, b float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SubtractScalarF32NEON(dst[at:end], a[at:end], b)
 	}
 }
 
-//go:noinline
-func subtractScalarF64Vector(level Level, dst, a []float64, b float64) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.SubtractScalarF64NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func subtractScalarF64InRuns(level Level, dst, a []float64, b float64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SubtractScalarF64NEON(dst[at:end], a[at:end], b)
 	}
 }
 
-//go:noinline
-func subtractScalarI32Vector(level Level, dst, a []int32, b int32) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.SubtractScalarI32NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func subtractScalarI32InRuns(level Level, dst, a []int32, b int32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SubtractScalarI32NEON(dst[at:end], a[at:end], b)
 	}
 }
 
-//go:noinline
-func subtractScalarI64Vector(level Level, dst, a []int64, b int64) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.SubtractScalarI64NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func subtractScalarI64InRuns(level Level, dst, a []int64, b int64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SubtractScalarI64NEON(dst[at:end], a[at:end], b)
@@ -451,61 +442,60 @@ func subtractScalarI64Vector(level Level, dst, a []int64, b int64) {
 }
 
 // MultiplyScalar is [generic.MultiplyScalar] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func MultiplyScalar[T elem.Number](level Level, dst, a []T, b T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		multiplyScalarF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b))
+		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			multiplyScalarF32InRuns(level, dst, a, b)
+			return
+		}
+		asm.MultiplyScalarF32NEON(dst, a, b)
 	case level != Generic && elem.Is[float64, T]():
-		multiplyScalarF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b))
+		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			multiplyScalarF64InRuns(level, dst, a, b)
+			return
+		}
+		asm.MultiplyScalarF64NEON(dst, a, b)
 	case level != Generic && elem.Is[int32, T]():
-		multiplyScalarI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b))
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			multiplyScalarI32InRuns(level, dst, a, b)
+			return
+		}
+		asm.MultiplyScalarI32NEON(dst, a, b)
 	default:
 		generic.MultiplyScalar(dst, a, b)
 	}
 }
 
-//go:noinline
-func multiplyScalarF32Vector(level Level, dst, a []float32, b float32) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.MultiplyScalarF32NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func multiplyScalarF32InRuns(level Level, dst, a []float32, b float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MultiplyScalarF32NEON(dst[at:end], a[at:end], b)
 	}
 }
 
-//go:noinline
-func multiplyScalarF64Vector(level Level, dst, a []float64, b float64) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.MultiplyScalarF64NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func multiplyScalarF64InRuns(level Level, dst, a []float64, b float64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MultiplyScalarF64NEON(dst[at:end], a[at:end], b)
 	}
 }
 
-//go:noinline
-func multiplyScalarI32Vector(level Level, dst, a []int32, b int32) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.MultiplyScalarI32NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func multiplyScalarI32InRuns(level Level, dst, a []int32, b int32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MultiplyScalarI32NEON(dst[at:end], a[at:end], b)
@@ -513,43 +503,43 @@ func multiplyScalarI32Vector(level Level, dst, a []int32, b int32) {
 }
 
 // DivideScalar is [generic.DivideScalar] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func DivideScalar[T elem.Float](level Level, dst, a []T, b T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		divideScalarF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b))
+		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			divideScalarF32InRuns(level, dst, a, b)
+			return
+		}
+		asm.DivideScalarF32NEON(dst, a, b)
 	case level != Generic && elem.Is[float64, T]():
-		divideScalarF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b))
+		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			divideScalarF64InRuns(level, dst, a, b)
+			return
+		}
+		asm.DivideScalarF64NEON(dst, a, b)
 	default:
 		generic.DivideScalar(dst, a, b)
 	}
 }
 
-//go:noinline
-func divideScalarF32Vector(level Level, dst, a []float32, b float32) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.DivideScalarF32NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func divideScalarF32InRuns(level Level, dst, a []float32, b float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.DivideScalarF32NEON(dst[at:end], a[at:end], b)
 	}
 }
 
-//go:noinline
-func divideScalarF64Vector(level Level, dst, a []float64, b float64) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.DivideScalarF64NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func divideScalarF64InRuns(level Level, dst, a []float64, b float64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.DivideScalarF64NEON(dst[at:end], a[at:end], b)
@@ -557,79 +547,77 @@ func divideScalarF64Vector(level Level, dst, a []float64, b float64) {
 }
 
 // ScalarSubtract is [generic.ScalarSubtract] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ScalarSubtract[T elem.Number](level Level, dst []T, a T, b []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		scalarSubtractF32Vector(level, elem.Slice[float32](dst), elem.Bits[float32](a), elem.Slice[float32](b))
+		dst, a, b := elem.Slice[float32](dst), elem.Bits[float32](a), elem.Slice[float32](b)
+		race.Write(dst)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			scalarSubtractF32InRuns(level, dst, a, b)
+			return
+		}
+		asm.ScalarSubtractF32NEON(dst, a, b)
 	case level != Generic && elem.Is[float64, T]():
-		scalarSubtractF64Vector(level, elem.Slice[float64](dst), elem.Bits[float64](a), elem.Slice[float64](b))
+		dst, a, b := elem.Slice[float64](dst), elem.Bits[float64](a), elem.Slice[float64](b)
+		race.Write(dst)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			scalarSubtractF64InRuns(level, dst, a, b)
+			return
+		}
+		asm.ScalarSubtractF64NEON(dst, a, b)
 	case level != Generic && elem.Is[int32, T]():
-		scalarSubtractI32Vector(level, elem.Slice[int32](dst), elem.Bits[int32](a), elem.Slice[int32](b))
+		dst, a, b := elem.Slice[int32](dst), elem.Bits[int32](a), elem.Slice[int32](b)
+		race.Write(dst)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			scalarSubtractI32InRuns(level, dst, a, b)
+			return
+		}
+		asm.ScalarSubtractI32NEON(dst, a, b)
 	case level != Generic && elem.Is[int64, T]():
-		scalarSubtractI64Vector(level, elem.Slice[int64](dst), elem.Bits[int64](a), elem.Slice[int64](b))
+		dst, a, b := elem.Slice[int64](dst), elem.Bits[int64](a), elem.Slice[int64](b)
+		race.Write(dst)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			scalarSubtractI64InRuns(level, dst, a, b)
+			return
+		}
+		asm.ScalarSubtractI64NEON(dst, a, b)
 	default:
 		generic.ScalarSubtract(dst, a, b)
 	}
 }
 
-//go:noinline
-func scalarSubtractF32Vector(level Level, dst []float32, a float32, b []float32) {
-	race.Write(dst)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ScalarSubtractF32NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func scalarSubtractF32InRuns(level Level, dst []float32, a float32, b []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScalarSubtractF32NEON(dst[at:end], a, b[at:end])
 	}
 }
 
-//go:noinline
-func scalarSubtractF64Vector(level Level, dst []float64, a float64, b []float64) {
-	race.Write(dst)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ScalarSubtractF64NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func scalarSubtractF64InRuns(level Level, dst []float64, a float64, b []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScalarSubtractF64NEON(dst[at:end], a, b[at:end])
 	}
 }
 
-//go:noinline
-func scalarSubtractI32Vector(level Level, dst []int32, a int32, b []int32) {
-	race.Write(dst)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ScalarSubtractI32NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func scalarSubtractI32InRuns(level Level, dst []int32, a int32, b []int32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScalarSubtractI32NEON(dst[at:end], a, b[at:end])
 	}
 }
 
-//go:noinline
-func scalarSubtractI64Vector(level Level, dst []int64, a int64, b []int64) {
-	race.Write(dst)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ScalarSubtractI64NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func scalarSubtractI64InRuns(level Level, dst []int64, a int64, b []int64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScalarSubtractI64NEON(dst[at:end], a, b[at:end])
@@ -637,43 +625,43 @@ func scalarSubtractI64Vector(level Level, dst []int64, a int64, b []int64) {
 }
 
 // ScalarDivide is [generic.ScalarDivide] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ScalarDivide[T elem.Float](level Level, dst []T, a T, b []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		scalarDivideF32Vector(level, elem.Slice[float32](dst), elem.Bits[float32](a), elem.Slice[float32](b))
+		dst, a, b := elem.Slice[float32](dst), elem.Bits[float32](a), elem.Slice[float32](b)
+		race.Write(dst)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			scalarDivideF32InRuns(level, dst, a, b)
+			return
+		}
+		asm.ScalarDivideF32NEON(dst, a, b)
 	case level != Generic && elem.Is[float64, T]():
-		scalarDivideF64Vector(level, elem.Slice[float64](dst), elem.Bits[float64](a), elem.Slice[float64](b))
+		dst, a, b := elem.Slice[float64](dst), elem.Bits[float64](a), elem.Slice[float64](b)
+		race.Write(dst)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			scalarDivideF64InRuns(level, dst, a, b)
+			return
+		}
+		asm.ScalarDivideF64NEON(dst, a, b)
 	default:
 		generic.ScalarDivide(dst, a, b)
 	}
 }
 
-//go:noinline
-func scalarDivideF32Vector(level Level, dst []float32, a float32, b []float32) {
-	race.Write(dst)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ScalarDivideF32NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func scalarDivideF32InRuns(level Level, dst []float32, a float32, b []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScalarDivideF32NEON(dst[at:end], a, b[at:end])
 	}
 }
 
-//go:noinline
-func scalarDivideF64Vector(level Level, dst []float64, a float64, b []float64) {
-	race.Write(dst)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ScalarDivideF64NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func scalarDivideF64InRuns(level Level, dst []float64, a float64, b []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScalarDivideF64NEON(dst[at:end], a, b[at:end])
@@ -681,61 +669,60 @@ func scalarDivideF64Vector(level Level, dst []float64, a float64, b []float64) {
 }
 
 // ScaleShift is [generic.ScaleShift] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ScaleShift[T elem.Number](level Level, dst, x []T, scale, shift T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		scaleShiftF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), elem.Bits[float32](scale), elem.Bits[float32](shift))
+		dst, x, scale, shift := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Bits[float32](scale), elem.Bits[float32](shift)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			scaleShiftF32InRuns(level, dst, x, scale, shift)
+			return
+		}
+		asm.ScaleShiftF32NEON(dst, x, scale, shift)
 	case level != Generic && elem.Is[float64, T]():
-		scaleShiftF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), elem.Bits[float64](scale), elem.Bits[float64](shift))
+		dst, x, scale, shift := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Bits[float64](scale), elem.Bits[float64](shift)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			scaleShiftF64InRuns(level, dst, x, scale, shift)
+			return
+		}
+		asm.ScaleShiftF64NEON(dst, x, scale, shift)
 	case level != Generic && elem.Is[int32, T]():
-		scaleShiftI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x), elem.Bits[int32](scale), elem.Bits[int32](shift))
+		dst, x, scale, shift := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Bits[int32](scale), elem.Bits[int32](shift)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			scaleShiftI32InRuns(level, dst, x, scale, shift)
+			return
+		}
+		asm.ScaleShiftI32NEON(dst, x, scale, shift)
 	default:
 		generic.ScaleShift(dst, x, scale, shift)
 	}
 }
 
-//go:noinline
-func scaleShiftF32Vector(level Level, dst, x []float32, scale, shift float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ScaleShiftF32NEON(dst, x, scale, shift)
-		return
-	}
-	step := itemsPerRun(1)
+func scaleShiftF32InRuns(level Level, dst, x []float32, scale, shift float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScaleShiftF32NEON(dst[at:end], x[at:end], scale, shift)
 	}
 }
 
-//go:noinline
-func scaleShiftF64Vector(level Level, dst, x []float64, scale, shift float64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ScaleShiftF64NEON(dst, x, scale, shift)
-		return
-	}
-	step := itemsPerRun(1)
+func scaleShiftF64InRuns(level Level, dst, x []float64, scale, shift float64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScaleShiftF64NEON(dst[at:end], x[at:end], scale, shift)
 	}
 }
 
-//go:noinline
-func scaleShiftI32Vector(level Level, dst, x []int32, scale, shift int32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ScaleShiftI32NEON(dst, x, scale, shift)
-		return
-	}
-	step := itemsPerRun(1)
+func scaleShiftI32InRuns(level Level, dst, x []int32, scale, shift int32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScaleShiftI32NEON(dst[at:end], x[at:end], scale, shift)

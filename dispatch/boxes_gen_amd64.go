@@ -11,30 +11,30 @@ import (
 )
 
 // BoxCenters is [generic.BoxCenters] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func BoxCenters(level Level, dst, boxes []float32) {
 	switch {
 	case level != Generic:
-		boxCentersVector(level, dst, boxes)
-	default:
-		generic.BoxCenters(dst, boxes)
-	}
-}
-
-//go:noinline
-func boxCentersVector(level Level, dst, boxes []float32) {
-	race.Write(dst)
-	race.Read(boxes)
-	items := len(boxes) / 4
-	if isOneRun(items, 2) {
+		race.Write(dst)
+		race.Read(boxes)
+		if !isOneRun(len(boxes)/4, 2) {
+			boxCentersInRuns(level, dst, boxes)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.BoxCentersAVX512(dst, boxes)
 		default:
 			asm.BoxCentersAVX2(dst, boxes)
 		}
-		return
+	default:
+		generic.BoxCenters(dst, boxes)
 	}
-	step := itemsPerRun(2)
+}
+
+func boxCentersInRuns(level Level, dst, boxes []float32) {
+	items, step := len(boxes)/4, itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -47,30 +47,30 @@ func boxCentersVector(level Level, dst, boxes []float32) {
 }
 
 // BoxCorners is [generic.BoxCorners] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func BoxCorners(level Level, dst, boxes []float32) {
 	switch {
 	case level != Generic:
-		boxCornersVector(level, dst, boxes)
-	default:
-		generic.BoxCorners(dst, boxes)
-	}
-}
-
-//go:noinline
-func boxCornersVector(level Level, dst, boxes []float32) {
-	race.Write(dst)
-	race.Read(boxes)
-	items := len(boxes) / 4
-	if isOneRun(items, 2) {
+		race.Write(dst)
+		race.Read(boxes)
+		if !isOneRun(len(boxes)/4, 2) {
+			boxCornersInRuns(level, dst, boxes)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.BoxCornersAVX512(dst, boxes)
 		default:
 			asm.BoxCornersAVX2(dst, boxes)
 		}
-		return
+	default:
+		generic.BoxCorners(dst, boxes)
 	}
-	step := itemsPerRun(2)
+}
+
+func boxCornersInRuns(level Level, dst, boxes []float32) {
+	items, step := len(boxes)/4, itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -83,30 +83,30 @@ func boxCornersVector(level Level, dst, boxes []float32) {
 }
 
 // BoxAreas is [generic.BoxAreas] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func BoxAreas(level Level, dst, boxes []float32, offset float32) {
 	switch {
 	case level != Generic:
-		boxAreasVector(level, dst, boxes, offset)
-	default:
-		generic.BoxAreas(dst, boxes, offset)
-	}
-}
-
-//go:noinline
-func boxAreasVector(level Level, dst, boxes []float32, offset float32) {
-	race.Write(dst)
-	race.Read(boxes)
-	items := len(boxes) / 4
-	if isOneRun(items, 2) {
+		race.Write(dst)
+		race.Read(boxes)
+		if !isOneRun(len(boxes)/4, 2) {
+			boxAreasInRuns(level, dst, boxes, offset)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.BoxAreasAVX512(dst, boxes, offset)
 		default:
 			asm.BoxAreasAVX2(dst, boxes, offset)
 		}
-		return
+	default:
+		generic.BoxAreas(dst, boxes, offset)
 	}
-	step := itemsPerRun(2)
+}
+
+func boxAreasInRuns(level Level, dst, boxes []float32, offset float32) {
+	items, step := len(boxes)/4, itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -119,32 +119,32 @@ func boxAreasVector(level Level, dst, boxes []float32, offset float32) {
 }
 
 // EncodeBoxes is [generic.EncodeBoxes] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func EncodeBoxes(level Level, dst, boxes, anchors, coding []float32) {
 	switch {
 	case level != Generic:
-		encodeBoxesVector(level, dst, boxes, anchors, coding)
-	default:
-		generic.EncodeBoxes(dst, boxes, anchors, coding)
-	}
-}
-
-//go:noinline
-func encodeBoxesVector(level Level, dst, boxes, anchors, coding []float32) {
-	race.Write(dst)
-	race.Read(boxes)
-	race.Read(anchors)
-	race.Read(coding)
-	items := len(boxes) / 4
-	if isOneRun(items, 8) {
+		race.Write(dst)
+		race.Read(boxes)
+		race.Read(anchors)
+		race.Read(coding)
+		if !isOneRun(len(boxes)/4, 8) {
+			encodeBoxesInRuns(level, dst, boxes, anchors, coding)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.EncodeBoxesAVX512(dst, boxes, anchors, coding)
 		default:
 			asm.EncodeBoxesAVX2(dst, boxes, anchors, coding)
 		}
-		return
+	default:
+		generic.EncodeBoxes(dst, boxes, anchors, coding)
 	}
-	step := itemsPerRun(8)
+}
+
+func encodeBoxesInRuns(level Level, dst, boxes, anchors, coding []float32) {
+	items, step := len(boxes)/4, itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -157,32 +157,32 @@ func encodeBoxesVector(level Level, dst, boxes, anchors, coding []float32) {
 }
 
 // DecodeBoxes is [generic.DecodeBoxes] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func DecodeBoxes(level Level, dst, boxes, anchors, coding []float32) {
 	switch {
 	case level != Generic:
-		decodeBoxesVector(level, dst, boxes, anchors, coding)
-	default:
-		generic.DecodeBoxes(dst, boxes, anchors, coding)
-	}
-}
-
-//go:noinline
-func decodeBoxesVector(level Level, dst, boxes, anchors, coding []float32) {
-	race.Write(dst)
-	race.Read(boxes)
-	race.Read(anchors)
-	race.Read(coding)
-	items := len(boxes) / 4
-	if isOneRun(items, 8) {
+		race.Write(dst)
+		race.Read(boxes)
+		race.Read(anchors)
+		race.Read(coding)
+		if !isOneRun(len(boxes)/4, 8) {
+			decodeBoxesInRuns(level, dst, boxes, anchors, coding)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.DecodeBoxesAVX512(dst, boxes, anchors, coding)
 		default:
 			asm.DecodeBoxesAVX2(dst, boxes, anchors, coding)
 		}
-		return
+	default:
+		generic.DecodeBoxes(dst, boxes, anchors, coding)
 	}
-	step := itemsPerRun(8)
+}
+
+func decodeBoxesInRuns(level Level, dst, boxes, anchors, coding []float32) {
+	items, step := len(boxes)/4, itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -195,33 +195,33 @@ func decodeBoxesVector(level Level, dst, boxes, anchors, coding []float32) {
 }
 
 // RefineBoxes is [generic.RefineBoxes] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func RefineBoxes(level Level, dst, boxes, deltas, coding, bounds []float32, groups int) {
 	switch {
 	case level != Generic:
-		refineBoxesVector(level, dst, boxes, deltas, coding, bounds, groups)
-	default:
-		generic.RefineBoxes(dst, boxes, deltas, coding, bounds, groups)
-	}
-}
-
-//go:noinline
-func refineBoxesVector(level Level, dst, boxes, deltas, coding, bounds []float32, groups int) {
-	race.Write(dst)
-	race.Read(boxes)
-	race.Read(deltas)
-	race.Read(coding)
-	race.Read(bounds)
-	items := len(boxes) / 4
-	if isOneRun(items, 8*groups) {
+		race.Write(dst)
+		race.Read(boxes)
+		race.Read(deltas)
+		race.Read(coding)
+		race.Read(bounds)
+		if !isOneRun(len(boxes)/4, 8*groups) {
+			refineBoxesInRuns(level, dst, boxes, deltas, coding, bounds, groups)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.RefineBoxesAVX512(dst, boxes, deltas, coding, bounds, groups)
 		default:
 			asm.RefineBoxesAVX2(dst, boxes, deltas, coding, bounds, groups)
 		}
-		return
+	default:
+		generic.RefineBoxes(dst, boxes, deltas, coding, bounds, groups)
 	}
-	step := itemsPerRun(8 * groups)
+}
+
+func refineBoxesInRuns(level Level, dst, boxes, deltas, coding, bounds []float32, groups int) {
+	items, step := len(boxes)/4, itemsPerRun(8*groups)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

@@ -11,25 +11,25 @@ import (
 )
 
 // BoxCenters is [generic.BoxCenters] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func BoxCenters(level Level, dst, boxes []float32) {
 	switch {
 	case level != Generic:
-		boxCentersVector(level, dst, boxes)
+		race.Write(dst)
+		race.Read(boxes)
+		if !isOneRun(len(boxes)/4, 2) {
+			boxCentersInRuns(level, dst, boxes)
+			return
+		}
+		asm.BoxCentersNEON(dst, boxes)
 	default:
 		generic.BoxCenters(dst, boxes)
 	}
 }
 
-//go:noinline
-func boxCentersVector(level Level, dst, boxes []float32) {
-	race.Write(dst)
-	race.Read(boxes)
-	items := len(boxes) / 4
-	if isOneRun(items, 2) {
-		asm.BoxCentersNEON(dst, boxes)
-		return
-	}
-	step := itemsPerRun(2)
+func boxCentersInRuns(level Level, dst, boxes []float32) {
+	items, step := len(boxes)/4, itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.BoxCentersNEON(dst[4*at:4*end], boxes[4*at:4*end])
@@ -37,25 +37,25 @@ func boxCentersVector(level Level, dst, boxes []float32) {
 }
 
 // BoxCorners is [generic.BoxCorners] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func BoxCorners(level Level, dst, boxes []float32) {
 	switch {
 	case level != Generic:
-		boxCornersVector(level, dst, boxes)
+		race.Write(dst)
+		race.Read(boxes)
+		if !isOneRun(len(boxes)/4, 2) {
+			boxCornersInRuns(level, dst, boxes)
+			return
+		}
+		asm.BoxCornersNEON(dst, boxes)
 	default:
 		generic.BoxCorners(dst, boxes)
 	}
 }
 
-//go:noinline
-func boxCornersVector(level Level, dst, boxes []float32) {
-	race.Write(dst)
-	race.Read(boxes)
-	items := len(boxes) / 4
-	if isOneRun(items, 2) {
-		asm.BoxCornersNEON(dst, boxes)
-		return
-	}
-	step := itemsPerRun(2)
+func boxCornersInRuns(level Level, dst, boxes []float32) {
+	items, step := len(boxes)/4, itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.BoxCornersNEON(dst[4*at:4*end], boxes[4*at:4*end])
@@ -63,25 +63,25 @@ func boxCornersVector(level Level, dst, boxes []float32) {
 }
 
 // BoxAreas is [generic.BoxAreas] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func BoxAreas(level Level, dst, boxes []float32, offset float32) {
 	switch {
 	case level != Generic:
-		boxAreasVector(level, dst, boxes, offset)
+		race.Write(dst)
+		race.Read(boxes)
+		if !isOneRun(len(boxes)/4, 2) {
+			boxAreasInRuns(level, dst, boxes, offset)
+			return
+		}
+		asm.BoxAreasNEON(dst, boxes, offset)
 	default:
 		generic.BoxAreas(dst, boxes, offset)
 	}
 }
 
-//go:noinline
-func boxAreasVector(level Level, dst, boxes []float32, offset float32) {
-	race.Write(dst)
-	race.Read(boxes)
-	items := len(boxes) / 4
-	if isOneRun(items, 2) {
-		asm.BoxAreasNEON(dst, boxes, offset)
-		return
-	}
-	step := itemsPerRun(2)
+func boxAreasInRuns(level Level, dst, boxes []float32, offset float32) {
+	items, step := len(boxes)/4, itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.BoxAreasNEON(dst[at:end], boxes[4*at:4*end], offset)
@@ -89,27 +89,27 @@ func boxAreasVector(level Level, dst, boxes []float32, offset float32) {
 }
 
 // EncodeBoxes is [generic.EncodeBoxes] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func EncodeBoxes(level Level, dst, boxes, anchors, coding []float32) {
 	switch {
 	case level != Generic:
-		encodeBoxesVector(level, dst, boxes, anchors, coding)
+		race.Write(dst)
+		race.Read(boxes)
+		race.Read(anchors)
+		race.Read(coding)
+		if !isOneRun(len(boxes)/4, 8) {
+			encodeBoxesInRuns(level, dst, boxes, anchors, coding)
+			return
+		}
+		asm.EncodeBoxesNEON(dst, boxes, anchors, coding)
 	default:
 		generic.EncodeBoxes(dst, boxes, anchors, coding)
 	}
 }
 
-//go:noinline
-func encodeBoxesVector(level Level, dst, boxes, anchors, coding []float32) {
-	race.Write(dst)
-	race.Read(boxes)
-	race.Read(anchors)
-	race.Read(coding)
-	items := len(boxes) / 4
-	if isOneRun(items, 8) {
-		asm.EncodeBoxesNEON(dst, boxes, anchors, coding)
-		return
-	}
-	step := itemsPerRun(8)
+func encodeBoxesInRuns(level Level, dst, boxes, anchors, coding []float32) {
+	items, step := len(boxes)/4, itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.EncodeBoxesNEON(dst[4*at:4*end], boxes[4*at:4*end], anchors[4*at:4*end], coding)
@@ -117,27 +117,27 @@ func encodeBoxesVector(level Level, dst, boxes, anchors, coding []float32) {
 }
 
 // DecodeBoxes is [generic.DecodeBoxes] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func DecodeBoxes(level Level, dst, boxes, anchors, coding []float32) {
 	switch {
 	case level != Generic:
-		decodeBoxesVector(level, dst, boxes, anchors, coding)
+		race.Write(dst)
+		race.Read(boxes)
+		race.Read(anchors)
+		race.Read(coding)
+		if !isOneRun(len(boxes)/4, 8) {
+			decodeBoxesInRuns(level, dst, boxes, anchors, coding)
+			return
+		}
+		asm.DecodeBoxesNEON(dst, boxes, anchors, coding)
 	default:
 		generic.DecodeBoxes(dst, boxes, anchors, coding)
 	}
 }
 
-//go:noinline
-func decodeBoxesVector(level Level, dst, boxes, anchors, coding []float32) {
-	race.Write(dst)
-	race.Read(boxes)
-	race.Read(anchors)
-	race.Read(coding)
-	items := len(boxes) / 4
-	if isOneRun(items, 8) {
-		asm.DecodeBoxesNEON(dst, boxes, anchors, coding)
-		return
-	}
-	step := itemsPerRun(8)
+func decodeBoxesInRuns(level Level, dst, boxes, anchors, coding []float32) {
+	items, step := len(boxes)/4, itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.DecodeBoxesNEON(dst[4*at:4*end], boxes[4*at:4*end], anchors[4*at:4*end], coding)
@@ -145,28 +145,28 @@ func decodeBoxesVector(level Level, dst, boxes, anchors, coding []float32) {
 }
 
 // RefineBoxes is [generic.RefineBoxes] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func RefineBoxes(level Level, dst, boxes, deltas, coding, bounds []float32, groups int) {
 	switch {
 	case level != Generic:
-		refineBoxesVector(level, dst, boxes, deltas, coding, bounds, groups)
+		race.Write(dst)
+		race.Read(boxes)
+		race.Read(deltas)
+		race.Read(coding)
+		race.Read(bounds)
+		if !isOneRun(len(boxes)/4, 8*groups) {
+			refineBoxesInRuns(level, dst, boxes, deltas, coding, bounds, groups)
+			return
+		}
+		asm.RefineBoxesNEON(dst, boxes, deltas, coding, bounds, groups)
 	default:
 		generic.RefineBoxes(dst, boxes, deltas, coding, bounds, groups)
 	}
 }
 
-//go:noinline
-func refineBoxesVector(level Level, dst, boxes, deltas, coding, bounds []float32, groups int) {
-	race.Write(dst)
-	race.Read(boxes)
-	race.Read(deltas)
-	race.Read(coding)
-	race.Read(bounds)
-	items := len(boxes) / 4
-	if isOneRun(items, 8*groups) {
-		asm.RefineBoxesNEON(dst, boxes, deltas, coding, bounds, groups)
-		return
-	}
-	step := itemsPerRun(8 * groups)
+func refineBoxesInRuns(level Level, dst, boxes, deltas, coding, bounds []float32, groups int) {
+	items, step := len(boxes)/4, itemsPerRun(8*groups)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.RefineBoxesNEON(dst[4*groups*at:4*groups*end], boxes[4*at:4*end], deltas[4*groups*at:4*groups*end], coding, bounds, groups)

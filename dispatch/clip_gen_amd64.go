@@ -12,37 +12,77 @@ import (
 )
 
 // Minimum is [generic.Minimum] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Minimum[T elem.Number](level Level, dst, a, b []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		minimumF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b))
-	case level != Generic && elem.Is[float64, T]():
-		minimumF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b))
-	case level != Generic && elem.Is[int32, T]():
-		minimumI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b))
-	case level != Generic && elem.Is[int64, T]():
-		minimumI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b))
-	default:
-		generic.Minimum(dst, a, b)
-	}
-}
-
-//go:noinline
-func minimumF32Vector(level Level, dst, a, b []float32) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			minimumF32InRuns(level, dst, a, b)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.MinimumF32AVX512(dst, a, b)
 		default:
 			asm.MinimumF32AVX2(dst, a, b)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			minimumF64InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MinimumF64AVX512(dst, a, b)
+		default:
+			asm.MinimumF64AVX2(dst, a, b)
+		}
+	case level != Generic && elem.Is[int32, T]():
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			minimumI32InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MinimumI32AVX512(dst, a, b)
+		default:
+			asm.MinimumI32AVX2(dst, a, b)
+		}
+	case level != Generic && elem.Is[int64, T]():
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			minimumI64InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MinimumI64AVX512(dst, a, b)
+		default:
+			asm.MinimumI64AVX2(dst, a, b)
+		}
+	default:
+		generic.Minimum(dst, a, b)
 	}
-	step := itemsPerRun(1)
+}
+
+func minimumF32InRuns(level Level, dst, a, b []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -63,22 +103,8 @@ func minimumF32Vector(level Level, dst, a, b []float32) {
 	}
 }
 
-//go:noinline
-func minimumF64Vector(level Level, dst, a, b []float64) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.MinimumF64AVX512(dst, a, b)
-		default:
-			asm.MinimumF64AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func minimumF64InRuns(level Level, dst, a, b []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -99,22 +125,8 @@ func minimumF64Vector(level Level, dst, a, b []float64) {
 	}
 }
 
-//go:noinline
-func minimumI32Vector(level Level, dst, a, b []int32) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.MinimumI32AVX512(dst, a, b)
-		default:
-			asm.MinimumI32AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func minimumI32InRuns(level Level, dst, a, b []int32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -135,22 +147,8 @@ func minimumI32Vector(level Level, dst, a, b []int32) {
 	}
 }
 
-//go:noinline
-func minimumI64Vector(level Level, dst, a, b []int64) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.MinimumI64AVX512(dst, a, b)
-		default:
-			asm.MinimumI64AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func minimumI64InRuns(level Level, dst, a, b []int64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -172,37 +170,77 @@ func minimumI64Vector(level Level, dst, a, b []int64) {
 }
 
 // Maximum is [generic.Maximum] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Maximum[T elem.Number](level Level, dst, a, b []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		maximumF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b))
-	case level != Generic && elem.Is[float64, T]():
-		maximumF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b))
-	case level != Generic && elem.Is[int32, T]():
-		maximumI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b))
-	case level != Generic && elem.Is[int64, T]():
-		maximumI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b))
-	default:
-		generic.Maximum(dst, a, b)
-	}
-}
-
-//go:noinline
-func maximumF32Vector(level Level, dst, a, b []float32) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			maximumF32InRuns(level, dst, a, b)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.MaximumF32AVX512(dst, a, b)
 		default:
 			asm.MaximumF32AVX2(dst, a, b)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			maximumF64InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MaximumF64AVX512(dst, a, b)
+		default:
+			asm.MaximumF64AVX2(dst, a, b)
+		}
+	case level != Generic && elem.Is[int32, T]():
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			maximumI32InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MaximumI32AVX512(dst, a, b)
+		default:
+			asm.MaximumI32AVX2(dst, a, b)
+		}
+	case level != Generic && elem.Is[int64, T]():
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			maximumI64InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MaximumI64AVX512(dst, a, b)
+		default:
+			asm.MaximumI64AVX2(dst, a, b)
+		}
+	default:
+		generic.Maximum(dst, a, b)
 	}
-	step := itemsPerRun(1)
+}
+
+func maximumF32InRuns(level Level, dst, a, b []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -223,22 +261,8 @@ func maximumF32Vector(level Level, dst, a, b []float32) {
 	}
 }
 
-//go:noinline
-func maximumF64Vector(level Level, dst, a, b []float64) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.MaximumF64AVX512(dst, a, b)
-		default:
-			asm.MaximumF64AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func maximumF64InRuns(level Level, dst, a, b []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -259,22 +283,8 @@ func maximumF64Vector(level Level, dst, a, b []float64) {
 	}
 }
 
-//go:noinline
-func maximumI32Vector(level Level, dst, a, b []int32) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.MaximumI32AVX512(dst, a, b)
-		default:
-			asm.MaximumI32AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func maximumI32InRuns(level Level, dst, a, b []int32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -295,22 +305,8 @@ func maximumI32Vector(level Level, dst, a, b []int32) {
 	}
 }
 
-//go:noinline
-func maximumI64Vector(level Level, dst, a, b []int64) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.MaximumI64AVX512(dst, a, b)
-		default:
-			asm.MaximumI64AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func maximumI64InRuns(level Level, dst, a, b []int64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -332,36 +328,73 @@ func maximumI64Vector(level Level, dst, a, b []int64) {
 }
 
 // MinimumScalar is [generic.MinimumScalar] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func MinimumScalar[T elem.Number](level Level, dst, a []T, b T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		minimumScalarF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b))
-	case level != Generic && elem.Is[float64, T]():
-		minimumScalarF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b))
-	case level != Generic && elem.Is[int32, T]():
-		minimumScalarI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b))
-	case level != Generic && elem.Is[int64, T]():
-		minimumScalarI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b))
-	default:
-		generic.MinimumScalar(dst, a, b)
-	}
-}
-
-//go:noinline
-func minimumScalarF32Vector(level Level, dst, a []float32, b float32) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			minimumScalarF32InRuns(level, dst, a, b)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.MinimumScalarF32AVX512(dst, a, b)
 		default:
 			asm.MinimumScalarF32AVX2(dst, a, b)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			minimumScalarF64InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MinimumScalarF64AVX512(dst, a, b)
+		default:
+			asm.MinimumScalarF64AVX2(dst, a, b)
+		}
+	case level != Generic && elem.Is[int32, T]():
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			minimumScalarI32InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MinimumScalarI32AVX512(dst, a, b)
+		default:
+			asm.MinimumScalarI32AVX2(dst, a, b)
+		}
+	case level != Generic && elem.Is[int64, T]():
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			minimumScalarI64InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MinimumScalarI64AVX512(dst, a, b)
+		default:
+			asm.MinimumScalarI64AVX2(dst, a, b)
+		}
+	default:
+		generic.MinimumScalar(dst, a, b)
 	}
-	step := itemsPerRun(1)
+}
+
+func minimumScalarF32InRuns(level Level, dst, a []float32, b float32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -382,21 +415,8 @@ func minimumScalarF32Vector(level Level, dst, a []float32, b float32) {
 	}
 }
 
-//go:noinline
-func minimumScalarF64Vector(level Level, dst, a []float64, b float64) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.MinimumScalarF64AVX512(dst, a, b)
-		default:
-			asm.MinimumScalarF64AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func minimumScalarF64InRuns(level Level, dst, a []float64, b float64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -417,21 +437,8 @@ func minimumScalarF64Vector(level Level, dst, a []float64, b float64) {
 	}
 }
 
-//go:noinline
-func minimumScalarI32Vector(level Level, dst, a []int32, b int32) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.MinimumScalarI32AVX512(dst, a, b)
-		default:
-			asm.MinimumScalarI32AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func minimumScalarI32InRuns(level Level, dst, a []int32, b int32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -452,21 +459,8 @@ func minimumScalarI32Vector(level Level, dst, a []int32, b int32) {
 	}
 }
 
-//go:noinline
-func minimumScalarI64Vector(level Level, dst, a []int64, b int64) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.MinimumScalarI64AVX512(dst, a, b)
-		default:
-			asm.MinimumScalarI64AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func minimumScalarI64InRuns(level Level, dst, a []int64, b int64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -488,36 +482,73 @@ func minimumScalarI64Vector(level Level, dst, a []int64, b int64) {
 }
 
 // MaximumScalar is [generic.MaximumScalar] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func MaximumScalar[T elem.Number](level Level, dst, a []T, b T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		maximumScalarF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b))
-	case level != Generic && elem.Is[float64, T]():
-		maximumScalarF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b))
-	case level != Generic && elem.Is[int32, T]():
-		maximumScalarI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b))
-	case level != Generic && elem.Is[int64, T]():
-		maximumScalarI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b))
-	default:
-		generic.MaximumScalar(dst, a, b)
-	}
-}
-
-//go:noinline
-func maximumScalarF32Vector(level Level, dst, a []float32, b float32) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			maximumScalarF32InRuns(level, dst, a, b)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.MaximumScalarF32AVX512(dst, a, b)
 		default:
 			asm.MaximumScalarF32AVX2(dst, a, b)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			maximumScalarF64InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MaximumScalarF64AVX512(dst, a, b)
+		default:
+			asm.MaximumScalarF64AVX2(dst, a, b)
+		}
+	case level != Generic && elem.Is[int32, T]():
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			maximumScalarI32InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MaximumScalarI32AVX512(dst, a, b)
+		default:
+			asm.MaximumScalarI32AVX2(dst, a, b)
+		}
+	case level != Generic && elem.Is[int64, T]():
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			maximumScalarI64InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MaximumScalarI64AVX512(dst, a, b)
+		default:
+			asm.MaximumScalarI64AVX2(dst, a, b)
+		}
+	default:
+		generic.MaximumScalar(dst, a, b)
 	}
-	step := itemsPerRun(1)
+}
+
+func maximumScalarF32InRuns(level Level, dst, a []float32, b float32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -538,21 +569,8 @@ func maximumScalarF32Vector(level Level, dst, a []float32, b float32) {
 	}
 }
 
-//go:noinline
-func maximumScalarF64Vector(level Level, dst, a []float64, b float64) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.MaximumScalarF64AVX512(dst, a, b)
-		default:
-			asm.MaximumScalarF64AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func maximumScalarF64InRuns(level Level, dst, a []float64, b float64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -573,21 +591,8 @@ func maximumScalarF64Vector(level Level, dst, a []float64, b float64) {
 	}
 }
 
-//go:noinline
-func maximumScalarI32Vector(level Level, dst, a []int32, b int32) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.MaximumScalarI32AVX512(dst, a, b)
-		default:
-			asm.MaximumScalarI32AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func maximumScalarI32InRuns(level Level, dst, a []int32, b int32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -608,21 +613,8 @@ func maximumScalarI32Vector(level Level, dst, a []int32, b int32) {
 	}
 }
 
-//go:noinline
-func maximumScalarI64Vector(level Level, dst, a []int64, b int64) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.MaximumScalarI64AVX512(dst, a, b)
-		default:
-			asm.MaximumScalarI64AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func maximumScalarI64InRuns(level Level, dst, a []int64, b int64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -644,36 +636,73 @@ func maximumScalarI64Vector(level Level, dst, a []int64, b int64) {
 }
 
 // Clip is [generic.Clip] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Clip[T elem.Number](level Level, dst, x []T, lo, hi T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		clipF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), elem.Bits[float32](lo), elem.Bits[float32](hi))
-	case level != Generic && elem.Is[float64, T]():
-		clipF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), elem.Bits[float64](lo), elem.Bits[float64](hi))
-	case level != Generic && elem.Is[int32, T]():
-		clipI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x), elem.Bits[int32](lo), elem.Bits[int32](hi))
-	case level != Generic && elem.Is[int64, T]():
-		clipI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](x), elem.Bits[int64](lo), elem.Bits[int64](hi))
-	default:
-		generic.Clip(dst, x, lo, hi)
-	}
-}
-
-//go:noinline
-func clipF32Vector(level Level, dst, x []float32, lo, hi float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		dst, x, lo, hi := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Bits[float32](lo), elem.Bits[float32](hi)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			clipF32InRuns(level, dst, x, lo, hi)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.ClipF32AVX512(dst, x, lo, hi)
 		default:
 			asm.ClipF32AVX2(dst, x, lo, hi)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, x, lo, hi := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Bits[float64](lo), elem.Bits[float64](hi)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			clipF64InRuns(level, dst, x, lo, hi)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ClipF64AVX512(dst, x, lo, hi)
+		default:
+			asm.ClipF64AVX2(dst, x, lo, hi)
+		}
+	case level != Generic && elem.Is[int32, T]():
+		dst, x, lo, hi := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Bits[int32](lo), elem.Bits[int32](hi)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			clipI32InRuns(level, dst, x, lo, hi)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ClipI32AVX512(dst, x, lo, hi)
+		default:
+			asm.ClipI32AVX2(dst, x, lo, hi)
+		}
+	case level != Generic && elem.Is[int64, T]():
+		dst, x, lo, hi := elem.Slice[int64](dst), elem.Slice[int64](x), elem.Bits[int64](lo), elem.Bits[int64](hi)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			clipI64InRuns(level, dst, x, lo, hi)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ClipI64AVX512(dst, x, lo, hi)
+		default:
+			asm.ClipI64AVX2(dst, x, lo, hi)
+		}
+	default:
+		generic.Clip(dst, x, lo, hi)
 	}
-	step := itemsPerRun(1)
+}
+
+func clipF32InRuns(level Level, dst, x []float32, lo, hi float32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -694,21 +723,8 @@ func clipF32Vector(level Level, dst, x []float32, lo, hi float32) {
 	}
 }
 
-//go:noinline
-func clipF64Vector(level Level, dst, x []float64, lo, hi float64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.ClipF64AVX512(dst, x, lo, hi)
-		default:
-			asm.ClipF64AVX2(dst, x, lo, hi)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func clipF64InRuns(level Level, dst, x []float64, lo, hi float64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -729,21 +745,8 @@ func clipF64Vector(level Level, dst, x []float64, lo, hi float64) {
 	}
 }
 
-//go:noinline
-func clipI32Vector(level Level, dst, x []int32, lo, hi int32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.ClipI32AVX512(dst, x, lo, hi)
-		default:
-			asm.ClipI32AVX2(dst, x, lo, hi)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func clipI32InRuns(level Level, dst, x []int32, lo, hi int32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -764,21 +767,8 @@ func clipI32Vector(level Level, dst, x []int32, lo, hi int32) {
 	}
 }
 
-//go:noinline
-func clipI64Vector(level Level, dst, x []int64, lo, hi int64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.ClipI64AVX512(dst, x, lo, hi)
-		default:
-			asm.ClipI64AVX2(dst, x, lo, hi)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func clipI64InRuns(level Level, dst, x []int64, lo, hi int64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -800,38 +790,81 @@ func clipI64Vector(level Level, dst, x []int64, lo, hi int64) {
 }
 
 // ClipEach is [generic.ClipEach] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ClipEach[T elem.Number](level Level, dst, x, lo, hi []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		clipEachF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), elem.Slice[float32](lo), elem.Slice[float32](hi))
-	case level != Generic && elem.Is[float64, T]():
-		clipEachF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), elem.Slice[float64](lo), elem.Slice[float64](hi))
-	case level != Generic && elem.Is[int32, T]():
-		clipEachI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x), elem.Slice[int32](lo), elem.Slice[int32](hi))
-	case level != Generic && elem.Is[int64, T]():
-		clipEachI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](x), elem.Slice[int64](lo), elem.Slice[int64](hi))
-	default:
-		generic.ClipEach(dst, x, lo, hi)
-	}
-}
-
-//go:noinline
-func clipEachF32Vector(level Level, dst, x, lo, hi []float32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(lo)
-	race.Read(hi)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		dst, x, lo, hi := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Slice[float32](lo), elem.Slice[float32](hi)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(lo)
+		race.Read(hi)
+		if !isOneRun(len(dst), 1) {
+			clipEachF32InRuns(level, dst, x, lo, hi)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.ClipEachF32AVX512(dst, x, lo, hi)
 		default:
 			asm.ClipEachF32AVX2(dst, x, lo, hi)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, x, lo, hi := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Slice[float64](lo), elem.Slice[float64](hi)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(lo)
+		race.Read(hi)
+		if !isOneRun(len(dst), 1) {
+			clipEachF64InRuns(level, dst, x, lo, hi)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ClipEachF64AVX512(dst, x, lo, hi)
+		default:
+			asm.ClipEachF64AVX2(dst, x, lo, hi)
+		}
+	case level != Generic && elem.Is[int32, T]():
+		dst, x, lo, hi := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Slice[int32](lo), elem.Slice[int32](hi)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(lo)
+		race.Read(hi)
+		if !isOneRun(len(dst), 1) {
+			clipEachI32InRuns(level, dst, x, lo, hi)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ClipEachI32AVX512(dst, x, lo, hi)
+		default:
+			asm.ClipEachI32AVX2(dst, x, lo, hi)
+		}
+	case level != Generic && elem.Is[int64, T]():
+		dst, x, lo, hi := elem.Slice[int64](dst), elem.Slice[int64](x), elem.Slice[int64](lo), elem.Slice[int64](hi)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(lo)
+		race.Read(hi)
+		if !isOneRun(len(dst), 1) {
+			clipEachI64InRuns(level, dst, x, lo, hi)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ClipEachI64AVX512(dst, x, lo, hi)
+		default:
+			asm.ClipEachI64AVX2(dst, x, lo, hi)
+		}
+	default:
+		generic.ClipEach(dst, x, lo, hi)
 	}
-	step := itemsPerRun(1)
+}
+
+func clipEachF32InRuns(level Level, dst, x, lo, hi []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -852,23 +885,8 @@ func clipEachF32Vector(level Level, dst, x, lo, hi []float32) {
 	}
 }
 
-//go:noinline
-func clipEachF64Vector(level Level, dst, x, lo, hi []float64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(lo)
-	race.Read(hi)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.ClipEachF64AVX512(dst, x, lo, hi)
-		default:
-			asm.ClipEachF64AVX2(dst, x, lo, hi)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func clipEachF64InRuns(level Level, dst, x, lo, hi []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -889,23 +907,8 @@ func clipEachF64Vector(level Level, dst, x, lo, hi []float64) {
 	}
 }
 
-//go:noinline
-func clipEachI32Vector(level Level, dst, x, lo, hi []int32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(lo)
-	race.Read(hi)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.ClipEachI32AVX512(dst, x, lo, hi)
-		default:
-			asm.ClipEachI32AVX2(dst, x, lo, hi)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func clipEachI32InRuns(level Level, dst, x, lo, hi []int32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -926,23 +929,8 @@ func clipEachI32Vector(level Level, dst, x, lo, hi []int32) {
 	}
 }
 
-//go:noinline
-func clipEachI64Vector(level Level, dst, x, lo, hi []int64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(lo)
-	race.Read(hi)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.ClipEachI64AVX512(dst, x, lo, hi)
-		default:
-			asm.ClipEachI64AVX2(dst, x, lo, hi)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func clipEachI64InRuns(level Level, dst, x, lo, hi []int64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -964,38 +952,81 @@ func clipEachI64Vector(level Level, dst, x, lo, hi []int64) {
 }
 
 // ClipColumns is [generic.ClipColumns] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ClipColumns[T elem.Number](level Level, dst, x, lo, hi []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		clipColumnsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), elem.Slice[float32](lo), elem.Slice[float32](hi))
-	case level != Generic && elem.Is[float64, T]():
-		clipColumnsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), elem.Slice[float64](lo), elem.Slice[float64](hi))
-	case level != Generic && elem.Is[int32, T]():
-		clipColumnsI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x), elem.Slice[int32](lo), elem.Slice[int32](hi))
-	case level != Generic && elem.Is[int64, T]():
-		clipColumnsI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](x), elem.Slice[int64](lo), elem.Slice[int64](hi))
-	default:
-		generic.ClipColumns(dst, x, lo, hi)
-	}
-}
-
-//go:noinline
-func clipColumnsF32Vector(level Level, dst, x, lo, hi []float32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(lo)
-	race.Read(hi)
-	items := (len(x) + len(lo) - 1) / len(lo)
-	if isOneRun(items, len(lo)) {
+		dst, x, lo, hi := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Slice[float32](lo), elem.Slice[float32](hi)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(lo)
+		race.Read(hi)
+		if !isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)) {
+			clipColumnsF32InRuns(level, dst, x, lo, hi)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.ClipColumnsF32AVX512(dst, x, lo, hi)
 		default:
 			asm.ClipColumnsF32AVX2(dst, x, lo, hi)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, x, lo, hi := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Slice[float64](lo), elem.Slice[float64](hi)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(lo)
+		race.Read(hi)
+		if !isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)) {
+			clipColumnsF64InRuns(level, dst, x, lo, hi)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ClipColumnsF64AVX512(dst, x, lo, hi)
+		default:
+			asm.ClipColumnsF64AVX2(dst, x, lo, hi)
+		}
+	case level != Generic && elem.Is[int32, T]():
+		dst, x, lo, hi := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Slice[int32](lo), elem.Slice[int32](hi)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(lo)
+		race.Read(hi)
+		if !isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)) {
+			clipColumnsI32InRuns(level, dst, x, lo, hi)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ClipColumnsI32AVX512(dst, x, lo, hi)
+		default:
+			asm.ClipColumnsI32AVX2(dst, x, lo, hi)
+		}
+	case level != Generic && elem.Is[int64, T]():
+		dst, x, lo, hi := elem.Slice[int64](dst), elem.Slice[int64](x), elem.Slice[int64](lo), elem.Slice[int64](hi)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(lo)
+		race.Read(hi)
+		if !isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)) {
+			clipColumnsI64InRuns(level, dst, x, lo, hi)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ClipColumnsI64AVX512(dst, x, lo, hi)
+		default:
+			asm.ClipColumnsI64AVX2(dst, x, lo, hi)
+		}
+	default:
+		generic.ClipColumns(dst, x, lo, hi)
 	}
-	step := itemsPerRun(len(lo))
+}
+
+func clipColumnsF32InRuns(level Level, dst, x, lo, hi []float32) {
+	items, step := (len(x)+len(lo)-1)/len(lo), itemsPerRun(len(lo))
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -1007,23 +1038,8 @@ func clipColumnsF32Vector(level Level, dst, x, lo, hi []float32) {
 	}
 }
 
-//go:noinline
-func clipColumnsF64Vector(level Level, dst, x, lo, hi []float64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(lo)
-	race.Read(hi)
-	items := (len(x) + len(lo) - 1) / len(lo)
-	if isOneRun(items, len(lo)) {
-		switch level {
-		case AVX512:
-			asm.ClipColumnsF64AVX512(dst, x, lo, hi)
-		default:
-			asm.ClipColumnsF64AVX2(dst, x, lo, hi)
-		}
-		return
-	}
-	step := itemsPerRun(len(lo))
+func clipColumnsF64InRuns(level Level, dst, x, lo, hi []float64) {
+	items, step := (len(x)+len(lo)-1)/len(lo), itemsPerRun(len(lo))
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -1035,23 +1051,8 @@ func clipColumnsF64Vector(level Level, dst, x, lo, hi []float64) {
 	}
 }
 
-//go:noinline
-func clipColumnsI32Vector(level Level, dst, x, lo, hi []int32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(lo)
-	race.Read(hi)
-	items := (len(x) + len(lo) - 1) / len(lo)
-	if isOneRun(items, len(lo)) {
-		switch level {
-		case AVX512:
-			asm.ClipColumnsI32AVX512(dst, x, lo, hi)
-		default:
-			asm.ClipColumnsI32AVX2(dst, x, lo, hi)
-		}
-		return
-	}
-	step := itemsPerRun(len(lo))
+func clipColumnsI32InRuns(level Level, dst, x, lo, hi []int32) {
+	items, step := (len(x)+len(lo)-1)/len(lo), itemsPerRun(len(lo))
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -1063,23 +1064,8 @@ func clipColumnsI32Vector(level Level, dst, x, lo, hi []int32) {
 	}
 }
 
-//go:noinline
-func clipColumnsI64Vector(level Level, dst, x, lo, hi []int64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(lo)
-	race.Read(hi)
-	items := (len(x) + len(lo) - 1) / len(lo)
-	if isOneRun(items, len(lo)) {
-		switch level {
-		case AVX512:
-			asm.ClipColumnsI64AVX512(dst, x, lo, hi)
-		default:
-			asm.ClipColumnsI64AVX2(dst, x, lo, hi)
-		}
-		return
-	}
-	step := itemsPerRun(len(lo))
+func clipColumnsI64InRuns(level Level, dst, x, lo, hi []int64) {
+	items, step := (len(x)+len(lo)-1)/len(lo), itemsPerRun(len(lo))
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

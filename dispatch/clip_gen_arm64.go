@@ -12,83 +12,81 @@ import (
 )
 
 // Minimum is [generic.Minimum] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Minimum[T elem.Number](level Level, dst, a, b []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		minimumF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b))
+		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			minimumF32InRuns(level, dst, a, b)
+			return
+		}
+		asm.MinimumF32NEON(dst, a, b)
 	case level != Generic && elem.Is[float64, T]():
-		minimumF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b))
+		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			minimumF64InRuns(level, dst, a, b)
+			return
+		}
+		asm.MinimumF64NEON(dst, a, b)
 	case level != Generic && elem.Is[int32, T]():
-		minimumI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b))
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			minimumI32InRuns(level, dst, a, b)
+			return
+		}
+		asm.MinimumI32NEON(dst, a, b)
 	case level != Generic && elem.Is[int64, T]():
-		minimumI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b))
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			minimumI64InRuns(level, dst, a, b)
+			return
+		}
+		asm.MinimumI64NEON(dst, a, b)
 	default:
 		generic.Minimum(dst, a, b)
 	}
 }
 
-//go:noinline
-func minimumF32Vector(level Level, dst, a, b []float32) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.MinimumF32NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func minimumF32InRuns(level Level, dst, a, b []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinimumF32NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
-//go:noinline
-func minimumF64Vector(level Level, dst, a, b []float64) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.MinimumF64NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func minimumF64InRuns(level Level, dst, a, b []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinimumF64NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
-//go:noinline
-func minimumI32Vector(level Level, dst, a, b []int32) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.MinimumI32NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func minimumI32InRuns(level Level, dst, a, b []int32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinimumI32NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
-//go:noinline
-func minimumI64Vector(level Level, dst, a, b []int64) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.MinimumI64NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func minimumI64InRuns(level Level, dst, a, b []int64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinimumI64NEON(dst[at:end], a[at:end], b[at:end])
@@ -96,83 +94,81 @@ func minimumI64Vector(level Level, dst, a, b []int64) {
 }
 
 // Maximum is [generic.Maximum] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Maximum[T elem.Number](level Level, dst, a, b []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		maximumF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b))
+		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			maximumF32InRuns(level, dst, a, b)
+			return
+		}
+		asm.MaximumF32NEON(dst, a, b)
 	case level != Generic && elem.Is[float64, T]():
-		maximumF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b))
+		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			maximumF64InRuns(level, dst, a, b)
+			return
+		}
+		asm.MaximumF64NEON(dst, a, b)
 	case level != Generic && elem.Is[int32, T]():
-		maximumI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b))
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			maximumI32InRuns(level, dst, a, b)
+			return
+		}
+		asm.MaximumI32NEON(dst, a, b)
 	case level != Generic && elem.Is[int64, T]():
-		maximumI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b))
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			maximumI64InRuns(level, dst, a, b)
+			return
+		}
+		asm.MaximumI64NEON(dst, a, b)
 	default:
 		generic.Maximum(dst, a, b)
 	}
 }
 
-//go:noinline
-func maximumF32Vector(level Level, dst, a, b []float32) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.MaximumF32NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func maximumF32InRuns(level Level, dst, a, b []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaximumF32NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
-//go:noinline
-func maximumF64Vector(level Level, dst, a, b []float64) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.MaximumF64NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func maximumF64InRuns(level Level, dst, a, b []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaximumF64NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
-//go:noinline
-func maximumI32Vector(level Level, dst, a, b []int32) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.MaximumI32NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func maximumI32InRuns(level Level, dst, a, b []int32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaximumI32NEON(dst[at:end], a[at:end], b[at:end])
 	}
 }
 
-//go:noinline
-func maximumI64Vector(level Level, dst, a, b []int64) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.MaximumI64NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func maximumI64InRuns(level Level, dst, a, b []int64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaximumI64NEON(dst[at:end], a[at:end], b[at:end])
@@ -180,79 +176,77 @@ func maximumI64Vector(level Level, dst, a, b []int64) {
 }
 
 // MinimumScalar is [generic.MinimumScalar] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func MinimumScalar[T elem.Number](level Level, dst, a []T, b T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		minimumScalarF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b))
+		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			minimumScalarF32InRuns(level, dst, a, b)
+			return
+		}
+		asm.MinimumScalarF32NEON(dst, a, b)
 	case level != Generic && elem.Is[float64, T]():
-		minimumScalarF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b))
+		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			minimumScalarF64InRuns(level, dst, a, b)
+			return
+		}
+		asm.MinimumScalarF64NEON(dst, a, b)
 	case level != Generic && elem.Is[int32, T]():
-		minimumScalarI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b))
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			minimumScalarI32InRuns(level, dst, a, b)
+			return
+		}
+		asm.MinimumScalarI32NEON(dst, a, b)
 	case level != Generic && elem.Is[int64, T]():
-		minimumScalarI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b))
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			minimumScalarI64InRuns(level, dst, a, b)
+			return
+		}
+		asm.MinimumScalarI64NEON(dst, a, b)
 	default:
 		generic.MinimumScalar(dst, a, b)
 	}
 }
 
-//go:noinline
-func minimumScalarF32Vector(level Level, dst, a []float32, b float32) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.MinimumScalarF32NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func minimumScalarF32InRuns(level Level, dst, a []float32, b float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinimumScalarF32NEON(dst[at:end], a[at:end], b)
 	}
 }
 
-//go:noinline
-func minimumScalarF64Vector(level Level, dst, a []float64, b float64) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.MinimumScalarF64NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func minimumScalarF64InRuns(level Level, dst, a []float64, b float64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinimumScalarF64NEON(dst[at:end], a[at:end], b)
 	}
 }
 
-//go:noinline
-func minimumScalarI32Vector(level Level, dst, a []int32, b int32) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.MinimumScalarI32NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func minimumScalarI32InRuns(level Level, dst, a []int32, b int32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinimumScalarI32NEON(dst[at:end], a[at:end], b)
 	}
 }
 
-//go:noinline
-func minimumScalarI64Vector(level Level, dst, a []int64, b int64) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.MinimumScalarI64NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func minimumScalarI64InRuns(level Level, dst, a []int64, b int64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinimumScalarI64NEON(dst[at:end], a[at:end], b)
@@ -260,79 +254,77 @@ func minimumScalarI64Vector(level Level, dst, a []int64, b int64) {
 }
 
 // MaximumScalar is [generic.MaximumScalar] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func MaximumScalar[T elem.Number](level Level, dst, a []T, b T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		maximumScalarF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b))
+		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			maximumScalarF32InRuns(level, dst, a, b)
+			return
+		}
+		asm.MaximumScalarF32NEON(dst, a, b)
 	case level != Generic && elem.Is[float64, T]():
-		maximumScalarF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b))
+		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			maximumScalarF64InRuns(level, dst, a, b)
+			return
+		}
+		asm.MaximumScalarF64NEON(dst, a, b)
 	case level != Generic && elem.Is[int32, T]():
-		maximumScalarI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b))
+		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			maximumScalarI32InRuns(level, dst, a, b)
+			return
+		}
+		asm.MaximumScalarI32NEON(dst, a, b)
 	case level != Generic && elem.Is[int64, T]():
-		maximumScalarI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b))
+		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			maximumScalarI64InRuns(level, dst, a, b)
+			return
+		}
+		asm.MaximumScalarI64NEON(dst, a, b)
 	default:
 		generic.MaximumScalar(dst, a, b)
 	}
 }
 
-//go:noinline
-func maximumScalarF32Vector(level Level, dst, a []float32, b float32) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.MaximumScalarF32NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func maximumScalarF32InRuns(level Level, dst, a []float32, b float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaximumScalarF32NEON(dst[at:end], a[at:end], b)
 	}
 }
 
-//go:noinline
-func maximumScalarF64Vector(level Level, dst, a []float64, b float64) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.MaximumScalarF64NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func maximumScalarF64InRuns(level Level, dst, a []float64, b float64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaximumScalarF64NEON(dst[at:end], a[at:end], b)
 	}
 }
 
-//go:noinline
-func maximumScalarI32Vector(level Level, dst, a []int32, b int32) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.MaximumScalarI32NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func maximumScalarI32InRuns(level Level, dst, a []int32, b int32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaximumScalarI32NEON(dst[at:end], a[at:end], b)
 	}
 }
 
-//go:noinline
-func maximumScalarI64Vector(level Level, dst, a []int64, b int64) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.MaximumScalarI64NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func maximumScalarI64InRuns(level Level, dst, a []int64, b int64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaximumScalarI64NEON(dst[at:end], a[at:end], b)
@@ -340,79 +332,77 @@ func maximumScalarI64Vector(level Level, dst, a []int64, b int64) {
 }
 
 // Clip is [generic.Clip] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Clip[T elem.Number](level Level, dst, x []T, lo, hi T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		clipF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), elem.Bits[float32](lo), elem.Bits[float32](hi))
+		dst, x, lo, hi := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Bits[float32](lo), elem.Bits[float32](hi)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			clipF32InRuns(level, dst, x, lo, hi)
+			return
+		}
+		asm.ClipF32NEON(dst, x, lo, hi)
 	case level != Generic && elem.Is[float64, T]():
-		clipF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), elem.Bits[float64](lo), elem.Bits[float64](hi))
+		dst, x, lo, hi := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Bits[float64](lo), elem.Bits[float64](hi)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			clipF64InRuns(level, dst, x, lo, hi)
+			return
+		}
+		asm.ClipF64NEON(dst, x, lo, hi)
 	case level != Generic && elem.Is[int32, T]():
-		clipI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x), elem.Bits[int32](lo), elem.Bits[int32](hi))
+		dst, x, lo, hi := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Bits[int32](lo), elem.Bits[int32](hi)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			clipI32InRuns(level, dst, x, lo, hi)
+			return
+		}
+		asm.ClipI32NEON(dst, x, lo, hi)
 	case level != Generic && elem.Is[int64, T]():
-		clipI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](x), elem.Bits[int64](lo), elem.Bits[int64](hi))
+		dst, x, lo, hi := elem.Slice[int64](dst), elem.Slice[int64](x), elem.Bits[int64](lo), elem.Bits[int64](hi)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			clipI64InRuns(level, dst, x, lo, hi)
+			return
+		}
+		asm.ClipI64NEON(dst, x, lo, hi)
 	default:
 		generic.Clip(dst, x, lo, hi)
 	}
 }
 
-//go:noinline
-func clipF32Vector(level Level, dst, x []float32, lo, hi float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ClipF32NEON(dst, x, lo, hi)
-		return
-	}
-	step := itemsPerRun(1)
+func clipF32InRuns(level Level, dst, x []float32, lo, hi float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipF32NEON(dst[at:end], x[at:end], lo, hi)
 	}
 }
 
-//go:noinline
-func clipF64Vector(level Level, dst, x []float64, lo, hi float64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ClipF64NEON(dst, x, lo, hi)
-		return
-	}
-	step := itemsPerRun(1)
+func clipF64InRuns(level Level, dst, x []float64, lo, hi float64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipF64NEON(dst[at:end], x[at:end], lo, hi)
 	}
 }
 
-//go:noinline
-func clipI32Vector(level Level, dst, x []int32, lo, hi int32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ClipI32NEON(dst, x, lo, hi)
-		return
-	}
-	step := itemsPerRun(1)
+func clipI32InRuns(level Level, dst, x []int32, lo, hi int32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipI32NEON(dst[at:end], x[at:end], lo, hi)
 	}
 }
 
-//go:noinline
-func clipI64Vector(level Level, dst, x []int64, lo, hi int64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ClipI64NEON(dst, x, lo, hi)
-		return
-	}
-	step := itemsPerRun(1)
+func clipI64InRuns(level Level, dst, x []int64, lo, hi int64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipI64NEON(dst[at:end], x[at:end], lo, hi)
@@ -420,87 +410,85 @@ func clipI64Vector(level Level, dst, x []int64, lo, hi int64) {
 }
 
 // ClipEach is [generic.ClipEach] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ClipEach[T elem.Number](level Level, dst, x, lo, hi []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		clipEachF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), elem.Slice[float32](lo), elem.Slice[float32](hi))
+		dst, x, lo, hi := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Slice[float32](lo), elem.Slice[float32](hi)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(lo)
+		race.Read(hi)
+		if !isOneRun(len(dst), 1) {
+			clipEachF32InRuns(level, dst, x, lo, hi)
+			return
+		}
+		asm.ClipEachF32NEON(dst, x, lo, hi)
 	case level != Generic && elem.Is[float64, T]():
-		clipEachF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), elem.Slice[float64](lo), elem.Slice[float64](hi))
+		dst, x, lo, hi := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Slice[float64](lo), elem.Slice[float64](hi)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(lo)
+		race.Read(hi)
+		if !isOneRun(len(dst), 1) {
+			clipEachF64InRuns(level, dst, x, lo, hi)
+			return
+		}
+		asm.ClipEachF64NEON(dst, x, lo, hi)
 	case level != Generic && elem.Is[int32, T]():
-		clipEachI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x), elem.Slice[int32](lo), elem.Slice[int32](hi))
+		dst, x, lo, hi := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Slice[int32](lo), elem.Slice[int32](hi)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(lo)
+		race.Read(hi)
+		if !isOneRun(len(dst), 1) {
+			clipEachI32InRuns(level, dst, x, lo, hi)
+			return
+		}
+		asm.ClipEachI32NEON(dst, x, lo, hi)
 	case level != Generic && elem.Is[int64, T]():
-		clipEachI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](x), elem.Slice[int64](lo), elem.Slice[int64](hi))
+		dst, x, lo, hi := elem.Slice[int64](dst), elem.Slice[int64](x), elem.Slice[int64](lo), elem.Slice[int64](hi)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(lo)
+		race.Read(hi)
+		if !isOneRun(len(dst), 1) {
+			clipEachI64InRuns(level, dst, x, lo, hi)
+			return
+		}
+		asm.ClipEachI64NEON(dst, x, lo, hi)
 	default:
 		generic.ClipEach(dst, x, lo, hi)
 	}
 }
 
-//go:noinline
-func clipEachF32Vector(level Level, dst, x, lo, hi []float32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(lo)
-	race.Read(hi)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ClipEachF32NEON(dst, x, lo, hi)
-		return
-	}
-	step := itemsPerRun(1)
+func clipEachF32InRuns(level Level, dst, x, lo, hi []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipEachF32NEON(dst[at:end], x[at:end], lo[at:end], hi[at:end])
 	}
 }
 
-//go:noinline
-func clipEachF64Vector(level Level, dst, x, lo, hi []float64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(lo)
-	race.Read(hi)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ClipEachF64NEON(dst, x, lo, hi)
-		return
-	}
-	step := itemsPerRun(1)
+func clipEachF64InRuns(level Level, dst, x, lo, hi []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipEachF64NEON(dst[at:end], x[at:end], lo[at:end], hi[at:end])
 	}
 }
 
-//go:noinline
-func clipEachI32Vector(level Level, dst, x, lo, hi []int32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(lo)
-	race.Read(hi)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ClipEachI32NEON(dst, x, lo, hi)
-		return
-	}
-	step := itemsPerRun(1)
+func clipEachI32InRuns(level Level, dst, x, lo, hi []int32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipEachI32NEON(dst[at:end], x[at:end], lo[at:end], hi[at:end])
 	}
 }
 
-//go:noinline
-func clipEachI64Vector(level Level, dst, x, lo, hi []int64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(lo)
-	race.Read(hi)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ClipEachI64NEON(dst, x, lo, hi)
-		return
-	}
-	step := itemsPerRun(1)
+func clipEachI64InRuns(level Level, dst, x, lo, hi []int64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipEachI64NEON(dst[at:end], x[at:end], lo[at:end], hi[at:end])
@@ -508,87 +496,85 @@ func clipEachI64Vector(level Level, dst, x, lo, hi []int64) {
 }
 
 // ClipColumns is [generic.ClipColumns] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ClipColumns[T elem.Number](level Level, dst, x, lo, hi []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		clipColumnsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), elem.Slice[float32](lo), elem.Slice[float32](hi))
+		dst, x, lo, hi := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Slice[float32](lo), elem.Slice[float32](hi)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(lo)
+		race.Read(hi)
+		if !isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)) {
+			clipColumnsF32InRuns(level, dst, x, lo, hi)
+			return
+		}
+		asm.ClipColumnsF32NEON(dst, x, lo, hi)
 	case level != Generic && elem.Is[float64, T]():
-		clipColumnsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), elem.Slice[float64](lo), elem.Slice[float64](hi))
+		dst, x, lo, hi := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Slice[float64](lo), elem.Slice[float64](hi)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(lo)
+		race.Read(hi)
+		if !isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)) {
+			clipColumnsF64InRuns(level, dst, x, lo, hi)
+			return
+		}
+		asm.ClipColumnsF64NEON(dst, x, lo, hi)
 	case level != Generic && elem.Is[int32, T]():
-		clipColumnsI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x), elem.Slice[int32](lo), elem.Slice[int32](hi))
+		dst, x, lo, hi := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Slice[int32](lo), elem.Slice[int32](hi)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(lo)
+		race.Read(hi)
+		if !isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)) {
+			clipColumnsI32InRuns(level, dst, x, lo, hi)
+			return
+		}
+		asm.ClipColumnsI32NEON(dst, x, lo, hi)
 	case level != Generic && elem.Is[int64, T]():
-		clipColumnsI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](x), elem.Slice[int64](lo), elem.Slice[int64](hi))
+		dst, x, lo, hi := elem.Slice[int64](dst), elem.Slice[int64](x), elem.Slice[int64](lo), elem.Slice[int64](hi)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(lo)
+		race.Read(hi)
+		if !isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)) {
+			clipColumnsI64InRuns(level, dst, x, lo, hi)
+			return
+		}
+		asm.ClipColumnsI64NEON(dst, x, lo, hi)
 	default:
 		generic.ClipColumns(dst, x, lo, hi)
 	}
 }
 
-//go:noinline
-func clipColumnsF32Vector(level Level, dst, x, lo, hi []float32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(lo)
-	race.Read(hi)
-	items := (len(x) + len(lo) - 1) / len(lo)
-	if isOneRun(items, len(lo)) {
-		asm.ClipColumnsF32NEON(dst, x, lo, hi)
-		return
-	}
-	step := itemsPerRun(len(lo))
+func clipColumnsF32InRuns(level Level, dst, x, lo, hi []float32) {
+	items, step := (len(x)+len(lo)-1)/len(lo), itemsPerRun(len(lo))
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipColumnsF32NEON(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
 	}
 }
 
-//go:noinline
-func clipColumnsF64Vector(level Level, dst, x, lo, hi []float64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(lo)
-	race.Read(hi)
-	items := (len(x) + len(lo) - 1) / len(lo)
-	if isOneRun(items, len(lo)) {
-		asm.ClipColumnsF64NEON(dst, x, lo, hi)
-		return
-	}
-	step := itemsPerRun(len(lo))
+func clipColumnsF64InRuns(level Level, dst, x, lo, hi []float64) {
+	items, step := (len(x)+len(lo)-1)/len(lo), itemsPerRun(len(lo))
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipColumnsF64NEON(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
 	}
 }
 
-//go:noinline
-func clipColumnsI32Vector(level Level, dst, x, lo, hi []int32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(lo)
-	race.Read(hi)
-	items := (len(x) + len(lo) - 1) / len(lo)
-	if isOneRun(items, len(lo)) {
-		asm.ClipColumnsI32NEON(dst, x, lo, hi)
-		return
-	}
-	step := itemsPerRun(len(lo))
+func clipColumnsI32InRuns(level Level, dst, x, lo, hi []int32) {
+	items, step := (len(x)+len(lo)-1)/len(lo), itemsPerRun(len(lo))
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipColumnsI32NEON(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
 	}
 }
 
-//go:noinline
-func clipColumnsI64Vector(level Level, dst, x, lo, hi []int64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(lo)
-	race.Read(hi)
-	items := (len(x) + len(lo) - 1) / len(lo)
-	if isOneRun(items, len(lo)) {
-		asm.ClipColumnsI64NEON(dst, x, lo, hi)
-		return
-	}
-	step := itemsPerRun(len(lo))
+func clipColumnsI64InRuns(level Level, dst, x, lo, hi []int64) {
+	items, step := (len(x)+len(lo)-1)/len(lo), itemsPerRun(len(lo))
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipColumnsI64NEON(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)

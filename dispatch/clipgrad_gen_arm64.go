@@ -12,47 +12,47 @@ import (
 )
 
 // ExtremumGrad is [generic.ExtremumGrad] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ExtremumGrad[T elem.Float](level Level, dst, grad, a, b []T, maximum, forB bool) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		extremumGradF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](a), elem.Slice[float32](b), maximum, forB)
+		dst, grad, a, b := elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](a), elem.Slice[float32](b)
+		race.Write(dst)
+		race.Read(grad)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			extremumGradF32InRuns(level, dst, grad, a, b, maximum, forB)
+			return
+		}
+		asm.ExtremumGradF32NEON(dst, grad, a, b, maximum, forB)
 	case level != Generic && elem.Is[float64, T]():
-		extremumGradF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](a), elem.Slice[float64](b), maximum, forB)
+		dst, grad, a, b := elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](a), elem.Slice[float64](b)
+		race.Write(dst)
+		race.Read(grad)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			extremumGradF64InRuns(level, dst, grad, a, b, maximum, forB)
+			return
+		}
+		asm.ExtremumGradF64NEON(dst, grad, a, b, maximum, forB)
 	default:
 		generic.ExtremumGrad(dst, grad, a, b, maximum, forB)
 	}
 }
 
-//go:noinline
-func extremumGradF32Vector(level Level, dst, grad, a, b []float32, maximum, forB bool) {
-	race.Write(dst)
-	race.Read(grad)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ExtremumGradF32NEON(dst, grad, a, b, maximum, forB)
-		return
-	}
-	step := itemsPerRun(1)
+func extremumGradF32InRuns(level Level, dst, grad, a, b []float32, maximum, forB bool) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ExtremumGradF32NEON(dst[at:end], grad[at:end], a[at:end], b[at:end], maximum, forB)
 	}
 }
 
-//go:noinline
-func extremumGradF64Vector(level Level, dst, grad, a, b []float64, maximum, forB bool) {
-	race.Write(dst)
-	race.Read(grad)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ExtremumGradF64NEON(dst, grad, a, b, maximum, forB)
-		return
-	}
-	step := itemsPerRun(1)
+func extremumGradF64InRuns(level Level, dst, grad, a, b []float64, maximum, forB bool) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ExtremumGradF64NEON(dst[at:end], grad[at:end], a[at:end], b[at:end], maximum, forB)
@@ -60,45 +60,45 @@ func extremumGradF64Vector(level Level, dst, grad, a, b []float64, maximum, forB
 }
 
 // ClipGrad is [generic.ClipGrad] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ClipGrad[T elem.Float](level Level, dst, grad, x []T, lo, hi T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		clipGradF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Bits[float32](lo), elem.Bits[float32](hi))
+		dst, grad, x, lo, hi := elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Bits[float32](lo), elem.Bits[float32](hi)
+		race.Write(dst)
+		race.Read(grad)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			clipGradF32InRuns(level, dst, grad, x, lo, hi)
+			return
+		}
+		asm.ClipGradF32NEON(dst, grad, x, lo, hi)
 	case level != Generic && elem.Is[float64, T]():
-		clipGradF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Bits[float64](lo), elem.Bits[float64](hi))
+		dst, grad, x, lo, hi := elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Bits[float64](lo), elem.Bits[float64](hi)
+		race.Write(dst)
+		race.Read(grad)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			clipGradF64InRuns(level, dst, grad, x, lo, hi)
+			return
+		}
+		asm.ClipGradF64NEON(dst, grad, x, lo, hi)
 	default:
 		generic.ClipGrad(dst, grad, x, lo, hi)
 	}
 }
 
-//go:noinline
-func clipGradF32Vector(level Level, dst, grad, x []float32, lo, hi float32) {
-	race.Write(dst)
-	race.Read(grad)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ClipGradF32NEON(dst, grad, x, lo, hi)
-		return
-	}
-	step := itemsPerRun(1)
+func clipGradF32InRuns(level Level, dst, grad, x []float32, lo, hi float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipGradF32NEON(dst[at:end], grad[at:end], x[at:end], lo, hi)
 	}
 }
 
-//go:noinline
-func clipGradF64Vector(level Level, dst, grad, x []float64, lo, hi float64) {
-	race.Write(dst)
-	race.Read(grad)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ClipGradF64NEON(dst, grad, x, lo, hi)
-		return
-	}
-	step := itemsPerRun(1)
+func clipGradF64InRuns(level Level, dst, grad, x []float64, lo, hi float64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipGradF64NEON(dst[at:end], grad[at:end], x[at:end], lo, hi)
@@ -106,49 +106,49 @@ func clipGradF64Vector(level Level, dst, grad, x []float64, lo, hi float64) {
 }
 
 // ClipEachGrad is [generic.ClipEachGrad] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ClipEachGrad[T elem.Float](level Level, dst, grad, x, lo, hi []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		clipEachGradF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Slice[float32](lo), elem.Slice[float32](hi))
+		dst, grad, x, lo, hi := elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Slice[float32](lo), elem.Slice[float32](hi)
+		race.Write(dst)
+		race.Read(grad)
+		race.Read(x)
+		race.Read(lo)
+		race.Read(hi)
+		if !isOneRun(len(dst), 1) {
+			clipEachGradF32InRuns(level, dst, grad, x, lo, hi)
+			return
+		}
+		asm.ClipEachGradF32NEON(dst, grad, x, lo, hi)
 	case level != Generic && elem.Is[float64, T]():
-		clipEachGradF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Slice[float64](lo), elem.Slice[float64](hi))
+		dst, grad, x, lo, hi := elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Slice[float64](lo), elem.Slice[float64](hi)
+		race.Write(dst)
+		race.Read(grad)
+		race.Read(x)
+		race.Read(lo)
+		race.Read(hi)
+		if !isOneRun(len(dst), 1) {
+			clipEachGradF64InRuns(level, dst, grad, x, lo, hi)
+			return
+		}
+		asm.ClipEachGradF64NEON(dst, grad, x, lo, hi)
 	default:
 		generic.ClipEachGrad(dst, grad, x, lo, hi)
 	}
 }
 
-//go:noinline
-func clipEachGradF32Vector(level Level, dst, grad, x, lo, hi []float32) {
-	race.Write(dst)
-	race.Read(grad)
-	race.Read(x)
-	race.Read(lo)
-	race.Read(hi)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ClipEachGradF32NEON(dst, grad, x, lo, hi)
-		return
-	}
-	step := itemsPerRun(1)
+func clipEachGradF32InRuns(level Level, dst, grad, x, lo, hi []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipEachGradF32NEON(dst[at:end], grad[at:end], x[at:end], lo[at:end], hi[at:end])
 	}
 }
 
-//go:noinline
-func clipEachGradF64Vector(level Level, dst, grad, x, lo, hi []float64) {
-	race.Write(dst)
-	race.Read(grad)
-	race.Read(x)
-	race.Read(lo)
-	race.Read(hi)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ClipEachGradF64NEON(dst, grad, x, lo, hi)
-		return
-	}
-	step := itemsPerRun(1)
+func clipEachGradF64InRuns(level Level, dst, grad, x, lo, hi []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipEachGradF64NEON(dst[at:end], grad[at:end], x[at:end], lo[at:end], hi[at:end])

@@ -12,46 +12,143 @@ import (
 )
 
 // FromFloat32 is [generic.FromFloat32] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func FromFloat32[T elem.Number](level Level, dst []T, x []float32) {
 	switch {
 	case level != Generic && elem.Is[float64, T]():
-		fromFloat32F64Vector(level, elem.Slice[float64](dst), x)
-	case level != Generic && elem.Is[int8, T]():
-		fromFloat32I8Vector(level, elem.Slice[int8](dst), x)
-	case level != Generic && elem.Is[int16, T]():
-		fromFloat32I16Vector(level, elem.Slice[int16](dst), x)
-	case level != Generic && elem.Is[int32, T]():
-		fromFloat32I32Vector(level, elem.Slice[int32](dst), x)
-	case level != Generic && elem.Is[int64, T]():
-		fromFloat32I64Vector(level, elem.Slice[int64](dst), x)
-	case level != Generic && elem.Is[uint8, T]():
-		fromFloat32U8Vector(level, elem.Slice[uint8](dst), x)
-	case level != Generic && elem.Is[uint16, T]():
-		fromFloat32U16Vector(level, elem.Slice[uint16](dst), x)
-	case level != Generic && elem.Is[uint32, T]():
-		fromFloat32U32Vector(level, elem.Slice[uint32](dst), x)
-	case level != Generic && elem.Is[uint64, T]():
-		fromFloat32U64Vector(level, elem.Slice[uint64](dst), x)
-	default:
-		generic.FromFloat32(dst, x)
-	}
-}
-
-//go:noinline
-func fromFloat32F64Vector(level Level, dst []float64, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		dst := elem.Slice[float64](dst)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			fromFloat32F64InRuns(level, dst, x)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.FromFloat32F64AVX512(dst, x)
 		default:
 			asm.FromFloat32F64AVX2(dst, x)
 		}
-		return
+	case level != Generic && elem.Is[int8, T]():
+		dst := elem.Slice[int8](dst)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			fromFloat32I8InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.FromFloat32I8AVX512(dst, x)
+		default:
+			asm.FromFloat32I8AVX2(dst, x)
+		}
+	case level != Generic && elem.Is[int16, T]():
+		dst := elem.Slice[int16](dst)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			fromFloat32I16InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.FromFloat32I16AVX512(dst, x)
+		default:
+			asm.FromFloat32I16AVX2(dst, x)
+		}
+	case level != Generic && elem.Is[int32, T]():
+		dst := elem.Slice[int32](dst)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			fromFloat32I32InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.FromFloat32I32AVX512(dst, x)
+		default:
+			asm.FromFloat32I32AVX2(dst, x)
+		}
+	case level != Generic && elem.Is[int64, T]():
+		dst := elem.Slice[int64](dst)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			fromFloat32I64InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.FromFloat32I64AVX512(dst, x)
+		default:
+			asm.FromFloat32I64AVX2(dst, x)
+		}
+	case level != Generic && elem.Is[uint8, T]():
+		dst := elem.Slice[uint8](dst)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			fromFloat32U8InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.FromFloat32U8AVX512(dst, x)
+		default:
+			asm.FromFloat32U8AVX2(dst, x)
+		}
+	case level != Generic && elem.Is[uint16, T]():
+		dst := elem.Slice[uint16](dst)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			fromFloat32U16InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.FromFloat32U16AVX512(dst, x)
+		default:
+			asm.FromFloat32U16AVX2(dst, x)
+		}
+	case level != Generic && elem.Is[uint32, T]():
+		dst := elem.Slice[uint32](dst)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			fromFloat32U32InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.FromFloat32U32AVX512(dst, x)
+		default:
+			asm.FromFloat32U32AVX2(dst, x)
+		}
+	case level != Generic && elem.Is[uint64, T]():
+		dst := elem.Slice[uint64](dst)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			fromFloat32U64InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.FromFloat32U64AVX512(dst, x)
+		default:
+			asm.FromFloat32U64AVX2(dst, x)
+		}
+	default:
+		generic.FromFloat32(dst, x)
 	}
-	step := itemsPerRun(1)
+}
+
+func fromFloat32F64InRuns(level Level, dst []float64, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -63,21 +160,8 @@ func fromFloat32F64Vector(level Level, dst []float64, x []float32) {
 	}
 }
 
-//go:noinline
-func fromFloat32I8Vector(level Level, dst []int8, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.FromFloat32I8AVX512(dst, x)
-		default:
-			asm.FromFloat32I8AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func fromFloat32I8InRuns(level Level, dst []int8, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -89,21 +173,8 @@ func fromFloat32I8Vector(level Level, dst []int8, x []float32) {
 	}
 }
 
-//go:noinline
-func fromFloat32I16Vector(level Level, dst []int16, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.FromFloat32I16AVX512(dst, x)
-		default:
-			asm.FromFloat32I16AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func fromFloat32I16InRuns(level Level, dst []int16, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -115,21 +186,8 @@ func fromFloat32I16Vector(level Level, dst []int16, x []float32) {
 	}
 }
 
-//go:noinline
-func fromFloat32I32Vector(level Level, dst []int32, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.FromFloat32I32AVX512(dst, x)
-		default:
-			asm.FromFloat32I32AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func fromFloat32I32InRuns(level Level, dst []int32, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -141,21 +199,8 @@ func fromFloat32I32Vector(level Level, dst []int32, x []float32) {
 	}
 }
 
-//go:noinline
-func fromFloat32I64Vector(level Level, dst []int64, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.FromFloat32I64AVX512(dst, x)
-		default:
-			asm.FromFloat32I64AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func fromFloat32I64InRuns(level Level, dst []int64, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -167,21 +212,8 @@ func fromFloat32I64Vector(level Level, dst []int64, x []float32) {
 	}
 }
 
-//go:noinline
-func fromFloat32U8Vector(level Level, dst []uint8, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.FromFloat32U8AVX512(dst, x)
-		default:
-			asm.FromFloat32U8AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func fromFloat32U8InRuns(level Level, dst []uint8, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -193,21 +225,8 @@ func fromFloat32U8Vector(level Level, dst []uint8, x []float32) {
 	}
 }
 
-//go:noinline
-func fromFloat32U16Vector(level Level, dst []uint16, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.FromFloat32U16AVX512(dst, x)
-		default:
-			asm.FromFloat32U16AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func fromFloat32U16InRuns(level Level, dst []uint16, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -219,21 +238,8 @@ func fromFloat32U16Vector(level Level, dst []uint16, x []float32) {
 	}
 }
 
-//go:noinline
-func fromFloat32U32Vector(level Level, dst []uint32, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.FromFloat32U32AVX512(dst, x)
-		default:
-			asm.FromFloat32U32AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func fromFloat32U32InRuns(level Level, dst []uint32, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -245,21 +251,8 @@ func fromFloat32U32Vector(level Level, dst []uint32, x []float32) {
 	}
 }
 
-//go:noinline
-func fromFloat32U64Vector(level Level, dst []uint64, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.FromFloat32U64AVX512(dst, x)
-		default:
-			asm.FromFloat32U64AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func fromFloat32U64InRuns(level Level, dst []uint64, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -272,46 +265,143 @@ func fromFloat32U64Vector(level Level, dst []uint64, x []float32) {
 }
 
 // ToFloat32 is [generic.ToFloat32] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ToFloat32[T elem.Number](level Level, dst []float32, x []T) {
 	switch {
 	case level != Generic && elem.Is[float64, T]():
-		toFloat32F64Vector(level, dst, elem.Slice[float64](x))
-	case level != Generic && elem.Is[int8, T]():
-		toFloat32I8Vector(level, dst, elem.Slice[int8](x))
-	case level != Generic && elem.Is[int16, T]():
-		toFloat32I16Vector(level, dst, elem.Slice[int16](x))
-	case level != Generic && elem.Is[int32, T]():
-		toFloat32I32Vector(level, dst, elem.Slice[int32](x))
-	case level != Generic && elem.Is[int64, T]():
-		toFloat32I64Vector(level, dst, elem.Slice[int64](x))
-	case level != Generic && elem.Is[uint8, T]():
-		toFloat32U8Vector(level, dst, elem.Slice[uint8](x))
-	case level != Generic && elem.Is[uint16, T]():
-		toFloat32U16Vector(level, dst, elem.Slice[uint16](x))
-	case level != Generic && elem.Is[uint32, T]():
-		toFloat32U32Vector(level, dst, elem.Slice[uint32](x))
-	case level != Generic && elem.Is[uint64, T]():
-		toFloat32U64Vector(level, dst, elem.Slice[uint64](x))
-	default:
-		generic.ToFloat32(dst, x)
-	}
-}
-
-//go:noinline
-func toFloat32F64Vector(level Level, dst []float32, x []float64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		x := elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			toFloat32F64InRuns(level, dst, x)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.ToFloat32F64AVX512(dst, x)
 		default:
 			asm.ToFloat32F64AVX2(dst, x)
 		}
-		return
+	case level != Generic && elem.Is[int8, T]():
+		x := elem.Slice[int8](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			toFloat32I8InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ToFloat32I8AVX512(dst, x)
+		default:
+			asm.ToFloat32I8AVX2(dst, x)
+		}
+	case level != Generic && elem.Is[int16, T]():
+		x := elem.Slice[int16](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			toFloat32I16InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ToFloat32I16AVX512(dst, x)
+		default:
+			asm.ToFloat32I16AVX2(dst, x)
+		}
+	case level != Generic && elem.Is[int32, T]():
+		x := elem.Slice[int32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			toFloat32I32InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ToFloat32I32AVX512(dst, x)
+		default:
+			asm.ToFloat32I32AVX2(dst, x)
+		}
+	case level != Generic && elem.Is[int64, T]():
+		x := elem.Slice[int64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			toFloat32I64InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ToFloat32I64AVX512(dst, x)
+		default:
+			asm.ToFloat32I64AVX2(dst, x)
+		}
+	case level != Generic && elem.Is[uint8, T]():
+		x := elem.Slice[uint8](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			toFloat32U8InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ToFloat32U8AVX512(dst, x)
+		default:
+			asm.ToFloat32U8AVX2(dst, x)
+		}
+	case level != Generic && elem.Is[uint16, T]():
+		x := elem.Slice[uint16](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			toFloat32U16InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ToFloat32U16AVX512(dst, x)
+		default:
+			asm.ToFloat32U16AVX2(dst, x)
+		}
+	case level != Generic && elem.Is[uint32, T]():
+		x := elem.Slice[uint32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			toFloat32U32InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ToFloat32U32AVX512(dst, x)
+		default:
+			asm.ToFloat32U32AVX2(dst, x)
+		}
+	case level != Generic && elem.Is[uint64, T]():
+		x := elem.Slice[uint64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			toFloat32U64InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ToFloat32U64AVX512(dst, x)
+		default:
+			asm.ToFloat32U64AVX2(dst, x)
+		}
+	default:
+		generic.ToFloat32(dst, x)
 	}
-	step := itemsPerRun(1)
+}
+
+func toFloat32F64InRuns(level Level, dst []float32, x []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -332,21 +422,8 @@ func toFloat32F64Vector(level Level, dst []float32, x []float64) {
 	}
 }
 
-//go:noinline
-func toFloat32I8Vector(level Level, dst []float32, x []int8) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.ToFloat32I8AVX512(dst, x)
-		default:
-			asm.ToFloat32I8AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func toFloat32I8InRuns(level Level, dst []float32, x []int8) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -367,21 +444,8 @@ func toFloat32I8Vector(level Level, dst []float32, x []int8) {
 	}
 }
 
-//go:noinline
-func toFloat32I16Vector(level Level, dst []float32, x []int16) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.ToFloat32I16AVX512(dst, x)
-		default:
-			asm.ToFloat32I16AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func toFloat32I16InRuns(level Level, dst []float32, x []int16) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -402,21 +466,8 @@ func toFloat32I16Vector(level Level, dst []float32, x []int16) {
 	}
 }
 
-//go:noinline
-func toFloat32I32Vector(level Level, dst []float32, x []int32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.ToFloat32I32AVX512(dst, x)
-		default:
-			asm.ToFloat32I32AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func toFloat32I32InRuns(level Level, dst []float32, x []int32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -437,21 +488,8 @@ func toFloat32I32Vector(level Level, dst []float32, x []int32) {
 	}
 }
 
-//go:noinline
-func toFloat32I64Vector(level Level, dst []float32, x []int64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.ToFloat32I64AVX512(dst, x)
-		default:
-			asm.ToFloat32I64AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func toFloat32I64InRuns(level Level, dst []float32, x []int64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -472,21 +510,8 @@ func toFloat32I64Vector(level Level, dst []float32, x []int64) {
 	}
 }
 
-//go:noinline
-func toFloat32U8Vector(level Level, dst []float32, x []uint8) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.ToFloat32U8AVX512(dst, x)
-		default:
-			asm.ToFloat32U8AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func toFloat32U8InRuns(level Level, dst []float32, x []uint8) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -507,21 +532,8 @@ func toFloat32U8Vector(level Level, dst []float32, x []uint8) {
 	}
 }
 
-//go:noinline
-func toFloat32U16Vector(level Level, dst []float32, x []uint16) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.ToFloat32U16AVX512(dst, x)
-		default:
-			asm.ToFloat32U16AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func toFloat32U16InRuns(level Level, dst []float32, x []uint16) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -542,21 +554,8 @@ func toFloat32U16Vector(level Level, dst []float32, x []uint16) {
 	}
 }
 
-//go:noinline
-func toFloat32U32Vector(level Level, dst []float32, x []uint32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.ToFloat32U32AVX512(dst, x)
-		default:
-			asm.ToFloat32U32AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func toFloat32U32InRuns(level Level, dst []float32, x []uint32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -577,21 +576,8 @@ func toFloat32U32Vector(level Level, dst []float32, x []uint32) {
 	}
 }
 
-//go:noinline
-func toFloat32U64Vector(level Level, dst []float32, x []uint64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.ToFloat32U64AVX512(dst, x)
-		default:
-			asm.ToFloat32U64AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func toFloat32U64InRuns(level Level, dst []float32, x []uint64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -613,30 +599,30 @@ func toFloat32U64Vector(level Level, dst []float32, x []uint64) {
 }
 
 // ToFloat16 is [generic.ToFloat16] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ToFloat16(level Level, dst []uint16, x []float32) {
 	switch {
 	case level != Generic:
-		toFloat16Vector(level, dst, x)
-	default:
-		generic.ToFloat16(dst, x)
-	}
-}
-
-//go:noinline
-func toFloat16Vector(level Level, dst []uint16, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			toFloat16InRuns(level, dst, x)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.ToFloat16AVX512(dst, x)
 		default:
 			asm.ToFloat16AVX2(dst, x)
 		}
-		return
+	default:
+		generic.ToFloat16(dst, x)
 	}
-	step := itemsPerRun(1)
+}
+
+func toFloat16InRuns(level Level, dst []uint16, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -649,30 +635,30 @@ func toFloat16Vector(level Level, dst []uint16, x []float32) {
 }
 
 // ToBFloat16 is [generic.ToBFloat16] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ToBFloat16(level Level, dst []uint16, x []float32) {
 	switch {
 	case level != Generic:
-		toBFloat16Vector(level, dst, x)
-	default:
-		generic.ToBFloat16(dst, x)
-	}
-}
-
-//go:noinline
-func toBFloat16Vector(level Level, dst []uint16, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			toBFloat16InRuns(level, dst, x)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.ToBFloat16AVX512(dst, x)
 		default:
 			asm.ToBFloat16AVX2(dst, x)
 		}
-		return
+	default:
+		generic.ToBFloat16(dst, x)
 	}
-	step := itemsPerRun(1)
+}
+
+func toBFloat16InRuns(level Level, dst []uint16, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -685,30 +671,30 @@ func toBFloat16Vector(level Level, dst []uint16, x []float32) {
 }
 
 // FromFloat16 is [generic.FromFloat16] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func FromFloat16(level Level, dst []float32, x []uint16) {
 	switch {
 	case level != Generic:
-		fromFloat16Vector(level, dst, x)
-	default:
-		generic.FromFloat16(dst, x)
-	}
-}
-
-//go:noinline
-func fromFloat16Vector(level Level, dst []float32, x []uint16) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			fromFloat16InRuns(level, dst, x)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.FromFloat16AVX512(dst, x)
 		default:
 			asm.FromFloat16AVX2(dst, x)
 		}
-		return
+	default:
+		generic.FromFloat16(dst, x)
 	}
-	step := itemsPerRun(1)
+}
+
+func fromFloat16InRuns(level Level, dst []float32, x []uint16) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -730,30 +716,30 @@ func fromFloat16Vector(level Level, dst []float32, x []uint16) {
 }
 
 // FromBFloat16 is [generic.FromBFloat16] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func FromBFloat16(level Level, dst []float32, x []uint16) {
 	switch {
 	case level != Generic:
-		fromBFloat16Vector(level, dst, x)
-	default:
-		generic.FromBFloat16(dst, x)
-	}
-}
-
-//go:noinline
-func fromBFloat16Vector(level Level, dst []float32, x []uint16) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			fromBFloat16InRuns(level, dst, x)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.FromBFloat16AVX512(dst, x)
 		default:
 			asm.FromBFloat16AVX2(dst, x)
 		}
-		return
+	default:
+		generic.FromBFloat16(dst, x)
 	}
-	step := itemsPerRun(1)
+}
+
+func fromBFloat16InRuns(level Level, dst []float32, x []uint16) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))

@@ -12,169 +12,162 @@ import (
 )
 
 // FromFloat32 is [generic.FromFloat32] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func FromFloat32[T elem.Number](level Level, dst []T, x []float32) {
 	switch {
 	case level != Generic && elem.Is[float64, T]():
-		fromFloat32F64Vector(level, elem.Slice[float64](dst), x)
+		dst := elem.Slice[float64](dst)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			fromFloat32F64InRuns(level, dst, x)
+			return
+		}
+		asm.FromFloat32F64NEON(dst, x)
 	case level != Generic && elem.Is[int8, T]():
-		fromFloat32I8Vector(level, elem.Slice[int8](dst), x)
+		dst := elem.Slice[int8](dst)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			fromFloat32I8InRuns(level, dst, x)
+			return
+		}
+		asm.FromFloat32I8NEON(dst, x)
 	case level != Generic && elem.Is[int16, T]():
-		fromFloat32I16Vector(level, elem.Slice[int16](dst), x)
+		dst := elem.Slice[int16](dst)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			fromFloat32I16InRuns(level, dst, x)
+			return
+		}
+		asm.FromFloat32I16NEON(dst, x)
 	case level != Generic && elem.Is[int32, T]():
-		fromFloat32I32Vector(level, elem.Slice[int32](dst), x)
+		dst := elem.Slice[int32](dst)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			fromFloat32I32InRuns(level, dst, x)
+			return
+		}
+		asm.FromFloat32I32NEON(dst, x)
 	case level != Generic && elem.Is[int64, T]():
-		fromFloat32I64Vector(level, elem.Slice[int64](dst), x)
+		dst := elem.Slice[int64](dst)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			fromFloat32I64InRuns(level, dst, x)
+			return
+		}
+		asm.FromFloat32I64NEON(dst, x)
 	case level != Generic && elem.Is[uint8, T]():
-		fromFloat32U8Vector(level, elem.Slice[uint8](dst), x)
+		dst := elem.Slice[uint8](dst)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			fromFloat32U8InRuns(level, dst, x)
+			return
+		}
+		asm.FromFloat32U8NEON(dst, x)
 	case level != Generic && elem.Is[uint16, T]():
-		fromFloat32U16Vector(level, elem.Slice[uint16](dst), x)
+		dst := elem.Slice[uint16](dst)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			fromFloat32U16InRuns(level, dst, x)
+			return
+		}
+		asm.FromFloat32U16NEON(dst, x)
 	case level != Generic && elem.Is[uint32, T]():
-		fromFloat32U32Vector(level, elem.Slice[uint32](dst), x)
+		dst := elem.Slice[uint32](dst)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			fromFloat32U32InRuns(level, dst, x)
+			return
+		}
+		asm.FromFloat32U32NEON(dst, x)
 	case level != Generic && elem.Is[uint64, T]():
-		fromFloat32U64Vector(level, elem.Slice[uint64](dst), x)
+		dst := elem.Slice[uint64](dst)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			fromFloat32U64InRuns(level, dst, x)
+			return
+		}
+		asm.FromFloat32U64NEON(dst, x)
 	default:
 		generic.FromFloat32(dst, x)
 	}
 }
 
-//go:noinline
-func fromFloat32F64Vector(level Level, dst []float64, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.FromFloat32F64NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func fromFloat32F64InRuns(level Level, dst []float64, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FromFloat32F64NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func fromFloat32I8Vector(level Level, dst []int8, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.FromFloat32I8NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func fromFloat32I8InRuns(level Level, dst []int8, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FromFloat32I8NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func fromFloat32I16Vector(level Level, dst []int16, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.FromFloat32I16NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func fromFloat32I16InRuns(level Level, dst []int16, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FromFloat32I16NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func fromFloat32I32Vector(level Level, dst []int32, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.FromFloat32I32NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func fromFloat32I32InRuns(level Level, dst []int32, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FromFloat32I32NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func fromFloat32I64Vector(level Level, dst []int64, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.FromFloat32I64NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func fromFloat32I64InRuns(level Level, dst []int64, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FromFloat32I64NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func fromFloat32U8Vector(level Level, dst []uint8, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.FromFloat32U8NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func fromFloat32U8InRuns(level Level, dst []uint8, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FromFloat32U8NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func fromFloat32U16Vector(level Level, dst []uint16, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.FromFloat32U16NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func fromFloat32U16InRuns(level Level, dst []uint16, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FromFloat32U16NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func fromFloat32U32Vector(level Level, dst []uint32, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.FromFloat32U32NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func fromFloat32U32InRuns(level Level, dst []uint32, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FromFloat32U32NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func fromFloat32U64Vector(level Level, dst []uint64, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.FromFloat32U64NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func fromFloat32U64InRuns(level Level, dst []uint64, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FromFloat32U64NEON(dst[at:end], x[at:end])
@@ -182,169 +175,162 @@ func fromFloat32U64Vector(level Level, dst []uint64, x []float32) {
 }
 
 // ToFloat32 is [generic.ToFloat32] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ToFloat32[T elem.Number](level Level, dst []float32, x []T) {
 	switch {
 	case level != Generic && elem.Is[float64, T]():
-		toFloat32F64Vector(level, dst, elem.Slice[float64](x))
+		x := elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			toFloat32F64InRuns(level, dst, x)
+			return
+		}
+		asm.ToFloat32F64NEON(dst, x)
 	case level != Generic && elem.Is[int8, T]():
-		toFloat32I8Vector(level, dst, elem.Slice[int8](x))
+		x := elem.Slice[int8](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			toFloat32I8InRuns(level, dst, x)
+			return
+		}
+		asm.ToFloat32I8NEON(dst, x)
 	case level != Generic && elem.Is[int16, T]():
-		toFloat32I16Vector(level, dst, elem.Slice[int16](x))
+		x := elem.Slice[int16](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			toFloat32I16InRuns(level, dst, x)
+			return
+		}
+		asm.ToFloat32I16NEON(dst, x)
 	case level != Generic && elem.Is[int32, T]():
-		toFloat32I32Vector(level, dst, elem.Slice[int32](x))
+		x := elem.Slice[int32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			toFloat32I32InRuns(level, dst, x)
+			return
+		}
+		asm.ToFloat32I32NEON(dst, x)
 	case level != Generic && elem.Is[int64, T]():
-		toFloat32I64Vector(level, dst, elem.Slice[int64](x))
+		x := elem.Slice[int64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			toFloat32I64InRuns(level, dst, x)
+			return
+		}
+		asm.ToFloat32I64NEON(dst, x)
 	case level != Generic && elem.Is[uint8, T]():
-		toFloat32U8Vector(level, dst, elem.Slice[uint8](x))
+		x := elem.Slice[uint8](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			toFloat32U8InRuns(level, dst, x)
+			return
+		}
+		asm.ToFloat32U8NEON(dst, x)
 	case level != Generic && elem.Is[uint16, T]():
-		toFloat32U16Vector(level, dst, elem.Slice[uint16](x))
+		x := elem.Slice[uint16](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			toFloat32U16InRuns(level, dst, x)
+			return
+		}
+		asm.ToFloat32U16NEON(dst, x)
 	case level != Generic && elem.Is[uint32, T]():
-		toFloat32U32Vector(level, dst, elem.Slice[uint32](x))
+		x := elem.Slice[uint32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			toFloat32U32InRuns(level, dst, x)
+			return
+		}
+		asm.ToFloat32U32NEON(dst, x)
 	case level != Generic && elem.Is[uint64, T]():
-		toFloat32U64Vector(level, dst, elem.Slice[uint64](x))
+		x := elem.Slice[uint64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			toFloat32U64InRuns(level, dst, x)
+			return
+		}
+		asm.ToFloat32U64NEON(dst, x)
 	default:
 		generic.ToFloat32(dst, x)
 	}
 }
 
-//go:noinline
-func toFloat32F64Vector(level Level, dst []float32, x []float64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ToFloat32F64NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func toFloat32F64InRuns(level Level, dst []float32, x []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ToFloat32F64NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func toFloat32I8Vector(level Level, dst []float32, x []int8) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ToFloat32I8NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func toFloat32I8InRuns(level Level, dst []float32, x []int8) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ToFloat32I8NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func toFloat32I16Vector(level Level, dst []float32, x []int16) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ToFloat32I16NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func toFloat32I16InRuns(level Level, dst []float32, x []int16) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ToFloat32I16NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func toFloat32I32Vector(level Level, dst []float32, x []int32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ToFloat32I32NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func toFloat32I32InRuns(level Level, dst []float32, x []int32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ToFloat32I32NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func toFloat32I64Vector(level Level, dst []float32, x []int64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ToFloat32I64NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func toFloat32I64InRuns(level Level, dst []float32, x []int64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ToFloat32I64NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func toFloat32U8Vector(level Level, dst []float32, x []uint8) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ToFloat32U8NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func toFloat32U8InRuns(level Level, dst []float32, x []uint8) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ToFloat32U8NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func toFloat32U16Vector(level Level, dst []float32, x []uint16) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ToFloat32U16NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func toFloat32U16InRuns(level Level, dst []float32, x []uint16) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ToFloat32U16NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func toFloat32U32Vector(level Level, dst []float32, x []uint32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ToFloat32U32NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func toFloat32U32InRuns(level Level, dst []float32, x []uint32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ToFloat32U32NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func toFloat32U64Vector(level Level, dst []float32, x []uint64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ToFloat32U64NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func toFloat32U64InRuns(level Level, dst []float32, x []uint64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ToFloat32U64NEON(dst[at:end], x[at:end])
@@ -352,25 +338,25 @@ func toFloat32U64Vector(level Level, dst []float32, x []uint64) {
 }
 
 // ToFloat16 is [generic.ToFloat16] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ToFloat16(level Level, dst []uint16, x []float32) {
 	switch {
 	case level != Generic:
-		toFloat16Vector(level, dst, x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			toFloat16InRuns(level, dst, x)
+			return
+		}
+		asm.ToFloat16NEON(dst, x)
 	default:
 		generic.ToFloat16(dst, x)
 	}
 }
 
-//go:noinline
-func toFloat16Vector(level Level, dst []uint16, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ToFloat16NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func toFloat16InRuns(level Level, dst []uint16, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ToFloat16NEON(dst[at:end], x[at:end])
@@ -378,25 +364,25 @@ func toFloat16Vector(level Level, dst []uint16, x []float32) {
 }
 
 // ToBFloat16 is [generic.ToBFloat16] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ToBFloat16(level Level, dst []uint16, x []float32) {
 	switch {
 	case level != Generic:
-		toBFloat16Vector(level, dst, x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			toBFloat16InRuns(level, dst, x)
+			return
+		}
+		asm.ToBFloat16NEON(dst, x)
 	default:
 		generic.ToBFloat16(dst, x)
 	}
 }
 
-//go:noinline
-func toBFloat16Vector(level Level, dst []uint16, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ToBFloat16NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func toBFloat16InRuns(level Level, dst []uint16, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ToBFloat16NEON(dst[at:end], x[at:end])
@@ -404,25 +390,25 @@ func toBFloat16Vector(level Level, dst []uint16, x []float32) {
 }
 
 // FromFloat16 is [generic.FromFloat16] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func FromFloat16(level Level, dst []float32, x []uint16) {
 	switch {
 	case level != Generic:
-		fromFloat16Vector(level, dst, x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			fromFloat16InRuns(level, dst, x)
+			return
+		}
+		asm.FromFloat16NEON(dst, x)
 	default:
 		generic.FromFloat16(dst, x)
 	}
 }
 
-//go:noinline
-func fromFloat16Vector(level Level, dst []float32, x []uint16) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.FromFloat16NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func fromFloat16InRuns(level Level, dst []float32, x []uint16) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FromFloat16NEON(dst[at:end], x[at:end])
@@ -430,25 +416,25 @@ func fromFloat16Vector(level Level, dst []float32, x []uint16) {
 }
 
 // FromBFloat16 is [generic.FromBFloat16] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func FromBFloat16(level Level, dst []float32, x []uint16) {
 	switch {
 	case level != Generic:
-		fromBFloat16Vector(level, dst, x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			fromBFloat16InRuns(level, dst, x)
+			return
+		}
+		asm.FromBFloat16NEON(dst, x)
 	default:
 		generic.FromBFloat16(dst, x)
 	}
 }
 
-//go:noinline
-func fromBFloat16Vector(level Level, dst []float32, x []uint16) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.FromBFloat16NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func fromBFloat16InRuns(level Level, dst []float32, x []uint16) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FromBFloat16NEON(dst[at:end], x[at:end])

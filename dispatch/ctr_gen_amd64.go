@@ -11,23 +11,20 @@ import (
 )
 
 // CTRSums is [generic.CTRSums] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func CTRSums(level Level, p, y []float32) (squared, absolute, predicted, sigmoid, positives float64) {
 	switch {
 	case level != Generic:
-		return cTRSumsVector(level, p, y)
+		race.Read(p)
+		race.Read(y)
+		switch level {
+		case AVX512:
+			return asm.CTRSumsAVX512(p, y)
+		default:
+			return asm.CTRSumsAVX2(p, y)
+		}
 	default:
 		return generic.CTRSums(p, y)
-	}
-}
-
-//go:noinline
-func cTRSumsVector(level Level, p, y []float32) (squared, absolute, predicted, sigmoid, positives float64) {
-	race.Read(p)
-	race.Read(y)
-	switch level {
-	case AVX512:
-		return asm.CTRSumsAVX512(p, y)
-	default:
-		return asm.CTRSumsAVX2(p, y)
 	}
 }

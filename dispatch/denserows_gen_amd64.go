@@ -12,45 +12,39 @@ import (
 )
 
 // DenseEntropyRows is [generic.DenseEntropyRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func DenseEntropyRows[T elem.Float](level Level, terms, grad, logits, targets []T, ignored []bool, weights []T, classes int, scale T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		denseEntropyRowsF32Vector(level, elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](logits), elem.Slice[float32](targets), ignored, elem.Slice[float32](weights), classes, elem.Bits[float32](scale))
+		terms, grad, logits, targets, weights, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](logits), elem.Slice[float32](targets), elem.Slice[float32](weights), elem.Bits[float32](scale)
+		race.Write(terms)
+		race.Write(grad)
+		race.Read(logits)
+		race.Read(targets)
+		race.Read(ignored)
+		race.Read(weights)
+		switch level {
+		case AVX512:
+			asm.DenseEntropyRowsF32AVX512(terms, grad, logits, targets, ignored, weights, classes, scale)
+		default:
+			asm.DenseEntropyRowsF32AVX2(terms, grad, logits, targets, ignored, weights, classes, scale)
+		}
 	case level != Generic && elem.Is[float64, T]():
-		denseEntropyRowsF64Vector(level, elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](logits), elem.Slice[float64](targets), ignored, elem.Slice[float64](weights), classes, elem.Bits[float64](scale))
+		terms, grad, logits, targets, weights, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](logits), elem.Slice[float64](targets), elem.Slice[float64](weights), elem.Bits[float64](scale)
+		race.Write(terms)
+		race.Write(grad)
+		race.Read(logits)
+		race.Read(targets)
+		race.Read(ignored)
+		race.Read(weights)
+		switch level {
+		case AVX512:
+			asm.DenseEntropyRowsF64AVX512(terms, grad, logits, targets, ignored, weights, classes, scale)
+		default:
+			asm.DenseEntropyRowsF64AVX2(terms, grad, logits, targets, ignored, weights, classes, scale)
+		}
 	default:
 		generic.DenseEntropyRows(terms, grad, logits, targets, ignored, weights, classes, scale)
-	}
-}
-
-//go:noinline
-func denseEntropyRowsF32Vector(level Level, terms, grad, logits, targets []float32, ignored []bool, weights []float32, classes int, scale float32) {
-	race.Write(terms)
-	race.Write(grad)
-	race.Read(logits)
-	race.Read(targets)
-	race.Read(ignored)
-	race.Read(weights)
-	switch level {
-	case AVX512:
-		asm.DenseEntropyRowsF32AVX512(terms, grad, logits, targets, ignored, weights, classes, scale)
-	default:
-		asm.DenseEntropyRowsF32AVX2(terms, grad, logits, targets, ignored, weights, classes, scale)
-	}
-}
-
-//go:noinline
-func denseEntropyRowsF64Vector(level Level, terms, grad, logits, targets []float64, ignored []bool, weights []float64, classes int, scale float64) {
-	race.Write(terms)
-	race.Write(grad)
-	race.Read(logits)
-	race.Read(targets)
-	race.Read(ignored)
-	race.Read(weights)
-	switch level {
-	case AVX512:
-		asm.DenseEntropyRowsF64AVX512(terms, grad, logits, targets, ignored, weights, classes, scale)
-	default:
-		asm.DenseEntropyRowsF64AVX2(terms, grad, logits, targets, ignored, weights, classes, scale)
 	}
 }

@@ -12,145 +12,127 @@ import (
 )
 
 // CrossEntropyPlanes is [generic.CrossEntropyPlanes] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func CrossEntropyPlanes[T elem.Float](level Level, terms, grad, logits []T, labels []int32, weights, work []T, classes, stride int, scale T, stream bool) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		crossEntropyPlanesF32Vector(level, elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](logits), labels, elem.Slice[float32](weights), elem.Slice[float32](work), classes, stride, elem.Bits[float32](scale), stream)
+		terms, grad, logits, weights, work, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](logits), elem.Slice[float32](weights), elem.Slice[float32](work), elem.Bits[float32](scale)
+		race.Write(terms)
+		race.WriteRows(grad, len(terms), stride)
+		race.ReadRows(logits, len(terms), stride)
+		race.Read(labels)
+		race.Read(weights)
+		race.Write(work)
+		asm.CrossEntropyPlanesF32NEON(terms, grad, logits, labels, weights, work, classes, stride, scale, stream)
 	case level != Generic && elem.Is[float64, T]():
-		crossEntropyPlanesF64Vector(level, elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](logits), labels, elem.Slice[float64](weights), elem.Slice[float64](work), classes, stride, elem.Bits[float64](scale), stream)
+		terms, grad, logits, weights, work, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](logits), elem.Slice[float64](weights), elem.Slice[float64](work), elem.Bits[float64](scale)
+		race.Write(terms)
+		race.WriteRows(grad, len(terms), stride)
+		race.ReadRows(logits, len(terms), stride)
+		race.Read(labels)
+		race.Read(weights)
+		race.Write(work)
+		asm.CrossEntropyPlanesF64NEON(terms, grad, logits, labels, weights, work, classes, stride, scale, stream)
 	default:
 		generic.CrossEntropyPlanes(terms, grad, logits, labels, weights, work, classes, stride, scale, stream)
 	}
 }
 
-//go:noinline
-func crossEntropyPlanesF32Vector(level Level, terms, grad, logits []float32, labels []int32, weights, work []float32, classes, stride int, scale float32, stream bool) {
-	race.Write(terms)
-	race.WriteRows(grad, len(terms), stride)
-	race.ReadRows(logits, len(terms), stride)
-	race.Read(labels)
-	race.Read(weights)
-	race.Write(work)
-	asm.CrossEntropyPlanesF32NEON(terms, grad, logits, labels, weights, work, classes, stride, scale, stream)
-}
-
-//go:noinline
-func crossEntropyPlanesF64Vector(level Level, terms, grad, logits []float64, labels []int32, weights, work []float64, classes, stride int, scale float64, stream bool) {
-	race.Write(terms)
-	race.WriteRows(grad, len(terms), stride)
-	race.ReadRows(logits, len(terms), stride)
-	race.Read(labels)
-	race.Read(weights)
-	race.Write(work)
-	asm.CrossEntropyPlanesF64NEON(terms, grad, logits, labels, weights, work, classes, stride, scale, stream)
-}
-
 // DenseEntropyPlanes is [generic.DenseEntropyPlanes] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func DenseEntropyPlanes[T elem.Float](level Level, terms, grad, logits, targets []T, ignored []bool, weights, work []T, classes, stride int, scale T, stream bool) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		denseEntropyPlanesF32Vector(level, elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](logits), elem.Slice[float32](targets), ignored, elem.Slice[float32](weights), elem.Slice[float32](work), classes, stride, elem.Bits[float32](scale), stream)
+		terms, grad, logits, targets, weights, work, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](logits), elem.Slice[float32](targets), elem.Slice[float32](weights), elem.Slice[float32](work), elem.Bits[float32](scale)
+		race.Write(terms)
+		race.WriteRows(grad, len(terms), stride)
+		race.ReadRows(logits, len(terms), stride)
+		race.ReadRows(targets, len(terms), stride)
+		race.Read(ignored)
+		race.Read(weights)
+		race.Write(work)
+		asm.DenseEntropyPlanesF32NEON(terms, grad, logits, targets, ignored, weights, work, classes, stride, scale, stream)
 	case level != Generic && elem.Is[float64, T]():
-		denseEntropyPlanesF64Vector(level, elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](logits), elem.Slice[float64](targets), ignored, elem.Slice[float64](weights), elem.Slice[float64](work), classes, stride, elem.Bits[float64](scale), stream)
+		terms, grad, logits, targets, weights, work, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](logits), elem.Slice[float64](targets), elem.Slice[float64](weights), elem.Slice[float64](work), elem.Bits[float64](scale)
+		race.Write(terms)
+		race.WriteRows(grad, len(terms), stride)
+		race.ReadRows(logits, len(terms), stride)
+		race.ReadRows(targets, len(terms), stride)
+		race.Read(ignored)
+		race.Read(weights)
+		race.Write(work)
+		asm.DenseEntropyPlanesF64NEON(terms, grad, logits, targets, ignored, weights, work, classes, stride, scale, stream)
 	default:
 		generic.DenseEntropyPlanes(terms, grad, logits, targets, ignored, weights, work, classes, stride, scale, stream)
 	}
 }
 
-//go:noinline
-func denseEntropyPlanesF32Vector(level Level, terms, grad, logits, targets []float32, ignored []bool, weights, work []float32, classes, stride int, scale float32, stream bool) {
-	race.Write(terms)
-	race.WriteRows(grad, len(terms), stride)
-	race.ReadRows(logits, len(terms), stride)
-	race.ReadRows(targets, len(terms), stride)
-	race.Read(ignored)
-	race.Read(weights)
-	race.Write(work)
-	asm.DenseEntropyPlanesF32NEON(terms, grad, logits, targets, ignored, weights, work, classes, stride, scale, stream)
-}
-
-//go:noinline
-func denseEntropyPlanesF64Vector(level Level, terms, grad, logits, targets []float64, ignored []bool, weights, work []float64, classes, stride int, scale float64, stream bool) {
-	race.Write(terms)
-	race.WriteRows(grad, len(terms), stride)
-	race.ReadRows(logits, len(terms), stride)
-	race.ReadRows(targets, len(terms), stride)
-	race.Read(ignored)
-	race.Read(weights)
-	race.Write(work)
-	asm.DenseEntropyPlanesF64NEON(terms, grad, logits, targets, ignored, weights, work, classes, stride, scale, stream)
-}
-
 // DenseEntropySums is [generic.DenseEntropySums] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func DenseEntropySums[T elem.Float](level Level, logits, targets, weights []T, top T) (mass, dot float64) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		return denseEntropySumsF32Vector(level, elem.Slice[float32](logits), elem.Slice[float32](targets), elem.Slice[float32](weights), elem.Bits[float32](top))
+		logits, targets, weights, top := elem.Slice[float32](logits), elem.Slice[float32](targets), elem.Slice[float32](weights), elem.Bits[float32](top)
+		race.Read(logits)
+		race.Read(targets)
+		race.Read(weights)
+		return asm.DenseEntropySumsF32NEON(logits, targets, weights, top)
 	case level != Generic && elem.Is[float64, T]():
-		return denseEntropySumsF64Vector(level, elem.Slice[float64](logits), elem.Slice[float64](targets), elem.Slice[float64](weights), elem.Bits[float64](top))
+		logits, targets, weights, top := elem.Slice[float64](logits), elem.Slice[float64](targets), elem.Slice[float64](weights), elem.Bits[float64](top)
+		race.Read(logits)
+		race.Read(targets)
+		race.Read(weights)
+		return asm.DenseEntropySumsF64NEON(logits, targets, weights, top)
 	default:
 		return generic.DenseEntropySums(logits, targets, weights, top)
 	}
 }
 
-//go:noinline
-func denseEntropySumsF32Vector(level Level, logits, targets, weights []float32, top float32) (mass, dot float64) {
-	race.Read(logits)
-	race.Read(targets)
-	race.Read(weights)
-	return asm.DenseEntropySumsF32NEON(logits, targets, weights, top)
-}
-
-//go:noinline
-func denseEntropySumsF64Vector(level Level, logits, targets, weights []float64, top float64) (mass, dot float64) {
-	race.Read(logits)
-	race.Read(targets)
-	race.Read(weights)
-	return asm.DenseEntropySumsF64NEON(logits, targets, weights, top)
-}
-
 // DenseEntropyGrad is [generic.DenseEntropyGrad] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func DenseEntropyGrad[T elem.Float](level Level, grad, logits, targets, weights []T, top, share, scale T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		denseEntropyGradF32Vector(level, elem.Slice[float32](grad), elem.Slice[float32](logits), elem.Slice[float32](targets), elem.Slice[float32](weights), elem.Bits[float32](top), elem.Bits[float32](share), elem.Bits[float32](scale))
+		grad, logits, targets, weights, top, share, scale := elem.Slice[float32](grad), elem.Slice[float32](logits), elem.Slice[float32](targets), elem.Slice[float32](weights), elem.Bits[float32](top), elem.Bits[float32](share), elem.Bits[float32](scale)
+		race.Write(grad)
+		race.Read(logits)
+		race.Read(targets)
+		race.Read(weights)
+		if !isOneRun(len(grad), 2) {
+			denseEntropyGradF32InRuns(level, grad, logits, targets, weights, top, share, scale)
+			return
+		}
+		asm.DenseEntropyGradF32NEON(grad, logits, targets, weights, top, share, scale)
 	case level != Generic && elem.Is[float64, T]():
-		denseEntropyGradF64Vector(level, elem.Slice[float64](grad), elem.Slice[float64](logits), elem.Slice[float64](targets), elem.Slice[float64](weights), elem.Bits[float64](top), elem.Bits[float64](share), elem.Bits[float64](scale))
+		grad, logits, targets, weights, top, share, scale := elem.Slice[float64](grad), elem.Slice[float64](logits), elem.Slice[float64](targets), elem.Slice[float64](weights), elem.Bits[float64](top), elem.Bits[float64](share), elem.Bits[float64](scale)
+		race.Write(grad)
+		race.Read(logits)
+		race.Read(targets)
+		race.Read(weights)
+		if !isOneRun(len(grad), 2) {
+			denseEntropyGradF64InRuns(level, grad, logits, targets, weights, top, share, scale)
+			return
+		}
+		asm.DenseEntropyGradF64NEON(grad, logits, targets, weights, top, share, scale)
 	default:
 		generic.DenseEntropyGrad(grad, logits, targets, weights, top, share, scale)
 	}
 }
 
-//go:noinline
-func denseEntropyGradF32Vector(level Level, grad, logits, targets, weights []float32, top, share, scale float32) {
-	race.Write(grad)
-	race.Read(logits)
-	race.Read(targets)
-	race.Read(weights)
-	items := len(grad)
-	if isOneRun(items, 2) {
-		asm.DenseEntropyGradF32NEON(grad, logits, targets, weights, top, share, scale)
-		return
-	}
-	step := itemsPerRun(2)
+func denseEntropyGradF32InRuns(level Level, grad, logits, targets, weights []float32, top, share, scale float32) {
+	items, step := len(grad), itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.DenseEntropyGradF32NEON(grad[at:end], logits[at:end], targets[at:end], weights[at:end], top, share, scale)
 	}
 }
 
-//go:noinline
-func denseEntropyGradF64Vector(level Level, grad, logits, targets, weights []float64, top, share, scale float64) {
-	race.Write(grad)
-	race.Read(logits)
-	race.Read(targets)
-	race.Read(weights)
-	items := len(grad)
-	if isOneRun(items, 2) {
-		asm.DenseEntropyGradF64NEON(grad, logits, targets, weights, top, share, scale)
-		return
-	}
-	step := itemsPerRun(2)
+func denseEntropyGradF64InRuns(level Level, grad, logits, targets, weights []float64, top, share, scale float64) {
+	items, step := len(grad), itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.DenseEntropyGradF64NEON(grad[at:end], logits[at:end], targets[at:end], weights[at:end], top, share, scale)
@@ -158,43 +140,43 @@ func denseEntropyGradF64Vector(level Level, grad, logits, targets, weights []flo
 }
 
 // NarrowLabels is [generic.NarrowLabels] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func NarrowLabels[I elem.Index](level Level, dst []int32, labels []I, ignore I) {
 	switch {
 	case level != Generic && elem.Size[I]() == 4:
-		narrowLabelsI32Vector(level, dst, elem.Slice[int32](labels), elem.Bits[int32](ignore))
+		labels, ignore := elem.Slice[int32](labels), elem.Bits[int32](ignore)
+		race.Write(dst)
+		race.Read(labels)
+		if !isOneRun(len(dst), 1) {
+			narrowLabelsI32InRuns(level, dst, labels, ignore)
+			return
+		}
+		asm.NarrowLabelsI32NEON(dst, labels, ignore)
 	case level != Generic && elem.Size[I]() == 8:
-		narrowLabelsI64Vector(level, dst, elem.Slice[int64](labels), elem.Bits[int64](ignore))
+		labels, ignore := elem.Slice[int64](labels), elem.Bits[int64](ignore)
+		race.Write(dst)
+		race.Read(labels)
+		if !isOneRun(len(dst), 1) {
+			narrowLabelsI64InRuns(level, dst, labels, ignore)
+			return
+		}
+		asm.NarrowLabelsI64NEON(dst, labels, ignore)
 	default:
 		generic.NarrowLabels(dst, labels, ignore)
 	}
 }
 
-//go:noinline
-func narrowLabelsI32Vector(level Level, dst, labels []int32, ignore int32) {
-	race.Write(dst)
-	race.Read(labels)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.NarrowLabelsI32NEON(dst, labels, ignore)
-		return
-	}
-	step := itemsPerRun(1)
+func narrowLabelsI32InRuns(level Level, dst, labels []int32, ignore int32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.NarrowLabelsI32NEON(dst[at:end], labels[at:end], ignore)
 	}
 }
 
-//go:noinline
-func narrowLabelsI64Vector(level Level, dst []int32, labels []int64, ignore int64) {
-	race.Write(dst)
-	race.Read(labels)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.NarrowLabelsI64NEON(dst, labels, ignore)
-		return
-	}
-	step := itemsPerRun(1)
+func narrowLabelsI64InRuns(level Level, dst []int32, labels []int64, ignore int64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.NarrowLabelsI64NEON(dst[at:end], labels[at:end], ignore)

@@ -12,43 +12,37 @@ import (
 )
 
 // CrossEntropyRows is [generic.CrossEntropyRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func CrossEntropyRows[T elem.Float](level Level, terms, grad, logits []T, labels []int32, weights []T, classes int, scale T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		crossEntropyRowsF32Vector(level, elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](logits), labels, elem.Slice[float32](weights), classes, elem.Bits[float32](scale))
+		terms, grad, logits, weights, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](logits), elem.Slice[float32](weights), elem.Bits[float32](scale)
+		race.Write(terms)
+		race.Write(grad)
+		race.Read(logits)
+		race.Read(labels)
+		race.Read(weights)
+		switch level {
+		case AVX512:
+			asm.CrossEntropyRowsF32AVX512(terms, grad, logits, labels, weights, classes, scale)
+		default:
+			asm.CrossEntropyRowsF32AVX2(terms, grad, logits, labels, weights, classes, scale)
+		}
 	case level != Generic && elem.Is[float64, T]():
-		crossEntropyRowsF64Vector(level, elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](logits), labels, elem.Slice[float64](weights), classes, elem.Bits[float64](scale))
+		terms, grad, logits, weights, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](logits), elem.Slice[float64](weights), elem.Bits[float64](scale)
+		race.Write(terms)
+		race.Write(grad)
+		race.Read(logits)
+		race.Read(labels)
+		race.Read(weights)
+		switch level {
+		case AVX512:
+			asm.CrossEntropyRowsF64AVX512(terms, grad, logits, labels, weights, classes, scale)
+		default:
+			asm.CrossEntropyRowsF64AVX2(terms, grad, logits, labels, weights, classes, scale)
+		}
 	default:
 		generic.CrossEntropyRows(terms, grad, logits, labels, weights, classes, scale)
-	}
-}
-
-//go:noinline
-func crossEntropyRowsF32Vector(level Level, terms, grad, logits []float32, labels []int32, weights []float32, classes int, scale float32) {
-	race.Write(terms)
-	race.Write(grad)
-	race.Read(logits)
-	race.Read(labels)
-	race.Read(weights)
-	switch level {
-	case AVX512:
-		asm.CrossEntropyRowsF32AVX512(terms, grad, logits, labels, weights, classes, scale)
-	default:
-		asm.CrossEntropyRowsF32AVX2(terms, grad, logits, labels, weights, classes, scale)
-	}
-}
-
-//go:noinline
-func crossEntropyRowsF64Vector(level Level, terms, grad, logits []float64, labels []int32, weights []float64, classes int, scale float64) {
-	race.Write(terms)
-	race.Write(grad)
-	race.Read(logits)
-	race.Read(labels)
-	race.Read(weights)
-	switch level {
-	case AVX512:
-		asm.CrossEntropyRowsF64AVX512(terms, grad, logits, labels, weights, classes, scale)
-	default:
-		asm.CrossEntropyRowsF64AVX2(terms, grad, logits, labels, weights, classes, scale)
 	}
 }

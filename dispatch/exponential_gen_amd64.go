@@ -12,32 +12,45 @@ import (
 )
 
 // Exp is [generic.Exp] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Exp[T elem.Float](level Level, dst, x []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		expF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x))
-	case level != Generic && elem.Is[float64, T]():
-		expF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x))
-	default:
-		generic.Exp(dst, x)
-	}
-}
-
-//go:noinline
-func expF32Vector(level Level, dst, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 2) {
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 2) {
+			expF32InRuns(level, dst, x)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.ExpF32AVX512(dst, x)
 		default:
 			asm.ExpF32AVX2(dst, x)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 2) {
+			expF64InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ExpF64AVX512(dst, x)
+		default:
+			asm.ExpF64AVX2(dst, x)
+		}
+	default:
+		generic.Exp(dst, x)
 	}
-	step := itemsPerRun(2)
+}
+
+func expF32InRuns(level Level, dst, x []float32) {
+	items, step := len(dst), itemsPerRun(2)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -58,21 +71,8 @@ func expF32Vector(level Level, dst, x []float32) {
 	}
 }
 
-//go:noinline
-func expF64Vector(level Level, dst, x []float64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 2) {
-		switch level {
-		case AVX512:
-			asm.ExpF64AVX512(dst, x)
-		default:
-			asm.ExpF64AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(2)
+func expF64InRuns(level Level, dst, x []float64) {
+	items, step := len(dst), itemsPerRun(2)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -94,32 +94,45 @@ func expF64Vector(level Level, dst, x []float64) {
 }
 
 // Log is [generic.Log] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Log[T elem.Float](level Level, dst, x []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		logF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x))
-	case level != Generic && elem.Is[float64, T]():
-		logF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x))
-	default:
-		generic.Log(dst, x)
-	}
-}
-
-//go:noinline
-func logF32Vector(level Level, dst, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 2) {
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 2) {
+			logF32InRuns(level, dst, x)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.LogF32AVX512(dst, x)
 		default:
 			asm.LogF32AVX2(dst, x)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 2) {
+			logF64InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.LogF64AVX512(dst, x)
+		default:
+			asm.LogF64AVX2(dst, x)
+		}
+	default:
+		generic.Log(dst, x)
 	}
-	step := itemsPerRun(2)
+}
+
+func logF32InRuns(level Level, dst, x []float32) {
+	items, step := len(dst), itemsPerRun(2)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -140,21 +153,8 @@ func logF32Vector(level Level, dst, x []float32) {
 	}
 }
 
-//go:noinline
-func logF64Vector(level Level, dst, x []float64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 2) {
-		switch level {
-		case AVX512:
-			asm.LogF64AVX512(dst, x)
-		default:
-			asm.LogF64AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(2)
+func logF64InRuns(level Level, dst, x []float64) {
+	items, step := len(dst), itemsPerRun(2)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -176,32 +176,45 @@ func logF64Vector(level Level, dst, x []float64) {
 }
 
 // Sigmoid is [generic.Sigmoid] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Sigmoid[T elem.Float](level Level, dst, x []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		sigmoidF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x))
-	case level != Generic && elem.Is[float64, T]():
-		sigmoidF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x))
-	default:
-		generic.Sigmoid(dst, x)
-	}
-}
-
-//go:noinline
-func sigmoidF32Vector(level Level, dst, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 2) {
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 2) {
+			sigmoidF32InRuns(level, dst, x)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.SigmoidF32AVX512(dst, x)
 		default:
 			asm.SigmoidF32AVX2(dst, x)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 2) {
+			sigmoidF64InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.SigmoidF64AVX512(dst, x)
+		default:
+			asm.SigmoidF64AVX2(dst, x)
+		}
+	default:
+		generic.Sigmoid(dst, x)
 	}
-	step := itemsPerRun(2)
+}
+
+func sigmoidF32InRuns(level Level, dst, x []float32) {
+	items, step := len(dst), itemsPerRun(2)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -222,21 +235,8 @@ func sigmoidF32Vector(level Level, dst, x []float32) {
 	}
 }
 
-//go:noinline
-func sigmoidF64Vector(level Level, dst, x []float64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 2) {
-		switch level {
-		case AVX512:
-			asm.SigmoidF64AVX512(dst, x)
-		default:
-			asm.SigmoidF64AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(2)
+func sigmoidF64InRuns(level Level, dst, x []float64) {
+	items, step := len(dst), itemsPerRun(2)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))

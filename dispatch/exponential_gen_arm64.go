@@ -12,43 +12,43 @@ import (
 )
 
 // Exp is [generic.Exp] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Exp[T elem.Float](level Level, dst, x []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		expF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x))
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 2) {
+			expF32InRuns(level, dst, x)
+			return
+		}
+		asm.ExpF32NEON(dst, x)
 	case level != Generic && elem.Is[float64, T]():
-		expF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x))
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 2) {
+			expF64InRuns(level, dst, x)
+			return
+		}
+		asm.ExpF64NEON(dst, x)
 	default:
 		generic.Exp(dst, x)
 	}
 }
 
-//go:noinline
-func expF32Vector(level Level, dst, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 2) {
-		asm.ExpF32NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(2)
+func expF32InRuns(level Level, dst, x []float32) {
+	items, step := len(dst), itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ExpF32NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func expF64Vector(level Level, dst, x []float64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 2) {
-		asm.ExpF64NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(2)
+func expF64InRuns(level Level, dst, x []float64) {
+	items, step := len(dst), itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ExpF64NEON(dst[at:end], x[at:end])
@@ -56,43 +56,43 @@ func expF64Vector(level Level, dst, x []float64) {
 }
 
 // Log is [generic.Log] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Log[T elem.Float](level Level, dst, x []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		logF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x))
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 2) {
+			logF32InRuns(level, dst, x)
+			return
+		}
+		asm.LogF32NEON(dst, x)
 	case level != Generic && elem.Is[float64, T]():
-		logF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x))
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 2) {
+			logF64InRuns(level, dst, x)
+			return
+		}
+		asm.LogF64NEON(dst, x)
 	default:
 		generic.Log(dst, x)
 	}
 }
 
-//go:noinline
-func logF32Vector(level Level, dst, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 2) {
-		asm.LogF32NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(2)
+func logF32InRuns(level Level, dst, x []float32) {
+	items, step := len(dst), itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.LogF32NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func logF64Vector(level Level, dst, x []float64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 2) {
-		asm.LogF64NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(2)
+func logF64InRuns(level Level, dst, x []float64) {
+	items, step := len(dst), itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.LogF64NEON(dst[at:end], x[at:end])
@@ -100,43 +100,43 @@ func logF64Vector(level Level, dst, x []float64) {
 }
 
 // Sigmoid is [generic.Sigmoid] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Sigmoid[T elem.Float](level Level, dst, x []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		sigmoidF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x))
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 2) {
+			sigmoidF32InRuns(level, dst, x)
+			return
+		}
+		asm.SigmoidF32NEON(dst, x)
 	case level != Generic && elem.Is[float64, T]():
-		sigmoidF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x))
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 2) {
+			sigmoidF64InRuns(level, dst, x)
+			return
+		}
+		asm.SigmoidF64NEON(dst, x)
 	default:
 		generic.Sigmoid(dst, x)
 	}
 }
 
-//go:noinline
-func sigmoidF32Vector(level Level, dst, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 2) {
-		asm.SigmoidF32NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(2)
+func sigmoidF32InRuns(level Level, dst, x []float32) {
+	items, step := len(dst), itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SigmoidF32NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func sigmoidF64Vector(level Level, dst, x []float64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 2) {
-		asm.SigmoidF64NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(2)
+func sigmoidF64InRuns(level Level, dst, x []float64) {
+	items, step := len(dst), itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SigmoidF64NEON(dst[at:end], x[at:end])

@@ -12,30 +12,41 @@ import (
 )
 
 // CountOutside is [generic.CountOutside] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func CountOutside[I elem.Index](level Level, idx []I, lo, hi I) (count int) {
 	switch {
 	case level != Generic && elem.Size[I]() == 4:
-		return countOutsideI32Vector(level, elem.Slice[int32](idx), elem.Bits[int32](lo), elem.Bits[int32](hi))
-	case level != Generic && elem.Size[I]() == 8:
-		return countOutsideI64Vector(level, elem.Slice[int64](idx), elem.Bits[int64](lo), elem.Bits[int64](hi))
-	default:
-		return generic.CountOutside(idx, lo, hi)
-	}
-}
-
-//go:noinline
-func countOutsideI32Vector(level Level, idx []int32, lo, hi int32) (count int) {
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 1) {
+		idx, lo, hi := elem.Slice[int32](idx), elem.Bits[int32](lo), elem.Bits[int32](hi)
+		race.Read(idx)
+		if !isOneRun(len(idx), 1) {
+			return countOutsideI32InRuns(level, idx, lo, hi)
+		}
 		switch level {
 		case AVX512:
 			return asm.CountOutsideI32AVX512(idx, lo, hi)
 		default:
 			return asm.CountOutsideI32AVX2(idx, lo, hi)
 		}
+	case level != Generic && elem.Size[I]() == 8:
+		idx, lo, hi := elem.Slice[int64](idx), elem.Bits[int64](lo), elem.Bits[int64](hi)
+		race.Read(idx)
+		if !isOneRun(len(idx), 1) {
+			return countOutsideI64InRuns(level, idx, lo, hi)
+		}
+		switch level {
+		case AVX512:
+			return asm.CountOutsideI64AVX512(idx, lo, hi)
+		default:
+			return asm.CountOutsideI64AVX2(idx, lo, hi)
+		}
+	default:
+		return generic.CountOutside(idx, lo, hi)
 	}
-	step := itemsPerRun(1)
+}
+
+func countOutsideI32InRuns(level Level, idx []int32, lo, hi int32) (count int) {
+	items, step := len(idx), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -48,19 +59,8 @@ func countOutsideI32Vector(level Level, idx []int32, lo, hi int32) (count int) {
 	return count
 }
 
-//go:noinline
-func countOutsideI64Vector(level Level, idx []int64, lo, hi int64) (count int) {
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			return asm.CountOutsideI64AVX512(idx, lo, hi)
-		default:
-			return asm.CountOutsideI64AVX2(idx, lo, hi)
-		}
-	}
-	step := itemsPerRun(1)
+func countOutsideI64InRuns(level Level, idx []int64, lo, hi int64) (count int) {
+	items, step := len(idx), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -74,30 +74,41 @@ func countOutsideI64Vector(level Level, idx []int64, lo, hi int64) (count int) {
 }
 
 // AnyOutside is [generic.AnyOutside] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func AnyOutside[I elem.Index](level Level, idx []I, hi I) (count int) {
 	switch {
 	case level != Generic && elem.Size[I]() == 4:
-		return anyOutsideI32Vector(level, elem.Slice[int32](idx), elem.Bits[int32](hi))
-	case level != Generic && elem.Size[I]() == 8:
-		return anyOutsideI64Vector(level, elem.Slice[int64](idx), elem.Bits[int64](hi))
-	default:
-		return generic.AnyOutside(idx, hi)
-	}
-}
-
-//go:noinline
-func anyOutsideI32Vector(level Level, idx []int32, hi int32) (count int) {
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 1) {
+		idx, hi := elem.Slice[int32](idx), elem.Bits[int32](hi)
+		race.Read(idx)
+		if !isOneRun(len(idx), 1) {
+			return anyOutsideI32InRuns(level, idx, hi)
+		}
 		switch level {
 		case AVX512:
 			return asm.AnyOutsideI32AVX512(idx, hi)
 		default:
 			return asm.AnyOutsideI32AVX2(idx, hi)
 		}
+	case level != Generic && elem.Size[I]() == 8:
+		idx, hi := elem.Slice[int64](idx), elem.Bits[int64](hi)
+		race.Read(idx)
+		if !isOneRun(len(idx), 1) {
+			return anyOutsideI64InRuns(level, idx, hi)
+		}
+		switch level {
+		case AVX512:
+			return asm.AnyOutsideI64AVX512(idx, hi)
+		default:
+			return asm.AnyOutsideI64AVX2(idx, hi)
+		}
+	default:
+		return generic.AnyOutside(idx, hi)
 	}
-	step := itemsPerRun(1)
+}
+
+func anyOutsideI32InRuns(level Level, idx []int32, hi int32) (count int) {
+	items, step := len(idx), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -110,19 +121,8 @@ func anyOutsideI32Vector(level Level, idx []int32, hi int32) (count int) {
 	return count
 }
 
-//go:noinline
-func anyOutsideI64Vector(level Level, idx []int64, hi int64) (count int) {
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			return asm.AnyOutsideI64AVX512(idx, hi)
-		default:
-			return asm.AnyOutsideI64AVX2(idx, hi)
-		}
-	}
-	step := itemsPerRun(1)
+func anyOutsideI64InRuns(level Level, idx []int64, hi int64) (count int) {
+	items, step := len(idx), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -136,32 +136,45 @@ func anyOutsideI64Vector(level Level, idx []int64, hi int64) (count int) {
 }
 
 // IndicesFromEnd is [generic.IndicesFromEnd] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func IndicesFromEnd[I elem.Index](level Level, dst []int64, idx []I, n int) {
 	switch {
 	case level != Generic && elem.Size[I]() == 4:
-		indicesFromEndI32Vector(level, dst, elem.Slice[int32](idx), n)
-	case level != Generic && elem.Size[I]() == 8:
-		indicesFromEndI64Vector(level, dst, elem.Slice[int64](idx), n)
-	default:
-		generic.IndicesFromEnd(dst, idx, n)
-	}
-}
-
-//go:noinline
-func indicesFromEndI32Vector(level Level, dst []int64, idx []int32, n int) {
-	race.Write(dst)
-	race.Read(idx)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		idx := elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(idx)
+		if !isOneRun(len(dst), 1) {
+			indicesFromEndI32InRuns(level, dst, idx, n)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.IndicesFromEndI32AVX512(dst, idx, n)
 		default:
 			asm.IndicesFromEndI32AVX2(dst, idx, n)
 		}
-		return
+	case level != Generic && elem.Size[I]() == 8:
+		idx := elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(idx)
+		if !isOneRun(len(dst), 1) {
+			indicesFromEndI64InRuns(level, dst, idx, n)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.IndicesFromEndI64AVX512(dst, idx, n)
+		default:
+			asm.IndicesFromEndI64AVX2(dst, idx, n)
+		}
+	default:
+		generic.IndicesFromEnd(dst, idx, n)
 	}
-	step := itemsPerRun(1)
+}
+
+func indicesFromEndI32InRuns(level Level, dst []int64, idx []int32, n int) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -173,21 +186,8 @@ func indicesFromEndI32Vector(level Level, dst []int64, idx []int32, n int) {
 	}
 }
 
-//go:noinline
-func indicesFromEndI64Vector(level Level, dst, idx []int64, n int) {
-	race.Write(dst)
-	race.Read(idx)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.IndicesFromEndI64AVX512(dst, idx, n)
-		default:
-			asm.IndicesFromEndI64AVX2(dst, idx, n)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func indicesFromEndI64InRuns(level Level, dst, idx []int64, n int) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -200,32 +200,45 @@ func indicesFromEndI64Vector(level Level, dst, idx []int64, n int) {
 }
 
 // ClampIndices is [generic.ClampIndices] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ClampIndices[I elem.Index](level Level, dst []int64, idx []I, n int) {
 	switch {
 	case level != Generic && elem.Size[I]() == 4:
-		clampIndicesI32Vector(level, dst, elem.Slice[int32](idx), n)
-	case level != Generic && elem.Size[I]() == 8:
-		clampIndicesI64Vector(level, dst, elem.Slice[int64](idx), n)
-	default:
-		generic.ClampIndices(dst, idx, n)
-	}
-}
-
-//go:noinline
-func clampIndicesI32Vector(level Level, dst []int64, idx []int32, n int) {
-	race.Write(dst)
-	race.Read(idx)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		idx := elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(idx)
+		if !isOneRun(len(dst), 1) {
+			clampIndicesI32InRuns(level, dst, idx, n)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.ClampIndicesI32AVX512(dst, idx, n)
 		default:
 			asm.ClampIndicesI32AVX2(dst, idx, n)
 		}
-		return
+	case level != Generic && elem.Size[I]() == 8:
+		idx := elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(idx)
+		if !isOneRun(len(dst), 1) {
+			clampIndicesI64InRuns(level, dst, idx, n)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.ClampIndicesI64AVX512(dst, idx, n)
+		default:
+			asm.ClampIndicesI64AVX2(dst, idx, n)
+		}
+	default:
+		generic.ClampIndices(dst, idx, n)
 	}
-	step := itemsPerRun(1)
+}
+
+func clampIndicesI32InRuns(level Level, dst []int64, idx []int32, n int) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -237,21 +250,8 @@ func clampIndicesI32Vector(level Level, dst []int64, idx []int32, n int) {
 	}
 }
 
-//go:noinline
-func clampIndicesI64Vector(level Level, dst, idx []int64, n int) {
-	race.Write(dst)
-	race.Read(idx)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.ClampIndicesI64AVX512(dst, idx, n)
-		default:
-			asm.ClampIndicesI64AVX2(dst, idx, n)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func clampIndicesI64InRuns(level Level, dst, idx []int64, n int) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -264,32 +264,45 @@ func clampIndicesI64Vector(level Level, dst, idx []int64, n int) {
 }
 
 // WrapIndices is [generic.WrapIndices] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func WrapIndices[I elem.Index](level Level, dst []int64, idx []I, n int) {
 	switch {
 	case level != Generic && elem.Size[I]() == 4:
-		wrapIndicesI32Vector(level, dst, elem.Slice[int32](idx), n)
-	case level != Generic && elem.Size[I]() == 8:
-		wrapIndicesI64Vector(level, dst, elem.Slice[int64](idx), n)
-	default:
-		generic.WrapIndices(dst, idx, n)
-	}
-}
-
-//go:noinline
-func wrapIndicesI32Vector(level Level, dst []int64, idx []int32, n int) {
-	race.Write(dst)
-	race.Read(idx)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		idx := elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(idx)
+		if !isOneRun(len(dst), 1) {
+			wrapIndicesI32InRuns(level, dst, idx, n)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.WrapIndicesI32AVX512(dst, idx, n)
 		default:
 			asm.WrapIndicesI32AVX2(dst, idx, n)
 		}
-		return
+	case level != Generic && elem.Size[I]() == 8:
+		idx := elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(idx)
+		if !isOneRun(len(dst), 1) {
+			wrapIndicesI64InRuns(level, dst, idx, n)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.WrapIndicesI64AVX512(dst, idx, n)
+		default:
+			asm.WrapIndicesI64AVX2(dst, idx, n)
+		}
+	default:
+		generic.WrapIndices(dst, idx, n)
 	}
-	step := itemsPerRun(1)
+}
+
+func wrapIndicesI32InRuns(level Level, dst []int64, idx []int32, n int) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -301,21 +314,8 @@ func wrapIndicesI32Vector(level Level, dst []int64, idx []int32, n int) {
 	}
 }
 
-//go:noinline
-func wrapIndicesI64Vector(level Level, dst, idx []int64, n int) {
-	race.Write(dst)
-	race.Read(idx)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.WrapIndicesI64AVX512(dst, idx, n)
-		default:
-			asm.WrapIndicesI64AVX2(dst, idx, n)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func wrapIndicesI64InRuns(level Level, dst, idx []int64, n int) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -328,45 +328,137 @@ func wrapIndicesI64Vector(level Level, dst, idx []int64, n int) {
 }
 
 // Gather is [generic.Gather] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Gather[T elem.Element, I elem.Index](level Level, dst, x []T, idx []I) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1 && elem.Size[I]() == 4:
-		gatherU8I32Vector(level, elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int32](idx))
-	case level != Generic && elem.Size[T]() == 1 && elem.Size[I]() == 8:
-		gatherU8I64Vector(level, elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int64](idx))
-	case level != Generic && elem.Size[T]() == 2 && elem.Size[I]() == 4:
-		gatherU16I32Vector(level, elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int32](idx))
-	case level != Generic && elem.Size[T]() == 2 && elem.Size[I]() == 8:
-		gatherU16I64Vector(level, elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int64](idx))
-	case level != Generic && elem.Size[T]() == 4 && elem.Size[I]() == 4:
-		gatherU32I32Vector(level, elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int32](idx))
-	case level != Generic && elem.Size[T]() == 4 && elem.Size[I]() == 8:
-		gatherU32I64Vector(level, elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int64](idx))
-	case level != Generic && elem.Size[T]() == 8 && elem.Size[I]() == 4:
-		gatherU64I32Vector(level, elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int32](idx))
-	case level != Generic && elem.Size[T]() == 8 && elem.Size[I]() == 8:
-		gatherU64I64Vector(level, elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int64](idx))
-	default:
-		generic.Gather(dst, x, idx)
-	}
-}
-
-//go:noinline
-func gatherU8I32Vector(level Level, dst, x []uint8, idx []int32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
+		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			gatherU8I32InRuns(level, dst, x, idx)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.GatherU8I32AVX512(dst, x, idx)
 		default:
 			asm.GatherU8I32AVX2(dst, x, idx)
 		}
-		return
+	case level != Generic && elem.Size[T]() == 1 && elem.Size[I]() == 8:
+		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			gatherU8I64InRuns(level, dst, x, idx)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.GatherU8I64AVX512(dst, x, idx)
+		default:
+			asm.GatherU8I64AVX2(dst, x, idx)
+		}
+	case level != Generic && elem.Size[T]() == 2 && elem.Size[I]() == 4:
+		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			gatherU16I32InRuns(level, dst, x, idx)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.GatherU16I32AVX512(dst, x, idx)
+		default:
+			asm.GatherU16I32AVX2(dst, x, idx)
+		}
+	case level != Generic && elem.Size[T]() == 2 && elem.Size[I]() == 8:
+		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			gatherU16I64InRuns(level, dst, x, idx)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.GatherU16I64AVX512(dst, x, idx)
+		default:
+			asm.GatherU16I64AVX2(dst, x, idx)
+		}
+	case level != Generic && elem.Size[T]() == 4 && elem.Size[I]() == 4:
+		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			gatherU32I32InRuns(level, dst, x, idx)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.GatherU32I32AVX512(dst, x, idx)
+		default:
+			asm.GatherU32I32AVX2(dst, x, idx)
+		}
+	case level != Generic && elem.Size[T]() == 4 && elem.Size[I]() == 8:
+		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			gatherU32I64InRuns(level, dst, x, idx)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.GatherU32I64AVX512(dst, x, idx)
+		default:
+			asm.GatherU32I64AVX2(dst, x, idx)
+		}
+	case level != Generic && elem.Size[T]() == 8 && elem.Size[I]() == 4:
+		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			gatherU64I32InRuns(level, dst, x, idx)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.GatherU64I32AVX512(dst, x, idx)
+		default:
+			asm.GatherU64I32AVX2(dst, x, idx)
+		}
+	case level != Generic && elem.Size[T]() == 8 && elem.Size[I]() == 8:
+		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			gatherU64I64InRuns(level, dst, x, idx)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.GatherU64I64AVX512(dst, x, idx)
+		default:
+			asm.GatherU64I64AVX2(dst, x, idx)
+		}
+	default:
+		generic.Gather(dst, x, idx)
 	}
-	step := itemsPerRun(8)
+}
+
+func gatherU8I32InRuns(level Level, dst, x []uint8, idx []int32) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -378,22 +470,8 @@ func gatherU8I32Vector(level Level, dst, x []uint8, idx []int32) {
 	}
 }
 
-//go:noinline
-func gatherU8I64Vector(level Level, dst, x []uint8, idx []int64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		switch level {
-		case AVX512:
-			asm.GatherU8I64AVX512(dst, x, idx)
-		default:
-			asm.GatherU8I64AVX2(dst, x, idx)
-		}
-		return
-	}
-	step := itemsPerRun(8)
+func gatherU8I64InRuns(level Level, dst, x []uint8, idx []int64) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -405,22 +483,8 @@ func gatherU8I64Vector(level Level, dst, x []uint8, idx []int64) {
 	}
 }
 
-//go:noinline
-func gatherU16I32Vector(level Level, dst, x []uint16, idx []int32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		switch level {
-		case AVX512:
-			asm.GatherU16I32AVX512(dst, x, idx)
-		default:
-			asm.GatherU16I32AVX2(dst, x, idx)
-		}
-		return
-	}
-	step := itemsPerRun(8)
+func gatherU16I32InRuns(level Level, dst, x []uint16, idx []int32) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -432,22 +496,8 @@ func gatherU16I32Vector(level Level, dst, x []uint16, idx []int32) {
 	}
 }
 
-//go:noinline
-func gatherU16I64Vector(level Level, dst, x []uint16, idx []int64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		switch level {
-		case AVX512:
-			asm.GatherU16I64AVX512(dst, x, idx)
-		default:
-			asm.GatherU16I64AVX2(dst, x, idx)
-		}
-		return
-	}
-	step := itemsPerRun(8)
+func gatherU16I64InRuns(level Level, dst, x []uint16, idx []int64) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -459,22 +509,8 @@ func gatherU16I64Vector(level Level, dst, x []uint16, idx []int64) {
 	}
 }
 
-//go:noinline
-func gatherU32I32Vector(level Level, dst, x []uint32, idx []int32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		switch level {
-		case AVX512:
-			asm.GatherU32I32AVX512(dst, x, idx)
-		default:
-			asm.GatherU32I32AVX2(dst, x, idx)
-		}
-		return
-	}
-	step := itemsPerRun(8)
+func gatherU32I32InRuns(level Level, dst, x []uint32, idx []int32) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -486,22 +522,8 @@ func gatherU32I32Vector(level Level, dst, x []uint32, idx []int32) {
 	}
 }
 
-//go:noinline
-func gatherU32I64Vector(level Level, dst, x []uint32, idx []int64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		switch level {
-		case AVX512:
-			asm.GatherU32I64AVX512(dst, x, idx)
-		default:
-			asm.GatherU32I64AVX2(dst, x, idx)
-		}
-		return
-	}
-	step := itemsPerRun(8)
+func gatherU32I64InRuns(level Level, dst, x []uint32, idx []int64) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -513,22 +535,8 @@ func gatherU32I64Vector(level Level, dst, x []uint32, idx []int64) {
 	}
 }
 
-//go:noinline
-func gatherU64I32Vector(level Level, dst, x []uint64, idx []int32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		switch level {
-		case AVX512:
-			asm.GatherU64I32AVX512(dst, x, idx)
-		default:
-			asm.GatherU64I32AVX2(dst, x, idx)
-		}
-		return
-	}
-	step := itemsPerRun(8)
+func gatherU64I32InRuns(level Level, dst, x []uint64, idx []int32) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -540,22 +548,8 @@ func gatherU64I32Vector(level Level, dst, x []uint64, idx []int32) {
 	}
 }
 
-//go:noinline
-func gatherU64I64Vector(level Level, dst, x []uint64, idx []int64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		switch level {
-		case AVX512:
-			asm.GatherU64I64AVX512(dst, x, idx)
-		default:
-			asm.GatherU64I64AVX2(dst, x, idx)
-		}
-		return
-	}
-	step := itemsPerRun(8)
+func gatherU64I64InRuns(level Level, dst, x []uint64, idx []int64) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -567,46 +561,236 @@ func gatherU64I64Vector(level Level, dst, x []uint64, idx []int64) {
 	}
 }
 
-// Pick is [generic.Pick] at the given level. It is plumbing: see the package's doc.
-func Pick[T elem.Element, I elem.Index](level Level, dst, x []T, cols int, idx []I) {
+// GatherIfInside is [generic.GatherIfInside] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
+func GatherIfInside[T elem.Element, I elem.Index](level Level, dst, x []T, idx []I) (done bool) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1 && elem.Size[I]() == 4:
-		pickU8I32Vector(level, elem.Slice[uint8](dst), elem.Slice[uint8](x), cols, elem.Slice[int32](idx))
+		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		switch level {
+		case AVX512:
+			return asm.GatherIfInsideU8I32AVX512(dst, x, idx)
+		default:
+			return asm.GatherIfInsideU8I32AVX2(dst, x, idx)
+		}
 	case level != Generic && elem.Size[T]() == 1 && elem.Size[I]() == 8:
-		pickU8I64Vector(level, elem.Slice[uint8](dst), elem.Slice[uint8](x), cols, elem.Slice[int64](idx))
+		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		switch level {
+		case AVX512:
+			return asm.GatherIfInsideU8I64AVX512(dst, x, idx)
+		default:
+			return asm.GatherIfInsideU8I64AVX2(dst, x, idx)
+		}
 	case level != Generic && elem.Size[T]() == 2 && elem.Size[I]() == 4:
-		pickU16I32Vector(level, elem.Slice[uint16](dst), elem.Slice[uint16](x), cols, elem.Slice[int32](idx))
+		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		switch level {
+		case AVX512:
+			return asm.GatherIfInsideU16I32AVX512(dst, x, idx)
+		default:
+			return asm.GatherIfInsideU16I32AVX2(dst, x, idx)
+		}
 	case level != Generic && elem.Size[T]() == 2 && elem.Size[I]() == 8:
-		pickU16I64Vector(level, elem.Slice[uint16](dst), elem.Slice[uint16](x), cols, elem.Slice[int64](idx))
+		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		switch level {
+		case AVX512:
+			return asm.GatherIfInsideU16I64AVX512(dst, x, idx)
+		default:
+			return asm.GatherIfInsideU16I64AVX2(dst, x, idx)
+		}
 	case level != Generic && elem.Size[T]() == 4 && elem.Size[I]() == 4:
-		pickU32I32Vector(level, elem.Slice[uint32](dst), elem.Slice[uint32](x), cols, elem.Slice[int32](idx))
+		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		switch level {
+		case AVX512:
+			return asm.GatherIfInsideU32I32AVX512(dst, x, idx)
+		default:
+			return asm.GatherIfInsideU32I32AVX2(dst, x, idx)
+		}
 	case level != Generic && elem.Size[T]() == 4 && elem.Size[I]() == 8:
-		pickU32I64Vector(level, elem.Slice[uint32](dst), elem.Slice[uint32](x), cols, elem.Slice[int64](idx))
+		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		switch level {
+		case AVX512:
+			return asm.GatherIfInsideU32I64AVX512(dst, x, idx)
+		default:
+			return asm.GatherIfInsideU32I64AVX2(dst, x, idx)
+		}
 	case level != Generic && elem.Size[T]() == 8 && elem.Size[I]() == 4:
-		pickU64I32Vector(level, elem.Slice[uint64](dst), elem.Slice[uint64](x), cols, elem.Slice[int32](idx))
+		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		switch level {
+		case AVX512:
+			return asm.GatherIfInsideU64I32AVX512(dst, x, idx)
+		default:
+			return asm.GatherIfInsideU64I32AVX2(dst, x, idx)
+		}
 	case level != Generic && elem.Size[T]() == 8 && elem.Size[I]() == 8:
-		pickU64I64Vector(level, elem.Slice[uint64](dst), elem.Slice[uint64](x), cols, elem.Slice[int64](idx))
+		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		switch level {
+		case AVX512:
+			return asm.GatherIfInsideU64I64AVX512(dst, x, idx)
+		default:
+			return asm.GatherIfInsideU64I64AVX2(dst, x, idx)
+		}
 	default:
-		generic.Pick(dst, x, cols, idx)
+		return generic.GatherIfInside(dst, x, idx)
 	}
 }
 
+// Pick is [generic.Pick] at the given level. It is plumbing: see the package's doc.
+//
 //go:noinline
-func pickU8I32Vector(level Level, dst, x []uint8, cols int, idx []int32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
+func Pick[T elem.Element, I elem.Index](level Level, dst, x []T, cols int, idx []I) {
+	switch {
+	case level != Generic && elem.Size[T]() == 1 && elem.Size[I]() == 4:
+		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			pickU8I32InRuns(level, dst, x, cols, idx)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.PickU8I32AVX512(dst, x, cols, idx)
 		default:
 			asm.PickU8I32AVX2(dst, x, cols, idx)
 		}
-		return
+	case level != Generic && elem.Size[T]() == 1 && elem.Size[I]() == 8:
+		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			pickU8I64InRuns(level, dst, x, cols, idx)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.PickU8I64AVX512(dst, x, cols, idx)
+		default:
+			asm.PickU8I64AVX2(dst, x, cols, idx)
+		}
+	case level != Generic && elem.Size[T]() == 2 && elem.Size[I]() == 4:
+		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			pickU16I32InRuns(level, dst, x, cols, idx)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.PickU16I32AVX512(dst, x, cols, idx)
+		default:
+			asm.PickU16I32AVX2(dst, x, cols, idx)
+		}
+	case level != Generic && elem.Size[T]() == 2 && elem.Size[I]() == 8:
+		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			pickU16I64InRuns(level, dst, x, cols, idx)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.PickU16I64AVX512(dst, x, cols, idx)
+		default:
+			asm.PickU16I64AVX2(dst, x, cols, idx)
+		}
+	case level != Generic && elem.Size[T]() == 4 && elem.Size[I]() == 4:
+		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			pickU32I32InRuns(level, dst, x, cols, idx)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.PickU32I32AVX512(dst, x, cols, idx)
+		default:
+			asm.PickU32I32AVX2(dst, x, cols, idx)
+		}
+	case level != Generic && elem.Size[T]() == 4 && elem.Size[I]() == 8:
+		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			pickU32I64InRuns(level, dst, x, cols, idx)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.PickU32I64AVX512(dst, x, cols, idx)
+		default:
+			asm.PickU32I64AVX2(dst, x, cols, idx)
+		}
+	case level != Generic && elem.Size[T]() == 8 && elem.Size[I]() == 4:
+		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			pickU64I32InRuns(level, dst, x, cols, idx)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.PickU64I32AVX512(dst, x, cols, idx)
+		default:
+			asm.PickU64I32AVX2(dst, x, cols, idx)
+		}
+	case level != Generic && elem.Size[T]() == 8 && elem.Size[I]() == 8:
+		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			pickU64I64InRuns(level, dst, x, cols, idx)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.PickU64I64AVX512(dst, x, cols, idx)
+		default:
+			asm.PickU64I64AVX2(dst, x, cols, idx)
+		}
+	default:
+		generic.Pick(dst, x, cols, idx)
 	}
-	step := itemsPerRun(8)
+}
+
+func pickU8I32InRuns(level Level, dst, x []uint8, cols int, idx []int32) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -618,22 +802,8 @@ func pickU8I32Vector(level Level, dst, x []uint8, cols int, idx []int32) {
 	}
 }
 
-//go:noinline
-func pickU8I64Vector(level Level, dst, x []uint8, cols int, idx []int64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		switch level {
-		case AVX512:
-			asm.PickU8I64AVX512(dst, x, cols, idx)
-		default:
-			asm.PickU8I64AVX2(dst, x, cols, idx)
-		}
-		return
-	}
-	step := itemsPerRun(8)
+func pickU8I64InRuns(level Level, dst, x []uint8, cols int, idx []int64) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -645,22 +815,8 @@ func pickU8I64Vector(level Level, dst, x []uint8, cols int, idx []int64) {
 	}
 }
 
-//go:noinline
-func pickU16I32Vector(level Level, dst, x []uint16, cols int, idx []int32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		switch level {
-		case AVX512:
-			asm.PickU16I32AVX512(dst, x, cols, idx)
-		default:
-			asm.PickU16I32AVX2(dst, x, cols, idx)
-		}
-		return
-	}
-	step := itemsPerRun(8)
+func pickU16I32InRuns(level Level, dst, x []uint16, cols int, idx []int32) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -672,22 +828,8 @@ func pickU16I32Vector(level Level, dst, x []uint16, cols int, idx []int32) {
 	}
 }
 
-//go:noinline
-func pickU16I64Vector(level Level, dst, x []uint16, cols int, idx []int64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		switch level {
-		case AVX512:
-			asm.PickU16I64AVX512(dst, x, cols, idx)
-		default:
-			asm.PickU16I64AVX2(dst, x, cols, idx)
-		}
-		return
-	}
-	step := itemsPerRun(8)
+func pickU16I64InRuns(level Level, dst, x []uint16, cols int, idx []int64) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -699,22 +841,8 @@ func pickU16I64Vector(level Level, dst, x []uint16, cols int, idx []int64) {
 	}
 }
 
-//go:noinline
-func pickU32I32Vector(level Level, dst, x []uint32, cols int, idx []int32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		switch level {
-		case AVX512:
-			asm.PickU32I32AVX512(dst, x, cols, idx)
-		default:
-			asm.PickU32I32AVX2(dst, x, cols, idx)
-		}
-		return
-	}
-	step := itemsPerRun(8)
+func pickU32I32InRuns(level Level, dst, x []uint32, cols int, idx []int32) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -726,22 +854,8 @@ func pickU32I32Vector(level Level, dst, x []uint32, cols int, idx []int32) {
 	}
 }
 
-//go:noinline
-func pickU32I64Vector(level Level, dst, x []uint32, cols int, idx []int64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		switch level {
-		case AVX512:
-			asm.PickU32I64AVX512(dst, x, cols, idx)
-		default:
-			asm.PickU32I64AVX2(dst, x, cols, idx)
-		}
-		return
-	}
-	step := itemsPerRun(8)
+func pickU32I64InRuns(level Level, dst, x []uint32, cols int, idx []int64) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -753,22 +867,8 @@ func pickU32I64Vector(level Level, dst, x []uint32, cols int, idx []int64) {
 	}
 }
 
-//go:noinline
-func pickU64I32Vector(level Level, dst, x []uint64, cols int, idx []int32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		switch level {
-		case AVX512:
-			asm.PickU64I32AVX512(dst, x, cols, idx)
-		default:
-			asm.PickU64I32AVX2(dst, x, cols, idx)
-		}
-		return
-	}
-	step := itemsPerRun(8)
+func pickU64I32InRuns(level Level, dst, x []uint64, cols int, idx []int32) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -780,22 +880,8 @@ func pickU64I32Vector(level Level, dst, x []uint64, cols int, idx []int32) {
 	}
 }
 
-//go:noinline
-func pickU64I64Vector(level Level, dst, x []uint64, cols int, idx []int64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		switch level {
-		case AVX512:
-			asm.PickU64I64AVX512(dst, x, cols, idx)
-		default:
-			asm.PickU64I64AVX2(dst, x, cols, idx)
-		}
-		return
-	}
-	step := itemsPerRun(8)
+func pickU64I64InRuns(level Level, dst, x []uint64, cols int, idx []int64) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -808,33 +894,47 @@ func pickU64I64Vector(level Level, dst, x []uint64, cols int, idx []int64) {
 }
 
 // GatherRows is [generic.GatherRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func GatherRows[I elem.Index](level Level, dst, x []byte, size int, idx []I) {
 	switch {
 	case level != Generic && elem.Size[I]() == 4:
-		gatherRowsI32Vector(level, dst, x, size, elem.Slice[int32](idx))
-	case level != Generic && elem.Size[I]() == 8:
-		gatherRowsI64Vector(level, dst, x, size, elem.Slice[int64](idx))
-	default:
-		generic.GatherRows(dst, x, size, idx)
-	}
-}
-
-//go:noinline
-func gatherRowsI32Vector(level Level, dst, x []byte, size int, idx []int32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8+size/4) {
+		idx := elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8+size/4) {
+			gatherRowsI32InRuns(level, dst, x, size, idx)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.GatherRowsI32AVX512(dst, x, size, idx)
 		default:
 			asm.GatherRowsI32AVX2(dst, x, size, idx)
 		}
-		return
+	case level != Generic && elem.Size[I]() == 8:
+		idx := elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8+size/4) {
+			gatherRowsI64InRuns(level, dst, x, size, idx)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.GatherRowsI64AVX512(dst, x, size, idx)
+		default:
+			asm.GatherRowsI64AVX2(dst, x, size, idx)
+		}
+	default:
+		generic.GatherRows(dst, x, size, idx)
 	}
-	step := itemsPerRun(8 + size/4)
+}
+
+func gatherRowsI32InRuns(level Level, dst, x []byte, size int, idx []int32) {
+	items, step := len(idx), itemsPerRun(8+size/4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -846,22 +946,8 @@ func gatherRowsI32Vector(level Level, dst, x []byte, size int, idx []int32) {
 	}
 }
 
-//go:noinline
-func gatherRowsI64Vector(level Level, dst, x []byte, size int, idx []int64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8+size/4) {
-		switch level {
-		case AVX512:
-			asm.GatherRowsI64AVX512(dst, x, size, idx)
-		default:
-			asm.GatherRowsI64AVX2(dst, x, size, idx)
-		}
-		return
-	}
-	step := itemsPerRun(8 + size/4)
+func gatherRowsI64InRuns(level Level, dst, x []byte, size int, idx []int64) {
+	items, step := len(idx), itemsPerRun(8+size/4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

@@ -12,25 +12,31 @@ import (
 )
 
 // CountOutside is [generic.CountOutside] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func CountOutside[I elem.Index](level Level, idx []I, lo, hi I) (count int) {
 	switch {
 	case level != Generic && elem.Size[I]() == 4:
-		return countOutsideI32Vector(level, elem.Slice[int32](idx), elem.Bits[int32](lo), elem.Bits[int32](hi))
+		idx, lo, hi := elem.Slice[int32](idx), elem.Bits[int32](lo), elem.Bits[int32](hi)
+		race.Read(idx)
+		if !isOneRun(len(idx), 1) {
+			return countOutsideI32InRuns(level, idx, lo, hi)
+		}
+		return asm.CountOutsideI32NEON(idx, lo, hi)
 	case level != Generic && elem.Size[I]() == 8:
-		return countOutsideI64Vector(level, elem.Slice[int64](idx), elem.Bits[int64](lo), elem.Bits[int64](hi))
+		idx, lo, hi := elem.Slice[int64](idx), elem.Bits[int64](lo), elem.Bits[int64](hi)
+		race.Read(idx)
+		if !isOneRun(len(idx), 1) {
+			return countOutsideI64InRuns(level, idx, lo, hi)
+		}
+		return asm.CountOutsideI64NEON(idx, lo, hi)
 	default:
 		return generic.CountOutside(idx, lo, hi)
 	}
 }
 
-//go:noinline
-func countOutsideI32Vector(level Level, idx []int32, lo, hi int32) (count int) {
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 1) {
-		return asm.CountOutsideI32NEON(idx, lo, hi)
-	}
-	step := itemsPerRun(1)
+func countOutsideI32InRuns(level Level, idx []int32, lo, hi int32) (count int) {
+	items, step := len(idx), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		count += asm.CountOutsideI32NEON(idx[at:end], lo, hi)
@@ -38,14 +44,8 @@ func countOutsideI32Vector(level Level, idx []int32, lo, hi int32) (count int) {
 	return count
 }
 
-//go:noinline
-func countOutsideI64Vector(level Level, idx []int64, lo, hi int64) (count int) {
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 1) {
-		return asm.CountOutsideI64NEON(idx, lo, hi)
-	}
-	step := itemsPerRun(1)
+func countOutsideI64InRuns(level Level, idx []int64, lo, hi int64) (count int) {
+	items, step := len(idx), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		count += asm.CountOutsideI64NEON(idx[at:end], lo, hi)
@@ -54,25 +54,31 @@ func countOutsideI64Vector(level Level, idx []int64, lo, hi int64) (count int) {
 }
 
 // AnyOutside is [generic.AnyOutside] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func AnyOutside[I elem.Index](level Level, idx []I, hi I) (count int) {
 	switch {
 	case level != Generic && elem.Size[I]() == 4:
-		return anyOutsideI32Vector(level, elem.Slice[int32](idx), elem.Bits[int32](hi))
+		idx, hi := elem.Slice[int32](idx), elem.Bits[int32](hi)
+		race.Read(idx)
+		if !isOneRun(len(idx), 1) {
+			return anyOutsideI32InRuns(level, idx, hi)
+		}
+		return asm.AnyOutsideI32NEON(idx, hi)
 	case level != Generic && elem.Size[I]() == 8:
-		return anyOutsideI64Vector(level, elem.Slice[int64](idx), elem.Bits[int64](hi))
+		idx, hi := elem.Slice[int64](idx), elem.Bits[int64](hi)
+		race.Read(idx)
+		if !isOneRun(len(idx), 1) {
+			return anyOutsideI64InRuns(level, idx, hi)
+		}
+		return asm.AnyOutsideI64NEON(idx, hi)
 	default:
 		return generic.AnyOutside(idx, hi)
 	}
 }
 
-//go:noinline
-func anyOutsideI32Vector(level Level, idx []int32, hi int32) (count int) {
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 1) {
-		return asm.AnyOutsideI32NEON(idx, hi)
-	}
-	step := itemsPerRun(1)
+func anyOutsideI32InRuns(level Level, idx []int32, hi int32) (count int) {
+	items, step := len(idx), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		count += asm.AnyOutsideI32NEON(idx[at:end], hi)
@@ -80,14 +86,8 @@ func anyOutsideI32Vector(level Level, idx []int32, hi int32) (count int) {
 	return count
 }
 
-//go:noinline
-func anyOutsideI64Vector(level Level, idx []int64, hi int64) (count int) {
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 1) {
-		return asm.AnyOutsideI64NEON(idx, hi)
-	}
-	step := itemsPerRun(1)
+func anyOutsideI64InRuns(level Level, idx []int64, hi int64) (count int) {
+	items, step := len(idx), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		count += asm.AnyOutsideI64NEON(idx[at:end], hi)
@@ -96,43 +96,43 @@ func anyOutsideI64Vector(level Level, idx []int64, hi int64) (count int) {
 }
 
 // IndicesFromEnd is [generic.IndicesFromEnd] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func IndicesFromEnd[I elem.Index](level Level, dst []int64, idx []I, n int) {
 	switch {
 	case level != Generic && elem.Size[I]() == 4:
-		indicesFromEndI32Vector(level, dst, elem.Slice[int32](idx), n)
+		idx := elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(idx)
+		if !isOneRun(len(dst), 1) {
+			indicesFromEndI32InRuns(level, dst, idx, n)
+			return
+		}
+		asm.IndicesFromEndI32NEON(dst, idx, n)
 	case level != Generic && elem.Size[I]() == 8:
-		indicesFromEndI64Vector(level, dst, elem.Slice[int64](idx), n)
+		idx := elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(idx)
+		if !isOneRun(len(dst), 1) {
+			indicesFromEndI64InRuns(level, dst, idx, n)
+			return
+		}
+		asm.IndicesFromEndI64NEON(dst, idx, n)
 	default:
 		generic.IndicesFromEnd(dst, idx, n)
 	}
 }
 
-//go:noinline
-func indicesFromEndI32Vector(level Level, dst []int64, idx []int32, n int) {
-	race.Write(dst)
-	race.Read(idx)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.IndicesFromEndI32NEON(dst, idx, n)
-		return
-	}
-	step := itemsPerRun(1)
+func indicesFromEndI32InRuns(level Level, dst []int64, idx []int32, n int) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.IndicesFromEndI32NEON(dst[at:end], idx[at:end], n)
 	}
 }
 
-//go:noinline
-func indicesFromEndI64Vector(level Level, dst, idx []int64, n int) {
-	race.Write(dst)
-	race.Read(idx)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.IndicesFromEndI64NEON(dst, idx, n)
-		return
-	}
-	step := itemsPerRun(1)
+func indicesFromEndI64InRuns(level Level, dst, idx []int64, n int) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.IndicesFromEndI64NEON(dst[at:end], idx[at:end], n)
@@ -140,43 +140,43 @@ func indicesFromEndI64Vector(level Level, dst, idx []int64, n int) {
 }
 
 // ClampIndices is [generic.ClampIndices] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ClampIndices[I elem.Index](level Level, dst []int64, idx []I, n int) {
 	switch {
 	case level != Generic && elem.Size[I]() == 4:
-		clampIndicesI32Vector(level, dst, elem.Slice[int32](idx), n)
+		idx := elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(idx)
+		if !isOneRun(len(dst), 1) {
+			clampIndicesI32InRuns(level, dst, idx, n)
+			return
+		}
+		asm.ClampIndicesI32NEON(dst, idx, n)
 	case level != Generic && elem.Size[I]() == 8:
-		clampIndicesI64Vector(level, dst, elem.Slice[int64](idx), n)
+		idx := elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(idx)
+		if !isOneRun(len(dst), 1) {
+			clampIndicesI64InRuns(level, dst, idx, n)
+			return
+		}
+		asm.ClampIndicesI64NEON(dst, idx, n)
 	default:
 		generic.ClampIndices(dst, idx, n)
 	}
 }
 
-//go:noinline
-func clampIndicesI32Vector(level Level, dst []int64, idx []int32, n int) {
-	race.Write(dst)
-	race.Read(idx)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ClampIndicesI32NEON(dst, idx, n)
-		return
-	}
-	step := itemsPerRun(1)
+func clampIndicesI32InRuns(level Level, dst []int64, idx []int32, n int) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClampIndicesI32NEON(dst[at:end], idx[at:end], n)
 	}
 }
 
-//go:noinline
-func clampIndicesI64Vector(level Level, dst, idx []int64, n int) {
-	race.Write(dst)
-	race.Read(idx)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.ClampIndicesI64NEON(dst, idx, n)
-		return
-	}
-	step := itemsPerRun(1)
+func clampIndicesI64InRuns(level Level, dst, idx []int64, n int) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClampIndicesI64NEON(dst[at:end], idx[at:end], n)
@@ -184,43 +184,43 @@ func clampIndicesI64Vector(level Level, dst, idx []int64, n int) {
 }
 
 // WrapIndices is [generic.WrapIndices] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func WrapIndices[I elem.Index](level Level, dst []int64, idx []I, n int) {
 	switch {
 	case level != Generic && elem.Size[I]() == 4:
-		wrapIndicesI32Vector(level, dst, elem.Slice[int32](idx), n)
+		idx := elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(idx)
+		if !isOneRun(len(dst), 1) {
+			wrapIndicesI32InRuns(level, dst, idx, n)
+			return
+		}
+		asm.WrapIndicesI32NEON(dst, idx, n)
 	case level != Generic && elem.Size[I]() == 8:
-		wrapIndicesI64Vector(level, dst, elem.Slice[int64](idx), n)
+		idx := elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(idx)
+		if !isOneRun(len(dst), 1) {
+			wrapIndicesI64InRuns(level, dst, idx, n)
+			return
+		}
+		asm.WrapIndicesI64NEON(dst, idx, n)
 	default:
 		generic.WrapIndices(dst, idx, n)
 	}
 }
 
-//go:noinline
-func wrapIndicesI32Vector(level Level, dst []int64, idx []int32, n int) {
-	race.Write(dst)
-	race.Read(idx)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.WrapIndicesI32NEON(dst, idx, n)
-		return
-	}
-	step := itemsPerRun(1)
+func wrapIndicesI32InRuns(level Level, dst []int64, idx []int32, n int) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WrapIndicesI32NEON(dst[at:end], idx[at:end], n)
 	}
 }
 
-//go:noinline
-func wrapIndicesI64Vector(level Level, dst, idx []int64, n int) {
-	race.Write(dst)
-	race.Read(idx)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.WrapIndicesI64NEON(dst, idx, n)
-		return
-	}
-	step := itemsPerRun(1)
+func wrapIndicesI64InRuns(level Level, dst, idx []int64, n int) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WrapIndicesI64NEON(dst[at:end], idx[at:end], n)
@@ -228,319 +228,365 @@ func wrapIndicesI64Vector(level Level, dst, idx []int64, n int) {
 }
 
 // Gather is [generic.Gather] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Gather[T elem.Element, I elem.Index](level Level, dst, x []T, idx []I) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1 && elem.Size[I]() == 4:
-		gatherU8I32Vector(level, elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int32](idx))
+		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			gatherU8I32InRuns(level, dst, x, idx)
+			return
+		}
+		asm.GatherU8I32NEON(dst, x, idx)
 	case level != Generic && elem.Size[T]() == 1 && elem.Size[I]() == 8:
-		gatherU8I64Vector(level, elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int64](idx))
+		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			gatherU8I64InRuns(level, dst, x, idx)
+			return
+		}
+		asm.GatherU8I64NEON(dst, x, idx)
 	case level != Generic && elem.Size[T]() == 2 && elem.Size[I]() == 4:
-		gatherU16I32Vector(level, elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int32](idx))
+		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			gatherU16I32InRuns(level, dst, x, idx)
+			return
+		}
+		asm.GatherU16I32NEON(dst, x, idx)
 	case level != Generic && elem.Size[T]() == 2 && elem.Size[I]() == 8:
-		gatherU16I64Vector(level, elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int64](idx))
+		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			gatherU16I64InRuns(level, dst, x, idx)
+			return
+		}
+		asm.GatherU16I64NEON(dst, x, idx)
 	case level != Generic && elem.Size[T]() == 4 && elem.Size[I]() == 4:
-		gatherU32I32Vector(level, elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int32](idx))
+		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			gatherU32I32InRuns(level, dst, x, idx)
+			return
+		}
+		asm.GatherU32I32NEON(dst, x, idx)
 	case level != Generic && elem.Size[T]() == 4 && elem.Size[I]() == 8:
-		gatherU32I64Vector(level, elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int64](idx))
+		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			gatherU32I64InRuns(level, dst, x, idx)
+			return
+		}
+		asm.GatherU32I64NEON(dst, x, idx)
 	case level != Generic && elem.Size[T]() == 8 && elem.Size[I]() == 4:
-		gatherU64I32Vector(level, elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int32](idx))
+		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			gatherU64I32InRuns(level, dst, x, idx)
+			return
+		}
+		asm.GatherU64I32NEON(dst, x, idx)
 	case level != Generic && elem.Size[T]() == 8 && elem.Size[I]() == 8:
-		gatherU64I64Vector(level, elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int64](idx))
+		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			gatherU64I64InRuns(level, dst, x, idx)
+			return
+		}
+		asm.GatherU64I64NEON(dst, x, idx)
 	default:
 		generic.Gather(dst, x, idx)
 	}
 }
 
-//go:noinline
-func gatherU8I32Vector(level Level, dst, x []uint8, idx []int32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		asm.GatherU8I32NEON(dst, x, idx)
-		return
-	}
-	step := itemsPerRun(8)
+func gatherU8I32InRuns(level Level, dst, x []uint8, idx []int32) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.GatherU8I32NEON(dst[at:end], x, idx[at:end])
 	}
 }
 
-//go:noinline
-func gatherU8I64Vector(level Level, dst, x []uint8, idx []int64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		asm.GatherU8I64NEON(dst, x, idx)
-		return
-	}
-	step := itemsPerRun(8)
+func gatherU8I64InRuns(level Level, dst, x []uint8, idx []int64) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.GatherU8I64NEON(dst[at:end], x, idx[at:end])
 	}
 }
 
-//go:noinline
-func gatherU16I32Vector(level Level, dst, x []uint16, idx []int32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		asm.GatherU16I32NEON(dst, x, idx)
-		return
-	}
-	step := itemsPerRun(8)
+func gatherU16I32InRuns(level Level, dst, x []uint16, idx []int32) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.GatherU16I32NEON(dst[at:end], x, idx[at:end])
 	}
 }
 
-//go:noinline
-func gatherU16I64Vector(level Level, dst, x []uint16, idx []int64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		asm.GatherU16I64NEON(dst, x, idx)
-		return
-	}
-	step := itemsPerRun(8)
+func gatherU16I64InRuns(level Level, dst, x []uint16, idx []int64) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.GatherU16I64NEON(dst[at:end], x, idx[at:end])
 	}
 }
 
-//go:noinline
-func gatherU32I32Vector(level Level, dst, x []uint32, idx []int32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		asm.GatherU32I32NEON(dst, x, idx)
-		return
-	}
-	step := itemsPerRun(8)
+func gatherU32I32InRuns(level Level, dst, x []uint32, idx []int32) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.GatherU32I32NEON(dst[at:end], x, idx[at:end])
 	}
 }
 
-//go:noinline
-func gatherU32I64Vector(level Level, dst, x []uint32, idx []int64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		asm.GatherU32I64NEON(dst, x, idx)
-		return
-	}
-	step := itemsPerRun(8)
+func gatherU32I64InRuns(level Level, dst, x []uint32, idx []int64) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.GatherU32I64NEON(dst[at:end], x, idx[at:end])
 	}
 }
 
-//go:noinline
-func gatherU64I32Vector(level Level, dst, x []uint64, idx []int32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		asm.GatherU64I32NEON(dst, x, idx)
-		return
-	}
-	step := itemsPerRun(8)
+func gatherU64I32InRuns(level Level, dst, x []uint64, idx []int32) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.GatherU64I32NEON(dst[at:end], x, idx[at:end])
 	}
 }
 
-//go:noinline
-func gatherU64I64Vector(level Level, dst, x []uint64, idx []int64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		asm.GatherU64I64NEON(dst, x, idx)
-		return
-	}
-	step := itemsPerRun(8)
+func gatherU64I64InRuns(level Level, dst, x []uint64, idx []int64) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.GatherU64I64NEON(dst[at:end], x, idx[at:end])
 	}
 }
 
+// GatherIfInside is [generic.GatherIfInside] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
+func GatherIfInside[T elem.Element, I elem.Index](level Level, dst, x []T, idx []I) (done bool) {
+	switch {
+	case level != Generic && elem.Size[T]() == 1 && elem.Size[I]() == 4:
+		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		return asm.GatherIfInsideU8I32NEON(dst, x, idx)
+	case level != Generic && elem.Size[T]() == 1 && elem.Size[I]() == 8:
+		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		return asm.GatherIfInsideU8I64NEON(dst, x, idx)
+	case level != Generic && elem.Size[T]() == 2 && elem.Size[I]() == 4:
+		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		return asm.GatherIfInsideU16I32NEON(dst, x, idx)
+	case level != Generic && elem.Size[T]() == 2 && elem.Size[I]() == 8:
+		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		return asm.GatherIfInsideU16I64NEON(dst, x, idx)
+	case level != Generic && elem.Size[T]() == 4 && elem.Size[I]() == 4:
+		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		return asm.GatherIfInsideU32I32NEON(dst, x, idx)
+	case level != Generic && elem.Size[T]() == 4 && elem.Size[I]() == 8:
+		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		return asm.GatherIfInsideU32I64NEON(dst, x, idx)
+	case level != Generic && elem.Size[T]() == 8 && elem.Size[I]() == 4:
+		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		return asm.GatherIfInsideU64I32NEON(dst, x, idx)
+	case level != Generic && elem.Size[T]() == 8 && elem.Size[I]() == 8:
+		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		return asm.GatherIfInsideU64I64NEON(dst, x, idx)
+	default:
+		return generic.GatherIfInside(dst, x, idx)
+	}
+}
+
 // Pick is [generic.Pick] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Pick[T elem.Element, I elem.Index](level Level, dst, x []T, cols int, idx []I) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1 && elem.Size[I]() == 4:
-		pickU8I32Vector(level, elem.Slice[uint8](dst), elem.Slice[uint8](x), cols, elem.Slice[int32](idx))
+		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			pickU8I32InRuns(level, dst, x, cols, idx)
+			return
+		}
+		asm.PickU8I32NEON(dst, x, cols, idx)
 	case level != Generic && elem.Size[T]() == 1 && elem.Size[I]() == 8:
-		pickU8I64Vector(level, elem.Slice[uint8](dst), elem.Slice[uint8](x), cols, elem.Slice[int64](idx))
+		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			pickU8I64InRuns(level, dst, x, cols, idx)
+			return
+		}
+		asm.PickU8I64NEON(dst, x, cols, idx)
 	case level != Generic && elem.Size[T]() == 2 && elem.Size[I]() == 4:
-		pickU16I32Vector(level, elem.Slice[uint16](dst), elem.Slice[uint16](x), cols, elem.Slice[int32](idx))
+		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			pickU16I32InRuns(level, dst, x, cols, idx)
+			return
+		}
+		asm.PickU16I32NEON(dst, x, cols, idx)
 	case level != Generic && elem.Size[T]() == 2 && elem.Size[I]() == 8:
-		pickU16I64Vector(level, elem.Slice[uint16](dst), elem.Slice[uint16](x), cols, elem.Slice[int64](idx))
+		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			pickU16I64InRuns(level, dst, x, cols, idx)
+			return
+		}
+		asm.PickU16I64NEON(dst, x, cols, idx)
 	case level != Generic && elem.Size[T]() == 4 && elem.Size[I]() == 4:
-		pickU32I32Vector(level, elem.Slice[uint32](dst), elem.Slice[uint32](x), cols, elem.Slice[int32](idx))
+		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			pickU32I32InRuns(level, dst, x, cols, idx)
+			return
+		}
+		asm.PickU32I32NEON(dst, x, cols, idx)
 	case level != Generic && elem.Size[T]() == 4 && elem.Size[I]() == 8:
-		pickU32I64Vector(level, elem.Slice[uint32](dst), elem.Slice[uint32](x), cols, elem.Slice[int64](idx))
+		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			pickU32I64InRuns(level, dst, x, cols, idx)
+			return
+		}
+		asm.PickU32I64NEON(dst, x, cols, idx)
 	case level != Generic && elem.Size[T]() == 8 && elem.Size[I]() == 4:
-		pickU64I32Vector(level, elem.Slice[uint64](dst), elem.Slice[uint64](x), cols, elem.Slice[int32](idx))
+		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			pickU64I32InRuns(level, dst, x, cols, idx)
+			return
+		}
+		asm.PickU64I32NEON(dst, x, cols, idx)
 	case level != Generic && elem.Size[T]() == 8 && elem.Size[I]() == 8:
-		pickU64I64Vector(level, elem.Slice[uint64](dst), elem.Slice[uint64](x), cols, elem.Slice[int64](idx))
+		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8) {
+			pickU64I64InRuns(level, dst, x, cols, idx)
+			return
+		}
+		asm.PickU64I64NEON(dst, x, cols, idx)
 	default:
 		generic.Pick(dst, x, cols, idx)
 	}
 }
 
-//go:noinline
-func pickU8I32Vector(level Level, dst, x []uint8, cols int, idx []int32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		asm.PickU8I32NEON(dst, x, cols, idx)
-		return
-	}
-	step := itemsPerRun(8)
+func pickU8I32InRuns(level Level, dst, x []uint8, cols int, idx []int32) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.PickU8I32NEON(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
 	}
 }
 
-//go:noinline
-func pickU8I64Vector(level Level, dst, x []uint8, cols int, idx []int64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		asm.PickU8I64NEON(dst, x, cols, idx)
-		return
-	}
-	step := itemsPerRun(8)
+func pickU8I64InRuns(level Level, dst, x []uint8, cols int, idx []int64) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.PickU8I64NEON(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
 	}
 }
 
-//go:noinline
-func pickU16I32Vector(level Level, dst, x []uint16, cols int, idx []int32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		asm.PickU16I32NEON(dst, x, cols, idx)
-		return
-	}
-	step := itemsPerRun(8)
+func pickU16I32InRuns(level Level, dst, x []uint16, cols int, idx []int32) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.PickU16I32NEON(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
 	}
 }
 
-//go:noinline
-func pickU16I64Vector(level Level, dst, x []uint16, cols int, idx []int64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		asm.PickU16I64NEON(dst, x, cols, idx)
-		return
-	}
-	step := itemsPerRun(8)
+func pickU16I64InRuns(level Level, dst, x []uint16, cols int, idx []int64) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.PickU16I64NEON(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
 	}
 }
 
-//go:noinline
-func pickU32I32Vector(level Level, dst, x []uint32, cols int, idx []int32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		asm.PickU32I32NEON(dst, x, cols, idx)
-		return
-	}
-	step := itemsPerRun(8)
+func pickU32I32InRuns(level Level, dst, x []uint32, cols int, idx []int32) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.PickU32I32NEON(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
 	}
 }
 
-//go:noinline
-func pickU32I64Vector(level Level, dst, x []uint32, cols int, idx []int64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		asm.PickU32I64NEON(dst, x, cols, idx)
-		return
-	}
-	step := itemsPerRun(8)
+func pickU32I64InRuns(level Level, dst, x []uint32, cols int, idx []int64) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.PickU32I64NEON(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
 	}
 }
 
-//go:noinline
-func pickU64I32Vector(level Level, dst, x []uint64, cols int, idx []int32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		asm.PickU64I32NEON(dst, x, cols, idx)
-		return
-	}
-	step := itemsPerRun(8)
+func pickU64I32InRuns(level Level, dst, x []uint64, cols int, idx []int32) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.PickU64I32NEON(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
 	}
 }
 
-//go:noinline
-func pickU64I64Vector(level Level, dst, x []uint64, cols int, idx []int64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8) {
-		asm.PickU64I64NEON(dst, x, cols, idx)
-		return
-	}
-	step := itemsPerRun(8)
+func pickU64I64InRuns(level Level, dst, x []uint64, cols int, idx []int64) {
+	items, step := len(idx), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.PickU64I64NEON(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
@@ -548,45 +594,45 @@ func pickU64I64Vector(level Level, dst, x []uint64, cols int, idx []int64) {
 }
 
 // GatherRows is [generic.GatherRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func GatherRows[I elem.Index](level Level, dst, x []byte, size int, idx []I) {
 	switch {
 	case level != Generic && elem.Size[I]() == 4:
-		gatherRowsI32Vector(level, dst, x, size, elem.Slice[int32](idx))
+		idx := elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8+size/4) {
+			gatherRowsI32InRuns(level, dst, x, size, idx)
+			return
+		}
+		asm.GatherRowsI32NEON(dst, x, size, idx)
 	case level != Generic && elem.Size[I]() == 8:
-		gatherRowsI64Vector(level, dst, x, size, elem.Slice[int64](idx))
+		idx := elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 8+size/4) {
+			gatherRowsI64InRuns(level, dst, x, size, idx)
+			return
+		}
+		asm.GatherRowsI64NEON(dst, x, size, idx)
 	default:
 		generic.GatherRows(dst, x, size, idx)
 	}
 }
 
-//go:noinline
-func gatherRowsI32Vector(level Level, dst, x []byte, size int, idx []int32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8+size/4) {
-		asm.GatherRowsI32NEON(dst, x, size, idx)
-		return
-	}
-	step := itemsPerRun(8 + size/4)
+func gatherRowsI32InRuns(level Level, dst, x []byte, size int, idx []int32) {
+	items, step := len(idx), itemsPerRun(8+size/4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.GatherRowsI32NEON(dst[at*size:end*size], x, size, idx[at:end])
 	}
 }
 
-//go:noinline
-func gatherRowsI64Vector(level Level, dst, x []byte, size int, idx []int64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 8+size/4) {
-		asm.GatherRowsI64NEON(dst, x, size, idx)
-		return
-	}
-	step := itemsPerRun(8 + size/4)
+func gatherRowsI64InRuns(level Level, dst, x []byte, size int, idx []int64) {
+	items, step := len(idx), itemsPerRun(8+size/4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.GatherRowsI64NEON(dst[at*size:end*size], x, size, idx[at:end])

@@ -39,6 +39,11 @@ func Gather[T elem.Element, I elem.Index](level Level, dst, x []T, idx []I) {
 	generic.Gather(dst, x, idx)
 }
 
+// GatherIfInside is [generic.GatherIfInside] at the given level. It is plumbing: see the package's doc.
+func GatherIfInside[T elem.Element, I elem.Index](level Level, dst, x []T, idx []I) (done bool) {
+	return generic.GatherIfInside(dst, x, idx)
+}
+
 // Pick is [generic.Pick] at the given level. It is plumbing: see the package's doc.
 func Pick[T elem.Element, I elem.Index](level Level, dst, x []T, cols int, idx []I) {
 	generic.Pick(dst, x, cols, idx)

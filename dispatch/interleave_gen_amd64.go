@@ -12,37 +12,77 @@ import (
 )
 
 // Interleave2 is [generic.Interleave2] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Interleave2[T elem.Element](level Level, dst, a, b []T) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1:
-		interleave2U8Vector(level, elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Slice[uint8](b))
-	case level != Generic && elem.Size[T]() == 2:
-		interleave2U16Vector(level, elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Slice[uint16](b))
-	case level != Generic && elem.Size[T]() == 4:
-		interleave2U32Vector(level, elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Slice[uint32](b))
-	case level != Generic && elem.Size[T]() == 8:
-		interleave2U64Vector(level, elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Slice[uint64](b))
-	default:
-		generic.Interleave2(dst, a, b)
-	}
-}
-
-//go:noinline
-func interleave2U8Vector(level Level, dst, a, b []uint8) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(a)
-	if isOneRun(items, 2) {
+		dst, a, b := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Slice[uint8](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(a), 2) {
+			interleave2U8InRuns(level, dst, a, b)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.Interleave2U8AVX512(dst, a, b)
 		default:
 			asm.Interleave2U8AVX2(dst, a, b)
 		}
-		return
+	case level != Generic && elem.Size[T]() == 2:
+		dst, a, b := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Slice[uint16](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(a), 2) {
+			interleave2U16InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.Interleave2U16AVX512(dst, a, b)
+		default:
+			asm.Interleave2U16AVX2(dst, a, b)
+		}
+	case level != Generic && elem.Size[T]() == 4:
+		dst, a, b := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Slice[uint32](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(a), 2) {
+			interleave2U32InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.Interleave2U32AVX512(dst, a, b)
+		default:
+			asm.Interleave2U32AVX2(dst, a, b)
+		}
+	case level != Generic && elem.Size[T]() == 8:
+		dst, a, b := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Slice[uint64](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(a), 2) {
+			interleave2U64InRuns(level, dst, a, b)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.Interleave2U64AVX512(dst, a, b)
+		default:
+			asm.Interleave2U64AVX2(dst, a, b)
+		}
+	default:
+		generic.Interleave2(dst, a, b)
 	}
-	step := itemsPerRun(2)
+}
+
+func interleave2U8InRuns(level Level, dst, a, b []uint8) {
+	items, step := len(a), itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -54,22 +94,8 @@ func interleave2U8Vector(level Level, dst, a, b []uint8) {
 	}
 }
 
-//go:noinline
-func interleave2U16Vector(level Level, dst, a, b []uint16) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(a)
-	if isOneRun(items, 2) {
-		switch level {
-		case AVX512:
-			asm.Interleave2U16AVX512(dst, a, b)
-		default:
-			asm.Interleave2U16AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(2)
+func interleave2U16InRuns(level Level, dst, a, b []uint16) {
+	items, step := len(a), itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -81,22 +107,8 @@ func interleave2U16Vector(level Level, dst, a, b []uint16) {
 	}
 }
 
-//go:noinline
-func interleave2U32Vector(level Level, dst, a, b []uint32) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(a)
-	if isOneRun(items, 2) {
-		switch level {
-		case AVX512:
-			asm.Interleave2U32AVX512(dst, a, b)
-		default:
-			asm.Interleave2U32AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(2)
+func interleave2U32InRuns(level Level, dst, a, b []uint32) {
+	items, step := len(a), itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -108,22 +120,8 @@ func interleave2U32Vector(level Level, dst, a, b []uint32) {
 	}
 }
 
-//go:noinline
-func interleave2U64Vector(level Level, dst, a, b []uint64) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(a)
-	if isOneRun(items, 2) {
-		switch level {
-		case AVX512:
-			asm.Interleave2U64AVX512(dst, a, b)
-		default:
-			asm.Interleave2U64AVX2(dst, a, b)
-		}
-		return
-	}
-	step := itemsPerRun(2)
+func interleave2U64InRuns(level Level, dst, a, b []uint64) {
+	items, step := len(a), itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -136,38 +134,81 @@ func interleave2U64Vector(level Level, dst, a, b []uint64) {
 }
 
 // Interleave3 is [generic.Interleave3] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Interleave3[T elem.Element](level Level, dst, a, b, c []T) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1:
-		interleave3U8Vector(level, elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](c))
-	case level != Generic && elem.Size[T]() == 2:
-		interleave3U16Vector(level, elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](c))
-	case level != Generic && elem.Size[T]() == 4:
-		interleave3U32Vector(level, elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](c))
-	case level != Generic && elem.Size[T]() == 8:
-		interleave3U64Vector(level, elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](c))
-	default:
-		generic.Interleave3(dst, a, b, c)
-	}
-}
-
-//go:noinline
-func interleave3U8Vector(level Level, dst, a, b, c []uint8) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	race.Read(c)
-	items := len(a)
-	if isOneRun(items, 3) {
+		dst, a, b, c := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](c)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		race.Read(c)
+		if !isOneRun(len(a), 3) {
+			interleave3U8InRuns(level, dst, a, b, c)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.Interleave3U8AVX512(dst, a, b, c)
 		default:
 			asm.Interleave3U8AVX2(dst, a, b, c)
 		}
-		return
+	case level != Generic && elem.Size[T]() == 2:
+		dst, a, b, c := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](c)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		race.Read(c)
+		if !isOneRun(len(a), 3) {
+			interleave3U16InRuns(level, dst, a, b, c)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.Interleave3U16AVX512(dst, a, b, c)
+		default:
+			asm.Interleave3U16AVX2(dst, a, b, c)
+		}
+	case level != Generic && elem.Size[T]() == 4:
+		dst, a, b, c := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](c)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		race.Read(c)
+		if !isOneRun(len(a), 3) {
+			interleave3U32InRuns(level, dst, a, b, c)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.Interleave3U32AVX512(dst, a, b, c)
+		default:
+			asm.Interleave3U32AVX2(dst, a, b, c)
+		}
+	case level != Generic && elem.Size[T]() == 8:
+		dst, a, b, c := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](c)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		race.Read(c)
+		if !isOneRun(len(a), 3) {
+			interleave3U64InRuns(level, dst, a, b, c)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.Interleave3U64AVX512(dst, a, b, c)
+		default:
+			asm.Interleave3U64AVX2(dst, a, b, c)
+		}
+	default:
+		generic.Interleave3(dst, a, b, c)
 	}
-	step := itemsPerRun(3)
+}
+
+func interleave3U8InRuns(level Level, dst, a, b, c []uint8) {
+	items, step := len(a), itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -179,23 +220,8 @@ func interleave3U8Vector(level Level, dst, a, b, c []uint8) {
 	}
 }
 
-//go:noinline
-func interleave3U16Vector(level Level, dst, a, b, c []uint16) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	race.Read(c)
-	items := len(a)
-	if isOneRun(items, 3) {
-		switch level {
-		case AVX512:
-			asm.Interleave3U16AVX512(dst, a, b, c)
-		default:
-			asm.Interleave3U16AVX2(dst, a, b, c)
-		}
-		return
-	}
-	step := itemsPerRun(3)
+func interleave3U16InRuns(level Level, dst, a, b, c []uint16) {
+	items, step := len(a), itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -207,23 +233,8 @@ func interleave3U16Vector(level Level, dst, a, b, c []uint16) {
 	}
 }
 
-//go:noinline
-func interleave3U32Vector(level Level, dst, a, b, c []uint32) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	race.Read(c)
-	items := len(a)
-	if isOneRun(items, 3) {
-		switch level {
-		case AVX512:
-			asm.Interleave3U32AVX512(dst, a, b, c)
-		default:
-			asm.Interleave3U32AVX2(dst, a, b, c)
-		}
-		return
-	}
-	step := itemsPerRun(3)
+func interleave3U32InRuns(level Level, dst, a, b, c []uint32) {
+	items, step := len(a), itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -235,23 +246,8 @@ func interleave3U32Vector(level Level, dst, a, b, c []uint32) {
 	}
 }
 
-//go:noinline
-func interleave3U64Vector(level Level, dst, a, b, c []uint64) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	race.Read(c)
-	items := len(a)
-	if isOneRun(items, 3) {
-		switch level {
-		case AVX512:
-			asm.Interleave3U64AVX512(dst, a, b, c)
-		default:
-			asm.Interleave3U64AVX2(dst, a, b, c)
-		}
-		return
-	}
-	step := itemsPerRun(3)
+func interleave3U64InRuns(level Level, dst, a, b, c []uint64) {
+	items, step := len(a), itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -264,39 +260,85 @@ func interleave3U64Vector(level Level, dst, a, b, c []uint64) {
 }
 
 // Interleave4 is [generic.Interleave4] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Interleave4[T elem.Element](level Level, dst, a, b, c, d []T) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1:
-		interleave4U8Vector(level, elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](c), elem.Slice[uint8](d))
-	case level != Generic && elem.Size[T]() == 2:
-		interleave4U16Vector(level, elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](c), elem.Slice[uint16](d))
-	case level != Generic && elem.Size[T]() == 4:
-		interleave4U32Vector(level, elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](c), elem.Slice[uint32](d))
-	case level != Generic && elem.Size[T]() == 8:
-		interleave4U64Vector(level, elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](c), elem.Slice[uint64](d))
-	default:
-		generic.Interleave4(dst, a, b, c, d)
-	}
-}
-
-//go:noinline
-func interleave4U8Vector(level Level, dst, a, b, c, d []uint8) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	race.Read(c)
-	race.Read(d)
-	items := len(a)
-	if isOneRun(items, 4) {
+		dst, a, b, c, d := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](c), elem.Slice[uint8](d)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		race.Read(c)
+		race.Read(d)
+		if !isOneRun(len(a), 4) {
+			interleave4U8InRuns(level, dst, a, b, c, d)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.Interleave4U8AVX512(dst, a, b, c, d)
 		default:
 			asm.Interleave4U8AVX2(dst, a, b, c, d)
 		}
-		return
+	case level != Generic && elem.Size[T]() == 2:
+		dst, a, b, c, d := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](c), elem.Slice[uint16](d)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		race.Read(c)
+		race.Read(d)
+		if !isOneRun(len(a), 4) {
+			interleave4U16InRuns(level, dst, a, b, c, d)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.Interleave4U16AVX512(dst, a, b, c, d)
+		default:
+			asm.Interleave4U16AVX2(dst, a, b, c, d)
+		}
+	case level != Generic && elem.Size[T]() == 4:
+		dst, a, b, c, d := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](c), elem.Slice[uint32](d)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		race.Read(c)
+		race.Read(d)
+		if !isOneRun(len(a), 4) {
+			interleave4U32InRuns(level, dst, a, b, c, d)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.Interleave4U32AVX512(dst, a, b, c, d)
+		default:
+			asm.Interleave4U32AVX2(dst, a, b, c, d)
+		}
+	case level != Generic && elem.Size[T]() == 8:
+		dst, a, b, c, d := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](c), elem.Slice[uint64](d)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		race.Read(c)
+		race.Read(d)
+		if !isOneRun(len(a), 4) {
+			interleave4U64InRuns(level, dst, a, b, c, d)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.Interleave4U64AVX512(dst, a, b, c, d)
+		default:
+			asm.Interleave4U64AVX2(dst, a, b, c, d)
+		}
+	default:
+		generic.Interleave4(dst, a, b, c, d)
 	}
-	step := itemsPerRun(4)
+}
+
+func interleave4U8InRuns(level Level, dst, a, b, c, d []uint8) {
+	items, step := len(a), itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -308,24 +350,8 @@ func interleave4U8Vector(level Level, dst, a, b, c, d []uint8) {
 	}
 }
 
-//go:noinline
-func interleave4U16Vector(level Level, dst, a, b, c, d []uint16) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	race.Read(c)
-	race.Read(d)
-	items := len(a)
-	if isOneRun(items, 4) {
-		switch level {
-		case AVX512:
-			asm.Interleave4U16AVX512(dst, a, b, c, d)
-		default:
-			asm.Interleave4U16AVX2(dst, a, b, c, d)
-		}
-		return
-	}
-	step := itemsPerRun(4)
+func interleave4U16InRuns(level Level, dst, a, b, c, d []uint16) {
+	items, step := len(a), itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -337,24 +363,8 @@ func interleave4U16Vector(level Level, dst, a, b, c, d []uint16) {
 	}
 }
 
-//go:noinline
-func interleave4U32Vector(level Level, dst, a, b, c, d []uint32) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	race.Read(c)
-	race.Read(d)
-	items := len(a)
-	if isOneRun(items, 4) {
-		switch level {
-		case AVX512:
-			asm.Interleave4U32AVX512(dst, a, b, c, d)
-		default:
-			asm.Interleave4U32AVX2(dst, a, b, c, d)
-		}
-		return
-	}
-	step := itemsPerRun(4)
+func interleave4U32InRuns(level Level, dst, a, b, c, d []uint32) {
+	items, step := len(a), itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -366,24 +376,8 @@ func interleave4U32Vector(level Level, dst, a, b, c, d []uint32) {
 	}
 }
 
-//go:noinline
-func interleave4U64Vector(level Level, dst, a, b, c, d []uint64) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	race.Read(c)
-	race.Read(d)
-	items := len(a)
-	if isOneRun(items, 4) {
-		switch level {
-		case AVX512:
-			asm.Interleave4U64AVX512(dst, a, b, c, d)
-		default:
-			asm.Interleave4U64AVX2(dst, a, b, c, d)
-		}
-		return
-	}
-	step := itemsPerRun(4)
+func interleave4U64InRuns(level Level, dst, a, b, c, d []uint64) {
+	items, step := len(a), itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -396,37 +390,77 @@ func interleave4U64Vector(level Level, dst, a, b, c, d []uint64) {
 }
 
 // Deinterleave2 is [generic.Deinterleave2] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Deinterleave2[T elem.Element](level Level, a, b, x []T) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1:
-		deinterleave2U8Vector(level, elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](x))
-	case level != Generic && elem.Size[T]() == 2:
-		deinterleave2U16Vector(level, elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](x))
-	case level != Generic && elem.Size[T]() == 4:
-		deinterleave2U32Vector(level, elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](x))
-	case level != Generic && elem.Size[T]() == 8:
-		deinterleave2U64Vector(level, elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](x))
-	default:
-		generic.Deinterleave2(a, b, x)
-	}
-}
-
-//go:noinline
-func deinterleave2U8Vector(level Level, a, b, x []uint8) {
-	race.Write(a)
-	race.Write(b)
-	race.Read(x)
-	items := len(a)
-	if isOneRun(items, 2) {
+		a, b, x := elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](x)
+		race.Write(a)
+		race.Write(b)
+		race.Read(x)
+		if !isOneRun(len(a), 2) {
+			deinterleave2U8InRuns(level, a, b, x)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.Deinterleave2U8AVX512(a, b, x)
 		default:
 			asm.Deinterleave2U8AVX2(a, b, x)
 		}
-		return
+	case level != Generic && elem.Size[T]() == 2:
+		a, b, x := elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](x)
+		race.Write(a)
+		race.Write(b)
+		race.Read(x)
+		if !isOneRun(len(a), 2) {
+			deinterleave2U16InRuns(level, a, b, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.Deinterleave2U16AVX512(a, b, x)
+		default:
+			asm.Deinterleave2U16AVX2(a, b, x)
+		}
+	case level != Generic && elem.Size[T]() == 4:
+		a, b, x := elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](x)
+		race.Write(a)
+		race.Write(b)
+		race.Read(x)
+		if !isOneRun(len(a), 2) {
+			deinterleave2U32InRuns(level, a, b, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.Deinterleave2U32AVX512(a, b, x)
+		default:
+			asm.Deinterleave2U32AVX2(a, b, x)
+		}
+	case level != Generic && elem.Size[T]() == 8:
+		a, b, x := elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](x)
+		race.Write(a)
+		race.Write(b)
+		race.Read(x)
+		if !isOneRun(len(a), 2) {
+			deinterleave2U64InRuns(level, a, b, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.Deinterleave2U64AVX512(a, b, x)
+		default:
+			asm.Deinterleave2U64AVX2(a, b, x)
+		}
+	default:
+		generic.Deinterleave2(a, b, x)
 	}
-	step := itemsPerRun(2)
+}
+
+func deinterleave2U8InRuns(level Level, a, b, x []uint8) {
+	items, step := len(a), itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -438,22 +472,8 @@ func deinterleave2U8Vector(level Level, a, b, x []uint8) {
 	}
 }
 
-//go:noinline
-func deinterleave2U16Vector(level Level, a, b, x []uint16) {
-	race.Write(a)
-	race.Write(b)
-	race.Read(x)
-	items := len(a)
-	if isOneRun(items, 2) {
-		switch level {
-		case AVX512:
-			asm.Deinterleave2U16AVX512(a, b, x)
-		default:
-			asm.Deinterleave2U16AVX2(a, b, x)
-		}
-		return
-	}
-	step := itemsPerRun(2)
+func deinterleave2U16InRuns(level Level, a, b, x []uint16) {
+	items, step := len(a), itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -465,22 +485,8 @@ func deinterleave2U16Vector(level Level, a, b, x []uint16) {
 	}
 }
 
-//go:noinline
-func deinterleave2U32Vector(level Level, a, b, x []uint32) {
-	race.Write(a)
-	race.Write(b)
-	race.Read(x)
-	items := len(a)
-	if isOneRun(items, 2) {
-		switch level {
-		case AVX512:
-			asm.Deinterleave2U32AVX512(a, b, x)
-		default:
-			asm.Deinterleave2U32AVX2(a, b, x)
-		}
-		return
-	}
-	step := itemsPerRun(2)
+func deinterleave2U32InRuns(level Level, a, b, x []uint32) {
+	items, step := len(a), itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -492,22 +498,8 @@ func deinterleave2U32Vector(level Level, a, b, x []uint32) {
 	}
 }
 
-//go:noinline
-func deinterleave2U64Vector(level Level, a, b, x []uint64) {
-	race.Write(a)
-	race.Write(b)
-	race.Read(x)
-	items := len(a)
-	if isOneRun(items, 2) {
-		switch level {
-		case AVX512:
-			asm.Deinterleave2U64AVX512(a, b, x)
-		default:
-			asm.Deinterleave2U64AVX2(a, b, x)
-		}
-		return
-	}
-	step := itemsPerRun(2)
+func deinterleave2U64InRuns(level Level, a, b, x []uint64) {
+	items, step := len(a), itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -520,38 +512,81 @@ func deinterleave2U64Vector(level Level, a, b, x []uint64) {
 }
 
 // Deinterleave3 is [generic.Deinterleave3] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Deinterleave3[T elem.Element](level Level, a, b, c, x []T) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1:
-		deinterleave3U8Vector(level, elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](c), elem.Slice[uint8](x))
-	case level != Generic && elem.Size[T]() == 2:
-		deinterleave3U16Vector(level, elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](c), elem.Slice[uint16](x))
-	case level != Generic && elem.Size[T]() == 4:
-		deinterleave3U32Vector(level, elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](c), elem.Slice[uint32](x))
-	case level != Generic && elem.Size[T]() == 8:
-		deinterleave3U64Vector(level, elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](c), elem.Slice[uint64](x))
-	default:
-		generic.Deinterleave3(a, b, c, x)
-	}
-}
-
-//go:noinline
-func deinterleave3U8Vector(level Level, a, b, c, x []uint8) {
-	race.Write(a)
-	race.Write(b)
-	race.Write(c)
-	race.Read(x)
-	items := len(a)
-	if isOneRun(items, 3) {
+		a, b, c, x := elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](c), elem.Slice[uint8](x)
+		race.Write(a)
+		race.Write(b)
+		race.Write(c)
+		race.Read(x)
+		if !isOneRun(len(a), 3) {
+			deinterleave3U8InRuns(level, a, b, c, x)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.Deinterleave3U8AVX512(a, b, c, x)
 		default:
 			asm.Deinterleave3U8AVX2(a, b, c, x)
 		}
-		return
+	case level != Generic && elem.Size[T]() == 2:
+		a, b, c, x := elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](c), elem.Slice[uint16](x)
+		race.Write(a)
+		race.Write(b)
+		race.Write(c)
+		race.Read(x)
+		if !isOneRun(len(a), 3) {
+			deinterleave3U16InRuns(level, a, b, c, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.Deinterleave3U16AVX512(a, b, c, x)
+		default:
+			asm.Deinterleave3U16AVX2(a, b, c, x)
+		}
+	case level != Generic && elem.Size[T]() == 4:
+		a, b, c, x := elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](c), elem.Slice[uint32](x)
+		race.Write(a)
+		race.Write(b)
+		race.Write(c)
+		race.Read(x)
+		if !isOneRun(len(a), 3) {
+			deinterleave3U32InRuns(level, a, b, c, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.Deinterleave3U32AVX512(a, b, c, x)
+		default:
+			asm.Deinterleave3U32AVX2(a, b, c, x)
+		}
+	case level != Generic && elem.Size[T]() == 8:
+		a, b, c, x := elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](c), elem.Slice[uint64](x)
+		race.Write(a)
+		race.Write(b)
+		race.Write(c)
+		race.Read(x)
+		if !isOneRun(len(a), 3) {
+			deinterleave3U64InRuns(level, a, b, c, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.Deinterleave3U64AVX512(a, b, c, x)
+		default:
+			asm.Deinterleave3U64AVX2(a, b, c, x)
+		}
+	default:
+		generic.Deinterleave3(a, b, c, x)
 	}
-	step := itemsPerRun(3)
+}
+
+func deinterleave3U8InRuns(level Level, a, b, c, x []uint8) {
+	items, step := len(a), itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -563,23 +598,8 @@ func deinterleave3U8Vector(level Level, a, b, c, x []uint8) {
 	}
 }
 
-//go:noinline
-func deinterleave3U16Vector(level Level, a, b, c, x []uint16) {
-	race.Write(a)
-	race.Write(b)
-	race.Write(c)
-	race.Read(x)
-	items := len(a)
-	if isOneRun(items, 3) {
-		switch level {
-		case AVX512:
-			asm.Deinterleave3U16AVX512(a, b, c, x)
-		default:
-			asm.Deinterleave3U16AVX2(a, b, c, x)
-		}
-		return
-	}
-	step := itemsPerRun(3)
+func deinterleave3U16InRuns(level Level, a, b, c, x []uint16) {
+	items, step := len(a), itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -591,23 +611,8 @@ func deinterleave3U16Vector(level Level, a, b, c, x []uint16) {
 	}
 }
 
-//go:noinline
-func deinterleave3U32Vector(level Level, a, b, c, x []uint32) {
-	race.Write(a)
-	race.Write(b)
-	race.Write(c)
-	race.Read(x)
-	items := len(a)
-	if isOneRun(items, 3) {
-		switch level {
-		case AVX512:
-			asm.Deinterleave3U32AVX512(a, b, c, x)
-		default:
-			asm.Deinterleave3U32AVX2(a, b, c, x)
-		}
-		return
-	}
-	step := itemsPerRun(3)
+func deinterleave3U32InRuns(level Level, a, b, c, x []uint32) {
+	items, step := len(a), itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -619,23 +624,8 @@ func deinterleave3U32Vector(level Level, a, b, c, x []uint32) {
 	}
 }
 
-//go:noinline
-func deinterleave3U64Vector(level Level, a, b, c, x []uint64) {
-	race.Write(a)
-	race.Write(b)
-	race.Write(c)
-	race.Read(x)
-	items := len(a)
-	if isOneRun(items, 3) {
-		switch level {
-		case AVX512:
-			asm.Deinterleave3U64AVX512(a, b, c, x)
-		default:
-			asm.Deinterleave3U64AVX2(a, b, c, x)
-		}
-		return
-	}
-	step := itemsPerRun(3)
+func deinterleave3U64InRuns(level Level, a, b, c, x []uint64) {
+	items, step := len(a), itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -648,39 +638,85 @@ func deinterleave3U64Vector(level Level, a, b, c, x []uint64) {
 }
 
 // Deinterleave4 is [generic.Deinterleave4] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Deinterleave4[T elem.Element](level Level, a, b, c, d, x []T) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1:
-		deinterleave4U8Vector(level, elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](c), elem.Slice[uint8](d), elem.Slice[uint8](x))
-	case level != Generic && elem.Size[T]() == 2:
-		deinterleave4U16Vector(level, elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](c), elem.Slice[uint16](d), elem.Slice[uint16](x))
-	case level != Generic && elem.Size[T]() == 4:
-		deinterleave4U32Vector(level, elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](c), elem.Slice[uint32](d), elem.Slice[uint32](x))
-	case level != Generic && elem.Size[T]() == 8:
-		deinterleave4U64Vector(level, elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](c), elem.Slice[uint64](d), elem.Slice[uint64](x))
-	default:
-		generic.Deinterleave4(a, b, c, d, x)
-	}
-}
-
-//go:noinline
-func deinterleave4U8Vector(level Level, a, b, c, d, x []uint8) {
-	race.Write(a)
-	race.Write(b)
-	race.Write(c)
-	race.Write(d)
-	race.Read(x)
-	items := len(a)
-	if isOneRun(items, 4) {
+		a, b, c, d, x := elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](c), elem.Slice[uint8](d), elem.Slice[uint8](x)
+		race.Write(a)
+		race.Write(b)
+		race.Write(c)
+		race.Write(d)
+		race.Read(x)
+		if !isOneRun(len(a), 4) {
+			deinterleave4U8InRuns(level, a, b, c, d, x)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.Deinterleave4U8AVX512(a, b, c, d, x)
 		default:
 			asm.Deinterleave4U8AVX2(a, b, c, d, x)
 		}
-		return
+	case level != Generic && elem.Size[T]() == 2:
+		a, b, c, d, x := elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](c), elem.Slice[uint16](d), elem.Slice[uint16](x)
+		race.Write(a)
+		race.Write(b)
+		race.Write(c)
+		race.Write(d)
+		race.Read(x)
+		if !isOneRun(len(a), 4) {
+			deinterleave4U16InRuns(level, a, b, c, d, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.Deinterleave4U16AVX512(a, b, c, d, x)
+		default:
+			asm.Deinterleave4U16AVX2(a, b, c, d, x)
+		}
+	case level != Generic && elem.Size[T]() == 4:
+		a, b, c, d, x := elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](c), elem.Slice[uint32](d), elem.Slice[uint32](x)
+		race.Write(a)
+		race.Write(b)
+		race.Write(c)
+		race.Write(d)
+		race.Read(x)
+		if !isOneRun(len(a), 4) {
+			deinterleave4U32InRuns(level, a, b, c, d, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.Deinterleave4U32AVX512(a, b, c, d, x)
+		default:
+			asm.Deinterleave4U32AVX2(a, b, c, d, x)
+		}
+	case level != Generic && elem.Size[T]() == 8:
+		a, b, c, d, x := elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](c), elem.Slice[uint64](d), elem.Slice[uint64](x)
+		race.Write(a)
+		race.Write(b)
+		race.Write(c)
+		race.Write(d)
+		race.Read(x)
+		if !isOneRun(len(a), 4) {
+			deinterleave4U64InRuns(level, a, b, c, d, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.Deinterleave4U64AVX512(a, b, c, d, x)
+		default:
+			asm.Deinterleave4U64AVX2(a, b, c, d, x)
+		}
+	default:
+		generic.Deinterleave4(a, b, c, d, x)
 	}
-	step := itemsPerRun(4)
+}
+
+func deinterleave4U8InRuns(level Level, a, b, c, d, x []uint8) {
+	items, step := len(a), itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -692,24 +728,8 @@ func deinterleave4U8Vector(level Level, a, b, c, d, x []uint8) {
 	}
 }
 
-//go:noinline
-func deinterleave4U16Vector(level Level, a, b, c, d, x []uint16) {
-	race.Write(a)
-	race.Write(b)
-	race.Write(c)
-	race.Write(d)
-	race.Read(x)
-	items := len(a)
-	if isOneRun(items, 4) {
-		switch level {
-		case AVX512:
-			asm.Deinterleave4U16AVX512(a, b, c, d, x)
-		default:
-			asm.Deinterleave4U16AVX2(a, b, c, d, x)
-		}
-		return
-	}
-	step := itemsPerRun(4)
+func deinterleave4U16InRuns(level Level, a, b, c, d, x []uint16) {
+	items, step := len(a), itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -721,24 +741,8 @@ func deinterleave4U16Vector(level Level, a, b, c, d, x []uint16) {
 	}
 }
 
-//go:noinline
-func deinterleave4U32Vector(level Level, a, b, c, d, x []uint32) {
-	race.Write(a)
-	race.Write(b)
-	race.Write(c)
-	race.Write(d)
-	race.Read(x)
-	items := len(a)
-	if isOneRun(items, 4) {
-		switch level {
-		case AVX512:
-			asm.Deinterleave4U32AVX512(a, b, c, d, x)
-		default:
-			asm.Deinterleave4U32AVX2(a, b, c, d, x)
-		}
-		return
-	}
-	step := itemsPerRun(4)
+func deinterleave4U32InRuns(level Level, a, b, c, d, x []uint32) {
+	items, step := len(a), itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -750,24 +754,8 @@ func deinterleave4U32Vector(level Level, a, b, c, d, x []uint32) {
 	}
 }
 
-//go:noinline
-func deinterleave4U64Vector(level Level, a, b, c, d, x []uint64) {
-	race.Write(a)
-	race.Write(b)
-	race.Write(c)
-	race.Write(d)
-	race.Read(x)
-	items := len(a)
-	if isOneRun(items, 4) {
-		switch level {
-		case AVX512:
-			asm.Deinterleave4U64AVX512(a, b, c, d, x)
-		default:
-			asm.Deinterleave4U64AVX2(a, b, c, d, x)
-		}
-		return
-	}
-	step := itemsPerRun(4)
+func deinterleave4U64InRuns(level Level, a, b, c, d, x []uint64) {
+	items, step := len(a), itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

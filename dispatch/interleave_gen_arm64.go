@@ -12,83 +12,81 @@ import (
 )
 
 // Interleave2 is [generic.Interleave2] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Interleave2[T elem.Element](level Level, dst, a, b []T) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1:
-		interleave2U8Vector(level, elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Slice[uint8](b))
+		dst, a, b := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Slice[uint8](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(a), 2) {
+			interleave2U8InRuns(level, dst, a, b)
+			return
+		}
+		asm.Interleave2U8NEON(dst, a, b)
 	case level != Generic && elem.Size[T]() == 2:
-		interleave2U16Vector(level, elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Slice[uint16](b))
+		dst, a, b := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Slice[uint16](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(a), 2) {
+			interleave2U16InRuns(level, dst, a, b)
+			return
+		}
+		asm.Interleave2U16NEON(dst, a, b)
 	case level != Generic && elem.Size[T]() == 4:
-		interleave2U32Vector(level, elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Slice[uint32](b))
+		dst, a, b := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Slice[uint32](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(a), 2) {
+			interleave2U32InRuns(level, dst, a, b)
+			return
+		}
+		asm.Interleave2U32NEON(dst, a, b)
 	case level != Generic && elem.Size[T]() == 8:
-		interleave2U64Vector(level, elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Slice[uint64](b))
+		dst, a, b := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Slice[uint64](b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(a), 2) {
+			interleave2U64InRuns(level, dst, a, b)
+			return
+		}
+		asm.Interleave2U64NEON(dst, a, b)
 	default:
 		generic.Interleave2(dst, a, b)
 	}
 }
 
-//go:noinline
-func interleave2U8Vector(level Level, dst, a, b []uint8) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(a)
-	if isOneRun(items, 2) {
-		asm.Interleave2U8NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(2)
+func interleave2U8InRuns(level Level, dst, a, b []uint8) {
+	items, step := len(a), itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Interleave2U8NEON(dst[2*at:2*end], a[at:end], b[at:end])
 	}
 }
 
-//go:noinline
-func interleave2U16Vector(level Level, dst, a, b []uint16) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(a)
-	if isOneRun(items, 2) {
-		asm.Interleave2U16NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(2)
+func interleave2U16InRuns(level Level, dst, a, b []uint16) {
+	items, step := len(a), itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Interleave2U16NEON(dst[2*at:2*end], a[at:end], b[at:end])
 	}
 }
 
-//go:noinline
-func interleave2U32Vector(level Level, dst, a, b []uint32) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(a)
-	if isOneRun(items, 2) {
-		asm.Interleave2U32NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(2)
+func interleave2U32InRuns(level Level, dst, a, b []uint32) {
+	items, step := len(a), itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Interleave2U32NEON(dst[2*at:2*end], a[at:end], b[at:end])
 	}
 }
 
-//go:noinline
-func interleave2U64Vector(level Level, dst, a, b []uint64) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(a)
-	if isOneRun(items, 2) {
-		asm.Interleave2U64NEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(2)
+func interleave2U64InRuns(level Level, dst, a, b []uint64) {
+	items, step := len(a), itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Interleave2U64NEON(dst[2*at:2*end], a[at:end], b[at:end])
@@ -96,87 +94,85 @@ func interleave2U64Vector(level Level, dst, a, b []uint64) {
 }
 
 // Interleave3 is [generic.Interleave3] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Interleave3[T elem.Element](level Level, dst, a, b, c []T) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1:
-		interleave3U8Vector(level, elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](c))
+		dst, a, b, c := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](c)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		race.Read(c)
+		if !isOneRun(len(a), 3) {
+			interleave3U8InRuns(level, dst, a, b, c)
+			return
+		}
+		asm.Interleave3U8NEON(dst, a, b, c)
 	case level != Generic && elem.Size[T]() == 2:
-		interleave3U16Vector(level, elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](c))
+		dst, a, b, c := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](c)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		race.Read(c)
+		if !isOneRun(len(a), 3) {
+			interleave3U16InRuns(level, dst, a, b, c)
+			return
+		}
+		asm.Interleave3U16NEON(dst, a, b, c)
 	case level != Generic && elem.Size[T]() == 4:
-		interleave3U32Vector(level, elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](c))
+		dst, a, b, c := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](c)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		race.Read(c)
+		if !isOneRun(len(a), 3) {
+			interleave3U32InRuns(level, dst, a, b, c)
+			return
+		}
+		asm.Interleave3U32NEON(dst, a, b, c)
 	case level != Generic && elem.Size[T]() == 8:
-		interleave3U64Vector(level, elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](c))
+		dst, a, b, c := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](c)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		race.Read(c)
+		if !isOneRun(len(a), 3) {
+			interleave3U64InRuns(level, dst, a, b, c)
+			return
+		}
+		asm.Interleave3U64NEON(dst, a, b, c)
 	default:
 		generic.Interleave3(dst, a, b, c)
 	}
 }
 
-//go:noinline
-func interleave3U8Vector(level Level, dst, a, b, c []uint8) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	race.Read(c)
-	items := len(a)
-	if isOneRun(items, 3) {
-		asm.Interleave3U8NEON(dst, a, b, c)
-		return
-	}
-	step := itemsPerRun(3)
+func interleave3U8InRuns(level Level, dst, a, b, c []uint8) {
+	items, step := len(a), itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Interleave3U8NEON(dst[3*at:3*end], a[at:end], b[at:end], c[at:end])
 	}
 }
 
-//go:noinline
-func interleave3U16Vector(level Level, dst, a, b, c []uint16) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	race.Read(c)
-	items := len(a)
-	if isOneRun(items, 3) {
-		asm.Interleave3U16NEON(dst, a, b, c)
-		return
-	}
-	step := itemsPerRun(3)
+func interleave3U16InRuns(level Level, dst, a, b, c []uint16) {
+	items, step := len(a), itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Interleave3U16NEON(dst[3*at:3*end], a[at:end], b[at:end], c[at:end])
 	}
 }
 
-//go:noinline
-func interleave3U32Vector(level Level, dst, a, b, c []uint32) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	race.Read(c)
-	items := len(a)
-	if isOneRun(items, 3) {
-		asm.Interleave3U32NEON(dst, a, b, c)
-		return
-	}
-	step := itemsPerRun(3)
+func interleave3U32InRuns(level Level, dst, a, b, c []uint32) {
+	items, step := len(a), itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Interleave3U32NEON(dst[3*at:3*end], a[at:end], b[at:end], c[at:end])
 	}
 }
 
-//go:noinline
-func interleave3U64Vector(level Level, dst, a, b, c []uint64) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	race.Read(c)
-	items := len(a)
-	if isOneRun(items, 3) {
-		asm.Interleave3U64NEON(dst, a, b, c)
-		return
-	}
-	step := itemsPerRun(3)
+func interleave3U64InRuns(level Level, dst, a, b, c []uint64) {
+	items, step := len(a), itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Interleave3U64NEON(dst[3*at:3*end], a[at:end], b[at:end], c[at:end])
@@ -184,91 +180,89 @@ func interleave3U64Vector(level Level, dst, a, b, c []uint64) {
 }
 
 // Interleave4 is [generic.Interleave4] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Interleave4[T elem.Element](level Level, dst, a, b, c, d []T) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1:
-		interleave4U8Vector(level, elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](c), elem.Slice[uint8](d))
+		dst, a, b, c, d := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](c), elem.Slice[uint8](d)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		race.Read(c)
+		race.Read(d)
+		if !isOneRun(len(a), 4) {
+			interleave4U8InRuns(level, dst, a, b, c, d)
+			return
+		}
+		asm.Interleave4U8NEON(dst, a, b, c, d)
 	case level != Generic && elem.Size[T]() == 2:
-		interleave4U16Vector(level, elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](c), elem.Slice[uint16](d))
+		dst, a, b, c, d := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](c), elem.Slice[uint16](d)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		race.Read(c)
+		race.Read(d)
+		if !isOneRun(len(a), 4) {
+			interleave4U16InRuns(level, dst, a, b, c, d)
+			return
+		}
+		asm.Interleave4U16NEON(dst, a, b, c, d)
 	case level != Generic && elem.Size[T]() == 4:
-		interleave4U32Vector(level, elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](c), elem.Slice[uint32](d))
+		dst, a, b, c, d := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](c), elem.Slice[uint32](d)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		race.Read(c)
+		race.Read(d)
+		if !isOneRun(len(a), 4) {
+			interleave4U32InRuns(level, dst, a, b, c, d)
+			return
+		}
+		asm.Interleave4U32NEON(dst, a, b, c, d)
 	case level != Generic && elem.Size[T]() == 8:
-		interleave4U64Vector(level, elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](c), elem.Slice[uint64](d))
+		dst, a, b, c, d := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](c), elem.Slice[uint64](d)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		race.Read(c)
+		race.Read(d)
+		if !isOneRun(len(a), 4) {
+			interleave4U64InRuns(level, dst, a, b, c, d)
+			return
+		}
+		asm.Interleave4U64NEON(dst, a, b, c, d)
 	default:
 		generic.Interleave4(dst, a, b, c, d)
 	}
 }
 
-//go:noinline
-func interleave4U8Vector(level Level, dst, a, b, c, d []uint8) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	race.Read(c)
-	race.Read(d)
-	items := len(a)
-	if isOneRun(items, 4) {
-		asm.Interleave4U8NEON(dst, a, b, c, d)
-		return
-	}
-	step := itemsPerRun(4)
+func interleave4U8InRuns(level Level, dst, a, b, c, d []uint8) {
+	items, step := len(a), itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Interleave4U8NEON(dst[4*at:4*end], a[at:end], b[at:end], c[at:end], d[at:end])
 	}
 }
 
-//go:noinline
-func interleave4U16Vector(level Level, dst, a, b, c, d []uint16) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	race.Read(c)
-	race.Read(d)
-	items := len(a)
-	if isOneRun(items, 4) {
-		asm.Interleave4U16NEON(dst, a, b, c, d)
-		return
-	}
-	step := itemsPerRun(4)
+func interleave4U16InRuns(level Level, dst, a, b, c, d []uint16) {
+	items, step := len(a), itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Interleave4U16NEON(dst[4*at:4*end], a[at:end], b[at:end], c[at:end], d[at:end])
 	}
 }
 
-//go:noinline
-func interleave4U32Vector(level Level, dst, a, b, c, d []uint32) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	race.Read(c)
-	race.Read(d)
-	items := len(a)
-	if isOneRun(items, 4) {
-		asm.Interleave4U32NEON(dst, a, b, c, d)
-		return
-	}
-	step := itemsPerRun(4)
+func interleave4U32InRuns(level Level, dst, a, b, c, d []uint32) {
+	items, step := len(a), itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Interleave4U32NEON(dst[4*at:4*end], a[at:end], b[at:end], c[at:end], d[at:end])
 	}
 }
 
-//go:noinline
-func interleave4U64Vector(level Level, dst, a, b, c, d []uint64) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	race.Read(c)
-	race.Read(d)
-	items := len(a)
-	if isOneRun(items, 4) {
-		asm.Interleave4U64NEON(dst, a, b, c, d)
-		return
-	}
-	step := itemsPerRun(4)
+func interleave4U64InRuns(level Level, dst, a, b, c, d []uint64) {
+	items, step := len(a), itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Interleave4U64NEON(dst[4*at:4*end], a[at:end], b[at:end], c[at:end], d[at:end])
@@ -276,83 +270,81 @@ func interleave4U64Vector(level Level, dst, a, b, c, d []uint64) {
 }
 
 // Deinterleave2 is [generic.Deinterleave2] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Deinterleave2[T elem.Element](level Level, a, b, x []T) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1:
-		deinterleave2U8Vector(level, elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](x))
+		a, b, x := elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](x)
+		race.Write(a)
+		race.Write(b)
+		race.Read(x)
+		if !isOneRun(len(a), 2) {
+			deinterleave2U8InRuns(level, a, b, x)
+			return
+		}
+		asm.Deinterleave2U8NEON(a, b, x)
 	case level != Generic && elem.Size[T]() == 2:
-		deinterleave2U16Vector(level, elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](x))
+		a, b, x := elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](x)
+		race.Write(a)
+		race.Write(b)
+		race.Read(x)
+		if !isOneRun(len(a), 2) {
+			deinterleave2U16InRuns(level, a, b, x)
+			return
+		}
+		asm.Deinterleave2U16NEON(a, b, x)
 	case level != Generic && elem.Size[T]() == 4:
-		deinterleave2U32Vector(level, elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](x))
+		a, b, x := elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](x)
+		race.Write(a)
+		race.Write(b)
+		race.Read(x)
+		if !isOneRun(len(a), 2) {
+			deinterleave2U32InRuns(level, a, b, x)
+			return
+		}
+		asm.Deinterleave2U32NEON(a, b, x)
 	case level != Generic && elem.Size[T]() == 8:
-		deinterleave2U64Vector(level, elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](x))
+		a, b, x := elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](x)
+		race.Write(a)
+		race.Write(b)
+		race.Read(x)
+		if !isOneRun(len(a), 2) {
+			deinterleave2U64InRuns(level, a, b, x)
+			return
+		}
+		asm.Deinterleave2U64NEON(a, b, x)
 	default:
 		generic.Deinterleave2(a, b, x)
 	}
 }
 
-//go:noinline
-func deinterleave2U8Vector(level Level, a, b, x []uint8) {
-	race.Write(a)
-	race.Write(b)
-	race.Read(x)
-	items := len(a)
-	if isOneRun(items, 2) {
-		asm.Deinterleave2U8NEON(a, b, x)
-		return
-	}
-	step := itemsPerRun(2)
+func deinterleave2U8InRuns(level Level, a, b, x []uint8) {
+	items, step := len(a), itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Deinterleave2U8NEON(a[at:end], b[at:end], x[2*at:2*end])
 	}
 }
 
-//go:noinline
-func deinterleave2U16Vector(level Level, a, b, x []uint16) {
-	race.Write(a)
-	race.Write(b)
-	race.Read(x)
-	items := len(a)
-	if isOneRun(items, 2) {
-		asm.Deinterleave2U16NEON(a, b, x)
-		return
-	}
-	step := itemsPerRun(2)
+func deinterleave2U16InRuns(level Level, a, b, x []uint16) {
+	items, step := len(a), itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Deinterleave2U16NEON(a[at:end], b[at:end], x[2*at:2*end])
 	}
 }
 
-//go:noinline
-func deinterleave2U32Vector(level Level, a, b, x []uint32) {
-	race.Write(a)
-	race.Write(b)
-	race.Read(x)
-	items := len(a)
-	if isOneRun(items, 2) {
-		asm.Deinterleave2U32NEON(a, b, x)
-		return
-	}
-	step := itemsPerRun(2)
+func deinterleave2U32InRuns(level Level, a, b, x []uint32) {
+	items, step := len(a), itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Deinterleave2U32NEON(a[at:end], b[at:end], x[2*at:2*end])
 	}
 }
 
-//go:noinline
-func deinterleave2U64Vector(level Level, a, b, x []uint64) {
-	race.Write(a)
-	race.Write(b)
-	race.Read(x)
-	items := len(a)
-	if isOneRun(items, 2) {
-		asm.Deinterleave2U64NEON(a, b, x)
-		return
-	}
-	step := itemsPerRun(2)
+func deinterleave2U64InRuns(level Level, a, b, x []uint64) {
+	items, step := len(a), itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Deinterleave2U64NEON(a[at:end], b[at:end], x[2*at:2*end])
@@ -360,87 +352,85 @@ func deinterleave2U64Vector(level Level, a, b, x []uint64) {
 }
 
 // Deinterleave3 is [generic.Deinterleave3] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Deinterleave3[T elem.Element](level Level, a, b, c, x []T) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1:
-		deinterleave3U8Vector(level, elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](c), elem.Slice[uint8](x))
+		a, b, c, x := elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](c), elem.Slice[uint8](x)
+		race.Write(a)
+		race.Write(b)
+		race.Write(c)
+		race.Read(x)
+		if !isOneRun(len(a), 3) {
+			deinterleave3U8InRuns(level, a, b, c, x)
+			return
+		}
+		asm.Deinterleave3U8NEON(a, b, c, x)
 	case level != Generic && elem.Size[T]() == 2:
-		deinterleave3U16Vector(level, elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](c), elem.Slice[uint16](x))
+		a, b, c, x := elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](c), elem.Slice[uint16](x)
+		race.Write(a)
+		race.Write(b)
+		race.Write(c)
+		race.Read(x)
+		if !isOneRun(len(a), 3) {
+			deinterleave3U16InRuns(level, a, b, c, x)
+			return
+		}
+		asm.Deinterleave3U16NEON(a, b, c, x)
 	case level != Generic && elem.Size[T]() == 4:
-		deinterleave3U32Vector(level, elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](c), elem.Slice[uint32](x))
+		a, b, c, x := elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](c), elem.Slice[uint32](x)
+		race.Write(a)
+		race.Write(b)
+		race.Write(c)
+		race.Read(x)
+		if !isOneRun(len(a), 3) {
+			deinterleave3U32InRuns(level, a, b, c, x)
+			return
+		}
+		asm.Deinterleave3U32NEON(a, b, c, x)
 	case level != Generic && elem.Size[T]() == 8:
-		deinterleave3U64Vector(level, elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](c), elem.Slice[uint64](x))
+		a, b, c, x := elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](c), elem.Slice[uint64](x)
+		race.Write(a)
+		race.Write(b)
+		race.Write(c)
+		race.Read(x)
+		if !isOneRun(len(a), 3) {
+			deinterleave3U64InRuns(level, a, b, c, x)
+			return
+		}
+		asm.Deinterleave3U64NEON(a, b, c, x)
 	default:
 		generic.Deinterleave3(a, b, c, x)
 	}
 }
 
-//go:noinline
-func deinterleave3U8Vector(level Level, a, b, c, x []uint8) {
-	race.Write(a)
-	race.Write(b)
-	race.Write(c)
-	race.Read(x)
-	items := len(a)
-	if isOneRun(items, 3) {
-		asm.Deinterleave3U8NEON(a, b, c, x)
-		return
-	}
-	step := itemsPerRun(3)
+func deinterleave3U8InRuns(level Level, a, b, c, x []uint8) {
+	items, step := len(a), itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Deinterleave3U8NEON(a[at:end], b[at:end], c[at:end], x[3*at:3*end])
 	}
 }
 
-//go:noinline
-func deinterleave3U16Vector(level Level, a, b, c, x []uint16) {
-	race.Write(a)
-	race.Write(b)
-	race.Write(c)
-	race.Read(x)
-	items := len(a)
-	if isOneRun(items, 3) {
-		asm.Deinterleave3U16NEON(a, b, c, x)
-		return
-	}
-	step := itemsPerRun(3)
+func deinterleave3U16InRuns(level Level, a, b, c, x []uint16) {
+	items, step := len(a), itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Deinterleave3U16NEON(a[at:end], b[at:end], c[at:end], x[3*at:3*end])
 	}
 }
 
-//go:noinline
-func deinterleave3U32Vector(level Level, a, b, c, x []uint32) {
-	race.Write(a)
-	race.Write(b)
-	race.Write(c)
-	race.Read(x)
-	items := len(a)
-	if isOneRun(items, 3) {
-		asm.Deinterleave3U32NEON(a, b, c, x)
-		return
-	}
-	step := itemsPerRun(3)
+func deinterleave3U32InRuns(level Level, a, b, c, x []uint32) {
+	items, step := len(a), itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Deinterleave3U32NEON(a[at:end], b[at:end], c[at:end], x[3*at:3*end])
 	}
 }
 
-//go:noinline
-func deinterleave3U64Vector(level Level, a, b, c, x []uint64) {
-	race.Write(a)
-	race.Write(b)
-	race.Write(c)
-	race.Read(x)
-	items := len(a)
-	if isOneRun(items, 3) {
-		asm.Deinterleave3U64NEON(a, b, c, x)
-		return
-	}
-	step := itemsPerRun(3)
+func deinterleave3U64InRuns(level Level, a, b, c, x []uint64) {
+	items, step := len(a), itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Deinterleave3U64NEON(a[at:end], b[at:end], c[at:end], x[3*at:3*end])
@@ -448,91 +438,89 @@ func deinterleave3U64Vector(level Level, a, b, c, x []uint64) {
 }
 
 // Deinterleave4 is [generic.Deinterleave4] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Deinterleave4[T elem.Element](level Level, a, b, c, d, x []T) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1:
-		deinterleave4U8Vector(level, elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](c), elem.Slice[uint8](d), elem.Slice[uint8](x))
+		a, b, c, d, x := elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](c), elem.Slice[uint8](d), elem.Slice[uint8](x)
+		race.Write(a)
+		race.Write(b)
+		race.Write(c)
+		race.Write(d)
+		race.Read(x)
+		if !isOneRun(len(a), 4) {
+			deinterleave4U8InRuns(level, a, b, c, d, x)
+			return
+		}
+		asm.Deinterleave4U8NEON(a, b, c, d, x)
 	case level != Generic && elem.Size[T]() == 2:
-		deinterleave4U16Vector(level, elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](c), elem.Slice[uint16](d), elem.Slice[uint16](x))
+		a, b, c, d, x := elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](c), elem.Slice[uint16](d), elem.Slice[uint16](x)
+		race.Write(a)
+		race.Write(b)
+		race.Write(c)
+		race.Write(d)
+		race.Read(x)
+		if !isOneRun(len(a), 4) {
+			deinterleave4U16InRuns(level, a, b, c, d, x)
+			return
+		}
+		asm.Deinterleave4U16NEON(a, b, c, d, x)
 	case level != Generic && elem.Size[T]() == 4:
-		deinterleave4U32Vector(level, elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](c), elem.Slice[uint32](d), elem.Slice[uint32](x))
+		a, b, c, d, x := elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](c), elem.Slice[uint32](d), elem.Slice[uint32](x)
+		race.Write(a)
+		race.Write(b)
+		race.Write(c)
+		race.Write(d)
+		race.Read(x)
+		if !isOneRun(len(a), 4) {
+			deinterleave4U32InRuns(level, a, b, c, d, x)
+			return
+		}
+		asm.Deinterleave4U32NEON(a, b, c, d, x)
 	case level != Generic && elem.Size[T]() == 8:
-		deinterleave4U64Vector(level, elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](c), elem.Slice[uint64](d), elem.Slice[uint64](x))
+		a, b, c, d, x := elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](c), elem.Slice[uint64](d), elem.Slice[uint64](x)
+		race.Write(a)
+		race.Write(b)
+		race.Write(c)
+		race.Write(d)
+		race.Read(x)
+		if !isOneRun(len(a), 4) {
+			deinterleave4U64InRuns(level, a, b, c, d, x)
+			return
+		}
+		asm.Deinterleave4U64NEON(a, b, c, d, x)
 	default:
 		generic.Deinterleave4(a, b, c, d, x)
 	}
 }
 
-//go:noinline
-func deinterleave4U8Vector(level Level, a, b, c, d, x []uint8) {
-	race.Write(a)
-	race.Write(b)
-	race.Write(c)
-	race.Write(d)
-	race.Read(x)
-	items := len(a)
-	if isOneRun(items, 4) {
-		asm.Deinterleave4U8NEON(a, b, c, d, x)
-		return
-	}
-	step := itemsPerRun(4)
+func deinterleave4U8InRuns(level Level, a, b, c, d, x []uint8) {
+	items, step := len(a), itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Deinterleave4U8NEON(a[at:end], b[at:end], c[at:end], d[at:end], x[4*at:4*end])
 	}
 }
 
-//go:noinline
-func deinterleave4U16Vector(level Level, a, b, c, d, x []uint16) {
-	race.Write(a)
-	race.Write(b)
-	race.Write(c)
-	race.Write(d)
-	race.Read(x)
-	items := len(a)
-	if isOneRun(items, 4) {
-		asm.Deinterleave4U16NEON(a, b, c, d, x)
-		return
-	}
-	step := itemsPerRun(4)
+func deinterleave4U16InRuns(level Level, a, b, c, d, x []uint16) {
+	items, step := len(a), itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Deinterleave4U16NEON(a[at:end], b[at:end], c[at:end], d[at:end], x[4*at:4*end])
 	}
 }
 
-//go:noinline
-func deinterleave4U32Vector(level Level, a, b, c, d, x []uint32) {
-	race.Write(a)
-	race.Write(b)
-	race.Write(c)
-	race.Write(d)
-	race.Read(x)
-	items := len(a)
-	if isOneRun(items, 4) {
-		asm.Deinterleave4U32NEON(a, b, c, d, x)
-		return
-	}
-	step := itemsPerRun(4)
+func deinterleave4U32InRuns(level Level, a, b, c, d, x []uint32) {
+	items, step := len(a), itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Deinterleave4U32NEON(a[at:end], b[at:end], c[at:end], d[at:end], x[4*at:4*end])
 	}
 }
 
-//go:noinline
-func deinterleave4U64Vector(level Level, a, b, c, d, x []uint64) {
-	race.Write(a)
-	race.Write(b)
-	race.Write(c)
-	race.Write(d)
-	race.Read(x)
-	items := len(a)
-	if isOneRun(items, 4) {
-		asm.Deinterleave4U64NEON(a, b, c, d, x)
-		return
-	}
-	step := itemsPerRun(4)
+func deinterleave4U64InRuns(level Level, a, b, c, d, x []uint64) {
+	items, step := len(a), itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Deinterleave4U64NEON(a[at:end], b[at:end], c[at:end], d[at:end], x[4*at:4*end])

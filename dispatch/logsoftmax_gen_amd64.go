@@ -12,32 +12,45 @@ import (
 )
 
 // LogSoftmax is [generic.LogSoftmax] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func LogSoftmax[T elem.Float](level Level, dst, x []T, cols int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		logSoftmaxF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), cols)
-	case level != Generic && elem.Is[float64, T]():
-		logSoftmaxF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), cols)
-	default:
-		generic.LogSoftmax(dst, x, cols)
-	}
-}
-
-//go:noinline
-func logSoftmaxF32Vector(level Level, dst, x []float32, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(x) / cols
-	if isOneRun(items, cols) {
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(x)/cols, cols) {
+			logSoftmaxF32InRuns(level, dst, x, cols)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.LogSoftmaxF32AVX512(dst, x, cols)
 		default:
 			asm.LogSoftmaxF32AVX2(dst, x, cols)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(x)/cols, cols) {
+			logSoftmaxF64InRuns(level, dst, x, cols)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.LogSoftmaxF64AVX512(dst, x, cols)
+		default:
+			asm.LogSoftmaxF64AVX2(dst, x, cols)
+		}
+	default:
+		generic.LogSoftmax(dst, x, cols)
 	}
-	step := itemsPerRun(cols)
+}
+
+func logSoftmaxF32InRuns(level Level, dst, x []float32, cols int) {
+	items, step := len(x)/cols, itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -49,21 +62,8 @@ func logSoftmaxF32Vector(level Level, dst, x []float32, cols int) {
 	}
 }
 
-//go:noinline
-func logSoftmaxF64Vector(level Level, dst, x []float64, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(x) / cols
-	if isOneRun(items, cols) {
-		switch level {
-		case AVX512:
-			asm.LogSoftmaxF64AVX512(dst, x, cols)
-		default:
-			asm.LogSoftmaxF64AVX2(dst, x, cols)
-		}
-		return
-	}
-	step := itemsPerRun(cols)
+func logSoftmaxF64InRuns(level Level, dst, x []float64, cols int) {
+	items, step := len(x)/cols, itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -76,32 +76,45 @@ func logSoftmaxF64Vector(level Level, dst, x []float64, cols int) {
 }
 
 // LogSoftmaxColumns is [generic.LogSoftmaxColumns] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func LogSoftmaxColumns[T elem.Float](level Level, dst, x []T, rows, width, stride int, stream bool) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		logSoftmaxColumnsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), rows, width, stride, stream)
-	case level != Generic && elem.Is[float64, T]():
-		logSoftmaxColumnsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), rows, width, stride, stream)
-	default:
-		generic.LogSoftmaxColumns(dst, x, rows, width, stride, stream)
-	}
-}
-
-//go:noinline
-func logSoftmaxColumnsF32Vector(level Level, dst, x []float32, rows, width, stride int, stream bool) {
-	race.WriteRows(dst, width, stride)
-	race.ReadRows(x, width, stride)
-	items := width
-	if isOneRun(items, rows) {
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.WriteRows(dst, width, stride)
+		race.ReadRows(x, width, stride)
+		if !isOneRun(width, rows) {
+			logSoftmaxColumnsF32InRuns(level, dst, x, rows, width, stride, stream)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.LogSoftmaxColumnsF32AVX512(dst, x, rows, width, stride, stream)
 		default:
 			asm.LogSoftmaxColumnsF32AVX2(dst, x, rows, width, stride, stream)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.WriteRows(dst, width, stride)
+		race.ReadRows(x, width, stride)
+		if !isOneRun(width, rows) {
+			logSoftmaxColumnsF64InRuns(level, dst, x, rows, width, stride, stream)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.LogSoftmaxColumnsF64AVX512(dst, x, rows, width, stride, stream)
+		default:
+			asm.LogSoftmaxColumnsF64AVX2(dst, x, rows, width, stride, stream)
+		}
+	default:
+		generic.LogSoftmaxColumns(dst, x, rows, width, stride, stream)
 	}
-	step := itemsPerRun(rows)
+}
+
+func logSoftmaxColumnsF32InRuns(level Level, dst, x []float32, rows, width, stride int, stream bool) {
+	items, step := width, itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -113,21 +126,8 @@ func logSoftmaxColumnsF32Vector(level Level, dst, x []float32, rows, width, stri
 	}
 }
 
-//go:noinline
-func logSoftmaxColumnsF64Vector(level Level, dst, x []float64, rows, width, stride int, stream bool) {
-	race.WriteRows(dst, width, stride)
-	race.ReadRows(x, width, stride)
-	items := width
-	if isOneRun(items, rows) {
-		switch level {
-		case AVX512:
-			asm.LogSoftmaxColumnsF64AVX512(dst, x, rows, width, stride, stream)
-		default:
-			asm.LogSoftmaxColumnsF64AVX2(dst, x, rows, width, stride, stream)
-		}
-		return
-	}
-	step := itemsPerRun(rows)
+func logSoftmaxColumnsF64InRuns(level Level, dst, x []float64, rows, width, stride int, stream bool) {
+	items, step := width, itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -140,32 +140,45 @@ func logSoftmaxColumnsF64Vector(level Level, dst, x []float64, rows, width, stri
 }
 
 // LogSoftmaxFinish is [generic.LogSoftmaxFinish] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func LogSoftmaxFinish[T elem.Float](level Level, dst, x []T, peak, sum T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		logSoftmaxFinishF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), elem.Bits[float32](peak), elem.Bits[float32](sum))
-	case level != Generic && elem.Is[float64, T]():
-		logSoftmaxFinishF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), elem.Bits[float64](peak), elem.Bits[float64](sum))
-	default:
-		generic.LogSoftmaxFinish(dst, x, peak, sum)
-	}
-}
-
-//go:noinline
-func logSoftmaxFinishF32Vector(level Level, dst, x []float32, peak, sum float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		dst, x, peak, sum := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Bits[float32](peak), elem.Bits[float32](sum)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			logSoftmaxFinishF32InRuns(level, dst, x, peak, sum)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.LogSoftmaxFinishF32AVX512(dst, x, peak, sum)
 		default:
 			asm.LogSoftmaxFinishF32AVX2(dst, x, peak, sum)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, x, peak, sum := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Bits[float64](peak), elem.Bits[float64](sum)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			logSoftmaxFinishF64InRuns(level, dst, x, peak, sum)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.LogSoftmaxFinishF64AVX512(dst, x, peak, sum)
+		default:
+			asm.LogSoftmaxFinishF64AVX2(dst, x, peak, sum)
+		}
+	default:
+		generic.LogSoftmaxFinish(dst, x, peak, sum)
 	}
-	step := itemsPerRun(1)
+}
+
+func logSoftmaxFinishF32InRuns(level Level, dst, x []float32, peak, sum float32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -186,21 +199,8 @@ func logSoftmaxFinishF32Vector(level Level, dst, x []float32, peak, sum float32)
 	}
 }
 
-//go:noinline
-func logSoftmaxFinishF64Vector(level Level, dst, x []float64, peak, sum float64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.LogSoftmaxFinishF64AVX512(dst, x, peak, sum)
-		default:
-			asm.LogSoftmaxFinishF64AVX2(dst, x, peak, sum)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func logSoftmaxFinishF64InRuns(level Level, dst, x []float64, peak, sum float64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))

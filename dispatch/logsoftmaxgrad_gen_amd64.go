@@ -12,33 +12,47 @@ import (
 )
 
 // LogSoftmaxGrad is [generic.LogSoftmaxGrad] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func LogSoftmaxGrad[T elem.Float](level Level, dst, grad, y []T, cols int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		logSoftmaxGradF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](y), cols)
-	case level != Generic && elem.Is[float64, T]():
-		logSoftmaxGradF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](y), cols)
-	default:
-		generic.LogSoftmaxGrad(dst, grad, y, cols)
-	}
-}
-
-//go:noinline
-func logSoftmaxGradF32Vector(level Level, dst, grad, y []float32, cols int) {
-	race.Write(dst)
-	race.Read(grad)
-	race.Read(y)
-	items := len(y) / cols
-	if isOneRun(items, cols) {
+		dst, grad, y := elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](y)
+		race.Write(dst)
+		race.Read(grad)
+		race.Read(y)
+		if !isOneRun(len(y)/cols, cols) {
+			logSoftmaxGradF32InRuns(level, dst, grad, y, cols)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.LogSoftmaxGradF32AVX512(dst, grad, y, cols)
 		default:
 			asm.LogSoftmaxGradF32AVX2(dst, grad, y, cols)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, grad, y := elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](y)
+		race.Write(dst)
+		race.Read(grad)
+		race.Read(y)
+		if !isOneRun(len(y)/cols, cols) {
+			logSoftmaxGradF64InRuns(level, dst, grad, y, cols)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.LogSoftmaxGradF64AVX512(dst, grad, y, cols)
+		default:
+			asm.LogSoftmaxGradF64AVX2(dst, grad, y, cols)
+		}
+	default:
+		generic.LogSoftmaxGrad(dst, grad, y, cols)
 	}
-	step := itemsPerRun(cols)
+}
+
+func logSoftmaxGradF32InRuns(level Level, dst, grad, y []float32, cols int) {
+	items, step := len(y)/cols, itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -50,22 +64,8 @@ func logSoftmaxGradF32Vector(level Level, dst, grad, y []float32, cols int) {
 	}
 }
 
-//go:noinline
-func logSoftmaxGradF64Vector(level Level, dst, grad, y []float64, cols int) {
-	race.Write(dst)
-	race.Read(grad)
-	race.Read(y)
-	items := len(y) / cols
-	if isOneRun(items, cols) {
-		switch level {
-		case AVX512:
-			asm.LogSoftmaxGradF64AVX512(dst, grad, y, cols)
-		default:
-			asm.LogSoftmaxGradF64AVX2(dst, grad, y, cols)
-		}
-		return
-	}
-	step := itemsPerRun(cols)
+func logSoftmaxGradF64InRuns(level Level, dst, grad, y []float64, cols int) {
+	items, step := len(y)/cols, itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -78,33 +78,47 @@ func logSoftmaxGradF64Vector(level Level, dst, grad, y []float64, cols int) {
 }
 
 // LogSoftmaxGradColumns is [generic.LogSoftmaxGradColumns] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func LogSoftmaxGradColumns[T elem.Float](level Level, dst, grad, y []T, rows, width, stride int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		logSoftmaxGradColumnsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](y), rows, width, stride)
-	case level != Generic && elem.Is[float64, T]():
-		logSoftmaxGradColumnsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](y), rows, width, stride)
-	default:
-		generic.LogSoftmaxGradColumns(dst, grad, y, rows, width, stride)
-	}
-}
-
-//go:noinline
-func logSoftmaxGradColumnsF32Vector(level Level, dst, grad, y []float32, rows, width, stride int) {
-	race.WriteRows(dst, width, stride)
-	race.ReadRows(grad, width, stride)
-	race.ReadRows(y, width, stride)
-	items := width
-	if isOneRun(items, rows) {
+		dst, grad, y := elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](y)
+		race.WriteRows(dst, width, stride)
+		race.ReadRows(grad, width, stride)
+		race.ReadRows(y, width, stride)
+		if !isOneRun(width, rows) {
+			logSoftmaxGradColumnsF32InRuns(level, dst, grad, y, rows, width, stride)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.LogSoftmaxGradColumnsF32AVX512(dst, grad, y, rows, width, stride)
 		default:
 			asm.LogSoftmaxGradColumnsF32AVX2(dst, grad, y, rows, width, stride)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, grad, y := elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](y)
+		race.WriteRows(dst, width, stride)
+		race.ReadRows(grad, width, stride)
+		race.ReadRows(y, width, stride)
+		if !isOneRun(width, rows) {
+			logSoftmaxGradColumnsF64InRuns(level, dst, grad, y, rows, width, stride)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.LogSoftmaxGradColumnsF64AVX512(dst, grad, y, rows, width, stride)
+		default:
+			asm.LogSoftmaxGradColumnsF64AVX2(dst, grad, y, rows, width, stride)
+		}
+	default:
+		generic.LogSoftmaxGradColumns(dst, grad, y, rows, width, stride)
 	}
-	step := itemsPerRun(rows)
+}
+
+func logSoftmaxGradColumnsF32InRuns(level Level, dst, grad, y []float32, rows, width, stride int) {
+	items, step := width, itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -116,22 +130,8 @@ func logSoftmaxGradColumnsF32Vector(level Level, dst, grad, y []float32, rows, w
 	}
 }
 
-//go:noinline
-func logSoftmaxGradColumnsF64Vector(level Level, dst, grad, y []float64, rows, width, stride int) {
-	race.WriteRows(dst, width, stride)
-	race.ReadRows(grad, width, stride)
-	race.ReadRows(y, width, stride)
-	items := width
-	if isOneRun(items, rows) {
-		switch level {
-		case AVX512:
-			asm.LogSoftmaxGradColumnsF64AVX512(dst, grad, y, rows, width, stride)
-		default:
-			asm.LogSoftmaxGradColumnsF64AVX2(dst, grad, y, rows, width, stride)
-		}
-		return
-	}
-	step := itemsPerRun(rows)
+func logSoftmaxGradColumnsF64InRuns(level Level, dst, grad, y []float64, rows, width, stride int) {
+	items, step := width, itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

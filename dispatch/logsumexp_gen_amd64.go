@@ -12,32 +12,45 @@ import (
 )
 
 // LogSumExpRows is [generic.LogSumExpRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func LogSumExpRows[T elem.Number](level Level, dst, x []T, cols int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		logSumExpRowsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), cols)
-	case level != Generic && elem.Is[float64, T]():
-		logSumExpRowsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), cols)
-	default:
-		generic.LogSumExpRows(dst, x, cols)
-	}
-}
-
-//go:noinline
-func logSumExpRowsF32Vector(level Level, dst, x []float32, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols*2) {
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols*2) {
+			logSumExpRowsF32InRuns(level, dst, x, cols)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.LogSumExpRowsF32AVX512(dst, x, cols)
 		default:
 			asm.LogSumExpRowsF32AVX2(dst, x, cols)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols*2) {
+			logSumExpRowsF64InRuns(level, dst, x, cols)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.LogSumExpRowsF64AVX512(dst, x, cols)
+		default:
+			asm.LogSumExpRowsF64AVX2(dst, x, cols)
+		}
+	default:
+		generic.LogSumExpRows(dst, x, cols)
 	}
-	step := itemsPerRun(1 + cols*2)
+}
+
+func logSumExpRowsF32InRuns(level Level, dst, x []float32, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols*2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -49,21 +62,8 @@ func logSumExpRowsF32Vector(level Level, dst, x []float32, cols int) {
 	}
 }
 
-//go:noinline
-func logSumExpRowsF64Vector(level Level, dst, x []float64, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols*2) {
-		switch level {
-		case AVX512:
-			asm.LogSumExpRowsF64AVX512(dst, x, cols)
-		default:
-			asm.LogSumExpRowsF64AVX2(dst, x, cols)
-		}
-		return
-	}
-	step := itemsPerRun(1 + cols*2)
+func logSumExpRowsF64InRuns(level Level, dst, x []float64, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols*2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

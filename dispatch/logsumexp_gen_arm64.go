@@ -12,43 +12,43 @@ import (
 )
 
 // LogSumExpRows is [generic.LogSumExpRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func LogSumExpRows[T elem.Number](level Level, dst, x []T, cols int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		logSumExpRowsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), cols)
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols*2) {
+			logSumExpRowsF32InRuns(level, dst, x, cols)
+			return
+		}
+		asm.LogSumExpRowsF32NEON(dst, x, cols)
 	case level != Generic && elem.Is[float64, T]():
-		logSumExpRowsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), cols)
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols*2) {
+			logSumExpRowsF64InRuns(level, dst, x, cols)
+			return
+		}
+		asm.LogSumExpRowsF64NEON(dst, x, cols)
 	default:
 		generic.LogSumExpRows(dst, x, cols)
 	}
 }
 
-//go:noinline
-func logSumExpRowsF32Vector(level Level, dst, x []float32, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols*2) {
-		asm.LogSumExpRowsF32NEON(dst, x, cols)
-		return
-	}
-	step := itemsPerRun(1 + cols*2)
+func logSumExpRowsF32InRuns(level Level, dst, x []float32, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols*2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.LogSumExpRowsF32NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
-//go:noinline
-func logSumExpRowsF64Vector(level Level, dst, x []float64, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols*2) {
-		asm.LogSumExpRowsF64NEON(dst, x, cols)
-		return
-	}
-	step := itemsPerRun(1 + cols*2)
+func logSumExpRowsF64InRuns(level Level, dst, x []float64, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols*2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.LogSumExpRowsF64NEON(dst[at:end], x[at*cols:end*cols], cols)

@@ -12,87 +12,85 @@ import (
 )
 
 // Where is [generic.Where] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Where[T elem.Element](level Level, dst []T, cond []bool, a, b []T) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1:
-		whereU8Vector(level, elem.Slice[uint8](dst), cond, elem.Slice[uint8](a), elem.Slice[uint8](b))
+		dst, a, b := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Slice[uint8](b)
+		race.Write(dst)
+		race.Read(cond)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			whereU8InRuns(level, dst, cond, a, b)
+			return
+		}
+		asm.WhereU8NEON(dst, cond, a, b)
 	case level != Generic && elem.Size[T]() == 2:
-		whereU16Vector(level, elem.Slice[uint16](dst), cond, elem.Slice[uint16](a), elem.Slice[uint16](b))
+		dst, a, b := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Slice[uint16](b)
+		race.Write(dst)
+		race.Read(cond)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			whereU16InRuns(level, dst, cond, a, b)
+			return
+		}
+		asm.WhereU16NEON(dst, cond, a, b)
 	case level != Generic && elem.Size[T]() == 4:
-		whereU32Vector(level, elem.Slice[uint32](dst), cond, elem.Slice[uint32](a), elem.Slice[uint32](b))
+		dst, a, b := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Slice[uint32](b)
+		race.Write(dst)
+		race.Read(cond)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			whereU32InRuns(level, dst, cond, a, b)
+			return
+		}
+		asm.WhereU32NEON(dst, cond, a, b)
 	case level != Generic && elem.Size[T]() == 8:
-		whereU64Vector(level, elem.Slice[uint64](dst), cond, elem.Slice[uint64](a), elem.Slice[uint64](b))
+		dst, a, b := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Slice[uint64](b)
+		race.Write(dst)
+		race.Read(cond)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			whereU64InRuns(level, dst, cond, a, b)
+			return
+		}
+		asm.WhereU64NEON(dst, cond, a, b)
 	default:
 		generic.Where(dst, cond, a, b)
 	}
 }
 
-//go:noinline
-func whereU8Vector(level Level, dst []uint8, cond []bool, a, b []uint8) {
-	race.Write(dst)
-	race.Read(cond)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.WhereU8NEON(dst, cond, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func whereU8InRuns(level Level, dst []uint8, cond []bool, a, b []uint8) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WhereU8NEON(dst[at:end], cond[at:end], a[at:end], b[at:end])
 	}
 }
 
-//go:noinline
-func whereU16Vector(level Level, dst []uint16, cond []bool, a, b []uint16) {
-	race.Write(dst)
-	race.Read(cond)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.WhereU16NEON(dst, cond, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func whereU16InRuns(level Level, dst []uint16, cond []bool, a, b []uint16) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WhereU16NEON(dst[at:end], cond[at:end], a[at:end], b[at:end])
 	}
 }
 
-//go:noinline
-func whereU32Vector(level Level, dst []uint32, cond []bool, a, b []uint32) {
-	race.Write(dst)
-	race.Read(cond)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.WhereU32NEON(dst, cond, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func whereU32InRuns(level Level, dst []uint32, cond []bool, a, b []uint32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WhereU32NEON(dst[at:end], cond[at:end], a[at:end], b[at:end])
 	}
 }
 
-//go:noinline
-func whereU64Vector(level Level, dst []uint64, cond []bool, a, b []uint64) {
-	race.Write(dst)
-	race.Read(cond)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.WhereU64NEON(dst, cond, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func whereU64InRuns(level Level, dst []uint64, cond []bool, a, b []uint64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WhereU64NEON(dst[at:end], cond[at:end], a[at:end], b[at:end])
@@ -100,83 +98,81 @@ func whereU64Vector(level Level, dst []uint64, cond []bool, a, b []uint64) {
 }
 
 // WhereScalar is [generic.WhereScalar] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func WhereScalar[T elem.Element](level Level, dst []T, cond []bool, a T, b []T) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1:
-		whereScalarU8Vector(level, elem.Slice[uint8](dst), cond, elem.Bits[uint8](a), elem.Slice[uint8](b))
+		dst, a, b := elem.Slice[uint8](dst), elem.Bits[uint8](a), elem.Slice[uint8](b)
+		race.Write(dst)
+		race.Read(cond)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			whereScalarU8InRuns(level, dst, cond, a, b)
+			return
+		}
+		asm.WhereScalarU8NEON(dst, cond, a, b)
 	case level != Generic && elem.Size[T]() == 2:
-		whereScalarU16Vector(level, elem.Slice[uint16](dst), cond, elem.Bits[uint16](a), elem.Slice[uint16](b))
+		dst, a, b := elem.Slice[uint16](dst), elem.Bits[uint16](a), elem.Slice[uint16](b)
+		race.Write(dst)
+		race.Read(cond)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			whereScalarU16InRuns(level, dst, cond, a, b)
+			return
+		}
+		asm.WhereScalarU16NEON(dst, cond, a, b)
 	case level != Generic && elem.Size[T]() == 4:
-		whereScalarU32Vector(level, elem.Slice[uint32](dst), cond, elem.Bits[uint32](a), elem.Slice[uint32](b))
+		dst, a, b := elem.Slice[uint32](dst), elem.Bits[uint32](a), elem.Slice[uint32](b)
+		race.Write(dst)
+		race.Read(cond)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			whereScalarU32InRuns(level, dst, cond, a, b)
+			return
+		}
+		asm.WhereScalarU32NEON(dst, cond, a, b)
 	case level != Generic && elem.Size[T]() == 8:
-		whereScalarU64Vector(level, elem.Slice[uint64](dst), cond, elem.Bits[uint64](a), elem.Slice[uint64](b))
+		dst, a, b := elem.Slice[uint64](dst), elem.Bits[uint64](a), elem.Slice[uint64](b)
+		race.Write(dst)
+		race.Read(cond)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			whereScalarU64InRuns(level, dst, cond, a, b)
+			return
+		}
+		asm.WhereScalarU64NEON(dst, cond, a, b)
 	default:
 		generic.WhereScalar(dst, cond, a, b)
 	}
 }
 
-//go:noinline
-func whereScalarU8Vector(level Level, dst []uint8, cond []bool, a uint8, b []uint8) {
-	race.Write(dst)
-	race.Read(cond)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.WhereScalarU8NEON(dst, cond, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func whereScalarU8InRuns(level Level, dst []uint8, cond []bool, a uint8, b []uint8) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WhereScalarU8NEON(dst[at:end], cond[at:end], a, b[at:end])
 	}
 }
 
-//go:noinline
-func whereScalarU16Vector(level Level, dst []uint16, cond []bool, a uint16, b []uint16) {
-	race.Write(dst)
-	race.Read(cond)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.WhereScalarU16NEON(dst, cond, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func whereScalarU16InRuns(level Level, dst []uint16, cond []bool, a uint16, b []uint16) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WhereScalarU16NEON(dst[at:end], cond[at:end], a, b[at:end])
 	}
 }
 
-//go:noinline
-func whereScalarU32Vector(level Level, dst []uint32, cond []bool, a uint32, b []uint32) {
-	race.Write(dst)
-	race.Read(cond)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.WhereScalarU32NEON(dst, cond, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func whereScalarU32InRuns(level Level, dst []uint32, cond []bool, a uint32, b []uint32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WhereScalarU32NEON(dst[at:end], cond[at:end], a, b[at:end])
 	}
 }
 
-//go:noinline
-func whereScalarU64Vector(level Level, dst []uint64, cond []bool, a uint64, b []uint64) {
-	race.Write(dst)
-	race.Read(cond)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.WhereScalarU64NEON(dst, cond, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func whereScalarU64InRuns(level Level, dst []uint64, cond []bool, a uint64, b []uint64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WhereScalarU64NEON(dst[at:end], cond[at:end], a, b[at:end])
@@ -184,83 +180,81 @@ func whereScalarU64Vector(level Level, dst []uint64, cond []bool, a uint64, b []
 }
 
 // WhereElseScalar is [generic.WhereElseScalar] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func WhereElseScalar[T elem.Element](level Level, dst []T, cond []bool, a []T, b T) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1:
-		whereElseScalarU8Vector(level, elem.Slice[uint8](dst), cond, elem.Slice[uint8](a), elem.Bits[uint8](b))
+		dst, a, b := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Bits[uint8](b)
+		race.Write(dst)
+		race.Read(cond)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			whereElseScalarU8InRuns(level, dst, cond, a, b)
+			return
+		}
+		asm.WhereElseScalarU8NEON(dst, cond, a, b)
 	case level != Generic && elem.Size[T]() == 2:
-		whereElseScalarU16Vector(level, elem.Slice[uint16](dst), cond, elem.Slice[uint16](a), elem.Bits[uint16](b))
+		dst, a, b := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Bits[uint16](b)
+		race.Write(dst)
+		race.Read(cond)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			whereElseScalarU16InRuns(level, dst, cond, a, b)
+			return
+		}
+		asm.WhereElseScalarU16NEON(dst, cond, a, b)
 	case level != Generic && elem.Size[T]() == 4:
-		whereElseScalarU32Vector(level, elem.Slice[uint32](dst), cond, elem.Slice[uint32](a), elem.Bits[uint32](b))
+		dst, a, b := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Bits[uint32](b)
+		race.Write(dst)
+		race.Read(cond)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			whereElseScalarU32InRuns(level, dst, cond, a, b)
+			return
+		}
+		asm.WhereElseScalarU32NEON(dst, cond, a, b)
 	case level != Generic && elem.Size[T]() == 8:
-		whereElseScalarU64Vector(level, elem.Slice[uint64](dst), cond, elem.Slice[uint64](a), elem.Bits[uint64](b))
+		dst, a, b := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Bits[uint64](b)
+		race.Write(dst)
+		race.Read(cond)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			whereElseScalarU64InRuns(level, dst, cond, a, b)
+			return
+		}
+		asm.WhereElseScalarU64NEON(dst, cond, a, b)
 	default:
 		generic.WhereElseScalar(dst, cond, a, b)
 	}
 }
 
-//go:noinline
-func whereElseScalarU8Vector(level Level, dst []uint8, cond []bool, a []uint8, b uint8) {
-	race.Write(dst)
-	race.Read(cond)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.WhereElseScalarU8NEON(dst, cond, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func whereElseScalarU8InRuns(level Level, dst []uint8, cond []bool, a []uint8, b uint8) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WhereElseScalarU8NEON(dst[at:end], cond[at:end], a[at:end], b)
 	}
 }
 
-//go:noinline
-func whereElseScalarU16Vector(level Level, dst []uint16, cond []bool, a []uint16, b uint16) {
-	race.Write(dst)
-	race.Read(cond)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.WhereElseScalarU16NEON(dst, cond, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func whereElseScalarU16InRuns(level Level, dst []uint16, cond []bool, a []uint16, b uint16) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WhereElseScalarU16NEON(dst[at:end], cond[at:end], a[at:end], b)
 	}
 }
 
-//go:noinline
-func whereElseScalarU32Vector(level Level, dst []uint32, cond []bool, a []uint32, b uint32) {
-	race.Write(dst)
-	race.Read(cond)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.WhereElseScalarU32NEON(dst, cond, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func whereElseScalarU32InRuns(level Level, dst []uint32, cond []bool, a []uint32, b uint32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WhereElseScalarU32NEON(dst[at:end], cond[at:end], a[at:end], b)
 	}
 }
 
-//go:noinline
-func whereElseScalarU64Vector(level Level, dst []uint64, cond []bool, a []uint64, b uint64) {
-	race.Write(dst)
-	race.Read(cond)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.WhereElseScalarU64NEON(dst, cond, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func whereElseScalarU64InRuns(level Level, dst []uint64, cond []bool, a []uint64, b uint64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WhereElseScalarU64NEON(dst[at:end], cond[at:end], a[at:end], b)
@@ -268,83 +262,81 @@ func whereElseScalarU64Vector(level Level, dst []uint64, cond []bool, a []uint64
 }
 
 // Compare is [generic.Compare] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Compare[T elem.Number](level Level, dst []bool, a, b []T, r generic.Relation) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		compareF32Vector(level, dst, elem.Slice[float32](a), elem.Slice[float32](b), int(r))
+		a, b, r := elem.Slice[float32](a), elem.Slice[float32](b), int(r)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			compareF32InRuns(level, dst, a, b, r)
+			return
+		}
+		asm.CompareF32NEON(dst, a, b, r)
 	case level != Generic && elem.Is[float64, T]():
-		compareF64Vector(level, dst, elem.Slice[float64](a), elem.Slice[float64](b), int(r))
+		a, b, r := elem.Slice[float64](a), elem.Slice[float64](b), int(r)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			compareF64InRuns(level, dst, a, b, r)
+			return
+		}
+		asm.CompareF64NEON(dst, a, b, r)
 	case level != Generic && elem.Is[int32, T]():
-		compareI32Vector(level, dst, elem.Slice[int32](a), elem.Slice[int32](b), int(r))
+		a, b, r := elem.Slice[int32](a), elem.Slice[int32](b), int(r)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			compareI32InRuns(level, dst, a, b, r)
+			return
+		}
+		asm.CompareI32NEON(dst, a, b, r)
 	case level != Generic && elem.Is[int64, T]():
-		compareI64Vector(level, dst, elem.Slice[int64](a), elem.Slice[int64](b), int(r))
+		a, b, r := elem.Slice[int64](a), elem.Slice[int64](b), int(r)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			compareI64InRuns(level, dst, a, b, r)
+			return
+		}
+		asm.CompareI64NEON(dst, a, b, r)
 	default:
 		generic.Compare(dst, a, b, r)
 	}
 }
 
-//go:noinline
-func compareF32Vector(level Level, dst []bool, a, b []float32, r int) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.CompareF32NEON(dst, a, b, r)
-		return
-	}
-	step := itemsPerRun(1)
+func compareF32InRuns(level Level, dst []bool, a, b []float32, r int) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.CompareF32NEON(dst[at:end], a[at:end], b[at:end], r)
 	}
 }
 
-//go:noinline
-func compareF64Vector(level Level, dst []bool, a, b []float64, r int) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.CompareF64NEON(dst, a, b, r)
-		return
-	}
-	step := itemsPerRun(1)
+func compareF64InRuns(level Level, dst []bool, a, b []float64, r int) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.CompareF64NEON(dst[at:end], a[at:end], b[at:end], r)
 	}
 }
 
-//go:noinline
-func compareI32Vector(level Level, dst []bool, a, b []int32, r int) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.CompareI32NEON(dst, a, b, r)
-		return
-	}
-	step := itemsPerRun(1)
+func compareI32InRuns(level Level, dst []bool, a, b []int32, r int) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.CompareI32NEON(dst[at:end], a[at:end], b[at:end], r)
 	}
 }
 
-//go:noinline
-func compareI64Vector(level Level, dst []bool, a, b []int64, r int) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.CompareI64NEON(dst, a, b, r)
-		return
-	}
-	step := itemsPerRun(1)
+func compareI64InRuns(level Level, dst []bool, a, b []int64, r int) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.CompareI64NEON(dst[at:end], a[at:end], b[at:end], r)
@@ -352,79 +344,77 @@ func compareI64Vector(level Level, dst []bool, a, b []int64, r int) {
 }
 
 // CompareScalar is [generic.CompareScalar] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func CompareScalar[T elem.Number](level Level, dst []bool, a []T, b T, r generic.Relation) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		compareScalarF32Vector(level, dst, elem.Slice[float32](a), elem.Bits[float32](b), int(r))
+		a, b, r := elem.Slice[float32](a), elem.Bits[float32](b), int(r)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			compareScalarF32InRuns(level, dst, a, b, r)
+			return
+		}
+		asm.CompareScalarF32NEON(dst, a, b, r)
 	case level != Generic && elem.Is[float64, T]():
-		compareScalarF64Vector(level, dst, elem.Slice[float64](a), elem.Bits[float64](b), int(r))
+		a, b, r := elem.Slice[float64](a), elem.Bits[float64](b), int(r)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			compareScalarF64InRuns(level, dst, a, b, r)
+			return
+		}
+		asm.CompareScalarF64NEON(dst, a, b, r)
 	case level != Generic && elem.Is[int32, T]():
-		compareScalarI32Vector(level, dst, elem.Slice[int32](a), elem.Bits[int32](b), int(r))
+		a, b, r := elem.Slice[int32](a), elem.Bits[int32](b), int(r)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			compareScalarI32InRuns(level, dst, a, b, r)
+			return
+		}
+		asm.CompareScalarI32NEON(dst, a, b, r)
 	case level != Generic && elem.Is[int64, T]():
-		compareScalarI64Vector(level, dst, elem.Slice[int64](a), elem.Bits[int64](b), int(r))
+		a, b, r := elem.Slice[int64](a), elem.Bits[int64](b), int(r)
+		race.Write(dst)
+		race.Read(a)
+		if !isOneRun(len(dst), 1) {
+			compareScalarI64InRuns(level, dst, a, b, r)
+			return
+		}
+		asm.CompareScalarI64NEON(dst, a, b, r)
 	default:
 		generic.CompareScalar(dst, a, b, r)
 	}
 }
 
-//go:noinline
-func compareScalarF32Vector(level Level, dst []bool, a []float32, b float32, r int) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.CompareScalarF32NEON(dst, a, b, r)
-		return
-	}
-	step := itemsPerRun(1)
+func compareScalarF32InRuns(level Level, dst []bool, a []float32, b float32, r int) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.CompareScalarF32NEON(dst[at:end], a[at:end], b, r)
 	}
 }
 
-//go:noinline
-func compareScalarF64Vector(level Level, dst []bool, a []float64, b float64, r int) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.CompareScalarF64NEON(dst, a, b, r)
-		return
-	}
-	step := itemsPerRun(1)
+func compareScalarF64InRuns(level Level, dst []bool, a []float64, b float64, r int) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.CompareScalarF64NEON(dst[at:end], a[at:end], b, r)
 	}
 }
 
-//go:noinline
-func compareScalarI32Vector(level Level, dst []bool, a []int32, b int32, r int) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.CompareScalarI32NEON(dst, a, b, r)
-		return
-	}
-	step := itemsPerRun(1)
+func compareScalarI32InRuns(level Level, dst []bool, a []int32, b int32, r int) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.CompareScalarI32NEON(dst[at:end], a[at:end], b, r)
 	}
 }
 
-//go:noinline
-func compareScalarI64Vector(level Level, dst []bool, a []int64, b int64, r int) {
-	race.Write(dst)
-	race.Read(a)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.CompareScalarI64NEON(dst, a, b, r)
-		return
-	}
-	step := itemsPerRun(1)
+func compareScalarI64InRuns(level Level, dst []bool, a []int64, b int64, r int) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.CompareScalarI64NEON(dst[at:end], a[at:end], b, r)
@@ -432,26 +422,26 @@ func compareScalarI64Vector(level Level, dst []bool, a []int64, b int64, r int) 
 }
 
 // And is [generic.And] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func And(level Level, dst, a, b []bool) {
 	switch {
 	case level != Generic:
-		andVector(level, dst, a, b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			andInRuns(level, dst, a, b)
+			return
+		}
+		asm.AndNEON(dst, a, b)
 	default:
 		generic.And(dst, a, b)
 	}
 }
 
-//go:noinline
-func andVector(level Level, dst, a, b []bool) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.AndNEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func andInRuns(level Level, dst, a, b []bool) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AndNEON(dst[at:end], a[at:end], b[at:end])
@@ -459,26 +449,26 @@ func andVector(level Level, dst, a, b []bool) {
 }
 
 // Or is [generic.Or] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Or(level Level, dst, a, b []bool) {
 	switch {
 	case level != Generic:
-		orVector(level, dst, a, b)
+		race.Write(dst)
+		race.Read(a)
+		race.Read(b)
+		if !isOneRun(len(dst), 1) {
+			orInRuns(level, dst, a, b)
+			return
+		}
+		asm.OrNEON(dst, a, b)
 	default:
 		generic.Or(dst, a, b)
 	}
 }
 
-//go:noinline
-func orVector(level Level, dst, a, b []bool) {
-	race.Write(dst)
-	race.Read(a)
-	race.Read(b)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.OrNEON(dst, a, b)
-		return
-	}
-	step := itemsPerRun(1)
+func orInRuns(level Level, dst, a, b []bool) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.OrNEON(dst[at:end], a[at:end], b[at:end])
@@ -486,25 +476,25 @@ func orVector(level Level, dst, a, b []bool) {
 }
 
 // Not is [generic.Not] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Not(level Level, dst, x []bool) {
 	switch {
 	case level != Generic:
-		notVector(level, dst, x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			notInRuns(level, dst, x)
+			return
+		}
+		asm.NotNEON(dst, x)
 	default:
 		generic.Not(dst, x)
 	}
 }
 
-//go:noinline
-func notVector(level Level, dst, x []bool) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.NotNEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func notInRuns(level Level, dst, x []bool) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.NotNEON(dst[at:end], x[at:end])
@@ -512,23 +502,23 @@ func notVector(level Level, dst, x []bool) {
 }
 
 // Count is [generic.Count] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Count(level Level, mask []bool) (count int) {
 	switch {
 	case level != Generic:
-		return countVector(level, mask)
+		race.Read(mask)
+		if !isOneRun(len(mask), 1) {
+			return countInRuns(level, mask)
+		}
+		return asm.CountNEON(mask)
 	default:
 		return generic.Count(mask)
 	}
 }
 
-//go:noinline
-func countVector(level Level, mask []bool) (count int) {
-	race.Read(mask)
-	items := len(mask)
-	if isOneRun(items, 1) {
-		return asm.CountNEON(mask)
-	}
-	step := itemsPerRun(1)
+func countInRuns(level Level, mask []bool) (count int) {
+	items, step := len(mask), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		count += asm.CountNEON(mask[at:end])
@@ -537,31 +527,53 @@ func countVector(level Level, mask []bool) (count int) {
 }
 
 // Compact is [generic.Compact] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Compact[T elem.Element](level Level, dst, x []T, mask []bool) (count int) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1:
-		return compactU8Vector(level, elem.Slice[uint8](dst), elem.Slice[uint8](x), mask)
+		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(mask)
+		if !isOneRun(len(mask), 1) {
+			return compactU8InRuns(level, dst, x, mask)
+		}
+		return asm.CompactU8NEON(dst, x, mask)
 	case level != Generic && elem.Size[T]() == 2:
-		return compactU16Vector(level, elem.Slice[uint16](dst), elem.Slice[uint16](x), mask)
+		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(mask)
+		if !isOneRun(len(mask), 1) {
+			return compactU16InRuns(level, dst, x, mask)
+		}
+		return asm.CompactU16NEON(dst, x, mask)
 	case level != Generic && elem.Size[T]() == 4:
-		return compactU32Vector(level, elem.Slice[uint32](dst), elem.Slice[uint32](x), mask)
+		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(mask)
+		if !isOneRun(len(mask), 1) {
+			return compactU32InRuns(level, dst, x, mask)
+		}
+		return asm.CompactU32NEON(dst, x, mask)
 	case level != Generic && elem.Size[T]() == 8:
-		return compactU64Vector(level, elem.Slice[uint64](dst), elem.Slice[uint64](x), mask)
+		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(mask)
+		if !isOneRun(len(mask), 1) {
+			return compactU64InRuns(level, dst, x, mask)
+		}
+		return asm.CompactU64NEON(dst, x, mask)
 	default:
 		return generic.Compact(dst, x, mask)
 	}
 }
 
-//go:noinline
-func compactU8Vector(level Level, dst, x []uint8, mask []bool) (count int) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(mask)
-	items := len(mask)
-	if isOneRun(items, 1) {
-		return asm.CompactU8NEON(dst, x, mask)
-	}
-	step := itemsPerRun(1)
+func compactU8InRuns(level Level, dst, x []uint8, mask []bool) (count int) {
+	items, step := len(mask), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		count += asm.CompactU8NEON(dst[count:], x[at:end], mask[at:end])
@@ -569,16 +581,8 @@ func compactU8Vector(level Level, dst, x []uint8, mask []bool) (count int) {
 	return count
 }
 
-//go:noinline
-func compactU16Vector(level Level, dst, x []uint16, mask []bool) (count int) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(mask)
-	items := len(mask)
-	if isOneRun(items, 1) {
-		return asm.CompactU16NEON(dst, x, mask)
-	}
-	step := itemsPerRun(1)
+func compactU16InRuns(level Level, dst, x []uint16, mask []bool) (count int) {
+	items, step := len(mask), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		count += asm.CompactU16NEON(dst[count:], x[at:end], mask[at:end])
@@ -586,16 +590,8 @@ func compactU16Vector(level Level, dst, x []uint16, mask []bool) (count int) {
 	return count
 }
 
-//go:noinline
-func compactU32Vector(level Level, dst, x []uint32, mask []bool) (count int) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(mask)
-	items := len(mask)
-	if isOneRun(items, 1) {
-		return asm.CompactU32NEON(dst, x, mask)
-	}
-	step := itemsPerRun(1)
+func compactU32InRuns(level Level, dst, x []uint32, mask []bool) (count int) {
+	items, step := len(mask), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		count += asm.CompactU32NEON(dst[count:], x[at:end], mask[at:end])
@@ -603,16 +599,8 @@ func compactU32Vector(level Level, dst, x []uint32, mask []bool) (count int) {
 	return count
 }
 
-//go:noinline
-func compactU64Vector(level Level, dst, x []uint64, mask []bool) (count int) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(mask)
-	items := len(mask)
-	if isOneRun(items, 1) {
-		return asm.CompactU64NEON(dst, x, mask)
-	}
-	step := itemsPerRun(1)
+func compactU64InRuns(level Level, dst, x []uint64, mask []bool) (count int) {
+	items, step := len(mask), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		count += asm.CompactU64NEON(dst[count:], x[at:end], mask[at:end])
@@ -621,26 +609,33 @@ func compactU64Vector(level Level, dst, x []uint64, mask []bool) (count int) {
 }
 
 // CompactIndices is [generic.CompactIndices] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func CompactIndices[I elem.Index](level Level, dst []I, mask []bool, first int) (count int) {
 	switch {
 	case level != Generic && elem.Size[I]() == 4:
-		return compactIndicesI32Vector(level, elem.Slice[int32](dst), mask, first)
+		dst := elem.Slice[int32](dst)
+		race.Write(dst)
+		race.Read(mask)
+		if !isOneRun(len(mask), 1) {
+			return compactIndicesI32InRuns(level, dst, mask, first)
+		}
+		return asm.CompactIndicesI32NEON(dst, mask, first)
 	case level != Generic && elem.Size[I]() == 8:
-		return compactIndicesI64Vector(level, elem.Slice[int64](dst), mask, first)
+		dst := elem.Slice[int64](dst)
+		race.Write(dst)
+		race.Read(mask)
+		if !isOneRun(len(mask), 1) {
+			return compactIndicesI64InRuns(level, dst, mask, first)
+		}
+		return asm.CompactIndicesI64NEON(dst, mask, first)
 	default:
 		return generic.CompactIndices(dst, mask, first)
 	}
 }
 
-//go:noinline
-func compactIndicesI32Vector(level Level, dst []int32, mask []bool, first int) (count int) {
-	race.Write(dst)
-	race.Read(mask)
-	items := len(mask)
-	if isOneRun(items, 1) {
-		return asm.CompactIndicesI32NEON(dst, mask, first)
-	}
-	step := itemsPerRun(1)
+func compactIndicesI32InRuns(level Level, dst []int32, mask []bool, first int) (count int) {
+	items, step := len(mask), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		count += asm.CompactIndicesI32NEON(dst[count:], mask[at:end], first+at)
@@ -648,15 +643,8 @@ func compactIndicesI32Vector(level Level, dst []int32, mask []bool, first int) (
 	return count
 }
 
-//go:noinline
-func compactIndicesI64Vector(level Level, dst []int64, mask []bool, first int) (count int) {
-	race.Write(dst)
-	race.Read(mask)
-	items := len(mask)
-	if isOneRun(items, 1) {
-		return asm.CompactIndicesI64NEON(dst, mask, first)
-	}
-	step := itemsPerRun(1)
+func compactIndicesI64InRuns(level Level, dst []int64, mask []bool, first int) (count int) {
+	items, step := len(mask), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		count += asm.CompactIndicesI64NEON(dst[count:], mask[at:end], first+at)

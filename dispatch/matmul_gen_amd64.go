@@ -12,32 +12,45 @@ import (
 )
 
 // WidenBytes is [generic.WidenBytes] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func WidenBytes[A elem.Integer](level Level, dst []int16, x []A, zero A) {
 	switch {
 	case level != Generic && elem.Is[int8, A]():
-		widenBytesI8Vector(level, dst, elem.Slice[int8](x), elem.Bits[int8](zero))
-	case level != Generic && elem.Is[uint8, A]():
-		widenBytesU8Vector(level, dst, elem.Slice[uint8](x), elem.Bits[uint8](zero))
-	default:
-		generic.WidenBytes(dst, x, zero)
-	}
-}
-
-//go:noinline
-func widenBytesI8Vector(level Level, dst []int16, x []int8, zero int8) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		x, zero := elem.Slice[int8](x), elem.Bits[int8](zero)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			widenBytesI8InRuns(level, dst, x, zero)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.WidenBytesI8AVX512(dst, x, zero)
 		default:
 			asm.WidenBytesI8AVX2(dst, x, zero)
 		}
-		return
+	case level != Generic && elem.Is[uint8, A]():
+		x, zero := elem.Slice[uint8](x), elem.Bits[uint8](zero)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			widenBytesU8InRuns(level, dst, x, zero)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.WidenBytesU8AVX512(dst, x, zero)
+		default:
+			asm.WidenBytesU8AVX2(dst, x, zero)
+		}
+	default:
+		generic.WidenBytes(dst, x, zero)
 	}
-	step := itemsPerRun(1)
+}
+
+func widenBytesI8InRuns(level Level, dst []int16, x []int8, zero int8) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -49,21 +62,8 @@ func widenBytesI8Vector(level Level, dst []int16, x []int8, zero int8) {
 	}
 }
 
-//go:noinline
-func widenBytesU8Vector(level Level, dst []int16, x []uint8, zero uint8) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.WidenBytesU8AVX512(dst, x, zero)
-		default:
-			asm.WidenBytesU8AVX2(dst, x, zero)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func widenBytesU8InRuns(level Level, dst []int16, x []uint8, zero uint8) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -76,32 +76,45 @@ func widenBytesU8Vector(level Level, dst []int16, x []uint8, zero uint8) {
 }
 
 // PackPanel is [generic.PackPanel] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func PackPanel[A elem.Integer](level Level, dst []int16, x []A, zero A, depth, cols, stride int) {
 	switch {
 	case level != Generic && elem.Is[int8, A]():
-		packPanelI8Vector(level, dst, elem.Slice[int8](x), elem.Bits[int8](zero), depth, cols, stride)
-	case level != Generic && elem.Is[uint8, A]():
-		packPanelU8Vector(level, dst, elem.Slice[uint8](x), elem.Bits[uint8](zero), depth, cols, stride)
-	default:
-		generic.PackPanel(dst, x, zero, depth, cols, stride)
-	}
-}
-
-//go:noinline
-func packPanelI8Vector(level Level, dst []int16, x []int8, zero int8, depth, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (depth + 1) / 2
-	if isOneRun(items, 16) {
+		x, zero := elem.Slice[int8](x), elem.Bits[int8](zero)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((depth+1)/2, 16) {
+			packPanelI8InRuns(level, dst, x, zero, depth, cols, stride)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.PackPanelI8AVX512(dst, x, zero, depth, cols, stride)
 		default:
 			asm.PackPanelI8AVX2(dst, x, zero, depth, cols, stride)
 		}
-		return
+	case level != Generic && elem.Is[uint8, A]():
+		x, zero := elem.Slice[uint8](x), elem.Bits[uint8](zero)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((depth+1)/2, 16) {
+			packPanelU8InRuns(level, dst, x, zero, depth, cols, stride)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.PackPanelU8AVX512(dst, x, zero, depth, cols, stride)
+		default:
+			asm.PackPanelU8AVX2(dst, x, zero, depth, cols, stride)
+		}
+	default:
+		generic.PackPanel(dst, x, zero, depth, cols, stride)
 	}
-	step := itemsPerRun(16)
+}
+
+func packPanelI8InRuns(level Level, dst []int16, x []int8, zero int8, depth, cols, stride int) {
+	items, step := (depth+1)/2, itemsPerRun(16)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -113,21 +126,8 @@ func packPanelI8Vector(level Level, dst []int16, x []int8, zero int8, depth, col
 	}
 }
 
-//go:noinline
-func packPanelU8Vector(level Level, dst []int16, x []uint8, zero uint8, depth, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (depth + 1) / 2
-	if isOneRun(items, 16) {
-		switch level {
-		case AVX512:
-			asm.PackPanelU8AVX512(dst, x, zero, depth, cols, stride)
-		default:
-			asm.PackPanelU8AVX2(dst, x, zero, depth, cols, stride)
-		}
-		return
-	}
-	step := itemsPerRun(16)
+func packPanelU8InRuns(level Level, dst []int16, x []uint8, zero uint8, depth, cols, stride int) {
+	items, step := (depth+1)/2, itemsPerRun(16)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -140,35 +140,51 @@ func packPanelU8Vector(level Level, dst []int16, x []uint8, zero uint8, depth, c
 }
 
 // MatMulRows is [generic.MatMulRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func MatMulRows[D elem.Number](level Level, dst []D, a []int16, panel []int8, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
 	switch {
 	case level != Generic && elem.Is[int32, D]():
-		matMulRowsI32Vector(level, elem.Slice[int32](dst), a, panel, scales, bias, maxRange, rows, cols, depth, stride)
-	case level != Generic && elem.Is[float32, D]():
-		matMulRowsF32Vector(level, elem.Slice[float32](dst), a, panel, scales, bias, maxRange, rows, cols, depth, stride)
-	default:
-		generic.MatMulRows(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
-	}
-}
-
-//go:noinline
-func matMulRowsI32Vector(level Level, dst []int32, a []int16, panel []int8, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
-	race.WriteRows(dst, cols, stride)
-	race.Read(a)
-	race.Read(panel)
-	race.Read(scales)
-	race.Read(bias)
-	items := rows
-	if isOneRun(items, depth/2+8) {
+		dst := elem.Slice[int32](dst)
+		race.WriteRows(dst, cols, stride)
+		race.Read(a)
+		race.Read(panel)
+		race.Read(scales)
+		race.Read(bias)
+		if !isOneRun(rows, depth/2+8) {
+			matMulRowsI32InRuns(level, dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.MatMulRowsI32AVX512(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 		default:
 			asm.MatMulRowsI32AVX2(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 		}
-		return
+	case level != Generic && elem.Is[float32, D]():
+		dst := elem.Slice[float32](dst)
+		race.WriteRows(dst, cols, stride)
+		race.Read(a)
+		race.Read(panel)
+		race.Read(scales)
+		race.Read(bias)
+		if !isOneRun(rows, depth/2+8) {
+			matMulRowsF32InRuns(level, dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MatMulRowsF32AVX512(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+		default:
+			asm.MatMulRowsF32AVX2(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+		}
+	default:
+		generic.MatMulRows(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 	}
-	step := itemsPerRun(depth/2 + 8)
+}
+
+func matMulRowsI32InRuns(level Level, dst []int32, a []int16, panel []int8, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
+	items, step := rows, itemsPerRun(depth/2+8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -180,24 +196,8 @@ func matMulRowsI32Vector(level Level, dst []int32, a []int16, panel []int8, scal
 	}
 }
 
-//go:noinline
-func matMulRowsF32Vector(level Level, dst []float32, a []int16, panel []int8, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
-	race.WriteRows(dst, cols, stride)
-	race.Read(a)
-	race.Read(panel)
-	race.Read(scales)
-	race.Read(bias)
-	items := rows
-	if isOneRun(items, depth/2+8) {
-		switch level {
-		case AVX512:
-			asm.MatMulRowsF32AVX512(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
-		default:
-			asm.MatMulRowsF32AVX2(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
-		}
-		return
-	}
-	step := itemsPerRun(depth/2 + 8)
+func matMulRowsF32InRuns(level Level, dst []float32, a []int16, panel []int8, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
+	items, step := rows, itemsPerRun(depth/2+8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -210,35 +210,51 @@ func matMulRowsF32Vector(level Level, dst []float32, a []int16, panel []int8, sc
 }
 
 // MatMulPlanes is [generic.MatMulPlanes] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func MatMulPlanes[D elem.Number](level Level, dst []D, a, panel []int16, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
 	switch {
 	case level != Generic && elem.Is[int32, D]():
-		matMulPlanesI32Vector(level, elem.Slice[int32](dst), a, panel, scales, bias, maxRange, rows, cols, depth, stride)
-	case level != Generic && elem.Is[float32, D]():
-		matMulPlanesF32Vector(level, elem.Slice[float32](dst), a, panel, scales, bias, maxRange, rows, cols, depth, stride)
-	default:
-		generic.MatMulPlanes(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
-	}
-}
-
-//go:noinline
-func matMulPlanesI32Vector(level Level, dst []int32, a, panel []int16, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
-	race.WriteRows(dst, cols, stride)
-	race.Read(a)
-	race.Read(panel)
-	race.Read(scales)
-	race.Read(bias)
-	items := rows
-	if isOneRun(items, depth/2+8) {
+		dst := elem.Slice[int32](dst)
+		race.WriteRows(dst, cols, stride)
+		race.Read(a)
+		race.Read(panel)
+		race.Read(scales)
+		race.Read(bias)
+		if !isOneRun(rows, depth/2+8) {
+			matMulPlanesI32InRuns(level, dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.MatMulPlanesI32AVX512(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 		default:
 			asm.MatMulPlanesI32AVX2(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 		}
-		return
+	case level != Generic && elem.Is[float32, D]():
+		dst := elem.Slice[float32](dst)
+		race.WriteRows(dst, cols, stride)
+		race.Read(a)
+		race.Read(panel)
+		race.Read(scales)
+		race.Read(bias)
+		if !isOneRun(rows, depth/2+8) {
+			matMulPlanesF32InRuns(level, dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MatMulPlanesF32AVX512(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+		default:
+			asm.MatMulPlanesF32AVX2(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+		}
+	default:
+		generic.MatMulPlanes(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 	}
-	step := itemsPerRun(depth/2 + 8)
+}
+
+func matMulPlanesI32InRuns(level Level, dst []int32, a, panel []int16, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
+	items, step := rows, itemsPerRun(depth/2+8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -250,24 +266,8 @@ func matMulPlanesI32Vector(level Level, dst []int32, a, panel []int16, scales, b
 	}
 }
 
-//go:noinline
-func matMulPlanesF32Vector(level Level, dst []float32, a, panel []int16, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
-	race.WriteRows(dst, cols, stride)
-	race.Read(a)
-	race.Read(panel)
-	race.Read(scales)
-	race.Read(bias)
-	items := rows
-	if isOneRun(items, depth/2+8) {
-		switch level {
-		case AVX512:
-			asm.MatMulPlanesF32AVX512(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
-		default:
-			asm.MatMulPlanesF32AVX2(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
-		}
-		return
-	}
-	step := itemsPerRun(depth/2 + 8)
+func matMulPlanesF32InRuns(level Level, dst []float32, a, panel []int16, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
+	items, step := rows, itemsPerRun(depth/2+8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

@@ -12,43 +12,43 @@ import (
 )
 
 // WidenBytes is [generic.WidenBytes] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func WidenBytes[A elem.Integer](level Level, dst []int16, x []A, zero A) {
 	switch {
 	case level != Generic && elem.Is[int8, A]():
-		widenBytesI8Vector(level, dst, elem.Slice[int8](x), elem.Bits[int8](zero))
+		x, zero := elem.Slice[int8](x), elem.Bits[int8](zero)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			widenBytesI8InRuns(level, dst, x, zero)
+			return
+		}
+		asm.WidenBytesI8NEON(dst, x, zero)
 	case level != Generic && elem.Is[uint8, A]():
-		widenBytesU8Vector(level, dst, elem.Slice[uint8](x), elem.Bits[uint8](zero))
+		x, zero := elem.Slice[uint8](x), elem.Bits[uint8](zero)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			widenBytesU8InRuns(level, dst, x, zero)
+			return
+		}
+		asm.WidenBytesU8NEON(dst, x, zero)
 	default:
 		generic.WidenBytes(dst, x, zero)
 	}
 }
 
-//go:noinline
-func widenBytesI8Vector(level Level, dst []int16, x []int8, zero int8) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.WidenBytesI8NEON(dst, x, zero)
-		return
-	}
-	step := itemsPerRun(1)
+func widenBytesI8InRuns(level Level, dst []int16, x []int8, zero int8) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WidenBytesI8NEON(dst[at:end], x[at:end], zero)
 	}
 }
 
-//go:noinline
-func widenBytesU8Vector(level Level, dst []int16, x []uint8, zero uint8) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.WidenBytesU8NEON(dst, x, zero)
-		return
-	}
-	step := itemsPerRun(1)
+func widenBytesU8InRuns(level Level, dst []int16, x []uint8, zero uint8) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WidenBytesU8NEON(dst[at:end], x[at:end], zero)
@@ -56,43 +56,43 @@ func widenBytesU8Vector(level Level, dst []int16, x []uint8, zero uint8) {
 }
 
 // PackPanel is [generic.PackPanel] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func PackPanel[A elem.Integer](level Level, dst []int16, x []A, zero A, depth, cols, stride int) {
 	switch {
 	case level != Generic && elem.Is[int8, A]():
-		packPanelI8Vector(level, dst, elem.Slice[int8](x), elem.Bits[int8](zero), depth, cols, stride)
+		x, zero := elem.Slice[int8](x), elem.Bits[int8](zero)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((depth+1)/2, 16) {
+			packPanelI8InRuns(level, dst, x, zero, depth, cols, stride)
+			return
+		}
+		asm.PackPanelI8NEON(dst, x, zero, depth, cols, stride)
 	case level != Generic && elem.Is[uint8, A]():
-		packPanelU8Vector(level, dst, elem.Slice[uint8](x), elem.Bits[uint8](zero), depth, cols, stride)
+		x, zero := elem.Slice[uint8](x), elem.Bits[uint8](zero)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((depth+1)/2, 16) {
+			packPanelU8InRuns(level, dst, x, zero, depth, cols, stride)
+			return
+		}
+		asm.PackPanelU8NEON(dst, x, zero, depth, cols, stride)
 	default:
 		generic.PackPanel(dst, x, zero, depth, cols, stride)
 	}
 }
 
-//go:noinline
-func packPanelI8Vector(level Level, dst []int16, x []int8, zero int8, depth, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (depth + 1) / 2
-	if isOneRun(items, 16) {
-		asm.PackPanelI8NEON(dst, x, zero, depth, cols, stride)
-		return
-	}
-	step := itemsPerRun(16)
+func packPanelI8InRuns(level Level, dst []int16, x []int8, zero int8, depth, cols, stride int) {
+	items, step := (depth+1)/2, itemsPerRun(16)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.PackPanelI8NEON(dst[2*at*generic.PanelWidth:], x[2*at*stride:], zero, min(2*end, depth)-2*at, cols, stride)
 	}
 }
 
-//go:noinline
-func packPanelU8Vector(level Level, dst []int16, x []uint8, zero uint8, depth, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (depth + 1) / 2
-	if isOneRun(items, 16) {
-		asm.PackPanelU8NEON(dst, x, zero, depth, cols, stride)
-		return
-	}
-	step := itemsPerRun(16)
+func packPanelU8InRuns(level Level, dst []int16, x []uint8, zero uint8, depth, cols, stride int) {
+	items, step := (depth+1)/2, itemsPerRun(16)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.PackPanelU8NEON(dst[2*at*generic.PanelWidth:], x[2*at*stride:], zero, min(2*end, depth)-2*at, cols, stride)
@@ -100,49 +100,49 @@ func packPanelU8Vector(level Level, dst []int16, x []uint8, zero uint8, depth, c
 }
 
 // MatMulRows is [generic.MatMulRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func MatMulRows[D elem.Number](level Level, dst []D, a []int16, panel []int8, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
 	switch {
 	case level != Generic && elem.Is[int32, D]():
-		matMulRowsI32Vector(level, elem.Slice[int32](dst), a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+		dst := elem.Slice[int32](dst)
+		race.WriteRows(dst, cols, stride)
+		race.Read(a)
+		race.Read(panel)
+		race.Read(scales)
+		race.Read(bias)
+		if !isOneRun(rows, depth/2+8) {
+			matMulRowsI32InRuns(level, dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+			return
+		}
+		asm.MatMulRowsI32NEON(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 	case level != Generic && elem.Is[float32, D]():
-		matMulRowsF32Vector(level, elem.Slice[float32](dst), a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+		dst := elem.Slice[float32](dst)
+		race.WriteRows(dst, cols, stride)
+		race.Read(a)
+		race.Read(panel)
+		race.Read(scales)
+		race.Read(bias)
+		if !isOneRun(rows, depth/2+8) {
+			matMulRowsF32InRuns(level, dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+			return
+		}
+		asm.MatMulRowsF32NEON(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 	default:
 		generic.MatMulRows(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 	}
 }
 
-//go:noinline
-func matMulRowsI32Vector(level Level, dst []int32, a []int16, panel []int8, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
-	race.WriteRows(dst, cols, stride)
-	race.Read(a)
-	race.Read(panel)
-	race.Read(scales)
-	race.Read(bias)
-	items := rows
-	if isOneRun(items, depth/2+8) {
-		asm.MatMulRowsI32NEON(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
-		return
-	}
-	step := itemsPerRun(depth/2 + 8)
+func matMulRowsI32InRuns(level Level, dst []int32, a []int16, panel []int8, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
+	items, step := rows, itemsPerRun(depth/2+8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MatMulRowsI32NEON(dst[at*stride:], a[at*depth:], panel, scales, bias, maxRange, end-at, cols, depth, stride)
 	}
 }
 
-//go:noinline
-func matMulRowsF32Vector(level Level, dst []float32, a []int16, panel []int8, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
-	race.WriteRows(dst, cols, stride)
-	race.Read(a)
-	race.Read(panel)
-	race.Read(scales)
-	race.Read(bias)
-	items := rows
-	if isOneRun(items, depth/2+8) {
-		asm.MatMulRowsF32NEON(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
-		return
-	}
-	step := itemsPerRun(depth/2 + 8)
+func matMulRowsF32InRuns(level Level, dst []float32, a []int16, panel []int8, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
+	items, step := rows, itemsPerRun(depth/2+8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MatMulRowsF32NEON(dst[at*stride:], a[at*depth:], panel, scales, bias, maxRange, end-at, cols, depth, stride)
@@ -150,49 +150,49 @@ func matMulRowsF32Vector(level Level, dst []float32, a []int16, panel []int8, sc
 }
 
 // MatMulPlanes is [generic.MatMulPlanes] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func MatMulPlanes[D elem.Number](level Level, dst []D, a, panel []int16, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
 	switch {
 	case level != Generic && elem.Is[int32, D]():
-		matMulPlanesI32Vector(level, elem.Slice[int32](dst), a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+		dst := elem.Slice[int32](dst)
+		race.WriteRows(dst, cols, stride)
+		race.Read(a)
+		race.Read(panel)
+		race.Read(scales)
+		race.Read(bias)
+		if !isOneRun(rows, depth/2+8) {
+			matMulPlanesI32InRuns(level, dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+			return
+		}
+		asm.MatMulPlanesI32NEON(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 	case level != Generic && elem.Is[float32, D]():
-		matMulPlanesF32Vector(level, elem.Slice[float32](dst), a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+		dst := elem.Slice[float32](dst)
+		race.WriteRows(dst, cols, stride)
+		race.Read(a)
+		race.Read(panel)
+		race.Read(scales)
+		race.Read(bias)
+		if !isOneRun(rows, depth/2+8) {
+			matMulPlanesF32InRuns(level, dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+			return
+		}
+		asm.MatMulPlanesF32NEON(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 	default:
 		generic.MatMulPlanes(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 	}
 }
 
-//go:noinline
-func matMulPlanesI32Vector(level Level, dst []int32, a, panel []int16, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
-	race.WriteRows(dst, cols, stride)
-	race.Read(a)
-	race.Read(panel)
-	race.Read(scales)
-	race.Read(bias)
-	items := rows
-	if isOneRun(items, depth/2+8) {
-		asm.MatMulPlanesI32NEON(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
-		return
-	}
-	step := itemsPerRun(depth/2 + 8)
+func matMulPlanesI32InRuns(level Level, dst []int32, a, panel []int16, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
+	items, step := rows, itemsPerRun(depth/2+8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MatMulPlanesI32NEON(dst[at*stride:], a[2*at:], panel, scales[at:], bias[at:], maxRange, end-at, cols, depth, stride)
 	}
 }
 
-//go:noinline
-func matMulPlanesF32Vector(level Level, dst []float32, a, panel []int16, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
-	race.WriteRows(dst, cols, stride)
-	race.Read(a)
-	race.Read(panel)
-	race.Read(scales)
-	race.Read(bias)
-	items := rows
-	if isOneRun(items, depth/2+8) {
-		asm.MatMulPlanesF32NEON(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
-		return
-	}
-	step := itemsPerRun(depth/2 + 8)
+func matMulPlanesF32InRuns(level Level, dst []float32, a, panel []int16, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
+	items, step := rows, itemsPerRun(depth/2+8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MatMulPlanesF32NEON(dst[at*stride:], a[2*at:], panel, scales[at:], bias[at:], maxRange, end-at, cols, depth, stride)

@@ -12,32 +12,45 @@ import (
 )
 
 // OrderKeys32 is [generic.OrderKeys32] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func OrderKeys32[T elem.Number](level Level, dst []int32, x []T, descending bool) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		orderKeys32F32Vector(level, dst, elem.Slice[float32](x), descending)
-	case level != Generic && elem.Is[int32, T]():
-		orderKeys32I32Vector(level, dst, elem.Slice[int32](x), descending)
-	default:
-		generic.OrderKeys32(dst, x, descending)
-	}
-}
-
-//go:noinline
-func orderKeys32F32Vector(level Level, dst []int32, x []float32, descending bool) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		x := elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			orderKeys32F32InRuns(level, dst, x, descending)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.OrderKeys32F32AVX512(dst, x, descending)
 		default:
 			asm.OrderKeys32F32AVX2(dst, x, descending)
 		}
-		return
+	case level != Generic && elem.Is[int32, T]():
+		x := elem.Slice[int32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			orderKeys32I32InRuns(level, dst, x, descending)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.OrderKeys32I32AVX512(dst, x, descending)
+		default:
+			asm.OrderKeys32I32AVX2(dst, x, descending)
+		}
+	default:
+		generic.OrderKeys32(dst, x, descending)
 	}
-	step := itemsPerRun(1)
+}
+
+func orderKeys32F32InRuns(level Level, dst []int32, x []float32, descending bool) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -49,21 +62,8 @@ func orderKeys32F32Vector(level Level, dst []int32, x []float32, descending bool
 	}
 }
 
-//go:noinline
-func orderKeys32I32Vector(level Level, dst, x []int32, descending bool) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.OrderKeys32I32AVX512(dst, x, descending)
-		default:
-			asm.OrderKeys32I32AVX2(dst, x, descending)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func orderKeys32I32InRuns(level Level, dst, x []int32, descending bool) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -76,32 +76,45 @@ func orderKeys32I32Vector(level Level, dst, x []int32, descending bool) {
 }
 
 // OrderKeys64 is [generic.OrderKeys64] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func OrderKeys64[T elem.Number](level Level, dst []int64, x []T, descending bool) {
 	switch {
 	case level != Generic && elem.Is[float64, T]():
-		orderKeys64F64Vector(level, dst, elem.Slice[float64](x), descending)
-	case level != Generic && elem.Is[int64, T]():
-		orderKeys64I64Vector(level, dst, elem.Slice[int64](x), descending)
-	default:
-		generic.OrderKeys64(dst, x, descending)
-	}
-}
-
-//go:noinline
-func orderKeys64F64Vector(level Level, dst []int64, x []float64, descending bool) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		x := elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			orderKeys64F64InRuns(level, dst, x, descending)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.OrderKeys64F64AVX512(dst, x, descending)
 		default:
 			asm.OrderKeys64F64AVX2(dst, x, descending)
 		}
-		return
+	case level != Generic && elem.Is[int64, T]():
+		x := elem.Slice[int64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			orderKeys64I64InRuns(level, dst, x, descending)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.OrderKeys64I64AVX512(dst, x, descending)
+		default:
+			asm.OrderKeys64I64AVX2(dst, x, descending)
+		}
+	default:
+		generic.OrderKeys64(dst, x, descending)
 	}
-	step := itemsPerRun(1)
+}
+
+func orderKeys64F64InRuns(level Level, dst []int64, x []float64, descending bool) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -113,21 +126,8 @@ func orderKeys64F64Vector(level Level, dst []int64, x []float64, descending bool
 	}
 }
 
-//go:noinline
-func orderKeys64I64Vector(level Level, dst, x []int64, descending bool) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.OrderKeys64I64AVX512(dst, x, descending)
-		default:
-			asm.OrderKeys64I64AVX2(dst, x, descending)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func orderKeys64I64InRuns(level Level, dst, x []int64, descending bool) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -140,91 +140,95 @@ func orderKeys64I64Vector(level Level, dst, x []int64, descending bool) {
 }
 
 // NegativeKeys is [generic.NegativeKeys] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func NegativeKeys[I elem.Index](level Level, dst []int32, loss []float32, labels []I) (positives, negatives int) {
 	switch {
 	case level != Generic && elem.Size[I]() == 4:
-		return negativeKeysI32Vector(level, dst, loss, elem.Slice[int32](labels))
+		labels := elem.Slice[int32](labels)
+		race.Write(dst)
+		race.Read(loss)
+		race.Read(labels)
+		switch level {
+		case AVX512:
+			return asm.NegativeKeysI32AVX512(dst, loss, labels)
+		default:
+			return asm.NegativeKeysI32AVX2(dst, loss, labels)
+		}
 	case level != Generic && elem.Size[I]() == 8:
-		return negativeKeysI64Vector(level, dst, loss, elem.Slice[int64](labels))
+		labels := elem.Slice[int64](labels)
+		race.Write(dst)
+		race.Read(loss)
+		race.Read(labels)
+		switch level {
+		case AVX512:
+			return asm.NegativeKeysI64AVX512(dst, loss, labels)
+		default:
+			return asm.NegativeKeysI64AVX2(dst, loss, labels)
+		}
 	default:
 		return generic.NegativeKeys(dst, loss, labels)
 	}
 }
 
-//go:noinline
-func negativeKeysI32Vector(level Level, dst []int32, loss []float32, labels []int32) (positives, negatives int) {
-	race.Write(dst)
-	race.Read(loss)
-	race.Read(labels)
-	switch level {
-	case AVX512:
-		return asm.NegativeKeysI32AVX512(dst, loss, labels)
-	default:
-		return asm.NegativeKeysI32AVX2(dst, loss, labels)
-	}
-}
-
-//go:noinline
-func negativeKeysI64Vector(level Level, dst []int32, loss []float32, labels []int64) (positives, negatives int) {
-	race.Write(dst)
-	race.Read(loss)
-	race.Read(labels)
-	switch level {
-	case AVX512:
-		return asm.NegativeKeysI64AVX512(dst, loss, labels)
-	default:
-		return asm.NegativeKeysI64AVX2(dst, loss, labels)
-	}
-}
-
 // SortSample is [generic.SortSample] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func SortSample(level Level, keys []int32) {
 	switch {
 	case level != Generic:
-		sortSampleVector(level, keys)
+		race.Write(keys)
+		switch level {
+		case AVX512:
+			asm.SortSampleAVX512(keys)
+		default:
+			asm.SortSampleAVX2(keys)
+		}
 	default:
 		generic.SortSample(keys)
 	}
 }
 
-//go:noinline
-func sortSampleVector(level Level, keys []int32) {
-	race.Write(keys)
-	switch level {
-	case AVX512:
-		asm.SortSampleAVX512(keys)
-	default:
-		asm.SortSampleAVX2(keys)
-	}
-}
-
 // RankKeys is [generic.RankKeys] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func RankKeys[K elem.Index](level Level, dst []int32, keys []K, cols int) {
 	switch {
 	case level != Generic && elem.Size[K]() == 4:
-		rankKeysI32Vector(level, dst, elem.Slice[int32](keys), cols)
-	case level != Generic && elem.Size[K]() == 8:
-		rankKeysI64Vector(level, dst, elem.Slice[int64](keys), cols)
-	default:
-		generic.RankKeys(dst, keys, cols)
-	}
-}
-
-//go:noinline
-func rankKeysI32Vector(level Level, dst, keys []int32, cols int) {
-	race.Write(dst)
-	race.Read(keys)
-	items := len(keys) / cols
-	if isOneRun(items, cols+cols*cols/8) {
+		keys := elem.Slice[int32](keys)
+		race.Write(dst)
+		race.Read(keys)
+		if !isOneRun(len(keys)/cols, cols+cols*cols/8) {
+			rankKeysI32InRuns(level, dst, keys, cols)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.RankKeysI32AVX512(dst, keys, cols)
 		default:
 			asm.RankKeysI32AVX2(dst, keys, cols)
 		}
-		return
+	case level != Generic && elem.Size[K]() == 8:
+		keys := elem.Slice[int64](keys)
+		race.Write(dst)
+		race.Read(keys)
+		if !isOneRun(len(keys)/cols, cols+cols*cols/8) {
+			rankKeysI64InRuns(level, dst, keys, cols)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.RankKeysI64AVX512(dst, keys, cols)
+		default:
+			asm.RankKeysI64AVX2(dst, keys, cols)
+		}
+	default:
+		generic.RankKeys(dst, keys, cols)
 	}
-	step := itemsPerRun(cols + cols*cols/8)
+}
+
+func rankKeysI32InRuns(level Level, dst, keys []int32, cols int) {
+	items, step := len(keys)/cols, itemsPerRun(cols+cols*cols/8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -236,21 +240,8 @@ func rankKeysI32Vector(level Level, dst, keys []int32, cols int) {
 	}
 }
 
-//go:noinline
-func rankKeysI64Vector(level Level, dst []int32, keys []int64, cols int) {
-	race.Write(dst)
-	race.Read(keys)
-	items := len(keys) / cols
-	if isOneRun(items, cols+cols*cols/8) {
-		switch level {
-		case AVX512:
-			asm.RankKeysI64AVX512(dst, keys, cols)
-		default:
-			asm.RankKeysI64AVX2(dst, keys, cols)
-		}
-		return
-	}
-	step := itemsPerRun(cols + cols*cols/8)
+func rankKeysI64InRuns(level Level, dst []int32, keys []int64, cols int) {
+	items, step := len(keys)/cols, itemsPerRun(cols+cols*cols/8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -263,30 +254,30 @@ func rankKeysI64Vector(level Level, dst []int32, keys []int64, cols int) {
 }
 
 // LeastKeys is [generic.LeastKeys] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func LeastKeys(level Level, dst, keys []int32, cols, k int) {
 	switch {
 	case level != Generic:
-		leastKeysVector(level, dst, keys, cols, k)
-	default:
-		generic.LeastKeys(dst, keys, cols, k)
-	}
-}
-
-//go:noinline
-func leastKeysVector(level Level, dst, keys []int32, cols, k int) {
-	race.Write(dst)
-	race.Read(keys)
-	items := len(keys) / cols
-	if isOneRun(items, k*(16+cols/8)) {
+		race.Write(dst)
+		race.Read(keys)
+		if !isOneRun(len(keys)/cols, k*(16+cols/8)) {
+			leastKeysInRuns(level, dst, keys, cols, k)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.LeastKeysAVX512(dst, keys, cols, k)
 		default:
 			asm.LeastKeysAVX2(dst, keys, cols, k)
 		}
-		return
+	default:
+		generic.LeastKeys(dst, keys, cols, k)
 	}
-	step := itemsPerRun(k * (16 + cols/8))
+}
+
+func leastKeysInRuns(level Level, dst, keys []int32, cols, k int) {
+	items, step := len(keys)/cols, itemsPerRun(k*(16+cols/8))
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -299,68 +290,77 @@ func leastKeysVector(level Level, dst, keys []int32, cols, k int) {
 }
 
 // SurveyKeys is [generic.SurveyKeys] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func SurveyKeys[K elem.Index](level Level, keys []K) (least, most K, descents int) {
 	switch {
 	case level != Generic && elem.Size[K]() == 4:
-		least, most, descents := surveyKeysI32Vector(level, elem.Slice[int32](keys))
-		return elem.Bits[K](least), elem.Bits[K](most), descents
+		keys := elem.Slice[int32](keys)
+		race.Read(keys)
+		switch level {
+		case AVX512:
+			least, most, descents := asm.SurveyKeysI32AVX512(keys)
+			return elem.Bits[K](least), elem.Bits[K](most), descents
+		default:
+			least, most, descents := asm.SurveyKeysI32AVX2(keys)
+			return elem.Bits[K](least), elem.Bits[K](most), descents
+		}
 	case level != Generic && elem.Size[K]() == 8:
-		least, most, descents := surveyKeysI64Vector(level, elem.Slice[int64](keys))
-		return elem.Bits[K](least), elem.Bits[K](most), descents
+		keys := elem.Slice[int64](keys)
+		race.Read(keys)
+		switch level {
+		case AVX512:
+			least, most, descents := asm.SurveyKeysI64AVX512(keys)
+			return elem.Bits[K](least), elem.Bits[K](most), descents
+		default:
+			least, most, descents := asm.SurveyKeysI64AVX2(keys)
+			return elem.Bits[K](least), elem.Bits[K](most), descents
+		}
 	default:
 		return generic.SurveyKeys(keys)
 	}
 }
 
-//go:noinline
-func surveyKeysI32Vector(level Level, keys []int32) (least, most int32, descents int) {
-	race.Read(keys)
-	switch level {
-	case AVX512:
-		return asm.SurveyKeysI32AVX512(keys)
-	default:
-		return asm.SurveyKeysI32AVX2(keys)
-	}
-}
-
-//go:noinline
-func surveyKeysI64Vector(level Level, keys []int64) (least, most int64, descents int) {
-	race.Read(keys)
-	switch level {
-	case AVX512:
-		return asm.SurveyKeysI64AVX512(keys)
-	default:
-		return asm.SurveyKeysI64AVX2(keys)
-	}
-}
-
 // CollectKeys is [generic.CollectKeys] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func CollectKeys[K elem.Index](level Level, dst, positions, keys []K, most K, first int) (count int) {
 	switch {
 	case level != Generic && elem.Size[K]() == 4:
-		return collectKeysI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](positions), elem.Slice[int32](keys), elem.Bits[int32](most), first)
-	case level != Generic && elem.Size[K]() == 8:
-		return collectKeysI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](positions), elem.Slice[int64](keys), elem.Bits[int64](most), first)
-	default:
-		return generic.CollectKeys(dst, positions, keys, most, first)
-	}
-}
-
-//go:noinline
-func collectKeysI32Vector(level Level, dst, positions, keys []int32, most int32, first int) (count int) {
-	race.Write(dst)
-	race.Write(positions)
-	race.Read(keys)
-	items := len(keys)
-	if isOneRun(items, 1) {
+		dst, positions, keys, most := elem.Slice[int32](dst), elem.Slice[int32](positions), elem.Slice[int32](keys), elem.Bits[int32](most)
+		race.Write(dst)
+		race.Write(positions)
+		race.Read(keys)
+		if !isOneRun(len(keys), 1) {
+			return collectKeysI32InRuns(level, dst, positions, keys, most, first)
+		}
 		switch level {
 		case AVX512:
 			return asm.CollectKeysI32AVX512(dst, positions, keys, most, first)
 		default:
 			return asm.CollectKeysI32AVX2(dst, positions, keys, most, first)
 		}
+	case level != Generic && elem.Size[K]() == 8:
+		dst, positions, keys, most := elem.Slice[int64](dst), elem.Slice[int64](positions), elem.Slice[int64](keys), elem.Bits[int64](most)
+		race.Write(dst)
+		race.Write(positions)
+		race.Read(keys)
+		if !isOneRun(len(keys), 1) {
+			return collectKeysI64InRuns(level, dst, positions, keys, most, first)
+		}
+		switch level {
+		case AVX512:
+			return asm.CollectKeysI64AVX512(dst, positions, keys, most, first)
+		default:
+			return asm.CollectKeysI64AVX2(dst, positions, keys, most, first)
+		}
+	default:
+		return generic.CollectKeys(dst, positions, keys, most, first)
 	}
-	step := itemsPerRun(1)
+}
+
+func collectKeysI32InRuns(level Level, dst, positions, keys []int32, most int32, first int) (count int) {
+	items, step := len(keys), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -373,21 +373,8 @@ func collectKeysI32Vector(level Level, dst, positions, keys []int32, most int32,
 	return count
 }
 
-//go:noinline
-func collectKeysI64Vector(level Level, dst, positions, keys []int64, most int64, first int) (count int) {
-	race.Write(dst)
-	race.Write(positions)
-	race.Read(keys)
-	items := len(keys)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			return asm.CollectKeysI64AVX512(dst, positions, keys, most, first)
-		default:
-			return asm.CollectKeysI64AVX2(dst, positions, keys, most, first)
-		}
-	}
-	step := itemsPerRun(1)
+func collectKeysI64InRuns(level Level, dst, positions, keys []int64, most int64, first int) (count int) {
+	items, step := len(keys), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -401,37 +388,31 @@ func collectKeysI64Vector(level Level, dst, positions, keys []int64, most int64,
 }
 
 // FilterKeys is [generic.FilterKeys] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func FilterKeys[K elem.Index](level Level, dst, keys []K, lo, hi K) (below, count int) {
 	switch {
 	case level != Generic && elem.Size[K]() == 4:
-		return filterKeysI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](keys), elem.Bits[int32](lo), elem.Bits[int32](hi))
+		dst, keys, lo, hi := elem.Slice[int32](dst), elem.Slice[int32](keys), elem.Bits[int32](lo), elem.Bits[int32](hi)
+		race.Write(dst)
+		race.Read(keys)
+		switch level {
+		case AVX512:
+			return asm.FilterKeysI32AVX512(dst, keys, lo, hi)
+		default:
+			return asm.FilterKeysI32AVX2(dst, keys, lo, hi)
+		}
 	case level != Generic && elem.Size[K]() == 8:
-		return filterKeysI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](keys), elem.Bits[int64](lo), elem.Bits[int64](hi))
+		dst, keys, lo, hi := elem.Slice[int64](dst), elem.Slice[int64](keys), elem.Bits[int64](lo), elem.Bits[int64](hi)
+		race.Write(dst)
+		race.Read(keys)
+		switch level {
+		case AVX512:
+			return asm.FilterKeysI64AVX512(dst, keys, lo, hi)
+		default:
+			return asm.FilterKeysI64AVX2(dst, keys, lo, hi)
+		}
 	default:
 		return generic.FilterKeys(dst, keys, lo, hi)
-	}
-}
-
-//go:noinline
-func filterKeysI32Vector(level Level, dst, keys []int32, lo, hi int32) (below, count int) {
-	race.Write(dst)
-	race.Read(keys)
-	switch level {
-	case AVX512:
-		return asm.FilterKeysI32AVX512(dst, keys, lo, hi)
-	default:
-		return asm.FilterKeysI32AVX2(dst, keys, lo, hi)
-	}
-}
-
-//go:noinline
-func filterKeysI64Vector(level Level, dst, keys []int64, lo, hi int64) (below, count int) {
-	race.Write(dst)
-	race.Read(keys)
-	switch level {
-	case AVX512:
-		return asm.FilterKeysI64AVX512(dst, keys, lo, hi)
-	default:
-		return asm.FilterKeysI64AVX2(dst, keys, lo, hi)
 	}
 }

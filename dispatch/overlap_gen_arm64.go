@@ -11,43 +11,40 @@ import (
 )
 
 // BoxColumns is [generic.BoxColumns] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func BoxColumns(level Level, dst, boxes []float32, offset float32) {
 	switch {
 	case level != Generic:
-		boxColumnsVector(level, dst, boxes, offset)
+		race.Write(dst)
+		race.Read(boxes)
+		asm.BoxColumnsNEON(dst, boxes, offset)
 	default:
 		generic.BoxColumns(dst, boxes, offset)
 	}
 }
 
-//go:noinline
-func boxColumnsVector(level Level, dst, boxes []float32, offset float32) {
-	race.Write(dst)
-	race.Read(boxes)
-	asm.BoxColumnsNEON(dst, boxes, offset)
-}
-
 // PairwiseIoU is [generic.PairwiseIoU] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func PairwiseIoU(level Level, dst, boxes, columns []float32, stride int, offset float32) {
 	switch {
 	case level != Generic:
-		pairwiseIoUVector(level, dst, boxes, columns, stride, offset)
+		race.WriteRows(dst, len(columns)/5, stride)
+		race.Read(boxes)
+		race.Read(columns)
+		if !isOneRun(len(boxes)/4, len(columns)/10+4) {
+			pairwiseIoUInRuns(level, dst, boxes, columns, stride, offset)
+			return
+		}
+		asm.PairwiseIoUNEON(dst, boxes, columns, stride, offset)
 	default:
 		generic.PairwiseIoU(dst, boxes, columns, stride, offset)
 	}
 }
 
-//go:noinline
-func pairwiseIoUVector(level Level, dst, boxes, columns []float32, stride int, offset float32) {
-	race.WriteRows(dst, len(columns)/5, stride)
-	race.Read(boxes)
-	race.Read(columns)
-	items := len(boxes) / 4
-	if isOneRun(items, len(columns)/10+4) {
-		asm.PairwiseIoUNEON(dst, boxes, columns, stride, offset)
-		return
-	}
-	step := itemsPerRun(len(columns)/10 + 4)
+func pairwiseIoUInRuns(level Level, dst, boxes, columns []float32, stride int, offset float32) {
+	items, step := len(boxes)/4, itemsPerRun(len(columns)/10+4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.PairwiseIoUNEON(dst[at*stride:], boxes[4*at:4*end], columns, stride, offset)
@@ -55,26 +52,26 @@ func pairwiseIoUVector(level Level, dst, boxes, columns []float32, stride int, o
 }
 
 // RaiseToIoU is [generic.RaiseToIoU] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func RaiseToIoU(level Level, best, boxes, columns []float32, offset float32) {
 	switch {
 	case level != Generic:
-		raiseToIoUVector(level, best, boxes, columns, offset)
+		race.Write(best)
+		race.Read(boxes)
+		race.Read(columns)
+		if !isOneRun(len(best), len(columns)/10+2) {
+			raiseToIoUInRuns(level, best, boxes, columns, offset)
+			return
+		}
+		asm.RaiseToIoUNEON(best, boxes, columns, offset)
 	default:
 		generic.RaiseToIoU(best, boxes, columns, offset)
 	}
 }
 
-//go:noinline
-func raiseToIoUVector(level Level, best, boxes, columns []float32, offset float32) {
-	race.Write(best)
-	race.Read(boxes)
-	race.Read(columns)
-	items := len(best)
-	if isOneRun(items, len(columns)/10+2) {
-		asm.RaiseToIoUNEON(best, boxes, columns, offset)
-		return
-	}
-	step := itemsPerRun(len(columns)/10 + 2)
+func raiseToIoUInRuns(level Level, best, boxes, columns []float32, offset float32) {
+	items, step := len(best), itemsPerRun(len(columns)/10+2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.RaiseToIoUNEON(best[at:end], boxes[4*at:4*end], columns, offset)
@@ -82,41 +79,35 @@ func raiseToIoUVector(level Level, best, boxes, columns []float32, offset float3
 }
 
 // Suppress is [generic.Suppress] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Suppress(level Level, kept []int32, tiles, boxes []float32, classes, order, hints []int32, count int, threshold float32) (total int) {
 	switch {
 	case level != Generic:
-		return suppressVector(level, kept, tiles, boxes, classes, order, hints, count, threshold)
+		race.Write(kept)
+		race.Write(tiles)
+		race.Read(boxes)
+		race.Read(classes)
+		race.Read(order)
+		race.Write(hints)
+		return asm.SuppressNEON(kept, tiles, boxes, classes, order, hints, count, threshold)
 	default:
 		return generic.Suppress(kept, tiles, boxes, classes, order, hints, count, threshold)
 	}
 }
 
-//go:noinline
-func suppressVector(level Level, kept []int32, tiles, boxes []float32, classes, order, hints []int32, count int, threshold float32) (total int) {
-	race.Write(kept)
-	race.Write(tiles)
-	race.Read(boxes)
-	race.Read(classes)
-	race.Read(order)
-	race.Write(hints)
-	return asm.SuppressNEON(kept, tiles, boxes, classes, order, hints, count, threshold)
-}
-
 // DecayScores is [generic.DecayScores] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func DecayScores(level Level, scores, columns, box []float32, classes []int32, class int32, threshold, sigma float32) {
 	switch {
 	case level != Generic:
-		decayScoresVector(level, scores, columns, box, classes, class, threshold, sigma)
+		race.Write(scores)
+		race.Read(columns)
+		race.Read(box)
+		race.Read(classes)
+		asm.DecayScoresNEON(scores, columns, box, classes, class, threshold, sigma)
 	default:
 		generic.DecayScores(scores, columns, box, classes, class, threshold, sigma)
 	}
-}
-
-//go:noinline
-func decayScoresVector(level Level, scores, columns, box []float32, classes []int32, class int32, threshold, sigma float32) {
-	race.Write(scores)
-	race.Read(columns)
-	race.Read(box)
-	race.Read(classes)
-	asm.DecayScoresNEON(scores, columns, box, classes, class, threshold, sigma)
 }

@@ -12,246 +12,201 @@ import (
 )
 
 // CopyRows is [generic.CopyRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func CopyRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1:
-		copyRowsU8Vector(level, elem.Slice[uint8](dst), elem.Slice[uint8](x), width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
+		race.WriteRows(dst, width, dstStride)
+		race.ReadRows(x, width, xStride)
+		switch level {
+		case AVX512:
+			asm.CopyRowsU8AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		default:
+			asm.CopyRowsU8AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		}
 	case level != Generic && elem.Size[T]() == 2:
-		copyRowsU16Vector(level, elem.Slice[uint16](dst), elem.Slice[uint16](x), width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
+		race.WriteRows(dst, width, dstStride)
+		race.ReadRows(x, width, xStride)
+		switch level {
+		case AVX512:
+			asm.CopyRowsU16AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		default:
+			asm.CopyRowsU16AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		}
 	case level != Generic && elem.Size[T]() == 4:
-		copyRowsU32Vector(level, elem.Slice[uint32](dst), elem.Slice[uint32](x), width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
+		race.WriteRows(dst, width, dstStride)
+		race.ReadRows(x, width, xStride)
+		switch level {
+		case AVX512:
+			asm.CopyRowsU32AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		default:
+			asm.CopyRowsU32AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		}
 	case level != Generic && elem.Size[T]() == 8:
-		copyRowsU64Vector(level, elem.Slice[uint64](dst), elem.Slice[uint64](x), width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
+		race.WriteRows(dst, width, dstStride)
+		race.ReadRows(x, width, xStride)
+		switch level {
+		case AVX512:
+			asm.CopyRowsU64AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		default:
+			asm.CopyRowsU64AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		}
 	default:
 		generic.CopyRows(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
 	}
 }
 
-//go:noinline
-func copyRowsU8Vector(level Level, dst, x []uint8, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
-	race.WriteRows(dst, width, dstStride)
-	race.ReadRows(x, width, xStride)
-	switch level {
-	case AVX512:
-		asm.CopyRowsU8AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	default:
-		asm.CopyRowsU8AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	}
-}
-
-//go:noinline
-func copyRowsU16Vector(level Level, dst, x []uint16, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
-	race.WriteRows(dst, width, dstStride)
-	race.ReadRows(x, width, xStride)
-	switch level {
-	case AVX512:
-		asm.CopyRowsU16AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	default:
-		asm.CopyRowsU16AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	}
-}
-
-//go:noinline
-func copyRowsU32Vector(level Level, dst, x []uint32, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
-	race.WriteRows(dst, width, dstStride)
-	race.ReadRows(x, width, xStride)
-	switch level {
-	case AVX512:
-		asm.CopyRowsU32AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	default:
-		asm.CopyRowsU32AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	}
-}
-
-//go:noinline
-func copyRowsU64Vector(level Level, dst, x []uint64, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
-	race.WriteRows(dst, width, dstStride)
-	race.ReadRows(x, width, xStride)
-	switch level {
-	case AVX512:
-		asm.CopyRowsU64AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	default:
-		asm.CopyRowsU64AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	}
-}
-
 // ReverseRows is [generic.ReverseRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ReverseRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1:
-		reverseRowsU8Vector(level, elem.Slice[uint8](dst), elem.Slice[uint8](x), width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
+		race.WriteRows(dst, width, dstStride)
+		race.ReadRows(x, width, xStride)
+		switch level {
+		case AVX512:
+			asm.ReverseRowsU8AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		default:
+			asm.ReverseRowsU8AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		}
 	case level != Generic && elem.Size[T]() == 2:
-		reverseRowsU16Vector(level, elem.Slice[uint16](dst), elem.Slice[uint16](x), width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
+		race.WriteRows(dst, width, dstStride)
+		race.ReadRows(x, width, xStride)
+		switch level {
+		case AVX512:
+			asm.ReverseRowsU16AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		default:
+			asm.ReverseRowsU16AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		}
 	case level != Generic && elem.Size[T]() == 4:
-		reverseRowsU32Vector(level, elem.Slice[uint32](dst), elem.Slice[uint32](x), width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
+		race.WriteRows(dst, width, dstStride)
+		race.ReadRows(x, width, xStride)
+		switch level {
+		case AVX512:
+			asm.ReverseRowsU32AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		default:
+			asm.ReverseRowsU32AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		}
 	case level != Generic && elem.Size[T]() == 8:
-		reverseRowsU64Vector(level, elem.Slice[uint64](dst), elem.Slice[uint64](x), width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
+		race.WriteRows(dst, width, dstStride)
+		race.ReadRows(x, width, xStride)
+		switch level {
+		case AVX512:
+			asm.ReverseRowsU64AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		default:
+			asm.ReverseRowsU64AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		}
 	default:
 		generic.ReverseRows(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
 	}
 }
 
-//go:noinline
-func reverseRowsU8Vector(level Level, dst, x []uint8, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
-	race.WriteRows(dst, width, dstStride)
-	race.ReadRows(x, width, xStride)
-	switch level {
-	case AVX512:
-		asm.ReverseRowsU8AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	default:
-		asm.ReverseRowsU8AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	}
-}
-
-//go:noinline
-func reverseRowsU16Vector(level Level, dst, x []uint16, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
-	race.WriteRows(dst, width, dstStride)
-	race.ReadRows(x, width, xStride)
-	switch level {
-	case AVX512:
-		asm.ReverseRowsU16AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	default:
-		asm.ReverseRowsU16AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	}
-}
-
-//go:noinline
-func reverseRowsU32Vector(level Level, dst, x []uint32, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
-	race.WriteRows(dst, width, dstStride)
-	race.ReadRows(x, width, xStride)
-	switch level {
-	case AVX512:
-		asm.ReverseRowsU32AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	default:
-		asm.ReverseRowsU32AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	}
-}
-
-//go:noinline
-func reverseRowsU64Vector(level Level, dst, x []uint64, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
-	race.WriteRows(dst, width, dstStride)
-	race.ReadRows(x, width, xStride)
-	switch level {
-	case AVX512:
-		asm.ReverseRowsU64AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	default:
-		asm.ReverseRowsU64AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	}
-}
-
 // SplatRows is [generic.SplatRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func SplatRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1:
-		splatRowsU8Vector(level, elem.Slice[uint8](dst), elem.Slice[uint8](x), width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
+		race.WriteRows(dst, width, dstStride)
+		race.ReadRows(x, 1, xStride)
+		switch level {
+		case AVX512:
+			asm.SplatRowsU8AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		default:
+			asm.SplatRowsU8AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		}
 	case level != Generic && elem.Size[T]() == 2:
-		splatRowsU16Vector(level, elem.Slice[uint16](dst), elem.Slice[uint16](x), width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
+		race.WriteRows(dst, width, dstStride)
+		race.ReadRows(x, 1, xStride)
+		switch level {
+		case AVX512:
+			asm.SplatRowsU16AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		default:
+			asm.SplatRowsU16AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		}
 	case level != Generic && elem.Size[T]() == 4:
-		splatRowsU32Vector(level, elem.Slice[uint32](dst), elem.Slice[uint32](x), width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
+		race.WriteRows(dst, width, dstStride)
+		race.ReadRows(x, 1, xStride)
+		switch level {
+		case AVX512:
+			asm.SplatRowsU32AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		default:
+			asm.SplatRowsU32AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		}
 	case level != Generic && elem.Size[T]() == 8:
-		splatRowsU64Vector(level, elem.Slice[uint64](dst), elem.Slice[uint64](x), width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
+		race.WriteRows(dst, width, dstStride)
+		race.ReadRows(x, 1, xStride)
+		switch level {
+		case AVX512:
+			asm.SplatRowsU64AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		default:
+			asm.SplatRowsU64AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		}
 	default:
 		generic.SplatRows(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
 	}
 }
 
-//go:noinline
-func splatRowsU8Vector(level Level, dst, x []uint8, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
-	race.WriteRows(dst, width, dstStride)
-	race.ReadRows(x, 1, xStride)
-	switch level {
-	case AVX512:
-		asm.SplatRowsU8AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	default:
-		asm.SplatRowsU8AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	}
-}
-
-//go:noinline
-func splatRowsU16Vector(level Level, dst, x []uint16, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
-	race.WriteRows(dst, width, dstStride)
-	race.ReadRows(x, 1, xStride)
-	switch level {
-	case AVX512:
-		asm.SplatRowsU16AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	default:
-		asm.SplatRowsU16AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	}
-}
-
-//go:noinline
-func splatRowsU32Vector(level Level, dst, x []uint32, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
-	race.WriteRows(dst, width, dstStride)
-	race.ReadRows(x, 1, xStride)
-	switch level {
-	case AVX512:
-		asm.SplatRowsU32AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	default:
-		asm.SplatRowsU32AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	}
-}
-
-//go:noinline
-func splatRowsU64Vector(level Level, dst, x []uint64, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
-	race.WriteRows(dst, width, dstStride)
-	race.ReadRows(x, 1, xStride)
-	switch level {
-	case AVX512:
-		asm.SplatRowsU64AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	default:
-		asm.SplatRowsU64AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	}
-}
-
 // PadPlanes is [generic.PadPlanes] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func PadPlanes(level Level, dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int, stream bool) {
 	switch {
 	case level != Generic:
-		padPlanesVector(level, dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
+		race.WriteRows(dst, len(from)*(before+width+after), dstPlane)
+		race.Read(x)
+		race.Read(from)
+		race.Read(sides)
+		switch level {
+		case AVX512:
+			asm.PadPlanesAVX512(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
+		default:
+			asm.PadPlanesAVX2(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
+		}
 	default:
 		generic.PadPlanes(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
 	}
 }
 
-//go:noinline
-func padPlanesVector(level Level, dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int, stream bool) {
-	race.WriteRows(dst, len(from)*(before+width+after), dstPlane)
-	race.Read(x)
-	race.Read(from)
-	race.Read(sides)
-	switch level {
-	case AVX512:
-		asm.PadPlanesAVX512(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
-	default:
-		asm.PadPlanesAVX2(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
-	}
-}
-
 // Copy is [generic.Copy] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Copy(level Level, dst, x []byte) {
 	switch {
 	case level != Generic:
-		copyVector(level, dst, x)
-	default:
-		generic.Copy(dst, x)
-	}
-}
-
-//go:noinline
-func copyVector(level Level, dst, x []byte) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			copyInRuns(level, dst, x)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.CopyAVX512(dst, x)
 		default:
 			asm.CopyAVX2(dst, x)
 		}
-		return
+	default:
+		generic.Copy(dst, x)
 	}
-	step := itemsPerRun(1)
+}
+
+func copyInRuns(level Level, dst, x []byte) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -273,35 +228,69 @@ func copyVector(level Level, dst, x []byte) {
 }
 
 // Fill is [generic.Fill] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Fill[T elem.Element](level Level, dst []T, value T) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1:
-		fillU8Vector(level, elem.Slice[uint8](dst), elem.Bits[uint8](value))
-	case level != Generic && elem.Size[T]() == 2:
-		fillU16Vector(level, elem.Slice[uint16](dst), elem.Bits[uint16](value))
-	case level != Generic && elem.Size[T]() == 4:
-		fillU32Vector(level, elem.Slice[uint32](dst), elem.Bits[uint32](value))
-	case level != Generic && elem.Size[T]() == 8:
-		fillU64Vector(level, elem.Slice[uint64](dst), elem.Bits[uint64](value))
-	default:
-		generic.Fill(dst, value)
-	}
-}
-
-//go:noinline
-func fillU8Vector(level Level, dst []uint8, value uint8) {
-	race.Write(dst)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		dst, value := elem.Slice[uint8](dst), elem.Bits[uint8](value)
+		race.Write(dst)
+		if !isOneRun(len(dst), 1) {
+			fillU8InRuns(level, dst, value)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.FillU8AVX512(dst, value)
 		default:
 			asm.FillU8AVX2(dst, value)
 		}
-		return
+	case level != Generic && elem.Size[T]() == 2:
+		dst, value := elem.Slice[uint16](dst), elem.Bits[uint16](value)
+		race.Write(dst)
+		if !isOneRun(len(dst), 1) {
+			fillU16InRuns(level, dst, value)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.FillU16AVX512(dst, value)
+		default:
+			asm.FillU16AVX2(dst, value)
+		}
+	case level != Generic && elem.Size[T]() == 4:
+		dst, value := elem.Slice[uint32](dst), elem.Bits[uint32](value)
+		race.Write(dst)
+		if !isOneRun(len(dst), 1) {
+			fillU32InRuns(level, dst, value)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.FillU32AVX512(dst, value)
+		default:
+			asm.FillU32AVX2(dst, value)
+		}
+	case level != Generic && elem.Size[T]() == 8:
+		dst, value := elem.Slice[uint64](dst), elem.Bits[uint64](value)
+		race.Write(dst)
+		if !isOneRun(len(dst), 1) {
+			fillU64InRuns(level, dst, value)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.FillU64AVX512(dst, value)
+		default:
+			asm.FillU64AVX2(dst, value)
+		}
+	default:
+		generic.Fill(dst, value)
 	}
-	step := itemsPerRun(1)
+}
+
+func fillU8InRuns(level Level, dst []uint8, value uint8) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -322,20 +311,8 @@ func fillU8Vector(level Level, dst []uint8, value uint8) {
 	}
 }
 
-//go:noinline
-func fillU16Vector(level Level, dst []uint16, value uint16) {
-	race.Write(dst)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.FillU16AVX512(dst, value)
-		default:
-			asm.FillU16AVX2(dst, value)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func fillU16InRuns(level Level, dst []uint16, value uint16) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -356,20 +333,8 @@ func fillU16Vector(level Level, dst []uint16, value uint16) {
 	}
 }
 
-//go:noinline
-func fillU32Vector(level Level, dst []uint32, value uint32) {
-	race.Write(dst)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.FillU32AVX512(dst, value)
-		default:
-			asm.FillU32AVX2(dst, value)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func fillU32InRuns(level Level, dst []uint32, value uint32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -390,20 +355,8 @@ func fillU32Vector(level Level, dst []uint32, value uint32) {
 	}
 }
 
-//go:noinline
-func fillU64Vector(level Level, dst []uint64, value uint64) {
-	race.Write(dst)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.FillU64AVX512(dst, value)
-		default:
-			asm.FillU64AVX2(dst, value)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func fillU64InRuns(level Level, dst []uint64, value uint64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -425,32 +378,45 @@ func fillU64Vector(level Level, dst []uint64, value uint64) {
 }
 
 // RepeatFew is [generic.RepeatFew] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func RepeatFew[T elem.Element](level Level, dst, x []T, times int) {
 	switch {
 	case level != Generic && elem.Size[T]() == 4:
-		repeatFewU32Vector(level, elem.Slice[uint32](dst), elem.Slice[uint32](x), times)
-	case level != Generic && elem.Size[T]() == 8:
-		repeatFewU64Vector(level, elem.Slice[uint64](dst), elem.Slice[uint64](x), times)
-	default:
-		generic.RepeatFew(dst, x, times)
-	}
-}
-
-//go:noinline
-func repeatFewU32Vector(level Level, dst, x []uint32, times int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(x)
-	if isOneRun(items, times) {
+		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(x), times) {
+			repeatFewU32InRuns(level, dst, x, times)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.RepeatFewU32AVX512(dst, x, times)
 		default:
 			asm.RepeatFewU32AVX2(dst, x, times)
 		}
-		return
+	case level != Generic && elem.Size[T]() == 8:
+		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(x), times) {
+			repeatFewU64InRuns(level, dst, x, times)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.RepeatFewU64AVX512(dst, x, times)
+		default:
+			asm.RepeatFewU64AVX2(dst, x, times)
+		}
+	default:
+		generic.RepeatFew(dst, x, times)
 	}
-	step := itemsPerRun(times)
+}
+
+func repeatFewU32InRuns(level Level, dst, x []uint32, times int) {
+	items, step := len(x), itemsPerRun(times)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -462,21 +428,8 @@ func repeatFewU32Vector(level Level, dst, x []uint32, times int) {
 	}
 }
 
-//go:noinline
-func repeatFewU64Vector(level Level, dst, x []uint64, times int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(x)
-	if isOneRun(items, times) {
-		switch level {
-		case AVX512:
-			asm.RepeatFewU64AVX512(dst, x, times)
-		default:
-			asm.RepeatFewU64AVX2(dst, x, times)
-		}
-		return
-	}
-	step := itemsPerRun(times)
+func repeatFewU64InRuns(level Level, dst, x []uint64, times int) {
+	items, step := len(x), itemsPerRun(times)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

@@ -12,176 +12,131 @@ import (
 )
 
 // CopyRows is [generic.CopyRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func CopyRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1:
-		copyRowsU8Vector(level, elem.Slice[uint8](dst), elem.Slice[uint8](x), width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
+		race.WriteRows(dst, width, dstStride)
+		race.ReadRows(x, width, xStride)
+		asm.CopyRowsU8NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
 	case level != Generic && elem.Size[T]() == 2:
-		copyRowsU16Vector(level, elem.Slice[uint16](dst), elem.Slice[uint16](x), width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
+		race.WriteRows(dst, width, dstStride)
+		race.ReadRows(x, width, xStride)
+		asm.CopyRowsU16NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
 	case level != Generic && elem.Size[T]() == 4:
-		copyRowsU32Vector(level, elem.Slice[uint32](dst), elem.Slice[uint32](x), width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
+		race.WriteRows(dst, width, dstStride)
+		race.ReadRows(x, width, xStride)
+		asm.CopyRowsU32NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
 	case level != Generic && elem.Size[T]() == 8:
-		copyRowsU64Vector(level, elem.Slice[uint64](dst), elem.Slice[uint64](x), width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
+		race.WriteRows(dst, width, dstStride)
+		race.ReadRows(x, width, xStride)
+		asm.CopyRowsU64NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
 	default:
 		generic.CopyRows(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
 	}
 }
 
-//go:noinline
-func copyRowsU8Vector(level Level, dst, x []uint8, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
-	race.WriteRows(dst, width, dstStride)
-	race.ReadRows(x, width, xStride)
-	asm.CopyRowsU8NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-}
-
-//go:noinline
-func copyRowsU16Vector(level Level, dst, x []uint16, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
-	race.WriteRows(dst, width, dstStride)
-	race.ReadRows(x, width, xStride)
-	asm.CopyRowsU16NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-}
-
-//go:noinline
-func copyRowsU32Vector(level Level, dst, x []uint32, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
-	race.WriteRows(dst, width, dstStride)
-	race.ReadRows(x, width, xStride)
-	asm.CopyRowsU32NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-}
-
-//go:noinline
-func copyRowsU64Vector(level Level, dst, x []uint64, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
-	race.WriteRows(dst, width, dstStride)
-	race.ReadRows(x, width, xStride)
-	asm.CopyRowsU64NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-}
-
 // ReverseRows is [generic.ReverseRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ReverseRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1:
-		reverseRowsU8Vector(level, elem.Slice[uint8](dst), elem.Slice[uint8](x), width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
+		race.WriteRows(dst, width, dstStride)
+		race.ReadRows(x, width, xStride)
+		asm.ReverseRowsU8NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
 	case level != Generic && elem.Size[T]() == 2:
-		reverseRowsU16Vector(level, elem.Slice[uint16](dst), elem.Slice[uint16](x), width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
+		race.WriteRows(dst, width, dstStride)
+		race.ReadRows(x, width, xStride)
+		asm.ReverseRowsU16NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
 	case level != Generic && elem.Size[T]() == 4:
-		reverseRowsU32Vector(level, elem.Slice[uint32](dst), elem.Slice[uint32](x), width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
+		race.WriteRows(dst, width, dstStride)
+		race.ReadRows(x, width, xStride)
+		asm.ReverseRowsU32NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
 	case level != Generic && elem.Size[T]() == 8:
-		reverseRowsU64Vector(level, elem.Slice[uint64](dst), elem.Slice[uint64](x), width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
+		race.WriteRows(dst, width, dstStride)
+		race.ReadRows(x, width, xStride)
+		asm.ReverseRowsU64NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
 	default:
 		generic.ReverseRows(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
 	}
 }
 
-//go:noinline
-func reverseRowsU8Vector(level Level, dst, x []uint8, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
-	race.WriteRows(dst, width, dstStride)
-	race.ReadRows(x, width, xStride)
-	asm.ReverseRowsU8NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-}
-
-//go:noinline
-func reverseRowsU16Vector(level Level, dst, x []uint16, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
-	race.WriteRows(dst, width, dstStride)
-	race.ReadRows(x, width, xStride)
-	asm.ReverseRowsU16NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-}
-
-//go:noinline
-func reverseRowsU32Vector(level Level, dst, x []uint32, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
-	race.WriteRows(dst, width, dstStride)
-	race.ReadRows(x, width, xStride)
-	asm.ReverseRowsU32NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-}
-
-//go:noinline
-func reverseRowsU64Vector(level Level, dst, x []uint64, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
-	race.WriteRows(dst, width, dstStride)
-	race.ReadRows(x, width, xStride)
-	asm.ReverseRowsU64NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-}
-
 // SplatRows is [generic.SplatRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func SplatRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1:
-		splatRowsU8Vector(level, elem.Slice[uint8](dst), elem.Slice[uint8](x), width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
+		race.WriteRows(dst, width, dstStride)
+		race.ReadRows(x, 1, xStride)
+		asm.SplatRowsU8NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
 	case level != Generic && elem.Size[T]() == 2:
-		splatRowsU16Vector(level, elem.Slice[uint16](dst), elem.Slice[uint16](x), width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
+		race.WriteRows(dst, width, dstStride)
+		race.ReadRows(x, 1, xStride)
+		asm.SplatRowsU16NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
 	case level != Generic && elem.Size[T]() == 4:
-		splatRowsU32Vector(level, elem.Slice[uint32](dst), elem.Slice[uint32](x), width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
+		race.WriteRows(dst, width, dstStride)
+		race.ReadRows(x, 1, xStride)
+		asm.SplatRowsU32NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
 	case level != Generic && elem.Size[T]() == 8:
-		splatRowsU64Vector(level, elem.Slice[uint64](dst), elem.Slice[uint64](x), width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
+		race.WriteRows(dst, width, dstStride)
+		race.ReadRows(x, 1, xStride)
+		asm.SplatRowsU64NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
 	default:
 		generic.SplatRows(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
 	}
 }
 
-//go:noinline
-func splatRowsU8Vector(level Level, dst, x []uint8, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
-	race.WriteRows(dst, width, dstStride)
-	race.ReadRows(x, 1, xStride)
-	asm.SplatRowsU8NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-}
-
-//go:noinline
-func splatRowsU16Vector(level Level, dst, x []uint16, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
-	race.WriteRows(dst, width, dstStride)
-	race.ReadRows(x, 1, xStride)
-	asm.SplatRowsU16NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-}
-
-//go:noinline
-func splatRowsU32Vector(level Level, dst, x []uint32, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
-	race.WriteRows(dst, width, dstStride)
-	race.ReadRows(x, 1, xStride)
-	asm.SplatRowsU32NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-}
-
-//go:noinline
-func splatRowsU64Vector(level Level, dst, x []uint64, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
-	race.WriteRows(dst, width, dstStride)
-	race.ReadRows(x, 1, xStride)
-	asm.SplatRowsU64NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-}
-
 // PadPlanes is [generic.PadPlanes] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func PadPlanes(level Level, dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int, stream bool) {
 	switch {
 	case level != Generic:
-		padPlanesVector(level, dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
+		race.WriteRows(dst, len(from)*(before+width+after), dstPlane)
+		race.Read(x)
+		race.Read(from)
+		race.Read(sides)
+		asm.PadPlanesNEON(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
 	default:
 		generic.PadPlanes(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
 	}
 }
 
-//go:noinline
-func padPlanesVector(level Level, dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int, stream bool) {
-	race.WriteRows(dst, len(from)*(before+width+after), dstPlane)
-	race.Read(x)
-	race.Read(from)
-	race.Read(sides)
-	asm.PadPlanesNEON(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
-}
-
 // Copy is [generic.Copy] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Copy(level Level, dst, x []byte) {
 	switch {
 	case level != Generic:
-		copyVector(level, dst, x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			copyInRuns(level, dst, x)
+			return
+		}
+		asm.CopyNEON(dst, x)
 	default:
 		generic.Copy(dst, x)
 	}
 }
 
-//go:noinline
-func copyVector(level Level, dst, x []byte) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.CopyNEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func copyInRuns(level Level, dst, x []byte) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.CopyNEON(dst[at:end], x[at:end])
@@ -189,75 +144,73 @@ func copyVector(level Level, dst, x []byte) {
 }
 
 // Fill is [generic.Fill] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Fill[T elem.Element](level Level, dst []T, value T) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1:
-		fillU8Vector(level, elem.Slice[uint8](dst), elem.Bits[uint8](value))
+		dst, value := elem.Slice[uint8](dst), elem.Bits[uint8](value)
+		race.Write(dst)
+		if !isOneRun(len(dst), 1) {
+			fillU8InRuns(level, dst, value)
+			return
+		}
+		asm.FillU8NEON(dst, value)
 	case level != Generic && elem.Size[T]() == 2:
-		fillU16Vector(level, elem.Slice[uint16](dst), elem.Bits[uint16](value))
+		dst, value := elem.Slice[uint16](dst), elem.Bits[uint16](value)
+		race.Write(dst)
+		if !isOneRun(len(dst), 1) {
+			fillU16InRuns(level, dst, value)
+			return
+		}
+		asm.FillU16NEON(dst, value)
 	case level != Generic && elem.Size[T]() == 4:
-		fillU32Vector(level, elem.Slice[uint32](dst), elem.Bits[uint32](value))
+		dst, value := elem.Slice[uint32](dst), elem.Bits[uint32](value)
+		race.Write(dst)
+		if !isOneRun(len(dst), 1) {
+			fillU32InRuns(level, dst, value)
+			return
+		}
+		asm.FillU32NEON(dst, value)
 	case level != Generic && elem.Size[T]() == 8:
-		fillU64Vector(level, elem.Slice[uint64](dst), elem.Bits[uint64](value))
+		dst, value := elem.Slice[uint64](dst), elem.Bits[uint64](value)
+		race.Write(dst)
+		if !isOneRun(len(dst), 1) {
+			fillU64InRuns(level, dst, value)
+			return
+		}
+		asm.FillU64NEON(dst, value)
 	default:
 		generic.Fill(dst, value)
 	}
 }
 
-//go:noinline
-func fillU8Vector(level Level, dst []uint8, value uint8) {
-	race.Write(dst)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.FillU8NEON(dst, value)
-		return
-	}
-	step := itemsPerRun(1)
+func fillU8InRuns(level Level, dst []uint8, value uint8) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FillU8NEON(dst[at:end], value)
 	}
 }
 
-//go:noinline
-func fillU16Vector(level Level, dst []uint16, value uint16) {
-	race.Write(dst)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.FillU16NEON(dst, value)
-		return
-	}
-	step := itemsPerRun(1)
+func fillU16InRuns(level Level, dst []uint16, value uint16) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FillU16NEON(dst[at:end], value)
 	}
 }
 
-//go:noinline
-func fillU32Vector(level Level, dst []uint32, value uint32) {
-	race.Write(dst)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.FillU32NEON(dst, value)
-		return
-	}
-	step := itemsPerRun(1)
+func fillU32InRuns(level Level, dst []uint32, value uint32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FillU32NEON(dst[at:end], value)
 	}
 }
 
-//go:noinline
-func fillU64Vector(level Level, dst []uint64, value uint64) {
-	race.Write(dst)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.FillU64NEON(dst, value)
-		return
-	}
-	step := itemsPerRun(1)
+func fillU64InRuns(level Level, dst []uint64, value uint64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FillU64NEON(dst[at:end], value)
@@ -265,43 +218,43 @@ func fillU64Vector(level Level, dst []uint64, value uint64) {
 }
 
 // RepeatFew is [generic.RepeatFew] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func RepeatFew[T elem.Element](level Level, dst, x []T, times int) {
 	switch {
 	case level != Generic && elem.Size[T]() == 4:
-		repeatFewU32Vector(level, elem.Slice[uint32](dst), elem.Slice[uint32](x), times)
+		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(x), times) {
+			repeatFewU32InRuns(level, dst, x, times)
+			return
+		}
+		asm.RepeatFewU32NEON(dst, x, times)
 	case level != Generic && elem.Size[T]() == 8:
-		repeatFewU64Vector(level, elem.Slice[uint64](dst), elem.Slice[uint64](x), times)
+		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(x), times) {
+			repeatFewU64InRuns(level, dst, x, times)
+			return
+		}
+		asm.RepeatFewU64NEON(dst, x, times)
 	default:
 		generic.RepeatFew(dst, x, times)
 	}
 }
 
-//go:noinline
-func repeatFewU32Vector(level Level, dst, x []uint32, times int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(x)
-	if isOneRun(items, times) {
-		asm.RepeatFewU32NEON(dst, x, times)
-		return
-	}
-	step := itemsPerRun(times)
+func repeatFewU32InRuns(level Level, dst, x []uint32, times int) {
+	items, step := len(x), itemsPerRun(times)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.RepeatFewU32NEON(dst[at*times:end*times], x[at:end], times)
 	}
 }
 
-//go:noinline
-func repeatFewU64Vector(level Level, dst, x []uint64, times int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(x)
-	if isOneRun(items, times) {
-		asm.RepeatFewU64NEON(dst, x, times)
-		return
-	}
-	step := itemsPerRun(times)
+func repeatFewU64InRuns(level Level, dst, x []uint64, times int) {
+	items, step := len(x), itemsPerRun(times)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.RepeatFewU64NEON(dst[at*times:end*times], x[at:end], times)

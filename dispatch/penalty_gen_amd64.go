@@ -12,35 +12,51 @@ import (
 )
 
 // SmoothL1 is [generic.SmoothL1] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func SmoothL1[T elem.Float](level Level, terms, grad, x, target []T, mask []bool, beta, scale T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		smoothL1F32Vector(level, elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Slice[float32](target), mask, elem.Bits[float32](beta), elem.Bits[float32](scale))
-	case level != Generic && elem.Is[float64, T]():
-		smoothL1F64Vector(level, elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Slice[float64](target), mask, elem.Bits[float64](beta), elem.Bits[float64](scale))
-	default:
-		generic.SmoothL1(terms, grad, x, target, mask, beta, scale)
-	}
-}
-
-//go:noinline
-func smoothL1F32Vector(level Level, terms, grad, x, target []float32, mask []bool, beta, scale float32) {
-	race.Write(terms)
-	race.Write(grad)
-	race.Read(x)
-	race.Read(target)
-	race.Read(mask)
-	items := len(terms)
-	if isOneRun(items, 1) {
+		terms, grad, x, target, beta, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Slice[float32](target), elem.Bits[float32](beta), elem.Bits[float32](scale)
+		race.Write(terms)
+		race.Write(grad)
+		race.Read(x)
+		race.Read(target)
+		race.Read(mask)
+		if !isOneRun(len(terms), 1) {
+			smoothL1F32InRuns(level, terms, grad, x, target, mask, beta, scale)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.SmoothL1F32AVX512(terms, grad, x, target, mask, beta, scale)
 		default:
 			asm.SmoothL1F32AVX2(terms, grad, x, target, mask, beta, scale)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		terms, grad, x, target, beta, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Slice[float64](target), elem.Bits[float64](beta), elem.Bits[float64](scale)
+		race.Write(terms)
+		race.Write(grad)
+		race.Read(x)
+		race.Read(target)
+		race.Read(mask)
+		if !isOneRun(len(terms), 1) {
+			smoothL1F64InRuns(level, terms, grad, x, target, mask, beta, scale)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.SmoothL1F64AVX512(terms, grad, x, target, mask, beta, scale)
+		default:
+			asm.SmoothL1F64AVX2(terms, grad, x, target, mask, beta, scale)
+		}
+	default:
+		generic.SmoothL1(terms, grad, x, target, mask, beta, scale)
 	}
-	step := itemsPerRun(1)
+}
+
+func smoothL1F32InRuns(level Level, terms, grad, x, target []float32, mask []bool, beta, scale float32) {
+	items, step := len(terms), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -52,24 +68,8 @@ func smoothL1F32Vector(level Level, terms, grad, x, target []float32, mask []boo
 	}
 }
 
-//go:noinline
-func smoothL1F64Vector(level Level, terms, grad, x, target []float64, mask []bool, beta, scale float64) {
-	race.Write(terms)
-	race.Write(grad)
-	race.Read(x)
-	race.Read(target)
-	race.Read(mask)
-	items := len(terms)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.SmoothL1F64AVX512(terms, grad, x, target, mask, beta, scale)
-		default:
-			asm.SmoothL1F64AVX2(terms, grad, x, target, mask, beta, scale)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func smoothL1F64InRuns(level Level, terms, grad, x, target []float64, mask []bool, beta, scale float64) {
+	items, step := len(terms), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -82,35 +82,51 @@ func smoothL1F64Vector(level Level, terms, grad, x, target []float64, mask []boo
 }
 
 // SigmoidCrossEntropy is [generic.SigmoidCrossEntropy] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func SigmoidCrossEntropy[T elem.Float](level Level, terms, grad, x, target []T, mask []bool, scale T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		sigmoidCrossEntropyF32Vector(level, elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Slice[float32](target), mask, elem.Bits[float32](scale))
-	case level != Generic && elem.Is[float64, T]():
-		sigmoidCrossEntropyF64Vector(level, elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Slice[float64](target), mask, elem.Bits[float64](scale))
-	default:
-		generic.SigmoidCrossEntropy(terms, grad, x, target, mask, scale)
-	}
-}
-
-//go:noinline
-func sigmoidCrossEntropyF32Vector(level Level, terms, grad, x, target []float32, mask []bool, scale float32) {
-	race.Write(terms)
-	race.Write(grad)
-	race.Read(x)
-	race.Read(target)
-	race.Read(mask)
-	items := len(terms)
-	if isOneRun(items, 4) {
+		terms, grad, x, target, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Slice[float32](target), elem.Bits[float32](scale)
+		race.Write(terms)
+		race.Write(grad)
+		race.Read(x)
+		race.Read(target)
+		race.Read(mask)
+		if !isOneRun(len(terms), 4) {
+			sigmoidCrossEntropyF32InRuns(level, terms, grad, x, target, mask, scale)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.SigmoidCrossEntropyF32AVX512(terms, grad, x, target, mask, scale)
 		default:
 			asm.SigmoidCrossEntropyF32AVX2(terms, grad, x, target, mask, scale)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		terms, grad, x, target, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Slice[float64](target), elem.Bits[float64](scale)
+		race.Write(terms)
+		race.Write(grad)
+		race.Read(x)
+		race.Read(target)
+		race.Read(mask)
+		if !isOneRun(len(terms), 4) {
+			sigmoidCrossEntropyF64InRuns(level, terms, grad, x, target, mask, scale)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.SigmoidCrossEntropyF64AVX512(terms, grad, x, target, mask, scale)
+		default:
+			asm.SigmoidCrossEntropyF64AVX2(terms, grad, x, target, mask, scale)
+		}
+	default:
+		generic.SigmoidCrossEntropy(terms, grad, x, target, mask, scale)
 	}
-	step := itemsPerRun(4)
+}
+
+func sigmoidCrossEntropyF32InRuns(level Level, terms, grad, x, target []float32, mask []bool, scale float32) {
+	items, step := len(terms), itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -122,24 +138,8 @@ func sigmoidCrossEntropyF32Vector(level Level, terms, grad, x, target []float32,
 	}
 }
 
-//go:noinline
-func sigmoidCrossEntropyF64Vector(level Level, terms, grad, x, target []float64, mask []bool, scale float64) {
-	race.Write(terms)
-	race.Write(grad)
-	race.Read(x)
-	race.Read(target)
-	race.Read(mask)
-	items := len(terms)
-	if isOneRun(items, 4) {
-		switch level {
-		case AVX512:
-			asm.SigmoidCrossEntropyF64AVX512(terms, grad, x, target, mask, scale)
-		default:
-			asm.SigmoidCrossEntropyF64AVX2(terms, grad, x, target, mask, scale)
-		}
-		return
-	}
-	step := itemsPerRun(4)
+func sigmoidCrossEntropyF64InRuns(level Level, terms, grad, x, target []float64, mask []bool, scale float64) {
+	items, step := len(terms), itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -152,35 +152,51 @@ func sigmoidCrossEntropyF64Vector(level Level, terms, grad, x, target []float64,
 }
 
 // SigmoidFocal is [generic.SigmoidFocal] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func SigmoidFocal[T elem.Float](level Level, terms, grad, x, target []T, mask []bool, positive, negative, gamma, scale T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		sigmoidFocalF32Vector(level, elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Slice[float32](target), mask, elem.Bits[float32](positive), elem.Bits[float32](negative), elem.Bits[float32](gamma), elem.Bits[float32](scale))
-	case level != Generic && elem.Is[float64, T]():
-		sigmoidFocalF64Vector(level, elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Slice[float64](target), mask, elem.Bits[float64](positive), elem.Bits[float64](negative), elem.Bits[float64](gamma), elem.Bits[float64](scale))
-	default:
-		generic.SigmoidFocal(terms, grad, x, target, mask, positive, negative, gamma, scale)
-	}
-}
-
-//go:noinline
-func sigmoidFocalF32Vector(level Level, terms, grad, x, target []float32, mask []bool, positive, negative, gamma, scale float32) {
-	race.Write(terms)
-	race.Write(grad)
-	race.Read(x)
-	race.Read(target)
-	race.Read(mask)
-	items := len(terms)
-	if isOneRun(items, 8) {
+		terms, grad, x, target, positive, negative, gamma, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Slice[float32](target), elem.Bits[float32](positive), elem.Bits[float32](negative), elem.Bits[float32](gamma), elem.Bits[float32](scale)
+		race.Write(terms)
+		race.Write(grad)
+		race.Read(x)
+		race.Read(target)
+		race.Read(mask)
+		if !isOneRun(len(terms), 8) {
+			sigmoidFocalF32InRuns(level, terms, grad, x, target, mask, positive, negative, gamma, scale)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.SigmoidFocalF32AVX512(terms, grad, x, target, mask, positive, negative, gamma, scale)
 		default:
 			asm.SigmoidFocalF32AVX2(terms, grad, x, target, mask, positive, negative, gamma, scale)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		terms, grad, x, target, positive, negative, gamma, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Slice[float64](target), elem.Bits[float64](positive), elem.Bits[float64](negative), elem.Bits[float64](gamma), elem.Bits[float64](scale)
+		race.Write(terms)
+		race.Write(grad)
+		race.Read(x)
+		race.Read(target)
+		race.Read(mask)
+		if !isOneRun(len(terms), 8) {
+			sigmoidFocalF64InRuns(level, terms, grad, x, target, mask, positive, negative, gamma, scale)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.SigmoidFocalF64AVX512(terms, grad, x, target, mask, positive, negative, gamma, scale)
+		default:
+			asm.SigmoidFocalF64AVX2(terms, grad, x, target, mask, positive, negative, gamma, scale)
+		}
+	default:
+		generic.SigmoidFocal(terms, grad, x, target, mask, positive, negative, gamma, scale)
 	}
-	step := itemsPerRun(8)
+}
+
+func sigmoidFocalF32InRuns(level Level, terms, grad, x, target []float32, mask []bool, positive, negative, gamma, scale float32) {
+	items, step := len(terms), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -192,24 +208,8 @@ func sigmoidFocalF32Vector(level Level, terms, grad, x, target []float32, mask [
 	}
 }
 
-//go:noinline
-func sigmoidFocalF64Vector(level Level, terms, grad, x, target []float64, mask []bool, positive, negative, gamma, scale float64) {
-	race.Write(terms)
-	race.Write(grad)
-	race.Read(x)
-	race.Read(target)
-	race.Read(mask)
-	items := len(terms)
-	if isOneRun(items, 8) {
-		switch level {
-		case AVX512:
-			asm.SigmoidFocalF64AVX512(terms, grad, x, target, mask, positive, negative, gamma, scale)
-		default:
-			asm.SigmoidFocalF64AVX2(terms, grad, x, target, mask, positive, negative, gamma, scale)
-		}
-		return
-	}
-	step := itemsPerRun(8)
+func sigmoidFocalF64InRuns(level Level, terms, grad, x, target []float64, mask []bool, positive, negative, gamma, scale float64) {
+	items, step := len(terms), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -222,35 +222,29 @@ func sigmoidFocalF64Vector(level Level, terms, grad, x, target []float64, mask [
 }
 
 // SumTerms is [generic.SumTerms] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func SumTerms[T elem.Float](level Level, terms []T) (sum float64) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		return sumTermsF32Vector(level, elem.Slice[float32](terms))
+		terms := elem.Slice[float32](terms)
+		race.Read(terms)
+		switch level {
+		case AVX512:
+			return asm.SumTermsF32AVX512(terms)
+		default:
+			return asm.SumTermsF32AVX2(terms)
+		}
 	case level != Generic && elem.Is[float64, T]():
-		return sumTermsF64Vector(level, elem.Slice[float64](terms))
+		terms := elem.Slice[float64](terms)
+		race.Read(terms)
+		switch level {
+		case AVX512:
+			return asm.SumTermsF64AVX512(terms)
+		default:
+			return asm.SumTermsF64AVX2(terms)
+		}
 	default:
 		return generic.SumTerms(terms)
-	}
-}
-
-//go:noinline
-func sumTermsF32Vector(level Level, terms []float32) (sum float64) {
-	race.Read(terms)
-	switch level {
-	case AVX512:
-		return asm.SumTermsF32AVX512(terms)
-	default:
-		return asm.SumTermsF32AVX2(terms)
-	}
-}
-
-//go:noinline
-func sumTermsF64Vector(level Level, terms []float64) (sum float64) {
-	race.Read(terms)
-	switch level {
-	case AVX512:
-		return asm.SumTermsF64AVX512(terms)
-	default:
-		return asm.SumTermsF64AVX2(terms)
 	}
 }

@@ -12,49 +12,49 @@ import (
 )
 
 // SmoothL1 is [generic.SmoothL1] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func SmoothL1[T elem.Float](level Level, terms, grad, x, target []T, mask []bool, beta, scale T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		smoothL1F32Vector(level, elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Slice[float32](target), mask, elem.Bits[float32](beta), elem.Bits[float32](scale))
+		terms, grad, x, target, beta, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Slice[float32](target), elem.Bits[float32](beta), elem.Bits[float32](scale)
+		race.Write(terms)
+		race.Write(grad)
+		race.Read(x)
+		race.Read(target)
+		race.Read(mask)
+		if !isOneRun(len(terms), 1) {
+			smoothL1F32InRuns(level, terms, grad, x, target, mask, beta, scale)
+			return
+		}
+		asm.SmoothL1F32NEON(terms, grad, x, target, mask, beta, scale)
 	case level != Generic && elem.Is[float64, T]():
-		smoothL1F64Vector(level, elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Slice[float64](target), mask, elem.Bits[float64](beta), elem.Bits[float64](scale))
+		terms, grad, x, target, beta, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Slice[float64](target), elem.Bits[float64](beta), elem.Bits[float64](scale)
+		race.Write(terms)
+		race.Write(grad)
+		race.Read(x)
+		race.Read(target)
+		race.Read(mask)
+		if !isOneRun(len(terms), 1) {
+			smoothL1F64InRuns(level, terms, grad, x, target, mask, beta, scale)
+			return
+		}
+		asm.SmoothL1F64NEON(terms, grad, x, target, mask, beta, scale)
 	default:
 		generic.SmoothL1(terms, grad, x, target, mask, beta, scale)
 	}
 }
 
-//go:noinline
-func smoothL1F32Vector(level Level, terms, grad, x, target []float32, mask []bool, beta, scale float32) {
-	race.Write(terms)
-	race.Write(grad)
-	race.Read(x)
-	race.Read(target)
-	race.Read(mask)
-	items := len(terms)
-	if isOneRun(items, 1) {
-		asm.SmoothL1F32NEON(terms, grad, x, target, mask, beta, scale)
-		return
-	}
-	step := itemsPerRun(1)
+func smoothL1F32InRuns(level Level, terms, grad, x, target []float32, mask []bool, beta, scale float32) {
+	items, step := len(terms), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SmoothL1F32NEON(terms[at:end], grad[at:end], x[at:end], target[at:end], mask[at:end], beta, scale)
 	}
 }
 
-//go:noinline
-func smoothL1F64Vector(level Level, terms, grad, x, target []float64, mask []bool, beta, scale float64) {
-	race.Write(terms)
-	race.Write(grad)
-	race.Read(x)
-	race.Read(target)
-	race.Read(mask)
-	items := len(terms)
-	if isOneRun(items, 1) {
-		asm.SmoothL1F64NEON(terms, grad, x, target, mask, beta, scale)
-		return
-	}
-	step := itemsPerRun(1)
+func smoothL1F64InRuns(level Level, terms, grad, x, target []float64, mask []bool, beta, scale float64) {
+	items, step := len(terms), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SmoothL1F64NEON(terms[at:end], grad[at:end], x[at:end], target[at:end], mask[at:end], beta, scale)
@@ -62,49 +62,49 @@ func smoothL1F64Vector(level Level, terms, grad, x, target []float64, mask []boo
 }
 
 // SigmoidCrossEntropy is [generic.SigmoidCrossEntropy] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func SigmoidCrossEntropy[T elem.Float](level Level, terms, grad, x, target []T, mask []bool, scale T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		sigmoidCrossEntropyF32Vector(level, elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Slice[float32](target), mask, elem.Bits[float32](scale))
+		terms, grad, x, target, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Slice[float32](target), elem.Bits[float32](scale)
+		race.Write(terms)
+		race.Write(grad)
+		race.Read(x)
+		race.Read(target)
+		race.Read(mask)
+		if !isOneRun(len(terms), 4) {
+			sigmoidCrossEntropyF32InRuns(level, terms, grad, x, target, mask, scale)
+			return
+		}
+		asm.SigmoidCrossEntropyF32NEON(terms, grad, x, target, mask, scale)
 	case level != Generic && elem.Is[float64, T]():
-		sigmoidCrossEntropyF64Vector(level, elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Slice[float64](target), mask, elem.Bits[float64](scale))
+		terms, grad, x, target, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Slice[float64](target), elem.Bits[float64](scale)
+		race.Write(terms)
+		race.Write(grad)
+		race.Read(x)
+		race.Read(target)
+		race.Read(mask)
+		if !isOneRun(len(terms), 4) {
+			sigmoidCrossEntropyF64InRuns(level, terms, grad, x, target, mask, scale)
+			return
+		}
+		asm.SigmoidCrossEntropyF64NEON(terms, grad, x, target, mask, scale)
 	default:
 		generic.SigmoidCrossEntropy(terms, grad, x, target, mask, scale)
 	}
 }
 
-//go:noinline
-func sigmoidCrossEntropyF32Vector(level Level, terms, grad, x, target []float32, mask []bool, scale float32) {
-	race.Write(terms)
-	race.Write(grad)
-	race.Read(x)
-	race.Read(target)
-	race.Read(mask)
-	items := len(terms)
-	if isOneRun(items, 4) {
-		asm.SigmoidCrossEntropyF32NEON(terms, grad, x, target, mask, scale)
-		return
-	}
-	step := itemsPerRun(4)
+func sigmoidCrossEntropyF32InRuns(level Level, terms, grad, x, target []float32, mask []bool, scale float32) {
+	items, step := len(terms), itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SigmoidCrossEntropyF32NEON(terms[at:end], grad[at:end], x[at:end], target[at:end], mask[at:end], scale)
 	}
 }
 
-//go:noinline
-func sigmoidCrossEntropyF64Vector(level Level, terms, grad, x, target []float64, mask []bool, scale float64) {
-	race.Write(terms)
-	race.Write(grad)
-	race.Read(x)
-	race.Read(target)
-	race.Read(mask)
-	items := len(terms)
-	if isOneRun(items, 4) {
-		asm.SigmoidCrossEntropyF64NEON(terms, grad, x, target, mask, scale)
-		return
-	}
-	step := itemsPerRun(4)
+func sigmoidCrossEntropyF64InRuns(level Level, terms, grad, x, target []float64, mask []bool, scale float64) {
+	items, step := len(terms), itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SigmoidCrossEntropyF64NEON(terms[at:end], grad[at:end], x[at:end], target[at:end], mask[at:end], scale)
@@ -112,49 +112,49 @@ func sigmoidCrossEntropyF64Vector(level Level, terms, grad, x, target []float64,
 }
 
 // SigmoidFocal is [generic.SigmoidFocal] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func SigmoidFocal[T elem.Float](level Level, terms, grad, x, target []T, mask []bool, positive, negative, gamma, scale T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		sigmoidFocalF32Vector(level, elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Slice[float32](target), mask, elem.Bits[float32](positive), elem.Bits[float32](negative), elem.Bits[float32](gamma), elem.Bits[float32](scale))
+		terms, grad, x, target, positive, negative, gamma, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Slice[float32](target), elem.Bits[float32](positive), elem.Bits[float32](negative), elem.Bits[float32](gamma), elem.Bits[float32](scale)
+		race.Write(terms)
+		race.Write(grad)
+		race.Read(x)
+		race.Read(target)
+		race.Read(mask)
+		if !isOneRun(len(terms), 8) {
+			sigmoidFocalF32InRuns(level, terms, grad, x, target, mask, positive, negative, gamma, scale)
+			return
+		}
+		asm.SigmoidFocalF32NEON(terms, grad, x, target, mask, positive, negative, gamma, scale)
 	case level != Generic && elem.Is[float64, T]():
-		sigmoidFocalF64Vector(level, elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Slice[float64](target), mask, elem.Bits[float64](positive), elem.Bits[float64](negative), elem.Bits[float64](gamma), elem.Bits[float64](scale))
+		terms, grad, x, target, positive, negative, gamma, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Slice[float64](target), elem.Bits[float64](positive), elem.Bits[float64](negative), elem.Bits[float64](gamma), elem.Bits[float64](scale)
+		race.Write(terms)
+		race.Write(grad)
+		race.Read(x)
+		race.Read(target)
+		race.Read(mask)
+		if !isOneRun(len(terms), 8) {
+			sigmoidFocalF64InRuns(level, terms, grad, x, target, mask, positive, negative, gamma, scale)
+			return
+		}
+		asm.SigmoidFocalF64NEON(terms, grad, x, target, mask, positive, negative, gamma, scale)
 	default:
 		generic.SigmoidFocal(terms, grad, x, target, mask, positive, negative, gamma, scale)
 	}
 }
 
-//go:noinline
-func sigmoidFocalF32Vector(level Level, terms, grad, x, target []float32, mask []bool, positive, negative, gamma, scale float32) {
-	race.Write(terms)
-	race.Write(grad)
-	race.Read(x)
-	race.Read(target)
-	race.Read(mask)
-	items := len(terms)
-	if isOneRun(items, 8) {
-		asm.SigmoidFocalF32NEON(terms, grad, x, target, mask, positive, negative, gamma, scale)
-		return
-	}
-	step := itemsPerRun(8)
+func sigmoidFocalF32InRuns(level Level, terms, grad, x, target []float32, mask []bool, positive, negative, gamma, scale float32) {
+	items, step := len(terms), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SigmoidFocalF32NEON(terms[at:end], grad[at:end], x[at:end], target[at:end], mask[at:end], positive, negative, gamma, scale)
 	}
 }
 
-//go:noinline
-func sigmoidFocalF64Vector(level Level, terms, grad, x, target []float64, mask []bool, positive, negative, gamma, scale float64) {
-	race.Write(terms)
-	race.Write(grad)
-	race.Read(x)
-	race.Read(target)
-	race.Read(mask)
-	items := len(terms)
-	if isOneRun(items, 8) {
-		asm.SigmoidFocalF64NEON(terms, grad, x, target, mask, positive, negative, gamma, scale)
-		return
-	}
-	step := itemsPerRun(8)
+func sigmoidFocalF64InRuns(level Level, terms, grad, x, target []float64, mask []bool, positive, negative, gamma, scale float64) {
+	items, step := len(terms), itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SigmoidFocalF64NEON(terms[at:end], grad[at:end], x[at:end], target[at:end], mask[at:end], positive, negative, gamma, scale)
@@ -162,25 +162,19 @@ func sigmoidFocalF64Vector(level Level, terms, grad, x, target []float64, mask [
 }
 
 // SumTerms is [generic.SumTerms] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func SumTerms[T elem.Float](level Level, terms []T) (sum float64) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		return sumTermsF32Vector(level, elem.Slice[float32](terms))
+		terms := elem.Slice[float32](terms)
+		race.Read(terms)
+		return asm.SumTermsF32NEON(terms)
 	case level != Generic && elem.Is[float64, T]():
-		return sumTermsF64Vector(level, elem.Slice[float64](terms))
+		terms := elem.Slice[float64](terms)
+		race.Read(terms)
+		return asm.SumTermsF64NEON(terms)
 	default:
 		return generic.SumTerms(terms)
 	}
-}
-
-//go:noinline
-func sumTermsF32Vector(level Level, terms []float32) (sum float64) {
-	race.Read(terms)
-	return asm.SumTermsF32NEON(terms)
-}
-
-//go:noinline
-func sumTermsF64Vector(level Level, terms []float64) (sum float64) {
-	race.Read(terms)
-	return asm.SumTermsF64NEON(terms)
 }

@@ -11,33 +11,33 @@ import (
 )
 
 // YCbCrToRGBX is [generic.YCbCrToRGBX] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func YCbCrToRGBX(level Level, dst, y, cb, cr []uint8, shift int, matrix []int32, yAhead, chromaAhead int) {
 	switch {
 	case level != Generic:
-		yCbCrToRGBXVector(level, dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
-	default:
-		generic.YCbCrToRGBX(dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
-	}
-}
-
-//go:noinline
-func yCbCrToRGBXVector(level Level, dst, y, cb, cr []uint8, shift int, matrix []int32, yAhead, chromaAhead int) {
-	race.Write(dst)
-	race.Read(y)
-	race.Read(cb)
-	race.Read(cr)
-	race.Read(matrix)
-	items := len(cb)
-	if isOneRun(items, 1<<shift) {
+		race.Write(dst)
+		race.Read(y)
+		race.Read(cb)
+		race.Read(cr)
+		race.Read(matrix)
+		if !isOneRun(len(cb), 1<<shift) {
+			yCbCrToRGBXInRuns(level, dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.YCbCrToRGBXAVX512(dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
 		default:
 			asm.YCbCrToRGBXAVX2(dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
 		}
-		return
+	default:
+		generic.YCbCrToRGBX(dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
 	}
-	step := itemsPerRun(1 << shift)
+}
+
+func yCbCrToRGBXInRuns(level Level, dst, y, cb, cr []uint8, shift int, matrix []int32, yAhead, chromaAhead int) {
+	items, step := len(cb), itemsPerRun(1<<shift)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -50,32 +50,32 @@ func yCbCrToRGBXVector(level Level, dst, y, cb, cr []uint8, shift int, matrix []
 }
 
 // NV12ToRGBX is [generic.NV12ToRGBX] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func NV12ToRGBX(level Level, dst, y, cbcr []uint8, matrix []int32, yAhead, chromaAhead int) {
 	switch {
 	case level != Generic:
-		nV12ToRGBXVector(level, dst, y, cbcr, matrix, yAhead, chromaAhead)
-	default:
-		generic.NV12ToRGBX(dst, y, cbcr, matrix, yAhead, chromaAhead)
-	}
-}
-
-//go:noinline
-func nV12ToRGBXVector(level Level, dst, y, cbcr []uint8, matrix []int32, yAhead, chromaAhead int) {
-	race.Write(dst)
-	race.Read(y)
-	race.Read(cbcr)
-	race.Read(matrix)
-	items := len(y) / 2
-	if isOneRun(items, 2) {
+		race.Write(dst)
+		race.Read(y)
+		race.Read(cbcr)
+		race.Read(matrix)
+		if !isOneRun(len(y)/2, 2) {
+			nV12ToRGBXInRuns(level, dst, y, cbcr, matrix, yAhead, chromaAhead)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.NV12ToRGBXAVX512(dst, y, cbcr, matrix, yAhead, chromaAhead)
 		default:
 			asm.NV12ToRGBXAVX2(dst, y, cbcr, matrix, yAhead, chromaAhead)
 		}
-		return
+	default:
+		generic.NV12ToRGBX(dst, y, cbcr, matrix, yAhead, chromaAhead)
 	}
-	step := itemsPerRun(2)
+}
+
+func nV12ToRGBXInRuns(level Level, dst, y, cbcr []uint8, matrix []int32, yAhead, chromaAhead int) {
+	items, step := len(y)/2, itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -88,30 +88,30 @@ func nV12ToRGBXVector(level Level, dst, y, cbcr []uint8, matrix []int32, yAhead,
 }
 
 // NRGBAToRGBX is [generic.NRGBAToRGBX] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func NRGBAToRGBX(level Level, dst, src []uint8, ahead int) {
 	switch {
 	case level != Generic:
-		nRGBAToRGBXVector(level, dst, src, ahead)
-	default:
-		generic.NRGBAToRGBX(dst, src, ahead)
-	}
-}
-
-//go:noinline
-func nRGBAToRGBXVector(level Level, dst, src []uint8, ahead int) {
-	race.Write(dst)
-	race.Read(src)
-	items := len(src) / 4
-	if isOneRun(items, 1) {
+		race.Write(dst)
+		race.Read(src)
+		if !isOneRun(len(src)/4, 1) {
+			nRGBAToRGBXInRuns(level, dst, src, ahead)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.NRGBAToRGBXAVX512(dst, src, ahead)
 		default:
 			asm.NRGBAToRGBXAVX2(dst, src, ahead)
 		}
-		return
+	default:
+		generic.NRGBAToRGBX(dst, src, ahead)
 	}
-	step := itemsPerRun(1)
+}
+
+func nRGBAToRGBXInRuns(level Level, dst, src []uint8, ahead int) {
+	items, step := len(src)/4, itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

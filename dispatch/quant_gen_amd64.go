@@ -12,34 +12,59 @@ import (
 )
 
 // Quantize is [generic.Quantize] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Quantize[Q elem.Number](level Level, dst []Q, x []float32, scale, gain float32) {
 	switch {
 	case level != Generic && elem.Is[int8, Q]():
-		quantizeI8Vector(level, elem.Slice[int8](dst), x, scale, gain)
-	case level != Generic && elem.Is[int16, Q]():
-		quantizeI16Vector(level, elem.Slice[int16](dst), x, scale, gain)
-	case level != Generic && elem.Is[float32, Q]():
-		quantizeF32Vector(level, elem.Slice[float32](dst), x, scale, gain)
-	default:
-		generic.Quantize(dst, x, scale, gain)
-	}
-}
-
-//go:noinline
-func quantizeI8Vector(level Level, dst []int8, x []float32, scale, gain float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		dst := elem.Slice[int8](dst)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			quantizeI8InRuns(level, dst, x, scale, gain)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.QuantizeI8AVX512(dst, x, scale, gain)
 		default:
 			asm.QuantizeI8AVX2(dst, x, scale, gain)
 		}
-		return
+	case level != Generic && elem.Is[int16, Q]():
+		dst := elem.Slice[int16](dst)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			quantizeI16InRuns(level, dst, x, scale, gain)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.QuantizeI16AVX512(dst, x, scale, gain)
+		default:
+			asm.QuantizeI16AVX2(dst, x, scale, gain)
+		}
+	case level != Generic && elem.Is[float32, Q]():
+		dst := elem.Slice[float32](dst)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			quantizeF32InRuns(level, dst, x, scale, gain)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.QuantizeF32AVX512(dst, x, scale, gain)
+		default:
+			asm.QuantizeF32AVX2(dst, x, scale, gain)
+		}
+	default:
+		generic.Quantize(dst, x, scale, gain)
 	}
-	step := itemsPerRun(1)
+}
+
+func quantizeI8InRuns(level Level, dst []int8, x []float32, scale, gain float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -51,21 +76,8 @@ func quantizeI8Vector(level Level, dst []int8, x []float32, scale, gain float32)
 	}
 }
 
-//go:noinline
-func quantizeI16Vector(level Level, dst []int16, x []float32, scale, gain float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.QuantizeI16AVX512(dst, x, scale, gain)
-		default:
-			asm.QuantizeI16AVX2(dst, x, scale, gain)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func quantizeI16InRuns(level Level, dst []int16, x []float32, scale, gain float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -77,21 +89,8 @@ func quantizeI16Vector(level Level, dst []int16, x []float32, scale, gain float3
 	}
 }
 
-//go:noinline
-func quantizeF32Vector(level Level, dst, x []float32, scale, gain float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.QuantizeF32AVX512(dst, x, scale, gain)
-		default:
-			asm.QuantizeF32AVX2(dst, x, scale, gain)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func quantizeF32InRuns(level Level, dst, x []float32, scale, gain float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -104,36 +103,73 @@ func quantizeF32Vector(level Level, dst, x []float32, scale, gain float32) {
 }
 
 // Dequantize is [generic.Dequantize] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Dequantize[Q elem.Number](level Level, dst []float32, q []Q, scale, maxRange float32) {
 	switch {
 	case level != Generic && elem.Is[int8, Q]():
-		dequantizeI8Vector(level, dst, elem.Slice[int8](q), scale, maxRange)
-	case level != Generic && elem.Is[int16, Q]():
-		dequantizeI16Vector(level, dst, elem.Slice[int16](q), scale, maxRange)
-	case level != Generic && elem.Is[int32, Q]():
-		dequantizeI32Vector(level, dst, elem.Slice[int32](q), scale, maxRange)
-	case level != Generic && elem.Is[float32, Q]():
-		dequantizeF32Vector(level, dst, elem.Slice[float32](q), scale, maxRange)
-	default:
-		generic.Dequantize(dst, q, scale, maxRange)
-	}
-}
-
-//go:noinline
-func dequantizeI8Vector(level Level, dst []float32, q []int8, scale, maxRange float32) {
-	race.Write(dst)
-	race.Read(q)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		q := elem.Slice[int8](q)
+		race.Write(dst)
+		race.Read(q)
+		if !isOneRun(len(dst), 1) {
+			dequantizeI8InRuns(level, dst, q, scale, maxRange)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.DequantizeI8AVX512(dst, q, scale, maxRange)
 		default:
 			asm.DequantizeI8AVX2(dst, q, scale, maxRange)
 		}
-		return
+	case level != Generic && elem.Is[int16, Q]():
+		q := elem.Slice[int16](q)
+		race.Write(dst)
+		race.Read(q)
+		if !isOneRun(len(dst), 1) {
+			dequantizeI16InRuns(level, dst, q, scale, maxRange)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.DequantizeI16AVX512(dst, q, scale, maxRange)
+		default:
+			asm.DequantizeI16AVX2(dst, q, scale, maxRange)
+		}
+	case level != Generic && elem.Is[int32, Q]():
+		q := elem.Slice[int32](q)
+		race.Write(dst)
+		race.Read(q)
+		if !isOneRun(len(dst), 1) {
+			dequantizeI32InRuns(level, dst, q, scale, maxRange)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.DequantizeI32AVX512(dst, q, scale, maxRange)
+		default:
+			asm.DequantizeI32AVX2(dst, q, scale, maxRange)
+		}
+	case level != Generic && elem.Is[float32, Q]():
+		q := elem.Slice[float32](q)
+		race.Write(dst)
+		race.Read(q)
+		if !isOneRun(len(dst), 1) {
+			dequantizeF32InRuns(level, dst, q, scale, maxRange)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.DequantizeF32AVX512(dst, q, scale, maxRange)
+		default:
+			asm.DequantizeF32AVX2(dst, q, scale, maxRange)
+		}
+	default:
+		generic.Dequantize(dst, q, scale, maxRange)
 	}
-	step := itemsPerRun(1)
+}
+
+func dequantizeI8InRuns(level Level, dst []float32, q []int8, scale, maxRange float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -145,21 +181,8 @@ func dequantizeI8Vector(level Level, dst []float32, q []int8, scale, maxRange fl
 	}
 }
 
-//go:noinline
-func dequantizeI16Vector(level Level, dst []float32, q []int16, scale, maxRange float32) {
-	race.Write(dst)
-	race.Read(q)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.DequantizeI16AVX512(dst, q, scale, maxRange)
-		default:
-			asm.DequantizeI16AVX2(dst, q, scale, maxRange)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func dequantizeI16InRuns(level Level, dst []float32, q []int16, scale, maxRange float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -171,21 +194,8 @@ func dequantizeI16Vector(level Level, dst []float32, q []int16, scale, maxRange 
 	}
 }
 
-//go:noinline
-func dequantizeI32Vector(level Level, dst []float32, q []int32, scale, maxRange float32) {
-	race.Write(dst)
-	race.Read(q)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.DequantizeI32AVX512(dst, q, scale, maxRange)
-		default:
-			asm.DequantizeI32AVX2(dst, q, scale, maxRange)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func dequantizeI32InRuns(level Level, dst []float32, q []int32, scale, maxRange float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -197,21 +207,8 @@ func dequantizeI32Vector(level Level, dst []float32, q []int32, scale, maxRange 
 	}
 }
 
-//go:noinline
-func dequantizeF32Vector(level Level, dst, q []float32, scale, maxRange float32) {
-	race.Write(dst)
-	race.Read(q)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.DequantizeF32AVX512(dst, q, scale, maxRange)
-		default:
-			asm.DequantizeF32AVX2(dst, q, scale, maxRange)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func dequantizeF32InRuns(level Level, dst, q []float32, scale, maxRange float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -224,30 +221,30 @@ func dequantizeF32Vector(level Level, dst, q []float32, scale, maxRange float32)
 }
 
 // QuantizeDequantize is [generic.QuantizeDequantize] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func QuantizeDequantize(level Level, dst, x []float32, scale, gain, maxRange float32) {
 	switch {
 	case level != Generic:
-		quantizeDequantizeVector(level, dst, x, scale, gain, maxRange)
-	default:
-		generic.QuantizeDequantize(dst, x, scale, gain, maxRange)
-	}
-}
-
-//go:noinline
-func quantizeDequantizeVector(level Level, dst, x []float32, scale, gain, maxRange float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			quantizeDequantizeInRuns(level, dst, x, scale, gain, maxRange)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.QuantizeDequantizeAVX512(dst, x, scale, gain, maxRange)
 		default:
 			asm.QuantizeDequantizeAVX2(dst, x, scale, gain, maxRange)
 		}
-		return
+	default:
+		generic.QuantizeDequantize(dst, x, scale, gain, maxRange)
 	}
-	step := itemsPerRun(1)
+}
+
+func quantizeDequantizeInRuns(level Level, dst, x []float32, scale, gain, maxRange float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -260,30 +257,30 @@ func quantizeDequantizeVector(level Level, dst, x []float32, scale, gain, maxRan
 }
 
 // FreezeWeights is [generic.FreezeWeights] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func FreezeWeights(level Level, dst []int16, x []float32, scale, top float32) {
 	switch {
 	case level != Generic:
-		freezeWeightsVector(level, dst, x, scale, top)
-	default:
-		generic.FreezeWeights(dst, x, scale, top)
-	}
-}
-
-//go:noinline
-func freezeWeightsVector(level Level, dst []int16, x []float32, scale, top float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			freezeWeightsInRuns(level, dst, x, scale, top)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.FreezeWeightsAVX512(dst, x, scale, top)
 		default:
 			asm.FreezeWeightsAVX2(dst, x, scale, top)
 		}
-		return
+	default:
+		generic.FreezeWeights(dst, x, scale, top)
 	}
-	step := itemsPerRun(1)
+}
+
+func freezeWeightsInRuns(level Level, dst []int16, x []float32, scale, top float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -296,34 +293,49 @@ func freezeWeightsVector(level Level, dst []int16, x []float32, scale, top float
 }
 
 // AffineQuantizeEach is [generic.AffineQuantizeEach] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func AffineQuantizeEach[Q elem.Integer](level Level, dst []Q, x, scales []float32, zeros []Q) {
 	switch {
 	case level != Generic && elem.Is[int8, Q]():
-		affineQuantizeEachI8Vector(level, elem.Slice[int8](dst), x, scales, elem.Slice[int8](zeros))
-	case level != Generic && elem.Is[uint8, Q]():
-		affineQuantizeEachU8Vector(level, elem.Slice[uint8](dst), x, scales, elem.Slice[uint8](zeros))
-	default:
-		generic.AffineQuantizeEach(dst, x, scales, zeros)
-	}
-}
-
-//go:noinline
-func affineQuantizeEachI8Vector(level Level, dst []int8, x, scales []float32, zeros []int8) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(scales)
-	race.Read(zeros)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		dst, zeros := elem.Slice[int8](dst), elem.Slice[int8](zeros)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(scales)
+		race.Read(zeros)
+		if !isOneRun(len(dst), 1) {
+			affineQuantizeEachI8InRuns(level, dst, x, scales, zeros)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.AffineQuantizeEachI8AVX512(dst, x, scales, zeros)
 		default:
 			asm.AffineQuantizeEachI8AVX2(dst, x, scales, zeros)
 		}
-		return
+	case level != Generic && elem.Is[uint8, Q]():
+		dst, zeros := elem.Slice[uint8](dst), elem.Slice[uint8](zeros)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(scales)
+		race.Read(zeros)
+		if !isOneRun(len(dst), 1) {
+			affineQuantizeEachU8InRuns(level, dst, x, scales, zeros)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.AffineQuantizeEachU8AVX512(dst, x, scales, zeros)
+		default:
+			asm.AffineQuantizeEachU8AVX2(dst, x, scales, zeros)
+		}
+	default:
+		generic.AffineQuantizeEach(dst, x, scales, zeros)
 	}
-	step := itemsPerRun(1)
+}
+
+func affineQuantizeEachI8InRuns(level Level, dst []int8, x, scales []float32, zeros []int8) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -335,23 +347,8 @@ func affineQuantizeEachI8Vector(level Level, dst []int8, x, scales []float32, ze
 	}
 }
 
-//go:noinline
-func affineQuantizeEachU8Vector(level Level, dst []uint8, x, scales []float32, zeros []uint8) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(scales)
-	race.Read(zeros)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.AffineQuantizeEachU8AVX512(dst, x, scales, zeros)
-		default:
-			asm.AffineQuantizeEachU8AVX2(dst, x, scales, zeros)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func affineQuantizeEachU8InRuns(level Level, dst []uint8, x, scales []float32, zeros []uint8) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -364,34 +361,49 @@ func affineQuantizeEachU8Vector(level Level, dst []uint8, x, scales []float32, z
 }
 
 // AffineQuantizeRows is [generic.AffineQuantizeRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func AffineQuantizeRows[Q elem.Integer](level Level, dst []Q, x, scales []float32, zeros []Q, cols int) {
 	switch {
 	case level != Generic && elem.Is[int8, Q]():
-		affineQuantizeRowsI8Vector(level, elem.Slice[int8](dst), x, scales, elem.Slice[int8](zeros), cols)
-	case level != Generic && elem.Is[uint8, Q]():
-		affineQuantizeRowsU8Vector(level, elem.Slice[uint8](dst), x, scales, elem.Slice[uint8](zeros), cols)
-	default:
-		generic.AffineQuantizeRows(dst, x, scales, zeros, cols)
-	}
-}
-
-//go:noinline
-func affineQuantizeRowsI8Vector(level Level, dst []int8, x, scales []float32, zeros []int8, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(scales)
-	race.Read(zeros)
-	items := len(scales)
-	if isOneRun(items, cols+8) {
+		dst, zeros := elem.Slice[int8](dst), elem.Slice[int8](zeros)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(scales)
+		race.Read(zeros)
+		if !isOneRun(len(scales), cols+8) {
+			affineQuantizeRowsI8InRuns(level, dst, x, scales, zeros, cols)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.AffineQuantizeRowsI8AVX512(dst, x, scales, zeros, cols)
 		default:
 			asm.AffineQuantizeRowsI8AVX2(dst, x, scales, zeros, cols)
 		}
-		return
+	case level != Generic && elem.Is[uint8, Q]():
+		dst, zeros := elem.Slice[uint8](dst), elem.Slice[uint8](zeros)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(scales)
+		race.Read(zeros)
+		if !isOneRun(len(scales), cols+8) {
+			affineQuantizeRowsU8InRuns(level, dst, x, scales, zeros, cols)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.AffineQuantizeRowsU8AVX512(dst, x, scales, zeros, cols)
+		default:
+			asm.AffineQuantizeRowsU8AVX2(dst, x, scales, zeros, cols)
+		}
+	default:
+		generic.AffineQuantizeRows(dst, x, scales, zeros, cols)
 	}
-	step := itemsPerRun(cols + 8)
+}
+
+func affineQuantizeRowsI8InRuns(level Level, dst []int8, x, scales []float32, zeros []int8, cols int) {
+	items, step := len(scales), itemsPerRun(cols+8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -403,23 +415,8 @@ func affineQuantizeRowsI8Vector(level Level, dst []int8, x, scales []float32, ze
 	}
 }
 
-//go:noinline
-func affineQuantizeRowsU8Vector(level Level, dst []uint8, x, scales []float32, zeros []uint8, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(scales)
-	race.Read(zeros)
-	items := len(scales)
-	if isOneRun(items, cols+8) {
-		switch level {
-		case AVX512:
-			asm.AffineQuantizeRowsU8AVX512(dst, x, scales, zeros, cols)
-		default:
-			asm.AffineQuantizeRowsU8AVX2(dst, x, scales, zeros, cols)
-		}
-		return
-	}
-	step := itemsPerRun(cols + 8)
+func affineQuantizeRowsU8InRuns(level Level, dst []uint8, x, scales []float32, zeros []uint8, cols int) {
+	items, step := len(scales), itemsPerRun(cols+8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -432,34 +429,49 @@ func affineQuantizeRowsU8Vector(level Level, dst []uint8, x, scales []float32, z
 }
 
 // AffineDequantizeEach is [generic.AffineDequantizeEach] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func AffineDequantizeEach[Q elem.Integer](level Level, dst []float32, x []Q, scales []float32, zeros []Q) {
 	switch {
 	case level != Generic && elem.Is[int8, Q]():
-		affineDequantizeEachI8Vector(level, dst, elem.Slice[int8](x), scales, elem.Slice[int8](zeros))
-	case level != Generic && elem.Is[uint8, Q]():
-		affineDequantizeEachU8Vector(level, dst, elem.Slice[uint8](x), scales, elem.Slice[uint8](zeros))
-	default:
-		generic.AffineDequantizeEach(dst, x, scales, zeros)
-	}
-}
-
-//go:noinline
-func affineDequantizeEachI8Vector(level Level, dst []float32, x []int8, scales []float32, zeros []int8) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(scales)
-	race.Read(zeros)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		x, zeros := elem.Slice[int8](x), elem.Slice[int8](zeros)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(scales)
+		race.Read(zeros)
+		if !isOneRun(len(dst), 1) {
+			affineDequantizeEachI8InRuns(level, dst, x, scales, zeros)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.AffineDequantizeEachI8AVX512(dst, x, scales, zeros)
 		default:
 			asm.AffineDequantizeEachI8AVX2(dst, x, scales, zeros)
 		}
-		return
+	case level != Generic && elem.Is[uint8, Q]():
+		x, zeros := elem.Slice[uint8](x), elem.Slice[uint8](zeros)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(scales)
+		race.Read(zeros)
+		if !isOneRun(len(dst), 1) {
+			affineDequantizeEachU8InRuns(level, dst, x, scales, zeros)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.AffineDequantizeEachU8AVX512(dst, x, scales, zeros)
+		default:
+			asm.AffineDequantizeEachU8AVX2(dst, x, scales, zeros)
+		}
+	default:
+		generic.AffineDequantizeEach(dst, x, scales, zeros)
 	}
-	step := itemsPerRun(1)
+}
+
+func affineDequantizeEachI8InRuns(level Level, dst []float32, x []int8, scales []float32, zeros []int8) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -471,23 +483,8 @@ func affineDequantizeEachI8Vector(level Level, dst []float32, x []int8, scales [
 	}
 }
 
-//go:noinline
-func affineDequantizeEachU8Vector(level Level, dst []float32, x []uint8, scales []float32, zeros []uint8) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(scales)
-	race.Read(zeros)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.AffineDequantizeEachU8AVX512(dst, x, scales, zeros)
-		default:
-			asm.AffineDequantizeEachU8AVX2(dst, x, scales, zeros)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func affineDequantizeEachU8InRuns(level Level, dst []float32, x []uint8, scales []float32, zeros []uint8) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -500,34 +497,49 @@ func affineDequantizeEachU8Vector(level Level, dst []float32, x []uint8, scales 
 }
 
 // AffineDequantizeRows is [generic.AffineDequantizeRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func AffineDequantizeRows[Q elem.Integer](level Level, dst []float32, x []Q, scales []float32, zeros []Q, cols int) {
 	switch {
 	case level != Generic && elem.Is[int8, Q]():
-		affineDequantizeRowsI8Vector(level, dst, elem.Slice[int8](x), scales, elem.Slice[int8](zeros), cols)
-	case level != Generic && elem.Is[uint8, Q]():
-		affineDequantizeRowsU8Vector(level, dst, elem.Slice[uint8](x), scales, elem.Slice[uint8](zeros), cols)
-	default:
-		generic.AffineDequantizeRows(dst, x, scales, zeros, cols)
-	}
-}
-
-//go:noinline
-func affineDequantizeRowsI8Vector(level Level, dst []float32, x []int8, scales []float32, zeros []int8, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(scales)
-	race.Read(zeros)
-	items := len(scales)
-	if isOneRun(items, cols+8) {
+		x, zeros := elem.Slice[int8](x), elem.Slice[int8](zeros)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(scales)
+		race.Read(zeros)
+		if !isOneRun(len(scales), cols+8) {
+			affineDequantizeRowsI8InRuns(level, dst, x, scales, zeros, cols)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.AffineDequantizeRowsI8AVX512(dst, x, scales, zeros, cols)
 		default:
 			asm.AffineDequantizeRowsI8AVX2(dst, x, scales, zeros, cols)
 		}
-		return
+	case level != Generic && elem.Is[uint8, Q]():
+		x, zeros := elem.Slice[uint8](x), elem.Slice[uint8](zeros)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(scales)
+		race.Read(zeros)
+		if !isOneRun(len(scales), cols+8) {
+			affineDequantizeRowsU8InRuns(level, dst, x, scales, zeros, cols)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.AffineDequantizeRowsU8AVX512(dst, x, scales, zeros, cols)
+		default:
+			asm.AffineDequantizeRowsU8AVX2(dst, x, scales, zeros, cols)
+		}
+	default:
+		generic.AffineDequantizeRows(dst, x, scales, zeros, cols)
 	}
-	step := itemsPerRun(cols + 8)
+}
+
+func affineDequantizeRowsI8InRuns(level Level, dst []float32, x []int8, scales []float32, zeros []int8, cols int) {
+	items, step := len(scales), itemsPerRun(cols+8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -539,23 +551,8 @@ func affineDequantizeRowsI8Vector(level Level, dst []float32, x []int8, scales [
 	}
 }
 
-//go:noinline
-func affineDequantizeRowsU8Vector(level Level, dst []float32, x []uint8, scales []float32, zeros []uint8, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(scales)
-	race.Read(zeros)
-	items := len(scales)
-	if isOneRun(items, cols+8) {
-		switch level {
-		case AVX512:
-			asm.AffineDequantizeRowsU8AVX512(dst, x, scales, zeros, cols)
-		default:
-			asm.AffineDequantizeRowsU8AVX2(dst, x, scales, zeros, cols)
-		}
-		return
-	}
-	step := itemsPerRun(cols + 8)
+func affineDequantizeRowsU8InRuns(level Level, dst []float32, x []uint8, scales []float32, zeros []uint8, cols int) {
+	items, step := len(scales), itemsPerRun(cols+8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

@@ -12,61 +12,60 @@ import (
 )
 
 // Quantize is [generic.Quantize] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Quantize[Q elem.Number](level Level, dst []Q, x []float32, scale, gain float32) {
 	switch {
 	case level != Generic && elem.Is[int8, Q]():
-		quantizeI8Vector(level, elem.Slice[int8](dst), x, scale, gain)
+		dst := elem.Slice[int8](dst)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			quantizeI8InRuns(level, dst, x, scale, gain)
+			return
+		}
+		asm.QuantizeI8NEON(dst, x, scale, gain)
 	case level != Generic && elem.Is[int16, Q]():
-		quantizeI16Vector(level, elem.Slice[int16](dst), x, scale, gain)
+		dst := elem.Slice[int16](dst)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			quantizeI16InRuns(level, dst, x, scale, gain)
+			return
+		}
+		asm.QuantizeI16NEON(dst, x, scale, gain)
 	case level != Generic && elem.Is[float32, Q]():
-		quantizeF32Vector(level, elem.Slice[float32](dst), x, scale, gain)
+		dst := elem.Slice[float32](dst)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			quantizeF32InRuns(level, dst, x, scale, gain)
+			return
+		}
+		asm.QuantizeF32NEON(dst, x, scale, gain)
 	default:
 		generic.Quantize(dst, x, scale, gain)
 	}
 }
 
-//go:noinline
-func quantizeI8Vector(level Level, dst []int8, x []float32, scale, gain float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.QuantizeI8NEON(dst, x, scale, gain)
-		return
-	}
-	step := itemsPerRun(1)
+func quantizeI8InRuns(level Level, dst []int8, x []float32, scale, gain float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.QuantizeI8NEON(dst[at:end], x[at:end], scale, gain)
 	}
 }
 
-//go:noinline
-func quantizeI16Vector(level Level, dst []int16, x []float32, scale, gain float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.QuantizeI16NEON(dst, x, scale, gain)
-		return
-	}
-	step := itemsPerRun(1)
+func quantizeI16InRuns(level Level, dst []int16, x []float32, scale, gain float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.QuantizeI16NEON(dst[at:end], x[at:end], scale, gain)
 	}
 }
 
-//go:noinline
-func quantizeF32Vector(level Level, dst, x []float32, scale, gain float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.QuantizeF32NEON(dst, x, scale, gain)
-		return
-	}
-	step := itemsPerRun(1)
+func quantizeF32InRuns(level Level, dst, x []float32, scale, gain float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.QuantizeF32NEON(dst[at:end], x[at:end], scale, gain)
@@ -74,79 +73,77 @@ func quantizeF32Vector(level Level, dst, x []float32, scale, gain float32) {
 }
 
 // Dequantize is [generic.Dequantize] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Dequantize[Q elem.Number](level Level, dst []float32, q []Q, scale, maxRange float32) {
 	switch {
 	case level != Generic && elem.Is[int8, Q]():
-		dequantizeI8Vector(level, dst, elem.Slice[int8](q), scale, maxRange)
+		q := elem.Slice[int8](q)
+		race.Write(dst)
+		race.Read(q)
+		if !isOneRun(len(dst), 1) {
+			dequantizeI8InRuns(level, dst, q, scale, maxRange)
+			return
+		}
+		asm.DequantizeI8NEON(dst, q, scale, maxRange)
 	case level != Generic && elem.Is[int16, Q]():
-		dequantizeI16Vector(level, dst, elem.Slice[int16](q), scale, maxRange)
+		q := elem.Slice[int16](q)
+		race.Write(dst)
+		race.Read(q)
+		if !isOneRun(len(dst), 1) {
+			dequantizeI16InRuns(level, dst, q, scale, maxRange)
+			return
+		}
+		asm.DequantizeI16NEON(dst, q, scale, maxRange)
 	case level != Generic && elem.Is[int32, Q]():
-		dequantizeI32Vector(level, dst, elem.Slice[int32](q), scale, maxRange)
+		q := elem.Slice[int32](q)
+		race.Write(dst)
+		race.Read(q)
+		if !isOneRun(len(dst), 1) {
+			dequantizeI32InRuns(level, dst, q, scale, maxRange)
+			return
+		}
+		asm.DequantizeI32NEON(dst, q, scale, maxRange)
 	case level != Generic && elem.Is[float32, Q]():
-		dequantizeF32Vector(level, dst, elem.Slice[float32](q), scale, maxRange)
+		q := elem.Slice[float32](q)
+		race.Write(dst)
+		race.Read(q)
+		if !isOneRun(len(dst), 1) {
+			dequantizeF32InRuns(level, dst, q, scale, maxRange)
+			return
+		}
+		asm.DequantizeF32NEON(dst, q, scale, maxRange)
 	default:
 		generic.Dequantize(dst, q, scale, maxRange)
 	}
 }
 
-//go:noinline
-func dequantizeI8Vector(level Level, dst []float32, q []int8, scale, maxRange float32) {
-	race.Write(dst)
-	race.Read(q)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.DequantizeI8NEON(dst, q, scale, maxRange)
-		return
-	}
-	step := itemsPerRun(1)
+func dequantizeI8InRuns(level Level, dst []float32, q []int8, scale, maxRange float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.DequantizeI8NEON(dst[at:end], q[at:end], scale, maxRange)
 	}
 }
 
-//go:noinline
-func dequantizeI16Vector(level Level, dst []float32, q []int16, scale, maxRange float32) {
-	race.Write(dst)
-	race.Read(q)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.DequantizeI16NEON(dst, q, scale, maxRange)
-		return
-	}
-	step := itemsPerRun(1)
+func dequantizeI16InRuns(level Level, dst []float32, q []int16, scale, maxRange float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.DequantizeI16NEON(dst[at:end], q[at:end], scale, maxRange)
 	}
 }
 
-//go:noinline
-func dequantizeI32Vector(level Level, dst []float32, q []int32, scale, maxRange float32) {
-	race.Write(dst)
-	race.Read(q)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.DequantizeI32NEON(dst, q, scale, maxRange)
-		return
-	}
-	step := itemsPerRun(1)
+func dequantizeI32InRuns(level Level, dst []float32, q []int32, scale, maxRange float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.DequantizeI32NEON(dst[at:end], q[at:end], scale, maxRange)
 	}
 }
 
-//go:noinline
-func dequantizeF32Vector(level Level, dst, q []float32, scale, maxRange float32) {
-	race.Write(dst)
-	race.Read(q)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.DequantizeF32NEON(dst, q, scale, maxRange)
-		return
-	}
-	step := itemsPerRun(1)
+func dequantizeF32InRuns(level Level, dst, q []float32, scale, maxRange float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.DequantizeF32NEON(dst[at:end], q[at:end], scale, maxRange)
@@ -154,25 +151,25 @@ func dequantizeF32Vector(level Level, dst, q []float32, scale, maxRange float32)
 }
 
 // QuantizeDequantize is [generic.QuantizeDequantize] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func QuantizeDequantize(level Level, dst, x []float32, scale, gain, maxRange float32) {
 	switch {
 	case level != Generic:
-		quantizeDequantizeVector(level, dst, x, scale, gain, maxRange)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			quantizeDequantizeInRuns(level, dst, x, scale, gain, maxRange)
+			return
+		}
+		asm.QuantizeDequantizeNEON(dst, x, scale, gain, maxRange)
 	default:
 		generic.QuantizeDequantize(dst, x, scale, gain, maxRange)
 	}
 }
 
-//go:noinline
-func quantizeDequantizeVector(level Level, dst, x []float32, scale, gain, maxRange float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.QuantizeDequantizeNEON(dst, x, scale, gain, maxRange)
-		return
-	}
-	step := itemsPerRun(1)
+func quantizeDequantizeInRuns(level Level, dst, x []float32, scale, gain, maxRange float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.QuantizeDequantizeNEON(dst[at:end], x[at:end], scale, gain, maxRange)
@@ -180,25 +177,25 @@ func quantizeDequantizeVector(level Level, dst, x []float32, scale, gain, maxRan
 }
 
 // FreezeWeights is [generic.FreezeWeights] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func FreezeWeights(level Level, dst []int16, x []float32, scale, top float32) {
 	switch {
 	case level != Generic:
-		freezeWeightsVector(level, dst, x, scale, top)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			freezeWeightsInRuns(level, dst, x, scale, top)
+			return
+		}
+		asm.FreezeWeightsNEON(dst, x, scale, top)
 	default:
 		generic.FreezeWeights(dst, x, scale, top)
 	}
 }
 
-//go:noinline
-func freezeWeightsVector(level Level, dst []int16, x []float32, scale, top float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.FreezeWeightsNEON(dst, x, scale, top)
-		return
-	}
-	step := itemsPerRun(1)
+func freezeWeightsInRuns(level Level, dst []int16, x []float32, scale, top float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FreezeWeightsNEON(dst[at:end], x[at:end], scale, top)
@@ -206,47 +203,47 @@ func freezeWeightsVector(level Level, dst []int16, x []float32, scale, top float
 }
 
 // AffineQuantizeEach is [generic.AffineQuantizeEach] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func AffineQuantizeEach[Q elem.Integer](level Level, dst []Q, x, scales []float32, zeros []Q) {
 	switch {
 	case level != Generic && elem.Is[int8, Q]():
-		affineQuantizeEachI8Vector(level, elem.Slice[int8](dst), x, scales, elem.Slice[int8](zeros))
+		dst, zeros := elem.Slice[int8](dst), elem.Slice[int8](zeros)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(scales)
+		race.Read(zeros)
+		if !isOneRun(len(dst), 1) {
+			affineQuantizeEachI8InRuns(level, dst, x, scales, zeros)
+			return
+		}
+		asm.AffineQuantizeEachI8NEON(dst, x, scales, zeros)
 	case level != Generic && elem.Is[uint8, Q]():
-		affineQuantizeEachU8Vector(level, elem.Slice[uint8](dst), x, scales, elem.Slice[uint8](zeros))
+		dst, zeros := elem.Slice[uint8](dst), elem.Slice[uint8](zeros)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(scales)
+		race.Read(zeros)
+		if !isOneRun(len(dst), 1) {
+			affineQuantizeEachU8InRuns(level, dst, x, scales, zeros)
+			return
+		}
+		asm.AffineQuantizeEachU8NEON(dst, x, scales, zeros)
 	default:
 		generic.AffineQuantizeEach(dst, x, scales, zeros)
 	}
 }
 
-//go:noinline
-func affineQuantizeEachI8Vector(level Level, dst []int8, x, scales []float32, zeros []int8) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(scales)
-	race.Read(zeros)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.AffineQuantizeEachI8NEON(dst, x, scales, zeros)
-		return
-	}
-	step := itemsPerRun(1)
+func affineQuantizeEachI8InRuns(level Level, dst []int8, x, scales []float32, zeros []int8) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AffineQuantizeEachI8NEON(dst[at:end], x[at:end], scales[at:end], zeros[at:end])
 	}
 }
 
-//go:noinline
-func affineQuantizeEachU8Vector(level Level, dst []uint8, x, scales []float32, zeros []uint8) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(scales)
-	race.Read(zeros)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.AffineQuantizeEachU8NEON(dst, x, scales, zeros)
-		return
-	}
-	step := itemsPerRun(1)
+func affineQuantizeEachU8InRuns(level Level, dst []uint8, x, scales []float32, zeros []uint8) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AffineQuantizeEachU8NEON(dst[at:end], x[at:end], scales[at:end], zeros[at:end])
@@ -254,47 +251,47 @@ func affineQuantizeEachU8Vector(level Level, dst []uint8, x, scales []float32, z
 }
 
 // AffineQuantizeRows is [generic.AffineQuantizeRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func AffineQuantizeRows[Q elem.Integer](level Level, dst []Q, x, scales []float32, zeros []Q, cols int) {
 	switch {
 	case level != Generic && elem.Is[int8, Q]():
-		affineQuantizeRowsI8Vector(level, elem.Slice[int8](dst), x, scales, elem.Slice[int8](zeros), cols)
+		dst, zeros := elem.Slice[int8](dst), elem.Slice[int8](zeros)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(scales)
+		race.Read(zeros)
+		if !isOneRun(len(scales), cols+8) {
+			affineQuantizeRowsI8InRuns(level, dst, x, scales, zeros, cols)
+			return
+		}
+		asm.AffineQuantizeRowsI8NEON(dst, x, scales, zeros, cols)
 	case level != Generic && elem.Is[uint8, Q]():
-		affineQuantizeRowsU8Vector(level, elem.Slice[uint8](dst), x, scales, elem.Slice[uint8](zeros), cols)
+		dst, zeros := elem.Slice[uint8](dst), elem.Slice[uint8](zeros)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(scales)
+		race.Read(zeros)
+		if !isOneRun(len(scales), cols+8) {
+			affineQuantizeRowsU8InRuns(level, dst, x, scales, zeros, cols)
+			return
+		}
+		asm.AffineQuantizeRowsU8NEON(dst, x, scales, zeros, cols)
 	default:
 		generic.AffineQuantizeRows(dst, x, scales, zeros, cols)
 	}
 }
 
-//go:noinline
-func affineQuantizeRowsI8Vector(level Level, dst []int8, x, scales []float32, zeros []int8, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(scales)
-	race.Read(zeros)
-	items := len(scales)
-	if isOneRun(items, cols+8) {
-		asm.AffineQuantizeRowsI8NEON(dst, x, scales, zeros, cols)
-		return
-	}
-	step := itemsPerRun(cols + 8)
+func affineQuantizeRowsI8InRuns(level Level, dst []int8, x, scales []float32, zeros []int8, cols int) {
+	items, step := len(scales), itemsPerRun(cols+8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AffineQuantizeRowsI8NEON(dst[at*cols:end*cols], x[at*cols:end*cols], scales[at:end], zeros[at:end], cols)
 	}
 }
 
-//go:noinline
-func affineQuantizeRowsU8Vector(level Level, dst []uint8, x, scales []float32, zeros []uint8, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(scales)
-	race.Read(zeros)
-	items := len(scales)
-	if isOneRun(items, cols+8) {
-		asm.AffineQuantizeRowsU8NEON(dst, x, scales, zeros, cols)
-		return
-	}
-	step := itemsPerRun(cols + 8)
+func affineQuantizeRowsU8InRuns(level Level, dst []uint8, x, scales []float32, zeros []uint8, cols int) {
+	items, step := len(scales), itemsPerRun(cols+8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AffineQuantizeRowsU8NEON(dst[at*cols:end*cols], x[at*cols:end*cols], scales[at:end], zeros[at:end], cols)
@@ -302,47 +299,47 @@ func affineQuantizeRowsU8Vector(level Level, dst []uint8, x, scales []float32, z
 }
 
 // AffineDequantizeEach is [generic.AffineDequantizeEach] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func AffineDequantizeEach[Q elem.Integer](level Level, dst []float32, x []Q, scales []float32, zeros []Q) {
 	switch {
 	case level != Generic && elem.Is[int8, Q]():
-		affineDequantizeEachI8Vector(level, dst, elem.Slice[int8](x), scales, elem.Slice[int8](zeros))
+		x, zeros := elem.Slice[int8](x), elem.Slice[int8](zeros)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(scales)
+		race.Read(zeros)
+		if !isOneRun(len(dst), 1) {
+			affineDequantizeEachI8InRuns(level, dst, x, scales, zeros)
+			return
+		}
+		asm.AffineDequantizeEachI8NEON(dst, x, scales, zeros)
 	case level != Generic && elem.Is[uint8, Q]():
-		affineDequantizeEachU8Vector(level, dst, elem.Slice[uint8](x), scales, elem.Slice[uint8](zeros))
+		x, zeros := elem.Slice[uint8](x), elem.Slice[uint8](zeros)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(scales)
+		race.Read(zeros)
+		if !isOneRun(len(dst), 1) {
+			affineDequantizeEachU8InRuns(level, dst, x, scales, zeros)
+			return
+		}
+		asm.AffineDequantizeEachU8NEON(dst, x, scales, zeros)
 	default:
 		generic.AffineDequantizeEach(dst, x, scales, zeros)
 	}
 }
 
-//go:noinline
-func affineDequantizeEachI8Vector(level Level, dst []float32, x []int8, scales []float32, zeros []int8) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(scales)
-	race.Read(zeros)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.AffineDequantizeEachI8NEON(dst, x, scales, zeros)
-		return
-	}
-	step := itemsPerRun(1)
+func affineDequantizeEachI8InRuns(level Level, dst []float32, x []int8, scales []float32, zeros []int8) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AffineDequantizeEachI8NEON(dst[at:end], x[at:end], scales[at:end], zeros[at:end])
 	}
 }
 
-//go:noinline
-func affineDequantizeEachU8Vector(level Level, dst []float32, x []uint8, scales []float32, zeros []uint8) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(scales)
-	race.Read(zeros)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.AffineDequantizeEachU8NEON(dst, x, scales, zeros)
-		return
-	}
-	step := itemsPerRun(1)
+func affineDequantizeEachU8InRuns(level Level, dst []float32, x []uint8, scales []float32, zeros []uint8) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AffineDequantizeEachU8NEON(dst[at:end], x[at:end], scales[at:end], zeros[at:end])
@@ -350,47 +347,47 @@ func affineDequantizeEachU8Vector(level Level, dst []float32, x []uint8, scales 
 }
 
 // AffineDequantizeRows is [generic.AffineDequantizeRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func AffineDequantizeRows[Q elem.Integer](level Level, dst []float32, x []Q, scales []float32, zeros []Q, cols int) {
 	switch {
 	case level != Generic && elem.Is[int8, Q]():
-		affineDequantizeRowsI8Vector(level, dst, elem.Slice[int8](x), scales, elem.Slice[int8](zeros), cols)
+		x, zeros := elem.Slice[int8](x), elem.Slice[int8](zeros)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(scales)
+		race.Read(zeros)
+		if !isOneRun(len(scales), cols+8) {
+			affineDequantizeRowsI8InRuns(level, dst, x, scales, zeros, cols)
+			return
+		}
+		asm.AffineDequantizeRowsI8NEON(dst, x, scales, zeros, cols)
 	case level != Generic && elem.Is[uint8, Q]():
-		affineDequantizeRowsU8Vector(level, dst, elem.Slice[uint8](x), scales, elem.Slice[uint8](zeros), cols)
+		x, zeros := elem.Slice[uint8](x), elem.Slice[uint8](zeros)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(scales)
+		race.Read(zeros)
+		if !isOneRun(len(scales), cols+8) {
+			affineDequantizeRowsU8InRuns(level, dst, x, scales, zeros, cols)
+			return
+		}
+		asm.AffineDequantizeRowsU8NEON(dst, x, scales, zeros, cols)
 	default:
 		generic.AffineDequantizeRows(dst, x, scales, zeros, cols)
 	}
 }
 
-//go:noinline
-func affineDequantizeRowsI8Vector(level Level, dst []float32, x []int8, scales []float32, zeros []int8, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(scales)
-	race.Read(zeros)
-	items := len(scales)
-	if isOneRun(items, cols+8) {
-		asm.AffineDequantizeRowsI8NEON(dst, x, scales, zeros, cols)
-		return
-	}
-	step := itemsPerRun(cols + 8)
+func affineDequantizeRowsI8InRuns(level Level, dst []float32, x []int8, scales []float32, zeros []int8, cols int) {
+	items, step := len(scales), itemsPerRun(cols+8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AffineDequantizeRowsI8NEON(dst[at*cols:end*cols], x[at*cols:end*cols], scales[at:end], zeros[at:end], cols)
 	}
 }
 
-//go:noinline
-func affineDequantizeRowsU8Vector(level Level, dst []float32, x []uint8, scales []float32, zeros []uint8, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(scales)
-	race.Read(zeros)
-	items := len(scales)
-	if isOneRun(items, cols+8) {
-		asm.AffineDequantizeRowsU8NEON(dst, x, scales, zeros, cols)
-		return
-	}
-	step := itemsPerRun(cols + 8)
+func affineDequantizeRowsU8InRuns(level Level, dst []float32, x []uint8, scales []float32, zeros []uint8, cols int) {
+	items, step := len(scales), itemsPerRun(cols+8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AffineDequantizeRowsU8NEON(dst[at*cols:end*cols], x[at*cols:end*cols], scales[at:end], zeros[at:end], cols)

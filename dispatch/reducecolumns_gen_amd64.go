@@ -12,36 +12,73 @@ import (
 )
 
 // SumColumns is [generic.SumColumns] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func SumColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		sumColumnsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), rows, cols, stride)
-	case level != Generic && elem.Is[float64, T]():
-		sumColumnsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), rows, cols, stride)
-	case level != Generic && elem.Is[int32, T]():
-		sumColumnsI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x), rows, cols, stride)
-	case level != Generic && elem.Is[int64, T]():
-		sumColumnsI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](x), rows, cols, stride)
-	default:
-		generic.SumColumns(dst, x, rows, cols, stride)
-	}
-}
-
-//go:noinline
-func sumColumnsF32Vector(level Level, dst, x []float32, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+			sumColumnsF32InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.SumColumnsF32AVX512(dst, x, rows, cols, stride)
 		default:
 			asm.SumColumnsF32AVX2(dst, x, rows, cols, stride)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+			sumColumnsF64InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.SumColumnsF64AVX512(dst, x, rows, cols, stride)
+		default:
+			asm.SumColumnsF64AVX2(dst, x, rows, cols, stride)
+		}
+	case level != Generic && elem.Is[int32, T]():
+		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+			sumColumnsI32InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.SumColumnsI32AVX512(dst, x, rows, cols, stride)
+		default:
+			asm.SumColumnsI32AVX2(dst, x, rows, cols, stride)
+		}
+	case level != Generic && elem.Is[int64, T]():
+		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+			sumColumnsI64InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.SumColumnsI64AVX512(dst, x, rows, cols, stride)
+		default:
+			asm.SumColumnsI64AVX2(dst, x, rows, cols, stride)
+		}
+	default:
+		generic.SumColumns(dst, x, rows, cols, stride)
 	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
+}
+
+func sumColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -53,21 +90,8 @@ func sumColumnsF32Vector(level Level, dst, x []float32, rows, cols, stride int) 
 	}
 }
 
-//go:noinline
-func sumColumnsF64Vector(level Level, dst, x []float64, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
-		switch level {
-		case AVX512:
-			asm.SumColumnsF64AVX512(dst, x, rows, cols, stride)
-		default:
-			asm.SumColumnsF64AVX2(dst, x, rows, cols, stride)
-		}
-		return
-	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
+func sumColumnsF64InRuns(level Level, dst, x []float64, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -79,21 +103,8 @@ func sumColumnsF64Vector(level Level, dst, x []float64, rows, cols, stride int) 
 	}
 }
 
-//go:noinline
-func sumColumnsI32Vector(level Level, dst, x []int32, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
-		switch level {
-		case AVX512:
-			asm.SumColumnsI32AVX512(dst, x, rows, cols, stride)
-		default:
-			asm.SumColumnsI32AVX2(dst, x, rows, cols, stride)
-		}
-		return
-	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
+func sumColumnsI32InRuns(level Level, dst, x []int32, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -105,21 +116,8 @@ func sumColumnsI32Vector(level Level, dst, x []int32, rows, cols, stride int) {
 	}
 }
 
-//go:noinline
-func sumColumnsI64Vector(level Level, dst, x []int64, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
-		switch level {
-		case AVX512:
-			asm.SumColumnsI64AVX512(dst, x, rows, cols, stride)
-		default:
-			asm.SumColumnsI64AVX2(dst, x, rows, cols, stride)
-		}
-		return
-	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
+func sumColumnsI64InRuns(level Level, dst, x []int64, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -132,36 +130,73 @@ func sumColumnsI64Vector(level Level, dst, x []int64, rows, cols, stride int) {
 }
 
 // MinColumns is [generic.MinColumns] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func MinColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		minColumnsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), rows, cols, stride)
-	case level != Generic && elem.Is[float64, T]():
-		minColumnsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), rows, cols, stride)
-	case level != Generic && elem.Is[int32, T]():
-		minColumnsI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x), rows, cols, stride)
-	case level != Generic && elem.Is[int64, T]():
-		minColumnsI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](x), rows, cols, stride)
-	default:
-		generic.MinColumns(dst, x, rows, cols, stride)
-	}
-}
-
-//go:noinline
-func minColumnsF32Vector(level Level, dst, x []float32, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+			minColumnsF32InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.MinColumnsF32AVX512(dst, x, rows, cols, stride)
 		default:
 			asm.MinColumnsF32AVX2(dst, x, rows, cols, stride)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+			minColumnsF64InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MinColumnsF64AVX512(dst, x, rows, cols, stride)
+		default:
+			asm.MinColumnsF64AVX2(dst, x, rows, cols, stride)
+		}
+	case level != Generic && elem.Is[int32, T]():
+		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+			minColumnsI32InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MinColumnsI32AVX512(dst, x, rows, cols, stride)
+		default:
+			asm.MinColumnsI32AVX2(dst, x, rows, cols, stride)
+		}
+	case level != Generic && elem.Is[int64, T]():
+		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+			minColumnsI64InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MinColumnsI64AVX512(dst, x, rows, cols, stride)
+		default:
+			asm.MinColumnsI64AVX2(dst, x, rows, cols, stride)
+		}
+	default:
+		generic.MinColumns(dst, x, rows, cols, stride)
 	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
+}
+
+func minColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -173,21 +208,8 @@ func minColumnsF32Vector(level Level, dst, x []float32, rows, cols, stride int) 
 	}
 }
 
-//go:noinline
-func minColumnsF64Vector(level Level, dst, x []float64, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
-		switch level {
-		case AVX512:
-			asm.MinColumnsF64AVX512(dst, x, rows, cols, stride)
-		default:
-			asm.MinColumnsF64AVX2(dst, x, rows, cols, stride)
-		}
-		return
-	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
+func minColumnsF64InRuns(level Level, dst, x []float64, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -199,21 +221,8 @@ func minColumnsF64Vector(level Level, dst, x []float64, rows, cols, stride int) 
 	}
 }
 
-//go:noinline
-func minColumnsI32Vector(level Level, dst, x []int32, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
-		switch level {
-		case AVX512:
-			asm.MinColumnsI32AVX512(dst, x, rows, cols, stride)
-		default:
-			asm.MinColumnsI32AVX2(dst, x, rows, cols, stride)
-		}
-		return
-	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
+func minColumnsI32InRuns(level Level, dst, x []int32, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -225,21 +234,8 @@ func minColumnsI32Vector(level Level, dst, x []int32, rows, cols, stride int) {
 	}
 }
 
-//go:noinline
-func minColumnsI64Vector(level Level, dst, x []int64, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
-		switch level {
-		case AVX512:
-			asm.MinColumnsI64AVX512(dst, x, rows, cols, stride)
-		default:
-			asm.MinColumnsI64AVX2(dst, x, rows, cols, stride)
-		}
-		return
-	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
+func minColumnsI64InRuns(level Level, dst, x []int64, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -252,36 +248,73 @@ func minColumnsI64Vector(level Level, dst, x []int64, rows, cols, stride int) {
 }
 
 // MaxColumns is [generic.MaxColumns] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func MaxColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		maxColumnsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), rows, cols, stride)
-	case level != Generic && elem.Is[float64, T]():
-		maxColumnsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), rows, cols, stride)
-	case level != Generic && elem.Is[int32, T]():
-		maxColumnsI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x), rows, cols, stride)
-	case level != Generic && elem.Is[int64, T]():
-		maxColumnsI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](x), rows, cols, stride)
-	default:
-		generic.MaxColumns(dst, x, rows, cols, stride)
-	}
-}
-
-//go:noinline
-func maxColumnsF32Vector(level Level, dst, x []float32, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+			maxColumnsF32InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.MaxColumnsF32AVX512(dst, x, rows, cols, stride)
 		default:
 			asm.MaxColumnsF32AVX2(dst, x, rows, cols, stride)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+			maxColumnsF64InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MaxColumnsF64AVX512(dst, x, rows, cols, stride)
+		default:
+			asm.MaxColumnsF64AVX2(dst, x, rows, cols, stride)
+		}
+	case level != Generic && elem.Is[int32, T]():
+		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+			maxColumnsI32InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MaxColumnsI32AVX512(dst, x, rows, cols, stride)
+		default:
+			asm.MaxColumnsI32AVX2(dst, x, rows, cols, stride)
+		}
+	case level != Generic && elem.Is[int64, T]():
+		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+			maxColumnsI64InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MaxColumnsI64AVX512(dst, x, rows, cols, stride)
+		default:
+			asm.MaxColumnsI64AVX2(dst, x, rows, cols, stride)
+		}
+	default:
+		generic.MaxColumns(dst, x, rows, cols, stride)
 	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
+}
+
+func maxColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -293,21 +326,8 @@ func maxColumnsF32Vector(level Level, dst, x []float32, rows, cols, stride int) 
 	}
 }
 
-//go:noinline
-func maxColumnsF64Vector(level Level, dst, x []float64, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
-		switch level {
-		case AVX512:
-			asm.MaxColumnsF64AVX512(dst, x, rows, cols, stride)
-		default:
-			asm.MaxColumnsF64AVX2(dst, x, rows, cols, stride)
-		}
-		return
-	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
+func maxColumnsF64InRuns(level Level, dst, x []float64, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -319,21 +339,8 @@ func maxColumnsF64Vector(level Level, dst, x []float64, rows, cols, stride int) 
 	}
 }
 
-//go:noinline
-func maxColumnsI32Vector(level Level, dst, x []int32, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
-		switch level {
-		case AVX512:
-			asm.MaxColumnsI32AVX512(dst, x, rows, cols, stride)
-		default:
-			asm.MaxColumnsI32AVX2(dst, x, rows, cols, stride)
-		}
-		return
-	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
+func maxColumnsI32InRuns(level Level, dst, x []int32, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -345,21 +352,8 @@ func maxColumnsI32Vector(level Level, dst, x []int32, rows, cols, stride int) {
 	}
 }
 
-//go:noinline
-func maxColumnsI64Vector(level Level, dst, x []int64, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
-		switch level {
-		case AVX512:
-			asm.MaxColumnsI64AVX512(dst, x, rows, cols, stride)
-		default:
-			asm.MaxColumnsI64AVX2(dst, x, rows, cols, stride)
-		}
-		return
-	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
+func maxColumnsI64InRuns(level Level, dst, x []int64, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -372,32 +366,45 @@ func maxColumnsI64Vector(level Level, dst, x []int64, rows, cols, stride int) {
 }
 
 // AbsMaxColumns is [generic.AbsMaxColumns] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func AbsMaxColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		absMaxColumnsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), rows, cols, stride)
-	case level != Generic && elem.Is[float64, T]():
-		absMaxColumnsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), rows, cols, stride)
-	default:
-		generic.AbsMaxColumns(dst, x, rows, cols, stride)
-	}
-}
-
-//go:noinline
-func absMaxColumnsF32Vector(level Level, dst, x []float32, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+			absMaxColumnsF32InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.AbsMaxColumnsF32AVX512(dst, x, rows, cols, stride)
 		default:
 			asm.AbsMaxColumnsF32AVX2(dst, x, rows, cols, stride)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+			absMaxColumnsF64InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.AbsMaxColumnsF64AVX512(dst, x, rows, cols, stride)
+		default:
+			asm.AbsMaxColumnsF64AVX2(dst, x, rows, cols, stride)
+		}
+	default:
+		generic.AbsMaxColumns(dst, x, rows, cols, stride)
 	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
+}
+
+func absMaxColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -409,21 +416,8 @@ func absMaxColumnsF32Vector(level Level, dst, x []float32, rows, cols, stride in
 	}
 }
 
-//go:noinline
-func absMaxColumnsF64Vector(level Level, dst, x []float64, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
-		switch level {
-		case AVX512:
-			asm.AbsMaxColumnsF64AVX512(dst, x, rows, cols, stride)
-		default:
-			asm.AbsMaxColumnsF64AVX2(dst, x, rows, cols, stride)
-		}
-		return
-	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
+func absMaxColumnsF64InRuns(level Level, dst, x []float64, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -436,32 +430,45 @@ func absMaxColumnsF64Vector(level Level, dst, x []float64, rows, cols, stride in
 }
 
 // LogSumExpColumns is [generic.LogSumExpColumns] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func LogSumExpColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		logSumExpColumnsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), rows, cols, stride)
-	case level != Generic && elem.Is[float64, T]():
-		logSumExpColumnsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), rows, cols, stride)
-	default:
-		generic.LogSumExpColumns(dst, x, rows, cols, stride)
-	}
-}
-
-//go:noinline
-func logSumExpColumnsF32Vector(level Level, dst, x []float32, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)*2) {
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)*2) {
+			logSumExpColumnsF32InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.LogSumExpColumnsF32AVX512(dst, x, rows, cols, stride)
 		default:
 			asm.LogSumExpColumnsF32AVX2(dst, x, rows, cols, stride)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)*2) {
+			logSumExpColumnsF64InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.LogSumExpColumnsF64AVX512(dst, x, rows, cols, stride)
+		default:
+			asm.LogSumExpColumnsF64AVX2(dst, x, rows, cols, stride)
+		}
+	default:
+		generic.LogSumExpColumns(dst, x, rows, cols, stride)
 	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) * 2)
+}
+
+func logSumExpColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)*2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -473,21 +480,8 @@ func logSumExpColumnsF32Vector(level Level, dst, x []float32, rows, cols, stride
 	}
 }
 
-//go:noinline
-func logSumExpColumnsF64Vector(level Level, dst, x []float64, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)*2) {
-		switch level {
-		case AVX512:
-			asm.LogSumExpColumnsF64AVX512(dst, x, rows, cols, stride)
-		default:
-			asm.LogSumExpColumnsF64AVX2(dst, x, rows, cols, stride)
-		}
-		return
-	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) * 2)
+func logSumExpColumnsF64InRuns(level Level, dst, x []float64, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)*2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

@@ -12,79 +12,77 @@ import (
 )
 
 // SumColumns is [generic.SumColumns] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func SumColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		sumColumnsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), rows, cols, stride)
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+			sumColumnsF32InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+		asm.SumColumnsF32NEON(dst, x, rows, cols, stride)
 	case level != Generic && elem.Is[float64, T]():
-		sumColumnsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), rows, cols, stride)
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+			sumColumnsF64InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+		asm.SumColumnsF64NEON(dst, x, rows, cols, stride)
 	case level != Generic && elem.Is[int32, T]():
-		sumColumnsI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x), rows, cols, stride)
+		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+			sumColumnsI32InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+		asm.SumColumnsI32NEON(dst, x, rows, cols, stride)
 	case level != Generic && elem.Is[int64, T]():
-		sumColumnsI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](x), rows, cols, stride)
+		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+			sumColumnsI64InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+		asm.SumColumnsI64NEON(dst, x, rows, cols, stride)
 	default:
 		generic.SumColumns(dst, x, rows, cols, stride)
 	}
 }
 
-//go:noinline
-func sumColumnsF32Vector(level Level, dst, x []float32, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
-		asm.SumColumnsF32NEON(dst, x, rows, cols, stride)
-		return
-	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
+func sumColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SumColumnsF32NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
 	}
 }
 
-//go:noinline
-func sumColumnsF64Vector(level Level, dst, x []float64, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
-		asm.SumColumnsF64NEON(dst, x, rows, cols, stride)
-		return
-	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
+func sumColumnsF64InRuns(level Level, dst, x []float64, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SumColumnsF64NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
 	}
 }
 
-//go:noinline
-func sumColumnsI32Vector(level Level, dst, x []int32, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
-		asm.SumColumnsI32NEON(dst, x, rows, cols, stride)
-		return
-	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
+func sumColumnsI32InRuns(level Level, dst, x []int32, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SumColumnsI32NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
 	}
 }
 
-//go:noinline
-func sumColumnsI64Vector(level Level, dst, x []int64, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
-		asm.SumColumnsI64NEON(dst, x, rows, cols, stride)
-		return
-	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
+func sumColumnsI64InRuns(level Level, dst, x []int64, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SumColumnsI64NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -92,79 +90,77 @@ func sumColumnsI64Vector(level Level, dst, x []int64, rows, cols, stride int) {
 }
 
 // MinColumns is [generic.MinColumns] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func MinColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		minColumnsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), rows, cols, stride)
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+			minColumnsF32InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+		asm.MinColumnsF32NEON(dst, x, rows, cols, stride)
 	case level != Generic && elem.Is[float64, T]():
-		minColumnsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), rows, cols, stride)
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+			minColumnsF64InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+		asm.MinColumnsF64NEON(dst, x, rows, cols, stride)
 	case level != Generic && elem.Is[int32, T]():
-		minColumnsI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x), rows, cols, stride)
+		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+			minColumnsI32InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+		asm.MinColumnsI32NEON(dst, x, rows, cols, stride)
 	case level != Generic && elem.Is[int64, T]():
-		minColumnsI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](x), rows, cols, stride)
+		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+			minColumnsI64InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+		asm.MinColumnsI64NEON(dst, x, rows, cols, stride)
 	default:
 		generic.MinColumns(dst, x, rows, cols, stride)
 	}
 }
 
-//go:noinline
-func minColumnsF32Vector(level Level, dst, x []float32, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
-		asm.MinColumnsF32NEON(dst, x, rows, cols, stride)
-		return
-	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
+func minColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinColumnsF32NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
 	}
 }
 
-//go:noinline
-func minColumnsF64Vector(level Level, dst, x []float64, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
-		asm.MinColumnsF64NEON(dst, x, rows, cols, stride)
-		return
-	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
+func minColumnsF64InRuns(level Level, dst, x []float64, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinColumnsF64NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
 	}
 }
 
-//go:noinline
-func minColumnsI32Vector(level Level, dst, x []int32, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
-		asm.MinColumnsI32NEON(dst, x, rows, cols, stride)
-		return
-	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
+func minColumnsI32InRuns(level Level, dst, x []int32, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinColumnsI32NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
 	}
 }
 
-//go:noinline
-func minColumnsI64Vector(level Level, dst, x []int64, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
-		asm.MinColumnsI64NEON(dst, x, rows, cols, stride)
-		return
-	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
+func minColumnsI64InRuns(level Level, dst, x []int64, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinColumnsI64NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -172,79 +168,77 @@ func minColumnsI64Vector(level Level, dst, x []int64, rows, cols, stride int) {
 }
 
 // MaxColumns is [generic.MaxColumns] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func MaxColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		maxColumnsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), rows, cols, stride)
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+			maxColumnsF32InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+		asm.MaxColumnsF32NEON(dst, x, rows, cols, stride)
 	case level != Generic && elem.Is[float64, T]():
-		maxColumnsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), rows, cols, stride)
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+			maxColumnsF64InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+		asm.MaxColumnsF64NEON(dst, x, rows, cols, stride)
 	case level != Generic && elem.Is[int32, T]():
-		maxColumnsI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x), rows, cols, stride)
+		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+			maxColumnsI32InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+		asm.MaxColumnsI32NEON(dst, x, rows, cols, stride)
 	case level != Generic && elem.Is[int64, T]():
-		maxColumnsI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](x), rows, cols, stride)
+		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+			maxColumnsI64InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+		asm.MaxColumnsI64NEON(dst, x, rows, cols, stride)
 	default:
 		generic.MaxColumns(dst, x, rows, cols, stride)
 	}
 }
 
-//go:noinline
-func maxColumnsF32Vector(level Level, dst, x []float32, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
-		asm.MaxColumnsF32NEON(dst, x, rows, cols, stride)
-		return
-	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
+func maxColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaxColumnsF32NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
 	}
 }
 
-//go:noinline
-func maxColumnsF64Vector(level Level, dst, x []float64, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
-		asm.MaxColumnsF64NEON(dst, x, rows, cols, stride)
-		return
-	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
+func maxColumnsF64InRuns(level Level, dst, x []float64, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaxColumnsF64NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
 	}
 }
 
-//go:noinline
-func maxColumnsI32Vector(level Level, dst, x []int32, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
-		asm.MaxColumnsI32NEON(dst, x, rows, cols, stride)
-		return
-	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
+func maxColumnsI32InRuns(level Level, dst, x []int32, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaxColumnsI32NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
 	}
 }
 
-//go:noinline
-func maxColumnsI64Vector(level Level, dst, x []int64, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
-		asm.MaxColumnsI64NEON(dst, x, rows, cols, stride)
-		return
-	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
+func maxColumnsI64InRuns(level Level, dst, x []int64, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaxColumnsI64NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -252,43 +246,43 @@ func maxColumnsI64Vector(level Level, dst, x []int64, rows, cols, stride int) {
 }
 
 // AbsMaxColumns is [generic.AbsMaxColumns] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func AbsMaxColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		absMaxColumnsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), rows, cols, stride)
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+			absMaxColumnsF32InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+		asm.AbsMaxColumnsF32NEON(dst, x, rows, cols, stride)
 	case level != Generic && elem.Is[float64, T]():
-		absMaxColumnsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), rows, cols, stride)
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+			absMaxColumnsF64InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+		asm.AbsMaxColumnsF64NEON(dst, x, rows, cols, stride)
 	default:
 		generic.AbsMaxColumns(dst, x, rows, cols, stride)
 	}
 }
 
-//go:noinline
-func absMaxColumnsF32Vector(level Level, dst, x []float32, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
-		asm.AbsMaxColumnsF32NEON(dst, x, rows, cols, stride)
-		return
-	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
+func absMaxColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AbsMaxColumnsF32NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
 	}
 }
 
-//go:noinline
-func absMaxColumnsF64Vector(level Level, dst, x []float64, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
-		asm.AbsMaxColumnsF64NEON(dst, x, rows, cols, stride)
-		return
-	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
+func absMaxColumnsF64InRuns(level Level, dst, x []float64, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AbsMaxColumnsF64NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -296,43 +290,43 @@ func absMaxColumnsF64Vector(level Level, dst, x []float64, rows, cols, stride in
 }
 
 // LogSumExpColumns is [generic.LogSumExpColumns] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func LogSumExpColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		logSumExpColumnsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), rows, cols, stride)
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)*2) {
+			logSumExpColumnsF32InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+		asm.LogSumExpColumnsF32NEON(dst, x, rows, cols, stride)
 	case level != Generic && elem.Is[float64, T]():
-		logSumExpColumnsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), rows, cols, stride)
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.ReadRows(x, cols, stride)
+		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)*2) {
+			logSumExpColumnsF64InRuns(level, dst, x, rows, cols, stride)
+			return
+		}
+		asm.LogSumExpColumnsF64NEON(dst, x, rows, cols, stride)
 	default:
 		generic.LogSumExpColumns(dst, x, rows, cols, stride)
 	}
 }
 
-//go:noinline
-func logSumExpColumnsF32Vector(level Level, dst, x []float32, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)*2) {
-		asm.LogSumExpColumnsF32NEON(dst, x, rows, cols, stride)
-		return
-	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) * 2)
+func logSumExpColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)*2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.LogSumExpColumnsF32NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
 	}
 }
 
-//go:noinline
-func logSumExpColumnsF64Vector(level Level, dst, x []float64, rows, cols, stride int) {
-	race.Write(dst)
-	race.ReadRows(x, cols, stride)
-	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	if isOneRun(items, generic.ColumnBlock*(cols+4)*2) {
-		asm.LogSumExpColumnsF64NEON(dst, x, rows, cols, stride)
-		return
-	}
-	step := itemsPerRun(generic.ColumnBlock * (cols + 4) * 2)
+func logSumExpColumnsF64InRuns(level Level, dst, x []float64, rows, cols, stride int) {
+	items, step := (rows+generic.ColumnBlock-1)/generic.ColumnBlock, itemsPerRun(generic.ColumnBlock*(cols+4)*2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.LogSumExpColumnsF64NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)

@@ -12,36 +12,73 @@ import (
 )
 
 // SumRows is [generic.SumRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func SumRows[T elem.Number](level Level, dst, x []T, cols int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		sumRowsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), cols)
-	case level != Generic && elem.Is[float64, T]():
-		sumRowsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), cols)
-	case level != Generic && elem.Is[int32, T]():
-		sumRowsI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x), cols)
-	case level != Generic && elem.Is[int64, T]():
-		sumRowsI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](x), cols)
-	default:
-		generic.SumRows(dst, x, cols)
-	}
-}
-
-//go:noinline
-func sumRowsF32Vector(level Level, dst, x []float32, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols/2) {
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols/2) {
+			sumRowsF32InRuns(level, dst, x, cols)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.SumRowsF32AVX512(dst, x, cols)
 		default:
 			asm.SumRowsF32AVX2(dst, x, cols)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols/2) {
+			sumRowsF64InRuns(level, dst, x, cols)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.SumRowsF64AVX512(dst, x, cols)
+		default:
+			asm.SumRowsF64AVX2(dst, x, cols)
+		}
+	case level != Generic && elem.Is[int32, T]():
+		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols/2) {
+			sumRowsI32InRuns(level, dst, x, cols)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.SumRowsI32AVX512(dst, x, cols)
+		default:
+			asm.SumRowsI32AVX2(dst, x, cols)
+		}
+	case level != Generic && elem.Is[int64, T]():
+		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols/2) {
+			sumRowsI64InRuns(level, dst, x, cols)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.SumRowsI64AVX512(dst, x, cols)
+		default:
+			asm.SumRowsI64AVX2(dst, x, cols)
+		}
+	default:
+		generic.SumRows(dst, x, cols)
 	}
-	step := itemsPerRun(1 + cols/2)
+}
+
+func sumRowsF32InRuns(level Level, dst, x []float32, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -53,21 +90,8 @@ func sumRowsF32Vector(level Level, dst, x []float32, cols int) {
 	}
 }
 
-//go:noinline
-func sumRowsF64Vector(level Level, dst, x []float64, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols/2) {
-		switch level {
-		case AVX512:
-			asm.SumRowsF64AVX512(dst, x, cols)
-		default:
-			asm.SumRowsF64AVX2(dst, x, cols)
-		}
-		return
-	}
-	step := itemsPerRun(1 + cols/2)
+func sumRowsF64InRuns(level Level, dst, x []float64, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -79,21 +103,8 @@ func sumRowsF64Vector(level Level, dst, x []float64, cols int) {
 	}
 }
 
-//go:noinline
-func sumRowsI32Vector(level Level, dst, x []int32, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols/2) {
-		switch level {
-		case AVX512:
-			asm.SumRowsI32AVX512(dst, x, cols)
-		default:
-			asm.SumRowsI32AVX2(dst, x, cols)
-		}
-		return
-	}
-	step := itemsPerRun(1 + cols/2)
+func sumRowsI32InRuns(level Level, dst, x []int32, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -105,21 +116,8 @@ func sumRowsI32Vector(level Level, dst, x []int32, cols int) {
 	}
 }
 
-//go:noinline
-func sumRowsI64Vector(level Level, dst, x []int64, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols/2) {
-		switch level {
-		case AVX512:
-			asm.SumRowsI64AVX512(dst, x, cols)
-		default:
-			asm.SumRowsI64AVX2(dst, x, cols)
-		}
-		return
-	}
-	step := itemsPerRun(1 + cols/2)
+func sumRowsI64InRuns(level Level, dst, x []int64, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -132,36 +130,73 @@ func sumRowsI64Vector(level Level, dst, x []int64, cols int) {
 }
 
 // MinRows is [generic.MinRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func MinRows[T elem.Number](level Level, dst, x []T, cols int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		minRowsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), cols)
-	case level != Generic && elem.Is[float64, T]():
-		minRowsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), cols)
-	case level != Generic && elem.Is[int32, T]():
-		minRowsI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x), cols)
-	case level != Generic && elem.Is[int64, T]():
-		minRowsI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](x), cols)
-	default:
-		generic.MinRows(dst, x, cols)
-	}
-}
-
-//go:noinline
-func minRowsF32Vector(level Level, dst, x []float32, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols/2) {
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols/2) {
+			minRowsF32InRuns(level, dst, x, cols)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.MinRowsF32AVX512(dst, x, cols)
 		default:
 			asm.MinRowsF32AVX2(dst, x, cols)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols/2) {
+			minRowsF64InRuns(level, dst, x, cols)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MinRowsF64AVX512(dst, x, cols)
+		default:
+			asm.MinRowsF64AVX2(dst, x, cols)
+		}
+	case level != Generic && elem.Is[int32, T]():
+		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols/2) {
+			minRowsI32InRuns(level, dst, x, cols)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MinRowsI32AVX512(dst, x, cols)
+		default:
+			asm.MinRowsI32AVX2(dst, x, cols)
+		}
+	case level != Generic && elem.Is[int64, T]():
+		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols/2) {
+			minRowsI64InRuns(level, dst, x, cols)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MinRowsI64AVX512(dst, x, cols)
+		default:
+			asm.MinRowsI64AVX2(dst, x, cols)
+		}
+	default:
+		generic.MinRows(dst, x, cols)
 	}
-	step := itemsPerRun(1 + cols/2)
+}
+
+func minRowsF32InRuns(level Level, dst, x []float32, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -173,21 +208,8 @@ func minRowsF32Vector(level Level, dst, x []float32, cols int) {
 	}
 }
 
-//go:noinline
-func minRowsF64Vector(level Level, dst, x []float64, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols/2) {
-		switch level {
-		case AVX512:
-			asm.MinRowsF64AVX512(dst, x, cols)
-		default:
-			asm.MinRowsF64AVX2(dst, x, cols)
-		}
-		return
-	}
-	step := itemsPerRun(1 + cols/2)
+func minRowsF64InRuns(level Level, dst, x []float64, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -199,21 +221,8 @@ func minRowsF64Vector(level Level, dst, x []float64, cols int) {
 	}
 }
 
-//go:noinline
-func minRowsI32Vector(level Level, dst, x []int32, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols/2) {
-		switch level {
-		case AVX512:
-			asm.MinRowsI32AVX512(dst, x, cols)
-		default:
-			asm.MinRowsI32AVX2(dst, x, cols)
-		}
-		return
-	}
-	step := itemsPerRun(1 + cols/2)
+func minRowsI32InRuns(level Level, dst, x []int32, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -225,21 +234,8 @@ func minRowsI32Vector(level Level, dst, x []int32, cols int) {
 	}
 }
 
-//go:noinline
-func minRowsI64Vector(level Level, dst, x []int64, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols/2) {
-		switch level {
-		case AVX512:
-			asm.MinRowsI64AVX512(dst, x, cols)
-		default:
-			asm.MinRowsI64AVX2(dst, x, cols)
-		}
-		return
-	}
-	step := itemsPerRun(1 + cols/2)
+func minRowsI64InRuns(level Level, dst, x []int64, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -252,36 +248,73 @@ func minRowsI64Vector(level Level, dst, x []int64, cols int) {
 }
 
 // MaxRows is [generic.MaxRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func MaxRows[T elem.Number](level Level, dst, x []T, cols int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		maxRowsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), cols)
-	case level != Generic && elem.Is[float64, T]():
-		maxRowsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), cols)
-	case level != Generic && elem.Is[int32, T]():
-		maxRowsI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x), cols)
-	case level != Generic && elem.Is[int64, T]():
-		maxRowsI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](x), cols)
-	default:
-		generic.MaxRows(dst, x, cols)
-	}
-}
-
-//go:noinline
-func maxRowsF32Vector(level Level, dst, x []float32, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols/2) {
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols/2) {
+			maxRowsF32InRuns(level, dst, x, cols)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.MaxRowsF32AVX512(dst, x, cols)
 		default:
 			asm.MaxRowsF32AVX2(dst, x, cols)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols/2) {
+			maxRowsF64InRuns(level, dst, x, cols)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MaxRowsF64AVX512(dst, x, cols)
+		default:
+			asm.MaxRowsF64AVX2(dst, x, cols)
+		}
+	case level != Generic && elem.Is[int32, T]():
+		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols/2) {
+			maxRowsI32InRuns(level, dst, x, cols)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MaxRowsI32AVX512(dst, x, cols)
+		default:
+			asm.MaxRowsI32AVX2(dst, x, cols)
+		}
+	case level != Generic && elem.Is[int64, T]():
+		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols/2) {
+			maxRowsI64InRuns(level, dst, x, cols)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.MaxRowsI64AVX512(dst, x, cols)
+		default:
+			asm.MaxRowsI64AVX2(dst, x, cols)
+		}
+	default:
+		generic.MaxRows(dst, x, cols)
 	}
-	step := itemsPerRun(1 + cols/2)
+}
+
+func maxRowsF32InRuns(level Level, dst, x []float32, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -293,21 +326,8 @@ func maxRowsF32Vector(level Level, dst, x []float32, cols int) {
 	}
 }
 
-//go:noinline
-func maxRowsF64Vector(level Level, dst, x []float64, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols/2) {
-		switch level {
-		case AVX512:
-			asm.MaxRowsF64AVX512(dst, x, cols)
-		default:
-			asm.MaxRowsF64AVX2(dst, x, cols)
-		}
-		return
-	}
-	step := itemsPerRun(1 + cols/2)
+func maxRowsF64InRuns(level Level, dst, x []float64, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -319,21 +339,8 @@ func maxRowsF64Vector(level Level, dst, x []float64, cols int) {
 	}
 }
 
-//go:noinline
-func maxRowsI32Vector(level Level, dst, x []int32, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols/2) {
-		switch level {
-		case AVX512:
-			asm.MaxRowsI32AVX512(dst, x, cols)
-		default:
-			asm.MaxRowsI32AVX2(dst, x, cols)
-		}
-		return
-	}
-	step := itemsPerRun(1 + cols/2)
+func maxRowsI32InRuns(level Level, dst, x []int32, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -345,21 +352,8 @@ func maxRowsI32Vector(level Level, dst, x []int32, cols int) {
 	}
 }
 
-//go:noinline
-func maxRowsI64Vector(level Level, dst, x []int64, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols/2) {
-		switch level {
-		case AVX512:
-			asm.MaxRowsI64AVX512(dst, x, cols)
-		default:
-			asm.MaxRowsI64AVX2(dst, x, cols)
-		}
-		return
-	}
-	step := itemsPerRun(1 + cols/2)
+func maxRowsI64InRuns(level Level, dst, x []int64, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -372,32 +366,45 @@ func maxRowsI64Vector(level Level, dst, x []int64, cols int) {
 }
 
 // AbsMaxRows is [generic.AbsMaxRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func AbsMaxRows[T elem.Number](level Level, dst, x []T, cols int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		absMaxRowsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), cols)
-	case level != Generic && elem.Is[float64, T]():
-		absMaxRowsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), cols)
-	default:
-		generic.AbsMaxRows(dst, x, cols)
-	}
-}
-
-//go:noinline
-func absMaxRowsF32Vector(level Level, dst, x []float32, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols/2) {
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols/2) {
+			absMaxRowsF32InRuns(level, dst, x, cols)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.AbsMaxRowsF32AVX512(dst, x, cols)
 		default:
 			asm.AbsMaxRowsF32AVX2(dst, x, cols)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols/2) {
+			absMaxRowsF64InRuns(level, dst, x, cols)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.AbsMaxRowsF64AVX512(dst, x, cols)
+		default:
+			asm.AbsMaxRowsF64AVX2(dst, x, cols)
+		}
+	default:
+		generic.AbsMaxRows(dst, x, cols)
 	}
-	step := itemsPerRun(1 + cols/2)
+}
+
+func absMaxRowsF32InRuns(level Level, dst, x []float32, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -409,21 +416,8 @@ func absMaxRowsF32Vector(level Level, dst, x []float32, cols int) {
 	}
 }
 
-//go:noinline
-func absMaxRowsF64Vector(level Level, dst, x []float64, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols/2) {
-		switch level {
-		case AVX512:
-			asm.AbsMaxRowsF64AVX512(dst, x, cols)
-		default:
-			asm.AbsMaxRowsF64AVX2(dst, x, cols)
-		}
-		return
-	}
-	step := itemsPerRun(1 + cols/2)
+func absMaxRowsF64InRuns(level Level, dst, x []float64, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

@@ -12,79 +12,77 @@ import (
 )
 
 // SumRows is [generic.SumRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func SumRows[T elem.Number](level Level, dst, x []T, cols int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		sumRowsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), cols)
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols/2) {
+			sumRowsF32InRuns(level, dst, x, cols)
+			return
+		}
+		asm.SumRowsF32NEON(dst, x, cols)
 	case level != Generic && elem.Is[float64, T]():
-		sumRowsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), cols)
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols/2) {
+			sumRowsF64InRuns(level, dst, x, cols)
+			return
+		}
+		asm.SumRowsF64NEON(dst, x, cols)
 	case level != Generic && elem.Is[int32, T]():
-		sumRowsI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x), cols)
+		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols/2) {
+			sumRowsI32InRuns(level, dst, x, cols)
+			return
+		}
+		asm.SumRowsI32NEON(dst, x, cols)
 	case level != Generic && elem.Is[int64, T]():
-		sumRowsI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](x), cols)
+		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols/2) {
+			sumRowsI64InRuns(level, dst, x, cols)
+			return
+		}
+		asm.SumRowsI64NEON(dst, x, cols)
 	default:
 		generic.SumRows(dst, x, cols)
 	}
 }
 
-//go:noinline
-func sumRowsF32Vector(level Level, dst, x []float32, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols/2) {
-		asm.SumRowsF32NEON(dst, x, cols)
-		return
-	}
-	step := itemsPerRun(1 + cols/2)
+func sumRowsF32InRuns(level Level, dst, x []float32, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SumRowsF32NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
-//go:noinline
-func sumRowsF64Vector(level Level, dst, x []float64, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols/2) {
-		asm.SumRowsF64NEON(dst, x, cols)
-		return
-	}
-	step := itemsPerRun(1 + cols/2)
+func sumRowsF64InRuns(level Level, dst, x []float64, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SumRowsF64NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
-//go:noinline
-func sumRowsI32Vector(level Level, dst, x []int32, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols/2) {
-		asm.SumRowsI32NEON(dst, x, cols)
-		return
-	}
-	step := itemsPerRun(1 + cols/2)
+func sumRowsI32InRuns(level Level, dst, x []int32, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SumRowsI32NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
-//go:noinline
-func sumRowsI64Vector(level Level, dst, x []int64, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols/2) {
-		asm.SumRowsI64NEON(dst, x, cols)
-		return
-	}
-	step := itemsPerRun(1 + cols/2)
+func sumRowsI64InRuns(level Level, dst, x []int64, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SumRowsI64NEON(dst[at:end], x[at*cols:end*cols], cols)
@@ -92,79 +90,77 @@ func sumRowsI64Vector(level Level, dst, x []int64, cols int) {
 }
 
 // MinRows is [generic.MinRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func MinRows[T elem.Number](level Level, dst, x []T, cols int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		minRowsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), cols)
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols/2) {
+			minRowsF32InRuns(level, dst, x, cols)
+			return
+		}
+		asm.MinRowsF32NEON(dst, x, cols)
 	case level != Generic && elem.Is[float64, T]():
-		minRowsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), cols)
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols/2) {
+			minRowsF64InRuns(level, dst, x, cols)
+			return
+		}
+		asm.MinRowsF64NEON(dst, x, cols)
 	case level != Generic && elem.Is[int32, T]():
-		minRowsI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x), cols)
+		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols/2) {
+			minRowsI32InRuns(level, dst, x, cols)
+			return
+		}
+		asm.MinRowsI32NEON(dst, x, cols)
 	case level != Generic && elem.Is[int64, T]():
-		minRowsI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](x), cols)
+		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols/2) {
+			minRowsI64InRuns(level, dst, x, cols)
+			return
+		}
+		asm.MinRowsI64NEON(dst, x, cols)
 	default:
 		generic.MinRows(dst, x, cols)
 	}
 }
 
-//go:noinline
-func minRowsF32Vector(level Level, dst, x []float32, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols/2) {
-		asm.MinRowsF32NEON(dst, x, cols)
-		return
-	}
-	step := itemsPerRun(1 + cols/2)
+func minRowsF32InRuns(level Level, dst, x []float32, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinRowsF32NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
-//go:noinline
-func minRowsF64Vector(level Level, dst, x []float64, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols/2) {
-		asm.MinRowsF64NEON(dst, x, cols)
-		return
-	}
-	step := itemsPerRun(1 + cols/2)
+func minRowsF64InRuns(level Level, dst, x []float64, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinRowsF64NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
-//go:noinline
-func minRowsI32Vector(level Level, dst, x []int32, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols/2) {
-		asm.MinRowsI32NEON(dst, x, cols)
-		return
-	}
-	step := itemsPerRun(1 + cols/2)
+func minRowsI32InRuns(level Level, dst, x []int32, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinRowsI32NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
-//go:noinline
-func minRowsI64Vector(level Level, dst, x []int64, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols/2) {
-		asm.MinRowsI64NEON(dst, x, cols)
-		return
-	}
-	step := itemsPerRun(1 + cols/2)
+func minRowsI64InRuns(level Level, dst, x []int64, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinRowsI64NEON(dst[at:end], x[at*cols:end*cols], cols)
@@ -172,79 +168,77 @@ func minRowsI64Vector(level Level, dst, x []int64, cols int) {
 }
 
 // MaxRows is [generic.MaxRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func MaxRows[T elem.Number](level Level, dst, x []T, cols int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		maxRowsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), cols)
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols/2) {
+			maxRowsF32InRuns(level, dst, x, cols)
+			return
+		}
+		asm.MaxRowsF32NEON(dst, x, cols)
 	case level != Generic && elem.Is[float64, T]():
-		maxRowsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), cols)
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols/2) {
+			maxRowsF64InRuns(level, dst, x, cols)
+			return
+		}
+		asm.MaxRowsF64NEON(dst, x, cols)
 	case level != Generic && elem.Is[int32, T]():
-		maxRowsI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x), cols)
+		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols/2) {
+			maxRowsI32InRuns(level, dst, x, cols)
+			return
+		}
+		asm.MaxRowsI32NEON(dst, x, cols)
 	case level != Generic && elem.Is[int64, T]():
-		maxRowsI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](x), cols)
+		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols/2) {
+			maxRowsI64InRuns(level, dst, x, cols)
+			return
+		}
+		asm.MaxRowsI64NEON(dst, x, cols)
 	default:
 		generic.MaxRows(dst, x, cols)
 	}
 }
 
-//go:noinline
-func maxRowsF32Vector(level Level, dst, x []float32, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols/2) {
-		asm.MaxRowsF32NEON(dst, x, cols)
-		return
-	}
-	step := itemsPerRun(1 + cols/2)
+func maxRowsF32InRuns(level Level, dst, x []float32, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaxRowsF32NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
-//go:noinline
-func maxRowsF64Vector(level Level, dst, x []float64, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols/2) {
-		asm.MaxRowsF64NEON(dst, x, cols)
-		return
-	}
-	step := itemsPerRun(1 + cols/2)
+func maxRowsF64InRuns(level Level, dst, x []float64, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaxRowsF64NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
-//go:noinline
-func maxRowsI32Vector(level Level, dst, x []int32, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols/2) {
-		asm.MaxRowsI32NEON(dst, x, cols)
-		return
-	}
-	step := itemsPerRun(1 + cols/2)
+func maxRowsI32InRuns(level Level, dst, x []int32, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaxRowsI32NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
-//go:noinline
-func maxRowsI64Vector(level Level, dst, x []int64, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols/2) {
-		asm.MaxRowsI64NEON(dst, x, cols)
-		return
-	}
-	step := itemsPerRun(1 + cols/2)
+func maxRowsI64InRuns(level Level, dst, x []int64, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaxRowsI64NEON(dst[at:end], x[at*cols:end*cols], cols)
@@ -252,43 +246,43 @@ func maxRowsI64Vector(level Level, dst, x []int64, cols int) {
 }
 
 // AbsMaxRows is [generic.AbsMaxRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func AbsMaxRows[T elem.Number](level Level, dst, x []T, cols int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		absMaxRowsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), cols)
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols/2) {
+			absMaxRowsF32InRuns(level, dst, x, cols)
+			return
+		}
+		asm.AbsMaxRowsF32NEON(dst, x, cols)
 	case level != Generic && elem.Is[float64, T]():
-		absMaxRowsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), cols)
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1+cols/2) {
+			absMaxRowsF64InRuns(level, dst, x, cols)
+			return
+		}
+		asm.AbsMaxRowsF64NEON(dst, x, cols)
 	default:
 		generic.AbsMaxRows(dst, x, cols)
 	}
 }
 
-//go:noinline
-func absMaxRowsF32Vector(level Level, dst, x []float32, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols/2) {
-		asm.AbsMaxRowsF32NEON(dst, x, cols)
-		return
-	}
-	step := itemsPerRun(1 + cols/2)
+func absMaxRowsF32InRuns(level Level, dst, x []float32, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AbsMaxRowsF32NEON(dst[at:end], x[at*cols:end*cols], cols)
 	}
 }
 
-//go:noinline
-func absMaxRowsF64Vector(level Level, dst, x []float64, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1+cols/2) {
-		asm.AbsMaxRowsF64NEON(dst, x, cols)
-		return
-	}
-	step := itemsPerRun(1 + cols/2)
+func absMaxRowsF64InRuns(level Level, dst, x []float64, cols int) {
+	items, step := len(dst), itemsPerRun(1+cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AbsMaxRowsF64NEON(dst[at:end], x[at*cols:end*cols], cols)

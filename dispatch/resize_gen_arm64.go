@@ -12,30 +12,30 @@ import (
 )
 
 // ResampleRow is [generic.ResampleRow] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ResampleRow(level Level, first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool, ahead int) {
 	switch {
 	case level != Generic:
-		resampleRowVector(level, first, second, third, row, offsets, picks, weights, paired, ahead)
+		race.Write(first)
+		race.Write(second)
+		race.Write(third)
+		race.Read(row)
+		race.Read(offsets)
+		race.Read(picks)
+		race.Read(weights)
+		if !isOneRun(len(first), 2) {
+			resampleRowInRuns(level, first, second, third, row, offsets, picks, weights, paired, ahead)
+			return
+		}
+		asm.ResampleRowNEON(first, second, third, row, offsets, picks, weights, paired, ahead)
 	default:
 		generic.ResampleRow(first, second, third, row, offsets, picks, weights, paired, ahead)
 	}
 }
 
-//go:noinline
-func resampleRowVector(level Level, first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool, ahead int) {
-	race.Write(first)
-	race.Write(second)
-	race.Write(third)
-	race.Read(row)
-	race.Read(offsets)
-	race.Read(picks)
-	race.Read(weights)
-	items := len(first)
-	if isOneRun(items, 2) {
-		asm.ResampleRowNEON(first, second, third, row, offsets, picks, weights, paired, ahead)
-		return
-	}
-	step := itemsPerRun(2)
+func resampleRowInRuns(level Level, first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool, ahead int) {
+	items, step := len(first), itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ResampleRowNEON(first[at:end], second[at:end], third[at:end], row, offsets[at:], picks[8*at:], weights[2*at:], paired, ahead)
@@ -43,45 +43,45 @@ func resampleRowVector(level Level, first, second, third []float32, row []uint8,
 }
 
 // BlendRows is [generic.BlendRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func BlendRows[T elem.Number](level Level, dst []T, upper, lower []float32, t, mean, scale float32) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		blendRowsF32Vector(level, elem.Slice[float32](dst), upper, lower, t, mean, scale)
+		dst := elem.Slice[float32](dst)
+		race.Write(dst)
+		race.Read(upper)
+		race.Read(lower)
+		if !isOneRun(len(dst), 1) {
+			blendRowsF32InRuns(level, dst, upper, lower, t, mean, scale)
+			return
+		}
+		asm.BlendRowsF32NEON(dst, upper, lower, t, mean, scale)
 	case level != Generic && elem.Is[uint8, T]():
-		blendRowsU8Vector(level, elem.Slice[uint8](dst), upper, lower, t, mean, scale)
+		dst := elem.Slice[uint8](dst)
+		race.Write(dst)
+		race.Read(upper)
+		race.Read(lower)
+		if !isOneRun(len(dst), 1) {
+			blendRowsU8InRuns(level, dst, upper, lower, t, mean, scale)
+			return
+		}
+		asm.BlendRowsU8NEON(dst, upper, lower, t, mean, scale)
 	default:
 		generic.BlendRows(dst, upper, lower, t, mean, scale)
 	}
 }
 
-//go:noinline
-func blendRowsF32Vector(level Level, dst, upper, lower []float32, t, mean, scale float32) {
-	race.Write(dst)
-	race.Read(upper)
-	race.Read(lower)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.BlendRowsF32NEON(dst, upper, lower, t, mean, scale)
-		return
-	}
-	step := itemsPerRun(1)
+func blendRowsF32InRuns(level Level, dst, upper, lower []float32, t, mean, scale float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.BlendRowsF32NEON(dst[at:end], upper[at:end], lower[at:end], t, mean, scale)
 	}
 }
 
-//go:noinline
-func blendRowsU8Vector(level Level, dst []uint8, upper, lower []float32, t, mean, scale float32) {
-	race.Write(dst)
-	race.Read(upper)
-	race.Read(lower)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.BlendRowsU8NEON(dst, upper, lower, t, mean, scale)
-		return
-	}
-	step := itemsPerRun(1)
+func blendRowsU8InRuns(level Level, dst []uint8, upper, lower []float32, t, mean, scale float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.BlendRowsU8NEON(dst[at:end], upper[at:end], lower[at:end], t, mean, scale)
@@ -89,49 +89,49 @@ func blendRowsU8Vector(level Level, dst []uint8, upper, lower []float32, t, mean
 }
 
 // BlendPixels is [generic.BlendPixels] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func BlendPixels[T elem.Number](level Level, dst []T, upper, lower []float32, plane int, t float32, mean, scale []float32) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		blendPixelsF32Vector(level, elem.Slice[float32](dst), upper, lower, plane, t, mean, scale)
+		dst := elem.Slice[float32](dst)
+		race.Write(dst)
+		race.Read(upper)
+		race.Read(lower)
+		race.Read(mean)
+		race.Read(scale)
+		if !isOneRun(len(dst)/3, 3) {
+			blendPixelsF32InRuns(level, dst, upper, lower, plane, t, mean, scale)
+			return
+		}
+		asm.BlendPixelsF32NEON(dst, upper, lower, plane, t, mean, scale)
 	case level != Generic && elem.Is[uint8, T]():
-		blendPixelsU8Vector(level, elem.Slice[uint8](dst), upper, lower, plane, t, mean, scale)
+		dst := elem.Slice[uint8](dst)
+		race.Write(dst)
+		race.Read(upper)
+		race.Read(lower)
+		race.Read(mean)
+		race.Read(scale)
+		if !isOneRun(len(dst)/3, 3) {
+			blendPixelsU8InRuns(level, dst, upper, lower, plane, t, mean, scale)
+			return
+		}
+		asm.BlendPixelsU8NEON(dst, upper, lower, plane, t, mean, scale)
 	default:
 		generic.BlendPixels(dst, upper, lower, plane, t, mean, scale)
 	}
 }
 
-//go:noinline
-func blendPixelsF32Vector(level Level, dst, upper, lower []float32, plane int, t float32, mean, scale []float32) {
-	race.Write(dst)
-	race.Read(upper)
-	race.Read(lower)
-	race.Read(mean)
-	race.Read(scale)
-	items := len(dst) / 3
-	if isOneRun(items, 3) {
-		asm.BlendPixelsF32NEON(dst, upper, lower, plane, t, mean, scale)
-		return
-	}
-	step := itemsPerRun(3)
+func blendPixelsF32InRuns(level Level, dst, upper, lower []float32, plane int, t float32, mean, scale []float32) {
+	items, step := len(dst)/3, itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.BlendPixelsF32NEON(dst[3*at:3*end], upper[at:], lower[at:], plane, t, mean, scale)
 	}
 }
 
-//go:noinline
-func blendPixelsU8Vector(level Level, dst []uint8, upper, lower []float32, plane int, t float32, mean, scale []float32) {
-	race.Write(dst)
-	race.Read(upper)
-	race.Read(lower)
-	race.Read(mean)
-	race.Read(scale)
-	items := len(dst) / 3
-	if isOneRun(items, 3) {
-		asm.BlendPixelsU8NEON(dst, upper, lower, plane, t, mean, scale)
-		return
-	}
-	step := itemsPerRun(3)
+func blendPixelsU8InRuns(level Level, dst []uint8, upper, lower []float32, plane int, t float32, mean, scale []float32) {
+	items, step := len(dst)/3, itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.BlendPixelsU8NEON(dst[3*at:3*end], upper[at:], lower[at:], plane, t, mean, scale)

@@ -8,7 +8,8 @@ import "github.com/lanes/lanes/internal/tuning"
 const runMultiple = 64
 
 // isOneRun reports whether there is work, and no more than one assembly call may take.
-func isOneRun(items, cost int) bool { return uint(items*cost-1) < uint(tuning.RunCost) }
+// It is generic so that it is inlined even where a package that does not import this one instantiates its caller.
+func isOneRun[N int](items, cost N) bool { return uint(items*cost-1) < uint(tuning.RunCost) }
 
 // itemsPerRun returns how many items of the given cost one assembly call may take.
 func itemsPerRun(cost int) int {

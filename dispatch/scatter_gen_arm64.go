@@ -12,159 +12,153 @@ import (
 )
 
 // ScatterAddRows is [generic.ScatterAddRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ScatterAddRows[T elem.Number, I elem.Index](level Level, dst, x []T, cols int, idx []I) {
 	switch {
 	case level != Generic && elem.Is[float32, T]() && elem.Size[I]() == 4:
-		scatterAddRowsF32I32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), cols, elem.Slice[int32](idx))
+		dst, x, idx := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 4+cols) {
+			scatterAddRowsF32I32InRuns(level, dst, x, cols, idx)
+			return
+		}
+		asm.ScatterAddRowsF32I32NEON(dst, x, cols, idx)
 	case level != Generic && elem.Is[float32, T]() && elem.Size[I]() == 8:
-		scatterAddRowsF32I64Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), cols, elem.Slice[int64](idx))
+		dst, x, idx := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 4+cols) {
+			scatterAddRowsF32I64InRuns(level, dst, x, cols, idx)
+			return
+		}
+		asm.ScatterAddRowsF32I64NEON(dst, x, cols, idx)
 	case level != Generic && elem.Is[float64, T]() && elem.Size[I]() == 4:
-		scatterAddRowsF64I32Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), cols, elem.Slice[int32](idx))
+		dst, x, idx := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 4+cols) {
+			scatterAddRowsF64I32InRuns(level, dst, x, cols, idx)
+			return
+		}
+		asm.ScatterAddRowsF64I32NEON(dst, x, cols, idx)
 	case level != Generic && elem.Is[float64, T]() && elem.Size[I]() == 8:
-		scatterAddRowsF64I64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), cols, elem.Slice[int64](idx))
+		dst, x, idx := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 4+cols) {
+			scatterAddRowsF64I64InRuns(level, dst, x, cols, idx)
+			return
+		}
+		asm.ScatterAddRowsF64I64NEON(dst, x, cols, idx)
 	case level != Generic && elem.Is[int32, T]() && elem.Size[I]() == 4:
-		scatterAddRowsI32I32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x), cols, elem.Slice[int32](idx))
+		dst, x, idx := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 4+cols) {
+			scatterAddRowsI32I32InRuns(level, dst, x, cols, idx)
+			return
+		}
+		asm.ScatterAddRowsI32I32NEON(dst, x, cols, idx)
 	case level != Generic && elem.Is[int32, T]() && elem.Size[I]() == 8:
-		scatterAddRowsI32I64Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x), cols, elem.Slice[int64](idx))
+		dst, x, idx := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 4+cols) {
+			scatterAddRowsI32I64InRuns(level, dst, x, cols, idx)
+			return
+		}
+		asm.ScatterAddRowsI32I64NEON(dst, x, cols, idx)
 	case level != Generic && elem.Is[int64, T]() && elem.Size[I]() == 4:
-		scatterAddRowsI64I32Vector(level, elem.Slice[int64](dst), elem.Slice[int64](x), cols, elem.Slice[int32](idx))
+		dst, x, idx := elem.Slice[int64](dst), elem.Slice[int64](x), elem.Slice[int32](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 4+cols) {
+			scatterAddRowsI64I32InRuns(level, dst, x, cols, idx)
+			return
+		}
+		asm.ScatterAddRowsI64I32NEON(dst, x, cols, idx)
 	case level != Generic && elem.Is[int64, T]() && elem.Size[I]() == 8:
-		scatterAddRowsI64I64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](x), cols, elem.Slice[int64](idx))
+		dst, x, idx := elem.Slice[int64](dst), elem.Slice[int64](x), elem.Slice[int64](idx)
+		race.Write(dst)
+		race.Read(x)
+		race.Read(idx)
+		if !isOneRun(len(idx), 4+cols) {
+			scatterAddRowsI64I64InRuns(level, dst, x, cols, idx)
+			return
+		}
+		asm.ScatterAddRowsI64I64NEON(dst, x, cols, idx)
 	default:
 		generic.ScatterAddRows(dst, x, cols, idx)
 	}
 }
 
-//go:noinline
-func scatterAddRowsF32I32Vector(level Level, dst, x []float32, cols int, idx []int32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 4+cols) {
-		asm.ScatterAddRowsF32I32NEON(dst, x, cols, idx)
-		return
-	}
-	step := itemsPerRun(4 + cols)
+func scatterAddRowsF32I32InRuns(level Level, dst, x []float32, cols int, idx []int32) {
+	items, step := len(idx), itemsPerRun(4+cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScatterAddRowsF32I32NEON(dst, x[at*cols:end*cols], cols, idx[at:end])
 	}
 }
 
-//go:noinline
-func scatterAddRowsF32I64Vector(level Level, dst, x []float32, cols int, idx []int64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 4+cols) {
-		asm.ScatterAddRowsF32I64NEON(dst, x, cols, idx)
-		return
-	}
-	step := itemsPerRun(4 + cols)
+func scatterAddRowsF32I64InRuns(level Level, dst, x []float32, cols int, idx []int64) {
+	items, step := len(idx), itemsPerRun(4+cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScatterAddRowsF32I64NEON(dst, x[at*cols:end*cols], cols, idx[at:end])
 	}
 }
 
-//go:noinline
-func scatterAddRowsF64I32Vector(level Level, dst, x []float64, cols int, idx []int32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 4+cols) {
-		asm.ScatterAddRowsF64I32NEON(dst, x, cols, idx)
-		return
-	}
-	step := itemsPerRun(4 + cols)
+func scatterAddRowsF64I32InRuns(level Level, dst, x []float64, cols int, idx []int32) {
+	items, step := len(idx), itemsPerRun(4+cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScatterAddRowsF64I32NEON(dst, x[at*cols:end*cols], cols, idx[at:end])
 	}
 }
 
-//go:noinline
-func scatterAddRowsF64I64Vector(level Level, dst, x []float64, cols int, idx []int64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 4+cols) {
-		asm.ScatterAddRowsF64I64NEON(dst, x, cols, idx)
-		return
-	}
-	step := itemsPerRun(4 + cols)
+func scatterAddRowsF64I64InRuns(level Level, dst, x []float64, cols int, idx []int64) {
+	items, step := len(idx), itemsPerRun(4+cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScatterAddRowsF64I64NEON(dst, x[at*cols:end*cols], cols, idx[at:end])
 	}
 }
 
-//go:noinline
-func scatterAddRowsI32I32Vector(level Level, dst, x []int32, cols int, idx []int32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 4+cols) {
-		asm.ScatterAddRowsI32I32NEON(dst, x, cols, idx)
-		return
-	}
-	step := itemsPerRun(4 + cols)
+func scatterAddRowsI32I32InRuns(level Level, dst, x []int32, cols int, idx []int32) {
+	items, step := len(idx), itemsPerRun(4+cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScatterAddRowsI32I32NEON(dst, x[at*cols:end*cols], cols, idx[at:end])
 	}
 }
 
-//go:noinline
-func scatterAddRowsI32I64Vector(level Level, dst, x []int32, cols int, idx []int64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 4+cols) {
-		asm.ScatterAddRowsI32I64NEON(dst, x, cols, idx)
-		return
-	}
-	step := itemsPerRun(4 + cols)
+func scatterAddRowsI32I64InRuns(level Level, dst, x []int32, cols int, idx []int64) {
+	items, step := len(idx), itemsPerRun(4+cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScatterAddRowsI32I64NEON(dst, x[at*cols:end*cols], cols, idx[at:end])
 	}
 }
 
-//go:noinline
-func scatterAddRowsI64I32Vector(level Level, dst, x []int64, cols int, idx []int32) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 4+cols) {
-		asm.ScatterAddRowsI64I32NEON(dst, x, cols, idx)
-		return
-	}
-	step := itemsPerRun(4 + cols)
+func scatterAddRowsI64I32InRuns(level Level, dst, x []int64, cols int, idx []int32) {
+	items, step := len(idx), itemsPerRun(4+cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScatterAddRowsI64I32NEON(dst, x[at*cols:end*cols], cols, idx[at:end])
 	}
 }
 
-//go:noinline
-func scatterAddRowsI64I64Vector(level Level, dst, x []int64, cols int, idx []int64) {
-	race.Write(dst)
-	race.Read(x)
-	race.Read(idx)
-	items := len(idx)
-	if isOneRun(items, 4+cols) {
-		asm.ScatterAddRowsI64I64NEON(dst, x, cols, idx)
-		return
-	}
-	step := itemsPerRun(4 + cols)
+func scatterAddRowsI64I64InRuns(level Level, dst, x []int64, cols int, idx []int64) {
+	items, step := len(idx), itemsPerRun(4+cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScatterAddRowsI64I64NEON(dst, x[at*cols:end*cols], cols, idx[at:end])

@@ -11,31 +11,31 @@ import (
 )
 
 // BestInRows is [generic.BestInRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func BestInRows(level Level, best []float32, index []int32, x []float32, width, stride int, keepNaN bool) {
 	switch {
 	case level != Generic:
-		bestInRowsVector(level, best, index, x, width, stride, keepNaN)
-	default:
-		generic.BestInRows(best, index, x, width, stride, keepNaN)
-	}
-}
-
-//go:noinline
-func bestInRowsVector(level Level, best []float32, index []int32, x []float32, width, stride int, keepNaN bool) {
-	race.Write(best)
-	race.Write(index)
-	race.Read(x)
-	items := len(best)
-	if isOneRun(items, width/2+8) {
+		race.Write(best)
+		race.Write(index)
+		race.Read(x)
+		if !isOneRun(len(best), width/2+8) {
+			bestInRowsInRuns(level, best, index, x, width, stride, keepNaN)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.BestInRowsAVX512(best, index, x, width, stride, keepNaN)
 		default:
 			asm.BestInRowsAVX2(best, index, x, width, stride, keepNaN)
 		}
-		return
+	default:
+		generic.BestInRows(best, index, x, width, stride, keepNaN)
 	}
-	step := itemsPerRun(width/2 + 8)
+}
+
+func bestInRowsInRuns(level Level, best []float32, index []int32, x []float32, width, stride int, keepNaN bool) {
+	items, step := len(best), itemsPerRun(width/2+8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -48,31 +48,31 @@ func bestInRowsVector(level Level, best []float32, index []int32, x []float32, w
 }
 
 // RaiseColumns is [generic.RaiseColumns] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func RaiseColumns(level Level, best []float32, index []int32, x []float32, rows, stride, first int, keepNaN bool) {
 	switch {
 	case level != Generic:
-		raiseColumnsVector(level, best, index, x, rows, stride, first, keepNaN)
-	default:
-		generic.RaiseColumns(best, index, x, rows, stride, first, keepNaN)
-	}
-}
-
-//go:noinline
-func raiseColumnsVector(level Level, best []float32, index []int32, x []float32, rows, stride, first int, keepNaN bool) {
-	race.Write(best)
-	race.Write(index)
-	race.Read(x)
-	items := rows
-	if isOneRun(items, len(best)/4+4) {
+		race.Write(best)
+		race.Write(index)
+		race.Read(x)
+		if !isOneRun(rows, len(best)/4+4) {
+			raiseColumnsInRuns(level, best, index, x, rows, stride, first, keepNaN)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.RaiseColumnsAVX512(best, index, x, rows, stride, first, keepNaN)
 		default:
 			asm.RaiseColumnsAVX2(best, index, x, rows, stride, first, keepNaN)
 		}
-		return
+	default:
+		generic.RaiseColumns(best, index, x, rows, stride, first, keepNaN)
 	}
-	step := itemsPerRun(len(best)/4 + 4)
+}
+
+func raiseColumnsInRuns(level Level, best []float32, index []int32, x []float32, rows, stride, first int, keepNaN bool) {
+	items, step := rows, itemsPerRun(len(best)/4+4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -85,31 +85,31 @@ func raiseColumnsVector(level Level, best []float32, index []int32, x []float32,
 }
 
 // ForegroundAbove is [generic.ForegroundAbove] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func ForegroundAbove(level Level, ids []int32, scores, x []float32, classes int, threshold float32) {
 	switch {
 	case level != Generic:
-		foregroundAboveVector(level, ids, scores, x, classes, threshold)
-	default:
-		generic.ForegroundAbove(ids, scores, x, classes, threshold)
-	}
-}
-
-//go:noinline
-func foregroundAboveVector(level Level, ids []int32, scores, x []float32, classes int, threshold float32) {
-	race.Write(ids)
-	race.Write(scores)
-	race.Read(x)
-	items := len(ids) / classes
-	if isOneRun(items, classes+2) {
+		race.Write(ids)
+		race.Write(scores)
+		race.Read(x)
+		if !isOneRun(len(ids)/classes, classes+2) {
+			foregroundAboveInRuns(level, ids, scores, x, classes, threshold)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.ForegroundAboveAVX512(ids, scores, x, classes, threshold)
 		default:
 			asm.ForegroundAboveAVX2(ids, scores, x, classes, threshold)
 		}
-		return
+	default:
+		generic.ForegroundAbove(ids, scores, x, classes, threshold)
 	}
-	step := itemsPerRun(classes + 2)
+}
+
+func foregroundAboveInRuns(level Level, ids []int32, scores, x []float32, classes int, threshold float32) {
+	items, step := len(ids)/classes, itemsPerRun(classes+2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -122,31 +122,31 @@ func foregroundAboveVector(level Level, ids []int32, scores, x []float32, classe
 }
 
 // SigmoidTargets is [generic.SigmoidTargets] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func SigmoidTargets(level Level, targets, masks, samples []float32) {
 	switch {
 	case level != Generic:
-		sigmoidTargetsVector(level, targets, masks, samples)
-	default:
-		generic.SigmoidTargets(targets, masks, samples)
-	}
-}
-
-//go:noinline
-func sigmoidTargetsVector(level Level, targets, masks, samples []float32) {
-	race.Write(targets)
-	race.Write(masks)
-	race.Read(samples)
-	items := len(targets)
-	if isOneRun(items, 1) {
+		race.Write(targets)
+		race.Write(masks)
+		race.Read(samples)
+		if !isOneRun(len(targets), 1) {
+			sigmoidTargetsInRuns(level, targets, masks, samples)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.SigmoidTargetsAVX512(targets, masks, samples)
 		default:
 			asm.SigmoidTargetsAVX2(targets, masks, samples)
 		}
-		return
+	default:
+		generic.SigmoidTargets(targets, masks, samples)
 	}
-	step := itemsPerRun(1)
+}
+
+func sigmoidTargetsInRuns(level Level, targets, masks, samples []float32) {
+	items, step := len(targets), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

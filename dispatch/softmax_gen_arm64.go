@@ -12,43 +12,43 @@ import (
 )
 
 // Softmax is [generic.Softmax] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Softmax[T elem.Float](level Level, dst, x []T, cols int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		softmaxF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), cols)
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(x)/cols, cols) {
+			softmaxF32InRuns(level, dst, x, cols)
+			return
+		}
+		asm.SoftmaxF32NEON(dst, x, cols)
 	case level != Generic && elem.Is[float64, T]():
-		softmaxF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), cols)
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(x)/cols, cols) {
+			softmaxF64InRuns(level, dst, x, cols)
+			return
+		}
+		asm.SoftmaxF64NEON(dst, x, cols)
 	default:
 		generic.Softmax(dst, x, cols)
 	}
 }
 
-//go:noinline
-func softmaxF32Vector(level Level, dst, x []float32, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(x) / cols
-	if isOneRun(items, cols) {
-		asm.SoftmaxF32NEON(dst, x, cols)
-		return
-	}
-	step := itemsPerRun(cols)
+func softmaxF32InRuns(level Level, dst, x []float32, cols int) {
+	items, step := len(x)/cols, itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SoftmaxF32NEON(dst[at*cols:end*cols], x[at*cols:end*cols], cols)
 	}
 }
 
-//go:noinline
-func softmaxF64Vector(level Level, dst, x []float64, cols int) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(x) / cols
-	if isOneRun(items, cols) {
-		asm.SoftmaxF64NEON(dst, x, cols)
-		return
-	}
-	step := itemsPerRun(cols)
+func softmaxF64InRuns(level Level, dst, x []float64, cols int) {
+	items, step := len(x)/cols, itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SoftmaxF64NEON(dst[at*cols:end*cols], x[at*cols:end*cols], cols)
@@ -56,43 +56,43 @@ func softmaxF64Vector(level Level, dst, x []float64, cols int) {
 }
 
 // SoftmaxColumns is [generic.SoftmaxColumns] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func SoftmaxColumns[T elem.Float](level Level, dst, x []T, rows, width, stride int, stream bool) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		softmaxColumnsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), rows, width, stride, stream)
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.WriteRows(dst, width, stride)
+		race.ReadRows(x, width, stride)
+		if !isOneRun(width, rows) {
+			softmaxColumnsF32InRuns(level, dst, x, rows, width, stride, stream)
+			return
+		}
+		asm.SoftmaxColumnsF32NEON(dst, x, rows, width, stride, stream)
 	case level != Generic && elem.Is[float64, T]():
-		softmaxColumnsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), rows, width, stride, stream)
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.WriteRows(dst, width, stride)
+		race.ReadRows(x, width, stride)
+		if !isOneRun(width, rows) {
+			softmaxColumnsF64InRuns(level, dst, x, rows, width, stride, stream)
+			return
+		}
+		asm.SoftmaxColumnsF64NEON(dst, x, rows, width, stride, stream)
 	default:
 		generic.SoftmaxColumns(dst, x, rows, width, stride, stream)
 	}
 }
 
-//go:noinline
-func softmaxColumnsF32Vector(level Level, dst, x []float32, rows, width, stride int, stream bool) {
-	race.WriteRows(dst, width, stride)
-	race.ReadRows(x, width, stride)
-	items := width
-	if isOneRun(items, rows) {
-		asm.SoftmaxColumnsF32NEON(dst, x, rows, width, stride, stream)
-		return
-	}
-	step := itemsPerRun(rows)
+func softmaxColumnsF32InRuns(level Level, dst, x []float32, rows, width, stride int, stream bool) {
+	items, step := width, itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SoftmaxColumnsF32NEON(dst[at:], x[at:], rows, end-at, stride, stream)
 	}
 }
 
-//go:noinline
-func softmaxColumnsF64Vector(level Level, dst, x []float64, rows, width, stride int, stream bool) {
-	race.WriteRows(dst, width, stride)
-	race.ReadRows(x, width, stride)
-	items := width
-	if isOneRun(items, rows) {
-		asm.SoftmaxColumnsF64NEON(dst, x, rows, width, stride, stream)
-		return
-	}
-	step := itemsPerRun(rows)
+func softmaxColumnsF64InRuns(level Level, dst, x []float64, rows, width, stride int, stream bool) {
+	items, step := width, itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SoftmaxColumnsF64NEON(dst[at:], x[at:], rows, end-at, stride, stream)
@@ -100,43 +100,43 @@ func softmaxColumnsF64Vector(level Level, dst, x []float64, rows, width, stride 
 }
 
 // SoftmaxFinish is [generic.SoftmaxFinish] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func SoftmaxFinish[T elem.Float](level Level, dst, x []T, peak, sum T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		softmaxFinishF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), elem.Bits[float32](peak), elem.Bits[float32](sum))
+		dst, x, peak, sum := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Bits[float32](peak), elem.Bits[float32](sum)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			softmaxFinishF32InRuns(level, dst, x, peak, sum)
+			return
+		}
+		asm.SoftmaxFinishF32NEON(dst, x, peak, sum)
 	case level != Generic && elem.Is[float64, T]():
-		softmaxFinishF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), elem.Bits[float64](peak), elem.Bits[float64](sum))
+		dst, x, peak, sum := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Bits[float64](peak), elem.Bits[float64](sum)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			softmaxFinishF64InRuns(level, dst, x, peak, sum)
+			return
+		}
+		asm.SoftmaxFinishF64NEON(dst, x, peak, sum)
 	default:
 		generic.SoftmaxFinish(dst, x, peak, sum)
 	}
 }
 
-//go:noinline
-func softmaxFinishF32Vector(level Level, dst, x []float32, peak, sum float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.SoftmaxFinishF32NEON(dst, x, peak, sum)
-		return
-	}
-	step := itemsPerRun(1)
+func softmaxFinishF32InRuns(level Level, dst, x []float32, peak, sum float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SoftmaxFinishF32NEON(dst[at:end], x[at:end], peak, sum)
 	}
 }
 
-//go:noinline
-func softmaxFinishF64Vector(level Level, dst, x []float64, peak, sum float64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.SoftmaxFinishF64NEON(dst, x, peak, sum)
-		return
-	}
-	step := itemsPerRun(1)
+func softmaxFinishF64InRuns(level Level, dst, x []float64, peak, sum float64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SoftmaxFinishF64NEON(dst[at:end], x[at:end], peak, sum)
@@ -144,27 +144,21 @@ func softmaxFinishF64Vector(level Level, dst, x []float64, peak, sum float64) {
 }
 
 // SoftmaxTerms is [generic.SoftmaxTerms] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func SoftmaxTerms[T elem.Float](level Level, x []T) (peak, sum T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		peak, sum := softmaxTermsF32Vector(level, elem.Slice[float32](x))
+		x := elem.Slice[float32](x)
+		race.Read(x)
+		peak, sum := asm.SoftmaxTermsF32NEON(x)
 		return elem.Bits[T](peak), elem.Bits[T](sum)
 	case level != Generic && elem.Is[float64, T]():
-		peak, sum := softmaxTermsF64Vector(level, elem.Slice[float64](x))
+		x := elem.Slice[float64](x)
+		race.Read(x)
+		peak, sum := asm.SoftmaxTermsF64NEON(x)
 		return elem.Bits[T](peak), elem.Bits[T](sum)
 	default:
 		return generic.SoftmaxTerms(x)
 	}
-}
-
-//go:noinline
-func softmaxTermsF32Vector(level Level, x []float32) (peak, sum float32) {
-	race.Read(x)
-	return asm.SoftmaxTermsF32NEON(x)
-}
-
-//go:noinline
-func softmaxTermsF64Vector(level Level, x []float64) (peak, sum float64) {
-	race.Read(x)
-	return asm.SoftmaxTermsF64NEON(x)
 }

@@ -12,33 +12,47 @@ import (
 )
 
 // SoftmaxGrad is [generic.SoftmaxGrad] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func SoftmaxGrad[T elem.Float](level Level, dst, grad, y []T, cols int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		softmaxGradF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](y), cols)
-	case level != Generic && elem.Is[float64, T]():
-		softmaxGradF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](y), cols)
-	default:
-		generic.SoftmaxGrad(dst, grad, y, cols)
-	}
-}
-
-//go:noinline
-func softmaxGradF32Vector(level Level, dst, grad, y []float32, cols int) {
-	race.Write(dst)
-	race.Read(grad)
-	race.Read(y)
-	items := len(y) / cols
-	if isOneRun(items, cols) {
+		dst, grad, y := elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](y)
+		race.Write(dst)
+		race.Read(grad)
+		race.Read(y)
+		if !isOneRun(len(y)/cols, cols) {
+			softmaxGradF32InRuns(level, dst, grad, y, cols)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.SoftmaxGradF32AVX512(dst, grad, y, cols)
 		default:
 			asm.SoftmaxGradF32AVX2(dst, grad, y, cols)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, grad, y := elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](y)
+		race.Write(dst)
+		race.Read(grad)
+		race.Read(y)
+		if !isOneRun(len(y)/cols, cols) {
+			softmaxGradF64InRuns(level, dst, grad, y, cols)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.SoftmaxGradF64AVX512(dst, grad, y, cols)
+		default:
+			asm.SoftmaxGradF64AVX2(dst, grad, y, cols)
+		}
+	default:
+		generic.SoftmaxGrad(dst, grad, y, cols)
 	}
-	step := itemsPerRun(cols)
+}
+
+func softmaxGradF32InRuns(level Level, dst, grad, y []float32, cols int) {
+	items, step := len(y)/cols, itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -50,22 +64,8 @@ func softmaxGradF32Vector(level Level, dst, grad, y []float32, cols int) {
 	}
 }
 
-//go:noinline
-func softmaxGradF64Vector(level Level, dst, grad, y []float64, cols int) {
-	race.Write(dst)
-	race.Read(grad)
-	race.Read(y)
-	items := len(y) / cols
-	if isOneRun(items, cols) {
-		switch level {
-		case AVX512:
-			asm.SoftmaxGradF64AVX512(dst, grad, y, cols)
-		default:
-			asm.SoftmaxGradF64AVX2(dst, grad, y, cols)
-		}
-		return
-	}
-	step := itemsPerRun(cols)
+func softmaxGradF64InRuns(level Level, dst, grad, y []float64, cols int) {
+	items, step := len(y)/cols, itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -78,33 +78,47 @@ func softmaxGradF64Vector(level Level, dst, grad, y []float64, cols int) {
 }
 
 // SoftmaxGradColumns is [generic.SoftmaxGradColumns] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func SoftmaxGradColumns[T elem.Float](level Level, dst, grad, y []T, rows, width, stride int) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		softmaxGradColumnsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](y), rows, width, stride)
-	case level != Generic && elem.Is[float64, T]():
-		softmaxGradColumnsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](y), rows, width, stride)
-	default:
-		generic.SoftmaxGradColumns(dst, grad, y, rows, width, stride)
-	}
-}
-
-//go:noinline
-func softmaxGradColumnsF32Vector(level Level, dst, grad, y []float32, rows, width, stride int) {
-	race.WriteRows(dst, width, stride)
-	race.ReadRows(grad, width, stride)
-	race.ReadRows(y, width, stride)
-	items := width
-	if isOneRun(items, rows) {
+		dst, grad, y := elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](y)
+		race.WriteRows(dst, width, stride)
+		race.ReadRows(grad, width, stride)
+		race.ReadRows(y, width, stride)
+		if !isOneRun(width, rows) {
+			softmaxGradColumnsF32InRuns(level, dst, grad, y, rows, width, stride)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.SoftmaxGradColumnsF32AVX512(dst, grad, y, rows, width, stride)
 		default:
 			asm.SoftmaxGradColumnsF32AVX2(dst, grad, y, rows, width, stride)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, grad, y := elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](y)
+		race.WriteRows(dst, width, stride)
+		race.ReadRows(grad, width, stride)
+		race.ReadRows(y, width, stride)
+		if !isOneRun(width, rows) {
+			softmaxGradColumnsF64InRuns(level, dst, grad, y, rows, width, stride)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.SoftmaxGradColumnsF64AVX512(dst, grad, y, rows, width, stride)
+		default:
+			asm.SoftmaxGradColumnsF64AVX2(dst, grad, y, rows, width, stride)
+		}
+	default:
+		generic.SoftmaxGradColumns(dst, grad, y, rows, width, stride)
 	}
-	step := itemsPerRun(rows)
+}
+
+func softmaxGradColumnsF32InRuns(level Level, dst, grad, y []float32, rows, width, stride int) {
+	items, step := width, itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -116,22 +130,8 @@ func softmaxGradColumnsF32Vector(level Level, dst, grad, y []float32, rows, widt
 	}
 }
 
-//go:noinline
-func softmaxGradColumnsF64Vector(level Level, dst, grad, y []float64, rows, width, stride int) {
-	race.WriteRows(dst, width, stride)
-	race.ReadRows(grad, width, stride)
-	race.ReadRows(y, width, stride)
-	items := width
-	if isOneRun(items, rows) {
-		switch level {
-		case AVX512:
-			asm.SoftmaxGradColumnsF64AVX512(dst, grad, y, rows, width, stride)
-		default:
-			asm.SoftmaxGradColumnsF64AVX2(dst, grad, y, rows, width, stride)
-		}
-		return
-	}
-	step := itemsPerRun(rows)
+func softmaxGradColumnsF64InRuns(level Level, dst, grad, y []float64, rows, width, stride int) {
+	items, step := width, itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

@@ -12,43 +12,43 @@ import (
 )
 
 // PackItems is [generic.PackItems] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func PackItems[K elem.Index](level Level, dst []int64, keys []K, least K, drop, positionBits, first int) {
 	switch {
 	case level != Generic && elem.Size[K]() == 4:
-		packItemsI32Vector(level, dst, elem.Slice[int32](keys), elem.Bits[int32](least), drop, positionBits, first)
+		keys, least := elem.Slice[int32](keys), elem.Bits[int32](least)
+		race.Write(dst)
+		race.Read(keys)
+		if !isOneRun(len(keys), 1) {
+			packItemsI32InRuns(level, dst, keys, least, drop, positionBits, first)
+			return
+		}
+		asm.PackItemsI32NEON(dst, keys, least, drop, positionBits, first)
 	case level != Generic && elem.Size[K]() == 8:
-		packItemsI64Vector(level, dst, elem.Slice[int64](keys), elem.Bits[int64](least), drop, positionBits, first)
+		keys, least := elem.Slice[int64](keys), elem.Bits[int64](least)
+		race.Write(dst)
+		race.Read(keys)
+		if !isOneRun(len(keys), 1) {
+			packItemsI64InRuns(level, dst, keys, least, drop, positionBits, first)
+			return
+		}
+		asm.PackItemsI64NEON(dst, keys, least, drop, positionBits, first)
 	default:
 		generic.PackItems(dst, keys, least, drop, positionBits, first)
 	}
 }
 
-//go:noinline
-func packItemsI32Vector(level Level, dst []int64, keys []int32, least int32, drop, positionBits, first int) {
-	race.Write(dst)
-	race.Read(keys)
-	items := len(keys)
-	if isOneRun(items, 1) {
-		asm.PackItemsI32NEON(dst, keys, least, drop, positionBits, first)
-		return
-	}
-	step := itemsPerRun(1)
+func packItemsI32InRuns(level Level, dst []int64, keys []int32, least int32, drop, positionBits, first int) {
+	items, step := len(keys), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.PackItemsI32NEON(dst[at:end], keys[at:end], least, drop, positionBits, first+at)
 	}
 }
 
-//go:noinline
-func packItemsI64Vector(level Level, dst, keys []int64, least int64, drop, positionBits, first int) {
-	race.Write(dst)
-	race.Read(keys)
-	items := len(keys)
-	if isOneRun(items, 1) {
-		asm.PackItemsI64NEON(dst, keys, least, drop, positionBits, first)
-		return
-	}
-	step := itemsPerRun(1)
+func packItemsI64InRuns(level Level, dst, keys []int64, least int64, drop, positionBits, first int) {
+	items, step := len(keys), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.PackItemsI64NEON(dst[at:end], keys[at:end], least, drop, positionBits, first+at)
@@ -56,115 +56,91 @@ func packItemsI64Vector(level Level, dst, keys []int64, least int64, drop, posit
 }
 
 // PartitionItems is [generic.PartitionItems] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func PartitionItems[K elem.Index](level Level, dst, items []K, pivot K) (below int) {
 	switch {
 	case level != Generic && elem.Size[K]() == 4:
-		return partitionItemsI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](items), elem.Bits[int32](pivot))
+		dst, items, pivot := elem.Slice[int32](dst), elem.Slice[int32](items), elem.Bits[int32](pivot)
+		race.Write(dst)
+		race.Read(items)
+		return asm.PartitionItemsI32NEON(dst, items, pivot)
 	case level != Generic && elem.Size[K]() == 8:
-		return partitionItemsI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](items), elem.Bits[int64](pivot))
+		dst, items, pivot := elem.Slice[int64](dst), elem.Slice[int64](items), elem.Bits[int64](pivot)
+		race.Write(dst)
+		race.Read(items)
+		return asm.PartitionItemsI64NEON(dst, items, pivot)
 	default:
 		return generic.PartitionItems(dst, items, pivot)
 	}
 }
 
-//go:noinline
-func partitionItemsI32Vector(level Level, dst, items []int32, pivot int32) (below int) {
-	race.Write(dst)
-	race.Read(items)
-	return asm.PartitionItemsI32NEON(dst, items, pivot)
-}
-
-//go:noinline
-func partitionItemsI64Vector(level Level, dst, items []int64, pivot int64) (below int) {
-	race.Write(dst)
-	race.Read(items)
-	return asm.PartitionItemsI64NEON(dst, items, pivot)
-}
-
 // SortItems is [generic.SortItems] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func SortItems[I elem.Index](level Level, dst []I, items []int64, n, positionBits, first int) {
 	switch {
 	case level != Generic && elem.Size[I]() == 4:
-		sortItemsI32Vector(level, elem.Slice[int32](dst), items, n, positionBits, first)
+		dst := elem.Slice[int32](dst)
+		race.Write(dst)
+		race.Read(items)
+		asm.SortItemsI32NEON(dst, items, n, positionBits, first)
 	case level != Generic && elem.Size[I]() == 8:
-		sortItemsI64Vector(level, elem.Slice[int64](dst), items, n, positionBits, first)
+		dst := elem.Slice[int64](dst)
+		race.Write(dst)
+		race.Read(items)
+		asm.SortItemsI64NEON(dst, items, n, positionBits, first)
 	default:
 		generic.SortItems(dst, items, n, positionBits, first)
 	}
 }
 
-//go:noinline
-func sortItemsI32Vector(level Level, dst []int32, items []int64, n, positionBits, first int) {
-	race.Write(dst)
-	race.Read(items)
-	asm.SortItemsI32NEON(dst, items, n, positionBits, first)
-}
-
-//go:noinline
-func sortItemsI64Vector(level Level, dst, items []int64, n, positionBits, first int) {
-	race.Write(dst)
-	race.Read(items)
-	asm.SortItemsI64NEON(dst, items, n, positionBits, first)
-}
-
 // PackNarrowItems is [generic.PackNarrowItems] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func PackNarrowItems(level Level, dst, keys []int32, gap, center int32, scale float32, positionBits int) {
 	switch {
 	case level != Generic:
-		packNarrowItemsVector(level, dst, keys, gap, center, scale, positionBits)
+		race.Write(dst)
+		race.Read(keys)
+		asm.PackNarrowItemsNEON(dst, keys, gap, center, scale, positionBits)
 	default:
 		generic.PackNarrowItems(dst, keys, gap, center, scale, positionBits)
 	}
 }
 
-//go:noinline
-func packNarrowItemsVector(level Level, dst, keys []int32, gap, center int32, scale float32, positionBits int) {
-	race.Write(dst)
-	race.Read(keys)
-	asm.PackNarrowItemsNEON(dst, keys, gap, center, scale, positionBits)
-}
-
 // SortNarrowItems is [generic.SortNarrowItems] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func SortNarrowItems(level Level, dst, items []int32, n int) {
 	switch {
 	case level != Generic:
-		sortNarrowItemsVector(level, dst, items, n)
+		race.Write(dst)
+		race.Read(items)
+		asm.SortNarrowItemsNEON(dst, items, n)
 	default:
 		generic.SortNarrowItems(dst, items, n)
 	}
 }
 
-//go:noinline
-func sortNarrowItemsVector(level Level, dst, items []int32, n int) {
-	race.Write(dst)
-	race.Read(items)
-	asm.SortNarrowItemsNEON(dst, items, n)
-}
-
 // UnpackNarrowItems is [generic.UnpackNarrowItems] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func UnpackNarrowItems[I elem.Index](level Level, dst []I, ties, items []int32, positionBits int) (count int) {
 	switch {
 	case level != Generic && elem.Size[I]() == 4:
-		return unpackNarrowItemsI32Vector(level, elem.Slice[int32](dst), ties, items, positionBits)
+		dst := elem.Slice[int32](dst)
+		race.Write(dst)
+		race.Write(ties)
+		race.Read(items)
+		return asm.UnpackNarrowItemsI32NEON(dst, ties, items, positionBits)
 	case level != Generic && elem.Size[I]() == 8:
-		return unpackNarrowItemsI64Vector(level, elem.Slice[int64](dst), ties, items, positionBits)
+		dst := elem.Slice[int64](dst)
+		race.Write(dst)
+		race.Write(ties)
+		race.Read(items)
+		return asm.UnpackNarrowItemsI64NEON(dst, ties, items, positionBits)
 	default:
 		return generic.UnpackNarrowItems(dst, ties, items, positionBits)
 	}
-}
-
-//go:noinline
-func unpackNarrowItemsI32Vector(level Level, dst, ties, items []int32, positionBits int) (count int) {
-	race.Write(dst)
-	race.Write(ties)
-	race.Read(items)
-	return asm.UnpackNarrowItemsI32NEON(dst, ties, items, positionBits)
-}
-
-//go:noinline
-func unpackNarrowItemsI64Vector(level Level, dst []int64, ties, items []int32, positionBits int) (count int) {
-	race.Write(dst)
-	race.Write(ties)
-	race.Read(items)
-	return asm.UnpackNarrowItemsI64NEON(dst, ties, items, positionBits)
 }

@@ -12,36 +12,73 @@ import (
 )
 
 // Transpose is [generic.Transpose] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Transpose[T elem.Element](level Level, dst, x []T, rows, cols, dstStride, xStride int) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1:
-		transposeU8Vector(level, elem.Slice[uint8](dst), elem.Slice[uint8](x), rows, cols, dstStride, xStride)
-	case level != Generic && elem.Size[T]() == 2:
-		transposeU16Vector(level, elem.Slice[uint16](dst), elem.Slice[uint16](x), rows, cols, dstStride, xStride)
-	case level != Generic && elem.Size[T]() == 4:
-		transposeU32Vector(level, elem.Slice[uint32](dst), elem.Slice[uint32](x), rows, cols, dstStride, xStride)
-	case level != Generic && elem.Size[T]() == 8:
-		transposeU64Vector(level, elem.Slice[uint64](dst), elem.Slice[uint64](x), rows, cols, dstStride, xStride)
-	default:
-		generic.Transpose(dst, x, rows, cols, dstStride, xStride)
-	}
-}
-
-//go:noinline
-func transposeU8Vector(level Level, dst, x []uint8, rows, cols, dstStride, xStride int) {
-	race.WriteRows(dst, rows, dstStride)
-	race.ReadRows(x, cols, xStride)
-	items := rows
-	if isOneRun(items, cols) {
+		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
+		race.WriteRows(dst, rows, dstStride)
+		race.ReadRows(x, cols, xStride)
+		if !isOneRun(rows, cols) {
+			transposeU8InRuns(level, dst, x, rows, cols, dstStride, xStride)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.TransposeU8AVX512(dst, x, rows, cols, dstStride, xStride)
 		default:
 			asm.TransposeU8AVX2(dst, x, rows, cols, dstStride, xStride)
 		}
-		return
+	case level != Generic && elem.Size[T]() == 2:
+		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
+		race.WriteRows(dst, rows, dstStride)
+		race.ReadRows(x, cols, xStride)
+		if !isOneRun(rows, cols) {
+			transposeU16InRuns(level, dst, x, rows, cols, dstStride, xStride)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.TransposeU16AVX512(dst, x, rows, cols, dstStride, xStride)
+		default:
+			asm.TransposeU16AVX2(dst, x, rows, cols, dstStride, xStride)
+		}
+	case level != Generic && elem.Size[T]() == 4:
+		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
+		race.WriteRows(dst, rows, dstStride)
+		race.ReadRows(x, cols, xStride)
+		if !isOneRun(rows, cols) {
+			transposeU32InRuns(level, dst, x, rows, cols, dstStride, xStride)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.TransposeU32AVX512(dst, x, rows, cols, dstStride, xStride)
+		default:
+			asm.TransposeU32AVX2(dst, x, rows, cols, dstStride, xStride)
+		}
+	case level != Generic && elem.Size[T]() == 8:
+		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
+		race.WriteRows(dst, rows, dstStride)
+		race.ReadRows(x, cols, xStride)
+		if !isOneRun(rows, cols) {
+			transposeU64InRuns(level, dst, x, rows, cols, dstStride, xStride)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.TransposeU64AVX512(dst, x, rows, cols, dstStride, xStride)
+		default:
+			asm.TransposeU64AVX2(dst, x, rows, cols, dstStride, xStride)
+		}
+	default:
+		generic.Transpose(dst, x, rows, cols, dstStride, xStride)
 	}
-	step := itemsPerRun(cols)
+}
+
+func transposeU8InRuns(level Level, dst, x []uint8, rows, cols, dstStride, xStride int) {
+	items, step := rows, itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -53,21 +90,8 @@ func transposeU8Vector(level Level, dst, x []uint8, rows, cols, dstStride, xStri
 	}
 }
 
-//go:noinline
-func transposeU16Vector(level Level, dst, x []uint16, rows, cols, dstStride, xStride int) {
-	race.WriteRows(dst, rows, dstStride)
-	race.ReadRows(x, cols, xStride)
-	items := rows
-	if isOneRun(items, cols) {
-		switch level {
-		case AVX512:
-			asm.TransposeU16AVX512(dst, x, rows, cols, dstStride, xStride)
-		default:
-			asm.TransposeU16AVX2(dst, x, rows, cols, dstStride, xStride)
-		}
-		return
-	}
-	step := itemsPerRun(cols)
+func transposeU16InRuns(level Level, dst, x []uint16, rows, cols, dstStride, xStride int) {
+	items, step := rows, itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -79,21 +103,8 @@ func transposeU16Vector(level Level, dst, x []uint16, rows, cols, dstStride, xSt
 	}
 }
 
-//go:noinline
-func transposeU32Vector(level Level, dst, x []uint32, rows, cols, dstStride, xStride int) {
-	race.WriteRows(dst, rows, dstStride)
-	race.ReadRows(x, cols, xStride)
-	items := rows
-	if isOneRun(items, cols) {
-		switch level {
-		case AVX512:
-			asm.TransposeU32AVX512(dst, x, rows, cols, dstStride, xStride)
-		default:
-			asm.TransposeU32AVX2(dst, x, rows, cols, dstStride, xStride)
-		}
-		return
-	}
-	step := itemsPerRun(cols)
+func transposeU32InRuns(level Level, dst, x []uint32, rows, cols, dstStride, xStride int) {
+	items, step := rows, itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -105,21 +116,8 @@ func transposeU32Vector(level Level, dst, x []uint32, rows, cols, dstStride, xSt
 	}
 }
 
-//go:noinline
-func transposeU64Vector(level Level, dst, x []uint64, rows, cols, dstStride, xStride int) {
-	race.WriteRows(dst, rows, dstStride)
-	race.ReadRows(x, cols, xStride)
-	items := rows
-	if isOneRun(items, cols) {
-		switch level {
-		case AVX512:
-			asm.TransposeU64AVX512(dst, x, rows, cols, dstStride, xStride)
-		default:
-			asm.TransposeU64AVX2(dst, x, rows, cols, dstStride, xStride)
-		}
-		return
-	}
-	step := itemsPerRun(cols)
+func transposeU64InRuns(level Level, dst, x []uint64, rows, cols, dstStride, xStride int) {
+	items, step := rows, itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

@@ -12,79 +12,77 @@ import (
 )
 
 // Transpose is [generic.Transpose] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Transpose[T elem.Element](level Level, dst, x []T, rows, cols, dstStride, xStride int) {
 	switch {
 	case level != Generic && elem.Size[T]() == 1:
-		transposeU8Vector(level, elem.Slice[uint8](dst), elem.Slice[uint8](x), rows, cols, dstStride, xStride)
+		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
+		race.WriteRows(dst, rows, dstStride)
+		race.ReadRows(x, cols, xStride)
+		if !isOneRun(rows, cols) {
+			transposeU8InRuns(level, dst, x, rows, cols, dstStride, xStride)
+			return
+		}
+		asm.TransposeU8NEON(dst, x, rows, cols, dstStride, xStride)
 	case level != Generic && elem.Size[T]() == 2:
-		transposeU16Vector(level, elem.Slice[uint16](dst), elem.Slice[uint16](x), rows, cols, dstStride, xStride)
+		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
+		race.WriteRows(dst, rows, dstStride)
+		race.ReadRows(x, cols, xStride)
+		if !isOneRun(rows, cols) {
+			transposeU16InRuns(level, dst, x, rows, cols, dstStride, xStride)
+			return
+		}
+		asm.TransposeU16NEON(dst, x, rows, cols, dstStride, xStride)
 	case level != Generic && elem.Size[T]() == 4:
-		transposeU32Vector(level, elem.Slice[uint32](dst), elem.Slice[uint32](x), rows, cols, dstStride, xStride)
+		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
+		race.WriteRows(dst, rows, dstStride)
+		race.ReadRows(x, cols, xStride)
+		if !isOneRun(rows, cols) {
+			transposeU32InRuns(level, dst, x, rows, cols, dstStride, xStride)
+			return
+		}
+		asm.TransposeU32NEON(dst, x, rows, cols, dstStride, xStride)
 	case level != Generic && elem.Size[T]() == 8:
-		transposeU64Vector(level, elem.Slice[uint64](dst), elem.Slice[uint64](x), rows, cols, dstStride, xStride)
+		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
+		race.WriteRows(dst, rows, dstStride)
+		race.ReadRows(x, cols, xStride)
+		if !isOneRun(rows, cols) {
+			transposeU64InRuns(level, dst, x, rows, cols, dstStride, xStride)
+			return
+		}
+		asm.TransposeU64NEON(dst, x, rows, cols, dstStride, xStride)
 	default:
 		generic.Transpose(dst, x, rows, cols, dstStride, xStride)
 	}
 }
 
-//go:noinline
-func transposeU8Vector(level Level, dst, x []uint8, rows, cols, dstStride, xStride int) {
-	race.WriteRows(dst, rows, dstStride)
-	race.ReadRows(x, cols, xStride)
-	items := rows
-	if isOneRun(items, cols) {
-		asm.TransposeU8NEON(dst, x, rows, cols, dstStride, xStride)
-		return
-	}
-	step := itemsPerRun(cols)
+func transposeU8InRuns(level Level, dst, x []uint8, rows, cols, dstStride, xStride int) {
+	items, step := rows, itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.TransposeU8NEON(dst[at:], x[at*xStride:], end-at, cols, dstStride, xStride)
 	}
 }
 
-//go:noinline
-func transposeU16Vector(level Level, dst, x []uint16, rows, cols, dstStride, xStride int) {
-	race.WriteRows(dst, rows, dstStride)
-	race.ReadRows(x, cols, xStride)
-	items := rows
-	if isOneRun(items, cols) {
-		asm.TransposeU16NEON(dst, x, rows, cols, dstStride, xStride)
-		return
-	}
-	step := itemsPerRun(cols)
+func transposeU16InRuns(level Level, dst, x []uint16, rows, cols, dstStride, xStride int) {
+	items, step := rows, itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.TransposeU16NEON(dst[at:], x[at*xStride:], end-at, cols, dstStride, xStride)
 	}
 }
 
-//go:noinline
-func transposeU32Vector(level Level, dst, x []uint32, rows, cols, dstStride, xStride int) {
-	race.WriteRows(dst, rows, dstStride)
-	race.ReadRows(x, cols, xStride)
-	items := rows
-	if isOneRun(items, cols) {
-		asm.TransposeU32NEON(dst, x, rows, cols, dstStride, xStride)
-		return
-	}
-	step := itemsPerRun(cols)
+func transposeU32InRuns(level Level, dst, x []uint32, rows, cols, dstStride, xStride int) {
+	items, step := rows, itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.TransposeU32NEON(dst[at:], x[at*xStride:], end-at, cols, dstStride, xStride)
 	}
 }
 
-//go:noinline
-func transposeU64Vector(level Level, dst, x []uint64, rows, cols, dstStride, xStride int) {
-	race.WriteRows(dst, rows, dstStride)
-	race.ReadRows(x, cols, xStride)
-	items := rows
-	if isOneRun(items, cols) {
-		asm.TransposeU64NEON(dst, x, rows, cols, dstStride, xStride)
-		return
-	}
-	step := itemsPerRun(cols)
+func transposeU64InRuns(level Level, dst, x []uint64, rows, cols, dstStride, xStride int) {
+	items, step := rows, itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.TransposeU64NEON(dst[at:], x[at*xStride:], end-at, cols, dstStride, xStride)

@@ -12,36 +12,73 @@ import (
 )
 
 // Abs is [generic.Abs] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Abs[T elem.Number](level Level, dst, x []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		absF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x))
-	case level != Generic && elem.Is[float64, T]():
-		absF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x))
-	case level != Generic && elem.Is[int32, T]():
-		absI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x))
-	case level != Generic && elem.Is[int64, T]():
-		absI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](x))
-	default:
-		generic.Abs(dst, x)
-	}
-}
-
-//go:noinline
-func absF32Vector(level Level, dst, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			absF32InRuns(level, dst, x)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.AbsF32AVX512(dst, x)
 		default:
 			asm.AbsF32AVX2(dst, x)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			absF64InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.AbsF64AVX512(dst, x)
+		default:
+			asm.AbsF64AVX2(dst, x)
+		}
+	case level != Generic && elem.Is[int32, T]():
+		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			absI32InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.AbsI32AVX512(dst, x)
+		default:
+			asm.AbsI32AVX2(dst, x)
+		}
+	case level != Generic && elem.Is[int64, T]():
+		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			absI64InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.AbsI64AVX512(dst, x)
+		default:
+			asm.AbsI64AVX2(dst, x)
+		}
+	default:
+		generic.Abs(dst, x)
 	}
-	step := itemsPerRun(1)
+}
+
+func absF32InRuns(level Level, dst, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -62,21 +99,8 @@ func absF32Vector(level Level, dst, x []float32) {
 	}
 }
 
-//go:noinline
-func absF64Vector(level Level, dst, x []float64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.AbsF64AVX512(dst, x)
-		default:
-			asm.AbsF64AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func absF64InRuns(level Level, dst, x []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -97,21 +121,8 @@ func absF64Vector(level Level, dst, x []float64) {
 	}
 }
 
-//go:noinline
-func absI32Vector(level Level, dst, x []int32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.AbsI32AVX512(dst, x)
-		default:
-			asm.AbsI32AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func absI32InRuns(level Level, dst, x []int32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -132,21 +143,8 @@ func absI32Vector(level Level, dst, x []int32) {
 	}
 }
 
-//go:noinline
-func absI64Vector(level Level, dst, x []int64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.AbsI64AVX512(dst, x)
-		default:
-			asm.AbsI64AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func absI64InRuns(level Level, dst, x []int64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -168,36 +166,73 @@ func absI64Vector(level Level, dst, x []int64) {
 }
 
 // Sign is [generic.Sign] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Sign[T elem.Number](level Level, dst, x []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		signF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x))
-	case level != Generic && elem.Is[float64, T]():
-		signF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x))
-	case level != Generic && elem.Is[int32, T]():
-		signI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x))
-	case level != Generic && elem.Is[int64, T]():
-		signI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](x))
-	default:
-		generic.Sign(dst, x)
-	}
-}
-
-//go:noinline
-func signF32Vector(level Level, dst, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			signF32InRuns(level, dst, x)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.SignF32AVX512(dst, x)
 		default:
 			asm.SignF32AVX2(dst, x)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			signF64InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.SignF64AVX512(dst, x)
+		default:
+			asm.SignF64AVX2(dst, x)
+		}
+	case level != Generic && elem.Is[int32, T]():
+		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			signI32InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.SignI32AVX512(dst, x)
+		default:
+			asm.SignI32AVX2(dst, x)
+		}
+	case level != Generic && elem.Is[int64, T]():
+		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			signI64InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.SignI64AVX512(dst, x)
+		default:
+			asm.SignI64AVX2(dst, x)
+		}
+	default:
+		generic.Sign(dst, x)
 	}
-	step := itemsPerRun(1)
+}
+
+func signF32InRuns(level Level, dst, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -218,21 +253,8 @@ func signF32Vector(level Level, dst, x []float32) {
 	}
 }
 
-//go:noinline
-func signF64Vector(level Level, dst, x []float64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.SignF64AVX512(dst, x)
-		default:
-			asm.SignF64AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func signF64InRuns(level Level, dst, x []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -253,21 +275,8 @@ func signF64Vector(level Level, dst, x []float64) {
 	}
 }
 
-//go:noinline
-func signI32Vector(level Level, dst, x []int32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.SignI32AVX512(dst, x)
-		default:
-			asm.SignI32AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func signI32InRuns(level Level, dst, x []int32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -288,21 +297,8 @@ func signI32Vector(level Level, dst, x []int32) {
 	}
 }
 
-//go:noinline
-func signI64Vector(level Level, dst, x []int64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.SignI64AVX512(dst, x)
-		default:
-			asm.SignI64AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func signI64InRuns(level Level, dst, x []int64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -324,34 +320,59 @@ func signI64Vector(level Level, dst, x []int64) {
 }
 
 // Square is [generic.Square] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Square[T elem.Number](level Level, dst, x []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		squareF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x))
-	case level != Generic && elem.Is[float64, T]():
-		squareF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x))
-	case level != Generic && elem.Is[int32, T]():
-		squareI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x))
-	default:
-		generic.Square(dst, x)
-	}
-}
-
-//go:noinline
-func squareF32Vector(level Level, dst, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			squareF32InRuns(level, dst, x)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.SquareF32AVX512(dst, x)
 		default:
 			asm.SquareF32AVX2(dst, x)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			squareF64InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.SquareF64AVX512(dst, x)
+		default:
+			asm.SquareF64AVX2(dst, x)
+		}
+	case level != Generic && elem.Is[int32, T]():
+		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			squareI32InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.SquareI32AVX512(dst, x)
+		default:
+			asm.SquareI32AVX2(dst, x)
+		}
+	default:
+		generic.Square(dst, x)
 	}
-	step := itemsPerRun(1)
+}
+
+func squareF32InRuns(level Level, dst, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -372,21 +393,8 @@ func squareF32Vector(level Level, dst, x []float32) {
 	}
 }
 
-//go:noinline
-func squareF64Vector(level Level, dst, x []float64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.SquareF64AVX512(dst, x)
-		default:
-			asm.SquareF64AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func squareF64InRuns(level Level, dst, x []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -407,21 +415,8 @@ func squareF64Vector(level Level, dst, x []float64) {
 	}
 }
 
-//go:noinline
-func squareI32Vector(level Level, dst, x []int32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.SquareI32AVX512(dst, x)
-		default:
-			asm.SquareI32AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func squareI32InRuns(level Level, dst, x []int32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -443,32 +438,45 @@ func squareI32Vector(level Level, dst, x []int32) {
 }
 
 // Floor is [generic.Floor] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Floor[T elem.Float](level Level, dst, x []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		floorF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x))
-	case level != Generic && elem.Is[float64, T]():
-		floorF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x))
-	default:
-		generic.Floor(dst, x)
-	}
-}
-
-//go:noinline
-func floorF32Vector(level Level, dst, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			floorF32InRuns(level, dst, x)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.FloorF32AVX512(dst, x)
 		default:
 			asm.FloorF32AVX2(dst, x)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			floorF64InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.FloorF64AVX512(dst, x)
+		default:
+			asm.FloorF64AVX2(dst, x)
+		}
+	default:
+		generic.Floor(dst, x)
 	}
-	step := itemsPerRun(1)
+}
+
+func floorF32InRuns(level Level, dst, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -489,21 +497,8 @@ func floorF32Vector(level Level, dst, x []float32) {
 	}
 }
 
-//go:noinline
-func floorF64Vector(level Level, dst, x []float64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.FloorF64AVX512(dst, x)
-		default:
-			asm.FloorF64AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func floorF64InRuns(level Level, dst, x []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -525,32 +520,45 @@ func floorF64Vector(level Level, dst, x []float64) {
 }
 
 // Round is [generic.Round] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Round[T elem.Float](level Level, dst, x []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		roundF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x))
-	case level != Generic && elem.Is[float64, T]():
-		roundF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x))
-	default:
-		generic.Round(dst, x)
-	}
-}
-
-//go:noinline
-func roundF32Vector(level Level, dst, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			roundF32InRuns(level, dst, x)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.RoundF32AVX512(dst, x)
 		default:
 			asm.RoundF32AVX2(dst, x)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			roundF64InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.RoundF64AVX512(dst, x)
+		default:
+			asm.RoundF64AVX2(dst, x)
+		}
+	default:
+		generic.Round(dst, x)
 	}
-	step := itemsPerRun(1)
+}
+
+func roundF32InRuns(level Level, dst, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -571,21 +579,8 @@ func roundF32Vector(level Level, dst, x []float32) {
 	}
 }
 
-//go:noinline
-func roundF64Vector(level Level, dst, x []float64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.RoundF64AVX512(dst, x)
-		default:
-			asm.RoundF64AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func roundF64InRuns(level Level, dst, x []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -607,32 +602,45 @@ func roundF64Vector(level Level, dst, x []float64) {
 }
 
 // Sqrt is [generic.Sqrt] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Sqrt[T elem.Float](level Level, dst, x []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		sqrtF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x))
-	case level != Generic && elem.Is[float64, T]():
-		sqrtF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x))
-	default:
-		generic.Sqrt(dst, x)
-	}
-}
-
-//go:noinline
-func sqrtF32Vector(level Level, dst, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			sqrtF32InRuns(level, dst, x)
+			return
+		}
 		switch level {
 		case AVX512:
 			asm.SqrtF32AVX512(dst, x)
 		default:
 			asm.SqrtF32AVX2(dst, x)
 		}
-		return
+	case level != Generic && elem.Is[float64, T]():
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			sqrtF64InRuns(level, dst, x)
+			return
+		}
+		switch level {
+		case AVX512:
+			asm.SqrtF64AVX512(dst, x)
+		default:
+			asm.SqrtF64AVX2(dst, x)
+		}
+	default:
+		generic.Sqrt(dst, x)
 	}
-	step := itemsPerRun(1)
+}
+
+func sqrtF32InRuns(level Level, dst, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -653,21 +661,8 @@ func sqrtF32Vector(level Level, dst, x []float32) {
 	}
 }
 
-//go:noinline
-func sqrtF64Vector(level Level, dst, x []float64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.SqrtF64AVX512(dst, x)
-		default:
-			asm.SqrtF64AVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(1)
+func sqrtF64InRuns(level Level, dst, x []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))

@@ -12,79 +12,77 @@ import (
 )
 
 // Abs is [generic.Abs] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Abs[T elem.Number](level Level, dst, x []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		absF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x))
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			absF32InRuns(level, dst, x)
+			return
+		}
+		asm.AbsF32NEON(dst, x)
 	case level != Generic && elem.Is[float64, T]():
-		absF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x))
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			absF64InRuns(level, dst, x)
+			return
+		}
+		asm.AbsF64NEON(dst, x)
 	case level != Generic && elem.Is[int32, T]():
-		absI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x))
+		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			absI32InRuns(level, dst, x)
+			return
+		}
+		asm.AbsI32NEON(dst, x)
 	case level != Generic && elem.Is[int64, T]():
-		absI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](x))
+		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			absI64InRuns(level, dst, x)
+			return
+		}
+		asm.AbsI64NEON(dst, x)
 	default:
 		generic.Abs(dst, x)
 	}
 }
 
-//go:noinline
-func absF32Vector(level Level, dst, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.AbsF32NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func absF32InRuns(level Level, dst, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AbsF32NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func absF64Vector(level Level, dst, x []float64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.AbsF64NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func absF64InRuns(level Level, dst, x []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AbsF64NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func absI32Vector(level Level, dst, x []int32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.AbsI32NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func absI32InRuns(level Level, dst, x []int32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AbsI32NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func absI64Vector(level Level, dst, x []int64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.AbsI64NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func absI64InRuns(level Level, dst, x []int64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AbsI64NEON(dst[at:end], x[at:end])
@@ -92,79 +90,77 @@ func absI64Vector(level Level, dst, x []int64) {
 }
 
 // Sign is [generic.Sign] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Sign[T elem.Number](level Level, dst, x []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		signF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x))
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			signF32InRuns(level, dst, x)
+			return
+		}
+		asm.SignF32NEON(dst, x)
 	case level != Generic && elem.Is[float64, T]():
-		signF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x))
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			signF64InRuns(level, dst, x)
+			return
+		}
+		asm.SignF64NEON(dst, x)
 	case level != Generic && elem.Is[int32, T]():
-		signI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x))
+		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			signI32InRuns(level, dst, x)
+			return
+		}
+		asm.SignI32NEON(dst, x)
 	case level != Generic && elem.Is[int64, T]():
-		signI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](x))
+		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			signI64InRuns(level, dst, x)
+			return
+		}
+		asm.SignI64NEON(dst, x)
 	default:
 		generic.Sign(dst, x)
 	}
 }
 
-//go:noinline
-func signF32Vector(level Level, dst, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.SignF32NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func signF32InRuns(level Level, dst, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SignF32NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func signF64Vector(level Level, dst, x []float64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.SignF64NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func signF64InRuns(level Level, dst, x []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SignF64NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func signI32Vector(level Level, dst, x []int32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.SignI32NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func signI32InRuns(level Level, dst, x []int32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SignI32NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func signI64Vector(level Level, dst, x []int64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.SignI64NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func signI64InRuns(level Level, dst, x []int64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SignI64NEON(dst[at:end], x[at:end])
@@ -172,61 +168,60 @@ func signI64Vector(level Level, dst, x []int64) {
 }
 
 // Square is [generic.Square] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Square[T elem.Number](level Level, dst, x []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		squareF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x))
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			squareF32InRuns(level, dst, x)
+			return
+		}
+		asm.SquareF32NEON(dst, x)
 	case level != Generic && elem.Is[float64, T]():
-		squareF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x))
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			squareF64InRuns(level, dst, x)
+			return
+		}
+		asm.SquareF64NEON(dst, x)
 	case level != Generic && elem.Is[int32, T]():
-		squareI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](x))
+		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			squareI32InRuns(level, dst, x)
+			return
+		}
+		asm.SquareI32NEON(dst, x)
 	default:
 		generic.Square(dst, x)
 	}
 }
 
-//go:noinline
-func squareF32Vector(level Level, dst, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.SquareF32NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func squareF32InRuns(level Level, dst, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SquareF32NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func squareF64Vector(level Level, dst, x []float64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.SquareF64NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func squareF64InRuns(level Level, dst, x []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SquareF64NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func squareI32Vector(level Level, dst, x []int32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.SquareI32NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func squareI32InRuns(level Level, dst, x []int32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SquareI32NEON(dst[at:end], x[at:end])
@@ -234,43 +229,43 @@ func squareI32Vector(level Level, dst, x []int32) {
 }
 
 // Floor is [generic.Floor] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Floor[T elem.Float](level Level, dst, x []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		floorF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x))
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			floorF32InRuns(level, dst, x)
+			return
+		}
+		asm.FloorF32NEON(dst, x)
 	case level != Generic && elem.Is[float64, T]():
-		floorF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x))
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			floorF64InRuns(level, dst, x)
+			return
+		}
+		asm.FloorF64NEON(dst, x)
 	default:
 		generic.Floor(dst, x)
 	}
 }
 
-//go:noinline
-func floorF32Vector(level Level, dst, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.FloorF32NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func floorF32InRuns(level Level, dst, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FloorF32NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func floorF64Vector(level Level, dst, x []float64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.FloorF64NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func floorF64InRuns(level Level, dst, x []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FloorF64NEON(dst[at:end], x[at:end])
@@ -278,43 +273,43 @@ func floorF64Vector(level Level, dst, x []float64) {
 }
 
 // Round is [generic.Round] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Round[T elem.Float](level Level, dst, x []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		roundF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x))
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			roundF32InRuns(level, dst, x)
+			return
+		}
+		asm.RoundF32NEON(dst, x)
 	case level != Generic && elem.Is[float64, T]():
-		roundF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x))
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			roundF64InRuns(level, dst, x)
+			return
+		}
+		asm.RoundF64NEON(dst, x)
 	default:
 		generic.Round(dst, x)
 	}
 }
 
-//go:noinline
-func roundF32Vector(level Level, dst, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.RoundF32NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func roundF32InRuns(level Level, dst, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.RoundF32NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func roundF64Vector(level Level, dst, x []float64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.RoundF64NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func roundF64InRuns(level Level, dst, x []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.RoundF64NEON(dst[at:end], x[at:end])
@@ -322,43 +317,43 @@ func roundF64Vector(level Level, dst, x []float64) {
 }
 
 // Sqrt is [generic.Sqrt] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
 func Sqrt[T elem.Float](level Level, dst, x []T) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		sqrtF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x))
+		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			sqrtF32InRuns(level, dst, x)
+			return
+		}
+		asm.SqrtF32NEON(dst, x)
 	case level != Generic && elem.Is[float64, T]():
-		sqrtF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x))
+		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
+		race.Write(dst)
+		race.Read(x)
+		if !isOneRun(len(dst), 1) {
+			sqrtF64InRuns(level, dst, x)
+			return
+		}
+		asm.SqrtF64NEON(dst, x)
 	default:
 		generic.Sqrt(dst, x)
 	}
 }
 
-//go:noinline
-func sqrtF32Vector(level Level, dst, x []float32) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.SqrtF32NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func sqrtF32InRuns(level Level, dst, x []float32) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SqrtF32NEON(dst[at:end], x[at:end])
 	}
 }
 
-//go:noinline
-func sqrtF64Vector(level Level, dst, x []float64) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		asm.SqrtF64NEON(dst, x)
-		return
-	}
-	step := itemsPerRun(1)
+func sqrtF64InRuns(level Level, dst, x []float64) {
+	items, step := len(dst), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SqrtF64NEON(dst[at:end], x[at:end])

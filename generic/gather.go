@@ -47,6 +47,15 @@ func Gather[T elem.Element, I elem.Index](dst, x []T, idx []I) {
 	}
 }
 
+// GatherIfInside is Gather if every index is inside x, and otherwise writes nothing.
+// The length of x is from 1 to math.MaxInt32.
+func GatherIfInside[T elem.Element, I elem.Index](dst, x []T, idx []I) (done bool) {
+	if done = CountOutside(idx, 0, I(len(x)-1)) == 0; done {
+		Gather(dst, x, idx)
+	}
+	return done
+}
+
 // Pick sets dst[row] to element idx[row] of that row of x.
 func Pick[T elem.Element, I elem.Index](dst, x []T, cols int, idx []I) {
 	for row, i := range idx {

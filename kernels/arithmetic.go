@@ -7,8 +7,8 @@ import (
 
 // Add sets dst[i] to a[i] + b[i]. Integers wrap.
 func Add[T Number](dst, a, b []T) error {
-	if err := check.Binary("kernels.Add", dst, a, b); err != nil {
-		return err
+	if !check.Paired(dst, a) || !check.Paired(dst, b) {
+		return check.Binary("kernels.Add", dst, a, b)
 	}
 	dispatch.Add(dispatch.Active(), dst, a, b)
 	return nil
@@ -16,8 +16,8 @@ func Add[T Number](dst, a, b []T) error {
 
 // Subtract sets dst[i] to a[i] - b[i]. Integers wrap.
 func Subtract[T Number](dst, a, b []T) error {
-	if err := check.Binary("kernels.Subtract", dst, a, b); err != nil {
-		return err
+	if !check.Paired(dst, a) || !check.Paired(dst, b) {
+		return check.Binary("kernels.Subtract", dst, a, b)
 	}
 	dispatch.Subtract(dispatch.Active(), dst, a, b)
 	return nil
@@ -25,8 +25,8 @@ func Subtract[T Number](dst, a, b []T) error {
 
 // Multiply sets dst[i] to a[i] * b[i]. Integers wrap.
 func Multiply[T Number](dst, a, b []T) error {
-	if err := check.Binary("kernels.Multiply", dst, a, b); err != nil {
-		return err
+	if !check.Paired(dst, a) || !check.Paired(dst, b) {
+		return check.Binary("kernels.Multiply", dst, a, b)
 	}
 	dispatch.Multiply(dispatch.Active(), dst, a, b)
 	return nil
@@ -34,8 +34,8 @@ func Multiply[T Number](dst, a, b []T) error {
 
 // Divide sets dst[i] to a[i] / b[i]. A zero divisor gives ±Inf or NaN.
 func Divide[T Float](dst, a, b []T) error {
-	if err := check.Binary("kernels.Divide", dst, a, b); err != nil {
-		return err
+	if !check.Paired(dst, a) || !check.Paired(dst, b) {
+		return check.Binary("kernels.Divide", dst, a, b)
 	}
 	dispatch.Divide(dispatch.Active(), dst, a, b)
 	return nil
@@ -43,8 +43,8 @@ func Divide[T Float](dst, a, b []T) error {
 
 // AddScalar is [Add] with the same b for every element.
 func AddScalar[T Number](dst, a []T, b T) error {
-	if err := check.Elementwise("kernels.AddScalar", dst, "a", a); err != nil {
-		return err
+	if !check.Paired(dst, a) {
+		return check.Elementwise("kernels.AddScalar", dst, "a", a)
 	}
 	dispatch.AddScalar(dispatch.Active(), dst, a, b)
 	return nil
@@ -52,8 +52,8 @@ func AddScalar[T Number](dst, a []T, b T) error {
 
 // SubtractScalar is [Subtract] with the same b for every element.
 func SubtractScalar[T Number](dst, a []T, b T) error {
-	if err := check.Elementwise("kernels.SubtractScalar", dst, "a", a); err != nil {
-		return err
+	if !check.Paired(dst, a) {
+		return check.Elementwise("kernels.SubtractScalar", dst, "a", a)
 	}
 	dispatch.SubtractScalar(dispatch.Active(), dst, a, b)
 	return nil
@@ -61,8 +61,8 @@ func SubtractScalar[T Number](dst, a []T, b T) error {
 
 // MultiplyScalar is [Multiply] with the same b for every element.
 func MultiplyScalar[T Number](dst, a []T, b T) error {
-	if err := check.Elementwise("kernels.MultiplyScalar", dst, "a", a); err != nil {
-		return err
+	if !check.Paired(dst, a) {
+		return check.Elementwise("kernels.MultiplyScalar", dst, "a", a)
 	}
 	dispatch.MultiplyScalar(dispatch.Active(), dst, a, b)
 	return nil
@@ -71,8 +71,8 @@ func MultiplyScalar[T Number](dst, a []T, b T) error {
 // DivideScalar is [Divide] with the same b for every element.
 // It divides: multiplying by 1/b is faster, but rounds twice.
 func DivideScalar[T Float](dst, a []T, b T) error {
-	if err := check.Elementwise("kernels.DivideScalar", dst, "a", a); err != nil {
-		return err
+	if !check.Paired(dst, a) {
+		return check.Elementwise("kernels.DivideScalar", dst, "a", a)
 	}
 	dispatch.DivideScalar(dispatch.Active(), dst, a, b)
 	return nil
@@ -81,8 +81,8 @@ func DivideScalar[T Float](dst, a []T, b T) error {
 // ScaleShift sets dst[i] to x[i]*scale + shift. The product is rounded before
 // the addition on every CPU, so it equals [MultiplyScalar] and then [AddScalar].
 func ScaleShift[T Number](dst, x []T, scale, shift T) error {
-	if err := check.Elementwise("kernels.ScaleShift", dst, "x", x); err != nil {
-		return err
+	if !check.Paired(dst, x) {
+		return check.Elementwise("kernels.ScaleShift", dst, "x", x)
 	}
 	dispatch.ScaleShift(dispatch.Active(), dst, x, scale, shift)
 	return nil
@@ -90,8 +90,8 @@ func ScaleShift[T Number](dst, x []T, scale, shift T) error {
 
 // Abs sets dst[i] to |x[i]|. The most negative integer of a type stays as it is.
 func Abs[T Number](dst, x []T) error {
-	if err := check.Elementwise("kernels.Abs", dst, "x", x); err != nil {
-		return err
+	if !check.Paired(dst, x) {
+		return check.Elementwise("kernels.Abs", dst, "x", x)
 	}
 	dispatch.Abs(dispatch.Active(), dst, x)
 	return nil
@@ -100,8 +100,8 @@ func Abs[T Number](dst, x []T) error {
 // Sign sets dst[i] to -1, 0 or 1 as x[i] is below, at or above zero.
 // Both zeros give +0, and so does NaN.
 func Sign[T Number](dst, x []T) error {
-	if err := check.Elementwise("kernels.Sign", dst, "x", x); err != nil {
-		return err
+	if !check.Paired(dst, x) {
+		return check.Elementwise("kernels.Sign", dst, "x", x)
 	}
 	dispatch.Sign(dispatch.Active(), dst, x)
 	return nil
@@ -109,8 +109,8 @@ func Sign[T Number](dst, x []T) error {
 
 // Square sets dst[i] to x[i] * x[i]. Integers wrap.
 func Square[T Number](dst, x []T) error {
-	if err := check.Elementwise("kernels.Square", dst, "x", x); err != nil {
-		return err
+	if !check.Paired(dst, x) {
+		return check.Elementwise("kernels.Square", dst, "x", x)
 	}
 	dispatch.Square(dispatch.Active(), dst, x)
 	return nil
@@ -118,8 +118,8 @@ func Square[T Number](dst, x []T) error {
 
 // Floor rounds each element down to a whole number.
 func Floor[T Float](dst, x []T) error {
-	if err := check.Elementwise("kernels.Floor", dst, "x", x); err != nil {
-		return err
+	if !check.Paired(dst, x) {
+		return check.Elementwise("kernels.Floor", dst, "x", x)
 	}
 	dispatch.Floor(dispatch.Active(), dst, x)
 	return nil
@@ -128,8 +128,8 @@ func Floor[T Float](dst, x []T) error {
 // Round rounds each element to the nearest whole number. Ties go to the even
 // one, as in NumPy and [math.RoundToEven] but not [math.Round].
 func Round[T Float](dst, x []T) error {
-	if err := check.Elementwise("kernels.Round", dst, "x", x); err != nil {
-		return err
+	if !check.Paired(dst, x) {
+		return check.Elementwise("kernels.Round", dst, "x", x)
 	}
 	dispatch.Round(dispatch.Active(), dst, x)
 	return nil
@@ -137,8 +137,8 @@ func Round[T Float](dst, x []T) error {
 
 // Sqrt sets dst[i] to √x[i], correctly rounded. Below zero it is NaN.
 func Sqrt[T Float](dst, x []T) error {
-	if err := check.Elementwise("kernels.Sqrt", dst, "x", x); err != nil {
-		return err
+	if !check.Paired(dst, x) {
+		return check.Elementwise("kernels.Sqrt", dst, "x", x)
 	}
 	dispatch.Sqrt(dispatch.Active(), dst, x)
 	return nil

@@ -9,8 +9,8 @@ import (
 // Minimum sets dst[i] to a[i] if that is NaN or less than b[i], else to b[i].
 // So a NaN on either side comes out, and of two zeros the second.
 func Minimum[T Number](dst, a, b []T) error {
-	if err := check.Binary("kernels.Minimum", dst, a, b); err != nil {
-		return err
+	if !check.Paired(dst, a) || !check.Paired(dst, b) {
+		return check.Binary("kernels.Minimum", dst, a, b)
 	}
 	dispatch.Minimum(dispatch.Active(), dst, a, b)
 	return nil
@@ -18,8 +18,8 @@ func Minimum[T Number](dst, a, b []T) error {
 
 // Maximum sets dst[i] to a[i] if that is NaN or greater than b[i], else to b[i].
 func Maximum[T Number](dst, a, b []T) error {
-	if err := check.Binary("kernels.Maximum", dst, a, b); err != nil {
-		return err
+	if !check.Paired(dst, a) || !check.Paired(dst, b) {
+		return check.Binary("kernels.Maximum", dst, a, b)
 	}
 	dispatch.Maximum(dispatch.Active(), dst, a, b)
 	return nil
@@ -27,8 +27,8 @@ func Maximum[T Number](dst, a, b []T) error {
 
 // MinimumScalar is [Minimum] with the same b for every element.
 func MinimumScalar[T Number](dst, a []T, b T) error {
-	if err := check.Elementwise("kernels.MinimumScalar", dst, "a", a); err != nil {
-		return err
+	if !check.Paired(dst, a) {
+		return check.Elementwise("kernels.MinimumScalar", dst, "a", a)
 	}
 	dispatch.MinimumScalar(dispatch.Active(), dst, a, b)
 	return nil
@@ -36,8 +36,8 @@ func MinimumScalar[T Number](dst, a []T, b T) error {
 
 // MaximumScalar is [Maximum] with the same b for every element.
 func MaximumScalar[T Number](dst, a []T, b T) error {
-	if err := check.Elementwise("kernels.MaximumScalar", dst, "a", a); err != nil {
-		return err
+	if !check.Paired(dst, a) {
+		return check.Elementwise("kernels.MaximumScalar", dst, "a", a)
 	}
 	dispatch.MaximumScalar(dispatch.Active(), dst, a, b)
 	return nil
@@ -52,8 +52,8 @@ func MaximumScalar[T Number](dst, a []T, b T) error {
 //
 // NaN and −0 stay, lo > hi gives hi, and a NaN bound gives NaN.
 func Clip[T Number](dst, x []T, lo, hi T) error {
-	if err := check.Elementwise("kernels.Clip", dst, "x", x); err != nil {
-		return err
+	if !check.Paired(dst, x) {
+		return check.Elementwise("kernels.Clip", dst, "x", x)
 	}
 	dispatch.Clip(dispatch.Active(), dst, x, lo, hi)
 	return nil

@@ -16,8 +16,8 @@ import (
 //
 // Conversions to and from float32 are vector code.
 func Convert[D, S Number](dst []D, x []S) error {
-	if err := check.Elementwise("kernels.Convert", dst, "x", x); err != nil {
-		return err
+	if !check.Paired(dst, x) {
+		return check.Elementwise("kernels.Convert", dst, "x", x)
 	}
 	flat.Convert(dispatch.Active(), dst, x)
 	return nil
@@ -26,8 +26,8 @@ func Convert[D, S Number](dst []D, x []S) error {
 // ToFloat16 rounds each element to the nearest half float, subnormals included
 // and ties to even. From 65520 up that is +Inf. NaN stays NaN.
 func ToFloat16(dst []Float16, x []float32) error {
-	if err := check.Elementwise("kernels.ToFloat16", dst, "x", x); err != nil {
-		return err
+	if !check.Paired(dst, x) {
+		return check.Elementwise("kernels.ToFloat16", dst, "x", x)
 	}
 	dispatch.ToFloat16(dispatch.Active(), elem.Slice[uint16](dst), x)
 	return nil
@@ -35,8 +35,8 @@ func ToFloat16(dst []Float16, x []float32) error {
 
 // FromFloat16 sets dst[i] to the exact value of x[i].
 func FromFloat16(dst []float32, x []Float16) error {
-	if err := check.Elementwise("kernels.FromFloat16", dst, "x", x); err != nil {
-		return err
+	if !check.Paired(dst, x) {
+		return check.Elementwise("kernels.FromFloat16", dst, "x", x)
 	}
 	dispatch.FromFloat16(dispatch.Active(), dst, elem.Slice[uint16](x))
 	return nil
@@ -45,8 +45,8 @@ func FromFloat16(dst []float32, x []Float16) error {
 // ToBFloat16 rounds each element to the nearest bfloat16, subnormals included
 // and ties to even. The very largest float32s round to ±Inf. NaN stays NaN.
 func ToBFloat16(dst []BFloat16, x []float32) error {
-	if err := check.Elementwise("kernels.ToBFloat16", dst, "x", x); err != nil {
-		return err
+	if !check.Paired(dst, x) {
+		return check.Elementwise("kernels.ToBFloat16", dst, "x", x)
 	}
 	dispatch.ToBFloat16(dispatch.Active(), elem.Slice[uint16](dst), x)
 	return nil
@@ -54,8 +54,8 @@ func ToBFloat16(dst []BFloat16, x []float32) error {
 
 // FromBFloat16 sets dst[i] to the exact value of x[i].
 func FromBFloat16(dst []float32, x []BFloat16) error {
-	if err := check.Elementwise("kernels.FromBFloat16", dst, "x", x); err != nil {
-		return err
+	if !check.Paired(dst, x) {
+		return check.Elementwise("kernels.FromBFloat16", dst, "x", x)
 	}
 	dispatch.FromBFloat16(dispatch.Active(), dst, elem.Slice[uint16](x))
 	return nil

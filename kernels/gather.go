@@ -1,6 +1,8 @@
 package kernels
 
 import (
+	"math"
+
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/internal/check"
 	"github.com/lanes/lanes/internal/flat"
@@ -21,10 +23,12 @@ const (
 // Gather sets dst[i] to x[idx[i]].
 func Gather[T Element, I Index](dst, x []T, idx []I, mode IndexMode) error {
 	const fn = "kernels.Gather"
-	if uint(mode) <= uint(Wrap) && flat.GatherFew(dst, x, idx) {
+	const few = 1024 // indices, which one call of assembly checks and uses
+	level := dispatch.Active()
+	if len(idx) <= few && len(dst) == len(idx) && uint(len(x)-1) < math.MaxInt32 && uint(mode) <= uint(Wrap) &&
+		!check.Overlaps(dst, x) && !check.Overlaps(dst, idx) && dispatch.GatherIfInside(level, dst, x, idx) {
 		return nil
 	}
-	level := dispatch.Active()
 	if err := check.Length(fn, "dst", len(dst), "the length of idx", len(idx)); err != nil {
 		return err
 	}

@@ -63,8 +63,8 @@ func CompareScalar[T Number](dst []bool, a []T, b T, r Relation) error {
 
 // And sets dst[i] to a[i] && b[i].
 func And(dst, a, b []bool) error {
-	if err := check.Binary("kernels.And", dst, a, b); err != nil {
-		return err
+	if !check.Paired(dst, a) || !check.Paired(dst, b) {
+		return check.Binary("kernels.And", dst, a, b)
 	}
 	dispatch.And(dispatch.Active(), dst, a, b)
 	return nil
@@ -72,8 +72,8 @@ func And(dst, a, b []bool) error {
 
 // Or sets dst[i] to a[i] || b[i].
 func Or(dst, a, b []bool) error {
-	if err := check.Binary("kernels.Or", dst, a, b); err != nil {
-		return err
+	if !check.Paired(dst, a) || !check.Paired(dst, b) {
+		return check.Binary("kernels.Or", dst, a, b)
 	}
 	dispatch.Or(dispatch.Active(), dst, a, b)
 	return nil
@@ -81,8 +81,8 @@ func Or(dst, a, b []bool) error {
 
 // Not sets dst[i] to !x[i].
 func Not(dst, x []bool) error {
-	if err := check.Elementwise("kernels.Not", dst, "x", x); err != nil {
-		return err
+	if !check.Paired(dst, x) {
+		return check.Elementwise("kernels.Not", dst, "x", x)
 	}
 	dispatch.Not(dispatch.Active(), dst, x)
 	return nil

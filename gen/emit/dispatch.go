@@ -18,9 +18,9 @@ func dispatchEntries(a arch, entries []*entry) string {
 	var s source
 	for _, e := range entries {
 		e.writeEntry(&s, a)
-		if len(a.backends) > 0 {
+		if len(a.backends) > 0 && e.Split.Items != "" {
 			for _, v := range e.variants {
-				e.writeVariant(&s, a, v)
+				e.writeRuns(&s, a, v)
 			}
 		}
 	}
@@ -29,16 +29,20 @@ func dispatchEntries(a arch, entries []*entry) string {
 
 func bySize(typeParam field) bool { return typeParam.typ == "Element" || typeParam.typ == "Index" }
 
-func (v *variant) private() string { return strings.ToLower(v.name[:1]) + v.name[1:] + "Vector" }
+func (v *variant) inRuns() string { return strings.ToLower(v.name[:1]) + v.name[1:] + "InRuns" }
 
 // writeEntry writes the exported function, which chooses by type. The compiler
-// settles that choice for each instantiation.
+// settles that choice for each instantiation. Its prologue is a preemption point
+// for callers that bound the work themselves, so it must not be inlined.
 func (e *entry) writeEntry(s *source, a arch) {
 	typeParams := join(e.typeParams, func(_ int, p field) string { return p.name + " elem." + p.typ })
 	if typeParams != "" {
 		typeParams = "[" + typeParams + "]"
 	}
 	s.line("// ", e.Name, " is [generic.", e.Name, "] at the given level. It is plumbing: see the package's doc.")
+	if len(a.backends) > 0 {
+		s.line("//\n//go:noinline")
+	}
 	s.line("func ", e.Name, typeParams, "(level Level, ", declare(e.params), ")", e.resultList(), " {")
 	fallback := "generic." + e.Name + "(" + names(e.params) + ")"
 	if len(e.results) > 0 {
@@ -51,17 +55,7 @@ func (e *entry) writeEntry(s *source, a arch) {
 	s.line("switch {")
 	for _, v := range e.variants {
 		s.line("case ", e.condition(v), ":")
-		args := join(e.params, func(i int, p field) string { return convert(p, v.params[i].typ) })
-		call := v.private() + "(level, " + args + ")"
-		switch {
-		case len(e.results) == 0:
-			s.line(call)
-		case slices.Equal(e.results, v.results):
-			s.line("return ", call)
-		default:
-			s.line(names(v.results), " := ", call)
-			s.line("return ", join(v.results, func(i int, r field) string { return convert(r, e.results[i].typ) }))
-		}
+		e.writeCase(s, a, v)
 	}
 	s.line("default:\n", fallback, "\n}\n}\n")
 }
@@ -90,11 +84,17 @@ func convert(f field, to string) string {
 	return "elem.Bits[" + to + "](" + f.name + ")"
 }
 
-// writeVariant writes the function that calls assembly. Its own prologue is a
-// preemption point for callers that bound the work themselves.
-func (e *entry) writeVariant(s *source, a arch, v *variant) {
-	s.line("//go:noinline")
-	s.line("func ", v.private(), "(level Level, ", declare(v.params), ")", v.resultList(), " {")
+// writeCase calls a variant's assembly: directly if one call will do, since a further frame would show in short calls.
+func (e *entry) writeCase(s *source, a arch, v *variant) {
+	var from, to []string
+	for i, p := range e.params {
+		if converted := convert(p, v.params[i].typ); converted != p.name {
+			from, to = append(from, converted), append(to, p.name)
+		}
+	}
+	if len(to) > 0 {
+		s.line(strings.Join(to, ", "), " := ", strings.Join(from, ", "))
+	}
 	for _, p := range v.params {
 		access := map[bool]string{false: "Read", true: "Write"}[v.written[p.name]]
 		if rows, ok := e.Strided[p.name]; ok {
@@ -103,35 +103,34 @@ func (e *entry) writeVariant(s *source, a arch, v *variant) {
 			s.line("race.", access, "(", p.name, ")")
 		}
 	}
-	if split := e.split(v); split.Items == "" {
-		v.writeCall(s, a)
-	} else {
-		e.writeRuns(s, a, v, split)
-	}
-	s.line("}\n")
-}
-
-// writeCall writes one call with all the arguments.
-func (v *variant) writeCall(s *source, a arch) {
-	prefix := ""
-	if len(v.results) > 0 {
-		prefix = "return "
+	if split := e.split(v); split.Items != "" {
+		s.line("if !isOneRun(", split.Items, ", ", cmp.Or(split.Cost, "1"), ") {")
+		if s.line(e.returning(v, v.inRuns()+"(level, "+names(v.params)+")")); len(e.results) == 0 {
+			s.line("return")
+		}
+		s.line("}")
 	}
 	writeSwitch(s, a, func(isa simd.ISA) string {
-		return prefix + "asm." + v.function(isa, false) + "(" + names(v.params) + ")"
+		return e.returning(v, "asm."+v.function(isa, false)+"("+names(v.params)+")")
 	})
 }
 
-// writeRuns writes the loop over runs, after a short cut for calls that are a single run.
-func (e *entry) writeRuns(s *source, a arch, v *variant, split Split) {
-	cost, limit, prefix := cmp.Or(split.Cost, "1"), "items", ""
-	s.line("items := ", split.Items)
-	s.line("if isOneRun(items, ", cost, ") {")
-	if v.writeCall(s, a); len(v.results) == 0 {
-		s.line("return")
+// returning makes the call, and returns its results, if any, in the entry's types.
+func (e *entry) returning(v *variant, call string) string {
+	switch {
+	case len(e.results) == 0:
+		return call
+	case slices.Equal(e.results, v.results):
+		return "return " + call
 	}
-	s.line("}")
-	s.line("step := itemsPerRun(", cost, ")")
+	return names(v.results) + " := " + call + "\nreturn " + join(v.results, func(i int, r field) string { return convert(r, e.results[i].typ) })
+}
+
+// writeRuns writes the function that cuts a long call into runs.
+func (e *entry) writeRuns(s *source, a arch, v *variant) {
+	split, limit, prefix := e.split(v), "items", ""
+	s.line("func ", v.inRuns(), "(level Level, ", declare(v.params), ")", v.resultList(), " {")
+	s.line("items, step := ", split.Items, ", itemsPerRun(", cmp.Or(split.Cost, "1"), ")")
 	if a.streams(e) {
 		s.line("aligned := streamFrom(", v.params[0].name, ")")
 		limit = "runLimit(at, aligned, items)"
@@ -152,6 +151,7 @@ func (e *entry) writeRuns(s *source, a arch, v *variant, split Split) {
 	if len(v.results) > 0 {
 		s.line("return count")
 	}
+	s.line("}\n")
 }
 
 func writeSwitch(s *source, a arch, call func(simd.ISA) string) {

@@ -31,6 +31,10 @@ func init() {
 			Tester: "gather", Body: gather(false),
 		},
 		emit.Kernel{
+			Name: "GatherIfInside", Signature: "[T Element, I Index](dst, x []T, idx []I) (done bool)", Types: types,
+			Tester: "gatherIfInside", Body: gatherIfInside,
+		},
+		emit.Kernel{
 			Name: "Pick", Signature: "[T Element, I Index](dst, x []T, cols int, idx []I)", Types: types,
 			Split:  emit.Split{Items: "len(idx)", Cost: "8", Args: "dst[at:end], x[at*cols:end*cols], cols, idx[at:end]"},
 			Tester: "pick", Body: gather(true),
@@ -55,16 +59,18 @@ func countOutside(f *simd.Func) {
 	f.Return(simd.Tree(counts, simd.Vec.Add).Reduce(simd.Vec.Add).Lane(0))
 }
 
-// anyOutside takes the maxima of 32-bit halves, one operation for each vector.
+func anyOutside(f *simd.Func) { f.Return(lanesOutside(f, f.SplatArg("hi")).Count()) }
+
+// lanesOutside takes the maxima of 32-bit halves, one operation for each vector.
 // A bit in a high half, such as a sign, is beyond hi whatever the low half is.
-func anyOutside(f *simd.Func) {
+func lanesOutside(f *simd.Func, hi simd.Vec) simd.Mask {
 	idx := f.Slice("idx")
 	t, most := idx.Elem.Unsigned(), accumulators(4, f.Splat(simd.U32, 0))
 	f.Each(f.Len("idx"), t, 2*len(most), func(s simd.Span) {
 		slot := most[s.Slot%len(most)]
 		slot.Set(slot.Max(s.Load(idx).As(simd.U32)))
 	})
-	f.Return(simd.Tree(most, simd.Vec.Max).As(t).Gt(f.SplatArg("hi").As(t)).Count())
+	return simd.Tree(most, simd.Vec.Max).As(t).Gt(hi.As(t))
 }
 
 func resolveIndices(resolve func(i, n simd.Vec) simd.Vec) func(*simd.Func) {
@@ -129,6 +135,12 @@ func gather(onePerRow bool) func(*simd.Func) {
 		f.For(start, whole, together, group)
 		f.For(whole, n, 1, func(i simd.Int) { dst.At(i).StoreInt(source(idx.At(i)).LoadInt()) })
 	}
+}
+
+func gatherIfInside(f *simd.Func) {
+	f.If(lanesOutside(f, f.Len("x").Plus(-1).Splat(f.Slice("idx").Elem)).Any(), func() { f.Return(f.Const(0)) })
+	gather(false)(f)
+	f.Return(f.Const(1))
 }
 
 func gatherRows(f *simd.Func) {

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/lanes/lanes/dispatch"
-	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/check"
 	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/scratch"
@@ -88,21 +87,6 @@ func inBlocks[I elem.Index](level dispatch.Level, idx []I, n int, mode IndexMode
 		use(at, positions)
 	}
 	loan.Release()
-}
-
-// GatherFew is Gather with its checks, for a few indices that need no mode. It
-// reports whether the arguments are such; if not, it has written nothing.
-func GatherFew[T elem.Element, I elem.Index](dst, x []T, idx []I) bool {
-	if len(idx) >= fewIndices || len(dst) != len(idx) || check.Overlaps(dst, x) || check.Overlaps(dst, idx) {
-		return false
-	}
-	for _, i := range idx {
-		if uint64(i) >= uint64(len(x)) {
-			return false
-		}
-	}
-	generic.Gather(dst, x, idx)
-	return true
 }
 
 // Gather sets dst[i] to x[idx[i]].

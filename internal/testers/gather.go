@@ -12,16 +12,21 @@ func countOutside[I elem.Index](c *trial.Case, kernel func(dispatch.Level, []I, 
 	trial.Result(c, n)
 }
 
-// anyOutside draws indices that are in range but for at most one, which may be out by a single bit.
-func anyOutside[I elem.Index](c *trial.Case, kernel func(dispatch.Level, []I, I) int) {
-	hi, odd, n := c.Int(1000, 0, 1<<c.Int(10, 0, 30)), c.Rand.IntN(2*c.Len()+1), 0
-	idx := trial.InFunc(c, c.Len(), func(at int) I {
+// nearlyInside draws indices that are in 0..hi but for at most one, which may be out by a single bit.
+func nearlyInside[I elem.Index](c *trial.Case, hi int) []I {
+	odd := c.Int(c.Len(), 0, 2*c.Len())
+	return trial.InFunc(c, c.Len(), func(at int) I {
 		i := I(c.Rand.IntN(hi + 1))
 		if at != odd {
 			return i
 		}
 		return []I{-1, I(hi), I(hi) + 1, i | 1<<c.Rand.IntN(8*elem.Size[I]())}[c.Rand.IntN(4)]
 	})
+}
+
+func anyOutside[I elem.Index](c *trial.Case, kernel func(dispatch.Level, []I, I) int) {
+	hi, n := c.Int(1000, 0, 1<<c.Int(10, 0, 30)), 0
+	idx := nearlyInside[I](c, hi)
 	c.Run(func() { n = kernel(c.Level, idx, I(hi)) })
 	trial.Result(c, min(n, 1))
 }
@@ -42,6 +47,13 @@ func gather[T elem.Element, I elem.Index](c *trial.Case, kernel func(dispatch.Le
 	x := trial.In[T](c, c.Int(2048, 1, 40))
 	dst, idx := trial.Out[T](c, c.Len()), trial.Indices[I](c, c.Len(), len(x))
 	c.Run(func() { kernel(c.Level, dst, x, idx) })
+}
+
+func gatherIfInside[T elem.Element, I elem.Index](c *trial.Case, kernel func(dispatch.Level, []T, []T, []I) bool) {
+	x, done := trial.In[T](c, c.Int(2048, 1, 40)), false
+	dst, idx := trial.Out[T](c, c.Len()), nearlyInside[I](c, len(x)-1)
+	c.Run(func() { done = kernel(c.Level, dst, x, idx) })
+	trial.Result(c, done)
 }
 
 func pick[T elem.Element, I elem.Index](c *trial.Case, kernel func(dispatch.Level, []T, []T, int, []I)) {
