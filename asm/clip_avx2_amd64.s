@@ -3371,10 +3371,10 @@ done5:
 // Requires: AVX, AVX2
 TEXT ·ClipEachF32AVX2(SB), NOSPLIT, $0-96
 	MOVQ         dst_len+8(FP), AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         x_base+24(FP), DX
-	MOVQ         lo_base+48(FP), BX
-	MOVQ         hi_base+72(FP), SI
+	MOVQ         lo_base+48(FP), CX
+	MOVQ         hi_base+72(FP), DX
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         x_base+24(FP), SI
 	MOVQ         $+0, DI
 	LEAQ         -32(AX), R8
 	CMPQ         DI, R8
@@ -3382,34 +3382,34 @@ TEXT ·ClipEachF32AVX2(SB), NOSPLIT, $0-96
 	VBROADCASTSS const_7fffffff<>+0(SB), Y0
 
 loop2:
-	VMOVUPS   (BX)(DI*4), Y1
-	VMOVUPS   (SI)(DI*4), Y2
-	VMAXPS    (DX)(DI*4), Y1, Y3
+	VMOVUPS   (CX)(DI*4), Y1
+	VMOVUPS   (DX)(DI*4), Y2
+	VMAXPS    (SI)(DI*4), Y1, Y3
 	VMINPS    Y3, Y2, Y3
 	VCMPPS    $0x03, Y2, Y1, Y1
 	VBLENDVPS Y1, Y0, Y3, Y1
-	VMOVUPS   Y1, (CX)(DI*4)
-	VMOVUPS   32(BX)(DI*4), Y1
-	VMOVUPS   32(SI)(DI*4), Y2
-	VMAXPS    32(DX)(DI*4), Y1, Y3
+	VMOVUPS   Y1, (BX)(DI*4)
+	VMOVUPS   32(CX)(DI*4), Y1
+	VMOVUPS   32(DX)(DI*4), Y2
+	VMAXPS    32(SI)(DI*4), Y1, Y3
 	VMINPS    Y3, Y2, Y3
 	VCMPPS    $0x03, Y2, Y1, Y1
 	VBLENDVPS Y1, Y0, Y3, Y1
-	VMOVUPS   Y1, 32(CX)(DI*4)
-	VMOVUPS   64(BX)(DI*4), Y1
-	VMOVUPS   64(SI)(DI*4), Y2
-	VMAXPS    64(DX)(DI*4), Y1, Y3
+	VMOVUPS   Y1, 32(BX)(DI*4)
+	VMOVUPS   64(CX)(DI*4), Y1
+	VMOVUPS   64(DX)(DI*4), Y2
+	VMAXPS    64(SI)(DI*4), Y1, Y3
 	VMINPS    Y3, Y2, Y3
 	VCMPPS    $0x03, Y2, Y1, Y1
 	VBLENDVPS Y1, Y0, Y3, Y1
-	VMOVUPS   Y1, 64(CX)(DI*4)
-	VMOVUPS   96(BX)(DI*4), Y1
-	VMOVUPS   96(SI)(DI*4), Y2
-	VMAXPS    96(DX)(DI*4), Y1, Y3
+	VMOVUPS   Y1, 64(BX)(DI*4)
+	VMOVUPS   96(CX)(DI*4), Y1
+	VMOVUPS   96(DX)(DI*4), Y2
+	VMAXPS    96(SI)(DI*4), Y1, Y3
 	VMINPS    Y3, Y2, Y3
 	VCMPPS    $0x03, Y2, Y1, Y1
 	VBLENDVPS Y1, Y0, Y3, Y1
-	VMOVUPS   Y1, 96(CX)(DI*4)
+	VMOVUPS   Y1, 96(BX)(DI*4)
 	LEAQ      32(DI), DI
 	CMPQ      DI, R8
 	JLE       loop2
@@ -3421,13 +3421,13 @@ done1:
 	VBROADCASTSS const_7fffffff<>+0(SB), Y0
 
 loop4:
-	VMOVUPS   (BX)(DI*4), Y1
-	VMOVUPS   (SI)(DI*4), Y2
-	VMAXPS    (DX)(DI*4), Y1, Y3
+	VMOVUPS   (CX)(DI*4), Y1
+	VMOVUPS   (DX)(DI*4), Y2
+	VMAXPS    (SI)(DI*4), Y1, Y3
 	VMINPS    Y3, Y2, Y3
 	VCMPPS    $0x03, Y2, Y1, Y1
 	VBLENDVPS Y1, Y0, Y3, Y1
-	VMOVUPS   Y1, (CX)(DI*4)
+	VMOVUPS   Y1, (BX)(DI*4)
 	LEAQ      8(DI), DI
 	CMPQ      DI, R8
 	JLE       loop4
@@ -3439,15 +3439,15 @@ done3:
 	VMOVQ        AX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
-	VMASKMOVPS   (BX)(DI*4), Y0, Y1
-	VMASKMOVPS   (SI)(DI*4), Y0, Y2
-	VMASKMOVPS   (DX)(DI*4), Y0, Y0
+	VMASKMOVPS   (CX)(DI*4), Y0, Y1
+	VMASKMOVPS   (DX)(DI*4), Y0, Y2
+	VMASKMOVPS   (SI)(DI*4), Y0, Y0
 	VMAXPS       Y0, Y1, Y0
 	VMINPS       Y0, Y2, Y0
 	VCMPPS       $0x03, Y2, Y1, Y1
 	VBROADCASTSS const_7fffffff<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
-	LEAQ         (CX)(DI*4), CX
+	LEAQ         (BX)(DI*4), CX
 	TESTQ        $+4, AX
 	JEQ          done6
 	VMOVUPS      X0, (CX)
@@ -3475,10 +3475,10 @@ done5:
 // Requires: AVX, AVX2, MMX+
 TEXT ·ClipEachF32StreamAVX2(SB), NOSPLIT, $0-96
 	MOVQ         dst_len+8(FP), AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         x_base+24(FP), DX
-	MOVQ         lo_base+48(FP), BX
-	MOVQ         hi_base+72(FP), SI
+	MOVQ         lo_base+48(FP), CX
+	MOVQ         hi_base+72(FP), DX
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         x_base+24(FP), SI
 	MOVQ         $+0, DI
 	LEAQ         -32(AX), R8
 	CMPQ         DI, R8
@@ -3486,34 +3486,34 @@ TEXT ·ClipEachF32StreamAVX2(SB), NOSPLIT, $0-96
 	VBROADCASTSS const_7fffffff<>+0(SB), Y0
 
 loop2:
-	VMOVUPS   (BX)(DI*4), Y1
-	VMOVUPS   (SI)(DI*4), Y2
-	VMAXPS    (DX)(DI*4), Y1, Y3
+	VMOVUPS   (CX)(DI*4), Y1
+	VMOVUPS   (DX)(DI*4), Y2
+	VMAXPS    (SI)(DI*4), Y1, Y3
 	VMINPS    Y3, Y2, Y3
 	VCMPPS    $0x03, Y2, Y1, Y1
 	VBLENDVPS Y1, Y0, Y3, Y1
-	VMOVNTPS  Y1, (CX)(DI*4)
-	VMOVUPS   32(BX)(DI*4), Y1
-	VMOVUPS   32(SI)(DI*4), Y2
-	VMAXPS    32(DX)(DI*4), Y1, Y3
+	VMOVNTPS  Y1, (BX)(DI*4)
+	VMOVUPS   32(CX)(DI*4), Y1
+	VMOVUPS   32(DX)(DI*4), Y2
+	VMAXPS    32(SI)(DI*4), Y1, Y3
 	VMINPS    Y3, Y2, Y3
 	VCMPPS    $0x03, Y2, Y1, Y1
 	VBLENDVPS Y1, Y0, Y3, Y1
-	VMOVNTPS  Y1, 32(CX)(DI*4)
-	VMOVUPS   64(BX)(DI*4), Y1
-	VMOVUPS   64(SI)(DI*4), Y2
-	VMAXPS    64(DX)(DI*4), Y1, Y3
+	VMOVNTPS  Y1, 32(BX)(DI*4)
+	VMOVUPS   64(CX)(DI*4), Y1
+	VMOVUPS   64(DX)(DI*4), Y2
+	VMAXPS    64(SI)(DI*4), Y1, Y3
 	VMINPS    Y3, Y2, Y3
 	VCMPPS    $0x03, Y2, Y1, Y1
 	VBLENDVPS Y1, Y0, Y3, Y1
-	VMOVNTPS  Y1, 64(CX)(DI*4)
-	VMOVUPS   96(BX)(DI*4), Y1
-	VMOVUPS   96(SI)(DI*4), Y2
-	VMAXPS    96(DX)(DI*4), Y1, Y3
+	VMOVNTPS  Y1, 64(BX)(DI*4)
+	VMOVUPS   96(CX)(DI*4), Y1
+	VMOVUPS   96(DX)(DI*4), Y2
+	VMAXPS    96(SI)(DI*4), Y1, Y3
 	VMINPS    Y3, Y2, Y3
 	VCMPPS    $0x03, Y2, Y1, Y1
 	VBLENDVPS Y1, Y0, Y3, Y1
-	VMOVNTPS  Y1, 96(CX)(DI*4)
+	VMOVNTPS  Y1, 96(BX)(DI*4)
 	LEAQ      32(DI), DI
 	CMPQ      DI, R8
 	JLE       loop2
@@ -3525,13 +3525,13 @@ done1:
 	VBROADCASTSS const_7fffffff<>+0(SB), Y0
 
 loop4:
-	VMOVUPS   (BX)(DI*4), Y1
-	VMOVUPS   (SI)(DI*4), Y2
-	VMAXPS    (DX)(DI*4), Y1, Y3
+	VMOVUPS   (CX)(DI*4), Y1
+	VMOVUPS   (DX)(DI*4), Y2
+	VMAXPS    (SI)(DI*4), Y1, Y3
 	VMINPS    Y3, Y2, Y3
 	VCMPPS    $0x03, Y2, Y1, Y1
 	VBLENDVPS Y1, Y0, Y3, Y1
-	VMOVNTPS  Y1, (CX)(DI*4)
+	VMOVNTPS  Y1, (BX)(DI*4)
 	LEAQ      8(DI), DI
 	CMPQ      DI, R8
 	JLE       loop4
@@ -3543,15 +3543,15 @@ done3:
 	VMOVQ        AX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
-	VMASKMOVPS   (BX)(DI*4), Y0, Y1
-	VMASKMOVPS   (SI)(DI*4), Y0, Y2
-	VMASKMOVPS   (DX)(DI*4), Y0, Y0
+	VMASKMOVPS   (CX)(DI*4), Y0, Y1
+	VMASKMOVPS   (DX)(DI*4), Y0, Y2
+	VMASKMOVPS   (SI)(DI*4), Y0, Y0
 	VMAXPS       Y0, Y1, Y0
 	VMINPS       Y0, Y2, Y0
 	VCMPPS       $0x03, Y2, Y1, Y1
 	VBROADCASTSS const_7fffffff<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
-	LEAQ         (CX)(DI*4), CX
+	LEAQ         (BX)(DI*4), CX
 	TESTQ        $+4, AX
 	JEQ          done6
 	VMOVUPS      X0, (CX)
@@ -3580,10 +3580,10 @@ done5:
 // Requires: AVX, AVX2
 TEXT ·ClipEachF64AVX2(SB), NOSPLIT, $0-96
 	MOVQ         dst_len+8(FP), AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         x_base+24(FP), DX
-	MOVQ         lo_base+48(FP), BX
-	MOVQ         hi_base+72(FP), SI
+	MOVQ         lo_base+48(FP), CX
+	MOVQ         hi_base+72(FP), DX
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         x_base+24(FP), SI
 	MOVQ         $+0, DI
 	LEAQ         -16(AX), R8
 	CMPQ         DI, R8
@@ -3591,34 +3591,34 @@ TEXT ·ClipEachF64AVX2(SB), NOSPLIT, $0-96
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y0
 
 loop2:
-	VMOVUPS   (BX)(DI*8), Y1
-	VMOVUPS   (SI)(DI*8), Y2
-	VMAXPD    (DX)(DI*8), Y1, Y3
+	VMOVUPS   (CX)(DI*8), Y1
+	VMOVUPS   (DX)(DI*8), Y2
+	VMAXPD    (SI)(DI*8), Y1, Y3
 	VMINPD    Y3, Y2, Y3
 	VCMPPD    $0x03, Y2, Y1, Y1
 	VBLENDVPD Y1, Y0, Y3, Y1
-	VMOVUPS   Y1, (CX)(DI*8)
-	VMOVUPS   32(BX)(DI*8), Y1
-	VMOVUPS   32(SI)(DI*8), Y2
-	VMAXPD    32(DX)(DI*8), Y1, Y3
+	VMOVUPS   Y1, (BX)(DI*8)
+	VMOVUPS   32(CX)(DI*8), Y1
+	VMOVUPS   32(DX)(DI*8), Y2
+	VMAXPD    32(SI)(DI*8), Y1, Y3
 	VMINPD    Y3, Y2, Y3
 	VCMPPD    $0x03, Y2, Y1, Y1
 	VBLENDVPD Y1, Y0, Y3, Y1
-	VMOVUPS   Y1, 32(CX)(DI*8)
-	VMOVUPS   64(BX)(DI*8), Y1
-	VMOVUPS   64(SI)(DI*8), Y2
-	VMAXPD    64(DX)(DI*8), Y1, Y3
+	VMOVUPS   Y1, 32(BX)(DI*8)
+	VMOVUPS   64(CX)(DI*8), Y1
+	VMOVUPS   64(DX)(DI*8), Y2
+	VMAXPD    64(SI)(DI*8), Y1, Y3
 	VMINPD    Y3, Y2, Y3
 	VCMPPD    $0x03, Y2, Y1, Y1
 	VBLENDVPD Y1, Y0, Y3, Y1
-	VMOVUPS   Y1, 64(CX)(DI*8)
-	VMOVUPS   96(BX)(DI*8), Y1
-	VMOVUPS   96(SI)(DI*8), Y2
-	VMAXPD    96(DX)(DI*8), Y1, Y3
+	VMOVUPS   Y1, 64(BX)(DI*8)
+	VMOVUPS   96(CX)(DI*8), Y1
+	VMOVUPS   96(DX)(DI*8), Y2
+	VMAXPD    96(SI)(DI*8), Y1, Y3
 	VMINPD    Y3, Y2, Y3
 	VCMPPD    $0x03, Y2, Y1, Y1
 	VBLENDVPD Y1, Y0, Y3, Y1
-	VMOVUPS   Y1, 96(CX)(DI*8)
+	VMOVUPS   Y1, 96(BX)(DI*8)
 	LEAQ      16(DI), DI
 	CMPQ      DI, R8
 	JLE       loop2
@@ -3630,13 +3630,13 @@ done1:
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y0
 
 loop4:
-	VMOVUPS   (BX)(DI*8), Y1
-	VMOVUPS   (SI)(DI*8), Y2
-	VMAXPD    (DX)(DI*8), Y1, Y3
+	VMOVUPS   (CX)(DI*8), Y1
+	VMOVUPS   (DX)(DI*8), Y2
+	VMAXPD    (SI)(DI*8), Y1, Y3
 	VMINPD    Y3, Y2, Y3
 	VCMPPD    $0x03, Y2, Y1, Y1
 	VBLENDVPD Y1, Y0, Y3, Y1
-	VMOVUPS   Y1, (CX)(DI*8)
+	VMOVUPS   Y1, (BX)(DI*8)
 	LEAQ      4(DI), DI
 	CMPQ      DI, R8
 	JLE       loop4
@@ -3648,15 +3648,15 @@ done3:
 	VMOVQ        AX, X1
 	VPBROADCASTQ X1, Y1
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
-	VMASKMOVPD   (BX)(DI*8), Y0, Y1
-	VMASKMOVPD   (SI)(DI*8), Y0, Y2
-	VMASKMOVPD   (DX)(DI*8), Y0, Y0
+	VMASKMOVPD   (CX)(DI*8), Y0, Y1
+	VMASKMOVPD   (DX)(DI*8), Y0, Y2
+	VMASKMOVPD   (SI)(DI*8), Y0, Y0
 	VMAXPD       Y0, Y1, Y0
 	VMINPD       Y0, Y2, Y0
 	VCMPPD       $0x03, Y2, Y1, Y1
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
-	LEAQ         (CX)(DI*8), CX
+	LEAQ         (BX)(DI*8), CX
 	TESTQ        $+2, AX
 	JEQ          done6
 	VMOVUPS      X0, (CX)
@@ -3677,10 +3677,10 @@ done5:
 // Requires: AVX, AVX2, MMX+
 TEXT ·ClipEachF64StreamAVX2(SB), NOSPLIT, $0-96
 	MOVQ         dst_len+8(FP), AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         x_base+24(FP), DX
-	MOVQ         lo_base+48(FP), BX
-	MOVQ         hi_base+72(FP), SI
+	MOVQ         lo_base+48(FP), CX
+	MOVQ         hi_base+72(FP), DX
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         x_base+24(FP), SI
 	MOVQ         $+0, DI
 	LEAQ         -16(AX), R8
 	CMPQ         DI, R8
@@ -3688,34 +3688,34 @@ TEXT ·ClipEachF64StreamAVX2(SB), NOSPLIT, $0-96
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y0
 
 loop2:
-	VMOVUPS   (BX)(DI*8), Y1
-	VMOVUPS   (SI)(DI*8), Y2
-	VMAXPD    (DX)(DI*8), Y1, Y3
+	VMOVUPS   (CX)(DI*8), Y1
+	VMOVUPS   (DX)(DI*8), Y2
+	VMAXPD    (SI)(DI*8), Y1, Y3
 	VMINPD    Y3, Y2, Y3
 	VCMPPD    $0x03, Y2, Y1, Y1
 	VBLENDVPD Y1, Y0, Y3, Y1
-	VMOVNTPS  Y1, (CX)(DI*8)
-	VMOVUPS   32(BX)(DI*8), Y1
-	VMOVUPS   32(SI)(DI*8), Y2
-	VMAXPD    32(DX)(DI*8), Y1, Y3
+	VMOVNTPS  Y1, (BX)(DI*8)
+	VMOVUPS   32(CX)(DI*8), Y1
+	VMOVUPS   32(DX)(DI*8), Y2
+	VMAXPD    32(SI)(DI*8), Y1, Y3
 	VMINPD    Y3, Y2, Y3
 	VCMPPD    $0x03, Y2, Y1, Y1
 	VBLENDVPD Y1, Y0, Y3, Y1
-	VMOVNTPS  Y1, 32(CX)(DI*8)
-	VMOVUPS   64(BX)(DI*8), Y1
-	VMOVUPS   64(SI)(DI*8), Y2
-	VMAXPD    64(DX)(DI*8), Y1, Y3
+	VMOVNTPS  Y1, 32(BX)(DI*8)
+	VMOVUPS   64(CX)(DI*8), Y1
+	VMOVUPS   64(DX)(DI*8), Y2
+	VMAXPD    64(SI)(DI*8), Y1, Y3
 	VMINPD    Y3, Y2, Y3
 	VCMPPD    $0x03, Y2, Y1, Y1
 	VBLENDVPD Y1, Y0, Y3, Y1
-	VMOVNTPS  Y1, 64(CX)(DI*8)
-	VMOVUPS   96(BX)(DI*8), Y1
-	VMOVUPS   96(SI)(DI*8), Y2
-	VMAXPD    96(DX)(DI*8), Y1, Y3
+	VMOVNTPS  Y1, 64(BX)(DI*8)
+	VMOVUPS   96(CX)(DI*8), Y1
+	VMOVUPS   96(DX)(DI*8), Y2
+	VMAXPD    96(SI)(DI*8), Y1, Y3
 	VMINPD    Y3, Y2, Y3
 	VCMPPD    $0x03, Y2, Y1, Y1
 	VBLENDVPD Y1, Y0, Y3, Y1
-	VMOVNTPS  Y1, 96(CX)(DI*8)
+	VMOVNTPS  Y1, 96(BX)(DI*8)
 	LEAQ      16(DI), DI
 	CMPQ      DI, R8
 	JLE       loop2
@@ -3727,13 +3727,13 @@ done1:
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y0
 
 loop4:
-	VMOVUPS   (BX)(DI*8), Y1
-	VMOVUPS   (SI)(DI*8), Y2
-	VMAXPD    (DX)(DI*8), Y1, Y3
+	VMOVUPS   (CX)(DI*8), Y1
+	VMOVUPS   (DX)(DI*8), Y2
+	VMAXPD    (SI)(DI*8), Y1, Y3
 	VMINPD    Y3, Y2, Y3
 	VCMPPD    $0x03, Y2, Y1, Y1
 	VBLENDVPD Y1, Y0, Y3, Y1
-	VMOVNTPS  Y1, (CX)(DI*8)
+	VMOVNTPS  Y1, (BX)(DI*8)
 	LEAQ      4(DI), DI
 	CMPQ      DI, R8
 	JLE       loop4
@@ -3745,15 +3745,15 @@ done3:
 	VMOVQ        AX, X1
 	VPBROADCASTQ X1, Y1
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
-	VMASKMOVPD   (BX)(DI*8), Y0, Y1
-	VMASKMOVPD   (SI)(DI*8), Y0, Y2
-	VMASKMOVPD   (DX)(DI*8), Y0, Y0
+	VMASKMOVPD   (CX)(DI*8), Y0, Y1
+	VMASKMOVPD   (DX)(DI*8), Y0, Y2
+	VMASKMOVPD   (SI)(DI*8), Y0, Y0
 	VMAXPD       Y0, Y1, Y0
 	VMINPD       Y0, Y2, Y0
 	VCMPPD       $0x03, Y2, Y1, Y1
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
-	LEAQ         (CX)(DI*8), CX
+	LEAQ         (BX)(DI*8), CX
 	TESTQ        $+2, AX
 	JEQ          done6
 	VMOVUPS      X0, (CX)
@@ -3775,32 +3775,32 @@ done5:
 // Requires: AVX, AVX2
 TEXT ·ClipEachI32AVX2(SB), NOSPLIT, $0-96
 	MOVQ dst_len+8(FP), AX
-	MOVQ dst_base+0(FP), CX
-	MOVQ x_base+24(FP), DX
-	MOVQ lo_base+48(FP), BX
-	MOVQ hi_base+72(FP), SI
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
 	MOVQ $+0, DI
 	LEAQ -32(AX), R8
 	CMPQ DI, R8
 	JGT  done1
 
 loop2:
-	VMOVUPS (DX)(DI*4), Y2
-	VPMAXSD (BX)(DI*4), Y2, Y0
-	VPMINSD (SI)(DI*4), Y0, Y0
-	VMOVUPS Y0, (CX)(DI*4)
-	VMOVUPS 32(DX)(DI*4), Y2
-	VPMAXSD 32(BX)(DI*4), Y2, Y0
-	VPMINSD 32(SI)(DI*4), Y0, Y0
-	VMOVUPS Y0, 32(CX)(DI*4)
-	VMOVUPS 64(DX)(DI*4), Y2
-	VPMAXSD 64(BX)(DI*4), Y2, Y0
-	VPMINSD 64(SI)(DI*4), Y0, Y0
-	VMOVUPS Y0, 64(CX)(DI*4)
-	VMOVUPS 96(DX)(DI*4), Y2
-	VPMAXSD 96(BX)(DI*4), Y2, Y0
-	VPMINSD 96(SI)(DI*4), Y0, Y0
-	VMOVUPS Y0, 96(CX)(DI*4)
+	VMOVUPS (SI)(DI*4), Y2
+	VPMAXSD (CX)(DI*4), Y2, Y0
+	VPMINSD (DX)(DI*4), Y0, Y0
+	VMOVUPS Y0, (BX)(DI*4)
+	VMOVUPS 32(SI)(DI*4), Y2
+	VPMAXSD 32(CX)(DI*4), Y2, Y0
+	VPMINSD 32(DX)(DI*4), Y0, Y0
+	VMOVUPS Y0, 32(BX)(DI*4)
+	VMOVUPS 64(SI)(DI*4), Y2
+	VPMAXSD 64(CX)(DI*4), Y2, Y0
+	VPMINSD 64(DX)(DI*4), Y0, Y0
+	VMOVUPS Y0, 64(BX)(DI*4)
+	VMOVUPS 96(SI)(DI*4), Y2
+	VPMAXSD 96(CX)(DI*4), Y2, Y0
+	VPMINSD 96(DX)(DI*4), Y0, Y0
+	VMOVUPS Y0, 96(BX)(DI*4)
 	LEAQ    32(DI), DI
 	CMPQ    DI, R8
 	JLE     loop2
@@ -3811,10 +3811,10 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS (DX)(DI*4), Y2
-	VPMAXSD (BX)(DI*4), Y2, Y0
-	VPMINSD (SI)(DI*4), Y0, Y0
-	VMOVUPS Y0, (CX)(DI*4)
+	VMOVUPS (SI)(DI*4), Y2
+	VPMAXSD (CX)(DI*4), Y2, Y0
+	VPMINSD (DX)(DI*4), Y0, Y0
+	VMOVUPS Y0, (BX)(DI*4)
 	LEAQ    8(DI), DI
 	CMPQ    DI, R8
 	JLE     loop4
@@ -3826,12 +3826,12 @@ done3:
 	VMOVQ        AX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
-	VMASKMOVPS   (BX)(DI*4), Y0, Y1
-	VMASKMOVPS   (SI)(DI*4), Y0, Y2
-	VMASKMOVPS   (DX)(DI*4), Y0, Y0
+	VMASKMOVPS   (CX)(DI*4), Y0, Y1
+	VMASKMOVPS   (DX)(DI*4), Y0, Y2
+	VMASKMOVPS   (SI)(DI*4), Y0, Y0
 	VPMAXSD      Y0, Y1, Y0
 	VPMINSD      Y0, Y2, Y0
-	LEAQ         (CX)(DI*4), CX
+	LEAQ         (BX)(DI*4), CX
 	TESTQ        $+4, AX
 	JEQ          done6
 	VMOVUPS      X0, (CX)
@@ -3859,32 +3859,32 @@ done5:
 // Requires: AVX, AVX2, MMX+
 TEXT ·ClipEachI32StreamAVX2(SB), NOSPLIT, $0-96
 	MOVQ dst_len+8(FP), AX
-	MOVQ dst_base+0(FP), CX
-	MOVQ x_base+24(FP), DX
-	MOVQ lo_base+48(FP), BX
-	MOVQ hi_base+72(FP), SI
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
 	MOVQ $+0, DI
 	LEAQ -32(AX), R8
 	CMPQ DI, R8
 	JGT  done1
 
 loop2:
-	VMOVUPS  (DX)(DI*4), Y2
-	VPMAXSD  (BX)(DI*4), Y2, Y0
-	VPMINSD  (SI)(DI*4), Y0, Y0
-	VMOVNTPS Y0, (CX)(DI*4)
-	VMOVUPS  32(DX)(DI*4), Y2
-	VPMAXSD  32(BX)(DI*4), Y2, Y0
-	VPMINSD  32(SI)(DI*4), Y0, Y0
-	VMOVNTPS Y0, 32(CX)(DI*4)
-	VMOVUPS  64(DX)(DI*4), Y2
-	VPMAXSD  64(BX)(DI*4), Y2, Y0
-	VPMINSD  64(SI)(DI*4), Y0, Y0
-	VMOVNTPS Y0, 64(CX)(DI*4)
-	VMOVUPS  96(DX)(DI*4), Y2
-	VPMAXSD  96(BX)(DI*4), Y2, Y0
-	VPMINSD  96(SI)(DI*4), Y0, Y0
-	VMOVNTPS Y0, 96(CX)(DI*4)
+	VMOVUPS  (SI)(DI*4), Y2
+	VPMAXSD  (CX)(DI*4), Y2, Y0
+	VPMINSD  (DX)(DI*4), Y0, Y0
+	VMOVNTPS Y0, (BX)(DI*4)
+	VMOVUPS  32(SI)(DI*4), Y2
+	VPMAXSD  32(CX)(DI*4), Y2, Y0
+	VPMINSD  32(DX)(DI*4), Y0, Y0
+	VMOVNTPS Y0, 32(BX)(DI*4)
+	VMOVUPS  64(SI)(DI*4), Y2
+	VPMAXSD  64(CX)(DI*4), Y2, Y0
+	VPMINSD  64(DX)(DI*4), Y0, Y0
+	VMOVNTPS Y0, 64(BX)(DI*4)
+	VMOVUPS  96(SI)(DI*4), Y2
+	VPMAXSD  96(CX)(DI*4), Y2, Y0
+	VPMINSD  96(DX)(DI*4), Y0, Y0
+	VMOVNTPS Y0, 96(BX)(DI*4)
 	LEAQ     32(DI), DI
 	CMPQ     DI, R8
 	JLE      loop2
@@ -3895,10 +3895,10 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS  (DX)(DI*4), Y2
-	VPMAXSD  (BX)(DI*4), Y2, Y0
-	VPMINSD  (SI)(DI*4), Y0, Y0
-	VMOVNTPS Y0, (CX)(DI*4)
+	VMOVUPS  (SI)(DI*4), Y2
+	VPMAXSD  (CX)(DI*4), Y2, Y0
+	VPMINSD  (DX)(DI*4), Y0, Y0
+	VMOVNTPS Y0, (BX)(DI*4)
 	LEAQ     8(DI), DI
 	CMPQ     DI, R8
 	JLE      loop4
@@ -3910,12 +3910,12 @@ done3:
 	VMOVQ        AX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
-	VMASKMOVPS   (BX)(DI*4), Y0, Y1
-	VMASKMOVPS   (SI)(DI*4), Y0, Y2
-	VMASKMOVPS   (DX)(DI*4), Y0, Y0
+	VMASKMOVPS   (CX)(DI*4), Y0, Y1
+	VMASKMOVPS   (DX)(DI*4), Y0, Y2
+	VMASKMOVPS   (SI)(DI*4), Y0, Y0
 	VPMAXSD      Y0, Y1, Y0
 	VPMINSD      Y0, Y2, Y0
-	LEAQ         (CX)(DI*4), CX
+	LEAQ         (BX)(DI*4), CX
 	TESTQ        $+4, AX
 	JEQ          done6
 	VMOVUPS      X0, (CX)
@@ -3944,48 +3944,48 @@ done5:
 // Requires: AVX, AVX2
 TEXT ·ClipEachI64AVX2(SB), NOSPLIT, $0-96
 	MOVQ dst_len+8(FP), AX
-	MOVQ dst_base+0(FP), CX
-	MOVQ x_base+24(FP), DX
-	MOVQ lo_base+48(FP), BX
-	MOVQ hi_base+72(FP), SI
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
 	MOVQ $+0, DI
 	LEAQ -16(AX), R8
 	CMPQ DI, R8
 	JGT  done1
 
 loop2:
-	VMOVUPS   (BX)(DI*8), Y0
-	VMOVUPS   (SI)(DI*8), Y1
-	VMOVUPS   (DX)(DI*8), Y2
+	VMOVUPS   (CX)(DI*8), Y0
+	VMOVUPS   (DX)(DI*8), Y1
+	VMOVUPS   (SI)(DI*8), Y2
 	VPCMPGTQ  Y2, Y0, Y3
 	VBLENDVPD Y3, Y0, Y2, Y0
 	VPCMPGTQ  Y1, Y0, Y2
 	VBLENDVPD Y2, Y1, Y0, Y0
-	VMOVUPS   Y0, (CX)(DI*8)
-	VMOVUPS   32(BX)(DI*8), Y0
-	VMOVUPS   32(SI)(DI*8), Y1
-	VMOVUPS   32(DX)(DI*8), Y2
+	VMOVUPS   Y0, (BX)(DI*8)
+	VMOVUPS   32(CX)(DI*8), Y0
+	VMOVUPS   32(DX)(DI*8), Y1
+	VMOVUPS   32(SI)(DI*8), Y2
 	VPCMPGTQ  Y2, Y0, Y3
 	VBLENDVPD Y3, Y0, Y2, Y0
 	VPCMPGTQ  Y1, Y0, Y2
 	VBLENDVPD Y2, Y1, Y0, Y0
-	VMOVUPS   Y0, 32(CX)(DI*8)
-	VMOVUPS   64(BX)(DI*8), Y0
-	VMOVUPS   64(SI)(DI*8), Y1
-	VMOVUPS   64(DX)(DI*8), Y2
+	VMOVUPS   Y0, 32(BX)(DI*8)
+	VMOVUPS   64(CX)(DI*8), Y0
+	VMOVUPS   64(DX)(DI*8), Y1
+	VMOVUPS   64(SI)(DI*8), Y2
 	VPCMPGTQ  Y2, Y0, Y3
 	VBLENDVPD Y3, Y0, Y2, Y0
 	VPCMPGTQ  Y1, Y0, Y2
 	VBLENDVPD Y2, Y1, Y0, Y0
-	VMOVUPS   Y0, 64(CX)(DI*8)
-	VMOVUPS   96(BX)(DI*8), Y0
-	VMOVUPS   96(SI)(DI*8), Y1
-	VMOVUPS   96(DX)(DI*8), Y2
+	VMOVUPS   Y0, 64(BX)(DI*8)
+	VMOVUPS   96(CX)(DI*8), Y0
+	VMOVUPS   96(DX)(DI*8), Y1
+	VMOVUPS   96(SI)(DI*8), Y2
 	VPCMPGTQ  Y2, Y0, Y3
 	VBLENDVPD Y3, Y0, Y2, Y0
 	VPCMPGTQ  Y1, Y0, Y2
 	VBLENDVPD Y2, Y1, Y0, Y0
-	VMOVUPS   Y0, 96(CX)(DI*8)
+	VMOVUPS   Y0, 96(BX)(DI*8)
 	LEAQ      16(DI), DI
 	CMPQ      DI, R8
 	JLE       loop2
@@ -3996,14 +3996,14 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS   (BX)(DI*8), Y0
-	VMOVUPS   (SI)(DI*8), Y1
-	VMOVUPS   (DX)(DI*8), Y2
+	VMOVUPS   (CX)(DI*8), Y0
+	VMOVUPS   (DX)(DI*8), Y1
+	VMOVUPS   (SI)(DI*8), Y2
 	VPCMPGTQ  Y2, Y0, Y3
 	VBLENDVPD Y3, Y0, Y2, Y0
 	VPCMPGTQ  Y1, Y0, Y2
 	VBLENDVPD Y2, Y1, Y0, Y0
-	VMOVUPS   Y0, (CX)(DI*8)
+	VMOVUPS   Y0, (BX)(DI*8)
 	LEAQ      4(DI), DI
 	CMPQ      DI, R8
 	JLE       loop4
@@ -4015,14 +4015,14 @@ done3:
 	VMOVQ        AX, X1
 	VPBROADCASTQ X1, Y1
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
-	VMASKMOVPD   (BX)(DI*8), Y0, Y1
-	VMASKMOVPD   (SI)(DI*8), Y0, Y2
-	VMASKMOVPD   (DX)(DI*8), Y0, Y0
+	VMASKMOVPD   (CX)(DI*8), Y0, Y1
+	VMASKMOVPD   (DX)(DI*8), Y0, Y2
+	VMASKMOVPD   (SI)(DI*8), Y0, Y0
 	VPCMPGTQ     Y0, Y1, Y3
 	VBLENDVPD    Y3, Y1, Y0, Y0
 	VPCMPGTQ     Y2, Y0, Y1
 	VBLENDVPD    Y1, Y2, Y0, Y0
-	LEAQ         (CX)(DI*8), CX
+	LEAQ         (BX)(DI*8), CX
 	TESTQ        $+2, AX
 	JEQ          done6
 	VMOVUPS      X0, (CX)
@@ -4043,48 +4043,48 @@ done5:
 // Requires: AVX, AVX2, MMX+
 TEXT ·ClipEachI64StreamAVX2(SB), NOSPLIT, $0-96
 	MOVQ dst_len+8(FP), AX
-	MOVQ dst_base+0(FP), CX
-	MOVQ x_base+24(FP), DX
-	MOVQ lo_base+48(FP), BX
-	MOVQ hi_base+72(FP), SI
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
 	MOVQ $+0, DI
 	LEAQ -16(AX), R8
 	CMPQ DI, R8
 	JGT  done1
 
 loop2:
-	VMOVUPS   (BX)(DI*8), Y0
-	VMOVUPS   (SI)(DI*8), Y1
-	VMOVUPS   (DX)(DI*8), Y2
+	VMOVUPS   (CX)(DI*8), Y0
+	VMOVUPS   (DX)(DI*8), Y1
+	VMOVUPS   (SI)(DI*8), Y2
 	VPCMPGTQ  Y2, Y0, Y3
 	VBLENDVPD Y3, Y0, Y2, Y0
 	VPCMPGTQ  Y1, Y0, Y2
 	VBLENDVPD Y2, Y1, Y0, Y0
-	VMOVNTPS  Y0, (CX)(DI*8)
-	VMOVUPS   32(BX)(DI*8), Y0
-	VMOVUPS   32(SI)(DI*8), Y1
-	VMOVUPS   32(DX)(DI*8), Y2
+	VMOVNTPS  Y0, (BX)(DI*8)
+	VMOVUPS   32(CX)(DI*8), Y0
+	VMOVUPS   32(DX)(DI*8), Y1
+	VMOVUPS   32(SI)(DI*8), Y2
 	VPCMPGTQ  Y2, Y0, Y3
 	VBLENDVPD Y3, Y0, Y2, Y0
 	VPCMPGTQ  Y1, Y0, Y2
 	VBLENDVPD Y2, Y1, Y0, Y0
-	VMOVNTPS  Y0, 32(CX)(DI*8)
-	VMOVUPS   64(BX)(DI*8), Y0
-	VMOVUPS   64(SI)(DI*8), Y1
-	VMOVUPS   64(DX)(DI*8), Y2
+	VMOVNTPS  Y0, 32(BX)(DI*8)
+	VMOVUPS   64(CX)(DI*8), Y0
+	VMOVUPS   64(DX)(DI*8), Y1
+	VMOVUPS   64(SI)(DI*8), Y2
 	VPCMPGTQ  Y2, Y0, Y3
 	VBLENDVPD Y3, Y0, Y2, Y0
 	VPCMPGTQ  Y1, Y0, Y2
 	VBLENDVPD Y2, Y1, Y0, Y0
-	VMOVNTPS  Y0, 64(CX)(DI*8)
-	VMOVUPS   96(BX)(DI*8), Y0
-	VMOVUPS   96(SI)(DI*8), Y1
-	VMOVUPS   96(DX)(DI*8), Y2
+	VMOVNTPS  Y0, 64(BX)(DI*8)
+	VMOVUPS   96(CX)(DI*8), Y0
+	VMOVUPS   96(DX)(DI*8), Y1
+	VMOVUPS   96(SI)(DI*8), Y2
 	VPCMPGTQ  Y2, Y0, Y3
 	VBLENDVPD Y3, Y0, Y2, Y0
 	VPCMPGTQ  Y1, Y0, Y2
 	VBLENDVPD Y2, Y1, Y0, Y0
-	VMOVNTPS  Y0, 96(CX)(DI*8)
+	VMOVNTPS  Y0, 96(BX)(DI*8)
 	LEAQ      16(DI), DI
 	CMPQ      DI, R8
 	JLE       loop2
@@ -4095,14 +4095,14 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS   (BX)(DI*8), Y0
-	VMOVUPS   (SI)(DI*8), Y1
-	VMOVUPS   (DX)(DI*8), Y2
+	VMOVUPS   (CX)(DI*8), Y0
+	VMOVUPS   (DX)(DI*8), Y1
+	VMOVUPS   (SI)(DI*8), Y2
 	VPCMPGTQ  Y2, Y0, Y3
 	VBLENDVPD Y3, Y0, Y2, Y0
 	VPCMPGTQ  Y1, Y0, Y2
 	VBLENDVPD Y2, Y1, Y0, Y0
-	VMOVNTPS  Y0, (CX)(DI*8)
+	VMOVNTPS  Y0, (BX)(DI*8)
 	LEAQ      4(DI), DI
 	CMPQ      DI, R8
 	JLE       loop4
@@ -4114,14 +4114,14 @@ done3:
 	VMOVQ        AX, X1
 	VPBROADCASTQ X1, Y1
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
-	VMASKMOVPD   (BX)(DI*8), Y0, Y1
-	VMASKMOVPD   (SI)(DI*8), Y0, Y2
-	VMASKMOVPD   (DX)(DI*8), Y0, Y0
+	VMASKMOVPD   (CX)(DI*8), Y0, Y1
+	VMASKMOVPD   (DX)(DI*8), Y0, Y2
+	VMASKMOVPD   (SI)(DI*8), Y0, Y0
 	VPCMPGTQ     Y0, Y1, Y3
 	VBLENDVPD    Y3, Y1, Y0, Y0
 	VPCMPGTQ     Y2, Y0, Y1
 	VBLENDVPD    Y1, Y2, Y0, Y0
-	LEAQ         (CX)(DI*8), CX
+	LEAQ         (BX)(DI*8), CX
 	TESTQ        $+2, AX
 	JEQ          done6
 	VMOVUPS      X0, (CX)
@@ -4191,21 +4191,176 @@ loop4:
 done3:
 done2:
 done1:
-	CMPQ         DX, $+0
-	JLE          done5
+	CMPQ         BX, $+2048
+	JLT          done5
+	MOVQ         BX, R8
+	SHLQ         $0x01, R8
+	CMPQ         DX, R8
+	JLT          done6
 	VBROADCASTSS const_7fffffff<>+0(SB), Y0
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 
-loop6:
+loop7:
+	LEAQ (AX)(BX*4), R9
+	LEAQ (CX)(BX*4), R10
+	MOVQ $+0, R11
+	LEAQ -32(BX), R12
+	CMPQ R11, R12
+	JGT  done8
+
+loop9:
+	VMOVUPS   (SI)(R11*4), Y2
+	VMOVUPS   (DI)(R11*4), Y3
+	VMAXPS    (CX)(R11*4), Y2, Y4
+	VMINPS    Y4, Y3, Y4
+	VMAXPS    (R10)(R11*4), Y2, Y5
+	VMINPS    Y5, Y3, Y5
+	VCMPPS    $0x03, Y3, Y2, Y2
+	VBLENDVPS Y2, Y0, Y4, Y3
+	VBLENDVPS Y2, Y0, Y5, Y2
+	VMOVUPS   Y3, (AX)(R11*4)
+	VMOVUPS   Y2, (R9)(R11*4)
+	VMOVUPS   32(SI)(R11*4), Y2
+	VMOVUPS   32(DI)(R11*4), Y3
+	VMAXPS    32(CX)(R11*4), Y2, Y4
+	VMINPS    Y4, Y3, Y4
+	VMAXPS    32(R10)(R11*4), Y2, Y5
+	VMINPS    Y5, Y3, Y5
+	VCMPPS    $0x03, Y3, Y2, Y2
+	VBLENDVPS Y2, Y0, Y4, Y3
+	VBLENDVPS Y2, Y0, Y5, Y2
+	VMOVUPS   Y3, 32(AX)(R11*4)
+	VMOVUPS   Y2, 32(R9)(R11*4)
+	VMOVUPS   64(SI)(R11*4), Y2
+	VMOVUPS   64(DI)(R11*4), Y3
+	VMAXPS    64(CX)(R11*4), Y2, Y4
+	VMINPS    Y4, Y3, Y4
+	VMAXPS    64(R10)(R11*4), Y2, Y5
+	VMINPS    Y5, Y3, Y5
+	VCMPPS    $0x03, Y3, Y2, Y2
+	VBLENDVPS Y2, Y0, Y4, Y3
+	VBLENDVPS Y2, Y0, Y5, Y2
+	VMOVUPS   Y3, 64(AX)(R11*4)
+	VMOVUPS   Y2, 64(R9)(R11*4)
+	VMOVUPS   96(SI)(R11*4), Y2
+	VMOVUPS   96(DI)(R11*4), Y3
+	VMAXPS    96(CX)(R11*4), Y2, Y4
+	VMINPS    Y4, Y3, Y4
+	VMAXPS    96(R10)(R11*4), Y2, Y5
+	VMINPS    Y5, Y3, Y5
+	VCMPPS    $0x03, Y3, Y2, Y2
+	VBLENDVPS Y2, Y0, Y4, Y3
+	VBLENDVPS Y2, Y0, Y5, Y2
+	VMOVUPS   Y3, 96(AX)(R11*4)
+	VMOVUPS   Y2, 96(R9)(R11*4)
+	LEAQ      32(R11), R11
+	CMPQ      R11, R12
+	JLE       loop9
+
+done8:
+	LEAQ -8(BX), R12
+	CMPQ R11, R12
+	JGT  done10
+
+loop11:
+	VMOVUPS   (SI)(R11*4), Y2
+	VMOVUPS   (DI)(R11*4), Y3
+	VMAXPS    (CX)(R11*4), Y2, Y4
+	VMINPS    Y4, Y3, Y4
+	VMAXPS    (R10)(R11*4), Y2, Y5
+	VMINPS    Y5, Y3, Y5
+	VCMPPS    $0x03, Y3, Y2, Y2
+	VBLENDVPS Y2, Y0, Y4, Y3
+	VBLENDVPS Y2, Y0, Y5, Y2
+	VMOVUPS   Y3, (AX)(R11*4)
+	VMOVUPS   Y2, (R9)(R11*4)
+	LEAQ      8(R11), R11
+	CMPQ      R11, R12
+	JLE       loop11
+
+done10:
+	CMPQ         R11, BX
+	JGE          done12
+	MOVQ         BX, R12
+	SUBQ         R11, R12
+	VMOVQ        R12, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     Y1, Y2, Y2
+	VMASKMOVPS   (SI)(R11*4), Y2, Y3
+	VMASKMOVPS   (DI)(R11*4), Y2, Y4
+	VMASKMOVPS   (CX)(R11*4), Y2, Y5
+	VMAXPS       Y5, Y3, Y5
+	VMINPS       Y5, Y4, Y5
+	VMASKMOVPS   (R10)(R11*4), Y2, Y2
+	VMAXPS       Y2, Y3, Y2
+	VMINPS       Y2, Y4, Y2
+	VCMPPS       $0x03, Y4, Y3, Y3
+	VBLENDVPS    Y3, Y0, Y5, Y4
+	VBLENDVPS    Y3, Y0, Y2, Y2
+	LEAQ         (AX)(R11*4), R10
+	TESTQ        $+4, R12
+	JEQ          done13
+	VMOVUPS      X4, (R10)
+	VEXTRACTI128 $0x01, Y4, X4
+	LEAQ         16(R10), R10
+
+done13:
+	TESTQ   $+2, R12
+	JEQ     done14
+	VMOVQ   X4, (R10)
+	VPSRLDQ $0x08, X4, X4
+	LEAQ    8(R10), R10
+
+done14:
+	TESTQ $+1, R12
+	JEQ   done15
+	VMOVD X4, (R10)
+
+done15:
+	LEAQ         (R9)(R11*4), R9
+	TESTQ        $+4, R12
+	JEQ          done16
+	VMOVUPS      X2, (R9)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(R9), R9
+
+done16:
+	TESTQ   $+2, R12
+	JEQ     done17
+	VMOVQ   X2, (R9)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(R9), R9
+
+done17:
+	TESTQ $+1, R12
+	JEQ   done18
+	VMOVD X2, (R9)
+
+done18:
+done12:
+	LEAQ (AX)(R8*4), AX
+	LEAQ (CX)(R8*4), CX
+	SUBQ R8, DX
+	CMPQ DX, R8
+	JGE  loop7
+
+done6:
+done5:
+	CMPQ         DX, $+0
+	JLE          done19
+	VBROADCASTSS const_7fffffff<>+0(SB), Y0
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
+
+loop20:
 	CMPQ    BX, DX
 	MOVQ    DX, R8
 	CMOVQLT BX, R8
 	MOVQ    $+0, R9
 	LEAQ    -32(R8), R10
 	CMPQ    R9, R10
-	JGT     done7
+	JGT     done21
 
-loop8:
+loop22:
 	VMOVUPS   (SI)(R9*4), Y2
 	VMOVUPS   (DI)(R9*4), Y3
 	VMAXPS    (CX)(R9*4), Y2, Y4
@@ -4236,14 +4391,14 @@ loop8:
 	VMOVUPS   Y2, 96(AX)(R9*4)
 	LEAQ      32(R9), R9
 	CMPQ      R9, R10
-	JLE       loop8
+	JLE       loop22
 
-done7:
+done21:
 	LEAQ -8(R8), R10
 	CMPQ R9, R10
-	JGT  done9
+	JGT  done23
 
-loop10:
+loop24:
 	VMOVUPS   (SI)(R9*4), Y2
 	VMOVUPS   (DI)(R9*4), Y3
 	VMAXPS    (CX)(R9*4), Y2, Y4
@@ -4253,11 +4408,11 @@ loop10:
 	VMOVUPS   Y2, (AX)(R9*4)
 	LEAQ      8(R9), R9
 	CMPQ      R9, R10
-	JLE       loop10
+	JLE       loop24
 
-done9:
+done23:
 	CMPQ         R9, R8
-	JGE          done11
+	JGE          done25
 	SUBQ         R9, R8
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
@@ -4271,32 +4426,32 @@ done9:
 	VBLENDVPS    Y3, Y0, Y2, Y2
 	LEAQ         (AX)(R9*4), R9
 	TESTQ        $+4, R8
-	JEQ          done12
+	JEQ          done26
 	VMOVUPS      X2, (R9)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(R9), R9
 
-done12:
+done26:
 	TESTQ   $+2, R8
-	JEQ     done13
+	JEQ     done27
 	VMOVQ   X2, (R9)
 	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(R9), R9
 
-done13:
+done27:
 	TESTQ $+1, R8
-	JEQ   done14
+	JEQ   done28
 	VMOVD X2, (R9)
 
-done14:
-done11:
+done28:
+done25:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ BX, DX
 	CMPQ DX, $+0
-	JGT  loop6
+	JGT  loop20
 
-done5:
+done19:
 	VZEROUPPER
 	RET
 
@@ -4368,21 +4523,162 @@ loop4:
 done3:
 done2:
 done1:
-	CMPQ         DX, $+0
-	JLE          done5
+	CMPQ         BX, $+1024
+	JLT          done5
+	MOVQ         BX, R8
+	SHLQ         $0x01, R8
+	CMPQ         DX, R8
+	JLT          done6
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y0
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 
-loop6:
+loop7:
+	LEAQ (AX)(BX*8), R9
+	LEAQ (CX)(BX*8), R10
+	MOVQ $+0, R11
+	LEAQ -16(BX), R12
+	CMPQ R11, R12
+	JGT  done8
+
+loop9:
+	VMOVUPS   (SI)(R11*8), Y2
+	VMOVUPS   (DI)(R11*8), Y3
+	VMAXPD    (CX)(R11*8), Y2, Y4
+	VMINPD    Y4, Y3, Y4
+	VMAXPD    (R10)(R11*8), Y2, Y5
+	VMINPD    Y5, Y3, Y5
+	VCMPPD    $0x03, Y3, Y2, Y2
+	VBLENDVPD Y2, Y0, Y4, Y3
+	VBLENDVPD Y2, Y0, Y5, Y2
+	VMOVUPS   Y3, (AX)(R11*8)
+	VMOVUPS   Y2, (R9)(R11*8)
+	VMOVUPS   32(SI)(R11*8), Y2
+	VMOVUPS   32(DI)(R11*8), Y3
+	VMAXPD    32(CX)(R11*8), Y2, Y4
+	VMINPD    Y4, Y3, Y4
+	VMAXPD    32(R10)(R11*8), Y2, Y5
+	VMINPD    Y5, Y3, Y5
+	VCMPPD    $0x03, Y3, Y2, Y2
+	VBLENDVPD Y2, Y0, Y4, Y3
+	VBLENDVPD Y2, Y0, Y5, Y2
+	VMOVUPS   Y3, 32(AX)(R11*8)
+	VMOVUPS   Y2, 32(R9)(R11*8)
+	VMOVUPS   64(SI)(R11*8), Y2
+	VMOVUPS   64(DI)(R11*8), Y3
+	VMAXPD    64(CX)(R11*8), Y2, Y4
+	VMINPD    Y4, Y3, Y4
+	VMAXPD    64(R10)(R11*8), Y2, Y5
+	VMINPD    Y5, Y3, Y5
+	VCMPPD    $0x03, Y3, Y2, Y2
+	VBLENDVPD Y2, Y0, Y4, Y3
+	VBLENDVPD Y2, Y0, Y5, Y2
+	VMOVUPS   Y3, 64(AX)(R11*8)
+	VMOVUPS   Y2, 64(R9)(R11*8)
+	VMOVUPS   96(SI)(R11*8), Y2
+	VMOVUPS   96(DI)(R11*8), Y3
+	VMAXPD    96(CX)(R11*8), Y2, Y4
+	VMINPD    Y4, Y3, Y4
+	VMAXPD    96(R10)(R11*8), Y2, Y5
+	VMINPD    Y5, Y3, Y5
+	VCMPPD    $0x03, Y3, Y2, Y2
+	VBLENDVPD Y2, Y0, Y4, Y3
+	VBLENDVPD Y2, Y0, Y5, Y2
+	VMOVUPS   Y3, 96(AX)(R11*8)
+	VMOVUPS   Y2, 96(R9)(R11*8)
+	LEAQ      16(R11), R11
+	CMPQ      R11, R12
+	JLE       loop9
+
+done8:
+	LEAQ -4(BX), R12
+	CMPQ R11, R12
+	JGT  done10
+
+loop11:
+	VMOVUPS   (SI)(R11*8), Y2
+	VMOVUPS   (DI)(R11*8), Y3
+	VMAXPD    (CX)(R11*8), Y2, Y4
+	VMINPD    Y4, Y3, Y4
+	VMAXPD    (R10)(R11*8), Y2, Y5
+	VMINPD    Y5, Y3, Y5
+	VCMPPD    $0x03, Y3, Y2, Y2
+	VBLENDVPD Y2, Y0, Y4, Y3
+	VBLENDVPD Y2, Y0, Y5, Y2
+	VMOVUPS   Y3, (AX)(R11*8)
+	VMOVUPS   Y2, (R9)(R11*8)
+	LEAQ      4(R11), R11
+	CMPQ      R11, R12
+	JLE       loop11
+
+done10:
+	CMPQ         R11, BX
+	JGE          done12
+	MOVQ         BX, R12
+	SUBQ         R11, R12
+	VMOVQ        R12, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     Y1, Y2, Y2
+	VMASKMOVPD   (SI)(R11*8), Y2, Y3
+	VMASKMOVPD   (DI)(R11*8), Y2, Y4
+	VMASKMOVPD   (CX)(R11*8), Y2, Y5
+	VMAXPD       Y5, Y3, Y5
+	VMINPD       Y5, Y4, Y5
+	VMASKMOVPD   (R10)(R11*8), Y2, Y2
+	VMAXPD       Y2, Y3, Y2
+	VMINPD       Y2, Y4, Y2
+	VCMPPD       $0x03, Y4, Y3, Y3
+	VBLENDVPD    Y3, Y0, Y5, Y4
+	VBLENDVPD    Y3, Y0, Y2, Y2
+	LEAQ         (AX)(R11*8), R10
+	TESTQ        $+2, R12
+	JEQ          done13
+	VMOVUPS      X4, (R10)
+	VEXTRACTI128 $0x01, Y4, X4
+	LEAQ         16(R10), R10
+
+done13:
+	TESTQ $+1, R12
+	JEQ   done14
+	VMOVQ X4, (R10)
+
+done14:
+	LEAQ         (R9)(R11*8), R9
+	TESTQ        $+2, R12
+	JEQ          done15
+	VMOVUPS      X2, (R9)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(R9), R9
+
+done15:
+	TESTQ $+1, R12
+	JEQ   done16
+	VMOVQ X2, (R9)
+
+done16:
+done12:
+	LEAQ (AX)(R8*8), AX
+	LEAQ (CX)(R8*8), CX
+	SUBQ R8, DX
+	CMPQ DX, R8
+	JGE  loop7
+
+done6:
+done5:
+	CMPQ         DX, $+0
+	JLE          done17
+	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y0
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
+
+loop18:
 	CMPQ    BX, DX
 	MOVQ    DX, R8
 	CMOVQLT BX, R8
 	MOVQ    $+0, R9
 	LEAQ    -16(R8), R10
 	CMPQ    R9, R10
-	JGT     done7
+	JGT     done19
 
-loop8:
+loop20:
 	VMOVUPS   (SI)(R9*8), Y2
 	VMOVUPS   (DI)(R9*8), Y3
 	VMAXPD    (CX)(R9*8), Y2, Y4
@@ -4413,14 +4709,14 @@ loop8:
 	VMOVUPS   Y2, 96(AX)(R9*8)
 	LEAQ      16(R9), R9
 	CMPQ      R9, R10
-	JLE       loop8
+	JLE       loop20
 
-done7:
+done19:
 	LEAQ -4(R8), R10
 	CMPQ R9, R10
-	JGT  done9
+	JGT  done21
 
-loop10:
+loop22:
 	VMOVUPS   (SI)(R9*8), Y2
 	VMOVUPS   (DI)(R9*8), Y3
 	VMAXPD    (CX)(R9*8), Y2, Y4
@@ -4430,11 +4726,11 @@ loop10:
 	VMOVUPS   Y2, (AX)(R9*8)
 	LEAQ      4(R9), R9
 	CMPQ      R9, R10
-	JLE       loop10
+	JLE       loop22
 
-done9:
+done21:
 	CMPQ         R9, R8
-	JGE          done11
+	JGE          done23
 	SUBQ         R9, R8
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
@@ -4448,25 +4744,25 @@ done9:
 	VBLENDVPD    Y3, Y0, Y2, Y2
 	LEAQ         (AX)(R9*8), R9
 	TESTQ        $+2, R8
-	JEQ          done12
+	JEQ          done24
 	VMOVUPS      X2, (R9)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(R9), R9
 
-done12:
+done24:
 	TESTQ $+1, R8
-	JEQ   done13
+	JEQ   done25
 	VMOVQ X2, (R9)
 
-done13:
-done11:
+done25:
+done23:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(BX*8), CX
 	SUBQ BX, DX
 	CMPQ DX, $+0
-	JGT  loop6
+	JGT  loop18
 
-done5:
+done17:
 	VZEROUPPER
 	RET
 
@@ -4514,20 +4810,156 @@ loop4:
 done3:
 done2:
 done1:
-	CMPQ    DX, $+0
-	JLE     done5
+	CMPQ    BX, $+2048
+	JLT     done5
+	MOVQ    BX, R8
+	SHLQ    $0x01, R8
+	CMPQ    DX, R8
+	JLT     done6
 	VMOVUPS table_ff1f6ee5d6<>+0(SB), Y0
 
-loop6:
+loop7:
+	LEAQ (AX)(BX*4), R9
+	LEAQ (CX)(BX*4), R10
+	MOVQ $+0, R11
+	LEAQ -32(BX), R12
+	CMPQ R11, R12
+	JGT  done8
+
+loop9:
+	VMOVUPS (SI)(R11*4), Y1
+	VMOVUPS (DI)(R11*4), Y2
+	VPMAXSD (CX)(R11*4), Y1, Y3
+	VPMINSD Y3, Y2, Y3
+	VPMAXSD (R10)(R11*4), Y1, Y1
+	VPMINSD Y1, Y2, Y1
+	VMOVUPS Y3, (AX)(R11*4)
+	VMOVUPS Y1, (R9)(R11*4)
+	VMOVUPS 32(SI)(R11*4), Y1
+	VMOVUPS 32(DI)(R11*4), Y2
+	VPMAXSD 32(CX)(R11*4), Y1, Y3
+	VPMINSD Y3, Y2, Y3
+	VPMAXSD 32(R10)(R11*4), Y1, Y1
+	VPMINSD Y1, Y2, Y1
+	VMOVUPS Y3, 32(AX)(R11*4)
+	VMOVUPS Y1, 32(R9)(R11*4)
+	VMOVUPS 64(SI)(R11*4), Y1
+	VMOVUPS 64(DI)(R11*4), Y2
+	VPMAXSD 64(CX)(R11*4), Y1, Y3
+	VPMINSD Y3, Y2, Y3
+	VPMAXSD 64(R10)(R11*4), Y1, Y1
+	VPMINSD Y1, Y2, Y1
+	VMOVUPS Y3, 64(AX)(R11*4)
+	VMOVUPS Y1, 64(R9)(R11*4)
+	VMOVUPS 96(SI)(R11*4), Y1
+	VMOVUPS 96(DI)(R11*4), Y2
+	VPMAXSD 96(CX)(R11*4), Y1, Y3
+	VPMINSD Y3, Y2, Y3
+	VPMAXSD 96(R10)(R11*4), Y1, Y1
+	VPMINSD Y1, Y2, Y1
+	VMOVUPS Y3, 96(AX)(R11*4)
+	VMOVUPS Y1, 96(R9)(R11*4)
+	LEAQ    32(R11), R11
+	CMPQ    R11, R12
+	JLE     loop9
+
+done8:
+	LEAQ -8(BX), R12
+	CMPQ R11, R12
+	JGT  done10
+
+loop11:
+	VMOVUPS (SI)(R11*4), Y1
+	VMOVUPS (DI)(R11*4), Y2
+	VPMAXSD (CX)(R11*4), Y1, Y3
+	VPMINSD Y3, Y2, Y3
+	VPMAXSD (R10)(R11*4), Y1, Y1
+	VPMINSD Y1, Y2, Y1
+	VMOVUPS Y3, (AX)(R11*4)
+	VMOVUPS Y1, (R9)(R11*4)
+	LEAQ    8(R11), R11
+	CMPQ    R11, R12
+	JLE     loop11
+
+done10:
+	CMPQ         R11, BX
+	JGE          done12
+	MOVQ         BX, R12
+	SUBQ         R11, R12
+	VMOVQ        R12, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     Y0, Y1, Y1
+	VMASKMOVPS   (SI)(R11*4), Y1, Y2
+	VMASKMOVPS   (DI)(R11*4), Y1, Y3
+	VMASKMOVPS   (CX)(R11*4), Y1, Y4
+	VPMAXSD      Y4, Y2, Y4
+	VPMINSD      Y4, Y3, Y4
+	VMASKMOVPS   (R10)(R11*4), Y1, Y1
+	VPMAXSD      Y1, Y2, Y1
+	VPMINSD      Y1, Y3, Y1
+	LEAQ         (AX)(R11*4), R10
+	TESTQ        $+4, R12
+	JEQ          done13
+	VMOVUPS      X4, (R10)
+	VEXTRACTI128 $0x01, Y4, X4
+	LEAQ         16(R10), R10
+
+done13:
+	TESTQ   $+2, R12
+	JEQ     done14
+	VMOVQ   X4, (R10)
+	VPSRLDQ $0x08, X4, X4
+	LEAQ    8(R10), R10
+
+done14:
+	TESTQ $+1, R12
+	JEQ   done15
+	VMOVD X4, (R10)
+
+done15:
+	LEAQ         (R9)(R11*4), R9
+	TESTQ        $+4, R12
+	JEQ          done16
+	VMOVUPS      X1, (R9)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(R9), R9
+
+done16:
+	TESTQ   $+2, R12
+	JEQ     done17
+	VMOVQ   X1, (R9)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(R9), R9
+
+done17:
+	TESTQ $+1, R12
+	JEQ   done18
+	VMOVD X1, (R9)
+
+done18:
+done12:
+	LEAQ (AX)(R8*4), AX
+	LEAQ (CX)(R8*4), CX
+	SUBQ R8, DX
+	CMPQ DX, R8
+	JGE  loop7
+
+done6:
+done5:
+	CMPQ    DX, $+0
+	JLE     done19
+	VMOVUPS table_ff1f6ee5d6<>+0(SB), Y0
+
+loop20:
 	CMPQ    BX, DX
 	MOVQ    DX, R8
 	CMOVQLT BX, R8
 	MOVQ    $+0, R9
 	LEAQ    -32(R8), R10
 	CMPQ    R9, R10
-	JGT     done7
+	JGT     done21
 
-loop8:
+loop22:
 	VMOVUPS (CX)(R9*4), Y3
 	VPMAXSD (SI)(R9*4), Y3, Y1
 	VPMINSD (DI)(R9*4), Y1, Y1
@@ -4546,25 +4978,25 @@ loop8:
 	VMOVUPS Y1, 96(AX)(R9*4)
 	LEAQ    32(R9), R9
 	CMPQ    R9, R10
-	JLE     loop8
+	JLE     loop22
 
-done7:
+done21:
 	LEAQ -8(R8), R10
 	CMPQ R9, R10
-	JGT  done9
+	JGT  done23
 
-loop10:
+loop24:
 	VMOVUPS (CX)(R9*4), Y3
 	VPMAXSD (SI)(R9*4), Y3, Y1
 	VPMINSD (DI)(R9*4), Y1, Y1
 	VMOVUPS Y1, (AX)(R9*4)
 	LEAQ    8(R9), R9
 	CMPQ    R9, R10
-	JLE     loop10
+	JLE     loop24
 
-done9:
+done23:
 	CMPQ         R9, R8
-	JGE          done11
+	JGE          done25
 	SUBQ         R9, R8
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
@@ -4576,32 +5008,32 @@ done9:
 	VPMINSD      Y1, Y3, Y1
 	LEAQ         (AX)(R9*4), R9
 	TESTQ        $+4, R8
-	JEQ          done12
+	JEQ          done26
 	VMOVUPS      X1, (R9)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(R9), R9
 
-done12:
+done26:
 	TESTQ   $+2, R8
-	JEQ     done13
+	JEQ     done27
 	VMOVQ   X1, (R9)
 	VPSRLDQ $0x08, X1, X1
 	LEAQ    8(R9), R9
 
-done13:
+done27:
 	TESTQ $+1, R8
-	JEQ   done14
+	JEQ   done28
 	VMOVD X1, (R9)
 
-done14:
-done11:
+done28:
+done25:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ BX, DX
 	CMPQ DX, $+0
-	JGT  loop6
+	JGT  loop20
 
-done5:
+done19:
 	VZEROUPPER
 	RET
 
@@ -4669,20 +5101,176 @@ loop4:
 done3:
 done2:
 done1:
-	CMPQ    DX, $+0
-	JLE     done5
+	CMPQ    BX, $+1024
+	JLT     done5
+	MOVQ    BX, R8
+	SHLQ    $0x01, R8
+	CMPQ    DX, R8
+	JLT     done6
 	VMOVUPS table_a1e03200f1<>+0(SB), Y0
 
-loop6:
+loop7:
+	LEAQ (AX)(BX*8), R9
+	LEAQ (CX)(BX*8), R10
+	MOVQ $+0, R11
+	LEAQ -16(BX), R12
+	CMPQ R11, R12
+	JGT  done8
+
+loop9:
+	VMOVUPS   (SI)(R11*8), Y1
+	VMOVUPS   (DI)(R11*8), Y2
+	VMOVUPS   (CX)(R11*8), Y3
+	VPCMPGTQ  Y3, Y1, Y4
+	VBLENDVPD Y4, Y1, Y3, Y3
+	VPCMPGTQ  Y2, Y3, Y4
+	VBLENDVPD Y4, Y2, Y3, Y3
+	VMOVUPS   (R10)(R11*8), Y4
+	VPCMPGTQ  Y4, Y1, Y5
+	VBLENDVPD Y5, Y1, Y4, Y1
+	VPCMPGTQ  Y2, Y1, Y4
+	VBLENDVPD Y4, Y2, Y1, Y1
+	VMOVUPS   Y3, (AX)(R11*8)
+	VMOVUPS   Y1, (R9)(R11*8)
+	VMOVUPS   32(SI)(R11*8), Y1
+	VMOVUPS   32(DI)(R11*8), Y2
+	VMOVUPS   32(CX)(R11*8), Y3
+	VPCMPGTQ  Y3, Y1, Y4
+	VBLENDVPD Y4, Y1, Y3, Y3
+	VPCMPGTQ  Y2, Y3, Y4
+	VBLENDVPD Y4, Y2, Y3, Y3
+	VMOVUPS   32(R10)(R11*8), Y4
+	VPCMPGTQ  Y4, Y1, Y5
+	VBLENDVPD Y5, Y1, Y4, Y1
+	VPCMPGTQ  Y2, Y1, Y4
+	VBLENDVPD Y4, Y2, Y1, Y1
+	VMOVUPS   Y3, 32(AX)(R11*8)
+	VMOVUPS   Y1, 32(R9)(R11*8)
+	VMOVUPS   64(SI)(R11*8), Y1
+	VMOVUPS   64(DI)(R11*8), Y2
+	VMOVUPS   64(CX)(R11*8), Y3
+	VPCMPGTQ  Y3, Y1, Y4
+	VBLENDVPD Y4, Y1, Y3, Y3
+	VPCMPGTQ  Y2, Y3, Y4
+	VBLENDVPD Y4, Y2, Y3, Y3
+	VMOVUPS   64(R10)(R11*8), Y4
+	VPCMPGTQ  Y4, Y1, Y5
+	VBLENDVPD Y5, Y1, Y4, Y1
+	VPCMPGTQ  Y2, Y1, Y4
+	VBLENDVPD Y4, Y2, Y1, Y1
+	VMOVUPS   Y3, 64(AX)(R11*8)
+	VMOVUPS   Y1, 64(R9)(R11*8)
+	VMOVUPS   96(SI)(R11*8), Y1
+	VMOVUPS   96(DI)(R11*8), Y2
+	VMOVUPS   96(CX)(R11*8), Y3
+	VPCMPGTQ  Y3, Y1, Y4
+	VBLENDVPD Y4, Y1, Y3, Y3
+	VPCMPGTQ  Y2, Y3, Y4
+	VBLENDVPD Y4, Y2, Y3, Y3
+	VMOVUPS   96(R10)(R11*8), Y4
+	VPCMPGTQ  Y4, Y1, Y5
+	VBLENDVPD Y5, Y1, Y4, Y1
+	VPCMPGTQ  Y2, Y1, Y4
+	VBLENDVPD Y4, Y2, Y1, Y1
+	VMOVUPS   Y3, 96(AX)(R11*8)
+	VMOVUPS   Y1, 96(R9)(R11*8)
+	LEAQ      16(R11), R11
+	CMPQ      R11, R12
+	JLE       loop9
+
+done8:
+	LEAQ -4(BX), R12
+	CMPQ R11, R12
+	JGT  done10
+
+loop11:
+	VMOVUPS   (SI)(R11*8), Y1
+	VMOVUPS   (DI)(R11*8), Y2
+	VMOVUPS   (CX)(R11*8), Y3
+	VPCMPGTQ  Y3, Y1, Y4
+	VBLENDVPD Y4, Y1, Y3, Y3
+	VPCMPGTQ  Y2, Y3, Y4
+	VBLENDVPD Y4, Y2, Y3, Y3
+	VMOVUPS   (R10)(R11*8), Y4
+	VPCMPGTQ  Y4, Y1, Y5
+	VBLENDVPD Y5, Y1, Y4, Y1
+	VPCMPGTQ  Y2, Y1, Y4
+	VBLENDVPD Y4, Y2, Y1, Y1
+	VMOVUPS   Y3, (AX)(R11*8)
+	VMOVUPS   Y1, (R9)(R11*8)
+	LEAQ      4(R11), R11
+	CMPQ      R11, R12
+	JLE       loop11
+
+done10:
+	CMPQ         R11, BX
+	JGE          done12
+	MOVQ         BX, R12
+	SUBQ         R11, R12
+	VMOVQ        R12, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     Y0, Y1, Y1
+	VMASKMOVPD   (SI)(R11*8), Y1, Y2
+	VMASKMOVPD   (DI)(R11*8), Y1, Y3
+	VMASKMOVPD   (CX)(R11*8), Y1, Y4
+	VPCMPGTQ     Y4, Y2, Y5
+	VBLENDVPD    Y5, Y2, Y4, Y4
+	VPCMPGTQ     Y3, Y4, Y5
+	VBLENDVPD    Y5, Y3, Y4, Y4
+	VMASKMOVPD   (R10)(R11*8), Y1, Y1
+	VPCMPGTQ     Y1, Y2, Y5
+	VBLENDVPD    Y5, Y2, Y1, Y1
+	VPCMPGTQ     Y3, Y1, Y2
+	VBLENDVPD    Y2, Y3, Y1, Y1
+	LEAQ         (AX)(R11*8), R10
+	TESTQ        $+2, R12
+	JEQ          done13
+	VMOVUPS      X4, (R10)
+	VEXTRACTI128 $0x01, Y4, X4
+	LEAQ         16(R10), R10
+
+done13:
+	TESTQ $+1, R12
+	JEQ   done14
+	VMOVQ X4, (R10)
+
+done14:
+	LEAQ         (R9)(R11*8), R9
+	TESTQ        $+2, R12
+	JEQ          done15
+	VMOVUPS      X1, (R9)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(R9), R9
+
+done15:
+	TESTQ $+1, R12
+	JEQ   done16
+	VMOVQ X1, (R9)
+
+done16:
+done12:
+	LEAQ (AX)(R8*8), AX
+	LEAQ (CX)(R8*8), CX
+	SUBQ R8, DX
+	CMPQ DX, R8
+	JGE  loop7
+
+done6:
+done5:
+	CMPQ    DX, $+0
+	JLE     done17
+	VMOVUPS table_a1e03200f1<>+0(SB), Y0
+
+loop18:
 	CMPQ    BX, DX
 	MOVQ    DX, R8
 	CMOVQLT BX, R8
 	MOVQ    $+0, R9
 	LEAQ    -16(R8), R10
 	CMPQ    R9, R10
-	JGT     done7
+	JGT     done19
 
-loop8:
+loop20:
 	VMOVUPS   (SI)(R9*8), Y1
 	VMOVUPS   (DI)(R9*8), Y2
 	VMOVUPS   (CX)(R9*8), Y3
@@ -4717,14 +5305,14 @@ loop8:
 	VMOVUPS   Y1, 96(AX)(R9*8)
 	LEAQ      16(R9), R9
 	CMPQ      R9, R10
-	JLE       loop8
+	JLE       loop20
 
-done7:
+done19:
 	LEAQ -4(R8), R10
 	CMPQ R9, R10
-	JGT  done9
+	JGT  done21
 
-loop10:
+loop22:
 	VMOVUPS   (SI)(R9*8), Y1
 	VMOVUPS   (DI)(R9*8), Y2
 	VMOVUPS   (CX)(R9*8), Y3
@@ -4735,11 +5323,11 @@ loop10:
 	VMOVUPS   Y1, (AX)(R9*8)
 	LEAQ      4(R9), R9
 	CMPQ      R9, R10
-	JLE       loop10
+	JLE       loop22
 
-done9:
+done21:
 	CMPQ         R9, R8
-	JGE          done11
+	JGE          done23
 	SUBQ         R9, R8
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
@@ -4753,25 +5341,25 @@ done9:
 	VBLENDVPD    Y2, Y3, Y1, Y1
 	LEAQ         (AX)(R9*8), R9
 	TESTQ        $+2, R8
-	JEQ          done12
+	JEQ          done24
 	VMOVUPS      X1, (R9)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(R9), R9
 
-done12:
+done24:
 	TESTQ $+1, R8
-	JEQ   done13
+	JEQ   done25
 	VMOVQ X1, (R9)
 
-done13:
-done11:
+done25:
+done23:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(BX*8), CX
 	SUBQ BX, DX
 	CMPQ DX, $+0
-	JGT  loop6
+	JGT  loop18
 
-done5:
+done17:
 	VZEROUPPER
 	RET
 

@@ -2623,10 +2623,10 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·ClipEachF32AVX512(SB), NOSPLIT, $0-96
 	MOVQ         dst_len+8(FP), AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         x_base+24(FP), DX
-	MOVQ         lo_base+48(FP), BX
-	MOVQ         hi_base+72(FP), SI
+	MOVQ         lo_base+48(FP), CX
+	MOVQ         hi_base+72(FP), DX
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         x_base+24(FP), SI
 	MOVQ         $+0, DI
 	LEAQ         -64(AX), R8
 	CMPQ         DI, R8
@@ -2634,34 +2634,34 @@ TEXT ·ClipEachF32AVX512(SB), NOSPLIT, $0-96
 	VBROADCASTSS const_7fffffff<>+0(SB), Z0
 
 loop2:
-	VMOVUPS   (BX)(DI*4), Z1
-	VMOVUPS   (SI)(DI*4), Z2
-	VMAXPS    (DX)(DI*4), Z1, Z3
+	VMOVUPS   (CX)(DI*4), Z1
+	VMOVUPS   (DX)(DI*4), Z2
+	VMAXPS    (SI)(DI*4), Z1, Z3
 	VMINPS    Z3, Z2, Z3
 	VCMPPS    $0x03, Z2, Z1, K1
 	VPBLENDMD Z0, Z3, K1, Z1
-	VMOVUPS   Z1, (CX)(DI*4)
-	VMOVUPS   64(BX)(DI*4), Z1
-	VMOVUPS   64(SI)(DI*4), Z2
-	VMAXPS    64(DX)(DI*4), Z1, Z3
+	VMOVUPS   Z1, (BX)(DI*4)
+	VMOVUPS   64(CX)(DI*4), Z1
+	VMOVUPS   64(DX)(DI*4), Z2
+	VMAXPS    64(SI)(DI*4), Z1, Z3
 	VMINPS    Z3, Z2, Z3
 	VCMPPS    $0x03, Z2, Z1, K1
 	VPBLENDMD Z0, Z3, K1, Z1
-	VMOVUPS   Z1, 64(CX)(DI*4)
-	VMOVUPS   128(BX)(DI*4), Z1
-	VMOVUPS   128(SI)(DI*4), Z2
-	VMAXPS    128(DX)(DI*4), Z1, Z3
+	VMOVUPS   Z1, 64(BX)(DI*4)
+	VMOVUPS   128(CX)(DI*4), Z1
+	VMOVUPS   128(DX)(DI*4), Z2
+	VMAXPS    128(SI)(DI*4), Z1, Z3
 	VMINPS    Z3, Z2, Z3
 	VCMPPS    $0x03, Z2, Z1, K1
 	VPBLENDMD Z0, Z3, K1, Z1
-	VMOVUPS   Z1, 128(CX)(DI*4)
-	VMOVUPS   192(BX)(DI*4), Z1
-	VMOVUPS   192(SI)(DI*4), Z2
-	VMAXPS    192(DX)(DI*4), Z1, Z3
+	VMOVUPS   Z1, 128(BX)(DI*4)
+	VMOVUPS   192(CX)(DI*4), Z1
+	VMOVUPS   192(DX)(DI*4), Z2
+	VMAXPS    192(SI)(DI*4), Z1, Z3
 	VMINPS    Z3, Z2, Z3
 	VCMPPS    $0x03, Z2, Z1, K1
 	VPBLENDMD Z0, Z3, K1, Z1
-	VMOVUPS   Z1, 192(CX)(DI*4)
+	VMOVUPS   Z1, 192(BX)(DI*4)
 	LEAQ      64(DI), DI
 	CMPQ      DI, R8
 	JLE       loop2
@@ -2673,13 +2673,13 @@ done1:
 	VBROADCASTSS const_7fffffff<>+0(SB), Z0
 
 loop4:
-	VMOVUPS   (BX)(DI*4), Z1
-	VMOVUPS   (SI)(DI*4), Z2
-	VMAXPS    (DX)(DI*4), Z1, Z3
+	VMOVUPS   (CX)(DI*4), Z1
+	VMOVUPS   (DX)(DI*4), Z2
+	VMAXPS    (SI)(DI*4), Z1, Z3
 	VMINPS    Z3, Z2, Z3
 	VCMPPS    $0x03, Z2, Z1, K1
 	VPBLENDMD Z0, Z3, K1, Z1
-	VMOVUPS   Z1, (CX)(DI*4)
+	VMOVUPS   Z1, (BX)(DI*4)
 	LEAQ      16(DI), DI
 	CMPQ      DI, R8
 	JLE       loop4
@@ -2691,15 +2691,15 @@ done3:
 	MOVQ         $-1, R8
 	BZHIQ        AX, R8, AX
 	KMOVQ        AX, K1
-	VMOVDQU32.Z  (BX)(DI*4), K1, Z0
-	VMOVDQU32.Z  (SI)(DI*4), K1, Z1
-	VMOVDQU32.Z  (DX)(DI*4), K1, Z2
+	VMOVDQU32.Z  (CX)(DI*4), K1, Z0
+	VMOVDQU32.Z  (DX)(DI*4), K1, Z1
+	VMOVDQU32.Z  (SI)(DI*4), K1, Z2
 	VMAXPS       Z2, Z0, Z2
 	VMINPS       Z2, Z1, Z2
 	VCMPPS       $0x03, Z1, Z0, K2
 	VBROADCASTSS const_7fffffff<>+0(SB), Z0
 	VPBLENDMD    Z0, Z2, K2, Z0
-	VMOVDQU32    Z0, K1, (CX)(DI*4)
+	VMOVDQU32    Z0, K1, (BX)(DI*4)
 
 done5:
 	VZEROUPPER
@@ -2709,10 +2709,10 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·ClipEachF32StreamAVX512(SB), NOSPLIT, $0-96
 	MOVQ         dst_len+8(FP), AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         x_base+24(FP), DX
-	MOVQ         lo_base+48(FP), BX
-	MOVQ         hi_base+72(FP), SI
+	MOVQ         lo_base+48(FP), CX
+	MOVQ         hi_base+72(FP), DX
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         x_base+24(FP), SI
 	MOVQ         $+0, DI
 	LEAQ         -64(AX), R8
 	CMPQ         DI, R8
@@ -2720,34 +2720,34 @@ TEXT ·ClipEachF32StreamAVX512(SB), NOSPLIT, $0-96
 	VBROADCASTSS const_7fffffff<>+0(SB), Z0
 
 loop2:
-	VMOVUPS   (BX)(DI*4), Z1
-	VMOVUPS   (SI)(DI*4), Z2
-	VMAXPS    (DX)(DI*4), Z1, Z3
+	VMOVUPS   (CX)(DI*4), Z1
+	VMOVUPS   (DX)(DI*4), Z2
+	VMAXPS    (SI)(DI*4), Z1, Z3
 	VMINPS    Z3, Z2, Z3
 	VCMPPS    $0x03, Z2, Z1, K1
 	VPBLENDMD Z0, Z3, K1, Z1
-	VMOVNTPS  Z1, (CX)(DI*4)
-	VMOVUPS   64(BX)(DI*4), Z1
-	VMOVUPS   64(SI)(DI*4), Z2
-	VMAXPS    64(DX)(DI*4), Z1, Z3
+	VMOVNTPS  Z1, (BX)(DI*4)
+	VMOVUPS   64(CX)(DI*4), Z1
+	VMOVUPS   64(DX)(DI*4), Z2
+	VMAXPS    64(SI)(DI*4), Z1, Z3
 	VMINPS    Z3, Z2, Z3
 	VCMPPS    $0x03, Z2, Z1, K1
 	VPBLENDMD Z0, Z3, K1, Z1
-	VMOVNTPS  Z1, 64(CX)(DI*4)
-	VMOVUPS   128(BX)(DI*4), Z1
-	VMOVUPS   128(SI)(DI*4), Z2
-	VMAXPS    128(DX)(DI*4), Z1, Z3
+	VMOVNTPS  Z1, 64(BX)(DI*4)
+	VMOVUPS   128(CX)(DI*4), Z1
+	VMOVUPS   128(DX)(DI*4), Z2
+	VMAXPS    128(SI)(DI*4), Z1, Z3
 	VMINPS    Z3, Z2, Z3
 	VCMPPS    $0x03, Z2, Z1, K1
 	VPBLENDMD Z0, Z3, K1, Z1
-	VMOVNTPS  Z1, 128(CX)(DI*4)
-	VMOVUPS   192(BX)(DI*4), Z1
-	VMOVUPS   192(SI)(DI*4), Z2
-	VMAXPS    192(DX)(DI*4), Z1, Z3
+	VMOVNTPS  Z1, 128(BX)(DI*4)
+	VMOVUPS   192(CX)(DI*4), Z1
+	VMOVUPS   192(DX)(DI*4), Z2
+	VMAXPS    192(SI)(DI*4), Z1, Z3
 	VMINPS    Z3, Z2, Z3
 	VCMPPS    $0x03, Z2, Z1, K1
 	VPBLENDMD Z0, Z3, K1, Z1
-	VMOVNTPS  Z1, 192(CX)(DI*4)
+	VMOVNTPS  Z1, 192(BX)(DI*4)
 	LEAQ      64(DI), DI
 	CMPQ      DI, R8
 	JLE       loop2
@@ -2759,13 +2759,13 @@ done1:
 	VBROADCASTSS const_7fffffff<>+0(SB), Z0
 
 loop4:
-	VMOVUPS   (BX)(DI*4), Z1
-	VMOVUPS   (SI)(DI*4), Z2
-	VMAXPS    (DX)(DI*4), Z1, Z3
+	VMOVUPS   (CX)(DI*4), Z1
+	VMOVUPS   (DX)(DI*4), Z2
+	VMAXPS    (SI)(DI*4), Z1, Z3
 	VMINPS    Z3, Z2, Z3
 	VCMPPS    $0x03, Z2, Z1, K1
 	VPBLENDMD Z0, Z3, K1, Z1
-	VMOVNTPS  Z1, (CX)(DI*4)
+	VMOVNTPS  Z1, (BX)(DI*4)
 	LEAQ      16(DI), DI
 	CMPQ      DI, R8
 	JLE       loop4
@@ -2777,15 +2777,15 @@ done3:
 	MOVQ         $-1, R8
 	BZHIQ        AX, R8, AX
 	KMOVQ        AX, K1
-	VMOVDQU32.Z  (BX)(DI*4), K1, Z0
-	VMOVDQU32.Z  (SI)(DI*4), K1, Z1
-	VMOVDQU32.Z  (DX)(DI*4), K1, Z2
+	VMOVDQU32.Z  (CX)(DI*4), K1, Z0
+	VMOVDQU32.Z  (DX)(DI*4), K1, Z1
+	VMOVDQU32.Z  (SI)(DI*4), K1, Z2
 	VMAXPS       Z2, Z0, Z2
 	VMINPS       Z2, Z1, Z2
 	VCMPPS       $0x03, Z1, Z0, K2
 	VBROADCASTSS const_7fffffff<>+0(SB), Z0
 	VPBLENDMD    Z0, Z2, K2, Z0
-	VMOVDQU32    Z0, K1, (CX)(DI*4)
+	VMOVDQU32    Z0, K1, (BX)(DI*4)
 
 done5:
 	SFENCE
@@ -2796,10 +2796,10 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·ClipEachF64AVX512(SB), NOSPLIT, $0-96
 	MOVQ         dst_len+8(FP), AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         x_base+24(FP), DX
-	MOVQ         lo_base+48(FP), BX
-	MOVQ         hi_base+72(FP), SI
+	MOVQ         lo_base+48(FP), CX
+	MOVQ         hi_base+72(FP), DX
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         x_base+24(FP), SI
 	MOVQ         $+0, DI
 	LEAQ         -32(AX), R8
 	CMPQ         DI, R8
@@ -2807,34 +2807,34 @@ TEXT ·ClipEachF64AVX512(SB), NOSPLIT, $0-96
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z0
 
 loop2:
-	VMOVUPS   (BX)(DI*8), Z1
-	VMOVUPS   (SI)(DI*8), Z2
-	VMAXPD    (DX)(DI*8), Z1, Z3
+	VMOVUPS   (CX)(DI*8), Z1
+	VMOVUPS   (DX)(DI*8), Z2
+	VMAXPD    (SI)(DI*8), Z1, Z3
 	VMINPD    Z3, Z2, Z3
 	VCMPPD    $0x03, Z2, Z1, K1
 	VPBLENDMQ Z0, Z3, K1, Z1
-	VMOVUPS   Z1, (CX)(DI*8)
-	VMOVUPS   64(BX)(DI*8), Z1
-	VMOVUPS   64(SI)(DI*8), Z2
-	VMAXPD    64(DX)(DI*8), Z1, Z3
+	VMOVUPS   Z1, (BX)(DI*8)
+	VMOVUPS   64(CX)(DI*8), Z1
+	VMOVUPS   64(DX)(DI*8), Z2
+	VMAXPD    64(SI)(DI*8), Z1, Z3
 	VMINPD    Z3, Z2, Z3
 	VCMPPD    $0x03, Z2, Z1, K1
 	VPBLENDMQ Z0, Z3, K1, Z1
-	VMOVUPS   Z1, 64(CX)(DI*8)
-	VMOVUPS   128(BX)(DI*8), Z1
-	VMOVUPS   128(SI)(DI*8), Z2
-	VMAXPD    128(DX)(DI*8), Z1, Z3
+	VMOVUPS   Z1, 64(BX)(DI*8)
+	VMOVUPS   128(CX)(DI*8), Z1
+	VMOVUPS   128(DX)(DI*8), Z2
+	VMAXPD    128(SI)(DI*8), Z1, Z3
 	VMINPD    Z3, Z2, Z3
 	VCMPPD    $0x03, Z2, Z1, K1
 	VPBLENDMQ Z0, Z3, K1, Z1
-	VMOVUPS   Z1, 128(CX)(DI*8)
-	VMOVUPS   192(BX)(DI*8), Z1
-	VMOVUPS   192(SI)(DI*8), Z2
-	VMAXPD    192(DX)(DI*8), Z1, Z3
+	VMOVUPS   Z1, 128(BX)(DI*8)
+	VMOVUPS   192(CX)(DI*8), Z1
+	VMOVUPS   192(DX)(DI*8), Z2
+	VMAXPD    192(SI)(DI*8), Z1, Z3
 	VMINPD    Z3, Z2, Z3
 	VCMPPD    $0x03, Z2, Z1, K1
 	VPBLENDMQ Z0, Z3, K1, Z1
-	VMOVUPS   Z1, 192(CX)(DI*8)
+	VMOVUPS   Z1, 192(BX)(DI*8)
 	LEAQ      32(DI), DI
 	CMPQ      DI, R8
 	JLE       loop2
@@ -2846,13 +2846,13 @@ done1:
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z0
 
 loop4:
-	VMOVUPS   (BX)(DI*8), Z1
-	VMOVUPS   (SI)(DI*8), Z2
-	VMAXPD    (DX)(DI*8), Z1, Z3
+	VMOVUPS   (CX)(DI*8), Z1
+	VMOVUPS   (DX)(DI*8), Z2
+	VMAXPD    (SI)(DI*8), Z1, Z3
 	VMINPD    Z3, Z2, Z3
 	VCMPPD    $0x03, Z2, Z1, K1
 	VPBLENDMQ Z0, Z3, K1, Z1
-	VMOVUPS   Z1, (CX)(DI*8)
+	VMOVUPS   Z1, (BX)(DI*8)
 	LEAQ      8(DI), DI
 	CMPQ      DI, R8
 	JLE       loop4
@@ -2864,15 +2864,15 @@ done3:
 	MOVQ         $-1, R8
 	BZHIQ        AX, R8, AX
 	KMOVQ        AX, K1
-	VMOVDQU64.Z  (BX)(DI*8), K1, Z0
-	VMOVDQU64.Z  (SI)(DI*8), K1, Z1
-	VMOVDQU64.Z  (DX)(DI*8), K1, Z2
+	VMOVDQU64.Z  (CX)(DI*8), K1, Z0
+	VMOVDQU64.Z  (DX)(DI*8), K1, Z1
+	VMOVDQU64.Z  (SI)(DI*8), K1, Z2
 	VMAXPD       Z2, Z0, Z2
 	VMINPD       Z2, Z1, Z2
 	VCMPPD       $0x03, Z1, Z0, K2
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z0
 	VPBLENDMQ    Z0, Z2, K2, Z0
-	VMOVDQU64    Z0, K1, (CX)(DI*8)
+	VMOVDQU64    Z0, K1, (BX)(DI*8)
 
 done5:
 	VZEROUPPER
@@ -2882,10 +2882,10 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·ClipEachF64StreamAVX512(SB), NOSPLIT, $0-96
 	MOVQ         dst_len+8(FP), AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         x_base+24(FP), DX
-	MOVQ         lo_base+48(FP), BX
-	MOVQ         hi_base+72(FP), SI
+	MOVQ         lo_base+48(FP), CX
+	MOVQ         hi_base+72(FP), DX
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         x_base+24(FP), SI
 	MOVQ         $+0, DI
 	LEAQ         -32(AX), R8
 	CMPQ         DI, R8
@@ -2893,34 +2893,34 @@ TEXT ·ClipEachF64StreamAVX512(SB), NOSPLIT, $0-96
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z0
 
 loop2:
-	VMOVUPS   (BX)(DI*8), Z1
-	VMOVUPS   (SI)(DI*8), Z2
-	VMAXPD    (DX)(DI*8), Z1, Z3
+	VMOVUPS   (CX)(DI*8), Z1
+	VMOVUPS   (DX)(DI*8), Z2
+	VMAXPD    (SI)(DI*8), Z1, Z3
 	VMINPD    Z3, Z2, Z3
 	VCMPPD    $0x03, Z2, Z1, K1
 	VPBLENDMQ Z0, Z3, K1, Z1
-	VMOVNTPS  Z1, (CX)(DI*8)
-	VMOVUPS   64(BX)(DI*8), Z1
-	VMOVUPS   64(SI)(DI*8), Z2
-	VMAXPD    64(DX)(DI*8), Z1, Z3
+	VMOVNTPS  Z1, (BX)(DI*8)
+	VMOVUPS   64(CX)(DI*8), Z1
+	VMOVUPS   64(DX)(DI*8), Z2
+	VMAXPD    64(SI)(DI*8), Z1, Z3
 	VMINPD    Z3, Z2, Z3
 	VCMPPD    $0x03, Z2, Z1, K1
 	VPBLENDMQ Z0, Z3, K1, Z1
-	VMOVNTPS  Z1, 64(CX)(DI*8)
-	VMOVUPS   128(BX)(DI*8), Z1
-	VMOVUPS   128(SI)(DI*8), Z2
-	VMAXPD    128(DX)(DI*8), Z1, Z3
+	VMOVNTPS  Z1, 64(BX)(DI*8)
+	VMOVUPS   128(CX)(DI*8), Z1
+	VMOVUPS   128(DX)(DI*8), Z2
+	VMAXPD    128(SI)(DI*8), Z1, Z3
 	VMINPD    Z3, Z2, Z3
 	VCMPPD    $0x03, Z2, Z1, K1
 	VPBLENDMQ Z0, Z3, K1, Z1
-	VMOVNTPS  Z1, 128(CX)(DI*8)
-	VMOVUPS   192(BX)(DI*8), Z1
-	VMOVUPS   192(SI)(DI*8), Z2
-	VMAXPD    192(DX)(DI*8), Z1, Z3
+	VMOVNTPS  Z1, 128(BX)(DI*8)
+	VMOVUPS   192(CX)(DI*8), Z1
+	VMOVUPS   192(DX)(DI*8), Z2
+	VMAXPD    192(SI)(DI*8), Z1, Z3
 	VMINPD    Z3, Z2, Z3
 	VCMPPD    $0x03, Z2, Z1, K1
 	VPBLENDMQ Z0, Z3, K1, Z1
-	VMOVNTPS  Z1, 192(CX)(DI*8)
+	VMOVNTPS  Z1, 192(BX)(DI*8)
 	LEAQ      32(DI), DI
 	CMPQ      DI, R8
 	JLE       loop2
@@ -2932,13 +2932,13 @@ done1:
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z0
 
 loop4:
-	VMOVUPS   (BX)(DI*8), Z1
-	VMOVUPS   (SI)(DI*8), Z2
-	VMAXPD    (DX)(DI*8), Z1, Z3
+	VMOVUPS   (CX)(DI*8), Z1
+	VMOVUPS   (DX)(DI*8), Z2
+	VMAXPD    (SI)(DI*8), Z1, Z3
 	VMINPD    Z3, Z2, Z3
 	VCMPPD    $0x03, Z2, Z1, K1
 	VPBLENDMQ Z0, Z3, K1, Z1
-	VMOVNTPS  Z1, (CX)(DI*8)
+	VMOVNTPS  Z1, (BX)(DI*8)
 	LEAQ      8(DI), DI
 	CMPQ      DI, R8
 	JLE       loop4
@@ -2950,15 +2950,15 @@ done3:
 	MOVQ         $-1, R8
 	BZHIQ        AX, R8, AX
 	KMOVQ        AX, K1
-	VMOVDQU64.Z  (BX)(DI*8), K1, Z0
-	VMOVDQU64.Z  (SI)(DI*8), K1, Z1
-	VMOVDQU64.Z  (DX)(DI*8), K1, Z2
+	VMOVDQU64.Z  (CX)(DI*8), K1, Z0
+	VMOVDQU64.Z  (DX)(DI*8), K1, Z1
+	VMOVDQU64.Z  (SI)(DI*8), K1, Z2
 	VMAXPD       Z2, Z0, Z2
 	VMINPD       Z2, Z1, Z2
 	VCMPPD       $0x03, Z1, Z0, K2
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z0
 	VPBLENDMQ    Z0, Z2, K2, Z0
-	VMOVDQU64    Z0, K1, (CX)(DI*8)
+	VMOVDQU64    Z0, K1, (BX)(DI*8)
 
 done5:
 	SFENCE
@@ -2969,32 +2969,32 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·ClipEachI32AVX512(SB), NOSPLIT, $0-96
 	MOVQ dst_len+8(FP), AX
-	MOVQ dst_base+0(FP), CX
-	MOVQ x_base+24(FP), DX
-	MOVQ lo_base+48(FP), BX
-	MOVQ hi_base+72(FP), SI
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
 	MOVQ $+0, DI
 	LEAQ -64(AX), R8
 	CMPQ DI, R8
 	JGT  done1
 
 loop2:
-	VMOVUPS (DX)(DI*4), Z2
-	VPMAXSD (BX)(DI*4), Z2, Z0
-	VPMINSD (SI)(DI*4), Z0, Z0
-	VMOVUPS Z0, (CX)(DI*4)
-	VMOVUPS 64(DX)(DI*4), Z2
-	VPMAXSD 64(BX)(DI*4), Z2, Z0
-	VPMINSD 64(SI)(DI*4), Z0, Z0
-	VMOVUPS Z0, 64(CX)(DI*4)
-	VMOVUPS 128(DX)(DI*4), Z2
-	VPMAXSD 128(BX)(DI*4), Z2, Z0
-	VPMINSD 128(SI)(DI*4), Z0, Z0
-	VMOVUPS Z0, 128(CX)(DI*4)
-	VMOVUPS 192(DX)(DI*4), Z2
-	VPMAXSD 192(BX)(DI*4), Z2, Z0
-	VPMINSD 192(SI)(DI*4), Z0, Z0
-	VMOVUPS Z0, 192(CX)(DI*4)
+	VMOVUPS (SI)(DI*4), Z2
+	VPMAXSD (CX)(DI*4), Z2, Z0
+	VPMINSD (DX)(DI*4), Z0, Z0
+	VMOVUPS Z0, (BX)(DI*4)
+	VMOVUPS 64(SI)(DI*4), Z2
+	VPMAXSD 64(CX)(DI*4), Z2, Z0
+	VPMINSD 64(DX)(DI*4), Z0, Z0
+	VMOVUPS Z0, 64(BX)(DI*4)
+	VMOVUPS 128(SI)(DI*4), Z2
+	VPMAXSD 128(CX)(DI*4), Z2, Z0
+	VPMINSD 128(DX)(DI*4), Z0, Z0
+	VMOVUPS Z0, 128(BX)(DI*4)
+	VMOVUPS 192(SI)(DI*4), Z2
+	VPMAXSD 192(CX)(DI*4), Z2, Z0
+	VPMINSD 192(DX)(DI*4), Z0, Z0
+	VMOVUPS Z0, 192(BX)(DI*4)
 	LEAQ    64(DI), DI
 	CMPQ    DI, R8
 	JLE     loop2
@@ -3005,10 +3005,10 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS (DX)(DI*4), Z2
-	VPMAXSD (BX)(DI*4), Z2, Z0
-	VPMINSD (SI)(DI*4), Z0, Z0
-	VMOVUPS Z0, (CX)(DI*4)
+	VMOVUPS (SI)(DI*4), Z2
+	VPMAXSD (CX)(DI*4), Z2, Z0
+	VPMINSD (DX)(DI*4), Z0, Z0
+	VMOVUPS Z0, (BX)(DI*4)
 	LEAQ    16(DI), DI
 	CMPQ    DI, R8
 	JLE     loop4
@@ -3020,12 +3020,12 @@ done3:
 	MOVQ        $-1, R8
 	BZHIQ       AX, R8, AX
 	KMOVQ       AX, K1
-	VMOVDQU32.Z (BX)(DI*4), K1, Z0
-	VMOVDQU32.Z (SI)(DI*4), K1, Z1
-	VMOVDQU32.Z (DX)(DI*4), K1, Z2
+	VMOVDQU32.Z (CX)(DI*4), K1, Z0
+	VMOVDQU32.Z (DX)(DI*4), K1, Z1
+	VMOVDQU32.Z (SI)(DI*4), K1, Z2
 	VPMAXSD     Z2, Z0, Z0
 	VPMINSD     Z0, Z1, Z0
-	VMOVDQU32   Z0, K1, (CX)(DI*4)
+	VMOVDQU32   Z0, K1, (BX)(DI*4)
 
 done5:
 	VZEROUPPER
@@ -3035,32 +3035,32 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·ClipEachI32StreamAVX512(SB), NOSPLIT, $0-96
 	MOVQ dst_len+8(FP), AX
-	MOVQ dst_base+0(FP), CX
-	MOVQ x_base+24(FP), DX
-	MOVQ lo_base+48(FP), BX
-	MOVQ hi_base+72(FP), SI
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
 	MOVQ $+0, DI
 	LEAQ -64(AX), R8
 	CMPQ DI, R8
 	JGT  done1
 
 loop2:
-	VMOVUPS  (DX)(DI*4), Z2
-	VPMAXSD  (BX)(DI*4), Z2, Z0
-	VPMINSD  (SI)(DI*4), Z0, Z0
-	VMOVNTPS Z0, (CX)(DI*4)
-	VMOVUPS  64(DX)(DI*4), Z2
-	VPMAXSD  64(BX)(DI*4), Z2, Z0
-	VPMINSD  64(SI)(DI*4), Z0, Z0
-	VMOVNTPS Z0, 64(CX)(DI*4)
-	VMOVUPS  128(DX)(DI*4), Z2
-	VPMAXSD  128(BX)(DI*4), Z2, Z0
-	VPMINSD  128(SI)(DI*4), Z0, Z0
-	VMOVNTPS Z0, 128(CX)(DI*4)
-	VMOVUPS  192(DX)(DI*4), Z2
-	VPMAXSD  192(BX)(DI*4), Z2, Z0
-	VPMINSD  192(SI)(DI*4), Z0, Z0
-	VMOVNTPS Z0, 192(CX)(DI*4)
+	VMOVUPS  (SI)(DI*4), Z2
+	VPMAXSD  (CX)(DI*4), Z2, Z0
+	VPMINSD  (DX)(DI*4), Z0, Z0
+	VMOVNTPS Z0, (BX)(DI*4)
+	VMOVUPS  64(SI)(DI*4), Z2
+	VPMAXSD  64(CX)(DI*4), Z2, Z0
+	VPMINSD  64(DX)(DI*4), Z0, Z0
+	VMOVNTPS Z0, 64(BX)(DI*4)
+	VMOVUPS  128(SI)(DI*4), Z2
+	VPMAXSD  128(CX)(DI*4), Z2, Z0
+	VPMINSD  128(DX)(DI*4), Z0, Z0
+	VMOVNTPS Z0, 128(BX)(DI*4)
+	VMOVUPS  192(SI)(DI*4), Z2
+	VPMAXSD  192(CX)(DI*4), Z2, Z0
+	VPMINSD  192(DX)(DI*4), Z0, Z0
+	VMOVNTPS Z0, 192(BX)(DI*4)
 	LEAQ     64(DI), DI
 	CMPQ     DI, R8
 	JLE      loop2
@@ -3071,10 +3071,10 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS  (DX)(DI*4), Z2
-	VPMAXSD  (BX)(DI*4), Z2, Z0
-	VPMINSD  (SI)(DI*4), Z0, Z0
-	VMOVNTPS Z0, (CX)(DI*4)
+	VMOVUPS  (SI)(DI*4), Z2
+	VPMAXSD  (CX)(DI*4), Z2, Z0
+	VPMINSD  (DX)(DI*4), Z0, Z0
+	VMOVNTPS Z0, (BX)(DI*4)
 	LEAQ     16(DI), DI
 	CMPQ     DI, R8
 	JLE      loop4
@@ -3086,12 +3086,12 @@ done3:
 	MOVQ        $-1, R8
 	BZHIQ       AX, R8, AX
 	KMOVQ       AX, K1
-	VMOVDQU32.Z (BX)(DI*4), K1, Z0
-	VMOVDQU32.Z (SI)(DI*4), K1, Z1
-	VMOVDQU32.Z (DX)(DI*4), K1, Z2
+	VMOVDQU32.Z (CX)(DI*4), K1, Z0
+	VMOVDQU32.Z (DX)(DI*4), K1, Z1
+	VMOVDQU32.Z (SI)(DI*4), K1, Z2
 	VPMAXSD     Z2, Z0, Z0
 	VPMINSD     Z0, Z1, Z0
-	VMOVDQU32   Z0, K1, (CX)(DI*4)
+	VMOVDQU32   Z0, K1, (BX)(DI*4)
 
 done5:
 	SFENCE
@@ -3102,32 +3102,32 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·ClipEachI64AVX512(SB), NOSPLIT, $0-96
 	MOVQ dst_len+8(FP), AX
-	MOVQ dst_base+0(FP), CX
-	MOVQ x_base+24(FP), DX
-	MOVQ lo_base+48(FP), BX
-	MOVQ hi_base+72(FP), SI
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
 	MOVQ $+0, DI
 	LEAQ -32(AX), R8
 	CMPQ DI, R8
 	JGT  done1
 
 loop2:
-	VMOVUPS (DX)(DI*8), Z2
-	VPMAXSQ (BX)(DI*8), Z2, Z0
-	VPMINSQ (SI)(DI*8), Z0, Z0
-	VMOVUPS Z0, (CX)(DI*8)
-	VMOVUPS 64(DX)(DI*8), Z2
-	VPMAXSQ 64(BX)(DI*8), Z2, Z0
-	VPMINSQ 64(SI)(DI*8), Z0, Z0
-	VMOVUPS Z0, 64(CX)(DI*8)
-	VMOVUPS 128(DX)(DI*8), Z2
-	VPMAXSQ 128(BX)(DI*8), Z2, Z0
-	VPMINSQ 128(SI)(DI*8), Z0, Z0
-	VMOVUPS Z0, 128(CX)(DI*8)
-	VMOVUPS 192(DX)(DI*8), Z2
-	VPMAXSQ 192(BX)(DI*8), Z2, Z0
-	VPMINSQ 192(SI)(DI*8), Z0, Z0
-	VMOVUPS Z0, 192(CX)(DI*8)
+	VMOVUPS (SI)(DI*8), Z2
+	VPMAXSQ (CX)(DI*8), Z2, Z0
+	VPMINSQ (DX)(DI*8), Z0, Z0
+	VMOVUPS Z0, (BX)(DI*8)
+	VMOVUPS 64(SI)(DI*8), Z2
+	VPMAXSQ 64(CX)(DI*8), Z2, Z0
+	VPMINSQ 64(DX)(DI*8), Z0, Z0
+	VMOVUPS Z0, 64(BX)(DI*8)
+	VMOVUPS 128(SI)(DI*8), Z2
+	VPMAXSQ 128(CX)(DI*8), Z2, Z0
+	VPMINSQ 128(DX)(DI*8), Z0, Z0
+	VMOVUPS Z0, 128(BX)(DI*8)
+	VMOVUPS 192(SI)(DI*8), Z2
+	VPMAXSQ 192(CX)(DI*8), Z2, Z0
+	VPMINSQ 192(DX)(DI*8), Z0, Z0
+	VMOVUPS Z0, 192(BX)(DI*8)
 	LEAQ    32(DI), DI
 	CMPQ    DI, R8
 	JLE     loop2
@@ -3138,10 +3138,10 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS (DX)(DI*8), Z2
-	VPMAXSQ (BX)(DI*8), Z2, Z0
-	VPMINSQ (SI)(DI*8), Z0, Z0
-	VMOVUPS Z0, (CX)(DI*8)
+	VMOVUPS (SI)(DI*8), Z2
+	VPMAXSQ (CX)(DI*8), Z2, Z0
+	VPMINSQ (DX)(DI*8), Z0, Z0
+	VMOVUPS Z0, (BX)(DI*8)
 	LEAQ    8(DI), DI
 	CMPQ    DI, R8
 	JLE     loop4
@@ -3153,12 +3153,12 @@ done3:
 	MOVQ        $-1, R8
 	BZHIQ       AX, R8, AX
 	KMOVQ       AX, K1
-	VMOVDQU64.Z (BX)(DI*8), K1, Z0
-	VMOVDQU64.Z (SI)(DI*8), K1, Z1
-	VMOVDQU64.Z (DX)(DI*8), K1, Z2
+	VMOVDQU64.Z (CX)(DI*8), K1, Z0
+	VMOVDQU64.Z (DX)(DI*8), K1, Z1
+	VMOVDQU64.Z (SI)(DI*8), K1, Z2
 	VPMAXSQ     Z2, Z0, Z0
 	VPMINSQ     Z0, Z1, Z0
-	VMOVDQU64   Z0, K1, (CX)(DI*8)
+	VMOVDQU64   Z0, K1, (BX)(DI*8)
 
 done5:
 	VZEROUPPER
@@ -3168,32 +3168,32 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·ClipEachI64StreamAVX512(SB), NOSPLIT, $0-96
 	MOVQ dst_len+8(FP), AX
-	MOVQ dst_base+0(FP), CX
-	MOVQ x_base+24(FP), DX
-	MOVQ lo_base+48(FP), BX
-	MOVQ hi_base+72(FP), SI
+	MOVQ lo_base+48(FP), CX
+	MOVQ hi_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ x_base+24(FP), SI
 	MOVQ $+0, DI
 	LEAQ -32(AX), R8
 	CMPQ DI, R8
 	JGT  done1
 
 loop2:
-	VMOVUPS  (DX)(DI*8), Z2
-	VPMAXSQ  (BX)(DI*8), Z2, Z0
-	VPMINSQ  (SI)(DI*8), Z0, Z0
-	VMOVNTPS Z0, (CX)(DI*8)
-	VMOVUPS  64(DX)(DI*8), Z2
-	VPMAXSQ  64(BX)(DI*8), Z2, Z0
-	VPMINSQ  64(SI)(DI*8), Z0, Z0
-	VMOVNTPS Z0, 64(CX)(DI*8)
-	VMOVUPS  128(DX)(DI*8), Z2
-	VPMAXSQ  128(BX)(DI*8), Z2, Z0
-	VPMINSQ  128(SI)(DI*8), Z0, Z0
-	VMOVNTPS Z0, 128(CX)(DI*8)
-	VMOVUPS  192(DX)(DI*8), Z2
-	VPMAXSQ  192(BX)(DI*8), Z2, Z0
-	VPMINSQ  192(SI)(DI*8), Z0, Z0
-	VMOVNTPS Z0, 192(CX)(DI*8)
+	VMOVUPS  (SI)(DI*8), Z2
+	VPMAXSQ  (CX)(DI*8), Z2, Z0
+	VPMINSQ  (DX)(DI*8), Z0, Z0
+	VMOVNTPS Z0, (BX)(DI*8)
+	VMOVUPS  64(SI)(DI*8), Z2
+	VPMAXSQ  64(CX)(DI*8), Z2, Z0
+	VPMINSQ  64(DX)(DI*8), Z0, Z0
+	VMOVNTPS Z0, 64(BX)(DI*8)
+	VMOVUPS  128(SI)(DI*8), Z2
+	VPMAXSQ  128(CX)(DI*8), Z2, Z0
+	VPMINSQ  128(DX)(DI*8), Z0, Z0
+	VMOVNTPS Z0, 128(BX)(DI*8)
+	VMOVUPS  192(SI)(DI*8), Z2
+	VPMAXSQ  192(CX)(DI*8), Z2, Z0
+	VPMINSQ  192(DX)(DI*8), Z0, Z0
+	VMOVNTPS Z0, 192(BX)(DI*8)
 	LEAQ     32(DI), DI
 	CMPQ     DI, R8
 	JLE      loop2
@@ -3204,10 +3204,10 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS  (DX)(DI*8), Z2
-	VPMAXSQ  (BX)(DI*8), Z2, Z0
-	VPMINSQ  (SI)(DI*8), Z0, Z0
-	VMOVNTPS Z0, (CX)(DI*8)
+	VMOVUPS  (SI)(DI*8), Z2
+	VPMAXSQ  (CX)(DI*8), Z2, Z0
+	VPMINSQ  (DX)(DI*8), Z0, Z0
+	VMOVNTPS Z0, (BX)(DI*8)
 	LEAQ     8(DI), DI
 	CMPQ     DI, R8
 	JLE      loop4
@@ -3219,12 +3219,12 @@ done3:
 	MOVQ        $-1, R8
 	BZHIQ       AX, R8, AX
 	KMOVQ       AX, K1
-	VMOVDQU64.Z (BX)(DI*8), K1, Z0
-	VMOVDQU64.Z (SI)(DI*8), K1, Z1
-	VMOVDQU64.Z (DX)(DI*8), K1, Z2
+	VMOVDQU64.Z (CX)(DI*8), K1, Z0
+	VMOVDQU64.Z (DX)(DI*8), K1, Z1
+	VMOVDQU64.Z (SI)(DI*8), K1, Z2
 	VPMAXSQ     Z2, Z0, Z0
 	VPMINSQ     Z0, Z1, Z0
-	VMOVDQU64   Z0, K1, (CX)(DI*8)
+	VMOVDQU64   Z0, K1, (BX)(DI*8)
 
 done5:
 	SFENCE
@@ -3275,20 +3275,137 @@ loop4:
 done3:
 done2:
 done1:
-	CMPQ         DX, $+0
-	JLE          done5
+	CMPQ         BX, $+2048
+	JLT          done5
+	MOVQ         BX, R8
+	SHLQ         $0x01, R8
+	CMPQ         DX, R8
+	JLT          done6
 	VBROADCASTSS const_7fffffff<>+0(SB), Z0
 
-loop6:
+loop7:
+	LEAQ (AX)(BX*4), R9
+	LEAQ (CX)(BX*4), R10
+	MOVQ $+0, R11
+	LEAQ -64(BX), R12
+	CMPQ R11, R12
+	JGT  done8
+
+loop9:
+	VMOVUPS   (SI)(R11*4), Z1
+	VMOVUPS   (DI)(R11*4), Z2
+	VMAXPS    (CX)(R11*4), Z1, Z3
+	VMINPS    Z3, Z2, Z3
+	VMAXPS    (R10)(R11*4), Z1, Z4
+	VMINPS    Z4, Z2, Z4
+	VCMPPS    $0x03, Z2, Z1, K1
+	VPBLENDMD Z0, Z3, K1, Z1
+	VPBLENDMD Z0, Z4, K1, Z2
+	VMOVUPS   Z1, (AX)(R11*4)
+	VMOVUPS   Z2, (R9)(R11*4)
+	VMOVUPS   64(SI)(R11*4), Z1
+	VMOVUPS   64(DI)(R11*4), Z2
+	VMAXPS    64(CX)(R11*4), Z1, Z3
+	VMINPS    Z3, Z2, Z3
+	VMAXPS    64(R10)(R11*4), Z1, Z4
+	VMINPS    Z4, Z2, Z4
+	VCMPPS    $0x03, Z2, Z1, K1
+	VPBLENDMD Z0, Z3, K1, Z1
+	VPBLENDMD Z0, Z4, K1, Z2
+	VMOVUPS   Z1, 64(AX)(R11*4)
+	VMOVUPS   Z2, 64(R9)(R11*4)
+	VMOVUPS   128(SI)(R11*4), Z1
+	VMOVUPS   128(DI)(R11*4), Z2
+	VMAXPS    128(CX)(R11*4), Z1, Z3
+	VMINPS    Z3, Z2, Z3
+	VMAXPS    128(R10)(R11*4), Z1, Z4
+	VMINPS    Z4, Z2, Z4
+	VCMPPS    $0x03, Z2, Z1, K1
+	VPBLENDMD Z0, Z3, K1, Z1
+	VPBLENDMD Z0, Z4, K1, Z2
+	VMOVUPS   Z1, 128(AX)(R11*4)
+	VMOVUPS   Z2, 128(R9)(R11*4)
+	VMOVUPS   192(SI)(R11*4), Z1
+	VMOVUPS   192(DI)(R11*4), Z2
+	VMAXPS    192(CX)(R11*4), Z1, Z3
+	VMINPS    Z3, Z2, Z3
+	VMAXPS    192(R10)(R11*4), Z1, Z4
+	VMINPS    Z4, Z2, Z4
+	VCMPPS    $0x03, Z2, Z1, K1
+	VPBLENDMD Z0, Z3, K1, Z1
+	VPBLENDMD Z0, Z4, K1, Z2
+	VMOVUPS   Z1, 192(AX)(R11*4)
+	VMOVUPS   Z2, 192(R9)(R11*4)
+	LEAQ      64(R11), R11
+	CMPQ      R11, R12
+	JLE       loop9
+
+done8:
+	LEAQ -16(BX), R12
+	CMPQ R11, R12
+	JGT  done10
+
+loop11:
+	VMOVUPS   (SI)(R11*4), Z1
+	VMOVUPS   (DI)(R11*4), Z2
+	VMAXPS    (CX)(R11*4), Z1, Z3
+	VMINPS    Z3, Z2, Z3
+	VMAXPS    (R10)(R11*4), Z1, Z4
+	VMINPS    Z4, Z2, Z4
+	VCMPPS    $0x03, Z2, Z1, K1
+	VPBLENDMD Z0, Z3, K1, Z1
+	VPBLENDMD Z0, Z4, K1, Z2
+	VMOVUPS   Z1, (AX)(R11*4)
+	VMOVUPS   Z2, (R9)(R11*4)
+	LEAQ      16(R11), R11
+	CMPQ      R11, R12
+	JLE       loop11
+
+done10:
+	CMPQ        R11, BX
+	JGE         done12
+	MOVQ        BX, R12
+	SUBQ        R11, R12
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU32.Z (SI)(R11*4), K1, Z1
+	VMOVDQU32.Z (DI)(R11*4), K1, Z2
+	VMOVDQU32.Z (CX)(R11*4), K1, Z3
+	VMAXPS      Z3, Z1, Z3
+	VMINPS      Z3, Z2, Z3
+	VMOVDQU32.Z (R10)(R11*4), K1, Z4
+	VMAXPS      Z4, Z1, Z4
+	VMINPS      Z4, Z2, Z4
+	VCMPPS      $0x03, Z2, Z1, K2
+	VPBLENDMD   Z0, Z3, K2, Z1
+	VPBLENDMD   Z0, Z4, K2, Z2
+	VMOVDQU32   Z1, K1, (AX)(R11*4)
+	VMOVDQU32   Z2, K1, (R9)(R11*4)
+
+done12:
+	LEAQ (AX)(R8*4), AX
+	LEAQ (CX)(R8*4), CX
+	SUBQ R8, DX
+	CMPQ DX, R8
+	JGE  loop7
+
+done6:
+done5:
+	CMPQ         DX, $+0
+	JLE          done13
+	VBROADCASTSS const_7fffffff<>+0(SB), Z0
+
+loop14:
 	CMPQ    BX, DX
 	MOVQ    DX, R8
 	CMOVQLT BX, R8
 	MOVQ    $+0, R9
 	LEAQ    -64(R8), R10
 	CMPQ    R9, R10
-	JGT     done7
+	JGT     done15
 
-loop8:
+loop16:
 	VMOVUPS   (SI)(R9*4), Z1
 	VMOVUPS   (DI)(R9*4), Z2
 	VMAXPS    (CX)(R9*4), Z1, Z3
@@ -3319,14 +3436,14 @@ loop8:
 	VMOVUPS   Z1, 192(AX)(R9*4)
 	LEAQ      64(R9), R9
 	CMPQ      R9, R10
-	JLE       loop8
+	JLE       loop16
 
-done7:
+done15:
 	LEAQ -16(R8), R10
 	CMPQ R9, R10
-	JGT  done9
+	JGT  done17
 
-loop10:
+loop18:
 	VMOVUPS   (SI)(R9*4), Z1
 	VMOVUPS   (DI)(R9*4), Z2
 	VMAXPS    (CX)(R9*4), Z1, Z3
@@ -3336,11 +3453,11 @@ loop10:
 	VMOVUPS   Z1, (AX)(R9*4)
 	LEAQ      16(R9), R9
 	CMPQ      R9, R10
-	JLE       loop10
+	JLE       loop18
 
-done9:
+done17:
 	CMPQ        R9, R8
-	JGE         done11
+	JGE         done19
 	SUBQ        R9, R8
 	MOVQ        $-1, R10
 	BZHIQ       R8, R10, R8
@@ -3354,14 +3471,14 @@ done9:
 	VPBLENDMD   Z0, Z3, K2, Z1
 	VMOVDQU32   Z1, K1, (AX)(R9*4)
 
-done11:
+done19:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ BX, DX
 	CMPQ DX, $+0
-	JGT  loop6
+	JGT  loop14
 
-done5:
+done13:
 	VZEROUPPER
 	RET
 
@@ -3417,20 +3534,137 @@ loop4:
 done3:
 done2:
 done1:
-	CMPQ         DX, $+0
-	JLE          done5
+	CMPQ         BX, $+1024
+	JLT          done5
+	MOVQ         BX, R8
+	SHLQ         $0x01, R8
+	CMPQ         DX, R8
+	JLT          done6
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z0
 
-loop6:
+loop7:
+	LEAQ (AX)(BX*8), R9
+	LEAQ (CX)(BX*8), R10
+	MOVQ $+0, R11
+	LEAQ -32(BX), R12
+	CMPQ R11, R12
+	JGT  done8
+
+loop9:
+	VMOVUPS   (SI)(R11*8), Z1
+	VMOVUPS   (DI)(R11*8), Z2
+	VMAXPD    (CX)(R11*8), Z1, Z3
+	VMINPD    Z3, Z2, Z3
+	VMAXPD    (R10)(R11*8), Z1, Z4
+	VMINPD    Z4, Z2, Z4
+	VCMPPD    $0x03, Z2, Z1, K1
+	VPBLENDMQ Z0, Z3, K1, Z1
+	VPBLENDMQ Z0, Z4, K1, Z2
+	VMOVUPS   Z1, (AX)(R11*8)
+	VMOVUPS   Z2, (R9)(R11*8)
+	VMOVUPS   64(SI)(R11*8), Z1
+	VMOVUPS   64(DI)(R11*8), Z2
+	VMAXPD    64(CX)(R11*8), Z1, Z3
+	VMINPD    Z3, Z2, Z3
+	VMAXPD    64(R10)(R11*8), Z1, Z4
+	VMINPD    Z4, Z2, Z4
+	VCMPPD    $0x03, Z2, Z1, K1
+	VPBLENDMQ Z0, Z3, K1, Z1
+	VPBLENDMQ Z0, Z4, K1, Z2
+	VMOVUPS   Z1, 64(AX)(R11*8)
+	VMOVUPS   Z2, 64(R9)(R11*8)
+	VMOVUPS   128(SI)(R11*8), Z1
+	VMOVUPS   128(DI)(R11*8), Z2
+	VMAXPD    128(CX)(R11*8), Z1, Z3
+	VMINPD    Z3, Z2, Z3
+	VMAXPD    128(R10)(R11*8), Z1, Z4
+	VMINPD    Z4, Z2, Z4
+	VCMPPD    $0x03, Z2, Z1, K1
+	VPBLENDMQ Z0, Z3, K1, Z1
+	VPBLENDMQ Z0, Z4, K1, Z2
+	VMOVUPS   Z1, 128(AX)(R11*8)
+	VMOVUPS   Z2, 128(R9)(R11*8)
+	VMOVUPS   192(SI)(R11*8), Z1
+	VMOVUPS   192(DI)(R11*8), Z2
+	VMAXPD    192(CX)(R11*8), Z1, Z3
+	VMINPD    Z3, Z2, Z3
+	VMAXPD    192(R10)(R11*8), Z1, Z4
+	VMINPD    Z4, Z2, Z4
+	VCMPPD    $0x03, Z2, Z1, K1
+	VPBLENDMQ Z0, Z3, K1, Z1
+	VPBLENDMQ Z0, Z4, K1, Z2
+	VMOVUPS   Z1, 192(AX)(R11*8)
+	VMOVUPS   Z2, 192(R9)(R11*8)
+	LEAQ      32(R11), R11
+	CMPQ      R11, R12
+	JLE       loop9
+
+done8:
+	LEAQ -8(BX), R12
+	CMPQ R11, R12
+	JGT  done10
+
+loop11:
+	VMOVUPS   (SI)(R11*8), Z1
+	VMOVUPS   (DI)(R11*8), Z2
+	VMAXPD    (CX)(R11*8), Z1, Z3
+	VMINPD    Z3, Z2, Z3
+	VMAXPD    (R10)(R11*8), Z1, Z4
+	VMINPD    Z4, Z2, Z4
+	VCMPPD    $0x03, Z2, Z1, K1
+	VPBLENDMQ Z0, Z3, K1, Z1
+	VPBLENDMQ Z0, Z4, K1, Z2
+	VMOVUPS   Z1, (AX)(R11*8)
+	VMOVUPS   Z2, (R9)(R11*8)
+	LEAQ      8(R11), R11
+	CMPQ      R11, R12
+	JLE       loop11
+
+done10:
+	CMPQ        R11, BX
+	JGE         done12
+	MOVQ        BX, R12
+	SUBQ        R11, R12
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU64.Z (SI)(R11*8), K1, Z1
+	VMOVDQU64.Z (DI)(R11*8), K1, Z2
+	VMOVDQU64.Z (CX)(R11*8), K1, Z3
+	VMAXPD      Z3, Z1, Z3
+	VMINPD      Z3, Z2, Z3
+	VMOVDQU64.Z (R10)(R11*8), K1, Z4
+	VMAXPD      Z4, Z1, Z4
+	VMINPD      Z4, Z2, Z4
+	VCMPPD      $0x03, Z2, Z1, K2
+	VPBLENDMQ   Z0, Z3, K2, Z1
+	VPBLENDMQ   Z0, Z4, K2, Z2
+	VMOVDQU64   Z1, K1, (AX)(R11*8)
+	VMOVDQU64   Z2, K1, (R9)(R11*8)
+
+done12:
+	LEAQ (AX)(R8*8), AX
+	LEAQ (CX)(R8*8), CX
+	SUBQ R8, DX
+	CMPQ DX, R8
+	JGE  loop7
+
+done6:
+done5:
+	CMPQ         DX, $+0
+	JLE          done13
+	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z0
+
+loop14:
 	CMPQ    BX, DX
 	MOVQ    DX, R8
 	CMOVQLT BX, R8
 	MOVQ    $+0, R9
 	LEAQ    -32(R8), R10
 	CMPQ    R9, R10
-	JGT     done7
+	JGT     done15
 
-loop8:
+loop16:
 	VMOVUPS   (SI)(R9*8), Z1
 	VMOVUPS   (DI)(R9*8), Z2
 	VMAXPD    (CX)(R9*8), Z1, Z3
@@ -3461,14 +3695,14 @@ loop8:
 	VMOVUPS   Z1, 192(AX)(R9*8)
 	LEAQ      32(R9), R9
 	CMPQ      R9, R10
-	JLE       loop8
+	JLE       loop16
 
-done7:
+done15:
 	LEAQ -8(R8), R10
 	CMPQ R9, R10
-	JGT  done9
+	JGT  done17
 
-loop10:
+loop18:
 	VMOVUPS   (SI)(R9*8), Z1
 	VMOVUPS   (DI)(R9*8), Z2
 	VMAXPD    (CX)(R9*8), Z1, Z3
@@ -3478,11 +3712,11 @@ loop10:
 	VMOVUPS   Z1, (AX)(R9*8)
 	LEAQ      8(R9), R9
 	CMPQ      R9, R10
-	JLE       loop10
+	JLE       loop18
 
-done9:
+done17:
 	CMPQ        R9, R8
-	JGE         done11
+	JGE         done19
 	SUBQ        R9, R8
 	MOVQ        $-1, R10
 	BZHIQ       R8, R10, R8
@@ -3496,14 +3730,14 @@ done9:
 	VPBLENDMQ   Z0, Z3, K2, Z1
 	VMOVDQU64   Z1, K1, (AX)(R9*8)
 
-done11:
+done19:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(BX*8), CX
 	SUBQ BX, DX
 	CMPQ DX, $+0
-	JGT  loop6
+	JGT  loop14
 
-done5:
+done13:
 	VZEROUPPER
 	RET
 
@@ -3547,19 +3781,117 @@ loop4:
 done3:
 done2:
 done1:
-	CMPQ DX, $+0
-	JLE  done5
+	CMPQ BX, $+2048
+	JLT  done5
+	MOVQ BX, R8
+	SHLQ $0x01, R8
+	CMPQ DX, R8
+	JLT  done6
 
-loop6:
+loop7:
+	LEAQ (AX)(BX*4), R9
+	LEAQ (CX)(BX*4), R10
+	MOVQ $+0, R11
+	LEAQ -64(BX), R12
+	CMPQ R11, R12
+	JGT  done8
+
+loop9:
+	VMOVUPS (SI)(R11*4), Z0
+	VMOVUPS (DI)(R11*4), Z1
+	VPMAXSD (CX)(R11*4), Z0, Z2
+	VPMINSD Z2, Z1, Z2
+	VPMAXSD (R10)(R11*4), Z0, Z0
+	VPMINSD Z0, Z1, Z0
+	VMOVUPS Z2, (AX)(R11*4)
+	VMOVUPS Z0, (R9)(R11*4)
+	VMOVUPS 64(SI)(R11*4), Z0
+	VMOVUPS 64(DI)(R11*4), Z1
+	VPMAXSD 64(CX)(R11*4), Z0, Z2
+	VPMINSD Z2, Z1, Z2
+	VPMAXSD 64(R10)(R11*4), Z0, Z0
+	VPMINSD Z0, Z1, Z0
+	VMOVUPS Z2, 64(AX)(R11*4)
+	VMOVUPS Z0, 64(R9)(R11*4)
+	VMOVUPS 128(SI)(R11*4), Z0
+	VMOVUPS 128(DI)(R11*4), Z1
+	VPMAXSD 128(CX)(R11*4), Z0, Z2
+	VPMINSD Z2, Z1, Z2
+	VPMAXSD 128(R10)(R11*4), Z0, Z0
+	VPMINSD Z0, Z1, Z0
+	VMOVUPS Z2, 128(AX)(R11*4)
+	VMOVUPS Z0, 128(R9)(R11*4)
+	VMOVUPS 192(SI)(R11*4), Z0
+	VMOVUPS 192(DI)(R11*4), Z1
+	VPMAXSD 192(CX)(R11*4), Z0, Z2
+	VPMINSD Z2, Z1, Z2
+	VPMAXSD 192(R10)(R11*4), Z0, Z0
+	VPMINSD Z0, Z1, Z0
+	VMOVUPS Z2, 192(AX)(R11*4)
+	VMOVUPS Z0, 192(R9)(R11*4)
+	LEAQ    64(R11), R11
+	CMPQ    R11, R12
+	JLE     loop9
+
+done8:
+	LEAQ -16(BX), R12
+	CMPQ R11, R12
+	JGT  done10
+
+loop11:
+	VMOVUPS (SI)(R11*4), Z0
+	VMOVUPS (DI)(R11*4), Z1
+	VPMAXSD (CX)(R11*4), Z0, Z2
+	VPMINSD Z2, Z1, Z2
+	VPMAXSD (R10)(R11*4), Z0, Z0
+	VPMINSD Z0, Z1, Z0
+	VMOVUPS Z2, (AX)(R11*4)
+	VMOVUPS Z0, (R9)(R11*4)
+	LEAQ    16(R11), R11
+	CMPQ    R11, R12
+	JLE     loop11
+
+done10:
+	CMPQ        R11, BX
+	JGE         done12
+	MOVQ        BX, R12
+	SUBQ        R11, R12
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU32.Z (SI)(R11*4), K1, Z0
+	VMOVDQU32.Z (DI)(R11*4), K1, Z1
+	VMOVDQU32.Z (CX)(R11*4), K1, Z2
+	VPMAXSD     Z2, Z0, Z2
+	VPMINSD     Z2, Z1, Z2
+	VMOVDQU32.Z (R10)(R11*4), K1, Z3
+	VPMAXSD     Z3, Z0, Z0
+	VPMINSD     Z0, Z1, Z0
+	VMOVDQU32   Z2, K1, (AX)(R11*4)
+	VMOVDQU32   Z0, K1, (R9)(R11*4)
+
+done12:
+	LEAQ (AX)(R8*4), AX
+	LEAQ (CX)(R8*4), CX
+	SUBQ R8, DX
+	CMPQ DX, R8
+	JGE  loop7
+
+done6:
+done5:
+	CMPQ DX, $+0
+	JLE  done13
+
+loop14:
 	CMPQ    BX, DX
 	MOVQ    DX, R8
 	CMOVQLT BX, R8
 	MOVQ    $+0, R9
 	LEAQ    -64(R8), R10
 	CMPQ    R9, R10
-	JGT     done7
+	JGT     done15
 
-loop8:
+loop16:
 	VMOVUPS (CX)(R9*4), Z2
 	VPMAXSD (SI)(R9*4), Z2, Z0
 	VPMINSD (DI)(R9*4), Z0, Z0
@@ -3578,25 +3910,25 @@ loop8:
 	VMOVUPS Z0, 192(AX)(R9*4)
 	LEAQ    64(R9), R9
 	CMPQ    R9, R10
-	JLE     loop8
+	JLE     loop16
 
-done7:
+done15:
 	LEAQ -16(R8), R10
 	CMPQ R9, R10
-	JGT  done9
+	JGT  done17
 
-loop10:
+loop18:
 	VMOVUPS (CX)(R9*4), Z2
 	VPMAXSD (SI)(R9*4), Z2, Z0
 	VPMINSD (DI)(R9*4), Z0, Z0
 	VMOVUPS Z0, (AX)(R9*4)
 	LEAQ    16(R9), R9
 	CMPQ    R9, R10
-	JLE     loop10
+	JLE     loop18
 
-done9:
+done17:
 	CMPQ        R9, R8
-	JGE         done11
+	JGE         done19
 	SUBQ        R9, R8
 	MOVQ        $-1, R10
 	BZHIQ       R8, R10, R8
@@ -3608,14 +3940,14 @@ done9:
 	VPMINSD     Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (AX)(R9*4)
 
-done11:
+done19:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ BX, DX
 	CMPQ DX, $+0
-	JGT  loop6
+	JGT  loop14
 
-done5:
+done13:
 	VZEROUPPER
 	RET
 
@@ -3663,19 +3995,117 @@ loop4:
 done3:
 done2:
 done1:
-	CMPQ DX, $+0
-	JLE  done5
+	CMPQ BX, $+1024
+	JLT  done5
+	MOVQ BX, R8
+	SHLQ $0x01, R8
+	CMPQ DX, R8
+	JLT  done6
 
-loop6:
+loop7:
+	LEAQ (AX)(BX*8), R9
+	LEAQ (CX)(BX*8), R10
+	MOVQ $+0, R11
+	LEAQ -32(BX), R12
+	CMPQ R11, R12
+	JGT  done8
+
+loop9:
+	VMOVUPS (SI)(R11*8), Z0
+	VMOVUPS (DI)(R11*8), Z1
+	VPMAXSQ (CX)(R11*8), Z0, Z2
+	VPMINSQ Z2, Z1, Z2
+	VPMAXSQ (R10)(R11*8), Z0, Z0
+	VPMINSQ Z0, Z1, Z0
+	VMOVUPS Z2, (AX)(R11*8)
+	VMOVUPS Z0, (R9)(R11*8)
+	VMOVUPS 64(SI)(R11*8), Z0
+	VMOVUPS 64(DI)(R11*8), Z1
+	VPMAXSQ 64(CX)(R11*8), Z0, Z2
+	VPMINSQ Z2, Z1, Z2
+	VPMAXSQ 64(R10)(R11*8), Z0, Z0
+	VPMINSQ Z0, Z1, Z0
+	VMOVUPS Z2, 64(AX)(R11*8)
+	VMOVUPS Z0, 64(R9)(R11*8)
+	VMOVUPS 128(SI)(R11*8), Z0
+	VMOVUPS 128(DI)(R11*8), Z1
+	VPMAXSQ 128(CX)(R11*8), Z0, Z2
+	VPMINSQ Z2, Z1, Z2
+	VPMAXSQ 128(R10)(R11*8), Z0, Z0
+	VPMINSQ Z0, Z1, Z0
+	VMOVUPS Z2, 128(AX)(R11*8)
+	VMOVUPS Z0, 128(R9)(R11*8)
+	VMOVUPS 192(SI)(R11*8), Z0
+	VMOVUPS 192(DI)(R11*8), Z1
+	VPMAXSQ 192(CX)(R11*8), Z0, Z2
+	VPMINSQ Z2, Z1, Z2
+	VPMAXSQ 192(R10)(R11*8), Z0, Z0
+	VPMINSQ Z0, Z1, Z0
+	VMOVUPS Z2, 192(AX)(R11*8)
+	VMOVUPS Z0, 192(R9)(R11*8)
+	LEAQ    32(R11), R11
+	CMPQ    R11, R12
+	JLE     loop9
+
+done8:
+	LEAQ -8(BX), R12
+	CMPQ R11, R12
+	JGT  done10
+
+loop11:
+	VMOVUPS (SI)(R11*8), Z0
+	VMOVUPS (DI)(R11*8), Z1
+	VPMAXSQ (CX)(R11*8), Z0, Z2
+	VPMINSQ Z2, Z1, Z2
+	VPMAXSQ (R10)(R11*8), Z0, Z0
+	VPMINSQ Z0, Z1, Z0
+	VMOVUPS Z2, (AX)(R11*8)
+	VMOVUPS Z0, (R9)(R11*8)
+	LEAQ    8(R11), R11
+	CMPQ    R11, R12
+	JLE     loop11
+
+done10:
+	CMPQ        R11, BX
+	JGE         done12
+	MOVQ        BX, R12
+	SUBQ        R11, R12
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU64.Z (SI)(R11*8), K1, Z0
+	VMOVDQU64.Z (DI)(R11*8), K1, Z1
+	VMOVDQU64.Z (CX)(R11*8), K1, Z2
+	VPMAXSQ     Z2, Z0, Z2
+	VPMINSQ     Z2, Z1, Z2
+	VMOVDQU64.Z (R10)(R11*8), K1, Z3
+	VPMAXSQ     Z3, Z0, Z0
+	VPMINSQ     Z0, Z1, Z0
+	VMOVDQU64   Z2, K1, (AX)(R11*8)
+	VMOVDQU64   Z0, K1, (R9)(R11*8)
+
+done12:
+	LEAQ (AX)(R8*8), AX
+	LEAQ (CX)(R8*8), CX
+	SUBQ R8, DX
+	CMPQ DX, R8
+	JGE  loop7
+
+done6:
+done5:
+	CMPQ DX, $+0
+	JLE  done13
+
+loop14:
 	CMPQ    BX, DX
 	MOVQ    DX, R8
 	CMOVQLT BX, R8
 	MOVQ    $+0, R9
 	LEAQ    -32(R8), R10
 	CMPQ    R9, R10
-	JGT     done7
+	JGT     done15
 
-loop8:
+loop16:
 	VMOVUPS (CX)(R9*8), Z2
 	VPMAXSQ (SI)(R9*8), Z2, Z0
 	VPMINSQ (DI)(R9*8), Z0, Z0
@@ -3694,25 +4124,25 @@ loop8:
 	VMOVUPS Z0, 192(AX)(R9*8)
 	LEAQ    32(R9), R9
 	CMPQ    R9, R10
-	JLE     loop8
+	JLE     loop16
 
-done7:
+done15:
 	LEAQ -8(R8), R10
 	CMPQ R9, R10
-	JGT  done9
+	JGT  done17
 
-loop10:
+loop18:
 	VMOVUPS (CX)(R9*8), Z2
 	VPMAXSQ (SI)(R9*8), Z2, Z0
 	VPMINSQ (DI)(R9*8), Z0, Z0
 	VMOVUPS Z0, (AX)(R9*8)
 	LEAQ    8(R9), R9
 	CMPQ    R9, R10
-	JLE     loop10
+	JLE     loop18
 
-done9:
+done17:
 	CMPQ        R9, R8
-	JGE         done11
+	JGE         done19
 	SUBQ        R9, R8
 	MOVQ        $-1, R10
 	BZHIQ       R8, R10, R8
@@ -3724,14 +4154,14 @@ done9:
 	VPMINSQ     Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (AX)(R9*8)
 
-done11:
+done19:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(BX*8), CX
 	SUBQ BX, DX
 	CMPQ DX, $+0
-	JGT  loop6
+	JGT  loop14
 
-done5:
+done13:
 	VZEROUPPER
 	RET
 

@@ -2118,10 +2118,10 @@ done5:
 // func ClipEachF32NEON(dst, x, lo, hi []float32)
 TEXT ·ClipEachF32NEON(SB), NOSPLIT, $0-96
 	MOVD  dst_len+8(FP), R0
-	MOVD  dst_base+0(FP), R1
-	MOVD  x_base+24(FP), R2
-	MOVD  lo_base+48(FP), R3
-	MOVD  hi_base+72(FP), R4
+	MOVD  lo_base+48(FP), R1
+	MOVD  hi_base+72(FP), R2
+	MOVD  dst_base+0(FP), R3
+	MOVD  x_base+24(FP), R4
 	MOVD  $0, R5
 	SUB   $16, R0, R6
 	CMP   R6, R5
@@ -2130,11 +2130,11 @@ TEXT ·ClipEachF32NEON(SB), NOSPLIT, $0-96
 	FMOVQ (R7), F0
 
 loop2:
-	ADD   R5<<2, R3, R7
+	ADD   R5<<2, R1, R7
 	FMOVQ 0(R7), F1
-	ADD   R5<<2, R4, R8
+	ADD   R5<<2, R2, R8
 	FMOVQ 0(R8), F2
-	ADD   R5<<2, R2, R9
+	ADD   R5<<2, R4, R9
 	FMOVQ 0(R9), F3
 	WORD  $0x6ea3e424 // fcmgt v4.4s, v1.4s, v3.4s
 	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
@@ -2144,7 +2144,7 @@ loop2:
 	WORD  $0x4e21e421 // fcmeq v1.4s, v1.4s, v1.4s
 	WORD  $0x6e205821 // mvn v1.16b, v1.16b
 	WORD  $0x6e631c01 // bsl v1.16b, v0.16b, v3.16b
-	ADD   R5<<2, R1, R10
+	ADD   R5<<2, R3, R10
 	FMOVQ F1, 0(R10)
 	FMOVQ 16(R7), F1
 	FMOVQ 16(R8), F2
@@ -2194,11 +2194,11 @@ done1:
 	FMOVQ (R7), F0
 
 loop4:
-	ADD   R5<<2, R3, R7
+	ADD   R5<<2, R1, R7
 	FMOVQ 0(R7), F1
-	ADD   R5<<2, R4, R7
-	FMOVQ 0(R7), F2
 	ADD   R5<<2, R2, R7
+	FMOVQ 0(R7), F2
+	ADD   R5<<2, R4, R7
 	FMOVQ 0(R7), F3
 	WORD  $0x6ea3e424 // fcmgt v4.4s, v1.4s, v3.4s
 	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
@@ -2208,7 +2208,7 @@ loop4:
 	WORD  $0x4e21e421 // fcmeq v1.4s, v1.4s, v1.4s
 	WORD  $0x6e205821 // mvn v1.16b, v1.16b
 	WORD  $0x6e631c01 // bsl v1.16b, v0.16b, v3.16b
-	ADD   R5<<2, R1, R7
+	ADD   R5<<2, R3, R7
 	FMOVQ F1, 0(R7)
 	ADD   $4, R5, R5
 	CMP   R6, R5
@@ -2219,57 +2219,57 @@ done3:
 	BGE   done5
 	SUB   R5, R0, R0
 	VMOVI $0, V0.B16
-	ADD   R5<<2, R3, R3
+	ADD   R5<<2, R1, R1
 	TST   $1, R0
 	BEQ   done6
 	AND   $-2, R0, R6
-	ADD   R6<<2, R3, R6
+	ADD   R6<<2, R1, R6
 	FMOVS 0(R6), F0
 
 done6:
 	TST   $2, R0
 	BEQ   done7
 	AND   $-4, R0, R6
-	ADD   R6<<2, R3, R3
-	FMOVD 0(R3), F1
+	ADD   R6<<2, R1, R1
+	FMOVD 0(R1), F1
 	VMOVI $0, V2.B16
 	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
 	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
 done7:
 	VMOVI $0, V1.B16
-	ADD   R5<<2, R4, R3
+	ADD   R5<<2, R2, R1
 	TST   $1, R0
 	BEQ   done8
-	AND   $-2, R0, R4
-	ADD   R4<<2, R3, R4
-	FMOVS 0(R4), F1
+	AND   $-2, R0, R2
+	ADD   R2<<2, R1, R2
+	FMOVS 0(R2), F1
 
 done8:
 	TST   $2, R0
 	BEQ   done9
-	AND   $-4, R0, R4
-	ADD   R4<<2, R3, R3
-	FMOVD 0(R3), F2
+	AND   $-4, R0, R2
+	ADD   R2<<2, R1, R1
+	FMOVD 0(R1), F2
 	VMOVI $0, V3.B16
 	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
 done9:
 	VMOVI $0, V2.B16
-	ADD   R5<<2, R2, R2
+	ADD   R5<<2, R4, R1
 	TST   $1, R0
 	BEQ   done10
-	AND   $-2, R0, R3
-	ADD   R3<<2, R2, R3
-	FMOVS 0(R3), F2
+	AND   $-2, R0, R2
+	ADD   R2<<2, R1, R2
+	FMOVS 0(R2), F2
 
 done10:
 	TST   $2, R0
 	BEQ   done11
-	AND   $-4, R0, R3
-	ADD   R3<<2, R2, R2
-	FMOVD 0(R2), F3
+	AND   $-4, R0, R2
+	ADD   R2<<2, R1, R1
+	FMOVD 0(R1), F3
 	VMOVI $0, V4.B16
 	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
 	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
@@ -2282,10 +2282,10 @@ done11:
 	WORD  $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
 	WORD  $0x4e20e400 // fcmeq v0.4s, v0.4s, v0.4s
 	WORD  $0x6e205800 // mvn v0.16b, v0.16b
-	MOVD  $table_c66856d362<>(SB), R2
-	FMOVQ (R2), F1
+	MOVD  $table_c66856d362<>(SB), R1
+	FMOVQ (R1), F1
 	WORD  $0x6e621c20 // bsl v0.16b, v1.16b, v2.16b
-	ADD   R5<<2, R1, R1
+	ADD   R5<<2, R3, R1
 	TST   $2, R0
 	BEQ   done12
 	FMOVD F0, 0(R1)
@@ -2306,10 +2306,10 @@ done5:
 // func ClipEachF64NEON(dst, x, lo, hi []float64)
 TEXT ·ClipEachF64NEON(SB), NOSPLIT, $0-96
 	MOVD  dst_len+8(FP), R0
-	MOVD  dst_base+0(FP), R1
-	MOVD  x_base+24(FP), R2
-	MOVD  lo_base+48(FP), R3
-	MOVD  hi_base+72(FP), R4
+	MOVD  lo_base+48(FP), R1
+	MOVD  hi_base+72(FP), R2
+	MOVD  dst_base+0(FP), R3
+	MOVD  x_base+24(FP), R4
 	MOVD  $0, R5
 	SUB   $8, R0, R6
 	CMP   R6, R5
@@ -2318,11 +2318,11 @@ TEXT ·ClipEachF64NEON(SB), NOSPLIT, $0-96
 	FMOVQ (R7), F0
 
 loop2:
-	ADD   R5<<3, R3, R7
+	ADD   R5<<3, R1, R7
 	FMOVQ 0(R7), F1
-	ADD   R5<<3, R4, R8
+	ADD   R5<<3, R2, R8
 	FMOVQ 0(R8), F2
-	ADD   R5<<3, R2, R9
+	ADD   R5<<3, R4, R9
 	FMOVQ 0(R9), F3
 	WORD  $0x6ee3e424 // fcmgt v4.2d, v1.2d, v3.2d
 	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
@@ -2332,7 +2332,7 @@ loop2:
 	WORD  $0x4e61e421 // fcmeq v1.2d, v1.2d, v1.2d
 	WORD  $0x6e205821 // mvn v1.16b, v1.16b
 	WORD  $0x6e631c01 // bsl v1.16b, v0.16b, v3.16b
-	ADD   R5<<3, R1, R10
+	ADD   R5<<3, R3, R10
 	FMOVQ F1, 0(R10)
 	FMOVQ 16(R7), F1
 	FMOVQ 16(R8), F2
@@ -2382,11 +2382,11 @@ done1:
 	FMOVQ (R7), F0
 
 loop4:
-	ADD   R5<<3, R3, R7
+	ADD   R5<<3, R1, R7
 	FMOVQ 0(R7), F1
-	ADD   R5<<3, R4, R7
-	FMOVQ 0(R7), F2
 	ADD   R5<<3, R2, R7
+	FMOVQ 0(R7), F2
+	ADD   R5<<3, R4, R7
 	FMOVQ 0(R7), F3
 	WORD  $0x6ee3e424 // fcmgt v4.2d, v1.2d, v3.2d
 	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
@@ -2396,7 +2396,7 @@ loop4:
 	WORD  $0x4e61e421 // fcmeq v1.2d, v1.2d, v1.2d
 	WORD  $0x6e205821 // mvn v1.16b, v1.16b
 	WORD  $0x6e631c01 // bsl v1.16b, v0.16b, v3.16b
-	ADD   R5<<3, R1, R7
+	ADD   R5<<3, R3, R7
 	FMOVQ F1, 0(R7)
 	ADD   $2, R5, R5
 	CMP   R6, R5
@@ -2407,30 +2407,30 @@ done3:
 	BGE   done5
 	SUB   R5, R0, R0
 	VMOVI $0, V0.B16
-	ADD   R5<<3, R3, R3
+	ADD   R5<<3, R1, R1
 	TST   $1, R0
 	BEQ   done6
 	AND   $-2, R0, R6
-	ADD   R6<<3, R3, R3
-	FMOVD 0(R3), F0
+	ADD   R6<<3, R1, R1
+	FMOVD 0(R1), F0
 
 done6:
 	VMOVI $0, V1.B16
-	ADD   R5<<3, R4, R3
+	ADD   R5<<3, R2, R1
 	TST   $1, R0
 	BEQ   done7
-	AND   $-2, R0, R4
-	ADD   R4<<3, R3, R3
-	FMOVD 0(R3), F1
+	AND   $-2, R0, R2
+	ADD   R2<<3, R1, R1
+	FMOVD 0(R1), F1
 
 done7:
 	VMOVI $0, V2.B16
-	ADD   R5<<3, R2, R2
+	ADD   R5<<3, R4, R1
 	TST   $1, R0
 	BEQ   done8
-	AND   $-2, R0, R3
-	ADD   R3<<3, R2, R2
-	FMOVD 0(R2), F2
+	AND   $-2, R0, R2
+	ADD   R2<<3, R1, R1
+	FMOVD 0(R1), F2
 
 done8:
 	WORD  $0x6ee2e403 // fcmgt v3.2d, v0.2d, v2.2d
@@ -2440,10 +2440,10 @@ done8:
 	WORD  $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
 	WORD  $0x4e60e400 // fcmeq v0.2d, v0.2d, v0.2d
 	WORD  $0x6e205800 // mvn v0.16b, v0.16b
-	MOVD  $table_6db4845ea3<>(SB), R2
-	FMOVQ (R2), F1
+	MOVD  $table_6db4845ea3<>(SB), R1
+	FMOVQ (R1), F1
 	WORD  $0x6e621c20 // bsl v0.16b, v1.16b, v2.16b
-	ADD   R5<<3, R1, R1
+	ADD   R5<<3, R3, R1
 	TST   $1, R0
 	BEQ   done9
 	FMOVD F0, 0(R1)
@@ -2456,25 +2456,25 @@ done5:
 // func ClipEachI32NEON(dst, x, lo, hi []int32)
 TEXT ·ClipEachI32NEON(SB), NOSPLIT, $0-96
 	MOVD  dst_len+8(FP), R0
-	MOVD  dst_base+0(FP), R1
-	MOVD  x_base+24(FP), R2
-	MOVD  lo_base+48(FP), R3
-	MOVD  hi_base+72(FP), R4
+	MOVD  lo_base+48(FP), R1
+	MOVD  hi_base+72(FP), R2
+	MOVD  dst_base+0(FP), R3
+	MOVD  x_base+24(FP), R4
 	MOVD  $0, R5
 	SUB   $16, R0, R6
 	CMP   R6, R5
 	BGT   done1
 
 loop2:
-	ADD   R5<<2, R3, R7
+	ADD   R5<<2, R1, R7
 	FMOVQ 0(R7), F0
-	ADD   R5<<2, R4, R8
+	ADD   R5<<2, R2, R8
 	FMOVQ 0(R8), F1
-	ADD   R5<<2, R2, R9
+	ADD   R5<<2, R4, R9
 	FMOVQ 0(R9), F2
 	WORD  $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
 	WORD  $0x4ea06c20 // smin v0.4s, v1.4s, v0.4s
-	ADD   R5<<2, R1, R10
+	ADD   R5<<2, R3, R10
 	FMOVQ F0, 0(R10)
 	FMOVQ 16(R7), F0
 	FMOVQ 16(R8), F1
@@ -2504,15 +2504,15 @@ done1:
 	BGT   done3
 
 loop4:
-	ADD   R5<<2, R3, R7
+	ADD   R5<<2, R1, R7
 	FMOVQ 0(R7), F0
-	ADD   R5<<2, R4, R7
-	FMOVQ 0(R7), F1
 	ADD   R5<<2, R2, R7
+	FMOVQ 0(R7), F1
+	ADD   R5<<2, R4, R7
 	FMOVQ 0(R7), F2
 	WORD  $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
 	WORD  $0x4ea06c20 // smin v0.4s, v1.4s, v0.4s
-	ADD   R5<<2, R1, R7
+	ADD   R5<<2, R3, R7
 	FMOVQ F0, 0(R7)
 	ADD   $4, R5, R5
 	CMP   R6, R5
@@ -2523,57 +2523,57 @@ done3:
 	BGE   done5
 	SUB   R5, R0, R0
 	VMOVI $0, V0.B16
-	ADD   R5<<2, R3, R3
+	ADD   R5<<2, R1, R1
 	TST   $1, R0
 	BEQ   done6
 	AND   $-2, R0, R6
-	ADD   R6<<2, R3, R6
+	ADD   R6<<2, R1, R6
 	FMOVS 0(R6), F0
 
 done6:
 	TST   $2, R0
 	BEQ   done7
 	AND   $-4, R0, R6
-	ADD   R6<<2, R3, R3
-	FMOVD 0(R3), F1
+	ADD   R6<<2, R1, R1
+	FMOVD 0(R1), F1
 	VMOVI $0, V2.B16
 	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
 	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
 done7:
 	VMOVI $0, V1.B16
-	ADD   R5<<2, R4, R3
+	ADD   R5<<2, R2, R1
 	TST   $1, R0
 	BEQ   done8
-	AND   $-2, R0, R4
-	ADD   R4<<2, R3, R4
-	FMOVS 0(R4), F1
+	AND   $-2, R0, R2
+	ADD   R2<<2, R1, R2
+	FMOVS 0(R2), F1
 
 done8:
 	TST   $2, R0
 	BEQ   done9
-	AND   $-4, R0, R4
-	ADD   R4<<2, R3, R3
-	FMOVD 0(R3), F2
+	AND   $-4, R0, R2
+	ADD   R2<<2, R1, R1
+	FMOVD 0(R1), F2
 	VMOVI $0, V3.B16
 	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
 done9:
 	VMOVI $0, V2.B16
-	ADD   R5<<2, R2, R2
+	ADD   R5<<2, R4, R1
 	TST   $1, R0
 	BEQ   done10
-	AND   $-2, R0, R3
-	ADD   R3<<2, R2, R3
-	FMOVS 0(R3), F2
+	AND   $-2, R0, R2
+	ADD   R2<<2, R1, R2
+	FMOVS 0(R2), F2
 
 done10:
 	TST   $2, R0
 	BEQ   done11
-	AND   $-4, R0, R3
-	ADD   R3<<2, R2, R2
-	FMOVD 0(R2), F3
+	AND   $-4, R0, R2
+	ADD   R2<<2, R1, R1
+	FMOVD 0(R1), F3
 	VMOVI $0, V4.B16
 	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
 	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
@@ -2581,7 +2581,7 @@ done10:
 done11:
 	WORD  $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
 	WORD  $0x4ea06c20 // smin v0.4s, v1.4s, v0.4s
-	ADD   R5<<2, R1, R1
+	ADD   R5<<2, R3, R1
 	TST   $2, R0
 	BEQ   done12
 	FMOVD F0, 0(R1)
@@ -2602,27 +2602,27 @@ done5:
 // func ClipEachI64NEON(dst, x, lo, hi []int64)
 TEXT ·ClipEachI64NEON(SB), NOSPLIT, $0-96
 	MOVD  dst_len+8(FP), R0
-	MOVD  dst_base+0(FP), R1
-	MOVD  x_base+24(FP), R2
-	MOVD  lo_base+48(FP), R3
-	MOVD  hi_base+72(FP), R4
+	MOVD  lo_base+48(FP), R1
+	MOVD  hi_base+72(FP), R2
+	MOVD  dst_base+0(FP), R3
+	MOVD  x_base+24(FP), R4
 	MOVD  $0, R5
 	SUB   $8, R0, R6
 	CMP   R6, R5
 	BGT   done1
 
 loop2:
-	ADD   R5<<3, R3, R7
+	ADD   R5<<3, R1, R7
 	FMOVQ 0(R7), F0
-	ADD   R5<<3, R4, R8
+	ADD   R5<<3, R2, R8
 	FMOVQ 0(R8), F1
-	ADD   R5<<3, R2, R9
+	ADD   R5<<3, R4, R9
 	FMOVQ 0(R9), F2
 	WORD  $0x4ee23403 // cmgt v3.2d, v0.2d, v2.2d
 	WORD  $0x6e621c03 // bsl v3.16b, v0.16b, v2.16b
 	WORD  $0x4ee13460 // cmgt v0.2d, v3.2d, v1.2d
 	WORD  $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
-	ADD   R5<<3, R1, R10
+	ADD   R5<<3, R3, R10
 	FMOVQ F0, 0(R10)
 	FMOVQ 16(R7), F0
 	FMOVQ 16(R8), F1
@@ -2658,17 +2658,17 @@ done1:
 	BGT   done3
 
 loop4:
-	ADD   R5<<3, R3, R7
+	ADD   R5<<3, R1, R7
 	FMOVQ 0(R7), F0
-	ADD   R5<<3, R4, R7
-	FMOVQ 0(R7), F1
 	ADD   R5<<3, R2, R7
+	FMOVQ 0(R7), F1
+	ADD   R5<<3, R4, R7
 	FMOVQ 0(R7), F2
 	WORD  $0x4ee23403 // cmgt v3.2d, v0.2d, v2.2d
 	WORD  $0x6e621c03 // bsl v3.16b, v0.16b, v2.16b
 	WORD  $0x4ee13460 // cmgt v0.2d, v3.2d, v1.2d
 	WORD  $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
-	ADD   R5<<3, R1, R7
+	ADD   R5<<3, R3, R7
 	FMOVQ F0, 0(R7)
 	ADD   $2, R5, R5
 	CMP   R6, R5
@@ -2679,37 +2679,37 @@ done3:
 	BGE   done5
 	SUB   R5, R0, R0
 	VMOVI $0, V0.B16
-	ADD   R5<<3, R3, R3
+	ADD   R5<<3, R1, R1
 	TST   $1, R0
 	BEQ   done6
 	AND   $-2, R0, R6
-	ADD   R6<<3, R3, R3
-	FMOVD 0(R3), F0
+	ADD   R6<<3, R1, R1
+	FMOVD 0(R1), F0
 
 done6:
 	VMOVI $0, V1.B16
-	ADD   R5<<3, R4, R3
+	ADD   R5<<3, R2, R1
 	TST   $1, R0
 	BEQ   done7
-	AND   $-2, R0, R4
-	ADD   R4<<3, R3, R3
-	FMOVD 0(R3), F1
+	AND   $-2, R0, R2
+	ADD   R2<<3, R1, R1
+	FMOVD 0(R1), F1
 
 done7:
 	VMOVI $0, V2.B16
-	ADD   R5<<3, R2, R2
+	ADD   R5<<3, R4, R1
 	TST   $1, R0
 	BEQ   done8
-	AND   $-2, R0, R3
-	ADD   R3<<3, R2, R2
-	FMOVD 0(R2), F2
+	AND   $-2, R0, R2
+	ADD   R2<<3, R1, R1
+	FMOVD 0(R1), F2
 
 done8:
 	WORD  $0x4ee23403 // cmgt v3.2d, v0.2d, v2.2d
 	WORD  $0x6e621c03 // bsl v3.16b, v0.16b, v2.16b
 	WORD  $0x4ee13460 // cmgt v0.2d, v3.2d, v1.2d
 	WORD  $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
-	ADD   R5<<3, R1, R1
+	ADD   R5<<3, R3, R1
 	TST   $1, R0
 	BEQ   done9
 	FMOVD F0, 0(R1)
@@ -2812,21 +2812,292 @@ done3:
 done2:
 
 done1:
+	CMP   $2048, R3
+	BLT   done5
+	LSL   $1, R3, R6
+	CMP   R6, R2
+	BLT   done6
+	MOVD  $table_c66856d362<>(SB), R7
+	FMOVQ (R7), F0
+	VMOVI $0, V1.B16
+
+loop7:
+	ADD   R3<<2, R0, R7
+	ADD   R3<<2, R1, R8
+	MOVD  $0, R9
+	SUB   $16, R3, R10
+	CMP   R10, R9
+	BGT   done8
+
+loop9:
+	ADD   R9<<2, R4, R11
+	FMOVQ 0(R11), F2
+	ADD   R9<<2, R5, R12
+	FMOVQ 0(R12), F3
+	ADD   R9<<2, R1, R13
+	FMOVQ 0(R13), F4
+	WORD  $0x6ea4e445 // fcmgt v5.4s, v2.4s, v4.4s
+	WORD  $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
+	WORD  $0x6ea3e4a4 // fcmgt v4.4s, v5.4s, v3.4s
+	WORD  $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
+	ADD   R9<<2, R8, R14
+	FMOVQ 0(R14), F5
+	WORD  $0x6ea5e446 // fcmgt v6.4s, v2.4s, v5.4s
+	WORD  $0x6e651c46 // bsl v6.16b, v2.16b, v5.16b
+	WORD  $0x6ea3e4c5 // fcmgt v5.4s, v6.4s, v3.4s
+	WORD  $0x6e661c65 // bsl v5.16b, v3.16b, v6.16b
+	WORD  $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	WORD  $0x4e22e442 // fcmeq v2.4s, v2.4s, v2.4s
+	WORD  $0x6e205842 // mvn v2.16b, v2.16b
+	VMOV  V2.B16, V3.B16
+	WORD  $0x6e641c03 // bsl v3.16b, v0.16b, v4.16b
+	WORD  $0x6e651c02 // bsl v2.16b, v0.16b, v5.16b
+	ADD   R9<<2, R0, R15
+	FMOVQ F3, 0(R15)
+	ADD   R9<<2, R7, R19
+	FMOVQ F2, 0(R19)
+	FMOVQ 16(R11), F2
+	FMOVQ 16(R12), F3
+	FMOVQ 16(R13), F4
+	WORD  $0x6ea4e445 // fcmgt v5.4s, v2.4s, v4.4s
+	WORD  $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
+	WORD  $0x6ea3e4a4 // fcmgt v4.4s, v5.4s, v3.4s
+	WORD  $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
+	FMOVQ 16(R14), F5
+	WORD  $0x6ea5e446 // fcmgt v6.4s, v2.4s, v5.4s
+	WORD  $0x6e651c46 // bsl v6.16b, v2.16b, v5.16b
+	WORD  $0x6ea3e4c5 // fcmgt v5.4s, v6.4s, v3.4s
+	WORD  $0x6e661c65 // bsl v5.16b, v3.16b, v6.16b
+	WORD  $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	WORD  $0x4e22e442 // fcmeq v2.4s, v2.4s, v2.4s
+	WORD  $0x6e205842 // mvn v2.16b, v2.16b
+	VMOV  V2.B16, V3.B16
+	WORD  $0x6e641c03 // bsl v3.16b, v0.16b, v4.16b
+	WORD  $0x6e651c02 // bsl v2.16b, v0.16b, v5.16b
+	FMOVQ F3, 16(R15)
+	FMOVQ F2, 16(R19)
+	FMOVQ 32(R11), F2
+	FMOVQ 32(R12), F3
+	FMOVQ 32(R13), F4
+	WORD  $0x6ea4e445 // fcmgt v5.4s, v2.4s, v4.4s
+	WORD  $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
+	WORD  $0x6ea3e4a4 // fcmgt v4.4s, v5.4s, v3.4s
+	WORD  $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
+	FMOVQ 32(R14), F5
+	WORD  $0x6ea5e446 // fcmgt v6.4s, v2.4s, v5.4s
+	WORD  $0x6e651c46 // bsl v6.16b, v2.16b, v5.16b
+	WORD  $0x6ea3e4c5 // fcmgt v5.4s, v6.4s, v3.4s
+	WORD  $0x6e661c65 // bsl v5.16b, v3.16b, v6.16b
+	WORD  $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	WORD  $0x4e22e442 // fcmeq v2.4s, v2.4s, v2.4s
+	WORD  $0x6e205842 // mvn v2.16b, v2.16b
+	VMOV  V2.B16, V3.B16
+	WORD  $0x6e641c03 // bsl v3.16b, v0.16b, v4.16b
+	WORD  $0x6e651c02 // bsl v2.16b, v0.16b, v5.16b
+	FMOVQ F3, 32(R15)
+	FMOVQ F2, 32(R19)
+	FMOVQ 48(R11), F2
+	FMOVQ 48(R12), F3
+	FMOVQ 48(R13), F4
+	WORD  $0x6ea4e445 // fcmgt v5.4s, v2.4s, v4.4s
+	WORD  $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
+	WORD  $0x6ea3e4a4 // fcmgt v4.4s, v5.4s, v3.4s
+	WORD  $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
+	FMOVQ 48(R14), F5
+	WORD  $0x6ea5e446 // fcmgt v6.4s, v2.4s, v5.4s
+	WORD  $0x6e651c46 // bsl v6.16b, v2.16b, v5.16b
+	WORD  $0x6ea3e4c5 // fcmgt v5.4s, v6.4s, v3.4s
+	WORD  $0x6e661c65 // bsl v5.16b, v3.16b, v6.16b
+	WORD  $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	WORD  $0x4e22e442 // fcmeq v2.4s, v2.4s, v2.4s
+	WORD  $0x6e205842 // mvn v2.16b, v2.16b
+	VMOV  V2.B16, V3.B16
+	WORD  $0x6e641c03 // bsl v3.16b, v0.16b, v4.16b
+	WORD  $0x6e651c02 // bsl v2.16b, v0.16b, v5.16b
+	FMOVQ F3, 48(R15)
+	FMOVQ F2, 48(R19)
+	ADD   $16, R9, R9
+	CMP   R10, R9
+	BLE   loop9
+
+done8:
+	SUB   $4, R3, R10
+	CMP   R10, R9
+	BGT   done10
+
+loop11:
+	ADD   R9<<2, R4, R11
+	FMOVQ 0(R11), F2
+	ADD   R9<<2, R5, R11
+	FMOVQ 0(R11), F3
+	ADD   R9<<2, R1, R11
+	FMOVQ 0(R11), F4
+	WORD  $0x6ea4e445 // fcmgt v5.4s, v2.4s, v4.4s
+	WORD  $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
+	WORD  $0x6ea3e4a4 // fcmgt v4.4s, v5.4s, v3.4s
+	WORD  $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
+	ADD   R9<<2, R8, R11
+	FMOVQ 0(R11), F5
+	WORD  $0x6ea5e446 // fcmgt v6.4s, v2.4s, v5.4s
+	WORD  $0x6e651c46 // bsl v6.16b, v2.16b, v5.16b
+	WORD  $0x6ea3e4c5 // fcmgt v5.4s, v6.4s, v3.4s
+	WORD  $0x6e661c65 // bsl v5.16b, v3.16b, v6.16b
+	WORD  $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	WORD  $0x4e22e442 // fcmeq v2.4s, v2.4s, v2.4s
+	WORD  $0x6e205842 // mvn v2.16b, v2.16b
+	VMOV  V2.B16, V3.B16
+	WORD  $0x6e641c03 // bsl v3.16b, v0.16b, v4.16b
+	WORD  $0x6e651c02 // bsl v2.16b, v0.16b, v5.16b
+	ADD   R9<<2, R0, R11
+	FMOVQ F3, 0(R11)
+	ADD   R9<<2, R7, R11
+	FMOVQ F2, 0(R11)
+	ADD   $4, R9, R9
+	CMP   R10, R9
+	BLE   loop11
+
+done10:
+	CMP   R3, R9
+	BGE   done12
+	SUB   R9, R3, R10
+	VMOV  V1.B16, V2.B16
+	ADD   R9<<2, R4, R11
+	TST   $1, R10
+	BEQ   done13
+	AND   $-2, R10, R12
+	ADD   R12<<2, R11, R12
+	FMOVS 0(R12), F2
+
+done13:
+	TST   $2, R10
+	BEQ   done14
+	AND   $-4, R10, R12
+	ADD   R12<<2, R11, R11
+	FMOVD 0(R11), F3
+	WORD  $0x6e024022 // ext v2.16b, v1.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done14:
+	VMOV  V1.B16, V3.B16
+	ADD   R9<<2, R5, R11
+	TST   $1, R10
+	BEQ   done15
+	AND   $-2, R10, R12
+	ADD   R12<<2, R11, R12
+	FMOVS 0(R12), F3
+
+done15:
+	TST   $2, R10
+	BEQ   done16
+	AND   $-4, R10, R12
+	ADD   R12<<2, R11, R11
+	FMOVD 0(R11), F4
+	WORD  $0x6e034023 // ext v3.16b, v1.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done16:
+	VMOV  V1.B16, V4.B16
+	ADD   R9<<2, R1, R11
+	TST   $1, R10
+	BEQ   done17
+	AND   $-2, R10, R12
+	ADD   R12<<2, R11, R12
+	FMOVS 0(R12), F4
+
+done17:
+	TST   $2, R10
+	BEQ   done18
+	AND   $-4, R10, R12
+	ADD   R12<<2, R11, R11
+	FMOVD 0(R11), F5
+	WORD  $0x6e044024 // ext v4.16b, v1.16b, v4.16b, #8
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done18:
+	WORD  $0x6ea4e445 // fcmgt v5.4s, v2.4s, v4.4s
+	WORD  $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
+	WORD  $0x6ea3e4a4 // fcmgt v4.4s, v5.4s, v3.4s
+	WORD  $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
+	VMOV  V1.B16, V5.B16
+	ADD   R9<<2, R8, R8
+	TST   $1, R10
+	BEQ   done19
+	AND   $-2, R10, R11
+	ADD   R11<<2, R8, R11
+	FMOVS 0(R11), F5
+
+done19:
+	TST   $2, R10
+	BEQ   done20
+	AND   $-4, R10, R11
+	ADD   R11<<2, R8, R8
+	FMOVD 0(R8), F6
+	WORD  $0x6e054025 // ext v5.16b, v1.16b, v5.16b, #8
+	WORD  $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
+
+done20:
+	WORD  $0x6ea5e446 // fcmgt v6.4s, v2.4s, v5.4s
+	WORD  $0x6e651c46 // bsl v6.16b, v2.16b, v5.16b
+	WORD  $0x6ea3e4c5 // fcmgt v5.4s, v6.4s, v3.4s
+	WORD  $0x6e661c65 // bsl v5.16b, v3.16b, v6.16b
+	WORD  $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	WORD  $0x4e22e442 // fcmeq v2.4s, v2.4s, v2.4s
+	WORD  $0x6e205842 // mvn v2.16b, v2.16b
+	VMOV  V2.B16, V3.B16
+	WORD  $0x6e641c03 // bsl v3.16b, v0.16b, v4.16b
+	WORD  $0x6e651c02 // bsl v2.16b, v0.16b, v5.16b
+	ADD   R9<<2, R0, R8
+	TST   $2, R10
+	BEQ   done21
+	FMOVD F3, 0(R8)
+	WORD  $0x6e014063 // ext v3.16b, v3.16b, v1.16b, #8
+	ADD   $8, R8, R8
+
+done21:
+	TST   $1, R10
+	BEQ   done22
+	FMOVS F3, 0(R8)
+
+done22:
+	ADD   R9<<2, R7, R7
+	TST   $2, R10
+	BEQ   done23
+	FMOVD F2, 0(R7)
+	WORD  $0x6e014042 // ext v2.16b, v2.16b, v1.16b, #8
+	ADD   $8, R7, R7
+
+done23:
+	TST   $1, R10
+	BEQ   done24
+	FMOVS F2, 0(R7)
+
+done24:
+
+done12:
+	ADD   R6<<2, R0, R0
+	ADD   R6<<2, R1, R1
+	SUB   R6, R2, R2
+	CMP   R6, R2
+	BGE   loop7
+
+done6:
+
+done5:
 	CMP   $0, R2
-	BLE   done5
+	BLE   done25
 	MOVD  $table_c66856d362<>(SB), R6
 	FMOVQ (R6), F0
 	VMOVI $0, V1.B16
 
-loop6:
+loop26:
 	CMP   R2, R3
 	CSEL  LT, R3, R2, R6
 	MOVD  $0, R7
 	SUB   $16, R6, R8
 	CMP   R8, R7
-	BGT   done7
+	BGT   done27
 
-loop8:
+loop28:
 	ADD   R7<<2, R4, R9
 	FMOVQ 0(R9), F2
 	ADD   R7<<2, R5, R10
@@ -2881,14 +3152,14 @@ loop8:
 	FMOVQ F2, 48(R12)
 	ADD   $16, R7, R7
 	CMP   R8, R7
-	BLE   loop8
+	BLE   loop28
 
-done7:
+done27:
 	SUB   $4, R6, R8
 	CMP   R8, R7
-	BGT   done9
+	BGT   done29
 
-loop10:
+loop30:
 	ADD   R7<<2, R4, R9
 	FMOVQ 0(R9), F2
 	ADD   R7<<2, R5, R9
@@ -2907,66 +3178,66 @@ loop10:
 	FMOVQ F2, 0(R9)
 	ADD   $4, R7, R7
 	CMP   R8, R7
-	BLE   loop10
+	BLE   loop30
 
-done9:
+done29:
 	CMP   R6, R7
-	BGE   done11
+	BGE   done31
 	SUB   R7, R6, R6
 	VMOV  V1.B16, V2.B16
 	ADD   R7<<2, R4, R8
 	TST   $1, R6
-	BEQ   done12
+	BEQ   done32
 	AND   $-2, R6, R9
 	ADD   R9<<2, R8, R9
 	FMOVS 0(R9), F2
 
-done12:
+done32:
 	TST   $2, R6
-	BEQ   done13
+	BEQ   done33
 	AND   $-4, R6, R9
 	ADD   R9<<2, R8, R8
 	FMOVD 0(R8), F3
 	WORD  $0x6e024022 // ext v2.16b, v1.16b, v2.16b, #8
 	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
-done13:
+done33:
 	VMOV  V1.B16, V3.B16
 	ADD   R7<<2, R5, R8
 	TST   $1, R6
-	BEQ   done14
+	BEQ   done34
 	AND   $-2, R6, R9
 	ADD   R9<<2, R8, R9
 	FMOVS 0(R9), F3
 
-done14:
+done34:
 	TST   $2, R6
-	BEQ   done15
+	BEQ   done35
 	AND   $-4, R6, R9
 	ADD   R9<<2, R8, R8
 	FMOVD 0(R8), F4
 	WORD  $0x6e034023 // ext v3.16b, v1.16b, v3.16b, #8
 	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
 
-done15:
+done35:
 	VMOV  V1.B16, V4.B16
 	ADD   R7<<2, R1, R8
 	TST   $1, R6
-	BEQ   done16
+	BEQ   done36
 	AND   $-2, R6, R9
 	ADD   R9<<2, R8, R9
 	FMOVS 0(R9), F4
 
-done16:
+done36:
 	TST   $2, R6
-	BEQ   done17
+	BEQ   done37
 	AND   $-4, R6, R9
 	ADD   R9<<2, R8, R8
 	FMOVD 0(R8), F5
 	WORD  $0x6e044024 // ext v4.16b, v1.16b, v4.16b, #8
 	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
 
-done17:
+done37:
 	WORD  $0x6ea4e445 // fcmgt v5.4s, v2.4s, v4.4s
 	WORD  $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
 	WORD  $0x6ea3e4a4 // fcmgt v4.4s, v5.4s, v3.4s
@@ -2977,26 +3248,26 @@ done17:
 	WORD  $0x6e641c02 // bsl v2.16b, v0.16b, v4.16b
 	ADD   R7<<2, R0, R7
 	TST   $2, R6
-	BEQ   done18
+	BEQ   done38
 	FMOVD F2, 0(R7)
 	WORD  $0x6e014042 // ext v2.16b, v2.16b, v1.16b, #8
 	ADD   $8, R7, R7
 
-done18:
+done38:
 	TST   $1, R6
-	BEQ   done19
+	BEQ   done39
 	FMOVS F2, 0(R7)
 
-done19:
+done39:
 
-done11:
+done31:
 	ADD   R3<<2, R0, R0
 	ADD   R3<<2, R1, R1
 	SUB   R3, R2, R2
 	CMP   $0, R2
-	BGT   loop6
+	BGT   loop26
 
-done5:
+done25:
 	RET
 
 // func ClipColumnsF64NEON(dst, x, lo, hi []float64)
@@ -3160,21 +3431,242 @@ done3:
 done2:
 
 done1:
+	CMP   $1024, R3
+	BLT   done5
+	LSL   $1, R3, R6
+	CMP   R6, R2
+	BLT   done6
+	MOVD  $table_6db4845ea3<>(SB), R7
+	FMOVQ (R7), F0
+	VMOVI $0, V1.B16
+
+loop7:
+	ADD   R3<<3, R0, R7
+	ADD   R3<<3, R1, R8
+	MOVD  $0, R9
+	SUB   $8, R3, R10
+	CMP   R10, R9
+	BGT   done8
+
+loop9:
+	ADD   R9<<3, R4, R11
+	FMOVQ 0(R11), F2
+	ADD   R9<<3, R5, R12
+	FMOVQ 0(R12), F3
+	ADD   R9<<3, R1, R13
+	FMOVQ 0(R13), F4
+	WORD  $0x6ee4e445 // fcmgt v5.2d, v2.2d, v4.2d
+	WORD  $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
+	WORD  $0x6ee3e4a4 // fcmgt v4.2d, v5.2d, v3.2d
+	WORD  $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
+	ADD   R9<<3, R8, R14
+	FMOVQ 0(R14), F5
+	WORD  $0x6ee5e446 // fcmgt v6.2d, v2.2d, v5.2d
+	WORD  $0x6e651c46 // bsl v6.16b, v2.16b, v5.16b
+	WORD  $0x6ee3e4c5 // fcmgt v5.2d, v6.2d, v3.2d
+	WORD  $0x6e661c65 // bsl v5.16b, v3.16b, v6.16b
+	WORD  $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+	WORD  $0x4e62e442 // fcmeq v2.2d, v2.2d, v2.2d
+	WORD  $0x6e205842 // mvn v2.16b, v2.16b
+	VMOV  V2.B16, V3.B16
+	WORD  $0x6e641c03 // bsl v3.16b, v0.16b, v4.16b
+	WORD  $0x6e651c02 // bsl v2.16b, v0.16b, v5.16b
+	ADD   R9<<3, R0, R15
+	FMOVQ F3, 0(R15)
+	ADD   R9<<3, R7, R19
+	FMOVQ F2, 0(R19)
+	FMOVQ 16(R11), F2
+	FMOVQ 16(R12), F3
+	FMOVQ 16(R13), F4
+	WORD  $0x6ee4e445 // fcmgt v5.2d, v2.2d, v4.2d
+	WORD  $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
+	WORD  $0x6ee3e4a4 // fcmgt v4.2d, v5.2d, v3.2d
+	WORD  $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
+	FMOVQ 16(R14), F5
+	WORD  $0x6ee5e446 // fcmgt v6.2d, v2.2d, v5.2d
+	WORD  $0x6e651c46 // bsl v6.16b, v2.16b, v5.16b
+	WORD  $0x6ee3e4c5 // fcmgt v5.2d, v6.2d, v3.2d
+	WORD  $0x6e661c65 // bsl v5.16b, v3.16b, v6.16b
+	WORD  $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+	WORD  $0x4e62e442 // fcmeq v2.2d, v2.2d, v2.2d
+	WORD  $0x6e205842 // mvn v2.16b, v2.16b
+	VMOV  V2.B16, V3.B16
+	WORD  $0x6e641c03 // bsl v3.16b, v0.16b, v4.16b
+	WORD  $0x6e651c02 // bsl v2.16b, v0.16b, v5.16b
+	FMOVQ F3, 16(R15)
+	FMOVQ F2, 16(R19)
+	FMOVQ 32(R11), F2
+	FMOVQ 32(R12), F3
+	FMOVQ 32(R13), F4
+	WORD  $0x6ee4e445 // fcmgt v5.2d, v2.2d, v4.2d
+	WORD  $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
+	WORD  $0x6ee3e4a4 // fcmgt v4.2d, v5.2d, v3.2d
+	WORD  $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
+	FMOVQ 32(R14), F5
+	WORD  $0x6ee5e446 // fcmgt v6.2d, v2.2d, v5.2d
+	WORD  $0x6e651c46 // bsl v6.16b, v2.16b, v5.16b
+	WORD  $0x6ee3e4c5 // fcmgt v5.2d, v6.2d, v3.2d
+	WORD  $0x6e661c65 // bsl v5.16b, v3.16b, v6.16b
+	WORD  $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+	WORD  $0x4e62e442 // fcmeq v2.2d, v2.2d, v2.2d
+	WORD  $0x6e205842 // mvn v2.16b, v2.16b
+	VMOV  V2.B16, V3.B16
+	WORD  $0x6e641c03 // bsl v3.16b, v0.16b, v4.16b
+	WORD  $0x6e651c02 // bsl v2.16b, v0.16b, v5.16b
+	FMOVQ F3, 32(R15)
+	FMOVQ F2, 32(R19)
+	FMOVQ 48(R11), F2
+	FMOVQ 48(R12), F3
+	FMOVQ 48(R13), F4
+	WORD  $0x6ee4e445 // fcmgt v5.2d, v2.2d, v4.2d
+	WORD  $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
+	WORD  $0x6ee3e4a4 // fcmgt v4.2d, v5.2d, v3.2d
+	WORD  $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
+	FMOVQ 48(R14), F5
+	WORD  $0x6ee5e446 // fcmgt v6.2d, v2.2d, v5.2d
+	WORD  $0x6e651c46 // bsl v6.16b, v2.16b, v5.16b
+	WORD  $0x6ee3e4c5 // fcmgt v5.2d, v6.2d, v3.2d
+	WORD  $0x6e661c65 // bsl v5.16b, v3.16b, v6.16b
+	WORD  $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+	WORD  $0x4e62e442 // fcmeq v2.2d, v2.2d, v2.2d
+	WORD  $0x6e205842 // mvn v2.16b, v2.16b
+	VMOV  V2.B16, V3.B16
+	WORD  $0x6e641c03 // bsl v3.16b, v0.16b, v4.16b
+	WORD  $0x6e651c02 // bsl v2.16b, v0.16b, v5.16b
+	FMOVQ F3, 48(R15)
+	FMOVQ F2, 48(R19)
+	ADD   $8, R9, R9
+	CMP   R10, R9
+	BLE   loop9
+
+done8:
+	SUB   $2, R3, R10
+	CMP   R10, R9
+	BGT   done10
+
+loop11:
+	ADD   R9<<3, R4, R11
+	FMOVQ 0(R11), F2
+	ADD   R9<<3, R5, R11
+	FMOVQ 0(R11), F3
+	ADD   R9<<3, R1, R11
+	FMOVQ 0(R11), F4
+	WORD  $0x6ee4e445 // fcmgt v5.2d, v2.2d, v4.2d
+	WORD  $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
+	WORD  $0x6ee3e4a4 // fcmgt v4.2d, v5.2d, v3.2d
+	WORD  $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
+	ADD   R9<<3, R8, R11
+	FMOVQ 0(R11), F5
+	WORD  $0x6ee5e446 // fcmgt v6.2d, v2.2d, v5.2d
+	WORD  $0x6e651c46 // bsl v6.16b, v2.16b, v5.16b
+	WORD  $0x6ee3e4c5 // fcmgt v5.2d, v6.2d, v3.2d
+	WORD  $0x6e661c65 // bsl v5.16b, v3.16b, v6.16b
+	WORD  $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+	WORD  $0x4e62e442 // fcmeq v2.2d, v2.2d, v2.2d
+	WORD  $0x6e205842 // mvn v2.16b, v2.16b
+	VMOV  V2.B16, V3.B16
+	WORD  $0x6e641c03 // bsl v3.16b, v0.16b, v4.16b
+	WORD  $0x6e651c02 // bsl v2.16b, v0.16b, v5.16b
+	ADD   R9<<3, R0, R11
+	FMOVQ F3, 0(R11)
+	ADD   R9<<3, R7, R11
+	FMOVQ F2, 0(R11)
+	ADD   $2, R9, R9
+	CMP   R10, R9
+	BLE   loop11
+
+done10:
+	CMP   R3, R9
+	BGE   done12
+	SUB   R9, R3, R10
+	VMOV  V1.B16, V2.B16
+	ADD   R9<<3, R4, R11
+	TST   $1, R10
+	BEQ   done13
+	AND   $-2, R10, R12
+	ADD   R12<<3, R11, R11
+	FMOVD 0(R11), F2
+
+done13:
+	VMOV  V1.B16, V3.B16
+	ADD   R9<<3, R5, R11
+	TST   $1, R10
+	BEQ   done14
+	AND   $-2, R10, R12
+	ADD   R12<<3, R11, R11
+	FMOVD 0(R11), F3
+
+done14:
+	VMOV  V1.B16, V4.B16
+	ADD   R9<<3, R1, R11
+	TST   $1, R10
+	BEQ   done15
+	AND   $-2, R10, R12
+	ADD   R12<<3, R11, R11
+	FMOVD 0(R11), F4
+
+done15:
+	WORD  $0x6ee4e445 // fcmgt v5.2d, v2.2d, v4.2d
+	WORD  $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
+	WORD  $0x6ee3e4a4 // fcmgt v4.2d, v5.2d, v3.2d
+	WORD  $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
+	VMOV  V1.B16, V5.B16
+	ADD   R9<<3, R8, R8
+	TST   $1, R10
+	BEQ   done16
+	AND   $-2, R10, R11
+	ADD   R11<<3, R8, R8
+	FMOVD 0(R8), F5
+
+done16:
+	WORD  $0x6ee5e446 // fcmgt v6.2d, v2.2d, v5.2d
+	WORD  $0x6e651c46 // bsl v6.16b, v2.16b, v5.16b
+	WORD  $0x6ee3e4c5 // fcmgt v5.2d, v6.2d, v3.2d
+	WORD  $0x6e661c65 // bsl v5.16b, v3.16b, v6.16b
+	WORD  $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+	WORD  $0x4e62e442 // fcmeq v2.2d, v2.2d, v2.2d
+	WORD  $0x6e205842 // mvn v2.16b, v2.16b
+	VMOV  V2.B16, V3.B16
+	WORD  $0x6e641c03 // bsl v3.16b, v0.16b, v4.16b
+	WORD  $0x6e651c02 // bsl v2.16b, v0.16b, v5.16b
+	ADD   R9<<3, R0, R8
+	TST   $1, R10
+	BEQ   done17
+	FMOVD F3, 0(R8)
+
+done17:
+	ADD   R9<<3, R7, R7
+	TST   $1, R10
+	BEQ   done18
+	FMOVD F2, 0(R7)
+
+done18:
+
+done12:
+	ADD   R6<<3, R0, R0
+	ADD   R6<<3, R1, R1
+	SUB   R6, R2, R2
+	CMP   R6, R2
+	BGE   loop7
+
+done6:
+
+done5:
 	CMP   $0, R2
-	BLE   done5
+	BLE   done19
 	MOVD  $table_6db4845ea3<>(SB), R6
 	FMOVQ (R6), F0
 	VMOVI $0, V1.B16
 
-loop6:
+loop20:
 	CMP   R2, R3
 	CSEL  LT, R3, R2, R6
 	MOVD  $0, R7
 	SUB   $8, R6, R8
 	CMP   R8, R7
-	BGT   done7
+	BGT   done21
 
-loop8:
+loop22:
 	ADD   R7<<3, R4, R9
 	FMOVQ 0(R9), F2
 	ADD   R7<<3, R5, R10
@@ -3229,14 +3721,14 @@ loop8:
 	FMOVQ F2, 48(R12)
 	ADD   $8, R7, R7
 	CMP   R8, R7
-	BLE   loop8
+	BLE   loop22
 
-done7:
+done21:
 	SUB   $2, R6, R8
 	CMP   R8, R7
-	BGT   done9
+	BGT   done23
 
-loop10:
+loop24:
 	ADD   R7<<3, R4, R9
 	FMOVQ 0(R9), F2
 	ADD   R7<<3, R5, R9
@@ -3255,39 +3747,39 @@ loop10:
 	FMOVQ F2, 0(R9)
 	ADD   $2, R7, R7
 	CMP   R8, R7
-	BLE   loop10
+	BLE   loop24
 
-done9:
+done23:
 	CMP   R6, R7
-	BGE   done11
+	BGE   done25
 	SUB   R7, R6, R6
 	VMOV  V1.B16, V2.B16
 	ADD   R7<<3, R4, R8
 	TST   $1, R6
-	BEQ   done12
+	BEQ   done26
 	AND   $-2, R6, R9
 	ADD   R9<<3, R8, R8
 	FMOVD 0(R8), F2
 
-done12:
+done26:
 	VMOV  V1.B16, V3.B16
 	ADD   R7<<3, R5, R8
 	TST   $1, R6
-	BEQ   done13
+	BEQ   done27
 	AND   $-2, R6, R9
 	ADD   R9<<3, R8, R8
 	FMOVD 0(R8), F3
 
-done13:
+done27:
 	VMOV  V1.B16, V4.B16
 	ADD   R7<<3, R1, R8
 	TST   $1, R6
-	BEQ   done14
+	BEQ   done28
 	AND   $-2, R6, R9
 	ADD   R9<<3, R8, R8
 	FMOVD 0(R8), F4
 
-done14:
+done28:
 	WORD  $0x6ee4e445 // fcmgt v5.2d, v2.2d, v4.2d
 	WORD  $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
 	WORD  $0x6ee3e4a4 // fcmgt v4.2d, v5.2d, v3.2d
@@ -3298,19 +3790,19 @@ done14:
 	WORD  $0x6e641c02 // bsl v2.16b, v0.16b, v4.16b
 	ADD   R7<<3, R0, R7
 	TST   $1, R6
-	BEQ   done15
+	BEQ   done29
 	FMOVD F2, 0(R7)
 
-done15:
+done29:
 
-done11:
+done25:
 	ADD   R3<<3, R0, R0
 	ADD   R3<<3, R1, R1
 	SUB   R3, R2, R2
 	CMP   $0, R2
-	BGT   loop6
+	BGT   loop20
 
-done5:
+done19:
 	RET
 
 // func ClipColumnsI32NEON(dst, x, lo, hi []int32)
@@ -3370,19 +3862,228 @@ done3:
 done2:
 
 done1:
-	CMP   $0, R2
-	BLE   done5
+	CMP   $2048, R3
+	BLT   done5
+	LSL   $1, R3, R6
+	CMP   R6, R2
+	BLT   done6
 	VMOVI $0, V0.B16
 
-loop6:
+loop7:
+	ADD   R3<<2, R0, R7
+	ADD   R3<<2, R1, R8
+	MOVD  $0, R9
+	SUB   $16, R3, R10
+	CMP   R10, R9
+	BGT   done8
+
+loop9:
+	ADD   R9<<2, R4, R11
+	FMOVQ 0(R11), F1
+	ADD   R9<<2, R5, R12
+	FMOVQ 0(R12), F2
+	ADD   R9<<2, R1, R13
+	FMOVQ 0(R13), F3
+	WORD  $0x4ea36423 // smax v3.4s, v1.4s, v3.4s
+	WORD  $0x4ea36c43 // smin v3.4s, v2.4s, v3.4s
+	ADD   R9<<2, R8, R14
+	FMOVQ 0(R14), F4
+	WORD  $0x4ea46421 // smax v1.4s, v1.4s, v4.4s
+	WORD  $0x4ea16c41 // smin v1.4s, v2.4s, v1.4s
+	ADD   R9<<2, R0, R15
+	FMOVQ F3, 0(R15)
+	ADD   R9<<2, R7, R19
+	FMOVQ F1, 0(R19)
+	FMOVQ 16(R11), F1
+	FMOVQ 16(R12), F2
+	FMOVQ 16(R13), F3
+	WORD  $0x4ea36423 // smax v3.4s, v1.4s, v3.4s
+	WORD  $0x4ea36c43 // smin v3.4s, v2.4s, v3.4s
+	FMOVQ 16(R14), F4
+	WORD  $0x4ea46421 // smax v1.4s, v1.4s, v4.4s
+	WORD  $0x4ea16c41 // smin v1.4s, v2.4s, v1.4s
+	FMOVQ F3, 16(R15)
+	FMOVQ F1, 16(R19)
+	FMOVQ 32(R11), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 32(R13), F3
+	WORD  $0x4ea36423 // smax v3.4s, v1.4s, v3.4s
+	WORD  $0x4ea36c43 // smin v3.4s, v2.4s, v3.4s
+	FMOVQ 32(R14), F4
+	WORD  $0x4ea46421 // smax v1.4s, v1.4s, v4.4s
+	WORD  $0x4ea16c41 // smin v1.4s, v2.4s, v1.4s
+	FMOVQ F3, 32(R15)
+	FMOVQ F1, 32(R19)
+	FMOVQ 48(R11), F1
+	FMOVQ 48(R12), F2
+	FMOVQ 48(R13), F3
+	WORD  $0x4ea36423 // smax v3.4s, v1.4s, v3.4s
+	WORD  $0x4ea36c43 // smin v3.4s, v2.4s, v3.4s
+	FMOVQ 48(R14), F4
+	WORD  $0x4ea46421 // smax v1.4s, v1.4s, v4.4s
+	WORD  $0x4ea16c41 // smin v1.4s, v2.4s, v1.4s
+	FMOVQ F3, 48(R15)
+	FMOVQ F1, 48(R19)
+	ADD   $16, R9, R9
+	CMP   R10, R9
+	BLE   loop9
+
+done8:
+	SUB   $4, R3, R10
+	CMP   R10, R9
+	BGT   done10
+
+loop11:
+	ADD   R9<<2, R4, R11
+	FMOVQ 0(R11), F1
+	ADD   R9<<2, R5, R11
+	FMOVQ 0(R11), F2
+	ADD   R9<<2, R1, R11
+	FMOVQ 0(R11), F3
+	WORD  $0x4ea36423 // smax v3.4s, v1.4s, v3.4s
+	WORD  $0x4ea36c43 // smin v3.4s, v2.4s, v3.4s
+	ADD   R9<<2, R8, R11
+	FMOVQ 0(R11), F4
+	WORD  $0x4ea46421 // smax v1.4s, v1.4s, v4.4s
+	WORD  $0x4ea16c41 // smin v1.4s, v2.4s, v1.4s
+	ADD   R9<<2, R0, R11
+	FMOVQ F3, 0(R11)
+	ADD   R9<<2, R7, R11
+	FMOVQ F1, 0(R11)
+	ADD   $4, R9, R9
+	CMP   R10, R9
+	BLE   loop11
+
+done10:
+	CMP   R3, R9
+	BGE   done12
+	SUB   R9, R3, R10
+	VMOV  V0.B16, V1.B16
+	ADD   R9<<2, R4, R11
+	TST   $1, R10
+	BEQ   done13
+	AND   $-2, R10, R12
+	ADD   R12<<2, R11, R12
+	FMOVS 0(R12), F1
+
+done13:
+	TST   $2, R10
+	BEQ   done14
+	AND   $-4, R10, R12
+	ADD   R12<<2, R11, R11
+	FMOVD 0(R11), F2
+	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done14:
+	VMOV  V0.B16, V2.B16
+	ADD   R9<<2, R5, R11
+	TST   $1, R10
+	BEQ   done15
+	AND   $-2, R10, R12
+	ADD   R12<<2, R11, R12
+	FMOVS 0(R12), F2
+
+done15:
+	TST   $2, R10
+	BEQ   done16
+	AND   $-4, R10, R12
+	ADD   R12<<2, R11, R11
+	FMOVD 0(R11), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done16:
+	VMOV  V0.B16, V3.B16
+	ADD   R9<<2, R1, R11
+	TST   $1, R10
+	BEQ   done17
+	AND   $-2, R10, R12
+	ADD   R12<<2, R11, R12
+	FMOVS 0(R12), F3
+
+done17:
+	TST   $2, R10
+	BEQ   done18
+	AND   $-4, R10, R12
+	ADD   R12<<2, R11, R11
+	FMOVD 0(R11), F4
+	WORD  $0x6e034003 // ext v3.16b, v0.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done18:
+	WORD  $0x4ea36423 // smax v3.4s, v1.4s, v3.4s
+	WORD  $0x4ea36c43 // smin v3.4s, v2.4s, v3.4s
+	VMOV  V0.B16, V4.B16
+	ADD   R9<<2, R8, R8
+	TST   $1, R10
+	BEQ   done19
+	AND   $-2, R10, R11
+	ADD   R11<<2, R8, R11
+	FMOVS 0(R11), F4
+
+done19:
+	TST   $2, R10
+	BEQ   done20
+	AND   $-4, R10, R11
+	ADD   R11<<2, R8, R8
+	FMOVD 0(R8), F5
+	WORD  $0x6e044004 // ext v4.16b, v0.16b, v4.16b, #8
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done20:
+	WORD  $0x4ea46421 // smax v1.4s, v1.4s, v4.4s
+	WORD  $0x4ea16c41 // smin v1.4s, v2.4s, v1.4s
+	ADD   R9<<2, R0, R8
+	TST   $2, R10
+	BEQ   done21
+	FMOVD F3, 0(R8)
+	WORD  $0x6e004063 // ext v3.16b, v3.16b, v0.16b, #8
+	ADD   $8, R8, R8
+
+done21:
+	TST   $1, R10
+	BEQ   done22
+	FMOVS F3, 0(R8)
+
+done22:
+	ADD   R9<<2, R7, R7
+	TST   $2, R10
+	BEQ   done23
+	FMOVD F1, 0(R7)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R7, R7
+
+done23:
+	TST   $1, R10
+	BEQ   done24
+	FMOVS F1, 0(R7)
+
+done24:
+
+done12:
+	ADD   R6<<2, R0, R0
+	ADD   R6<<2, R1, R1
+	SUB   R6, R2, R2
+	CMP   R6, R2
+	BGE   loop7
+
+done6:
+
+done5:
+	CMP   $0, R2
+	BLE   done25
+	VMOVI $0, V0.B16
+
+loop26:
 	CMP   R2, R3
 	CSEL  LT, R3, R2, R6
 	MOVD  $0, R7
 	SUB   $16, R6, R8
 	CMP   R8, R7
-	BGT   done7
+	BGT   done27
 
-loop8:
+loop28:
 	ADD   R7<<2, R4, R9
 	FMOVQ 0(R9), F1
 	ADD   R7<<2, R5, R10
@@ -3413,14 +4114,14 @@ loop8:
 	FMOVQ F1, 48(R12)
 	ADD   $16, R7, R7
 	CMP   R8, R7
-	BLE   loop8
+	BLE   loop28
 
-done7:
+done27:
 	SUB   $4, R6, R8
 	CMP   R8, R7
-	BGT   done9
+	BGT   done29
 
-loop10:
+loop30:
 	ADD   R7<<2, R4, R9
 	FMOVQ 0(R9), F1
 	ADD   R7<<2, R5, R9
@@ -3433,90 +4134,90 @@ loop10:
 	FMOVQ F1, 0(R9)
 	ADD   $4, R7, R7
 	CMP   R8, R7
-	BLE   loop10
+	BLE   loop30
 
-done9:
+done29:
 	CMP   R6, R7
-	BGE   done11
+	BGE   done31
 	SUB   R7, R6, R6
 	VMOV  V0.B16, V1.B16
 	ADD   R7<<2, R4, R8
 	TST   $1, R6
-	BEQ   done12
+	BEQ   done32
 	AND   $-2, R6, R9
 	ADD   R9<<2, R8, R9
 	FMOVS 0(R9), F1
 
-done12:
+done32:
 	TST   $2, R6
-	BEQ   done13
+	BEQ   done33
 	AND   $-4, R6, R9
 	ADD   R9<<2, R8, R8
 	FMOVD 0(R8), F2
 	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
-done13:
+done33:
 	VMOV  V0.B16, V2.B16
 	ADD   R7<<2, R5, R8
 	TST   $1, R6
-	BEQ   done14
+	BEQ   done34
 	AND   $-2, R6, R9
 	ADD   R9<<2, R8, R9
 	FMOVS 0(R9), F2
 
-done14:
+done34:
 	TST   $2, R6
-	BEQ   done15
+	BEQ   done35
 	AND   $-4, R6, R9
 	ADD   R9<<2, R8, R8
 	FMOVD 0(R8), F3
 	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
 	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
-done15:
+done35:
 	VMOV  V0.B16, V3.B16
 	ADD   R7<<2, R1, R8
 	TST   $1, R6
-	BEQ   done16
+	BEQ   done36
 	AND   $-2, R6, R9
 	ADD   R9<<2, R8, R9
 	FMOVS 0(R9), F3
 
-done16:
+done36:
 	TST   $2, R6
-	BEQ   done17
+	BEQ   done37
 	AND   $-4, R6, R9
 	ADD   R9<<2, R8, R8
 	FMOVD 0(R8), F4
 	WORD  $0x6e034003 // ext v3.16b, v0.16b, v3.16b, #8
 	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
 
-done17:
+done37:
 	WORD  $0x4ea36421 // smax v1.4s, v1.4s, v3.4s
 	WORD  $0x4ea16c41 // smin v1.4s, v2.4s, v1.4s
 	ADD   R7<<2, R0, R7
 	TST   $2, R6
-	BEQ   done18
+	BEQ   done38
 	FMOVD F1, 0(R7)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
 	ADD   $8, R7, R7
 
-done18:
+done38:
 	TST   $1, R6
-	BEQ   done19
+	BEQ   done39
 	FMOVS F1, 0(R7)
 
-done19:
+done39:
 
-done11:
+done31:
 	ADD   R3<<2, R0, R0
 	ADD   R3<<2, R1, R1
 	SUB   R3, R2, R2
 	CMP   $0, R2
-	BGT   loop6
+	BGT   loop26
 
-done5:
+done25:
 	RET
 
 // func ClipColumnsI64NEON(dst, x, lo, hi []int64)
@@ -3624,19 +4325,202 @@ done3:
 done2:
 
 done1:
-	CMP   $0, R2
-	BLE   done5
+	CMP   $1024, R3
+	BLT   done5
+	LSL   $1, R3, R6
+	CMP   R6, R2
+	BLT   done6
 	VMOVI $0, V0.B16
 
-loop6:
+loop7:
+	ADD   R3<<3, R0, R7
+	ADD   R3<<3, R1, R8
+	MOVD  $0, R9
+	SUB   $8, R3, R10
+	CMP   R10, R9
+	BGT   done8
+
+loop9:
+	ADD   R9<<3, R4, R11
+	FMOVQ 0(R11), F1
+	ADD   R9<<3, R5, R12
+	FMOVQ 0(R12), F2
+	ADD   R9<<3, R1, R13
+	FMOVQ 0(R13), F3
+	WORD  $0x4ee33424 // cmgt v4.2d, v1.2d, v3.2d
+	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
+	WORD  $0x4ee23483 // cmgt v3.2d, v4.2d, v2.2d
+	WORD  $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
+	ADD   R9<<3, R8, R14
+	FMOVQ 0(R14), F4
+	WORD  $0x4ee43425 // cmgt v5.2d, v1.2d, v4.2d
+	WORD  $0x6e641c25 // bsl v5.16b, v1.16b, v4.16b
+	WORD  $0x4ee234a1 // cmgt v1.2d, v5.2d, v2.2d
+	WORD  $0x6e651c41 // bsl v1.16b, v2.16b, v5.16b
+	ADD   R9<<3, R0, R15
+	FMOVQ F3, 0(R15)
+	ADD   R9<<3, R7, R19
+	FMOVQ F1, 0(R19)
+	FMOVQ 16(R11), F1
+	FMOVQ 16(R12), F2
+	FMOVQ 16(R13), F3
+	WORD  $0x4ee33424 // cmgt v4.2d, v1.2d, v3.2d
+	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
+	WORD  $0x4ee23483 // cmgt v3.2d, v4.2d, v2.2d
+	WORD  $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
+	FMOVQ 16(R14), F4
+	WORD  $0x4ee43425 // cmgt v5.2d, v1.2d, v4.2d
+	WORD  $0x6e641c25 // bsl v5.16b, v1.16b, v4.16b
+	WORD  $0x4ee234a1 // cmgt v1.2d, v5.2d, v2.2d
+	WORD  $0x6e651c41 // bsl v1.16b, v2.16b, v5.16b
+	FMOVQ F3, 16(R15)
+	FMOVQ F1, 16(R19)
+	FMOVQ 32(R11), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 32(R13), F3
+	WORD  $0x4ee33424 // cmgt v4.2d, v1.2d, v3.2d
+	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
+	WORD  $0x4ee23483 // cmgt v3.2d, v4.2d, v2.2d
+	WORD  $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
+	FMOVQ 32(R14), F4
+	WORD  $0x4ee43425 // cmgt v5.2d, v1.2d, v4.2d
+	WORD  $0x6e641c25 // bsl v5.16b, v1.16b, v4.16b
+	WORD  $0x4ee234a1 // cmgt v1.2d, v5.2d, v2.2d
+	WORD  $0x6e651c41 // bsl v1.16b, v2.16b, v5.16b
+	FMOVQ F3, 32(R15)
+	FMOVQ F1, 32(R19)
+	FMOVQ 48(R11), F1
+	FMOVQ 48(R12), F2
+	FMOVQ 48(R13), F3
+	WORD  $0x4ee33424 // cmgt v4.2d, v1.2d, v3.2d
+	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
+	WORD  $0x4ee23483 // cmgt v3.2d, v4.2d, v2.2d
+	WORD  $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
+	FMOVQ 48(R14), F4
+	WORD  $0x4ee43425 // cmgt v5.2d, v1.2d, v4.2d
+	WORD  $0x6e641c25 // bsl v5.16b, v1.16b, v4.16b
+	WORD  $0x4ee234a1 // cmgt v1.2d, v5.2d, v2.2d
+	WORD  $0x6e651c41 // bsl v1.16b, v2.16b, v5.16b
+	FMOVQ F3, 48(R15)
+	FMOVQ F1, 48(R19)
+	ADD   $8, R9, R9
+	CMP   R10, R9
+	BLE   loop9
+
+done8:
+	SUB   $2, R3, R10
+	CMP   R10, R9
+	BGT   done10
+
+loop11:
+	ADD   R9<<3, R4, R11
+	FMOVQ 0(R11), F1
+	ADD   R9<<3, R5, R11
+	FMOVQ 0(R11), F2
+	ADD   R9<<3, R1, R11
+	FMOVQ 0(R11), F3
+	WORD  $0x4ee33424 // cmgt v4.2d, v1.2d, v3.2d
+	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
+	WORD  $0x4ee23483 // cmgt v3.2d, v4.2d, v2.2d
+	WORD  $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
+	ADD   R9<<3, R8, R11
+	FMOVQ 0(R11), F4
+	WORD  $0x4ee43425 // cmgt v5.2d, v1.2d, v4.2d
+	WORD  $0x6e641c25 // bsl v5.16b, v1.16b, v4.16b
+	WORD  $0x4ee234a1 // cmgt v1.2d, v5.2d, v2.2d
+	WORD  $0x6e651c41 // bsl v1.16b, v2.16b, v5.16b
+	ADD   R9<<3, R0, R11
+	FMOVQ F3, 0(R11)
+	ADD   R9<<3, R7, R11
+	FMOVQ F1, 0(R11)
+	ADD   $2, R9, R9
+	CMP   R10, R9
+	BLE   loop11
+
+done10:
+	CMP   R3, R9
+	BGE   done12
+	SUB   R9, R3, R10
+	VMOV  V0.B16, V1.B16
+	ADD   R9<<3, R4, R11
+	TST   $1, R10
+	BEQ   done13
+	AND   $-2, R10, R12
+	ADD   R12<<3, R11, R11
+	FMOVD 0(R11), F1
+
+done13:
+	VMOV  V0.B16, V2.B16
+	ADD   R9<<3, R5, R11
+	TST   $1, R10
+	BEQ   done14
+	AND   $-2, R10, R12
+	ADD   R12<<3, R11, R11
+	FMOVD 0(R11), F2
+
+done14:
+	VMOV  V0.B16, V3.B16
+	ADD   R9<<3, R1, R11
+	TST   $1, R10
+	BEQ   done15
+	AND   $-2, R10, R12
+	ADD   R12<<3, R11, R11
+	FMOVD 0(R11), F3
+
+done15:
+	WORD  $0x4ee33424 // cmgt v4.2d, v1.2d, v3.2d
+	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
+	WORD  $0x4ee23483 // cmgt v3.2d, v4.2d, v2.2d
+	WORD  $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
+	VMOV  V0.B16, V4.B16
+	ADD   R9<<3, R8, R8
+	TST   $1, R10
+	BEQ   done16
+	AND   $-2, R10, R11
+	ADD   R11<<3, R8, R8
+	FMOVD 0(R8), F4
+
+done16:
+	WORD  $0x4ee43425 // cmgt v5.2d, v1.2d, v4.2d
+	WORD  $0x6e641c25 // bsl v5.16b, v1.16b, v4.16b
+	WORD  $0x4ee234a1 // cmgt v1.2d, v5.2d, v2.2d
+	WORD  $0x6e651c41 // bsl v1.16b, v2.16b, v5.16b
+	ADD   R9<<3, R0, R8
+	TST   $1, R10
+	BEQ   done17
+	FMOVD F3, 0(R8)
+
+done17:
+	ADD   R9<<3, R7, R7
+	TST   $1, R10
+	BEQ   done18
+	FMOVD F1, 0(R7)
+
+done18:
+
+done12:
+	ADD   R6<<3, R0, R0
+	ADD   R6<<3, R1, R1
+	SUB   R6, R2, R2
+	CMP   R6, R2
+	BGE   loop7
+
+done6:
+
+done5:
+	CMP   $0, R2
+	BLE   done19
+	VMOVI $0, V0.B16
+
+loop20:
 	CMP   R2, R3
 	CSEL  LT, R3, R2, R6
 	MOVD  $0, R7
 	SUB   $8, R6, R8
 	CMP   R8, R7
-	BGT   done7
+	BGT   done21
 
-loop8:
+loop22:
 	ADD   R7<<3, R4, R9
 	FMOVQ 0(R9), F1
 	ADD   R7<<3, R5, R10
@@ -3675,14 +4559,14 @@ loop8:
 	FMOVQ F1, 48(R12)
 	ADD   $8, R7, R7
 	CMP   R8, R7
-	BLE   loop8
+	BLE   loop22
 
-done7:
+done21:
 	SUB   $2, R6, R8
 	CMP   R8, R7
-	BGT   done9
+	BGT   done23
 
-loop10:
+loop24:
 	ADD   R7<<3, R4, R9
 	FMOVQ 0(R9), F1
 	ADD   R7<<3, R5, R9
@@ -3697,58 +4581,58 @@ loop10:
 	FMOVQ F1, 0(R9)
 	ADD   $2, R7, R7
 	CMP   R8, R7
-	BLE   loop10
+	BLE   loop24
 
-done9:
+done23:
 	CMP   R6, R7
-	BGE   done11
+	BGE   done25
 	SUB   R7, R6, R6
 	VMOV  V0.B16, V1.B16
 	ADD   R7<<3, R4, R8
 	TST   $1, R6
-	BEQ   done12
+	BEQ   done26
 	AND   $-2, R6, R9
 	ADD   R9<<3, R8, R8
 	FMOVD 0(R8), F1
 
-done12:
+done26:
 	VMOV  V0.B16, V2.B16
 	ADD   R7<<3, R5, R8
 	TST   $1, R6
-	BEQ   done13
+	BEQ   done27
 	AND   $-2, R6, R9
 	ADD   R9<<3, R8, R8
 	FMOVD 0(R8), F2
 
-done13:
+done27:
 	VMOV  V0.B16, V3.B16
 	ADD   R7<<3, R1, R8
 	TST   $1, R6
-	BEQ   done14
+	BEQ   done28
 	AND   $-2, R6, R9
 	ADD   R9<<3, R8, R8
 	FMOVD 0(R8), F3
 
-done14:
+done28:
 	WORD  $0x4ee33424 // cmgt v4.2d, v1.2d, v3.2d
 	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
 	WORD  $0x4ee23481 // cmgt v1.2d, v4.2d, v2.2d
 	WORD  $0x6e641c41 // bsl v1.16b, v2.16b, v4.16b
 	ADD   R7<<3, R0, R7
 	TST   $1, R6
-	BEQ   done15
+	BEQ   done29
 	FMOVD F1, 0(R7)
 
-done15:
+done29:
 
-done11:
+done25:
 	ADD   R3<<3, R0, R0
 	ADD   R3<<3, R1, R1
 	SUB   R3, R2, R2
 	CMP   $0, R2
-	BGT   loop6
+	BGT   loop20
 
-done5:
+done19:
 	RET
 
 DATA table_6db4845ea3<>+0(SB)/8, $0x7fffffffffffffff

@@ -3726,29 +3726,30 @@ TEXT ·CompareF32AVX2(SB), NOSPLIT, $0-80
 	JGT          done6
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -16(BX), DI
+	LEAQ         -32(BX), DI
 	CMPQ         SI, DI
 	JGT          done7
-	VBROADCASTSS const_00000001<>+0(SB), Y0
+	VMOVUPS      table_e22ba83356<>+0(SB), Y0
+	VBROADCASTSS const_01010101<>+0(SB), Y1
 
 loop8:
-	VMOVUPS      (CX)(SI*4), Y1
-	VCMPPS       $0x00, (DX)(SI*4), Y1, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, (AX)(SI*1)
-	VMOVUPS      32(CX)(SI*4), Y1
-	VCMPPS       $0x00, 32(DX)(SI*4), Y1, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, 8(AX)(SI*1)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLE          loop8
+	VMOVUPS   (CX)(SI*4), Y2
+	VCMPPS    $0x00, (DX)(SI*4), Y2, Y2
+	VMOVUPS   32(CX)(SI*4), Y3
+	VCMPPS    $0x00, 32(DX)(SI*4), Y3, Y3
+	VMOVUPS   64(CX)(SI*4), Y4
+	VCMPPS    $0x00, 64(DX)(SI*4), Y4, Y4
+	VMOVUPS   96(CX)(SI*4), Y5
+	VCMPPS    $0x00, 96(DX)(SI*4), Y5, Y5
+	VPACKSSDW Y3, Y2, Y2
+	VPACKSSDW Y5, Y4, Y3
+	VPACKSSWB Y3, Y2, Y2
+	VPERMD    Y2, Y0, Y2
+	VANDPS    Y1, Y2, Y2
+	VMOVUPS   Y2, (AX)(SI*1)
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLE       loop8
 
 done7:
 	LEAQ         -8(BX), DI
@@ -3809,29 +3810,30 @@ done11:
 done6:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -16(BX), DI
+	LEAQ         -32(BX), DI
 	CMPQ         SI, DI
 	JGT          done15
-	VBROADCASTSS const_00000001<>+0(SB), Y0
+	VMOVUPS      table_e22ba83356<>+0(SB), Y0
+	VBROADCASTSS const_01010101<>+0(SB), Y1
 
 loop16:
-	VMOVUPS      (CX)(SI*4), Y1
-	VCMPPS       $0x04, (DX)(SI*4), Y1, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, (AX)(SI*1)
-	VMOVUPS      32(CX)(SI*4), Y1
-	VCMPPS       $0x04, 32(DX)(SI*4), Y1, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, 8(AX)(SI*1)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLE          loop16
+	VMOVUPS   (CX)(SI*4), Y2
+	VCMPPS    $0x04, (DX)(SI*4), Y2, Y2
+	VMOVUPS   32(CX)(SI*4), Y3
+	VCMPPS    $0x04, 32(DX)(SI*4), Y3, Y3
+	VMOVUPS   64(CX)(SI*4), Y4
+	VCMPPS    $0x04, 64(DX)(SI*4), Y4, Y4
+	VMOVUPS   96(CX)(SI*4), Y5
+	VCMPPS    $0x04, 96(DX)(SI*4), Y5, Y5
+	VPACKSSDW Y3, Y2, Y2
+	VPACKSSDW Y5, Y4, Y3
+	VPACKSSWB Y3, Y2, Y2
+	VPERMD    Y2, Y0, Y2
+	VANDPS    Y1, Y2, Y2
+	VMOVUPS   Y2, (AX)(SI*1)
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLE       loop16
 
 done15:
 	LEAQ         -8(BX), DI
@@ -3893,29 +3895,30 @@ done5:
 done4:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -16(BX), DI
+	LEAQ         -32(BX), DI
 	CMPQ         SI, DI
 	JGT          done23
-	VBROADCASTSS const_00000001<>+0(SB), Y0
+	VMOVUPS      table_e22ba83356<>+0(SB), Y0
+	VBROADCASTSS const_01010101<>+0(SB), Y1
 
 loop24:
-	VMOVUPS      (CX)(SI*4), Y1
-	VCMPPS       $0x11, (DX)(SI*4), Y1, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, (AX)(SI*1)
-	VMOVUPS      32(CX)(SI*4), Y1
-	VCMPPS       $0x11, 32(DX)(SI*4), Y1, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, 8(AX)(SI*1)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLE          loop24
+	VMOVUPS   (CX)(SI*4), Y2
+	VCMPPS    $0x11, (DX)(SI*4), Y2, Y2
+	VMOVUPS   32(CX)(SI*4), Y3
+	VCMPPS    $0x11, 32(DX)(SI*4), Y3, Y3
+	VMOVUPS   64(CX)(SI*4), Y4
+	VCMPPS    $0x11, 64(DX)(SI*4), Y4, Y4
+	VMOVUPS   96(CX)(SI*4), Y5
+	VCMPPS    $0x11, 96(DX)(SI*4), Y5, Y5
+	VPACKSSDW Y3, Y2, Y2
+	VPACKSSDW Y5, Y4, Y3
+	VPACKSSWB Y3, Y2, Y2
+	VPERMD    Y2, Y0, Y2
+	VANDPS    Y1, Y2, Y2
+	VMOVUPS   Y2, (AX)(SI*1)
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLE       loop24
 
 done23:
 	LEAQ         -8(BX), DI
@@ -3981,29 +3984,30 @@ done2:
 	JGT          done34
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -16(BX), DI
+	LEAQ         -32(BX), DI
 	CMPQ         SI, DI
 	JGT          done35
-	VBROADCASTSS const_00000001<>+0(SB), Y0
+	VMOVUPS      table_e22ba83356<>+0(SB), Y0
+	VBROADCASTSS const_01010101<>+0(SB), Y1
 
 loop36:
-	VMOVUPS      (CX)(SI*4), Y1
-	VCMPPS       $0x12, (DX)(SI*4), Y1, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, (AX)(SI*1)
-	VMOVUPS      32(CX)(SI*4), Y1
-	VCMPPS       $0x12, 32(DX)(SI*4), Y1, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, 8(AX)(SI*1)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLE          loop36
+	VMOVUPS   (CX)(SI*4), Y2
+	VCMPPS    $0x12, (DX)(SI*4), Y2, Y2
+	VMOVUPS   32(CX)(SI*4), Y3
+	VCMPPS    $0x12, 32(DX)(SI*4), Y3, Y3
+	VMOVUPS   64(CX)(SI*4), Y4
+	VCMPPS    $0x12, 64(DX)(SI*4), Y4, Y4
+	VMOVUPS   96(CX)(SI*4), Y5
+	VCMPPS    $0x12, 96(DX)(SI*4), Y5, Y5
+	VPACKSSDW Y3, Y2, Y2
+	VPACKSSDW Y5, Y4, Y3
+	VPACKSSWB Y3, Y2, Y2
+	VPERMD    Y2, Y0, Y2
+	VANDPS    Y1, Y2, Y2
+	VMOVUPS   Y2, (AX)(SI*1)
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLE       loop36
 
 done35:
 	LEAQ         -8(BX), DI
@@ -4064,29 +4068,30 @@ done39:
 done34:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -16(BX), DI
+	LEAQ         -32(BX), DI
 	CMPQ         SI, DI
 	JGT          done43
-	VBROADCASTSS const_00000001<>+0(SB), Y0
+	VMOVUPS      table_e22ba83356<>+0(SB), Y0
+	VBROADCASTSS const_01010101<>+0(SB), Y1
 
 loop44:
-	VMOVUPS      (CX)(SI*4), Y1
-	VCMPPS       $0x1e, (DX)(SI*4), Y1, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, (AX)(SI*1)
-	VMOVUPS      32(CX)(SI*4), Y1
-	VCMPPS       $0x1e, 32(DX)(SI*4), Y1, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, 8(AX)(SI*1)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLE          loop44
+	VMOVUPS   (CX)(SI*4), Y2
+	VCMPPS    $0x1e, (DX)(SI*4), Y2, Y2
+	VMOVUPS   32(CX)(SI*4), Y3
+	VCMPPS    $0x1e, 32(DX)(SI*4), Y3, Y3
+	VMOVUPS   64(CX)(SI*4), Y4
+	VCMPPS    $0x1e, 64(DX)(SI*4), Y4, Y4
+	VMOVUPS   96(CX)(SI*4), Y5
+	VCMPPS    $0x1e, 96(DX)(SI*4), Y5, Y5
+	VPACKSSDW Y3, Y2, Y2
+	VPACKSSDW Y5, Y4, Y3
+	VPACKSSWB Y3, Y2, Y2
+	VPERMD    Y2, Y0, Y2
+	VANDPS    Y1, Y2, Y2
+	VMOVUPS   Y2, (AX)(SI*1)
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLE       loop44
 
 done43:
 	LEAQ         -8(BX), DI
@@ -4148,29 +4153,30 @@ done33:
 done32:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -16(BX), DI
+	LEAQ         -32(BX), DI
 	CMPQ         SI, DI
 	JGT          done51
-	VBROADCASTSS const_00000001<>+0(SB), Y0
+	VMOVUPS      table_e22ba83356<>+0(SB), Y0
+	VBROADCASTSS const_01010101<>+0(SB), Y1
 
 loop52:
-	VMOVUPS      (CX)(SI*4), Y1
-	VCMPPS       $0x1d, (DX)(SI*4), Y1, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, (AX)(SI*1)
-	VMOVUPS      32(CX)(SI*4), Y1
-	VCMPPS       $0x1d, 32(DX)(SI*4), Y1, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, 8(AX)(SI*1)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLE          loop52
+	VMOVUPS   (CX)(SI*4), Y2
+	VCMPPS    $0x1d, (DX)(SI*4), Y2, Y2
+	VMOVUPS   32(CX)(SI*4), Y3
+	VCMPPS    $0x1d, 32(DX)(SI*4), Y3, Y3
+	VMOVUPS   64(CX)(SI*4), Y4
+	VCMPPS    $0x1d, 64(DX)(SI*4), Y4, Y4
+	VMOVUPS   96(CX)(SI*4), Y5
+	VCMPPS    $0x1d, 96(DX)(SI*4), Y5, Y5
+	VPACKSSDW Y3, Y2, Y2
+	VPACKSSDW Y5, Y4, Y3
+	VPACKSSWB Y3, Y2, Y2
+	VPERMD    Y2, Y0, Y2
+	VANDPS    Y1, Y2, Y2
+	VMOVUPS   Y2, (AX)(SI*1)
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLE       loop52
 
 done51:
 	LEAQ         -8(BX), DI
@@ -4246,7 +4252,7 @@ TEXT ·CompareF64AVX2(SB), NOSPLIT, $0-80
 	JGT          done6
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -8(BX), DI
+	LEAQ         -16(BX), DI
 	CMPQ         SI, DI
 	JGT          done7
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
@@ -4268,7 +4274,23 @@ loop8:
 	VPACKSSDW    X1, X1, X1
 	VPACKUSWB    X1, X1, X1
 	VMOVD        X1, 4(AX)(SI*1)
-	LEAQ         8(SI), SI
+	VMOVUPS      64(CX)(SI*8), Y1
+	VCMPPD       $0x00, 64(DX)(SI*8), Y1, Y1
+	VANDPS       Y1, Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VSHUFPS      $0x88, X2, X1, X1
+	VPACKSSDW    X1, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVD        X1, 8(AX)(SI*1)
+	VMOVUPS      96(CX)(SI*8), Y1
+	VCMPPD       $0x00, 96(DX)(SI*8), Y1, Y1
+	VANDPS       Y1, Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VSHUFPS      $0x88, X2, X1, X1
+	VPACKSSDW    X1, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVD        X1, 12(AX)(SI*1)
+	LEAQ         16(SI), SI
 	CMPQ         SI, DI
 	JLE          loop8
 
@@ -4326,7 +4348,7 @@ done11:
 done6:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -8(BX), DI
+	LEAQ         -16(BX), DI
 	CMPQ         SI, DI
 	JGT          done14
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
@@ -4348,7 +4370,23 @@ loop15:
 	VPACKSSDW    X1, X1, X1
 	VPACKUSWB    X1, X1, X1
 	VMOVD        X1, 4(AX)(SI*1)
-	LEAQ         8(SI), SI
+	VMOVUPS      64(CX)(SI*8), Y1
+	VCMPPD       $0x04, 64(DX)(SI*8), Y1, Y1
+	VANDPS       Y1, Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VSHUFPS      $0x88, X2, X1, X1
+	VPACKSSDW    X1, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVD        X1, 8(AX)(SI*1)
+	VMOVUPS      96(CX)(SI*8), Y1
+	VCMPPD       $0x04, 96(DX)(SI*8), Y1, Y1
+	VANDPS       Y1, Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VSHUFPS      $0x88, X2, X1, X1
+	VPACKSSDW    X1, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVD        X1, 12(AX)(SI*1)
+	LEAQ         16(SI), SI
 	CMPQ         SI, DI
 	JLE          loop15
 
@@ -4407,7 +4445,7 @@ done5:
 done4:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -8(BX), DI
+	LEAQ         -16(BX), DI
 	CMPQ         SI, DI
 	JGT          done21
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
@@ -4429,7 +4467,23 @@ loop22:
 	VPACKSSDW    X1, X1, X1
 	VPACKUSWB    X1, X1, X1
 	VMOVD        X1, 4(AX)(SI*1)
-	LEAQ         8(SI), SI
+	VMOVUPS      64(CX)(SI*8), Y1
+	VCMPPD       $0x11, 64(DX)(SI*8), Y1, Y1
+	VANDPS       Y1, Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VSHUFPS      $0x88, X2, X1, X1
+	VPACKSSDW    X1, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVD        X1, 8(AX)(SI*1)
+	VMOVUPS      96(CX)(SI*8), Y1
+	VCMPPD       $0x11, 96(DX)(SI*8), Y1, Y1
+	VANDPS       Y1, Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VSHUFPS      $0x88, X2, X1, X1
+	VPACKSSDW    X1, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVD        X1, 12(AX)(SI*1)
+	LEAQ         16(SI), SI
 	CMPQ         SI, DI
 	JLE          loop22
 
@@ -4492,7 +4546,7 @@ done2:
 	JGT          done31
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -8(BX), DI
+	LEAQ         -16(BX), DI
 	CMPQ         SI, DI
 	JGT          done32
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
@@ -4514,7 +4568,23 @@ loop33:
 	VPACKSSDW    X1, X1, X1
 	VPACKUSWB    X1, X1, X1
 	VMOVD        X1, 4(AX)(SI*1)
-	LEAQ         8(SI), SI
+	VMOVUPS      64(CX)(SI*8), Y1
+	VCMPPD       $0x12, 64(DX)(SI*8), Y1, Y1
+	VANDPS       Y1, Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VSHUFPS      $0x88, X2, X1, X1
+	VPACKSSDW    X1, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVD        X1, 8(AX)(SI*1)
+	VMOVUPS      96(CX)(SI*8), Y1
+	VCMPPD       $0x12, 96(DX)(SI*8), Y1, Y1
+	VANDPS       Y1, Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VSHUFPS      $0x88, X2, X1, X1
+	VPACKSSDW    X1, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVD        X1, 12(AX)(SI*1)
+	LEAQ         16(SI), SI
 	CMPQ         SI, DI
 	JLE          loop33
 
@@ -4572,7 +4642,7 @@ done36:
 done31:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -8(BX), DI
+	LEAQ         -16(BX), DI
 	CMPQ         SI, DI
 	JGT          done39
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
@@ -4594,7 +4664,23 @@ loop40:
 	VPACKSSDW    X1, X1, X1
 	VPACKUSWB    X1, X1, X1
 	VMOVD        X1, 4(AX)(SI*1)
-	LEAQ         8(SI), SI
+	VMOVUPS      64(CX)(SI*8), Y1
+	VCMPPD       $0x1e, 64(DX)(SI*8), Y1, Y1
+	VANDPS       Y1, Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VSHUFPS      $0x88, X2, X1, X1
+	VPACKSSDW    X1, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVD        X1, 8(AX)(SI*1)
+	VMOVUPS      96(CX)(SI*8), Y1
+	VCMPPD       $0x1e, 96(DX)(SI*8), Y1, Y1
+	VANDPS       Y1, Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VSHUFPS      $0x88, X2, X1, X1
+	VPACKSSDW    X1, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVD        X1, 12(AX)(SI*1)
+	LEAQ         16(SI), SI
 	CMPQ         SI, DI
 	JLE          loop40
 
@@ -4653,7 +4739,7 @@ done30:
 done29:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -8(BX), DI
+	LEAQ         -16(BX), DI
 	CMPQ         SI, DI
 	JGT          done46
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
@@ -4675,7 +4761,23 @@ loop47:
 	VPACKSSDW    X1, X1, X1
 	VPACKUSWB    X1, X1, X1
 	VMOVD        X1, 4(AX)(SI*1)
-	LEAQ         8(SI), SI
+	VMOVUPS      64(CX)(SI*8), Y1
+	VCMPPD       $0x1d, 64(DX)(SI*8), Y1, Y1
+	VANDPS       Y1, Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VSHUFPS      $0x88, X2, X1, X1
+	VPACKSSDW    X1, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVD        X1, 8(AX)(SI*1)
+	VMOVUPS      96(CX)(SI*8), Y1
+	VCMPPD       $0x1d, 96(DX)(SI*8), Y1, Y1
+	VANDPS       Y1, Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VSHUFPS      $0x88, X2, X1, X1
+	VPACKSSDW    X1, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVD        X1, 12(AX)(SI*1)
+	LEAQ         16(SI), SI
 	CMPQ         SI, DI
 	JLE          loop47
 
@@ -4748,29 +4850,30 @@ TEXT ·CompareI32AVX2(SB), NOSPLIT, $0-80
 	JGT          done6
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -16(BX), DI
+	LEAQ         -32(BX), DI
 	CMPQ         SI, DI
 	JGT          done7
-	VBROADCASTSS const_00000001<>+0(SB), Y0
+	VMOVUPS      table_e22ba83356<>+0(SB), Y0
+	VBROADCASTSS const_01010101<>+0(SB), Y1
 
 loop8:
-	VMOVUPS      (DX)(SI*4), Y2
-	VPCMPEQD     (CX)(SI*4), Y2, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, (AX)(SI*1)
-	VMOVUPS      32(DX)(SI*4), Y2
-	VPCMPEQD     32(CX)(SI*4), Y2, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, 8(AX)(SI*1)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLE          loop8
+	VMOVUPS   (DX)(SI*4), Y3
+	VPCMPEQD  (CX)(SI*4), Y3, Y2
+	VMOVUPS   32(DX)(SI*4), Y4
+	VPCMPEQD  32(CX)(SI*4), Y4, Y3
+	VMOVUPS   64(DX)(SI*4), Y5
+	VPCMPEQD  64(CX)(SI*4), Y5, Y4
+	VMOVUPS   96(DX)(SI*4), Y6
+	VPCMPEQD  96(CX)(SI*4), Y6, Y5
+	VPACKSSDW Y3, Y2, Y2
+	VPACKSSDW Y5, Y4, Y3
+	VPACKSSWB Y3, Y2, Y2
+	VPERMD    Y2, Y0, Y2
+	VANDPS    Y1, Y2, Y2
+	VMOVUPS   Y2, (AX)(SI*1)
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLE       loop8
 
 done7:
 	LEAQ         -8(BX), DI
@@ -4831,32 +4934,35 @@ done11:
 done6:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -16(BX), DI
+	LEAQ         -32(BX), DI
 	CMPQ         SI, DI
 	JGT          done15
-	VBROADCASTSS const_00000001<>+0(SB), Y0
-	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y0
+	VMOVUPS      table_e22ba83356<>+0(SB), Y1
+	VBROADCASTSS const_01010101<>+0(SB), Y2
 
 loop16:
-	VMOVUPS      (DX)(SI*4), Y3
-	VPCMPEQD     (CX)(SI*4), Y3, Y2
-	VXORPS       Y1, Y2, Y2
-	VANDPS       Y2, Y0, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVQ        X2, (AX)(SI*1)
-	VMOVUPS      32(DX)(SI*4), Y3
-	VPCMPEQD     32(CX)(SI*4), Y3, Y2
-	VXORPS       Y1, Y2, Y2
-	VANDPS       Y2, Y0, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVQ        X2, 8(AX)(SI*1)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLE          loop16
+	VMOVUPS   (DX)(SI*4), Y4
+	VPCMPEQD  (CX)(SI*4), Y4, Y3
+	VXORPS    Y0, Y3, Y3
+	VMOVUPS   32(DX)(SI*4), Y5
+	VPCMPEQD  32(CX)(SI*4), Y5, Y4
+	VXORPS    Y0, Y4, Y4
+	VMOVUPS   64(DX)(SI*4), Y6
+	VPCMPEQD  64(CX)(SI*4), Y6, Y5
+	VXORPS    Y0, Y5, Y5
+	VMOVUPS   96(DX)(SI*4), Y7
+	VPCMPEQD  96(CX)(SI*4), Y7, Y6
+	VXORPS    Y0, Y6, Y6
+	VPACKSSDW Y4, Y3, Y3
+	VPACKSSDW Y6, Y5, Y4
+	VPACKSSWB Y4, Y3, Y3
+	VPERMD    Y3, Y1, Y3
+	VANDPS    Y2, Y3, Y3
+	VMOVUPS   Y3, (AX)(SI*1)
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLE       loop16
 
 done15:
 	LEAQ         -8(BX), DI
@@ -4922,29 +5028,30 @@ done5:
 done4:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -16(BX), DI
+	LEAQ         -32(BX), DI
 	CMPQ         SI, DI
 	JGT          done23
-	VBROADCASTSS const_00000001<>+0(SB), Y0
+	VMOVUPS      table_e22ba83356<>+0(SB), Y0
+	VBROADCASTSS const_01010101<>+0(SB), Y1
 
 loop24:
-	VMOVUPS      (DX)(SI*4), Y2
-	VPCMPGTD     (CX)(SI*4), Y2, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, (AX)(SI*1)
-	VMOVUPS      32(DX)(SI*4), Y2
-	VPCMPGTD     32(CX)(SI*4), Y2, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, 8(AX)(SI*1)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLE          loop24
+	VMOVUPS   (DX)(SI*4), Y3
+	VPCMPGTD  (CX)(SI*4), Y3, Y2
+	VMOVUPS   32(DX)(SI*4), Y4
+	VPCMPGTD  32(CX)(SI*4), Y4, Y3
+	VMOVUPS   64(DX)(SI*4), Y5
+	VPCMPGTD  64(CX)(SI*4), Y5, Y4
+	VMOVUPS   96(DX)(SI*4), Y6
+	VPCMPGTD  96(CX)(SI*4), Y6, Y5
+	VPACKSSDW Y3, Y2, Y2
+	VPACKSSDW Y5, Y4, Y3
+	VPACKSSWB Y3, Y2, Y2
+	VPERMD    Y2, Y0, Y2
+	VANDPS    Y1, Y2, Y2
+	VMOVUPS   Y2, (AX)(SI*1)
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLE       loop24
 
 done23:
 	LEAQ         -8(BX), DI
@@ -5010,32 +5117,35 @@ done2:
 	JGT          done34
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -16(BX), DI
+	LEAQ         -32(BX), DI
 	CMPQ         SI, DI
 	JGT          done35
-	VBROADCASTSS const_00000001<>+0(SB), Y0
-	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y0
+	VMOVUPS      table_e22ba83356<>+0(SB), Y1
+	VBROADCASTSS const_01010101<>+0(SB), Y2
 
 loop36:
-	VMOVUPS      (CX)(SI*4), Y2
-	VPCMPGTD     (DX)(SI*4), Y2, Y2
-	VXORPS       Y1, Y2, Y2
-	VANDPS       Y2, Y0, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVQ        X2, (AX)(SI*1)
-	VMOVUPS      32(CX)(SI*4), Y2
-	VPCMPGTD     32(DX)(SI*4), Y2, Y2
-	VXORPS       Y1, Y2, Y2
-	VANDPS       Y2, Y0, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVQ        X2, 8(AX)(SI*1)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLE          loop36
+	VMOVUPS   (CX)(SI*4), Y3
+	VPCMPGTD  (DX)(SI*4), Y3, Y3
+	VXORPS    Y0, Y3, Y3
+	VMOVUPS   32(CX)(SI*4), Y4
+	VPCMPGTD  32(DX)(SI*4), Y4, Y4
+	VXORPS    Y0, Y4, Y4
+	VMOVUPS   64(CX)(SI*4), Y5
+	VPCMPGTD  64(DX)(SI*4), Y5, Y5
+	VXORPS    Y0, Y5, Y5
+	VMOVUPS   96(CX)(SI*4), Y6
+	VPCMPGTD  96(DX)(SI*4), Y6, Y6
+	VXORPS    Y0, Y6, Y6
+	VPACKSSDW Y4, Y3, Y3
+	VPACKSSDW Y6, Y5, Y4
+	VPACKSSWB Y4, Y3, Y3
+	VPERMD    Y3, Y1, Y3
+	VANDPS    Y2, Y3, Y3
+	VMOVUPS   Y3, (AX)(SI*1)
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLE       loop36
 
 done35:
 	LEAQ         -8(BX), DI
@@ -5100,29 +5210,30 @@ done39:
 done34:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -16(BX), DI
+	LEAQ         -32(BX), DI
 	CMPQ         SI, DI
 	JGT          done43
-	VBROADCASTSS const_00000001<>+0(SB), Y0
+	VMOVUPS      table_e22ba83356<>+0(SB), Y0
+	VBROADCASTSS const_01010101<>+0(SB), Y1
 
 loop44:
-	VMOVUPS      (CX)(SI*4), Y1
-	VPCMPGTD     (DX)(SI*4), Y1, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, (AX)(SI*1)
-	VMOVUPS      32(CX)(SI*4), Y1
-	VPCMPGTD     32(DX)(SI*4), Y1, Y1
-	VANDPS       Y1, Y0, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, 8(AX)(SI*1)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLE          loop44
+	VMOVUPS   (CX)(SI*4), Y2
+	VPCMPGTD  (DX)(SI*4), Y2, Y2
+	VMOVUPS   32(CX)(SI*4), Y3
+	VPCMPGTD  32(DX)(SI*4), Y3, Y3
+	VMOVUPS   64(CX)(SI*4), Y4
+	VPCMPGTD  64(DX)(SI*4), Y4, Y4
+	VMOVUPS   96(CX)(SI*4), Y5
+	VPCMPGTD  96(DX)(SI*4), Y5, Y5
+	VPACKSSDW Y3, Y2, Y2
+	VPACKSSDW Y5, Y4, Y3
+	VPACKSSWB Y3, Y2, Y2
+	VPERMD    Y2, Y0, Y2
+	VANDPS    Y1, Y2, Y2
+	VMOVUPS   Y2, (AX)(SI*1)
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLE       loop44
 
 done43:
 	LEAQ         -8(BX), DI
@@ -5184,32 +5295,35 @@ done33:
 done32:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -16(BX), DI
+	LEAQ         -32(BX), DI
 	CMPQ         SI, DI
 	JGT          done51
-	VBROADCASTSS const_00000001<>+0(SB), Y0
-	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y0
+	VMOVUPS      table_e22ba83356<>+0(SB), Y1
+	VBROADCASTSS const_01010101<>+0(SB), Y2
 
 loop52:
-	VMOVUPS      (DX)(SI*4), Y3
-	VPCMPGTD     (CX)(SI*4), Y3, Y2
-	VXORPS       Y1, Y2, Y2
-	VANDPS       Y2, Y0, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVQ        X2, (AX)(SI*1)
-	VMOVUPS      32(DX)(SI*4), Y3
-	VPCMPGTD     32(CX)(SI*4), Y3, Y2
-	VXORPS       Y1, Y2, Y2
-	VANDPS       Y2, Y0, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVQ        X2, 8(AX)(SI*1)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLE          loop52
+	VMOVUPS   (DX)(SI*4), Y4
+	VPCMPGTD  (CX)(SI*4), Y4, Y3
+	VXORPS    Y0, Y3, Y3
+	VMOVUPS   32(DX)(SI*4), Y5
+	VPCMPGTD  32(CX)(SI*4), Y5, Y4
+	VXORPS    Y0, Y4, Y4
+	VMOVUPS   64(DX)(SI*4), Y6
+	VPCMPGTD  64(CX)(SI*4), Y6, Y5
+	VXORPS    Y0, Y5, Y5
+	VMOVUPS   96(DX)(SI*4), Y7
+	VPCMPGTD  96(CX)(SI*4), Y7, Y6
+	VXORPS    Y0, Y6, Y6
+	VPACKSSDW Y4, Y3, Y3
+	VPACKSSDW Y6, Y5, Y4
+	VPACKSSWB Y4, Y3, Y3
+	VPERMD    Y3, Y1, Y3
+	VANDPS    Y2, Y3, Y3
+	VMOVUPS   Y3, (AX)(SI*1)
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLE       loop52
 
 done51:
 	LEAQ         -8(BX), DI
@@ -5289,7 +5403,7 @@ TEXT ·CompareI64AVX2(SB), NOSPLIT, $0-80
 	JGT          done6
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -8(BX), DI
+	LEAQ         -16(BX), DI
 	CMPQ         SI, DI
 	JGT          done7
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
@@ -5311,7 +5425,23 @@ loop8:
 	VPACKSSDW    X1, X1, X1
 	VPACKUSWB    X1, X1, X1
 	VMOVD        X1, 4(AX)(SI*1)
-	LEAQ         8(SI), SI
+	VMOVUPS      64(DX)(SI*8), Y2
+	VPCMPEQQ     64(CX)(SI*8), Y2, Y1
+	VANDPS       Y1, Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VSHUFPS      $0x88, X2, X1, X1
+	VPACKSSDW    X1, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVD        X1, 8(AX)(SI*1)
+	VMOVUPS      96(DX)(SI*8), Y2
+	VPCMPEQQ     96(CX)(SI*8), Y2, Y1
+	VANDPS       Y1, Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VSHUFPS      $0x88, X2, X1, X1
+	VPACKSSDW    X1, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVD        X1, 12(AX)(SI*1)
+	LEAQ         16(SI), SI
 	CMPQ         SI, DI
 	JLE          loop8
 
@@ -5369,7 +5499,7 @@ done11:
 done6:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -8(BX), DI
+	LEAQ         -16(BX), DI
 	CMPQ         SI, DI
 	JGT          done14
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
@@ -5394,7 +5524,25 @@ loop15:
 	VPACKSSDW    X2, X2, X2
 	VPACKUSWB    X2, X2, X2
 	VMOVD        X2, 4(AX)(SI*1)
-	LEAQ         8(SI), SI
+	VMOVUPS      64(DX)(SI*8), Y3
+	VPCMPEQQ     64(CX)(SI*8), Y3, Y2
+	VXORPS       Y1, Y2, Y2
+	VANDPS       Y2, Y0, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 8(AX)(SI*1)
+	VMOVUPS      96(DX)(SI*8), Y3
+	VPCMPEQQ     96(CX)(SI*8), Y3, Y2
+	VXORPS       Y1, Y2, Y2
+	VANDPS       Y2, Y0, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 12(AX)(SI*1)
+	LEAQ         16(SI), SI
 	CMPQ         SI, DI
 	JLE          loop15
 
@@ -5457,7 +5605,7 @@ done5:
 done4:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -8(BX), DI
+	LEAQ         -16(BX), DI
 	CMPQ         SI, DI
 	JGT          done21
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
@@ -5479,7 +5627,23 @@ loop22:
 	VPACKSSDW    X1, X1, X1
 	VPACKUSWB    X1, X1, X1
 	VMOVD        X1, 4(AX)(SI*1)
-	LEAQ         8(SI), SI
+	VMOVUPS      64(DX)(SI*8), Y2
+	VPCMPGTQ     64(CX)(SI*8), Y2, Y1
+	VANDPS       Y1, Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VSHUFPS      $0x88, X2, X1, X1
+	VPACKSSDW    X1, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVD        X1, 8(AX)(SI*1)
+	VMOVUPS      96(DX)(SI*8), Y2
+	VPCMPGTQ     96(CX)(SI*8), Y2, Y1
+	VANDPS       Y1, Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VSHUFPS      $0x88, X2, X1, X1
+	VPACKSSDW    X1, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVD        X1, 12(AX)(SI*1)
+	LEAQ         16(SI), SI
 	CMPQ         SI, DI
 	JLE          loop22
 
@@ -5542,7 +5706,7 @@ done2:
 	JGT          done31
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -8(BX), DI
+	LEAQ         -16(BX), DI
 	CMPQ         SI, DI
 	JGT          done32
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
@@ -5567,7 +5731,25 @@ loop33:
 	VPACKSSDW    X2, X2, X2
 	VPACKUSWB    X2, X2, X2
 	VMOVD        X2, 4(AX)(SI*1)
-	LEAQ         8(SI), SI
+	VMOVUPS      64(CX)(SI*8), Y2
+	VPCMPGTQ     64(DX)(SI*8), Y2, Y2
+	VXORPS       Y1, Y2, Y2
+	VANDPS       Y2, Y0, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 8(AX)(SI*1)
+	VMOVUPS      96(CX)(SI*8), Y2
+	VPCMPGTQ     96(DX)(SI*8), Y2, Y2
+	VXORPS       Y1, Y2, Y2
+	VANDPS       Y2, Y0, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 12(AX)(SI*1)
+	LEAQ         16(SI), SI
 	CMPQ         SI, DI
 	JLE          loop33
 
@@ -5629,7 +5811,7 @@ done36:
 done31:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -8(BX), DI
+	LEAQ         -16(BX), DI
 	CMPQ         SI, DI
 	JGT          done39
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
@@ -5651,7 +5833,23 @@ loop40:
 	VPACKSSDW    X1, X1, X1
 	VPACKUSWB    X1, X1, X1
 	VMOVD        X1, 4(AX)(SI*1)
-	LEAQ         8(SI), SI
+	VMOVUPS      64(CX)(SI*8), Y1
+	VPCMPGTQ     64(DX)(SI*8), Y1, Y1
+	VANDPS       Y1, Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VSHUFPS      $0x88, X2, X1, X1
+	VPACKSSDW    X1, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVD        X1, 8(AX)(SI*1)
+	VMOVUPS      96(CX)(SI*8), Y1
+	VPCMPGTQ     96(DX)(SI*8), Y1, Y1
+	VANDPS       Y1, Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VSHUFPS      $0x88, X2, X1, X1
+	VPACKSSDW    X1, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVD        X1, 12(AX)(SI*1)
+	LEAQ         16(SI), SI
 	CMPQ         SI, DI
 	JLE          loop40
 
@@ -5710,7 +5908,7 @@ done30:
 done29:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -8(BX), DI
+	LEAQ         -16(BX), DI
 	CMPQ         SI, DI
 	JGT          done46
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
@@ -5735,7 +5933,25 @@ loop47:
 	VPACKSSDW    X2, X2, X2
 	VPACKUSWB    X2, X2, X2
 	VMOVD        X2, 4(AX)(SI*1)
-	LEAQ         8(SI), SI
+	VMOVUPS      64(DX)(SI*8), Y3
+	VPCMPGTQ     64(CX)(SI*8), Y3, Y2
+	VXORPS       Y1, Y2, Y2
+	VANDPS       Y2, Y0, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 8(AX)(SI*1)
+	VMOVUPS      96(DX)(SI*8), Y3
+	VPCMPGTQ     96(CX)(SI*8), Y3, Y2
+	VXORPS       Y1, Y2, Y2
+	VANDPS       Y2, Y0, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 12(AX)(SI*1)
+	LEAQ         16(SI), SI
 	CMPQ         SI, DI
 	JLE          loop47
 
@@ -5812,29 +6028,30 @@ TEXT ·CompareScalarF32AVX2(SB), NOSPLIT, $0-64
 	JGT          done6
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -16(DX), SI
+	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done7
-	VBROADCASTSS const_00000001<>+0(SB), Y1
+	VMOVUPS      table_e22ba83356<>+0(SB), Y1
+	VBROADCASTSS const_01010101<>+0(SB), Y2
 
 loop8:
-	VMOVUPS      (CX)(BX*4), Y2
-	VCMPPS       $0x00, Y0, Y2, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVQ        X2, (AX)(BX*1)
-	VMOVUPS      32(CX)(BX*4), Y2
-	VCMPPS       $0x00, Y0, Y2, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVQ        X2, 8(AX)(BX*1)
-	LEAQ         16(BX), BX
-	CMPQ         BX, SI
-	JLE          loop8
+	VMOVUPS   (CX)(BX*4), Y3
+	VCMPPS    $0x00, Y0, Y3, Y3
+	VMOVUPS   32(CX)(BX*4), Y4
+	VCMPPS    $0x00, Y0, Y4, Y4
+	VMOVUPS   64(CX)(BX*4), Y5
+	VCMPPS    $0x00, Y0, Y5, Y5
+	VMOVUPS   96(CX)(BX*4), Y6
+	VCMPPS    $0x00, Y0, Y6, Y6
+	VPACKSSDW Y4, Y3, Y3
+	VPACKSSDW Y6, Y5, Y4
+	VPACKSSWB Y4, Y3, Y3
+	VPERMD    Y3, Y1, Y3
+	VANDPS    Y2, Y3, Y3
+	VMOVUPS   Y3, (AX)(BX*1)
+	LEAQ      32(BX), BX
+	CMPQ      BX, SI
+	JLE       loop8
 
 done7:
 	LEAQ         -8(DX), SI
@@ -5894,29 +6111,30 @@ done11:
 done6:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -16(DX), SI
+	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done15
-	VBROADCASTSS const_00000001<>+0(SB), Y1
+	VMOVUPS      table_e22ba83356<>+0(SB), Y1
+	VBROADCASTSS const_01010101<>+0(SB), Y2
 
 loop16:
-	VMOVUPS      (CX)(BX*4), Y2
-	VCMPPS       $0x04, Y0, Y2, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVQ        X2, (AX)(BX*1)
-	VMOVUPS      32(CX)(BX*4), Y2
-	VCMPPS       $0x04, Y0, Y2, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVQ        X2, 8(AX)(BX*1)
-	LEAQ         16(BX), BX
-	CMPQ         BX, SI
-	JLE          loop16
+	VMOVUPS   (CX)(BX*4), Y3
+	VCMPPS    $0x04, Y0, Y3, Y3
+	VMOVUPS   32(CX)(BX*4), Y4
+	VCMPPS    $0x04, Y0, Y4, Y4
+	VMOVUPS   64(CX)(BX*4), Y5
+	VCMPPS    $0x04, Y0, Y5, Y5
+	VMOVUPS   96(CX)(BX*4), Y6
+	VCMPPS    $0x04, Y0, Y6, Y6
+	VPACKSSDW Y4, Y3, Y3
+	VPACKSSDW Y6, Y5, Y4
+	VPACKSSWB Y4, Y3, Y3
+	VPERMD    Y3, Y1, Y3
+	VANDPS    Y2, Y3, Y3
+	VMOVUPS   Y3, (AX)(BX*1)
+	LEAQ      32(BX), BX
+	CMPQ      BX, SI
+	JLE       loop16
 
 done15:
 	LEAQ         -8(DX), SI
@@ -5977,29 +6195,30 @@ done5:
 done4:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -16(DX), SI
+	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done23
-	VBROADCASTSS const_00000001<>+0(SB), Y1
+	VMOVUPS      table_e22ba83356<>+0(SB), Y1
+	VBROADCASTSS const_01010101<>+0(SB), Y2
 
 loop24:
-	VMOVUPS      (CX)(BX*4), Y2
-	VCMPPS       $0x11, Y0, Y2, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVQ        X2, (AX)(BX*1)
-	VMOVUPS      32(CX)(BX*4), Y2
-	VCMPPS       $0x11, Y0, Y2, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVQ        X2, 8(AX)(BX*1)
-	LEAQ         16(BX), BX
-	CMPQ         BX, SI
-	JLE          loop24
+	VMOVUPS   (CX)(BX*4), Y3
+	VCMPPS    $0x11, Y0, Y3, Y3
+	VMOVUPS   32(CX)(BX*4), Y4
+	VCMPPS    $0x11, Y0, Y4, Y4
+	VMOVUPS   64(CX)(BX*4), Y5
+	VCMPPS    $0x11, Y0, Y5, Y5
+	VMOVUPS   96(CX)(BX*4), Y6
+	VCMPPS    $0x11, Y0, Y6, Y6
+	VPACKSSDW Y4, Y3, Y3
+	VPACKSSDW Y6, Y5, Y4
+	VPACKSSWB Y4, Y3, Y3
+	VPERMD    Y3, Y1, Y3
+	VANDPS    Y2, Y3, Y3
+	VMOVUPS   Y3, (AX)(BX*1)
+	LEAQ      32(BX), BX
+	CMPQ      BX, SI
+	JLE       loop24
 
 done23:
 	LEAQ         -8(DX), SI
@@ -6064,29 +6283,30 @@ done2:
 	JGT          done34
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -16(DX), SI
+	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done35
-	VBROADCASTSS const_00000001<>+0(SB), Y1
+	VMOVUPS      table_e22ba83356<>+0(SB), Y1
+	VBROADCASTSS const_01010101<>+0(SB), Y2
 
 loop36:
-	VMOVUPS      (CX)(BX*4), Y2
-	VCMPPS       $0x12, Y0, Y2, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVQ        X2, (AX)(BX*1)
-	VMOVUPS      32(CX)(BX*4), Y2
-	VCMPPS       $0x12, Y0, Y2, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVQ        X2, 8(AX)(BX*1)
-	LEAQ         16(BX), BX
-	CMPQ         BX, SI
-	JLE          loop36
+	VMOVUPS   (CX)(BX*4), Y3
+	VCMPPS    $0x12, Y0, Y3, Y3
+	VMOVUPS   32(CX)(BX*4), Y4
+	VCMPPS    $0x12, Y0, Y4, Y4
+	VMOVUPS   64(CX)(BX*4), Y5
+	VCMPPS    $0x12, Y0, Y5, Y5
+	VMOVUPS   96(CX)(BX*4), Y6
+	VCMPPS    $0x12, Y0, Y6, Y6
+	VPACKSSDW Y4, Y3, Y3
+	VPACKSSDW Y6, Y5, Y4
+	VPACKSSWB Y4, Y3, Y3
+	VPERMD    Y3, Y1, Y3
+	VANDPS    Y2, Y3, Y3
+	VMOVUPS   Y3, (AX)(BX*1)
+	LEAQ      32(BX), BX
+	CMPQ      BX, SI
+	JLE       loop36
 
 done35:
 	LEAQ         -8(DX), SI
@@ -6146,29 +6366,30 @@ done39:
 done34:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -16(DX), SI
+	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done43
-	VBROADCASTSS const_00000001<>+0(SB), Y1
+	VMOVUPS      table_e22ba83356<>+0(SB), Y1
+	VBROADCASTSS const_01010101<>+0(SB), Y2
 
 loop44:
-	VMOVUPS      (CX)(BX*4), Y2
-	VCMPPS       $0x1e, Y0, Y2, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVQ        X2, (AX)(BX*1)
-	VMOVUPS      32(CX)(BX*4), Y2
-	VCMPPS       $0x1e, Y0, Y2, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVQ        X2, 8(AX)(BX*1)
-	LEAQ         16(BX), BX
-	CMPQ         BX, SI
-	JLE          loop44
+	VMOVUPS   (CX)(BX*4), Y3
+	VCMPPS    $0x1e, Y0, Y3, Y3
+	VMOVUPS   32(CX)(BX*4), Y4
+	VCMPPS    $0x1e, Y0, Y4, Y4
+	VMOVUPS   64(CX)(BX*4), Y5
+	VCMPPS    $0x1e, Y0, Y5, Y5
+	VMOVUPS   96(CX)(BX*4), Y6
+	VCMPPS    $0x1e, Y0, Y6, Y6
+	VPACKSSDW Y4, Y3, Y3
+	VPACKSSDW Y6, Y5, Y4
+	VPACKSSWB Y4, Y3, Y3
+	VPERMD    Y3, Y1, Y3
+	VANDPS    Y2, Y3, Y3
+	VMOVUPS   Y3, (AX)(BX*1)
+	LEAQ      32(BX), BX
+	CMPQ      BX, SI
+	JLE       loop44
 
 done43:
 	LEAQ         -8(DX), SI
@@ -6229,29 +6450,30 @@ done33:
 done32:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -16(DX), SI
+	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done51
-	VBROADCASTSS const_00000001<>+0(SB), Y1
+	VMOVUPS      table_e22ba83356<>+0(SB), Y1
+	VBROADCASTSS const_01010101<>+0(SB), Y2
 
 loop52:
-	VMOVUPS      (CX)(BX*4), Y2
-	VCMPPS       $0x1d, Y0, Y2, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVQ        X2, (AX)(BX*1)
-	VMOVUPS      32(CX)(BX*4), Y2
-	VCMPPS       $0x1d, Y0, Y2, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVQ        X2, 8(AX)(BX*1)
-	LEAQ         16(BX), BX
-	CMPQ         BX, SI
-	JLE          loop52
+	VMOVUPS   (CX)(BX*4), Y3
+	VCMPPS    $0x1d, Y0, Y3, Y3
+	VMOVUPS   32(CX)(BX*4), Y4
+	VCMPPS    $0x1d, Y0, Y4, Y4
+	VMOVUPS   64(CX)(BX*4), Y5
+	VCMPPS    $0x1d, Y0, Y5, Y5
+	VMOVUPS   96(CX)(BX*4), Y6
+	VCMPPS    $0x1d, Y0, Y6, Y6
+	VPACKSSDW Y4, Y3, Y3
+	VPACKSSDW Y6, Y5, Y4
+	VPACKSSWB Y4, Y3, Y3
+	VPERMD    Y3, Y1, Y3
+	VANDPS    Y2, Y3, Y3
+	VMOVUPS   Y3, (AX)(BX*1)
+	LEAQ      32(BX), BX
+	CMPQ      BX, SI
+	JLE       loop52
 
 done51:
 	LEAQ         -8(DX), SI
@@ -6326,7 +6548,7 @@ TEXT ·CompareScalarF64AVX2(SB), NOSPLIT, $0-64
 	JGT          done6
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -8(DX), SI
+	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
 	JGT          done7
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
@@ -6348,7 +6570,23 @@ loop8:
 	VPACKSSDW    X2, X2, X2
 	VPACKUSWB    X2, X2, X2
 	VMOVD        X2, 4(AX)(BX*1)
-	LEAQ         8(BX), BX
+	VMOVUPS      64(CX)(BX*8), Y2
+	VCMPPD       $0x00, Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 8(AX)(BX*1)
+	VMOVUPS      96(CX)(BX*8), Y2
+	VCMPPD       $0x00, Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 12(AX)(BX*1)
+	LEAQ         16(BX), BX
 	CMPQ         BX, SI
 	JLE          loop8
 
@@ -6405,7 +6643,7 @@ done11:
 done6:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -8(DX), SI
+	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
 	JGT          done14
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
@@ -6427,7 +6665,23 @@ loop15:
 	VPACKSSDW    X2, X2, X2
 	VPACKUSWB    X2, X2, X2
 	VMOVD        X2, 4(AX)(BX*1)
-	LEAQ         8(BX), BX
+	VMOVUPS      64(CX)(BX*8), Y2
+	VCMPPD       $0x04, Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 8(AX)(BX*1)
+	VMOVUPS      96(CX)(BX*8), Y2
+	VCMPPD       $0x04, Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 12(AX)(BX*1)
+	LEAQ         16(BX), BX
 	CMPQ         BX, SI
 	JLE          loop15
 
@@ -6485,7 +6739,7 @@ done5:
 done4:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -8(DX), SI
+	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
 	JGT          done21
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
@@ -6507,7 +6761,23 @@ loop22:
 	VPACKSSDW    X2, X2, X2
 	VPACKUSWB    X2, X2, X2
 	VMOVD        X2, 4(AX)(BX*1)
-	LEAQ         8(BX), BX
+	VMOVUPS      64(CX)(BX*8), Y2
+	VCMPPD       $0x11, Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 8(AX)(BX*1)
+	VMOVUPS      96(CX)(BX*8), Y2
+	VCMPPD       $0x11, Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 12(AX)(BX*1)
+	LEAQ         16(BX), BX
 	CMPQ         BX, SI
 	JLE          loop22
 
@@ -6569,7 +6839,7 @@ done2:
 	JGT          done31
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -8(DX), SI
+	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
 	JGT          done32
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
@@ -6591,7 +6861,23 @@ loop33:
 	VPACKSSDW    X2, X2, X2
 	VPACKUSWB    X2, X2, X2
 	VMOVD        X2, 4(AX)(BX*1)
-	LEAQ         8(BX), BX
+	VMOVUPS      64(CX)(BX*8), Y2
+	VCMPPD       $0x12, Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 8(AX)(BX*1)
+	VMOVUPS      96(CX)(BX*8), Y2
+	VCMPPD       $0x12, Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 12(AX)(BX*1)
+	LEAQ         16(BX), BX
 	CMPQ         BX, SI
 	JLE          loop33
 
@@ -6648,7 +6934,7 @@ done36:
 done31:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -8(DX), SI
+	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
 	JGT          done39
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
@@ -6670,7 +6956,23 @@ loop40:
 	VPACKSSDW    X2, X2, X2
 	VPACKUSWB    X2, X2, X2
 	VMOVD        X2, 4(AX)(BX*1)
-	LEAQ         8(BX), BX
+	VMOVUPS      64(CX)(BX*8), Y2
+	VCMPPD       $0x1e, Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 8(AX)(BX*1)
+	VMOVUPS      96(CX)(BX*8), Y2
+	VCMPPD       $0x1e, Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 12(AX)(BX*1)
+	LEAQ         16(BX), BX
 	CMPQ         BX, SI
 	JLE          loop40
 
@@ -6728,7 +7030,7 @@ done30:
 done29:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -8(DX), SI
+	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
 	JGT          done46
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
@@ -6750,7 +7052,23 @@ loop47:
 	VPACKSSDW    X2, X2, X2
 	VPACKUSWB    X2, X2, X2
 	VMOVD        X2, 4(AX)(BX*1)
-	LEAQ         8(BX), BX
+	VMOVUPS      64(CX)(BX*8), Y2
+	VCMPPD       $0x1d, Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 8(AX)(BX*1)
+	VMOVUPS      96(CX)(BX*8), Y2
+	VCMPPD       $0x1d, Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 12(AX)(BX*1)
+	LEAQ         16(BX), BX
 	CMPQ         BX, SI
 	JLE          loop47
 
@@ -6822,27 +7140,26 @@ TEXT ·CompareScalarI32AVX2(SB), NOSPLIT, $0-64
 	JGT          done6
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -16(DX), SI
+	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done7
-	VBROADCASTSS const_00000001<>+0(SB), Y1
+	VMOVUPS      table_e22ba83356<>+0(SB), Y1
+	VBROADCASTSS const_01010101<>+0(SB), Y2
 
 loop8:
-	VPCMPEQD     (CX)(BX*4), Y0, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVQ        X2, (AX)(BX*1)
-	VPCMPEQD     32(CX)(BX*4), Y0, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVQ        X2, 8(AX)(BX*1)
-	LEAQ         16(BX), BX
-	CMPQ         BX, SI
-	JLE          loop8
+	VPCMPEQD  (CX)(BX*4), Y0, Y3
+	VPCMPEQD  32(CX)(BX*4), Y0, Y4
+	VPCMPEQD  64(CX)(BX*4), Y0, Y5
+	VPCMPEQD  96(CX)(BX*4), Y0, Y6
+	VPACKSSDW Y4, Y3, Y3
+	VPACKSSDW Y6, Y5, Y4
+	VPACKSSWB Y4, Y3, Y3
+	VPERMD    Y3, Y1, Y3
+	VANDPS    Y2, Y3, Y3
+	VMOVUPS   Y3, (AX)(BX*1)
+	LEAQ      32(BX), BX
+	CMPQ      BX, SI
+	JLE       loop8
 
 done7:
 	LEAQ         -8(DX), SI
@@ -6901,30 +7218,31 @@ done11:
 done6:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -16(DX), SI
+	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done15
-	VBROADCASTSS const_00000001<>+0(SB), Y1
-	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	VMOVUPS      table_e22ba83356<>+0(SB), Y2
+	VBROADCASTSS const_01010101<>+0(SB), Y3
 
 loop16:
-	VPCMPEQD     (CX)(BX*4), Y0, Y3
-	VXORPS       Y2, Y3, Y3
-	VANDPS       Y3, Y1, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPACKSSDW    X4, X3, X3
-	VPACKUSWB    X3, X3, X3
-	VMOVQ        X3, (AX)(BX*1)
-	VPCMPEQD     32(CX)(BX*4), Y0, Y3
-	VXORPS       Y2, Y3, Y3
-	VANDPS       Y3, Y1, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPACKSSDW    X4, X3, X3
-	VPACKUSWB    X3, X3, X3
-	VMOVQ        X3, 8(AX)(BX*1)
-	LEAQ         16(BX), BX
-	CMPQ         BX, SI
-	JLE          loop16
+	VPCMPEQD  (CX)(BX*4), Y0, Y4
+	VXORPS    Y1, Y4, Y4
+	VPCMPEQD  32(CX)(BX*4), Y0, Y5
+	VXORPS    Y1, Y5, Y5
+	VPCMPEQD  64(CX)(BX*4), Y0, Y6
+	VXORPS    Y1, Y6, Y6
+	VPCMPEQD  96(CX)(BX*4), Y0, Y7
+	VXORPS    Y1, Y7, Y7
+	VPACKSSDW Y5, Y4, Y4
+	VPACKSSDW Y7, Y6, Y5
+	VPACKSSWB Y5, Y4, Y4
+	VPERMD    Y4, Y2, Y4
+	VANDPS    Y3, Y4, Y4
+	VMOVUPS   Y4, (AX)(BX*1)
+	LEAQ      32(BX), BX
+	CMPQ      BX, SI
+	JLE       loop16
 
 done15:
 	LEAQ         -8(DX), SI
@@ -6988,27 +7306,26 @@ done5:
 done4:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -16(DX), SI
+	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done23
-	VBROADCASTSS const_00000001<>+0(SB), Y1
+	VMOVUPS      table_e22ba83356<>+0(SB), Y1
+	VBROADCASTSS const_01010101<>+0(SB), Y2
 
 loop24:
-	VPCMPGTD     (CX)(BX*4), Y0, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVQ        X2, (AX)(BX*1)
-	VPCMPGTD     32(CX)(BX*4), Y0, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVQ        X2, 8(AX)(BX*1)
-	LEAQ         16(BX), BX
-	CMPQ         BX, SI
-	JLE          loop24
+	VPCMPGTD  (CX)(BX*4), Y0, Y3
+	VPCMPGTD  32(CX)(BX*4), Y0, Y4
+	VPCMPGTD  64(CX)(BX*4), Y0, Y5
+	VPCMPGTD  96(CX)(BX*4), Y0, Y6
+	VPACKSSDW Y4, Y3, Y3
+	VPACKSSDW Y6, Y5, Y4
+	VPACKSSWB Y4, Y3, Y3
+	VPERMD    Y3, Y1, Y3
+	VANDPS    Y2, Y3, Y3
+	VMOVUPS   Y3, (AX)(BX*1)
+	LEAQ      32(BX), BX
+	CMPQ      BX, SI
+	JLE       loop24
 
 done23:
 	LEAQ         -8(DX), SI
@@ -7072,32 +7389,35 @@ done2:
 	JGT          done34
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -16(DX), SI
+	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done35
-	VBROADCASTSS const_00000001<>+0(SB), Y1
-	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	VMOVUPS      table_e22ba83356<>+0(SB), Y2
+	VBROADCASTSS const_01010101<>+0(SB), Y3
 
 loop36:
-	VMOVUPS      (CX)(BX*4), Y3
-	VPCMPGTD     Y0, Y3, Y3
-	VXORPS       Y2, Y3, Y3
-	VANDPS       Y3, Y1, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPACKSSDW    X4, X3, X3
-	VPACKUSWB    X3, X3, X3
-	VMOVQ        X3, (AX)(BX*1)
-	VMOVUPS      32(CX)(BX*4), Y3
-	VPCMPGTD     Y0, Y3, Y3
-	VXORPS       Y2, Y3, Y3
-	VANDPS       Y3, Y1, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPACKSSDW    X4, X3, X3
-	VPACKUSWB    X3, X3, X3
-	VMOVQ        X3, 8(AX)(BX*1)
-	LEAQ         16(BX), BX
-	CMPQ         BX, SI
-	JLE          loop36
+	VMOVUPS   (CX)(BX*4), Y4
+	VPCMPGTD  Y0, Y4, Y4
+	VXORPS    Y1, Y4, Y4
+	VMOVUPS   32(CX)(BX*4), Y5
+	VPCMPGTD  Y0, Y5, Y5
+	VXORPS    Y1, Y5, Y5
+	VMOVUPS   64(CX)(BX*4), Y6
+	VPCMPGTD  Y0, Y6, Y6
+	VXORPS    Y1, Y6, Y6
+	VMOVUPS   96(CX)(BX*4), Y7
+	VPCMPGTD  Y0, Y7, Y7
+	VXORPS    Y1, Y7, Y7
+	VPACKSSDW Y5, Y4, Y4
+	VPACKSSDW Y7, Y6, Y5
+	VPACKSSWB Y5, Y4, Y4
+	VPERMD    Y4, Y2, Y4
+	VANDPS    Y3, Y4, Y4
+	VMOVUPS   Y4, (AX)(BX*1)
+	LEAQ      32(BX), BX
+	CMPQ      BX, SI
+	JLE       loop36
 
 done35:
 	LEAQ         -8(DX), SI
@@ -7161,29 +7481,30 @@ done39:
 done34:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -16(DX), SI
+	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done43
-	VBROADCASTSS const_00000001<>+0(SB), Y1
+	VMOVUPS      table_e22ba83356<>+0(SB), Y1
+	VBROADCASTSS const_01010101<>+0(SB), Y2
 
 loop44:
-	VMOVUPS      (CX)(BX*4), Y2
-	VPCMPGTD     Y0, Y2, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVQ        X2, (AX)(BX*1)
-	VMOVUPS      32(CX)(BX*4), Y2
-	VPCMPGTD     Y0, Y2, Y2
-	VANDPS       Y2, Y1, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X2
-	VPACKUSWB    X2, X2, X2
-	VMOVQ        X2, 8(AX)(BX*1)
-	LEAQ         16(BX), BX
-	CMPQ         BX, SI
-	JLE          loop44
+	VMOVUPS   (CX)(BX*4), Y3
+	VPCMPGTD  Y0, Y3, Y3
+	VMOVUPS   32(CX)(BX*4), Y4
+	VPCMPGTD  Y0, Y4, Y4
+	VMOVUPS   64(CX)(BX*4), Y5
+	VPCMPGTD  Y0, Y5, Y5
+	VMOVUPS   96(CX)(BX*4), Y6
+	VPCMPGTD  Y0, Y6, Y6
+	VPACKSSDW Y4, Y3, Y3
+	VPACKSSDW Y6, Y5, Y4
+	VPACKSSWB Y4, Y3, Y3
+	VPERMD    Y3, Y1, Y3
+	VANDPS    Y2, Y3, Y3
+	VMOVUPS   Y3, (AX)(BX*1)
+	LEAQ      32(BX), BX
+	CMPQ      BX, SI
+	JLE       loop44
 
 done43:
 	LEAQ         -8(DX), SI
@@ -7244,30 +7565,31 @@ done33:
 done32:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -16(DX), SI
+	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done51
-	VBROADCASTSS const_00000001<>+0(SB), Y1
-	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	VMOVUPS      table_e22ba83356<>+0(SB), Y2
+	VBROADCASTSS const_01010101<>+0(SB), Y3
 
 loop52:
-	VPCMPGTD     (CX)(BX*4), Y0, Y3
-	VXORPS       Y2, Y3, Y3
-	VANDPS       Y3, Y1, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPACKSSDW    X4, X3, X3
-	VPACKUSWB    X3, X3, X3
-	VMOVQ        X3, (AX)(BX*1)
-	VPCMPGTD     32(CX)(BX*4), Y0, Y3
-	VXORPS       Y2, Y3, Y3
-	VANDPS       Y3, Y1, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPACKSSDW    X4, X3, X3
-	VPACKUSWB    X3, X3, X3
-	VMOVQ        X3, 8(AX)(BX*1)
-	LEAQ         16(BX), BX
-	CMPQ         BX, SI
-	JLE          loop52
+	VPCMPGTD  (CX)(BX*4), Y0, Y4
+	VXORPS    Y1, Y4, Y4
+	VPCMPGTD  32(CX)(BX*4), Y0, Y5
+	VXORPS    Y1, Y5, Y5
+	VPCMPGTD  64(CX)(BX*4), Y0, Y6
+	VXORPS    Y1, Y6, Y6
+	VPCMPGTD  96(CX)(BX*4), Y0, Y7
+	VXORPS    Y1, Y7, Y7
+	VPACKSSDW Y5, Y4, Y4
+	VPACKSSDW Y7, Y6, Y5
+	VPACKSSWB Y5, Y4, Y4
+	VPERMD    Y4, Y2, Y4
+	VANDPS    Y3, Y4, Y4
+	VMOVUPS   Y4, (AX)(BX*1)
+	LEAQ      32(BX), BX
+	CMPQ      BX, SI
+	JLE       loop52
 
 done51:
 	LEAQ         -8(DX), SI
@@ -7345,7 +7667,7 @@ TEXT ·CompareScalarI64AVX2(SB), NOSPLIT, $0-64
 	JGT          done6
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -8(DX), SI
+	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
 	JGT          done7
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
@@ -7365,7 +7687,21 @@ loop8:
 	VPACKSSDW    X2, X2, X2
 	VPACKUSWB    X2, X2, X2
 	VMOVD        X2, 4(AX)(BX*1)
-	LEAQ         8(BX), BX
+	VPCMPEQQ     64(CX)(BX*8), Y0, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 8(AX)(BX*1)
+	VPCMPEQQ     96(CX)(BX*8), Y0, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 12(AX)(BX*1)
+	LEAQ         16(BX), BX
 	CMPQ         BX, SI
 	JLE          loop8
 
@@ -7421,7 +7757,7 @@ done11:
 done6:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -8(DX), SI
+	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
 	JGT          done14
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
@@ -7444,7 +7780,23 @@ loop15:
 	VPACKSSDW    X3, X3, X3
 	VPACKUSWB    X3, X3, X3
 	VMOVD        X3, 4(AX)(BX*1)
-	LEAQ         8(BX), BX
+	VPCMPEQQ     64(CX)(BX*8), Y0, Y3
+	VXORPS       Y2, Y3, Y3
+	VANDPS       Y3, Y1, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VSHUFPS      $0x88, X4, X3, X3
+	VPACKSSDW    X3, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVD        X3, 8(AX)(BX*1)
+	VPCMPEQQ     96(CX)(BX*8), Y0, Y3
+	VXORPS       Y2, Y3, Y3
+	VANDPS       Y3, Y1, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VSHUFPS      $0x88, X4, X3, X3
+	VPACKSSDW    X3, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVD        X3, 12(AX)(BX*1)
+	LEAQ         16(BX), BX
 	CMPQ         BX, SI
 	JLE          loop15
 
@@ -7505,7 +7857,7 @@ done5:
 done4:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -8(DX), SI
+	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
 	JGT          done21
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
@@ -7525,7 +7877,21 @@ loop22:
 	VPACKSSDW    X2, X2, X2
 	VPACKUSWB    X2, X2, X2
 	VMOVD        X2, 4(AX)(BX*1)
-	LEAQ         8(BX), BX
+	VPCMPGTQ     64(CX)(BX*8), Y0, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 8(AX)(BX*1)
+	VPCMPGTQ     96(CX)(BX*8), Y0, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 12(AX)(BX*1)
+	LEAQ         16(BX), BX
 	CMPQ         BX, SI
 	JLE          loop22
 
@@ -7586,7 +7952,7 @@ done2:
 	JGT          done31
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -8(DX), SI
+	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
 	JGT          done32
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
@@ -7611,7 +7977,25 @@ loop33:
 	VPACKSSDW    X3, X3, X3
 	VPACKUSWB    X3, X3, X3
 	VMOVD        X3, 4(AX)(BX*1)
-	LEAQ         8(BX), BX
+	VMOVUPS      64(CX)(BX*8), Y3
+	VPCMPGTQ     Y0, Y3, Y3
+	VXORPS       Y2, Y3, Y3
+	VANDPS       Y3, Y1, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VSHUFPS      $0x88, X4, X3, X3
+	VPACKSSDW    X3, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVD        X3, 8(AX)(BX*1)
+	VMOVUPS      96(CX)(BX*8), Y3
+	VPCMPGTQ     Y0, Y3, Y3
+	VXORPS       Y2, Y3, Y3
+	VANDPS       Y3, Y1, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VSHUFPS      $0x88, X4, X3, X3
+	VPACKSSDW    X3, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVD        X3, 12(AX)(BX*1)
+	LEAQ         16(BX), BX
 	CMPQ         BX, SI
 	JLE          loop33
 
@@ -7672,7 +8056,7 @@ done36:
 done31:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -8(DX), SI
+	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
 	JGT          done39
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
@@ -7694,7 +8078,23 @@ loop40:
 	VPACKSSDW    X2, X2, X2
 	VPACKUSWB    X2, X2, X2
 	VMOVD        X2, 4(AX)(BX*1)
-	LEAQ         8(BX), BX
+	VMOVUPS      64(CX)(BX*8), Y2
+	VPCMPGTQ     Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 8(AX)(BX*1)
+	VMOVUPS      96(CX)(BX*8), Y2
+	VPCMPGTQ     Y0, Y2, Y2
+	VANDPS       Y2, Y1, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VSHUFPS      $0x88, X3, X2, X2
+	VPACKSSDW    X2, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVD        X2, 12(AX)(BX*1)
+	LEAQ         16(BX), BX
 	CMPQ         BX, SI
 	JLE          loop40
 
@@ -7752,7 +8152,7 @@ done30:
 done29:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -8(DX), SI
+	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
 	JGT          done46
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
@@ -7775,7 +8175,23 @@ loop47:
 	VPACKSSDW    X3, X3, X3
 	VPACKUSWB    X3, X3, X3
 	VMOVD        X3, 4(AX)(BX*1)
-	LEAQ         8(BX), BX
+	VPCMPGTQ     64(CX)(BX*8), Y0, Y3
+	VXORPS       Y2, Y3, Y3
+	VANDPS       Y3, Y1, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VSHUFPS      $0x88, X4, X3, X3
+	VPACKSSDW    X3, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVD        X3, 8(AX)(BX*1)
+	VPCMPGTQ     96(CX)(BX*8), Y0, Y3
+	VXORPS       Y2, Y3, Y3
+	VANDPS       Y3, Y1, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VSHUFPS      $0x88, X4, X3, X3
+	VPACKSSDW    X3, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVD        X3, 12(AX)(BX*1)
+	LEAQ         16(BX), BX
 	CMPQ         BX, SI
 	JLE          loop47
 
@@ -9065,104 +9481,246 @@ done8:
 	RET
 
 // func CompactIndicesI32AVX2(dst []int32, mask []bool, first int) (count int)
-// Requires: AVX, AVX2, POPCNT
+// Requires: AVX, AVX2, BMI, POPCNT
 TEXT ·CompactIndicesI32AVX2(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         $+0, CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         mask_base+24(FP), BX
-	MOVQ         first+48(FP), SI
-	VMOVQ        SI, X0
+	MOVQ         $+0, SI
+	MOVQ         mask_len+32(FP), DI
+	LEAQ         -64(DI), R8
+	CMPQ         SI, R8
+	JGT          done1
+	VXORPS       X1, X1, X1
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
+	VBROADCASTSS const_00000008<>+0(SB), Y3
+
+loop2:
+	MOVQ      $+0, R9
+	VMOVUPS   (BX)(SI*1), Y0
+	VPCMPGTB  Y1, Y0, Y0
+	VPMOVMSKB Y0, R10
+	SHLQ      $0x00, R10
+	ORQ       R10, R9
+	VMOVUPS   32(BX)(SI*1), Y0
+	VPCMPGTB  Y1, Y0, Y0
+	VPMOVMSKB Y0, R10
+	SHLQ      $0x20, R10
+	ORQ       R10, R9
+	POPCNTQ   R9, R10
+	CMPQ      R10, $+8
+	JGT       done4
+	LEAQ      8(CX), R10
+	CMPQ      R10, DX
+	JGT       done5
+	MOVQ      first+48(FP), R10
+	LEAQ      (R10)(SI*1), R10
+	LEAQ      (AX)(CX*4), R11
+	POPCNTQ   R9, R12
+	LEAQ      (CX)(R12*1), CX
+	TZCNTQ    R9, R12
+	LEAQ      (R10)(R12*1), R12
+	MOVL      R12, (R11)
+	LEAQ      -1(R9), R12
+	ANDQ      R12, R9
+	TZCNTQ    R9, R12
+	LEAQ      (R10)(R12*1), R12
+	MOVL      R12, 4(R11)
+	LEAQ      -1(R9), R12
+	ANDQ      R12, R9
+	TZCNTQ    R9, R12
+	LEAQ      (R10)(R12*1), R12
+	MOVL      R12, 8(R11)
+	LEAQ      -1(R9), R12
+	ANDQ      R12, R9
+	TZCNTQ    R9, R12
+	LEAQ      (R10)(R12*1), R12
+	MOVL      R12, 12(R11)
+	LEAQ      -1(R9), R12
+	ANDQ      R12, R9
+	TZCNTQ    R9, R12
+	LEAQ      (R10)(R12*1), R12
+	MOVL      R12, 16(R11)
+	LEAQ      -1(R9), R12
+	ANDQ      R12, R9
+	TZCNTQ    R9, R12
+	LEAQ      (R10)(R12*1), R12
+	MOVL      R12, 20(R11)
+	LEAQ      -1(R9), R12
+	ANDQ      R12, R9
+	TZCNTQ    R9, R12
+	LEAQ      (R10)(R12*1), R12
+	MOVL      R12, 24(R11)
+	LEAQ      -1(R9), R12
+	ANDQ      R12, R9
+	TZCNTQ    R9, R9
+	LEAQ      (R10)(R9*1), R9
+	MOVL      R9, 28(R11)
+	JMP       done3
+
+done5:
+done4:
+	MOVQ         first+48(FP), R9
+	LEAQ         (R9)(SI*1), R9
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VPADDD       Y2, Y0, Y0
+	LEAQ         64(SI), R9
+	MOVQ         SI, R10
+	CMPQ         R10, R9
+	JGE          done6
+
+loop7:
+	VPMOVZXBD (BX)(R10*1), Y4
+	VPCMPGTD  Y1, Y4, Y4
+	VMOVMSKPS Y4, R11
+	LEAQ      table_bbd2917485<>+0(SB), R12
+	VPMOVZXBD (R12)(R11*8), Y5
+	VPERMD    Y0, Y5, Y5
+	VMOVMSKPS Y4, R11
+	POPCNTQ   R11, R11
+	LEAQ      8(CX), R12
+	CMPQ      R12, DX
+	JGT       done9
+	VMOVUPS   Y5, (AX)(CX*4)
+	JMP       done8
+
+done9:
+	LEAQ    (AX)(CX*4), R12
+	TESTQ   $+8, R11
+	JEQ     done10
+	VMOVUPS Y5, (R12)
+
+done10:
+	TESTQ        $+4, R11
+	JEQ          done11
+	VMOVUPS      X5, (R12)
+	VEXTRACTI128 $0x01, Y5, X5
+	LEAQ         16(R12), R12
+
+done11:
+	TESTQ   $+2, R11
+	JEQ     done12
+	VMOVQ   X5, (R12)
+	VPSRLDQ $0x08, X5, X5
+	LEAQ    8(R12), R12
+
+done12:
+	TESTQ $+1, R11
+	JEQ   done13
+	VMOVD X5, (R12)
+
+done13:
+done8:
+	LEAQ   (CX)(R11*1), CX
+	VPADDD Y3, Y0, Y0
+	LEAQ   8(R10), R10
+	CMPQ   R10, R9
+	JLT    loop7
+
+done6:
+done3:
+	LEAQ 64(SI), SI
+	CMPQ SI, R8
+	JLE  loop2
+
+done1:
+	MOVQ         first+48(FP), R8
+	LEAQ         (R8)(SI*1), R8
+	VMOVQ        R8, X0
 	VPBROADCASTD X0, Y0
 	VPADDD       table_ff1f6ee5d6<>+0(SB), Y0, Y0
-	MOVQ         mask_len+32(FP), SI
-	MOVQ         $+0, DI
-	LEAQ         -8(SI), R8
-	CMPQ         DI, R8
-	JGT          done1
+	SUBQ         SI, DI
+	MOVQ         $+0, R8
+	LEAQ         -8(DI), R9
+	CMPQ         R8, R9
+	JGT          done14
 	VXORPS       X1, X1, X1
 	VBROADCASTSS const_00000008<>+0(SB), Y2
 
-loop2:
-	VPMOVZXBD (BX)(DI*1), Y3
+loop15:
+	LEAQ      (SI)(R8*1), R10
+	VPMOVZXBD (BX)(R10*1), Y3
 	VPCMPGTD  Y1, Y3, Y3
-	VMOVMSKPS Y3, R9
-	LEAQ      table_bbd2917485<>+0(SB), R10
-	VPMOVZXBD (R10)(R9*8), Y4
+	VMOVMSKPS Y3, R10
+	LEAQ      table_bbd2917485<>+0(SB), R11
+	VPMOVZXBD (R11)(R10*8), Y4
 	VPERMD    Y0, Y4, Y4
-	VMOVMSKPS Y3, R9
-	POPCNTQ   R9, R9
-	LEAQ      8(CX), R10
-	CMPQ      R10, DX
-	JGT       done4
+	VMOVMSKPS Y3, R10
+	POPCNTQ   R10, R10
+	LEAQ      8(CX), R11
+	CMPQ      R11, DX
+	JGT       done17
 	VMOVUPS   Y4, (AX)(CX*4)
-	JMP       done3
+	JMP       done16
 
-done4:
-	LEAQ    (AX)(CX*4), R10
-	TESTQ   $+8, R9
-	JEQ     done5
-	VMOVUPS Y4, (R10)
+done17:
+	LEAQ    (AX)(CX*4), R11
+	TESTQ   $+8, R10
+	JEQ     done18
+	VMOVUPS Y4, (R11)
 
-done5:
-	TESTQ        $+4, R9
-	JEQ          done6
-	VMOVUPS      X4, (R10)
+done18:
+	TESTQ        $+4, R10
+	JEQ          done19
+	VMOVUPS      X4, (R11)
 	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R10), R10
+	LEAQ         16(R11), R11
 
-done6:
-	TESTQ   $+2, R9
-	JEQ     done7
-	VMOVQ   X4, (R10)
+done19:
+	TESTQ   $+2, R10
+	JEQ     done20
+	VMOVQ   X4, (R11)
 	VPSRLDQ $0x08, X4, X4
-	LEAQ    8(R10), R10
+	LEAQ    8(R11), R11
 
-done7:
-	TESTQ $+1, R9
-	JEQ   done8
-	VMOVD X4, (R10)
+done20:
+	TESTQ $+1, R10
+	JEQ   done21
+	VMOVD X4, (R11)
 
-done8:
-done3:
-	LEAQ   (CX)(R9*1), CX
+done21:
+done16:
+	LEAQ   (CX)(R10*1), CX
 	VPADDD Y2, Y0, Y0
-	LEAQ   8(DI), DI
-	CMPQ   DI, R8
-	JLE    loop2
+	LEAQ   8(R8), R8
+	CMPQ   R8, R9
+	JLE    loop15
 
-done1:
-	CMPQ    DI, SI
-	JGE     done9
-	SUBQ    DI, SI
+done14:
+	CMPQ    R8, DI
+	JGE     done22
+	SUBQ    R8, DI
+	LEAQ    (SI)(R8*1), SI
 	VXORPS  X1, X1, X1
-	LEAQ    (BX)(DI*1), BX
-	TESTQ   $+1, SI
-	JEQ     done10
-	MOVQ    SI, DI
-	ANDQ    $-2, DI
-	MOVBQZX (BX)(DI*1), DI
-	VMOVD   DI, X1
+	LEAQ    (BX)(SI*1), BX
+	TESTQ   $+1, DI
+	JEQ     done23
+	MOVQ    DI, SI
+	ANDQ    $-2, SI
+	MOVBQZX (BX)(SI*1), SI
+	VMOVD   SI, X1
 
-done10:
-	TESTQ   $+2, SI
-	JEQ     done11
-	MOVQ    SI, DI
-	ANDQ    $-4, DI
-	MOVWQZX (BX)(DI*1), DI
-	VMOVD   DI, X2
+done23:
+	TESTQ   $+2, DI
+	JEQ     done24
+	MOVQ    DI, SI
+	ANDQ    $-4, SI
+	MOVWQZX (BX)(SI*1), SI
+	VMOVD   SI, X2
 	VPSLLDQ $0x02, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done11:
-	TESTQ   $+4, SI
-	JEQ     done12
-	ANDQ    $-8, SI
-	VMOVD   (BX)(SI*1), X2
+done24:
+	TESTQ   $+4, DI
+	JEQ     done25
+	ANDQ    $-8, DI
+	VMOVD   (BX)(DI*1), X2
 	VPSLLDQ $0x04, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done12:
+done25:
 	VPMOVZXBD X1, Y1
 	VXORPS    X2, X2, X2
 	VPCMPGTD  Y2, Y1, Y1
@@ -9174,127 +9732,262 @@ done12:
 	POPCNTQ   BX, BX
 	LEAQ      8(CX), SI
 	CMPQ      SI, DX
-	JGT       done14
+	JGT       done27
 	VMOVUPS   Y0, (AX)(CX*4)
-	JMP       done13
+	JMP       done26
 
-done14:
+done27:
 	LEAQ    (AX)(CX*4), AX
 	TESTQ   $+8, BX
-	JEQ     done15
+	JEQ     done28
 	VMOVUPS Y0, (AX)
 
-done15:
+done28:
 	TESTQ        $+4, BX
-	JEQ          done16
+	JEQ          done29
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done16:
+done29:
 	TESTQ   $+2, BX
-	JEQ     done17
+	JEQ     done30
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done17:
+done30:
 	TESTQ $+1, BX
-	JEQ   done18
+	JEQ   done31
 	VMOVD X0, (AX)
 
-done18:
-done13:
+done31:
+done26:
 	LEAQ (CX)(BX*1), CX
 
-done9:
+done22:
 	MOVQ CX, count+56(FP)
 	VZEROUPPER
 	RET
 
 // func CompactIndicesI64AVX2(dst []int64, mask []bool, first int) (count int)
-// Requires: AVX, AVX2, POPCNT
+// Requires: AVX, AVX2, BMI, POPCNT
 TEXT ·CompactIndicesI64AVX2(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         $+0, CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         mask_base+24(FP), BX
-	MOVQ         first+48(FP), SI
-	VMOVQ        SI, X0
+	MOVQ         $+0, SI
+	MOVQ         mask_len+32(FP), DI
+	LEAQ         -64(DI), R8
+	CMPQ         SI, R8
+	JGT          done1
+	VXORPS       X1, X1, X1
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
+	VBROADCASTSD const_0000000000000004<>+0(SB), Y3
+
+loop2:
+	MOVQ      $+0, R9
+	VMOVUPS   (BX)(SI*1), Y0
+	VPCMPGTB  Y1, Y0, Y0
+	VPMOVMSKB Y0, R10
+	SHLQ      $0x00, R10
+	ORQ       R10, R9
+	VMOVUPS   32(BX)(SI*1), Y0
+	VPCMPGTB  Y1, Y0, Y0
+	VPMOVMSKB Y0, R10
+	SHLQ      $0x20, R10
+	ORQ       R10, R9
+	POPCNTQ   R9, R10
+	CMPQ      R10, $+8
+	JGT       done4
+	LEAQ      8(CX), R10
+	CMPQ      R10, DX
+	JGT       done5
+	MOVQ      first+48(FP), R10
+	LEAQ      (R10)(SI*1), R10
+	LEAQ      (AX)(CX*8), R11
+	POPCNTQ   R9, R12
+	LEAQ      (CX)(R12*1), CX
+	TZCNTQ    R9, R12
+	LEAQ      (R10)(R12*1), R12
+	MOVQ      R12, (R11)
+	LEAQ      -1(R9), R12
+	ANDQ      R12, R9
+	TZCNTQ    R9, R12
+	LEAQ      (R10)(R12*1), R12
+	MOVQ      R12, 8(R11)
+	LEAQ      -1(R9), R12
+	ANDQ      R12, R9
+	TZCNTQ    R9, R12
+	LEAQ      (R10)(R12*1), R12
+	MOVQ      R12, 16(R11)
+	LEAQ      -1(R9), R12
+	ANDQ      R12, R9
+	TZCNTQ    R9, R12
+	LEAQ      (R10)(R12*1), R12
+	MOVQ      R12, 24(R11)
+	LEAQ      -1(R9), R12
+	ANDQ      R12, R9
+	TZCNTQ    R9, R12
+	LEAQ      (R10)(R12*1), R12
+	MOVQ      R12, 32(R11)
+	LEAQ      -1(R9), R12
+	ANDQ      R12, R9
+	TZCNTQ    R9, R12
+	LEAQ      (R10)(R12*1), R12
+	MOVQ      R12, 40(R11)
+	LEAQ      -1(R9), R12
+	ANDQ      R12, R9
+	TZCNTQ    R9, R12
+	LEAQ      (R10)(R12*1), R12
+	MOVQ      R12, 48(R11)
+	LEAQ      -1(R9), R12
+	ANDQ      R12, R9
+	TZCNTQ    R9, R9
+	LEAQ      (R10)(R9*1), R9
+	MOVQ      R9, 56(R11)
+	JMP       done3
+
+done5:
+done4:
+	MOVQ         first+48(FP), R9
+	LEAQ         (R9)(SI*1), R9
+	VMOVQ        R9, X0
+	VPBROADCASTQ X0, Y0
+	VPADDQ       Y2, Y0, Y0
+	LEAQ         64(SI), R9
+	MOVQ         SI, R10
+	CMPQ         R10, R9
+	JGE          done6
+
+loop7:
+	VPMOVZXBQ (BX)(R10*1), Y4
+	VPCMPGTQ  Y1, Y4, Y4
+	VMOVMSKPD Y4, R11
+	LEAQ      table_2bb85830a5<>+0(SB), R12
+	VPMOVZXBD (R12)(R11*8), Y5
+	VPERMD    Y0, Y5, Y5
+	VMOVMSKPD Y4, R11
+	POPCNTQ   R11, R11
+	LEAQ      4(CX), R12
+	CMPQ      R12, DX
+	JGT       done9
+	VMOVUPS   Y5, (AX)(CX*8)
+	JMP       done8
+
+done9:
+	LEAQ    (AX)(CX*8), R12
+	TESTQ   $+4, R11
+	JEQ     done10
+	VMOVUPS Y5, (R12)
+
+done10:
+	TESTQ        $+2, R11
+	JEQ          done11
+	VMOVUPS      X5, (R12)
+	VEXTRACTI128 $0x01, Y5, X5
+	LEAQ         16(R12), R12
+
+done11:
+	TESTQ $+1, R11
+	JEQ   done12
+	VMOVQ X5, (R12)
+
+done12:
+done8:
+	LEAQ   (CX)(R11*1), CX
+	VPADDQ Y3, Y0, Y0
+	LEAQ   4(R10), R10
+	CMPQ   R10, R9
+	JLT    loop7
+
+done6:
+done3:
+	LEAQ 64(SI), SI
+	CMPQ SI, R8
+	JLE  loop2
+
+done1:
+	MOVQ         first+48(FP), R8
+	LEAQ         (R8)(SI*1), R8
+	VMOVQ        R8, X0
 	VPBROADCASTQ X0, Y0
 	VPADDQ       table_a1e03200f1<>+0(SB), Y0, Y0
-	MOVQ         mask_len+32(FP), SI
-	MOVQ         $+0, DI
-	LEAQ         -4(SI), R8
-	CMPQ         DI, R8
-	JGT          done1
+	SUBQ         SI, DI
+	MOVQ         $+0, R8
+	LEAQ         -4(DI), R9
+	CMPQ         R8, R9
+	JGT          done13
 	VXORPS       X1, X1, X1
 	VBROADCASTSD const_0000000000000004<>+0(SB), Y2
 
-loop2:
-	VPMOVZXBQ (BX)(DI*1), Y3
+loop14:
+	LEAQ      (SI)(R8*1), R10
+	VPMOVZXBQ (BX)(R10*1), Y3
 	VPCMPGTQ  Y1, Y3, Y3
-	VMOVMSKPD Y3, R9
-	LEAQ      table_2bb85830a5<>+0(SB), R10
-	VPMOVZXBD (R10)(R9*8), Y4
+	VMOVMSKPD Y3, R10
+	LEAQ      table_2bb85830a5<>+0(SB), R11
+	VPMOVZXBD (R11)(R10*8), Y4
 	VPERMD    Y0, Y4, Y4
-	VMOVMSKPD Y3, R9
-	POPCNTQ   R9, R9
-	LEAQ      4(CX), R10
-	CMPQ      R10, DX
-	JGT       done4
+	VMOVMSKPD Y3, R10
+	POPCNTQ   R10, R10
+	LEAQ      4(CX), R11
+	CMPQ      R11, DX
+	JGT       done16
 	VMOVUPS   Y4, (AX)(CX*8)
-	JMP       done3
+	JMP       done15
 
-done4:
-	LEAQ    (AX)(CX*8), R10
-	TESTQ   $+4, R9
-	JEQ     done5
-	VMOVUPS Y4, (R10)
+done16:
+	LEAQ    (AX)(CX*8), R11
+	TESTQ   $+4, R10
+	JEQ     done17
+	VMOVUPS Y4, (R11)
 
-done5:
-	TESTQ        $+2, R9
-	JEQ          done6
-	VMOVUPS      X4, (R10)
+done17:
+	TESTQ        $+2, R10
+	JEQ          done18
+	VMOVUPS      X4, (R11)
 	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R10), R10
+	LEAQ         16(R11), R11
 
-done6:
-	TESTQ $+1, R9
-	JEQ   done7
-	VMOVQ X4, (R10)
+done18:
+	TESTQ $+1, R10
+	JEQ   done19
+	VMOVQ X4, (R11)
 
-done7:
-done3:
-	LEAQ   (CX)(R9*1), CX
+done19:
+done15:
+	LEAQ   (CX)(R10*1), CX
 	VPADDQ Y2, Y0, Y0
-	LEAQ   4(DI), DI
-	CMPQ   DI, R8
-	JLE    loop2
+	LEAQ   4(R8), R8
+	CMPQ   R8, R9
+	JLE    loop14
 
-done1:
-	CMPQ    DI, SI
-	JGE     done8
-	SUBQ    DI, SI
+done13:
+	CMPQ    R8, DI
+	JGE     done20
+	SUBQ    R8, DI
+	LEAQ    (SI)(R8*1), SI
 	VXORPS  X1, X1, X1
-	LEAQ    (BX)(DI*1), BX
-	TESTQ   $+1, SI
-	JEQ     done9
-	MOVQ    SI, DI
-	ANDQ    $-2, DI
-	MOVBQZX (BX)(DI*1), DI
-	VMOVD   DI, X1
+	LEAQ    (BX)(SI*1), BX
+	TESTQ   $+1, DI
+	JEQ     done21
+	MOVQ    DI, SI
+	ANDQ    $-2, SI
+	MOVBQZX (BX)(SI*1), SI
+	VMOVD   SI, X1
 
-done9:
-	TESTQ   $+2, SI
-	JEQ     done10
-	ANDQ    $-4, SI
-	MOVWQZX (BX)(SI*1), BX
+done21:
+	TESTQ   $+2, DI
+	JEQ     done22
+	ANDQ    $-4, DI
+	MOVWQZX (BX)(DI*1), BX
 	VMOVD   BX, X2
 	VPSLLDQ $0x02, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done10:
+done22:
 	VPMOVZXBQ X1, Y1
 	VXORPS    X2, X2, X2
 	VPCMPGTQ  Y2, Y1, Y1
@@ -9306,33 +9999,33 @@ done10:
 	POPCNTQ   BX, BX
 	LEAQ      4(CX), SI
 	CMPQ      SI, DX
-	JGT       done12
+	JGT       done24
 	VMOVUPS   Y0, (AX)(CX*8)
-	JMP       done11
+	JMP       done23
 
-done12:
+done24:
 	LEAQ    (AX)(CX*8), AX
 	TESTQ   $+4, BX
-	JEQ     done13
+	JEQ     done25
 	VMOVUPS Y0, (AX)
 
-done13:
+done25:
 	TESTQ        $+2, BX
-	JEQ          done14
+	JEQ          done26
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done14:
+done26:
 	TESTQ $+1, BX
-	JEQ   done15
+	JEQ   done27
 	VMOVQ X0, (AX)
 
-done15:
-done11:
+done27:
+done23:
 	LEAQ (CX)(BX*1), CX
 
-done8:
+done20:
 	MOVQ CX, count+56(FP)
 	VZEROUPPER
 	RET
@@ -9636,6 +10329,12 @@ DATA table_bbd2917485<>+2024(SB)/8, $0x0107060504030200
 DATA table_bbd2917485<>+2032(SB)/8, $0x0007060504030201
 DATA table_bbd2917485<>+2040(SB)/8, $0x0706050403020100
 GLOBL table_bbd2917485<>(SB), RODATA|NOPTR, $2048
+
+DATA table_e22ba83356<>+0(SB)/8, $0x0000000400000000
+DATA table_e22ba83356<>+8(SB)/8, $0x0000000500000001
+DATA table_e22ba83356<>+16(SB)/8, $0x0000000600000002
+DATA table_e22ba83356<>+24(SB)/8, $0x0000000700000003
+GLOBL table_e22ba83356<>(SB), RODATA|NOPTR, $32
 
 DATA table_ff1f6ee5d6<>+0(SB)/8, $0x0000000100000000
 DATA table_ff1f6ee5d6<>+8(SB)/8, $0x0000000300000002

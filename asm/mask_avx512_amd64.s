@@ -1850,7 +1850,7 @@ TEXT ·CompareF32AVX512(SB), NOSPLIT, $0-80
 	JGT          done6
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -32(BX), DI
+	LEAQ         -64(BX), DI
 	CMPQ         SI, DI
 	JGT          done7
 	VXORPS       X0, X0, X0
@@ -1867,7 +1867,17 @@ loop8:
 	VPBLENDMD Z1, Z0, K1, Z2
 	VPMOVDB   Z2, X2
 	VMOVUPS   X2, 16(AX)(SI*1)
-	LEAQ      32(SI), SI
+	VMOVUPS   128(CX)(SI*4), Z2
+	VCMPPS    $0x00, 128(DX)(SI*4), Z2, K1
+	VPBLENDMD Z1, Z0, K1, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 32(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*4), Z2
+	VCMPPS    $0x00, 192(DX)(SI*4), Z2, K1
+	VPBLENDMD Z1, Z0, K1, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 48(AX)(SI*1)
+	LEAQ      64(SI), SI
 	CMPQ      SI, DI
 	JLE       loop8
 
@@ -1910,7 +1920,7 @@ done11:
 done6:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -32(BX), DI
+	LEAQ         -64(BX), DI
 	CMPQ         SI, DI
 	JGT          done12
 	VXORPS       X0, X0, X0
@@ -1927,7 +1937,17 @@ loop13:
 	VPBLENDMD Z1, Z0, K1, Z2
 	VPMOVDB   Z2, X2
 	VMOVUPS   X2, 16(AX)(SI*1)
-	LEAQ      32(SI), SI
+	VMOVUPS   128(CX)(SI*4), Z2
+	VCMPPS    $0x04, 128(DX)(SI*4), Z2, K1
+	VPBLENDMD Z1, Z0, K1, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 32(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*4), Z2
+	VCMPPS    $0x04, 192(DX)(SI*4), Z2, K1
+	VPBLENDMD Z1, Z0, K1, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 48(AX)(SI*1)
+	LEAQ      64(SI), SI
 	CMPQ      SI, DI
 	JLE       loop13
 
@@ -1971,7 +1991,7 @@ done5:
 done4:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -32(BX), DI
+	LEAQ         -64(BX), DI
 	CMPQ         SI, DI
 	JGT          done17
 	VXORPS       X0, X0, X0
@@ -1988,7 +2008,17 @@ loop18:
 	VPBLENDMD Z1, Z0, K1, Z2
 	VPMOVDB   Z2, X2
 	VMOVUPS   X2, 16(AX)(SI*1)
-	LEAQ      32(SI), SI
+	VMOVUPS   128(CX)(SI*4), Z2
+	VCMPPS    $0x11, 128(DX)(SI*4), Z2, K1
+	VPBLENDMD Z1, Z0, K1, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 32(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*4), Z2
+	VCMPPS    $0x11, 192(DX)(SI*4), Z2, K1
+	VPBLENDMD Z1, Z0, K1, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 48(AX)(SI*1)
+	LEAQ      64(SI), SI
 	CMPQ      SI, DI
 	JLE       loop18
 
@@ -2036,7 +2066,7 @@ done2:
 	JGT          done25
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -32(BX), DI
+	LEAQ         -64(BX), DI
 	CMPQ         SI, DI
 	JGT          done26
 	VXORPS       X0, X0, X0
@@ -2053,7 +2083,17 @@ loop27:
 	VPBLENDMD Z1, Z0, K1, Z2
 	VPMOVDB   Z2, X2
 	VMOVUPS   X2, 16(AX)(SI*1)
-	LEAQ      32(SI), SI
+	VMOVUPS   128(CX)(SI*4), Z2
+	VCMPPS    $0x12, 128(DX)(SI*4), Z2, K1
+	VPBLENDMD Z1, Z0, K1, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 32(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*4), Z2
+	VCMPPS    $0x12, 192(DX)(SI*4), Z2, K1
+	VPBLENDMD Z1, Z0, K1, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 48(AX)(SI*1)
+	LEAQ      64(SI), SI
 	CMPQ      SI, DI
 	JLE       loop27
 
@@ -2096,7 +2136,7 @@ done30:
 done25:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -32(BX), DI
+	LEAQ         -64(BX), DI
 	CMPQ         SI, DI
 	JGT          done31
 	VXORPS       X0, X0, X0
@@ -2113,7 +2153,17 @@ loop32:
 	VPBLENDMD Z1, Z0, K1, Z2
 	VPMOVDB   Z2, X2
 	VMOVUPS   X2, 16(AX)(SI*1)
-	LEAQ      32(SI), SI
+	VMOVUPS   128(CX)(SI*4), Z2
+	VCMPPS    $0x1e, 128(DX)(SI*4), Z2, K1
+	VPBLENDMD Z1, Z0, K1, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 32(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*4), Z2
+	VCMPPS    $0x1e, 192(DX)(SI*4), Z2, K1
+	VPBLENDMD Z1, Z0, K1, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 48(AX)(SI*1)
+	LEAQ      64(SI), SI
 	CMPQ      SI, DI
 	JLE       loop32
 
@@ -2157,7 +2207,7 @@ done24:
 done23:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -32(BX), DI
+	LEAQ         -64(BX), DI
 	CMPQ         SI, DI
 	JGT          done36
 	VXORPS       X0, X0, X0
@@ -2174,7 +2224,17 @@ loop37:
 	VPBLENDMD Z1, Z0, K1, Z2
 	VPMOVDB   Z2, X2
 	VMOVUPS   X2, 16(AX)(SI*1)
-	LEAQ      32(SI), SI
+	VMOVUPS   128(CX)(SI*4), Z2
+	VCMPPS    $0x1d, 128(DX)(SI*4), Z2, K1
+	VPBLENDMD Z1, Z0, K1, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 32(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*4), Z2
+	VCMPPS    $0x1d, 192(DX)(SI*4), Z2, K1
+	VPBLENDMD Z1, Z0, K1, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 48(AX)(SI*1)
+	LEAQ      64(SI), SI
 	CMPQ      SI, DI
 	JLE       loop37
 
@@ -2232,7 +2292,7 @@ TEXT ·CompareF64AVX512(SB), NOSPLIT, $0-80
 	JGT          done6
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -16(BX), DI
+	LEAQ         -32(BX), DI
 	CMPQ         SI, DI
 	JGT          done7
 	VXORPS       X0, X0, X0
@@ -2249,7 +2309,17 @@ loop8:
 	VPBLENDMQ Z1, Z0, K1, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, 8(AX)(SI*1)
-	LEAQ      16(SI), SI
+	VMOVUPS   128(CX)(SI*8), Z2
+	VCMPPD    $0x00, 128(DX)(SI*8), Z2, K1
+	VPBLENDMQ Z1, Z0, K1, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 16(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*8), Z2
+	VCMPPD    $0x00, 192(DX)(SI*8), Z2, K1
+	VPBLENDMQ Z1, Z0, K1, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 24(AX)(SI*1)
+	LEAQ      32(SI), SI
 	CMPQ      SI, DI
 	JLE       loop8
 
@@ -2292,7 +2362,7 @@ done11:
 done6:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -16(BX), DI
+	LEAQ         -32(BX), DI
 	CMPQ         SI, DI
 	JGT          done12
 	VXORPS       X0, X0, X0
@@ -2309,7 +2379,17 @@ loop13:
 	VPBLENDMQ Z1, Z0, K1, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, 8(AX)(SI*1)
-	LEAQ      16(SI), SI
+	VMOVUPS   128(CX)(SI*8), Z2
+	VCMPPD    $0x04, 128(DX)(SI*8), Z2, K1
+	VPBLENDMQ Z1, Z0, K1, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 16(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*8), Z2
+	VCMPPD    $0x04, 192(DX)(SI*8), Z2, K1
+	VPBLENDMQ Z1, Z0, K1, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 24(AX)(SI*1)
+	LEAQ      32(SI), SI
 	CMPQ      SI, DI
 	JLE       loop13
 
@@ -2353,7 +2433,7 @@ done5:
 done4:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -16(BX), DI
+	LEAQ         -32(BX), DI
 	CMPQ         SI, DI
 	JGT          done17
 	VXORPS       X0, X0, X0
@@ -2370,7 +2450,17 @@ loop18:
 	VPBLENDMQ Z1, Z0, K1, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, 8(AX)(SI*1)
-	LEAQ      16(SI), SI
+	VMOVUPS   128(CX)(SI*8), Z2
+	VCMPPD    $0x11, 128(DX)(SI*8), Z2, K1
+	VPBLENDMQ Z1, Z0, K1, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 16(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*8), Z2
+	VCMPPD    $0x11, 192(DX)(SI*8), Z2, K1
+	VPBLENDMQ Z1, Z0, K1, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 24(AX)(SI*1)
+	LEAQ      32(SI), SI
 	CMPQ      SI, DI
 	JLE       loop18
 
@@ -2418,7 +2508,7 @@ done2:
 	JGT          done25
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -16(BX), DI
+	LEAQ         -32(BX), DI
 	CMPQ         SI, DI
 	JGT          done26
 	VXORPS       X0, X0, X0
@@ -2435,7 +2525,17 @@ loop27:
 	VPBLENDMQ Z1, Z0, K1, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, 8(AX)(SI*1)
-	LEAQ      16(SI), SI
+	VMOVUPS   128(CX)(SI*8), Z2
+	VCMPPD    $0x12, 128(DX)(SI*8), Z2, K1
+	VPBLENDMQ Z1, Z0, K1, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 16(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*8), Z2
+	VCMPPD    $0x12, 192(DX)(SI*8), Z2, K1
+	VPBLENDMQ Z1, Z0, K1, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 24(AX)(SI*1)
+	LEAQ      32(SI), SI
 	CMPQ      SI, DI
 	JLE       loop27
 
@@ -2478,7 +2578,7 @@ done30:
 done25:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -16(BX), DI
+	LEAQ         -32(BX), DI
 	CMPQ         SI, DI
 	JGT          done31
 	VXORPS       X0, X0, X0
@@ -2495,7 +2595,17 @@ loop32:
 	VPBLENDMQ Z1, Z0, K1, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, 8(AX)(SI*1)
-	LEAQ      16(SI), SI
+	VMOVUPS   128(CX)(SI*8), Z2
+	VCMPPD    $0x1e, 128(DX)(SI*8), Z2, K1
+	VPBLENDMQ Z1, Z0, K1, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 16(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*8), Z2
+	VCMPPD    $0x1e, 192(DX)(SI*8), Z2, K1
+	VPBLENDMQ Z1, Z0, K1, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 24(AX)(SI*1)
+	LEAQ      32(SI), SI
 	CMPQ      SI, DI
 	JLE       loop32
 
@@ -2539,7 +2649,7 @@ done24:
 done23:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -16(BX), DI
+	LEAQ         -32(BX), DI
 	CMPQ         SI, DI
 	JGT          done36
 	VXORPS       X0, X0, X0
@@ -2556,7 +2666,17 @@ loop37:
 	VPBLENDMQ Z1, Z0, K1, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, 8(AX)(SI*1)
-	LEAQ      16(SI), SI
+	VMOVUPS   128(CX)(SI*8), Z2
+	VCMPPD    $0x1d, 128(DX)(SI*8), Z2, K1
+	VPBLENDMQ Z1, Z0, K1, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 16(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*8), Z2
+	VCMPPD    $0x1d, 192(DX)(SI*8), Z2, K1
+	VPBLENDMQ Z1, Z0, K1, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 24(AX)(SI*1)
+	LEAQ      32(SI), SI
 	CMPQ      SI, DI
 	JLE       loop37
 
@@ -2614,7 +2734,7 @@ TEXT ·CompareI32AVX512(SB), NOSPLIT, $0-80
 	JGT          done6
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -32(BX), DI
+	LEAQ         -64(BX), DI
 	CMPQ         SI, DI
 	JGT          done7
 	VXORPS       X0, X0, X0
@@ -2633,7 +2753,19 @@ loop8:
 	VPBLENDMD Z1, Z0, K1, Z2
 	VPMOVDB   Z2, X2
 	VMOVUPS   X2, 16(AX)(SI*1)
-	LEAQ      32(SI), SI
+	VMOVUPS   128(CX)(SI*4), Z2
+	VMOVUPS   128(DX)(SI*4), Z3
+	VPCMPD    $0x00, Z3, Z2, K1
+	VPBLENDMD Z1, Z0, K1, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 32(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*4), Z2
+	VMOVUPS   192(DX)(SI*4), Z3
+	VPCMPD    $0x00, Z3, Z2, K1
+	VPBLENDMD Z1, Z0, K1, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 48(AX)(SI*1)
+	LEAQ      64(SI), SI
 	CMPQ      SI, DI
 	JLE       loop8
 
@@ -2677,7 +2809,7 @@ done11:
 done6:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -32(BX), DI
+	LEAQ         -64(BX), DI
 	CMPQ         SI, DI
 	JGT          done12
 	VXORPS       X0, X0, X0
@@ -2696,7 +2828,19 @@ loop13:
 	VPBLENDMD Z1, Z0, K1, Z2
 	VPMOVDB   Z2, X2
 	VMOVUPS   X2, 16(AX)(SI*1)
-	LEAQ      32(SI), SI
+	VMOVUPS   128(CX)(SI*4), Z2
+	VMOVUPS   128(DX)(SI*4), Z3
+	VPCMPD    $0x04, Z3, Z2, K1
+	VPBLENDMD Z1, Z0, K1, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 32(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*4), Z2
+	VMOVUPS   192(DX)(SI*4), Z3
+	VPCMPD    $0x04, Z3, Z2, K1
+	VPBLENDMD Z1, Z0, K1, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 48(AX)(SI*1)
+	LEAQ      64(SI), SI
 	CMPQ      SI, DI
 	JLE       loop13
 
@@ -2741,7 +2885,7 @@ done5:
 done4:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -32(BX), DI
+	LEAQ         -64(BX), DI
 	CMPQ         SI, DI
 	JGT          done17
 	VXORPS       X0, X0, X0
@@ -2760,7 +2904,19 @@ loop18:
 	VPBLENDMD Z1, Z0, K1, Z2
 	VPMOVDB   Z2, X2
 	VMOVUPS   X2, 16(AX)(SI*1)
-	LEAQ      32(SI), SI
+	VMOVUPS   128(CX)(SI*4), Z2
+	VMOVUPS   128(DX)(SI*4), Z3
+	VPCMPD    $0x01, Z3, Z2, K1
+	VPBLENDMD Z1, Z0, K1, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 32(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*4), Z2
+	VMOVUPS   192(DX)(SI*4), Z3
+	VPCMPD    $0x01, Z3, Z2, K1
+	VPBLENDMD Z1, Z0, K1, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 48(AX)(SI*1)
+	LEAQ      64(SI), SI
 	CMPQ      SI, DI
 	JLE       loop18
 
@@ -2809,7 +2965,7 @@ done2:
 	JGT          done25
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -32(BX), DI
+	LEAQ         -64(BX), DI
 	CMPQ         SI, DI
 	JGT          done26
 	VXORPS       X0, X0, X0
@@ -2828,7 +2984,19 @@ loop27:
 	VPBLENDMD Z1, Z0, K1, Z2
 	VPMOVDB   Z2, X2
 	VMOVUPS   X2, 16(AX)(SI*1)
-	LEAQ      32(SI), SI
+	VMOVUPS   128(CX)(SI*4), Z2
+	VMOVUPS   128(DX)(SI*4), Z3
+	VPCMPD    $0x02, Z3, Z2, K1
+	VPBLENDMD Z1, Z0, K1, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 32(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*4), Z2
+	VMOVUPS   192(DX)(SI*4), Z3
+	VPCMPD    $0x02, Z3, Z2, K1
+	VPBLENDMD Z1, Z0, K1, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 48(AX)(SI*1)
+	LEAQ      64(SI), SI
 	CMPQ      SI, DI
 	JLE       loop27
 
@@ -2872,7 +3040,7 @@ done30:
 done25:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -32(BX), DI
+	LEAQ         -64(BX), DI
 	CMPQ         SI, DI
 	JGT          done31
 	VXORPS       X0, X0, X0
@@ -2891,7 +3059,19 @@ loop32:
 	VPBLENDMD Z1, Z0, K1, Z2
 	VPMOVDB   Z2, X2
 	VMOVUPS   X2, 16(AX)(SI*1)
-	LEAQ      32(SI), SI
+	VMOVUPS   128(CX)(SI*4), Z2
+	VMOVUPS   128(DX)(SI*4), Z3
+	VPCMPD    $0x06, Z3, Z2, K1
+	VPBLENDMD Z1, Z0, K1, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 32(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*4), Z2
+	VMOVUPS   192(DX)(SI*4), Z3
+	VPCMPD    $0x06, Z3, Z2, K1
+	VPBLENDMD Z1, Z0, K1, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 48(AX)(SI*1)
+	LEAQ      64(SI), SI
 	CMPQ      SI, DI
 	JLE       loop32
 
@@ -2936,7 +3116,7 @@ done24:
 done23:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -32(BX), DI
+	LEAQ         -64(BX), DI
 	CMPQ         SI, DI
 	JGT          done36
 	VXORPS       X0, X0, X0
@@ -2955,7 +3135,19 @@ loop37:
 	VPBLENDMD Z1, Z0, K1, Z2
 	VPMOVDB   Z2, X2
 	VMOVUPS   X2, 16(AX)(SI*1)
-	LEAQ      32(SI), SI
+	VMOVUPS   128(CX)(SI*4), Z2
+	VMOVUPS   128(DX)(SI*4), Z3
+	VPCMPD    $0x05, Z3, Z2, K1
+	VPBLENDMD Z1, Z0, K1, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 32(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*4), Z2
+	VMOVUPS   192(DX)(SI*4), Z3
+	VPCMPD    $0x05, Z3, Z2, K1
+	VPBLENDMD Z1, Z0, K1, Z2
+	VPMOVDB   Z2, X2
+	VMOVUPS   X2, 48(AX)(SI*1)
+	LEAQ      64(SI), SI
 	CMPQ      SI, DI
 	JLE       loop37
 
@@ -3014,7 +3206,7 @@ TEXT ·CompareI64AVX512(SB), NOSPLIT, $0-80
 	JGT          done6
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -16(BX), DI
+	LEAQ         -32(BX), DI
 	CMPQ         SI, DI
 	JGT          done7
 	VXORPS       X0, X0, X0
@@ -3033,7 +3225,19 @@ loop8:
 	VPBLENDMQ Z1, Z0, K1, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, 8(AX)(SI*1)
-	LEAQ      16(SI), SI
+	VMOVUPS   128(CX)(SI*8), Z2
+	VMOVUPS   128(DX)(SI*8), Z3
+	VPCMPQ    $0x00, Z3, Z2, K1
+	VPBLENDMQ Z1, Z0, K1, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 16(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*8), Z2
+	VMOVUPS   192(DX)(SI*8), Z3
+	VPCMPQ    $0x00, Z3, Z2, K1
+	VPBLENDMQ Z1, Z0, K1, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 24(AX)(SI*1)
+	LEAQ      32(SI), SI
 	CMPQ      SI, DI
 	JLE       loop8
 
@@ -3077,7 +3281,7 @@ done11:
 done6:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -16(BX), DI
+	LEAQ         -32(BX), DI
 	CMPQ         SI, DI
 	JGT          done12
 	VXORPS       X0, X0, X0
@@ -3096,7 +3300,19 @@ loop13:
 	VPBLENDMQ Z1, Z0, K1, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, 8(AX)(SI*1)
-	LEAQ      16(SI), SI
+	VMOVUPS   128(CX)(SI*8), Z2
+	VMOVUPS   128(DX)(SI*8), Z3
+	VPCMPQ    $0x04, Z3, Z2, K1
+	VPBLENDMQ Z1, Z0, K1, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 16(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*8), Z2
+	VMOVUPS   192(DX)(SI*8), Z3
+	VPCMPQ    $0x04, Z3, Z2, K1
+	VPBLENDMQ Z1, Z0, K1, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 24(AX)(SI*1)
+	LEAQ      32(SI), SI
 	CMPQ      SI, DI
 	JLE       loop13
 
@@ -3141,7 +3357,7 @@ done5:
 done4:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -16(BX), DI
+	LEAQ         -32(BX), DI
 	CMPQ         SI, DI
 	JGT          done17
 	VXORPS       X0, X0, X0
@@ -3160,7 +3376,19 @@ loop18:
 	VPBLENDMQ Z1, Z0, K1, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, 8(AX)(SI*1)
-	LEAQ      16(SI), SI
+	VMOVUPS   128(CX)(SI*8), Z2
+	VMOVUPS   128(DX)(SI*8), Z3
+	VPCMPQ    $0x01, Z3, Z2, K1
+	VPBLENDMQ Z1, Z0, K1, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 16(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*8), Z2
+	VMOVUPS   192(DX)(SI*8), Z3
+	VPCMPQ    $0x01, Z3, Z2, K1
+	VPBLENDMQ Z1, Z0, K1, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 24(AX)(SI*1)
+	LEAQ      32(SI), SI
 	CMPQ      SI, DI
 	JLE       loop18
 
@@ -3209,7 +3437,7 @@ done2:
 	JGT          done25
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -16(BX), DI
+	LEAQ         -32(BX), DI
 	CMPQ         SI, DI
 	JGT          done26
 	VXORPS       X0, X0, X0
@@ -3228,7 +3456,19 @@ loop27:
 	VPBLENDMQ Z1, Z0, K1, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, 8(AX)(SI*1)
-	LEAQ      16(SI), SI
+	VMOVUPS   128(CX)(SI*8), Z2
+	VMOVUPS   128(DX)(SI*8), Z3
+	VPCMPQ    $0x02, Z3, Z2, K1
+	VPBLENDMQ Z1, Z0, K1, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 16(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*8), Z2
+	VMOVUPS   192(DX)(SI*8), Z3
+	VPCMPQ    $0x02, Z3, Z2, K1
+	VPBLENDMQ Z1, Z0, K1, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 24(AX)(SI*1)
+	LEAQ      32(SI), SI
 	CMPQ      SI, DI
 	JLE       loop27
 
@@ -3272,7 +3512,7 @@ done30:
 done25:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -16(BX), DI
+	LEAQ         -32(BX), DI
 	CMPQ         SI, DI
 	JGT          done31
 	VXORPS       X0, X0, X0
@@ -3291,7 +3531,19 @@ loop32:
 	VPBLENDMQ Z1, Z0, K1, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, 8(AX)(SI*1)
-	LEAQ      16(SI), SI
+	VMOVUPS   128(CX)(SI*8), Z2
+	VMOVUPS   128(DX)(SI*8), Z3
+	VPCMPQ    $0x06, Z3, Z2, K1
+	VPBLENDMQ Z1, Z0, K1, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 16(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*8), Z2
+	VMOVUPS   192(DX)(SI*8), Z3
+	VPCMPQ    $0x06, Z3, Z2, K1
+	VPBLENDMQ Z1, Z0, K1, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 24(AX)(SI*1)
+	LEAQ      32(SI), SI
 	CMPQ      SI, DI
 	JLE       loop32
 
@@ -3336,7 +3588,7 @@ done24:
 done23:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	LEAQ         -16(BX), DI
+	LEAQ         -32(BX), DI
 	CMPQ         SI, DI
 	JGT          done36
 	VXORPS       X0, X0, X0
@@ -3355,7 +3607,19 @@ loop37:
 	VPBLENDMQ Z1, Z0, K1, Z2
 	VPMOVQB   Z2, X2
 	VMOVQ     X2, 8(AX)(SI*1)
-	LEAQ      16(SI), SI
+	VMOVUPS   128(CX)(SI*8), Z2
+	VMOVUPS   128(DX)(SI*8), Z3
+	VPCMPQ    $0x05, Z3, Z2, K1
+	VPBLENDMQ Z1, Z0, K1, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 16(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*8), Z2
+	VMOVUPS   192(DX)(SI*8), Z3
+	VPCMPQ    $0x05, Z3, Z2, K1
+	VPBLENDMQ Z1, Z0, K1, Z2
+	VPMOVQB   Z2, X2
+	VMOVQ     X2, 24(AX)(SI*1)
+	LEAQ      32(SI), SI
 	CMPQ      SI, DI
 	JLE       loop37
 
@@ -3414,7 +3678,7 @@ TEXT ·CompareScalarF32AVX512(SB), NOSPLIT, $0-64
 	JGT          done6
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -32(DX), SI
+	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done7
 	VXORPS       X1, X1, X1
@@ -3431,7 +3695,17 @@ loop8:
 	VPBLENDMD Z2, Z1, K1, Z3
 	VPMOVDB   Z3, X3
 	VMOVUPS   X3, 16(AX)(BX*1)
-	LEAQ      32(BX), BX
+	VMOVUPS   128(CX)(BX*4), Z3
+	VCMPPS    $0x00, Z0, Z3, K1
+	VPBLENDMD Z2, Z1, K1, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 32(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*4), Z3
+	VCMPPS    $0x00, Z0, Z3, K1
+	VPBLENDMD Z2, Z1, K1, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 48(AX)(BX*1)
+	LEAQ      64(BX), BX
 	CMPQ      BX, SI
 	JLE       loop8
 
@@ -3473,7 +3747,7 @@ done11:
 done6:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -32(DX), SI
+	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done12
 	VXORPS       X1, X1, X1
@@ -3490,7 +3764,17 @@ loop13:
 	VPBLENDMD Z2, Z1, K1, Z3
 	VPMOVDB   Z3, X3
 	VMOVUPS   X3, 16(AX)(BX*1)
-	LEAQ      32(BX), BX
+	VMOVUPS   128(CX)(BX*4), Z3
+	VCMPPS    $0x04, Z0, Z3, K1
+	VPBLENDMD Z2, Z1, K1, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 32(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*4), Z3
+	VCMPPS    $0x04, Z0, Z3, K1
+	VPBLENDMD Z2, Z1, K1, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 48(AX)(BX*1)
+	LEAQ      64(BX), BX
 	CMPQ      BX, SI
 	JLE       loop13
 
@@ -3533,7 +3817,7 @@ done5:
 done4:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -32(DX), SI
+	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done17
 	VXORPS       X1, X1, X1
@@ -3550,7 +3834,17 @@ loop18:
 	VPBLENDMD Z2, Z1, K1, Z3
 	VPMOVDB   Z3, X3
 	VMOVUPS   X3, 16(AX)(BX*1)
-	LEAQ      32(BX), BX
+	VMOVUPS   128(CX)(BX*4), Z3
+	VCMPPS    $0x11, Z0, Z3, K1
+	VPBLENDMD Z2, Z1, K1, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 32(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*4), Z3
+	VCMPPS    $0x11, Z0, Z3, K1
+	VPBLENDMD Z2, Z1, K1, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 48(AX)(BX*1)
+	LEAQ      64(BX), BX
 	CMPQ      BX, SI
 	JLE       loop18
 
@@ -3597,7 +3891,7 @@ done2:
 	JGT          done25
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -32(DX), SI
+	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done26
 	VXORPS       X1, X1, X1
@@ -3614,7 +3908,17 @@ loop27:
 	VPBLENDMD Z2, Z1, K1, Z3
 	VPMOVDB   Z3, X3
 	VMOVUPS   X3, 16(AX)(BX*1)
-	LEAQ      32(BX), BX
+	VMOVUPS   128(CX)(BX*4), Z3
+	VCMPPS    $0x12, Z0, Z3, K1
+	VPBLENDMD Z2, Z1, K1, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 32(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*4), Z3
+	VCMPPS    $0x12, Z0, Z3, K1
+	VPBLENDMD Z2, Z1, K1, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 48(AX)(BX*1)
+	LEAQ      64(BX), BX
 	CMPQ      BX, SI
 	JLE       loop27
 
@@ -3656,7 +3960,7 @@ done30:
 done25:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -32(DX), SI
+	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done31
 	VXORPS       X1, X1, X1
@@ -3673,7 +3977,17 @@ loop32:
 	VPBLENDMD Z2, Z1, K1, Z3
 	VPMOVDB   Z3, X3
 	VMOVUPS   X3, 16(AX)(BX*1)
-	LEAQ      32(BX), BX
+	VMOVUPS   128(CX)(BX*4), Z3
+	VCMPPS    $0x1e, Z0, Z3, K1
+	VPBLENDMD Z2, Z1, K1, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 32(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*4), Z3
+	VCMPPS    $0x1e, Z0, Z3, K1
+	VPBLENDMD Z2, Z1, K1, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 48(AX)(BX*1)
+	LEAQ      64(BX), BX
 	CMPQ      BX, SI
 	JLE       loop32
 
@@ -3716,7 +4030,7 @@ done24:
 done23:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -32(DX), SI
+	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done36
 	VXORPS       X1, X1, X1
@@ -3733,7 +4047,17 @@ loop37:
 	VPBLENDMD Z2, Z1, K1, Z3
 	VPMOVDB   Z3, X3
 	VMOVUPS   X3, 16(AX)(BX*1)
-	LEAQ      32(BX), BX
+	VMOVUPS   128(CX)(BX*4), Z3
+	VCMPPS    $0x1d, Z0, Z3, K1
+	VPBLENDMD Z2, Z1, K1, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 32(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*4), Z3
+	VCMPPS    $0x1d, Z0, Z3, K1
+	VPBLENDMD Z2, Z1, K1, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 48(AX)(BX*1)
+	LEAQ      64(BX), BX
 	CMPQ      BX, SI
 	JLE       loop37
 
@@ -3790,7 +4114,7 @@ TEXT ·CompareScalarF64AVX512(SB), NOSPLIT, $0-64
 	JGT          done6
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -16(DX), SI
+	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done7
 	VXORPS       X1, X1, X1
@@ -3807,7 +4131,17 @@ loop8:
 	VPBLENDMQ Z2, Z1, K1, Z3
 	VPMOVQB   Z3, X3
 	VMOVQ     X3, 8(AX)(BX*1)
-	LEAQ      16(BX), BX
+	VMOVUPS   128(CX)(BX*8), Z3
+	VCMPPD    $0x00, Z0, Z3, K1
+	VPBLENDMQ Z2, Z1, K1, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 16(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*8), Z3
+	VCMPPD    $0x00, Z0, Z3, K1
+	VPBLENDMQ Z2, Z1, K1, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 24(AX)(BX*1)
+	LEAQ      32(BX), BX
 	CMPQ      BX, SI
 	JLE       loop8
 
@@ -3849,7 +4183,7 @@ done11:
 done6:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -16(DX), SI
+	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done12
 	VXORPS       X1, X1, X1
@@ -3866,7 +4200,17 @@ loop13:
 	VPBLENDMQ Z2, Z1, K1, Z3
 	VPMOVQB   Z3, X3
 	VMOVQ     X3, 8(AX)(BX*1)
-	LEAQ      16(BX), BX
+	VMOVUPS   128(CX)(BX*8), Z3
+	VCMPPD    $0x04, Z0, Z3, K1
+	VPBLENDMQ Z2, Z1, K1, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 16(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*8), Z3
+	VCMPPD    $0x04, Z0, Z3, K1
+	VPBLENDMQ Z2, Z1, K1, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 24(AX)(BX*1)
+	LEAQ      32(BX), BX
 	CMPQ      BX, SI
 	JLE       loop13
 
@@ -3909,7 +4253,7 @@ done5:
 done4:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -16(DX), SI
+	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done17
 	VXORPS       X1, X1, X1
@@ -3926,7 +4270,17 @@ loop18:
 	VPBLENDMQ Z2, Z1, K1, Z3
 	VPMOVQB   Z3, X3
 	VMOVQ     X3, 8(AX)(BX*1)
-	LEAQ      16(BX), BX
+	VMOVUPS   128(CX)(BX*8), Z3
+	VCMPPD    $0x11, Z0, Z3, K1
+	VPBLENDMQ Z2, Z1, K1, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 16(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*8), Z3
+	VCMPPD    $0x11, Z0, Z3, K1
+	VPBLENDMQ Z2, Z1, K1, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 24(AX)(BX*1)
+	LEAQ      32(BX), BX
 	CMPQ      BX, SI
 	JLE       loop18
 
@@ -3973,7 +4327,7 @@ done2:
 	JGT          done25
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -16(DX), SI
+	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done26
 	VXORPS       X1, X1, X1
@@ -3990,7 +4344,17 @@ loop27:
 	VPBLENDMQ Z2, Z1, K1, Z3
 	VPMOVQB   Z3, X3
 	VMOVQ     X3, 8(AX)(BX*1)
-	LEAQ      16(BX), BX
+	VMOVUPS   128(CX)(BX*8), Z3
+	VCMPPD    $0x12, Z0, Z3, K1
+	VPBLENDMQ Z2, Z1, K1, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 16(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*8), Z3
+	VCMPPD    $0x12, Z0, Z3, K1
+	VPBLENDMQ Z2, Z1, K1, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 24(AX)(BX*1)
+	LEAQ      32(BX), BX
 	CMPQ      BX, SI
 	JLE       loop27
 
@@ -4032,7 +4396,7 @@ done30:
 done25:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -16(DX), SI
+	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done31
 	VXORPS       X1, X1, X1
@@ -4049,7 +4413,17 @@ loop32:
 	VPBLENDMQ Z2, Z1, K1, Z3
 	VPMOVQB   Z3, X3
 	VMOVQ     X3, 8(AX)(BX*1)
-	LEAQ      16(BX), BX
+	VMOVUPS   128(CX)(BX*8), Z3
+	VCMPPD    $0x1e, Z0, Z3, K1
+	VPBLENDMQ Z2, Z1, K1, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 16(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*8), Z3
+	VCMPPD    $0x1e, Z0, Z3, K1
+	VPBLENDMQ Z2, Z1, K1, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 24(AX)(BX*1)
+	LEAQ      32(BX), BX
 	CMPQ      BX, SI
 	JLE       loop32
 
@@ -4092,7 +4466,7 @@ done24:
 done23:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -16(DX), SI
+	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done36
 	VXORPS       X1, X1, X1
@@ -4109,7 +4483,17 @@ loop37:
 	VPBLENDMQ Z2, Z1, K1, Z3
 	VPMOVQB   Z3, X3
 	VMOVQ     X3, 8(AX)(BX*1)
-	LEAQ      16(BX), BX
+	VMOVUPS   128(CX)(BX*8), Z3
+	VCMPPD    $0x1d, Z0, Z3, K1
+	VPBLENDMQ Z2, Z1, K1, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 16(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*8), Z3
+	VCMPPD    $0x1d, Z0, Z3, K1
+	VPBLENDMQ Z2, Z1, K1, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 24(AX)(BX*1)
+	LEAQ      32(BX), BX
 	CMPQ      BX, SI
 	JLE       loop37
 
@@ -4166,7 +4550,7 @@ TEXT ·CompareScalarI32AVX512(SB), NOSPLIT, $0-64
 	JGT          done6
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -32(DX), SI
+	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done7
 	VXORPS       X1, X1, X1
@@ -4183,7 +4567,17 @@ loop8:
 	VPBLENDMD Z2, Z1, K1, Z3
 	VPMOVDB   Z3, X3
 	VMOVUPS   X3, 16(AX)(BX*1)
-	LEAQ      32(BX), BX
+	VMOVUPS   128(CX)(BX*4), Z3
+	VPCMPD    $0x00, Z0, Z3, K1
+	VPBLENDMD Z2, Z1, K1, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 32(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*4), Z3
+	VPCMPD    $0x00, Z0, Z3, K1
+	VPBLENDMD Z2, Z1, K1, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 48(AX)(BX*1)
+	LEAQ      64(BX), BX
 	CMPQ      BX, SI
 	JLE       loop8
 
@@ -4225,7 +4619,7 @@ done11:
 done6:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -32(DX), SI
+	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done12
 	VXORPS       X1, X1, X1
@@ -4242,7 +4636,17 @@ loop13:
 	VPBLENDMD Z2, Z1, K1, Z3
 	VPMOVDB   Z3, X3
 	VMOVUPS   X3, 16(AX)(BX*1)
-	LEAQ      32(BX), BX
+	VMOVUPS   128(CX)(BX*4), Z3
+	VPCMPD    $0x04, Z0, Z3, K1
+	VPBLENDMD Z2, Z1, K1, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 32(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*4), Z3
+	VPCMPD    $0x04, Z0, Z3, K1
+	VPBLENDMD Z2, Z1, K1, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 48(AX)(BX*1)
+	LEAQ      64(BX), BX
 	CMPQ      BX, SI
 	JLE       loop13
 
@@ -4285,7 +4689,7 @@ done5:
 done4:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -32(DX), SI
+	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done17
 	VXORPS       X1, X1, X1
@@ -4302,7 +4706,17 @@ loop18:
 	VPBLENDMD Z2, Z1, K1, Z3
 	VPMOVDB   Z3, X3
 	VMOVUPS   X3, 16(AX)(BX*1)
-	LEAQ      32(BX), BX
+	VMOVUPS   128(CX)(BX*4), Z3
+	VPCMPD    $0x01, Z0, Z3, K1
+	VPBLENDMD Z2, Z1, K1, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 32(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*4), Z3
+	VPCMPD    $0x01, Z0, Z3, K1
+	VPBLENDMD Z2, Z1, K1, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 48(AX)(BX*1)
+	LEAQ      64(BX), BX
 	CMPQ      BX, SI
 	JLE       loop18
 
@@ -4349,7 +4763,7 @@ done2:
 	JGT          done25
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -32(DX), SI
+	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done26
 	VXORPS       X1, X1, X1
@@ -4366,7 +4780,17 @@ loop27:
 	VPBLENDMD Z2, Z1, K1, Z3
 	VPMOVDB   Z3, X3
 	VMOVUPS   X3, 16(AX)(BX*1)
-	LEAQ      32(BX), BX
+	VMOVUPS   128(CX)(BX*4), Z3
+	VPCMPD    $0x02, Z0, Z3, K1
+	VPBLENDMD Z2, Z1, K1, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 32(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*4), Z3
+	VPCMPD    $0x02, Z0, Z3, K1
+	VPBLENDMD Z2, Z1, K1, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 48(AX)(BX*1)
+	LEAQ      64(BX), BX
 	CMPQ      BX, SI
 	JLE       loop27
 
@@ -4408,7 +4832,7 @@ done30:
 done25:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -32(DX), SI
+	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done31
 	VXORPS       X1, X1, X1
@@ -4425,7 +4849,17 @@ loop32:
 	VPBLENDMD Z2, Z1, K1, Z3
 	VPMOVDB   Z3, X3
 	VMOVUPS   X3, 16(AX)(BX*1)
-	LEAQ      32(BX), BX
+	VMOVUPS   128(CX)(BX*4), Z3
+	VPCMPD    $0x06, Z0, Z3, K1
+	VPBLENDMD Z2, Z1, K1, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 32(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*4), Z3
+	VPCMPD    $0x06, Z0, Z3, K1
+	VPBLENDMD Z2, Z1, K1, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 48(AX)(BX*1)
+	LEAQ      64(BX), BX
 	CMPQ      BX, SI
 	JLE       loop32
 
@@ -4468,7 +4902,7 @@ done24:
 done23:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -32(DX), SI
+	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done36
 	VXORPS       X1, X1, X1
@@ -4485,7 +4919,17 @@ loop37:
 	VPBLENDMD Z2, Z1, K1, Z3
 	VPMOVDB   Z3, X3
 	VMOVUPS   X3, 16(AX)(BX*1)
-	LEAQ      32(BX), BX
+	VMOVUPS   128(CX)(BX*4), Z3
+	VPCMPD    $0x05, Z0, Z3, K1
+	VPBLENDMD Z2, Z1, K1, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 32(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*4), Z3
+	VPCMPD    $0x05, Z0, Z3, K1
+	VPBLENDMD Z2, Z1, K1, Z3
+	VPMOVDB   Z3, X3
+	VMOVUPS   X3, 48(AX)(BX*1)
+	LEAQ      64(BX), BX
 	CMPQ      BX, SI
 	JLE       loop37
 
@@ -4542,7 +4986,7 @@ TEXT ·CompareScalarI64AVX512(SB), NOSPLIT, $0-64
 	JGT          done6
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -16(DX), SI
+	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done7
 	VXORPS       X1, X1, X1
@@ -4559,7 +5003,17 @@ loop8:
 	VPBLENDMQ Z2, Z1, K1, Z3
 	VPMOVQB   Z3, X3
 	VMOVQ     X3, 8(AX)(BX*1)
-	LEAQ      16(BX), BX
+	VMOVUPS   128(CX)(BX*8), Z3
+	VPCMPQ    $0x00, Z0, Z3, K1
+	VPBLENDMQ Z2, Z1, K1, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 16(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*8), Z3
+	VPCMPQ    $0x00, Z0, Z3, K1
+	VPBLENDMQ Z2, Z1, K1, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 24(AX)(BX*1)
+	LEAQ      32(BX), BX
 	CMPQ      BX, SI
 	JLE       loop8
 
@@ -4601,7 +5055,7 @@ done11:
 done6:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -16(DX), SI
+	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done12
 	VXORPS       X1, X1, X1
@@ -4618,7 +5072,17 @@ loop13:
 	VPBLENDMQ Z2, Z1, K1, Z3
 	VPMOVQB   Z3, X3
 	VMOVQ     X3, 8(AX)(BX*1)
-	LEAQ      16(BX), BX
+	VMOVUPS   128(CX)(BX*8), Z3
+	VPCMPQ    $0x04, Z0, Z3, K1
+	VPBLENDMQ Z2, Z1, K1, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 16(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*8), Z3
+	VPCMPQ    $0x04, Z0, Z3, K1
+	VPBLENDMQ Z2, Z1, K1, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 24(AX)(BX*1)
+	LEAQ      32(BX), BX
 	CMPQ      BX, SI
 	JLE       loop13
 
@@ -4661,7 +5125,7 @@ done5:
 done4:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -16(DX), SI
+	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done17
 	VXORPS       X1, X1, X1
@@ -4678,7 +5142,17 @@ loop18:
 	VPBLENDMQ Z2, Z1, K1, Z3
 	VPMOVQB   Z3, X3
 	VMOVQ     X3, 8(AX)(BX*1)
-	LEAQ      16(BX), BX
+	VMOVUPS   128(CX)(BX*8), Z3
+	VPCMPQ    $0x01, Z0, Z3, K1
+	VPBLENDMQ Z2, Z1, K1, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 16(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*8), Z3
+	VPCMPQ    $0x01, Z0, Z3, K1
+	VPBLENDMQ Z2, Z1, K1, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 24(AX)(BX*1)
+	LEAQ      32(BX), BX
 	CMPQ      BX, SI
 	JLE       loop18
 
@@ -4725,7 +5199,7 @@ done2:
 	JGT          done25
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -16(DX), SI
+	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done26
 	VXORPS       X1, X1, X1
@@ -4742,7 +5216,17 @@ loop27:
 	VPBLENDMQ Z2, Z1, K1, Z3
 	VPMOVQB   Z3, X3
 	VMOVQ     X3, 8(AX)(BX*1)
-	LEAQ      16(BX), BX
+	VMOVUPS   128(CX)(BX*8), Z3
+	VPCMPQ    $0x02, Z0, Z3, K1
+	VPBLENDMQ Z2, Z1, K1, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 16(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*8), Z3
+	VPCMPQ    $0x02, Z0, Z3, K1
+	VPBLENDMQ Z2, Z1, K1, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 24(AX)(BX*1)
+	LEAQ      32(BX), BX
 	CMPQ      BX, SI
 	JLE       loop27
 
@@ -4784,7 +5268,7 @@ done30:
 done25:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -16(DX), SI
+	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done31
 	VXORPS       X1, X1, X1
@@ -4801,7 +5285,17 @@ loop32:
 	VPBLENDMQ Z2, Z1, K1, Z3
 	VPMOVQB   Z3, X3
 	VMOVQ     X3, 8(AX)(BX*1)
-	LEAQ      16(BX), BX
+	VMOVUPS   128(CX)(BX*8), Z3
+	VPCMPQ    $0x06, Z0, Z3, K1
+	VPBLENDMQ Z2, Z1, K1, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 16(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*8), Z3
+	VPCMPQ    $0x06, Z0, Z3, K1
+	VPBLENDMQ Z2, Z1, K1, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 24(AX)(BX*1)
+	LEAQ      32(BX), BX
 	CMPQ      BX, SI
 	JLE       loop32
 
@@ -4844,7 +5338,7 @@ done24:
 done23:
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	LEAQ         -16(DX), SI
+	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done36
 	VXORPS       X1, X1, X1
@@ -4861,7 +5355,17 @@ loop37:
 	VPBLENDMQ Z2, Z1, K1, Z3
 	VPMOVQB   Z3, X3
 	VMOVQ     X3, 8(AX)(BX*1)
-	LEAQ      16(BX), BX
+	VMOVUPS   128(CX)(BX*8), Z3
+	VPCMPQ    $0x05, Z0, Z3, K1
+	VPBLENDMQ Z2, Z1, K1, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 16(AX)(BX*1)
+	VMOVUPS   192(CX)(BX*8), Z3
+	VPCMPQ    $0x05, Z0, Z3, K1
+	VPBLENDMQ Z2, Z1, K1, Z3
+	VPMOVQB   Z3, X3
+	VMOVQ     X3, 24(AX)(BX*1)
+	LEAQ      32(BX), BX
 	CMPQ      BX, SI
 	JLE       loop37
 
@@ -5448,57 +5952,171 @@ done5:
 	RET
 
 // func CompactIndicesI32AVX512(dst []int32, mask []bool, first int) (count int)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, POPCNT
+// Requires: AVX, AVX512BW, AVX512F, BMI, BMI2, POPCNT
 TEXT ·CompactIndicesI32AVX512(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         $+0, CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         mask_base+24(FP), BX
-	MOVQ         first+48(FP), SI
-	VPBROADCASTD SI, Z0
-	VPADDD       table_5d85718ec5<>+0(SB), Z0, Z0
-	MOVQ         mask_len+32(FP), SI
-	MOVQ         $+0, DI
-	LEAQ         -16(SI), R8
-	CMPQ         DI, R8
+	MOVQ         $+0, SI
+	MOVQ         mask_len+32(FP), DI
+	LEAQ         -64(DI), R8
+	CMPQ         SI, R8
 	JGT          done1
 	VXORPS       X1, X1, X1
 	VBROADCASTSS const_00000010<>+0(SB), Z2
+	VMOVUPS      table_5d85718ec5<>+0(SB), Z3
 
 loop2:
-	VPMOVZXBD   (BX)(DI*1), Z3
+	MOVQ    $+0, R9
+	VMOVUPS (BX)(SI*1), Z0
+	VPCMPB  $0x06, Z1, Z0, K1
+	KMOVQ   K1, R10
+	SHLQ    $0x00, R10
+	ORQ     R10, R9
+	POPCNTQ R9, R10
+	CMPQ    R10, $+8
+	JGT     done4
+	LEAQ    8(CX), R10
+	CMPQ    R10, DX
+	JGT     done5
+	MOVQ    first+48(FP), R10
+	LEAQ    (R10)(SI*1), R10
+	LEAQ    (AX)(CX*4), R11
+	POPCNTQ R9, R12
+	LEAQ    (CX)(R12*1), CX
+	TZCNTQ  R9, R12
+	LEAQ    (R10)(R12*1), R12
+	MOVL    R12, (R11)
+	LEAQ    -1(R9), R12
+	ANDQ    R12, R9
+	TZCNTQ  R9, R12
+	LEAQ    (R10)(R12*1), R12
+	MOVL    R12, 4(R11)
+	LEAQ    -1(R9), R12
+	ANDQ    R12, R9
+	TZCNTQ  R9, R12
+	LEAQ    (R10)(R12*1), R12
+	MOVL    R12, 8(R11)
+	LEAQ    -1(R9), R12
+	ANDQ    R12, R9
+	TZCNTQ  R9, R12
+	LEAQ    (R10)(R12*1), R12
+	MOVL    R12, 12(R11)
+	LEAQ    -1(R9), R12
+	ANDQ    R12, R9
+	TZCNTQ  R9, R12
+	LEAQ    (R10)(R12*1), R12
+	MOVL    R12, 16(R11)
+	LEAQ    -1(R9), R12
+	ANDQ    R12, R9
+	TZCNTQ  R9, R12
+	LEAQ    (R10)(R12*1), R12
+	MOVL    R12, 20(R11)
+	LEAQ    -1(R9), R12
+	ANDQ    R12, R9
+	TZCNTQ  R9, R12
+	LEAQ    (R10)(R12*1), R12
+	MOVL    R12, 24(R11)
+	LEAQ    -1(R9), R12
+	ANDQ    R12, R9
+	TZCNTQ  R9, R9
+	LEAQ    (R10)(R9*1), R9
+	MOVL    R9, 28(R11)
+	JMP     done3
+
+done5:
+done4:
+	MOVQ         first+48(FP), R9
+	LEAQ         (R9)(SI*1), R9
+	VPBROADCASTD R9, Z0
+	VPADDD       Z3, Z0, Z0
+	LEAQ         64(SI), R9
+	MOVQ         SI, R10
+	CMPQ         R10, R9
+	JGE          done6
+
+loop7:
+	VPMOVZXBD   (BX)(R10*1), Z4
+	VPCMPD      $0x06, Z1, Z4, K1
+	VMOVAPS     Z0, Z4
+	VPCOMPRESSD Z0, K1, Z4
+	KMOVW       K1, R11
+	POPCNTQ     R11, R11
+	LEAQ        16(CX), R12
+	CMPQ        R12, DX
+	JGT         done9
+	VMOVUPS     Z4, (AX)(CX*4)
+	JMP         done8
+
+done9:
+	MOVQ      $-1, R12
+	BZHIQ     R11, R12, R12
+	KMOVQ     R12, K1
+	VMOVDQU32 Z4, K1, (AX)(CX*4)
+
+done8:
+	LEAQ   (CX)(R11*1), CX
+	VPADDD Z2, Z0, Z0
+	LEAQ   16(R10), R10
+	CMPQ   R10, R9
+	JLT    loop7
+
+done6:
+done3:
+	LEAQ 64(SI), SI
+	CMPQ SI, R8
+	JLE  loop2
+
+done1:
+	MOVQ         first+48(FP), R8
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTD R8, Z0
+	VPADDD       table_5d85718ec5<>+0(SB), Z0, Z0
+	SUBQ         SI, DI
+	MOVQ         $+0, R8
+	LEAQ         -16(DI), R9
+	CMPQ         R8, R9
+	JGT          done10
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_00000010<>+0(SB), Z2
+
+loop11:
+	LEAQ        (SI)(R8*1), R10
+	VPMOVZXBD   (BX)(R10*1), Z3
 	VPCMPD      $0x06, Z1, Z3, K1
 	VMOVAPS     Z0, Z3
 	VPCOMPRESSD Z0, K1, Z3
-	KMOVW       K1, R9
-	POPCNTQ     R9, R9
-	LEAQ        16(CX), R10
-	CMPQ        R10, DX
-	JGT         done4
+	KMOVW       K1, R10
+	POPCNTQ     R10, R10
+	LEAQ        16(CX), R11
+	CMPQ        R11, DX
+	JGT         done13
 	VMOVUPS     Z3, (AX)(CX*4)
-	JMP         done3
+	JMP         done12
 
-done4:
-	MOVQ      $-1, R10
-	BZHIQ     R9, R10, R10
-	KMOVQ     R10, K1
+done13:
+	MOVQ      $-1, R11
+	BZHIQ     R10, R11, R11
+	KMOVQ     R11, K1
 	VMOVDQU32 Z3, K1, (AX)(CX*4)
 
-done3:
-	LEAQ   (CX)(R9*1), CX
+done12:
+	LEAQ   (CX)(R10*1), CX
 	VPADDD Z2, Z0, Z0
-	LEAQ   16(DI), DI
-	CMPQ   DI, R8
-	JLE    loop2
+	LEAQ   16(R8), R8
+	CMPQ   R8, R9
+	JLE    loop11
 
-done1:
-	CMPQ        DI, SI
-	JGE         done5
-	SUBQ        DI, SI
-	MOVQ        $-1, R8
-	BZHIQ       SI, R8, SI
-	KMOVQ       SI, K1
-	VMOVDQU8.Z  (BX)(DI*1), K1, Z1
+done10:
+	CMPQ        R8, DI
+	JGE         done14
+	SUBQ        R8, DI
+	MOVQ        $-1, R9
+	BZHIQ       DI, R9, DI
+	KMOVQ       DI, K1
+	LEAQ        (SI)(R8*1), SI
+	VMOVDQU8.Z  (BX)(SI*1), K1, Z1
 	VPMOVZXBD   X1, Z1
 	VXORPS      X2, X2, X2
 	VPCMPD      $0x06, Z2, Z1, K1
@@ -5507,76 +6125,190 @@ done1:
 	POPCNTQ     BX, BX
 	LEAQ        16(CX), SI
 	CMPQ        SI, DX
-	JGT         done7
+	JGT         done16
 	VMOVUPS     Z0, (AX)(CX*4)
-	JMP         done6
+	JMP         done15
 
-done7:
+done16:
 	MOVQ      $-1, DX
 	BZHIQ     BX, DX, DX
 	KMOVQ     DX, K1
 	VMOVDQU32 Z0, K1, (AX)(CX*4)
 
-done6:
+done15:
 	LEAQ (CX)(BX*1), CX
 
-done5:
+done14:
 	MOVQ CX, count+56(FP)
 	VZEROUPPER
 	RET
 
 // func CompactIndicesI64AVX512(dst []int64, mask []bool, first int) (count int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, POPCNT
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI, BMI2, POPCNT
 TEXT ·CompactIndicesI64AVX512(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         $+0, CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         mask_base+24(FP), BX
-	MOVQ         first+48(FP), SI
-	VPBROADCASTQ SI, Z0
-	VPADDQ       table_fece8d601c<>+0(SB), Z0, Z0
-	MOVQ         mask_len+32(FP), SI
-	MOVQ         $+0, DI
-	LEAQ         -8(SI), R8
-	CMPQ         DI, R8
+	MOVQ         $+0, SI
+	MOVQ         mask_len+32(FP), DI
+	LEAQ         -64(DI), R8
+	CMPQ         SI, R8
 	JGT          done1
 	VXORPS       X1, X1, X1
 	VBROADCASTSD const_0000000000000008<>+0(SB), Z2
+	VMOVUPS      table_fece8d601c<>+0(SB), Z3
 
 loop2:
-	VPMOVZXBQ   (BX)(DI*1), Z3
+	MOVQ    $+0, R9
+	VMOVUPS (BX)(SI*1), Z0
+	VPCMPB  $0x06, Z1, Z0, K1
+	KMOVQ   K1, R10
+	SHLQ    $0x00, R10
+	ORQ     R10, R9
+	POPCNTQ R9, R10
+	CMPQ    R10, $+8
+	JGT     done4
+	LEAQ    8(CX), R10
+	CMPQ    R10, DX
+	JGT     done5
+	MOVQ    first+48(FP), R10
+	LEAQ    (R10)(SI*1), R10
+	LEAQ    (AX)(CX*8), R11
+	POPCNTQ R9, R12
+	LEAQ    (CX)(R12*1), CX
+	TZCNTQ  R9, R12
+	LEAQ    (R10)(R12*1), R12
+	MOVQ    R12, (R11)
+	LEAQ    -1(R9), R12
+	ANDQ    R12, R9
+	TZCNTQ  R9, R12
+	LEAQ    (R10)(R12*1), R12
+	MOVQ    R12, 8(R11)
+	LEAQ    -1(R9), R12
+	ANDQ    R12, R9
+	TZCNTQ  R9, R12
+	LEAQ    (R10)(R12*1), R12
+	MOVQ    R12, 16(R11)
+	LEAQ    -1(R9), R12
+	ANDQ    R12, R9
+	TZCNTQ  R9, R12
+	LEAQ    (R10)(R12*1), R12
+	MOVQ    R12, 24(R11)
+	LEAQ    -1(R9), R12
+	ANDQ    R12, R9
+	TZCNTQ  R9, R12
+	LEAQ    (R10)(R12*1), R12
+	MOVQ    R12, 32(R11)
+	LEAQ    -1(R9), R12
+	ANDQ    R12, R9
+	TZCNTQ  R9, R12
+	LEAQ    (R10)(R12*1), R12
+	MOVQ    R12, 40(R11)
+	LEAQ    -1(R9), R12
+	ANDQ    R12, R9
+	TZCNTQ  R9, R12
+	LEAQ    (R10)(R12*1), R12
+	MOVQ    R12, 48(R11)
+	LEAQ    -1(R9), R12
+	ANDQ    R12, R9
+	TZCNTQ  R9, R9
+	LEAQ    (R10)(R9*1), R9
+	MOVQ    R9, 56(R11)
+	JMP     done3
+
+done5:
+done4:
+	MOVQ         first+48(FP), R9
+	LEAQ         (R9)(SI*1), R9
+	VPBROADCASTQ R9, Z0
+	VPADDQ       Z3, Z0, Z0
+	LEAQ         64(SI), R9
+	MOVQ         SI, R10
+	CMPQ         R10, R9
+	JGE          done6
+
+loop7:
+	VPMOVZXBQ   (BX)(R10*1), Z4
+	VPCMPQ      $0x06, Z1, Z4, K1
+	VMOVAPS     Z0, Z4
+	VPCOMPRESSQ Z0, K1, Z4
+	KMOVB       K1, R11
+	POPCNTQ     R11, R11
+	LEAQ        8(CX), R12
+	CMPQ        R12, DX
+	JGT         done9
+	VMOVUPS     Z4, (AX)(CX*8)
+	JMP         done8
+
+done9:
+	MOVQ      $-1, R12
+	BZHIQ     R11, R12, R12
+	KMOVQ     R12, K1
+	VMOVDQU64 Z4, K1, (AX)(CX*8)
+
+done8:
+	LEAQ   (CX)(R11*1), CX
+	VPADDQ Z2, Z0, Z0
+	LEAQ   8(R10), R10
+	CMPQ   R10, R9
+	JLT    loop7
+
+done6:
+done3:
+	LEAQ 64(SI), SI
+	CMPQ SI, R8
+	JLE  loop2
+
+done1:
+	MOVQ         first+48(FP), R8
+	LEAQ         (R8)(SI*1), R8
+	VPBROADCASTQ R8, Z0
+	VPADDQ       table_fece8d601c<>+0(SB), Z0, Z0
+	SUBQ         SI, DI
+	MOVQ         $+0, R8
+	LEAQ         -8(DI), R9
+	CMPQ         R8, R9
+	JGT          done10
+	VXORPS       X1, X1, X1
+	VBROADCASTSD const_0000000000000008<>+0(SB), Z2
+
+loop11:
+	LEAQ        (SI)(R8*1), R10
+	VPMOVZXBQ   (BX)(R10*1), Z3
 	VPCMPQ      $0x06, Z1, Z3, K1
 	VMOVAPS     Z0, Z3
 	VPCOMPRESSQ Z0, K1, Z3
-	KMOVB       K1, R9
-	POPCNTQ     R9, R9
-	LEAQ        8(CX), R10
-	CMPQ        R10, DX
-	JGT         done4
+	KMOVB       K1, R10
+	POPCNTQ     R10, R10
+	LEAQ        8(CX), R11
+	CMPQ        R11, DX
+	JGT         done13
 	VMOVUPS     Z3, (AX)(CX*8)
-	JMP         done3
+	JMP         done12
 
-done4:
-	MOVQ      $-1, R10
-	BZHIQ     R9, R10, R10
-	KMOVQ     R10, K1
+done13:
+	MOVQ      $-1, R11
+	BZHIQ     R10, R11, R11
+	KMOVQ     R11, K1
 	VMOVDQU64 Z3, K1, (AX)(CX*8)
 
-done3:
-	LEAQ   (CX)(R9*1), CX
+done12:
+	LEAQ   (CX)(R10*1), CX
 	VPADDQ Z2, Z0, Z0
-	LEAQ   8(DI), DI
-	CMPQ   DI, R8
-	JLE    loop2
+	LEAQ   8(R8), R8
+	CMPQ   R8, R9
+	JLE    loop11
 
-done1:
-	CMPQ        DI, SI
-	JGE         done5
-	SUBQ        DI, SI
-	MOVQ        $-1, R8
-	BZHIQ       SI, R8, SI
-	KMOVQ       SI, K1
-	VMOVDQU8.Z  (BX)(DI*1), K1, Z1
+done10:
+	CMPQ        R8, DI
+	JGE         done14
+	SUBQ        R8, DI
+	MOVQ        $-1, R9
+	BZHIQ       DI, R9, DI
+	KMOVQ       DI, K1
+	LEAQ        (SI)(R8*1), SI
+	VMOVDQU8.Z  (BX)(SI*1), K1, Z1
 	VPMOVZXBQ   X1, Z1
 	VXORPS      X2, X2, X2
 	VPCMPQ      $0x06, Z2, Z1, K1
@@ -5585,20 +6317,20 @@ done1:
 	POPCNTQ     BX, BX
 	LEAQ        8(CX), SI
 	CMPQ        SI, DX
-	JGT         done7
+	JGT         done16
 	VMOVUPS     Z0, (AX)(CX*8)
-	JMP         done6
+	JMP         done15
 
-done7:
+done16:
 	MOVQ      $-1, DX
 	BZHIQ     BX, DX, DX
 	KMOVQ     DX, K1
 	VMOVDQU64 Z0, K1, (AX)(CX*8)
 
-done6:
+done15:
 	LEAQ (CX)(BX*1), CX
 
-done5:
+done14:
 	MOVQ CX, count+56(FP)
 	VZEROUPPER
 	RET

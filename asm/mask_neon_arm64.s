@@ -1951,7 +1951,7 @@ TEXT ·CompareF32NEON(SB), NOSPLIT, $0-80
 	BGT   done6
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
-	SUB   $8, R3, R5
+	SUB   $16, R3, R5
 	CMP   R5, R4
 	BGT   done7
 	MOVD  $table_1b897dddd4<>(SB), R6
@@ -1975,7 +1975,21 @@ loop8:
 	WORD  $0x0e612821 // xtn v1.4h, v1.4s
 	WORD  $0x0e212821 // xtn v1.8b, v1.8h
 	FMOVS F1, 4(R8)
-	ADD   $8, R4, R4
+	FMOVQ 32(R6), F1
+	FMOVQ 32(R7), F2
+	WORD  $0x4e22e421 // fcmeq v1.4s, v1.4s, v2.4s
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 8(R8)
+	FMOVQ 48(R6), F1
+	FMOVQ 48(R7), F2
+	WORD  $0x4e22e421 // fcmeq v1.4s, v1.4s, v2.4s
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 12(R8)
+	ADD   $16, R4, R4
 	CMP   R5, R4
 	BLE   loop8
 
@@ -2070,7 +2084,7 @@ done11:
 done6:
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
-	SUB   $8, R3, R5
+	SUB   $16, R3, R5
 	CMP   R5, R4
 	BGT   done18
 	MOVD  $table_1b897dddd4<>(SB), R6
@@ -2096,7 +2110,23 @@ loop19:
 	WORD  $0x0e612821 // xtn v1.4h, v1.4s
 	WORD  $0x0e212821 // xtn v1.8b, v1.8h
 	FMOVS F1, 4(R8)
-	ADD   $8, R4, R4
+	FMOVQ 32(R6), F1
+	FMOVQ 32(R7), F2
+	WORD  $0x4e22e421 // fcmeq v1.4s, v1.4s, v2.4s
+	WORD  $0x6e205821 // mvn v1.16b, v1.16b
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 8(R8)
+	FMOVQ 48(R6), F1
+	FMOVQ 48(R7), F2
+	WORD  $0x4e22e421 // fcmeq v1.4s, v1.4s, v2.4s
+	WORD  $0x6e205821 // mvn v1.16b, v1.16b
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 12(R8)
+	ADD   $16, R4, R4
 	CMP   R5, R4
 	BLE   loop19
 
@@ -2195,7 +2225,7 @@ done5:
 done4:
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
-	SUB   $8, R3, R5
+	SUB   $16, R3, R5
 	CMP   R5, R4
 	BGT   done29
 	MOVD  $table_1b897dddd4<>(SB), R6
@@ -2219,7 +2249,21 @@ loop30:
 	WORD  $0x0e612821 // xtn v1.4h, v1.4s
 	WORD  $0x0e212821 // xtn v1.8b, v1.8h
 	FMOVS F1, 4(R8)
-	ADD   $8, R4, R4
+	FMOVQ 32(R6), F1
+	FMOVQ 32(R7), F2
+	WORD  $0x6ea1e441 // fcmgt v1.4s, v2.4s, v1.4s
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 8(R8)
+	FMOVQ 48(R6), F1
+	FMOVQ 48(R7), F2
+	WORD  $0x6ea1e441 // fcmgt v1.4s, v2.4s, v1.4s
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 12(R8)
+	ADD   $16, R4, R4
 	CMP   R5, R4
 	BLE   loop30
 
@@ -2320,7 +2364,7 @@ done2:
 	BGT   done43
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
-	SUB   $8, R3, R5
+	SUB   $16, R3, R5
 	CMP   R5, R4
 	BGT   done44
 	MOVD  $table_1b897dddd4<>(SB), R6
@@ -2344,7 +2388,21 @@ loop45:
 	WORD  $0x0e612821 // xtn v1.4h, v1.4s
 	WORD  $0x0e212821 // xtn v1.8b, v1.8h
 	FMOVS F1, 4(R8)
-	ADD   $8, R4, R4
+	FMOVQ 32(R6), F1
+	FMOVQ 32(R7), F2
+	WORD  $0x6e21e441 // fcmge v1.4s, v2.4s, v1.4s
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 8(R8)
+	FMOVQ 48(R6), F1
+	FMOVQ 48(R7), F2
+	WORD  $0x6e21e441 // fcmge v1.4s, v2.4s, v1.4s
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 12(R8)
+	ADD   $16, R4, R4
 	CMP   R5, R4
 	BLE   loop45
 
@@ -2439,7 +2497,7 @@ done48:
 done43:
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
-	SUB   $8, R3, R5
+	SUB   $16, R3, R5
 	CMP   R5, R4
 	BGT   done55
 	MOVD  $table_1b897dddd4<>(SB), R6
@@ -2463,7 +2521,21 @@ loop56:
 	WORD  $0x0e612821 // xtn v1.4h, v1.4s
 	WORD  $0x0e212821 // xtn v1.8b, v1.8h
 	FMOVS F1, 4(R8)
-	ADD   $8, R4, R4
+	FMOVQ 32(R6), F1
+	FMOVQ 32(R7), F2
+	WORD  $0x6ea2e421 // fcmgt v1.4s, v1.4s, v2.4s
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 8(R8)
+	FMOVQ 48(R6), F1
+	FMOVQ 48(R7), F2
+	WORD  $0x6ea2e421 // fcmgt v1.4s, v1.4s, v2.4s
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 12(R8)
+	ADD   $16, R4, R4
 	CMP   R5, R4
 	BLE   loop56
 
@@ -2560,7 +2632,7 @@ done42:
 done41:
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
-	SUB   $8, R3, R5
+	SUB   $16, R3, R5
 	CMP   R5, R4
 	BGT   done66
 	MOVD  $table_1b897dddd4<>(SB), R6
@@ -2584,7 +2656,21 @@ loop67:
 	WORD  $0x0e612821 // xtn v1.4h, v1.4s
 	WORD  $0x0e212821 // xtn v1.8b, v1.8h
 	FMOVS F1, 4(R8)
-	ADD   $8, R4, R4
+	FMOVQ 32(R6), F1
+	FMOVQ 32(R7), F2
+	WORD  $0x6e22e421 // fcmge v1.4s, v1.4s, v2.4s
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 8(R8)
+	FMOVQ 48(R6), F1
+	FMOVQ 48(R7), F2
+	WORD  $0x6e22e421 // fcmge v1.4s, v1.4s, v2.4s
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 12(R8)
+	ADD   $16, R4, R4
 	CMP   R5, R4
 	BLE   loop67
 
@@ -2694,7 +2780,7 @@ TEXT ·CompareF64NEON(SB), NOSPLIT, $0-80
 	BGT   done6
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
-	SUB   $4, R3, R5
+	SUB   $8, R3, R5
 	CMP   R5, R4
 	BGT   done7
 	MOVD  $table_814dd7b978<>(SB), R6
@@ -2719,9 +2805,27 @@ loop8:
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	WORD  $0x0e612821 // xtn v1.4h, v1.4s
 	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   $2, R8, R6
+	ADD   $2, R8, R9
+	VST1  V1.H[0], (R9)
+	FMOVQ 32(R6), F1
+	FMOVQ 32(R7), F2
+	WORD  $0x4e62e421 // fcmeq v1.2d, v1.2d, v2.2d
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   $4, R8, R9
+	VST1  V1.H[0], (R9)
+	FMOVQ 48(R6), F1
+	FMOVQ 48(R7), F2
+	WORD  $0x4e62e421 // fcmeq v1.2d, v1.2d, v2.2d
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   $6, R8, R6
 	VST1  V1.H[0], (R6)
-	ADD   $4, R4, R4
+	ADD   $8, R4, R4
 	CMP   R5, R4
 	BLE   loop8
 
@@ -2790,7 +2894,7 @@ done11:
 done6:
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
-	SUB   $4, R3, R5
+	SUB   $8, R3, R5
 	CMP   R5, R4
 	BGT   done15
 	MOVD  $table_814dd7b978<>(SB), R6
@@ -2817,9 +2921,29 @@ loop16:
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	WORD  $0x0e612821 // xtn v1.4h, v1.4s
 	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   $2, R8, R6
+	ADD   $2, R8, R9
+	VST1  V1.H[0], (R9)
+	FMOVQ 32(R6), F1
+	FMOVQ 32(R7), F2
+	WORD  $0x4e62e421 // fcmeq v1.2d, v1.2d, v2.2d
+	WORD  $0x6e205821 // mvn v1.16b, v1.16b
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   $4, R8, R9
+	VST1  V1.H[0], (R9)
+	FMOVQ 48(R6), F1
+	FMOVQ 48(R7), F2
+	WORD  $0x4e62e421 // fcmeq v1.2d, v1.2d, v2.2d
+	WORD  $0x6e205821 // mvn v1.16b, v1.16b
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   $6, R8, R6
 	VST1  V1.H[0], (R6)
-	ADD   $4, R4, R4
+	ADD   $8, R4, R4
 	CMP   R5, R4
 	BLE   loop16
 
@@ -2892,7 +3016,7 @@ done5:
 done4:
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
-	SUB   $4, R3, R5
+	SUB   $8, R3, R5
 	CMP   R5, R4
 	BGT   done23
 	MOVD  $table_814dd7b978<>(SB), R6
@@ -2917,9 +3041,27 @@ loop24:
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	WORD  $0x0e612821 // xtn v1.4h, v1.4s
 	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   $2, R8, R6
+	ADD   $2, R8, R9
+	VST1  V1.H[0], (R9)
+	FMOVQ 32(R6), F1
+	FMOVQ 32(R7), F2
+	WORD  $0x6ee1e441 // fcmgt v1.2d, v2.2d, v1.2d
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   $4, R8, R9
+	VST1  V1.H[0], (R9)
+	FMOVQ 48(R6), F1
+	FMOVQ 48(R7), F2
+	WORD  $0x6ee1e441 // fcmgt v1.2d, v2.2d, v1.2d
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   $6, R8, R6
 	VST1  V1.H[0], (R6)
-	ADD   $4, R4, R4
+	ADD   $8, R4, R4
 	CMP   R5, R4
 	BLE   loop24
 
@@ -2994,7 +3136,7 @@ done2:
 	BGT   done34
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
-	SUB   $4, R3, R5
+	SUB   $8, R3, R5
 	CMP   R5, R4
 	BGT   done35
 	MOVD  $table_814dd7b978<>(SB), R6
@@ -3019,9 +3161,27 @@ loop36:
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	WORD  $0x0e612821 // xtn v1.4h, v1.4s
 	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   $2, R8, R6
+	ADD   $2, R8, R9
+	VST1  V1.H[0], (R9)
+	FMOVQ 32(R6), F1
+	FMOVQ 32(R7), F2
+	WORD  $0x6e61e441 // fcmge v1.2d, v2.2d, v1.2d
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   $4, R8, R9
+	VST1  V1.H[0], (R9)
+	FMOVQ 48(R6), F1
+	FMOVQ 48(R7), F2
+	WORD  $0x6e61e441 // fcmge v1.2d, v2.2d, v1.2d
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   $6, R8, R6
 	VST1  V1.H[0], (R6)
-	ADD   $4, R4, R4
+	ADD   $8, R4, R4
 	CMP   R5, R4
 	BLE   loop36
 
@@ -3090,7 +3250,7 @@ done39:
 done34:
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
-	SUB   $4, R3, R5
+	SUB   $8, R3, R5
 	CMP   R5, R4
 	BGT   done43
 	MOVD  $table_814dd7b978<>(SB), R6
@@ -3115,9 +3275,27 @@ loop44:
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	WORD  $0x0e612821 // xtn v1.4h, v1.4s
 	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   $2, R8, R6
+	ADD   $2, R8, R9
+	VST1  V1.H[0], (R9)
+	FMOVQ 32(R6), F1
+	FMOVQ 32(R7), F2
+	WORD  $0x6ee2e421 // fcmgt v1.2d, v1.2d, v2.2d
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   $4, R8, R9
+	VST1  V1.H[0], (R9)
+	FMOVQ 48(R6), F1
+	FMOVQ 48(R7), F2
+	WORD  $0x6ee2e421 // fcmgt v1.2d, v1.2d, v2.2d
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   $6, R8, R6
 	VST1  V1.H[0], (R6)
-	ADD   $4, R4, R4
+	ADD   $8, R4, R4
 	CMP   R5, R4
 	BLE   loop44
 
@@ -3188,7 +3366,7 @@ done33:
 done32:
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
-	SUB   $4, R3, R5
+	SUB   $8, R3, R5
 	CMP   R5, R4
 	BGT   done51
 	MOVD  $table_814dd7b978<>(SB), R6
@@ -3213,9 +3391,27 @@ loop52:
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	WORD  $0x0e612821 // xtn v1.4h, v1.4s
 	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   $2, R8, R6
+	ADD   $2, R8, R9
+	VST1  V1.H[0], (R9)
+	FMOVQ 32(R6), F1
+	FMOVQ 32(R7), F2
+	WORD  $0x6e62e421 // fcmge v1.2d, v1.2d, v2.2d
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   $4, R8, R9
+	VST1  V1.H[0], (R9)
+	FMOVQ 48(R6), F1
+	FMOVQ 48(R7), F2
+	WORD  $0x6e62e421 // fcmge v1.2d, v1.2d, v2.2d
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   $6, R8, R6
 	VST1  V1.H[0], (R6)
-	ADD   $4, R4, R4
+	ADD   $8, R4, R4
 	CMP   R5, R4
 	BLE   loop52
 
@@ -3299,7 +3495,7 @@ TEXT ·CompareI32NEON(SB), NOSPLIT, $0-80
 	BGT   done6
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
-	SUB   $8, R3, R5
+	SUB   $16, R3, R5
 	CMP   R5, R4
 	BGT   done7
 	MOVD  $table_1b897dddd4<>(SB), R6
@@ -3323,7 +3519,21 @@ loop8:
 	WORD  $0x0e612821 // xtn v1.4h, v1.4s
 	WORD  $0x0e212821 // xtn v1.8b, v1.8h
 	FMOVS F1, 4(R8)
-	ADD   $8, R4, R4
+	FMOVQ 32(R6), F1
+	FMOVQ 32(R7), F2
+	WORD  $0x6ea28c21 // cmeq v1.4s, v1.4s, v2.4s
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 8(R8)
+	FMOVQ 48(R6), F1
+	FMOVQ 48(R7), F2
+	WORD  $0x6ea28c21 // cmeq v1.4s, v1.4s, v2.4s
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 12(R8)
+	ADD   $16, R4, R4
 	CMP   R5, R4
 	BLE   loop8
 
@@ -3418,7 +3628,7 @@ done11:
 done6:
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
-	SUB   $8, R3, R5
+	SUB   $16, R3, R5
 	CMP   R5, R4
 	BGT   done18
 	MOVD  $table_1b897dddd4<>(SB), R6
@@ -3444,7 +3654,23 @@ loop19:
 	WORD  $0x0e612821 // xtn v1.4h, v1.4s
 	WORD  $0x0e212821 // xtn v1.8b, v1.8h
 	FMOVS F1, 4(R8)
-	ADD   $8, R4, R4
+	FMOVQ 32(R6), F1
+	FMOVQ 32(R7), F2
+	WORD  $0x6ea28c21 // cmeq v1.4s, v1.4s, v2.4s
+	WORD  $0x6e205821 // mvn v1.16b, v1.16b
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 8(R8)
+	FMOVQ 48(R6), F1
+	FMOVQ 48(R7), F2
+	WORD  $0x6ea28c21 // cmeq v1.4s, v1.4s, v2.4s
+	WORD  $0x6e205821 // mvn v1.16b, v1.16b
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 12(R8)
+	ADD   $16, R4, R4
 	CMP   R5, R4
 	BLE   loop19
 
@@ -3543,7 +3769,7 @@ done5:
 done4:
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
-	SUB   $8, R3, R5
+	SUB   $16, R3, R5
 	CMP   R5, R4
 	BGT   done29
 	MOVD  $table_1b897dddd4<>(SB), R6
@@ -3567,7 +3793,21 @@ loop30:
 	WORD  $0x0e612821 // xtn v1.4h, v1.4s
 	WORD  $0x0e212821 // xtn v1.8b, v1.8h
 	FMOVS F1, 4(R8)
-	ADD   $8, R4, R4
+	FMOVQ 32(R6), F1
+	FMOVQ 32(R7), F2
+	WORD  $0x4ea13441 // cmgt v1.4s, v2.4s, v1.4s
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 8(R8)
+	FMOVQ 48(R6), F1
+	FMOVQ 48(R7), F2
+	WORD  $0x4ea13441 // cmgt v1.4s, v2.4s, v1.4s
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 12(R8)
+	ADD   $16, R4, R4
 	CMP   R5, R4
 	BLE   loop30
 
@@ -3668,7 +3908,7 @@ done2:
 	BGT   done43
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
-	SUB   $8, R3, R5
+	SUB   $16, R3, R5
 	CMP   R5, R4
 	BGT   done44
 	MOVD  $table_1b897dddd4<>(SB), R6
@@ -3692,7 +3932,21 @@ loop45:
 	WORD  $0x0e612821 // xtn v1.4h, v1.4s
 	WORD  $0x0e212821 // xtn v1.8b, v1.8h
 	FMOVS F1, 4(R8)
-	ADD   $8, R4, R4
+	FMOVQ 32(R6), F1
+	FMOVQ 32(R7), F2
+	WORD  $0x4ea13c41 // cmge v1.4s, v2.4s, v1.4s
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 8(R8)
+	FMOVQ 48(R6), F1
+	FMOVQ 48(R7), F2
+	WORD  $0x4ea13c41 // cmge v1.4s, v2.4s, v1.4s
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 12(R8)
+	ADD   $16, R4, R4
 	CMP   R5, R4
 	BLE   loop45
 
@@ -3787,7 +4041,7 @@ done48:
 done43:
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
-	SUB   $8, R3, R5
+	SUB   $16, R3, R5
 	CMP   R5, R4
 	BGT   done55
 	MOVD  $table_1b897dddd4<>(SB), R6
@@ -3811,7 +4065,21 @@ loop56:
 	WORD  $0x0e612821 // xtn v1.4h, v1.4s
 	WORD  $0x0e212821 // xtn v1.8b, v1.8h
 	FMOVS F1, 4(R8)
-	ADD   $8, R4, R4
+	FMOVQ 32(R6), F1
+	FMOVQ 32(R7), F2
+	WORD  $0x4ea23421 // cmgt v1.4s, v1.4s, v2.4s
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 8(R8)
+	FMOVQ 48(R6), F1
+	FMOVQ 48(R7), F2
+	WORD  $0x4ea23421 // cmgt v1.4s, v1.4s, v2.4s
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 12(R8)
+	ADD   $16, R4, R4
 	CMP   R5, R4
 	BLE   loop56
 
@@ -3908,7 +4176,7 @@ done42:
 done41:
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
-	SUB   $8, R3, R5
+	SUB   $16, R3, R5
 	CMP   R5, R4
 	BGT   done66
 	MOVD  $table_1b897dddd4<>(SB), R6
@@ -3932,7 +4200,21 @@ loop67:
 	WORD  $0x0e612821 // xtn v1.4h, v1.4s
 	WORD  $0x0e212821 // xtn v1.8b, v1.8h
 	FMOVS F1, 4(R8)
-	ADD   $8, R4, R4
+	FMOVQ 32(R6), F1
+	FMOVQ 32(R7), F2
+	WORD  $0x4ea23c21 // cmge v1.4s, v1.4s, v2.4s
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 8(R8)
+	FMOVQ 48(R6), F1
+	FMOVQ 48(R7), F2
+	WORD  $0x4ea23c21 // cmge v1.4s, v1.4s, v2.4s
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 12(R8)
+	ADD   $16, R4, R4
 	CMP   R5, R4
 	BLE   loop67
 
@@ -4042,7 +4324,7 @@ TEXT ·CompareI64NEON(SB), NOSPLIT, $0-80
 	BGT   done6
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
-	SUB   $4, R3, R5
+	SUB   $8, R3, R5
 	CMP   R5, R4
 	BGT   done7
 	MOVD  $table_814dd7b978<>(SB), R6
@@ -4067,9 +4349,27 @@ loop8:
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	WORD  $0x0e612821 // xtn v1.4h, v1.4s
 	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   $2, R8, R6
+	ADD   $2, R8, R9
+	VST1  V1.H[0], (R9)
+	FMOVQ 32(R6), F1
+	FMOVQ 32(R7), F2
+	WORD  $0x6ee28c21 // cmeq v1.2d, v1.2d, v2.2d
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   $4, R8, R9
+	VST1  V1.H[0], (R9)
+	FMOVQ 48(R6), F1
+	FMOVQ 48(R7), F2
+	WORD  $0x6ee28c21 // cmeq v1.2d, v1.2d, v2.2d
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   $6, R8, R6
 	VST1  V1.H[0], (R6)
-	ADD   $4, R4, R4
+	ADD   $8, R4, R4
 	CMP   R5, R4
 	BLE   loop8
 
@@ -4138,7 +4438,7 @@ done11:
 done6:
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
-	SUB   $4, R3, R5
+	SUB   $8, R3, R5
 	CMP   R5, R4
 	BGT   done15
 	MOVD  $table_814dd7b978<>(SB), R6
@@ -4165,9 +4465,29 @@ loop16:
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	WORD  $0x0e612821 // xtn v1.4h, v1.4s
 	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   $2, R8, R6
+	ADD   $2, R8, R9
+	VST1  V1.H[0], (R9)
+	FMOVQ 32(R6), F1
+	FMOVQ 32(R7), F2
+	WORD  $0x6ee28c21 // cmeq v1.2d, v1.2d, v2.2d
+	WORD  $0x6e205821 // mvn v1.16b, v1.16b
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   $4, R8, R9
+	VST1  V1.H[0], (R9)
+	FMOVQ 48(R6), F1
+	FMOVQ 48(R7), F2
+	WORD  $0x6ee28c21 // cmeq v1.2d, v1.2d, v2.2d
+	WORD  $0x6e205821 // mvn v1.16b, v1.16b
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   $6, R8, R6
 	VST1  V1.H[0], (R6)
-	ADD   $4, R4, R4
+	ADD   $8, R4, R4
 	CMP   R5, R4
 	BLE   loop16
 
@@ -4240,7 +4560,7 @@ done5:
 done4:
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
-	SUB   $4, R3, R5
+	SUB   $8, R3, R5
 	CMP   R5, R4
 	BGT   done23
 	MOVD  $table_814dd7b978<>(SB), R6
@@ -4265,9 +4585,27 @@ loop24:
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	WORD  $0x0e612821 // xtn v1.4h, v1.4s
 	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   $2, R8, R6
+	ADD   $2, R8, R9
+	VST1  V1.H[0], (R9)
+	FMOVQ 32(R6), F1
+	FMOVQ 32(R7), F2
+	WORD  $0x4ee13441 // cmgt v1.2d, v2.2d, v1.2d
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   $4, R8, R9
+	VST1  V1.H[0], (R9)
+	FMOVQ 48(R6), F1
+	FMOVQ 48(R7), F2
+	WORD  $0x4ee13441 // cmgt v1.2d, v2.2d, v1.2d
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   $6, R8, R6
 	VST1  V1.H[0], (R6)
-	ADD   $4, R4, R4
+	ADD   $8, R4, R4
 	CMP   R5, R4
 	BLE   loop24
 
@@ -4342,7 +4680,7 @@ done2:
 	BGT   done34
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
-	SUB   $4, R3, R5
+	SUB   $8, R3, R5
 	CMP   R5, R4
 	BGT   done35
 	MOVD  $table_814dd7b978<>(SB), R6
@@ -4367,9 +4705,27 @@ loop36:
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	WORD  $0x0e612821 // xtn v1.4h, v1.4s
 	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   $2, R8, R6
+	ADD   $2, R8, R9
+	VST1  V1.H[0], (R9)
+	FMOVQ 32(R6), F1
+	FMOVQ 32(R7), F2
+	WORD  $0x4ee13c41 // cmge v1.2d, v2.2d, v1.2d
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   $4, R8, R9
+	VST1  V1.H[0], (R9)
+	FMOVQ 48(R6), F1
+	FMOVQ 48(R7), F2
+	WORD  $0x4ee13c41 // cmge v1.2d, v2.2d, v1.2d
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   $6, R8, R6
 	VST1  V1.H[0], (R6)
-	ADD   $4, R4, R4
+	ADD   $8, R4, R4
 	CMP   R5, R4
 	BLE   loop36
 
@@ -4438,7 +4794,7 @@ done39:
 done34:
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
-	SUB   $4, R3, R5
+	SUB   $8, R3, R5
 	CMP   R5, R4
 	BGT   done43
 	MOVD  $table_814dd7b978<>(SB), R6
@@ -4463,9 +4819,27 @@ loop44:
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	WORD  $0x0e612821 // xtn v1.4h, v1.4s
 	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   $2, R8, R6
+	ADD   $2, R8, R9
+	VST1  V1.H[0], (R9)
+	FMOVQ 32(R6), F1
+	FMOVQ 32(R7), F2
+	WORD  $0x4ee23421 // cmgt v1.2d, v1.2d, v2.2d
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   $4, R8, R9
+	VST1  V1.H[0], (R9)
+	FMOVQ 48(R6), F1
+	FMOVQ 48(R7), F2
+	WORD  $0x4ee23421 // cmgt v1.2d, v1.2d, v2.2d
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   $6, R8, R6
 	VST1  V1.H[0], (R6)
-	ADD   $4, R4, R4
+	ADD   $8, R4, R4
 	CMP   R5, R4
 	BLE   loop44
 
@@ -4536,7 +4910,7 @@ done33:
 done32:
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
-	SUB   $4, R3, R5
+	SUB   $8, R3, R5
 	CMP   R5, R4
 	BGT   done51
 	MOVD  $table_814dd7b978<>(SB), R6
@@ -4561,9 +4935,27 @@ loop52:
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	WORD  $0x0e612821 // xtn v1.4h, v1.4s
 	WORD  $0x0e212821 // xtn v1.8b, v1.8h
-	ADD   $2, R8, R6
+	ADD   $2, R8, R9
+	VST1  V1.H[0], (R9)
+	FMOVQ 32(R6), F1
+	FMOVQ 32(R7), F2
+	WORD  $0x4ee23c21 // cmge v1.2d, v1.2d, v2.2d
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   $4, R8, R9
+	VST1  V1.H[0], (R9)
+	FMOVQ 48(R6), F1
+	FMOVQ 48(R7), F2
+	WORD  $0x4ee23c21 // cmge v1.2d, v1.2d, v2.2d
+	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD  $0x0e612821 // xtn v1.4h, v1.4s
+	WORD  $0x0e212821 // xtn v1.8b, v1.8h
+	ADD   $6, R8, R6
 	VST1  V1.H[0], (R6)
-	ADD   $4, R4, R4
+	ADD   $8, R4, R4
 	CMP   R5, R4
 	BLE   loop52
 
@@ -4648,7 +5040,7 @@ TEXT ·CompareScalarF32NEON(SB), NOSPLIT, $0-64
 	BGT   done6
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $8, R2, R4
+	SUB   $16, R2, R4
 	CMP   R4, R3
 	BGT   done7
 	MOVD  $table_1b897dddd4<>(SB), R5
@@ -4669,7 +5061,19 @@ loop8:
 	WORD  $0x0e612842 // xtn v2.4h, v2.4s
 	WORD  $0x0e212842 // xtn v2.8b, v2.8h
 	FMOVS F2, 4(R6)
-	ADD   $8, R3, R3
+	FMOVQ 32(R5), F2
+	WORD  $0x4e20e442 // fcmeq v2.4s, v2.4s, v0.4s
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 8(R6)
+	FMOVQ 48(R5), F2
+	WORD  $0x4e20e442 // fcmeq v2.4s, v2.4s, v0.4s
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 12(R6)
+	ADD   $16, R3, R3
 	CMP   R4, R3
 	BLE   loop8
 
@@ -4743,7 +5147,7 @@ done11:
 done6:
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $8, R2, R4
+	SUB   $16, R2, R4
 	CMP   R4, R3
 	BGT   done16
 	MOVD  $table_1b897dddd4<>(SB), R5
@@ -4766,7 +5170,21 @@ loop17:
 	WORD  $0x0e612842 // xtn v2.4h, v2.4s
 	WORD  $0x0e212842 // xtn v2.8b, v2.8h
 	FMOVS F2, 4(R6)
-	ADD   $8, R3, R3
+	FMOVQ 32(R5), F2
+	WORD  $0x4e20e442 // fcmeq v2.4s, v2.4s, v0.4s
+	WORD  $0x6e205842 // mvn v2.16b, v2.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 8(R6)
+	FMOVQ 48(R5), F2
+	WORD  $0x4e20e442 // fcmeq v2.4s, v2.4s, v0.4s
+	WORD  $0x6e205842 // mvn v2.16b, v2.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 12(R6)
+	ADD   $16, R3, R3
 	CMP   R4, R3
 	BLE   loop17
 
@@ -4844,7 +5262,7 @@ done5:
 done4:
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $8, R2, R4
+	SUB   $16, R2, R4
 	CMP   R4, R3
 	BGT   done25
 	MOVD  $table_1b897dddd4<>(SB), R5
@@ -4865,7 +5283,19 @@ loop26:
 	WORD  $0x0e612842 // xtn v2.4h, v2.4s
 	WORD  $0x0e212842 // xtn v2.8b, v2.8h
 	FMOVS F2, 4(R6)
-	ADD   $8, R3, R3
+	FMOVQ 32(R5), F2
+	WORD  $0x6ea2e402 // fcmgt v2.4s, v0.4s, v2.4s
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 8(R6)
+	FMOVQ 48(R5), F2
+	WORD  $0x6ea2e402 // fcmgt v2.4s, v0.4s, v2.4s
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 12(R6)
+	ADD   $16, R3, R3
 	CMP   R4, R3
 	BLE   loop26
 
@@ -4945,7 +5375,7 @@ done2:
 	BGT   done37
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $8, R2, R4
+	SUB   $16, R2, R4
 	CMP   R4, R3
 	BGT   done38
 	MOVD  $table_1b897dddd4<>(SB), R5
@@ -4966,7 +5396,19 @@ loop39:
 	WORD  $0x0e612842 // xtn v2.4h, v2.4s
 	WORD  $0x0e212842 // xtn v2.8b, v2.8h
 	FMOVS F2, 4(R6)
-	ADD   $8, R3, R3
+	FMOVQ 32(R5), F2
+	WORD  $0x6e22e402 // fcmge v2.4s, v0.4s, v2.4s
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 8(R6)
+	FMOVQ 48(R5), F2
+	WORD  $0x6e22e402 // fcmge v2.4s, v0.4s, v2.4s
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 12(R6)
+	ADD   $16, R3, R3
 	CMP   R4, R3
 	BLE   loop39
 
@@ -5040,7 +5482,7 @@ done42:
 done37:
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $8, R2, R4
+	SUB   $16, R2, R4
 	CMP   R4, R3
 	BGT   done47
 	MOVD  $table_1b897dddd4<>(SB), R5
@@ -5061,7 +5503,19 @@ loop48:
 	WORD  $0x0e612842 // xtn v2.4h, v2.4s
 	WORD  $0x0e212842 // xtn v2.8b, v2.8h
 	FMOVS F2, 4(R6)
-	ADD   $8, R3, R3
+	FMOVQ 32(R5), F2
+	WORD  $0x6ea0e442 // fcmgt v2.4s, v2.4s, v0.4s
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 8(R6)
+	FMOVQ 48(R5), F2
+	WORD  $0x6ea0e442 // fcmgt v2.4s, v2.4s, v0.4s
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 12(R6)
+	ADD   $16, R3, R3
 	CMP   R4, R3
 	BLE   loop48
 
@@ -5137,7 +5591,7 @@ done36:
 done35:
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $8, R2, R4
+	SUB   $16, R2, R4
 	CMP   R4, R3
 	BGT   done56
 	MOVD  $table_1b897dddd4<>(SB), R5
@@ -5158,7 +5612,19 @@ loop57:
 	WORD  $0x0e612842 // xtn v2.4h, v2.4s
 	WORD  $0x0e212842 // xtn v2.8b, v2.8h
 	FMOVS F2, 4(R6)
-	ADD   $8, R3, R3
+	FMOVQ 32(R5), F2
+	WORD  $0x6e20e442 // fcmge v2.4s, v2.4s, v0.4s
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 8(R6)
+	FMOVQ 48(R5), F2
+	WORD  $0x6e20e442 // fcmge v2.4s, v2.4s, v0.4s
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 12(R6)
+	ADD   $16, R3, R3
 	CMP   R4, R3
 	BLE   loop57
 
@@ -5248,7 +5714,7 @@ TEXT ·CompareScalarF64NEON(SB), NOSPLIT, $0-64
 	BGT   done6
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $4, R2, R4
+	SUB   $8, R2, R4
 	CMP   R4, R3
 	BGT   done7
 	MOVD  $table_814dd7b978<>(SB), R5
@@ -5270,9 +5736,25 @@ loop8:
 	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD  $0x0e612842 // xtn v2.4h, v2.4s
 	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   $2, R6, R5
+	ADD   $2, R6, R7
+	VST1  V2.H[0], (R7)
+	FMOVQ 32(R5), F2
+	WORD  $0x4e60e442 // fcmeq v2.2d, v2.2d, v0.2d
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $4, R6, R7
+	VST1  V2.H[0], (R7)
+	FMOVQ 48(R5), F2
+	WORD  $0x4e60e442 // fcmeq v2.2d, v2.2d, v0.2d
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $6, R6, R5
 	VST1  V2.H[0], (R5)
-	ADD   $4, R3, R3
+	ADD   $8, R3, R3
 	CMP   R4, R3
 	BLE   loop8
 
@@ -5330,7 +5812,7 @@ done11:
 done6:
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $4, R2, R4
+	SUB   $8, R2, R4
 	CMP   R4, R3
 	BGT   done14
 	MOVD  $table_814dd7b978<>(SB), R5
@@ -5354,9 +5836,27 @@ loop15:
 	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD  $0x0e612842 // xtn v2.4h, v2.4s
 	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   $2, R6, R5
+	ADD   $2, R6, R7
+	VST1  V2.H[0], (R7)
+	FMOVQ 32(R5), F2
+	WORD  $0x4e60e442 // fcmeq v2.2d, v2.2d, v0.2d
+	WORD  $0x6e205842 // mvn v2.16b, v2.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $4, R6, R7
+	VST1  V2.H[0], (R7)
+	FMOVQ 48(R5), F2
+	WORD  $0x4e60e442 // fcmeq v2.2d, v2.2d, v0.2d
+	WORD  $0x6e205842 // mvn v2.16b, v2.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $6, R6, R5
 	VST1  V2.H[0], (R5)
-	ADD   $4, R3, R3
+	ADD   $8, R3, R3
 	CMP   R4, R3
 	BLE   loop15
 
@@ -5418,7 +5918,7 @@ done5:
 done4:
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $4, R2, R4
+	SUB   $8, R2, R4
 	CMP   R4, R3
 	BGT   done21
 	MOVD  $table_814dd7b978<>(SB), R5
@@ -5440,9 +5940,25 @@ loop22:
 	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD  $0x0e612842 // xtn v2.4h, v2.4s
 	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   $2, R6, R5
+	ADD   $2, R6, R7
+	VST1  V2.H[0], (R7)
+	FMOVQ 32(R5), F2
+	WORD  $0x6ee2e402 // fcmgt v2.2d, v0.2d, v2.2d
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $4, R6, R7
+	VST1  V2.H[0], (R7)
+	FMOVQ 48(R5), F2
+	WORD  $0x6ee2e402 // fcmgt v2.2d, v0.2d, v2.2d
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $6, R6, R5
 	VST1  V2.H[0], (R5)
-	ADD   $4, R3, R3
+	ADD   $8, R3, R3
 	CMP   R4, R3
 	BLE   loop22
 
@@ -5506,7 +6022,7 @@ done2:
 	BGT   done31
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $4, R2, R4
+	SUB   $8, R2, R4
 	CMP   R4, R3
 	BGT   done32
 	MOVD  $table_814dd7b978<>(SB), R5
@@ -5528,9 +6044,25 @@ loop33:
 	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD  $0x0e612842 // xtn v2.4h, v2.4s
 	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   $2, R6, R5
+	ADD   $2, R6, R7
+	VST1  V2.H[0], (R7)
+	FMOVQ 32(R5), F2
+	WORD  $0x6e62e402 // fcmge v2.2d, v0.2d, v2.2d
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $4, R6, R7
+	VST1  V2.H[0], (R7)
+	FMOVQ 48(R5), F2
+	WORD  $0x6e62e402 // fcmge v2.2d, v0.2d, v2.2d
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $6, R6, R5
 	VST1  V2.H[0], (R5)
-	ADD   $4, R3, R3
+	ADD   $8, R3, R3
 	CMP   R4, R3
 	BLE   loop33
 
@@ -5588,7 +6120,7 @@ done36:
 done31:
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $4, R2, R4
+	SUB   $8, R2, R4
 	CMP   R4, R3
 	BGT   done39
 	MOVD  $table_814dd7b978<>(SB), R5
@@ -5610,9 +6142,25 @@ loop40:
 	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD  $0x0e612842 // xtn v2.4h, v2.4s
 	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   $2, R6, R5
+	ADD   $2, R6, R7
+	VST1  V2.H[0], (R7)
+	FMOVQ 32(R5), F2
+	WORD  $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $4, R6, R7
+	VST1  V2.H[0], (R7)
+	FMOVQ 48(R5), F2
+	WORD  $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $6, R6, R5
 	VST1  V2.H[0], (R5)
-	ADD   $4, R3, R3
+	ADD   $8, R3, R3
 	CMP   R4, R3
 	BLE   loop40
 
@@ -5672,7 +6220,7 @@ done30:
 done29:
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $4, R2, R4
+	SUB   $8, R2, R4
 	CMP   R4, R3
 	BGT   done46
 	MOVD  $table_814dd7b978<>(SB), R5
@@ -5694,9 +6242,25 @@ loop47:
 	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD  $0x0e612842 // xtn v2.4h, v2.4s
 	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   $2, R6, R5
+	ADD   $2, R6, R7
+	VST1  V2.H[0], (R7)
+	FMOVQ 32(R5), F2
+	WORD  $0x6e60e442 // fcmge v2.2d, v2.2d, v0.2d
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $4, R6, R7
+	VST1  V2.H[0], (R7)
+	FMOVQ 48(R5), F2
+	WORD  $0x6e60e442 // fcmge v2.2d, v2.2d, v0.2d
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $6, R6, R5
 	VST1  V2.H[0], (R5)
-	ADD   $4, R3, R3
+	ADD   $8, R3, R3
 	CMP   R4, R3
 	BLE   loop47
 
@@ -5770,7 +6334,7 @@ TEXT ·CompareScalarI32NEON(SB), NOSPLIT, $0-64
 	BGT   done6
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $8, R2, R4
+	SUB   $16, R2, R4
 	CMP   R4, R3
 	BGT   done7
 	MOVD  $table_1b897dddd4<>(SB), R5
@@ -5791,7 +6355,19 @@ loop8:
 	WORD  $0x0e612842 // xtn v2.4h, v2.4s
 	WORD  $0x0e212842 // xtn v2.8b, v2.8h
 	FMOVS F2, 4(R6)
-	ADD   $8, R3, R3
+	FMOVQ 32(R5), F2
+	WORD  $0x6ea08c42 // cmeq v2.4s, v2.4s, v0.4s
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 8(R6)
+	FMOVQ 48(R5), F2
+	WORD  $0x6ea08c42 // cmeq v2.4s, v2.4s, v0.4s
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 12(R6)
+	ADD   $16, R3, R3
 	CMP   R4, R3
 	BLE   loop8
 
@@ -5865,7 +6441,7 @@ done11:
 done6:
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $8, R2, R4
+	SUB   $16, R2, R4
 	CMP   R4, R3
 	BGT   done16
 	MOVD  $table_1b897dddd4<>(SB), R5
@@ -5888,7 +6464,21 @@ loop17:
 	WORD  $0x0e612842 // xtn v2.4h, v2.4s
 	WORD  $0x0e212842 // xtn v2.8b, v2.8h
 	FMOVS F2, 4(R6)
-	ADD   $8, R3, R3
+	FMOVQ 32(R5), F2
+	WORD  $0x6ea08c42 // cmeq v2.4s, v2.4s, v0.4s
+	WORD  $0x6e205842 // mvn v2.16b, v2.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 8(R6)
+	FMOVQ 48(R5), F2
+	WORD  $0x6ea08c42 // cmeq v2.4s, v2.4s, v0.4s
+	WORD  $0x6e205842 // mvn v2.16b, v2.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 12(R6)
+	ADD   $16, R3, R3
 	CMP   R4, R3
 	BLE   loop17
 
@@ -5966,7 +6556,7 @@ done5:
 done4:
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $8, R2, R4
+	SUB   $16, R2, R4
 	CMP   R4, R3
 	BGT   done25
 	MOVD  $table_1b897dddd4<>(SB), R5
@@ -5987,7 +6577,19 @@ loop26:
 	WORD  $0x0e612842 // xtn v2.4h, v2.4s
 	WORD  $0x0e212842 // xtn v2.8b, v2.8h
 	FMOVS F2, 4(R6)
-	ADD   $8, R3, R3
+	FMOVQ 32(R5), F2
+	WORD  $0x4ea23402 // cmgt v2.4s, v0.4s, v2.4s
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 8(R6)
+	FMOVQ 48(R5), F2
+	WORD  $0x4ea23402 // cmgt v2.4s, v0.4s, v2.4s
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 12(R6)
+	ADD   $16, R3, R3
 	CMP   R4, R3
 	BLE   loop26
 
@@ -6067,7 +6669,7 @@ done2:
 	BGT   done37
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $8, R2, R4
+	SUB   $16, R2, R4
 	CMP   R4, R3
 	BGT   done38
 	MOVD  $table_1b897dddd4<>(SB), R5
@@ -6088,7 +6690,19 @@ loop39:
 	WORD  $0x0e612842 // xtn v2.4h, v2.4s
 	WORD  $0x0e212842 // xtn v2.8b, v2.8h
 	FMOVS F2, 4(R6)
-	ADD   $8, R3, R3
+	FMOVQ 32(R5), F2
+	WORD  $0x4ea23c02 // cmge v2.4s, v0.4s, v2.4s
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 8(R6)
+	FMOVQ 48(R5), F2
+	WORD  $0x4ea23c02 // cmge v2.4s, v0.4s, v2.4s
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 12(R6)
+	ADD   $16, R3, R3
 	CMP   R4, R3
 	BLE   loop39
 
@@ -6162,7 +6776,7 @@ done42:
 done37:
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $8, R2, R4
+	SUB   $16, R2, R4
 	CMP   R4, R3
 	BGT   done47
 	MOVD  $table_1b897dddd4<>(SB), R5
@@ -6183,7 +6797,19 @@ loop48:
 	WORD  $0x0e612842 // xtn v2.4h, v2.4s
 	WORD  $0x0e212842 // xtn v2.8b, v2.8h
 	FMOVS F2, 4(R6)
-	ADD   $8, R3, R3
+	FMOVQ 32(R5), F2
+	WORD  $0x4ea03442 // cmgt v2.4s, v2.4s, v0.4s
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 8(R6)
+	FMOVQ 48(R5), F2
+	WORD  $0x4ea03442 // cmgt v2.4s, v2.4s, v0.4s
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 12(R6)
+	ADD   $16, R3, R3
 	CMP   R4, R3
 	BLE   loop48
 
@@ -6259,7 +6885,7 @@ done36:
 done35:
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $8, R2, R4
+	SUB   $16, R2, R4
 	CMP   R4, R3
 	BGT   done56
 	MOVD  $table_1b897dddd4<>(SB), R5
@@ -6280,7 +6906,19 @@ loop57:
 	WORD  $0x0e612842 // xtn v2.4h, v2.4s
 	WORD  $0x0e212842 // xtn v2.8b, v2.8h
 	FMOVS F2, 4(R6)
-	ADD   $8, R3, R3
+	FMOVQ 32(R5), F2
+	WORD  $0x4ea03c42 // cmge v2.4s, v2.4s, v0.4s
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 8(R6)
+	FMOVQ 48(R5), F2
+	WORD  $0x4ea03c42 // cmge v2.4s, v2.4s, v0.4s
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 12(R6)
+	ADD   $16, R3, R3
 	CMP   R4, R3
 	BLE   loop57
 
@@ -6370,7 +7008,7 @@ TEXT ·CompareScalarI64NEON(SB), NOSPLIT, $0-64
 	BGT   done6
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $4, R2, R4
+	SUB   $8, R2, R4
 	CMP   R4, R3
 	BGT   done7
 	MOVD  $table_814dd7b978<>(SB), R5
@@ -6392,9 +7030,25 @@ loop8:
 	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD  $0x0e612842 // xtn v2.4h, v2.4s
 	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   $2, R6, R5
+	ADD   $2, R6, R7
+	VST1  V2.H[0], (R7)
+	FMOVQ 32(R5), F2
+	WORD  $0x6ee08c42 // cmeq v2.2d, v2.2d, v0.2d
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $4, R6, R7
+	VST1  V2.H[0], (R7)
+	FMOVQ 48(R5), F2
+	WORD  $0x6ee08c42 // cmeq v2.2d, v2.2d, v0.2d
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $6, R6, R5
 	VST1  V2.H[0], (R5)
-	ADD   $4, R3, R3
+	ADD   $8, R3, R3
 	CMP   R4, R3
 	BLE   loop8
 
@@ -6452,7 +7106,7 @@ done11:
 done6:
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $4, R2, R4
+	SUB   $8, R2, R4
 	CMP   R4, R3
 	BGT   done14
 	MOVD  $table_814dd7b978<>(SB), R5
@@ -6476,9 +7130,27 @@ loop15:
 	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD  $0x0e612842 // xtn v2.4h, v2.4s
 	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   $2, R6, R5
+	ADD   $2, R6, R7
+	VST1  V2.H[0], (R7)
+	FMOVQ 32(R5), F2
+	WORD  $0x6ee08c42 // cmeq v2.2d, v2.2d, v0.2d
+	WORD  $0x6e205842 // mvn v2.16b, v2.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $4, R6, R7
+	VST1  V2.H[0], (R7)
+	FMOVQ 48(R5), F2
+	WORD  $0x6ee08c42 // cmeq v2.2d, v2.2d, v0.2d
+	WORD  $0x6e205842 // mvn v2.16b, v2.16b
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $6, R6, R5
 	VST1  V2.H[0], (R5)
-	ADD   $4, R3, R3
+	ADD   $8, R3, R3
 	CMP   R4, R3
 	BLE   loop15
 
@@ -6540,7 +7212,7 @@ done5:
 done4:
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $4, R2, R4
+	SUB   $8, R2, R4
 	CMP   R4, R3
 	BGT   done21
 	MOVD  $table_814dd7b978<>(SB), R5
@@ -6562,9 +7234,25 @@ loop22:
 	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD  $0x0e612842 // xtn v2.4h, v2.4s
 	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   $2, R6, R5
+	ADD   $2, R6, R7
+	VST1  V2.H[0], (R7)
+	FMOVQ 32(R5), F2
+	WORD  $0x4ee23402 // cmgt v2.2d, v0.2d, v2.2d
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $4, R6, R7
+	VST1  V2.H[0], (R7)
+	FMOVQ 48(R5), F2
+	WORD  $0x4ee23402 // cmgt v2.2d, v0.2d, v2.2d
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $6, R6, R5
 	VST1  V2.H[0], (R5)
-	ADD   $4, R3, R3
+	ADD   $8, R3, R3
 	CMP   R4, R3
 	BLE   loop22
 
@@ -6628,7 +7316,7 @@ done2:
 	BGT   done31
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $4, R2, R4
+	SUB   $8, R2, R4
 	CMP   R4, R3
 	BGT   done32
 	MOVD  $table_814dd7b978<>(SB), R5
@@ -6650,9 +7338,25 @@ loop33:
 	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD  $0x0e612842 // xtn v2.4h, v2.4s
 	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   $2, R6, R5
+	ADD   $2, R6, R7
+	VST1  V2.H[0], (R7)
+	FMOVQ 32(R5), F2
+	WORD  $0x4ee23c02 // cmge v2.2d, v0.2d, v2.2d
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $4, R6, R7
+	VST1  V2.H[0], (R7)
+	FMOVQ 48(R5), F2
+	WORD  $0x4ee23c02 // cmge v2.2d, v0.2d, v2.2d
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $6, R6, R5
 	VST1  V2.H[0], (R5)
-	ADD   $4, R3, R3
+	ADD   $8, R3, R3
 	CMP   R4, R3
 	BLE   loop33
 
@@ -6710,7 +7414,7 @@ done36:
 done31:
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $4, R2, R4
+	SUB   $8, R2, R4
 	CMP   R4, R3
 	BGT   done39
 	MOVD  $table_814dd7b978<>(SB), R5
@@ -6732,9 +7436,25 @@ loop40:
 	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD  $0x0e612842 // xtn v2.4h, v2.4s
 	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   $2, R6, R5
+	ADD   $2, R6, R7
+	VST1  V2.H[0], (R7)
+	FMOVQ 32(R5), F2
+	WORD  $0x4ee03442 // cmgt v2.2d, v2.2d, v0.2d
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $4, R6, R7
+	VST1  V2.H[0], (R7)
+	FMOVQ 48(R5), F2
+	WORD  $0x4ee03442 // cmgt v2.2d, v2.2d, v0.2d
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $6, R6, R5
 	VST1  V2.H[0], (R5)
-	ADD   $4, R3, R3
+	ADD   $8, R3, R3
 	CMP   R4, R3
 	BLE   loop40
 
@@ -6794,7 +7514,7 @@ done30:
 done29:
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $4, R2, R4
+	SUB   $8, R2, R4
 	CMP   R4, R3
 	BGT   done46
 	MOVD  $table_814dd7b978<>(SB), R5
@@ -6816,9 +7536,25 @@ loop47:
 	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD  $0x0e612842 // xtn v2.4h, v2.4s
 	WORD  $0x0e212842 // xtn v2.8b, v2.8h
-	ADD   $2, R6, R5
+	ADD   $2, R6, R7
+	VST1  V2.H[0], (R7)
+	FMOVQ 32(R5), F2
+	WORD  $0x4ee03c42 // cmge v2.2d, v2.2d, v0.2d
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $4, R6, R7
+	VST1  V2.H[0], (R7)
+	FMOVQ 48(R5), F2
+	WORD  $0x4ee03c42 // cmge v2.2d, v2.2d, v0.2d
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD  $0x0e612842 // xtn v2.4h, v2.4s
+	WORD  $0x0e212842 // xtn v2.8b, v2.8h
+	ADD   $6, R6, R5
 	VST1  V2.H[0], (R5)
-	ADD   $4, R3, R3
+	ADD   $8, R3, R3
 	CMP   R4, R3
 	BLE   loop47
 
@@ -8116,92 +8852,287 @@ TEXT ·CompactIndicesI32NEON(SB), NOSPLIT, $0-64
 	MOVD  $0, R1
 	MOVD  dst_len+8(FP), R2
 	MOVD  mask_base+24(FP), R3
-	MOVD  first+48(FP), R4
-	VDUP  R4, V0.S4
-	MOVD  $table_baed642339<>(SB), R4
-	FMOVQ (R4), F1
-	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
-	MOVD  mask_len+32(FP), R4
-	MOVD  $0, R5
-	SUB   $4, R4, R6
-	CMP   R6, R5
+	MOVD  $0, R4
+	MOVD  mask_len+32(FP), R5
+	SUB   $64, R5, R6
+	CMP   R6, R4
 	BGT   done1
 	VMOVI $0, V1.B16
-	MOVD  $table_1b897dddd4<>(SB), R7
+	MOVD  $table_baed642339<>(SB), R7
 	FMOVQ (R7), F2
-	MOVD  $table_42183e5adf<>(SB), R7
+	MOVD  $table_1b897dddd4<>(SB), R7
 	FMOVQ (R7), F3
-	MOVD  $table_e55f704330<>(SB), R7
+	MOVD  $table_42183e5adf<>(SB), R7
 	FMOVQ (R7), F4
+	MOVD  $table_e55f704330<>(SB), R7
+	FMOVQ (R7), F5
+	MOVD  $table_c692107ef9<>(SB), R7
+	FMOVQ (R7), F6
 
 loop2:
-	ADD   R5<<0, R3, R7
-	FMOVS 0(R7), F5
+	MOVD  $0, R7
+	ADD   R4<<0, R3, R8
+	FMOVQ 0(R8), F0
+	WORD  $0x4e213400 // cmgt v0.16b, v0.16b, v1.16b
+	WORD  $0x4e261c00 // and v0.16b, v0.16b, v6.16b
+	WORD  $0x4e20bc00 // addp v0.16b, v0.16b, v0.16b
+	WORD  $0x4e20bc00 // addp v0.16b, v0.16b, v0.16b
+	WORD  $0x4e20bc00 // addp v0.16b, v0.16b, v0.16b
+	VMOV  V0.H[0], R9
+	LSL   $0, R9, R9
+	ORR   R9, R7, R7
+	FMOVQ 16(R8), F0
+	WORD  $0x4e213400 // cmgt v0.16b, v0.16b, v1.16b
+	WORD  $0x4e261c00 // and v0.16b, v0.16b, v6.16b
+	WORD  $0x4e20bc00 // addp v0.16b, v0.16b, v0.16b
+	WORD  $0x4e20bc00 // addp v0.16b, v0.16b, v0.16b
+	WORD  $0x4e20bc00 // addp v0.16b, v0.16b, v0.16b
+	VMOV  V0.H[0], R9
+	LSL   $16, R9, R9
+	ORR   R9, R7, R7
+	FMOVQ 32(R8), F0
+	WORD  $0x4e213400 // cmgt v0.16b, v0.16b, v1.16b
+	WORD  $0x4e261c00 // and v0.16b, v0.16b, v6.16b
+	WORD  $0x4e20bc00 // addp v0.16b, v0.16b, v0.16b
+	WORD  $0x4e20bc00 // addp v0.16b, v0.16b, v0.16b
+	WORD  $0x4e20bc00 // addp v0.16b, v0.16b, v0.16b
+	VMOV  V0.H[0], R9
+	LSL   $32, R9, R9
+	ORR   R9, R7, R7
+	FMOVQ 48(R8), F0
+	WORD  $0x4e213400 // cmgt v0.16b, v0.16b, v1.16b
+	WORD  $0x4e261c00 // and v0.16b, v0.16b, v6.16b
+	WORD  $0x4e20bc00 // addp v0.16b, v0.16b, v0.16b
+	WORD  $0x4e20bc00 // addp v0.16b, v0.16b, v0.16b
+	WORD  $0x4e20bc00 // addp v0.16b, v0.16b, v0.16b
+	VMOV  V0.H[0], R8
+	LSL   $48, R8, R8
+	ORR   R8, R7, R7
+	FMOVD R7, F0
+	WORD  $0x4e205800 // cnt v0.16b, v0.16b
+	WORD  $0x4e31b800 // addv b0, v0.16b
+	VMOV  V0.S[0], R8
+	CMP   $8, R8
+	BGT   done4
+	ADD   $8, R1, R8
+	CMP   R2, R8
+	BGT   done5
+	MOVD  first+48(FP), R8
+	ADD   R4, R8, R8
+	ADD   R1<<2, R0, R9
+	FMOVD R7, F0
+	WORD  $0x4e205800 // cnt v0.16b, v0.16b
+	WORD  $0x4e31b800 // addv b0, v0.16b
+	VMOV  V0.S[0], R10
+	ADD   R10, R1, R1
+	RBIT  R7, R10
+	CLZ   R10, R10
+	ADD   R10, R8, R10
+	MOVW  R10, 0(R9)
+	SUB   $1, R7, R10
+	AND   R10, R7, R7
+	RBIT  R7, R10
+	CLZ   R10, R10
+	ADD   R10, R8, R10
+	MOVW  R10, 4(R9)
+	SUB   $1, R7, R10
+	AND   R10, R7, R7
+	RBIT  R7, R10
+	CLZ   R10, R10
+	ADD   R10, R8, R10
+	MOVW  R10, 8(R9)
+	SUB   $1, R7, R10
+	AND   R10, R7, R7
+	RBIT  R7, R10
+	CLZ   R10, R10
+	ADD   R10, R8, R10
+	MOVW  R10, 12(R9)
+	SUB   $1, R7, R10
+	AND   R10, R7, R7
+	RBIT  R7, R10
+	CLZ   R10, R10
+	ADD   R10, R8, R10
+	MOVW  R10, 16(R9)
+	SUB   $1, R7, R10
+	AND   R10, R7, R7
+	RBIT  R7, R10
+	CLZ   R10, R10
+	ADD   R10, R8, R10
+	MOVW  R10, 20(R9)
+	SUB   $1, R7, R10
+	AND   R10, R7, R7
+	RBIT  R7, R10
+	CLZ   R10, R10
+	ADD   R10, R8, R10
+	MOVW  R10, 24(R9)
+	SUB   $1, R7, R10
+	AND   R10, R7, R7
+	RBIT  R7, R7
+	CLZ   R7, R7
+	ADD   R7, R8, R7
+	MOVW  R7, 28(R9)
+	JMP   done3
+
+done5:
+
+done4:
+	MOVD  first+48(FP), R7
+	ADD   R4, R7, R7
+	VDUP  R7, V0.S4
+	WORD  $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	ADD   $64, R4, R7
+	MOVD  R4, R8
+	CMP   R7, R8
+	BGE   done6
+
+loop7:
+	ADD   R8<<0, R3, R9
+	FMOVS 0(R9), F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R9
+	MOVD  $table_4b691e2be4<>(SB), R10
+	LSL   $1, R9, R9
+	ADD   R9<<3, R10, R9
+	FMOVQ 0(R9), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R9
+	ADD   $4, R1, R10
+	CMP   R2, R10
+	BGT   done9
+	ADD   R1<<2, R0, R10
+	FMOVQ F8, 0(R10)
+	JMP   done8
+
+done9:
+	ADD   R1<<2, R0, R10
+	TST   $4, R9
+	BEQ   done10
+	FMOVQ F8, 0(R10)
+
+done10:
+	TST   $2, R9
+	BEQ   done11
+	FMOVD F8, 0(R10)
+	WORD  $0x6e014108 // ext v8.16b, v8.16b, v1.16b, #8
+	ADD   $8, R10, R10
+
+done11:
+	TST   $1, R9
+	BEQ   done12
+	FMOVS F8, 0(R10)
+
+done12:
+
+done8:
+	ADD   R9, R1, R1
+	WORD  $0x4ea58400 // add v0.4s, v0.4s, v5.4s
+	ADD   $4, R8, R8
+	CMP   R7, R8
+	BLT   loop7
+
+done6:
+
+done3:
+	ADD   $64, R4, R4
+	CMP   R6, R4
+	BLE   loop2
+
+done1:
+	MOVD  first+48(FP), R6
+	ADD   R4, R6, R6
+	VDUP  R6, V0.S4
+	MOVD  $table_baed642339<>(SB), R6
+	FMOVQ (R6), F1
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	SUB   R4, R5, R5
+	MOVD  $0, R6
+	SUB   $4, R5, R7
+	CMP   R7, R6
+	BGT   done13
+	VMOVI $0, V1.B16
+	MOVD  $table_1b897dddd4<>(SB), R8
+	FMOVQ (R8), F2
+	MOVD  $table_42183e5adf<>(SB), R8
+	FMOVQ (R8), F3
+	MOVD  $table_e55f704330<>(SB), R8
+	FMOVQ (R8), F4
+
+loop14:
+	ADD   R6, R4, R8
+	ADD   R8<<0, R3, R8
+	FMOVS 0(R8), F5
 	WORD  $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD  $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD  $0x4ea134a5 // cmgt v5.4s, v5.4s, v1.4s
 	WORD  $0x4e231ca6 // and v6.16b, v5.16b, v3.16b
 	WORD  $0x4eb1b8c6 // addv s6, v6.4s
-	VMOV  V6.S[0], R7
-	MOVD  $table_4b691e2be4<>(SB), R8
-	LSL   $1, R7, R7
-	ADD   R7<<3, R8, R7
-	FMOVQ 0(R7), F6
+	VMOV  V6.S[0], R8
+	MOVD  $table_4b691e2be4<>(SB), R9
+	LSL   $1, R8, R8
+	ADD   R8<<3, R9, R8
+	FMOVQ 0(R8), F6
 	WORD  $0x4e060006 // tbl v6.16b, {v0.16b}, v6.16b
 	WORD  $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
 	WORD  $0x4eb1b8a5 // addv s5, v5.4s
-	VMOV  V5.S[0], R7
-	ADD   $4, R1, R8
-	CMP   R2, R8
-	BGT   done4
-	ADD   R1<<2, R0, R8
-	FMOVQ F6, 0(R8)
-	JMP   done3
+	VMOV  V5.S[0], R8
+	ADD   $4, R1, R9
+	CMP   R2, R9
+	BGT   done16
+	ADD   R1<<2, R0, R9
+	FMOVQ F6, 0(R9)
+	JMP   done15
 
-done4:
-	ADD   R1<<2, R0, R8
-	TST   $4, R7
-	BEQ   done5
-	FMOVQ F6, 0(R8)
+done16:
+	ADD   R1<<2, R0, R9
+	TST   $4, R8
+	BEQ   done17
+	FMOVQ F6, 0(R9)
 
-done5:
-	TST   $2, R7
-	BEQ   done6
-	FMOVD F6, 0(R8)
+done17:
+	TST   $2, R8
+	BEQ   done18
+	FMOVD F6, 0(R9)
 	WORD  $0x6e0140c6 // ext v6.16b, v6.16b, v1.16b, #8
-	ADD   $8, R8, R8
+	ADD   $8, R9, R9
 
-done6:
-	TST   $1, R7
-	BEQ   done7
-	FMOVS F6, 0(R8)
+done18:
+	TST   $1, R8
+	BEQ   done19
+	FMOVS F6, 0(R9)
 
-done7:
+done19:
 
-done3:
-	ADD   R7, R1, R1
+done15:
+	ADD   R8, R1, R1
 	WORD  $0x4ea48400 // add v0.4s, v0.4s, v4.4s
-	ADD   $4, R5, R5
-	CMP   R6, R5
-	BLE   loop2
+	ADD   $4, R6, R6
+	CMP   R7, R6
+	BLE   loop14
 
-done1:
-	CMP   R4, R5
-	BGE   done8
-	SUB   R5, R4, R4
+done13:
+	CMP   R5, R6
+	BGE   done20
+	SUB   R6, R5, R5
+	ADD   R6, R4, R4
 	VMOVI $0, V1.B16
-	ADD   R5<<0, R3, R3
-	TST   $1, R4
-	BEQ   done9
-	AND   $-2, R4, R5
-	ADD   R5<<0, R3, R5
-	MOVBU 0(R5), R5
-	FMOVS R5, F1
+	ADD   R4<<0, R3, R3
+	TST   $1, R5
+	BEQ   done21
+	AND   $-2, R5, R4
+	ADD   R4<<0, R3, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F1
 
-done9:
-	TST   $2, R4
-	BEQ   done10
-	AND   $-4, R4, R4
+done21:
+	TST   $2, R5
+	BEQ   done22
+	AND   $-4, R5, R4
 	ADD   R4<<0, R3, R3
 	MOVHU 0(R3), R3
 	FMOVS R3, F2
@@ -8209,7 +9140,7 @@ done9:
 	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
-done10:
+done22:
 	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
 	VMOVI $0, V2.B16
@@ -8231,36 +9162,36 @@ done10:
 	VMOV  V1.S[0], R3
 	ADD   $4, R1, R4
 	CMP   R2, R4
-	BGT   done12
+	BGT   done24
 	ADD   R1<<2, R0, R0
 	FMOVQ F0, 0(R0)
-	JMP   done11
+	JMP   done23
 
-done12:
+done24:
 	ADD   R1<<2, R0, R0
 	TST   $4, R3
-	BEQ   done13
+	BEQ   done25
 	FMOVQ F0, 0(R0)
 
-done13:
+done25:
 	TST   $2, R3
-	BEQ   done14
+	BEQ   done26
 	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
 	ADD   $8, R0, R0
 
-done14:
+done26:
 	TST   $1, R3
-	BEQ   done15
+	BEQ   done27
 	FMOVS F0, 0(R0)
 
-done15:
+done27:
 
-done11:
+done23:
 	ADD   R3, R1, R1
 
-done8:
+done20:
 	MOVD  R1, count+56(FP)
 	RET
 
@@ -8270,84 +9201,274 @@ TEXT ·CompactIndicesI64NEON(SB), NOSPLIT, $0-64
 	MOVD  $0, R1
 	MOVD  dst_len+8(FP), R2
 	MOVD  mask_base+24(FP), R3
-	MOVD  first+48(FP), R4
-	VDUP  R4, V0.D2
-	MOVD  $table_9d34149fbd<>(SB), R4
-	FMOVQ (R4), F1
-	WORD  $0x4ee18400 // add v0.2d, v0.2d, v1.2d
-	MOVD  mask_len+32(FP), R4
-	MOVD  $0, R5
-	SUB   $2, R4, R6
-	CMP   R6, R5
+	MOVD  $0, R4
+	MOVD  mask_len+32(FP), R5
+	SUB   $64, R5, R6
+	CMP   R6, R4
 	BGT   done1
 	VMOVI $0, V1.B16
-	MOVD  $table_814dd7b978<>(SB), R7
+	MOVD  $table_9d34149fbd<>(SB), R7
 	FMOVQ (R7), F2
-	MOVD  $table_0c730b6990<>(SB), R7
+	MOVD  $table_814dd7b978<>(SB), R7
 	FMOVQ (R7), F3
-	MOVD  $table_fa7c63f601<>(SB), R7
+	MOVD  $table_0c730b6990<>(SB), R7
 	FMOVQ (R7), F4
+	MOVD  $table_fa7c63f601<>(SB), R7
+	FMOVQ (R7), F5
+	MOVD  $table_c692107ef9<>(SB), R7
+	FMOVQ (R7), F6
 
 loop2:
-	ADD   R5<<0, R3, R7
-	MOVHU 0(R7), R7
-	FMOVS R7, F5
+	MOVD  $0, R7
+	ADD   R4<<0, R3, R8
+	FMOVQ 0(R8), F0
+	WORD  $0x4e213400 // cmgt v0.16b, v0.16b, v1.16b
+	WORD  $0x4e261c00 // and v0.16b, v0.16b, v6.16b
+	WORD  $0x4e20bc00 // addp v0.16b, v0.16b, v0.16b
+	WORD  $0x4e20bc00 // addp v0.16b, v0.16b, v0.16b
+	WORD  $0x4e20bc00 // addp v0.16b, v0.16b, v0.16b
+	VMOV  V0.H[0], R9
+	LSL   $0, R9, R9
+	ORR   R9, R7, R7
+	FMOVQ 16(R8), F0
+	WORD  $0x4e213400 // cmgt v0.16b, v0.16b, v1.16b
+	WORD  $0x4e261c00 // and v0.16b, v0.16b, v6.16b
+	WORD  $0x4e20bc00 // addp v0.16b, v0.16b, v0.16b
+	WORD  $0x4e20bc00 // addp v0.16b, v0.16b, v0.16b
+	WORD  $0x4e20bc00 // addp v0.16b, v0.16b, v0.16b
+	VMOV  V0.H[0], R9
+	LSL   $16, R9, R9
+	ORR   R9, R7, R7
+	FMOVQ 32(R8), F0
+	WORD  $0x4e213400 // cmgt v0.16b, v0.16b, v1.16b
+	WORD  $0x4e261c00 // and v0.16b, v0.16b, v6.16b
+	WORD  $0x4e20bc00 // addp v0.16b, v0.16b, v0.16b
+	WORD  $0x4e20bc00 // addp v0.16b, v0.16b, v0.16b
+	WORD  $0x4e20bc00 // addp v0.16b, v0.16b, v0.16b
+	VMOV  V0.H[0], R9
+	LSL   $32, R9, R9
+	ORR   R9, R7, R7
+	FMOVQ 48(R8), F0
+	WORD  $0x4e213400 // cmgt v0.16b, v0.16b, v1.16b
+	WORD  $0x4e261c00 // and v0.16b, v0.16b, v6.16b
+	WORD  $0x4e20bc00 // addp v0.16b, v0.16b, v0.16b
+	WORD  $0x4e20bc00 // addp v0.16b, v0.16b, v0.16b
+	WORD  $0x4e20bc00 // addp v0.16b, v0.16b, v0.16b
+	VMOV  V0.H[0], R8
+	LSL   $48, R8, R8
+	ORR   R8, R7, R7
+	FMOVD R7, F0
+	WORD  $0x4e205800 // cnt v0.16b, v0.16b
+	WORD  $0x4e31b800 // addv b0, v0.16b
+	VMOV  V0.S[0], R8
+	CMP   $8, R8
+	BGT   done4
+	ADD   $8, R1, R8
+	CMP   R2, R8
+	BGT   done5
+	MOVD  first+48(FP), R8
+	ADD   R4, R8, R8
+	ADD   R1<<3, R0, R9
+	FMOVD R7, F0
+	WORD  $0x4e205800 // cnt v0.16b, v0.16b
+	WORD  $0x4e31b800 // addv b0, v0.16b
+	VMOV  V0.S[0], R10
+	ADD   R10, R1, R1
+	RBIT  R7, R10
+	CLZ   R10, R10
+	ADD   R10, R8, R10
+	MOVD  R10, 0(R9)
+	SUB   $1, R7, R10
+	AND   R10, R7, R7
+	RBIT  R7, R10
+	CLZ   R10, R10
+	ADD   R10, R8, R10
+	MOVD  R10, 8(R9)
+	SUB   $1, R7, R10
+	AND   R10, R7, R7
+	RBIT  R7, R10
+	CLZ   R10, R10
+	ADD   R10, R8, R10
+	MOVD  R10, 16(R9)
+	SUB   $1, R7, R10
+	AND   R10, R7, R7
+	RBIT  R7, R10
+	CLZ   R10, R10
+	ADD   R10, R8, R10
+	MOVD  R10, 24(R9)
+	SUB   $1, R7, R10
+	AND   R10, R7, R7
+	RBIT  R7, R10
+	CLZ   R10, R10
+	ADD   R10, R8, R10
+	MOVD  R10, 32(R9)
+	SUB   $1, R7, R10
+	AND   R10, R7, R7
+	RBIT  R7, R10
+	CLZ   R10, R10
+	ADD   R10, R8, R10
+	MOVD  R10, 40(R9)
+	SUB   $1, R7, R10
+	AND   R10, R7, R7
+	RBIT  R7, R10
+	CLZ   R10, R10
+	ADD   R10, R8, R10
+	MOVD  R10, 48(R9)
+	SUB   $1, R7, R10
+	AND   R10, R7, R7
+	RBIT  R7, R7
+	CLZ   R7, R7
+	ADD   R7, R8, R7
+	MOVD  R7, 56(R9)
+	JMP   done3
+
+done5:
+
+done4:
+	MOVD  first+48(FP), R7
+	ADD   R4, R7, R7
+	VDUP  R7, V0.D2
+	WORD  $0x4ee28400 // add v0.2d, v0.2d, v2.2d
+	ADD   $64, R4, R7
+	MOVD  R4, R8
+	CMP   R7, R8
+	BGE   done6
+
+loop7:
+	ADD   R8<<0, R3, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R9
+	MOVD  $table_b3f79326e3<>(SB), R10
+	LSL   $1, R9, R9
+	ADD   R9<<3, R10, R9
+	FMOVQ 0(R9), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R9
+	ADD   $2, R1, R10
+	CMP   R2, R10
+	BGT   done9
+	ADD   R1<<3, R0, R10
+	FMOVQ F8, 0(R10)
+	JMP   done8
+
+done9:
+	ADD   R1<<3, R0, R10
+	TST   $2, R9
+	BEQ   done10
+	FMOVQ F8, 0(R10)
+
+done10:
+	TST   $1, R9
+	BEQ   done11
+	FMOVD F8, 0(R10)
+
+done11:
+
+done8:
+	ADD   R9, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   $2, R8, R8
+	CMP   R7, R8
+	BLT   loop7
+
+done6:
+
+done3:
+	ADD   $64, R4, R4
+	CMP   R6, R4
+	BLE   loop2
+
+done1:
+	MOVD  first+48(FP), R6
+	ADD   R4, R6, R6
+	VDUP  R6, V0.D2
+	MOVD  $table_9d34149fbd<>(SB), R6
+	FMOVQ (R6), F1
+	WORD  $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	SUB   R4, R5, R5
+	MOVD  $0, R6
+	SUB   $2, R5, R7
+	CMP   R7, R6
+	BGT   done12
+	VMOVI $0, V1.B16
+	MOVD  $table_814dd7b978<>(SB), R8
+	FMOVQ (R8), F2
+	MOVD  $table_0c730b6990<>(SB), R8
+	FMOVQ (R8), F3
+	MOVD  $table_fa7c63f601<>(SB), R8
+	FMOVQ (R8), F4
+
+loop13:
+	ADD   R6, R4, R8
+	ADD   R8<<0, R3, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F5
 	WORD  $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD  $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD  $0x2f20a4a5 // uxtl v5.2d, v5.2s
 	WORD  $0x4ee134a5 // cmgt v5.2d, v5.2d, v1.2d
 	WORD  $0x4e231ca6 // and v6.16b, v5.16b, v3.16b
 	WORD  $0x4eb1b8c6 // addv s6, v6.4s
-	VMOV  V6.S[0], R7
-	MOVD  $table_b3f79326e3<>(SB), R8
-	LSL   $1, R7, R7
-	ADD   R7<<3, R8, R7
-	FMOVQ 0(R7), F6
+	VMOV  V6.S[0], R8
+	MOVD  $table_b3f79326e3<>(SB), R9
+	LSL   $1, R8, R8
+	ADD   R8<<3, R9, R8
+	FMOVQ 0(R8), F6
 	WORD  $0x4e060006 // tbl v6.16b, {v0.16b}, v6.16b
 	WORD  $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
 	WORD  $0x4eb1b8a5 // addv s5, v5.4s
-	VMOV  V5.S[0], R7
-	ADD   $2, R1, R8
-	CMP   R2, R8
-	BGT   done4
-	ADD   R1<<3, R0, R8
-	FMOVQ F6, 0(R8)
-	JMP   done3
+	VMOV  V5.S[0], R8
+	ADD   $2, R1, R9
+	CMP   R2, R9
+	BGT   done15
+	ADD   R1<<3, R0, R9
+	FMOVQ F6, 0(R9)
+	JMP   done14
 
-done4:
-	ADD   R1<<3, R0, R8
-	TST   $2, R7
-	BEQ   done5
-	FMOVQ F6, 0(R8)
+done15:
+	ADD   R1<<3, R0, R9
+	TST   $2, R8
+	BEQ   done16
+	FMOVQ F6, 0(R9)
 
-done5:
-	TST   $1, R7
-	BEQ   done6
-	FMOVD F6, 0(R8)
+done16:
+	TST   $1, R8
+	BEQ   done17
+	FMOVD F6, 0(R9)
 
-done6:
+done17:
 
-done3:
-	ADD   R7, R1, R1
+done14:
+	ADD   R8, R1, R1
 	WORD  $0x4ee48400 // add v0.2d, v0.2d, v4.2d
-	ADD   $2, R5, R5
-	CMP   R6, R5
-	BLE   loop2
+	ADD   $2, R6, R6
+	CMP   R7, R6
+	BLE   loop13
 
-done1:
-	CMP   R4, R5
-	BGE   done7
-	SUB   R5, R4, R4
+done12:
+	CMP   R5, R6
+	BGE   done18
+	SUB   R6, R5, R5
+	ADD   R6, R4, R4
 	VMOVI $0, V1.B16
-	ADD   R5<<0, R3, R3
-	TST   $1, R4
-	BEQ   done8
-	AND   $-2, R4, R4
+	ADD   R4<<0, R3, R3
+	TST   $1, R5
+	BEQ   done19
+	AND   $-2, R5, R4
 	ADD   R4<<0, R3, R3
 	MOVBU 0(R3), R3
 	FMOVS R3, F1
 
-done8:
+done19:
 	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD  $0x2f20a421 // uxtl v1.2d, v1.2s
@@ -8370,28 +9491,28 @@ done8:
 	VMOV  V1.S[0], R3
 	ADD   $2, R1, R4
 	CMP   R2, R4
-	BGT   done10
+	BGT   done21
 	ADD   R1<<3, R0, R0
 	FMOVQ F0, 0(R0)
-	JMP   done9
+	JMP   done20
 
-done10:
+done21:
 	ADD   R1<<3, R0, R0
 	TST   $2, R3
-	BEQ   done11
+	BEQ   done22
 	FMOVQ F0, 0(R0)
 
-done11:
+done22:
 	TST   $1, R3
-	BEQ   done12
+	BEQ   done23
 	FMOVD F0, 0(R0)
 
-done12:
+done23:
 
-done9:
+done20:
 	ADD   R3, R1, R1
 
-done7:
+done18:
 	MOVD  R1, count+56(FP)
 	RET
 
@@ -8462,6 +9583,10 @@ GLOBL table_b3f79326e3<>(SB), RODATA|NOPTR, $64
 DATA table_baed642339<>+0(SB)/8, $0x0000000100000000
 DATA table_baed642339<>+8(SB)/8, $0x0000000300000002
 GLOBL table_baed642339<>(SB), RODATA|NOPTR, $16
+
+DATA table_c692107ef9<>+0(SB)/8, $0x8040201008040201
+DATA table_c692107ef9<>+8(SB)/8, $0x8040201008040201
+GLOBL table_c692107ef9<>(SB), RODATA|NOPTR, $16
 
 DATA table_e55f704330<>+0(SB)/8, $0x0000000400000004
 DATA table_e55f704330<>+8(SB)/8, $0x0000000400000004

@@ -46,20 +46,33 @@ func clip(f *simd.Func) {
 }
 
 func clipEach(f *simd.Func) {
-	clipRun(f, f.Len("dst"), f.Slice("dst"), f.Slice("x"), f.Slice("lo"), f.Slice("hi"))
+	clipRuns(f, f.Len("dst"), f.Slice("lo"), f.Slice("hi"), []simd.Ptr{f.Slice("dst")}, []simd.Ptr{f.Slice("x")})
 }
 
 func clipColumns(f *simd.Func) {
 	dst, x, left, cols := f.Slice("dst").Var(), f.Slice("x").Var(), f.Len("x").Var(), f.Len("lo")
 	lo, hi := f.Slice("lo"), f.Slice("hi")
 	f.If(cols.Eq(f.Const(heldBounds)), func() { clipHeld(f, dst, x, left) })
+	f.If(cols.Ge(f.Const(sharedBoundsBytes/x.Elem.Size())), func() {
+		both := cols.Times(2)
+		f.While(left.Ge(both), func() {
+			clipRuns(f, cols, lo, hi, []simd.Ptr{dst, dst.At(cols).Var()}, []simd.Ptr{x, x.At(cols).Var()})
+			dst.Advance(both)
+			x.Advance(both)
+			left.Set(left.Sub(both))
+		})
+	})
 	f.While(left.Gt(f.Const(0)), func() {
-		clipRun(f, cols.Min(left), dst, x, lo, hi)
+		clipRuns(f, cols.Min(left), lo, hi, []simd.Ptr{dst}, []simd.Ptr{x})
 		dst.Advance(cols)
 		x.Advance(cols)
 		left.Set(left.Sub(cols))
 	})
 }
+
+// sharedBoundsBytes is the length from which two rows share each load of their bounds,
+// which no longer stay in the first-level cache.
+const sharedBoundsBytes = 8 << 10
 
 // heldBounds is the width of the rows whose bounds stay in registers.
 const heldBounds = 16
@@ -87,13 +100,17 @@ func clipHeld(f *simd.Func, dst, x simd.Ptr, left simd.Int) {
 	})
 }
 
-func clipRun(f *simd.Func, n simd.Int, dst, x, lo, hi simd.Ptr) {
-	f.Each(n, x.Elem, 4, func(s simd.Span) {
+// clipRuns clips n elements of each x with the same bounds.
+func clipRuns(f *simd.Func, n simd.Int, lo, hi simd.Ptr, dsts, xs []simd.Ptr) {
+	f.Each(n, lo.Elem, 4, func(s simd.Span) {
 		lo, hi := s.Load(lo), s.Load(hi)
-		y := clipped(s.Load(x), lo, hi)
-		if y.Type.IsFloat() {
-			y = lo.Compare(simd.Unordered, hi).Select(vmath.NaN(f, y.Type), y)
+		ys := several(len(xs), func(i int) simd.Vec { return clipped(s.Load(xs[i]), lo, hi) })
+		if lo.Type.IsFloat() {
+			unordered := lo.Compare(simd.Unordered, hi)
+			ys = several(len(ys), func(i int) simd.Vec { return unordered.Select(vmath.NaN(f, lo.Type), ys[i]) })
 		}
-		s.Store(dst, y)
+		for i, y := range ys {
+			s.Store(dsts[i], y)
+		}
 	})
 }

@@ -64,7 +64,9 @@ func compare(bKind operandKind) func(*simd.Func) {
 	return func(f *simd.Func) {
 		dst, a, b := f.Slice("dst"), f.Slice("a"), bKind(f, "b")
 		f.Switch(f.Arg("r"), 0, len(relations)-1, func(r int) {
-			f.Each(f.Len("dst"), a.Elem, 2, func(s simd.Span) { s.StoreBools(dst, s.Load(a).Compare(relations[r], b(s))) })
+			f.EachGroup(f.Len("dst"), a.Elem, 4, func(spans []simd.Span) {
+				simd.StoreBools(dst, spans, func(s simd.Span) simd.Mask { return s.Load(a).Compare(relations[r], b(s)) })
+			})
 		})
 	}
 }
@@ -76,44 +78,4 @@ func count(f *simd.Func) {
 		total.Set(total.Add(simd.Tree(bytes, simd.Vec.Add).SumBytes()))
 	})
 	f.Return(total.Reduce(simd.Vec.Add).Lane(0))
-}
-
-// appender writes the chosen lanes of vectors one after another into a slice.
-type appender struct {
-	f     *simd.Func
-	dst   simd.Ptr
-	count simd.Int
-	room  simd.Int
-}
-
-func newAppender(f *simd.Func, slice string) appender {
-	return appender{f, f.Slice(slice), f.Const(0).Var(), f.Len(slice)}
-}
-
-// add stores a whole vector while there is room for one, since later lanes
-// overwrite the excess. So elements beyond the final count are undefined.
-func (a appender) add(v simd.Vec, chosen simd.Mask) {
-	packed, n := chosen.Compress(v), chosen.Count()
-	a.f.IfElse(a.count.Plus(v.Lanes()).Le(a.room),
-		func() { a.f.Whole(v.Type, a.count).Store(a.dst, packed) },
-		func() { a.f.Partial(v.Type, a.count, n).Store(a.dst, packed) })
-	a.count.Set(a.count.Add(n))
-}
-
-func compact(f *simd.Func) {
-	out, x, mask := newAppender(f, "dst"), f.Slice("x"), f.Slice("mask")
-	lane := max(x.Elem, simd.U32) // narrower lanes have no compress instruction
-	f.Each(f.Len("mask"), lane, 1, func(s simd.Span) { out.add(s.LoadAs(x, lane), s.LoadBools(mask)) })
-	f.Return(out.count)
-}
-
-func compactIndices(f *simd.Func) {
-	out, mask := newAppender(f, "dst"), f.Slice("mask")
-	t := out.dst.Elem
-	indices := f.Arg("first").Splat(t).Add(f.Iota(t)).Var()
-	f.Each(f.Len("mask"), t, 1, func(s simd.Span) {
-		out.add(indices, s.LoadBools(mask))
-		indices.Set(indices.Add(f.Splat(t, float64(s.Lanes()))))
-	})
-	f.Return(out.count)
 }

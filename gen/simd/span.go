@@ -201,6 +201,24 @@ func (s Span) LoadBools(p Ptr) Mask {
 // StoreBools writes a mask as bools.
 func (s Span) StoreBools(p Ptr, m Mask) { s.Store(p, m.Keep(s.f.Splat(m.width, 1))) }
 
+// StoreBools is [Span.StoreBools] for consecutive spans. Where it can, it narrows their masks together.
+func StoreBools(p Ptr, spans []Span, mask func(Span) Mask) {
+	first := spans[0]
+	packer, ok := first.f.target.(MaskPacker)
+	if !ok || len(spans) != 4 || first.lane.Size() != 4 {
+		for _, s := range spans {
+			s.StoreBools(p, mask(s))
+		}
+		return
+	}
+	var masks [4]Reg
+	for i, s := range spans {
+		masks[i] = mask(s).reg
+	}
+	bytes := first.f.vector(p.Elem, packer.PackMasks(masks))
+	first.In(p).Store(bytes.And(bytes.Const(1)))
+}
+
 // LoadColumns takes the span's positions as rows of cols elements, and returns
 // one vector per column.
 func (s Span) LoadColumns(p Ptr, cols int) []Vec {

@@ -185,6 +185,11 @@ type MaskedLoader interface {
 	MaskedLoad(t Type, a Addr, mask Reg) Reg
 }
 
+// MaskPacker is a target that narrows four masks of 32-bit lanes to one of bytes faster than each by itself.
+type MaskPacker interface {
+	PackMasks(masks [4]Reg) Reg
+}
+
 // Streamer is a target with stores that bypass the caches. They need an
 // aligned address.
 type Streamer interface {

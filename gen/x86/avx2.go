@@ -89,6 +89,12 @@ func (t avx2) MaskNot(mask simd.Reg) simd.Reg {
 
 func (t avx2) MaskVector(_ simd.Type, mask simd.Reg) simd.Reg { return t.vector(t.VMOVAPS, t.r(mask)) }
 
+func (t avx2) PackMasks(m [4]simd.Reg) simd.Reg {
+	low, high := t.vector(t.VPACKSSDW, t.r(m[1]), t.r(m[0])), t.vector(t.VPACKSSDW, t.r(m[3]), t.r(m[2]))
+	packed := t.vector(t.VPACKSSWB, t.r(high), t.r(low)) // each block by itself
+	return t.Shuffle(packed, packed, []int{0, 4, 1, 5, 2, 6, 3, 7})
+}
+
 func (t avx2) MaskAny(lane simd.Type, mask simd.Reg) simd.Reg {
 	signs := bySize(lane, two(t.VPMOVMSKB), two(t.VPMOVMSKB), two(t.VMOVMSKPS), two(t.VMOVMSKPD))
 	return t.define(regalloc.Scalar, 4, signs, t.r(mask))

@@ -13,20 +13,24 @@ func clip[T elem.Number](c *trial.Case, kernel func(dispatch.Level, []T, []T, T,
 }
 
 func clipEach[T elem.Number](c *trial.Case, kernel func(dispatch.Level, []T, []T, []T, []T)) {
-	clipToSlices(c, kernel, c.Len())
+	clipToSlices(c, kernel, c.Len(), c.Len())
 }
 
 func clipColumns[T elem.Number](c *trial.Case, kernel func(dispatch.Level, []T, []T, []T, []T)) {
-	const heldInRegisters = 16
-	cols := c.Int(256, 1, 130)
-	if cols > 100 {
+	const heldInRegisters, sharedByRows = 16, 2048
+	n, cols := c.Len(), c.Int(256, 1, 140)
+	switch {
+	case cols > 130:
+		cols = sharedByRows + c.Len()%70
+		n += c.Int(0, 1, 4) * cols
+	case cols > 100:
 		cols = heldInRegisters
 	}
-	clipToSlices(c, kernel, cols)
+	clipToSlices(c, kernel, n, cols)
 }
 
-func clipToSlices[T elem.Number](c *trial.Case, kernel func(dispatch.Level, []T, []T, []T, []T), bounds int) {
-	x, lo, hi := trial.In[T](c, c.Len()), trial.In[T](c, bounds), trial.In[T](c, bounds)
+func clipToSlices[T elem.Number](c *trial.Case, kernel func(dispatch.Level, []T, []T, []T, []T), n, bounds int) {
+	x, lo, hi := trial.In[T](c, n), trial.In[T](c, bounds), trial.In[T](c, bounds)
 	dst := trial.OutOrInPlace(c, x)
 	c.Run(func() { kernel(c.Level, dst, x, lo, hi) })
 }

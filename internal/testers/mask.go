@@ -53,7 +53,8 @@ func compactIndices[I elem.Index](c *trial.Case, kernel func(dispatch.Level, []I
 }
 
 func compactByMask[T elem.Element](c *trial.Case, kernel func([]T, []bool) int) {
-	mask, n := trial.In[bool](c, c.Len()), 0
+	rarity, n := max(1, c.Int(1, -12, 12)), 0
+	mask := trial.InFunc(c, c.Len(), func(int) bool { return trial.Value[bool](c) && c.Rand.IntN(rarity) == 0 })
 	dst := trial.Scratch[T](c, generic.Count(mask)+max(0, c.Int(0, -20, 20)))
 	c.Run(func() { n = kernel(dst, mask) })
 	trial.Result(c, dst[:n]...)
