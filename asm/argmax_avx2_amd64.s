@@ -1242,7 +1242,7 @@ done2:
 	RET
 
 done1:
-	CMPQ         CX, $+96
+	CMPQ         CX, $+144
 	JGT          done57
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
@@ -1264,11 +1264,11 @@ done1:
 	CMPQ         BX, $+0
 	JLE          done58
 	VBROADCASTSS const_40000000<>+0(SB), Y0
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
-	VMOVUPS      table_5f2249a743<>+0(SB), Y2
-	VMOVUPS      table_657fecc860<>+0(SB), Y3
-	VBROADCASTSS const_ff800000<>+0(SB), Y4
-	VMOVUPS      table_0442c7c4bc<>+0(SB), Y5
+	VBROADCASTSS const_00000008<>+0(SB), Y1
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
+	VMOVUPS      table_25a04898b3<>+0(SB), Y3
+	VMOVUPS      table_5f2249a743<>+0(SB), Y4
+	VBROADCASTSS const_ff800000<>+0(SB), Y5
 
 loop59:
 	MOVQ    $+4096, DI
@@ -1292,6 +1292,10 @@ loop61:
 
 done60:
 	MOVQ         BX, 256(AX)
+	MOVQ         $+0, BX
+	VMOVQ        BX, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD     Y2, Y6, Y6
 	LEAQ         7(SI), BX
 	SHRQ         $0x03, BX
 	MOVQ         $+7, DI
@@ -1303,9 +1307,9 @@ done60:
 	JGT          done65
 	CMPQ         DI, $+1
 	JGT          done67
-	VMOVQ        SI, X6
-	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y1, Y6, Y6
+	VMOVQ        SI, X7
+	VPBROADCASTD X7, Y7
+	VPCMPGTD     Y2, Y7, Y7
 	MOVQ         DX, BX
 	MOVQ         $+0, DI
 	CMPQ         DI, R8
@@ -1314,9 +1318,13 @@ done60:
 loop69:
 	MOVQ       DI, R9
 	SHLQ       $0x03, R9
-	VMASKMOVPS (BX), Y6, Y7
-	VBLENDVPS  Y6, Y7, Y4, Y7
-	VMOVUPS    Y7, (AX)(R9*4)
+	VMOVAPS    Y5, Y8
+	VMASKMOVPS (BX), Y7, Y9
+	VBLENDVPS  Y7, Y9, Y8, Y9
+	VCMPPS     $0x03, Y9, Y9, Y10
+	VORPS      Y10, Y6, Y6
+	VMAXPS     Y9, Y8, Y8
+	VMOVUPS    Y8, (AX)(R9*4)
 	LEAQ       (BX)(SI*4), BX
 	LEAQ       1(DI), DI
 	CMPQ       DI, R8
@@ -1335,9 +1343,14 @@ done67:
 loop71:
 	MOVQ    R9, R10
 	SHLQ    $0x03, R10
-	VMOVUPS (DI), Y7
-	VMAXPS  (DI)(BX*4), Y7, Y6
-	VMOVUPS Y6, (AX)(R10*4)
+	VMOVAPS Y5, Y7
+	VMOVUPS (DI)(BX*4), Y8
+	VMOVUPS (DI), Y9
+	VCMPPS  $0x03, Y8, Y9, Y10
+	VORPS   Y10, Y6, Y6
+	VMAXPS  Y8, Y9, Y8
+	VMAXPS  Y8, Y7, Y7
+	VMOVUPS Y7, (AX)(R10*4)
 	LEAQ    (DI)(SI*4), DI
 	LEAQ    1(R9), R9
 	CMPQ    R9, R8
@@ -1359,11 +1372,18 @@ done65:
 loop75:
 	MOVQ    R9, R10
 	SHLQ    $0x03, R10
-	VMOVUPS (DI), Y7
-	VMOVUPS 32(DI), Y8
-	VMAXPS  (DI)(BX*4), Y8, Y6
-	VMAXPS  Y6, Y7, Y6
-	VMOVUPS Y6, (AX)(R10*4)
+	VMOVAPS Y5, Y7
+	VMOVUPS (DI)(BX*4), Y8
+	VMOVUPS (DI), Y9
+	VMOVUPS 32(DI), Y10
+	VCMPPS  $0x03, Y10, Y9, Y11
+	VORPS   Y11, Y6, Y6
+	VCMPPS  $0x03, Y8, Y8, Y11
+	VORPS   Y11, Y6, Y6
+	VMAXPS  Y8, Y10, Y8
+	VMAXPS  Y8, Y9, Y8
+	VMAXPS  Y8, Y7, Y7
+	VMOVUPS Y7, (AX)(R10*4)
 	LEAQ    (DI)(SI*4), DI
 	LEAQ    1(R9), R9
 	CMPQ    R9, R8
@@ -1382,12 +1402,22 @@ done73:
 loop77:
 	MOVQ    R9, R10
 	SHLQ    $0x03, R10
-	VMOVUPS (DI), Y6
-	VMOVUPS 32(DI), Y8
-	VMAXPS  64(DI), Y8, Y8
-	VMAXPS  Y8, Y6, Y6
-	VMAXPS  (DI)(BX*4), Y6, Y6
-	VMOVUPS Y6, (AX)(R10*4)
+	VMOVAPS Y5, Y7
+	VMOVUPS (DI)(BX*4), Y8
+	VMOVUPS (DI), Y9
+	VMOVUPS 32(DI), Y10
+	VMOVUPS 64(DI), Y11
+	VCMPPS  $0x03, Y10, Y9, Y12
+	VORPS   Y12, Y6, Y6
+	VCMPPS  $0x03, Y11, Y11, Y12
+	VORPS   Y12, Y6, Y6
+	VMAXPS  Y11, Y10, Y10
+	VMAXPS  Y10, Y9, Y9
+	VMAXPS  Y9, Y7, Y7
+	VCMPPS  $0x03, Y8, Y8, Y9
+	VORPS   Y9, Y6, Y6
+	VMAXPS  Y8, Y7, Y7
+	VMOVUPS Y7, (AX)(R10*4)
 	LEAQ    (DI)(SI*4), DI
 	LEAQ    1(R9), R9
 	CMPQ    R9, R8
@@ -1412,14 +1442,24 @@ done63:
 loop83:
 	MOVQ    R9, R10
 	SHLQ    $0x03, R10
-	VMOVUPS (DI), Y6
-	VMOVUPS 32(DI), Y8
-	VMOVUPS 96(DI), Y10
-	VMAXPS  64(DI), Y8, Y8
-	VMAXPS  Y8, Y6, Y6
-	VMAXPS  (DI)(BX*4), Y10, Y7
-	VMAXPS  Y7, Y6, Y6
-	VMOVUPS Y6, (AX)(R10*4)
+	VMOVAPS Y5, Y7
+	VMOVUPS (DI)(BX*4), Y8
+	VMOVUPS (DI), Y9
+	VMOVUPS 32(DI), Y10
+	VMOVUPS 64(DI), Y11
+	VMOVUPS 96(DI), Y12
+	VCMPPS  $0x03, Y10, Y9, Y13
+	VORPS   Y13, Y6, Y6
+	VCMPPS  $0x03, Y11, Y11, Y13
+	VORPS   Y13, Y6, Y6
+	VMAXPS  Y11, Y10, Y10
+	VMAXPS  Y10, Y9, Y9
+	VMAXPS  Y9, Y7, Y7
+	VCMPPS  $0x03, Y8, Y12, Y9
+	VORPS   Y9, Y6, Y6
+	VMAXPS  Y8, Y12, Y8
+	VMAXPS  Y8, Y7, Y7
+	VMOVUPS Y7, (AX)(R10*4)
 	LEAQ    (DI)(SI*4), DI
 	LEAQ    1(R9), R9
 	CMPQ    R9, R8
@@ -1438,16 +1478,28 @@ done81:
 loop85:
 	MOVQ    R9, R10
 	SHLQ    $0x03, R10
-	VMOVUPS (DI), Y6
-	VMOVUPS 32(DI), Y8
-	VMOVUPS 96(DI), Y10
-	VMOVUPS 128(DI), Y11
-	VMAXPS  64(DI), Y8, Y8
-	VMAXPS  Y8, Y6, Y6
-	VMAXPS  (DI)(BX*4), Y11, Y7
-	VMAXPS  Y7, Y10, Y7
-	VMAXPS  Y7, Y6, Y6
-	VMOVUPS Y6, (AX)(R10*4)
+	VMOVAPS Y5, Y7
+	VMOVUPS (DI)(BX*4), Y8
+	VMOVUPS (DI), Y9
+	VMOVUPS 32(DI), Y10
+	VMOVUPS 64(DI), Y11
+	VMOVUPS 96(DI), Y12
+	VMOVUPS 128(DI), Y13
+	VCMPPS  $0x03, Y10, Y9, Y14
+	VORPS   Y14, Y6, Y6
+	VCMPPS  $0x03, Y11, Y11, Y14
+	VORPS   Y14, Y6, Y6
+	VMAXPS  Y11, Y10, Y10
+	VMAXPS  Y10, Y9, Y9
+	VMAXPS  Y9, Y7, Y7
+	VCMPPS  $0x03, Y13, Y12, Y9
+	VORPS   Y9, Y6, Y6
+	VCMPPS  $0x03, Y8, Y8, Y9
+	VORPS   Y9, Y6, Y6
+	VMAXPS  Y8, Y13, Y8
+	VMAXPS  Y8, Y12, Y8
+	VMAXPS  Y8, Y7, Y7
+	VMOVUPS Y7, (AX)(R10*4)
 	LEAQ    (DI)(SI*4), DI
 	LEAQ    1(R9), R9
 	CMPQ    R9, R8
@@ -1467,19 +1519,24 @@ done79:
 loop87:
 	MOVQ    R9, R10
 	SHLQ    $0x03, R10
-	VMOVAPS Y4, Y6
-	VMOVUPS (DI)(BX*4), Y7
+	VMOVAPS Y5, Y7
+	VMOVUPS (DI)(BX*4), Y8
 	MOVQ    $+0, R11
 	LEAQ    -24(SI), R12
 	CMPQ    R11, R12
 	JGE     done88
 
 loop89:
-	VMOVUPS (DI)(R11*4), Y8
-	VMOVUPS 32(DI)(R11*4), Y9
-	VMAXPS  64(DI)(R11*4), Y9, Y9
-	VMAXPS  Y9, Y8, Y8
-	VMAXPS  Y8, Y6, Y6
+	VMOVUPS (DI)(R11*4), Y9
+	VMOVUPS 32(DI)(R11*4), Y10
+	VMOVUPS 64(DI)(R11*4), Y11
+	VCMPPS  $0x03, Y10, Y9, Y12
+	VORPS   Y12, Y6, Y6
+	VCMPPS  $0x03, Y11, Y11, Y12
+	VORPS   Y12, Y6, Y6
+	VMAXPS  Y11, Y10, Y10
+	VMAXPS  Y10, Y9, Y9
+	VMAXPS  Y9, Y7, Y7
 	LEAQ    24(R11), R11
 	CMPQ    R11, R12
 	JLT     loop89
@@ -1490,14 +1547,19 @@ done88:
 	JGE  done90
 
 loop91:
-	VMAXPS (DI)(R11*4), Y6, Y6
-	LEAQ   8(R11), R11
-	CMPQ   R11, R12
-	JLT    loop91
+	VMOVUPS (DI)(R11*4), Y9
+	VCMPPS  $0x03, Y9, Y9, Y10
+	VORPS   Y10, Y6, Y6
+	VMAXPS  Y9, Y7, Y7
+	LEAQ    8(R11), R11
+	CMPQ    R11, R12
+	JLT     loop91
 
 done90:
-	VMAXPS  Y7, Y6, Y6
-	VMOVUPS Y6, (AX)(R10*4)
+	VCMPPS  $0x03, Y8, Y8, Y9
+	VORPS   Y9, Y6, Y6
+	VMAXPS  Y8, Y7, Y7
+	VMOVUPS Y7, (AX)(R10*4)
 	LEAQ    (DI)(SI*4), DI
 	LEAQ    1(R9), R9
 	CMPQ    R9, R8
@@ -1506,96 +1568,99 @@ done90:
 done86:
 done78:
 done62:
-	VMOVUPS      (AX), Y6
-	VMOVUPS      32(AX), Y7
-	VSHUFPS      $0x88, Y7, Y6, Y8
-	VSHUFPS      $0xdd, Y7, Y6, Y6
-	VMAXPS       Y6, Y8, Y6
-	VMOVUPS      64(AX), Y7
-	VMOVUPS      96(AX), Y8
+	VMOVUPS      (AX), Y7
+	VMOVUPS      32(AX), Y8
 	VSHUFPS      $0x88, Y8, Y7, Y9
 	VSHUFPS      $0xdd, Y8, Y7, Y7
 	VMAXPS       Y7, Y9, Y7
-	VSHUFPS      $0x88, Y7, Y6, Y8
-	VSHUFPS      $0xdd, Y7, Y6, Y6
-	VMAXPS       Y6, Y8, Y6
-	VMOVUPS      128(AX), Y7
-	VMOVUPS      160(AX), Y8
-	VSHUFPS      $0x88, Y8, Y7, Y9
-	VSHUFPS      $0xdd, Y8, Y7, Y7
-	VMAXPS       Y7, Y9, Y7
-	VMOVUPS      192(AX), Y8
-	VMOVUPS      224(AX), Y9
+	VMOVUPS      64(AX), Y8
+	VMOVUPS      96(AX), Y9
 	VSHUFPS      $0x88, Y9, Y8, Y10
 	VSHUFPS      $0xdd, Y9, Y8, Y8
 	VMAXPS       Y8, Y10, Y8
 	VSHUFPS      $0x88, Y8, Y7, Y9
 	VSHUFPS      $0xdd, Y8, Y7, Y7
 	VMAXPS       Y7, Y9, Y7
-	VPERM2I128   $0x20, Y7, Y6, Y8
-	VPERM2I128   $0x31, Y7, Y6, Y6
-	VMAXPS       Y6, Y8, Y6
-	VMOVUPS      Y6, 288(AX)
+	VMOVUPS      128(AX), Y8
+	VMOVUPS      160(AX), Y9
+	VSHUFPS      $0x88, Y9, Y8, Y10
+	VSHUFPS      $0xdd, Y9, Y8, Y8
+	VMAXPS       Y8, Y10, Y8
+	VMOVUPS      192(AX), Y9
+	VMOVUPS      224(AX), Y10
+	VSHUFPS      $0x88, Y10, Y9, Y11
+	VSHUFPS      $0xdd, Y10, Y9, Y9
+	VMAXPS       Y9, Y11, Y9
+	VSHUFPS      $0x88, Y9, Y8, Y10
+	VSHUFPS      $0xdd, Y9, Y8, Y8
+	VMAXPS       Y8, Y10, Y8
+	VPERM2I128   $0x20, Y8, Y7, Y9
+	VPERM2I128   $0x31, Y8, Y7, Y7
+	VMAXPS       Y7, Y9, Y7
+	VMOVUPS      Y7, 288(AX)
+	VMOVMSKPS    Y6, BX
+	CMPQ         BX, $+0
+	JEQ          done93
 	LEAQ         7(SI), BX
 	SHRQ         $0x03, BX
 	MOVQ         $+7, DI
 	CMPQ         BX, $+7
 	CMOVQLT      BX, DI
 	CMPQ         DI, $+4
-	JGT          done93
-	CMPQ         DI, $+2
 	JGT          done95
-	CMPQ         DI, $+1
+	CMPQ         DI, $+2
 	JGT          done97
+	CMPQ         DI, $+1
+	JGT          done99
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y1, Y6, Y6
+	VPCMPGTD     Y2, Y6, Y6
 	MOVQ         DX, BX
 	MOVQ         $+0, DI
 	CMPQ         DI, R8
-	JGE          done98
+	JGE          done100
 
-loop99:
+loop101:
 	MOVQ         DI, R9
 	SHLQ         $0x03, R9
 	VBROADCASTSS 288(AX)(DI*4), Y7
 	VMASKMOVPS   (BX), Y6, Y8
 	VCMPPS       $0x00, Y7, Y8, Y7
-	VBLENDVPS    Y7, Y1, Y0, Y7
+	VBLENDVPS    Y7, Y2, Y0, Y7
 	VCMPPS       $0x04, Y8, Y8, Y8
-	VPSUBD       Y0, Y1, Y9
+	VPSUBD       Y0, Y2, Y9
 	VBLENDVPS    Y8, Y9, Y7, Y7
 	VBLENDVPS    Y6, Y7, Y0, Y7
 	VMOVUPS      Y7, (AX)(R9*4)
 	LEAQ         (BX)(SI*4), BX
 	LEAQ         1(DI), DI
 	CMPQ         DI, R8
-	JLT          loop99
+	JLT          loop101
 
-done98:
-	JMP done96
+done100:
+	JMP done98
 
-done97:
+done99:
 	LEAQ -8(SI), BX
 	MOVQ DX, DI
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done100
+	JGE  done102
 
-loop101:
+loop103:
 	MOVQ         R9, R10
 	SHLQ         $0x03, R10
 	VBROADCASTSS 288(AX)(R9*4), Y6
 	VMOVUPS      (DI)(BX*4), Y7
 	VMOVUPS      (DI), Y8
 	VCMPPS       $0x00, Y6, Y8, Y9
-	VBLENDVPS    Y9, Y1, Y0, Y9
+	VBLENDVPS    Y9, Y2, Y0, Y9
 	VCMPPS       $0x04, Y8, Y8, Y8
-	VPSUBD       Y0, Y1, Y10
+	VPSUBD       Y0, Y2, Y10
 	VBLENDVPS    Y8, Y10, Y9, Y8
 	VMOVQ        BX, X9
 	VPBROADCASTD X9, Y9
-	VPADDD       Y1, Y9, Y9
+	VPADDD       Y2, Y9, Y9
 	VCMPPS       $0x00, Y6, Y7, Y6
 	VBLENDVPS    Y6, Y9, Y0, Y6
 	VCMPPS       $0x04, Y7, Y7, Y7
@@ -1606,22 +1671,22 @@ loop101:
 	LEAQ         (DI)(SI*4), DI
 	LEAQ         1(R9), R9
 	CMPQ         R9, R8
-	JLT          loop101
+	JLT          loop103
 
-done100:
-done96:
-	JMP done94
+done102:
+done98:
+	JMP done96
 
-done95:
+done97:
 	CMPQ DI, $+3
-	JGT  done103
+	JGT  done105
 	LEAQ -8(SI), BX
 	MOVQ DX, DI
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done104
+	JGE  done106
 
-loop105:
+loop107:
 	MOVQ         R9, R10
 	SHLQ         $0x03, R10
 	VBROADCASTSS 288(AX)(R9*4), Y6
@@ -1629,18 +1694,18 @@ loop105:
 	VMOVUPS      (DI), Y8
 	VMOVUPS      32(DI), Y9
 	VCMPPS       $0x00, Y6, Y8, Y10
-	VBLENDVPS    Y10, Y1, Y0, Y10
+	VBLENDVPS    Y10, Y2, Y0, Y10
 	VCMPPS       $0x04, Y8, Y8, Y8
-	VPSUBD       Y0, Y1, Y11
+	VPSUBD       Y0, Y2, Y11
 	VBLENDVPS    Y8, Y11, Y10, Y8
 	VCMPPS       $0x00, Y6, Y9, Y10
-	VBLENDVPS    Y10, Y2, Y0, Y10
+	VBLENDVPS    Y10, Y4, Y0, Y10
 	VCMPPS       $0x04, Y9, Y9, Y9
-	VPSUBD       Y0, Y2, Y11
+	VPSUBD       Y0, Y4, Y11
 	VBLENDVPS    Y9, Y11, Y10, Y9
 	VMOVQ        BX, X10
 	VPBROADCASTD X10, Y10
-	VPADDD       Y1, Y10, Y10
+	VPADDD       Y2, Y10, Y10
 	VCMPPS       $0x00, Y6, Y7, Y6
 	VBLENDVPS    Y6, Y10, Y0, Y6
 	VCMPPS       $0x04, Y7, Y7, Y7
@@ -1652,19 +1717,19 @@ loop105:
 	LEAQ         (DI)(SI*4), DI
 	LEAQ         1(R9), R9
 	CMPQ         R9, R8
-	JLT          loop105
+	JLT          loop107
 
-done104:
-	JMP done102
+done106:
+	JMP done104
 
-done103:
+done105:
 	LEAQ -8(SI), BX
 	MOVQ DX, DI
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done106
+	JGE  done108
 
-loop107:
+loop109:
 	MOVQ         R9, R10
 	SHLQ         $0x03, R10
 	VBROADCASTSS 288(AX)(R9*4), Y6
@@ -1673,25 +1738,26 @@ loop107:
 	VMOVUPS      32(DI), Y9
 	VMOVUPS      64(DI), Y10
 	VCMPPS       $0x00, Y6, Y7, Y11
-	VBLENDVPS    Y11, Y1, Y0, Y11
+	VBLENDVPS    Y11, Y2, Y0, Y11
 	VCMPPS       $0x04, Y7, Y7, Y7
-	VPSUBD       Y0, Y1, Y12
+	VPSUBD       Y0, Y2, Y12
 	VBLENDVPS    Y7, Y12, Y11, Y7
 	VCMPPS       $0x00, Y6, Y9, Y11
-	VBLENDVPS    Y11, Y2, Y0, Y11
+	VBLENDVPS    Y11, Y4, Y0, Y11
 	VCMPPS       $0x04, Y9, Y9, Y9
-	VPSUBD       Y0, Y2, Y12
+	VPSUBD       Y0, Y4, Y12
 	VBLENDVPS    Y9, Y12, Y11, Y9
-	VCMPPS       $0x00, Y6, Y10, Y11
-	VBLENDVPS    Y11, Y3, Y0, Y11
+	VMOVUPS      table_657fecc860<>+0(SB), Y11
+	VCMPPS       $0x00, Y6, Y10, Y12
+	VBLENDVPS    Y12, Y11, Y0, Y12
 	VCMPPS       $0x04, Y10, Y10, Y10
-	VPSUBD       Y0, Y3, Y12
-	VBLENDVPS    Y10, Y12, Y11, Y10
+	VPSUBD       Y0, Y11, Y11
+	VBLENDVPS    Y10, Y11, Y12, Y10
 	VPMINSD      Y10, Y9, Y9
 	VPMINSD      Y9, Y7, Y7
 	VMOVQ        BX, X9
 	VPBROADCASTD X9, Y9
-	VPADDD       Y1, Y9, Y9
+	VPADDD       Y2, Y9, Y9
 	VCMPPS       $0x00, Y6, Y8, Y6
 	VBLENDVPS    Y6, Y9, Y0, Y6
 	VCMPPS       $0x04, Y8, Y8, Y8
@@ -1702,75 +1768,18 @@ loop107:
 	LEAQ         (DI)(SI*4), DI
 	LEAQ         1(R9), R9
 	CMPQ         R9, R8
-	JLT          loop107
+	JLT          loop109
 
-done106:
-done102:
-done94:
-	JMP done92
+done108:
+done104:
+done96:
+	JMP done94
 
-done93:
+done95:
 	CMPQ DI, $+6
-	JGT  done109
-	CMPQ DI, $+5
 	JGT  done111
-	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
-	JGE  done112
-
-loop113:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
-	VMOVUPS      (DI)(BX*4), Y8
-	VMOVUPS      (DI), Y7
-	VMOVUPS      32(DI), Y9
-	VMOVUPS      64(DI), Y10
-	VMOVUPS      96(DI), Y11
-	VCMPPS       $0x00, Y6, Y7, Y12
-	VBLENDVPS    Y12, Y1, Y0, Y12
-	VCMPPS       $0x04, Y7, Y7, Y7
-	VPSUBD       Y0, Y1, Y13
-	VBLENDVPS    Y7, Y13, Y12, Y7
-	VCMPPS       $0x00, Y6, Y9, Y12
-	VBLENDVPS    Y12, Y2, Y0, Y12
-	VCMPPS       $0x04, Y9, Y9, Y9
-	VPSUBD       Y0, Y2, Y13
-	VBLENDVPS    Y9, Y13, Y12, Y9
-	VCMPPS       $0x00, Y6, Y10, Y12
-	VBLENDVPS    Y12, Y3, Y0, Y12
-	VCMPPS       $0x04, Y10, Y10, Y10
-	VPSUBD       Y0, Y3, Y13
-	VBLENDVPS    Y10, Y13, Y12, Y10
-	VPMINSD      Y10, Y9, Y9
-	VPMINSD      Y9, Y7, Y7
-	VCMPPS       $0x00, Y6, Y11, Y9
-	VBLENDVPS    Y9, Y5, Y0, Y9
-	VCMPPS       $0x04, Y11, Y11, Y10
-	VPSUBD       Y0, Y5, Y11
-	VBLENDVPS    Y10, Y11, Y9, Y9
-	VMOVQ        BX, X10
-	VPBROADCASTD X10, Y10
-	VPADDD       Y1, Y10, Y10
-	VCMPPS       $0x00, Y6, Y8, Y6
-	VBLENDVPS    Y6, Y10, Y0, Y6
-	VCMPPS       $0x04, Y8, Y8, Y8
-	VPSUBD       Y0, Y10, Y10
-	VBLENDVPS    Y8, Y10, Y6, Y6
-	VPMINSD      Y6, Y9, Y6
-	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (AX)(R10*4)
-	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
-	JLT          loop113
-
-done112:
-	JMP done110
-
-done111:
+	CMPQ DI, $+5
+	JGT  done113
 	LEAQ -8(SI), BX
 	MOVQ DX, DI
 	MOVQ $+0, R9
@@ -1786,29 +1795,90 @@ loop115:
 	VMOVUPS      32(DI), Y9
 	VMOVUPS      64(DI), Y10
 	VMOVUPS      96(DI), Y11
-	VMOVUPS      128(DI), Y12
-	VCMPPS       $0x00, Y6, Y7, Y13
-	VBLENDVPS    Y13, Y1, Y0, Y13
+	VCMPPS       $0x00, Y6, Y7, Y12
+	VBLENDVPS    Y12, Y2, Y0, Y12
 	VCMPPS       $0x04, Y7, Y7, Y7
-	VPSUBD       Y0, Y1, Y14
-	VBLENDVPS    Y7, Y14, Y13, Y7
-	VCMPPS       $0x00, Y6, Y9, Y13
-	VBLENDVPS    Y13, Y2, Y0, Y13
+	VPSUBD       Y0, Y2, Y13
+	VBLENDVPS    Y7, Y13, Y12, Y7
+	VCMPPS       $0x00, Y6, Y9, Y12
+	VBLENDVPS    Y12, Y4, Y0, Y12
 	VCMPPS       $0x04, Y9, Y9, Y9
-	VPSUBD       Y0, Y2, Y14
-	VBLENDVPS    Y9, Y14, Y13, Y9
+	VPSUBD       Y0, Y4, Y13
+	VBLENDVPS    Y9, Y13, Y12, Y9
+	VMOVUPS      table_657fecc860<>+0(SB), Y12
 	VCMPPS       $0x00, Y6, Y10, Y13
-	VBLENDVPS    Y13, Y3, Y0, Y13
+	VBLENDVPS    Y13, Y12, Y0, Y13
 	VCMPPS       $0x04, Y10, Y10, Y10
-	VPSUBD       Y0, Y3, Y14
-	VBLENDVPS    Y10, Y14, Y13, Y10
+	VPSUBD       Y0, Y12, Y12
+	VBLENDVPS    Y10, Y12, Y13, Y10
 	VPMINSD      Y10, Y9, Y9
 	VPMINSD      Y9, Y7, Y7
-	VCMPPS       $0x00, Y6, Y11, Y9
-	VBLENDVPS    Y9, Y5, Y0, Y9
-	VCMPPS       $0x04, Y11, Y11, Y10
-	VPSUBD       Y0, Y5, Y11
-	VBLENDVPS    Y10, Y11, Y9, Y9
+	VMOVUPS      table_0442c7c4bc<>+0(SB), Y9
+	VCMPPS       $0x00, Y6, Y11, Y10
+	VBLENDVPS    Y10, Y9, Y0, Y10
+	VCMPPS       $0x04, Y11, Y11, Y11
+	VPSUBD       Y0, Y9, Y9
+	VBLENDVPS    Y11, Y9, Y10, Y9
+	VMOVQ        BX, X10
+	VPBROADCASTD X10, Y10
+	VPADDD       Y2, Y10, Y10
+	VCMPPS       $0x00, Y6, Y8, Y6
+	VBLENDVPS    Y6, Y10, Y0, Y6
+	VCMPPS       $0x04, Y8, Y8, Y8
+	VPSUBD       Y0, Y10, Y10
+	VBLENDVPS    Y8, Y10, Y6, Y6
+	VPMINSD      Y6, Y9, Y6
+	VPMINSD      Y6, Y7, Y7
+	VMOVUPS      Y7, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop115
+
+done114:
+	JMP done112
+
+done113:
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done116
+
+loop117:
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
+	VMOVUPS      (DI)(BX*4), Y8
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y9
+	VMOVUPS      64(DI), Y10
+	VMOVUPS      96(DI), Y11
+	VMOVUPS      128(DI), Y12
+	VCMPPS       $0x00, Y6, Y7, Y13
+	VBLENDVPS    Y13, Y2, Y0, Y13
+	VCMPPS       $0x04, Y7, Y7, Y7
+	VPSUBD       Y0, Y2, Y14
+	VBLENDVPS    Y7, Y14, Y13, Y7
+	VCMPPS       $0x00, Y6, Y9, Y13
+	VBLENDVPS    Y13, Y4, Y0, Y13
+	VCMPPS       $0x04, Y9, Y9, Y9
+	VPSUBD       Y0, Y4, Y14
+	VBLENDVPS    Y9, Y14, Y13, Y9
+	VMOVUPS      table_657fecc860<>+0(SB), Y13
+	VCMPPS       $0x00, Y6, Y10, Y14
+	VBLENDVPS    Y14, Y13, Y0, Y14
+	VCMPPS       $0x04, Y10, Y10, Y10
+	VPSUBD       Y0, Y13, Y13
+	VBLENDVPS    Y10, Y13, Y14, Y10
+	VPMINSD      Y10, Y9, Y9
+	VPMINSD      Y9, Y7, Y7
+	VMOVUPS      table_0442c7c4bc<>+0(SB), Y9
+	VCMPPS       $0x00, Y6, Y11, Y10
+	VBLENDVPS    Y10, Y9, Y0, Y10
+	VCMPPS       $0x04, Y11, Y11, Y11
+	VPSUBD       Y0, Y9, Y9
+	VBLENDVPS    Y11, Y9, Y10, Y9
 	VMOVUPS      table_9e1c521b12<>+0(SB), Y10
 	VCMPPS       $0x00, Y6, Y12, Y11
 	VBLENDVPS    Y11, Y10, Y0, Y11
@@ -1817,7 +1887,7 @@ loop115:
 	VBLENDVPS    Y12, Y10, Y11, Y10
 	VMOVQ        BX, X11
 	VPBROADCASTD X11, Y11
-	VPADDD       Y1, Y11, Y11
+	VPADDD       Y2, Y11, Y11
 	VCMPPS       $0x00, Y6, Y8, Y6
 	VBLENDVPS    Y6, Y11, Y0, Y6
 	VCMPPS       $0x04, Y8, Y8, Y8
@@ -1830,104 +1900,97 @@ loop115:
 	LEAQ         (DI)(SI*4), DI
 	LEAQ         1(R9), R9
 	CMPQ         R9, R8
-	JLT          loop115
+	JLT          loop117
 
-done114:
-done110:
-	JMP done108
+done116:
+done112:
+	JMP done110
 
-done109:
+done111:
 	LEAQ -8(SI), BX
 	MOVQ DX, DI
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done116
+	JGE  done118
 
-loop117:
+loop119:
 	MOVQ         R9, R10
 	SHLQ         $0x03, R10
 	VBROADCASTSS 288(AX)(R9*4), Y6
-	VMOVAPS      Y0, Y7
-	VMOVUPS      (DI)(BX*4), Y8
+	VMOVAPS      Y3, Y7
+	VMOVAPS      Y0, Y8
+	VMOVUPS      (DI)(BX*4), Y9
 	MOVQ         $+0, R11
 	LEAQ         -24(SI), R12
 	CMPQ         R11, R12
-	JGE          done118
-
-loop119:
-	VMOVUPS      (DI)(R11*4), Y9
-	VMOVUPS      32(DI)(R11*4), Y10
-	VMOVUPS      64(DI)(R11*4), Y11
-	VMOVQ        R11, X12
-	VPBROADCASTD X12, Y12
-	VPADDD       Y1, Y12, Y12
-	VCMPPS       $0x00, Y6, Y9, Y13
-	VBLENDVPS    Y13, Y12, Y0, Y13
-	VCMPPS       $0x04, Y9, Y9, Y9
-	VPSUBD       Y0, Y12, Y12
-	VBLENDVPS    Y9, Y12, Y13, Y9
-	VMOVQ        R11, X12
-	VPBROADCASTD X12, Y12
-	VPADDD       Y2, Y12, Y12
-	VCMPPS       $0x00, Y6, Y10, Y13
-	VBLENDVPS    Y13, Y12, Y0, Y13
-	VCMPPS       $0x04, Y10, Y10, Y10
-	VPSUBD       Y0, Y12, Y12
-	VBLENDVPS    Y10, Y12, Y13, Y10
-	VMOVQ        R11, X12
-	VPBROADCASTD X12, Y12
-	VPADDD       Y3, Y12, Y12
-	VCMPPS       $0x00, Y6, Y11, Y13
-	VBLENDVPS    Y13, Y12, Y0, Y13
-	VCMPPS       $0x04, Y11, Y11, Y11
-	VPSUBD       Y0, Y12, Y12
-	VBLENDVPS    Y11, Y12, Y13, Y11
-	VPMINSD      Y11, Y10, Y10
-	VPMINSD      Y10, Y9, Y9
-	VPMINSD      Y9, Y7, Y7
-	LEAQ         24(R11), R11
-	CMPQ         R11, R12
-	JLT          loop119
-
-done118:
-	LEAQ -8(SI), R12
-	CMPQ R11, R12
-	JGE  done120
+	JGE          done120
 
 loop121:
-	VMOVUPS      (DI)(R11*4), Y9
-	VMOVQ        R11, X10
-	VPBROADCASTD X10, Y10
-	VPADDD       Y1, Y10, Y10
-	VCMPPS       $0x00, Y6, Y9, Y11
-	VBLENDVPS    Y11, Y10, Y0, Y11
-	VCMPPS       $0x04, Y9, Y9, Y9
-	VPSUBD       Y0, Y10, Y10
-	VBLENDVPS    Y9, Y10, Y11, Y9
-	VPMINSD      Y9, Y7, Y7
-	LEAQ         8(R11), R11
-	CMPQ         R11, R12
-	JLT          loop121
+	VMOVUPS   (DI)(R11*4), Y10
+	VMOVUPS   32(DI)(R11*4), Y11
+	VMOVUPS   64(DI)(R11*4), Y12
+	VPADDD    Y1, Y7, Y7
+	VCMPPS    $0x00, Y6, Y10, Y13
+	VBLENDVPS Y13, Y7, Y0, Y13
+	VCMPPS    $0x04, Y10, Y10, Y10
+	VPSUBD    Y0, Y7, Y14
+	VBLENDVPS Y10, Y14, Y13, Y10
+	VPADDD    Y1, Y7, Y7
+	VCMPPS    $0x00, Y6, Y11, Y13
+	VBLENDVPS Y13, Y7, Y0, Y13
+	VCMPPS    $0x04, Y11, Y11, Y11
+	VPSUBD    Y0, Y7, Y14
+	VBLENDVPS Y11, Y14, Y13, Y11
+	VPADDD    Y1, Y7, Y7
+	VCMPPS    $0x00, Y6, Y12, Y13
+	VBLENDVPS Y13, Y7, Y0, Y13
+	VCMPPS    $0x04, Y12, Y12, Y12
+	VPSUBD    Y0, Y7, Y14
+	VBLENDVPS Y12, Y14, Y13, Y12
+	VPMINSD   Y12, Y11, Y11
+	VPMINSD   Y11, Y10, Y10
+	VPMINSD   Y10, Y8, Y8
+	LEAQ      24(R11), R11
+	CMPQ      R11, R12
+	JLT       loop121
 
 done120:
-	VMOVQ        BX, X9
-	VPBROADCASTD X9, Y9
-	VPADDD       Y1, Y9, Y9
-	VCMPPS       $0x00, Y6, Y8, Y6
-	VBLENDVPS    Y6, Y9, Y0, Y6
-	VCMPPS       $0x04, Y8, Y8, Y8
-	VPSUBD       Y0, Y9, Y9
-	VBLENDVPS    Y8, Y9, Y6, Y6
-	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (AX)(R10*4)
+	LEAQ -8(SI), R12
+	CMPQ R11, R12
+	JGE  done122
+
+loop123:
+	VMOVUPS   (DI)(R11*4), Y10
+	VPADDD    Y1, Y7, Y7
+	VCMPPS    $0x00, Y6, Y10, Y11
+	VBLENDVPS Y11, Y7, Y0, Y11
+	VCMPPS    $0x04, Y10, Y10, Y10
+	VPSUBD    Y0, Y7, Y12
+	VBLENDVPS Y10, Y12, Y11, Y10
+	VPMINSD   Y10, Y8, Y8
+	LEAQ      8(R11), R11
+	CMPQ      R11, R12
+	JLT       loop123
+
+done122:
+	VMOVQ        BX, X7
+	VPBROADCASTD X7, Y7
+	VPADDD       Y2, Y7, Y7
+	VCMPPS       $0x00, Y6, Y9, Y6
+	VBLENDVPS    Y6, Y7, Y0, Y6
+	VCMPPS       $0x04, Y9, Y9, Y9
+	VPSUBD       Y0, Y7, Y7
+	VBLENDVPS    Y9, Y7, Y6, Y6
+	VPMINSD      Y6, Y8, Y8
+	VMOVUPS      Y8, (AX)(R10*4)
 	LEAQ         (DI)(SI*4), DI
 	LEAQ         1(R9), R9
 	CMPQ         R9, R8
-	JLT          loop117
+	JLT          loop119
 
-done116:
-done108:
-done92:
+done118:
+done110:
+done94:
 	VMOVUPS      (AX), Y6
 	VMOVUPS      32(AX), Y7
 	VSHUFPS      $0x88, Y7, Y6, Y8
@@ -1961,29 +2024,395 @@ done92:
 	VANDPS       Y7, Y6, Y6
 	MOVQ         CX, BX
 	TESTQ        $+8, R8
-	JEQ          done122
+	JEQ          done124
 	VMOVUPS      Y6, (BX)
 
-done122:
+done124:
 	TESTQ        $+4, R8
-	JEQ          done123
+	JEQ          done125
 	VMOVUPS      X6, (BX)
 	VEXTRACTI128 $0x01, Y6, X6
 	LEAQ         16(BX), BX
 
-done123:
+done125:
 	TESTQ   $+2, R8
-	JEQ     done124
+	JEQ     done126
 	VMOVQ   X6, (BX)
 	VPSRLDQ $0x08, X6, X6
 	LEAQ    8(BX), BX
 
-done124:
+done126:
 	TESTQ $+1, R8
-	JEQ   done125
+	JEQ   done127
 	VMOVD X6, (BX)
 
-done125:
+done127:
+	JMP done92
+
+done93:
+	LEAQ         7(SI), BX
+	SHRQ         $0x03, BX
+	MOVQ         $+7, DI
+	CMPQ         BX, $+7
+	CMOVQLT      BX, DI
+	CMPQ         DI, $+4
+	JGT          done129
+	CMPQ         DI, $+2
+	JGT          done131
+	CMPQ         DI, $+1
+	JGT          done133
+	VMOVQ        SI, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD     Y2, Y6, Y6
+	MOVQ         DX, BX
+	MOVQ         $+0, DI
+	CMPQ         DI, R8
+	JGE          done134
+
+loop135:
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSS 288(AX)(DI*4), Y7
+	VMASKMOVPS   (BX), Y6, Y8
+	VCMPPS       $0x00, Y7, Y8, Y7
+	VBLENDVPS    Y7, Y2, Y0, Y7
+	VBLENDVPS    Y6, Y7, Y0, Y7
+	VMOVUPS      Y7, (AX)(R9*4)
+	LEAQ         (BX)(SI*4), BX
+	LEAQ         1(DI), DI
+	CMPQ         DI, R8
+	JLT          loop135
+
+done134:
+	JMP done132
+
+done133:
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done136
+
+loop137:
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
+	VMOVUPS      (DI)(BX*4), Y7
+	VMOVUPS      (DI), Y8
+	VCMPPS       $0x00, Y6, Y8, Y8
+	VBLENDVPS    Y8, Y2, Y0, Y8
+	VMOVQ        BX, X9
+	VPBROADCASTD X9, Y9
+	VPADDD       Y2, Y9, Y9
+	VCMPPS       $0x00, Y6, Y7, Y6
+	VBLENDVPS    Y6, Y9, Y0, Y6
+	VPMINSD      Y6, Y8, Y6
+	VMOVUPS      Y6, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop137
+
+done136:
+done132:
+	JMP done130
+
+done131:
+	CMPQ DI, $+3
+	JGT  done139
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done140
+
+loop141:
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
+	VMOVUPS      (DI)(BX*4), Y7
+	VMOVUPS      (DI), Y8
+	VMOVUPS      32(DI), Y9
+	VCMPPS       $0x00, Y6, Y8, Y8
+	VBLENDVPS    Y8, Y2, Y0, Y8
+	VCMPPS       $0x00, Y6, Y9, Y9
+	VBLENDVPS    Y9, Y4, Y0, Y9
+	VMOVQ        BX, X10
+	VPBROADCASTD X10, Y10
+	VPADDD       Y2, Y10, Y10
+	VCMPPS       $0x00, Y6, Y7, Y6
+	VBLENDVPS    Y6, Y10, Y0, Y6
+	VPMINSD      Y6, Y9, Y6
+	VPMINSD      Y6, Y8, Y6
+	VMOVUPS      Y6, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop141
+
+done140:
+	JMP done138
+
+done139:
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done142
+
+loop143:
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
+	VMOVUPS      (DI)(BX*4), Y8
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y9
+	VMOVUPS      64(DI), Y10
+	VCMPPS       $0x00, Y6, Y7, Y7
+	VBLENDVPS    Y7, Y2, Y0, Y7
+	VCMPPS       $0x00, Y6, Y9, Y9
+	VBLENDVPS    Y9, Y4, Y0, Y9
+	VCMPPS       $0x00, Y6, Y10, Y10
+	VBLENDVPS    Y10, table_657fecc860<>+0(SB), Y0, Y10
+	VPMINSD      Y10, Y9, Y9
+	VPMINSD      Y9, Y7, Y7
+	VMOVQ        BX, X9
+	VPBROADCASTD X9, Y9
+	VPADDD       Y2, Y9, Y9
+	VCMPPS       $0x00, Y6, Y8, Y6
+	VBLENDVPS    Y6, Y9, Y0, Y6
+	VPMINSD      Y6, Y7, Y7
+	VMOVUPS      Y7, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop143
+
+done142:
+done138:
+done130:
+	JMP done128
+
+done129:
+	CMPQ DI, $+6
+	JGT  done145
+	CMPQ DI, $+5
+	JGT  done147
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done148
+
+loop149:
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
+	VMOVUPS      (DI)(BX*4), Y8
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y9
+	VMOVUPS      64(DI), Y10
+	VMOVUPS      96(DI), Y11
+	VCMPPS       $0x00, Y6, Y7, Y7
+	VBLENDVPS    Y7, Y2, Y0, Y7
+	VCMPPS       $0x00, Y6, Y9, Y9
+	VBLENDVPS    Y9, Y4, Y0, Y9
+	VCMPPS       $0x00, Y6, Y10, Y10
+	VBLENDVPS    Y10, table_657fecc860<>+0(SB), Y0, Y10
+	VPMINSD      Y10, Y9, Y9
+	VPMINSD      Y9, Y7, Y7
+	VCMPPS       $0x00, Y6, Y11, Y10
+	VBLENDVPS    Y10, table_0442c7c4bc<>+0(SB), Y0, Y9
+	VMOVQ        BX, X10
+	VPBROADCASTD X10, Y10
+	VPADDD       Y2, Y10, Y10
+	VCMPPS       $0x00, Y6, Y8, Y6
+	VBLENDVPS    Y6, Y10, Y0, Y6
+	VPMINSD      Y6, Y9, Y6
+	VPMINSD      Y6, Y7, Y7
+	VMOVUPS      Y7, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop149
+
+done148:
+	JMP done146
+
+done147:
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done150
+
+loop151:
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
+	VMOVUPS      (DI)(BX*4), Y8
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y9
+	VMOVUPS      64(DI), Y10
+	VMOVUPS      96(DI), Y11
+	VMOVUPS      128(DI), Y12
+	VCMPPS       $0x00, Y6, Y7, Y7
+	VBLENDVPS    Y7, Y2, Y0, Y7
+	VCMPPS       $0x00, Y6, Y9, Y9
+	VBLENDVPS    Y9, Y4, Y0, Y9
+	VCMPPS       $0x00, Y6, Y10, Y10
+	VBLENDVPS    Y10, table_657fecc860<>+0(SB), Y0, Y10
+	VPMINSD      Y10, Y9, Y9
+	VPMINSD      Y9, Y7, Y7
+	VCMPPS       $0x00, Y6, Y11, Y10
+	VBLENDVPS    Y10, table_0442c7c4bc<>+0(SB), Y0, Y9
+	VCMPPS       $0x00, Y6, Y12, Y11
+	VBLENDVPS    Y11, table_9e1c521b12<>+0(SB), Y0, Y10
+	VMOVQ        BX, X11
+	VPBROADCASTD X11, Y11
+	VPADDD       Y2, Y11, Y11
+	VCMPPS       $0x00, Y6, Y8, Y6
+	VBLENDVPS    Y6, Y11, Y0, Y6
+	VPMINSD      Y6, Y10, Y6
+	VPMINSD      Y6, Y9, Y6
+	VPMINSD      Y6, Y7, Y7
+	VMOVUPS      Y7, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop151
+
+done150:
+done146:
+	JMP done144
+
+done145:
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done152
+
+loop153:
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
+	VMOVAPS      Y3, Y7
+	VMOVAPS      Y0, Y8
+	VMOVUPS      (DI)(BX*4), Y9
+	MOVQ         $+0, R11
+	LEAQ         -24(SI), R12
+	CMPQ         R11, R12
+	JGE          done154
+
+loop155:
+	VMOVUPS   (DI)(R11*4), Y10
+	VMOVUPS   32(DI)(R11*4), Y11
+	VMOVUPS   64(DI)(R11*4), Y12
+	VPADDD    Y1, Y7, Y7
+	VCMPPS    $0x00, Y6, Y10, Y10
+	VBLENDVPS Y10, Y7, Y0, Y10
+	VPADDD    Y1, Y7, Y7
+	VCMPPS    $0x00, Y6, Y11, Y11
+	VBLENDVPS Y11, Y7, Y0, Y11
+	VPADDD    Y1, Y7, Y7
+	VCMPPS    $0x00, Y6, Y12, Y12
+	VBLENDVPS Y12, Y7, Y0, Y12
+	VPMINSD   Y12, Y11, Y11
+	VPMINSD   Y11, Y10, Y10
+	VPMINSD   Y10, Y8, Y8
+	LEAQ      24(R11), R11
+	CMPQ      R11, R12
+	JLT       loop155
+
+done154:
+	LEAQ -8(SI), R12
+	CMPQ R11, R12
+	JGE  done156
+
+loop157:
+	VMOVUPS   (DI)(R11*4), Y10
+	VPADDD    Y1, Y7, Y7
+	VCMPPS    $0x00, Y6, Y10, Y10
+	VBLENDVPS Y10, Y7, Y0, Y10
+	VPMINSD   Y10, Y8, Y8
+	LEAQ      8(R11), R11
+	CMPQ      R11, R12
+	JLT       loop157
+
+done156:
+	VMOVQ        BX, X7
+	VPBROADCASTD X7, Y7
+	VPADDD       Y2, Y7, Y7
+	VCMPPS       $0x00, Y6, Y9, Y6
+	VBLENDVPS    Y6, Y7, Y0, Y6
+	VPMINSD      Y6, Y8, Y8
+	VMOVUPS      Y8, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop153
+
+done152:
+done144:
+done128:
+	VMOVUPS      (AX), Y6
+	VMOVUPS      32(AX), Y7
+	VSHUFPS      $0x88, Y7, Y6, Y8
+	VSHUFPS      $0xdd, Y7, Y6, Y6
+	VPMINSD      Y6, Y8, Y6
+	VMOVUPS      64(AX), Y7
+	VMOVUPS      96(AX), Y8
+	VSHUFPS      $0x88, Y8, Y7, Y9
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VPMINSD      Y7, Y9, Y7
+	VSHUFPS      $0x88, Y7, Y6, Y8
+	VSHUFPS      $0xdd, Y7, Y6, Y6
+	VPMINSD      Y6, Y8, Y6
+	VMOVUPS      128(AX), Y7
+	VMOVUPS      160(AX), Y8
+	VSHUFPS      $0x88, Y8, Y7, Y9
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VPMINSD      Y7, Y9, Y7
+	VMOVUPS      192(AX), Y8
+	VMOVUPS      224(AX), Y9
+	VSHUFPS      $0x88, Y9, Y8, Y10
+	VSHUFPS      $0xdd, Y9, Y8, Y8
+	VPMINSD      Y8, Y10, Y8
+	VSHUFPS      $0x88, Y8, Y7, Y9
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VPMINSD      Y7, Y9, Y7
+	VPERM2I128   $0x20, Y7, Y6, Y8
+	VPERM2I128   $0x31, Y7, Y6, Y6
+	VPMINSD      Y6, Y8, Y6
+	VBROADCASTSS const_3fffffff<>+0(SB), Y7
+	VANDPS       Y7, Y6, Y6
+	MOVQ         CX, BX
+	TESTQ        $+8, R8
+	JEQ          done158
+	VMOVUPS      Y6, (BX)
+
+done158:
+	TESTQ        $+4, R8
+	JEQ          done159
+	VMOVUPS      X6, (BX)
+	VEXTRACTI128 $0x01, Y6, X6
+	LEAQ         16(BX), BX
+
+done159:
+	TESTQ   $+2, R8
+	JEQ     done160
+	VMOVQ   X6, (BX)
+	VPSRLDQ $0x08, X6, X6
+	LEAQ    8(BX), BX
+
+done160:
+	TESTQ $+1, R8
+	JEQ   done161
+	VMOVD X6, (BX)
+
+done161:
+done92:
 	LEAQ  (CX)(R8*4), CX
 	MOVQ  R8, DI
 	IMULQ SI, DI
@@ -2004,13 +2433,13 @@ done57:
 	MOVQ         dst_len+8(FP), SI
 	MOVQ         $+0, DI
 	CMPQ         DI, SI
-	JGE          done126
+	JGE          done162
 	VBROADCASTSS const_40000000<>+0(SB), Y0
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VXORPS       X2, X2, X2
 	VBROADCASTSS const_ff800000<>+0(SB), Y3
 
-loop127:
+loop163:
 	VMOVAPS      Y3, Y4
 	VMOVAPS      Y2, Y5
 	MOVQ         $+0, R8
@@ -2029,9 +2458,9 @@ loop127:
 	LEAQ         (CX)(R9*4), R8
 	MOVQ         $+0, R9
 	CMPQ         R9, DX
-	JGE          done128
+	JGE          done164
 
-loop129:
+loop165:
 	CMPQ         R9, BX
 	MOVQ         BX, R10
 	CMOVQLT      R9, R10
@@ -2069,9 +2498,9 @@ loop129:
 	VMAXPS       Y7, Y4, Y4
 	LEAQ         64(R9), R9
 	CMPQ         R9, DX
-	JLT          loop129
+	JLT          loop165
 
-done128:
+done164:
 	VPSHUFD    $0xb1, Y4, Y7
 	VMAXPS     Y7, Y4, Y7
 	VPSHUFD    $0x4e, Y7, Y8
@@ -2081,33 +2510,33 @@ done128:
 	VMOVAPS    Y0, Y8
 	VMOVMSKPS  Y6, R8
 	CMPQ       R8, $+0
-	JEQ        done131
+	JEQ        done167
 	MOVQ       $+0, R8
 	CMPQ       R8, DX
-	JGE        done132
+	JGE        done168
 
-loop133:
+loop169:
 	LEAQ         -8(DX), R9
 	CMPQ         R8, R9
 	CMOVQLT      R8, R9
-	VMOVUPS      (CX)(R9*4), Y4
-	VMOVQ        R9, X5
-	VPBROADCASTD X5, Y5
-	VPADDD       Y1, Y5, Y5
-	VCMPPS       $0x00, Y7, Y4, Y6
-	VBLENDVPS    Y6, Y5, Y0, Y6
-	VCMPPS       $0x04, Y4, Y4, Y4
-	VPSUBD       Y0, Y5, Y5
-	VBLENDVPS    Y4, Y5, Y6, Y4
+	VMOVQ        R9, X4
+	VPBROADCASTD X4, Y4
+	VPADDD       Y1, Y4, Y4
+	VMOVUPS      (CX)(R9*4), Y5
+	VCMPPS       $0x00, Y7, Y5, Y6
+	VBLENDVPS    Y6, Y4, Y0, Y6
+	VCMPPS       $0x04, Y5, Y5, Y5
+	VPSUBD       Y0, Y4, Y4
+	VBLENDVPS    Y5, Y4, Y6, Y4
 	VPMINSD      Y4, Y8, Y8
 	LEAQ         8(R8), R8
 	CMPQ         R8, DX
-	JLT          loop133
+	JLT          loop169
 
-done132:
-	JMP done130
+done168:
+	JMP done166
 
-done131:
+done167:
 	VCMPPS     $0x00, Y7, Y4, Y4
 	VBLENDVPS  Y4, Y5, Y0, Y4
 	VPSHUFD    $0xb1, Y4, Y5
@@ -2144,7 +2573,7 @@ done131:
 	VBLENDVPS  Y5, Y1, Y8, Y8
 	VPADDD     Y4, Y8, Y8
 
-done130:
+done166:
 	VPSHUFD    $0xb1, Y8, Y4
 	VPMINSD    Y4, Y8, Y4
 	VPSHUFD    $0x4e, Y4, Y5
@@ -2158,9 +2587,9 @@ done130:
 	LEAQ       (CX)(DX*4), CX
 	LEAQ       1(DI), DI
 	CMPQ       DI, SI
-	JLT        loop127
+	JLT        loop163
 
-done126:
+done162:
 done56:
 	VZEROUPPER
 	RET
@@ -3654,7 +4083,7 @@ done2:
 	RET
 
 done1:
-	CMPQ         CX, $+96
+	CMPQ         CX, $+144
 	JGT          done78
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
@@ -3676,11 +4105,11 @@ done1:
 	CMPQ         BX, $+0
 	JLE          done79
 	VBROADCASTSS const_40000000<>+0(SB), Y0
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
-	VMOVUPS      table_5f2249a743<>+0(SB), Y2
-	VMOVUPS      table_657fecc860<>+0(SB), Y3
-	VBROADCASTSS const_ff800000<>+0(SB), Y4
-	VMOVUPS      table_0442c7c4bc<>+0(SB), Y5
+	VBROADCASTSS const_00000008<>+0(SB), Y1
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
+	VMOVUPS      table_25a04898b3<>+0(SB), Y3
+	VMOVUPS      table_5f2249a743<>+0(SB), Y4
+	VBROADCASTSS const_ff800000<>+0(SB), Y5
 
 loop80:
 	MOVQ    $+4096, DI
@@ -3704,6 +4133,10 @@ loop82:
 
 done81:
 	MOVQ         BX, 256(AX)
+	MOVQ         $+0, BX
+	VMOVQ        BX, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD     Y2, Y6, Y6
 	LEAQ         7(SI), BX
 	SHRQ         $0x03, BX
 	MOVQ         $+7, DI
@@ -3715,9 +4148,9 @@ done81:
 	JGT          done86
 	CMPQ         DI, $+1
 	JGT          done88
-	VMOVQ        SI, X6
-	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y1, Y6, Y6
+	VMOVQ        SI, X7
+	VPBROADCASTD X7, Y7
+	VPCMPGTD     Y2, Y7, Y7
 	MOVQ         DX, BX
 	MOVQ         $+0, DI
 	CMPQ         DI, R8
@@ -3726,9 +4159,13 @@ done81:
 loop90:
 	MOVQ       DI, R9
 	SHLQ       $0x03, R9
-	VMASKMOVPS (BX), Y6, Y7
-	VBLENDVPS  Y6, Y7, Y4, Y7
-	VMOVUPS    Y7, (AX)(R9*4)
+	VMOVAPS    Y5, Y8
+	VMASKMOVPS (BX), Y7, Y9
+	VBLENDVPS  Y7, Y9, Y8, Y9
+	VCMPPS     $0x03, Y9, Y9, Y10
+	VORPS      Y10, Y6, Y6
+	VMAXPS     Y9, Y8, Y8
+	VMOVUPS    Y8, (AX)(R9*4)
 	LEAQ       (BX)(SI*4), BX
 	LEAQ       1(DI), DI
 	CMPQ       DI, R8
@@ -3747,9 +4184,14 @@ done88:
 loop92:
 	MOVQ    R9, R10
 	SHLQ    $0x03, R10
-	VMOVUPS (DI), Y7
-	VMAXPS  (DI)(BX*4), Y7, Y6
-	VMOVUPS Y6, (AX)(R10*4)
+	VMOVAPS Y5, Y7
+	VMOVUPS (DI)(BX*4), Y8
+	VMOVUPS (DI), Y9
+	VCMPPS  $0x03, Y8, Y9, Y10
+	VORPS   Y10, Y6, Y6
+	VMAXPS  Y8, Y9, Y8
+	VMAXPS  Y8, Y7, Y7
+	VMOVUPS Y7, (AX)(R10*4)
 	LEAQ    (DI)(SI*4), DI
 	LEAQ    1(R9), R9
 	CMPQ    R9, R8
@@ -3771,11 +4213,18 @@ done86:
 loop96:
 	MOVQ    R9, R10
 	SHLQ    $0x03, R10
-	VMOVUPS (DI), Y7
-	VMOVUPS 32(DI), Y8
-	VMAXPS  (DI)(BX*4), Y8, Y6
-	VMAXPS  Y6, Y7, Y6
-	VMOVUPS Y6, (AX)(R10*4)
+	VMOVAPS Y5, Y7
+	VMOVUPS (DI)(BX*4), Y8
+	VMOVUPS (DI), Y9
+	VMOVUPS 32(DI), Y10
+	VCMPPS  $0x03, Y10, Y9, Y11
+	VORPS   Y11, Y6, Y6
+	VCMPPS  $0x03, Y8, Y8, Y11
+	VORPS   Y11, Y6, Y6
+	VMAXPS  Y8, Y10, Y8
+	VMAXPS  Y8, Y9, Y8
+	VMAXPS  Y8, Y7, Y7
+	VMOVUPS Y7, (AX)(R10*4)
 	LEAQ    (DI)(SI*4), DI
 	LEAQ    1(R9), R9
 	CMPQ    R9, R8
@@ -3794,12 +4243,22 @@ done94:
 loop98:
 	MOVQ    R9, R10
 	SHLQ    $0x03, R10
-	VMOVUPS (DI), Y6
-	VMOVUPS 32(DI), Y8
-	VMAXPS  64(DI), Y8, Y8
-	VMAXPS  Y8, Y6, Y6
-	VMAXPS  (DI)(BX*4), Y6, Y6
-	VMOVUPS Y6, (AX)(R10*4)
+	VMOVAPS Y5, Y7
+	VMOVUPS (DI)(BX*4), Y8
+	VMOVUPS (DI), Y9
+	VMOVUPS 32(DI), Y10
+	VMOVUPS 64(DI), Y11
+	VCMPPS  $0x03, Y10, Y9, Y12
+	VORPS   Y12, Y6, Y6
+	VCMPPS  $0x03, Y11, Y11, Y12
+	VORPS   Y12, Y6, Y6
+	VMAXPS  Y11, Y10, Y10
+	VMAXPS  Y10, Y9, Y9
+	VMAXPS  Y9, Y7, Y7
+	VCMPPS  $0x03, Y8, Y8, Y9
+	VORPS   Y9, Y6, Y6
+	VMAXPS  Y8, Y7, Y7
+	VMOVUPS Y7, (AX)(R10*4)
 	LEAQ    (DI)(SI*4), DI
 	LEAQ    1(R9), R9
 	CMPQ    R9, R8
@@ -3824,14 +4283,24 @@ done84:
 loop104:
 	MOVQ    R9, R10
 	SHLQ    $0x03, R10
-	VMOVUPS (DI), Y6
-	VMOVUPS 32(DI), Y8
-	VMOVUPS 96(DI), Y10
-	VMAXPS  64(DI), Y8, Y8
-	VMAXPS  Y8, Y6, Y6
-	VMAXPS  (DI)(BX*4), Y10, Y7
-	VMAXPS  Y7, Y6, Y6
-	VMOVUPS Y6, (AX)(R10*4)
+	VMOVAPS Y5, Y7
+	VMOVUPS (DI)(BX*4), Y8
+	VMOVUPS (DI), Y9
+	VMOVUPS 32(DI), Y10
+	VMOVUPS 64(DI), Y11
+	VMOVUPS 96(DI), Y12
+	VCMPPS  $0x03, Y10, Y9, Y13
+	VORPS   Y13, Y6, Y6
+	VCMPPS  $0x03, Y11, Y11, Y13
+	VORPS   Y13, Y6, Y6
+	VMAXPS  Y11, Y10, Y10
+	VMAXPS  Y10, Y9, Y9
+	VMAXPS  Y9, Y7, Y7
+	VCMPPS  $0x03, Y8, Y12, Y9
+	VORPS   Y9, Y6, Y6
+	VMAXPS  Y8, Y12, Y8
+	VMAXPS  Y8, Y7, Y7
+	VMOVUPS Y7, (AX)(R10*4)
 	LEAQ    (DI)(SI*4), DI
 	LEAQ    1(R9), R9
 	CMPQ    R9, R8
@@ -3850,16 +4319,28 @@ done102:
 loop106:
 	MOVQ    R9, R10
 	SHLQ    $0x03, R10
-	VMOVUPS (DI), Y6
-	VMOVUPS 32(DI), Y8
-	VMOVUPS 96(DI), Y10
-	VMOVUPS 128(DI), Y11
-	VMAXPS  64(DI), Y8, Y8
-	VMAXPS  Y8, Y6, Y6
-	VMAXPS  (DI)(BX*4), Y11, Y7
-	VMAXPS  Y7, Y10, Y7
-	VMAXPS  Y7, Y6, Y6
-	VMOVUPS Y6, (AX)(R10*4)
+	VMOVAPS Y5, Y7
+	VMOVUPS (DI)(BX*4), Y8
+	VMOVUPS (DI), Y9
+	VMOVUPS 32(DI), Y10
+	VMOVUPS 64(DI), Y11
+	VMOVUPS 96(DI), Y12
+	VMOVUPS 128(DI), Y13
+	VCMPPS  $0x03, Y10, Y9, Y14
+	VORPS   Y14, Y6, Y6
+	VCMPPS  $0x03, Y11, Y11, Y14
+	VORPS   Y14, Y6, Y6
+	VMAXPS  Y11, Y10, Y10
+	VMAXPS  Y10, Y9, Y9
+	VMAXPS  Y9, Y7, Y7
+	VCMPPS  $0x03, Y13, Y12, Y9
+	VORPS   Y9, Y6, Y6
+	VCMPPS  $0x03, Y8, Y8, Y9
+	VORPS   Y9, Y6, Y6
+	VMAXPS  Y8, Y13, Y8
+	VMAXPS  Y8, Y12, Y8
+	VMAXPS  Y8, Y7, Y7
+	VMOVUPS Y7, (AX)(R10*4)
 	LEAQ    (DI)(SI*4), DI
 	LEAQ    1(R9), R9
 	CMPQ    R9, R8
@@ -3879,19 +4360,24 @@ done100:
 loop108:
 	MOVQ    R9, R10
 	SHLQ    $0x03, R10
-	VMOVAPS Y4, Y6
-	VMOVUPS (DI)(BX*4), Y7
+	VMOVAPS Y5, Y7
+	VMOVUPS (DI)(BX*4), Y8
 	MOVQ    $+0, R11
 	LEAQ    -24(SI), R12
 	CMPQ    R11, R12
 	JGE     done109
 
 loop110:
-	VMOVUPS (DI)(R11*4), Y8
-	VMOVUPS 32(DI)(R11*4), Y9
-	VMAXPS  64(DI)(R11*4), Y9, Y9
-	VMAXPS  Y9, Y8, Y8
-	VMAXPS  Y8, Y6, Y6
+	VMOVUPS (DI)(R11*4), Y9
+	VMOVUPS 32(DI)(R11*4), Y10
+	VMOVUPS 64(DI)(R11*4), Y11
+	VCMPPS  $0x03, Y10, Y9, Y12
+	VORPS   Y12, Y6, Y6
+	VCMPPS  $0x03, Y11, Y11, Y12
+	VORPS   Y12, Y6, Y6
+	VMAXPS  Y11, Y10, Y10
+	VMAXPS  Y10, Y9, Y9
+	VMAXPS  Y9, Y7, Y7
 	LEAQ    24(R11), R11
 	CMPQ    R11, R12
 	JLT     loop110
@@ -3902,14 +4388,19 @@ done109:
 	JGE  done111
 
 loop112:
-	VMAXPS (DI)(R11*4), Y6, Y6
-	LEAQ   8(R11), R11
-	CMPQ   R11, R12
-	JLT    loop112
+	VMOVUPS (DI)(R11*4), Y9
+	VCMPPS  $0x03, Y9, Y9, Y10
+	VORPS   Y10, Y6, Y6
+	VMAXPS  Y9, Y7, Y7
+	LEAQ    8(R11), R11
+	CMPQ    R11, R12
+	JLT     loop112
 
 done111:
-	VMAXPS  Y7, Y6, Y6
-	VMOVUPS Y6, (AX)(R10*4)
+	VCMPPS  $0x03, Y8, Y8, Y9
+	VORPS   Y9, Y6, Y6
+	VMAXPS  Y8, Y7, Y7
+	VMOVUPS Y7, (AX)(R10*4)
 	LEAQ    (DI)(SI*4), DI
 	LEAQ    1(R9), R9
 	CMPQ    R9, R8
@@ -3918,96 +4409,99 @@ done111:
 done107:
 done99:
 done83:
-	VMOVUPS      (AX), Y6
-	VMOVUPS      32(AX), Y7
-	VSHUFPS      $0x88, Y7, Y6, Y8
-	VSHUFPS      $0xdd, Y7, Y6, Y6
-	VMAXPS       Y6, Y8, Y6
-	VMOVUPS      64(AX), Y7
-	VMOVUPS      96(AX), Y8
+	VMOVUPS      (AX), Y7
+	VMOVUPS      32(AX), Y8
 	VSHUFPS      $0x88, Y8, Y7, Y9
 	VSHUFPS      $0xdd, Y8, Y7, Y7
 	VMAXPS       Y7, Y9, Y7
-	VSHUFPS      $0x88, Y7, Y6, Y8
-	VSHUFPS      $0xdd, Y7, Y6, Y6
-	VMAXPS       Y6, Y8, Y6
-	VMOVUPS      128(AX), Y7
-	VMOVUPS      160(AX), Y8
-	VSHUFPS      $0x88, Y8, Y7, Y9
-	VSHUFPS      $0xdd, Y8, Y7, Y7
-	VMAXPS       Y7, Y9, Y7
-	VMOVUPS      192(AX), Y8
-	VMOVUPS      224(AX), Y9
+	VMOVUPS      64(AX), Y8
+	VMOVUPS      96(AX), Y9
 	VSHUFPS      $0x88, Y9, Y8, Y10
 	VSHUFPS      $0xdd, Y9, Y8, Y8
 	VMAXPS       Y8, Y10, Y8
 	VSHUFPS      $0x88, Y8, Y7, Y9
 	VSHUFPS      $0xdd, Y8, Y7, Y7
 	VMAXPS       Y7, Y9, Y7
-	VPERM2I128   $0x20, Y7, Y6, Y8
-	VPERM2I128   $0x31, Y7, Y6, Y6
-	VMAXPS       Y6, Y8, Y6
-	VMOVUPS      Y6, 288(AX)
+	VMOVUPS      128(AX), Y8
+	VMOVUPS      160(AX), Y9
+	VSHUFPS      $0x88, Y9, Y8, Y10
+	VSHUFPS      $0xdd, Y9, Y8, Y8
+	VMAXPS       Y8, Y10, Y8
+	VMOVUPS      192(AX), Y9
+	VMOVUPS      224(AX), Y10
+	VSHUFPS      $0x88, Y10, Y9, Y11
+	VSHUFPS      $0xdd, Y10, Y9, Y9
+	VMAXPS       Y9, Y11, Y9
+	VSHUFPS      $0x88, Y9, Y8, Y10
+	VSHUFPS      $0xdd, Y9, Y8, Y8
+	VMAXPS       Y8, Y10, Y8
+	VPERM2I128   $0x20, Y8, Y7, Y9
+	VPERM2I128   $0x31, Y8, Y7, Y7
+	VMAXPS       Y7, Y9, Y7
+	VMOVUPS      Y7, 288(AX)
+	VMOVMSKPS    Y6, BX
+	CMPQ         BX, $+0
+	JEQ          done114
 	LEAQ         7(SI), BX
 	SHRQ         $0x03, BX
 	MOVQ         $+7, DI
 	CMPQ         BX, $+7
 	CMOVQLT      BX, DI
 	CMPQ         DI, $+4
-	JGT          done114
-	CMPQ         DI, $+2
 	JGT          done116
-	CMPQ         DI, $+1
+	CMPQ         DI, $+2
 	JGT          done118
+	CMPQ         DI, $+1
+	JGT          done120
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y1, Y6, Y6
+	VPCMPGTD     Y2, Y6, Y6
 	MOVQ         DX, BX
 	MOVQ         $+0, DI
 	CMPQ         DI, R8
-	JGE          done119
+	JGE          done121
 
-loop120:
+loop122:
 	MOVQ         DI, R9
 	SHLQ         $0x03, R9
 	VBROADCASTSS 288(AX)(DI*4), Y7
 	VMASKMOVPS   (BX), Y6, Y8
 	VCMPPS       $0x00, Y7, Y8, Y7
-	VBLENDVPS    Y7, Y1, Y0, Y7
+	VBLENDVPS    Y7, Y2, Y0, Y7
 	VCMPPS       $0x04, Y8, Y8, Y8
-	VPSUBD       Y0, Y1, Y9
+	VPSUBD       Y0, Y2, Y9
 	VBLENDVPS    Y8, Y9, Y7, Y7
 	VBLENDVPS    Y6, Y7, Y0, Y7
 	VMOVUPS      Y7, (AX)(R9*4)
 	LEAQ         (BX)(SI*4), BX
 	LEAQ         1(DI), DI
 	CMPQ         DI, R8
-	JLT          loop120
+	JLT          loop122
 
-done119:
-	JMP done117
+done121:
+	JMP done119
 
-done118:
+done120:
 	LEAQ -8(SI), BX
 	MOVQ DX, DI
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done121
+	JGE  done123
 
-loop122:
+loop124:
 	MOVQ         R9, R10
 	SHLQ         $0x03, R10
 	VBROADCASTSS 288(AX)(R9*4), Y6
 	VMOVUPS      (DI)(BX*4), Y7
 	VMOVUPS      (DI), Y8
 	VCMPPS       $0x00, Y6, Y8, Y9
-	VBLENDVPS    Y9, Y1, Y0, Y9
+	VBLENDVPS    Y9, Y2, Y0, Y9
 	VCMPPS       $0x04, Y8, Y8, Y8
-	VPSUBD       Y0, Y1, Y10
+	VPSUBD       Y0, Y2, Y10
 	VBLENDVPS    Y8, Y10, Y9, Y8
 	VMOVQ        BX, X9
 	VPBROADCASTD X9, Y9
-	VPADDD       Y1, Y9, Y9
+	VPADDD       Y2, Y9, Y9
 	VCMPPS       $0x00, Y6, Y7, Y6
 	VBLENDVPS    Y6, Y9, Y0, Y6
 	VCMPPS       $0x04, Y7, Y7, Y7
@@ -4018,22 +4512,22 @@ loop122:
 	LEAQ         (DI)(SI*4), DI
 	LEAQ         1(R9), R9
 	CMPQ         R9, R8
-	JLT          loop122
+	JLT          loop124
 
-done121:
-done117:
-	JMP done115
+done123:
+done119:
+	JMP done117
 
-done116:
+done118:
 	CMPQ DI, $+3
-	JGT  done124
+	JGT  done126
 	LEAQ -8(SI), BX
 	MOVQ DX, DI
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done125
+	JGE  done127
 
-loop126:
+loop128:
 	MOVQ         R9, R10
 	SHLQ         $0x03, R10
 	VBROADCASTSS 288(AX)(R9*4), Y6
@@ -4041,18 +4535,18 @@ loop126:
 	VMOVUPS      (DI), Y8
 	VMOVUPS      32(DI), Y9
 	VCMPPS       $0x00, Y6, Y8, Y10
-	VBLENDVPS    Y10, Y1, Y0, Y10
+	VBLENDVPS    Y10, Y2, Y0, Y10
 	VCMPPS       $0x04, Y8, Y8, Y8
-	VPSUBD       Y0, Y1, Y11
+	VPSUBD       Y0, Y2, Y11
 	VBLENDVPS    Y8, Y11, Y10, Y8
 	VCMPPS       $0x00, Y6, Y9, Y10
-	VBLENDVPS    Y10, Y2, Y0, Y10
+	VBLENDVPS    Y10, Y4, Y0, Y10
 	VCMPPS       $0x04, Y9, Y9, Y9
-	VPSUBD       Y0, Y2, Y11
+	VPSUBD       Y0, Y4, Y11
 	VBLENDVPS    Y9, Y11, Y10, Y9
 	VMOVQ        BX, X10
 	VPBROADCASTD X10, Y10
-	VPADDD       Y1, Y10, Y10
+	VPADDD       Y2, Y10, Y10
 	VCMPPS       $0x00, Y6, Y7, Y6
 	VBLENDVPS    Y6, Y10, Y0, Y6
 	VCMPPS       $0x04, Y7, Y7, Y7
@@ -4064,19 +4558,19 @@ loop126:
 	LEAQ         (DI)(SI*4), DI
 	LEAQ         1(R9), R9
 	CMPQ         R9, R8
-	JLT          loop126
+	JLT          loop128
 
-done125:
-	JMP done123
+done127:
+	JMP done125
 
-done124:
+done126:
 	LEAQ -8(SI), BX
 	MOVQ DX, DI
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done127
+	JGE  done129
 
-loop128:
+loop130:
 	MOVQ         R9, R10
 	SHLQ         $0x03, R10
 	VBROADCASTSS 288(AX)(R9*4), Y6
@@ -4085,25 +4579,26 @@ loop128:
 	VMOVUPS      32(DI), Y9
 	VMOVUPS      64(DI), Y10
 	VCMPPS       $0x00, Y6, Y7, Y11
-	VBLENDVPS    Y11, Y1, Y0, Y11
+	VBLENDVPS    Y11, Y2, Y0, Y11
 	VCMPPS       $0x04, Y7, Y7, Y7
-	VPSUBD       Y0, Y1, Y12
+	VPSUBD       Y0, Y2, Y12
 	VBLENDVPS    Y7, Y12, Y11, Y7
 	VCMPPS       $0x00, Y6, Y9, Y11
-	VBLENDVPS    Y11, Y2, Y0, Y11
+	VBLENDVPS    Y11, Y4, Y0, Y11
 	VCMPPS       $0x04, Y9, Y9, Y9
-	VPSUBD       Y0, Y2, Y12
+	VPSUBD       Y0, Y4, Y12
 	VBLENDVPS    Y9, Y12, Y11, Y9
-	VCMPPS       $0x00, Y6, Y10, Y11
-	VBLENDVPS    Y11, Y3, Y0, Y11
+	VMOVUPS      table_657fecc860<>+0(SB), Y11
+	VCMPPS       $0x00, Y6, Y10, Y12
+	VBLENDVPS    Y12, Y11, Y0, Y12
 	VCMPPS       $0x04, Y10, Y10, Y10
-	VPSUBD       Y0, Y3, Y12
-	VBLENDVPS    Y10, Y12, Y11, Y10
+	VPSUBD       Y0, Y11, Y11
+	VBLENDVPS    Y10, Y11, Y12, Y10
 	VPMINSD      Y10, Y9, Y9
 	VPMINSD      Y9, Y7, Y7
 	VMOVQ        BX, X9
 	VPBROADCASTD X9, Y9
-	VPADDD       Y1, Y9, Y9
+	VPADDD       Y2, Y9, Y9
 	VCMPPS       $0x00, Y6, Y8, Y6
 	VBLENDVPS    Y6, Y9, Y0, Y6
 	VCMPPS       $0x04, Y8, Y8, Y8
@@ -4114,75 +4609,18 @@ loop128:
 	LEAQ         (DI)(SI*4), DI
 	LEAQ         1(R9), R9
 	CMPQ         R9, R8
-	JLT          loop128
+	JLT          loop130
 
-done127:
-done123:
-done115:
-	JMP done113
+done129:
+done125:
+done117:
+	JMP done115
 
-done114:
+done116:
 	CMPQ DI, $+6
-	JGT  done130
-	CMPQ DI, $+5
 	JGT  done132
-	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
-	JGE  done133
-
-loop134:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
-	VMOVUPS      (DI)(BX*4), Y8
-	VMOVUPS      (DI), Y7
-	VMOVUPS      32(DI), Y9
-	VMOVUPS      64(DI), Y10
-	VMOVUPS      96(DI), Y11
-	VCMPPS       $0x00, Y6, Y7, Y12
-	VBLENDVPS    Y12, Y1, Y0, Y12
-	VCMPPS       $0x04, Y7, Y7, Y7
-	VPSUBD       Y0, Y1, Y13
-	VBLENDVPS    Y7, Y13, Y12, Y7
-	VCMPPS       $0x00, Y6, Y9, Y12
-	VBLENDVPS    Y12, Y2, Y0, Y12
-	VCMPPS       $0x04, Y9, Y9, Y9
-	VPSUBD       Y0, Y2, Y13
-	VBLENDVPS    Y9, Y13, Y12, Y9
-	VCMPPS       $0x00, Y6, Y10, Y12
-	VBLENDVPS    Y12, Y3, Y0, Y12
-	VCMPPS       $0x04, Y10, Y10, Y10
-	VPSUBD       Y0, Y3, Y13
-	VBLENDVPS    Y10, Y13, Y12, Y10
-	VPMINSD      Y10, Y9, Y9
-	VPMINSD      Y9, Y7, Y7
-	VCMPPS       $0x00, Y6, Y11, Y9
-	VBLENDVPS    Y9, Y5, Y0, Y9
-	VCMPPS       $0x04, Y11, Y11, Y10
-	VPSUBD       Y0, Y5, Y11
-	VBLENDVPS    Y10, Y11, Y9, Y9
-	VMOVQ        BX, X10
-	VPBROADCASTD X10, Y10
-	VPADDD       Y1, Y10, Y10
-	VCMPPS       $0x00, Y6, Y8, Y6
-	VBLENDVPS    Y6, Y10, Y0, Y6
-	VCMPPS       $0x04, Y8, Y8, Y8
-	VPSUBD       Y0, Y10, Y10
-	VBLENDVPS    Y8, Y10, Y6, Y6
-	VPMINSD      Y6, Y9, Y6
-	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (AX)(R10*4)
-	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
-	JLT          loop134
-
-done133:
-	JMP done131
-
-done132:
+	CMPQ DI, $+5
+	JGT  done134
 	LEAQ -8(SI), BX
 	MOVQ DX, DI
 	MOVQ $+0, R9
@@ -4198,29 +4636,90 @@ loop136:
 	VMOVUPS      32(DI), Y9
 	VMOVUPS      64(DI), Y10
 	VMOVUPS      96(DI), Y11
-	VMOVUPS      128(DI), Y12
-	VCMPPS       $0x00, Y6, Y7, Y13
-	VBLENDVPS    Y13, Y1, Y0, Y13
+	VCMPPS       $0x00, Y6, Y7, Y12
+	VBLENDVPS    Y12, Y2, Y0, Y12
 	VCMPPS       $0x04, Y7, Y7, Y7
-	VPSUBD       Y0, Y1, Y14
-	VBLENDVPS    Y7, Y14, Y13, Y7
-	VCMPPS       $0x00, Y6, Y9, Y13
-	VBLENDVPS    Y13, Y2, Y0, Y13
+	VPSUBD       Y0, Y2, Y13
+	VBLENDVPS    Y7, Y13, Y12, Y7
+	VCMPPS       $0x00, Y6, Y9, Y12
+	VBLENDVPS    Y12, Y4, Y0, Y12
 	VCMPPS       $0x04, Y9, Y9, Y9
-	VPSUBD       Y0, Y2, Y14
-	VBLENDVPS    Y9, Y14, Y13, Y9
+	VPSUBD       Y0, Y4, Y13
+	VBLENDVPS    Y9, Y13, Y12, Y9
+	VMOVUPS      table_657fecc860<>+0(SB), Y12
 	VCMPPS       $0x00, Y6, Y10, Y13
-	VBLENDVPS    Y13, Y3, Y0, Y13
+	VBLENDVPS    Y13, Y12, Y0, Y13
 	VCMPPS       $0x04, Y10, Y10, Y10
-	VPSUBD       Y0, Y3, Y14
-	VBLENDVPS    Y10, Y14, Y13, Y10
+	VPSUBD       Y0, Y12, Y12
+	VBLENDVPS    Y10, Y12, Y13, Y10
 	VPMINSD      Y10, Y9, Y9
 	VPMINSD      Y9, Y7, Y7
-	VCMPPS       $0x00, Y6, Y11, Y9
-	VBLENDVPS    Y9, Y5, Y0, Y9
-	VCMPPS       $0x04, Y11, Y11, Y10
-	VPSUBD       Y0, Y5, Y11
-	VBLENDVPS    Y10, Y11, Y9, Y9
+	VMOVUPS      table_0442c7c4bc<>+0(SB), Y9
+	VCMPPS       $0x00, Y6, Y11, Y10
+	VBLENDVPS    Y10, Y9, Y0, Y10
+	VCMPPS       $0x04, Y11, Y11, Y11
+	VPSUBD       Y0, Y9, Y9
+	VBLENDVPS    Y11, Y9, Y10, Y9
+	VMOVQ        BX, X10
+	VPBROADCASTD X10, Y10
+	VPADDD       Y2, Y10, Y10
+	VCMPPS       $0x00, Y6, Y8, Y6
+	VBLENDVPS    Y6, Y10, Y0, Y6
+	VCMPPS       $0x04, Y8, Y8, Y8
+	VPSUBD       Y0, Y10, Y10
+	VBLENDVPS    Y8, Y10, Y6, Y6
+	VPMINSD      Y6, Y9, Y6
+	VPMINSD      Y6, Y7, Y7
+	VMOVUPS      Y7, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop136
+
+done135:
+	JMP done133
+
+done134:
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done137
+
+loop138:
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
+	VMOVUPS      (DI)(BX*4), Y8
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y9
+	VMOVUPS      64(DI), Y10
+	VMOVUPS      96(DI), Y11
+	VMOVUPS      128(DI), Y12
+	VCMPPS       $0x00, Y6, Y7, Y13
+	VBLENDVPS    Y13, Y2, Y0, Y13
+	VCMPPS       $0x04, Y7, Y7, Y7
+	VPSUBD       Y0, Y2, Y14
+	VBLENDVPS    Y7, Y14, Y13, Y7
+	VCMPPS       $0x00, Y6, Y9, Y13
+	VBLENDVPS    Y13, Y4, Y0, Y13
+	VCMPPS       $0x04, Y9, Y9, Y9
+	VPSUBD       Y0, Y4, Y14
+	VBLENDVPS    Y9, Y14, Y13, Y9
+	VMOVUPS      table_657fecc860<>+0(SB), Y13
+	VCMPPS       $0x00, Y6, Y10, Y14
+	VBLENDVPS    Y14, Y13, Y0, Y14
+	VCMPPS       $0x04, Y10, Y10, Y10
+	VPSUBD       Y0, Y13, Y13
+	VBLENDVPS    Y10, Y13, Y14, Y10
+	VPMINSD      Y10, Y9, Y9
+	VPMINSD      Y9, Y7, Y7
+	VMOVUPS      table_0442c7c4bc<>+0(SB), Y9
+	VCMPPS       $0x00, Y6, Y11, Y10
+	VBLENDVPS    Y10, Y9, Y0, Y10
+	VCMPPS       $0x04, Y11, Y11, Y11
+	VPSUBD       Y0, Y9, Y9
+	VBLENDVPS    Y11, Y9, Y10, Y9
 	VMOVUPS      table_9e1c521b12<>+0(SB), Y10
 	VCMPPS       $0x00, Y6, Y12, Y11
 	VBLENDVPS    Y11, Y10, Y0, Y11
@@ -4229,7 +4728,7 @@ loop136:
 	VBLENDVPS    Y12, Y10, Y11, Y10
 	VMOVQ        BX, X11
 	VPBROADCASTD X11, Y11
-	VPADDD       Y1, Y11, Y11
+	VPADDD       Y2, Y11, Y11
 	VCMPPS       $0x00, Y6, Y8, Y6
 	VBLENDVPS    Y6, Y11, Y0, Y6
 	VCMPPS       $0x04, Y8, Y8, Y8
@@ -4242,104 +4741,97 @@ loop136:
 	LEAQ         (DI)(SI*4), DI
 	LEAQ         1(R9), R9
 	CMPQ         R9, R8
-	JLT          loop136
+	JLT          loop138
 
-done135:
-done131:
-	JMP done129
+done137:
+done133:
+	JMP done131
 
-done130:
+done132:
 	LEAQ -8(SI), BX
 	MOVQ DX, DI
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done137
+	JGE  done139
 
-loop138:
+loop140:
 	MOVQ         R9, R10
 	SHLQ         $0x03, R10
 	VBROADCASTSS 288(AX)(R9*4), Y6
-	VMOVAPS      Y0, Y7
-	VMOVUPS      (DI)(BX*4), Y8
+	VMOVAPS      Y3, Y7
+	VMOVAPS      Y0, Y8
+	VMOVUPS      (DI)(BX*4), Y9
 	MOVQ         $+0, R11
 	LEAQ         -24(SI), R12
 	CMPQ         R11, R12
-	JGE          done139
-
-loop140:
-	VMOVUPS      (DI)(R11*4), Y9
-	VMOVUPS      32(DI)(R11*4), Y10
-	VMOVUPS      64(DI)(R11*4), Y11
-	VMOVQ        R11, X12
-	VPBROADCASTD X12, Y12
-	VPADDD       Y1, Y12, Y12
-	VCMPPS       $0x00, Y6, Y9, Y13
-	VBLENDVPS    Y13, Y12, Y0, Y13
-	VCMPPS       $0x04, Y9, Y9, Y9
-	VPSUBD       Y0, Y12, Y12
-	VBLENDVPS    Y9, Y12, Y13, Y9
-	VMOVQ        R11, X12
-	VPBROADCASTD X12, Y12
-	VPADDD       Y2, Y12, Y12
-	VCMPPS       $0x00, Y6, Y10, Y13
-	VBLENDVPS    Y13, Y12, Y0, Y13
-	VCMPPS       $0x04, Y10, Y10, Y10
-	VPSUBD       Y0, Y12, Y12
-	VBLENDVPS    Y10, Y12, Y13, Y10
-	VMOVQ        R11, X12
-	VPBROADCASTD X12, Y12
-	VPADDD       Y3, Y12, Y12
-	VCMPPS       $0x00, Y6, Y11, Y13
-	VBLENDVPS    Y13, Y12, Y0, Y13
-	VCMPPS       $0x04, Y11, Y11, Y11
-	VPSUBD       Y0, Y12, Y12
-	VBLENDVPS    Y11, Y12, Y13, Y11
-	VPMINSD      Y11, Y10, Y10
-	VPMINSD      Y10, Y9, Y9
-	VPMINSD      Y9, Y7, Y7
-	LEAQ         24(R11), R11
-	CMPQ         R11, R12
-	JLT          loop140
-
-done139:
-	LEAQ -8(SI), R12
-	CMPQ R11, R12
-	JGE  done141
+	JGE          done141
 
 loop142:
-	VMOVUPS      (DI)(R11*4), Y9
-	VMOVQ        R11, X10
-	VPBROADCASTD X10, Y10
-	VPADDD       Y1, Y10, Y10
-	VCMPPS       $0x00, Y6, Y9, Y11
-	VBLENDVPS    Y11, Y10, Y0, Y11
-	VCMPPS       $0x04, Y9, Y9, Y9
-	VPSUBD       Y0, Y10, Y10
-	VBLENDVPS    Y9, Y10, Y11, Y9
-	VPMINSD      Y9, Y7, Y7
-	LEAQ         8(R11), R11
-	CMPQ         R11, R12
-	JLT          loop142
+	VMOVUPS   (DI)(R11*4), Y10
+	VMOVUPS   32(DI)(R11*4), Y11
+	VMOVUPS   64(DI)(R11*4), Y12
+	VPADDD    Y1, Y7, Y7
+	VCMPPS    $0x00, Y6, Y10, Y13
+	VBLENDVPS Y13, Y7, Y0, Y13
+	VCMPPS    $0x04, Y10, Y10, Y10
+	VPSUBD    Y0, Y7, Y14
+	VBLENDVPS Y10, Y14, Y13, Y10
+	VPADDD    Y1, Y7, Y7
+	VCMPPS    $0x00, Y6, Y11, Y13
+	VBLENDVPS Y13, Y7, Y0, Y13
+	VCMPPS    $0x04, Y11, Y11, Y11
+	VPSUBD    Y0, Y7, Y14
+	VBLENDVPS Y11, Y14, Y13, Y11
+	VPADDD    Y1, Y7, Y7
+	VCMPPS    $0x00, Y6, Y12, Y13
+	VBLENDVPS Y13, Y7, Y0, Y13
+	VCMPPS    $0x04, Y12, Y12, Y12
+	VPSUBD    Y0, Y7, Y14
+	VBLENDVPS Y12, Y14, Y13, Y12
+	VPMINSD   Y12, Y11, Y11
+	VPMINSD   Y11, Y10, Y10
+	VPMINSD   Y10, Y8, Y8
+	LEAQ      24(R11), R11
+	CMPQ      R11, R12
+	JLT       loop142
 
 done141:
-	VMOVQ        BX, X9
-	VPBROADCASTD X9, Y9
-	VPADDD       Y1, Y9, Y9
-	VCMPPS       $0x00, Y6, Y8, Y6
-	VBLENDVPS    Y6, Y9, Y0, Y6
-	VCMPPS       $0x04, Y8, Y8, Y8
-	VPSUBD       Y0, Y9, Y9
-	VBLENDVPS    Y8, Y9, Y6, Y6
-	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (AX)(R10*4)
+	LEAQ -8(SI), R12
+	CMPQ R11, R12
+	JGE  done143
+
+loop144:
+	VMOVUPS   (DI)(R11*4), Y10
+	VPADDD    Y1, Y7, Y7
+	VCMPPS    $0x00, Y6, Y10, Y11
+	VBLENDVPS Y11, Y7, Y0, Y11
+	VCMPPS    $0x04, Y10, Y10, Y10
+	VPSUBD    Y0, Y7, Y12
+	VBLENDVPS Y10, Y12, Y11, Y10
+	VPMINSD   Y10, Y8, Y8
+	LEAQ      8(R11), R11
+	CMPQ      R11, R12
+	JLT       loop144
+
+done143:
+	VMOVQ        BX, X7
+	VPBROADCASTD X7, Y7
+	VPADDD       Y2, Y7, Y7
+	VCMPPS       $0x00, Y6, Y9, Y6
+	VBLENDVPS    Y6, Y7, Y0, Y6
+	VCMPPS       $0x04, Y9, Y9, Y9
+	VPSUBD       Y0, Y7, Y7
+	VBLENDVPS    Y9, Y7, Y6, Y6
+	VPMINSD      Y6, Y8, Y8
+	VMOVUPS      Y8, (AX)(R10*4)
 	LEAQ         (DI)(SI*4), DI
 	LEAQ         1(R9), R9
 	CMPQ         R9, R8
-	JLT          loop138
+	JLT          loop140
 
-done137:
-done129:
-done113:
+done139:
+done131:
+done115:
 	VMOVUPS      (AX), Y6
 	VMOVUPS      32(AX), Y7
 	VSHUFPS      $0x88, Y7, Y6, Y8
@@ -4387,42 +4879,435 @@ done113:
 	VPMOVSXDQ    X6, Y7
 	MOVQ         CX, R9
 	TESTQ        $+4, DI
-	JEQ          done143
+	JEQ          done145
 	VMOVUPS      Y7, (R9)
 
-done143:
+done145:
 	TESTQ        $+2, DI
-	JEQ          done144
+	JEQ          done146
 	VMOVUPS      X7, (R9)
 	VEXTRACTI128 $0x01, Y7, X7
 	LEAQ         16(R9), R9
 
-done144:
+done146:
 	TESTQ $+1, DI
-	JEQ   done145
+	JEQ   done147
 	VMOVQ X7, (R9)
 
-done145:
+done147:
 	VPERM2I128 $0x01, Y6, Y6, Y6
 	VPMOVSXDQ  X6, Y6
 	LEAQ       32(CX), DI
 	TESTQ      $+4, BX
-	JEQ        done146
+	JEQ        done148
 	VMOVUPS    Y6, (DI)
 
-done146:
+done148:
 	TESTQ        $+2, BX
-	JEQ          done147
+	JEQ          done149
 	VMOVUPS      X6, (DI)
 	VEXTRACTI128 $0x01, Y6, X6
 	LEAQ         16(DI), DI
 
-done147:
+done149:
 	TESTQ $+1, BX
-	JEQ   done148
+	JEQ   done150
 	VMOVQ X6, (DI)
 
-done148:
+done150:
+	JMP done113
+
+done114:
+	LEAQ         7(SI), BX
+	SHRQ         $0x03, BX
+	MOVQ         $+7, DI
+	CMPQ         BX, $+7
+	CMOVQLT      BX, DI
+	CMPQ         DI, $+4
+	JGT          done152
+	CMPQ         DI, $+2
+	JGT          done154
+	CMPQ         DI, $+1
+	JGT          done156
+	VMOVQ        SI, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD     Y2, Y6, Y6
+	MOVQ         DX, BX
+	MOVQ         $+0, DI
+	CMPQ         DI, R8
+	JGE          done157
+
+loop158:
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSS 288(AX)(DI*4), Y7
+	VMASKMOVPS   (BX), Y6, Y8
+	VCMPPS       $0x00, Y7, Y8, Y7
+	VBLENDVPS    Y7, Y2, Y0, Y7
+	VBLENDVPS    Y6, Y7, Y0, Y7
+	VMOVUPS      Y7, (AX)(R9*4)
+	LEAQ         (BX)(SI*4), BX
+	LEAQ         1(DI), DI
+	CMPQ         DI, R8
+	JLT          loop158
+
+done157:
+	JMP done155
+
+done156:
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done159
+
+loop160:
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
+	VMOVUPS      (DI)(BX*4), Y7
+	VMOVUPS      (DI), Y8
+	VCMPPS       $0x00, Y6, Y8, Y8
+	VBLENDVPS    Y8, Y2, Y0, Y8
+	VMOVQ        BX, X9
+	VPBROADCASTD X9, Y9
+	VPADDD       Y2, Y9, Y9
+	VCMPPS       $0x00, Y6, Y7, Y6
+	VBLENDVPS    Y6, Y9, Y0, Y6
+	VPMINSD      Y6, Y8, Y6
+	VMOVUPS      Y6, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop160
+
+done159:
+done155:
+	JMP done153
+
+done154:
+	CMPQ DI, $+3
+	JGT  done162
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done163
+
+loop164:
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
+	VMOVUPS      (DI)(BX*4), Y7
+	VMOVUPS      (DI), Y8
+	VMOVUPS      32(DI), Y9
+	VCMPPS       $0x00, Y6, Y8, Y8
+	VBLENDVPS    Y8, Y2, Y0, Y8
+	VCMPPS       $0x00, Y6, Y9, Y9
+	VBLENDVPS    Y9, Y4, Y0, Y9
+	VMOVQ        BX, X10
+	VPBROADCASTD X10, Y10
+	VPADDD       Y2, Y10, Y10
+	VCMPPS       $0x00, Y6, Y7, Y6
+	VBLENDVPS    Y6, Y10, Y0, Y6
+	VPMINSD      Y6, Y9, Y6
+	VPMINSD      Y6, Y8, Y6
+	VMOVUPS      Y6, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop164
+
+done163:
+	JMP done161
+
+done162:
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done165
+
+loop166:
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
+	VMOVUPS      (DI)(BX*4), Y8
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y9
+	VMOVUPS      64(DI), Y10
+	VCMPPS       $0x00, Y6, Y7, Y7
+	VBLENDVPS    Y7, Y2, Y0, Y7
+	VCMPPS       $0x00, Y6, Y9, Y9
+	VBLENDVPS    Y9, Y4, Y0, Y9
+	VCMPPS       $0x00, Y6, Y10, Y10
+	VBLENDVPS    Y10, table_657fecc860<>+0(SB), Y0, Y10
+	VPMINSD      Y10, Y9, Y9
+	VPMINSD      Y9, Y7, Y7
+	VMOVQ        BX, X9
+	VPBROADCASTD X9, Y9
+	VPADDD       Y2, Y9, Y9
+	VCMPPS       $0x00, Y6, Y8, Y6
+	VBLENDVPS    Y6, Y9, Y0, Y6
+	VPMINSD      Y6, Y7, Y7
+	VMOVUPS      Y7, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop166
+
+done165:
+done161:
+done153:
+	JMP done151
+
+done152:
+	CMPQ DI, $+6
+	JGT  done168
+	CMPQ DI, $+5
+	JGT  done170
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done171
+
+loop172:
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
+	VMOVUPS      (DI)(BX*4), Y8
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y9
+	VMOVUPS      64(DI), Y10
+	VMOVUPS      96(DI), Y11
+	VCMPPS       $0x00, Y6, Y7, Y7
+	VBLENDVPS    Y7, Y2, Y0, Y7
+	VCMPPS       $0x00, Y6, Y9, Y9
+	VBLENDVPS    Y9, Y4, Y0, Y9
+	VCMPPS       $0x00, Y6, Y10, Y10
+	VBLENDVPS    Y10, table_657fecc860<>+0(SB), Y0, Y10
+	VPMINSD      Y10, Y9, Y9
+	VPMINSD      Y9, Y7, Y7
+	VCMPPS       $0x00, Y6, Y11, Y10
+	VBLENDVPS    Y10, table_0442c7c4bc<>+0(SB), Y0, Y9
+	VMOVQ        BX, X10
+	VPBROADCASTD X10, Y10
+	VPADDD       Y2, Y10, Y10
+	VCMPPS       $0x00, Y6, Y8, Y6
+	VBLENDVPS    Y6, Y10, Y0, Y6
+	VPMINSD      Y6, Y9, Y6
+	VPMINSD      Y6, Y7, Y7
+	VMOVUPS      Y7, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop172
+
+done171:
+	JMP done169
+
+done170:
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done173
+
+loop174:
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
+	VMOVUPS      (DI)(BX*4), Y8
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y9
+	VMOVUPS      64(DI), Y10
+	VMOVUPS      96(DI), Y11
+	VMOVUPS      128(DI), Y12
+	VCMPPS       $0x00, Y6, Y7, Y7
+	VBLENDVPS    Y7, Y2, Y0, Y7
+	VCMPPS       $0x00, Y6, Y9, Y9
+	VBLENDVPS    Y9, Y4, Y0, Y9
+	VCMPPS       $0x00, Y6, Y10, Y10
+	VBLENDVPS    Y10, table_657fecc860<>+0(SB), Y0, Y10
+	VPMINSD      Y10, Y9, Y9
+	VPMINSD      Y9, Y7, Y7
+	VCMPPS       $0x00, Y6, Y11, Y10
+	VBLENDVPS    Y10, table_0442c7c4bc<>+0(SB), Y0, Y9
+	VCMPPS       $0x00, Y6, Y12, Y11
+	VBLENDVPS    Y11, table_9e1c521b12<>+0(SB), Y0, Y10
+	VMOVQ        BX, X11
+	VPBROADCASTD X11, Y11
+	VPADDD       Y2, Y11, Y11
+	VCMPPS       $0x00, Y6, Y8, Y6
+	VBLENDVPS    Y6, Y11, Y0, Y6
+	VPMINSD      Y6, Y10, Y6
+	VPMINSD      Y6, Y9, Y6
+	VPMINSD      Y6, Y7, Y7
+	VMOVUPS      Y7, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop174
+
+done173:
+done169:
+	JMP done167
+
+done168:
+	LEAQ -8(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done175
+
+loop176:
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y6
+	VMOVAPS      Y3, Y7
+	VMOVAPS      Y0, Y8
+	VMOVUPS      (DI)(BX*4), Y9
+	MOVQ         $+0, R11
+	LEAQ         -24(SI), R12
+	CMPQ         R11, R12
+	JGE          done177
+
+loop178:
+	VMOVUPS   (DI)(R11*4), Y10
+	VMOVUPS   32(DI)(R11*4), Y11
+	VMOVUPS   64(DI)(R11*4), Y12
+	VPADDD    Y1, Y7, Y7
+	VCMPPS    $0x00, Y6, Y10, Y10
+	VBLENDVPS Y10, Y7, Y0, Y10
+	VPADDD    Y1, Y7, Y7
+	VCMPPS    $0x00, Y6, Y11, Y11
+	VBLENDVPS Y11, Y7, Y0, Y11
+	VPADDD    Y1, Y7, Y7
+	VCMPPS    $0x00, Y6, Y12, Y12
+	VBLENDVPS Y12, Y7, Y0, Y12
+	VPMINSD   Y12, Y11, Y11
+	VPMINSD   Y11, Y10, Y10
+	VPMINSD   Y10, Y8, Y8
+	LEAQ      24(R11), R11
+	CMPQ      R11, R12
+	JLT       loop178
+
+done177:
+	LEAQ -8(SI), R12
+	CMPQ R11, R12
+	JGE  done179
+
+loop180:
+	VMOVUPS   (DI)(R11*4), Y10
+	VPADDD    Y1, Y7, Y7
+	VCMPPS    $0x00, Y6, Y10, Y10
+	VBLENDVPS Y10, Y7, Y0, Y10
+	VPMINSD   Y10, Y8, Y8
+	LEAQ      8(R11), R11
+	CMPQ      R11, R12
+	JLT       loop180
+
+done179:
+	VMOVQ        BX, X7
+	VPBROADCASTD X7, Y7
+	VPADDD       Y2, Y7, Y7
+	VCMPPS       $0x00, Y6, Y9, Y6
+	VBLENDVPS    Y6, Y7, Y0, Y6
+	VPMINSD      Y6, Y8, Y8
+	VMOVUPS      Y8, (AX)(R10*4)
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop176
+
+done175:
+done167:
+done151:
+	VMOVUPS      (AX), Y6
+	VMOVUPS      32(AX), Y7
+	VSHUFPS      $0x88, Y7, Y6, Y8
+	VSHUFPS      $0xdd, Y7, Y6, Y6
+	VPMINSD      Y6, Y8, Y6
+	VMOVUPS      64(AX), Y7
+	VMOVUPS      96(AX), Y8
+	VSHUFPS      $0x88, Y8, Y7, Y9
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VPMINSD      Y7, Y9, Y7
+	VSHUFPS      $0x88, Y7, Y6, Y8
+	VSHUFPS      $0xdd, Y7, Y6, Y6
+	VPMINSD      Y6, Y8, Y6
+	VMOVUPS      128(AX), Y7
+	VMOVUPS      160(AX), Y8
+	VSHUFPS      $0x88, Y8, Y7, Y9
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VPMINSD      Y7, Y9, Y7
+	VMOVUPS      192(AX), Y8
+	VMOVUPS      224(AX), Y9
+	VSHUFPS      $0x88, Y9, Y8, Y10
+	VSHUFPS      $0xdd, Y9, Y8, Y8
+	VPMINSD      Y8, Y10, Y8
+	VSHUFPS      $0x88, Y8, Y7, Y9
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VPMINSD      Y7, Y9, Y7
+	VPERM2I128   $0x20, Y7, Y6, Y8
+	VPERM2I128   $0x31, Y7, Y6, Y6
+	VPMINSD      Y6, Y8, Y6
+	VBROADCASTSS const_3fffffff<>+0(SB), Y7
+	VANDPS       Y7, Y6, Y6
+	MOVQ         $+0, BX
+	CMPQ         R8, $+0
+	CMOVQGT      R8, BX
+	MOVQ         $+4, DI
+	CMPQ         BX, $+4
+	CMOVQLT      BX, DI
+	LEAQ         -4(R8), BX
+	MOVQ         $+0, R9
+	CMPQ         BX, $+0
+	CMOVQGT      BX, R9
+	MOVQ         $+4, BX
+	CMPQ         R9, $+4
+	CMOVQLT      R9, BX
+	VPMOVSXDQ    X6, Y7
+	MOVQ         CX, R9
+	TESTQ        $+4, DI
+	JEQ          done181
+	VMOVUPS      Y7, (R9)
+
+done181:
+	TESTQ        $+2, DI
+	JEQ          done182
+	VMOVUPS      X7, (R9)
+	VEXTRACTI128 $0x01, Y7, X7
+	LEAQ         16(R9), R9
+
+done182:
+	TESTQ $+1, DI
+	JEQ   done183
+	VMOVQ X7, (R9)
+
+done183:
+	VPERM2I128 $0x01, Y6, Y6, Y6
+	VPMOVSXDQ  X6, Y6
+	LEAQ       32(CX), DI
+	TESTQ      $+4, BX
+	JEQ        done184
+	VMOVUPS    Y6, (DI)
+
+done184:
+	TESTQ        $+2, BX
+	JEQ          done185
+	VMOVUPS      X6, (DI)
+	VEXTRACTI128 $0x01, Y6, X6
+	LEAQ         16(DI), DI
+
+done185:
+	TESTQ $+1, BX
+	JEQ   done186
+	VMOVQ X6, (DI)
+
+done186:
+done113:
 	LEAQ  (CX)(R8*8), CX
 	MOVQ  R8, DI
 	IMULQ SI, DI
@@ -4443,13 +5328,13 @@ done78:
 	MOVQ         dst_len+8(FP), SI
 	MOVQ         $+0, DI
 	CMPQ         DI, SI
-	JGE          done149
+	JGE          done187
 	VBROADCASTSS const_40000000<>+0(SB), Y0
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VXORPS       X2, X2, X2
 	VBROADCASTSS const_ff800000<>+0(SB), Y3
 
-loop150:
+loop188:
 	VMOVAPS      Y3, Y4
 	VMOVAPS      Y2, Y5
 	MOVQ         $+0, R8
@@ -4468,9 +5353,9 @@ loop150:
 	LEAQ         (CX)(R9*4), R8
 	MOVQ         $+0, R9
 	CMPQ         R9, DX
-	JGE          done151
+	JGE          done189
 
-loop152:
+loop190:
 	CMPQ         R9, BX
 	MOVQ         BX, R10
 	CMOVQLT      R9, R10
@@ -4508,9 +5393,9 @@ loop152:
 	VMAXPS       Y7, Y4, Y4
 	LEAQ         64(R9), R9
 	CMPQ         R9, DX
-	JLT          loop152
+	JLT          loop190
 
-done151:
+done189:
 	VPSHUFD    $0xb1, Y4, Y7
 	VMAXPS     Y7, Y4, Y7
 	VPSHUFD    $0x4e, Y7, Y8
@@ -4520,33 +5405,33 @@ done151:
 	VMOVAPS    Y0, Y8
 	VMOVMSKPS  Y6, R8
 	CMPQ       R8, $+0
-	JEQ        done154
+	JEQ        done192
 	MOVQ       $+0, R8
 	CMPQ       R8, DX
-	JGE        done155
+	JGE        done193
 
-loop156:
+loop194:
 	LEAQ         -8(DX), R9
 	CMPQ         R8, R9
 	CMOVQLT      R8, R9
-	VMOVUPS      (CX)(R9*4), Y4
-	VMOVQ        R9, X5
-	VPBROADCASTD X5, Y5
-	VPADDD       Y1, Y5, Y5
-	VCMPPS       $0x00, Y7, Y4, Y6
-	VBLENDVPS    Y6, Y5, Y0, Y6
-	VCMPPS       $0x04, Y4, Y4, Y4
-	VPSUBD       Y0, Y5, Y5
-	VBLENDVPS    Y4, Y5, Y6, Y4
+	VMOVQ        R9, X4
+	VPBROADCASTD X4, Y4
+	VPADDD       Y1, Y4, Y4
+	VMOVUPS      (CX)(R9*4), Y5
+	VCMPPS       $0x00, Y7, Y5, Y6
+	VBLENDVPS    Y6, Y4, Y0, Y6
+	VCMPPS       $0x04, Y5, Y5, Y5
+	VPSUBD       Y0, Y4, Y4
+	VBLENDVPS    Y5, Y4, Y6, Y4
 	VPMINSD      Y4, Y8, Y8
 	LEAQ         8(R8), R8
 	CMPQ         R8, DX
-	JLT          loop156
+	JLT          loop194
 
-done155:
-	JMP done153
+done193:
+	JMP done191
 
-done154:
+done192:
 	VCMPPS     $0x00, Y7, Y4, Y4
 	VBLENDVPS  Y4, Y5, Y0, Y4
 	VPSHUFD    $0xb1, Y4, Y5
@@ -4583,7 +5468,7 @@ done154:
 	VBLENDVPS  Y5, Y1, Y8, Y8
 	VPADDD     Y4, Y8, Y8
 
-done153:
+done191:
 	VPSHUFD    $0xb1, Y8, Y4
 	VPMINSD    Y4, Y8, Y4
 	VPSHUFD    $0x4e, Y4, Y5
@@ -4597,9 +5482,9 @@ done153:
 	LEAQ       (CX)(DX*4), CX
 	LEAQ       1(DI), DI
 	CMPQ       DI, SI
-	JLT        loop150
+	JLT        loop188
 
-done149:
+done187:
 done77:
 	VZEROUPPER
 	RET
@@ -4892,7 +5777,7 @@ done2:
 	RET
 
 done1:
-	CMPQ         CX, $+48
+	CMPQ         CX, $+72
 	JGT          done22
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
@@ -4910,9 +5795,9 @@ done1:
 	CMPQ         BX, $+0
 	JLE          done23
 	VBROADCASTSD const_0000000040000000<>+0(SB), Y0
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
-	VMOVUPS      table_97da16b117<>+0(SB), Y2
-	VMOVUPS      table_f1efd35118<>+0(SB), Y3
+	VBROADCASTSD const_0000000000000004<>+0(SB), Y1
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
+	VMOVUPS      table_589c5d7013<>+0(SB), Y3
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y4
 	VBROADCASTSD const_000000003fffffff<>+0(SB), Y5
 
@@ -4938,6 +5823,10 @@ loop26:
 
 done25:
 	MOVQ         BX, 128(AX)
+	MOVQ         $+0, BX
+	VMOVQ        BX, X6
+	VPBROADCASTQ X6, Y6
+	VPCMPGTQ     Y2, Y6, Y6
 	LEAQ         3(SI), BX
 	SHRQ         $0x02, BX
 	MOVQ         $+3, DI
@@ -4947,9 +5836,9 @@ done25:
 	JGT          done28
 	CMPQ         DI, $+1
 	JGT          done30
-	VMOVQ        SI, X6
-	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y1, Y6, Y6
+	VMOVQ        SI, X7
+	VPBROADCASTQ X7, Y7
+	VPCMPGTQ     Y2, Y7, Y7
 	MOVQ         DX, BX
 	MOVQ         $+0, DI
 	CMPQ         DI, R8
@@ -4958,9 +5847,13 @@ done25:
 loop32:
 	MOVQ       DI, R9
 	SHLQ       $0x02, R9
-	VMASKMOVPD (BX), Y6, Y7
-	VBLENDVPD  Y6, Y7, Y4, Y7
-	VMOVUPS    Y7, (AX)(R9*8)
+	VMOVAPS    Y4, Y8
+	VMASKMOVPD (BX), Y7, Y9
+	VBLENDVPD  Y7, Y9, Y8, Y9
+	VCMPPD     $0x03, Y9, Y9, Y10
+	VORPS      Y10, Y6, Y6
+	VMAXPD     Y9, Y8, Y8
+	VMOVUPS    Y8, (AX)(R9*8)
 	LEAQ       (BX)(SI*8), BX
 	LEAQ       1(DI), DI
 	CMPQ       DI, R8
@@ -4979,9 +5872,14 @@ done30:
 loop34:
 	MOVQ    R9, R10
 	SHLQ    $0x02, R10
-	VMOVUPS (DI), Y7
-	VMAXPD  (DI)(BX*8), Y7, Y6
-	VMOVUPS Y6, (AX)(R10*8)
+	VMOVAPS Y4, Y7
+	VMOVUPS (DI)(BX*8), Y8
+	VMOVUPS (DI), Y9
+	VCMPPD  $0x03, Y8, Y9, Y10
+	VORPS   Y10, Y6, Y6
+	VMAXPD  Y8, Y9, Y8
+	VMAXPD  Y8, Y7, Y7
+	VMOVUPS Y7, (AX)(R10*8)
 	LEAQ    (DI)(SI*8), DI
 	LEAQ    1(R9), R9
 	CMPQ    R9, R8
@@ -5001,19 +5899,24 @@ done28:
 loop36:
 	MOVQ    R9, R10
 	SHLQ    $0x02, R10
-	VMOVAPS Y4, Y6
-	VMOVUPS (DI)(BX*8), Y7
+	VMOVAPS Y4, Y7
+	VMOVUPS (DI)(BX*8), Y8
 	MOVQ    $+0, R11
 	LEAQ    -12(SI), R12
 	CMPQ    R11, R12
 	JGE     done37
 
 loop38:
-	VMOVUPS (DI)(R11*8), Y8
-	VMOVUPS 32(DI)(R11*8), Y9
-	VMAXPD  64(DI)(R11*8), Y9, Y9
-	VMAXPD  Y9, Y8, Y8
-	VMAXPD  Y8, Y6, Y6
+	VMOVUPS (DI)(R11*8), Y9
+	VMOVUPS 32(DI)(R11*8), Y10
+	VMOVUPS 64(DI)(R11*8), Y11
+	VCMPPD  $0x03, Y10, Y9, Y12
+	VORPS   Y12, Y6, Y6
+	VCMPPD  $0x03, Y11, Y11, Y12
+	VORPS   Y12, Y6, Y6
+	VMAXPD  Y11, Y10, Y10
+	VMAXPD  Y10, Y9, Y9
+	VMAXPD  Y9, Y7, Y7
 	LEAQ    12(R11), R11
 	CMPQ    R11, R12
 	JLT     loop38
@@ -5024,14 +5927,19 @@ done37:
 	JGE  done39
 
 loop40:
-	VMAXPD (DI)(R11*8), Y6, Y6
-	LEAQ   4(R11), R11
-	CMPQ   R11, R12
-	JLT    loop40
+	VMOVUPS (DI)(R11*8), Y9
+	VCMPPD  $0x03, Y9, Y9, Y10
+	VORPS   Y10, Y6, Y6
+	VMAXPD  Y9, Y7, Y7
+	LEAQ    4(R11), R11
+	CMPQ    R11, R12
+	JLT     loop40
 
 done39:
-	VMAXPD  Y7, Y6, Y6
-	VMOVUPS Y6, (AX)(R10*8)
+	VCMPPD  $0x03, Y8, Y8, Y9
+	VORPS   Y9, Y6, Y6
+	VMAXPD  Y8, Y7, Y7
+	VMOVUPS Y7, (AX)(R10*8)
 	LEAQ    (DI)(SI*8), DI
 	LEAQ    1(R9), R9
 	CMPQ    R9, R8
@@ -5039,78 +5947,81 @@ done39:
 
 done35:
 done27:
-	VMOVUPS      (AX), Y6
-	VMOVUPS      32(AX), Y7
-	VSHUFPS      $0x44, Y7, Y6, Y8
-	VSHUFPS      $0xee, Y7, Y6, Y6
-	VMAXPD       Y6, Y8, Y6
-	VMOVUPS      64(AX), Y7
-	VMOVUPS      96(AX), Y8
+	VMOVUPS      (AX), Y7
+	VMOVUPS      32(AX), Y8
 	VSHUFPS      $0x44, Y8, Y7, Y9
 	VSHUFPS      $0xee, Y8, Y7, Y7
 	VMAXPD       Y7, Y9, Y7
-	VPERM2I128   $0x20, Y7, Y6, Y8
-	VPERM2I128   $0x31, Y7, Y6, Y6
-	VMAXPD       Y6, Y8, Y6
-	VMOVUPS      Y6, 160(AX)
+	VMOVUPS      64(AX), Y8
+	VMOVUPS      96(AX), Y9
+	VSHUFPS      $0x44, Y9, Y8, Y10
+	VSHUFPS      $0xee, Y9, Y8, Y8
+	VMAXPD       Y8, Y10, Y8
+	VPERM2I128   $0x20, Y8, Y7, Y9
+	VPERM2I128   $0x31, Y8, Y7, Y7
+	VMAXPD       Y7, Y9, Y7
+	VMOVUPS      Y7, 160(AX)
+	VMOVMSKPD    Y6, BX
+	CMPQ         BX, $+0
+	JEQ          done42
 	LEAQ         3(SI), BX
 	SHRQ         $0x02, BX
 	MOVQ         $+3, DI
 	CMPQ         BX, $+3
 	CMOVQLT      BX, DI
 	CMPQ         DI, $+2
-	JGT          done42
-	CMPQ         DI, $+1
 	JGT          done44
+	CMPQ         DI, $+1
+	JGT          done46
 	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y1, Y6, Y6
+	VPCMPGTQ     Y2, Y6, Y6
 	MOVQ         DX, BX
 	MOVQ         $+0, DI
 	CMPQ         DI, R8
-	JGE          done45
+	JGE          done47
 
-loop46:
+loop48:
 	MOVQ         DI, R9
 	SHLQ         $0x02, R9
 	VBROADCASTSD 160(AX)(DI*8), Y7
 	VMASKMOVPD   (BX), Y6, Y8
 	VCMPPD       $0x00, Y7, Y8, Y7
-	VBLENDVPD    Y7, Y1, Y0, Y7
+	VBLENDVPD    Y7, Y2, Y0, Y7
 	VCMPPD       $0x04, Y8, Y8, Y8
-	VPSUBQ       Y0, Y1, Y9
+	VPSUBQ       Y0, Y2, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
 	VBLENDVPD    Y6, Y7, Y0, Y7
 	VMOVUPS      Y7, (AX)(R9*8)
 	LEAQ         (BX)(SI*8), BX
 	LEAQ         1(DI), DI
 	CMPQ         DI, R8
-	JLT          loop46
+	JLT          loop48
 
-done45:
-	JMP done43
+done47:
+	JMP done45
 
-done44:
+done46:
 	LEAQ -4(SI), BX
 	MOVQ DX, DI
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done47
+	JGE  done49
 
-loop48:
+loop50:
 	MOVQ         R9, R10
 	SHLQ         $0x02, R10
 	VBROADCASTSD 160(AX)(R9*8), Y6
 	VMOVUPS      (DI)(BX*8), Y7
 	VMOVUPS      (DI), Y8
 	VCMPPD       $0x00, Y6, Y8, Y9
-	VBLENDVPD    Y9, Y1, Y0, Y9
+	VBLENDVPD    Y9, Y2, Y0, Y9
 	VCMPPD       $0x04, Y8, Y8, Y8
-	VPSUBQ       Y0, Y1, Y10
+	VPSUBQ       Y0, Y2, Y10
 	VBLENDVPD    Y8, Y10, Y9, Y8
 	VMOVQ        BX, X9
 	VPBROADCASTQ X9, Y9
-	VPADDQ       Y1, Y9, Y9
+	VPADDQ       Y2, Y9, Y9
 	VCMPPD       $0x00, Y6, Y7, Y6
 	VBLENDVPD    Y6, Y9, Y0, Y6
 	VCMPPD       $0x04, Y7, Y7, Y7
@@ -5122,108 +6033,101 @@ loop48:
 	LEAQ         (DI)(SI*8), DI
 	LEAQ         1(R9), R9
 	CMPQ         R9, R8
-	JLT          loop48
+	JLT          loop50
 
-done47:
-done43:
-	JMP done41
+done49:
+done45:
+	JMP done43
 
-done42:
+done44:
 	LEAQ -4(SI), BX
 	MOVQ DX, DI
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done49
+	JGE  done51
 
-loop50:
+loop52:
 	MOVQ         R9, R10
 	SHLQ         $0x02, R10
 	VBROADCASTSD 160(AX)(R9*8), Y6
-	VMOVAPS      Y0, Y7
-	VMOVUPS      (DI)(BX*8), Y8
+	VMOVAPS      Y3, Y7
+	VMOVAPS      Y0, Y8
+	VMOVUPS      (DI)(BX*8), Y9
 	MOVQ         $+0, R11
 	LEAQ         -12(SI), R12
 	CMPQ         R11, R12
-	JGE          done51
-
-loop52:
-	VMOVUPS      (DI)(R11*8), Y9
-	VMOVUPS      32(DI)(R11*8), Y10
-	VMOVUPS      64(DI)(R11*8), Y11
-	VMOVQ        R11, X12
-	VPBROADCASTQ X12, Y12
-	VPADDQ       Y1, Y12, Y12
-	VCMPPD       $0x00, Y6, Y9, Y13
-	VBLENDVPD    Y13, Y12, Y0, Y13
-	VCMPPD       $0x04, Y9, Y9, Y9
-	VPSUBQ       Y0, Y12, Y12
-	VBLENDVPD    Y9, Y12, Y13, Y9
-	VMOVQ        R11, X12
-	VPBROADCASTQ X12, Y12
-	VPADDQ       Y2, Y12, Y12
-	VCMPPD       $0x00, Y6, Y10, Y13
-	VBLENDVPD    Y13, Y12, Y0, Y13
-	VCMPPD       $0x04, Y10, Y10, Y10
-	VPSUBQ       Y0, Y12, Y12
-	VBLENDVPD    Y10, Y12, Y13, Y10
-	VMOVQ        R11, X12
-	VPBROADCASTQ X12, Y12
-	VPADDQ       Y3, Y12, Y12
-	VCMPPD       $0x00, Y6, Y11, Y13
-	VBLENDVPD    Y13, Y12, Y0, Y13
-	VCMPPD       $0x04, Y11, Y11, Y11
-	VPSUBQ       Y0, Y12, Y12
-	VBLENDVPD    Y11, Y12, Y13, Y11
-	VPCMPGTQ     Y10, Y11, Y12
-	VBLENDVPD    Y12, Y10, Y11, Y10
-	VPCMPGTQ     Y9, Y10, Y11
-	VBLENDVPD    Y11, Y9, Y10, Y9
-	VPCMPGTQ     Y7, Y9, Y10
-	VBLENDVPD    Y10, Y7, Y9, Y7
-	LEAQ         12(R11), R11
-	CMPQ         R11, R12
-	JLT          loop52
-
-done51:
-	LEAQ -4(SI), R12
-	CMPQ R11, R12
-	JGE  done53
+	JGE          done53
 
 loop54:
-	VMOVUPS      (DI)(R11*8), Y9
-	VMOVQ        R11, X10
-	VPBROADCASTQ X10, Y10
-	VPADDQ       Y1, Y10, Y10
-	VCMPPD       $0x00, Y6, Y9, Y11
-	VBLENDVPD    Y11, Y10, Y0, Y11
-	VCMPPD       $0x04, Y9, Y9, Y9
-	VPSUBQ       Y0, Y10, Y10
-	VBLENDVPD    Y9, Y10, Y11, Y9
-	VPCMPGTQ     Y7, Y9, Y10
-	VBLENDVPD    Y10, Y7, Y9, Y7
-	LEAQ         4(R11), R11
-	CMPQ         R11, R12
-	JLT          loop54
+	VMOVUPS   (DI)(R11*8), Y10
+	VMOVUPS   32(DI)(R11*8), Y11
+	VMOVUPS   64(DI)(R11*8), Y12
+	VPADDQ    Y1, Y7, Y7
+	VCMPPD    $0x00, Y6, Y10, Y13
+	VBLENDVPD Y13, Y7, Y0, Y13
+	VCMPPD    $0x04, Y10, Y10, Y10
+	VPSUBQ    Y0, Y7, Y14
+	VBLENDVPD Y10, Y14, Y13, Y10
+	VPADDQ    Y1, Y7, Y7
+	VCMPPD    $0x00, Y6, Y11, Y13
+	VBLENDVPD Y13, Y7, Y0, Y13
+	VCMPPD    $0x04, Y11, Y11, Y11
+	VPSUBQ    Y0, Y7, Y14
+	VBLENDVPD Y11, Y14, Y13, Y11
+	VPADDQ    Y1, Y7, Y7
+	VCMPPD    $0x00, Y6, Y12, Y13
+	VBLENDVPD Y13, Y7, Y0, Y13
+	VCMPPD    $0x04, Y12, Y12, Y12
+	VPSUBQ    Y0, Y7, Y14
+	VBLENDVPD Y12, Y14, Y13, Y12
+	VPCMPGTQ  Y11, Y12, Y13
+	VBLENDVPD Y13, Y11, Y12, Y11
+	VPCMPGTQ  Y10, Y11, Y12
+	VBLENDVPD Y12, Y10, Y11, Y10
+	VPCMPGTQ  Y8, Y10, Y11
+	VBLENDVPD Y11, Y8, Y10, Y8
+	LEAQ      12(R11), R11
+	CMPQ      R11, R12
+	JLT       loop54
 
 done53:
-	VMOVQ        BX, X9
-	VPBROADCASTQ X9, Y9
-	VPADDQ       Y1, Y9, Y9
-	VCMPPD       $0x00, Y6, Y8, Y6
-	VBLENDVPD    Y6, Y9, Y0, Y6
-	VCMPPD       $0x04, Y8, Y8, Y8
-	VPSUBQ       Y0, Y9, Y9
-	VBLENDVPD    Y8, Y9, Y6, Y6
-	VPCMPGTQ     Y7, Y6, Y8
-	VBLENDVPD    Y8, Y7, Y6, Y7
-	VMOVUPS      Y7, (AX)(R10*8)
+	LEAQ -4(SI), R12
+	CMPQ R11, R12
+	JGE  done55
+
+loop56:
+	VMOVUPS   (DI)(R11*8), Y10
+	VPADDQ    Y1, Y7, Y7
+	VCMPPD    $0x00, Y6, Y10, Y11
+	VBLENDVPD Y11, Y7, Y0, Y11
+	VCMPPD    $0x04, Y10, Y10, Y10
+	VPSUBQ    Y0, Y7, Y12
+	VBLENDVPD Y10, Y12, Y11, Y10
+	VPCMPGTQ  Y8, Y10, Y11
+	VBLENDVPD Y11, Y8, Y10, Y8
+	LEAQ      4(R11), R11
+	CMPQ      R11, R12
+	JLT       loop56
+
+done55:
+	VMOVQ        BX, X7
+	VPBROADCASTQ X7, Y7
+	VPADDQ       Y2, Y7, Y7
+	VCMPPD       $0x00, Y6, Y9, Y6
+	VBLENDVPD    Y6, Y7, Y0, Y6
+	VCMPPD       $0x04, Y9, Y9, Y9
+	VPSUBQ       Y0, Y7, Y7
+	VBLENDVPD    Y9, Y7, Y6, Y6
+	VPCMPGTQ     Y8, Y6, Y7
+	VBLENDVPD    Y7, Y8, Y6, Y8
+	VMOVUPS      Y8, (AX)(R10*8)
 	LEAQ         (DI)(SI*8), DI
 	LEAQ         1(R9), R9
 	CMPQ         R9, R8
-	JLT          loop50
+	JLT          loop52
 
-done49:
-done41:
+done51:
+done43:
 	VMOVUPS      (AX), Y6
 	VMOVUPS      32(AX), Y7
 	VSHUFPS      $0x44, Y7, Y6, Y8
@@ -5245,22 +6149,203 @@ done41:
 	VSHUFPS      $0x88, X7, X6, X6
 	MOVQ         CX, BX
 	TESTQ        $+4, R8
-	JEQ          done55
+	JEQ          done57
 	VMOVUPS      X6, (BX)
 
-done55:
+done57:
 	TESTQ   $+2, R8
-	JEQ     done56
+	JEQ     done58
 	VMOVQ   X6, (BX)
 	VPSRLDQ $0x08, X6, X6
 	LEAQ    8(BX), BX
 
-done56:
+done58:
 	TESTQ $+1, R8
-	JEQ   done57
+	JEQ   done59
 	VMOVD X6, (BX)
 
-done57:
+done59:
+	JMP done41
+
+done42:
+	LEAQ         3(SI), BX
+	SHRQ         $0x02, BX
+	MOVQ         $+3, DI
+	CMPQ         BX, $+3
+	CMOVQLT      BX, DI
+	CMPQ         DI, $+2
+	JGT          done61
+	CMPQ         DI, $+1
+	JGT          done63
+	VMOVQ        SI, X6
+	VPBROADCASTQ X6, Y6
+	VPCMPGTQ     Y2, Y6, Y6
+	MOVQ         DX, BX
+	MOVQ         $+0, DI
+	CMPQ         DI, R8
+	JGE          done64
+
+loop65:
+	MOVQ         DI, R9
+	SHLQ         $0x02, R9
+	VBROADCASTSD 160(AX)(DI*8), Y7
+	VMASKMOVPD   (BX), Y6, Y8
+	VCMPPD       $0x00, Y7, Y8, Y7
+	VBLENDVPD    Y7, Y2, Y0, Y7
+	VBLENDVPD    Y6, Y7, Y0, Y7
+	VMOVUPS      Y7, (AX)(R9*8)
+	LEAQ         (BX)(SI*8), BX
+	LEAQ         1(DI), DI
+	CMPQ         DI, R8
+	JLT          loop65
+
+done64:
+	JMP done62
+
+done63:
+	LEAQ -4(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done66
+
+loop67:
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 160(AX)(R9*8), Y6
+	VMOVUPS      (DI)(BX*8), Y7
+	VMOVUPS      (DI), Y8
+	VCMPPD       $0x00, Y6, Y8, Y8
+	VBLENDVPD    Y8, Y2, Y0, Y8
+	VMOVQ        BX, X9
+	VPBROADCASTQ X9, Y9
+	VPADDQ       Y2, Y9, Y9
+	VCMPPD       $0x00, Y6, Y7, Y6
+	VBLENDVPD    Y6, Y9, Y0, Y6
+	VPCMPGTQ     Y8, Y6, Y7
+	VBLENDVPD    Y7, Y8, Y6, Y6
+	VMOVUPS      Y6, (AX)(R10*8)
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop67
+
+done66:
+done62:
+	JMP done60
+
+done61:
+	LEAQ -4(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done68
+
+loop69:
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 160(AX)(R9*8), Y6
+	VMOVAPS      Y3, Y7
+	VMOVAPS      Y0, Y8
+	VMOVUPS      (DI)(BX*8), Y9
+	MOVQ         $+0, R11
+	LEAQ         -12(SI), R12
+	CMPQ         R11, R12
+	JGE          done70
+
+loop71:
+	VMOVUPS   (DI)(R11*8), Y10
+	VMOVUPS   32(DI)(R11*8), Y11
+	VMOVUPS   64(DI)(R11*8), Y12
+	VPADDQ    Y1, Y7, Y7
+	VCMPPD    $0x00, Y6, Y10, Y10
+	VBLENDVPD Y10, Y7, Y0, Y10
+	VPADDQ    Y1, Y7, Y7
+	VCMPPD    $0x00, Y6, Y11, Y11
+	VBLENDVPD Y11, Y7, Y0, Y11
+	VPADDQ    Y1, Y7, Y7
+	VCMPPD    $0x00, Y6, Y12, Y12
+	VBLENDVPD Y12, Y7, Y0, Y12
+	VPCMPGTQ  Y11, Y12, Y13
+	VBLENDVPD Y13, Y11, Y12, Y11
+	VPCMPGTQ  Y10, Y11, Y12
+	VBLENDVPD Y12, Y10, Y11, Y10
+	VPCMPGTQ  Y8, Y10, Y11
+	VBLENDVPD Y11, Y8, Y10, Y8
+	LEAQ      12(R11), R11
+	CMPQ      R11, R12
+	JLT       loop71
+
+done70:
+	LEAQ -4(SI), R12
+	CMPQ R11, R12
+	JGE  done72
+
+loop73:
+	VMOVUPS   (DI)(R11*8), Y10
+	VPADDQ    Y1, Y7, Y7
+	VCMPPD    $0x00, Y6, Y10, Y10
+	VBLENDVPD Y10, Y7, Y0, Y10
+	VPCMPGTQ  Y8, Y10, Y11
+	VBLENDVPD Y11, Y8, Y10, Y8
+	LEAQ      4(R11), R11
+	CMPQ      R11, R12
+	JLT       loop73
+
+done72:
+	VMOVQ        BX, X7
+	VPBROADCASTQ X7, Y7
+	VPADDQ       Y2, Y7, Y7
+	VCMPPD       $0x00, Y6, Y9, Y6
+	VBLENDVPD    Y6, Y7, Y0, Y6
+	VPCMPGTQ     Y8, Y6, Y7
+	VBLENDVPD    Y7, Y8, Y6, Y8
+	VMOVUPS      Y8, (AX)(R10*8)
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop69
+
+done68:
+done60:
+	VMOVUPS      (AX), Y6
+	VMOVUPS      32(AX), Y7
+	VSHUFPS      $0x44, Y7, Y6, Y8
+	VSHUFPS      $0xee, Y7, Y6, Y6
+	VPCMPGTQ     Y8, Y6, Y7
+	VBLENDVPD    Y7, Y8, Y6, Y6
+	VMOVUPS      64(AX), Y7
+	VMOVUPS      96(AX), Y8
+	VSHUFPS      $0x44, Y8, Y7, Y9
+	VSHUFPS      $0xee, Y8, Y7, Y7
+	VPCMPGTQ     Y9, Y7, Y8
+	VBLENDVPD    Y8, Y9, Y7, Y7
+	VPERM2I128   $0x20, Y7, Y6, Y8
+	VPERM2I128   $0x31, Y7, Y6, Y6
+	VPCMPGTQ     Y8, Y6, Y7
+	VBLENDVPD    Y7, Y8, Y6, Y6
+	VANDPS       Y5, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X7
+	VSHUFPS      $0x88, X7, X6, X6
+	MOVQ         CX, BX
+	TESTQ        $+4, R8
+	JEQ          done74
+	VMOVUPS      X6, (BX)
+
+done74:
+	TESTQ   $+2, R8
+	JEQ     done75
+	VMOVQ   X6, (BX)
+	VPSRLDQ $0x08, X6, X6
+	LEAQ    8(BX), BX
+
+done75:
+	TESTQ $+1, R8
+	JEQ   done76
+	VMOVD X6, (BX)
+
+done76:
+done41:
 	LEAQ  (CX)(R8*4), CX
 	MOVQ  R8, DI
 	IMULQ SI, DI
@@ -5281,13 +6366,13 @@ done22:
 	MOVQ         dst_len+8(FP), SI
 	MOVQ         $+0, DI
 	CMPQ         DI, SI
-	JGE          done58
+	JGE          done77
 	VBROADCASTSD const_0000000040000000<>+0(SB), Y0
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VXORPS       X2, X2, X2
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y3
 
-loop59:
+loop78:
 	VMOVAPS      Y3, Y4
 	VMOVAPS      Y2, Y5
 	MOVQ         $+0, R8
@@ -5306,9 +6391,9 @@ loop59:
 	LEAQ         (CX)(R9*8), R8
 	MOVQ         $+0, R9
 	CMPQ         R9, DX
-	JGE          done60
+	JGE          done79
 
-loop61:
+loop80:
 	CMPQ         R9, BX
 	MOVQ         BX, R10
 	CMOVQLT      R9, R10
@@ -5346,9 +6431,9 @@ loop61:
 	VMAXPD       Y7, Y4, Y4
 	LEAQ         32(R9), R9
 	CMPQ         R9, DX
-	JLT          loop61
+	JLT          loop80
 
-done60:
+done79:
 	VPSHUFD    $0x4e, Y4, Y7
 	VMAXPD     Y7, Y4, Y7
 	VPERM2I128 $0x01, Y7, Y7, Y8
@@ -5356,34 +6441,34 @@ done60:
 	VMOVAPS    Y0, Y8
 	VMOVMSKPD  Y6, R8
 	CMPQ       R8, $+0
-	JEQ        done63
+	JEQ        done82
 	MOVQ       $+0, R8
 	CMPQ       R8, DX
-	JGE        done64
+	JGE        done83
 
-loop65:
+loop84:
 	LEAQ         -4(DX), R9
 	CMPQ         R8, R9
 	CMOVQLT      R8, R9
-	VMOVUPS      (CX)(R9*8), Y4
-	VMOVQ        R9, X5
-	VPBROADCASTQ X5, Y5
-	VPADDQ       Y1, Y5, Y5
-	VCMPPD       $0x00, Y7, Y4, Y6
-	VBLENDVPD    Y6, Y5, Y0, Y6
-	VCMPPD       $0x04, Y4, Y4, Y4
-	VPSUBQ       Y0, Y5, Y5
-	VBLENDVPD    Y4, Y5, Y6, Y4
+	VMOVQ        R9, X4
+	VPBROADCASTQ X4, Y4
+	VPADDQ       Y1, Y4, Y4
+	VMOVUPS      (CX)(R9*8), Y5
+	VCMPPD       $0x00, Y7, Y5, Y6
+	VBLENDVPD    Y6, Y4, Y0, Y6
+	VCMPPD       $0x04, Y5, Y5, Y5
+	VPSUBQ       Y0, Y4, Y4
+	VBLENDVPD    Y5, Y4, Y6, Y4
 	VPCMPGTQ     Y8, Y4, Y5
 	VBLENDVPD    Y5, Y8, Y4, Y8
 	LEAQ         4(R8), R8
 	CMPQ         R8, DX
-	JLT          loop65
+	JLT          loop84
 
-done64:
-	JMP done62
+done83:
+	JMP done81
 
-done63:
+done82:
 	VCMPPD     $0x00, Y7, Y4, Y4
 	VBLENDVPD  Y4, Y5, Y0, Y4
 	VPSHUFD    $0x4e, Y4, Y5
@@ -5419,7 +6504,7 @@ done63:
 	VBLENDVPD  Y5, Y1, Y8, Y8
 	VPADDQ     Y4, Y8, Y8
 
-done62:
+done81:
 	VPSHUFD    $0x4e, Y8, Y4
 	VPCMPGTQ   Y8, Y4, Y5
 	VBLENDVPD  Y5, Y8, Y4, Y4
@@ -5432,9 +6517,9 @@ done62:
 	LEAQ       (CX)(DX*8), CX
 	LEAQ       1(DI), DI
 	CMPQ       DI, SI
-	JLT        loop59
+	JLT        loop78
 
-done58:
+done77:
 done21:
 	VZEROUPPER
 	RET
@@ -5715,7 +6800,7 @@ done2:
 	RET
 
 done1:
-	CMPQ         CX, $+48
+	CMPQ         CX, $+72
 	JGT          done22
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
@@ -5733,9 +6818,9 @@ done1:
 	CMPQ         BX, $+0
 	JLE          done23
 	VBROADCASTSD const_0000000040000000<>+0(SB), Y0
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
-	VMOVUPS      table_97da16b117<>+0(SB), Y2
-	VMOVUPS      table_f1efd35118<>+0(SB), Y3
+	VBROADCASTSD const_0000000000000004<>+0(SB), Y1
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
+	VMOVUPS      table_589c5d7013<>+0(SB), Y3
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y4
 	VBROADCASTSD const_000000003fffffff<>+0(SB), Y5
 
@@ -5761,6 +6846,10 @@ loop26:
 
 done25:
 	MOVQ         BX, 128(AX)
+	MOVQ         $+0, BX
+	VMOVQ        BX, X6
+	VPBROADCASTQ X6, Y6
+	VPCMPGTQ     Y2, Y6, Y6
 	LEAQ         3(SI), BX
 	SHRQ         $0x02, BX
 	MOVQ         $+3, DI
@@ -5770,9 +6859,9 @@ done25:
 	JGT          done28
 	CMPQ         DI, $+1
 	JGT          done30
-	VMOVQ        SI, X6
-	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y1, Y6, Y6
+	VMOVQ        SI, X7
+	VPBROADCASTQ X7, Y7
+	VPCMPGTQ     Y2, Y7, Y7
 	MOVQ         DX, BX
 	MOVQ         $+0, DI
 	CMPQ         DI, R8
@@ -5781,9 +6870,13 @@ done25:
 loop32:
 	MOVQ       DI, R9
 	SHLQ       $0x02, R9
-	VMASKMOVPD (BX), Y6, Y7
-	VBLENDVPD  Y6, Y7, Y4, Y7
-	VMOVUPS    Y7, (AX)(R9*8)
+	VMOVAPS    Y4, Y8
+	VMASKMOVPD (BX), Y7, Y9
+	VBLENDVPD  Y7, Y9, Y8, Y9
+	VCMPPD     $0x03, Y9, Y9, Y10
+	VORPS      Y10, Y6, Y6
+	VMAXPD     Y9, Y8, Y8
+	VMOVUPS    Y8, (AX)(R9*8)
 	LEAQ       (BX)(SI*8), BX
 	LEAQ       1(DI), DI
 	CMPQ       DI, R8
@@ -5802,9 +6895,14 @@ done30:
 loop34:
 	MOVQ    R9, R10
 	SHLQ    $0x02, R10
-	VMOVUPS (DI), Y7
-	VMAXPD  (DI)(BX*8), Y7, Y6
-	VMOVUPS Y6, (AX)(R10*8)
+	VMOVAPS Y4, Y7
+	VMOVUPS (DI)(BX*8), Y8
+	VMOVUPS (DI), Y9
+	VCMPPD  $0x03, Y8, Y9, Y10
+	VORPS   Y10, Y6, Y6
+	VMAXPD  Y8, Y9, Y8
+	VMAXPD  Y8, Y7, Y7
+	VMOVUPS Y7, (AX)(R10*8)
 	LEAQ    (DI)(SI*8), DI
 	LEAQ    1(R9), R9
 	CMPQ    R9, R8
@@ -5824,19 +6922,24 @@ done28:
 loop36:
 	MOVQ    R9, R10
 	SHLQ    $0x02, R10
-	VMOVAPS Y4, Y6
-	VMOVUPS (DI)(BX*8), Y7
+	VMOVAPS Y4, Y7
+	VMOVUPS (DI)(BX*8), Y8
 	MOVQ    $+0, R11
 	LEAQ    -12(SI), R12
 	CMPQ    R11, R12
 	JGE     done37
 
 loop38:
-	VMOVUPS (DI)(R11*8), Y8
-	VMOVUPS 32(DI)(R11*8), Y9
-	VMAXPD  64(DI)(R11*8), Y9, Y9
-	VMAXPD  Y9, Y8, Y8
-	VMAXPD  Y8, Y6, Y6
+	VMOVUPS (DI)(R11*8), Y9
+	VMOVUPS 32(DI)(R11*8), Y10
+	VMOVUPS 64(DI)(R11*8), Y11
+	VCMPPD  $0x03, Y10, Y9, Y12
+	VORPS   Y12, Y6, Y6
+	VCMPPD  $0x03, Y11, Y11, Y12
+	VORPS   Y12, Y6, Y6
+	VMAXPD  Y11, Y10, Y10
+	VMAXPD  Y10, Y9, Y9
+	VMAXPD  Y9, Y7, Y7
 	LEAQ    12(R11), R11
 	CMPQ    R11, R12
 	JLT     loop38
@@ -5847,14 +6950,19 @@ done37:
 	JGE  done39
 
 loop40:
-	VMAXPD (DI)(R11*8), Y6, Y6
-	LEAQ   4(R11), R11
-	CMPQ   R11, R12
-	JLT    loop40
+	VMOVUPS (DI)(R11*8), Y9
+	VCMPPD  $0x03, Y9, Y9, Y10
+	VORPS   Y10, Y6, Y6
+	VMAXPD  Y9, Y7, Y7
+	LEAQ    4(R11), R11
+	CMPQ    R11, R12
+	JLT     loop40
 
 done39:
-	VMAXPD  Y7, Y6, Y6
-	VMOVUPS Y6, (AX)(R10*8)
+	VCMPPD  $0x03, Y8, Y8, Y9
+	VORPS   Y9, Y6, Y6
+	VMAXPD  Y8, Y7, Y7
+	VMOVUPS Y7, (AX)(R10*8)
 	LEAQ    (DI)(SI*8), DI
 	LEAQ    1(R9), R9
 	CMPQ    R9, R8
@@ -5862,78 +6970,81 @@ done39:
 
 done35:
 done27:
-	VMOVUPS      (AX), Y6
-	VMOVUPS      32(AX), Y7
-	VSHUFPS      $0x44, Y7, Y6, Y8
-	VSHUFPS      $0xee, Y7, Y6, Y6
-	VMAXPD       Y6, Y8, Y6
-	VMOVUPS      64(AX), Y7
-	VMOVUPS      96(AX), Y8
+	VMOVUPS      (AX), Y7
+	VMOVUPS      32(AX), Y8
 	VSHUFPS      $0x44, Y8, Y7, Y9
 	VSHUFPS      $0xee, Y8, Y7, Y7
 	VMAXPD       Y7, Y9, Y7
-	VPERM2I128   $0x20, Y7, Y6, Y8
-	VPERM2I128   $0x31, Y7, Y6, Y6
-	VMAXPD       Y6, Y8, Y6
-	VMOVUPS      Y6, 160(AX)
+	VMOVUPS      64(AX), Y8
+	VMOVUPS      96(AX), Y9
+	VSHUFPS      $0x44, Y9, Y8, Y10
+	VSHUFPS      $0xee, Y9, Y8, Y8
+	VMAXPD       Y8, Y10, Y8
+	VPERM2I128   $0x20, Y8, Y7, Y9
+	VPERM2I128   $0x31, Y8, Y7, Y7
+	VMAXPD       Y7, Y9, Y7
+	VMOVUPS      Y7, 160(AX)
+	VMOVMSKPD    Y6, BX
+	CMPQ         BX, $+0
+	JEQ          done42
 	LEAQ         3(SI), BX
 	SHRQ         $0x02, BX
 	MOVQ         $+3, DI
 	CMPQ         BX, $+3
 	CMOVQLT      BX, DI
 	CMPQ         DI, $+2
-	JGT          done42
-	CMPQ         DI, $+1
 	JGT          done44
+	CMPQ         DI, $+1
+	JGT          done46
 	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y1, Y6, Y6
+	VPCMPGTQ     Y2, Y6, Y6
 	MOVQ         DX, BX
 	MOVQ         $+0, DI
 	CMPQ         DI, R8
-	JGE          done45
+	JGE          done47
 
-loop46:
+loop48:
 	MOVQ         DI, R9
 	SHLQ         $0x02, R9
 	VBROADCASTSD 160(AX)(DI*8), Y7
 	VMASKMOVPD   (BX), Y6, Y8
 	VCMPPD       $0x00, Y7, Y8, Y7
-	VBLENDVPD    Y7, Y1, Y0, Y7
+	VBLENDVPD    Y7, Y2, Y0, Y7
 	VCMPPD       $0x04, Y8, Y8, Y8
-	VPSUBQ       Y0, Y1, Y9
+	VPSUBQ       Y0, Y2, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
 	VBLENDVPD    Y6, Y7, Y0, Y7
 	VMOVUPS      Y7, (AX)(R9*8)
 	LEAQ         (BX)(SI*8), BX
 	LEAQ         1(DI), DI
 	CMPQ         DI, R8
-	JLT          loop46
+	JLT          loop48
 
-done45:
-	JMP done43
+done47:
+	JMP done45
 
-done44:
+done46:
 	LEAQ -4(SI), BX
 	MOVQ DX, DI
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done47
+	JGE  done49
 
-loop48:
+loop50:
 	MOVQ         R9, R10
 	SHLQ         $0x02, R10
 	VBROADCASTSD 160(AX)(R9*8), Y6
 	VMOVUPS      (DI)(BX*8), Y7
 	VMOVUPS      (DI), Y8
 	VCMPPD       $0x00, Y6, Y8, Y9
-	VBLENDVPD    Y9, Y1, Y0, Y9
+	VBLENDVPD    Y9, Y2, Y0, Y9
 	VCMPPD       $0x04, Y8, Y8, Y8
-	VPSUBQ       Y0, Y1, Y10
+	VPSUBQ       Y0, Y2, Y10
 	VBLENDVPD    Y8, Y10, Y9, Y8
 	VMOVQ        BX, X9
 	VPBROADCASTQ X9, Y9
-	VPADDQ       Y1, Y9, Y9
+	VPADDQ       Y2, Y9, Y9
 	VCMPPD       $0x00, Y6, Y7, Y6
 	VBLENDVPD    Y6, Y9, Y0, Y6
 	VCMPPD       $0x04, Y7, Y7, Y7
@@ -5945,108 +7056,101 @@ loop48:
 	LEAQ         (DI)(SI*8), DI
 	LEAQ         1(R9), R9
 	CMPQ         R9, R8
-	JLT          loop48
+	JLT          loop50
 
-done47:
-done43:
-	JMP done41
+done49:
+done45:
+	JMP done43
 
-done42:
+done44:
 	LEAQ -4(SI), BX
 	MOVQ DX, DI
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done49
+	JGE  done51
 
-loop50:
+loop52:
 	MOVQ         R9, R10
 	SHLQ         $0x02, R10
 	VBROADCASTSD 160(AX)(R9*8), Y6
-	VMOVAPS      Y0, Y7
-	VMOVUPS      (DI)(BX*8), Y8
+	VMOVAPS      Y3, Y7
+	VMOVAPS      Y0, Y8
+	VMOVUPS      (DI)(BX*8), Y9
 	MOVQ         $+0, R11
 	LEAQ         -12(SI), R12
 	CMPQ         R11, R12
-	JGE          done51
-
-loop52:
-	VMOVUPS      (DI)(R11*8), Y9
-	VMOVUPS      32(DI)(R11*8), Y10
-	VMOVUPS      64(DI)(R11*8), Y11
-	VMOVQ        R11, X12
-	VPBROADCASTQ X12, Y12
-	VPADDQ       Y1, Y12, Y12
-	VCMPPD       $0x00, Y6, Y9, Y13
-	VBLENDVPD    Y13, Y12, Y0, Y13
-	VCMPPD       $0x04, Y9, Y9, Y9
-	VPSUBQ       Y0, Y12, Y12
-	VBLENDVPD    Y9, Y12, Y13, Y9
-	VMOVQ        R11, X12
-	VPBROADCASTQ X12, Y12
-	VPADDQ       Y2, Y12, Y12
-	VCMPPD       $0x00, Y6, Y10, Y13
-	VBLENDVPD    Y13, Y12, Y0, Y13
-	VCMPPD       $0x04, Y10, Y10, Y10
-	VPSUBQ       Y0, Y12, Y12
-	VBLENDVPD    Y10, Y12, Y13, Y10
-	VMOVQ        R11, X12
-	VPBROADCASTQ X12, Y12
-	VPADDQ       Y3, Y12, Y12
-	VCMPPD       $0x00, Y6, Y11, Y13
-	VBLENDVPD    Y13, Y12, Y0, Y13
-	VCMPPD       $0x04, Y11, Y11, Y11
-	VPSUBQ       Y0, Y12, Y12
-	VBLENDVPD    Y11, Y12, Y13, Y11
-	VPCMPGTQ     Y10, Y11, Y12
-	VBLENDVPD    Y12, Y10, Y11, Y10
-	VPCMPGTQ     Y9, Y10, Y11
-	VBLENDVPD    Y11, Y9, Y10, Y9
-	VPCMPGTQ     Y7, Y9, Y10
-	VBLENDVPD    Y10, Y7, Y9, Y7
-	LEAQ         12(R11), R11
-	CMPQ         R11, R12
-	JLT          loop52
-
-done51:
-	LEAQ -4(SI), R12
-	CMPQ R11, R12
-	JGE  done53
+	JGE          done53
 
 loop54:
-	VMOVUPS      (DI)(R11*8), Y9
-	VMOVQ        R11, X10
-	VPBROADCASTQ X10, Y10
-	VPADDQ       Y1, Y10, Y10
-	VCMPPD       $0x00, Y6, Y9, Y11
-	VBLENDVPD    Y11, Y10, Y0, Y11
-	VCMPPD       $0x04, Y9, Y9, Y9
-	VPSUBQ       Y0, Y10, Y10
-	VBLENDVPD    Y9, Y10, Y11, Y9
-	VPCMPGTQ     Y7, Y9, Y10
-	VBLENDVPD    Y10, Y7, Y9, Y7
-	LEAQ         4(R11), R11
-	CMPQ         R11, R12
-	JLT          loop54
+	VMOVUPS   (DI)(R11*8), Y10
+	VMOVUPS   32(DI)(R11*8), Y11
+	VMOVUPS   64(DI)(R11*8), Y12
+	VPADDQ    Y1, Y7, Y7
+	VCMPPD    $0x00, Y6, Y10, Y13
+	VBLENDVPD Y13, Y7, Y0, Y13
+	VCMPPD    $0x04, Y10, Y10, Y10
+	VPSUBQ    Y0, Y7, Y14
+	VBLENDVPD Y10, Y14, Y13, Y10
+	VPADDQ    Y1, Y7, Y7
+	VCMPPD    $0x00, Y6, Y11, Y13
+	VBLENDVPD Y13, Y7, Y0, Y13
+	VCMPPD    $0x04, Y11, Y11, Y11
+	VPSUBQ    Y0, Y7, Y14
+	VBLENDVPD Y11, Y14, Y13, Y11
+	VPADDQ    Y1, Y7, Y7
+	VCMPPD    $0x00, Y6, Y12, Y13
+	VBLENDVPD Y13, Y7, Y0, Y13
+	VCMPPD    $0x04, Y12, Y12, Y12
+	VPSUBQ    Y0, Y7, Y14
+	VBLENDVPD Y12, Y14, Y13, Y12
+	VPCMPGTQ  Y11, Y12, Y13
+	VBLENDVPD Y13, Y11, Y12, Y11
+	VPCMPGTQ  Y10, Y11, Y12
+	VBLENDVPD Y12, Y10, Y11, Y10
+	VPCMPGTQ  Y8, Y10, Y11
+	VBLENDVPD Y11, Y8, Y10, Y8
+	LEAQ      12(R11), R11
+	CMPQ      R11, R12
+	JLT       loop54
 
 done53:
-	VMOVQ        BX, X9
-	VPBROADCASTQ X9, Y9
-	VPADDQ       Y1, Y9, Y9
-	VCMPPD       $0x00, Y6, Y8, Y6
-	VBLENDVPD    Y6, Y9, Y0, Y6
-	VCMPPD       $0x04, Y8, Y8, Y8
-	VPSUBQ       Y0, Y9, Y9
-	VBLENDVPD    Y8, Y9, Y6, Y6
-	VPCMPGTQ     Y7, Y6, Y8
-	VBLENDVPD    Y8, Y7, Y6, Y7
-	VMOVUPS      Y7, (AX)(R10*8)
+	LEAQ -4(SI), R12
+	CMPQ R11, R12
+	JGE  done55
+
+loop56:
+	VMOVUPS   (DI)(R11*8), Y10
+	VPADDQ    Y1, Y7, Y7
+	VCMPPD    $0x00, Y6, Y10, Y11
+	VBLENDVPD Y11, Y7, Y0, Y11
+	VCMPPD    $0x04, Y10, Y10, Y10
+	VPSUBQ    Y0, Y7, Y12
+	VBLENDVPD Y10, Y12, Y11, Y10
+	VPCMPGTQ  Y8, Y10, Y11
+	VBLENDVPD Y11, Y8, Y10, Y8
+	LEAQ      4(R11), R11
+	CMPQ      R11, R12
+	JLT       loop56
+
+done55:
+	VMOVQ        BX, X7
+	VPBROADCASTQ X7, Y7
+	VPADDQ       Y2, Y7, Y7
+	VCMPPD       $0x00, Y6, Y9, Y6
+	VBLENDVPD    Y6, Y7, Y0, Y6
+	VCMPPD       $0x04, Y9, Y9, Y9
+	VPSUBQ       Y0, Y7, Y7
+	VBLENDVPD    Y9, Y7, Y6, Y6
+	VPCMPGTQ     Y8, Y6, Y7
+	VBLENDVPD    Y7, Y8, Y6, Y8
+	VMOVUPS      Y8, (AX)(R10*8)
 	LEAQ         (DI)(SI*8), DI
 	LEAQ         1(R9), R9
 	CMPQ         R9, R8
-	JLT          loop50
+	JLT          loop52
 
-done49:
-done41:
+done51:
+done43:
 	VMOVUPS    (AX), Y6
 	VMOVUPS    32(AX), Y7
 	VSHUFPS    $0x44, Y7, Y6, Y8
@@ -6066,22 +7170,201 @@ done41:
 	VANDPS     Y5, Y6, Y6
 	MOVQ       CX, BX
 	TESTQ      $+4, R8
-	JEQ        done55
+	JEQ        done57
 	VMOVUPS    Y6, (BX)
 
-done55:
+done57:
 	TESTQ        $+2, R8
-	JEQ          done56
+	JEQ          done58
 	VMOVUPS      X6, (BX)
 	VEXTRACTI128 $0x01, Y6, X6
 	LEAQ         16(BX), BX
 
-done56:
+done58:
 	TESTQ $+1, R8
-	JEQ   done57
+	JEQ   done59
 	VMOVQ X6, (BX)
 
-done57:
+done59:
+	JMP done41
+
+done42:
+	LEAQ         3(SI), BX
+	SHRQ         $0x02, BX
+	MOVQ         $+3, DI
+	CMPQ         BX, $+3
+	CMOVQLT      BX, DI
+	CMPQ         DI, $+2
+	JGT          done61
+	CMPQ         DI, $+1
+	JGT          done63
+	VMOVQ        SI, X6
+	VPBROADCASTQ X6, Y6
+	VPCMPGTQ     Y2, Y6, Y6
+	MOVQ         DX, BX
+	MOVQ         $+0, DI
+	CMPQ         DI, R8
+	JGE          done64
+
+loop65:
+	MOVQ         DI, R9
+	SHLQ         $0x02, R9
+	VBROADCASTSD 160(AX)(DI*8), Y7
+	VMASKMOVPD   (BX), Y6, Y8
+	VCMPPD       $0x00, Y7, Y8, Y7
+	VBLENDVPD    Y7, Y2, Y0, Y7
+	VBLENDVPD    Y6, Y7, Y0, Y7
+	VMOVUPS      Y7, (AX)(R9*8)
+	LEAQ         (BX)(SI*8), BX
+	LEAQ         1(DI), DI
+	CMPQ         DI, R8
+	JLT          loop65
+
+done64:
+	JMP done62
+
+done63:
+	LEAQ -4(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done66
+
+loop67:
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 160(AX)(R9*8), Y6
+	VMOVUPS      (DI)(BX*8), Y7
+	VMOVUPS      (DI), Y8
+	VCMPPD       $0x00, Y6, Y8, Y8
+	VBLENDVPD    Y8, Y2, Y0, Y8
+	VMOVQ        BX, X9
+	VPBROADCASTQ X9, Y9
+	VPADDQ       Y2, Y9, Y9
+	VCMPPD       $0x00, Y6, Y7, Y6
+	VBLENDVPD    Y6, Y9, Y0, Y6
+	VPCMPGTQ     Y8, Y6, Y7
+	VBLENDVPD    Y7, Y8, Y6, Y6
+	VMOVUPS      Y6, (AX)(R10*8)
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop67
+
+done66:
+done62:
+	JMP done60
+
+done61:
+	LEAQ -4(SI), BX
+	MOVQ DX, DI
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done68
+
+loop69:
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 160(AX)(R9*8), Y6
+	VMOVAPS      Y3, Y7
+	VMOVAPS      Y0, Y8
+	VMOVUPS      (DI)(BX*8), Y9
+	MOVQ         $+0, R11
+	LEAQ         -12(SI), R12
+	CMPQ         R11, R12
+	JGE          done70
+
+loop71:
+	VMOVUPS   (DI)(R11*8), Y10
+	VMOVUPS   32(DI)(R11*8), Y11
+	VMOVUPS   64(DI)(R11*8), Y12
+	VPADDQ    Y1, Y7, Y7
+	VCMPPD    $0x00, Y6, Y10, Y10
+	VBLENDVPD Y10, Y7, Y0, Y10
+	VPADDQ    Y1, Y7, Y7
+	VCMPPD    $0x00, Y6, Y11, Y11
+	VBLENDVPD Y11, Y7, Y0, Y11
+	VPADDQ    Y1, Y7, Y7
+	VCMPPD    $0x00, Y6, Y12, Y12
+	VBLENDVPD Y12, Y7, Y0, Y12
+	VPCMPGTQ  Y11, Y12, Y13
+	VBLENDVPD Y13, Y11, Y12, Y11
+	VPCMPGTQ  Y10, Y11, Y12
+	VBLENDVPD Y12, Y10, Y11, Y10
+	VPCMPGTQ  Y8, Y10, Y11
+	VBLENDVPD Y11, Y8, Y10, Y8
+	LEAQ      12(R11), R11
+	CMPQ      R11, R12
+	JLT       loop71
+
+done70:
+	LEAQ -4(SI), R12
+	CMPQ R11, R12
+	JGE  done72
+
+loop73:
+	VMOVUPS   (DI)(R11*8), Y10
+	VPADDQ    Y1, Y7, Y7
+	VCMPPD    $0x00, Y6, Y10, Y10
+	VBLENDVPD Y10, Y7, Y0, Y10
+	VPCMPGTQ  Y8, Y10, Y11
+	VBLENDVPD Y11, Y8, Y10, Y8
+	LEAQ      4(R11), R11
+	CMPQ      R11, R12
+	JLT       loop73
+
+done72:
+	VMOVQ        BX, X7
+	VPBROADCASTQ X7, Y7
+	VPADDQ       Y2, Y7, Y7
+	VCMPPD       $0x00, Y6, Y9, Y6
+	VBLENDVPD    Y6, Y7, Y0, Y6
+	VPCMPGTQ     Y8, Y6, Y7
+	VBLENDVPD    Y7, Y8, Y6, Y8
+	VMOVUPS      Y8, (AX)(R10*8)
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
+	JLT          loop69
+
+done68:
+done60:
+	VMOVUPS    (AX), Y6
+	VMOVUPS    32(AX), Y7
+	VSHUFPS    $0x44, Y7, Y6, Y8
+	VSHUFPS    $0xee, Y7, Y6, Y6
+	VPCMPGTQ   Y8, Y6, Y7
+	VBLENDVPD  Y7, Y8, Y6, Y6
+	VMOVUPS    64(AX), Y7
+	VMOVUPS    96(AX), Y8
+	VSHUFPS    $0x44, Y8, Y7, Y9
+	VSHUFPS    $0xee, Y8, Y7, Y7
+	VPCMPGTQ   Y9, Y7, Y8
+	VBLENDVPD  Y8, Y9, Y7, Y7
+	VPERM2I128 $0x20, Y7, Y6, Y8
+	VPERM2I128 $0x31, Y7, Y6, Y6
+	VPCMPGTQ   Y8, Y6, Y7
+	VBLENDVPD  Y7, Y8, Y6, Y6
+	VANDPS     Y5, Y6, Y6
+	MOVQ       CX, BX
+	TESTQ      $+4, R8
+	JEQ        done74
+	VMOVUPS    Y6, (BX)
+
+done74:
+	TESTQ        $+2, R8
+	JEQ          done75
+	VMOVUPS      X6, (BX)
+	VEXTRACTI128 $0x01, Y6, X6
+	LEAQ         16(BX), BX
+
+done75:
+	TESTQ $+1, R8
+	JEQ   done76
+	VMOVQ X6, (BX)
+
+done76:
+done41:
 	LEAQ  (CX)(R8*8), CX
 	MOVQ  R8, DI
 	IMULQ SI, DI
@@ -6102,13 +7385,13 @@ done22:
 	MOVQ         dst_len+8(FP), SI
 	MOVQ         $+0, DI
 	CMPQ         DI, SI
-	JGE          done58
+	JGE          done77
 	VBROADCASTSD const_0000000040000000<>+0(SB), Y0
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VXORPS       X2, X2, X2
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y3
 
-loop59:
+loop78:
 	VMOVAPS      Y3, Y4
 	VMOVAPS      Y2, Y5
 	MOVQ         $+0, R8
@@ -6127,9 +7410,9 @@ loop59:
 	LEAQ         (CX)(R9*8), R8
 	MOVQ         $+0, R9
 	CMPQ         R9, DX
-	JGE          done60
+	JGE          done79
 
-loop61:
+loop80:
 	CMPQ         R9, BX
 	MOVQ         BX, R10
 	CMOVQLT      R9, R10
@@ -6167,9 +7450,9 @@ loop61:
 	VMAXPD       Y7, Y4, Y4
 	LEAQ         32(R9), R9
 	CMPQ         R9, DX
-	JLT          loop61
+	JLT          loop80
 
-done60:
+done79:
 	VPSHUFD    $0x4e, Y4, Y7
 	VMAXPD     Y7, Y4, Y7
 	VPERM2I128 $0x01, Y7, Y7, Y8
@@ -6177,34 +7460,34 @@ done60:
 	VMOVAPS    Y0, Y8
 	VMOVMSKPD  Y6, R8
 	CMPQ       R8, $+0
-	JEQ        done63
+	JEQ        done82
 	MOVQ       $+0, R8
 	CMPQ       R8, DX
-	JGE        done64
+	JGE        done83
 
-loop65:
+loop84:
 	LEAQ         -4(DX), R9
 	CMPQ         R8, R9
 	CMOVQLT      R8, R9
-	VMOVUPS      (CX)(R9*8), Y4
-	VMOVQ        R9, X5
-	VPBROADCASTQ X5, Y5
-	VPADDQ       Y1, Y5, Y5
-	VCMPPD       $0x00, Y7, Y4, Y6
-	VBLENDVPD    Y6, Y5, Y0, Y6
-	VCMPPD       $0x04, Y4, Y4, Y4
-	VPSUBQ       Y0, Y5, Y5
-	VBLENDVPD    Y4, Y5, Y6, Y4
+	VMOVQ        R9, X4
+	VPBROADCASTQ X4, Y4
+	VPADDQ       Y1, Y4, Y4
+	VMOVUPS      (CX)(R9*8), Y5
+	VCMPPD       $0x00, Y7, Y5, Y6
+	VBLENDVPD    Y6, Y4, Y0, Y6
+	VCMPPD       $0x04, Y5, Y5, Y5
+	VPSUBQ       Y0, Y4, Y4
+	VBLENDVPD    Y5, Y4, Y6, Y4
 	VPCMPGTQ     Y8, Y4, Y5
 	VBLENDVPD    Y5, Y8, Y4, Y8
 	LEAQ         4(R8), R8
 	CMPQ         R8, DX
-	JLT          loop65
+	JLT          loop84
 
-done64:
-	JMP done62
+done83:
+	JMP done81
 
-done63:
+done82:
 	VCMPPD     $0x00, Y7, Y4, Y4
 	VBLENDVPD  Y4, Y5, Y0, Y4
 	VPSHUFD    $0x4e, Y4, Y5
@@ -6240,7 +7523,7 @@ done63:
 	VBLENDVPD  Y5, Y1, Y8, Y8
 	VPADDQ     Y4, Y8, Y8
 
-done62:
+done81:
 	VPSHUFD    $0x4e, Y8, Y4
 	VPCMPGTQ   Y8, Y4, Y5
 	VBLENDVPD  Y5, Y8, Y4, Y4
@@ -6253,9 +7536,9 @@ done62:
 	LEAQ       (CX)(DX*8), CX
 	LEAQ       1(DI), DI
 	CMPQ       DI, SI
-	JLT        loop59
+	JLT        loop78
 
-done58:
+done77:
 done21:
 	VZEROUPPER
 	RET
@@ -6535,7 +7818,7 @@ done2:
 	RET
 
 done1:
-	CMPQ         CX, $+96
+	CMPQ         CX, $+144
 	JGT          done25
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
@@ -6557,10 +7840,10 @@ done1:
 	CMPQ         BX, $+0
 	JLE          done26
 	VBROADCASTSS const_40000000<>+0(SB), Y0
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
-	VMOVUPS      table_5f2249a743<>+0(SB), Y2
-	VMOVUPS      table_657fecc860<>+0(SB), Y3
-	VBROADCASTSS const_80000000<>+0(SB), Y4
+	VBROADCASTSS const_00000008<>+0(SB), Y1
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
+	VBROADCASTSS const_80000000<>+0(SB), Y3
+	VMOVUPS      table_25a04898b3<>+0(SB), Y4
 	VBROADCASTSS const_3fffffff<>+0(SB), Y5
 
 loop27:
@@ -6596,7 +7879,7 @@ done28:
 	JGT          done33
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y1, Y6, Y6
+	VPCMPGTD     Y2, Y6, Y6
 	MOVQ         DX, BX
 	MOVQ         $+0, DI
 	CMPQ         DI, R8
@@ -6605,8 +7888,10 @@ done28:
 loop35:
 	MOVQ       DI, R9
 	SHLQ       $0x03, R9
-	VMASKMOVPS (BX), Y6, Y7
-	VBLENDVPS  Y6, Y7, Y4, Y7
+	VMOVAPS    Y3, Y7
+	VMASKMOVPS (BX), Y6, Y8
+	VBLENDVPS  Y6, Y8, Y7, Y8
+	VPMAXSD    Y8, Y7, Y7
 	VMOVUPS    Y7, (AX)(R9*4)
 	LEAQ       (BX)(SI*4), BX
 	LEAQ       1(DI), DI
@@ -6626,8 +7911,10 @@ done33:
 loop37:
 	MOVQ    R9, R10
 	SHLQ    $0x03, R10
-	VMOVUPS (DI), Y7
-	VPMAXSD (DI)(BX*4), Y7, Y6
+	VMOVAPS Y3, Y6
+	VMOVUPS (DI), Y8
+	VPMAXSD (DI)(BX*4), Y8, Y7
+	VPMAXSD Y7, Y6, Y6
 	VMOVUPS Y6, (AX)(R10*4)
 	LEAQ    (DI)(SI*4), DI
 	LEAQ    1(R9), R9
@@ -6648,7 +7935,7 @@ done31:
 loop39:
 	MOVQ    R9, R10
 	SHLQ    $0x03, R10
-	VMOVAPS Y4, Y6
+	VMOVAPS Y3, Y6
 	VMOVUPS (DI)(BX*4), Y7
 	MOVQ    $+0, R11
 	LEAQ    -24(SI), R12
@@ -6726,7 +8013,7 @@ done30:
 	JGT          done47
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y1, Y6, Y6
+	VPCMPGTD     Y2, Y6, Y6
 	MOVQ         DX, BX
 	MOVQ         $+0, DI
 	CMPQ         DI, R8
@@ -6738,7 +8025,7 @@ loop49:
 	VBROADCASTSS 288(AX)(DI*4), Y7
 	VMASKMOVPS   (BX), Y6, Y8
 	VPCMPEQD     Y7, Y8, Y7
-	VBLENDVPS    Y7, Y1, Y0, Y7
+	VBLENDVPS    Y7, Y2, Y0, Y7
 	VBLENDVPS    Y6, Y7, Y0, Y7
 	VMOVUPS      Y7, (AX)(R9*4)
 	LEAQ         (BX)(SI*4), BX
@@ -6761,10 +8048,10 @@ loop51:
 	SHLQ         $0x03, R10
 	VBROADCASTSS 288(AX)(R9*4), Y6
 	VPCMPEQD     (DI), Y6, Y8
-	VBLENDVPS    Y8, Y1, Y0, Y8
+	VBLENDVPS    Y8, Y2, Y0, Y8
 	VMOVQ        BX, X9
 	VPBROADCASTD X9, Y9
-	VPADDD       Y1, Y9, Y9
+	VPADDD       Y2, Y9, Y9
 	VPCMPEQD     (DI)(BX*4), Y6, Y6
 	VBLENDVPS    Y6, Y9, Y0, Y6
 	VPMINSD      Y6, Y8, Y6
@@ -6789,35 +8076,30 @@ loop53:
 	MOVQ         R9, R10
 	SHLQ         $0x03, R10
 	VBROADCASTSS 288(AX)(R9*4), Y6
-	VMOVAPS      Y0, Y7
-	VMOVUPS      (DI)(BX*4), Y8
+	VMOVAPS      Y4, Y7
+	VMOVAPS      Y0, Y8
+	VMOVUPS      (DI)(BX*4), Y9
 	MOVQ         $+0, R11
 	LEAQ         -24(SI), R12
 	CMPQ         R11, R12
 	JGE          done54
 
 loop55:
-	VMOVQ        R11, X12
-	VPBROADCASTD X12, Y12
-	VPADDD       Y1, Y12, Y12
-	VPCMPEQD     (DI)(R11*4), Y6, Y9
-	VBLENDVPS    Y9, Y12, Y0, Y9
-	VMOVQ        R11, X12
-	VPBROADCASTD X12, Y12
-	VPADDD       Y2, Y12, Y12
-	VPCMPEQD     32(DI)(R11*4), Y6, Y10
-	VBLENDVPS    Y10, Y12, Y0, Y10
-	VMOVQ        R11, X12
-	VPBROADCASTD X12, Y12
-	VPADDD       Y3, Y12, Y12
-	VPCMPEQD     64(DI)(R11*4), Y6, Y11
-	VBLENDVPS    Y11, Y12, Y0, Y11
-	VPMINSD      Y11, Y10, Y10
-	VPMINSD      Y10, Y9, Y9
-	VPMINSD      Y9, Y7, Y7
-	LEAQ         24(R11), R11
-	CMPQ         R11, R12
-	JLT          loop55
+	VPADDD    Y1, Y7, Y7
+	VPCMPEQD  (DI)(R11*4), Y6, Y10
+	VBLENDVPS Y10, Y7, Y0, Y10
+	VPADDD    Y1, Y7, Y7
+	VPCMPEQD  32(DI)(R11*4), Y6, Y11
+	VBLENDVPS Y11, Y7, Y0, Y11
+	VPADDD    Y1, Y7, Y7
+	VPCMPEQD  64(DI)(R11*4), Y6, Y12
+	VBLENDVPS Y12, Y7, Y0, Y12
+	VPMINSD   Y12, Y11, Y11
+	VPMINSD   Y11, Y10, Y10
+	VPMINSD   Y10, Y8, Y8
+	LEAQ      24(R11), R11
+	CMPQ      R11, R12
+	JLT       loop55
 
 done54:
 	LEAQ -8(SI), R12
@@ -6825,24 +8107,22 @@ done54:
 	JGE  done56
 
 loop57:
-	VMOVQ        R11, X10
-	VPBROADCASTD X10, Y10
-	VPADDD       Y1, Y10, Y10
-	VPCMPEQD     (DI)(R11*4), Y6, Y9
-	VBLENDVPS    Y9, Y10, Y0, Y9
-	VPMINSD      Y9, Y7, Y7
-	LEAQ         8(R11), R11
-	CMPQ         R11, R12
-	JLT          loop57
+	VPADDD    Y1, Y7, Y7
+	VPCMPEQD  (DI)(R11*4), Y6, Y10
+	VBLENDVPS Y10, Y7, Y0, Y10
+	VPMINSD   Y10, Y8, Y8
+	LEAQ      8(R11), R11
+	CMPQ      R11, R12
+	JLT       loop57
 
 done56:
-	VMOVQ        BX, X9
-	VPBROADCASTD X9, Y9
-	VPADDD       Y1, Y9, Y9
-	VPCMPEQD     Y6, Y8, Y6
-	VBLENDVPS    Y6, Y9, Y0, Y6
-	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (AX)(R10*4)
+	VMOVQ        BX, X7
+	VPBROADCASTD X7, Y7
+	VPADDD       Y2, Y7, Y7
+	VPCMPEQD     Y6, Y9, Y6
+	VBLENDVPS    Y6, Y7, Y0, Y6
+	VPMINSD      Y6, Y8, Y8
+	VMOVUPS      Y8, (AX)(R10*4)
 	LEAQ         (DI)(SI*4), DI
 	LEAQ         1(R9), R9
 	CMPQ         R9, R8
@@ -7416,7 +8696,7 @@ done2:
 	RET
 
 done1:
-	CMPQ         CX, $+96
+	CMPQ         CX, $+144
 	JGT          done34
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
@@ -7438,10 +8718,10 @@ done1:
 	CMPQ         BX, $+0
 	JLE          done35
 	VBROADCASTSS const_40000000<>+0(SB), Y0
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
-	VMOVUPS      table_5f2249a743<>+0(SB), Y2
-	VMOVUPS      table_657fecc860<>+0(SB), Y3
-	VBROADCASTSS const_80000000<>+0(SB), Y4
+	VBROADCASTSS const_00000008<>+0(SB), Y1
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
+	VBROADCASTSS const_80000000<>+0(SB), Y3
+	VMOVUPS      table_25a04898b3<>+0(SB), Y4
 	VBROADCASTSS const_3fffffff<>+0(SB), Y5
 
 loop36:
@@ -7477,7 +8757,7 @@ done37:
 	JGT          done42
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y1, Y6, Y6
+	VPCMPGTD     Y2, Y6, Y6
 	MOVQ         DX, BX
 	MOVQ         $+0, DI
 	CMPQ         DI, R8
@@ -7486,8 +8766,10 @@ done37:
 loop44:
 	MOVQ       DI, R9
 	SHLQ       $0x03, R9
-	VMASKMOVPS (BX), Y6, Y7
-	VBLENDVPS  Y6, Y7, Y4, Y7
+	VMOVAPS    Y3, Y7
+	VMASKMOVPS (BX), Y6, Y8
+	VBLENDVPS  Y6, Y8, Y7, Y8
+	VPMAXSD    Y8, Y7, Y7
 	VMOVUPS    Y7, (AX)(R9*4)
 	LEAQ       (BX)(SI*4), BX
 	LEAQ       1(DI), DI
@@ -7507,8 +8789,10 @@ done42:
 loop46:
 	MOVQ    R9, R10
 	SHLQ    $0x03, R10
-	VMOVUPS (DI), Y7
-	VPMAXSD (DI)(BX*4), Y7, Y6
+	VMOVAPS Y3, Y6
+	VMOVUPS (DI), Y8
+	VPMAXSD (DI)(BX*4), Y8, Y7
+	VPMAXSD Y7, Y6, Y6
 	VMOVUPS Y6, (AX)(R10*4)
 	LEAQ    (DI)(SI*4), DI
 	LEAQ    1(R9), R9
@@ -7529,7 +8813,7 @@ done40:
 loop48:
 	MOVQ    R9, R10
 	SHLQ    $0x03, R10
-	VMOVAPS Y4, Y6
+	VMOVAPS Y3, Y6
 	VMOVUPS (DI)(BX*4), Y7
 	MOVQ    $+0, R11
 	LEAQ    -24(SI), R12
@@ -7607,7 +8891,7 @@ done39:
 	JGT          done56
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y1, Y6, Y6
+	VPCMPGTD     Y2, Y6, Y6
 	MOVQ         DX, BX
 	MOVQ         $+0, DI
 	CMPQ         DI, R8
@@ -7619,7 +8903,7 @@ loop58:
 	VBROADCASTSS 288(AX)(DI*4), Y7
 	VMASKMOVPS   (BX), Y6, Y8
 	VPCMPEQD     Y7, Y8, Y7
-	VBLENDVPS    Y7, Y1, Y0, Y7
+	VBLENDVPS    Y7, Y2, Y0, Y7
 	VBLENDVPS    Y6, Y7, Y0, Y7
 	VMOVUPS      Y7, (AX)(R9*4)
 	LEAQ         (BX)(SI*4), BX
@@ -7642,10 +8926,10 @@ loop60:
 	SHLQ         $0x03, R10
 	VBROADCASTSS 288(AX)(R9*4), Y6
 	VPCMPEQD     (DI), Y6, Y8
-	VBLENDVPS    Y8, Y1, Y0, Y8
+	VBLENDVPS    Y8, Y2, Y0, Y8
 	VMOVQ        BX, X9
 	VPBROADCASTD X9, Y9
-	VPADDD       Y1, Y9, Y9
+	VPADDD       Y2, Y9, Y9
 	VPCMPEQD     (DI)(BX*4), Y6, Y6
 	VBLENDVPS    Y6, Y9, Y0, Y6
 	VPMINSD      Y6, Y8, Y6
@@ -7670,35 +8954,30 @@ loop62:
 	MOVQ         R9, R10
 	SHLQ         $0x03, R10
 	VBROADCASTSS 288(AX)(R9*4), Y6
-	VMOVAPS      Y0, Y7
-	VMOVUPS      (DI)(BX*4), Y8
+	VMOVAPS      Y4, Y7
+	VMOVAPS      Y0, Y8
+	VMOVUPS      (DI)(BX*4), Y9
 	MOVQ         $+0, R11
 	LEAQ         -24(SI), R12
 	CMPQ         R11, R12
 	JGE          done63
 
 loop64:
-	VMOVQ        R11, X12
-	VPBROADCASTD X12, Y12
-	VPADDD       Y1, Y12, Y12
-	VPCMPEQD     (DI)(R11*4), Y6, Y9
-	VBLENDVPS    Y9, Y12, Y0, Y9
-	VMOVQ        R11, X12
-	VPBROADCASTD X12, Y12
-	VPADDD       Y2, Y12, Y12
-	VPCMPEQD     32(DI)(R11*4), Y6, Y10
-	VBLENDVPS    Y10, Y12, Y0, Y10
-	VMOVQ        R11, X12
-	VPBROADCASTD X12, Y12
-	VPADDD       Y3, Y12, Y12
-	VPCMPEQD     64(DI)(R11*4), Y6, Y11
-	VBLENDVPS    Y11, Y12, Y0, Y11
-	VPMINSD      Y11, Y10, Y10
-	VPMINSD      Y10, Y9, Y9
-	VPMINSD      Y9, Y7, Y7
-	LEAQ         24(R11), R11
-	CMPQ         R11, R12
-	JLT          loop64
+	VPADDD    Y1, Y7, Y7
+	VPCMPEQD  (DI)(R11*4), Y6, Y10
+	VBLENDVPS Y10, Y7, Y0, Y10
+	VPADDD    Y1, Y7, Y7
+	VPCMPEQD  32(DI)(R11*4), Y6, Y11
+	VBLENDVPS Y11, Y7, Y0, Y11
+	VPADDD    Y1, Y7, Y7
+	VPCMPEQD  64(DI)(R11*4), Y6, Y12
+	VBLENDVPS Y12, Y7, Y0, Y12
+	VPMINSD   Y12, Y11, Y11
+	VPMINSD   Y11, Y10, Y10
+	VPMINSD   Y10, Y8, Y8
+	LEAQ      24(R11), R11
+	CMPQ      R11, R12
+	JLT       loop64
 
 done63:
 	LEAQ -8(SI), R12
@@ -7706,24 +8985,22 @@ done63:
 	JGE  done65
 
 loop66:
-	VMOVQ        R11, X10
-	VPBROADCASTD X10, Y10
-	VPADDD       Y1, Y10, Y10
-	VPCMPEQD     (DI)(R11*4), Y6, Y9
-	VBLENDVPS    Y9, Y10, Y0, Y9
-	VPMINSD      Y9, Y7, Y7
-	LEAQ         8(R11), R11
-	CMPQ         R11, R12
-	JLT          loop66
+	VPADDD    Y1, Y7, Y7
+	VPCMPEQD  (DI)(R11*4), Y6, Y10
+	VBLENDVPS Y10, Y7, Y0, Y10
+	VPMINSD   Y10, Y8, Y8
+	LEAQ      8(R11), R11
+	CMPQ      R11, R12
+	JLT       loop66
 
 done65:
-	VMOVQ        BX, X9
-	VPBROADCASTD X9, Y9
-	VPADDD       Y1, Y9, Y9
-	VPCMPEQD     Y6, Y8, Y6
-	VBLENDVPS    Y6, Y9, Y0, Y6
-	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (AX)(R10*4)
+	VMOVQ        BX, X7
+	VPBROADCASTD X7, Y7
+	VPADDD       Y2, Y7, Y7
+	VPCMPEQD     Y6, Y9, Y6
+	VBLENDVPS    Y6, Y7, Y0, Y6
+	VPMINSD      Y6, Y8, Y8
+	VMOVUPS      Y8, (AX)(R10*4)
 	LEAQ         (DI)(SI*4), DI
 	LEAQ         1(R9), R9
 	CMPQ         R9, R8
@@ -8217,7 +9494,7 @@ done2:
 	RET
 
 done1:
-	CMPQ         CX, $+48
+	CMPQ         CX, $+72
 	JGT          done22
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
@@ -8235,10 +9512,10 @@ done1:
 	CMPQ         BX, $+0
 	JLE          done23
 	VBROADCASTSD const_0000000040000000<>+0(SB), Y0
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
-	VMOVUPS      table_97da16b117<>+0(SB), Y2
-	VMOVUPS      table_f1efd35118<>+0(SB), Y3
-	VBROADCASTSD const_8000000000000000<>+0(SB), Y4
+	VBROADCASTSD const_0000000000000004<>+0(SB), Y1
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y3
+	VMOVUPS      table_589c5d7013<>+0(SB), Y4
 	VBROADCASTSD const_000000003fffffff<>+0(SB), Y5
 
 loop24:
@@ -8274,7 +9551,7 @@ done25:
 	JGT          done30
 	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y1, Y6, Y6
+	VPCMPGTQ     Y2, Y6, Y6
 	MOVQ         DX, BX
 	MOVQ         $+0, DI
 	CMPQ         DI, R8
@@ -8283,8 +9560,11 @@ done25:
 loop32:
 	MOVQ       DI, R9
 	SHLQ       $0x02, R9
-	VMASKMOVPD (BX), Y6, Y7
-	VBLENDVPD  Y6, Y7, Y4, Y7
+	VMOVAPS    Y3, Y7
+	VMASKMOVPD (BX), Y6, Y8
+	VBLENDVPD  Y6, Y8, Y7, Y8
+	VPCMPGTQ   Y8, Y7, Y9
+	VBLENDVPD  Y9, Y7, Y8, Y7
 	VMOVUPS    Y7, (AX)(R9*8)
 	LEAQ       (BX)(SI*8), BX
 	LEAQ       1(DI), DI
@@ -8304,10 +9584,13 @@ done30:
 loop34:
 	MOVQ      R9, R10
 	SHLQ      $0x02, R10
-	VMOVUPS   (DI)(BX*8), Y6
-	VMOVUPS   (DI), Y7
-	VPCMPGTQ  Y6, Y7, Y8
-	VBLENDVPD Y8, Y7, Y6, Y6
+	VMOVAPS   Y3, Y6
+	VMOVUPS   (DI)(BX*8), Y7
+	VMOVUPS   (DI), Y8
+	VPCMPGTQ  Y7, Y8, Y9
+	VBLENDVPD Y9, Y8, Y7, Y7
+	VPCMPGTQ  Y7, Y6, Y8
+	VBLENDVPD Y8, Y6, Y7, Y6
 	VMOVUPS   Y6, (AX)(R10*8)
 	LEAQ      (DI)(SI*8), DI
 	LEAQ      1(R9), R9
@@ -8328,7 +9611,7 @@ done28:
 loop36:
 	MOVQ    R9, R10
 	SHLQ    $0x02, R10
-	VMOVAPS Y4, Y6
+	VMOVAPS Y3, Y6
 	VMOVUPS (DI)(BX*8), Y7
 	MOVQ    $+0, R11
 	LEAQ    -12(SI), R12
@@ -8401,7 +9684,7 @@ done27:
 	JGT          done44
 	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y1, Y6, Y6
+	VPCMPGTQ     Y2, Y6, Y6
 	MOVQ         DX, BX
 	MOVQ         $+0, DI
 	CMPQ         DI, R8
@@ -8413,7 +9696,7 @@ loop46:
 	VBROADCASTSD 160(AX)(DI*8), Y7
 	VMASKMOVPD   (BX), Y6, Y8
 	VPCMPEQQ     Y7, Y8, Y7
-	VBLENDVPD    Y7, Y1, Y0, Y7
+	VBLENDVPD    Y7, Y2, Y0, Y7
 	VBLENDVPD    Y6, Y7, Y0, Y7
 	VMOVUPS      Y7, (AX)(R9*8)
 	LEAQ         (BX)(SI*8), BX
@@ -8436,10 +9719,10 @@ loop48:
 	SHLQ         $0x02, R10
 	VBROADCASTSD 160(AX)(R9*8), Y6
 	VPCMPEQQ     (DI), Y6, Y8
-	VBLENDVPD    Y8, Y1, Y0, Y8
+	VBLENDVPD    Y8, Y2, Y0, Y8
 	VMOVQ        BX, X9
 	VPBROADCASTQ X9, Y9
-	VPADDQ       Y1, Y9, Y9
+	VPADDQ       Y2, Y9, Y9
 	VPCMPEQQ     (DI)(BX*8), Y6, Y6
 	VBLENDVPD    Y6, Y9, Y0, Y6
 	VPCMPGTQ     Y8, Y6, Y7
@@ -8465,38 +9748,33 @@ loop50:
 	MOVQ         R9, R10
 	SHLQ         $0x02, R10
 	VBROADCASTSD 160(AX)(R9*8), Y6
-	VMOVAPS      Y0, Y7
-	VMOVUPS      (DI)(BX*8), Y8
+	VMOVAPS      Y4, Y7
+	VMOVAPS      Y0, Y8
+	VMOVUPS      (DI)(BX*8), Y9
 	MOVQ         $+0, R11
 	LEAQ         -12(SI), R12
 	CMPQ         R11, R12
 	JGE          done51
 
 loop52:
-	VMOVQ        R11, X12
-	VPBROADCASTQ X12, Y12
-	VPADDQ       Y1, Y12, Y12
-	VPCMPEQQ     (DI)(R11*8), Y6, Y9
-	VBLENDVPD    Y9, Y12, Y0, Y9
-	VMOVQ        R11, X12
-	VPBROADCASTQ X12, Y12
-	VPADDQ       Y2, Y12, Y12
-	VPCMPEQQ     32(DI)(R11*8), Y6, Y10
-	VBLENDVPD    Y10, Y12, Y0, Y10
-	VMOVQ        R11, X12
-	VPBROADCASTQ X12, Y12
-	VPADDQ       Y3, Y12, Y12
-	VPCMPEQQ     64(DI)(R11*8), Y6, Y11
-	VBLENDVPD    Y11, Y12, Y0, Y11
-	VPCMPGTQ     Y10, Y11, Y12
-	VBLENDVPD    Y12, Y10, Y11, Y10
-	VPCMPGTQ     Y9, Y10, Y11
-	VBLENDVPD    Y11, Y9, Y10, Y9
-	VPCMPGTQ     Y7, Y9, Y10
-	VBLENDVPD    Y10, Y7, Y9, Y7
-	LEAQ         12(R11), R11
-	CMPQ         R11, R12
-	JLT          loop52
+	VPADDQ    Y1, Y7, Y7
+	VPCMPEQQ  (DI)(R11*8), Y6, Y10
+	VBLENDVPD Y10, Y7, Y0, Y10
+	VPADDQ    Y1, Y7, Y7
+	VPCMPEQQ  32(DI)(R11*8), Y6, Y11
+	VBLENDVPD Y11, Y7, Y0, Y11
+	VPADDQ    Y1, Y7, Y7
+	VPCMPEQQ  64(DI)(R11*8), Y6, Y12
+	VBLENDVPD Y12, Y7, Y0, Y12
+	VPCMPGTQ  Y11, Y12, Y13
+	VBLENDVPD Y13, Y11, Y12, Y11
+	VPCMPGTQ  Y10, Y11, Y12
+	VBLENDVPD Y12, Y10, Y11, Y10
+	VPCMPGTQ  Y8, Y10, Y11
+	VBLENDVPD Y11, Y8, Y10, Y8
+	LEAQ      12(R11), R11
+	CMPQ      R11, R12
+	JLT       loop52
 
 done51:
 	LEAQ -4(SI), R12
@@ -8504,26 +9782,24 @@ done51:
 	JGE  done53
 
 loop54:
-	VMOVQ        R11, X10
-	VPBROADCASTQ X10, Y10
-	VPADDQ       Y1, Y10, Y10
-	VPCMPEQQ     (DI)(R11*8), Y6, Y9
-	VBLENDVPD    Y9, Y10, Y0, Y9
-	VPCMPGTQ     Y7, Y9, Y10
-	VBLENDVPD    Y10, Y7, Y9, Y7
-	LEAQ         4(R11), R11
-	CMPQ         R11, R12
-	JLT          loop54
+	VPADDQ    Y1, Y7, Y7
+	VPCMPEQQ  (DI)(R11*8), Y6, Y10
+	VBLENDVPD Y10, Y7, Y0, Y10
+	VPCMPGTQ  Y8, Y10, Y11
+	VBLENDVPD Y11, Y8, Y10, Y8
+	LEAQ      4(R11), R11
+	CMPQ      R11, R12
+	JLT       loop54
 
 done53:
-	VMOVQ        BX, X9
-	VPBROADCASTQ X9, Y9
-	VPADDQ       Y1, Y9, Y9
-	VPCMPEQQ     Y6, Y8, Y6
-	VBLENDVPD    Y6, Y9, Y0, Y6
-	VPCMPGTQ     Y7, Y6, Y8
-	VBLENDVPD    Y8, Y7, Y6, Y7
-	VMOVUPS      Y7, (AX)(R10*8)
+	VMOVQ        BX, X7
+	VPBROADCASTQ X7, Y7
+	VPADDQ       Y2, Y7, Y7
+	VPCMPEQQ     Y6, Y9, Y6
+	VBLENDVPD    Y6, Y7, Y0, Y6
+	VPCMPGTQ     Y8, Y6, Y7
+	VBLENDVPD    Y7, Y8, Y6, Y8
+	VMOVUPS      Y8, (AX)(R10*8)
 	LEAQ         (DI)(SI*8), DI
 	LEAQ         1(R9), R9
 	CMPQ         R9, R8
@@ -8969,7 +10245,7 @@ done2:
 	RET
 
 done1:
-	CMPQ         CX, $+48
+	CMPQ         CX, $+72
 	JGT          done22
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
@@ -8987,10 +10263,10 @@ done1:
 	CMPQ         BX, $+0
 	JLE          done23
 	VBROADCASTSD const_0000000040000000<>+0(SB), Y0
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
-	VMOVUPS      table_97da16b117<>+0(SB), Y2
-	VMOVUPS      table_f1efd35118<>+0(SB), Y3
-	VBROADCASTSD const_8000000000000000<>+0(SB), Y4
+	VBROADCASTSD const_0000000000000004<>+0(SB), Y1
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y3
+	VMOVUPS      table_589c5d7013<>+0(SB), Y4
 	VBROADCASTSD const_000000003fffffff<>+0(SB), Y5
 
 loop24:
@@ -9026,7 +10302,7 @@ done25:
 	JGT          done30
 	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y1, Y6, Y6
+	VPCMPGTQ     Y2, Y6, Y6
 	MOVQ         DX, BX
 	MOVQ         $+0, DI
 	CMPQ         DI, R8
@@ -9035,8 +10311,11 @@ done25:
 loop32:
 	MOVQ       DI, R9
 	SHLQ       $0x02, R9
-	VMASKMOVPD (BX), Y6, Y7
-	VBLENDVPD  Y6, Y7, Y4, Y7
+	VMOVAPS    Y3, Y7
+	VMASKMOVPD (BX), Y6, Y8
+	VBLENDVPD  Y6, Y8, Y7, Y8
+	VPCMPGTQ   Y8, Y7, Y9
+	VBLENDVPD  Y9, Y7, Y8, Y7
 	VMOVUPS    Y7, (AX)(R9*8)
 	LEAQ       (BX)(SI*8), BX
 	LEAQ       1(DI), DI
@@ -9056,10 +10335,13 @@ done30:
 loop34:
 	MOVQ      R9, R10
 	SHLQ      $0x02, R10
-	VMOVUPS   (DI)(BX*8), Y6
-	VMOVUPS   (DI), Y7
-	VPCMPGTQ  Y6, Y7, Y8
-	VBLENDVPD Y8, Y7, Y6, Y6
+	VMOVAPS   Y3, Y6
+	VMOVUPS   (DI)(BX*8), Y7
+	VMOVUPS   (DI), Y8
+	VPCMPGTQ  Y7, Y8, Y9
+	VBLENDVPD Y9, Y8, Y7, Y7
+	VPCMPGTQ  Y7, Y6, Y8
+	VBLENDVPD Y8, Y6, Y7, Y6
 	VMOVUPS   Y6, (AX)(R10*8)
 	LEAQ      (DI)(SI*8), DI
 	LEAQ      1(R9), R9
@@ -9080,7 +10362,7 @@ done28:
 loop36:
 	MOVQ    R9, R10
 	SHLQ    $0x02, R10
-	VMOVAPS Y4, Y6
+	VMOVAPS Y3, Y6
 	VMOVUPS (DI)(BX*8), Y7
 	MOVQ    $+0, R11
 	LEAQ    -12(SI), R12
@@ -9153,7 +10435,7 @@ done27:
 	JGT          done44
 	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y1, Y6, Y6
+	VPCMPGTQ     Y2, Y6, Y6
 	MOVQ         DX, BX
 	MOVQ         $+0, DI
 	CMPQ         DI, R8
@@ -9165,7 +10447,7 @@ loop46:
 	VBROADCASTSD 160(AX)(DI*8), Y7
 	VMASKMOVPD   (BX), Y6, Y8
 	VPCMPEQQ     Y7, Y8, Y7
-	VBLENDVPD    Y7, Y1, Y0, Y7
+	VBLENDVPD    Y7, Y2, Y0, Y7
 	VBLENDVPD    Y6, Y7, Y0, Y7
 	VMOVUPS      Y7, (AX)(R9*8)
 	LEAQ         (BX)(SI*8), BX
@@ -9188,10 +10470,10 @@ loop48:
 	SHLQ         $0x02, R10
 	VBROADCASTSD 160(AX)(R9*8), Y6
 	VPCMPEQQ     (DI), Y6, Y8
-	VBLENDVPD    Y8, Y1, Y0, Y8
+	VBLENDVPD    Y8, Y2, Y0, Y8
 	VMOVQ        BX, X9
 	VPBROADCASTQ X9, Y9
-	VPADDQ       Y1, Y9, Y9
+	VPADDQ       Y2, Y9, Y9
 	VPCMPEQQ     (DI)(BX*8), Y6, Y6
 	VBLENDVPD    Y6, Y9, Y0, Y6
 	VPCMPGTQ     Y8, Y6, Y7
@@ -9217,38 +10499,33 @@ loop50:
 	MOVQ         R9, R10
 	SHLQ         $0x02, R10
 	VBROADCASTSD 160(AX)(R9*8), Y6
-	VMOVAPS      Y0, Y7
-	VMOVUPS      (DI)(BX*8), Y8
+	VMOVAPS      Y4, Y7
+	VMOVAPS      Y0, Y8
+	VMOVUPS      (DI)(BX*8), Y9
 	MOVQ         $+0, R11
 	LEAQ         -12(SI), R12
 	CMPQ         R11, R12
 	JGE          done51
 
 loop52:
-	VMOVQ        R11, X12
-	VPBROADCASTQ X12, Y12
-	VPADDQ       Y1, Y12, Y12
-	VPCMPEQQ     (DI)(R11*8), Y6, Y9
-	VBLENDVPD    Y9, Y12, Y0, Y9
-	VMOVQ        R11, X12
-	VPBROADCASTQ X12, Y12
-	VPADDQ       Y2, Y12, Y12
-	VPCMPEQQ     32(DI)(R11*8), Y6, Y10
-	VBLENDVPD    Y10, Y12, Y0, Y10
-	VMOVQ        R11, X12
-	VPBROADCASTQ X12, Y12
-	VPADDQ       Y3, Y12, Y12
-	VPCMPEQQ     64(DI)(R11*8), Y6, Y11
-	VBLENDVPD    Y11, Y12, Y0, Y11
-	VPCMPGTQ     Y10, Y11, Y12
-	VBLENDVPD    Y12, Y10, Y11, Y10
-	VPCMPGTQ     Y9, Y10, Y11
-	VBLENDVPD    Y11, Y9, Y10, Y9
-	VPCMPGTQ     Y7, Y9, Y10
-	VBLENDVPD    Y10, Y7, Y9, Y7
-	LEAQ         12(R11), R11
-	CMPQ         R11, R12
-	JLT          loop52
+	VPADDQ    Y1, Y7, Y7
+	VPCMPEQQ  (DI)(R11*8), Y6, Y10
+	VBLENDVPD Y10, Y7, Y0, Y10
+	VPADDQ    Y1, Y7, Y7
+	VPCMPEQQ  32(DI)(R11*8), Y6, Y11
+	VBLENDVPD Y11, Y7, Y0, Y11
+	VPADDQ    Y1, Y7, Y7
+	VPCMPEQQ  64(DI)(R11*8), Y6, Y12
+	VBLENDVPD Y12, Y7, Y0, Y12
+	VPCMPGTQ  Y11, Y12, Y13
+	VBLENDVPD Y13, Y11, Y12, Y11
+	VPCMPGTQ  Y10, Y11, Y12
+	VBLENDVPD Y12, Y10, Y11, Y10
+	VPCMPGTQ  Y8, Y10, Y11
+	VBLENDVPD Y11, Y8, Y10, Y8
+	LEAQ      12(R11), R11
+	CMPQ      R11, R12
+	JLT       loop52
 
 done51:
 	LEAQ -4(SI), R12
@@ -9256,26 +10533,24 @@ done51:
 	JGE  done53
 
 loop54:
-	VMOVQ        R11, X10
-	VPBROADCASTQ X10, Y10
-	VPADDQ       Y1, Y10, Y10
-	VPCMPEQQ     (DI)(R11*8), Y6, Y9
-	VBLENDVPD    Y9, Y10, Y0, Y9
-	VPCMPGTQ     Y7, Y9, Y10
-	VBLENDVPD    Y10, Y7, Y9, Y7
-	LEAQ         4(R11), R11
-	CMPQ         R11, R12
-	JLT          loop54
+	VPADDQ    Y1, Y7, Y7
+	VPCMPEQQ  (DI)(R11*8), Y6, Y10
+	VBLENDVPD Y10, Y7, Y0, Y10
+	VPCMPGTQ  Y8, Y10, Y11
+	VBLENDVPD Y11, Y8, Y10, Y8
+	LEAQ      4(R11), R11
+	CMPQ      R11, R12
+	JLT       loop54
 
 done53:
-	VMOVQ        BX, X9
-	VPBROADCASTQ X9, Y9
-	VPADDQ       Y1, Y9, Y9
-	VPCMPEQQ     Y6, Y8, Y6
-	VBLENDVPD    Y6, Y9, Y0, Y6
-	VPCMPGTQ     Y7, Y6, Y8
-	VBLENDVPD    Y8, Y7, Y6, Y7
-	VMOVUPS      Y7, (AX)(R10*8)
+	VMOVQ        BX, X7
+	VPBROADCASTQ X7, Y7
+	VPADDQ       Y2, Y7, Y7
+	VPCMPEQQ     Y6, Y9, Y6
+	VBLENDVPD    Y6, Y7, Y0, Y6
+	VPCMPGTQ     Y8, Y6, Y7
+	VBLENDVPD    Y7, Y8, Y6, Y8
+	VMOVUPS      Y8, (AX)(R10*8)
 	LEAQ         (DI)(SI*8), DI
 	LEAQ         1(R9), R9
 	CMPQ         R9, R8
@@ -10777,6 +12052,9 @@ GLOBL const_0000000000000001<>(SB), RODATA|NOPTR, $8
 DATA const_0000000000000002<>+0(SB)/8, $0x0000000000000002
 GLOBL const_0000000000000002<>(SB), RODATA|NOPTR, $8
 
+DATA const_0000000000000004<>+0(SB)/8, $0x0000000000000004
+GLOBL const_0000000000000004<>(SB), RODATA|NOPTR, $8
+
 DATA const_000000003fffffff<>+0(SB)/8, $0x000000003fffffff
 GLOBL const_000000003fffffff<>(SB), RODATA|NOPTR, $8
 
@@ -10800,6 +12078,9 @@ GLOBL const_00000005<>(SB), RODATA|NOPTR, $4
 
 DATA const_00000006<>+0(SB)/4, $0x00000006
 GLOBL const_00000006<>(SB), RODATA|NOPTR, $4
+
+DATA const_00000008<>+0(SB)/4, $0x00000008
+GLOBL const_00000008<>(SB), RODATA|NOPTR, $4
 
 DATA const_3f800000<>+0(SB)/4, $0x3f800000
 GLOBL const_3f800000<>(SB), RODATA|NOPTR, $4
@@ -10855,6 +12136,12 @@ DATA table_1f42aef3a7<>+16(SB)/8, $0x0000003d0000003c
 DATA table_1f42aef3a7<>+24(SB)/8, $0x0000003f0000003e
 GLOBL table_1f42aef3a7<>(SB), RODATA|NOPTR, $32
 
+DATA table_25a04898b3<>+0(SB)/8, $0xfffffff9fffffff8
+DATA table_25a04898b3<>+8(SB)/8, $0xfffffffbfffffffa
+DATA table_25a04898b3<>+16(SB)/8, $0xfffffffdfffffffc
+DATA table_25a04898b3<>+24(SB)/8, $0xfffffffffffffffe
+GLOBL table_25a04898b3<>(SB), RODATA|NOPTR, $32
+
 DATA table_294cb0a79b<>+0(SB)/8, $0x0000000100000000
 DATA table_294cb0a79b<>+8(SB)/8, $0x0000000500000004
 DATA table_294cb0a79b<>+16(SB)/8, $0x0000000000000000
@@ -10908,6 +12195,12 @@ DATA table_55e913fa1c<>+8(SB)/8, $0x0000000300000004
 DATA table_55e913fa1c<>+16(SB)/8, $0x0000000100000002
 DATA table_55e913fa1c<>+24(SB)/8, $0x0000000700000000
 GLOBL table_55e913fa1c<>(SB), RODATA|NOPTR, $32
+
+DATA table_589c5d7013<>+0(SB)/8, $0xfffffffffffffffc
+DATA table_589c5d7013<>+8(SB)/8, $0xfffffffffffffffd
+DATA table_589c5d7013<>+16(SB)/8, $0xfffffffffffffffe
+DATA table_589c5d7013<>+24(SB)/8, $0xffffffffffffffff
+GLOBL table_589c5d7013<>(SB), RODATA|NOPTR, $32
 
 DATA table_5bae4856af<>+0(SB)/8, $0x0000000300000000
 DATA table_5bae4856af<>+8(SB)/8, $0x0000000100000006

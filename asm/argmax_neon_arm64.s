@@ -2020,7 +2020,7 @@ done2:
 	RET
 
 done1:
-	CMP   $48, R1
+	CMP   $72, R1
 	BGT   done134
 	MOVD  dst_base+0(FP), R1
 	MOVD  x_base+24(FP), R2
@@ -2040,21 +2040,25 @@ done1:
 	BLE   done135
 	MOVD  $table_c3a6b1f08b<>(SB), R6
 	FMOVQ (R6), F0
-	MOVD  $table_baed642339<>(SB), R6
+	MOVD  $table_e55f704330<>(SB), R6
 	FMOVQ (R6), F1
-	MOVD  $table_d338c7cfbd<>(SB), R6
+	MOVD  $table_baed642339<>(SB), R6
 	FMOVQ (R6), F2
-	MOVD  $table_058d97007c<>(SB), R6
+	MOVD  $table_543bb280f9<>(SB), R6
 	FMOVQ (R6), F3
-	MOVD  $table_d393dd458e<>(SB), R6
+	MOVD  $table_d338c7cfbd<>(SB), R6
 	FMOVQ (R6), F4
 	MOVD  $table_61528b82bf<>(SB), R6
 	FMOVQ (R6), F5
-	MOVD  $table_64b7dee326<>(SB), R6
+	MOVD  $table_058d97007c<>(SB), R6
 	FMOVQ (R6), F6
-	VMOVI $0, V7.B16
-	MOVD  $table_51c485afcb<>(SB), R6
+	MOVD  $table_d393dd458e<>(SB), R6
+	FMOVQ (R6), F7
+	MOVD  $table_64b7dee326<>(SB), R6
 	FMOVQ (R6), F8
+	VMOVI $0, V9.B16
+	MOVD  $table_51c485afcb<>(SB), R6
+	FMOVQ (R6), F10
 
 loop136:
 	MOVD  $4096, R6
@@ -2076,6 +2080,9 @@ loop138:
 
 done137:
 	MOVD  R3, 64(R0)
+	MOVD  $0, R3
+	VDUP  R3, V11.S4
+	WORD  $0x4ea2356b // cmgt v11.4s, v11.4s, v2.4s
 	ADD   $3, R4, R3
 	LSR   $2, R3, R3
 	MOVD  $7, R6
@@ -2095,12 +2102,18 @@ done137:
 
 loop146:
 	LSL   $2, R7, R8
+	VMOV  V5.B16, V12.B16
 	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 0(R6), F10
-	WORD  $0x4e29f549 // fmax v9.4s, v10.4s, v9.4s
+	FMOVQ 0(R9), F13
+	FMOVQ 0(R6), F14
+	WORD  $0x4e2df5cf // fmax v15.4s, v14.4s, v13.4s
+	WORD  $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
+	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD  $0x4eaf1d6b // orr v11.16b, v11.16b, v15.16b
+	WORD  $0x4e2df5cd // fmax v13.4s, v14.4s, v13.4s
+	WORD  $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F9, 0(R8)
+	FMOVQ F12, 0(R8)
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
@@ -2118,14 +2131,24 @@ done144:
 
 loop148:
 	LSL   $2, R7, R8
+	VMOV  V5.B16, V12.B16
 	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 0(R6), F10
-	FMOVQ 16(R6), F11
-	WORD  $0x4e29f569 // fmax v9.4s, v11.4s, v9.4s
-	WORD  $0x4e29f549 // fmax v9.4s, v10.4s, v9.4s
+	FMOVQ 0(R9), F13
+	FMOVQ 0(R6), F14
+	FMOVQ 16(R6), F15
+	WORD  $0x4e2ff5d0 // fmax v16.4s, v14.4s, v15.4s
+	WORD  $0x4e30e610 // fcmeq v16.4s, v16.4s, v16.4s
+	WORD  $0x6e205a10 // mvn v16.16b, v16.16b
+	WORD  $0x4eb01d6b // orr v11.16b, v11.16b, v16.16b
+	WORD  $0x4e2df5b0 // fmax v16.4s, v13.4s, v13.4s
+	WORD  $0x4e30e610 // fcmeq v16.4s, v16.4s, v16.4s
+	WORD  $0x6e205a10 // mvn v16.16b, v16.16b
+	WORD  $0x4eb01d6b // orr v11.16b, v11.16b, v16.16b
+	WORD  $0x4e2df5ed // fmax v13.4s, v15.4s, v13.4s
+	WORD  $0x4e2df5cd // fmax v13.4s, v14.4s, v13.4s
+	WORD  $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F9, 0(R8)
+	FMOVQ F12, 0(R8)
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
@@ -2145,16 +2168,30 @@ done142:
 
 loop150:
 	LSL   $2, R7, R8
+	VMOV  V5.B16, V12.B16
 	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F10
-	FMOVQ 0(R6), F9
-	FMOVQ 16(R6), F11
-	FMOVQ 32(R6), F12
-	WORD  $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
-	WORD  $0x4e2bf529 // fmax v9.4s, v9.4s, v11.4s
-	WORD  $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
+	FMOVQ 0(R9), F13
+	FMOVQ 0(R6), F14
+	FMOVQ 16(R6), F15
+	FMOVQ 32(R6), F16
+	WORD  $0x4e2ff5d1 // fmax v17.4s, v14.4s, v15.4s
+	WORD  $0x4e31e631 // fcmeq v17.4s, v17.4s, v17.4s
+	WORD  $0x6e205a31 // mvn v17.16b, v17.16b
+	WORD  $0x4eb11d6b // orr v11.16b, v11.16b, v17.16b
+	WORD  $0x4e30f611 // fmax v17.4s, v16.4s, v16.4s
+	WORD  $0x4e31e631 // fcmeq v17.4s, v17.4s, v17.4s
+	WORD  $0x6e205a31 // mvn v17.16b, v17.16b
+	WORD  $0x4eb11d6b // orr v11.16b, v11.16b, v17.16b
+	WORD  $0x4e30f5ef // fmax v15.4s, v15.4s, v16.4s
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	WORD  $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
+	WORD  $0x4e2df5ae // fmax v14.4s, v13.4s, v13.4s
+	WORD  $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
+	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD  $0x4eae1d6b // orr v11.16b, v11.16b, v14.16b
+	WORD  $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F9, 0(R8)
+	FMOVQ F12, 0(R8)
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
@@ -2178,18 +2215,32 @@ done140:
 
 loop156:
 	LSL   $2, R7, R8
+	VMOV  V5.B16, V12.B16
 	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F10
-	FMOVQ 0(R6), F9
-	FMOVQ 16(R6), F11
-	FMOVQ 32(R6), F12
-	FMOVQ 48(R6), F13
-	WORD  $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
-	WORD  $0x4e2bf529 // fmax v9.4s, v9.4s, v11.4s
-	WORD  $0x4e2af5aa // fmax v10.4s, v13.4s, v10.4s
-	WORD  $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
+	FMOVQ 0(R9), F13
+	FMOVQ 0(R6), F14
+	FMOVQ 16(R6), F15
+	FMOVQ 32(R6), F16
+	FMOVQ 48(R6), F17
+	WORD  $0x4e2ff5d2 // fmax v18.4s, v14.4s, v15.4s
+	WORD  $0x4e32e652 // fcmeq v18.4s, v18.4s, v18.4s
+	WORD  $0x6e205a52 // mvn v18.16b, v18.16b
+	WORD  $0x4eb21d6b // orr v11.16b, v11.16b, v18.16b
+	WORD  $0x4e30f612 // fmax v18.4s, v16.4s, v16.4s
+	WORD  $0x4e32e652 // fcmeq v18.4s, v18.4s, v18.4s
+	WORD  $0x6e205a52 // mvn v18.16b, v18.16b
+	WORD  $0x4eb21d6b // orr v11.16b, v11.16b, v18.16b
+	WORD  $0x4e30f5ef // fmax v15.4s, v15.4s, v16.4s
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	WORD  $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
+	WORD  $0x4e2df62e // fmax v14.4s, v17.4s, v13.4s
+	WORD  $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
+	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD  $0x4eae1d6b // orr v11.16b, v11.16b, v14.16b
+	WORD  $0x4e2df62d // fmax v13.4s, v17.4s, v13.4s
+	WORD  $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F9, 0(R8)
+	FMOVQ F12, 0(R8)
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
@@ -2207,20 +2258,38 @@ done154:
 
 loop158:
 	LSL   $2, R7, R8
+	VMOV  V5.B16, V12.B16
 	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F10
-	FMOVQ 0(R6), F9
-	FMOVQ 16(R6), F11
-	FMOVQ 32(R6), F12
-	FMOVQ 48(R6), F13
-	FMOVQ 64(R6), F14
-	WORD  $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
-	WORD  $0x4e2bf529 // fmax v9.4s, v9.4s, v11.4s
-	WORD  $0x4e2af5ca // fmax v10.4s, v14.4s, v10.4s
-	WORD  $0x4e2af5aa // fmax v10.4s, v13.4s, v10.4s
-	WORD  $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
+	FMOVQ 0(R9), F13
+	FMOVQ 0(R6), F14
+	FMOVQ 16(R6), F15
+	FMOVQ 32(R6), F16
+	FMOVQ 48(R6), F17
+	FMOVQ 64(R6), F18
+	WORD  $0x4e2ff5d3 // fmax v19.4s, v14.4s, v15.4s
+	WORD  $0x4e33e673 // fcmeq v19.4s, v19.4s, v19.4s
+	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	WORD  $0x4eb31d6b // orr v11.16b, v11.16b, v19.16b
+	WORD  $0x4e30f613 // fmax v19.4s, v16.4s, v16.4s
+	WORD  $0x4e33e673 // fcmeq v19.4s, v19.4s, v19.4s
+	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	WORD  $0x4eb31d6b // orr v11.16b, v11.16b, v19.16b
+	WORD  $0x4e30f5ef // fmax v15.4s, v15.4s, v16.4s
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	WORD  $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
+	WORD  $0x4e32f62e // fmax v14.4s, v17.4s, v18.4s
+	WORD  $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
+	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD  $0x4eae1d6b // orr v11.16b, v11.16b, v14.16b
+	WORD  $0x4e2df5ae // fmax v14.4s, v13.4s, v13.4s
+	WORD  $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
+	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD  $0x4eae1d6b // orr v11.16b, v11.16b, v14.16b
+	WORD  $0x4e2df64d // fmax v13.4s, v18.4s, v13.4s
+	WORD  $0x4e2df62d // fmax v13.4s, v17.4s, v13.4s
+	WORD  $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F9, 0(R8)
+	FMOVQ F12, 0(R8)
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
@@ -2240,9 +2309,9 @@ done152:
 
 loop160:
 	LSL   $2, R7, R8
-	VMOV  V5.B16, V9.B16
+	VMOV  V5.B16, V12.B16
 	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F10
+	FMOVQ 0(R9), F13
 	MOVD  $0, R9
 	SUB   $16, R4, R10
 	CMP   R10, R9
@@ -2250,14 +2319,22 @@ loop160:
 
 loop162:
 	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F11
-	FMOVQ 16(R11), F12
-	FMOVQ 32(R11), F13
-	FMOVQ 48(R11), F14
-	WORD  $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
-	WORD  $0x4e2ef5ac // fmax v12.4s, v13.4s, v14.4s
-	WORD  $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
-	WORD  $0x4e2bf529 // fmax v9.4s, v9.4s, v11.4s
+	FMOVQ 0(R11), F14
+	FMOVQ 16(R11), F15
+	FMOVQ 32(R11), F16
+	FMOVQ 48(R11), F17
+	WORD  $0x4e2ff5d2 // fmax v18.4s, v14.4s, v15.4s
+	WORD  $0x4e32e652 // fcmeq v18.4s, v18.4s, v18.4s
+	WORD  $0x6e205a52 // mvn v18.16b, v18.16b
+	WORD  $0x4eb21d6b // orr v11.16b, v11.16b, v18.16b
+	WORD  $0x4e31f612 // fmax v18.4s, v16.4s, v17.4s
+	WORD  $0x4e32e652 // fcmeq v18.4s, v18.4s, v18.4s
+	WORD  $0x6e205a52 // mvn v18.16b, v18.16b
+	WORD  $0x4eb21d6b // orr v11.16b, v11.16b, v18.16b
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	WORD  $0x4e31f60f // fmax v15.4s, v16.4s, v17.4s
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	WORD  $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
 	ADD   $16, R9, R9
 	CMP   R10, R9
 	BLT   loop162
@@ -2269,16 +2346,24 @@ done161:
 
 loop164:
 	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F11
-	WORD  $0x4e2bf529 // fmax v9.4s, v9.4s, v11.4s
+	FMOVQ 0(R11), F14
+	WORD  $0x4e2ef5cf // fmax v15.4s, v14.4s, v14.4s
+	WORD  $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
+	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD  $0x4eaf1d6b // orr v11.16b, v11.16b, v15.16b
+	WORD  $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
 	ADD   $4, R9, R9
 	CMP   R10, R9
 	BLT   loop164
 
 done163:
-	WORD  $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
+	WORD  $0x4e2df5ae // fmax v14.4s, v13.4s, v13.4s
+	WORD  $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
+	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD  $0x4eae1d6b // orr v11.16b, v11.16b, v14.16b
+	WORD  $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F9, 0(R8)
+	FMOVQ F12, 0(R8)
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
@@ -2289,71 +2374,35 @@ done159:
 done151:
 
 done139:
-	FMOVQ 0(R0), F9
-	FMOVQ 16(R0), F10
-	WORD  $0x4e8a192b // uzp1 v11.4s, v9.4s, v10.4s
-	WORD  $0x4e8a5929 // uzp2 v9.4s, v9.4s, v10.4s
-	WORD  $0x4e29f569 // fmax v9.4s, v11.4s, v9.4s
-	FMOVQ 32(R0), F10
-	FMOVQ 48(R0), F11
-	WORD  $0x4e8b194c // uzp1 v12.4s, v10.4s, v11.4s
-	WORD  $0x4e8b594a // uzp2 v10.4s, v10.4s, v11.4s
-	WORD  $0x4e2af58a // fmax v10.4s, v12.4s, v10.4s
-	WORD  $0x4e8a192b // uzp1 v11.4s, v9.4s, v10.4s
-	WORD  $0x4e8a5929 // uzp2 v9.4s, v9.4s, v10.4s
-	WORD  $0x4e29f569 // fmax v9.4s, v11.4s, v9.4s
-	FMOVQ F9, 80(R0)
+	FMOVQ 0(R0), F12
+	FMOVQ 16(R0), F13
+	WORD  $0x4e8d198e // uzp1 v14.4s, v12.4s, v13.4s
+	WORD  $0x4e8d598c // uzp2 v12.4s, v12.4s, v13.4s
+	WORD  $0x4e2cf5cc // fmax v12.4s, v14.4s, v12.4s
+	FMOVQ 32(R0), F13
+	FMOVQ 48(R0), F14
+	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
+	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
+	WORD  $0x4e2df5ed // fmax v13.4s, v15.4s, v13.4s
+	WORD  $0x4e8d198e // uzp1 v14.4s, v12.4s, v13.4s
+	WORD  $0x4e8d598c // uzp2 v12.4s, v12.4s, v13.4s
+	WORD  $0x4e2cf5cc // fmax v12.4s, v14.4s, v12.4s
+	FMOVQ F12, 80(R0)
+	WORD  $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
+	VMOV  V11.D[0], R3
+	CMP   $0, R3
+	BEQ   done166
 	ADD   $3, R4, R3
 	LSR   $2, R3, R3
 	MOVD  $7, R6
 	CMP   $7, R3
 	CSEL  LT, R3, R6, R3
 	CMP   $4, R3
-	BGT   done166
-	CMP   $3, R3
 	BGT   done168
-	CMP   $2, R3
+	CMP   $3, R3
 	BGT   done170
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
-	BGE   done171
-
-loop172:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V9.S4]
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F10
-	FMOVQ 0(R6), F11
-	WORD  $0x4e29e56c // fcmeq v12.4s, v11.4s, v9.4s
-	WORD  $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	WORD  $0x4e2be56b // fcmeq v11.4s, v11.4s, v11.4s
-	WORD  $0x6e20596b // mvn v11.16b, v11.16b
-	WORD  $0x6ea0842d // sub v13.4s, v1.4s, v0.4s
-	WORD  $0x6e6c1dab // bsl v11.16b, v13.16b, v12.16b
-	VDUP  R3, V12.S4
-	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
-	WORD  $0x4e29e549 // fcmeq v9.4s, v10.4s, v9.4s
-	WORD  $0x6e601d89 // bsl v9.16b, v12.16b, v0.16b
-	WORD  $0x4e2ae54a // fcmeq v10.4s, v10.4s, v10.4s
-	WORD  $0x6e20594a // mvn v10.16b, v10.16b
-	WORD  $0x6ea0858c // sub v12.4s, v12.4s, v0.4s
-	WORD  $0x6e691d8a // bsl v10.16b, v12.16b, v9.16b
-	WORD  $0x4eaa6d69 // smin v9.4s, v11.4s, v10.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F9, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
-	BLT   loop172
-
-done171:
-	JMP   done169
-
-done170:
+	CMP   $2, R3
+	BGT   done172
 	SUB   $4, R4, R3
 	MOVD  R2, R6
 	MOVD  $0, R7
@@ -2364,46 +2413,36 @@ loop174:
 	LSL   $2, R7, R8
 	ADD   R7<<2, R0, R9
 	ADD   $80, R9, R9
-	VLD1R (R9), [V9.S4]
+	VLD1R (R9), [V11.S4]
 	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F10
-	FMOVQ 0(R6), F11
-	FMOVQ 16(R6), F12
-	WORD  $0x4e29e56d // fcmeq v13.4s, v11.4s, v9.4s
-	WORD  $0x6e601c2d // bsl v13.16b, v1.16b, v0.16b
-	WORD  $0x4e2be56b // fcmeq v11.4s, v11.4s, v11.4s
-	WORD  $0x6e20596b // mvn v11.16b, v11.16b
-	WORD  $0x6ea0842e // sub v14.4s, v1.4s, v0.4s
-	WORD  $0x6e6d1dcb // bsl v11.16b, v14.16b, v13.16b
-	WORD  $0x4e29e58d // fcmeq v13.4s, v12.4s, v9.4s
-	WORD  $0x6e601c4d // bsl v13.16b, v2.16b, v0.16b
+	FMOVQ 0(R9), F12
+	FMOVQ 0(R6), F13
+	WORD  $0x4e2be5ae // fcmeq v14.4s, v13.4s, v11.4s
+	WORD  $0x6e601c4e // bsl v14.16b, v2.16b, v0.16b
+	WORD  $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD  $0x6ea0844f // sub v15.4s, v2.4s, v0.4s
+	WORD  $0x6e6e1ded // bsl v13.16b, v15.16b, v14.16b
+	VDUP  R3, V14.S4
+	WORD  $0x4ea285ce // add v14.4s, v14.4s, v2.4s
+	WORD  $0x4e2be58b // fcmeq v11.4s, v12.4s, v11.4s
+	WORD  $0x6e601dcb // bsl v11.16b, v14.16b, v0.16b
 	WORD  $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	WORD  $0x6ea0844e // sub v14.4s, v2.4s, v0.4s
-	WORD  $0x6e6d1dcc // bsl v12.16b, v14.16b, v13.16b
-	VDUP  R3, V13.S4
-	WORD  $0x4ea185ad // add v13.4s, v13.4s, v1.4s
-	WORD  $0x4e29e549 // fcmeq v9.4s, v10.4s, v9.4s
-	WORD  $0x6e601da9 // bsl v9.16b, v13.16b, v0.16b
-	WORD  $0x4e2ae54a // fcmeq v10.4s, v10.4s, v10.4s
-	WORD  $0x6e20594a // mvn v10.16b, v10.16b
-	WORD  $0x6ea085ad // sub v13.4s, v13.4s, v0.4s
-	WORD  $0x6e691daa // bsl v10.16b, v13.16b, v9.16b
-	WORD  $0x4eaa6d89 // smin v9.4s, v12.4s, v10.4s
-	WORD  $0x4ea96d69 // smin v9.4s, v11.4s, v9.4s
+	WORD  $0x6ea085ce // sub v14.4s, v14.4s, v0.4s
+	WORD  $0x6e6b1dcc // bsl v12.16b, v14.16b, v11.16b
+	WORD  $0x4eac6dab // smin v11.4s, v13.4s, v12.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F9, 0(R8)
+	FMOVQ F11, 0(R8)
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
 	BLT   loop174
 
 done173:
+	JMP   done171
 
-done169:
-	JMP   done167
-
-done168:
+done172:
 	SUB   $4, R4, R3
 	MOVD  R2, R6
 	MOVD  $0, R7
@@ -2414,43 +2453,35 @@ loop176:
 	LSL   $2, R7, R8
 	ADD   R7<<2, R0, R9
 	ADD   $80, R9, R9
-	VLD1R (R9), [V9.S4]
+	VLD1R (R9), [V11.S4]
 	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F11
-	FMOVQ 0(R6), F10
-	FMOVQ 16(R6), F12
-	FMOVQ 32(R6), F13
-	WORD  $0x4e29e54e // fcmeq v14.4s, v10.4s, v9.4s
-	WORD  $0x6e601c2e // bsl v14.16b, v1.16b, v0.16b
-	WORD  $0x4e2ae54a // fcmeq v10.4s, v10.4s, v10.4s
-	WORD  $0x6e20594a // mvn v10.16b, v10.16b
-	WORD  $0x6ea0842f // sub v15.4s, v1.4s, v0.4s
-	WORD  $0x6e6e1dea // bsl v10.16b, v15.16b, v14.16b
-	WORD  $0x4e29e58e // fcmeq v14.4s, v12.4s, v9.4s
-	WORD  $0x6e601c4e // bsl v14.16b, v2.16b, v0.16b
-	WORD  $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
-	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	WORD  $0x6ea0844f // sub v15.4s, v2.4s, v0.4s
-	WORD  $0x6e6e1dec // bsl v12.16b, v15.16b, v14.16b
-	WORD  $0x4e29e5ae // fcmeq v14.4s, v13.4s, v9.4s
-	WORD  $0x6e601c6e // bsl v14.16b, v3.16b, v0.16b
+	FMOVQ 0(R9), F12
+	FMOVQ 0(R6), F13
+	FMOVQ 16(R6), F14
+	WORD  $0x4e2be5af // fcmeq v15.4s, v13.4s, v11.4s
+	WORD  $0x6e601c4f // bsl v15.16b, v2.16b, v0.16b
 	WORD  $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
-	WORD  $0x6ea0846f // sub v15.4s, v3.4s, v0.4s
-	WORD  $0x6e6e1ded // bsl v13.16b, v15.16b, v14.16b
-	WORD  $0x4ead6d8c // smin v12.4s, v12.4s, v13.4s
-	WORD  $0x4eac6d4a // smin v10.4s, v10.4s, v12.4s
-	VDUP  R3, V12.S4
-	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
-	WORD  $0x4e29e569 // fcmeq v9.4s, v11.4s, v9.4s
-	WORD  $0x6e601d89 // bsl v9.16b, v12.16b, v0.16b
-	WORD  $0x4e2be56b // fcmeq v11.4s, v11.4s, v11.4s
-	WORD  $0x6e20596b // mvn v11.16b, v11.16b
-	WORD  $0x6ea0858c // sub v12.4s, v12.4s, v0.4s
-	WORD  $0x6e691d8b // bsl v11.16b, v12.16b, v9.16b
-	WORD  $0x4eab6d4a // smin v10.4s, v10.4s, v11.4s
+	WORD  $0x6ea08450 // sub v16.4s, v2.4s, v0.4s
+	WORD  $0x6e6f1e0d // bsl v13.16b, v16.16b, v15.16b
+	WORD  $0x4e2be5cf // fcmeq v15.4s, v14.4s, v11.4s
+	WORD  $0x6e601c8f // bsl v15.16b, v4.16b, v0.16b
+	WORD  $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
+	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD  $0x6ea08490 // sub v16.4s, v4.4s, v0.4s
+	WORD  $0x6e6f1e0e // bsl v14.16b, v16.16b, v15.16b
+	VDUP  R3, V15.S4
+	WORD  $0x4ea285ef // add v15.4s, v15.4s, v2.4s
+	WORD  $0x4e2be58b // fcmeq v11.4s, v12.4s, v11.4s
+	WORD  $0x6e601deb // bsl v11.16b, v15.16b, v0.16b
+	WORD  $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
+	WORD  $0x6e20598c // mvn v12.16b, v12.16b
+	WORD  $0x6ea085ef // sub v15.4s, v15.4s, v0.4s
+	WORD  $0x6e6b1dec // bsl v12.16b, v15.16b, v11.16b
+	WORD  $0x4eac6dcb // smin v11.4s, v14.4s, v12.4s
+	WORD  $0x4eab6dab // smin v11.4s, v13.4s, v11.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F10, 0(R8)
+	FMOVQ F11, 0(R8)
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
@@ -2458,78 +2489,72 @@ loop176:
 
 done175:
 
-done167:
-	JMP   done165
+done171:
+	JMP   done169
 
-done166:
-	CMP   $6, R3
-	BGT   done178
-	CMP   $5, R3
-	BGT   done180
+done170:
 	SUB   $4, R4, R3
 	MOVD  R2, R6
 	MOVD  $0, R7
 	CMP   R5, R7
-	BGE   done181
+	BGE   done177
 
-loop182:
+loop178:
 	LSL   $2, R7, R8
 	ADD   R7<<2, R0, R9
 	ADD   $80, R9, R9
-	VLD1R (R9), [V9.S4]
+	VLD1R (R9), [V11.S4]
 	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F11
-	FMOVQ 0(R6), F10
-	FMOVQ 16(R6), F12
-	FMOVQ 32(R6), F13
-	FMOVQ 48(R6), F14
-	WORD  $0x4e29e54f // fcmeq v15.4s, v10.4s, v9.4s
-	WORD  $0x6e601c2f // bsl v15.16b, v1.16b, v0.16b
-	WORD  $0x4e2ae54a // fcmeq v10.4s, v10.4s, v10.4s
-	WORD  $0x6e20594a // mvn v10.16b, v10.16b
-	WORD  $0x6ea08430 // sub v16.4s, v1.4s, v0.4s
-	WORD  $0x6e6f1e0a // bsl v10.16b, v16.16b, v15.16b
-	WORD  $0x4e29e58f // fcmeq v15.4s, v12.4s, v9.4s
-	WORD  $0x6e601c4f // bsl v15.16b, v2.16b, v0.16b
+	FMOVQ 0(R9), F13
+	FMOVQ 0(R6), F12
+	FMOVQ 16(R6), F14
+	FMOVQ 32(R6), F15
+	WORD  $0x4e2be590 // fcmeq v16.4s, v12.4s, v11.4s
+	WORD  $0x6e601c50 // bsl v16.16b, v2.16b, v0.16b
 	WORD  $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	WORD  $0x6ea08450 // sub v16.4s, v2.4s, v0.4s
-	WORD  $0x6e6f1e0c // bsl v12.16b, v16.16b, v15.16b
-	WORD  $0x4e29e5af // fcmeq v15.4s, v13.4s, v9.4s
-	WORD  $0x6e601c6f // bsl v15.16b, v3.16b, v0.16b
+	WORD  $0x6ea08451 // sub v17.4s, v2.4s, v0.4s
+	WORD  $0x6e701e2c // bsl v12.16b, v17.16b, v16.16b
+	WORD  $0x4e2be5d0 // fcmeq v16.4s, v14.4s, v11.4s
+	WORD  $0x6e601c90 // bsl v16.16b, v4.16b, v0.16b
+	WORD  $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
+	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD  $0x6ea08491 // sub v17.4s, v4.4s, v0.4s
+	WORD  $0x6e701e2e // bsl v14.16b, v17.16b, v16.16b
+	WORD  $0x4e2be5f0 // fcmeq v16.4s, v15.4s, v11.4s
+	WORD  $0x6e601cd0 // bsl v16.16b, v6.16b, v0.16b
+	WORD  $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
+	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD  $0x6ea084d1 // sub v17.4s, v6.4s, v0.4s
+	WORD  $0x6e701e2f // bsl v15.16b, v17.16b, v16.16b
+	WORD  $0x4eaf6dce // smin v14.4s, v14.4s, v15.4s
+	WORD  $0x4eae6d8c // smin v12.4s, v12.4s, v14.4s
+	VDUP  R3, V14.S4
+	WORD  $0x4ea285ce // add v14.4s, v14.4s, v2.4s
+	WORD  $0x4e2be5ab // fcmeq v11.4s, v13.4s, v11.4s
+	WORD  $0x6e601dcb // bsl v11.16b, v14.16b, v0.16b
 	WORD  $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
-	WORD  $0x6ea08470 // sub v16.4s, v3.4s, v0.4s
-	WORD  $0x6e6f1e0d // bsl v13.16b, v16.16b, v15.16b
+	WORD  $0x6ea085ce // sub v14.4s, v14.4s, v0.4s
+	WORD  $0x6e6b1dcd // bsl v13.16b, v14.16b, v11.16b
 	WORD  $0x4ead6d8c // smin v12.4s, v12.4s, v13.4s
-	WORD  $0x4eac6d4a // smin v10.4s, v10.4s, v12.4s
-	WORD  $0x4e29e5cc // fcmeq v12.4s, v14.4s, v9.4s
-	WORD  $0x6e601c8c // bsl v12.16b, v4.16b, v0.16b
-	WORD  $0x4e2ee5cd // fcmeq v13.4s, v14.4s, v14.4s
-	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
-	WORD  $0x6ea0848e // sub v14.4s, v4.4s, v0.4s
-	WORD  $0x6e6c1dcd // bsl v13.16b, v14.16b, v12.16b
-	VDUP  R3, V12.S4
-	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
-	WORD  $0x4e29e569 // fcmeq v9.4s, v11.4s, v9.4s
-	WORD  $0x6e601d89 // bsl v9.16b, v12.16b, v0.16b
-	WORD  $0x4e2be56b // fcmeq v11.4s, v11.4s, v11.4s
-	WORD  $0x6e20596b // mvn v11.16b, v11.16b
-	WORD  $0x6ea0858c // sub v12.4s, v12.4s, v0.4s
-	WORD  $0x6e691d8b // bsl v11.16b, v12.16b, v9.16b
-	WORD  $0x4eab6da9 // smin v9.4s, v13.4s, v11.4s
-	WORD  $0x4ea96d4a // smin v10.4s, v10.4s, v9.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F10, 0(R8)
+	FMOVQ F12, 0(R8)
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
-	BLT   loop182
+	BLT   loop178
 
-done181:
-	JMP   done179
+done177:
 
-done180:
+done169:
+	JMP   done167
+
+done168:
+	CMP   $6, R3
+	BGT   done180
+	CMP   $5, R3
+	BGT   done182
 	SUB   $4, R4, R3
 	MOVD  R2, R6
 	MOVD  $0, R7
@@ -2540,70 +2565,60 @@ loop184:
 	LSL   $2, R7, R8
 	ADD   R7<<2, R0, R9
 	ADD   $80, R9, R9
-	VLD1R (R9), [V9.S4]
+	VLD1R (R9), [V11.S4]
 	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F11
-	FMOVQ 0(R6), F10
-	FMOVQ 16(R6), F12
-	FMOVQ 32(R6), F13
-	FMOVQ 48(R6), F14
-	FMOVQ 64(R6), F15
-	WORD  $0x4e29e550 // fcmeq v16.4s, v10.4s, v9.4s
-	WORD  $0x6e601c30 // bsl v16.16b, v1.16b, v0.16b
-	WORD  $0x4e2ae54a // fcmeq v10.4s, v10.4s, v10.4s
-	WORD  $0x6e20594a // mvn v10.16b, v10.16b
-	WORD  $0x6ea08431 // sub v17.4s, v1.4s, v0.4s
-	WORD  $0x6e701e2a // bsl v10.16b, v17.16b, v16.16b
-	WORD  $0x4e29e590 // fcmeq v16.4s, v12.4s, v9.4s
-	WORD  $0x6e601c50 // bsl v16.16b, v2.16b, v0.16b
+	FMOVQ 0(R9), F13
+	FMOVQ 0(R6), F12
+	FMOVQ 16(R6), F14
+	FMOVQ 32(R6), F15
+	FMOVQ 48(R6), F16
+	WORD  $0x4e2be591 // fcmeq v17.4s, v12.4s, v11.4s
+	WORD  $0x6e601c51 // bsl v17.16b, v2.16b, v0.16b
 	WORD  $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	WORD  $0x6ea08451 // sub v17.4s, v2.4s, v0.4s
-	WORD  $0x6e701e2c // bsl v12.16b, v17.16b, v16.16b
-	WORD  $0x4e29e5b0 // fcmeq v16.4s, v13.4s, v9.4s
-	WORD  $0x6e601c70 // bsl v16.16b, v3.16b, v0.16b
+	WORD  $0x6ea08452 // sub v18.4s, v2.4s, v0.4s
+	WORD  $0x6e711e4c // bsl v12.16b, v18.16b, v17.16b
+	WORD  $0x4e2be5d1 // fcmeq v17.4s, v14.4s, v11.4s
+	WORD  $0x6e601c91 // bsl v17.16b, v4.16b, v0.16b
+	WORD  $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
+	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD  $0x6ea08492 // sub v18.4s, v4.4s, v0.4s
+	WORD  $0x6e711e4e // bsl v14.16b, v18.16b, v17.16b
+	WORD  $0x4e2be5f1 // fcmeq v17.4s, v15.4s, v11.4s
+	WORD  $0x6e601cd1 // bsl v17.16b, v6.16b, v0.16b
+	WORD  $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
+	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD  $0x6ea084d2 // sub v18.4s, v6.4s, v0.4s
+	WORD  $0x6e711e4f // bsl v15.16b, v18.16b, v17.16b
+	WORD  $0x4eaf6dce // smin v14.4s, v14.4s, v15.4s
+	WORD  $0x4eae6d8c // smin v12.4s, v12.4s, v14.4s
+	WORD  $0x4e2be60e // fcmeq v14.4s, v16.4s, v11.4s
+	WORD  $0x6e601cee // bsl v14.16b, v7.16b, v0.16b
+	WORD  $0x4e30e60f // fcmeq v15.4s, v16.4s, v16.4s
+	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD  $0x6ea084f0 // sub v16.4s, v7.4s, v0.4s
+	WORD  $0x6e6e1e0f // bsl v15.16b, v16.16b, v14.16b
+	VDUP  R3, V14.S4
+	WORD  $0x4ea285ce // add v14.4s, v14.4s, v2.4s
+	WORD  $0x4e2be5ab // fcmeq v11.4s, v13.4s, v11.4s
+	WORD  $0x6e601dcb // bsl v11.16b, v14.16b, v0.16b
 	WORD  $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
-	WORD  $0x6ea08471 // sub v17.4s, v3.4s, v0.4s
-	WORD  $0x6e701e2d // bsl v13.16b, v17.16b, v16.16b
-	WORD  $0x4ead6d8c // smin v12.4s, v12.4s, v13.4s
-	WORD  $0x4eac6d4a // smin v10.4s, v10.4s, v12.4s
-	WORD  $0x4e29e5cc // fcmeq v12.4s, v14.4s, v9.4s
-	WORD  $0x6e601c8c // bsl v12.16b, v4.16b, v0.16b
-	WORD  $0x4e2ee5cd // fcmeq v13.4s, v14.4s, v14.4s
-	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
-	WORD  $0x6ea0848e // sub v14.4s, v4.4s, v0.4s
-	WORD  $0x6e6c1dcd // bsl v13.16b, v14.16b, v12.16b
-	WORD  $0x4e29e5ec // fcmeq v12.4s, v15.4s, v9.4s
-	WORD  $0x6e601ccc // bsl v12.16b, v6.16b, v0.16b
-	WORD  $0x4e2fe5ee // fcmeq v14.4s, v15.4s, v15.4s
-	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
-	WORD  $0x6ea084cf // sub v15.4s, v6.4s, v0.4s
-	WORD  $0x6e6c1dee // bsl v14.16b, v15.16b, v12.16b
-	VDUP  R3, V12.S4
-	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
-	WORD  $0x4e29e569 // fcmeq v9.4s, v11.4s, v9.4s
-	WORD  $0x6e601d89 // bsl v9.16b, v12.16b, v0.16b
-	WORD  $0x4e2be56b // fcmeq v11.4s, v11.4s, v11.4s
-	WORD  $0x6e20596b // mvn v11.16b, v11.16b
-	WORD  $0x6ea0858c // sub v12.4s, v12.4s, v0.4s
-	WORD  $0x6e691d8b // bsl v11.16b, v12.16b, v9.16b
-	WORD  $0x4eab6dc9 // smin v9.4s, v14.4s, v11.4s
-	WORD  $0x4ea96da9 // smin v9.4s, v13.4s, v9.4s
-	WORD  $0x4ea96d4a // smin v10.4s, v10.4s, v9.4s
+	WORD  $0x6ea085ce // sub v14.4s, v14.4s, v0.4s
+	WORD  $0x6e6b1dcd // bsl v13.16b, v14.16b, v11.16b
+	WORD  $0x4ead6deb // smin v11.4s, v15.4s, v13.4s
+	WORD  $0x4eab6d8c // smin v12.4s, v12.4s, v11.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F10, 0(R8)
+	FMOVQ F12, 0(R8)
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
 	BLT   loop184
 
 done183:
+	JMP   done181
 
-done179:
-	JMP   done177
-
-done178:
+done182:
 	SUB   $4, R4, R3
 	MOVD  R2, R6
 	MOVD  $0, R7
@@ -2614,94 +2629,59 @@ loop186:
 	LSL   $2, R7, R8
 	ADD   R7<<2, R0, R9
 	ADD   $80, R9, R9
-	VLD1R (R9), [V9.S4]
-	VMOV  V0.B16, V10.B16
+	VLD1R (R9), [V11.S4]
 	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F11
-	MOVD  $0, R9
-	SUB   $16, R4, R10
-	CMP   R10, R9
-	BGE   done187
-
-loop188:
-	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F12
-	FMOVQ 16(R11), F13
-	FMOVQ 32(R11), F14
-	FMOVQ 48(R11), F15
-	VDUP  R9, V16.S4
-	WORD  $0x4ea18610 // add v16.4s, v16.4s, v1.4s
-	WORD  $0x4e29e591 // fcmeq v17.4s, v12.4s, v9.4s
-	WORD  $0x6e601e11 // bsl v17.16b, v16.16b, v0.16b
+	FMOVQ 0(R9), F13
+	FMOVQ 0(R6), F12
+	FMOVQ 16(R6), F14
+	FMOVQ 32(R6), F15
+	FMOVQ 48(R6), F16
+	FMOVQ 64(R6), F17
+	WORD  $0x4e2be592 // fcmeq v18.4s, v12.4s, v11.4s
+	WORD  $0x6e601c52 // bsl v18.16b, v2.16b, v0.16b
 	WORD  $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	WORD  $0x6ea08610 // sub v16.4s, v16.4s, v0.4s
-	WORD  $0x6e711e0c // bsl v12.16b, v16.16b, v17.16b
-	VDUP  R9, V16.S4
-	WORD  $0x4ea28610 // add v16.4s, v16.4s, v2.4s
-	WORD  $0x4e29e5b1 // fcmeq v17.4s, v13.4s, v9.4s
-	WORD  $0x6e601e11 // bsl v17.16b, v16.16b, v0.16b
-	WORD  $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
-	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
-	WORD  $0x6ea08610 // sub v16.4s, v16.4s, v0.4s
-	WORD  $0x6e711e0d // bsl v13.16b, v16.16b, v17.16b
-	VDUP  R9, V16.S4
-	WORD  $0x4ea38610 // add v16.4s, v16.4s, v3.4s
-	WORD  $0x4e29e5d1 // fcmeq v17.4s, v14.4s, v9.4s
-	WORD  $0x6e601e11 // bsl v17.16b, v16.16b, v0.16b
+	WORD  $0x6ea08453 // sub v19.4s, v2.4s, v0.4s
+	WORD  $0x6e721e6c // bsl v12.16b, v19.16b, v18.16b
+	WORD  $0x4e2be5d2 // fcmeq v18.4s, v14.4s, v11.4s
+	WORD  $0x6e601c92 // bsl v18.16b, v4.16b, v0.16b
 	WORD  $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
 	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
-	WORD  $0x6ea08610 // sub v16.4s, v16.4s, v0.4s
-	WORD  $0x6e711e0e // bsl v14.16b, v16.16b, v17.16b
-	VDUP  R9, V16.S4
-	WORD  $0x4ea48610 // add v16.4s, v16.4s, v4.4s
-	WORD  $0x4e29e5f1 // fcmeq v17.4s, v15.4s, v9.4s
-	WORD  $0x6e601e11 // bsl v17.16b, v16.16b, v0.16b
+	WORD  $0x6ea08493 // sub v19.4s, v4.4s, v0.4s
+	WORD  $0x6e721e6e // bsl v14.16b, v19.16b, v18.16b
+	WORD  $0x4e2be5f2 // fcmeq v18.4s, v15.4s, v11.4s
+	WORD  $0x6e601cd2 // bsl v18.16b, v6.16b, v0.16b
 	WORD  $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
 	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD  $0x6ea08610 // sub v16.4s, v16.4s, v0.4s
-	WORD  $0x6e711e0f // bsl v15.16b, v16.16b, v17.16b
-	WORD  $0x4ead6d8c // smin v12.4s, v12.4s, v13.4s
-	WORD  $0x4eaf6dcd // smin v13.4s, v14.4s, v15.4s
-	WORD  $0x4ead6d8c // smin v12.4s, v12.4s, v13.4s
-	WORD  $0x4eac6d4a // smin v10.4s, v10.4s, v12.4s
-	ADD   $16, R9, R9
-	CMP   R10, R9
-	BLT   loop188
-
-done187:
-	SUB   $4, R4, R10
-	CMP   R10, R9
-	BGE   done189
-
-loop190:
-	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F12
-	VDUP  R9, V13.S4
-	WORD  $0x4ea185ad // add v13.4s, v13.4s, v1.4s
-	WORD  $0x4e29e58e // fcmeq v14.4s, v12.4s, v9.4s
-	WORD  $0x6e601dae // bsl v14.16b, v13.16b, v0.16b
-	WORD  $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
-	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	WORD  $0x6ea085ad // sub v13.4s, v13.4s, v0.4s
-	WORD  $0x6e6e1dac // bsl v12.16b, v13.16b, v14.16b
-	WORD  $0x4eac6d4a // smin v10.4s, v10.4s, v12.4s
-	ADD   $4, R9, R9
-	CMP   R10, R9
-	BLT   loop190
-
-done189:
-	VDUP  R3, V12.S4
-	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
-	WORD  $0x4e29e569 // fcmeq v9.4s, v11.4s, v9.4s
-	WORD  $0x6e601d89 // bsl v9.16b, v12.16b, v0.16b
-	WORD  $0x4e2be56b // fcmeq v11.4s, v11.4s, v11.4s
-	WORD  $0x6e20596b // mvn v11.16b, v11.16b
-	WORD  $0x6ea0858c // sub v12.4s, v12.4s, v0.4s
-	WORD  $0x6e691d8b // bsl v11.16b, v12.16b, v9.16b
-	WORD  $0x4eab6d4a // smin v10.4s, v10.4s, v11.4s
+	WORD  $0x6ea084d3 // sub v19.4s, v6.4s, v0.4s
+	WORD  $0x6e721e6f // bsl v15.16b, v19.16b, v18.16b
+	WORD  $0x4eaf6dce // smin v14.4s, v14.4s, v15.4s
+	WORD  $0x4eae6d8c // smin v12.4s, v12.4s, v14.4s
+	WORD  $0x4e2be60e // fcmeq v14.4s, v16.4s, v11.4s
+	WORD  $0x6e601cee // bsl v14.16b, v7.16b, v0.16b
+	WORD  $0x4e30e60f // fcmeq v15.4s, v16.4s, v16.4s
+	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD  $0x6ea084f0 // sub v16.4s, v7.4s, v0.4s
+	WORD  $0x6e6e1e0f // bsl v15.16b, v16.16b, v14.16b
+	WORD  $0x4e2be62e // fcmeq v14.4s, v17.4s, v11.4s
+	WORD  $0x6e601d0e // bsl v14.16b, v8.16b, v0.16b
+	WORD  $0x4e31e630 // fcmeq v16.4s, v17.4s, v17.4s
+	WORD  $0x6e205a10 // mvn v16.16b, v16.16b
+	WORD  $0x6ea08511 // sub v17.4s, v8.4s, v0.4s
+	WORD  $0x6e6e1e30 // bsl v16.16b, v17.16b, v14.16b
+	VDUP  R3, V14.S4
+	WORD  $0x4ea285ce // add v14.4s, v14.4s, v2.4s
+	WORD  $0x4e2be5ab // fcmeq v11.4s, v13.4s, v11.4s
+	WORD  $0x6e601dcb // bsl v11.16b, v14.16b, v0.16b
+	WORD  $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD  $0x6ea085ce // sub v14.4s, v14.4s, v0.4s
+	WORD  $0x6e6b1dcd // bsl v13.16b, v14.16b, v11.16b
+	WORD  $0x4ead6e0b // smin v11.4s, v16.4s, v13.4s
+	WORD  $0x4eab6deb // smin v11.4s, v15.4s, v11.4s
+	WORD  $0x4eab6d8c // smin v12.4s, v12.4s, v11.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F10, 0(R8)
+	FMOVQ F12, 0(R8)
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
@@ -2709,41 +2689,484 @@ done189:
 
 done185:
 
-done177:
+done181:
+	JMP   done179
 
-done165:
-	FMOVQ 0(R0), F9
-	FMOVQ 16(R0), F10
-	WORD  $0x4e8a192b // uzp1 v11.4s, v9.4s, v10.4s
-	WORD  $0x4e8a5929 // uzp2 v9.4s, v9.4s, v10.4s
-	WORD  $0x4ea96d69 // smin v9.4s, v11.4s, v9.4s
-	FMOVQ 32(R0), F10
-	FMOVQ 48(R0), F11
-	WORD  $0x4e8b194c // uzp1 v12.4s, v10.4s, v11.4s
-	WORD  $0x4e8b594a // uzp2 v10.4s, v10.4s, v11.4s
-	WORD  $0x4eaa6d8a // smin v10.4s, v12.4s, v10.4s
-	WORD  $0x4e8a192b // uzp1 v11.4s, v9.4s, v10.4s
-	WORD  $0x4e8a5929 // uzp2 v9.4s, v9.4s, v10.4s
-	WORD  $0x4ea96d69 // smin v9.4s, v11.4s, v9.4s
-	WORD  $0x4e281d29 // and v9.16b, v9.16b, v8.16b
-	MOVD  R1, R3
-	TST   $4, R5
-	BEQ   done191
-	FMOVQ F9, 0(R3)
+done180:
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
+	BGE   done187
+
+loop188:
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V11.S4]
+	VMOV  V3.B16, V12.B16
+	VMOV  V0.B16, V13.B16
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F14
+	MOVD  $0, R9
+	SUB   $16, R4, R10
+	CMP   R10, R9
+	BGE   done189
+
+loop190:
+	ADD   R9<<2, R6, R11
+	FMOVQ 0(R11), F15
+	FMOVQ 16(R11), F16
+	FMOVQ 32(R11), F17
+	FMOVQ 48(R11), F18
+	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
+	WORD  $0x4e2be5f3 // fcmeq v19.4s, v15.4s, v11.4s
+	WORD  $0x6e601d93 // bsl v19.16b, v12.16b, v0.16b
+	WORD  $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
+	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD  $0x6ea08594 // sub v20.4s, v12.4s, v0.4s
+	WORD  $0x6e731e8f // bsl v15.16b, v20.16b, v19.16b
+	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
+	WORD  $0x4e2be613 // fcmeq v19.4s, v16.4s, v11.4s
+	WORD  $0x6e601d93 // bsl v19.16b, v12.16b, v0.16b
+	WORD  $0x4e30e610 // fcmeq v16.4s, v16.4s, v16.4s
+	WORD  $0x6e205a10 // mvn v16.16b, v16.16b
+	WORD  $0x6ea08594 // sub v20.4s, v12.4s, v0.4s
+	WORD  $0x6e731e90 // bsl v16.16b, v20.16b, v19.16b
+	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
+	WORD  $0x4e2be633 // fcmeq v19.4s, v17.4s, v11.4s
+	WORD  $0x6e601d93 // bsl v19.16b, v12.16b, v0.16b
+	WORD  $0x4e31e631 // fcmeq v17.4s, v17.4s, v17.4s
+	WORD  $0x6e205a31 // mvn v17.16b, v17.16b
+	WORD  $0x6ea08594 // sub v20.4s, v12.4s, v0.4s
+	WORD  $0x6e731e91 // bsl v17.16b, v20.16b, v19.16b
+	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
+	WORD  $0x4e2be653 // fcmeq v19.4s, v18.4s, v11.4s
+	WORD  $0x6e601d93 // bsl v19.16b, v12.16b, v0.16b
+	WORD  $0x4e32e652 // fcmeq v18.4s, v18.4s, v18.4s
+	WORD  $0x6e205a52 // mvn v18.16b, v18.16b
+	WORD  $0x6ea08594 // sub v20.4s, v12.4s, v0.4s
+	WORD  $0x6e731e92 // bsl v18.16b, v20.16b, v19.16b
+	WORD  $0x4eb06def // smin v15.4s, v15.4s, v16.4s
+	WORD  $0x4eb26e30 // smin v16.4s, v17.4s, v18.4s
+	WORD  $0x4eb06def // smin v15.4s, v15.4s, v16.4s
+	WORD  $0x4eaf6dad // smin v13.4s, v13.4s, v15.4s
+	ADD   $16, R9, R9
+	CMP   R10, R9
+	BLT   loop190
+
+done189:
+	SUB   $4, R4, R10
+	CMP   R10, R9
+	BGE   done191
+
+loop192:
+	ADD   R9<<2, R6, R11
+	FMOVQ 0(R11), F15
+	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
+	WORD  $0x4e2be5f0 // fcmeq v16.4s, v15.4s, v11.4s
+	WORD  $0x6e601d90 // bsl v16.16b, v12.16b, v0.16b
+	WORD  $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
+	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD  $0x6ea08591 // sub v17.4s, v12.4s, v0.4s
+	WORD  $0x6e701e2f // bsl v15.16b, v17.16b, v16.16b
+	WORD  $0x4eaf6dad // smin v13.4s, v13.4s, v15.4s
+	ADD   $4, R9, R9
+	CMP   R10, R9
+	BLT   loop192
 
 done191:
-	TST   $2, R5
-	BEQ   done192
-	FMOVD F9, 0(R3)
-	WORD  $0x6e074129 // ext v9.16b, v9.16b, v7.16b, #8
-	ADD   $8, R3, R3
+	VDUP  R3, V12.S4
+	WORD  $0x4ea2858c // add v12.4s, v12.4s, v2.4s
+	WORD  $0x4e2be5cb // fcmeq v11.4s, v14.4s, v11.4s
+	WORD  $0x6e601d8b // bsl v11.16b, v12.16b, v0.16b
+	WORD  $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
+	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD  $0x6ea0858c // sub v12.4s, v12.4s, v0.4s
+	WORD  $0x6e6b1d8e // bsl v14.16b, v12.16b, v11.16b
+	WORD  $0x4eae6dad // smin v13.4s, v13.4s, v14.4s
+	ADD   R8<<2, R0, R8
+	FMOVQ F13, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
+	BLT   loop188
 
-done192:
-	TST   $1, R5
+done187:
+
+done179:
+
+done167:
+	FMOVQ 0(R0), F11
+	FMOVQ 16(R0), F12
+	WORD  $0x4e8c196d // uzp1 v13.4s, v11.4s, v12.4s
+	WORD  $0x4e8c596b // uzp2 v11.4s, v11.4s, v12.4s
+	WORD  $0x4eab6dab // smin v11.4s, v13.4s, v11.4s
+	FMOVQ 32(R0), F12
+	FMOVQ 48(R0), F13
+	WORD  $0x4e8d198e // uzp1 v14.4s, v12.4s, v13.4s
+	WORD  $0x4e8d598c // uzp2 v12.4s, v12.4s, v13.4s
+	WORD  $0x4eac6dcc // smin v12.4s, v14.4s, v12.4s
+	WORD  $0x4e8c196d // uzp1 v13.4s, v11.4s, v12.4s
+	WORD  $0x4e8c596b // uzp2 v11.4s, v11.4s, v12.4s
+	WORD  $0x4eab6dab // smin v11.4s, v13.4s, v11.4s
+	WORD  $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
+	MOVD  R1, R3
+	TST   $4, R5
 	BEQ   done193
-	FMOVS F9, 0(R3)
+	FMOVQ F11, 0(R3)
 
 done193:
+	TST   $2, R5
+	BEQ   done194
+	FMOVD F11, 0(R3)
+	WORD  $0x6e09416b // ext v11.16b, v11.16b, v9.16b, #8
+	ADD   $8, R3, R3
+
+done194:
+	TST   $1, R5
+	BEQ   done195
+	FMOVS F11, 0(R3)
+
+done195:
+	JMP   done165
+
+done166:
+	ADD   $3, R4, R3
+	LSR   $2, R3, R3
+	MOVD  $7, R6
+	CMP   $7, R3
+	CSEL  LT, R3, R6, R3
+	CMP   $4, R3
+	BGT   done197
+	CMP   $3, R3
+	BGT   done199
+	CMP   $2, R3
+	BGT   done201
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
+	BGE   done202
+
+loop203:
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V11.S4]
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F12
+	FMOVQ 0(R6), F13
+	WORD  $0x4e2be5ad // fcmeq v13.4s, v13.4s, v11.4s
+	WORD  $0x6e601c4d // bsl v13.16b, v2.16b, v0.16b
+	VDUP  R3, V14.S4
+	WORD  $0x4ea285ce // add v14.4s, v14.4s, v2.4s
+	WORD  $0x4e2be58b // fcmeq v11.4s, v12.4s, v11.4s
+	WORD  $0x6e601dcb // bsl v11.16b, v14.16b, v0.16b
+	WORD  $0x4eab6dab // smin v11.4s, v13.4s, v11.4s
+	ADD   R8<<2, R0, R8
+	FMOVQ F11, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
+	BLT   loop203
+
+done202:
+	JMP   done200
+
+done201:
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
+	BGE   done204
+
+loop205:
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V11.S4]
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F12
+	FMOVQ 0(R6), F13
+	FMOVQ 16(R6), F14
+	WORD  $0x4e2be5ad // fcmeq v13.4s, v13.4s, v11.4s
+	WORD  $0x6e601c4d // bsl v13.16b, v2.16b, v0.16b
+	WORD  $0x4e2be5ce // fcmeq v14.4s, v14.4s, v11.4s
+	WORD  $0x6e601c8e // bsl v14.16b, v4.16b, v0.16b
+	VDUP  R3, V15.S4
+	WORD  $0x4ea285ef // add v15.4s, v15.4s, v2.4s
+	WORD  $0x4e2be58b // fcmeq v11.4s, v12.4s, v11.4s
+	WORD  $0x6e601deb // bsl v11.16b, v15.16b, v0.16b
+	WORD  $0x4eab6dcb // smin v11.4s, v14.4s, v11.4s
+	WORD  $0x4eab6dab // smin v11.4s, v13.4s, v11.4s
+	ADD   R8<<2, R0, R8
+	FMOVQ F11, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
+	BLT   loop205
+
+done204:
+
+done200:
+	JMP   done198
+
+done199:
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
+	BGE   done206
+
+loop207:
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V11.S4]
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F13
+	FMOVQ 0(R6), F12
+	FMOVQ 16(R6), F14
+	FMOVQ 32(R6), F15
+	WORD  $0x4e2be58c // fcmeq v12.4s, v12.4s, v11.4s
+	WORD  $0x6e601c4c // bsl v12.16b, v2.16b, v0.16b
+	WORD  $0x4e2be5ce // fcmeq v14.4s, v14.4s, v11.4s
+	WORD  $0x6e601c8e // bsl v14.16b, v4.16b, v0.16b
+	WORD  $0x4e2be5ef // fcmeq v15.4s, v15.4s, v11.4s
+	WORD  $0x6e601ccf // bsl v15.16b, v6.16b, v0.16b
+	WORD  $0x4eaf6dce // smin v14.4s, v14.4s, v15.4s
+	WORD  $0x4eae6d8c // smin v12.4s, v12.4s, v14.4s
+	VDUP  R3, V14.S4
+	WORD  $0x4ea285ce // add v14.4s, v14.4s, v2.4s
+	WORD  $0x4e2be5ab // fcmeq v11.4s, v13.4s, v11.4s
+	WORD  $0x6e601dcb // bsl v11.16b, v14.16b, v0.16b
+	WORD  $0x4eab6d8c // smin v12.4s, v12.4s, v11.4s
+	ADD   R8<<2, R0, R8
+	FMOVQ F12, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
+	BLT   loop207
+
+done206:
+
+done198:
+	JMP   done196
+
+done197:
+	CMP   $6, R3
+	BGT   done209
+	CMP   $5, R3
+	BGT   done211
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
+	BGE   done212
+
+loop213:
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V11.S4]
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F13
+	FMOVQ 0(R6), F12
+	FMOVQ 16(R6), F14
+	FMOVQ 32(R6), F15
+	FMOVQ 48(R6), F16
+	WORD  $0x4e2be58c // fcmeq v12.4s, v12.4s, v11.4s
+	WORD  $0x6e601c4c // bsl v12.16b, v2.16b, v0.16b
+	WORD  $0x4e2be5ce // fcmeq v14.4s, v14.4s, v11.4s
+	WORD  $0x6e601c8e // bsl v14.16b, v4.16b, v0.16b
+	WORD  $0x4e2be5ef // fcmeq v15.4s, v15.4s, v11.4s
+	WORD  $0x6e601ccf // bsl v15.16b, v6.16b, v0.16b
+	WORD  $0x4eaf6dce // smin v14.4s, v14.4s, v15.4s
+	WORD  $0x4eae6d8c // smin v12.4s, v12.4s, v14.4s
+	WORD  $0x4e2be60e // fcmeq v14.4s, v16.4s, v11.4s
+	WORD  $0x6e601cee // bsl v14.16b, v7.16b, v0.16b
+	VDUP  R3, V15.S4
+	WORD  $0x4ea285ef // add v15.4s, v15.4s, v2.4s
+	WORD  $0x4e2be5ab // fcmeq v11.4s, v13.4s, v11.4s
+	WORD  $0x6e601deb // bsl v11.16b, v15.16b, v0.16b
+	WORD  $0x4eab6dcb // smin v11.4s, v14.4s, v11.4s
+	WORD  $0x4eab6d8c // smin v12.4s, v12.4s, v11.4s
+	ADD   R8<<2, R0, R8
+	FMOVQ F12, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
+	BLT   loop213
+
+done212:
+	JMP   done210
+
+done211:
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
+	BGE   done214
+
+loop215:
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V11.S4]
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F13
+	FMOVQ 0(R6), F12
+	FMOVQ 16(R6), F14
+	FMOVQ 32(R6), F15
+	FMOVQ 48(R6), F16
+	FMOVQ 64(R6), F17
+	WORD  $0x4e2be58c // fcmeq v12.4s, v12.4s, v11.4s
+	WORD  $0x6e601c4c // bsl v12.16b, v2.16b, v0.16b
+	WORD  $0x4e2be5ce // fcmeq v14.4s, v14.4s, v11.4s
+	WORD  $0x6e601c8e // bsl v14.16b, v4.16b, v0.16b
+	WORD  $0x4e2be5ef // fcmeq v15.4s, v15.4s, v11.4s
+	WORD  $0x6e601ccf // bsl v15.16b, v6.16b, v0.16b
+	WORD  $0x4eaf6dce // smin v14.4s, v14.4s, v15.4s
+	WORD  $0x4eae6d8c // smin v12.4s, v12.4s, v14.4s
+	WORD  $0x4e2be60e // fcmeq v14.4s, v16.4s, v11.4s
+	WORD  $0x6e601cee // bsl v14.16b, v7.16b, v0.16b
+	WORD  $0x4e2be62f // fcmeq v15.4s, v17.4s, v11.4s
+	WORD  $0x6e601d0f // bsl v15.16b, v8.16b, v0.16b
+	VDUP  R3, V16.S4
+	WORD  $0x4ea28610 // add v16.4s, v16.4s, v2.4s
+	WORD  $0x4e2be5ab // fcmeq v11.4s, v13.4s, v11.4s
+	WORD  $0x6e601e0b // bsl v11.16b, v16.16b, v0.16b
+	WORD  $0x4eab6deb // smin v11.4s, v15.4s, v11.4s
+	WORD  $0x4eab6dcb // smin v11.4s, v14.4s, v11.4s
+	WORD  $0x4eab6d8c // smin v12.4s, v12.4s, v11.4s
+	ADD   R8<<2, R0, R8
+	FMOVQ F12, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
+	BLT   loop215
+
+done214:
+
+done210:
+	JMP   done208
+
+done209:
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
+	BGE   done216
+
+loop217:
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V11.S4]
+	VMOV  V3.B16, V12.B16
+	VMOV  V0.B16, V13.B16
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F14
+	MOVD  $0, R9
+	SUB   $16, R4, R10
+	CMP   R10, R9
+	BGE   done218
+
+loop219:
+	ADD   R9<<2, R6, R11
+	FMOVQ 0(R11), F15
+	FMOVQ 16(R11), F16
+	FMOVQ 32(R11), F17
+	FMOVQ 48(R11), F18
+	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
+	WORD  $0x4e2be5ef // fcmeq v15.4s, v15.4s, v11.4s
+	WORD  $0x6e601d8f // bsl v15.16b, v12.16b, v0.16b
+	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
+	WORD  $0x4e2be610 // fcmeq v16.4s, v16.4s, v11.4s
+	WORD  $0x6e601d90 // bsl v16.16b, v12.16b, v0.16b
+	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
+	WORD  $0x4e2be631 // fcmeq v17.4s, v17.4s, v11.4s
+	WORD  $0x6e601d91 // bsl v17.16b, v12.16b, v0.16b
+	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
+	WORD  $0x4e2be652 // fcmeq v18.4s, v18.4s, v11.4s
+	WORD  $0x6e601d92 // bsl v18.16b, v12.16b, v0.16b
+	WORD  $0x4eb06def // smin v15.4s, v15.4s, v16.4s
+	WORD  $0x4eb26e30 // smin v16.4s, v17.4s, v18.4s
+	WORD  $0x4eb06def // smin v15.4s, v15.4s, v16.4s
+	WORD  $0x4eaf6dad // smin v13.4s, v13.4s, v15.4s
+	ADD   $16, R9, R9
+	CMP   R10, R9
+	BLT   loop219
+
+done218:
+	SUB   $4, R4, R10
+	CMP   R10, R9
+	BGE   done220
+
+loop221:
+	ADD   R9<<2, R6, R11
+	FMOVQ 0(R11), F15
+	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
+	WORD  $0x4e2be5ef // fcmeq v15.4s, v15.4s, v11.4s
+	WORD  $0x6e601d8f // bsl v15.16b, v12.16b, v0.16b
+	WORD  $0x4eaf6dad // smin v13.4s, v13.4s, v15.4s
+	ADD   $4, R9, R9
+	CMP   R10, R9
+	BLT   loop221
+
+done220:
+	VDUP  R3, V12.S4
+	WORD  $0x4ea2858c // add v12.4s, v12.4s, v2.4s
+	WORD  $0x4e2be5cb // fcmeq v11.4s, v14.4s, v11.4s
+	WORD  $0x6e601d8b // bsl v11.16b, v12.16b, v0.16b
+	WORD  $0x4eab6dad // smin v13.4s, v13.4s, v11.4s
+	ADD   R8<<2, R0, R8
+	FMOVQ F13, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
+	BLT   loop217
+
+done216:
+
+done208:
+
+done196:
+	FMOVQ 0(R0), F11
+	FMOVQ 16(R0), F12
+	WORD  $0x4e8c196d // uzp1 v13.4s, v11.4s, v12.4s
+	WORD  $0x4e8c596b // uzp2 v11.4s, v11.4s, v12.4s
+	WORD  $0x4eab6dab // smin v11.4s, v13.4s, v11.4s
+	FMOVQ 32(R0), F12
+	FMOVQ 48(R0), F13
+	WORD  $0x4e8d198e // uzp1 v14.4s, v12.4s, v13.4s
+	WORD  $0x4e8d598c // uzp2 v12.4s, v12.4s, v13.4s
+	WORD  $0x4eac6dcc // smin v12.4s, v14.4s, v12.4s
+	WORD  $0x4e8c196d // uzp1 v13.4s, v11.4s, v12.4s
+	WORD  $0x4e8c596b // uzp2 v11.4s, v11.4s, v12.4s
+	WORD  $0x4eab6dab // smin v11.4s, v13.4s, v11.4s
+	WORD  $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
+	MOVD  R1, R3
+	TST   $4, R5
+	BEQ   done222
+	FMOVQ F11, 0(R3)
+
+done222:
+	TST   $2, R5
+	BEQ   done223
+	FMOVD F11, 0(R3)
+	WORD  $0x6e09416b // ext v11.16b, v11.16b, v9.16b, #8
+	ADD   $8, R3, R3
+
+done223:
+	TST   $1, R5
+	BEQ   done224
+	FMOVS F11, 0(R3)
+
+done224:
+
+done165:
 	ADD   R5<<2, R1, R1
 	MUL   R4, R5, R3
 	ADD   R3<<2, R2, R2
@@ -2763,7 +3186,7 @@ done134:
 	MOVD  dst_len+8(FP), R4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done194
+	BGE   done225
 	MOVD  $table_c3a6b1f08b<>(SB), R6
 	FMOVQ (R6), F0
 	MOVD  $table_baed642339<>(SB), R6
@@ -2786,7 +3209,7 @@ done134:
 	MOVD  $table_ec5f0d9a2c<>(SB), R6
 	FMOVQ (R6), F10
 
-loop195:
+loop226:
 	VMOV  V3.B16, V11.B16
 	VMOV  V2.B16, V12.B16
 	MOVD  $0, R6
@@ -2804,9 +3227,9 @@ loop195:
 	ADD   R6<<2, R1, R6
 	MOVD  $0, R7
 	CMP   R2, R7
-	BGE   done196
+	BGE   done227
 
-loop197:
+loop228:
 	CMP   R3, R7
 	CSEL  LT, R7, R3, R8
 	ADD   R8<<2, R6, R9
@@ -2852,9 +3275,9 @@ loop197:
 	WORD  $0x4e2ef56b // fmax v11.4s, v11.4s, v14.4s
 	ADD   $32, R7, R7
 	CMP   R2, R7
-	BLT   loop197
+	BLT   loop228
 
-done196:
+done227:
 	WORD  $0x4ea0096e // rev64 v14.4s, v11.4s
 	WORD  $0x4e2ef56e // fmax v14.4s, v11.4s, v14.4s
 	WORD  $0x6e0e41cf // ext v15.16b, v14.16b, v14.16b, #8
@@ -2863,34 +3286,34 @@ done196:
 	WORD  $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
 	VMOV  V13.D[0], R6
 	CMP   $0, R6
-	BEQ   done199
+	BEQ   done230
 	MOVD  $0, R6
 	CMP   R2, R6
-	BGE   done200
+	BGE   done231
 
-loop201:
+loop232:
 	SUB   $4, R2, R7
 	CMP   R7, R6
 	CSEL  LT, R6, R7, R7
-	ADD   R7<<2, R1, R8
-	FMOVQ 0(R8), F11
-	VDUP  R7, V12.S4
-	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
-	WORD  $0x4e2ee56d // fcmeq v13.4s, v11.4s, v14.4s
-	WORD  $0x6e601d8d // bsl v13.16b, v12.16b, v0.16b
-	WORD  $0x4e2be56b // fcmeq v11.4s, v11.4s, v11.4s
-	WORD  $0x6e20596b // mvn v11.16b, v11.16b
-	WORD  $0x6ea0858c // sub v12.4s, v12.4s, v0.4s
-	WORD  $0x6e6d1d8b // bsl v11.16b, v12.16b, v13.16b
-	WORD  $0x4eab6def // smin v15.4s, v15.4s, v11.4s
+	VDUP  R7, V11.S4
+	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
+	ADD   R7<<2, R1, R7
+	FMOVQ 0(R7), F12
+	WORD  $0x4e2ee58d // fcmeq v13.4s, v12.4s, v14.4s
+	WORD  $0x6e601d6d // bsl v13.16b, v11.16b, v0.16b
+	WORD  $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
+	WORD  $0x6e20598c // mvn v12.16b, v12.16b
+	WORD  $0x6ea0856b // sub v11.4s, v11.4s, v0.4s
+	WORD  $0x6e6d1d6c // bsl v12.16b, v11.16b, v13.16b
+	WORD  $0x4eac6def // smin v15.4s, v15.4s, v12.4s
 	ADD   $4, R6, R6
 	CMP   R2, R6
-	BLT   loop201
+	BLT   loop232
 
-done200:
-	JMP   done198
+done231:
+	JMP   done229
 
-done199:
+done230:
 	WORD  $0x4e2ee56b // fcmeq v11.4s, v11.4s, v14.4s
 	WORD  $0x6e601d8b // bsl v11.16b, v12.16b, v0.16b
 	WORD  $0x4ea0096c // rev64 v12.4s, v11.4s
@@ -2934,7 +3357,7 @@ done199:
 	VMOV  V12.B16, V15.B16
 	WORD  $0x4eab85ef // add v15.4s, v15.4s, v11.4s
 
-done198:
+done229:
 	WORD  $0x4ea009eb // rev64 v11.4s, v15.4s
 	WORD  $0x4eab6deb // smin v11.4s, v15.4s, v11.4s
 	WORD  $0x6e0b416c // ext v12.16b, v11.16b, v11.16b, #8
@@ -2947,9 +3370,9 @@ done198:
 	ADD   R2<<2, R1, R1
 	ADD   $1, R5, R5
 	CMP   R4, R5
-	BLT   loop195
+	BLT   loop226
 
-done194:
+done225:
 
 done133:
 	RET
@@ -5172,7 +5595,7 @@ done2:
 	RET
 
 done1:
-	CMP   $48, R1
+	CMP   $72, R1
 	BGT   done148
 	MOVD  dst_base+0(FP), R1
 	MOVD  x_base+24(FP), R2
@@ -5192,20 +5615,24 @@ done1:
 	BLE   done149
 	MOVD  $table_c3a6b1f08b<>(SB), R6
 	FMOVQ (R6), F0
-	MOVD  $table_baed642339<>(SB), R6
+	MOVD  $table_e55f704330<>(SB), R6
 	FMOVQ (R6), F1
-	MOVD  $table_d338c7cfbd<>(SB), R6
+	MOVD  $table_baed642339<>(SB), R6
 	FMOVQ (R6), F2
-	MOVD  $table_058d97007c<>(SB), R6
+	MOVD  $table_543bb280f9<>(SB), R6
 	FMOVQ (R6), F3
-	MOVD  $table_d393dd458e<>(SB), R6
+	MOVD  $table_d338c7cfbd<>(SB), R6
 	FMOVQ (R6), F4
 	MOVD  $table_61528b82bf<>(SB), R6
 	FMOVQ (R6), F5
-	MOVD  $table_64b7dee326<>(SB), R6
+	MOVD  $table_058d97007c<>(SB), R6
 	FMOVQ (R6), F6
-	MOVD  $table_51c485afcb<>(SB), R6
+	MOVD  $table_d393dd458e<>(SB), R6
 	FMOVQ (R6), F7
+	MOVD  $table_64b7dee326<>(SB), R6
+	FMOVQ (R6), F8
+	MOVD  $table_51c485afcb<>(SB), R6
+	FMOVQ (R6), F9
 
 loop150:
 	MOVD  $4096, R6
@@ -5227,6 +5654,9 @@ loop152:
 
 done151:
 	MOVD  R3, 64(R0)
+	MOVD  $0, R3
+	VDUP  R3, V10.S4
+	WORD  $0x4ea2354a // cmgt v10.4s, v10.4s, v2.4s
 	ADD   $3, R4, R3
 	LSR   $2, R3, R3
 	MOVD  $7, R6
@@ -5246,12 +5676,18 @@ done151:
 
 loop160:
 	LSL   $2, R7, R8
+	VMOV  V5.B16, V11.B16
 	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 0(R6), F9
-	WORD  $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
+	FMOVQ 0(R9), F12
+	FMOVQ 0(R6), F13
+	WORD  $0x4e2cf5ae // fmax v14.4s, v13.4s, v12.4s
+	WORD  $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
+	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD  $0x4eae1d4a // orr v10.16b, v10.16b, v14.16b
+	WORD  $0x4e2cf5ac // fmax v12.4s, v13.4s, v12.4s
+	WORD  $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F8, 0(R8)
+	FMOVQ F11, 0(R8)
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
@@ -5269,14 +5705,24 @@ done158:
 
 loop162:
 	LSL   $2, R7, R8
+	VMOV  V5.B16, V11.B16
 	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 0(R6), F9
-	FMOVQ 16(R6), F10
-	WORD  $0x4e28f548 // fmax v8.4s, v10.4s, v8.4s
-	WORD  $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
+	FMOVQ 0(R9), F12
+	FMOVQ 0(R6), F13
+	FMOVQ 16(R6), F14
+	WORD  $0x4e2ef5af // fmax v15.4s, v13.4s, v14.4s
+	WORD  $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
+	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD  $0x4eaf1d4a // orr v10.16b, v10.16b, v15.16b
+	WORD  $0x4e2cf58f // fmax v15.4s, v12.4s, v12.4s
+	WORD  $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
+	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD  $0x4eaf1d4a // orr v10.16b, v10.16b, v15.16b
+	WORD  $0x4e2cf5cc // fmax v12.4s, v14.4s, v12.4s
+	WORD  $0x4e2cf5ac // fmax v12.4s, v13.4s, v12.4s
+	WORD  $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F8, 0(R8)
+	FMOVQ F11, 0(R8)
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
@@ -5296,16 +5742,30 @@ done156:
 
 loop164:
 	LSL   $2, R7, R8
+	VMOV  V5.B16, V11.B16
 	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 0(R6), F8
-	FMOVQ 16(R6), F10
-	FMOVQ 32(R6), F11
-	WORD  $0x4e2bf54a // fmax v10.4s, v10.4s, v11.4s
-	WORD  $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
-	WORD  $0x4e29f508 // fmax v8.4s, v8.4s, v9.4s
+	FMOVQ 0(R9), F12
+	FMOVQ 0(R6), F13
+	FMOVQ 16(R6), F14
+	FMOVQ 32(R6), F15
+	WORD  $0x4e2ef5b0 // fmax v16.4s, v13.4s, v14.4s
+	WORD  $0x4e30e610 // fcmeq v16.4s, v16.4s, v16.4s
+	WORD  $0x6e205a10 // mvn v16.16b, v16.16b
+	WORD  $0x4eb01d4a // orr v10.16b, v10.16b, v16.16b
+	WORD  $0x4e2ff5f0 // fmax v16.4s, v15.4s, v15.4s
+	WORD  $0x4e30e610 // fcmeq v16.4s, v16.4s, v16.4s
+	WORD  $0x6e205a10 // mvn v16.16b, v16.16b
+	WORD  $0x4eb01d4a // orr v10.16b, v10.16b, v16.16b
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4e2df56b // fmax v11.4s, v11.4s, v13.4s
+	WORD  $0x4e2cf58d // fmax v13.4s, v12.4s, v12.4s
+	WORD  $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD  $0x4ead1d4a // orr v10.16b, v10.16b, v13.16b
+	WORD  $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F8, 0(R8)
+	FMOVQ F11, 0(R8)
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
@@ -5329,18 +5789,32 @@ done154:
 
 loop170:
 	LSL   $2, R7, R8
+	VMOV  V5.B16, V11.B16
 	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 0(R6), F8
-	FMOVQ 16(R6), F10
-	FMOVQ 32(R6), F11
-	FMOVQ 48(R6), F12
-	WORD  $0x4e2bf54a // fmax v10.4s, v10.4s, v11.4s
-	WORD  $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
-	WORD  $0x4e29f589 // fmax v9.4s, v12.4s, v9.4s
-	WORD  $0x4e29f508 // fmax v8.4s, v8.4s, v9.4s
+	FMOVQ 0(R9), F12
+	FMOVQ 0(R6), F13
+	FMOVQ 16(R6), F14
+	FMOVQ 32(R6), F15
+	FMOVQ 48(R6), F16
+	WORD  $0x4e2ef5b1 // fmax v17.4s, v13.4s, v14.4s
+	WORD  $0x4e31e631 // fcmeq v17.4s, v17.4s, v17.4s
+	WORD  $0x6e205a31 // mvn v17.16b, v17.16b
+	WORD  $0x4eb11d4a // orr v10.16b, v10.16b, v17.16b
+	WORD  $0x4e2ff5f1 // fmax v17.4s, v15.4s, v15.4s
+	WORD  $0x4e31e631 // fcmeq v17.4s, v17.4s, v17.4s
+	WORD  $0x6e205a31 // mvn v17.16b, v17.16b
+	WORD  $0x4eb11d4a // orr v10.16b, v10.16b, v17.16b
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4e2df56b // fmax v11.4s, v11.4s, v13.4s
+	WORD  $0x4e2cf60d // fmax v13.4s, v16.4s, v12.4s
+	WORD  $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD  $0x4ead1d4a // orr v10.16b, v10.16b, v13.16b
+	WORD  $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
+	WORD  $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F8, 0(R8)
+	FMOVQ F11, 0(R8)
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
@@ -5358,20 +5832,38 @@ done168:
 
 loop172:
 	LSL   $2, R7, R8
+	VMOV  V5.B16, V11.B16
 	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 0(R6), F8
-	FMOVQ 16(R6), F10
-	FMOVQ 32(R6), F11
-	FMOVQ 48(R6), F12
-	FMOVQ 64(R6), F13
-	WORD  $0x4e2bf54a // fmax v10.4s, v10.4s, v11.4s
-	WORD  $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
-	WORD  $0x4e29f5a9 // fmax v9.4s, v13.4s, v9.4s
-	WORD  $0x4e29f589 // fmax v9.4s, v12.4s, v9.4s
-	WORD  $0x4e29f508 // fmax v8.4s, v8.4s, v9.4s
+	FMOVQ 0(R9), F12
+	FMOVQ 0(R6), F13
+	FMOVQ 16(R6), F14
+	FMOVQ 32(R6), F15
+	FMOVQ 48(R6), F16
+	FMOVQ 64(R6), F17
+	WORD  $0x4e2ef5b2 // fmax v18.4s, v13.4s, v14.4s
+	WORD  $0x4e32e652 // fcmeq v18.4s, v18.4s, v18.4s
+	WORD  $0x6e205a52 // mvn v18.16b, v18.16b
+	WORD  $0x4eb21d4a // orr v10.16b, v10.16b, v18.16b
+	WORD  $0x4e2ff5f2 // fmax v18.4s, v15.4s, v15.4s
+	WORD  $0x4e32e652 // fcmeq v18.4s, v18.4s, v18.4s
+	WORD  $0x6e205a52 // mvn v18.16b, v18.16b
+	WORD  $0x4eb21d4a // orr v10.16b, v10.16b, v18.16b
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4e2df56b // fmax v11.4s, v11.4s, v13.4s
+	WORD  $0x4e31f60d // fmax v13.4s, v16.4s, v17.4s
+	WORD  $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD  $0x4ead1d4a // orr v10.16b, v10.16b, v13.16b
+	WORD  $0x4e2cf58d // fmax v13.4s, v12.4s, v12.4s
+	WORD  $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD  $0x4ead1d4a // orr v10.16b, v10.16b, v13.16b
+	WORD  $0x4e2cf62c // fmax v12.4s, v17.4s, v12.4s
+	WORD  $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
+	WORD  $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F8, 0(R8)
+	FMOVQ F11, 0(R8)
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
@@ -5391,9 +5883,9 @@ done166:
 
 loop174:
 	LSL   $2, R7, R8
-	VMOV  V5.B16, V8.B16
+	VMOV  V5.B16, V11.B16
 	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F9
+	FMOVQ 0(R9), F12
 	MOVD  $0, R9
 	SUB   $16, R4, R10
 	CMP   R10, R9
@@ -5401,14 +5893,22 @@ loop174:
 
 loop176:
 	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F10
-	FMOVQ 16(R11), F11
-	FMOVQ 32(R11), F12
-	FMOVQ 48(R11), F13
-	WORD  $0x4e2bf54a // fmax v10.4s, v10.4s, v11.4s
-	WORD  $0x4e2df58b // fmax v11.4s, v12.4s, v13.4s
-	WORD  $0x4e2bf54a // fmax v10.4s, v10.4s, v11.4s
-	WORD  $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	WORD  $0x4e2ef5b1 // fmax v17.4s, v13.4s, v14.4s
+	WORD  $0x4e31e631 // fcmeq v17.4s, v17.4s, v17.4s
+	WORD  $0x6e205a31 // mvn v17.16b, v17.16b
+	WORD  $0x4eb11d4a // orr v10.16b, v10.16b, v17.16b
+	WORD  $0x4e30f5f1 // fmax v17.4s, v15.4s, v16.4s
+	WORD  $0x4e31e631 // fcmeq v17.4s, v17.4s, v17.4s
+	WORD  $0x6e205a31 // mvn v17.16b, v17.16b
+	WORD  $0x4eb11d4a // orr v10.16b, v10.16b, v17.16b
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4e30f5ee // fmax v14.4s, v15.4s, v16.4s
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4e2df56b // fmax v11.4s, v11.4s, v13.4s
 	ADD   $16, R9, R9
 	CMP   R10, R9
 	BLT   loop176
@@ -5420,16 +5920,24 @@ done175:
 
 loop178:
 	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F10
-	WORD  $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
+	FMOVQ 0(R11), F13
+	WORD  $0x4e2df5ae // fmax v14.4s, v13.4s, v13.4s
+	WORD  $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
+	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD  $0x4eae1d4a // orr v10.16b, v10.16b, v14.16b
+	WORD  $0x4e2df56b // fmax v11.4s, v11.4s, v13.4s
 	ADD   $4, R9, R9
 	CMP   R10, R9
 	BLT   loop178
 
 done177:
-	WORD  $0x4e29f508 // fmax v8.4s, v8.4s, v9.4s
+	WORD  $0x4e2cf58d // fmax v13.4s, v12.4s, v12.4s
+	WORD  $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD  $0x4ead1d4a // orr v10.16b, v10.16b, v13.16b
+	WORD  $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F8, 0(R8)
+	FMOVQ F11, 0(R8)
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
@@ -5440,71 +5948,35 @@ done173:
 done165:
 
 done153:
-	FMOVQ 0(R0), F8
-	FMOVQ 16(R0), F9
-	WORD  $0x4e89190a // uzp1 v10.4s, v8.4s, v9.4s
-	WORD  $0x4e895908 // uzp2 v8.4s, v8.4s, v9.4s
-	WORD  $0x4e28f548 // fmax v8.4s, v10.4s, v8.4s
-	FMOVQ 32(R0), F9
-	FMOVQ 48(R0), F10
-	WORD  $0x4e8a192b // uzp1 v11.4s, v9.4s, v10.4s
-	WORD  $0x4e8a5929 // uzp2 v9.4s, v9.4s, v10.4s
-	WORD  $0x4e29f569 // fmax v9.4s, v11.4s, v9.4s
-	WORD  $0x4e89190a // uzp1 v10.4s, v8.4s, v9.4s
-	WORD  $0x4e895908 // uzp2 v8.4s, v8.4s, v9.4s
-	WORD  $0x4e28f548 // fmax v8.4s, v10.4s, v8.4s
-	FMOVQ F8, 80(R0)
+	FMOVQ 0(R0), F11
+	FMOVQ 16(R0), F12
+	WORD  $0x4e8c196d // uzp1 v13.4s, v11.4s, v12.4s
+	WORD  $0x4e8c596b // uzp2 v11.4s, v11.4s, v12.4s
+	WORD  $0x4e2bf5ab // fmax v11.4s, v13.4s, v11.4s
+	FMOVQ 32(R0), F12
+	FMOVQ 48(R0), F13
+	WORD  $0x4e8d198e // uzp1 v14.4s, v12.4s, v13.4s
+	WORD  $0x4e8d598c // uzp2 v12.4s, v12.4s, v13.4s
+	WORD  $0x4e2cf5cc // fmax v12.4s, v14.4s, v12.4s
+	WORD  $0x4e8c196d // uzp1 v13.4s, v11.4s, v12.4s
+	WORD  $0x4e8c596b // uzp2 v11.4s, v11.4s, v12.4s
+	WORD  $0x4e2bf5ab // fmax v11.4s, v13.4s, v11.4s
+	FMOVQ F11, 80(R0)
+	WORD  $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
+	VMOV  V10.D[0], R3
+	CMP   $0, R3
+	BEQ   done180
 	ADD   $3, R4, R3
 	LSR   $2, R3, R3
 	MOVD  $7, R6
 	CMP   $7, R3
 	CSEL  LT, R3, R6, R3
 	CMP   $4, R3
-	BGT   done180
-	CMP   $3, R3
 	BGT   done182
-	CMP   $2, R3
+	CMP   $3, R3
 	BGT   done184
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
-	BGE   done185
-
-loop186:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V8.S4]
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 0(R6), F10
-	WORD  $0x4e28e54b // fcmeq v11.4s, v10.4s, v8.4s
-	WORD  $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	WORD  $0x4e2ae54a // fcmeq v10.4s, v10.4s, v10.4s
-	WORD  $0x6e20594a // mvn v10.16b, v10.16b
-	WORD  $0x6ea0842c // sub v12.4s, v1.4s, v0.4s
-	WORD  $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
-	VDUP  R3, V11.S4
-	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
-	WORD  $0x4e28e528 // fcmeq v8.4s, v9.4s, v8.4s
-	WORD  $0x6e601d68 // bsl v8.16b, v11.16b, v0.16b
-	WORD  $0x4e29e529 // fcmeq v9.4s, v9.4s, v9.4s
-	WORD  $0x6e205929 // mvn v9.16b, v9.16b
-	WORD  $0x6ea0856b // sub v11.4s, v11.4s, v0.4s
-	WORD  $0x6e681d69 // bsl v9.16b, v11.16b, v8.16b
-	WORD  $0x4ea96d48 // smin v8.4s, v10.4s, v9.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F8, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
-	BLT   loop186
-
-done185:
-	JMP   done183
-
-done184:
+	CMP   $2, R3
+	BGT   done186
 	SUB   $4, R4, R3
 	MOVD  R2, R6
 	MOVD  $0, R7
@@ -5515,46 +5987,36 @@ loop188:
 	LSL   $2, R7, R8
 	ADD   R7<<2, R0, R9
 	ADD   $80, R9, R9
-	VLD1R (R9), [V8.S4]
+	VLD1R (R9), [V10.S4]
 	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 0(R6), F10
-	FMOVQ 16(R6), F11
-	WORD  $0x4e28e54c // fcmeq v12.4s, v10.4s, v8.4s
-	WORD  $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	WORD  $0x4e2ae54a // fcmeq v10.4s, v10.4s, v10.4s
-	WORD  $0x6e20594a // mvn v10.16b, v10.16b
-	WORD  $0x6ea0842d // sub v13.4s, v1.4s, v0.4s
-	WORD  $0x6e6c1daa // bsl v10.16b, v13.16b, v12.16b
-	WORD  $0x4e28e56c // fcmeq v12.4s, v11.4s, v8.4s
-	WORD  $0x6e601c4c // bsl v12.16b, v2.16b, v0.16b
+	FMOVQ 0(R9), F11
+	FMOVQ 0(R6), F12
+	WORD  $0x4e2ae58d // fcmeq v13.4s, v12.4s, v10.4s
+	WORD  $0x6e601c4d // bsl v13.16b, v2.16b, v0.16b
+	WORD  $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
+	WORD  $0x6e20598c // mvn v12.16b, v12.16b
+	WORD  $0x6ea0844e // sub v14.4s, v2.4s, v0.4s
+	WORD  $0x6e6d1dcc // bsl v12.16b, v14.16b, v13.16b
+	VDUP  R3, V13.S4
+	WORD  $0x4ea285ad // add v13.4s, v13.4s, v2.4s
+	WORD  $0x4e2ae56a // fcmeq v10.4s, v11.4s, v10.4s
+	WORD  $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
 	WORD  $0x4e2be56b // fcmeq v11.4s, v11.4s, v11.4s
 	WORD  $0x6e20596b // mvn v11.16b, v11.16b
-	WORD  $0x6ea0844d // sub v13.4s, v2.4s, v0.4s
-	WORD  $0x6e6c1dab // bsl v11.16b, v13.16b, v12.16b
-	VDUP  R3, V12.S4
-	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
-	WORD  $0x4e28e528 // fcmeq v8.4s, v9.4s, v8.4s
-	WORD  $0x6e601d88 // bsl v8.16b, v12.16b, v0.16b
-	WORD  $0x4e29e529 // fcmeq v9.4s, v9.4s, v9.4s
-	WORD  $0x6e205929 // mvn v9.16b, v9.16b
-	WORD  $0x6ea0858c // sub v12.4s, v12.4s, v0.4s
-	WORD  $0x6e681d89 // bsl v9.16b, v12.16b, v8.16b
-	WORD  $0x4ea96d68 // smin v8.4s, v11.4s, v9.4s
-	WORD  $0x4ea86d48 // smin v8.4s, v10.4s, v8.4s
+	WORD  $0x6ea085ad // sub v13.4s, v13.4s, v0.4s
+	WORD  $0x6e6a1dab // bsl v11.16b, v13.16b, v10.16b
+	WORD  $0x4eab6d8a // smin v10.4s, v12.4s, v11.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F8, 0(R8)
+	FMOVQ F10, 0(R8)
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
 	BLT   loop188
 
 done187:
+	JMP   done185
 
-done183:
-	JMP   done181
-
-done182:
+done186:
 	SUB   $4, R4, R3
 	MOVD  R2, R6
 	MOVD  $0, R7
@@ -5565,43 +6027,35 @@ loop190:
 	LSL   $2, R7, R8
 	ADD   R7<<2, R0, R9
 	ADD   $80, R9, R9
-	VLD1R (R9), [V8.S4]
+	VLD1R (R9), [V10.S4]
 	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F10
-	FMOVQ 0(R6), F9
-	FMOVQ 16(R6), F11
-	FMOVQ 32(R6), F12
-	WORD  $0x4e28e52d // fcmeq v13.4s, v9.4s, v8.4s
-	WORD  $0x6e601c2d // bsl v13.16b, v1.16b, v0.16b
-	WORD  $0x4e29e529 // fcmeq v9.4s, v9.4s, v9.4s
-	WORD  $0x6e205929 // mvn v9.16b, v9.16b
-	WORD  $0x6ea0842e // sub v14.4s, v1.4s, v0.4s
-	WORD  $0x6e6d1dc9 // bsl v9.16b, v14.16b, v13.16b
-	WORD  $0x4e28e56d // fcmeq v13.4s, v11.4s, v8.4s
-	WORD  $0x6e601c4d // bsl v13.16b, v2.16b, v0.16b
-	WORD  $0x4e2be56b // fcmeq v11.4s, v11.4s, v11.4s
-	WORD  $0x6e20596b // mvn v11.16b, v11.16b
-	WORD  $0x6ea0844e // sub v14.4s, v2.4s, v0.4s
-	WORD  $0x6e6d1dcb // bsl v11.16b, v14.16b, v13.16b
-	WORD  $0x4e28e58d // fcmeq v13.4s, v12.4s, v8.4s
-	WORD  $0x6e601c6d // bsl v13.16b, v3.16b, v0.16b
+	FMOVQ 0(R9), F11
+	FMOVQ 0(R6), F12
+	FMOVQ 16(R6), F13
+	WORD  $0x4e2ae58e // fcmeq v14.4s, v12.4s, v10.4s
+	WORD  $0x6e601c4e // bsl v14.16b, v2.16b, v0.16b
 	WORD  $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	WORD  $0x6ea0846e // sub v14.4s, v3.4s, v0.4s
-	WORD  $0x6e6d1dcc // bsl v12.16b, v14.16b, v13.16b
-	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
-	WORD  $0x4eab6d29 // smin v9.4s, v9.4s, v11.4s
-	VDUP  R3, V11.S4
-	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
-	WORD  $0x4e28e548 // fcmeq v8.4s, v10.4s, v8.4s
-	WORD  $0x6e601d68 // bsl v8.16b, v11.16b, v0.16b
-	WORD  $0x4e2ae54a // fcmeq v10.4s, v10.4s, v10.4s
-	WORD  $0x6e20594a // mvn v10.16b, v10.16b
-	WORD  $0x6ea0856b // sub v11.4s, v11.4s, v0.4s
-	WORD  $0x6e681d6a // bsl v10.16b, v11.16b, v8.16b
-	WORD  $0x4eaa6d29 // smin v9.4s, v9.4s, v10.4s
+	WORD  $0x6ea0844f // sub v15.4s, v2.4s, v0.4s
+	WORD  $0x6e6e1dec // bsl v12.16b, v15.16b, v14.16b
+	WORD  $0x4e2ae5ae // fcmeq v14.4s, v13.4s, v10.4s
+	WORD  $0x6e601c8e // bsl v14.16b, v4.16b, v0.16b
+	WORD  $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD  $0x6ea0848f // sub v15.4s, v4.4s, v0.4s
+	WORD  $0x6e6e1ded // bsl v13.16b, v15.16b, v14.16b
+	VDUP  R3, V14.S4
+	WORD  $0x4ea285ce // add v14.4s, v14.4s, v2.4s
+	WORD  $0x4e2ae56a // fcmeq v10.4s, v11.4s, v10.4s
+	WORD  $0x6e601dca // bsl v10.16b, v14.16b, v0.16b
+	WORD  $0x4e2be56b // fcmeq v11.4s, v11.4s, v11.4s
+	WORD  $0x6e20596b // mvn v11.16b, v11.16b
+	WORD  $0x6ea085ce // sub v14.4s, v14.4s, v0.4s
+	WORD  $0x6e6a1dcb // bsl v11.16b, v14.16b, v10.16b
+	WORD  $0x4eab6daa // smin v10.4s, v13.4s, v11.4s
+	WORD  $0x4eaa6d8a // smin v10.4s, v12.4s, v10.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F9, 0(R8)
+	FMOVQ F10, 0(R8)
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
@@ -5609,78 +6063,72 @@ loop190:
 
 done189:
 
-done181:
-	JMP   done179
+done185:
+	JMP   done183
 
-done180:
-	CMP   $6, R3
-	BGT   done192
-	CMP   $5, R3
-	BGT   done194
+done184:
 	SUB   $4, R4, R3
 	MOVD  R2, R6
 	MOVD  $0, R7
 	CMP   R5, R7
-	BGE   done195
+	BGE   done191
 
-loop196:
+loop192:
 	LSL   $2, R7, R8
 	ADD   R7<<2, R0, R9
 	ADD   $80, R9, R9
-	VLD1R (R9), [V8.S4]
+	VLD1R (R9), [V10.S4]
 	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F10
-	FMOVQ 0(R6), F9
-	FMOVQ 16(R6), F11
-	FMOVQ 32(R6), F12
-	FMOVQ 48(R6), F13
-	WORD  $0x4e28e52e // fcmeq v14.4s, v9.4s, v8.4s
-	WORD  $0x6e601c2e // bsl v14.16b, v1.16b, v0.16b
-	WORD  $0x4e29e529 // fcmeq v9.4s, v9.4s, v9.4s
-	WORD  $0x6e205929 // mvn v9.16b, v9.16b
-	WORD  $0x6ea0842f // sub v15.4s, v1.4s, v0.4s
-	WORD  $0x6e6e1de9 // bsl v9.16b, v15.16b, v14.16b
-	WORD  $0x4e28e56e // fcmeq v14.4s, v11.4s, v8.4s
-	WORD  $0x6e601c4e // bsl v14.16b, v2.16b, v0.16b
+	FMOVQ 0(R9), F12
+	FMOVQ 0(R6), F11
+	FMOVQ 16(R6), F13
+	FMOVQ 32(R6), F14
+	WORD  $0x4e2ae56f // fcmeq v15.4s, v11.4s, v10.4s
+	WORD  $0x6e601c4f // bsl v15.16b, v2.16b, v0.16b
 	WORD  $0x4e2be56b // fcmeq v11.4s, v11.4s, v11.4s
 	WORD  $0x6e20596b // mvn v11.16b, v11.16b
-	WORD  $0x6ea0844f // sub v15.4s, v2.4s, v0.4s
-	WORD  $0x6e6e1deb // bsl v11.16b, v15.16b, v14.16b
-	WORD  $0x4e28e58e // fcmeq v14.4s, v12.4s, v8.4s
-	WORD  $0x6e601c6e // bsl v14.16b, v3.16b, v0.16b
+	WORD  $0x6ea08450 // sub v16.4s, v2.4s, v0.4s
+	WORD  $0x6e6f1e0b // bsl v11.16b, v16.16b, v15.16b
+	WORD  $0x4e2ae5af // fcmeq v15.4s, v13.4s, v10.4s
+	WORD  $0x6e601c8f // bsl v15.16b, v4.16b, v0.16b
+	WORD  $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD  $0x6ea08490 // sub v16.4s, v4.4s, v0.4s
+	WORD  $0x6e6f1e0d // bsl v13.16b, v16.16b, v15.16b
+	WORD  $0x4e2ae5cf // fcmeq v15.4s, v14.4s, v10.4s
+	WORD  $0x6e601ccf // bsl v15.16b, v6.16b, v0.16b
+	WORD  $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
+	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD  $0x6ea084d0 // sub v16.4s, v6.4s, v0.4s
+	WORD  $0x6e6f1e0e // bsl v14.16b, v16.16b, v15.16b
+	WORD  $0x4eae6dad // smin v13.4s, v13.4s, v14.4s
+	WORD  $0x4ead6d6b // smin v11.4s, v11.4s, v13.4s
+	VDUP  R3, V13.S4
+	WORD  $0x4ea285ad // add v13.4s, v13.4s, v2.4s
+	WORD  $0x4e2ae58a // fcmeq v10.4s, v12.4s, v10.4s
+	WORD  $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
 	WORD  $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	WORD  $0x6ea0846f // sub v15.4s, v3.4s, v0.4s
-	WORD  $0x6e6e1dec // bsl v12.16b, v15.16b, v14.16b
+	WORD  $0x6ea085ad // sub v13.4s, v13.4s, v0.4s
+	WORD  $0x6e6a1dac // bsl v12.16b, v13.16b, v10.16b
 	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
-	WORD  $0x4eab6d29 // smin v9.4s, v9.4s, v11.4s
-	WORD  $0x4e28e5ab // fcmeq v11.4s, v13.4s, v8.4s
-	WORD  $0x6e601c8b // bsl v11.16b, v4.16b, v0.16b
-	WORD  $0x4e2de5ac // fcmeq v12.4s, v13.4s, v13.4s
-	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	WORD  $0x6ea0848d // sub v13.4s, v4.4s, v0.4s
-	WORD  $0x6e6b1dac // bsl v12.16b, v13.16b, v11.16b
-	VDUP  R3, V11.S4
-	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
-	WORD  $0x4e28e548 // fcmeq v8.4s, v10.4s, v8.4s
-	WORD  $0x6e601d68 // bsl v8.16b, v11.16b, v0.16b
-	WORD  $0x4e2ae54a // fcmeq v10.4s, v10.4s, v10.4s
-	WORD  $0x6e20594a // mvn v10.16b, v10.16b
-	WORD  $0x6ea0856b // sub v11.4s, v11.4s, v0.4s
-	WORD  $0x6e681d6a // bsl v10.16b, v11.16b, v8.16b
-	WORD  $0x4eaa6d88 // smin v8.4s, v12.4s, v10.4s
-	WORD  $0x4ea86d29 // smin v9.4s, v9.4s, v8.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F9, 0(R8)
+	FMOVQ F11, 0(R8)
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
-	BLT   loop196
+	BLT   loop192
 
-done195:
-	JMP   done193
+done191:
 
-done194:
+done183:
+	JMP   done181
+
+done182:
+	CMP   $6, R3
+	BGT   done194
+	CMP   $5, R3
+	BGT   done196
 	SUB   $4, R4, R3
 	MOVD  R2, R6
 	MOVD  $0, R7
@@ -5691,70 +6139,60 @@ loop198:
 	LSL   $2, R7, R8
 	ADD   R7<<2, R0, R9
 	ADD   $80, R9, R9
-	VLD1R (R9), [V8.S4]
+	VLD1R (R9), [V10.S4]
 	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F10
-	FMOVQ 0(R6), F9
-	FMOVQ 16(R6), F11
-	FMOVQ 32(R6), F12
-	FMOVQ 48(R6), F13
-	FMOVQ 64(R6), F14
-	WORD  $0x4e28e52f // fcmeq v15.4s, v9.4s, v8.4s
-	WORD  $0x6e601c2f // bsl v15.16b, v1.16b, v0.16b
-	WORD  $0x4e29e529 // fcmeq v9.4s, v9.4s, v9.4s
-	WORD  $0x6e205929 // mvn v9.16b, v9.16b
-	WORD  $0x6ea08430 // sub v16.4s, v1.4s, v0.4s
-	WORD  $0x6e6f1e09 // bsl v9.16b, v16.16b, v15.16b
-	WORD  $0x4e28e56f // fcmeq v15.4s, v11.4s, v8.4s
-	WORD  $0x6e601c4f // bsl v15.16b, v2.16b, v0.16b
+	FMOVQ 0(R9), F12
+	FMOVQ 0(R6), F11
+	FMOVQ 16(R6), F13
+	FMOVQ 32(R6), F14
+	FMOVQ 48(R6), F15
+	WORD  $0x4e2ae570 // fcmeq v16.4s, v11.4s, v10.4s
+	WORD  $0x6e601c50 // bsl v16.16b, v2.16b, v0.16b
 	WORD  $0x4e2be56b // fcmeq v11.4s, v11.4s, v11.4s
 	WORD  $0x6e20596b // mvn v11.16b, v11.16b
-	WORD  $0x6ea08450 // sub v16.4s, v2.4s, v0.4s
-	WORD  $0x6e6f1e0b // bsl v11.16b, v16.16b, v15.16b
-	WORD  $0x4e28e58f // fcmeq v15.4s, v12.4s, v8.4s
-	WORD  $0x6e601c6f // bsl v15.16b, v3.16b, v0.16b
+	WORD  $0x6ea08451 // sub v17.4s, v2.4s, v0.4s
+	WORD  $0x6e701e2b // bsl v11.16b, v17.16b, v16.16b
+	WORD  $0x4e2ae5b0 // fcmeq v16.4s, v13.4s, v10.4s
+	WORD  $0x6e601c90 // bsl v16.16b, v4.16b, v0.16b
+	WORD  $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD  $0x6ea08491 // sub v17.4s, v4.4s, v0.4s
+	WORD  $0x6e701e2d // bsl v13.16b, v17.16b, v16.16b
+	WORD  $0x4e2ae5d0 // fcmeq v16.4s, v14.4s, v10.4s
+	WORD  $0x6e601cd0 // bsl v16.16b, v6.16b, v0.16b
+	WORD  $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
+	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD  $0x6ea084d1 // sub v17.4s, v6.4s, v0.4s
+	WORD  $0x6e701e2e // bsl v14.16b, v17.16b, v16.16b
+	WORD  $0x4eae6dad // smin v13.4s, v13.4s, v14.4s
+	WORD  $0x4ead6d6b // smin v11.4s, v11.4s, v13.4s
+	WORD  $0x4e2ae5ed // fcmeq v13.4s, v15.4s, v10.4s
+	WORD  $0x6e601ced // bsl v13.16b, v7.16b, v0.16b
+	WORD  $0x4e2fe5ee // fcmeq v14.4s, v15.4s, v15.4s
+	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD  $0x6ea084ef // sub v15.4s, v7.4s, v0.4s
+	WORD  $0x6e6d1dee // bsl v14.16b, v15.16b, v13.16b
+	VDUP  R3, V13.S4
+	WORD  $0x4ea285ad // add v13.4s, v13.4s, v2.4s
+	WORD  $0x4e2ae58a // fcmeq v10.4s, v12.4s, v10.4s
+	WORD  $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
 	WORD  $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	WORD  $0x6ea08470 // sub v16.4s, v3.4s, v0.4s
-	WORD  $0x6e6f1e0c // bsl v12.16b, v16.16b, v15.16b
-	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
-	WORD  $0x4eab6d29 // smin v9.4s, v9.4s, v11.4s
-	WORD  $0x4e28e5ab // fcmeq v11.4s, v13.4s, v8.4s
-	WORD  $0x6e601c8b // bsl v11.16b, v4.16b, v0.16b
-	WORD  $0x4e2de5ac // fcmeq v12.4s, v13.4s, v13.4s
-	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	WORD  $0x6ea0848d // sub v13.4s, v4.4s, v0.4s
-	WORD  $0x6e6b1dac // bsl v12.16b, v13.16b, v11.16b
-	WORD  $0x4e28e5cb // fcmeq v11.4s, v14.4s, v8.4s
-	WORD  $0x6e601ccb // bsl v11.16b, v6.16b, v0.16b
-	WORD  $0x4e2ee5cd // fcmeq v13.4s, v14.4s, v14.4s
-	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
-	WORD  $0x6ea084ce // sub v14.4s, v6.4s, v0.4s
-	WORD  $0x6e6b1dcd // bsl v13.16b, v14.16b, v11.16b
-	VDUP  R3, V11.S4
-	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
-	WORD  $0x4e28e548 // fcmeq v8.4s, v10.4s, v8.4s
-	WORD  $0x6e601d68 // bsl v8.16b, v11.16b, v0.16b
-	WORD  $0x4e2ae54a // fcmeq v10.4s, v10.4s, v10.4s
-	WORD  $0x6e20594a // mvn v10.16b, v10.16b
-	WORD  $0x6ea0856b // sub v11.4s, v11.4s, v0.4s
-	WORD  $0x6e681d6a // bsl v10.16b, v11.16b, v8.16b
-	WORD  $0x4eaa6da8 // smin v8.4s, v13.4s, v10.4s
-	WORD  $0x4ea86d88 // smin v8.4s, v12.4s, v8.4s
-	WORD  $0x4ea86d29 // smin v9.4s, v9.4s, v8.4s
+	WORD  $0x6ea085ad // sub v13.4s, v13.4s, v0.4s
+	WORD  $0x6e6a1dac // bsl v12.16b, v13.16b, v10.16b
+	WORD  $0x4eac6dca // smin v10.4s, v14.4s, v12.4s
+	WORD  $0x4eaa6d6b // smin v11.4s, v11.4s, v10.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F9, 0(R8)
+	FMOVQ F11, 0(R8)
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
 	BLT   loop198
 
 done197:
+	JMP   done195
 
-done193:
-	JMP   done191
-
-done192:
+done196:
 	SUB   $4, R4, R3
 	MOVD  R2, R6
 	MOVD  $0, R7
@@ -5765,94 +6203,59 @@ loop200:
 	LSL   $2, R7, R8
 	ADD   R7<<2, R0, R9
 	ADD   $80, R9, R9
-	VLD1R (R9), [V8.S4]
-	VMOV  V0.B16, V9.B16
+	VLD1R (R9), [V10.S4]
 	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F10
-	MOVD  $0, R9
-	SUB   $16, R4, R10
-	CMP   R10, R9
-	BGE   done201
-
-loop202:
-	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F11
-	FMOVQ 16(R11), F12
-	FMOVQ 32(R11), F13
-	FMOVQ 48(R11), F14
-	VDUP  R9, V15.S4
-	WORD  $0x4ea185ef // add v15.4s, v15.4s, v1.4s
-	WORD  $0x4e28e570 // fcmeq v16.4s, v11.4s, v8.4s
-	WORD  $0x6e601df0 // bsl v16.16b, v15.16b, v0.16b
+	FMOVQ 0(R9), F12
+	FMOVQ 0(R6), F11
+	FMOVQ 16(R6), F13
+	FMOVQ 32(R6), F14
+	FMOVQ 48(R6), F15
+	FMOVQ 64(R6), F16
+	WORD  $0x4e2ae571 // fcmeq v17.4s, v11.4s, v10.4s
+	WORD  $0x6e601c51 // bsl v17.16b, v2.16b, v0.16b
 	WORD  $0x4e2be56b // fcmeq v11.4s, v11.4s, v11.4s
 	WORD  $0x6e20596b // mvn v11.16b, v11.16b
-	WORD  $0x6ea085ef // sub v15.4s, v15.4s, v0.4s
-	WORD  $0x6e701deb // bsl v11.16b, v15.16b, v16.16b
-	VDUP  R9, V15.S4
-	WORD  $0x4ea285ef // add v15.4s, v15.4s, v2.4s
-	WORD  $0x4e28e590 // fcmeq v16.4s, v12.4s, v8.4s
-	WORD  $0x6e601df0 // bsl v16.16b, v15.16b, v0.16b
-	WORD  $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
-	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	WORD  $0x6ea085ef // sub v15.4s, v15.4s, v0.4s
-	WORD  $0x6e701dec // bsl v12.16b, v15.16b, v16.16b
-	VDUP  R9, V15.S4
-	WORD  $0x4ea385ef // add v15.4s, v15.4s, v3.4s
-	WORD  $0x4e28e5b0 // fcmeq v16.4s, v13.4s, v8.4s
-	WORD  $0x6e601df0 // bsl v16.16b, v15.16b, v0.16b
+	WORD  $0x6ea08452 // sub v18.4s, v2.4s, v0.4s
+	WORD  $0x6e711e4b // bsl v11.16b, v18.16b, v17.16b
+	WORD  $0x4e2ae5b1 // fcmeq v17.4s, v13.4s, v10.4s
+	WORD  $0x6e601c91 // bsl v17.16b, v4.16b, v0.16b
 	WORD  $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
-	WORD  $0x6ea085ef // sub v15.4s, v15.4s, v0.4s
-	WORD  $0x6e701ded // bsl v13.16b, v15.16b, v16.16b
-	VDUP  R9, V15.S4
-	WORD  $0x4ea485ef // add v15.4s, v15.4s, v4.4s
-	WORD  $0x4e28e5d0 // fcmeq v16.4s, v14.4s, v8.4s
-	WORD  $0x6e601df0 // bsl v16.16b, v15.16b, v0.16b
+	WORD  $0x6ea08492 // sub v18.4s, v4.4s, v0.4s
+	WORD  $0x6e711e4d // bsl v13.16b, v18.16b, v17.16b
+	WORD  $0x4e2ae5d1 // fcmeq v17.4s, v14.4s, v10.4s
+	WORD  $0x6e601cd1 // bsl v17.16b, v6.16b, v0.16b
 	WORD  $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
 	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
-	WORD  $0x6ea085ef // sub v15.4s, v15.4s, v0.4s
-	WORD  $0x6e701dee // bsl v14.16b, v15.16b, v16.16b
-	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
-	WORD  $0x4eae6dac // smin v12.4s, v13.4s, v14.4s
-	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
-	WORD  $0x4eab6d29 // smin v9.4s, v9.4s, v11.4s
-	ADD   $16, R9, R9
-	CMP   R10, R9
-	BLT   loop202
-
-done201:
-	SUB   $4, R4, R10
-	CMP   R10, R9
-	BGE   done203
-
-loop204:
-	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F11
-	VDUP  R9, V12.S4
-	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
-	WORD  $0x4e28e56d // fcmeq v13.4s, v11.4s, v8.4s
-	WORD  $0x6e601d8d // bsl v13.16b, v12.16b, v0.16b
-	WORD  $0x4e2be56b // fcmeq v11.4s, v11.4s, v11.4s
-	WORD  $0x6e20596b // mvn v11.16b, v11.16b
-	WORD  $0x6ea0858c // sub v12.4s, v12.4s, v0.4s
-	WORD  $0x6e6d1d8b // bsl v11.16b, v12.16b, v13.16b
-	WORD  $0x4eab6d29 // smin v9.4s, v9.4s, v11.4s
-	ADD   $4, R9, R9
-	CMP   R10, R9
-	BLT   loop204
-
-done203:
-	VDUP  R3, V11.S4
-	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
-	WORD  $0x4e28e548 // fcmeq v8.4s, v10.4s, v8.4s
-	WORD  $0x6e601d68 // bsl v8.16b, v11.16b, v0.16b
-	WORD  $0x4e2ae54a // fcmeq v10.4s, v10.4s, v10.4s
-	WORD  $0x6e20594a // mvn v10.16b, v10.16b
-	WORD  $0x6ea0856b // sub v11.4s, v11.4s, v0.4s
-	WORD  $0x6e681d6a // bsl v10.16b, v11.16b, v8.16b
-	WORD  $0x4eaa6d29 // smin v9.4s, v9.4s, v10.4s
+	WORD  $0x6ea084d2 // sub v18.4s, v6.4s, v0.4s
+	WORD  $0x6e711e4e // bsl v14.16b, v18.16b, v17.16b
+	WORD  $0x4eae6dad // smin v13.4s, v13.4s, v14.4s
+	WORD  $0x4ead6d6b // smin v11.4s, v11.4s, v13.4s
+	WORD  $0x4e2ae5ed // fcmeq v13.4s, v15.4s, v10.4s
+	WORD  $0x6e601ced // bsl v13.16b, v7.16b, v0.16b
+	WORD  $0x4e2fe5ee // fcmeq v14.4s, v15.4s, v15.4s
+	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD  $0x6ea084ef // sub v15.4s, v7.4s, v0.4s
+	WORD  $0x6e6d1dee // bsl v14.16b, v15.16b, v13.16b
+	WORD  $0x4e2ae60d // fcmeq v13.4s, v16.4s, v10.4s
+	WORD  $0x6e601d0d // bsl v13.16b, v8.16b, v0.16b
+	WORD  $0x4e30e60f // fcmeq v15.4s, v16.4s, v16.4s
+	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD  $0x6ea08510 // sub v16.4s, v8.4s, v0.4s
+	WORD  $0x6e6d1e0f // bsl v15.16b, v16.16b, v13.16b
+	VDUP  R3, V13.S4
+	WORD  $0x4ea285ad // add v13.4s, v13.4s, v2.4s
+	WORD  $0x4e2ae58a // fcmeq v10.4s, v12.4s, v10.4s
+	WORD  $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
+	WORD  $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
+	WORD  $0x6e20598c // mvn v12.16b, v12.16b
+	WORD  $0x6ea085ad // sub v13.4s, v13.4s, v0.4s
+	WORD  $0x6e6a1dac // bsl v12.16b, v13.16b, v10.16b
+	WORD  $0x4eac6dea // smin v10.4s, v15.4s, v12.4s
+	WORD  $0x4eaa6dca // smin v10.4s, v14.4s, v10.4s
+	WORD  $0x4eaa6d6b // smin v11.4s, v11.4s, v10.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F9, 0(R8)
+	FMOVQ F11, 0(R8)
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
@@ -5860,23 +6263,128 @@ done203:
 
 done199:
 
-done191:
+done195:
+	JMP   done193
 
-done179:
-	FMOVQ 0(R0), F8
-	FMOVQ 16(R0), F9
-	WORD  $0x4e89190a // uzp1 v10.4s, v8.4s, v9.4s
-	WORD  $0x4e895908 // uzp2 v8.4s, v8.4s, v9.4s
-	WORD  $0x4ea86d48 // smin v8.4s, v10.4s, v8.4s
-	FMOVQ 32(R0), F9
-	FMOVQ 48(R0), F10
-	WORD  $0x4e8a192b // uzp1 v11.4s, v9.4s, v10.4s
-	WORD  $0x4e8a5929 // uzp2 v9.4s, v9.4s, v10.4s
-	WORD  $0x4ea96d69 // smin v9.4s, v11.4s, v9.4s
-	WORD  $0x4e89190a // uzp1 v10.4s, v8.4s, v9.4s
-	WORD  $0x4e895908 // uzp2 v8.4s, v8.4s, v9.4s
-	WORD  $0x4ea86d48 // smin v8.4s, v10.4s, v8.4s
-	WORD  $0x4e271d08 // and v8.16b, v8.16b, v7.16b
+done194:
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
+	BGE   done201
+
+loop202:
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V10.S4]
+	VMOV  V3.B16, V11.B16
+	VMOV  V0.B16, V12.B16
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F13
+	MOVD  $0, R9
+	SUB   $16, R4, R10
+	CMP   R10, R9
+	BGE   done203
+
+loop204:
+	ADD   R9<<2, R6, R11
+	FMOVQ 0(R11), F14
+	FMOVQ 16(R11), F15
+	FMOVQ 32(R11), F16
+	FMOVQ 48(R11), F17
+	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
+	WORD  $0x4e2ae5d2 // fcmeq v18.4s, v14.4s, v10.4s
+	WORD  $0x6e601d72 // bsl v18.16b, v11.16b, v0.16b
+	WORD  $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
+	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD  $0x6ea08573 // sub v19.4s, v11.4s, v0.4s
+	WORD  $0x6e721e6e // bsl v14.16b, v19.16b, v18.16b
+	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
+	WORD  $0x4e2ae5f2 // fcmeq v18.4s, v15.4s, v10.4s
+	WORD  $0x6e601d72 // bsl v18.16b, v11.16b, v0.16b
+	WORD  $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
+	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD  $0x6ea08573 // sub v19.4s, v11.4s, v0.4s
+	WORD  $0x6e721e6f // bsl v15.16b, v19.16b, v18.16b
+	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
+	WORD  $0x4e2ae612 // fcmeq v18.4s, v16.4s, v10.4s
+	WORD  $0x6e601d72 // bsl v18.16b, v11.16b, v0.16b
+	WORD  $0x4e30e610 // fcmeq v16.4s, v16.4s, v16.4s
+	WORD  $0x6e205a10 // mvn v16.16b, v16.16b
+	WORD  $0x6ea08573 // sub v19.4s, v11.4s, v0.4s
+	WORD  $0x6e721e70 // bsl v16.16b, v19.16b, v18.16b
+	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
+	WORD  $0x4e2ae632 // fcmeq v18.4s, v17.4s, v10.4s
+	WORD  $0x6e601d72 // bsl v18.16b, v11.16b, v0.16b
+	WORD  $0x4e31e631 // fcmeq v17.4s, v17.4s, v17.4s
+	WORD  $0x6e205a31 // mvn v17.16b, v17.16b
+	WORD  $0x6ea08573 // sub v19.4s, v11.4s, v0.4s
+	WORD  $0x6e721e71 // bsl v17.16b, v19.16b, v18.16b
+	WORD  $0x4eaf6dce // smin v14.4s, v14.4s, v15.4s
+	WORD  $0x4eb16e0f // smin v15.4s, v16.4s, v17.4s
+	WORD  $0x4eaf6dce // smin v14.4s, v14.4s, v15.4s
+	WORD  $0x4eae6d8c // smin v12.4s, v12.4s, v14.4s
+	ADD   $16, R9, R9
+	CMP   R10, R9
+	BLT   loop204
+
+done203:
+	SUB   $4, R4, R10
+	CMP   R10, R9
+	BGE   done205
+
+loop206:
+	ADD   R9<<2, R6, R11
+	FMOVQ 0(R11), F14
+	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
+	WORD  $0x4e2ae5cf // fcmeq v15.4s, v14.4s, v10.4s
+	WORD  $0x6e601d6f // bsl v15.16b, v11.16b, v0.16b
+	WORD  $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
+	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD  $0x6ea08570 // sub v16.4s, v11.4s, v0.4s
+	WORD  $0x6e6f1e0e // bsl v14.16b, v16.16b, v15.16b
+	WORD  $0x4eae6d8c // smin v12.4s, v12.4s, v14.4s
+	ADD   $4, R9, R9
+	CMP   R10, R9
+	BLT   loop206
+
+done205:
+	VDUP  R3, V11.S4
+	WORD  $0x4ea2856b // add v11.4s, v11.4s, v2.4s
+	WORD  $0x4e2ae5aa // fcmeq v10.4s, v13.4s, v10.4s
+	WORD  $0x6e601d6a // bsl v10.16b, v11.16b, v0.16b
+	WORD  $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD  $0x6ea0856b // sub v11.4s, v11.4s, v0.4s
+	WORD  $0x6e6a1d6d // bsl v13.16b, v11.16b, v10.16b
+	WORD  $0x4ead6d8c // smin v12.4s, v12.4s, v13.4s
+	ADD   R8<<2, R0, R8
+	FMOVQ F12, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
+	BLT   loop202
+
+done201:
+
+done193:
+
+done181:
+	FMOVQ 0(R0), F10
+	FMOVQ 16(R0), F11
+	WORD  $0x4e8b194c // uzp1 v12.4s, v10.4s, v11.4s
+	WORD  $0x4e8b594a // uzp2 v10.4s, v10.4s, v11.4s
+	WORD  $0x4eaa6d8a // smin v10.4s, v12.4s, v10.4s
+	FMOVQ 32(R0), F11
+	FMOVQ 48(R0), F12
+	WORD  $0x4e8c196d // uzp1 v13.4s, v11.4s, v12.4s
+	WORD  $0x4e8c596b // uzp2 v11.4s, v11.4s, v12.4s
+	WORD  $0x4eab6dab // smin v11.4s, v13.4s, v11.4s
+	WORD  $0x4e8b194c // uzp1 v12.4s, v10.4s, v11.4s
+	WORD  $0x4e8b594a // uzp2 v10.4s, v10.4s, v11.4s
+	WORD  $0x4eaa6d8a // smin v10.4s, v12.4s, v10.4s
+	WORD  $0x4e291d4a // and v10.16b, v10.16b, v9.16b
 	MOVD  $0, R3
 	CMP   $0, R5
 	CSEL  GT, R5, R3, R3
@@ -5890,30 +6398,387 @@ done179:
 	MOVD  $2, R7
 	CMP   $2, R6
 	CSEL  LT, R6, R7, R6
-	WORD  $0x0f20a509 // sxtl v9.2d, v8.2s
+	WORD  $0x0f20a54b // sxtl v11.2d, v10.2s
 	TST   $2, R3
-	BEQ   done205
-	FMOVQ F9, 0(R1)
-
-done205:
-	TST   $1, R3
-	BEQ   done206
-	FMOVD F9, 0(R1)
-
-done206:
-	WORD  $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	WORD  $0x0f20a508 // sxtl v8.2d, v8.2s
-	ADD   $16, R1, R3
-	TST   $2, R6
 	BEQ   done207
-	FMOVQ F8, 0(R3)
+	FMOVQ F11, 0(R1)
 
 done207:
-	TST   $1, R6
+	TST   $1, R3
 	BEQ   done208
-	FMOVD F8, 0(R3)
+	FMOVD F11, 0(R1)
 
 done208:
+	WORD  $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	WORD  $0x0f20a54a // sxtl v10.2d, v10.2s
+	ADD   $16, R1, R3
+	TST   $2, R6
+	BEQ   done209
+	FMOVQ F10, 0(R3)
+
+done209:
+	TST   $1, R6
+	BEQ   done210
+	FMOVD F10, 0(R3)
+
+done210:
+	JMP   done179
+
+done180:
+	ADD   $3, R4, R3
+	LSR   $2, R3, R3
+	MOVD  $7, R6
+	CMP   $7, R3
+	CSEL  LT, R3, R6, R3
+	CMP   $4, R3
+	BGT   done212
+	CMP   $3, R3
+	BGT   done214
+	CMP   $2, R3
+	BGT   done216
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
+	BGE   done217
+
+loop218:
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V10.S4]
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F11
+	FMOVQ 0(R6), F12
+	WORD  $0x4e2ae58c // fcmeq v12.4s, v12.4s, v10.4s
+	WORD  $0x6e601c4c // bsl v12.16b, v2.16b, v0.16b
+	VDUP  R3, V13.S4
+	WORD  $0x4ea285ad // add v13.4s, v13.4s, v2.4s
+	WORD  $0x4e2ae56a // fcmeq v10.4s, v11.4s, v10.4s
+	WORD  $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
+	WORD  $0x4eaa6d8a // smin v10.4s, v12.4s, v10.4s
+	ADD   R8<<2, R0, R8
+	FMOVQ F10, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
+	BLT   loop218
+
+done217:
+	JMP   done215
+
+done216:
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
+	BGE   done219
+
+loop220:
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V10.S4]
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F11
+	FMOVQ 0(R6), F12
+	FMOVQ 16(R6), F13
+	WORD  $0x4e2ae58c // fcmeq v12.4s, v12.4s, v10.4s
+	WORD  $0x6e601c4c // bsl v12.16b, v2.16b, v0.16b
+	WORD  $0x4e2ae5ad // fcmeq v13.4s, v13.4s, v10.4s
+	WORD  $0x6e601c8d // bsl v13.16b, v4.16b, v0.16b
+	VDUP  R3, V14.S4
+	WORD  $0x4ea285ce // add v14.4s, v14.4s, v2.4s
+	WORD  $0x4e2ae56a // fcmeq v10.4s, v11.4s, v10.4s
+	WORD  $0x6e601dca // bsl v10.16b, v14.16b, v0.16b
+	WORD  $0x4eaa6daa // smin v10.4s, v13.4s, v10.4s
+	WORD  $0x4eaa6d8a // smin v10.4s, v12.4s, v10.4s
+	ADD   R8<<2, R0, R8
+	FMOVQ F10, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
+	BLT   loop220
+
+done219:
+
+done215:
+	JMP   done213
+
+done214:
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
+	BGE   done221
+
+loop222:
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V10.S4]
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F12
+	FMOVQ 0(R6), F11
+	FMOVQ 16(R6), F13
+	FMOVQ 32(R6), F14
+	WORD  $0x4e2ae56b // fcmeq v11.4s, v11.4s, v10.4s
+	WORD  $0x6e601c4b // bsl v11.16b, v2.16b, v0.16b
+	WORD  $0x4e2ae5ad // fcmeq v13.4s, v13.4s, v10.4s
+	WORD  $0x6e601c8d // bsl v13.16b, v4.16b, v0.16b
+	WORD  $0x4e2ae5ce // fcmeq v14.4s, v14.4s, v10.4s
+	WORD  $0x6e601cce // bsl v14.16b, v6.16b, v0.16b
+	WORD  $0x4eae6dad // smin v13.4s, v13.4s, v14.4s
+	WORD  $0x4ead6d6b // smin v11.4s, v11.4s, v13.4s
+	VDUP  R3, V13.S4
+	WORD  $0x4ea285ad // add v13.4s, v13.4s, v2.4s
+	WORD  $0x4e2ae58a // fcmeq v10.4s, v12.4s, v10.4s
+	WORD  $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
+	WORD  $0x4eaa6d6b // smin v11.4s, v11.4s, v10.4s
+	ADD   R8<<2, R0, R8
+	FMOVQ F11, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
+	BLT   loop222
+
+done221:
+
+done213:
+	JMP   done211
+
+done212:
+	CMP   $6, R3
+	BGT   done224
+	CMP   $5, R3
+	BGT   done226
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
+	BGE   done227
+
+loop228:
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V10.S4]
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F12
+	FMOVQ 0(R6), F11
+	FMOVQ 16(R6), F13
+	FMOVQ 32(R6), F14
+	FMOVQ 48(R6), F15
+	WORD  $0x4e2ae56b // fcmeq v11.4s, v11.4s, v10.4s
+	WORD  $0x6e601c4b // bsl v11.16b, v2.16b, v0.16b
+	WORD  $0x4e2ae5ad // fcmeq v13.4s, v13.4s, v10.4s
+	WORD  $0x6e601c8d // bsl v13.16b, v4.16b, v0.16b
+	WORD  $0x4e2ae5ce // fcmeq v14.4s, v14.4s, v10.4s
+	WORD  $0x6e601cce // bsl v14.16b, v6.16b, v0.16b
+	WORD  $0x4eae6dad // smin v13.4s, v13.4s, v14.4s
+	WORD  $0x4ead6d6b // smin v11.4s, v11.4s, v13.4s
+	WORD  $0x4e2ae5ed // fcmeq v13.4s, v15.4s, v10.4s
+	WORD  $0x6e601ced // bsl v13.16b, v7.16b, v0.16b
+	VDUP  R3, V14.S4
+	WORD  $0x4ea285ce // add v14.4s, v14.4s, v2.4s
+	WORD  $0x4e2ae58a // fcmeq v10.4s, v12.4s, v10.4s
+	WORD  $0x6e601dca // bsl v10.16b, v14.16b, v0.16b
+	WORD  $0x4eaa6daa // smin v10.4s, v13.4s, v10.4s
+	WORD  $0x4eaa6d6b // smin v11.4s, v11.4s, v10.4s
+	ADD   R8<<2, R0, R8
+	FMOVQ F11, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
+	BLT   loop228
+
+done227:
+	JMP   done225
+
+done226:
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
+	BGE   done229
+
+loop230:
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V10.S4]
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F12
+	FMOVQ 0(R6), F11
+	FMOVQ 16(R6), F13
+	FMOVQ 32(R6), F14
+	FMOVQ 48(R6), F15
+	FMOVQ 64(R6), F16
+	WORD  $0x4e2ae56b // fcmeq v11.4s, v11.4s, v10.4s
+	WORD  $0x6e601c4b // bsl v11.16b, v2.16b, v0.16b
+	WORD  $0x4e2ae5ad // fcmeq v13.4s, v13.4s, v10.4s
+	WORD  $0x6e601c8d // bsl v13.16b, v4.16b, v0.16b
+	WORD  $0x4e2ae5ce // fcmeq v14.4s, v14.4s, v10.4s
+	WORD  $0x6e601cce // bsl v14.16b, v6.16b, v0.16b
+	WORD  $0x4eae6dad // smin v13.4s, v13.4s, v14.4s
+	WORD  $0x4ead6d6b // smin v11.4s, v11.4s, v13.4s
+	WORD  $0x4e2ae5ed // fcmeq v13.4s, v15.4s, v10.4s
+	WORD  $0x6e601ced // bsl v13.16b, v7.16b, v0.16b
+	WORD  $0x4e2ae60e // fcmeq v14.4s, v16.4s, v10.4s
+	WORD  $0x6e601d0e // bsl v14.16b, v8.16b, v0.16b
+	VDUP  R3, V15.S4
+	WORD  $0x4ea285ef // add v15.4s, v15.4s, v2.4s
+	WORD  $0x4e2ae58a // fcmeq v10.4s, v12.4s, v10.4s
+	WORD  $0x6e601dea // bsl v10.16b, v15.16b, v0.16b
+	WORD  $0x4eaa6dca // smin v10.4s, v14.4s, v10.4s
+	WORD  $0x4eaa6daa // smin v10.4s, v13.4s, v10.4s
+	WORD  $0x4eaa6d6b // smin v11.4s, v11.4s, v10.4s
+	ADD   R8<<2, R0, R8
+	FMOVQ F11, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
+	BLT   loop230
+
+done229:
+
+done225:
+	JMP   done223
+
+done224:
+	SUB   $4, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
+	BGE   done231
+
+loop232:
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V10.S4]
+	VMOV  V3.B16, V11.B16
+	VMOV  V0.B16, V12.B16
+	ADD   R3<<2, R6, R9
+	FMOVQ 0(R9), F13
+	MOVD  $0, R9
+	SUB   $16, R4, R10
+	CMP   R10, R9
+	BGE   done233
+
+loop234:
+	ADD   R9<<2, R6, R11
+	FMOVQ 0(R11), F14
+	FMOVQ 16(R11), F15
+	FMOVQ 32(R11), F16
+	FMOVQ 48(R11), F17
+	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
+	WORD  $0x4e2ae5ce // fcmeq v14.4s, v14.4s, v10.4s
+	WORD  $0x6e601d6e // bsl v14.16b, v11.16b, v0.16b
+	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
+	WORD  $0x4e2ae5ef // fcmeq v15.4s, v15.4s, v10.4s
+	WORD  $0x6e601d6f // bsl v15.16b, v11.16b, v0.16b
+	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
+	WORD  $0x4e2ae610 // fcmeq v16.4s, v16.4s, v10.4s
+	WORD  $0x6e601d70 // bsl v16.16b, v11.16b, v0.16b
+	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
+	WORD  $0x4e2ae631 // fcmeq v17.4s, v17.4s, v10.4s
+	WORD  $0x6e601d71 // bsl v17.16b, v11.16b, v0.16b
+	WORD  $0x4eaf6dce // smin v14.4s, v14.4s, v15.4s
+	WORD  $0x4eb16e0f // smin v15.4s, v16.4s, v17.4s
+	WORD  $0x4eaf6dce // smin v14.4s, v14.4s, v15.4s
+	WORD  $0x4eae6d8c // smin v12.4s, v12.4s, v14.4s
+	ADD   $16, R9, R9
+	CMP   R10, R9
+	BLT   loop234
+
+done233:
+	SUB   $4, R4, R10
+	CMP   R10, R9
+	BGE   done235
+
+loop236:
+	ADD   R9<<2, R6, R11
+	FMOVQ 0(R11), F14
+	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
+	WORD  $0x4e2ae5ce // fcmeq v14.4s, v14.4s, v10.4s
+	WORD  $0x6e601d6e // bsl v14.16b, v11.16b, v0.16b
+	WORD  $0x4eae6d8c // smin v12.4s, v12.4s, v14.4s
+	ADD   $4, R9, R9
+	CMP   R10, R9
+	BLT   loop236
+
+done235:
+	VDUP  R3, V11.S4
+	WORD  $0x4ea2856b // add v11.4s, v11.4s, v2.4s
+	WORD  $0x4e2ae5aa // fcmeq v10.4s, v13.4s, v10.4s
+	WORD  $0x6e601d6a // bsl v10.16b, v11.16b, v0.16b
+	WORD  $0x4eaa6d8c // smin v12.4s, v12.4s, v10.4s
+	ADD   R8<<2, R0, R8
+	FMOVQ F12, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
+	BLT   loop232
+
+done231:
+
+done223:
+
+done211:
+	FMOVQ 0(R0), F10
+	FMOVQ 16(R0), F11
+	WORD  $0x4e8b194c // uzp1 v12.4s, v10.4s, v11.4s
+	WORD  $0x4e8b594a // uzp2 v10.4s, v10.4s, v11.4s
+	WORD  $0x4eaa6d8a // smin v10.4s, v12.4s, v10.4s
+	FMOVQ 32(R0), F11
+	FMOVQ 48(R0), F12
+	WORD  $0x4e8c196d // uzp1 v13.4s, v11.4s, v12.4s
+	WORD  $0x4e8c596b // uzp2 v11.4s, v11.4s, v12.4s
+	WORD  $0x4eab6dab // smin v11.4s, v13.4s, v11.4s
+	WORD  $0x4e8b194c // uzp1 v12.4s, v10.4s, v11.4s
+	WORD  $0x4e8b594a // uzp2 v10.4s, v10.4s, v11.4s
+	WORD  $0x4eaa6d8a // smin v10.4s, v12.4s, v10.4s
+	WORD  $0x4e291d4a // and v10.16b, v10.16b, v9.16b
+	MOVD  $0, R3
+	CMP   $0, R5
+	CSEL  GT, R5, R3, R3
+	MOVD  $2, R6
+	CMP   $2, R3
+	CSEL  LT, R3, R6, R3
+	SUB   $2, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $2, R7
+	CMP   $2, R6
+	CSEL  LT, R6, R7, R6
+	WORD  $0x0f20a54b // sxtl v11.2d, v10.2s
+	TST   $2, R3
+	BEQ   done237
+	FMOVQ F11, 0(R1)
+
+done237:
+	TST   $1, R3
+	BEQ   done238
+	FMOVD F11, 0(R1)
+
+done238:
+	WORD  $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	WORD  $0x0f20a54a // sxtl v10.2d, v10.2s
+	ADD   $16, R1, R3
+	TST   $2, R6
+	BEQ   done239
+	FMOVQ F10, 0(R3)
+
+done239:
+	TST   $1, R6
+	BEQ   done240
+	FMOVD F10, 0(R3)
+
+done240:
+
+done179:
 	ADD   R5<<3, R1, R1
 	MUL   R4, R5, R3
 	ADD   R3<<2, R2, R2
@@ -5933,7 +6798,7 @@ done148:
 	MOVD  dst_len+8(FP), R4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done209
+	BGE   done241
 	MOVD  $table_c3a6b1f08b<>(SB), R6
 	FMOVQ (R6), F0
 	MOVD  $table_baed642339<>(SB), R6
@@ -5956,7 +6821,7 @@ done148:
 	MOVD  $table_ec5f0d9a2c<>(SB), R6
 	FMOVQ (R6), F10
 
-loop210:
+loop242:
 	VMOV  V3.B16, V11.B16
 	VMOV  V2.B16, V12.B16
 	MOVD  $0, R6
@@ -5974,9 +6839,9 @@ loop210:
 	ADD   R6<<2, R1, R6
 	MOVD  $0, R7
 	CMP   R2, R7
-	BGE   done211
+	BGE   done243
 
-loop212:
+loop244:
 	CMP   R3, R7
 	CSEL  LT, R7, R3, R8
 	ADD   R8<<2, R6, R9
@@ -6022,9 +6887,9 @@ loop212:
 	WORD  $0x4e2ef56b // fmax v11.4s, v11.4s, v14.4s
 	ADD   $32, R7, R7
 	CMP   R2, R7
-	BLT   loop212
+	BLT   loop244
 
-done211:
+done243:
 	WORD  $0x4ea0096e // rev64 v14.4s, v11.4s
 	WORD  $0x4e2ef56e // fmax v14.4s, v11.4s, v14.4s
 	WORD  $0x6e0e41cf // ext v15.16b, v14.16b, v14.16b, #8
@@ -6033,34 +6898,34 @@ done211:
 	WORD  $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
 	VMOV  V13.D[0], R6
 	CMP   $0, R6
-	BEQ   done214
+	BEQ   done246
 	MOVD  $0, R6
 	CMP   R2, R6
-	BGE   done215
+	BGE   done247
 
-loop216:
+loop248:
 	SUB   $4, R2, R7
 	CMP   R7, R6
 	CSEL  LT, R6, R7, R7
-	ADD   R7<<2, R1, R8
-	FMOVQ 0(R8), F11
-	VDUP  R7, V12.S4
-	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
-	WORD  $0x4e2ee56d // fcmeq v13.4s, v11.4s, v14.4s
-	WORD  $0x6e601d8d // bsl v13.16b, v12.16b, v0.16b
-	WORD  $0x4e2be56b // fcmeq v11.4s, v11.4s, v11.4s
-	WORD  $0x6e20596b // mvn v11.16b, v11.16b
-	WORD  $0x6ea0858c // sub v12.4s, v12.4s, v0.4s
-	WORD  $0x6e6d1d8b // bsl v11.16b, v12.16b, v13.16b
-	WORD  $0x4eab6def // smin v15.4s, v15.4s, v11.4s
+	VDUP  R7, V11.S4
+	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
+	ADD   R7<<2, R1, R7
+	FMOVQ 0(R7), F12
+	WORD  $0x4e2ee58d // fcmeq v13.4s, v12.4s, v14.4s
+	WORD  $0x6e601d6d // bsl v13.16b, v11.16b, v0.16b
+	WORD  $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
+	WORD  $0x6e20598c // mvn v12.16b, v12.16b
+	WORD  $0x6ea0856b // sub v11.4s, v11.4s, v0.4s
+	WORD  $0x6e6d1d6c // bsl v12.16b, v11.16b, v13.16b
+	WORD  $0x4eac6def // smin v15.4s, v15.4s, v12.4s
 	ADD   $4, R6, R6
 	CMP   R2, R6
-	BLT   loop216
+	BLT   loop248
 
-done215:
-	JMP   done213
+done247:
+	JMP   done245
 
-done214:
+done246:
 	WORD  $0x4e2ee56b // fcmeq v11.4s, v11.4s, v14.4s
 	WORD  $0x6e601d8b // bsl v11.16b, v12.16b, v0.16b
 	WORD  $0x4ea0096c // rev64 v12.4s, v11.4s
@@ -6104,7 +6969,7 @@ done214:
 	VMOV  V12.B16, V15.B16
 	WORD  $0x4eab85ef // add v15.4s, v15.4s, v11.4s
 
-done213:
+done245:
 	WORD  $0x4ea009eb // rev64 v11.4s, v15.4s
 	WORD  $0x4eab6deb // smin v11.4s, v15.4s, v11.4s
 	WORD  $0x6e0b416c // ext v12.16b, v11.16b, v11.16b, #8
@@ -6117,9 +6982,9 @@ done213:
 	ADD   R2<<2, R1, R1
 	ADD   $1, R5, R5
 	CMP   R4, R5
-	BLT   loop210
+	BLT   loop242
 
-done209:
+done241:
 
 done147:
 	RET
@@ -6454,7 +7319,7 @@ done2:
 	RET
 
 done1:
-	CMP   $24, R1
+	CMP   $36, R1
 	BGT   done31
 	MOVD  dst_base+0(FP), R1
 	MOVD  x_base+24(FP), R2
@@ -6472,18 +7337,16 @@ done1:
 	BLE   done32
 	MOVD  $table_55e20760fd<>(SB), R6
 	FMOVQ (R6), F0
-	MOVD  $table_9d34149fbd<>(SB), R6
+	MOVD  $table_fa7c63f601<>(SB), R6
 	FMOVQ (R6), F1
-	MOVD  $table_fe6d3d3bb5<>(SB), R6
+	MOVD  $table_9d34149fbd<>(SB), R6
 	FMOVQ (R6), F2
-	MOVD  $table_3d484babff<>(SB), R6
+	MOVD  $table_d7e819775c<>(SB), R6
 	FMOVQ (R6), F3
-	MOVD  $table_6b2e10cb21<>(SB), R6
-	FMOVQ (R6), F4
 	MOVD  $table_735c9c1d84<>(SB), R6
-	FMOVQ (R6), F5
+	FMOVQ (R6), F4
 	MOVD  $table_92da6899c4<>(SB), R6
-	FMOVQ (R6), F6
+	FMOVQ (R6), F5
 
 loop33:
 	MOVD  $2048, R6
@@ -6505,6 +7368,9 @@ loop35:
 
 done34:
 	MOVD  R3, 32(R0)
+	MOVD  $0, R3
+	VDUP  R3, V6.D2
+	WORD  $0x4ee234c6 // cmgt v6.2d, v6.2d, v2.2d
 	ADD   $1, R4, R3
 	LSR   $1, R3, R3
 	MOVD  $3, R6
@@ -6520,10 +7386,16 @@ done34:
 
 loop39:
 	LSL   $1, R7, R8
+	VMOV  V4.B16, V7.B16
 	ADD   R3<<3, R6, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 0(R6), F8
-	WORD  $0x4e67f507 // fmax v7.2d, v8.2d, v7.2d
+	FMOVQ 0(R9), F8
+	FMOVQ 0(R6), F9
+	WORD  $0x4e68f52a // fmax v10.2d, v9.2d, v8.2d
+	WORD  $0x4e6ae54a // fcmeq v10.2d, v10.2d, v10.2d
+	WORD  $0x6e20594a // mvn v10.16b, v10.16b
+	WORD  $0x4eaa1cc6 // orr v6.16b, v6.16b, v10.16b
+	WORD  $0x4e68f528 // fmax v8.2d, v9.2d, v8.2d
+	WORD  $0x4e68f4e7 // fmax v7.2d, v7.2d, v8.2d
 	ADD   R8<<3, R0, R8
 	FMOVQ F7, 0(R8)
 	ADD   R4<<3, R6, R6
@@ -6543,7 +7415,7 @@ done37:
 
 loop41:
 	LSL   $1, R7, R8
-	VMOV  V5.B16, V7.B16
+	VMOV  V4.B16, V7.B16
 	ADD   R3<<3, R6, R9
 	FMOVQ 0(R9), F8
 	MOVD  $0, R9
@@ -6557,6 +7429,14 @@ loop43:
 	FMOVQ 16(R11), F10
 	FMOVQ 32(R11), F11
 	FMOVQ 48(R11), F12
+	WORD  $0x4e6af52d // fmax v13.2d, v9.2d, v10.2d
+	WORD  $0x4e6de5ad // fcmeq v13.2d, v13.2d, v13.2d
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD  $0x4ead1cc6 // orr v6.16b, v6.16b, v13.16b
+	WORD  $0x4e6cf56d // fmax v13.2d, v11.2d, v12.2d
+	WORD  $0x4e6de5ad // fcmeq v13.2d, v13.2d, v13.2d
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD  $0x4ead1cc6 // orr v6.16b, v6.16b, v13.16b
 	WORD  $0x4e6af529 // fmax v9.2d, v9.2d, v10.2d
 	WORD  $0x4e6cf56a // fmax v10.2d, v11.2d, v12.2d
 	WORD  $0x4e6af529 // fmax v9.2d, v9.2d, v10.2d
@@ -6573,12 +7453,20 @@ done42:
 loop45:
 	ADD   R9<<3, R6, R11
 	FMOVQ 0(R11), F9
+	WORD  $0x4e69f52a // fmax v10.2d, v9.2d, v9.2d
+	WORD  $0x4e6ae54a // fcmeq v10.2d, v10.2d, v10.2d
+	WORD  $0x6e20594a // mvn v10.16b, v10.16b
+	WORD  $0x4eaa1cc6 // orr v6.16b, v6.16b, v10.16b
 	WORD  $0x4e69f4e7 // fmax v7.2d, v7.2d, v9.2d
 	ADD   $2, R9, R9
 	CMP   R10, R9
 	BLT   loop45
 
 done44:
+	WORD  $0x4e68f509 // fmax v9.2d, v8.2d, v8.2d
+	WORD  $0x4e69e529 // fcmeq v9.2d, v9.2d, v9.2d
+	WORD  $0x6e205929 // mvn v9.16b, v9.16b
+	WORD  $0x4ea91cc6 // orr v6.16b, v6.16b, v9.16b
 	WORD  $0x4e68f4e7 // fmax v7.2d, v7.2d, v8.2d
 	ADD   R8<<3, R0, R8
 	FMOVQ F7, 0(R8)
@@ -6596,54 +7484,17 @@ done36:
 	WORD  $0x4ec878e7 // zip2 v7.2d, v7.2d, v8.2d
 	WORD  $0x4e67f527 // fmax v7.2d, v9.2d, v7.2d
 	FMOVQ F7, 48(R0)
+	WORD  $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
+	VMOV  V6.D[0], R3
+	CMP   $0, R3
+	BEQ   done47
 	ADD   $1, R4, R3
 	LSR   $1, R3, R3
 	MOVD  $3, R6
 	CMP   $3, R3
 	CSEL  LT, R3, R6, R3
 	CMP   $2, R3
-	BGT   done47
-	SUB   $2, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
-	BGE   done48
-
-loop49:
-	LSL   $1, R7, R8
-	ADD   R7<<3, R0, R9
-	ADD   $48, R9, R9
-	VLD1R (R9), [V7.D2]
-	ADD   R3<<3, R6, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 0(R6), F9
-	WORD  $0x4e67e52a // fcmeq v10.2d, v9.2d, v7.2d
-	WORD  $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	WORD  $0x4e69e529 // fcmeq v9.2d, v9.2d, v9.2d
-	WORD  $0x6e205929 // mvn v9.16b, v9.16b
-	WORD  $0x6ee0842b // sub v11.2d, v1.2d, v0.2d
-	WORD  $0x6e6a1d69 // bsl v9.16b, v11.16b, v10.16b
-	VDUP  R3, V10.D2
-	WORD  $0x4ee1854a // add v10.2d, v10.2d, v1.2d
-	WORD  $0x4e67e507 // fcmeq v7.2d, v8.2d, v7.2d
-	WORD  $0x6e601d47 // bsl v7.16b, v10.16b, v0.16b
-	WORD  $0x4e68e508 // fcmeq v8.2d, v8.2d, v8.2d
-	WORD  $0x6e205908 // mvn v8.16b, v8.16b
-	WORD  $0x6ee0854a // sub v10.2d, v10.2d, v0.2d
-	WORD  $0x6e671d48 // bsl v8.16b, v10.16b, v7.16b
-	WORD  $0x4ee93507 // cmgt v7.2d, v8.2d, v9.2d
-	WORD  $0x6e681d27 // bsl v7.16b, v9.16b, v8.16b
-	ADD   R8<<3, R0, R8
-	FMOVQ F7, 0(R8)
-	ADD   R4<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
-	BLT   loop49
-
-done48:
-	JMP   done46
-
-done47:
+	BGT   done49
 	SUB   $2, R4, R3
 	MOVD  R2, R6
 	MOVD  $0, R7
@@ -6654,53 +7505,91 @@ loop51:
 	LSL   $1, R7, R8
 	ADD   R7<<3, R0, R9
 	ADD   $48, R9, R9
-	VLD1R (R9), [V7.D2]
+	VLD1R (R9), [V6.D2]
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F7
+	FMOVQ 0(R6), F8
+	WORD  $0x4e66e509 // fcmeq v9.2d, v8.2d, v6.2d
+	WORD  $0x6e601c49 // bsl v9.16b, v2.16b, v0.16b
+	WORD  $0x4e68e508 // fcmeq v8.2d, v8.2d, v8.2d
+	WORD  $0x6e205908 // mvn v8.16b, v8.16b
+	WORD  $0x6ee0844a // sub v10.2d, v2.2d, v0.2d
+	WORD  $0x6e691d48 // bsl v8.16b, v10.16b, v9.16b
+	VDUP  R3, V9.D2
+	WORD  $0x4ee28529 // add v9.2d, v9.2d, v2.2d
+	WORD  $0x4e66e4e6 // fcmeq v6.2d, v7.2d, v6.2d
+	WORD  $0x6e601d26 // bsl v6.16b, v9.16b, v0.16b
+	WORD  $0x4e67e4e7 // fcmeq v7.2d, v7.2d, v7.2d
+	WORD  $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD  $0x6ee08529 // sub v9.2d, v9.2d, v0.2d
+	WORD  $0x6e661d27 // bsl v7.16b, v9.16b, v6.16b
+	WORD  $0x4ee834e6 // cmgt v6.2d, v7.2d, v8.2d
+	WORD  $0x6e671d06 // bsl v6.16b, v8.16b, v7.16b
+	ADD   R8<<3, R0, R8
+	FMOVQ F6, 0(R8)
+	ADD   R4<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
+	BLT   loop51
+
+done50:
+	JMP   done48
+
+done49:
+	SUB   $2, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
+	BGE   done52
+
+loop53:
+	LSL   $1, R7, R8
+	ADD   R7<<3, R0, R9
+	ADD   $48, R9, R9
+	VLD1R (R9), [V6.D2]
+	VMOV  V3.B16, V7.B16
 	VMOV  V0.B16, V8.B16
 	ADD   R3<<3, R6, R9
 	FMOVQ 0(R9), F9
 	MOVD  $0, R9
 	SUB   $8, R4, R10
 	CMP   R10, R9
-	BGE   done52
+	BGE   done54
 
-loop53:
+loop55:
 	ADD   R9<<3, R6, R11
 	FMOVQ 0(R11), F10
 	FMOVQ 16(R11), F11
 	FMOVQ 32(R11), F12
 	FMOVQ 48(R11), F13
-	VDUP  R9, V14.D2
-	WORD  $0x4ee185ce // add v14.2d, v14.2d, v1.2d
-	WORD  $0x4e67e54f // fcmeq v15.2d, v10.2d, v7.2d
-	WORD  $0x6e601dcf // bsl v15.16b, v14.16b, v0.16b
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x4e66e54e // fcmeq v14.2d, v10.2d, v6.2d
+	WORD  $0x6e601cee // bsl v14.16b, v7.16b, v0.16b
 	WORD  $0x4e6ae54a // fcmeq v10.2d, v10.2d, v10.2d
 	WORD  $0x6e20594a // mvn v10.16b, v10.16b
-	WORD  $0x6ee085ce // sub v14.2d, v14.2d, v0.2d
-	WORD  $0x6e6f1dca // bsl v10.16b, v14.16b, v15.16b
-	VDUP  R9, V14.D2
-	WORD  $0x4ee285ce // add v14.2d, v14.2d, v2.2d
-	WORD  $0x4e67e56f // fcmeq v15.2d, v11.2d, v7.2d
-	WORD  $0x6e601dcf // bsl v15.16b, v14.16b, v0.16b
+	WORD  $0x6ee084ef // sub v15.2d, v7.2d, v0.2d
+	WORD  $0x6e6e1dea // bsl v10.16b, v15.16b, v14.16b
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x4e66e56e // fcmeq v14.2d, v11.2d, v6.2d
+	WORD  $0x6e601cee // bsl v14.16b, v7.16b, v0.16b
 	WORD  $0x4e6be56b // fcmeq v11.2d, v11.2d, v11.2d
 	WORD  $0x6e20596b // mvn v11.16b, v11.16b
-	WORD  $0x6ee085ce // sub v14.2d, v14.2d, v0.2d
-	WORD  $0x6e6f1dcb // bsl v11.16b, v14.16b, v15.16b
-	VDUP  R9, V14.D2
-	WORD  $0x4ee385ce // add v14.2d, v14.2d, v3.2d
-	WORD  $0x4e67e58f // fcmeq v15.2d, v12.2d, v7.2d
-	WORD  $0x6e601dcf // bsl v15.16b, v14.16b, v0.16b
+	WORD  $0x6ee084ef // sub v15.2d, v7.2d, v0.2d
+	WORD  $0x6e6e1deb // bsl v11.16b, v15.16b, v14.16b
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x4e66e58e // fcmeq v14.2d, v12.2d, v6.2d
+	WORD  $0x6e601cee // bsl v14.16b, v7.16b, v0.16b
 	WORD  $0x4e6ce58c // fcmeq v12.2d, v12.2d, v12.2d
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	WORD  $0x6ee085ce // sub v14.2d, v14.2d, v0.2d
-	WORD  $0x6e6f1dcc // bsl v12.16b, v14.16b, v15.16b
-	VDUP  R9, V14.D2
-	WORD  $0x4ee485ce // add v14.2d, v14.2d, v4.2d
-	WORD  $0x4e67e5af // fcmeq v15.2d, v13.2d, v7.2d
-	WORD  $0x6e601dcf // bsl v15.16b, v14.16b, v0.16b
+	WORD  $0x6ee084ef // sub v15.2d, v7.2d, v0.2d
+	WORD  $0x6e6e1dec // bsl v12.16b, v15.16b, v14.16b
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x4e66e5ae // fcmeq v14.2d, v13.2d, v6.2d
+	WORD  $0x6e601cee // bsl v14.16b, v7.16b, v0.16b
 	WORD  $0x4e6de5ad // fcmeq v13.2d, v13.2d, v13.2d
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
-	WORD  $0x6ee085ce // sub v14.2d, v14.2d, v0.2d
-	WORD  $0x6e6f1dcd // bsl v13.16b, v14.16b, v15.16b
+	WORD  $0x6ee084ef // sub v15.2d, v7.2d, v0.2d
+	WORD  $0x6e6e1ded // bsl v13.16b, v15.16b, v14.16b
 	WORD  $0x4eea356e // cmgt v14.2d, v11.2d, v10.2d
 	WORD  $0x6e6b1d4e // bsl v14.16b, v10.16b, v11.16b
 	WORD  $0x4eec35aa // cmgt v10.2d, v13.2d, v12.2d
@@ -6712,71 +7601,220 @@ loop53:
 	VMOV  V10.B16, V8.B16
 	ADD   $8, R9, R9
 	CMP   R10, R9
-	BLT   loop53
+	BLT   loop55
 
-done52:
+done54:
 	SUB   $2, R4, R10
 	CMP   R10, R9
-	BGE   done54
+	BGE   done56
 
-loop55:
+loop57:
 	ADD   R9<<3, R6, R11
 	FMOVQ 0(R11), F10
-	VDUP  R9, V11.D2
-	WORD  $0x4ee1856b // add v11.2d, v11.2d, v1.2d
-	WORD  $0x4e67e54c // fcmeq v12.2d, v10.2d, v7.2d
-	WORD  $0x6e601d6c // bsl v12.16b, v11.16b, v0.16b
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x4e66e54b // fcmeq v11.2d, v10.2d, v6.2d
+	WORD  $0x6e601ceb // bsl v11.16b, v7.16b, v0.16b
 	WORD  $0x4e6ae54a // fcmeq v10.2d, v10.2d, v10.2d
 	WORD  $0x6e20594a // mvn v10.16b, v10.16b
-	WORD  $0x6ee0856b // sub v11.2d, v11.2d, v0.2d
-	WORD  $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	WORD  $0x6ee084ec // sub v12.2d, v7.2d, v0.2d
+	WORD  $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
 	WORD  $0x4ee8354b // cmgt v11.2d, v10.2d, v8.2d
 	WORD  $0x6e6a1d0b // bsl v11.16b, v8.16b, v10.16b
 	VMOV  V11.B16, V8.B16
 	ADD   $2, R9, R9
 	CMP   R10, R9
-	BLT   loop55
+	BLT   loop57
 
-done54:
-	VDUP  R3, V10.D2
-	WORD  $0x4ee1854a // add v10.2d, v10.2d, v1.2d
-	WORD  $0x4e67e527 // fcmeq v7.2d, v9.2d, v7.2d
-	WORD  $0x6e601d47 // bsl v7.16b, v10.16b, v0.16b
+done56:
+	VDUP  R3, V7.D2
+	WORD  $0x4ee284e7 // add v7.2d, v7.2d, v2.2d
+	WORD  $0x4e66e526 // fcmeq v6.2d, v9.2d, v6.2d
+	WORD  $0x6e601ce6 // bsl v6.16b, v7.16b, v0.16b
 	WORD  $0x4e69e529 // fcmeq v9.2d, v9.2d, v9.2d
 	WORD  $0x6e205929 // mvn v9.16b, v9.16b
-	WORD  $0x6ee0854a // sub v10.2d, v10.2d, v0.2d
-	WORD  $0x6e671d49 // bsl v9.16b, v10.16b, v7.16b
-	WORD  $0x4ee83527 // cmgt v7.2d, v9.2d, v8.2d
-	WORD  $0x6e691d07 // bsl v7.16b, v8.16b, v9.16b
+	WORD  $0x6ee084e7 // sub v7.2d, v7.2d, v0.2d
+	WORD  $0x6e661ce9 // bsl v9.16b, v7.16b, v6.16b
+	WORD  $0x4ee83526 // cmgt v6.2d, v9.2d, v8.2d
+	WORD  $0x6e691d06 // bsl v6.16b, v8.16b, v9.16b
+	VMOV  V6.B16, V8.B16
+	ADD   R8<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	ADD   R4<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
+	BLT   loop53
+
+done52:
+
+done48:
+	FMOVQ 0(R0), F6
+	FMOVQ 16(R0), F7
+	WORD  $0x4ec738c8 // zip1 v8.2d, v6.2d, v7.2d
+	WORD  $0x4ec778c6 // zip2 v6.2d, v6.2d, v7.2d
+	WORD  $0x4ee834c7 // cmgt v7.2d, v6.2d, v8.2d
+	WORD  $0x6e661d07 // bsl v7.16b, v8.16b, v6.16b
+	WORD  $0x4e251ce6 // and v6.16b, v7.16b, v5.16b
+	WORD  $0x0ea128c6 // xtn v6.2s, v6.2d
+	TST   $2, R5
+	BEQ   done58
+	FMOVD F6, 0(R1)
+
+done58:
+	TST   $1, R5
+	BEQ   done59
+	FMOVS F6, 0(R1)
+
+done59:
+	JMP   done46
+
+done47:
+	ADD   $1, R4, R3
+	LSR   $1, R3, R3
+	MOVD  $3, R6
+	CMP   $3, R3
+	CSEL  LT, R3, R6, R3
+	CMP   $2, R3
+	BGT   done61
+	SUB   $2, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
+	BGE   done62
+
+loop63:
+	LSL   $1, R7, R8
+	ADD   R7<<3, R0, R9
+	ADD   $48, R9, R9
+	VLD1R (R9), [V6.D2]
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F7
+	FMOVQ 0(R6), F8
+	WORD  $0x4e66e508 // fcmeq v8.2d, v8.2d, v6.2d
+	WORD  $0x6e601c48 // bsl v8.16b, v2.16b, v0.16b
+	VDUP  R3, V9.D2
+	WORD  $0x4ee28529 // add v9.2d, v9.2d, v2.2d
+	WORD  $0x4e66e4e7 // fcmeq v7.2d, v7.2d, v6.2d
+	WORD  $0x6e601d27 // bsl v7.16b, v9.16b, v0.16b
+	WORD  $0x4ee834e6 // cmgt v6.2d, v7.2d, v8.2d
+	WORD  $0x6e671d06 // bsl v6.16b, v8.16b, v7.16b
+	ADD   R8<<3, R0, R8
+	FMOVQ F6, 0(R8)
+	ADD   R4<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
+	BLT   loop63
+
+done62:
+	JMP   done60
+
+done61:
+	SUB   $2, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
+	BGE   done64
+
+loop65:
+	LSL   $1, R7, R8
+	ADD   R7<<3, R0, R9
+	ADD   $48, R9, R9
+	VLD1R (R9), [V6.D2]
+	VMOV  V3.B16, V7.B16
+	VMOV  V0.B16, V8.B16
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F9
+	MOVD  $0, R9
+	SUB   $8, R4, R10
+	CMP   R10, R9
+	BGE   done66
+
+loop67:
+	ADD   R9<<3, R6, R11
+	FMOVQ 0(R11), F10
+	FMOVQ 16(R11), F11
+	FMOVQ 32(R11), F12
+	FMOVQ 48(R11), F13
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x4e66e54a // fcmeq v10.2d, v10.2d, v6.2d
+	WORD  $0x6e601cea // bsl v10.16b, v7.16b, v0.16b
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x4e66e56b // fcmeq v11.2d, v11.2d, v6.2d
+	WORD  $0x6e601ceb // bsl v11.16b, v7.16b, v0.16b
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x4e66e58c // fcmeq v12.2d, v12.2d, v6.2d
+	WORD  $0x6e601cec // bsl v12.16b, v7.16b, v0.16b
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x4e66e5ad // fcmeq v13.2d, v13.2d, v6.2d
+	WORD  $0x6e601ced // bsl v13.16b, v7.16b, v0.16b
+	WORD  $0x4eea356e // cmgt v14.2d, v11.2d, v10.2d
+	WORD  $0x6e6b1d4e // bsl v14.16b, v10.16b, v11.16b
+	WORD  $0x4eec35aa // cmgt v10.2d, v13.2d, v12.2d
+	WORD  $0x6e6d1d8a // bsl v10.16b, v12.16b, v13.16b
+	WORD  $0x4eee354b // cmgt v11.2d, v10.2d, v14.2d
+	WORD  $0x6e6a1dcb // bsl v11.16b, v14.16b, v10.16b
+	WORD  $0x4ee8356a // cmgt v10.2d, v11.2d, v8.2d
+	WORD  $0x6e6b1d0a // bsl v10.16b, v8.16b, v11.16b
+	VMOV  V10.B16, V8.B16
+	ADD   $8, R9, R9
+	CMP   R10, R9
+	BLT   loop67
+
+done66:
+	SUB   $2, R4, R10
+	CMP   R10, R9
+	BGE   done68
+
+loop69:
+	ADD   R9<<3, R6, R11
+	FMOVQ 0(R11), F10
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x4e66e54a // fcmeq v10.2d, v10.2d, v6.2d
+	WORD  $0x6e601cea // bsl v10.16b, v7.16b, v0.16b
+	WORD  $0x4ee8354b // cmgt v11.2d, v10.2d, v8.2d
+	WORD  $0x6e6a1d0b // bsl v11.16b, v8.16b, v10.16b
+	VMOV  V11.B16, V8.B16
+	ADD   $2, R9, R9
+	CMP   R10, R9
+	BLT   loop69
+
+done68:
+	VDUP  R3, V7.D2
+	WORD  $0x4ee284e7 // add v7.2d, v7.2d, v2.2d
+	WORD  $0x4e66e526 // fcmeq v6.2d, v9.2d, v6.2d
+	WORD  $0x6e601ce6 // bsl v6.16b, v7.16b, v0.16b
+	WORD  $0x4ee834c7 // cmgt v7.2d, v6.2d, v8.2d
+	WORD  $0x6e661d07 // bsl v7.16b, v8.16b, v6.16b
 	VMOV  V7.B16, V8.B16
 	ADD   R8<<3, R0, R8
 	FMOVQ F8, 0(R8)
 	ADD   R4<<3, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
-	BLT   loop51
+	BLT   loop65
 
-done50:
+done64:
+
+done60:
+	FMOVQ 0(R0), F6
+	FMOVQ 16(R0), F7
+	WORD  $0x4ec738c8 // zip1 v8.2d, v6.2d, v7.2d
+	WORD  $0x4ec778c6 // zip2 v6.2d, v6.2d, v7.2d
+	WORD  $0x4ee834c7 // cmgt v7.2d, v6.2d, v8.2d
+	WORD  $0x6e661d07 // bsl v7.16b, v8.16b, v6.16b
+	WORD  $0x4e251ce6 // and v6.16b, v7.16b, v5.16b
+	WORD  $0x0ea128c6 // xtn v6.2s, v6.2d
+	TST   $2, R5
+	BEQ   done70
+	FMOVD F6, 0(R1)
+
+done70:
+	TST   $1, R5
+	BEQ   done71
+	FMOVS F6, 0(R1)
+
+done71:
 
 done46:
-	FMOVQ 0(R0), F7
-	FMOVQ 16(R0), F8
-	WORD  $0x4ec838e9 // zip1 v9.2d, v7.2d, v8.2d
-	WORD  $0x4ec878e7 // zip2 v7.2d, v7.2d, v8.2d
-	WORD  $0x4ee934e8 // cmgt v8.2d, v7.2d, v9.2d
-	WORD  $0x6e671d28 // bsl v8.16b, v9.16b, v7.16b
-	WORD  $0x4e261d07 // and v7.16b, v8.16b, v6.16b
-	WORD  $0x0ea128e7 // xtn v7.2s, v7.2d
-	TST   $2, R5
-	BEQ   done56
-	FMOVD F7, 0(R1)
-
-done56:
-	TST   $1, R5
-	BEQ   done57
-	FMOVS F7, 0(R1)
-
-done57:
 	ADD   R5<<2, R1, R1
 	MUL   R4, R5, R3
 	ADD   R3<<3, R2, R2
@@ -6796,7 +7834,7 @@ done31:
 	MOVD  dst_len+8(FP), R4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done58
+	BGE   done72
 	MOVD  $table_55e20760fd<>(SB), R6
 	FMOVQ (R6), F0
 	MOVD  $table_9d34149fbd<>(SB), R6
@@ -6819,7 +7857,7 @@ done31:
 	MOVD  $table_2c0ee56f05<>(SB), R6
 	FMOVQ (R6), F10
 
-loop59:
+loop73:
 	VMOV  V3.B16, V11.B16
 	VMOV  V2.B16, V12.B16
 	MOVD  $0, R6
@@ -6837,9 +7875,9 @@ loop59:
 	ADD   R6<<3, R1, R6
 	MOVD  $0, R7
 	CMP   R2, R7
-	BGE   done60
+	BGE   done74
 
-loop61:
+loop75:
 	CMP   R3, R7
 	CSEL  LT, R7, R3, R8
 	ADD   R8<<3, R6, R9
@@ -6885,45 +7923,45 @@ loop61:
 	WORD  $0x4e6ef56b // fmax v11.2d, v11.2d, v14.2d
 	ADD   $16, R7, R7
 	CMP   R2, R7
-	BLT   loop61
+	BLT   loop75
 
-done60:
+done74:
 	WORD  $0x6e0b416e // ext v14.16b, v11.16b, v11.16b, #8
 	WORD  $0x4e6ef56e // fmax v14.2d, v11.2d, v14.2d
 	VMOV  V0.B16, V15.B16
 	WORD  $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
 	VMOV  V13.D[0], R6
 	CMP   $0, R6
-	BEQ   done63
+	BEQ   done77
 	MOVD  $0, R6
 	CMP   R2, R6
-	BGE   done64
+	BGE   done78
 
-loop65:
+loop79:
 	SUB   $2, R2, R7
 	CMP   R7, R6
 	CSEL  LT, R6, R7, R7
-	ADD   R7<<3, R1, R8
-	FMOVQ 0(R8), F11
-	VDUP  R7, V12.D2
-	WORD  $0x4ee1858c // add v12.2d, v12.2d, v1.2d
-	WORD  $0x4e6ee56d // fcmeq v13.2d, v11.2d, v14.2d
-	WORD  $0x6e601d8d // bsl v13.16b, v12.16b, v0.16b
-	WORD  $0x4e6be56b // fcmeq v11.2d, v11.2d, v11.2d
-	WORD  $0x6e20596b // mvn v11.16b, v11.16b
-	WORD  $0x6ee0858c // sub v12.2d, v12.2d, v0.2d
-	WORD  $0x6e6d1d8b // bsl v11.16b, v12.16b, v13.16b
-	WORD  $0x4eef356c // cmgt v12.2d, v11.2d, v15.2d
-	WORD  $0x6e6b1dec // bsl v12.16b, v15.16b, v11.16b
-	VMOV  V12.B16, V15.B16
+	VDUP  R7, V11.D2
+	WORD  $0x4ee1856b // add v11.2d, v11.2d, v1.2d
+	ADD   R7<<3, R1, R7
+	FMOVQ 0(R7), F12
+	WORD  $0x4e6ee58d // fcmeq v13.2d, v12.2d, v14.2d
+	WORD  $0x6e601d6d // bsl v13.16b, v11.16b, v0.16b
+	WORD  $0x4e6ce58c // fcmeq v12.2d, v12.2d, v12.2d
+	WORD  $0x6e20598c // mvn v12.16b, v12.16b
+	WORD  $0x6ee0856b // sub v11.2d, v11.2d, v0.2d
+	WORD  $0x6e6d1d6c // bsl v12.16b, v11.16b, v13.16b
+	WORD  $0x4eef358b // cmgt v11.2d, v12.2d, v15.2d
+	WORD  $0x6e6c1deb // bsl v11.16b, v15.16b, v12.16b
+	VMOV  V11.B16, V15.B16
 	ADD   $2, R6, R6
 	CMP   R2, R6
-	BLT   loop65
+	BLT   loop79
 
-done64:
-	JMP   done62
+done78:
+	JMP   done76
 
-done63:
+done77:
 	WORD  $0x4e6ee56b // fcmeq v11.2d, v11.2d, v14.2d
 	WORD  $0x6e601d8b // bsl v11.16b, v12.16b, v0.16b
 	WORD  $0x6e0b416c // ext v12.16b, v11.16b, v11.16b, #8
@@ -6965,7 +8003,7 @@ done63:
 	VMOV  V11.B16, V15.B16
 	WORD  $0x4eed85ef // add v15.2d, v15.2d, v13.2d
 
-done62:
+done76:
 	WORD  $0x6e0f41eb // ext v11.16b, v15.16b, v15.16b, #8
 	WORD  $0x4eef356c // cmgt v12.2d, v11.2d, v15.2d
 	WORD  $0x6e6b1dec // bsl v12.16b, v15.16b, v11.16b
@@ -6976,9 +8014,9 @@ done62:
 	ADD   R2<<3, R1, R1
 	ADD   $1, R5, R5
 	CMP   R4, R5
-	BLT   loop59
+	BLT   loop73
 
-done58:
+done72:
 
 done30:
 	RET
@@ -7307,7 +8345,7 @@ done2:
 	RET
 
 done1:
-	CMP   $24, R1
+	CMP   $36, R1
 	BGT   done31
 	MOVD  dst_base+0(FP), R1
 	MOVD  x_base+24(FP), R2
@@ -7325,18 +8363,16 @@ done1:
 	BLE   done32
 	MOVD  $table_55e20760fd<>(SB), R6
 	FMOVQ (R6), F0
-	MOVD  $table_9d34149fbd<>(SB), R6
+	MOVD  $table_fa7c63f601<>(SB), R6
 	FMOVQ (R6), F1
-	MOVD  $table_fe6d3d3bb5<>(SB), R6
+	MOVD  $table_9d34149fbd<>(SB), R6
 	FMOVQ (R6), F2
-	MOVD  $table_3d484babff<>(SB), R6
+	MOVD  $table_d7e819775c<>(SB), R6
 	FMOVQ (R6), F3
-	MOVD  $table_6b2e10cb21<>(SB), R6
-	FMOVQ (R6), F4
 	MOVD  $table_735c9c1d84<>(SB), R6
-	FMOVQ (R6), F5
+	FMOVQ (R6), F4
 	MOVD  $table_92da6899c4<>(SB), R6
-	FMOVQ (R6), F6
+	FMOVQ (R6), F5
 
 loop33:
 	MOVD  $2048, R6
@@ -7358,6 +8394,9 @@ loop35:
 
 done34:
 	MOVD  R3, 32(R0)
+	MOVD  $0, R3
+	VDUP  R3, V6.D2
+	WORD  $0x4ee234c6 // cmgt v6.2d, v6.2d, v2.2d
 	ADD   $1, R4, R3
 	LSR   $1, R3, R3
 	MOVD  $3, R6
@@ -7373,10 +8412,16 @@ done34:
 
 loop39:
 	LSL   $1, R7, R8
+	VMOV  V4.B16, V7.B16
 	ADD   R3<<3, R6, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 0(R6), F8
-	WORD  $0x4e67f507 // fmax v7.2d, v8.2d, v7.2d
+	FMOVQ 0(R9), F8
+	FMOVQ 0(R6), F9
+	WORD  $0x4e68f52a // fmax v10.2d, v9.2d, v8.2d
+	WORD  $0x4e6ae54a // fcmeq v10.2d, v10.2d, v10.2d
+	WORD  $0x6e20594a // mvn v10.16b, v10.16b
+	WORD  $0x4eaa1cc6 // orr v6.16b, v6.16b, v10.16b
+	WORD  $0x4e68f528 // fmax v8.2d, v9.2d, v8.2d
+	WORD  $0x4e68f4e7 // fmax v7.2d, v7.2d, v8.2d
 	ADD   R8<<3, R0, R8
 	FMOVQ F7, 0(R8)
 	ADD   R4<<3, R6, R6
@@ -7396,7 +8441,7 @@ done37:
 
 loop41:
 	LSL   $1, R7, R8
-	VMOV  V5.B16, V7.B16
+	VMOV  V4.B16, V7.B16
 	ADD   R3<<3, R6, R9
 	FMOVQ 0(R9), F8
 	MOVD  $0, R9
@@ -7410,6 +8455,14 @@ loop43:
 	FMOVQ 16(R11), F10
 	FMOVQ 32(R11), F11
 	FMOVQ 48(R11), F12
+	WORD  $0x4e6af52d // fmax v13.2d, v9.2d, v10.2d
+	WORD  $0x4e6de5ad // fcmeq v13.2d, v13.2d, v13.2d
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD  $0x4ead1cc6 // orr v6.16b, v6.16b, v13.16b
+	WORD  $0x4e6cf56d // fmax v13.2d, v11.2d, v12.2d
+	WORD  $0x4e6de5ad // fcmeq v13.2d, v13.2d, v13.2d
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD  $0x4ead1cc6 // orr v6.16b, v6.16b, v13.16b
 	WORD  $0x4e6af529 // fmax v9.2d, v9.2d, v10.2d
 	WORD  $0x4e6cf56a // fmax v10.2d, v11.2d, v12.2d
 	WORD  $0x4e6af529 // fmax v9.2d, v9.2d, v10.2d
@@ -7426,12 +8479,20 @@ done42:
 loop45:
 	ADD   R9<<3, R6, R11
 	FMOVQ 0(R11), F9
+	WORD  $0x4e69f52a // fmax v10.2d, v9.2d, v9.2d
+	WORD  $0x4e6ae54a // fcmeq v10.2d, v10.2d, v10.2d
+	WORD  $0x6e20594a // mvn v10.16b, v10.16b
+	WORD  $0x4eaa1cc6 // orr v6.16b, v6.16b, v10.16b
 	WORD  $0x4e69f4e7 // fmax v7.2d, v7.2d, v9.2d
 	ADD   $2, R9, R9
 	CMP   R10, R9
 	BLT   loop45
 
 done44:
+	WORD  $0x4e68f509 // fmax v9.2d, v8.2d, v8.2d
+	WORD  $0x4e69e529 // fcmeq v9.2d, v9.2d, v9.2d
+	WORD  $0x6e205929 // mvn v9.16b, v9.16b
+	WORD  $0x4ea91cc6 // orr v6.16b, v6.16b, v9.16b
 	WORD  $0x4e68f4e7 // fmax v7.2d, v7.2d, v8.2d
 	ADD   R8<<3, R0, R8
 	FMOVQ F7, 0(R8)
@@ -7449,54 +8510,17 @@ done36:
 	WORD  $0x4ec878e7 // zip2 v7.2d, v7.2d, v8.2d
 	WORD  $0x4e67f527 // fmax v7.2d, v9.2d, v7.2d
 	FMOVQ F7, 48(R0)
+	WORD  $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
+	VMOV  V6.D[0], R3
+	CMP   $0, R3
+	BEQ   done47
 	ADD   $1, R4, R3
 	LSR   $1, R3, R3
 	MOVD  $3, R6
 	CMP   $3, R3
 	CSEL  LT, R3, R6, R3
 	CMP   $2, R3
-	BGT   done47
-	SUB   $2, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
-	BGE   done48
-
-loop49:
-	LSL   $1, R7, R8
-	ADD   R7<<3, R0, R9
-	ADD   $48, R9, R9
-	VLD1R (R9), [V7.D2]
-	ADD   R3<<3, R6, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 0(R6), F9
-	WORD  $0x4e67e52a // fcmeq v10.2d, v9.2d, v7.2d
-	WORD  $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	WORD  $0x4e69e529 // fcmeq v9.2d, v9.2d, v9.2d
-	WORD  $0x6e205929 // mvn v9.16b, v9.16b
-	WORD  $0x6ee0842b // sub v11.2d, v1.2d, v0.2d
-	WORD  $0x6e6a1d69 // bsl v9.16b, v11.16b, v10.16b
-	VDUP  R3, V10.D2
-	WORD  $0x4ee1854a // add v10.2d, v10.2d, v1.2d
-	WORD  $0x4e67e507 // fcmeq v7.2d, v8.2d, v7.2d
-	WORD  $0x6e601d47 // bsl v7.16b, v10.16b, v0.16b
-	WORD  $0x4e68e508 // fcmeq v8.2d, v8.2d, v8.2d
-	WORD  $0x6e205908 // mvn v8.16b, v8.16b
-	WORD  $0x6ee0854a // sub v10.2d, v10.2d, v0.2d
-	WORD  $0x6e671d48 // bsl v8.16b, v10.16b, v7.16b
-	WORD  $0x4ee93507 // cmgt v7.2d, v8.2d, v9.2d
-	WORD  $0x6e681d27 // bsl v7.16b, v9.16b, v8.16b
-	ADD   R8<<3, R0, R8
-	FMOVQ F7, 0(R8)
-	ADD   R4<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
-	BLT   loop49
-
-done48:
-	JMP   done46
-
-done47:
+	BGT   done49
 	SUB   $2, R4, R3
 	MOVD  R2, R6
 	MOVD  $0, R7
@@ -7507,53 +8531,91 @@ loop51:
 	LSL   $1, R7, R8
 	ADD   R7<<3, R0, R9
 	ADD   $48, R9, R9
-	VLD1R (R9), [V7.D2]
+	VLD1R (R9), [V6.D2]
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F7
+	FMOVQ 0(R6), F8
+	WORD  $0x4e66e509 // fcmeq v9.2d, v8.2d, v6.2d
+	WORD  $0x6e601c49 // bsl v9.16b, v2.16b, v0.16b
+	WORD  $0x4e68e508 // fcmeq v8.2d, v8.2d, v8.2d
+	WORD  $0x6e205908 // mvn v8.16b, v8.16b
+	WORD  $0x6ee0844a // sub v10.2d, v2.2d, v0.2d
+	WORD  $0x6e691d48 // bsl v8.16b, v10.16b, v9.16b
+	VDUP  R3, V9.D2
+	WORD  $0x4ee28529 // add v9.2d, v9.2d, v2.2d
+	WORD  $0x4e66e4e6 // fcmeq v6.2d, v7.2d, v6.2d
+	WORD  $0x6e601d26 // bsl v6.16b, v9.16b, v0.16b
+	WORD  $0x4e67e4e7 // fcmeq v7.2d, v7.2d, v7.2d
+	WORD  $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD  $0x6ee08529 // sub v9.2d, v9.2d, v0.2d
+	WORD  $0x6e661d27 // bsl v7.16b, v9.16b, v6.16b
+	WORD  $0x4ee834e6 // cmgt v6.2d, v7.2d, v8.2d
+	WORD  $0x6e671d06 // bsl v6.16b, v8.16b, v7.16b
+	ADD   R8<<3, R0, R8
+	FMOVQ F6, 0(R8)
+	ADD   R4<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
+	BLT   loop51
+
+done50:
+	JMP   done48
+
+done49:
+	SUB   $2, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
+	BGE   done52
+
+loop53:
+	LSL   $1, R7, R8
+	ADD   R7<<3, R0, R9
+	ADD   $48, R9, R9
+	VLD1R (R9), [V6.D2]
+	VMOV  V3.B16, V7.B16
 	VMOV  V0.B16, V8.B16
 	ADD   R3<<3, R6, R9
 	FMOVQ 0(R9), F9
 	MOVD  $0, R9
 	SUB   $8, R4, R10
 	CMP   R10, R9
-	BGE   done52
+	BGE   done54
 
-loop53:
+loop55:
 	ADD   R9<<3, R6, R11
 	FMOVQ 0(R11), F10
 	FMOVQ 16(R11), F11
 	FMOVQ 32(R11), F12
 	FMOVQ 48(R11), F13
-	VDUP  R9, V14.D2
-	WORD  $0x4ee185ce // add v14.2d, v14.2d, v1.2d
-	WORD  $0x4e67e54f // fcmeq v15.2d, v10.2d, v7.2d
-	WORD  $0x6e601dcf // bsl v15.16b, v14.16b, v0.16b
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x4e66e54e // fcmeq v14.2d, v10.2d, v6.2d
+	WORD  $0x6e601cee // bsl v14.16b, v7.16b, v0.16b
 	WORD  $0x4e6ae54a // fcmeq v10.2d, v10.2d, v10.2d
 	WORD  $0x6e20594a // mvn v10.16b, v10.16b
-	WORD  $0x6ee085ce // sub v14.2d, v14.2d, v0.2d
-	WORD  $0x6e6f1dca // bsl v10.16b, v14.16b, v15.16b
-	VDUP  R9, V14.D2
-	WORD  $0x4ee285ce // add v14.2d, v14.2d, v2.2d
-	WORD  $0x4e67e56f // fcmeq v15.2d, v11.2d, v7.2d
-	WORD  $0x6e601dcf // bsl v15.16b, v14.16b, v0.16b
+	WORD  $0x6ee084ef // sub v15.2d, v7.2d, v0.2d
+	WORD  $0x6e6e1dea // bsl v10.16b, v15.16b, v14.16b
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x4e66e56e // fcmeq v14.2d, v11.2d, v6.2d
+	WORD  $0x6e601cee // bsl v14.16b, v7.16b, v0.16b
 	WORD  $0x4e6be56b // fcmeq v11.2d, v11.2d, v11.2d
 	WORD  $0x6e20596b // mvn v11.16b, v11.16b
-	WORD  $0x6ee085ce // sub v14.2d, v14.2d, v0.2d
-	WORD  $0x6e6f1dcb // bsl v11.16b, v14.16b, v15.16b
-	VDUP  R9, V14.D2
-	WORD  $0x4ee385ce // add v14.2d, v14.2d, v3.2d
-	WORD  $0x4e67e58f // fcmeq v15.2d, v12.2d, v7.2d
-	WORD  $0x6e601dcf // bsl v15.16b, v14.16b, v0.16b
+	WORD  $0x6ee084ef // sub v15.2d, v7.2d, v0.2d
+	WORD  $0x6e6e1deb // bsl v11.16b, v15.16b, v14.16b
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x4e66e58e // fcmeq v14.2d, v12.2d, v6.2d
+	WORD  $0x6e601cee // bsl v14.16b, v7.16b, v0.16b
 	WORD  $0x4e6ce58c // fcmeq v12.2d, v12.2d, v12.2d
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	WORD  $0x6ee085ce // sub v14.2d, v14.2d, v0.2d
-	WORD  $0x6e6f1dcc // bsl v12.16b, v14.16b, v15.16b
-	VDUP  R9, V14.D2
-	WORD  $0x4ee485ce // add v14.2d, v14.2d, v4.2d
-	WORD  $0x4e67e5af // fcmeq v15.2d, v13.2d, v7.2d
-	WORD  $0x6e601dcf // bsl v15.16b, v14.16b, v0.16b
+	WORD  $0x6ee084ef // sub v15.2d, v7.2d, v0.2d
+	WORD  $0x6e6e1dec // bsl v12.16b, v15.16b, v14.16b
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x4e66e5ae // fcmeq v14.2d, v13.2d, v6.2d
+	WORD  $0x6e601cee // bsl v14.16b, v7.16b, v0.16b
 	WORD  $0x4e6de5ad // fcmeq v13.2d, v13.2d, v13.2d
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
-	WORD  $0x6ee085ce // sub v14.2d, v14.2d, v0.2d
-	WORD  $0x6e6f1dcd // bsl v13.16b, v14.16b, v15.16b
+	WORD  $0x6ee084ef // sub v15.2d, v7.2d, v0.2d
+	WORD  $0x6e6e1ded // bsl v13.16b, v15.16b, v14.16b
 	WORD  $0x4eea356e // cmgt v14.2d, v11.2d, v10.2d
 	WORD  $0x6e6b1d4e // bsl v14.16b, v10.16b, v11.16b
 	WORD  $0x4eec35aa // cmgt v10.2d, v13.2d, v12.2d
@@ -7565,70 +8627,218 @@ loop53:
 	VMOV  V10.B16, V8.B16
 	ADD   $8, R9, R9
 	CMP   R10, R9
-	BLT   loop53
+	BLT   loop55
 
-done52:
+done54:
 	SUB   $2, R4, R10
 	CMP   R10, R9
-	BGE   done54
+	BGE   done56
 
-loop55:
+loop57:
 	ADD   R9<<3, R6, R11
 	FMOVQ 0(R11), F10
-	VDUP  R9, V11.D2
-	WORD  $0x4ee1856b // add v11.2d, v11.2d, v1.2d
-	WORD  $0x4e67e54c // fcmeq v12.2d, v10.2d, v7.2d
-	WORD  $0x6e601d6c // bsl v12.16b, v11.16b, v0.16b
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x4e66e54b // fcmeq v11.2d, v10.2d, v6.2d
+	WORD  $0x6e601ceb // bsl v11.16b, v7.16b, v0.16b
 	WORD  $0x4e6ae54a // fcmeq v10.2d, v10.2d, v10.2d
 	WORD  $0x6e20594a // mvn v10.16b, v10.16b
-	WORD  $0x6ee0856b // sub v11.2d, v11.2d, v0.2d
-	WORD  $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	WORD  $0x6ee084ec // sub v12.2d, v7.2d, v0.2d
+	WORD  $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
 	WORD  $0x4ee8354b // cmgt v11.2d, v10.2d, v8.2d
 	WORD  $0x6e6a1d0b // bsl v11.16b, v8.16b, v10.16b
 	VMOV  V11.B16, V8.B16
 	ADD   $2, R9, R9
 	CMP   R10, R9
-	BLT   loop55
+	BLT   loop57
 
-done54:
-	VDUP  R3, V10.D2
-	WORD  $0x4ee1854a // add v10.2d, v10.2d, v1.2d
-	WORD  $0x4e67e527 // fcmeq v7.2d, v9.2d, v7.2d
-	WORD  $0x6e601d47 // bsl v7.16b, v10.16b, v0.16b
+done56:
+	VDUP  R3, V7.D2
+	WORD  $0x4ee284e7 // add v7.2d, v7.2d, v2.2d
+	WORD  $0x4e66e526 // fcmeq v6.2d, v9.2d, v6.2d
+	WORD  $0x6e601ce6 // bsl v6.16b, v7.16b, v0.16b
 	WORD  $0x4e69e529 // fcmeq v9.2d, v9.2d, v9.2d
 	WORD  $0x6e205929 // mvn v9.16b, v9.16b
-	WORD  $0x6ee0854a // sub v10.2d, v10.2d, v0.2d
-	WORD  $0x6e671d49 // bsl v9.16b, v10.16b, v7.16b
-	WORD  $0x4ee83527 // cmgt v7.2d, v9.2d, v8.2d
-	WORD  $0x6e691d07 // bsl v7.16b, v8.16b, v9.16b
+	WORD  $0x6ee084e7 // sub v7.2d, v7.2d, v0.2d
+	WORD  $0x6e661ce9 // bsl v9.16b, v7.16b, v6.16b
+	WORD  $0x4ee83526 // cmgt v6.2d, v9.2d, v8.2d
+	WORD  $0x6e691d06 // bsl v6.16b, v8.16b, v9.16b
+	VMOV  V6.B16, V8.B16
+	ADD   R8<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	ADD   R4<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
+	BLT   loop53
+
+done52:
+
+done48:
+	FMOVQ 0(R0), F6
+	FMOVQ 16(R0), F7
+	WORD  $0x4ec738c8 // zip1 v8.2d, v6.2d, v7.2d
+	WORD  $0x4ec778c6 // zip2 v6.2d, v6.2d, v7.2d
+	WORD  $0x4ee834c7 // cmgt v7.2d, v6.2d, v8.2d
+	WORD  $0x6e661d07 // bsl v7.16b, v8.16b, v6.16b
+	WORD  $0x4e251ce6 // and v6.16b, v7.16b, v5.16b
+	TST   $2, R5
+	BEQ   done58
+	FMOVQ F6, 0(R1)
+
+done58:
+	TST   $1, R5
+	BEQ   done59
+	FMOVD F6, 0(R1)
+
+done59:
+	JMP   done46
+
+done47:
+	ADD   $1, R4, R3
+	LSR   $1, R3, R3
+	MOVD  $3, R6
+	CMP   $3, R3
+	CSEL  LT, R3, R6, R3
+	CMP   $2, R3
+	BGT   done61
+	SUB   $2, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
+	BGE   done62
+
+loop63:
+	LSL   $1, R7, R8
+	ADD   R7<<3, R0, R9
+	ADD   $48, R9, R9
+	VLD1R (R9), [V6.D2]
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F7
+	FMOVQ 0(R6), F8
+	WORD  $0x4e66e508 // fcmeq v8.2d, v8.2d, v6.2d
+	WORD  $0x6e601c48 // bsl v8.16b, v2.16b, v0.16b
+	VDUP  R3, V9.D2
+	WORD  $0x4ee28529 // add v9.2d, v9.2d, v2.2d
+	WORD  $0x4e66e4e7 // fcmeq v7.2d, v7.2d, v6.2d
+	WORD  $0x6e601d27 // bsl v7.16b, v9.16b, v0.16b
+	WORD  $0x4ee834e6 // cmgt v6.2d, v7.2d, v8.2d
+	WORD  $0x6e671d06 // bsl v6.16b, v8.16b, v7.16b
+	ADD   R8<<3, R0, R8
+	FMOVQ F6, 0(R8)
+	ADD   R4<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
+	BLT   loop63
+
+done62:
+	JMP   done60
+
+done61:
+	SUB   $2, R4, R3
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
+	BGE   done64
+
+loop65:
+	LSL   $1, R7, R8
+	ADD   R7<<3, R0, R9
+	ADD   $48, R9, R9
+	VLD1R (R9), [V6.D2]
+	VMOV  V3.B16, V7.B16
+	VMOV  V0.B16, V8.B16
+	ADD   R3<<3, R6, R9
+	FMOVQ 0(R9), F9
+	MOVD  $0, R9
+	SUB   $8, R4, R10
+	CMP   R10, R9
+	BGE   done66
+
+loop67:
+	ADD   R9<<3, R6, R11
+	FMOVQ 0(R11), F10
+	FMOVQ 16(R11), F11
+	FMOVQ 32(R11), F12
+	FMOVQ 48(R11), F13
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x4e66e54a // fcmeq v10.2d, v10.2d, v6.2d
+	WORD  $0x6e601cea // bsl v10.16b, v7.16b, v0.16b
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x4e66e56b // fcmeq v11.2d, v11.2d, v6.2d
+	WORD  $0x6e601ceb // bsl v11.16b, v7.16b, v0.16b
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x4e66e58c // fcmeq v12.2d, v12.2d, v6.2d
+	WORD  $0x6e601cec // bsl v12.16b, v7.16b, v0.16b
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x4e66e5ad // fcmeq v13.2d, v13.2d, v6.2d
+	WORD  $0x6e601ced // bsl v13.16b, v7.16b, v0.16b
+	WORD  $0x4eea356e // cmgt v14.2d, v11.2d, v10.2d
+	WORD  $0x6e6b1d4e // bsl v14.16b, v10.16b, v11.16b
+	WORD  $0x4eec35aa // cmgt v10.2d, v13.2d, v12.2d
+	WORD  $0x6e6d1d8a // bsl v10.16b, v12.16b, v13.16b
+	WORD  $0x4eee354b // cmgt v11.2d, v10.2d, v14.2d
+	WORD  $0x6e6a1dcb // bsl v11.16b, v14.16b, v10.16b
+	WORD  $0x4ee8356a // cmgt v10.2d, v11.2d, v8.2d
+	WORD  $0x6e6b1d0a // bsl v10.16b, v8.16b, v11.16b
+	VMOV  V10.B16, V8.B16
+	ADD   $8, R9, R9
+	CMP   R10, R9
+	BLT   loop67
+
+done66:
+	SUB   $2, R4, R10
+	CMP   R10, R9
+	BGE   done68
+
+loop69:
+	ADD   R9<<3, R6, R11
+	FMOVQ 0(R11), F10
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x4e66e54a // fcmeq v10.2d, v10.2d, v6.2d
+	WORD  $0x6e601cea // bsl v10.16b, v7.16b, v0.16b
+	WORD  $0x4ee8354b // cmgt v11.2d, v10.2d, v8.2d
+	WORD  $0x6e6a1d0b // bsl v11.16b, v8.16b, v10.16b
+	VMOV  V11.B16, V8.B16
+	ADD   $2, R9, R9
+	CMP   R10, R9
+	BLT   loop69
+
+done68:
+	VDUP  R3, V7.D2
+	WORD  $0x4ee284e7 // add v7.2d, v7.2d, v2.2d
+	WORD  $0x4e66e526 // fcmeq v6.2d, v9.2d, v6.2d
+	WORD  $0x6e601ce6 // bsl v6.16b, v7.16b, v0.16b
+	WORD  $0x4ee834c7 // cmgt v7.2d, v6.2d, v8.2d
+	WORD  $0x6e661d07 // bsl v7.16b, v8.16b, v6.16b
 	VMOV  V7.B16, V8.B16
 	ADD   R8<<3, R0, R8
 	FMOVQ F8, 0(R8)
 	ADD   R4<<3, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
-	BLT   loop51
+	BLT   loop65
 
-done50:
+done64:
+
+done60:
+	FMOVQ 0(R0), F6
+	FMOVQ 16(R0), F7
+	WORD  $0x4ec738c8 // zip1 v8.2d, v6.2d, v7.2d
+	WORD  $0x4ec778c6 // zip2 v6.2d, v6.2d, v7.2d
+	WORD  $0x4ee834c7 // cmgt v7.2d, v6.2d, v8.2d
+	WORD  $0x6e661d07 // bsl v7.16b, v8.16b, v6.16b
+	WORD  $0x4e251ce6 // and v6.16b, v7.16b, v5.16b
+	TST   $2, R5
+	BEQ   done70
+	FMOVQ F6, 0(R1)
+
+done70:
+	TST   $1, R5
+	BEQ   done71
+	FMOVD F6, 0(R1)
+
+done71:
 
 done46:
-	FMOVQ 0(R0), F7
-	FMOVQ 16(R0), F8
-	WORD  $0x4ec838e9 // zip1 v9.2d, v7.2d, v8.2d
-	WORD  $0x4ec878e7 // zip2 v7.2d, v7.2d, v8.2d
-	WORD  $0x4ee934e8 // cmgt v8.2d, v7.2d, v9.2d
-	WORD  $0x6e671d28 // bsl v8.16b, v9.16b, v7.16b
-	WORD  $0x4e261d07 // and v7.16b, v8.16b, v6.16b
-	TST   $2, R5
-	BEQ   done56
-	FMOVQ F7, 0(R1)
-
-done56:
-	TST   $1, R5
-	BEQ   done57
-	FMOVD F7, 0(R1)
-
-done57:
 	ADD   R5<<3, R1, R1
 	MUL   R4, R5, R3
 	ADD   R3<<3, R2, R2
@@ -7648,7 +8858,7 @@ done31:
 	MOVD  dst_len+8(FP), R4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done58
+	BGE   done72
 	MOVD  $table_55e20760fd<>(SB), R6
 	FMOVQ (R6), F0
 	MOVD  $table_9d34149fbd<>(SB), R6
@@ -7671,7 +8881,7 @@ done31:
 	MOVD  $table_2c0ee56f05<>(SB), R6
 	FMOVQ (R6), F10
 
-loop59:
+loop73:
 	VMOV  V3.B16, V11.B16
 	VMOV  V2.B16, V12.B16
 	MOVD  $0, R6
@@ -7689,9 +8899,9 @@ loop59:
 	ADD   R6<<3, R1, R6
 	MOVD  $0, R7
 	CMP   R2, R7
-	BGE   done60
+	BGE   done74
 
-loop61:
+loop75:
 	CMP   R3, R7
 	CSEL  LT, R7, R3, R8
 	ADD   R8<<3, R6, R9
@@ -7737,45 +8947,45 @@ loop61:
 	WORD  $0x4e6ef56b // fmax v11.2d, v11.2d, v14.2d
 	ADD   $16, R7, R7
 	CMP   R2, R7
-	BLT   loop61
+	BLT   loop75
 
-done60:
+done74:
 	WORD  $0x6e0b416e // ext v14.16b, v11.16b, v11.16b, #8
 	WORD  $0x4e6ef56e // fmax v14.2d, v11.2d, v14.2d
 	VMOV  V0.B16, V15.B16
 	WORD  $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
 	VMOV  V13.D[0], R6
 	CMP   $0, R6
-	BEQ   done63
+	BEQ   done77
 	MOVD  $0, R6
 	CMP   R2, R6
-	BGE   done64
+	BGE   done78
 
-loop65:
+loop79:
 	SUB   $2, R2, R7
 	CMP   R7, R6
 	CSEL  LT, R6, R7, R7
-	ADD   R7<<3, R1, R8
-	FMOVQ 0(R8), F11
-	VDUP  R7, V12.D2
-	WORD  $0x4ee1858c // add v12.2d, v12.2d, v1.2d
-	WORD  $0x4e6ee56d // fcmeq v13.2d, v11.2d, v14.2d
-	WORD  $0x6e601d8d // bsl v13.16b, v12.16b, v0.16b
-	WORD  $0x4e6be56b // fcmeq v11.2d, v11.2d, v11.2d
-	WORD  $0x6e20596b // mvn v11.16b, v11.16b
-	WORD  $0x6ee0858c // sub v12.2d, v12.2d, v0.2d
-	WORD  $0x6e6d1d8b // bsl v11.16b, v12.16b, v13.16b
-	WORD  $0x4eef356c // cmgt v12.2d, v11.2d, v15.2d
-	WORD  $0x6e6b1dec // bsl v12.16b, v15.16b, v11.16b
-	VMOV  V12.B16, V15.B16
+	VDUP  R7, V11.D2
+	WORD  $0x4ee1856b // add v11.2d, v11.2d, v1.2d
+	ADD   R7<<3, R1, R7
+	FMOVQ 0(R7), F12
+	WORD  $0x4e6ee58d // fcmeq v13.2d, v12.2d, v14.2d
+	WORD  $0x6e601d6d // bsl v13.16b, v11.16b, v0.16b
+	WORD  $0x4e6ce58c // fcmeq v12.2d, v12.2d, v12.2d
+	WORD  $0x6e20598c // mvn v12.16b, v12.16b
+	WORD  $0x6ee0856b // sub v11.2d, v11.2d, v0.2d
+	WORD  $0x6e6d1d6c // bsl v12.16b, v11.16b, v13.16b
+	WORD  $0x4eef358b // cmgt v11.2d, v12.2d, v15.2d
+	WORD  $0x6e6c1deb // bsl v11.16b, v15.16b, v12.16b
+	VMOV  V11.B16, V15.B16
 	ADD   $2, R6, R6
 	CMP   R2, R6
-	BLT   loop65
+	BLT   loop79
 
-done64:
-	JMP   done62
+done78:
+	JMP   done76
 
-done63:
+done77:
 	WORD  $0x4e6ee56b // fcmeq v11.2d, v11.2d, v14.2d
 	WORD  $0x6e601d8b // bsl v11.16b, v12.16b, v0.16b
 	WORD  $0x6e0b416c // ext v12.16b, v11.16b, v11.16b, #8
@@ -7817,7 +9027,7 @@ done63:
 	VMOV  V11.B16, V15.B16
 	WORD  $0x4eed85ef // add v15.2d, v15.2d, v13.2d
 
-done62:
+done76:
 	WORD  $0x6e0f41eb // ext v11.16b, v15.16b, v15.16b, #8
 	WORD  $0x4eef356c // cmgt v12.2d, v11.2d, v15.2d
 	WORD  $0x6e6b1dec // bsl v12.16b, v15.16b, v11.16b
@@ -7828,9 +9038,9 @@ done62:
 	ADD   R2<<3, R1, R1
 	ADD   $1, R5, R5
 	CMP   R4, R5
-	BLT   loop59
+	BLT   loop73
 
-done58:
+done72:
 
 done30:
 	RET
@@ -8251,7 +9461,7 @@ done2:
 	RET
 
 done1:
-	CMP   $48, R1
+	CMP   $72, R1
 	BGT   done40
 	MOVD  dst_base+0(FP), R1
 	MOVD  x_base+24(FP), R2
@@ -8271,19 +9481,17 @@ done1:
 	BLE   done41
 	MOVD  $table_c3a6b1f08b<>(SB), R6
 	FMOVQ (R6), F0
-	MOVD  $table_baed642339<>(SB), R6
+	MOVD  $table_e55f704330<>(SB), R6
 	FMOVQ (R6), F1
-	MOVD  $table_d338c7cfbd<>(SB), R6
+	MOVD  $table_baed642339<>(SB), R6
 	FMOVQ (R6), F2
-	MOVD  $table_058d97007c<>(SB), R6
-	FMOVQ (R6), F3
-	MOVD  $table_d393dd458e<>(SB), R6
-	FMOVQ (R6), F4
-	VMOVI $0, V5.B16
+	VMOVI $0, V3.B16
 	MOVD  $table_df14177347<>(SB), R6
-	FMOVQ (R6), F6
+	FMOVQ (R6), F4
+	MOVD  $table_543bb280f9<>(SB), R6
+	FMOVQ (R6), F5
 	MOVD  $table_51c485afcb<>(SB), R6
-	FMOVQ (R6), F7
+	FMOVQ (R6), F6
 
 loop42:
 	MOVD  $4096, R6
@@ -8314,8 +9522,8 @@ done43:
 	BGT   done46
 	CMP   $1, R3
 	BGT   done48
-	VDUP  R4, V8.S4
-	WORD  $0x4ea13508 // cmgt v8.4s, v8.4s, v1.4s
+	VDUP  R4, V7.S4
+	WORD  $0x4ea234e7 // cmgt v7.4s, v7.4s, v2.4s
 	MOVD  R2, R3
 	MOVD  $0, R6
 	CMP   R5, R6
@@ -8323,32 +9531,34 @@ done43:
 
 loop50:
 	LSL   $2, R6, R7
-	VMOV  V5.B16, V10.B16
+	VMOV  V4.B16, V8.B16
+	VMOV  V3.B16, V9.B16
 	TST   $1, R4
 	BEQ   done51
 	AND   $-2, R4, R8
 	ADD   R8<<2, R3, R8
-	FMOVS 0(R8), F10
+	FMOVS 0(R8), F9
 
 done51:
 	TST   $2, R4
 	BEQ   done52
 	AND   $-4, R4, R8
 	ADD   R8<<2, R3, R8
-	FMOVD 0(R8), F9
-	WORD  $0x6e0a40aa // ext v10.16b, v5.16b, v10.16b, #8
-	WORD  $0x4eaa1d2a // orr v10.16b, v9.16b, v10.16b
+	FMOVD 0(R8), F10
+	WORD  $0x6e094069 // ext v9.16b, v3.16b, v9.16b, #8
+	WORD  $0x4ea91d49 // orr v9.16b, v10.16b, v9.16b
 
 done52:
 	TST   $4, R4
 	BEQ   done53
-	FMOVQ 0(R3), F10
+	FMOVQ 0(R3), F9
 
 done53:
-	VMOV  V8.B16, V9.B16
-	WORD  $0x6e661d49 // bsl v9.16b, v10.16b, v6.16b
+	VMOV  V7.B16, V10.B16
+	WORD  $0x6e681d2a // bsl v10.16b, v9.16b, v8.16b
+	WORD  $0x4eaa6508 // smax v8.4s, v8.4s, v10.4s
 	ADD   R7<<2, R0, R7
-	FMOVQ F9, 0(R7)
+	FMOVQ F8, 0(R7)
 	ADD   R4<<2, R3, R3
 	ADD   $1, R6, R6
 	CMP   R5, R6
@@ -8366,12 +9576,14 @@ done48:
 
 loop55:
 	LSL   $2, R7, R8
+	VMOV  V4.B16, V7.B16
 	ADD   R3<<2, R6, R9
 	FMOVQ 0(R9), F8
 	FMOVQ 0(R6), F9
 	WORD  $0x4ea86528 // smax v8.4s, v9.4s, v8.4s
+	WORD  $0x4ea864e7 // smax v7.4s, v7.4s, v8.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F8, 0(R8)
+	FMOVQ F7, 0(R8)
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
@@ -8391,9 +9603,9 @@ done46:
 
 loop57:
 	LSL   $2, R7, R8
-	VMOV  V6.B16, V8.B16
+	VMOV  V4.B16, V7.B16
 	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F9
+	FMOVQ 0(R9), F8
 	MOVD  $0, R9
 	SUB   $16, R4, R10
 	CMP   R10, R9
@@ -8401,14 +9613,14 @@ loop57:
 
 loop59:
 	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F10
-	FMOVQ 16(R11), F11
-	FMOVQ 32(R11), F12
-	FMOVQ 48(R11), F13
-	WORD  $0x4eab654a // smax v10.4s, v10.4s, v11.4s
-	WORD  $0x4ead658b // smax v11.4s, v12.4s, v13.4s
-	WORD  $0x4eab654a // smax v10.4s, v10.4s, v11.4s
-	WORD  $0x4eaa6508 // smax v8.4s, v8.4s, v10.4s
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	WORD  $0x4eaa6529 // smax v9.4s, v9.4s, v10.4s
+	WORD  $0x4eac656a // smax v10.4s, v11.4s, v12.4s
+	WORD  $0x4eaa6529 // smax v9.4s, v9.4s, v10.4s
+	WORD  $0x4ea964e7 // smax v7.4s, v7.4s, v9.4s
 	ADD   $16, R9, R9
 	CMP   R10, R9
 	BLT   loop59
@@ -8420,16 +9632,16 @@ done58:
 
 loop61:
 	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F10
-	WORD  $0x4eaa6508 // smax v8.4s, v8.4s, v10.4s
+	FMOVQ 0(R11), F9
+	WORD  $0x4ea964e7 // smax v7.4s, v7.4s, v9.4s
 	ADD   $4, R9, R9
 	CMP   R10, R9
 	BLT   loop61
 
 done60:
-	WORD  $0x4ea96508 // smax v8.4s, v8.4s, v9.4s
+	WORD  $0x4ea864e7 // smax v7.4s, v7.4s, v8.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F8, 0(R8)
+	FMOVQ F7, 0(R8)
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
@@ -8438,20 +9650,20 @@ done60:
 done56:
 
 done45:
-	FMOVQ 0(R0), F8
-	FMOVQ 16(R0), F9
+	FMOVQ 0(R0), F7
+	FMOVQ 16(R0), F8
+	WORD  $0x4e8818e9 // uzp1 v9.4s, v7.4s, v8.4s
+	WORD  $0x4e8858e7 // uzp2 v7.4s, v7.4s, v8.4s
+	WORD  $0x4ea76527 // smax v7.4s, v9.4s, v7.4s
+	FMOVQ 32(R0), F8
+	FMOVQ 48(R0), F9
 	WORD  $0x4e89190a // uzp1 v10.4s, v8.4s, v9.4s
 	WORD  $0x4e895908 // uzp2 v8.4s, v8.4s, v9.4s
 	WORD  $0x4ea86548 // smax v8.4s, v10.4s, v8.4s
-	FMOVQ 32(R0), F9
-	FMOVQ 48(R0), F10
-	WORD  $0x4e8a192b // uzp1 v11.4s, v9.4s, v10.4s
-	WORD  $0x4e8a5929 // uzp2 v9.4s, v9.4s, v10.4s
-	WORD  $0x4ea96569 // smax v9.4s, v11.4s, v9.4s
-	WORD  $0x4e89190a // uzp1 v10.4s, v8.4s, v9.4s
-	WORD  $0x4e895908 // uzp2 v8.4s, v8.4s, v9.4s
-	WORD  $0x4ea86548 // smax v8.4s, v10.4s, v8.4s
-	FMOVQ F8, 80(R0)
+	WORD  $0x4e8818e9 // uzp1 v9.4s, v7.4s, v8.4s
+	WORD  $0x4e8858e7 // uzp2 v7.4s, v7.4s, v8.4s
+	WORD  $0x4ea76527 // smax v7.4s, v9.4s, v7.4s
+	FMOVQ F7, 80(R0)
 	ADD   $3, R4, R3
 	LSR   $2, R3, R3
 	MOVD  $3, R6
@@ -8461,8 +9673,8 @@ done45:
 	BGT   done63
 	CMP   $1, R3
 	BGT   done65
-	VDUP  R4, V8.S4
-	WORD  $0x4ea13508 // cmgt v8.4s, v8.4s, v1.4s
+	VDUP  R4, V7.S4
+	WORD  $0x4ea234e7 // cmgt v7.4s, v7.4s, v2.4s
 	MOVD  R2, R3
 	MOVD  $0, R6
 	CMP   R5, R6
@@ -8472,35 +9684,35 @@ loop67:
 	LSL   $2, R6, R7
 	ADD   R6<<2, R0, R8
 	ADD   $80, R8, R8
-	VLD1R (R8), [V9.S4]
-	VMOV  V5.B16, V10.B16
+	VLD1R (R8), [V8.S4]
+	VMOV  V3.B16, V9.B16
 	TST   $1, R4
 	BEQ   done68
 	AND   $-2, R4, R8
 	ADD   R8<<2, R3, R8
-	FMOVS 0(R8), F10
+	FMOVS 0(R8), F9
 
 done68:
 	TST   $2, R4
 	BEQ   done69
 	AND   $-4, R4, R8
 	ADD   R8<<2, R3, R8
-	FMOVD 0(R8), F11
-	WORD  $0x6e0a40aa // ext v10.16b, v5.16b, v10.16b, #8
-	WORD  $0x4eaa1d6a // orr v10.16b, v11.16b, v10.16b
+	FMOVD 0(R8), F10
+	WORD  $0x6e094069 // ext v9.16b, v3.16b, v9.16b, #8
+	WORD  $0x4ea91d49 // orr v9.16b, v10.16b, v9.16b
 
 done69:
 	TST   $4, R4
 	BEQ   done70
-	FMOVQ 0(R3), F10
+	FMOVQ 0(R3), F9
 
 done70:
-	WORD  $0x6ea98d4a // cmeq v10.4s, v10.4s, v9.4s
-	WORD  $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	VMOV  V8.B16, V9.B16
-	WORD  $0x6e601d49 // bsl v9.16b, v10.16b, v0.16b
+	WORD  $0x6ea88d29 // cmeq v9.4s, v9.4s, v8.4s
+	WORD  $0x6e601c49 // bsl v9.16b, v2.16b, v0.16b
+	VMOV  V7.B16, V8.B16
+	WORD  $0x6e601d28 // bsl v8.16b, v9.16b, v0.16b
 	ADD   R7<<2, R0, R7
-	FMOVQ F9, 0(R7)
+	FMOVQ F8, 0(R7)
 	ADD   R4<<2, R3, R3
 	ADD   $1, R6, R6
 	CMP   R5, R6
@@ -8520,19 +9732,19 @@ loop72:
 	LSL   $2, R7, R8
 	ADD   R7<<2, R0, R9
 	ADD   $80, R9, R9
-	VLD1R (R9), [V8.S4]
+	VLD1R (R9), [V7.S4]
 	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 0(R6), F10
-	WORD  $0x6ea88d4a // cmeq v10.4s, v10.4s, v8.4s
-	WORD  $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	VDUP  R3, V11.S4
-	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
-	WORD  $0x6ea88d28 // cmeq v8.4s, v9.4s, v8.4s
-	WORD  $0x6e601d68 // bsl v8.16b, v11.16b, v0.16b
-	WORD  $0x4ea86d48 // smin v8.4s, v10.4s, v8.4s
+	FMOVQ 0(R9), F8
+	FMOVQ 0(R6), F9
+	WORD  $0x6ea78d29 // cmeq v9.4s, v9.4s, v7.4s
+	WORD  $0x6e601c49 // bsl v9.16b, v2.16b, v0.16b
+	VDUP  R3, V10.S4
+	WORD  $0x4ea2854a // add v10.4s, v10.4s, v2.4s
+	WORD  $0x6ea78d07 // cmeq v7.4s, v8.4s, v7.4s
+	WORD  $0x6e601d47 // bsl v7.16b, v10.16b, v0.16b
+	WORD  $0x4ea76d27 // smin v7.4s, v9.4s, v7.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F8, 0(R8)
+	FMOVQ F7, 0(R8)
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
@@ -8554,7 +9766,8 @@ loop74:
 	LSL   $2, R7, R8
 	ADD   R7<<2, R0, R9
 	ADD   $80, R9, R9
-	VLD1R (R9), [V8.S4]
+	VLD1R (R9), [V7.S4]
+	VMOV  V5.B16, V8.B16
 	VMOV  V0.B16, V9.B16
 	ADD   R3<<2, R6, R9
 	FMOVQ 0(R9), F10
@@ -8569,22 +9782,18 @@ loop76:
 	FMOVQ 16(R11), F12
 	FMOVQ 32(R11), F13
 	FMOVQ 48(R11), F14
-	VDUP  R9, V15.S4
-	WORD  $0x4ea185ef // add v15.4s, v15.4s, v1.4s
-	WORD  $0x6ea88d6b // cmeq v11.4s, v11.4s, v8.4s
-	WORD  $0x6e601deb // bsl v11.16b, v15.16b, v0.16b
-	VDUP  R9, V15.S4
-	WORD  $0x4ea285ef // add v15.4s, v15.4s, v2.4s
-	WORD  $0x6ea88d8c // cmeq v12.4s, v12.4s, v8.4s
-	WORD  $0x6e601dec // bsl v12.16b, v15.16b, v0.16b
-	VDUP  R9, V15.S4
-	WORD  $0x4ea385ef // add v15.4s, v15.4s, v3.4s
-	WORD  $0x6ea88dad // cmeq v13.4s, v13.4s, v8.4s
-	WORD  $0x6e601ded // bsl v13.16b, v15.16b, v0.16b
-	VDUP  R9, V15.S4
-	WORD  $0x4ea485ef // add v15.4s, v15.4s, v4.4s
-	WORD  $0x6ea88dce // cmeq v14.4s, v14.4s, v8.4s
-	WORD  $0x6e601dee // bsl v14.16b, v15.16b, v0.16b
+	WORD  $0x4ea18508 // add v8.4s, v8.4s, v1.4s
+	WORD  $0x6ea78d6b // cmeq v11.4s, v11.4s, v7.4s
+	WORD  $0x6e601d0b // bsl v11.16b, v8.16b, v0.16b
+	WORD  $0x4ea18508 // add v8.4s, v8.4s, v1.4s
+	WORD  $0x6ea78d8c // cmeq v12.4s, v12.4s, v7.4s
+	WORD  $0x6e601d0c // bsl v12.16b, v8.16b, v0.16b
+	WORD  $0x4ea18508 // add v8.4s, v8.4s, v1.4s
+	WORD  $0x6ea78dad // cmeq v13.4s, v13.4s, v7.4s
+	WORD  $0x6e601d0d // bsl v13.16b, v8.16b, v0.16b
+	WORD  $0x4ea18508 // add v8.4s, v8.4s, v1.4s
+	WORD  $0x6ea78dce // cmeq v14.4s, v14.4s, v7.4s
+	WORD  $0x6e601d0e // bsl v14.16b, v8.16b, v0.16b
 	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
 	WORD  $0x4eae6dac // smin v12.4s, v13.4s, v14.4s
 	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
@@ -8601,21 +9810,20 @@ done75:
 loop78:
 	ADD   R9<<2, R6, R11
 	FMOVQ 0(R11), F11
-	VDUP  R9, V12.S4
-	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
-	WORD  $0x6ea88d6b // cmeq v11.4s, v11.4s, v8.4s
-	WORD  $0x6e601d8b // bsl v11.16b, v12.16b, v0.16b
+	WORD  $0x4ea18508 // add v8.4s, v8.4s, v1.4s
+	WORD  $0x6ea78d6b // cmeq v11.4s, v11.4s, v7.4s
+	WORD  $0x6e601d0b // bsl v11.16b, v8.16b, v0.16b
 	WORD  $0x4eab6d29 // smin v9.4s, v9.4s, v11.4s
 	ADD   $4, R9, R9
 	CMP   R10, R9
 	BLT   loop78
 
 done77:
-	VDUP  R3, V11.S4
-	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
-	WORD  $0x6ea88d48 // cmeq v8.4s, v10.4s, v8.4s
-	WORD  $0x6e601d68 // bsl v8.16b, v11.16b, v0.16b
-	WORD  $0x4ea86d29 // smin v9.4s, v9.4s, v8.4s
+	VDUP  R3, V8.S4
+	WORD  $0x4ea28508 // add v8.4s, v8.4s, v2.4s
+	WORD  $0x6ea78d47 // cmeq v7.4s, v10.4s, v7.4s
+	WORD  $0x6e601d07 // bsl v7.16b, v8.16b, v0.16b
+	WORD  $0x4ea76d29 // smin v9.4s, v9.4s, v7.4s
 	ADD   R8<<2, R0, R8
 	FMOVQ F9, 0(R8)
 	ADD   R4<<2, R6, R6
@@ -8626,36 +9834,36 @@ done77:
 done73:
 
 done62:
-	FMOVQ 0(R0), F8
-	FMOVQ 16(R0), F9
+	FMOVQ 0(R0), F7
+	FMOVQ 16(R0), F8
+	WORD  $0x4e8818e9 // uzp1 v9.4s, v7.4s, v8.4s
+	WORD  $0x4e8858e7 // uzp2 v7.4s, v7.4s, v8.4s
+	WORD  $0x4ea76d27 // smin v7.4s, v9.4s, v7.4s
+	FMOVQ 32(R0), F8
+	FMOVQ 48(R0), F9
 	WORD  $0x4e89190a // uzp1 v10.4s, v8.4s, v9.4s
 	WORD  $0x4e895908 // uzp2 v8.4s, v8.4s, v9.4s
 	WORD  $0x4ea86d48 // smin v8.4s, v10.4s, v8.4s
-	FMOVQ 32(R0), F9
-	FMOVQ 48(R0), F10
-	WORD  $0x4e8a192b // uzp1 v11.4s, v9.4s, v10.4s
-	WORD  $0x4e8a5929 // uzp2 v9.4s, v9.4s, v10.4s
-	WORD  $0x4ea96d69 // smin v9.4s, v11.4s, v9.4s
-	WORD  $0x4e89190a // uzp1 v10.4s, v8.4s, v9.4s
-	WORD  $0x4e895908 // uzp2 v8.4s, v8.4s, v9.4s
-	WORD  $0x4ea86d48 // smin v8.4s, v10.4s, v8.4s
-	WORD  $0x4e271d08 // and v8.16b, v8.16b, v7.16b
+	WORD  $0x4e8818e9 // uzp1 v9.4s, v7.4s, v8.4s
+	WORD  $0x4e8858e7 // uzp2 v7.4s, v7.4s, v8.4s
+	WORD  $0x4ea76d27 // smin v7.4s, v9.4s, v7.4s
+	WORD  $0x4e261ce7 // and v7.16b, v7.16b, v6.16b
 	MOVD  R1, R3
 	TST   $4, R5
 	BEQ   done79
-	FMOVQ F8, 0(R3)
+	FMOVQ F7, 0(R3)
 
 done79:
 	TST   $2, R5
 	BEQ   done80
-	FMOVD F8, 0(R3)
-	WORD  $0x6e054108 // ext v8.16b, v8.16b, v5.16b, #8
+	FMOVD F7, 0(R3)
+	WORD  $0x6e0340e7 // ext v7.16b, v7.16b, v3.16b, #8
 	ADD   $8, R3, R3
 
 done80:
 	TST   $1, R5
 	BEQ   done81
-	FMOVS F8, 0(R3)
+	FMOVS F7, 0(R3)
 
 done81:
 	ADD   R5<<2, R1, R1
@@ -9319,7 +10527,7 @@ done2:
 	RET
 
 done1:
-	CMP   $48, R1
+	CMP   $72, R1
 	BGT   done46
 	MOVD  dst_base+0(FP), R1
 	MOVD  x_base+24(FP), R2
@@ -9339,19 +10547,17 @@ done1:
 	BLE   done47
 	MOVD  $table_c3a6b1f08b<>(SB), R6
 	FMOVQ (R6), F0
-	MOVD  $table_baed642339<>(SB), R6
+	MOVD  $table_e55f704330<>(SB), R6
 	FMOVQ (R6), F1
-	MOVD  $table_d338c7cfbd<>(SB), R6
+	MOVD  $table_baed642339<>(SB), R6
 	FMOVQ (R6), F2
-	MOVD  $table_058d97007c<>(SB), R6
-	FMOVQ (R6), F3
-	MOVD  $table_d393dd458e<>(SB), R6
-	FMOVQ (R6), F4
-	VMOVI $0, V5.B16
+	VMOVI $0, V3.B16
 	MOVD  $table_df14177347<>(SB), R6
-	FMOVQ (R6), F6
+	FMOVQ (R6), F4
+	MOVD  $table_543bb280f9<>(SB), R6
+	FMOVQ (R6), F5
 	MOVD  $table_51c485afcb<>(SB), R6
-	FMOVQ (R6), F7
+	FMOVQ (R6), F6
 
 loop48:
 	MOVD  $4096, R6
@@ -9382,8 +10588,8 @@ done49:
 	BGT   done52
 	CMP   $1, R3
 	BGT   done54
-	VDUP  R4, V8.S4
-	WORD  $0x4ea13508 // cmgt v8.4s, v8.4s, v1.4s
+	VDUP  R4, V7.S4
+	WORD  $0x4ea234e7 // cmgt v7.4s, v7.4s, v2.4s
 	MOVD  R2, R3
 	MOVD  $0, R6
 	CMP   R5, R6
@@ -9391,32 +10597,34 @@ done49:
 
 loop56:
 	LSL   $2, R6, R7
-	VMOV  V5.B16, V10.B16
+	VMOV  V4.B16, V8.B16
+	VMOV  V3.B16, V9.B16
 	TST   $1, R4
 	BEQ   done57
 	AND   $-2, R4, R8
 	ADD   R8<<2, R3, R8
-	FMOVS 0(R8), F10
+	FMOVS 0(R8), F9
 
 done57:
 	TST   $2, R4
 	BEQ   done58
 	AND   $-4, R4, R8
 	ADD   R8<<2, R3, R8
-	FMOVD 0(R8), F9
-	WORD  $0x6e0a40aa // ext v10.16b, v5.16b, v10.16b, #8
-	WORD  $0x4eaa1d2a // orr v10.16b, v9.16b, v10.16b
+	FMOVD 0(R8), F10
+	WORD  $0x6e094069 // ext v9.16b, v3.16b, v9.16b, #8
+	WORD  $0x4ea91d49 // orr v9.16b, v10.16b, v9.16b
 
 done58:
 	TST   $4, R4
 	BEQ   done59
-	FMOVQ 0(R3), F10
+	FMOVQ 0(R3), F9
 
 done59:
-	VMOV  V8.B16, V9.B16
-	WORD  $0x6e661d49 // bsl v9.16b, v10.16b, v6.16b
+	VMOV  V7.B16, V10.B16
+	WORD  $0x6e681d2a // bsl v10.16b, v9.16b, v8.16b
+	WORD  $0x4eaa6508 // smax v8.4s, v8.4s, v10.4s
 	ADD   R7<<2, R0, R7
-	FMOVQ F9, 0(R7)
+	FMOVQ F8, 0(R7)
 	ADD   R4<<2, R3, R3
 	ADD   $1, R6, R6
 	CMP   R5, R6
@@ -9434,12 +10642,14 @@ done54:
 
 loop61:
 	LSL   $2, R7, R8
+	VMOV  V4.B16, V7.B16
 	ADD   R3<<2, R6, R9
 	FMOVQ 0(R9), F8
 	FMOVQ 0(R6), F9
 	WORD  $0x4ea86528 // smax v8.4s, v9.4s, v8.4s
+	WORD  $0x4ea864e7 // smax v7.4s, v7.4s, v8.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F8, 0(R8)
+	FMOVQ F7, 0(R8)
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
@@ -9459,9 +10669,9 @@ done52:
 
 loop63:
 	LSL   $2, R7, R8
-	VMOV  V6.B16, V8.B16
+	VMOV  V4.B16, V7.B16
 	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F9
+	FMOVQ 0(R9), F8
 	MOVD  $0, R9
 	SUB   $16, R4, R10
 	CMP   R10, R9
@@ -9469,14 +10679,14 @@ loop63:
 
 loop65:
 	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F10
-	FMOVQ 16(R11), F11
-	FMOVQ 32(R11), F12
-	FMOVQ 48(R11), F13
-	WORD  $0x4eab654a // smax v10.4s, v10.4s, v11.4s
-	WORD  $0x4ead658b // smax v11.4s, v12.4s, v13.4s
-	WORD  $0x4eab654a // smax v10.4s, v10.4s, v11.4s
-	WORD  $0x4eaa6508 // smax v8.4s, v8.4s, v10.4s
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	WORD  $0x4eaa6529 // smax v9.4s, v9.4s, v10.4s
+	WORD  $0x4eac656a // smax v10.4s, v11.4s, v12.4s
+	WORD  $0x4eaa6529 // smax v9.4s, v9.4s, v10.4s
+	WORD  $0x4ea964e7 // smax v7.4s, v7.4s, v9.4s
 	ADD   $16, R9, R9
 	CMP   R10, R9
 	BLT   loop65
@@ -9488,16 +10698,16 @@ done64:
 
 loop67:
 	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F10
-	WORD  $0x4eaa6508 // smax v8.4s, v8.4s, v10.4s
+	FMOVQ 0(R11), F9
+	WORD  $0x4ea964e7 // smax v7.4s, v7.4s, v9.4s
 	ADD   $4, R9, R9
 	CMP   R10, R9
 	BLT   loop67
 
 done66:
-	WORD  $0x4ea96508 // smax v8.4s, v8.4s, v9.4s
+	WORD  $0x4ea864e7 // smax v7.4s, v7.4s, v8.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F8, 0(R8)
+	FMOVQ F7, 0(R8)
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
@@ -9506,20 +10716,20 @@ done66:
 done62:
 
 done51:
-	FMOVQ 0(R0), F8
-	FMOVQ 16(R0), F9
+	FMOVQ 0(R0), F7
+	FMOVQ 16(R0), F8
+	WORD  $0x4e8818e9 // uzp1 v9.4s, v7.4s, v8.4s
+	WORD  $0x4e8858e7 // uzp2 v7.4s, v7.4s, v8.4s
+	WORD  $0x4ea76527 // smax v7.4s, v9.4s, v7.4s
+	FMOVQ 32(R0), F8
+	FMOVQ 48(R0), F9
 	WORD  $0x4e89190a // uzp1 v10.4s, v8.4s, v9.4s
 	WORD  $0x4e895908 // uzp2 v8.4s, v8.4s, v9.4s
 	WORD  $0x4ea86548 // smax v8.4s, v10.4s, v8.4s
-	FMOVQ 32(R0), F9
-	FMOVQ 48(R0), F10
-	WORD  $0x4e8a192b // uzp1 v11.4s, v9.4s, v10.4s
-	WORD  $0x4e8a5929 // uzp2 v9.4s, v9.4s, v10.4s
-	WORD  $0x4ea96569 // smax v9.4s, v11.4s, v9.4s
-	WORD  $0x4e89190a // uzp1 v10.4s, v8.4s, v9.4s
-	WORD  $0x4e895908 // uzp2 v8.4s, v8.4s, v9.4s
-	WORD  $0x4ea86548 // smax v8.4s, v10.4s, v8.4s
-	FMOVQ F8, 80(R0)
+	WORD  $0x4e8818e9 // uzp1 v9.4s, v7.4s, v8.4s
+	WORD  $0x4e8858e7 // uzp2 v7.4s, v7.4s, v8.4s
+	WORD  $0x4ea76527 // smax v7.4s, v9.4s, v7.4s
+	FMOVQ F7, 80(R0)
 	ADD   $3, R4, R3
 	LSR   $2, R3, R3
 	MOVD  $3, R6
@@ -9529,8 +10739,8 @@ done51:
 	BGT   done69
 	CMP   $1, R3
 	BGT   done71
-	VDUP  R4, V8.S4
-	WORD  $0x4ea13508 // cmgt v8.4s, v8.4s, v1.4s
+	VDUP  R4, V7.S4
+	WORD  $0x4ea234e7 // cmgt v7.4s, v7.4s, v2.4s
 	MOVD  R2, R3
 	MOVD  $0, R6
 	CMP   R5, R6
@@ -9540,35 +10750,35 @@ loop73:
 	LSL   $2, R6, R7
 	ADD   R6<<2, R0, R8
 	ADD   $80, R8, R8
-	VLD1R (R8), [V9.S4]
-	VMOV  V5.B16, V10.B16
+	VLD1R (R8), [V8.S4]
+	VMOV  V3.B16, V9.B16
 	TST   $1, R4
 	BEQ   done74
 	AND   $-2, R4, R8
 	ADD   R8<<2, R3, R8
-	FMOVS 0(R8), F10
+	FMOVS 0(R8), F9
 
 done74:
 	TST   $2, R4
 	BEQ   done75
 	AND   $-4, R4, R8
 	ADD   R8<<2, R3, R8
-	FMOVD 0(R8), F11
-	WORD  $0x6e0a40aa // ext v10.16b, v5.16b, v10.16b, #8
-	WORD  $0x4eaa1d6a // orr v10.16b, v11.16b, v10.16b
+	FMOVD 0(R8), F10
+	WORD  $0x6e094069 // ext v9.16b, v3.16b, v9.16b, #8
+	WORD  $0x4ea91d49 // orr v9.16b, v10.16b, v9.16b
 
 done75:
 	TST   $4, R4
 	BEQ   done76
-	FMOVQ 0(R3), F10
+	FMOVQ 0(R3), F9
 
 done76:
-	WORD  $0x6ea98d4a // cmeq v10.4s, v10.4s, v9.4s
-	WORD  $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	VMOV  V8.B16, V9.B16
-	WORD  $0x6e601d49 // bsl v9.16b, v10.16b, v0.16b
+	WORD  $0x6ea88d29 // cmeq v9.4s, v9.4s, v8.4s
+	WORD  $0x6e601c49 // bsl v9.16b, v2.16b, v0.16b
+	VMOV  V7.B16, V8.B16
+	WORD  $0x6e601d28 // bsl v8.16b, v9.16b, v0.16b
 	ADD   R7<<2, R0, R7
-	FMOVQ F9, 0(R7)
+	FMOVQ F8, 0(R7)
 	ADD   R4<<2, R3, R3
 	ADD   $1, R6, R6
 	CMP   R5, R6
@@ -9588,19 +10798,19 @@ loop78:
 	LSL   $2, R7, R8
 	ADD   R7<<2, R0, R9
 	ADD   $80, R9, R9
-	VLD1R (R9), [V8.S4]
+	VLD1R (R9), [V7.S4]
 	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 0(R6), F10
-	WORD  $0x6ea88d4a // cmeq v10.4s, v10.4s, v8.4s
-	WORD  $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	VDUP  R3, V11.S4
-	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
-	WORD  $0x6ea88d28 // cmeq v8.4s, v9.4s, v8.4s
-	WORD  $0x6e601d68 // bsl v8.16b, v11.16b, v0.16b
-	WORD  $0x4ea86d48 // smin v8.4s, v10.4s, v8.4s
+	FMOVQ 0(R9), F8
+	FMOVQ 0(R6), F9
+	WORD  $0x6ea78d29 // cmeq v9.4s, v9.4s, v7.4s
+	WORD  $0x6e601c49 // bsl v9.16b, v2.16b, v0.16b
+	VDUP  R3, V10.S4
+	WORD  $0x4ea2854a // add v10.4s, v10.4s, v2.4s
+	WORD  $0x6ea78d07 // cmeq v7.4s, v8.4s, v7.4s
+	WORD  $0x6e601d47 // bsl v7.16b, v10.16b, v0.16b
+	WORD  $0x4ea76d27 // smin v7.4s, v9.4s, v7.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F8, 0(R8)
+	FMOVQ F7, 0(R8)
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
@@ -9622,7 +10832,8 @@ loop80:
 	LSL   $2, R7, R8
 	ADD   R7<<2, R0, R9
 	ADD   $80, R9, R9
-	VLD1R (R9), [V8.S4]
+	VLD1R (R9), [V7.S4]
+	VMOV  V5.B16, V8.B16
 	VMOV  V0.B16, V9.B16
 	ADD   R3<<2, R6, R9
 	FMOVQ 0(R9), F10
@@ -9637,22 +10848,18 @@ loop82:
 	FMOVQ 16(R11), F12
 	FMOVQ 32(R11), F13
 	FMOVQ 48(R11), F14
-	VDUP  R9, V15.S4
-	WORD  $0x4ea185ef // add v15.4s, v15.4s, v1.4s
-	WORD  $0x6ea88d6b // cmeq v11.4s, v11.4s, v8.4s
-	WORD  $0x6e601deb // bsl v11.16b, v15.16b, v0.16b
-	VDUP  R9, V15.S4
-	WORD  $0x4ea285ef // add v15.4s, v15.4s, v2.4s
-	WORD  $0x6ea88d8c // cmeq v12.4s, v12.4s, v8.4s
-	WORD  $0x6e601dec // bsl v12.16b, v15.16b, v0.16b
-	VDUP  R9, V15.S4
-	WORD  $0x4ea385ef // add v15.4s, v15.4s, v3.4s
-	WORD  $0x6ea88dad // cmeq v13.4s, v13.4s, v8.4s
-	WORD  $0x6e601ded // bsl v13.16b, v15.16b, v0.16b
-	VDUP  R9, V15.S4
-	WORD  $0x4ea485ef // add v15.4s, v15.4s, v4.4s
-	WORD  $0x6ea88dce // cmeq v14.4s, v14.4s, v8.4s
-	WORD  $0x6e601dee // bsl v14.16b, v15.16b, v0.16b
+	WORD  $0x4ea18508 // add v8.4s, v8.4s, v1.4s
+	WORD  $0x6ea78d6b // cmeq v11.4s, v11.4s, v7.4s
+	WORD  $0x6e601d0b // bsl v11.16b, v8.16b, v0.16b
+	WORD  $0x4ea18508 // add v8.4s, v8.4s, v1.4s
+	WORD  $0x6ea78d8c // cmeq v12.4s, v12.4s, v7.4s
+	WORD  $0x6e601d0c // bsl v12.16b, v8.16b, v0.16b
+	WORD  $0x4ea18508 // add v8.4s, v8.4s, v1.4s
+	WORD  $0x6ea78dad // cmeq v13.4s, v13.4s, v7.4s
+	WORD  $0x6e601d0d // bsl v13.16b, v8.16b, v0.16b
+	WORD  $0x4ea18508 // add v8.4s, v8.4s, v1.4s
+	WORD  $0x6ea78dce // cmeq v14.4s, v14.4s, v7.4s
+	WORD  $0x6e601d0e // bsl v14.16b, v8.16b, v0.16b
 	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
 	WORD  $0x4eae6dac // smin v12.4s, v13.4s, v14.4s
 	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
@@ -9669,21 +10876,20 @@ done81:
 loop84:
 	ADD   R9<<2, R6, R11
 	FMOVQ 0(R11), F11
-	VDUP  R9, V12.S4
-	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
-	WORD  $0x6ea88d6b // cmeq v11.4s, v11.4s, v8.4s
-	WORD  $0x6e601d8b // bsl v11.16b, v12.16b, v0.16b
+	WORD  $0x4ea18508 // add v8.4s, v8.4s, v1.4s
+	WORD  $0x6ea78d6b // cmeq v11.4s, v11.4s, v7.4s
+	WORD  $0x6e601d0b // bsl v11.16b, v8.16b, v0.16b
 	WORD  $0x4eab6d29 // smin v9.4s, v9.4s, v11.4s
 	ADD   $4, R9, R9
 	CMP   R10, R9
 	BLT   loop84
 
 done83:
-	VDUP  R3, V11.S4
-	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
-	WORD  $0x6ea88d48 // cmeq v8.4s, v10.4s, v8.4s
-	WORD  $0x6e601d68 // bsl v8.16b, v11.16b, v0.16b
-	WORD  $0x4ea86d29 // smin v9.4s, v9.4s, v8.4s
+	VDUP  R3, V8.S4
+	WORD  $0x4ea28508 // add v8.4s, v8.4s, v2.4s
+	WORD  $0x6ea78d47 // cmeq v7.4s, v10.4s, v7.4s
+	WORD  $0x6e601d07 // bsl v7.16b, v8.16b, v0.16b
+	WORD  $0x4ea76d29 // smin v9.4s, v9.4s, v7.4s
 	ADD   R8<<2, R0, R8
 	FMOVQ F9, 0(R8)
 	ADD   R4<<2, R6, R6
@@ -9694,20 +10900,20 @@ done83:
 done79:
 
 done68:
-	FMOVQ 0(R0), F8
-	FMOVQ 16(R0), F9
+	FMOVQ 0(R0), F7
+	FMOVQ 16(R0), F8
+	WORD  $0x4e8818e9 // uzp1 v9.4s, v7.4s, v8.4s
+	WORD  $0x4e8858e7 // uzp2 v7.4s, v7.4s, v8.4s
+	WORD  $0x4ea76d27 // smin v7.4s, v9.4s, v7.4s
+	FMOVQ 32(R0), F8
+	FMOVQ 48(R0), F9
 	WORD  $0x4e89190a // uzp1 v10.4s, v8.4s, v9.4s
 	WORD  $0x4e895908 // uzp2 v8.4s, v8.4s, v9.4s
 	WORD  $0x4ea86d48 // smin v8.4s, v10.4s, v8.4s
-	FMOVQ 32(R0), F9
-	FMOVQ 48(R0), F10
-	WORD  $0x4e8a192b // uzp1 v11.4s, v9.4s, v10.4s
-	WORD  $0x4e8a5929 // uzp2 v9.4s, v9.4s, v10.4s
-	WORD  $0x4ea96d69 // smin v9.4s, v11.4s, v9.4s
-	WORD  $0x4e89190a // uzp1 v10.4s, v8.4s, v9.4s
-	WORD  $0x4e895908 // uzp2 v8.4s, v8.4s, v9.4s
-	WORD  $0x4ea86d48 // smin v8.4s, v10.4s, v8.4s
-	WORD  $0x4e271d08 // and v8.16b, v8.16b, v7.16b
+	WORD  $0x4e8818e9 // uzp1 v9.4s, v7.4s, v8.4s
+	WORD  $0x4e8858e7 // uzp2 v7.4s, v7.4s, v8.4s
+	WORD  $0x4ea76d27 // smin v7.4s, v9.4s, v7.4s
+	WORD  $0x4e261ce7 // and v7.16b, v7.16b, v6.16b
 	MOVD  $0, R3
 	CMP   $0, R5
 	CSEL  GT, R5, R3, R3
@@ -9721,28 +10927,28 @@ done68:
 	MOVD  $2, R7
 	CMP   $2, R6
 	CSEL  LT, R6, R7, R6
-	WORD  $0x0f20a509 // sxtl v9.2d, v8.2s
+	WORD  $0x0f20a4e8 // sxtl v8.2d, v7.2s
 	TST   $2, R3
 	BEQ   done85
-	FMOVQ F9, 0(R1)
+	FMOVQ F8, 0(R1)
 
 done85:
 	TST   $1, R3
 	BEQ   done86
-	FMOVD F9, 0(R1)
+	FMOVD F8, 0(R1)
 
 done86:
-	WORD  $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	WORD  $0x0f20a508 // sxtl v8.2d, v8.2s
+	WORD  $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	WORD  $0x0f20a4e7 // sxtl v7.2d, v7.2s
 	ADD   $16, R1, R3
 	TST   $2, R6
 	BEQ   done87
-	FMOVQ F8, 0(R3)
+	FMOVQ F7, 0(R3)
 
 done87:
 	TST   $1, R6
 	BEQ   done88
-	FMOVD F8, 0(R3)
+	FMOVD F7, 0(R3)
 
 done88:
 	ADD   R5<<3, R1, R1
@@ -10221,7 +11427,7 @@ done2:
 	RET
 
 done1:
-	CMP   $24, R1
+	CMP   $36, R1
 	BGT   done31
 	MOVD  dst_base+0(FP), R1
 	MOVD  x_base+24(FP), R2
@@ -10239,18 +11445,16 @@ done1:
 	BLE   done32
 	MOVD  $table_55e20760fd<>(SB), R6
 	FMOVQ (R6), F0
-	MOVD  $table_9d34149fbd<>(SB), R6
+	MOVD  $table_fa7c63f601<>(SB), R6
 	FMOVQ (R6), F1
-	MOVD  $table_fe6d3d3bb5<>(SB), R6
+	MOVD  $table_9d34149fbd<>(SB), R6
 	FMOVQ (R6), F2
-	MOVD  $table_3d484babff<>(SB), R6
-	FMOVQ (R6), F3
-	MOVD  $table_6b2e10cb21<>(SB), R6
-	FMOVQ (R6), F4
 	MOVD  $table_8a5f16f43d<>(SB), R6
-	FMOVQ (R6), F5
+	FMOVQ (R6), F3
+	MOVD  $table_d7e819775c<>(SB), R6
+	FMOVQ (R6), F4
 	MOVD  $table_92da6899c4<>(SB), R6
-	FMOVQ (R6), F6
+	FMOVQ (R6), F5
 
 loop33:
 	MOVD  $2048, R6
@@ -10287,13 +11491,17 @@ done34:
 
 loop39:
 	LSL   $1, R7, R8
+	VMOV  V3.B16, V6.B16
 	ADD   R3<<3, R6, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 0(R6), F9
-	WORD  $0x4ee83527 // cmgt v7.2d, v9.2d, v8.2d
-	WORD  $0x6e681d27 // bsl v7.16b, v9.16b, v8.16b
+	FMOVQ 0(R9), F7
+	FMOVQ 0(R6), F8
+	WORD  $0x4ee73509 // cmgt v9.2d, v8.2d, v7.2d
+	WORD  $0x6e671d09 // bsl v9.16b, v8.16b, v7.16b
+	WORD  $0x4ee934c7 // cmgt v7.2d, v6.2d, v9.2d
+	WORD  $0x6e691cc7 // bsl v7.16b, v6.16b, v9.16b
+	VMOV  V7.B16, V6.B16
 	ADD   R8<<3, R0, R8
-	FMOVQ F7, 0(R8)
+	FMOVQ F6, 0(R8)
 	ADD   R4<<3, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
@@ -10311,9 +11519,9 @@ done37:
 
 loop41:
 	LSL   $1, R7, R8
-	VMOV  V5.B16, V7.B16
+	VMOV  V3.B16, V6.B16
 	ADD   R3<<3, R6, R9
-	FMOVQ 0(R9), F8
+	FMOVQ 0(R9), F7
 	MOVD  $0, R9
 	SUB   $8, R4, R10
 	CMP   R10, R9
@@ -10321,19 +11529,19 @@ loop41:
 
 loop43:
 	ADD   R9<<3, R6, R11
-	FMOVQ 0(R11), F9
-	FMOVQ 16(R11), F10
-	FMOVQ 32(R11), F11
-	FMOVQ 48(R11), F12
-	WORD  $0x4eea352d // cmgt v13.2d, v9.2d, v10.2d
-	WORD  $0x6e6a1d2d // bsl v13.16b, v9.16b, v10.16b
-	WORD  $0x4eec3569 // cmgt v9.2d, v11.2d, v12.2d
-	WORD  $0x6e6c1d69 // bsl v9.16b, v11.16b, v12.16b
-	WORD  $0x4ee935aa // cmgt v10.2d, v13.2d, v9.2d
-	WORD  $0x6e691daa // bsl v10.16b, v13.16b, v9.16b
-	WORD  $0x4eea34e9 // cmgt v9.2d, v7.2d, v10.2d
-	WORD  $0x6e6a1ce9 // bsl v9.16b, v7.16b, v10.16b
-	VMOV  V9.B16, V7.B16
+	FMOVQ 0(R11), F8
+	FMOVQ 16(R11), F9
+	FMOVQ 32(R11), F10
+	FMOVQ 48(R11), F11
+	WORD  $0x4ee9350c // cmgt v12.2d, v8.2d, v9.2d
+	WORD  $0x6e691d0c // bsl v12.16b, v8.16b, v9.16b
+	WORD  $0x4eeb3548 // cmgt v8.2d, v10.2d, v11.2d
+	WORD  $0x6e6b1d48 // bsl v8.16b, v10.16b, v11.16b
+	WORD  $0x4ee83589 // cmgt v9.2d, v12.2d, v8.2d
+	WORD  $0x6e681d89 // bsl v9.16b, v12.16b, v8.16b
+	WORD  $0x4ee934c8 // cmgt v8.2d, v6.2d, v9.2d
+	WORD  $0x6e691cc8 // bsl v8.16b, v6.16b, v9.16b
+	VMOV  V8.B16, V6.B16
 	ADD   $8, R9, R9
 	CMP   R10, R9
 	BLT   loop43
@@ -10345,20 +11553,20 @@ done42:
 
 loop45:
 	ADD   R9<<3, R6, R11
-	FMOVQ 0(R11), F9
-	WORD  $0x4ee934ea // cmgt v10.2d, v7.2d, v9.2d
-	WORD  $0x6e691cea // bsl v10.16b, v7.16b, v9.16b
-	VMOV  V10.B16, V7.B16
+	FMOVQ 0(R11), F8
+	WORD  $0x4ee834c9 // cmgt v9.2d, v6.2d, v8.2d
+	WORD  $0x6e681cc9 // bsl v9.16b, v6.16b, v8.16b
+	VMOV  V9.B16, V6.B16
 	ADD   $2, R9, R9
 	CMP   R10, R9
 	BLT   loop45
 
 done44:
-	WORD  $0x4ee834e9 // cmgt v9.2d, v7.2d, v8.2d
-	WORD  $0x6e681ce9 // bsl v9.16b, v7.16b, v8.16b
-	VMOV  V9.B16, V7.B16
+	WORD  $0x4ee734c8 // cmgt v8.2d, v6.2d, v7.2d
+	WORD  $0x6e671cc8 // bsl v8.16b, v6.16b, v7.16b
+	VMOV  V8.B16, V6.B16
 	ADD   R8<<3, R0, R8
-	FMOVQ F7, 0(R8)
+	FMOVQ F6, 0(R8)
 	ADD   R4<<3, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
@@ -10367,13 +11575,13 @@ done44:
 done40:
 
 done36:
-	FMOVQ 0(R0), F7
-	FMOVQ 16(R0), F8
-	WORD  $0x4ec838e9 // zip1 v9.2d, v7.2d, v8.2d
-	WORD  $0x4ec878e7 // zip2 v7.2d, v7.2d, v8.2d
-	WORD  $0x4ee73528 // cmgt v8.2d, v9.2d, v7.2d
-	WORD  $0x6e671d28 // bsl v8.16b, v9.16b, v7.16b
-	FMOVQ F8, 48(R0)
+	FMOVQ 0(R0), F6
+	FMOVQ 16(R0), F7
+	WORD  $0x4ec738c8 // zip1 v8.2d, v6.2d, v7.2d
+	WORD  $0x4ec778c6 // zip2 v6.2d, v6.2d, v7.2d
+	WORD  $0x4ee63507 // cmgt v7.2d, v8.2d, v6.2d
+	WORD  $0x6e661d07 // bsl v7.16b, v8.16b, v6.16b
+	FMOVQ F7, 48(R0)
 	ADD   $1, R4, R3
 	LSR   $1, R3, R3
 	MOVD  $3, R6
@@ -10391,20 +11599,20 @@ loop49:
 	LSL   $1, R7, R8
 	ADD   R7<<3, R0, R9
 	ADD   $48, R9, R9
-	VLD1R (R9), [V7.D2]
+	VLD1R (R9), [V6.D2]
 	ADD   R3<<3, R6, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 0(R6), F9
-	WORD  $0x6ee78d29 // cmeq v9.2d, v9.2d, v7.2d
-	WORD  $0x6e601c29 // bsl v9.16b, v1.16b, v0.16b
-	VDUP  R3, V10.D2
-	WORD  $0x4ee1854a // add v10.2d, v10.2d, v1.2d
-	WORD  $0x6ee78d08 // cmeq v8.2d, v8.2d, v7.2d
-	WORD  $0x6e601d48 // bsl v8.16b, v10.16b, v0.16b
-	WORD  $0x4ee93507 // cmgt v7.2d, v8.2d, v9.2d
-	WORD  $0x6e681d27 // bsl v7.16b, v9.16b, v8.16b
+	FMOVQ 0(R9), F7
+	FMOVQ 0(R6), F8
+	WORD  $0x6ee68d08 // cmeq v8.2d, v8.2d, v6.2d
+	WORD  $0x6e601c48 // bsl v8.16b, v2.16b, v0.16b
+	VDUP  R3, V9.D2
+	WORD  $0x4ee28529 // add v9.2d, v9.2d, v2.2d
+	WORD  $0x6ee68ce7 // cmeq v7.2d, v7.2d, v6.2d
+	WORD  $0x6e601d27 // bsl v7.16b, v9.16b, v0.16b
+	WORD  $0x4ee834e6 // cmgt v6.2d, v7.2d, v8.2d
+	WORD  $0x6e671d06 // bsl v6.16b, v8.16b, v7.16b
 	ADD   R8<<3, R0, R8
-	FMOVQ F7, 0(R8)
+	FMOVQ F6, 0(R8)
 	ADD   R4<<3, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
@@ -10424,7 +11632,8 @@ loop51:
 	LSL   $1, R7, R8
 	ADD   R7<<3, R0, R9
 	ADD   $48, R9, R9
-	VLD1R (R9), [V7.D2]
+	VLD1R (R9), [V6.D2]
+	VMOV  V4.B16, V7.B16
 	VMOV  V0.B16, V8.B16
 	ADD   R3<<3, R6, R9
 	FMOVQ 0(R9), F9
@@ -10439,22 +11648,18 @@ loop53:
 	FMOVQ 16(R11), F11
 	FMOVQ 32(R11), F12
 	FMOVQ 48(R11), F13
-	VDUP  R9, V14.D2
-	WORD  $0x4ee185ce // add v14.2d, v14.2d, v1.2d
-	WORD  $0x6ee78d4a // cmeq v10.2d, v10.2d, v7.2d
-	WORD  $0x6e601dca // bsl v10.16b, v14.16b, v0.16b
-	VDUP  R9, V14.D2
-	WORD  $0x4ee285ce // add v14.2d, v14.2d, v2.2d
-	WORD  $0x6ee78d6b // cmeq v11.2d, v11.2d, v7.2d
-	WORD  $0x6e601dcb // bsl v11.16b, v14.16b, v0.16b
-	VDUP  R9, V14.D2
-	WORD  $0x4ee385ce // add v14.2d, v14.2d, v3.2d
-	WORD  $0x6ee78d8c // cmeq v12.2d, v12.2d, v7.2d
-	WORD  $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
-	VDUP  R9, V14.D2
-	WORD  $0x4ee485ce // add v14.2d, v14.2d, v4.2d
-	WORD  $0x6ee78dad // cmeq v13.2d, v13.2d, v7.2d
-	WORD  $0x6e601dcd // bsl v13.16b, v14.16b, v0.16b
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x6ee68d4a // cmeq v10.2d, v10.2d, v6.2d
+	WORD  $0x6e601cea // bsl v10.16b, v7.16b, v0.16b
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x6ee68d6b // cmeq v11.2d, v11.2d, v6.2d
+	WORD  $0x6e601ceb // bsl v11.16b, v7.16b, v0.16b
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x6ee68d8c // cmeq v12.2d, v12.2d, v6.2d
+	WORD  $0x6e601cec // bsl v12.16b, v7.16b, v0.16b
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x6ee68dad // cmeq v13.2d, v13.2d, v6.2d
+	WORD  $0x6e601ced // bsl v13.16b, v7.16b, v0.16b
 	WORD  $0x4eea356e // cmgt v14.2d, v11.2d, v10.2d
 	WORD  $0x6e6b1d4e // bsl v14.16b, v10.16b, v11.16b
 	WORD  $0x4eec35aa // cmgt v10.2d, v13.2d, v12.2d
@@ -10476,10 +11681,9 @@ done52:
 loop55:
 	ADD   R9<<3, R6, R11
 	FMOVQ 0(R11), F10
-	VDUP  R9, V11.D2
-	WORD  $0x4ee1856b // add v11.2d, v11.2d, v1.2d
-	WORD  $0x6ee78d4a // cmeq v10.2d, v10.2d, v7.2d
-	WORD  $0x6e601d6a // bsl v10.16b, v11.16b, v0.16b
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x6ee68d4a // cmeq v10.2d, v10.2d, v6.2d
+	WORD  $0x6e601cea // bsl v10.16b, v7.16b, v0.16b
 	WORD  $0x4ee8354b // cmgt v11.2d, v10.2d, v8.2d
 	WORD  $0x6e6a1d0b // bsl v11.16b, v8.16b, v10.16b
 	VMOV  V11.B16, V8.B16
@@ -10488,13 +11692,13 @@ loop55:
 	BLT   loop55
 
 done54:
-	VDUP  R3, V10.D2
-	WORD  $0x4ee1854a // add v10.2d, v10.2d, v1.2d
-	WORD  $0x6ee78d27 // cmeq v7.2d, v9.2d, v7.2d
-	WORD  $0x6e601d47 // bsl v7.16b, v10.16b, v0.16b
-	WORD  $0x4ee834e9 // cmgt v9.2d, v7.2d, v8.2d
-	WORD  $0x6e671d09 // bsl v9.16b, v8.16b, v7.16b
-	VMOV  V9.B16, V8.B16
+	VDUP  R3, V7.D2
+	WORD  $0x4ee284e7 // add v7.2d, v7.2d, v2.2d
+	WORD  $0x6ee68d26 // cmeq v6.2d, v9.2d, v6.2d
+	WORD  $0x6e601ce6 // bsl v6.16b, v7.16b, v0.16b
+	WORD  $0x4ee834c7 // cmgt v7.2d, v6.2d, v8.2d
+	WORD  $0x6e661d07 // bsl v7.16b, v8.16b, v6.16b
+	VMOV  V7.B16, V8.B16
 	ADD   R8<<3, R0, R8
 	FMOVQ F8, 0(R8)
 	ADD   R4<<3, R6, R6
@@ -10505,22 +11709,22 @@ done54:
 done50:
 
 done46:
-	FMOVQ 0(R0), F7
-	FMOVQ 16(R0), F8
-	WORD  $0x4ec838e9 // zip1 v9.2d, v7.2d, v8.2d
-	WORD  $0x4ec878e7 // zip2 v7.2d, v7.2d, v8.2d
-	WORD  $0x4ee934e8 // cmgt v8.2d, v7.2d, v9.2d
-	WORD  $0x6e671d28 // bsl v8.16b, v9.16b, v7.16b
-	WORD  $0x4e261d07 // and v7.16b, v8.16b, v6.16b
-	WORD  $0x0ea128e7 // xtn v7.2s, v7.2d
+	FMOVQ 0(R0), F6
+	FMOVQ 16(R0), F7
+	WORD  $0x4ec738c8 // zip1 v8.2d, v6.2d, v7.2d
+	WORD  $0x4ec778c6 // zip2 v6.2d, v6.2d, v7.2d
+	WORD  $0x4ee834c7 // cmgt v7.2d, v6.2d, v8.2d
+	WORD  $0x6e661d07 // bsl v7.16b, v8.16b, v6.16b
+	WORD  $0x4e251ce6 // and v6.16b, v7.16b, v5.16b
+	WORD  $0x0ea128c6 // xtn v6.2s, v6.2d
 	TST   $2, R5
 	BEQ   done56
-	FMOVD F7, 0(R1)
+	FMOVD F6, 0(R1)
 
 done56:
 	TST   $1, R5
 	BEQ   done57
-	FMOVS F7, 0(R1)
+	FMOVS F6, 0(R1)
 
 done57:
 	ADD   R5<<2, R1, R1
@@ -10997,7 +12201,7 @@ done2:
 	RET
 
 done1:
-	CMP   $24, R1
+	CMP   $36, R1
 	BGT   done31
 	MOVD  dst_base+0(FP), R1
 	MOVD  x_base+24(FP), R2
@@ -11015,18 +12219,16 @@ done1:
 	BLE   done32
 	MOVD  $table_55e20760fd<>(SB), R6
 	FMOVQ (R6), F0
-	MOVD  $table_9d34149fbd<>(SB), R6
+	MOVD  $table_fa7c63f601<>(SB), R6
 	FMOVQ (R6), F1
-	MOVD  $table_fe6d3d3bb5<>(SB), R6
+	MOVD  $table_9d34149fbd<>(SB), R6
 	FMOVQ (R6), F2
-	MOVD  $table_3d484babff<>(SB), R6
-	FMOVQ (R6), F3
-	MOVD  $table_6b2e10cb21<>(SB), R6
-	FMOVQ (R6), F4
 	MOVD  $table_8a5f16f43d<>(SB), R6
-	FMOVQ (R6), F5
+	FMOVQ (R6), F3
+	MOVD  $table_d7e819775c<>(SB), R6
+	FMOVQ (R6), F4
 	MOVD  $table_92da6899c4<>(SB), R6
-	FMOVQ (R6), F6
+	FMOVQ (R6), F5
 
 loop33:
 	MOVD  $2048, R6
@@ -11063,13 +12265,17 @@ done34:
 
 loop39:
 	LSL   $1, R7, R8
+	VMOV  V3.B16, V6.B16
 	ADD   R3<<3, R6, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 0(R6), F9
-	WORD  $0x4ee83527 // cmgt v7.2d, v9.2d, v8.2d
-	WORD  $0x6e681d27 // bsl v7.16b, v9.16b, v8.16b
+	FMOVQ 0(R9), F7
+	FMOVQ 0(R6), F8
+	WORD  $0x4ee73509 // cmgt v9.2d, v8.2d, v7.2d
+	WORD  $0x6e671d09 // bsl v9.16b, v8.16b, v7.16b
+	WORD  $0x4ee934c7 // cmgt v7.2d, v6.2d, v9.2d
+	WORD  $0x6e691cc7 // bsl v7.16b, v6.16b, v9.16b
+	VMOV  V7.B16, V6.B16
 	ADD   R8<<3, R0, R8
-	FMOVQ F7, 0(R8)
+	FMOVQ F6, 0(R8)
 	ADD   R4<<3, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
@@ -11087,9 +12293,9 @@ done37:
 
 loop41:
 	LSL   $1, R7, R8
-	VMOV  V5.B16, V7.B16
+	VMOV  V3.B16, V6.B16
 	ADD   R3<<3, R6, R9
-	FMOVQ 0(R9), F8
+	FMOVQ 0(R9), F7
 	MOVD  $0, R9
 	SUB   $8, R4, R10
 	CMP   R10, R9
@@ -11097,19 +12303,19 @@ loop41:
 
 loop43:
 	ADD   R9<<3, R6, R11
-	FMOVQ 0(R11), F9
-	FMOVQ 16(R11), F10
-	FMOVQ 32(R11), F11
-	FMOVQ 48(R11), F12
-	WORD  $0x4eea352d // cmgt v13.2d, v9.2d, v10.2d
-	WORD  $0x6e6a1d2d // bsl v13.16b, v9.16b, v10.16b
-	WORD  $0x4eec3569 // cmgt v9.2d, v11.2d, v12.2d
-	WORD  $0x6e6c1d69 // bsl v9.16b, v11.16b, v12.16b
-	WORD  $0x4ee935aa // cmgt v10.2d, v13.2d, v9.2d
-	WORD  $0x6e691daa // bsl v10.16b, v13.16b, v9.16b
-	WORD  $0x4eea34e9 // cmgt v9.2d, v7.2d, v10.2d
-	WORD  $0x6e6a1ce9 // bsl v9.16b, v7.16b, v10.16b
-	VMOV  V9.B16, V7.B16
+	FMOVQ 0(R11), F8
+	FMOVQ 16(R11), F9
+	FMOVQ 32(R11), F10
+	FMOVQ 48(R11), F11
+	WORD  $0x4ee9350c // cmgt v12.2d, v8.2d, v9.2d
+	WORD  $0x6e691d0c // bsl v12.16b, v8.16b, v9.16b
+	WORD  $0x4eeb3548 // cmgt v8.2d, v10.2d, v11.2d
+	WORD  $0x6e6b1d48 // bsl v8.16b, v10.16b, v11.16b
+	WORD  $0x4ee83589 // cmgt v9.2d, v12.2d, v8.2d
+	WORD  $0x6e681d89 // bsl v9.16b, v12.16b, v8.16b
+	WORD  $0x4ee934c8 // cmgt v8.2d, v6.2d, v9.2d
+	WORD  $0x6e691cc8 // bsl v8.16b, v6.16b, v9.16b
+	VMOV  V8.B16, V6.B16
 	ADD   $8, R9, R9
 	CMP   R10, R9
 	BLT   loop43
@@ -11121,20 +12327,20 @@ done42:
 
 loop45:
 	ADD   R9<<3, R6, R11
-	FMOVQ 0(R11), F9
-	WORD  $0x4ee934ea // cmgt v10.2d, v7.2d, v9.2d
-	WORD  $0x6e691cea // bsl v10.16b, v7.16b, v9.16b
-	VMOV  V10.B16, V7.B16
+	FMOVQ 0(R11), F8
+	WORD  $0x4ee834c9 // cmgt v9.2d, v6.2d, v8.2d
+	WORD  $0x6e681cc9 // bsl v9.16b, v6.16b, v8.16b
+	VMOV  V9.B16, V6.B16
 	ADD   $2, R9, R9
 	CMP   R10, R9
 	BLT   loop45
 
 done44:
-	WORD  $0x4ee834e9 // cmgt v9.2d, v7.2d, v8.2d
-	WORD  $0x6e681ce9 // bsl v9.16b, v7.16b, v8.16b
-	VMOV  V9.B16, V7.B16
+	WORD  $0x4ee734c8 // cmgt v8.2d, v6.2d, v7.2d
+	WORD  $0x6e671cc8 // bsl v8.16b, v6.16b, v7.16b
+	VMOV  V8.B16, V6.B16
 	ADD   R8<<3, R0, R8
-	FMOVQ F7, 0(R8)
+	FMOVQ F6, 0(R8)
 	ADD   R4<<3, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
@@ -11143,13 +12349,13 @@ done44:
 done40:
 
 done36:
-	FMOVQ 0(R0), F7
-	FMOVQ 16(R0), F8
-	WORD  $0x4ec838e9 // zip1 v9.2d, v7.2d, v8.2d
-	WORD  $0x4ec878e7 // zip2 v7.2d, v7.2d, v8.2d
-	WORD  $0x4ee73528 // cmgt v8.2d, v9.2d, v7.2d
-	WORD  $0x6e671d28 // bsl v8.16b, v9.16b, v7.16b
-	FMOVQ F8, 48(R0)
+	FMOVQ 0(R0), F6
+	FMOVQ 16(R0), F7
+	WORD  $0x4ec738c8 // zip1 v8.2d, v6.2d, v7.2d
+	WORD  $0x4ec778c6 // zip2 v6.2d, v6.2d, v7.2d
+	WORD  $0x4ee63507 // cmgt v7.2d, v8.2d, v6.2d
+	WORD  $0x6e661d07 // bsl v7.16b, v8.16b, v6.16b
+	FMOVQ F7, 48(R0)
 	ADD   $1, R4, R3
 	LSR   $1, R3, R3
 	MOVD  $3, R6
@@ -11167,20 +12373,20 @@ loop49:
 	LSL   $1, R7, R8
 	ADD   R7<<3, R0, R9
 	ADD   $48, R9, R9
-	VLD1R (R9), [V7.D2]
+	VLD1R (R9), [V6.D2]
 	ADD   R3<<3, R6, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 0(R6), F9
-	WORD  $0x6ee78d29 // cmeq v9.2d, v9.2d, v7.2d
-	WORD  $0x6e601c29 // bsl v9.16b, v1.16b, v0.16b
-	VDUP  R3, V10.D2
-	WORD  $0x4ee1854a // add v10.2d, v10.2d, v1.2d
-	WORD  $0x6ee78d08 // cmeq v8.2d, v8.2d, v7.2d
-	WORD  $0x6e601d48 // bsl v8.16b, v10.16b, v0.16b
-	WORD  $0x4ee93507 // cmgt v7.2d, v8.2d, v9.2d
-	WORD  $0x6e681d27 // bsl v7.16b, v9.16b, v8.16b
+	FMOVQ 0(R9), F7
+	FMOVQ 0(R6), F8
+	WORD  $0x6ee68d08 // cmeq v8.2d, v8.2d, v6.2d
+	WORD  $0x6e601c48 // bsl v8.16b, v2.16b, v0.16b
+	VDUP  R3, V9.D2
+	WORD  $0x4ee28529 // add v9.2d, v9.2d, v2.2d
+	WORD  $0x6ee68ce7 // cmeq v7.2d, v7.2d, v6.2d
+	WORD  $0x6e601d27 // bsl v7.16b, v9.16b, v0.16b
+	WORD  $0x4ee834e6 // cmgt v6.2d, v7.2d, v8.2d
+	WORD  $0x6e671d06 // bsl v6.16b, v8.16b, v7.16b
 	ADD   R8<<3, R0, R8
-	FMOVQ F7, 0(R8)
+	FMOVQ F6, 0(R8)
 	ADD   R4<<3, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
@@ -11200,7 +12406,8 @@ loop51:
 	LSL   $1, R7, R8
 	ADD   R7<<3, R0, R9
 	ADD   $48, R9, R9
-	VLD1R (R9), [V7.D2]
+	VLD1R (R9), [V6.D2]
+	VMOV  V4.B16, V7.B16
 	VMOV  V0.B16, V8.B16
 	ADD   R3<<3, R6, R9
 	FMOVQ 0(R9), F9
@@ -11215,22 +12422,18 @@ loop53:
 	FMOVQ 16(R11), F11
 	FMOVQ 32(R11), F12
 	FMOVQ 48(R11), F13
-	VDUP  R9, V14.D2
-	WORD  $0x4ee185ce // add v14.2d, v14.2d, v1.2d
-	WORD  $0x6ee78d4a // cmeq v10.2d, v10.2d, v7.2d
-	WORD  $0x6e601dca // bsl v10.16b, v14.16b, v0.16b
-	VDUP  R9, V14.D2
-	WORD  $0x4ee285ce // add v14.2d, v14.2d, v2.2d
-	WORD  $0x6ee78d6b // cmeq v11.2d, v11.2d, v7.2d
-	WORD  $0x6e601dcb // bsl v11.16b, v14.16b, v0.16b
-	VDUP  R9, V14.D2
-	WORD  $0x4ee385ce // add v14.2d, v14.2d, v3.2d
-	WORD  $0x6ee78d8c // cmeq v12.2d, v12.2d, v7.2d
-	WORD  $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
-	VDUP  R9, V14.D2
-	WORD  $0x4ee485ce // add v14.2d, v14.2d, v4.2d
-	WORD  $0x6ee78dad // cmeq v13.2d, v13.2d, v7.2d
-	WORD  $0x6e601dcd // bsl v13.16b, v14.16b, v0.16b
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x6ee68d4a // cmeq v10.2d, v10.2d, v6.2d
+	WORD  $0x6e601cea // bsl v10.16b, v7.16b, v0.16b
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x6ee68d6b // cmeq v11.2d, v11.2d, v6.2d
+	WORD  $0x6e601ceb // bsl v11.16b, v7.16b, v0.16b
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x6ee68d8c // cmeq v12.2d, v12.2d, v6.2d
+	WORD  $0x6e601cec // bsl v12.16b, v7.16b, v0.16b
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x6ee68dad // cmeq v13.2d, v13.2d, v6.2d
+	WORD  $0x6e601ced // bsl v13.16b, v7.16b, v0.16b
 	WORD  $0x4eea356e // cmgt v14.2d, v11.2d, v10.2d
 	WORD  $0x6e6b1d4e // bsl v14.16b, v10.16b, v11.16b
 	WORD  $0x4eec35aa // cmgt v10.2d, v13.2d, v12.2d
@@ -11252,10 +12455,9 @@ done52:
 loop55:
 	ADD   R9<<3, R6, R11
 	FMOVQ 0(R11), F10
-	VDUP  R9, V11.D2
-	WORD  $0x4ee1856b // add v11.2d, v11.2d, v1.2d
-	WORD  $0x6ee78d4a // cmeq v10.2d, v10.2d, v7.2d
-	WORD  $0x6e601d6a // bsl v10.16b, v11.16b, v0.16b
+	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD  $0x6ee68d4a // cmeq v10.2d, v10.2d, v6.2d
+	WORD  $0x6e601cea // bsl v10.16b, v7.16b, v0.16b
 	WORD  $0x4ee8354b // cmgt v11.2d, v10.2d, v8.2d
 	WORD  $0x6e6a1d0b // bsl v11.16b, v8.16b, v10.16b
 	VMOV  V11.B16, V8.B16
@@ -11264,13 +12466,13 @@ loop55:
 	BLT   loop55
 
 done54:
-	VDUP  R3, V10.D2
-	WORD  $0x4ee1854a // add v10.2d, v10.2d, v1.2d
-	WORD  $0x6ee78d27 // cmeq v7.2d, v9.2d, v7.2d
-	WORD  $0x6e601d47 // bsl v7.16b, v10.16b, v0.16b
-	WORD  $0x4ee834e9 // cmgt v9.2d, v7.2d, v8.2d
-	WORD  $0x6e671d09 // bsl v9.16b, v8.16b, v7.16b
-	VMOV  V9.B16, V8.B16
+	VDUP  R3, V7.D2
+	WORD  $0x4ee284e7 // add v7.2d, v7.2d, v2.2d
+	WORD  $0x6ee68d26 // cmeq v6.2d, v9.2d, v6.2d
+	WORD  $0x6e601ce6 // bsl v6.16b, v7.16b, v0.16b
+	WORD  $0x4ee834c7 // cmgt v7.2d, v6.2d, v8.2d
+	WORD  $0x6e661d07 // bsl v7.16b, v8.16b, v6.16b
+	VMOV  V7.B16, V8.B16
 	ADD   R8<<3, R0, R8
 	FMOVQ F8, 0(R8)
 	ADD   R4<<3, R6, R6
@@ -11281,21 +12483,21 @@ done54:
 done50:
 
 done46:
-	FMOVQ 0(R0), F7
-	FMOVQ 16(R0), F8
-	WORD  $0x4ec838e9 // zip1 v9.2d, v7.2d, v8.2d
-	WORD  $0x4ec878e7 // zip2 v7.2d, v7.2d, v8.2d
-	WORD  $0x4ee934e8 // cmgt v8.2d, v7.2d, v9.2d
-	WORD  $0x6e671d28 // bsl v8.16b, v9.16b, v7.16b
-	WORD  $0x4e261d07 // and v7.16b, v8.16b, v6.16b
+	FMOVQ 0(R0), F6
+	FMOVQ 16(R0), F7
+	WORD  $0x4ec738c8 // zip1 v8.2d, v6.2d, v7.2d
+	WORD  $0x4ec778c6 // zip2 v6.2d, v6.2d, v7.2d
+	WORD  $0x4ee834c7 // cmgt v7.2d, v6.2d, v8.2d
+	WORD  $0x6e661d07 // bsl v7.16b, v8.16b, v6.16b
+	WORD  $0x4e251ce6 // and v6.16b, v7.16b, v5.16b
 	TST   $2, R5
 	BEQ   done56
-	FMOVQ F7, 0(R1)
+	FMOVQ F6, 0(R1)
 
 done56:
 	TST   $1, R5
 	BEQ   done57
-	FMOVD F7, 0(R1)
+	FMOVD F6, 0(R1)
 
 done57:
 	ADD   R5<<3, R1, R1
@@ -13142,6 +14344,10 @@ DATA table_51c485afcb<>+0(SB)/8, $0x3fffffff3fffffff
 DATA table_51c485afcb<>+8(SB)/8, $0x3fffffff3fffffff
 GLOBL table_51c485afcb<>(SB), RODATA|NOPTR, $16
 
+DATA table_543bb280f9<>+0(SB)/8, $0xfffffffdfffffffc
+DATA table_543bb280f9<>+8(SB)/8, $0xfffffffffffffffe
+GLOBL table_543bb280f9<>(SB), RODATA|NOPTR, $16
+
 DATA table_55e20760fd<>+0(SB)/8, $0x0000000040000000
 DATA table_55e20760fd<>+8(SB)/8, $0x0000000040000000
 GLOBL table_55e20760fd<>(SB), RODATA|NOPTR, $16
@@ -13225,6 +14431,10 @@ GLOBL table_d338c7cfbd<>(SB), RODATA|NOPTR, $16
 DATA table_d393dd458e<>+0(SB)/8, $0x0000000d0000000c
 DATA table_d393dd458e<>+8(SB)/8, $0x0000000f0000000e
 GLOBL table_d393dd458e<>(SB), RODATA|NOPTR, $16
+
+DATA table_d7e819775c<>+0(SB)/8, $0xfffffffffffffffe
+DATA table_d7e819775c<>+8(SB)/8, $0xffffffffffffffff
+GLOBL table_d7e819775c<>(SB), RODATA|NOPTR, $16
 
 DATA table_df14177347<>+0(SB)/8, $0x8000000080000000
 DATA table_df14177347<>+8(SB)/8, $0x8000000080000000

@@ -69,7 +69,7 @@ func argMaxRows(f *simd.Func) {
 		f.Switch(cols, 1, narrowRows(t), func(cols int) { argMaxNarrow(f, cols) })
 		f.Return()
 	})
-	f.IfElse(cols.Le(f.Const(12*f.Lanes(t))), func() { argMaxShort(f) }, func() { argMaxLong(f) })
+	f.IfElse(cols.Le(f.Const(18*f.Lanes(t))), func() { argMaxShort(f) }, func() { argMaxLong(f) })
 }
 
 func argMaxNarrow(f *simd.Func, cols int) {
@@ -89,29 +89,68 @@ const beyond = 1 << 30
 
 // claim returns the positions that hold peak. Those of NaNs are lowered by
 // beyond and the others are beyond itself, so the least claim is the argmax.
-func claim(s simd.Span, v, peak simd.Vec) simd.Vec {
-	f, t := v.Func(), v.Type.Signed()
-	positions := s.Positions(t)
-	claims := v.Eq(peak).Select(positions, f.Splat(t, beyond))
-	if v.Type.IsFloat() {
-		claims = v.IsNaN().Select(positions.Sub(f.Splat(t, beyond)), claims)
+func claim(positions, v, peak simd.Vec, mayBeNaN bool) simd.Vec {
+	claims := v.Eq(peak).Select(positions, positions.Const(beyond))
+	if mayBeNaN {
+		claims = v.IsNaN().Select(positions.Sub(positions.Const(beyond)), claims)
 	}
 	return claims
 }
 
-// argMaxShort finds the maxima of a group of rows, and then where they are, without a branch.
+// noteNaNs sets some lane of sawNaN if any of vs has a NaN.
+func noteNaNs(sawNaN simd.Mask, vs []simd.Vec) {
+	for i := 0; i < len(vs) && vs[i].Type.IsFloat(); i += 2 {
+		sawNaN.Set(sawNaN.Or(vs[i].Compare(simd.Unordered, vs[min(i+1, len(vs)-1)])))
+	}
+}
+
+// ifNaN runs then if sawNaN is set. For integers it emits only otherwise.
+func ifNaN(f *simd.Func, t simd.Type, sawNaN simd.Mask, then, otherwise func()) {
+	if !t.IsFloat() {
+		otherwise()
+		return
+	}
+	f.IfElse(sawNaN.Any(), then, otherwise)
+}
+
+// argMaxShort finds the maxima of a group of rows, and then where they are, without a branch on either.
 func argMaxShort(f *simd.Func) {
 	dst, x := f.Slice("dst").Var(), f.Slice("x").Var()
 	t, rows := x.Elem.Signed(), []simd.Ptr{x}
 	eachRowGroup(f, x.Elem, f.Len("x"), f.Arg("cols"), narrowRows(x.Elem)+1, rows, func(g rowGroups) {
-		peaks := keepPerRow(rowPeaks(g, x))
-		claims := g.reduce(t, simd.Vec.Min, rows, func(r row, at []simd.Ptr) simd.Vec {
-			peak := peaks.of(r)
-			return r.combine(at[0], simd.Vec.Min, f.Splat(t, beyond), func(p piece) simd.Vec { return claim(p.Span, p.value, peak) })
-		})
-		f.Partial(t, f.Const(0), g.rows).Store(dst, claims.And(f.Splat(t, beyond-1)))
+		sawNaN := f.FirstLanes(t, f.Const(0)).Var()
+		peaks := keepPerRow(g.reduce(g.t, simd.Vec.FastMax, rows, func(r row, at []simd.Ptr) simd.Vec {
+			peak := vmath.Lowest(f, g.t).Var()
+			r.read(at[0], func(pieces []piece, _ bool) {
+				vs := several(len(pieces), func(i int) simd.Vec { return pieces[i].Else(pieces[i].value, peak) })
+				noteNaNs(sawNaN, vs)
+				peak.Set(peak.FastMax(simd.Tree(vs, simd.Vec.FastMax)))
+			})
+			return peak
+		}))
+		locate := func(mayBeNaN bool) {
+			claims := g.reduce(t, simd.Vec.Min, rows, func(r row, at []simd.Ptr) simd.Vec {
+				peak, positions := peaks.of(r), r.positions(t)
+				return r.combine(at[0], simd.Vec.Min, f.Splat(t, beyond), func(p piece) simd.Vec { return claim(positions(p), p.value, peak, mayBeNaN) })
+			})
+			f.Partial(t, f.Const(0), g.rows).Store(dst, claims.And(f.Splat(t, beyond-1)))
+		}
+		ifNaN(f, g.t, sawNaN, func() { locate(true) }, func() { locate(false) })
 		dst.Advance(g.rows)
 	})
+}
+
+// positions returns [simd.Span.Positions] for the pieces of one reading of the row. In a loop, counting is cheaper.
+func (r row) positions(t simd.Type) func(piece) simd.Vec {
+	lanes := r.f.Lanes(t)
+	counter := r.f.Vector(t, func(lane int) int { return lane - lanes }).Var()
+	return func(p piece) simd.Vec {
+		if r.vectors > 0 || p.fresh != nil {
+			return p.Positions(t)
+		}
+		counter.Set(counter.Add(counter.Const(float64(lanes))))
+		return counter
+	}
 }
 
 // argMaxLong reads a row once, noting only which stretch of it holds the
@@ -134,9 +173,7 @@ func argMaxLong(f *simd.Func) {
 				prefetchLines(s, i, []simd.Ptr{ahead})
 				return s.Load(x)
 			})
-			for i := 0; i < vectors && x.Elem.IsFloat(); i += 2 {
-				sawNaN.Set(sawNaN.Or(vs[i].Compare(simd.Unordered, vs[i+1])))
-			}
+			noteNaNs(sawNaN, vs)
 			peak := simd.Tree(vs, simd.Vec.FastMax)
 			best.position.Set(peak.Gt(best.value).Select(start.Splat(t), best.position))
 			best.value.Set(best.value.FastMax(peak))
@@ -154,14 +191,10 @@ func argMaxLong(f *simd.Func) {
 		searchRow := func() {
 			f.For(f.Const(0), cols, lanes, func(start simd.Int) {
 				s := f.Whole(t, start.Min(cols.Plus(-lanes)))
-				claims.Set(claims.Min(claim(s, s.Load(x), peak)))
+				claims.Set(claims.Min(claim(s.Positions(t), s.Load(x), peak, true)))
 			})
 		}
-		if x.Elem.IsFloat() {
-			f.IfElse(sawNaN.Any(), searchRow, searchStretch)
-		} else {
-			searchStretch()
-		}
+		ifNaN(f, x.Elem, sawNaN, searchRow, searchStretch)
 		dst.At(row).StoreInt(claims.Reduce(simd.Vec.Min).Lane(0).And(f.Const(beyond - 1)))
 		x.Advance(cols)
 	})
