@@ -56,11 +56,18 @@ func CheckIndices[I elem.Index](level dispatch.Level, fn, name string, idx []I, 
 	return mode, check.Errorf(check.ErrIndex, fn, "%s[%d] is %d, want %d to %d", name, at, int64(idx[at]), int64(lo), int64(hi))
 }
 
+// anyOutside starts from the end, which leaves in the caches what the caller reads first.
 func anyOutside[I elem.Index](level dispatch.Level, idx []I, hi I) bool {
+	const block = 2048
 	if hi > math.MaxInt32 {
 		return dispatch.CountOutside(level, idx, 0, hi) > 0
 	}
-	return dispatch.AnyOutside(level, idx, hi) > 0
+	for end := len(idx); end > 0; end -= block {
+		if dispatch.AnyOutside(level, idx[max(0, end-block):end], hi) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // ResolveIndices sets dst to the positions, from 0 to n-1, that checked indices stand for.
