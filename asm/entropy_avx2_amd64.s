@@ -7,7 +7,7 @@
 
 // func CrossEntropyPlanesF32AVX2(terms []float32, grad []float32, logits []float32, labels []int32, weights []float32, work []float32, classes int, stride int, scale float32, stream bool)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·CrossEntropyPlanesF32AVX2(SB), $2592-165
+TEXT ·CrossEntropyPlanesF32AVX2(SB), $3104-165
 	NO_LOCAL_POINTERS
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
@@ -91,15 +91,19 @@ loop5:
 	VMOVUPS      Y1, (AX)(DX*4)
 	VSUBPS       Y5, Y1, Y1
 	VMOVUPS      Y1, 512(AX)(DX*4)
+	VMOVUPS      Y9, 2560(AX)(DX*4)
 	VMOVUPS      Y2, 32(AX)(DX*4)
 	VSUBPS       Y6, Y2, Y1
 	VMOVUPS      Y1, 544(AX)(DX*4)
+	VMOVUPS      Y10, 2592(AX)(DX*4)
 	VMOVUPS      Y3, 64(AX)(DX*4)
 	VSUBPS       Y7, Y3, Y1
 	VMOVUPS      Y1, 576(AX)(DX*4)
+	VMOVUPS      Y11, 2624(AX)(DX*4)
 	VMOVUPS      Y4, 96(AX)(DX*4)
 	VSUBPS       Y8, Y4, Y1
 	VMOVUPS      Y1, 608(AX)(DX*4)
+	VMOVUPS      Y12, 2656(AX)(DX*4)
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         grad_base+24(FP), R8
@@ -694,9 +698,11 @@ loop18:
 	VMOVUPS      Y1, (AX)(DX*4)
 	VSUBPS       Y3, Y1, Y1
 	VMOVUPS      Y1, 512(AX)(DX*4)
+	VMOVUPS      Y5, 2560(AX)(DX*4)
 	VMOVUPS      Y2, 32(AX)(DX*4)
 	VSUBPS       Y4, Y2, Y1
 	VMOVUPS      Y1, 544(AX)(DX*4)
+	VMOVUPS      Y6, 2592(AX)(DX*4)
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         grad_base+24(FP), R8
@@ -1040,6 +1046,7 @@ loop29:
 	VMOVUPS      Y1, (AX)(DX*4)
 	VSUBPS       Y2, Y1, Y1
 	VMOVUPS      Y1, 512(AX)(DX*4)
+	VMOVUPS      Y3, 2560(AX)(DX*4)
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         grad_base+24(FP), R8
@@ -1266,6 +1273,7 @@ loop38:
 	VMOVUPS      Y2, (AX)(DX*4)
 	VSUBPS       Y3, Y2, Y2
 	VMOVUPS      Y2, 512(AX)(DX*4)
+	VMOVUPS      Y4, 2560(AX)(DX*4)
 	MOVQ         grad_base+24(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         grad_len+32(FP), R8
@@ -1493,63 +1501,61 @@ done37:
 loop54:
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         labels_base+72(FP), R9
-	LEAQ         (R9)(CX*4), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, $+128
+	MOVQ         $+0, R9
+	CMPQ         R9, $+128
 	JGE          done55
 
 loop56:
-	VPCMPEQD    (R9)(R10*4), Y1, Y2
-	VANDPS      1536(AX)(R10*4), Y2, Y2
-	VMOVUPS     (SI)(R10*4), Y3
-	VFMADD231PS 1024(AX)(R10*4), Y3, Y2
-	VANDPS      2048(AX)(R10*4), Y2, Y2
-	VMOVNTPS    Y2, (DX)(R10*4)
-	VPCMPEQD    32(R9)(R10*4), Y1, Y2
-	VANDPS      1568(AX)(R10*4), Y2, Y2
-	VMOVUPS     32(SI)(R10*4), Y3
-	VFMADD231PS 1056(AX)(R10*4), Y3, Y2
-	VANDPS      2080(AX)(R10*4), Y2, Y2
-	VMOVNTPS    Y2, 32(DX)(R10*4)
-	VPCMPEQD    64(R9)(R10*4), Y1, Y2
-	VANDPS      1600(AX)(R10*4), Y2, Y2
-	VMOVUPS     64(SI)(R10*4), Y3
-	VFMADD231PS 1088(AX)(R10*4), Y3, Y2
-	VANDPS      2112(AX)(R10*4), Y2, Y2
-	VMOVNTPS    Y2, 64(DX)(R10*4)
-	VPCMPEQD    96(R9)(R10*4), Y1, Y2
-	VANDPS      1632(AX)(R10*4), Y2, Y2
-	VMOVUPS     96(SI)(R10*4), Y3
-	VFMADD231PS 1120(AX)(R10*4), Y3, Y2
-	VANDPS      2144(AX)(R10*4), Y2, Y2
-	VMOVNTPS    Y2, 96(DX)(R10*4)
-	VPCMPEQD    128(R9)(R10*4), Y1, Y2
-	VANDPS      1664(AX)(R10*4), Y2, Y2
-	VMOVUPS     128(SI)(R10*4), Y3
-	VFMADD231PS 1152(AX)(R10*4), Y3, Y2
-	VANDPS      2176(AX)(R10*4), Y2, Y2
-	VMOVNTPS    Y2, 128(DX)(R10*4)
-	VPCMPEQD    160(R9)(R10*4), Y1, Y2
-	VANDPS      1696(AX)(R10*4), Y2, Y2
-	VMOVUPS     160(SI)(R10*4), Y3
-	VFMADD231PS 1184(AX)(R10*4), Y3, Y2
-	VANDPS      2208(AX)(R10*4), Y2, Y2
-	VMOVNTPS    Y2, 160(DX)(R10*4)
-	VPCMPEQD    192(R9)(R10*4), Y1, Y2
-	VANDPS      1728(AX)(R10*4), Y2, Y2
-	VMOVUPS     192(SI)(R10*4), Y3
-	VFMADD231PS 1216(AX)(R10*4), Y3, Y2
-	VANDPS      2240(AX)(R10*4), Y2, Y2
-	VMOVNTPS    Y2, 192(DX)(R10*4)
-	VPCMPEQD    224(R9)(R10*4), Y1, Y2
-	VANDPS      1760(AX)(R10*4), Y2, Y2
-	VMOVUPS     224(SI)(R10*4), Y3
-	VFMADD231PS 1248(AX)(R10*4), Y3, Y2
-	VANDPS      2272(AX)(R10*4), Y2, Y2
-	VMOVNTPS    Y2, 224(DX)(R10*4)
-	LEAQ        64(R10), R10
-	CMPQ        R10, $+128
+	VPCMPEQD    2560(AX)(R9*4), Y1, Y2
+	VANDPS      1536(AX)(R9*4), Y2, Y2
+	VMOVUPS     (SI)(R9*4), Y3
+	VFMADD231PS 1024(AX)(R9*4), Y3, Y2
+	VANDPS      2048(AX)(R9*4), Y2, Y2
+	VMOVNTPS    Y2, (DX)(R9*4)
+	VPCMPEQD    2592(AX)(R9*4), Y1, Y2
+	VANDPS      1568(AX)(R9*4), Y2, Y2
+	VMOVUPS     32(SI)(R9*4), Y3
+	VFMADD231PS 1056(AX)(R9*4), Y3, Y2
+	VANDPS      2080(AX)(R9*4), Y2, Y2
+	VMOVNTPS    Y2, 32(DX)(R9*4)
+	VPCMPEQD    2624(AX)(R9*4), Y1, Y2
+	VANDPS      1600(AX)(R9*4), Y2, Y2
+	VMOVUPS     64(SI)(R9*4), Y3
+	VFMADD231PS 1088(AX)(R9*4), Y3, Y2
+	VANDPS      2112(AX)(R9*4), Y2, Y2
+	VMOVNTPS    Y2, 64(DX)(R9*4)
+	VPCMPEQD    2656(AX)(R9*4), Y1, Y2
+	VANDPS      1632(AX)(R9*4), Y2, Y2
+	VMOVUPS     96(SI)(R9*4), Y3
+	VFMADD231PS 1120(AX)(R9*4), Y3, Y2
+	VANDPS      2144(AX)(R9*4), Y2, Y2
+	VMOVNTPS    Y2, 96(DX)(R9*4)
+	VPCMPEQD    2688(AX)(R9*4), Y1, Y2
+	VANDPS      1664(AX)(R9*4), Y2, Y2
+	VMOVUPS     128(SI)(R9*4), Y3
+	VFMADD231PS 1152(AX)(R9*4), Y3, Y2
+	VANDPS      2176(AX)(R9*4), Y2, Y2
+	VMOVNTPS    Y2, 128(DX)(R9*4)
+	VPCMPEQD    2720(AX)(R9*4), Y1, Y2
+	VANDPS      1696(AX)(R9*4), Y2, Y2
+	VMOVUPS     160(SI)(R9*4), Y3
+	VFMADD231PS 1184(AX)(R9*4), Y3, Y2
+	VANDPS      2208(AX)(R9*4), Y2, Y2
+	VMOVNTPS    Y2, 160(DX)(R9*4)
+	VPCMPEQD    2752(AX)(R9*4), Y1, Y2
+	VANDPS      1728(AX)(R9*4), Y2, Y2
+	VMOVUPS     192(SI)(R9*4), Y3
+	VFMADD231PS 1216(AX)(R9*4), Y3, Y2
+	VANDPS      2240(AX)(R9*4), Y2, Y2
+	VMOVNTPS    Y2, 192(DX)(R9*4)
+	VPCMPEQD    2784(AX)(R9*4), Y1, Y2
+	VANDPS      1760(AX)(R9*4), Y2, Y2
+	VMOVUPS     224(SI)(R9*4), Y3
+	VFMADD231PS 1248(AX)(R9*4), Y3, Y2
+	VANDPS      2272(AX)(R9*4), Y2, Y2
+	VMOVNTPS    Y2, 224(DX)(R9*4)
+	LEAQ        64(R9), R9
+	CMPQ        R9, $+128
 	JLT         loop56
 
 done55:
@@ -1579,27 +1585,25 @@ loop58:
 loop59:
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (R12)(CX*4), R12
-	VPCMPEQD     (R12)(DX*4), Y1, Y2
+	VPCMPEQD     2560(AX)(DX*4), Y1, Y2
 	VANDPS       1536(AX)(DX*4), Y2, Y2
 	VMOVUPS      (R9)(DX*4), Y3
 	VFMADD231PS  1024(AX)(DX*4), Y3, Y2
 	VANDPS       2048(AX)(DX*4), Y2, Y2
 	VMOVNTPS     Y2, (DI)(DX*4)
-	VPCMPEQD     32(R12)(DX*4), Y1, Y2
+	VPCMPEQD     2592(AX)(DX*4), Y1, Y2
 	VANDPS       1568(AX)(DX*4), Y2, Y2
 	VMOVUPS      32(R9)(DX*4), Y3
 	VFMADD231PS  1056(AX)(DX*4), Y3, Y2
 	VANDPS       2080(AX)(DX*4), Y2, Y2
 	VMOVNTPS     Y2, 32(DI)(DX*4)
-	VPCMPEQD     64(R12)(DX*4), Y1, Y2
+	VPCMPEQD     2624(AX)(DX*4), Y1, Y2
 	VANDPS       1600(AX)(DX*4), Y2, Y2
 	VMOVUPS      64(R9)(DX*4), Y3
 	VFMADD231PS  1088(AX)(DX*4), Y3, Y2
 	VANDPS       2112(AX)(DX*4), Y2, Y2
 	VMOVNTPS     Y2, 64(DI)(DX*4)
-	VPCMPEQD     96(R12)(DX*4), Y1, Y1
+	VPCMPEQD     2656(AX)(DX*4), Y1, Y1
 	VANDPS       1632(AX)(DX*4), Y1, Y1
 	VMOVUPS      96(R9)(DX*4), Y2
 	VFMADD231PS  1120(AX)(DX*4), Y2, Y1
@@ -1632,15 +1636,13 @@ loop61:
 loop62:
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (R12)(CX*4), R12
-	VPCMPEQD     (R12)(DX*4), Y1, Y2
+	VPCMPEQD     2560(AX)(DX*4), Y1, Y2
 	VANDPS       1536(AX)(DX*4), Y2, Y2
 	VMOVUPS      (R9)(DX*4), Y3
 	VFMADD231PS  1024(AX)(DX*4), Y3, Y2
 	VANDPS       2048(AX)(DX*4), Y2, Y2
 	VMOVNTPS     Y2, (DI)(DX*4)
-	VPCMPEQD     32(R12)(DX*4), Y1, Y1
+	VPCMPEQD     2592(AX)(DX*4), Y1, Y1
 	VANDPS       1568(AX)(DX*4), Y1, Y1
 	VMOVUPS      32(R9)(DX*4), Y2
 	VFMADD231PS  1056(AX)(DX*4), Y2, Y1
@@ -1673,9 +1675,7 @@ loop64:
 loop65:
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (R12)(CX*4), R12
-	VPCMPEQD     (R12)(DX*4), Y1, Y1
+	VPCMPEQD     2560(AX)(DX*4), Y1, Y1
 	VANDPS       1536(AX)(DX*4), Y1, Y1
 	VMOVUPS      (R9)(DX*4), Y2
 	VFMADD231PS  1024(AX)(DX*4), Y2, Y1
@@ -1691,50 +1691,44 @@ loop65:
 	JLE          loop64
 
 done63:
-	CMPQ         DX, BX
-	JGE          done66
-	SUBQ         DX, BX
-	VMOVQ        BX, X2
-	VPBROADCASTD X2, Y2
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
-	MOVQ         grad_base+24(FP), SI
-	LEAQ         (SI)(CX*4), SI
-	MOVQ         $+0, DI
-	MOVQ         work_base+120(FP), R8
-	MOVQ         stride+152(FP), R9
-	MOVQ         classes+144(FP), R10
-	SHLQ         $0x07, R10
-	LEAQ         (R8)(R10*4), R10
+	CMPQ DX, BX
+	JGE  done66
+	SUBQ DX, BX
+	MOVQ grad_base+24(FP), SI
+	LEAQ (SI)(CX*4), SI
+	MOVQ $+0, DI
+	MOVQ work_base+120(FP), R8
+	MOVQ stride+152(FP), R9
+	MOVQ classes+144(FP), R10
+	SHLQ $0x07, R10
+	LEAQ (R8)(R10*4), R10
 
 loop67:
-	VMOVQ        DI, X2
-	VPBROADCASTD X2, Y2
-	MOVQ         labels_base+72(FP), R11
-	LEAQ         (R11)(CX*4), R11
-	VMASKMOVPS   (R11)(DX*4), Y1, Y3
-	VPCMPEQD     Y2, Y3, Y2
-	VANDPS       1536(AX)(DX*4), Y2, Y2
-	VMOVUPS      (R8)(DX*4), Y3
-	VFMADD231PS  1024(AX)(DX*4), Y3, Y2
-	VANDPS       2048(AX)(DX*4), Y2, Y2
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VPCMPEQD     2560(AX)(DX*4), Y1, Y1
+	VANDPS       1536(AX)(DX*4), Y1, Y1
+	VMOVUPS      (R8)(DX*4), Y2
+	VFMADD231PS  1024(AX)(DX*4), Y2, Y1
+	VANDPS       2048(AX)(DX*4), Y1, Y1
 	LEAQ         (SI)(DX*4), R11
 	TESTQ        $+4, BX
 	JEQ          done68
-	VMOVUPS      X2, (R11)
-	VEXTRACTI128 $0x01, Y2, X2
+	VMOVUPS      X1, (R11)
+	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(R11), R11
 
 done68:
 	TESTQ   $+2, BX
 	JEQ     done69
-	VMOVQ   X2, (R11)
-	VPSRLDQ $0x08, X2, X2
+	VMOVQ   X1, (R11)
+	VPSRLDQ $0x08, X1, X1
 	LEAQ    8(R11), R11
 
 done69:
 	TESTQ $+1, BX
 	JEQ   done70
-	VMOVD X2, (R11)
+	VMOVD X1, (R11)
 
 done70:
 	LEAQ 512(R8), R8
@@ -1762,63 +1756,61 @@ done51:
 loop73:
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         labels_base+72(FP), R9
-	LEAQ         (R9)(CX*4), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, $+128
+	MOVQ         $+0, R9
+	CMPQ         R9, $+128
 	JGE          done74
 
 loop75:
-	VPCMPEQD    (R9)(R10*4), Y1, Y2
-	VANDPS      1536(AX)(R10*4), Y2, Y2
-	VMOVUPS     (SI)(R10*4), Y3
-	VFMADD231PS 1024(AX)(R10*4), Y3, Y2
-	VANDPS      2048(AX)(R10*4), Y2, Y2
-	VMOVUPS     Y2, (DX)(R10*4)
-	VPCMPEQD    32(R9)(R10*4), Y1, Y2
-	VANDPS      1568(AX)(R10*4), Y2, Y2
-	VMOVUPS     32(SI)(R10*4), Y3
-	VFMADD231PS 1056(AX)(R10*4), Y3, Y2
-	VANDPS      2080(AX)(R10*4), Y2, Y2
-	VMOVUPS     Y2, 32(DX)(R10*4)
-	VPCMPEQD    64(R9)(R10*4), Y1, Y2
-	VANDPS      1600(AX)(R10*4), Y2, Y2
-	VMOVUPS     64(SI)(R10*4), Y3
-	VFMADD231PS 1088(AX)(R10*4), Y3, Y2
-	VANDPS      2112(AX)(R10*4), Y2, Y2
-	VMOVUPS     Y2, 64(DX)(R10*4)
-	VPCMPEQD    96(R9)(R10*4), Y1, Y2
-	VANDPS      1632(AX)(R10*4), Y2, Y2
-	VMOVUPS     96(SI)(R10*4), Y3
-	VFMADD231PS 1120(AX)(R10*4), Y3, Y2
-	VANDPS      2144(AX)(R10*4), Y2, Y2
-	VMOVUPS     Y2, 96(DX)(R10*4)
-	VPCMPEQD    128(R9)(R10*4), Y1, Y2
-	VANDPS      1664(AX)(R10*4), Y2, Y2
-	VMOVUPS     128(SI)(R10*4), Y3
-	VFMADD231PS 1152(AX)(R10*4), Y3, Y2
-	VANDPS      2176(AX)(R10*4), Y2, Y2
-	VMOVUPS     Y2, 128(DX)(R10*4)
-	VPCMPEQD    160(R9)(R10*4), Y1, Y2
-	VANDPS      1696(AX)(R10*4), Y2, Y2
-	VMOVUPS     160(SI)(R10*4), Y3
-	VFMADD231PS 1184(AX)(R10*4), Y3, Y2
-	VANDPS      2208(AX)(R10*4), Y2, Y2
-	VMOVUPS     Y2, 160(DX)(R10*4)
-	VPCMPEQD    192(R9)(R10*4), Y1, Y2
-	VANDPS      1728(AX)(R10*4), Y2, Y2
-	VMOVUPS     192(SI)(R10*4), Y3
-	VFMADD231PS 1216(AX)(R10*4), Y3, Y2
-	VANDPS      2240(AX)(R10*4), Y2, Y2
-	VMOVUPS     Y2, 192(DX)(R10*4)
-	VPCMPEQD    224(R9)(R10*4), Y1, Y2
-	VANDPS      1760(AX)(R10*4), Y2, Y2
-	VMOVUPS     224(SI)(R10*4), Y3
-	VFMADD231PS 1248(AX)(R10*4), Y3, Y2
-	VANDPS      2272(AX)(R10*4), Y2, Y2
-	VMOVUPS     Y2, 224(DX)(R10*4)
-	LEAQ        64(R10), R10
-	CMPQ        R10, $+128
+	VPCMPEQD    2560(AX)(R9*4), Y1, Y2
+	VANDPS      1536(AX)(R9*4), Y2, Y2
+	VMOVUPS     (SI)(R9*4), Y3
+	VFMADD231PS 1024(AX)(R9*4), Y3, Y2
+	VANDPS      2048(AX)(R9*4), Y2, Y2
+	VMOVUPS     Y2, (DX)(R9*4)
+	VPCMPEQD    2592(AX)(R9*4), Y1, Y2
+	VANDPS      1568(AX)(R9*4), Y2, Y2
+	VMOVUPS     32(SI)(R9*4), Y3
+	VFMADD231PS 1056(AX)(R9*4), Y3, Y2
+	VANDPS      2080(AX)(R9*4), Y2, Y2
+	VMOVUPS     Y2, 32(DX)(R9*4)
+	VPCMPEQD    2624(AX)(R9*4), Y1, Y2
+	VANDPS      1600(AX)(R9*4), Y2, Y2
+	VMOVUPS     64(SI)(R9*4), Y3
+	VFMADD231PS 1088(AX)(R9*4), Y3, Y2
+	VANDPS      2112(AX)(R9*4), Y2, Y2
+	VMOVUPS     Y2, 64(DX)(R9*4)
+	VPCMPEQD    2656(AX)(R9*4), Y1, Y2
+	VANDPS      1632(AX)(R9*4), Y2, Y2
+	VMOVUPS     96(SI)(R9*4), Y3
+	VFMADD231PS 1120(AX)(R9*4), Y3, Y2
+	VANDPS      2144(AX)(R9*4), Y2, Y2
+	VMOVUPS     Y2, 96(DX)(R9*4)
+	VPCMPEQD    2688(AX)(R9*4), Y1, Y2
+	VANDPS      1664(AX)(R9*4), Y2, Y2
+	VMOVUPS     128(SI)(R9*4), Y3
+	VFMADD231PS 1152(AX)(R9*4), Y3, Y2
+	VANDPS      2176(AX)(R9*4), Y2, Y2
+	VMOVUPS     Y2, 128(DX)(R9*4)
+	VPCMPEQD    2720(AX)(R9*4), Y1, Y2
+	VANDPS      1696(AX)(R9*4), Y2, Y2
+	VMOVUPS     160(SI)(R9*4), Y3
+	VFMADD231PS 1184(AX)(R9*4), Y3, Y2
+	VANDPS      2208(AX)(R9*4), Y2, Y2
+	VMOVUPS     Y2, 160(DX)(R9*4)
+	VPCMPEQD    2752(AX)(R9*4), Y1, Y2
+	VANDPS      1728(AX)(R9*4), Y2, Y2
+	VMOVUPS     192(SI)(R9*4), Y3
+	VFMADD231PS 1216(AX)(R9*4), Y3, Y2
+	VANDPS      2240(AX)(R9*4), Y2, Y2
+	VMOVUPS     Y2, 192(DX)(R9*4)
+	VPCMPEQD    2784(AX)(R9*4), Y1, Y2
+	VANDPS      1760(AX)(R9*4), Y2, Y2
+	VMOVUPS     224(SI)(R9*4), Y3
+	VFMADD231PS 1248(AX)(R9*4), Y3, Y2
+	VANDPS      2272(AX)(R9*4), Y2, Y2
+	VMOVUPS     Y2, 224(DX)(R9*4)
+	LEAQ        64(R9), R9
+	CMPQ        R9, $+128
 	JLT         loop75
 
 done74:
@@ -1848,27 +1840,25 @@ loop77:
 loop78:
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (R12)(CX*4), R12
-	VPCMPEQD     (R12)(DX*4), Y1, Y2
+	VPCMPEQD     2560(AX)(DX*4), Y1, Y2
 	VANDPS       1536(AX)(DX*4), Y2, Y2
 	VMOVUPS      (R9)(DX*4), Y3
 	VFMADD231PS  1024(AX)(DX*4), Y3, Y2
 	VANDPS       2048(AX)(DX*4), Y2, Y2
 	VMOVUPS      Y2, (DI)(DX*4)
-	VPCMPEQD     32(R12)(DX*4), Y1, Y2
+	VPCMPEQD     2592(AX)(DX*4), Y1, Y2
 	VANDPS       1568(AX)(DX*4), Y2, Y2
 	VMOVUPS      32(R9)(DX*4), Y3
 	VFMADD231PS  1056(AX)(DX*4), Y3, Y2
 	VANDPS       2080(AX)(DX*4), Y2, Y2
 	VMOVUPS      Y2, 32(DI)(DX*4)
-	VPCMPEQD     64(R12)(DX*4), Y1, Y2
+	VPCMPEQD     2624(AX)(DX*4), Y1, Y2
 	VANDPS       1600(AX)(DX*4), Y2, Y2
 	VMOVUPS      64(R9)(DX*4), Y3
 	VFMADD231PS  1088(AX)(DX*4), Y3, Y2
 	VANDPS       2112(AX)(DX*4), Y2, Y2
 	VMOVUPS      Y2, 64(DI)(DX*4)
-	VPCMPEQD     96(R12)(DX*4), Y1, Y1
+	VPCMPEQD     2656(AX)(DX*4), Y1, Y1
 	VANDPS       1632(AX)(DX*4), Y1, Y1
 	VMOVUPS      96(R9)(DX*4), Y2
 	VFMADD231PS  1120(AX)(DX*4), Y2, Y1
@@ -1901,15 +1891,13 @@ loop80:
 loop81:
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (R12)(CX*4), R12
-	VPCMPEQD     (R12)(DX*4), Y1, Y2
+	VPCMPEQD     2560(AX)(DX*4), Y1, Y2
 	VANDPS       1536(AX)(DX*4), Y2, Y2
 	VMOVUPS      (R9)(DX*4), Y3
 	VFMADD231PS  1024(AX)(DX*4), Y3, Y2
 	VANDPS       2048(AX)(DX*4), Y2, Y2
 	VMOVUPS      Y2, (DI)(DX*4)
-	VPCMPEQD     32(R12)(DX*4), Y1, Y1
+	VPCMPEQD     2592(AX)(DX*4), Y1, Y1
 	VANDPS       1568(AX)(DX*4), Y1, Y1
 	VMOVUPS      32(R9)(DX*4), Y2
 	VFMADD231PS  1056(AX)(DX*4), Y2, Y1
@@ -1942,9 +1930,7 @@ loop83:
 loop84:
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (R12)(CX*4), R12
-	VPCMPEQD     (R12)(DX*4), Y1, Y1
+	VPCMPEQD     2560(AX)(DX*4), Y1, Y1
 	VANDPS       1536(AX)(DX*4), Y1, Y1
 	VMOVUPS      (R9)(DX*4), Y2
 	VFMADD231PS  1024(AX)(DX*4), Y2, Y1
@@ -1960,50 +1946,44 @@ loop84:
 	JLE          loop83
 
 done82:
-	CMPQ         DX, BX
-	JGE          done85
-	SUBQ         DX, BX
-	VMOVQ        BX, X2
-	VPBROADCASTD X2, Y2
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
-	MOVQ         grad_base+24(FP), SI
-	LEAQ         (SI)(CX*4), SI
-	MOVQ         $+0, DI
-	MOVQ         work_base+120(FP), R8
-	MOVQ         stride+152(FP), R9
-	MOVQ         classes+144(FP), R10
-	SHLQ         $0x07, R10
-	LEAQ         (R8)(R10*4), R10
+	CMPQ DX, BX
+	JGE  done85
+	SUBQ DX, BX
+	MOVQ grad_base+24(FP), SI
+	LEAQ (SI)(CX*4), SI
+	MOVQ $+0, DI
+	MOVQ work_base+120(FP), R8
+	MOVQ stride+152(FP), R9
+	MOVQ classes+144(FP), R10
+	SHLQ $0x07, R10
+	LEAQ (R8)(R10*4), R10
 
 loop86:
-	VMOVQ        DI, X2
-	VPBROADCASTD X2, Y2
-	MOVQ         labels_base+72(FP), R11
-	LEAQ         (R11)(CX*4), R11
-	VMASKMOVPS   (R11)(DX*4), Y1, Y3
-	VPCMPEQD     Y2, Y3, Y2
-	VANDPS       1536(AX)(DX*4), Y2, Y2
-	VMOVUPS      (R8)(DX*4), Y3
-	VFMADD231PS  1024(AX)(DX*4), Y3, Y2
-	VANDPS       2048(AX)(DX*4), Y2, Y2
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VPCMPEQD     2560(AX)(DX*4), Y1, Y1
+	VANDPS       1536(AX)(DX*4), Y1, Y1
+	VMOVUPS      (R8)(DX*4), Y2
+	VFMADD231PS  1024(AX)(DX*4), Y2, Y1
+	VANDPS       2048(AX)(DX*4), Y1, Y1
 	LEAQ         (SI)(DX*4), R11
 	TESTQ        $+4, BX
 	JEQ          done87
-	VMOVUPS      X2, (R11)
-	VEXTRACTI128 $0x01, Y2, X2
+	VMOVUPS      X1, (R11)
+	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(R11), R11
 
 done87:
 	TESTQ   $+2, BX
 	JEQ     done88
-	VMOVQ   X2, (R11)
-	VPSRLDQ $0x08, X2, X2
+	VMOVQ   X1, (R11)
+	VPSRLDQ $0x08, X1, X1
 	LEAQ    8(R11), R11
 
 done88:
 	TESTQ $+1, BX
 	JEQ   done89
-	VMOVD X2, (R11)
+	VMOVD X1, (R11)
 
 done89:
 	LEAQ 512(R8), R8
@@ -2028,7 +2008,7 @@ done1:
 
 // func CrossEntropyPlanesF64AVX2(terms []float64, grad []float64, logits []float64, labels []int32, weights []float64, work []float64, classes int, stride int, scale float64, stream bool)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·CrossEntropyPlanesF64AVX2(SB), $2592-169
+TEXT ·CrossEntropyPlanesF64AVX2(SB), $3104-169
 	NO_LOCAL_POINTERS
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
@@ -2112,15 +2092,19 @@ loop5:
 	VMOVUPS      Y1, (AX)(DX*8)
 	VSUBPD       Y5, Y1, Y1
 	VMOVUPS      Y1, 512(AX)(DX*8)
+	VMOVUPS      Y9, 2560(AX)(DX*8)
 	VMOVUPS      Y2, 32(AX)(DX*8)
 	VSUBPD       Y6, Y2, Y1
 	VMOVUPS      Y1, 544(AX)(DX*8)
+	VMOVUPS      Y10, 2592(AX)(DX*8)
 	VMOVUPS      Y3, 64(AX)(DX*8)
 	VSUBPD       Y7, Y3, Y1
 	VMOVUPS      Y1, 576(AX)(DX*8)
+	VMOVUPS      Y11, 2624(AX)(DX*8)
 	VMOVUPS      Y4, 96(AX)(DX*8)
 	VSUBPD       Y8, Y4, Y1
 	VMOVUPS      Y1, 608(AX)(DX*8)
+	VMOVUPS      Y12, 2656(AX)(DX*8)
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         grad_base+24(FP), R8
@@ -2724,9 +2708,11 @@ loop18:
 	VMOVUPS      Y1, (AX)(DX*8)
 	VSUBPD       Y3, Y1, Y1
 	VMOVUPS      Y1, 512(AX)(DX*8)
+	VMOVUPS      Y5, 2560(AX)(DX*8)
 	VMOVUPS      Y2, 32(AX)(DX*8)
 	VSUBPD       Y4, Y2, Y1
 	VMOVUPS      Y1, 544(AX)(DX*8)
+	VMOVUPS      Y6, 2592(AX)(DX*8)
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         grad_base+24(FP), R8
@@ -3079,6 +3065,7 @@ loop29:
 	VMOVUPS      Y1, (AX)(DX*8)
 	VSUBPD       Y2, Y1, Y1
 	VMOVUPS      Y1, 512(AX)(DX*8)
+	VMOVUPS      Y3, 2560(AX)(DX*8)
 	MOVQ         logits_base+48(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         grad_base+24(FP), R8
@@ -3332,6 +3319,7 @@ loop40:
 	VMOVUPS      Y2, (AX)(DX*8)
 	VSUBPD       Y3, Y2, Y1
 	VMOVUPS      Y1, 512(AX)(DX*8)
+	VMOVUPS      Y4, 2560(AX)(DX*8)
 	MOVQ         grad_base+24(FP), DI
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         grad_len+32(FP), R8
@@ -3579,71 +3567,61 @@ done37:
 loop57:
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         labels_base+72(FP), R9
-	LEAQ         (R9)(CX*4), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, $+64
+	MOVQ         $+0, R9
+	CMPQ         R9, $+64
 	JGE          done58
 
 loop59:
-	VPMOVSXDQ   (R9)(R10*4), Y2
-	VPCMPEQQ    Y1, Y2, Y2
-	VANDPS      1536(AX)(R10*8), Y2, Y2
-	VMOVUPS     (SI)(R10*8), Y3
-	VFMADD231PD 1024(AX)(R10*8), Y3, Y2
-	VANDPS      2048(AX)(R10*8), Y2, Y2
-	VMOVNTPS    Y2, (DX)(R10*8)
-	VPMOVSXDQ   16(R9)(R10*4), Y2
-	VPCMPEQQ    Y1, Y2, Y2
-	VANDPS      1568(AX)(R10*8), Y2, Y2
-	VMOVUPS     32(SI)(R10*8), Y3
-	VFMADD231PD 1056(AX)(R10*8), Y3, Y2
-	VANDPS      2080(AX)(R10*8), Y2, Y2
-	VMOVNTPS    Y2, 32(DX)(R10*8)
-	VPMOVSXDQ   32(R9)(R10*4), Y2
-	VPCMPEQQ    Y1, Y2, Y2
-	VANDPS      1600(AX)(R10*8), Y2, Y2
-	VMOVUPS     64(SI)(R10*8), Y3
-	VFMADD231PD 1088(AX)(R10*8), Y3, Y2
-	VANDPS      2112(AX)(R10*8), Y2, Y2
-	VMOVNTPS    Y2, 64(DX)(R10*8)
-	VPMOVSXDQ   48(R9)(R10*4), Y2
-	VPCMPEQQ    Y1, Y2, Y2
-	VANDPS      1632(AX)(R10*8), Y2, Y2
-	VMOVUPS     96(SI)(R10*8), Y3
-	VFMADD231PD 1120(AX)(R10*8), Y3, Y2
-	VANDPS      2144(AX)(R10*8), Y2, Y2
-	VMOVNTPS    Y2, 96(DX)(R10*8)
-	VPMOVSXDQ   64(R9)(R10*4), Y2
-	VPCMPEQQ    Y1, Y2, Y2
-	VANDPS      1664(AX)(R10*8), Y2, Y2
-	VMOVUPS     128(SI)(R10*8), Y3
-	VFMADD231PD 1152(AX)(R10*8), Y3, Y2
-	VANDPS      2176(AX)(R10*8), Y2, Y2
-	VMOVNTPS    Y2, 128(DX)(R10*8)
-	VPMOVSXDQ   80(R9)(R10*4), Y2
-	VPCMPEQQ    Y1, Y2, Y2
-	VANDPS      1696(AX)(R10*8), Y2, Y2
-	VMOVUPS     160(SI)(R10*8), Y3
-	VFMADD231PD 1184(AX)(R10*8), Y3, Y2
-	VANDPS      2208(AX)(R10*8), Y2, Y2
-	VMOVNTPS    Y2, 160(DX)(R10*8)
-	VPMOVSXDQ   96(R9)(R10*4), Y2
-	VPCMPEQQ    Y1, Y2, Y2
-	VANDPS      1728(AX)(R10*8), Y2, Y2
-	VMOVUPS     192(SI)(R10*8), Y3
-	VFMADD231PD 1216(AX)(R10*8), Y3, Y2
-	VANDPS      2240(AX)(R10*8), Y2, Y2
-	VMOVNTPS    Y2, 192(DX)(R10*8)
-	VPMOVSXDQ   112(R9)(R10*4), Y2
-	VPCMPEQQ    Y1, Y2, Y2
-	VANDPS      1760(AX)(R10*8), Y2, Y2
-	VMOVUPS     224(SI)(R10*8), Y3
-	VFMADD231PD 1248(AX)(R10*8), Y3, Y2
-	VANDPS      2272(AX)(R10*8), Y2, Y2
-	VMOVNTPS    Y2, 224(DX)(R10*8)
-	LEAQ        32(R10), R10
-	CMPQ        R10, $+64
+	VPCMPEQQ    2560(AX)(R9*8), Y1, Y2
+	VANDPS      1536(AX)(R9*8), Y2, Y2
+	VMOVUPS     (SI)(R9*8), Y3
+	VFMADD231PD 1024(AX)(R9*8), Y3, Y2
+	VANDPS      2048(AX)(R9*8), Y2, Y2
+	VMOVNTPS    Y2, (DX)(R9*8)
+	VPCMPEQQ    2592(AX)(R9*8), Y1, Y2
+	VANDPS      1568(AX)(R9*8), Y2, Y2
+	VMOVUPS     32(SI)(R9*8), Y3
+	VFMADD231PD 1056(AX)(R9*8), Y3, Y2
+	VANDPS      2080(AX)(R9*8), Y2, Y2
+	VMOVNTPS    Y2, 32(DX)(R9*8)
+	VPCMPEQQ    2624(AX)(R9*8), Y1, Y2
+	VANDPS      1600(AX)(R9*8), Y2, Y2
+	VMOVUPS     64(SI)(R9*8), Y3
+	VFMADD231PD 1088(AX)(R9*8), Y3, Y2
+	VANDPS      2112(AX)(R9*8), Y2, Y2
+	VMOVNTPS    Y2, 64(DX)(R9*8)
+	VPCMPEQQ    2656(AX)(R9*8), Y1, Y2
+	VANDPS      1632(AX)(R9*8), Y2, Y2
+	VMOVUPS     96(SI)(R9*8), Y3
+	VFMADD231PD 1120(AX)(R9*8), Y3, Y2
+	VANDPS      2144(AX)(R9*8), Y2, Y2
+	VMOVNTPS    Y2, 96(DX)(R9*8)
+	VPCMPEQQ    2688(AX)(R9*8), Y1, Y2
+	VANDPS      1664(AX)(R9*8), Y2, Y2
+	VMOVUPS     128(SI)(R9*8), Y3
+	VFMADD231PD 1152(AX)(R9*8), Y3, Y2
+	VANDPS      2176(AX)(R9*8), Y2, Y2
+	VMOVNTPS    Y2, 128(DX)(R9*8)
+	VPCMPEQQ    2720(AX)(R9*8), Y1, Y2
+	VANDPS      1696(AX)(R9*8), Y2, Y2
+	VMOVUPS     160(SI)(R9*8), Y3
+	VFMADD231PD 1184(AX)(R9*8), Y3, Y2
+	VANDPS      2208(AX)(R9*8), Y2, Y2
+	VMOVNTPS    Y2, 160(DX)(R9*8)
+	VPCMPEQQ    2752(AX)(R9*8), Y1, Y2
+	VANDPS      1728(AX)(R9*8), Y2, Y2
+	VMOVUPS     192(SI)(R9*8), Y3
+	VFMADD231PD 1216(AX)(R9*8), Y3, Y2
+	VANDPS      2240(AX)(R9*8), Y2, Y2
+	VMOVNTPS    Y2, 192(DX)(R9*8)
+	VPCMPEQQ    2784(AX)(R9*8), Y1, Y2
+	VANDPS      1760(AX)(R9*8), Y2, Y2
+	VMOVUPS     224(SI)(R9*8), Y3
+	VFMADD231PD 1248(AX)(R9*8), Y3, Y2
+	VANDPS      2272(AX)(R9*8), Y2, Y2
+	VMOVNTPS    Y2, 224(DX)(R9*8)
+	LEAQ        32(R9), R9
+	CMPQ        R9, $+64
 	JLT         loop59
 
 done58:
@@ -3673,31 +3651,25 @@ loop61:
 loop62:
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (R12)(CX*4), R12
-	VPMOVSXDQ    (R12)(DX*4), Y2
-	VPCMPEQQ     Y1, Y2, Y2
+	VPCMPEQQ     2560(AX)(DX*8), Y1, Y2
 	VANDPS       1536(AX)(DX*8), Y2, Y2
 	VMOVUPS      (R9)(DX*8), Y3
 	VFMADD231PD  1024(AX)(DX*8), Y3, Y2
 	VANDPS       2048(AX)(DX*8), Y2, Y2
 	VMOVNTPS     Y2, (DI)(DX*8)
-	VPMOVSXDQ    16(R12)(DX*4), Y2
-	VPCMPEQQ     Y1, Y2, Y2
+	VPCMPEQQ     2592(AX)(DX*8), Y1, Y2
 	VANDPS       1568(AX)(DX*8), Y2, Y2
 	VMOVUPS      32(R9)(DX*8), Y3
 	VFMADD231PD  1056(AX)(DX*8), Y3, Y2
 	VANDPS       2080(AX)(DX*8), Y2, Y2
 	VMOVNTPS     Y2, 32(DI)(DX*8)
-	VPMOVSXDQ    32(R12)(DX*4), Y2
-	VPCMPEQQ     Y1, Y2, Y2
+	VPCMPEQQ     2624(AX)(DX*8), Y1, Y2
 	VANDPS       1600(AX)(DX*8), Y2, Y2
 	VMOVUPS      64(R9)(DX*8), Y3
 	VFMADD231PD  1088(AX)(DX*8), Y3, Y2
 	VANDPS       2112(AX)(DX*8), Y2, Y2
 	VMOVNTPS     Y2, 64(DI)(DX*8)
-	VPMOVSXDQ    48(R12)(DX*4), Y2
-	VPCMPEQQ     Y1, Y2, Y1
+	VPCMPEQQ     2656(AX)(DX*8), Y1, Y1
 	VANDPS       1632(AX)(DX*8), Y1, Y1
 	VMOVUPS      96(R9)(DX*8), Y2
 	VFMADD231PD  1120(AX)(DX*8), Y2, Y1
@@ -3730,17 +3702,13 @@ loop64:
 loop65:
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (R12)(CX*4), R12
-	VPMOVSXDQ    (R12)(DX*4), Y2
-	VPCMPEQQ     Y1, Y2, Y2
+	VPCMPEQQ     2560(AX)(DX*8), Y1, Y2
 	VANDPS       1536(AX)(DX*8), Y2, Y2
 	VMOVUPS      (R9)(DX*8), Y3
 	VFMADD231PD  1024(AX)(DX*8), Y3, Y2
 	VANDPS       2048(AX)(DX*8), Y2, Y2
 	VMOVNTPS     Y2, (DI)(DX*8)
-	VPMOVSXDQ    16(R12)(DX*4), Y2
-	VPCMPEQQ     Y1, Y2, Y1
+	VPCMPEQQ     2592(AX)(DX*8), Y1, Y1
 	VANDPS       1568(AX)(DX*8), Y1, Y1
 	VMOVUPS      32(R9)(DX*8), Y2
 	VFMADD231PD  1056(AX)(DX*8), Y2, Y1
@@ -3773,10 +3741,7 @@ loop67:
 loop68:
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (R12)(CX*4), R12
-	VPMOVSXDQ    (R12)(DX*4), Y2
-	VPCMPEQQ     Y1, Y2, Y1
+	VPCMPEQQ     2560(AX)(DX*8), Y1, Y1
 	VANDPS       1536(AX)(DX*8), Y1, Y1
 	VMOVUPS      (R9)(DX*8), Y2
 	VFMADD231PD  1024(AX)(DX*8), Y2, Y1
@@ -3807,45 +3772,24 @@ done66:
 loop70:
 	VMOVQ        DI, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         labels_base+72(FP), R11
-	LEAQ         (R11)(CX*4), R11
-	VXORPS       X2, X2, X2
-	LEAQ         (R11)(DX*4), R11
-	TESTQ        $+1, BX
-	JEQ          done71
-	MOVQ         BX, R12
-	ANDQ         $-2, R12
-	VMOVD        (R11)(R12*4), X2
-
-done71:
-	TESTQ   $+2, BX
-	JEQ     done72
-	MOVQ    BX, R12
-	ANDQ    $-4, R12
-	VMOVQ   (R11)(R12*4), X3
-	VPSLLDQ $0x08, X2, X2
-	VORPS   Y2, Y3, Y2
-
-done72:
-	VPMOVSXDQ    X2, Y2
-	VPCMPEQQ     Y1, Y2, Y1
+	VPCMPEQQ     2560(AX)(DX*8), Y1, Y1
 	VANDPS       1536(AX)(DX*8), Y1, Y1
 	VMOVUPS      (R8)(DX*8), Y2
 	VFMADD231PD  1024(AX)(DX*8), Y2, Y1
 	VANDPS       2048(AX)(DX*8), Y1, Y1
 	LEAQ         (SI)(DX*8), R11
 	TESTQ        $+2, BX
-	JEQ          done73
+	JEQ          done71
 	VMOVUPS      X1, (R11)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(R11), R11
 
-done73:
+done71:
 	TESTQ $+1, BX
-	JEQ   done74
+	JEQ   done72
 	VMOVQ X1, (R11)
 
-done74:
+done72:
 	LEAQ 512(R8), R8
 	LEAQ (SI)(R9*8), SI
 	LEAQ 1(DI), DI
@@ -3858,7 +3802,7 @@ done55:
 
 done54:
 	CMPQ BX, $+64
-	JNE  done76
+	JNE  done74
 	MOVQ grad_base+24(FP), DX
 	LEAQ (DX)(CX*8), DX
 	MOVQ $+0, BX
@@ -3868,91 +3812,81 @@ done54:
 	SHLQ $0x06, R8
 	LEAQ (SI)(R8*8), R8
 
-loop77:
+loop75:
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         labels_base+72(FP), R9
-	LEAQ         (R9)(CX*4), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, $+64
-	JGE          done78
+	MOVQ         $+0, R9
+	CMPQ         R9, $+64
+	JGE          done76
 
-loop79:
-	VPMOVSXDQ   (R9)(R10*4), Y2
-	VPCMPEQQ    Y1, Y2, Y2
-	VANDPS      1536(AX)(R10*8), Y2, Y2
-	VMOVUPS     (SI)(R10*8), Y3
-	VFMADD231PD 1024(AX)(R10*8), Y3, Y2
-	VANDPS      2048(AX)(R10*8), Y2, Y2
-	VMOVUPS     Y2, (DX)(R10*8)
-	VPMOVSXDQ   16(R9)(R10*4), Y2
-	VPCMPEQQ    Y1, Y2, Y2
-	VANDPS      1568(AX)(R10*8), Y2, Y2
-	VMOVUPS     32(SI)(R10*8), Y3
-	VFMADD231PD 1056(AX)(R10*8), Y3, Y2
-	VANDPS      2080(AX)(R10*8), Y2, Y2
-	VMOVUPS     Y2, 32(DX)(R10*8)
-	VPMOVSXDQ   32(R9)(R10*4), Y2
-	VPCMPEQQ    Y1, Y2, Y2
-	VANDPS      1600(AX)(R10*8), Y2, Y2
-	VMOVUPS     64(SI)(R10*8), Y3
-	VFMADD231PD 1088(AX)(R10*8), Y3, Y2
-	VANDPS      2112(AX)(R10*8), Y2, Y2
-	VMOVUPS     Y2, 64(DX)(R10*8)
-	VPMOVSXDQ   48(R9)(R10*4), Y2
-	VPCMPEQQ    Y1, Y2, Y2
-	VANDPS      1632(AX)(R10*8), Y2, Y2
-	VMOVUPS     96(SI)(R10*8), Y3
-	VFMADD231PD 1120(AX)(R10*8), Y3, Y2
-	VANDPS      2144(AX)(R10*8), Y2, Y2
-	VMOVUPS     Y2, 96(DX)(R10*8)
-	VPMOVSXDQ   64(R9)(R10*4), Y2
-	VPCMPEQQ    Y1, Y2, Y2
-	VANDPS      1664(AX)(R10*8), Y2, Y2
-	VMOVUPS     128(SI)(R10*8), Y3
-	VFMADD231PD 1152(AX)(R10*8), Y3, Y2
-	VANDPS      2176(AX)(R10*8), Y2, Y2
-	VMOVUPS     Y2, 128(DX)(R10*8)
-	VPMOVSXDQ   80(R9)(R10*4), Y2
-	VPCMPEQQ    Y1, Y2, Y2
-	VANDPS      1696(AX)(R10*8), Y2, Y2
-	VMOVUPS     160(SI)(R10*8), Y3
-	VFMADD231PD 1184(AX)(R10*8), Y3, Y2
-	VANDPS      2208(AX)(R10*8), Y2, Y2
-	VMOVUPS     Y2, 160(DX)(R10*8)
-	VPMOVSXDQ   96(R9)(R10*4), Y2
-	VPCMPEQQ    Y1, Y2, Y2
-	VANDPS      1728(AX)(R10*8), Y2, Y2
-	VMOVUPS     192(SI)(R10*8), Y3
-	VFMADD231PD 1216(AX)(R10*8), Y3, Y2
-	VANDPS      2240(AX)(R10*8), Y2, Y2
-	VMOVUPS     Y2, 192(DX)(R10*8)
-	VPMOVSXDQ   112(R9)(R10*4), Y2
-	VPCMPEQQ    Y1, Y2, Y2
-	VANDPS      1760(AX)(R10*8), Y2, Y2
-	VMOVUPS     224(SI)(R10*8), Y3
-	VFMADD231PD 1248(AX)(R10*8), Y3, Y2
-	VANDPS      2272(AX)(R10*8), Y2, Y2
-	VMOVUPS     Y2, 224(DX)(R10*8)
-	LEAQ        32(R10), R10
-	CMPQ        R10, $+64
-	JLT         loop79
+loop77:
+	VPCMPEQQ    2560(AX)(R9*8), Y1, Y2
+	VANDPS      1536(AX)(R9*8), Y2, Y2
+	VMOVUPS     (SI)(R9*8), Y3
+	VFMADD231PD 1024(AX)(R9*8), Y3, Y2
+	VANDPS      2048(AX)(R9*8), Y2, Y2
+	VMOVUPS     Y2, (DX)(R9*8)
+	VPCMPEQQ    2592(AX)(R9*8), Y1, Y2
+	VANDPS      1568(AX)(R9*8), Y2, Y2
+	VMOVUPS     32(SI)(R9*8), Y3
+	VFMADD231PD 1056(AX)(R9*8), Y3, Y2
+	VANDPS      2080(AX)(R9*8), Y2, Y2
+	VMOVUPS     Y2, 32(DX)(R9*8)
+	VPCMPEQQ    2624(AX)(R9*8), Y1, Y2
+	VANDPS      1600(AX)(R9*8), Y2, Y2
+	VMOVUPS     64(SI)(R9*8), Y3
+	VFMADD231PD 1088(AX)(R9*8), Y3, Y2
+	VANDPS      2112(AX)(R9*8), Y2, Y2
+	VMOVUPS     Y2, 64(DX)(R9*8)
+	VPCMPEQQ    2656(AX)(R9*8), Y1, Y2
+	VANDPS      1632(AX)(R9*8), Y2, Y2
+	VMOVUPS     96(SI)(R9*8), Y3
+	VFMADD231PD 1120(AX)(R9*8), Y3, Y2
+	VANDPS      2144(AX)(R9*8), Y2, Y2
+	VMOVUPS     Y2, 96(DX)(R9*8)
+	VPCMPEQQ    2688(AX)(R9*8), Y1, Y2
+	VANDPS      1664(AX)(R9*8), Y2, Y2
+	VMOVUPS     128(SI)(R9*8), Y3
+	VFMADD231PD 1152(AX)(R9*8), Y3, Y2
+	VANDPS      2176(AX)(R9*8), Y2, Y2
+	VMOVUPS     Y2, 128(DX)(R9*8)
+	VPCMPEQQ    2720(AX)(R9*8), Y1, Y2
+	VANDPS      1696(AX)(R9*8), Y2, Y2
+	VMOVUPS     160(SI)(R9*8), Y3
+	VFMADD231PD 1184(AX)(R9*8), Y3, Y2
+	VANDPS      2208(AX)(R9*8), Y2, Y2
+	VMOVUPS     Y2, 160(DX)(R9*8)
+	VPCMPEQQ    2752(AX)(R9*8), Y1, Y2
+	VANDPS      1728(AX)(R9*8), Y2, Y2
+	VMOVUPS     192(SI)(R9*8), Y3
+	VFMADD231PD 1216(AX)(R9*8), Y3, Y2
+	VANDPS      2240(AX)(R9*8), Y2, Y2
+	VMOVUPS     Y2, 192(DX)(R9*8)
+	VPCMPEQQ    2784(AX)(R9*8), Y1, Y2
+	VANDPS      1760(AX)(R9*8), Y2, Y2
+	VMOVUPS     224(SI)(R9*8), Y3
+	VFMADD231PD 1248(AX)(R9*8), Y3, Y2
+	VANDPS      2272(AX)(R9*8), Y2, Y2
+	VMOVUPS     Y2, 224(DX)(R9*8)
+	LEAQ        32(R9), R9
+	CMPQ        R9, $+64
+	JLT         loop77
 
-done78:
+done76:
 	LEAQ 512(SI), SI
 	LEAQ (DX)(DI*8), DX
 	LEAQ 1(BX), BX
 	CMPQ SI, R8
-	JCS  loop77
-	JMP  done75
+	JCS  loop75
+	JMP  done73
 
-done76:
+done74:
 	MOVQ $+0, DX
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done80
+	JGT  done78
 
-loop81:
+loop79:
 	MOVQ grad_base+24(FP), DI
 	LEAQ (DI)(CX*8), DI
 	MOVQ $+0, R8
@@ -3962,34 +3896,28 @@ loop81:
 	SHLQ $0x06, R11
 	LEAQ (R9)(R11*8), R11
 
-loop82:
+loop80:
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (R12)(CX*4), R12
-	VPMOVSXDQ    (R12)(DX*4), Y2
-	VPCMPEQQ     Y1, Y2, Y2
+	VPCMPEQQ     2560(AX)(DX*8), Y1, Y2
 	VANDPS       1536(AX)(DX*8), Y2, Y2
 	VMOVUPS      (R9)(DX*8), Y3
 	VFMADD231PD  1024(AX)(DX*8), Y3, Y2
 	VANDPS       2048(AX)(DX*8), Y2, Y2
 	VMOVUPS      Y2, (DI)(DX*8)
-	VPMOVSXDQ    16(R12)(DX*4), Y2
-	VPCMPEQQ     Y1, Y2, Y2
+	VPCMPEQQ     2592(AX)(DX*8), Y1, Y2
 	VANDPS       1568(AX)(DX*8), Y2, Y2
 	VMOVUPS      32(R9)(DX*8), Y3
 	VFMADD231PD  1056(AX)(DX*8), Y3, Y2
 	VANDPS       2080(AX)(DX*8), Y2, Y2
 	VMOVUPS      Y2, 32(DI)(DX*8)
-	VPMOVSXDQ    32(R12)(DX*4), Y2
-	VPCMPEQQ     Y1, Y2, Y2
+	VPCMPEQQ     2624(AX)(DX*8), Y1, Y2
 	VANDPS       1600(AX)(DX*8), Y2, Y2
 	VMOVUPS      64(R9)(DX*8), Y3
 	VFMADD231PD  1088(AX)(DX*8), Y3, Y2
 	VANDPS       2112(AX)(DX*8), Y2, Y2
 	VMOVUPS      Y2, 64(DI)(DX*8)
-	VPMOVSXDQ    48(R12)(DX*4), Y2
-	VPCMPEQQ     Y1, Y2, Y1
+	VPCMPEQQ     2656(AX)(DX*8), Y1, Y1
 	VANDPS       1632(AX)(DX*8), Y1, Y1
 	VMOVUPS      96(R9)(DX*8), Y2
 	VFMADD231PD  1120(AX)(DX*8), Y2, Y1
@@ -3999,17 +3927,17 @@ loop82:
 	LEAQ         (DI)(R10*8), DI
 	LEAQ         1(R8), R8
 	CMPQ         R9, R11
-	JCS          loop82
+	JCS          loop80
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
-	JLE          loop81
+	JLE          loop79
 
-done80:
+done78:
 	LEAQ -8(BX), SI
 	CMPQ DX, SI
-	JGT  done83
+	JGT  done81
 
-loop84:
+loop82:
 	MOVQ grad_base+24(FP), DI
 	LEAQ (DI)(CX*8), DI
 	MOVQ $+0, R8
@@ -4019,20 +3947,16 @@ loop84:
 	SHLQ $0x06, R11
 	LEAQ (R9)(R11*8), R11
 
-loop85:
+loop83:
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (R12)(CX*4), R12
-	VPMOVSXDQ    (R12)(DX*4), Y2
-	VPCMPEQQ     Y1, Y2, Y2
+	VPCMPEQQ     2560(AX)(DX*8), Y1, Y2
 	VANDPS       1536(AX)(DX*8), Y2, Y2
 	VMOVUPS      (R9)(DX*8), Y3
 	VFMADD231PD  1024(AX)(DX*8), Y3, Y2
 	VANDPS       2048(AX)(DX*8), Y2, Y2
 	VMOVUPS      Y2, (DI)(DX*8)
-	VPMOVSXDQ    16(R12)(DX*4), Y2
-	VPCMPEQQ     Y1, Y2, Y1
+	VPCMPEQQ     2592(AX)(DX*8), Y1, Y1
 	VANDPS       1568(AX)(DX*8), Y1, Y1
 	VMOVUPS      32(R9)(DX*8), Y2
 	VFMADD231PD  1056(AX)(DX*8), Y2, Y1
@@ -4042,17 +3966,17 @@ loop85:
 	LEAQ         (DI)(R10*8), DI
 	LEAQ         1(R8), R8
 	CMPQ         R9, R11
-	JCS          loop85
+	JCS          loop83
 	LEAQ         8(DX), DX
 	CMPQ         DX, SI
-	JLE          loop84
+	JLE          loop82
 
-done83:
+done81:
 	LEAQ -4(BX), SI
 	CMPQ DX, SI
-	JGT  done86
+	JGT  done84
 
-loop87:
+loop85:
 	MOVQ grad_base+24(FP), DI
 	LEAQ (DI)(CX*8), DI
 	MOVQ $+0, R8
@@ -4062,13 +3986,10 @@ loop87:
 	SHLQ $0x06, R11
 	LEAQ (R9)(R11*8), R11
 
-loop88:
+loop86:
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (R12)(CX*4), R12
-	VPMOVSXDQ    (R12)(DX*4), Y2
-	VPCMPEQQ     Y1, Y2, Y1
+	VPCMPEQQ     2560(AX)(DX*8), Y1, Y1
 	VANDPS       1536(AX)(DX*8), Y1, Y1
 	VMOVUPS      (R9)(DX*8), Y2
 	VFMADD231PD  1024(AX)(DX*8), Y2, Y1
@@ -4078,14 +3999,14 @@ loop88:
 	LEAQ         (DI)(R10*8), DI
 	LEAQ         1(R8), R8
 	CMPQ         R9, R11
-	JCS          loop88
+	JCS          loop86
 	LEAQ         4(DX), DX
 	CMPQ         DX, SI
-	JLE          loop87
+	JLE          loop85
 
-done86:
+done84:
 	CMPQ DX, BX
-	JGE  done89
+	JGE  done87
 	SUBQ DX, BX
 	MOVQ grad_base+24(FP), SI
 	LEAQ (SI)(CX*8), SI
@@ -4096,56 +4017,35 @@ done86:
 	SHLQ $0x06, R10
 	LEAQ (R8)(R10*8), R10
 
-loop90:
+loop88:
 	VMOVQ        DI, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         labels_base+72(FP), R11
-	LEAQ         (R11)(CX*4), R11
-	VXORPS       X2, X2, X2
-	LEAQ         (R11)(DX*4), R11
-	TESTQ        $+1, BX
-	JEQ          done91
-	MOVQ         BX, R12
-	ANDQ         $-2, R12
-	VMOVD        (R11)(R12*4), X2
-
-done91:
-	TESTQ   $+2, BX
-	JEQ     done92
-	MOVQ    BX, R12
-	ANDQ    $-4, R12
-	VMOVQ   (R11)(R12*4), X3
-	VPSLLDQ $0x08, X2, X2
-	VORPS   Y2, Y3, Y2
-
-done92:
-	VPMOVSXDQ    X2, Y2
-	VPCMPEQQ     Y1, Y2, Y1
+	VPCMPEQQ     2560(AX)(DX*8), Y1, Y1
 	VANDPS       1536(AX)(DX*8), Y1, Y1
 	VMOVUPS      (R8)(DX*8), Y2
 	VFMADD231PD  1024(AX)(DX*8), Y2, Y1
 	VANDPS       2048(AX)(DX*8), Y1, Y1
 	LEAQ         (SI)(DX*8), R11
 	TESTQ        $+2, BX
-	JEQ          done93
+	JEQ          done89
 	VMOVUPS      X1, (R11)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(R11), R11
 
-done93:
+done89:
 	TESTQ $+1, BX
-	JEQ   done94
+	JEQ   done90
 	VMOVQ X1, (R11)
 
-done94:
+done90:
 	LEAQ 512(R8), R8
 	LEAQ (SI)(R9*8), SI
 	LEAQ 1(DI), DI
 	CMPQ R8, R10
-	JCS  loop90
+	JCS  loop88
 
-done89:
-done75:
+done87:
+done73:
 done53:
 done52:
 	LEAQ 64(CX), CX

@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func CrossEntropyPlanesF32NEON(terms, grad, logits []float32, labels []int32, weights, work []float32, classes, stride int, scale float32, stream bool)
-TEXT ·CrossEntropyPlanesF32NEON(SB), $2576-165
+TEXT ·CrossEntropyPlanesF32NEON(SB), $3088-165
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -133,15 +133,19 @@ loop5:
 	FMOVQ F17, 0(R5)
 	WORD  $0x4eb5d631 // fsub v17.4s, v17.4s, v21.4s
 	FMOVQ F17, 512(R5)
+	FMOVQ F25, 2560(R5)
 	FMOVQ F18, 16(R5)
 	WORD  $0x4eb6d651 // fsub v17.4s, v18.4s, v22.4s
 	FMOVQ F17, 528(R5)
+	FMOVQ F26, 2576(R5)
 	FMOVQ F19, 32(R5)
 	WORD  $0x4eb7d671 // fsub v17.4s, v19.4s, v23.4s
 	FMOVQ F17, 544(R5)
+	FMOVQ F27, 2592(R5)
 	FMOVQ F20, 48(R5)
 	WORD  $0x4eb8d691 // fsub v17.4s, v20.4s, v24.4s
 	FMOVQ F17, 560(R5)
+	FMOVQ F28, 2608(R5)
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<2, R5, R5
 	MOVD  grad_base+24(FP), R6
@@ -729,9 +733,11 @@ loop17:
 	FMOVQ F17, 0(R5)
 	WORD  $0x4eb3d631 // fsub v17.4s, v17.4s, v19.4s
 	FMOVQ F17, 512(R5)
+	FMOVQ F21, 2560(R5)
 	FMOVQ F18, 16(R5)
 	WORD  $0x4eb4d651 // fsub v17.4s, v18.4s, v20.4s
 	FMOVQ F17, 528(R5)
+	FMOVQ F22, 2576(R5)
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<2, R5, R5
 	MOVD  grad_base+24(FP), R6
@@ -1068,6 +1074,7 @@ loop27:
 	FMOVQ F17, 0(R5)
 	WORD  $0x4eb2d631 // fsub v17.4s, v17.4s, v18.4s
 	FMOVQ F17, 512(R5)
+	FMOVQ F19, 2560(R5)
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<2, R5, R5
 	MOVD  grad_base+24(FP), R6
@@ -1315,6 +1322,7 @@ done39:
 	FMOVQ F17, 0(R5)
 	WORD  $0x4eb2d631 // fsub v17.4s, v17.4s, v18.4s
 	FMOVQ F17, 512(R5)
+	FMOVQ F19, 2560(R5)
 	MOVD  grad_base+24(FP), R5
 	ADD   R1<<2, R5, R5
 	MOVD  grad_len+32(FP), R6
@@ -1527,99 +1535,96 @@ done34:
 
 loop53:
 	VDUP  R3, V17.S4
-	MOVD  labels_base+72(FP), R7
-	ADD   R1<<2, R7, R7
-	MOVD  $0, R8
-	CMP   $128, R8
+	MOVD  $0, R7
+	CMP   $128, R7
 	BGE   done54
 
 loop55:
-	ADD   R8<<2, R7, R9
-	FMOVQ 0(R9), F18
+	ADD   R7<<2, R0, R8
+	FMOVQ 2560(R8), F18
 	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
-	ADD   R8<<2, R0, R10
-	FMOVQ 1536(R10), F19
+	FMOVQ 1536(R8), F19
 	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
-	ADD   R8<<2, R4, R11
-	FMOVQ 0(R11), F19
-	FMOVQ 1024(R10), F20
+	ADD   R7<<2, R4, R9
+	FMOVQ 0(R9), F19
+	FMOVQ 1024(R8), F20
 	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
-	FMOVQ 2048(R10), F19
+	FMOVQ 2048(R8), F19
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
-	ADD   R8<<2, R2, R12
-	FMOVQ F18, 0(R12)
-	FMOVQ 16(R9), F18
+	ADD   R7<<2, R2, R10
+	FMOVQ F18, 0(R10)
+	FMOVQ 2576(R8), F18
 	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
-	FMOVQ 1552(R10), F19
+	FMOVQ 1552(R8), F19
 	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
-	FMOVQ 16(R11), F19
-	FMOVQ 1040(R10), F20
+	FMOVQ 16(R9), F19
+	FMOVQ 1040(R8), F20
 	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
-	FMOVQ 2064(R10), F19
+	FMOVQ 2064(R8), F19
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
-	FMOVQ F18, 16(R12)
-	FMOVQ 32(R9), F18
+	FMOVQ F18, 16(R10)
+	FMOVQ 2592(R8), F18
 	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
-	FMOVQ 1568(R10), F19
+	FMOVQ 1568(R8), F19
 	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
-	FMOVQ 32(R11), F19
-	FMOVQ 1056(R10), F20
+	FMOVQ 32(R9), F19
+	FMOVQ 1056(R8), F20
 	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
-	FMOVQ 2080(R10), F19
+	FMOVQ 2080(R8), F19
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
-	FMOVQ F18, 32(R12)
-	FMOVQ 48(R9), F18
+	FMOVQ F18, 32(R10)
+	FMOVQ 2608(R8), F18
 	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
-	FMOVQ 1584(R10), F19
+	FMOVQ 1584(R8), F19
 	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
-	FMOVQ 48(R11), F19
-	FMOVQ 1072(R10), F20
+	FMOVQ 48(R9), F19
+	FMOVQ 1072(R8), F20
 	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
-	FMOVQ 2096(R10), F19
+	FMOVQ 2096(R8), F19
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
-	FMOVQ F18, 48(R12)
-	FMOVQ 64(R9), F18
+	FMOVQ F18, 48(R10)
+	FMOVQ 2624(R8), F18
 	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
-	FMOVQ 1600(R10), F19
+	FMOVQ 1600(R8), F19
 	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
-	FMOVQ 64(R11), F19
-	FMOVQ 1088(R10), F20
+	FMOVQ 64(R9), F19
+	FMOVQ 1088(R8), F20
 	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
-	FMOVQ 2112(R10), F19
+	FMOVQ 2112(R8), F19
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
-	FMOVQ F18, 64(R12)
-	FMOVQ 80(R9), F18
+	FMOVQ F18, 64(R10)
+	FMOVQ 2640(R8), F18
 	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
-	FMOVQ 1616(R10), F19
+	FMOVQ 1616(R8), F19
 	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
-	FMOVQ 80(R11), F19
-	FMOVQ 1104(R10), F20
+	FMOVQ 80(R9), F19
+	FMOVQ 1104(R8), F20
 	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
-	FMOVQ 2128(R10), F19
+	FMOVQ 2128(R8), F19
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
-	FMOVQ F18, 80(R12)
-	FMOVQ 96(R9), F18
+	FMOVQ F18, 80(R10)
+	FMOVQ 2656(R8), F18
 	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
-	FMOVQ 1632(R10), F19
+	FMOVQ 1632(R8), F19
 	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
-	FMOVQ 96(R11), F19
-	FMOVQ 1120(R10), F20
+	FMOVQ 96(R9), F19
+	FMOVQ 1120(R8), F20
 	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
-	FMOVQ 2144(R10), F19
+	FMOVQ 2144(R8), F19
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
-	FMOVQ F18, 96(R12)
-	FMOVQ 112(R9), F18
+	FMOVQ F18, 96(R10)
+	FMOVQ 2672(R8), F18
 	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
-	FMOVQ 1648(R10), F19
+	FMOVQ 1648(R8), F19
 	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
-	FMOVQ 112(R11), F19
-	FMOVQ 1136(R10), F20
+	FMOVQ 112(R9), F19
+	FMOVQ 1136(R8), F20
 	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
-	FMOVQ 2160(R10), F19
+	FMOVQ 2160(R8), F19
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
-	FMOVQ F18, 112(R12)
-	ADD   $32, R8, R8
-	CMP   $128, R8
+	FMOVQ F18, 112(R10)
+	ADD   $32, R7, R7
+	CMP   $128, R7
 	BLT   loop55
 
 done54:
@@ -1648,52 +1653,49 @@ loop57:
 
 loop58:
 	VDUP  R6, V17.S4
-	MOVD  labels_base+72(FP), R10
-	ADD   R1<<2, R10, R10
-	ADD   R3<<2, R10, R10
-	FMOVQ 0(R10), F18
+	ADD   R3<<2, R0, R10
+	FMOVQ 2560(R10), F18
 	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
-	ADD   R3<<2, R0, R11
-	FMOVQ 1536(R11), F19
+	FMOVQ 1536(R10), F19
 	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
-	ADD   R3<<2, R7, R12
-	FMOVQ 0(R12), F19
-	FMOVQ 1024(R11), F20
+	ADD   R3<<2, R7, R11
+	FMOVQ 0(R11), F19
+	FMOVQ 1024(R10), F20
 	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
-	FMOVQ 2048(R11), F19
+	FMOVQ 2048(R10), F19
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
-	ADD   R3<<2, R5, R13
-	FMOVQ F18, 0(R13)
-	FMOVQ 16(R10), F18
+	ADD   R3<<2, R5, R12
+	FMOVQ F18, 0(R12)
+	FMOVQ 2576(R10), F18
 	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
-	FMOVQ 1552(R11), F19
+	FMOVQ 1552(R10), F19
 	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
-	FMOVQ 16(R12), F19
-	FMOVQ 1040(R11), F20
+	FMOVQ 16(R11), F19
+	FMOVQ 1040(R10), F20
 	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
-	FMOVQ 2064(R11), F19
+	FMOVQ 2064(R10), F19
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
-	FMOVQ F18, 16(R13)
-	FMOVQ 32(R10), F18
+	FMOVQ F18, 16(R12)
+	FMOVQ 2592(R10), F18
 	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
-	FMOVQ 1568(R11), F19
+	FMOVQ 1568(R10), F19
 	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
-	FMOVQ 32(R12), F19
-	FMOVQ 1056(R11), F20
+	FMOVQ 32(R11), F19
+	FMOVQ 1056(R10), F20
 	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
-	FMOVQ 2080(R11), F19
+	FMOVQ 2080(R10), F19
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
-	FMOVQ F18, 32(R13)
-	FMOVQ 48(R10), F18
+	FMOVQ F18, 32(R12)
+	FMOVQ 2608(R10), F18
 	WORD  $0x6eb18e51 // cmeq v17.4s, v18.4s, v17.4s
-	FMOVQ 1584(R11), F18
+	FMOVQ 1584(R10), F18
 	WORD  $0x4e311e51 // and v17.16b, v18.16b, v17.16b
-	FMOVQ 48(R12), F18
-	FMOVQ 1072(R11), F19
+	FMOVQ 48(R11), F18
+	FMOVQ 1072(R10), F19
 	WORD  $0x4e33ce51 // fmla v17.4s, v18.4s, v19.4s
-	FMOVQ 2096(R11), F18
+	FMOVQ 2096(R10), F18
 	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
-	FMOVQ F17, 48(R13)
+	FMOVQ F17, 48(R12)
 	ADD   $512, R7, R7
 	ADD   R8<<2, R5, R5
 	ADD   $1, R6, R6
@@ -1720,32 +1722,29 @@ loop60:
 
 loop61:
 	VDUP  R6, V17.S4
-	MOVD  labels_base+72(FP), R10
-	ADD   R1<<2, R10, R10
-	ADD   R3<<2, R10, R10
-	FMOVQ 0(R10), F18
+	ADD   R3<<2, R0, R10
+	FMOVQ 2560(R10), F18
 	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
-	ADD   R3<<2, R0, R11
-	FMOVQ 1536(R11), F19
+	FMOVQ 1536(R10), F19
 	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
-	ADD   R3<<2, R7, R12
-	FMOVQ 0(R12), F19
-	FMOVQ 1024(R11), F20
+	ADD   R3<<2, R7, R11
+	FMOVQ 0(R11), F19
+	FMOVQ 1024(R10), F20
 	WORD  $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
-	FMOVQ 2048(R11), F19
+	FMOVQ 2048(R10), F19
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
-	ADD   R3<<2, R5, R13
-	FMOVQ F18, 0(R13)
-	FMOVQ 16(R10), F18
+	ADD   R3<<2, R5, R12
+	FMOVQ F18, 0(R12)
+	FMOVQ 2576(R10), F18
 	WORD  $0x6eb18e51 // cmeq v17.4s, v18.4s, v17.4s
-	FMOVQ 1552(R11), F18
+	FMOVQ 1552(R10), F18
 	WORD  $0x4e311e51 // and v17.16b, v18.16b, v17.16b
-	FMOVQ 16(R12), F18
-	FMOVQ 1040(R11), F19
+	FMOVQ 16(R11), F18
+	FMOVQ 1040(R10), F19
 	WORD  $0x4e33ce51 // fmla v17.4s, v18.4s, v19.4s
-	FMOVQ 2064(R11), F18
+	FMOVQ 2064(R10), F18
 	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
-	FMOVQ F17, 16(R13)
+	FMOVQ F17, 16(R12)
 	ADD   $512, R7, R7
 	ADD   R8<<2, R5, R5
 	ADD   $1, R6, R6
@@ -1772,12 +1771,9 @@ loop63:
 
 loop64:
 	VDUP  R6, V17.S4
-	MOVD  labels_base+72(FP), R10
-	ADD   R1<<2, R10, R10
-	ADD   R3<<2, R10, R10
-	FMOVQ 0(R10), F18
-	WORD  $0x6eb18e51 // cmeq v17.4s, v18.4s, v17.4s
 	ADD   R3<<2, R0, R10
+	FMOVQ 2560(R10), F18
+	WORD  $0x6eb18e51 // cmeq v17.4s, v18.4s, v17.4s
 	FMOVQ 1536(R10), F18
 	WORD  $0x4e311e51 // and v17.16b, v18.16b, v17.16b
 	ADD   R3<<2, R7, R11
@@ -1812,28 +1808,9 @@ done62:
 
 loop66:
 	VDUP  R5, V17.S4
-	MOVD  labels_base+72(FP), R9
-	ADD   R1<<2, R9, R9
-	VMOV  V2.B16, V18.B16
-	ADD   R3<<2, R9, R9
-	TST   $1, R2
-	BEQ   done67
-	AND   $-2, R2, R10
-	ADD   R10<<2, R9, R10
-	FMOVS 0(R10), F18
-
-done67:
-	TST   $2, R2
-	BEQ   done68
-	AND   $-4, R2, R10
-	ADD   R10<<2, R9, R9
-	FMOVD 0(R9), F19
-	WORD  $0x6e124052 // ext v18.16b, v2.16b, v18.16b, #8
-	WORD  $0x4eb21e72 // orr v18.16b, v19.16b, v18.16b
-
-done68:
-	WORD  $0x6eb18e51 // cmeq v17.4s, v18.4s, v17.4s
 	ADD   R3<<2, R0, R9
+	FMOVQ 2560(R9), F18
+	WORD  $0x6eb18e51 // cmeq v17.4s, v18.4s, v17.4s
 	FMOVQ 1536(R9), F18
 	WORD  $0x4e311e51 // and v17.16b, v18.16b, v17.16b
 	ADD   R3<<2, R6, R10
@@ -1844,17 +1821,17 @@ done68:
 	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
 	ADD   R3<<2, R4, R9
 	TST   $2, R2
-	BEQ   done69
+	BEQ   done67
 	FMOVD F17, 0(R9)
 	WORD  $0x6e024231 // ext v17.16b, v17.16b, v2.16b, #8
 	ADD   $8, R9, R9
 
-done69:
+done67:
 	TST   $1, R2
-	BEQ   done70
+	BEQ   done68
 	FMOVS F17, 0(R9)
 
-done70:
+done68:
 	ADD   $512, R6, R6
 	ADD   R7<<2, R4, R4
 	ADD   $1, R5, R5
@@ -1875,7 +1852,7 @@ done1:
 	RET
 
 // func CrossEntropyPlanesF64NEON(terms, grad, logits []float64, labels []int32, weights, work []float64, classes, stride int, scale float64, stream bool)
-TEXT ·CrossEntropyPlanesF64NEON(SB), $2576-169
+TEXT ·CrossEntropyPlanesF64NEON(SB), $3088-169
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -2008,15 +1985,19 @@ loop5:
 	FMOVQ F17, 0(R5)
 	WORD  $0x4ef5d631 // fsub v17.2d, v17.2d, v21.2d
 	FMOVQ F17, 512(R5)
+	FMOVQ F25, 2560(R5)
 	FMOVQ F18, 16(R5)
 	WORD  $0x4ef6d651 // fsub v17.2d, v18.2d, v22.2d
 	FMOVQ F17, 528(R5)
+	FMOVQ F26, 2576(R5)
 	FMOVQ F19, 32(R5)
 	WORD  $0x4ef7d671 // fsub v17.2d, v19.2d, v23.2d
 	FMOVQ F17, 544(R5)
+	FMOVQ F27, 2592(R5)
 	FMOVQ F20, 48(R5)
 	WORD  $0x4ef8d691 // fsub v17.2d, v20.2d, v24.2d
 	FMOVQ F17, 560(R5)
+	FMOVQ F28, 2608(R5)
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<3, R5, R5
 	MOVD  grad_base+24(FP), R6
@@ -2724,9 +2705,11 @@ loop17:
 	FMOVQ F17, 0(R5)
 	WORD  $0x4ef3d631 // fsub v17.2d, v17.2d, v19.2d
 	FMOVQ F17, 512(R5)
+	FMOVQ F21, 2560(R5)
 	FMOVQ F18, 16(R5)
 	WORD  $0x4ef4d651 // fsub v17.2d, v18.2d, v20.2d
 	FMOVQ F17, 528(R5)
+	FMOVQ F22, 2576(R5)
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<3, R5, R5
 	MOVD  grad_base+24(FP), R6
@@ -3126,6 +3109,7 @@ loop27:
 	FMOVQ F17, 0(R5)
 	WORD  $0x4ef2d631 // fsub v17.2d, v17.2d, v18.2d
 	FMOVQ F17, 512(R5)
+	FMOVQ F19, 2560(R5)
 	MOVD  logits_base+48(FP), R5
 	ADD   R1<<3, R5, R5
 	MOVD  grad_base+24(FP), R6
@@ -3390,6 +3374,7 @@ done37:
 	FMOVQ F17, 0(R5)
 	WORD  $0x4ef2d631 // fsub v17.2d, v17.2d, v18.2d
 	FMOVQ F17, 512(R5)
+	FMOVQ F19, 2560(R5)
 	MOVD  grad_base+24(FP), R5
 	ADD   R1<<3, R5, R5
 	MOVD  grad_len+32(FP), R6
@@ -3618,107 +3603,96 @@ done34:
 
 loop49:
 	VDUP  R3, V17.D2
-	MOVD  labels_base+72(FP), R7
-	ADD   R1<<2, R7, R7
-	MOVD  $0, R8
-	CMP   $64, R8
+	MOVD  $0, R7
+	CMP   $64, R7
 	BGE   done50
 
 loop51:
-	ADD   R8<<2, R7, R9
-	FMOVD 0(R9), F18
-	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	ADD   R7<<3, R0, R8
+	FMOVQ 2560(R8), F18
 	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
-	ADD   R8<<3, R0, R10
-	FMOVQ 1536(R10), F19
+	FMOVQ 1536(R8), F19
 	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
-	ADD   R8<<3, R4, R11
-	FMOVQ 0(R11), F19
-	FMOVQ 1024(R10), F20
+	ADD   R7<<3, R4, R9
+	FMOVQ 0(R9), F19
+	FMOVQ 1024(R8), F20
 	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
-	FMOVQ 2048(R10), F19
+	FMOVQ 2048(R8), F19
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
-	ADD   R8<<3, R2, R12
-	FMOVQ F18, 0(R12)
-	FMOVD 8(R9), F18
-	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	ADD   R7<<3, R2, R10
+	FMOVQ F18, 0(R10)
+	FMOVQ 2576(R8), F18
 	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
-	FMOVQ 1552(R10), F19
+	FMOVQ 1552(R8), F19
 	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
-	FMOVQ 16(R11), F19
-	FMOVQ 1040(R10), F20
+	FMOVQ 16(R9), F19
+	FMOVQ 1040(R8), F20
 	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
-	FMOVQ 2064(R10), F19
+	FMOVQ 2064(R8), F19
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
-	FMOVQ F18, 16(R12)
-	FMOVD 16(R9), F18
-	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	FMOVQ F18, 16(R10)
+	FMOVQ 2592(R8), F18
 	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
-	FMOVQ 1568(R10), F19
+	FMOVQ 1568(R8), F19
 	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
-	FMOVQ 32(R11), F19
-	FMOVQ 1056(R10), F20
+	FMOVQ 32(R9), F19
+	FMOVQ 1056(R8), F20
 	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
-	FMOVQ 2080(R10), F19
+	FMOVQ 2080(R8), F19
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
-	FMOVQ F18, 32(R12)
-	FMOVD 24(R9), F18
-	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	FMOVQ F18, 32(R10)
+	FMOVQ 2608(R8), F18
 	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
-	FMOVQ 1584(R10), F19
+	FMOVQ 1584(R8), F19
 	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
-	FMOVQ 48(R11), F19
-	FMOVQ 1072(R10), F20
+	FMOVQ 48(R9), F19
+	FMOVQ 1072(R8), F20
 	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
-	FMOVQ 2096(R10), F19
+	FMOVQ 2096(R8), F19
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
-	FMOVQ F18, 48(R12)
-	FMOVD 32(R9), F18
-	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	FMOVQ F18, 48(R10)
+	FMOVQ 2624(R8), F18
 	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
-	FMOVQ 1600(R10), F19
+	FMOVQ 1600(R8), F19
 	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
-	FMOVQ 64(R11), F19
-	FMOVQ 1088(R10), F20
+	FMOVQ 64(R9), F19
+	FMOVQ 1088(R8), F20
 	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
-	FMOVQ 2112(R10), F19
+	FMOVQ 2112(R8), F19
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
-	FMOVQ F18, 64(R12)
-	FMOVD 40(R9), F18
-	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	FMOVQ F18, 64(R10)
+	FMOVQ 2640(R8), F18
 	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
-	FMOVQ 1616(R10), F19
+	FMOVQ 1616(R8), F19
 	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
-	FMOVQ 80(R11), F19
-	FMOVQ 1104(R10), F20
+	FMOVQ 80(R9), F19
+	FMOVQ 1104(R8), F20
 	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
-	FMOVQ 2128(R10), F19
+	FMOVQ 2128(R8), F19
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
-	FMOVQ F18, 80(R12)
-	FMOVD 48(R9), F18
-	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	FMOVQ F18, 80(R10)
+	FMOVQ 2656(R8), F18
 	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
-	FMOVQ 1632(R10), F19
+	FMOVQ 1632(R8), F19
 	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
-	FMOVQ 96(R11), F19
-	FMOVQ 1120(R10), F20
+	FMOVQ 96(R9), F19
+	FMOVQ 1120(R8), F20
 	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
-	FMOVQ 2144(R10), F19
+	FMOVQ 2144(R8), F19
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
-	FMOVQ F18, 96(R12)
-	FMOVD 56(R9), F18
-	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	FMOVQ F18, 96(R10)
+	FMOVQ 2672(R8), F18
 	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
-	FMOVQ 1648(R10), F19
+	FMOVQ 1648(R8), F19
 	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
-	FMOVQ 112(R11), F19
-	FMOVQ 1136(R10), F20
+	FMOVQ 112(R9), F19
+	FMOVQ 1136(R8), F20
 	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
-	FMOVQ 2160(R10), F19
+	FMOVQ 2160(R8), F19
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
-	FMOVQ F18, 112(R12)
-	ADD   $16, R8, R8
-	CMP   $64, R8
+	FMOVQ F18, 112(R10)
+	ADD   $16, R7, R7
+	CMP   $64, R7
 	BLT   loop51
 
 done50:
@@ -3747,56 +3721,49 @@ loop53:
 
 loop54:
 	VDUP  R6, V17.D2
-	MOVD  labels_base+72(FP), R10
-	ADD   R1<<2, R10, R10
-	ADD   R3<<2, R10, R10
-	FMOVD 0(R10), F18
-	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	ADD   R3<<3, R0, R10
+	FMOVQ 2560(R10), F18
 	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
-	ADD   R3<<3, R0, R11
-	FMOVQ 1536(R11), F19
+	FMOVQ 1536(R10), F19
 	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
-	ADD   R3<<3, R7, R12
-	FMOVQ 0(R12), F19
-	FMOVQ 1024(R11), F20
+	ADD   R3<<3, R7, R11
+	FMOVQ 0(R11), F19
+	FMOVQ 1024(R10), F20
 	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
-	FMOVQ 2048(R11), F19
+	FMOVQ 2048(R10), F19
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
-	ADD   R3<<3, R5, R13
-	FMOVQ F18, 0(R13)
-	FMOVD 8(R10), F18
-	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	ADD   R3<<3, R5, R12
+	FMOVQ F18, 0(R12)
+	FMOVQ 2576(R10), F18
 	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
-	FMOVQ 1552(R11), F19
+	FMOVQ 1552(R10), F19
 	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
-	FMOVQ 16(R12), F19
-	FMOVQ 1040(R11), F20
+	FMOVQ 16(R11), F19
+	FMOVQ 1040(R10), F20
 	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
-	FMOVQ 2064(R11), F19
+	FMOVQ 2064(R10), F19
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
-	FMOVQ F18, 16(R13)
-	FMOVD 16(R10), F18
-	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	FMOVQ F18, 16(R12)
+	FMOVQ 2592(R10), F18
 	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
-	FMOVQ 1568(R11), F19
+	FMOVQ 1568(R10), F19
 	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
-	FMOVQ 32(R12), F19
-	FMOVQ 1056(R11), F20
+	FMOVQ 32(R11), F19
+	FMOVQ 1056(R10), F20
 	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
-	FMOVQ 2080(R11), F19
+	FMOVQ 2080(R10), F19
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
-	FMOVQ F18, 32(R13)
-	FMOVD 24(R10), F18
-	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	FMOVQ F18, 32(R12)
+	FMOVQ 2608(R10), F18
 	WORD  $0x6ef18e51 // cmeq v17.2d, v18.2d, v17.2d
-	FMOVQ 1584(R11), F18
+	FMOVQ 1584(R10), F18
 	WORD  $0x4e311e51 // and v17.16b, v18.16b, v17.16b
-	FMOVQ 48(R12), F18
-	FMOVQ 1072(R11), F19
+	FMOVQ 48(R11), F18
+	FMOVQ 1072(R10), F19
 	WORD  $0x4e73ce51 // fmla v17.2d, v18.2d, v19.2d
-	FMOVQ 2096(R11), F18
+	FMOVQ 2096(R10), F18
 	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
-	FMOVQ F17, 48(R13)
+	FMOVQ F17, 48(R12)
 	ADD   $512, R7, R7
 	ADD   R8<<3, R5, R5
 	ADD   $1, R6, R6
@@ -3823,34 +3790,29 @@ loop56:
 
 loop57:
 	VDUP  R6, V17.D2
-	MOVD  labels_base+72(FP), R10
-	ADD   R1<<2, R10, R10
-	ADD   R3<<2, R10, R10
-	FMOVD 0(R10), F18
-	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	ADD   R3<<3, R0, R10
+	FMOVQ 2560(R10), F18
 	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
-	ADD   R3<<3, R0, R11
-	FMOVQ 1536(R11), F19
+	FMOVQ 1536(R10), F19
 	WORD  $0x4e321e72 // and v18.16b, v19.16b, v18.16b
-	ADD   R3<<3, R7, R12
-	FMOVQ 0(R12), F19
-	FMOVQ 1024(R11), F20
+	ADD   R3<<3, R7, R11
+	FMOVQ 0(R11), F19
+	FMOVQ 1024(R10), F20
 	WORD  $0x4e74ce72 // fmla v18.2d, v19.2d, v20.2d
-	FMOVQ 2048(R11), F19
+	FMOVQ 2048(R10), F19
 	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
-	ADD   R3<<3, R5, R13
-	FMOVQ F18, 0(R13)
-	FMOVD 8(R10), F18
-	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	ADD   R3<<3, R5, R12
+	FMOVQ F18, 0(R12)
+	FMOVQ 2576(R10), F18
 	WORD  $0x6ef18e51 // cmeq v17.2d, v18.2d, v17.2d
-	FMOVQ 1552(R11), F18
+	FMOVQ 1552(R10), F18
 	WORD  $0x4e311e51 // and v17.16b, v18.16b, v17.16b
-	FMOVQ 16(R12), F18
-	FMOVQ 1040(R11), F19
+	FMOVQ 16(R11), F18
+	FMOVQ 1040(R10), F19
 	WORD  $0x4e73ce51 // fmla v17.2d, v18.2d, v19.2d
-	FMOVQ 2064(R11), F18
+	FMOVQ 2064(R10), F18
 	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
-	FMOVQ F17, 16(R13)
+	FMOVQ F17, 16(R12)
 	ADD   $512, R7, R7
 	ADD   R8<<3, R5, R5
 	ADD   $1, R6, R6
@@ -3877,13 +3839,9 @@ loop59:
 
 loop60:
 	VDUP  R6, V17.D2
-	MOVD  labels_base+72(FP), R10
-	ADD   R1<<2, R10, R10
-	ADD   R3<<2, R10, R10
-	FMOVD 0(R10), F18
-	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
-	WORD  $0x6ef18e51 // cmeq v17.2d, v18.2d, v17.2d
 	ADD   R3<<3, R0, R10
+	FMOVQ 2560(R10), F18
+	WORD  $0x6ef18e51 // cmeq v17.2d, v18.2d, v17.2d
 	FMOVQ 1536(R10), F18
 	WORD  $0x4e311e51 // and v17.16b, v18.16b, v17.16b
 	ADD   R3<<3, R7, R11
@@ -3918,20 +3876,9 @@ done58:
 
 loop62:
 	VDUP  R5, V17.D2
-	MOVD  labels_base+72(FP), R9
-	ADD   R1<<2, R9, R9
-	VMOV  V3.B16, V18.B16
-	ADD   R3<<2, R9, R9
-	TST   $1, R2
-	BEQ   done63
-	AND   $-2, R2, R10
-	ADD   R10<<2, R9, R9
-	FMOVS 0(R9), F18
-
-done63:
-	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
-	WORD  $0x6ef18e51 // cmeq v17.2d, v18.2d, v17.2d
 	ADD   R3<<3, R0, R9
+	FMOVQ 2560(R9), F18
+	WORD  $0x6ef18e51 // cmeq v17.2d, v18.2d, v17.2d
 	FMOVQ 1536(R9), F18
 	WORD  $0x4e311e51 // and v17.16b, v18.16b, v17.16b
 	ADD   R3<<3, R6, R10
@@ -3942,10 +3889,10 @@ done63:
 	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
 	ADD   R3<<3, R4, R9
 	TST   $1, R2
-	BEQ   done64
+	BEQ   done63
 	FMOVD F17, 0(R9)
 
-done64:
+done63:
 	ADD   $512, R6, R6
 	ADD   R7<<3, R4, R4
 	ADD   $1, R5, R5

@@ -68,6 +68,8 @@ func storeLabelledTerms(s simd.Span, gap, sum simd.Vec) labelledGradient {
 func crossEntropyPlanes(f *simd.Func) {
 	eachClassTile(f, func(tile planeTile) {
 		tops, gaps, shares, offsets, counts := tile.room(), tile.room(), tile.room(), tile.room(), tile.room()
+		// A load from the slice would wait for each store that is a whole number of pages away.
+		tileLabels := tile.room().As(tile.t.Signed())
 		eachClassWalk(tile, func(w classWalk) {
 			top, picked := w.variables(vmath.Lowest(f, w.t)), w.variables(f.Splat(w.t, 0))
 			labels, class := several(len(w.spans), func(i int) simd.Vec { return loadLabels(f, w.global(i)) }), f.Splat(w.t.Signed(), 0).Var()
@@ -80,6 +82,7 @@ func crossEntropyPlanes(f *simd.Func) {
 			for i, s := range w.spans {
 				s.In(tops).Store(top[i])
 				s.In(gaps).Store(top[i].Sub(picked[i]))
+				s.In(tileLabels).Store(labels[i])
 			}
 			w.exponentiate(tops, "logits")
 			for i, sum := range w.sums() {
@@ -91,9 +94,9 @@ func crossEntropyPlanes(f *simd.Func) {
 			}
 		})
 		storeGradient(tile, nil, func(class simd.Int) func(classPlace) simd.Vec {
-			own, allLabels := class.Splat(tile.t.Signed()), tile.in("labels")
+			own := class.Splat(tile.t.Signed())
 			return func(at classPlace) simd.Vec {
-				offset := at.LoadAs(allLabels, own.Type).Eq(own).Keep(at.In(offsets).Load())
+				offset := at.In(tileLabels).Load().Eq(own).Keep(at.In(offsets).Load())
 				return offset.AddProduct(at.work.Load(), at.In(shares).Load()).And(at.In(counts).Load())
 			}
 		})
