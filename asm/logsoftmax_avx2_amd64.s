@@ -7053,7 +7053,7 @@ done1:
 
 // func LogSoftmaxColumnsF32AVX2(dst []float32, x []float32, rows int, width int, stride int, stream bool)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·LogSoftmaxColumnsF32AVX2(SB), $9760-73
+TEXT ·LogSoftmaxColumnsF32AVX2(SB), $34336-73
 	NO_LOCAL_POINTERS
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
@@ -7086,8 +7086,8 @@ loop4:
 	LEAQ         (DI)(DX*4), DI
 	MOVQ         rows+48(FP), R8
 	MOVQ         stride+64(FP), R9
-	LEAQ         1024(AX), R10
-	MOVQ         $+32, R11
+	LEAQ         1024(AX)(DX*4), R10
+	MOVQ         $+128, R11
 	MOVQ         $+0, R12
 	CMPQ         R8, $+64
 	CMOVQLE      R11, R12
@@ -7110,10 +7110,10 @@ loop5:
 	LEAQ    -1(R8), R8
 	CMPQ    R8, $+0
 	JNE     loop5
-	VMOVUPS Y3, 9216(AX)
-	VMOVUPS Y4, 9248(AX)
-	VMOVUPS Y5, 9280(AX)
-	VMOVUPS Y6, 9312(AX)
+	VMOVUPS Y3, 33792(AX)
+	VMOVUPS Y4, 33824(AX)
+	VMOVUPS Y5, 33856(AX)
+	VMOVUPS Y6, 33888(AX)
 	MOVQ    x_base+24(FP), DI
 	LEAQ    (DI)(CX*4), DI
 	LEAQ    (DI)(DX*4), DI
@@ -7121,34 +7121,34 @@ loop5:
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
 	JGT     done6
-	LEAQ    1024(AX), DI
-	MOVQ    $+32, R8
+	LEAQ    1024(AX)(DX*4), DI
+	MOVQ    $+128, R8
 
 done6:
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9344(AX)
+	VMOVUPS Y3, 33920(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9472(AX)
+	VMOVUPS Y3, 34048(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9600(AX)
+	VMOVUPS Y3, 34176(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9376(AX)
+	VMOVUPS Y3, 33952(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9504(AX)
+	VMOVUPS Y3, 34080(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9632(AX)
+	VMOVUPS Y3, 34208(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9408(AX)
+	VMOVUPS Y3, 33984(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9536(AX)
+	VMOVUPS Y3, 34112(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9664(AX)
+	VMOVUPS Y3, 34240(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9440(AX)
+	VMOVUPS Y3, 34016(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9568(AX)
+	VMOVUPS Y3, 34144(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9696(AX)
+	VMOVUPS Y3, 34272(AX)
 	MOVQ    x_base+24(FP), R9
 	LEAQ    (R9)(CX*4), R9
 	LEAQ    (R9)(DX*4), R9
@@ -7195,10 +7195,10 @@ loop11:
 	PREFETCHT0   64(R10)
 	VMOVUPS      64(DI), Y5
 	VMOVUPS      96(DI), Y6
-	VSUBPS       9216(AX), Y3, Y3
-	VSUBPS       9248(AX), Y4, Y4
-	VSUBPS       9280(AX), Y5, Y5
-	VSUBPS       9312(AX), Y6, Y6
+	VSUBPS       33792(AX), Y3, Y3
+	VSUBPS       33824(AX), Y4, Y4
+	VSUBPS       33856(AX), Y5, Y5
+	VSUBPS       33888(AX), Y6, Y6
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
 	VMAXPS       Y3, Y7, Y3
 	VMAXPS       Y4, Y7, Y4
@@ -7252,18 +7252,18 @@ loop11:
 	VPSLLD       $0x17, Y9, Y7
 	VPSLLD       $0x17, Y10, Y8
 	VPSLLD       $0x17, Y11, Y9
-	VMOVUPS      9344(AX), Y10
+	VMOVUPS      33920(AX), Y10
 	VFMADD231PS  Y4, Y5, Y10
-	VMOVUPS      Y10, 9344(AX)
-	VMOVUPS      9376(AX), Y4
+	VMOVUPS      Y10, 33920(AX)
+	VMOVUPS      33952(AX), Y4
 	VFMADD231PS  Y7, Y6, Y4
-	VMOVUPS      Y4, 9376(AX)
-	VMOVUPS      9408(AX), Y4
+	VMOVUPS      Y4, 33952(AX)
+	VMOVUPS      33984(AX), Y4
 	VFMADD231PS  Y8, Y15, Y4
-	VMOVUPS      Y4, 9408(AX)
-	VMOVUPS      9440(AX), Y4
+	VMOVUPS      Y4, 33984(AX)
+	VMOVUPS      34016(AX), Y4
 	VFMADD231PS  Y9, Y3, Y4
-	VMOVUPS      Y4, 9440(AX)
+	VMOVUPS      Y4, 34016(AX)
 	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*4), DI
 	LEAQ         (R9)(R13*4), R9
@@ -7271,62 +7271,62 @@ loop11:
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
 	JNE          loop11
-	VMOVUPS      9472(AX), Y3
-	VMOVUPS      9600(AX), Y4
-	VMOVUPS      9344(AX), Y5
+	VMOVUPS      34048(AX), Y3
+	VMOVUPS      34176(AX), Y4
+	VMOVUPS      33920(AX), Y5
 	VSUBPS       Y4, Y5, Y4
 	VADDPS       Y4, Y3, Y5
 	VSUBPS       Y3, Y5, Y3
 	VSUBPS       Y4, Y3, Y4
 	VMOVAPS      Y5, Y3
-	VMOVUPS      Y3, 9472(AX)
-	VMOVUPS      Y4, 9600(AX)
+	VMOVUPS      Y3, 34048(AX)
+	VMOVUPS      Y4, 34176(AX)
 	VXORPS       X3, X3, X3
-	VMOVUPS      Y3, 9344(AX)
-	VMOVUPS      9504(AX), Y3
-	VMOVUPS      9632(AX), Y4
-	VMOVUPS      9376(AX), Y5
+	VMOVUPS      Y3, 33920(AX)
+	VMOVUPS      34080(AX), Y3
+	VMOVUPS      34208(AX), Y4
+	VMOVUPS      33952(AX), Y5
 	VSUBPS       Y4, Y5, Y4
 	VADDPS       Y4, Y3, Y5
 	VSUBPS       Y3, Y5, Y3
 	VSUBPS       Y4, Y3, Y4
 	VMOVAPS      Y5, Y3
-	VMOVUPS      Y3, 9504(AX)
-	VMOVUPS      Y4, 9632(AX)
+	VMOVUPS      Y3, 34080(AX)
+	VMOVUPS      Y4, 34208(AX)
 	VXORPS       X3, X3, X3
-	VMOVUPS      Y3, 9376(AX)
-	VMOVUPS      9536(AX), Y3
-	VMOVUPS      9664(AX), Y4
-	VMOVUPS      9408(AX), Y5
+	VMOVUPS      Y3, 33952(AX)
+	VMOVUPS      34112(AX), Y3
+	VMOVUPS      34240(AX), Y4
+	VMOVUPS      33984(AX), Y5
 	VSUBPS       Y4, Y5, Y4
 	VADDPS       Y4, Y3, Y5
 	VSUBPS       Y3, Y5, Y3
 	VSUBPS       Y4, Y3, Y4
 	VMOVAPS      Y5, Y3
-	VMOVUPS      Y3, 9536(AX)
-	VMOVUPS      Y4, 9664(AX)
+	VMOVUPS      Y3, 34112(AX)
+	VMOVUPS      Y4, 34240(AX)
 	VXORPS       X3, X3, X3
-	VMOVUPS      Y3, 9408(AX)
-	VMOVUPS      9568(AX), Y3
-	VMOVUPS      9696(AX), Y4
-	VMOVUPS      9440(AX), Y5
+	VMOVUPS      Y3, 33984(AX)
+	VMOVUPS      34144(AX), Y3
+	VMOVUPS      34272(AX), Y4
+	VMOVUPS      34016(AX), Y5
 	VSUBPS       Y4, Y5, Y4
 	VADDPS       Y4, Y3, Y5
 	VSUBPS       Y3, Y5, Y3
 	VSUBPS       Y4, Y3, Y4
 	VMOVAPS      Y5, Y3
-	VMOVUPS      Y3, 9568(AX)
-	VMOVUPS      Y4, 9696(AX)
+	VMOVUPS      Y3, 34144(AX)
+	VMOVUPS      Y4, 34272(AX)
 	VXORPS       X3, X3, X3
-	VMOVUPS      Y3, 9440(AX)
+	VMOVUPS      Y3, 34016(AX)
 	LEAQ         16(R12), R12
 	CMPQ         R12, R11
 	JLT          loop10
 
 done9:
-	VMOVUPS      9216(AX), Y3
+	VMOVUPS      33792(AX), Y3
 	VMOVUPS      Y3, (AX)(DX*4)
-	VMOVUPS      9472(AX), Y3
+	VMOVUPS      34048(AX), Y3
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y4
 	VBROADCASTSS const_004afb0d<>+0(SB), Y5
 	VPADDD       Y5, Y3, Y5
@@ -7364,9 +7364,9 @@ done9:
 	VFMADD231PS  Y7, Y4, Y5
 	VFMADD231PS  Y5, Y3, Y6
 	VMOVUPS      Y6, 512(AX)(DX*4)
-	VMOVUPS      9248(AX), Y3
+	VMOVUPS      33824(AX), Y3
 	VMOVUPS      Y3, 32(AX)(DX*4)
-	VMOVUPS      9504(AX), Y3
+	VMOVUPS      34080(AX), Y3
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y4
 	VBROADCASTSS const_004afb0d<>+0(SB), Y5
 	VPADDD       Y5, Y3, Y5
@@ -7404,9 +7404,9 @@ done9:
 	VFMADD231PS  Y7, Y4, Y5
 	VFMADD231PS  Y5, Y3, Y6
 	VMOVUPS      Y6, 544(AX)(DX*4)
-	VMOVUPS      9280(AX), Y3
+	VMOVUPS      33856(AX), Y3
 	VMOVUPS      Y3, 64(AX)(DX*4)
-	VMOVUPS      9536(AX), Y3
+	VMOVUPS      34112(AX), Y3
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y4
 	VBROADCASTSS const_004afb0d<>+0(SB), Y5
 	VPADDD       Y5, Y3, Y5
@@ -7444,9 +7444,9 @@ done9:
 	VFMADD231PS  Y7, Y4, Y5
 	VFMADD231PS  Y5, Y3, Y6
 	VMOVUPS      Y6, 576(AX)(DX*4)
-	VMOVUPS      9312(AX), Y3
+	VMOVUPS      33888(AX), Y3
 	VMOVUPS      Y3, 96(AX)(DX*4)
-	VMOVUPS      9568(AX), Y3
+	VMOVUPS      34144(AX), Y3
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y4
 	VBROADCASTSS const_004afb0d<>+0(SB), Y5
 	VPADDD       Y5, Y3, Y5
@@ -7501,8 +7501,8 @@ loop13:
 	LEAQ         (DI)(DX*4), DI
 	MOVQ         rows+48(FP), R8
 	MOVQ         stride+64(FP), R9
-	LEAQ         1024(AX), R10
-	MOVQ         $+16, R11
+	LEAQ         1024(AX)(DX*4), R10
+	MOVQ         $+128, R11
 	MOVQ         $+0, R12
 	CMPQ         R8, $+64
 	CMOVQLE      R11, R12
@@ -7519,8 +7519,8 @@ loop14:
 	LEAQ    -1(R8), R8
 	CMPQ    R8, $+0
 	JNE     loop14
-	VMOVUPS Y3, 9216(AX)
-	VMOVUPS Y4, 9248(AX)
+	VMOVUPS Y3, 33792(AX)
+	VMOVUPS Y4, 33824(AX)
 	MOVQ    x_base+24(FP), DI
 	LEAQ    (DI)(CX*4), DI
 	LEAQ    (DI)(DX*4), DI
@@ -7528,22 +7528,22 @@ loop14:
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
 	JGT     done15
-	LEAQ    1024(AX), DI
-	MOVQ    $+16, R8
+	LEAQ    1024(AX)(DX*4), DI
+	MOVQ    $+128, R8
 
 done15:
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9344(AX)
+	VMOVUPS Y3, 33920(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9472(AX)
+	VMOVUPS Y3, 34048(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9600(AX)
+	VMOVUPS Y3, 34176(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9376(AX)
+	VMOVUPS Y3, 33952(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9504(AX)
+	VMOVUPS Y3, 34080(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9632(AX)
+	VMOVUPS Y3, 34208(AX)
 	MOVQ    x_base+24(FP), R9
 	LEAQ    (R9)(CX*4), R9
 	LEAQ    (R9)(DX*4), R9
@@ -7586,8 +7586,8 @@ loop20:
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Y3
 	VMOVUPS      32(DI), Y4
-	VSUBPS       9216(AX), Y3, Y3
-	VSUBPS       9248(AX), Y4, Y4
+	VSUBPS       33792(AX), Y3, Y3
+	VSUBPS       33824(AX), Y4, Y4
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
 	VMAXPS       Y3, Y5, Y3
 	VMAXPS       Y4, Y5, Y4
@@ -7617,12 +7617,12 @@ loop20:
 	VFMADD213PS  Y1, Y5, Y3
 	VPSLLD       $0x17, Y6, Y4
 	VPSLLD       $0x17, Y7, Y5
-	VMOVUPS      9344(AX), Y6
+	VMOVUPS      33920(AX), Y6
 	VFMADD231PS  Y4, Y9, Y6
-	VMOVUPS      Y6, 9344(AX)
-	VMOVUPS      9376(AX), Y4
+	VMOVUPS      Y6, 33920(AX)
+	VMOVUPS      33952(AX), Y4
 	VFMADD231PS  Y5, Y3, Y4
-	VMOVUPS      Y4, 9376(AX)
+	VMOVUPS      Y4, 33952(AX)
 	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*4), DI
 	LEAQ         (R9)(R13*4), R9
@@ -7630,38 +7630,38 @@ loop20:
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
 	JNE          loop20
-	VMOVUPS      9472(AX), Y3
-	VMOVUPS      9600(AX), Y4
-	VMOVUPS      9344(AX), Y5
+	VMOVUPS      34048(AX), Y3
+	VMOVUPS      34176(AX), Y4
+	VMOVUPS      33920(AX), Y5
 	VSUBPS       Y4, Y5, Y4
 	VADDPS       Y4, Y3, Y5
 	VSUBPS       Y3, Y5, Y3
 	VSUBPS       Y4, Y3, Y4
 	VMOVAPS      Y5, Y3
-	VMOVUPS      Y3, 9472(AX)
-	VMOVUPS      Y4, 9600(AX)
+	VMOVUPS      Y3, 34048(AX)
+	VMOVUPS      Y4, 34176(AX)
 	VXORPS       X3, X3, X3
-	VMOVUPS      Y3, 9344(AX)
-	VMOVUPS      9504(AX), Y3
-	VMOVUPS      9632(AX), Y4
-	VMOVUPS      9376(AX), Y5
+	VMOVUPS      Y3, 33920(AX)
+	VMOVUPS      34080(AX), Y3
+	VMOVUPS      34208(AX), Y4
+	VMOVUPS      33952(AX), Y5
 	VSUBPS       Y4, Y5, Y4
 	VADDPS       Y4, Y3, Y5
 	VSUBPS       Y3, Y5, Y3
 	VSUBPS       Y4, Y3, Y4
 	VMOVAPS      Y5, Y3
-	VMOVUPS      Y3, 9504(AX)
-	VMOVUPS      Y4, 9632(AX)
+	VMOVUPS      Y3, 34080(AX)
+	VMOVUPS      Y4, 34208(AX)
 	VXORPS       X3, X3, X3
-	VMOVUPS      Y3, 9376(AX)
+	VMOVUPS      Y3, 33952(AX)
 	LEAQ         16(R12), R12
 	CMPQ         R12, R11
 	JLT          loop19
 
 done18:
-	VMOVUPS      9216(AX), Y3
+	VMOVUPS      33792(AX), Y3
 	VMOVUPS      Y3, (AX)(DX*4)
-	VMOVUPS      9472(AX), Y3
+	VMOVUPS      34048(AX), Y3
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y4
 	VBROADCASTSS const_004afb0d<>+0(SB), Y5
 	VPADDD       Y5, Y3, Y5
@@ -7699,9 +7699,9 @@ done18:
 	VFMADD231PS  Y7, Y4, Y5
 	VFMADD231PS  Y5, Y3, Y6
 	VMOVUPS      Y6, 512(AX)(DX*4)
-	VMOVUPS      9248(AX), Y3
+	VMOVUPS      33824(AX), Y3
 	VMOVUPS      Y3, 32(AX)(DX*4)
-	VMOVUPS      9504(AX), Y3
+	VMOVUPS      34080(AX), Y3
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y4
 	VBROADCASTSS const_004afb0d<>+0(SB), Y5
 	VPADDD       Y5, Y3, Y5
@@ -7755,8 +7755,8 @@ loop22:
 	LEAQ         (DI)(DX*4), DI
 	MOVQ         rows+48(FP), R8
 	MOVQ         stride+64(FP), R9
-	LEAQ         1024(AX), R10
-	MOVQ         $+8, R11
+	LEAQ         1024(AX)(DX*4), R10
+	MOVQ         $+128, R11
 	MOVQ         $+0, R12
 	CMPQ         R8, $+64
 	CMOVQLE      R11, R12
@@ -7770,7 +7770,7 @@ loop23:
 	LEAQ    -1(R8), R8
 	CMPQ    R8, $+0
 	JNE     loop23
-	VMOVUPS Y3, 9216(AX)
+	VMOVUPS Y3, 33792(AX)
 	MOVQ    x_base+24(FP), DI
 	LEAQ    (DI)(CX*4), DI
 	LEAQ    (DI)(DX*4), DI
@@ -7778,16 +7778,16 @@ loop23:
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
 	JGT     done24
-	LEAQ    1024(AX), DI
-	MOVQ    $+8, R8
+	LEAQ    1024(AX)(DX*4), DI
+	MOVQ    $+128, R8
 
 done24:
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9344(AX)
+	VMOVUPS Y3, 33920(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9472(AX)
+	VMOVUPS Y3, 34048(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9600(AX)
+	VMOVUPS Y3, 34176(AX)
 	MOVQ    x_base+24(FP), R9
 	LEAQ    (R9)(CX*4), R9
 	LEAQ    (R9)(DX*4), R9
@@ -7829,7 +7829,7 @@ loop29:
 	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Y3
-	VSUBPS       9216(AX), Y3, Y3
+	VSUBPS       33792(AX), Y3, Y3
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
 	VMAXPS       Y3, Y4, Y3
 	VBROADCASTSS const_4b40007f<>+0(SB), Y4
@@ -7847,9 +7847,9 @@ loop29:
 	VFMADD213PS  Y2, Y4, Y3
 	VFMADD213PS  Y1, Y4, Y3
 	VPSLLD       $0x17, Y5, Y4
-	VMOVUPS      9344(AX), Y5
+	VMOVUPS      33920(AX), Y5
 	VFMADD231PS  Y4, Y3, Y5
-	VMOVUPS      Y5, 9344(AX)
+	VMOVUPS      Y5, 33920(AX)
 	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*4), DI
 	LEAQ         (R9)(R13*4), R9
@@ -7857,26 +7857,26 @@ loop29:
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
 	JNE          loop29
-	VMOVUPS      9472(AX), Y3
-	VMOVUPS      9600(AX), Y4
-	VMOVUPS      9344(AX), Y5
+	VMOVUPS      34048(AX), Y3
+	VMOVUPS      34176(AX), Y4
+	VMOVUPS      33920(AX), Y5
 	VSUBPS       Y4, Y5, Y4
 	VADDPS       Y4, Y3, Y5
 	VSUBPS       Y3, Y5, Y3
 	VSUBPS       Y4, Y3, Y4
 	VMOVAPS      Y5, Y3
-	VMOVUPS      Y3, 9472(AX)
-	VMOVUPS      Y4, 9600(AX)
+	VMOVUPS      Y3, 34048(AX)
+	VMOVUPS      Y4, 34176(AX)
 	VXORPS       X3, X3, X3
-	VMOVUPS      Y3, 9344(AX)
+	VMOVUPS      Y3, 33920(AX)
 	LEAQ         16(R12), R12
 	CMPQ         R12, R11
 	JLT          loop28
 
 done27:
-	VMOVUPS      9216(AX), Y3
+	VMOVUPS      33792(AX), Y3
 	VMOVUPS      Y3, (AX)(DX*4)
-	VMOVUPS      9472(AX), Y3
+	VMOVUPS      34048(AX), Y3
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y4
 	VBROADCASTSS const_004afb0d<>+0(SB), Y5
 	VPADDD       Y5, Y3, Y5
@@ -7932,8 +7932,8 @@ done21:
 	LEAQ         (SI)(DX*4), SI
 	MOVQ         rows+48(FP), DI
 	MOVQ         stride+64(FP), R8
-	LEAQ         1024(AX), R9
-	MOVQ         $+8, R10
+	LEAQ         1024(AX)(DX*4), R9
+	MOVQ         $+128, R10
 	MOVQ         $+0, R11
 	CMPQ         DI, $+64
 	CMOVQLE      R10, R11
@@ -7947,7 +7947,7 @@ loop31:
 	LEAQ       -1(DI), DI
 	CMPQ       DI, $+0
 	JNE        loop31
-	VMOVUPS    Y4, 9216(AX)
+	VMOVUPS    Y4, 33792(AX)
 	MOVQ       x_base+24(FP), SI
 	LEAQ       (SI)(CX*4), SI
 	LEAQ       (SI)(DX*4), SI
@@ -7955,16 +7955,16 @@ loop31:
 	MOVQ       rows+48(FP), R8
 	CMPQ       R8, $+64
 	JGT        done32
-	LEAQ       1024(AX), SI
-	MOVQ       $+8, DI
+	LEAQ       1024(AX)(DX*4), SI
+	MOVQ       $+128, DI
 
 done32:
 	VXORPS  X4, X4, X4
-	VMOVUPS Y4, 9344(AX)
+	VMOVUPS Y4, 33920(AX)
 	VXORPS  X4, X4, X4
-	VMOVUPS Y4, 9472(AX)
+	VMOVUPS Y4, 34048(AX)
 	VXORPS  X4, X4, X4
-	VMOVUPS Y4, 9600(AX)
+	VMOVUPS Y4, 34176(AX)
 	MOVQ    dst_base+0(FP), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    dst_len+8(FP), R9
@@ -8002,7 +8002,7 @@ loop36:
 loop37:
 	PREFETCHT0   (R8)
 	VMASKMOVPS   (SI), Y3, Y4
-	VSUBPS       9216(AX), Y4, Y4
+	VSUBPS       33792(AX), Y4, Y4
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
 	VMAXPS       Y4, Y5, Y4
 	VBROADCASTSS const_4b40007f<>+0(SB), Y5
@@ -8020,35 +8020,35 @@ loop37:
 	VFMADD213PS  Y2, Y5, Y4
 	VFMADD213PS  Y1, Y5, Y4
 	VPSLLD       $0x17, Y6, Y5
-	VMOVUPS      9344(AX), Y6
+	VMOVUPS      33920(AX), Y6
 	VFMADD231PS  Y5, Y4, Y6
-	VMOVUPS      Y6, 9344(AX)
+	VMOVUPS      Y6, 33920(AX)
 	MOVQ         stride+64(FP), R11
 	LEAQ         (SI)(DI*4), SI
 	LEAQ         (R8)(R11*4), R8
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+0
 	JNE          loop37
-	VMOVUPS      9472(AX), Y4
-	VMOVUPS      9600(AX), Y5
-	VMOVUPS      9344(AX), Y6
+	VMOVUPS      34048(AX), Y4
+	VMOVUPS      34176(AX), Y5
+	VMOVUPS      33920(AX), Y6
 	VSUBPS       Y5, Y6, Y5
 	VADDPS       Y5, Y4, Y6
 	VSUBPS       Y4, Y6, Y4
 	VSUBPS       Y5, Y4, Y5
 	VMOVAPS      Y6, Y4
-	VMOVUPS      Y4, 9472(AX)
-	VMOVUPS      Y5, 9600(AX)
+	VMOVUPS      Y4, 34048(AX)
+	VMOVUPS      Y5, 34176(AX)
 	VXORPS       X4, X4, X4
-	VMOVUPS      Y4, 9344(AX)
+	VMOVUPS      Y4, 33920(AX)
 	LEAQ         16(R10), R10
 	CMPQ         R10, R9
 	JLT          loop36
 
 done35:
-	VMOVUPS      9216(AX), Y3
+	VMOVUPS      33792(AX), Y3
 	VMOVUPS      Y3, (AX)(DX*4)
-	VMOVUPS      9472(AX), Y3
+	VMOVUPS      34048(AX), Y3
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y4
 	VBROADCASTSS const_004afb0d<>+0(SB), Y5
 	VPADDD       Y5, Y3, Y5
@@ -8100,80 +8100,96 @@ done30:
 	JNE     done41
 	MOVQ    dst_base+0(FP), DX
 	LEAQ    (DX)(CX*4), DX
-	MOVQ    x_base+24(FP), BX
-	LEAQ    (BX)(CX*4), BX
-	MOVQ    stride+64(FP), SI
-	MOVQ    rows+48(FP), DI
+	MOVQ    stride+64(FP), BX
+	MOVQ    x_base+24(FP), SI
+	LEAQ    (SI)(CX*4), SI
+	MOVQ    stride+64(FP), DI
+	MOVQ    rows+48(FP), R8
+	CMPQ    R8, $+64
+	JGT     done42
+	LEAQ    1024(AX), SI
+	MOVQ    $+128, DI
 
-loop42:
-	MOVQ $+0, R8
-	CMPQ R8, $+128
-	JGE  done43
+done42:
+	MOVQ rows+48(FP), R8
 
-loop44:
-	VMOVUPS  (BX)(R8*4), Y3
-	VMOVUPS  32(BX)(R8*4), Y4
-	VMOVUPS  64(BX)(R8*4), Y5
-	VMOVUPS  96(BX)(R8*4), Y6
-	VSUBPS   (AX)(R8*4), Y3, Y3
-	VSUBPS   32(AX)(R8*4), Y4, Y4
-	VSUBPS   64(AX)(R8*4), Y5, Y5
-	VSUBPS   96(AX)(R8*4), Y6, Y6
-	VSUBPS   512(AX)(R8*4), Y3, Y3
-	VSUBPS   544(AX)(R8*4), Y4, Y4
-	VSUBPS   576(AX)(R8*4), Y5, Y5
-	VSUBPS   608(AX)(R8*4), Y6, Y6
-	VMOVNTPS Y3, (DX)(R8*4)
-	VMOVNTPS Y4, 32(DX)(R8*4)
-	VMOVNTPS Y5, 64(DX)(R8*4)
-	VMOVNTPS Y6, 96(DX)(R8*4)
-	VMOVUPS  128(BX)(R8*4), Y3
-	VMOVUPS  160(BX)(R8*4), Y4
-	VMOVUPS  192(BX)(R8*4), Y5
-	VMOVUPS  224(BX)(R8*4), Y6
-	VSUBPS   128(AX)(R8*4), Y3, Y3
-	VSUBPS   160(AX)(R8*4), Y4, Y4
-	VSUBPS   192(AX)(R8*4), Y5, Y5
-	VSUBPS   224(AX)(R8*4), Y6, Y6
-	VSUBPS   640(AX)(R8*4), Y3, Y3
-	VSUBPS   672(AX)(R8*4), Y4, Y4
-	VSUBPS   704(AX)(R8*4), Y5, Y5
-	VSUBPS   736(AX)(R8*4), Y6, Y6
-	VMOVNTPS Y3, 128(DX)(R8*4)
-	VMOVNTPS Y4, 160(DX)(R8*4)
-	VMOVNTPS Y5, 192(DX)(R8*4)
-	VMOVNTPS Y6, 224(DX)(R8*4)
-	LEAQ     64(R8), R8
-	CMPQ     R8, $+128
-	JLT      loop44
+loop43:
+	MOVQ $+0, R9
+	CMPQ R9, $+128
+	JGE  done44
 
-done43:
-	LEAQ (BX)(SI*4), BX
-	LEAQ (DX)(SI*4), DX
-	LEAQ -1(DI), DI
-	CMPQ DI, $+0
-	JNE  loop42
+loop45:
+	VMOVUPS  (SI)(R9*4), Y3
+	VMOVUPS  32(SI)(R9*4), Y4
+	VMOVUPS  64(SI)(R9*4), Y5
+	VMOVUPS  96(SI)(R9*4), Y6
+	VSUBPS   (AX)(R9*4), Y3, Y3
+	VSUBPS   32(AX)(R9*4), Y4, Y4
+	VSUBPS   64(AX)(R9*4), Y5, Y5
+	VSUBPS   96(AX)(R9*4), Y6, Y6
+	VSUBPS   512(AX)(R9*4), Y3, Y3
+	VSUBPS   544(AX)(R9*4), Y4, Y4
+	VSUBPS   576(AX)(R9*4), Y5, Y5
+	VSUBPS   608(AX)(R9*4), Y6, Y6
+	VMOVNTPS Y3, (DX)(R9*4)
+	VMOVNTPS Y4, 32(DX)(R9*4)
+	VMOVNTPS Y5, 64(DX)(R9*4)
+	VMOVNTPS Y6, 96(DX)(R9*4)
+	VMOVUPS  128(SI)(R9*4), Y3
+	VMOVUPS  160(SI)(R9*4), Y4
+	VMOVUPS  192(SI)(R9*4), Y5
+	VMOVUPS  224(SI)(R9*4), Y6
+	VSUBPS   128(AX)(R9*4), Y3, Y3
+	VSUBPS   160(AX)(R9*4), Y4, Y4
+	VSUBPS   192(AX)(R9*4), Y5, Y5
+	VSUBPS   224(AX)(R9*4), Y6, Y6
+	VSUBPS   640(AX)(R9*4), Y3, Y3
+	VSUBPS   672(AX)(R9*4), Y4, Y4
+	VSUBPS   704(AX)(R9*4), Y5, Y5
+	VSUBPS   736(AX)(R9*4), Y6, Y6
+	VMOVNTPS Y3, 128(DX)(R9*4)
+	VMOVNTPS Y4, 160(DX)(R9*4)
+	VMOVNTPS Y5, 192(DX)(R9*4)
+	VMOVNTPS Y6, 224(DX)(R9*4)
+	LEAQ     64(R9), R9
+	CMPQ     R9, $+128
+	JLT      loop45
+
+done44:
+	LEAQ (SI)(DI*4), SI
+	LEAQ (DX)(BX*4), DX
+	LEAQ -1(R8), R8
+	CMPQ R8, $+0
+	JNE  loop43
 	JMP  done40
 
 done41:
 	MOVQ $+0, DX
 	LEAQ -32(BX), SI
 	CMPQ DX, SI
-	JGT  done45
-
-loop46:
-	MOVQ dst_base+0(FP), DI
-	LEAQ (DI)(CX*4), DI
-	MOVQ x_base+24(FP), R8
-	LEAQ (R8)(CX*4), R8
-	MOVQ stride+64(FP), R9
-	MOVQ rows+48(FP), R10
+	JGT  done46
 
 loop47:
-	VMOVUPS  (R8)(DX*4), Y3
-	VMOVUPS  32(R8)(DX*4), Y4
-	VMOVUPS  64(R8)(DX*4), Y5
-	VMOVUPS  96(R8)(DX*4), Y6
+	MOVQ dst_base+0(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ stride+64(FP), R8
+	MOVQ x_base+24(FP), R9
+	LEAQ (R9)(CX*4), R9
+	MOVQ stride+64(FP), R10
+	MOVQ rows+48(FP), R11
+	CMPQ R11, $+64
+	JGT  done48
+	LEAQ 1024(AX), R9
+	MOVQ $+128, R10
+
+done48:
+	MOVQ rows+48(FP), R11
+
+loop49:
+	VMOVUPS  (R9)(DX*4), Y3
+	VMOVUPS  32(R9)(DX*4), Y4
+	VMOVUPS  64(R9)(DX*4), Y5
+	VMOVUPS  96(R9)(DX*4), Y6
 	VSUBPS   (AX)(DX*4), Y3, Y3
 	VSUBPS   32(AX)(DX*4), Y4, Y4
 	VSUBPS   64(AX)(DX*4), Y5, Y5
@@ -8186,200 +8202,240 @@ loop47:
 	VMOVNTPS Y4, 32(DI)(DX*4)
 	VMOVNTPS Y5, 64(DI)(DX*4)
 	VMOVNTPS Y6, 96(DI)(DX*4)
-	LEAQ     (R8)(R9*4), R8
-	LEAQ     (DI)(R9*4), DI
-	LEAQ     -1(R10), R10
-	CMPQ     R10, $+0
-	JNE      loop47
+	LEAQ     (R9)(R10*4), R9
+	LEAQ     (DI)(R8*4), DI
+	LEAQ     -1(R11), R11
+	CMPQ     R11, $+0
+	JNE      loop49
 	LEAQ     32(DX), DX
 	CMPQ     DX, SI
-	JLE      loop46
+	JLE      loop47
 
-done45:
+done46:
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done48
+	JGT  done50
 
-loop49:
+loop51:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
-	MOVQ x_base+24(FP), R8
-	LEAQ (R8)(CX*4), R8
-	MOVQ stride+64(FP), R9
-	MOVQ rows+48(FP), R10
+	MOVQ stride+64(FP), R8
+	MOVQ x_base+24(FP), R9
+	LEAQ (R9)(CX*4), R9
+	MOVQ stride+64(FP), R10
+	MOVQ rows+48(FP), R11
+	CMPQ R11, $+64
+	JGT  done52
+	LEAQ 1024(AX), R9
+	MOVQ $+128, R10
 
-loop50:
-	VMOVUPS  (R8)(DX*4), Y3
-	VMOVUPS  32(R8)(DX*4), Y4
+done52:
+	MOVQ rows+48(FP), R11
+
+loop53:
+	VMOVUPS  (R9)(DX*4), Y3
+	VMOVUPS  32(R9)(DX*4), Y4
 	VSUBPS   (AX)(DX*4), Y3, Y3
 	VSUBPS   32(AX)(DX*4), Y4, Y4
 	VSUBPS   512(AX)(DX*4), Y3, Y3
 	VSUBPS   544(AX)(DX*4), Y4, Y4
 	VMOVNTPS Y3, (DI)(DX*4)
 	VMOVNTPS Y4, 32(DI)(DX*4)
-	LEAQ     (R8)(R9*4), R8
-	LEAQ     (DI)(R9*4), DI
-	LEAQ     -1(R10), R10
-	CMPQ     R10, $+0
-	JNE      loop50
+	LEAQ     (R9)(R10*4), R9
+	LEAQ     (DI)(R8*4), DI
+	LEAQ     -1(R11), R11
+	CMPQ     R11, $+0
+	JNE      loop53
 	LEAQ     16(DX), DX
 	CMPQ     DX, SI
-	JLE      loop49
+	JLE      loop51
 
-done48:
+done50:
 	LEAQ -8(BX), SI
 	CMPQ DX, SI
-	JGT  done51
+	JGT  done54
 
-loop52:
+loop55:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
-	MOVQ x_base+24(FP), R8
-	LEAQ (R8)(CX*4), R8
-	MOVQ stride+64(FP), R9
-	MOVQ rows+48(FP), R10
+	MOVQ stride+64(FP), R8
+	MOVQ x_base+24(FP), R9
+	LEAQ (R9)(CX*4), R9
+	MOVQ stride+64(FP), R10
+	MOVQ rows+48(FP), R11
+	CMPQ R11, $+64
+	JGT  done56
+	LEAQ 1024(AX), R9
+	MOVQ $+128, R10
 
-loop53:
-	VMOVUPS  (R8)(DX*4), Y3
+done56:
+	MOVQ rows+48(FP), R11
+
+loop57:
+	VMOVUPS  (R9)(DX*4), Y3
 	VSUBPS   (AX)(DX*4), Y3, Y3
 	VSUBPS   512(AX)(DX*4), Y3, Y3
 	VMOVNTPS Y3, (DI)(DX*4)
-	LEAQ     (R8)(R9*4), R8
-	LEAQ     (DI)(R9*4), DI
-	LEAQ     -1(R10), R10
-	CMPQ     R10, $+0
-	JNE      loop53
+	LEAQ     (R9)(R10*4), R9
+	LEAQ     (DI)(R8*4), DI
+	LEAQ     -1(R11), R11
+	CMPQ     R11, $+0
+	JNE      loop57
 	LEAQ     8(DX), DX
 	CMPQ     DX, SI
-	JLE      loop52
+	JLE      loop55
 
-done51:
+done54:
 	CMPQ         DX, BX
-	JGE          done54
+	JGE          done58
 	SUBQ         DX, BX
 	VMOVQ        BX, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	MOVQ         dst_base+0(FP), SI
 	LEAQ         (SI)(CX*4), SI
-	MOVQ         x_base+24(FP), DI
-	LEAQ         (DI)(CX*4), DI
-	MOVQ         stride+64(FP), R8
-	MOVQ         rows+48(FP), R9
+	MOVQ         stride+64(FP), DI
+	MOVQ         x_base+24(FP), R8
+	LEAQ         (R8)(CX*4), R8
+	MOVQ         stride+64(FP), R9
+	MOVQ         rows+48(FP), R10
+	CMPQ         R10, $+64
+	JGT          done59
+	LEAQ         1024(AX), R8
+	MOVQ         $+128, R9
 
-loop55:
-	VMASKMOVPS   (DI)(DX*4), Y3, Y4
+done59:
+	MOVQ rows+48(FP), R10
+
+loop60:
+	VMASKMOVPS   (R8)(DX*4), Y3, Y4
 	VSUBPS       (AX)(DX*4), Y4, Y4
 	VSUBPS       512(AX)(DX*4), Y4, Y4
-	LEAQ         (SI)(DX*4), R10
+	LEAQ         (SI)(DX*4), R11
 	TESTQ        $+4, BX
-	JEQ          done56
-	VMOVUPS      X4, (R10)
+	JEQ          done61
+	VMOVUPS      X4, (R11)
 	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R10), R10
+	LEAQ         16(R11), R11
 
-done56:
+done61:
 	TESTQ   $+2, BX
-	JEQ     done57
-	VMOVQ   X4, (R10)
+	JEQ     done62
+	VMOVQ   X4, (R11)
 	VPSRLDQ $0x08, X4, X4
-	LEAQ    8(R10), R10
+	LEAQ    8(R11), R11
 
-done57:
+done62:
 	TESTQ $+1, BX
-	JEQ   done58
-	VMOVD X4, (R10)
+	JEQ   done63
+	VMOVD X4, (R11)
+
+done63:
+	LEAQ (R8)(R9*4), R8
+	LEAQ (SI)(DI*4), SI
+	LEAQ -1(R10), R10
+	CMPQ R10, $+0
+	JNE  loop60
 
 done58:
-	LEAQ (DI)(R8*4), DI
-	LEAQ (SI)(R8*4), SI
-	LEAQ -1(R9), R9
-	CMPQ R9, $+0
-	JNE  loop55
-
-done54:
 done40:
 	JMP done38
 
 done39:
 	CMPQ BX, $+128
-	JNE  done60
+	JNE  done65
 	MOVQ dst_base+0(FP), DX
 	LEAQ (DX)(CX*4), DX
-	MOVQ x_base+24(FP), BX
-	LEAQ (BX)(CX*4), BX
-	MOVQ stride+64(FP), SI
-	MOVQ rows+48(FP), DI
+	MOVQ stride+64(FP), BX
+	MOVQ x_base+24(FP), SI
+	LEAQ (SI)(CX*4), SI
+	MOVQ stride+64(FP), DI
+	MOVQ rows+48(FP), R8
+	CMPQ R8, $+64
+	JGT  done66
+	LEAQ 1024(AX), SI
+	MOVQ $+128, DI
 
-loop61:
-	MOVQ $+0, R8
-	CMPQ R8, $+128
-	JGE  done62
+done66:
+	MOVQ rows+48(FP), R8
 
-loop63:
-	VMOVUPS (BX)(R8*4), Y3
-	VMOVUPS 32(BX)(R8*4), Y4
-	VMOVUPS 64(BX)(R8*4), Y5
-	VMOVUPS 96(BX)(R8*4), Y6
-	VSUBPS  (AX)(R8*4), Y3, Y3
-	VSUBPS  32(AX)(R8*4), Y4, Y4
-	VSUBPS  64(AX)(R8*4), Y5, Y5
-	VSUBPS  96(AX)(R8*4), Y6, Y6
-	VSUBPS  512(AX)(R8*4), Y3, Y3
-	VSUBPS  544(AX)(R8*4), Y4, Y4
-	VSUBPS  576(AX)(R8*4), Y5, Y5
-	VSUBPS  608(AX)(R8*4), Y6, Y6
-	VMOVUPS Y3, (DX)(R8*4)
-	VMOVUPS Y4, 32(DX)(R8*4)
-	VMOVUPS Y5, 64(DX)(R8*4)
-	VMOVUPS Y6, 96(DX)(R8*4)
-	VMOVUPS 128(BX)(R8*4), Y3
-	VMOVUPS 160(BX)(R8*4), Y4
-	VMOVUPS 192(BX)(R8*4), Y5
-	VMOVUPS 224(BX)(R8*4), Y6
-	VSUBPS  128(AX)(R8*4), Y3, Y3
-	VSUBPS  160(AX)(R8*4), Y4, Y4
-	VSUBPS  192(AX)(R8*4), Y5, Y5
-	VSUBPS  224(AX)(R8*4), Y6, Y6
-	VSUBPS  640(AX)(R8*4), Y3, Y3
-	VSUBPS  672(AX)(R8*4), Y4, Y4
-	VSUBPS  704(AX)(R8*4), Y5, Y5
-	VSUBPS  736(AX)(R8*4), Y6, Y6
-	VMOVUPS Y3, 128(DX)(R8*4)
-	VMOVUPS Y4, 160(DX)(R8*4)
-	VMOVUPS Y5, 192(DX)(R8*4)
-	VMOVUPS Y6, 224(DX)(R8*4)
-	LEAQ    64(R8), R8
-	CMPQ    R8, $+128
-	JLT     loop63
+loop67:
+	MOVQ $+0, R9
+	CMPQ R9, $+128
+	JGE  done68
 
-done62:
-	LEAQ (BX)(SI*4), BX
-	LEAQ (DX)(SI*4), DX
-	LEAQ -1(DI), DI
-	CMPQ DI, $+0
-	JNE  loop61
-	JMP  done59
+loop69:
+	VMOVUPS (SI)(R9*4), Y3
+	VMOVUPS 32(SI)(R9*4), Y4
+	VMOVUPS 64(SI)(R9*4), Y5
+	VMOVUPS 96(SI)(R9*4), Y6
+	VSUBPS  (AX)(R9*4), Y3, Y3
+	VSUBPS  32(AX)(R9*4), Y4, Y4
+	VSUBPS  64(AX)(R9*4), Y5, Y5
+	VSUBPS  96(AX)(R9*4), Y6, Y6
+	VSUBPS  512(AX)(R9*4), Y3, Y3
+	VSUBPS  544(AX)(R9*4), Y4, Y4
+	VSUBPS  576(AX)(R9*4), Y5, Y5
+	VSUBPS  608(AX)(R9*4), Y6, Y6
+	VMOVUPS Y3, (DX)(R9*4)
+	VMOVUPS Y4, 32(DX)(R9*4)
+	VMOVUPS Y5, 64(DX)(R9*4)
+	VMOVUPS Y6, 96(DX)(R9*4)
+	VMOVUPS 128(SI)(R9*4), Y3
+	VMOVUPS 160(SI)(R9*4), Y4
+	VMOVUPS 192(SI)(R9*4), Y5
+	VMOVUPS 224(SI)(R9*4), Y6
+	VSUBPS  128(AX)(R9*4), Y3, Y3
+	VSUBPS  160(AX)(R9*4), Y4, Y4
+	VSUBPS  192(AX)(R9*4), Y5, Y5
+	VSUBPS  224(AX)(R9*4), Y6, Y6
+	VSUBPS  640(AX)(R9*4), Y3, Y3
+	VSUBPS  672(AX)(R9*4), Y4, Y4
+	VSUBPS  704(AX)(R9*4), Y5, Y5
+	VSUBPS  736(AX)(R9*4), Y6, Y6
+	VMOVUPS Y3, 128(DX)(R9*4)
+	VMOVUPS Y4, 160(DX)(R9*4)
+	VMOVUPS Y5, 192(DX)(R9*4)
+	VMOVUPS Y6, 224(DX)(R9*4)
+	LEAQ    64(R9), R9
+	CMPQ    R9, $+128
+	JLT     loop69
 
-done60:
+done68:
+	LEAQ (SI)(DI*4), SI
+	LEAQ (DX)(BX*4), DX
+	LEAQ -1(R8), R8
+	CMPQ R8, $+0
+	JNE  loop67
+	JMP  done64
+
+done65:
 	MOVQ $+0, DX
 	LEAQ -32(BX), SI
 	CMPQ DX, SI
-	JGT  done64
+	JGT  done70
 
-loop65:
+loop71:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
-	MOVQ x_base+24(FP), R8
-	LEAQ (R8)(CX*4), R8
-	MOVQ stride+64(FP), R9
-	MOVQ rows+48(FP), R10
+	MOVQ stride+64(FP), R8
+	MOVQ x_base+24(FP), R9
+	LEAQ (R9)(CX*4), R9
+	MOVQ stride+64(FP), R10
+	MOVQ rows+48(FP), R11
+	CMPQ R11, $+64
+	JGT  done72
+	LEAQ 1024(AX), R9
+	MOVQ $+128, R10
 
-loop66:
-	VMOVUPS (R8)(DX*4), Y3
-	VMOVUPS 32(R8)(DX*4), Y4
-	VMOVUPS 64(R8)(DX*4), Y5
-	VMOVUPS 96(R8)(DX*4), Y6
+done72:
+	MOVQ rows+48(FP), R11
+
+loop73:
+	VMOVUPS (R9)(DX*4), Y3
+	VMOVUPS 32(R9)(DX*4), Y4
+	VMOVUPS 64(R9)(DX*4), Y5
+	VMOVUPS 96(R9)(DX*4), Y6
 	VSUBPS  (AX)(DX*4), Y3, Y3
 	VSUBPS  32(AX)(DX*4), Y4, Y4
 	VSUBPS  64(AX)(DX*4), Y5, Y5
@@ -8392,119 +8448,143 @@ loop66:
 	VMOVUPS Y4, 32(DI)(DX*4)
 	VMOVUPS Y5, 64(DI)(DX*4)
 	VMOVUPS Y6, 96(DI)(DX*4)
-	LEAQ    (R8)(R9*4), R8
-	LEAQ    (DI)(R9*4), DI
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop66
+	LEAQ    (R9)(R10*4), R9
+	LEAQ    (DI)(R8*4), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop73
 	LEAQ    32(DX), DX
 	CMPQ    DX, SI
-	JLE     loop65
+	JLE     loop71
 
-done64:
+done70:
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done67
+	JGT  done74
 
-loop68:
+loop75:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
-	MOVQ x_base+24(FP), R8
-	LEAQ (R8)(CX*4), R8
-	MOVQ stride+64(FP), R9
-	MOVQ rows+48(FP), R10
+	MOVQ stride+64(FP), R8
+	MOVQ x_base+24(FP), R9
+	LEAQ (R9)(CX*4), R9
+	MOVQ stride+64(FP), R10
+	MOVQ rows+48(FP), R11
+	CMPQ R11, $+64
+	JGT  done76
+	LEAQ 1024(AX), R9
+	MOVQ $+128, R10
 
-loop69:
-	VMOVUPS (R8)(DX*4), Y3
-	VMOVUPS 32(R8)(DX*4), Y4
+done76:
+	MOVQ rows+48(FP), R11
+
+loop77:
+	VMOVUPS (R9)(DX*4), Y3
+	VMOVUPS 32(R9)(DX*4), Y4
 	VSUBPS  (AX)(DX*4), Y3, Y3
 	VSUBPS  32(AX)(DX*4), Y4, Y4
 	VSUBPS  512(AX)(DX*4), Y3, Y3
 	VSUBPS  544(AX)(DX*4), Y4, Y4
 	VMOVUPS Y3, (DI)(DX*4)
 	VMOVUPS Y4, 32(DI)(DX*4)
-	LEAQ    (R8)(R9*4), R8
-	LEAQ    (DI)(R9*4), DI
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop69
+	LEAQ    (R9)(R10*4), R9
+	LEAQ    (DI)(R8*4), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop77
 	LEAQ    16(DX), DX
 	CMPQ    DX, SI
-	JLE     loop68
+	JLE     loop75
 
-done67:
+done74:
 	LEAQ -8(BX), SI
 	CMPQ DX, SI
-	JGT  done70
+	JGT  done78
 
-loop71:
+loop79:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
-	MOVQ x_base+24(FP), R8
-	LEAQ (R8)(CX*4), R8
-	MOVQ stride+64(FP), R9
-	MOVQ rows+48(FP), R10
+	MOVQ stride+64(FP), R8
+	MOVQ x_base+24(FP), R9
+	LEAQ (R9)(CX*4), R9
+	MOVQ stride+64(FP), R10
+	MOVQ rows+48(FP), R11
+	CMPQ R11, $+64
+	JGT  done80
+	LEAQ 1024(AX), R9
+	MOVQ $+128, R10
 
-loop72:
-	VMOVUPS (R8)(DX*4), Y3
+done80:
+	MOVQ rows+48(FP), R11
+
+loop81:
+	VMOVUPS (R9)(DX*4), Y3
 	VSUBPS  (AX)(DX*4), Y3, Y3
 	VSUBPS  512(AX)(DX*4), Y3, Y3
 	VMOVUPS Y3, (DI)(DX*4)
-	LEAQ    (R8)(R9*4), R8
-	LEAQ    (DI)(R9*4), DI
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop72
+	LEAQ    (R9)(R10*4), R9
+	LEAQ    (DI)(R8*4), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop81
 	LEAQ    8(DX), DX
 	CMPQ    DX, SI
-	JLE     loop71
+	JLE     loop79
 
-done70:
+done78:
 	CMPQ         DX, BX
-	JGE          done73
+	JGE          done82
 	SUBQ         DX, BX
 	VMOVQ        BX, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	MOVQ         dst_base+0(FP), SI
 	LEAQ         (SI)(CX*4), SI
-	MOVQ         x_base+24(FP), DI
-	LEAQ         (DI)(CX*4), DI
-	MOVQ         stride+64(FP), R8
-	MOVQ         rows+48(FP), R9
+	MOVQ         stride+64(FP), DI
+	MOVQ         x_base+24(FP), R8
+	LEAQ         (R8)(CX*4), R8
+	MOVQ         stride+64(FP), R9
+	MOVQ         rows+48(FP), R10
+	CMPQ         R10, $+64
+	JGT          done83
+	LEAQ         1024(AX), R8
+	MOVQ         $+128, R9
 
-loop74:
-	VMASKMOVPS   (DI)(DX*4), Y3, Y4
+done83:
+	MOVQ rows+48(FP), R10
+
+loop84:
+	VMASKMOVPS   (R8)(DX*4), Y3, Y4
 	VSUBPS       (AX)(DX*4), Y4, Y4
 	VSUBPS       512(AX)(DX*4), Y4, Y4
-	LEAQ         (SI)(DX*4), R10
+	LEAQ         (SI)(DX*4), R11
 	TESTQ        $+4, BX
-	JEQ          done75
-	VMOVUPS      X4, (R10)
+	JEQ          done85
+	VMOVUPS      X4, (R11)
 	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R10), R10
+	LEAQ         16(R11), R11
 
-done75:
+done85:
 	TESTQ   $+2, BX
-	JEQ     done76
-	VMOVQ   X4, (R10)
+	JEQ     done86
+	VMOVQ   X4, (R11)
 	VPSRLDQ $0x08, X4, X4
-	LEAQ    8(R10), R10
+	LEAQ    8(R11), R11
 
-done76:
+done86:
 	TESTQ $+1, BX
-	JEQ   done77
-	VMOVD X4, (R10)
+	JEQ   done87
+	VMOVD X4, (R11)
 
-done77:
-	LEAQ (DI)(R8*4), DI
-	LEAQ (SI)(R8*4), SI
-	LEAQ -1(R9), R9
-	CMPQ R9, $+0
-	JNE  loop74
+done87:
+	LEAQ (R8)(R9*4), R8
+	LEAQ (SI)(DI*4), SI
+	LEAQ -1(R10), R10
+	CMPQ R10, $+0
+	JNE  loop84
 
-done73:
-done59:
+done82:
+done64:
 done38:
 	LEAQ 128(CX), CX
 	MOVQ width+56(FP), DX
@@ -8518,7 +8598,7 @@ done1:
 
 // func LogSoftmaxColumnsF64AVX2(dst []float64, x []float64, rows int, width int, stride int, stream bool)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·LogSoftmaxColumnsF64AVX2(SB), $9760-73
+TEXT ·LogSoftmaxColumnsF64AVX2(SB), $34336-73
 	NO_LOCAL_POINTERS
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
@@ -8551,8 +8631,8 @@ loop4:
 	LEAQ         (DI)(DX*8), DI
 	MOVQ         rows+48(FP), R8
 	MOVQ         stride+64(FP), R9
-	LEAQ         1024(AX), R10
-	MOVQ         $+16, R11
+	LEAQ         1024(AX)(DX*8), R10
+	MOVQ         $+64, R11
 	MOVQ         $+0, R12
 	CMPQ         R8, $+64
 	CMOVQLE      R11, R12
@@ -8575,10 +8655,10 @@ loop5:
 	LEAQ    -1(R8), R8
 	CMPQ    R8, $+0
 	JNE     loop5
-	VMOVUPS Y3, 9216(AX)
-	VMOVUPS Y4, 9248(AX)
-	VMOVUPS Y5, 9280(AX)
-	VMOVUPS Y6, 9312(AX)
+	VMOVUPS Y3, 33792(AX)
+	VMOVUPS Y4, 33824(AX)
+	VMOVUPS Y5, 33856(AX)
+	VMOVUPS Y6, 33888(AX)
 	MOVQ    x_base+24(FP), DI
 	LEAQ    (DI)(CX*8), DI
 	LEAQ    (DI)(DX*8), DI
@@ -8586,34 +8666,34 @@ loop5:
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
 	JGT     done6
-	LEAQ    1024(AX), DI
-	MOVQ    $+16, R8
+	LEAQ    1024(AX)(DX*8), DI
+	MOVQ    $+64, R8
 
 done6:
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9344(AX)
+	VMOVUPS Y3, 33920(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9472(AX)
+	VMOVUPS Y3, 34048(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9600(AX)
+	VMOVUPS Y3, 34176(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9376(AX)
+	VMOVUPS Y3, 33952(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9504(AX)
+	VMOVUPS Y3, 34080(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9632(AX)
+	VMOVUPS Y3, 34208(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9408(AX)
+	VMOVUPS Y3, 33984(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9536(AX)
+	VMOVUPS Y3, 34112(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9664(AX)
+	VMOVUPS Y3, 34240(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9440(AX)
+	VMOVUPS Y3, 34016(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9568(AX)
+	VMOVUPS Y3, 34144(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9696(AX)
+	VMOVUPS Y3, 34272(AX)
 	MOVQ    x_base+24(FP), R9
 	LEAQ    (R9)(CX*8), R9
 	LEAQ    (R9)(DX*8), R9
@@ -8660,10 +8740,10 @@ loop11:
 	PREFETCHT0   64(R10)
 	VMOVUPS      64(DI), Y5
 	VMOVUPS      96(DI), Y6
-	VSUBPD       9216(AX), Y3, Y3
-	VSUBPD       9248(AX), Y4, Y4
-	VSUBPD       9280(AX), Y5, Y5
-	VSUBPD       9312(AX), Y6, Y6
+	VSUBPD       33792(AX), Y3, Y3
+	VSUBPD       33824(AX), Y4, Y4
+	VSUBPD       33856(AX), Y5, Y5
+	VSUBPD       33888(AX), Y6, Y6
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y7
 	VMAXPD       Y3, Y7, Y3
 	VMAXPD       Y4, Y7, Y4
@@ -8762,18 +8842,18 @@ loop11:
 	VPSLLQ       $0x34, Y10, Y4
 	VPSLLQ       $0x34, Y11, Y5
 	VPSLLQ       $0x34, Y12, Y6
-	VMOVUPS      9344(AX), Y8
+	VMOVUPS      33920(AX), Y8
 	VFMADD231PD  Y3, Y13, Y8
-	VMOVUPS      Y8, 9344(AX)
-	VMOVUPS      9376(AX), Y3
+	VMOVUPS      Y8, 33920(AX)
+	VMOVUPS      33952(AX), Y3
 	VFMADD231PD  Y4, Y14, Y3
-	VMOVUPS      Y3, 9376(AX)
-	VMOVUPS      9408(AX), Y3
+	VMOVUPS      Y3, 33952(AX)
+	VMOVUPS      33984(AX), Y3
 	VFMADD231PD  Y5, Y15, Y3
-	VMOVUPS      Y3, 9408(AX)
-	VMOVUPS      9440(AX), Y3
+	VMOVUPS      Y3, 33984(AX)
+	VMOVUPS      34016(AX), Y3
 	VFMADD231PD  Y6, Y7, Y3
-	VMOVUPS      Y3, 9440(AX)
+	VMOVUPS      Y3, 34016(AX)
 	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*8), DI
 	LEAQ         (R9)(R13*8), R9
@@ -8781,62 +8861,62 @@ loop11:
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
 	JNE          loop11
-	VMOVUPS      9472(AX), Y3
-	VMOVUPS      9600(AX), Y4
-	VMOVUPS      9344(AX), Y5
+	VMOVUPS      34048(AX), Y3
+	VMOVUPS      34176(AX), Y4
+	VMOVUPS      33920(AX), Y5
 	VSUBPD       Y4, Y5, Y4
 	VADDPD       Y4, Y3, Y5
 	VSUBPD       Y3, Y5, Y3
 	VSUBPD       Y4, Y3, Y4
 	VMOVAPS      Y5, Y3
-	VMOVUPS      Y3, 9472(AX)
-	VMOVUPS      Y4, 9600(AX)
+	VMOVUPS      Y3, 34048(AX)
+	VMOVUPS      Y4, 34176(AX)
 	VXORPS       X3, X3, X3
-	VMOVUPS      Y3, 9344(AX)
-	VMOVUPS      9504(AX), Y3
-	VMOVUPS      9632(AX), Y4
-	VMOVUPS      9376(AX), Y5
+	VMOVUPS      Y3, 33920(AX)
+	VMOVUPS      34080(AX), Y3
+	VMOVUPS      34208(AX), Y4
+	VMOVUPS      33952(AX), Y5
 	VSUBPD       Y4, Y5, Y4
 	VADDPD       Y4, Y3, Y5
 	VSUBPD       Y3, Y5, Y3
 	VSUBPD       Y4, Y3, Y4
 	VMOVAPS      Y5, Y3
-	VMOVUPS      Y3, 9504(AX)
-	VMOVUPS      Y4, 9632(AX)
+	VMOVUPS      Y3, 34080(AX)
+	VMOVUPS      Y4, 34208(AX)
 	VXORPS       X3, X3, X3
-	VMOVUPS      Y3, 9376(AX)
-	VMOVUPS      9536(AX), Y3
-	VMOVUPS      9664(AX), Y4
-	VMOVUPS      9408(AX), Y5
+	VMOVUPS      Y3, 33952(AX)
+	VMOVUPS      34112(AX), Y3
+	VMOVUPS      34240(AX), Y4
+	VMOVUPS      33984(AX), Y5
 	VSUBPD       Y4, Y5, Y4
 	VADDPD       Y4, Y3, Y5
 	VSUBPD       Y3, Y5, Y3
 	VSUBPD       Y4, Y3, Y4
 	VMOVAPS      Y5, Y3
-	VMOVUPS      Y3, 9536(AX)
-	VMOVUPS      Y4, 9664(AX)
+	VMOVUPS      Y3, 34112(AX)
+	VMOVUPS      Y4, 34240(AX)
 	VXORPS       X3, X3, X3
-	VMOVUPS      Y3, 9408(AX)
-	VMOVUPS      9568(AX), Y3
-	VMOVUPS      9696(AX), Y4
-	VMOVUPS      9440(AX), Y5
+	VMOVUPS      Y3, 33984(AX)
+	VMOVUPS      34144(AX), Y3
+	VMOVUPS      34272(AX), Y4
+	VMOVUPS      34016(AX), Y5
 	VSUBPD       Y4, Y5, Y4
 	VADDPD       Y4, Y3, Y5
 	VSUBPD       Y3, Y5, Y3
 	VSUBPD       Y4, Y3, Y4
 	VMOVAPS      Y5, Y3
-	VMOVUPS      Y3, 9568(AX)
-	VMOVUPS      Y4, 9696(AX)
+	VMOVUPS      Y3, 34144(AX)
+	VMOVUPS      Y4, 34272(AX)
 	VXORPS       X3, X3, X3
-	VMOVUPS      Y3, 9440(AX)
+	VMOVUPS      Y3, 34016(AX)
 	LEAQ         16(R12), R12
 	CMPQ         R12, R11
 	JLT          loop10
 
 done9:
-	VMOVUPS      9216(AX), Y3
+	VMOVUPS      33792(AX), Y3
 	VMOVUPS      Y3, (AX)(DX*8)
-	VMOVUPS      9472(AX), Y3
+	VMOVUPS      34048(AX), Y3
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y4
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y5
 	VPADDQ       Y5, Y3, Y5
@@ -8881,9 +8961,9 @@ done9:
 	VXORPS       X5, X5, X5
 	VFMADD231PD  Y5, Y3, Y4
 	VMOVUPS      Y4, 512(AX)(DX*8)
-	VMOVUPS      9248(AX), Y3
+	VMOVUPS      33824(AX), Y3
 	VMOVUPS      Y3, 32(AX)(DX*8)
-	VMOVUPS      9504(AX), Y3
+	VMOVUPS      34080(AX), Y3
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y4
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y5
 	VPADDQ       Y5, Y3, Y5
@@ -8928,9 +9008,9 @@ done9:
 	VXORPS       X5, X5, X5
 	VFMADD231PD  Y5, Y3, Y4
 	VMOVUPS      Y4, 544(AX)(DX*8)
-	VMOVUPS      9280(AX), Y3
+	VMOVUPS      33856(AX), Y3
 	VMOVUPS      Y3, 64(AX)(DX*8)
-	VMOVUPS      9536(AX), Y3
+	VMOVUPS      34112(AX), Y3
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y4
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y5
 	VPADDQ       Y5, Y3, Y5
@@ -8975,9 +9055,9 @@ done9:
 	VXORPS       X5, X5, X5
 	VFMADD231PD  Y5, Y3, Y4
 	VMOVUPS      Y4, 576(AX)(DX*8)
-	VMOVUPS      9312(AX), Y3
+	VMOVUPS      33888(AX), Y3
 	VMOVUPS      Y3, 96(AX)(DX*8)
-	VMOVUPS      9568(AX), Y3
+	VMOVUPS      34144(AX), Y3
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y4
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y5
 	VPADDQ       Y5, Y3, Y5
@@ -9039,8 +9119,8 @@ loop13:
 	LEAQ         (DI)(DX*8), DI
 	MOVQ         rows+48(FP), R8
 	MOVQ         stride+64(FP), R9
-	LEAQ         1024(AX), R10
-	MOVQ         $+8, R11
+	LEAQ         1024(AX)(DX*8), R10
+	MOVQ         $+64, R11
 	MOVQ         $+0, R12
 	CMPQ         R8, $+64
 	CMOVQLE      R11, R12
@@ -9057,8 +9137,8 @@ loop14:
 	LEAQ    -1(R8), R8
 	CMPQ    R8, $+0
 	JNE     loop14
-	VMOVUPS Y3, 9216(AX)
-	VMOVUPS Y4, 9248(AX)
+	VMOVUPS Y3, 33792(AX)
+	VMOVUPS Y4, 33824(AX)
 	MOVQ    x_base+24(FP), DI
 	LEAQ    (DI)(CX*8), DI
 	LEAQ    (DI)(DX*8), DI
@@ -9066,22 +9146,22 @@ loop14:
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
 	JGT     done15
-	LEAQ    1024(AX), DI
-	MOVQ    $+8, R8
+	LEAQ    1024(AX)(DX*8), DI
+	MOVQ    $+64, R8
 
 done15:
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9344(AX)
+	VMOVUPS Y3, 33920(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9472(AX)
+	VMOVUPS Y3, 34048(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9600(AX)
+	VMOVUPS Y3, 34176(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9376(AX)
+	VMOVUPS Y3, 33952(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9504(AX)
+	VMOVUPS Y3, 34080(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9632(AX)
+	VMOVUPS Y3, 34208(AX)
 	MOVQ    x_base+24(FP), R9
 	LEAQ    (R9)(CX*8), R9
 	LEAQ    (R9)(DX*8), R9
@@ -9124,8 +9204,8 @@ loop20:
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Y3
 	VMOVUPS      32(DI), Y4
-	VSUBPD       9216(AX), Y3, Y3
-	VSUBPD       9248(AX), Y4, Y4
+	VSUBPD       33792(AX), Y3, Y3
+	VSUBPD       33824(AX), Y4, Y4
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y5
 	VMAXPD       Y3, Y5, Y3
 	VMAXPD       Y4, Y5, Y4
@@ -9182,12 +9262,12 @@ loop20:
 	VFMADD213PD  Y0, Y4, Y5
 	VPSLLQ       $0x34, Y7, Y3
 	VPSLLQ       $0x34, Y8, Y4
-	VMOVUPS      9344(AX), Y6
+	VMOVUPS      33920(AX), Y6
 	VFMADD231PD  Y3, Y9, Y6
-	VMOVUPS      Y6, 9344(AX)
-	VMOVUPS      9376(AX), Y3
+	VMOVUPS      Y6, 33920(AX)
+	VMOVUPS      33952(AX), Y3
 	VFMADD231PD  Y4, Y5, Y3
-	VMOVUPS      Y3, 9376(AX)
+	VMOVUPS      Y3, 33952(AX)
 	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*8), DI
 	LEAQ         (R9)(R13*8), R9
@@ -9195,38 +9275,38 @@ loop20:
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
 	JNE          loop20
-	VMOVUPS      9472(AX), Y3
-	VMOVUPS      9600(AX), Y4
-	VMOVUPS      9344(AX), Y5
+	VMOVUPS      34048(AX), Y3
+	VMOVUPS      34176(AX), Y4
+	VMOVUPS      33920(AX), Y5
 	VSUBPD       Y4, Y5, Y4
 	VADDPD       Y4, Y3, Y5
 	VSUBPD       Y3, Y5, Y3
 	VSUBPD       Y4, Y3, Y4
 	VMOVAPS      Y5, Y3
-	VMOVUPS      Y3, 9472(AX)
-	VMOVUPS      Y4, 9600(AX)
+	VMOVUPS      Y3, 34048(AX)
+	VMOVUPS      Y4, 34176(AX)
 	VXORPS       X3, X3, X3
-	VMOVUPS      Y3, 9344(AX)
-	VMOVUPS      9504(AX), Y3
-	VMOVUPS      9632(AX), Y4
-	VMOVUPS      9376(AX), Y5
+	VMOVUPS      Y3, 33920(AX)
+	VMOVUPS      34080(AX), Y3
+	VMOVUPS      34208(AX), Y4
+	VMOVUPS      33952(AX), Y5
 	VSUBPD       Y4, Y5, Y4
 	VADDPD       Y4, Y3, Y5
 	VSUBPD       Y3, Y5, Y3
 	VSUBPD       Y4, Y3, Y4
 	VMOVAPS      Y5, Y3
-	VMOVUPS      Y3, 9504(AX)
-	VMOVUPS      Y4, 9632(AX)
+	VMOVUPS      Y3, 34080(AX)
+	VMOVUPS      Y4, 34208(AX)
 	VXORPS       X3, X3, X3
-	VMOVUPS      Y3, 9376(AX)
+	VMOVUPS      Y3, 33952(AX)
 	LEAQ         16(R12), R12
 	CMPQ         R12, R11
 	JLT          loop19
 
 done18:
-	VMOVUPS      9216(AX), Y3
+	VMOVUPS      33792(AX), Y3
 	VMOVUPS      Y3, (AX)(DX*8)
-	VMOVUPS      9472(AX), Y3
+	VMOVUPS      34048(AX), Y3
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y4
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y5
 	VPADDQ       Y5, Y3, Y5
@@ -9271,9 +9351,9 @@ done18:
 	VXORPS       X5, X5, X5
 	VFMADD231PD  Y5, Y3, Y4
 	VMOVUPS      Y4, 512(AX)(DX*8)
-	VMOVUPS      9248(AX), Y3
+	VMOVUPS      33824(AX), Y3
 	VMOVUPS      Y3, 32(AX)(DX*8)
-	VMOVUPS      9504(AX), Y3
+	VMOVUPS      34080(AX), Y3
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y4
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y5
 	VPADDQ       Y5, Y3, Y5
@@ -9334,8 +9414,8 @@ loop22:
 	LEAQ         (DI)(DX*8), DI
 	MOVQ         rows+48(FP), R8
 	MOVQ         stride+64(FP), R9
-	LEAQ         1024(AX), R10
-	MOVQ         $+4, R11
+	LEAQ         1024(AX)(DX*8), R10
+	MOVQ         $+64, R11
 	MOVQ         $+0, R12
 	CMPQ         R8, $+64
 	CMOVQLE      R11, R12
@@ -9349,7 +9429,7 @@ loop23:
 	LEAQ    -1(R8), R8
 	CMPQ    R8, $+0
 	JNE     loop23
-	VMOVUPS Y3, 9216(AX)
+	VMOVUPS Y3, 33792(AX)
 	MOVQ    x_base+24(FP), DI
 	LEAQ    (DI)(CX*8), DI
 	LEAQ    (DI)(DX*8), DI
@@ -9357,16 +9437,16 @@ loop23:
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
 	JGT     done24
-	LEAQ    1024(AX), DI
-	MOVQ    $+4, R8
+	LEAQ    1024(AX)(DX*8), DI
+	MOVQ    $+64, R8
 
 done24:
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9344(AX)
+	VMOVUPS Y3, 33920(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9472(AX)
+	VMOVUPS Y3, 34048(AX)
 	VXORPS  X3, X3, X3
-	VMOVUPS Y3, 9600(AX)
+	VMOVUPS Y3, 34176(AX)
 	MOVQ    x_base+24(FP), R9
 	LEAQ    (R9)(CX*8), R9
 	LEAQ    (R9)(DX*8), R9
@@ -9408,7 +9488,7 @@ loop29:
 	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Y3
-	VSUBPD       9216(AX), Y3, Y3
+	VSUBPD       33792(AX), Y3, Y3
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y4
 	VMAXPD       Y3, Y4, Y3
 	VBROADCASTSD const_43380000000003ff<>+0(SB), Y4
@@ -9444,9 +9524,9 @@ loop29:
 	VFMADD213PD  Y0, Y3, Y4
 	VFMADD213PD  Y0, Y3, Y4
 	VPSLLQ       $0x34, Y6, Y3
-	VMOVUPS      9344(AX), Y5
+	VMOVUPS      33920(AX), Y5
 	VFMADD231PD  Y3, Y4, Y5
-	VMOVUPS      Y5, 9344(AX)
+	VMOVUPS      Y5, 33920(AX)
 	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*8), DI
 	LEAQ         (R9)(R13*8), R9
@@ -9454,26 +9534,26 @@ loop29:
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
 	JNE          loop29
-	VMOVUPS      9472(AX), Y3
-	VMOVUPS      9600(AX), Y4
-	VMOVUPS      9344(AX), Y5
+	VMOVUPS      34048(AX), Y3
+	VMOVUPS      34176(AX), Y4
+	VMOVUPS      33920(AX), Y5
 	VSUBPD       Y4, Y5, Y4
 	VADDPD       Y4, Y3, Y5
 	VSUBPD       Y3, Y5, Y3
 	VSUBPD       Y4, Y3, Y4
 	VMOVAPS      Y5, Y3
-	VMOVUPS      Y3, 9472(AX)
-	VMOVUPS      Y4, 9600(AX)
+	VMOVUPS      Y3, 34048(AX)
+	VMOVUPS      Y4, 34176(AX)
 	VXORPS       X3, X3, X3
-	VMOVUPS      Y3, 9344(AX)
+	VMOVUPS      Y3, 33920(AX)
 	LEAQ         16(R12), R12
 	CMPQ         R12, R11
 	JLT          loop28
 
 done27:
-	VMOVUPS      9216(AX), Y3
+	VMOVUPS      33792(AX), Y3
 	VMOVUPS      Y3, (AX)(DX*8)
-	VMOVUPS      9472(AX), Y3
+	VMOVUPS      34048(AX), Y3
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y4
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y5
 	VPADDQ       Y5, Y3, Y5
@@ -9536,8 +9616,8 @@ done21:
 	LEAQ         (SI)(DX*8), SI
 	MOVQ         rows+48(FP), DI
 	MOVQ         stride+64(FP), R8
-	LEAQ         1024(AX), R9
-	MOVQ         $+4, R10
+	LEAQ         1024(AX)(DX*8), R9
+	MOVQ         $+64, R10
 	MOVQ         $+0, R11
 	CMPQ         DI, $+64
 	CMOVQLE      R10, R11
@@ -9551,7 +9631,7 @@ loop31:
 	LEAQ       -1(DI), DI
 	CMPQ       DI, $+0
 	JNE        loop31
-	VMOVUPS    Y4, 9216(AX)
+	VMOVUPS    Y4, 33792(AX)
 	MOVQ       x_base+24(FP), SI
 	LEAQ       (SI)(CX*8), SI
 	LEAQ       (SI)(DX*8), SI
@@ -9559,16 +9639,16 @@ loop31:
 	MOVQ       rows+48(FP), R8
 	CMPQ       R8, $+64
 	JGT        done32
-	LEAQ       1024(AX), SI
-	MOVQ       $+4, DI
+	LEAQ       1024(AX)(DX*8), SI
+	MOVQ       $+64, DI
 
 done32:
 	VXORPS  X4, X4, X4
-	VMOVUPS Y4, 9344(AX)
+	VMOVUPS Y4, 33920(AX)
 	VXORPS  X4, X4, X4
-	VMOVUPS Y4, 9472(AX)
+	VMOVUPS Y4, 34048(AX)
 	VXORPS  X4, X4, X4
-	VMOVUPS Y4, 9600(AX)
+	VMOVUPS Y4, 34176(AX)
 	MOVQ    dst_base+0(FP), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    dst_len+8(FP), R9
@@ -9606,7 +9686,7 @@ loop36:
 loop37:
 	PREFETCHT0   (R8)
 	VMASKMOVPD   (SI), Y3, Y4
-	VSUBPD       9216(AX), Y4, Y4
+	VSUBPD       33792(AX), Y4, Y4
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y5
 	VMAXPD       Y4, Y5, Y4
 	VBROADCASTSD const_43380000000003ff<>+0(SB), Y5
@@ -9642,35 +9722,35 @@ loop37:
 	VFMADD213PD  Y0, Y4, Y5
 	VFMADD213PD  Y0, Y4, Y5
 	VPSLLQ       $0x34, Y7, Y4
-	VMOVUPS      9344(AX), Y6
+	VMOVUPS      33920(AX), Y6
 	VFMADD231PD  Y4, Y5, Y6
-	VMOVUPS      Y6, 9344(AX)
+	VMOVUPS      Y6, 33920(AX)
 	MOVQ         stride+64(FP), R11
 	LEAQ         (SI)(DI*8), SI
 	LEAQ         (R8)(R11*8), R8
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+0
 	JNE          loop37
-	VMOVUPS      9472(AX), Y4
-	VMOVUPS      9600(AX), Y5
-	VMOVUPS      9344(AX), Y6
+	VMOVUPS      34048(AX), Y4
+	VMOVUPS      34176(AX), Y5
+	VMOVUPS      33920(AX), Y6
 	VSUBPD       Y5, Y6, Y5
 	VADDPD       Y5, Y4, Y6
 	VSUBPD       Y4, Y6, Y4
 	VSUBPD       Y5, Y4, Y5
 	VMOVAPS      Y6, Y4
-	VMOVUPS      Y4, 9472(AX)
-	VMOVUPS      Y5, 9600(AX)
+	VMOVUPS      Y4, 34048(AX)
+	VMOVUPS      Y5, 34176(AX)
 	VXORPS       X4, X4, X4
-	VMOVUPS      Y4, 9344(AX)
+	VMOVUPS      Y4, 33920(AX)
 	LEAQ         16(R10), R10
 	CMPQ         R10, R9
 	JLT          loop36
 
 done35:
-	VMOVUPS      9216(AX), Y3
+	VMOVUPS      33792(AX), Y3
 	VMOVUPS      Y3, (AX)(DX*8)
-	VMOVUPS      9472(AX), Y3
+	VMOVUPS      34048(AX), Y3
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y4
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y5
 	VPADDQ       Y5, Y3, Y5
@@ -9729,80 +9809,96 @@ done30:
 	JNE     done41
 	MOVQ    dst_base+0(FP), DX
 	LEAQ    (DX)(CX*8), DX
-	MOVQ    x_base+24(FP), BX
-	LEAQ    (BX)(CX*8), BX
-	MOVQ    stride+64(FP), SI
-	MOVQ    rows+48(FP), DI
+	MOVQ    stride+64(FP), BX
+	MOVQ    x_base+24(FP), SI
+	LEAQ    (SI)(CX*8), SI
+	MOVQ    stride+64(FP), DI
+	MOVQ    rows+48(FP), R8
+	CMPQ    R8, $+64
+	JGT     done42
+	LEAQ    1024(AX), SI
+	MOVQ    $+64, DI
 
-loop42:
-	MOVQ $+0, R8
-	CMPQ R8, $+64
-	JGE  done43
+done42:
+	MOVQ rows+48(FP), R8
 
-loop44:
-	VMOVUPS  (BX)(R8*8), Y3
-	VMOVUPS  32(BX)(R8*8), Y4
-	VMOVUPS  64(BX)(R8*8), Y5
-	VMOVUPS  96(BX)(R8*8), Y6
-	VSUBPD   (AX)(R8*8), Y3, Y3
-	VSUBPD   32(AX)(R8*8), Y4, Y4
-	VSUBPD   64(AX)(R8*8), Y5, Y5
-	VSUBPD   96(AX)(R8*8), Y6, Y6
-	VSUBPD   512(AX)(R8*8), Y3, Y3
-	VSUBPD   544(AX)(R8*8), Y4, Y4
-	VSUBPD   576(AX)(R8*8), Y5, Y5
-	VSUBPD   608(AX)(R8*8), Y6, Y6
-	VMOVNTPS Y3, (DX)(R8*8)
-	VMOVNTPS Y4, 32(DX)(R8*8)
-	VMOVNTPS Y5, 64(DX)(R8*8)
-	VMOVNTPS Y6, 96(DX)(R8*8)
-	VMOVUPS  128(BX)(R8*8), Y3
-	VMOVUPS  160(BX)(R8*8), Y4
-	VMOVUPS  192(BX)(R8*8), Y5
-	VMOVUPS  224(BX)(R8*8), Y6
-	VSUBPD   128(AX)(R8*8), Y3, Y3
-	VSUBPD   160(AX)(R8*8), Y4, Y4
-	VSUBPD   192(AX)(R8*8), Y5, Y5
-	VSUBPD   224(AX)(R8*8), Y6, Y6
-	VSUBPD   640(AX)(R8*8), Y3, Y3
-	VSUBPD   672(AX)(R8*8), Y4, Y4
-	VSUBPD   704(AX)(R8*8), Y5, Y5
-	VSUBPD   736(AX)(R8*8), Y6, Y6
-	VMOVNTPS Y3, 128(DX)(R8*8)
-	VMOVNTPS Y4, 160(DX)(R8*8)
-	VMOVNTPS Y5, 192(DX)(R8*8)
-	VMOVNTPS Y6, 224(DX)(R8*8)
-	LEAQ     32(R8), R8
-	CMPQ     R8, $+64
-	JLT      loop44
+loop43:
+	MOVQ $+0, R9
+	CMPQ R9, $+64
+	JGE  done44
 
-done43:
-	LEAQ (BX)(SI*8), BX
-	LEAQ (DX)(SI*8), DX
-	LEAQ -1(DI), DI
-	CMPQ DI, $+0
-	JNE  loop42
+loop45:
+	VMOVUPS  (SI)(R9*8), Y3
+	VMOVUPS  32(SI)(R9*8), Y4
+	VMOVUPS  64(SI)(R9*8), Y5
+	VMOVUPS  96(SI)(R9*8), Y6
+	VSUBPD   (AX)(R9*8), Y3, Y3
+	VSUBPD   32(AX)(R9*8), Y4, Y4
+	VSUBPD   64(AX)(R9*8), Y5, Y5
+	VSUBPD   96(AX)(R9*8), Y6, Y6
+	VSUBPD   512(AX)(R9*8), Y3, Y3
+	VSUBPD   544(AX)(R9*8), Y4, Y4
+	VSUBPD   576(AX)(R9*8), Y5, Y5
+	VSUBPD   608(AX)(R9*8), Y6, Y6
+	VMOVNTPS Y3, (DX)(R9*8)
+	VMOVNTPS Y4, 32(DX)(R9*8)
+	VMOVNTPS Y5, 64(DX)(R9*8)
+	VMOVNTPS Y6, 96(DX)(R9*8)
+	VMOVUPS  128(SI)(R9*8), Y3
+	VMOVUPS  160(SI)(R9*8), Y4
+	VMOVUPS  192(SI)(R9*8), Y5
+	VMOVUPS  224(SI)(R9*8), Y6
+	VSUBPD   128(AX)(R9*8), Y3, Y3
+	VSUBPD   160(AX)(R9*8), Y4, Y4
+	VSUBPD   192(AX)(R9*8), Y5, Y5
+	VSUBPD   224(AX)(R9*8), Y6, Y6
+	VSUBPD   640(AX)(R9*8), Y3, Y3
+	VSUBPD   672(AX)(R9*8), Y4, Y4
+	VSUBPD   704(AX)(R9*8), Y5, Y5
+	VSUBPD   736(AX)(R9*8), Y6, Y6
+	VMOVNTPS Y3, 128(DX)(R9*8)
+	VMOVNTPS Y4, 160(DX)(R9*8)
+	VMOVNTPS Y5, 192(DX)(R9*8)
+	VMOVNTPS Y6, 224(DX)(R9*8)
+	LEAQ     32(R9), R9
+	CMPQ     R9, $+64
+	JLT      loop45
+
+done44:
+	LEAQ (SI)(DI*8), SI
+	LEAQ (DX)(BX*8), DX
+	LEAQ -1(R8), R8
+	CMPQ R8, $+0
+	JNE  loop43
 	JMP  done40
 
 done41:
 	MOVQ $+0, DX
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done45
-
-loop46:
-	MOVQ dst_base+0(FP), DI
-	LEAQ (DI)(CX*8), DI
-	MOVQ x_base+24(FP), R8
-	LEAQ (R8)(CX*8), R8
-	MOVQ stride+64(FP), R9
-	MOVQ rows+48(FP), R10
+	JGT  done46
 
 loop47:
-	VMOVUPS  (R8)(DX*8), Y3
-	VMOVUPS  32(R8)(DX*8), Y4
-	VMOVUPS  64(R8)(DX*8), Y5
-	VMOVUPS  96(R8)(DX*8), Y6
+	MOVQ dst_base+0(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ stride+64(FP), R8
+	MOVQ x_base+24(FP), R9
+	LEAQ (R9)(CX*8), R9
+	MOVQ stride+64(FP), R10
+	MOVQ rows+48(FP), R11
+	CMPQ R11, $+64
+	JGT  done48
+	LEAQ 1024(AX), R9
+	MOVQ $+64, R10
+
+done48:
+	MOVQ rows+48(FP), R11
+
+loop49:
+	VMOVUPS  (R9)(DX*8), Y3
+	VMOVUPS  32(R9)(DX*8), Y4
+	VMOVUPS  64(R9)(DX*8), Y5
+	VMOVUPS  96(R9)(DX*8), Y6
 	VSUBPD   (AX)(DX*8), Y3, Y3
 	VSUBPD   32(AX)(DX*8), Y4, Y4
 	VSUBPD   64(AX)(DX*8), Y5, Y5
@@ -9815,193 +9911,233 @@ loop47:
 	VMOVNTPS Y4, 32(DI)(DX*8)
 	VMOVNTPS Y5, 64(DI)(DX*8)
 	VMOVNTPS Y6, 96(DI)(DX*8)
-	LEAQ     (R8)(R9*8), R8
-	LEAQ     (DI)(R9*8), DI
-	LEAQ     -1(R10), R10
-	CMPQ     R10, $+0
-	JNE      loop47
+	LEAQ     (R9)(R10*8), R9
+	LEAQ     (DI)(R8*8), DI
+	LEAQ     -1(R11), R11
+	CMPQ     R11, $+0
+	JNE      loop49
 	LEAQ     16(DX), DX
 	CMPQ     DX, SI
-	JLE      loop46
+	JLE      loop47
 
-done45:
+done46:
 	LEAQ -8(BX), SI
 	CMPQ DX, SI
-	JGT  done48
+	JGT  done50
 
-loop49:
+loop51:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
-	MOVQ x_base+24(FP), R8
-	LEAQ (R8)(CX*8), R8
-	MOVQ stride+64(FP), R9
-	MOVQ rows+48(FP), R10
+	MOVQ stride+64(FP), R8
+	MOVQ x_base+24(FP), R9
+	LEAQ (R9)(CX*8), R9
+	MOVQ stride+64(FP), R10
+	MOVQ rows+48(FP), R11
+	CMPQ R11, $+64
+	JGT  done52
+	LEAQ 1024(AX), R9
+	MOVQ $+64, R10
 
-loop50:
-	VMOVUPS  (R8)(DX*8), Y3
-	VMOVUPS  32(R8)(DX*8), Y4
+done52:
+	MOVQ rows+48(FP), R11
+
+loop53:
+	VMOVUPS  (R9)(DX*8), Y3
+	VMOVUPS  32(R9)(DX*8), Y4
 	VSUBPD   (AX)(DX*8), Y3, Y3
 	VSUBPD   32(AX)(DX*8), Y4, Y4
 	VSUBPD   512(AX)(DX*8), Y3, Y3
 	VSUBPD   544(AX)(DX*8), Y4, Y4
 	VMOVNTPS Y3, (DI)(DX*8)
 	VMOVNTPS Y4, 32(DI)(DX*8)
-	LEAQ     (R8)(R9*8), R8
-	LEAQ     (DI)(R9*8), DI
-	LEAQ     -1(R10), R10
-	CMPQ     R10, $+0
-	JNE      loop50
+	LEAQ     (R9)(R10*8), R9
+	LEAQ     (DI)(R8*8), DI
+	LEAQ     -1(R11), R11
+	CMPQ     R11, $+0
+	JNE      loop53
 	LEAQ     8(DX), DX
 	CMPQ     DX, SI
-	JLE      loop49
+	JLE      loop51
 
-done48:
+done50:
 	LEAQ -4(BX), SI
 	CMPQ DX, SI
-	JGT  done51
+	JGT  done54
 
-loop52:
+loop55:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
-	MOVQ x_base+24(FP), R8
-	LEAQ (R8)(CX*8), R8
-	MOVQ stride+64(FP), R9
-	MOVQ rows+48(FP), R10
+	MOVQ stride+64(FP), R8
+	MOVQ x_base+24(FP), R9
+	LEAQ (R9)(CX*8), R9
+	MOVQ stride+64(FP), R10
+	MOVQ rows+48(FP), R11
+	CMPQ R11, $+64
+	JGT  done56
+	LEAQ 1024(AX), R9
+	MOVQ $+64, R10
 
-loop53:
-	VMOVUPS  (R8)(DX*8), Y3
+done56:
+	MOVQ rows+48(FP), R11
+
+loop57:
+	VMOVUPS  (R9)(DX*8), Y3
 	VSUBPD   (AX)(DX*8), Y3, Y3
 	VSUBPD   512(AX)(DX*8), Y3, Y3
 	VMOVNTPS Y3, (DI)(DX*8)
-	LEAQ     (R8)(R9*8), R8
-	LEAQ     (DI)(R9*8), DI
-	LEAQ     -1(R10), R10
-	CMPQ     R10, $+0
-	JNE      loop53
+	LEAQ     (R9)(R10*8), R9
+	LEAQ     (DI)(R8*8), DI
+	LEAQ     -1(R11), R11
+	CMPQ     R11, $+0
+	JNE      loop57
 	LEAQ     4(DX), DX
 	CMPQ     DX, SI
-	JLE      loop52
+	JLE      loop55
 
-done51:
+done54:
 	CMPQ         DX, BX
-	JGE          done54
+	JGE          done58
 	SUBQ         DX, BX
 	VMOVQ        BX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y4, Y3
 	MOVQ         dst_base+0(FP), SI
 	LEAQ         (SI)(CX*8), SI
-	MOVQ         x_base+24(FP), DI
-	LEAQ         (DI)(CX*8), DI
-	MOVQ         stride+64(FP), R8
-	MOVQ         rows+48(FP), R9
+	MOVQ         stride+64(FP), DI
+	MOVQ         x_base+24(FP), R8
+	LEAQ         (R8)(CX*8), R8
+	MOVQ         stride+64(FP), R9
+	MOVQ         rows+48(FP), R10
+	CMPQ         R10, $+64
+	JGT          done59
+	LEAQ         1024(AX), R8
+	MOVQ         $+64, R9
 
-loop55:
-	VMASKMOVPD   (DI)(DX*8), Y3, Y4
+done59:
+	MOVQ rows+48(FP), R10
+
+loop60:
+	VMASKMOVPD   (R8)(DX*8), Y3, Y4
 	VSUBPD       (AX)(DX*8), Y4, Y4
 	VSUBPD       512(AX)(DX*8), Y4, Y4
-	LEAQ         (SI)(DX*8), R10
+	LEAQ         (SI)(DX*8), R11
 	TESTQ        $+2, BX
-	JEQ          done56
-	VMOVUPS      X4, (R10)
+	JEQ          done61
+	VMOVUPS      X4, (R11)
 	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R10), R10
+	LEAQ         16(R11), R11
 
-done56:
+done61:
 	TESTQ $+1, BX
-	JEQ   done57
-	VMOVQ X4, (R10)
+	JEQ   done62
+	VMOVQ X4, (R11)
 
-done57:
-	LEAQ (DI)(R8*8), DI
-	LEAQ (SI)(R8*8), SI
-	LEAQ -1(R9), R9
-	CMPQ R9, $+0
-	JNE  loop55
+done62:
+	LEAQ (R8)(R9*8), R8
+	LEAQ (SI)(DI*8), SI
+	LEAQ -1(R10), R10
+	CMPQ R10, $+0
+	JNE  loop60
 
-done54:
+done58:
 done40:
 	JMP done38
 
 done39:
 	CMPQ BX, $+64
-	JNE  done59
+	JNE  done64
 	MOVQ dst_base+0(FP), DX
 	LEAQ (DX)(CX*8), DX
-	MOVQ x_base+24(FP), BX
-	LEAQ (BX)(CX*8), BX
-	MOVQ stride+64(FP), SI
-	MOVQ rows+48(FP), DI
-
-loop60:
-	MOVQ $+0, R8
+	MOVQ stride+64(FP), BX
+	MOVQ x_base+24(FP), SI
+	LEAQ (SI)(CX*8), SI
+	MOVQ stride+64(FP), DI
+	MOVQ rows+48(FP), R8
 	CMPQ R8, $+64
-	JGE  done61
+	JGT  done65
+	LEAQ 1024(AX), SI
+	MOVQ $+64, DI
 
-loop62:
-	VMOVUPS (BX)(R8*8), Y3
-	VMOVUPS 32(BX)(R8*8), Y4
-	VMOVUPS 64(BX)(R8*8), Y5
-	VMOVUPS 96(BX)(R8*8), Y6
-	VSUBPD  (AX)(R8*8), Y3, Y3
-	VSUBPD  32(AX)(R8*8), Y4, Y4
-	VSUBPD  64(AX)(R8*8), Y5, Y5
-	VSUBPD  96(AX)(R8*8), Y6, Y6
-	VSUBPD  512(AX)(R8*8), Y3, Y3
-	VSUBPD  544(AX)(R8*8), Y4, Y4
-	VSUBPD  576(AX)(R8*8), Y5, Y5
-	VSUBPD  608(AX)(R8*8), Y6, Y6
-	VMOVUPS Y3, (DX)(R8*8)
-	VMOVUPS Y4, 32(DX)(R8*8)
-	VMOVUPS Y5, 64(DX)(R8*8)
-	VMOVUPS Y6, 96(DX)(R8*8)
-	VMOVUPS 128(BX)(R8*8), Y3
-	VMOVUPS 160(BX)(R8*8), Y4
-	VMOVUPS 192(BX)(R8*8), Y5
-	VMOVUPS 224(BX)(R8*8), Y6
-	VSUBPD  128(AX)(R8*8), Y3, Y3
-	VSUBPD  160(AX)(R8*8), Y4, Y4
-	VSUBPD  192(AX)(R8*8), Y5, Y5
-	VSUBPD  224(AX)(R8*8), Y6, Y6
-	VSUBPD  640(AX)(R8*8), Y3, Y3
-	VSUBPD  672(AX)(R8*8), Y4, Y4
-	VSUBPD  704(AX)(R8*8), Y5, Y5
-	VSUBPD  736(AX)(R8*8), Y6, Y6
-	VMOVUPS Y3, 128(DX)(R8*8)
-	VMOVUPS Y4, 160(DX)(R8*8)
-	VMOVUPS Y5, 192(DX)(R8*8)
-	VMOVUPS Y6, 224(DX)(R8*8)
-	LEAQ    32(R8), R8
-	CMPQ    R8, $+64
-	JLT     loop62
+done65:
+	MOVQ rows+48(FP), R8
 
-done61:
-	LEAQ (BX)(SI*8), BX
-	LEAQ (DX)(SI*8), DX
-	LEAQ -1(DI), DI
-	CMPQ DI, $+0
-	JNE  loop60
-	JMP  done58
+loop66:
+	MOVQ $+0, R9
+	CMPQ R9, $+64
+	JGE  done67
 
-done59:
+loop68:
+	VMOVUPS (SI)(R9*8), Y3
+	VMOVUPS 32(SI)(R9*8), Y4
+	VMOVUPS 64(SI)(R9*8), Y5
+	VMOVUPS 96(SI)(R9*8), Y6
+	VSUBPD  (AX)(R9*8), Y3, Y3
+	VSUBPD  32(AX)(R9*8), Y4, Y4
+	VSUBPD  64(AX)(R9*8), Y5, Y5
+	VSUBPD  96(AX)(R9*8), Y6, Y6
+	VSUBPD  512(AX)(R9*8), Y3, Y3
+	VSUBPD  544(AX)(R9*8), Y4, Y4
+	VSUBPD  576(AX)(R9*8), Y5, Y5
+	VSUBPD  608(AX)(R9*8), Y6, Y6
+	VMOVUPS Y3, (DX)(R9*8)
+	VMOVUPS Y4, 32(DX)(R9*8)
+	VMOVUPS Y5, 64(DX)(R9*8)
+	VMOVUPS Y6, 96(DX)(R9*8)
+	VMOVUPS 128(SI)(R9*8), Y3
+	VMOVUPS 160(SI)(R9*8), Y4
+	VMOVUPS 192(SI)(R9*8), Y5
+	VMOVUPS 224(SI)(R9*8), Y6
+	VSUBPD  128(AX)(R9*8), Y3, Y3
+	VSUBPD  160(AX)(R9*8), Y4, Y4
+	VSUBPD  192(AX)(R9*8), Y5, Y5
+	VSUBPD  224(AX)(R9*8), Y6, Y6
+	VSUBPD  640(AX)(R9*8), Y3, Y3
+	VSUBPD  672(AX)(R9*8), Y4, Y4
+	VSUBPD  704(AX)(R9*8), Y5, Y5
+	VSUBPD  736(AX)(R9*8), Y6, Y6
+	VMOVUPS Y3, 128(DX)(R9*8)
+	VMOVUPS Y4, 160(DX)(R9*8)
+	VMOVUPS Y5, 192(DX)(R9*8)
+	VMOVUPS Y6, 224(DX)(R9*8)
+	LEAQ    32(R9), R9
+	CMPQ    R9, $+64
+	JLT     loop68
+
+done67:
+	LEAQ (SI)(DI*8), SI
+	LEAQ (DX)(BX*8), DX
+	LEAQ -1(R8), R8
+	CMPQ R8, $+0
+	JNE  loop66
+	JMP  done63
+
+done64:
 	MOVQ $+0, DX
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done63
+	JGT  done69
 
-loop64:
+loop70:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
-	MOVQ x_base+24(FP), R8
-	LEAQ (R8)(CX*8), R8
-	MOVQ stride+64(FP), R9
-	MOVQ rows+48(FP), R10
+	MOVQ stride+64(FP), R8
+	MOVQ x_base+24(FP), R9
+	LEAQ (R9)(CX*8), R9
+	MOVQ stride+64(FP), R10
+	MOVQ rows+48(FP), R11
+	CMPQ R11, $+64
+	JGT  done71
+	LEAQ 1024(AX), R9
+	MOVQ $+64, R10
 
-loop65:
-	VMOVUPS (R8)(DX*8), Y3
-	VMOVUPS 32(R8)(DX*8), Y4
-	VMOVUPS 64(R8)(DX*8), Y5
-	VMOVUPS 96(R8)(DX*8), Y6
+done71:
+	MOVQ rows+48(FP), R11
+
+loop72:
+	VMOVUPS (R9)(DX*8), Y3
+	VMOVUPS 32(R9)(DX*8), Y4
+	VMOVUPS 64(R9)(DX*8), Y5
+	VMOVUPS 96(R9)(DX*8), Y6
 	VSUBPD  (AX)(DX*8), Y3, Y3
 	VSUBPD  32(AX)(DX*8), Y4, Y4
 	VSUBPD  64(AX)(DX*8), Y5, Y5
@@ -10014,112 +10150,136 @@ loop65:
 	VMOVUPS Y4, 32(DI)(DX*8)
 	VMOVUPS Y5, 64(DI)(DX*8)
 	VMOVUPS Y6, 96(DI)(DX*8)
-	LEAQ    (R8)(R9*8), R8
-	LEAQ    (DI)(R9*8), DI
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop65
+	LEAQ    (R9)(R10*8), R9
+	LEAQ    (DI)(R8*8), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop72
 	LEAQ    16(DX), DX
 	CMPQ    DX, SI
-	JLE     loop64
+	JLE     loop70
 
-done63:
+done69:
 	LEAQ -8(BX), SI
 	CMPQ DX, SI
-	JGT  done66
+	JGT  done73
 
-loop67:
+loop74:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
-	MOVQ x_base+24(FP), R8
-	LEAQ (R8)(CX*8), R8
-	MOVQ stride+64(FP), R9
-	MOVQ rows+48(FP), R10
+	MOVQ stride+64(FP), R8
+	MOVQ x_base+24(FP), R9
+	LEAQ (R9)(CX*8), R9
+	MOVQ stride+64(FP), R10
+	MOVQ rows+48(FP), R11
+	CMPQ R11, $+64
+	JGT  done75
+	LEAQ 1024(AX), R9
+	MOVQ $+64, R10
 
-loop68:
-	VMOVUPS (R8)(DX*8), Y3
-	VMOVUPS 32(R8)(DX*8), Y4
+done75:
+	MOVQ rows+48(FP), R11
+
+loop76:
+	VMOVUPS (R9)(DX*8), Y3
+	VMOVUPS 32(R9)(DX*8), Y4
 	VSUBPD  (AX)(DX*8), Y3, Y3
 	VSUBPD  32(AX)(DX*8), Y4, Y4
 	VSUBPD  512(AX)(DX*8), Y3, Y3
 	VSUBPD  544(AX)(DX*8), Y4, Y4
 	VMOVUPS Y3, (DI)(DX*8)
 	VMOVUPS Y4, 32(DI)(DX*8)
-	LEAQ    (R8)(R9*8), R8
-	LEAQ    (DI)(R9*8), DI
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop68
+	LEAQ    (R9)(R10*8), R9
+	LEAQ    (DI)(R8*8), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop76
 	LEAQ    8(DX), DX
 	CMPQ    DX, SI
-	JLE     loop67
+	JLE     loop74
 
-done66:
+done73:
 	LEAQ -4(BX), SI
 	CMPQ DX, SI
-	JGT  done69
+	JGT  done77
 
-loop70:
+loop78:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
-	MOVQ x_base+24(FP), R8
-	LEAQ (R8)(CX*8), R8
-	MOVQ stride+64(FP), R9
-	MOVQ rows+48(FP), R10
+	MOVQ stride+64(FP), R8
+	MOVQ x_base+24(FP), R9
+	LEAQ (R9)(CX*8), R9
+	MOVQ stride+64(FP), R10
+	MOVQ rows+48(FP), R11
+	CMPQ R11, $+64
+	JGT  done79
+	LEAQ 1024(AX), R9
+	MOVQ $+64, R10
 
-loop71:
-	VMOVUPS (R8)(DX*8), Y3
+done79:
+	MOVQ rows+48(FP), R11
+
+loop80:
+	VMOVUPS (R9)(DX*8), Y3
 	VSUBPD  (AX)(DX*8), Y3, Y3
 	VSUBPD  512(AX)(DX*8), Y3, Y3
 	VMOVUPS Y3, (DI)(DX*8)
-	LEAQ    (R8)(R9*8), R8
-	LEAQ    (DI)(R9*8), DI
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop71
+	LEAQ    (R9)(R10*8), R9
+	LEAQ    (DI)(R8*8), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop80
 	LEAQ    4(DX), DX
 	CMPQ    DX, SI
-	JLE     loop70
+	JLE     loop78
 
-done69:
+done77:
 	CMPQ         DX, BX
-	JGE          done72
+	JGE          done81
 	SUBQ         DX, BX
 	VMOVQ        BX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y4, Y3
 	MOVQ         dst_base+0(FP), SI
 	LEAQ         (SI)(CX*8), SI
-	MOVQ         x_base+24(FP), DI
-	LEAQ         (DI)(CX*8), DI
-	MOVQ         stride+64(FP), R8
-	MOVQ         rows+48(FP), R9
+	MOVQ         stride+64(FP), DI
+	MOVQ         x_base+24(FP), R8
+	LEAQ         (R8)(CX*8), R8
+	MOVQ         stride+64(FP), R9
+	MOVQ         rows+48(FP), R10
+	CMPQ         R10, $+64
+	JGT          done82
+	LEAQ         1024(AX), R8
+	MOVQ         $+64, R9
 
-loop73:
-	VMASKMOVPD   (DI)(DX*8), Y3, Y4
+done82:
+	MOVQ rows+48(FP), R10
+
+loop83:
+	VMASKMOVPD   (R8)(DX*8), Y3, Y4
 	VSUBPD       (AX)(DX*8), Y4, Y4
 	VSUBPD       512(AX)(DX*8), Y4, Y4
-	LEAQ         (SI)(DX*8), R10
+	LEAQ         (SI)(DX*8), R11
 	TESTQ        $+2, BX
-	JEQ          done74
-	VMOVUPS      X4, (R10)
+	JEQ          done84
+	VMOVUPS      X4, (R11)
 	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R10), R10
+	LEAQ         16(R11), R11
 
-done74:
+done84:
 	TESTQ $+1, BX
-	JEQ   done75
-	VMOVQ X4, (R10)
+	JEQ   done85
+	VMOVQ X4, (R11)
 
-done75:
-	LEAQ (DI)(R8*8), DI
-	LEAQ (SI)(R8*8), SI
-	LEAQ -1(R9), R9
-	CMPQ R9, $+0
-	JNE  loop73
+done85:
+	LEAQ (R8)(R9*8), R8
+	LEAQ (SI)(DI*8), SI
+	LEAQ -1(R10), R10
+	CMPQ R10, $+0
+	JNE  loop83
 
-done72:
-done58:
+done81:
+done63:
 done38:
 	LEAQ 64(CX), CX
 	MOVQ width+56(FP), DX

@@ -8450,7 +8450,7 @@ done1:
 	RET
 
 // func LogSoftmaxColumnsF32NEON(dst, x []float32, rows, width, stride int, stream bool)
-TEXT ·LogSoftmaxColumnsF32NEON(SB), $5392-73
+TEXT ·LogSoftmaxColumnsF32NEON(SB), $34064-73
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -8516,8 +8516,9 @@ loop4:
 	ADD   R3<<2, R5, R5
 	MOVD  rows+48(FP), R6
 	MOVD  stride+64(FP), R7
-	ADD   $1024, R0, R8
-	MOVD  $16, R9
+	ADD   R3<<2, R0, R8
+	ADD   $1024, R8, R8
+	MOVD  $128, R9
 	MOVD  $0, R10
 	CMP   $64, R6
 	CSEL  LE, R9, R10, R9
@@ -8540,10 +8541,10 @@ loop5:
 	SUB   $1, R6, R6
 	CMP   $0, R6
 	BNE   loop5
-	FMOVQ F18, 5120(R0)
-	FMOVQ F19, 5136(R0)
-	FMOVQ F20, 5152(R0)
-	FMOVQ F21, 5168(R0)
+	FMOVQ F18, 33792(R0)
+	FMOVQ F19, 33808(R0)
+	FMOVQ F20, 33824(R0)
+	FMOVQ F21, 33840(R0)
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<2, R5, R5
 	ADD   R3<<2, R5, R5
@@ -8551,22 +8552,23 @@ loop5:
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
 	BGT   done6
-	ADD   $1024, R0, R5
-	MOVD  $16, R6
+	ADD   R3<<2, R0, R5
+	ADD   $1024, R5, R5
+	MOVD  $128, R6
 
 done6:
-	FMOVQ F9, 5184(R0)
-	FMOVQ F9, 5248(R0)
-	FMOVQ F9, 5312(R0)
-	FMOVQ F9, 5200(R0)
-	FMOVQ F9, 5264(R0)
-	FMOVQ F9, 5328(R0)
-	FMOVQ F9, 5216(R0)
-	FMOVQ F9, 5280(R0)
-	FMOVQ F9, 5344(R0)
-	FMOVQ F9, 5232(R0)
-	FMOVQ F9, 5296(R0)
-	FMOVQ F9, 5360(R0)
+	FMOVQ F9, 33856(R0)
+	FMOVQ F9, 33920(R0)
+	FMOVQ F9, 33984(R0)
+	FMOVQ F9, 33872(R0)
+	FMOVQ F9, 33936(R0)
+	FMOVQ F9, 34000(R0)
+	FMOVQ F9, 33888(R0)
+	FMOVQ F9, 33952(R0)
+	FMOVQ F9, 34016(R0)
+	FMOVQ F9, 33904(R0)
+	FMOVQ F9, 33968(R0)
+	FMOVQ F9, 34032(R0)
 	MOVD  x_base+24(FP), R7
 	ADD   R1<<2, R7, R7
 	ADD   R3<<2, R7, R7
@@ -8600,10 +8602,10 @@ loop10:
 	FMOVQ 16(R5), F19
 	FMOVQ 32(R5), F20
 	FMOVQ 48(R5), F21
-	FMOVQ 5120(R0), F22
-	FMOVQ 5136(R0), F23
-	FMOVQ 5152(R0), F24
-	FMOVQ 5168(R0), F25
+	FMOVQ 33792(R0), F22
+	FMOVQ 33808(R0), F23
+	FMOVQ 33824(R0), F24
+	FMOVQ 33840(R0), F25
 	WORD  $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
 	WORD  $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
 	WORD  $0x4eb8d694 // fsub v20.4s, v20.4s, v24.4s
@@ -8672,18 +8674,18 @@ loop10:
 	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
 	WORD  $0x4f375717 // shl v23.4s, v24.4s, #23
 	WORD  $0x4f375738 // shl v24.4s, v25.4s, #23
-	FMOVQ 5184(R0), F25
+	FMOVQ 33856(R0), F25
 	WORD  $0x4e32ce79 // fmla v25.4s, v19.4s, v18.4s
-	FMOVQ F25, 5184(R0)
-	FMOVQ 5200(R0), F18
+	FMOVQ F25, 33856(R0)
+	FMOVQ 33872(R0), F18
 	WORD  $0x4e36ce92 // fmla v18.4s, v20.4s, v22.4s
-	FMOVQ F18, 5200(R0)
-	FMOVQ 5216(R0), F18
+	FMOVQ F18, 33872(R0)
+	FMOVQ 33888(R0), F18
 	WORD  $0x4e37ceb2 // fmla v18.4s, v21.4s, v23.4s
-	FMOVQ F18, 5216(R0)
-	FMOVQ 5232(R0), F18
+	FMOVQ F18, 33888(R0)
+	FMOVQ 33904(R0), F18
 	WORD  $0x4e38cf52 // fmla v18.4s, v26.4s, v24.4s
-	FMOVQ F18, 5232(R0)
+	FMOVQ F18, 33904(R0)
 	MOVD  stride+64(FP), R12
 	ADD   R6<<2, R5, R5
 	ADD   R12<<2, R7, R7
@@ -8691,59 +8693,59 @@ loop10:
 	SUB   $1, R11, R11
 	CMP   $0, R11
 	BNE   loop10
-	FMOVQ 5248(R0), F18
-	FMOVQ 5312(R0), F19
-	FMOVQ 5184(R0), F20
+	FMOVQ 33920(R0), F18
+	FMOVQ 33984(R0), F19
+	FMOVQ 33856(R0), F20
 	WORD  $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
 	WORD  $0x4e33d654 // fadd v20.4s, v18.4s, v19.4s
 	WORD  $0x4eb2d692 // fsub v18.4s, v20.4s, v18.4s
 	WORD  $0x4eb3d653 // fsub v19.4s, v18.4s, v19.4s
 	VMOV  V20.B16, V18.B16
-	FMOVQ F18, 5248(R0)
-	FMOVQ F19, 5312(R0)
-	FMOVQ F9, 5184(R0)
-	FMOVQ 5264(R0), F18
-	FMOVQ 5328(R0), F19
-	FMOVQ 5200(R0), F20
+	FMOVQ F18, 33920(R0)
+	FMOVQ F19, 33984(R0)
+	FMOVQ F9, 33856(R0)
+	FMOVQ 33936(R0), F18
+	FMOVQ 34000(R0), F19
+	FMOVQ 33872(R0), F20
 	WORD  $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
 	WORD  $0x4e33d654 // fadd v20.4s, v18.4s, v19.4s
 	WORD  $0x4eb2d692 // fsub v18.4s, v20.4s, v18.4s
 	WORD  $0x4eb3d653 // fsub v19.4s, v18.4s, v19.4s
 	VMOV  V20.B16, V18.B16
-	FMOVQ F18, 5264(R0)
-	FMOVQ F19, 5328(R0)
-	FMOVQ F9, 5200(R0)
-	FMOVQ 5280(R0), F18
-	FMOVQ 5344(R0), F19
-	FMOVQ 5216(R0), F20
+	FMOVQ F18, 33936(R0)
+	FMOVQ F19, 34000(R0)
+	FMOVQ F9, 33872(R0)
+	FMOVQ 33952(R0), F18
+	FMOVQ 34016(R0), F19
+	FMOVQ 33888(R0), F20
 	WORD  $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
 	WORD  $0x4e33d654 // fadd v20.4s, v18.4s, v19.4s
 	WORD  $0x4eb2d692 // fsub v18.4s, v20.4s, v18.4s
 	WORD  $0x4eb3d653 // fsub v19.4s, v18.4s, v19.4s
 	VMOV  V20.B16, V18.B16
-	FMOVQ F18, 5280(R0)
-	FMOVQ F19, 5344(R0)
-	FMOVQ F9, 5216(R0)
-	FMOVQ 5296(R0), F18
-	FMOVQ 5360(R0), F19
-	FMOVQ 5232(R0), F20
+	FMOVQ F18, 33952(R0)
+	FMOVQ F19, 34016(R0)
+	FMOVQ F9, 33888(R0)
+	FMOVQ 33968(R0), F18
+	FMOVQ 34032(R0), F19
+	FMOVQ 33904(R0), F20
 	WORD  $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
 	WORD  $0x4e33d654 // fadd v20.4s, v18.4s, v19.4s
 	WORD  $0x4eb2d692 // fsub v18.4s, v20.4s, v18.4s
 	WORD  $0x4eb3d653 // fsub v19.4s, v18.4s, v19.4s
 	VMOV  V20.B16, V18.B16
-	FMOVQ F18, 5296(R0)
-	FMOVQ F19, 5360(R0)
-	FMOVQ F9, 5232(R0)
+	FMOVQ F18, 33968(R0)
+	FMOVQ F19, 34032(R0)
+	FMOVQ F9, 33904(R0)
 	ADD   $16, R10, R10
 	CMP   R9, R10
 	BLT   loop9
 
 done8:
-	FMOVQ 5120(R0), F18
+	FMOVQ 33792(R0), F18
 	ADD   R3<<2, R0, R5
 	FMOVQ F18, 0(R5)
-	FMOVQ 5248(R0), F18
+	FMOVQ 33920(R0), F18
 	MOVD  $table_332bcbbe6c<>(SB), R6
 	FMOVQ (R6), F19
 	WORD  $0x4eab8654 // add v20.4s, v18.4s, v11.4s
@@ -8781,9 +8783,9 @@ done8:
 	WORD  $0x4e35ce76 // fmla v22.4s, v19.4s, v21.4s
 	WORD  $0x4e36ce92 // fmla v18.4s, v20.4s, v22.4s
 	FMOVQ F18, 512(R5)
-	FMOVQ 5136(R0), F18
+	FMOVQ 33808(R0), F18
 	FMOVQ F18, 16(R5)
-	FMOVQ 5264(R0), F18
+	FMOVQ 33936(R0), F18
 	MOVD  $table_332bcbbe6c<>(SB), R6
 	FMOVQ (R6), F19
 	WORD  $0x4eab8654 // add v20.4s, v18.4s, v11.4s
@@ -8821,9 +8823,9 @@ done8:
 	WORD  $0x4e35ce76 // fmla v22.4s, v19.4s, v21.4s
 	WORD  $0x4e36ce92 // fmla v18.4s, v20.4s, v22.4s
 	FMOVQ F18, 528(R5)
-	FMOVQ 5152(R0), F18
+	FMOVQ 33824(R0), F18
 	FMOVQ F18, 32(R5)
-	FMOVQ 5280(R0), F18
+	FMOVQ 33952(R0), F18
 	MOVD  $table_332bcbbe6c<>(SB), R6
 	FMOVQ (R6), F19
 	WORD  $0x4eab8654 // add v20.4s, v18.4s, v11.4s
@@ -8861,9 +8863,9 @@ done8:
 	WORD  $0x4e35ce76 // fmla v22.4s, v19.4s, v21.4s
 	WORD  $0x4e36ce92 // fmla v18.4s, v20.4s, v22.4s
 	FMOVQ F18, 544(R5)
-	FMOVQ 5168(R0), F18
+	FMOVQ 33840(R0), F18
 	FMOVQ F18, 48(R5)
-	FMOVQ 5296(R0), F18
+	FMOVQ 33968(R0), F18
 	MOVD  $table_332bcbbe6c<>(SB), R6
 	FMOVQ (R6), F19
 	WORD  $0x4eab8654 // add v20.4s, v18.4s, v11.4s
@@ -8919,8 +8921,9 @@ loop12:
 	ADD   R3<<2, R5, R5
 	MOVD  rows+48(FP), R6
 	MOVD  stride+64(FP), R7
-	ADD   $1024, R0, R8
-	MOVD  $8, R9
+	ADD   R3<<2, R0, R8
+	ADD   $1024, R8, R8
+	MOVD  $128, R9
 	MOVD  $0, R10
 	CMP   $64, R6
 	CSEL  LE, R9, R10, R9
@@ -8937,8 +8940,8 @@ loop13:
 	SUB   $1, R6, R6
 	CMP   $0, R6
 	BNE   loop13
-	FMOVQ F18, 5120(R0)
-	FMOVQ F19, 5136(R0)
+	FMOVQ F18, 33792(R0)
+	FMOVQ F19, 33808(R0)
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<2, R5, R5
 	ADD   R3<<2, R5, R5
@@ -8946,16 +8949,17 @@ loop13:
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
 	BGT   done14
-	ADD   $1024, R0, R5
-	MOVD  $8, R6
+	ADD   R3<<2, R0, R5
+	ADD   $1024, R5, R5
+	MOVD  $128, R6
 
 done14:
-	FMOVQ F9, 5184(R0)
-	FMOVQ F9, 5248(R0)
-	FMOVQ F9, 5312(R0)
-	FMOVQ F9, 5200(R0)
-	FMOVQ F9, 5264(R0)
-	FMOVQ F9, 5328(R0)
+	FMOVQ F9, 33856(R0)
+	FMOVQ F9, 33920(R0)
+	FMOVQ F9, 33984(R0)
+	FMOVQ F9, 33872(R0)
+	FMOVQ F9, 33936(R0)
+	FMOVQ F9, 34000(R0)
 	MOVD  x_base+24(FP), R7
 	ADD   R1<<2, R7, R7
 	ADD   R3<<2, R7, R7
@@ -8987,8 +8991,8 @@ loop18:
 	PRFM  (R8), PLDL1KEEP
 	FMOVQ 0(R5), F18
 	FMOVQ 16(R5), F19
-	FMOVQ 5120(R0), F20
-	FMOVQ 5136(R0), F21
+	FMOVQ 33792(R0), F20
+	FMOVQ 33808(R0), F21
 	WORD  $0x4eb4d652 // fsub v18.4s, v18.4s, v20.4s
 	WORD  $0x4eb5d673 // fsub v19.4s, v19.4s, v21.4s
 	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
@@ -9023,12 +9027,12 @@ loop18:
 	WORD  $0x4e37ce72 // fmla v18.4s, v19.4s, v23.4s
 	WORD  $0x4f375693 // shl v19.4s, v20.4s, #23
 	WORD  $0x4f3756b4 // shl v20.4s, v21.4s, #23
-	FMOVQ 5184(R0), F21
+	FMOVQ 33856(R0), F21
 	WORD  $0x4e33cf15 // fmla v21.4s, v24.4s, v19.4s
-	FMOVQ F21, 5184(R0)
-	FMOVQ 5200(R0), F19
+	FMOVQ F21, 33856(R0)
+	FMOVQ 33872(R0), F19
 	WORD  $0x4e34ce53 // fmla v19.4s, v18.4s, v20.4s
-	FMOVQ F19, 5200(R0)
+	FMOVQ F19, 33872(R0)
 	MOVD  stride+64(FP), R12
 	ADD   R6<<2, R5, R5
 	ADD   R12<<2, R7, R7
@@ -9036,37 +9040,37 @@ loop18:
 	SUB   $1, R11, R11
 	CMP   $0, R11
 	BNE   loop18
-	FMOVQ 5248(R0), F18
-	FMOVQ 5312(R0), F19
-	FMOVQ 5184(R0), F20
+	FMOVQ 33920(R0), F18
+	FMOVQ 33984(R0), F19
+	FMOVQ 33856(R0), F20
 	WORD  $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
 	WORD  $0x4e33d654 // fadd v20.4s, v18.4s, v19.4s
 	WORD  $0x4eb2d692 // fsub v18.4s, v20.4s, v18.4s
 	WORD  $0x4eb3d653 // fsub v19.4s, v18.4s, v19.4s
 	VMOV  V20.B16, V18.B16
-	FMOVQ F18, 5248(R0)
-	FMOVQ F19, 5312(R0)
-	FMOVQ F9, 5184(R0)
-	FMOVQ 5264(R0), F18
-	FMOVQ 5328(R0), F19
-	FMOVQ 5200(R0), F20
+	FMOVQ F18, 33920(R0)
+	FMOVQ F19, 33984(R0)
+	FMOVQ F9, 33856(R0)
+	FMOVQ 33936(R0), F18
+	FMOVQ 34000(R0), F19
+	FMOVQ 33872(R0), F20
 	WORD  $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
 	WORD  $0x4e33d654 // fadd v20.4s, v18.4s, v19.4s
 	WORD  $0x4eb2d692 // fsub v18.4s, v20.4s, v18.4s
 	WORD  $0x4eb3d653 // fsub v19.4s, v18.4s, v19.4s
 	VMOV  V20.B16, V18.B16
-	FMOVQ F18, 5264(R0)
-	FMOVQ F19, 5328(R0)
-	FMOVQ F9, 5200(R0)
+	FMOVQ F18, 33936(R0)
+	FMOVQ F19, 34000(R0)
+	FMOVQ F9, 33872(R0)
 	ADD   $16, R10, R10
 	CMP   R9, R10
 	BLT   loop17
 
 done16:
-	FMOVQ 5120(R0), F18
+	FMOVQ 33792(R0), F18
 	ADD   R3<<2, R0, R5
 	FMOVQ F18, 0(R5)
-	FMOVQ 5248(R0), F18
+	FMOVQ 33920(R0), F18
 	MOVD  $table_332bcbbe6c<>(SB), R6
 	FMOVQ (R6), F19
 	WORD  $0x4eab8654 // add v20.4s, v18.4s, v11.4s
@@ -9104,9 +9108,9 @@ done16:
 	WORD  $0x4e35ce76 // fmla v22.4s, v19.4s, v21.4s
 	WORD  $0x4e36ce92 // fmla v18.4s, v20.4s, v22.4s
 	FMOVQ F18, 512(R5)
-	FMOVQ 5136(R0), F18
+	FMOVQ 33808(R0), F18
 	FMOVQ F18, 16(R5)
-	FMOVQ 5264(R0), F18
+	FMOVQ 33936(R0), F18
 	MOVD  $table_332bcbbe6c<>(SB), R6
 	FMOVQ (R6), F19
 	WORD  $0x4eab8654 // add v20.4s, v18.4s, v11.4s
@@ -9161,8 +9165,9 @@ loop20:
 	ADD   R3<<2, R5, R5
 	MOVD  rows+48(FP), R6
 	MOVD  stride+64(FP), R7
-	ADD   $1024, R0, R8
-	MOVD  $4, R9
+	ADD   R3<<2, R0, R8
+	ADD   $1024, R8, R8
+	MOVD  $128, R9
 	MOVD  $0, R10
 	CMP   $64, R6
 	CSEL  LE, R9, R10, R9
@@ -9176,7 +9181,7 @@ loop21:
 	SUB   $1, R6, R6
 	CMP   $0, R6
 	BNE   loop21
-	FMOVQ F18, 5120(R0)
+	FMOVQ F18, 33792(R0)
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<2, R5, R5
 	ADD   R3<<2, R5, R5
@@ -9184,13 +9189,14 @@ loop21:
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
 	BGT   done22
-	ADD   $1024, R0, R5
-	MOVD  $4, R6
+	ADD   R3<<2, R0, R5
+	ADD   $1024, R5, R5
+	MOVD  $128, R6
 
 done22:
-	FMOVQ F9, 5184(R0)
-	FMOVQ F9, 5248(R0)
-	FMOVQ F9, 5312(R0)
+	FMOVQ F9, 33856(R0)
+	FMOVQ F9, 33920(R0)
+	FMOVQ F9, 33984(R0)
 	MOVD  x_base+24(FP), R7
 	ADD   R1<<2, R7, R7
 	ADD   R3<<2, R7, R7
@@ -9221,7 +9227,7 @@ loop26:
 	PRFM  (R12), PLDL1KEEP
 	PRFM  (R8), PLDL1KEEP
 	FMOVQ 0(R5), F18
-	FMOVQ 5120(R0), F19
+	FMOVQ 33792(R0), F19
 	WORD  $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
 	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
 	VMOV  V4.B16, V19.B16
@@ -9239,9 +9245,9 @@ loop26:
 	VMOV  V1.B16, V18.B16
 	WORD  $0x4e34ceb2 // fmla v18.4s, v21.4s, v20.4s
 	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
-	FMOVQ 5184(R0), F20
+	FMOVQ 33856(R0), F20
 	WORD  $0x4e33ce54 // fmla v20.4s, v18.4s, v19.4s
-	FMOVQ F20, 5184(R0)
+	FMOVQ F20, 33856(R0)
 	MOVD  stride+64(FP), R12
 	ADD   R6<<2, R5, R5
 	ADD   R12<<2, R7, R7
@@ -9249,26 +9255,26 @@ loop26:
 	SUB   $1, R11, R11
 	CMP   $0, R11
 	BNE   loop26
-	FMOVQ 5248(R0), F18
-	FMOVQ 5312(R0), F19
-	FMOVQ 5184(R0), F20
+	FMOVQ 33920(R0), F18
+	FMOVQ 33984(R0), F19
+	FMOVQ 33856(R0), F20
 	WORD  $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
 	WORD  $0x4e33d654 // fadd v20.4s, v18.4s, v19.4s
 	WORD  $0x4eb2d692 // fsub v18.4s, v20.4s, v18.4s
 	WORD  $0x4eb3d653 // fsub v19.4s, v18.4s, v19.4s
 	VMOV  V20.B16, V18.B16
-	FMOVQ F18, 5248(R0)
-	FMOVQ F19, 5312(R0)
-	FMOVQ F9, 5184(R0)
+	FMOVQ F18, 33920(R0)
+	FMOVQ F19, 33984(R0)
+	FMOVQ F9, 33856(R0)
 	ADD   $16, R10, R10
 	CMP   R9, R10
 	BLT   loop25
 
 done24:
-	FMOVQ 5120(R0), F18
+	FMOVQ 33792(R0), F18
 	ADD   R3<<2, R0, R5
 	FMOVQ F18, 0(R5)
-	FMOVQ 5248(R0), F18
+	FMOVQ 33920(R0), F18
 	MOVD  $table_332bcbbe6c<>(SB), R6
 	FMOVQ (R6), F19
 	WORD  $0x4eab8654 // add v20.4s, v18.4s, v11.4s
@@ -9321,8 +9327,9 @@ done19:
 	ADD   R3<<2, R5, R5
 	MOVD  rows+48(FP), R6
 	MOVD  stride+64(FP), R7
-	ADD   $1024, R0, R8
-	MOVD  $4, R9
+	ADD   R3<<2, R0, R8
+	ADD   $1024, R8, R8
+	MOVD  $128, R9
 	MOVD  $0, R10
 	CMP   $64, R6
 	CSEL  LE, R9, R10, R9
@@ -9352,7 +9359,7 @@ done30:
 	SUB   $1, R6, R6
 	CMP   $0, R6
 	BNE   loop28
-	FMOVQ F18, 5120(R0)
+	FMOVQ F18, 33792(R0)
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<2, R5, R5
 	ADD   R3<<2, R5, R5
@@ -9360,13 +9367,14 @@ done30:
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
 	BGT   done31
-	ADD   $1024, R0, R5
-	MOVD  $4, R6
+	ADD   R3<<2, R0, R5
+	ADD   $1024, R5, R5
+	MOVD  $128, R6
 
 done31:
-	FMOVQ F9, 5184(R0)
-	FMOVQ F9, 5248(R0)
-	FMOVQ F9, 5312(R0)
+	FMOVQ F9, 33856(R0)
+	FMOVQ F9, 33920(R0)
+	FMOVQ F9, 33984(R0)
 	MOVD  dst_base+0(FP), R7
 	ADD   R1<<2, R7, R7
 	MOVD  dst_len+8(FP), R8
@@ -9408,7 +9416,7 @@ done36:
 	WORD  $0x4eb21e72 // orr v18.16b, v19.16b, v18.16b
 
 done37:
-	FMOVQ 5120(R0), F19
+	FMOVQ 33792(R0), F19
 	WORD  $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
 	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
 	VMOV  V4.B16, V19.B16
@@ -9426,35 +9434,35 @@ done37:
 	VMOV  V1.B16, V18.B16
 	WORD  $0x4e34ceb2 // fmla v18.4s, v21.4s, v20.4s
 	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
-	FMOVQ 5184(R0), F20
+	FMOVQ 33856(R0), F20
 	WORD  $0x4e33ce54 // fmla v20.4s, v18.4s, v19.4s
-	FMOVQ F20, 5184(R0)
+	FMOVQ F20, 33856(R0)
 	MOVD  stride+64(FP), R11
 	ADD   R6<<2, R5, R5
 	ADD   R11<<2, R7, R7
 	SUB   $1, R10, R10
 	CMP   $0, R10
 	BNE   loop35
-	FMOVQ 5248(R0), F18
-	FMOVQ 5312(R0), F19
-	FMOVQ 5184(R0), F20
+	FMOVQ 33920(R0), F18
+	FMOVQ 33984(R0), F19
+	FMOVQ 33856(R0), F20
 	WORD  $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
 	WORD  $0x4e33d654 // fadd v20.4s, v18.4s, v19.4s
 	WORD  $0x4eb2d692 // fsub v18.4s, v20.4s, v18.4s
 	WORD  $0x4eb3d653 // fsub v19.4s, v18.4s, v19.4s
 	VMOV  V20.B16, V18.B16
-	FMOVQ F18, 5248(R0)
-	FMOVQ F19, 5312(R0)
-	FMOVQ F9, 5184(R0)
+	FMOVQ F18, 33920(R0)
+	FMOVQ F19, 33984(R0)
+	FMOVQ F9, 33856(R0)
 	ADD   $16, R9, R9
 	CMP   R8, R9
 	BLT   loop34
 
 done33:
-	FMOVQ 5120(R0), F18
+	FMOVQ 33792(R0), F18
 	ADD   R3<<2, R0, R3
 	FMOVQ F18, 0(R3)
-	FMOVQ 5248(R0), F18
+	FMOVQ 33920(R0), F18
 	MOVD  $table_332bcbbe6c<>(SB), R4
 	FMOVQ (R4), F19
 	WORD  $0x4eab8654 // add v20.4s, v18.4s, v11.4s
@@ -9498,101 +9506,31 @@ done27:
 	BNE   done39
 	MOVD  dst_base+0(FP), R2
 	ADD   R1<<2, R2, R2
-	MOVD  x_base+24(FP), R3
-	ADD   R1<<2, R3, R3
-	MOVD  stride+64(FP), R4
-	MOVD  rows+48(FP), R5
+	MOVD  stride+64(FP), R3
+	MOVD  x_base+24(FP), R4
+	ADD   R1<<2, R4, R4
+	MOVD  stride+64(FP), R5
+	MOVD  rows+48(FP), R6
+	CMP   $64, R6
+	BGT   done40
+	ADD   $1024, R0, R4
+	MOVD  $128, R5
 
-loop40:
-	MOVD  $0, R6
-	CMP   $128, R6
-	BGE   done41
+done40:
+	MOVD  rows+48(FP), R6
 
-loop42:
-	ADD   R6<<2, R3, R7
-	FMOVQ 0(R7), F18
-	FMOVQ 16(R7), F19
-	FMOVQ 32(R7), F20
-	FMOVQ 48(R7), F21
-	ADD   R6<<2, R0, R8
-	FMOVQ 0(R8), F22
-	FMOVQ 16(R8), F23
-	FMOVQ 32(R8), F24
-	FMOVQ 48(R8), F25
-	WORD  $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
-	WORD  $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
-	WORD  $0x4eb8d694 // fsub v20.4s, v20.4s, v24.4s
-	WORD  $0x4eb9d6b5 // fsub v21.4s, v21.4s, v25.4s
-	FMOVQ 512(R8), F22
-	FMOVQ 528(R8), F23
-	FMOVQ 544(R8), F24
-	FMOVQ 560(R8), F25
-	WORD  $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
-	WORD  $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
-	WORD  $0x4eb8d694 // fsub v20.4s, v20.4s, v24.4s
-	WORD  $0x4eb9d6b5 // fsub v21.4s, v21.4s, v25.4s
-	ADD   R6<<2, R2, R9
-	FMOVQ F18, 0(R9)
-	FMOVQ F19, 16(R9)
-	FMOVQ F20, 32(R9)
-	FMOVQ F21, 48(R9)
-	FMOVQ 64(R7), F18
-	FMOVQ 80(R7), F19
-	FMOVQ 96(R7), F20
-	FMOVQ 112(R7), F21
-	FMOVQ 64(R8), F22
-	FMOVQ 80(R8), F23
-	FMOVQ 96(R8), F24
-	FMOVQ 112(R8), F25
-	WORD  $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
-	WORD  $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
-	WORD  $0x4eb8d694 // fsub v20.4s, v20.4s, v24.4s
-	WORD  $0x4eb9d6b5 // fsub v21.4s, v21.4s, v25.4s
-	FMOVQ 576(R8), F22
-	FMOVQ 592(R8), F23
-	FMOVQ 608(R8), F24
-	FMOVQ 624(R8), F25
-	WORD  $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
-	WORD  $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
-	WORD  $0x4eb8d694 // fsub v20.4s, v20.4s, v24.4s
-	WORD  $0x4eb9d6b5 // fsub v21.4s, v21.4s, v25.4s
-	FMOVQ F18, 64(R9)
-	FMOVQ F19, 80(R9)
-	FMOVQ F20, 96(R9)
-	FMOVQ F21, 112(R9)
-	ADD   $32, R6, R6
-	CMP   $128, R6
-	BLT   loop42
+loop41:
+	MOVD  $0, R7
+	CMP   $128, R7
+	BGE   done42
 
-done41:
-	ADD   R4<<2, R3, R3
-	ADD   R4<<2, R2, R2
-	SUB   $1, R5, R5
-	CMP   $0, R5
-	BNE   loop40
-	JMP   done38
-
-done39:
-	MOVD  $0, R3
-	SUB   $16, R2, R4
-	CMP   R4, R3
-	BGT   done43
-
-loop44:
-	MOVD  dst_base+0(FP), R5
-	ADD   R1<<2, R5, R5
-	MOVD  x_base+24(FP), R6
-	ADD   R1<<2, R6, R6
-	MOVD  stride+64(FP), R7
-	MOVD  rows+48(FP), R8
-
-loop45:
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F18
-	FMOVQ 16(R9), F19
-	FMOVQ 32(R9), F20
-	FMOVQ 48(R9), F21
-	ADD   R3<<2, R0, R9
+loop43:
+	ADD   R7<<2, R4, R8
+	FMOVQ 0(R8), F18
+	FMOVQ 16(R8), F19
+	FMOVQ 32(R8), F20
+	FMOVQ 48(R8), F21
+	ADD   R7<<2, R0, R9
 	FMOVQ 0(R9), F22
 	FMOVQ 16(R9), F23
 	FMOVQ 32(R9), F24
@@ -9609,145 +9547,255 @@ loop45:
 	WORD  $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
 	WORD  $0x4eb8d694 // fsub v20.4s, v20.4s, v24.4s
 	WORD  $0x4eb9d6b5 // fsub v21.4s, v21.4s, v25.4s
-	ADD   R3<<2, R5, R9
-	FMOVQ F18, 0(R9)
-	FMOVQ F19, 16(R9)
-	FMOVQ F20, 32(R9)
-	FMOVQ F21, 48(R9)
-	ADD   R7<<2, R6, R6
-	ADD   R7<<2, R5, R5
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop45
-	ADD   $16, R3, R3
-	CMP   R4, R3
-	BLE   loop44
+	ADD   R7<<2, R2, R10
+	FMOVQ F18, 0(R10)
+	FMOVQ F19, 16(R10)
+	FMOVQ F20, 32(R10)
+	FMOVQ F21, 48(R10)
+	FMOVQ 64(R8), F18
+	FMOVQ 80(R8), F19
+	FMOVQ 96(R8), F20
+	FMOVQ 112(R8), F21
+	FMOVQ 64(R9), F22
+	FMOVQ 80(R9), F23
+	FMOVQ 96(R9), F24
+	FMOVQ 112(R9), F25
+	WORD  $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
+	WORD  $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
+	WORD  $0x4eb8d694 // fsub v20.4s, v20.4s, v24.4s
+	WORD  $0x4eb9d6b5 // fsub v21.4s, v21.4s, v25.4s
+	FMOVQ 576(R9), F22
+	FMOVQ 592(R9), F23
+	FMOVQ 608(R9), F24
+	FMOVQ 624(R9), F25
+	WORD  $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
+	WORD  $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
+	WORD  $0x4eb8d694 // fsub v20.4s, v20.4s, v24.4s
+	WORD  $0x4eb9d6b5 // fsub v21.4s, v21.4s, v25.4s
+	FMOVQ F18, 64(R10)
+	FMOVQ F19, 80(R10)
+	FMOVQ F20, 96(R10)
+	FMOVQ F21, 112(R10)
+	ADD   $32, R7, R7
+	CMP   $128, R7
+	BLT   loop43
 
-done43:
-	SUB   $8, R2, R4
-	CMP   R4, R3
-	BGT   done46
+done42:
+	ADD   R5<<2, R4, R4
+	ADD   R3<<2, R2, R2
+	SUB   $1, R6, R6
+	CMP   $0, R6
+	BNE   loop41
+	JMP   done38
 
-loop47:
+done39:
+	MOVD  $0, R3
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done44
+
+loop45:
 	MOVD  dst_base+0(FP), R5
 	ADD   R1<<2, R5, R5
-	MOVD  x_base+24(FP), R6
-	ADD   R1<<2, R6, R6
-	MOVD  stride+64(FP), R7
-	MOVD  rows+48(FP), R8
-
-loop48:
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F18
-	FMOVQ 16(R9), F19
-	ADD   R3<<2, R0, R9
-	FMOVQ 0(R9), F20
-	FMOVQ 16(R9), F21
-	WORD  $0x4eb4d652 // fsub v18.4s, v18.4s, v20.4s
-	WORD  $0x4eb5d673 // fsub v19.4s, v19.4s, v21.4s
-	FMOVQ 512(R9), F20
-	FMOVQ 528(R9), F21
-	WORD  $0x4eb4d652 // fsub v18.4s, v18.4s, v20.4s
-	WORD  $0x4eb5d673 // fsub v19.4s, v19.4s, v21.4s
-	ADD   R3<<2, R5, R9
-	FMOVQ F18, 0(R9)
-	FMOVQ F19, 16(R9)
-	ADD   R7<<2, R6, R6
-	ADD   R7<<2, R5, R5
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop48
-	ADD   $8, R3, R3
-	CMP   R4, R3
-	BLE   loop47
+	MOVD  stride+64(FP), R6
+	MOVD  x_base+24(FP), R7
+	ADD   R1<<2, R7, R7
+	MOVD  stride+64(FP), R8
+	MOVD  rows+48(FP), R9
+	CMP   $64, R9
+	BGT   done46
+	ADD   $1024, R0, R7
+	MOVD  $128, R8
 
 done46:
-	SUB   $4, R2, R4
-	CMP   R4, R3
-	BGT   done49
+	MOVD  rows+48(FP), R9
 
-loop50:
+loop47:
+	ADD   R3<<2, R7, R10
+	FMOVQ 0(R10), F18
+	FMOVQ 16(R10), F19
+	FMOVQ 32(R10), F20
+	FMOVQ 48(R10), F21
+	ADD   R3<<2, R0, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	FMOVQ 32(R10), F24
+	FMOVQ 48(R10), F25
+	WORD  $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
+	WORD  $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
+	WORD  $0x4eb8d694 // fsub v20.4s, v20.4s, v24.4s
+	WORD  $0x4eb9d6b5 // fsub v21.4s, v21.4s, v25.4s
+	FMOVQ 512(R10), F22
+	FMOVQ 528(R10), F23
+	FMOVQ 544(R10), F24
+	FMOVQ 560(R10), F25
+	WORD  $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
+	WORD  $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
+	WORD  $0x4eb8d694 // fsub v20.4s, v20.4s, v24.4s
+	WORD  $0x4eb9d6b5 // fsub v21.4s, v21.4s, v25.4s
+	ADD   R3<<2, R5, R10
+	FMOVQ F18, 0(R10)
+	FMOVQ F19, 16(R10)
+	FMOVQ F20, 32(R10)
+	FMOVQ F21, 48(R10)
+	ADD   R8<<2, R7, R7
+	ADD   R6<<2, R5, R5
+	SUB   $1, R9, R9
+	CMP   $0, R9
+	BNE   loop47
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop45
+
+done44:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done48
+
+loop49:
 	MOVD  dst_base+0(FP), R5
 	ADD   R1<<2, R5, R5
+	MOVD  stride+64(FP), R6
+	MOVD  x_base+24(FP), R7
+	ADD   R1<<2, R7, R7
+	MOVD  stride+64(FP), R8
+	MOVD  rows+48(FP), R9
+	CMP   $64, R9
+	BGT   done50
+	ADD   $1024, R0, R7
+	MOVD  $128, R8
+
+done50:
+	MOVD  rows+48(FP), R9
+
+loop51:
+	ADD   R3<<2, R7, R10
+	FMOVQ 0(R10), F18
+	FMOVQ 16(R10), F19
+	ADD   R3<<2, R0, R10
+	FMOVQ 0(R10), F20
+	FMOVQ 16(R10), F21
+	WORD  $0x4eb4d652 // fsub v18.4s, v18.4s, v20.4s
+	WORD  $0x4eb5d673 // fsub v19.4s, v19.4s, v21.4s
+	FMOVQ 512(R10), F20
+	FMOVQ 528(R10), F21
+	WORD  $0x4eb4d652 // fsub v18.4s, v18.4s, v20.4s
+	WORD  $0x4eb5d673 // fsub v19.4s, v19.4s, v21.4s
+	ADD   R3<<2, R5, R10
+	FMOVQ F18, 0(R10)
+	FMOVQ F19, 16(R10)
+	ADD   R8<<2, R7, R7
+	ADD   R6<<2, R5, R5
+	SUB   $1, R9, R9
+	CMP   $0, R9
+	BNE   loop51
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop49
+
+done48:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done52
+
+loop53:
+	MOVD  dst_base+0(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  stride+64(FP), R6
+	MOVD  x_base+24(FP), R7
+	ADD   R1<<2, R7, R7
+	MOVD  stride+64(FP), R8
+	MOVD  rows+48(FP), R9
+	CMP   $64, R9
+	BGT   done54
+	ADD   $1024, R0, R7
+	MOVD  $128, R8
+
+done54:
+	MOVD  rows+48(FP), R9
+
+loop55:
+	ADD   R3<<2, R7, R10
+	FMOVQ 0(R10), F18
+	ADD   R3<<2, R0, R10
+	FMOVQ 0(R10), F19
+	WORD  $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
+	FMOVQ 512(R10), F19
+	WORD  $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
+	ADD   R3<<2, R5, R10
+	FMOVQ F18, 0(R10)
+	ADD   R8<<2, R7, R7
+	ADD   R6<<2, R5, R5
+	SUB   $1, R9, R9
+	CMP   $0, R9
+	BNE   loop55
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop53
+
+done52:
+	CMP   R2, R3
+	BGE   done56
+	SUB   R3, R2, R2
+	MOVD  dst_base+0(FP), R4
+	ADD   R1<<2, R4, R4
+	MOVD  stride+64(FP), R5
 	MOVD  x_base+24(FP), R6
 	ADD   R1<<2, R6, R6
 	MOVD  stride+64(FP), R7
 	MOVD  rows+48(FP), R8
+	CMP   $64, R8
+	BGT   done57
+	ADD   $1024, R0, R6
+	MOVD  $128, R7
 
-loop51:
+done57:
+	MOVD  rows+48(FP), R8
+
+loop58:
+	VMOV  V9.B16, V18.B16
 	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F18
+	TST   $1, R2
+	BEQ   done59
+	AND   $-2, R2, R10
+	ADD   R10<<2, R9, R10
+	FMOVS 0(R10), F18
+
+done59:
+	TST   $2, R2
+	BEQ   done60
+	AND   $-4, R2, R10
+	ADD   R10<<2, R9, R9
+	FMOVD 0(R9), F19
+	WORD  $0x6e124132 // ext v18.16b, v9.16b, v18.16b, #8
+	WORD  $0x4eb21e72 // orr v18.16b, v19.16b, v18.16b
+
+done60:
 	ADD   R3<<2, R0, R9
 	FMOVQ 0(R9), F19
 	WORD  $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
 	FMOVQ 512(R9), F19
 	WORD  $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
-	ADD   R3<<2, R5, R9
-	FMOVQ F18, 0(R9)
+	ADD   R3<<2, R4, R9
+	TST   $2, R2
+	BEQ   done61
+	FMOVD F18, 0(R9)
+	WORD  $0x6e094252 // ext v18.16b, v18.16b, v9.16b, #8
+	ADD   $8, R9, R9
+
+done61:
+	TST   $1, R2
+	BEQ   done62
+	FMOVS F18, 0(R9)
+
+done62:
 	ADD   R7<<2, R6, R6
-	ADD   R7<<2, R5, R5
+	ADD   R5<<2, R4, R4
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop51
-	ADD   $4, R3, R3
-	CMP   R4, R3
-	BLE   loop50
-
-done49:
-	CMP   R2, R3
-	BGE   done52
-	SUB   R3, R2, R2
-	MOVD  dst_base+0(FP), R4
-	ADD   R1<<2, R4, R4
-	MOVD  x_base+24(FP), R5
-	ADD   R1<<2, R5, R5
-	MOVD  stride+64(FP), R6
-	MOVD  rows+48(FP), R7
-
-loop53:
-	VMOV  V9.B16, V18.B16
-	ADD   R3<<2, R5, R8
-	TST   $1, R2
-	BEQ   done54
-	AND   $-2, R2, R9
-	ADD   R9<<2, R8, R9
-	FMOVS 0(R9), F18
-
-done54:
-	TST   $2, R2
-	BEQ   done55
-	AND   $-4, R2, R9
-	ADD   R9<<2, R8, R8
-	FMOVD 0(R8), F19
-	WORD  $0x6e124132 // ext v18.16b, v9.16b, v18.16b, #8
-	WORD  $0x4eb21e72 // orr v18.16b, v19.16b, v18.16b
-
-done55:
-	ADD   R3<<2, R0, R8
-	FMOVQ 0(R8), F19
-	WORD  $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
-	FMOVQ 512(R8), F19
-	WORD  $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
-	ADD   R3<<2, R4, R8
-	TST   $2, R2
-	BEQ   done56
-	FMOVD F18, 0(R8)
-	WORD  $0x6e094252 // ext v18.16b, v18.16b, v9.16b, #8
-	ADD   $8, R8, R8
+	BNE   loop58
 
 done56:
-	TST   $1, R2
-	BEQ   done57
-	FMOVS F18, 0(R8)
-
-done57:
-	ADD   R6<<2, R5, R5
-	ADD   R6<<2, R4, R4
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop53
-
-done52:
 
 done38:
 	ADD   $128, R1, R1
@@ -9759,7 +9807,7 @@ done1:
 	RET
 
 // func LogSoftmaxColumnsF64NEON(dst, x []float64, rows, width, stride int, stream bool)
-TEXT ·LogSoftmaxColumnsF64NEON(SB), $5392-73
+TEXT ·LogSoftmaxColumnsF64NEON(SB), $34064-73
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -9826,8 +9874,9 @@ loop4:
 	ADD   R3<<3, R5, R5
 	MOVD  rows+48(FP), R6
 	MOVD  stride+64(FP), R7
-	ADD   $1024, R0, R8
-	MOVD  $8, R9
+	ADD   R3<<3, R0, R8
+	ADD   $1024, R8, R8
+	MOVD  $64, R9
 	MOVD  $0, R10
 	CMP   $64, R6
 	CSEL  LE, R9, R10, R9
@@ -9850,10 +9899,10 @@ loop5:
 	SUB   $1, R6, R6
 	CMP   $0, R6
 	BNE   loop5
-	FMOVQ F18, 5120(R0)
-	FMOVQ F19, 5136(R0)
-	FMOVQ F20, 5152(R0)
-	FMOVQ F21, 5168(R0)
+	FMOVQ F18, 33792(R0)
+	FMOVQ F19, 33808(R0)
+	FMOVQ F20, 33824(R0)
+	FMOVQ F21, 33840(R0)
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<3, R5, R5
 	ADD   R3<<3, R5, R5
@@ -9861,34 +9910,35 @@ loop5:
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
 	BGT   done6
-	ADD   $1024, R0, R5
-	MOVD  $8, R6
+	ADD   R3<<3, R0, R5
+	ADD   $1024, R5, R5
+	MOVD  $64, R6
 
 done6:
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5184(R0)
+	FMOVQ F18, 33856(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5248(R0)
+	FMOVQ F18, 33920(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5312(R0)
+	FMOVQ F18, 33984(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5200(R0)
+	FMOVQ F18, 33872(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5264(R0)
+	FMOVQ F18, 33936(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5328(R0)
+	FMOVQ F18, 34000(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5216(R0)
+	FMOVQ F18, 33888(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5280(R0)
+	FMOVQ F18, 33952(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5344(R0)
+	FMOVQ F18, 34016(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5232(R0)
+	FMOVQ F18, 33904(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5296(R0)
+	FMOVQ F18, 33968(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5360(R0)
+	FMOVQ F18, 34032(R0)
 	MOVD  x_base+24(FP), R7
 	ADD   R1<<3, R7, R7
 	ADD   R3<<3, R7, R7
@@ -9922,10 +9972,10 @@ loop10:
 	FMOVQ 16(R5), F19
 	FMOVQ 32(R5), F20
 	FMOVQ 48(R5), F21
-	FMOVQ 5120(R0), F22
-	FMOVQ 5136(R0), F23
-	FMOVQ 5152(R0), F24
-	FMOVQ 5168(R0), F25
+	FMOVQ 33792(R0), F22
+	FMOVQ 33808(R0), F23
+	FMOVQ 33824(R0), F24
+	FMOVQ 33840(R0), F25
 	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
 	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
 	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
@@ -10062,18 +10112,18 @@ loop10:
 	WORD  $0x4f7456f6 // shl v22.2d, v23.2d, #52
 	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
 	WORD  $0x4f745738 // shl v24.2d, v25.2d, #52
-	FMOVQ 5184(R0), F25
+	FMOVQ 33856(R0), F25
 	WORD  $0x4e75cfb9 // fmla v25.2d, v29.2d, v21.2d
-	FMOVQ F25, 5184(R0)
-	FMOVQ 5200(R0), F21
+	FMOVQ F25, 33856(R0)
+	FMOVQ 33872(R0), F21
 	WORD  $0x4e76ce55 // fmla v21.2d, v18.2d, v22.2d
-	FMOVQ F21, 5200(R0)
-	FMOVQ 5216(R0), F18
+	FMOVQ F21, 33872(R0)
+	FMOVQ 33888(R0), F18
 	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
-	FMOVQ F18, 5216(R0)
-	FMOVQ 5232(R0), F18
+	FMOVQ F18, 33888(R0)
+	FMOVQ 33904(R0), F18
 	WORD  $0x4e78ce92 // fmla v18.2d, v20.2d, v24.2d
-	FMOVQ F18, 5232(R0)
+	FMOVQ F18, 33904(R0)
 	MOVD  stride+64(FP), R12
 	ADD   R6<<3, R5, R5
 	ADD   R12<<3, R7, R7
@@ -10081,63 +10131,63 @@ loop10:
 	SUB   $1, R11, R11
 	CMP   $0, R11
 	BNE   loop10
-	FMOVQ 5248(R0), F18
-	FMOVQ 5312(R0), F19
-	FMOVQ 5184(R0), F20
+	FMOVQ 33920(R0), F18
+	FMOVQ 33984(R0), F19
+	FMOVQ 33856(R0), F20
 	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
 	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
 	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
 	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
 	VMOV  V20.B16, V18.B16
-	FMOVQ F18, 5248(R0)
-	FMOVQ F19, 5312(R0)
+	FMOVQ F18, 33920(R0)
+	FMOVQ F19, 33984(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5184(R0)
-	FMOVQ 5264(R0), F18
-	FMOVQ 5328(R0), F19
-	FMOVQ 5200(R0), F20
+	FMOVQ F18, 33856(R0)
+	FMOVQ 33936(R0), F18
+	FMOVQ 34000(R0), F19
+	FMOVQ 33872(R0), F20
 	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
 	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
 	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
 	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
 	VMOV  V20.B16, V18.B16
-	FMOVQ F18, 5264(R0)
-	FMOVQ F19, 5328(R0)
+	FMOVQ F18, 33936(R0)
+	FMOVQ F19, 34000(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5200(R0)
-	FMOVQ 5280(R0), F18
-	FMOVQ 5344(R0), F19
-	FMOVQ 5216(R0), F20
+	FMOVQ F18, 33872(R0)
+	FMOVQ 33952(R0), F18
+	FMOVQ 34016(R0), F19
+	FMOVQ 33888(R0), F20
 	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
 	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
 	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
 	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
 	VMOV  V20.B16, V18.B16
-	FMOVQ F18, 5280(R0)
-	FMOVQ F19, 5344(R0)
+	FMOVQ F18, 33952(R0)
+	FMOVQ F19, 34016(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5216(R0)
-	FMOVQ 5296(R0), F18
-	FMOVQ 5360(R0), F19
-	FMOVQ 5232(R0), F20
+	FMOVQ F18, 33888(R0)
+	FMOVQ 33968(R0), F18
+	FMOVQ 34032(R0), F19
+	FMOVQ 33904(R0), F20
 	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
 	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
 	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
 	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
 	VMOV  V20.B16, V18.B16
-	FMOVQ F18, 5296(R0)
-	FMOVQ F19, 5360(R0)
+	FMOVQ F18, 33968(R0)
+	FMOVQ F19, 34032(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5232(R0)
+	FMOVQ F18, 33904(R0)
 	ADD   $16, R10, R10
 	CMP   R9, R10
 	BLT   loop9
 
 done8:
-	FMOVQ 5120(R0), F18
+	FMOVQ 33792(R0), F18
 	ADD   R3<<3, R0, R5
 	FMOVQ F18, 0(R5)
-	FMOVQ 5248(R0), F18
+	FMOVQ 33920(R0), F18
 	MOVD  $table_a79009788d<>(SB), R6
 	FMOVQ (R6), F19
 	MOVD  $table_89bd8db1b7<>(SB), R6
@@ -10198,9 +10248,9 @@ done8:
 	VMOVI $0, V20.B16
 	WORD  $0x4e74ce53 // fmla v19.2d, v18.2d, v20.2d
 	FMOVQ F19, 512(R5)
-	FMOVQ 5136(R0), F18
+	FMOVQ 33808(R0), F18
 	FMOVQ F18, 16(R5)
-	FMOVQ 5264(R0), F18
+	FMOVQ 33936(R0), F18
 	MOVD  $table_a79009788d<>(SB), R6
 	FMOVQ (R6), F19
 	MOVD  $table_89bd8db1b7<>(SB), R6
@@ -10261,9 +10311,9 @@ done8:
 	VMOVI $0, V20.B16
 	WORD  $0x4e74ce53 // fmla v19.2d, v18.2d, v20.2d
 	FMOVQ F19, 528(R5)
-	FMOVQ 5152(R0), F18
+	FMOVQ 33824(R0), F18
 	FMOVQ F18, 32(R5)
-	FMOVQ 5280(R0), F18
+	FMOVQ 33952(R0), F18
 	MOVD  $table_a79009788d<>(SB), R6
 	FMOVQ (R6), F19
 	MOVD  $table_89bd8db1b7<>(SB), R6
@@ -10324,9 +10374,9 @@ done8:
 	VMOVI $0, V20.B16
 	WORD  $0x4e74ce53 // fmla v19.2d, v18.2d, v20.2d
 	FMOVQ F19, 544(R5)
-	FMOVQ 5168(R0), F18
+	FMOVQ 33840(R0), F18
 	FMOVQ F18, 48(R5)
-	FMOVQ 5296(R0), F18
+	FMOVQ 33968(R0), F18
 	MOVD  $table_a79009788d<>(SB), R6
 	FMOVQ (R6), F19
 	MOVD  $table_89bd8db1b7<>(SB), R6
@@ -10405,8 +10455,9 @@ loop12:
 	ADD   R3<<3, R5, R5
 	MOVD  rows+48(FP), R6
 	MOVD  stride+64(FP), R7
-	ADD   $1024, R0, R8
-	MOVD  $4, R9
+	ADD   R3<<3, R0, R8
+	ADD   $1024, R8, R8
+	MOVD  $64, R9
 	MOVD  $0, R10
 	CMP   $64, R6
 	CSEL  LE, R9, R10, R9
@@ -10423,8 +10474,8 @@ loop13:
 	SUB   $1, R6, R6
 	CMP   $0, R6
 	BNE   loop13
-	FMOVQ F18, 5120(R0)
-	FMOVQ F19, 5136(R0)
+	FMOVQ F18, 33792(R0)
+	FMOVQ F19, 33808(R0)
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<3, R5, R5
 	ADD   R3<<3, R5, R5
@@ -10432,22 +10483,23 @@ loop13:
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
 	BGT   done14
-	ADD   $1024, R0, R5
-	MOVD  $4, R6
+	ADD   R3<<3, R0, R5
+	ADD   $1024, R5, R5
+	MOVD  $64, R6
 
 done14:
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5184(R0)
+	FMOVQ F18, 33856(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5248(R0)
+	FMOVQ F18, 33920(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5312(R0)
+	FMOVQ F18, 33984(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5200(R0)
+	FMOVQ F18, 33872(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5264(R0)
+	FMOVQ F18, 33936(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5328(R0)
+	FMOVQ F18, 34000(R0)
 	MOVD  x_base+24(FP), R7
 	ADD   R1<<3, R7, R7
 	ADD   R3<<3, R7, R7
@@ -10479,8 +10531,8 @@ loop18:
 	PRFM  (R8), PLDL1KEEP
 	FMOVQ 0(R5), F18
 	FMOVQ 16(R5), F19
-	FMOVQ 5120(R0), F20
-	FMOVQ 5136(R0), F21
+	FMOVQ 33792(R0), F20
+	FMOVQ 33808(R0), F21
 	WORD  $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
 	WORD  $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
 	WORD  $0x4e72f5b2 // fmax v18.2d, v13.2d, v18.2d
@@ -10549,12 +10601,12 @@ loop18:
 	WORD  $0x4e73cf12 // fmla v18.2d, v24.2d, v19.2d
 	WORD  $0x4f745693 // shl v19.2d, v20.2d, #52
 	WORD  $0x4f7456b4 // shl v20.2d, v21.2d, #52
-	FMOVQ 5184(R0), F21
+	FMOVQ 33856(R0), F21
 	WORD  $0x4e73ced5 // fmla v21.2d, v22.2d, v19.2d
-	FMOVQ F21, 5184(R0)
-	FMOVQ 5200(R0), F19
+	FMOVQ F21, 33856(R0)
+	FMOVQ 33872(R0), F19
 	WORD  $0x4e74ce53 // fmla v19.2d, v18.2d, v20.2d
-	FMOVQ F19, 5200(R0)
+	FMOVQ F19, 33872(R0)
 	MOVD  stride+64(FP), R12
 	ADD   R6<<3, R5, R5
 	ADD   R12<<3, R7, R7
@@ -10562,39 +10614,39 @@ loop18:
 	SUB   $1, R11, R11
 	CMP   $0, R11
 	BNE   loop18
-	FMOVQ 5248(R0), F18
-	FMOVQ 5312(R0), F19
-	FMOVQ 5184(R0), F20
+	FMOVQ 33920(R0), F18
+	FMOVQ 33984(R0), F19
+	FMOVQ 33856(R0), F20
 	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
 	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
 	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
 	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
 	VMOV  V20.B16, V18.B16
-	FMOVQ F18, 5248(R0)
-	FMOVQ F19, 5312(R0)
+	FMOVQ F18, 33920(R0)
+	FMOVQ F19, 33984(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5184(R0)
-	FMOVQ 5264(R0), F18
-	FMOVQ 5328(R0), F19
-	FMOVQ 5200(R0), F20
+	FMOVQ F18, 33856(R0)
+	FMOVQ 33936(R0), F18
+	FMOVQ 34000(R0), F19
+	FMOVQ 33872(R0), F20
 	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
 	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
 	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
 	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
 	VMOV  V20.B16, V18.B16
-	FMOVQ F18, 5264(R0)
-	FMOVQ F19, 5328(R0)
+	FMOVQ F18, 33936(R0)
+	FMOVQ F19, 34000(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5200(R0)
+	FMOVQ F18, 33872(R0)
 	ADD   $16, R10, R10
 	CMP   R9, R10
 	BLT   loop17
 
 done16:
-	FMOVQ 5120(R0), F18
+	FMOVQ 33792(R0), F18
 	ADD   R3<<3, R0, R5
 	FMOVQ F18, 0(R5)
-	FMOVQ 5248(R0), F18
+	FMOVQ 33920(R0), F18
 	MOVD  $table_a79009788d<>(SB), R6
 	FMOVQ (R6), F19
 	MOVD  $table_89bd8db1b7<>(SB), R6
@@ -10655,9 +10707,9 @@ done16:
 	VMOVI $0, V20.B16
 	WORD  $0x4e74ce53 // fmla v19.2d, v18.2d, v20.2d
 	FMOVQ F19, 512(R5)
-	FMOVQ 5136(R0), F18
+	FMOVQ 33808(R0), F18
 	FMOVQ F18, 16(R5)
-	FMOVQ 5264(R0), F18
+	FMOVQ 33936(R0), F18
 	MOVD  $table_a79009788d<>(SB), R6
 	FMOVQ (R6), F19
 	MOVD  $table_89bd8db1b7<>(SB), R6
@@ -10735,8 +10787,9 @@ loop20:
 	ADD   R3<<3, R5, R5
 	MOVD  rows+48(FP), R6
 	MOVD  stride+64(FP), R7
-	ADD   $1024, R0, R8
-	MOVD  $2, R9
+	ADD   R3<<3, R0, R8
+	ADD   $1024, R8, R8
+	MOVD  $64, R9
 	MOVD  $0, R10
 	CMP   $64, R6
 	CSEL  LE, R9, R10, R9
@@ -10750,7 +10803,7 @@ loop21:
 	SUB   $1, R6, R6
 	CMP   $0, R6
 	BNE   loop21
-	FMOVQ F18, 5120(R0)
+	FMOVQ F18, 33792(R0)
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<3, R5, R5
 	ADD   R3<<3, R5, R5
@@ -10758,16 +10811,17 @@ loop21:
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
 	BGT   done22
-	ADD   $1024, R0, R5
-	MOVD  $2, R6
+	ADD   R3<<3, R0, R5
+	ADD   $1024, R5, R5
+	MOVD  $64, R6
 
 done22:
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5184(R0)
+	FMOVQ F18, 33856(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5248(R0)
+	FMOVQ F18, 33920(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5312(R0)
+	FMOVQ F18, 33984(R0)
 	MOVD  x_base+24(FP), R7
 	ADD   R1<<3, R7, R7
 	ADD   R3<<3, R7, R7
@@ -10798,7 +10852,7 @@ loop26:
 	PRFM  (R12), PLDL1KEEP
 	PRFM  (R8), PLDL1KEEP
 	FMOVQ 0(R5), F18
-	FMOVQ 5120(R0), F19
+	FMOVQ 33792(R0), F19
 	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
 	WORD  $0x4e72f5b2 // fmax v18.2d, v13.2d, v18.2d
 	VMOV  V17.B16, V19.B16
@@ -10833,9 +10887,9 @@ loop26:
 	VMOV  V0.B16, V20.B16
 	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
 	WORD  $0x4f745672 // shl v18.2d, v19.2d, #52
-	FMOVQ 5184(R0), F19
+	FMOVQ 33856(R0), F19
 	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	FMOVQ F19, 5184(R0)
+	FMOVQ F19, 33856(R0)
 	MOVD  stride+64(FP), R12
 	ADD   R6<<3, R5, R5
 	ADD   R12<<3, R7, R7
@@ -10843,27 +10897,27 @@ loop26:
 	SUB   $1, R11, R11
 	CMP   $0, R11
 	BNE   loop26
-	FMOVQ 5248(R0), F18
-	FMOVQ 5312(R0), F19
-	FMOVQ 5184(R0), F20
+	FMOVQ 33920(R0), F18
+	FMOVQ 33984(R0), F19
+	FMOVQ 33856(R0), F20
 	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
 	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
 	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
 	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
 	VMOV  V20.B16, V18.B16
-	FMOVQ F18, 5248(R0)
-	FMOVQ F19, 5312(R0)
+	FMOVQ F18, 33920(R0)
+	FMOVQ F19, 33984(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5184(R0)
+	FMOVQ F18, 33856(R0)
 	ADD   $16, R10, R10
 	CMP   R9, R10
 	BLT   loop25
 
 done24:
-	FMOVQ 5120(R0), F18
+	FMOVQ 33792(R0), F18
 	ADD   R3<<3, R0, R5
 	FMOVQ F18, 0(R5)
-	FMOVQ 5248(R0), F18
+	FMOVQ 33920(R0), F18
 	MOVD  $table_a79009788d<>(SB), R6
 	FMOVQ (R6), F19
 	MOVD  $table_89bd8db1b7<>(SB), R6
@@ -10939,8 +10993,9 @@ done19:
 	ADD   R3<<3, R5, R5
 	MOVD  rows+48(FP), R6
 	MOVD  stride+64(FP), R7
-	ADD   $1024, R0, R8
-	MOVD  $2, R9
+	ADD   R3<<3, R0, R8
+	ADD   $1024, R8, R8
+	MOVD  $64, R9
 	MOVD  $0, R10
 	CMP   $64, R6
 	CSEL  LE, R9, R10, R9
@@ -10961,7 +11016,7 @@ done29:
 	SUB   $1, R6, R6
 	CMP   $0, R6
 	BNE   loop28
-	FMOVQ F18, 5120(R0)
+	FMOVQ F18, 33792(R0)
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<3, R5, R5
 	ADD   R3<<3, R5, R5
@@ -10969,16 +11024,17 @@ done29:
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
 	BGT   done30
-	ADD   $1024, R0, R5
-	MOVD  $2, R6
+	ADD   R3<<3, R0, R5
+	ADD   $1024, R5, R5
+	MOVD  $64, R6
 
 done30:
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5184(R0)
+	FMOVQ F18, 33856(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5248(R0)
+	FMOVQ F18, 33920(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5312(R0)
+	FMOVQ F18, 33984(R0)
 	MOVD  dst_base+0(FP), R7
 	ADD   R1<<3, R7, R7
 	MOVD  dst_len+8(FP), R8
@@ -11011,7 +11067,7 @@ loop34:
 	FMOVD 0(R11), F18
 
 done35:
-	FMOVQ 5120(R0), F19
+	FMOVQ 33792(R0), F19
 	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
 	WORD  $0x4e72f5b2 // fmax v18.2d, v13.2d, v18.2d
 	VMOV  V17.B16, V19.B16
@@ -11046,36 +11102,36 @@ done35:
 	VMOV  V0.B16, V20.B16
 	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
 	WORD  $0x4f745672 // shl v18.2d, v19.2d, #52
-	FMOVQ 5184(R0), F19
+	FMOVQ 33856(R0), F19
 	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	FMOVQ F19, 5184(R0)
+	FMOVQ F19, 33856(R0)
 	MOVD  stride+64(FP), R11
 	ADD   R6<<3, R5, R5
 	ADD   R11<<3, R7, R7
 	SUB   $1, R10, R10
 	CMP   $0, R10
 	BNE   loop34
-	FMOVQ 5248(R0), F18
-	FMOVQ 5312(R0), F19
-	FMOVQ 5184(R0), F20
+	FMOVQ 33920(R0), F18
+	FMOVQ 33984(R0), F19
+	FMOVQ 33856(R0), F20
 	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
 	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
 	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
 	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
 	VMOV  V20.B16, V18.B16
-	FMOVQ F18, 5248(R0)
-	FMOVQ F19, 5312(R0)
+	FMOVQ F18, 33920(R0)
+	FMOVQ F19, 33984(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5184(R0)
+	FMOVQ F18, 33856(R0)
 	ADD   $16, R9, R9
 	CMP   R8, R9
 	BLT   loop33
 
 done32:
-	FMOVQ 5120(R0), F18
+	FMOVQ 33792(R0), F18
 	ADD   R3<<3, R0, R3
 	FMOVQ F18, 0(R3)
-	FMOVQ 5248(R0), F18
+	FMOVQ 33920(R0), F18
 	MOVD  $table_a79009788d<>(SB), R4
 	FMOVQ (R4), F19
 	MOVD  $table_89bd8db1b7<>(SB), R4
@@ -11142,101 +11198,31 @@ done27:
 	BNE   done37
 	MOVD  dst_base+0(FP), R2
 	ADD   R1<<3, R2, R2
-	MOVD  x_base+24(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  stride+64(FP), R4
-	MOVD  rows+48(FP), R5
-
-loop38:
-	MOVD  $0, R6
+	MOVD  stride+64(FP), R3
+	MOVD  x_base+24(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  stride+64(FP), R5
+	MOVD  rows+48(FP), R6
 	CMP   $64, R6
-	BGE   done39
+	BGT   done38
+	ADD   $1024, R0, R4
+	MOVD  $64, R5
 
-loop40:
-	ADD   R6<<3, R3, R7
-	FMOVQ 0(R7), F18
-	FMOVQ 16(R7), F19
-	FMOVQ 32(R7), F20
-	FMOVQ 48(R7), F21
-	ADD   R6<<3, R0, R8
-	FMOVQ 0(R8), F22
-	FMOVQ 16(R8), F23
-	FMOVQ 32(R8), F24
-	FMOVQ 48(R8), F25
-	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
-	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
-	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
-	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
-	FMOVQ 512(R8), F22
-	FMOVQ 528(R8), F23
-	FMOVQ 544(R8), F24
-	FMOVQ 560(R8), F25
-	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
-	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
-	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
-	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
-	ADD   R6<<3, R2, R9
-	FMOVQ F18, 0(R9)
-	FMOVQ F19, 16(R9)
-	FMOVQ F20, 32(R9)
-	FMOVQ F21, 48(R9)
-	FMOVQ 64(R7), F18
-	FMOVQ 80(R7), F19
-	FMOVQ 96(R7), F20
-	FMOVQ 112(R7), F21
-	FMOVQ 64(R8), F22
-	FMOVQ 80(R8), F23
-	FMOVQ 96(R8), F24
-	FMOVQ 112(R8), F25
-	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
-	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
-	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
-	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
-	FMOVQ 576(R8), F22
-	FMOVQ 592(R8), F23
-	FMOVQ 608(R8), F24
-	FMOVQ 624(R8), F25
-	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
-	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
-	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
-	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
-	FMOVQ F18, 64(R9)
-	FMOVQ F19, 80(R9)
-	FMOVQ F20, 96(R9)
-	FMOVQ F21, 112(R9)
-	ADD   $16, R6, R6
-	CMP   $64, R6
-	BLT   loop40
+done38:
+	MOVD  rows+48(FP), R6
 
-done39:
-	ADD   R4<<3, R3, R3
-	ADD   R4<<3, R2, R2
-	SUB   $1, R5, R5
-	CMP   $0, R5
-	BNE   loop38
-	JMP   done36
+loop39:
+	MOVD  $0, R7
+	CMP   $64, R7
+	BGE   done40
 
-done37:
-	MOVD  $0, R3
-	SUB   $8, R2, R4
-	CMP   R4, R3
-	BGT   done41
-
-loop42:
-	MOVD  dst_base+0(FP), R5
-	ADD   R1<<3, R5, R5
-	MOVD  x_base+24(FP), R6
-	ADD   R1<<3, R6, R6
-	MOVD  stride+64(FP), R7
-	MOVD  rows+48(FP), R8
-
-loop43:
-	ADD   R3<<3, R6, R9
-	FMOVQ 0(R9), F18
-	FMOVQ 16(R9), F19
-	FMOVQ 32(R9), F20
-	FMOVQ 48(R9), F21
-	ADD   R3<<3, R0, R9
+loop41:
+	ADD   R7<<3, R4, R8
+	FMOVQ 0(R8), F18
+	FMOVQ 16(R8), F19
+	FMOVQ 32(R8), F20
+	FMOVQ 48(R8), F21
+	ADD   R7<<3, R0, R9
 	FMOVQ 0(R9), F22
 	FMOVQ 16(R9), F23
 	FMOVQ 32(R9), F24
@@ -11253,129 +11239,239 @@ loop43:
 	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
 	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
 	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
-	ADD   R3<<3, R5, R9
-	FMOVQ F18, 0(R9)
-	FMOVQ F19, 16(R9)
-	FMOVQ F20, 32(R9)
-	FMOVQ F21, 48(R9)
-	ADD   R7<<3, R6, R6
-	ADD   R7<<3, R5, R5
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop43
-	ADD   $8, R3, R3
-	CMP   R4, R3
-	BLE   loop42
+	ADD   R7<<3, R2, R10
+	FMOVQ F18, 0(R10)
+	FMOVQ F19, 16(R10)
+	FMOVQ F20, 32(R10)
+	FMOVQ F21, 48(R10)
+	FMOVQ 64(R8), F18
+	FMOVQ 80(R8), F19
+	FMOVQ 96(R8), F20
+	FMOVQ 112(R8), F21
+	FMOVQ 64(R9), F22
+	FMOVQ 80(R9), F23
+	FMOVQ 96(R9), F24
+	FMOVQ 112(R9), F25
+	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
+	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
+	FMOVQ 576(R9), F22
+	FMOVQ 592(R9), F23
+	FMOVQ 608(R9), F24
+	FMOVQ 624(R9), F25
+	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
+	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
+	FMOVQ F18, 64(R10)
+	FMOVQ F19, 80(R10)
+	FMOVQ F20, 96(R10)
+	FMOVQ F21, 112(R10)
+	ADD   $16, R7, R7
+	CMP   $64, R7
+	BLT   loop41
 
-done41:
-	SUB   $4, R2, R4
-	CMP   R4, R3
-	BGT   done44
+done40:
+	ADD   R5<<3, R4, R4
+	ADD   R3<<3, R2, R2
+	SUB   $1, R6, R6
+	CMP   $0, R6
+	BNE   loop39
+	JMP   done36
 
-loop45:
+done37:
+	MOVD  $0, R3
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done42
+
+loop43:
 	MOVD  dst_base+0(FP), R5
 	ADD   R1<<3, R5, R5
-	MOVD  x_base+24(FP), R6
-	ADD   R1<<3, R6, R6
-	MOVD  stride+64(FP), R7
-	MOVD  rows+48(FP), R8
-
-loop46:
-	ADD   R3<<3, R6, R9
-	FMOVQ 0(R9), F18
-	FMOVQ 16(R9), F19
-	ADD   R3<<3, R0, R9
-	FMOVQ 0(R9), F20
-	FMOVQ 16(R9), F21
-	WORD  $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
-	WORD  $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
-	FMOVQ 512(R9), F20
-	FMOVQ 528(R9), F21
-	WORD  $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
-	WORD  $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
-	ADD   R3<<3, R5, R9
-	FMOVQ F18, 0(R9)
-	FMOVQ F19, 16(R9)
-	ADD   R7<<3, R6, R6
-	ADD   R7<<3, R5, R5
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop46
-	ADD   $4, R3, R3
-	CMP   R4, R3
-	BLE   loop45
+	MOVD  stride+64(FP), R6
+	MOVD  x_base+24(FP), R7
+	ADD   R1<<3, R7, R7
+	MOVD  stride+64(FP), R8
+	MOVD  rows+48(FP), R9
+	CMP   $64, R9
+	BGT   done44
+	ADD   $1024, R0, R7
+	MOVD  $64, R8
 
 done44:
-	SUB   $2, R2, R4
-	CMP   R4, R3
-	BGT   done47
+	MOVD  rows+48(FP), R9
 
-loop48:
+loop45:
+	ADD   R3<<3, R7, R10
+	FMOVQ 0(R10), F18
+	FMOVQ 16(R10), F19
+	FMOVQ 32(R10), F20
+	FMOVQ 48(R10), F21
+	ADD   R3<<3, R0, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	FMOVQ 32(R10), F24
+	FMOVQ 48(R10), F25
+	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
+	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
+	FMOVQ 512(R10), F22
+	FMOVQ 528(R10), F23
+	FMOVQ 544(R10), F24
+	FMOVQ 560(R10), F25
+	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
+	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
+	ADD   R3<<3, R5, R10
+	FMOVQ F18, 0(R10)
+	FMOVQ F19, 16(R10)
+	FMOVQ F20, 32(R10)
+	FMOVQ F21, 48(R10)
+	ADD   R8<<3, R7, R7
+	ADD   R6<<3, R5, R5
+	SUB   $1, R9, R9
+	CMP   $0, R9
+	BNE   loop45
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop43
+
+done42:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done46
+
+loop47:
 	MOVD  dst_base+0(FP), R5
 	ADD   R1<<3, R5, R5
+	MOVD  stride+64(FP), R6
+	MOVD  x_base+24(FP), R7
+	ADD   R1<<3, R7, R7
+	MOVD  stride+64(FP), R8
+	MOVD  rows+48(FP), R9
+	CMP   $64, R9
+	BGT   done48
+	ADD   $1024, R0, R7
+	MOVD  $64, R8
+
+done48:
+	MOVD  rows+48(FP), R9
+
+loop49:
+	ADD   R3<<3, R7, R10
+	FMOVQ 0(R10), F18
+	FMOVQ 16(R10), F19
+	ADD   R3<<3, R0, R10
+	FMOVQ 0(R10), F20
+	FMOVQ 16(R10), F21
+	WORD  $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	WORD  $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
+	FMOVQ 512(R10), F20
+	FMOVQ 528(R10), F21
+	WORD  $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	WORD  $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
+	ADD   R3<<3, R5, R10
+	FMOVQ F18, 0(R10)
+	FMOVQ F19, 16(R10)
+	ADD   R8<<3, R7, R7
+	ADD   R6<<3, R5, R5
+	SUB   $1, R9, R9
+	CMP   $0, R9
+	BNE   loop49
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop47
+
+done46:
+	SUB   $2, R2, R4
+	CMP   R4, R3
+	BGT   done50
+
+loop51:
+	MOVD  dst_base+0(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  stride+64(FP), R6
+	MOVD  x_base+24(FP), R7
+	ADD   R1<<3, R7, R7
+	MOVD  stride+64(FP), R8
+	MOVD  rows+48(FP), R9
+	CMP   $64, R9
+	BGT   done52
+	ADD   $1024, R0, R7
+	MOVD  $64, R8
+
+done52:
+	MOVD  rows+48(FP), R9
+
+loop53:
+	ADD   R3<<3, R7, R10
+	FMOVQ 0(R10), F18
+	ADD   R3<<3, R0, R10
+	FMOVQ 0(R10), F19
+	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	FMOVQ 512(R10), F19
+	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	ADD   R3<<3, R5, R10
+	FMOVQ F18, 0(R10)
+	ADD   R8<<3, R7, R7
+	ADD   R6<<3, R5, R5
+	SUB   $1, R9, R9
+	CMP   $0, R9
+	BNE   loop53
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop51
+
+done50:
+	CMP   R2, R3
+	BGE   done54
+	SUB   R3, R2, R2
+	MOVD  dst_base+0(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  stride+64(FP), R5
 	MOVD  x_base+24(FP), R6
 	ADD   R1<<3, R6, R6
 	MOVD  stride+64(FP), R7
 	MOVD  rows+48(FP), R8
+	CMP   $64, R8
+	BGT   done55
+	ADD   $1024, R0, R6
+	MOVD  $64, R7
 
-loop49:
+done55:
+	MOVD  rows+48(FP), R8
+
+loop56:
+	VMOVI $0, V18.B16
 	ADD   R3<<3, R6, R9
-	FMOVQ 0(R9), F18
+	TST   $1, R2
+	BEQ   done57
+	AND   $-2, R2, R10
+	ADD   R10<<3, R9, R9
+	FMOVD 0(R9), F18
+
+done57:
 	ADD   R3<<3, R0, R9
 	FMOVQ 0(R9), F19
 	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
 	FMOVQ 512(R9), F19
 	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
-	ADD   R3<<3, R5, R9
-	FMOVQ F18, 0(R9)
+	ADD   R3<<3, R4, R9
+	TST   $1, R2
+	BEQ   done58
+	FMOVD F18, 0(R9)
+
+done58:
 	ADD   R7<<3, R6, R6
-	ADD   R7<<3, R5, R5
+	ADD   R5<<3, R4, R4
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop49
-	ADD   $2, R3, R3
-	CMP   R4, R3
-	BLE   loop48
+	BNE   loop56
 
-done47:
-	CMP   R2, R3
-	BGE   done50
-	SUB   R3, R2, R2
-	MOVD  dst_base+0(FP), R4
-	ADD   R1<<3, R4, R4
-	MOVD  x_base+24(FP), R5
-	ADD   R1<<3, R5, R5
-	MOVD  stride+64(FP), R6
-	MOVD  rows+48(FP), R7
-
-loop51:
-	VMOVI $0, V18.B16
-	ADD   R3<<3, R5, R8
-	TST   $1, R2
-	BEQ   done52
-	AND   $-2, R2, R9
-	ADD   R9<<3, R8, R8
-	FMOVD 0(R8), F18
-
-done52:
-	ADD   R3<<3, R0, R8
-	FMOVQ 0(R8), F19
-	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
-	FMOVQ 512(R8), F19
-	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
-	ADD   R3<<3, R4, R8
-	TST   $1, R2
-	BEQ   done53
-	FMOVD F18, 0(R8)
-
-done53:
-	ADD   R6<<3, R5, R5
-	ADD   R6<<3, R4, R4
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop51
-
-done50:
+done54:
 
 done36:
 	ADD   $64, R1, R1

@@ -5955,7 +5955,7 @@ done1:
 
 // func SoftmaxColumnsF32AVX512(dst []float32, x []float32, rows int, width int, stride int, stream bool)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
-TEXT ·SoftmaxColumnsF32AVX512(SB), $18496-73
+TEXT ·SoftmaxColumnsF32AVX512(SB), $34880-73
 	NO_LOCAL_POINTERS
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
@@ -5996,8 +5996,8 @@ loop4:
 	LEAQ    (DI)(DX*4), DI
 	MOVQ    rows+48(FP), R8
 	MOVQ    stride+64(FP), R9
-	LEAQ    1024(AX), R10
-	MOVQ    $+64, R11
+	LEAQ    1024(AX)(DX*4), R10
+	MOVQ    $+128, R11
 	MOVQ    $+0, R12
 	CMPQ    R8, $+64
 	CMOVQLE R11, R12
@@ -6020,10 +6020,10 @@ loop5:
 	LEAQ    -1(R8), R8
 	CMPQ    R8, $+0
 	JNE     loop5
-	VMOVUPS Z11, 17408(AX)
-	VMOVUPS Z12, 17472(AX)
-	VMOVUPS Z13, 17536(AX)
-	VMOVUPS Z14, 17600(AX)
+	VMOVUPS Z11, 33792(AX)
+	VMOVUPS Z12, 33856(AX)
+	VMOVUPS Z13, 33920(AX)
+	VMOVUPS Z14, 33984(AX)
 	MOVQ    x_base+24(FP), DI
 	LEAQ    (DI)(CX*4), DI
 	LEAQ    (DI)(DX*4), DI
@@ -6031,22 +6031,22 @@ loop5:
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
 	JGT     done6
-	LEAQ    1024(AX), DI
-	MOVQ    $+64, R8
+	LEAQ    1024(AX)(DX*4), DI
+	MOVQ    $+128, R8
 
 done6:
-	VMOVUPS Z9, 17664(AX)
-	VMOVUPS Z9, 17920(AX)
-	VMOVUPS Z9, 18176(AX)
-	VMOVUPS Z9, 17728(AX)
-	VMOVUPS Z9, 17984(AX)
-	VMOVUPS Z9, 18240(AX)
-	VMOVUPS Z9, 17792(AX)
-	VMOVUPS Z9, 18048(AX)
-	VMOVUPS Z9, 18304(AX)
-	VMOVUPS Z9, 17856(AX)
-	VMOVUPS Z9, 18112(AX)
-	VMOVUPS Z9, 18368(AX)
+	VMOVUPS Z9, 34048(AX)
+	VMOVUPS Z9, 34304(AX)
+	VMOVUPS Z9, 34560(AX)
+	VMOVUPS Z9, 34112(AX)
+	VMOVUPS Z9, 34368(AX)
+	VMOVUPS Z9, 34624(AX)
+	VMOVUPS Z9, 34176(AX)
+	VMOVUPS Z9, 34432(AX)
+	VMOVUPS Z9, 34688(AX)
+	VMOVUPS Z9, 34240(AX)
+	VMOVUPS Z9, 34496(AX)
+	VMOVUPS Z9, 34752(AX)
 	MOVQ    x_base+24(FP), R9
 	LEAQ    (R9)(CX*4), R9
 	LEAQ    (R9)(DX*4), R9
@@ -6097,10 +6097,10 @@ loop11:
 	PREFETCHT0   704(R9)
 	PREFETCHT0   192(R10)
 	VMOVUPS      192(DI), Z14
-	VSUBPS       17408(AX), Z11, Z11
-	VSUBPS       17472(AX), Z12, Z12
-	VSUBPS       17536(AX), Z13, Z13
-	VSUBPS       17600(AX), Z14, Z14
+	VSUBPS       33792(AX), Z11, Z11
+	VSUBPS       33856(AX), Z12, Z12
+	VSUBPS       33920(AX), Z13, Z13
+	VSUBPS       33984(AX), Z14, Z14
 	VMAXPS       Z11, Z3, Z11
 	VMAXPS       Z12, Z3, Z12
 	VMAXPS       Z13, Z3, Z13
@@ -6149,18 +6149,18 @@ loop11:
 	VPSLLD       $0x17, Z16, Z16
 	VPSLLD       $0x17, Z17, Z17
 	VPSLLD       $0x17, Z18, Z18
-	VMOVUPS      17664(AX), Z19
+	VMOVUPS      34048(AX), Z19
 	VFMADD231PS  Z15, Z11, Z19
-	VMOVUPS      Z19, 17664(AX)
-	VMOVUPS      17728(AX), Z11
+	VMOVUPS      Z19, 34048(AX)
+	VMOVUPS      34112(AX), Z11
 	VFMADD231PS  Z16, Z12, Z11
-	VMOVUPS      Z11, 17728(AX)
-	VMOVUPS      17792(AX), Z11
+	VMOVUPS      Z11, 34112(AX)
+	VMOVUPS      34176(AX), Z11
 	VFMADD231PS  Z17, Z13, Z11
-	VMOVUPS      Z11, 17792(AX)
-	VMOVUPS      17856(AX), Z11
+	VMOVUPS      Z11, 34176(AX)
+	VMOVUPS      34240(AX), Z11
 	VFMADD231PS  Z18, Z14, Z11
-	VMOVUPS      Z11, 17856(AX)
+	VMOVUPS      Z11, 34240(AX)
 	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*4), DI
 	LEAQ         (R9)(R13*4), R9
@@ -6168,70 +6168,70 @@ loop11:
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
 	JNE          loop11
-	VMOVUPS      17920(AX), Z11
-	VMOVUPS      18176(AX), Z12
-	VMOVUPS      17664(AX), Z13
+	VMOVUPS      34304(AX), Z11
+	VMOVUPS      34560(AX), Z12
+	VMOVUPS      34048(AX), Z13
 	VSUBPS       Z12, Z13, Z12
 	VADDPS       Z12, Z11, Z13
 	VSUBPS       Z11, Z13, Z11
 	VSUBPS       Z12, Z11, Z12
 	VMOVAPS      Z13, Z11
-	VMOVUPS      Z11, 17920(AX)
-	VMOVUPS      Z12, 18176(AX)
-	VMOVUPS      Z9, 17664(AX)
-	VMOVUPS      17984(AX), Z11
-	VMOVUPS      18240(AX), Z12
-	VMOVUPS      17728(AX), Z13
+	VMOVUPS      Z11, 34304(AX)
+	VMOVUPS      Z12, 34560(AX)
+	VMOVUPS      Z9, 34048(AX)
+	VMOVUPS      34368(AX), Z11
+	VMOVUPS      34624(AX), Z12
+	VMOVUPS      34112(AX), Z13
 	VSUBPS       Z12, Z13, Z12
 	VADDPS       Z12, Z11, Z13
 	VSUBPS       Z11, Z13, Z11
 	VSUBPS       Z12, Z11, Z12
 	VMOVAPS      Z13, Z11
-	VMOVUPS      Z11, 17984(AX)
-	VMOVUPS      Z12, 18240(AX)
-	VMOVUPS      Z9, 17728(AX)
-	VMOVUPS      18048(AX), Z11
-	VMOVUPS      18304(AX), Z12
-	VMOVUPS      17792(AX), Z13
+	VMOVUPS      Z11, 34368(AX)
+	VMOVUPS      Z12, 34624(AX)
+	VMOVUPS      Z9, 34112(AX)
+	VMOVUPS      34432(AX), Z11
+	VMOVUPS      34688(AX), Z12
+	VMOVUPS      34176(AX), Z13
 	VSUBPS       Z12, Z13, Z12
 	VADDPS       Z12, Z11, Z13
 	VSUBPS       Z11, Z13, Z11
 	VSUBPS       Z12, Z11, Z12
 	VMOVAPS      Z13, Z11
-	VMOVUPS      Z11, 18048(AX)
-	VMOVUPS      Z12, 18304(AX)
-	VMOVUPS      Z9, 17792(AX)
-	VMOVUPS      18112(AX), Z11
-	VMOVUPS      18368(AX), Z12
-	VMOVUPS      17856(AX), Z13
+	VMOVUPS      Z11, 34432(AX)
+	VMOVUPS      Z12, 34688(AX)
+	VMOVUPS      Z9, 34176(AX)
+	VMOVUPS      34496(AX), Z11
+	VMOVUPS      34752(AX), Z12
+	VMOVUPS      34240(AX), Z13
 	VSUBPS       Z12, Z13, Z12
 	VADDPS       Z12, Z11, Z13
 	VSUBPS       Z11, Z13, Z11
 	VSUBPS       Z12, Z11, Z12
 	VMOVAPS      Z13, Z11
-	VMOVUPS      Z11, 18112(AX)
-	VMOVUPS      Z12, 18368(AX)
-	VMOVUPS      Z9, 17856(AX)
+	VMOVUPS      Z11, 34496(AX)
+	VMOVUPS      Z12, 34752(AX)
+	VMOVUPS      Z9, 34240(AX)
 	LEAQ         16(R12), R12
 	CMPQ         R12, R11
 	JLT          loop10
 
 done9:
-	VMOVUPS 17408(AX), Z11
+	VMOVUPS 33792(AX), Z11
 	VMOVUPS Z11, (AX)(DX*4)
-	VDIVPS  17920(AX), Z1, Z11
+	VDIVPS  34304(AX), Z1, Z11
 	VMOVUPS Z11, 512(AX)(DX*4)
-	VMOVUPS 17472(AX), Z11
+	VMOVUPS 33856(AX), Z11
 	VMOVUPS Z11, 64(AX)(DX*4)
-	VDIVPS  17984(AX), Z1, Z11
+	VDIVPS  34368(AX), Z1, Z11
 	VMOVUPS Z11, 576(AX)(DX*4)
-	VMOVUPS 17536(AX), Z11
+	VMOVUPS 33920(AX), Z11
 	VMOVUPS Z11, 128(AX)(DX*4)
-	VDIVPS  18048(AX), Z1, Z11
+	VDIVPS  34432(AX), Z1, Z11
 	VMOVUPS Z11, 640(AX)(DX*4)
-	VMOVUPS 17600(AX), Z11
+	VMOVUPS 33984(AX), Z11
 	VMOVUPS Z11, 192(AX)(DX*4)
-	VDIVPS  18112(AX), Z1, Z11
+	VDIVPS  34496(AX), Z1, Z11
 	VMOVUPS Z11, 704(AX)(DX*4)
 	LEAQ    64(DX), DX
 	CMPQ    DX, SI
@@ -6250,8 +6250,8 @@ loop13:
 	LEAQ    (DI)(DX*4), DI
 	MOVQ    rows+48(FP), R8
 	MOVQ    stride+64(FP), R9
-	LEAQ    1024(AX), R10
-	MOVQ    $+32, R11
+	LEAQ    1024(AX)(DX*4), R10
+	MOVQ    $+128, R11
 	MOVQ    $+0, R12
 	CMPQ    R8, $+64
 	CMOVQLE R11, R12
@@ -6268,8 +6268,8 @@ loop14:
 	LEAQ    -1(R8), R8
 	CMPQ    R8, $+0
 	JNE     loop14
-	VMOVUPS Z11, 17408(AX)
-	VMOVUPS Z12, 17472(AX)
+	VMOVUPS Z11, 33792(AX)
+	VMOVUPS Z12, 33856(AX)
 	MOVQ    x_base+24(FP), DI
 	LEAQ    (DI)(CX*4), DI
 	LEAQ    (DI)(DX*4), DI
@@ -6277,16 +6277,16 @@ loop14:
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
 	JGT     done15
-	LEAQ    1024(AX), DI
-	MOVQ    $+32, R8
+	LEAQ    1024(AX)(DX*4), DI
+	MOVQ    $+128, R8
 
 done15:
-	VMOVUPS Z9, 17664(AX)
-	VMOVUPS Z9, 17920(AX)
-	VMOVUPS Z9, 18176(AX)
-	VMOVUPS Z9, 17728(AX)
-	VMOVUPS Z9, 17984(AX)
-	VMOVUPS Z9, 18240(AX)
+	VMOVUPS Z9, 34048(AX)
+	VMOVUPS Z9, 34304(AX)
+	VMOVUPS Z9, 34560(AX)
+	VMOVUPS Z9, 34112(AX)
+	VMOVUPS Z9, 34368(AX)
+	VMOVUPS Z9, 34624(AX)
 	MOVQ    x_base+24(FP), R9
 	LEAQ    (R9)(CX*4), R9
 	LEAQ    (R9)(DX*4), R9
@@ -6331,8 +6331,8 @@ loop20:
 	PREFETCHT0   576(R9)
 	PREFETCHT0   64(R10)
 	VMOVUPS      64(DI), Z12
-	VSUBPS       17408(AX), Z11, Z11
-	VSUBPS       17472(AX), Z12, Z12
+	VSUBPS       33792(AX), Z11, Z11
+	VSUBPS       33856(AX), Z12, Z12
 	VMAXPS       Z11, Z3, Z11
 	VMAXPS       Z12, Z3, Z12
 	VMOVAPS      Z4, Z13
@@ -6357,12 +6357,12 @@ loop20:
 	VFMADD213PS  Z1, Z16, Z12
 	VPSLLD       $0x17, Z13, Z13
 	VPSLLD       $0x17, Z14, Z14
-	VMOVUPS      17664(AX), Z15
+	VMOVUPS      34048(AX), Z15
 	VFMADD231PS  Z13, Z11, Z15
-	VMOVUPS      Z15, 17664(AX)
-	VMOVUPS      17728(AX), Z11
+	VMOVUPS      Z15, 34048(AX)
+	VMOVUPS      34112(AX), Z11
 	VFMADD231PS  Z14, Z12, Z11
-	VMOVUPS      Z11, 17728(AX)
+	VMOVUPS      Z11, 34112(AX)
 	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*4), DI
 	LEAQ         (R9)(R13*4), R9
@@ -6370,40 +6370,40 @@ loop20:
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
 	JNE          loop20
-	VMOVUPS      17920(AX), Z11
-	VMOVUPS      18176(AX), Z12
-	VMOVUPS      17664(AX), Z13
+	VMOVUPS      34304(AX), Z11
+	VMOVUPS      34560(AX), Z12
+	VMOVUPS      34048(AX), Z13
 	VSUBPS       Z12, Z13, Z12
 	VADDPS       Z12, Z11, Z13
 	VSUBPS       Z11, Z13, Z11
 	VSUBPS       Z12, Z11, Z12
 	VMOVAPS      Z13, Z11
-	VMOVUPS      Z11, 17920(AX)
-	VMOVUPS      Z12, 18176(AX)
-	VMOVUPS      Z9, 17664(AX)
-	VMOVUPS      17984(AX), Z11
-	VMOVUPS      18240(AX), Z12
-	VMOVUPS      17728(AX), Z13
+	VMOVUPS      Z11, 34304(AX)
+	VMOVUPS      Z12, 34560(AX)
+	VMOVUPS      Z9, 34048(AX)
+	VMOVUPS      34368(AX), Z11
+	VMOVUPS      34624(AX), Z12
+	VMOVUPS      34112(AX), Z13
 	VSUBPS       Z12, Z13, Z12
 	VADDPS       Z12, Z11, Z13
 	VSUBPS       Z11, Z13, Z11
 	VSUBPS       Z12, Z11, Z12
 	VMOVAPS      Z13, Z11
-	VMOVUPS      Z11, 17984(AX)
-	VMOVUPS      Z12, 18240(AX)
-	VMOVUPS      Z9, 17728(AX)
+	VMOVUPS      Z11, 34368(AX)
+	VMOVUPS      Z12, 34624(AX)
+	VMOVUPS      Z9, 34112(AX)
 	LEAQ         16(R12), R12
 	CMPQ         R12, R11
 	JLT          loop19
 
 done18:
-	VMOVUPS 17408(AX), Z11
+	VMOVUPS 33792(AX), Z11
 	VMOVUPS Z11, (AX)(DX*4)
-	VDIVPS  17920(AX), Z1, Z11
+	VDIVPS  34304(AX), Z1, Z11
 	VMOVUPS Z11, 512(AX)(DX*4)
-	VMOVUPS 17472(AX), Z11
+	VMOVUPS 33856(AX), Z11
 	VMOVUPS Z11, 64(AX)(DX*4)
-	VDIVPS  17984(AX), Z1, Z11
+	VDIVPS  34368(AX), Z1, Z11
 	VMOVUPS Z11, 576(AX)(DX*4)
 	LEAQ    32(DX), DX
 	CMPQ    DX, SI
@@ -6421,8 +6421,8 @@ loop22:
 	LEAQ    (DI)(DX*4), DI
 	MOVQ    rows+48(FP), R8
 	MOVQ    stride+64(FP), R9
-	LEAQ    1024(AX), R10
-	MOVQ    $+16, R11
+	LEAQ    1024(AX)(DX*4), R10
+	MOVQ    $+128, R11
 	MOVQ    $+0, R12
 	CMPQ    R8, $+64
 	CMOVQLE R11, R12
@@ -6436,7 +6436,7 @@ loop23:
 	LEAQ    -1(R8), R8
 	CMPQ    R8, $+0
 	JNE     loop23
-	VMOVUPS Z11, 17408(AX)
+	VMOVUPS Z11, 33792(AX)
 	MOVQ    x_base+24(FP), DI
 	LEAQ    (DI)(CX*4), DI
 	LEAQ    (DI)(DX*4), DI
@@ -6444,13 +6444,13 @@ loop23:
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
 	JGT     done24
-	LEAQ    1024(AX), DI
-	MOVQ    $+16, R8
+	LEAQ    1024(AX)(DX*4), DI
+	MOVQ    $+128, R8
 
 done24:
-	VMOVUPS Z9, 17664(AX)
-	VMOVUPS Z9, 17920(AX)
-	VMOVUPS Z9, 18176(AX)
+	VMOVUPS Z9, 34048(AX)
+	VMOVUPS Z9, 34304(AX)
+	VMOVUPS Z9, 34560(AX)
 	MOVQ    x_base+24(FP), R9
 	LEAQ    (R9)(CX*4), R9
 	LEAQ    (R9)(DX*4), R9
@@ -6492,7 +6492,7 @@ loop29:
 	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Z11
-	VSUBPS       17408(AX), Z11, Z11
+	VSUBPS       33792(AX), Z11, Z11
 	VMAXPS       Z11, Z3, Z11
 	VMOVAPS      Z4, Z12
 	VFMADD231PS  Z0, Z11, Z12
@@ -6505,9 +6505,9 @@ loop29:
 	VFMADD213PS  Z2, Z13, Z11
 	VFMADD213PS  Z1, Z13, Z11
 	VPSLLD       $0x17, Z12, Z12
-	VMOVUPS      17664(AX), Z13
+	VMOVUPS      34048(AX), Z13
 	VFMADD231PS  Z12, Z11, Z13
-	VMOVUPS      Z13, 17664(AX)
+	VMOVUPS      Z13, 34048(AX)
 	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*4), DI
 	LEAQ         (R9)(R13*4), R9
@@ -6515,25 +6515,25 @@ loop29:
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
 	JNE          loop29
-	VMOVUPS      17920(AX), Z11
-	VMOVUPS      18176(AX), Z12
-	VMOVUPS      17664(AX), Z13
+	VMOVUPS      34304(AX), Z11
+	VMOVUPS      34560(AX), Z12
+	VMOVUPS      34048(AX), Z13
 	VSUBPS       Z12, Z13, Z12
 	VADDPS       Z12, Z11, Z13
 	VSUBPS       Z11, Z13, Z11
 	VSUBPS       Z12, Z11, Z12
 	VMOVAPS      Z13, Z11
-	VMOVUPS      Z11, 17920(AX)
-	VMOVUPS      Z12, 18176(AX)
-	VMOVUPS      Z9, 17664(AX)
+	VMOVUPS      Z11, 34304(AX)
+	VMOVUPS      Z12, 34560(AX)
+	VMOVUPS      Z9, 34048(AX)
 	LEAQ         16(R12), R12
 	CMPQ         R12, R11
 	JLT          loop28
 
 done27:
-	VMOVUPS 17408(AX), Z11
+	VMOVUPS 33792(AX), Z11
 	VMOVUPS Z11, (AX)(DX*4)
-	VDIVPS  17920(AX), Z1, Z11
+	VDIVPS  34304(AX), Z1, Z11
 	VMOVUPS Z11, 512(AX)(DX*4)
 	LEAQ    16(DX), DX
 	CMPQ    DX, SI
@@ -6553,8 +6553,8 @@ done21:
 	LEAQ    (SI)(DX*4), SI
 	MOVQ    rows+48(FP), DI
 	MOVQ    stride+64(FP), R8
-	LEAQ    1024(AX), R9
-	MOVQ    $+16, R10
+	LEAQ    1024(AX)(DX*4), R9
+	MOVQ    $+128, R10
 	MOVQ    $+0, R11
 	CMPQ    DI, $+64
 	CMOVQLE R10, R11
@@ -6568,7 +6568,7 @@ loop31:
 	LEAQ        -1(DI), DI
 	CMPQ        DI, $+0
 	JNE         loop31
-	VMOVUPS     Z11, 17408(AX)
+	VMOVUPS     Z11, 33792(AX)
 	MOVQ        x_base+24(FP), SI
 	LEAQ        (SI)(CX*4), SI
 	LEAQ        (SI)(DX*4), SI
@@ -6576,13 +6576,13 @@ loop31:
 	MOVQ        rows+48(FP), R8
 	CMPQ        R8, $+64
 	JGT         done32
-	LEAQ        1024(AX), SI
-	MOVQ        $+16, DI
+	LEAQ        1024(AX)(DX*4), SI
+	MOVQ        $+128, DI
 
 done32:
-	VMOVUPS Z9, 17664(AX)
-	VMOVUPS Z9, 17920(AX)
-	VMOVUPS Z9, 18176(AX)
+	VMOVUPS Z9, 34048(AX)
+	VMOVUPS Z9, 34304(AX)
+	VMOVUPS Z9, 34560(AX)
 	MOVQ    dst_base+0(FP), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    dst_len+8(FP), R9
@@ -6620,7 +6620,7 @@ loop36:
 loop37:
 	PREFETCHT0   (R8)
 	VMOVDQU32.Z  (SI), K1, Z11
-	VSUBPS       17408(AX), Z11, Z11
+	VSUBPS       33792(AX), Z11, Z11
 	VMAXPS       Z11, Z3, Z11
 	VMOVAPS      Z4, Z12
 	VFMADD231PS  Z0, Z11, Z12
@@ -6633,34 +6633,34 @@ loop37:
 	VFMADD213PS  Z2, Z13, Z11
 	VFMADD213PS  Z1, Z13, Z11
 	VPSLLD       $0x17, Z12, Z12
-	VMOVUPS      17664(AX), Z13
+	VMOVUPS      34048(AX), Z13
 	VFMADD231PS  Z12, Z11, Z13
-	VMOVUPS      Z13, 17664(AX)
+	VMOVUPS      Z13, 34048(AX)
 	MOVQ         stride+64(FP), R11
 	LEAQ         (SI)(DI*4), SI
 	LEAQ         (R8)(R11*4), R8
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+0
 	JNE          loop37
-	VMOVUPS      17920(AX), Z11
-	VMOVUPS      18176(AX), Z12
-	VMOVUPS      17664(AX), Z13
+	VMOVUPS      34304(AX), Z11
+	VMOVUPS      34560(AX), Z12
+	VMOVUPS      34048(AX), Z13
 	VSUBPS       Z12, Z13, Z12
 	VADDPS       Z12, Z11, Z13
 	VSUBPS       Z11, Z13, Z11
 	VSUBPS       Z12, Z11, Z12
 	VMOVAPS      Z13, Z11
-	VMOVUPS      Z11, 17920(AX)
-	VMOVUPS      Z12, 18176(AX)
-	VMOVUPS      Z9, 17664(AX)
+	VMOVUPS      Z11, 34304(AX)
+	VMOVUPS      Z12, 34560(AX)
+	VMOVUPS      Z9, 34048(AX)
 	LEAQ         16(R10), R10
 	CMPQ         R10, R9
 	JLT          loop36
 
 done35:
-	VMOVUPS 17408(AX), Z11
+	VMOVUPS 33792(AX), Z11
 	VMOVUPS Z11, (AX)(DX*4)
-	VDIVPS  17920(AX), Z1, Z11
+	VDIVPS  34304(AX), Z1, Z11
 	VMOVUPS Z11, 512(AX)(DX*4)
 
 done30:
@@ -6676,25 +6676,33 @@ done30:
 	JNE     done41
 	MOVQ    dst_base+0(FP), DX
 	LEAQ    (DX)(CX*4), DX
-	MOVQ    x_base+24(FP), BX
-	LEAQ    (BX)(CX*4), BX
-	MOVQ    stride+64(FP), SI
-	MOVQ    rows+48(FP), DI
+	MOVQ    stride+64(FP), BX
+	MOVQ    x_base+24(FP), SI
+	LEAQ    (SI)(CX*4), SI
+	MOVQ    stride+64(FP), DI
+	MOVQ    rows+48(FP), R8
+	CMPQ    R8, $+64
+	JGT     done42
+	LEAQ    1024(AX), SI
+	MOVQ    $+128, DI
 
-loop42:
-	MOVQ $+0, R8
-	CMPQ R8, $+128
-	JGE  done43
+done42:
+	MOVQ rows+48(FP), R8
 
-loop44:
-	VMOVUPS      (BX)(R8*4), Z11
-	VMOVUPS      64(BX)(R8*4), Z12
-	VMOVUPS      128(BX)(R8*4), Z13
-	VMOVUPS      192(BX)(R8*4), Z14
-	VSUBPS       (AX)(R8*4), Z11, Z11
-	VSUBPS       64(AX)(R8*4), Z12, Z12
-	VSUBPS       128(AX)(R8*4), Z13, Z13
-	VSUBPS       192(AX)(R8*4), Z14, Z14
+loop43:
+	MOVQ $+0, R9
+	CMPQ R9, $+128
+	JGE  done44
+
+loop45:
+	VMOVUPS      (SI)(R9*4), Z11
+	VMOVUPS      64(SI)(R9*4), Z12
+	VMOVUPS      128(SI)(R9*4), Z13
+	VMOVUPS      192(SI)(R9*4), Z14
+	VSUBPS       (AX)(R9*4), Z11, Z11
+	VSUBPS       64(AX)(R9*4), Z12, Z12
+	VSUBPS       128(AX)(R9*4), Z13, Z13
+	VSUBPS       192(AX)(R9*4), Z14, Z14
 	VMAXPS       Z11, Z3, Z11
 	VMAXPS       Z12, Z3, Z12
 	VMAXPS       Z13, Z3, Z13
@@ -6747,22 +6755,22 @@ loop44:
 	VMULPS       Z16, Z12, Z12
 	VMULPS       Z17, Z13, Z13
 	VMULPS       Z18, Z14, Z14
-	VMULPS       512(AX)(R8*4), Z11, Z11
-	VMULPS       576(AX)(R8*4), Z12, Z12
-	VMULPS       640(AX)(R8*4), Z13, Z13
-	VMULPS       704(AX)(R8*4), Z14, Z14
-	VMOVNTPS     Z11, (DX)(R8*4)
-	VMOVNTPS     Z12, 64(DX)(R8*4)
-	VMOVNTPS     Z13, 128(DX)(R8*4)
-	VMOVNTPS     Z14, 192(DX)(R8*4)
-	VMOVUPS      256(BX)(R8*4), Z11
-	VMOVUPS      320(BX)(R8*4), Z12
-	VMOVUPS      384(BX)(R8*4), Z13
-	VMOVUPS      448(BX)(R8*4), Z14
-	VSUBPS       256(AX)(R8*4), Z11, Z11
-	VSUBPS       320(AX)(R8*4), Z12, Z12
-	VSUBPS       384(AX)(R8*4), Z13, Z13
-	VSUBPS       448(AX)(R8*4), Z14, Z14
+	VMULPS       512(AX)(R9*4), Z11, Z11
+	VMULPS       576(AX)(R9*4), Z12, Z12
+	VMULPS       640(AX)(R9*4), Z13, Z13
+	VMULPS       704(AX)(R9*4), Z14, Z14
+	VMOVNTPS     Z11, (DX)(R9*4)
+	VMOVNTPS     Z12, 64(DX)(R9*4)
+	VMOVNTPS     Z13, 128(DX)(R9*4)
+	VMOVNTPS     Z14, 192(DX)(R9*4)
+	VMOVUPS      256(SI)(R9*4), Z11
+	VMOVUPS      320(SI)(R9*4), Z12
+	VMOVUPS      384(SI)(R9*4), Z13
+	VMOVUPS      448(SI)(R9*4), Z14
+	VSUBPS       256(AX)(R9*4), Z11, Z11
+	VSUBPS       320(AX)(R9*4), Z12, Z12
+	VSUBPS       384(AX)(R9*4), Z13, Z13
+	VSUBPS       448(AX)(R9*4), Z14, Z14
 	VMAXPS       Z11, Z3, Z11
 	VMAXPS       Z12, Z3, Z12
 	VMAXPS       Z13, Z3, Z13
@@ -6815,45 +6823,53 @@ loop44:
 	VMULPS       Z16, Z12, Z12
 	VMULPS       Z17, Z13, Z13
 	VMULPS       Z18, Z14, Z14
-	VMULPS       768(AX)(R8*4), Z11, Z11
-	VMULPS       832(AX)(R8*4), Z12, Z12
-	VMULPS       896(AX)(R8*4), Z13, Z13
-	VMULPS       960(AX)(R8*4), Z14, Z14
-	VMOVNTPS     Z11, 256(DX)(R8*4)
-	VMOVNTPS     Z12, 320(DX)(R8*4)
-	VMOVNTPS     Z13, 384(DX)(R8*4)
-	VMOVNTPS     Z14, 448(DX)(R8*4)
-	LEAQ         128(R8), R8
-	CMPQ         R8, $+128
-	JLT          loop44
+	VMULPS       768(AX)(R9*4), Z11, Z11
+	VMULPS       832(AX)(R9*4), Z12, Z12
+	VMULPS       896(AX)(R9*4), Z13, Z13
+	VMULPS       960(AX)(R9*4), Z14, Z14
+	VMOVNTPS     Z11, 256(DX)(R9*4)
+	VMOVNTPS     Z12, 320(DX)(R9*4)
+	VMOVNTPS     Z13, 384(DX)(R9*4)
+	VMOVNTPS     Z14, 448(DX)(R9*4)
+	LEAQ         128(R9), R9
+	CMPQ         R9, $+128
+	JLT          loop45
 
-done43:
-	LEAQ (BX)(SI*4), BX
-	LEAQ (DX)(SI*4), DX
-	LEAQ -1(DI), DI
-	CMPQ DI, $+0
-	JNE  loop42
+done44:
+	LEAQ (SI)(DI*4), SI
+	LEAQ (DX)(BX*4), DX
+	LEAQ -1(R8), R8
+	CMPQ R8, $+0
+	JNE  loop43
 	JMP  done40
 
 done41:
 	MOVQ $+0, DX
 	LEAQ -64(BX), SI
 	CMPQ DX, SI
-	JGT  done45
-
-loop46:
-	MOVQ dst_base+0(FP), DI
-	LEAQ (DI)(CX*4), DI
-	MOVQ x_base+24(FP), R8
-	LEAQ (R8)(CX*4), R8
-	MOVQ stride+64(FP), R9
-	MOVQ rows+48(FP), R10
+	JGT  done46
 
 loop47:
-	VMOVUPS      (R8)(DX*4), Z11
-	VMOVUPS      64(R8)(DX*4), Z12
-	VMOVUPS      128(R8)(DX*4), Z13
-	VMOVUPS      192(R8)(DX*4), Z14
+	MOVQ dst_base+0(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ stride+64(FP), R8
+	MOVQ x_base+24(FP), R9
+	LEAQ (R9)(CX*4), R9
+	MOVQ stride+64(FP), R10
+	MOVQ rows+48(FP), R11
+	CMPQ R11, $+64
+	JGT  done48
+	LEAQ 1024(AX), R9
+	MOVQ $+128, R10
+
+done48:
+	MOVQ rows+48(FP), R11
+
+loop49:
+	VMOVUPS      (R9)(DX*4), Z11
+	VMOVUPS      64(R9)(DX*4), Z12
+	VMOVUPS      128(R9)(DX*4), Z13
+	VMOVUPS      192(R9)(DX*4), Z14
 	VSUBPS       (AX)(DX*4), Z11, Z11
 	VSUBPS       64(AX)(DX*4), Z12, Z12
 	VSUBPS       128(AX)(DX*4), Z13, Z13
@@ -6918,31 +6934,39 @@ loop47:
 	VMOVNTPS     Z12, 64(DI)(DX*4)
 	VMOVNTPS     Z13, 128(DI)(DX*4)
 	VMOVNTPS     Z14, 192(DI)(DX*4)
-	LEAQ         (R8)(R9*4), R8
-	LEAQ         (DI)(R9*4), DI
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop47
+	LEAQ         (R9)(R10*4), R9
+	LEAQ         (DI)(R8*4), DI
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop49
 	LEAQ         64(DX), DX
 	CMPQ         DX, SI
-	JLE          loop46
+	JLE          loop47
 
-done45:
+done46:
 	LEAQ -32(BX), SI
 	CMPQ DX, SI
-	JGT  done48
+	JGT  done50
 
-loop49:
+loop51:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
-	MOVQ x_base+24(FP), R8
-	LEAQ (R8)(CX*4), R8
-	MOVQ stride+64(FP), R9
-	MOVQ rows+48(FP), R10
+	MOVQ stride+64(FP), R8
+	MOVQ x_base+24(FP), R9
+	LEAQ (R9)(CX*4), R9
+	MOVQ stride+64(FP), R10
+	MOVQ rows+48(FP), R11
+	CMPQ R11, $+64
+	JGT  done52
+	LEAQ 1024(AX), R9
+	MOVQ $+128, R10
 
-loop50:
-	VMOVUPS      (R8)(DX*4), Z11
-	VMOVUPS      64(R8)(DX*4), Z12
+done52:
+	MOVQ rows+48(FP), R11
+
+loop53:
+	VMOVUPS      (R9)(DX*4), Z11
+	VMOVUPS      64(R9)(DX*4), Z12
 	VSUBPS       (AX)(DX*4), Z11, Z11
 	VSUBPS       64(AX)(DX*4), Z12, Z12
 	VMAXPS       Z11, Z3, Z11
@@ -6975,30 +6999,38 @@ loop50:
 	VMULPS       576(AX)(DX*4), Z12, Z12
 	VMOVNTPS     Z11, (DI)(DX*4)
 	VMOVNTPS     Z12, 64(DI)(DX*4)
-	LEAQ         (R8)(R9*4), R8
-	LEAQ         (DI)(R9*4), DI
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop50
+	LEAQ         (R9)(R10*4), R9
+	LEAQ         (DI)(R8*4), DI
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop53
 	LEAQ         32(DX), DX
 	CMPQ         DX, SI
-	JLE          loop49
+	JLE          loop51
 
-done48:
+done50:
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done51
+	JGT  done54
 
-loop52:
+loop55:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
-	MOVQ x_base+24(FP), R8
-	LEAQ (R8)(CX*4), R8
-	MOVQ stride+64(FP), R9
-	MOVQ rows+48(FP), R10
+	MOVQ stride+64(FP), R8
+	MOVQ x_base+24(FP), R9
+	LEAQ (R9)(CX*4), R9
+	MOVQ stride+64(FP), R10
+	MOVQ rows+48(FP), R11
+	CMPQ R11, $+64
+	JGT  done56
+	LEAQ 1024(AX), R9
+	MOVQ $+128, R10
 
-loop53:
-	VMOVUPS      (R8)(DX*4), Z11
+done56:
+	MOVQ rows+48(FP), R11
+
+loop57:
+	VMOVUPS      (R9)(DX*4), Z11
 	VSUBPS       (AX)(DX*4), Z11, Z11
 	VMAXPS       Z11, Z3, Z11
 	VMOVAPS      Z4, Z12
@@ -7015,31 +7047,39 @@ loop53:
 	VMULPS       Z12, Z11, Z11
 	VMULPS       512(AX)(DX*4), Z11, Z11
 	VMOVNTPS     Z11, (DI)(DX*4)
-	LEAQ         (R8)(R9*4), R8
-	LEAQ         (DI)(R9*4), DI
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop53
+	LEAQ         (R9)(R10*4), R9
+	LEAQ         (DI)(R8*4), DI
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop57
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
-	JLE          loop52
+	JLE          loop55
 
-done51:
+done54:
 	CMPQ  DX, BX
-	JGE   done54
+	JGE   done58
 	SUBQ  DX, BX
 	MOVQ  $-1, SI
 	BZHIQ BX, SI, BX
 	KMOVQ BX, K1
 	MOVQ  dst_base+0(FP), BX
 	LEAQ  (BX)(CX*4), BX
-	MOVQ  x_base+24(FP), SI
-	LEAQ  (SI)(CX*4), SI
-	MOVQ  stride+64(FP), DI
-	MOVQ  rows+48(FP), R8
+	MOVQ  stride+64(FP), SI
+	MOVQ  x_base+24(FP), DI
+	LEAQ  (DI)(CX*4), DI
+	MOVQ  stride+64(FP), R8
+	MOVQ  rows+48(FP), R9
+	CMPQ  R9, $+64
+	JGT   done59
+	LEAQ  1024(AX), DI
+	MOVQ  $+128, R8
 
-loop55:
-	VMOVDQU32.Z  (SI)(DX*4), K1, Z11
+done59:
+	MOVQ rows+48(FP), R9
+
+loop60:
+	VMOVDQU32.Z  (DI)(DX*4), K1, Z11
 	VSUBPS       (AX)(DX*4), Z11, Z11
 	VMAXPS       Z11, Z3, Z11
 	VMOVAPS      Z4, Z12
@@ -7056,40 +7096,48 @@ loop55:
 	VMULPS       Z12, Z11, Z11
 	VMULPS       512(AX)(DX*4), Z11, Z11
 	VMOVDQU32    Z11, K1, (BX)(DX*4)
-	LEAQ         (SI)(DI*4), SI
-	LEAQ         (BX)(DI*4), BX
-	LEAQ         -1(R8), R8
-	CMPQ         R8, $+0
-	JNE          loop55
+	LEAQ         (DI)(R8*4), DI
+	LEAQ         (BX)(SI*4), BX
+	LEAQ         -1(R9), R9
+	CMPQ         R9, $+0
+	JNE          loop60
 
-done54:
+done58:
 done40:
 	JMP done38
 
 done39:
 	CMPQ BX, $+128
-	JNE  done57
+	JNE  done62
 	MOVQ dst_base+0(FP), DX
 	LEAQ (DX)(CX*4), DX
-	MOVQ x_base+24(FP), BX
-	LEAQ (BX)(CX*4), BX
-	MOVQ stride+64(FP), SI
-	MOVQ rows+48(FP), DI
+	MOVQ stride+64(FP), BX
+	MOVQ x_base+24(FP), SI
+	LEAQ (SI)(CX*4), SI
+	MOVQ stride+64(FP), DI
+	MOVQ rows+48(FP), R8
+	CMPQ R8, $+64
+	JGT  done63
+	LEAQ 1024(AX), SI
+	MOVQ $+128, DI
 
-loop58:
-	MOVQ $+0, R8
-	CMPQ R8, $+128
-	JGE  done59
+done63:
+	MOVQ rows+48(FP), R8
 
-loop60:
-	VMOVUPS      (BX)(R8*4), Z11
-	VMOVUPS      64(BX)(R8*4), Z12
-	VMOVUPS      128(BX)(R8*4), Z13
-	VMOVUPS      192(BX)(R8*4), Z14
-	VSUBPS       (AX)(R8*4), Z11, Z11
-	VSUBPS       64(AX)(R8*4), Z12, Z12
-	VSUBPS       128(AX)(R8*4), Z13, Z13
-	VSUBPS       192(AX)(R8*4), Z14, Z14
+loop64:
+	MOVQ $+0, R9
+	CMPQ R9, $+128
+	JGE  done65
+
+loop66:
+	VMOVUPS      (SI)(R9*4), Z11
+	VMOVUPS      64(SI)(R9*4), Z12
+	VMOVUPS      128(SI)(R9*4), Z13
+	VMOVUPS      192(SI)(R9*4), Z14
+	VSUBPS       (AX)(R9*4), Z11, Z11
+	VSUBPS       64(AX)(R9*4), Z12, Z12
+	VSUBPS       128(AX)(R9*4), Z13, Z13
+	VSUBPS       192(AX)(R9*4), Z14, Z14
 	VMAXPS       Z11, Z3, Z11
 	VMAXPS       Z12, Z3, Z12
 	VMAXPS       Z13, Z3, Z13
@@ -7142,22 +7190,22 @@ loop60:
 	VMULPS       Z16, Z12, Z12
 	VMULPS       Z17, Z13, Z13
 	VMULPS       Z18, Z14, Z14
-	VMULPS       512(AX)(R8*4), Z11, Z11
-	VMULPS       576(AX)(R8*4), Z12, Z12
-	VMULPS       640(AX)(R8*4), Z13, Z13
-	VMULPS       704(AX)(R8*4), Z14, Z14
-	VMOVUPS      Z11, (DX)(R8*4)
-	VMOVUPS      Z12, 64(DX)(R8*4)
-	VMOVUPS      Z13, 128(DX)(R8*4)
-	VMOVUPS      Z14, 192(DX)(R8*4)
-	VMOVUPS      256(BX)(R8*4), Z11
-	VMOVUPS      320(BX)(R8*4), Z12
-	VMOVUPS      384(BX)(R8*4), Z13
-	VMOVUPS      448(BX)(R8*4), Z14
-	VSUBPS       256(AX)(R8*4), Z11, Z11
-	VSUBPS       320(AX)(R8*4), Z12, Z12
-	VSUBPS       384(AX)(R8*4), Z13, Z13
-	VSUBPS       448(AX)(R8*4), Z14, Z14
+	VMULPS       512(AX)(R9*4), Z11, Z11
+	VMULPS       576(AX)(R9*4), Z12, Z12
+	VMULPS       640(AX)(R9*4), Z13, Z13
+	VMULPS       704(AX)(R9*4), Z14, Z14
+	VMOVUPS      Z11, (DX)(R9*4)
+	VMOVUPS      Z12, 64(DX)(R9*4)
+	VMOVUPS      Z13, 128(DX)(R9*4)
+	VMOVUPS      Z14, 192(DX)(R9*4)
+	VMOVUPS      256(SI)(R9*4), Z11
+	VMOVUPS      320(SI)(R9*4), Z12
+	VMOVUPS      384(SI)(R9*4), Z13
+	VMOVUPS      448(SI)(R9*4), Z14
+	VSUBPS       256(AX)(R9*4), Z11, Z11
+	VSUBPS       320(AX)(R9*4), Z12, Z12
+	VSUBPS       384(AX)(R9*4), Z13, Z13
+	VSUBPS       448(AX)(R9*4), Z14, Z14
 	VMAXPS       Z11, Z3, Z11
 	VMAXPS       Z12, Z3, Z12
 	VMAXPS       Z13, Z3, Z13
@@ -7210,45 +7258,53 @@ loop60:
 	VMULPS       Z16, Z12, Z12
 	VMULPS       Z17, Z13, Z13
 	VMULPS       Z18, Z14, Z14
-	VMULPS       768(AX)(R8*4), Z11, Z11
-	VMULPS       832(AX)(R8*4), Z12, Z12
-	VMULPS       896(AX)(R8*4), Z13, Z13
-	VMULPS       960(AX)(R8*4), Z14, Z14
-	VMOVUPS      Z11, 256(DX)(R8*4)
-	VMOVUPS      Z12, 320(DX)(R8*4)
-	VMOVUPS      Z13, 384(DX)(R8*4)
-	VMOVUPS      Z14, 448(DX)(R8*4)
-	LEAQ         128(R8), R8
-	CMPQ         R8, $+128
-	JLT          loop60
+	VMULPS       768(AX)(R9*4), Z11, Z11
+	VMULPS       832(AX)(R9*4), Z12, Z12
+	VMULPS       896(AX)(R9*4), Z13, Z13
+	VMULPS       960(AX)(R9*4), Z14, Z14
+	VMOVUPS      Z11, 256(DX)(R9*4)
+	VMOVUPS      Z12, 320(DX)(R9*4)
+	VMOVUPS      Z13, 384(DX)(R9*4)
+	VMOVUPS      Z14, 448(DX)(R9*4)
+	LEAQ         128(R9), R9
+	CMPQ         R9, $+128
+	JLT          loop66
 
-done59:
-	LEAQ (BX)(SI*4), BX
-	LEAQ (DX)(SI*4), DX
-	LEAQ -1(DI), DI
-	CMPQ DI, $+0
-	JNE  loop58
-	JMP  done56
+done65:
+	LEAQ (SI)(DI*4), SI
+	LEAQ (DX)(BX*4), DX
+	LEAQ -1(R8), R8
+	CMPQ R8, $+0
+	JNE  loop64
+	JMP  done61
 
-done57:
+done62:
 	MOVQ $+0, DX
 	LEAQ -64(BX), SI
 	CMPQ DX, SI
-	JGT  done61
+	JGT  done67
 
-loop62:
+loop68:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
-	MOVQ x_base+24(FP), R8
-	LEAQ (R8)(CX*4), R8
-	MOVQ stride+64(FP), R9
-	MOVQ rows+48(FP), R10
+	MOVQ stride+64(FP), R8
+	MOVQ x_base+24(FP), R9
+	LEAQ (R9)(CX*4), R9
+	MOVQ stride+64(FP), R10
+	MOVQ rows+48(FP), R11
+	CMPQ R11, $+64
+	JGT  done69
+	LEAQ 1024(AX), R9
+	MOVQ $+128, R10
 
-loop63:
-	VMOVUPS      (R8)(DX*4), Z11
-	VMOVUPS      64(R8)(DX*4), Z12
-	VMOVUPS      128(R8)(DX*4), Z13
-	VMOVUPS      192(R8)(DX*4), Z14
+done69:
+	MOVQ rows+48(FP), R11
+
+loop70:
+	VMOVUPS      (R9)(DX*4), Z11
+	VMOVUPS      64(R9)(DX*4), Z12
+	VMOVUPS      128(R9)(DX*4), Z13
+	VMOVUPS      192(R9)(DX*4), Z14
 	VSUBPS       (AX)(DX*4), Z11, Z11
 	VSUBPS       64(AX)(DX*4), Z12, Z12
 	VSUBPS       128(AX)(DX*4), Z13, Z13
@@ -7313,31 +7369,39 @@ loop63:
 	VMOVUPS      Z12, 64(DI)(DX*4)
 	VMOVUPS      Z13, 128(DI)(DX*4)
 	VMOVUPS      Z14, 192(DI)(DX*4)
-	LEAQ         (R8)(R9*4), R8
-	LEAQ         (DI)(R9*4), DI
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop63
+	LEAQ         (R9)(R10*4), R9
+	LEAQ         (DI)(R8*4), DI
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop70
 	LEAQ         64(DX), DX
 	CMPQ         DX, SI
-	JLE          loop62
+	JLE          loop68
 
-done61:
+done67:
 	LEAQ -32(BX), SI
 	CMPQ DX, SI
-	JGT  done64
+	JGT  done71
 
-loop65:
+loop72:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
-	MOVQ x_base+24(FP), R8
-	LEAQ (R8)(CX*4), R8
-	MOVQ stride+64(FP), R9
-	MOVQ rows+48(FP), R10
+	MOVQ stride+64(FP), R8
+	MOVQ x_base+24(FP), R9
+	LEAQ (R9)(CX*4), R9
+	MOVQ stride+64(FP), R10
+	MOVQ rows+48(FP), R11
+	CMPQ R11, $+64
+	JGT  done73
+	LEAQ 1024(AX), R9
+	MOVQ $+128, R10
 
-loop66:
-	VMOVUPS      (R8)(DX*4), Z11
-	VMOVUPS      64(R8)(DX*4), Z12
+done73:
+	MOVQ rows+48(FP), R11
+
+loop74:
+	VMOVUPS      (R9)(DX*4), Z11
+	VMOVUPS      64(R9)(DX*4), Z12
 	VSUBPS       (AX)(DX*4), Z11, Z11
 	VSUBPS       64(AX)(DX*4), Z12, Z12
 	VMAXPS       Z11, Z3, Z11
@@ -7370,30 +7434,38 @@ loop66:
 	VMULPS       576(AX)(DX*4), Z12, Z12
 	VMOVUPS      Z11, (DI)(DX*4)
 	VMOVUPS      Z12, 64(DI)(DX*4)
-	LEAQ         (R8)(R9*4), R8
-	LEAQ         (DI)(R9*4), DI
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop66
+	LEAQ         (R9)(R10*4), R9
+	LEAQ         (DI)(R8*4), DI
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop74
 	LEAQ         32(DX), DX
 	CMPQ         DX, SI
-	JLE          loop65
+	JLE          loop72
 
-done64:
+done71:
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done67
+	JGT  done75
 
-loop68:
+loop76:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*4), DI
-	MOVQ x_base+24(FP), R8
-	LEAQ (R8)(CX*4), R8
-	MOVQ stride+64(FP), R9
-	MOVQ rows+48(FP), R10
+	MOVQ stride+64(FP), R8
+	MOVQ x_base+24(FP), R9
+	LEAQ (R9)(CX*4), R9
+	MOVQ stride+64(FP), R10
+	MOVQ rows+48(FP), R11
+	CMPQ R11, $+64
+	JGT  done77
+	LEAQ 1024(AX), R9
+	MOVQ $+128, R10
 
-loop69:
-	VMOVUPS      (R8)(DX*4), Z11
+done77:
+	MOVQ rows+48(FP), R11
+
+loop78:
+	VMOVUPS      (R9)(DX*4), Z11
 	VSUBPS       (AX)(DX*4), Z11, Z11
 	VMAXPS       Z11, Z3, Z11
 	VMOVAPS      Z4, Z12
@@ -7410,31 +7482,39 @@ loop69:
 	VMULPS       Z12, Z11, Z11
 	VMULPS       512(AX)(DX*4), Z11, Z11
 	VMOVUPS      Z11, (DI)(DX*4)
-	LEAQ         (R8)(R9*4), R8
-	LEAQ         (DI)(R9*4), DI
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop69
+	LEAQ         (R9)(R10*4), R9
+	LEAQ         (DI)(R8*4), DI
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop78
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
-	JLE          loop68
+	JLE          loop76
 
-done67:
+done75:
 	CMPQ  DX, BX
-	JGE   done70
+	JGE   done79
 	SUBQ  DX, BX
 	MOVQ  $-1, SI
 	BZHIQ BX, SI, BX
 	KMOVQ BX, K1
 	MOVQ  dst_base+0(FP), BX
 	LEAQ  (BX)(CX*4), BX
-	MOVQ  x_base+24(FP), SI
-	LEAQ  (SI)(CX*4), SI
-	MOVQ  stride+64(FP), DI
-	MOVQ  rows+48(FP), R8
+	MOVQ  stride+64(FP), SI
+	MOVQ  x_base+24(FP), DI
+	LEAQ  (DI)(CX*4), DI
+	MOVQ  stride+64(FP), R8
+	MOVQ  rows+48(FP), R9
+	CMPQ  R9, $+64
+	JGT   done80
+	LEAQ  1024(AX), DI
+	MOVQ  $+128, R8
 
-loop71:
-	VMOVDQU32.Z  (SI)(DX*4), K1, Z11
+done80:
+	MOVQ rows+48(FP), R9
+
+loop81:
+	VMOVDQU32.Z  (DI)(DX*4), K1, Z11
 	VSUBPS       (AX)(DX*4), Z11, Z11
 	VMAXPS       Z11, Z3, Z11
 	VMOVAPS      Z4, Z12
@@ -7451,14 +7531,14 @@ loop71:
 	VMULPS       Z12, Z11, Z11
 	VMULPS       512(AX)(DX*4), Z11, Z11
 	VMOVDQU32    Z11, K1, (BX)(DX*4)
-	LEAQ         (SI)(DI*4), SI
-	LEAQ         (BX)(DI*4), BX
-	LEAQ         -1(R8), R8
-	CMPQ         R8, $+0
-	JNE          loop71
+	LEAQ         (DI)(R8*4), DI
+	LEAQ         (BX)(SI*4), BX
+	LEAQ         -1(R9), R9
+	CMPQ         R9, $+0
+	JNE          loop81
 
-done70:
-done56:
+done79:
+done61:
 done38:
 	LEAQ 128(CX), CX
 	MOVQ width+56(FP), DX
@@ -7472,7 +7552,7 @@ done1:
 
 // func SoftmaxColumnsF64AVX512(dst []float64, x []float64, rows int, width int, stride int, stream bool)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
-TEXT ·SoftmaxColumnsF64AVX512(SB), $18496-73
+TEXT ·SoftmaxColumnsF64AVX512(SB), $34880-73
 	NO_LOCAL_POINTERS
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
@@ -7521,8 +7601,8 @@ loop4:
 	LEAQ         (DI)(DX*8), DI
 	MOVQ         rows+48(FP), R8
 	MOVQ         stride+64(FP), R9
-	LEAQ         1024(AX), R10
-	MOVQ         $+32, R11
+	LEAQ         1024(AX)(DX*8), R10
+	MOVQ         $+64, R11
 	MOVQ         $+0, R12
 	CMPQ         R8, $+64
 	CMOVQLE      R11, R12
@@ -7545,10 +7625,10 @@ loop5:
 	LEAQ    -1(R8), R8
 	CMPQ    R8, $+0
 	JNE     loop5
-	VMOVUPS Z19, 17408(AX)
-	VMOVUPS Z20, 17472(AX)
-	VMOVUPS Z21, 17536(AX)
-	VMOVUPS Z22, 17600(AX)
+	VMOVUPS Z19, 33792(AX)
+	VMOVUPS Z20, 33856(AX)
+	VMOVUPS Z21, 33920(AX)
+	VMOVUPS Z22, 33984(AX)
 	MOVQ    x_base+24(FP), DI
 	LEAQ    (DI)(CX*8), DI
 	LEAQ    (DI)(DX*8), DI
@@ -7556,22 +7636,22 @@ loop5:
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
 	JGT     done6
-	LEAQ    1024(AX), DI
-	MOVQ    $+32, R8
+	LEAQ    1024(AX)(DX*8), DI
+	MOVQ    $+64, R8
 
 done6:
-	VMOVUPS Z18, 17664(AX)
-	VMOVUPS Z18, 17920(AX)
-	VMOVUPS Z18, 18176(AX)
-	VMOVUPS Z18, 17728(AX)
-	VMOVUPS Z18, 17984(AX)
-	VMOVUPS Z18, 18240(AX)
-	VMOVUPS Z18, 17792(AX)
-	VMOVUPS Z18, 18048(AX)
-	VMOVUPS Z18, 18304(AX)
-	VMOVUPS Z18, 17856(AX)
-	VMOVUPS Z18, 18112(AX)
-	VMOVUPS Z18, 18368(AX)
+	VMOVUPS Z18, 34048(AX)
+	VMOVUPS Z18, 34304(AX)
+	VMOVUPS Z18, 34560(AX)
+	VMOVUPS Z18, 34112(AX)
+	VMOVUPS Z18, 34368(AX)
+	VMOVUPS Z18, 34624(AX)
+	VMOVUPS Z18, 34176(AX)
+	VMOVUPS Z18, 34432(AX)
+	VMOVUPS Z18, 34688(AX)
+	VMOVUPS Z18, 34240(AX)
+	VMOVUPS Z18, 34496(AX)
+	VMOVUPS Z18, 34752(AX)
 	MOVQ    x_base+24(FP), R9
 	LEAQ    (R9)(CX*8), R9
 	LEAQ    (R9)(DX*8), R9
@@ -7622,10 +7702,10 @@ loop11:
 	PREFETCHT0   704(R9)
 	PREFETCHT0   192(R10)
 	VMOVUPS      192(DI), Z22
-	VSUBPD       17408(AX), Z19, Z19
-	VSUBPD       17472(AX), Z20, Z20
-	VSUBPD       17536(AX), Z21, Z21
-	VSUBPD       17600(AX), Z22, Z22
+	VSUBPD       33792(AX), Z19, Z19
+	VSUBPD       33856(AX), Z20, Z20
+	VSUBPD       33920(AX), Z21, Z21
+	VSUBPD       33984(AX), Z22, Z22
 	VMAXPD       Z19, Z12, Z19
 	VMAXPD       Z20, Z12, Z20
 	VMAXPD       Z21, Z12, Z21
@@ -7710,18 +7790,18 @@ loop11:
 	VPSLLQ       $0x34, Z24, Z20
 	VPSLLQ       $0x34, Z25, Z21
 	VPSLLQ       $0x34, Z26, Z22
-	VMOVUPS      17664(AX), Z23
+	VMOVUPS      34048(AX), Z23
 	VFMADD231PD  Z19, Z27, Z23
-	VMOVUPS      Z23, 17664(AX)
-	VMOVUPS      17728(AX), Z19
+	VMOVUPS      Z23, 34048(AX)
+	VMOVUPS      34112(AX), Z19
 	VFMADD231PD  Z20, Z28, Z19
-	VMOVUPS      Z19, 17728(AX)
-	VMOVUPS      17792(AX), Z19
+	VMOVUPS      Z19, 34112(AX)
+	VMOVUPS      34176(AX), Z19
 	VFMADD231PD  Z21, Z29, Z19
-	VMOVUPS      Z19, 17792(AX)
-	VMOVUPS      17856(AX), Z19
+	VMOVUPS      Z19, 34176(AX)
+	VMOVUPS      34240(AX), Z19
 	VFMADD231PD  Z22, Z30, Z19
-	VMOVUPS      Z19, 17856(AX)
+	VMOVUPS      Z19, 34240(AX)
 	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*8), DI
 	LEAQ         (R9)(R13*8), R9
@@ -7729,70 +7809,70 @@ loop11:
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
 	JNE          loop11
-	VMOVUPS      17920(AX), Z19
-	VMOVUPS      18176(AX), Z20
-	VMOVUPS      17664(AX), Z21
+	VMOVUPS      34304(AX), Z19
+	VMOVUPS      34560(AX), Z20
+	VMOVUPS      34048(AX), Z21
 	VSUBPD       Z20, Z21, Z20
 	VADDPD       Z20, Z19, Z21
 	VSUBPD       Z19, Z21, Z19
 	VSUBPD       Z20, Z19, Z20
 	VMOVAPS      Z21, Z19
-	VMOVUPS      Z19, 17920(AX)
-	VMOVUPS      Z20, 18176(AX)
-	VMOVUPS      Z18, 17664(AX)
-	VMOVUPS      17984(AX), Z19
-	VMOVUPS      18240(AX), Z20
-	VMOVUPS      17728(AX), Z21
+	VMOVUPS      Z19, 34304(AX)
+	VMOVUPS      Z20, 34560(AX)
+	VMOVUPS      Z18, 34048(AX)
+	VMOVUPS      34368(AX), Z19
+	VMOVUPS      34624(AX), Z20
+	VMOVUPS      34112(AX), Z21
 	VSUBPD       Z20, Z21, Z20
 	VADDPD       Z20, Z19, Z21
 	VSUBPD       Z19, Z21, Z19
 	VSUBPD       Z20, Z19, Z20
 	VMOVAPS      Z21, Z19
-	VMOVUPS      Z19, 17984(AX)
-	VMOVUPS      Z20, 18240(AX)
-	VMOVUPS      Z18, 17728(AX)
-	VMOVUPS      18048(AX), Z19
-	VMOVUPS      18304(AX), Z20
-	VMOVUPS      17792(AX), Z21
+	VMOVUPS      Z19, 34368(AX)
+	VMOVUPS      Z20, 34624(AX)
+	VMOVUPS      Z18, 34112(AX)
+	VMOVUPS      34432(AX), Z19
+	VMOVUPS      34688(AX), Z20
+	VMOVUPS      34176(AX), Z21
 	VSUBPD       Z20, Z21, Z20
 	VADDPD       Z20, Z19, Z21
 	VSUBPD       Z19, Z21, Z19
 	VSUBPD       Z20, Z19, Z20
 	VMOVAPS      Z21, Z19
-	VMOVUPS      Z19, 18048(AX)
-	VMOVUPS      Z20, 18304(AX)
-	VMOVUPS      Z18, 17792(AX)
-	VMOVUPS      18112(AX), Z19
-	VMOVUPS      18368(AX), Z20
-	VMOVUPS      17856(AX), Z21
+	VMOVUPS      Z19, 34432(AX)
+	VMOVUPS      Z20, 34688(AX)
+	VMOVUPS      Z18, 34176(AX)
+	VMOVUPS      34496(AX), Z19
+	VMOVUPS      34752(AX), Z20
+	VMOVUPS      34240(AX), Z21
 	VSUBPD       Z20, Z21, Z20
 	VADDPD       Z20, Z19, Z21
 	VSUBPD       Z19, Z21, Z19
 	VSUBPD       Z20, Z19, Z20
 	VMOVAPS      Z21, Z19
-	VMOVUPS      Z19, 18112(AX)
-	VMOVUPS      Z20, 18368(AX)
-	VMOVUPS      Z18, 17856(AX)
+	VMOVUPS      Z19, 34496(AX)
+	VMOVUPS      Z20, 34752(AX)
+	VMOVUPS      Z18, 34240(AX)
 	LEAQ         16(R12), R12
 	CMPQ         R12, R11
 	JLT          loop10
 
 done9:
-	VMOVUPS 17408(AX), Z19
+	VMOVUPS 33792(AX), Z19
 	VMOVUPS Z19, (AX)(DX*8)
-	VDIVPD  17920(AX), Z0, Z19
+	VDIVPD  34304(AX), Z0, Z19
 	VMOVUPS Z19, 512(AX)(DX*8)
-	VMOVUPS 17472(AX), Z19
+	VMOVUPS 33856(AX), Z19
 	VMOVUPS Z19, 64(AX)(DX*8)
-	VDIVPD  17984(AX), Z0, Z19
+	VDIVPD  34368(AX), Z0, Z19
 	VMOVUPS Z19, 576(AX)(DX*8)
-	VMOVUPS 17536(AX), Z19
+	VMOVUPS 33920(AX), Z19
 	VMOVUPS Z19, 128(AX)(DX*8)
-	VDIVPD  18048(AX), Z0, Z19
+	VDIVPD  34432(AX), Z0, Z19
 	VMOVUPS Z19, 640(AX)(DX*8)
-	VMOVUPS 17600(AX), Z19
+	VMOVUPS 33984(AX), Z19
 	VMOVUPS Z19, 192(AX)(DX*8)
-	VDIVPD  18112(AX), Z0, Z19
+	VDIVPD  34496(AX), Z0, Z19
 	VMOVUPS Z19, 704(AX)(DX*8)
 	LEAQ    32(DX), DX
 	CMPQ    DX, SI
@@ -7811,8 +7891,8 @@ loop13:
 	LEAQ         (DI)(DX*8), DI
 	MOVQ         rows+48(FP), R8
 	MOVQ         stride+64(FP), R9
-	LEAQ         1024(AX), R10
-	MOVQ         $+16, R11
+	LEAQ         1024(AX)(DX*8), R10
+	MOVQ         $+64, R11
 	MOVQ         $+0, R12
 	CMPQ         R8, $+64
 	CMOVQLE      R11, R12
@@ -7829,8 +7909,8 @@ loop14:
 	LEAQ    -1(R8), R8
 	CMPQ    R8, $+0
 	JNE     loop14
-	VMOVUPS Z19, 17408(AX)
-	VMOVUPS Z20, 17472(AX)
+	VMOVUPS Z19, 33792(AX)
+	VMOVUPS Z20, 33856(AX)
 	MOVQ    x_base+24(FP), DI
 	LEAQ    (DI)(CX*8), DI
 	LEAQ    (DI)(DX*8), DI
@@ -7838,16 +7918,16 @@ loop14:
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
 	JGT     done15
-	LEAQ    1024(AX), DI
-	MOVQ    $+16, R8
+	LEAQ    1024(AX)(DX*8), DI
+	MOVQ    $+64, R8
 
 done15:
-	VMOVUPS Z18, 17664(AX)
-	VMOVUPS Z18, 17920(AX)
-	VMOVUPS Z18, 18176(AX)
-	VMOVUPS Z18, 17728(AX)
-	VMOVUPS Z18, 17984(AX)
-	VMOVUPS Z18, 18240(AX)
+	VMOVUPS Z18, 34048(AX)
+	VMOVUPS Z18, 34304(AX)
+	VMOVUPS Z18, 34560(AX)
+	VMOVUPS Z18, 34112(AX)
+	VMOVUPS Z18, 34368(AX)
+	VMOVUPS Z18, 34624(AX)
 	MOVQ    x_base+24(FP), R9
 	LEAQ    (R9)(CX*8), R9
 	LEAQ    (R9)(DX*8), R9
@@ -7892,8 +7972,8 @@ loop20:
 	PREFETCHT0   576(R9)
 	PREFETCHT0   64(R10)
 	VMOVUPS      64(DI), Z20
-	VSUBPD       17408(AX), Z19, Z19
-	VSUBPD       17472(AX), Z20, Z20
+	VSUBPD       33792(AX), Z19, Z19
+	VSUBPD       33856(AX), Z20, Z20
 	VMAXPD       Z19, Z12, Z19
 	VMAXPD       Z20, Z12, Z20
 	VMOVAPS      Z17, Z21
@@ -7936,12 +8016,12 @@ loop20:
 	VFMADD213PD  Z0, Z20, Z24
 	VPSLLQ       $0x34, Z21, Z19
 	VPSLLQ       $0x34, Z22, Z20
-	VMOVUPS      17664(AX), Z21
+	VMOVUPS      34048(AX), Z21
 	VFMADD231PD  Z19, Z23, Z21
-	VMOVUPS      Z21, 17664(AX)
-	VMOVUPS      17728(AX), Z19
+	VMOVUPS      Z21, 34048(AX)
+	VMOVUPS      34112(AX), Z19
 	VFMADD231PD  Z20, Z24, Z19
-	VMOVUPS      Z19, 17728(AX)
+	VMOVUPS      Z19, 34112(AX)
 	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*8), DI
 	LEAQ         (R9)(R13*8), R9
@@ -7949,40 +8029,40 @@ loop20:
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
 	JNE          loop20
-	VMOVUPS      17920(AX), Z19
-	VMOVUPS      18176(AX), Z20
-	VMOVUPS      17664(AX), Z21
+	VMOVUPS      34304(AX), Z19
+	VMOVUPS      34560(AX), Z20
+	VMOVUPS      34048(AX), Z21
 	VSUBPD       Z20, Z21, Z20
 	VADDPD       Z20, Z19, Z21
 	VSUBPD       Z19, Z21, Z19
 	VSUBPD       Z20, Z19, Z20
 	VMOVAPS      Z21, Z19
-	VMOVUPS      Z19, 17920(AX)
-	VMOVUPS      Z20, 18176(AX)
-	VMOVUPS      Z18, 17664(AX)
-	VMOVUPS      17984(AX), Z19
-	VMOVUPS      18240(AX), Z20
-	VMOVUPS      17728(AX), Z21
+	VMOVUPS      Z19, 34304(AX)
+	VMOVUPS      Z20, 34560(AX)
+	VMOVUPS      Z18, 34048(AX)
+	VMOVUPS      34368(AX), Z19
+	VMOVUPS      34624(AX), Z20
+	VMOVUPS      34112(AX), Z21
 	VSUBPD       Z20, Z21, Z20
 	VADDPD       Z20, Z19, Z21
 	VSUBPD       Z19, Z21, Z19
 	VSUBPD       Z20, Z19, Z20
 	VMOVAPS      Z21, Z19
-	VMOVUPS      Z19, 17984(AX)
-	VMOVUPS      Z20, 18240(AX)
-	VMOVUPS      Z18, 17728(AX)
+	VMOVUPS      Z19, 34368(AX)
+	VMOVUPS      Z20, 34624(AX)
+	VMOVUPS      Z18, 34112(AX)
 	LEAQ         16(R12), R12
 	CMPQ         R12, R11
 	JLT          loop19
 
 done18:
-	VMOVUPS 17408(AX), Z19
+	VMOVUPS 33792(AX), Z19
 	VMOVUPS Z19, (AX)(DX*8)
-	VDIVPD  17920(AX), Z0, Z19
+	VDIVPD  34304(AX), Z0, Z19
 	VMOVUPS Z19, 512(AX)(DX*8)
-	VMOVUPS 17472(AX), Z19
+	VMOVUPS 33856(AX), Z19
 	VMOVUPS Z19, 64(AX)(DX*8)
-	VDIVPD  17984(AX), Z0, Z19
+	VDIVPD  34368(AX), Z0, Z19
 	VMOVUPS Z19, 576(AX)(DX*8)
 	LEAQ    16(DX), DX
 	CMPQ    DX, SI
@@ -8000,8 +8080,8 @@ loop22:
 	LEAQ         (DI)(DX*8), DI
 	MOVQ         rows+48(FP), R8
 	MOVQ         stride+64(FP), R9
-	LEAQ         1024(AX), R10
-	MOVQ         $+8, R11
+	LEAQ         1024(AX)(DX*8), R10
+	MOVQ         $+64, R11
 	MOVQ         $+0, R12
 	CMPQ         R8, $+64
 	CMOVQLE      R11, R12
@@ -8015,7 +8095,7 @@ loop23:
 	LEAQ    -1(R8), R8
 	CMPQ    R8, $+0
 	JNE     loop23
-	VMOVUPS Z19, 17408(AX)
+	VMOVUPS Z19, 33792(AX)
 	MOVQ    x_base+24(FP), DI
 	LEAQ    (DI)(CX*8), DI
 	LEAQ    (DI)(DX*8), DI
@@ -8023,13 +8103,13 @@ loop23:
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $+64
 	JGT     done24
-	LEAQ    1024(AX), DI
-	MOVQ    $+8, R8
+	LEAQ    1024(AX)(DX*8), DI
+	MOVQ    $+64, R8
 
 done24:
-	VMOVUPS Z18, 17664(AX)
-	VMOVUPS Z18, 17920(AX)
-	VMOVUPS Z18, 18176(AX)
+	VMOVUPS Z18, 34048(AX)
+	VMOVUPS Z18, 34304(AX)
+	VMOVUPS Z18, 34560(AX)
 	MOVQ    x_base+24(FP), R9
 	LEAQ    (R9)(CX*8), R9
 	LEAQ    (R9)(DX*8), R9
@@ -8071,7 +8151,7 @@ loop29:
 	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Z19
-	VSUBPD       17408(AX), Z19, Z19
+	VSUBPD       33792(AX), Z19, Z19
 	VMAXPD       Z19, Z12, Z19
 	VMOVAPS      Z17, Z20
 	VFMADD231PD  Z16, Z19, Z20
@@ -8093,9 +8173,9 @@ loop29:
 	VFMADD213PD  Z0, Z19, Z21
 	VFMADD213PD  Z0, Z19, Z21
 	VPSLLQ       $0x34, Z20, Z19
-	VMOVUPS      17664(AX), Z20
+	VMOVUPS      34048(AX), Z20
 	VFMADD231PD  Z19, Z21, Z20
-	VMOVUPS      Z20, 17664(AX)
+	VMOVUPS      Z20, 34048(AX)
 	MOVQ         stride+64(FP), R13
 	LEAQ         (DI)(R8*8), DI
 	LEAQ         (R9)(R13*8), R9
@@ -8103,25 +8183,25 @@ loop29:
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+0
 	JNE          loop29
-	VMOVUPS      17920(AX), Z19
-	VMOVUPS      18176(AX), Z20
-	VMOVUPS      17664(AX), Z21
+	VMOVUPS      34304(AX), Z19
+	VMOVUPS      34560(AX), Z20
+	VMOVUPS      34048(AX), Z21
 	VSUBPD       Z20, Z21, Z20
 	VADDPD       Z20, Z19, Z21
 	VSUBPD       Z19, Z21, Z19
 	VSUBPD       Z20, Z19, Z20
 	VMOVAPS      Z21, Z19
-	VMOVUPS      Z19, 17920(AX)
-	VMOVUPS      Z20, 18176(AX)
-	VMOVUPS      Z18, 17664(AX)
+	VMOVUPS      Z19, 34304(AX)
+	VMOVUPS      Z20, 34560(AX)
+	VMOVUPS      Z18, 34048(AX)
 	LEAQ         16(R12), R12
 	CMPQ         R12, R11
 	JLT          loop28
 
 done27:
-	VMOVUPS 17408(AX), Z19
+	VMOVUPS 33792(AX), Z19
 	VMOVUPS Z19, (AX)(DX*8)
-	VDIVPD  17920(AX), Z0, Z19
+	VDIVPD  34304(AX), Z0, Z19
 	VMOVUPS Z19, 512(AX)(DX*8)
 	LEAQ    8(DX), DX
 	CMPQ    DX, SI
@@ -8141,8 +8221,8 @@ done21:
 	LEAQ         (SI)(DX*8), SI
 	MOVQ         rows+48(FP), DI
 	MOVQ         stride+64(FP), R8
-	LEAQ         1024(AX), R9
-	MOVQ         $+8, R10
+	LEAQ         1024(AX)(DX*8), R9
+	MOVQ         $+64, R10
 	MOVQ         $+0, R11
 	CMPQ         DI, $+64
 	CMOVQLE      R10, R11
@@ -8156,7 +8236,7 @@ loop31:
 	LEAQ        -1(DI), DI
 	CMPQ        DI, $+0
 	JNE         loop31
-	VMOVUPS     Z19, 17408(AX)
+	VMOVUPS     Z19, 33792(AX)
 	MOVQ        x_base+24(FP), SI
 	LEAQ        (SI)(CX*8), SI
 	LEAQ        (SI)(DX*8), SI
@@ -8164,13 +8244,13 @@ loop31:
 	MOVQ        rows+48(FP), R8
 	CMPQ        R8, $+64
 	JGT         done32
-	LEAQ        1024(AX), SI
-	MOVQ        $+8, DI
+	LEAQ        1024(AX)(DX*8), SI
+	MOVQ        $+64, DI
 
 done32:
-	VMOVUPS Z18, 17664(AX)
-	VMOVUPS Z18, 17920(AX)
-	VMOVUPS Z18, 18176(AX)
+	VMOVUPS Z18, 34048(AX)
+	VMOVUPS Z18, 34304(AX)
+	VMOVUPS Z18, 34560(AX)
 	MOVQ    dst_base+0(FP), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    dst_len+8(FP), R9
@@ -8208,7 +8288,7 @@ loop36:
 loop37:
 	PREFETCHT0   (R8)
 	VMOVDQU64.Z  (SI), K1, Z19
-	VSUBPD       17408(AX), Z19, Z19
+	VSUBPD       33792(AX), Z19, Z19
 	VMAXPD       Z19, Z12, Z19
 	VMOVAPS      Z17, Z20
 	VFMADD231PD  Z16, Z19, Z20
@@ -8230,34 +8310,34 @@ loop37:
 	VFMADD213PD  Z0, Z19, Z21
 	VFMADD213PD  Z0, Z19, Z21
 	VPSLLQ       $0x34, Z20, Z19
-	VMOVUPS      17664(AX), Z20
+	VMOVUPS      34048(AX), Z20
 	VFMADD231PD  Z19, Z21, Z20
-	VMOVUPS      Z20, 17664(AX)
+	VMOVUPS      Z20, 34048(AX)
 	MOVQ         stride+64(FP), R11
 	LEAQ         (SI)(DI*8), SI
 	LEAQ         (R8)(R11*8), R8
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+0
 	JNE          loop37
-	VMOVUPS      17920(AX), Z19
-	VMOVUPS      18176(AX), Z20
-	VMOVUPS      17664(AX), Z21
+	VMOVUPS      34304(AX), Z19
+	VMOVUPS      34560(AX), Z20
+	VMOVUPS      34048(AX), Z21
 	VSUBPD       Z20, Z21, Z20
 	VADDPD       Z20, Z19, Z21
 	VSUBPD       Z19, Z21, Z19
 	VSUBPD       Z20, Z19, Z20
 	VMOVAPS      Z21, Z19
-	VMOVUPS      Z19, 17920(AX)
-	VMOVUPS      Z20, 18176(AX)
-	VMOVUPS      Z18, 17664(AX)
+	VMOVUPS      Z19, 34304(AX)
+	VMOVUPS      Z20, 34560(AX)
+	VMOVUPS      Z18, 34048(AX)
 	LEAQ         16(R10), R10
 	CMPQ         R10, R9
 	JLT          loop36
 
 done35:
-	VMOVUPS 17408(AX), Z19
+	VMOVUPS 33792(AX), Z19
 	VMOVUPS Z19, (AX)(DX*8)
-	VDIVPD  17920(AX), Z0, Z19
+	VDIVPD  34304(AX), Z0, Z19
 	VMOVUPS Z19, 512(AX)(DX*8)
 
 done30:
@@ -8273,25 +8353,33 @@ done30:
 	JNE     done41
 	MOVQ    dst_base+0(FP), DX
 	LEAQ    (DX)(CX*8), DX
-	MOVQ    x_base+24(FP), BX
-	LEAQ    (BX)(CX*8), BX
-	MOVQ    stride+64(FP), SI
-	MOVQ    rows+48(FP), DI
+	MOVQ    stride+64(FP), BX
+	MOVQ    x_base+24(FP), SI
+	LEAQ    (SI)(CX*8), SI
+	MOVQ    stride+64(FP), DI
+	MOVQ    rows+48(FP), R8
+	CMPQ    R8, $+64
+	JGT     done42
+	LEAQ    1024(AX), SI
+	MOVQ    $+64, DI
 
-loop42:
-	MOVQ $+0, R8
-	CMPQ R8, $+64
-	JGE  done43
+done42:
+	MOVQ rows+48(FP), R8
 
-loop44:
-	VMOVUPS      (BX)(R8*8), Z19
-	VMOVUPS      64(BX)(R8*8), Z20
-	VMOVUPS      128(BX)(R8*8), Z21
-	VMOVUPS      192(BX)(R8*8), Z22
-	VSUBPD       (AX)(R8*8), Z19, Z19
-	VSUBPD       64(AX)(R8*8), Z20, Z20
-	VSUBPD       128(AX)(R8*8), Z21, Z21
-	VSUBPD       192(AX)(R8*8), Z22, Z22
+loop43:
+	MOVQ $+0, R9
+	CMPQ R9, $+64
+	JGE  done44
+
+loop45:
+	VMOVUPS      (SI)(R9*8), Z19
+	VMOVUPS      64(SI)(R9*8), Z20
+	VMOVUPS      128(SI)(R9*8), Z21
+	VMOVUPS      192(SI)(R9*8), Z22
+	VSUBPD       (AX)(R9*8), Z19, Z19
+	VSUBPD       64(AX)(R9*8), Z20, Z20
+	VSUBPD       128(AX)(R9*8), Z21, Z21
+	VSUBPD       192(AX)(R9*8), Z22, Z22
 	VMAXPD       Z19, Z12, Z19
 	VMAXPD       Z20, Z12, Z20
 	VMAXPD       Z21, Z12, Z21
@@ -8380,22 +8468,22 @@ loop44:
 	VMULPD       Z20, Z28, Z20
 	VMULPD       Z21, Z29, Z21
 	VMULPD       Z22, Z30, Z22
-	VMULPD       512(AX)(R8*8), Z19, Z19
-	VMULPD       576(AX)(R8*8), Z20, Z20
-	VMULPD       640(AX)(R8*8), Z21, Z21
-	VMULPD       704(AX)(R8*8), Z22, Z22
-	VMOVNTPS     Z19, (DX)(R8*8)
-	VMOVNTPS     Z20, 64(DX)(R8*8)
-	VMOVNTPS     Z21, 128(DX)(R8*8)
-	VMOVNTPS     Z22, 192(DX)(R8*8)
-	VMOVUPS      256(BX)(R8*8), Z19
-	VMOVUPS      320(BX)(R8*8), Z20
-	VMOVUPS      384(BX)(R8*8), Z21
-	VMOVUPS      448(BX)(R8*8), Z22
-	VSUBPD       256(AX)(R8*8), Z19, Z19
-	VSUBPD       320(AX)(R8*8), Z20, Z20
-	VSUBPD       384(AX)(R8*8), Z21, Z21
-	VSUBPD       448(AX)(R8*8), Z22, Z22
+	VMULPD       512(AX)(R9*8), Z19, Z19
+	VMULPD       576(AX)(R9*8), Z20, Z20
+	VMULPD       640(AX)(R9*8), Z21, Z21
+	VMULPD       704(AX)(R9*8), Z22, Z22
+	VMOVNTPS     Z19, (DX)(R9*8)
+	VMOVNTPS     Z20, 64(DX)(R9*8)
+	VMOVNTPS     Z21, 128(DX)(R9*8)
+	VMOVNTPS     Z22, 192(DX)(R9*8)
+	VMOVUPS      256(SI)(R9*8), Z19
+	VMOVUPS      320(SI)(R9*8), Z20
+	VMOVUPS      384(SI)(R9*8), Z21
+	VMOVUPS      448(SI)(R9*8), Z22
+	VSUBPD       256(AX)(R9*8), Z19, Z19
+	VSUBPD       320(AX)(R9*8), Z20, Z20
+	VSUBPD       384(AX)(R9*8), Z21, Z21
+	VSUBPD       448(AX)(R9*8), Z22, Z22
 	VMAXPD       Z19, Z12, Z19
 	VMAXPD       Z20, Z12, Z20
 	VMAXPD       Z21, Z12, Z21
@@ -8484,45 +8572,53 @@ loop44:
 	VMULPD       Z20, Z28, Z20
 	VMULPD       Z21, Z29, Z21
 	VMULPD       Z22, Z30, Z22
-	VMULPD       768(AX)(R8*8), Z19, Z19
-	VMULPD       832(AX)(R8*8), Z20, Z20
-	VMULPD       896(AX)(R8*8), Z21, Z21
-	VMULPD       960(AX)(R8*8), Z22, Z22
-	VMOVNTPS     Z19, 256(DX)(R8*8)
-	VMOVNTPS     Z20, 320(DX)(R8*8)
-	VMOVNTPS     Z21, 384(DX)(R8*8)
-	VMOVNTPS     Z22, 448(DX)(R8*8)
-	LEAQ         64(R8), R8
-	CMPQ         R8, $+64
-	JLT          loop44
+	VMULPD       768(AX)(R9*8), Z19, Z19
+	VMULPD       832(AX)(R9*8), Z20, Z20
+	VMULPD       896(AX)(R9*8), Z21, Z21
+	VMULPD       960(AX)(R9*8), Z22, Z22
+	VMOVNTPS     Z19, 256(DX)(R9*8)
+	VMOVNTPS     Z20, 320(DX)(R9*8)
+	VMOVNTPS     Z21, 384(DX)(R9*8)
+	VMOVNTPS     Z22, 448(DX)(R9*8)
+	LEAQ         64(R9), R9
+	CMPQ         R9, $+64
+	JLT          loop45
 
-done43:
-	LEAQ (BX)(SI*8), BX
-	LEAQ (DX)(SI*8), DX
-	LEAQ -1(DI), DI
-	CMPQ DI, $+0
-	JNE  loop42
+done44:
+	LEAQ (SI)(DI*8), SI
+	LEAQ (DX)(BX*8), DX
+	LEAQ -1(R8), R8
+	CMPQ R8, $+0
+	JNE  loop43
 	JMP  done40
 
 done41:
 	MOVQ $+0, DX
 	LEAQ -32(BX), SI
 	CMPQ DX, SI
-	JGT  done45
-
-loop46:
-	MOVQ dst_base+0(FP), DI
-	LEAQ (DI)(CX*8), DI
-	MOVQ x_base+24(FP), R8
-	LEAQ (R8)(CX*8), R8
-	MOVQ stride+64(FP), R9
-	MOVQ rows+48(FP), R10
+	JGT  done46
 
 loop47:
-	VMOVUPS      (R8)(DX*8), Z19
-	VMOVUPS      64(R8)(DX*8), Z20
-	VMOVUPS      128(R8)(DX*8), Z21
-	VMOVUPS      192(R8)(DX*8), Z22
+	MOVQ dst_base+0(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ stride+64(FP), R8
+	MOVQ x_base+24(FP), R9
+	LEAQ (R9)(CX*8), R9
+	MOVQ stride+64(FP), R10
+	MOVQ rows+48(FP), R11
+	CMPQ R11, $+64
+	JGT  done48
+	LEAQ 1024(AX), R9
+	MOVQ $+64, R10
+
+done48:
+	MOVQ rows+48(FP), R11
+
+loop49:
+	VMOVUPS      (R9)(DX*8), Z19
+	VMOVUPS      64(R9)(DX*8), Z20
+	VMOVUPS      128(R9)(DX*8), Z21
+	VMOVUPS      192(R9)(DX*8), Z22
 	VSUBPD       (AX)(DX*8), Z19, Z19
 	VSUBPD       64(AX)(DX*8), Z20, Z20
 	VSUBPD       128(AX)(DX*8), Z21, Z21
@@ -8623,31 +8719,39 @@ loop47:
 	VMOVNTPS     Z20, 64(DI)(DX*8)
 	VMOVNTPS     Z21, 128(DI)(DX*8)
 	VMOVNTPS     Z22, 192(DI)(DX*8)
-	LEAQ         (R8)(R9*8), R8
-	LEAQ         (DI)(R9*8), DI
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop47
+	LEAQ         (R9)(R10*8), R9
+	LEAQ         (DI)(R8*8), DI
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop49
 	LEAQ         32(DX), DX
 	CMPQ         DX, SI
-	JLE          loop46
+	JLE          loop47
 
-done45:
+done46:
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done48
+	JGT  done50
 
-loop49:
+loop51:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
-	MOVQ x_base+24(FP), R8
-	LEAQ (R8)(CX*8), R8
-	MOVQ stride+64(FP), R9
-	MOVQ rows+48(FP), R10
+	MOVQ stride+64(FP), R8
+	MOVQ x_base+24(FP), R9
+	LEAQ (R9)(CX*8), R9
+	MOVQ stride+64(FP), R10
+	MOVQ rows+48(FP), R11
+	CMPQ R11, $+64
+	JGT  done52
+	LEAQ 1024(AX), R9
+	MOVQ $+64, R10
 
-loop50:
-	VMOVUPS      (R8)(DX*8), Z19
-	VMOVUPS      64(R8)(DX*8), Z20
+done52:
+	MOVQ rows+48(FP), R11
+
+loop53:
+	VMOVUPS      (R9)(DX*8), Z19
+	VMOVUPS      64(R9)(DX*8), Z20
 	VSUBPD       (AX)(DX*8), Z19, Z19
 	VSUBPD       64(AX)(DX*8), Z20, Z20
 	VMAXPD       Z19, Z12, Z19
@@ -8698,30 +8802,38 @@ loop50:
 	VMULPD       576(AX)(DX*8), Z20, Z20
 	VMOVNTPS     Z19, (DI)(DX*8)
 	VMOVNTPS     Z20, 64(DI)(DX*8)
-	LEAQ         (R8)(R9*8), R8
-	LEAQ         (DI)(R9*8), DI
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop50
+	LEAQ         (R9)(R10*8), R9
+	LEAQ         (DI)(R8*8), DI
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop53
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
-	JLE          loop49
+	JLE          loop51
 
-done48:
+done50:
 	LEAQ -8(BX), SI
 	CMPQ DX, SI
-	JGT  done51
+	JGT  done54
 
-loop52:
+loop55:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
-	MOVQ x_base+24(FP), R8
-	LEAQ (R8)(CX*8), R8
-	MOVQ stride+64(FP), R9
-	MOVQ rows+48(FP), R10
+	MOVQ stride+64(FP), R8
+	MOVQ x_base+24(FP), R9
+	LEAQ (R9)(CX*8), R9
+	MOVQ stride+64(FP), R10
+	MOVQ rows+48(FP), R11
+	CMPQ R11, $+64
+	JGT  done56
+	LEAQ 1024(AX), R9
+	MOVQ $+64, R10
 
-loop53:
-	VMOVUPS      (R8)(DX*8), Z19
+done56:
+	MOVQ rows+48(FP), R11
+
+loop57:
+	VMOVUPS      (R9)(DX*8), Z19
 	VSUBPD       (AX)(DX*8), Z19, Z19
 	VMAXPD       Z19, Z12, Z19
 	VMOVAPS      Z17, Z20
@@ -8747,31 +8859,39 @@ loop53:
 	VMULPD       Z19, Z21, Z19
 	VMULPD       512(AX)(DX*8), Z19, Z19
 	VMOVNTPS     Z19, (DI)(DX*8)
-	LEAQ         (R8)(R9*8), R8
-	LEAQ         (DI)(R9*8), DI
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop53
+	LEAQ         (R9)(R10*8), R9
+	LEAQ         (DI)(R8*8), DI
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop57
 	LEAQ         8(DX), DX
 	CMPQ         DX, SI
-	JLE          loop52
+	JLE          loop55
 
-done51:
+done54:
 	CMPQ  DX, BX
-	JGE   done54
+	JGE   done58
 	SUBQ  DX, BX
 	MOVQ  $-1, SI
 	BZHIQ BX, SI, BX
 	KMOVQ BX, K1
 	MOVQ  dst_base+0(FP), BX
 	LEAQ  (BX)(CX*8), BX
-	MOVQ  x_base+24(FP), SI
-	LEAQ  (SI)(CX*8), SI
-	MOVQ  stride+64(FP), DI
-	MOVQ  rows+48(FP), R8
+	MOVQ  stride+64(FP), SI
+	MOVQ  x_base+24(FP), DI
+	LEAQ  (DI)(CX*8), DI
+	MOVQ  stride+64(FP), R8
+	MOVQ  rows+48(FP), R9
+	CMPQ  R9, $+64
+	JGT   done59
+	LEAQ  1024(AX), DI
+	MOVQ  $+64, R8
 
-loop55:
-	VMOVDQU64.Z  (SI)(DX*8), K1, Z19
+done59:
+	MOVQ rows+48(FP), R9
+
+loop60:
+	VMOVDQU64.Z  (DI)(DX*8), K1, Z19
 	VSUBPD       (AX)(DX*8), Z19, Z19
 	VMAXPD       Z19, Z12, Z19
 	VMOVAPS      Z17, Z20
@@ -8797,40 +8917,48 @@ loop55:
 	VMULPD       Z19, Z21, Z19
 	VMULPD       512(AX)(DX*8), Z19, Z19
 	VMOVDQU64    Z19, K1, (BX)(DX*8)
-	LEAQ         (SI)(DI*8), SI
-	LEAQ         (BX)(DI*8), BX
-	LEAQ         -1(R8), R8
-	CMPQ         R8, $+0
-	JNE          loop55
+	LEAQ         (DI)(R8*8), DI
+	LEAQ         (BX)(SI*8), BX
+	LEAQ         -1(R9), R9
+	CMPQ         R9, $+0
+	JNE          loop60
 
-done54:
+done58:
 done40:
 	JMP done38
 
 done39:
 	CMPQ BX, $+64
-	JNE  done57
+	JNE  done62
 	MOVQ dst_base+0(FP), DX
 	LEAQ (DX)(CX*8), DX
-	MOVQ x_base+24(FP), BX
-	LEAQ (BX)(CX*8), BX
-	MOVQ stride+64(FP), SI
-	MOVQ rows+48(FP), DI
-
-loop58:
-	MOVQ $+0, R8
+	MOVQ stride+64(FP), BX
+	MOVQ x_base+24(FP), SI
+	LEAQ (SI)(CX*8), SI
+	MOVQ stride+64(FP), DI
+	MOVQ rows+48(FP), R8
 	CMPQ R8, $+64
-	JGE  done59
+	JGT  done63
+	LEAQ 1024(AX), SI
+	MOVQ $+64, DI
 
-loop60:
-	VMOVUPS      (BX)(R8*8), Z19
-	VMOVUPS      64(BX)(R8*8), Z20
-	VMOVUPS      128(BX)(R8*8), Z21
-	VMOVUPS      192(BX)(R8*8), Z22
-	VSUBPD       (AX)(R8*8), Z19, Z19
-	VSUBPD       64(AX)(R8*8), Z20, Z20
-	VSUBPD       128(AX)(R8*8), Z21, Z21
-	VSUBPD       192(AX)(R8*8), Z22, Z22
+done63:
+	MOVQ rows+48(FP), R8
+
+loop64:
+	MOVQ $+0, R9
+	CMPQ R9, $+64
+	JGE  done65
+
+loop66:
+	VMOVUPS      (SI)(R9*8), Z19
+	VMOVUPS      64(SI)(R9*8), Z20
+	VMOVUPS      128(SI)(R9*8), Z21
+	VMOVUPS      192(SI)(R9*8), Z22
+	VSUBPD       (AX)(R9*8), Z19, Z19
+	VSUBPD       64(AX)(R9*8), Z20, Z20
+	VSUBPD       128(AX)(R9*8), Z21, Z21
+	VSUBPD       192(AX)(R9*8), Z22, Z22
 	VMAXPD       Z19, Z12, Z19
 	VMAXPD       Z20, Z12, Z20
 	VMAXPD       Z21, Z12, Z21
@@ -8919,22 +9047,22 @@ loop60:
 	VMULPD       Z20, Z28, Z20
 	VMULPD       Z21, Z29, Z21
 	VMULPD       Z22, Z30, Z22
-	VMULPD       512(AX)(R8*8), Z19, Z19
-	VMULPD       576(AX)(R8*8), Z20, Z20
-	VMULPD       640(AX)(R8*8), Z21, Z21
-	VMULPD       704(AX)(R8*8), Z22, Z22
-	VMOVUPS      Z19, (DX)(R8*8)
-	VMOVUPS      Z20, 64(DX)(R8*8)
-	VMOVUPS      Z21, 128(DX)(R8*8)
-	VMOVUPS      Z22, 192(DX)(R8*8)
-	VMOVUPS      256(BX)(R8*8), Z19
-	VMOVUPS      320(BX)(R8*8), Z20
-	VMOVUPS      384(BX)(R8*8), Z21
-	VMOVUPS      448(BX)(R8*8), Z22
-	VSUBPD       256(AX)(R8*8), Z19, Z19
-	VSUBPD       320(AX)(R8*8), Z20, Z20
-	VSUBPD       384(AX)(R8*8), Z21, Z21
-	VSUBPD       448(AX)(R8*8), Z22, Z22
+	VMULPD       512(AX)(R9*8), Z19, Z19
+	VMULPD       576(AX)(R9*8), Z20, Z20
+	VMULPD       640(AX)(R9*8), Z21, Z21
+	VMULPD       704(AX)(R9*8), Z22, Z22
+	VMOVUPS      Z19, (DX)(R9*8)
+	VMOVUPS      Z20, 64(DX)(R9*8)
+	VMOVUPS      Z21, 128(DX)(R9*8)
+	VMOVUPS      Z22, 192(DX)(R9*8)
+	VMOVUPS      256(SI)(R9*8), Z19
+	VMOVUPS      320(SI)(R9*8), Z20
+	VMOVUPS      384(SI)(R9*8), Z21
+	VMOVUPS      448(SI)(R9*8), Z22
+	VSUBPD       256(AX)(R9*8), Z19, Z19
+	VSUBPD       320(AX)(R9*8), Z20, Z20
+	VSUBPD       384(AX)(R9*8), Z21, Z21
+	VSUBPD       448(AX)(R9*8), Z22, Z22
 	VMAXPD       Z19, Z12, Z19
 	VMAXPD       Z20, Z12, Z20
 	VMAXPD       Z21, Z12, Z21
@@ -9023,45 +9151,53 @@ loop60:
 	VMULPD       Z20, Z28, Z20
 	VMULPD       Z21, Z29, Z21
 	VMULPD       Z22, Z30, Z22
-	VMULPD       768(AX)(R8*8), Z19, Z19
-	VMULPD       832(AX)(R8*8), Z20, Z20
-	VMULPD       896(AX)(R8*8), Z21, Z21
-	VMULPD       960(AX)(R8*8), Z22, Z22
-	VMOVUPS      Z19, 256(DX)(R8*8)
-	VMOVUPS      Z20, 320(DX)(R8*8)
-	VMOVUPS      Z21, 384(DX)(R8*8)
-	VMOVUPS      Z22, 448(DX)(R8*8)
-	LEAQ         64(R8), R8
-	CMPQ         R8, $+64
-	JLT          loop60
+	VMULPD       768(AX)(R9*8), Z19, Z19
+	VMULPD       832(AX)(R9*8), Z20, Z20
+	VMULPD       896(AX)(R9*8), Z21, Z21
+	VMULPD       960(AX)(R9*8), Z22, Z22
+	VMOVUPS      Z19, 256(DX)(R9*8)
+	VMOVUPS      Z20, 320(DX)(R9*8)
+	VMOVUPS      Z21, 384(DX)(R9*8)
+	VMOVUPS      Z22, 448(DX)(R9*8)
+	LEAQ         64(R9), R9
+	CMPQ         R9, $+64
+	JLT          loop66
 
-done59:
-	LEAQ (BX)(SI*8), BX
-	LEAQ (DX)(SI*8), DX
-	LEAQ -1(DI), DI
-	CMPQ DI, $+0
-	JNE  loop58
-	JMP  done56
+done65:
+	LEAQ (SI)(DI*8), SI
+	LEAQ (DX)(BX*8), DX
+	LEAQ -1(R8), R8
+	CMPQ R8, $+0
+	JNE  loop64
+	JMP  done61
 
-done57:
+done62:
 	MOVQ $+0, DX
 	LEAQ -32(BX), SI
 	CMPQ DX, SI
-	JGT  done61
+	JGT  done67
 
-loop62:
+loop68:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
-	MOVQ x_base+24(FP), R8
-	LEAQ (R8)(CX*8), R8
-	MOVQ stride+64(FP), R9
-	MOVQ rows+48(FP), R10
+	MOVQ stride+64(FP), R8
+	MOVQ x_base+24(FP), R9
+	LEAQ (R9)(CX*8), R9
+	MOVQ stride+64(FP), R10
+	MOVQ rows+48(FP), R11
+	CMPQ R11, $+64
+	JGT  done69
+	LEAQ 1024(AX), R9
+	MOVQ $+64, R10
 
-loop63:
-	VMOVUPS      (R8)(DX*8), Z19
-	VMOVUPS      64(R8)(DX*8), Z20
-	VMOVUPS      128(R8)(DX*8), Z21
-	VMOVUPS      192(R8)(DX*8), Z22
+done69:
+	MOVQ rows+48(FP), R11
+
+loop70:
+	VMOVUPS      (R9)(DX*8), Z19
+	VMOVUPS      64(R9)(DX*8), Z20
+	VMOVUPS      128(R9)(DX*8), Z21
+	VMOVUPS      192(R9)(DX*8), Z22
 	VSUBPD       (AX)(DX*8), Z19, Z19
 	VSUBPD       64(AX)(DX*8), Z20, Z20
 	VSUBPD       128(AX)(DX*8), Z21, Z21
@@ -9162,31 +9298,39 @@ loop63:
 	VMOVUPS      Z20, 64(DI)(DX*8)
 	VMOVUPS      Z21, 128(DI)(DX*8)
 	VMOVUPS      Z22, 192(DI)(DX*8)
-	LEAQ         (R8)(R9*8), R8
-	LEAQ         (DI)(R9*8), DI
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop63
+	LEAQ         (R9)(R10*8), R9
+	LEAQ         (DI)(R8*8), DI
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop70
 	LEAQ         32(DX), DX
 	CMPQ         DX, SI
-	JLE          loop62
+	JLE          loop68
 
-done61:
+done67:
 	LEAQ -16(BX), SI
 	CMPQ DX, SI
-	JGT  done64
+	JGT  done71
 
-loop65:
+loop72:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
-	MOVQ x_base+24(FP), R8
-	LEAQ (R8)(CX*8), R8
-	MOVQ stride+64(FP), R9
-	MOVQ rows+48(FP), R10
+	MOVQ stride+64(FP), R8
+	MOVQ x_base+24(FP), R9
+	LEAQ (R9)(CX*8), R9
+	MOVQ stride+64(FP), R10
+	MOVQ rows+48(FP), R11
+	CMPQ R11, $+64
+	JGT  done73
+	LEAQ 1024(AX), R9
+	MOVQ $+64, R10
 
-loop66:
-	VMOVUPS      (R8)(DX*8), Z19
-	VMOVUPS      64(R8)(DX*8), Z20
+done73:
+	MOVQ rows+48(FP), R11
+
+loop74:
+	VMOVUPS      (R9)(DX*8), Z19
+	VMOVUPS      64(R9)(DX*8), Z20
 	VSUBPD       (AX)(DX*8), Z19, Z19
 	VSUBPD       64(AX)(DX*8), Z20, Z20
 	VMAXPD       Z19, Z12, Z19
@@ -9237,30 +9381,38 @@ loop66:
 	VMULPD       576(AX)(DX*8), Z20, Z20
 	VMOVUPS      Z19, (DI)(DX*8)
 	VMOVUPS      Z20, 64(DI)(DX*8)
-	LEAQ         (R8)(R9*8), R8
-	LEAQ         (DI)(R9*8), DI
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop66
+	LEAQ         (R9)(R10*8), R9
+	LEAQ         (DI)(R8*8), DI
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop74
 	LEAQ         16(DX), DX
 	CMPQ         DX, SI
-	JLE          loop65
+	JLE          loop72
 
-done64:
+done71:
 	LEAQ -8(BX), SI
 	CMPQ DX, SI
-	JGT  done67
+	JGT  done75
 
-loop68:
+loop76:
 	MOVQ dst_base+0(FP), DI
 	LEAQ (DI)(CX*8), DI
-	MOVQ x_base+24(FP), R8
-	LEAQ (R8)(CX*8), R8
-	MOVQ stride+64(FP), R9
-	MOVQ rows+48(FP), R10
+	MOVQ stride+64(FP), R8
+	MOVQ x_base+24(FP), R9
+	LEAQ (R9)(CX*8), R9
+	MOVQ stride+64(FP), R10
+	MOVQ rows+48(FP), R11
+	CMPQ R11, $+64
+	JGT  done77
+	LEAQ 1024(AX), R9
+	MOVQ $+64, R10
 
-loop69:
-	VMOVUPS      (R8)(DX*8), Z19
+done77:
+	MOVQ rows+48(FP), R11
+
+loop78:
+	VMOVUPS      (R9)(DX*8), Z19
 	VSUBPD       (AX)(DX*8), Z19, Z19
 	VMAXPD       Z19, Z12, Z19
 	VMOVAPS      Z17, Z20
@@ -9286,31 +9438,39 @@ loop69:
 	VMULPD       Z19, Z21, Z19
 	VMULPD       512(AX)(DX*8), Z19, Z19
 	VMOVUPS      Z19, (DI)(DX*8)
-	LEAQ         (R8)(R9*8), R8
-	LEAQ         (DI)(R9*8), DI
-	LEAQ         -1(R10), R10
-	CMPQ         R10, $+0
-	JNE          loop69
+	LEAQ         (R9)(R10*8), R9
+	LEAQ         (DI)(R8*8), DI
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop78
 	LEAQ         8(DX), DX
 	CMPQ         DX, SI
-	JLE          loop68
+	JLE          loop76
 
-done67:
+done75:
 	CMPQ  DX, BX
-	JGE   done70
+	JGE   done79
 	SUBQ  DX, BX
 	MOVQ  $-1, SI
 	BZHIQ BX, SI, BX
 	KMOVQ BX, K1
 	MOVQ  dst_base+0(FP), BX
 	LEAQ  (BX)(CX*8), BX
-	MOVQ  x_base+24(FP), SI
-	LEAQ  (SI)(CX*8), SI
-	MOVQ  stride+64(FP), DI
-	MOVQ  rows+48(FP), R8
+	MOVQ  stride+64(FP), SI
+	MOVQ  x_base+24(FP), DI
+	LEAQ  (DI)(CX*8), DI
+	MOVQ  stride+64(FP), R8
+	MOVQ  rows+48(FP), R9
+	CMPQ  R9, $+64
+	JGT   done80
+	LEAQ  1024(AX), DI
+	MOVQ  $+64, R8
 
-loop71:
-	VMOVDQU64.Z  (SI)(DX*8), K1, Z19
+done80:
+	MOVQ rows+48(FP), R9
+
+loop81:
+	VMOVDQU64.Z  (DI)(DX*8), K1, Z19
 	VSUBPD       (AX)(DX*8), Z19, Z19
 	VMAXPD       Z19, Z12, Z19
 	VMOVAPS      Z17, Z20
@@ -9336,14 +9496,14 @@ loop71:
 	VMULPD       Z19, Z21, Z19
 	VMULPD       512(AX)(DX*8), Z19, Z19
 	VMOVDQU64    Z19, K1, (BX)(DX*8)
-	LEAQ         (SI)(DI*8), SI
-	LEAQ         (BX)(DI*8), BX
-	LEAQ         -1(R8), R8
-	CMPQ         R8, $+0
-	JNE          loop71
+	LEAQ         (DI)(R8*8), DI
+	LEAQ         (BX)(SI*8), BX
+	LEAQ         -1(R9), R9
+	CMPQ         R9, $+0
+	JNE          loop81
 
-done70:
-done56:
+done79:
+done61:
 done38:
 	LEAQ 64(CX), CX
 	MOVQ width+56(FP), DX

@@ -7401,7 +7401,7 @@ done1:
 	RET
 
 // func SoftmaxColumnsF32NEON(dst, x []float32, rows, width, stride int, stream bool)
-TEXT ·SoftmaxColumnsF32NEON(SB), $5392-73
+TEXT ·SoftmaxColumnsF32NEON(SB), $34064-73
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -7452,8 +7452,9 @@ loop4:
 	ADD   R3<<2, R5, R5
 	MOVD  rows+48(FP), R6
 	MOVD  stride+64(FP), R7
-	ADD   $1024, R0, R8
-	MOVD  $16, R9
+	ADD   R3<<2, R0, R8
+	ADD   $1024, R8, R8
+	MOVD  $128, R9
 	MOVD  $0, R10
 	CMP   $64, R6
 	CSEL  LE, R9, R10, R9
@@ -7476,10 +7477,10 @@ loop5:
 	SUB   $1, R6, R6
 	CMP   $0, R6
 	BNE   loop5
-	FMOVQ F11, 5120(R0)
-	FMOVQ F12, 5136(R0)
-	FMOVQ F13, 5152(R0)
-	FMOVQ F14, 5168(R0)
+	FMOVQ F11, 33792(R0)
+	FMOVQ F12, 33808(R0)
+	FMOVQ F13, 33824(R0)
+	FMOVQ F14, 33840(R0)
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<2, R5, R5
 	ADD   R3<<2, R5, R5
@@ -7487,22 +7488,23 @@ loop5:
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
 	BGT   done6
-	ADD   $1024, R0, R5
-	MOVD  $16, R6
+	ADD   R3<<2, R0, R5
+	ADD   $1024, R5, R5
+	MOVD  $128, R6
 
 done6:
-	FMOVQ F9, 5184(R0)
-	FMOVQ F9, 5248(R0)
-	FMOVQ F9, 5312(R0)
-	FMOVQ F9, 5200(R0)
-	FMOVQ F9, 5264(R0)
-	FMOVQ F9, 5328(R0)
-	FMOVQ F9, 5216(R0)
-	FMOVQ F9, 5280(R0)
-	FMOVQ F9, 5344(R0)
-	FMOVQ F9, 5232(R0)
-	FMOVQ F9, 5296(R0)
-	FMOVQ F9, 5360(R0)
+	FMOVQ F9, 33856(R0)
+	FMOVQ F9, 33920(R0)
+	FMOVQ F9, 33984(R0)
+	FMOVQ F9, 33872(R0)
+	FMOVQ F9, 33936(R0)
+	FMOVQ F9, 34000(R0)
+	FMOVQ F9, 33888(R0)
+	FMOVQ F9, 33952(R0)
+	FMOVQ F9, 34016(R0)
+	FMOVQ F9, 33904(R0)
+	FMOVQ F9, 33968(R0)
+	FMOVQ F9, 34032(R0)
 	MOVD  x_base+24(FP), R7
 	ADD   R1<<2, R7, R7
 	ADD   R3<<2, R7, R7
@@ -7536,10 +7538,10 @@ loop10:
 	FMOVQ 16(R5), F12
 	FMOVQ 32(R5), F13
 	FMOVQ 48(R5), F14
-	FMOVQ 5120(R0), F15
-	FMOVQ 5136(R0), F16
-	FMOVQ 5152(R0), F17
-	FMOVQ 5168(R0), F18
+	FMOVQ 33792(R0), F15
+	FMOVQ 33808(R0), F16
+	FMOVQ 33824(R0), F17
+	FMOVQ 33840(R0), F18
 	WORD  $0x4eafd56b // fsub v11.4s, v11.4s, v15.4s
 	WORD  $0x4eb0d58c // fsub v12.4s, v12.4s, v16.4s
 	WORD  $0x4eb1d5ad // fsub v13.4s, v13.4s, v17.4s
@@ -7608,18 +7610,18 @@ loop10:
 	WORD  $0x4f37560f // shl v15.4s, v16.4s, #23
 	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
 	WORD  $0x4f375651 // shl v17.4s, v18.4s, #23
-	FMOVQ 5184(R0), F18
+	FMOVQ 33856(R0), F18
 	WORD  $0x4e2bcd92 // fmla v18.4s, v12.4s, v11.4s
-	FMOVQ F18, 5184(R0)
-	FMOVQ 5200(R0), F11
+	FMOVQ F18, 33856(R0)
+	FMOVQ 33872(R0), F11
 	WORD  $0x4e2fcdab // fmla v11.4s, v13.4s, v15.4s
-	FMOVQ F11, 5200(R0)
-	FMOVQ 5216(R0), F11
+	FMOVQ F11, 33872(R0)
+	FMOVQ 33888(R0), F11
 	WORD  $0x4e30cdcb // fmla v11.4s, v14.4s, v16.4s
-	FMOVQ F11, 5216(R0)
-	FMOVQ 5232(R0), F11
+	FMOVQ F11, 33888(R0)
+	FMOVQ 33904(R0), F11
 	WORD  $0x4e31ce6b // fmla v11.4s, v19.4s, v17.4s
-	FMOVQ F11, 5232(R0)
+	FMOVQ F11, 33904(R0)
 	MOVD  stride+64(FP), R12
 	ADD   R6<<2, R5, R5
 	ADD   R12<<2, R7, R7
@@ -7627,74 +7629,74 @@ loop10:
 	SUB   $1, R11, R11
 	CMP   $0, R11
 	BNE   loop10
-	FMOVQ 5248(R0), F11
-	FMOVQ 5312(R0), F12
-	FMOVQ 5184(R0), F13
+	FMOVQ 33920(R0), F11
+	FMOVQ 33984(R0), F12
+	FMOVQ 33856(R0), F13
 	WORD  $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
 	WORD  $0x4e2cd56d // fadd v13.4s, v11.4s, v12.4s
 	WORD  $0x4eabd5ab // fsub v11.4s, v13.4s, v11.4s
 	WORD  $0x4eacd56c // fsub v12.4s, v11.4s, v12.4s
 	VMOV  V13.B16, V11.B16
-	FMOVQ F11, 5248(R0)
-	FMOVQ F12, 5312(R0)
-	FMOVQ F9, 5184(R0)
-	FMOVQ 5264(R0), F11
-	FMOVQ 5328(R0), F12
-	FMOVQ 5200(R0), F13
+	FMOVQ F11, 33920(R0)
+	FMOVQ F12, 33984(R0)
+	FMOVQ F9, 33856(R0)
+	FMOVQ 33936(R0), F11
+	FMOVQ 34000(R0), F12
+	FMOVQ 33872(R0), F13
 	WORD  $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
 	WORD  $0x4e2cd56d // fadd v13.4s, v11.4s, v12.4s
 	WORD  $0x4eabd5ab // fsub v11.4s, v13.4s, v11.4s
 	WORD  $0x4eacd56c // fsub v12.4s, v11.4s, v12.4s
 	VMOV  V13.B16, V11.B16
-	FMOVQ F11, 5264(R0)
-	FMOVQ F12, 5328(R0)
-	FMOVQ F9, 5200(R0)
-	FMOVQ 5280(R0), F11
-	FMOVQ 5344(R0), F12
-	FMOVQ 5216(R0), F13
+	FMOVQ F11, 33936(R0)
+	FMOVQ F12, 34000(R0)
+	FMOVQ F9, 33872(R0)
+	FMOVQ 33952(R0), F11
+	FMOVQ 34016(R0), F12
+	FMOVQ 33888(R0), F13
 	WORD  $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
 	WORD  $0x4e2cd56d // fadd v13.4s, v11.4s, v12.4s
 	WORD  $0x4eabd5ab // fsub v11.4s, v13.4s, v11.4s
 	WORD  $0x4eacd56c // fsub v12.4s, v11.4s, v12.4s
 	VMOV  V13.B16, V11.B16
-	FMOVQ F11, 5280(R0)
-	FMOVQ F12, 5344(R0)
-	FMOVQ F9, 5216(R0)
-	FMOVQ 5296(R0), F11
-	FMOVQ 5360(R0), F12
-	FMOVQ 5232(R0), F13
+	FMOVQ F11, 33952(R0)
+	FMOVQ F12, 34016(R0)
+	FMOVQ F9, 33888(R0)
+	FMOVQ 33968(R0), F11
+	FMOVQ 34032(R0), F12
+	FMOVQ 33904(R0), F13
 	WORD  $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
 	WORD  $0x4e2cd56d // fadd v13.4s, v11.4s, v12.4s
 	WORD  $0x4eabd5ab // fsub v11.4s, v13.4s, v11.4s
 	WORD  $0x4eacd56c // fsub v12.4s, v11.4s, v12.4s
 	VMOV  V13.B16, V11.B16
-	FMOVQ F11, 5296(R0)
-	FMOVQ F12, 5360(R0)
-	FMOVQ F9, 5232(R0)
+	FMOVQ F11, 33968(R0)
+	FMOVQ F12, 34032(R0)
+	FMOVQ F9, 33904(R0)
 	ADD   $16, R10, R10
 	CMP   R9, R10
 	BLT   loop9
 
 done8:
-	FMOVQ 5120(R0), F11
+	FMOVQ 33792(R0), F11
 	ADD   R3<<2, R0, R5
 	FMOVQ F11, 0(R5)
-	FMOVQ 5248(R0), F11
+	FMOVQ 33920(R0), F11
 	WORD  $0x6e2bfc2b // fdiv v11.4s, v1.4s, v11.4s
 	FMOVQ F11, 512(R5)
-	FMOVQ 5136(R0), F11
+	FMOVQ 33808(R0), F11
 	FMOVQ F11, 16(R5)
-	FMOVQ 5264(R0), F11
+	FMOVQ 33936(R0), F11
 	WORD  $0x6e2bfc2b // fdiv v11.4s, v1.4s, v11.4s
 	FMOVQ F11, 528(R5)
-	FMOVQ 5152(R0), F11
+	FMOVQ 33824(R0), F11
 	FMOVQ F11, 32(R5)
-	FMOVQ 5280(R0), F11
+	FMOVQ 33952(R0), F11
 	WORD  $0x6e2bfc2b // fdiv v11.4s, v1.4s, v11.4s
 	FMOVQ F11, 544(R5)
-	FMOVQ 5168(R0), F11
+	FMOVQ 33840(R0), F11
 	FMOVQ F11, 48(R5)
-	FMOVQ 5296(R0), F11
+	FMOVQ 33968(R0), F11
 	WORD  $0x6e2bfc2b // fdiv v11.4s, v1.4s, v11.4s
 	FMOVQ F11, 560(R5)
 	ADD   $16, R3, R3
@@ -7714,8 +7716,9 @@ loop12:
 	ADD   R3<<2, R5, R5
 	MOVD  rows+48(FP), R6
 	MOVD  stride+64(FP), R7
-	ADD   $1024, R0, R8
-	MOVD  $8, R9
+	ADD   R3<<2, R0, R8
+	ADD   $1024, R8, R8
+	MOVD  $128, R9
 	MOVD  $0, R10
 	CMP   $64, R6
 	CSEL  LE, R9, R10, R9
@@ -7732,8 +7735,8 @@ loop13:
 	SUB   $1, R6, R6
 	CMP   $0, R6
 	BNE   loop13
-	FMOVQ F11, 5120(R0)
-	FMOVQ F12, 5136(R0)
+	FMOVQ F11, 33792(R0)
+	FMOVQ F12, 33808(R0)
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<2, R5, R5
 	ADD   R3<<2, R5, R5
@@ -7741,16 +7744,17 @@ loop13:
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
 	BGT   done14
-	ADD   $1024, R0, R5
-	MOVD  $8, R6
+	ADD   R3<<2, R0, R5
+	ADD   $1024, R5, R5
+	MOVD  $128, R6
 
 done14:
-	FMOVQ F9, 5184(R0)
-	FMOVQ F9, 5248(R0)
-	FMOVQ F9, 5312(R0)
-	FMOVQ F9, 5200(R0)
-	FMOVQ F9, 5264(R0)
-	FMOVQ F9, 5328(R0)
+	FMOVQ F9, 33856(R0)
+	FMOVQ F9, 33920(R0)
+	FMOVQ F9, 33984(R0)
+	FMOVQ F9, 33872(R0)
+	FMOVQ F9, 33936(R0)
+	FMOVQ F9, 34000(R0)
 	MOVD  x_base+24(FP), R7
 	ADD   R1<<2, R7, R7
 	ADD   R3<<2, R7, R7
@@ -7782,8 +7786,8 @@ loop18:
 	PRFM  (R8), PLDL1KEEP
 	FMOVQ 0(R5), F11
 	FMOVQ 16(R5), F12
-	FMOVQ 5120(R0), F13
-	FMOVQ 5136(R0), F14
+	FMOVQ 33792(R0), F13
+	FMOVQ 33808(R0), F14
 	WORD  $0x4eadd56b // fsub v11.4s, v11.4s, v13.4s
 	WORD  $0x4eaed58c // fsub v12.4s, v12.4s, v14.4s
 	WORD  $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
@@ -7818,12 +7822,12 @@ loop18:
 	WORD  $0x4e30cd8b // fmla v11.4s, v12.4s, v16.4s
 	WORD  $0x4f3755ac // shl v12.4s, v13.4s, #23
 	WORD  $0x4f3755cd // shl v13.4s, v14.4s, #23
-	FMOVQ 5184(R0), F14
+	FMOVQ 33856(R0), F14
 	WORD  $0x4e2cce2e // fmla v14.4s, v17.4s, v12.4s
-	FMOVQ F14, 5184(R0)
-	FMOVQ 5200(R0), F12
+	FMOVQ F14, 33856(R0)
+	FMOVQ 33872(R0), F12
 	WORD  $0x4e2dcd6c // fmla v12.4s, v11.4s, v13.4s
-	FMOVQ F12, 5200(R0)
+	FMOVQ F12, 33872(R0)
 	MOVD  stride+64(FP), R12
 	ADD   R6<<2, R5, R5
 	ADD   R12<<2, R7, R7
@@ -7831,42 +7835,42 @@ loop18:
 	SUB   $1, R11, R11
 	CMP   $0, R11
 	BNE   loop18
-	FMOVQ 5248(R0), F11
-	FMOVQ 5312(R0), F12
-	FMOVQ 5184(R0), F13
+	FMOVQ 33920(R0), F11
+	FMOVQ 33984(R0), F12
+	FMOVQ 33856(R0), F13
 	WORD  $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
 	WORD  $0x4e2cd56d // fadd v13.4s, v11.4s, v12.4s
 	WORD  $0x4eabd5ab // fsub v11.4s, v13.4s, v11.4s
 	WORD  $0x4eacd56c // fsub v12.4s, v11.4s, v12.4s
 	VMOV  V13.B16, V11.B16
-	FMOVQ F11, 5248(R0)
-	FMOVQ F12, 5312(R0)
-	FMOVQ F9, 5184(R0)
-	FMOVQ 5264(R0), F11
-	FMOVQ 5328(R0), F12
-	FMOVQ 5200(R0), F13
+	FMOVQ F11, 33920(R0)
+	FMOVQ F12, 33984(R0)
+	FMOVQ F9, 33856(R0)
+	FMOVQ 33936(R0), F11
+	FMOVQ 34000(R0), F12
+	FMOVQ 33872(R0), F13
 	WORD  $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
 	WORD  $0x4e2cd56d // fadd v13.4s, v11.4s, v12.4s
 	WORD  $0x4eabd5ab // fsub v11.4s, v13.4s, v11.4s
 	WORD  $0x4eacd56c // fsub v12.4s, v11.4s, v12.4s
 	VMOV  V13.B16, V11.B16
-	FMOVQ F11, 5264(R0)
-	FMOVQ F12, 5328(R0)
-	FMOVQ F9, 5200(R0)
+	FMOVQ F11, 33936(R0)
+	FMOVQ F12, 34000(R0)
+	FMOVQ F9, 33872(R0)
 	ADD   $16, R10, R10
 	CMP   R9, R10
 	BLT   loop17
 
 done16:
-	FMOVQ 5120(R0), F11
+	FMOVQ 33792(R0), F11
 	ADD   R3<<2, R0, R5
 	FMOVQ F11, 0(R5)
-	FMOVQ 5248(R0), F11
+	FMOVQ 33920(R0), F11
 	WORD  $0x6e2bfc2b // fdiv v11.4s, v1.4s, v11.4s
 	FMOVQ F11, 512(R5)
-	FMOVQ 5136(R0), F11
+	FMOVQ 33808(R0), F11
 	FMOVQ F11, 16(R5)
-	FMOVQ 5264(R0), F11
+	FMOVQ 33936(R0), F11
 	WORD  $0x6e2bfc2b // fdiv v11.4s, v1.4s, v11.4s
 	FMOVQ F11, 528(R5)
 	ADD   $8, R3, R3
@@ -7885,8 +7889,9 @@ loop20:
 	ADD   R3<<2, R5, R5
 	MOVD  rows+48(FP), R6
 	MOVD  stride+64(FP), R7
-	ADD   $1024, R0, R8
-	MOVD  $4, R9
+	ADD   R3<<2, R0, R8
+	ADD   $1024, R8, R8
+	MOVD  $128, R9
 	MOVD  $0, R10
 	CMP   $64, R6
 	CSEL  LE, R9, R10, R9
@@ -7900,7 +7905,7 @@ loop21:
 	SUB   $1, R6, R6
 	CMP   $0, R6
 	BNE   loop21
-	FMOVQ F11, 5120(R0)
+	FMOVQ F11, 33792(R0)
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<2, R5, R5
 	ADD   R3<<2, R5, R5
@@ -7908,13 +7913,14 @@ loop21:
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
 	BGT   done22
-	ADD   $1024, R0, R5
-	MOVD  $4, R6
+	ADD   R3<<2, R0, R5
+	ADD   $1024, R5, R5
+	MOVD  $128, R6
 
 done22:
-	FMOVQ F9, 5184(R0)
-	FMOVQ F9, 5248(R0)
-	FMOVQ F9, 5312(R0)
+	FMOVQ F9, 33856(R0)
+	FMOVQ F9, 33920(R0)
+	FMOVQ F9, 33984(R0)
 	MOVD  x_base+24(FP), R7
 	ADD   R1<<2, R7, R7
 	ADD   R3<<2, R7, R7
@@ -7945,7 +7951,7 @@ loop26:
 	PRFM  (R12), PLDL1KEEP
 	PRFM  (R8), PLDL1KEEP
 	FMOVQ 0(R5), F11
-	FMOVQ 5120(R0), F12
+	FMOVQ 33792(R0), F12
 	WORD  $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
 	WORD  $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
 	VMOV  V4.B16, V12.B16
@@ -7963,9 +7969,9 @@ loop26:
 	VMOV  V1.B16, V11.B16
 	WORD  $0x4e2dcdcb // fmla v11.4s, v14.4s, v13.4s
 	WORD  $0x4f37558c // shl v12.4s, v12.4s, #23
-	FMOVQ 5184(R0), F13
+	FMOVQ 33856(R0), F13
 	WORD  $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	FMOVQ F13, 5184(R0)
+	FMOVQ F13, 33856(R0)
 	MOVD  stride+64(FP), R12
 	ADD   R6<<2, R5, R5
 	ADD   R12<<2, R7, R7
@@ -7973,26 +7979,26 @@ loop26:
 	SUB   $1, R11, R11
 	CMP   $0, R11
 	BNE   loop26
-	FMOVQ 5248(R0), F11
-	FMOVQ 5312(R0), F12
-	FMOVQ 5184(R0), F13
+	FMOVQ 33920(R0), F11
+	FMOVQ 33984(R0), F12
+	FMOVQ 33856(R0), F13
 	WORD  $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
 	WORD  $0x4e2cd56d // fadd v13.4s, v11.4s, v12.4s
 	WORD  $0x4eabd5ab // fsub v11.4s, v13.4s, v11.4s
 	WORD  $0x4eacd56c // fsub v12.4s, v11.4s, v12.4s
 	VMOV  V13.B16, V11.B16
-	FMOVQ F11, 5248(R0)
-	FMOVQ F12, 5312(R0)
-	FMOVQ F9, 5184(R0)
+	FMOVQ F11, 33920(R0)
+	FMOVQ F12, 33984(R0)
+	FMOVQ F9, 33856(R0)
 	ADD   $16, R10, R10
 	CMP   R9, R10
 	BLT   loop25
 
 done24:
-	FMOVQ 5120(R0), F11
+	FMOVQ 33792(R0), F11
 	ADD   R3<<2, R0, R5
 	FMOVQ F11, 0(R5)
-	FMOVQ 5248(R0), F11
+	FMOVQ 33920(R0), F11
 	WORD  $0x6e2bfc2b // fdiv v11.4s, v1.4s, v11.4s
 	FMOVQ F11, 512(R5)
 	ADD   $4, R3, R3
@@ -8009,8 +8015,9 @@ done19:
 	ADD   R3<<2, R5, R5
 	MOVD  rows+48(FP), R6
 	MOVD  stride+64(FP), R7
-	ADD   $1024, R0, R8
-	MOVD  $4, R9
+	ADD   R3<<2, R0, R8
+	ADD   $1024, R8, R8
+	MOVD  $128, R9
 	MOVD  $0, R10
 	CMP   $64, R6
 	CSEL  LE, R9, R10, R9
@@ -8040,7 +8047,7 @@ done30:
 	SUB   $1, R6, R6
 	CMP   $0, R6
 	BNE   loop28
-	FMOVQ F11, 5120(R0)
+	FMOVQ F11, 33792(R0)
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<2, R5, R5
 	ADD   R3<<2, R5, R5
@@ -8048,13 +8055,14 @@ done30:
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
 	BGT   done31
-	ADD   $1024, R0, R5
-	MOVD  $4, R6
+	ADD   R3<<2, R0, R5
+	ADD   $1024, R5, R5
+	MOVD  $128, R6
 
 done31:
-	FMOVQ F9, 5184(R0)
-	FMOVQ F9, 5248(R0)
-	FMOVQ F9, 5312(R0)
+	FMOVQ F9, 33856(R0)
+	FMOVQ F9, 33920(R0)
+	FMOVQ F9, 33984(R0)
 	MOVD  dst_base+0(FP), R7
 	ADD   R1<<2, R7, R7
 	MOVD  dst_len+8(FP), R8
@@ -8096,7 +8104,7 @@ done36:
 	WORD  $0x4eab1d8b // orr v11.16b, v12.16b, v11.16b
 
 done37:
-	FMOVQ 5120(R0), F12
+	FMOVQ 33792(R0), F12
 	WORD  $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
 	WORD  $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
 	VMOV  V4.B16, V12.B16
@@ -8114,35 +8122,35 @@ done37:
 	VMOV  V1.B16, V11.B16
 	WORD  $0x4e2dcdcb // fmla v11.4s, v14.4s, v13.4s
 	WORD  $0x4f37558c // shl v12.4s, v12.4s, #23
-	FMOVQ 5184(R0), F13
+	FMOVQ 33856(R0), F13
 	WORD  $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	FMOVQ F13, 5184(R0)
+	FMOVQ F13, 33856(R0)
 	MOVD  stride+64(FP), R11
 	ADD   R6<<2, R5, R5
 	ADD   R11<<2, R7, R7
 	SUB   $1, R10, R10
 	CMP   $0, R10
 	BNE   loop35
-	FMOVQ 5248(R0), F11
-	FMOVQ 5312(R0), F12
-	FMOVQ 5184(R0), F13
+	FMOVQ 33920(R0), F11
+	FMOVQ 33984(R0), F12
+	FMOVQ 33856(R0), F13
 	WORD  $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
 	WORD  $0x4e2cd56d // fadd v13.4s, v11.4s, v12.4s
 	WORD  $0x4eabd5ab // fsub v11.4s, v13.4s, v11.4s
 	WORD  $0x4eacd56c // fsub v12.4s, v11.4s, v12.4s
 	VMOV  V13.B16, V11.B16
-	FMOVQ F11, 5248(R0)
-	FMOVQ F12, 5312(R0)
-	FMOVQ F9, 5184(R0)
+	FMOVQ F11, 33920(R0)
+	FMOVQ F12, 33984(R0)
+	FMOVQ F9, 33856(R0)
 	ADD   $16, R9, R9
 	CMP   R8, R9
 	BLT   loop34
 
 done33:
-	FMOVQ 5120(R0), F11
+	FMOVQ 33792(R0), F11
 	ADD   R3<<2, R0, R3
 	FMOVQ F11, 0(R3)
-	FMOVQ 5248(R0), F11
+	FMOVQ 33920(R0), F11
 	WORD  $0x6e2bfc2b // fdiv v11.4s, v1.4s, v11.4s
 	FMOVQ F11, 512(R3)
 
@@ -8151,237 +8159,31 @@ done27:
 	BNE   done39
 	MOVD  dst_base+0(FP), R2
 	ADD   R1<<2, R2, R2
-	MOVD  x_base+24(FP), R3
-	ADD   R1<<2, R3, R3
-	MOVD  stride+64(FP), R4
-	MOVD  rows+48(FP), R5
+	MOVD  stride+64(FP), R3
+	MOVD  x_base+24(FP), R4
+	ADD   R1<<2, R4, R4
+	MOVD  stride+64(FP), R5
+	MOVD  rows+48(FP), R6
+	CMP   $64, R6
+	BGT   done40
+	ADD   $1024, R0, R4
+	MOVD  $128, R5
 
-loop40:
-	MOVD  $0, R6
-	CMP   $128, R6
-	BGE   done41
+done40:
+	MOVD  rows+48(FP), R6
 
-loop42:
-	ADD   R6<<2, R3, R7
-	FMOVQ 0(R7), F11
-	FMOVQ 16(R7), F12
-	FMOVQ 32(R7), F13
-	FMOVQ 48(R7), F14
-	ADD   R6<<2, R0, R8
-	FMOVQ 0(R8), F15
-	FMOVQ 16(R8), F16
-	FMOVQ 32(R8), F17
-	FMOVQ 48(R8), F18
-	WORD  $0x4eafd56b // fsub v11.4s, v11.4s, v15.4s
-	WORD  $0x4eb0d58c // fsub v12.4s, v12.4s, v16.4s
-	WORD  $0x4eb1d5ad // fsub v13.4s, v13.4s, v17.4s
-	WORD  $0x4eb2d5ce // fsub v14.4s, v14.4s, v18.4s
-	WORD  $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
-	WORD  $0x4e2cf46c // fmax v12.4s, v3.4s, v12.4s
-	WORD  $0x4e2df46d // fmax v13.4s, v3.4s, v13.4s
-	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
-	VMOV  V4.B16, V15.B16
-	WORD  $0x4e20cd6f // fmla v15.4s, v11.4s, v0.4s
-	VMOV  V4.B16, V16.B16
-	WORD  $0x4e20cd90 // fmla v16.4s, v12.4s, v0.4s
-	VMOV  V4.B16, V17.B16
-	WORD  $0x4e20cdb1 // fmla v17.4s, v13.4s, v0.4s
-	VMOV  V4.B16, V18.B16
-	WORD  $0x4e20cdd2 // fmla v18.4s, v14.4s, v0.4s
-	WORD  $0x4ea4d5f3 // fsub v19.4s, v15.4s, v4.4s
-	WORD  $0x4ea4d614 // fsub v20.4s, v16.4s, v4.4s
-	WORD  $0x4ea4d635 // fsub v21.4s, v17.4s, v4.4s
-	WORD  $0x4ea4d656 // fsub v22.4s, v18.4s, v4.4s
-	WORD  $0x4ea0cd73 // fmls v19.4s, v11.4s, v0.4s
-	WORD  $0x4ea0cd94 // fmls v20.4s, v12.4s, v0.4s
-	WORD  $0x4ea0cdb5 // fmls v21.4s, v13.4s, v0.4s
-	WORD  $0x4ea0cdd6 // fmls v22.4s, v14.4s, v0.4s
-	VMOV  V7.B16, V11.B16
-	WORD  $0x4e33ccab // fmla v11.4s, v5.4s, v19.4s
-	VMOV  V7.B16, V12.B16
-	WORD  $0x4e34ccac // fmla v12.4s, v5.4s, v20.4s
-	VMOV  V7.B16, V13.B16
-	WORD  $0x4e35ccad // fmla v13.4s, v5.4s, v21.4s
-	VMOV  V7.B16, V14.B16
-	WORD  $0x4e36ccae // fmla v14.4s, v5.4s, v22.4s
-	VMOV  V6.B16, V23.B16
-	WORD  $0x4e33cd77 // fmla v23.4s, v11.4s, v19.4s
-	VMOV  V6.B16, V11.B16
-	WORD  $0x4e34cd8b // fmla v11.4s, v12.4s, v20.4s
-	VMOV  V6.B16, V12.B16
-	WORD  $0x4e35cdac // fmla v12.4s, v13.4s, v21.4s
-	VMOV  V6.B16, V13.B16
-	WORD  $0x4e36cdcd // fmla v13.4s, v14.4s, v22.4s
-	VMOV  V8.B16, V14.B16
-	WORD  $0x4e33ceee // fmla v14.4s, v23.4s, v19.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e34cd77 // fmla v23.4s, v11.4s, v20.4s
-	VMOV  V8.B16, V11.B16
-	WORD  $0x4e35cd8b // fmla v11.4s, v12.4s, v21.4s
-	VMOV  V8.B16, V12.B16
-	WORD  $0x4e36cdac // fmla v12.4s, v13.4s, v22.4s
-	VMOV  V2.B16, V13.B16
-	WORD  $0x4e33cdcd // fmla v13.4s, v14.4s, v19.4s
-	VMOV  V2.B16, V14.B16
-	WORD  $0x4e34ceee // fmla v14.4s, v23.4s, v20.4s
-	VMOV  V2.B16, V23.B16
-	WORD  $0x4e35cd77 // fmla v23.4s, v11.4s, v21.4s
-	VMOV  V2.B16, V11.B16
-	WORD  $0x4e36cd8b // fmla v11.4s, v12.4s, v22.4s
-	VMOV  V1.B16, V12.B16
-	WORD  $0x4e33cdac // fmla v12.4s, v13.4s, v19.4s
-	VMOV  V1.B16, V13.B16
-	WORD  $0x4e34cdcd // fmla v13.4s, v14.4s, v20.4s
-	VMOV  V1.B16, V14.B16
-	WORD  $0x4e35ceee // fmla v14.4s, v23.4s, v21.4s
-	VMOV  V1.B16, V19.B16
-	WORD  $0x4e36cd73 // fmla v19.4s, v11.4s, v22.4s
-	WORD  $0x4f3755eb // shl v11.4s, v15.4s, #23
-	WORD  $0x4f37560f // shl v15.4s, v16.4s, #23
-	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
-	WORD  $0x4f375651 // shl v17.4s, v18.4s, #23
-	WORD  $0x6e2bdd8b // fmul v11.4s, v12.4s, v11.4s
-	WORD  $0x6e2fddac // fmul v12.4s, v13.4s, v15.4s
-	WORD  $0x6e30ddcd // fmul v13.4s, v14.4s, v16.4s
-	WORD  $0x6e31de6e // fmul v14.4s, v19.4s, v17.4s
-	FMOVQ 512(R8), F15
-	FMOVQ 528(R8), F16
-	FMOVQ 544(R8), F17
-	FMOVQ 560(R8), F18
-	WORD  $0x6e2fdd6b // fmul v11.4s, v11.4s, v15.4s
-	WORD  $0x6e30dd8c // fmul v12.4s, v12.4s, v16.4s
-	WORD  $0x6e31ddad // fmul v13.4s, v13.4s, v17.4s
-	WORD  $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
-	ADD   R6<<2, R2, R9
-	FMOVQ F11, 0(R9)
-	FMOVQ F12, 16(R9)
-	FMOVQ F13, 32(R9)
-	FMOVQ F14, 48(R9)
-	FMOVQ 64(R7), F11
-	FMOVQ 80(R7), F12
-	FMOVQ 96(R7), F13
-	FMOVQ 112(R7), F14
-	FMOVQ 64(R8), F15
-	FMOVQ 80(R8), F16
-	FMOVQ 96(R8), F17
-	FMOVQ 112(R8), F18
-	WORD  $0x4eafd56b // fsub v11.4s, v11.4s, v15.4s
-	WORD  $0x4eb0d58c // fsub v12.4s, v12.4s, v16.4s
-	WORD  $0x4eb1d5ad // fsub v13.4s, v13.4s, v17.4s
-	WORD  $0x4eb2d5ce // fsub v14.4s, v14.4s, v18.4s
-	WORD  $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
-	WORD  $0x4e2cf46c // fmax v12.4s, v3.4s, v12.4s
-	WORD  $0x4e2df46d // fmax v13.4s, v3.4s, v13.4s
-	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
-	VMOV  V4.B16, V15.B16
-	WORD  $0x4e20cd6f // fmla v15.4s, v11.4s, v0.4s
-	VMOV  V4.B16, V16.B16
-	WORD  $0x4e20cd90 // fmla v16.4s, v12.4s, v0.4s
-	VMOV  V4.B16, V17.B16
-	WORD  $0x4e20cdb1 // fmla v17.4s, v13.4s, v0.4s
-	VMOV  V4.B16, V18.B16
-	WORD  $0x4e20cdd2 // fmla v18.4s, v14.4s, v0.4s
-	WORD  $0x4ea4d5f3 // fsub v19.4s, v15.4s, v4.4s
-	WORD  $0x4ea4d614 // fsub v20.4s, v16.4s, v4.4s
-	WORD  $0x4ea4d635 // fsub v21.4s, v17.4s, v4.4s
-	WORD  $0x4ea4d656 // fsub v22.4s, v18.4s, v4.4s
-	WORD  $0x4ea0cd73 // fmls v19.4s, v11.4s, v0.4s
-	WORD  $0x4ea0cd94 // fmls v20.4s, v12.4s, v0.4s
-	WORD  $0x4ea0cdb5 // fmls v21.4s, v13.4s, v0.4s
-	WORD  $0x4ea0cdd6 // fmls v22.4s, v14.4s, v0.4s
-	VMOV  V7.B16, V11.B16
-	WORD  $0x4e33ccab // fmla v11.4s, v5.4s, v19.4s
-	VMOV  V7.B16, V12.B16
-	WORD  $0x4e34ccac // fmla v12.4s, v5.4s, v20.4s
-	VMOV  V7.B16, V13.B16
-	WORD  $0x4e35ccad // fmla v13.4s, v5.4s, v21.4s
-	VMOV  V7.B16, V14.B16
-	WORD  $0x4e36ccae // fmla v14.4s, v5.4s, v22.4s
-	VMOV  V6.B16, V23.B16
-	WORD  $0x4e33cd77 // fmla v23.4s, v11.4s, v19.4s
-	VMOV  V6.B16, V11.B16
-	WORD  $0x4e34cd8b // fmla v11.4s, v12.4s, v20.4s
-	VMOV  V6.B16, V12.B16
-	WORD  $0x4e35cdac // fmla v12.4s, v13.4s, v21.4s
-	VMOV  V6.B16, V13.B16
-	WORD  $0x4e36cdcd // fmla v13.4s, v14.4s, v22.4s
-	VMOV  V8.B16, V14.B16
-	WORD  $0x4e33ceee // fmla v14.4s, v23.4s, v19.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e34cd77 // fmla v23.4s, v11.4s, v20.4s
-	VMOV  V8.B16, V11.B16
-	WORD  $0x4e35cd8b // fmla v11.4s, v12.4s, v21.4s
-	VMOV  V8.B16, V12.B16
-	WORD  $0x4e36cdac // fmla v12.4s, v13.4s, v22.4s
-	VMOV  V2.B16, V13.B16
-	WORD  $0x4e33cdcd // fmla v13.4s, v14.4s, v19.4s
-	VMOV  V2.B16, V14.B16
-	WORD  $0x4e34ceee // fmla v14.4s, v23.4s, v20.4s
-	VMOV  V2.B16, V23.B16
-	WORD  $0x4e35cd77 // fmla v23.4s, v11.4s, v21.4s
-	VMOV  V2.B16, V11.B16
-	WORD  $0x4e36cd8b // fmla v11.4s, v12.4s, v22.4s
-	VMOV  V1.B16, V12.B16
-	WORD  $0x4e33cdac // fmla v12.4s, v13.4s, v19.4s
-	VMOV  V1.B16, V13.B16
-	WORD  $0x4e34cdcd // fmla v13.4s, v14.4s, v20.4s
-	VMOV  V1.B16, V14.B16
-	WORD  $0x4e35ceee // fmla v14.4s, v23.4s, v21.4s
-	VMOV  V1.B16, V19.B16
-	WORD  $0x4e36cd73 // fmla v19.4s, v11.4s, v22.4s
-	WORD  $0x4f3755eb // shl v11.4s, v15.4s, #23
-	WORD  $0x4f37560f // shl v15.4s, v16.4s, #23
-	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
-	WORD  $0x4f375651 // shl v17.4s, v18.4s, #23
-	WORD  $0x6e2bdd8b // fmul v11.4s, v12.4s, v11.4s
-	WORD  $0x6e2fddac // fmul v12.4s, v13.4s, v15.4s
-	WORD  $0x6e30ddcd // fmul v13.4s, v14.4s, v16.4s
-	WORD  $0x6e31de6e // fmul v14.4s, v19.4s, v17.4s
-	FMOVQ 576(R8), F15
-	FMOVQ 592(R8), F16
-	FMOVQ 608(R8), F17
-	FMOVQ 624(R8), F18
-	WORD  $0x6e2fdd6b // fmul v11.4s, v11.4s, v15.4s
-	WORD  $0x6e30dd8c // fmul v12.4s, v12.4s, v16.4s
-	WORD  $0x6e31ddad // fmul v13.4s, v13.4s, v17.4s
-	WORD  $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
-	FMOVQ F11, 64(R9)
-	FMOVQ F12, 80(R9)
-	FMOVQ F13, 96(R9)
-	FMOVQ F14, 112(R9)
-	ADD   $32, R6, R6
-	CMP   $128, R6
-	BLT   loop42
+loop41:
+	MOVD  $0, R7
+	CMP   $128, R7
+	BGE   done42
 
-done41:
-	ADD   R4<<2, R3, R3
-	ADD   R4<<2, R2, R2
-	SUB   $1, R5, R5
-	CMP   $0, R5
-	BNE   loop40
-	JMP   done38
-
-done39:
-	MOVD  $0, R3
-	SUB   $16, R2, R4
-	CMP   R4, R3
-	BGT   done43
-
-loop44:
-	MOVD  dst_base+0(FP), R5
-	ADD   R1<<2, R5, R5
-	MOVD  x_base+24(FP), R6
-	ADD   R1<<2, R6, R6
-	MOVD  stride+64(FP), R7
-	MOVD  rows+48(FP), R8
-
-loop45:
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F11
-	FMOVQ 16(R9), F12
-	FMOVQ 32(R9), F13
-	FMOVQ 48(R9), F14
-	ADD   R3<<2, R0, R9
+loop43:
+	ADD   R7<<2, R4, R8
+	FMOVQ 0(R8), F11
+	FMOVQ 16(R8), F12
+	FMOVQ 32(R8), F13
+	FMOVQ 48(R8), F14
+	ADD   R7<<2, R0, R9
 	FMOVQ 0(R9), F15
 	FMOVQ 16(R9), F16
 	FMOVQ 32(R9), F17
@@ -8466,40 +8268,270 @@ loop45:
 	WORD  $0x6e30dd8c // fmul v12.4s, v12.4s, v16.4s
 	WORD  $0x6e31ddad // fmul v13.4s, v13.4s, v17.4s
 	WORD  $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
-	ADD   R3<<2, R5, R9
-	FMOVQ F11, 0(R9)
-	FMOVQ F12, 16(R9)
-	FMOVQ F13, 32(R9)
-	FMOVQ F14, 48(R9)
-	ADD   R7<<2, R6, R6
-	ADD   R7<<2, R5, R5
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop45
-	ADD   $16, R3, R3
-	CMP   R4, R3
-	BLE   loop44
+	ADD   R7<<2, R2, R10
+	FMOVQ F11, 0(R10)
+	FMOVQ F12, 16(R10)
+	FMOVQ F13, 32(R10)
+	FMOVQ F14, 48(R10)
+	FMOVQ 64(R8), F11
+	FMOVQ 80(R8), F12
+	FMOVQ 96(R8), F13
+	FMOVQ 112(R8), F14
+	FMOVQ 64(R9), F15
+	FMOVQ 80(R9), F16
+	FMOVQ 96(R9), F17
+	FMOVQ 112(R9), F18
+	WORD  $0x4eafd56b // fsub v11.4s, v11.4s, v15.4s
+	WORD  $0x4eb0d58c // fsub v12.4s, v12.4s, v16.4s
+	WORD  $0x4eb1d5ad // fsub v13.4s, v13.4s, v17.4s
+	WORD  $0x4eb2d5ce // fsub v14.4s, v14.4s, v18.4s
+	WORD  $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
+	WORD  $0x4e2cf46c // fmax v12.4s, v3.4s, v12.4s
+	WORD  $0x4e2df46d // fmax v13.4s, v3.4s, v13.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V15.B16
+	WORD  $0x4e20cd6f // fmla v15.4s, v11.4s, v0.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e20cd90 // fmla v16.4s, v12.4s, v0.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e20cdb1 // fmla v17.4s, v13.4s, v0.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e20cdd2 // fmla v18.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d5f3 // fsub v19.4s, v15.4s, v4.4s
+	WORD  $0x4ea4d614 // fsub v20.4s, v16.4s, v4.4s
+	WORD  $0x4ea4d635 // fsub v21.4s, v17.4s, v4.4s
+	WORD  $0x4ea4d656 // fsub v22.4s, v18.4s, v4.4s
+	WORD  $0x4ea0cd73 // fmls v19.4s, v11.4s, v0.4s
+	WORD  $0x4ea0cd94 // fmls v20.4s, v12.4s, v0.4s
+	WORD  $0x4ea0cdb5 // fmls v21.4s, v13.4s, v0.4s
+	WORD  $0x4ea0cdd6 // fmls v22.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e33ccab // fmla v11.4s, v5.4s, v19.4s
+	VMOV  V7.B16, V12.B16
+	WORD  $0x4e34ccac // fmla v12.4s, v5.4s, v20.4s
+	VMOV  V7.B16, V13.B16
+	WORD  $0x4e35ccad // fmla v13.4s, v5.4s, v21.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e36ccae // fmla v14.4s, v5.4s, v22.4s
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e33cd77 // fmla v23.4s, v11.4s, v19.4s
+	VMOV  V6.B16, V11.B16
+	WORD  $0x4e34cd8b // fmla v11.4s, v12.4s, v20.4s
+	VMOV  V6.B16, V12.B16
+	WORD  $0x4e35cdac // fmla v12.4s, v13.4s, v21.4s
+	VMOV  V6.B16, V13.B16
+	WORD  $0x4e36cdcd // fmla v13.4s, v14.4s, v22.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e33ceee // fmla v14.4s, v23.4s, v19.4s
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e34cd77 // fmla v23.4s, v11.4s, v20.4s
+	VMOV  V8.B16, V11.B16
+	WORD  $0x4e35cd8b // fmla v11.4s, v12.4s, v21.4s
+	VMOV  V8.B16, V12.B16
+	WORD  $0x4e36cdac // fmla v12.4s, v13.4s, v22.4s
+	VMOV  V2.B16, V13.B16
+	WORD  $0x4e33cdcd // fmla v13.4s, v14.4s, v19.4s
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e34ceee // fmla v14.4s, v23.4s, v20.4s
+	VMOV  V2.B16, V23.B16
+	WORD  $0x4e35cd77 // fmla v23.4s, v11.4s, v21.4s
+	VMOV  V2.B16, V11.B16
+	WORD  $0x4e36cd8b // fmla v11.4s, v12.4s, v22.4s
+	VMOV  V1.B16, V12.B16
+	WORD  $0x4e33cdac // fmla v12.4s, v13.4s, v19.4s
+	VMOV  V1.B16, V13.B16
+	WORD  $0x4e34cdcd // fmla v13.4s, v14.4s, v20.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e35ceee // fmla v14.4s, v23.4s, v21.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e36cd73 // fmla v19.4s, v11.4s, v22.4s
+	WORD  $0x4f3755eb // shl v11.4s, v15.4s, #23
+	WORD  $0x4f37560f // shl v15.4s, v16.4s, #23
+	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
+	WORD  $0x4f375651 // shl v17.4s, v18.4s, #23
+	WORD  $0x6e2bdd8b // fmul v11.4s, v12.4s, v11.4s
+	WORD  $0x6e2fddac // fmul v12.4s, v13.4s, v15.4s
+	WORD  $0x6e30ddcd // fmul v13.4s, v14.4s, v16.4s
+	WORD  $0x6e31de6e // fmul v14.4s, v19.4s, v17.4s
+	FMOVQ 576(R9), F15
+	FMOVQ 592(R9), F16
+	FMOVQ 608(R9), F17
+	FMOVQ 624(R9), F18
+	WORD  $0x6e2fdd6b // fmul v11.4s, v11.4s, v15.4s
+	WORD  $0x6e30dd8c // fmul v12.4s, v12.4s, v16.4s
+	WORD  $0x6e31ddad // fmul v13.4s, v13.4s, v17.4s
+	WORD  $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
+	FMOVQ F11, 64(R10)
+	FMOVQ F12, 80(R10)
+	FMOVQ F13, 96(R10)
+	FMOVQ F14, 112(R10)
+	ADD   $32, R7, R7
+	CMP   $128, R7
+	BLT   loop43
 
-done43:
-	SUB   $8, R2, R4
-	CMP   R4, R3
-	BGT   done46
+done42:
+	ADD   R5<<2, R4, R4
+	ADD   R3<<2, R2, R2
+	SUB   $1, R6, R6
+	CMP   $0, R6
+	BNE   loop41
+	JMP   done38
 
-loop47:
+done39:
+	MOVD  $0, R3
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done44
+
+loop45:
 	MOVD  dst_base+0(FP), R5
 	ADD   R1<<2, R5, R5
-	MOVD  x_base+24(FP), R6
-	ADD   R1<<2, R6, R6
-	MOVD  stride+64(FP), R7
-	MOVD  rows+48(FP), R8
+	MOVD  stride+64(FP), R6
+	MOVD  x_base+24(FP), R7
+	ADD   R1<<2, R7, R7
+	MOVD  stride+64(FP), R8
+	MOVD  rows+48(FP), R9
+	CMP   $64, R9
+	BGT   done46
+	ADD   $1024, R0, R7
+	MOVD  $128, R8
 
-loop48:
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F11
-	FMOVQ 16(R9), F12
-	ADD   R3<<2, R0, R9
-	FMOVQ 0(R9), F13
-	FMOVQ 16(R9), F14
+done46:
+	MOVD  rows+48(FP), R9
+
+loop47:
+	ADD   R3<<2, R7, R10
+	FMOVQ 0(R10), F11
+	FMOVQ 16(R10), F12
+	FMOVQ 32(R10), F13
+	FMOVQ 48(R10), F14
+	ADD   R3<<2, R0, R10
+	FMOVQ 0(R10), F15
+	FMOVQ 16(R10), F16
+	FMOVQ 32(R10), F17
+	FMOVQ 48(R10), F18
+	WORD  $0x4eafd56b // fsub v11.4s, v11.4s, v15.4s
+	WORD  $0x4eb0d58c // fsub v12.4s, v12.4s, v16.4s
+	WORD  $0x4eb1d5ad // fsub v13.4s, v13.4s, v17.4s
+	WORD  $0x4eb2d5ce // fsub v14.4s, v14.4s, v18.4s
+	WORD  $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
+	WORD  $0x4e2cf46c // fmax v12.4s, v3.4s, v12.4s
+	WORD  $0x4e2df46d // fmax v13.4s, v3.4s, v13.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V15.B16
+	WORD  $0x4e20cd6f // fmla v15.4s, v11.4s, v0.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e20cd90 // fmla v16.4s, v12.4s, v0.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e20cdb1 // fmla v17.4s, v13.4s, v0.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e20cdd2 // fmla v18.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d5f3 // fsub v19.4s, v15.4s, v4.4s
+	WORD  $0x4ea4d614 // fsub v20.4s, v16.4s, v4.4s
+	WORD  $0x4ea4d635 // fsub v21.4s, v17.4s, v4.4s
+	WORD  $0x4ea4d656 // fsub v22.4s, v18.4s, v4.4s
+	WORD  $0x4ea0cd73 // fmls v19.4s, v11.4s, v0.4s
+	WORD  $0x4ea0cd94 // fmls v20.4s, v12.4s, v0.4s
+	WORD  $0x4ea0cdb5 // fmls v21.4s, v13.4s, v0.4s
+	WORD  $0x4ea0cdd6 // fmls v22.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e33ccab // fmla v11.4s, v5.4s, v19.4s
+	VMOV  V7.B16, V12.B16
+	WORD  $0x4e34ccac // fmla v12.4s, v5.4s, v20.4s
+	VMOV  V7.B16, V13.B16
+	WORD  $0x4e35ccad // fmla v13.4s, v5.4s, v21.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e36ccae // fmla v14.4s, v5.4s, v22.4s
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e33cd77 // fmla v23.4s, v11.4s, v19.4s
+	VMOV  V6.B16, V11.B16
+	WORD  $0x4e34cd8b // fmla v11.4s, v12.4s, v20.4s
+	VMOV  V6.B16, V12.B16
+	WORD  $0x4e35cdac // fmla v12.4s, v13.4s, v21.4s
+	VMOV  V6.B16, V13.B16
+	WORD  $0x4e36cdcd // fmla v13.4s, v14.4s, v22.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e33ceee // fmla v14.4s, v23.4s, v19.4s
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e34cd77 // fmla v23.4s, v11.4s, v20.4s
+	VMOV  V8.B16, V11.B16
+	WORD  $0x4e35cd8b // fmla v11.4s, v12.4s, v21.4s
+	VMOV  V8.B16, V12.B16
+	WORD  $0x4e36cdac // fmla v12.4s, v13.4s, v22.4s
+	VMOV  V2.B16, V13.B16
+	WORD  $0x4e33cdcd // fmla v13.4s, v14.4s, v19.4s
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e34ceee // fmla v14.4s, v23.4s, v20.4s
+	VMOV  V2.B16, V23.B16
+	WORD  $0x4e35cd77 // fmla v23.4s, v11.4s, v21.4s
+	VMOV  V2.B16, V11.B16
+	WORD  $0x4e36cd8b // fmla v11.4s, v12.4s, v22.4s
+	VMOV  V1.B16, V12.B16
+	WORD  $0x4e33cdac // fmla v12.4s, v13.4s, v19.4s
+	VMOV  V1.B16, V13.B16
+	WORD  $0x4e34cdcd // fmla v13.4s, v14.4s, v20.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e35ceee // fmla v14.4s, v23.4s, v21.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e36cd73 // fmla v19.4s, v11.4s, v22.4s
+	WORD  $0x4f3755eb // shl v11.4s, v15.4s, #23
+	WORD  $0x4f37560f // shl v15.4s, v16.4s, #23
+	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
+	WORD  $0x4f375651 // shl v17.4s, v18.4s, #23
+	WORD  $0x6e2bdd8b // fmul v11.4s, v12.4s, v11.4s
+	WORD  $0x6e2fddac // fmul v12.4s, v13.4s, v15.4s
+	WORD  $0x6e30ddcd // fmul v13.4s, v14.4s, v16.4s
+	WORD  $0x6e31de6e // fmul v14.4s, v19.4s, v17.4s
+	FMOVQ 512(R10), F15
+	FMOVQ 528(R10), F16
+	FMOVQ 544(R10), F17
+	FMOVQ 560(R10), F18
+	WORD  $0x6e2fdd6b // fmul v11.4s, v11.4s, v15.4s
+	WORD  $0x6e30dd8c // fmul v12.4s, v12.4s, v16.4s
+	WORD  $0x6e31ddad // fmul v13.4s, v13.4s, v17.4s
+	WORD  $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
+	ADD   R3<<2, R5, R10
+	FMOVQ F11, 0(R10)
+	FMOVQ F12, 16(R10)
+	FMOVQ F13, 32(R10)
+	FMOVQ F14, 48(R10)
+	ADD   R8<<2, R7, R7
+	ADD   R6<<2, R5, R5
+	SUB   $1, R9, R9
+	CMP   $0, R9
+	BNE   loop47
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop45
+
+done44:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done48
+
+loop49:
+	MOVD  dst_base+0(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  stride+64(FP), R6
+	MOVD  x_base+24(FP), R7
+	ADD   R1<<2, R7, R7
+	MOVD  stride+64(FP), R8
+	MOVD  rows+48(FP), R9
+	CMP   $64, R9
+	BGT   done50
+	ADD   $1024, R0, R7
+	MOVD  $128, R8
+
+done50:
+	MOVD  rows+48(FP), R9
+
+loop51:
+	ADD   R3<<2, R7, R10
+	FMOVQ 0(R10), F11
+	FMOVQ 16(R10), F12
+	ADD   R3<<2, R0, R10
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
 	WORD  $0x4eadd56b // fsub v11.4s, v11.4s, v13.4s
 	WORD  $0x4eaed58c // fsub v12.4s, v12.4s, v14.4s
 	WORD  $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
@@ -8536,38 +8568,117 @@ loop48:
 	WORD  $0x4f3755cd // shl v13.4s, v14.4s, #23
 	WORD  $0x6e2cde2c // fmul v12.4s, v17.4s, v12.4s
 	WORD  $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
-	FMOVQ 512(R9), F13
-	FMOVQ 528(R9), F14
+	FMOVQ 512(R10), F13
+	FMOVQ 528(R10), F14
 	WORD  $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
 	WORD  $0x6e2edd6b // fmul v11.4s, v11.4s, v14.4s
-	ADD   R3<<2, R5, R9
-	FMOVQ F12, 0(R9)
-	FMOVQ F11, 16(R9)
-	ADD   R7<<2, R6, R6
-	ADD   R7<<2, R5, R5
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop48
+	ADD   R3<<2, R5, R10
+	FMOVQ F12, 0(R10)
+	FMOVQ F11, 16(R10)
+	ADD   R8<<2, R7, R7
+	ADD   R6<<2, R5, R5
+	SUB   $1, R9, R9
+	CMP   $0, R9
+	BNE   loop51
 	ADD   $8, R3, R3
 	CMP   R4, R3
-	BLE   loop47
+	BLE   loop49
 
-done46:
+done48:
 	SUB   $4, R2, R4
 	CMP   R4, R3
-	BGT   done49
+	BGT   done52
 
-loop50:
+loop53:
 	MOVD  dst_base+0(FP), R5
 	ADD   R1<<2, R5, R5
+	MOVD  stride+64(FP), R6
+	MOVD  x_base+24(FP), R7
+	ADD   R1<<2, R7, R7
+	MOVD  stride+64(FP), R8
+	MOVD  rows+48(FP), R9
+	CMP   $64, R9
+	BGT   done54
+	ADD   $1024, R0, R7
+	MOVD  $128, R8
+
+done54:
+	MOVD  rows+48(FP), R9
+
+loop55:
+	ADD   R3<<2, R7, R10
+	FMOVQ 0(R10), F11
+	ADD   R3<<2, R0, R10
+	FMOVQ 0(R10), F12
+	WORD  $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
+	WORD  $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
+	VMOV  V4.B16, V12.B16
+	WORD  $0x4e20cd6c // fmla v12.4s, v11.4s, v0.4s
+	WORD  $0x4ea4d58d // fsub v13.4s, v12.4s, v4.4s
+	WORD  $0x4ea0cd6d // fmls v13.4s, v11.4s, v0.4s
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e2dccab // fmla v11.4s, v5.4s, v13.4s
+	VMOV  V6.B16, V14.B16
+	WORD  $0x4e2dcd6e // fmla v14.4s, v11.4s, v13.4s
+	VMOV  V8.B16, V11.B16
+	WORD  $0x4e2dcdcb // fmla v11.4s, v14.4s, v13.4s
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e2dcd6e // fmla v14.4s, v11.4s, v13.4s
+	VMOV  V1.B16, V11.B16
+	WORD  $0x4e2dcdcb // fmla v11.4s, v14.4s, v13.4s
+	WORD  $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	FMOVQ 512(R10), F12
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	ADD   R3<<2, R5, R10
+	FMOVQ F11, 0(R10)
+	ADD   R8<<2, R7, R7
+	ADD   R6<<2, R5, R5
+	SUB   $1, R9, R9
+	CMP   $0, R9
+	BNE   loop55
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop53
+
+done52:
+	CMP   R2, R3
+	BGE   done56
+	SUB   R3, R2, R2
+	MOVD  dst_base+0(FP), R4
+	ADD   R1<<2, R4, R4
+	MOVD  stride+64(FP), R5
 	MOVD  x_base+24(FP), R6
 	ADD   R1<<2, R6, R6
 	MOVD  stride+64(FP), R7
 	MOVD  rows+48(FP), R8
+	CMP   $64, R8
+	BGT   done57
+	ADD   $1024, R0, R6
+	MOVD  $128, R7
 
-loop51:
+done57:
+	MOVD  rows+48(FP), R8
+
+loop58:
+	VMOV  V9.B16, V11.B16
 	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F11
+	TST   $1, R2
+	BEQ   done59
+	AND   $-2, R2, R10
+	ADD   R10<<2, R9, R10
+	FMOVS 0(R10), F11
+
+done59:
+	TST   $2, R2
+	BEQ   done60
+	AND   $-4, R2, R10
+	ADD   R10<<2, R9, R9
+	FMOVD 0(R9), F12
+	WORD  $0x6e0b412b // ext v11.16b, v9.16b, v11.16b, #8
+	WORD  $0x4eab1d8b // orr v11.16b, v12.16b, v11.16b
+
+done60:
 	ADD   R3<<2, R0, R9
 	FMOVQ 0(R9), F12
 	WORD  $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
@@ -8590,89 +8701,26 @@ loop51:
 	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
 	FMOVQ 512(R9), F12
 	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
-	ADD   R3<<2, R5, R9
-	FMOVQ F11, 0(R9)
+	ADD   R3<<2, R4, R9
+	TST   $2, R2
+	BEQ   done61
+	FMOVD F11, 0(R9)
+	WORD  $0x6e09416b // ext v11.16b, v11.16b, v9.16b, #8
+	ADD   $8, R9, R9
+
+done61:
+	TST   $1, R2
+	BEQ   done62
+	FMOVS F11, 0(R9)
+
+done62:
 	ADD   R7<<2, R6, R6
-	ADD   R7<<2, R5, R5
+	ADD   R5<<2, R4, R4
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop51
-	ADD   $4, R3, R3
-	CMP   R4, R3
-	BLE   loop50
-
-done49:
-	CMP   R2, R3
-	BGE   done52
-	SUB   R3, R2, R2
-	MOVD  dst_base+0(FP), R4
-	ADD   R1<<2, R4, R4
-	MOVD  x_base+24(FP), R5
-	ADD   R1<<2, R5, R5
-	MOVD  stride+64(FP), R6
-	MOVD  rows+48(FP), R7
-
-loop53:
-	VMOV  V9.B16, V11.B16
-	ADD   R3<<2, R5, R8
-	TST   $1, R2
-	BEQ   done54
-	AND   $-2, R2, R9
-	ADD   R9<<2, R8, R9
-	FMOVS 0(R9), F11
-
-done54:
-	TST   $2, R2
-	BEQ   done55
-	AND   $-4, R2, R9
-	ADD   R9<<2, R8, R8
-	FMOVD 0(R8), F12
-	WORD  $0x6e0b412b // ext v11.16b, v9.16b, v11.16b, #8
-	WORD  $0x4eab1d8b // orr v11.16b, v12.16b, v11.16b
-
-done55:
-	ADD   R3<<2, R0, R8
-	FMOVQ 0(R8), F12
-	WORD  $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
-	WORD  $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
-	VMOV  V4.B16, V12.B16
-	WORD  $0x4e20cd6c // fmla v12.4s, v11.4s, v0.4s
-	WORD  $0x4ea4d58d // fsub v13.4s, v12.4s, v4.4s
-	WORD  $0x4ea0cd6d // fmls v13.4s, v11.4s, v0.4s
-	VMOV  V7.B16, V11.B16
-	WORD  $0x4e2dccab // fmla v11.4s, v5.4s, v13.4s
-	VMOV  V6.B16, V14.B16
-	WORD  $0x4e2dcd6e // fmla v14.4s, v11.4s, v13.4s
-	VMOV  V8.B16, V11.B16
-	WORD  $0x4e2dcdcb // fmla v11.4s, v14.4s, v13.4s
-	VMOV  V2.B16, V14.B16
-	WORD  $0x4e2dcd6e // fmla v14.4s, v11.4s, v13.4s
-	VMOV  V1.B16, V11.B16
-	WORD  $0x4e2dcdcb // fmla v11.4s, v14.4s, v13.4s
-	WORD  $0x4f37558c // shl v12.4s, v12.4s, #23
-	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
-	FMOVQ 512(R8), F12
-	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
-	ADD   R3<<2, R4, R8
-	TST   $2, R2
-	BEQ   done56
-	FMOVD F11, 0(R8)
-	WORD  $0x6e09416b // ext v11.16b, v11.16b, v9.16b, #8
-	ADD   $8, R8, R8
+	BNE   loop58
 
 done56:
-	TST   $1, R2
-	BEQ   done57
-	FMOVS F11, 0(R8)
-
-done57:
-	ADD   R6<<2, R5, R5
-	ADD   R6<<2, R4, R4
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop53
-
-done52:
 
 done38:
 	ADD   $128, R1, R1
@@ -8684,7 +8732,7 @@ done1:
 	RET
 
 // func SoftmaxColumnsF64NEON(dst, x []float64, rows, width, stride int, stream bool)
-TEXT ·SoftmaxColumnsF64NEON(SB), $5392-73
+TEXT ·SoftmaxColumnsF64NEON(SB), $34064-73
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -8751,8 +8799,9 @@ loop4:
 	ADD   R3<<3, R5, R5
 	MOVD  rows+48(FP), R6
 	MOVD  stride+64(FP), R7
-	ADD   $1024, R0, R8
-	MOVD  $8, R9
+	ADD   R3<<3, R0, R8
+	ADD   $1024, R8, R8
+	MOVD  $64, R9
 	MOVD  $0, R10
 	CMP   $64, R6
 	CSEL  LE, R9, R10, R9
@@ -8775,10 +8824,10 @@ loop5:
 	SUB   $1, R6, R6
 	CMP   $0, R6
 	BNE   loop5
-	FMOVQ F18, 5120(R0)
-	FMOVQ F19, 5136(R0)
-	FMOVQ F20, 5152(R0)
-	FMOVQ F21, 5168(R0)
+	FMOVQ F18, 33792(R0)
+	FMOVQ F19, 33808(R0)
+	FMOVQ F20, 33824(R0)
+	FMOVQ F21, 33840(R0)
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<3, R5, R5
 	ADD   R3<<3, R5, R5
@@ -8786,34 +8835,35 @@ loop5:
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
 	BGT   done6
-	ADD   $1024, R0, R5
-	MOVD  $8, R6
+	ADD   R3<<3, R0, R5
+	ADD   $1024, R5, R5
+	MOVD  $64, R6
 
 done6:
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5184(R0)
+	FMOVQ F18, 33856(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5248(R0)
+	FMOVQ F18, 33920(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5312(R0)
+	FMOVQ F18, 33984(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5200(R0)
+	FMOVQ F18, 33872(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5264(R0)
+	FMOVQ F18, 33936(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5328(R0)
+	FMOVQ F18, 34000(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5216(R0)
+	FMOVQ F18, 33888(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5280(R0)
+	FMOVQ F18, 33952(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5344(R0)
+	FMOVQ F18, 34016(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5232(R0)
+	FMOVQ F18, 33904(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5296(R0)
+	FMOVQ F18, 33968(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5360(R0)
+	FMOVQ F18, 34032(R0)
 	MOVD  x_base+24(FP), R7
 	ADD   R1<<3, R7, R7
 	ADD   R3<<3, R7, R7
@@ -8847,10 +8897,10 @@ loop10:
 	FMOVQ 16(R5), F19
 	FMOVQ 32(R5), F20
 	FMOVQ 48(R5), F21
-	FMOVQ 5120(R0), F22
-	FMOVQ 5136(R0), F23
-	FMOVQ 5152(R0), F24
-	FMOVQ 5168(R0), F25
+	FMOVQ 33792(R0), F22
+	FMOVQ 33808(R0), F23
+	FMOVQ 33824(R0), F24
+	FMOVQ 33840(R0), F25
 	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
 	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
 	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
@@ -8987,18 +9037,18 @@ loop10:
 	WORD  $0x4f7456f6 // shl v22.2d, v23.2d, #52
 	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
 	WORD  $0x4f745738 // shl v24.2d, v25.2d, #52
-	FMOVQ 5184(R0), F25
+	FMOVQ 33856(R0), F25
 	WORD  $0x4e75cfb9 // fmla v25.2d, v29.2d, v21.2d
-	FMOVQ F25, 5184(R0)
-	FMOVQ 5200(R0), F21
+	FMOVQ F25, 33856(R0)
+	FMOVQ 33872(R0), F21
 	WORD  $0x4e76ce55 // fmla v21.2d, v18.2d, v22.2d
-	FMOVQ F21, 5200(R0)
-	FMOVQ 5216(R0), F18
+	FMOVQ F21, 33872(R0)
+	FMOVQ 33888(R0), F18
 	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
-	FMOVQ F18, 5216(R0)
-	FMOVQ 5232(R0), F18
+	FMOVQ F18, 33888(R0)
+	FMOVQ 33904(R0), F18
 	WORD  $0x4e78ce92 // fmla v18.2d, v20.2d, v24.2d
-	FMOVQ F18, 5232(R0)
+	FMOVQ F18, 33904(R0)
 	MOVD  stride+64(FP), R12
 	ADD   R6<<3, R5, R5
 	ADD   R12<<3, R7, R7
@@ -9006,78 +9056,78 @@ loop10:
 	SUB   $1, R11, R11
 	CMP   $0, R11
 	BNE   loop10
-	FMOVQ 5248(R0), F18
-	FMOVQ 5312(R0), F19
-	FMOVQ 5184(R0), F20
+	FMOVQ 33920(R0), F18
+	FMOVQ 33984(R0), F19
+	FMOVQ 33856(R0), F20
 	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
 	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
 	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
 	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
 	VMOV  V20.B16, V18.B16
-	FMOVQ F18, 5248(R0)
-	FMOVQ F19, 5312(R0)
+	FMOVQ F18, 33920(R0)
+	FMOVQ F19, 33984(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5184(R0)
-	FMOVQ 5264(R0), F18
-	FMOVQ 5328(R0), F19
-	FMOVQ 5200(R0), F20
+	FMOVQ F18, 33856(R0)
+	FMOVQ 33936(R0), F18
+	FMOVQ 34000(R0), F19
+	FMOVQ 33872(R0), F20
 	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
 	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
 	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
 	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
 	VMOV  V20.B16, V18.B16
-	FMOVQ F18, 5264(R0)
-	FMOVQ F19, 5328(R0)
+	FMOVQ F18, 33936(R0)
+	FMOVQ F19, 34000(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5200(R0)
-	FMOVQ 5280(R0), F18
-	FMOVQ 5344(R0), F19
-	FMOVQ 5216(R0), F20
+	FMOVQ F18, 33872(R0)
+	FMOVQ 33952(R0), F18
+	FMOVQ 34016(R0), F19
+	FMOVQ 33888(R0), F20
 	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
 	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
 	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
 	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
 	VMOV  V20.B16, V18.B16
-	FMOVQ F18, 5280(R0)
-	FMOVQ F19, 5344(R0)
+	FMOVQ F18, 33952(R0)
+	FMOVQ F19, 34016(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5216(R0)
-	FMOVQ 5296(R0), F18
-	FMOVQ 5360(R0), F19
-	FMOVQ 5232(R0), F20
+	FMOVQ F18, 33888(R0)
+	FMOVQ 33968(R0), F18
+	FMOVQ 34032(R0), F19
+	FMOVQ 33904(R0), F20
 	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
 	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
 	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
 	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
 	VMOV  V20.B16, V18.B16
-	FMOVQ F18, 5296(R0)
-	FMOVQ F19, 5360(R0)
+	FMOVQ F18, 33968(R0)
+	FMOVQ F19, 34032(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5232(R0)
+	FMOVQ F18, 33904(R0)
 	ADD   $16, R10, R10
 	CMP   R9, R10
 	BLT   loop9
 
 done8:
-	FMOVQ 5120(R0), F18
+	FMOVQ 33792(R0), F18
 	ADD   R3<<3, R0, R5
 	FMOVQ F18, 0(R5)
-	FMOVQ 5248(R0), F18
+	FMOVQ 33920(R0), F18
 	WORD  $0x6e72fc12 // fdiv v18.2d, v0.2d, v18.2d
 	FMOVQ F18, 512(R5)
-	FMOVQ 5136(R0), F18
+	FMOVQ 33808(R0), F18
 	FMOVQ F18, 16(R5)
-	FMOVQ 5264(R0), F18
+	FMOVQ 33936(R0), F18
 	WORD  $0x6e72fc12 // fdiv v18.2d, v0.2d, v18.2d
 	FMOVQ F18, 528(R5)
-	FMOVQ 5152(R0), F18
+	FMOVQ 33824(R0), F18
 	FMOVQ F18, 32(R5)
-	FMOVQ 5280(R0), F18
+	FMOVQ 33952(R0), F18
 	WORD  $0x6e72fc12 // fdiv v18.2d, v0.2d, v18.2d
 	FMOVQ F18, 544(R5)
-	FMOVQ 5168(R0), F18
+	FMOVQ 33840(R0), F18
 	FMOVQ F18, 48(R5)
-	FMOVQ 5296(R0), F18
+	FMOVQ 33968(R0), F18
 	WORD  $0x6e72fc12 // fdiv v18.2d, v0.2d, v18.2d
 	FMOVQ F18, 560(R5)
 	ADD   $8, R3, R3
@@ -9098,8 +9148,9 @@ loop12:
 	ADD   R3<<3, R5, R5
 	MOVD  rows+48(FP), R6
 	MOVD  stride+64(FP), R7
-	ADD   $1024, R0, R8
-	MOVD  $4, R9
+	ADD   R3<<3, R0, R8
+	ADD   $1024, R8, R8
+	MOVD  $64, R9
 	MOVD  $0, R10
 	CMP   $64, R6
 	CSEL  LE, R9, R10, R9
@@ -9116,8 +9167,8 @@ loop13:
 	SUB   $1, R6, R6
 	CMP   $0, R6
 	BNE   loop13
-	FMOVQ F18, 5120(R0)
-	FMOVQ F19, 5136(R0)
+	FMOVQ F18, 33792(R0)
+	FMOVQ F19, 33808(R0)
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<3, R5, R5
 	ADD   R3<<3, R5, R5
@@ -9125,22 +9176,23 @@ loop13:
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
 	BGT   done14
-	ADD   $1024, R0, R5
-	MOVD  $4, R6
+	ADD   R3<<3, R0, R5
+	ADD   $1024, R5, R5
+	MOVD  $64, R6
 
 done14:
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5184(R0)
+	FMOVQ F18, 33856(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5248(R0)
+	FMOVQ F18, 33920(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5312(R0)
+	FMOVQ F18, 33984(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5200(R0)
+	FMOVQ F18, 33872(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5264(R0)
+	FMOVQ F18, 33936(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5328(R0)
+	FMOVQ F18, 34000(R0)
 	MOVD  x_base+24(FP), R7
 	ADD   R1<<3, R7, R7
 	ADD   R3<<3, R7, R7
@@ -9172,8 +9224,8 @@ loop18:
 	PRFM  (R8), PLDL1KEEP
 	FMOVQ 0(R5), F18
 	FMOVQ 16(R5), F19
-	FMOVQ 5120(R0), F20
-	FMOVQ 5136(R0), F21
+	FMOVQ 33792(R0), F20
+	FMOVQ 33808(R0), F21
 	WORD  $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
 	WORD  $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
 	WORD  $0x4e72f592 // fmax v18.2d, v12.2d, v18.2d
@@ -9242,12 +9294,12 @@ loop18:
 	WORD  $0x4e73cf12 // fmla v18.2d, v24.2d, v19.2d
 	WORD  $0x4f745693 // shl v19.2d, v20.2d, #52
 	WORD  $0x4f7456b4 // shl v20.2d, v21.2d, #52
-	FMOVQ 5184(R0), F21
+	FMOVQ 33856(R0), F21
 	WORD  $0x4e73ced5 // fmla v21.2d, v22.2d, v19.2d
-	FMOVQ F21, 5184(R0)
-	FMOVQ 5200(R0), F19
+	FMOVQ F21, 33856(R0)
+	FMOVQ 33872(R0), F19
 	WORD  $0x4e74ce53 // fmla v19.2d, v18.2d, v20.2d
-	FMOVQ F19, 5200(R0)
+	FMOVQ F19, 33872(R0)
 	MOVD  stride+64(FP), R12
 	ADD   R6<<3, R5, R5
 	ADD   R12<<3, R7, R7
@@ -9255,44 +9307,44 @@ loop18:
 	SUB   $1, R11, R11
 	CMP   $0, R11
 	BNE   loop18
-	FMOVQ 5248(R0), F18
-	FMOVQ 5312(R0), F19
-	FMOVQ 5184(R0), F20
+	FMOVQ 33920(R0), F18
+	FMOVQ 33984(R0), F19
+	FMOVQ 33856(R0), F20
 	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
 	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
 	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
 	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
 	VMOV  V20.B16, V18.B16
-	FMOVQ F18, 5248(R0)
-	FMOVQ F19, 5312(R0)
+	FMOVQ F18, 33920(R0)
+	FMOVQ F19, 33984(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5184(R0)
-	FMOVQ 5264(R0), F18
-	FMOVQ 5328(R0), F19
-	FMOVQ 5200(R0), F20
+	FMOVQ F18, 33856(R0)
+	FMOVQ 33936(R0), F18
+	FMOVQ 34000(R0), F19
+	FMOVQ 33872(R0), F20
 	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
 	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
 	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
 	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
 	VMOV  V20.B16, V18.B16
-	FMOVQ F18, 5264(R0)
-	FMOVQ F19, 5328(R0)
+	FMOVQ F18, 33936(R0)
+	FMOVQ F19, 34000(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5200(R0)
+	FMOVQ F18, 33872(R0)
 	ADD   $16, R10, R10
 	CMP   R9, R10
 	BLT   loop17
 
 done16:
-	FMOVQ 5120(R0), F18
+	FMOVQ 33792(R0), F18
 	ADD   R3<<3, R0, R5
 	FMOVQ F18, 0(R5)
-	FMOVQ 5248(R0), F18
+	FMOVQ 33920(R0), F18
 	WORD  $0x6e72fc12 // fdiv v18.2d, v0.2d, v18.2d
 	FMOVQ F18, 512(R5)
-	FMOVQ 5136(R0), F18
+	FMOVQ 33808(R0), F18
 	FMOVQ F18, 16(R5)
-	FMOVQ 5264(R0), F18
+	FMOVQ 33936(R0), F18
 	WORD  $0x6e72fc12 // fdiv v18.2d, v0.2d, v18.2d
 	FMOVQ F18, 528(R5)
 	ADD   $4, R3, R3
@@ -9312,8 +9364,9 @@ loop20:
 	ADD   R3<<3, R5, R5
 	MOVD  rows+48(FP), R6
 	MOVD  stride+64(FP), R7
-	ADD   $1024, R0, R8
-	MOVD  $2, R9
+	ADD   R3<<3, R0, R8
+	ADD   $1024, R8, R8
+	MOVD  $64, R9
 	MOVD  $0, R10
 	CMP   $64, R6
 	CSEL  LE, R9, R10, R9
@@ -9327,7 +9380,7 @@ loop21:
 	SUB   $1, R6, R6
 	CMP   $0, R6
 	BNE   loop21
-	FMOVQ F18, 5120(R0)
+	FMOVQ F18, 33792(R0)
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<3, R5, R5
 	ADD   R3<<3, R5, R5
@@ -9335,16 +9388,17 @@ loop21:
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
 	BGT   done22
-	ADD   $1024, R0, R5
-	MOVD  $2, R6
+	ADD   R3<<3, R0, R5
+	ADD   $1024, R5, R5
+	MOVD  $64, R6
 
 done22:
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5184(R0)
+	FMOVQ F18, 33856(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5248(R0)
+	FMOVQ F18, 33920(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5312(R0)
+	FMOVQ F18, 33984(R0)
 	MOVD  x_base+24(FP), R7
 	ADD   R1<<3, R7, R7
 	ADD   R3<<3, R7, R7
@@ -9375,7 +9429,7 @@ loop26:
 	PRFM  (R12), PLDL1KEEP
 	PRFM  (R8), PLDL1KEEP
 	FMOVQ 0(R5), F18
-	FMOVQ 5120(R0), F19
+	FMOVQ 33792(R0), F19
 	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
 	WORD  $0x4e72f592 // fmax v18.2d, v12.2d, v18.2d
 	VMOV  V17.B16, V19.B16
@@ -9410,9 +9464,9 @@ loop26:
 	VMOV  V0.B16, V20.B16
 	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
 	WORD  $0x4f745672 // shl v18.2d, v19.2d, #52
-	FMOVQ 5184(R0), F19
+	FMOVQ 33856(R0), F19
 	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	FMOVQ F19, 5184(R0)
+	FMOVQ F19, 33856(R0)
 	MOVD  stride+64(FP), R12
 	ADD   R6<<3, R5, R5
 	ADD   R12<<3, R7, R7
@@ -9420,27 +9474,27 @@ loop26:
 	SUB   $1, R11, R11
 	CMP   $0, R11
 	BNE   loop26
-	FMOVQ 5248(R0), F18
-	FMOVQ 5312(R0), F19
-	FMOVQ 5184(R0), F20
+	FMOVQ 33920(R0), F18
+	FMOVQ 33984(R0), F19
+	FMOVQ 33856(R0), F20
 	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
 	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
 	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
 	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
 	VMOV  V20.B16, V18.B16
-	FMOVQ F18, 5248(R0)
-	FMOVQ F19, 5312(R0)
+	FMOVQ F18, 33920(R0)
+	FMOVQ F19, 33984(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5184(R0)
+	FMOVQ F18, 33856(R0)
 	ADD   $16, R10, R10
 	CMP   R9, R10
 	BLT   loop25
 
 done24:
-	FMOVQ 5120(R0), F18
+	FMOVQ 33792(R0), F18
 	ADD   R3<<3, R0, R5
 	FMOVQ F18, 0(R5)
-	FMOVQ 5248(R0), F18
+	FMOVQ 33920(R0), F18
 	WORD  $0x6e72fc12 // fdiv v18.2d, v0.2d, v18.2d
 	FMOVQ F18, 512(R5)
 	ADD   $2, R3, R3
@@ -9458,8 +9512,9 @@ done19:
 	ADD   R3<<3, R5, R5
 	MOVD  rows+48(FP), R6
 	MOVD  stride+64(FP), R7
-	ADD   $1024, R0, R8
-	MOVD  $2, R9
+	ADD   R3<<3, R0, R8
+	ADD   $1024, R8, R8
+	MOVD  $64, R9
 	MOVD  $0, R10
 	CMP   $64, R6
 	CSEL  LE, R9, R10, R9
@@ -9480,7 +9535,7 @@ done29:
 	SUB   $1, R6, R6
 	CMP   $0, R6
 	BNE   loop28
-	FMOVQ F18, 5120(R0)
+	FMOVQ F18, 33792(R0)
 	MOVD  x_base+24(FP), R5
 	ADD   R1<<3, R5, R5
 	ADD   R3<<3, R5, R5
@@ -9488,16 +9543,17 @@ done29:
 	MOVD  rows+48(FP), R7
 	CMP   $64, R7
 	BGT   done30
-	ADD   $1024, R0, R5
-	MOVD  $2, R6
+	ADD   R3<<3, R0, R5
+	ADD   $1024, R5, R5
+	MOVD  $64, R6
 
 done30:
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5184(R0)
+	FMOVQ F18, 33856(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5248(R0)
+	FMOVQ F18, 33920(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5312(R0)
+	FMOVQ F18, 33984(R0)
 	MOVD  dst_base+0(FP), R7
 	ADD   R1<<3, R7, R7
 	MOVD  dst_len+8(FP), R8
@@ -9530,7 +9586,7 @@ loop34:
 	FMOVD 0(R11), F18
 
 done35:
-	FMOVQ 5120(R0), F19
+	FMOVQ 33792(R0), F19
 	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
 	WORD  $0x4e72f592 // fmax v18.2d, v12.2d, v18.2d
 	VMOV  V17.B16, V19.B16
@@ -9565,36 +9621,36 @@ done35:
 	VMOV  V0.B16, V20.B16
 	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
 	WORD  $0x4f745672 // shl v18.2d, v19.2d, #52
-	FMOVQ 5184(R0), F19
+	FMOVQ 33856(R0), F19
 	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	FMOVQ F19, 5184(R0)
+	FMOVQ F19, 33856(R0)
 	MOVD  stride+64(FP), R11
 	ADD   R6<<3, R5, R5
 	ADD   R11<<3, R7, R7
 	SUB   $1, R10, R10
 	CMP   $0, R10
 	BNE   loop34
-	FMOVQ 5248(R0), F18
-	FMOVQ 5312(R0), F19
-	FMOVQ 5184(R0), F20
+	FMOVQ 33920(R0), F18
+	FMOVQ 33984(R0), F19
+	FMOVQ 33856(R0), F20
 	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
 	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
 	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
 	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
 	VMOV  V20.B16, V18.B16
-	FMOVQ F18, 5248(R0)
-	FMOVQ F19, 5312(R0)
+	FMOVQ F18, 33920(R0)
+	FMOVQ F19, 33984(R0)
 	VMOVI $0, V18.B16
-	FMOVQ F18, 5184(R0)
+	FMOVQ F18, 33856(R0)
 	ADD   $16, R9, R9
 	CMP   R8, R9
 	BLT   loop33
 
 done32:
-	FMOVQ 5120(R0), F18
+	FMOVQ 33792(R0), F18
 	ADD   R3<<3, R0, R3
 	FMOVQ F18, 0(R3)
-	FMOVQ 5248(R0), F18
+	FMOVQ 33920(R0), F18
 	WORD  $0x6e72fc12 // fdiv v18.2d, v0.2d, v18.2d
 	FMOVQ F18, 512(R3)
 
@@ -9603,373 +9659,31 @@ done27:
 	BNE   done37
 	MOVD  dst_base+0(FP), R2
 	ADD   R1<<3, R2, R2
-	MOVD  x_base+24(FP), R3
-	ADD   R1<<3, R3, R3
-	MOVD  stride+64(FP), R4
-	MOVD  rows+48(FP), R5
-
-loop38:
-	MOVD  $0, R6
+	MOVD  stride+64(FP), R3
+	MOVD  x_base+24(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  stride+64(FP), R5
+	MOVD  rows+48(FP), R6
 	CMP   $64, R6
-	BGE   done39
+	BGT   done38
+	ADD   $1024, R0, R4
+	MOVD  $64, R5
 
-loop40:
-	ADD   R6<<3, R3, R7
-	FMOVQ 0(R7), F18
-	FMOVQ 16(R7), F19
-	FMOVQ 32(R7), F20
-	FMOVQ 48(R7), F21
-	ADD   R6<<3, R0, R8
-	FMOVQ 0(R8), F22
-	FMOVQ 16(R8), F23
-	FMOVQ 32(R8), F24
-	FMOVQ 48(R8), F25
-	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
-	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
-	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
-	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
-	WORD  $0x4e72f592 // fmax v18.2d, v12.2d, v18.2d
-	WORD  $0x4e73f593 // fmax v19.2d, v12.2d, v19.2d
-	WORD  $0x4e74f594 // fmax v20.2d, v12.2d, v20.2d
-	WORD  $0x4e75f595 // fmax v21.2d, v12.2d, v21.2d
-	VMOV  V17.B16, V22.B16
-	WORD  $0x4e70ce56 // fmla v22.2d, v18.2d, v16.2d
-	VMOV  V17.B16, V23.B16
-	WORD  $0x4e70ce77 // fmla v23.2d, v19.2d, v16.2d
-	VMOV  V17.B16, V24.B16
-	WORD  $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
-	VMOV  V17.B16, V25.B16
-	WORD  $0x4e70ceb9 // fmla v25.2d, v21.2d, v16.2d
-	WORD  $0x4ef1d6da // fsub v26.2d, v22.2d, v17.2d
-	WORD  $0x4ef1d6fb // fsub v27.2d, v23.2d, v17.2d
-	WORD  $0x4ef1d71c // fsub v28.2d, v24.2d, v17.2d
-	WORD  $0x4ef1d73d // fsub v29.2d, v25.2d, v17.2d
-	WORD  $0x4ee2cf52 // fmls v18.2d, v26.2d, v2.2d
-	WORD  $0x4ee2cf73 // fmls v19.2d, v27.2d, v2.2d
-	WORD  $0x4ee2cf94 // fmls v20.2d, v28.2d, v2.2d
-	WORD  $0x4ee2cfb5 // fmls v21.2d, v29.2d, v2.2d
-	WORD  $0x4eedcf52 // fmls v18.2d, v26.2d, v13.2d
-	WORD  $0x4eedcf73 // fmls v19.2d, v27.2d, v13.2d
-	WORD  $0x4eedcf94 // fmls v20.2d, v28.2d, v13.2d
-	WORD  $0x4eedcfb5 // fmls v21.2d, v29.2d, v13.2d
-	VMOV  V14.B16, V26.B16
-	WORD  $0x4e72cc7a // fmla v26.2d, v3.2d, v18.2d
-	VMOV  V14.B16, V27.B16
-	WORD  $0x4e73cc7b // fmla v27.2d, v3.2d, v19.2d
-	VMOV  V14.B16, V28.B16
-	WORD  $0x4e74cc7c // fmla v28.2d, v3.2d, v20.2d
-	VMOV  V14.B16, V29.B16
-	WORD  $0x4e75cc7d // fmla v29.2d, v3.2d, v21.2d
-	VMOV  V15.B16, V30.B16
-	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
-	VMOV  V15.B16, V26.B16
-	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	VMOV  V15.B16, V27.B16
-	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	VMOV  V15.B16, V28.B16
-	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOV  V11.B16, V29.B16
-	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV  V11.B16, V30.B16
-	WORD  $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
-	VMOV  V11.B16, V26.B16
-	WORD  $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	VMOV  V11.B16, V27.B16
-	WORD  $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	VMOV  V8.B16, V28.B16
-	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	VMOV  V8.B16, V29.B16
-	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOV  V7.B16, V27.B16
-	WORD  $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
-	VMOV  V7.B16, V28.B16
-	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV  V7.B16, V29.B16
-	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	VMOV  V7.B16, V30.B16
-	WORD  $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
-	VMOV  V5.B16, V26.B16
-	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	VMOV  V5.B16, V27.B16
-	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	VMOV  V5.B16, V28.B16
-	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV  V4.B16, V30.B16
-	WORD  $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	VMOV  V9.B16, V28.B16
-	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	VMOV  V9.B16, V29.B16
-	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
-	VMOV  V9.B16, V26.B16
-	WORD  $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOV  V10.B16, V27.B16
-	WORD  $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
-	VMOV  V10.B16, V28.B16
-	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV  V10.B16, V29.B16
-	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	VMOV  V10.B16, V30.B16
-	WORD  $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
-	VMOV  V1.B16, V26.B16
-	WORD  $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
-	VMOV  V1.B16, V27.B16
-	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
-	VMOV  V1.B16, V28.B16
-	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	VMOV  V1.B16, V29.B16
-	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
-	VMOV  V0.B16, V26.B16
-	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	VMOV  V0.B16, V27.B16
-	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	VMOV  V0.B16, V28.B16
-	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV  V0.B16, V18.B16
-	WORD  $0x4e73cf52 // fmla v18.2d, v26.2d, v19.2d
-	VMOV  V0.B16, V19.B16
-	WORD  $0x4e74cf73 // fmla v19.2d, v27.2d, v20.2d
-	VMOV  V0.B16, V20.B16
-	WORD  $0x4e75cf94 // fmla v20.2d, v28.2d, v21.2d
-	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
-	WORD  $0x4f7456f6 // shl v22.2d, v23.2d, #52
-	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
-	WORD  $0x4f745738 // shl v24.2d, v25.2d, #52
-	WORD  $0x6e75dfb5 // fmul v21.2d, v29.2d, v21.2d
-	WORD  $0x6e76de52 // fmul v18.2d, v18.2d, v22.2d
-	WORD  $0x6e77de73 // fmul v19.2d, v19.2d, v23.2d
-	WORD  $0x6e78de94 // fmul v20.2d, v20.2d, v24.2d
-	FMOVQ 512(R8), F22
-	FMOVQ 528(R8), F23
-	FMOVQ 544(R8), F24
-	FMOVQ 560(R8), F25
-	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
-	WORD  $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
-	WORD  $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
-	WORD  $0x6e79de94 // fmul v20.2d, v20.2d, v25.2d
-	ADD   R6<<3, R2, R9
-	FMOVQ F21, 0(R9)
-	FMOVQ F18, 16(R9)
-	FMOVQ F19, 32(R9)
-	FMOVQ F20, 48(R9)
-	FMOVQ 64(R7), F18
-	FMOVQ 80(R7), F19
-	FMOVQ 96(R7), F20
-	FMOVQ 112(R7), F21
-	FMOVQ 64(R8), F22
-	FMOVQ 80(R8), F23
-	FMOVQ 96(R8), F24
-	FMOVQ 112(R8), F25
-	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
-	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
-	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
-	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
-	WORD  $0x4e72f592 // fmax v18.2d, v12.2d, v18.2d
-	WORD  $0x4e73f593 // fmax v19.2d, v12.2d, v19.2d
-	WORD  $0x4e74f594 // fmax v20.2d, v12.2d, v20.2d
-	WORD  $0x4e75f595 // fmax v21.2d, v12.2d, v21.2d
-	VMOV  V17.B16, V22.B16
-	WORD  $0x4e70ce56 // fmla v22.2d, v18.2d, v16.2d
-	VMOV  V17.B16, V23.B16
-	WORD  $0x4e70ce77 // fmla v23.2d, v19.2d, v16.2d
-	VMOV  V17.B16, V24.B16
-	WORD  $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
-	VMOV  V17.B16, V25.B16
-	WORD  $0x4e70ceb9 // fmla v25.2d, v21.2d, v16.2d
-	WORD  $0x4ef1d6da // fsub v26.2d, v22.2d, v17.2d
-	WORD  $0x4ef1d6fb // fsub v27.2d, v23.2d, v17.2d
-	WORD  $0x4ef1d71c // fsub v28.2d, v24.2d, v17.2d
-	WORD  $0x4ef1d73d // fsub v29.2d, v25.2d, v17.2d
-	WORD  $0x4ee2cf52 // fmls v18.2d, v26.2d, v2.2d
-	WORD  $0x4ee2cf73 // fmls v19.2d, v27.2d, v2.2d
-	WORD  $0x4ee2cf94 // fmls v20.2d, v28.2d, v2.2d
-	WORD  $0x4ee2cfb5 // fmls v21.2d, v29.2d, v2.2d
-	WORD  $0x4eedcf52 // fmls v18.2d, v26.2d, v13.2d
-	WORD  $0x4eedcf73 // fmls v19.2d, v27.2d, v13.2d
-	WORD  $0x4eedcf94 // fmls v20.2d, v28.2d, v13.2d
-	WORD  $0x4eedcfb5 // fmls v21.2d, v29.2d, v13.2d
-	VMOV  V14.B16, V26.B16
-	WORD  $0x4e72cc7a // fmla v26.2d, v3.2d, v18.2d
-	VMOV  V14.B16, V27.B16
-	WORD  $0x4e73cc7b // fmla v27.2d, v3.2d, v19.2d
-	VMOV  V14.B16, V28.B16
-	WORD  $0x4e74cc7c // fmla v28.2d, v3.2d, v20.2d
-	VMOV  V14.B16, V29.B16
-	WORD  $0x4e75cc7d // fmla v29.2d, v3.2d, v21.2d
-	VMOV  V15.B16, V30.B16
-	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
-	VMOV  V15.B16, V26.B16
-	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	VMOV  V15.B16, V27.B16
-	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	VMOV  V15.B16, V28.B16
-	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOV  V11.B16, V29.B16
-	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV  V11.B16, V30.B16
-	WORD  $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
-	VMOV  V11.B16, V26.B16
-	WORD  $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	VMOV  V11.B16, V27.B16
-	WORD  $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	VMOV  V8.B16, V28.B16
-	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	VMOV  V8.B16, V29.B16
-	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOV  V7.B16, V27.B16
-	WORD  $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
-	VMOV  V7.B16, V28.B16
-	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV  V7.B16, V29.B16
-	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	VMOV  V7.B16, V30.B16
-	WORD  $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
-	VMOV  V5.B16, V26.B16
-	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	VMOV  V5.B16, V27.B16
-	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	VMOV  V5.B16, V28.B16
-	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV  V4.B16, V30.B16
-	WORD  $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	VMOV  V9.B16, V28.B16
-	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	VMOV  V9.B16, V29.B16
-	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
-	VMOV  V9.B16, V26.B16
-	WORD  $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOV  V10.B16, V27.B16
-	WORD  $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
-	VMOV  V10.B16, V28.B16
-	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV  V10.B16, V29.B16
-	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	VMOV  V10.B16, V30.B16
-	WORD  $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
-	VMOV  V1.B16, V26.B16
-	WORD  $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
-	VMOV  V1.B16, V27.B16
-	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
-	VMOV  V1.B16, V28.B16
-	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	VMOV  V1.B16, V29.B16
-	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
-	VMOV  V0.B16, V26.B16
-	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	VMOV  V0.B16, V27.B16
-	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	VMOV  V0.B16, V28.B16
-	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV  V0.B16, V18.B16
-	WORD  $0x4e73cf52 // fmla v18.2d, v26.2d, v19.2d
-	VMOV  V0.B16, V19.B16
-	WORD  $0x4e74cf73 // fmla v19.2d, v27.2d, v20.2d
-	VMOV  V0.B16, V20.B16
-	WORD  $0x4e75cf94 // fmla v20.2d, v28.2d, v21.2d
-	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
-	WORD  $0x4f7456f6 // shl v22.2d, v23.2d, #52
-	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
-	WORD  $0x4f745738 // shl v24.2d, v25.2d, #52
-	WORD  $0x6e75dfb5 // fmul v21.2d, v29.2d, v21.2d
-	WORD  $0x6e76de52 // fmul v18.2d, v18.2d, v22.2d
-	WORD  $0x6e77de73 // fmul v19.2d, v19.2d, v23.2d
-	WORD  $0x6e78de94 // fmul v20.2d, v20.2d, v24.2d
-	FMOVQ 576(R8), F22
-	FMOVQ 592(R8), F23
-	FMOVQ 608(R8), F24
-	FMOVQ 624(R8), F25
-	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
-	WORD  $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
-	WORD  $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
-	WORD  $0x6e79de94 // fmul v20.2d, v20.2d, v25.2d
-	FMOVQ F21, 64(R9)
-	FMOVQ F18, 80(R9)
-	FMOVQ F19, 96(R9)
-	FMOVQ F20, 112(R9)
-	ADD   $16, R6, R6
-	CMP   $64, R6
-	BLT   loop40
+done38:
+	MOVD  rows+48(FP), R6
 
-done39:
-	ADD   R4<<3, R3, R3
-	ADD   R4<<3, R2, R2
-	SUB   $1, R5, R5
-	CMP   $0, R5
-	BNE   loop38
-	JMP   done36
+loop39:
+	MOVD  $0, R7
+	CMP   $64, R7
+	BGE   done40
 
-done37:
-	MOVD  $0, R3
-	SUB   $8, R2, R4
-	CMP   R4, R3
-	BGT   done41
-
-loop42:
-	MOVD  dst_base+0(FP), R5
-	ADD   R1<<3, R5, R5
-	MOVD  x_base+24(FP), R6
-	ADD   R1<<3, R6, R6
-	MOVD  stride+64(FP), R7
-	MOVD  rows+48(FP), R8
-
-loop43:
-	ADD   R3<<3, R6, R9
-	FMOVQ 0(R9), F18
-	FMOVQ 16(R9), F19
-	FMOVQ 32(R9), F20
-	FMOVQ 48(R9), F21
-	ADD   R3<<3, R0, R9
+loop41:
+	ADD   R7<<3, R4, R8
+	FMOVQ 0(R8), F18
+	FMOVQ 16(R8), F19
+	FMOVQ 32(R8), F20
+	FMOVQ 48(R8), F21
+	ADD   R7<<3, R0, R9
 	FMOVQ 0(R9), F22
 	FMOVQ 16(R9), F23
 	FMOVQ 32(R9), F24
@@ -10122,40 +9836,406 @@ loop43:
 	WORD  $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
 	WORD  $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
 	WORD  $0x6e79de94 // fmul v20.2d, v20.2d, v25.2d
-	ADD   R3<<3, R5, R9
-	FMOVQ F21, 0(R9)
-	FMOVQ F18, 16(R9)
-	FMOVQ F19, 32(R9)
-	FMOVQ F20, 48(R9)
-	ADD   R7<<3, R6, R6
-	ADD   R7<<3, R5, R5
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop43
-	ADD   $8, R3, R3
-	CMP   R4, R3
-	BLE   loop42
+	ADD   R7<<3, R2, R10
+	FMOVQ F21, 0(R10)
+	FMOVQ F18, 16(R10)
+	FMOVQ F19, 32(R10)
+	FMOVQ F20, 48(R10)
+	FMOVQ 64(R8), F18
+	FMOVQ 80(R8), F19
+	FMOVQ 96(R8), F20
+	FMOVQ 112(R8), F21
+	FMOVQ 64(R9), F22
+	FMOVQ 80(R9), F23
+	FMOVQ 96(R9), F24
+	FMOVQ 112(R9), F25
+	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
+	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
+	WORD  $0x4e72f592 // fmax v18.2d, v12.2d, v18.2d
+	WORD  $0x4e73f593 // fmax v19.2d, v12.2d, v19.2d
+	WORD  $0x4e74f594 // fmax v20.2d, v12.2d, v20.2d
+	WORD  $0x4e75f595 // fmax v21.2d, v12.2d, v21.2d
+	VMOV  V17.B16, V22.B16
+	WORD  $0x4e70ce56 // fmla v22.2d, v18.2d, v16.2d
+	VMOV  V17.B16, V23.B16
+	WORD  $0x4e70ce77 // fmla v23.2d, v19.2d, v16.2d
+	VMOV  V17.B16, V24.B16
+	WORD  $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
+	VMOV  V17.B16, V25.B16
+	WORD  $0x4e70ceb9 // fmla v25.2d, v21.2d, v16.2d
+	WORD  $0x4ef1d6da // fsub v26.2d, v22.2d, v17.2d
+	WORD  $0x4ef1d6fb // fsub v27.2d, v23.2d, v17.2d
+	WORD  $0x4ef1d71c // fsub v28.2d, v24.2d, v17.2d
+	WORD  $0x4ef1d73d // fsub v29.2d, v25.2d, v17.2d
+	WORD  $0x4ee2cf52 // fmls v18.2d, v26.2d, v2.2d
+	WORD  $0x4ee2cf73 // fmls v19.2d, v27.2d, v2.2d
+	WORD  $0x4ee2cf94 // fmls v20.2d, v28.2d, v2.2d
+	WORD  $0x4ee2cfb5 // fmls v21.2d, v29.2d, v2.2d
+	WORD  $0x4eedcf52 // fmls v18.2d, v26.2d, v13.2d
+	WORD  $0x4eedcf73 // fmls v19.2d, v27.2d, v13.2d
+	WORD  $0x4eedcf94 // fmls v20.2d, v28.2d, v13.2d
+	WORD  $0x4eedcfb5 // fmls v21.2d, v29.2d, v13.2d
+	VMOV  V14.B16, V26.B16
+	WORD  $0x4e72cc7a // fmla v26.2d, v3.2d, v18.2d
+	VMOV  V14.B16, V27.B16
+	WORD  $0x4e73cc7b // fmla v27.2d, v3.2d, v19.2d
+	VMOV  V14.B16, V28.B16
+	WORD  $0x4e74cc7c // fmla v28.2d, v3.2d, v20.2d
+	VMOV  V14.B16, V29.B16
+	WORD  $0x4e75cc7d // fmla v29.2d, v3.2d, v21.2d
+	VMOV  V15.B16, V30.B16
+	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	VMOV  V15.B16, V26.B16
+	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV  V15.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V15.B16, V28.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V11.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V11.B16, V30.B16
+	WORD  $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
+	VMOV  V11.B16, V26.B16
+	WORD  $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	VMOV  V11.B16, V27.B16
+	WORD  $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV  V8.B16, V28.B16
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V8.B16, V29.B16
+	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	VMOV  V8.B16, V26.B16
+	WORD  $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOV  V7.B16, V27.B16
+	WORD  $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
+	VMOV  V7.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V7.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	VMOV  V7.B16, V30.B16
+	WORD  $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
+	VMOV  V6.B16, V26.B16
+	WORD  $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
+	VMOV  V6.B16, V27.B16
+	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV  V5.B16, V30.B16
+	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	VMOV  V5.B16, V26.B16
+	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV  V5.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V5.B16, V28.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V4.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V4.B16, V30.B16
+	WORD  $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	VMOV  V4.B16, V27.B16
+	WORD  $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV  V9.B16, V28.B16
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V9.B16, V29.B16
+	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV  V9.B16, V30.B16
+	WORD  $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	VMOV  V9.B16, V26.B16
+	WORD  $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOV  V10.B16, V27.B16
+	WORD  $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
+	VMOV  V10.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	VMOV  V10.B16, V30.B16
+	WORD  $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
+	VMOV  V1.B16, V26.B16
+	WORD  $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
+	VMOV  V1.B16, V27.B16
+	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	VMOV  V1.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	VMOV  V1.B16, V29.B16
+	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV  V0.B16, V30.B16
+	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	VMOV  V0.B16, V26.B16
+	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV  V0.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V0.B16, V28.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V0.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e73cf52 // fmla v18.2d, v26.2d, v19.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e74cf73 // fmla v19.2d, v27.2d, v20.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e75cf94 // fmla v20.2d, v28.2d, v21.2d
+	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
+	WORD  $0x4f7456f6 // shl v22.2d, v23.2d, #52
+	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
+	WORD  $0x4f745738 // shl v24.2d, v25.2d, #52
+	WORD  $0x6e75dfb5 // fmul v21.2d, v29.2d, v21.2d
+	WORD  $0x6e76de52 // fmul v18.2d, v18.2d, v22.2d
+	WORD  $0x6e77de73 // fmul v19.2d, v19.2d, v23.2d
+	WORD  $0x6e78de94 // fmul v20.2d, v20.2d, v24.2d
+	FMOVQ 576(R9), F22
+	FMOVQ 592(R9), F23
+	FMOVQ 608(R9), F24
+	FMOVQ 624(R9), F25
+	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
+	WORD  $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
+	WORD  $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
+	WORD  $0x6e79de94 // fmul v20.2d, v20.2d, v25.2d
+	FMOVQ F21, 64(R10)
+	FMOVQ F18, 80(R10)
+	FMOVQ F19, 96(R10)
+	FMOVQ F20, 112(R10)
+	ADD   $16, R7, R7
+	CMP   $64, R7
+	BLT   loop41
 
-done41:
-	SUB   $4, R2, R4
-	CMP   R4, R3
-	BGT   done44
+done40:
+	ADD   R5<<3, R4, R4
+	ADD   R3<<3, R2, R2
+	SUB   $1, R6, R6
+	CMP   $0, R6
+	BNE   loop39
+	JMP   done36
 
-loop45:
+done37:
+	MOVD  $0, R3
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done42
+
+loop43:
 	MOVD  dst_base+0(FP), R5
 	ADD   R1<<3, R5, R5
-	MOVD  x_base+24(FP), R6
-	ADD   R1<<3, R6, R6
-	MOVD  stride+64(FP), R7
-	MOVD  rows+48(FP), R8
+	MOVD  stride+64(FP), R6
+	MOVD  x_base+24(FP), R7
+	ADD   R1<<3, R7, R7
+	MOVD  stride+64(FP), R8
+	MOVD  rows+48(FP), R9
+	CMP   $64, R9
+	BGT   done44
+	ADD   $1024, R0, R7
+	MOVD  $64, R8
 
-loop46:
-	ADD   R3<<3, R6, R9
-	FMOVQ 0(R9), F18
-	FMOVQ 16(R9), F19
-	ADD   R3<<3, R0, R9
-	FMOVQ 0(R9), F20
-	FMOVQ 16(R9), F21
+done44:
+	MOVD  rows+48(FP), R9
+
+loop45:
+	ADD   R3<<3, R7, R10
+	FMOVQ 0(R10), F18
+	FMOVQ 16(R10), F19
+	FMOVQ 32(R10), F20
+	FMOVQ 48(R10), F21
+	ADD   R3<<3, R0, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	FMOVQ 32(R10), F24
+	FMOVQ 48(R10), F25
+	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
+	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
+	WORD  $0x4e72f592 // fmax v18.2d, v12.2d, v18.2d
+	WORD  $0x4e73f593 // fmax v19.2d, v12.2d, v19.2d
+	WORD  $0x4e74f594 // fmax v20.2d, v12.2d, v20.2d
+	WORD  $0x4e75f595 // fmax v21.2d, v12.2d, v21.2d
+	VMOV  V17.B16, V22.B16
+	WORD  $0x4e70ce56 // fmla v22.2d, v18.2d, v16.2d
+	VMOV  V17.B16, V23.B16
+	WORD  $0x4e70ce77 // fmla v23.2d, v19.2d, v16.2d
+	VMOV  V17.B16, V24.B16
+	WORD  $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
+	VMOV  V17.B16, V25.B16
+	WORD  $0x4e70ceb9 // fmla v25.2d, v21.2d, v16.2d
+	WORD  $0x4ef1d6da // fsub v26.2d, v22.2d, v17.2d
+	WORD  $0x4ef1d6fb // fsub v27.2d, v23.2d, v17.2d
+	WORD  $0x4ef1d71c // fsub v28.2d, v24.2d, v17.2d
+	WORD  $0x4ef1d73d // fsub v29.2d, v25.2d, v17.2d
+	WORD  $0x4ee2cf52 // fmls v18.2d, v26.2d, v2.2d
+	WORD  $0x4ee2cf73 // fmls v19.2d, v27.2d, v2.2d
+	WORD  $0x4ee2cf94 // fmls v20.2d, v28.2d, v2.2d
+	WORD  $0x4ee2cfb5 // fmls v21.2d, v29.2d, v2.2d
+	WORD  $0x4eedcf52 // fmls v18.2d, v26.2d, v13.2d
+	WORD  $0x4eedcf73 // fmls v19.2d, v27.2d, v13.2d
+	WORD  $0x4eedcf94 // fmls v20.2d, v28.2d, v13.2d
+	WORD  $0x4eedcfb5 // fmls v21.2d, v29.2d, v13.2d
+	VMOV  V14.B16, V26.B16
+	WORD  $0x4e72cc7a // fmla v26.2d, v3.2d, v18.2d
+	VMOV  V14.B16, V27.B16
+	WORD  $0x4e73cc7b // fmla v27.2d, v3.2d, v19.2d
+	VMOV  V14.B16, V28.B16
+	WORD  $0x4e74cc7c // fmla v28.2d, v3.2d, v20.2d
+	VMOV  V14.B16, V29.B16
+	WORD  $0x4e75cc7d // fmla v29.2d, v3.2d, v21.2d
+	VMOV  V15.B16, V30.B16
+	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	VMOV  V15.B16, V26.B16
+	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV  V15.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V15.B16, V28.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V11.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V11.B16, V30.B16
+	WORD  $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
+	VMOV  V11.B16, V26.B16
+	WORD  $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	VMOV  V11.B16, V27.B16
+	WORD  $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV  V8.B16, V28.B16
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V8.B16, V29.B16
+	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	VMOV  V8.B16, V26.B16
+	WORD  $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOV  V7.B16, V27.B16
+	WORD  $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
+	VMOV  V7.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V7.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	VMOV  V7.B16, V30.B16
+	WORD  $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
+	VMOV  V6.B16, V26.B16
+	WORD  $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
+	VMOV  V6.B16, V27.B16
+	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV  V5.B16, V30.B16
+	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	VMOV  V5.B16, V26.B16
+	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV  V5.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V5.B16, V28.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V4.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V4.B16, V30.B16
+	WORD  $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	VMOV  V4.B16, V27.B16
+	WORD  $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV  V9.B16, V28.B16
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V9.B16, V29.B16
+	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV  V9.B16, V30.B16
+	WORD  $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	VMOV  V9.B16, V26.B16
+	WORD  $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOV  V10.B16, V27.B16
+	WORD  $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
+	VMOV  V10.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	VMOV  V10.B16, V30.B16
+	WORD  $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
+	VMOV  V1.B16, V26.B16
+	WORD  $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
+	VMOV  V1.B16, V27.B16
+	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	VMOV  V1.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	VMOV  V1.B16, V29.B16
+	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV  V0.B16, V30.B16
+	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	VMOV  V0.B16, V26.B16
+	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV  V0.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V0.B16, V28.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V0.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e73cf52 // fmla v18.2d, v26.2d, v19.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e74cf73 // fmla v19.2d, v27.2d, v20.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e75cf94 // fmla v20.2d, v28.2d, v21.2d
+	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
+	WORD  $0x4f7456f6 // shl v22.2d, v23.2d, #52
+	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
+	WORD  $0x4f745738 // shl v24.2d, v25.2d, #52
+	WORD  $0x6e75dfb5 // fmul v21.2d, v29.2d, v21.2d
+	WORD  $0x6e76de52 // fmul v18.2d, v18.2d, v22.2d
+	WORD  $0x6e77de73 // fmul v19.2d, v19.2d, v23.2d
+	WORD  $0x6e78de94 // fmul v20.2d, v20.2d, v24.2d
+	FMOVQ 512(R10), F22
+	FMOVQ 528(R10), F23
+	FMOVQ 544(R10), F24
+	FMOVQ 560(R10), F25
+	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
+	WORD  $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
+	WORD  $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
+	WORD  $0x6e79de94 // fmul v20.2d, v20.2d, v25.2d
+	ADD   R3<<3, R5, R10
+	FMOVQ F21, 0(R10)
+	FMOVQ F18, 16(R10)
+	FMOVQ F19, 32(R10)
+	FMOVQ F20, 48(R10)
+	ADD   R8<<3, R7, R7
+	ADD   R6<<3, R5, R5
+	SUB   $1, R9, R9
+	CMP   $0, R9
+	BNE   loop45
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop43
+
+done42:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done46
+
+loop47:
+	MOVD  dst_base+0(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  stride+64(FP), R6
+	MOVD  x_base+24(FP), R7
+	ADD   R1<<3, R7, R7
+	MOVD  stride+64(FP), R8
+	MOVD  rows+48(FP), R9
+	CMP   $64, R9
+	BGT   done48
+	ADD   $1024, R0, R7
+	MOVD  $64, R8
+
+done48:
+	MOVD  rows+48(FP), R9
+
+loop49:
+	ADD   R3<<3, R7, R10
+	FMOVQ 0(R10), F18
+	FMOVQ 16(R10), F19
+	ADD   R3<<3, R0, R10
+	FMOVQ 0(R10), F20
+	FMOVQ 16(R10), F21
 	WORD  $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
 	WORD  $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
 	WORD  $0x4e72f592 // fmax v18.2d, v12.2d, v18.2d
@@ -10226,38 +10306,125 @@ loop46:
 	WORD  $0x4f7456b4 // shl v20.2d, v21.2d, #52
 	WORD  $0x6e73ded3 // fmul v19.2d, v22.2d, v19.2d
 	WORD  $0x6e74de52 // fmul v18.2d, v18.2d, v20.2d
-	FMOVQ 512(R9), F20
-	FMOVQ 528(R9), F21
+	FMOVQ 512(R10), F20
+	FMOVQ 528(R10), F21
 	WORD  $0x6e74de73 // fmul v19.2d, v19.2d, v20.2d
 	WORD  $0x6e75de52 // fmul v18.2d, v18.2d, v21.2d
-	ADD   R3<<3, R5, R9
-	FMOVQ F19, 0(R9)
-	FMOVQ F18, 16(R9)
-	ADD   R7<<3, R6, R6
-	ADD   R7<<3, R5, R5
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop46
+	ADD   R3<<3, R5, R10
+	FMOVQ F19, 0(R10)
+	FMOVQ F18, 16(R10)
+	ADD   R8<<3, R7, R7
+	ADD   R6<<3, R5, R5
+	SUB   $1, R9, R9
+	CMP   $0, R9
+	BNE   loop49
 	ADD   $4, R3, R3
 	CMP   R4, R3
-	BLE   loop45
+	BLE   loop47
 
-done44:
+done46:
 	SUB   $2, R2, R4
 	CMP   R4, R3
-	BGT   done47
+	BGT   done50
 
-loop48:
+loop51:
 	MOVD  dst_base+0(FP), R5
 	ADD   R1<<3, R5, R5
+	MOVD  stride+64(FP), R6
+	MOVD  x_base+24(FP), R7
+	ADD   R1<<3, R7, R7
+	MOVD  stride+64(FP), R8
+	MOVD  rows+48(FP), R9
+	CMP   $64, R9
+	BGT   done52
+	ADD   $1024, R0, R7
+	MOVD  $64, R8
+
+done52:
+	MOVD  rows+48(FP), R9
+
+loop53:
+	ADD   R3<<3, R7, R10
+	FMOVQ 0(R10), F18
+	ADD   R3<<3, R0, R10
+	FMOVQ 0(R10), F19
+	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD  $0x4e72f592 // fmax v18.2d, v12.2d, v18.2d
+	VMOV  V17.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	WORD  $0x4ef1d674 // fsub v20.2d, v19.2d, v17.2d
+	WORD  $0x4ee2ce92 // fmls v18.2d, v20.2d, v2.2d
+	WORD  $0x4eedce92 // fmls v18.2d, v20.2d, v13.2d
+	VMOV  V14.B16, V20.B16
+	WORD  $0x4e72cc74 // fmla v20.2d, v3.2d, v18.2d
+	VMOV  V15.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V11.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V8.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V6.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V5.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V9.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V10.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V0.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD  $0x4f745672 // shl v18.2d, v19.2d, #52
+	WORD  $0x6e72de92 // fmul v18.2d, v20.2d, v18.2d
+	FMOVQ 512(R10), F19
+	WORD  $0x6e73de52 // fmul v18.2d, v18.2d, v19.2d
+	ADD   R3<<3, R5, R10
+	FMOVQ F18, 0(R10)
+	ADD   R8<<3, R7, R7
+	ADD   R6<<3, R5, R5
+	SUB   $1, R9, R9
+	CMP   $0, R9
+	BNE   loop53
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop51
+
+done50:
+	CMP   R2, R3
+	BGE   done54
+	SUB   R3, R2, R2
+	MOVD  dst_base+0(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  stride+64(FP), R5
 	MOVD  x_base+24(FP), R6
 	ADD   R1<<3, R6, R6
 	MOVD  stride+64(FP), R7
 	MOVD  rows+48(FP), R8
+	CMP   $64, R8
+	BGT   done55
+	ADD   $1024, R0, R6
+	MOVD  $64, R7
 
-loop49:
+done55:
+	MOVD  rows+48(FP), R8
+
+loop56:
+	VMOVI $0, V18.B16
 	ADD   R3<<3, R6, R9
-	FMOVQ 0(R9), F18
+	TST   $1, R2
+	BEQ   done57
+	AND   $-2, R2, R10
+	ADD   R10<<3, R9, R9
+	FMOVD 0(R9), F18
+
+done57:
 	ADD   R3<<3, R0, R9
 	FMOVQ 0(R9), F19
 	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
@@ -10297,90 +10464,19 @@ loop49:
 	WORD  $0x6e72de92 // fmul v18.2d, v20.2d, v18.2d
 	FMOVQ 512(R9), F19
 	WORD  $0x6e73de52 // fmul v18.2d, v18.2d, v19.2d
-	ADD   R3<<3, R5, R9
-	FMOVQ F18, 0(R9)
+	ADD   R3<<3, R4, R9
+	TST   $1, R2
+	BEQ   done58
+	FMOVD F18, 0(R9)
+
+done58:
 	ADD   R7<<3, R6, R6
-	ADD   R7<<3, R5, R5
+	ADD   R5<<3, R4, R4
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop49
-	ADD   $2, R3, R3
-	CMP   R4, R3
-	BLE   loop48
+	BNE   loop56
 
-done47:
-	CMP   R2, R3
-	BGE   done50
-	SUB   R3, R2, R2
-	MOVD  dst_base+0(FP), R4
-	ADD   R1<<3, R4, R4
-	MOVD  x_base+24(FP), R5
-	ADD   R1<<3, R5, R5
-	MOVD  stride+64(FP), R6
-	MOVD  rows+48(FP), R7
-
-loop51:
-	VMOVI $0, V18.B16
-	ADD   R3<<3, R5, R8
-	TST   $1, R2
-	BEQ   done52
-	AND   $-2, R2, R9
-	ADD   R9<<3, R8, R8
-	FMOVD 0(R8), F18
-
-done52:
-	ADD   R3<<3, R0, R8
-	FMOVQ 0(R8), F19
-	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
-	WORD  $0x4e72f592 // fmax v18.2d, v12.2d, v18.2d
-	VMOV  V17.B16, V19.B16
-	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	WORD  $0x4ef1d674 // fsub v20.2d, v19.2d, v17.2d
-	WORD  $0x4ee2ce92 // fmls v18.2d, v20.2d, v2.2d
-	WORD  $0x4eedce92 // fmls v18.2d, v20.2d, v13.2d
-	VMOV  V14.B16, V20.B16
-	WORD  $0x4e72cc74 // fmla v20.2d, v3.2d, v18.2d
-	VMOV  V15.B16, V21.B16
-	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOV  V11.B16, V20.B16
-	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOV  V7.B16, V20.B16
-	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	VMOV  V6.B16, V21.B16
-	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOV  V5.B16, V20.B16
-	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	VMOV  V4.B16, V21.B16
-	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOV  V9.B16, V20.B16
-	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	VMOV  V10.B16, V21.B16
-	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOV  V1.B16, V20.B16
-	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	VMOV  V0.B16, V21.B16
-	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOV  V0.B16, V20.B16
-	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	WORD  $0x4f745672 // shl v18.2d, v19.2d, #52
-	WORD  $0x6e72de92 // fmul v18.2d, v20.2d, v18.2d
-	FMOVQ 512(R8), F19
-	WORD  $0x6e73de52 // fmul v18.2d, v18.2d, v19.2d
-	ADD   R3<<3, R4, R8
-	TST   $1, R2
-	BEQ   done53
-	FMOVD F18, 0(R8)
-
-done53:
-	ADD   R6<<3, R5, R5
-	ADD   R6<<3, R4, R4
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop51
-
-done50:
+done54:
 
 done36:
 	ADD   $64, R1, R1

@@ -5,8 +5,8 @@ import (
 	"github.com/lanes/lanes/gen/vmath"
 )
 
-// keptRows is the most rows of which a walk keeps a copy. They tend to lie a power of two
-// apart, and so to share one set of the cache, where a second pass would not find them.
+// keptRows is the most rows of which a tile is copied. They tend to lie a power of two
+// apart, and so to share one set of the cache, where later passes would not find them.
 const keptRows = 64
 
 // columns puts a position in each lane, and walks down the rows.
@@ -14,7 +14,7 @@ func (s softmax) columns(f *simd.Func) {
 	t := f.Slice("x").Elem
 	eachPlaneTile(f, t, func() simd.Int { return f.Arg("width") }, func(tile planeTile) {
 		peaks, normalisers := tile.room(), tile.room()
-		w := columnWalk{planeTile: tile, kept: f.Local(t, keptRows*walkVectors*f.Lanes(t)), state: f.Local(t, 4*walkVectors*f.Lanes(t))}
+		w := columnWalk{planeTile: tile, kept: f.Local(t, keptRows*tileBytes/t.Size()), state: f.Local(t, 4*walkVectors*f.Lanes(t))}
 		tile.eachWalk(func(spans []simd.Span) {
 			w.start(spans)
 			w.findPeaks()
@@ -25,7 +25,8 @@ func (s softmax) columns(f *simd.Func) {
 			}
 		})
 		tile.write("dst", func(cover covering) {
-			dst, x, stride := tile.in("dst"), tile.in("x"), f.Arg("stride")
+			dst, stride := tile.in("dst"), f.Arg("stride")
+			x, step := w.readAgain(f.Const(0))
 			countDown(f, f.Arg("rows").Var(), func() {
 				cover(func(spans []simd.Span) {
 					finish := func(i int) simd.Vec {
@@ -35,7 +36,7 @@ func (s softmax) columns(f *simd.Func) {
 						spans[i].Store(dst, v)
 					}
 				})
-				x.Advance(stride)
+				x.Advance(step)
 				dst.Advance(stride)
 			})
 		})
@@ -69,13 +70,23 @@ func (w *columnWalk) excess(i int) simd.Ptr { return w.slot(3, i) }
 
 func (w *columnWalk) firstRow() simd.Ptr { return w.in("x").At(w.offset).Detached().Var() }
 
-func (w *columnWalk) across() int { return len(w.spans) * w.f.Lanes(w.t) }
+// readAgain returns a variable at an offset in the tile's first row, and the step
+// to the next row. They are the copy's if it has every row.
+func (w *columnWalk) readAgain(offset simd.Int) (x simd.Ptr, step simd.Int) {
+	f := w.f
+	x, step = w.in("x").At(offset).Detached().Var(), f.Arg("stride").Var()
+	f.If(f.Arg("rows").Le(f.Const(keptRows)), func() {
+		x.Set(w.kept.At(offset))
+		step.Set(f.Const(tileBytes / w.t.Size()))
+	})
+	return x, step
+}
 
 func (w *columnWalk) findPeaks() {
 	f := w.f
 	peaks, x := accumulators(len(w.spans), vmath.Lowest(f, w.t)), w.firstRow()
-	rows, stride, place := f.Arg("rows"), f.Arg("stride"), w.kept.Var()
-	step := rows.Le(f.Const(keptRows)).Choose(f.Const(w.across()), f.Const(0)) // more rows all go to the first place
+	rows, stride, place := f.Arg("rows"), f.Arg("stride"), w.kept.At(w.offset).Var()
+	step := rows.Le(f.Const(keptRows)).Choose(f.Const(tileBytes/w.t.Size()), f.Const(0)) // more rows all go to the first place
 	countDown(f, rows.Var(), func() {
 		for i, span := range w.spans {
 			v := span.Load(x)
@@ -93,11 +104,7 @@ func (w *columnWalk) findPeaks() {
 // addTerms sets each sum to Σ e^(x − peak).
 func (w *columnWalk) addTerms() {
 	f := w.f
-	x, step := w.firstRow(), f.Arg("stride").Var()
-	f.If(f.Arg("rows").Le(f.Const(keptRows)), func() {
-		x.Set(w.kept)
-		step.Set(f.Const(w.across()))
-	})
+	x, step := w.readAgain(w.offset)
 	for i := range w.spans {
 		for _, p := range []simd.Ptr{w.part(i), w.sum(i), w.excess(i)} {
 			p.Store(f.Splat(w.t, 0))

@@ -63,7 +63,10 @@ func softmaxRows[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, [
 }
 
 func softmaxColumns[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, []T, int, int, int, bool), bound softmaxError) {
-	rows := c.Int(19, 1, 20)
+	rows := c.Int(19, 1, 22)
+	if rows > 20 {
+		rows += 43 // the most that the kernel copies, and one more
+	}
 	stride, stream := planeStride(c)
 	x := trial.In[T](c, (rows-1)*stride+c.Len())
 	dst := trial.Near(c, trial.OutOrInPlace(c, x), softmaxTolerance[T](bound, rows))
