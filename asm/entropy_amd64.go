@@ -47,12 +47,12 @@ func DenseEntropyGradF64AVX2(grad, logits, targets, weights []float64, top, shar
 // NarrowLabelsI32AVX2 is generic.NarrowLabels in assembly.
 //
 //go:noescape
-func NarrowLabelsI32AVX2(dst, labels []int32, ignore int32)
+func NarrowLabelsI32AVX2(dst, labels []int32, last, ignore int32) (ignored, outside int)
 
 // NarrowLabelsI64AVX2 is generic.NarrowLabels in assembly.
 //
 //go:noescape
-func NarrowLabelsI64AVX2(dst []int32, labels []int64, ignore int64)
+func NarrowLabelsI64AVX2(dst []int32, labels []int64, last, ignore int64) (ignored, outside int)
 
 // CrossEntropyPlanesF32AVX512 is generic.CrossEntropyPlanes in assembly.
 //
@@ -97,9 +97,9 @@ func DenseEntropyGradF64AVX512(grad, logits, targets, weights []float64, top, sh
 // NarrowLabelsI32AVX512 is generic.NarrowLabels in assembly.
 //
 //go:noescape
-func NarrowLabelsI32AVX512(dst, labels []int32, ignore int32)
+func NarrowLabelsI32AVX512(dst, labels []int32, last, ignore int32) (ignored, outside int)
 
 // NarrowLabelsI64AVX512 is generic.NarrowLabels in assembly.
 //
 //go:noescape
-func NarrowLabelsI64AVX512(dst []int32, labels []int64, ignore int64)
+func NarrowLabelsI64AVX512(dst []int32, labels []int64, last, ignore int64) (ignored, outside int)

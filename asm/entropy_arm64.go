@@ -47,9 +47,9 @@ func DenseEntropyGradF64NEON(grad, logits, targets, weights []float64, top, shar
 // NarrowLabelsI32NEON is generic.NarrowLabels in assembly.
 //
 //go:noescape
-func NarrowLabelsI32NEON(dst, labels []int32, ignore int32)
+func NarrowLabelsI32NEON(dst, labels []int32, last, ignore int32) (ignored, outside int)
 
 // NarrowLabelsI64NEON is generic.NarrowLabels in assembly.
 //
 //go:noescape
-func NarrowLabelsI64NEON(dst []int32, labels []int64, ignore int64)
+func NarrowLabelsI64NEON(dst []int32, labels []int64, last, ignore int64) (ignored, outside int)

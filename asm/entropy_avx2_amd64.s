@@ -9109,49 +9109,89 @@ done5:
 	VZEROUPPER
 	RET
 
-// func NarrowLabelsI32AVX2(dst []int32, labels []int32, ignore int32)
+// func NarrowLabelsI32AVX2(dst []int32, labels []int32, last int32, ignore int32) (ignored int, outside int)
 // Requires: AVX, AVX2
-TEXT ·NarrowLabelsI32AVX2(SB), NOSPLIT, $0-52
+TEXT ·NarrowLabelsI32AVX2(SB), NOSPLIT, $0-72
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         labels_base+24(FP), CX
-	VBROADCASTSS ignore+48(FP), Y0
+	VBROADCASTSS ignore+52(FP), Y0
+	VBROADCASTSS last+48(FP), Y1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	VBROADCASTSS const_80000000<>+0(SB), Y4
 
 loop2:
-	VMOVUPS  (CX)(BX*4), Y1
-	VPCMPEQD Y0, Y1, Y2
-	VORPS    Y2, Y1, Y1
-	VMOVUPS  Y1, (AX)(BX*4)
-	VMOVUPS  32(CX)(BX*4), Y1
-	VPCMPEQD Y0, Y1, Y2
-	VORPS    Y2, Y1, Y1
-	VMOVUPS  Y1, 32(AX)(BX*4)
-	VMOVUPS  64(CX)(BX*4), Y1
-	VPCMPEQD Y0, Y1, Y2
-	VORPS    Y2, Y1, Y1
-	VMOVUPS  Y1, 64(AX)(BX*4)
-	VMOVUPS  96(CX)(BX*4), Y1
-	VPCMPEQD Y0, Y1, Y2
-	VORPS    Y2, Y1, Y1
-	VMOVUPS  Y1, 96(AX)(BX*4)
+	VMOVUPS  (CX)(BX*4), Y5
+	VPCMPEQD Y0, Y5, Y6
+	VXORPS   Y4, Y5, Y7
+	VXORPS   Y4, Y1, Y8
+	VPCMPGTD Y8, Y7, Y7
+	VANDNPS  Y7, Y6, Y7
+	VPSUBD   Y6, Y2, Y2
+	VPSUBD   Y7, Y3, Y3
+	VORPS    Y7, Y6, Y6
+	VORPS    Y6, Y5, Y5
+	VMOVUPS  Y5, (AX)(BX*4)
+	VMOVUPS  32(CX)(BX*4), Y5
+	VPCMPEQD Y0, Y5, Y6
+	VXORPS   Y4, Y5, Y7
+	VXORPS   Y4, Y1, Y8
+	VPCMPGTD Y8, Y7, Y7
+	VANDNPS  Y7, Y6, Y7
+	VPSUBD   Y6, Y2, Y2
+	VPSUBD   Y7, Y3, Y3
+	VORPS    Y7, Y6, Y6
+	VORPS    Y6, Y5, Y5
+	VMOVUPS  Y5, 32(AX)(BX*4)
+	VMOVUPS  64(CX)(BX*4), Y5
+	VPCMPEQD Y0, Y5, Y6
+	VXORPS   Y4, Y5, Y7
+	VXORPS   Y4, Y1, Y8
+	VPCMPGTD Y8, Y7, Y7
+	VANDNPS  Y7, Y6, Y7
+	VPSUBD   Y6, Y2, Y2
+	VPSUBD   Y7, Y3, Y3
+	VORPS    Y7, Y6, Y6
+	VORPS    Y6, Y5, Y5
+	VMOVUPS  Y5, 64(AX)(BX*4)
+	VMOVUPS  96(CX)(BX*4), Y5
+	VPCMPEQD Y0, Y5, Y6
+	VXORPS   Y4, Y5, Y7
+	VXORPS   Y4, Y1, Y8
+	VPCMPGTD Y8, Y7, Y7
+	VANDNPS  Y7, Y6, Y7
+	VPSUBD   Y6, Y2, Y2
+	VPSUBD   Y7, Y3, Y3
+	VORPS    Y7, Y6, Y6
+	VORPS    Y6, Y5, Y5
+	VMOVUPS  Y5, 96(AX)(BX*4)
 	LEAQ     32(BX), BX
 	CMPQ     BX, SI
 	JLE      loop2
 
 done1:
-	LEAQ -8(DX), SI
-	CMPQ BX, SI
-	JGT  done3
+	LEAQ         -8(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_80000000<>+0(SB), Y4
 
 loop4:
-	VMOVUPS  (CX)(BX*4), Y1
-	VPCMPEQD Y0, Y1, Y2
-	VORPS    Y2, Y1, Y1
-	VMOVUPS  Y1, (AX)(BX*4)
+	VMOVUPS  (CX)(BX*4), Y5
+	VPCMPEQD Y0, Y5, Y6
+	VXORPS   Y4, Y5, Y7
+	VXORPS   Y4, Y1, Y8
+	VPCMPGTD Y8, Y7, Y7
+	VANDNPS  Y7, Y6, Y7
+	VPSUBD   Y6, Y2, Y2
+	VPSUBD   Y7, Y3, Y3
+	VORPS    Y7, Y6, Y6
+	VORPS    Y6, Y5, Y5
+	VMOVUPS  Y5, (AX)(BX*4)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
 	JLE      loop4
@@ -9160,12 +9200,21 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVQ        DX, X2
-	VPBROADCASTD X2, Y2
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
-	VMASKMOVPS   (CX)(BX*4), Y1, Y1
-	VPCMPEQD     Y0, Y1, Y0
-	VORPS        Y0, Y1, Y0
+	VMOVQ        DX, X5
+	VPBROADCASTD X5, Y5
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
+	VMASKMOVPS   (CX)(BX*4), Y4, Y5
+	VPCMPEQD     Y0, Y5, Y0
+	VANDPS       Y4, Y0, Y0
+	VBROADCASTSS const_80000000<>+0(SB), Y4
+	VXORPS       Y4, Y5, Y6
+	VXORPS       Y4, Y1, Y1
+	VPCMPGTD     Y1, Y6, Y1
+	VANDNPS      Y1, Y0, Y1
+	VPSUBD       Y0, Y2, Y2
+	VPSUBD       Y1, Y3, Y3
+	VORPS        Y1, Y0, Y0
+	VORPS        Y0, Y5, Y0
 	LEAQ         (AX)(BX*4), AX
 	TESTQ        $+4, DX
 	JEQ          done6
@@ -9187,62 +9236,120 @@ done7:
 
 done8:
 done5:
+	VPSHUFD    $0xb1, Y2, Y0
+	VPADDD     Y0, Y2, Y0
+	VPSHUFD    $0x4e, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VPERM2I128 $0x01, Y0, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VMOVD      X0, AX
+	MOVLQSX    AX, AX
+	VPSHUFD    $0xb1, Y3, Y0
+	VPADDD     Y0, Y3, Y0
+	VPSHUFD    $0x4e, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VPERM2I128 $0x01, Y0, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VMOVD      X0, CX
+	MOVLQSX    CX, CX
+	MOVQ       AX, ignored+56(FP)
+	MOVQ       CX, outside+64(FP)
 	VZEROUPPER
 	RET
 
-// func NarrowLabelsI64AVX2(dst []int32, labels []int64, ignore int64)
+// func NarrowLabelsI64AVX2(dst []int32, labels []int64, last int64, ignore int64) (ignored int, outside int)
 // Requires: AVX, AVX2
-TEXT ·NarrowLabelsI64AVX2(SB), NOSPLIT, $0-56
+TEXT ·NarrowLabelsI64AVX2(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         labels_base+24(FP), CX
-	VBROADCASTSD ignore+48(FP), Y0
+	VBROADCASTSD ignore+56(FP), Y0
+	VBROADCASTSD last+48(FP), Y1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y4
 
 loop2:
-	VMOVUPS      (CX)(BX*8), Y1
-	VPCMPEQQ     Y0, Y1, Y2
-	VORPS        Y2, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VSHUFPS      $0x88, X2, X1, X1
-	VMOVUPS      X1, (AX)(BX*4)
-	VMOVUPS      32(CX)(BX*8), Y1
-	VPCMPEQQ     Y0, Y1, Y2
-	VORPS        Y2, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VSHUFPS      $0x88, X2, X1, X1
-	VMOVUPS      X1, 16(AX)(BX*4)
-	VMOVUPS      64(CX)(BX*8), Y1
-	VPCMPEQQ     Y0, Y1, Y2
-	VORPS        Y2, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VSHUFPS      $0x88, X2, X1, X1
-	VMOVUPS      X1, 32(AX)(BX*4)
-	VMOVUPS      96(CX)(BX*8), Y1
-	VPCMPEQQ     Y0, Y1, Y2
-	VORPS        Y2, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VSHUFPS      $0x88, X2, X1, X1
-	VMOVUPS      X1, 48(AX)(BX*4)
+	VMOVUPS      (CX)(BX*8), Y5
+	VPCMPEQQ     Y0, Y5, Y6
+	VXORPS       Y4, Y5, Y7
+	VXORPS       Y4, Y1, Y8
+	VPCMPGTQ     Y8, Y7, Y7
+	VANDNPS      Y7, Y6, Y7
+	VPSUBQ       Y6, Y2, Y2
+	VPSUBQ       Y7, Y3, Y3
+	VORPS        Y7, Y6, Y6
+	VORPS        Y6, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VSHUFPS      $0x88, X6, X5, X5
+	VMOVUPS      X5, (AX)(BX*4)
+	VMOVUPS      32(CX)(BX*8), Y5
+	VPCMPEQQ     Y0, Y5, Y6
+	VXORPS       Y4, Y5, Y7
+	VXORPS       Y4, Y1, Y8
+	VPCMPGTQ     Y8, Y7, Y7
+	VANDNPS      Y7, Y6, Y7
+	VPSUBQ       Y6, Y2, Y2
+	VPSUBQ       Y7, Y3, Y3
+	VORPS        Y7, Y6, Y6
+	VORPS        Y6, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VSHUFPS      $0x88, X6, X5, X5
+	VMOVUPS      X5, 16(AX)(BX*4)
+	VMOVUPS      64(CX)(BX*8), Y5
+	VPCMPEQQ     Y0, Y5, Y6
+	VXORPS       Y4, Y5, Y7
+	VXORPS       Y4, Y1, Y8
+	VPCMPGTQ     Y8, Y7, Y7
+	VANDNPS      Y7, Y6, Y7
+	VPSUBQ       Y6, Y2, Y2
+	VPSUBQ       Y7, Y3, Y3
+	VORPS        Y7, Y6, Y6
+	VORPS        Y6, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VSHUFPS      $0x88, X6, X5, X5
+	VMOVUPS      X5, 32(AX)(BX*4)
+	VMOVUPS      96(CX)(BX*8), Y5
+	VPCMPEQQ     Y0, Y5, Y6
+	VXORPS       Y4, Y5, Y7
+	VXORPS       Y4, Y1, Y8
+	VPCMPGTQ     Y8, Y7, Y7
+	VANDNPS      Y7, Y6, Y7
+	VPSUBQ       Y6, Y2, Y2
+	VPSUBQ       Y7, Y3, Y3
+	VORPS        Y7, Y6, Y6
+	VORPS        Y6, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VSHUFPS      $0x88, X6, X5, X5
+	VMOVUPS      X5, 48(AX)(BX*4)
 	LEAQ         16(BX), BX
 	CMPQ         BX, SI
 	JLE          loop2
 
 done1:
-	LEAQ -4(DX), SI
-	CMPQ BX, SI
-	JGT  done3
+	LEAQ         -4(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y4
 
 loop4:
-	VMOVUPS      (CX)(BX*8), Y1
-	VPCMPEQQ     Y0, Y1, Y2
-	VORPS        Y2, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VSHUFPS      $0x88, X2, X1, X1
-	VMOVUPS      X1, (AX)(BX*4)
+	VMOVUPS      (CX)(BX*8), Y5
+	VPCMPEQQ     Y0, Y5, Y6
+	VXORPS       Y4, Y5, Y7
+	VXORPS       Y4, Y1, Y8
+	VPCMPGTQ     Y8, Y7, Y7
+	VANDNPS      Y7, Y6, Y7
+	VPSUBQ       Y6, Y2, Y2
+	VPSUBQ       Y7, Y3, Y3
+	VORPS        Y7, Y6, Y6
+	VORPS        Y6, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VSHUFPS      $0x88, X6, X5, X5
+	VMOVUPS      X5, (AX)(BX*4)
 	LEAQ         4(BX), BX
 	CMPQ         BX, SI
 	JLE          loop4
@@ -9251,12 +9358,21 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVQ        DX, X2
-	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
-	VMASKMOVPD   (CX)(BX*8), Y1, Y1
-	VPCMPEQQ     Y0, Y1, Y0
-	VORPS        Y0, Y1, Y0
+	VMOVQ        DX, X5
+	VPBROADCASTQ X5, Y5
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y5, Y4
+	VMASKMOVPD   (CX)(BX*8), Y4, Y5
+	VPCMPEQQ     Y0, Y5, Y0
+	VANDPS       Y4, Y0, Y0
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y4
+	VXORPS       Y4, Y5, Y6
+	VXORPS       Y4, Y1, Y1
+	VPCMPGTQ     Y1, Y6, Y1
+	VANDNPS      Y1, Y0, Y1
+	VPSUBQ       Y0, Y2, Y2
+	VPSUBQ       Y1, Y3, Y3
+	VORPS        Y1, Y0, Y0
+	VORPS        Y0, Y5, Y0
 	VEXTRACTI128 $0x01, Y0, X1
 	VSHUFPS      $0x88, X1, X0, X0
 	LEAQ         (AX)(BX*4), AX
@@ -9273,6 +9389,18 @@ done6:
 
 done7:
 done5:
+	VPSHUFD    $0x4e, Y2, Y0
+	VPADDQ     Y0, Y2, Y0
+	VPERM2I128 $0x01, Y0, Y0, Y1
+	VPADDQ     Y1, Y0, Y0
+	VMOVQ      X0, AX
+	VPSHUFD    $0x4e, Y3, Y0
+	VPADDQ     Y0, Y3, Y0
+	VPERM2I128 $0x01, Y0, Y0, Y1
+	VPADDQ     Y1, Y0, Y0
+	VMOVQ      X0, CX
+	MOVQ       AX, ignored+64(FP)
+	MOVQ       CX, outside+72(FP)
 	VZEROUPPER
 	RET
 

@@ -8849,147 +8849,269 @@ done5:
 	VZEROUPPER
 	RET
 
-// func NarrowLabelsI32AVX512(dst []int32, labels []int32, ignore int32)
+// func NarrowLabelsI32AVX512(dst []int32, labels []int32, last int32, ignore int32) (ignored int, outside int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
-TEXT ·NarrowLabelsI32AVX512(SB), NOSPLIT, $0-52
+TEXT ·NarrowLabelsI32AVX512(SB), NOSPLIT, $0-72
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         labels_base+24(FP), CX
-	VBROADCASTSS ignore+48(FP), Z0
+	VBROADCASTSS ignore+52(FP), Z0
+	VBROADCASTSS last+48(FP), Z1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	VBROADCASTSS const_00000001<>+0(SB), Z4
 
 loop2:
-	VMOVUPS  (CX)(BX*4), Z1
-	VPCMPD   $0x00, Z0, Z1, K1
-	VPMOVM2D K1, Z2
-	VORPS    Z2, Z1, Z1
-	VMOVUPS  Z1, (AX)(BX*4)
-	VMOVUPS  64(CX)(BX*4), Z1
-	VPCMPD   $0x00, Z0, Z1, K1
-	VPMOVM2D K1, Z2
-	VORPS    Z2, Z1, Z1
-	VMOVUPS  Z1, 64(AX)(BX*4)
-	VMOVUPS  128(CX)(BX*4), Z1
-	VPCMPD   $0x00, Z0, Z1, K1
-	VPMOVM2D K1, Z2
-	VORPS    Z2, Z1, Z1
-	VMOVUPS  Z1, 128(AX)(BX*4)
-	VMOVUPS  192(CX)(BX*4), Z1
-	VPCMPD   $0x00, Z0, Z1, K1
-	VPMOVM2D K1, Z2
-	VORPS    Z2, Z1, Z1
-	VMOVUPS  Z1, 192(AX)(BX*4)
+	VMOVUPS  (CX)(BX*4), Z5
+	VPCMPD   $0x00, Z0, Z5, K1
+	VPCMPUD  $0x06, Z1, Z5, K2
+	KANDNQ   K2, K1, K2
+	VPADDD   Z4, Z2, K1, Z2
+	VPADDD   Z4, Z3, K2, Z3
+	KORQ     K1, K2, K1
+	VPMOVM2D K1, Z6
+	VORPS    Z6, Z5, Z5
+	VMOVUPS  Z5, (AX)(BX*4)
+	VMOVUPS  64(CX)(BX*4), Z5
+	VPCMPD   $0x00, Z0, Z5, K1
+	VPCMPUD  $0x06, Z1, Z5, K2
+	KANDNQ   K2, K1, K2
+	VPADDD   Z4, Z2, K1, Z2
+	VPADDD   Z4, Z3, K2, Z3
+	KORQ     K1, K2, K1
+	VPMOVM2D K1, Z6
+	VORPS    Z6, Z5, Z5
+	VMOVUPS  Z5, 64(AX)(BX*4)
+	VMOVUPS  128(CX)(BX*4), Z5
+	VPCMPD   $0x00, Z0, Z5, K1
+	VPCMPUD  $0x06, Z1, Z5, K2
+	KANDNQ   K2, K1, K2
+	VPADDD   Z4, Z2, K1, Z2
+	VPADDD   Z4, Z3, K2, Z3
+	KORQ     K1, K2, K1
+	VPMOVM2D K1, Z6
+	VORPS    Z6, Z5, Z5
+	VMOVUPS  Z5, 128(AX)(BX*4)
+	VMOVUPS  192(CX)(BX*4), Z5
+	VPCMPD   $0x00, Z0, Z5, K1
+	VPCMPUD  $0x06, Z1, Z5, K2
+	KANDNQ   K2, K1, K2
+	VPADDD   Z4, Z2, K1, Z2
+	VPADDD   Z4, Z3, K2, Z3
+	KORQ     K1, K2, K1
+	VPMOVM2D K1, Z6
+	VORPS    Z6, Z5, Z5
+	VMOVUPS  Z5, 192(AX)(BX*4)
 	LEAQ     64(BX), BX
 	CMPQ     BX, SI
 	JLE      loop2
 
 done1:
-	LEAQ -16(DX), SI
-	CMPQ BX, SI
-	JGT  done3
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_00000001<>+0(SB), Z4
 
 loop4:
-	VMOVUPS  (CX)(BX*4), Z1
-	VPCMPD   $0x00, Z0, Z1, K1
-	VPMOVM2D K1, Z2
-	VORPS    Z2, Z1, Z1
-	VMOVUPS  Z1, (AX)(BX*4)
+	VMOVUPS  (CX)(BX*4), Z5
+	VPCMPD   $0x00, Z0, Z5, K1
+	VPCMPUD  $0x06, Z1, Z5, K2
+	KANDNQ   K2, K1, K2
+	VPADDD   Z4, Z2, K1, Z2
+	VPADDD   Z4, Z3, K2, Z3
+	KORQ     K1, K2, K1
+	VPMOVM2D K1, Z6
+	VORPS    Z6, Z5, Z5
+	VMOVUPS  Z5, (AX)(BX*4)
 	LEAQ     16(BX), BX
 	CMPQ     BX, SI
 	JLE      loop4
 
 done3:
-	CMPQ        BX, DX
-	JGE         done5
-	SUBQ        BX, DX
-	MOVQ        $-1, SI
-	BZHIQ       DX, SI, DX
-	KMOVQ       DX, K1
-	VMOVDQU32.Z (CX)(BX*4), K1, Z1
-	VPCMPD      $0x00, Z0, Z1, K2
-	VPMOVM2D    K2, Z0
-	VORPS       Z0, Z1, Z0
-	VMOVDQU32   Z0, K1, (AX)(BX*4)
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	VMOVDQU32.Z  (CX)(BX*4), K1, Z4
+	VPCMPD       $0x00, Z0, Z4, K2
+	KANDQ        K2, K1, K2
+	VPCMPUD      $0x06, Z1, Z4, K3
+	KANDNQ       K3, K2, K3
+	VBROADCASTSS const_00000001<>+0(SB), Z0
+	VPADDD       Z0, Z2, K2, Z2
+	VBROADCASTSS const_00000001<>+0(SB), Z0
+	VPADDD       Z0, Z3, K3, Z3
+	KORQ         K2, K3, K2
+	VPMOVM2D     K2, Z0
+	VORPS        Z0, Z4, Z0
+	VMOVDQU32    Z0, K1, (AX)(BX*4)
 
 done5:
+	VPSHUFD $0xb1, Z2, Z0
+	VPADDD  Z0, Z2, Z0
+	VPSHUFD $0x4e, Z0, Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS table_ba7745a22f<>+0(SB), Z1
+	VPERMD  Z0, Z1, Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS table_526c0f193a<>+0(SB), Z1
+	VPERMD  Z0, Z1, Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVD   X0, AX
+	MOVLQSX AX, AX
+	VPSHUFD $0xb1, Z3, Z0
+	VPADDD  Z0, Z3, Z0
+	VPSHUFD $0x4e, Z0, Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS table_ba7745a22f<>+0(SB), Z1
+	VPERMD  Z0, Z1, Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS table_526c0f193a<>+0(SB), Z1
+	VPERMD  Z0, Z1, Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVD   X0, CX
+	MOVLQSX CX, CX
+	MOVQ    AX, ignored+56(FP)
+	MOVQ    CX, outside+64(FP)
 	VZEROUPPER
 	RET
 
-// func NarrowLabelsI64AVX512(dst []int32, labels []int64, ignore int64)
+// func NarrowLabelsI64AVX512(dst []int32, labels []int64, last int64, ignore int64) (ignored int, outside int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
-TEXT ·NarrowLabelsI64AVX512(SB), NOSPLIT, $0-56
+TEXT ·NarrowLabelsI64AVX512(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         labels_base+24(FP), CX
-	VBROADCASTSD ignore+48(FP), Z0
+	VBROADCASTSD ignore+56(FP), Z0
+	VBROADCASTSD last+48(FP), Z1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z4
 
 loop2:
-	VMOVUPS  (CX)(BX*8), Z1
-	VPCMPQ   $0x00, Z0, Z1, K1
-	VPMOVM2Q K1, Z2
-	VORPS    Z2, Z1, Z1
-	VPMOVQD  Z1, Y1
-	VMOVUPS  Y1, (AX)(BX*4)
-	VMOVUPS  64(CX)(BX*8), Z1
-	VPCMPQ   $0x00, Z0, Z1, K1
-	VPMOVM2Q K1, Z2
-	VORPS    Z2, Z1, Z1
-	VPMOVQD  Z1, Y1
-	VMOVUPS  Y1, 32(AX)(BX*4)
-	VMOVUPS  128(CX)(BX*8), Z1
-	VPCMPQ   $0x00, Z0, Z1, K1
-	VPMOVM2Q K1, Z2
-	VORPS    Z2, Z1, Z1
-	VPMOVQD  Z1, Y1
-	VMOVUPS  Y1, 64(AX)(BX*4)
-	VMOVUPS  192(CX)(BX*8), Z1
-	VPCMPQ   $0x00, Z0, Z1, K1
-	VPMOVM2Q K1, Z2
-	VORPS    Z2, Z1, Z1
-	VPMOVQD  Z1, Y1
-	VMOVUPS  Y1, 96(AX)(BX*4)
+	VMOVUPS  (CX)(BX*8), Z5
+	VPCMPQ   $0x00, Z0, Z5, K1
+	VPCMPUQ  $0x06, Z1, Z5, K2
+	KANDNQ   K2, K1, K2
+	VPADDQ   Z4, Z2, K1, Z2
+	VPADDQ   Z4, Z3, K2, Z3
+	KORQ     K1, K2, K1
+	VPMOVM2Q K1, Z6
+	VORPS    Z6, Z5, Z5
+	VPMOVQD  Z5, Y5
+	VMOVUPS  Y5, (AX)(BX*4)
+	VMOVUPS  64(CX)(BX*8), Z5
+	VPCMPQ   $0x00, Z0, Z5, K1
+	VPCMPUQ  $0x06, Z1, Z5, K2
+	KANDNQ   K2, K1, K2
+	VPADDQ   Z4, Z2, K1, Z2
+	VPADDQ   Z4, Z3, K2, Z3
+	KORQ     K1, K2, K1
+	VPMOVM2Q K1, Z6
+	VORPS    Z6, Z5, Z5
+	VPMOVQD  Z5, Y5
+	VMOVUPS  Y5, 32(AX)(BX*4)
+	VMOVUPS  128(CX)(BX*8), Z5
+	VPCMPQ   $0x00, Z0, Z5, K1
+	VPCMPUQ  $0x06, Z1, Z5, K2
+	KANDNQ   K2, K1, K2
+	VPADDQ   Z4, Z2, K1, Z2
+	VPADDQ   Z4, Z3, K2, Z3
+	KORQ     K1, K2, K1
+	VPMOVM2Q K1, Z6
+	VORPS    Z6, Z5, Z5
+	VPMOVQD  Z5, Y5
+	VMOVUPS  Y5, 64(AX)(BX*4)
+	VMOVUPS  192(CX)(BX*8), Z5
+	VPCMPQ   $0x00, Z0, Z5, K1
+	VPCMPUQ  $0x06, Z1, Z5, K2
+	KANDNQ   K2, K1, K2
+	VPADDQ   Z4, Z2, K1, Z2
+	VPADDQ   Z4, Z3, K2, Z3
+	KORQ     K1, K2, K1
+	VPMOVM2Q K1, Z6
+	VORPS    Z6, Z5, Z5
+	VPMOVQD  Z5, Y5
+	VMOVUPS  Y5, 96(AX)(BX*4)
 	LEAQ     32(BX), BX
 	CMPQ     BX, SI
 	JLE      loop2
 
 done1:
-	LEAQ -8(DX), SI
-	CMPQ BX, SI
-	JGT  done3
+	LEAQ         -8(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z4
 
 loop4:
-	VMOVUPS  (CX)(BX*8), Z1
-	VPCMPQ   $0x00, Z0, Z1, K1
-	VPMOVM2Q K1, Z2
-	VORPS    Z2, Z1, Z1
-	VPMOVQD  Z1, Y1
-	VMOVUPS  Y1, (AX)(BX*4)
+	VMOVUPS  (CX)(BX*8), Z5
+	VPCMPQ   $0x00, Z0, Z5, K1
+	VPCMPUQ  $0x06, Z1, Z5, K2
+	KANDNQ   K2, K1, K2
+	VPADDQ   Z4, Z2, K1, Z2
+	VPADDQ   Z4, Z3, K2, Z3
+	KORQ     K1, K2, K1
+	VPMOVM2Q K1, Z6
+	VORPS    Z6, Z5, Z5
+	VPMOVQD  Z5, Y5
+	VMOVUPS  Y5, (AX)(BX*4)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
 	JLE      loop4
 
 done3:
-	CMPQ        BX, DX
-	JGE         done5
-	SUBQ        BX, DX
-	MOVQ        $-1, SI
-	BZHIQ       DX, SI, DX
-	KMOVQ       DX, K1
-	VMOVDQU64.Z (CX)(BX*8), K1, Z1
-	VPCMPQ      $0x00, Z0, Z1, K2
-	VPMOVM2Q    K2, Z0
-	VORPS       Z0, Z1, Z0
-	VPMOVQD     Z0, Y0
-	VMOVDQU32   Z0, K1, (AX)(BX*4)
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	VMOVDQU64.Z  (CX)(BX*8), K1, Z4
+	VPCMPQ       $0x00, Z0, Z4, K2
+	KANDQ        K2, K1, K2
+	VPCMPUQ      $0x06, Z1, Z4, K3
+	KANDNQ       K3, K2, K3
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
+	VPADDQ       Z0, Z2, K2, Z2
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
+	VPADDQ       Z0, Z3, K3, Z3
+	KORQ         K2, K3, K2
+	VPMOVM2Q     K2, Z0
+	VORPS        Z0, Z4, Z0
+	VPMOVQD      Z0, Y0
+	VMOVDQU32    Z0, K1, (AX)(BX*4)
 
 done5:
+	VPSHUFD $0x4e, Z2, Z0
+	VPADDQ  Z0, Z2, Z0
+	VMOVUPS table_ba7745a22f<>+0(SB), Z1
+	VPERMD  Z0, Z1, Z1
+	VPADDQ  Z1, Z0, Z0
+	VMOVUPS table_526c0f193a<>+0(SB), Z1
+	VPERMD  Z0, Z1, Z1
+	VPADDQ  Z1, Z0, Z0
+	VMOVQ   X0, AX
+	VPSHUFD $0x4e, Z3, Z0
+	VPADDQ  Z0, Z3, Z0
+	VMOVUPS table_ba7745a22f<>+0(SB), Z1
+	VPERMD  Z0, Z1, Z1
+	VPADDQ  Z1, Z0, Z0
+	VMOVUPS table_526c0f193a<>+0(SB), Z1
+	VPERMD  Z0, Z1, Z1
+	VPADDQ  Z1, Z0, Z0
+	VMOVQ   X0, CX
+	MOVQ    AX, ignored+64(FP)
+	MOVQ    CX, outside+72(FP)
 	VZEROUPPER
 	RET
 

@@ -8873,12 +8873,16 @@ done9:
 done5:
 	RET
 
-// func NarrowLabelsI32NEON(dst, labels []int32, ignore int32)
-TEXT ·NarrowLabelsI32NEON(SB), NOSPLIT, $0-52
+// func NarrowLabelsI32NEON(dst, labels []int32, last, ignore int32) (ignored, outside int)
+TEXT ·NarrowLabelsI32NEON(SB), NOSPLIT, $0-72
 	MOVD  dst_base+0(FP), R0
 	MOVD  labels_base+24(FP), R1
-	MOVW  ignore+48(FP), R2
+	MOVW  ignore+52(FP), R2
 	VDUP  R2, V0.S4
+	MOVW  last+48(FP), R2
+	VDUP  R2, V1.S4
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
 	SUB   $16, R2, R4
@@ -8887,23 +8891,43 @@ TEXT ·NarrowLabelsI32NEON(SB), NOSPLIT, $0-52
 
 loop2:
 	ADD   R3<<2, R1, R5
-	FMOVQ 0(R5), F1
-	WORD  $0x6ea08c22 // cmeq v2.4s, v1.4s, v0.4s
-	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
+	FMOVQ 0(R5), F4
+	WORD  $0x6ea08c85 // cmeq v5.4s, v4.4s, v0.4s
+	WORD  $0x6ea13486 // cmhi v6.4s, v4.4s, v1.4s
+	WORD  $0x4e651cc6 // bic v6.16b, v6.16b, v5.16b
+	WORD  $0x6ea58442 // sub v2.4s, v2.4s, v5.4s
+	WORD  $0x6ea68463 // sub v3.4s, v3.4s, v6.4s
+	WORD  $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
 	ADD   R3<<2, R0, R6
-	FMOVQ F1, 0(R6)
-	FMOVQ 16(R5), F1
-	WORD  $0x6ea08c22 // cmeq v2.4s, v1.4s, v0.4s
-	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
-	FMOVQ F1, 16(R6)
-	FMOVQ 32(R5), F1
-	WORD  $0x6ea08c22 // cmeq v2.4s, v1.4s, v0.4s
-	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
-	FMOVQ F1, 32(R6)
-	FMOVQ 48(R5), F1
-	WORD  $0x6ea08c22 // cmeq v2.4s, v1.4s, v0.4s
-	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
-	FMOVQ F1, 48(R6)
+	FMOVQ F4, 0(R6)
+	FMOVQ 16(R5), F4
+	WORD  $0x6ea08c85 // cmeq v5.4s, v4.4s, v0.4s
+	WORD  $0x6ea13486 // cmhi v6.4s, v4.4s, v1.4s
+	WORD  $0x4e651cc6 // bic v6.16b, v6.16b, v5.16b
+	WORD  $0x6ea58442 // sub v2.4s, v2.4s, v5.4s
+	WORD  $0x6ea68463 // sub v3.4s, v3.4s, v6.4s
+	WORD  $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	FMOVQ F4, 16(R6)
+	FMOVQ 32(R5), F4
+	WORD  $0x6ea08c85 // cmeq v5.4s, v4.4s, v0.4s
+	WORD  $0x6ea13486 // cmhi v6.4s, v4.4s, v1.4s
+	WORD  $0x4e651cc6 // bic v6.16b, v6.16b, v5.16b
+	WORD  $0x6ea58442 // sub v2.4s, v2.4s, v5.4s
+	WORD  $0x6ea68463 // sub v3.4s, v3.4s, v6.4s
+	WORD  $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	FMOVQ F4, 32(R6)
+	FMOVQ 48(R5), F4
+	WORD  $0x6ea08c85 // cmeq v5.4s, v4.4s, v0.4s
+	WORD  $0x6ea13486 // cmhi v6.4s, v4.4s, v1.4s
+	WORD  $0x4e651cc6 // bic v6.16b, v6.16b, v5.16b
+	WORD  $0x6ea58442 // sub v2.4s, v2.4s, v5.4s
+	WORD  $0x6ea68463 // sub v3.4s, v3.4s, v6.4s
+	WORD  $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	FMOVQ F4, 48(R6)
 	ADD   $16, R3, R3
 	CMP   R4, R3
 	BLE   loop2
@@ -8915,11 +8939,16 @@ done1:
 
 loop4:
 	ADD   R3<<2, R1, R5
-	FMOVQ 0(R5), F1
-	WORD  $0x6ea08c22 // cmeq v2.4s, v1.4s, v0.4s
-	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
+	FMOVQ 0(R5), F4
+	WORD  $0x6ea08c85 // cmeq v5.4s, v4.4s, v0.4s
+	WORD  $0x6ea13486 // cmhi v6.4s, v4.4s, v1.4s
+	WORD  $0x4e651cc6 // bic v6.16b, v6.16b, v5.16b
+	WORD  $0x6ea58442 // sub v2.4s, v2.4s, v5.4s
+	WORD  $0x6ea68463 // sub v3.4s, v3.4s, v6.4s
+	WORD  $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
 	ADD   R3<<2, R0, R5
-	FMOVQ F1, 0(R5)
+	FMOVQ F4, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop4
@@ -8928,27 +8957,37 @@ done3:
 	CMP   R2, R3
 	BGE   done5
 	SUB   R3, R2, R2
-	VMOVI $0, V1.B16
+	MOVD  $table_baed642339<>(SB), R4
+	FMOVQ (R4), F4
+	VDUP  R2, V5.S4
+	WORD  $0x4ea434a4 // cmgt v4.4s, v5.4s, v4.4s
+	VMOVI $0, V5.B16
 	ADD   R3<<2, R1, R1
 	TST   $1, R2
 	BEQ   done6
 	AND   $-2, R2, R4
 	ADD   R4<<2, R1, R4
-	FMOVS 0(R4), F1
+	FMOVS 0(R4), F5
 
 done6:
 	TST   $2, R2
 	BEQ   done7
 	AND   $-4, R2, R4
 	ADD   R4<<2, R1, R1
-	FMOVD 0(R1), F2
-	VMOVI $0, V3.B16
-	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
-	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+	FMOVD 0(R1), F6
+	VMOVI $0, V7.B16
+	WORD  $0x6e0540e5 // ext v5.16b, v7.16b, v5.16b, #8
+	WORD  $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
 
 done7:
-	WORD  $0x6ea08c20 // cmeq v0.4s, v1.4s, v0.4s
-	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+	WORD  $0x6ea08ca0 // cmeq v0.4s, v5.4s, v0.4s
+	WORD  $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD  $0x6ea134a1 // cmhi v1.4s, v5.4s, v1.4s
+	WORD  $0x4e601c21 // bic v1.16b, v1.16b, v0.16b
+	WORD  $0x6ea08442 // sub v2.4s, v2.4s, v0.4s
+	WORD  $0x6ea18463 // sub v3.4s, v3.4s, v1.4s
+	WORD  $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	WORD  $0x4ea01ca0 // orr v0.16b, v5.16b, v0.16b
 	ADD   R3<<2, R0, R0
 	TST   $2, R2
 	BEQ   done8
@@ -8965,14 +9004,32 @@ done8:
 done9:
 
 done5:
+	WORD  $0x4ea00840 // rev64 v0.4s, v2.4s
+	WORD  $0x4ea08440 // add v0.4s, v2.4s, v0.4s
+	WORD  $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	VMOV  V0.S[0], R0
+	MOVW  R0, R0
+	WORD  $0x4ea00860 // rev64 v0.4s, v3.4s
+	WORD  $0x4ea08460 // add v0.4s, v3.4s, v0.4s
+	WORD  $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	VMOV  V0.S[0], R1
+	MOVW  R1, R1
+	MOVD  R0, ignored+56(FP)
+	MOVD  R1, outside+64(FP)
 	RET
 
-// func NarrowLabelsI64NEON(dst []int32, labels []int64, ignore int64)
-TEXT ·NarrowLabelsI64NEON(SB), NOSPLIT, $0-56
+// func NarrowLabelsI64NEON(dst []int32, labels []int64, last, ignore int64) (ignored, outside int)
+TEXT ·NarrowLabelsI64NEON(SB), NOSPLIT, $0-80
 	MOVD  dst_base+0(FP), R0
 	MOVD  labels_base+24(FP), R1
-	MOVD  ignore+48(FP), R2
+	MOVD  ignore+56(FP), R2
 	VDUP  R2, V0.D2
+	MOVD  last+48(FP), R2
+	VDUP  R2, V1.D2
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
 	SUB   $8, R2, R4
@@ -8981,27 +9038,47 @@ TEXT ·NarrowLabelsI64NEON(SB), NOSPLIT, $0-56
 
 loop2:
 	ADD   R3<<3, R1, R5
-	FMOVQ 0(R5), F1
-	WORD  $0x6ee08c22 // cmeq v2.2d, v1.2d, v0.2d
-	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	FMOVQ 0(R5), F4
+	WORD  $0x6ee08c85 // cmeq v5.2d, v4.2d, v0.2d
+	WORD  $0x6ee13486 // cmhi v6.2d, v4.2d, v1.2d
+	WORD  $0x4e651cc6 // bic v6.16b, v6.16b, v5.16b
+	WORD  $0x6ee58442 // sub v2.2d, v2.2d, v5.2d
+	WORD  $0x6ee68463 // sub v3.2d, v3.2d, v6.2d
+	WORD  $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	WORD  $0x0ea12884 // xtn v4.2s, v4.2d
 	ADD   R3<<2, R0, R6
-	FMOVD F1, 0(R6)
-	FMOVQ 16(R5), F1
-	WORD  $0x6ee08c22 // cmeq v2.2d, v1.2d, v0.2d
-	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	FMOVD F1, 8(R6)
-	FMOVQ 32(R5), F1
-	WORD  $0x6ee08c22 // cmeq v2.2d, v1.2d, v0.2d
-	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	FMOVD F1, 16(R6)
-	FMOVQ 48(R5), F1
-	WORD  $0x6ee08c22 // cmeq v2.2d, v1.2d, v0.2d
-	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
-	FMOVD F1, 24(R6)
+	FMOVD F4, 0(R6)
+	FMOVQ 16(R5), F4
+	WORD  $0x6ee08c85 // cmeq v5.2d, v4.2d, v0.2d
+	WORD  $0x6ee13486 // cmhi v6.2d, v4.2d, v1.2d
+	WORD  $0x4e651cc6 // bic v6.16b, v6.16b, v5.16b
+	WORD  $0x6ee58442 // sub v2.2d, v2.2d, v5.2d
+	WORD  $0x6ee68463 // sub v3.2d, v3.2d, v6.2d
+	WORD  $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	WORD  $0x0ea12884 // xtn v4.2s, v4.2d
+	FMOVD F4, 8(R6)
+	FMOVQ 32(R5), F4
+	WORD  $0x6ee08c85 // cmeq v5.2d, v4.2d, v0.2d
+	WORD  $0x6ee13486 // cmhi v6.2d, v4.2d, v1.2d
+	WORD  $0x4e651cc6 // bic v6.16b, v6.16b, v5.16b
+	WORD  $0x6ee58442 // sub v2.2d, v2.2d, v5.2d
+	WORD  $0x6ee68463 // sub v3.2d, v3.2d, v6.2d
+	WORD  $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	WORD  $0x0ea12884 // xtn v4.2s, v4.2d
+	FMOVD F4, 16(R6)
+	FMOVQ 48(R5), F4
+	WORD  $0x6ee08c85 // cmeq v5.2d, v4.2d, v0.2d
+	WORD  $0x6ee13486 // cmhi v6.2d, v4.2d, v1.2d
+	WORD  $0x4e651cc6 // bic v6.16b, v6.16b, v5.16b
+	WORD  $0x6ee58442 // sub v2.2d, v2.2d, v5.2d
+	WORD  $0x6ee68463 // sub v3.2d, v3.2d, v6.2d
+	WORD  $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	WORD  $0x0ea12884 // xtn v4.2s, v4.2d
+	FMOVD F4, 24(R6)
 	ADD   $8, R3, R3
 	CMP   R4, R3
 	BLE   loop2
@@ -9013,12 +9090,17 @@ done1:
 
 loop4:
 	ADD   R3<<3, R1, R5
-	FMOVQ 0(R5), F1
-	WORD  $0x6ee08c22 // cmeq v2.2d, v1.2d, v0.2d
-	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
-	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	FMOVQ 0(R5), F4
+	WORD  $0x6ee08c85 // cmeq v5.2d, v4.2d, v0.2d
+	WORD  $0x6ee13486 // cmhi v6.2d, v4.2d, v1.2d
+	WORD  $0x4e651cc6 // bic v6.16b, v6.16b, v5.16b
+	WORD  $0x6ee58442 // sub v2.2d, v2.2d, v5.2d
+	WORD  $0x6ee68463 // sub v3.2d, v3.2d, v6.2d
+	WORD  $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	WORD  $0x0ea12884 // xtn v4.2s, v4.2d
 	ADD   R3<<2, R0, R5
-	FMOVD F1, 0(R5)
+	FMOVD F4, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop4
@@ -9027,17 +9109,27 @@ done3:
 	CMP   R2, R3
 	BGE   done5
 	SUB   R3, R2, R2
-	VMOVI $0, V1.B16
+	MOVD  $table_9d34149fbd<>(SB), R4
+	FMOVQ (R4), F4
+	VDUP  R2, V5.D2
+	WORD  $0x4ee434a4 // cmgt v4.2d, v5.2d, v4.2d
+	VMOVI $0, V5.B16
 	ADD   R3<<3, R1, R1
 	TST   $1, R2
 	BEQ   done6
 	AND   $-2, R2, R4
 	ADD   R4<<3, R1, R1
-	FMOVD 0(R1), F1
+	FMOVD 0(R1), F5
 
 done6:
-	WORD  $0x6ee08c20 // cmeq v0.2d, v1.2d, v0.2d
-	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+	WORD  $0x6ee08ca0 // cmeq v0.2d, v5.2d, v0.2d
+	WORD  $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD  $0x6ee134a1 // cmhi v1.2d, v5.2d, v1.2d
+	WORD  $0x4e601c21 // bic v1.16b, v1.16b, v0.16b
+	WORD  $0x6ee08442 // sub v2.2d, v2.2d, v0.2d
+	WORD  $0x6ee18463 // sub v3.2d, v3.2d, v1.2d
+	WORD  $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	WORD  $0x4ea01ca0 // orr v0.16b, v5.16b, v0.16b
 	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
 	ADD   R3<<2, R0, R0
 	TST   $1, R2
@@ -9047,6 +9139,14 @@ done6:
 done7:
 
 done5:
+	WORD  $0x6e024040 // ext v0.16b, v2.16b, v2.16b, #8
+	WORD  $0x4ee08440 // add v0.2d, v2.2d, v0.2d
+	VMOV  V0.D[0], R0
+	WORD  $0x6e034060 // ext v0.16b, v3.16b, v3.16b, #8
+	WORD  $0x4ee08460 // add v0.2d, v3.2d, v0.2d
+	VMOV  V0.D[0], R1
+	MOVD  R0, ignored+64(FP)
+	MOVD  R1, outside+72(FP)
 	RET
 
 DATA table_09b9d7df5b<>+0(SB)/8, $0x3f56c16c16c16c17
@@ -9201,6 +9301,10 @@ DATA table_9aed76e083<>+0(SB)/8, $0x3fbaf286bca1af28
 DATA table_9aed76e083<>+8(SB)/8, $0x3fbaf286bca1af28
 GLOBL table_9aed76e083<>(SB), RODATA|NOPTR, $16
 
+DATA table_9d34149fbd<>+0(SB)/8, $0x0000000000000000
+DATA table_9d34149fbd<>+8(SB)/8, $0x0000000000000001
+GLOBL table_9d34149fbd<>(SB), RODATA|NOPTR, $16
+
 DATA table_a00ed83944<>+0(SB)/8, $0x3f3172183f317218
 DATA table_a00ed83944<>+8(SB)/8, $0x3f3172183f317218
 GLOBL table_a00ed83944<>(SB), RODATA|NOPTR, $16
@@ -9228,6 +9332,10 @@ GLOBL table_b1e6985c0c<>(SB), RODATA|NOPTR, $16
 DATA table_b49c75a7cc<>+0(SB)/8, $0xbaaddc95baaddc95
 DATA table_b49c75a7cc<>+8(SB)/8, $0xbaaddc95baaddc95
 GLOBL table_b49c75a7cc<>(SB), RODATA|NOPTR, $16
+
+DATA table_baed642339<>+0(SB)/8, $0x0000000100000000
+DATA table_baed642339<>+8(SB)/8, $0x0000000300000002
+GLOBL table_baed642339<>(SB), RODATA|NOPTR, $16
 
 DATA table_bf7a66c780<>+0(SB)/8, $0x3e927e4fb7789f5c
 DATA table_bf7a66c780<>+8(SB)/8, $0x3e927e4fb7789f5c

@@ -142,43 +142,19 @@ func denseEntropyGradF64InRuns(level Level, grad, logits, targets, weights []flo
 // NarrowLabels is [generic.NarrowLabels] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
-func NarrowLabels[I elem.Index](level Level, dst []int32, labels []I, ignore I) {
+func NarrowLabels[I elem.Index](level Level, dst []int32, labels []I, last, ignore I) (ignored, outside int) {
 	switch {
 	case level != Generic && elem.Size[I]() == 4:
-		labels, ignore := elem.Slice[int32](labels), elem.Bits[int32](ignore)
+		labels, last, ignore := elem.Slice[int32](labels), elem.Bits[int32](last), elem.Bits[int32](ignore)
 		race.Write(dst)
 		race.Read(labels)
-		if !isOneRun(len(dst), 1) {
-			narrowLabelsI32InRuns(level, dst, labels, ignore)
-			return
-		}
-		asm.NarrowLabelsI32NEON(dst, labels, ignore)
+		return asm.NarrowLabelsI32NEON(dst, labels, last, ignore)
 	case level != Generic && elem.Size[I]() == 8:
-		labels, ignore := elem.Slice[int64](labels), elem.Bits[int64](ignore)
+		labels, last, ignore := elem.Slice[int64](labels), elem.Bits[int64](last), elem.Bits[int64](ignore)
 		race.Write(dst)
 		race.Read(labels)
-		if !isOneRun(len(dst), 1) {
-			narrowLabelsI64InRuns(level, dst, labels, ignore)
-			return
-		}
-		asm.NarrowLabelsI64NEON(dst, labels, ignore)
+		return asm.NarrowLabelsI64NEON(dst, labels, last, ignore)
 	default:
-		generic.NarrowLabels(dst, labels, ignore)
-	}
-}
-
-func narrowLabelsI32InRuns(level Level, dst, labels []int32, ignore int32) {
-	items, step := len(dst), itemsPerRun(1)
-	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
-		asm.NarrowLabelsI32NEON(dst[at:end], labels[at:end], ignore)
-	}
-}
-
-func narrowLabelsI64InRuns(level Level, dst []int32, labels []int64, ignore int64) {
-	items, step := len(dst), itemsPerRun(1)
-	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
-		asm.NarrowLabelsI64NEON(dst[at:end], labels[at:end], ignore)
+		return generic.NarrowLabels(dst, labels, last, ignore)
 	}
 }

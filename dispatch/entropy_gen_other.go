@@ -30,6 +30,6 @@ func DenseEntropyGrad[T elem.Float](level Level, grad, logits, targets, weights 
 }
 
 // NarrowLabels is [generic.NarrowLabels] at the given level. It is plumbing: see the package's doc.
-func NarrowLabels[I elem.Index](level Level, dst []int32, labels []I, ignore I) {
-	generic.NarrowLabels(dst, labels, ignore)
+func NarrowLabels[I elem.Index](level Level, dst []int32, labels []I, last, ignore I) (ignored, outside int) {
+	return generic.NarrowLabels(dst, labels, last, ignore)
 }

@@ -121,13 +121,20 @@ func DenseEntropyGrad[T elem.Float](grad, logits, targets, weights []T, top, sha
 	}
 }
 
-// NarrowLabels copies labels, with −1 in place of ignore. All others fit an int32.
-func NarrowLabels[I elem.Index](dst []int32, labels []I, ignore I) {
-	for i := range dst {
-		if labels[i] == ignore {
+// NarrowLabels copies labels, and counts those that are ignore and the others that are
+// outside 0..last. It puts −1 in place of both kinds. last fits an int32, and is not negative.
+func NarrowLabels[I elem.Index](dst []int32, labels []I, last, ignore I) (ignored, outside int) {
+	for i, label := range labels {
+		switch {
+		case label == ignore:
 			dst[i] = -1
-		} else {
-			dst[i] = int32(labels[i])
+			ignored++
+		case label < 0 || label > last:
+			dst[i] = -1
+			outside++
+		default:
+			dst[i] = int32(label)
 		}
 	}
+	return ignored, outside
 }

@@ -32,8 +32,8 @@ func init() {
 			Split:     emit.Elementwise.Costing("2"), Tester: "denseEntropyGrad", Body: denseEntropyGrad,
 		},
 		emit.Kernel{
-			Name: "NarrowLabels", Signature: "[I Index](dst []int32, labels []I, ignore I)", Types: emit.Over(indexTypes...),
-			Split: emit.Elementwise, Tester: "narrowLabels", Body: narrowLabels,
+			Name: "NarrowLabels", Signature: "[I Index](dst []int32, labels []I, last, ignore I) (ignored, outside int)",
+			Types: emit.Over(indexTypes...), Tester: "narrowLabels", Body: narrowLabels,
 		},
 	)
 }
@@ -180,8 +180,15 @@ func denseEntropyGrad(f *simd.Func) {
 
 func narrowLabels(f *simd.Func) {
 	dst, labels, ignore := f.Slice("dst"), f.Slice("labels"), f.SplatArg("ignore")
-	f.Each(f.Len("dst"), labels.Elem, 4, func(s simd.Span) {
+	t := labels.Elem
+	last, ignored, outside := f.SplatArg("last").As(t.Unsigned()), f.Splat(t, 0).Var(), f.Splat(t, 0).Var()
+	f.Each(f.Len("dst"), t, 4, func(s simd.Span) {
 		x := s.Load(labels)
-		s.Store(dst, x.Or(x.Eq(ignore).Vec()))
+		skipped := s.Only(x.Eq(ignore))
+		wrong := x.As(t.Unsigned()).Gt(last).AndNot(skipped)
+		ignored.Set(skipped.Increment(ignored))
+		outside.Set(wrong.Increment(outside))
+		s.Store(dst, x.Or(skipped.Or(wrong).Vec()))
 	})
+	f.Return(ignored.Reduce(simd.Vec.Add).Lane(0), outside.Reduce(simd.Vec.Add).Lane(0))
 }

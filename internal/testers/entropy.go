@@ -104,8 +104,12 @@ func denseEntropyGrad[T elem.Float](c *trial.Case, kernel func(dispatch.Level, [
 	c.Run(func() { kernel(c.Level, grad, logits, targets, weights, top, share, scale) })
 }
 
-func narrowLabels[I elem.Index](c *trial.Case, kernel func(dispatch.Level, []int32, []I, I)) {
-	dst, ignore := trial.Out[int32](c, c.Len()), trial.Value[I](c)
-	labels := trial.InFunc(c, c.Len(), func(int) I { return []I{ignore, I(trial.Value[int32](c))}[c.Rand.IntN(2)] })
-	c.Run(func() { kernel(c.Level, dst, labels, ignore) })
+func narrowLabels[I elem.Index](c *trial.Case, kernel func(dispatch.Level, []int32, []I, I, I) (int, int)) {
+	dst, last, ignore := trial.Out[int32](c, c.Len()), c.Int(18, 0, 1<<c.Int(4, 0, 30)), trial.Value[I](c)
+	labels := trial.InFunc(c, c.Len(), func(int) I {
+		return []I{ignore, I(c.Rand.IntN(last + 2)), trial.Value[I](c)}[c.Rand.IntN(3)]
+	})
+	var ignored, outside int
+	c.Run(func() { ignored, outside = kernel(c.Level, dst, labels, I(last), ignore) })
+	trial.Result(c, ignored, outside)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/lanes/lanes/internal/operand"
 	"github.com/lanes/lanes/internal/scratch"
 	"github.com/lanes/lanes/internal/strided"
+	"github.com/lanes/lanes/internal/tuning"
 	"github.com/lanes/lanes/kernels"
 	"github.com/lanes/lanes/kernels/tensor"
 )
@@ -190,21 +191,22 @@ func readLabels[T kernels.Float, I kernels.Index](fn string, level dispatch.Leve
 	}
 	in := operand.Read(level, labels)
 	defer in.Release()
-	last, skip, ignored := I(s.classes-1), I(-1), 0
-	if int(I(ignore)) == ignore { // or else no label can equal it
-		skip = I(ignore)
-		ignored = len(in.Data) - dispatch.CountOutside(level, in.Data, skip, skip)
-	}
-	excused := ignored
-	if 0 <= skip && skip <= last {
-		excused = 0
-	}
-	if len(in.Data) > 0 && dispatch.CountOutside(level, in.Data, 0, last) > excused {
-		bad := func(label I) bool { return (label < 0 || label > last) && int64(label) != int64(ignore) }
-		return sparseLabels[T]{}, labelError(fn, "labels", in.Data, s.terms.List(), bad, fmt.Sprintf("0 to %d, or %d (Ignore)", s.classes-1, ignore))
+	last, skip := I(s.classes-1), I(ignore)
+	fits := int(skip) == ignore
+	if !fits { // so no label equals it
+		skip = -1
 	}
 	narrow, loan := scratch.Get[int32](len(in.Data))
-	dispatch.NarrowLabels(level, narrow, in.Data, skip)
+	ignored := 0
+	for at := 0; at < len(narrow); at += tuning.RunCost {
+		end := min(at+tuning.RunCost, len(narrow))
+		skipped, outside := dispatch.NarrowLabels(level, narrow[at:end], in.Data[at:end], last, skip)
+		if ignored += skipped; outside > 0 || skipped > 0 && !fits {
+			loan.Release()
+			bad := func(label I) bool { return (label < 0 || label > last) && int64(label) != int64(ignore) }
+			return sparseLabels[T]{}, labelError(fn, "labels", in.Data, s.terms.List(), bad, fmt.Sprintf("0 to %d, or %d (Ignore)", s.classes-1, ignore))
+		}
+	}
 	return sparseLabels[T]{narrow, len(narrow) - ignored, loan}, nil
 }
 
