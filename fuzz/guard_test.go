@@ -3,6 +3,7 @@ package fuzz
 import (
 	"testing"
 
+	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/internal/race"
 	"github.com/lanes/lanes/internal/testers"
 	"github.com/lanes/lanes/internal/testkit"
@@ -49,5 +50,20 @@ func TestGuardPages(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// Gather reads indices ahead of those that it uses, but only for tables of 8 MiB and more.
+func TestGuardPagesWithALargeTable(t *testing.T) {
+	table := make([]uint64, 1<<20)
+	for i := range table {
+		table[i] = uint64(i)
+	}
+	tester := func(c *trial.Case) {
+		dst, idx := trial.Out[uint64](c, c.Len()), trial.Indices[int32](c, c.Len(), len(table))
+		c.Run(func() { dispatch.Gather(c.Level, dst, table, idx) })
+	}
+	for n := range 130 {
+		testkit.Must(t, trial.Check(tester, testkit.Levels(t), trial.Setup{Len: n, Placement: trial.AtEnd}))
 	}
 }

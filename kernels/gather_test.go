@@ -1,6 +1,7 @@
 package kernels_test
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -78,5 +79,20 @@ func TestExtremeIndices(t *testing.T) {
 		testkit.Must(t, kernels.Gather(got, x, idx, kernels.Clamp))
 		testkit.Equal(t, "clamped", got, []int8{0, 2})
 		testkit.Refused(t, kernels.Gather(got, x, idx, kernels.FromEnd), kernels.ErrIndex, "idx[0] is -9223372036854775808")
+	})
+}
+
+// Few indices are checked by the kernel that uses them, and many a block at a time.
+func TestOneBadIndexAnywhereLeavesTheOutputAlone(t *testing.T) {
+	testkit.EachLevel(t, func(t *testing.T) {
+		x := []float32{1, 2, 3}
+		for _, count := range []int{1, 17, 1024, 1025, 5000} {
+			for _, at := range []int{0, count / 2, max(0, count-2049), max(0, count-2048), count - 1} {
+				got, idx := make([]float32, count), make([]int64, count)
+				idx[at] = 3
+				testkit.Refused(t, kernels.Gather(got, x, idx, kernels.Strict), kernels.ErrIndex, fmt.Sprintf("idx[%d] is 3", at))
+				testkit.Equal(t, "dst", got, make([]float32, count))
+			}
+		}
 	})
 }
