@@ -7,7 +7,7 @@
 
 // func CrossEntropyRowsF32AVX2(terms []float32, grad []float32, logits []float32, labels []int32, weights []float32, classes int, scale float32)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·CrossEntropyRowsF32AVX2(SB), $11168-132
+TEXT ·CrossEntropyRowsF32AVX2(SB), $11200-132
 	NO_LOCAL_POINTERS
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
@@ -5751,33 +5751,33 @@ done208:
 	SUBQ    R9, R11
 	CMPQ    R11, R10
 	CMOVQLT R11, R10
-	LEAQ    (R8)(R10*4), R9
-	MOVQ    SI, R10
+	LEAQ    (R8)(R10*4), R8
+	MOVQ    SI, R9
 	CMPQ    DI, $+8
 	JGE     done214
+	LEAQ    3232(AX), R8
 	LEAQ    3232(AX), R9
-	LEAQ    3232(AX), R10
 
 done214:
 	VXORPS  X2, X2, X2
 	VMOVAPS Y2, Y3
 	VMOVAPS Y2, Y4
-	MOVQ    $+0, R11
+	MOVQ    $+0, R10
 	VXORPS  X5, X5, X5
 	VMOVUPS Y5, 6336(AX)
 	CMPQ    BX, $+48
 	JLE     done215
-	CMPQ    R11, $+360
+	CMPQ    R10, $+360
 	JGT     done216
 
 loop217:
-	PREFETCHT0   (R9)(R11*4)
-	PREFETCHT0   (R10)(R11*4)
-	VMOVUPS      3232(AX)(R11*4), Y5
-	VMOVUPS      3264(AX)(R11*4), Y6
-	PREFETCHT0   64(R9)(R11*4)
-	PREFETCHT0   64(R10)(R11*4)
-	VMOVUPS      3296(AX)(R11*4), Y7
+	PREFETCHT0   (R8)(R10*4)
+	PREFETCHT0   (R9)(R10*4)
+	VMOVUPS      3232(AX)(R10*4), Y5
+	VMOVUPS      3264(AX)(R10*4), Y6
+	PREFETCHT0   64(R8)(R10*4)
+	PREFETCHT0   64(R9)(R10*4)
+	VMOVUPS      3296(AX)(R10*4), Y7
 	VSUBPS       Y1, Y5, Y5
 	VSUBPS       Y1, Y6, Y6
 	VSUBPS       Y1, Y7, Y7
@@ -5824,11 +5824,17 @@ loop217:
 	VPSLLD       $0x17, Y9, Y6
 	VPSLLD       $0x17, Y10, Y8
 	VPSLLD       $0x17, Y11, Y9
+	VMULPS       Y6, Y7, Y10
+	VMULPS       Y8, Y14, Y11
+	VMULPS       Y9, Y5, Y12
+	VMOVUPS      Y10, 3232(AX)(R10*4)
 	VFMADD231PS  Y6, Y7, Y2
+	VMOVUPS      Y11, 3264(AX)(R10*4)
 	VFMADD231PS  Y8, Y14, Y3
+	VMOVUPS      Y12, 3296(AX)(R10*4)
 	VFMADD231PS  Y9, Y5, Y4
-	LEAQ         24(R11), R11
-	CMPQ         R11, $+360
+	LEAQ         24(R10), R10
+	CMPQ         R10, $+360
 	JLE          loop217
 
 done216:
@@ -5840,20 +5846,20 @@ done216:
 	VXORPS  X4, X4, X4
 
 done215:
-	MOVQ BX, R12
-	SHLQ $0x03, R12
-	LEAQ -24(R12), R12
-	CMPQ R11, R12
+	MOVQ BX, R11
+	SHLQ $0x03, R11
+	LEAQ -24(R11), R11
+	CMPQ R10, R11
 	JGT  done218
 
 loop219:
-	PREFETCHT0   (R9)(R11*4)
-	PREFETCHT0   (R10)(R11*4)
-	VMOVUPS      3232(AX)(R11*4), Y5
-	VMOVUPS      3264(AX)(R11*4), Y6
-	PREFETCHT0   64(R9)(R11*4)
-	PREFETCHT0   64(R10)(R11*4)
-	VMOVUPS      3296(AX)(R11*4), Y7
+	PREFETCHT0   (R8)(R10*4)
+	PREFETCHT0   (R9)(R10*4)
+	VMOVUPS      3232(AX)(R10*4), Y5
+	VMOVUPS      3264(AX)(R10*4), Y6
+	PREFETCHT0   64(R8)(R10*4)
+	PREFETCHT0   64(R9)(R10*4)
+	VMOVUPS      3296(AX)(R10*4), Y7
 	VSUBPS       Y1, Y5, Y5
 	VSUBPS       Y1, Y6, Y6
 	VSUBPS       Y1, Y7, Y7
@@ -5900,24 +5906,30 @@ loop219:
 	VPSLLD       $0x17, Y9, Y6
 	VPSLLD       $0x17, Y10, Y8
 	VPSLLD       $0x17, Y11, Y9
+	VMULPS       Y6, Y7, Y10
+	VMULPS       Y8, Y14, Y11
+	VMULPS       Y9, Y5, Y12
+	VMOVUPS      Y10, 3232(AX)(R10*4)
 	VFMADD231PS  Y6, Y7, Y2
+	VMOVUPS      Y11, 3264(AX)(R10*4)
 	VFMADD231PS  Y8, Y14, Y3
+	VMOVUPS      Y12, 3296(AX)(R10*4)
 	VFMADD231PS  Y9, Y5, Y4
-	LEAQ         24(R11), R11
-	CMPQ         R11, R12
+	LEAQ         24(R10), R10
+	CMPQ         R10, R11
 	JLE          loop219
 
 done218:
-	MOVQ BX, R12
-	SHLQ $0x03, R12
-	LEAQ -8(R12), R12
-	CMPQ R11, R12
+	MOVQ BX, R11
+	SHLQ $0x03, R11
+	LEAQ -8(R11), R11
+	CMPQ R10, R11
 	JGT  done220
 
 loop221:
-	PREFETCHT0   (R9)(R11*4)
-	PREFETCHT0   (R10)(R11*4)
-	VMOVUPS      3232(AX)(R11*4), Y5
+	PREFETCHT0   (R8)(R10*4)
+	PREFETCHT0   (R9)(R10*4)
+	VMOVUPS      3232(AX)(R10*4), Y5
 	VSUBPS       Y1, Y5, Y5
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
 	VMAXPS       Y5, Y6, Y5
@@ -5938,64 +5950,172 @@ loop221:
 	VBROADCASTSS const_3f800000<>+0(SB), Y8
 	VFMADD213PS  Y8, Y6, Y5
 	VPSLLD       $0x17, Y7, Y6
+	VMULPS       Y6, Y5, Y7
+	VMOVUPS      Y7, 3232(AX)(R10*4)
 	VFMADD231PS  Y6, Y5, Y2
-	LEAQ         8(R11), R11
-	CMPQ         R11, R12
+	LEAQ         8(R10), R10
+	CMPQ         R10, R11
 	JLE          loop221
 
 done220:
 	VADDPS Y4, Y3, Y1
 	VADDPS Y1, Y2, Y1
 	VADDPS 6336(AX), Y1, Y1
-	JMP    done206
+	CMPQ   DI, $+8
+	JNE    done223
+	MOVQ   BX, DI
+	SHLQ   $0x02, DI
+	MOVQ   $+0, R8
+	CMPQ   R8, BX
+	JGE    done224
+
+loop225:
+	LEAQ       -4(BX), R9
+	CMPQ       R8, R9
+	CMOVQLT    R8, R9
+	LEAQ       (SI)(R9*4), R10
+	SHLQ       $0x03, R9
+	VMOVUPS    3232(AX)(R9*4), Y2
+	VMOVUPS    3264(AX)(R9*4), Y3
+	VMOVUPS    3296(AX)(R9*4), Y4
+	VMOVUPS    3328(AX)(R9*4), Y5
+	VSHUFPS    $0x88, Y3, Y2, Y6
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VSHUFPS    $0x88, Y5, Y4, Y3
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VSHUFPS    $0x88, Y3, Y6, Y5
+	VSHUFPS    $0xdd, Y3, Y6, Y3
+	VSHUFPS    $0x88, Y4, Y2, Y6
+	VSHUFPS    $0xdd, Y4, Y2, Y2
+	VMOVUPS    X5, (R10)
+	VPERM2I128 $0x01, Y5, Y5, Y4
+	VMOVUPS    X4, (R10)(DI*4)
+	LEAQ       (R10)(BX*4), R10
+	VMOVUPS    X6, (R10)
+	VPERM2I128 $0x01, Y6, Y6, Y4
+	VMOVUPS    X4, (R10)(DI*4)
+	LEAQ       (R10)(BX*4), R10
+	VMOVUPS    X3, (R10)
+	VPERM2I128 $0x01, Y3, Y3, Y3
+	VMOVUPS    X3, (R10)(DI*4)
+	LEAQ       (R10)(BX*4), R10
+	VMOVUPS    X2, (R10)
+	VPERM2I128 $0x01, Y2, Y2, Y2
+	VMOVUPS    X2, (R10)(DI*4)
+	LEAQ       4(R8), R8
+	CMPQ       R8, BX
+	JLT        loop225
+
+done224:
+	JMP done222
+
+done223:
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     Y2, Y3, Y3
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Y4
+	VPMULLD      Y4, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VMOVUPS      Y2, 6368(AX)
+	MOVQ         $+0, DI
+	CMPQ         DI, BX
+	JGE          done226
+
+loop227:
+	LEAQ       -4(BX), R8
+	CMPQ       DI, R8
+	CMOVQLT    DI, R8
+	LEAQ       (SI)(R8*4), R9
+	SHLQ       $0x03, R8
+	VMOVUPS    3232(AX)(R8*4), Y2
+	VMOVUPS    3264(AX)(R8*4), Y3
+	VMOVUPS    3296(AX)(R8*4), Y4
+	VMOVUPS    3328(AX)(R8*4), Y5
+	VSHUFPS    $0x88, Y3, Y2, Y6
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VSHUFPS    $0x88, Y5, Y4, Y3
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VSHUFPS    $0x88, Y3, Y6, Y5
+	VSHUFPS    $0xdd, Y3, Y6, Y3
+	VSHUFPS    $0x88, Y4, Y2, Y6
+	VSHUFPS    $0xdd, Y4, Y2, Y2
+	MOVLQSX    6368(AX), R8
+	VMOVUPS    X5, (R9)(R8*4)
+	MOVLQSX    6384(AX), R8
+	VPERM2I128 $0x01, Y5, Y5, Y4
+	VMOVUPS    X4, (R9)(R8*4)
+	MOVLQSX    6372(AX), R8
+	VMOVUPS    X6, (R9)(R8*4)
+	MOVLQSX    6388(AX), R8
+	VPERM2I128 $0x01, Y6, Y6, Y4
+	VMOVUPS    X4, (R9)(R8*4)
+	MOVLQSX    6376(AX), R8
+	VMOVUPS    X3, (R9)(R8*4)
+	MOVLQSX    6392(AX), R8
+	VPERM2I128 $0x01, Y3, Y3, Y3
+	VMOVUPS    X3, (R9)(R8*4)
+	MOVLQSX    6380(AX), R8
+	VMOVUPS    X2, (R9)(R8*4)
+	MOVLQSX    6396(AX), R8
+	VPERM2I128 $0x01, Y2, Y2, Y2
+	VMOVUPS    X2, (R9)(R8*4)
+	LEAQ       4(DI), DI
+	CMPQ       DI, BX
+	JLT        loop227
+
+done226:
+done222:
+	JMP done206
 
 done207:
 	MOVQ $+0, R9
 	CMPQ R9, DI
-	JGE  done222
+	JGE  done228
 
-loop223:
+loop229:
 	MOVQ         R9, R10
 	IMULQ        BX, R10
-	LEAQ         (R8)(R10*4), R10
+	LEAQ         (R8)(R10*4), R11
 	VBROADCASTSS const_ff800000<>+0(SB), Y2
-	MOVQ         $+0, R11
-	LEAQ         -8(BX), R12
-	CMPQ         R11, R12
-	JGT          done224
+	MOVQ         $+0, R12
+	LEAQ         -8(BX), R13
+	CMPQ         R12, R13
+	JGT          done230
 
-loop225:
-	VMAXPS (R10)(R11*4), Y2, Y2
-	LEAQ   8(R11), R11
-	CMPQ   R11, R12
-	JLE    loop225
+loop231:
+	VMAXPS (R11)(R12*4), Y2, Y2
+	LEAQ   8(R12), R12
+	CMPQ   R12, R13
+	JLE    loop231
 
-done224:
-	CMPQ         R11, BX
-	JGE          done226
-	MOVQ         BX, R12
-	SUBQ         R11, R12
-	VMOVQ        R12, X4
+done230:
+	CMPQ         R12, BX
+	JGE          done232
+	MOVQ         BX, R13
+	SUBQ         R12, R13
+	VMOVQ        R13, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
-	VMASKMOVPS   (R10)(R11*4), Y3, Y4
+	VMASKMOVPS   (R11)(R12*4), Y3, Y4
 	VBLENDVPS    Y3, Y4, Y2, Y3
 	VMAXPS       Y3, Y2, Y2
 
-done226:
+done232:
 	VPSHUFD    $0xb1, Y2, Y3
 	VMAXPS     Y3, Y2, Y2
 	VPSHUFD    $0x4e, Y2, Y3
 	VMAXPS     Y3, Y2, Y2
 	VPERM2I128 $0x01, Y2, Y2, Y3
 	VMAXPS     Y3, Y2, Y2
-	MOVQ       $+0, R11
-	LEAQ       -8(BX), R12
-	CMPQ       R11, R12
-	JGT        done227
+	MOVQ       $+0, R12
+	LEAQ       -8(BX), R13
+	CMPQ       R12, R13
+	JGT        done233
 
-loop228:
-	VMOVUPS      (R10)(R11*4), Y3
+loop234:
+	VMOVUPS      (R11)(R12*4), Y3
 	VSUBPS       Y2, Y3, Y3
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
 	VMAXPS       Y3, Y4, Y3
@@ -6016,21 +6136,24 @@ loop228:
 	VBROADCASTSS const_3f800000<>+0(SB), Y6
 	VFMADD213PS  Y6, Y4, Y3
 	VPSLLD       $0x17, Y5, Y4
-	VMOVUPS      Y3, 6368(AX)(R11*4)
-	VMOVUPS      Y4, 6752(AX)(R11*4)
-	LEAQ         8(R11), R11
-	CMPQ         R11, R12
-	JLE          loop228
+	VMOVUPS      Y3, 6400(AX)(R12*4)
+	VMOVUPS      Y4, 6784(AX)(R12*4)
+	VMULPS       Y4, Y3, Y3
+	LEAQ         (SI)(R10*4), R14
+	VMOVUPS      Y3, (R14)(R12*4)
+	LEAQ         8(R12), R12
+	CMPQ         R12, R13
+	JLE          loop234
 
-done227:
-	CMPQ         R11, BX
-	JGE          done229
-	MOVQ         BX, R12
-	SUBQ         R11, R12
-	VMOVQ        R12, X4
+done233:
+	CMPQ         R12, BX
+	JGE          done235
+	MOVQ         BX, R13
+	SUBQ         R12, R13
+	VMOVQ        R13, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
-	VMASKMOVPS   (R10)(R11*4), Y3, Y4
+	VMASKMOVPS   (R11)(R12*4), Y3, Y4
 	VBLENDVPS    Y3, Y4, Y2, Y3
 	VSUBPS       Y2, Y3, Y3
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
@@ -6052,79 +6175,100 @@ done227:
 	VBROADCASTSS const_3f800000<>+0(SB), Y6
 	VFMADD213PS  Y6, Y4, Y3
 	VPSLLD       $0x17, Y5, Y4
-	VMOVUPS      Y3, 6368(AX)(R11*4)
-	VMOVUPS      Y4, 6752(AX)(R11*4)
+	VMOVUPS      Y3, 6400(AX)(R12*4)
+	VMOVUPS      Y4, 6784(AX)(R12*4)
+	VMULPS       Y4, Y3, Y3
+	LEAQ         (SI)(R10*4), R10
+	LEAQ         (R10)(R12*4), R10
+	TESTQ        $+4, R13
+	JEQ          done236
+	VMOVUPS      X3, (R10)
+	VEXTRACTI128 $0x01, Y3, X3
+	LEAQ         16(R10), R10
 
-done229:
+done236:
+	TESTQ   $+2, R13
+	JEQ     done237
+	VMOVQ   X3, (R10)
+	VPSRLDQ $0x08, X3, X3
+	LEAQ    8(R10), R10
+
+done237:
+	TESTQ $+1, R13
+	JEQ   done238
+	VMOVD X3, (R10)
+
+done238:
+done235:
 	VXORPS  X3, X3, X3
 	VMOVAPS Y3, Y4
 	VMOVAPS Y3, Y5
 	MOVQ    $+0, R10
 	VXORPS  X6, X6, X6
-	VMOVUPS Y6, 7136(AX)
+	VMOVUPS Y6, 7168(AX)
 	CMPQ    BX, $+48
-	JLE     done230
+	JLE     done239
 	CMPQ    R10, $+45
-	JGT     done231
+	JGT     done240
 
-loop232:
-	VBROADCASTSS 6368(AX)(R10*4), Y6
-	VBROADCASTSS 6372(AX)(R10*4), Y7
-	VBROADCASTSS 6376(AX)(R10*4), Y8
-	VBROADCASTSS 6752(AX)(R10*4), Y9
-	VBROADCASTSS 6756(AX)(R10*4), Y10
-	VBROADCASTSS 6760(AX)(R10*4), Y11
+loop241:
+	VBROADCASTSS 6400(AX)(R10*4), Y6
+	VBROADCASTSS 6404(AX)(R10*4), Y7
+	VBROADCASTSS 6408(AX)(R10*4), Y8
+	VBROADCASTSS 6784(AX)(R10*4), Y9
+	VBROADCASTSS 6788(AX)(R10*4), Y10
+	VBROADCASTSS 6792(AX)(R10*4), Y11
 	VFMADD231PS  Y9, Y6, Y3
 	VFMADD231PS  Y10, Y7, Y4
 	VFMADD231PS  Y11, Y8, Y5
 	LEAQ         3(R10), R10
 	CMPQ         R10, $+45
-	JLE          loop232
+	JLE          loop241
 
-done231:
+done240:
 	VADDPS  Y5, Y4, Y4
 	VADDPS  Y4, Y3, Y3
-	VMOVUPS Y3, 7136(AX)
+	VMOVUPS Y3, 7168(AX)
 	VXORPS  X3, X3, X3
 	VXORPS  X4, X4, X4
 	VXORPS  X5, X5, X5
 
-done230:
+done239:
 	LEAQ -3(BX), R11
 	CMPQ R10, R11
-	JGT  done233
+	JGT  done242
 
-loop234:
-	VBROADCASTSS 6368(AX)(R10*4), Y6
-	VBROADCASTSS 6372(AX)(R10*4), Y7
-	VBROADCASTSS 6376(AX)(R10*4), Y8
-	VBROADCASTSS 6752(AX)(R10*4), Y9
-	VBROADCASTSS 6756(AX)(R10*4), Y10
-	VBROADCASTSS 6760(AX)(R10*4), Y11
+loop243:
+	VBROADCASTSS 6400(AX)(R10*4), Y6
+	VBROADCASTSS 6404(AX)(R10*4), Y7
+	VBROADCASTSS 6408(AX)(R10*4), Y8
+	VBROADCASTSS 6784(AX)(R10*4), Y9
+	VBROADCASTSS 6788(AX)(R10*4), Y10
+	VBROADCASTSS 6792(AX)(R10*4), Y11
 	VFMADD231PS  Y9, Y6, Y3
 	VFMADD231PS  Y10, Y7, Y4
 	VFMADD231PS  Y11, Y8, Y5
 	LEAQ         3(R10), R10
 	CMPQ         R10, R11
-	JLE          loop234
+	JLE          loop243
 
-done233:
+done242:
 	LEAQ -1(BX), R11
 	CMPQ R10, R11
-	JGT  done235
+	JGT  done244
 
-loop236:
-	VBROADCASTSS 6368(AX)(R10*4), Y6
-	VBROADCASTSS 6752(AX)(R10*4), Y7
+loop245:
+	VBROADCASTSS 6400(AX)(R10*4), Y6
+	VBROADCASTSS 6784(AX)(R10*4), Y7
 	VFMADD231PS  Y7, Y6, Y3
 	LEAQ         1(R10), R10
 	CMPQ         R10, R11
-	JLE          loop236
+	JLE          loop245
 
-done235:
+done244:
 	VADDPS       Y5, Y4, Y4
 	VADDPS       Y4, Y3, Y3
-	VADDPS       7136(AX), Y3, Y3
+	VADDPS       7168(AX), Y3, Y3
 	VMOVQ        R9, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
@@ -6133,696 +6277,10 @@ done235:
 	VBLENDVPS    Y4, Y1, Y3, Y1
 	LEAQ         1(R9), R9
 	CMPQ         R9, DI
-	JLT          loop223
+	JLT          loop229
 
-done222:
+done228:
 done206:
-	LEAQ         7(BX), R9
-	SHRQ         $0x03, R9
-	MOVQ         $+7, R10
-	CMPQ         R9, $+7
-	CMOVQLT      R9, R10
-	CMPQ         R10, $+4
-	JGT          done238
-	CMPQ         R10, $+2
-	JGT          done240
-	CMPQ         R10, $+1
-	JGT          done242
-	VMOVQ        BX, X3
-	VPBROADCASTD X3, Y3
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
-	MOVQ         $+0, R9
-	CMPQ         R9, DI
-	JGE          done243
-
-loop244:
-	VBROADCASTSS 3200(AX)(R9*4), Y3
-	VMASKMOVPS   (R8), Y2, Y4
-	VSUBPS       Y3, Y4, Y3
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
-	VMAXPS       Y3, Y4, Y3
-	VBROADCASTSS const_4b40007f<>+0(SB), Y4
-	VMOVAPS      Y4, Y5
-	VFMADD231PS  Y0, Y3, Y5
-	VSUBPS       Y4, Y5, Y4
-	VFNMADD231PS Y0, Y3, Y4
-	VBROADCASTSS const_baaddc95<>+0(SB), Y3
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y3
-	VBROADCASTSS const_bd635bad<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y3
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y3
-	VBROADCASTSS const_bf317215<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y3
-	VBROADCASTSS const_3f800000<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y3
-	VPSLLD       $0x17, Y5, Y4
-	VMULPS       Y4, Y3, Y3
-	MOVQ         SI, R10
-	TESTQ        $+8, BX
-	JEQ          done245
-	VMOVUPS      Y3, (R10)
-
-done245:
-	TESTQ        $+4, BX
-	JEQ          done246
-	VMOVUPS      X3, (R10)
-	VEXTRACTI128 $0x01, Y3, X3
-	LEAQ         16(R10), R10
-
-done246:
-	TESTQ   $+2, BX
-	JEQ     done247
-	VMOVQ   X3, (R10)
-	VPSRLDQ $0x08, X3, X3
-	LEAQ    8(R10), R10
-
-done247:
-	TESTQ $+1, BX
-	JEQ   done248
-	VMOVD X3, (R10)
-
-done248:
-	LEAQ (SI)(BX*4), SI
-	LEAQ (R8)(BX*4), R8
-	LEAQ 1(R9), R9
-	CMPQ R9, DI
-	JLT  loop244
-
-done243:
-	JMP done241
-
-done242:
-	LEAQ -8(BX), R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done249
-
-loop250:
-	VBROADCASTSS 3200(AX)(R10*4), Y2
-	VMOVUPS      (R8)(R9*4), Y3
-	VMOVUPS      (R8), Y4
-	VSUBPS       Y2, Y4, Y4
-	VSUBPS       Y2, Y3, Y2
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
-	VMAXPS       Y4, Y3, Y4
-	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS const_4b40007f<>+0(SB), Y3
-	VMOVAPS      Y3, Y5
-	VFMADD231PS  Y0, Y4, Y5
-	VMOVAPS      Y3, Y6
-	VFMADD231PS  Y0, Y2, Y6
-	VSUBPS       Y3, Y5, Y7
-	VSUBPS       Y3, Y6, Y3
-	VFNMADD231PS Y0, Y4, Y7
-	VFNMADD231PS Y0, Y2, Y3
-	VBROADCASTSS const_baaddc95<>+0(SB), Y2
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
-	VMOVAPS      Y2, Y8
-	VFMADD213PS  Y4, Y7, Y8
-	VFMADD213PS  Y4, Y3, Y2
-	VBROADCASTSS const_bd635bad<>+0(SB), Y4
-	VFMADD213PS  Y4, Y7, Y8
-	VFMADD213PS  Y4, Y3, Y2
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
-	VFMADD213PS  Y4, Y7, Y8
-	VFMADD213PS  Y4, Y3, Y2
-	VBROADCASTSS const_bf317215<>+0(SB), Y4
-	VFMADD213PS  Y4, Y7, Y8
-	VFMADD213PS  Y4, Y3, Y2
-	VBROADCASTSS const_3f800000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y7, Y8
-	VFMADD213PS  Y4, Y3, Y2
-	VPSLLD       $0x17, Y5, Y3
-	VPSLLD       $0x17, Y6, Y4
-	VMULPS       Y3, Y8, Y3
-	VMULPS       Y4, Y2, Y2
-	VMOVUPS      Y3, (SI)
-	VMOVUPS      Y2, (SI)(R9*4)
-	LEAQ         (SI)(BX*4), SI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
-	JLT          loop250
-
-done249:
-done241:
-	JMP done239
-
-done240:
-	CMPQ R10, $+3
-	JGT  done252
-	LEAQ -8(BX), R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done253
-
-loop254:
-	VBROADCASTSS 3200(AX)(R10*4), Y2
-	VMOVUPS      (R8)(R9*4), Y3
-	VMOVUPS      (R8), Y4
-	VMOVUPS      32(R8), Y5
-	VSUBPS       Y2, Y4, Y4
-	VSUBPS       Y2, Y5, Y5
-	VSUBPS       Y2, Y3, Y2
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
-	VMAXPS       Y4, Y3, Y4
-	VMAXPS       Y5, Y3, Y5
-	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS const_4b40007f<>+0(SB), Y3
-	VMOVAPS      Y3, Y6
-	VFMADD231PS  Y0, Y4, Y6
-	VMOVAPS      Y3, Y7
-	VFMADD231PS  Y0, Y5, Y7
-	VMOVAPS      Y3, Y8
-	VFMADD231PS  Y0, Y2, Y8
-	VSUBPS       Y3, Y6, Y9
-	VSUBPS       Y3, Y7, Y10
-	VSUBPS       Y3, Y8, Y3
-	VFNMADD231PS Y0, Y4, Y9
-	VFNMADD231PS Y0, Y5, Y10
-	VFNMADD231PS Y0, Y2, Y3
-	VBROADCASTSS const_baaddc95<>+0(SB), Y2
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
-	VMOVAPS      Y2, Y5
-	VFMADD213PS  Y4, Y9, Y5
-	VMOVAPS      Y2, Y11
-	VFMADD213PS  Y4, Y10, Y11
-	VFMADD213PS  Y4, Y3, Y2
-	VBROADCASTSS const_bd635bad<>+0(SB), Y4
-	VFMADD213PS  Y4, Y9, Y5
-	VFMADD213PS  Y4, Y10, Y11
-	VFMADD213PS  Y4, Y3, Y2
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
-	VFMADD213PS  Y4, Y9, Y5
-	VFMADD213PS  Y4, Y10, Y11
-	VFMADD213PS  Y4, Y3, Y2
-	VBROADCASTSS const_bf317215<>+0(SB), Y4
-	VFMADD213PS  Y4, Y9, Y5
-	VFMADD213PS  Y4, Y10, Y11
-	VFMADD213PS  Y4, Y3, Y2
-	VBROADCASTSS const_3f800000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y9, Y5
-	VFMADD213PS  Y4, Y10, Y11
-	VFMADD213PS  Y4, Y3, Y2
-	VPSLLD       $0x17, Y6, Y3
-	VPSLLD       $0x17, Y7, Y4
-	VPSLLD       $0x17, Y8, Y6
-	VMULPS       Y3, Y5, Y3
-	VMULPS       Y4, Y11, Y4
-	VMULPS       Y6, Y2, Y2
-	VMOVUPS      Y3, (SI)
-	VMOVUPS      Y4, 32(SI)
-	VMOVUPS      Y2, (SI)(R9*4)
-	LEAQ         (SI)(BX*4), SI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
-	JLT          loop254
-
-done253:
-	JMP done251
-
-done252:
-	LEAQ -8(BX), R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done255
-
-loop256:
-	VBROADCASTSS 3200(AX)(R10*4), Y2
-	VMOVUPS      (R8)(R9*4), Y3
-	VMOVUPS      (R8), Y4
-	VMOVUPS      32(R8), Y5
-	VMOVUPS      64(R8), Y6
-	VSUBPS       Y2, Y4, Y4
-	VSUBPS       Y2, Y5, Y5
-	VSUBPS       Y2, Y6, Y6
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
-	VMAXPS       Y4, Y7, Y4
-	VMAXPS       Y5, Y7, Y5
-	VMAXPS       Y6, Y7, Y6
-	VBROADCASTSS const_4b40007f<>+0(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y0, Y4, Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y0, Y5, Y9
-	VMOVAPS      Y7, Y10
-	VFMADD231PS  Y0, Y6, Y10
-	VSUBPS       Y7, Y8, Y11
-	VSUBPS       Y7, Y9, Y12
-	VSUBPS       Y7, Y10, Y7
-	VFNMADD231PS Y0, Y4, Y11
-	VFNMADD231PS Y0, Y5, Y12
-	VFNMADD231PS Y0, Y6, Y7
-	VBROADCASTSS const_baaddc95<>+0(SB), Y4
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y5
-	VMOVAPS      Y4, Y6
-	VFMADD213PS  Y5, Y11, Y6
-	VMOVAPS      Y4, Y13
-	VFMADD213PS  Y5, Y12, Y13
-	VFMADD213PS  Y5, Y7, Y4
-	VBROADCASTSS const_bd635bad<>+0(SB), Y5
-	VFMADD213PS  Y5, Y11, Y6
-	VFMADD213PS  Y5, Y12, Y13
-	VFMADD213PS  Y5, Y7, Y4
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y5
-	VFMADD213PS  Y5, Y11, Y6
-	VFMADD213PS  Y5, Y12, Y13
-	VFMADD213PS  Y5, Y7, Y4
-	VBROADCASTSS const_bf317215<>+0(SB), Y5
-	VFMADD213PS  Y5, Y11, Y6
-	VFMADD213PS  Y5, Y12, Y13
-	VFMADD213PS  Y5, Y7, Y4
-	VBROADCASTSS const_3f800000<>+0(SB), Y5
-	VFMADD213PS  Y5, Y11, Y6
-	VFMADD213PS  Y5, Y12, Y13
-	VFMADD213PS  Y5, Y7, Y4
-	VPSLLD       $0x17, Y8, Y5
-	VPSLLD       $0x17, Y9, Y7
-	VPSLLD       $0x17, Y10, Y8
-	VMULPS       Y5, Y6, Y5
-	VMULPS       Y7, Y13, Y6
-	VMULPS       Y8, Y4, Y4
-	VMOVUPS      Y5, (SI)
-	VMOVUPS      Y6, 32(SI)
-	VMOVUPS      Y4, 64(SI)
-	VSUBPS       Y2, Y3, Y2
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
-	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS const_4b40007f<>+0(SB), Y3
-	VMOVAPS      Y3, Y4
-	VFMADD231PS  Y0, Y2, Y4
-	VSUBPS       Y3, Y4, Y3
-	VFNMADD231PS Y0, Y2, Y3
-	VBROADCASTSS const_baaddc95<>+0(SB), Y2
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y2
-	VBROADCASTSS const_bd635bad<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y2
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y2
-	VBROADCASTSS const_bf317215<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y2
-	VBROADCASTSS const_3f800000<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y2
-	VPSLLD       $0x17, Y4, Y3
-	VMULPS       Y3, Y2, Y2
-	VMOVUPS      Y2, (SI)(R9*4)
-	LEAQ         (SI)(BX*4), SI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
-	JLT          loop256
-
-done255:
-done251:
-done239:
-	JMP done237
-
-done238:
-	CMPQ R10, $+6
-	JGT  done258
-	CMPQ R10, $+5
-	JGT  done260
-	LEAQ -8(BX), R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done261
-
-loop262:
-	VBROADCASTSS 3200(AX)(R10*4), Y2
-	VMOVUPS      (R8)(R9*4), Y3
-	VMOVUPS      (R8), Y4
-	VMOVUPS      32(R8), Y5
-	VMOVUPS      64(R8), Y6
-	VMOVUPS      96(R8), Y7
-	VSUBPS       Y2, Y4, Y4
-	VSUBPS       Y2, Y5, Y5
-	VSUBPS       Y2, Y6, Y6
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y8
-	VMAXPS       Y4, Y8, Y4
-	VMAXPS       Y5, Y8, Y5
-	VMAXPS       Y6, Y8, Y6
-	VBROADCASTSS const_4b40007f<>+0(SB), Y8
-	VMOVAPS      Y8, Y9
-	VFMADD231PS  Y0, Y4, Y9
-	VMOVAPS      Y8, Y10
-	VFMADD231PS  Y0, Y5, Y10
-	VMOVAPS      Y8, Y11
-	VFMADD231PS  Y0, Y6, Y11
-	VSUBPS       Y8, Y9, Y12
-	VSUBPS       Y8, Y10, Y13
-	VSUBPS       Y8, Y11, Y8
-	VFNMADD231PS Y0, Y4, Y12
-	VFNMADD231PS Y0, Y5, Y13
-	VFNMADD231PS Y0, Y6, Y8
-	VBROADCASTSS const_baaddc95<>+0(SB), Y4
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y5
-	VMOVAPS      Y4, Y6
-	VFMADD213PS  Y5, Y12, Y6
-	VMOVAPS      Y4, Y14
-	VFMADD213PS  Y5, Y13, Y14
-	VFMADD213PS  Y5, Y8, Y4
-	VBROADCASTSS const_bd635bad<>+0(SB), Y5
-	VFMADD213PS  Y5, Y12, Y6
-	VFMADD213PS  Y5, Y13, Y14
-	VFMADD213PS  Y5, Y8, Y4
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y5
-	VFMADD213PS  Y5, Y12, Y6
-	VFMADD213PS  Y5, Y13, Y14
-	VFMADD213PS  Y5, Y8, Y4
-	VBROADCASTSS const_bf317215<>+0(SB), Y5
-	VFMADD213PS  Y5, Y12, Y6
-	VFMADD213PS  Y5, Y13, Y14
-	VFMADD213PS  Y5, Y8, Y4
-	VBROADCASTSS const_3f800000<>+0(SB), Y5
-	VFMADD213PS  Y5, Y12, Y6
-	VFMADD213PS  Y5, Y13, Y14
-	VFMADD213PS  Y5, Y8, Y4
-	VPSLLD       $0x17, Y9, Y5
-	VPSLLD       $0x17, Y10, Y8
-	VPSLLD       $0x17, Y11, Y9
-	VMULPS       Y5, Y6, Y5
-	VMULPS       Y8, Y14, Y6
-	VMULPS       Y9, Y4, Y4
-	VMOVUPS      Y5, (SI)
-	VMOVUPS      Y6, 32(SI)
-	VMOVUPS      Y4, 64(SI)
-	VSUBPS       Y2, Y7, Y4
-	VSUBPS       Y2, Y3, Y2
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
-	VMAXPS       Y4, Y3, Y4
-	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS const_4b40007f<>+0(SB), Y3
-	VMOVAPS      Y3, Y5
-	VFMADD231PS  Y0, Y4, Y5
-	VMOVAPS      Y3, Y6
-	VFMADD231PS  Y0, Y2, Y6
-	VSUBPS       Y3, Y5, Y7
-	VSUBPS       Y3, Y6, Y3
-	VFNMADD231PS Y0, Y4, Y7
-	VFNMADD231PS Y0, Y2, Y3
-	VBROADCASTSS const_baaddc95<>+0(SB), Y2
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
-	VMOVAPS      Y2, Y8
-	VFMADD213PS  Y4, Y7, Y8
-	VFMADD213PS  Y4, Y3, Y2
-	VBROADCASTSS const_bd635bad<>+0(SB), Y4
-	VFMADD213PS  Y4, Y7, Y8
-	VFMADD213PS  Y4, Y3, Y2
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
-	VFMADD213PS  Y4, Y7, Y8
-	VFMADD213PS  Y4, Y3, Y2
-	VBROADCASTSS const_bf317215<>+0(SB), Y4
-	VFMADD213PS  Y4, Y7, Y8
-	VFMADD213PS  Y4, Y3, Y2
-	VBROADCASTSS const_3f800000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y7, Y8
-	VFMADD213PS  Y4, Y3, Y2
-	VPSLLD       $0x17, Y5, Y3
-	VPSLLD       $0x17, Y6, Y4
-	VMULPS       Y3, Y8, Y3
-	VMULPS       Y4, Y2, Y2
-	VMOVUPS      Y3, 96(SI)
-	VMOVUPS      Y2, (SI)(R9*4)
-	LEAQ         (SI)(BX*4), SI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
-	JLT          loop262
-
-done261:
-	JMP done259
-
-done260:
-	LEAQ -8(BX), R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done263
-
-loop264:
-	VBROADCASTSS 3200(AX)(R10*4), Y2
-	VMOVUPS      (R8)(R9*4), Y3
-	VMOVUPS      (R8), Y4
-	VMOVUPS      32(R8), Y5
-	VMOVUPS      64(R8), Y6
-	VMOVUPS      96(R8), Y7
-	VMOVUPS      128(R8), Y8
-	VSUBPS       Y2, Y4, Y4
-	VSUBPS       Y2, Y5, Y5
-	VSUBPS       Y2, Y6, Y6
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
-	VMAXPS       Y4, Y9, Y4
-	VMAXPS       Y5, Y9, Y5
-	VMAXPS       Y6, Y9, Y6
-	VBROADCASTSS const_4b40007f<>+0(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y0, Y4, Y10
-	VMOVAPS      Y9, Y11
-	VFMADD231PS  Y0, Y5, Y11
-	VMOVAPS      Y9, Y12
-	VFMADD231PS  Y0, Y6, Y12
-	VSUBPS       Y9, Y10, Y13
-	VSUBPS       Y9, Y11, Y14
-	VSUBPS       Y9, Y12, Y9
-	VFNMADD231PS Y0, Y4, Y13
-	VFNMADD231PS Y0, Y5, Y14
-	VFNMADD231PS Y0, Y6, Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y4
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y5
-	VMOVAPS      Y4, Y6
-	VFMADD213PS  Y5, Y13, Y6
-	VMOVAPS      Y4, Y15
-	VFMADD213PS  Y5, Y14, Y15
-	VFMADD213PS  Y5, Y9, Y4
-	VBROADCASTSS const_bd635bad<>+0(SB), Y5
-	VFMADD213PS  Y5, Y13, Y6
-	VFMADD213PS  Y5, Y14, Y15
-	VFMADD213PS  Y5, Y9, Y4
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y5
-	VFMADD213PS  Y5, Y13, Y6
-	VFMADD213PS  Y5, Y14, Y15
-	VFMADD213PS  Y5, Y9, Y4
-	VBROADCASTSS const_bf317215<>+0(SB), Y5
-	VFMADD213PS  Y5, Y13, Y6
-	VFMADD213PS  Y5, Y14, Y15
-	VFMADD213PS  Y5, Y9, Y4
-	VBROADCASTSS const_3f800000<>+0(SB), Y5
-	VFMADD213PS  Y5, Y13, Y6
-	VFMADD213PS  Y5, Y14, Y15
-	VFMADD213PS  Y5, Y9, Y4
-	VPSLLD       $0x17, Y10, Y5
-	VPSLLD       $0x17, Y11, Y9
-	VPSLLD       $0x17, Y12, Y10
-	VMULPS       Y5, Y6, Y5
-	VMULPS       Y9, Y15, Y6
-	VMULPS       Y10, Y4, Y4
-	VMOVUPS      Y5, (SI)
-	VMOVUPS      Y6, 32(SI)
-	VMOVUPS      Y4, 64(SI)
-	VSUBPS       Y2, Y7, Y4
-	VSUBPS       Y2, Y8, Y5
-	VSUBPS       Y2, Y3, Y2
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
-	VMAXPS       Y4, Y3, Y4
-	VMAXPS       Y5, Y3, Y5
-	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS const_4b40007f<>+0(SB), Y3
-	VMOVAPS      Y3, Y6
-	VFMADD231PS  Y0, Y4, Y6
-	VMOVAPS      Y3, Y7
-	VFMADD231PS  Y0, Y5, Y7
-	VMOVAPS      Y3, Y8
-	VFMADD231PS  Y0, Y2, Y8
-	VSUBPS       Y3, Y6, Y9
-	VSUBPS       Y3, Y7, Y10
-	VSUBPS       Y3, Y8, Y3
-	VFNMADD231PS Y0, Y4, Y9
-	VFNMADD231PS Y0, Y5, Y10
-	VFNMADD231PS Y0, Y2, Y3
-	VBROADCASTSS const_baaddc95<>+0(SB), Y2
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
-	VMOVAPS      Y2, Y5
-	VFMADD213PS  Y4, Y9, Y5
-	VMOVAPS      Y2, Y11
-	VFMADD213PS  Y4, Y10, Y11
-	VFMADD213PS  Y4, Y3, Y2
-	VBROADCASTSS const_bd635bad<>+0(SB), Y4
-	VFMADD213PS  Y4, Y9, Y5
-	VFMADD213PS  Y4, Y10, Y11
-	VFMADD213PS  Y4, Y3, Y2
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
-	VFMADD213PS  Y4, Y9, Y5
-	VFMADD213PS  Y4, Y10, Y11
-	VFMADD213PS  Y4, Y3, Y2
-	VBROADCASTSS const_bf317215<>+0(SB), Y4
-	VFMADD213PS  Y4, Y9, Y5
-	VFMADD213PS  Y4, Y10, Y11
-	VFMADD213PS  Y4, Y3, Y2
-	VBROADCASTSS const_3f800000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y9, Y5
-	VFMADD213PS  Y4, Y10, Y11
-	VFMADD213PS  Y4, Y3, Y2
-	VPSLLD       $0x17, Y6, Y3
-	VPSLLD       $0x17, Y7, Y4
-	VPSLLD       $0x17, Y8, Y6
-	VMULPS       Y3, Y5, Y3
-	VMULPS       Y4, Y11, Y4
-	VMULPS       Y6, Y2, Y2
-	VMOVUPS      Y3, 96(SI)
-	VMOVUPS      Y4, 128(SI)
-	VMOVUPS      Y2, (SI)(R9*4)
-	LEAQ         (SI)(BX*4), SI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
-	JLT          loop264
-
-done263:
-done259:
-	JMP done257
-
-done258:
-	LEAQ -8(BX), R9
-	MOVQ $+0, R10
-	CMPQ R10, DI
-	JGE  done265
-
-loop266:
-	VBROADCASTSS 3200(AX)(R10*4), Y2
-	VMOVUPS      (R8)(R9*4), Y3
-	MOVQ         $+0, R11
-	LEAQ         -24(BX), R12
-	CMPQ         R11, R12
-	JGE          done267
-
-loop268:
-	VMOVUPS      (R8)(R11*4), Y4
-	VMOVUPS      32(R8)(R11*4), Y5
-	VMOVUPS      64(R8)(R11*4), Y6
-	VSUBPS       Y2, Y4, Y4
-	VSUBPS       Y2, Y5, Y5
-	VSUBPS       Y2, Y6, Y6
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
-	VMAXPS       Y4, Y7, Y4
-	VMAXPS       Y5, Y7, Y5
-	VMAXPS       Y6, Y7, Y6
-	VBROADCASTSS const_4b40007f<>+0(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y0, Y4, Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y0, Y5, Y9
-	VMOVAPS      Y7, Y10
-	VFMADD231PS  Y0, Y6, Y10
-	VSUBPS       Y7, Y8, Y11
-	VSUBPS       Y7, Y9, Y12
-	VSUBPS       Y7, Y10, Y7
-	VFNMADD231PS Y0, Y4, Y11
-	VFNMADD231PS Y0, Y5, Y12
-	VFNMADD231PS Y0, Y6, Y7
-	VBROADCASTSS const_baaddc95<>+0(SB), Y4
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y5
-	VMOVAPS      Y4, Y6
-	VFMADD213PS  Y5, Y11, Y6
-	VMOVAPS      Y4, Y13
-	VFMADD213PS  Y5, Y12, Y13
-	VFMADD213PS  Y5, Y7, Y4
-	VBROADCASTSS const_bd635bad<>+0(SB), Y5
-	VFMADD213PS  Y5, Y11, Y6
-	VFMADD213PS  Y5, Y12, Y13
-	VFMADD213PS  Y5, Y7, Y4
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y5
-	VFMADD213PS  Y5, Y11, Y6
-	VFMADD213PS  Y5, Y12, Y13
-	VFMADD213PS  Y5, Y7, Y4
-	VBROADCASTSS const_bf317215<>+0(SB), Y5
-	VFMADD213PS  Y5, Y11, Y6
-	VFMADD213PS  Y5, Y12, Y13
-	VFMADD213PS  Y5, Y7, Y4
-	VBROADCASTSS const_3f800000<>+0(SB), Y5
-	VFMADD213PS  Y5, Y11, Y6
-	VFMADD213PS  Y5, Y12, Y13
-	VFMADD213PS  Y5, Y7, Y4
-	VPSLLD       $0x17, Y8, Y5
-	VPSLLD       $0x17, Y9, Y7
-	VPSLLD       $0x17, Y10, Y8
-	VMULPS       Y5, Y6, Y5
-	VMULPS       Y7, Y13, Y6
-	VMULPS       Y8, Y4, Y4
-	VMOVUPS      Y5, (SI)(R11*4)
-	VMOVUPS      Y6, 32(SI)(R11*4)
-	VMOVUPS      Y4, 64(SI)(R11*4)
-	LEAQ         24(R11), R11
-	CMPQ         R11, R12
-	JLT          loop268
-
-done267:
-	LEAQ -8(BX), R12
-	CMPQ R11, R12
-	JGE  done269
-
-loop270:
-	VMOVUPS      (R8)(R11*4), Y4
-	VSUBPS       Y2, Y4, Y4
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
-	VMAXPS       Y4, Y5, Y4
-	VBROADCASTSS const_4b40007f<>+0(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  Y0, Y4, Y6
-	VSUBPS       Y5, Y6, Y5
-	VFNMADD231PS Y0, Y4, Y5
-	VBROADCASTSS const_baaddc95<>+0(SB), Y4
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y7
-	VFMADD213PS  Y7, Y5, Y4
-	VBROADCASTSS const_bd635bad<>+0(SB), Y7
-	VFMADD213PS  Y7, Y5, Y4
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y7
-	VFMADD213PS  Y7, Y5, Y4
-	VBROADCASTSS const_bf317215<>+0(SB), Y7
-	VFMADD213PS  Y7, Y5, Y4
-	VBROADCASTSS const_3f800000<>+0(SB), Y7
-	VFMADD213PS  Y7, Y5, Y4
-	VPSLLD       $0x17, Y6, Y5
-	VMULPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (SI)(R11*4)
-	LEAQ         8(R11), R11
-	CMPQ         R11, R12
-	JLT          loop270
-
-done269:
-	VSUBPS       Y2, Y3, Y2
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
-	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS const_4b40007f<>+0(SB), Y3
-	VMOVAPS      Y3, Y4
-	VFMADD231PS  Y0, Y2, Y4
-	VSUBPS       Y3, Y4, Y3
-	VFNMADD231PS Y0, Y2, Y3
-	VBROADCASTSS const_baaddc95<>+0(SB), Y2
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y2
-	VBROADCASTSS const_bd635bad<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y2
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y2
-	VBROADCASTSS const_bf317215<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y2
-	VBROADCASTSS const_3f800000<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y2
-	VPSLLD       $0x17, Y4, Y3
-	VMULPS       Y3, Y2, Y2
-	VMOVUPS      Y2, (SI)(R9*4)
-	LEAQ         (SI)(BX*4), SI
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
-	JLT          loop266
-
-done265:
-done257:
-done237:
 	JMP done204
 
 done205:
@@ -6833,9 +6291,9 @@ done205:
 	MOVQ R8, R10
 	MOVQ $+0, R11
 	CMPQ R11, DI
-	JGE  done271
+	JGE  done246
 
-loop272:
+loop247:
 	MOVQ         R11, R12
 	SHLQ         $0x03, R12
 	VBROADCASTSS const_ff800000<>+0(SB), Y1
@@ -6843,9 +6301,9 @@ loop272:
 	MOVQ         $+0, R13
 	LEAQ         -24(BX), R14
 	CMPQ         R13, R14
-	JGE          done273
+	JGE          done248
 
-loop274:
+loop249:
 	VMOVUPS (R10)(R13*4), Y3
 	VMOVUPS 32(R10)(R13*4), Y4
 	VMAXPS  64(R10)(R13*4), Y4, Y4
@@ -6853,28 +6311,28 @@ loop274:
 	VMAXPS  Y3, Y1, Y1
 	LEAQ    24(R13), R13
 	CMPQ    R13, R14
-	JLT     loop274
+	JLT     loop249
 
-done273:
+done248:
 	LEAQ -8(BX), R14
 	CMPQ R13, R14
-	JGE  done275
+	JGE  done250
 
-loop276:
+loop251:
 	VMAXPS (R10)(R13*4), Y1, Y1
 	LEAQ   8(R13), R13
 	CMPQ   R13, R14
-	JLT    loop276
+	JLT    loop251
 
-done275:
+done250:
 	VMAXPS  Y2, Y1, Y1
 	VMOVUPS Y1, 1792(AX)(R12*4)
 	LEAQ    (R10)(BX*4), R10
 	LEAQ    1(R11), R11
 	CMPQ    R11, DI
-	JLT     loop272
+	JLT     loop247
 
-done271:
+done246:
 	VMOVUPS      1792(AX), Y1
 	VMOVUPS      1824(AX), Y2
 	VSHUFPS      $0x88, Y2, Y1, Y3
@@ -6931,9 +6389,9 @@ done271:
 	LEAQ         (R8)(R10*4), R10
 	MOVQ         $+0, R11
 	CMPQ         R11, DI
-	JGE          done277
+	JGE          done252
 
-loop278:
+loop253:
 	MOVQ         R11, R12
 	SHLQ         $0x03, R12
 	VBROADCASTSS 3200(AX)(R11*4), Y2
@@ -6944,9 +6402,9 @@ loop278:
 	MOVQ         $+0, R13
 	LEAQ         -24(BX), R14
 	CMPQ         R13, R14
-	JGE          done279
+	JGE          done254
 
-loop280:
+loop255:
 	PREFETCHT0   (R10)(R13*4)
 	VMOVUPS      (R8)(R13*4), Y6
 	VMOVUPS      32(R8)(R13*4), Y7
@@ -7013,14 +6471,14 @@ loop280:
 	VMOVAPS      Y6, Y3
 	LEAQ         24(R13), R13
 	CMPQ         R13, R14
-	JLT          loop280
+	JLT          loop255
 
-done279:
+done254:
 	LEAQ -8(BX), R14
 	CMPQ R13, R14
-	JGE  done281
+	JGE  done256
 
-loop282:
+loop257:
 	PREFETCHT0   (R10)(R13*4)
 	VMOVUPS      (R8)(R13*4), Y4
 	VSUBPS       Y2, Y4, Y4
@@ -7048,9 +6506,9 @@ loop282:
 	VADDPS       Y4, Y3, Y3
 	LEAQ         8(R13), R13
 	CMPQ         R13, R14
-	JLT          loop282
+	JLT          loop257
 
-done281:
+done256:
 	VSUBPS       Y2, Y5, Y2
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
 	VMAXPS       Y2, Y4, Y2
@@ -7081,9 +6539,9 @@ done281:
 	LEAQ         (SI)(BX*4), SI
 	LEAQ         1(R11), R11
 	CMPQ         R11, DI
-	JLT          loop278
+	JLT          loop253
 
-done277:
+done252:
 	VMOVUPS    1792(AX), Y1
 	VMOVUPS    1824(AX), Y2
 	VSHUFPS    $0x88, Y2, Y1, Y3
@@ -7124,22 +6582,22 @@ done203:
 	IMULQ        BX, SI
 	LEAQ         (R8)(SI*4), SI
 	VXORPS       X1, X1, X1
-	VMOVUPS      Y1, 7168(AX)
+	VMOVUPS      Y1, 7200(AX)
 	VXORPS       X1, X1, X1
 	CMPQ         BX, $+96
-	JGT          done284
+	JGT          done259
 	CMPQ         DI, $+3
-	JLE          done286
+	JLE          done261
 	VBROADCASTSS const_ff800000<>+0(SB), Y1
 	CMPQ         DI, $+8
-	JNE          done288
+	JNE          done263
 	MOVQ         BX, R8
 	SHLQ         $0x02, R8
 	MOVQ         $+0, R9
 	CMPQ         R9, BX
-	JGE          done289
+	JGE          done264
 
-loop290:
+loop265:
 	LEAQ        -4(BX), R10
 	CMPQ        R9, R10
 	CMOVQLT     R9, R10
@@ -7164,22 +6622,22 @@ loop290:
 	VSHUFPS     $0x88, Y4, Y2, Y6
 	VSHUFPS     $0xdd, Y4, Y2, Y2
 	SHLQ        $0x03, R10
-	VMOVUPS     Y5, 7200(AX)(R10*4)
-	VMOVUPS     Y6, 7232(AX)(R10*4)
-	VMOVUPS     Y3, 7264(AX)(R10*4)
-	VMOVUPS     Y2, 7296(AX)(R10*4)
+	VMOVUPS     Y5, 7232(AX)(R10*4)
+	VMOVUPS     Y6, 7264(AX)(R10*4)
+	VMOVUPS     Y3, 7296(AX)(R10*4)
+	VMOVUPS     Y2, 7328(AX)(R10*4)
 	VMAXPS      Y6, Y5, Y4
 	VMAXPS      Y2, Y3, Y2
 	VMAXPS      Y2, Y4, Y2
 	VMAXPS      Y2, Y1, Y1
 	LEAQ        4(R9), R9
 	CMPQ        R9, BX
-	JLT         loop290
+	JLT         loop265
 
-done289:
-	JMP done287
+done264:
+	JMP done262
 
-done288:
+done263:
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
@@ -7188,31 +6646,31 @@ done288:
 	VPBROADCASTD X4, Y4
 	VPMULLD      Y4, Y2, Y2
 	VANDPS       Y3, Y2, Y2
-	VMOVUPS      Y2, 10272(AX)
+	VMOVUPS      Y2, 10304(AX)
 	MOVQ         $+0, R8
 	CMPQ         R8, BX
-	JGE          done291
+	JGE          done266
 
-loop292:
+loop267:
 	LEAQ        -4(BX), R9
 	CMPQ        R8, R9
 	CMOVQLT     R8, R9
 	LEAQ        (SI)(R9*4), R10
-	MOVLQSX     10272(AX), R11
+	MOVLQSX     10304(AX), R11
 	VMOVUPS     (R10)(R11*4), X2
-	MOVLQSX     10288(AX), R11
+	MOVLQSX     10320(AX), R11
 	VINSERTI128 $0x01, (R10)(R11*4), Y2, Y2
-	MOVLQSX     10276(AX), R11
+	MOVLQSX     10308(AX), R11
 	VMOVUPS     (R10)(R11*4), X3
-	MOVLQSX     10292(AX), R11
+	MOVLQSX     10324(AX), R11
 	VINSERTI128 $0x01, (R10)(R11*4), Y3, Y3
-	MOVLQSX     10280(AX), R11
+	MOVLQSX     10312(AX), R11
 	VMOVUPS     (R10)(R11*4), X4
-	MOVLQSX     10296(AX), R11
+	MOVLQSX     10328(AX), R11
 	VINSERTI128 $0x01, (R10)(R11*4), Y4, Y4
-	MOVLQSX     10284(AX), R11
+	MOVLQSX     10316(AX), R11
 	VMOVUPS     (R10)(R11*4), X5
-	MOVLQSX     10300(AX), R11
+	MOVLQSX     10332(AX), R11
 	VINSERTI128 $0x01, (R10)(R11*4), Y5, Y5
 	VSHUFPS     $0x88, Y3, Y2, Y6
 	VSHUFPS     $0xdd, Y3, Y2, Y2
@@ -7223,21 +6681,21 @@ loop292:
 	VSHUFPS     $0x88, Y4, Y2, Y6
 	VSHUFPS     $0xdd, Y4, Y2, Y2
 	SHLQ        $0x03, R9
-	VMOVUPS     Y5, 7200(AX)(R9*4)
-	VMOVUPS     Y6, 7232(AX)(R9*4)
-	VMOVUPS     Y3, 7264(AX)(R9*4)
-	VMOVUPS     Y2, 7296(AX)(R9*4)
+	VMOVUPS     Y5, 7232(AX)(R9*4)
+	VMOVUPS     Y6, 7264(AX)(R9*4)
+	VMOVUPS     Y3, 7296(AX)(R9*4)
+	VMOVUPS     Y2, 7328(AX)(R9*4)
 	VMAXPS      Y6, Y5, Y4
 	VMAXPS      Y2, Y3, Y2
 	VMAXPS      Y2, Y4, Y2
 	VMAXPS      Y2, Y1, Y1
 	LEAQ        4(R8), R8
 	CMPQ        R8, BX
-	JLT         loop292
+	JLT         loop267
 
-done291:
-done287:
-	VMOVUPS Y1, 7168(AX)
+done266:
+done262:
+	VMOVUPS Y1, 7200(AX)
 	MOVQ    DI, R8
 	IMULQ   BX, R8
 	LEAQ    768(R8), R9
@@ -7251,27 +6709,27 @@ done287:
 	CMOVQLT R10, R9
 	LEAQ    (SI)(R9*4), SI
 	CMPQ    DI, $+8
-	JGE     done293
-	LEAQ    7200(AX), SI
+	JGE     done268
+	LEAQ    7232(AX), SI
 
-done293:
+done268:
 	VXORPS  X2, X2, X2
 	VMOVAPS Y2, Y3
 	VMOVAPS Y2, Y4
 	MOVQ    $+0, DI
 	VXORPS  X5, X5, X5
-	VMOVUPS Y5, 10304(AX)
+	VMOVUPS Y5, 10336(AX)
 	CMPQ    BX, $+48
-	JLE     done294
+	JLE     done269
 	CMPQ    DI, $+360
-	JGT     done295
+	JGT     done270
 
-loop296:
+loop271:
 	PREFETCHT0   (SI)(DI*4)
-	VMOVUPS      7200(AX)(DI*4), Y5
-	VMOVUPS      7232(AX)(DI*4), Y6
+	VMOVUPS      7232(AX)(DI*4), Y5
+	VMOVUPS      7264(AX)(DI*4), Y6
 	PREFETCHT0   64(SI)(DI*4)
-	VMOVUPS      7264(AX)(DI*4), Y7
+	VMOVUPS      7296(AX)(DI*4), Y7
 	VSUBPS       Y1, Y5, Y5
 	VSUBPS       Y1, Y6, Y6
 	VSUBPS       Y1, Y7, Y7
@@ -7323,29 +6781,29 @@ loop296:
 	VFMADD231PS  Y9, Y5, Y4
 	LEAQ         24(DI), DI
 	CMPQ         DI, $+360
-	JLE          loop296
+	JLE          loop271
 
-done295:
+done270:
 	VADDPS  Y4, Y3, Y3
 	VADDPS  Y3, Y2, Y2
-	VMOVUPS Y2, 10304(AX)
+	VMOVUPS Y2, 10336(AX)
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
 	VXORPS  X4, X4, X4
 
-done294:
+done269:
 	MOVQ BX, R8
 	SHLQ $0x03, R8
 	LEAQ -24(R8), R8
 	CMPQ DI, R8
-	JGT  done297
+	JGT  done272
 
-loop298:
+loop273:
 	PREFETCHT0   (SI)(DI*4)
-	VMOVUPS      7200(AX)(DI*4), Y5
-	VMOVUPS      7232(AX)(DI*4), Y6
+	VMOVUPS      7232(AX)(DI*4), Y5
+	VMOVUPS      7264(AX)(DI*4), Y6
 	PREFETCHT0   64(SI)(DI*4)
-	VMOVUPS      7264(AX)(DI*4), Y7
+	VMOVUPS      7296(AX)(DI*4), Y7
 	VSUBPS       Y1, Y5, Y5
 	VSUBPS       Y1, Y6, Y6
 	VSUBPS       Y1, Y7, Y7
@@ -7397,18 +6855,18 @@ loop298:
 	VFMADD231PS  Y9, Y5, Y4
 	LEAQ         24(DI), DI
 	CMPQ         DI, R8
-	JLE          loop298
+	JLE          loop273
 
-done297:
+done272:
 	MOVQ BX, R8
 	SHLQ $0x03, R8
 	LEAQ -8(R8), R8
 	CMPQ DI, R8
-	JGT  done299
+	JGT  done274
 
-loop300:
+loop275:
 	PREFETCHT0   (SI)(DI*4)
-	VMOVUPS      7200(AX)(DI*4), Y5
+	VMOVUPS      7232(AX)(DI*4), Y5
 	VSUBPS       Y1, Y5, Y5
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
 	VMAXPS       Y5, Y6, Y5
@@ -7432,20 +6890,20 @@ loop300:
 	VFMADD231PS  Y6, Y5, Y2
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
-	JLE          loop300
+	JLE          loop275
 
-done299:
+done274:
 	VADDPS Y4, Y3, Y1
 	VADDPS Y1, Y2, Y1
-	VADDPS 10304(AX), Y1, Y1
-	JMP    done285
+	VADDPS 10336(AX), Y1, Y1
+	JMP    done260
 
-done286:
+done261:
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done301
+	JGE  done276
 
-loop302:
+loop277:
 	MOVQ         R8, R9
 	IMULQ        BX, R9
 	LEAQ         (SI)(R9*4), R9
@@ -7453,17 +6911,17 @@ loop302:
 	MOVQ         $+0, R10
 	LEAQ         -8(BX), R11
 	CMPQ         R10, R11
-	JGT          done303
+	JGT          done278
 
-loop304:
+loop279:
 	VMAXPS (R9)(R10*4), Y2, Y2
 	LEAQ   8(R10), R10
 	CMPQ   R10, R11
-	JLE    loop304
+	JLE    loop279
 
-done303:
+done278:
 	CMPQ         R10, BX
-	JGE          done305
+	JGE          done280
 	MOVQ         BX, R11
 	SUBQ         R10, R11
 	VMOVQ        R11, X4
@@ -7473,7 +6931,7 @@ done303:
 	VBLENDVPS    Y3, Y4, Y2, Y3
 	VMAXPS       Y3, Y2, Y2
 
-done305:
+done280:
 	VPSHUFD    $0xb1, Y2, Y3
 	VMAXPS     Y3, Y2, Y2
 	VPSHUFD    $0x4e, Y2, Y3
@@ -7483,9 +6941,9 @@ done305:
 	MOVQ       $+0, R10
 	LEAQ       -8(BX), R11
 	CMPQ       R10, R11
-	JGT        done306
+	JGT        done281
 
-loop307:
+loop282:
 	VMOVUPS      (R9)(R10*4), Y3
 	VSUBPS       Y2, Y3, Y3
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
@@ -7507,15 +6965,15 @@ loop307:
 	VBROADCASTSS const_3f800000<>+0(SB), Y6
 	VFMADD213PS  Y6, Y4, Y3
 	VPSLLD       $0x17, Y5, Y4
-	VMOVUPS      Y3, 10336(AX)(R10*4)
-	VMOVUPS      Y4, 10720(AX)(R10*4)
+	VMOVUPS      Y3, 10368(AX)(R10*4)
+	VMOVUPS      Y4, 10752(AX)(R10*4)
 	LEAQ         8(R10), R10
 	CMPQ         R10, R11
-	JLE          loop307
+	JLE          loop282
 
-done306:
+done281:
 	CMPQ         R10, BX
-	JGE          done308
+	JGE          done283
 	MOVQ         BX, R11
 	SUBQ         R10, R11
 	VMOVQ        R11, X4
@@ -7543,94 +7001,94 @@ done306:
 	VBROADCASTSS const_3f800000<>+0(SB), Y6
 	VFMADD213PS  Y6, Y4, Y3
 	VPSLLD       $0x17, Y5, Y4
-	VMOVUPS      Y3, 10336(AX)(R10*4)
-	VMOVUPS      Y4, 10720(AX)(R10*4)
+	VMOVUPS      Y3, 10368(AX)(R10*4)
+	VMOVUPS      Y4, 10752(AX)(R10*4)
 
-done308:
+done283:
 	VXORPS  X3, X3, X3
 	VMOVAPS Y3, Y4
 	VMOVAPS Y3, Y5
 	MOVQ    $+0, R9
 	VXORPS  X6, X6, X6
-	VMOVUPS Y6, 11104(AX)
+	VMOVUPS Y6, 11136(AX)
 	CMPQ    BX, $+48
-	JLE     done309
+	JLE     done284
 	CMPQ    R9, $+45
-	JGT     done310
+	JGT     done285
 
-loop311:
-	VBROADCASTSS 10336(AX)(R9*4), Y6
-	VBROADCASTSS 10340(AX)(R9*4), Y7
-	VBROADCASTSS 10344(AX)(R9*4), Y8
-	VBROADCASTSS 10720(AX)(R9*4), Y9
-	VBROADCASTSS 10724(AX)(R9*4), Y10
-	VBROADCASTSS 10728(AX)(R9*4), Y11
+loop286:
+	VBROADCASTSS 10368(AX)(R9*4), Y6
+	VBROADCASTSS 10372(AX)(R9*4), Y7
+	VBROADCASTSS 10376(AX)(R9*4), Y8
+	VBROADCASTSS 10752(AX)(R9*4), Y9
+	VBROADCASTSS 10756(AX)(R9*4), Y10
+	VBROADCASTSS 10760(AX)(R9*4), Y11
 	VFMADD231PS  Y9, Y6, Y3
 	VFMADD231PS  Y10, Y7, Y4
 	VFMADD231PS  Y11, Y8, Y5
 	LEAQ         3(R9), R9
 	CMPQ         R9, $+45
-	JLE          loop311
+	JLE          loop286
 
-done310:
+done285:
 	VADDPS  Y5, Y4, Y4
 	VADDPS  Y4, Y3, Y3
-	VMOVUPS Y3, 11104(AX)
+	VMOVUPS Y3, 11136(AX)
 	VXORPS  X3, X3, X3
 	VXORPS  X4, X4, X4
 	VXORPS  X5, X5, X5
 
-done309:
+done284:
 	LEAQ -3(BX), R10
 	CMPQ R9, R10
-	JGT  done312
+	JGT  done287
 
-loop313:
-	VBROADCASTSS 10336(AX)(R9*4), Y6
-	VBROADCASTSS 10340(AX)(R9*4), Y7
-	VBROADCASTSS 10344(AX)(R9*4), Y8
-	VBROADCASTSS 10720(AX)(R9*4), Y9
-	VBROADCASTSS 10724(AX)(R9*4), Y10
-	VBROADCASTSS 10728(AX)(R9*4), Y11
+loop288:
+	VBROADCASTSS 10368(AX)(R9*4), Y6
+	VBROADCASTSS 10372(AX)(R9*4), Y7
+	VBROADCASTSS 10376(AX)(R9*4), Y8
+	VBROADCASTSS 10752(AX)(R9*4), Y9
+	VBROADCASTSS 10756(AX)(R9*4), Y10
+	VBROADCASTSS 10760(AX)(R9*4), Y11
 	VFMADD231PS  Y9, Y6, Y3
 	VFMADD231PS  Y10, Y7, Y4
 	VFMADD231PS  Y11, Y8, Y5
 	LEAQ         3(R9), R9
 	CMPQ         R9, R10
-	JLE          loop313
+	JLE          loop288
 
-done312:
+done287:
 	LEAQ -1(BX), R10
 	CMPQ R9, R10
-	JGT  done314
+	JGT  done289
 
-loop315:
-	VBROADCASTSS 10336(AX)(R9*4), Y6
-	VBROADCASTSS 10720(AX)(R9*4), Y7
+loop290:
+	VBROADCASTSS 10368(AX)(R9*4), Y6
+	VBROADCASTSS 10752(AX)(R9*4), Y7
 	VFMADD231PS  Y7, Y6, Y3
 	LEAQ         1(R9), R9
 	CMPQ         R9, R10
-	JLE          loop315
+	JLE          loop290
 
-done314:
+done289:
 	VADDPS       Y5, Y4, Y4
 	VADDPS       Y4, Y3, Y3
-	VADDPS       11104(AX), Y3, Y3
+	VADDPS       11136(AX), Y3, Y3
 	VMOVQ        R8, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
-	VBLENDVPS    Y4, 7168(AX), Y2, Y2
-	VMOVUPS      Y2, 7168(AX)
+	VBLENDVPS    Y4, 7200(AX), Y2, Y2
+	VMOVUPS      Y2, 7200(AX)
 	VBLENDVPS    Y4, Y1, Y3, Y1
 	LEAQ         1(R8), R8
 	CMPQ         R8, DI
-	JLT          loop302
+	JLT          loop277
 
-done301:
-done285:
-	JMP done283
+done276:
+done260:
+	JMP done258
 
-done284:
+done259:
 	LEAQ 7(BX), R8
 	SHRQ $0x03, R8
 	CMPQ R8, $+7
@@ -7638,9 +7096,9 @@ done284:
 	MOVQ SI, R9
 	MOVQ $+0, R10
 	CMPQ R10, DI
-	JGE  done316
+	JGE  done291
 
-loop317:
+loop292:
 	MOVQ         R10, R11
 	SHLQ         $0x03, R11
 	VBROADCASTSS const_ff800000<>+0(SB), Y1
@@ -7648,9 +7106,9 @@ loop317:
 	MOVQ         $+0, R12
 	LEAQ         -24(BX), R13
 	CMPQ         R12, R13
-	JGE          done318
+	JGE          done293
 
-loop319:
+loop294:
 	VMOVUPS (R9)(R12*4), Y3
 	VMOVUPS 32(R9)(R12*4), Y4
 	VMAXPS  64(R9)(R12*4), Y4, Y4
@@ -7658,28 +7116,28 @@ loop319:
 	VMAXPS  Y3, Y1, Y1
 	LEAQ    24(R12), R12
 	CMPQ    R12, R13
-	JLT     loop319
+	JLT     loop294
 
-done318:
+done293:
 	LEAQ -8(BX), R13
 	CMPQ R12, R13
-	JGE  done320
+	JGE  done295
 
-loop321:
+loop296:
 	VMAXPS (R9)(R12*4), Y1, Y1
 	LEAQ   8(R12), R12
 	CMPQ   R12, R13
-	JLT    loop321
+	JLT    loop296
 
-done320:
+done295:
 	VMAXPS  Y2, Y1, Y1
 	VMOVUPS Y1, 1792(AX)(R11*4)
 	LEAQ    (R9)(BX*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, DI
-	JLT     loop317
+	JLT     loop292
 
-done316:
+done291:
 	VMOVUPS      1792(AX), Y1
 	VMOVUPS      1824(AX), Y2
 	VSHUFPS      $0x88, Y2, Y1, Y3
@@ -7709,7 +7167,7 @@ done316:
 	VPERM2I128   $0x20, Y2, Y1, Y3
 	VPERM2I128   $0x31, Y2, Y1, Y1
 	VMAXPS       Y1, Y3, Y1
-	VMOVUPS      Y1, 7168(AX)
+	VMOVUPS      Y1, 7200(AX)
 	MOVQ         DI, R8
 	IMULQ        BX, R8
 	LEAQ         768(R8), R9
@@ -7736,12 +7194,12 @@ done316:
 	LEAQ         (SI)(R9*4), R9
 	MOVQ         $+0, R10
 	CMPQ         R10, DI
-	JGE          done322
+	JGE          done297
 
-loop323:
+loop298:
 	MOVQ         R10, R11
 	SHLQ         $0x03, R11
-	VBROADCASTSS 7168(AX)(R10*4), Y2
+	VBROADCASTSS 7200(AX)(R10*4), Y2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
 	PREFETCHT0   (R9)(R8*4)
@@ -7749,9 +7207,9 @@ loop323:
 	MOVQ         $+0, R12
 	LEAQ         -24(BX), R13
 	CMPQ         R12, R13
-	JGE          done324
+	JGE          done299
 
-loop325:
+loop300:
 	PREFETCHT0   (R9)(R12*4)
 	VMOVUPS      (SI)(R12*4), Y6
 	VMOVUPS      32(SI)(R12*4), Y7
@@ -7813,14 +7271,14 @@ loop325:
 	VMOVAPS      Y6, Y3
 	LEAQ         24(R12), R12
 	CMPQ         R12, R13
-	JLT          loop325
+	JLT          loop300
 
-done324:
+done299:
 	LEAQ -8(BX), R13
 	CMPQ R12, R13
-	JGE  done326
+	JGE  done301
 
-loop327:
+loop302:
 	PREFETCHT0   (R9)(R12*4)
 	VMOVUPS      (SI)(R12*4), Y4
 	VSUBPS       Y2, Y4, Y4
@@ -7846,9 +7304,9 @@ loop327:
 	VFMADD231PS  Y6, Y4, Y3
 	LEAQ         8(R12), R12
 	CMPQ         R12, R13
-	JLT          loop327
+	JLT          loop302
 
-done326:
+done301:
 	VSUBPS       Y2, Y5, Y2
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
 	VMAXPS       Y2, Y4, Y2
@@ -7876,9 +7334,9 @@ done326:
 	LEAQ         (R9)(BX*4), R9
 	LEAQ         1(R10), R10
 	CMPQ         R10, DI
-	JLT          loop323
+	JLT          loop298
 
-done322:
+done297:
 	VMOVUPS    1792(AX), Y1
 	VMOVUPS    1824(AX), Y2
 	VSHUFPS    $0x88, Y2, Y1, Y3
@@ -7909,8 +7367,8 @@ done322:
 	VPERM2I128 $0x31, Y2, Y1, Y1
 	VADDPS     Y1, Y3, Y1
 
-done283:
-	VMOVUPS 7168(AX), Y2
+done258:
+	VMOVUPS 7200(AX), Y2
 	VMOVUPS Y2, 3168(AX)
 
 done202:
@@ -7926,9 +7384,9 @@ done202:
 	MOVQ    $+0, DX
 	LEAQ    -8(DI), SI
 	CMPQ    DX, SI
-	JGT     done328
+	JGT     done303
 
-loop329:
+loop304:
 	LEAQ         (CX)(DX*1), R8
 	VMOVUPS      2336(AX)(DX*4), Y2
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y3
@@ -7974,7 +7432,7 @@ loop329:
 	VBROADCASTSS const_3f800000<>+0(SB), Y4
 	MOVQ         weights_len+104(FP), R9
 	CMPQ         R9, $+0
-	JEQ          done330
+	JEQ          done305
 	MOVQ         weights_base+96(FP), R9
 	VXORPS       X4, X4, X4
 	VPMAXSD      Y4, Y3, Y4
@@ -8008,7 +7466,7 @@ loop329:
 	VPINSRD      $0x03, (R9)(R10*4), X6, X4
 	VINSERTI128  $0x01, X4, Y5, Y4
 
-done330:
+done305:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VPCMPGTD     Y5, Y3, Y3
 	MOVQ         terms_base+0(FP), R9
@@ -8023,11 +7481,11 @@ done330:
 	VMOVUPS      Y1, 2848(AX)(DX*4)
 	LEAQ         8(DX), DX
 	CMPQ         DX, SI
-	JLE          loop329
+	JLE          loop304
 
-done328:
+done303:
 	CMPQ         DX, DI
-	JGE          done331
+	JGE          done306
 	MOVQ         DI, SI
 	SUBQ         DX, SI
 	VMOVQ        SI, X2
@@ -8078,7 +7536,7 @@ done328:
 	VBROADCASTSS const_3f800000<>+0(SB), Y4
 	MOVQ         weights_len+104(FP), R9
 	CMPQ         R9, $+0
-	JEQ          done332
+	JEQ          done307
 	MOVQ         weights_base+96(FP), R9
 	VXORPS       X4, X4, X4
 	VPMAXSD      Y4, Y1, Y4
@@ -8112,7 +7570,7 @@ done328:
 	VPINSRD      $0x03, (R9)(R10*4), X6, X4
 	VINSERTI128  $0x01, X4, Y5, Y4
 
-done332:
+done307:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VPCMPGTD     Y5, Y1, Y1
 	MOVQ         terms_base+0(FP), R9
@@ -8120,24 +7578,24 @@ done332:
 	VANDPS       Y1, Y2, Y2
 	LEAQ         (R9)(R8*4), R8
 	TESTQ        $+4, SI
-	JEQ          done333
+	JEQ          done308
 	VMOVUPS      X2, (R8)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(R8), R8
 
-done333:
+done308:
 	TESTQ   $+2, SI
-	JEQ     done334
+	JEQ     done309
 	VMOVQ   X2, (R8)
 	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(R8), R8
 
-done334:
+done309:
 	TESTQ $+1, SI
-	JEQ   done335
+	JEQ   done310
 	VMOVD X2, (R8)
 
-done335:
+done310:
 	VBROADCASTSS scale+128(FP), Y2
 	VMULPS       Y2, Y4, Y2
 	VDIVPS       Y3, Y2, Y3
@@ -8145,10 +7603,10 @@ done335:
 	VANDPS       Y1, Y2, Y1
 	VMOVUPS      Y1, 2848(AX)(DX*4)
 
-done331:
+done306:
 	MOVQ         grad_len+32(FP), DX
 	CMPQ         DX, $+0
-	JEQ          done336
+	JEQ          done311
 	MOVQ         grad_base+24(FP), DX
 	MOVQ         CX, SI
 	IMULQ        BX, SI
@@ -8158,20 +7616,20 @@ done331:
 	CMPQ         R8, $+7
 	CMOVQLT      R8, R9
 	CMPQ         R9, $+4
-	JGT          done338
+	JGT          done313
 	CMPQ         R9, $+2
-	JGT          done340
+	JGT          done315
 	CMPQ         R9, $+1
-	JGT          done342
+	JGT          done317
 	VMOVQ        BX, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	LEAQ         (DX)(SI*4), DX
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done343
+	JGE          done318
 
-loop344:
+loop319:
 	VBROADCASTSS 2592(AX)(SI*4), Y2
 	MOVQ         labels_base+72(FP), R8
 	LEAQ         (CX)(SI*1), R9
@@ -8185,29 +7643,29 @@ loop344:
 	VANDPS       Y3, Y2, Y2
 	MOVQ         DX, R9
 	TESTQ        $+8, BX
-	JEQ          done345
+	JEQ          done320
 	VMOVUPS      Y2, (R9)
 
-done345:
+done320:
 	TESTQ        $+4, BX
-	JEQ          done346
+	JEQ          done321
 	VMOVUPS      X2, (R9)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(R9), R9
 
-done346:
+done321:
 	TESTQ   $+2, BX
-	JEQ     done347
+	JEQ     done322
 	VMOVQ   X2, (R9)
 	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(R9), R9
 
-done347:
+done322:
 	TESTQ $+1, BX
-	JEQ   done348
+	JEQ   done323
 	VMOVD X2, (R9)
 
-done348:
+done323:
 	MOVQ         $+0, R9
 	CMPQ         R8, $+0
 	CMOVQGT      R8, R9
@@ -8218,19 +7676,19 @@ done348:
 	LEAQ         (DX)(BX*4), DX
 	LEAQ         1(SI), SI
 	CMPQ         SI, DI
-	JLT          loop344
+	JLT          loop319
 
-done343:
-	JMP done341
+done318:
+	JMP done316
 
-done342:
+done317:
 	LEAQ -8(BX), R8
 	LEAQ (DX)(SI*4), DX
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done349
+	JGE  done324
 
-loop350:
+loop325:
 	VBROADCASTSS 2592(AX)(SI*4), Y1
 	MOVQ         labels_base+72(FP), R9
 	LEAQ         (CX)(SI*1), R10
@@ -8257,22 +7715,22 @@ loop350:
 	LEAQ         (DX)(BX*4), DX
 	LEAQ         1(SI), SI
 	CMPQ         SI, DI
-	JLT          loop350
+	JLT          loop325
 
-done349:
-done341:
-	JMP done339
+done324:
+done316:
+	JMP done314
 
-done340:
+done315:
 	CMPQ R9, $+3
-	JGT  done352
+	JGT  done327
 	LEAQ -8(BX), R8
 	LEAQ (DX)(SI*4), DX
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done353
+	JGE  done328
 
-loop354:
+loop329:
 	VBROADCASTSS 2592(AX)(SI*4), Y1
 	MOVQ         labels_base+72(FP), R9
 	LEAQ         (CX)(SI*1), R10
@@ -8303,19 +7761,19 @@ loop354:
 	LEAQ         (DX)(BX*4), DX
 	LEAQ         1(SI), SI
 	CMPQ         SI, DI
-	JLT          loop354
+	JLT          loop329
 
-done353:
-	JMP done351
+done328:
+	JMP done326
 
-done352:
+done327:
 	LEAQ -8(BX), R8
 	LEAQ (DX)(SI*4), DX
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done355
+	JGE  done330
 
-loop356:
+loop331:
 	VBROADCASTSS 2592(AX)(SI*4), Y1
 	MOVQ         labels_base+72(FP), R9
 	LEAQ         (CX)(SI*1), R10
@@ -8350,25 +7808,25 @@ loop356:
 	LEAQ         (DX)(BX*4), DX
 	LEAQ         1(SI), SI
 	CMPQ         SI, DI
-	JLT          loop356
+	JLT          loop331
 
-done355:
-done351:
-done339:
-	JMP done337
+done330:
+done326:
+done314:
+	JMP done312
 
-done338:
+done313:
 	CMPQ R9, $+6
-	JGT  done358
+	JGT  done333
 	CMPQ R9, $+5
-	JGT  done360
+	JGT  done335
 	LEAQ -8(BX), R8
 	LEAQ (DX)(SI*4), DX
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done361
+	JGE  done336
 
-loop362:
+loop337:
 	VBROADCASTSS 2592(AX)(SI*4), Y1
 	MOVQ         labels_base+72(FP), R9
 	LEAQ         (CX)(SI*1), R10
@@ -8407,19 +7865,19 @@ loop362:
 	LEAQ         (DX)(BX*4), DX
 	LEAQ         1(SI), SI
 	CMPQ         SI, DI
-	JLT          loop362
+	JLT          loop337
 
-done361:
-	JMP done359
+done336:
+	JMP done334
 
-done360:
+done335:
 	LEAQ -8(BX), R8
 	LEAQ (DX)(SI*4), DX
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done363
+	JGE  done338
 
-loop364:
+loop339:
 	VBROADCASTSS 2592(AX)(SI*4), Y1
 	MOVQ         labels_base+72(FP), R9
 	LEAQ         (CX)(SI*1), R10
@@ -8462,20 +7920,20 @@ loop364:
 	LEAQ         (DX)(BX*4), DX
 	LEAQ         1(SI), SI
 	CMPQ         SI, DI
-	JLT          loop364
+	JLT          loop339
 
-done363:
-done359:
-	JMP done357
+done338:
+done334:
+	JMP done332
 
-done358:
+done333:
 	LEAQ -8(BX), R8
 	LEAQ (DX)(SI*4), DX
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done365
+	JGE  done340
 
-loop366:
+loop341:
 	VBROADCASTSS 2592(AX)(SI*4), Y1
 	MOVQ         labels_base+72(FP), R9
 	LEAQ         (CX)(SI*1), R10
@@ -8488,9 +7946,9 @@ loop366:
 	MOVQ         $+0, R10
 	LEAQ         -24(BX), R11
 	CMPQ         R10, R11
-	JGE          done367
+	JGE          done342
 
-loop368:
+loop343:
 	VMOVUPS (DX)(R10*4), Y4
 	VMOVUPS 32(DX)(R10*4), Y5
 	VMOVUPS 64(DX)(R10*4), Y6
@@ -8505,23 +7963,23 @@ loop368:
 	VMOVUPS Y4, 64(DX)(R10*4)
 	LEAQ    24(R10), R10
 	CMPQ    R10, R11
-	JLT     loop368
+	JLT     loop343
 
-done367:
+done342:
 	LEAQ -8(BX), R11
 	CMPQ R10, R11
-	JGE  done369
+	JGE  done344
 
-loop370:
+loop345:
 	VMOVUPS (DX)(R10*4), Y4
 	VMULPS  Y1, Y4, Y4
 	VANDPS  Y2, Y4, Y4
 	VMOVUPS Y4, (DX)(R10*4)
 	LEAQ    8(R10), R10
 	CMPQ    R10, R11
-	JLT     loop370
+	JLT     loop345
 
-done369:
+done344:
 	VMULPS       Y1, Y3, Y1
 	VANDPS       Y2, Y1, Y1
 	VMOVUPS      Y1, (DX)(R8*4)
@@ -8535,12 +7993,12 @@ done369:
 	LEAQ         (DX)(BX*4), DX
 	LEAQ         1(SI), SI
 	CMPQ         SI, DI
-	JLT          loop366
+	JLT          loop341
 
-done365:
-done357:
-done337:
-done336:
+done340:
+done332:
+done312:
+done311:
 	LEAQ  (CX)(DI*1), CX
 	MOVQ  DI, SI
 	IMULQ BX, SI

@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func CrossEntropyRowsF32NEON(terms, grad, logits []float32, labels []int32, weights []float32, classes int, scale float32)
-TEXT ·CrossEntropyRowsF32NEON(SB), $3984-132
+TEXT ·CrossEntropyRowsF32NEON(SB), $4000-132
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -7087,31 +7087,141 @@ done302:
 	SUB   R7, R9, R7
 	CMP   R8, R7
 	CSEL  LT, R7, R8, R7
-	ADD   R7<<2, R6, R7
-	MOVD  R5, R8
+	ADD   R7<<2, R6, R6
+	MOVD  R5, R7
 	CMP   $4, R4
 	BGE   done308
+	ADD   $1552, R0, R6
 	ADD   $1552, R0, R7
-	ADD   $1552, R0, R8
 
 done308:
 	VMOV  V9.B16, V14.B16
 	VMOV  V9.B16, V15.B16
 	VMOV  V9.B16, V16.B16
 	VMOV  V9.B16, V17.B16
-	MOVD  $0, R9
+	MOVD  $0, R8
 	FMOVQ F9, 2336(R0)
 	CMP   $64, R3
 	BLE   done309
-	CMP   $240, R9
+	CMP   $240, R8
 	BGT   done310
 
 loop311:
-	ADD   R9<<2, R7, R10
+	ADD   R8<<2, R6, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R8<<2, R7, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R8<<2, R0, R9
+	FMOVQ 1552(R9), F18
+	FMOVQ 1568(R9), F19
+	FMOVQ 1584(R9), F20
+	FMOVQ 1600(R9), F21
+	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
+	WORD  $0x4eadd673 // fsub v19.4s, v19.4s, v13.4s
+	WORD  $0x4eadd694 // fsub v20.4s, v20.4s, v13.4s
+	WORD  $0x4eadd6b5 // fsub v21.4s, v21.4s, v13.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	WORD  $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
+	WORD  $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
+	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e20ce56 // fmla v22.4s, v18.4s, v0.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e20ce77 // fmla v23.4s, v19.4s, v0.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20ce98 // fmla v24.4s, v20.4s, v0.4s
+	VMOV  V4.B16, V25.B16
+	WORD  $0x4e20ceb9 // fmla v25.4s, v21.4s, v0.4s
+	WORD  $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD  $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD  $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
+	WORD  $0x4ea4d73d // fsub v29.4s, v25.4s, v4.4s
+	WORD  $0x4ea0ce5a // fmls v26.4s, v18.4s, v0.4s
+	WORD  $0x4ea0ce7b // fmls v27.4s, v19.4s, v0.4s
+	WORD  $0x4ea0ce9c // fmls v28.4s, v20.4s, v0.4s
+	WORD  $0x4ea0cebd // fmls v29.4s, v21.4s, v0.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e3accb2 // fmla v18.4s, v5.4s, v26.4s
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e3bccb3 // fmla v19.4s, v5.4s, v27.4s
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e3cccb4 // fmla v20.4s, v5.4s, v28.4s
+	VMOV  V7.B16, V21.B16
+	WORD  $0x4e3dccb5 // fmla v21.4s, v5.4s, v29.4s
+	VMOV  V6.B16, V30.B16
+	WORD  $0x4e3ace5e // fmla v30.4s, v18.4s, v26.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e3bce72 // fmla v18.4s, v19.4s, v27.4s
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e3cce93 // fmla v19.4s, v20.4s, v28.4s
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e3dceb4 // fmla v20.4s, v21.4s, v29.4s
+	VMOV  V8.B16, V21.B16
+	WORD  $0x4e3acfd5 // fmla v21.4s, v30.4s, v26.4s
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e3bce5e // fmla v30.4s, v18.4s, v27.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e3cce72 // fmla v18.4s, v19.4s, v28.4s
+	VMOV  V8.B16, V19.B16
+	WORD  $0x4e3dce93 // fmla v19.4s, v20.4s, v29.4s
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e3aceb4 // fmla v20.4s, v21.4s, v26.4s
+	VMOV  V2.B16, V21.B16
+	WORD  $0x4e3bcfd5 // fmla v21.4s, v30.4s, v27.4s
+	VMOV  V2.B16, V30.B16
+	WORD  $0x4e3cce5e // fmla v30.4s, v18.4s, v28.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e3dce72 // fmla v18.4s, v19.4s, v29.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e3bceb4 // fmla v20.4s, v21.4s, v27.4s
+	VMOV  V1.B16, V21.B16
+	WORD  $0x4e3ccfd5 // fmla v21.4s, v30.4s, v28.4s
+	VMOV  V1.B16, V26.B16
+	WORD  $0x4e3dce5a // fmla v26.4s, v18.4s, v29.4s
+	WORD  $0x4f3756d2 // shl v18.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	WORD  $0x4f375717 // shl v23.4s, v24.4s, #23
+	WORD  $0x4f375738 // shl v24.4s, v25.4s, #23
+	WORD  $0x6e32de79 // fmul v25.4s, v19.4s, v18.4s
+	WORD  $0x6e36de9b // fmul v27.4s, v20.4s, v22.4s
+	WORD  $0x6e37debc // fmul v28.4s, v21.4s, v23.4s
+	WORD  $0x6e38df5d // fmul v29.4s, v26.4s, v24.4s
+	FMOVQ F25, 1552(R9)
+	WORD  $0x4e32ce6e // fmla v14.4s, v19.4s, v18.4s
+	FMOVQ F27, 1568(R9)
+	WORD  $0x4e36ce8f // fmla v15.4s, v20.4s, v22.4s
+	FMOVQ F28, 1584(R9)
+	WORD  $0x4e37ceb0 // fmla v16.4s, v21.4s, v23.4s
+	FMOVQ F29, 1600(R9)
+	WORD  $0x4e38cf51 // fmla v17.4s, v26.4s, v24.4s
+	ADD   $16, R8, R8
+	CMP   $240, R8
+	BLE   loop311
+
+done310:
+	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
+	WORD  $0x4e31d60f // fadd v15.4s, v16.4s, v17.4s
+	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
+	FMOVQ F14, 2336(R0)
+	VMOV  V9.B16, V14.B16
+	VMOV  V9.B16, V15.B16
+	VMOV  V9.B16, V16.B16
+	VMOV  V9.B16, V17.B16
+
+done309:
+	LSL   $2, R3, R9
+	SUB   $16, R9, R9
+	CMP   R9, R8
+	BGT   done312
+
+loop313:
+	ADD   R8<<2, R6, R10
 	PRFM  (R10), PLDL1KEEP
-	ADD   R9<<2, R8, R10
+	ADD   R8<<2, R7, R10
 	PRFM  (R10), PLDL1KEEP
-	ADD   R9<<2, R0, R10
+	ADD   R8<<2, R0, R10
 	FMOVQ 1552(R10), F18
 	FMOVQ 1568(R10), F19
 	FMOVQ 1584(R10), F20
@@ -7184,129 +7294,35 @@ loop311:
 	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
 	WORD  $0x4f375717 // shl v23.4s, v24.4s, #23
 	WORD  $0x4f375738 // shl v24.4s, v25.4s, #23
+	WORD  $0x6e32de79 // fmul v25.4s, v19.4s, v18.4s
+	WORD  $0x6e36de9b // fmul v27.4s, v20.4s, v22.4s
+	WORD  $0x6e37debc // fmul v28.4s, v21.4s, v23.4s
+	WORD  $0x6e38df5d // fmul v29.4s, v26.4s, v24.4s
+	FMOVQ F25, 1552(R10)
 	WORD  $0x4e32ce6e // fmla v14.4s, v19.4s, v18.4s
+	FMOVQ F27, 1568(R10)
 	WORD  $0x4e36ce8f // fmla v15.4s, v20.4s, v22.4s
+	FMOVQ F28, 1584(R10)
 	WORD  $0x4e37ceb0 // fmla v16.4s, v21.4s, v23.4s
+	FMOVQ F29, 1600(R10)
 	WORD  $0x4e38cf51 // fmla v17.4s, v26.4s, v24.4s
-	ADD   $16, R9, R9
-	CMP   $240, R9
-	BLE   loop311
-
-done310:
-	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
-	WORD  $0x4e31d60f // fadd v15.4s, v16.4s, v17.4s
-	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
-	FMOVQ F14, 2336(R0)
-	VMOV  V9.B16, V14.B16
-	VMOV  V9.B16, V15.B16
-	VMOV  V9.B16, V16.B16
-	VMOV  V9.B16, V17.B16
-
-done309:
-	LSL   $2, R3, R10
-	SUB   $16, R10, R10
-	CMP   R10, R9
-	BGT   done312
-
-loop313:
-	ADD   R9<<2, R7, R11
-	PRFM  (R11), PLDL1KEEP
-	ADD   R9<<2, R8, R11
-	PRFM  (R11), PLDL1KEEP
-	ADD   R9<<2, R0, R11
-	FMOVQ 1552(R11), F18
-	FMOVQ 1568(R11), F19
-	FMOVQ 1584(R11), F20
-	FMOVQ 1600(R11), F21
-	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
-	WORD  $0x4eadd673 // fsub v19.4s, v19.4s, v13.4s
-	WORD  $0x4eadd694 // fsub v20.4s, v20.4s, v13.4s
-	WORD  $0x4eadd6b5 // fsub v21.4s, v21.4s, v13.4s
-	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
-	WORD  $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
-	WORD  $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ce56 // fmla v22.4s, v18.4s, v0.4s
-	VMOV  V4.B16, V23.B16
-	WORD  $0x4e20ce77 // fmla v23.4s, v19.4s, v0.4s
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e20ce98 // fmla v24.4s, v20.4s, v0.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20ceb9 // fmla v25.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
-	WORD  $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
-	WORD  $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
-	WORD  $0x4ea4d73d // fsub v29.4s, v25.4s, v4.4s
-	WORD  $0x4ea0ce5a // fmls v26.4s, v18.4s, v0.4s
-	WORD  $0x4ea0ce7b // fmls v27.4s, v19.4s, v0.4s
-	WORD  $0x4ea0ce9c // fmls v28.4s, v20.4s, v0.4s
-	WORD  $0x4ea0cebd // fmls v29.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V18.B16
-	WORD  $0x4e3accb2 // fmla v18.4s, v5.4s, v26.4s
-	VMOV  V7.B16, V19.B16
-	WORD  $0x4e3bccb3 // fmla v19.4s, v5.4s, v27.4s
-	VMOV  V7.B16, V20.B16
-	WORD  $0x4e3cccb4 // fmla v20.4s, v5.4s, v28.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e3dccb5 // fmla v21.4s, v5.4s, v29.4s
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e3ace5e // fmla v30.4s, v18.4s, v26.4s
-	VMOV  V6.B16, V18.B16
-	WORD  $0x4e3bce72 // fmla v18.4s, v19.4s, v27.4s
-	VMOV  V6.B16, V19.B16
-	WORD  $0x4e3cce93 // fmla v19.4s, v20.4s, v28.4s
-	VMOV  V6.B16, V20.B16
-	WORD  $0x4e3dceb4 // fmla v20.4s, v21.4s, v29.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e3acfd5 // fmla v21.4s, v30.4s, v26.4s
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e3bce5e // fmla v30.4s, v18.4s, v27.4s
-	VMOV  V8.B16, V18.B16
-	WORD  $0x4e3cce72 // fmla v18.4s, v19.4s, v28.4s
-	VMOV  V8.B16, V19.B16
-	WORD  $0x4e3dce93 // fmla v19.4s, v20.4s, v29.4s
-	VMOV  V2.B16, V20.B16
-	WORD  $0x4e3aceb4 // fmla v20.4s, v21.4s, v26.4s
-	VMOV  V2.B16, V21.B16
-	WORD  $0x4e3bcfd5 // fmla v21.4s, v30.4s, v27.4s
-	VMOV  V2.B16, V30.B16
-	WORD  $0x4e3cce5e // fmla v30.4s, v18.4s, v28.4s
-	VMOV  V2.B16, V18.B16
-	WORD  $0x4e3dce72 // fmla v18.4s, v19.4s, v29.4s
-	VMOV  V1.B16, V19.B16
-	WORD  $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
-	VMOV  V1.B16, V20.B16
-	WORD  $0x4e3bceb4 // fmla v20.4s, v21.4s, v27.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e3ccfd5 // fmla v21.4s, v30.4s, v28.4s
-	VMOV  V1.B16, V26.B16
-	WORD  $0x4e3dce5a // fmla v26.4s, v18.4s, v29.4s
-	WORD  $0x4f3756d2 // shl v18.4s, v22.4s, #23
-	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
-	WORD  $0x4f375717 // shl v23.4s, v24.4s, #23
-	WORD  $0x4f375738 // shl v24.4s, v25.4s, #23
-	WORD  $0x4e32ce6e // fmla v14.4s, v19.4s, v18.4s
-	WORD  $0x4e36ce8f // fmla v15.4s, v20.4s, v22.4s
-	WORD  $0x4e37ceb0 // fmla v16.4s, v21.4s, v23.4s
-	WORD  $0x4e38cf51 // fmla v17.4s, v26.4s, v24.4s
-	ADD   $16, R9, R9
-	CMP   R10, R9
+	ADD   $16, R8, R8
+	CMP   R9, R8
 	BLE   loop313
 
 done312:
-	LSL   $2, R3, R10
-	SUB   $4, R10, R10
-	CMP   R10, R9
+	LSL   $2, R3, R9
+	SUB   $4, R9, R9
+	CMP   R9, R8
 	BGT   done314
 
 loop315:
-	ADD   R9<<2, R7, R11
-	PRFM  (R11), PLDL1KEEP
-	ADD   R9<<2, R8, R11
-	PRFM  (R11), PLDL1KEEP
-	ADD   R9<<2, R0, R11
-	FMOVQ 1552(R11), F18
+	ADD   R8<<2, R6, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R8<<2, R7, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R8<<2, R0, R10
+	FMOVQ 1552(R10), F18
 	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
 	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
 	VMOV  V4.B16, V19.B16
@@ -7324,9 +7340,11 @@ loop315:
 	VMOV  V1.B16, V18.B16
 	WORD  $0x4e34ceb2 // fmla v18.4s, v21.4s, v20.4s
 	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD  $0x6e33de54 // fmul v20.4s, v18.4s, v19.4s
+	FMOVQ F20, 1552(R10)
 	WORD  $0x4e33ce4e // fmla v14.4s, v18.4s, v19.4s
-	ADD   $4, R9, R9
-	CMP   R10, R9
+	ADD   $4, R8, R8
+	CMP   R9, R8
 	BLE   loop315
 
 done314:
@@ -7335,70 +7353,158 @@ done314:
 	WORD  $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
 	FMOVQ 2336(R0), F14
 	WORD  $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
+	CMP   $4, R4
+	BNE   done317
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done318
+
+loop319:
+	SUB   $4, R3, R6
+	CMP   R6, R4
+	CSEL  LT, R4, R6, R6
+	ADD   R6<<2, R5, R7
+	LSL   $2, R6, R6
+	ADD   R6<<2, R0, R6
+	FMOVQ 1552(R6), F14
+	FMOVQ 1568(R6), F15
+	FMOVQ 1584(R6), F16
+	FMOVQ 1600(R6), F17
+	WORD  $0x4e8f19d2 // uzp1 v18.4s, v14.4s, v15.4s
+	WORD  $0x4e8f59ce // uzp2 v14.4s, v14.4s, v15.4s
+	WORD  $0x4e911a0f // uzp1 v15.4s, v16.4s, v17.4s
+	WORD  $0x4e915a10 // uzp2 v16.4s, v16.4s, v17.4s
+	WORD  $0x4e8f1a51 // uzp1 v17.4s, v18.4s, v15.4s
+	WORD  $0x4e8f5a4f // uzp2 v15.4s, v18.4s, v15.4s
+	WORD  $0x4e9019d2 // uzp1 v18.4s, v14.4s, v16.4s
+	WORD  $0x4e9059ce // uzp2 v14.4s, v14.4s, v16.4s
+	FMOVQ F17, 0(R7)
+	ADD   R3<<2, R7, R7
+	FMOVQ F18, 0(R7)
+	ADD   R3<<2, R7, R7
+	FMOVQ F15, 0(R7)
+	ADD   R3<<2, R7, R7
+	FMOVQ F14, 0(R7)
+	ADD   $4, R4, R4
+	CMP   R3, R4
+	BLT   loop319
+
+done318:
+	JMP   done316
+
+done317:
+	VDUP  R4, V14.S4
+	WORD  $0x4eaa35ce // cmgt v14.4s, v14.4s, v10.4s
+	VDUP  R3, V15.S4
+	WORD  $0x4eaf9d4f // mul v15.4s, v10.4s, v15.4s
+	WORD  $0x4e2e1dee // and v14.16b, v15.16b, v14.16b
+	FMOVQ F14, 2352(R0)
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done320
+
+loop321:
+	SUB   $4, R3, R6
+	CMP   R6, R4
+	CSEL  LT, R4, R6, R6
+	ADD   R6<<2, R5, R7
+	LSL   $2, R6, R6
+	ADD   R6<<2, R0, R6
+	FMOVQ 1552(R6), F14
+	FMOVQ 1568(R6), F15
+	FMOVQ 1584(R6), F16
+	FMOVQ 1600(R6), F17
+	WORD  $0x4e8f19d2 // uzp1 v18.4s, v14.4s, v15.4s
+	WORD  $0x4e8f59ce // uzp2 v14.4s, v14.4s, v15.4s
+	WORD  $0x4e911a0f // uzp1 v15.4s, v16.4s, v17.4s
+	WORD  $0x4e915a10 // uzp2 v16.4s, v16.4s, v17.4s
+	WORD  $0x4e8f1a51 // uzp1 v17.4s, v18.4s, v15.4s
+	WORD  $0x4e8f5a4f // uzp2 v15.4s, v18.4s, v15.4s
+	WORD  $0x4e9019d2 // uzp1 v18.4s, v14.4s, v16.4s
+	WORD  $0x4e9059ce // uzp2 v14.4s, v14.4s, v16.4s
+	MOVW  2352(R0), R6
+	ADD   R6<<2, R7, R6
+	FMOVQ F17, 0(R6)
+	MOVW  2356(R0), R6
+	ADD   R6<<2, R7, R6
+	FMOVQ F18, 0(R6)
+	MOVW  2360(R0), R6
+	ADD   R6<<2, R7, R6
+	FMOVQ F15, 0(R6)
+	MOVW  2364(R0), R6
+	ADD   R6<<2, R7, R6
+	FMOVQ F14, 0(R6)
+	ADD   $4, R4, R4
+	CMP   R3, R4
+	BLT   loop321
+
+done320:
+
+done316:
 	JMP   done300
 
 done301:
 	MOVD  $0, R7
 	CMP   R4, R7
-	BGE   done316
+	BGE   done322
 
-loop317:
+loop323:
 	MUL   R3, R7, R8
-	ADD   R8<<2, R6, R8
+	ADD   R8<<2, R6, R9
 	VMOV  V11.B16, V14.B16
-	MOVD  $0, R9
-	SUB   $4, R3, R10
-	CMP   R10, R9
-	BGT   done318
+	MOVD  $0, R10
+	SUB   $4, R3, R11
+	CMP   R11, R10
+	BGT   done324
 
-loop319:
-	ADD   R9<<2, R8, R11
-	FMOVQ 0(R11), F15
+loop325:
+	ADD   R10<<2, R9, R12
+	FMOVQ 0(R12), F15
 	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
-	ADD   $4, R9, R9
-	CMP   R10, R9
-	BLE   loop319
+	ADD   $4, R10, R10
+	CMP   R11, R10
+	BLE   loop325
 
-done318:
-	CMP   R3, R9
-	BGE   done320
-	SUB   R9, R3, R10
-	VDUP  R10, V15.S4
+done324:
+	CMP   R3, R10
+	BGE   done326
+	SUB   R10, R3, R11
+	VDUP  R11, V15.S4
 	WORD  $0x4eaa35ef // cmgt v15.4s, v15.4s, v10.4s
 	VMOV  V9.B16, V16.B16
-	ADD   R9<<2, R8, R9
-	TST   $1, R10
-	BEQ   done321
-	AND   $-2, R10, R11
-	ADD   R11<<2, R9, R11
-	FMOVS 0(R11), F16
+	ADD   R10<<2, R9, R10
+	TST   $1, R11
+	BEQ   done327
+	AND   $-2, R11, R12
+	ADD   R12<<2, R10, R12
+	FMOVS 0(R12), F16
 
-done321:
-	TST   $2, R10
-	BEQ   done322
-	AND   $-4, R10, R10
-	ADD   R10<<2, R9, R9
-	FMOVD 0(R9), F17
+done327:
+	TST   $2, R11
+	BEQ   done328
+	AND   $-4, R11, R11
+	ADD   R11<<2, R10, R10
+	FMOVD 0(R10), F17
 	WORD  $0x6e104130 // ext v16.16b, v9.16b, v16.16b, #8
 	WORD  $0x4eb01e30 // orr v16.16b, v17.16b, v16.16b
 
-done322:
+done328:
 	WORD  $0x6e6e1e0f // bsl v15.16b, v16.16b, v14.16b
 	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
 
-done320:
+done326:
 	WORD  $0x4ea009cf // rev64 v15.4s, v14.4s
 	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
 	WORD  $0x6e0e41cf // ext v15.16b, v14.16b, v14.16b, #8
 	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
-	MOVD  $0, R9
-	SUB   $4, R3, R10
-	CMP   R10, R9
-	BGT   done323
+	MOVD  $0, R10
+	SUB   $4, R3, R11
+	CMP   R11, R10
+	BGT   done329
 
-loop324:
-	ADD   R9<<2, R8, R11
-	FMOVQ 0(R11), F15
+loop330:
+	ADD   R10<<2, R9, R12
+	FMOVQ 0(R12), F15
 	WORD  $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
 	WORD  $0x4e2ff46f // fmax v15.4s, v3.4s, v15.4s
 	VMOV  V4.B16, V16.B16
@@ -7416,37 +7522,41 @@ loop324:
 	VMOV  V1.B16, V15.B16
 	WORD  $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
 	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
-	ADD   R9<<2, R0, R11
-	FMOVQ F15, 2352(R11)
-	FMOVQ F16, 2544(R11)
-	ADD   $4, R9, R9
-	CMP   R10, R9
-	BLE   loop324
+	ADD   R10<<2, R0, R12
+	FMOVQ F15, 2368(R12)
+	FMOVQ F16, 2560(R12)
+	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
+	ADD   R8<<2, R5, R12
+	ADD   R10<<2, R12, R12
+	FMOVQ F15, 0(R12)
+	ADD   $4, R10, R10
+	CMP   R11, R10
+	BLE   loop330
 
-done323:
-	CMP   R3, R9
-	BGE   done325
-	SUB   R9, R3, R10
-	VDUP  R10, V15.S4
+done329:
+	CMP   R3, R10
+	BGE   done331
+	SUB   R10, R3, R11
+	VDUP  R11, V15.S4
 	WORD  $0x4eaa35ef // cmgt v15.4s, v15.4s, v10.4s
 	VMOV  V9.B16, V16.B16
-	ADD   R9<<2, R8, R8
-	TST   $1, R10
-	BEQ   done326
-	AND   $-2, R10, R11
-	ADD   R11<<2, R8, R11
-	FMOVS 0(R11), F16
+	ADD   R10<<2, R9, R9
+	TST   $1, R11
+	BEQ   done332
+	AND   $-2, R11, R12
+	ADD   R12<<2, R9, R12
+	FMOVS 0(R12), F16
 
-done326:
-	TST   $2, R10
-	BEQ   done327
-	AND   $-4, R10, R10
-	ADD   R10<<2, R8, R8
-	FMOVD 0(R8), F17
+done332:
+	TST   $2, R11
+	BEQ   done333
+	AND   $-4, R11, R12
+	ADD   R12<<2, R9, R9
+	FMOVD 0(R9), F17
 	WORD  $0x6e104130 // ext v16.16b, v9.16b, v16.16b, #8
 	WORD  $0x4eb01e30 // orr v16.16b, v17.16b, v16.16b
 
-done327:
+done333:
 	WORD  $0x6e6e1e0f // bsl v15.16b, v16.16b, v14.16b
 	WORD  $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
 	WORD  $0x4e2ff46f // fmax v15.4s, v3.4s, v15.4s
@@ -7465,39 +7575,54 @@ done327:
 	VMOV  V1.B16, V15.B16
 	WORD  $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
 	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
-	ADD   R9<<2, R0, R8
-	FMOVQ F15, 2352(R8)
-	FMOVQ F16, 2544(R8)
+	ADD   R10<<2, R0, R9
+	FMOVQ F15, 2368(R9)
+	FMOVQ F16, 2560(R9)
+	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
+	ADD   R8<<2, R5, R8
+	ADD   R10<<2, R8, R8
+	TST   $2, R11
+	BEQ   done334
+	FMOVD F15, 0(R8)
+	WORD  $0x6e0941ef // ext v15.16b, v15.16b, v9.16b, #8
+	ADD   $8, R8, R8
 
-done325:
+done334:
+	TST   $1, R11
+	BEQ   done335
+	FMOVS F15, 0(R8)
+
+done335:
+
+done331:
 	VMOV  V9.B16, V15.B16
 	VMOV  V9.B16, V16.B16
 	VMOV  V9.B16, V17.B16
 	VMOV  V9.B16, V18.B16
 	MOVD  $0, R8
-	FMOVQ F9, 2736(R0)
+	FMOVQ F9, 2752(R0)
 	CMP   $64, R3
-	BLE   done328
+	BLE   done336
 	CMP   $60, R8
-	BGT   done329
+	BGT   done337
 
-loop330:
+loop338:
 	ADD   R8<<2, R0, R9
-	ADD   $2352, R9, R10
+	ADD   $2368, R9, R10
 	VLD1R (R10), [V19.S4]
-	ADD   $2356, R9, R10
+	ADD   $2372, R9, R10
 	VLD1R (R10), [V20.S4]
-	ADD   $2360, R9, R10
+	ADD   $2376, R9, R10
 	VLD1R (R10), [V21.S4]
-	ADD   $2364, R9, R10
+	ADD   $2380, R9, R10
 	VLD1R (R10), [V22.S4]
-	ADD   $2544, R9, R10
+	ADD   $2560, R9, R10
 	VLD1R (R10), [V23.S4]
-	ADD   $2548, R9, R10
+	ADD   $2564, R9, R10
 	VLD1R (R10), [V24.S4]
-	ADD   $2552, R9, R10
+	ADD   $2568, R9, R10
 	VLD1R (R10), [V25.S4]
-	ADD   $2556, R9, R9
+	ADD   $2572, R9, R9
 	VLD1R (R9), [V26.S4]
 	WORD  $0x4e37ce6f // fmla v15.4s, v19.4s, v23.4s
 	WORD  $0x4e38ce90 // fmla v16.4s, v20.4s, v24.4s
@@ -7505,40 +7630,40 @@ loop330:
 	WORD  $0x4e3aced2 // fmla v18.4s, v22.4s, v26.4s
 	ADD   $4, R8, R8
 	CMP   $60, R8
-	BLE   loop330
+	BLE   loop338
 
-done329:
+done337:
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 	WORD  $0x4e32d630 // fadd v16.4s, v17.4s, v18.4s
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	FMOVQ F15, 2736(R0)
+	FMOVQ F15, 2752(R0)
 	VMOV  V9.B16, V15.B16
 	VMOV  V9.B16, V16.B16
 	VMOV  V9.B16, V17.B16
 	VMOV  V9.B16, V18.B16
 
-done328:
+done336:
 	SUB   $4, R3, R9
 	CMP   R9, R8
-	BGT   done331
+	BGT   done339
 
-loop332:
+loop340:
 	ADD   R8<<2, R0, R10
-	ADD   $2352, R10, R11
+	ADD   $2368, R10, R11
 	VLD1R (R11), [V19.S4]
-	ADD   $2356, R10, R11
+	ADD   $2372, R10, R11
 	VLD1R (R11), [V20.S4]
-	ADD   $2360, R10, R11
+	ADD   $2376, R10, R11
 	VLD1R (R11), [V21.S4]
-	ADD   $2364, R10, R11
+	ADD   $2380, R10, R11
 	VLD1R (R11), [V22.S4]
-	ADD   $2544, R10, R11
+	ADD   $2560, R10, R11
 	VLD1R (R11), [V23.S4]
-	ADD   $2548, R10, R11
+	ADD   $2564, R10, R11
 	VLD1R (R11), [V24.S4]
-	ADD   $2552, R10, R11
+	ADD   $2568, R10, R11
 	VLD1R (R11), [V25.S4]
-	ADD   $2556, R10, R10
+	ADD   $2572, R10, R10
 	VLD1R (R10), [V26.S4]
 	WORD  $0x4e37ce6f // fmla v15.4s, v19.4s, v23.4s
 	WORD  $0x4e38ce90 // fmla v16.4s, v20.4s, v24.4s
@@ -7546,29 +7671,29 @@ loop332:
 	WORD  $0x4e3aced2 // fmla v18.4s, v22.4s, v26.4s
 	ADD   $4, R8, R8
 	CMP   R9, R8
-	BLE   loop332
+	BLE   loop340
 
-done331:
+done339:
 	SUB   $1, R3, R9
 	CMP   R9, R8
-	BGT   done333
+	BGT   done341
 
-loop334:
+loop342:
 	ADD   R8<<2, R0, R10
-	ADD   $2352, R10, R11
+	ADD   $2368, R10, R11
 	VLD1R (R11), [V19.S4]
-	ADD   $2544, R10, R10
+	ADD   $2560, R10, R10
 	VLD1R (R10), [V20.S4]
 	WORD  $0x4e34ce6f // fmla v15.4s, v19.4s, v20.4s
 	ADD   $1, R8, R8
 	CMP   R9, R8
-	BLE   loop334
+	BLE   loop342
 
-done333:
+done341:
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 	WORD  $0x4e32d630 // fadd v16.4s, v17.4s, v18.4s
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	FMOVQ 2736(R0), F16
+	FMOVQ 2752(R0), F16
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 	VDUP  R7, V16.S4
 	WORD  $0x4eaa3610 // cmgt v16.4s, v16.4s, v10.4s
@@ -7580,704 +7705,11 @@ done333:
 	VMOV  V16.B16, V13.B16
 	ADD   $1, R7, R7
 	CMP   R4, R7
-	BLT   loop317
+	BLT   loop323
 
-done316:
+done322:
 
 done300:
-	ADD   $3, R3, R7
-	LSR   $2, R7, R7
-	MOVD  $7, R8
-	CMP   $7, R7
-	CSEL  LT, R7, R8, R7
-	CMP   $4, R7
-	BGT   done336
-	CMP   $3, R7
-	BGT   done338
-	CMP   $2, R7
-	BGT   done340
-	SUB   $4, R3, R7
-	MOVD  $0, R8
-	CMP   R4, R8
-	BGE   done341
-
-loop342:
-	ADD   R8<<2, R0, R9
-	ADD   $1536, R9, R9
-	VLD1R (R9), [V14.S4]
-	ADD   R7<<2, R6, R9
-	FMOVQ 0(R9), F15
-	FMOVQ 0(R6), F16
-	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
-	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
-	WORD  $0x4e30f46f // fmax v15.4s, v3.4s, v16.4s
-	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
-	VMOV  V4.B16, V16.B16
-	WORD  $0x4e20cdf0 // fmla v16.4s, v15.4s, v0.4s
-	VMOV  V4.B16, V17.B16
-	WORD  $0x4e20cdd1 // fmla v17.4s, v14.4s, v0.4s
-	WORD  $0x4ea4d612 // fsub v18.4s, v16.4s, v4.4s
-	WORD  $0x4ea4d633 // fsub v19.4s, v17.4s, v4.4s
-	WORD  $0x4ea0cdf2 // fmls v18.4s, v15.4s, v0.4s
-	WORD  $0x4ea0cdd3 // fmls v19.4s, v14.4s, v0.4s
-	VMOV  V7.B16, V14.B16
-	WORD  $0x4e32ccae // fmla v14.4s, v5.4s, v18.4s
-	VMOV  V7.B16, V15.B16
-	WORD  $0x4e33ccaf // fmla v15.4s, v5.4s, v19.4s
-	VMOV  V6.B16, V20.B16
-	WORD  $0x4e32cdd4 // fmla v20.4s, v14.4s, v18.4s
-	VMOV  V6.B16, V14.B16
-	WORD  $0x4e33cdee // fmla v14.4s, v15.4s, v19.4s
-	VMOV  V8.B16, V15.B16
-	WORD  $0x4e32ce8f // fmla v15.4s, v20.4s, v18.4s
-	VMOV  V8.B16, V20.B16
-	WORD  $0x4e33cdd4 // fmla v20.4s, v14.4s, v19.4s
-	VMOV  V2.B16, V14.B16
-	WORD  $0x4e32cdee // fmla v14.4s, v15.4s, v18.4s
-	VMOV  V2.B16, V15.B16
-	WORD  $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
-	VMOV  V1.B16, V20.B16
-	WORD  $0x4e32cdd4 // fmla v20.4s, v14.4s, v18.4s
-	VMOV  V1.B16, V14.B16
-	WORD  $0x4e33cdee // fmla v14.4s, v15.4s, v19.4s
-	WORD  $0x4f37560f // shl v15.4s, v16.4s, #23
-	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
-	WORD  $0x6e2fde8f // fmul v15.4s, v20.4s, v15.4s
-	WORD  $0x6e30ddce // fmul v14.4s, v14.4s, v16.4s
-	FMOVQ F15, 0(R5)
-	ADD   R7<<2, R5, R9
-	FMOVQ F14, 0(R9)
-	ADD   R3<<2, R5, R5
-	ADD   R3<<2, R6, R6
-	ADD   $1, R8, R8
-	CMP   R4, R8
-	BLT   loop342
-
-done341:
-	JMP   done339
-
-done340:
-	SUB   $4, R3, R7
-	MOVD  $0, R8
-	CMP   R4, R8
-	BGE   done343
-
-loop344:
-	ADD   R8<<2, R0, R9
-	ADD   $1536, R9, R9
-	VLD1R (R9), [V14.S4]
-	ADD   R7<<2, R6, R9
-	FMOVQ 0(R9), F15
-	FMOVQ 0(R6), F16
-	FMOVQ 16(R6), F17
-	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
-	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
-	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
-	WORD  $0x4e30f46f // fmax v15.4s, v3.4s, v16.4s
-	WORD  $0x4e31f470 // fmax v16.4s, v3.4s, v17.4s
-	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
-	VMOV  V4.B16, V17.B16
-	WORD  $0x4e20cdf1 // fmla v17.4s, v15.4s, v0.4s
-	VMOV  V4.B16, V18.B16
-	WORD  $0x4e20ce12 // fmla v18.4s, v16.4s, v0.4s
-	VMOV  V4.B16, V19.B16
-	WORD  $0x4e20cdd3 // fmla v19.4s, v14.4s, v0.4s
-	WORD  $0x4ea4d634 // fsub v20.4s, v17.4s, v4.4s
-	WORD  $0x4ea4d655 // fsub v21.4s, v18.4s, v4.4s
-	WORD  $0x4ea4d676 // fsub v22.4s, v19.4s, v4.4s
-	WORD  $0x4ea0cdf4 // fmls v20.4s, v15.4s, v0.4s
-	WORD  $0x4ea0ce15 // fmls v21.4s, v16.4s, v0.4s
-	WORD  $0x4ea0cdd6 // fmls v22.4s, v14.4s, v0.4s
-	VMOV  V7.B16, V14.B16
-	WORD  $0x4e34ccae // fmla v14.4s, v5.4s, v20.4s
-	VMOV  V7.B16, V15.B16
-	WORD  $0x4e35ccaf // fmla v15.4s, v5.4s, v21.4s
-	VMOV  V7.B16, V16.B16
-	WORD  $0x4e36ccb0 // fmla v16.4s, v5.4s, v22.4s
-	VMOV  V6.B16, V23.B16
-	WORD  $0x4e34cdd7 // fmla v23.4s, v14.4s, v20.4s
-	VMOV  V6.B16, V14.B16
-	WORD  $0x4e35cdee // fmla v14.4s, v15.4s, v21.4s
-	VMOV  V6.B16, V15.B16
-	WORD  $0x4e36ce0f // fmla v15.4s, v16.4s, v22.4s
-	VMOV  V8.B16, V16.B16
-	WORD  $0x4e34cef0 // fmla v16.4s, v23.4s, v20.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e35cdd7 // fmla v23.4s, v14.4s, v21.4s
-	VMOV  V8.B16, V14.B16
-	WORD  $0x4e36cdee // fmla v14.4s, v15.4s, v22.4s
-	VMOV  V2.B16, V15.B16
-	WORD  $0x4e34ce0f // fmla v15.4s, v16.4s, v20.4s
-	VMOV  V2.B16, V16.B16
-	WORD  $0x4e35cef0 // fmla v16.4s, v23.4s, v21.4s
-	VMOV  V2.B16, V23.B16
-	WORD  $0x4e36cdd7 // fmla v23.4s, v14.4s, v22.4s
-	VMOV  V1.B16, V14.B16
-	WORD  $0x4e34cdee // fmla v14.4s, v15.4s, v20.4s
-	VMOV  V1.B16, V15.B16
-	WORD  $0x4e35ce0f // fmla v15.4s, v16.4s, v21.4s
-	VMOV  V1.B16, V16.B16
-	WORD  $0x4e36cef0 // fmla v16.4s, v23.4s, v22.4s
-	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD  $0x6e31ddce // fmul v14.4s, v14.4s, v17.4s
-	WORD  $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
-	WORD  $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
-	FMOVQ F14, 0(R5)
-	FMOVQ F15, 16(R5)
-	ADD   R7<<2, R5, R9
-	FMOVQ F16, 0(R9)
-	ADD   R3<<2, R5, R5
-	ADD   R3<<2, R6, R6
-	ADD   $1, R8, R8
-	CMP   R4, R8
-	BLT   loop344
-
-done343:
-
-done339:
-	JMP   done337
-
-done338:
-	SUB   $4, R3, R7
-	MOVD  $0, R8
-	CMP   R4, R8
-	BGE   done345
-
-loop346:
-	ADD   R8<<2, R0, R9
-	ADD   $1536, R9, R9
-	VLD1R (R9), [V14.S4]
-	ADD   R7<<2, R6, R9
-	FMOVQ 0(R9), F15
-	FMOVQ 0(R6), F16
-	FMOVQ 16(R6), F17
-	FMOVQ 32(R6), F18
-	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
-	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
-	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
-	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
-	WORD  $0x4e31f471 // fmax v17.4s, v3.4s, v17.4s
-	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
-	VMOV  V4.B16, V19.B16
-	WORD  $0x4e20ce13 // fmla v19.4s, v16.4s, v0.4s
-	VMOV  V4.B16, V20.B16
-	WORD  $0x4e20ce34 // fmla v20.4s, v17.4s, v0.4s
-	VMOV  V4.B16, V21.B16
-	WORD  $0x4e20ce55 // fmla v21.4s, v18.4s, v0.4s
-	WORD  $0x4ea4d676 // fsub v22.4s, v19.4s, v4.4s
-	WORD  $0x4ea4d697 // fsub v23.4s, v20.4s, v4.4s
-	WORD  $0x4ea4d6b8 // fsub v24.4s, v21.4s, v4.4s
-	WORD  $0x4ea0ce16 // fmls v22.4s, v16.4s, v0.4s
-	WORD  $0x4ea0ce37 // fmls v23.4s, v17.4s, v0.4s
-	WORD  $0x4ea0ce58 // fmls v24.4s, v18.4s, v0.4s
-	VMOV  V7.B16, V16.B16
-	WORD  $0x4e36ccb0 // fmla v16.4s, v5.4s, v22.4s
-	VMOV  V7.B16, V17.B16
-	WORD  $0x4e37ccb1 // fmla v17.4s, v5.4s, v23.4s
-	VMOV  V7.B16, V18.B16
-	WORD  $0x4e38ccb2 // fmla v18.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e36ce19 // fmla v25.4s, v16.4s, v22.4s
-	VMOV  V6.B16, V16.B16
-	WORD  $0x4e37ce30 // fmla v16.4s, v17.4s, v23.4s
-	VMOV  V6.B16, V17.B16
-	WORD  $0x4e38ce51 // fmla v17.4s, v18.4s, v24.4s
-	VMOV  V8.B16, V18.B16
-	WORD  $0x4e36cf32 // fmla v18.4s, v25.4s, v22.4s
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e37ce19 // fmla v25.4s, v16.4s, v23.4s
-	VMOV  V8.B16, V16.B16
-	WORD  $0x4e38ce30 // fmla v16.4s, v17.4s, v24.4s
-	VMOV  V2.B16, V17.B16
-	WORD  $0x4e36ce51 // fmla v17.4s, v18.4s, v22.4s
-	VMOV  V2.B16, V18.B16
-	WORD  $0x4e37cf32 // fmla v18.4s, v25.4s, v23.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ce19 // fmla v25.4s, v16.4s, v24.4s
-	VMOV  V1.B16, V16.B16
-	WORD  $0x4e36ce30 // fmla v16.4s, v17.4s, v22.4s
-	VMOV  V1.B16, V17.B16
-	WORD  $0x4e37ce51 // fmla v17.4s, v18.4s, v23.4s
-	VMOV  V1.B16, V18.B16
-	WORD  $0x4e38cf32 // fmla v18.4s, v25.4s, v24.4s
-	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
-	WORD  $0x4f3756b5 // shl v21.4s, v21.4s, #23
-	WORD  $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
-	WORD  $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
-	WORD  $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
-	FMOVQ F16, 0(R5)
-	FMOVQ F17, 16(R5)
-	FMOVQ F18, 32(R5)
-	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
-	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
-	VMOV  V4.B16, V15.B16
-	WORD  $0x4e20cdcf // fmla v15.4s, v14.4s, v0.4s
-	WORD  $0x4ea4d5f0 // fsub v16.4s, v15.4s, v4.4s
-	WORD  $0x4ea0cdd0 // fmls v16.4s, v14.4s, v0.4s
-	VMOV  V7.B16, V14.B16
-	WORD  $0x4e30ccae // fmla v14.4s, v5.4s, v16.4s
-	VMOV  V6.B16, V17.B16
-	WORD  $0x4e30cdd1 // fmla v17.4s, v14.4s, v16.4s
-	VMOV  V8.B16, V14.B16
-	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
-	VMOV  V2.B16, V17.B16
-	WORD  $0x4e30cdd1 // fmla v17.4s, v14.4s, v16.4s
-	VMOV  V1.B16, V14.B16
-	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
-	WORD  $0x4f3755ef // shl v15.4s, v15.4s, #23
-	WORD  $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
-	ADD   R7<<2, R5, R9
-	FMOVQ F14, 0(R9)
-	ADD   R3<<2, R5, R5
-	ADD   R3<<2, R6, R6
-	ADD   $1, R8, R8
-	CMP   R4, R8
-	BLT   loop346
-
-done345:
-
-done337:
-	JMP   done335
-
-done336:
-	CMP   $6, R7
-	BGT   done348
-	CMP   $5, R7
-	BGT   done350
-	SUB   $4, R3, R7
-	MOVD  $0, R8
-	CMP   R4, R8
-	BGE   done351
-
-loop352:
-	ADD   R8<<2, R0, R9
-	ADD   $1536, R9, R9
-	VLD1R (R9), [V14.S4]
-	ADD   R7<<2, R6, R9
-	FMOVQ 0(R9), F15
-	FMOVQ 0(R6), F16
-	FMOVQ 16(R6), F17
-	FMOVQ 32(R6), F18
-	FMOVQ 48(R6), F19
-	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
-	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
-	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
-	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
-	WORD  $0x4e31f471 // fmax v17.4s, v3.4s, v17.4s
-	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
-	VMOV  V4.B16, V20.B16
-	WORD  $0x4e20ce14 // fmla v20.4s, v16.4s, v0.4s
-	VMOV  V4.B16, V21.B16
-	WORD  $0x4e20ce35 // fmla v21.4s, v17.4s, v0.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ce56 // fmla v22.4s, v18.4s, v0.4s
-	WORD  $0x4ea4d697 // fsub v23.4s, v20.4s, v4.4s
-	WORD  $0x4ea4d6b8 // fsub v24.4s, v21.4s, v4.4s
-	WORD  $0x4ea4d6d9 // fsub v25.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ce17 // fmls v23.4s, v16.4s, v0.4s
-	WORD  $0x4ea0ce38 // fmls v24.4s, v17.4s, v0.4s
-	WORD  $0x4ea0ce59 // fmls v25.4s, v18.4s, v0.4s
-	VMOV  V7.B16, V16.B16
-	WORD  $0x4e37ccb0 // fmla v16.4s, v5.4s, v23.4s
-	VMOV  V7.B16, V17.B16
-	WORD  $0x4e38ccb1 // fmla v17.4s, v5.4s, v24.4s
-	VMOV  V7.B16, V18.B16
-	WORD  $0x4e39ccb2 // fmla v18.4s, v5.4s, v25.4s
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e37ce1a // fmla v26.4s, v16.4s, v23.4s
-	VMOV  V6.B16, V16.B16
-	WORD  $0x4e38ce30 // fmla v16.4s, v17.4s, v24.4s
-	VMOV  V6.B16, V17.B16
-	WORD  $0x4e39ce51 // fmla v17.4s, v18.4s, v25.4s
-	VMOV  V8.B16, V18.B16
-	WORD  $0x4e37cf52 // fmla v18.4s, v26.4s, v23.4s
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e38ce1a // fmla v26.4s, v16.4s, v24.4s
-	VMOV  V8.B16, V16.B16
-	WORD  $0x4e39ce30 // fmla v16.4s, v17.4s, v25.4s
-	VMOV  V2.B16, V17.B16
-	WORD  $0x4e37ce51 // fmla v17.4s, v18.4s, v23.4s
-	VMOV  V2.B16, V18.B16
-	WORD  $0x4e38cf52 // fmla v18.4s, v26.4s, v24.4s
-	VMOV  V2.B16, V26.B16
-	WORD  $0x4e39ce1a // fmla v26.4s, v16.4s, v25.4s
-	VMOV  V1.B16, V16.B16
-	WORD  $0x4e37ce30 // fmla v16.4s, v17.4s, v23.4s
-	VMOV  V1.B16, V17.B16
-	WORD  $0x4e38ce51 // fmla v17.4s, v18.4s, v24.4s
-	VMOV  V1.B16, V18.B16
-	WORD  $0x4e39cf52 // fmla v18.4s, v26.4s, v25.4s
-	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
-	WORD  $0x4f3756b5 // shl v21.4s, v21.4s, #23
-	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
-	WORD  $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
-	WORD  $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
-	FMOVQ F16, 0(R5)
-	FMOVQ F17, 16(R5)
-	FMOVQ F18, 32(R5)
-	WORD  $0x4eaed670 // fsub v16.4s, v19.4s, v14.4s
-	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
-	WORD  $0x4e30f46f // fmax v15.4s, v3.4s, v16.4s
-	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
-	VMOV  V4.B16, V16.B16
-	WORD  $0x4e20cdf0 // fmla v16.4s, v15.4s, v0.4s
-	VMOV  V4.B16, V17.B16
-	WORD  $0x4e20cdd1 // fmla v17.4s, v14.4s, v0.4s
-	WORD  $0x4ea4d612 // fsub v18.4s, v16.4s, v4.4s
-	WORD  $0x4ea4d633 // fsub v19.4s, v17.4s, v4.4s
-	WORD  $0x4ea0cdf2 // fmls v18.4s, v15.4s, v0.4s
-	WORD  $0x4ea0cdd3 // fmls v19.4s, v14.4s, v0.4s
-	VMOV  V7.B16, V14.B16
-	WORD  $0x4e32ccae // fmla v14.4s, v5.4s, v18.4s
-	VMOV  V7.B16, V15.B16
-	WORD  $0x4e33ccaf // fmla v15.4s, v5.4s, v19.4s
-	VMOV  V6.B16, V20.B16
-	WORD  $0x4e32cdd4 // fmla v20.4s, v14.4s, v18.4s
-	VMOV  V6.B16, V14.B16
-	WORD  $0x4e33cdee // fmla v14.4s, v15.4s, v19.4s
-	VMOV  V8.B16, V15.B16
-	WORD  $0x4e32ce8f // fmla v15.4s, v20.4s, v18.4s
-	VMOV  V8.B16, V20.B16
-	WORD  $0x4e33cdd4 // fmla v20.4s, v14.4s, v19.4s
-	VMOV  V2.B16, V14.B16
-	WORD  $0x4e32cdee // fmla v14.4s, v15.4s, v18.4s
-	VMOV  V2.B16, V15.B16
-	WORD  $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
-	VMOV  V1.B16, V20.B16
-	WORD  $0x4e32cdd4 // fmla v20.4s, v14.4s, v18.4s
-	VMOV  V1.B16, V14.B16
-	WORD  $0x4e33cdee // fmla v14.4s, v15.4s, v19.4s
-	WORD  $0x4f37560f // shl v15.4s, v16.4s, #23
-	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
-	WORD  $0x6e2fde8f // fmul v15.4s, v20.4s, v15.4s
-	WORD  $0x6e30ddce // fmul v14.4s, v14.4s, v16.4s
-	FMOVQ F15, 48(R5)
-	ADD   R7<<2, R5, R9
-	FMOVQ F14, 0(R9)
-	ADD   R3<<2, R5, R5
-	ADD   R3<<2, R6, R6
-	ADD   $1, R8, R8
-	CMP   R4, R8
-	BLT   loop352
-
-done351:
-	JMP   done349
-
-done350:
-	SUB   $4, R3, R7
-	MOVD  $0, R8
-	CMP   R4, R8
-	BGE   done353
-
-loop354:
-	ADD   R8<<2, R0, R9
-	ADD   $1536, R9, R9
-	VLD1R (R9), [V14.S4]
-	ADD   R7<<2, R6, R9
-	FMOVQ 0(R9), F15
-	FMOVQ 0(R6), F16
-	FMOVQ 16(R6), F17
-	FMOVQ 32(R6), F18
-	FMOVQ 48(R6), F19
-	FMOVQ 64(R6), F20
-	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
-	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
-	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
-	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
-	WORD  $0x4e31f471 // fmax v17.4s, v3.4s, v17.4s
-	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
-	VMOV  V4.B16, V21.B16
-	WORD  $0x4e20ce15 // fmla v21.4s, v16.4s, v0.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ce36 // fmla v22.4s, v17.4s, v0.4s
-	VMOV  V4.B16, V23.B16
-	WORD  $0x4e20ce57 // fmla v23.4s, v18.4s, v0.4s
-	WORD  $0x4ea4d6b8 // fsub v24.4s, v21.4s, v4.4s
-	WORD  $0x4ea4d6d9 // fsub v25.4s, v22.4s, v4.4s
-	WORD  $0x4ea4d6fa // fsub v26.4s, v23.4s, v4.4s
-	WORD  $0x4ea0ce18 // fmls v24.4s, v16.4s, v0.4s
-	WORD  $0x4ea0ce39 // fmls v25.4s, v17.4s, v0.4s
-	WORD  $0x4ea0ce5a // fmls v26.4s, v18.4s, v0.4s
-	VMOV  V7.B16, V16.B16
-	WORD  $0x4e38ccb0 // fmla v16.4s, v5.4s, v24.4s
-	VMOV  V7.B16, V17.B16
-	WORD  $0x4e39ccb1 // fmla v17.4s, v5.4s, v25.4s
-	VMOV  V7.B16, V18.B16
-	WORD  $0x4e3accb2 // fmla v18.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e38ce1b // fmla v27.4s, v16.4s, v24.4s
-	VMOV  V6.B16, V16.B16
-	WORD  $0x4e39ce30 // fmla v16.4s, v17.4s, v25.4s
-	VMOV  V6.B16, V17.B16
-	WORD  $0x4e3ace51 // fmla v17.4s, v18.4s, v26.4s
-	VMOV  V8.B16, V18.B16
-	WORD  $0x4e38cf72 // fmla v18.4s, v27.4s, v24.4s
-	VMOV  V8.B16, V27.B16
-	WORD  $0x4e39ce1b // fmla v27.4s, v16.4s, v25.4s
-	VMOV  V8.B16, V16.B16
-	WORD  $0x4e3ace30 // fmla v16.4s, v17.4s, v26.4s
-	VMOV  V2.B16, V17.B16
-	WORD  $0x4e38ce51 // fmla v17.4s, v18.4s, v24.4s
-	VMOV  V2.B16, V18.B16
-	WORD  $0x4e39cf72 // fmla v18.4s, v27.4s, v25.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3ace1b // fmla v27.4s, v16.4s, v26.4s
-	VMOV  V1.B16, V16.B16
-	WORD  $0x4e38ce30 // fmla v16.4s, v17.4s, v24.4s
-	VMOV  V1.B16, V17.B16
-	WORD  $0x4e39ce51 // fmla v17.4s, v18.4s, v25.4s
-	VMOV  V1.B16, V18.B16
-	WORD  $0x4e3acf72 // fmla v18.4s, v27.4s, v26.4s
-	WORD  $0x4f3756b5 // shl v21.4s, v21.4s, #23
-	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD  $0x6e35de10 // fmul v16.4s, v16.4s, v21.4s
-	WORD  $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
-	WORD  $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
-	FMOVQ F16, 0(R5)
-	FMOVQ F17, 16(R5)
-	FMOVQ F18, 32(R5)
-	WORD  $0x4eaed670 // fsub v16.4s, v19.4s, v14.4s
-	WORD  $0x4eaed691 // fsub v17.4s, v20.4s, v14.4s
-	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
-	WORD  $0x4e30f46f // fmax v15.4s, v3.4s, v16.4s
-	WORD  $0x4e31f470 // fmax v16.4s, v3.4s, v17.4s
-	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
-	VMOV  V4.B16, V17.B16
-	WORD  $0x4e20cdf1 // fmla v17.4s, v15.4s, v0.4s
-	VMOV  V4.B16, V18.B16
-	WORD  $0x4e20ce12 // fmla v18.4s, v16.4s, v0.4s
-	VMOV  V4.B16, V19.B16
-	WORD  $0x4e20cdd3 // fmla v19.4s, v14.4s, v0.4s
-	WORD  $0x4ea4d634 // fsub v20.4s, v17.4s, v4.4s
-	WORD  $0x4ea4d655 // fsub v21.4s, v18.4s, v4.4s
-	WORD  $0x4ea4d676 // fsub v22.4s, v19.4s, v4.4s
-	WORD  $0x4ea0cdf4 // fmls v20.4s, v15.4s, v0.4s
-	WORD  $0x4ea0ce15 // fmls v21.4s, v16.4s, v0.4s
-	WORD  $0x4ea0cdd6 // fmls v22.4s, v14.4s, v0.4s
-	VMOV  V7.B16, V14.B16
-	WORD  $0x4e34ccae // fmla v14.4s, v5.4s, v20.4s
-	VMOV  V7.B16, V15.B16
-	WORD  $0x4e35ccaf // fmla v15.4s, v5.4s, v21.4s
-	VMOV  V7.B16, V16.B16
-	WORD  $0x4e36ccb0 // fmla v16.4s, v5.4s, v22.4s
-	VMOV  V6.B16, V23.B16
-	WORD  $0x4e34cdd7 // fmla v23.4s, v14.4s, v20.4s
-	VMOV  V6.B16, V14.B16
-	WORD  $0x4e35cdee // fmla v14.4s, v15.4s, v21.4s
-	VMOV  V6.B16, V15.B16
-	WORD  $0x4e36ce0f // fmla v15.4s, v16.4s, v22.4s
-	VMOV  V8.B16, V16.B16
-	WORD  $0x4e34cef0 // fmla v16.4s, v23.4s, v20.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e35cdd7 // fmla v23.4s, v14.4s, v21.4s
-	VMOV  V8.B16, V14.B16
-	WORD  $0x4e36cdee // fmla v14.4s, v15.4s, v22.4s
-	VMOV  V2.B16, V15.B16
-	WORD  $0x4e34ce0f // fmla v15.4s, v16.4s, v20.4s
-	VMOV  V2.B16, V16.B16
-	WORD  $0x4e35cef0 // fmla v16.4s, v23.4s, v21.4s
-	VMOV  V2.B16, V23.B16
-	WORD  $0x4e36cdd7 // fmla v23.4s, v14.4s, v22.4s
-	VMOV  V1.B16, V14.B16
-	WORD  $0x4e34cdee // fmla v14.4s, v15.4s, v20.4s
-	VMOV  V1.B16, V15.B16
-	WORD  $0x4e35ce0f // fmla v15.4s, v16.4s, v21.4s
-	VMOV  V1.B16, V16.B16
-	WORD  $0x4e36cef0 // fmla v16.4s, v23.4s, v22.4s
-	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD  $0x6e31ddce // fmul v14.4s, v14.4s, v17.4s
-	WORD  $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
-	WORD  $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
-	FMOVQ F14, 48(R5)
-	FMOVQ F15, 64(R5)
-	ADD   R7<<2, R5, R9
-	FMOVQ F16, 0(R9)
-	ADD   R3<<2, R5, R5
-	ADD   R3<<2, R6, R6
-	ADD   $1, R8, R8
-	CMP   R4, R8
-	BLT   loop354
-
-done353:
-
-done349:
-	JMP   done347
-
-done348:
-	SUB   $4, R3, R7
-	MOVD  $0, R8
-	CMP   R4, R8
-	BGE   done355
-
-loop356:
-	ADD   R8<<2, R0, R9
-	ADD   $1536, R9, R9
-	VLD1R (R9), [V14.S4]
-	ADD   R7<<2, R6, R9
-	FMOVQ 0(R9), F15
-	MOVD  $0, R9
-	SUB   $16, R3, R10
-	CMP   R10, R9
-	BGE   done357
-
-loop358:
-	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F16
-	FMOVQ 16(R11), F17
-	FMOVQ 32(R11), F18
-	FMOVQ 48(R11), F19
-	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
-	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
-	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
-	WORD  $0x4eaed673 // fsub v19.4s, v19.4s, v14.4s
-	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
-	WORD  $0x4e31f471 // fmax v17.4s, v3.4s, v17.4s
-	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
-	WORD  $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
-	VMOV  V4.B16, V20.B16
-	WORD  $0x4e20ce14 // fmla v20.4s, v16.4s, v0.4s
-	VMOV  V4.B16, V21.B16
-	WORD  $0x4e20ce35 // fmla v21.4s, v17.4s, v0.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ce56 // fmla v22.4s, v18.4s, v0.4s
-	VMOV  V4.B16, V23.B16
-	WORD  $0x4e20ce77 // fmla v23.4s, v19.4s, v0.4s
-	WORD  $0x4ea4d698 // fsub v24.4s, v20.4s, v4.4s
-	WORD  $0x4ea4d6b9 // fsub v25.4s, v21.4s, v4.4s
-	WORD  $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
-	WORD  $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
-	WORD  $0x4ea0ce18 // fmls v24.4s, v16.4s, v0.4s
-	WORD  $0x4ea0ce39 // fmls v25.4s, v17.4s, v0.4s
-	WORD  $0x4ea0ce5a // fmls v26.4s, v18.4s, v0.4s
-	WORD  $0x4ea0ce7b // fmls v27.4s, v19.4s, v0.4s
-	VMOV  V7.B16, V16.B16
-	WORD  $0x4e38ccb0 // fmla v16.4s, v5.4s, v24.4s
-	VMOV  V7.B16, V17.B16
-	WORD  $0x4e39ccb1 // fmla v17.4s, v5.4s, v25.4s
-	VMOV  V7.B16, V18.B16
-	WORD  $0x4e3accb2 // fmla v18.4s, v5.4s, v26.4s
-	VMOV  V7.B16, V19.B16
-	WORD  $0x4e3bccb3 // fmla v19.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e38ce1c // fmla v28.4s, v16.4s, v24.4s
-	VMOV  V6.B16, V16.B16
-	WORD  $0x4e39ce30 // fmla v16.4s, v17.4s, v25.4s
-	VMOV  V6.B16, V17.B16
-	WORD  $0x4e3ace51 // fmla v17.4s, v18.4s, v26.4s
-	VMOV  V6.B16, V18.B16
-	WORD  $0x4e3bce72 // fmla v18.4s, v19.4s, v27.4s
-	VMOV  V8.B16, V19.B16
-	WORD  $0x4e38cf93 // fmla v19.4s, v28.4s, v24.4s
-	VMOV  V8.B16, V28.B16
-	WORD  $0x4e39ce1c // fmla v28.4s, v16.4s, v25.4s
-	VMOV  V8.B16, V16.B16
-	WORD  $0x4e3ace30 // fmla v16.4s, v17.4s, v26.4s
-	VMOV  V8.B16, V17.B16
-	WORD  $0x4e3bce51 // fmla v17.4s, v18.4s, v27.4s
-	VMOV  V2.B16, V18.B16
-	WORD  $0x4e38ce72 // fmla v18.4s, v19.4s, v24.4s
-	VMOV  V2.B16, V19.B16
-	WORD  $0x4e39cf93 // fmla v19.4s, v28.4s, v25.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3ace1c // fmla v28.4s, v16.4s, v26.4s
-	VMOV  V2.B16, V16.B16
-	WORD  $0x4e3bce30 // fmla v16.4s, v17.4s, v27.4s
-	VMOV  V1.B16, V17.B16
-	WORD  $0x4e38ce51 // fmla v17.4s, v18.4s, v24.4s
-	VMOV  V1.B16, V18.B16
-	WORD  $0x4e39ce72 // fmla v18.4s, v19.4s, v25.4s
-	VMOV  V1.B16, V19.B16
-	WORD  $0x4e3acf93 // fmla v19.4s, v28.4s, v26.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3bce18 // fmla v24.4s, v16.4s, v27.4s
-	WORD  $0x4f375690 // shl v16.4s, v20.4s, #23
-	WORD  $0x4f3756b4 // shl v20.4s, v21.4s, #23
-	WORD  $0x4f3756d5 // shl v21.4s, v22.4s, #23
-	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
-	WORD  $0x6e30de30 // fmul v16.4s, v17.4s, v16.4s
-	WORD  $0x6e34de51 // fmul v17.4s, v18.4s, v20.4s
-	WORD  $0x6e35de72 // fmul v18.4s, v19.4s, v21.4s
-	WORD  $0x6e36df13 // fmul v19.4s, v24.4s, v22.4s
-	ADD   R9<<2, R5, R11
-	FMOVQ F16, 0(R11)
-	FMOVQ F17, 16(R11)
-	FMOVQ F18, 32(R11)
-	FMOVQ F19, 48(R11)
-	ADD   $16, R9, R9
-	CMP   R10, R9
-	BLT   loop358
-
-done357:
-	SUB   $4, R3, R10
-	CMP   R10, R9
-	BGE   done359
-
-loop360:
-	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F16
-	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
-	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
-	VMOV  V4.B16, V17.B16
-	WORD  $0x4e20ce11 // fmla v17.4s, v16.4s, v0.4s
-	WORD  $0x4ea4d632 // fsub v18.4s, v17.4s, v4.4s
-	WORD  $0x4ea0ce12 // fmls v18.4s, v16.4s, v0.4s
-	VMOV  V7.B16, V16.B16
-	WORD  $0x4e32ccb0 // fmla v16.4s, v5.4s, v18.4s
-	VMOV  V6.B16, V19.B16
-	WORD  $0x4e32ce13 // fmla v19.4s, v16.4s, v18.4s
-	VMOV  V8.B16, V16.B16
-	WORD  $0x4e32ce70 // fmla v16.4s, v19.4s, v18.4s
-	VMOV  V2.B16, V19.B16
-	WORD  $0x4e32ce13 // fmla v19.4s, v16.4s, v18.4s
-	VMOV  V1.B16, V16.B16
-	WORD  $0x4e32ce70 // fmla v16.4s, v19.4s, v18.4s
-	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
-	ADD   R9<<2, R5, R11
-	FMOVQ F16, 0(R11)
-	ADD   $4, R9, R9
-	CMP   R10, R9
-	BLT   loop360
-
-done359:
-	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
-	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
-	VMOV  V4.B16, V15.B16
-	WORD  $0x4e20cdcf // fmla v15.4s, v14.4s, v0.4s
-	WORD  $0x4ea4d5f0 // fsub v16.4s, v15.4s, v4.4s
-	WORD  $0x4ea0cdd0 // fmls v16.4s, v14.4s, v0.4s
-	VMOV  V7.B16, V14.B16
-	WORD  $0x4e30ccae // fmla v14.4s, v5.4s, v16.4s
-	VMOV  V6.B16, V17.B16
-	WORD  $0x4e30cdd1 // fmla v17.4s, v14.4s, v16.4s
-	VMOV  V8.B16, V14.B16
-	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
-	VMOV  V2.B16, V17.B16
-	WORD  $0x4e30cdd1 // fmla v17.4s, v14.4s, v16.4s
-	VMOV  V1.B16, V14.B16
-	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
-	WORD  $0x4f3755ef // shl v15.4s, v15.4s, #23
-	WORD  $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
-	ADD   R7<<2, R5, R9
-	FMOVQ F14, 0(R9)
-	ADD   R3<<2, R5, R5
-	ADD   R3<<2, R6, R6
-	ADD   $1, R8, R8
-	CMP   R4, R8
-	BLT   loop356
-
-done355:
-
-done347:
-
-done335:
 	JMP   done298
 
 done299:
@@ -8288,9 +7720,9 @@ done299:
 	MOVD  R6, R8
 	MOVD  $0, R9
 	CMP   R4, R9
-	BGE   done361
+	BGE   done343
 
-loop362:
+loop344:
 	LSL   $2, R9, R10
 	VMOV  V11.B16, V13.B16
 	ADD   R7<<2, R8, R11
@@ -8298,9 +7730,9 @@ loop362:
 	MOVD  $0, R11
 	SUB   $16, R3, R12
 	CMP   R12, R11
-	BGE   done363
+	BGE   done345
 
-loop364:
+loop346:
 	ADD   R11<<2, R8, R13
 	FMOVQ 0(R13), F15
 	FMOVQ 16(R13), F16
@@ -8312,31 +7744,31 @@ loop364:
 	WORD  $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
 	ADD   $16, R11, R11
 	CMP   R12, R11
-	BLT   loop364
+	BLT   loop346
 
-done363:
+done345:
 	SUB   $4, R3, R12
 	CMP   R12, R11
-	BGE   done365
+	BGE   done347
 
-loop366:
+loop348:
 	ADD   R11<<2, R8, R13
 	FMOVQ 0(R13), F15
 	WORD  $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
 	ADD   $4, R11, R11
 	CMP   R12, R11
-	BLT   loop366
+	BLT   loop348
 
-done365:
+done347:
 	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
 	ADD   R10<<2, R0, R10
 	FMOVQ F13, 896(R10)
 	ADD   R3<<2, R8, R8
 	ADD   $1, R9, R9
 	CMP   R4, R9
-	BLT   loop362
+	BLT   loop344
 
-done361:
+done343:
 	FMOVQ 896(R0), F13
 	FMOVQ 912(R0), F14
 	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
@@ -8374,9 +7806,9 @@ done361:
 	ADD   R7<<2, R6, R7
 	MOVD  $0, R9
 	CMP   R4, R9
-	BGE   done367
+	BGE   done349
 
-loop368:
+loop350:
 	LSL   $2, R9, R10
 	ADD   R9<<2, R0, R11
 	ADD   $1536, R11, R11
@@ -8390,9 +7822,9 @@ loop368:
 	MOVD  $0, R11
 	SUB   $16, R3, R12
 	CMP   R12, R11
-	BGE   done369
+	BGE   done351
 
-loop370:
+loop352:
 	ADD   R11<<2, R7, R13
 	PRFM  (R13), PLDL1KEEP
 	ADD   R11<<2, R6, R13
@@ -8487,14 +7919,14 @@ loop370:
 	VMOV  V18.B16, V15.B16
 	ADD   $16, R11, R11
 	CMP   R12, R11
-	BLT   loop370
+	BLT   loop352
 
-done369:
+done351:
 	SUB   $4, R3, R12
 	CMP   R12, R11
-	BGE   done371
+	BGE   done353
 
-loop372:
+loop354:
 	ADD   R11<<2, R7, R13
 	PRFM  (R13), PLDL1KEEP
 	ADD   R11<<2, R6, R13
@@ -8522,9 +7954,9 @@ loop372:
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 	ADD   $4, R11, R11
 	CMP   R12, R11
-	BLT   loop372
+	BLT   loop354
 
-done371:
+done353:
 	WORD  $0x4eaed62e // fsub v14.4s, v17.4s, v14.4s
 	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
 	VMOV  V4.B16, V16.B16
@@ -8554,9 +7986,9 @@ done371:
 	ADD   R3<<2, R5, R5
 	ADD   $1, R9, R9
 	CMP   R4, R9
-	BLT   loop368
+	BLT   loop350
 
-done367:
+done349:
 	FMOVQ 896(R0), F13
 	FMOVQ 912(R0), F14
 	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
@@ -8580,20 +8012,20 @@ done297:
 	MOVD  logits_base+48(FP), R6
 	MUL   R3, R5, R5
 	ADD   R5<<2, R6, R5
-	FMOVQ F9, 2752(R0)
+	FMOVQ F9, 2768(R0)
 	VMOV  V9.B16, V13.B16
 	CMP   $48, R3
-	BGT   done374
+	BGT   done356
 	CMP   $1, R4
-	BLE   done376
+	BLE   done358
 	VMOV  V11.B16, V13.B16
 	CMP   $4, R4
-	BNE   done378
+	BNE   done360
 	MOVD  $0, R6
 	CMP   R3, R6
-	BGE   done379
+	BGE   done361
 
-loop380:
+loop362:
 	SUB   $4, R3, R7
 	CMP   R7, R6
 	CSEL  LT, R6, R7, R7
@@ -8615,47 +8047,47 @@ loop380:
 	WORD  $0x4e9059ce // uzp2 v14.4s, v14.4s, v16.4s
 	LSL   $2, R7, R7
 	ADD   R7<<2, R0, R7
-	FMOVQ F17, 2768(R7)
-	FMOVQ F18, 2784(R7)
-	FMOVQ F15, 2800(R7)
-	FMOVQ F14, 2816(R7)
+	FMOVQ F17, 2784(R7)
+	FMOVQ F18, 2800(R7)
+	FMOVQ F15, 2816(R7)
+	FMOVQ F14, 2832(R7)
 	WORD  $0x4e32f630 // fmax v16.4s, v17.4s, v18.4s
 	WORD  $0x4e2ef5ee // fmax v14.4s, v15.4s, v14.4s
 	WORD  $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
 	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
 	ADD   $4, R6, R6
 	CMP   R3, R6
-	BLT   loop380
+	BLT   loop362
 
-done379:
-	JMP   done377
+done361:
+	JMP   done359
 
-done378:
+done360:
 	VDUP  R4, V14.S4
 	WORD  $0x4eaa35ce // cmgt v14.4s, v14.4s, v10.4s
 	VDUP  R3, V15.S4
 	WORD  $0x4eaf9d4f // mul v15.4s, v10.4s, v15.4s
 	WORD  $0x4e2e1dee // and v14.16b, v15.16b, v14.16b
-	FMOVQ F14, 3536(R0)
+	FMOVQ F14, 3552(R0)
 	MOVD  $0, R6
 	CMP   R3, R6
-	BGE   done381
+	BGE   done363
 
-loop382:
+loop364:
 	SUB   $4, R3, R7
 	CMP   R7, R6
 	CSEL  LT, R6, R7, R7
 	ADD   R7<<2, R5, R8
-	MOVW  3536(R0), R9
+	MOVW  3552(R0), R9
 	ADD   R9<<2, R8, R9
 	FMOVQ 0(R9), F14
-	MOVW  3540(R0), R9
+	MOVW  3556(R0), R9
 	ADD   R9<<2, R8, R9
 	FMOVQ 0(R9), F15
-	MOVW  3544(R0), R9
+	MOVW  3560(R0), R9
 	ADD   R9<<2, R8, R9
 	FMOVQ 0(R9), F16
-	MOVW  3548(R0), R9
+	MOVW  3564(R0), R9
 	ADD   R9<<2, R8, R8
 	FMOVQ 0(R8), F17
 	WORD  $0x4e8f19d2 // uzp1 v18.4s, v14.4s, v15.4s
@@ -8668,22 +8100,22 @@ loop382:
 	WORD  $0x4e9059ce // uzp2 v14.4s, v14.4s, v16.4s
 	LSL   $2, R7, R7
 	ADD   R7<<2, R0, R7
-	FMOVQ F17, 2768(R7)
-	FMOVQ F18, 2784(R7)
-	FMOVQ F15, 2800(R7)
-	FMOVQ F14, 2816(R7)
+	FMOVQ F17, 2784(R7)
+	FMOVQ F18, 2800(R7)
+	FMOVQ F15, 2816(R7)
+	FMOVQ F14, 2832(R7)
 	WORD  $0x4e32f630 // fmax v16.4s, v17.4s, v18.4s
 	WORD  $0x4e2ef5ee // fmax v14.4s, v15.4s, v14.4s
 	WORD  $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
 	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
 	ADD   $4, R6, R6
 	CMP   R3, R6
-	BLT   loop382
+	BLT   loop364
 
-done381:
+done363:
 
-done377:
-	FMOVQ F13, 2752(R0)
+done359:
+	FMOVQ F13, 2768(R0)
 	MUL   R3, R4, R6
 	ADD   $768, R6, R7
 	MOVD  logits_cap+64(FP), R8
@@ -8696,29 +8128,29 @@ done377:
 	CSEL  LT, R6, R7, R6
 	ADD   R6<<2, R5, R5
 	CMP   $4, R4
-	BGE   done383
-	ADD   $2768, R0, R5
+	BGE   done365
+	ADD   $2784, R0, R5
 
-done383:
+done365:
 	VMOV  V9.B16, V14.B16
 	VMOV  V9.B16, V15.B16
 	VMOV  V9.B16, V16.B16
 	VMOV  V9.B16, V17.B16
 	MOVD  $0, R4
-	FMOVQ F9, 3552(R0)
+	FMOVQ F9, 3568(R0)
 	CMP   $64, R3
-	BLE   done384
+	BLE   done366
 	CMP   $240, R4
-	BGT   done385
+	BGT   done367
 
-loop386:
+loop368:
 	ADD   R4<<2, R5, R6
 	PRFM  (R6), PLDL1KEEP
 	ADD   R4<<2, R0, R6
-	FMOVQ 2768(R6), F18
-	FMOVQ 2784(R6), F19
-	FMOVQ 2800(R6), F20
-	FMOVQ 2816(R6), F21
+	FMOVQ 2784(R6), F18
+	FMOVQ 2800(R6), F19
+	FMOVQ 2816(R6), F20
+	FMOVQ 2832(R6), F21
 	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
 	WORD  $0x4eadd673 // fsub v19.4s, v19.4s, v13.4s
 	WORD  $0x4eadd694 // fsub v20.4s, v20.4s, v13.4s
@@ -8793,32 +8225,32 @@ loop386:
 	WORD  $0x4e38cf51 // fmla v17.4s, v26.4s, v24.4s
 	ADD   $16, R4, R4
 	CMP   $240, R4
-	BLE   loop386
+	BLE   loop368
 
-done385:
+done367:
 	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
 	WORD  $0x4e31d60f // fadd v15.4s, v16.4s, v17.4s
 	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
-	FMOVQ F14, 3552(R0)
+	FMOVQ F14, 3568(R0)
 	VMOV  V9.B16, V14.B16
 	VMOV  V9.B16, V15.B16
 	VMOV  V9.B16, V16.B16
 	VMOV  V9.B16, V17.B16
 
-done384:
+done366:
 	LSL   $2, R3, R6
 	SUB   $16, R6, R6
 	CMP   R6, R4
-	BGT   done387
+	BGT   done369
 
-loop388:
+loop370:
 	ADD   R4<<2, R5, R7
 	PRFM  (R7), PLDL1KEEP
 	ADD   R4<<2, R0, R7
-	FMOVQ 2768(R7), F18
-	FMOVQ 2784(R7), F19
-	FMOVQ 2800(R7), F20
-	FMOVQ 2816(R7), F21
+	FMOVQ 2784(R7), F18
+	FMOVQ 2800(R7), F19
+	FMOVQ 2816(R7), F20
+	FMOVQ 2832(R7), F21
 	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
 	WORD  $0x4eadd673 // fsub v19.4s, v19.4s, v13.4s
 	WORD  $0x4eadd694 // fsub v20.4s, v20.4s, v13.4s
@@ -8893,19 +8325,19 @@ loop388:
 	WORD  $0x4e38cf51 // fmla v17.4s, v26.4s, v24.4s
 	ADD   $16, R4, R4
 	CMP   R6, R4
-	BLE   loop388
+	BLE   loop370
 
-done387:
+done369:
 	LSL   $2, R3, R6
 	SUB   $4, R6, R6
 	CMP   R6, R4
-	BGT   done389
+	BGT   done371
 
-loop390:
+loop372:
 	ADD   R4<<2, R5, R7
 	PRFM  (R7), PLDL1KEEP
 	ADD   R4<<2, R0, R7
-	FMOVQ 2768(R7), F18
+	FMOVQ 2784(R7), F18
 	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
 	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
 	VMOV  V4.B16, V19.B16
@@ -8926,66 +8358,66 @@ loop390:
 	WORD  $0x4e33ce4e // fmla v14.4s, v18.4s, v19.4s
 	ADD   $4, R4, R4
 	CMP   R6, R4
-	BLE   loop390
+	BLE   loop372
 
-done389:
+done371:
 	WORD  $0x4e2fd5cd // fadd v13.4s, v14.4s, v15.4s
 	WORD  $0x4e31d60e // fadd v14.4s, v16.4s, v17.4s
 	WORD  $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
-	FMOVQ 3552(R0), F14
+	FMOVQ 3568(R0), F14
 	WORD  $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
-	JMP   done375
+	JMP   done357
 
-done376:
+done358:
 	MOVD  $0, R6
 	CMP   R4, R6
-	BGE   done391
+	BGE   done373
 
-loop392:
+loop374:
 	MUL   R3, R6, R7
 	ADD   R7<<2, R5, R7
 	VMOV  V11.B16, V14.B16
 	MOVD  $0, R8
 	SUB   $4, R3, R9
 	CMP   R9, R8
-	BGT   done393
+	BGT   done375
 
-loop394:
+loop376:
 	ADD   R8<<2, R7, R10
 	FMOVQ 0(R10), F15
 	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
 	ADD   $4, R8, R8
 	CMP   R9, R8
-	BLE   loop394
+	BLE   loop376
 
-done393:
+done375:
 	CMP   R3, R8
-	BGE   done395
+	BGE   done377
 	SUB   R8, R3, R9
 	VDUP  R9, V15.S4
 	WORD  $0x4eaa35ef // cmgt v15.4s, v15.4s, v10.4s
 	VMOV  V9.B16, V16.B16
 	ADD   R8<<2, R7, R8
 	TST   $1, R9
-	BEQ   done396
+	BEQ   done378
 	AND   $-2, R9, R10
 	ADD   R10<<2, R8, R10
 	FMOVS 0(R10), F16
 
-done396:
+done378:
 	TST   $2, R9
-	BEQ   done397
+	BEQ   done379
 	AND   $-4, R9, R9
 	ADD   R9<<2, R8, R8
 	FMOVD 0(R8), F17
 	WORD  $0x6e104130 // ext v16.16b, v9.16b, v16.16b, #8
 	WORD  $0x4eb01e30 // orr v16.16b, v17.16b, v16.16b
 
-done397:
+done379:
 	WORD  $0x6e6e1e0f // bsl v15.16b, v16.16b, v14.16b
 	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
 
-done395:
+done377:
 	WORD  $0x4ea009cf // rev64 v15.4s, v14.4s
 	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
 	WORD  $0x6e0e41cf // ext v15.16b, v14.16b, v14.16b, #8
@@ -8993,9 +8425,9 @@ done395:
 	MOVD  $0, R8
 	SUB   $4, R3, R9
 	CMP   R9, R8
-	BGT   done398
+	BGT   done380
 
-loop399:
+loop381:
 	ADD   R8<<2, R7, R10
 	FMOVQ 0(R10), F15
 	WORD  $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
@@ -9016,36 +8448,36 @@ loop399:
 	WORD  $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
 	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
 	ADD   R8<<2, R0, R10
-	FMOVQ F15, 3568(R10)
-	FMOVQ F16, 3760(R10)
+	FMOVQ F15, 3584(R10)
+	FMOVQ F16, 3776(R10)
 	ADD   $4, R8, R8
 	CMP   R9, R8
-	BLE   loop399
+	BLE   loop381
 
-done398:
+done380:
 	CMP   R3, R8
-	BGE   done400
+	BGE   done382
 	SUB   R8, R3, R9
 	VDUP  R9, V15.S4
 	WORD  $0x4eaa35ef // cmgt v15.4s, v15.4s, v10.4s
 	VMOV  V9.B16, V16.B16
 	ADD   R8<<2, R7, R7
 	TST   $1, R9
-	BEQ   done401
+	BEQ   done383
 	AND   $-2, R9, R10
 	ADD   R10<<2, R7, R10
 	FMOVS 0(R10), F16
 
-done401:
+done383:
 	TST   $2, R9
-	BEQ   done402
+	BEQ   done384
 	AND   $-4, R9, R9
 	ADD   R9<<2, R7, R7
 	FMOVD 0(R7), F17
 	WORD  $0x6e104130 // ext v16.16b, v9.16b, v16.16b, #8
 	WORD  $0x4eb01e30 // orr v16.16b, v17.16b, v16.16b
 
-done402:
+done384:
 	WORD  $0x6e6e1e0f // bsl v15.16b, v16.16b, v14.16b
 	WORD  $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
 	WORD  $0x4e2ff46f // fmax v15.4s, v3.4s, v15.4s
@@ -9065,38 +8497,38 @@ done402:
 	WORD  $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
 	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
 	ADD   R8<<2, R0, R7
-	FMOVQ F15, 3568(R7)
-	FMOVQ F16, 3760(R7)
+	FMOVQ F15, 3584(R7)
+	FMOVQ F16, 3776(R7)
 
-done400:
+done382:
 	VMOV  V9.B16, V15.B16
 	VMOV  V9.B16, V16.B16
 	VMOV  V9.B16, V17.B16
 	VMOV  V9.B16, V18.B16
 	MOVD  $0, R7
-	FMOVQ F9, 3952(R0)
+	FMOVQ F9, 3968(R0)
 	CMP   $64, R3
-	BLE   done403
+	BLE   done385
 	CMP   $60, R7
-	BGT   done404
+	BGT   done386
 
-loop405:
+loop387:
 	ADD   R7<<2, R0, R8
-	ADD   $3568, R8, R9
+	ADD   $3584, R8, R9
 	VLD1R (R9), [V19.S4]
-	ADD   $3572, R8, R9
+	ADD   $3588, R8, R9
 	VLD1R (R9), [V20.S4]
-	ADD   $3576, R8, R9
+	ADD   $3592, R8, R9
 	VLD1R (R9), [V21.S4]
-	ADD   $3580, R8, R9
+	ADD   $3596, R8, R9
 	VLD1R (R9), [V22.S4]
-	ADD   $3760, R8, R9
+	ADD   $3776, R8, R9
 	VLD1R (R9), [V23.S4]
-	ADD   $3764, R8, R9
+	ADD   $3780, R8, R9
 	VLD1R (R9), [V24.S4]
-	ADD   $3768, R8, R9
+	ADD   $3784, R8, R9
 	VLD1R (R9), [V25.S4]
-	ADD   $3772, R8, R8
+	ADD   $3788, R8, R8
 	VLD1R (R8), [V26.S4]
 	WORD  $0x4e37ce6f // fmla v15.4s, v19.4s, v23.4s
 	WORD  $0x4e38ce90 // fmla v16.4s, v20.4s, v24.4s
@@ -9104,40 +8536,40 @@ loop405:
 	WORD  $0x4e3aced2 // fmla v18.4s, v22.4s, v26.4s
 	ADD   $4, R7, R7
 	CMP   $60, R7
-	BLE   loop405
+	BLE   loop387
 
-done404:
+done386:
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 	WORD  $0x4e32d630 // fadd v16.4s, v17.4s, v18.4s
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	FMOVQ F15, 3952(R0)
+	FMOVQ F15, 3968(R0)
 	VMOV  V9.B16, V15.B16
 	VMOV  V9.B16, V16.B16
 	VMOV  V9.B16, V17.B16
 	VMOV  V9.B16, V18.B16
 
-done403:
+done385:
 	SUB   $4, R3, R8
 	CMP   R8, R7
-	BGT   done406
+	BGT   done388
 
-loop407:
+loop389:
 	ADD   R7<<2, R0, R9
-	ADD   $3568, R9, R10
+	ADD   $3584, R9, R10
 	VLD1R (R10), [V19.S4]
-	ADD   $3572, R9, R10
+	ADD   $3588, R9, R10
 	VLD1R (R10), [V20.S4]
-	ADD   $3576, R9, R10
+	ADD   $3592, R9, R10
 	VLD1R (R10), [V21.S4]
-	ADD   $3580, R9, R10
+	ADD   $3596, R9, R10
 	VLD1R (R10), [V22.S4]
-	ADD   $3760, R9, R10
+	ADD   $3776, R9, R10
 	VLD1R (R10), [V23.S4]
-	ADD   $3764, R9, R10
+	ADD   $3780, R9, R10
 	VLD1R (R10), [V24.S4]
-	ADD   $3768, R9, R10
+	ADD   $3784, R9, R10
 	VLD1R (R10), [V25.S4]
-	ADD   $3772, R9, R9
+	ADD   $3788, R9, R9
 	VLD1R (R9), [V26.S4]
 	WORD  $0x4e37ce6f // fmla v15.4s, v19.4s, v23.4s
 	WORD  $0x4e38ce90 // fmla v16.4s, v20.4s, v24.4s
@@ -9145,48 +8577,48 @@ loop407:
 	WORD  $0x4e3aced2 // fmla v18.4s, v22.4s, v26.4s
 	ADD   $4, R7, R7
 	CMP   R8, R7
-	BLE   loop407
+	BLE   loop389
 
-done406:
+done388:
 	SUB   $1, R3, R8
 	CMP   R8, R7
-	BGT   done408
+	BGT   done390
 
-loop409:
+loop391:
 	ADD   R7<<2, R0, R9
-	ADD   $3568, R9, R10
+	ADD   $3584, R9, R10
 	VLD1R (R10), [V19.S4]
-	ADD   $3760, R9, R9
+	ADD   $3776, R9, R9
 	VLD1R (R9), [V20.S4]
 	WORD  $0x4e34ce6f // fmla v15.4s, v19.4s, v20.4s
 	ADD   $1, R7, R7
 	CMP   R8, R7
-	BLE   loop409
+	BLE   loop391
 
-done408:
+done390:
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 	WORD  $0x4e32d630 // fadd v16.4s, v17.4s, v18.4s
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	FMOVQ 3952(R0), F16
+	FMOVQ 3968(R0), F16
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 	VDUP  R6, V16.S4
 	WORD  $0x4eaa3610 // cmgt v16.4s, v16.4s, v10.4s
-	FMOVQ 2752(R0), F17
+	FMOVQ 2768(R0), F17
 	VMOV  V16.B16, V18.B16
 	WORD  $0x6e6e1e32 // bsl v18.16b, v17.16b, v14.16b
-	FMOVQ F18, 2752(R0)
+	FMOVQ F18, 2768(R0)
 	WORD  $0x6e6f1db0 // bsl v16.16b, v13.16b, v15.16b
 	VMOV  V16.B16, V13.B16
 	ADD   $1, R6, R6
 	CMP   R4, R6
-	BLT   loop392
+	BLT   loop374
 
-done391:
+done373:
 
-done375:
-	JMP   done373
+done357:
+	JMP   done355
 
-done374:
+done356:
 	ADD   $3, R3, R6
 	LSR   $2, R6, R6
 	CMP   $7, R6
@@ -9194,9 +8626,9 @@ done374:
 	MOVD  R5, R7
 	MOVD  $0, R8
 	CMP   R4, R8
-	BGE   done410
+	BGE   done392
 
-loop411:
+loop393:
 	LSL   $2, R8, R9
 	VMOV  V11.B16, V13.B16
 	ADD   R6<<2, R7, R10
@@ -9204,9 +8636,9 @@ loop411:
 	MOVD  $0, R10
 	SUB   $16, R3, R11
 	CMP   R11, R10
-	BGE   done412
+	BGE   done394
 
-loop413:
+loop395:
 	ADD   R10<<2, R7, R12
 	FMOVQ 0(R12), F15
 	FMOVQ 16(R12), F16
@@ -9218,31 +8650,31 @@ loop413:
 	WORD  $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
 	ADD   $16, R10, R10
 	CMP   R11, R10
-	BLT   loop413
+	BLT   loop395
 
-done412:
+done394:
 	SUB   $4, R3, R11
 	CMP   R11, R10
-	BGE   done414
+	BGE   done396
 
-loop415:
+loop397:
 	ADD   R10<<2, R7, R12
 	FMOVQ 0(R12), F15
 	WORD  $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
 	ADD   $4, R10, R10
 	CMP   R11, R10
-	BLT   loop415
+	BLT   loop397
 
-done414:
+done396:
 	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
 	ADD   R9<<2, R0, R9
 	FMOVQ F13, 896(R9)
 	ADD   R3<<2, R7, R7
 	ADD   $1, R8, R8
 	CMP   R4, R8
-	BLT   loop411
+	BLT   loop393
 
-done410:
+done392:
 	FMOVQ 896(R0), F13
 	FMOVQ 912(R0), F14
 	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
@@ -9256,7 +8688,7 @@ done410:
 	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
 	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
 	WORD  $0x4e2df5ed // fmax v13.4s, v15.4s, v13.4s
-	FMOVQ F13, 2752(R0)
+	FMOVQ F13, 2768(R0)
 	MUL   R3, R4, R6
 	ADD   $768, R6, R7
 	MOVD  logits_cap+64(FP), R8
@@ -9280,12 +8712,12 @@ done410:
 	ADD   R6<<2, R5, R6
 	MOVD  $0, R8
 	CMP   R4, R8
-	BGE   done416
+	BGE   done398
 
-loop417:
+loop399:
 	LSL   $2, R8, R9
 	ADD   R8<<2, R0, R10
-	ADD   $2752, R10, R10
+	ADD   $2768, R10, R10
 	VLD1R (R10), [V14.S4]
 	VMOV  V9.B16, V15.B16
 	VMOV  V9.B16, V16.B16
@@ -9296,9 +8728,9 @@ loop417:
 	MOVD  $0, R10
 	SUB   $16, R3, R11
 	CMP   R11, R10
-	BGE   done418
+	BGE   done400
 
-loop419:
+loop401:
 	ADD   R10<<2, R6, R12
 	PRFM  (R12), PLDL1KEEP
 	ADD   R10<<2, R5, R12
@@ -9385,14 +8817,14 @@ loop419:
 	VMOV  V18.B16, V15.B16
 	ADD   $16, R10, R10
 	CMP   R11, R10
-	BLT   loop419
+	BLT   loop401
 
-done418:
+done400:
 	SUB   $4, R3, R11
 	CMP   R11, R10
-	BGE   done420
+	BGE   done402
 
-loop421:
+loop403:
 	ADD   R10<<2, R6, R12
 	PRFM  (R12), PLDL1KEEP
 	ADD   R10<<2, R5, R12
@@ -9417,9 +8849,9 @@ loop421:
 	WORD  $0x4e32ce0f // fmla v15.4s, v16.4s, v18.4s
 	ADD   $4, R10, R10
 	CMP   R11, R10
-	BLT   loop421
+	BLT   loop403
 
-done420:
+done402:
 	WORD  $0x4eaed62e // fsub v14.4s, v17.4s, v14.4s
 	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
 	VMOV  V4.B16, V16.B16
@@ -9445,9 +8877,9 @@ done420:
 	ADD   R3<<2, R6, R6
 	ADD   $1, R8, R8
 	CMP   R4, R8
-	BLT   loop417
+	BLT   loop399
 
-done416:
+done398:
 	FMOVQ 896(R0), F13
 	FMOVQ 912(R0), F14
 	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
@@ -9462,8 +8894,8 @@ done416:
 	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
 	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
 
-done373:
-	FMOVQ 2752(R0), F14
+done355:
+	FMOVQ 2768(R0), F14
 	FMOVQ F14, 1520(R0)
 
 done296:
@@ -9481,9 +8913,9 @@ done296:
 	MOVD  $0, R2
 	SUB   $4, R4, R5
 	CMP   R5, R2
-	BGT   done422
+	BGT   done404
 
-loop423:
+loop405:
 	ADD   R2, R1, R6
 	ADD   R2<<2, R0, R7
 	FMOVQ 976(R7), F13
@@ -9545,7 +8977,7 @@ loop423:
 	VMOV  V1.B16, V16.B16
 	MOVD  weights_len+104(FP), R7
 	CMP   $0, R7
-	BEQ   done424
+	BEQ   done406
 	MOVD  weights_base+96(FP), R7
 	WORD  $0x4ea965f1 // smax v17.4s, v15.4s, v9.4s
 	VMOV  V17.S[0], R8
@@ -9565,7 +8997,7 @@ loop423:
 	ADD   R8<<2, R7, R7
 	VLD1  (R7), V16.S[3]
 
-done424:
+done406:
 	WORD  $0x4eac35ef // cmgt v15.4s, v15.4s, v12.4s
 	MOVD  terms_base+0(FP), R7
 	WORD  $0x6e30ddad // fmul v13.4s, v13.4s, v16.4s
@@ -9582,11 +9014,11 @@ done424:
 	FMOVQ F13, 1360(R6)
 	ADD   $4, R2, R2
 	CMP   R5, R2
-	BLE   loop423
+	BLE   loop405
 
-done422:
+done404:
 	CMP   R4, R2
-	BGE   done425
+	BGE   done407
 	SUB   R2, R4, R5
 	ADD   R2, R1, R6
 	ADD   R2<<2, R0, R7
@@ -9647,25 +9079,25 @@ done422:
 	VMOV  V9.B16, V15.B16
 	ADD   R6<<2, R7, R7
 	TST   $1, R5
-	BEQ   done426
+	BEQ   done408
 	AND   $-2, R5, R8
 	ADD   R8<<2, R7, R8
 	FMOVS 0(R8), F15
 
-done426:
+done408:
 	TST   $2, R5
-	BEQ   done427
+	BEQ   done409
 	AND   $-4, R5, R8
 	ADD   R8<<2, R7, R7
 	FMOVD 0(R7), F16
 	WORD  $0x6e0f412f // ext v15.16b, v9.16b, v15.16b, #8
 	WORD  $0x4eaf1e0f // orr v15.16b, v16.16b, v15.16b
 
-done427:
+done409:
 	VMOV  V1.B16, V16.B16
 	MOVD  weights_len+104(FP), R7
 	CMP   $0, R7
-	BEQ   done428
+	BEQ   done410
 	MOVD  weights_base+96(FP), R7
 	WORD  $0x4ea965f1 // smax v17.4s, v15.4s, v9.4s
 	VMOV  V17.S[0], R8
@@ -9685,24 +9117,24 @@ done427:
 	ADD   R8<<2, R7, R7
 	VLD1  (R7), V16.S[3]
 
-done428:
+done410:
 	WORD  $0x4eac35ef // cmgt v15.4s, v15.4s, v12.4s
 	MOVD  terms_base+0(FP), R7
 	WORD  $0x6e30ddad // fmul v13.4s, v13.4s, v16.4s
 	WORD  $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
 	ADD   R6<<2, R7, R6
 	TST   $2, R5
-	BEQ   done429
+	BEQ   done411
 	FMOVD F13, 0(R6)
 	WORD  $0x6e0941ad // ext v13.16b, v13.16b, v9.16b, #8
 	ADD   $8, R6, R6
 
-done429:
+done411:
 	TST   $1, R5
-	BEQ   done430
+	BEQ   done412
 	FMOVS F13, 0(R6)
 
-done430:
+done412:
 	MOVWU scale+128(FP), R5
 	VDUP  R5, V13.S4
 	WORD  $0x6e2dde0d // fmul v13.4s, v16.4s, v13.4s
@@ -9712,10 +9144,10 @@ done430:
 	WORD  $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
 	FMOVQ F13, 1360(R2)
 
-done425:
+done407:
 	MOVD  grad_len+32(FP), R2
 	CMP   $0, R2
-	BEQ   done431
+	BEQ   done413
 	MOVD  grad_base+24(FP), R2
 	MUL   R3, R1, R5
 	ADD   $3, R3, R6
@@ -9724,18 +9156,18 @@ done425:
 	CMP   $7, R6
 	CSEL  LT, R6, R7, R6
 	CMP   $4, R6
-	BGT   done433
+	BGT   done415
 	CMP   $3, R6
-	BGT   done435
+	BGT   done417
 	CMP   $2, R6
-	BGT   done437
+	BGT   done419
 	SUB   $4, R3, R6
 	ADD   R5<<2, R2, R2
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done438
+	BGE   done420
 
-loop439:
+loop421:
 	ADD   R5<<2, R0, R7
 	ADD   $1232, R7, R8
 	VLD1R (R8), [V13.S4]
@@ -9766,19 +9198,19 @@ loop439:
 	ADD   R3<<2, R2, R2
 	ADD   $1, R5, R5
 	CMP   R4, R5
-	BLT   loop439
+	BLT   loop421
 
-done438:
-	JMP   done436
+done420:
+	JMP   done418
 
-done437:
+done419:
 	SUB   $4, R3, R6
 	ADD   R5<<2, R2, R2
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done440
+	BGE   done422
 
-loop441:
+loop423:
 	ADD   R5<<2, R0, R7
 	ADD   $1232, R7, R8
 	VLD1R (R8), [V13.S4]
@@ -9813,21 +9245,21 @@ loop441:
 	ADD   R3<<2, R2, R2
 	ADD   $1, R5, R5
 	CMP   R4, R5
-	BLT   loop441
+	BLT   loop423
 
-done440:
+done422:
 
-done436:
-	JMP   done434
+done418:
+	JMP   done416
 
-done435:
+done417:
 	SUB   $4, R3, R6
 	ADD   R5<<2, R2, R2
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done442
+	BGE   done424
 
-loop443:
+loop425:
 	ADD   R5<<2, R0, R7
 	ADD   $1232, R7, R8
 	VLD1R (R8), [V13.S4]
@@ -9866,25 +9298,25 @@ loop443:
 	ADD   R3<<2, R2, R2
 	ADD   $1, R5, R5
 	CMP   R4, R5
-	BLT   loop443
+	BLT   loop425
 
-done442:
+done424:
 
-done434:
-	JMP   done432
+done416:
+	JMP   done414
 
-done433:
+done415:
 	CMP   $6, R6
-	BGT   done445
+	BGT   done427
 	CMP   $5, R6
-	BGT   done447
+	BGT   done429
 	SUB   $4, R3, R6
 	ADD   R5<<2, R2, R2
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done448
+	BGE   done430
 
-loop449:
+loop431:
 	ADD   R5<<2, R0, R7
 	ADD   $1232, R7, R8
 	VLD1R (R8), [V13.S4]
@@ -9927,19 +9359,19 @@ loop449:
 	ADD   R3<<2, R2, R2
 	ADD   $1, R5, R5
 	CMP   R4, R5
-	BLT   loop449
+	BLT   loop431
 
-done448:
-	JMP   done446
+done430:
+	JMP   done428
 
-done447:
+done429:
 	SUB   $4, R3, R6
 	ADD   R5<<2, R2, R2
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done450
+	BGE   done432
 
-loop451:
+loop433:
 	ADD   R5<<2, R0, R7
 	ADD   $1232, R7, R8
 	VLD1R (R8), [V13.S4]
@@ -9986,21 +9418,21 @@ loop451:
 	ADD   R3<<2, R2, R2
 	ADD   $1, R5, R5
 	CMP   R4, R5
-	BLT   loop451
+	BLT   loop433
 
-done450:
+done432:
 
-done446:
-	JMP   done444
+done428:
+	JMP   done426
 
-done445:
+done427:
 	SUB   $4, R3, R6
 	ADD   R5<<2, R2, R2
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done452
+	BGE   done434
 
-loop453:
+loop435:
 	ADD   R5<<2, R0, R7
 	ADD   $1232, R7, R7
 	VLD1R (R7), [V13.S4]
@@ -10015,9 +9447,9 @@ loop453:
 	MOVD  $0, R8
 	SUB   $16, R3, R9
 	CMP   R9, R8
-	BGE   done454
+	BGE   done436
 
-loop455:
+loop437:
 	ADD   R8<<2, R2, R10
 	FMOVQ 0(R10), F16
 	FMOVQ 16(R10), F17
@@ -10037,14 +9469,14 @@ loop455:
 	FMOVQ F16, 48(R10)
 	ADD   $16, R8, R8
 	CMP   R9, R8
-	BLT   loop455
+	BLT   loop437
 
-done454:
+done436:
 	SUB   $4, R3, R9
 	CMP   R9, R8
-	BGE   done456
+	BGE   done438
 
-loop457:
+loop439:
 	ADD   R8<<2, R2, R10
 	FMOVQ 0(R10), F16
 	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
@@ -10052,9 +9484,9 @@ loop457:
 	FMOVQ F16, 0(R10)
 	ADD   $4, R8, R8
 	CMP   R9, R8
-	BLT   loop457
+	BLT   loop439
 
-done456:
+done438:
 	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
 	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
 	ADD   R6<<2, R2, R8
@@ -10072,15 +9504,15 @@ done456:
 	ADD   R3<<2, R2, R2
 	ADD   $1, R5, R5
 	CMP   R4, R5
-	BLT   loop453
+	BLT   loop435
 
-done452:
+done434:
 
-done444:
+done426:
 
-done432:
+done414:
 
-done431:
+done413:
 	ADD   R4, R1, R1
 	MUL   R3, R4, R2
 	MOVD  960(R0), R5

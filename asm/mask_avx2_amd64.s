@@ -9513,7 +9513,7 @@ loop2:
 	JGT       done4
 	LEAQ      8(CX), R10
 	CMPQ      R10, DX
-	JGT       done5
+	JGT       done4
 	MOVQ      first+48(FP), R10
 	LEAQ      (R10)(SI*1), R10
 	LEAQ      (AX)(CX*4), R11
@@ -9559,7 +9559,6 @@ loop2:
 	MOVL      R9, 28(R11)
 	JMP       done3
 
-done5:
 done4:
 	MOVQ         first+48(FP), R9
 	LEAQ         (R9)(SI*1), R9
@@ -9569,9 +9568,9 @@ done4:
 	LEAQ         64(SI), R9
 	MOVQ         SI, R10
 	CMPQ         R10, R9
-	JGE          done6
+	JGE          done5
 
-loop7:
+loop6:
 	VPMOVZXBD (BX)(R10*1), Y4
 	VPCMPGTD  Y1, Y4, Y4
 	VMOVMSKPS Y4, R11
@@ -9582,44 +9581,44 @@ loop7:
 	POPCNTQ   R11, R11
 	LEAQ      8(CX), R12
 	CMPQ      R12, DX
-	JGT       done9
+	JGT       done8
 	VMOVUPS   Y5, (AX)(CX*4)
-	JMP       done8
+	JMP       done7
 
-done9:
+done8:
 	LEAQ    (AX)(CX*4), R12
 	TESTQ   $+8, R11
-	JEQ     done10
+	JEQ     done9
 	VMOVUPS Y5, (R12)
 
-done10:
+done9:
 	TESTQ        $+4, R11
-	JEQ          done11
+	JEQ          done10
 	VMOVUPS      X5, (R12)
 	VEXTRACTI128 $0x01, Y5, X5
 	LEAQ         16(R12), R12
 
-done11:
+done10:
 	TESTQ   $+2, R11
-	JEQ     done12
+	JEQ     done11
 	VMOVQ   X5, (R12)
 	VPSRLDQ $0x08, X5, X5
 	LEAQ    8(R12), R12
 
-done12:
+done11:
 	TESTQ $+1, R11
-	JEQ   done13
+	JEQ   done12
 	VMOVD X5, (R12)
 
-done13:
-done8:
+done12:
+done7:
 	LEAQ   (CX)(R11*1), CX
 	VPADDD Y3, Y0, Y0
 	LEAQ   8(R10), R10
 	CMPQ   R10, R9
-	JLT    loop7
+	JLT    loop6
 
-done6:
+done5:
 done3:
 	LEAQ 64(SI), SI
 	CMPQ SI, R8
@@ -9635,11 +9634,11 @@ done1:
 	MOVQ         $+0, R8
 	LEAQ         -8(DI), R9
 	CMPQ         R8, R9
-	JGT          done14
+	JGT          done13
 	VXORPS       X1, X1, X1
 	VBROADCASTSS const_00000008<>+0(SB), Y2
 
-loop15:
+loop14:
 	LEAQ      (SI)(R8*1), R10
 	VPMOVZXBD (BX)(R10*1), Y3
 	VPCMPGTD  Y1, Y3, Y3
@@ -9651,60 +9650,60 @@ loop15:
 	POPCNTQ   R10, R10
 	LEAQ      8(CX), R11
 	CMPQ      R11, DX
-	JGT       done17
+	JGT       done16
 	VMOVUPS   Y4, (AX)(CX*4)
-	JMP       done16
+	JMP       done15
 
-done17:
+done16:
 	LEAQ    (AX)(CX*4), R11
 	TESTQ   $+8, R10
-	JEQ     done18
+	JEQ     done17
 	VMOVUPS Y4, (R11)
 
-done18:
+done17:
 	TESTQ        $+4, R10
-	JEQ          done19
+	JEQ          done18
 	VMOVUPS      X4, (R11)
 	VEXTRACTI128 $0x01, Y4, X4
 	LEAQ         16(R11), R11
 
-done19:
+done18:
 	TESTQ   $+2, R10
-	JEQ     done20
+	JEQ     done19
 	VMOVQ   X4, (R11)
 	VPSRLDQ $0x08, X4, X4
 	LEAQ    8(R11), R11
 
-done20:
+done19:
 	TESTQ $+1, R10
-	JEQ   done21
+	JEQ   done20
 	VMOVD X4, (R11)
 
-done21:
-done16:
+done20:
+done15:
 	LEAQ   (CX)(R10*1), CX
 	VPADDD Y2, Y0, Y0
 	LEAQ   8(R8), R8
 	CMPQ   R8, R9
-	JLE    loop15
+	JLE    loop14
 
-done14:
+done13:
 	CMPQ    R8, DI
-	JGE     done22
+	JGE     done21
 	SUBQ    R8, DI
 	LEAQ    (SI)(R8*1), SI
 	VXORPS  X1, X1, X1
 	LEAQ    (BX)(SI*1), BX
 	TESTQ   $+1, DI
-	JEQ     done23
+	JEQ     done22
 	MOVQ    DI, SI
 	ANDQ    $-2, SI
 	MOVBQZX (BX)(SI*1), SI
 	VMOVD   SI, X1
 
-done23:
+done22:
 	TESTQ   $+2, DI
-	JEQ     done24
+	JEQ     done23
 	MOVQ    DI, SI
 	ANDQ    $-4, SI
 	MOVWQZX (BX)(SI*1), SI
@@ -9712,15 +9711,15 @@ done23:
 	VPSLLDQ $0x02, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done24:
+done23:
 	TESTQ   $+4, DI
-	JEQ     done25
+	JEQ     done24
 	ANDQ    $-8, DI
 	VMOVD   (BX)(DI*1), X2
 	VPSLLDQ $0x04, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done25:
+done24:
 	VPMOVZXBD X1, Y1
 	VXORPS    X2, X2, X2
 	VPCMPGTD  Y2, Y1, Y1
@@ -9732,40 +9731,40 @@ done25:
 	POPCNTQ   BX, BX
 	LEAQ      8(CX), SI
 	CMPQ      SI, DX
-	JGT       done27
+	JGT       done26
 	VMOVUPS   Y0, (AX)(CX*4)
-	JMP       done26
+	JMP       done25
 
-done27:
+done26:
 	LEAQ    (AX)(CX*4), AX
 	TESTQ   $+8, BX
-	JEQ     done28
+	JEQ     done27
 	VMOVUPS Y0, (AX)
 
-done28:
+done27:
 	TESTQ        $+4, BX
-	JEQ          done29
+	JEQ          done28
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done29:
+done28:
 	TESTQ   $+2, BX
-	JEQ     done30
+	JEQ     done29
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done30:
+done29:
 	TESTQ $+1, BX
-	JEQ   done31
+	JEQ   done30
 	VMOVD X0, (AX)
 
-done31:
-done26:
+done30:
+done25:
 	LEAQ (CX)(BX*1), CX
 
-done22:
+done21:
 	MOVQ CX, count+56(FP)
 	VZEROUPPER
 	RET
@@ -9803,7 +9802,7 @@ loop2:
 	JGT       done4
 	LEAQ      8(CX), R10
 	CMPQ      R10, DX
-	JGT       done5
+	JGT       done4
 	MOVQ      first+48(FP), R10
 	LEAQ      (R10)(SI*1), R10
 	LEAQ      (AX)(CX*8), R11
@@ -9849,7 +9848,6 @@ loop2:
 	MOVQ      R9, 56(R11)
 	JMP       done3
 
-done5:
 done4:
 	MOVQ         first+48(FP), R9
 	LEAQ         (R9)(SI*1), R9
@@ -9859,9 +9857,9 @@ done4:
 	LEAQ         64(SI), R9
 	MOVQ         SI, R10
 	CMPQ         R10, R9
-	JGE          done6
+	JGE          done5
 
-loop7:
+loop6:
 	VPMOVZXBQ (BX)(R10*1), Y4
 	VPCMPGTQ  Y1, Y4, Y4
 	VMOVMSKPD Y4, R11
@@ -9872,37 +9870,37 @@ loop7:
 	POPCNTQ   R11, R11
 	LEAQ      4(CX), R12
 	CMPQ      R12, DX
-	JGT       done9
+	JGT       done8
 	VMOVUPS   Y5, (AX)(CX*8)
-	JMP       done8
+	JMP       done7
 
-done9:
+done8:
 	LEAQ    (AX)(CX*8), R12
 	TESTQ   $+4, R11
-	JEQ     done10
+	JEQ     done9
 	VMOVUPS Y5, (R12)
 
-done10:
+done9:
 	TESTQ        $+2, R11
-	JEQ          done11
+	JEQ          done10
 	VMOVUPS      X5, (R12)
 	VEXTRACTI128 $0x01, Y5, X5
 	LEAQ         16(R12), R12
 
-done11:
+done10:
 	TESTQ $+1, R11
-	JEQ   done12
+	JEQ   done11
 	VMOVQ X5, (R12)
 
-done12:
-done8:
+done11:
+done7:
 	LEAQ   (CX)(R11*1), CX
 	VPADDQ Y3, Y0, Y0
 	LEAQ   4(R10), R10
 	CMPQ   R10, R9
-	JLT    loop7
+	JLT    loop6
 
-done6:
+done5:
 done3:
 	LEAQ 64(SI), SI
 	CMPQ SI, R8
@@ -9918,11 +9916,11 @@ done1:
 	MOVQ         $+0, R8
 	LEAQ         -4(DI), R9
 	CMPQ         R8, R9
-	JGT          done13
+	JGT          done12
 	VXORPS       X1, X1, X1
 	VBROADCASTSD const_0000000000000004<>+0(SB), Y2
 
-loop14:
+loop13:
 	LEAQ      (SI)(R8*1), R10
 	VPMOVZXBQ (BX)(R10*1), Y3
 	VPCMPGTQ  Y1, Y3, Y3
@@ -9934,60 +9932,60 @@ loop14:
 	POPCNTQ   R10, R10
 	LEAQ      4(CX), R11
 	CMPQ      R11, DX
-	JGT       done16
+	JGT       done15
 	VMOVUPS   Y4, (AX)(CX*8)
-	JMP       done15
+	JMP       done14
 
-done16:
+done15:
 	LEAQ    (AX)(CX*8), R11
 	TESTQ   $+4, R10
-	JEQ     done17
+	JEQ     done16
 	VMOVUPS Y4, (R11)
 
-done17:
+done16:
 	TESTQ        $+2, R10
-	JEQ          done18
+	JEQ          done17
 	VMOVUPS      X4, (R11)
 	VEXTRACTI128 $0x01, Y4, X4
 	LEAQ         16(R11), R11
 
-done18:
+done17:
 	TESTQ $+1, R10
-	JEQ   done19
+	JEQ   done18
 	VMOVQ X4, (R11)
 
-done19:
-done15:
+done18:
+done14:
 	LEAQ   (CX)(R10*1), CX
 	VPADDQ Y2, Y0, Y0
 	LEAQ   4(R8), R8
 	CMPQ   R8, R9
-	JLE    loop14
+	JLE    loop13
 
-done13:
+done12:
 	CMPQ    R8, DI
-	JGE     done20
+	JGE     done19
 	SUBQ    R8, DI
 	LEAQ    (SI)(R8*1), SI
 	VXORPS  X1, X1, X1
 	LEAQ    (BX)(SI*1), BX
 	TESTQ   $+1, DI
-	JEQ     done21
+	JEQ     done20
 	MOVQ    DI, SI
 	ANDQ    $-2, SI
 	MOVBQZX (BX)(SI*1), SI
 	VMOVD   SI, X1
 
-done21:
+done20:
 	TESTQ   $+2, DI
-	JEQ     done22
+	JEQ     done21
 	ANDQ    $-4, DI
 	MOVWQZX (BX)(DI*1), BX
 	VMOVD   BX, X2
 	VPSLLDQ $0x02, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done22:
+done21:
 	VPMOVZXBQ X1, Y1
 	VXORPS    X2, X2, X2
 	VPCMPGTQ  Y2, Y1, Y1
@@ -9999,33 +9997,33 @@ done22:
 	POPCNTQ   BX, BX
 	LEAQ      4(CX), SI
 	CMPQ      SI, DX
-	JGT       done24
+	JGT       done23
 	VMOVUPS   Y0, (AX)(CX*8)
-	JMP       done23
+	JMP       done22
 
-done24:
+done23:
 	LEAQ    (AX)(CX*8), AX
 	TESTQ   $+4, BX
-	JEQ     done25
+	JEQ     done24
 	VMOVUPS Y0, (AX)
 
-done25:
+done24:
 	TESTQ        $+2, BX
-	JEQ          done26
+	JEQ          done25
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done26:
+done25:
 	TESTQ $+1, BX
-	JEQ   done27
+	JEQ   done26
 	VMOVQ X0, (AX)
 
-done27:
-done23:
+done26:
+done22:
 	LEAQ (CX)(BX*1), CX
 
-done20:
+done19:
 	MOVQ CX, count+56(FP)
 	VZEROUPPER
 	RET

@@ -5979,7 +5979,7 @@ loop2:
 	JGT     done4
 	LEAQ    8(CX), R10
 	CMPQ    R10, DX
-	JGT     done5
+	JGT     done4
 	MOVQ    first+48(FP), R10
 	LEAQ    (R10)(SI*1), R10
 	LEAQ    (AX)(CX*4), R11
@@ -6025,7 +6025,6 @@ loop2:
 	MOVL    R9, 28(R11)
 	JMP     done3
 
-done5:
 done4:
 	MOVQ         first+48(FP), R9
 	LEAQ         (R9)(SI*1), R9
@@ -6034,9 +6033,9 @@ done4:
 	LEAQ         64(SI), R9
 	MOVQ         SI, R10
 	CMPQ         R10, R9
-	JGE          done6
+	JGE          done5
 
-loop7:
+loop6:
 	VPMOVZXBD   (BX)(R10*1), Z4
 	VPCMPD      $0x06, Z1, Z4, K1
 	VMOVAPS     Z0, Z4
@@ -6045,24 +6044,24 @@ loop7:
 	POPCNTQ     R11, R11
 	LEAQ        16(CX), R12
 	CMPQ        R12, DX
-	JGT         done9
+	JGT         done8
 	VMOVUPS     Z4, (AX)(CX*4)
-	JMP         done8
+	JMP         done7
 
-done9:
+done8:
 	MOVQ      $-1, R12
 	BZHIQ     R11, R12, R12
 	KMOVQ     R12, K1
 	VMOVDQU32 Z4, K1, (AX)(CX*4)
 
-done8:
+done7:
 	LEAQ   (CX)(R11*1), CX
 	VPADDD Z2, Z0, Z0
 	LEAQ   16(R10), R10
 	CMPQ   R10, R9
-	JLT    loop7
+	JLT    loop6
 
-done6:
+done5:
 done3:
 	LEAQ 64(SI), SI
 	CMPQ SI, R8
@@ -6077,11 +6076,11 @@ done1:
 	MOVQ         $+0, R8
 	LEAQ         -16(DI), R9
 	CMPQ         R8, R9
-	JGT          done10
+	JGT          done9
 	VXORPS       X1, X1, X1
 	VBROADCASTSS const_00000010<>+0(SB), Z2
 
-loop11:
+loop10:
 	LEAQ        (SI)(R8*1), R10
 	VPMOVZXBD   (BX)(R10*1), Z3
 	VPCMPD      $0x06, Z1, Z3, K1
@@ -6091,26 +6090,26 @@ loop11:
 	POPCNTQ     R10, R10
 	LEAQ        16(CX), R11
 	CMPQ        R11, DX
-	JGT         done13
+	JGT         done12
 	VMOVUPS     Z3, (AX)(CX*4)
-	JMP         done12
+	JMP         done11
 
-done13:
+done12:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R11
 	KMOVQ     R11, K1
 	VMOVDQU32 Z3, K1, (AX)(CX*4)
 
-done12:
+done11:
 	LEAQ   (CX)(R10*1), CX
 	VPADDD Z2, Z0, Z0
 	LEAQ   16(R8), R8
 	CMPQ   R8, R9
-	JLE    loop11
+	JLE    loop10
 
-done10:
+done9:
 	CMPQ        R8, DI
-	JGE         done14
+	JGE         done13
 	SUBQ        R8, DI
 	MOVQ        $-1, R9
 	BZHIQ       DI, R9, DI
@@ -6125,20 +6124,20 @@ done10:
 	POPCNTQ     BX, BX
 	LEAQ        16(CX), SI
 	CMPQ        SI, DX
-	JGT         done16
+	JGT         done15
 	VMOVUPS     Z0, (AX)(CX*4)
-	JMP         done15
+	JMP         done14
 
-done16:
+done15:
 	MOVQ      $-1, DX
 	BZHIQ     BX, DX, DX
 	KMOVQ     DX, K1
 	VMOVDQU32 Z0, K1, (AX)(CX*4)
 
-done15:
+done14:
 	LEAQ (CX)(BX*1), CX
 
-done14:
+done13:
 	MOVQ CX, count+56(FP)
 	VZEROUPPER
 	RET
@@ -6171,7 +6170,7 @@ loop2:
 	JGT     done4
 	LEAQ    8(CX), R10
 	CMPQ    R10, DX
-	JGT     done5
+	JGT     done4
 	MOVQ    first+48(FP), R10
 	LEAQ    (R10)(SI*1), R10
 	LEAQ    (AX)(CX*8), R11
@@ -6217,7 +6216,6 @@ loop2:
 	MOVQ    R9, 56(R11)
 	JMP     done3
 
-done5:
 done4:
 	MOVQ         first+48(FP), R9
 	LEAQ         (R9)(SI*1), R9
@@ -6226,9 +6224,9 @@ done4:
 	LEAQ         64(SI), R9
 	MOVQ         SI, R10
 	CMPQ         R10, R9
-	JGE          done6
+	JGE          done5
 
-loop7:
+loop6:
 	VPMOVZXBQ   (BX)(R10*1), Z4
 	VPCMPQ      $0x06, Z1, Z4, K1
 	VMOVAPS     Z0, Z4
@@ -6237,24 +6235,24 @@ loop7:
 	POPCNTQ     R11, R11
 	LEAQ        8(CX), R12
 	CMPQ        R12, DX
-	JGT         done9
+	JGT         done8
 	VMOVUPS     Z4, (AX)(CX*8)
-	JMP         done8
+	JMP         done7
 
-done9:
+done8:
 	MOVQ      $-1, R12
 	BZHIQ     R11, R12, R12
 	KMOVQ     R12, K1
 	VMOVDQU64 Z4, K1, (AX)(CX*8)
 
-done8:
+done7:
 	LEAQ   (CX)(R11*1), CX
 	VPADDQ Z2, Z0, Z0
 	LEAQ   8(R10), R10
 	CMPQ   R10, R9
-	JLT    loop7
+	JLT    loop6
 
-done6:
+done5:
 done3:
 	LEAQ 64(SI), SI
 	CMPQ SI, R8
@@ -6269,11 +6267,11 @@ done1:
 	MOVQ         $+0, R8
 	LEAQ         -8(DI), R9
 	CMPQ         R8, R9
-	JGT          done10
+	JGT          done9
 	VXORPS       X1, X1, X1
 	VBROADCASTSD const_0000000000000008<>+0(SB), Z2
 
-loop11:
+loop10:
 	LEAQ        (SI)(R8*1), R10
 	VPMOVZXBQ   (BX)(R10*1), Z3
 	VPCMPQ      $0x06, Z1, Z3, K1
@@ -6283,26 +6281,26 @@ loop11:
 	POPCNTQ     R10, R10
 	LEAQ        8(CX), R11
 	CMPQ        R11, DX
-	JGT         done13
+	JGT         done12
 	VMOVUPS     Z3, (AX)(CX*8)
-	JMP         done12
+	JMP         done11
 
-done13:
+done12:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R11
 	KMOVQ     R11, K1
 	VMOVDQU64 Z3, K1, (AX)(CX*8)
 
-done12:
+done11:
 	LEAQ   (CX)(R10*1), CX
 	VPADDQ Z2, Z0, Z0
 	LEAQ   8(R8), R8
 	CMPQ   R8, R9
-	JLE    loop11
+	JLE    loop10
 
-done10:
+done9:
 	CMPQ        R8, DI
-	JGE         done14
+	JGE         done13
 	SUBQ        R8, DI
 	MOVQ        $-1, R9
 	BZHIQ       DI, R9, DI
@@ -6317,20 +6315,20 @@ done10:
 	POPCNTQ     BX, BX
 	LEAQ        8(CX), SI
 	CMPQ        SI, DX
-	JGT         done16
+	JGT         done15
 	VMOVUPS     Z0, (AX)(CX*8)
-	JMP         done15
+	JMP         done14
 
-done16:
+done15:
 	MOVQ      $-1, DX
 	BZHIQ     BX, DX, DX
 	KMOVQ     DX, K1
 	VMOVDQU64 Z0, K1, (AX)(CX*8)
 
-done15:
+done14:
 	LEAQ (CX)(BX*1), CX
 
-done14:
+done13:
 	MOVQ CX, count+56(FP)
 	VZEROUPPER
 	RET

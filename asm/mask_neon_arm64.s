@@ -8916,7 +8916,7 @@ loop2:
 	BGT   done4
 	ADD   $8, R1, R8
 	CMP   R2, R8
-	BGT   done5
+	BGT   done4
 	MOVD  first+48(FP), R8
 	ADD   R4, R8, R8
 	ADD   R1<<2, R0, R9
@@ -8973,8 +8973,6 @@ loop2:
 	MOVW  R7, 28(R9)
 	JMP   done3
 
-done5:
-
 done4:
 	MOVD  first+48(FP), R7
 	ADD   R4, R7, R7
@@ -8983,9 +8981,9 @@ done4:
 	ADD   $64, R4, R7
 	MOVD  R4, R8
 	CMP   R7, R8
-	BGE   done6
+	BGE   done5
 
-loop7:
+loop6:
 	ADD   R8<<0, R3, R9
 	FMOVS 0(R9), F7
 	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
@@ -9004,39 +9002,39 @@ loop7:
 	VMOV  V7.S[0], R9
 	ADD   $4, R1, R10
 	CMP   R2, R10
-	BGT   done9
+	BGT   done8
 	ADD   R1<<2, R0, R10
 	FMOVQ F8, 0(R10)
-	JMP   done8
+	JMP   done7
 
-done9:
+done8:
 	ADD   R1<<2, R0, R10
 	TST   $4, R9
-	BEQ   done10
+	BEQ   done9
 	FMOVQ F8, 0(R10)
 
-done10:
+done9:
 	TST   $2, R9
-	BEQ   done11
+	BEQ   done10
 	FMOVD F8, 0(R10)
 	WORD  $0x6e014108 // ext v8.16b, v8.16b, v1.16b, #8
 	ADD   $8, R10, R10
 
-done11:
+done10:
 	TST   $1, R9
-	BEQ   done12
+	BEQ   done11
 	FMOVS F8, 0(R10)
 
-done12:
+done11:
 
-done8:
+done7:
 	ADD   R9, R1, R1
 	WORD  $0x4ea58400 // add v0.4s, v0.4s, v5.4s
 	ADD   $4, R8, R8
 	CMP   R7, R8
-	BLT   loop7
+	BLT   loop6
 
-done6:
+done5:
 
 done3:
 	ADD   $64, R4, R4
@@ -9054,7 +9052,7 @@ done1:
 	MOVD  $0, R6
 	SUB   $4, R5, R7
 	CMP   R7, R6
-	BGT   done13
+	BGT   done12
 	VMOVI $0, V1.B16
 	MOVD  $table_1b897dddd4<>(SB), R8
 	FMOVQ (R8), F2
@@ -9063,7 +9061,7 @@ done1:
 	MOVD  $table_e55f704330<>(SB), R8
 	FMOVQ (R8), F4
 
-loop14:
+loop13:
 	ADD   R6, R4, R8
 	ADD   R8<<0, R3, R8
 	FMOVS 0(R8), F5
@@ -9083,55 +9081,55 @@ loop14:
 	VMOV  V5.S[0], R8
 	ADD   $4, R1, R9
 	CMP   R2, R9
-	BGT   done16
+	BGT   done15
 	ADD   R1<<2, R0, R9
 	FMOVQ F6, 0(R9)
-	JMP   done15
+	JMP   done14
 
-done16:
+done15:
 	ADD   R1<<2, R0, R9
 	TST   $4, R8
-	BEQ   done17
+	BEQ   done16
 	FMOVQ F6, 0(R9)
 
-done17:
+done16:
 	TST   $2, R8
-	BEQ   done18
+	BEQ   done17
 	FMOVD F6, 0(R9)
 	WORD  $0x6e0140c6 // ext v6.16b, v6.16b, v1.16b, #8
 	ADD   $8, R9, R9
 
-done18:
+done17:
 	TST   $1, R8
-	BEQ   done19
+	BEQ   done18
 	FMOVS F6, 0(R9)
 
-done19:
+done18:
 
-done15:
+done14:
 	ADD   R8, R1, R1
 	WORD  $0x4ea48400 // add v0.4s, v0.4s, v4.4s
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLE   loop14
+	BLE   loop13
 
-done13:
+done12:
 	CMP   R5, R6
-	BGE   done20
+	BGE   done19
 	SUB   R6, R5, R5
 	ADD   R6, R4, R4
 	VMOVI $0, V1.B16
 	ADD   R4<<0, R3, R3
 	TST   $1, R5
-	BEQ   done21
+	BEQ   done20
 	AND   $-2, R5, R4
 	ADD   R4<<0, R3, R4
 	MOVBU 0(R4), R4
 	FMOVS R4, F1
 
-done21:
+done20:
 	TST   $2, R5
-	BEQ   done22
+	BEQ   done21
 	AND   $-4, R5, R4
 	ADD   R4<<0, R3, R3
 	MOVHU 0(R3), R3
@@ -9140,7 +9138,7 @@ done21:
 	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
-done22:
+done21:
 	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
 	VMOVI $0, V2.B16
@@ -9162,36 +9160,36 @@ done22:
 	VMOV  V1.S[0], R3
 	ADD   $4, R1, R4
 	CMP   R2, R4
-	BGT   done24
+	BGT   done23
 	ADD   R1<<2, R0, R0
 	FMOVQ F0, 0(R0)
-	JMP   done23
+	JMP   done22
 
-done24:
+done23:
 	ADD   R1<<2, R0, R0
 	TST   $4, R3
-	BEQ   done25
+	BEQ   done24
 	FMOVQ F0, 0(R0)
 
-done25:
+done24:
 	TST   $2, R3
-	BEQ   done26
+	BEQ   done25
 	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
 	ADD   $8, R0, R0
 
-done26:
+done25:
 	TST   $1, R3
-	BEQ   done27
+	BEQ   done26
 	FMOVS F0, 0(R0)
 
-done27:
+done26:
 
-done23:
+done22:
 	ADD   R3, R1, R1
 
-done20:
+done19:
 	MOVD  R1, count+56(FP)
 	RET
 
@@ -9265,7 +9263,7 @@ loop2:
 	BGT   done4
 	ADD   $8, R1, R8
 	CMP   R2, R8
-	BGT   done5
+	BGT   done4
 	MOVD  first+48(FP), R8
 	ADD   R4, R8, R8
 	ADD   R1<<3, R0, R9
@@ -9322,8 +9320,6 @@ loop2:
 	MOVD  R7, 56(R9)
 	JMP   done3
 
-done5:
-
 done4:
 	MOVD  first+48(FP), R7
 	ADD   R4, R7, R7
@@ -9332,9 +9328,9 @@ done4:
 	ADD   $64, R4, R7
 	MOVD  R4, R8
 	CMP   R7, R8
-	BGE   done6
+	BGE   done5
 
-loop7:
+loop6:
 	ADD   R8<<0, R3, R9
 	MOVHU 0(R9), R9
 	FMOVS R9, F7
@@ -9355,32 +9351,32 @@ loop7:
 	VMOV  V7.S[0], R9
 	ADD   $2, R1, R10
 	CMP   R2, R10
-	BGT   done9
+	BGT   done8
 	ADD   R1<<3, R0, R10
 	FMOVQ F8, 0(R10)
-	JMP   done8
-
-done9:
-	ADD   R1<<3, R0, R10
-	TST   $2, R9
-	BEQ   done10
-	FMOVQ F8, 0(R10)
-
-done10:
-	TST   $1, R9
-	BEQ   done11
-	FMOVD F8, 0(R10)
-
-done11:
+	JMP   done7
 
 done8:
+	ADD   R1<<3, R0, R10
+	TST   $2, R9
+	BEQ   done9
+	FMOVQ F8, 0(R10)
+
+done9:
+	TST   $1, R9
+	BEQ   done10
+	FMOVD F8, 0(R10)
+
+done10:
+
+done7:
 	ADD   R9, R1, R1
 	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
 	ADD   $2, R8, R8
 	CMP   R7, R8
-	BLT   loop7
+	BLT   loop6
 
-done6:
+done5:
 
 done3:
 	ADD   $64, R4, R4
@@ -9398,7 +9394,7 @@ done1:
 	MOVD  $0, R6
 	SUB   $2, R5, R7
 	CMP   R7, R6
-	BGT   done12
+	BGT   done11
 	VMOVI $0, V1.B16
 	MOVD  $table_814dd7b978<>(SB), R8
 	FMOVQ (R8), F2
@@ -9407,7 +9403,7 @@ done1:
 	MOVD  $table_fa7c63f601<>(SB), R8
 	FMOVQ (R8), F4
 
-loop13:
+loop12:
 	ADD   R6, R4, R8
 	ADD   R8<<0, R3, R8
 	MOVHU 0(R8), R8
@@ -9429,46 +9425,46 @@ loop13:
 	VMOV  V5.S[0], R8
 	ADD   $2, R1, R9
 	CMP   R2, R9
-	BGT   done15
+	BGT   done14
 	ADD   R1<<3, R0, R9
 	FMOVQ F6, 0(R9)
-	JMP   done14
-
-done15:
-	ADD   R1<<3, R0, R9
-	TST   $2, R8
-	BEQ   done16
-	FMOVQ F6, 0(R9)
-
-done16:
-	TST   $1, R8
-	BEQ   done17
-	FMOVD F6, 0(R9)
-
-done17:
+	JMP   done13
 
 done14:
+	ADD   R1<<3, R0, R9
+	TST   $2, R8
+	BEQ   done15
+	FMOVQ F6, 0(R9)
+
+done15:
+	TST   $1, R8
+	BEQ   done16
+	FMOVD F6, 0(R9)
+
+done16:
+
+done13:
 	ADD   R8, R1, R1
 	WORD  $0x4ee48400 // add v0.2d, v0.2d, v4.2d
 	ADD   $2, R6, R6
 	CMP   R7, R6
-	BLE   loop13
+	BLE   loop12
 
-done12:
+done11:
 	CMP   R5, R6
-	BGE   done18
+	BGE   done17
 	SUB   R6, R5, R5
 	ADD   R6, R4, R4
 	VMOVI $0, V1.B16
 	ADD   R4<<0, R3, R3
 	TST   $1, R5
-	BEQ   done19
+	BEQ   done18
 	AND   $-2, R5, R4
 	ADD   R4<<0, R3, R3
 	MOVBU 0(R3), R3
 	FMOVS R3, F1
 
-done19:
+done18:
 	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD  $0x2f20a421 // uxtl v1.2d, v1.2s
@@ -9491,28 +9487,28 @@ done19:
 	VMOV  V1.S[0], R3
 	ADD   $2, R1, R4
 	CMP   R2, R4
-	BGT   done21
+	BGT   done20
 	ADD   R1<<3, R0, R0
 	FMOVQ F0, 0(R0)
-	JMP   done20
-
-done21:
-	ADD   R1<<3, R0, R0
-	TST   $2, R3
-	BEQ   done22
-	FMOVQ F0, 0(R0)
-
-done22:
-	TST   $1, R3
-	BEQ   done23
-	FMOVD F0, 0(R0)
-
-done23:
+	JMP   done19
 
 done20:
+	ADD   R1<<3, R0, R0
+	TST   $2, R3
+	BEQ   done21
+	FMOVQ F0, 0(R0)
+
+done21:
+	TST   $1, R3
+	BEQ   done22
+	FMOVD F0, 0(R0)
+
+done22:
+
+done19:
 	ADD   R3, R1, R1
 
-done18:
+done17:
 	MOVD  R1, count+56(FP)
 	RET
 

@@ -7,7 +7,7 @@
 
 // func SoftmaxF32AVX2(dst []float32, x []float32, cols int)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·SoftmaxF32AVX2(SB), $896-56
+TEXT ·SoftmaxF32AVX2(SB), $4864-56
 	NO_LOCAL_POINTERS
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
@@ -3433,72 +3433,683 @@ loop152:
 	MOVQ         $+8, R8
 	CMPQ         DI, $+8
 	CMOVQLT      DI, R8
-	LEAQ         7(SI), DI
-	SHRQ         $0x03, DI
-	MOVQ         $+7, R9
-	CMPQ         DI, $+7
-	CMOVQLT      DI, R9
-	CMPQ         R9, $+4
+	VXORPS       X1, X1, X1
+	VMOVUPS      Y1, 832(AX)
+	VXORPS       X1, X1, X1
+	CMPQ         SI, $+20
 	JGT          done154
-	CMPQ         R9, $+2
-	JGT          done156
-	CMPQ         R9, $+1
-	JGT          done158
-	VMOVQ        SI, X2
-	VPBROADCASTD X2, Y2
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
-	MOVQ         DX, DI
+	CMPQ         R8, $+3
+	JLE          done156
+	VBROADCASTSS const_ff800000<>+0(SB), Y1
+	CMPQ         R8, $+8
+	JNE          done158
+	MOVQ         SI, DI
+	SHLQ         $0x02, DI
 	MOVQ         $+0, R9
-	CMPQ         R9, R8
+	CMPQ         R9, SI
 	JGE          done159
 
 loop160:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS const_ff800000<>+0(SB), Y2
-	VMASKMOVPS   (DI), Y1, Y3
-	VBLENDVPS    Y1, Y3, Y2, Y2
-	VMOVUPS      Y2, (AX)(R10*4)
-	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
-	JLT          loop160
+	LEAQ        -4(SI), R10
+	CMPQ        R9, R10
+	CMOVQLT     R9, R10
+	LEAQ        (DX)(R10*4), R11
+	VMOVUPS     (R11), X2
+	VINSERTI128 $0x01, (R11)(DI*4), Y2, Y2
+	LEAQ        (R11)(SI*4), R11
+	VMOVUPS     (R11), X3
+	VINSERTI128 $0x01, (R11)(DI*4), Y3, Y3
+	LEAQ        (R11)(SI*4), R11
+	VMOVUPS     (R11), X4
+	VINSERTI128 $0x01, (R11)(DI*4), Y4, Y4
+	LEAQ        (R11)(SI*4), R11
+	VMOVUPS     (R11), X5
+	VINSERTI128 $0x01, (R11)(DI*4), Y5, Y5
+	VSHUFPS     $0x88, Y3, Y2, Y6
+	VSHUFPS     $0xdd, Y3, Y2, Y2
+	VSHUFPS     $0x88, Y5, Y4, Y3
+	VSHUFPS     $0xdd, Y5, Y4, Y4
+	VSHUFPS     $0x88, Y3, Y6, Y5
+	VSHUFPS     $0xdd, Y3, Y6, Y3
+	VSHUFPS     $0x88, Y4, Y2, Y6
+	VSHUFPS     $0xdd, Y4, Y2, Y2
+	SHLQ        $0x03, R10
+	VMOVUPS     Y5, 864(AX)(R10*4)
+	VMOVUPS     Y6, 896(AX)(R10*4)
+	VMOVUPS     Y3, 928(AX)(R10*4)
+	VMOVUPS     Y2, 960(AX)(R10*4)
+	VMAXPS      Y6, Y5, Y4
+	VMAXPS      Y2, Y3, Y2
+	VMAXPS      Y2, Y4, Y2
+	VMAXPS      Y2, Y1, Y1
+	LEAQ        4(R9), R9
+	CMPQ        R9, SI
+	JLT         loop160
 
 done159:
 	JMP done157
 
 done158:
-	LEAQ -8(SI), DI
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
-	JGE  done161
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     Y2, Y3, Y3
+	VMOVQ        SI, X4
+	VPBROADCASTD X4, Y4
+	VPMULLD      Y4, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VMOVUPS      Y2, 3936(AX)
+	MOVQ         $+0, DI
+	CMPQ         DI, SI
+	JGE          done161
 
 loop162:
-	MOVQ    R10, R11
-	SHLQ    $0x03, R11
-	VMOVUPS (R9), Y2
-	VMAXPS  (R9)(DI*4), Y2, Y1
-	VMOVUPS Y1, (AX)(R11*4)
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, R8
-	JLT     loop162
+	LEAQ        -4(SI), R9
+	CMPQ        DI, R9
+	CMOVQLT     DI, R9
+	LEAQ        (DX)(R9*4), R10
+	MOVLQSX     3936(AX), R11
+	VMOVUPS     (R10)(R11*4), X2
+	MOVLQSX     3952(AX), R11
+	VINSERTI128 $0x01, (R10)(R11*4), Y2, Y2
+	MOVLQSX     3940(AX), R11
+	VMOVUPS     (R10)(R11*4), X3
+	MOVLQSX     3956(AX), R11
+	VINSERTI128 $0x01, (R10)(R11*4), Y3, Y3
+	MOVLQSX     3944(AX), R11
+	VMOVUPS     (R10)(R11*4), X4
+	MOVLQSX     3960(AX), R11
+	VINSERTI128 $0x01, (R10)(R11*4), Y4, Y4
+	MOVLQSX     3948(AX), R11
+	VMOVUPS     (R10)(R11*4), X5
+	MOVLQSX     3964(AX), R11
+	VINSERTI128 $0x01, (R10)(R11*4), Y5, Y5
+	VSHUFPS     $0x88, Y3, Y2, Y6
+	VSHUFPS     $0xdd, Y3, Y2, Y2
+	VSHUFPS     $0x88, Y5, Y4, Y3
+	VSHUFPS     $0xdd, Y5, Y4, Y4
+	VSHUFPS     $0x88, Y3, Y6, Y5
+	VSHUFPS     $0xdd, Y3, Y6, Y3
+	VSHUFPS     $0x88, Y4, Y2, Y6
+	VSHUFPS     $0xdd, Y4, Y2, Y2
+	SHLQ        $0x03, R9
+	VMOVUPS     Y5, 864(AX)(R9*4)
+	VMOVUPS     Y6, 896(AX)(R9*4)
+	VMOVUPS     Y3, 928(AX)(R9*4)
+	VMOVUPS     Y2, 960(AX)(R9*4)
+	VMAXPS      Y6, Y5, Y4
+	VMAXPS      Y2, Y3, Y2
+	VMAXPS      Y2, Y4, Y2
+	VMAXPS      Y2, Y1, Y1
+	LEAQ        4(DI), DI
+	CMPQ        DI, SI
+	JLT         loop162
 
 done161:
 done157:
+	VMOVUPS Y1, 832(AX)
+	MOVQ    R8, DI
+	IMULQ   SI, DI
+	LEAQ    768(DI), R9
+	MOVQ    x_cap+40(FP), R10
+	MOVQ    x_base+24(FP), R11
+	LEAQ    (R11)(R10*4), R10
+	SUBQ    DX, R10
+	SHRQ    $0x02, R10
+	SUBQ    DI, R10
+	CMPQ    R10, R9
+	CMOVQLT R10, R9
+	LEAQ    (DX)(R9*4), DI
+	MOVQ    CX, R9
+	CMPQ    R8, $+8
+	JGE     done163
+	LEAQ    864(AX), DI
+	LEAQ    864(AX), R9
+
+done163:
+	VXORPS  X2, X2, X2
+	VMOVAPS Y2, Y3
+	VMOVAPS Y2, Y4
+	MOVQ    $+0, R10
+	VXORPS  X5, X5, X5
+	VMOVUPS Y5, 3968(AX)
+	CMPQ    SI, $+48
+	JLE     done164
+	CMPQ    R10, $+360
+	JGT     done165
+
+loop166:
+	PREFETCHT0   (DI)(R10*4)
+	PREFETCHT0   (R9)(R10*4)
+	VMOVUPS      864(AX)(R10*4), Y5
+	VMOVUPS      896(AX)(R10*4), Y6
+	PREFETCHT0   64(DI)(R10*4)
+	PREFETCHT0   64(R9)(R10*4)
+	VMOVUPS      928(AX)(R10*4), Y7
+	VSUBPS       Y1, Y5, Y5
+	VSUBPS       Y1, Y6, Y6
+	VSUBPS       Y1, Y7, Y7
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y8
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	VBROADCASTSS const_4b40007f<>+0(SB), Y8
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y0, Y5, Y9
+	VMOVAPS      Y8, Y10
+	VFMADD231PS  Y0, Y6, Y10
+	VMOVAPS      Y8, Y11
+	VFMADD231PS  Y0, Y7, Y11
+	VSUBPS       Y8, Y9, Y12
+	VSUBPS       Y8, Y10, Y13
+	VSUBPS       Y8, Y11, Y8
+	VFNMADD231PS Y0, Y5, Y12
+	VFNMADD231PS Y0, Y6, Y13
+	VFNMADD231PS Y0, Y7, Y8
+	VBROADCASTSS const_baaddc95<>+0(SB), Y5
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFMADD213PS  Y6, Y12, Y7
+	VMOVAPS      Y5, Y14
+	VFMADD213PS  Y6, Y13, Y14
+	VFMADD213PS  Y6, Y8, Y5
+	VBROADCASTSS const_bd635bad<>+0(SB), Y6
+	VFMADD213PS  Y6, Y12, Y7
+	VFMADD213PS  Y6, Y13, Y14
+	VFMADD213PS  Y6, Y8, Y5
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y6
+	VFMADD213PS  Y6, Y12, Y7
+	VFMADD213PS  Y6, Y13, Y14
+	VFMADD213PS  Y6, Y8, Y5
+	VBROADCASTSS const_bf317215<>+0(SB), Y6
+	VFMADD213PS  Y6, Y12, Y7
+	VFMADD213PS  Y6, Y13, Y14
+	VFMADD213PS  Y6, Y8, Y5
+	VBROADCASTSS const_3f800000<>+0(SB), Y6
+	VFMADD213PS  Y6, Y12, Y7
+	VFMADD213PS  Y6, Y13, Y14
+	VFMADD213PS  Y6, Y8, Y5
+	VPSLLD       $0x17, Y9, Y6
+	VPSLLD       $0x17, Y10, Y8
+	VPSLLD       $0x17, Y11, Y9
+	VMULPS       Y6, Y7, Y10
+	VMULPS       Y8, Y14, Y11
+	VMULPS       Y9, Y5, Y12
+	VMOVUPS      Y10, 864(AX)(R10*4)
+	VFMADD231PS  Y6, Y7, Y2
+	VMOVUPS      Y11, 896(AX)(R10*4)
+	VFMADD231PS  Y8, Y14, Y3
+	VMOVUPS      Y12, 928(AX)(R10*4)
+	VFMADD231PS  Y9, Y5, Y4
+	LEAQ         24(R10), R10
+	CMPQ         R10, $+360
+	JLE          loop166
+
+done165:
+	VADDPS  Y4, Y3, Y3
+	VADDPS  Y3, Y2, Y2
+	VMOVUPS Y2, 3968(AX)
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+
+done164:
+	MOVQ SI, R11
+	SHLQ $0x03, R11
+	LEAQ -24(R11), R11
+	CMPQ R10, R11
+	JGT  done167
+
+loop168:
+	PREFETCHT0   (DI)(R10*4)
+	PREFETCHT0   (R9)(R10*4)
+	VMOVUPS      864(AX)(R10*4), Y5
+	VMOVUPS      896(AX)(R10*4), Y6
+	PREFETCHT0   64(DI)(R10*4)
+	PREFETCHT0   64(R9)(R10*4)
+	VMOVUPS      928(AX)(R10*4), Y7
+	VSUBPS       Y1, Y5, Y5
+	VSUBPS       Y1, Y6, Y6
+	VSUBPS       Y1, Y7, Y7
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y8
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	VBROADCASTSS const_4b40007f<>+0(SB), Y8
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y0, Y5, Y9
+	VMOVAPS      Y8, Y10
+	VFMADD231PS  Y0, Y6, Y10
+	VMOVAPS      Y8, Y11
+	VFMADD231PS  Y0, Y7, Y11
+	VSUBPS       Y8, Y9, Y12
+	VSUBPS       Y8, Y10, Y13
+	VSUBPS       Y8, Y11, Y8
+	VFNMADD231PS Y0, Y5, Y12
+	VFNMADD231PS Y0, Y6, Y13
+	VFNMADD231PS Y0, Y7, Y8
+	VBROADCASTSS const_baaddc95<>+0(SB), Y5
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFMADD213PS  Y6, Y12, Y7
+	VMOVAPS      Y5, Y14
+	VFMADD213PS  Y6, Y13, Y14
+	VFMADD213PS  Y6, Y8, Y5
+	VBROADCASTSS const_bd635bad<>+0(SB), Y6
+	VFMADD213PS  Y6, Y12, Y7
+	VFMADD213PS  Y6, Y13, Y14
+	VFMADD213PS  Y6, Y8, Y5
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y6
+	VFMADD213PS  Y6, Y12, Y7
+	VFMADD213PS  Y6, Y13, Y14
+	VFMADD213PS  Y6, Y8, Y5
+	VBROADCASTSS const_bf317215<>+0(SB), Y6
+	VFMADD213PS  Y6, Y12, Y7
+	VFMADD213PS  Y6, Y13, Y14
+	VFMADD213PS  Y6, Y8, Y5
+	VBROADCASTSS const_3f800000<>+0(SB), Y6
+	VFMADD213PS  Y6, Y12, Y7
+	VFMADD213PS  Y6, Y13, Y14
+	VFMADD213PS  Y6, Y8, Y5
+	VPSLLD       $0x17, Y9, Y6
+	VPSLLD       $0x17, Y10, Y8
+	VPSLLD       $0x17, Y11, Y9
+	VMULPS       Y6, Y7, Y10
+	VMULPS       Y8, Y14, Y11
+	VMULPS       Y9, Y5, Y12
+	VMOVUPS      Y10, 864(AX)(R10*4)
+	VFMADD231PS  Y6, Y7, Y2
+	VMOVUPS      Y11, 896(AX)(R10*4)
+	VFMADD231PS  Y8, Y14, Y3
+	VMOVUPS      Y12, 928(AX)(R10*4)
+	VFMADD231PS  Y9, Y5, Y4
+	LEAQ         24(R10), R10
+	CMPQ         R10, R11
+	JLE          loop168
+
+done167:
+	MOVQ SI, R11
+	SHLQ $0x03, R11
+	LEAQ -8(R11), R11
+	CMPQ R10, R11
+	JGT  done169
+
+loop170:
+	PREFETCHT0   (DI)(R10*4)
+	PREFETCHT0   (R9)(R10*4)
+	VMOVUPS      864(AX)(R10*4), Y5
+	VSUBPS       Y1, Y5, Y5
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
+	VMAXPS       Y5, Y6, Y5
+	VBROADCASTSS const_4b40007f<>+0(SB), Y6
+	VMOVAPS      Y6, Y7
+	VFMADD231PS  Y0, Y5, Y7
+	VSUBPS       Y6, Y7, Y6
+	VFNMADD231PS Y0, Y5, Y6
+	VBROADCASTSS const_baaddc95<>+0(SB), Y5
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y8
+	VFMADD213PS  Y8, Y6, Y5
+	VBROADCASTSS const_bd635bad<>+0(SB), Y8
+	VFMADD213PS  Y8, Y6, Y5
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y8
+	VFMADD213PS  Y8, Y6, Y5
+	VBROADCASTSS const_bf317215<>+0(SB), Y8
+	VFMADD213PS  Y8, Y6, Y5
+	VBROADCASTSS const_3f800000<>+0(SB), Y8
+	VFMADD213PS  Y8, Y6, Y5
+	VPSLLD       $0x17, Y7, Y6
+	VMULPS       Y6, Y5, Y7
+	VMOVUPS      Y7, 864(AX)(R10*4)
+	VFMADD231PS  Y6, Y5, Y2
+	LEAQ         8(R10), R10
+	CMPQ         R10, R11
+	JLE          loop170
+
+done169:
+	VADDPS Y4, Y3, Y1
+	VADDPS Y1, Y2, Y1
+	VADDPS 3968(AX), Y1, Y1
+	CMPQ   R8, $+8
+	JNE    done172
+	MOVQ   SI, DI
+	SHLQ   $0x02, DI
+	MOVQ   $+0, R9
+	CMPQ   R9, SI
+	JGE    done173
+
+loop174:
+	LEAQ       -4(SI), R10
+	CMPQ       R9, R10
+	CMOVQLT    R9, R10
+	LEAQ       (CX)(R10*4), R11
+	SHLQ       $0x03, R10
+	VMOVUPS    864(AX)(R10*4), Y2
+	VMOVUPS    896(AX)(R10*4), Y3
+	VMOVUPS    928(AX)(R10*4), Y4
+	VMOVUPS    960(AX)(R10*4), Y5
+	VSHUFPS    $0x88, Y3, Y2, Y6
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VSHUFPS    $0x88, Y5, Y4, Y3
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VSHUFPS    $0x88, Y3, Y6, Y5
+	VSHUFPS    $0xdd, Y3, Y6, Y3
+	VSHUFPS    $0x88, Y4, Y2, Y6
+	VSHUFPS    $0xdd, Y4, Y2, Y2
+	VMOVUPS    X5, (R11)
+	VPERM2I128 $0x01, Y5, Y5, Y4
+	VMOVUPS    X4, (R11)(DI*4)
+	LEAQ       (R11)(SI*4), R11
+	VMOVUPS    X6, (R11)
+	VPERM2I128 $0x01, Y6, Y6, Y4
+	VMOVUPS    X4, (R11)(DI*4)
+	LEAQ       (R11)(SI*4), R11
+	VMOVUPS    X3, (R11)
+	VPERM2I128 $0x01, Y3, Y3, Y3
+	VMOVUPS    X3, (R11)(DI*4)
+	LEAQ       (R11)(SI*4), R11
+	VMOVUPS    X2, (R11)
+	VPERM2I128 $0x01, Y2, Y2, Y2
+	VMOVUPS    X2, (R11)(DI*4)
+	LEAQ       4(R9), R9
+	CMPQ       R9, SI
+	JLT        loop174
+
+done173:
+	JMP done171
+
+done172:
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     Y2, Y3, Y3
+	VMOVQ        SI, X4
+	VPBROADCASTD X4, Y4
+	VPMULLD      Y4, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VMOVUPS      Y2, 4000(AX)
+	MOVQ         $+0, DI
+	CMPQ         DI, SI
+	JGE          done175
+
+loop176:
+	LEAQ       -4(SI), R9
+	CMPQ       DI, R9
+	CMOVQLT    DI, R9
+	LEAQ       (CX)(R9*4), R10
+	SHLQ       $0x03, R9
+	VMOVUPS    864(AX)(R9*4), Y2
+	VMOVUPS    896(AX)(R9*4), Y3
+	VMOVUPS    928(AX)(R9*4), Y4
+	VMOVUPS    960(AX)(R9*4), Y5
+	VSHUFPS    $0x88, Y3, Y2, Y6
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VSHUFPS    $0x88, Y5, Y4, Y3
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VSHUFPS    $0x88, Y3, Y6, Y5
+	VSHUFPS    $0xdd, Y3, Y6, Y3
+	VSHUFPS    $0x88, Y4, Y2, Y6
+	VSHUFPS    $0xdd, Y4, Y2, Y2
+	MOVLQSX    4000(AX), R9
+	VMOVUPS    X5, (R10)(R9*4)
+	MOVLQSX    4016(AX), R9
+	VPERM2I128 $0x01, Y5, Y5, Y4
+	VMOVUPS    X4, (R10)(R9*4)
+	MOVLQSX    4004(AX), R9
+	VMOVUPS    X6, (R10)(R9*4)
+	MOVLQSX    4020(AX), R9
+	VPERM2I128 $0x01, Y6, Y6, Y4
+	VMOVUPS    X4, (R10)(R9*4)
+	MOVLQSX    4008(AX), R9
+	VMOVUPS    X3, (R10)(R9*4)
+	MOVLQSX    4024(AX), R9
+	VPERM2I128 $0x01, Y3, Y3, Y3
+	VMOVUPS    X3, (R10)(R9*4)
+	MOVLQSX    4012(AX), R9
+	VMOVUPS    X2, (R10)(R9*4)
+	MOVLQSX    4028(AX), R9
+	VPERM2I128 $0x01, Y2, Y2, Y2
+	VMOVUPS    X2, (R10)(R9*4)
+	LEAQ       4(DI), DI
+	CMPQ       DI, SI
+	JLT        loop176
+
+done175:
+done171:
 	JMP done155
 
 done156:
-	CMPQ R9, $+3
-	JGT  done164
-	LEAQ -8(SI), DI
-	MOVQ DX, R9
-	MOVQ $+0, R10
-	CMPQ R10, R8
-	JGE  done165
+	MOVQ $+0, DI
+	CMPQ DI, R8
+	JGE  done177
 
-loop166:
+loop178:
+	MOVQ         DI, R9
+	IMULQ        SI, R9
+	LEAQ         (DX)(R9*4), R10
+	VBROADCASTSS const_ff800000<>+0(SB), Y2
+	MOVQ         $+0, R11
+	LEAQ         -8(SI), R12
+	CMPQ         R11, R12
+	JGT          done179
+
+loop180:
+	VMAXPS (R10)(R11*4), Y2, Y2
+	LEAQ   8(R11), R11
+	CMPQ   R11, R12
+	JLE    loop180
+
+done179:
+	CMPQ         R11, SI
+	JGE          done181
+	MOVQ         SI, R12
+	SUBQ         R11, R12
+	VMOVQ        R12, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
+	VMASKMOVPS   (R10)(R11*4), Y3, Y4
+	VBLENDVPS    Y3, Y4, Y2, Y3
+	VMAXPS       Y3, Y2, Y2
+
+done181:
+	VPSHUFD    $0xb1, Y2, Y3
+	VMAXPS     Y3, Y2, Y2
+	VPSHUFD    $0x4e, Y2, Y3
+	VMAXPS     Y3, Y2, Y2
+	VPERM2I128 $0x01, Y2, Y2, Y3
+	VMAXPS     Y3, Y2, Y2
+	MOVQ       $+0, R11
+	LEAQ       -8(SI), R12
+	CMPQ       R11, R12
+	JGT        done182
+
+loop183:
+	VMOVUPS      (R10)(R11*4), Y3
+	VSUBPS       Y2, Y3, Y3
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
+	VMAXPS       Y3, Y4, Y3
+	VBROADCASTSS const_4b40007f<>+0(SB), Y4
+	VMOVAPS      Y4, Y5
+	VFMADD231PS  Y0, Y3, Y5
+	VSUBPS       Y4, Y5, Y4
+	VFNMADD231PS Y0, Y3, Y4
+	VBROADCASTSS const_baaddc95<>+0(SB), Y3
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y3
+	VBROADCASTSS const_bd635bad<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y3
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y3
+	VBROADCASTSS const_bf317215<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y3
+	VBROADCASTSS const_3f800000<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y3
+	VPSLLD       $0x17, Y5, Y4
+	VMOVUPS      Y3, 4032(AX)(R11*4)
+	VMOVUPS      Y4, 4416(AX)(R11*4)
+	VMULPS       Y4, Y3, Y3
+	LEAQ         (CX)(R9*4), R13
+	VMOVUPS      Y3, (R13)(R11*4)
+	LEAQ         8(R11), R11
+	CMPQ         R11, R12
+	JLE          loop183
+
+done182:
+	CMPQ         R11, SI
+	JGE          done184
+	MOVQ         SI, R12
+	SUBQ         R11, R12
+	VMOVQ        R12, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
+	VMASKMOVPS   (R10)(R11*4), Y3, Y4
+	VBLENDVPS    Y3, Y4, Y2, Y3
+	VSUBPS       Y2, Y3, Y3
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
+	VMAXPS       Y3, Y4, Y3
+	VBROADCASTSS const_4b40007f<>+0(SB), Y4
+	VMOVAPS      Y4, Y5
+	VFMADD231PS  Y0, Y3, Y5
+	VSUBPS       Y4, Y5, Y4
+	VFNMADD231PS Y0, Y3, Y4
+	VBROADCASTSS const_baaddc95<>+0(SB), Y3
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y3
+	VBROADCASTSS const_bd635bad<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y3
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y3
+	VBROADCASTSS const_bf317215<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y3
+	VBROADCASTSS const_3f800000<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y3
+	VPSLLD       $0x17, Y5, Y4
+	VMOVUPS      Y3, 4032(AX)(R11*4)
+	VMOVUPS      Y4, 4416(AX)(R11*4)
+	VMULPS       Y4, Y3, Y3
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(R11*4), R9
+	TESTQ        $+4, R12
+	JEQ          done185
+	VMOVUPS      X3, (R9)
+	VEXTRACTI128 $0x01, Y3, X3
+	LEAQ         16(R9), R9
+
+done185:
+	TESTQ   $+2, R12
+	JEQ     done186
+	VMOVQ   X3, (R9)
+	VPSRLDQ $0x08, X3, X3
+	LEAQ    8(R9), R9
+
+done186:
+	TESTQ $+1, R12
+	JEQ   done187
+	VMOVD X3, (R9)
+
+done187:
+done184:
+	VXORPS  X3, X3, X3
+	VMOVAPS Y3, Y4
+	VMOVAPS Y3, Y5
+	MOVQ    $+0, R9
+	VXORPS  X6, X6, X6
+	VMOVUPS Y6, 4800(AX)
+	CMPQ    SI, $+48
+	JLE     done188
+	CMPQ    R9, $+45
+	JGT     done189
+
+loop190:
+	VBROADCASTSS 4032(AX)(R9*4), Y6
+	VBROADCASTSS 4036(AX)(R9*4), Y7
+	VBROADCASTSS 4040(AX)(R9*4), Y8
+	VBROADCASTSS 4416(AX)(R9*4), Y9
+	VBROADCASTSS 4420(AX)(R9*4), Y10
+	VBROADCASTSS 4424(AX)(R9*4), Y11
+	VFMADD231PS  Y9, Y6, Y3
+	VFMADD231PS  Y10, Y7, Y4
+	VFMADD231PS  Y11, Y8, Y5
+	LEAQ         3(R9), R9
+	CMPQ         R9, $+45
+	JLE          loop190
+
+done189:
+	VADDPS  Y5, Y4, Y4
+	VADDPS  Y4, Y3, Y3
+	VMOVUPS Y3, 4800(AX)
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+
+done188:
+	LEAQ -3(SI), R10
+	CMPQ R9, R10
+	JGT  done191
+
+loop192:
+	VBROADCASTSS 4032(AX)(R9*4), Y6
+	VBROADCASTSS 4036(AX)(R9*4), Y7
+	VBROADCASTSS 4040(AX)(R9*4), Y8
+	VBROADCASTSS 4416(AX)(R9*4), Y9
+	VBROADCASTSS 4420(AX)(R9*4), Y10
+	VBROADCASTSS 4424(AX)(R9*4), Y11
+	VFMADD231PS  Y9, Y6, Y3
+	VFMADD231PS  Y10, Y7, Y4
+	VFMADD231PS  Y11, Y8, Y5
+	LEAQ         3(R9), R9
+	CMPQ         R9, R10
+	JLE          loop192
+
+done191:
+	LEAQ -1(SI), R10
+	CMPQ R9, R10
+	JGT  done193
+
+loop194:
+	VBROADCASTSS 4032(AX)(R9*4), Y6
+	VBROADCASTSS 4416(AX)(R9*4), Y7
+	VFMADD231PS  Y7, Y6, Y3
+	LEAQ         1(R9), R9
+	CMPQ         R9, R10
+	JLE          loop194
+
+done193:
+	VADDPS       Y5, Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VADDPS       4800(AX), Y3, Y3
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Y5
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
+	VBLENDVPS    Y4, 832(AX), Y2, Y2
+	VMOVUPS      Y2, 832(AX)
+	VBLENDVPS    Y4, Y1, Y3, Y1
+	LEAQ         1(DI), DI
+	CMPQ         DI, R8
+	JLT          loop178
+
+done177:
+done155:
+	JMP done153
+
+done154:
+	LEAQ    7(SI), DI
+	SHRQ    $0x03, DI
+	MOVQ    $+7, R9
+	CMPQ    DI, $+7
+	CMOVQLT DI, R9
+	CMPQ    R9, $+5
+	JGT     done196
+	CMPQ    R9, $+4
+	JGT     done198
+	CMPQ    R9, $+3
+	JGT     done200
+	LEAQ    -8(SI), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done201
+
+loop202:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
 	VMOVUPS (R9), Y2
@@ -3509,19 +4120,19 @@ loop166:
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, R8
-	JLT     loop166
+	JLT     loop202
 
-done165:
-	JMP done163
+done201:
+	JMP done199
 
-done164:
+done200:
 	LEAQ -8(SI), DI
 	MOVQ DX, R9
 	MOVQ $+0, R10
 	CMPQ R10, R8
-	JGE  done167
+	JGE  done203
 
-loop168:
+loop204:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
 	VMOVUPS (R9), Y1
@@ -3533,25 +4144,20 @@ loop168:
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, R8
-	JLT     loop168
+	JLT     loop204
 
-done167:
-done163:
-done155:
-	JMP done153
+done203:
+done199:
+	JMP done197
 
-done154:
-	CMPQ R9, $+6
-	JGT  done170
-	CMPQ R9, $+5
-	JGT  done172
+done198:
 	LEAQ -8(SI), DI
 	MOVQ DX, R9
 	MOVQ $+0, R10
 	CMPQ R10, R8
-	JGE  done173
+	JGE  done205
 
-loop174:
+loop206:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
 	VMOVUPS (R9), Y1
@@ -3565,19 +4171,22 @@ loop174:
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, R8
-	JLT     loop174
+	JLT     loop206
 
-done173:
-	JMP done171
+done205:
+done197:
+	JMP done195
 
-done172:
+done196:
+	CMPQ R9, $+6
+	JGT  done208
 	LEAQ -8(SI), DI
 	MOVQ DX, R9
 	MOVQ $+0, R10
 	CMPQ R10, R8
-	JGE  done175
+	JGE  done209
 
-loop176:
+loop210:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
 	VMOVUPS (R9), Y1
@@ -3593,20 +4202,19 @@ loop176:
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, R8
-	JLT     loop176
+	JLT     loop210
 
-done175:
-done171:
-	JMP done169
+done209:
+	JMP done207
 
-done170:
+done208:
 	LEAQ -8(SI), DI
 	MOVQ DX, R9
 	MOVQ $+0, R10
 	CMPQ R10, R8
-	JGE  done177
+	JGE  done211
 
-loop178:
+loop212:
 	MOVQ         R10, R11
 	SHLQ         $0x03, R11
 	VBROADCASTSS const_ff800000<>+0(SB), Y1
@@ -3614,9 +4222,9 @@ loop178:
 	MOVQ         $+0, R12
 	LEAQ         -24(SI), R13
 	CMPQ         R12, R13
-	JGE          done179
+	JGE          done213
 
-loop180:
+loop214:
 	VMOVUPS (R9)(R12*4), Y3
 	VMOVUPS 32(R9)(R12*4), Y4
 	VMAXPS  64(R9)(R12*4), Y4, Y4
@@ -3624,30 +4232,30 @@ loop180:
 	VMAXPS  Y3, Y1, Y1
 	LEAQ    24(R12), R12
 	CMPQ    R12, R13
-	JLT     loop180
+	JLT     loop214
 
-done179:
+done213:
 	LEAQ -8(SI), R13
 	CMPQ R12, R13
-	JGE  done181
+	JGE  done215
 
-loop182:
+loop216:
 	VMAXPS (R9)(R12*4), Y1, Y1
 	LEAQ   8(R12), R12
 	CMPQ   R12, R13
-	JLT    loop182
+	JLT    loop216
 
-done181:
+done215:
 	VMAXPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*4)
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, R8
-	JLT     loop178
+	JLT     loop212
 
-done177:
-done169:
-done153:
+done211:
+done207:
+done195:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y2
 	VSHUFPS      $0x88, Y2, Y1, Y3
@@ -3694,169 +4302,12 @@ done153:
 	MOVQ         $+7, R10
 	CMPQ         DI, $+7
 	CMOVQLT      DI, R10
+	CMPQ         R10, $+5
+	JGT          done218
 	CMPQ         R10, $+4
-	JGT          done184
-	CMPQ         R10, $+2
-	JGT          done186
-	CMPQ         R10, $+1
-	JGT          done188
-	VMOVQ        SI, X2
-	VPBROADCASTD X2, Y2
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
-	VMOVQ        SI, X3
-	VPBROADCASTD X3, Y3
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
-	MOVQ         DX, DI
-	LEAQ         (DX)(R9*4), R9
-	MOVQ         CX, R10
-	MOVQ         $+0, R11
-	CMPQ         R11, R8
-	JGE          done189
-
-loop190:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSS 832(AX)(R11*4), Y3
-	PREFETCHT0   (R9)
-	VMASKMOVPS   (DI), Y1, Y4
-	VSUBPS       Y3, Y4, Y3
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
-	VMAXPS       Y3, Y4, Y3
-	VBROADCASTSS const_4b40007f<>+0(SB), Y4
-	VMOVAPS      Y4, Y5
-	VFMADD231PS  Y0, Y3, Y5
-	VSUBPS       Y4, Y5, Y4
-	VFNMADD231PS Y0, Y3, Y4
-	VBROADCASTSS const_baaddc95<>+0(SB), Y3
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y3
-	VBROADCASTSS const_bd635bad<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y3
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y3
-	VBROADCASTSS const_bf317215<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y3
-	VBROADCASTSS const_3f800000<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y3
-	VPSLLD       $0x17, Y5, Y4
-	VMULPS       Y4, Y3, Y3
-	MOVQ         R10, R13
-	VMOVAPS      Y3, Y4
-	TESTQ        $+8, SI
-	JEQ          done191
-	VMOVUPS      Y4, (R13)
-
-done191:
-	TESTQ        $+4, SI
-	JEQ          done192
-	VMOVUPS      X4, (R13)
-	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R13), R13
-
-done192:
-	TESTQ   $+2, SI
-	JEQ     done193
-	VMOVQ   X4, (R13)
-	VPSRLDQ $0x08, X4, X4
-	LEAQ    8(R13), R13
-
-done193:
-	TESTQ $+1, SI
-	JEQ   done194
-	VMOVD X4, (R13)
-
-done194:
-	VANDPS  Y2, Y3, Y3
-	VMOVUPS Y3, (AX)(R12*4)
-	LEAQ    (DI)(SI*4), DI
-	LEAQ    (R9)(SI*4), R9
-	LEAQ    (R10)(SI*4), R10
-	LEAQ    1(R11), R11
-	CMPQ    R11, R8
-	JLT     loop190
-
-done189:
-	JMP done187
-
-done188:
-	LEAQ         -8(SI), DI
-	MOVQ         $+0, R10
-	SUBQ         SI, R10
-	ANDQ         $+7, R10
-	VMOVQ        R10, X2
-	VPBROADCASTD X2, Y2
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
-	VBROADCASTSS const_ffffffff<>+0(SB), Y2
-	VXORPS       Y2, Y1, Y1
-	MOVQ         DX, R10
-	LEAQ         (DX)(R9*4), R9
-	MOVQ         CX, R11
-	MOVQ         $+0, R12
-	CMPQ         R12, R8
-	JGE          done195
-
-loop196:
-	MOVQ         R12, R13
-	SHLQ         $0x03, R13
-	VBROADCASTSS 832(AX)(R12*4), Y2
-	PREFETCHT0   (R9)(DI*4)
-	VMOVUPS      (R10)(DI*4), Y3
-	PREFETCHT0   (R9)
-	VMOVUPS      (R10), Y4
-	VSUBPS       Y2, Y4, Y4
-	VSUBPS       Y2, Y3, Y2
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
-	VMAXPS       Y4, Y3, Y4
-	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS const_4b40007f<>+0(SB), Y3
-	VMOVAPS      Y3, Y5
-	VFMADD231PS  Y0, Y4, Y5
-	VMOVAPS      Y3, Y6
-	VFMADD231PS  Y0, Y2, Y6
-	VSUBPS       Y3, Y5, Y7
-	VSUBPS       Y3, Y6, Y3
-	VFNMADD231PS Y0, Y4, Y7
-	VFNMADD231PS Y0, Y2, Y3
-	VBROADCASTSS const_baaddc95<>+0(SB), Y2
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
-	VMOVAPS      Y2, Y8
-	VFMADD213PS  Y4, Y7, Y8
-	VFMADD213PS  Y4, Y3, Y2
-	VBROADCASTSS const_bd635bad<>+0(SB), Y4
-	VFMADD213PS  Y4, Y7, Y8
-	VFMADD213PS  Y4, Y3, Y2
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
-	VFMADD213PS  Y4, Y7, Y8
-	VFMADD213PS  Y4, Y3, Y2
-	VBROADCASTSS const_bf317215<>+0(SB), Y4
-	VFMADD213PS  Y4, Y7, Y8
-	VFMADD213PS  Y4, Y3, Y2
-	VBROADCASTSS const_3f800000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y7, Y8
-	VFMADD213PS  Y4, Y3, Y2
-	VPSLLD       $0x17, Y5, Y3
-	VPSLLD       $0x17, Y6, Y4
-	VMULPS       Y3, Y8, Y3
-	VMULPS       Y4, Y2, Y2
-	VMOVUPS      Y3, (R11)
-	VMOVUPS      Y2, (R11)(DI*4)
-	VANDPS       Y1, Y2, Y2
-	VADDPS       Y2, Y3, Y2
-	VMOVUPS      Y2, (AX)(R13*4)
-	LEAQ         (R10)(SI*4), R10
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         (R11)(SI*4), R11
-	LEAQ         1(R12), R12
-	CMPQ         R12, R8
-	JLT          loop196
-
-done195:
-done187:
-	JMP done185
-
-done186:
+	JGT          done220
 	CMPQ         R10, $+3
-	JGT          done198
+	JGT          done222
 	LEAQ         -8(SI), DI
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
@@ -3871,9 +4322,9 @@ done186:
 	MOVQ         CX, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R8
-	JGE          done199
+	JGE          done223
 
-loop200:
+loop224:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
 	VBROADCASTSS 832(AX)(R12*4), Y2
@@ -3943,12 +4394,12 @@ loop200:
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, R8
-	JLT          loop200
+	JLT          loop224
 
-done199:
-	JMP done197
+done223:
+	JMP done221
 
-done198:
+done222:
 	LEAQ         -8(SI), DI
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
@@ -3963,9 +4414,9 @@ done198:
 	MOVQ         CX, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R8
-	JGE          done201
+	JGE          done225
 
-loop202:
+loop226:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
 	VBROADCASTSS 832(AX)(R12*4), Y2
@@ -4060,18 +4511,13 @@ loop202:
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, R8
-	JLT          loop202
+	JLT          loop226
 
-done201:
-done197:
-done185:
-	JMP done183
+done225:
+done221:
+	JMP done219
 
-done184:
-	CMPQ         R10, $+6
-	JGT          done204
-	CMPQ         R10, $+5
-	JGT          done206
+done220:
 	LEAQ         -8(SI), DI
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
@@ -4086,9 +4532,9 @@ done184:
 	MOVQ         CX, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R8
-	JGE          done207
+	JGE          done227
 
-loop208:
+loop228:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
 	VBROADCASTSS 832(AX)(R12*4), Y2
@@ -4200,12 +4646,15 @@ loop208:
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, R8
-	JLT          loop208
+	JLT          loop228
 
-done207:
-	JMP done205
+done227:
+done219:
+	JMP done217
 
-done206:
+done218:
+	CMPQ         R10, $+6
+	JGT          done230
 	LEAQ         -8(SI), DI
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
@@ -4220,9 +4669,9 @@ done206:
 	MOVQ         CX, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R8
-	JGE          done209
+	JGE          done231
 
-loop210:
+loop232:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
 	VBROADCASTSS 832(AX)(R12*4), Y2
@@ -4352,13 +4801,12 @@ loop210:
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, R8
-	JLT          loop210
+	JLT          loop232
 
-done209:
-done205:
-	JMP done203
+done231:
+	JMP done229
 
-done204:
+done230:
 	LEAQ         -8(SI), DI
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
@@ -4373,9 +4821,9 @@ done204:
 	MOVQ         CX, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R8
-	JGE          done211
+	JGE          done233
 
-loop212:
+loop234:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
 	VBROADCASTSS 832(AX)(R12*4), Y2
@@ -4386,9 +4834,9 @@ loop212:
 	MOVQ         $+0, R14
 	LEAQ         -24(SI), R15
 	CMPQ         R14, R15
-	JGE          done213
+	JGE          done235
 
-loop214:
+loop236:
 	PREFETCHT0   (R9)(R14*4)
 	VMOVUPS      (R10)(R14*4), Y6
 	VMOVUPS      32(R10)(R14*4), Y7
@@ -4455,14 +4903,14 @@ loop214:
 	VMOVAPS      Y6, Y3
 	LEAQ         24(R14), R14
 	CMPQ         R14, R15
-	JLT          loop214
+	JLT          loop236
 
-done213:
+done235:
 	LEAQ -8(SI), R15
 	CMPQ R14, R15
-	JGE  done215
+	JGE  done237
 
-loop216:
+loop238:
 	PREFETCHT0   (R9)(R14*4)
 	VMOVUPS      (R10)(R14*4), Y4
 	VSUBPS       Y2, Y4, Y4
@@ -4490,9 +4938,9 @@ loop216:
 	VADDPS       Y4, Y3, Y3
 	LEAQ         8(R14), R14
 	CMPQ         R14, R15
-	JLT          loop216
+	JLT          loop238
 
-done215:
+done237:
 	VSUBPS       Y2, Y5, Y2
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
 	VMAXPS       Y2, Y4, Y2
@@ -4523,11 +4971,11 @@ done215:
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, R8
-	JLT          loop212
+	JLT          loop234
 
-done211:
-done203:
-done183:
+done233:
+done229:
+done217:
 	VMOVUPS    (AX), Y1
 	VMOVUPS    32(AX), Y2
 	VSHUFPS    $0x88, Y2, Y1, Y3
@@ -4557,106 +5005,108 @@ done183:
 	VPERM2I128 $0x20, Y2, Y1, Y3
 	VPERM2I128 $0x31, Y2, Y1, Y1
 	VADDPS     Y1, Y3, Y1
-	VMOVUPS    832(AX), Y2
-	VMOVUPS    Y2, 288(AX)(BX*4)
-	VMOVUPS    Y1, 544(AX)(BX*4)
-	MOVQ       R8, DI
-	IMULQ      SI, DI
-	LEAQ       (CX)(DI*4), CX
-	IMULQ      SI, R8
-	LEAQ       (DX)(R8*4), DX
-	LEAQ       8(BX), BX
-	MOVQ       800(AX), DI
-	CMPQ       BX, DI
-	JLT        loop152
-	MOVQ       800(AX), R8
-	MOVQ       R8, BX
-	IMULQ      SI, BX
-	MOVQ       $+0, DI
-	SUBQ       BX, DI
-	LEAQ       (CX)(DI*4), CX
-	MOVQ       R8, BX
-	IMULQ      SI, BX
-	MOVQ       $+0, DI
-	SUBQ       BX, DI
-	LEAQ       (DX)(DI*4), DX
-	MOVQ       $+0, BX
-	CMPQ       BX, R8
-	JGE        done217
 
-loop218:
+done153:
+	VMOVUPS 832(AX), Y2
+	VMOVUPS Y2, 288(AX)(BX*4)
+	VMOVUPS Y1, 544(AX)(BX*4)
+	MOVQ    R8, DI
+	IMULQ   SI, DI
+	LEAQ    (CX)(DI*4), CX
+	IMULQ   SI, R8
+	LEAQ    (DX)(R8*4), DX
+	LEAQ    8(BX), BX
+	MOVQ    800(AX), DI
+	CMPQ    BX, DI
+	JLT     loop152
+	MOVQ    800(AX), R8
+	MOVQ    R8, BX
+	IMULQ   SI, BX
+	MOVQ    $+0, DI
+	SUBQ    BX, DI
+	LEAQ    (CX)(DI*4), CX
+	MOVQ    R8, BX
+	IMULQ   SI, BX
+	MOVQ    $+0, DI
+	SUBQ    BX, DI
+	LEAQ    (DX)(DI*4), DX
+	MOVQ    $+0, BX
+	CMPQ    BX, R8
+	JGE     done239
+
+loop240:
 	VBROADCASTSS const_3f800000<>+0(SB), Y2
 	VDIVPS       544(AX)(BX*4), Y2, Y1
 	VMOVUPS      Y1, 544(AX)(BX*4)
 	LEAQ         8(BX), BX
 	CMPQ         BX, R8
-	JLT          loop218
+	JLT          loop240
 
-done217:
+done239:
 	LEAQ         7(SI), BX
 	SHRQ         $0x03, BX
 	MOVQ         $+7, DI
 	CMPQ         BX, $+7
 	CMOVQLT      BX, DI
 	CMPQ         DI, $+4
-	JGT          done220
+	JGT          done242
 	CMPQ         DI, $+2
-	JGT          done222
+	JGT          done244
 	CMPQ         DI, $+1
-	JGT          done224
+	JGT          done246
 	VMOVQ        SI, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	MOVQ         CX, BX
 	MOVQ         $+0, DI
 	CMPQ         DI, R8
-	JGE          done225
+	JGE          done247
 
-loop226:
+loop248:
 	VBROADCASTSS 544(AX)(DI*4), Y2
 	VMASKMOVPS   (BX), Y1, Y3
 	VMULPS       Y2, Y3, Y2
 	MOVQ         BX, R9
 	TESTQ        $+8, SI
-	JEQ          done227
+	JEQ          done249
 	VMOVUPS      Y2, (R9)
 
-done227:
+done249:
 	TESTQ        $+4, SI
-	JEQ          done228
+	JEQ          done250
 	VMOVUPS      X2, (R9)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(R9), R9
 
-done228:
+done250:
 	TESTQ   $+2, SI
-	JEQ     done229
+	JEQ     done251
 	VMOVQ   X2, (R9)
 	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(R9), R9
 
-done229:
+done251:
 	TESTQ $+1, SI
-	JEQ   done230
+	JEQ   done252
 	VMOVD X2, (R9)
 
-done230:
+done252:
 	LEAQ (BX)(SI*4), BX
 	LEAQ 1(DI), DI
 	CMPQ DI, R8
-	JLT  loop226
+	JLT  loop248
 
-done225:
-	JMP done223
+done247:
+	JMP done245
 
-done224:
+done246:
 	LEAQ -8(SI), BX
 	MOVQ CX, DI
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done231
+	JGE  done253
 
-loop232:
+loop254:
 	VBROADCASTSS 544(AX)(R9*4), Y1
 	VMOVUPS      (DI)(BX*4), Y2
 	VMOVUPS      (DI), Y3
@@ -4667,22 +5117,22 @@ loop232:
 	LEAQ         (DI)(SI*4), DI
 	LEAQ         1(R9), R9
 	CMPQ         R9, R8
-	JLT          loop232
+	JLT          loop254
 
-done231:
-done223:
-	JMP done221
+done253:
+done245:
+	JMP done243
 
-done222:
+done244:
 	CMPQ DI, $+3
-	JGT  done234
+	JGT  done256
 	LEAQ -8(SI), BX
 	MOVQ CX, DI
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done235
+	JGE  done257
 
-loop236:
+loop258:
 	VBROADCASTSS 544(AX)(R9*4), Y1
 	VMOVUPS      (DI)(BX*4), Y2
 	VMOVUPS      (DI), Y3
@@ -4696,19 +5146,19 @@ loop236:
 	LEAQ         (DI)(SI*4), DI
 	LEAQ         1(R9), R9
 	CMPQ         R9, R8
-	JLT          loop236
+	JLT          loop258
 
-done235:
-	JMP done233
+done257:
+	JMP done255
 
-done234:
+done256:
 	LEAQ -8(SI), BX
 	MOVQ CX, DI
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done237
+	JGE  done259
 
-loop238:
+loop260:
 	VBROADCASTSS 544(AX)(R9*4), Y1
 	VMOVUPS      (DI)(BX*4), Y2
 	VMOVUPS      (DI), Y3
@@ -4725,25 +5175,25 @@ loop238:
 	LEAQ         (DI)(SI*4), DI
 	LEAQ         1(R9), R9
 	CMPQ         R9, R8
-	JLT          loop238
+	JLT          loop260
 
-done237:
-done233:
-done221:
-	JMP done219
+done259:
+done255:
+done243:
+	JMP done241
 
-done220:
+done242:
 	CMPQ DI, $+6
-	JGT  done240
+	JGT  done262
 	CMPQ DI, $+5
-	JGT  done242
+	JGT  done264
 	LEAQ -8(SI), BX
 	MOVQ CX, DI
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done243
+	JGE  done265
 
-loop244:
+loop266:
 	VBROADCASTSS 544(AX)(R9*4), Y1
 	VMOVUPS      (DI)(BX*4), Y2
 	VMOVUPS      (DI), Y3
@@ -4763,19 +5213,19 @@ loop244:
 	LEAQ         (DI)(SI*4), DI
 	LEAQ         1(R9), R9
 	CMPQ         R9, R8
-	JLT          loop244
+	JLT          loop266
 
-done243:
-	JMP done241
+done265:
+	JMP done263
 
-done242:
+done264:
 	LEAQ -8(SI), BX
 	MOVQ CX, DI
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done245
+	JGE  done267
 
-loop246:
+loop268:
 	VBROADCASTSS 544(AX)(R9*4), Y1
 	VMOVUPS      (DI)(BX*4), Y2
 	VMOVUPS      (DI), Y3
@@ -4798,28 +5248,28 @@ loop246:
 	LEAQ         (DI)(SI*4), DI
 	LEAQ         1(R9), R9
 	CMPQ         R9, R8
-	JLT          loop246
+	JLT          loop268
 
-done245:
-done241:
-	JMP done239
+done267:
+done263:
+	JMP done261
 
-done240:
+done262:
 	LEAQ -8(SI), BX
 	MOVQ CX, DI
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done247
+	JGE  done269
 
-loop248:
+loop270:
 	VBROADCASTSS 544(AX)(R9*4), Y1
 	VMOVUPS      (DI)(BX*4), Y2
 	MOVQ         $+0, R10
 	LEAQ         -24(SI), R11
 	CMPQ         R10, R11
-	JGE          done249
+	JGE          done271
 
-loop250:
+loop272:
 	VMOVUPS (DI)(R10*4), Y3
 	VMOVUPS 32(DI)(R10*4), Y4
 	VMOVUPS 64(DI)(R10*4), Y5
@@ -4831,32 +5281,32 @@ loop250:
 	VMOVUPS Y3, 64(DI)(R10*4)
 	LEAQ    24(R10), R10
 	CMPQ    R10, R11
-	JLT     loop250
+	JLT     loop272
 
-done249:
+done271:
 	LEAQ -8(SI), R11
 	CMPQ R10, R11
-	JGE  done251
+	JGE  done273
 
-loop252:
+loop274:
 	VMOVUPS (DI)(R10*4), Y3
 	VMULPS  Y1, Y3, Y3
 	VMOVUPS Y3, (DI)(R10*4)
 	LEAQ    8(R10), R10
 	CMPQ    R10, R11
-	JLT     loop252
+	JLT     loop274
 
-done251:
+done273:
 	VMULPS  Y1, Y2, Y1
 	VMOVUPS Y1, (DI)(BX*4)
 	LEAQ    (DI)(SI*4), DI
 	LEAQ    1(R9), R9
 	CMPQ    R9, R8
-	JLT     loop248
+	JLT     loop270
 
-done247:
-done239:
-done219:
+done269:
+done261:
+done241:
 	MOVQ  R8, DI
 	IMULQ SI, DI
 	LEAQ  (CX)(DI*4), CX
@@ -5775,6 +6225,8 @@ loop38:
 	MOVQ         $+4, R8
 	CMPQ         DI, $+4
 	CMOVQLT      DI, R8
+	VXORPS       X1, X1, X1
+	VMOVUPS      Y1, 704(AX)
 	LEAQ         3(SI), DI
 	SHRQ         $0x02, DI
 	MOVQ         $+3, R9

@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func SoftmaxF32NEON(dst, x []float32, cols int)
-TEXT ·SoftmaxF32NEON(SB), $384-56
+TEXT ·SoftmaxF32NEON(SB), $1600-56
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -4174,9 +4174,9 @@ done2:
 	FMOVQ (R6), F7
 	MOVD  $table_f9067f660a<>(SB), R6
 	FMOVQ (R6), F8
+	VMOVI $0, V9.B16
 	MOVD  $table_61528b82bf<>(SB), R6
-	FMOVQ (R6), F9
-	VMOVI $0, V10.B16
+	FMOVQ (R6), F10
 	MOVD  $table_baed642339<>(SB), R6
 	FMOVQ (R6), F11
 
@@ -4209,47 +4209,764 @@ loop208:
 	MOVD  $4, R6
 	CMP   $4, R5
 	CSEL  LT, R5, R6, R5
-	ADD   $3, R4, R6
-	LSR   $2, R6, R6
-	MOVD  $7, R7
-	CMP   $7, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $4, R6
+	FMOVQ F9, 352(R0)
+	VMOV  V9.B16, V12.B16
+	CMP   $10, R4
 	BGT   done210
-	CMP   $3, R6
-	BGT   done212
-	CMP   $2, R6
-	BGT   done214
-	SUB   $4, R4, R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
+	CMP   $1, R5
+	BLE   done212
+	VMOV  V10.B16, V12.B16
+	CMP   $4, R5
+	BNE   done214
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done215
 
 loop216:
-	LSL   $2, R8, R9
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F12
-	FMOVQ 0(R7), F13
-	WORD  $0x4e2cf5ac // fmax v12.4s, v13.4s, v12.4s
-	ADD   R9<<2, R0, R9
-	FMOVQ F12, 0(R9)
-	ADD   R4<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	SUB   $4, R4, R7
+	CMP   R7, R6
+	CSEL  LT, R6, R7, R7
+	ADD   R7<<2, R2, R8
+	FMOVQ 0(R8), F13
+	ADD   R4<<2, R8, R8
+	FMOVQ 0(R8), F14
+	ADD   R4<<2, R8, R8
+	FMOVQ 0(R8), F15
+	ADD   R4<<2, R8, R8
+	FMOVQ 0(R8), F16
+	WORD  $0x4e8e19b1 // uzp1 v17.4s, v13.4s, v14.4s
+	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
+	WORD  $0x4e9019ee // uzp1 v14.4s, v15.4s, v16.4s
+	WORD  $0x4e9059ef // uzp2 v15.4s, v15.4s, v16.4s
+	WORD  $0x4e8e1a30 // uzp1 v16.4s, v17.4s, v14.4s
+	WORD  $0x4e8e5a2e // uzp2 v14.4s, v17.4s, v14.4s
+	WORD  $0x4e8f19b1 // uzp1 v17.4s, v13.4s, v15.4s
+	WORD  $0x4e8f59ad // uzp2 v13.4s, v13.4s, v15.4s
+	LSL   $2, R7, R7
+	ADD   R7<<2, R0, R7
+	FMOVQ F16, 368(R7)
+	FMOVQ F17, 384(R7)
+	FMOVQ F14, 400(R7)
+	FMOVQ F13, 416(R7)
+	WORD  $0x4e31f60f // fmax v15.4s, v16.4s, v17.4s
+	WORD  $0x4e2df5cd // fmax v13.4s, v14.4s, v13.4s
+	WORD  $0x4e2df5ed // fmax v13.4s, v15.4s, v13.4s
+	WORD  $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
+	ADD   $4, R6, R6
+	CMP   R4, R6
 	BLT   loop216
 
 done215:
 	JMP   done213
 
 done214:
+	VDUP  R5, V13.S4
+	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
+	VDUP  R4, V14.S4
+	WORD  $0x4eae9d6e // mul v14.4s, v11.4s, v14.4s
+	WORD  $0x4e2d1dcd // and v13.16b, v14.16b, v13.16b
+	FMOVQ F13, 1136(R0)
+	MOVD  $0, R6
+	CMP   R4, R6
+	BGE   done217
+
+loop218:
+	SUB   $4, R4, R7
+	CMP   R7, R6
+	CSEL  LT, R6, R7, R7
+	ADD   R7<<2, R2, R8
+	MOVW  1136(R0), R9
+	ADD   R9<<2, R8, R9
+	FMOVQ 0(R9), F13
+	MOVW  1140(R0), R9
+	ADD   R9<<2, R8, R9
+	FMOVQ 0(R9), F14
+	MOVW  1144(R0), R9
+	ADD   R9<<2, R8, R9
+	FMOVQ 0(R9), F15
+	MOVW  1148(R0), R9
+	ADD   R9<<2, R8, R8
+	FMOVQ 0(R8), F16
+	WORD  $0x4e8e19b1 // uzp1 v17.4s, v13.4s, v14.4s
+	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
+	WORD  $0x4e9019ee // uzp1 v14.4s, v15.4s, v16.4s
+	WORD  $0x4e9059ef // uzp2 v15.4s, v15.4s, v16.4s
+	WORD  $0x4e8e1a30 // uzp1 v16.4s, v17.4s, v14.4s
+	WORD  $0x4e8e5a2e // uzp2 v14.4s, v17.4s, v14.4s
+	WORD  $0x4e8f19b1 // uzp1 v17.4s, v13.4s, v15.4s
+	WORD  $0x4e8f59ad // uzp2 v13.4s, v13.4s, v15.4s
+	LSL   $2, R7, R7
+	ADD   R7<<2, R0, R7
+	FMOVQ F16, 368(R7)
+	FMOVQ F17, 384(R7)
+	FMOVQ F14, 400(R7)
+	FMOVQ F13, 416(R7)
+	WORD  $0x4e31f60f // fmax v15.4s, v16.4s, v17.4s
+	WORD  $0x4e2df5cd // fmax v13.4s, v14.4s, v13.4s
+	WORD  $0x4e2df5ed // fmax v13.4s, v15.4s, v13.4s
+	WORD  $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
+	ADD   $4, R6, R6
+	CMP   R4, R6
+	BLT   loop218
+
+done217:
+
+done213:
+	FMOVQ F12, 352(R0)
+	MUL   R4, R5, R6
+	ADD   $768, R6, R7
+	MOVD  x_cap+40(FP), R8
+	MOVD  x_base+24(FP), R9
+	ADD   R8<<2, R9, R8
+	SUB   R2, R8, R8
+	LSR   $2, R8, R8
+	SUB   R6, R8, R6
+	CMP   R7, R6
+	CSEL  LT, R6, R7, R6
+	ADD   R6<<2, R2, R6
+	MOVD  R1, R7
+	CMP   $4, R5
+	BGE   done219
+	ADD   $368, R0, R6
+	ADD   $368, R0, R7
+
+done219:
+	VMOV  V9.B16, V13.B16
+	VMOV  V9.B16, V14.B16
+	VMOV  V9.B16, V15.B16
+	VMOV  V9.B16, V16.B16
+	MOVD  $0, R8
+	FMOVQ F9, 1152(R0)
+	CMP   $64, R4
+	BLE   done220
+	CMP   $240, R8
+	BGT   done221
+
+loop222:
+	ADD   R8<<2, R6, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R8<<2, R7, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R8<<2, R0, R9
+	FMOVQ 368(R9), F17
+	FMOVQ 384(R9), F18
+	FMOVQ 400(R9), F19
+	FMOVQ 416(R9), F20
+	WORD  $0x4eacd631 // fsub v17.4s, v17.4s, v12.4s
+	WORD  $0x4eacd652 // fsub v18.4s, v18.4s, v12.4s
+	WORD  $0x4eacd673 // fsub v19.4s, v19.4s, v12.4s
+	WORD  $0x4eacd694 // fsub v20.4s, v20.4s, v12.4s
+	WORD  $0x4e31f471 // fmax v17.4s, v3.4s, v17.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	WORD  $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
+	WORD  $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e20ce35 // fmla v21.4s, v17.4s, v0.4s
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e20ce56 // fmla v22.4s, v18.4s, v0.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e20ce77 // fmla v23.4s, v19.4s, v0.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20ce98 // fmla v24.4s, v20.4s, v0.4s
+	WORD  $0x4ea4d6b9 // fsub v25.4s, v21.4s, v4.4s
+	WORD  $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD  $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD  $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
+	WORD  $0x4ea0ce39 // fmls v25.4s, v17.4s, v0.4s
+	WORD  $0x4ea0ce5a // fmls v26.4s, v18.4s, v0.4s
+	WORD  $0x4ea0ce7b // fmls v27.4s, v19.4s, v0.4s
+	WORD  $0x4ea0ce9c // fmls v28.4s, v20.4s, v0.4s
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e39ccb1 // fmla v17.4s, v5.4s, v25.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e3accb2 // fmla v18.4s, v5.4s, v26.4s
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e3bccb3 // fmla v19.4s, v5.4s, v27.4s
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e3cccb4 // fmla v20.4s, v5.4s, v28.4s
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e39ce3d // fmla v29.4s, v17.4s, v25.4s
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e3ace51 // fmla v17.4s, v18.4s, v26.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e3bce72 // fmla v18.4s, v19.4s, v27.4s
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e3cce93 // fmla v19.4s, v20.4s, v28.4s
+	VMOV  V8.B16, V20.B16
+	WORD  $0x4e39cfb4 // fmla v20.4s, v29.4s, v25.4s
+	VMOV  V8.B16, V29.B16
+	WORD  $0x4e3ace3d // fmla v29.4s, v17.4s, v26.4s
+	VMOV  V8.B16, V17.B16
+	WORD  $0x4e3bce51 // fmla v17.4s, v18.4s, v27.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e3cce72 // fmla v18.4s, v19.4s, v28.4s
+	VMOV  V2.B16, V19.B16
+	WORD  $0x4e39ce93 // fmla v19.4s, v20.4s, v25.4s
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e3acfb4 // fmla v20.4s, v29.4s, v26.4s
+	VMOV  V2.B16, V29.B16
+	WORD  $0x4e3bce3d // fmla v29.4s, v17.4s, v27.4s
+	VMOV  V2.B16, V17.B16
+	WORD  $0x4e3cce51 // fmla v17.4s, v18.4s, v28.4s
+	VMOV  V1.B16, V18.B16
+	WORD  $0x4e39ce72 // fmla v18.4s, v19.4s, v25.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e3bcfb4 // fmla v20.4s, v29.4s, v27.4s
+	VMOV  V1.B16, V25.B16
+	WORD  $0x4e3cce39 // fmla v25.4s, v17.4s, v28.4s
+	WORD  $0x4f3756b1 // shl v17.4s, v21.4s, #23
+	WORD  $0x4f3756d5 // shl v21.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	WORD  $0x4f375717 // shl v23.4s, v24.4s, #23
+	WORD  $0x6e31de58 // fmul v24.4s, v18.4s, v17.4s
+	WORD  $0x6e35de7a // fmul v26.4s, v19.4s, v21.4s
+	WORD  $0x6e36de9b // fmul v27.4s, v20.4s, v22.4s
+	WORD  $0x6e37df3c // fmul v28.4s, v25.4s, v23.4s
+	FMOVQ F24, 368(R9)
+	WORD  $0x4e31ce4d // fmla v13.4s, v18.4s, v17.4s
+	FMOVQ F26, 384(R9)
+	WORD  $0x4e35ce6e // fmla v14.4s, v19.4s, v21.4s
+	FMOVQ F27, 400(R9)
+	WORD  $0x4e36ce8f // fmla v15.4s, v20.4s, v22.4s
+	FMOVQ F28, 416(R9)
+	WORD  $0x4e37cf30 // fmla v16.4s, v25.4s, v23.4s
+	ADD   $16, R8, R8
+	CMP   $240, R8
+	BLE   loop222
+
+done221:
+	WORD  $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
+	WORD  $0x4e30d5ee // fadd v14.4s, v15.4s, v16.4s
+	WORD  $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
+	FMOVQ F13, 1152(R0)
+	VMOV  V9.B16, V13.B16
+	VMOV  V9.B16, V14.B16
+	VMOV  V9.B16, V15.B16
+	VMOV  V9.B16, V16.B16
+
+done220:
+	LSL   $2, R4, R9
+	SUB   $16, R9, R9
+	CMP   R9, R8
+	BGT   done223
+
+loop224:
+	ADD   R8<<2, R6, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R8<<2, R7, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R8<<2, R0, R10
+	FMOVQ 368(R10), F17
+	FMOVQ 384(R10), F18
+	FMOVQ 400(R10), F19
+	FMOVQ 416(R10), F20
+	WORD  $0x4eacd631 // fsub v17.4s, v17.4s, v12.4s
+	WORD  $0x4eacd652 // fsub v18.4s, v18.4s, v12.4s
+	WORD  $0x4eacd673 // fsub v19.4s, v19.4s, v12.4s
+	WORD  $0x4eacd694 // fsub v20.4s, v20.4s, v12.4s
+	WORD  $0x4e31f471 // fmax v17.4s, v3.4s, v17.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	WORD  $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
+	WORD  $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e20ce35 // fmla v21.4s, v17.4s, v0.4s
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e20ce56 // fmla v22.4s, v18.4s, v0.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e20ce77 // fmla v23.4s, v19.4s, v0.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20ce98 // fmla v24.4s, v20.4s, v0.4s
+	WORD  $0x4ea4d6b9 // fsub v25.4s, v21.4s, v4.4s
+	WORD  $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD  $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD  $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
+	WORD  $0x4ea0ce39 // fmls v25.4s, v17.4s, v0.4s
+	WORD  $0x4ea0ce5a // fmls v26.4s, v18.4s, v0.4s
+	WORD  $0x4ea0ce7b // fmls v27.4s, v19.4s, v0.4s
+	WORD  $0x4ea0ce9c // fmls v28.4s, v20.4s, v0.4s
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e39ccb1 // fmla v17.4s, v5.4s, v25.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e3accb2 // fmla v18.4s, v5.4s, v26.4s
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e3bccb3 // fmla v19.4s, v5.4s, v27.4s
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e3cccb4 // fmla v20.4s, v5.4s, v28.4s
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e39ce3d // fmla v29.4s, v17.4s, v25.4s
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e3ace51 // fmla v17.4s, v18.4s, v26.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e3bce72 // fmla v18.4s, v19.4s, v27.4s
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e3cce93 // fmla v19.4s, v20.4s, v28.4s
+	VMOV  V8.B16, V20.B16
+	WORD  $0x4e39cfb4 // fmla v20.4s, v29.4s, v25.4s
+	VMOV  V8.B16, V29.B16
+	WORD  $0x4e3ace3d // fmla v29.4s, v17.4s, v26.4s
+	VMOV  V8.B16, V17.B16
+	WORD  $0x4e3bce51 // fmla v17.4s, v18.4s, v27.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e3cce72 // fmla v18.4s, v19.4s, v28.4s
+	VMOV  V2.B16, V19.B16
+	WORD  $0x4e39ce93 // fmla v19.4s, v20.4s, v25.4s
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e3acfb4 // fmla v20.4s, v29.4s, v26.4s
+	VMOV  V2.B16, V29.B16
+	WORD  $0x4e3bce3d // fmla v29.4s, v17.4s, v27.4s
+	VMOV  V2.B16, V17.B16
+	WORD  $0x4e3cce51 // fmla v17.4s, v18.4s, v28.4s
+	VMOV  V1.B16, V18.B16
+	WORD  $0x4e39ce72 // fmla v18.4s, v19.4s, v25.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e3bcfb4 // fmla v20.4s, v29.4s, v27.4s
+	VMOV  V1.B16, V25.B16
+	WORD  $0x4e3cce39 // fmla v25.4s, v17.4s, v28.4s
+	WORD  $0x4f3756b1 // shl v17.4s, v21.4s, #23
+	WORD  $0x4f3756d5 // shl v21.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	WORD  $0x4f375717 // shl v23.4s, v24.4s, #23
+	WORD  $0x6e31de58 // fmul v24.4s, v18.4s, v17.4s
+	WORD  $0x6e35de7a // fmul v26.4s, v19.4s, v21.4s
+	WORD  $0x6e36de9b // fmul v27.4s, v20.4s, v22.4s
+	WORD  $0x6e37df3c // fmul v28.4s, v25.4s, v23.4s
+	FMOVQ F24, 368(R10)
+	WORD  $0x4e31ce4d // fmla v13.4s, v18.4s, v17.4s
+	FMOVQ F26, 384(R10)
+	WORD  $0x4e35ce6e // fmla v14.4s, v19.4s, v21.4s
+	FMOVQ F27, 400(R10)
+	WORD  $0x4e36ce8f // fmla v15.4s, v20.4s, v22.4s
+	FMOVQ F28, 416(R10)
+	WORD  $0x4e37cf30 // fmla v16.4s, v25.4s, v23.4s
+	ADD   $16, R8, R8
+	CMP   R9, R8
+	BLE   loop224
+
+done223:
+	LSL   $2, R4, R9
+	SUB   $4, R9, R9
+	CMP   R9, R8
+	BGT   done225
+
+loop226:
+	ADD   R8<<2, R6, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R8<<2, R7, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R8<<2, R0, R10
+	FMOVQ 368(R10), F17
+	WORD  $0x4eacd631 // fsub v17.4s, v17.4s, v12.4s
+	WORD  $0x4e31f471 // fmax v17.4s, v3.4s, v17.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e20ce32 // fmla v18.4s, v17.4s, v0.4s
+	WORD  $0x4ea4d653 // fsub v19.4s, v18.4s, v4.4s
+	WORD  $0x4ea0ce33 // fmls v19.4s, v17.4s, v0.4s
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e33ccb1 // fmla v17.4s, v5.4s, v19.4s
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e33ce34 // fmla v20.4s, v17.4s, v19.4s
+	VMOV  V8.B16, V17.B16
+	WORD  $0x4e33ce91 // fmla v17.4s, v20.4s, v19.4s
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e33ce34 // fmla v20.4s, v17.4s, v19.4s
+	VMOV  V1.B16, V17.B16
+	WORD  $0x4e33ce91 // fmla v17.4s, v20.4s, v19.4s
+	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD  $0x6e32de33 // fmul v19.4s, v17.4s, v18.4s
+	FMOVQ F19, 368(R10)
+	WORD  $0x4e32ce2d // fmla v13.4s, v17.4s, v18.4s
+	ADD   $4, R8, R8
+	CMP   R9, R8
+	BLE   loop226
+
+done225:
+	WORD  $0x4e2ed5ac // fadd v12.4s, v13.4s, v14.4s
+	WORD  $0x4e30d5ed // fadd v13.4s, v15.4s, v16.4s
+	WORD  $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
+	FMOVQ 1152(R0), F13
+	WORD  $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
+	CMP   $4, R5
+	BNE   done228
+	MOVD  $0, R6
+	CMP   R4, R6
+	BGE   done229
+
+loop230:
+	SUB   $4, R4, R7
+	CMP   R7, R6
+	CSEL  LT, R6, R7, R7
+	ADD   R7<<2, R1, R8
+	LSL   $2, R7, R7
+	ADD   R7<<2, R0, R7
+	FMOVQ 368(R7), F13
+	FMOVQ 384(R7), F14
+	FMOVQ 400(R7), F15
+	FMOVQ 416(R7), F16
+	WORD  $0x4e8e19b1 // uzp1 v17.4s, v13.4s, v14.4s
+	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
+	WORD  $0x4e9019ee // uzp1 v14.4s, v15.4s, v16.4s
+	WORD  $0x4e9059ef // uzp2 v15.4s, v15.4s, v16.4s
+	WORD  $0x4e8e1a30 // uzp1 v16.4s, v17.4s, v14.4s
+	WORD  $0x4e8e5a2e // uzp2 v14.4s, v17.4s, v14.4s
+	WORD  $0x4e8f19b1 // uzp1 v17.4s, v13.4s, v15.4s
+	WORD  $0x4e8f59ad // uzp2 v13.4s, v13.4s, v15.4s
+	FMOVQ F16, 0(R8)
+	ADD   R4<<2, R8, R8
+	FMOVQ F17, 0(R8)
+	ADD   R4<<2, R8, R8
+	FMOVQ F14, 0(R8)
+	ADD   R4<<2, R8, R8
+	FMOVQ F13, 0(R8)
+	ADD   $4, R6, R6
+	CMP   R4, R6
+	BLT   loop230
+
+done229:
+	JMP   done227
+
+done228:
+	VDUP  R5, V13.S4
+	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
+	VDUP  R4, V14.S4
+	WORD  $0x4eae9d6e // mul v14.4s, v11.4s, v14.4s
+	WORD  $0x4e2d1dcd // and v13.16b, v14.16b, v13.16b
+	FMOVQ F13, 1168(R0)
+	MOVD  $0, R6
+	CMP   R4, R6
+	BGE   done231
+
+loop232:
+	SUB   $4, R4, R7
+	CMP   R7, R6
+	CSEL  LT, R6, R7, R7
+	ADD   R7<<2, R1, R8
+	LSL   $2, R7, R7
+	ADD   R7<<2, R0, R7
+	FMOVQ 368(R7), F13
+	FMOVQ 384(R7), F14
+	FMOVQ 400(R7), F15
+	FMOVQ 416(R7), F16
+	WORD  $0x4e8e19b1 // uzp1 v17.4s, v13.4s, v14.4s
+	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
+	WORD  $0x4e9019ee // uzp1 v14.4s, v15.4s, v16.4s
+	WORD  $0x4e9059ef // uzp2 v15.4s, v15.4s, v16.4s
+	WORD  $0x4e8e1a30 // uzp1 v16.4s, v17.4s, v14.4s
+	WORD  $0x4e8e5a2e // uzp2 v14.4s, v17.4s, v14.4s
+	WORD  $0x4e8f19b1 // uzp1 v17.4s, v13.4s, v15.4s
+	WORD  $0x4e8f59ad // uzp2 v13.4s, v13.4s, v15.4s
+	MOVW  1168(R0), R7
+	ADD   R7<<2, R8, R7
+	FMOVQ F16, 0(R7)
+	MOVW  1172(R0), R7
+	ADD   R7<<2, R8, R7
+	FMOVQ F17, 0(R7)
+	MOVW  1176(R0), R7
+	ADD   R7<<2, R8, R7
+	FMOVQ F14, 0(R7)
+	MOVW  1180(R0), R7
+	ADD   R7<<2, R8, R7
+	FMOVQ F13, 0(R7)
+	ADD   $4, R6, R6
+	CMP   R4, R6
+	BLT   loop232
+
+done231:
+
+done227:
+	JMP   done211
+
+done212:
+	MOVD  $0, R6
+	CMP   R5, R6
+	BGE   done233
+
+loop234:
+	MUL   R4, R6, R7
+	ADD   R7<<2, R2, R8
+	VMOV  V10.B16, V13.B16
+	MOVD  $0, R9
+	SUB   $4, R4, R10
+	CMP   R10, R9
+	BGT   done235
+
+loop236:
+	ADD   R9<<2, R8, R11
+	FMOVQ 0(R11), F14
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	ADD   $4, R9, R9
+	CMP   R10, R9
+	BLE   loop236
+
+done235:
+	CMP   R4, R9
+	BGE   done237
+	SUB   R9, R4, R10
+	VDUP  R10, V14.S4
+	WORD  $0x4eab35ce // cmgt v14.4s, v14.4s, v11.4s
+	VMOV  V9.B16, V15.B16
+	ADD   R9<<2, R8, R9
+	TST   $1, R10
+	BEQ   done238
+	AND   $-2, R10, R11
+	ADD   R11<<2, R9, R11
+	FMOVS 0(R11), F15
+
+done238:
+	TST   $2, R10
+	BEQ   done239
+	AND   $-4, R10, R10
+	ADD   R10<<2, R9, R9
+	FMOVD 0(R9), F16
+	WORD  $0x6e0f412f // ext v15.16b, v9.16b, v15.16b, #8
+	WORD  $0x4eaf1e0f // orr v15.16b, v16.16b, v15.16b
+
+done239:
+	WORD  $0x6e6d1dee // bsl v14.16b, v15.16b, v13.16b
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+
+done237:
+	WORD  $0x4ea009ae // rev64 v14.4s, v13.4s
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x6e0d41ae // ext v14.16b, v13.16b, v13.16b, #8
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	MOVD  $0, R9
+	SUB   $4, R4, R10
+	CMP   R10, R9
+	BGT   done240
+
+loop241:
+	ADD   R9<<2, R8, R11
+	FMOVQ 0(R11), F14
+	WORD  $0x4eadd5ce // fsub v14.4s, v14.4s, v13.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V15.B16
+	WORD  $0x4e20cdcf // fmla v15.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d5f0 // fsub v16.4s, v15.4s, v4.4s
+	WORD  $0x4ea0cdd0 // fmls v16.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e30ccae // fmla v14.4s, v5.4s, v16.4s
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e30cdd1 // fmla v17.4s, v14.4s, v16.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
+	VMOV  V2.B16, V17.B16
+	WORD  $0x4e30cdd1 // fmla v17.4s, v14.4s, v16.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
+	WORD  $0x4f3755ef // shl v15.4s, v15.4s, #23
+	ADD   R9<<2, R0, R11
+	FMOVQ F14, 1184(R11)
+	FMOVQ F15, 1376(R11)
+	WORD  $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
+	ADD   R7<<2, R1, R11
+	ADD   R9<<2, R11, R11
+	FMOVQ F14, 0(R11)
+	ADD   $4, R9, R9
+	CMP   R10, R9
+	BLE   loop241
+
+done240:
+	CMP   R4, R9
+	BGE   done242
+	SUB   R9, R4, R10
+	VDUP  R10, V14.S4
+	WORD  $0x4eab35ce // cmgt v14.4s, v14.4s, v11.4s
+	VMOV  V9.B16, V15.B16
+	ADD   R9<<2, R8, R8
+	TST   $1, R10
+	BEQ   done243
+	AND   $-2, R10, R11
+	ADD   R11<<2, R8, R11
+	FMOVS 0(R11), F15
+
+done243:
+	TST   $2, R10
+	BEQ   done244
+	AND   $-4, R10, R11
+	ADD   R11<<2, R8, R8
+	FMOVD 0(R8), F16
+	WORD  $0x6e0f412f // ext v15.16b, v9.16b, v15.16b, #8
+	WORD  $0x4eaf1e0f // orr v15.16b, v16.16b, v15.16b
+
+done244:
+	WORD  $0x6e6d1dee // bsl v14.16b, v15.16b, v13.16b
+	WORD  $0x4eadd5ce // fsub v14.4s, v14.4s, v13.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V15.B16
+	WORD  $0x4e20cdcf // fmla v15.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d5f0 // fsub v16.4s, v15.4s, v4.4s
+	WORD  $0x4ea0cdd0 // fmls v16.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e30ccae // fmla v14.4s, v5.4s, v16.4s
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e30cdd1 // fmla v17.4s, v14.4s, v16.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
+	VMOV  V2.B16, V17.B16
+	WORD  $0x4e30cdd1 // fmla v17.4s, v14.4s, v16.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
+	WORD  $0x4f3755ef // shl v15.4s, v15.4s, #23
+	ADD   R9<<2, R0, R8
+	FMOVQ F14, 1184(R8)
+	FMOVQ F15, 1376(R8)
+	WORD  $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
+	ADD   R7<<2, R1, R7
+	ADD   R9<<2, R7, R7
+	TST   $2, R10
+	BEQ   done245
+	FMOVD F14, 0(R7)
+	WORD  $0x6e0941ce // ext v14.16b, v14.16b, v9.16b, #8
+	ADD   $8, R7, R7
+
+done245:
+	TST   $1, R10
+	BEQ   done246
+	FMOVS F14, 0(R7)
+
+done246:
+
+done242:
+	VMOV  V9.B16, V14.B16
+	VMOV  V9.B16, V15.B16
+	VMOV  V9.B16, V16.B16
+	VMOV  V9.B16, V17.B16
+	MOVD  $0, R7
+	FMOVQ F9, 1568(R0)
+	CMP   $64, R4
+	BLE   done247
+	CMP   $60, R7
+	BGT   done248
+
+loop249:
+	ADD   R7<<2, R0, R8
+	ADD   $1184, R8, R9
+	VLD1R (R9), [V18.S4]
+	ADD   $1188, R8, R9
+	VLD1R (R9), [V19.S4]
+	ADD   $1192, R8, R9
+	VLD1R (R9), [V20.S4]
+	ADD   $1196, R8, R9
+	VLD1R (R9), [V21.S4]
+	ADD   $1376, R8, R9
+	VLD1R (R9), [V22.S4]
+	ADD   $1380, R8, R9
+	VLD1R (R9), [V23.S4]
+	ADD   $1384, R8, R9
+	VLD1R (R9), [V24.S4]
+	ADD   $1388, R8, R8
+	VLD1R (R8), [V25.S4]
+	WORD  $0x4e36ce4e // fmla v14.4s, v18.4s, v22.4s
+	WORD  $0x4e37ce6f // fmla v15.4s, v19.4s, v23.4s
+	WORD  $0x4e38ce90 // fmla v16.4s, v20.4s, v24.4s
+	WORD  $0x4e39ceb1 // fmla v17.4s, v21.4s, v25.4s
+	ADD   $4, R7, R7
+	CMP   $60, R7
+	BLE   loop249
+
+done248:
+	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
+	WORD  $0x4e31d60f // fadd v15.4s, v16.4s, v17.4s
+	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
+	FMOVQ F14, 1568(R0)
+	VMOV  V9.B16, V14.B16
+	VMOV  V9.B16, V15.B16
+	VMOV  V9.B16, V16.B16
+	VMOV  V9.B16, V17.B16
+
+done247:
+	SUB   $4, R4, R8
+	CMP   R8, R7
+	BGT   done250
+
+loop251:
+	ADD   R7<<2, R0, R9
+	ADD   $1184, R9, R10
+	VLD1R (R10), [V18.S4]
+	ADD   $1188, R9, R10
+	VLD1R (R10), [V19.S4]
+	ADD   $1192, R9, R10
+	VLD1R (R10), [V20.S4]
+	ADD   $1196, R9, R10
+	VLD1R (R10), [V21.S4]
+	ADD   $1376, R9, R10
+	VLD1R (R10), [V22.S4]
+	ADD   $1380, R9, R10
+	VLD1R (R10), [V23.S4]
+	ADD   $1384, R9, R10
+	VLD1R (R10), [V24.S4]
+	ADD   $1388, R9, R9
+	VLD1R (R9), [V25.S4]
+	WORD  $0x4e36ce4e // fmla v14.4s, v18.4s, v22.4s
+	WORD  $0x4e37ce6f // fmla v15.4s, v19.4s, v23.4s
+	WORD  $0x4e38ce90 // fmla v16.4s, v20.4s, v24.4s
+	WORD  $0x4e39ceb1 // fmla v17.4s, v21.4s, v25.4s
+	ADD   $4, R7, R7
+	CMP   R8, R7
+	BLE   loop251
+
+done250:
+	SUB   $1, R4, R8
+	CMP   R8, R7
+	BGT   done252
+
+loop253:
+	ADD   R7<<2, R0, R9
+	ADD   $1184, R9, R10
+	VLD1R (R10), [V18.S4]
+	ADD   $1376, R9, R9
+	VLD1R (R9), [V19.S4]
+	WORD  $0x4e33ce4e // fmla v14.4s, v18.4s, v19.4s
+	ADD   $1, R7, R7
+	CMP   R8, R7
+	BLE   loop253
+
+done252:
+	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
+	WORD  $0x4e31d60f // fadd v15.4s, v16.4s, v17.4s
+	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
+	FMOVQ 1568(R0), F15
+	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
+	VDUP  R6, V15.S4
+	WORD  $0x4eab35ef // cmgt v15.4s, v15.4s, v11.4s
+	FMOVQ 352(R0), F16
+	VMOV  V15.B16, V17.B16
+	WORD  $0x6e6d1e11 // bsl v17.16b, v16.16b, v13.16b
+	FMOVQ F17, 352(R0)
+	WORD  $0x6e6e1d8f // bsl v15.16b, v12.16b, v14.16b
+	VMOV  V15.B16, V12.B16
+	ADD   $1, R6, R6
+	CMP   R5, R6
+	BLT   loop234
+
+done233:
+
+done211:
+	JMP   done209
+
+done210:
+	ADD   $3, R4, R6
+	LSR   $2, R6, R6
+	MOVD  $7, R7
+	CMP   $7, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $5, R6
+	BGT   done255
+	CMP   $4, R6
+	BGT   done257
+	CMP   $3, R6
+	BGT   done259
 	SUB   $4, R4, R6
 	MOVD  R2, R7
 	MOVD  $0, R8
 	CMP   R5, R8
-	BGE   done217
+	BGE   done260
 
-loop218:
+loop261:
 	LSL   $2, R8, R9
 	ADD   R6<<2, R7, R10
 	FMOVQ 0(R10), F12
@@ -4262,21 +4979,19 @@ loop218:
 	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
-	BLT   loop218
+	BLT   loop261
 
-done217:
+done260:
+	JMP   done258
 
-done213:
-	JMP   done211
-
-done212:
+done259:
 	SUB   $4, R4, R6
 	MOVD  R2, R7
 	MOVD  $0, R8
 	CMP   R5, R8
-	BGE   done219
+	BGE   done262
 
-loop220:
+loop263:
 	LSL   $2, R8, R9
 	ADD   R6<<2, R7, R10
 	FMOVQ 0(R10), F13
@@ -4291,25 +5006,21 @@ loop220:
 	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
-	BLT   loop220
+	BLT   loop263
 
-done219:
+done262:
 
-done211:
-	JMP   done209
+done258:
+	JMP   done256
 
-done210:
-	CMP   $6, R6
-	BGT   done222
-	CMP   $5, R6
-	BGT   done224
+done257:
 	SUB   $4, R4, R6
 	MOVD  R2, R7
 	MOVD  $0, R8
 	CMP   R5, R8
-	BGE   done225
+	BGE   done264
 
-loop226:
+loop265:
 	LSL   $2, R8, R9
 	ADD   R6<<2, R7, R10
 	FMOVQ 0(R10), F13
@@ -4326,19 +5037,23 @@ loop226:
 	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
-	BLT   loop226
+	BLT   loop265
 
-done225:
-	JMP   done223
+done264:
 
-done224:
+done256:
+	JMP   done254
+
+done255:
+	CMP   $6, R6
+	BGT   done267
 	SUB   $4, R4, R6
 	MOVD  R2, R7
 	MOVD  $0, R8
 	CMP   R5, R8
-	BGE   done227
+	BGE   done268
 
-loop228:
+loop269:
 	LSL   $2, R8, R9
 	ADD   R6<<2, R7, R10
 	FMOVQ 0(R10), F13
@@ -4357,31 +5072,29 @@ loop228:
 	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
-	BLT   loop228
+	BLT   loop269
 
-done227:
+done268:
+	JMP   done266
 
-done223:
-	JMP   done221
-
-done222:
+done267:
 	SUB   $4, R4, R6
 	MOVD  R2, R7
 	MOVD  $0, R8
 	CMP   R5, R8
-	BGE   done229
+	BGE   done270
 
-loop230:
+loop271:
 	LSL   $2, R8, R9
-	VMOV  V9.B16, V12.B16
+	VMOV  V10.B16, V12.B16
 	ADD   R6<<2, R7, R10
 	FMOVQ 0(R10), F13
 	MOVD  $0, R10
 	SUB   $16, R4, R11
 	CMP   R11, R10
-	BGE   done231
+	BGE   done272
 
-loop232:
+loop273:
 	ADD   R10<<2, R7, R12
 	FMOVQ 0(R12), F14
 	FMOVQ 16(R12), F15
@@ -4393,35 +5106,35 @@ loop232:
 	WORD  $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
 	ADD   $16, R10, R10
 	CMP   R11, R10
-	BLT   loop232
+	BLT   loop273
 
-done231:
+done272:
 	SUB   $4, R4, R11
 	CMP   R11, R10
-	BGE   done233
+	BGE   done274
 
-loop234:
+loop275:
 	ADD   R10<<2, R7, R12
 	FMOVQ 0(R12), F14
 	WORD  $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
 	ADD   $4, R10, R10
 	CMP   R11, R10
-	BLT   loop234
+	BLT   loop275
 
-done233:
+done274:
 	WORD  $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
 	ADD   R9<<2, R0, R9
 	FMOVQ F12, 0(R9)
 	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
-	BLT   loop230
+	BLT   loop271
 
-done229:
+done270:
 
-done221:
+done266:
 
-done209:
+done254:
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
 	WORD  $0x4e8d198e // uzp1 v14.4s, v12.4s, v13.4s
@@ -4451,12 +5164,12 @@ done209:
 	MOVD  $7, R8
 	CMP   $7, R7
 	CSEL  LT, R7, R8, R7
+	CMP   $5, R7
+	BGT   done277
 	CMP   $4, R7
-	BGT   done236
+	BGT   done279
 	CMP   $3, R7
-	BGT   done238
-	CMP   $2, R7
-	BGT   done240
+	BGT   done281
 	SUB   $4, R4, R7
 	MOVD  $0, R8
 	SUB   R4, R8, R8
@@ -4469,88 +5182,9 @@ done209:
 	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
-	BGE   done241
+	BGE   done282
 
-loop242:
-	LSL   $2, R10, R11
-	ADD   R10<<2, R0, R12
-	ADD   $352, R12, R12
-	VLD1R (R12), [V13.S4]
-	ADD   R7<<2, R6, R12
-	PRFM  (R12), PLDL1KEEP
-	ADD   R7<<2, R8, R12
-	FMOVQ 0(R12), F14
-	PRFM  (R6), PLDL1KEEP
-	FMOVQ 0(R8), F15
-	WORD  $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
-	WORD  $0x4eadd5cd // fsub v13.4s, v14.4s, v13.4s
-	WORD  $0x4e2ff46e // fmax v14.4s, v3.4s, v15.4s
-	WORD  $0x4e2df46d // fmax v13.4s, v3.4s, v13.4s
-	VMOV  V4.B16, V15.B16
-	WORD  $0x4e20cdcf // fmla v15.4s, v14.4s, v0.4s
-	VMOV  V4.B16, V16.B16
-	WORD  $0x4e20cdb0 // fmla v16.4s, v13.4s, v0.4s
-	WORD  $0x4ea4d5f1 // fsub v17.4s, v15.4s, v4.4s
-	WORD  $0x4ea4d612 // fsub v18.4s, v16.4s, v4.4s
-	WORD  $0x4ea0cdd1 // fmls v17.4s, v14.4s, v0.4s
-	WORD  $0x4ea0cdb2 // fmls v18.4s, v13.4s, v0.4s
-	VMOV  V7.B16, V13.B16
-	WORD  $0x4e31ccad // fmla v13.4s, v5.4s, v17.4s
-	VMOV  V7.B16, V14.B16
-	WORD  $0x4e32ccae // fmla v14.4s, v5.4s, v18.4s
-	VMOV  V6.B16, V19.B16
-	WORD  $0x4e31cdb3 // fmla v19.4s, v13.4s, v17.4s
-	VMOV  V6.B16, V13.B16
-	WORD  $0x4e32cdcd // fmla v13.4s, v14.4s, v18.4s
-	VMOV  V8.B16, V14.B16
-	WORD  $0x4e31ce6e // fmla v14.4s, v19.4s, v17.4s
-	VMOV  V8.B16, V19.B16
-	WORD  $0x4e32cdb3 // fmla v19.4s, v13.4s, v18.4s
-	VMOV  V2.B16, V13.B16
-	WORD  $0x4e31cdcd // fmla v13.4s, v14.4s, v17.4s
-	VMOV  V2.B16, V14.B16
-	WORD  $0x4e32ce6e // fmla v14.4s, v19.4s, v18.4s
-	VMOV  V1.B16, V19.B16
-	WORD  $0x4e31cdb3 // fmla v19.4s, v13.4s, v17.4s
-	VMOV  V1.B16, V13.B16
-	WORD  $0x4e32cdcd // fmla v13.4s, v14.4s, v18.4s
-	WORD  $0x4f3755ee // shl v14.4s, v15.4s, #23
-	WORD  $0x4f37560f // shl v15.4s, v16.4s, #23
-	WORD  $0x6e2ede6e // fmul v14.4s, v19.4s, v14.4s
-	WORD  $0x6e2fddad // fmul v13.4s, v13.4s, v15.4s
-	FMOVQ F14, 0(R9)
-	ADD   R7<<2, R9, R12
-	FMOVQ F13, 0(R12)
-	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
-	WORD  $0x4e2dd5cd // fadd v13.4s, v14.4s, v13.4s
-	ADD   R11<<2, R0, R11
-	FMOVQ F13, 0(R11)
-	ADD   R4<<2, R8, R8
-	ADD   R4<<2, R6, R6
-	ADD   R4<<2, R9, R9
-	ADD   $1, R10, R10
-	CMP   R5, R10
-	BLT   loop242
-
-done241:
-	JMP   done239
-
-done240:
-	SUB   $4, R4, R7
-	MOVD  $0, R8
-	SUB   R4, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V12.S4
-	WORD  $0x4eab358c // cmgt v12.4s, v12.4s, v11.4s
-	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	MOVD  R2, R8
-	ADD   R6<<2, R2, R6
-	MOVD  R1, R9
-	MOVD  $0, R10
-	CMP   R5, R10
-	BGE   done243
-
-loop244:
+loop283:
 	LSL   $2, R10, R11
 	ADD   R10<<2, R0, R12
 	ADD   $352, R12, R12
@@ -4630,14 +5264,12 @@ loop244:
 	ADD   R4<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R5, R10
-	BLT   loop244
+	BLT   loop283
 
-done243:
+done282:
+	JMP   done280
 
-done239:
-	JMP   done237
-
-done238:
+done281:
 	SUB   $4, R4, R7
 	MOVD  $0, R8
 	SUB   R4, R8, R8
@@ -4650,9 +5282,9 @@ done238:
 	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
-	BGE   done245
+	BGE   done284
 
-loop246:
+loop285:
 	LSL   $2, R10, R11
 	ADD   R10<<2, R0, R12
 	ADD   $352, R12, R12
@@ -4753,18 +5385,14 @@ loop246:
 	ADD   R4<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R5, R10
-	BLT   loop246
+	BLT   loop285
 
-done245:
+done284:
 
-done237:
-	JMP   done235
+done280:
+	JMP   done278
 
-done236:
-	CMP   $6, R7
-	BGT   done248
-	CMP   $5, R7
-	BGT   done250
+done279:
 	SUB   $4, R4, R7
 	MOVD  $0, R8
 	SUB   R4, R8, R8
@@ -4777,9 +5405,9 @@ done236:
 	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
-	BGE   done251
+	BGE   done286
 
-loop252:
+loop287:
 	LSL   $2, R10, R11
 	ADD   R10<<2, R0, R12
 	ADD   $352, R12, R12
@@ -4901,12 +5529,16 @@ loop252:
 	ADD   R4<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R5, R10
-	BLT   loop252
+	BLT   loop287
 
-done251:
-	JMP   done249
+done286:
 
-done250:
+done278:
+	JMP   done276
+
+done277:
+	CMP   $6, R7
+	BGT   done289
 	SUB   $4, R4, R7
 	MOVD  $0, R8
 	SUB   R4, R8, R8
@@ -4919,9 +5551,9 @@ done250:
 	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
-	BGE   done253
+	BGE   done290
 
-loop254:
+loop291:
 	LSL   $2, R10, R11
 	ADD   R10<<2, R0, R12
 	ADD   $352, R12, R12
@@ -5066,14 +5698,12 @@ loop254:
 	ADD   R4<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R5, R10
-	BLT   loop254
+	BLT   loop291
 
-done253:
+done290:
+	JMP   done288
 
-done249:
-	JMP   done247
-
-done248:
+done289:
 	SUB   $4, R4, R7
 	MOVD  $0, R8
 	SUB   R4, R8, R8
@@ -5086,15 +5716,15 @@ done248:
 	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
-	BGE   done255
+	BGE   done292
 
-loop256:
+loop293:
 	LSL   $2, R10, R11
 	ADD   R10<<2, R0, R12
 	ADD   $352, R12, R12
 	VLD1R (R12), [V13.S4]
-	VMOV  V10.B16, V14.B16
-	VMOV  V10.B16, V15.B16
+	VMOV  V9.B16, V14.B16
+	VMOV  V9.B16, V15.B16
 	ADD   R7<<2, R6, R12
 	PRFM  (R12), PLDL1KEEP
 	ADD   R7<<2, R8, R12
@@ -5102,9 +5732,9 @@ loop256:
 	MOVD  $0, R12
 	SUB   $16, R4, R13
 	CMP   R13, R12
-	BGE   done257
+	BGE   done294
 
-loop258:
+loop295:
 	ADD   R12<<2, R6, R14
 	PRFM  (R14), PLDL1KEEP
 	ADD   R12<<2, R8, R14
@@ -5199,14 +5829,14 @@ loop258:
 	VMOV  V17.B16, V14.B16
 	ADD   $16, R12, R12
 	CMP   R13, R12
-	BLT   loop258
+	BLT   loop295
 
-done257:
+done294:
 	SUB   $4, R4, R13
 	CMP   R13, R12
-	BGE   done259
+	BGE   done296
 
-loop260:
+loop297:
 	ADD   R12<<2, R6, R14
 	PRFM  (R14), PLDL1KEEP
 	ADD   R12<<2, R8, R14
@@ -5234,9 +5864,9 @@ loop260:
 	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
 	ADD   $4, R12, R12
 	CMP   R13, R12
-	BLT   loop260
+	BLT   loop297
 
-done259:
+done296:
 	WORD  $0x4eadd60d // fsub v13.4s, v16.4s, v13.4s
 	WORD  $0x4e2df46d // fmax v13.4s, v3.4s, v13.4s
 	VMOV  V4.B16, V15.B16
@@ -5266,13 +5896,13 @@ done259:
 	ADD   R4<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R5, R10
-	BLT   loop256
+	BLT   loop293
 
-done255:
+done292:
 
-done247:
+done288:
 
-done235:
+done276:
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
 	WORD  $0x4e8d198e // uzp1 v14.4s, v12.4s, v13.4s
@@ -5286,6 +5916,8 @@ done235:
 	WORD  $0x4e8d198e // uzp1 v14.4s, v12.4s, v13.4s
 	WORD  $0x4e8d598c // uzp2 v12.4s, v12.4s, v13.4s
 	WORD  $0x4e2cd5cc // fadd v12.4s, v14.4s, v12.4s
+
+done209:
 	FMOVQ 352(R0), F13
 	ADD   R3<<2, R0, R6
 	FMOVQ F13, 80(R6)
@@ -5309,36 +5941,36 @@ done235:
 	ADD   R3<<2, R2, R2
 	MOVD  $0, R3
 	CMP   R5, R3
-	BGE   done261
+	BGE   done298
 
-loop262:
+loop299:
 	ADD   R3<<2, R0, R6
 	FMOVQ 208(R6), F12
 	WORD  $0x6e2cfc2c // fdiv v12.4s, v1.4s, v12.4s
 	FMOVQ F12, 208(R6)
 	ADD   $4, R3, R3
 	CMP   R5, R3
-	BLT   loop262
+	BLT   loop299
 
-done261:
+done298:
 	ADD   $3, R4, R3
 	LSR   $2, R3, R3
 	MOVD  $7, R6
 	CMP   $7, R3
 	CSEL  LT, R3, R6, R3
 	CMP   $4, R3
-	BGT   done264
+	BGT   done301
 	CMP   $3, R3
-	BGT   done266
+	BGT   done303
 	CMP   $2, R3
-	BGT   done268
+	BGT   done305
 	SUB   $4, R4, R3
 	MOVD  R1, R6
 	MOVD  $0, R7
 	CMP   R5, R7
-	BGE   done269
+	BGE   done306
 
-loop270:
+loop307:
 	ADD   R7<<2, R0, R8
 	ADD   $208, R8, R8
 	VLD1R (R8), [V12.S4]
@@ -5352,19 +5984,19 @@ loop270:
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
-	BLT   loop270
+	BLT   loop307
 
-done269:
-	JMP   done267
+done306:
+	JMP   done304
 
-done268:
+done305:
 	SUB   $4, R4, R3
 	MOVD  R1, R6
 	MOVD  $0, R7
 	CMP   R5, R7
-	BGE   done271
+	BGE   done308
 
-loop272:
+loop309:
 	ADD   R7<<2, R0, R8
 	ADD   $208, R8, R8
 	VLD1R (R8), [V12.S4]
@@ -5381,21 +6013,21 @@ loop272:
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
-	BLT   loop272
+	BLT   loop309
 
-done271:
+done308:
 
-done267:
-	JMP   done265
+done304:
+	JMP   done302
 
-done266:
+done303:
 	SUB   $4, R4, R3
 	MOVD  R1, R6
 	MOVD  $0, R7
 	CMP   R5, R7
-	BGE   done273
+	BGE   done310
 
-loop274:
+loop311:
 	ADD   R7<<2, R0, R8
 	ADD   $208, R8, R8
 	VLD1R (R8), [V12.S4]
@@ -5415,25 +6047,25 @@ loop274:
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
-	BLT   loop274
+	BLT   loop311
 
-done273:
+done310:
 
-done265:
-	JMP   done263
+done302:
+	JMP   done300
 
-done264:
+done301:
 	CMP   $6, R3
-	BGT   done276
+	BGT   done313
 	CMP   $5, R3
-	BGT   done278
+	BGT   done315
 	SUB   $4, R4, R3
 	MOVD  R1, R6
 	MOVD  $0, R7
 	CMP   R5, R7
-	BGE   done279
+	BGE   done316
 
-loop280:
+loop317:
 	ADD   R7<<2, R0, R8
 	ADD   $208, R8, R8
 	VLD1R (R8), [V12.S4]
@@ -5456,19 +6088,19 @@ loop280:
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
-	BLT   loop280
+	BLT   loop317
 
-done279:
-	JMP   done277
+done316:
+	JMP   done314
 
-done278:
+done315:
 	SUB   $4, R4, R3
 	MOVD  R1, R6
 	MOVD  $0, R7
 	CMP   R5, R7
-	BGE   done281
+	BGE   done318
 
-loop282:
+loop319:
 	ADD   R7<<2, R0, R8
 	ADD   $208, R8, R8
 	VLD1R (R8), [V12.S4]
@@ -5494,21 +6126,21 @@ loop282:
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
-	BLT   loop282
+	BLT   loop319
 
-done281:
+done318:
 
-done277:
-	JMP   done275
+done314:
+	JMP   done312
 
-done276:
+done313:
 	SUB   $4, R4, R3
 	MOVD  R1, R6
 	MOVD  $0, R7
 	CMP   R5, R7
-	BGE   done283
+	BGE   done320
 
-loop284:
+loop321:
 	ADD   R7<<2, R0, R8
 	ADD   $208, R8, R8
 	VLD1R (R8), [V12.S4]
@@ -5517,9 +6149,9 @@ loop284:
 	MOVD  $0, R8
 	SUB   $16, R4, R9
 	CMP   R9, R8
-	BGE   done285
+	BGE   done322
 
-loop286:
+loop323:
 	ADD   R8<<2, R6, R10
 	FMOVQ 0(R10), F14
 	FMOVQ 16(R10), F15
@@ -5535,36 +6167,36 @@ loop286:
 	FMOVQ F14, 48(R10)
 	ADD   $16, R8, R8
 	CMP   R9, R8
-	BLT   loop286
+	BLT   loop323
 
-done285:
+done322:
 	SUB   $4, R4, R9
 	CMP   R9, R8
-	BGE   done287
+	BGE   done324
 
-loop288:
+loop325:
 	ADD   R8<<2, R6, R10
 	FMOVQ 0(R10), F14
 	WORD  $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
 	FMOVQ F14, 0(R10)
 	ADD   $4, R8, R8
 	CMP   R9, R8
-	BLT   loop288
+	BLT   loop325
 
-done287:
+done324:
 	WORD  $0x6e2cddac // fmul v12.4s, v13.4s, v12.4s
 	ADD   R3<<2, R6, R8
 	FMOVQ F12, 0(R8)
 	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R5, R7
-	BLT   loop284
+	BLT   loop321
 
-done283:
+done320:
 
-done275:
+done312:
 
-done263:
+done300:
 	MUL   R4, R5, R3
 	ADD   R3<<2, R1, R1
 	ADD   R3<<2, R2, R2
@@ -6696,6 +7328,8 @@ loop44:
 	MOVD  $2, R6
 	CMP   $2, R5
 	CSEL  LT, R5, R6, R5
+	VMOVI $0, V13.B16
+	FMOVQ F13, 320(R0)
 	ADD   $1, R4, R6
 	LSR   $1, R6, R6
 	MOVD  $3, R7

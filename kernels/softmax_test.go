@@ -53,7 +53,7 @@ func TestSoftmaxErrorBound(t *testing.T) {
 
 func TestSoftmaxIgnoresARowsPlace(t *testing.T) {
 	testkit.EachLevel(t, func(t *testing.T) {
-		for _, cols := range []int{2, 5, 8, 12, 21, 48, 49, 81, 96, 300} {
+		for _, cols := range []int{2, 5, 8, 10, 20, 21, 40, 48, 49, 81, 96, 300} {
 			for _, softmax := range []func(dst, x []float32, cols int) error{kernels.Softmax[float32], kernels.LogSoftmax[float32]} {
 				x := testkit.Normal[float32](testkit.Rand(5), 149*cols)
 				together := make([]float32, len(x))

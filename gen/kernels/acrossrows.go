@@ -5,14 +5,10 @@ import (
 	"github.com/lanes/lanes/gen/vmath"
 )
 
-// turnedColumns returns the most columns for which turning a group of rows pays. Along
-// a row of 21, a third of the lanes would compute nothing, and each row ends in a short chain.
-func turnedColumns(f *simd.Func) int { return min(12*f.Lanes(simd.F32), 96) }
-
 // peaksAndSums returns, for each row of the group at x, its maximum and Σ e^(x − max).
 // If keep is set it leaves the terms at dst, and the sums have the same bits
 // either way. While it computes it asks for later rows, and for dst if there is one.
-func (g rowGroups) peaksAndSums(x simd.Ptr, keep bool, dst ...simd.Ptr) (peaks perRow, sums simd.Vec) {
+func (g rowGroups) peaksAndSums(x simd.Ptr, widestTurned int, keep bool, dst ...simd.Ptr) (peaks perRow, sums simd.Vec) {
 	f := g.f
 	peaks, sums = keepPerRow(f.Splat(g.t, 0)), f.Splat(g.t, 0).Var()
 	along := func(g rowGroups) {
@@ -23,25 +19,33 @@ func (g rowGroups) peaksAndSums(x simd.Ptr, keep bool, dst ...simd.Ptr) (peaks p
 		along(g)
 		return peaks, sums
 	}
-	f.IfElse(g.cols.Le(f.Const(turnedColumns(f))), func() {
-		f.IfElse(g.rows.Gt(f.Const((f.Lanes(g.t)+1)/3)), func() {
-			columns, peak := g.turn(x)
-			peaks.lanes.Store(peak)
-			sums.Set(expSumOfColumns(g, columns, peak, append([]simd.Ptr{g.ahead(x)}, dst...)))
-		}, func() {
-			f.Range(g.rows, func(number simd.Int) { // too few to fill the lanes
-				row := x.At(number.Mul(g.cols)).Var()
-				peak := g.peakOfLoneRow(row)
-				sum, before := expSumOfLoneRow(g, row, peak), f.FirstLanes(g.t, number)
-				peaks.lanes.Store(before.Select(peaks.lanes.Load(), peak))
-				sums.Set(before.Select(sums, sum))
-			})
-		})
+	turned := func() {
+		columns, peak := g.turn(x)
+		peaks.lanes.Store(peak)
+		sums.Set(expSumOfColumns(g, columns, peak, keep, append([]simd.Ptr{g.ahead(x)}, dst...)))
 		if keep {
-			g.each([]simd.Ptr{dst[0], x}, func(r row, at []simd.Ptr) { softmax{}.rowSum(r, at[0], at[1], peaks.of(r)) })
+			g.turnBack(dst[0], columns)
 		}
+	}
+	oneByOne := func() {
+		f.Range(g.rows, func(number simd.Int) {
+			start := number.Mul(g.cols)
+			row := x.At(start).Var()
+			peak := g.peakOfLoneRow(row)
+			sum := expSumOfLoneRow(g, row, peak, func(s simd.Span, fraction, power simd.Vec) {
+				if keep {
+					s.Store(dst[0].At(start), fraction.Mul(power))
+				}
+			})
+			before := f.FirstLanes(g.t, number)
+			peaks.lanes.Store(before.Select(peaks.lanes.Load(), peak))
+			sums.Set(before.Select(sums, sum))
+		})
+	}
+	f.IfElse(g.cols.Le(f.Const(widestTurned)), func() {
+		f.IfElse(g.rows.Gt(f.Const((f.Lanes(g.t)+1)/3)), turned, oneByOne) // fewer would leave most lanes idle
 	}, func() {
-		g.shortest = turnedColumns(f) + 1
+		g.shortest = widestTurned + 1
 		along(g)
 	})
 	return peaks, sums
@@ -57,53 +61,8 @@ func (g rowGroups) sumsAlong(x simd.Ptr, peaks perRow, keep bool, dst ...simd.Pt
 	})
 }
 
-// starts returns where each row of the group starts. Missing rows are the first again.
-func (g rowGroups) starts() simd.Vec {
-	rows := g.f.Iota(simd.I32)
-	return rows.Lt(g.rows.Splat(simd.I32)).Keep(rows.Mul(g.cols.Splat(simd.I32)))
-}
-
-// turn copies a group of float32 rows to the frame, a vector to a column, and
-// returns the maximum of those. It loads blocks of four columns straight into
-// place, which leaves only shuffles within blocks.
-func (g rowGroups) turn(x simd.Ptr) (columns simd.Ptr, peak simd.Vec) {
-	const side = 4
-	f, lanes := g.f, g.f.Lanes(g.t)
-	columns, peak = f.Local(g.t, turnedColumns(f)*lanes), vmath.Lowest(f, g.t).Var()
-	// load gets a variable at the corner, and is called for each row of a block in turn.
-	eachSquare := func(load func(corner simd.Ptr, row int) simd.Vec) {
-		f.For(f.Const(0), g.cols, side, func(first simd.Int) {
-			first = first.Min(g.cols.Plus(-side))
-			corner := x.At(first).Var()
-			vs := simd.TransposeBlocks(several(side, func(row int) simd.Vec { return load(corner, row) }))
-			to := columns.At(first.Times(lanes))
-			for i, v := range vs {
-				to.Plus(i * lanes).Store(v)
-			}
-			peak.Set(peak.FastMax(simd.Tree(vs, simd.Vec.FastMax)))
-		})
-	}
-	f.IfElse(g.rows.Eq(f.Const(lanes)), func() {
-		blockStride := g.cols.Times(side)
-		eachSquare(func(p simd.Ptr, _ int) simd.Vec {
-			defer p.Advance(g.cols)
-			return f.LoadBlocks(func(block int) simd.Ptr {
-				if block == 2 {
-					p = p.At(blockStride.Times(2)).Var()
-				}
-				return []simd.Ptr{p, p.At(blockStride)}[block%2]
-			})
-		})
-	}, func() {
-		starts := keepPerRow(g.starts()).lanes
-		eachSquare(func(corner simd.Ptr, row int) simd.Vec {
-			return f.LoadBlocks(func(block int) simd.Ptr { return corner.At(starts.Plus(block*side + row).LoadInt()) })
-		})
-	})
-	return columns, peak
-}
-
-func expSumOfColumns(g rowGroups, columns simd.Ptr, peak simd.Vec, prefetch []simd.Ptr) simd.Vec {
+// expSumOfColumns adds up the terms of turned rows. If keep is set, they replace the columns.
+func expSumOfColumns(g rowGroups, columns simd.Ptr, peak simd.Vec, keep bool, prefetch []simd.Ptr) simd.Vec {
 	f, lanes := g.f, g.f.Lanes(g.t)
 	for i, p := range prefetch {
 		prefetch[i] = p.Detached().Var()
@@ -116,7 +75,11 @@ func expSumOfColumns(g rowGroups, columns simd.Ptr, peak simd.Vec, prefetch []si
 	return g.sumOfColumns(lanes, func(at simd.Int, slot int) (fraction, power simd.Vec) {
 		s := f.Whole(g.t, at).Plus(slot * lanes)
 		prefetchLines(s, slot, prefetch)
-		return vmath.ExpNonPositive(s.Load(columns).Sub(peak))
+		fraction, power = vmath.ExpNonPositive(s.Load(columns).Sub(peak))
+		if keep {
+			s.Store(columns, fraction.Mul(power))
+		}
+		return fraction, power
 	})
 }
 
@@ -126,14 +89,15 @@ func (g rowGroups) peakOfLoneRow(x simd.Ptr) simd.Vec {
 	return peak.Reduce(simd.Vec.FastMax)
 }
 
-// expSumOfLoneRow gives the bits of expSumOfColumns, but fills its lanes from one row.
-func expSumOfLoneRow(g rowGroups, x simd.Ptr, peak simd.Vec) simd.Vec {
+// expSumOfLoneRow gives the bits of expSumOfColumns, but fills its lanes from one row. It shows each term to visit.
+func expSumOfLoneRow(g rowGroups, x simd.Ptr, peak simd.Vec, visit func(s simd.Span, fraction, power simd.Vec)) simd.Vec {
 	f := g.f
 	fractions, powers := f.Local(g.t, turnedColumns(f)), f.Local(g.t, turnedColumns(f))
 	f.Each(g.cols, g.t, 1, func(s simd.Span) {
 		fraction, power := vmath.ExpNonPositive(s.Else(s.Load(x), peak).Sub(peak))
 		s.In(fractions).Store(fraction)
 		s.In(powers).Store(power)
+		visit(s, fraction, power)
 	})
 	return g.sumOfColumns(1, func(at simd.Int, slot int) (fraction, power simd.Vec) {
 		return fractions.At(at).Plus(slot).Splat(), powers.At(at).Plus(slot).Splat()

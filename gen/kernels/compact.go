@@ -43,12 +43,12 @@ func compactIndices(f *simd.Func) {
 	}
 	f.While(at.Le(n.Plus(-wordBits)), func() {
 		f.Block(func(done simd.Exit) {
-			bits := boolsAsBits(f, mask.At(at))
-			f.If(bits.PopCount().Le(f.Const(sparseBits)), func() {
-				f.If(out.count.Plus(sparseBits).Le(out.room), func() {
-					out.addPositions(bits, f.Arg("first").Add(at))
-					done.Now()
-				})
+			f.Block(func(dense simd.Exit) {
+				bits := boolsAsBits(f, mask.At(at))
+				dense.If(bits.PopCount().Gt(f.Const(sparseBits)))
+				dense.If(out.count.Plus(sparseBits).Gt(out.room))
+				out.addPositions(bits, f.Arg("first").Add(at))
+				done.Now()
 			})
 			start()
 			f.For(at, at.Plus(wordBits), f.Lanes(t), func(i simd.Int) { add(f.Whole(t, i)) })

@@ -55,13 +55,12 @@ func crossEntropyNarrow(f *simd.Func, classes int) {
 	})
 }
 
-// entropyGroup is a group of rows, with a lane for each.
+// entropyGroup is a group of rows, or a batch of groups.
 type entropyGroup struct {
 	rowGroups
 	first simd.Int // the number of its first row
 }
 
-// eachEntropyGroup walks the logits with eachRowGroup or eachRowBatch.
 func eachEntropyGroup(f *simd.Func, walk rowWalk, shortest int, body func(entropyGroup)) {
 	first := f.Const(0).Var()
 	walk(f, f.Slice("logits").Elem, f.Len("logits"), f.Arg("classes"), shortest, nil, func(g rowGroups) {
@@ -69,8 +68,6 @@ func eachEntropyGroup(f *simd.Func, walk rowWalk, shortest int, body func(entrop
 		first.Set(first.Add(g.rows))
 	})
 }
-
-type rowWalk func(f *simd.Func, t simd.Type, n, cols simd.Int, shortest int, advance []simd.Ptr, body func(rowGroups))
 
 // in returns where the group starts in each of the named slices.
 func (g entropyGroup) in(names ...string) []simd.Ptr {
@@ -93,8 +90,8 @@ func (g entropyGroup) peaksAndSums() (peaks perRow, sums simd.Vec) {
 		sums.Set(s)
 	}
 	f.IfElse(f.Len("grad").NonZero(),
-		func() { keep(g.rowGroups.peaksAndSums(g.in("logits")[0].Var(), true, g.in("grad")[0].Var())) },
-		func() { keep(g.rowGroups.peaksAndSums(g.in("logits")[0].Var(), false)) })
+		func() { keep(g.rowGroups.peaksAndSums(g.in("logits")[0].Var(), turnedColumns(f), true, g.in("grad")[0].Var())) },
+		func() { keep(g.rowGroups.peaksAndSums(g.in("logits")[0].Var(), turnedColumns(f), false)) })
 	return peaks, sums
 }
 

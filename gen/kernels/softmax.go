@@ -130,7 +130,7 @@ func (s softmax) wide(f *simd.Func) {
 	eachRowBatch(f, t, f.Len("x"), f.Arg("cols"), narrowRows(t)+1, both, func(batch rowGroups) {
 		peaks, normalisers := batch.perRowOfBatch(), batch.perRowOfBatch()
 		batch.eachGroup(both, func(g rowGroups, first simd.Int) {
-			groupPeaks, sums := s.peaksAndSums(g, dst, x)
+			groupPeaks, sums := g.peaksAndSums(x, s.widestTurned(f), !s.log, dst)
 			peaks.lanes.At(first).Store(groupPeaks.lanes.Load())
 			normalisers.lanes.At(first).Store(sums)
 		})
@@ -155,13 +155,12 @@ func (s softmax) wide(f *simd.Func) {
 	})
 }
 
-// peaksAndSums returns each row's maximum and Σ e^(x − max). Softmax keeps the terms in dst.
-func (s softmax) peaksAndSums(g rowGroups, dst, x simd.Ptr) (perRow, simd.Vec) {
+// widestTurned is lower for softmax, which must turn its terms back.
+func (s softmax) widestTurned(f *simd.Func) int {
 	if s.log {
-		return g.peaksAndSums(x, false, dst)
+		return turnedColumns(f)
 	}
-	peaks := keepPerRow(rowPeaks(g, x)) // turning the rows would compute each term twice
-	return peaks, g.sumsAlong(x, peaks, true, dst)
+	return 5 * f.Lanes(simd.F32) / 2
 }
 
 // rowPeaks returns the maximum of each row of the group that has no NaN.

@@ -151,6 +151,14 @@ func (f *Func) LoadBlocks(at func(block int) Ptr) Vec {
 	return v
 }
 
+// StoreBlocks writes each block of v to its own address.
+func (v Vec) StoreBlocks(at func(block int) Ptr) {
+	perBlock := BlockBytes / v.Type.Size()
+	for block := range v.f.Blocks() {
+		at(block).StoreLow(v.Shuffle(func(lane int) int { return (block*perBlock + lane) % v.Lanes() }), perBlock)
+	}
+}
+
 // withBlock builds a vector from its first block up.
 func (v Vec) withBlock(block int, src Vec) Vec {
 	if block == 0 {
