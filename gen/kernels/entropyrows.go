@@ -90,7 +90,9 @@ func (g entropyGroup) peaksAndSums() (peaks perRow, sums simd.Vec) {
 		sums.Set(s)
 	}
 	f.IfElse(f.Len("grad").NonZero(),
-		func() { keep(g.rowGroups.peaksAndSums(g.in("logits")[0].Var(), turnedColumns(f), true, g.in("grad")[0].Var())) },
+		func() {
+			keep(g.rowGroups.peaksAndSums(g.in("logits")[0].Var(), turnedColumns(f), true, g.in("grad")[0].Var()))
+		},
 		func() { keep(g.rowGroups.peaksAndSums(g.in("logits")[0].Var(), turnedColumns(f), false)) })
 	return peaks, sums
 }

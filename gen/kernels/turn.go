@@ -70,7 +70,9 @@ func (g rowGroups) eachSquare(p simd.Ptr, body func(first simd.Int, at func(row,
 		})
 	}, func() {
 		starts := keepPerRow(g.starts()).lanes
-		loop(func(corner simd.Ptr, row, block int) simd.Ptr { return corner.At(starts.Plus(block*squareSide + row).LoadInt()) })
+		loop(func(corner simd.Ptr, row, block int) simd.Ptr {
+			return corner.At(starts.Plus(block*squareSide + row).LoadInt())
+		})
 	})
 }
 
