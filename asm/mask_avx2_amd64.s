@@ -9565,60 +9565,350 @@ done4:
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VPADDD       Y2, Y0, Y0
-	LEAQ         64(SI), R9
-	MOVQ         SI, R10
-	CMPQ         R10, R9
-	JGE          done5
+	VPMOVZXBD    (BX)(SI*1), Y4
+	VPCMPGTD     Y1, Y4, Y4
+	VMOVMSKPS    Y4, R9
+	LEAQ         table_bbd2917485<>+0(SB), R10
+	VPMOVZXBD    (R10)(R9*8), Y5
+	VPERMD       Y0, Y5, Y5
+	VMOVMSKPS    Y4, R9
+	POPCNTQ      R9, R9
+	LEAQ         8(CX), R10
+	CMPQ         R10, DX
+	JGT          done6
+	VMOVUPS      Y5, (AX)(CX*4)
+	JMP          done5
 
-loop6:
-	VPMOVZXBD (BX)(R10*1), Y4
-	VPCMPGTD  Y1, Y4, Y4
-	VMOVMSKPS Y4, R11
-	LEAQ      table_bbd2917485<>+0(SB), R12
-	VPMOVZXBD (R12)(R11*8), Y5
-	VPERMD    Y0, Y5, Y5
-	VMOVMSKPS Y4, R11
-	POPCNTQ   R11, R11
-	LEAQ      8(CX), R12
-	CMPQ      R12, DX
-	JGT       done8
-	VMOVUPS   Y5, (AX)(CX*4)
-	JMP       done7
+done6:
+	LEAQ    (AX)(CX*4), R10
+	TESTQ   $+8, R9
+	JEQ     done7
+	VMOVUPS Y5, (R10)
+
+done7:
+	TESTQ        $+4, R9
+	JEQ          done8
+	VMOVUPS      X5, (R10)
+	VEXTRACTI128 $0x01, Y5, X5
+	LEAQ         16(R10), R10
 
 done8:
-	LEAQ    (AX)(CX*4), R12
-	TESTQ   $+8, R11
+	TESTQ   $+2, R9
 	JEQ     done9
-	VMOVUPS Y5, (R12)
+	VMOVQ   X5, (R10)
+	VPSRLDQ $0x08, X5, X5
+	LEAQ    8(R10), R10
 
 done9:
-	TESTQ        $+4, R11
-	JEQ          done10
-	VMOVUPS      X5, (R12)
-	VEXTRACTI128 $0x01, Y5, X5
-	LEAQ         16(R12), R12
+	TESTQ $+1, R9
+	JEQ   done10
+	VMOVD X5, (R10)
 
 done10:
-	TESTQ   $+2, R11
-	JEQ     done11
-	VMOVQ   X5, (R12)
-	VPSRLDQ $0x08, X5, X5
-	LEAQ    8(R12), R12
-
-done11:
-	TESTQ $+1, R11
-	JEQ   done12
-	VMOVD X5, (R12)
+done5:
+	LEAQ      (CX)(R9*1), CX
+	VPADDD    Y3, Y0, Y0
+	VPMOVZXBD 8(BX)(SI*1), Y4
+	VPCMPGTD  Y1, Y4, Y4
+	VMOVMSKPS Y4, R9
+	LEAQ      table_bbd2917485<>+0(SB), R10
+	VPMOVZXBD (R10)(R9*8), Y5
+	VPERMD    Y0, Y5, Y5
+	VMOVMSKPS Y4, R9
+	POPCNTQ   R9, R9
+	LEAQ      8(CX), R10
+	CMPQ      R10, DX
+	JGT       done12
+	VMOVUPS   Y5, (AX)(CX*4)
+	JMP       done11
 
 done12:
-done7:
-	LEAQ   (CX)(R11*1), CX
-	VPADDD Y3, Y0, Y0
-	LEAQ   8(R10), R10
-	CMPQ   R10, R9
-	JLT    loop6
+	LEAQ    (AX)(CX*4), R10
+	TESTQ   $+8, R9
+	JEQ     done13
+	VMOVUPS Y5, (R10)
 
-done5:
+done13:
+	TESTQ        $+4, R9
+	JEQ          done14
+	VMOVUPS      X5, (R10)
+	VEXTRACTI128 $0x01, Y5, X5
+	LEAQ         16(R10), R10
+
+done14:
+	TESTQ   $+2, R9
+	JEQ     done15
+	VMOVQ   X5, (R10)
+	VPSRLDQ $0x08, X5, X5
+	LEAQ    8(R10), R10
+
+done15:
+	TESTQ $+1, R9
+	JEQ   done16
+	VMOVD X5, (R10)
+
+done16:
+done11:
+	LEAQ      (CX)(R9*1), CX
+	VPADDD    Y3, Y0, Y0
+	VPMOVZXBD 16(BX)(SI*1), Y4
+	VPCMPGTD  Y1, Y4, Y4
+	VMOVMSKPS Y4, R9
+	LEAQ      table_bbd2917485<>+0(SB), R10
+	VPMOVZXBD (R10)(R9*8), Y5
+	VPERMD    Y0, Y5, Y5
+	VMOVMSKPS Y4, R9
+	POPCNTQ   R9, R9
+	LEAQ      8(CX), R10
+	CMPQ      R10, DX
+	JGT       done18
+	VMOVUPS   Y5, (AX)(CX*4)
+	JMP       done17
+
+done18:
+	LEAQ    (AX)(CX*4), R10
+	TESTQ   $+8, R9
+	JEQ     done19
+	VMOVUPS Y5, (R10)
+
+done19:
+	TESTQ        $+4, R9
+	JEQ          done20
+	VMOVUPS      X5, (R10)
+	VEXTRACTI128 $0x01, Y5, X5
+	LEAQ         16(R10), R10
+
+done20:
+	TESTQ   $+2, R9
+	JEQ     done21
+	VMOVQ   X5, (R10)
+	VPSRLDQ $0x08, X5, X5
+	LEAQ    8(R10), R10
+
+done21:
+	TESTQ $+1, R9
+	JEQ   done22
+	VMOVD X5, (R10)
+
+done22:
+done17:
+	LEAQ      (CX)(R9*1), CX
+	VPADDD    Y3, Y0, Y0
+	VPMOVZXBD 24(BX)(SI*1), Y4
+	VPCMPGTD  Y1, Y4, Y4
+	VMOVMSKPS Y4, R9
+	LEAQ      table_bbd2917485<>+0(SB), R10
+	VPMOVZXBD (R10)(R9*8), Y5
+	VPERMD    Y0, Y5, Y5
+	VMOVMSKPS Y4, R9
+	POPCNTQ   R9, R9
+	LEAQ      8(CX), R10
+	CMPQ      R10, DX
+	JGT       done24
+	VMOVUPS   Y5, (AX)(CX*4)
+	JMP       done23
+
+done24:
+	LEAQ    (AX)(CX*4), R10
+	TESTQ   $+8, R9
+	JEQ     done25
+	VMOVUPS Y5, (R10)
+
+done25:
+	TESTQ        $+4, R9
+	JEQ          done26
+	VMOVUPS      X5, (R10)
+	VEXTRACTI128 $0x01, Y5, X5
+	LEAQ         16(R10), R10
+
+done26:
+	TESTQ   $+2, R9
+	JEQ     done27
+	VMOVQ   X5, (R10)
+	VPSRLDQ $0x08, X5, X5
+	LEAQ    8(R10), R10
+
+done27:
+	TESTQ $+1, R9
+	JEQ   done28
+	VMOVD X5, (R10)
+
+done28:
+done23:
+	LEAQ      (CX)(R9*1), CX
+	VPADDD    Y3, Y0, Y0
+	VPMOVZXBD 32(BX)(SI*1), Y4
+	VPCMPGTD  Y1, Y4, Y4
+	VMOVMSKPS Y4, R9
+	LEAQ      table_bbd2917485<>+0(SB), R10
+	VPMOVZXBD (R10)(R9*8), Y5
+	VPERMD    Y0, Y5, Y5
+	VMOVMSKPS Y4, R9
+	POPCNTQ   R9, R9
+	LEAQ      8(CX), R10
+	CMPQ      R10, DX
+	JGT       done30
+	VMOVUPS   Y5, (AX)(CX*4)
+	JMP       done29
+
+done30:
+	LEAQ    (AX)(CX*4), R10
+	TESTQ   $+8, R9
+	JEQ     done31
+	VMOVUPS Y5, (R10)
+
+done31:
+	TESTQ        $+4, R9
+	JEQ          done32
+	VMOVUPS      X5, (R10)
+	VEXTRACTI128 $0x01, Y5, X5
+	LEAQ         16(R10), R10
+
+done32:
+	TESTQ   $+2, R9
+	JEQ     done33
+	VMOVQ   X5, (R10)
+	VPSRLDQ $0x08, X5, X5
+	LEAQ    8(R10), R10
+
+done33:
+	TESTQ $+1, R9
+	JEQ   done34
+	VMOVD X5, (R10)
+
+done34:
+done29:
+	LEAQ      (CX)(R9*1), CX
+	VPADDD    Y3, Y0, Y0
+	VPMOVZXBD 40(BX)(SI*1), Y4
+	VPCMPGTD  Y1, Y4, Y4
+	VMOVMSKPS Y4, R9
+	LEAQ      table_bbd2917485<>+0(SB), R10
+	VPMOVZXBD (R10)(R9*8), Y5
+	VPERMD    Y0, Y5, Y5
+	VMOVMSKPS Y4, R9
+	POPCNTQ   R9, R9
+	LEAQ      8(CX), R10
+	CMPQ      R10, DX
+	JGT       done36
+	VMOVUPS   Y5, (AX)(CX*4)
+	JMP       done35
+
+done36:
+	LEAQ    (AX)(CX*4), R10
+	TESTQ   $+8, R9
+	JEQ     done37
+	VMOVUPS Y5, (R10)
+
+done37:
+	TESTQ        $+4, R9
+	JEQ          done38
+	VMOVUPS      X5, (R10)
+	VEXTRACTI128 $0x01, Y5, X5
+	LEAQ         16(R10), R10
+
+done38:
+	TESTQ   $+2, R9
+	JEQ     done39
+	VMOVQ   X5, (R10)
+	VPSRLDQ $0x08, X5, X5
+	LEAQ    8(R10), R10
+
+done39:
+	TESTQ $+1, R9
+	JEQ   done40
+	VMOVD X5, (R10)
+
+done40:
+done35:
+	LEAQ      (CX)(R9*1), CX
+	VPADDD    Y3, Y0, Y0
+	VPMOVZXBD 48(BX)(SI*1), Y4
+	VPCMPGTD  Y1, Y4, Y4
+	VMOVMSKPS Y4, R9
+	LEAQ      table_bbd2917485<>+0(SB), R10
+	VPMOVZXBD (R10)(R9*8), Y5
+	VPERMD    Y0, Y5, Y5
+	VMOVMSKPS Y4, R9
+	POPCNTQ   R9, R9
+	LEAQ      8(CX), R10
+	CMPQ      R10, DX
+	JGT       done42
+	VMOVUPS   Y5, (AX)(CX*4)
+	JMP       done41
+
+done42:
+	LEAQ    (AX)(CX*4), R10
+	TESTQ   $+8, R9
+	JEQ     done43
+	VMOVUPS Y5, (R10)
+
+done43:
+	TESTQ        $+4, R9
+	JEQ          done44
+	VMOVUPS      X5, (R10)
+	VEXTRACTI128 $0x01, Y5, X5
+	LEAQ         16(R10), R10
+
+done44:
+	TESTQ   $+2, R9
+	JEQ     done45
+	VMOVQ   X5, (R10)
+	VPSRLDQ $0x08, X5, X5
+	LEAQ    8(R10), R10
+
+done45:
+	TESTQ $+1, R9
+	JEQ   done46
+	VMOVD X5, (R10)
+
+done46:
+done41:
+	LEAQ      (CX)(R9*1), CX
+	VPADDD    Y3, Y0, Y0
+	VPMOVZXBD 56(BX)(SI*1), Y4
+	VPCMPGTD  Y1, Y4, Y4
+	VMOVMSKPS Y4, R9
+	LEAQ      table_bbd2917485<>+0(SB), R10
+	VPMOVZXBD (R10)(R9*8), Y5
+	VPERMD    Y0, Y5, Y0
+	VMOVMSKPS Y4, R9
+	POPCNTQ   R9, R9
+	LEAQ      8(CX), R10
+	CMPQ      R10, DX
+	JGT       done48
+	VMOVUPS   Y0, (AX)(CX*4)
+	JMP       done47
+
+done48:
+	LEAQ    (AX)(CX*4), R10
+	TESTQ   $+8, R9
+	JEQ     done49
+	VMOVUPS Y0, (R10)
+
+done49:
+	TESTQ        $+4, R9
+	JEQ          done50
+	VMOVUPS      X0, (R10)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(R10), R10
+
+done50:
+	TESTQ   $+2, R9
+	JEQ     done51
+	VMOVQ   X0, (R10)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(R10), R10
+
+done51:
+	TESTQ $+1, R9
+	JEQ   done52
+	VMOVD X0, (R10)
+
+done52:
+done47:
+	LEAQ (CX)(R9*1), CX
+
 done3:
 	LEAQ 64(SI), SI
 	CMPQ SI, R8
@@ -9634,11 +9924,11 @@ done1:
 	MOVQ         $+0, R8
 	LEAQ         -8(DI), R9
 	CMPQ         R8, R9
-	JGT          done13
+	JGT          done53
 	VXORPS       X1, X1, X1
 	VBROADCASTSS const_00000008<>+0(SB), Y2
 
-loop14:
+loop54:
 	LEAQ      (SI)(R8*1), R10
 	VPMOVZXBD (BX)(R10*1), Y3
 	VPCMPGTD  Y1, Y3, Y3
@@ -9650,60 +9940,60 @@ loop14:
 	POPCNTQ   R10, R10
 	LEAQ      8(CX), R11
 	CMPQ      R11, DX
-	JGT       done16
+	JGT       done56
 	VMOVUPS   Y4, (AX)(CX*4)
-	JMP       done15
+	JMP       done55
 
-done16:
+done56:
 	LEAQ    (AX)(CX*4), R11
 	TESTQ   $+8, R10
-	JEQ     done17
+	JEQ     done57
 	VMOVUPS Y4, (R11)
 
-done17:
+done57:
 	TESTQ        $+4, R10
-	JEQ          done18
+	JEQ          done58
 	VMOVUPS      X4, (R11)
 	VEXTRACTI128 $0x01, Y4, X4
 	LEAQ         16(R11), R11
 
-done18:
+done58:
 	TESTQ   $+2, R10
-	JEQ     done19
+	JEQ     done59
 	VMOVQ   X4, (R11)
 	VPSRLDQ $0x08, X4, X4
 	LEAQ    8(R11), R11
 
-done19:
+done59:
 	TESTQ $+1, R10
-	JEQ   done20
+	JEQ   done60
 	VMOVD X4, (R11)
 
-done20:
-done15:
+done60:
+done55:
 	LEAQ   (CX)(R10*1), CX
 	VPADDD Y2, Y0, Y0
 	LEAQ   8(R8), R8
 	CMPQ   R8, R9
-	JLE    loop14
+	JLE    loop54
 
-done13:
+done53:
 	CMPQ    R8, DI
-	JGE     done21
+	JGE     done61
 	SUBQ    R8, DI
 	LEAQ    (SI)(R8*1), SI
 	VXORPS  X1, X1, X1
 	LEAQ    (BX)(SI*1), BX
 	TESTQ   $+1, DI
-	JEQ     done22
+	JEQ     done62
 	MOVQ    DI, SI
 	ANDQ    $-2, SI
 	MOVBQZX (BX)(SI*1), SI
 	VMOVD   SI, X1
 
-done22:
+done62:
 	TESTQ   $+2, DI
-	JEQ     done23
+	JEQ     done63
 	MOVQ    DI, SI
 	ANDQ    $-4, SI
 	MOVWQZX (BX)(SI*1), SI
@@ -9711,15 +10001,15 @@ done22:
 	VPSLLDQ $0x02, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done23:
+done63:
 	TESTQ   $+4, DI
-	JEQ     done24
+	JEQ     done64
 	ANDQ    $-8, DI
 	VMOVD   (BX)(DI*1), X2
 	VPSLLDQ $0x04, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done24:
+done64:
 	VPMOVZXBD X1, Y1
 	VXORPS    X2, X2, X2
 	VPCMPGTD  Y2, Y1, Y1
@@ -9731,40 +10021,40 @@ done24:
 	POPCNTQ   BX, BX
 	LEAQ      8(CX), SI
 	CMPQ      SI, DX
-	JGT       done26
+	JGT       done66
 	VMOVUPS   Y0, (AX)(CX*4)
-	JMP       done25
+	JMP       done65
 
-done26:
+done66:
 	LEAQ    (AX)(CX*4), AX
 	TESTQ   $+8, BX
-	JEQ     done27
+	JEQ     done67
 	VMOVUPS Y0, (AX)
 
-done27:
+done67:
 	TESTQ        $+4, BX
-	JEQ          done28
+	JEQ          done68
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done28:
+done68:
 	TESTQ   $+2, BX
-	JEQ     done29
+	JEQ     done69
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done29:
+done69:
 	TESTQ $+1, BX
-	JEQ   done30
+	JEQ   done70
 	VMOVD X0, (AX)
 
-done30:
-done25:
+done70:
+done65:
 	LEAQ (CX)(BX*1), CX
 
-done21:
+done61:
 	MOVQ CX, count+56(FP)
 	VZEROUPPER
 	RET
@@ -9854,53 +10144,582 @@ done4:
 	VMOVQ        R9, X0
 	VPBROADCASTQ X0, Y0
 	VPADDQ       Y2, Y0, Y0
-	LEAQ         64(SI), R9
-	MOVQ         SI, R10
-	CMPQ         R10, R9
-	JGE          done5
+	VPMOVZXBQ    (BX)(SI*1), Y4
+	VPCMPGTQ     Y1, Y4, Y4
+	VMOVMSKPD    Y4, R9
+	LEAQ         table_2bb85830a5<>+0(SB), R10
+	VPMOVZXBD    (R10)(R9*8), Y5
+	VPERMD       Y0, Y5, Y5
+	VMOVMSKPD    Y4, R9
+	POPCNTQ      R9, R9
+	LEAQ         4(CX), R10
+	CMPQ         R10, DX
+	JGT          done6
+	VMOVUPS      Y5, (AX)(CX*8)
+	JMP          done5
 
-loop6:
-	VPMOVZXBQ (BX)(R10*1), Y4
-	VPCMPGTQ  Y1, Y4, Y4
-	VMOVMSKPD Y4, R11
-	LEAQ      table_2bb85830a5<>+0(SB), R12
-	VPMOVZXBD (R12)(R11*8), Y5
-	VPERMD    Y0, Y5, Y5
-	VMOVMSKPD Y4, R11
-	POPCNTQ   R11, R11
-	LEAQ      4(CX), R12
-	CMPQ      R12, DX
-	JGT       done8
-	VMOVUPS   Y5, (AX)(CX*8)
-	JMP       done7
+done6:
+	LEAQ    (AX)(CX*8), R10
+	TESTQ   $+4, R9
+	JEQ     done7
+	VMOVUPS Y5, (R10)
+
+done7:
+	TESTQ        $+2, R9
+	JEQ          done8
+	VMOVUPS      X5, (R10)
+	VEXTRACTI128 $0x01, Y5, X5
+	LEAQ         16(R10), R10
 
 done8:
-	LEAQ    (AX)(CX*8), R12
-	TESTQ   $+4, R11
-	JEQ     done9
-	VMOVUPS Y5, (R12)
+	TESTQ $+1, R9
+	JEQ   done9
+	VMOVQ X5, (R10)
 
 done9:
-	TESTQ        $+2, R11
-	JEQ          done10
-	VMOVUPS      X5, (R12)
-	VEXTRACTI128 $0x01, Y5, X5
-	LEAQ         16(R12), R12
-
-done10:
-	TESTQ $+1, R11
-	JEQ   done11
-	VMOVQ X5, (R12)
+done5:
+	LEAQ      (CX)(R9*1), CX
+	VPADDQ    Y3, Y0, Y0
+	VPMOVZXBQ 4(BX)(SI*1), Y4
+	VPCMPGTQ  Y1, Y4, Y4
+	VMOVMSKPD Y4, R9
+	LEAQ      table_2bb85830a5<>+0(SB), R10
+	VPMOVZXBD (R10)(R9*8), Y5
+	VPERMD    Y0, Y5, Y5
+	VMOVMSKPD Y4, R9
+	POPCNTQ   R9, R9
+	LEAQ      4(CX), R10
+	CMPQ      R10, DX
+	JGT       done11
+	VMOVUPS   Y5, (AX)(CX*8)
+	JMP       done10
 
 done11:
-done7:
-	LEAQ   (CX)(R11*1), CX
-	VPADDQ Y3, Y0, Y0
-	LEAQ   4(R10), R10
-	CMPQ   R10, R9
-	JLT    loop6
+	LEAQ    (AX)(CX*8), R10
+	TESTQ   $+4, R9
+	JEQ     done12
+	VMOVUPS Y5, (R10)
 
-done5:
+done12:
+	TESTQ        $+2, R9
+	JEQ          done13
+	VMOVUPS      X5, (R10)
+	VEXTRACTI128 $0x01, Y5, X5
+	LEAQ         16(R10), R10
+
+done13:
+	TESTQ $+1, R9
+	JEQ   done14
+	VMOVQ X5, (R10)
+
+done14:
+done10:
+	LEAQ      (CX)(R9*1), CX
+	VPADDQ    Y3, Y0, Y0
+	VPMOVZXBQ 8(BX)(SI*1), Y4
+	VPCMPGTQ  Y1, Y4, Y4
+	VMOVMSKPD Y4, R9
+	LEAQ      table_2bb85830a5<>+0(SB), R10
+	VPMOVZXBD (R10)(R9*8), Y5
+	VPERMD    Y0, Y5, Y5
+	VMOVMSKPD Y4, R9
+	POPCNTQ   R9, R9
+	LEAQ      4(CX), R10
+	CMPQ      R10, DX
+	JGT       done16
+	VMOVUPS   Y5, (AX)(CX*8)
+	JMP       done15
+
+done16:
+	LEAQ    (AX)(CX*8), R10
+	TESTQ   $+4, R9
+	JEQ     done17
+	VMOVUPS Y5, (R10)
+
+done17:
+	TESTQ        $+2, R9
+	JEQ          done18
+	VMOVUPS      X5, (R10)
+	VEXTRACTI128 $0x01, Y5, X5
+	LEAQ         16(R10), R10
+
+done18:
+	TESTQ $+1, R9
+	JEQ   done19
+	VMOVQ X5, (R10)
+
+done19:
+done15:
+	LEAQ      (CX)(R9*1), CX
+	VPADDQ    Y3, Y0, Y0
+	VPMOVZXBQ 12(BX)(SI*1), Y4
+	VPCMPGTQ  Y1, Y4, Y4
+	VMOVMSKPD Y4, R9
+	LEAQ      table_2bb85830a5<>+0(SB), R10
+	VPMOVZXBD (R10)(R9*8), Y5
+	VPERMD    Y0, Y5, Y5
+	VMOVMSKPD Y4, R9
+	POPCNTQ   R9, R9
+	LEAQ      4(CX), R10
+	CMPQ      R10, DX
+	JGT       done21
+	VMOVUPS   Y5, (AX)(CX*8)
+	JMP       done20
+
+done21:
+	LEAQ    (AX)(CX*8), R10
+	TESTQ   $+4, R9
+	JEQ     done22
+	VMOVUPS Y5, (R10)
+
+done22:
+	TESTQ        $+2, R9
+	JEQ          done23
+	VMOVUPS      X5, (R10)
+	VEXTRACTI128 $0x01, Y5, X5
+	LEAQ         16(R10), R10
+
+done23:
+	TESTQ $+1, R9
+	JEQ   done24
+	VMOVQ X5, (R10)
+
+done24:
+done20:
+	LEAQ      (CX)(R9*1), CX
+	VPADDQ    Y3, Y0, Y0
+	VPMOVZXBQ 16(BX)(SI*1), Y4
+	VPCMPGTQ  Y1, Y4, Y4
+	VMOVMSKPD Y4, R9
+	LEAQ      table_2bb85830a5<>+0(SB), R10
+	VPMOVZXBD (R10)(R9*8), Y5
+	VPERMD    Y0, Y5, Y5
+	VMOVMSKPD Y4, R9
+	POPCNTQ   R9, R9
+	LEAQ      4(CX), R10
+	CMPQ      R10, DX
+	JGT       done26
+	VMOVUPS   Y5, (AX)(CX*8)
+	JMP       done25
+
+done26:
+	LEAQ    (AX)(CX*8), R10
+	TESTQ   $+4, R9
+	JEQ     done27
+	VMOVUPS Y5, (R10)
+
+done27:
+	TESTQ        $+2, R9
+	JEQ          done28
+	VMOVUPS      X5, (R10)
+	VEXTRACTI128 $0x01, Y5, X5
+	LEAQ         16(R10), R10
+
+done28:
+	TESTQ $+1, R9
+	JEQ   done29
+	VMOVQ X5, (R10)
+
+done29:
+done25:
+	LEAQ      (CX)(R9*1), CX
+	VPADDQ    Y3, Y0, Y0
+	VPMOVZXBQ 20(BX)(SI*1), Y4
+	VPCMPGTQ  Y1, Y4, Y4
+	VMOVMSKPD Y4, R9
+	LEAQ      table_2bb85830a5<>+0(SB), R10
+	VPMOVZXBD (R10)(R9*8), Y5
+	VPERMD    Y0, Y5, Y5
+	VMOVMSKPD Y4, R9
+	POPCNTQ   R9, R9
+	LEAQ      4(CX), R10
+	CMPQ      R10, DX
+	JGT       done31
+	VMOVUPS   Y5, (AX)(CX*8)
+	JMP       done30
+
+done31:
+	LEAQ    (AX)(CX*8), R10
+	TESTQ   $+4, R9
+	JEQ     done32
+	VMOVUPS Y5, (R10)
+
+done32:
+	TESTQ        $+2, R9
+	JEQ          done33
+	VMOVUPS      X5, (R10)
+	VEXTRACTI128 $0x01, Y5, X5
+	LEAQ         16(R10), R10
+
+done33:
+	TESTQ $+1, R9
+	JEQ   done34
+	VMOVQ X5, (R10)
+
+done34:
+done30:
+	LEAQ      (CX)(R9*1), CX
+	VPADDQ    Y3, Y0, Y0
+	VPMOVZXBQ 24(BX)(SI*1), Y4
+	VPCMPGTQ  Y1, Y4, Y4
+	VMOVMSKPD Y4, R9
+	LEAQ      table_2bb85830a5<>+0(SB), R10
+	VPMOVZXBD (R10)(R9*8), Y5
+	VPERMD    Y0, Y5, Y5
+	VMOVMSKPD Y4, R9
+	POPCNTQ   R9, R9
+	LEAQ      4(CX), R10
+	CMPQ      R10, DX
+	JGT       done36
+	VMOVUPS   Y5, (AX)(CX*8)
+	JMP       done35
+
+done36:
+	LEAQ    (AX)(CX*8), R10
+	TESTQ   $+4, R9
+	JEQ     done37
+	VMOVUPS Y5, (R10)
+
+done37:
+	TESTQ        $+2, R9
+	JEQ          done38
+	VMOVUPS      X5, (R10)
+	VEXTRACTI128 $0x01, Y5, X5
+	LEAQ         16(R10), R10
+
+done38:
+	TESTQ $+1, R9
+	JEQ   done39
+	VMOVQ X5, (R10)
+
+done39:
+done35:
+	LEAQ      (CX)(R9*1), CX
+	VPADDQ    Y3, Y0, Y0
+	VPMOVZXBQ 28(BX)(SI*1), Y4
+	VPCMPGTQ  Y1, Y4, Y4
+	VMOVMSKPD Y4, R9
+	LEAQ      table_2bb85830a5<>+0(SB), R10
+	VPMOVZXBD (R10)(R9*8), Y5
+	VPERMD    Y0, Y5, Y5
+	VMOVMSKPD Y4, R9
+	POPCNTQ   R9, R9
+	LEAQ      4(CX), R10
+	CMPQ      R10, DX
+	JGT       done41
+	VMOVUPS   Y5, (AX)(CX*8)
+	JMP       done40
+
+done41:
+	LEAQ    (AX)(CX*8), R10
+	TESTQ   $+4, R9
+	JEQ     done42
+	VMOVUPS Y5, (R10)
+
+done42:
+	TESTQ        $+2, R9
+	JEQ          done43
+	VMOVUPS      X5, (R10)
+	VEXTRACTI128 $0x01, Y5, X5
+	LEAQ         16(R10), R10
+
+done43:
+	TESTQ $+1, R9
+	JEQ   done44
+	VMOVQ X5, (R10)
+
+done44:
+done40:
+	LEAQ      (CX)(R9*1), CX
+	VPADDQ    Y3, Y0, Y0
+	VPMOVZXBQ 32(BX)(SI*1), Y4
+	VPCMPGTQ  Y1, Y4, Y4
+	VMOVMSKPD Y4, R9
+	LEAQ      table_2bb85830a5<>+0(SB), R10
+	VPMOVZXBD (R10)(R9*8), Y5
+	VPERMD    Y0, Y5, Y5
+	VMOVMSKPD Y4, R9
+	POPCNTQ   R9, R9
+	LEAQ      4(CX), R10
+	CMPQ      R10, DX
+	JGT       done46
+	VMOVUPS   Y5, (AX)(CX*8)
+	JMP       done45
+
+done46:
+	LEAQ    (AX)(CX*8), R10
+	TESTQ   $+4, R9
+	JEQ     done47
+	VMOVUPS Y5, (R10)
+
+done47:
+	TESTQ        $+2, R9
+	JEQ          done48
+	VMOVUPS      X5, (R10)
+	VEXTRACTI128 $0x01, Y5, X5
+	LEAQ         16(R10), R10
+
+done48:
+	TESTQ $+1, R9
+	JEQ   done49
+	VMOVQ X5, (R10)
+
+done49:
+done45:
+	LEAQ      (CX)(R9*1), CX
+	VPADDQ    Y3, Y0, Y0
+	VPMOVZXBQ 36(BX)(SI*1), Y4
+	VPCMPGTQ  Y1, Y4, Y4
+	VMOVMSKPD Y4, R9
+	LEAQ      table_2bb85830a5<>+0(SB), R10
+	VPMOVZXBD (R10)(R9*8), Y5
+	VPERMD    Y0, Y5, Y5
+	VMOVMSKPD Y4, R9
+	POPCNTQ   R9, R9
+	LEAQ      4(CX), R10
+	CMPQ      R10, DX
+	JGT       done51
+	VMOVUPS   Y5, (AX)(CX*8)
+	JMP       done50
+
+done51:
+	LEAQ    (AX)(CX*8), R10
+	TESTQ   $+4, R9
+	JEQ     done52
+	VMOVUPS Y5, (R10)
+
+done52:
+	TESTQ        $+2, R9
+	JEQ          done53
+	VMOVUPS      X5, (R10)
+	VEXTRACTI128 $0x01, Y5, X5
+	LEAQ         16(R10), R10
+
+done53:
+	TESTQ $+1, R9
+	JEQ   done54
+	VMOVQ X5, (R10)
+
+done54:
+done50:
+	LEAQ      (CX)(R9*1), CX
+	VPADDQ    Y3, Y0, Y0
+	VPMOVZXBQ 40(BX)(SI*1), Y4
+	VPCMPGTQ  Y1, Y4, Y4
+	VMOVMSKPD Y4, R9
+	LEAQ      table_2bb85830a5<>+0(SB), R10
+	VPMOVZXBD (R10)(R9*8), Y5
+	VPERMD    Y0, Y5, Y5
+	VMOVMSKPD Y4, R9
+	POPCNTQ   R9, R9
+	LEAQ      4(CX), R10
+	CMPQ      R10, DX
+	JGT       done56
+	VMOVUPS   Y5, (AX)(CX*8)
+	JMP       done55
+
+done56:
+	LEAQ    (AX)(CX*8), R10
+	TESTQ   $+4, R9
+	JEQ     done57
+	VMOVUPS Y5, (R10)
+
+done57:
+	TESTQ        $+2, R9
+	JEQ          done58
+	VMOVUPS      X5, (R10)
+	VEXTRACTI128 $0x01, Y5, X5
+	LEAQ         16(R10), R10
+
+done58:
+	TESTQ $+1, R9
+	JEQ   done59
+	VMOVQ X5, (R10)
+
+done59:
+done55:
+	LEAQ      (CX)(R9*1), CX
+	VPADDQ    Y3, Y0, Y0
+	VPMOVZXBQ 44(BX)(SI*1), Y4
+	VPCMPGTQ  Y1, Y4, Y4
+	VMOVMSKPD Y4, R9
+	LEAQ      table_2bb85830a5<>+0(SB), R10
+	VPMOVZXBD (R10)(R9*8), Y5
+	VPERMD    Y0, Y5, Y5
+	VMOVMSKPD Y4, R9
+	POPCNTQ   R9, R9
+	LEAQ      4(CX), R10
+	CMPQ      R10, DX
+	JGT       done61
+	VMOVUPS   Y5, (AX)(CX*8)
+	JMP       done60
+
+done61:
+	LEAQ    (AX)(CX*8), R10
+	TESTQ   $+4, R9
+	JEQ     done62
+	VMOVUPS Y5, (R10)
+
+done62:
+	TESTQ        $+2, R9
+	JEQ          done63
+	VMOVUPS      X5, (R10)
+	VEXTRACTI128 $0x01, Y5, X5
+	LEAQ         16(R10), R10
+
+done63:
+	TESTQ $+1, R9
+	JEQ   done64
+	VMOVQ X5, (R10)
+
+done64:
+done60:
+	LEAQ      (CX)(R9*1), CX
+	VPADDQ    Y3, Y0, Y0
+	VPMOVZXBQ 48(BX)(SI*1), Y4
+	VPCMPGTQ  Y1, Y4, Y4
+	VMOVMSKPD Y4, R9
+	LEAQ      table_2bb85830a5<>+0(SB), R10
+	VPMOVZXBD (R10)(R9*8), Y5
+	VPERMD    Y0, Y5, Y5
+	VMOVMSKPD Y4, R9
+	POPCNTQ   R9, R9
+	LEAQ      4(CX), R10
+	CMPQ      R10, DX
+	JGT       done66
+	VMOVUPS   Y5, (AX)(CX*8)
+	JMP       done65
+
+done66:
+	LEAQ    (AX)(CX*8), R10
+	TESTQ   $+4, R9
+	JEQ     done67
+	VMOVUPS Y5, (R10)
+
+done67:
+	TESTQ        $+2, R9
+	JEQ          done68
+	VMOVUPS      X5, (R10)
+	VEXTRACTI128 $0x01, Y5, X5
+	LEAQ         16(R10), R10
+
+done68:
+	TESTQ $+1, R9
+	JEQ   done69
+	VMOVQ X5, (R10)
+
+done69:
+done65:
+	LEAQ      (CX)(R9*1), CX
+	VPADDQ    Y3, Y0, Y0
+	VPMOVZXBQ 52(BX)(SI*1), Y4
+	VPCMPGTQ  Y1, Y4, Y4
+	VMOVMSKPD Y4, R9
+	LEAQ      table_2bb85830a5<>+0(SB), R10
+	VPMOVZXBD (R10)(R9*8), Y5
+	VPERMD    Y0, Y5, Y5
+	VMOVMSKPD Y4, R9
+	POPCNTQ   R9, R9
+	LEAQ      4(CX), R10
+	CMPQ      R10, DX
+	JGT       done71
+	VMOVUPS   Y5, (AX)(CX*8)
+	JMP       done70
+
+done71:
+	LEAQ    (AX)(CX*8), R10
+	TESTQ   $+4, R9
+	JEQ     done72
+	VMOVUPS Y5, (R10)
+
+done72:
+	TESTQ        $+2, R9
+	JEQ          done73
+	VMOVUPS      X5, (R10)
+	VEXTRACTI128 $0x01, Y5, X5
+	LEAQ         16(R10), R10
+
+done73:
+	TESTQ $+1, R9
+	JEQ   done74
+	VMOVQ X5, (R10)
+
+done74:
+done70:
+	LEAQ      (CX)(R9*1), CX
+	VPADDQ    Y3, Y0, Y0
+	VPMOVZXBQ 56(BX)(SI*1), Y4
+	VPCMPGTQ  Y1, Y4, Y4
+	VMOVMSKPD Y4, R9
+	LEAQ      table_2bb85830a5<>+0(SB), R10
+	VPMOVZXBD (R10)(R9*8), Y5
+	VPERMD    Y0, Y5, Y5
+	VMOVMSKPD Y4, R9
+	POPCNTQ   R9, R9
+	LEAQ      4(CX), R10
+	CMPQ      R10, DX
+	JGT       done76
+	VMOVUPS   Y5, (AX)(CX*8)
+	JMP       done75
+
+done76:
+	LEAQ    (AX)(CX*8), R10
+	TESTQ   $+4, R9
+	JEQ     done77
+	VMOVUPS Y5, (R10)
+
+done77:
+	TESTQ        $+2, R9
+	JEQ          done78
+	VMOVUPS      X5, (R10)
+	VEXTRACTI128 $0x01, Y5, X5
+	LEAQ         16(R10), R10
+
+done78:
+	TESTQ $+1, R9
+	JEQ   done79
+	VMOVQ X5, (R10)
+
+done79:
+done75:
+	LEAQ      (CX)(R9*1), CX
+	VPADDQ    Y3, Y0, Y0
+	VPMOVZXBQ 60(BX)(SI*1), Y4
+	VPCMPGTQ  Y1, Y4, Y4
+	VMOVMSKPD Y4, R9
+	LEAQ      table_2bb85830a5<>+0(SB), R10
+	VPMOVZXBD (R10)(R9*8), Y5
+	VPERMD    Y0, Y5, Y0
+	VMOVMSKPD Y4, R9
+	POPCNTQ   R9, R9
+	LEAQ      4(CX), R10
+	CMPQ      R10, DX
+	JGT       done81
+	VMOVUPS   Y0, (AX)(CX*8)
+	JMP       done80
+
+done81:
+	LEAQ    (AX)(CX*8), R10
+	TESTQ   $+4, R9
+	JEQ     done82
+	VMOVUPS Y0, (R10)
+
+done82:
+	TESTQ        $+2, R9
+	JEQ          done83
+	VMOVUPS      X0, (R10)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(R10), R10
+
+done83:
+	TESTQ $+1, R9
+	JEQ   done84
+	VMOVQ X0, (R10)
+
+done84:
+done80:
+	LEAQ (CX)(R9*1), CX
+
 done3:
 	LEAQ 64(SI), SI
 	CMPQ SI, R8
@@ -9916,11 +10735,11 @@ done1:
 	MOVQ         $+0, R8
 	LEAQ         -4(DI), R9
 	CMPQ         R8, R9
-	JGT          done12
+	JGT          done85
 	VXORPS       X1, X1, X1
 	VBROADCASTSD const_0000000000000004<>+0(SB), Y2
 
-loop13:
+loop86:
 	LEAQ      (SI)(R8*1), R10
 	VPMOVZXBQ (BX)(R10*1), Y3
 	VPCMPGTQ  Y1, Y3, Y3
@@ -9932,60 +10751,60 @@ loop13:
 	POPCNTQ   R10, R10
 	LEAQ      4(CX), R11
 	CMPQ      R11, DX
-	JGT       done15
+	JGT       done88
 	VMOVUPS   Y4, (AX)(CX*8)
-	JMP       done14
+	JMP       done87
 
-done15:
+done88:
 	LEAQ    (AX)(CX*8), R11
 	TESTQ   $+4, R10
-	JEQ     done16
+	JEQ     done89
 	VMOVUPS Y4, (R11)
 
-done16:
+done89:
 	TESTQ        $+2, R10
-	JEQ          done17
+	JEQ          done90
 	VMOVUPS      X4, (R11)
 	VEXTRACTI128 $0x01, Y4, X4
 	LEAQ         16(R11), R11
 
-done17:
+done90:
 	TESTQ $+1, R10
-	JEQ   done18
+	JEQ   done91
 	VMOVQ X4, (R11)
 
-done18:
-done14:
+done91:
+done87:
 	LEAQ   (CX)(R10*1), CX
 	VPADDQ Y2, Y0, Y0
 	LEAQ   4(R8), R8
 	CMPQ   R8, R9
-	JLE    loop13
+	JLE    loop86
 
-done12:
+done85:
 	CMPQ    R8, DI
-	JGE     done19
+	JGE     done92
 	SUBQ    R8, DI
 	LEAQ    (SI)(R8*1), SI
 	VXORPS  X1, X1, X1
 	LEAQ    (BX)(SI*1), BX
 	TESTQ   $+1, DI
-	JEQ     done20
+	JEQ     done93
 	MOVQ    DI, SI
 	ANDQ    $-2, SI
 	MOVBQZX (BX)(SI*1), SI
 	VMOVD   SI, X1
 
-done20:
+done93:
 	TESTQ   $+2, DI
-	JEQ     done21
+	JEQ     done94
 	ANDQ    $-4, DI
 	MOVWQZX (BX)(DI*1), BX
 	VMOVD   BX, X2
 	VPSLLDQ $0x02, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done21:
+done94:
 	VPMOVZXBQ X1, Y1
 	VXORPS    X2, X2, X2
 	VPCMPGTQ  Y2, Y1, Y1
@@ -9997,33 +10816,33 @@ done21:
 	POPCNTQ   BX, BX
 	LEAQ      4(CX), SI
 	CMPQ      SI, DX
-	JGT       done23
+	JGT       done96
 	VMOVUPS   Y0, (AX)(CX*8)
-	JMP       done22
+	JMP       done95
 
-done23:
+done96:
 	LEAQ    (AX)(CX*8), AX
 	TESTQ   $+4, BX
-	JEQ     done24
+	JEQ     done97
 	VMOVUPS Y0, (AX)
 
-done24:
+done97:
 	TESTQ        $+2, BX
-	JEQ          done25
+	JEQ          done98
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done25:
+done98:
 	TESTQ $+1, BX
-	JEQ   done26
+	JEQ   done99
 	VMOVQ X0, (AX)
 
-done26:
-done22:
+done99:
+done95:
 	LEAQ (CX)(BX*1), CX
 
-done19:
+done92:
 	MOVQ CX, count+56(FP)
 	VZEROUPPER
 	RET

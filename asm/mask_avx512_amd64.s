@@ -6030,38 +6030,89 @@ done4:
 	LEAQ         (R9)(SI*1), R9
 	VPBROADCASTD R9, Z0
 	VPADDD       Z3, Z0, Z0
-	LEAQ         64(SI), R9
-	MOVQ         SI, R10
-	CMPQ         R10, R9
-	JGE          done5
+	VPMOVZXBD    (BX)(SI*1), Z4
+	VPCMPD       $0x06, Z1, Z4, K1
+	VMOVAPS      Z0, Z4
+	VPCOMPRESSD  Z0, K1, Z4
+	KMOVW        K1, R9
+	POPCNTQ      R9, R9
+	LEAQ         16(CX), R10
+	CMPQ         R10, DX
+	JGT          done6
+	VMOVUPS      Z4, (AX)(CX*4)
+	JMP          done5
 
-loop6:
-	VPMOVZXBD   (BX)(R10*1), Z4
+done6:
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVQ     R10, K1
+	VMOVDQU32 Z4, K1, (AX)(CX*4)
+
+done5:
+	LEAQ        (CX)(R9*1), CX
+	VPADDD      Z2, Z0, Z0
+	VPMOVZXBD   16(BX)(SI*1), Z4
 	VPCMPD      $0x06, Z1, Z4, K1
 	VMOVAPS     Z0, Z4
 	VPCOMPRESSD Z0, K1, Z4
-	KMOVW       K1, R11
-	POPCNTQ     R11, R11
-	LEAQ        16(CX), R12
-	CMPQ        R12, DX
+	KMOVW       K1, R9
+	POPCNTQ     R9, R9
+	LEAQ        16(CX), R10
+	CMPQ        R10, DX
 	JGT         done8
 	VMOVUPS     Z4, (AX)(CX*4)
 	JMP         done7
 
 done8:
-	MOVQ      $-1, R12
-	BZHIQ     R11, R12, R12
-	KMOVQ     R12, K1
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVQ     R10, K1
 	VMOVDQU32 Z4, K1, (AX)(CX*4)
 
 done7:
-	LEAQ   (CX)(R11*1), CX
-	VPADDD Z2, Z0, Z0
-	LEAQ   16(R10), R10
-	CMPQ   R10, R9
-	JLT    loop6
+	LEAQ        (CX)(R9*1), CX
+	VPADDD      Z2, Z0, Z0
+	VPMOVZXBD   32(BX)(SI*1), Z4
+	VPCMPD      $0x06, Z1, Z4, K1
+	VMOVAPS     Z0, Z4
+	VPCOMPRESSD Z0, K1, Z4
+	KMOVW       K1, R9
+	POPCNTQ     R9, R9
+	LEAQ        16(CX), R10
+	CMPQ        R10, DX
+	JGT         done10
+	VMOVUPS     Z4, (AX)(CX*4)
+	JMP         done9
 
-done5:
+done10:
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVQ     R10, K1
+	VMOVDQU32 Z4, K1, (AX)(CX*4)
+
+done9:
+	LEAQ        (CX)(R9*1), CX
+	VPADDD      Z2, Z0, Z0
+	VPMOVZXBD   48(BX)(SI*1), Z4
+	VPCMPD      $0x06, Z1, Z4, K1
+	VPCOMPRESSD Z0, K1, Z0
+	KMOVW       K1, R9
+	POPCNTQ     R9, R9
+	LEAQ        16(CX), R10
+	CMPQ        R10, DX
+	JGT         done12
+	VMOVUPS     Z0, (AX)(CX*4)
+	JMP         done11
+
+done12:
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVQ     R10, K1
+	VMOVDQU32 Z0, K1, (AX)(CX*4)
+
+done11:
+	LEAQ (CX)(R9*1), CX
+
 done3:
 	LEAQ 64(SI), SI
 	CMPQ SI, R8
@@ -6076,11 +6127,11 @@ done1:
 	MOVQ         $+0, R8
 	LEAQ         -16(DI), R9
 	CMPQ         R8, R9
-	JGT          done9
+	JGT          done13
 	VXORPS       X1, X1, X1
 	VBROADCASTSS const_00000010<>+0(SB), Z2
 
-loop10:
+loop14:
 	LEAQ        (SI)(R8*1), R10
 	VPMOVZXBD   (BX)(R10*1), Z3
 	VPCMPD      $0x06, Z1, Z3, K1
@@ -6090,26 +6141,26 @@ loop10:
 	POPCNTQ     R10, R10
 	LEAQ        16(CX), R11
 	CMPQ        R11, DX
-	JGT         done12
+	JGT         done16
 	VMOVUPS     Z3, (AX)(CX*4)
-	JMP         done11
+	JMP         done15
 
-done12:
+done16:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R11
 	KMOVQ     R11, K1
 	VMOVDQU32 Z3, K1, (AX)(CX*4)
 
-done11:
+done15:
 	LEAQ   (CX)(R10*1), CX
 	VPADDD Z2, Z0, Z0
 	LEAQ   16(R8), R8
 	CMPQ   R8, R9
-	JLE    loop10
+	JLE    loop14
 
-done9:
+done13:
 	CMPQ        R8, DI
-	JGE         done13
+	JGE         done17
 	SUBQ        R8, DI
 	MOVQ        $-1, R9
 	BZHIQ       DI, R9, DI
@@ -6124,20 +6175,20 @@ done9:
 	POPCNTQ     BX, BX
 	LEAQ        16(CX), SI
 	CMPQ        SI, DX
-	JGT         done15
+	JGT         done19
 	VMOVUPS     Z0, (AX)(CX*4)
-	JMP         done14
+	JMP         done18
 
-done15:
+done19:
 	MOVQ      $-1, DX
 	BZHIQ     BX, DX, DX
 	KMOVQ     DX, K1
 	VMOVDQU32 Z0, K1, (AX)(CX*4)
 
-done14:
+done18:
 	LEAQ (CX)(BX*1), CX
 
-done13:
+done17:
 	MOVQ CX, count+56(FP)
 	VZEROUPPER
 	RET
@@ -6221,38 +6272,173 @@ done4:
 	LEAQ         (R9)(SI*1), R9
 	VPBROADCASTQ R9, Z0
 	VPADDQ       Z3, Z0, Z0
-	LEAQ         64(SI), R9
-	MOVQ         SI, R10
-	CMPQ         R10, R9
-	JGE          done5
+	VPMOVZXBQ    (BX)(SI*1), Z4
+	VPCMPQ       $0x06, Z1, Z4, K1
+	VMOVAPS      Z0, Z4
+	VPCOMPRESSQ  Z0, K1, Z4
+	KMOVB        K1, R9
+	POPCNTQ      R9, R9
+	LEAQ         8(CX), R10
+	CMPQ         R10, DX
+	JGT          done6
+	VMOVUPS      Z4, (AX)(CX*8)
+	JMP          done5
 
-loop6:
-	VPMOVZXBQ   (BX)(R10*1), Z4
+done6:
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVQ     R10, K1
+	VMOVDQU64 Z4, K1, (AX)(CX*8)
+
+done5:
+	LEAQ        (CX)(R9*1), CX
+	VPADDQ      Z2, Z0, Z0
+	VPMOVZXBQ   8(BX)(SI*1), Z4
 	VPCMPQ      $0x06, Z1, Z4, K1
 	VMOVAPS     Z0, Z4
 	VPCOMPRESSQ Z0, K1, Z4
-	KMOVB       K1, R11
-	POPCNTQ     R11, R11
-	LEAQ        8(CX), R12
-	CMPQ        R12, DX
+	KMOVB       K1, R9
+	POPCNTQ     R9, R9
+	LEAQ        8(CX), R10
+	CMPQ        R10, DX
 	JGT         done8
 	VMOVUPS     Z4, (AX)(CX*8)
 	JMP         done7
 
 done8:
-	MOVQ      $-1, R12
-	BZHIQ     R11, R12, R12
-	KMOVQ     R12, K1
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVQ     R10, K1
 	VMOVDQU64 Z4, K1, (AX)(CX*8)
 
 done7:
-	LEAQ   (CX)(R11*1), CX
-	VPADDQ Z2, Z0, Z0
-	LEAQ   8(R10), R10
-	CMPQ   R10, R9
-	JLT    loop6
+	LEAQ        (CX)(R9*1), CX
+	VPADDQ      Z2, Z0, Z0
+	VPMOVZXBQ   16(BX)(SI*1), Z4
+	VPCMPQ      $0x06, Z1, Z4, K1
+	VMOVAPS     Z0, Z4
+	VPCOMPRESSQ Z0, K1, Z4
+	KMOVB       K1, R9
+	POPCNTQ     R9, R9
+	LEAQ        8(CX), R10
+	CMPQ        R10, DX
+	JGT         done10
+	VMOVUPS     Z4, (AX)(CX*8)
+	JMP         done9
 
-done5:
+done10:
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVQ     R10, K1
+	VMOVDQU64 Z4, K1, (AX)(CX*8)
+
+done9:
+	LEAQ        (CX)(R9*1), CX
+	VPADDQ      Z2, Z0, Z0
+	VPMOVZXBQ   24(BX)(SI*1), Z4
+	VPCMPQ      $0x06, Z1, Z4, K1
+	VMOVAPS     Z0, Z4
+	VPCOMPRESSQ Z0, K1, Z4
+	KMOVB       K1, R9
+	POPCNTQ     R9, R9
+	LEAQ        8(CX), R10
+	CMPQ        R10, DX
+	JGT         done12
+	VMOVUPS     Z4, (AX)(CX*8)
+	JMP         done11
+
+done12:
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVQ     R10, K1
+	VMOVDQU64 Z4, K1, (AX)(CX*8)
+
+done11:
+	LEAQ        (CX)(R9*1), CX
+	VPADDQ      Z2, Z0, Z0
+	VPMOVZXBQ   32(BX)(SI*1), Z4
+	VPCMPQ      $0x06, Z1, Z4, K1
+	VMOVAPS     Z0, Z4
+	VPCOMPRESSQ Z0, K1, Z4
+	KMOVB       K1, R9
+	POPCNTQ     R9, R9
+	LEAQ        8(CX), R10
+	CMPQ        R10, DX
+	JGT         done14
+	VMOVUPS     Z4, (AX)(CX*8)
+	JMP         done13
+
+done14:
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVQ     R10, K1
+	VMOVDQU64 Z4, K1, (AX)(CX*8)
+
+done13:
+	LEAQ        (CX)(R9*1), CX
+	VPADDQ      Z2, Z0, Z0
+	VPMOVZXBQ   40(BX)(SI*1), Z4
+	VPCMPQ      $0x06, Z1, Z4, K1
+	VMOVAPS     Z0, Z4
+	VPCOMPRESSQ Z0, K1, Z4
+	KMOVB       K1, R9
+	POPCNTQ     R9, R9
+	LEAQ        8(CX), R10
+	CMPQ        R10, DX
+	JGT         done16
+	VMOVUPS     Z4, (AX)(CX*8)
+	JMP         done15
+
+done16:
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVQ     R10, K1
+	VMOVDQU64 Z4, K1, (AX)(CX*8)
+
+done15:
+	LEAQ        (CX)(R9*1), CX
+	VPADDQ      Z2, Z0, Z0
+	VPMOVZXBQ   48(BX)(SI*1), Z4
+	VPCMPQ      $0x06, Z1, Z4, K1
+	VMOVAPS     Z0, Z4
+	VPCOMPRESSQ Z0, K1, Z4
+	KMOVB       K1, R9
+	POPCNTQ     R9, R9
+	LEAQ        8(CX), R10
+	CMPQ        R10, DX
+	JGT         done18
+	VMOVUPS     Z4, (AX)(CX*8)
+	JMP         done17
+
+done18:
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVQ     R10, K1
+	VMOVDQU64 Z4, K1, (AX)(CX*8)
+
+done17:
+	LEAQ        (CX)(R9*1), CX
+	VPADDQ      Z2, Z0, Z0
+	VPMOVZXBQ   56(BX)(SI*1), Z4
+	VPCMPQ      $0x06, Z1, Z4, K1
+	VPCOMPRESSQ Z0, K1, Z0
+	KMOVB       K1, R9
+	POPCNTQ     R9, R9
+	LEAQ        8(CX), R10
+	CMPQ        R10, DX
+	JGT         done20
+	VMOVUPS     Z0, (AX)(CX*8)
+	JMP         done19
+
+done20:
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVQ     R10, K1
+	VMOVDQU64 Z0, K1, (AX)(CX*8)
+
+done19:
+	LEAQ (CX)(R9*1), CX
+
 done3:
 	LEAQ 64(SI), SI
 	CMPQ SI, R8
@@ -6267,11 +6453,11 @@ done1:
 	MOVQ         $+0, R8
 	LEAQ         -8(DI), R9
 	CMPQ         R8, R9
-	JGT          done9
+	JGT          done21
 	VXORPS       X1, X1, X1
 	VBROADCASTSD const_0000000000000008<>+0(SB), Z2
 
-loop10:
+loop22:
 	LEAQ        (SI)(R8*1), R10
 	VPMOVZXBQ   (BX)(R10*1), Z3
 	VPCMPQ      $0x06, Z1, Z3, K1
@@ -6281,26 +6467,26 @@ loop10:
 	POPCNTQ     R10, R10
 	LEAQ        8(CX), R11
 	CMPQ        R11, DX
-	JGT         done12
+	JGT         done24
 	VMOVUPS     Z3, (AX)(CX*8)
-	JMP         done11
+	JMP         done23
 
-done12:
+done24:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R11
 	KMOVQ     R11, K1
 	VMOVDQU64 Z3, K1, (AX)(CX*8)
 
-done11:
+done23:
 	LEAQ   (CX)(R10*1), CX
 	VPADDQ Z2, Z0, Z0
 	LEAQ   8(R8), R8
 	CMPQ   R8, R9
-	JLE    loop10
+	JLE    loop22
 
-done9:
+done21:
 	CMPQ        R8, DI
-	JGE         done13
+	JGE         done25
 	SUBQ        R8, DI
 	MOVQ        $-1, R9
 	BZHIQ       DI, R9, DI
@@ -6315,20 +6501,20 @@ done9:
 	POPCNTQ     BX, BX
 	LEAQ        8(CX), SI
 	CMPQ        SI, DX
-	JGT         done15
+	JGT         done27
 	VMOVUPS     Z0, (AX)(CX*8)
-	JMP         done14
+	JMP         done26
 
-done15:
+done27:
 	MOVQ      $-1, DX
 	BZHIQ     BX, DX, DX
 	KMOVQ     DX, K1
 	VMOVDQU64 Z0, K1, (AX)(CX*8)
 
-done14:
+done26:
 	LEAQ (CX)(BX*1), CX
 
-done13:
+done25:
 	MOVQ CX, count+56(FP)
 	VZEROUPPER
 	RET

@@ -8978,63 +8978,741 @@ done4:
 	ADD   R4, R7, R7
 	VDUP  R7, V0.S4
 	WORD  $0x4ea28400 // add v0.4s, v0.4s, v2.4s
-	ADD   $64, R4, R7
-	MOVD  R4, R8
-	CMP   R7, R8
-	BGE   done5
-
-loop6:
-	ADD   R8<<0, R3, R9
-	FMOVS 0(R9), F7
+	ADD   R4<<0, R3, R7
+	FMOVS 0(R7), F7
 	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
 	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
 	WORD  $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
 	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
 	WORD  $0x4eb1b908 // addv s8, v8.4s
-	VMOV  V8.S[0], R9
-	MOVD  $table_4b691e2be4<>(SB), R10
-	LSL   $1, R9, R9
-	ADD   R9<<3, R10, R9
-	FMOVQ 0(R9), F8
+	VMOV  V8.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
 	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
 	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
 	WORD  $0x4eb1b8e7 // addv s7, v7.4s
-	VMOV  V7.S[0], R9
-	ADD   $4, R1, R10
-	CMP   R2, R10
-	BGT   done8
-	ADD   R1<<2, R0, R10
-	FMOVQ F8, 0(R10)
-	JMP   done7
+	VMOV  V7.S[0], R7
+	ADD   $4, R1, R8
+	CMP   R2, R8
+	BGT   done6
+	ADD   R1<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done5
 
-done8:
-	ADD   R1<<2, R0, R10
-	TST   $4, R9
-	BEQ   done9
-	FMOVQ F8, 0(R10)
-
-done9:
-	TST   $2, R9
-	BEQ   done10
-	FMOVD F8, 0(R10)
-	WORD  $0x6e014108 // ext v8.16b, v8.16b, v1.16b, #8
-	ADD   $8, R10, R10
-
-done10:
-	TST   $1, R9
-	BEQ   done11
-	FMOVS F8, 0(R10)
-
-done11:
+done6:
+	ADD   R1<<2, R0, R8
+	TST   $4, R7
+	BEQ   done7
+	FMOVQ F8, 0(R8)
 
 done7:
-	ADD   R9, R1, R1
-	WORD  $0x4ea58400 // add v0.4s, v0.4s, v5.4s
-	ADD   $4, R8, R8
-	CMP   R7, R8
-	BLT   loop6
+	TST   $2, R7
+	BEQ   done8
+	FMOVD F8, 0(R8)
+	WORD  $0x6e014108 // ext v8.16b, v8.16b, v1.16b, #8
+	ADD   $8, R8, R8
+
+done8:
+	TST   $1, R7
+	BEQ   done9
+	FMOVS F8, 0(R8)
+
+done9:
 
 done5:
+	ADD   R7, R1, R1
+	WORD  $0x4ea58400 // add v0.4s, v0.4s, v5.4s
+	ADD   R4<<0, R3, R7
+	FMOVS 4(R7), F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $4, R1, R8
+	CMP   R2, R8
+	BGT   done11
+	ADD   R1<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done10
+
+done11:
+	ADD   R1<<2, R0, R8
+	TST   $4, R7
+	BEQ   done12
+	FMOVQ F8, 0(R8)
+
+done12:
+	TST   $2, R7
+	BEQ   done13
+	FMOVD F8, 0(R8)
+	WORD  $0x6e014108 // ext v8.16b, v8.16b, v1.16b, #8
+	ADD   $8, R8, R8
+
+done13:
+	TST   $1, R7
+	BEQ   done14
+	FMOVS F8, 0(R8)
+
+done14:
+
+done10:
+	ADD   R7, R1, R1
+	WORD  $0x4ea58400 // add v0.4s, v0.4s, v5.4s
+	ADD   R4<<0, R3, R7
+	FMOVS 8(R7), F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $4, R1, R8
+	CMP   R2, R8
+	BGT   done16
+	ADD   R1<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done15
+
+done16:
+	ADD   R1<<2, R0, R8
+	TST   $4, R7
+	BEQ   done17
+	FMOVQ F8, 0(R8)
+
+done17:
+	TST   $2, R7
+	BEQ   done18
+	FMOVD F8, 0(R8)
+	WORD  $0x6e014108 // ext v8.16b, v8.16b, v1.16b, #8
+	ADD   $8, R8, R8
+
+done18:
+	TST   $1, R7
+	BEQ   done19
+	FMOVS F8, 0(R8)
+
+done19:
+
+done15:
+	ADD   R7, R1, R1
+	WORD  $0x4ea58400 // add v0.4s, v0.4s, v5.4s
+	ADD   R4<<0, R3, R7
+	FMOVS 12(R7), F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $4, R1, R8
+	CMP   R2, R8
+	BGT   done21
+	ADD   R1<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done20
+
+done21:
+	ADD   R1<<2, R0, R8
+	TST   $4, R7
+	BEQ   done22
+	FMOVQ F8, 0(R8)
+
+done22:
+	TST   $2, R7
+	BEQ   done23
+	FMOVD F8, 0(R8)
+	WORD  $0x6e014108 // ext v8.16b, v8.16b, v1.16b, #8
+	ADD   $8, R8, R8
+
+done23:
+	TST   $1, R7
+	BEQ   done24
+	FMOVS F8, 0(R8)
+
+done24:
+
+done20:
+	ADD   R7, R1, R1
+	WORD  $0x4ea58400 // add v0.4s, v0.4s, v5.4s
+	ADD   R4<<0, R3, R7
+	FMOVS 16(R7), F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $4, R1, R8
+	CMP   R2, R8
+	BGT   done26
+	ADD   R1<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done25
+
+done26:
+	ADD   R1<<2, R0, R8
+	TST   $4, R7
+	BEQ   done27
+	FMOVQ F8, 0(R8)
+
+done27:
+	TST   $2, R7
+	BEQ   done28
+	FMOVD F8, 0(R8)
+	WORD  $0x6e014108 // ext v8.16b, v8.16b, v1.16b, #8
+	ADD   $8, R8, R8
+
+done28:
+	TST   $1, R7
+	BEQ   done29
+	FMOVS F8, 0(R8)
+
+done29:
+
+done25:
+	ADD   R7, R1, R1
+	WORD  $0x4ea58400 // add v0.4s, v0.4s, v5.4s
+	ADD   R4<<0, R3, R7
+	FMOVS 20(R7), F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $4, R1, R8
+	CMP   R2, R8
+	BGT   done31
+	ADD   R1<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done30
+
+done31:
+	ADD   R1<<2, R0, R8
+	TST   $4, R7
+	BEQ   done32
+	FMOVQ F8, 0(R8)
+
+done32:
+	TST   $2, R7
+	BEQ   done33
+	FMOVD F8, 0(R8)
+	WORD  $0x6e014108 // ext v8.16b, v8.16b, v1.16b, #8
+	ADD   $8, R8, R8
+
+done33:
+	TST   $1, R7
+	BEQ   done34
+	FMOVS F8, 0(R8)
+
+done34:
+
+done30:
+	ADD   R7, R1, R1
+	WORD  $0x4ea58400 // add v0.4s, v0.4s, v5.4s
+	ADD   R4<<0, R3, R7
+	FMOVS 24(R7), F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $4, R1, R8
+	CMP   R2, R8
+	BGT   done36
+	ADD   R1<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done35
+
+done36:
+	ADD   R1<<2, R0, R8
+	TST   $4, R7
+	BEQ   done37
+	FMOVQ F8, 0(R8)
+
+done37:
+	TST   $2, R7
+	BEQ   done38
+	FMOVD F8, 0(R8)
+	WORD  $0x6e014108 // ext v8.16b, v8.16b, v1.16b, #8
+	ADD   $8, R8, R8
+
+done38:
+	TST   $1, R7
+	BEQ   done39
+	FMOVS F8, 0(R8)
+
+done39:
+
+done35:
+	ADD   R7, R1, R1
+	WORD  $0x4ea58400 // add v0.4s, v0.4s, v5.4s
+	ADD   R4<<0, R3, R7
+	FMOVS 28(R7), F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $4, R1, R8
+	CMP   R2, R8
+	BGT   done41
+	ADD   R1<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done40
+
+done41:
+	ADD   R1<<2, R0, R8
+	TST   $4, R7
+	BEQ   done42
+	FMOVQ F8, 0(R8)
+
+done42:
+	TST   $2, R7
+	BEQ   done43
+	FMOVD F8, 0(R8)
+	WORD  $0x6e014108 // ext v8.16b, v8.16b, v1.16b, #8
+	ADD   $8, R8, R8
+
+done43:
+	TST   $1, R7
+	BEQ   done44
+	FMOVS F8, 0(R8)
+
+done44:
+
+done40:
+	ADD   R7, R1, R1
+	WORD  $0x4ea58400 // add v0.4s, v0.4s, v5.4s
+	ADD   R4<<0, R3, R7
+	FMOVS 32(R7), F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $4, R1, R8
+	CMP   R2, R8
+	BGT   done46
+	ADD   R1<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done45
+
+done46:
+	ADD   R1<<2, R0, R8
+	TST   $4, R7
+	BEQ   done47
+	FMOVQ F8, 0(R8)
+
+done47:
+	TST   $2, R7
+	BEQ   done48
+	FMOVD F8, 0(R8)
+	WORD  $0x6e014108 // ext v8.16b, v8.16b, v1.16b, #8
+	ADD   $8, R8, R8
+
+done48:
+	TST   $1, R7
+	BEQ   done49
+	FMOVS F8, 0(R8)
+
+done49:
+
+done45:
+	ADD   R7, R1, R1
+	WORD  $0x4ea58400 // add v0.4s, v0.4s, v5.4s
+	ADD   R4<<0, R3, R7
+	FMOVS 36(R7), F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $4, R1, R8
+	CMP   R2, R8
+	BGT   done51
+	ADD   R1<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done50
+
+done51:
+	ADD   R1<<2, R0, R8
+	TST   $4, R7
+	BEQ   done52
+	FMOVQ F8, 0(R8)
+
+done52:
+	TST   $2, R7
+	BEQ   done53
+	FMOVD F8, 0(R8)
+	WORD  $0x6e014108 // ext v8.16b, v8.16b, v1.16b, #8
+	ADD   $8, R8, R8
+
+done53:
+	TST   $1, R7
+	BEQ   done54
+	FMOVS F8, 0(R8)
+
+done54:
+
+done50:
+	ADD   R7, R1, R1
+	WORD  $0x4ea58400 // add v0.4s, v0.4s, v5.4s
+	ADD   R4<<0, R3, R7
+	FMOVS 40(R7), F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $4, R1, R8
+	CMP   R2, R8
+	BGT   done56
+	ADD   R1<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done55
+
+done56:
+	ADD   R1<<2, R0, R8
+	TST   $4, R7
+	BEQ   done57
+	FMOVQ F8, 0(R8)
+
+done57:
+	TST   $2, R7
+	BEQ   done58
+	FMOVD F8, 0(R8)
+	WORD  $0x6e014108 // ext v8.16b, v8.16b, v1.16b, #8
+	ADD   $8, R8, R8
+
+done58:
+	TST   $1, R7
+	BEQ   done59
+	FMOVS F8, 0(R8)
+
+done59:
+
+done55:
+	ADD   R7, R1, R1
+	WORD  $0x4ea58400 // add v0.4s, v0.4s, v5.4s
+	ADD   R4<<0, R3, R7
+	FMOVS 44(R7), F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $4, R1, R8
+	CMP   R2, R8
+	BGT   done61
+	ADD   R1<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done60
+
+done61:
+	ADD   R1<<2, R0, R8
+	TST   $4, R7
+	BEQ   done62
+	FMOVQ F8, 0(R8)
+
+done62:
+	TST   $2, R7
+	BEQ   done63
+	FMOVD F8, 0(R8)
+	WORD  $0x6e014108 // ext v8.16b, v8.16b, v1.16b, #8
+	ADD   $8, R8, R8
+
+done63:
+	TST   $1, R7
+	BEQ   done64
+	FMOVS F8, 0(R8)
+
+done64:
+
+done60:
+	ADD   R7, R1, R1
+	WORD  $0x4ea58400 // add v0.4s, v0.4s, v5.4s
+	ADD   R4<<0, R3, R7
+	FMOVS 48(R7), F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $4, R1, R8
+	CMP   R2, R8
+	BGT   done66
+	ADD   R1<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done65
+
+done66:
+	ADD   R1<<2, R0, R8
+	TST   $4, R7
+	BEQ   done67
+	FMOVQ F8, 0(R8)
+
+done67:
+	TST   $2, R7
+	BEQ   done68
+	FMOVD F8, 0(R8)
+	WORD  $0x6e014108 // ext v8.16b, v8.16b, v1.16b, #8
+	ADD   $8, R8, R8
+
+done68:
+	TST   $1, R7
+	BEQ   done69
+	FMOVS F8, 0(R8)
+
+done69:
+
+done65:
+	ADD   R7, R1, R1
+	WORD  $0x4ea58400 // add v0.4s, v0.4s, v5.4s
+	ADD   R4<<0, R3, R7
+	FMOVS 52(R7), F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $4, R1, R8
+	CMP   R2, R8
+	BGT   done71
+	ADD   R1<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done70
+
+done71:
+	ADD   R1<<2, R0, R8
+	TST   $4, R7
+	BEQ   done72
+	FMOVQ F8, 0(R8)
+
+done72:
+	TST   $2, R7
+	BEQ   done73
+	FMOVD F8, 0(R8)
+	WORD  $0x6e014108 // ext v8.16b, v8.16b, v1.16b, #8
+	ADD   $8, R8, R8
+
+done73:
+	TST   $1, R7
+	BEQ   done74
+	FMOVS F8, 0(R8)
+
+done74:
+
+done70:
+	ADD   R7, R1, R1
+	WORD  $0x4ea58400 // add v0.4s, v0.4s, v5.4s
+	ADD   R4<<0, R3, R7
+	FMOVS 56(R7), F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $4, R1, R8
+	CMP   R2, R8
+	BGT   done76
+	ADD   R1<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done75
+
+done76:
+	ADD   R1<<2, R0, R8
+	TST   $4, R7
+	BEQ   done77
+	FMOVQ F8, 0(R8)
+
+done77:
+	TST   $2, R7
+	BEQ   done78
+	FMOVD F8, 0(R8)
+	WORD  $0x6e014108 // ext v8.16b, v8.16b, v1.16b, #8
+	ADD   $8, R8, R8
+
+done78:
+	TST   $1, R7
+	BEQ   done79
+	FMOVS F8, 0(R8)
+
+done79:
+
+done75:
+	ADD   R7, R1, R1
+	WORD  $0x4ea58400 // add v0.4s, v0.4s, v5.4s
+	ADD   R4<<0, R3, R7
+	FMOVS 60(R7), F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080000 // tbl v0.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $4, R1, R8
+	CMP   R2, R8
+	BGT   done81
+	ADD   R1<<2, R0, R8
+	FMOVQ F0, 0(R8)
+	JMP   done80
+
+done81:
+	ADD   R1<<2, R0, R8
+	TST   $4, R7
+	BEQ   done82
+	FMOVQ F0, 0(R8)
+
+done82:
+	TST   $2, R7
+	BEQ   done83
+	FMOVD F0, 0(R8)
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R8, R8
+
+done83:
+	TST   $1, R7
+	BEQ   done84
+	FMOVS F0, 0(R8)
+
+done84:
+
+done80:
+	ADD   R7, R1, R1
 
 done3:
 	ADD   $64, R4, R4
@@ -9052,7 +9730,7 @@ done1:
 	MOVD  $0, R6
 	SUB   $4, R5, R7
 	CMP   R7, R6
-	BGT   done12
+	BGT   done85
 	VMOVI $0, V1.B16
 	MOVD  $table_1b897dddd4<>(SB), R8
 	FMOVQ (R8), F2
@@ -9061,7 +9739,7 @@ done1:
 	MOVD  $table_e55f704330<>(SB), R8
 	FMOVQ (R8), F4
 
-loop13:
+loop86:
 	ADD   R6, R4, R8
 	ADD   R8<<0, R3, R8
 	FMOVS 0(R8), F5
@@ -9081,55 +9759,55 @@ loop13:
 	VMOV  V5.S[0], R8
 	ADD   $4, R1, R9
 	CMP   R2, R9
-	BGT   done15
+	BGT   done88
 	ADD   R1<<2, R0, R9
 	FMOVQ F6, 0(R9)
-	JMP   done14
+	JMP   done87
 
-done15:
+done88:
 	ADD   R1<<2, R0, R9
 	TST   $4, R8
-	BEQ   done16
+	BEQ   done89
 	FMOVQ F6, 0(R9)
 
-done16:
+done89:
 	TST   $2, R8
-	BEQ   done17
+	BEQ   done90
 	FMOVD F6, 0(R9)
 	WORD  $0x6e0140c6 // ext v6.16b, v6.16b, v1.16b, #8
 	ADD   $8, R9, R9
 
-done17:
+done90:
 	TST   $1, R8
-	BEQ   done18
+	BEQ   done91
 	FMOVS F6, 0(R9)
 
-done18:
+done91:
 
-done14:
+done87:
 	ADD   R8, R1, R1
 	WORD  $0x4ea48400 // add v0.4s, v0.4s, v4.4s
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLE   loop13
+	BLE   loop86
 
-done12:
+done85:
 	CMP   R5, R6
-	BGE   done19
+	BGE   done92
 	SUB   R6, R5, R5
 	ADD   R6, R4, R4
 	VMOVI $0, V1.B16
 	ADD   R4<<0, R3, R3
 	TST   $1, R5
-	BEQ   done20
+	BEQ   done93
 	AND   $-2, R5, R4
 	ADD   R4<<0, R3, R4
 	MOVBU 0(R4), R4
 	FMOVS R4, F1
 
-done20:
+done93:
 	TST   $2, R5
-	BEQ   done21
+	BEQ   done94
 	AND   $-4, R5, R4
 	ADD   R4<<0, R3, R3
 	MOVHU 0(R3), R3
@@ -9138,7 +9816,7 @@ done20:
 	WORD  $0x6e017061 // ext v1.16b, v3.16b, v1.16b, #14
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
-done21:
+done94:
 	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
 	VMOVI $0, V2.B16
@@ -9160,36 +9838,36 @@ done21:
 	VMOV  V1.S[0], R3
 	ADD   $4, R1, R4
 	CMP   R2, R4
-	BGT   done23
+	BGT   done96
 	ADD   R1<<2, R0, R0
 	FMOVQ F0, 0(R0)
-	JMP   done22
+	JMP   done95
 
-done23:
+done96:
 	ADD   R1<<2, R0, R0
 	TST   $4, R3
-	BEQ   done24
+	BEQ   done97
 	FMOVQ F0, 0(R0)
 
-done24:
+done97:
 	TST   $2, R3
-	BEQ   done25
+	BEQ   done98
 	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
 	ADD   $8, R0, R0
 
-done25:
+done98:
 	TST   $1, R3
-	BEQ   done26
+	BEQ   done99
 	FMOVS F0, 0(R0)
 
-done26:
+done99:
 
-done22:
+done95:
 	ADD   R3, R1, R1
 
-done19:
+done92:
 	MOVD  R1, count+56(FP)
 	RET
 
@@ -9325,58 +10003,1317 @@ done4:
 	ADD   R4, R7, R7
 	VDUP  R7, V0.D2
 	WORD  $0x4ee28400 // add v0.2d, v0.2d, v2.2d
-	ADD   $64, R4, R7
-	MOVD  R4, R8
-	CMP   R7, R8
-	BGE   done5
-
-loop6:
-	ADD   R8<<0, R3, R9
-	MOVHU 0(R9), R9
-	FMOVS R9, F7
+	ADD   R4<<0, R3, R7
+	MOVHU 0(R7), R7
+	FMOVS R7, F7
 	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
 	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
 	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
 	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
 	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
 	WORD  $0x4eb1b908 // addv s8, v8.4s
-	VMOV  V8.S[0], R9
-	MOVD  $table_b3f79326e3<>(SB), R10
-	LSL   $1, R9, R9
-	ADD   R9<<3, R10, R9
-	FMOVQ 0(R9), F8
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
 	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
 	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
 	WORD  $0x4eb1b8e7 // addv s7, v7.4s
-	VMOV  V7.S[0], R9
-	ADD   $2, R1, R10
-	CMP   R2, R10
-	BGT   done8
-	ADD   R1<<3, R0, R10
-	FMOVQ F8, 0(R10)
-	JMP   done7
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done6
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done5
 
-done8:
-	ADD   R1<<3, R0, R10
-	TST   $2, R9
-	BEQ   done9
-	FMOVQ F8, 0(R10)
-
-done9:
-	TST   $1, R9
-	BEQ   done10
-	FMOVD F8, 0(R10)
-
-done10:
+done6:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done7
+	FMOVQ F8, 0(R8)
 
 done7:
-	ADD   R9, R1, R1
-	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
-	ADD   $2, R8, R8
-	CMP   R7, R8
-	BLT   loop6
+	TST   $1, R7
+	BEQ   done8
+	FMOVD F8, 0(R8)
+
+done8:
 
 done5:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 2(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done10
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done9
+
+done10:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done11
+	FMOVQ F8, 0(R8)
+
+done11:
+	TST   $1, R7
+	BEQ   done12
+	FMOVD F8, 0(R8)
+
+done12:
+
+done9:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 4(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done14
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done13
+
+done14:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done15
+	FMOVQ F8, 0(R8)
+
+done15:
+	TST   $1, R7
+	BEQ   done16
+	FMOVD F8, 0(R8)
+
+done16:
+
+done13:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 6(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done18
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done17
+
+done18:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done19
+	FMOVQ F8, 0(R8)
+
+done19:
+	TST   $1, R7
+	BEQ   done20
+	FMOVD F8, 0(R8)
+
+done20:
+
+done17:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 8(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done22
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done21
+
+done22:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done23
+	FMOVQ F8, 0(R8)
+
+done23:
+	TST   $1, R7
+	BEQ   done24
+	FMOVD F8, 0(R8)
+
+done24:
+
+done21:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 10(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done26
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done25
+
+done26:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done27
+	FMOVQ F8, 0(R8)
+
+done27:
+	TST   $1, R7
+	BEQ   done28
+	FMOVD F8, 0(R8)
+
+done28:
+
+done25:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 12(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done30
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done29
+
+done30:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done31
+	FMOVQ F8, 0(R8)
+
+done31:
+	TST   $1, R7
+	BEQ   done32
+	FMOVD F8, 0(R8)
+
+done32:
+
+done29:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 14(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done34
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done33
+
+done34:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done35
+	FMOVQ F8, 0(R8)
+
+done35:
+	TST   $1, R7
+	BEQ   done36
+	FMOVD F8, 0(R8)
+
+done36:
+
+done33:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 16(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done38
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done37
+
+done38:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done39
+	FMOVQ F8, 0(R8)
+
+done39:
+	TST   $1, R7
+	BEQ   done40
+	FMOVD F8, 0(R8)
+
+done40:
+
+done37:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 18(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done42
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done41
+
+done42:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done43
+	FMOVQ F8, 0(R8)
+
+done43:
+	TST   $1, R7
+	BEQ   done44
+	FMOVD F8, 0(R8)
+
+done44:
+
+done41:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 20(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done46
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done45
+
+done46:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done47
+	FMOVQ F8, 0(R8)
+
+done47:
+	TST   $1, R7
+	BEQ   done48
+	FMOVD F8, 0(R8)
+
+done48:
+
+done45:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 22(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done50
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done49
+
+done50:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done51
+	FMOVQ F8, 0(R8)
+
+done51:
+	TST   $1, R7
+	BEQ   done52
+	FMOVD F8, 0(R8)
+
+done52:
+
+done49:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 24(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done54
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done53
+
+done54:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done55
+	FMOVQ F8, 0(R8)
+
+done55:
+	TST   $1, R7
+	BEQ   done56
+	FMOVD F8, 0(R8)
+
+done56:
+
+done53:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 26(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done58
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done57
+
+done58:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done59
+	FMOVQ F8, 0(R8)
+
+done59:
+	TST   $1, R7
+	BEQ   done60
+	FMOVD F8, 0(R8)
+
+done60:
+
+done57:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 28(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done62
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done61
+
+done62:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done63
+	FMOVQ F8, 0(R8)
+
+done63:
+	TST   $1, R7
+	BEQ   done64
+	FMOVD F8, 0(R8)
+
+done64:
+
+done61:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 30(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done66
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done65
+
+done66:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done67
+	FMOVQ F8, 0(R8)
+
+done67:
+	TST   $1, R7
+	BEQ   done68
+	FMOVD F8, 0(R8)
+
+done68:
+
+done65:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 32(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done70
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done69
+
+done70:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done71
+	FMOVQ F8, 0(R8)
+
+done71:
+	TST   $1, R7
+	BEQ   done72
+	FMOVD F8, 0(R8)
+
+done72:
+
+done69:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 34(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done74
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done73
+
+done74:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done75
+	FMOVQ F8, 0(R8)
+
+done75:
+	TST   $1, R7
+	BEQ   done76
+	FMOVD F8, 0(R8)
+
+done76:
+
+done73:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 36(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done78
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done77
+
+done78:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done79
+	FMOVQ F8, 0(R8)
+
+done79:
+	TST   $1, R7
+	BEQ   done80
+	FMOVD F8, 0(R8)
+
+done80:
+
+done77:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 38(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done82
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done81
+
+done82:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done83
+	FMOVQ F8, 0(R8)
+
+done83:
+	TST   $1, R7
+	BEQ   done84
+	FMOVD F8, 0(R8)
+
+done84:
+
+done81:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 40(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done86
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done85
+
+done86:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done87
+	FMOVQ F8, 0(R8)
+
+done87:
+	TST   $1, R7
+	BEQ   done88
+	FMOVD F8, 0(R8)
+
+done88:
+
+done85:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 42(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done90
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done89
+
+done90:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done91
+	FMOVQ F8, 0(R8)
+
+done91:
+	TST   $1, R7
+	BEQ   done92
+	FMOVD F8, 0(R8)
+
+done92:
+
+done89:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 44(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done94
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done93
+
+done94:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done95
+	FMOVQ F8, 0(R8)
+
+done95:
+	TST   $1, R7
+	BEQ   done96
+	FMOVD F8, 0(R8)
+
+done96:
+
+done93:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 46(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done98
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done97
+
+done98:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done99
+	FMOVQ F8, 0(R8)
+
+done99:
+	TST   $1, R7
+	BEQ   done100
+	FMOVD F8, 0(R8)
+
+done100:
+
+done97:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 48(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done102
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done101
+
+done102:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done103
+	FMOVQ F8, 0(R8)
+
+done103:
+	TST   $1, R7
+	BEQ   done104
+	FMOVD F8, 0(R8)
+
+done104:
+
+done101:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 50(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done106
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done105
+
+done106:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done107
+	FMOVQ F8, 0(R8)
+
+done107:
+	TST   $1, R7
+	BEQ   done108
+	FMOVD F8, 0(R8)
+
+done108:
+
+done105:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 52(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done110
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done109
+
+done110:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done111
+	FMOVQ F8, 0(R8)
+
+done111:
+	TST   $1, R7
+	BEQ   done112
+	FMOVD F8, 0(R8)
+
+done112:
+
+done109:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 54(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done114
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done113
+
+done114:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done115
+	FMOVQ F8, 0(R8)
+
+done115:
+	TST   $1, R7
+	BEQ   done116
+	FMOVD F8, 0(R8)
+
+done116:
+
+done113:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 56(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done118
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done117
+
+done118:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done119
+	FMOVQ F8, 0(R8)
+
+done119:
+	TST   $1, R7
+	BEQ   done120
+	FMOVD F8, 0(R8)
+
+done120:
+
+done117:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 58(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done122
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done121
+
+done122:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done123
+	FMOVQ F8, 0(R8)
+
+done123:
+	TST   $1, R7
+	BEQ   done124
+	FMOVD F8, 0(R8)
+
+done124:
+
+done121:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 60(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080008 // tbl v8.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done126
+	ADD   R1<<3, R0, R8
+	FMOVQ F8, 0(R8)
+	JMP   done125
+
+done126:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done127
+	FMOVQ F8, 0(R8)
+
+done127:
+	TST   $1, R7
+	BEQ   done128
+	FMOVD F8, 0(R8)
+
+done128:
+
+done125:
+	ADD   R7, R1, R1
+	WORD  $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	ADD   R4<<0, R3, R7
+	MOVHU 62(R7), R7
+	FMOVS R7, F7
+	WORD  $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD  $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD  $0x2f20a4e7 // uxtl v7.2d, v7.2s
+	WORD  $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD  $0x4e241ce8 // and v8.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F8
+	WORD  $0x4e080000 // tbl v0.16b, {v0.16b}, v8.16b
+	WORD  $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	ADD   $2, R1, R8
+	CMP   R2, R8
+	BGT   done130
+	ADD   R1<<3, R0, R8
+	FMOVQ F0, 0(R8)
+	JMP   done129
+
+done130:
+	ADD   R1<<3, R0, R8
+	TST   $2, R7
+	BEQ   done131
+	FMOVQ F0, 0(R8)
+
+done131:
+	TST   $1, R7
+	BEQ   done132
+	FMOVD F0, 0(R8)
+
+done132:
+
+done129:
+	ADD   R7, R1, R1
 
 done3:
 	ADD   $64, R4, R4
@@ -9394,7 +11331,7 @@ done1:
 	MOVD  $0, R6
 	SUB   $2, R5, R7
 	CMP   R7, R6
-	BGT   done11
+	BGT   done133
 	VMOVI $0, V1.B16
 	MOVD  $table_814dd7b978<>(SB), R8
 	FMOVQ (R8), F2
@@ -9403,7 +11340,7 @@ done1:
 	MOVD  $table_fa7c63f601<>(SB), R8
 	FMOVQ (R8), F4
 
-loop12:
+loop134:
 	ADD   R6, R4, R8
 	ADD   R8<<0, R3, R8
 	MOVHU 0(R8), R8
@@ -9425,46 +11362,46 @@ loop12:
 	VMOV  V5.S[0], R8
 	ADD   $2, R1, R9
 	CMP   R2, R9
-	BGT   done14
+	BGT   done136
 	ADD   R1<<3, R0, R9
 	FMOVQ F6, 0(R9)
-	JMP   done13
+	JMP   done135
 
-done14:
+done136:
 	ADD   R1<<3, R0, R9
 	TST   $2, R8
-	BEQ   done15
+	BEQ   done137
 	FMOVQ F6, 0(R9)
 
-done15:
+done137:
 	TST   $1, R8
-	BEQ   done16
+	BEQ   done138
 	FMOVD F6, 0(R9)
 
-done16:
+done138:
 
-done13:
+done135:
 	ADD   R8, R1, R1
 	WORD  $0x4ee48400 // add v0.2d, v0.2d, v4.2d
 	ADD   $2, R6, R6
 	CMP   R7, R6
-	BLE   loop12
+	BLE   loop134
 
-done11:
+done133:
 	CMP   R5, R6
-	BGE   done17
+	BGE   done139
 	SUB   R6, R5, R5
 	ADD   R6, R4, R4
 	VMOVI $0, V1.B16
 	ADD   R4<<0, R3, R3
 	TST   $1, R5
-	BEQ   done18
+	BEQ   done140
 	AND   $-2, R5, R4
 	ADD   R4<<0, R3, R3
 	MOVBU 0(R3), R3
 	FMOVS R3, F1
 
-done18:
+done140:
 	WORD  $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD  $0x2f20a421 // uxtl v1.2d, v1.2s
@@ -9487,28 +11424,28 @@ done18:
 	VMOV  V1.S[0], R3
 	ADD   $2, R1, R4
 	CMP   R2, R4
-	BGT   done20
+	BGT   done142
 	ADD   R1<<3, R0, R0
 	FMOVQ F0, 0(R0)
-	JMP   done19
+	JMP   done141
 
-done20:
+done142:
 	ADD   R1<<3, R0, R0
 	TST   $2, R3
-	BEQ   done21
+	BEQ   done143
 	FMOVQ F0, 0(R0)
 
-done21:
+done143:
 	TST   $1, R3
-	BEQ   done22
+	BEQ   done144
 	FMOVD F0, 0(R0)
 
-done22:
+done144:
 
-done19:
+done141:
 	ADD   R3, R1, R1
 
-done17:
+done139:
 	MOVD  R1, count+56(FP)
 	RET
 

@@ -51,7 +51,9 @@ func compactIndices(f *simd.Func) {
 				done.Now()
 			})
 			start()
-			f.For(at, at.Plus(wordBits), f.Lanes(t), func(i simd.Int) { add(f.Whole(t, i)) })
+			for i := 0; i < wordBits; i += f.Lanes(t) {
+				add(f.Whole(t, at).Plus(i))
+			}
 		})
 		at.Set(at.Plus(wordBits))
 	})

@@ -18,7 +18,7 @@ func clipEach[T elem.Number](c *trial.Case, kernel func(dispatch.Level, []T, []T
 
 func clipColumns[T elem.Number](c *trial.Case, kernel func(dispatch.Level, []T, []T, []T, []T)) {
 	const heldInRegisters, sharedByRows = 16, 2048
-	n, cols := c.Len(), c.Int(256, 1, 140)
+	n, cols := c.Len(), c.Int(heldInRegisters, 1, 140)
 	switch {
 	case cols > 130:
 		cols = sharedByRows + c.Len()%70
