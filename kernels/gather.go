@@ -25,8 +25,9 @@ func Gather[T Element, I Index](dst, x []T, idx []I, mode IndexMode) error {
 	const fn = "kernels.Gather"
 	const few = 1024 // indices, which one call of assembly checks and uses
 	level := dispatch.Active()
-	if len(idx) <= few && len(dst) == len(idx) && uint(len(x)-1) < math.MaxInt32 && uint(mode) <= uint(Wrap) &&
-		!check.Overlaps(dst, x) && !check.Overlaps(dst, idx) && dispatch.GatherIfInside(level, dst, x, idx) {
+	short := len(idx) <= few && 0 < len(x) && len(x) <= math.MaxInt32
+	valid := len(dst) == len(idx) && uint(mode) <= uint(Wrap) && !check.Overlaps(dst, x) && !check.Overlaps(dst, idx)
+	if short && valid && dispatch.GatherIfInside(level, dst, x, idx) {
 		return nil
 	}
 	if err := check.Length(fn, "dst", len(dst), "the length of idx", len(idx)); err != nil {

@@ -105,7 +105,8 @@ func (e *entry) writeCase(s *source, a arch, v *variant) {
 	}
 	if split := e.split(v); split.Items != "" {
 		s.line("if !isOneRun(", split.Items, ", ", cmp.Or(split.Cost, "1"), ") {")
-		if s.line(e.returning(v, v.inRuns()+"(level, "+names(v.params)+")")); len(e.results) == 0 {
+		s.line(e.returning(v, v.inRuns()+"(level, "+names(v.params)+")"))
+		if len(e.results) == 0 {
 			s.line("return")
 		}
 		s.line("}")

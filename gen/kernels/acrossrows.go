@@ -7,7 +7,8 @@ import (
 
 // peaksAndSums returns, for each row of the group at x, its maximum and Σ e^(x − max).
 // If keep is set it leaves the terms at dst, and the sums have the same bits
-// either way. While it computes it asks for later rows, and for dst if there is one.
+// either way. Float32 rows of up to widestTurned columns are turned. While it
+// computes a full group it asks for later rows, and for dst if there is one.
 func (g rowGroups) peaksAndSums(x simd.Ptr, widestTurned int, keep bool, dst ...simd.Ptr) (peaks perRow, sums simd.Vec) {
 	f := g.f
 	peaks, sums = keepPerRow(f.Splat(g.t, 0)), f.Splat(g.t, 0).Var()
@@ -43,7 +44,8 @@ func (g rowGroups) peaksAndSums(x simd.Ptr, widestTurned int, keep bool, dst ...
 		})
 	}
 	f.IfElse(g.cols.Le(f.Const(widestTurned)), func() {
-		f.IfElse(g.rows.Gt(f.Const((f.Lanes(g.t)+1)/3)), turned, oneByOne) // fewer would leave most lanes idle
+		thirdOfLanes := f.Const((f.Lanes(g.t) + 1) / 3)
+		f.IfElse(g.rows.Gt(thirdOfLanes), turned, oneByOne)
 	}, func() {
 		g.shortest = widestTurned + 1
 		along(g)
@@ -105,7 +107,7 @@ func expSumOfLoneRow(g rowGroups, x simd.Ptr, peak simd.Vec, visit func(s simd.S
 }
 
 // sumOfColumns adds up a product for each column, in an order that only their number
-// decides. It asks for the factors of the column that is slot after the one at, which counts in steps.
+// decides. factors gives those of column at/step + slot.
 func (g rowGroups) sumOfColumns(step int, factors func(at simd.Int, slot int) (a, b simd.Vec)) simd.Vec {
 	f := g.f
 	sums, at := accumulators(chains(f), f.Splat(g.t, 0)), f.Const(0).Var()

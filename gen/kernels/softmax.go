@@ -123,7 +123,7 @@ func (s softmax) finish(v, normaliser simd.Vec) simd.Vec {
 	return v.Mul(normaliser)
 }
 
-// wide makes three passes over each batch of rows: maxima, sums and results.
+// wide finds maxima and sums group by group, and then the normalisers and results of the whole batch.
 func (s softmax) wide(f *simd.Func) {
 	dst, x := f.Slice("dst").Var(), f.Slice("x").Var()
 	both, t := []simd.Ptr{dst, x}, x.Elem
@@ -132,7 +132,7 @@ func (s softmax) wide(f *simd.Func) {
 		batch.eachGroup(both, func(g rowGroups, first simd.Int) {
 			groupPeaks, sums := g.peaksAndSums(x, s.widestTurned(f), !s.log, dst)
 			peaks.lanes.At(first).Store(groupPeaks.lanes.Load())
-			normalisers.lanes.At(first).Store(sums)
+			normalisers.lanes.At(first).Store(sums) // for now
 		})
 		f.For(f.Const(0), batch.rows, f.Lanes(t), func(first simd.Int) {
 			sums := normalisers.lanes.At(first)
@@ -155,7 +155,8 @@ func (s softmax) wide(f *simd.Func) {
 	})
 }
 
-// widestTurned is lower for softmax, which must turn its terms back.
+// widestTurned is lower for softmax: it must turn its terms back, which pays only up to
+// two and a half vectors. Cross-entropy cannot choose so, as its value is the same without a gradient.
 func (s softmax) widestTurned(f *simd.Func) int {
 	if s.log {
 		return turnedColumns(f)

@@ -7,7 +7,10 @@ import (
 
 // turnedColumns returns the most columns for which turning a group of rows pays. Along
 // a row of 21, a third of the lanes would compute nothing, and each row ends in a short chain.
-func turnedColumns(f *simd.Func) int { return min(12*f.Lanes(simd.F32), 96) }
+// The second limit is that of sumOfColumns, which keeps the error bound.
+func turnedColumns(f *simd.Func) int {
+	return min(12*min(f.Lanes(simd.F32), 8), 2*plainTerms*chains(f))
+}
 
 // Rows are turned in squares of one block's side. Blocks are loaded and stored
 // straight at their places, which leaves only shuffles within blocks.
@@ -42,7 +45,7 @@ func (g rowGroups) turnBack(dst, columns simd.Ptr) {
 }
 
 // eachSquare covers the columns of the group at p, from the one numbered first. Each
-// block of a vector has a square of its own rows. body must ask for their addresses in order.
+// block of a vector has a square of its own rows. body must ask for each address once, row by row.
 func (g rowGroups) eachSquare(p simd.Ptr, body func(first simd.Int, at func(row, block int) simd.Ptr)) {
 	f := g.f
 	loop := func(at func(corner simd.Ptr, row, block int) simd.Ptr) {

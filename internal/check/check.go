@@ -120,14 +120,15 @@ func Apart[A, B elem.Element](fn, outName string, out []A, name string, other []
 }
 
 // Paired reports whether the input x is as long as dst, and either is dst or is apart from it.
-// It is inlined, so asking it before [Elementwise] saves a short call a quarter of its time.
+// It is inlined, so short functions ask it, and call [Elementwise] only for the error.
 func Paired[A, B elem.Element](dst []A, x []B) bool {
+	// Of gap and -gap one is the distance. The other wraps around, to more than any size.
 	n, gap := uintptr(len(x)), uintptr(unsafe.Pointer(unsafe.SliceData(x)))-uintptr(unsafe.Pointer(unsafe.SliceData(dst)))
 	return len(x) == len(dst) &&
 		(gap >= n*unsafe.Sizeof(dst[0]) && -gap >= n*unsafe.Sizeof(x[0]) || gap == 0 && unsafe.Sizeof(dst[0]) == unsafe.Sizeof(x[0]))
 }
 
-// Elementwise checks that dst and the input x are [Paired].
+// Elementwise returns an error exactly when dst and the input x are not [Paired].
 func Elementwise[A, B elem.Element](fn string, dst []A, name string, x []B) error {
 	switch {
 	case Paired(dst, x):

@@ -69,7 +69,7 @@ func TestTheRaceDetectorSeesAssembly(t *testing.T) {
 		child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
 		child.Env = append(os.Environ(), "LANES_TEST_RACE_ON="+access)
 		report, err := child.CombinedOutput()
-		if err == nil || !strings.Contains(string(report), "DATA RACE") || !strings.Contains(string(report), "dispatch.clipF32Vector") {
+		if err == nil || !strings.Contains(string(report), "DATA RACE") || !strings.Contains(string(report), "dispatch.Clip[") {
 			t.Errorf("a race on assembly's %s went unreported: %v\n%s", access, err, report)
 		}
 	}
