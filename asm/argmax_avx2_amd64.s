@@ -1601,29 +1601,42 @@ done62:
 	VMOVMSKPS    Y6, BX
 	CMPQ         BX, $+0
 	JEQ          done93
+	MOVQ         R8, BX
+	IMULQ        SI, BX
+	LEAQ         768(BX), DI
+	MOVQ         x_cap+40(FP), R9
+	MOVQ         x_base+24(FP), R10
+	LEAQ         (R10)(R9*4), R9
+	SUBQ         DX, R9
+	SHRQ         $0x02, R9
+	SUBQ         BX, R9
+	CMPQ         R9, DI
+	CMOVQLT      R9, DI
 	LEAQ         7(SI), BX
 	SHRQ         $0x03, BX
-	MOVQ         $+7, DI
+	MOVQ         $+7, R9
 	CMPQ         BX, $+7
-	CMOVQLT      BX, DI
-	CMPQ         DI, $+4
+	CMOVQLT      BX, R9
+	CMPQ         R9, $+4
 	JGT          done95
-	CMPQ         DI, $+2
+	CMPQ         R9, $+2
 	JGT          done97
-	CMPQ         DI, $+1
+	CMPQ         R9, $+1
 	JGT          done99
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y2, Y6, Y6
 	MOVQ         DX, BX
-	MOVQ         $+0, DI
-	CMPQ         DI, R8
+	LEAQ         (DX)(DI*4), DI
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
 	JGE          done100
 
 loop101:
-	MOVQ         DI, R9
-	SHLQ         $0x03, R9
-	VBROADCASTSS 288(AX)(DI*4), Y7
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y7
+	PREFETCHT0   (DI)
 	VMASKMOVPS   (BX), Y6, Y8
 	VCMPPS       $0x00, Y7, Y8, Y7
 	VBLENDVPS    Y7, Y2, Y0, Y7
@@ -1631,10 +1644,11 @@ loop101:
 	VPSUBD       Y0, Y2, Y9
 	VBLENDVPS    Y8, Y9, Y7, Y7
 	VBLENDVPS    Y6, Y7, Y0, Y7
-	VMOVUPS      Y7, (AX)(R9*4)
+	VMOVUPS      Y7, (AX)(R10*4)
 	LEAQ         (BX)(SI*4), BX
-	LEAQ         1(DI), DI
-	CMPQ         DI, R8
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop101
 
 done100:
@@ -1642,17 +1656,20 @@ done100:
 
 done99:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done102
 
 loop103:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
-	VMOVUPS      (DI)(BX*4), Y7
-	VMOVUPS      (DI), Y8
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 288(AX)(R10*4), Y6
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Y7
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Y8
 	VCMPPS       $0x00, Y6, Y8, Y9
 	VBLENDVPS    Y9, Y2, Y0, Y9
 	VCMPPS       $0x04, Y8, Y8, Y8
@@ -1667,10 +1684,11 @@ loop103:
 	VPSUBD       Y0, Y9, Y9
 	VBLENDVPS    Y7, Y9, Y6, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      Y6, (AX)(R10*4)
+	VMOVUPS      Y6, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop103
 
 done102:
@@ -1678,21 +1696,24 @@ done98:
 	JMP done96
 
 done97:
-	CMPQ DI, $+3
+	CMPQ R9, $+3
 	JGT  done105
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done106
 
 loop107:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
-	VMOVUPS      (DI)(BX*4), Y7
-	VMOVUPS      (DI), Y8
-	VMOVUPS      32(DI), Y9
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 288(AX)(R10*4), Y6
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Y7
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
 	VCMPPS       $0x00, Y6, Y8, Y10
 	VBLENDVPS    Y10, Y2, Y0, Y10
 	VCMPPS       $0x04, Y8, Y8, Y8
@@ -1713,10 +1734,11 @@ loop107:
 	VBLENDVPS    Y7, Y10, Y6, Y6
 	VPMINSD      Y6, Y9, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      Y6, (AX)(R10*4)
+	VMOVUPS      Y6, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop107
 
 done106:
@@ -1724,19 +1746,23 @@ done106:
 
 done105:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done108
 
 loop109:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
-	VMOVUPS      (DI)(BX*4), Y8
-	VMOVUPS      (DI), Y7
-	VMOVUPS      32(DI), Y9
-	VMOVUPS      64(DI), Y10
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 288(AX)(R10*4), Y6
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Y8
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Y7
+	VMOVUPS      32(R9), Y9
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(R9), Y10
 	VCMPPS       $0x00, Y6, Y7, Y11
 	VBLENDVPS    Y11, Y2, Y0, Y11
 	VCMPPS       $0x04, Y7, Y7, Y7
@@ -1764,10 +1790,11 @@ loop109:
 	VPSUBD       Y0, Y9, Y9
 	VBLENDVPS    Y8, Y9, Y6, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (AX)(R10*4)
+	VMOVUPS      Y7, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop109
 
 done108:
@@ -1776,25 +1803,29 @@ done96:
 	JMP done94
 
 done95:
-	CMPQ DI, $+6
+	CMPQ R9, $+6
 	JGT  done111
-	CMPQ DI, $+5
+	CMPQ R9, $+5
 	JGT  done113
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done114
 
 loop115:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
-	VMOVUPS      (DI)(BX*4), Y8
-	VMOVUPS      (DI), Y7
-	VMOVUPS      32(DI), Y9
-	VMOVUPS      64(DI), Y10
-	VMOVUPS      96(DI), Y11
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 288(AX)(R10*4), Y6
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Y8
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Y7
+	VMOVUPS      32(R9), Y9
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(R9), Y10
+	VMOVUPS      96(R9), Y11
 	VCMPPS       $0x00, Y6, Y7, Y12
 	VBLENDVPS    Y12, Y2, Y0, Y12
 	VCMPPS       $0x04, Y7, Y7, Y7
@@ -1829,10 +1860,11 @@ loop115:
 	VBLENDVPS    Y8, Y10, Y6, Y6
 	VPMINSD      Y6, Y9, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (AX)(R10*4)
+	VMOVUPS      Y7, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop115
 
 done114:
@@ -1840,21 +1872,26 @@ done114:
 
 done113:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done116
 
 loop117:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
-	VMOVUPS      (DI)(BX*4), Y8
-	VMOVUPS      (DI), Y7
-	VMOVUPS      32(DI), Y9
-	VMOVUPS      64(DI), Y10
-	VMOVUPS      96(DI), Y11
-	VMOVUPS      128(DI), Y12
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 288(AX)(R10*4), Y6
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Y8
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Y7
+	VMOVUPS      32(R9), Y9
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(R9), Y10
+	VMOVUPS      96(R9), Y11
+	PREFETCHT0   128(DI)
+	VMOVUPS      128(R9), Y12
 	VCMPPS       $0x00, Y6, Y7, Y13
 	VBLENDVPS    Y13, Y2, Y0, Y13
 	VCMPPS       $0x04, Y7, Y7, Y7
@@ -1896,10 +1933,11 @@ loop117:
 	VPMINSD      Y6, Y10, Y6
 	VPMINSD      Y6, Y9, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (AX)(R10*4)
+	VMOVUPS      Y7, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop117
 
 done116:
@@ -1908,69 +1946,74 @@ done112:
 
 done111:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done118
 
 loop119:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 288(AX)(R10*4), Y6
 	VMOVAPS      Y3, Y7
 	VMOVAPS      Y0, Y8
-	VMOVUPS      (DI)(BX*4), Y9
-	MOVQ         $+0, R11
-	LEAQ         -24(SI), R12
-	CMPQ         R11, R12
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Y9
+	MOVQ         $+0, R12
+	LEAQ         -24(SI), R13
+	CMPQ         R12, R13
 	JGE          done120
 
 loop121:
-	VMOVUPS   (DI)(R11*4), Y10
-	VMOVUPS   32(DI)(R11*4), Y11
-	VMOVUPS   64(DI)(R11*4), Y12
-	VPADDD    Y1, Y7, Y7
-	VCMPPS    $0x00, Y6, Y10, Y13
-	VBLENDVPS Y13, Y7, Y0, Y13
-	VCMPPS    $0x04, Y10, Y10, Y10
-	VPSUBD    Y0, Y7, Y14
-	VBLENDVPS Y10, Y14, Y13, Y10
-	VPADDD    Y1, Y7, Y7
-	VCMPPS    $0x00, Y6, Y11, Y13
-	VBLENDVPS Y13, Y7, Y0, Y13
-	VCMPPS    $0x04, Y11, Y11, Y11
-	VPSUBD    Y0, Y7, Y14
-	VBLENDVPS Y11, Y14, Y13, Y11
-	VPADDD    Y1, Y7, Y7
-	VCMPPS    $0x00, Y6, Y12, Y13
-	VBLENDVPS Y13, Y7, Y0, Y13
-	VCMPPS    $0x04, Y12, Y12, Y12
-	VPSUBD    Y0, Y7, Y14
-	VBLENDVPS Y12, Y14, Y13, Y12
-	VPMINSD   Y12, Y11, Y11
-	VPMINSD   Y11, Y10, Y10
-	VPMINSD   Y10, Y8, Y8
-	LEAQ      24(R11), R11
-	CMPQ      R11, R12
-	JLT       loop121
+	PREFETCHT0 (DI)(R12*4)
+	VMOVUPS    (R9)(R12*4), Y10
+	VMOVUPS    32(R9)(R12*4), Y11
+	PREFETCHT0 64(DI)(R12*4)
+	VMOVUPS    64(R9)(R12*4), Y12
+	VPADDD     Y1, Y7, Y7
+	VCMPPS     $0x00, Y6, Y10, Y13
+	VBLENDVPS  Y13, Y7, Y0, Y13
+	VCMPPS     $0x04, Y10, Y10, Y10
+	VPSUBD     Y0, Y7, Y14
+	VBLENDVPS  Y10, Y14, Y13, Y10
+	VPADDD     Y1, Y7, Y7
+	VCMPPS     $0x00, Y6, Y11, Y13
+	VBLENDVPS  Y13, Y7, Y0, Y13
+	VCMPPS     $0x04, Y11, Y11, Y11
+	VPSUBD     Y0, Y7, Y14
+	VBLENDVPS  Y11, Y14, Y13, Y11
+	VPADDD     Y1, Y7, Y7
+	VCMPPS     $0x00, Y6, Y12, Y13
+	VBLENDVPS  Y13, Y7, Y0, Y13
+	VCMPPS     $0x04, Y12, Y12, Y12
+	VPSUBD     Y0, Y7, Y14
+	VBLENDVPS  Y12, Y14, Y13, Y12
+	VPMINSD    Y12, Y11, Y11
+	VPMINSD    Y11, Y10, Y10
+	VPMINSD    Y10, Y8, Y8
+	LEAQ       24(R12), R12
+	CMPQ       R12, R13
+	JLT        loop121
 
 done120:
-	LEAQ -8(SI), R12
-	CMPQ R11, R12
+	LEAQ -8(SI), R13
+	CMPQ R12, R13
 	JGE  done122
 
 loop123:
-	VMOVUPS   (DI)(R11*4), Y10
-	VPADDD    Y1, Y7, Y7
-	VCMPPS    $0x00, Y6, Y10, Y11
-	VBLENDVPS Y11, Y7, Y0, Y11
-	VCMPPS    $0x04, Y10, Y10, Y10
-	VPSUBD    Y0, Y7, Y12
-	VBLENDVPS Y10, Y12, Y11, Y10
-	VPMINSD   Y10, Y8, Y8
-	LEAQ      8(R11), R11
-	CMPQ      R11, R12
-	JLT       loop123
+	PREFETCHT0 (DI)(R12*4)
+	VMOVUPS    (R9)(R12*4), Y10
+	VPADDD     Y1, Y7, Y7
+	VCMPPS     $0x00, Y6, Y10, Y11
+	VBLENDVPS  Y11, Y7, Y0, Y11
+	VCMPPS     $0x04, Y10, Y10, Y10
+	VPSUBD     Y0, Y7, Y12
+	VBLENDVPS  Y10, Y12, Y11, Y10
+	VPMINSD    Y10, Y8, Y8
+	LEAQ       8(R12), R12
+	CMPQ       R12, R13
+	JLT        loop123
 
 done122:
 	VMOVQ        BX, X7
@@ -1982,10 +2025,11 @@ done122:
 	VPSUBD       Y0, Y7, Y7
 	VBLENDVPS    Y9, Y7, Y6, Y6
 	VPMINSD      Y6, Y8, Y8
-	VMOVUPS      Y8, (AX)(R10*4)
+	VMOVUPS      Y8, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop119
 
 done118:
@@ -2050,37 +2094,51 @@ done127:
 	JMP done92
 
 done93:
+	MOVQ         R8, BX
+	IMULQ        SI, BX
+	LEAQ         768(BX), DI
+	MOVQ         x_cap+40(FP), R9
+	MOVQ         x_base+24(FP), R10
+	LEAQ         (R10)(R9*4), R9
+	SUBQ         DX, R9
+	SHRQ         $0x02, R9
+	SUBQ         BX, R9
+	CMPQ         R9, DI
+	CMOVQLT      R9, DI
 	LEAQ         7(SI), BX
 	SHRQ         $0x03, BX
-	MOVQ         $+7, DI
+	MOVQ         $+7, R9
 	CMPQ         BX, $+7
-	CMOVQLT      BX, DI
-	CMPQ         DI, $+4
+	CMOVQLT      BX, R9
+	CMPQ         R9, $+4
 	JGT          done129
-	CMPQ         DI, $+2
+	CMPQ         R9, $+2
 	JGT          done131
-	CMPQ         DI, $+1
+	CMPQ         R9, $+1
 	JGT          done133
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y2, Y6, Y6
 	MOVQ         DX, BX
-	MOVQ         $+0, DI
-	CMPQ         DI, R8
+	LEAQ         (DX)(DI*4), DI
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
 	JGE          done134
 
 loop135:
-	MOVQ         DI, R9
-	SHLQ         $0x03, R9
-	VBROADCASTSS 288(AX)(DI*4), Y7
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y7
+	PREFETCHT0   (DI)
 	VMASKMOVPS   (BX), Y6, Y8
 	VCMPPS       $0x00, Y7, Y8, Y7
 	VBLENDVPS    Y7, Y2, Y0, Y7
 	VBLENDVPS    Y6, Y7, Y0, Y7
-	VMOVUPS      Y7, (AX)(R9*4)
+	VMOVUPS      Y7, (AX)(R10*4)
 	LEAQ         (BX)(SI*4), BX
-	LEAQ         1(DI), DI
-	CMPQ         DI, R8
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop135
 
 done134:
@@ -2088,17 +2146,20 @@ done134:
 
 done133:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done136
 
 loop137:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
-	VMOVUPS      (DI)(BX*4), Y7
-	VMOVUPS      (DI), Y8
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 288(AX)(R10*4), Y6
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Y7
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Y8
 	VCMPPS       $0x00, Y6, Y8, Y8
 	VBLENDVPS    Y8, Y2, Y0, Y8
 	VMOVQ        BX, X9
@@ -2107,10 +2168,11 @@ loop137:
 	VCMPPS       $0x00, Y6, Y7, Y6
 	VBLENDVPS    Y6, Y9, Y0, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      Y6, (AX)(R10*4)
+	VMOVUPS      Y6, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop137
 
 done136:
@@ -2118,21 +2180,24 @@ done132:
 	JMP done130
 
 done131:
-	CMPQ DI, $+3
+	CMPQ R9, $+3
 	JGT  done139
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done140
 
 loop141:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
-	VMOVUPS      (DI)(BX*4), Y7
-	VMOVUPS      (DI), Y8
-	VMOVUPS      32(DI), Y9
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 288(AX)(R10*4), Y6
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Y7
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
 	VCMPPS       $0x00, Y6, Y8, Y8
 	VBLENDVPS    Y8, Y2, Y0, Y8
 	VCMPPS       $0x00, Y6, Y9, Y9
@@ -2144,10 +2209,11 @@ loop141:
 	VBLENDVPS    Y6, Y10, Y0, Y6
 	VPMINSD      Y6, Y9, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      Y6, (AX)(R10*4)
+	VMOVUPS      Y6, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop141
 
 done140:
@@ -2155,19 +2221,23 @@ done140:
 
 done139:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done142
 
 loop143:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
-	VMOVUPS      (DI)(BX*4), Y8
-	VMOVUPS      (DI), Y7
-	VMOVUPS      32(DI), Y9
-	VMOVUPS      64(DI), Y10
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 288(AX)(R10*4), Y6
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Y8
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Y7
+	VMOVUPS      32(R9), Y9
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(R9), Y10
 	VCMPPS       $0x00, Y6, Y7, Y7
 	VBLENDVPS    Y7, Y2, Y0, Y7
 	VCMPPS       $0x00, Y6, Y9, Y9
@@ -2182,10 +2252,11 @@ loop143:
 	VCMPPS       $0x00, Y6, Y8, Y6
 	VBLENDVPS    Y6, Y9, Y0, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (AX)(R10*4)
+	VMOVUPS      Y7, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop143
 
 done142:
@@ -2194,25 +2265,29 @@ done130:
 	JMP done128
 
 done129:
-	CMPQ DI, $+6
+	CMPQ R9, $+6
 	JGT  done145
-	CMPQ DI, $+5
+	CMPQ R9, $+5
 	JGT  done147
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done148
 
 loop149:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
-	VMOVUPS      (DI)(BX*4), Y8
-	VMOVUPS      (DI), Y7
-	VMOVUPS      32(DI), Y9
-	VMOVUPS      64(DI), Y10
-	VMOVUPS      96(DI), Y11
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 288(AX)(R10*4), Y6
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Y8
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Y7
+	VMOVUPS      32(R9), Y9
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(R9), Y10
+	VMOVUPS      96(R9), Y11
 	VCMPPS       $0x00, Y6, Y7, Y7
 	VBLENDVPS    Y7, Y2, Y0, Y7
 	VCMPPS       $0x00, Y6, Y9, Y9
@@ -2230,10 +2305,11 @@ loop149:
 	VBLENDVPS    Y6, Y10, Y0, Y6
 	VPMINSD      Y6, Y9, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (AX)(R10*4)
+	VMOVUPS      Y7, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop149
 
 done148:
@@ -2241,21 +2317,26 @@ done148:
 
 done147:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done150
 
 loop151:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
-	VMOVUPS      (DI)(BX*4), Y8
-	VMOVUPS      (DI), Y7
-	VMOVUPS      32(DI), Y9
-	VMOVUPS      64(DI), Y10
-	VMOVUPS      96(DI), Y11
-	VMOVUPS      128(DI), Y12
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 288(AX)(R10*4), Y6
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Y8
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Y7
+	VMOVUPS      32(R9), Y9
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(R9), Y10
+	VMOVUPS      96(R9), Y11
+	PREFETCHT0   128(DI)
+	VMOVUPS      128(R9), Y12
 	VCMPPS       $0x00, Y6, Y7, Y7
 	VBLENDVPS    Y7, Y2, Y0, Y7
 	VCMPPS       $0x00, Y6, Y9, Y9
@@ -2276,10 +2357,11 @@ loop151:
 	VPMINSD      Y6, Y10, Y6
 	VPMINSD      Y6, Y9, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (AX)(R10*4)
+	VMOVUPS      Y7, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop151
 
 done150:
@@ -2288,57 +2370,62 @@ done146:
 
 done145:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done152
 
 loop153:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 288(AX)(R10*4), Y6
 	VMOVAPS      Y3, Y7
 	VMOVAPS      Y0, Y8
-	VMOVUPS      (DI)(BX*4), Y9
-	MOVQ         $+0, R11
-	LEAQ         -24(SI), R12
-	CMPQ         R11, R12
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Y9
+	MOVQ         $+0, R12
+	LEAQ         -24(SI), R13
+	CMPQ         R12, R13
 	JGE          done154
 
 loop155:
-	VMOVUPS   (DI)(R11*4), Y10
-	VMOVUPS   32(DI)(R11*4), Y11
-	VMOVUPS   64(DI)(R11*4), Y12
-	VPADDD    Y1, Y7, Y7
-	VCMPPS    $0x00, Y6, Y10, Y10
-	VBLENDVPS Y10, Y7, Y0, Y10
-	VPADDD    Y1, Y7, Y7
-	VCMPPS    $0x00, Y6, Y11, Y11
-	VBLENDVPS Y11, Y7, Y0, Y11
-	VPADDD    Y1, Y7, Y7
-	VCMPPS    $0x00, Y6, Y12, Y12
-	VBLENDVPS Y12, Y7, Y0, Y12
-	VPMINSD   Y12, Y11, Y11
-	VPMINSD   Y11, Y10, Y10
-	VPMINSD   Y10, Y8, Y8
-	LEAQ      24(R11), R11
-	CMPQ      R11, R12
-	JLT       loop155
+	PREFETCHT0 (DI)(R12*4)
+	VMOVUPS    (R9)(R12*4), Y10
+	VMOVUPS    32(R9)(R12*4), Y11
+	PREFETCHT0 64(DI)(R12*4)
+	VMOVUPS    64(R9)(R12*4), Y12
+	VPADDD     Y1, Y7, Y7
+	VCMPPS     $0x00, Y6, Y10, Y10
+	VBLENDVPS  Y10, Y7, Y0, Y10
+	VPADDD     Y1, Y7, Y7
+	VCMPPS     $0x00, Y6, Y11, Y11
+	VBLENDVPS  Y11, Y7, Y0, Y11
+	VPADDD     Y1, Y7, Y7
+	VCMPPS     $0x00, Y6, Y12, Y12
+	VBLENDVPS  Y12, Y7, Y0, Y12
+	VPMINSD    Y12, Y11, Y11
+	VPMINSD    Y11, Y10, Y10
+	VPMINSD    Y10, Y8, Y8
+	LEAQ       24(R12), R12
+	CMPQ       R12, R13
+	JLT        loop155
 
 done154:
-	LEAQ -8(SI), R12
-	CMPQ R11, R12
+	LEAQ -8(SI), R13
+	CMPQ R12, R13
 	JGE  done156
 
 loop157:
-	VMOVUPS   (DI)(R11*4), Y10
-	VPADDD    Y1, Y7, Y7
-	VCMPPS    $0x00, Y6, Y10, Y10
-	VBLENDVPS Y10, Y7, Y0, Y10
-	VPMINSD   Y10, Y8, Y8
-	LEAQ      8(R11), R11
-	CMPQ      R11, R12
-	JLT       loop157
+	PREFETCHT0 (DI)(R12*4)
+	VMOVUPS    (R9)(R12*4), Y10
+	VPADDD     Y1, Y7, Y7
+	VCMPPS     $0x00, Y6, Y10, Y10
+	VBLENDVPS  Y10, Y7, Y0, Y10
+	VPMINSD    Y10, Y8, Y8
+	LEAQ       8(R12), R12
+	CMPQ       R12, R13
+	JLT        loop157
 
 done156:
 	VMOVQ        BX, X7
@@ -2347,10 +2434,11 @@ done156:
 	VCMPPS       $0x00, Y6, Y9, Y6
 	VBLENDVPS    Y6, Y7, Y0, Y6
 	VPMINSD      Y6, Y8, Y8
-	VMOVUPS      Y8, (AX)(R10*4)
+	VMOVUPS      Y8, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop153
 
 done152:
@@ -4442,29 +4530,42 @@ done83:
 	VMOVMSKPS    Y6, BX
 	CMPQ         BX, $+0
 	JEQ          done114
+	MOVQ         R8, BX
+	IMULQ        SI, BX
+	LEAQ         768(BX), DI
+	MOVQ         x_cap+40(FP), R9
+	MOVQ         x_base+24(FP), R10
+	LEAQ         (R10)(R9*4), R9
+	SUBQ         DX, R9
+	SHRQ         $0x02, R9
+	SUBQ         BX, R9
+	CMPQ         R9, DI
+	CMOVQLT      R9, DI
 	LEAQ         7(SI), BX
 	SHRQ         $0x03, BX
-	MOVQ         $+7, DI
+	MOVQ         $+7, R9
 	CMPQ         BX, $+7
-	CMOVQLT      BX, DI
-	CMPQ         DI, $+4
+	CMOVQLT      BX, R9
+	CMPQ         R9, $+4
 	JGT          done116
-	CMPQ         DI, $+2
+	CMPQ         R9, $+2
 	JGT          done118
-	CMPQ         DI, $+1
+	CMPQ         R9, $+1
 	JGT          done120
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y2, Y6, Y6
 	MOVQ         DX, BX
-	MOVQ         $+0, DI
-	CMPQ         DI, R8
+	LEAQ         (DX)(DI*4), DI
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
 	JGE          done121
 
 loop122:
-	MOVQ         DI, R9
-	SHLQ         $0x03, R9
-	VBROADCASTSS 288(AX)(DI*4), Y7
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y7
+	PREFETCHT0   (DI)
 	VMASKMOVPS   (BX), Y6, Y8
 	VCMPPS       $0x00, Y7, Y8, Y7
 	VBLENDVPS    Y7, Y2, Y0, Y7
@@ -4472,10 +4573,11 @@ loop122:
 	VPSUBD       Y0, Y2, Y9
 	VBLENDVPS    Y8, Y9, Y7, Y7
 	VBLENDVPS    Y6, Y7, Y0, Y7
-	VMOVUPS      Y7, (AX)(R9*4)
+	VMOVUPS      Y7, (AX)(R10*4)
 	LEAQ         (BX)(SI*4), BX
-	LEAQ         1(DI), DI
-	CMPQ         DI, R8
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop122
 
 done121:
@@ -4483,17 +4585,20 @@ done121:
 
 done120:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done123
 
 loop124:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
-	VMOVUPS      (DI)(BX*4), Y7
-	VMOVUPS      (DI), Y8
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 288(AX)(R10*4), Y6
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Y7
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Y8
 	VCMPPS       $0x00, Y6, Y8, Y9
 	VBLENDVPS    Y9, Y2, Y0, Y9
 	VCMPPS       $0x04, Y8, Y8, Y8
@@ -4508,10 +4613,11 @@ loop124:
 	VPSUBD       Y0, Y9, Y9
 	VBLENDVPS    Y7, Y9, Y6, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      Y6, (AX)(R10*4)
+	VMOVUPS      Y6, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop124
 
 done123:
@@ -4519,21 +4625,24 @@ done119:
 	JMP done117
 
 done118:
-	CMPQ DI, $+3
+	CMPQ R9, $+3
 	JGT  done126
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done127
 
 loop128:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
-	VMOVUPS      (DI)(BX*4), Y7
-	VMOVUPS      (DI), Y8
-	VMOVUPS      32(DI), Y9
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 288(AX)(R10*4), Y6
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Y7
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
 	VCMPPS       $0x00, Y6, Y8, Y10
 	VBLENDVPS    Y10, Y2, Y0, Y10
 	VCMPPS       $0x04, Y8, Y8, Y8
@@ -4554,10 +4663,11 @@ loop128:
 	VBLENDVPS    Y7, Y10, Y6, Y6
 	VPMINSD      Y6, Y9, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      Y6, (AX)(R10*4)
+	VMOVUPS      Y6, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop128
 
 done127:
@@ -4565,19 +4675,23 @@ done127:
 
 done126:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done129
 
 loop130:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
-	VMOVUPS      (DI)(BX*4), Y8
-	VMOVUPS      (DI), Y7
-	VMOVUPS      32(DI), Y9
-	VMOVUPS      64(DI), Y10
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 288(AX)(R10*4), Y6
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Y8
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Y7
+	VMOVUPS      32(R9), Y9
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(R9), Y10
 	VCMPPS       $0x00, Y6, Y7, Y11
 	VBLENDVPS    Y11, Y2, Y0, Y11
 	VCMPPS       $0x04, Y7, Y7, Y7
@@ -4605,10 +4719,11 @@ loop130:
 	VPSUBD       Y0, Y9, Y9
 	VBLENDVPS    Y8, Y9, Y6, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (AX)(R10*4)
+	VMOVUPS      Y7, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop130
 
 done129:
@@ -4617,25 +4732,29 @@ done117:
 	JMP done115
 
 done116:
-	CMPQ DI, $+6
+	CMPQ R9, $+6
 	JGT  done132
-	CMPQ DI, $+5
+	CMPQ R9, $+5
 	JGT  done134
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done135
 
 loop136:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
-	VMOVUPS      (DI)(BX*4), Y8
-	VMOVUPS      (DI), Y7
-	VMOVUPS      32(DI), Y9
-	VMOVUPS      64(DI), Y10
-	VMOVUPS      96(DI), Y11
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 288(AX)(R10*4), Y6
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Y8
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Y7
+	VMOVUPS      32(R9), Y9
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(R9), Y10
+	VMOVUPS      96(R9), Y11
 	VCMPPS       $0x00, Y6, Y7, Y12
 	VBLENDVPS    Y12, Y2, Y0, Y12
 	VCMPPS       $0x04, Y7, Y7, Y7
@@ -4670,10 +4789,11 @@ loop136:
 	VBLENDVPS    Y8, Y10, Y6, Y6
 	VPMINSD      Y6, Y9, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (AX)(R10*4)
+	VMOVUPS      Y7, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop136
 
 done135:
@@ -4681,21 +4801,26 @@ done135:
 
 done134:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done137
 
 loop138:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
-	VMOVUPS      (DI)(BX*4), Y8
-	VMOVUPS      (DI), Y7
-	VMOVUPS      32(DI), Y9
-	VMOVUPS      64(DI), Y10
-	VMOVUPS      96(DI), Y11
-	VMOVUPS      128(DI), Y12
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 288(AX)(R10*4), Y6
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Y8
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Y7
+	VMOVUPS      32(R9), Y9
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(R9), Y10
+	VMOVUPS      96(R9), Y11
+	PREFETCHT0   128(DI)
+	VMOVUPS      128(R9), Y12
 	VCMPPS       $0x00, Y6, Y7, Y13
 	VBLENDVPS    Y13, Y2, Y0, Y13
 	VCMPPS       $0x04, Y7, Y7, Y7
@@ -4737,10 +4862,11 @@ loop138:
 	VPMINSD      Y6, Y10, Y6
 	VPMINSD      Y6, Y9, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (AX)(R10*4)
+	VMOVUPS      Y7, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop138
 
 done137:
@@ -4749,69 +4875,74 @@ done133:
 
 done132:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done139
 
 loop140:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 288(AX)(R10*4), Y6
 	VMOVAPS      Y3, Y7
 	VMOVAPS      Y0, Y8
-	VMOVUPS      (DI)(BX*4), Y9
-	MOVQ         $+0, R11
-	LEAQ         -24(SI), R12
-	CMPQ         R11, R12
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Y9
+	MOVQ         $+0, R12
+	LEAQ         -24(SI), R13
+	CMPQ         R12, R13
 	JGE          done141
 
 loop142:
-	VMOVUPS   (DI)(R11*4), Y10
-	VMOVUPS   32(DI)(R11*4), Y11
-	VMOVUPS   64(DI)(R11*4), Y12
-	VPADDD    Y1, Y7, Y7
-	VCMPPS    $0x00, Y6, Y10, Y13
-	VBLENDVPS Y13, Y7, Y0, Y13
-	VCMPPS    $0x04, Y10, Y10, Y10
-	VPSUBD    Y0, Y7, Y14
-	VBLENDVPS Y10, Y14, Y13, Y10
-	VPADDD    Y1, Y7, Y7
-	VCMPPS    $0x00, Y6, Y11, Y13
-	VBLENDVPS Y13, Y7, Y0, Y13
-	VCMPPS    $0x04, Y11, Y11, Y11
-	VPSUBD    Y0, Y7, Y14
-	VBLENDVPS Y11, Y14, Y13, Y11
-	VPADDD    Y1, Y7, Y7
-	VCMPPS    $0x00, Y6, Y12, Y13
-	VBLENDVPS Y13, Y7, Y0, Y13
-	VCMPPS    $0x04, Y12, Y12, Y12
-	VPSUBD    Y0, Y7, Y14
-	VBLENDVPS Y12, Y14, Y13, Y12
-	VPMINSD   Y12, Y11, Y11
-	VPMINSD   Y11, Y10, Y10
-	VPMINSD   Y10, Y8, Y8
-	LEAQ      24(R11), R11
-	CMPQ      R11, R12
-	JLT       loop142
+	PREFETCHT0 (DI)(R12*4)
+	VMOVUPS    (R9)(R12*4), Y10
+	VMOVUPS    32(R9)(R12*4), Y11
+	PREFETCHT0 64(DI)(R12*4)
+	VMOVUPS    64(R9)(R12*4), Y12
+	VPADDD     Y1, Y7, Y7
+	VCMPPS     $0x00, Y6, Y10, Y13
+	VBLENDVPS  Y13, Y7, Y0, Y13
+	VCMPPS     $0x04, Y10, Y10, Y10
+	VPSUBD     Y0, Y7, Y14
+	VBLENDVPS  Y10, Y14, Y13, Y10
+	VPADDD     Y1, Y7, Y7
+	VCMPPS     $0x00, Y6, Y11, Y13
+	VBLENDVPS  Y13, Y7, Y0, Y13
+	VCMPPS     $0x04, Y11, Y11, Y11
+	VPSUBD     Y0, Y7, Y14
+	VBLENDVPS  Y11, Y14, Y13, Y11
+	VPADDD     Y1, Y7, Y7
+	VCMPPS     $0x00, Y6, Y12, Y13
+	VBLENDVPS  Y13, Y7, Y0, Y13
+	VCMPPS     $0x04, Y12, Y12, Y12
+	VPSUBD     Y0, Y7, Y14
+	VBLENDVPS  Y12, Y14, Y13, Y12
+	VPMINSD    Y12, Y11, Y11
+	VPMINSD    Y11, Y10, Y10
+	VPMINSD    Y10, Y8, Y8
+	LEAQ       24(R12), R12
+	CMPQ       R12, R13
+	JLT        loop142
 
 done141:
-	LEAQ -8(SI), R12
-	CMPQ R11, R12
+	LEAQ -8(SI), R13
+	CMPQ R12, R13
 	JGE  done143
 
 loop144:
-	VMOVUPS   (DI)(R11*4), Y10
-	VPADDD    Y1, Y7, Y7
-	VCMPPS    $0x00, Y6, Y10, Y11
-	VBLENDVPS Y11, Y7, Y0, Y11
-	VCMPPS    $0x04, Y10, Y10, Y10
-	VPSUBD    Y0, Y7, Y12
-	VBLENDVPS Y10, Y12, Y11, Y10
-	VPMINSD   Y10, Y8, Y8
-	LEAQ      8(R11), R11
-	CMPQ      R11, R12
-	JLT       loop144
+	PREFETCHT0 (DI)(R12*4)
+	VMOVUPS    (R9)(R12*4), Y10
+	VPADDD     Y1, Y7, Y7
+	VCMPPS     $0x00, Y6, Y10, Y11
+	VBLENDVPS  Y11, Y7, Y0, Y11
+	VCMPPS     $0x04, Y10, Y10, Y10
+	VPSUBD     Y0, Y7, Y12
+	VBLENDVPS  Y10, Y12, Y11, Y10
+	VPMINSD    Y10, Y8, Y8
+	LEAQ       8(R12), R12
+	CMPQ       R12, R13
+	JLT        loop144
 
 done143:
 	VMOVQ        BX, X7
@@ -4823,10 +4954,11 @@ done143:
 	VPSUBD       Y0, Y7, Y7
 	VBLENDVPS    Y9, Y7, Y6, Y6
 	VPMINSD      Y6, Y8, Y8
-	VMOVUPS      Y8, (AX)(R10*4)
+	VMOVUPS      Y8, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop140
 
 done139:
@@ -4918,37 +5050,51 @@ done150:
 	JMP done113
 
 done114:
+	MOVQ         R8, BX
+	IMULQ        SI, BX
+	LEAQ         768(BX), DI
+	MOVQ         x_cap+40(FP), R9
+	MOVQ         x_base+24(FP), R10
+	LEAQ         (R10)(R9*4), R9
+	SUBQ         DX, R9
+	SHRQ         $0x02, R9
+	SUBQ         BX, R9
+	CMPQ         R9, DI
+	CMOVQLT      R9, DI
 	LEAQ         7(SI), BX
 	SHRQ         $0x03, BX
-	MOVQ         $+7, DI
+	MOVQ         $+7, R9
 	CMPQ         BX, $+7
-	CMOVQLT      BX, DI
-	CMPQ         DI, $+4
+	CMOVQLT      BX, R9
+	CMPQ         R9, $+4
 	JGT          done152
-	CMPQ         DI, $+2
+	CMPQ         R9, $+2
 	JGT          done154
-	CMPQ         DI, $+1
+	CMPQ         R9, $+1
 	JGT          done156
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y2, Y6, Y6
 	MOVQ         DX, BX
-	MOVQ         $+0, DI
-	CMPQ         DI, R8
+	LEAQ         (DX)(DI*4), DI
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
 	JGE          done157
 
 loop158:
-	MOVQ         DI, R9
-	SHLQ         $0x03, R9
-	VBROADCASTSS 288(AX)(DI*4), Y7
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y7
+	PREFETCHT0   (DI)
 	VMASKMOVPS   (BX), Y6, Y8
 	VCMPPS       $0x00, Y7, Y8, Y7
 	VBLENDVPS    Y7, Y2, Y0, Y7
 	VBLENDVPS    Y6, Y7, Y0, Y7
-	VMOVUPS      Y7, (AX)(R9*4)
+	VMOVUPS      Y7, (AX)(R10*4)
 	LEAQ         (BX)(SI*4), BX
-	LEAQ         1(DI), DI
-	CMPQ         DI, R8
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop158
 
 done157:
@@ -4956,17 +5102,20 @@ done157:
 
 done156:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done159
 
 loop160:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
-	VMOVUPS      (DI)(BX*4), Y7
-	VMOVUPS      (DI), Y8
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 288(AX)(R10*4), Y6
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Y7
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Y8
 	VCMPPS       $0x00, Y6, Y8, Y8
 	VBLENDVPS    Y8, Y2, Y0, Y8
 	VMOVQ        BX, X9
@@ -4975,10 +5124,11 @@ loop160:
 	VCMPPS       $0x00, Y6, Y7, Y6
 	VBLENDVPS    Y6, Y9, Y0, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      Y6, (AX)(R10*4)
+	VMOVUPS      Y6, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop160
 
 done159:
@@ -4986,21 +5136,24 @@ done155:
 	JMP done153
 
 done154:
-	CMPQ DI, $+3
+	CMPQ R9, $+3
 	JGT  done162
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done163
 
 loop164:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
-	VMOVUPS      (DI)(BX*4), Y7
-	VMOVUPS      (DI), Y8
-	VMOVUPS      32(DI), Y9
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 288(AX)(R10*4), Y6
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Y7
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
 	VCMPPS       $0x00, Y6, Y8, Y8
 	VBLENDVPS    Y8, Y2, Y0, Y8
 	VCMPPS       $0x00, Y6, Y9, Y9
@@ -5012,10 +5165,11 @@ loop164:
 	VBLENDVPS    Y6, Y10, Y0, Y6
 	VPMINSD      Y6, Y9, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      Y6, (AX)(R10*4)
+	VMOVUPS      Y6, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop164
 
 done163:
@@ -5023,19 +5177,23 @@ done163:
 
 done162:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done165
 
 loop166:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
-	VMOVUPS      (DI)(BX*4), Y8
-	VMOVUPS      (DI), Y7
-	VMOVUPS      32(DI), Y9
-	VMOVUPS      64(DI), Y10
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 288(AX)(R10*4), Y6
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Y8
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Y7
+	VMOVUPS      32(R9), Y9
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(R9), Y10
 	VCMPPS       $0x00, Y6, Y7, Y7
 	VBLENDVPS    Y7, Y2, Y0, Y7
 	VCMPPS       $0x00, Y6, Y9, Y9
@@ -5050,10 +5208,11 @@ loop166:
 	VCMPPS       $0x00, Y6, Y8, Y6
 	VBLENDVPS    Y6, Y9, Y0, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (AX)(R10*4)
+	VMOVUPS      Y7, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop166
 
 done165:
@@ -5062,25 +5221,29 @@ done153:
 	JMP done151
 
 done152:
-	CMPQ DI, $+6
+	CMPQ R9, $+6
 	JGT  done168
-	CMPQ DI, $+5
+	CMPQ R9, $+5
 	JGT  done170
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done171
 
 loop172:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
-	VMOVUPS      (DI)(BX*4), Y8
-	VMOVUPS      (DI), Y7
-	VMOVUPS      32(DI), Y9
-	VMOVUPS      64(DI), Y10
-	VMOVUPS      96(DI), Y11
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 288(AX)(R10*4), Y6
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Y8
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Y7
+	VMOVUPS      32(R9), Y9
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(R9), Y10
+	VMOVUPS      96(R9), Y11
 	VCMPPS       $0x00, Y6, Y7, Y7
 	VBLENDVPS    Y7, Y2, Y0, Y7
 	VCMPPS       $0x00, Y6, Y9, Y9
@@ -5098,10 +5261,11 @@ loop172:
 	VBLENDVPS    Y6, Y10, Y0, Y6
 	VPMINSD      Y6, Y9, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (AX)(R10*4)
+	VMOVUPS      Y7, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop172
 
 done171:
@@ -5109,21 +5273,26 @@ done171:
 
 done170:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done173
 
 loop174:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
-	VMOVUPS      (DI)(BX*4), Y8
-	VMOVUPS      (DI), Y7
-	VMOVUPS      32(DI), Y9
-	VMOVUPS      64(DI), Y10
-	VMOVUPS      96(DI), Y11
-	VMOVUPS      128(DI), Y12
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 288(AX)(R10*4), Y6
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Y8
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Y7
+	VMOVUPS      32(R9), Y9
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(R9), Y10
+	VMOVUPS      96(R9), Y11
+	PREFETCHT0   128(DI)
+	VMOVUPS      128(R9), Y12
 	VCMPPS       $0x00, Y6, Y7, Y7
 	VBLENDVPS    Y7, Y2, Y0, Y7
 	VCMPPS       $0x00, Y6, Y9, Y9
@@ -5144,10 +5313,11 @@ loop174:
 	VPMINSD      Y6, Y10, Y6
 	VPMINSD      Y6, Y9, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (AX)(R10*4)
+	VMOVUPS      Y7, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop174
 
 done173:
@@ -5156,57 +5326,62 @@ done169:
 
 done168:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done175
 
 loop176:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 288(AX)(R10*4), Y6
 	VMOVAPS      Y3, Y7
 	VMOVAPS      Y0, Y8
-	VMOVUPS      (DI)(BX*4), Y9
-	MOVQ         $+0, R11
-	LEAQ         -24(SI), R12
-	CMPQ         R11, R12
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Y9
+	MOVQ         $+0, R12
+	LEAQ         -24(SI), R13
+	CMPQ         R12, R13
 	JGE          done177
 
 loop178:
-	VMOVUPS   (DI)(R11*4), Y10
-	VMOVUPS   32(DI)(R11*4), Y11
-	VMOVUPS   64(DI)(R11*4), Y12
-	VPADDD    Y1, Y7, Y7
-	VCMPPS    $0x00, Y6, Y10, Y10
-	VBLENDVPS Y10, Y7, Y0, Y10
-	VPADDD    Y1, Y7, Y7
-	VCMPPS    $0x00, Y6, Y11, Y11
-	VBLENDVPS Y11, Y7, Y0, Y11
-	VPADDD    Y1, Y7, Y7
-	VCMPPS    $0x00, Y6, Y12, Y12
-	VBLENDVPS Y12, Y7, Y0, Y12
-	VPMINSD   Y12, Y11, Y11
-	VPMINSD   Y11, Y10, Y10
-	VPMINSD   Y10, Y8, Y8
-	LEAQ      24(R11), R11
-	CMPQ      R11, R12
-	JLT       loop178
+	PREFETCHT0 (DI)(R12*4)
+	VMOVUPS    (R9)(R12*4), Y10
+	VMOVUPS    32(R9)(R12*4), Y11
+	PREFETCHT0 64(DI)(R12*4)
+	VMOVUPS    64(R9)(R12*4), Y12
+	VPADDD     Y1, Y7, Y7
+	VCMPPS     $0x00, Y6, Y10, Y10
+	VBLENDVPS  Y10, Y7, Y0, Y10
+	VPADDD     Y1, Y7, Y7
+	VCMPPS     $0x00, Y6, Y11, Y11
+	VBLENDVPS  Y11, Y7, Y0, Y11
+	VPADDD     Y1, Y7, Y7
+	VCMPPS     $0x00, Y6, Y12, Y12
+	VBLENDVPS  Y12, Y7, Y0, Y12
+	VPMINSD    Y12, Y11, Y11
+	VPMINSD    Y11, Y10, Y10
+	VPMINSD    Y10, Y8, Y8
+	LEAQ       24(R12), R12
+	CMPQ       R12, R13
+	JLT        loop178
 
 done177:
-	LEAQ -8(SI), R12
-	CMPQ R11, R12
+	LEAQ -8(SI), R13
+	CMPQ R12, R13
 	JGE  done179
 
 loop180:
-	VMOVUPS   (DI)(R11*4), Y10
-	VPADDD    Y1, Y7, Y7
-	VCMPPS    $0x00, Y6, Y10, Y10
-	VBLENDVPS Y10, Y7, Y0, Y10
-	VPMINSD   Y10, Y8, Y8
-	LEAQ      8(R11), R11
-	CMPQ      R11, R12
-	JLT       loop180
+	PREFETCHT0 (DI)(R12*4)
+	VMOVUPS    (R9)(R12*4), Y10
+	VPADDD     Y1, Y7, Y7
+	VCMPPS     $0x00, Y6, Y10, Y10
+	VBLENDVPS  Y10, Y7, Y0, Y10
+	VPMINSD    Y10, Y8, Y8
+	LEAQ       8(R12), R12
+	CMPQ       R12, R13
+	JLT        loop180
 
 done179:
 	VMOVQ        BX, X7
@@ -5215,10 +5390,11 @@ done179:
 	VCMPPS       $0x00, Y6, Y9, Y6
 	VBLENDVPS    Y6, Y7, Y0, Y6
 	VPMINSD      Y6, Y8, Y8
-	VMOVUPS      Y8, (AX)(R10*4)
+	VMOVUPS      Y8, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop176
 
 done175:
@@ -5964,27 +6140,40 @@ done27:
 	VMOVMSKPD    Y6, BX
 	CMPQ         BX, $+0
 	JEQ          done42
+	MOVQ         R8, BX
+	IMULQ        SI, BX
+	LEAQ         384(BX), DI
+	MOVQ         x_cap+40(FP), R9
+	MOVQ         x_base+24(FP), R10
+	LEAQ         (R10)(R9*8), R9
+	SUBQ         DX, R9
+	SHRQ         $0x03, R9
+	SUBQ         BX, R9
+	CMPQ         R9, DI
+	CMOVQLT      R9, DI
 	LEAQ         3(SI), BX
 	SHRQ         $0x02, BX
-	MOVQ         $+3, DI
+	MOVQ         $+3, R9
 	CMPQ         BX, $+3
-	CMOVQLT      BX, DI
-	CMPQ         DI, $+2
+	CMOVQLT      BX, R9
+	CMPQ         R9, $+2
 	JGT          done44
-	CMPQ         DI, $+1
+	CMPQ         R9, $+1
 	JGT          done46
 	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y2, Y6, Y6
 	MOVQ         DX, BX
-	MOVQ         $+0, DI
-	CMPQ         DI, R8
+	LEAQ         (DX)(DI*8), DI
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
 	JGE          done47
 
 loop48:
-	MOVQ         DI, R9
-	SHLQ         $0x02, R9
-	VBROADCASTSD 160(AX)(DI*8), Y7
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 160(AX)(R9*8), Y7
+	PREFETCHT0   (DI)
 	VMASKMOVPD   (BX), Y6, Y8
 	VCMPPD       $0x00, Y7, Y8, Y7
 	VBLENDVPD    Y7, Y2, Y0, Y7
@@ -5992,10 +6181,11 @@ loop48:
 	VPSUBQ       Y0, Y2, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
 	VBLENDVPD    Y6, Y7, Y0, Y7
-	VMOVUPS      Y7, (AX)(R9*8)
+	VMOVUPS      Y7, (AX)(R10*8)
 	LEAQ         (BX)(SI*8), BX
-	LEAQ         1(DI), DI
-	CMPQ         DI, R8
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop48
 
 done47:
@@ -6003,17 +6193,20 @@ done47:
 
 done46:
 	LEAQ -4(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*8), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done49
 
 loop50:
-	MOVQ         R9, R10
-	SHLQ         $0x02, R10
-	VBROADCASTSD 160(AX)(R9*8), Y6
-	VMOVUPS      (DI)(BX*8), Y7
-	VMOVUPS      (DI), Y8
+	MOVQ         R10, R11
+	SHLQ         $0x02, R11
+	VBROADCASTSD 160(AX)(R10*8), Y6
+	PREFETCHT0   (DI)(BX*8)
+	VMOVUPS      (R9)(BX*8), Y7
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Y8
 	VCMPPD       $0x00, Y6, Y8, Y9
 	VBLENDVPD    Y9, Y2, Y0, Y9
 	VCMPPD       $0x04, Y8, Y8, Y8
@@ -6029,10 +6222,11 @@ loop50:
 	VBLENDVPD    Y7, Y9, Y6, Y6
 	VPCMPGTQ     Y8, Y6, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VMOVUPS      Y6, (AX)(R10*8)
+	VMOVUPS      Y6, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (DI)(SI*8), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop50
 
 done49:
@@ -6041,73 +6235,78 @@ done45:
 
 done44:
 	LEAQ -4(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*8), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done51
 
 loop52:
-	MOVQ         R9, R10
-	SHLQ         $0x02, R10
-	VBROADCASTSD 160(AX)(R9*8), Y6
+	MOVQ         R10, R11
+	SHLQ         $0x02, R11
+	VBROADCASTSD 160(AX)(R10*8), Y6
 	VMOVAPS      Y3, Y7
 	VMOVAPS      Y0, Y8
-	VMOVUPS      (DI)(BX*8), Y9
-	MOVQ         $+0, R11
-	LEAQ         -12(SI), R12
-	CMPQ         R11, R12
+	PREFETCHT0   (DI)(BX*8)
+	VMOVUPS      (R9)(BX*8), Y9
+	MOVQ         $+0, R12
+	LEAQ         -12(SI), R13
+	CMPQ         R12, R13
 	JGE          done53
 
 loop54:
-	VMOVUPS   (DI)(R11*8), Y10
-	VMOVUPS   32(DI)(R11*8), Y11
-	VMOVUPS   64(DI)(R11*8), Y12
-	VPADDQ    Y1, Y7, Y7
-	VCMPPD    $0x00, Y6, Y10, Y13
-	VBLENDVPD Y13, Y7, Y0, Y13
-	VCMPPD    $0x04, Y10, Y10, Y10
-	VPSUBQ    Y0, Y7, Y14
-	VBLENDVPD Y10, Y14, Y13, Y10
-	VPADDQ    Y1, Y7, Y7
-	VCMPPD    $0x00, Y6, Y11, Y13
-	VBLENDVPD Y13, Y7, Y0, Y13
-	VCMPPD    $0x04, Y11, Y11, Y11
-	VPSUBQ    Y0, Y7, Y14
-	VBLENDVPD Y11, Y14, Y13, Y11
-	VPADDQ    Y1, Y7, Y7
-	VCMPPD    $0x00, Y6, Y12, Y13
-	VBLENDVPD Y13, Y7, Y0, Y13
-	VCMPPD    $0x04, Y12, Y12, Y12
-	VPSUBQ    Y0, Y7, Y14
-	VBLENDVPD Y12, Y14, Y13, Y12
-	VPCMPGTQ  Y11, Y12, Y13
-	VBLENDVPD Y13, Y11, Y12, Y11
-	VPCMPGTQ  Y10, Y11, Y12
-	VBLENDVPD Y12, Y10, Y11, Y10
-	VPCMPGTQ  Y8, Y10, Y11
-	VBLENDVPD Y11, Y8, Y10, Y8
-	LEAQ      12(R11), R11
-	CMPQ      R11, R12
-	JLT       loop54
+	PREFETCHT0 (DI)(R12*8)
+	VMOVUPS    (R9)(R12*8), Y10
+	VMOVUPS    32(R9)(R12*8), Y11
+	PREFETCHT0 64(DI)(R12*8)
+	VMOVUPS    64(R9)(R12*8), Y12
+	VPADDQ     Y1, Y7, Y7
+	VCMPPD     $0x00, Y6, Y10, Y13
+	VBLENDVPD  Y13, Y7, Y0, Y13
+	VCMPPD     $0x04, Y10, Y10, Y10
+	VPSUBQ     Y0, Y7, Y14
+	VBLENDVPD  Y10, Y14, Y13, Y10
+	VPADDQ     Y1, Y7, Y7
+	VCMPPD     $0x00, Y6, Y11, Y13
+	VBLENDVPD  Y13, Y7, Y0, Y13
+	VCMPPD     $0x04, Y11, Y11, Y11
+	VPSUBQ     Y0, Y7, Y14
+	VBLENDVPD  Y11, Y14, Y13, Y11
+	VPADDQ     Y1, Y7, Y7
+	VCMPPD     $0x00, Y6, Y12, Y13
+	VBLENDVPD  Y13, Y7, Y0, Y13
+	VCMPPD     $0x04, Y12, Y12, Y12
+	VPSUBQ     Y0, Y7, Y14
+	VBLENDVPD  Y12, Y14, Y13, Y12
+	VPCMPGTQ   Y11, Y12, Y13
+	VBLENDVPD  Y13, Y11, Y12, Y11
+	VPCMPGTQ   Y10, Y11, Y12
+	VBLENDVPD  Y12, Y10, Y11, Y10
+	VPCMPGTQ   Y8, Y10, Y11
+	VBLENDVPD  Y11, Y8, Y10, Y8
+	LEAQ       12(R12), R12
+	CMPQ       R12, R13
+	JLT        loop54
 
 done53:
-	LEAQ -4(SI), R12
-	CMPQ R11, R12
+	LEAQ -4(SI), R13
+	CMPQ R12, R13
 	JGE  done55
 
 loop56:
-	VMOVUPS   (DI)(R11*8), Y10
-	VPADDQ    Y1, Y7, Y7
-	VCMPPD    $0x00, Y6, Y10, Y11
-	VBLENDVPD Y11, Y7, Y0, Y11
-	VCMPPD    $0x04, Y10, Y10, Y10
-	VPSUBQ    Y0, Y7, Y12
-	VBLENDVPD Y10, Y12, Y11, Y10
-	VPCMPGTQ  Y8, Y10, Y11
-	VBLENDVPD Y11, Y8, Y10, Y8
-	LEAQ      4(R11), R11
-	CMPQ      R11, R12
-	JLT       loop56
+	PREFETCHT0 (DI)(R12*8)
+	VMOVUPS    (R9)(R12*8), Y10
+	VPADDQ     Y1, Y7, Y7
+	VCMPPD     $0x00, Y6, Y10, Y11
+	VBLENDVPD  Y11, Y7, Y0, Y11
+	VCMPPD     $0x04, Y10, Y10, Y10
+	VPSUBQ     Y0, Y7, Y12
+	VBLENDVPD  Y10, Y12, Y11, Y10
+	VPCMPGTQ   Y8, Y10, Y11
+	VBLENDVPD  Y11, Y8, Y10, Y8
+	LEAQ       4(R12), R12
+	CMPQ       R12, R13
+	JLT        loop56
 
 done55:
 	VMOVQ        BX, X7
@@ -6120,10 +6319,11 @@ done55:
 	VBLENDVPD    Y9, Y7, Y6, Y6
 	VPCMPGTQ     Y8, Y6, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y8
-	VMOVUPS      Y8, (AX)(R10*8)
+	VMOVUPS      Y8, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (DI)(SI*8), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop52
 
 done51:
@@ -6168,35 +6368,49 @@ done59:
 	JMP done41
 
 done42:
+	MOVQ         R8, BX
+	IMULQ        SI, BX
+	LEAQ         384(BX), DI
+	MOVQ         x_cap+40(FP), R9
+	MOVQ         x_base+24(FP), R10
+	LEAQ         (R10)(R9*8), R9
+	SUBQ         DX, R9
+	SHRQ         $0x03, R9
+	SUBQ         BX, R9
+	CMPQ         R9, DI
+	CMOVQLT      R9, DI
 	LEAQ         3(SI), BX
 	SHRQ         $0x02, BX
-	MOVQ         $+3, DI
+	MOVQ         $+3, R9
 	CMPQ         BX, $+3
-	CMOVQLT      BX, DI
-	CMPQ         DI, $+2
+	CMOVQLT      BX, R9
+	CMPQ         R9, $+2
 	JGT          done61
-	CMPQ         DI, $+1
+	CMPQ         R9, $+1
 	JGT          done63
 	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y2, Y6, Y6
 	MOVQ         DX, BX
-	MOVQ         $+0, DI
-	CMPQ         DI, R8
+	LEAQ         (DX)(DI*8), DI
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
 	JGE          done64
 
 loop65:
-	MOVQ         DI, R9
-	SHLQ         $0x02, R9
-	VBROADCASTSD 160(AX)(DI*8), Y7
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 160(AX)(R9*8), Y7
+	PREFETCHT0   (DI)
 	VMASKMOVPD   (BX), Y6, Y8
 	VCMPPD       $0x00, Y7, Y8, Y7
 	VBLENDVPD    Y7, Y2, Y0, Y7
 	VBLENDVPD    Y6, Y7, Y0, Y7
-	VMOVUPS      Y7, (AX)(R9*8)
+	VMOVUPS      Y7, (AX)(R10*8)
 	LEAQ         (BX)(SI*8), BX
-	LEAQ         1(DI), DI
-	CMPQ         DI, R8
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop65
 
 done64:
@@ -6204,17 +6418,20 @@ done64:
 
 done63:
 	LEAQ -4(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*8), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done66
 
 loop67:
-	MOVQ         R9, R10
-	SHLQ         $0x02, R10
-	VBROADCASTSD 160(AX)(R9*8), Y6
-	VMOVUPS      (DI)(BX*8), Y7
-	VMOVUPS      (DI), Y8
+	MOVQ         R10, R11
+	SHLQ         $0x02, R11
+	VBROADCASTSD 160(AX)(R10*8), Y6
+	PREFETCHT0   (DI)(BX*8)
+	VMOVUPS      (R9)(BX*8), Y7
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Y8
 	VCMPPD       $0x00, Y6, Y8, Y8
 	VBLENDVPD    Y8, Y2, Y0, Y8
 	VMOVQ        BX, X9
@@ -6224,10 +6441,11 @@ loop67:
 	VBLENDVPD    Y6, Y9, Y0, Y6
 	VPCMPGTQ     Y8, Y6, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VMOVUPS      Y6, (AX)(R10*8)
+	VMOVUPS      Y6, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (DI)(SI*8), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop67
 
 done66:
@@ -6236,61 +6454,66 @@ done62:
 
 done61:
 	LEAQ -4(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*8), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done68
 
 loop69:
-	MOVQ         R9, R10
-	SHLQ         $0x02, R10
-	VBROADCASTSD 160(AX)(R9*8), Y6
+	MOVQ         R10, R11
+	SHLQ         $0x02, R11
+	VBROADCASTSD 160(AX)(R10*8), Y6
 	VMOVAPS      Y3, Y7
 	VMOVAPS      Y0, Y8
-	VMOVUPS      (DI)(BX*8), Y9
-	MOVQ         $+0, R11
-	LEAQ         -12(SI), R12
-	CMPQ         R11, R12
+	PREFETCHT0   (DI)(BX*8)
+	VMOVUPS      (R9)(BX*8), Y9
+	MOVQ         $+0, R12
+	LEAQ         -12(SI), R13
+	CMPQ         R12, R13
 	JGE          done70
 
 loop71:
-	VMOVUPS   (DI)(R11*8), Y10
-	VMOVUPS   32(DI)(R11*8), Y11
-	VMOVUPS   64(DI)(R11*8), Y12
-	VPADDQ    Y1, Y7, Y7
-	VCMPPD    $0x00, Y6, Y10, Y10
-	VBLENDVPD Y10, Y7, Y0, Y10
-	VPADDQ    Y1, Y7, Y7
-	VCMPPD    $0x00, Y6, Y11, Y11
-	VBLENDVPD Y11, Y7, Y0, Y11
-	VPADDQ    Y1, Y7, Y7
-	VCMPPD    $0x00, Y6, Y12, Y12
-	VBLENDVPD Y12, Y7, Y0, Y12
-	VPCMPGTQ  Y11, Y12, Y13
-	VBLENDVPD Y13, Y11, Y12, Y11
-	VPCMPGTQ  Y10, Y11, Y12
-	VBLENDVPD Y12, Y10, Y11, Y10
-	VPCMPGTQ  Y8, Y10, Y11
-	VBLENDVPD Y11, Y8, Y10, Y8
-	LEAQ      12(R11), R11
-	CMPQ      R11, R12
-	JLT       loop71
+	PREFETCHT0 (DI)(R12*8)
+	VMOVUPS    (R9)(R12*8), Y10
+	VMOVUPS    32(R9)(R12*8), Y11
+	PREFETCHT0 64(DI)(R12*8)
+	VMOVUPS    64(R9)(R12*8), Y12
+	VPADDQ     Y1, Y7, Y7
+	VCMPPD     $0x00, Y6, Y10, Y10
+	VBLENDVPD  Y10, Y7, Y0, Y10
+	VPADDQ     Y1, Y7, Y7
+	VCMPPD     $0x00, Y6, Y11, Y11
+	VBLENDVPD  Y11, Y7, Y0, Y11
+	VPADDQ     Y1, Y7, Y7
+	VCMPPD     $0x00, Y6, Y12, Y12
+	VBLENDVPD  Y12, Y7, Y0, Y12
+	VPCMPGTQ   Y11, Y12, Y13
+	VBLENDVPD  Y13, Y11, Y12, Y11
+	VPCMPGTQ   Y10, Y11, Y12
+	VBLENDVPD  Y12, Y10, Y11, Y10
+	VPCMPGTQ   Y8, Y10, Y11
+	VBLENDVPD  Y11, Y8, Y10, Y8
+	LEAQ       12(R12), R12
+	CMPQ       R12, R13
+	JLT        loop71
 
 done70:
-	LEAQ -4(SI), R12
-	CMPQ R11, R12
+	LEAQ -4(SI), R13
+	CMPQ R12, R13
 	JGE  done72
 
 loop73:
-	VMOVUPS   (DI)(R11*8), Y10
-	VPADDQ    Y1, Y7, Y7
-	VCMPPD    $0x00, Y6, Y10, Y10
-	VBLENDVPD Y10, Y7, Y0, Y10
-	VPCMPGTQ  Y8, Y10, Y11
-	VBLENDVPD Y11, Y8, Y10, Y8
-	LEAQ      4(R11), R11
-	CMPQ      R11, R12
-	JLT       loop73
+	PREFETCHT0 (DI)(R12*8)
+	VMOVUPS    (R9)(R12*8), Y10
+	VPADDQ     Y1, Y7, Y7
+	VCMPPD     $0x00, Y6, Y10, Y10
+	VBLENDVPD  Y10, Y7, Y0, Y10
+	VPCMPGTQ   Y8, Y10, Y11
+	VBLENDVPD  Y11, Y8, Y10, Y8
+	LEAQ       4(R12), R12
+	CMPQ       R12, R13
+	JLT        loop73
 
 done72:
 	VMOVQ        BX, X7
@@ -6300,10 +6523,11 @@ done72:
 	VBLENDVPD    Y6, Y7, Y0, Y6
 	VPCMPGTQ     Y8, Y6, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y8
-	VMOVUPS      Y8, (AX)(R10*8)
+	VMOVUPS      Y8, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (DI)(SI*8), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop69
 
 done68:
@@ -6987,27 +7211,40 @@ done27:
 	VMOVMSKPD    Y6, BX
 	CMPQ         BX, $+0
 	JEQ          done42
+	MOVQ         R8, BX
+	IMULQ        SI, BX
+	LEAQ         384(BX), DI
+	MOVQ         x_cap+40(FP), R9
+	MOVQ         x_base+24(FP), R10
+	LEAQ         (R10)(R9*8), R9
+	SUBQ         DX, R9
+	SHRQ         $0x03, R9
+	SUBQ         BX, R9
+	CMPQ         R9, DI
+	CMOVQLT      R9, DI
 	LEAQ         3(SI), BX
 	SHRQ         $0x02, BX
-	MOVQ         $+3, DI
+	MOVQ         $+3, R9
 	CMPQ         BX, $+3
-	CMOVQLT      BX, DI
-	CMPQ         DI, $+2
+	CMOVQLT      BX, R9
+	CMPQ         R9, $+2
 	JGT          done44
-	CMPQ         DI, $+1
+	CMPQ         R9, $+1
 	JGT          done46
 	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y2, Y6, Y6
 	MOVQ         DX, BX
-	MOVQ         $+0, DI
-	CMPQ         DI, R8
+	LEAQ         (DX)(DI*8), DI
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
 	JGE          done47
 
 loop48:
-	MOVQ         DI, R9
-	SHLQ         $0x02, R9
-	VBROADCASTSD 160(AX)(DI*8), Y7
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 160(AX)(R9*8), Y7
+	PREFETCHT0   (DI)
 	VMASKMOVPD   (BX), Y6, Y8
 	VCMPPD       $0x00, Y7, Y8, Y7
 	VBLENDVPD    Y7, Y2, Y0, Y7
@@ -7015,10 +7252,11 @@ loop48:
 	VPSUBQ       Y0, Y2, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
 	VBLENDVPD    Y6, Y7, Y0, Y7
-	VMOVUPS      Y7, (AX)(R9*8)
+	VMOVUPS      Y7, (AX)(R10*8)
 	LEAQ         (BX)(SI*8), BX
-	LEAQ         1(DI), DI
-	CMPQ         DI, R8
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop48
 
 done47:
@@ -7026,17 +7264,20 @@ done47:
 
 done46:
 	LEAQ -4(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*8), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done49
 
 loop50:
-	MOVQ         R9, R10
-	SHLQ         $0x02, R10
-	VBROADCASTSD 160(AX)(R9*8), Y6
-	VMOVUPS      (DI)(BX*8), Y7
-	VMOVUPS      (DI), Y8
+	MOVQ         R10, R11
+	SHLQ         $0x02, R11
+	VBROADCASTSD 160(AX)(R10*8), Y6
+	PREFETCHT0   (DI)(BX*8)
+	VMOVUPS      (R9)(BX*8), Y7
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Y8
 	VCMPPD       $0x00, Y6, Y8, Y9
 	VBLENDVPD    Y9, Y2, Y0, Y9
 	VCMPPD       $0x04, Y8, Y8, Y8
@@ -7052,10 +7293,11 @@ loop50:
 	VBLENDVPD    Y7, Y9, Y6, Y6
 	VPCMPGTQ     Y8, Y6, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VMOVUPS      Y6, (AX)(R10*8)
+	VMOVUPS      Y6, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (DI)(SI*8), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop50
 
 done49:
@@ -7064,73 +7306,78 @@ done45:
 
 done44:
 	LEAQ -4(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*8), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done51
 
 loop52:
-	MOVQ         R9, R10
-	SHLQ         $0x02, R10
-	VBROADCASTSD 160(AX)(R9*8), Y6
+	MOVQ         R10, R11
+	SHLQ         $0x02, R11
+	VBROADCASTSD 160(AX)(R10*8), Y6
 	VMOVAPS      Y3, Y7
 	VMOVAPS      Y0, Y8
-	VMOVUPS      (DI)(BX*8), Y9
-	MOVQ         $+0, R11
-	LEAQ         -12(SI), R12
-	CMPQ         R11, R12
+	PREFETCHT0   (DI)(BX*8)
+	VMOVUPS      (R9)(BX*8), Y9
+	MOVQ         $+0, R12
+	LEAQ         -12(SI), R13
+	CMPQ         R12, R13
 	JGE          done53
 
 loop54:
-	VMOVUPS   (DI)(R11*8), Y10
-	VMOVUPS   32(DI)(R11*8), Y11
-	VMOVUPS   64(DI)(R11*8), Y12
-	VPADDQ    Y1, Y7, Y7
-	VCMPPD    $0x00, Y6, Y10, Y13
-	VBLENDVPD Y13, Y7, Y0, Y13
-	VCMPPD    $0x04, Y10, Y10, Y10
-	VPSUBQ    Y0, Y7, Y14
-	VBLENDVPD Y10, Y14, Y13, Y10
-	VPADDQ    Y1, Y7, Y7
-	VCMPPD    $0x00, Y6, Y11, Y13
-	VBLENDVPD Y13, Y7, Y0, Y13
-	VCMPPD    $0x04, Y11, Y11, Y11
-	VPSUBQ    Y0, Y7, Y14
-	VBLENDVPD Y11, Y14, Y13, Y11
-	VPADDQ    Y1, Y7, Y7
-	VCMPPD    $0x00, Y6, Y12, Y13
-	VBLENDVPD Y13, Y7, Y0, Y13
-	VCMPPD    $0x04, Y12, Y12, Y12
-	VPSUBQ    Y0, Y7, Y14
-	VBLENDVPD Y12, Y14, Y13, Y12
-	VPCMPGTQ  Y11, Y12, Y13
-	VBLENDVPD Y13, Y11, Y12, Y11
-	VPCMPGTQ  Y10, Y11, Y12
-	VBLENDVPD Y12, Y10, Y11, Y10
-	VPCMPGTQ  Y8, Y10, Y11
-	VBLENDVPD Y11, Y8, Y10, Y8
-	LEAQ      12(R11), R11
-	CMPQ      R11, R12
-	JLT       loop54
+	PREFETCHT0 (DI)(R12*8)
+	VMOVUPS    (R9)(R12*8), Y10
+	VMOVUPS    32(R9)(R12*8), Y11
+	PREFETCHT0 64(DI)(R12*8)
+	VMOVUPS    64(R9)(R12*8), Y12
+	VPADDQ     Y1, Y7, Y7
+	VCMPPD     $0x00, Y6, Y10, Y13
+	VBLENDVPD  Y13, Y7, Y0, Y13
+	VCMPPD     $0x04, Y10, Y10, Y10
+	VPSUBQ     Y0, Y7, Y14
+	VBLENDVPD  Y10, Y14, Y13, Y10
+	VPADDQ     Y1, Y7, Y7
+	VCMPPD     $0x00, Y6, Y11, Y13
+	VBLENDVPD  Y13, Y7, Y0, Y13
+	VCMPPD     $0x04, Y11, Y11, Y11
+	VPSUBQ     Y0, Y7, Y14
+	VBLENDVPD  Y11, Y14, Y13, Y11
+	VPADDQ     Y1, Y7, Y7
+	VCMPPD     $0x00, Y6, Y12, Y13
+	VBLENDVPD  Y13, Y7, Y0, Y13
+	VCMPPD     $0x04, Y12, Y12, Y12
+	VPSUBQ     Y0, Y7, Y14
+	VBLENDVPD  Y12, Y14, Y13, Y12
+	VPCMPGTQ   Y11, Y12, Y13
+	VBLENDVPD  Y13, Y11, Y12, Y11
+	VPCMPGTQ   Y10, Y11, Y12
+	VBLENDVPD  Y12, Y10, Y11, Y10
+	VPCMPGTQ   Y8, Y10, Y11
+	VBLENDVPD  Y11, Y8, Y10, Y8
+	LEAQ       12(R12), R12
+	CMPQ       R12, R13
+	JLT        loop54
 
 done53:
-	LEAQ -4(SI), R12
-	CMPQ R11, R12
+	LEAQ -4(SI), R13
+	CMPQ R12, R13
 	JGE  done55
 
 loop56:
-	VMOVUPS   (DI)(R11*8), Y10
-	VPADDQ    Y1, Y7, Y7
-	VCMPPD    $0x00, Y6, Y10, Y11
-	VBLENDVPD Y11, Y7, Y0, Y11
-	VCMPPD    $0x04, Y10, Y10, Y10
-	VPSUBQ    Y0, Y7, Y12
-	VBLENDVPD Y10, Y12, Y11, Y10
-	VPCMPGTQ  Y8, Y10, Y11
-	VBLENDVPD Y11, Y8, Y10, Y8
-	LEAQ      4(R11), R11
-	CMPQ      R11, R12
-	JLT       loop56
+	PREFETCHT0 (DI)(R12*8)
+	VMOVUPS    (R9)(R12*8), Y10
+	VPADDQ     Y1, Y7, Y7
+	VCMPPD     $0x00, Y6, Y10, Y11
+	VBLENDVPD  Y11, Y7, Y0, Y11
+	VCMPPD     $0x04, Y10, Y10, Y10
+	VPSUBQ     Y0, Y7, Y12
+	VBLENDVPD  Y10, Y12, Y11, Y10
+	VPCMPGTQ   Y8, Y10, Y11
+	VBLENDVPD  Y11, Y8, Y10, Y8
+	LEAQ       4(R12), R12
+	CMPQ       R12, R13
+	JLT        loop56
 
 done55:
 	VMOVQ        BX, X7
@@ -7143,10 +7390,11 @@ done55:
 	VBLENDVPD    Y9, Y7, Y6, Y6
 	VPCMPGTQ     Y8, Y6, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y8
-	VMOVUPS      Y8, (AX)(R10*8)
+	VMOVUPS      Y8, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (DI)(SI*8), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop52
 
 done51:
@@ -7189,35 +7437,49 @@ done59:
 	JMP done41
 
 done42:
+	MOVQ         R8, BX
+	IMULQ        SI, BX
+	LEAQ         384(BX), DI
+	MOVQ         x_cap+40(FP), R9
+	MOVQ         x_base+24(FP), R10
+	LEAQ         (R10)(R9*8), R9
+	SUBQ         DX, R9
+	SHRQ         $0x03, R9
+	SUBQ         BX, R9
+	CMPQ         R9, DI
+	CMOVQLT      R9, DI
 	LEAQ         3(SI), BX
 	SHRQ         $0x02, BX
-	MOVQ         $+3, DI
+	MOVQ         $+3, R9
 	CMPQ         BX, $+3
-	CMOVQLT      BX, DI
-	CMPQ         DI, $+2
+	CMOVQLT      BX, R9
+	CMPQ         R9, $+2
 	JGT          done61
-	CMPQ         DI, $+1
+	CMPQ         R9, $+1
 	JGT          done63
 	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y2, Y6, Y6
 	MOVQ         DX, BX
-	MOVQ         $+0, DI
-	CMPQ         DI, R8
+	LEAQ         (DX)(DI*8), DI
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
 	JGE          done64
 
 loop65:
-	MOVQ         DI, R9
-	SHLQ         $0x02, R9
-	VBROADCASTSD 160(AX)(DI*8), Y7
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 160(AX)(R9*8), Y7
+	PREFETCHT0   (DI)
 	VMASKMOVPD   (BX), Y6, Y8
 	VCMPPD       $0x00, Y7, Y8, Y7
 	VBLENDVPD    Y7, Y2, Y0, Y7
 	VBLENDVPD    Y6, Y7, Y0, Y7
-	VMOVUPS      Y7, (AX)(R9*8)
+	VMOVUPS      Y7, (AX)(R10*8)
 	LEAQ         (BX)(SI*8), BX
-	LEAQ         1(DI), DI
-	CMPQ         DI, R8
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop65
 
 done64:
@@ -7225,17 +7487,20 @@ done64:
 
 done63:
 	LEAQ -4(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*8), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done66
 
 loop67:
-	MOVQ         R9, R10
-	SHLQ         $0x02, R10
-	VBROADCASTSD 160(AX)(R9*8), Y6
-	VMOVUPS      (DI)(BX*8), Y7
-	VMOVUPS      (DI), Y8
+	MOVQ         R10, R11
+	SHLQ         $0x02, R11
+	VBROADCASTSD 160(AX)(R10*8), Y6
+	PREFETCHT0   (DI)(BX*8)
+	VMOVUPS      (R9)(BX*8), Y7
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Y8
 	VCMPPD       $0x00, Y6, Y8, Y8
 	VBLENDVPD    Y8, Y2, Y0, Y8
 	VMOVQ        BX, X9
@@ -7245,10 +7510,11 @@ loop67:
 	VBLENDVPD    Y6, Y9, Y0, Y6
 	VPCMPGTQ     Y8, Y6, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VMOVUPS      Y6, (AX)(R10*8)
+	VMOVUPS      Y6, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (DI)(SI*8), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop67
 
 done66:
@@ -7257,61 +7523,66 @@ done62:
 
 done61:
 	LEAQ -4(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*8), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done68
 
 loop69:
-	MOVQ         R9, R10
-	SHLQ         $0x02, R10
-	VBROADCASTSD 160(AX)(R9*8), Y6
+	MOVQ         R10, R11
+	SHLQ         $0x02, R11
+	VBROADCASTSD 160(AX)(R10*8), Y6
 	VMOVAPS      Y3, Y7
 	VMOVAPS      Y0, Y8
-	VMOVUPS      (DI)(BX*8), Y9
-	MOVQ         $+0, R11
-	LEAQ         -12(SI), R12
-	CMPQ         R11, R12
+	PREFETCHT0   (DI)(BX*8)
+	VMOVUPS      (R9)(BX*8), Y9
+	MOVQ         $+0, R12
+	LEAQ         -12(SI), R13
+	CMPQ         R12, R13
 	JGE          done70
 
 loop71:
-	VMOVUPS   (DI)(R11*8), Y10
-	VMOVUPS   32(DI)(R11*8), Y11
-	VMOVUPS   64(DI)(R11*8), Y12
-	VPADDQ    Y1, Y7, Y7
-	VCMPPD    $0x00, Y6, Y10, Y10
-	VBLENDVPD Y10, Y7, Y0, Y10
-	VPADDQ    Y1, Y7, Y7
-	VCMPPD    $0x00, Y6, Y11, Y11
-	VBLENDVPD Y11, Y7, Y0, Y11
-	VPADDQ    Y1, Y7, Y7
-	VCMPPD    $0x00, Y6, Y12, Y12
-	VBLENDVPD Y12, Y7, Y0, Y12
-	VPCMPGTQ  Y11, Y12, Y13
-	VBLENDVPD Y13, Y11, Y12, Y11
-	VPCMPGTQ  Y10, Y11, Y12
-	VBLENDVPD Y12, Y10, Y11, Y10
-	VPCMPGTQ  Y8, Y10, Y11
-	VBLENDVPD Y11, Y8, Y10, Y8
-	LEAQ      12(R11), R11
-	CMPQ      R11, R12
-	JLT       loop71
+	PREFETCHT0 (DI)(R12*8)
+	VMOVUPS    (R9)(R12*8), Y10
+	VMOVUPS    32(R9)(R12*8), Y11
+	PREFETCHT0 64(DI)(R12*8)
+	VMOVUPS    64(R9)(R12*8), Y12
+	VPADDQ     Y1, Y7, Y7
+	VCMPPD     $0x00, Y6, Y10, Y10
+	VBLENDVPD  Y10, Y7, Y0, Y10
+	VPADDQ     Y1, Y7, Y7
+	VCMPPD     $0x00, Y6, Y11, Y11
+	VBLENDVPD  Y11, Y7, Y0, Y11
+	VPADDQ     Y1, Y7, Y7
+	VCMPPD     $0x00, Y6, Y12, Y12
+	VBLENDVPD  Y12, Y7, Y0, Y12
+	VPCMPGTQ   Y11, Y12, Y13
+	VBLENDVPD  Y13, Y11, Y12, Y11
+	VPCMPGTQ   Y10, Y11, Y12
+	VBLENDVPD  Y12, Y10, Y11, Y10
+	VPCMPGTQ   Y8, Y10, Y11
+	VBLENDVPD  Y11, Y8, Y10, Y8
+	LEAQ       12(R12), R12
+	CMPQ       R12, R13
+	JLT        loop71
 
 done70:
-	LEAQ -4(SI), R12
-	CMPQ R11, R12
+	LEAQ -4(SI), R13
+	CMPQ R12, R13
 	JGE  done72
 
 loop73:
-	VMOVUPS   (DI)(R11*8), Y10
-	VPADDQ    Y1, Y7, Y7
-	VCMPPD    $0x00, Y6, Y10, Y10
-	VBLENDVPD Y10, Y7, Y0, Y10
-	VPCMPGTQ  Y8, Y10, Y11
-	VBLENDVPD Y11, Y8, Y10, Y8
-	LEAQ      4(R11), R11
-	CMPQ      R11, R12
-	JLT       loop73
+	PREFETCHT0 (DI)(R12*8)
+	VMOVUPS    (R9)(R12*8), Y10
+	VPADDQ     Y1, Y7, Y7
+	VCMPPD     $0x00, Y6, Y10, Y10
+	VBLENDVPD  Y10, Y7, Y0, Y10
+	VPCMPGTQ   Y8, Y10, Y11
+	VBLENDVPD  Y11, Y8, Y10, Y8
+	LEAQ       4(R12), R12
+	CMPQ       R12, R13
+	JLT        loop73
 
 done72:
 	VMOVQ        BX, X7
@@ -7321,10 +7592,11 @@ done72:
 	VBLENDVPD    Y6, Y7, Y0, Y6
 	VPCMPGTQ     Y8, Y6, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y8
-	VMOVUPS      Y8, (AX)(R10*8)
+	VMOVUPS      Y8, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (DI)(SI*8), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop69
 
 done68:
@@ -8002,35 +8274,49 @@ done30:
 	VPERM2I128   $0x31, Y7, Y6, Y6
 	VPMAXSD      Y6, Y8, Y6
 	VMOVUPS      Y6, 288(AX)
+	MOVQ         R8, BX
+	IMULQ        SI, BX
+	LEAQ         768(BX), DI
+	MOVQ         x_cap+40(FP), R9
+	MOVQ         x_base+24(FP), R10
+	LEAQ         (R10)(R9*4), R9
+	SUBQ         DX, R9
+	SHRQ         $0x02, R9
+	SUBQ         BX, R9
+	CMPQ         R9, DI
+	CMOVQLT      R9, DI
 	LEAQ         7(SI), BX
 	SHRQ         $0x03, BX
-	MOVQ         $+3, DI
+	MOVQ         $+3, R9
 	CMPQ         BX, $+3
-	CMOVQLT      BX, DI
-	CMPQ         DI, $+2
+	CMOVQLT      BX, R9
+	CMPQ         R9, $+2
 	JGT          done45
-	CMPQ         DI, $+1
+	CMPQ         R9, $+1
 	JGT          done47
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y2, Y6, Y6
 	MOVQ         DX, BX
-	MOVQ         $+0, DI
-	CMPQ         DI, R8
+	LEAQ         (DX)(DI*4), DI
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
 	JGE          done48
 
 loop49:
-	MOVQ         DI, R9
-	SHLQ         $0x03, R9
-	VBROADCASTSS 288(AX)(DI*4), Y7
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y7
+	PREFETCHT0   (DI)
 	VMASKMOVPS   (BX), Y6, Y8
 	VPCMPEQD     Y7, Y8, Y7
 	VBLENDVPS    Y7, Y2, Y0, Y7
 	VBLENDVPS    Y6, Y7, Y0, Y7
-	VMOVUPS      Y7, (AX)(R9*4)
+	VMOVUPS      Y7, (AX)(R10*4)
 	LEAQ         (BX)(SI*4), BX
-	LEAQ         1(DI), DI
-	CMPQ         DI, R8
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop49
 
 done48:
@@ -8038,27 +8324,31 @@ done48:
 
 done47:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done50
 
 loop51:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
-	VPCMPEQD     (DI), Y6, Y8
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 288(AX)(R10*4), Y6
+	PREFETCHT0   (DI)(BX*4)
+	PREFETCHT0   (DI)
+	VPCMPEQD     (R9), Y6, Y8
 	VBLENDVPS    Y8, Y2, Y0, Y8
 	VMOVQ        BX, X9
 	VPBROADCASTD X9, Y9
 	VPADDD       Y2, Y9, Y9
-	VPCMPEQD     (DI)(BX*4), Y6, Y6
+	VPCMPEQD     (R9)(BX*4), Y6, Y6
 	VBLENDVPS    Y6, Y9, Y0, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      Y6, (AX)(R10*4)
+	VMOVUPS      Y6, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop51
 
 done50:
@@ -8067,53 +8357,58 @@ done46:
 
 done45:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done52
 
 loop53:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 288(AX)(R10*4), Y6
 	VMOVAPS      Y4, Y7
 	VMOVAPS      Y0, Y8
-	VMOVUPS      (DI)(BX*4), Y9
-	MOVQ         $+0, R11
-	LEAQ         -24(SI), R12
-	CMPQ         R11, R12
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Y9
+	MOVQ         $+0, R12
+	LEAQ         -24(SI), R13
+	CMPQ         R12, R13
 	JGE          done54
 
 loop55:
-	VPADDD    Y1, Y7, Y7
-	VPCMPEQD  (DI)(R11*4), Y6, Y10
-	VBLENDVPS Y10, Y7, Y0, Y10
-	VPADDD    Y1, Y7, Y7
-	VPCMPEQD  32(DI)(R11*4), Y6, Y11
-	VBLENDVPS Y11, Y7, Y0, Y11
-	VPADDD    Y1, Y7, Y7
-	VPCMPEQD  64(DI)(R11*4), Y6, Y12
-	VBLENDVPS Y12, Y7, Y0, Y12
-	VPMINSD   Y12, Y11, Y11
-	VPMINSD   Y11, Y10, Y10
-	VPMINSD   Y10, Y8, Y8
-	LEAQ      24(R11), R11
-	CMPQ      R11, R12
-	JLT       loop55
+	PREFETCHT0 (DI)(R12*4)
+	PREFETCHT0 64(DI)(R12*4)
+	VPADDD     Y1, Y7, Y7
+	VPCMPEQD   (R9)(R12*4), Y6, Y10
+	VBLENDVPS  Y10, Y7, Y0, Y10
+	VPADDD     Y1, Y7, Y7
+	VPCMPEQD   32(R9)(R12*4), Y6, Y11
+	VBLENDVPS  Y11, Y7, Y0, Y11
+	VPADDD     Y1, Y7, Y7
+	VPCMPEQD   64(R9)(R12*4), Y6, Y12
+	VBLENDVPS  Y12, Y7, Y0, Y12
+	VPMINSD    Y12, Y11, Y11
+	VPMINSD    Y11, Y10, Y10
+	VPMINSD    Y10, Y8, Y8
+	LEAQ       24(R12), R12
+	CMPQ       R12, R13
+	JLT        loop55
 
 done54:
-	LEAQ -8(SI), R12
-	CMPQ R11, R12
+	LEAQ -8(SI), R13
+	CMPQ R12, R13
 	JGE  done56
 
 loop57:
-	VPADDD    Y1, Y7, Y7
-	VPCMPEQD  (DI)(R11*4), Y6, Y10
-	VBLENDVPS Y10, Y7, Y0, Y10
-	VPMINSD   Y10, Y8, Y8
-	LEAQ      8(R11), R11
-	CMPQ      R11, R12
-	JLT       loop57
+	PREFETCHT0 (DI)(R12*4)
+	VPADDD     Y1, Y7, Y7
+	VPCMPEQD   (R9)(R12*4), Y6, Y10
+	VBLENDVPS  Y10, Y7, Y0, Y10
+	VPMINSD    Y10, Y8, Y8
+	LEAQ       8(R12), R12
+	CMPQ       R12, R13
+	JLT        loop57
 
 done56:
 	VMOVQ        BX, X7
@@ -8122,10 +8417,11 @@ done56:
 	VPCMPEQD     Y6, Y9, Y6
 	VBLENDVPS    Y6, Y7, Y0, Y6
 	VPMINSD      Y6, Y8, Y8
-	VMOVUPS      Y8, (AX)(R10*4)
+	VMOVUPS      Y8, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop53
 
 done52:
@@ -8880,35 +9176,49 @@ done39:
 	VPERM2I128   $0x31, Y7, Y6, Y6
 	VPMAXSD      Y6, Y8, Y6
 	VMOVUPS      Y6, 288(AX)
+	MOVQ         R8, BX
+	IMULQ        SI, BX
+	LEAQ         768(BX), DI
+	MOVQ         x_cap+40(FP), R9
+	MOVQ         x_base+24(FP), R10
+	LEAQ         (R10)(R9*4), R9
+	SUBQ         DX, R9
+	SHRQ         $0x02, R9
+	SUBQ         BX, R9
+	CMPQ         R9, DI
+	CMOVQLT      R9, DI
 	LEAQ         7(SI), BX
 	SHRQ         $0x03, BX
-	MOVQ         $+3, DI
+	MOVQ         $+3, R9
 	CMPQ         BX, $+3
-	CMOVQLT      BX, DI
-	CMPQ         DI, $+2
+	CMOVQLT      BX, R9
+	CMPQ         R9, $+2
 	JGT          done54
-	CMPQ         DI, $+1
+	CMPQ         R9, $+1
 	JGT          done56
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y2, Y6, Y6
 	MOVQ         DX, BX
-	MOVQ         $+0, DI
-	CMPQ         DI, R8
+	LEAQ         (DX)(DI*4), DI
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
 	JGE          done57
 
 loop58:
-	MOVQ         DI, R9
-	SHLQ         $0x03, R9
-	VBROADCASTSS 288(AX)(DI*4), Y7
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 288(AX)(R9*4), Y7
+	PREFETCHT0   (DI)
 	VMASKMOVPS   (BX), Y6, Y8
 	VPCMPEQD     Y7, Y8, Y7
 	VBLENDVPS    Y7, Y2, Y0, Y7
 	VBLENDVPS    Y6, Y7, Y0, Y7
-	VMOVUPS      Y7, (AX)(R9*4)
+	VMOVUPS      Y7, (AX)(R10*4)
 	LEAQ         (BX)(SI*4), BX
-	LEAQ         1(DI), DI
-	CMPQ         DI, R8
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop58
 
 done57:
@@ -8916,27 +9226,31 @@ done57:
 
 done56:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done59
 
 loop60:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
-	VPCMPEQD     (DI), Y6, Y8
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 288(AX)(R10*4), Y6
+	PREFETCHT0   (DI)(BX*4)
+	PREFETCHT0   (DI)
+	VPCMPEQD     (R9), Y6, Y8
 	VBLENDVPS    Y8, Y2, Y0, Y8
 	VMOVQ        BX, X9
 	VPBROADCASTD X9, Y9
 	VPADDD       Y2, Y9, Y9
-	VPCMPEQD     (DI)(BX*4), Y6, Y6
+	VPCMPEQD     (R9)(BX*4), Y6, Y6
 	VBLENDVPS    Y6, Y9, Y0, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      Y6, (AX)(R10*4)
+	VMOVUPS      Y6, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop60
 
 done59:
@@ -8945,53 +9259,58 @@ done55:
 
 done54:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done61
 
 loop62:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS 288(AX)(R9*4), Y6
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 288(AX)(R10*4), Y6
 	VMOVAPS      Y4, Y7
 	VMOVAPS      Y0, Y8
-	VMOVUPS      (DI)(BX*4), Y9
-	MOVQ         $+0, R11
-	LEAQ         -24(SI), R12
-	CMPQ         R11, R12
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Y9
+	MOVQ         $+0, R12
+	LEAQ         -24(SI), R13
+	CMPQ         R12, R13
 	JGE          done63
 
 loop64:
-	VPADDD    Y1, Y7, Y7
-	VPCMPEQD  (DI)(R11*4), Y6, Y10
-	VBLENDVPS Y10, Y7, Y0, Y10
-	VPADDD    Y1, Y7, Y7
-	VPCMPEQD  32(DI)(R11*4), Y6, Y11
-	VBLENDVPS Y11, Y7, Y0, Y11
-	VPADDD    Y1, Y7, Y7
-	VPCMPEQD  64(DI)(R11*4), Y6, Y12
-	VBLENDVPS Y12, Y7, Y0, Y12
-	VPMINSD   Y12, Y11, Y11
-	VPMINSD   Y11, Y10, Y10
-	VPMINSD   Y10, Y8, Y8
-	LEAQ      24(R11), R11
-	CMPQ      R11, R12
-	JLT       loop64
+	PREFETCHT0 (DI)(R12*4)
+	PREFETCHT0 64(DI)(R12*4)
+	VPADDD     Y1, Y7, Y7
+	VPCMPEQD   (R9)(R12*4), Y6, Y10
+	VBLENDVPS  Y10, Y7, Y0, Y10
+	VPADDD     Y1, Y7, Y7
+	VPCMPEQD   32(R9)(R12*4), Y6, Y11
+	VBLENDVPS  Y11, Y7, Y0, Y11
+	VPADDD     Y1, Y7, Y7
+	VPCMPEQD   64(R9)(R12*4), Y6, Y12
+	VBLENDVPS  Y12, Y7, Y0, Y12
+	VPMINSD    Y12, Y11, Y11
+	VPMINSD    Y11, Y10, Y10
+	VPMINSD    Y10, Y8, Y8
+	LEAQ       24(R12), R12
+	CMPQ       R12, R13
+	JLT        loop64
 
 done63:
-	LEAQ -8(SI), R12
-	CMPQ R11, R12
+	LEAQ -8(SI), R13
+	CMPQ R12, R13
 	JGE  done65
 
 loop66:
-	VPADDD    Y1, Y7, Y7
-	VPCMPEQD  (DI)(R11*4), Y6, Y10
-	VBLENDVPS Y10, Y7, Y0, Y10
-	VPMINSD   Y10, Y8, Y8
-	LEAQ      8(R11), R11
-	CMPQ      R11, R12
-	JLT       loop66
+	PREFETCHT0 (DI)(R12*4)
+	VPADDD     Y1, Y7, Y7
+	VPCMPEQD   (R9)(R12*4), Y6, Y10
+	VBLENDVPS  Y10, Y7, Y0, Y10
+	VPMINSD    Y10, Y8, Y8
+	LEAQ       8(R12), R12
+	CMPQ       R12, R13
+	JLT        loop66
 
 done65:
 	VMOVQ        BX, X7
@@ -9000,10 +9319,11 @@ done65:
 	VPCMPEQD     Y6, Y9, Y6
 	VBLENDVPS    Y6, Y7, Y0, Y6
 	VPMINSD      Y6, Y8, Y8
-	VMOVUPS      Y8, (AX)(R10*4)
+	VMOVUPS      Y8, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop62
 
 done61:
@@ -9673,35 +9993,49 @@ done27:
 	VPCMPGTQ     Y6, Y8, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y6
 	VMOVUPS      Y6, 160(AX)
+	MOVQ         R8, BX
+	IMULQ        SI, BX
+	LEAQ         384(BX), DI
+	MOVQ         x_cap+40(FP), R9
+	MOVQ         x_base+24(FP), R10
+	LEAQ         (R10)(R9*8), R9
+	SUBQ         DX, R9
+	SHRQ         $0x03, R9
+	SUBQ         BX, R9
+	CMPQ         R9, DI
+	CMOVQLT      R9, DI
 	LEAQ         3(SI), BX
 	SHRQ         $0x02, BX
-	MOVQ         $+3, DI
+	MOVQ         $+3, R9
 	CMPQ         BX, $+3
-	CMOVQLT      BX, DI
-	CMPQ         DI, $+2
+	CMOVQLT      BX, R9
+	CMPQ         R9, $+2
 	JGT          done42
-	CMPQ         DI, $+1
+	CMPQ         R9, $+1
 	JGT          done44
 	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y2, Y6, Y6
 	MOVQ         DX, BX
-	MOVQ         $+0, DI
-	CMPQ         DI, R8
+	LEAQ         (DX)(DI*8), DI
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
 	JGE          done45
 
 loop46:
-	MOVQ         DI, R9
-	SHLQ         $0x02, R9
-	VBROADCASTSD 160(AX)(DI*8), Y7
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 160(AX)(R9*8), Y7
+	PREFETCHT0   (DI)
 	VMASKMOVPD   (BX), Y6, Y8
 	VPCMPEQQ     Y7, Y8, Y7
 	VBLENDVPD    Y7, Y2, Y0, Y7
 	VBLENDVPD    Y6, Y7, Y0, Y7
-	VMOVUPS      Y7, (AX)(R9*8)
+	VMOVUPS      Y7, (AX)(R10*8)
 	LEAQ         (BX)(SI*8), BX
-	LEAQ         1(DI), DI
-	CMPQ         DI, R8
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop46
 
 done45:
@@ -9709,28 +10043,32 @@ done45:
 
 done44:
 	LEAQ -4(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*8), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done47
 
 loop48:
-	MOVQ         R9, R10
-	SHLQ         $0x02, R10
-	VBROADCASTSD 160(AX)(R9*8), Y6
-	VPCMPEQQ     (DI), Y6, Y8
+	MOVQ         R10, R11
+	SHLQ         $0x02, R11
+	VBROADCASTSD 160(AX)(R10*8), Y6
+	PREFETCHT0   (DI)(BX*8)
+	PREFETCHT0   (DI)
+	VPCMPEQQ     (R9), Y6, Y8
 	VBLENDVPD    Y8, Y2, Y0, Y8
 	VMOVQ        BX, X9
 	VPBROADCASTQ X9, Y9
 	VPADDQ       Y2, Y9, Y9
-	VPCMPEQQ     (DI)(BX*8), Y6, Y6
+	VPCMPEQQ     (R9)(BX*8), Y6, Y6
 	VBLENDVPD    Y6, Y9, Y0, Y6
 	VPCMPGTQ     Y8, Y6, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VMOVUPS      Y6, (AX)(R10*8)
+	VMOVUPS      Y6, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (DI)(SI*8), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop48
 
 done47:
@@ -9739,57 +10077,62 @@ done43:
 
 done42:
 	LEAQ -4(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*8), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done49
 
 loop50:
-	MOVQ         R9, R10
-	SHLQ         $0x02, R10
-	VBROADCASTSD 160(AX)(R9*8), Y6
+	MOVQ         R10, R11
+	SHLQ         $0x02, R11
+	VBROADCASTSD 160(AX)(R10*8), Y6
 	VMOVAPS      Y4, Y7
 	VMOVAPS      Y0, Y8
-	VMOVUPS      (DI)(BX*8), Y9
-	MOVQ         $+0, R11
-	LEAQ         -12(SI), R12
-	CMPQ         R11, R12
+	PREFETCHT0   (DI)(BX*8)
+	VMOVUPS      (R9)(BX*8), Y9
+	MOVQ         $+0, R12
+	LEAQ         -12(SI), R13
+	CMPQ         R12, R13
 	JGE          done51
 
 loop52:
-	VPADDQ    Y1, Y7, Y7
-	VPCMPEQQ  (DI)(R11*8), Y6, Y10
-	VBLENDVPD Y10, Y7, Y0, Y10
-	VPADDQ    Y1, Y7, Y7
-	VPCMPEQQ  32(DI)(R11*8), Y6, Y11
-	VBLENDVPD Y11, Y7, Y0, Y11
-	VPADDQ    Y1, Y7, Y7
-	VPCMPEQQ  64(DI)(R11*8), Y6, Y12
-	VBLENDVPD Y12, Y7, Y0, Y12
-	VPCMPGTQ  Y11, Y12, Y13
-	VBLENDVPD Y13, Y11, Y12, Y11
-	VPCMPGTQ  Y10, Y11, Y12
-	VBLENDVPD Y12, Y10, Y11, Y10
-	VPCMPGTQ  Y8, Y10, Y11
-	VBLENDVPD Y11, Y8, Y10, Y8
-	LEAQ      12(R11), R11
-	CMPQ      R11, R12
-	JLT       loop52
+	PREFETCHT0 (DI)(R12*8)
+	PREFETCHT0 64(DI)(R12*8)
+	VPADDQ     Y1, Y7, Y7
+	VPCMPEQQ   (R9)(R12*8), Y6, Y10
+	VBLENDVPD  Y10, Y7, Y0, Y10
+	VPADDQ     Y1, Y7, Y7
+	VPCMPEQQ   32(R9)(R12*8), Y6, Y11
+	VBLENDVPD  Y11, Y7, Y0, Y11
+	VPADDQ     Y1, Y7, Y7
+	VPCMPEQQ   64(R9)(R12*8), Y6, Y12
+	VBLENDVPD  Y12, Y7, Y0, Y12
+	VPCMPGTQ   Y11, Y12, Y13
+	VBLENDVPD  Y13, Y11, Y12, Y11
+	VPCMPGTQ   Y10, Y11, Y12
+	VBLENDVPD  Y12, Y10, Y11, Y10
+	VPCMPGTQ   Y8, Y10, Y11
+	VBLENDVPD  Y11, Y8, Y10, Y8
+	LEAQ       12(R12), R12
+	CMPQ       R12, R13
+	JLT        loop52
 
 done51:
-	LEAQ -4(SI), R12
-	CMPQ R11, R12
+	LEAQ -4(SI), R13
+	CMPQ R12, R13
 	JGE  done53
 
 loop54:
-	VPADDQ    Y1, Y7, Y7
-	VPCMPEQQ  (DI)(R11*8), Y6, Y10
-	VBLENDVPD Y10, Y7, Y0, Y10
-	VPCMPGTQ  Y8, Y10, Y11
-	VBLENDVPD Y11, Y8, Y10, Y8
-	LEAQ      4(R11), R11
-	CMPQ      R11, R12
-	JLT       loop54
+	PREFETCHT0 (DI)(R12*8)
+	VPADDQ     Y1, Y7, Y7
+	VPCMPEQQ   (R9)(R12*8), Y6, Y10
+	VBLENDVPD  Y10, Y7, Y0, Y10
+	VPCMPGTQ   Y8, Y10, Y11
+	VBLENDVPD  Y11, Y8, Y10, Y8
+	LEAQ       4(R12), R12
+	CMPQ       R12, R13
+	JLT        loop54
 
 done53:
 	VMOVQ        BX, X7
@@ -9799,10 +10142,11 @@ done53:
 	VBLENDVPD    Y6, Y7, Y0, Y6
 	VPCMPGTQ     Y8, Y6, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y8
-	VMOVUPS      Y8, (AX)(R10*8)
+	VMOVUPS      Y8, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (DI)(SI*8), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop50
 
 done49:
@@ -10424,35 +10768,49 @@ done27:
 	VPCMPGTQ     Y6, Y8, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y6
 	VMOVUPS      Y6, 160(AX)
+	MOVQ         R8, BX
+	IMULQ        SI, BX
+	LEAQ         384(BX), DI
+	MOVQ         x_cap+40(FP), R9
+	MOVQ         x_base+24(FP), R10
+	LEAQ         (R10)(R9*8), R9
+	SUBQ         DX, R9
+	SHRQ         $0x03, R9
+	SUBQ         BX, R9
+	CMPQ         R9, DI
+	CMOVQLT      R9, DI
 	LEAQ         3(SI), BX
 	SHRQ         $0x02, BX
-	MOVQ         $+3, DI
+	MOVQ         $+3, R9
 	CMPQ         BX, $+3
-	CMOVQLT      BX, DI
-	CMPQ         DI, $+2
+	CMOVQLT      BX, R9
+	CMPQ         R9, $+2
 	JGT          done42
-	CMPQ         DI, $+1
+	CMPQ         R9, $+1
 	JGT          done44
 	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y2, Y6, Y6
 	MOVQ         DX, BX
-	MOVQ         $+0, DI
-	CMPQ         DI, R8
+	LEAQ         (DX)(DI*8), DI
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
 	JGE          done45
 
 loop46:
-	MOVQ         DI, R9
-	SHLQ         $0x02, R9
-	VBROADCASTSD 160(AX)(DI*8), Y7
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 160(AX)(R9*8), Y7
+	PREFETCHT0   (DI)
 	VMASKMOVPD   (BX), Y6, Y8
 	VPCMPEQQ     Y7, Y8, Y7
 	VBLENDVPD    Y7, Y2, Y0, Y7
 	VBLENDVPD    Y6, Y7, Y0, Y7
-	VMOVUPS      Y7, (AX)(R9*8)
+	VMOVUPS      Y7, (AX)(R10*8)
 	LEAQ         (BX)(SI*8), BX
-	LEAQ         1(DI), DI
-	CMPQ         DI, R8
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop46
 
 done45:
@@ -10460,28 +10818,32 @@ done45:
 
 done44:
 	LEAQ -4(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*8), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done47
 
 loop48:
-	MOVQ         R9, R10
-	SHLQ         $0x02, R10
-	VBROADCASTSD 160(AX)(R9*8), Y6
-	VPCMPEQQ     (DI), Y6, Y8
+	MOVQ         R10, R11
+	SHLQ         $0x02, R11
+	VBROADCASTSD 160(AX)(R10*8), Y6
+	PREFETCHT0   (DI)(BX*8)
+	PREFETCHT0   (DI)
+	VPCMPEQQ     (R9), Y6, Y8
 	VBLENDVPD    Y8, Y2, Y0, Y8
 	VMOVQ        BX, X9
 	VPBROADCASTQ X9, Y9
 	VPADDQ       Y2, Y9, Y9
-	VPCMPEQQ     (DI)(BX*8), Y6, Y6
+	VPCMPEQQ     (R9)(BX*8), Y6, Y6
 	VBLENDVPD    Y6, Y9, Y0, Y6
 	VPCMPGTQ     Y8, Y6, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VMOVUPS      Y6, (AX)(R10*8)
+	VMOVUPS      Y6, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (DI)(SI*8), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop48
 
 done47:
@@ -10490,57 +10852,62 @@ done43:
 
 done42:
 	LEAQ -4(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*8), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done49
 
 loop50:
-	MOVQ         R9, R10
-	SHLQ         $0x02, R10
-	VBROADCASTSD 160(AX)(R9*8), Y6
+	MOVQ         R10, R11
+	SHLQ         $0x02, R11
+	VBROADCASTSD 160(AX)(R10*8), Y6
 	VMOVAPS      Y4, Y7
 	VMOVAPS      Y0, Y8
-	VMOVUPS      (DI)(BX*8), Y9
-	MOVQ         $+0, R11
-	LEAQ         -12(SI), R12
-	CMPQ         R11, R12
+	PREFETCHT0   (DI)(BX*8)
+	VMOVUPS      (R9)(BX*8), Y9
+	MOVQ         $+0, R12
+	LEAQ         -12(SI), R13
+	CMPQ         R12, R13
 	JGE          done51
 
 loop52:
-	VPADDQ    Y1, Y7, Y7
-	VPCMPEQQ  (DI)(R11*8), Y6, Y10
-	VBLENDVPD Y10, Y7, Y0, Y10
-	VPADDQ    Y1, Y7, Y7
-	VPCMPEQQ  32(DI)(R11*8), Y6, Y11
-	VBLENDVPD Y11, Y7, Y0, Y11
-	VPADDQ    Y1, Y7, Y7
-	VPCMPEQQ  64(DI)(R11*8), Y6, Y12
-	VBLENDVPD Y12, Y7, Y0, Y12
-	VPCMPGTQ  Y11, Y12, Y13
-	VBLENDVPD Y13, Y11, Y12, Y11
-	VPCMPGTQ  Y10, Y11, Y12
-	VBLENDVPD Y12, Y10, Y11, Y10
-	VPCMPGTQ  Y8, Y10, Y11
-	VBLENDVPD Y11, Y8, Y10, Y8
-	LEAQ      12(R11), R11
-	CMPQ      R11, R12
-	JLT       loop52
+	PREFETCHT0 (DI)(R12*8)
+	PREFETCHT0 64(DI)(R12*8)
+	VPADDQ     Y1, Y7, Y7
+	VPCMPEQQ   (R9)(R12*8), Y6, Y10
+	VBLENDVPD  Y10, Y7, Y0, Y10
+	VPADDQ     Y1, Y7, Y7
+	VPCMPEQQ   32(R9)(R12*8), Y6, Y11
+	VBLENDVPD  Y11, Y7, Y0, Y11
+	VPADDQ     Y1, Y7, Y7
+	VPCMPEQQ   64(R9)(R12*8), Y6, Y12
+	VBLENDVPD  Y12, Y7, Y0, Y12
+	VPCMPGTQ   Y11, Y12, Y13
+	VBLENDVPD  Y13, Y11, Y12, Y11
+	VPCMPGTQ   Y10, Y11, Y12
+	VBLENDVPD  Y12, Y10, Y11, Y10
+	VPCMPGTQ   Y8, Y10, Y11
+	VBLENDVPD  Y11, Y8, Y10, Y8
+	LEAQ       12(R12), R12
+	CMPQ       R12, R13
+	JLT        loop52
 
 done51:
-	LEAQ -4(SI), R12
-	CMPQ R11, R12
+	LEAQ -4(SI), R13
+	CMPQ R12, R13
 	JGE  done53
 
 loop54:
-	VPADDQ    Y1, Y7, Y7
-	VPCMPEQQ  (DI)(R11*8), Y6, Y10
-	VBLENDVPD Y10, Y7, Y0, Y10
-	VPCMPGTQ  Y8, Y10, Y11
-	VBLENDVPD Y11, Y8, Y10, Y8
-	LEAQ      4(R11), R11
-	CMPQ      R11, R12
-	JLT       loop54
+	PREFETCHT0 (DI)(R12*8)
+	VPADDQ     Y1, Y7, Y7
+	VPCMPEQQ   (R9)(R12*8), Y6, Y10
+	VBLENDVPD  Y10, Y7, Y0, Y10
+	VPCMPGTQ   Y8, Y10, Y11
+	VBLENDVPD  Y11, Y8, Y10, Y8
+	LEAQ       4(R12), R12
+	CMPQ       R12, R13
+	JLT        loop54
 
 done53:
 	VMOVQ        BX, X7
@@ -10550,10 +10917,11 @@ done53:
 	VBLENDVPD    Y6, Y7, Y0, Y6
 	VPCMPGTQ     Y8, Y6, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y8
-	VMOVUPS      Y8, (AX)(R10*8)
+	VMOVUPS      Y8, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (DI)(SI*8), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop50
 
 done49:

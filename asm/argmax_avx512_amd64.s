@@ -1707,29 +1707,42 @@ done41:
 	KMOVW      K1, BX
 	CMPQ       BX, $+0
 	JEQ        done72
+	MOVQ       R8, BX
+	IMULQ      SI, BX
+	LEAQ       768(BX), DI
+	MOVQ       x_cap+40(FP), R9
+	MOVQ       x_base+24(FP), R10
+	LEAQ       (R10)(R9*4), R9
+	SUBQ       DX, R9
+	SHRQ       $0x02, R9
+	SUBQ       BX, R9
+	CMPQ       R9, DI
+	CMOVQLT    R9, DI
 	LEAQ       15(SI), BX
 	SHRQ       $0x04, BX
-	MOVQ       $+7, DI
+	MOVQ       $+7, R9
 	CMPQ       BX, $+7
-	CMOVQLT    BX, DI
-	CMPQ       DI, $+4
+	CMOVQLT    BX, R9
+	CMPQ       R9, $+4
 	JGT        done74
-	CMPQ       DI, $+2
+	CMPQ       R9, $+2
 	JGT        done76
-	CMPQ       DI, $+1
+	CMPQ       R9, $+1
 	JGT        done78
 	MOVQ       $-1, BX
 	BZHIQ      SI, BX, BX
 	KMOVQ      BX, K1
 	MOVQ       DX, BX
-	MOVQ       $+0, DI
-	CMPQ       DI, R8
+	LEAQ       (DX)(DI*4), DI
+	MOVQ       $+0, R9
+	CMPQ       R9, R8
 	JGE        done79
 
 loop80:
-	MOVQ         DI, R9
-	SHLQ         $0x04, R9
-	VBROADCASTSS 1088(AX)(DI*4), Z10
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1088(AX)(R9*4), Z10
+	PREFETCHT0   (DI)
 	VMOVDQU32.Z  (BX), K1, Z11
 	VCMPPS       $0x00, Z10, Z11, K2
 	VPBLENDMD    Z2, Z0, K2, Z10
@@ -1737,10 +1750,11 @@ loop80:
 	VPSUBD       Z0, Z2, Z11
 	VPBLENDMD    Z11, Z10, K2, Z10
 	VPBLENDMD    Z10, Z0, K1, Z10
-	VMOVUPS      Z10, (AX)(R9*4)
+	VMOVUPS      Z10, (AX)(R10*4)
 	LEAQ         (BX)(SI*4), BX
-	LEAQ         1(DI), DI
-	CMPQ         DI, R8
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop80
 
 done79:
@@ -1748,17 +1762,20 @@ done79:
 
 done78:
 	LEAQ -16(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done81
 
 loop82:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1088(AX)(R9*4), Z10
-	VMOVUPS      (DI)(BX*4), Z11
-	VMOVUPS      (DI), Z12
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1088(AX)(R10*4), Z10
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Z11
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Z12
 	VCMPPS       $0x00, Z10, Z12, K1
 	VPBLENDMD    Z2, Z0, K1, Z13
 	VCMPPS       $0x04, Z12, Z12, K1
@@ -1772,10 +1789,11 @@ loop82:
 	VPSUBD       Z0, Z13, Z11
 	VPBLENDMD    Z11, Z10, K1, Z10
 	VPMINSD      Z10, Z12, Z10
-	VMOVUPS      Z10, (AX)(R10*4)
+	VMOVUPS      Z10, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop82
 
 done81:
@@ -1783,21 +1801,25 @@ done77:
 	JMP done75
 
 done76:
-	CMPQ DI, $+3
+	CMPQ R9, $+3
 	JGT  done84
 	LEAQ -16(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done85
 
 loop86:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1088(AX)(R9*4), Z10
-	VMOVUPS      (DI)(BX*4), Z11
-	VMOVUPS      (DI), Z12
-	VMOVUPS      64(DI), Z13
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1088(AX)(R10*4), Z10
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Z11
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Z12
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(R9), Z13
 	VCMPPS       $0x00, Z10, Z12, K1
 	VPBLENDMD    Z2, Z0, K1, Z14
 	VCMPPS       $0x04, Z12, Z12, K1
@@ -1817,10 +1839,11 @@ loop86:
 	VPBLENDMD    Z11, Z10, K1, Z10
 	VPMINSD      Z10, Z13, Z10
 	VPMINSD      Z10, Z12, Z10
-	VMOVUPS      Z10, (AX)(R10*4)
+	VMOVUPS      Z10, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop86
 
 done85:
@@ -1828,19 +1851,24 @@ done85:
 
 done84:
 	LEAQ -16(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done87
 
 loop88:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1088(AX)(R9*4), Z10
-	VMOVUPS      (DI)(BX*4), Z12
-	VMOVUPS      (DI), Z11
-	VMOVUPS      64(DI), Z13
-	VMOVUPS      128(DI), Z14
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1088(AX)(R10*4), Z10
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Z12
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Z11
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(R9), Z13
+	PREFETCHT0   128(DI)
+	VMOVUPS      128(R9), Z14
 	VCMPPS       $0x00, Z10, Z11, K1
 	VPBLENDMD    Z2, Z0, K1, Z15
 	VCMPPS       $0x04, Z11, Z11, K1
@@ -1866,10 +1894,11 @@ loop88:
 	VPSUBD       Z0, Z13, Z12
 	VPBLENDMD    Z12, Z10, K1, Z10
 	VPMINSD      Z10, Z11, Z11
-	VMOVUPS      Z11, (AX)(R10*4)
+	VMOVUPS      Z11, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop88
 
 done87:
@@ -1878,25 +1907,31 @@ done75:
 	JMP done73
 
 done74:
-	CMPQ DI, $+6
+	CMPQ R9, $+6
 	JGT  done90
-	CMPQ DI, $+5
+	CMPQ R9, $+5
 	JGT  done92
 	LEAQ -16(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done93
 
 loop94:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1088(AX)(R9*4), Z10
-	VMOVUPS      (DI)(BX*4), Z12
-	VMOVUPS      (DI), Z11
-	VMOVUPS      64(DI), Z13
-	VMOVUPS      128(DI), Z14
-	VMOVUPS      192(DI), Z15
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1088(AX)(R10*4), Z10
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Z12
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Z11
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(R9), Z13
+	PREFETCHT0   128(DI)
+	VMOVUPS      128(R9), Z14
+	PREFETCHT0   192(DI)
+	VMOVUPS      192(R9), Z15
 	VCMPPS       $0x00, Z10, Z11, K1
 	VPBLENDMD    Z2, Z0, K1, Z16
 	VCMPPS       $0x04, Z11, Z11, K1
@@ -1928,10 +1963,11 @@ loop94:
 	VPBLENDMD    Z12, Z10, K1, Z10
 	VPMINSD      Z10, Z13, Z10
 	VPMINSD      Z10, Z11, Z11
-	VMOVUPS      Z11, (AX)(R10*4)
+	VMOVUPS      Z11, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop94
 
 done93:
@@ -1939,21 +1975,28 @@ done93:
 
 done92:
 	LEAQ -16(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done95
 
 loop96:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1088(AX)(R9*4), Z10
-	VMOVUPS      (DI)(BX*4), Z12
-	VMOVUPS      (DI), Z11
-	VMOVUPS      64(DI), Z13
-	VMOVUPS      128(DI), Z14
-	VMOVUPS      192(DI), Z15
-	VMOVUPS      256(DI), Z16
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1088(AX)(R10*4), Z10
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Z12
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Z11
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(R9), Z13
+	PREFETCHT0   128(DI)
+	VMOVUPS      128(R9), Z14
+	PREFETCHT0   192(DI)
+	VMOVUPS      192(R9), Z15
+	PREFETCHT0   256(DI)
+	VMOVUPS      256(R9), Z16
 	VCMPPS       $0x00, Z10, Z11, K1
 	VPBLENDMD    Z2, Z0, K1, Z17
 	VCMPPS       $0x04, Z11, Z11, K1
@@ -1991,10 +2034,11 @@ loop96:
 	VPMINSD      Z10, Z14, Z10
 	VPMINSD      Z10, Z13, Z10
 	VPMINSD      Z10, Z11, Z11
-	VMOVUPS      Z11, (AX)(R10*4)
+	VMOVUPS      Z11, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop96
 
 done95:
@@ -2003,77 +2047,84 @@ done91:
 
 done90:
 	LEAQ -16(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done97
 
 loop98:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1088(AX)(R9*4), Z10
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1088(AX)(R10*4), Z10
 	VMOVAPS      Z3, Z11
 	VMOVAPS      Z0, Z12
-	VMOVUPS      (DI)(BX*4), Z13
-	MOVQ         $+0, R11
-	LEAQ         -64(SI), R12
-	CMPQ         R11, R12
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Z13
+	MOVQ         $+0, R12
+	LEAQ         -64(SI), R13
+	CMPQ         R12, R13
 	JGE          done99
 
 loop100:
-	VMOVUPS   (DI)(R11*4), Z14
-	VMOVUPS   64(DI)(R11*4), Z15
-	VMOVUPS   128(DI)(R11*4), Z16
-	VMOVUPS   192(DI)(R11*4), Z17
-	VPADDD    Z1, Z11, Z11
-	VCMPPS    $0x00, Z10, Z14, K1
-	VPBLENDMD Z11, Z0, K1, Z18
-	VCMPPS    $0x04, Z14, Z14, K1
-	VPSUBD    Z0, Z11, Z14
-	VPBLENDMD Z14, Z18, K1, Z14
-	VPADDD    Z1, Z11, Z11
-	VCMPPS    $0x00, Z10, Z15, K1
-	VPBLENDMD Z11, Z0, K1, Z18
-	VCMPPS    $0x04, Z15, Z15, K1
-	VPSUBD    Z0, Z11, Z15
-	VPBLENDMD Z15, Z18, K1, Z15
-	VPADDD    Z1, Z11, Z11
-	VCMPPS    $0x00, Z10, Z16, K1
-	VPBLENDMD Z11, Z0, K1, Z18
-	VCMPPS    $0x04, Z16, Z16, K1
-	VPSUBD    Z0, Z11, Z16
-	VPBLENDMD Z16, Z18, K1, Z16
-	VPADDD    Z1, Z11, Z11
-	VCMPPS    $0x00, Z10, Z17, K1
-	VPBLENDMD Z11, Z0, K1, Z18
-	VCMPPS    $0x04, Z17, Z17, K1
-	VPSUBD    Z0, Z11, Z17
-	VPBLENDMD Z17, Z18, K1, Z17
-	VPMINSD   Z15, Z14, Z14
-	VPMINSD   Z17, Z16, Z15
-	VPMINSD   Z15, Z14, Z14
-	VPMINSD   Z14, Z12, Z12
-	LEAQ      64(R11), R11
-	CMPQ      R11, R12
-	JLT       loop100
+	PREFETCHT0 (DI)(R12*4)
+	VMOVUPS    (R9)(R12*4), Z14
+	PREFETCHT0 64(DI)(R12*4)
+	VMOVUPS    64(R9)(R12*4), Z15
+	PREFETCHT0 128(DI)(R12*4)
+	VMOVUPS    128(R9)(R12*4), Z16
+	PREFETCHT0 192(DI)(R12*4)
+	VMOVUPS    192(R9)(R12*4), Z17
+	VPADDD     Z1, Z11, Z11
+	VCMPPS     $0x00, Z10, Z14, K1
+	VPBLENDMD  Z11, Z0, K1, Z18
+	VCMPPS     $0x04, Z14, Z14, K1
+	VPSUBD     Z0, Z11, Z14
+	VPBLENDMD  Z14, Z18, K1, Z14
+	VPADDD     Z1, Z11, Z11
+	VCMPPS     $0x00, Z10, Z15, K1
+	VPBLENDMD  Z11, Z0, K1, Z18
+	VCMPPS     $0x04, Z15, Z15, K1
+	VPSUBD     Z0, Z11, Z15
+	VPBLENDMD  Z15, Z18, K1, Z15
+	VPADDD     Z1, Z11, Z11
+	VCMPPS     $0x00, Z10, Z16, K1
+	VPBLENDMD  Z11, Z0, K1, Z18
+	VCMPPS     $0x04, Z16, Z16, K1
+	VPSUBD     Z0, Z11, Z16
+	VPBLENDMD  Z16, Z18, K1, Z16
+	VPADDD     Z1, Z11, Z11
+	VCMPPS     $0x00, Z10, Z17, K1
+	VPBLENDMD  Z11, Z0, K1, Z18
+	VCMPPS     $0x04, Z17, Z17, K1
+	VPSUBD     Z0, Z11, Z17
+	VPBLENDMD  Z17, Z18, K1, Z17
+	VPMINSD    Z15, Z14, Z14
+	VPMINSD    Z17, Z16, Z15
+	VPMINSD    Z15, Z14, Z14
+	VPMINSD    Z14, Z12, Z12
+	LEAQ       64(R12), R12
+	CMPQ       R12, R13
+	JLT        loop100
 
 done99:
-	LEAQ -16(SI), R12
-	CMPQ R11, R12
+	LEAQ -16(SI), R13
+	CMPQ R12, R13
 	JGE  done101
 
 loop102:
-	VMOVUPS   (DI)(R11*4), Z14
-	VPADDD    Z1, Z11, Z11
-	VCMPPS    $0x00, Z10, Z14, K1
-	VPBLENDMD Z11, Z0, K1, Z15
-	VCMPPS    $0x04, Z14, Z14, K1
-	VPSUBD    Z0, Z11, Z14
-	VPBLENDMD Z14, Z15, K1, Z14
-	VPMINSD   Z14, Z12, Z12
-	LEAQ      16(R11), R11
-	CMPQ      R11, R12
-	JLT       loop102
+	PREFETCHT0 (DI)(R12*4)
+	VMOVUPS    (R9)(R12*4), Z14
+	VPADDD     Z1, Z11, Z11
+	VCMPPS     $0x00, Z10, Z14, K1
+	VPBLENDMD  Z11, Z0, K1, Z15
+	VCMPPS     $0x04, Z14, Z14, K1
+	VPSUBD     Z0, Z11, Z14
+	VPBLENDMD  Z14, Z15, K1, Z14
+	VPMINSD    Z14, Z12, Z12
+	LEAQ       16(R12), R12
+	CMPQ       R12, R13
+	JLT        loop102
 
 done101:
 	VPBROADCASTD BX, Z11
@@ -2084,10 +2135,11 @@ done101:
 	VPSUBD       Z0, Z11, Z11
 	VPBLENDMD    Z11, Z10, K1, Z10
 	VPMINSD      Z10, Z12, Z12
-	VMOVUPS      Z12, (AX)(R10*4)
+	VMOVUPS      Z12, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop98
 
 done97:
@@ -2162,37 +2214,51 @@ done73:
 	JMP        done71
 
 done72:
+	MOVQ    R8, BX
+	IMULQ   SI, BX
+	LEAQ    768(BX), DI
+	MOVQ    x_cap+40(FP), R9
+	MOVQ    x_base+24(FP), R10
+	LEAQ    (R10)(R9*4), R9
+	SUBQ    DX, R9
+	SHRQ    $0x02, R9
+	SUBQ    BX, R9
+	CMPQ    R9, DI
+	CMOVQLT R9, DI
 	LEAQ    15(SI), BX
 	SHRQ    $0x04, BX
-	MOVQ    $+7, DI
+	MOVQ    $+7, R9
 	CMPQ    BX, $+7
-	CMOVQLT BX, DI
-	CMPQ    DI, $+4
+	CMOVQLT BX, R9
+	CMPQ    R9, $+4
 	JGT     done104
-	CMPQ    DI, $+2
+	CMPQ    R9, $+2
 	JGT     done106
-	CMPQ    DI, $+1
+	CMPQ    R9, $+1
 	JGT     done108
 	MOVQ    $-1, BX
 	BZHIQ   SI, BX, BX
 	KMOVQ   BX, K1
 	MOVQ    DX, BX
-	MOVQ    $+0, DI
-	CMPQ    DI, R8
+	LEAQ    (DX)(DI*4), DI
+	MOVQ    $+0, R9
+	CMPQ    R9, R8
 	JGE     done109
 
 loop110:
-	MOVQ         DI, R9
-	SHLQ         $0x04, R9
-	VBROADCASTSS 1088(AX)(DI*4), Z10
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1088(AX)(R9*4), Z10
+	PREFETCHT0   (DI)
 	VMOVDQU32.Z  (BX), K1, Z11
 	VCMPPS       $0x00, Z10, Z11, K2
 	VPBLENDMD    Z2, Z0, K2, Z10
 	VPBLENDMD    Z10, Z0, K1, Z10
-	VMOVUPS      Z10, (AX)(R9*4)
+	VMOVUPS      Z10, (AX)(R10*4)
 	LEAQ         (BX)(SI*4), BX
-	LEAQ         1(DI), DI
-	CMPQ         DI, R8
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop110
 
 done109:
@@ -2200,17 +2266,20 @@ done109:
 
 done108:
 	LEAQ -16(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done111
 
 loop112:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1088(AX)(R9*4), Z10
-	VMOVUPS      (DI)(BX*4), Z11
-	VMOVUPS      (DI), Z12
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1088(AX)(R10*4), Z10
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Z11
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Z12
 	VCMPPS       $0x00, Z10, Z12, K1
 	VPBLENDMD    Z2, Z0, K1, Z12
 	VPBROADCASTD BX, Z13
@@ -2218,10 +2287,11 @@ loop112:
 	VCMPPS       $0x00, Z10, Z11, K1
 	VPBLENDMD    Z13, Z0, K1, Z10
 	VPMINSD      Z10, Z12, Z10
-	VMOVUPS      Z10, (AX)(R10*4)
+	VMOVUPS      Z10, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop112
 
 done111:
@@ -2229,21 +2299,25 @@ done107:
 	JMP done105
 
 done106:
-	CMPQ DI, $+3
+	CMPQ R9, $+3
 	JGT  done114
 	LEAQ -16(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done115
 
 loop116:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1088(AX)(R9*4), Z10
-	VMOVUPS      (DI)(BX*4), Z11
-	VMOVUPS      (DI), Z12
-	VMOVUPS      64(DI), Z13
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1088(AX)(R10*4), Z10
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Z11
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Z12
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(R9), Z13
 	VCMPPS       $0x00, Z10, Z12, K1
 	VPBLENDMD    Z2, Z0, K1, Z12
 	VCMPPS       $0x00, Z10, Z13, K1
@@ -2254,10 +2328,11 @@ loop116:
 	VPBLENDMD    Z14, Z0, K1, Z10
 	VPMINSD      Z10, Z13, Z10
 	VPMINSD      Z10, Z12, Z10
-	VMOVUPS      Z10, (AX)(R10*4)
+	VMOVUPS      Z10, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop116
 
 done115:
@@ -2265,19 +2340,24 @@ done115:
 
 done114:
 	LEAQ -16(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done117
 
 loop118:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1088(AX)(R9*4), Z10
-	VMOVUPS      (DI)(BX*4), Z12
-	VMOVUPS      (DI), Z11
-	VMOVUPS      64(DI), Z13
-	VMOVUPS      128(DI), Z14
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1088(AX)(R10*4), Z10
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Z12
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Z11
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(R9), Z13
+	PREFETCHT0   128(DI)
+	VMOVUPS      128(R9), Z14
 	VCMPPS       $0x00, Z10, Z11, K1
 	VPBLENDMD    Z2, Z0, K1, Z11
 	VCMPPS       $0x00, Z10, Z13, K1
@@ -2291,10 +2371,11 @@ loop118:
 	VCMPPS       $0x00, Z10, Z12, K1
 	VPBLENDMD    Z13, Z0, K1, Z10
 	VPMINSD      Z10, Z11, Z11
-	VMOVUPS      Z11, (AX)(R10*4)
+	VMOVUPS      Z11, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop118
 
 done117:
@@ -2303,25 +2384,31 @@ done105:
 	JMP done103
 
 done104:
-	CMPQ DI, $+6
+	CMPQ R9, $+6
 	JGT  done120
-	CMPQ DI, $+5
+	CMPQ R9, $+5
 	JGT  done122
 	LEAQ -16(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done123
 
 loop124:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1088(AX)(R9*4), Z10
-	VMOVUPS      (DI)(BX*4), Z12
-	VMOVUPS      (DI), Z11
-	VMOVUPS      64(DI), Z13
-	VMOVUPS      128(DI), Z14
-	VMOVUPS      192(DI), Z15
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1088(AX)(R10*4), Z10
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Z12
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Z11
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(R9), Z13
+	PREFETCHT0   128(DI)
+	VMOVUPS      128(R9), Z14
+	PREFETCHT0   192(DI)
+	VMOVUPS      192(R9), Z15
 	VCMPPS       $0x00, Z10, Z11, K1
 	VPBLENDMD    Z2, Z0, K1, Z11
 	VCMPPS       $0x00, Z10, Z13, K1
@@ -2338,10 +2425,11 @@ loop124:
 	VPBLENDMD    Z14, Z0, K1, Z10
 	VPMINSD      Z10, Z13, Z10
 	VPMINSD      Z10, Z11, Z11
-	VMOVUPS      Z11, (AX)(R10*4)
+	VMOVUPS      Z11, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop124
 
 done123:
@@ -2349,21 +2437,28 @@ done123:
 
 done122:
 	LEAQ -16(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done125
 
 loop126:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1088(AX)(R9*4), Z10
-	VMOVUPS      (DI)(BX*4), Z12
-	VMOVUPS      (DI), Z11
-	VMOVUPS      64(DI), Z13
-	VMOVUPS      128(DI), Z14
-	VMOVUPS      192(DI), Z15
-	VMOVUPS      256(DI), Z16
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1088(AX)(R10*4), Z10
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Z12
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Z11
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(R9), Z13
+	PREFETCHT0   128(DI)
+	VMOVUPS      128(R9), Z14
+	PREFETCHT0   192(DI)
+	VMOVUPS      192(R9), Z15
+	PREFETCHT0   256(DI)
+	VMOVUPS      256(R9), Z16
 	VCMPPS       $0x00, Z10, Z11, K1
 	VPBLENDMD    Z2, Z0, K1, Z11
 	VCMPPS       $0x00, Z10, Z13, K1
@@ -2383,10 +2478,11 @@ loop126:
 	VPMINSD      Z10, Z14, Z10
 	VPMINSD      Z10, Z13, Z10
 	VPMINSD      Z10, Z11, Z11
-	VMOVUPS      Z11, (AX)(R10*4)
+	VMOVUPS      Z11, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop126
 
 done125:
@@ -2395,62 +2491,69 @@ done121:
 
 done120:
 	LEAQ -16(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done127
 
 loop128:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1088(AX)(R9*4), Z10
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1088(AX)(R10*4), Z10
 	VMOVAPS      Z3, Z11
 	VMOVAPS      Z0, Z12
-	VMOVUPS      (DI)(BX*4), Z13
-	MOVQ         $+0, R11
-	LEAQ         -64(SI), R12
-	CMPQ         R11, R12
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Z13
+	MOVQ         $+0, R12
+	LEAQ         -64(SI), R13
+	CMPQ         R12, R13
 	JGE          done129
 
 loop130:
-	VMOVUPS   (DI)(R11*4), Z14
-	VMOVUPS   64(DI)(R11*4), Z15
-	VMOVUPS   128(DI)(R11*4), Z16
-	VMOVUPS   192(DI)(R11*4), Z17
-	VPADDD    Z1, Z11, Z11
-	VCMPPS    $0x00, Z10, Z14, K1
-	VPBLENDMD Z11, Z0, K1, Z14
-	VPADDD    Z1, Z11, Z11
-	VCMPPS    $0x00, Z10, Z15, K1
-	VPBLENDMD Z11, Z0, K1, Z15
-	VPADDD    Z1, Z11, Z11
-	VCMPPS    $0x00, Z10, Z16, K1
-	VPBLENDMD Z11, Z0, K1, Z16
-	VPADDD    Z1, Z11, Z11
-	VCMPPS    $0x00, Z10, Z17, K1
-	VPBLENDMD Z11, Z0, K1, Z17
-	VPMINSD   Z15, Z14, Z14
-	VPMINSD   Z17, Z16, Z15
-	VPMINSD   Z15, Z14, Z14
-	VPMINSD   Z14, Z12, Z12
-	LEAQ      64(R11), R11
-	CMPQ      R11, R12
-	JLT       loop130
+	PREFETCHT0 (DI)(R12*4)
+	VMOVUPS    (R9)(R12*4), Z14
+	PREFETCHT0 64(DI)(R12*4)
+	VMOVUPS    64(R9)(R12*4), Z15
+	PREFETCHT0 128(DI)(R12*4)
+	VMOVUPS    128(R9)(R12*4), Z16
+	PREFETCHT0 192(DI)(R12*4)
+	VMOVUPS    192(R9)(R12*4), Z17
+	VPADDD     Z1, Z11, Z11
+	VCMPPS     $0x00, Z10, Z14, K1
+	VPBLENDMD  Z11, Z0, K1, Z14
+	VPADDD     Z1, Z11, Z11
+	VCMPPS     $0x00, Z10, Z15, K1
+	VPBLENDMD  Z11, Z0, K1, Z15
+	VPADDD     Z1, Z11, Z11
+	VCMPPS     $0x00, Z10, Z16, K1
+	VPBLENDMD  Z11, Z0, K1, Z16
+	VPADDD     Z1, Z11, Z11
+	VCMPPS     $0x00, Z10, Z17, K1
+	VPBLENDMD  Z11, Z0, K1, Z17
+	VPMINSD    Z15, Z14, Z14
+	VPMINSD    Z17, Z16, Z15
+	VPMINSD    Z15, Z14, Z14
+	VPMINSD    Z14, Z12, Z12
+	LEAQ       64(R12), R12
+	CMPQ       R12, R13
+	JLT        loop130
 
 done129:
-	LEAQ -16(SI), R12
-	CMPQ R11, R12
+	LEAQ -16(SI), R13
+	CMPQ R12, R13
 	JGE  done131
 
 loop132:
-	VMOVUPS   (DI)(R11*4), Z14
-	VPADDD    Z1, Z11, Z11
-	VCMPPS    $0x00, Z10, Z14, K1
-	VPBLENDMD Z11, Z0, K1, Z14
-	VPMINSD   Z14, Z12, Z12
-	LEAQ      16(R11), R11
-	CMPQ      R11, R12
-	JLT       loop132
+	PREFETCHT0 (DI)(R12*4)
+	VMOVUPS    (R9)(R12*4), Z14
+	VPADDD     Z1, Z11, Z11
+	VCMPPS     $0x00, Z10, Z14, K1
+	VPBLENDMD  Z11, Z0, K1, Z14
+	VPMINSD    Z14, Z12, Z12
+	LEAQ       16(R12), R12
+	CMPQ       R12, R13
+	JLT        loop132
 
 done131:
 	VPBROADCASTD BX, Z11
@@ -2458,10 +2561,11 @@ done131:
 	VCMPPS       $0x00, Z10, Z13, K1
 	VPBLENDMD    Z11, Z0, K1, Z10
 	VPMINSD      Z10, Z12, Z12
-	VMOVUPS      Z12, (AX)(R10*4)
+	VMOVUPS      Z12, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop128
 
 done127:
@@ -4621,29 +4725,42 @@ done41:
 	KMOVW      K1, BX
 	CMPQ       BX, $+0
 	JEQ        done72
+	MOVQ       R8, BX
+	IMULQ      SI, BX
+	LEAQ       768(BX), DI
+	MOVQ       x_cap+40(FP), R9
+	MOVQ       x_base+24(FP), R10
+	LEAQ       (R10)(R9*4), R9
+	SUBQ       DX, R9
+	SHRQ       $0x02, R9
+	SUBQ       BX, R9
+	CMPQ       R9, DI
+	CMOVQLT    R9, DI
 	LEAQ       15(SI), BX
 	SHRQ       $0x04, BX
-	MOVQ       $+7, DI
+	MOVQ       $+7, R9
 	CMPQ       BX, $+7
-	CMOVQLT    BX, DI
-	CMPQ       DI, $+4
+	CMOVQLT    BX, R9
+	CMPQ       R9, $+4
 	JGT        done74
-	CMPQ       DI, $+2
+	CMPQ       R9, $+2
 	JGT        done76
-	CMPQ       DI, $+1
+	CMPQ       R9, $+1
 	JGT        done78
 	MOVQ       $-1, BX
 	BZHIQ      SI, BX, BX
 	KMOVQ      BX, K1
 	MOVQ       DX, BX
-	MOVQ       $+0, DI
-	CMPQ       DI, R8
+	LEAQ       (DX)(DI*4), DI
+	MOVQ       $+0, R9
+	CMPQ       R9, R8
 	JGE        done79
 
 loop80:
-	MOVQ         DI, R9
-	SHLQ         $0x04, R9
-	VBROADCASTSS 1088(AX)(DI*4), Z11
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1088(AX)(R9*4), Z11
+	PREFETCHT0   (DI)
 	VMOVDQU32.Z  (BX), K1, Z12
 	VCMPPS       $0x00, Z11, Z12, K2
 	VPBLENDMD    Z2, Z0, K2, Z11
@@ -4651,10 +4768,11 @@ loop80:
 	VPSUBD       Z0, Z2, Z12
 	VPBLENDMD    Z12, Z11, K2, Z11
 	VPBLENDMD    Z11, Z0, K1, Z11
-	VMOVUPS      Z11, (AX)(R9*4)
+	VMOVUPS      Z11, (AX)(R10*4)
 	LEAQ         (BX)(SI*4), BX
-	LEAQ         1(DI), DI
-	CMPQ         DI, R8
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop80
 
 done79:
@@ -4662,17 +4780,20 @@ done79:
 
 done78:
 	LEAQ -16(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done81
 
 loop82:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1088(AX)(R9*4), Z11
-	VMOVUPS      (DI)(BX*4), Z12
-	VMOVUPS      (DI), Z13
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1088(AX)(R10*4), Z11
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Z12
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Z13
 	VCMPPS       $0x00, Z11, Z13, K1
 	VPBLENDMD    Z2, Z0, K1, Z14
 	VCMPPS       $0x04, Z13, Z13, K1
@@ -4686,10 +4807,11 @@ loop82:
 	VPSUBD       Z0, Z14, Z12
 	VPBLENDMD    Z12, Z11, K1, Z11
 	VPMINSD      Z11, Z13, Z11
-	VMOVUPS      Z11, (AX)(R10*4)
+	VMOVUPS      Z11, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop82
 
 done81:
@@ -4697,21 +4819,25 @@ done77:
 	JMP done75
 
 done76:
-	CMPQ DI, $+3
+	CMPQ R9, $+3
 	JGT  done84
 	LEAQ -16(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done85
 
 loop86:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1088(AX)(R9*4), Z11
-	VMOVUPS      (DI)(BX*4), Z12
-	VMOVUPS      (DI), Z13
-	VMOVUPS      64(DI), Z14
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1088(AX)(R10*4), Z11
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Z12
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Z13
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(R9), Z14
 	VCMPPS       $0x00, Z11, Z13, K1
 	VPBLENDMD    Z2, Z0, K1, Z15
 	VCMPPS       $0x04, Z13, Z13, K1
@@ -4731,10 +4857,11 @@ loop86:
 	VPBLENDMD    Z12, Z11, K1, Z11
 	VPMINSD      Z11, Z14, Z11
 	VPMINSD      Z11, Z13, Z11
-	VMOVUPS      Z11, (AX)(R10*4)
+	VMOVUPS      Z11, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop86
 
 done85:
@@ -4742,19 +4869,24 @@ done85:
 
 done84:
 	LEAQ -16(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done87
 
 loop88:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1088(AX)(R9*4), Z11
-	VMOVUPS      (DI)(BX*4), Z13
-	VMOVUPS      (DI), Z12
-	VMOVUPS      64(DI), Z14
-	VMOVUPS      128(DI), Z15
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1088(AX)(R10*4), Z11
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Z13
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Z12
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(R9), Z14
+	PREFETCHT0   128(DI)
+	VMOVUPS      128(R9), Z15
 	VCMPPS       $0x00, Z11, Z12, K1
 	VPBLENDMD    Z2, Z0, K1, Z16
 	VCMPPS       $0x04, Z12, Z12, K1
@@ -4780,10 +4912,11 @@ loop88:
 	VPSUBD       Z0, Z14, Z13
 	VPBLENDMD    Z13, Z11, K1, Z11
 	VPMINSD      Z11, Z12, Z12
-	VMOVUPS      Z12, (AX)(R10*4)
+	VMOVUPS      Z12, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop88
 
 done87:
@@ -4792,25 +4925,31 @@ done75:
 	JMP done73
 
 done74:
-	CMPQ DI, $+6
+	CMPQ R9, $+6
 	JGT  done90
-	CMPQ DI, $+5
+	CMPQ R9, $+5
 	JGT  done92
 	LEAQ -16(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done93
 
 loop94:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1088(AX)(R9*4), Z11
-	VMOVUPS      (DI)(BX*4), Z13
-	VMOVUPS      (DI), Z12
-	VMOVUPS      64(DI), Z14
-	VMOVUPS      128(DI), Z15
-	VMOVUPS      192(DI), Z16
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1088(AX)(R10*4), Z11
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Z13
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Z12
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(R9), Z14
+	PREFETCHT0   128(DI)
+	VMOVUPS      128(R9), Z15
+	PREFETCHT0   192(DI)
+	VMOVUPS      192(R9), Z16
 	VCMPPS       $0x00, Z11, Z12, K1
 	VPBLENDMD    Z2, Z0, K1, Z17
 	VCMPPS       $0x04, Z12, Z12, K1
@@ -4842,10 +4981,11 @@ loop94:
 	VPBLENDMD    Z13, Z11, K1, Z11
 	VPMINSD      Z11, Z14, Z11
 	VPMINSD      Z11, Z12, Z12
-	VMOVUPS      Z12, (AX)(R10*4)
+	VMOVUPS      Z12, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop94
 
 done93:
@@ -4853,21 +4993,28 @@ done93:
 
 done92:
 	LEAQ -16(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done95
 
 loop96:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1088(AX)(R9*4), Z11
-	VMOVUPS      (DI)(BX*4), Z13
-	VMOVUPS      (DI), Z12
-	VMOVUPS      64(DI), Z14
-	VMOVUPS      128(DI), Z15
-	VMOVUPS      192(DI), Z16
-	VMOVUPS      256(DI), Z17
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1088(AX)(R10*4), Z11
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Z13
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Z12
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(R9), Z14
+	PREFETCHT0   128(DI)
+	VMOVUPS      128(R9), Z15
+	PREFETCHT0   192(DI)
+	VMOVUPS      192(R9), Z16
+	PREFETCHT0   256(DI)
+	VMOVUPS      256(R9), Z17
 	VCMPPS       $0x00, Z11, Z12, K1
 	VPBLENDMD    Z2, Z0, K1, Z18
 	VCMPPS       $0x04, Z12, Z12, K1
@@ -4905,10 +5052,11 @@ loop96:
 	VPMINSD      Z11, Z15, Z11
 	VPMINSD      Z11, Z14, Z11
 	VPMINSD      Z11, Z12, Z12
-	VMOVUPS      Z12, (AX)(R10*4)
+	VMOVUPS      Z12, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop96
 
 done95:
@@ -4917,77 +5065,84 @@ done91:
 
 done90:
 	LEAQ -16(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done97
 
 loop98:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1088(AX)(R9*4), Z11
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1088(AX)(R10*4), Z11
 	VMOVAPS      Z3, Z12
 	VMOVAPS      Z0, Z13
-	VMOVUPS      (DI)(BX*4), Z14
-	MOVQ         $+0, R11
-	LEAQ         -64(SI), R12
-	CMPQ         R11, R12
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Z14
+	MOVQ         $+0, R12
+	LEAQ         -64(SI), R13
+	CMPQ         R12, R13
 	JGE          done99
 
 loop100:
-	VMOVUPS   (DI)(R11*4), Z15
-	VMOVUPS   64(DI)(R11*4), Z16
-	VMOVUPS   128(DI)(R11*4), Z17
-	VMOVUPS   192(DI)(R11*4), Z18
-	VPADDD    Z1, Z12, Z12
-	VCMPPS    $0x00, Z11, Z15, K1
-	VPBLENDMD Z12, Z0, K1, Z19
-	VCMPPS    $0x04, Z15, Z15, K1
-	VPSUBD    Z0, Z12, Z15
-	VPBLENDMD Z15, Z19, K1, Z15
-	VPADDD    Z1, Z12, Z12
-	VCMPPS    $0x00, Z11, Z16, K1
-	VPBLENDMD Z12, Z0, K1, Z19
-	VCMPPS    $0x04, Z16, Z16, K1
-	VPSUBD    Z0, Z12, Z16
-	VPBLENDMD Z16, Z19, K1, Z16
-	VPADDD    Z1, Z12, Z12
-	VCMPPS    $0x00, Z11, Z17, K1
-	VPBLENDMD Z12, Z0, K1, Z19
-	VCMPPS    $0x04, Z17, Z17, K1
-	VPSUBD    Z0, Z12, Z17
-	VPBLENDMD Z17, Z19, K1, Z17
-	VPADDD    Z1, Z12, Z12
-	VCMPPS    $0x00, Z11, Z18, K1
-	VPBLENDMD Z12, Z0, K1, Z19
-	VCMPPS    $0x04, Z18, Z18, K1
-	VPSUBD    Z0, Z12, Z18
-	VPBLENDMD Z18, Z19, K1, Z18
-	VPMINSD   Z16, Z15, Z15
-	VPMINSD   Z18, Z17, Z16
-	VPMINSD   Z16, Z15, Z15
-	VPMINSD   Z15, Z13, Z13
-	LEAQ      64(R11), R11
-	CMPQ      R11, R12
-	JLT       loop100
+	PREFETCHT0 (DI)(R12*4)
+	VMOVUPS    (R9)(R12*4), Z15
+	PREFETCHT0 64(DI)(R12*4)
+	VMOVUPS    64(R9)(R12*4), Z16
+	PREFETCHT0 128(DI)(R12*4)
+	VMOVUPS    128(R9)(R12*4), Z17
+	PREFETCHT0 192(DI)(R12*4)
+	VMOVUPS    192(R9)(R12*4), Z18
+	VPADDD     Z1, Z12, Z12
+	VCMPPS     $0x00, Z11, Z15, K1
+	VPBLENDMD  Z12, Z0, K1, Z19
+	VCMPPS     $0x04, Z15, Z15, K1
+	VPSUBD     Z0, Z12, Z15
+	VPBLENDMD  Z15, Z19, K1, Z15
+	VPADDD     Z1, Z12, Z12
+	VCMPPS     $0x00, Z11, Z16, K1
+	VPBLENDMD  Z12, Z0, K1, Z19
+	VCMPPS     $0x04, Z16, Z16, K1
+	VPSUBD     Z0, Z12, Z16
+	VPBLENDMD  Z16, Z19, K1, Z16
+	VPADDD     Z1, Z12, Z12
+	VCMPPS     $0x00, Z11, Z17, K1
+	VPBLENDMD  Z12, Z0, K1, Z19
+	VCMPPS     $0x04, Z17, Z17, K1
+	VPSUBD     Z0, Z12, Z17
+	VPBLENDMD  Z17, Z19, K1, Z17
+	VPADDD     Z1, Z12, Z12
+	VCMPPS     $0x00, Z11, Z18, K1
+	VPBLENDMD  Z12, Z0, K1, Z19
+	VCMPPS     $0x04, Z18, Z18, K1
+	VPSUBD     Z0, Z12, Z18
+	VPBLENDMD  Z18, Z19, K1, Z18
+	VPMINSD    Z16, Z15, Z15
+	VPMINSD    Z18, Z17, Z16
+	VPMINSD    Z16, Z15, Z15
+	VPMINSD    Z15, Z13, Z13
+	LEAQ       64(R12), R12
+	CMPQ       R12, R13
+	JLT        loop100
 
 done99:
-	LEAQ -16(SI), R12
-	CMPQ R11, R12
+	LEAQ -16(SI), R13
+	CMPQ R12, R13
 	JGE  done101
 
 loop102:
-	VMOVUPS   (DI)(R11*4), Z15
-	VPADDD    Z1, Z12, Z12
-	VCMPPS    $0x00, Z11, Z15, K1
-	VPBLENDMD Z12, Z0, K1, Z16
-	VCMPPS    $0x04, Z15, Z15, K1
-	VPSUBD    Z0, Z12, Z15
-	VPBLENDMD Z15, Z16, K1, Z15
-	VPMINSD   Z15, Z13, Z13
-	LEAQ      16(R11), R11
-	CMPQ      R11, R12
-	JLT       loop102
+	PREFETCHT0 (DI)(R12*4)
+	VMOVUPS    (R9)(R12*4), Z15
+	VPADDD     Z1, Z12, Z12
+	VCMPPS     $0x00, Z11, Z15, K1
+	VPBLENDMD  Z12, Z0, K1, Z16
+	VCMPPS     $0x04, Z15, Z15, K1
+	VPSUBD     Z0, Z12, Z15
+	VPBLENDMD  Z15, Z16, K1, Z15
+	VPMINSD    Z15, Z13, Z13
+	LEAQ       16(R12), R12
+	CMPQ       R12, R13
+	JLT        loop102
 
 done101:
 	VPBROADCASTD BX, Z12
@@ -4998,10 +5153,11 @@ done101:
 	VPSUBD       Z0, Z12, Z12
 	VPBLENDMD    Z12, Z11, K1, Z11
 	VPMINSD      Z11, Z13, Z13
-	VMOVUPS      Z13, (AX)(R10*4)
+	VMOVUPS      Z13, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop98
 
 done97:
@@ -5096,37 +5252,51 @@ done73:
 	JMP        done71
 
 done72:
+	MOVQ    R8, BX
+	IMULQ   SI, BX
+	LEAQ    768(BX), DI
+	MOVQ    x_cap+40(FP), R9
+	MOVQ    x_base+24(FP), R10
+	LEAQ    (R10)(R9*4), R9
+	SUBQ    DX, R9
+	SHRQ    $0x02, R9
+	SUBQ    BX, R9
+	CMPQ    R9, DI
+	CMOVQLT R9, DI
 	LEAQ    15(SI), BX
 	SHRQ    $0x04, BX
-	MOVQ    $+7, DI
+	MOVQ    $+7, R9
 	CMPQ    BX, $+7
-	CMOVQLT BX, DI
-	CMPQ    DI, $+4
+	CMOVQLT BX, R9
+	CMPQ    R9, $+4
 	JGT     done104
-	CMPQ    DI, $+2
+	CMPQ    R9, $+2
 	JGT     done106
-	CMPQ    DI, $+1
+	CMPQ    R9, $+1
 	JGT     done108
 	MOVQ    $-1, BX
 	BZHIQ   SI, BX, BX
 	KMOVQ   BX, K1
 	MOVQ    DX, BX
-	MOVQ    $+0, DI
-	CMPQ    DI, R8
+	LEAQ    (DX)(DI*4), DI
+	MOVQ    $+0, R9
+	CMPQ    R9, R8
 	JGE     done109
 
 loop110:
-	MOVQ         DI, R9
-	SHLQ         $0x04, R9
-	VBROADCASTSS 1088(AX)(DI*4), Z11
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1088(AX)(R9*4), Z11
+	PREFETCHT0   (DI)
 	VMOVDQU32.Z  (BX), K1, Z12
 	VCMPPS       $0x00, Z11, Z12, K2
 	VPBLENDMD    Z2, Z0, K2, Z11
 	VPBLENDMD    Z11, Z0, K1, Z11
-	VMOVUPS      Z11, (AX)(R9*4)
+	VMOVUPS      Z11, (AX)(R10*4)
 	LEAQ         (BX)(SI*4), BX
-	LEAQ         1(DI), DI
-	CMPQ         DI, R8
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop110
 
 done109:
@@ -5134,17 +5304,20 @@ done109:
 
 done108:
 	LEAQ -16(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done111
 
 loop112:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1088(AX)(R9*4), Z11
-	VMOVUPS      (DI)(BX*4), Z12
-	VMOVUPS      (DI), Z13
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1088(AX)(R10*4), Z11
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Z12
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Z13
 	VCMPPS       $0x00, Z11, Z13, K1
 	VPBLENDMD    Z2, Z0, K1, Z13
 	VPBROADCASTD BX, Z14
@@ -5152,10 +5325,11 @@ loop112:
 	VCMPPS       $0x00, Z11, Z12, K1
 	VPBLENDMD    Z14, Z0, K1, Z11
 	VPMINSD      Z11, Z13, Z11
-	VMOVUPS      Z11, (AX)(R10*4)
+	VMOVUPS      Z11, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop112
 
 done111:
@@ -5163,21 +5337,25 @@ done107:
 	JMP done105
 
 done106:
-	CMPQ DI, $+3
+	CMPQ R9, $+3
 	JGT  done114
 	LEAQ -16(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done115
 
 loop116:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1088(AX)(R9*4), Z11
-	VMOVUPS      (DI)(BX*4), Z12
-	VMOVUPS      (DI), Z13
-	VMOVUPS      64(DI), Z14
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1088(AX)(R10*4), Z11
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Z12
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Z13
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(R9), Z14
 	VCMPPS       $0x00, Z11, Z13, K1
 	VPBLENDMD    Z2, Z0, K1, Z13
 	VCMPPS       $0x00, Z11, Z14, K1
@@ -5188,10 +5366,11 @@ loop116:
 	VPBLENDMD    Z15, Z0, K1, Z11
 	VPMINSD      Z11, Z14, Z11
 	VPMINSD      Z11, Z13, Z11
-	VMOVUPS      Z11, (AX)(R10*4)
+	VMOVUPS      Z11, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop116
 
 done115:
@@ -5199,19 +5378,24 @@ done115:
 
 done114:
 	LEAQ -16(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done117
 
 loop118:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1088(AX)(R9*4), Z11
-	VMOVUPS      (DI)(BX*4), Z13
-	VMOVUPS      (DI), Z12
-	VMOVUPS      64(DI), Z14
-	VMOVUPS      128(DI), Z15
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1088(AX)(R10*4), Z11
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Z13
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Z12
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(R9), Z14
+	PREFETCHT0   128(DI)
+	VMOVUPS      128(R9), Z15
 	VCMPPS       $0x00, Z11, Z12, K1
 	VPBLENDMD    Z2, Z0, K1, Z12
 	VCMPPS       $0x00, Z11, Z14, K1
@@ -5225,10 +5409,11 @@ loop118:
 	VCMPPS       $0x00, Z11, Z13, K1
 	VPBLENDMD    Z14, Z0, K1, Z11
 	VPMINSD      Z11, Z12, Z12
-	VMOVUPS      Z12, (AX)(R10*4)
+	VMOVUPS      Z12, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop118
 
 done117:
@@ -5237,25 +5422,31 @@ done105:
 	JMP done103
 
 done104:
-	CMPQ DI, $+6
+	CMPQ R9, $+6
 	JGT  done120
-	CMPQ DI, $+5
+	CMPQ R9, $+5
 	JGT  done122
 	LEAQ -16(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done123
 
 loop124:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1088(AX)(R9*4), Z11
-	VMOVUPS      (DI)(BX*4), Z13
-	VMOVUPS      (DI), Z12
-	VMOVUPS      64(DI), Z14
-	VMOVUPS      128(DI), Z15
-	VMOVUPS      192(DI), Z16
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1088(AX)(R10*4), Z11
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Z13
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Z12
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(R9), Z14
+	PREFETCHT0   128(DI)
+	VMOVUPS      128(R9), Z15
+	PREFETCHT0   192(DI)
+	VMOVUPS      192(R9), Z16
 	VCMPPS       $0x00, Z11, Z12, K1
 	VPBLENDMD    Z2, Z0, K1, Z12
 	VCMPPS       $0x00, Z11, Z14, K1
@@ -5272,10 +5463,11 @@ loop124:
 	VPBLENDMD    Z15, Z0, K1, Z11
 	VPMINSD      Z11, Z14, Z11
 	VPMINSD      Z11, Z12, Z12
-	VMOVUPS      Z12, (AX)(R10*4)
+	VMOVUPS      Z12, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop124
 
 done123:
@@ -5283,21 +5475,28 @@ done123:
 
 done122:
 	LEAQ -16(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done125
 
 loop126:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1088(AX)(R9*4), Z11
-	VMOVUPS      (DI)(BX*4), Z13
-	VMOVUPS      (DI), Z12
-	VMOVUPS      64(DI), Z14
-	VMOVUPS      128(DI), Z15
-	VMOVUPS      192(DI), Z16
-	VMOVUPS      256(DI), Z17
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1088(AX)(R10*4), Z11
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Z13
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Z12
+	PREFETCHT0   64(DI)
+	VMOVUPS      64(R9), Z14
+	PREFETCHT0   128(DI)
+	VMOVUPS      128(R9), Z15
+	PREFETCHT0   192(DI)
+	VMOVUPS      192(R9), Z16
+	PREFETCHT0   256(DI)
+	VMOVUPS      256(R9), Z17
 	VCMPPS       $0x00, Z11, Z12, K1
 	VPBLENDMD    Z2, Z0, K1, Z12
 	VCMPPS       $0x00, Z11, Z14, K1
@@ -5317,10 +5516,11 @@ loop126:
 	VPMINSD      Z11, Z15, Z11
 	VPMINSD      Z11, Z14, Z11
 	VPMINSD      Z11, Z12, Z12
-	VMOVUPS      Z12, (AX)(R10*4)
+	VMOVUPS      Z12, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop126
 
 done125:
@@ -5329,62 +5529,69 @@ done121:
 
 done120:
 	LEAQ -16(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done127
 
 loop128:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1088(AX)(R9*4), Z11
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1088(AX)(R10*4), Z11
 	VMOVAPS      Z3, Z12
 	VMOVAPS      Z0, Z13
-	VMOVUPS      (DI)(BX*4), Z14
-	MOVQ         $+0, R11
-	LEAQ         -64(SI), R12
-	CMPQ         R11, R12
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Z14
+	MOVQ         $+0, R12
+	LEAQ         -64(SI), R13
+	CMPQ         R12, R13
 	JGE          done129
 
 loop130:
-	VMOVUPS   (DI)(R11*4), Z15
-	VMOVUPS   64(DI)(R11*4), Z16
-	VMOVUPS   128(DI)(R11*4), Z17
-	VMOVUPS   192(DI)(R11*4), Z18
-	VPADDD    Z1, Z12, Z12
-	VCMPPS    $0x00, Z11, Z15, K1
-	VPBLENDMD Z12, Z0, K1, Z15
-	VPADDD    Z1, Z12, Z12
-	VCMPPS    $0x00, Z11, Z16, K1
-	VPBLENDMD Z12, Z0, K1, Z16
-	VPADDD    Z1, Z12, Z12
-	VCMPPS    $0x00, Z11, Z17, K1
-	VPBLENDMD Z12, Z0, K1, Z17
-	VPADDD    Z1, Z12, Z12
-	VCMPPS    $0x00, Z11, Z18, K1
-	VPBLENDMD Z12, Z0, K1, Z18
-	VPMINSD   Z16, Z15, Z15
-	VPMINSD   Z18, Z17, Z16
-	VPMINSD   Z16, Z15, Z15
-	VPMINSD   Z15, Z13, Z13
-	LEAQ      64(R11), R11
-	CMPQ      R11, R12
-	JLT       loop130
+	PREFETCHT0 (DI)(R12*4)
+	VMOVUPS    (R9)(R12*4), Z15
+	PREFETCHT0 64(DI)(R12*4)
+	VMOVUPS    64(R9)(R12*4), Z16
+	PREFETCHT0 128(DI)(R12*4)
+	VMOVUPS    128(R9)(R12*4), Z17
+	PREFETCHT0 192(DI)(R12*4)
+	VMOVUPS    192(R9)(R12*4), Z18
+	VPADDD     Z1, Z12, Z12
+	VCMPPS     $0x00, Z11, Z15, K1
+	VPBLENDMD  Z12, Z0, K1, Z15
+	VPADDD     Z1, Z12, Z12
+	VCMPPS     $0x00, Z11, Z16, K1
+	VPBLENDMD  Z12, Z0, K1, Z16
+	VPADDD     Z1, Z12, Z12
+	VCMPPS     $0x00, Z11, Z17, K1
+	VPBLENDMD  Z12, Z0, K1, Z17
+	VPADDD     Z1, Z12, Z12
+	VCMPPS     $0x00, Z11, Z18, K1
+	VPBLENDMD  Z12, Z0, K1, Z18
+	VPMINSD    Z16, Z15, Z15
+	VPMINSD    Z18, Z17, Z16
+	VPMINSD    Z16, Z15, Z15
+	VPMINSD    Z15, Z13, Z13
+	LEAQ       64(R12), R12
+	CMPQ       R12, R13
+	JLT        loop130
 
 done129:
-	LEAQ -16(SI), R12
-	CMPQ R11, R12
+	LEAQ -16(SI), R13
+	CMPQ R12, R13
 	JGE  done131
 
 loop132:
-	VMOVUPS   (DI)(R11*4), Z15
-	VPADDD    Z1, Z12, Z12
-	VCMPPS    $0x00, Z11, Z15, K1
-	VPBLENDMD Z12, Z0, K1, Z15
-	VPMINSD   Z15, Z13, Z13
-	LEAQ      16(R11), R11
-	CMPQ      R11, R12
-	JLT       loop132
+	PREFETCHT0 (DI)(R12*4)
+	VMOVUPS    (R9)(R12*4), Z15
+	VPADDD     Z1, Z12, Z12
+	VCMPPS     $0x00, Z11, Z15, K1
+	VPBLENDMD  Z12, Z0, K1, Z15
+	VPMINSD    Z15, Z13, Z13
+	LEAQ       16(R12), R12
+	CMPQ       R12, R13
+	JLT        loop132
 
 done131:
 	VPBROADCASTD BX, Z12
@@ -5392,10 +5599,11 @@ done131:
 	VCMPPS       $0x00, Z11, Z14, K1
 	VPBLENDMD    Z12, Z0, K1, Z11
 	VPMINSD      Z11, Z13, Z13
-	VMOVUPS      Z13, (AX)(R10*4)
+	VMOVUPS      Z13, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop128
 
 done127:
@@ -6156,27 +6364,40 @@ done21:
 	KMOVB      K1, BX
 	CMPQ       BX, $+0
 	JEQ        done36
+	MOVQ       R8, BX
+	IMULQ      SI, BX
+	LEAQ       384(BX), DI
+	MOVQ       x_cap+40(FP), R9
+	MOVQ       x_base+24(FP), R10
+	LEAQ       (R10)(R9*8), R9
+	SUBQ       DX, R9
+	SHRQ       $0x03, R9
+	SUBQ       BX, R9
+	CMPQ       R9, DI
+	CMOVQLT    R9, DI
 	LEAQ       7(SI), BX
 	SHRQ       $0x03, BX
-	MOVQ       $+3, DI
+	MOVQ       $+3, R9
 	CMPQ       BX, $+3
-	CMOVQLT    BX, DI
-	CMPQ       DI, $+2
+	CMOVQLT    BX, R9
+	CMPQ       R9, $+2
 	JGT        done38
-	CMPQ       DI, $+1
+	CMPQ       R9, $+1
 	JGT        done40
 	MOVQ       $-1, BX
 	BZHIQ      SI, BX, BX
 	KMOVQ      BX, K1
 	MOVQ       DX, BX
-	MOVQ       $+0, DI
-	CMPQ       DI, R8
+	LEAQ       (DX)(DI*8), DI
+	MOVQ       $+0, R9
+	CMPQ       R9, R8
 	JGE        done41
 
 loop42:
-	MOVQ         DI, R9
-	SHLQ         $0x03, R9
-	VBROADCASTSD 576(AX)(DI*8), Z6
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 576(AX)(R9*8), Z6
+	PREFETCHT0   (DI)
 	VMOVDQU64.Z  (BX), K1, Z7
 	VCMPPD       $0x00, Z6, Z7, K2
 	VPBLENDMQ    Z2, Z0, K2, Z6
@@ -6184,10 +6405,11 @@ loop42:
 	VPSUBQ       Z0, Z2, Z7
 	VPBLENDMQ    Z7, Z6, K2, Z6
 	VPBLENDMQ    Z6, Z0, K1, Z6
-	VMOVUPS      Z6, (AX)(R9*8)
+	VMOVUPS      Z6, (AX)(R10*8)
 	LEAQ         (BX)(SI*8), BX
-	LEAQ         1(DI), DI
-	CMPQ         DI, R8
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop42
 
 done41:
@@ -6195,17 +6417,20 @@ done41:
 
 done40:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*8), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done43
 
 loop44:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSD 576(AX)(R9*8), Z6
-	VMOVUPS      (DI)(BX*8), Z7
-	VMOVUPS      (DI), Z8
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSD 576(AX)(R10*8), Z6
+	PREFETCHT0   (DI)(BX*8)
+	VMOVUPS      (R9)(BX*8), Z7
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Z8
 	VCMPPD       $0x00, Z6, Z8, K1
 	VPBLENDMQ    Z2, Z0, K1, Z9
 	VCMPPD       $0x04, Z8, Z8, K1
@@ -6219,10 +6444,11 @@ loop44:
 	VPSUBQ       Z0, Z9, Z7
 	VPBLENDMQ    Z7, Z6, K1, Z6
 	VPMINSQ      Z6, Z8, Z6
-	VMOVUPS      Z6, (AX)(R10*8)
+	VMOVUPS      Z6, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (DI)(SI*8), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop44
 
 done43:
@@ -6231,77 +6457,84 @@ done39:
 
 done38:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*8), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done45
 
 loop46:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSD 576(AX)(R9*8), Z6
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSD 576(AX)(R10*8), Z6
 	VMOVAPS      Z3, Z7
 	VMOVAPS      Z0, Z8
-	VMOVUPS      (DI)(BX*8), Z9
-	MOVQ         $+0, R11
-	LEAQ         -32(SI), R12
-	CMPQ         R11, R12
+	PREFETCHT0   (DI)(BX*8)
+	VMOVUPS      (R9)(BX*8), Z9
+	MOVQ         $+0, R12
+	LEAQ         -32(SI), R13
+	CMPQ         R12, R13
 	JGE          done47
 
 loop48:
-	VMOVUPS   (DI)(R11*8), Z10
-	VMOVUPS   64(DI)(R11*8), Z11
-	VMOVUPS   128(DI)(R11*8), Z12
-	VMOVUPS   192(DI)(R11*8), Z13
-	VPADDQ    Z1, Z7, Z7
-	VCMPPD    $0x00, Z6, Z10, K1
-	VPBLENDMQ Z7, Z0, K1, Z14
-	VCMPPD    $0x04, Z10, Z10, K1
-	VPSUBQ    Z0, Z7, Z10
-	VPBLENDMQ Z10, Z14, K1, Z10
-	VPADDQ    Z1, Z7, Z7
-	VCMPPD    $0x00, Z6, Z11, K1
-	VPBLENDMQ Z7, Z0, K1, Z14
-	VCMPPD    $0x04, Z11, Z11, K1
-	VPSUBQ    Z0, Z7, Z11
-	VPBLENDMQ Z11, Z14, K1, Z11
-	VPADDQ    Z1, Z7, Z7
-	VCMPPD    $0x00, Z6, Z12, K1
-	VPBLENDMQ Z7, Z0, K1, Z14
-	VCMPPD    $0x04, Z12, Z12, K1
-	VPSUBQ    Z0, Z7, Z12
-	VPBLENDMQ Z12, Z14, K1, Z12
-	VPADDQ    Z1, Z7, Z7
-	VCMPPD    $0x00, Z6, Z13, K1
-	VPBLENDMQ Z7, Z0, K1, Z14
-	VCMPPD    $0x04, Z13, Z13, K1
-	VPSUBQ    Z0, Z7, Z13
-	VPBLENDMQ Z13, Z14, K1, Z13
-	VPMINSQ   Z11, Z10, Z10
-	VPMINSQ   Z13, Z12, Z11
-	VPMINSQ   Z11, Z10, Z10
-	VPMINSQ   Z10, Z8, Z8
-	LEAQ      32(R11), R11
-	CMPQ      R11, R12
-	JLT       loop48
+	PREFETCHT0 (DI)(R12*8)
+	VMOVUPS    (R9)(R12*8), Z10
+	PREFETCHT0 64(DI)(R12*8)
+	VMOVUPS    64(R9)(R12*8), Z11
+	PREFETCHT0 128(DI)(R12*8)
+	VMOVUPS    128(R9)(R12*8), Z12
+	PREFETCHT0 192(DI)(R12*8)
+	VMOVUPS    192(R9)(R12*8), Z13
+	VPADDQ     Z1, Z7, Z7
+	VCMPPD     $0x00, Z6, Z10, K1
+	VPBLENDMQ  Z7, Z0, K1, Z14
+	VCMPPD     $0x04, Z10, Z10, K1
+	VPSUBQ     Z0, Z7, Z10
+	VPBLENDMQ  Z10, Z14, K1, Z10
+	VPADDQ     Z1, Z7, Z7
+	VCMPPD     $0x00, Z6, Z11, K1
+	VPBLENDMQ  Z7, Z0, K1, Z14
+	VCMPPD     $0x04, Z11, Z11, K1
+	VPSUBQ     Z0, Z7, Z11
+	VPBLENDMQ  Z11, Z14, K1, Z11
+	VPADDQ     Z1, Z7, Z7
+	VCMPPD     $0x00, Z6, Z12, K1
+	VPBLENDMQ  Z7, Z0, K1, Z14
+	VCMPPD     $0x04, Z12, Z12, K1
+	VPSUBQ     Z0, Z7, Z12
+	VPBLENDMQ  Z12, Z14, K1, Z12
+	VPADDQ     Z1, Z7, Z7
+	VCMPPD     $0x00, Z6, Z13, K1
+	VPBLENDMQ  Z7, Z0, K1, Z14
+	VCMPPD     $0x04, Z13, Z13, K1
+	VPSUBQ     Z0, Z7, Z13
+	VPBLENDMQ  Z13, Z14, K1, Z13
+	VPMINSQ    Z11, Z10, Z10
+	VPMINSQ    Z13, Z12, Z11
+	VPMINSQ    Z11, Z10, Z10
+	VPMINSQ    Z10, Z8, Z8
+	LEAQ       32(R12), R12
+	CMPQ       R12, R13
+	JLT        loop48
 
 done47:
-	LEAQ -8(SI), R12
-	CMPQ R11, R12
+	LEAQ -8(SI), R13
+	CMPQ R12, R13
 	JGE  done49
 
 loop50:
-	VMOVUPS   (DI)(R11*8), Z10
-	VPADDQ    Z1, Z7, Z7
-	VCMPPD    $0x00, Z6, Z10, K1
-	VPBLENDMQ Z7, Z0, K1, Z11
-	VCMPPD    $0x04, Z10, Z10, K1
-	VPSUBQ    Z0, Z7, Z10
-	VPBLENDMQ Z10, Z11, K1, Z10
-	VPMINSQ   Z10, Z8, Z8
-	LEAQ      8(R11), R11
-	CMPQ      R11, R12
-	JLT       loop50
+	PREFETCHT0 (DI)(R12*8)
+	VMOVUPS    (R9)(R12*8), Z10
+	VPADDQ     Z1, Z7, Z7
+	VCMPPD     $0x00, Z6, Z10, K1
+	VPBLENDMQ  Z7, Z0, K1, Z11
+	VCMPPD     $0x04, Z10, Z10, K1
+	VPSUBQ     Z0, Z7, Z10
+	VPBLENDMQ  Z10, Z11, K1, Z10
+	VPMINSQ    Z10, Z8, Z8
+	LEAQ       8(R12), R12
+	CMPQ       R12, R13
+	JLT        loop50
 
 done49:
 	VPBROADCASTQ BX, Z7
@@ -6312,10 +6545,11 @@ done49:
 	VPSUBQ       Z0, Z7, Z7
 	VPBLENDMQ    Z7, Z6, K1, Z6
 	VPMINSQ      Z6, Z8, Z8
-	VMOVUPS      Z8, (AX)(R10*8)
+	VMOVUPS      Z8, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (DI)(SI*8), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop46
 
 done45:
@@ -6358,35 +6592,49 @@ done37:
 	JMP        done35
 
 done36:
+	MOVQ    R8, BX
+	IMULQ   SI, BX
+	LEAQ    384(BX), DI
+	MOVQ    x_cap+40(FP), R9
+	MOVQ    x_base+24(FP), R10
+	LEAQ    (R10)(R9*8), R9
+	SUBQ    DX, R9
+	SHRQ    $0x03, R9
+	SUBQ    BX, R9
+	CMPQ    R9, DI
+	CMOVQLT R9, DI
 	LEAQ    7(SI), BX
 	SHRQ    $0x03, BX
-	MOVQ    $+3, DI
+	MOVQ    $+3, R9
 	CMPQ    BX, $+3
-	CMOVQLT BX, DI
-	CMPQ    DI, $+2
+	CMOVQLT BX, R9
+	CMPQ    R9, $+2
 	JGT     done52
-	CMPQ    DI, $+1
+	CMPQ    R9, $+1
 	JGT     done54
 	MOVQ    $-1, BX
 	BZHIQ   SI, BX, BX
 	KMOVQ   BX, K1
 	MOVQ    DX, BX
-	MOVQ    $+0, DI
-	CMPQ    DI, R8
+	LEAQ    (DX)(DI*8), DI
+	MOVQ    $+0, R9
+	CMPQ    R9, R8
 	JGE     done55
 
 loop56:
-	MOVQ         DI, R9
-	SHLQ         $0x03, R9
-	VBROADCASTSD 576(AX)(DI*8), Z6
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 576(AX)(R9*8), Z6
+	PREFETCHT0   (DI)
 	VMOVDQU64.Z  (BX), K1, Z7
 	VCMPPD       $0x00, Z6, Z7, K2
 	VPBLENDMQ    Z2, Z0, K2, Z6
 	VPBLENDMQ    Z6, Z0, K1, Z6
-	VMOVUPS      Z6, (AX)(R9*8)
+	VMOVUPS      Z6, (AX)(R10*8)
 	LEAQ         (BX)(SI*8), BX
-	LEAQ         1(DI), DI
-	CMPQ         DI, R8
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop56
 
 done55:
@@ -6394,17 +6642,20 @@ done55:
 
 done54:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*8), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done57
 
 loop58:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSD 576(AX)(R9*8), Z6
-	VMOVUPS      (DI)(BX*8), Z7
-	VMOVUPS      (DI), Z8
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSD 576(AX)(R10*8), Z6
+	PREFETCHT0   (DI)(BX*8)
+	VMOVUPS      (R9)(BX*8), Z7
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Z8
 	VCMPPD       $0x00, Z6, Z8, K1
 	VPBLENDMQ    Z2, Z0, K1, Z8
 	VPBROADCASTQ BX, Z9
@@ -6412,10 +6663,11 @@ loop58:
 	VCMPPD       $0x00, Z6, Z7, K1
 	VPBLENDMQ    Z9, Z0, K1, Z6
 	VPMINSQ      Z6, Z8, Z6
-	VMOVUPS      Z6, (AX)(R10*8)
+	VMOVUPS      Z6, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (DI)(SI*8), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop58
 
 done57:
@@ -6424,62 +6676,69 @@ done53:
 
 done52:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*8), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done59
 
 loop60:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSD 576(AX)(R9*8), Z6
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSD 576(AX)(R10*8), Z6
 	VMOVAPS      Z3, Z7
 	VMOVAPS      Z0, Z8
-	VMOVUPS      (DI)(BX*8), Z9
-	MOVQ         $+0, R11
-	LEAQ         -32(SI), R12
-	CMPQ         R11, R12
+	PREFETCHT0   (DI)(BX*8)
+	VMOVUPS      (R9)(BX*8), Z9
+	MOVQ         $+0, R12
+	LEAQ         -32(SI), R13
+	CMPQ         R12, R13
 	JGE          done61
 
 loop62:
-	VMOVUPS   (DI)(R11*8), Z10
-	VMOVUPS   64(DI)(R11*8), Z11
-	VMOVUPS   128(DI)(R11*8), Z12
-	VMOVUPS   192(DI)(R11*8), Z13
-	VPADDQ    Z1, Z7, Z7
-	VCMPPD    $0x00, Z6, Z10, K1
-	VPBLENDMQ Z7, Z0, K1, Z10
-	VPADDQ    Z1, Z7, Z7
-	VCMPPD    $0x00, Z6, Z11, K1
-	VPBLENDMQ Z7, Z0, K1, Z11
-	VPADDQ    Z1, Z7, Z7
-	VCMPPD    $0x00, Z6, Z12, K1
-	VPBLENDMQ Z7, Z0, K1, Z12
-	VPADDQ    Z1, Z7, Z7
-	VCMPPD    $0x00, Z6, Z13, K1
-	VPBLENDMQ Z7, Z0, K1, Z13
-	VPMINSQ   Z11, Z10, Z10
-	VPMINSQ   Z13, Z12, Z11
-	VPMINSQ   Z11, Z10, Z10
-	VPMINSQ   Z10, Z8, Z8
-	LEAQ      32(R11), R11
-	CMPQ      R11, R12
-	JLT       loop62
+	PREFETCHT0 (DI)(R12*8)
+	VMOVUPS    (R9)(R12*8), Z10
+	PREFETCHT0 64(DI)(R12*8)
+	VMOVUPS    64(R9)(R12*8), Z11
+	PREFETCHT0 128(DI)(R12*8)
+	VMOVUPS    128(R9)(R12*8), Z12
+	PREFETCHT0 192(DI)(R12*8)
+	VMOVUPS    192(R9)(R12*8), Z13
+	VPADDQ     Z1, Z7, Z7
+	VCMPPD     $0x00, Z6, Z10, K1
+	VPBLENDMQ  Z7, Z0, K1, Z10
+	VPADDQ     Z1, Z7, Z7
+	VCMPPD     $0x00, Z6, Z11, K1
+	VPBLENDMQ  Z7, Z0, K1, Z11
+	VPADDQ     Z1, Z7, Z7
+	VCMPPD     $0x00, Z6, Z12, K1
+	VPBLENDMQ  Z7, Z0, K1, Z12
+	VPADDQ     Z1, Z7, Z7
+	VCMPPD     $0x00, Z6, Z13, K1
+	VPBLENDMQ  Z7, Z0, K1, Z13
+	VPMINSQ    Z11, Z10, Z10
+	VPMINSQ    Z13, Z12, Z11
+	VPMINSQ    Z11, Z10, Z10
+	VPMINSQ    Z10, Z8, Z8
+	LEAQ       32(R12), R12
+	CMPQ       R12, R13
+	JLT        loop62
 
 done61:
-	LEAQ -8(SI), R12
-	CMPQ R11, R12
+	LEAQ -8(SI), R13
+	CMPQ R12, R13
 	JGE  done63
 
 loop64:
-	VMOVUPS   (DI)(R11*8), Z10
-	VPADDQ    Z1, Z7, Z7
-	VCMPPD    $0x00, Z6, Z10, K1
-	VPBLENDMQ Z7, Z0, K1, Z10
-	VPMINSQ   Z10, Z8, Z8
-	LEAQ      8(R11), R11
-	CMPQ      R11, R12
-	JLT       loop64
+	PREFETCHT0 (DI)(R12*8)
+	VMOVUPS    (R9)(R12*8), Z10
+	VPADDQ     Z1, Z7, Z7
+	VCMPPD     $0x00, Z6, Z10, K1
+	VPBLENDMQ  Z7, Z0, K1, Z10
+	VPMINSQ    Z10, Z8, Z8
+	LEAQ       8(R12), R12
+	CMPQ       R12, R13
+	JLT        loop64
 
 done63:
 	VPBROADCASTQ BX, Z7
@@ -6487,10 +6746,11 @@ done63:
 	VCMPPD       $0x00, Z6, Z9, K1
 	VPBLENDMQ    Z7, Z0, K1, Z6
 	VPMINSQ      Z6, Z8, Z8
-	VMOVUPS      Z8, (AX)(R10*8)
+	VMOVUPS      Z8, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (DI)(SI*8), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop60
 
 done59:
@@ -7185,27 +7445,40 @@ done21:
 	KMOVB      K1, BX
 	CMPQ       BX, $+0
 	JEQ        done36
+	MOVQ       R8, BX
+	IMULQ      SI, BX
+	LEAQ       384(BX), DI
+	MOVQ       x_cap+40(FP), R9
+	MOVQ       x_base+24(FP), R10
+	LEAQ       (R10)(R9*8), R9
+	SUBQ       DX, R9
+	SHRQ       $0x03, R9
+	SUBQ       BX, R9
+	CMPQ       R9, DI
+	CMOVQLT    R9, DI
 	LEAQ       7(SI), BX
 	SHRQ       $0x03, BX
-	MOVQ       $+3, DI
+	MOVQ       $+3, R9
 	CMPQ       BX, $+3
-	CMOVQLT    BX, DI
-	CMPQ       DI, $+2
+	CMOVQLT    BX, R9
+	CMPQ       R9, $+2
 	JGT        done38
-	CMPQ       DI, $+1
+	CMPQ       R9, $+1
 	JGT        done40
 	MOVQ       $-1, BX
 	BZHIQ      SI, BX, BX
 	KMOVQ      BX, K1
 	MOVQ       DX, BX
-	MOVQ       $+0, DI
-	CMPQ       DI, R8
+	LEAQ       (DX)(DI*8), DI
+	MOVQ       $+0, R9
+	CMPQ       R9, R8
 	JGE        done41
 
 loop42:
-	MOVQ         DI, R9
-	SHLQ         $0x03, R9
-	VBROADCASTSD 576(AX)(DI*8), Z6
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 576(AX)(R9*8), Z6
+	PREFETCHT0   (DI)
 	VMOVDQU64.Z  (BX), K1, Z7
 	VCMPPD       $0x00, Z6, Z7, K2
 	VPBLENDMQ    Z2, Z0, K2, Z6
@@ -7213,10 +7486,11 @@ loop42:
 	VPSUBQ       Z0, Z2, Z7
 	VPBLENDMQ    Z7, Z6, K2, Z6
 	VPBLENDMQ    Z6, Z0, K1, Z6
-	VMOVUPS      Z6, (AX)(R9*8)
+	VMOVUPS      Z6, (AX)(R10*8)
 	LEAQ         (BX)(SI*8), BX
-	LEAQ         1(DI), DI
-	CMPQ         DI, R8
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop42
 
 done41:
@@ -7224,17 +7498,20 @@ done41:
 
 done40:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*8), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done43
 
 loop44:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSD 576(AX)(R9*8), Z6
-	VMOVUPS      (DI)(BX*8), Z7
-	VMOVUPS      (DI), Z8
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSD 576(AX)(R10*8), Z6
+	PREFETCHT0   (DI)(BX*8)
+	VMOVUPS      (R9)(BX*8), Z7
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Z8
 	VCMPPD       $0x00, Z6, Z8, K1
 	VPBLENDMQ    Z2, Z0, K1, Z9
 	VCMPPD       $0x04, Z8, Z8, K1
@@ -7248,10 +7525,11 @@ loop44:
 	VPSUBQ       Z0, Z9, Z7
 	VPBLENDMQ    Z7, Z6, K1, Z6
 	VPMINSQ      Z6, Z8, Z6
-	VMOVUPS      Z6, (AX)(R10*8)
+	VMOVUPS      Z6, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (DI)(SI*8), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop44
 
 done43:
@@ -7260,77 +7538,84 @@ done39:
 
 done38:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*8), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done45
 
 loop46:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSD 576(AX)(R9*8), Z6
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSD 576(AX)(R10*8), Z6
 	VMOVAPS      Z3, Z7
 	VMOVAPS      Z0, Z8
-	VMOVUPS      (DI)(BX*8), Z9
-	MOVQ         $+0, R11
-	LEAQ         -32(SI), R12
-	CMPQ         R11, R12
+	PREFETCHT0   (DI)(BX*8)
+	VMOVUPS      (R9)(BX*8), Z9
+	MOVQ         $+0, R12
+	LEAQ         -32(SI), R13
+	CMPQ         R12, R13
 	JGE          done47
 
 loop48:
-	VMOVUPS   (DI)(R11*8), Z10
-	VMOVUPS   64(DI)(R11*8), Z11
-	VMOVUPS   128(DI)(R11*8), Z12
-	VMOVUPS   192(DI)(R11*8), Z13
-	VPADDQ    Z1, Z7, Z7
-	VCMPPD    $0x00, Z6, Z10, K1
-	VPBLENDMQ Z7, Z0, K1, Z14
-	VCMPPD    $0x04, Z10, Z10, K1
-	VPSUBQ    Z0, Z7, Z10
-	VPBLENDMQ Z10, Z14, K1, Z10
-	VPADDQ    Z1, Z7, Z7
-	VCMPPD    $0x00, Z6, Z11, K1
-	VPBLENDMQ Z7, Z0, K1, Z14
-	VCMPPD    $0x04, Z11, Z11, K1
-	VPSUBQ    Z0, Z7, Z11
-	VPBLENDMQ Z11, Z14, K1, Z11
-	VPADDQ    Z1, Z7, Z7
-	VCMPPD    $0x00, Z6, Z12, K1
-	VPBLENDMQ Z7, Z0, K1, Z14
-	VCMPPD    $0x04, Z12, Z12, K1
-	VPSUBQ    Z0, Z7, Z12
-	VPBLENDMQ Z12, Z14, K1, Z12
-	VPADDQ    Z1, Z7, Z7
-	VCMPPD    $0x00, Z6, Z13, K1
-	VPBLENDMQ Z7, Z0, K1, Z14
-	VCMPPD    $0x04, Z13, Z13, K1
-	VPSUBQ    Z0, Z7, Z13
-	VPBLENDMQ Z13, Z14, K1, Z13
-	VPMINSQ   Z11, Z10, Z10
-	VPMINSQ   Z13, Z12, Z11
-	VPMINSQ   Z11, Z10, Z10
-	VPMINSQ   Z10, Z8, Z8
-	LEAQ      32(R11), R11
-	CMPQ      R11, R12
-	JLT       loop48
+	PREFETCHT0 (DI)(R12*8)
+	VMOVUPS    (R9)(R12*8), Z10
+	PREFETCHT0 64(DI)(R12*8)
+	VMOVUPS    64(R9)(R12*8), Z11
+	PREFETCHT0 128(DI)(R12*8)
+	VMOVUPS    128(R9)(R12*8), Z12
+	PREFETCHT0 192(DI)(R12*8)
+	VMOVUPS    192(R9)(R12*8), Z13
+	VPADDQ     Z1, Z7, Z7
+	VCMPPD     $0x00, Z6, Z10, K1
+	VPBLENDMQ  Z7, Z0, K1, Z14
+	VCMPPD     $0x04, Z10, Z10, K1
+	VPSUBQ     Z0, Z7, Z10
+	VPBLENDMQ  Z10, Z14, K1, Z10
+	VPADDQ     Z1, Z7, Z7
+	VCMPPD     $0x00, Z6, Z11, K1
+	VPBLENDMQ  Z7, Z0, K1, Z14
+	VCMPPD     $0x04, Z11, Z11, K1
+	VPSUBQ     Z0, Z7, Z11
+	VPBLENDMQ  Z11, Z14, K1, Z11
+	VPADDQ     Z1, Z7, Z7
+	VCMPPD     $0x00, Z6, Z12, K1
+	VPBLENDMQ  Z7, Z0, K1, Z14
+	VCMPPD     $0x04, Z12, Z12, K1
+	VPSUBQ     Z0, Z7, Z12
+	VPBLENDMQ  Z12, Z14, K1, Z12
+	VPADDQ     Z1, Z7, Z7
+	VCMPPD     $0x00, Z6, Z13, K1
+	VPBLENDMQ  Z7, Z0, K1, Z14
+	VCMPPD     $0x04, Z13, Z13, K1
+	VPSUBQ     Z0, Z7, Z13
+	VPBLENDMQ  Z13, Z14, K1, Z13
+	VPMINSQ    Z11, Z10, Z10
+	VPMINSQ    Z13, Z12, Z11
+	VPMINSQ    Z11, Z10, Z10
+	VPMINSQ    Z10, Z8, Z8
+	LEAQ       32(R12), R12
+	CMPQ       R12, R13
+	JLT        loop48
 
 done47:
-	LEAQ -8(SI), R12
-	CMPQ R11, R12
+	LEAQ -8(SI), R13
+	CMPQ R12, R13
 	JGE  done49
 
 loop50:
-	VMOVUPS   (DI)(R11*8), Z10
-	VPADDQ    Z1, Z7, Z7
-	VCMPPD    $0x00, Z6, Z10, K1
-	VPBLENDMQ Z7, Z0, K1, Z11
-	VCMPPD    $0x04, Z10, Z10, K1
-	VPSUBQ    Z0, Z7, Z10
-	VPBLENDMQ Z10, Z11, K1, Z10
-	VPMINSQ   Z10, Z8, Z8
-	LEAQ      8(R11), R11
-	CMPQ      R11, R12
-	JLT       loop50
+	PREFETCHT0 (DI)(R12*8)
+	VMOVUPS    (R9)(R12*8), Z10
+	VPADDQ     Z1, Z7, Z7
+	VCMPPD     $0x00, Z6, Z10, K1
+	VPBLENDMQ  Z7, Z0, K1, Z11
+	VCMPPD     $0x04, Z10, Z10, K1
+	VPSUBQ     Z0, Z7, Z10
+	VPBLENDMQ  Z10, Z11, K1, Z10
+	VPMINSQ    Z10, Z8, Z8
+	LEAQ       8(R12), R12
+	CMPQ       R12, R13
+	JLT        loop50
 
 done49:
 	VPBROADCASTQ BX, Z7
@@ -7341,10 +7626,11 @@ done49:
 	VPSUBQ       Z0, Z7, Z7
 	VPBLENDMQ    Z7, Z6, K1, Z6
 	VPMINSQ      Z6, Z8, Z8
-	VMOVUPS      Z8, (AX)(R10*8)
+	VMOVUPS      Z8, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (DI)(SI*8), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop46
 
 done45:
@@ -7386,35 +7672,49 @@ done37:
 	JMP        done35
 
 done36:
+	MOVQ    R8, BX
+	IMULQ   SI, BX
+	LEAQ    384(BX), DI
+	MOVQ    x_cap+40(FP), R9
+	MOVQ    x_base+24(FP), R10
+	LEAQ    (R10)(R9*8), R9
+	SUBQ    DX, R9
+	SHRQ    $0x03, R9
+	SUBQ    BX, R9
+	CMPQ    R9, DI
+	CMOVQLT R9, DI
 	LEAQ    7(SI), BX
 	SHRQ    $0x03, BX
-	MOVQ    $+3, DI
+	MOVQ    $+3, R9
 	CMPQ    BX, $+3
-	CMOVQLT BX, DI
-	CMPQ    DI, $+2
+	CMOVQLT BX, R9
+	CMPQ    R9, $+2
 	JGT     done52
-	CMPQ    DI, $+1
+	CMPQ    R9, $+1
 	JGT     done54
 	MOVQ    $-1, BX
 	BZHIQ   SI, BX, BX
 	KMOVQ   BX, K1
 	MOVQ    DX, BX
-	MOVQ    $+0, DI
-	CMPQ    DI, R8
+	LEAQ    (DX)(DI*8), DI
+	MOVQ    $+0, R9
+	CMPQ    R9, R8
 	JGE     done55
 
 loop56:
-	MOVQ         DI, R9
-	SHLQ         $0x03, R9
-	VBROADCASTSD 576(AX)(DI*8), Z6
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 576(AX)(R9*8), Z6
+	PREFETCHT0   (DI)
 	VMOVDQU64.Z  (BX), K1, Z7
 	VCMPPD       $0x00, Z6, Z7, K2
 	VPBLENDMQ    Z2, Z0, K2, Z6
 	VPBLENDMQ    Z6, Z0, K1, Z6
-	VMOVUPS      Z6, (AX)(R9*8)
+	VMOVUPS      Z6, (AX)(R10*8)
 	LEAQ         (BX)(SI*8), BX
-	LEAQ         1(DI), DI
-	CMPQ         DI, R8
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop56
 
 done55:
@@ -7422,17 +7722,20 @@ done55:
 
 done54:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*8), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done57
 
 loop58:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSD 576(AX)(R9*8), Z6
-	VMOVUPS      (DI)(BX*8), Z7
-	VMOVUPS      (DI), Z8
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSD 576(AX)(R10*8), Z6
+	PREFETCHT0   (DI)(BX*8)
+	VMOVUPS      (R9)(BX*8), Z7
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Z8
 	VCMPPD       $0x00, Z6, Z8, K1
 	VPBLENDMQ    Z2, Z0, K1, Z8
 	VPBROADCASTQ BX, Z9
@@ -7440,10 +7743,11 @@ loop58:
 	VCMPPD       $0x00, Z6, Z7, K1
 	VPBLENDMQ    Z9, Z0, K1, Z6
 	VPMINSQ      Z6, Z8, Z6
-	VMOVUPS      Z6, (AX)(R10*8)
+	VMOVUPS      Z6, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (DI)(SI*8), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop58
 
 done57:
@@ -7452,62 +7756,69 @@ done53:
 
 done52:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*8), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done59
 
 loop60:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSD 576(AX)(R9*8), Z6
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSD 576(AX)(R10*8), Z6
 	VMOVAPS      Z3, Z7
 	VMOVAPS      Z0, Z8
-	VMOVUPS      (DI)(BX*8), Z9
-	MOVQ         $+0, R11
-	LEAQ         -32(SI), R12
-	CMPQ         R11, R12
+	PREFETCHT0   (DI)(BX*8)
+	VMOVUPS      (R9)(BX*8), Z9
+	MOVQ         $+0, R12
+	LEAQ         -32(SI), R13
+	CMPQ         R12, R13
 	JGE          done61
 
 loop62:
-	VMOVUPS   (DI)(R11*8), Z10
-	VMOVUPS   64(DI)(R11*8), Z11
-	VMOVUPS   128(DI)(R11*8), Z12
-	VMOVUPS   192(DI)(R11*8), Z13
-	VPADDQ    Z1, Z7, Z7
-	VCMPPD    $0x00, Z6, Z10, K1
-	VPBLENDMQ Z7, Z0, K1, Z10
-	VPADDQ    Z1, Z7, Z7
-	VCMPPD    $0x00, Z6, Z11, K1
-	VPBLENDMQ Z7, Z0, K1, Z11
-	VPADDQ    Z1, Z7, Z7
-	VCMPPD    $0x00, Z6, Z12, K1
-	VPBLENDMQ Z7, Z0, K1, Z12
-	VPADDQ    Z1, Z7, Z7
-	VCMPPD    $0x00, Z6, Z13, K1
-	VPBLENDMQ Z7, Z0, K1, Z13
-	VPMINSQ   Z11, Z10, Z10
-	VPMINSQ   Z13, Z12, Z11
-	VPMINSQ   Z11, Z10, Z10
-	VPMINSQ   Z10, Z8, Z8
-	LEAQ      32(R11), R11
-	CMPQ      R11, R12
-	JLT       loop62
+	PREFETCHT0 (DI)(R12*8)
+	VMOVUPS    (R9)(R12*8), Z10
+	PREFETCHT0 64(DI)(R12*8)
+	VMOVUPS    64(R9)(R12*8), Z11
+	PREFETCHT0 128(DI)(R12*8)
+	VMOVUPS    128(R9)(R12*8), Z12
+	PREFETCHT0 192(DI)(R12*8)
+	VMOVUPS    192(R9)(R12*8), Z13
+	VPADDQ     Z1, Z7, Z7
+	VCMPPD     $0x00, Z6, Z10, K1
+	VPBLENDMQ  Z7, Z0, K1, Z10
+	VPADDQ     Z1, Z7, Z7
+	VCMPPD     $0x00, Z6, Z11, K1
+	VPBLENDMQ  Z7, Z0, K1, Z11
+	VPADDQ     Z1, Z7, Z7
+	VCMPPD     $0x00, Z6, Z12, K1
+	VPBLENDMQ  Z7, Z0, K1, Z12
+	VPADDQ     Z1, Z7, Z7
+	VCMPPD     $0x00, Z6, Z13, K1
+	VPBLENDMQ  Z7, Z0, K1, Z13
+	VPMINSQ    Z11, Z10, Z10
+	VPMINSQ    Z13, Z12, Z11
+	VPMINSQ    Z11, Z10, Z10
+	VPMINSQ    Z10, Z8, Z8
+	LEAQ       32(R12), R12
+	CMPQ       R12, R13
+	JLT        loop62
 
 done61:
-	LEAQ -8(SI), R12
-	CMPQ R11, R12
+	LEAQ -8(SI), R13
+	CMPQ R12, R13
 	JGE  done63
 
 loop64:
-	VMOVUPS   (DI)(R11*8), Z10
-	VPADDQ    Z1, Z7, Z7
-	VCMPPD    $0x00, Z6, Z10, K1
-	VPBLENDMQ Z7, Z0, K1, Z10
-	VPMINSQ   Z10, Z8, Z8
-	LEAQ      8(R11), R11
-	CMPQ      R11, R12
-	JLT       loop64
+	PREFETCHT0 (DI)(R12*8)
+	VMOVUPS    (R9)(R12*8), Z10
+	VPADDQ     Z1, Z7, Z7
+	VCMPPD     $0x00, Z6, Z10, K1
+	VPBLENDMQ  Z7, Z0, K1, Z10
+	VPMINSQ    Z10, Z8, Z8
+	LEAQ       8(R12), R12
+	CMPQ       R12, R13
+	JLT        loop64
 
 done63:
 	VPBROADCASTQ BX, Z7
@@ -7515,10 +7826,11 @@ done63:
 	VCMPPD       $0x00, Z6, Z9, K1
 	VPBLENDMQ    Z7, Z0, K1, Z6
 	VPMINSQ      Z6, Z8, Z8
-	VMOVUPS      Z8, (AX)(R10*8)
+	VMOVUPS      Z8, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (DI)(SI*8), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop60
 
 done59:
@@ -8217,35 +8529,49 @@ done21:
 	VSHUFI32X4 $0xdd, Z7, Z6, Z6
 	VPMAXSD    Z6, Z8, Z6
 	VMOVUPS    Z6, 1088(AX)
+	MOVQ       R8, BX
+	IMULQ      SI, BX
+	LEAQ       768(BX), DI
+	MOVQ       x_cap+40(FP), R9
+	MOVQ       x_base+24(FP), R10
+	LEAQ       (R10)(R9*4), R9
+	SUBQ       DX, R9
+	SHRQ       $0x02, R9
+	SUBQ       BX, R9
+	CMPQ       R9, DI
+	CMOVQLT    R9, DI
 	LEAQ       15(SI), BX
 	SHRQ       $0x04, BX
-	MOVQ       $+3, DI
+	MOVQ       $+3, R9
 	CMPQ       BX, $+3
-	CMOVQLT    BX, DI
-	CMPQ       DI, $+2
+	CMOVQLT    BX, R9
+	CMPQ       R9, $+2
 	JGT        done36
-	CMPQ       DI, $+1
+	CMPQ       R9, $+1
 	JGT        done38
 	MOVQ       $-1, BX
 	BZHIQ      SI, BX, BX
 	KMOVQ      BX, K1
 	MOVQ       DX, BX
-	MOVQ       $+0, DI
-	CMPQ       DI, R8
+	LEAQ       (DX)(DI*4), DI
+	MOVQ       $+0, R9
+	CMPQ       R9, R8
 	JGE        done39
 
 loop40:
-	MOVQ         DI, R9
-	SHLQ         $0x04, R9
-	VBROADCASTSS 1088(AX)(DI*4), Z6
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1088(AX)(R9*4), Z6
+	PREFETCHT0   (DI)
 	VMOVDQU32.Z  (BX), K1, Z7
 	VPCMPD       $0x00, Z6, Z7, K2
 	VPBLENDMD    Z2, Z0, K2, Z6
 	VPBLENDMD    Z6, Z0, K1, Z6
-	VMOVUPS      Z6, (AX)(R9*4)
+	VMOVUPS      Z6, (AX)(R10*4)
 	LEAQ         (BX)(SI*4), BX
-	LEAQ         1(DI), DI
-	CMPQ         DI, R8
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop40
 
 done39:
@@ -8253,17 +8579,20 @@ done39:
 
 done38:
 	LEAQ -16(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done41
 
 loop42:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1088(AX)(R9*4), Z6
-	VMOVUPS      (DI)(BX*4), Z7
-	VMOVUPS      (DI), Z8
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1088(AX)(R10*4), Z6
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Z7
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Z8
 	VPCMPD       $0x00, Z6, Z8, K1
 	VPBLENDMD    Z2, Z0, K1, Z8
 	VPBROADCASTD BX, Z9
@@ -8271,10 +8600,11 @@ loop42:
 	VPCMPD       $0x00, Z6, Z7, K1
 	VPBLENDMD    Z9, Z0, K1, Z6
 	VPMINSD      Z6, Z8, Z6
-	VMOVUPS      Z6, (AX)(R10*4)
+	VMOVUPS      Z6, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop42
 
 done41:
@@ -8283,62 +8613,69 @@ done37:
 
 done36:
 	LEAQ -16(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done43
 
 loop44:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1088(AX)(R9*4), Z6
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1088(AX)(R10*4), Z6
 	VMOVAPS      Z4, Z7
 	VMOVAPS      Z0, Z8
-	VMOVUPS      (DI)(BX*4), Z9
-	MOVQ         $+0, R11
-	LEAQ         -64(SI), R12
-	CMPQ         R11, R12
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Z9
+	MOVQ         $+0, R12
+	LEAQ         -64(SI), R13
+	CMPQ         R12, R13
 	JGE          done45
 
 loop46:
-	VMOVUPS   (DI)(R11*4), Z10
-	VMOVUPS   64(DI)(R11*4), Z11
-	VMOVUPS   128(DI)(R11*4), Z12
-	VMOVUPS   192(DI)(R11*4), Z13
-	VPADDD    Z1, Z7, Z7
-	VPCMPD    $0x00, Z6, Z10, K1
-	VPBLENDMD Z7, Z0, K1, Z10
-	VPADDD    Z1, Z7, Z7
-	VPCMPD    $0x00, Z6, Z11, K1
-	VPBLENDMD Z7, Z0, K1, Z11
-	VPADDD    Z1, Z7, Z7
-	VPCMPD    $0x00, Z6, Z12, K1
-	VPBLENDMD Z7, Z0, K1, Z12
-	VPADDD    Z1, Z7, Z7
-	VPCMPD    $0x00, Z6, Z13, K1
-	VPBLENDMD Z7, Z0, K1, Z13
-	VPMINSD   Z11, Z10, Z10
-	VPMINSD   Z13, Z12, Z11
-	VPMINSD   Z11, Z10, Z10
-	VPMINSD   Z10, Z8, Z8
-	LEAQ      64(R11), R11
-	CMPQ      R11, R12
-	JLT       loop46
+	PREFETCHT0 (DI)(R12*4)
+	VMOVUPS    (R9)(R12*4), Z10
+	PREFETCHT0 64(DI)(R12*4)
+	VMOVUPS    64(R9)(R12*4), Z11
+	PREFETCHT0 128(DI)(R12*4)
+	VMOVUPS    128(R9)(R12*4), Z12
+	PREFETCHT0 192(DI)(R12*4)
+	VMOVUPS    192(R9)(R12*4), Z13
+	VPADDD     Z1, Z7, Z7
+	VPCMPD     $0x00, Z6, Z10, K1
+	VPBLENDMD  Z7, Z0, K1, Z10
+	VPADDD     Z1, Z7, Z7
+	VPCMPD     $0x00, Z6, Z11, K1
+	VPBLENDMD  Z7, Z0, K1, Z11
+	VPADDD     Z1, Z7, Z7
+	VPCMPD     $0x00, Z6, Z12, K1
+	VPBLENDMD  Z7, Z0, K1, Z12
+	VPADDD     Z1, Z7, Z7
+	VPCMPD     $0x00, Z6, Z13, K1
+	VPBLENDMD  Z7, Z0, K1, Z13
+	VPMINSD    Z11, Z10, Z10
+	VPMINSD    Z13, Z12, Z11
+	VPMINSD    Z11, Z10, Z10
+	VPMINSD    Z10, Z8, Z8
+	LEAQ       64(R12), R12
+	CMPQ       R12, R13
+	JLT        loop46
 
 done45:
-	LEAQ -16(SI), R12
-	CMPQ R11, R12
+	LEAQ -16(SI), R13
+	CMPQ R12, R13
 	JGE  done47
 
 loop48:
-	VMOVUPS   (DI)(R11*4), Z10
-	VPADDD    Z1, Z7, Z7
-	VPCMPD    $0x00, Z6, Z10, K1
-	VPBLENDMD Z7, Z0, K1, Z10
-	VPMINSD   Z10, Z8, Z8
-	LEAQ      16(R11), R11
-	CMPQ      R11, R12
-	JLT       loop48
+	PREFETCHT0 (DI)(R12*4)
+	VMOVUPS    (R9)(R12*4), Z10
+	VPADDD     Z1, Z7, Z7
+	VPCMPD     $0x00, Z6, Z10, K1
+	VPBLENDMD  Z7, Z0, K1, Z10
+	VPMINSD    Z10, Z8, Z8
+	LEAQ       16(R12), R12
+	CMPQ       R12, R13
+	JLT        loop48
 
 done47:
 	VPBROADCASTD BX, Z7
@@ -8346,10 +8683,11 @@ done47:
 	VPCMPD       $0x00, Z6, Z9, K1
 	VPBLENDMD    Z7, Z0, K1, Z6
 	VPMINSD      Z6, Z8, Z8
-	VMOVUPS      Z8, (AX)(R10*4)
+	VMOVUPS      Z8, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop44
 
 done43:
@@ -9121,35 +9459,49 @@ done21:
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VPMAXSD    Z7, Z9, Z7
 	VMOVUPS    Z7, 1088(AX)
+	MOVQ       R8, BX
+	IMULQ      SI, BX
+	LEAQ       768(BX), DI
+	MOVQ       x_cap+40(FP), R9
+	MOVQ       x_base+24(FP), R10
+	LEAQ       (R10)(R9*4), R9
+	SUBQ       DX, R9
+	SHRQ       $0x02, R9
+	SUBQ       BX, R9
+	CMPQ       R9, DI
+	CMOVQLT    R9, DI
 	LEAQ       15(SI), BX
 	SHRQ       $0x04, BX
-	MOVQ       $+3, DI
+	MOVQ       $+3, R9
 	CMPQ       BX, $+3
-	CMOVQLT    BX, DI
-	CMPQ       DI, $+2
+	CMOVQLT    BX, R9
+	CMPQ       R9, $+2
 	JGT        done36
-	CMPQ       DI, $+1
+	CMPQ       R9, $+1
 	JGT        done38
 	MOVQ       $-1, BX
 	BZHIQ      SI, BX, BX
 	KMOVQ      BX, K1
 	MOVQ       DX, BX
-	MOVQ       $+0, DI
-	CMPQ       DI, R8
+	LEAQ       (DX)(DI*4), DI
+	MOVQ       $+0, R9
+	CMPQ       R9, R8
 	JGE        done39
 
 loop40:
-	MOVQ         DI, R9
-	SHLQ         $0x04, R9
-	VBROADCASTSS 1088(AX)(DI*4), Z7
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1088(AX)(R9*4), Z7
+	PREFETCHT0   (DI)
 	VMOVDQU32.Z  (BX), K1, Z8
 	VPCMPD       $0x00, Z7, Z8, K2
 	VPBLENDMD    Z2, Z0, K2, Z7
 	VPBLENDMD    Z7, Z0, K1, Z7
-	VMOVUPS      Z7, (AX)(R9*4)
+	VMOVUPS      Z7, (AX)(R10*4)
 	LEAQ         (BX)(SI*4), BX
-	LEAQ         1(DI), DI
-	CMPQ         DI, R8
+	LEAQ         (DI)(SI*4), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop40
 
 done39:
@@ -9157,17 +9509,20 @@ done39:
 
 done38:
 	LEAQ -16(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done41
 
 loop42:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1088(AX)(R9*4), Z7
-	VMOVUPS      (DI)(BX*4), Z8
-	VMOVUPS      (DI), Z9
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1088(AX)(R10*4), Z7
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Z8
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Z9
 	VPCMPD       $0x00, Z7, Z9, K1
 	VPBLENDMD    Z2, Z0, K1, Z9
 	VPBROADCASTD BX, Z10
@@ -9175,10 +9530,11 @@ loop42:
 	VPCMPD       $0x00, Z7, Z8, K1
 	VPBLENDMD    Z10, Z0, K1, Z7
 	VPMINSD      Z7, Z9, Z7
-	VMOVUPS      Z7, (AX)(R10*4)
+	VMOVUPS      Z7, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop42
 
 done41:
@@ -9187,62 +9543,69 @@ done37:
 
 done36:
 	LEAQ -16(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*4), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done43
 
 loop44:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	VBROADCASTSS 1088(AX)(R9*4), Z7
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1088(AX)(R10*4), Z7
 	VMOVAPS      Z4, Z8
 	VMOVAPS      Z0, Z9
-	VMOVUPS      (DI)(BX*4), Z10
-	MOVQ         $+0, R11
-	LEAQ         -64(SI), R12
-	CMPQ         R11, R12
+	PREFETCHT0   (DI)(BX*4)
+	VMOVUPS      (R9)(BX*4), Z10
+	MOVQ         $+0, R12
+	LEAQ         -64(SI), R13
+	CMPQ         R12, R13
 	JGE          done45
 
 loop46:
-	VMOVUPS   (DI)(R11*4), Z11
-	VMOVUPS   64(DI)(R11*4), Z12
-	VMOVUPS   128(DI)(R11*4), Z13
-	VMOVUPS   192(DI)(R11*4), Z14
-	VPADDD    Z1, Z8, Z8
-	VPCMPD    $0x00, Z7, Z11, K1
-	VPBLENDMD Z8, Z0, K1, Z11
-	VPADDD    Z1, Z8, Z8
-	VPCMPD    $0x00, Z7, Z12, K1
-	VPBLENDMD Z8, Z0, K1, Z12
-	VPADDD    Z1, Z8, Z8
-	VPCMPD    $0x00, Z7, Z13, K1
-	VPBLENDMD Z8, Z0, K1, Z13
-	VPADDD    Z1, Z8, Z8
-	VPCMPD    $0x00, Z7, Z14, K1
-	VPBLENDMD Z8, Z0, K1, Z14
-	VPMINSD   Z12, Z11, Z11
-	VPMINSD   Z14, Z13, Z12
-	VPMINSD   Z12, Z11, Z11
-	VPMINSD   Z11, Z9, Z9
-	LEAQ      64(R11), R11
-	CMPQ      R11, R12
-	JLT       loop46
+	PREFETCHT0 (DI)(R12*4)
+	VMOVUPS    (R9)(R12*4), Z11
+	PREFETCHT0 64(DI)(R12*4)
+	VMOVUPS    64(R9)(R12*4), Z12
+	PREFETCHT0 128(DI)(R12*4)
+	VMOVUPS    128(R9)(R12*4), Z13
+	PREFETCHT0 192(DI)(R12*4)
+	VMOVUPS    192(R9)(R12*4), Z14
+	VPADDD     Z1, Z8, Z8
+	VPCMPD     $0x00, Z7, Z11, K1
+	VPBLENDMD  Z8, Z0, K1, Z11
+	VPADDD     Z1, Z8, Z8
+	VPCMPD     $0x00, Z7, Z12, K1
+	VPBLENDMD  Z8, Z0, K1, Z12
+	VPADDD     Z1, Z8, Z8
+	VPCMPD     $0x00, Z7, Z13, K1
+	VPBLENDMD  Z8, Z0, K1, Z13
+	VPADDD     Z1, Z8, Z8
+	VPCMPD     $0x00, Z7, Z14, K1
+	VPBLENDMD  Z8, Z0, K1, Z14
+	VPMINSD    Z12, Z11, Z11
+	VPMINSD    Z14, Z13, Z12
+	VPMINSD    Z12, Z11, Z11
+	VPMINSD    Z11, Z9, Z9
+	LEAQ       64(R12), R12
+	CMPQ       R12, R13
+	JLT        loop46
 
 done45:
-	LEAQ -16(SI), R12
-	CMPQ R11, R12
+	LEAQ -16(SI), R13
+	CMPQ R12, R13
 	JGE  done47
 
 loop48:
-	VMOVUPS   (DI)(R11*4), Z11
-	VPADDD    Z1, Z8, Z8
-	VPCMPD    $0x00, Z7, Z11, K1
-	VPBLENDMD Z8, Z0, K1, Z11
-	VPMINSD   Z11, Z9, Z9
-	LEAQ      16(R11), R11
-	CMPQ      R11, R12
-	JLT       loop48
+	PREFETCHT0 (DI)(R12*4)
+	VMOVUPS    (R9)(R12*4), Z11
+	VPADDD     Z1, Z8, Z8
+	VPCMPD     $0x00, Z7, Z11, K1
+	VPBLENDMD  Z8, Z0, K1, Z11
+	VPMINSD    Z11, Z9, Z9
+	LEAQ       16(R12), R12
+	CMPQ       R12, R13
+	JLT        loop48
 
 done47:
 	VPBROADCASTD BX, Z8
@@ -9250,10 +9613,11 @@ done47:
 	VPCMPD       $0x00, Z7, Z10, K1
 	VPBLENDMD    Z8, Z0, K1, Z7
 	VPMINSD      Z7, Z9, Z9
-	VMOVUPS      Z9, (AX)(R10*4)
+	VMOVUPS      Z9, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (DI)(SI*4), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop44
 
 done43:
@@ -9930,35 +10294,49 @@ done21:
 	VSHUFI32X4 $0xdd, Z7, Z6, Z6
 	VPMAXSQ    Z6, Z8, Z6
 	VMOVUPS    Z6, 576(AX)
+	MOVQ       R8, BX
+	IMULQ      SI, BX
+	LEAQ       384(BX), DI
+	MOVQ       x_cap+40(FP), R9
+	MOVQ       x_base+24(FP), R10
+	LEAQ       (R10)(R9*8), R9
+	SUBQ       DX, R9
+	SHRQ       $0x03, R9
+	SUBQ       BX, R9
+	CMPQ       R9, DI
+	CMOVQLT    R9, DI
 	LEAQ       7(SI), BX
 	SHRQ       $0x03, BX
-	MOVQ       $+3, DI
+	MOVQ       $+3, R9
 	CMPQ       BX, $+3
-	CMOVQLT    BX, DI
-	CMPQ       DI, $+2
+	CMOVQLT    BX, R9
+	CMPQ       R9, $+2
 	JGT        done36
-	CMPQ       DI, $+1
+	CMPQ       R9, $+1
 	JGT        done38
 	MOVQ       $-1, BX
 	BZHIQ      SI, BX, BX
 	KMOVQ      BX, K1
 	MOVQ       DX, BX
-	MOVQ       $+0, DI
-	CMPQ       DI, R8
+	LEAQ       (DX)(DI*8), DI
+	MOVQ       $+0, R9
+	CMPQ       R9, R8
 	JGE        done39
 
 loop40:
-	MOVQ         DI, R9
-	SHLQ         $0x03, R9
-	VBROADCASTSD 576(AX)(DI*8), Z6
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 576(AX)(R9*8), Z6
+	PREFETCHT0   (DI)
 	VMOVDQU64.Z  (BX), K1, Z7
 	VPCMPQ       $0x00, Z6, Z7, K2
 	VPBLENDMQ    Z2, Z0, K2, Z6
 	VPBLENDMQ    Z6, Z0, K1, Z6
-	VMOVUPS      Z6, (AX)(R9*8)
+	VMOVUPS      Z6, (AX)(R10*8)
 	LEAQ         (BX)(SI*8), BX
-	LEAQ         1(DI), DI
-	CMPQ         DI, R8
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop40
 
 done39:
@@ -9966,17 +10344,20 @@ done39:
 
 done38:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*8), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done41
 
 loop42:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSD 576(AX)(R9*8), Z6
-	VMOVUPS      (DI)(BX*8), Z7
-	VMOVUPS      (DI), Z8
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSD 576(AX)(R10*8), Z6
+	PREFETCHT0   (DI)(BX*8)
+	VMOVUPS      (R9)(BX*8), Z7
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Z8
 	VPCMPQ       $0x00, Z6, Z8, K1
 	VPBLENDMQ    Z2, Z0, K1, Z8
 	VPBROADCASTQ BX, Z9
@@ -9984,10 +10365,11 @@ loop42:
 	VPCMPQ       $0x00, Z6, Z7, K1
 	VPBLENDMQ    Z9, Z0, K1, Z6
 	VPMINSQ      Z6, Z8, Z6
-	VMOVUPS      Z6, (AX)(R10*8)
+	VMOVUPS      Z6, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (DI)(SI*8), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop42
 
 done41:
@@ -9996,62 +10378,69 @@ done37:
 
 done36:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*8), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done43
 
 loop44:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSD 576(AX)(R9*8), Z6
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSD 576(AX)(R10*8), Z6
 	VMOVAPS      Z4, Z7
 	VMOVAPS      Z0, Z8
-	VMOVUPS      (DI)(BX*8), Z9
-	MOVQ         $+0, R11
-	LEAQ         -32(SI), R12
-	CMPQ         R11, R12
+	PREFETCHT0   (DI)(BX*8)
+	VMOVUPS      (R9)(BX*8), Z9
+	MOVQ         $+0, R12
+	LEAQ         -32(SI), R13
+	CMPQ         R12, R13
 	JGE          done45
 
 loop46:
-	VMOVUPS   (DI)(R11*8), Z10
-	VMOVUPS   64(DI)(R11*8), Z11
-	VMOVUPS   128(DI)(R11*8), Z12
-	VMOVUPS   192(DI)(R11*8), Z13
-	VPADDQ    Z1, Z7, Z7
-	VPCMPQ    $0x00, Z6, Z10, K1
-	VPBLENDMQ Z7, Z0, K1, Z10
-	VPADDQ    Z1, Z7, Z7
-	VPCMPQ    $0x00, Z6, Z11, K1
-	VPBLENDMQ Z7, Z0, K1, Z11
-	VPADDQ    Z1, Z7, Z7
-	VPCMPQ    $0x00, Z6, Z12, K1
-	VPBLENDMQ Z7, Z0, K1, Z12
-	VPADDQ    Z1, Z7, Z7
-	VPCMPQ    $0x00, Z6, Z13, K1
-	VPBLENDMQ Z7, Z0, K1, Z13
-	VPMINSQ   Z11, Z10, Z10
-	VPMINSQ   Z13, Z12, Z11
-	VPMINSQ   Z11, Z10, Z10
-	VPMINSQ   Z10, Z8, Z8
-	LEAQ      32(R11), R11
-	CMPQ      R11, R12
-	JLT       loop46
+	PREFETCHT0 (DI)(R12*8)
+	VMOVUPS    (R9)(R12*8), Z10
+	PREFETCHT0 64(DI)(R12*8)
+	VMOVUPS    64(R9)(R12*8), Z11
+	PREFETCHT0 128(DI)(R12*8)
+	VMOVUPS    128(R9)(R12*8), Z12
+	PREFETCHT0 192(DI)(R12*8)
+	VMOVUPS    192(R9)(R12*8), Z13
+	VPADDQ     Z1, Z7, Z7
+	VPCMPQ     $0x00, Z6, Z10, K1
+	VPBLENDMQ  Z7, Z0, K1, Z10
+	VPADDQ     Z1, Z7, Z7
+	VPCMPQ     $0x00, Z6, Z11, K1
+	VPBLENDMQ  Z7, Z0, K1, Z11
+	VPADDQ     Z1, Z7, Z7
+	VPCMPQ     $0x00, Z6, Z12, K1
+	VPBLENDMQ  Z7, Z0, K1, Z12
+	VPADDQ     Z1, Z7, Z7
+	VPCMPQ     $0x00, Z6, Z13, K1
+	VPBLENDMQ  Z7, Z0, K1, Z13
+	VPMINSQ    Z11, Z10, Z10
+	VPMINSQ    Z13, Z12, Z11
+	VPMINSQ    Z11, Z10, Z10
+	VPMINSQ    Z10, Z8, Z8
+	LEAQ       32(R12), R12
+	CMPQ       R12, R13
+	JLT        loop46
 
 done45:
-	LEAQ -8(SI), R12
-	CMPQ R11, R12
+	LEAQ -8(SI), R13
+	CMPQ R12, R13
 	JGE  done47
 
 loop48:
-	VMOVUPS   (DI)(R11*8), Z10
-	VPADDQ    Z1, Z7, Z7
-	VPCMPQ    $0x00, Z6, Z10, K1
-	VPBLENDMQ Z7, Z0, K1, Z10
-	VPMINSQ   Z10, Z8, Z8
-	LEAQ      8(R11), R11
-	CMPQ      R11, R12
-	JLT       loop48
+	PREFETCHT0 (DI)(R12*8)
+	VMOVUPS    (R9)(R12*8), Z10
+	VPADDQ     Z1, Z7, Z7
+	VPCMPQ     $0x00, Z6, Z10, K1
+	VPBLENDMQ  Z7, Z0, K1, Z10
+	VPMINSQ    Z10, Z8, Z8
+	LEAQ       8(R12), R12
+	CMPQ       R12, R13
+	JLT        loop48
 
 done47:
 	VPBROADCASTQ BX, Z7
@@ -10059,10 +10448,11 @@ done47:
 	VPCMPQ       $0x00, Z6, Z9, K1
 	VPBLENDMQ    Z7, Z0, K1, Z6
 	VPMINSQ      Z6, Z8, Z8
-	VMOVUPS      Z8, (AX)(R10*8)
+	VMOVUPS      Z8, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (DI)(SI*8), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop44
 
 done43:
@@ -10674,35 +11064,49 @@ done21:
 	VSHUFI32X4 $0xdd, Z7, Z6, Z6
 	VPMAXSQ    Z6, Z8, Z6
 	VMOVUPS    Z6, 576(AX)
+	MOVQ       R8, BX
+	IMULQ      SI, BX
+	LEAQ       384(BX), DI
+	MOVQ       x_cap+40(FP), R9
+	MOVQ       x_base+24(FP), R10
+	LEAQ       (R10)(R9*8), R9
+	SUBQ       DX, R9
+	SHRQ       $0x03, R9
+	SUBQ       BX, R9
+	CMPQ       R9, DI
+	CMOVQLT    R9, DI
 	LEAQ       7(SI), BX
 	SHRQ       $0x03, BX
-	MOVQ       $+3, DI
+	MOVQ       $+3, R9
 	CMPQ       BX, $+3
-	CMOVQLT    BX, DI
-	CMPQ       DI, $+2
+	CMOVQLT    BX, R9
+	CMPQ       R9, $+2
 	JGT        done36
-	CMPQ       DI, $+1
+	CMPQ       R9, $+1
 	JGT        done38
 	MOVQ       $-1, BX
 	BZHIQ      SI, BX, BX
 	KMOVQ      BX, K1
 	MOVQ       DX, BX
-	MOVQ       $+0, DI
-	CMPQ       DI, R8
+	LEAQ       (DX)(DI*8), DI
+	MOVQ       $+0, R9
+	CMPQ       R9, R8
 	JGE        done39
 
 loop40:
-	MOVQ         DI, R9
-	SHLQ         $0x03, R9
-	VBROADCASTSD 576(AX)(DI*8), Z6
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 576(AX)(R9*8), Z6
+	PREFETCHT0   (DI)
 	VMOVDQU64.Z  (BX), K1, Z7
 	VPCMPQ       $0x00, Z6, Z7, K2
 	VPBLENDMQ    Z2, Z0, K2, Z6
 	VPBLENDMQ    Z6, Z0, K1, Z6
-	VMOVUPS      Z6, (AX)(R9*8)
+	VMOVUPS      Z6, (AX)(R10*8)
 	LEAQ         (BX)(SI*8), BX
-	LEAQ         1(DI), DI
-	CMPQ         DI, R8
+	LEAQ         (DI)(SI*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop40
 
 done39:
@@ -10710,17 +11114,20 @@ done39:
 
 done38:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*8), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done41
 
 loop42:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSD 576(AX)(R9*8), Z6
-	VMOVUPS      (DI)(BX*8), Z7
-	VMOVUPS      (DI), Z8
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSD 576(AX)(R10*8), Z6
+	PREFETCHT0   (DI)(BX*8)
+	VMOVUPS      (R9)(BX*8), Z7
+	PREFETCHT0   (DI)
+	VMOVUPS      (R9), Z8
 	VPCMPQ       $0x00, Z6, Z8, K1
 	VPBLENDMQ    Z2, Z0, K1, Z8
 	VPBROADCASTQ BX, Z9
@@ -10728,10 +11135,11 @@ loop42:
 	VPCMPQ       $0x00, Z6, Z7, K1
 	VPBLENDMQ    Z9, Z0, K1, Z6
 	VPMINSQ      Z6, Z8, Z6
-	VMOVUPS      Z6, (AX)(R10*8)
+	VMOVUPS      Z6, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (DI)(SI*8), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop42
 
 done41:
@@ -10740,62 +11148,69 @@ done37:
 
 done36:
 	LEAQ -8(SI), BX
-	MOVQ DX, DI
-	MOVQ $+0, R9
-	CMPQ R9, R8
+	MOVQ DX, R9
+	LEAQ (DX)(DI*8), DI
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done43
 
 loop44:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSD 576(AX)(R9*8), Z6
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSD 576(AX)(R10*8), Z6
 	VMOVAPS      Z4, Z7
 	VMOVAPS      Z0, Z8
-	VMOVUPS      (DI)(BX*8), Z9
-	MOVQ         $+0, R11
-	LEAQ         -32(SI), R12
-	CMPQ         R11, R12
+	PREFETCHT0   (DI)(BX*8)
+	VMOVUPS      (R9)(BX*8), Z9
+	MOVQ         $+0, R12
+	LEAQ         -32(SI), R13
+	CMPQ         R12, R13
 	JGE          done45
 
 loop46:
-	VMOVUPS   (DI)(R11*8), Z10
-	VMOVUPS   64(DI)(R11*8), Z11
-	VMOVUPS   128(DI)(R11*8), Z12
-	VMOVUPS   192(DI)(R11*8), Z13
-	VPADDQ    Z1, Z7, Z7
-	VPCMPQ    $0x00, Z6, Z10, K1
-	VPBLENDMQ Z7, Z0, K1, Z10
-	VPADDQ    Z1, Z7, Z7
-	VPCMPQ    $0x00, Z6, Z11, K1
-	VPBLENDMQ Z7, Z0, K1, Z11
-	VPADDQ    Z1, Z7, Z7
-	VPCMPQ    $0x00, Z6, Z12, K1
-	VPBLENDMQ Z7, Z0, K1, Z12
-	VPADDQ    Z1, Z7, Z7
-	VPCMPQ    $0x00, Z6, Z13, K1
-	VPBLENDMQ Z7, Z0, K1, Z13
-	VPMINSQ   Z11, Z10, Z10
-	VPMINSQ   Z13, Z12, Z11
-	VPMINSQ   Z11, Z10, Z10
-	VPMINSQ   Z10, Z8, Z8
-	LEAQ      32(R11), R11
-	CMPQ      R11, R12
-	JLT       loop46
+	PREFETCHT0 (DI)(R12*8)
+	VMOVUPS    (R9)(R12*8), Z10
+	PREFETCHT0 64(DI)(R12*8)
+	VMOVUPS    64(R9)(R12*8), Z11
+	PREFETCHT0 128(DI)(R12*8)
+	VMOVUPS    128(R9)(R12*8), Z12
+	PREFETCHT0 192(DI)(R12*8)
+	VMOVUPS    192(R9)(R12*8), Z13
+	VPADDQ     Z1, Z7, Z7
+	VPCMPQ     $0x00, Z6, Z10, K1
+	VPBLENDMQ  Z7, Z0, K1, Z10
+	VPADDQ     Z1, Z7, Z7
+	VPCMPQ     $0x00, Z6, Z11, K1
+	VPBLENDMQ  Z7, Z0, K1, Z11
+	VPADDQ     Z1, Z7, Z7
+	VPCMPQ     $0x00, Z6, Z12, K1
+	VPBLENDMQ  Z7, Z0, K1, Z12
+	VPADDQ     Z1, Z7, Z7
+	VPCMPQ     $0x00, Z6, Z13, K1
+	VPBLENDMQ  Z7, Z0, K1, Z13
+	VPMINSQ    Z11, Z10, Z10
+	VPMINSQ    Z13, Z12, Z11
+	VPMINSQ    Z11, Z10, Z10
+	VPMINSQ    Z10, Z8, Z8
+	LEAQ       32(R12), R12
+	CMPQ       R12, R13
+	JLT        loop46
 
 done45:
-	LEAQ -8(SI), R12
-	CMPQ R11, R12
+	LEAQ -8(SI), R13
+	CMPQ R12, R13
 	JGE  done47
 
 loop48:
-	VMOVUPS   (DI)(R11*8), Z10
-	VPADDQ    Z1, Z7, Z7
-	VPCMPQ    $0x00, Z6, Z10, K1
-	VPBLENDMQ Z7, Z0, K1, Z10
-	VPMINSQ   Z10, Z8, Z8
-	LEAQ      8(R11), R11
-	CMPQ      R11, R12
-	JLT       loop48
+	PREFETCHT0 (DI)(R12*8)
+	VMOVUPS    (R9)(R12*8), Z10
+	VPADDQ     Z1, Z7, Z7
+	VPCMPQ     $0x00, Z6, Z10, K1
+	VPBLENDMQ  Z7, Z0, K1, Z10
+	VPMINSQ    Z10, Z8, Z8
+	LEAQ       8(R12), R12
+	CMPQ       R12, R13
+	JLT        loop48
 
 done47:
 	VPBROADCASTQ BX, Z7
@@ -10803,10 +11218,11 @@ done47:
 	VPCMPQ       $0x00, Z6, Z9, K1
 	VPBLENDMQ    Z7, Z0, K1, Z6
 	VPMINSQ      Z6, Z8, Z8
-	VMOVUPS      Z8, (AX)(R10*8)
+	VMOVUPS      Z8, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (DI)(SI*8), DI
-	LEAQ         1(R9), R9
-	CMPQ         R9, R8
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop44
 
 done43:

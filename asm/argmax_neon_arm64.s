@@ -2392,38 +2392,52 @@ done139:
 	VMOV  V11.D[0], R3
 	CMP   $0, R3
 	BEQ   done166
-	ADD   $3, R4, R3
-	LSR   $2, R3, R3
-	MOVD  $7, R6
-	CMP   $7, R3
+	MUL   R4, R5, R3
+	ADD   $768, R3, R6
+	MOVD  x_cap+40(FP), R7
+	MOVD  x_base+24(FP), R8
+	ADD   R7<<2, R8, R7
+	SUB   R2, R7, R7
+	LSR   $2, R7, R7
+	SUB   R3, R7, R3
+	CMP   R6, R3
 	CSEL  LT, R3, R6, R3
-	CMP   $4, R3
+	ADD   $3, R4, R6
+	LSR   $2, R6, R6
+	MOVD  $7, R7
+	CMP   $7, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $4, R6
 	BGT   done168
-	CMP   $3, R3
+	CMP   $3, R6
 	BGT   done170
-	CMP   $2, R3
+	CMP   $2, R6
 	BGT   done172
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done173
 
 loop174:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V11.S4]
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F12
-	FMOVQ 0(R6), F13
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $80, R10, R10
+	VLD1R (R10), [V11.S4]
+	ADD   R6<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F12
+	PRFM  (R3), PLDL1KEEP
+	FMOVQ 0(R7), F13
 	WORD  $0x4e2be5ae // fcmeq v14.4s, v13.4s, v11.4s
 	WORD  $0x6e601c4e // bsl v14.16b, v2.16b, v0.16b
 	WORD  $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	WORD  $0x6ea0844f // sub v15.4s, v2.4s, v0.4s
 	WORD  $0x6e6e1ded // bsl v13.16b, v15.16b, v14.16b
-	VDUP  R3, V14.S4
+	VDUP  R6, V14.S4
 	WORD  $0x4ea285ce // add v14.4s, v14.4s, v2.4s
 	WORD  $0x4e2be58b // fcmeq v11.4s, v12.4s, v11.4s
 	WORD  $0x6e601dcb // bsl v11.16b, v14.16b, v0.16b
@@ -2432,32 +2446,37 @@ loop174:
 	WORD  $0x6ea085ce // sub v14.4s, v14.4s, v0.4s
 	WORD  $0x6e6b1dcc // bsl v12.16b, v14.16b, v11.16b
 	WORD  $0x4eac6dab // smin v11.4s, v13.4s, v12.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F11, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<2, R0, R9
+	FMOVQ F11, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop174
 
 done173:
 	JMP   done171
 
 done172:
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done175
 
 loop176:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V11.S4]
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F12
-	FMOVQ 0(R6), F13
-	FMOVQ 16(R6), F14
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $80, R10, R10
+	VLD1R (R10), [V11.S4]
+	ADD   R6<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F12
+	PRFM  (R3), PLDL1KEEP
+	FMOVQ 0(R7), F13
+	FMOVQ 16(R7), F14
 	WORD  $0x4e2be5af // fcmeq v15.4s, v13.4s, v11.4s
 	WORD  $0x6e601c4f // bsl v15.16b, v2.16b, v0.16b
 	WORD  $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
@@ -2470,7 +2489,7 @@ loop176:
 	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
 	WORD  $0x6ea08490 // sub v16.4s, v4.4s, v0.4s
 	WORD  $0x6e6f1e0e // bsl v14.16b, v16.16b, v15.16b
-	VDUP  R3, V15.S4
+	VDUP  R6, V15.S4
 	WORD  $0x4ea285ef // add v15.4s, v15.4s, v2.4s
 	WORD  $0x4e2be58b // fcmeq v11.4s, v12.4s, v11.4s
 	WORD  $0x6e601deb // bsl v11.16b, v15.16b, v0.16b
@@ -2480,11 +2499,12 @@ loop176:
 	WORD  $0x6e6b1dec // bsl v12.16b, v15.16b, v11.16b
 	WORD  $0x4eac6dcb // smin v11.4s, v14.4s, v12.4s
 	WORD  $0x4eab6dab // smin v11.4s, v13.4s, v11.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F11, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<2, R0, R9
+	FMOVQ F11, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop176
 
 done175:
@@ -2493,22 +2513,26 @@ done171:
 	JMP   done169
 
 done170:
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done177
 
 loop178:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V11.S4]
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F13
-	FMOVQ 0(R6), F12
-	FMOVQ 16(R6), F14
-	FMOVQ 32(R6), F15
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $80, R10, R10
+	VLD1R (R10), [V11.S4]
+	ADD   R6<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F13
+	PRFM  (R3), PLDL1KEEP
+	FMOVQ 0(R7), F12
+	FMOVQ 16(R7), F14
+	FMOVQ 32(R7), F15
 	WORD  $0x4e2be590 // fcmeq v16.4s, v12.4s, v11.4s
 	WORD  $0x6e601c50 // bsl v16.16b, v2.16b, v0.16b
 	WORD  $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
@@ -2529,7 +2553,7 @@ loop178:
 	WORD  $0x6e701e2f // bsl v15.16b, v17.16b, v16.16b
 	WORD  $0x4eaf6dce // smin v14.4s, v14.4s, v15.4s
 	WORD  $0x4eae6d8c // smin v12.4s, v12.4s, v14.4s
-	VDUP  R3, V14.S4
+	VDUP  R6, V14.S4
 	WORD  $0x4ea285ce // add v14.4s, v14.4s, v2.4s
 	WORD  $0x4e2be5ab // fcmeq v11.4s, v13.4s, v11.4s
 	WORD  $0x6e601dcb // bsl v11.16b, v14.16b, v0.16b
@@ -2538,11 +2562,12 @@ loop178:
 	WORD  $0x6ea085ce // sub v14.4s, v14.4s, v0.4s
 	WORD  $0x6e6b1dcd // bsl v13.16b, v14.16b, v11.16b
 	WORD  $0x4ead6d8c // smin v12.4s, v12.4s, v13.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F12, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<2, R0, R9
+	FMOVQ F12, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop178
 
 done177:
@@ -2551,27 +2576,31 @@ done169:
 	JMP   done167
 
 done168:
-	CMP   $6, R3
+	CMP   $6, R6
 	BGT   done180
-	CMP   $5, R3
+	CMP   $5, R6
 	BGT   done182
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done183
 
 loop184:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V11.S4]
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F13
-	FMOVQ 0(R6), F12
-	FMOVQ 16(R6), F14
-	FMOVQ 32(R6), F15
-	FMOVQ 48(R6), F16
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $80, R10, R10
+	VLD1R (R10), [V11.S4]
+	ADD   R6<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F13
+	PRFM  (R3), PLDL1KEEP
+	FMOVQ 0(R7), F12
+	FMOVQ 16(R7), F14
+	FMOVQ 32(R7), F15
+	FMOVQ 48(R7), F16
 	WORD  $0x4e2be591 // fcmeq v17.4s, v12.4s, v11.4s
 	WORD  $0x6e601c51 // bsl v17.16b, v2.16b, v0.16b
 	WORD  $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
@@ -2598,7 +2627,7 @@ loop184:
 	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
 	WORD  $0x6ea084f0 // sub v16.4s, v7.4s, v0.4s
 	WORD  $0x6e6e1e0f // bsl v15.16b, v16.16b, v14.16b
-	VDUP  R3, V14.S4
+	VDUP  R6, V14.S4
 	WORD  $0x4ea285ce // add v14.4s, v14.4s, v2.4s
 	WORD  $0x4e2be5ab // fcmeq v11.4s, v13.4s, v11.4s
 	WORD  $0x6e601dcb // bsl v11.16b, v14.16b, v0.16b
@@ -2608,35 +2637,42 @@ loop184:
 	WORD  $0x6e6b1dcd // bsl v13.16b, v14.16b, v11.16b
 	WORD  $0x4ead6deb // smin v11.4s, v15.4s, v13.4s
 	WORD  $0x4eab6d8c // smin v12.4s, v12.4s, v11.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F12, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<2, R0, R9
+	FMOVQ F12, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop184
 
 done183:
 	JMP   done181
 
 done182:
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done185
 
 loop186:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V11.S4]
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F13
-	FMOVQ 0(R6), F12
-	FMOVQ 16(R6), F14
-	FMOVQ 32(R6), F15
-	FMOVQ 48(R6), F16
-	FMOVQ 64(R6), F17
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $80, R10, R10
+	VLD1R (R10), [V11.S4]
+	ADD   R6<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F13
+	PRFM  (R3), PLDL1KEEP
+	FMOVQ 0(R7), F12
+	FMOVQ 16(R7), F14
+	FMOVQ 32(R7), F15
+	FMOVQ 48(R7), F16
+	ADD   $64, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	FMOVQ 64(R7), F17
 	WORD  $0x4e2be592 // fcmeq v18.4s, v12.4s, v11.4s
 	WORD  $0x6e601c52 // bsl v18.16b, v2.16b, v0.16b
 	WORD  $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
@@ -2669,7 +2705,7 @@ loop186:
 	WORD  $0x6e205a10 // mvn v16.16b, v16.16b
 	WORD  $0x6ea08511 // sub v17.4s, v8.4s, v0.4s
 	WORD  $0x6e6e1e30 // bsl v16.16b, v17.16b, v14.16b
-	VDUP  R3, V14.S4
+	VDUP  R6, V14.S4
 	WORD  $0x4ea285ce // add v14.4s, v14.4s, v2.4s
 	WORD  $0x4e2be5ab // fcmeq v11.4s, v13.4s, v11.4s
 	WORD  $0x6e601dcb // bsl v11.16b, v14.16b, v0.16b
@@ -2680,11 +2716,12 @@ loop186:
 	WORD  $0x4ead6e0b // smin v11.4s, v16.4s, v13.4s
 	WORD  $0x4eab6deb // smin v11.4s, v15.4s, v11.4s
 	WORD  $0x4eab6d8c // smin v12.4s, v12.4s, v11.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F12, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<2, R0, R9
+	FMOVQ F12, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop186
 
 done185:
@@ -2693,32 +2730,37 @@ done181:
 	JMP   done179
 
 done180:
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done187
 
 loop188:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V11.S4]
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $80, R10, R10
+	VLD1R (R10), [V11.S4]
 	VMOV  V3.B16, V12.B16
 	VMOV  V0.B16, V13.B16
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F14
-	MOVD  $0, R9
-	SUB   $16, R4, R10
-	CMP   R10, R9
+	ADD   R6<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F14
+	MOVD  $0, R10
+	SUB   $16, R4, R11
+	CMP   R11, R10
 	BGE   done189
 
 loop190:
-	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F15
-	FMOVQ 16(R11), F16
-	FMOVQ 32(R11), F17
-	FMOVQ 48(R11), F18
+	ADD   R10<<2, R3, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<2, R7, R12
+	FMOVQ 0(R12), F15
+	FMOVQ 16(R12), F16
+	FMOVQ 32(R12), F17
+	FMOVQ 48(R12), F18
 	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
 	WORD  $0x4e2be5f3 // fcmeq v19.4s, v15.4s, v11.4s
 	WORD  $0x6e601d93 // bsl v19.16b, v12.16b, v0.16b
@@ -2751,18 +2793,20 @@ loop190:
 	WORD  $0x4eb26e30 // smin v16.4s, v17.4s, v18.4s
 	WORD  $0x4eb06def // smin v15.4s, v15.4s, v16.4s
 	WORD  $0x4eaf6dad // smin v13.4s, v13.4s, v15.4s
-	ADD   $16, R9, R9
-	CMP   R10, R9
+	ADD   $16, R10, R10
+	CMP   R11, R10
 	BLT   loop190
 
 done189:
-	SUB   $4, R4, R10
-	CMP   R10, R9
+	SUB   $4, R4, R11
+	CMP   R11, R10
 	BGE   done191
 
 loop192:
-	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F15
+	ADD   R10<<2, R3, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<2, R7, R12
+	FMOVQ 0(R12), F15
 	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
 	WORD  $0x4e2be5f0 // fcmeq v16.4s, v15.4s, v11.4s
 	WORD  $0x6e601d90 // bsl v16.16b, v12.16b, v0.16b
@@ -2771,12 +2815,12 @@ loop192:
 	WORD  $0x6ea08591 // sub v17.4s, v12.4s, v0.4s
 	WORD  $0x6e701e2f // bsl v15.16b, v17.16b, v16.16b
 	WORD  $0x4eaf6dad // smin v13.4s, v13.4s, v15.4s
-	ADD   $4, R9, R9
-	CMP   R10, R9
+	ADD   $4, R10, R10
+	CMP   R11, R10
 	BLT   loop192
 
 done191:
-	VDUP  R3, V12.S4
+	VDUP  R6, V12.S4
 	WORD  $0x4ea2858c // add v12.4s, v12.4s, v2.4s
 	WORD  $0x4e2be5cb // fcmeq v11.4s, v14.4s, v11.4s
 	WORD  $0x6e601d8b // bsl v11.16b, v12.16b, v0.16b
@@ -2785,11 +2829,12 @@ done191:
 	WORD  $0x6ea0858c // sub v12.4s, v12.4s, v0.4s
 	WORD  $0x6e6b1d8e // bsl v14.16b, v12.16b, v11.16b
 	WORD  $0x4eae6dad // smin v13.4s, v13.4s, v14.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F13, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<2, R0, R9
+	FMOVQ F13, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop188
 
 done187:
@@ -2832,79 +2877,99 @@ done195:
 	JMP   done165
 
 done166:
-	ADD   $3, R4, R3
-	LSR   $2, R3, R3
-	MOVD  $7, R6
-	CMP   $7, R3
+	MUL   R4, R5, R3
+	ADD   $768, R3, R6
+	MOVD  x_cap+40(FP), R7
+	MOVD  x_base+24(FP), R8
+	ADD   R7<<2, R8, R7
+	SUB   R2, R7, R7
+	LSR   $2, R7, R7
+	SUB   R3, R7, R3
+	CMP   R6, R3
 	CSEL  LT, R3, R6, R3
-	CMP   $4, R3
+	ADD   $3, R4, R6
+	LSR   $2, R6, R6
+	MOVD  $7, R7
+	CMP   $7, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $4, R6
 	BGT   done197
-	CMP   $3, R3
+	CMP   $3, R6
 	BGT   done199
-	CMP   $2, R3
+	CMP   $2, R6
 	BGT   done201
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done202
 
 loop203:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V11.S4]
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F12
-	FMOVQ 0(R6), F13
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $80, R10, R10
+	VLD1R (R10), [V11.S4]
+	ADD   R6<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F12
+	PRFM  (R3), PLDL1KEEP
+	FMOVQ 0(R7), F13
 	WORD  $0x4e2be5ad // fcmeq v13.4s, v13.4s, v11.4s
 	WORD  $0x6e601c4d // bsl v13.16b, v2.16b, v0.16b
-	VDUP  R3, V14.S4
+	VDUP  R6, V14.S4
 	WORD  $0x4ea285ce // add v14.4s, v14.4s, v2.4s
 	WORD  $0x4e2be58b // fcmeq v11.4s, v12.4s, v11.4s
 	WORD  $0x6e601dcb // bsl v11.16b, v14.16b, v0.16b
 	WORD  $0x4eab6dab // smin v11.4s, v13.4s, v11.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F11, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<2, R0, R9
+	FMOVQ F11, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop203
 
 done202:
 	JMP   done200
 
 done201:
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done204
 
 loop205:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V11.S4]
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F12
-	FMOVQ 0(R6), F13
-	FMOVQ 16(R6), F14
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $80, R10, R10
+	VLD1R (R10), [V11.S4]
+	ADD   R6<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F12
+	PRFM  (R3), PLDL1KEEP
+	FMOVQ 0(R7), F13
+	FMOVQ 16(R7), F14
 	WORD  $0x4e2be5ad // fcmeq v13.4s, v13.4s, v11.4s
 	WORD  $0x6e601c4d // bsl v13.16b, v2.16b, v0.16b
 	WORD  $0x4e2be5ce // fcmeq v14.4s, v14.4s, v11.4s
 	WORD  $0x6e601c8e // bsl v14.16b, v4.16b, v0.16b
-	VDUP  R3, V15.S4
+	VDUP  R6, V15.S4
 	WORD  $0x4ea285ef // add v15.4s, v15.4s, v2.4s
 	WORD  $0x4e2be58b // fcmeq v11.4s, v12.4s, v11.4s
 	WORD  $0x6e601deb // bsl v11.16b, v15.16b, v0.16b
 	WORD  $0x4eab6dcb // smin v11.4s, v14.4s, v11.4s
 	WORD  $0x4eab6dab // smin v11.4s, v13.4s, v11.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F11, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<2, R0, R9
+	FMOVQ F11, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop205
 
 done204:
@@ -2913,22 +2978,26 @@ done200:
 	JMP   done198
 
 done199:
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done206
 
 loop207:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V11.S4]
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F13
-	FMOVQ 0(R6), F12
-	FMOVQ 16(R6), F14
-	FMOVQ 32(R6), F15
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $80, R10, R10
+	VLD1R (R10), [V11.S4]
+	ADD   R6<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F13
+	PRFM  (R3), PLDL1KEEP
+	FMOVQ 0(R7), F12
+	FMOVQ 16(R7), F14
+	FMOVQ 32(R7), F15
 	WORD  $0x4e2be58c // fcmeq v12.4s, v12.4s, v11.4s
 	WORD  $0x6e601c4c // bsl v12.16b, v2.16b, v0.16b
 	WORD  $0x4e2be5ce // fcmeq v14.4s, v14.4s, v11.4s
@@ -2937,16 +3006,17 @@ loop207:
 	WORD  $0x6e601ccf // bsl v15.16b, v6.16b, v0.16b
 	WORD  $0x4eaf6dce // smin v14.4s, v14.4s, v15.4s
 	WORD  $0x4eae6d8c // smin v12.4s, v12.4s, v14.4s
-	VDUP  R3, V14.S4
+	VDUP  R6, V14.S4
 	WORD  $0x4ea285ce // add v14.4s, v14.4s, v2.4s
 	WORD  $0x4e2be5ab // fcmeq v11.4s, v13.4s, v11.4s
 	WORD  $0x6e601dcb // bsl v11.16b, v14.16b, v0.16b
 	WORD  $0x4eab6d8c // smin v12.4s, v12.4s, v11.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F12, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<2, R0, R9
+	FMOVQ F12, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop207
 
 done206:
@@ -2955,27 +3025,31 @@ done198:
 	JMP   done196
 
 done197:
-	CMP   $6, R3
+	CMP   $6, R6
 	BGT   done209
-	CMP   $5, R3
+	CMP   $5, R6
 	BGT   done211
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done212
 
 loop213:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V11.S4]
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F13
-	FMOVQ 0(R6), F12
-	FMOVQ 16(R6), F14
-	FMOVQ 32(R6), F15
-	FMOVQ 48(R6), F16
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $80, R10, R10
+	VLD1R (R10), [V11.S4]
+	ADD   R6<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F13
+	PRFM  (R3), PLDL1KEEP
+	FMOVQ 0(R7), F12
+	FMOVQ 16(R7), F14
+	FMOVQ 32(R7), F15
+	FMOVQ 48(R7), F16
 	WORD  $0x4e2be58c // fcmeq v12.4s, v12.4s, v11.4s
 	WORD  $0x6e601c4c // bsl v12.16b, v2.16b, v0.16b
 	WORD  $0x4e2be5ce // fcmeq v14.4s, v14.4s, v11.4s
@@ -2986,41 +3060,48 @@ loop213:
 	WORD  $0x4eae6d8c // smin v12.4s, v12.4s, v14.4s
 	WORD  $0x4e2be60e // fcmeq v14.4s, v16.4s, v11.4s
 	WORD  $0x6e601cee // bsl v14.16b, v7.16b, v0.16b
-	VDUP  R3, V15.S4
+	VDUP  R6, V15.S4
 	WORD  $0x4ea285ef // add v15.4s, v15.4s, v2.4s
 	WORD  $0x4e2be5ab // fcmeq v11.4s, v13.4s, v11.4s
 	WORD  $0x6e601deb // bsl v11.16b, v15.16b, v0.16b
 	WORD  $0x4eab6dcb // smin v11.4s, v14.4s, v11.4s
 	WORD  $0x4eab6d8c // smin v12.4s, v12.4s, v11.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F12, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<2, R0, R9
+	FMOVQ F12, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop213
 
 done212:
 	JMP   done210
 
 done211:
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done214
 
 loop215:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V11.S4]
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F13
-	FMOVQ 0(R6), F12
-	FMOVQ 16(R6), F14
-	FMOVQ 32(R6), F15
-	FMOVQ 48(R6), F16
-	FMOVQ 64(R6), F17
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $80, R10, R10
+	VLD1R (R10), [V11.S4]
+	ADD   R6<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F13
+	PRFM  (R3), PLDL1KEEP
+	FMOVQ 0(R7), F12
+	FMOVQ 16(R7), F14
+	FMOVQ 32(R7), F15
+	FMOVQ 48(R7), F16
+	ADD   $64, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	FMOVQ 64(R7), F17
 	WORD  $0x4e2be58c // fcmeq v12.4s, v12.4s, v11.4s
 	WORD  $0x6e601c4c // bsl v12.16b, v2.16b, v0.16b
 	WORD  $0x4e2be5ce // fcmeq v14.4s, v14.4s, v11.4s
@@ -3033,18 +3114,19 @@ loop215:
 	WORD  $0x6e601cee // bsl v14.16b, v7.16b, v0.16b
 	WORD  $0x4e2be62f // fcmeq v15.4s, v17.4s, v11.4s
 	WORD  $0x6e601d0f // bsl v15.16b, v8.16b, v0.16b
-	VDUP  R3, V16.S4
+	VDUP  R6, V16.S4
 	WORD  $0x4ea28610 // add v16.4s, v16.4s, v2.4s
 	WORD  $0x4e2be5ab // fcmeq v11.4s, v13.4s, v11.4s
 	WORD  $0x6e601e0b // bsl v11.16b, v16.16b, v0.16b
 	WORD  $0x4eab6deb // smin v11.4s, v15.4s, v11.4s
 	WORD  $0x4eab6dcb // smin v11.4s, v14.4s, v11.4s
 	WORD  $0x4eab6d8c // smin v12.4s, v12.4s, v11.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F12, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<2, R0, R9
+	FMOVQ F12, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop215
 
 done214:
@@ -3053,32 +3135,37 @@ done210:
 	JMP   done208
 
 done209:
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done216
 
 loop217:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V11.S4]
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $80, R10, R10
+	VLD1R (R10), [V11.S4]
 	VMOV  V3.B16, V12.B16
 	VMOV  V0.B16, V13.B16
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F14
-	MOVD  $0, R9
-	SUB   $16, R4, R10
-	CMP   R10, R9
+	ADD   R6<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F14
+	MOVD  $0, R10
+	SUB   $16, R4, R11
+	CMP   R11, R10
 	BGE   done218
 
 loop219:
-	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F15
-	FMOVQ 16(R11), F16
-	FMOVQ 32(R11), F17
-	FMOVQ 48(R11), F18
+	ADD   R10<<2, R3, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<2, R7, R12
+	FMOVQ 0(R12), F15
+	FMOVQ 16(R12), F16
+	FMOVQ 32(R12), F17
+	FMOVQ 48(R12), F18
 	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
 	WORD  $0x4e2be5ef // fcmeq v15.4s, v15.4s, v11.4s
 	WORD  $0x6e601d8f // bsl v15.16b, v12.16b, v0.16b
@@ -3095,37 +3182,40 @@ loop219:
 	WORD  $0x4eb26e30 // smin v16.4s, v17.4s, v18.4s
 	WORD  $0x4eb06def // smin v15.4s, v15.4s, v16.4s
 	WORD  $0x4eaf6dad // smin v13.4s, v13.4s, v15.4s
-	ADD   $16, R9, R9
-	CMP   R10, R9
+	ADD   $16, R10, R10
+	CMP   R11, R10
 	BLT   loop219
 
 done218:
-	SUB   $4, R4, R10
-	CMP   R10, R9
+	SUB   $4, R4, R11
+	CMP   R11, R10
 	BGE   done220
 
 loop221:
-	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F15
+	ADD   R10<<2, R3, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<2, R7, R12
+	FMOVQ 0(R12), F15
 	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
 	WORD  $0x4e2be5ef // fcmeq v15.4s, v15.4s, v11.4s
 	WORD  $0x6e601d8f // bsl v15.16b, v12.16b, v0.16b
 	WORD  $0x4eaf6dad // smin v13.4s, v13.4s, v15.4s
-	ADD   $4, R9, R9
-	CMP   R10, R9
+	ADD   $4, R10, R10
+	CMP   R11, R10
 	BLT   loop221
 
 done220:
-	VDUP  R3, V12.S4
+	VDUP  R6, V12.S4
 	WORD  $0x4ea2858c // add v12.4s, v12.4s, v2.4s
 	WORD  $0x4e2be5cb // fcmeq v11.4s, v14.4s, v11.4s
 	WORD  $0x6e601d8b // bsl v11.16b, v12.16b, v0.16b
 	WORD  $0x4eab6dad // smin v13.4s, v13.4s, v11.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F13, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<2, R0, R9
+	FMOVQ F13, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop217
 
 done216:
@@ -5966,38 +6056,52 @@ done153:
 	VMOV  V10.D[0], R3
 	CMP   $0, R3
 	BEQ   done180
-	ADD   $3, R4, R3
-	LSR   $2, R3, R3
-	MOVD  $7, R6
-	CMP   $7, R3
+	MUL   R4, R5, R3
+	ADD   $768, R3, R6
+	MOVD  x_cap+40(FP), R7
+	MOVD  x_base+24(FP), R8
+	ADD   R7<<2, R8, R7
+	SUB   R2, R7, R7
+	LSR   $2, R7, R7
+	SUB   R3, R7, R3
+	CMP   R6, R3
 	CSEL  LT, R3, R6, R3
-	CMP   $4, R3
+	ADD   $3, R4, R6
+	LSR   $2, R6, R6
+	MOVD  $7, R7
+	CMP   $7, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $4, R6
 	BGT   done182
-	CMP   $3, R3
+	CMP   $3, R6
 	BGT   done184
-	CMP   $2, R3
+	CMP   $2, R6
 	BGT   done186
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done187
 
 loop188:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V10.S4]
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F11
-	FMOVQ 0(R6), F12
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $80, R10, R10
+	VLD1R (R10), [V10.S4]
+	ADD   R6<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F11
+	PRFM  (R3), PLDL1KEEP
+	FMOVQ 0(R7), F12
 	WORD  $0x4e2ae58d // fcmeq v13.4s, v12.4s, v10.4s
 	WORD  $0x6e601c4d // bsl v13.16b, v2.16b, v0.16b
 	WORD  $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	WORD  $0x6ea0844e // sub v14.4s, v2.4s, v0.4s
 	WORD  $0x6e6d1dcc // bsl v12.16b, v14.16b, v13.16b
-	VDUP  R3, V13.S4
+	VDUP  R6, V13.S4
 	WORD  $0x4ea285ad // add v13.4s, v13.4s, v2.4s
 	WORD  $0x4e2ae56a // fcmeq v10.4s, v11.4s, v10.4s
 	WORD  $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
@@ -6006,32 +6110,37 @@ loop188:
 	WORD  $0x6ea085ad // sub v13.4s, v13.4s, v0.4s
 	WORD  $0x6e6a1dab // bsl v11.16b, v13.16b, v10.16b
 	WORD  $0x4eab6d8a // smin v10.4s, v12.4s, v11.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F10, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<2, R0, R9
+	FMOVQ F10, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop188
 
 done187:
 	JMP   done185
 
 done186:
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done189
 
 loop190:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V10.S4]
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F11
-	FMOVQ 0(R6), F12
-	FMOVQ 16(R6), F13
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $80, R10, R10
+	VLD1R (R10), [V10.S4]
+	ADD   R6<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F11
+	PRFM  (R3), PLDL1KEEP
+	FMOVQ 0(R7), F12
+	FMOVQ 16(R7), F13
 	WORD  $0x4e2ae58e // fcmeq v14.4s, v12.4s, v10.4s
 	WORD  $0x6e601c4e // bsl v14.16b, v2.16b, v0.16b
 	WORD  $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
@@ -6044,7 +6153,7 @@ loop190:
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	WORD  $0x6ea0848f // sub v15.4s, v4.4s, v0.4s
 	WORD  $0x6e6e1ded // bsl v13.16b, v15.16b, v14.16b
-	VDUP  R3, V14.S4
+	VDUP  R6, V14.S4
 	WORD  $0x4ea285ce // add v14.4s, v14.4s, v2.4s
 	WORD  $0x4e2ae56a // fcmeq v10.4s, v11.4s, v10.4s
 	WORD  $0x6e601dca // bsl v10.16b, v14.16b, v0.16b
@@ -6054,11 +6163,12 @@ loop190:
 	WORD  $0x6e6a1dcb // bsl v11.16b, v14.16b, v10.16b
 	WORD  $0x4eab6daa // smin v10.4s, v13.4s, v11.4s
 	WORD  $0x4eaa6d8a // smin v10.4s, v12.4s, v10.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F10, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<2, R0, R9
+	FMOVQ F10, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop190
 
 done189:
@@ -6067,22 +6177,26 @@ done185:
 	JMP   done183
 
 done184:
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done191
 
 loop192:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V10.S4]
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F12
-	FMOVQ 0(R6), F11
-	FMOVQ 16(R6), F13
-	FMOVQ 32(R6), F14
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $80, R10, R10
+	VLD1R (R10), [V10.S4]
+	ADD   R6<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F12
+	PRFM  (R3), PLDL1KEEP
+	FMOVQ 0(R7), F11
+	FMOVQ 16(R7), F13
+	FMOVQ 32(R7), F14
 	WORD  $0x4e2ae56f // fcmeq v15.4s, v11.4s, v10.4s
 	WORD  $0x6e601c4f // bsl v15.16b, v2.16b, v0.16b
 	WORD  $0x4e2be56b // fcmeq v11.4s, v11.4s, v11.4s
@@ -6103,7 +6217,7 @@ loop192:
 	WORD  $0x6e6f1e0e // bsl v14.16b, v16.16b, v15.16b
 	WORD  $0x4eae6dad // smin v13.4s, v13.4s, v14.4s
 	WORD  $0x4ead6d6b // smin v11.4s, v11.4s, v13.4s
-	VDUP  R3, V13.S4
+	VDUP  R6, V13.S4
 	WORD  $0x4ea285ad // add v13.4s, v13.4s, v2.4s
 	WORD  $0x4e2ae58a // fcmeq v10.4s, v12.4s, v10.4s
 	WORD  $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
@@ -6112,11 +6226,12 @@ loop192:
 	WORD  $0x6ea085ad // sub v13.4s, v13.4s, v0.4s
 	WORD  $0x6e6a1dac // bsl v12.16b, v13.16b, v10.16b
 	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F11, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<2, R0, R9
+	FMOVQ F11, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop192
 
 done191:
@@ -6125,27 +6240,31 @@ done183:
 	JMP   done181
 
 done182:
-	CMP   $6, R3
+	CMP   $6, R6
 	BGT   done194
-	CMP   $5, R3
+	CMP   $5, R6
 	BGT   done196
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done197
 
 loop198:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V10.S4]
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F12
-	FMOVQ 0(R6), F11
-	FMOVQ 16(R6), F13
-	FMOVQ 32(R6), F14
-	FMOVQ 48(R6), F15
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $80, R10, R10
+	VLD1R (R10), [V10.S4]
+	ADD   R6<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F12
+	PRFM  (R3), PLDL1KEEP
+	FMOVQ 0(R7), F11
+	FMOVQ 16(R7), F13
+	FMOVQ 32(R7), F14
+	FMOVQ 48(R7), F15
 	WORD  $0x4e2ae570 // fcmeq v16.4s, v11.4s, v10.4s
 	WORD  $0x6e601c50 // bsl v16.16b, v2.16b, v0.16b
 	WORD  $0x4e2be56b // fcmeq v11.4s, v11.4s, v11.4s
@@ -6172,7 +6291,7 @@ loop198:
 	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
 	WORD  $0x6ea084ef // sub v15.4s, v7.4s, v0.4s
 	WORD  $0x6e6d1dee // bsl v14.16b, v15.16b, v13.16b
-	VDUP  R3, V13.S4
+	VDUP  R6, V13.S4
 	WORD  $0x4ea285ad // add v13.4s, v13.4s, v2.4s
 	WORD  $0x4e2ae58a // fcmeq v10.4s, v12.4s, v10.4s
 	WORD  $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
@@ -6182,35 +6301,42 @@ loop198:
 	WORD  $0x6e6a1dac // bsl v12.16b, v13.16b, v10.16b
 	WORD  $0x4eac6dca // smin v10.4s, v14.4s, v12.4s
 	WORD  $0x4eaa6d6b // smin v11.4s, v11.4s, v10.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F11, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<2, R0, R9
+	FMOVQ F11, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop198
 
 done197:
 	JMP   done195
 
 done196:
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done199
 
 loop200:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V10.S4]
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F12
-	FMOVQ 0(R6), F11
-	FMOVQ 16(R6), F13
-	FMOVQ 32(R6), F14
-	FMOVQ 48(R6), F15
-	FMOVQ 64(R6), F16
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $80, R10, R10
+	VLD1R (R10), [V10.S4]
+	ADD   R6<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F12
+	PRFM  (R3), PLDL1KEEP
+	FMOVQ 0(R7), F11
+	FMOVQ 16(R7), F13
+	FMOVQ 32(R7), F14
+	FMOVQ 48(R7), F15
+	ADD   $64, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	FMOVQ 64(R7), F16
 	WORD  $0x4e2ae571 // fcmeq v17.4s, v11.4s, v10.4s
 	WORD  $0x6e601c51 // bsl v17.16b, v2.16b, v0.16b
 	WORD  $0x4e2be56b // fcmeq v11.4s, v11.4s, v11.4s
@@ -6243,7 +6369,7 @@ loop200:
 	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
 	WORD  $0x6ea08510 // sub v16.4s, v8.4s, v0.4s
 	WORD  $0x6e6d1e0f // bsl v15.16b, v16.16b, v13.16b
-	VDUP  R3, V13.S4
+	VDUP  R6, V13.S4
 	WORD  $0x4ea285ad // add v13.4s, v13.4s, v2.4s
 	WORD  $0x4e2ae58a // fcmeq v10.4s, v12.4s, v10.4s
 	WORD  $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
@@ -6254,11 +6380,12 @@ loop200:
 	WORD  $0x4eac6dea // smin v10.4s, v15.4s, v12.4s
 	WORD  $0x4eaa6dca // smin v10.4s, v14.4s, v10.4s
 	WORD  $0x4eaa6d6b // smin v11.4s, v11.4s, v10.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F11, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<2, R0, R9
+	FMOVQ F11, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop200
 
 done199:
@@ -6267,32 +6394,37 @@ done195:
 	JMP   done193
 
 done194:
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done201
 
 loop202:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V10.S4]
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $80, R10, R10
+	VLD1R (R10), [V10.S4]
 	VMOV  V3.B16, V11.B16
 	VMOV  V0.B16, V12.B16
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F13
-	MOVD  $0, R9
-	SUB   $16, R4, R10
-	CMP   R10, R9
+	ADD   R6<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F13
+	MOVD  $0, R10
+	SUB   $16, R4, R11
+	CMP   R11, R10
 	BGE   done203
 
 loop204:
-	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F14
-	FMOVQ 16(R11), F15
-	FMOVQ 32(R11), F16
-	FMOVQ 48(R11), F17
+	ADD   R10<<2, R3, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<2, R7, R12
+	FMOVQ 0(R12), F14
+	FMOVQ 16(R12), F15
+	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F17
 	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
 	WORD  $0x4e2ae5d2 // fcmeq v18.4s, v14.4s, v10.4s
 	WORD  $0x6e601d72 // bsl v18.16b, v11.16b, v0.16b
@@ -6325,18 +6457,20 @@ loop204:
 	WORD  $0x4eb16e0f // smin v15.4s, v16.4s, v17.4s
 	WORD  $0x4eaf6dce // smin v14.4s, v14.4s, v15.4s
 	WORD  $0x4eae6d8c // smin v12.4s, v12.4s, v14.4s
-	ADD   $16, R9, R9
-	CMP   R10, R9
+	ADD   $16, R10, R10
+	CMP   R11, R10
 	BLT   loop204
 
 done203:
-	SUB   $4, R4, R10
-	CMP   R10, R9
+	SUB   $4, R4, R11
+	CMP   R11, R10
 	BGE   done205
 
 loop206:
-	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F14
+	ADD   R10<<2, R3, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<2, R7, R12
+	FMOVQ 0(R12), F14
 	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
 	WORD  $0x4e2ae5cf // fcmeq v15.4s, v14.4s, v10.4s
 	WORD  $0x6e601d6f // bsl v15.16b, v11.16b, v0.16b
@@ -6345,12 +6479,12 @@ loop206:
 	WORD  $0x6ea08570 // sub v16.4s, v11.4s, v0.4s
 	WORD  $0x6e6f1e0e // bsl v14.16b, v16.16b, v15.16b
 	WORD  $0x4eae6d8c // smin v12.4s, v12.4s, v14.4s
-	ADD   $4, R9, R9
-	CMP   R10, R9
+	ADD   $4, R10, R10
+	CMP   R11, R10
 	BLT   loop206
 
 done205:
-	VDUP  R3, V11.S4
+	VDUP  R6, V11.S4
 	WORD  $0x4ea2856b // add v11.4s, v11.4s, v2.4s
 	WORD  $0x4e2ae5aa // fcmeq v10.4s, v13.4s, v10.4s
 	WORD  $0x6e601d6a // bsl v10.16b, v11.16b, v0.16b
@@ -6359,11 +6493,12 @@ done205:
 	WORD  $0x6ea0856b // sub v11.4s, v11.4s, v0.4s
 	WORD  $0x6e6a1d6d // bsl v13.16b, v11.16b, v10.16b
 	WORD  $0x4ead6d8c // smin v12.4s, v12.4s, v13.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F12, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<2, R0, R9
+	FMOVQ F12, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop202
 
 done201:
@@ -6425,79 +6560,99 @@ done210:
 	JMP   done179
 
 done180:
-	ADD   $3, R4, R3
-	LSR   $2, R3, R3
-	MOVD  $7, R6
-	CMP   $7, R3
+	MUL   R4, R5, R3
+	ADD   $768, R3, R6
+	MOVD  x_cap+40(FP), R7
+	MOVD  x_base+24(FP), R8
+	ADD   R7<<2, R8, R7
+	SUB   R2, R7, R7
+	LSR   $2, R7, R7
+	SUB   R3, R7, R3
+	CMP   R6, R3
 	CSEL  LT, R3, R6, R3
-	CMP   $4, R3
+	ADD   $3, R4, R6
+	LSR   $2, R6, R6
+	MOVD  $7, R7
+	CMP   $7, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $4, R6
 	BGT   done212
-	CMP   $3, R3
+	CMP   $3, R6
 	BGT   done214
-	CMP   $2, R3
+	CMP   $2, R6
 	BGT   done216
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done217
 
 loop218:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V10.S4]
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F11
-	FMOVQ 0(R6), F12
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $80, R10, R10
+	VLD1R (R10), [V10.S4]
+	ADD   R6<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F11
+	PRFM  (R3), PLDL1KEEP
+	FMOVQ 0(R7), F12
 	WORD  $0x4e2ae58c // fcmeq v12.4s, v12.4s, v10.4s
 	WORD  $0x6e601c4c // bsl v12.16b, v2.16b, v0.16b
-	VDUP  R3, V13.S4
+	VDUP  R6, V13.S4
 	WORD  $0x4ea285ad // add v13.4s, v13.4s, v2.4s
 	WORD  $0x4e2ae56a // fcmeq v10.4s, v11.4s, v10.4s
 	WORD  $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
 	WORD  $0x4eaa6d8a // smin v10.4s, v12.4s, v10.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F10, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<2, R0, R9
+	FMOVQ F10, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop218
 
 done217:
 	JMP   done215
 
 done216:
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done219
 
 loop220:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V10.S4]
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F11
-	FMOVQ 0(R6), F12
-	FMOVQ 16(R6), F13
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $80, R10, R10
+	VLD1R (R10), [V10.S4]
+	ADD   R6<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F11
+	PRFM  (R3), PLDL1KEEP
+	FMOVQ 0(R7), F12
+	FMOVQ 16(R7), F13
 	WORD  $0x4e2ae58c // fcmeq v12.4s, v12.4s, v10.4s
 	WORD  $0x6e601c4c // bsl v12.16b, v2.16b, v0.16b
 	WORD  $0x4e2ae5ad // fcmeq v13.4s, v13.4s, v10.4s
 	WORD  $0x6e601c8d // bsl v13.16b, v4.16b, v0.16b
-	VDUP  R3, V14.S4
+	VDUP  R6, V14.S4
 	WORD  $0x4ea285ce // add v14.4s, v14.4s, v2.4s
 	WORD  $0x4e2ae56a // fcmeq v10.4s, v11.4s, v10.4s
 	WORD  $0x6e601dca // bsl v10.16b, v14.16b, v0.16b
 	WORD  $0x4eaa6daa // smin v10.4s, v13.4s, v10.4s
 	WORD  $0x4eaa6d8a // smin v10.4s, v12.4s, v10.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F10, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<2, R0, R9
+	FMOVQ F10, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop220
 
 done219:
@@ -6506,22 +6661,26 @@ done215:
 	JMP   done213
 
 done214:
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done221
 
 loop222:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V10.S4]
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F12
-	FMOVQ 0(R6), F11
-	FMOVQ 16(R6), F13
-	FMOVQ 32(R6), F14
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $80, R10, R10
+	VLD1R (R10), [V10.S4]
+	ADD   R6<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F12
+	PRFM  (R3), PLDL1KEEP
+	FMOVQ 0(R7), F11
+	FMOVQ 16(R7), F13
+	FMOVQ 32(R7), F14
 	WORD  $0x4e2ae56b // fcmeq v11.4s, v11.4s, v10.4s
 	WORD  $0x6e601c4b // bsl v11.16b, v2.16b, v0.16b
 	WORD  $0x4e2ae5ad // fcmeq v13.4s, v13.4s, v10.4s
@@ -6530,16 +6689,17 @@ loop222:
 	WORD  $0x6e601cce // bsl v14.16b, v6.16b, v0.16b
 	WORD  $0x4eae6dad // smin v13.4s, v13.4s, v14.4s
 	WORD  $0x4ead6d6b // smin v11.4s, v11.4s, v13.4s
-	VDUP  R3, V13.S4
+	VDUP  R6, V13.S4
 	WORD  $0x4ea285ad // add v13.4s, v13.4s, v2.4s
 	WORD  $0x4e2ae58a // fcmeq v10.4s, v12.4s, v10.4s
 	WORD  $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
 	WORD  $0x4eaa6d6b // smin v11.4s, v11.4s, v10.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F11, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<2, R0, R9
+	FMOVQ F11, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop222
 
 done221:
@@ -6548,27 +6708,31 @@ done213:
 	JMP   done211
 
 done212:
-	CMP   $6, R3
+	CMP   $6, R6
 	BGT   done224
-	CMP   $5, R3
+	CMP   $5, R6
 	BGT   done226
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done227
 
 loop228:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V10.S4]
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F12
-	FMOVQ 0(R6), F11
-	FMOVQ 16(R6), F13
-	FMOVQ 32(R6), F14
-	FMOVQ 48(R6), F15
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $80, R10, R10
+	VLD1R (R10), [V10.S4]
+	ADD   R6<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F12
+	PRFM  (R3), PLDL1KEEP
+	FMOVQ 0(R7), F11
+	FMOVQ 16(R7), F13
+	FMOVQ 32(R7), F14
+	FMOVQ 48(R7), F15
 	WORD  $0x4e2ae56b // fcmeq v11.4s, v11.4s, v10.4s
 	WORD  $0x6e601c4b // bsl v11.16b, v2.16b, v0.16b
 	WORD  $0x4e2ae5ad // fcmeq v13.4s, v13.4s, v10.4s
@@ -6579,41 +6743,48 @@ loop228:
 	WORD  $0x4ead6d6b // smin v11.4s, v11.4s, v13.4s
 	WORD  $0x4e2ae5ed // fcmeq v13.4s, v15.4s, v10.4s
 	WORD  $0x6e601ced // bsl v13.16b, v7.16b, v0.16b
-	VDUP  R3, V14.S4
+	VDUP  R6, V14.S4
 	WORD  $0x4ea285ce // add v14.4s, v14.4s, v2.4s
 	WORD  $0x4e2ae58a // fcmeq v10.4s, v12.4s, v10.4s
 	WORD  $0x6e601dca // bsl v10.16b, v14.16b, v0.16b
 	WORD  $0x4eaa6daa // smin v10.4s, v13.4s, v10.4s
 	WORD  $0x4eaa6d6b // smin v11.4s, v11.4s, v10.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F11, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<2, R0, R9
+	FMOVQ F11, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop228
 
 done227:
 	JMP   done225
 
 done226:
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done229
 
 loop230:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V10.S4]
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F12
-	FMOVQ 0(R6), F11
-	FMOVQ 16(R6), F13
-	FMOVQ 32(R6), F14
-	FMOVQ 48(R6), F15
-	FMOVQ 64(R6), F16
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $80, R10, R10
+	VLD1R (R10), [V10.S4]
+	ADD   R6<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F12
+	PRFM  (R3), PLDL1KEEP
+	FMOVQ 0(R7), F11
+	FMOVQ 16(R7), F13
+	FMOVQ 32(R7), F14
+	FMOVQ 48(R7), F15
+	ADD   $64, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	FMOVQ 64(R7), F16
 	WORD  $0x4e2ae56b // fcmeq v11.4s, v11.4s, v10.4s
 	WORD  $0x6e601c4b // bsl v11.16b, v2.16b, v0.16b
 	WORD  $0x4e2ae5ad // fcmeq v13.4s, v13.4s, v10.4s
@@ -6626,18 +6797,19 @@ loop230:
 	WORD  $0x6e601ced // bsl v13.16b, v7.16b, v0.16b
 	WORD  $0x4e2ae60e // fcmeq v14.4s, v16.4s, v10.4s
 	WORD  $0x6e601d0e // bsl v14.16b, v8.16b, v0.16b
-	VDUP  R3, V15.S4
+	VDUP  R6, V15.S4
 	WORD  $0x4ea285ef // add v15.4s, v15.4s, v2.4s
 	WORD  $0x4e2ae58a // fcmeq v10.4s, v12.4s, v10.4s
 	WORD  $0x6e601dea // bsl v10.16b, v15.16b, v0.16b
 	WORD  $0x4eaa6dca // smin v10.4s, v14.4s, v10.4s
 	WORD  $0x4eaa6daa // smin v10.4s, v13.4s, v10.4s
 	WORD  $0x4eaa6d6b // smin v11.4s, v11.4s, v10.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F11, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<2, R0, R9
+	FMOVQ F11, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop230
 
 done229:
@@ -6646,32 +6818,37 @@ done225:
 	JMP   done223
 
 done224:
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done231
 
 loop232:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V10.S4]
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $80, R10, R10
+	VLD1R (R10), [V10.S4]
 	VMOV  V3.B16, V11.B16
 	VMOV  V0.B16, V12.B16
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F13
-	MOVD  $0, R9
-	SUB   $16, R4, R10
-	CMP   R10, R9
+	ADD   R6<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F13
+	MOVD  $0, R10
+	SUB   $16, R4, R11
+	CMP   R11, R10
 	BGE   done233
 
 loop234:
-	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F14
-	FMOVQ 16(R11), F15
-	FMOVQ 32(R11), F16
-	FMOVQ 48(R11), F17
+	ADD   R10<<2, R3, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<2, R7, R12
+	FMOVQ 0(R12), F14
+	FMOVQ 16(R12), F15
+	FMOVQ 32(R12), F16
+	FMOVQ 48(R12), F17
 	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
 	WORD  $0x4e2ae5ce // fcmeq v14.4s, v14.4s, v10.4s
 	WORD  $0x6e601d6e // bsl v14.16b, v11.16b, v0.16b
@@ -6688,37 +6865,40 @@ loop234:
 	WORD  $0x4eb16e0f // smin v15.4s, v16.4s, v17.4s
 	WORD  $0x4eaf6dce // smin v14.4s, v14.4s, v15.4s
 	WORD  $0x4eae6d8c // smin v12.4s, v12.4s, v14.4s
-	ADD   $16, R9, R9
-	CMP   R10, R9
+	ADD   $16, R10, R10
+	CMP   R11, R10
 	BLT   loop234
 
 done233:
-	SUB   $4, R4, R10
-	CMP   R10, R9
+	SUB   $4, R4, R11
+	CMP   R11, R10
 	BGE   done235
 
 loop236:
-	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F14
+	ADD   R10<<2, R3, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<2, R7, R12
+	FMOVQ 0(R12), F14
 	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
 	WORD  $0x4e2ae5ce // fcmeq v14.4s, v14.4s, v10.4s
 	WORD  $0x6e601d6e // bsl v14.16b, v11.16b, v0.16b
 	WORD  $0x4eae6d8c // smin v12.4s, v12.4s, v14.4s
-	ADD   $4, R9, R9
-	CMP   R10, R9
+	ADD   $4, R10, R10
+	CMP   R11, R10
 	BLT   loop236
 
 done235:
-	VDUP  R3, V11.S4
+	VDUP  R6, V11.S4
 	WORD  $0x4ea2856b // add v11.4s, v11.4s, v2.4s
 	WORD  $0x4e2ae5aa // fcmeq v10.4s, v13.4s, v10.4s
 	WORD  $0x6e601d6a // bsl v10.16b, v11.16b, v0.16b
 	WORD  $0x4eaa6d8c // smin v12.4s, v12.4s, v10.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F12, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<2, R0, R9
+	FMOVQ F12, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop232
 
 done231:
@@ -7488,34 +7668,48 @@ done36:
 	VMOV  V6.D[0], R3
 	CMP   $0, R3
 	BEQ   done47
-	ADD   $1, R4, R3
-	LSR   $1, R3, R3
-	MOVD  $3, R6
-	CMP   $3, R3
+	MUL   R4, R5, R3
+	ADD   $384, R3, R6
+	MOVD  x_cap+40(FP), R7
+	MOVD  x_base+24(FP), R8
+	ADD   R7<<3, R8, R7
+	SUB   R2, R7, R7
+	LSR   $3, R7, R7
+	SUB   R3, R7, R3
+	CMP   R6, R3
 	CSEL  LT, R3, R6, R3
-	CMP   $2, R3
+	ADD   $1, R4, R6
+	LSR   $1, R6, R6
+	MOVD  $3, R7
+	CMP   $3, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $2, R6
 	BGT   done49
-	SUB   $2, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $2, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<3, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done50
 
 loop51:
-	LSL   $1, R7, R8
-	ADD   R7<<3, R0, R9
-	ADD   $48, R9, R9
-	VLD1R (R9), [V6.D2]
-	ADD   R3<<3, R6, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 0(R6), F8
+	LSL   $1, R8, R9
+	ADD   R8<<3, R0, R10
+	ADD   $48, R10, R10
+	VLD1R (R10), [V6.D2]
+	ADD   R6<<3, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<3, R7, R10
+	FMOVQ 0(R10), F7
+	PRFM  (R3), PLDL1KEEP
+	FMOVQ 0(R7), F8
 	WORD  $0x4e66e509 // fcmeq v9.2d, v8.2d, v6.2d
 	WORD  $0x6e601c49 // bsl v9.16b, v2.16b, v0.16b
 	WORD  $0x4e68e508 // fcmeq v8.2d, v8.2d, v8.2d
 	WORD  $0x6e205908 // mvn v8.16b, v8.16b
 	WORD  $0x6ee0844a // sub v10.2d, v2.2d, v0.2d
 	WORD  $0x6e691d48 // bsl v8.16b, v10.16b, v9.16b
-	VDUP  R3, V9.D2
+	VDUP  R6, V9.D2
 	WORD  $0x4ee28529 // add v9.2d, v9.2d, v2.2d
 	WORD  $0x4e66e4e6 // fcmeq v6.2d, v7.2d, v6.2d
 	WORD  $0x6e601d26 // bsl v6.16b, v9.16b, v0.16b
@@ -7525,43 +7719,49 @@ loop51:
 	WORD  $0x6e661d27 // bsl v7.16b, v9.16b, v6.16b
 	WORD  $0x4ee834e6 // cmgt v6.2d, v7.2d, v8.2d
 	WORD  $0x6e671d06 // bsl v6.16b, v8.16b, v7.16b
-	ADD   R8<<3, R0, R8
-	FMOVQ F6, 0(R8)
-	ADD   R4<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<3, R0, R9
+	FMOVQ F6, 0(R9)
+	ADD   R4<<3, R7, R7
+	ADD   R4<<3, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop51
 
 done50:
 	JMP   done48
 
 done49:
-	SUB   $2, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $2, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<3, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done52
 
 loop53:
-	LSL   $1, R7, R8
-	ADD   R7<<3, R0, R9
-	ADD   $48, R9, R9
-	VLD1R (R9), [V6.D2]
+	LSL   $1, R8, R9
+	ADD   R8<<3, R0, R10
+	ADD   $48, R10, R10
+	VLD1R (R10), [V6.D2]
 	VMOV  V3.B16, V7.B16
 	VMOV  V0.B16, V8.B16
-	ADD   R3<<3, R6, R9
-	FMOVQ 0(R9), F9
-	MOVD  $0, R9
-	SUB   $8, R4, R10
-	CMP   R10, R9
+	ADD   R6<<3, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<3, R7, R10
+	FMOVQ 0(R10), F9
+	MOVD  $0, R10
+	SUB   $8, R4, R11
+	CMP   R11, R10
 	BGE   done54
 
 loop55:
-	ADD   R9<<3, R6, R11
-	FMOVQ 0(R11), F10
-	FMOVQ 16(R11), F11
-	FMOVQ 32(R11), F12
-	FMOVQ 48(R11), F13
+	ADD   R10<<3, R3, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<3, R7, R12
+	FMOVQ 0(R12), F10
+	FMOVQ 16(R12), F11
+	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F13
 	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
 	WORD  $0x4e66e54e // fcmeq v14.2d, v10.2d, v6.2d
 	WORD  $0x6e601cee // bsl v14.16b, v7.16b, v0.16b
@@ -7599,18 +7799,20 @@ loop55:
 	WORD  $0x4ee8356a // cmgt v10.2d, v11.2d, v8.2d
 	WORD  $0x6e6b1d0a // bsl v10.16b, v8.16b, v11.16b
 	VMOV  V10.B16, V8.B16
-	ADD   $8, R9, R9
-	CMP   R10, R9
+	ADD   $8, R10, R10
+	CMP   R11, R10
 	BLT   loop55
 
 done54:
-	SUB   $2, R4, R10
-	CMP   R10, R9
+	SUB   $2, R4, R11
+	CMP   R11, R10
 	BGE   done56
 
 loop57:
-	ADD   R9<<3, R6, R11
-	FMOVQ 0(R11), F10
+	ADD   R10<<3, R3, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<3, R7, R12
+	FMOVQ 0(R12), F10
 	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
 	WORD  $0x4e66e54b // fcmeq v11.2d, v10.2d, v6.2d
 	WORD  $0x6e601ceb // bsl v11.16b, v7.16b, v0.16b
@@ -7621,12 +7823,12 @@ loop57:
 	WORD  $0x4ee8354b // cmgt v11.2d, v10.2d, v8.2d
 	WORD  $0x6e6a1d0b // bsl v11.16b, v8.16b, v10.16b
 	VMOV  V11.B16, V8.B16
-	ADD   $2, R9, R9
-	CMP   R10, R9
+	ADD   $2, R10, R10
+	CMP   R11, R10
 	BLT   loop57
 
 done56:
-	VDUP  R3, V7.D2
+	VDUP  R6, V7.D2
 	WORD  $0x4ee284e7 // add v7.2d, v7.2d, v2.2d
 	WORD  $0x4e66e526 // fcmeq v6.2d, v9.2d, v6.2d
 	WORD  $0x6e601ce6 // bsl v6.16b, v7.16b, v0.16b
@@ -7637,11 +7839,12 @@ done56:
 	WORD  $0x4ee83526 // cmgt v6.2d, v9.2d, v8.2d
 	WORD  $0x6e691d06 // bsl v6.16b, v8.16b, v9.16b
 	VMOV  V6.B16, V8.B16
-	ADD   R8<<3, R0, R8
-	FMOVQ F8, 0(R8)
-	ADD   R4<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<3, R0, R9
+	FMOVQ F8, 0(R9)
+	ADD   R4<<3, R7, R7
+	ADD   R4<<3, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop53
 
 done52:
@@ -7668,72 +7871,92 @@ done59:
 	JMP   done46
 
 done47:
-	ADD   $1, R4, R3
-	LSR   $1, R3, R3
-	MOVD  $3, R6
-	CMP   $3, R3
+	MUL   R4, R5, R3
+	ADD   $384, R3, R6
+	MOVD  x_cap+40(FP), R7
+	MOVD  x_base+24(FP), R8
+	ADD   R7<<3, R8, R7
+	SUB   R2, R7, R7
+	LSR   $3, R7, R7
+	SUB   R3, R7, R3
+	CMP   R6, R3
 	CSEL  LT, R3, R6, R3
-	CMP   $2, R3
+	ADD   $1, R4, R6
+	LSR   $1, R6, R6
+	MOVD  $3, R7
+	CMP   $3, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $2, R6
 	BGT   done61
-	SUB   $2, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $2, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<3, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done62
 
 loop63:
-	LSL   $1, R7, R8
-	ADD   R7<<3, R0, R9
-	ADD   $48, R9, R9
-	VLD1R (R9), [V6.D2]
-	ADD   R3<<3, R6, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 0(R6), F8
+	LSL   $1, R8, R9
+	ADD   R8<<3, R0, R10
+	ADD   $48, R10, R10
+	VLD1R (R10), [V6.D2]
+	ADD   R6<<3, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<3, R7, R10
+	FMOVQ 0(R10), F7
+	PRFM  (R3), PLDL1KEEP
+	FMOVQ 0(R7), F8
 	WORD  $0x4e66e508 // fcmeq v8.2d, v8.2d, v6.2d
 	WORD  $0x6e601c48 // bsl v8.16b, v2.16b, v0.16b
-	VDUP  R3, V9.D2
+	VDUP  R6, V9.D2
 	WORD  $0x4ee28529 // add v9.2d, v9.2d, v2.2d
 	WORD  $0x4e66e4e7 // fcmeq v7.2d, v7.2d, v6.2d
 	WORD  $0x6e601d27 // bsl v7.16b, v9.16b, v0.16b
 	WORD  $0x4ee834e6 // cmgt v6.2d, v7.2d, v8.2d
 	WORD  $0x6e671d06 // bsl v6.16b, v8.16b, v7.16b
-	ADD   R8<<3, R0, R8
-	FMOVQ F6, 0(R8)
-	ADD   R4<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<3, R0, R9
+	FMOVQ F6, 0(R9)
+	ADD   R4<<3, R7, R7
+	ADD   R4<<3, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop63
 
 done62:
 	JMP   done60
 
 done61:
-	SUB   $2, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $2, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<3, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done64
 
 loop65:
-	LSL   $1, R7, R8
-	ADD   R7<<3, R0, R9
-	ADD   $48, R9, R9
-	VLD1R (R9), [V6.D2]
+	LSL   $1, R8, R9
+	ADD   R8<<3, R0, R10
+	ADD   $48, R10, R10
+	VLD1R (R10), [V6.D2]
 	VMOV  V3.B16, V7.B16
 	VMOV  V0.B16, V8.B16
-	ADD   R3<<3, R6, R9
-	FMOVQ 0(R9), F9
-	MOVD  $0, R9
-	SUB   $8, R4, R10
-	CMP   R10, R9
+	ADD   R6<<3, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<3, R7, R10
+	FMOVQ 0(R10), F9
+	MOVD  $0, R10
+	SUB   $8, R4, R11
+	CMP   R11, R10
 	BGE   done66
 
 loop67:
-	ADD   R9<<3, R6, R11
-	FMOVQ 0(R11), F10
-	FMOVQ 16(R11), F11
-	FMOVQ 32(R11), F12
-	FMOVQ 48(R11), F13
+	ADD   R10<<3, R3, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<3, R7, R12
+	FMOVQ 0(R12), F10
+	FMOVQ 16(R12), F11
+	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F13
 	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
 	WORD  $0x4e66e54a // fcmeq v10.2d, v10.2d, v6.2d
 	WORD  $0x6e601cea // bsl v10.16b, v7.16b, v0.16b
@@ -7755,41 +7978,44 @@ loop67:
 	WORD  $0x4ee8356a // cmgt v10.2d, v11.2d, v8.2d
 	WORD  $0x6e6b1d0a // bsl v10.16b, v8.16b, v11.16b
 	VMOV  V10.B16, V8.B16
-	ADD   $8, R9, R9
-	CMP   R10, R9
+	ADD   $8, R10, R10
+	CMP   R11, R10
 	BLT   loop67
 
 done66:
-	SUB   $2, R4, R10
-	CMP   R10, R9
+	SUB   $2, R4, R11
+	CMP   R11, R10
 	BGE   done68
 
 loop69:
-	ADD   R9<<3, R6, R11
-	FMOVQ 0(R11), F10
+	ADD   R10<<3, R3, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<3, R7, R12
+	FMOVQ 0(R12), F10
 	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
 	WORD  $0x4e66e54a // fcmeq v10.2d, v10.2d, v6.2d
 	WORD  $0x6e601cea // bsl v10.16b, v7.16b, v0.16b
 	WORD  $0x4ee8354b // cmgt v11.2d, v10.2d, v8.2d
 	WORD  $0x6e6a1d0b // bsl v11.16b, v8.16b, v10.16b
 	VMOV  V11.B16, V8.B16
-	ADD   $2, R9, R9
-	CMP   R10, R9
+	ADD   $2, R10, R10
+	CMP   R11, R10
 	BLT   loop69
 
 done68:
-	VDUP  R3, V7.D2
+	VDUP  R6, V7.D2
 	WORD  $0x4ee284e7 // add v7.2d, v7.2d, v2.2d
 	WORD  $0x4e66e526 // fcmeq v6.2d, v9.2d, v6.2d
 	WORD  $0x6e601ce6 // bsl v6.16b, v7.16b, v0.16b
 	WORD  $0x4ee834c7 // cmgt v7.2d, v6.2d, v8.2d
 	WORD  $0x6e661d07 // bsl v7.16b, v8.16b, v6.16b
 	VMOV  V7.B16, V8.B16
-	ADD   R8<<3, R0, R8
-	FMOVQ F8, 0(R8)
-	ADD   R4<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<3, R0, R9
+	FMOVQ F8, 0(R9)
+	ADD   R4<<3, R7, R7
+	ADD   R4<<3, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop65
 
 done64:
@@ -8514,34 +8740,48 @@ done36:
 	VMOV  V6.D[0], R3
 	CMP   $0, R3
 	BEQ   done47
-	ADD   $1, R4, R3
-	LSR   $1, R3, R3
-	MOVD  $3, R6
-	CMP   $3, R3
+	MUL   R4, R5, R3
+	ADD   $384, R3, R6
+	MOVD  x_cap+40(FP), R7
+	MOVD  x_base+24(FP), R8
+	ADD   R7<<3, R8, R7
+	SUB   R2, R7, R7
+	LSR   $3, R7, R7
+	SUB   R3, R7, R3
+	CMP   R6, R3
 	CSEL  LT, R3, R6, R3
-	CMP   $2, R3
+	ADD   $1, R4, R6
+	LSR   $1, R6, R6
+	MOVD  $3, R7
+	CMP   $3, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $2, R6
 	BGT   done49
-	SUB   $2, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $2, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<3, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done50
 
 loop51:
-	LSL   $1, R7, R8
-	ADD   R7<<3, R0, R9
-	ADD   $48, R9, R9
-	VLD1R (R9), [V6.D2]
-	ADD   R3<<3, R6, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 0(R6), F8
+	LSL   $1, R8, R9
+	ADD   R8<<3, R0, R10
+	ADD   $48, R10, R10
+	VLD1R (R10), [V6.D2]
+	ADD   R6<<3, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<3, R7, R10
+	FMOVQ 0(R10), F7
+	PRFM  (R3), PLDL1KEEP
+	FMOVQ 0(R7), F8
 	WORD  $0x4e66e509 // fcmeq v9.2d, v8.2d, v6.2d
 	WORD  $0x6e601c49 // bsl v9.16b, v2.16b, v0.16b
 	WORD  $0x4e68e508 // fcmeq v8.2d, v8.2d, v8.2d
 	WORD  $0x6e205908 // mvn v8.16b, v8.16b
 	WORD  $0x6ee0844a // sub v10.2d, v2.2d, v0.2d
 	WORD  $0x6e691d48 // bsl v8.16b, v10.16b, v9.16b
-	VDUP  R3, V9.D2
+	VDUP  R6, V9.D2
 	WORD  $0x4ee28529 // add v9.2d, v9.2d, v2.2d
 	WORD  $0x4e66e4e6 // fcmeq v6.2d, v7.2d, v6.2d
 	WORD  $0x6e601d26 // bsl v6.16b, v9.16b, v0.16b
@@ -8551,43 +8791,49 @@ loop51:
 	WORD  $0x6e661d27 // bsl v7.16b, v9.16b, v6.16b
 	WORD  $0x4ee834e6 // cmgt v6.2d, v7.2d, v8.2d
 	WORD  $0x6e671d06 // bsl v6.16b, v8.16b, v7.16b
-	ADD   R8<<3, R0, R8
-	FMOVQ F6, 0(R8)
-	ADD   R4<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<3, R0, R9
+	FMOVQ F6, 0(R9)
+	ADD   R4<<3, R7, R7
+	ADD   R4<<3, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop51
 
 done50:
 	JMP   done48
 
 done49:
-	SUB   $2, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $2, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<3, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done52
 
 loop53:
-	LSL   $1, R7, R8
-	ADD   R7<<3, R0, R9
-	ADD   $48, R9, R9
-	VLD1R (R9), [V6.D2]
+	LSL   $1, R8, R9
+	ADD   R8<<3, R0, R10
+	ADD   $48, R10, R10
+	VLD1R (R10), [V6.D2]
 	VMOV  V3.B16, V7.B16
 	VMOV  V0.B16, V8.B16
-	ADD   R3<<3, R6, R9
-	FMOVQ 0(R9), F9
-	MOVD  $0, R9
-	SUB   $8, R4, R10
-	CMP   R10, R9
+	ADD   R6<<3, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<3, R7, R10
+	FMOVQ 0(R10), F9
+	MOVD  $0, R10
+	SUB   $8, R4, R11
+	CMP   R11, R10
 	BGE   done54
 
 loop55:
-	ADD   R9<<3, R6, R11
-	FMOVQ 0(R11), F10
-	FMOVQ 16(R11), F11
-	FMOVQ 32(R11), F12
-	FMOVQ 48(R11), F13
+	ADD   R10<<3, R3, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<3, R7, R12
+	FMOVQ 0(R12), F10
+	FMOVQ 16(R12), F11
+	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F13
 	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
 	WORD  $0x4e66e54e // fcmeq v14.2d, v10.2d, v6.2d
 	WORD  $0x6e601cee // bsl v14.16b, v7.16b, v0.16b
@@ -8625,18 +8871,20 @@ loop55:
 	WORD  $0x4ee8356a // cmgt v10.2d, v11.2d, v8.2d
 	WORD  $0x6e6b1d0a // bsl v10.16b, v8.16b, v11.16b
 	VMOV  V10.B16, V8.B16
-	ADD   $8, R9, R9
-	CMP   R10, R9
+	ADD   $8, R10, R10
+	CMP   R11, R10
 	BLT   loop55
 
 done54:
-	SUB   $2, R4, R10
-	CMP   R10, R9
+	SUB   $2, R4, R11
+	CMP   R11, R10
 	BGE   done56
 
 loop57:
-	ADD   R9<<3, R6, R11
-	FMOVQ 0(R11), F10
+	ADD   R10<<3, R3, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<3, R7, R12
+	FMOVQ 0(R12), F10
 	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
 	WORD  $0x4e66e54b // fcmeq v11.2d, v10.2d, v6.2d
 	WORD  $0x6e601ceb // bsl v11.16b, v7.16b, v0.16b
@@ -8647,12 +8895,12 @@ loop57:
 	WORD  $0x4ee8354b // cmgt v11.2d, v10.2d, v8.2d
 	WORD  $0x6e6a1d0b // bsl v11.16b, v8.16b, v10.16b
 	VMOV  V11.B16, V8.B16
-	ADD   $2, R9, R9
-	CMP   R10, R9
+	ADD   $2, R10, R10
+	CMP   R11, R10
 	BLT   loop57
 
 done56:
-	VDUP  R3, V7.D2
+	VDUP  R6, V7.D2
 	WORD  $0x4ee284e7 // add v7.2d, v7.2d, v2.2d
 	WORD  $0x4e66e526 // fcmeq v6.2d, v9.2d, v6.2d
 	WORD  $0x6e601ce6 // bsl v6.16b, v7.16b, v0.16b
@@ -8663,11 +8911,12 @@ done56:
 	WORD  $0x4ee83526 // cmgt v6.2d, v9.2d, v8.2d
 	WORD  $0x6e691d06 // bsl v6.16b, v8.16b, v9.16b
 	VMOV  V6.B16, V8.B16
-	ADD   R8<<3, R0, R8
-	FMOVQ F8, 0(R8)
-	ADD   R4<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<3, R0, R9
+	FMOVQ F8, 0(R9)
+	ADD   R4<<3, R7, R7
+	ADD   R4<<3, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop53
 
 done52:
@@ -8693,72 +8942,92 @@ done59:
 	JMP   done46
 
 done47:
-	ADD   $1, R4, R3
-	LSR   $1, R3, R3
-	MOVD  $3, R6
-	CMP   $3, R3
+	MUL   R4, R5, R3
+	ADD   $384, R3, R6
+	MOVD  x_cap+40(FP), R7
+	MOVD  x_base+24(FP), R8
+	ADD   R7<<3, R8, R7
+	SUB   R2, R7, R7
+	LSR   $3, R7, R7
+	SUB   R3, R7, R3
+	CMP   R6, R3
 	CSEL  LT, R3, R6, R3
-	CMP   $2, R3
+	ADD   $1, R4, R6
+	LSR   $1, R6, R6
+	MOVD  $3, R7
+	CMP   $3, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $2, R6
 	BGT   done61
-	SUB   $2, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $2, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<3, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done62
 
 loop63:
-	LSL   $1, R7, R8
-	ADD   R7<<3, R0, R9
-	ADD   $48, R9, R9
-	VLD1R (R9), [V6.D2]
-	ADD   R3<<3, R6, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 0(R6), F8
+	LSL   $1, R8, R9
+	ADD   R8<<3, R0, R10
+	ADD   $48, R10, R10
+	VLD1R (R10), [V6.D2]
+	ADD   R6<<3, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<3, R7, R10
+	FMOVQ 0(R10), F7
+	PRFM  (R3), PLDL1KEEP
+	FMOVQ 0(R7), F8
 	WORD  $0x4e66e508 // fcmeq v8.2d, v8.2d, v6.2d
 	WORD  $0x6e601c48 // bsl v8.16b, v2.16b, v0.16b
-	VDUP  R3, V9.D2
+	VDUP  R6, V9.D2
 	WORD  $0x4ee28529 // add v9.2d, v9.2d, v2.2d
 	WORD  $0x4e66e4e7 // fcmeq v7.2d, v7.2d, v6.2d
 	WORD  $0x6e601d27 // bsl v7.16b, v9.16b, v0.16b
 	WORD  $0x4ee834e6 // cmgt v6.2d, v7.2d, v8.2d
 	WORD  $0x6e671d06 // bsl v6.16b, v8.16b, v7.16b
-	ADD   R8<<3, R0, R8
-	FMOVQ F6, 0(R8)
-	ADD   R4<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<3, R0, R9
+	FMOVQ F6, 0(R9)
+	ADD   R4<<3, R7, R7
+	ADD   R4<<3, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop63
 
 done62:
 	JMP   done60
 
 done61:
-	SUB   $2, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $2, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<3, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done64
 
 loop65:
-	LSL   $1, R7, R8
-	ADD   R7<<3, R0, R9
-	ADD   $48, R9, R9
-	VLD1R (R9), [V6.D2]
+	LSL   $1, R8, R9
+	ADD   R8<<3, R0, R10
+	ADD   $48, R10, R10
+	VLD1R (R10), [V6.D2]
 	VMOV  V3.B16, V7.B16
 	VMOV  V0.B16, V8.B16
-	ADD   R3<<3, R6, R9
-	FMOVQ 0(R9), F9
-	MOVD  $0, R9
-	SUB   $8, R4, R10
-	CMP   R10, R9
+	ADD   R6<<3, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<3, R7, R10
+	FMOVQ 0(R10), F9
+	MOVD  $0, R10
+	SUB   $8, R4, R11
+	CMP   R11, R10
 	BGE   done66
 
 loop67:
-	ADD   R9<<3, R6, R11
-	FMOVQ 0(R11), F10
-	FMOVQ 16(R11), F11
-	FMOVQ 32(R11), F12
-	FMOVQ 48(R11), F13
+	ADD   R10<<3, R3, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<3, R7, R12
+	FMOVQ 0(R12), F10
+	FMOVQ 16(R12), F11
+	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F13
 	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
 	WORD  $0x4e66e54a // fcmeq v10.2d, v10.2d, v6.2d
 	WORD  $0x6e601cea // bsl v10.16b, v7.16b, v0.16b
@@ -8780,41 +9049,44 @@ loop67:
 	WORD  $0x4ee8356a // cmgt v10.2d, v11.2d, v8.2d
 	WORD  $0x6e6b1d0a // bsl v10.16b, v8.16b, v11.16b
 	VMOV  V10.B16, V8.B16
-	ADD   $8, R9, R9
-	CMP   R10, R9
+	ADD   $8, R10, R10
+	CMP   R11, R10
 	BLT   loop67
 
 done66:
-	SUB   $2, R4, R10
-	CMP   R10, R9
+	SUB   $2, R4, R11
+	CMP   R11, R10
 	BGE   done68
 
 loop69:
-	ADD   R9<<3, R6, R11
-	FMOVQ 0(R11), F10
+	ADD   R10<<3, R3, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<3, R7, R12
+	FMOVQ 0(R12), F10
 	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
 	WORD  $0x4e66e54a // fcmeq v10.2d, v10.2d, v6.2d
 	WORD  $0x6e601cea // bsl v10.16b, v7.16b, v0.16b
 	WORD  $0x4ee8354b // cmgt v11.2d, v10.2d, v8.2d
 	WORD  $0x6e6a1d0b // bsl v11.16b, v8.16b, v10.16b
 	VMOV  V11.B16, V8.B16
-	ADD   $2, R9, R9
-	CMP   R10, R9
+	ADD   $2, R10, R10
+	CMP   R11, R10
 	BLT   loop69
 
 done68:
-	VDUP  R3, V7.D2
+	VDUP  R6, V7.D2
 	WORD  $0x4ee284e7 // add v7.2d, v7.2d, v2.2d
 	WORD  $0x4e66e526 // fcmeq v6.2d, v9.2d, v6.2d
 	WORD  $0x6e601ce6 // bsl v6.16b, v7.16b, v0.16b
 	WORD  $0x4ee834c7 // cmgt v7.2d, v6.2d, v8.2d
 	WORD  $0x6e661d07 // bsl v7.16b, v8.16b, v6.16b
 	VMOV  V7.B16, V8.B16
-	ADD   R8<<3, R0, R8
-	FMOVQ F8, 0(R8)
-	ADD   R4<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<3, R0, R9
+	FMOVQ F8, 0(R9)
+	ADD   R4<<3, R7, R7
+	ADD   R4<<3, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop65
 
 done64:
@@ -9664,90 +9936,108 @@ done45:
 	WORD  $0x4e8858e7 // uzp2 v7.4s, v7.4s, v8.4s
 	WORD  $0x4ea76527 // smax v7.4s, v9.4s, v7.4s
 	FMOVQ F7, 80(R0)
-	ADD   $3, R4, R3
-	LSR   $2, R3, R3
-	MOVD  $3, R6
-	CMP   $3, R3
+	MUL   R4, R5, R3
+	ADD   $768, R3, R6
+	MOVD  x_cap+40(FP), R7
+	MOVD  x_base+24(FP), R8
+	ADD   R7<<2, R8, R7
+	SUB   R2, R7, R7
+	LSR   $2, R7, R7
+	SUB   R3, R7, R3
+	CMP   R6, R3
 	CSEL  LT, R3, R6, R3
-	CMP   $2, R3
+	ADD   $3, R4, R6
+	LSR   $2, R6, R6
+	MOVD  $3, R7
+	CMP   $3, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $2, R6
 	BGT   done63
-	CMP   $1, R3
+	CMP   $1, R6
 	BGT   done65
 	VDUP  R4, V7.S4
 	WORD  $0x4ea234e7 // cmgt v7.4s, v7.4s, v2.4s
-	MOVD  R2, R3
-	MOVD  $0, R6
-	CMP   R5, R6
+	MOVD  R2, R6
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done66
 
 loop67:
-	LSL   $2, R6, R7
-	ADD   R6<<2, R0, R8
-	ADD   $80, R8, R8
-	VLD1R (R8), [V8.S4]
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V8.S4]
+	PRFM  (R3), PLDL1KEEP
 	VMOV  V3.B16, V9.B16
 	TST   $1, R4
 	BEQ   done68
-	AND   $-2, R4, R8
-	ADD   R8<<2, R3, R8
-	FMOVS 0(R8), F9
+	AND   $-2, R4, R9
+	ADD   R9<<2, R6, R9
+	FMOVS 0(R9), F9
 
 done68:
 	TST   $2, R4
 	BEQ   done69
-	AND   $-4, R4, R8
-	ADD   R8<<2, R3, R8
-	FMOVD 0(R8), F10
+	AND   $-4, R4, R9
+	ADD   R9<<2, R6, R9
+	FMOVD 0(R9), F10
 	WORD  $0x6e094069 // ext v9.16b, v3.16b, v9.16b, #8
 	WORD  $0x4ea91d49 // orr v9.16b, v10.16b, v9.16b
 
 done69:
 	TST   $4, R4
 	BEQ   done70
-	FMOVQ 0(R3), F9
+	FMOVQ 0(R6), F9
 
 done70:
 	WORD  $0x6ea88d29 // cmeq v9.4s, v9.4s, v8.4s
 	WORD  $0x6e601c49 // bsl v9.16b, v2.16b, v0.16b
 	VMOV  V7.B16, V8.B16
 	WORD  $0x6e601d28 // bsl v8.16b, v9.16b, v0.16b
-	ADD   R7<<2, R0, R7
-	FMOVQ F8, 0(R7)
+	ADD   R8<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	ADD   R4<<2, R6, R6
 	ADD   R4<<2, R3, R3
-	ADD   $1, R6, R6
-	CMP   R5, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop67
 
 done66:
 	JMP   done64
 
 done65:
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done71
 
 loop72:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V7.S4]
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 0(R6), F9
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $80, R10, R10
+	VLD1R (R10), [V7.S4]
+	ADD   R6<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F8
+	PRFM  (R3), PLDL1KEEP
+	FMOVQ 0(R7), F9
 	WORD  $0x6ea78d29 // cmeq v9.4s, v9.4s, v7.4s
 	WORD  $0x6e601c49 // bsl v9.16b, v2.16b, v0.16b
-	VDUP  R3, V10.S4
+	VDUP  R6, V10.S4
 	WORD  $0x4ea2854a // add v10.4s, v10.4s, v2.4s
 	WORD  $0x6ea78d07 // cmeq v7.4s, v8.4s, v7.4s
 	WORD  $0x6e601d47 // bsl v7.16b, v10.16b, v0.16b
 	WORD  $0x4ea76d27 // smin v7.4s, v9.4s, v7.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F7, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<2, R0, R9
+	FMOVQ F7, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop72
 
 done71:
@@ -9756,32 +10046,37 @@ done64:
 	JMP   done62
 
 done63:
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done73
 
 loop74:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V7.S4]
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $80, R10, R10
+	VLD1R (R10), [V7.S4]
 	VMOV  V5.B16, V8.B16
 	VMOV  V0.B16, V9.B16
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F10
-	MOVD  $0, R9
-	SUB   $16, R4, R10
-	CMP   R10, R9
+	ADD   R6<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F10
+	MOVD  $0, R10
+	SUB   $16, R4, R11
+	CMP   R11, R10
 	BGE   done75
 
 loop76:
-	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F11
-	FMOVQ 16(R11), F12
-	FMOVQ 32(R11), F13
-	FMOVQ 48(R11), F14
+	ADD   R10<<2, R3, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<2, R7, R12
+	FMOVQ 0(R12), F11
+	FMOVQ 16(R12), F12
+	FMOVQ 32(R12), F13
+	FMOVQ 48(R12), F14
 	WORD  $0x4ea18508 // add v8.4s, v8.4s, v1.4s
 	WORD  $0x6ea78d6b // cmeq v11.4s, v11.4s, v7.4s
 	WORD  $0x6e601d0b // bsl v11.16b, v8.16b, v0.16b
@@ -9798,37 +10093,40 @@ loop76:
 	WORD  $0x4eae6dac // smin v12.4s, v13.4s, v14.4s
 	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
 	WORD  $0x4eab6d29 // smin v9.4s, v9.4s, v11.4s
-	ADD   $16, R9, R9
-	CMP   R10, R9
+	ADD   $16, R10, R10
+	CMP   R11, R10
 	BLT   loop76
 
 done75:
-	SUB   $4, R4, R10
-	CMP   R10, R9
+	SUB   $4, R4, R11
+	CMP   R11, R10
 	BGE   done77
 
 loop78:
-	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F11
+	ADD   R10<<2, R3, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<2, R7, R12
+	FMOVQ 0(R12), F11
 	WORD  $0x4ea18508 // add v8.4s, v8.4s, v1.4s
 	WORD  $0x6ea78d6b // cmeq v11.4s, v11.4s, v7.4s
 	WORD  $0x6e601d0b // bsl v11.16b, v8.16b, v0.16b
 	WORD  $0x4eab6d29 // smin v9.4s, v9.4s, v11.4s
-	ADD   $4, R9, R9
-	CMP   R10, R9
+	ADD   $4, R10, R10
+	CMP   R11, R10
 	BLT   loop78
 
 done77:
-	VDUP  R3, V8.S4
+	VDUP  R6, V8.S4
 	WORD  $0x4ea28508 // add v8.4s, v8.4s, v2.4s
 	WORD  $0x6ea78d47 // cmeq v7.4s, v10.4s, v7.4s
 	WORD  $0x6e601d07 // bsl v7.16b, v8.16b, v0.16b
 	WORD  $0x4ea76d29 // smin v9.4s, v9.4s, v7.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F9, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<2, R0, R9
+	FMOVQ F9, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop74
 
 done73:
@@ -10730,90 +11028,108 @@ done51:
 	WORD  $0x4e8858e7 // uzp2 v7.4s, v7.4s, v8.4s
 	WORD  $0x4ea76527 // smax v7.4s, v9.4s, v7.4s
 	FMOVQ F7, 80(R0)
-	ADD   $3, R4, R3
-	LSR   $2, R3, R3
-	MOVD  $3, R6
-	CMP   $3, R3
+	MUL   R4, R5, R3
+	ADD   $768, R3, R6
+	MOVD  x_cap+40(FP), R7
+	MOVD  x_base+24(FP), R8
+	ADD   R7<<2, R8, R7
+	SUB   R2, R7, R7
+	LSR   $2, R7, R7
+	SUB   R3, R7, R3
+	CMP   R6, R3
 	CSEL  LT, R3, R6, R3
-	CMP   $2, R3
+	ADD   $3, R4, R6
+	LSR   $2, R6, R6
+	MOVD  $3, R7
+	CMP   $3, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $2, R6
 	BGT   done69
-	CMP   $1, R3
+	CMP   $1, R6
 	BGT   done71
 	VDUP  R4, V7.S4
 	WORD  $0x4ea234e7 // cmgt v7.4s, v7.4s, v2.4s
-	MOVD  R2, R3
-	MOVD  $0, R6
-	CMP   R5, R6
+	MOVD  R2, R6
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done72
 
 loop73:
-	LSL   $2, R6, R7
-	ADD   R6<<2, R0, R8
-	ADD   $80, R8, R8
-	VLD1R (R8), [V8.S4]
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V8.S4]
+	PRFM  (R3), PLDL1KEEP
 	VMOV  V3.B16, V9.B16
 	TST   $1, R4
 	BEQ   done74
-	AND   $-2, R4, R8
-	ADD   R8<<2, R3, R8
-	FMOVS 0(R8), F9
+	AND   $-2, R4, R9
+	ADD   R9<<2, R6, R9
+	FMOVS 0(R9), F9
 
 done74:
 	TST   $2, R4
 	BEQ   done75
-	AND   $-4, R4, R8
-	ADD   R8<<2, R3, R8
-	FMOVD 0(R8), F10
+	AND   $-4, R4, R9
+	ADD   R9<<2, R6, R9
+	FMOVD 0(R9), F10
 	WORD  $0x6e094069 // ext v9.16b, v3.16b, v9.16b, #8
 	WORD  $0x4ea91d49 // orr v9.16b, v10.16b, v9.16b
 
 done75:
 	TST   $4, R4
 	BEQ   done76
-	FMOVQ 0(R3), F9
+	FMOVQ 0(R6), F9
 
 done76:
 	WORD  $0x6ea88d29 // cmeq v9.4s, v9.4s, v8.4s
 	WORD  $0x6e601c49 // bsl v9.16b, v2.16b, v0.16b
 	VMOV  V7.B16, V8.B16
 	WORD  $0x6e601d28 // bsl v8.16b, v9.16b, v0.16b
-	ADD   R7<<2, R0, R7
-	FMOVQ F8, 0(R7)
+	ADD   R8<<2, R0, R8
+	FMOVQ F8, 0(R8)
+	ADD   R4<<2, R6, R6
 	ADD   R4<<2, R3, R3
-	ADD   $1, R6, R6
-	CMP   R5, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop73
 
 done72:
 	JMP   done70
 
 done71:
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done77
 
 loop78:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V7.S4]
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 0(R6), F9
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $80, R10, R10
+	VLD1R (R10), [V7.S4]
+	ADD   R6<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F8
+	PRFM  (R3), PLDL1KEEP
+	FMOVQ 0(R7), F9
 	WORD  $0x6ea78d29 // cmeq v9.4s, v9.4s, v7.4s
 	WORD  $0x6e601c49 // bsl v9.16b, v2.16b, v0.16b
-	VDUP  R3, V10.S4
+	VDUP  R6, V10.S4
 	WORD  $0x4ea2854a // add v10.4s, v10.4s, v2.4s
 	WORD  $0x6ea78d07 // cmeq v7.4s, v8.4s, v7.4s
 	WORD  $0x6e601d47 // bsl v7.16b, v10.16b, v0.16b
 	WORD  $0x4ea76d27 // smin v7.4s, v9.4s, v7.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F7, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<2, R0, R9
+	FMOVQ F7, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop78
 
 done77:
@@ -10822,32 +11138,37 @@ done70:
 	JMP   done68
 
 done69:
-	SUB   $4, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<2, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done79
 
 loop80:
-	LSL   $2, R7, R8
-	ADD   R7<<2, R0, R9
-	ADD   $80, R9, R9
-	VLD1R (R9), [V7.S4]
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $80, R10, R10
+	VLD1R (R10), [V7.S4]
 	VMOV  V5.B16, V8.B16
 	VMOV  V0.B16, V9.B16
-	ADD   R3<<2, R6, R9
-	FMOVQ 0(R9), F10
-	MOVD  $0, R9
-	SUB   $16, R4, R10
-	CMP   R10, R9
+	ADD   R6<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F10
+	MOVD  $0, R10
+	SUB   $16, R4, R11
+	CMP   R11, R10
 	BGE   done81
 
 loop82:
-	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F11
-	FMOVQ 16(R11), F12
-	FMOVQ 32(R11), F13
-	FMOVQ 48(R11), F14
+	ADD   R10<<2, R3, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<2, R7, R12
+	FMOVQ 0(R12), F11
+	FMOVQ 16(R12), F12
+	FMOVQ 32(R12), F13
+	FMOVQ 48(R12), F14
 	WORD  $0x4ea18508 // add v8.4s, v8.4s, v1.4s
 	WORD  $0x6ea78d6b // cmeq v11.4s, v11.4s, v7.4s
 	WORD  $0x6e601d0b // bsl v11.16b, v8.16b, v0.16b
@@ -10864,37 +11185,40 @@ loop82:
 	WORD  $0x4eae6dac // smin v12.4s, v13.4s, v14.4s
 	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
 	WORD  $0x4eab6d29 // smin v9.4s, v9.4s, v11.4s
-	ADD   $16, R9, R9
-	CMP   R10, R9
+	ADD   $16, R10, R10
+	CMP   R11, R10
 	BLT   loop82
 
 done81:
-	SUB   $4, R4, R10
-	CMP   R10, R9
+	SUB   $4, R4, R11
+	CMP   R11, R10
 	BGE   done83
 
 loop84:
-	ADD   R9<<2, R6, R11
-	FMOVQ 0(R11), F11
+	ADD   R10<<2, R3, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<2, R7, R12
+	FMOVQ 0(R12), F11
 	WORD  $0x4ea18508 // add v8.4s, v8.4s, v1.4s
 	WORD  $0x6ea78d6b // cmeq v11.4s, v11.4s, v7.4s
 	WORD  $0x6e601d0b // bsl v11.16b, v8.16b, v0.16b
 	WORD  $0x4eab6d29 // smin v9.4s, v9.4s, v11.4s
-	ADD   $4, R9, R9
-	CMP   R10, R9
+	ADD   $4, R10, R10
+	CMP   R11, R10
 	BLT   loop84
 
 done83:
-	VDUP  R3, V8.S4
+	VDUP  R6, V8.S4
 	WORD  $0x4ea28508 // add v8.4s, v8.4s, v2.4s
 	WORD  $0x6ea78d47 // cmeq v7.4s, v10.4s, v7.4s
 	WORD  $0x6e601d07 // bsl v7.16b, v8.16b, v0.16b
 	WORD  $0x4ea76d29 // smin v9.4s, v9.4s, v7.4s
-	ADD   R8<<2, R0, R8
-	FMOVQ F9, 0(R8)
-	ADD   R4<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<2, R0, R9
+	FMOVQ F9, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop80
 
 done79:
@@ -11582,72 +11906,92 @@ done36:
 	WORD  $0x4ee63507 // cmgt v7.2d, v8.2d, v6.2d
 	WORD  $0x6e661d07 // bsl v7.16b, v8.16b, v6.16b
 	FMOVQ F7, 48(R0)
-	ADD   $1, R4, R3
-	LSR   $1, R3, R3
-	MOVD  $3, R6
-	CMP   $3, R3
+	MUL   R4, R5, R3
+	ADD   $384, R3, R6
+	MOVD  x_cap+40(FP), R7
+	MOVD  x_base+24(FP), R8
+	ADD   R7<<3, R8, R7
+	SUB   R2, R7, R7
+	LSR   $3, R7, R7
+	SUB   R3, R7, R3
+	CMP   R6, R3
 	CSEL  LT, R3, R6, R3
-	CMP   $2, R3
+	ADD   $1, R4, R6
+	LSR   $1, R6, R6
+	MOVD  $3, R7
+	CMP   $3, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $2, R6
 	BGT   done47
-	SUB   $2, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $2, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<3, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done48
 
 loop49:
-	LSL   $1, R7, R8
-	ADD   R7<<3, R0, R9
-	ADD   $48, R9, R9
-	VLD1R (R9), [V6.D2]
-	ADD   R3<<3, R6, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 0(R6), F8
+	LSL   $1, R8, R9
+	ADD   R8<<3, R0, R10
+	ADD   $48, R10, R10
+	VLD1R (R10), [V6.D2]
+	ADD   R6<<3, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<3, R7, R10
+	FMOVQ 0(R10), F7
+	PRFM  (R3), PLDL1KEEP
+	FMOVQ 0(R7), F8
 	WORD  $0x6ee68d08 // cmeq v8.2d, v8.2d, v6.2d
 	WORD  $0x6e601c48 // bsl v8.16b, v2.16b, v0.16b
-	VDUP  R3, V9.D2
+	VDUP  R6, V9.D2
 	WORD  $0x4ee28529 // add v9.2d, v9.2d, v2.2d
 	WORD  $0x6ee68ce7 // cmeq v7.2d, v7.2d, v6.2d
 	WORD  $0x6e601d27 // bsl v7.16b, v9.16b, v0.16b
 	WORD  $0x4ee834e6 // cmgt v6.2d, v7.2d, v8.2d
 	WORD  $0x6e671d06 // bsl v6.16b, v8.16b, v7.16b
-	ADD   R8<<3, R0, R8
-	FMOVQ F6, 0(R8)
-	ADD   R4<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<3, R0, R9
+	FMOVQ F6, 0(R9)
+	ADD   R4<<3, R7, R7
+	ADD   R4<<3, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop49
 
 done48:
 	JMP   done46
 
 done47:
-	SUB   $2, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $2, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<3, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done50
 
 loop51:
-	LSL   $1, R7, R8
-	ADD   R7<<3, R0, R9
-	ADD   $48, R9, R9
-	VLD1R (R9), [V6.D2]
+	LSL   $1, R8, R9
+	ADD   R8<<3, R0, R10
+	ADD   $48, R10, R10
+	VLD1R (R10), [V6.D2]
 	VMOV  V4.B16, V7.B16
 	VMOV  V0.B16, V8.B16
-	ADD   R3<<3, R6, R9
-	FMOVQ 0(R9), F9
-	MOVD  $0, R9
-	SUB   $8, R4, R10
-	CMP   R10, R9
+	ADD   R6<<3, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<3, R7, R10
+	FMOVQ 0(R10), F9
+	MOVD  $0, R10
+	SUB   $8, R4, R11
+	CMP   R11, R10
 	BGE   done52
 
 loop53:
-	ADD   R9<<3, R6, R11
-	FMOVQ 0(R11), F10
-	FMOVQ 16(R11), F11
-	FMOVQ 32(R11), F12
-	FMOVQ 48(R11), F13
+	ADD   R10<<3, R3, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<3, R7, R12
+	FMOVQ 0(R12), F10
+	FMOVQ 16(R12), F11
+	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F13
 	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
 	WORD  $0x6ee68d4a // cmeq v10.2d, v10.2d, v6.2d
 	WORD  $0x6e601cea // bsl v10.16b, v7.16b, v0.16b
@@ -11669,41 +12013,44 @@ loop53:
 	WORD  $0x4ee8356a // cmgt v10.2d, v11.2d, v8.2d
 	WORD  $0x6e6b1d0a // bsl v10.16b, v8.16b, v11.16b
 	VMOV  V10.B16, V8.B16
-	ADD   $8, R9, R9
-	CMP   R10, R9
+	ADD   $8, R10, R10
+	CMP   R11, R10
 	BLT   loop53
 
 done52:
-	SUB   $2, R4, R10
-	CMP   R10, R9
+	SUB   $2, R4, R11
+	CMP   R11, R10
 	BGE   done54
 
 loop55:
-	ADD   R9<<3, R6, R11
-	FMOVQ 0(R11), F10
+	ADD   R10<<3, R3, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<3, R7, R12
+	FMOVQ 0(R12), F10
 	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
 	WORD  $0x6ee68d4a // cmeq v10.2d, v10.2d, v6.2d
 	WORD  $0x6e601cea // bsl v10.16b, v7.16b, v0.16b
 	WORD  $0x4ee8354b // cmgt v11.2d, v10.2d, v8.2d
 	WORD  $0x6e6a1d0b // bsl v11.16b, v8.16b, v10.16b
 	VMOV  V11.B16, V8.B16
-	ADD   $2, R9, R9
-	CMP   R10, R9
+	ADD   $2, R10, R10
+	CMP   R11, R10
 	BLT   loop55
 
 done54:
-	VDUP  R3, V7.D2
+	VDUP  R6, V7.D2
 	WORD  $0x4ee284e7 // add v7.2d, v7.2d, v2.2d
 	WORD  $0x6ee68d26 // cmeq v6.2d, v9.2d, v6.2d
 	WORD  $0x6e601ce6 // bsl v6.16b, v7.16b, v0.16b
 	WORD  $0x4ee834c7 // cmgt v7.2d, v6.2d, v8.2d
 	WORD  $0x6e661d07 // bsl v7.16b, v8.16b, v6.16b
 	VMOV  V7.B16, V8.B16
-	ADD   R8<<3, R0, R8
-	FMOVQ F8, 0(R8)
-	ADD   R4<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<3, R0, R9
+	FMOVQ F8, 0(R9)
+	ADD   R4<<3, R7, R7
+	ADD   R4<<3, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop51
 
 done50:
@@ -12356,72 +12703,92 @@ done36:
 	WORD  $0x4ee63507 // cmgt v7.2d, v8.2d, v6.2d
 	WORD  $0x6e661d07 // bsl v7.16b, v8.16b, v6.16b
 	FMOVQ F7, 48(R0)
-	ADD   $1, R4, R3
-	LSR   $1, R3, R3
-	MOVD  $3, R6
-	CMP   $3, R3
+	MUL   R4, R5, R3
+	ADD   $384, R3, R6
+	MOVD  x_cap+40(FP), R7
+	MOVD  x_base+24(FP), R8
+	ADD   R7<<3, R8, R7
+	SUB   R2, R7, R7
+	LSR   $3, R7, R7
+	SUB   R3, R7, R3
+	CMP   R6, R3
 	CSEL  LT, R3, R6, R3
-	CMP   $2, R3
+	ADD   $1, R4, R6
+	LSR   $1, R6, R6
+	MOVD  $3, R7
+	CMP   $3, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $2, R6
 	BGT   done47
-	SUB   $2, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $2, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<3, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done48
 
 loop49:
-	LSL   $1, R7, R8
-	ADD   R7<<3, R0, R9
-	ADD   $48, R9, R9
-	VLD1R (R9), [V6.D2]
-	ADD   R3<<3, R6, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 0(R6), F8
+	LSL   $1, R8, R9
+	ADD   R8<<3, R0, R10
+	ADD   $48, R10, R10
+	VLD1R (R10), [V6.D2]
+	ADD   R6<<3, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<3, R7, R10
+	FMOVQ 0(R10), F7
+	PRFM  (R3), PLDL1KEEP
+	FMOVQ 0(R7), F8
 	WORD  $0x6ee68d08 // cmeq v8.2d, v8.2d, v6.2d
 	WORD  $0x6e601c48 // bsl v8.16b, v2.16b, v0.16b
-	VDUP  R3, V9.D2
+	VDUP  R6, V9.D2
 	WORD  $0x4ee28529 // add v9.2d, v9.2d, v2.2d
 	WORD  $0x6ee68ce7 // cmeq v7.2d, v7.2d, v6.2d
 	WORD  $0x6e601d27 // bsl v7.16b, v9.16b, v0.16b
 	WORD  $0x4ee834e6 // cmgt v6.2d, v7.2d, v8.2d
 	WORD  $0x6e671d06 // bsl v6.16b, v8.16b, v7.16b
-	ADD   R8<<3, R0, R8
-	FMOVQ F6, 0(R8)
-	ADD   R4<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<3, R0, R9
+	FMOVQ F6, 0(R9)
+	ADD   R4<<3, R7, R7
+	ADD   R4<<3, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop49
 
 done48:
 	JMP   done46
 
 done47:
-	SUB   $2, R4, R3
-	MOVD  R2, R6
-	MOVD  $0, R7
-	CMP   R5, R7
+	SUB   $2, R4, R6
+	MOVD  R2, R7
+	ADD   R3<<3, R2, R3
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done50
 
 loop51:
-	LSL   $1, R7, R8
-	ADD   R7<<3, R0, R9
-	ADD   $48, R9, R9
-	VLD1R (R9), [V6.D2]
+	LSL   $1, R8, R9
+	ADD   R8<<3, R0, R10
+	ADD   $48, R10, R10
+	VLD1R (R10), [V6.D2]
 	VMOV  V4.B16, V7.B16
 	VMOV  V0.B16, V8.B16
-	ADD   R3<<3, R6, R9
-	FMOVQ 0(R9), F9
-	MOVD  $0, R9
-	SUB   $8, R4, R10
-	CMP   R10, R9
+	ADD   R6<<3, R3, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R6<<3, R7, R10
+	FMOVQ 0(R10), F9
+	MOVD  $0, R10
+	SUB   $8, R4, R11
+	CMP   R11, R10
 	BGE   done52
 
 loop53:
-	ADD   R9<<3, R6, R11
-	FMOVQ 0(R11), F10
-	FMOVQ 16(R11), F11
-	FMOVQ 32(R11), F12
-	FMOVQ 48(R11), F13
+	ADD   R10<<3, R3, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<3, R7, R12
+	FMOVQ 0(R12), F10
+	FMOVQ 16(R12), F11
+	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F13
 	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
 	WORD  $0x6ee68d4a // cmeq v10.2d, v10.2d, v6.2d
 	WORD  $0x6e601cea // bsl v10.16b, v7.16b, v0.16b
@@ -12443,41 +12810,44 @@ loop53:
 	WORD  $0x4ee8356a // cmgt v10.2d, v11.2d, v8.2d
 	WORD  $0x6e6b1d0a // bsl v10.16b, v8.16b, v11.16b
 	VMOV  V10.B16, V8.B16
-	ADD   $8, R9, R9
-	CMP   R10, R9
+	ADD   $8, R10, R10
+	CMP   R11, R10
 	BLT   loop53
 
 done52:
-	SUB   $2, R4, R10
-	CMP   R10, R9
+	SUB   $2, R4, R11
+	CMP   R11, R10
 	BGE   done54
 
 loop55:
-	ADD   R9<<3, R6, R11
-	FMOVQ 0(R11), F10
+	ADD   R10<<3, R3, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<3, R7, R12
+	FMOVQ 0(R12), F10
 	WORD  $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
 	WORD  $0x6ee68d4a // cmeq v10.2d, v10.2d, v6.2d
 	WORD  $0x6e601cea // bsl v10.16b, v7.16b, v0.16b
 	WORD  $0x4ee8354b // cmgt v11.2d, v10.2d, v8.2d
 	WORD  $0x6e6a1d0b // bsl v11.16b, v8.16b, v10.16b
 	VMOV  V11.B16, V8.B16
-	ADD   $2, R9, R9
-	CMP   R10, R9
+	ADD   $2, R10, R10
+	CMP   R11, R10
 	BLT   loop55
 
 done54:
-	VDUP  R3, V7.D2
+	VDUP  R6, V7.D2
 	WORD  $0x4ee284e7 // add v7.2d, v7.2d, v2.2d
 	WORD  $0x6ee68d26 // cmeq v6.2d, v9.2d, v6.2d
 	WORD  $0x6e601ce6 // bsl v6.16b, v7.16b, v0.16b
 	WORD  $0x4ee834c7 // cmgt v7.2d, v6.2d, v8.2d
 	WORD  $0x6e661d07 // bsl v7.16b, v8.16b, v6.16b
 	VMOV  V7.B16, V8.B16
-	ADD   R8<<3, R0, R8
-	FMOVQ F8, 0(R8)
-	ADD   R4<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R5, R7
+	ADD   R9<<3, R0, R9
+	FMOVQ F8, 0(R9)
+	ADD   R4<<3, R7, R7
+	ADD   R4<<3, R3, R3
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop51
 
 done50:

@@ -129,7 +129,8 @@ func argMaxShort(f *simd.Func) {
 			return peak
 		}))
 		locate := func(mayBeNaN bool) {
-			claims := g.reduce(t, simd.Vec.Min, rows, func(r row, at []simd.Ptr) simd.Vec {
+			claims := g.reduce(t, simd.Vec.Min, []simd.Ptr{x, g.ahead(x)}, func(r row, at []simd.Ptr) simd.Vec {
+				r.prefetch = at[1:]
 				peak, positions := peaks.of(r), r.positions(t)
 				return r.combine(at[0], simd.Vec.Min, f.Splat(t, beyond), func(p piece) simd.Vec { return claim(positions(p), p.value, peak, mayBeNaN) })
 			})
