@@ -114,8 +114,15 @@ func useLevel(name string) error {
 	return fmt.Errorf("-isa is %q, want one of %v", name, dispatch.Available())
 }
 
-func (r *report) addRun(workloads []workload.Workload, t *track, meter *progress.Meter) error {
+func (r *report) addRun(workloads []workload.Workload, t *track, meter *progress.Meter) (err error) {
 	runtime.GOMAXPROCS(t.threads) // for the Go peers too
+	if t.threads == 1 {
+		release, bindErr := stayOnOneCore()
+		if bindErr != nil {
+			return bindErr
+		}
+		defer func() { err = errors.Join(err, release()) }()
+	}
 	defer t.python.stop()
 	if err := t.python.start(t.threads); err != nil {
 		return err
