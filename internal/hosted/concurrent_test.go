@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -69,7 +70,9 @@ func TestTheRaceDetectorSeesAssembly(t *testing.T) {
 		child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
 		child.Env = append(os.Environ(), "LANES_TEST_RACE_ON="+access)
 		report, err := child.CombinedOutput()
-		if err == nil || !strings.Contains(string(report), "DATA RACE") || !strings.Contains(string(report), "dispatch.Clip[") {
+		// A range comes only from the note about assembly: generic code would race on one element.
+		annotated := regexp.MustCompile(`runtime\.race` + strings.ToLower(access) + `range\(\)\n.*\n.*dispatch\.Clip\[`)
+		if err == nil || !strings.Contains(string(report), "DATA RACE") || !annotated.Match(report) {
 			t.Errorf("a race on assembly's %s went unreported: %v\n%s", access, err, report)
 		}
 	}
