@@ -6079,13 +6079,14 @@ loop229:
 	IMULQ        BX, R10
 	LEAQ         (R8)(R10*4), R11
 	VBROADCASTSS const_ff800000<>+0(SB), Y2
+	VMOVAPS      Y2, Y3
 	MOVQ         $+0, R12
 	LEAQ         -8(BX), R13
 	CMPQ         R12, R13
 	JGT          done230
 
 loop231:
-	VMAXPS (R11)(R12*4), Y2, Y2
+	VMAXPS (R11)(R12*4), Y3, Y3
 	LEAQ   8(R12), R12
 	CMPQ   R12, R13
 	JLE    loop231
@@ -6095,16 +6096,16 @@ done230:
 	JGE          done232
 	MOVQ         BX, R13
 	SUBQ         R12, R13
-	VMOVQ        R13, X4
-	VPBROADCASTD X4, Y4
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
-	VMASKMOVPS   (R11)(R12*4), Y3, Y4
-	VBLENDVPS    Y3, Y4, Y2, Y3
-	VMAXPS       Y3, Y2, Y2
+	VMOVQ        R13, X5
+	VPBROADCASTD X5, Y5
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
+	VMASKMOVPS   (R11)(R12*4), Y4, Y5
+	VBLENDVPS    Y4, Y5, Y2, Y2
+	VMAXPS       Y2, Y3, Y3
 
 done232:
-	VPSHUFD    $0xb1, Y2, Y3
-	VMAXPS     Y3, Y2, Y2
+	VPSHUFD    $0xb1, Y3, Y2
+	VMAXPS     Y2, Y3, Y2
 	VPSHUFD    $0x4e, Y2, Y3
 	VMAXPS     Y3, Y2, Y2
 	VPERM2I128 $0x01, Y2, Y2, Y3
@@ -6908,13 +6909,14 @@ loop277:
 	IMULQ        BX, R9
 	LEAQ         (SI)(R9*4), R9
 	VBROADCASTSS const_ff800000<>+0(SB), Y2
+	VMOVAPS      Y2, Y3
 	MOVQ         $+0, R10
 	LEAQ         -8(BX), R11
 	CMPQ         R10, R11
 	JGT          done278
 
 loop279:
-	VMAXPS (R9)(R10*4), Y2, Y2
+	VMAXPS (R9)(R10*4), Y3, Y3
 	LEAQ   8(R10), R10
 	CMPQ   R10, R11
 	JLE    loop279
@@ -6924,16 +6926,16 @@ done278:
 	JGE          done280
 	MOVQ         BX, R11
 	SUBQ         R10, R11
-	VMOVQ        R11, X4
-	VPBROADCASTD X4, Y4
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
-	VMASKMOVPS   (R9)(R10*4), Y3, Y4
-	VBLENDVPS    Y3, Y4, Y2, Y3
-	VMAXPS       Y3, Y2, Y2
+	VMOVQ        R11, X5
+	VPBROADCASTD X5, Y5
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
+	VMASKMOVPS   (R9)(R10*4), Y4, Y5
+	VBLENDVPS    Y4, Y5, Y2, Y2
+	VMAXPS       Y2, Y3, Y3
 
 done280:
-	VPSHUFD    $0xb1, Y2, Y3
-	VMAXPS     Y3, Y2, Y2
+	VPSHUFD    $0xb1, Y3, Y2
+	VMAXPS     Y2, Y3, Y2
 	VPSHUFD    $0x4e, Y2, Y3
 	VMAXPS     Y3, Y2, Y2
 	VPERM2I128 $0x01, Y2, Y2, Y3

@@ -7489,7 +7489,7 @@ done327:
 	WORD  $0x4eb01e30 // orr v16.16b, v17.16b, v16.16b
 
 done328:
-	WORD  $0x6e6e1e0f // bsl v15.16b, v16.16b, v14.16b
+	WORD  $0x6e6b1e0f // bsl v15.16b, v16.16b, v11.16b
 	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
 
 done326:
@@ -8414,7 +8414,7 @@ done378:
 	WORD  $0x4eb01e30 // orr v16.16b, v17.16b, v16.16b
 
 done379:
-	WORD  $0x6e6e1e0f // bsl v15.16b, v16.16b, v14.16b
+	WORD  $0x6e6b1e0f // bsl v15.16b, v16.16b, v11.16b
 	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
 
 done377:

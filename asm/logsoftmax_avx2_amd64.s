@@ -4234,13 +4234,14 @@ loop172:
 	IMULQ        SI, R9
 	LEAQ         (DX)(R9*4), R9
 	VBROADCASTSS const_ff800000<>+0(SB), Y2
+	VMOVAPS      Y2, Y3
 	MOVQ         $+0, R10
 	LEAQ         -8(SI), R11
 	CMPQ         R10, R11
 	JGT          done173
 
 loop174:
-	VMAXPS (R9)(R10*4), Y2, Y2
+	VMAXPS (R9)(R10*4), Y3, Y3
 	LEAQ   8(R10), R10
 	CMPQ   R10, R11
 	JLE    loop174
@@ -4250,16 +4251,16 @@ done173:
 	JGE          done175
 	MOVQ         SI, R11
 	SUBQ         R10, R11
-	VMOVQ        R11, X4
-	VPBROADCASTD X4, Y4
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
-	VMASKMOVPS   (R9)(R10*4), Y3, Y4
-	VBLENDVPS    Y3, Y4, Y2, Y3
-	VMAXPS       Y3, Y2, Y2
+	VMOVQ        R11, X5
+	VPBROADCASTD X5, Y5
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
+	VMASKMOVPS   (R9)(R10*4), Y4, Y5
+	VBLENDVPS    Y4, Y5, Y2, Y2
+	VMAXPS       Y2, Y3, Y3
 
 done175:
-	VPSHUFD    $0xb1, Y2, Y3
-	VMAXPS     Y3, Y2, Y2
+	VPSHUFD    $0xb1, Y3, Y2
+	VMAXPS     Y2, Y3, Y2
 	VPSHUFD    $0x4e, Y2, Y3
 	VMAXPS     Y3, Y2, Y2
 	VPERM2I128 $0x01, Y2, Y2, Y3

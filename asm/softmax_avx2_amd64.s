@@ -3887,13 +3887,14 @@ loop178:
 	IMULQ        SI, R9
 	LEAQ         (DX)(R9*4), R10
 	VBROADCASTSS const_ff800000<>+0(SB), Y2
+	VMOVAPS      Y2, Y3
 	MOVQ         $+0, R11
 	LEAQ         -8(SI), R12
 	CMPQ         R11, R12
 	JGT          done179
 
 loop180:
-	VMAXPS (R10)(R11*4), Y2, Y2
+	VMAXPS (R10)(R11*4), Y3, Y3
 	LEAQ   8(R11), R11
 	CMPQ   R11, R12
 	JLE    loop180
@@ -3903,16 +3904,16 @@ done179:
 	JGE          done181
 	MOVQ         SI, R12
 	SUBQ         R11, R12
-	VMOVQ        R12, X4
-	VPBROADCASTD X4, Y4
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
-	VMASKMOVPS   (R10)(R11*4), Y3, Y4
-	VBLENDVPS    Y3, Y4, Y2, Y3
-	VMAXPS       Y3, Y2, Y2
+	VMOVQ        R12, X5
+	VPBROADCASTD X5, Y5
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
+	VMASKMOVPS   (R10)(R11*4), Y4, Y5
+	VBLENDVPS    Y4, Y5, Y2, Y2
+	VMAXPS       Y2, Y3, Y3
 
 done181:
-	VPSHUFD    $0xb1, Y2, Y3
-	VMAXPS     Y3, Y2, Y2
+	VPSHUFD    $0xb1, Y3, Y2
+	VMAXPS     Y2, Y3, Y2
 	VPSHUFD    $0x4e, Y2, Y3
 	VMAXPS     Y3, Y2, Y2
 	VPERM2I128 $0x01, Y2, Y2, Y3

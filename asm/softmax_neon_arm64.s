@@ -4725,7 +4725,7 @@ done238:
 	WORD  $0x4eaf1e0f // orr v15.16b, v16.16b, v15.16b
 
 done239:
-	WORD  $0x6e6d1dee // bsl v14.16b, v15.16b, v13.16b
+	WORD  $0x6e6a1dee // bsl v14.16b, v15.16b, v10.16b
 	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
 
 done237:

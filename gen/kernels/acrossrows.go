@@ -32,7 +32,7 @@ func (g rowGroups) peaksAndSums(x simd.Ptr, widestTurned int, keep bool, dst ...
 		f.Range(g.rows, func(number simd.Int) {
 			start := number.Mul(g.cols)
 			row := x.At(start).Var()
-			peak := g.peakOfLoneRow(row)
+			peak := peakOfRow(row, g.cols, vmath.Lowest(f, g.t), 1)
 			sum := expSumOfLoneRow(g, row, peak, func(s simd.Span, fraction, power simd.Vec) {
 				if keep {
 					s.Store(dst[0].At(start), fraction.Mul(power))
@@ -83,12 +83,6 @@ func expSumOfColumns(g rowGroups, columns simd.Ptr, peak simd.Vec, keep bool, pr
 		}
 		return fraction, power
 	})
-}
-
-func (g rowGroups) peakOfLoneRow(x simd.Ptr) simd.Vec {
-	peak := vmath.Lowest(g.f, g.t).Var()
-	g.f.Each(g.cols, g.t, 1, func(s simd.Span) { peak.Set(peak.FastMax(s.Else(s.Load(x), peak))) })
-	return peak.Reduce(simd.Vec.FastMax)
 }
 
 // expSumOfLoneRow gives the bits of expSumOfColumns, but fills its lanes from one row. It shows each term to visit.

@@ -61,9 +61,9 @@ type entropyGroup struct {
 	first simd.Int // the number of its first row
 }
 
-func eachEntropyGroup(f *simd.Func, walk rowWalk, shortest int, body func(entropyGroup)) {
+func eachEntropyGroup(f *simd.Func, groups, shortest int, body func(entropyGroup)) {
 	first := f.Const(0).Var()
-	walk(f, f.Slice("logits").Elem, f.Len("logits"), f.Arg("classes"), shortest, nil, func(g rowGroups) {
+	eachRowBatch(f, f.Slice("logits").Elem, groups, f.Len("logits"), f.Arg("classes"), shortest, nil, func(g rowGroups) {
 		body(entropyGroup{g, first})
 		first.Set(first.Add(g.rows))
 	})
@@ -114,7 +114,7 @@ func (g entropyGroup) picked() simd.Vec {
 }
 
 func crossEntropyWide(f *simd.Func, shortest int) {
-	eachEntropyGroup(f, eachRowBatch, shortest, func(batch entropyGroup) {
+	eachEntropyGroup(f, batchGroups, shortest, func(batch entropyGroup) {
 		gaps, sums, shares, factors := batch.perRowOfBatch(), batch.perRowOfBatch(), batch.perRowOfBatch(), batch.perRowOfBatch()
 		batch.eachGroup(nil, func(rows rowGroups, first simd.Int) {
 			g, gap := entropyGroup{rows, batch.first.Add(first)}, gaps.lanes.At(first)
@@ -141,7 +141,7 @@ func crossEntropyWide(f *simd.Func, shortest int) {
 }
 
 func denseEntropyRows(f *simd.Func) {
-	eachEntropyGroup(f, eachRowGroup, 1, func(g entropyGroup) {
+	eachEntropyGroup(f, 1, 1, func(g entropyGroup) {
 		target := func(p piece, targets simd.Ptr) simd.Vec { return p.Load(targets).Mul(p.Load(f.Slice("weights"))) }
 		total := func(r row, p simd.Ptr, value func(piece) simd.Vec) simd.Vec {
 			return r.combine(p, simd.Vec.Add, f.Splat(g.t, 0), func(p piece) simd.Vec { return p.once(value(p)) })

@@ -17,26 +17,19 @@ type rowGroups struct {
 // eachRowGroup runs body for each group of the rows that make up n elements.
 // It then moves each of the variables in advance past the group.
 func eachRowGroup(f *simd.Func, t simd.Type, n, cols simd.Int, shortest int, advance []simd.Ptr, body func(rowGroups)) {
-	eachRows(f, t, f.Lanes(t), n, cols, shortest, advance, body)
+	eachRowBatch(f, t, 1, n, cols, shortest, advance, body)
 }
 
-// batchGroups is the most groups in a batch.
+// batchGroups is the most groups in a batch. A log is one long chain: alone
+// after each group, it would take a fifth of the time of short rows.
 const batchGroups = 8
 
-// eachRowBatch is eachRowGroup for several groups at a time, which [rowGroups.eachGroup] visits.
-// A log is one long chain: alone after each group, it would take a fifth of the time of short rows.
-func eachRowBatch(f *simd.Func, t simd.Type, n, cols simd.Int, shortest int, advance []simd.Ptr, body func(rowGroups)) {
-	eachRows(f, t, batchGroups*f.Lanes(t), n, cols, shortest, advance, body)
-}
-
-// rowWalk is eachRowGroup or eachRowBatch.
-type rowWalk func(f *simd.Func, t simd.Type, n, cols simd.Int, shortest int, advance []simd.Ptr, body func(rowGroups))
-
-func eachRows(f *simd.Func, t simd.Type, most int, n, cols simd.Int, shortest int, advance []simd.Ptr, body func(rowGroups)) {
+// eachRowBatch is eachRowGroup for up to so many groups at a time, which [rowGroups.eachGroup] visits.
+func eachRowBatch(f *simd.Func, t simd.Type, groups int, n, cols simd.Int, shortest int, advance []simd.Ptr, body func(rowGroups)) {
 	const cacheBytes = 16 << 10 // the rows are read several times
 	lanes, one := f.Lanes(t), f.Splat(t, 1)
 	g := rowGroups{f: f, t: t, cols: cols, shortest: shortest, slots: f.Local(t, lanes*lanes)}
-	g.rows = n.Le(cols).Choose(f.Const(1), f.Const(most)).Var()
+	g.rows = n.Le(cols).Choose(f.Const(1), f.Const(groups*lanes)).Var()
 	for i := range lanes {
 		g.slots.Plus(i * lanes).Store(one) // leftovers could be subnormal, and slow
 	}

@@ -127,7 +127,7 @@ func (s softmax) finish(v, normaliser simd.Vec) simd.Vec {
 func (s softmax) wide(f *simd.Func) {
 	dst, x := f.Slice("dst").Var(), f.Slice("x").Var()
 	both, t := []simd.Ptr{dst, x}, x.Elem
-	eachRowBatch(f, t, f.Len("x"), f.Arg("cols"), narrowRows(t)+1, both, func(batch rowGroups) {
+	eachRowBatch(f, t, batchGroups, f.Len("x"), f.Arg("cols"), narrowRows(t)+1, both, func(batch rowGroups) {
 		peaks, normalisers := batch.perRowOfBatch(), batch.perRowOfBatch()
 		batch.eachGroup(both, func(g rowGroups, first simd.Int) {
 			groupPeaks, sums := g.peaksAndSums(x, s.widestTurned(f), !s.log, dst)
@@ -222,13 +222,18 @@ func (s softmax) finishLongRow(f *simd.Func) {
 	})(f)
 }
 
+// peakOfRow returns, in every lane, the maximum of floor and n elements that have no NaN.
+func peakOfRow(x simd.Ptr, n simd.Int, floor simd.Vec, unroll int) simd.Vec {
+	peaks := accumulators(unroll, floor)
+	floor.Func().Each(n, x.Elem, unroll, func(s simd.Span) { peaks[s.Slot].Set(peaks[s.Slot].FastMax(s.Else(s.Load(x), floor))) })
+	return simd.Tree(peaks, simd.Vec.FastMax).Reduce(simd.Vec.FastMax)
+}
+
 func softmaxTerms(f *simd.Func) {
 	x, n := f.Slice("x"), f.Len("x")
 	t := x.Elem
 	leastFinite := f.Splat(t, map[simd.Type]float64{simd.F32: -math.MaxFloat32, simd.F64: -math.MaxFloat64}[t])
-	peaks := accumulators(4, leastFinite)
-	f.Each(n, t, len(peaks), func(s simd.Span) { peaks[s.Slot].Set(peaks[s.Slot].FastMax(s.Else(s.Load(x), leastFinite))) })
-	peak := simd.Tree(peaks, simd.Vec.FastMax).Reduce(simd.Vec.FastMax)
+	peak := peakOfRow(x, n, leastFinite, 4)
 
 	total := newCompensatedSum(f, t)
 	f.EachGroup(n, t, chains(f), func(spans []simd.Span) {
