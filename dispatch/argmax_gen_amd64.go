@@ -16,121 +16,144 @@ import (
 //go:noinline
 func ArgMax[T elem.Number, I elem.Index](level Level, dst []I, x []T, cols int) {
 	switch {
-	case level != Generic && elem.Is[float32, T]() && elem.Size[I]() == 4:
+	case elem.Is[float32, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), cols):
+			asm.ArgMaxF32I32AVX2(dst, x, cols)
+			return
+		case level == AVX512 && isOneRun(len(dst), cols):
+			asm.ArgMaxF32I32AVX512(dst, x, cols)
+			return
+		case level != Generic:
 			argMaxF32I32InRuns(level, dst, x, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ArgMaxF32I32AVX512(dst, x, cols)
-		default:
-			asm.ArgMaxF32I32AVX2(dst, x, cols)
-		}
-	case level != Generic && elem.Is[float32, T]() && elem.Size[I]() == 8:
+	case elem.Is[float32, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), cols):
+			asm.ArgMaxF32I64AVX2(dst, x, cols)
+			return
+		case level == AVX512 && isOneRun(len(dst), cols):
+			asm.ArgMaxF32I64AVX512(dst, x, cols)
+			return
+		case level != Generic:
 			argMaxF32I64InRuns(level, dst, x, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ArgMaxF32I64AVX512(dst, x, cols)
-		default:
-			asm.ArgMaxF32I64AVX2(dst, x, cols)
-		}
-	case level != Generic && elem.Is[float64, T]() && elem.Size[I]() == 4:
+	case elem.Is[float64, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), cols):
+			asm.ArgMaxF64I32AVX2(dst, x, cols)
+			return
+		case level == AVX512 && isOneRun(len(dst), cols):
+			asm.ArgMaxF64I32AVX512(dst, x, cols)
+			return
+		case level != Generic:
 			argMaxF64I32InRuns(level, dst, x, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ArgMaxF64I32AVX512(dst, x, cols)
-		default:
-			asm.ArgMaxF64I32AVX2(dst, x, cols)
-		}
-	case level != Generic && elem.Is[float64, T]() && elem.Size[I]() == 8:
+	case elem.Is[float64, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), cols):
+			asm.ArgMaxF64I64AVX2(dst, x, cols)
+			return
+		case level == AVX512 && isOneRun(len(dst), cols):
+			asm.ArgMaxF64I64AVX512(dst, x, cols)
+			return
+		case level != Generic:
 			argMaxF64I64InRuns(level, dst, x, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ArgMaxF64I64AVX512(dst, x, cols)
-		default:
-			asm.ArgMaxF64I64AVX2(dst, x, cols)
-		}
-	case level != Generic && elem.Is[int32, T]() && elem.Size[I]() == 4:
+	case elem.Is[int32, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), cols):
+			asm.ArgMaxI32I32AVX2(dst, x, cols)
+			return
+		case level == AVX512 && isOneRun(len(dst), cols):
+			asm.ArgMaxI32I32AVX512(dst, x, cols)
+			return
+		case level != Generic:
 			argMaxI32I32InRuns(level, dst, x, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ArgMaxI32I32AVX512(dst, x, cols)
-		default:
-			asm.ArgMaxI32I32AVX2(dst, x, cols)
-		}
-	case level != Generic && elem.Is[int32, T]() && elem.Size[I]() == 8:
+	case elem.Is[int32, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[int32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), cols):
+			asm.ArgMaxI32I64AVX2(dst, x, cols)
+			return
+		case level == AVX512 && isOneRun(len(dst), cols):
+			asm.ArgMaxI32I64AVX512(dst, x, cols)
+			return
+		case level != Generic:
 			argMaxI32I64InRuns(level, dst, x, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ArgMaxI32I64AVX512(dst, x, cols)
-		default:
-			asm.ArgMaxI32I64AVX2(dst, x, cols)
-		}
-	case level != Generic && elem.Is[int64, T]() && elem.Size[I]() == 4:
+	case elem.Is[int64, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[int64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), cols):
+			asm.ArgMaxI64I32AVX2(dst, x, cols)
+			return
+		case level == AVX512 && isOneRun(len(dst), cols):
+			asm.ArgMaxI64I32AVX512(dst, x, cols)
+			return
+		case level != Generic:
 			argMaxI64I32InRuns(level, dst, x, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ArgMaxI64I32AVX512(dst, x, cols)
-		default:
-			asm.ArgMaxI64I32AVX2(dst, x, cols)
-		}
-	case level != Generic && elem.Is[int64, T]() && elem.Size[I]() == 8:
+	case elem.Is[int64, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), cols):
+			asm.ArgMaxI64I64AVX2(dst, x, cols)
+			return
+		case level == AVX512 && isOneRun(len(dst), cols):
+			asm.ArgMaxI64I64AVX512(dst, x, cols)
+			return
+		case level != Generic:
 			argMaxI64I64InRuns(level, dst, x, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ArgMaxI64I64AVX512(dst, x, cols)
-		default:
-			asm.ArgMaxI64I64AVX2(dst, x, cols)
-		}
-	default:
-		generic.ArgMax(dst, x, cols)
 	}
+	generic.ArgMax(dst, x, cols)
 }
 
 func argMaxF32I32InRuns(level Level, dst []int32, x []float32, cols int) {
@@ -242,121 +265,144 @@ func argMaxI64I64InRuns(level Level, dst, x []int64, cols int) {
 //go:noinline
 func ArgMaxColumns[T elem.Number, I elem.Index](level Level, dst []I, x []T, rows, stride int) {
 	switch {
-	case level != Generic && elem.Is[float32, T]() && elem.Size[I]() == 4:
+	case elem.Is[float32, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.ReadRows(x, len(dst), stride)
-		if !isOneRun(len(dst), rows) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, len(dst), stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), rows):
+			asm.ArgMaxColumnsF32I32AVX2(dst, x, rows, stride)
+			return
+		case level == AVX512 && isOneRun(len(dst), rows):
+			asm.ArgMaxColumnsF32I32AVX512(dst, x, rows, stride)
+			return
+		case level != Generic:
 			argMaxColumnsF32I32InRuns(level, dst, x, rows, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ArgMaxColumnsF32I32AVX512(dst, x, rows, stride)
-		default:
-			asm.ArgMaxColumnsF32I32AVX2(dst, x, rows, stride)
-		}
-	case level != Generic && elem.Is[float32, T]() && elem.Size[I]() == 8:
+	case elem.Is[float32, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.ReadRows(x, len(dst), stride)
-		if !isOneRun(len(dst), rows) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, len(dst), stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), rows):
+			asm.ArgMaxColumnsF32I64AVX2(dst, x, rows, stride)
+			return
+		case level == AVX512 && isOneRun(len(dst), rows):
+			asm.ArgMaxColumnsF32I64AVX512(dst, x, rows, stride)
+			return
+		case level != Generic:
 			argMaxColumnsF32I64InRuns(level, dst, x, rows, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ArgMaxColumnsF32I64AVX512(dst, x, rows, stride)
-		default:
-			asm.ArgMaxColumnsF32I64AVX2(dst, x, rows, stride)
-		}
-	case level != Generic && elem.Is[float64, T]() && elem.Size[I]() == 4:
+	case elem.Is[float64, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.ReadRows(x, len(dst), stride)
-		if !isOneRun(len(dst), rows) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, len(dst), stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), rows):
+			asm.ArgMaxColumnsF64I32AVX2(dst, x, rows, stride)
+			return
+		case level == AVX512 && isOneRun(len(dst), rows):
+			asm.ArgMaxColumnsF64I32AVX512(dst, x, rows, stride)
+			return
+		case level != Generic:
 			argMaxColumnsF64I32InRuns(level, dst, x, rows, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ArgMaxColumnsF64I32AVX512(dst, x, rows, stride)
-		default:
-			asm.ArgMaxColumnsF64I32AVX2(dst, x, rows, stride)
-		}
-	case level != Generic && elem.Is[float64, T]() && elem.Size[I]() == 8:
+	case elem.Is[float64, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.ReadRows(x, len(dst), stride)
-		if !isOneRun(len(dst), rows) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, len(dst), stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), rows):
+			asm.ArgMaxColumnsF64I64AVX2(dst, x, rows, stride)
+			return
+		case level == AVX512 && isOneRun(len(dst), rows):
+			asm.ArgMaxColumnsF64I64AVX512(dst, x, rows, stride)
+			return
+		case level != Generic:
 			argMaxColumnsF64I64InRuns(level, dst, x, rows, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ArgMaxColumnsF64I64AVX512(dst, x, rows, stride)
-		default:
-			asm.ArgMaxColumnsF64I64AVX2(dst, x, rows, stride)
-		}
-	case level != Generic && elem.Is[int32, T]() && elem.Size[I]() == 4:
+	case elem.Is[int32, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		race.Write(dst)
-		race.ReadRows(x, len(dst), stride)
-		if !isOneRun(len(dst), rows) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, len(dst), stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), rows):
+			asm.ArgMaxColumnsI32I32AVX2(dst, x, rows, stride)
+			return
+		case level == AVX512 && isOneRun(len(dst), rows):
+			asm.ArgMaxColumnsI32I32AVX512(dst, x, rows, stride)
+			return
+		case level != Generic:
 			argMaxColumnsI32I32InRuns(level, dst, x, rows, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ArgMaxColumnsI32I32AVX512(dst, x, rows, stride)
-		default:
-			asm.ArgMaxColumnsI32I32AVX2(dst, x, rows, stride)
-		}
-	case level != Generic && elem.Is[int32, T]() && elem.Size[I]() == 8:
+	case elem.Is[int32, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[int32](x)
-		race.Write(dst)
-		race.ReadRows(x, len(dst), stride)
-		if !isOneRun(len(dst), rows) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, len(dst), stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), rows):
+			asm.ArgMaxColumnsI32I64AVX2(dst, x, rows, stride)
+			return
+		case level == AVX512 && isOneRun(len(dst), rows):
+			asm.ArgMaxColumnsI32I64AVX512(dst, x, rows, stride)
+			return
+		case level != Generic:
 			argMaxColumnsI32I64InRuns(level, dst, x, rows, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ArgMaxColumnsI32I64AVX512(dst, x, rows, stride)
-		default:
-			asm.ArgMaxColumnsI32I64AVX2(dst, x, rows, stride)
-		}
-	case level != Generic && elem.Is[int64, T]() && elem.Size[I]() == 4:
+	case elem.Is[int64, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[int64](x)
-		race.Write(dst)
-		race.ReadRows(x, len(dst), stride)
-		if !isOneRun(len(dst), rows) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, len(dst), stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), rows):
+			asm.ArgMaxColumnsI64I32AVX2(dst, x, rows, stride)
+			return
+		case level == AVX512 && isOneRun(len(dst), rows):
+			asm.ArgMaxColumnsI64I32AVX512(dst, x, rows, stride)
+			return
+		case level != Generic:
 			argMaxColumnsI64I32InRuns(level, dst, x, rows, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ArgMaxColumnsI64I32AVX512(dst, x, rows, stride)
-		default:
-			asm.ArgMaxColumnsI64I32AVX2(dst, x, rows, stride)
-		}
-	case level != Generic && elem.Is[int64, T]() && elem.Size[I]() == 8:
+	case elem.Is[int64, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		race.Write(dst)
-		race.ReadRows(x, len(dst), stride)
-		if !isOneRun(len(dst), rows) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, len(dst), stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), rows):
+			asm.ArgMaxColumnsI64I64AVX2(dst, x, rows, stride)
+			return
+		case level == AVX512 && isOneRun(len(dst), rows):
+			asm.ArgMaxColumnsI64I64AVX512(dst, x, rows, stride)
+			return
+		case level != Generic:
 			argMaxColumnsI64I64InRuns(level, dst, x, rows, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ArgMaxColumnsI64I64AVX512(dst, x, rows, stride)
-		default:
-			asm.ArgMaxColumnsI64I64AVX2(dst, x, rows, stride)
-		}
-	default:
-		generic.ArgMaxColumns(dst, x, rows, stride)
 	}
+	generic.ArgMaxColumns(dst, x, rows, stride)
 }
 
 func argMaxColumnsF32I32InRuns(level Level, dst []int32, x []float32, rows, stride int) {

@@ -16,81 +16,120 @@ import (
 //go:noinline
 func ArgMax[T elem.Number, I elem.Index](level Level, dst []I, x []T, cols int) {
 	switch {
-	case level != Generic && elem.Is[float32, T]() && elem.Size[I]() == 4:
+	case elem.Is[float32, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), cols):
+			asm.ArgMaxF32I32NEON(dst, x, cols)
+			return
+		case level != Generic:
 			argMaxF32I32InRuns(level, dst, x, cols)
 			return
 		}
-		asm.ArgMaxF32I32NEON(dst, x, cols)
-	case level != Generic && elem.Is[float32, T]() && elem.Size[I]() == 8:
+	case elem.Is[float32, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), cols):
+			asm.ArgMaxF32I64NEON(dst, x, cols)
+			return
+		case level != Generic:
 			argMaxF32I64InRuns(level, dst, x, cols)
 			return
 		}
-		asm.ArgMaxF32I64NEON(dst, x, cols)
-	case level != Generic && elem.Is[float64, T]() && elem.Size[I]() == 4:
+	case elem.Is[float64, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), cols):
+			asm.ArgMaxF64I32NEON(dst, x, cols)
+			return
+		case level != Generic:
 			argMaxF64I32InRuns(level, dst, x, cols)
 			return
 		}
-		asm.ArgMaxF64I32NEON(dst, x, cols)
-	case level != Generic && elem.Is[float64, T]() && elem.Size[I]() == 8:
+	case elem.Is[float64, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), cols):
+			asm.ArgMaxF64I64NEON(dst, x, cols)
+			return
+		case level != Generic:
 			argMaxF64I64InRuns(level, dst, x, cols)
 			return
 		}
-		asm.ArgMaxF64I64NEON(dst, x, cols)
-	case level != Generic && elem.Is[int32, T]() && elem.Size[I]() == 4:
+	case elem.Is[int32, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), cols):
+			asm.ArgMaxI32I32NEON(dst, x, cols)
+			return
+		case level != Generic:
 			argMaxI32I32InRuns(level, dst, x, cols)
 			return
 		}
-		asm.ArgMaxI32I32NEON(dst, x, cols)
-	case level != Generic && elem.Is[int32, T]() && elem.Size[I]() == 8:
+	case elem.Is[int32, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[int32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), cols):
+			asm.ArgMaxI32I64NEON(dst, x, cols)
+			return
+		case level != Generic:
 			argMaxI32I64InRuns(level, dst, x, cols)
 			return
 		}
-		asm.ArgMaxI32I64NEON(dst, x, cols)
-	case level != Generic && elem.Is[int64, T]() && elem.Size[I]() == 4:
+	case elem.Is[int64, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[int64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), cols):
+			asm.ArgMaxI64I32NEON(dst, x, cols)
+			return
+		case level != Generic:
 			argMaxI64I32InRuns(level, dst, x, cols)
 			return
 		}
-		asm.ArgMaxI64I32NEON(dst, x, cols)
-	case level != Generic && elem.Is[int64, T]() && elem.Size[I]() == 8:
+	case elem.Is[int64, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), cols):
+			asm.ArgMaxI64I64NEON(dst, x, cols)
+			return
+		case level != Generic:
 			argMaxI64I64InRuns(level, dst, x, cols)
 			return
 		}
-		asm.ArgMaxI64I64NEON(dst, x, cols)
-	default:
-		generic.ArgMax(dst, x, cols)
 	}
+	generic.ArgMax(dst, x, cols)
 }
 
 func argMaxF32I32InRuns(level Level, dst []int32, x []float32, cols int) {
@@ -162,81 +201,120 @@ func argMaxI64I64InRuns(level Level, dst, x []int64, cols int) {
 //go:noinline
 func ArgMaxColumns[T elem.Number, I elem.Index](level Level, dst []I, x []T, rows, stride int) {
 	switch {
-	case level != Generic && elem.Is[float32, T]() && elem.Size[I]() == 4:
+	case elem.Is[float32, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.ReadRows(x, len(dst), stride)
-		if !isOneRun(len(dst), rows) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, len(dst), stride)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), rows):
+			asm.ArgMaxColumnsF32I32NEON(dst, x, rows, stride)
+			return
+		case level != Generic:
 			argMaxColumnsF32I32InRuns(level, dst, x, rows, stride)
 			return
 		}
-		asm.ArgMaxColumnsF32I32NEON(dst, x, rows, stride)
-	case level != Generic && elem.Is[float32, T]() && elem.Size[I]() == 8:
+	case elem.Is[float32, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.ReadRows(x, len(dst), stride)
-		if !isOneRun(len(dst), rows) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, len(dst), stride)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), rows):
+			asm.ArgMaxColumnsF32I64NEON(dst, x, rows, stride)
+			return
+		case level != Generic:
 			argMaxColumnsF32I64InRuns(level, dst, x, rows, stride)
 			return
 		}
-		asm.ArgMaxColumnsF32I64NEON(dst, x, rows, stride)
-	case level != Generic && elem.Is[float64, T]() && elem.Size[I]() == 4:
+	case elem.Is[float64, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.ReadRows(x, len(dst), stride)
-		if !isOneRun(len(dst), rows) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, len(dst), stride)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), rows):
+			asm.ArgMaxColumnsF64I32NEON(dst, x, rows, stride)
+			return
+		case level != Generic:
 			argMaxColumnsF64I32InRuns(level, dst, x, rows, stride)
 			return
 		}
-		asm.ArgMaxColumnsF64I32NEON(dst, x, rows, stride)
-	case level != Generic && elem.Is[float64, T]() && elem.Size[I]() == 8:
+	case elem.Is[float64, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.ReadRows(x, len(dst), stride)
-		if !isOneRun(len(dst), rows) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, len(dst), stride)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), rows):
+			asm.ArgMaxColumnsF64I64NEON(dst, x, rows, stride)
+			return
+		case level != Generic:
 			argMaxColumnsF64I64InRuns(level, dst, x, rows, stride)
 			return
 		}
-		asm.ArgMaxColumnsF64I64NEON(dst, x, rows, stride)
-	case level != Generic && elem.Is[int32, T]() && elem.Size[I]() == 4:
+	case elem.Is[int32, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		race.Write(dst)
-		race.ReadRows(x, len(dst), stride)
-		if !isOneRun(len(dst), rows) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, len(dst), stride)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), rows):
+			asm.ArgMaxColumnsI32I32NEON(dst, x, rows, stride)
+			return
+		case level != Generic:
 			argMaxColumnsI32I32InRuns(level, dst, x, rows, stride)
 			return
 		}
-		asm.ArgMaxColumnsI32I32NEON(dst, x, rows, stride)
-	case level != Generic && elem.Is[int32, T]() && elem.Size[I]() == 8:
+	case elem.Is[int32, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[int32](x)
-		race.Write(dst)
-		race.ReadRows(x, len(dst), stride)
-		if !isOneRun(len(dst), rows) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, len(dst), stride)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), rows):
+			asm.ArgMaxColumnsI32I64NEON(dst, x, rows, stride)
+			return
+		case level != Generic:
 			argMaxColumnsI32I64InRuns(level, dst, x, rows, stride)
 			return
 		}
-		asm.ArgMaxColumnsI32I64NEON(dst, x, rows, stride)
-	case level != Generic && elem.Is[int64, T]() && elem.Size[I]() == 4:
+	case elem.Is[int64, T]() && elem.Size[I]() == 4:
 		dst, x := elem.Slice[int32](dst), elem.Slice[int64](x)
-		race.Write(dst)
-		race.ReadRows(x, len(dst), stride)
-		if !isOneRun(len(dst), rows) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, len(dst), stride)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), rows):
+			asm.ArgMaxColumnsI64I32NEON(dst, x, rows, stride)
+			return
+		case level != Generic:
 			argMaxColumnsI64I32InRuns(level, dst, x, rows, stride)
 			return
 		}
-		asm.ArgMaxColumnsI64I32NEON(dst, x, rows, stride)
-	case level != Generic && elem.Is[int64, T]() && elem.Size[I]() == 8:
+	case elem.Is[int64, T]() && elem.Size[I]() == 8:
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		race.Write(dst)
-		race.ReadRows(x, len(dst), stride)
-		if !isOneRun(len(dst), rows) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, len(dst), stride)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), rows):
+			asm.ArgMaxColumnsI64I64NEON(dst, x, rows, stride)
+			return
+		case level != Generic:
 			argMaxColumnsI64I64InRuns(level, dst, x, rows, stride)
 			return
 		}
-		asm.ArgMaxColumnsI64I64NEON(dst, x, rows, stride)
-	default:
-		generic.ArgMaxColumns(dst, x, rows, stride)
 	}
+	generic.ArgMaxColumns(dst, x, rows, stride)
 }
 
 func argMaxColumnsF32I32InRuns(level Level, dst []int32, x []float32, rows, stride int) {

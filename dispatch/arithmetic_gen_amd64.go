@@ -16,69 +16,80 @@ import (
 //go:noinline
 func Add[T elem.Number](level Level, dst, a, b []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.AddF32AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.AddF32AVX512(dst, a, b)
+			return
+		case level != Generic:
 			addF32InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.AddF32AVX512(dst, a, b)
-		default:
-			asm.AddF32AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.AddF64AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.AddF64AVX512(dst, a, b)
+			return
+		case level != Generic:
 			addF64InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.AddF64AVX512(dst, a, b)
-		default:
-			asm.AddF64AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.AddI32AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.AddI32AVX512(dst, a, b)
+			return
+		case level != Generic:
 			addI32InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.AddI32AVX512(dst, a, b)
-		default:
-			asm.AddI32AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.AddI64AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.AddI64AVX512(dst, a, b)
+			return
+		case level != Generic:
 			addI64InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.AddI64AVX512(dst, a, b)
-		default:
-			asm.AddI64AVX2(dst, a, b)
-		}
-	default:
-		generic.Add(dst, a, b)
 	}
+	generic.Add(dst, a, b)
 }
 
 func addF32InRuns(level Level, dst, a, b []float32) {
@@ -174,69 +185,80 @@ func addI64InRuns(level Level, dst, a, b []int64) {
 //go:noinline
 func Subtract[T elem.Number](level Level, dst, a, b []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.SubtractF32AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.SubtractF32AVX512(dst, a, b)
+			return
+		case level != Generic:
 			subtractF32InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SubtractF32AVX512(dst, a, b)
-		default:
-			asm.SubtractF32AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.SubtractF64AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.SubtractF64AVX512(dst, a, b)
+			return
+		case level != Generic:
 			subtractF64InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SubtractF64AVX512(dst, a, b)
-		default:
-			asm.SubtractF64AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.SubtractI32AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.SubtractI32AVX512(dst, a, b)
+			return
+		case level != Generic:
 			subtractI32InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SubtractI32AVX512(dst, a, b)
-		default:
-			asm.SubtractI32AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.SubtractI64AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.SubtractI64AVX512(dst, a, b)
+			return
+		case level != Generic:
 			subtractI64InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SubtractI64AVX512(dst, a, b)
-		default:
-			asm.SubtractI64AVX2(dst, a, b)
-		}
-	default:
-		generic.Subtract(dst, a, b)
 	}
+	generic.Subtract(dst, a, b)
 }
 
 func subtractF32InRuns(level Level, dst, a, b []float32) {
@@ -332,54 +354,62 @@ func subtractI64InRuns(level Level, dst, a, b []int64) {
 //go:noinline
 func Multiply[T elem.Number](level Level, dst, a, b []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.MultiplyF32AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.MultiplyF32AVX512(dst, a, b)
+			return
+		case level != Generic:
 			multiplyF32InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MultiplyF32AVX512(dst, a, b)
-		default:
-			asm.MultiplyF32AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.MultiplyF64AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.MultiplyF64AVX512(dst, a, b)
+			return
+		case level != Generic:
 			multiplyF64InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MultiplyF64AVX512(dst, a, b)
-		default:
-			asm.MultiplyF64AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.MultiplyI32AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.MultiplyI32AVX512(dst, a, b)
+			return
+		case level != Generic:
 			multiplyI32InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MultiplyI32AVX512(dst, a, b)
-		default:
-			asm.MultiplyI32AVX2(dst, a, b)
-		}
-	default:
-		generic.Multiply(dst, a, b)
 	}
+	generic.Multiply(dst, a, b)
 }
 
 func multiplyF32InRuns(level Level, dst, a, b []float32) {
@@ -453,39 +483,44 @@ func multiplyI32InRuns(level Level, dst, a, b []int32) {
 //go:noinline
 func Divide[T elem.Float](level Level, dst, a, b []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.DivideF32AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.DivideF32AVX512(dst, a, b)
+			return
+		case level != Generic:
 			divideF32InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.DivideF32AVX512(dst, a, b)
-		default:
-			asm.DivideF32AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.DivideF64AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.DivideF64AVX512(dst, a, b)
+			return
+		case level != Generic:
 			divideF64InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.DivideF64AVX512(dst, a, b)
-		default:
-			asm.DivideF64AVX2(dst, a, b)
-		}
-	default:
-		generic.Divide(dst, a, b)
 	}
+	generic.Divide(dst, a, b)
 }
 
 func divideF32InRuns(level Level, dst, a, b []float32) {
@@ -537,65 +572,76 @@ func divideF64InRuns(level Level, dst, a, b []float64) {
 //go:noinline
 func AddScalar[T elem.Number](level Level, dst, a []T, b T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.AddScalarF32AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.AddScalarF32AVX512(dst, a, b)
+			return
+		case level != Generic:
 			addScalarF32InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.AddScalarF32AVX512(dst, a, b)
-		default:
-			asm.AddScalarF32AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.AddScalarF64AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.AddScalarF64AVX512(dst, a, b)
+			return
+		case level != Generic:
 			addScalarF64InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.AddScalarF64AVX512(dst, a, b)
-		default:
-			asm.AddScalarF64AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.AddScalarI32AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.AddScalarI32AVX512(dst, a, b)
+			return
+		case level != Generic:
 			addScalarI32InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.AddScalarI32AVX512(dst, a, b)
-		default:
-			asm.AddScalarI32AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.AddScalarI64AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.AddScalarI64AVX512(dst, a, b)
+			return
+		case level != Generic:
 			addScalarI64InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.AddScalarI64AVX512(dst, a, b)
-		default:
-			asm.AddScalarI64AVX2(dst, a, b)
-		}
-	default:
-		generic.AddScalar(dst, a, b)
 	}
+	generic.AddScalar(dst, a, b)
 }
 
 func addScalarF32InRuns(level Level, dst, a []float32, b float32) {
@@ -691,65 +737,76 @@ func addScalarI64InRuns(level Level, dst, a []int64, b int64) {
 //go:noinline
 func SubtractScalar[T elem.Number](level Level, dst, a []T, b T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.SubtractScalarF32AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.SubtractScalarF32AVX512(dst, a, b)
+			return
+		case level != Generic:
 			subtractScalarF32InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SubtractScalarF32AVX512(dst, a, b)
-		default:
-			asm.SubtractScalarF32AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.SubtractScalarF64AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.SubtractScalarF64AVX512(dst, a, b)
+			return
+		case level != Generic:
 			subtractScalarF64InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SubtractScalarF64AVX512(dst, a, b)
-		default:
-			asm.SubtractScalarF64AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.SubtractScalarI32AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.SubtractScalarI32AVX512(dst, a, b)
+			return
+		case level != Generic:
 			subtractScalarI32InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SubtractScalarI32AVX512(dst, a, b)
-		default:
-			asm.SubtractScalarI32AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.SubtractScalarI64AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.SubtractScalarI64AVX512(dst, a, b)
+			return
+		case level != Generic:
 			subtractScalarI64InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SubtractScalarI64AVX512(dst, a, b)
-		default:
-			asm.SubtractScalarI64AVX2(dst, a, b)
-		}
-	default:
-		generic.SubtractScalar(dst, a, b)
 	}
+	generic.SubtractScalar(dst, a, b)
 }
 
 func subtractScalarF32InRuns(level Level, dst, a []float32, b float32) {
@@ -845,51 +902,59 @@ func subtractScalarI64InRuns(level Level, dst, a []int64, b int64) {
 //go:noinline
 func MultiplyScalar[T elem.Number](level Level, dst, a []T, b T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.MultiplyScalarF32AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.MultiplyScalarF32AVX512(dst, a, b)
+			return
+		case level != Generic:
 			multiplyScalarF32InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MultiplyScalarF32AVX512(dst, a, b)
-		default:
-			asm.MultiplyScalarF32AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.MultiplyScalarF64AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.MultiplyScalarF64AVX512(dst, a, b)
+			return
+		case level != Generic:
 			multiplyScalarF64InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MultiplyScalarF64AVX512(dst, a, b)
-		default:
-			asm.MultiplyScalarF64AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.MultiplyScalarI32AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.MultiplyScalarI32AVX512(dst, a, b)
+			return
+		case level != Generic:
 			multiplyScalarI32InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MultiplyScalarI32AVX512(dst, a, b)
-		default:
-			asm.MultiplyScalarI32AVX2(dst, a, b)
-		}
-	default:
-		generic.MultiplyScalar(dst, a, b)
 	}
+	generic.MultiplyScalar(dst, a, b)
 }
 
 func multiplyScalarF32InRuns(level Level, dst, a []float32, b float32) {
@@ -963,37 +1028,42 @@ func multiplyScalarI32InRuns(level Level, dst, a []int32, b int32) {
 //go:noinline
 func DivideScalar[T elem.Float](level Level, dst, a []T, b T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.DivideScalarF32AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.DivideScalarF32AVX512(dst, a, b)
+			return
+		case level != Generic:
 			divideScalarF32InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.DivideScalarF32AVX512(dst, a, b)
-		default:
-			asm.DivideScalarF32AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.DivideScalarF64AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.DivideScalarF64AVX512(dst, a, b)
+			return
+		case level != Generic:
 			divideScalarF64InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.DivideScalarF64AVX512(dst, a, b)
-		default:
-			asm.DivideScalarF64AVX2(dst, a, b)
-		}
-	default:
-		generic.DivideScalar(dst, a, b)
 	}
+	generic.DivideScalar(dst, a, b)
 }
 
 func divideScalarF32InRuns(level Level, dst, a []float32, b float32) {
@@ -1045,65 +1115,76 @@ func divideScalarF64InRuns(level Level, dst, a []float64, b float64) {
 //go:noinline
 func ScalarSubtract[T elem.Number](level Level, dst []T, a T, b []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Bits[float32](a), elem.Slice[float32](b)
-		race.Write(dst)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ScalarSubtractF32AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ScalarSubtractF32AVX512(dst, a, b)
+			return
+		case level != Generic:
 			scalarSubtractF32InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ScalarSubtractF32AVX512(dst, a, b)
-		default:
-			asm.ScalarSubtractF32AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Bits[float64](a), elem.Slice[float64](b)
-		race.Write(dst)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ScalarSubtractF64AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ScalarSubtractF64AVX512(dst, a, b)
+			return
+		case level != Generic:
 			scalarSubtractF64InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ScalarSubtractF64AVX512(dst, a, b)
-		default:
-			asm.ScalarSubtractF64AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Bits[int32](a), elem.Slice[int32](b)
-		race.Write(dst)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ScalarSubtractI32AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ScalarSubtractI32AVX512(dst, a, b)
+			return
+		case level != Generic:
 			scalarSubtractI32InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ScalarSubtractI32AVX512(dst, a, b)
-		default:
-			asm.ScalarSubtractI32AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Bits[int64](a), elem.Slice[int64](b)
-		race.Write(dst)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ScalarSubtractI64AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ScalarSubtractI64AVX512(dst, a, b)
+			return
+		case level != Generic:
 			scalarSubtractI64InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ScalarSubtractI64AVX512(dst, a, b)
-		default:
-			asm.ScalarSubtractI64AVX2(dst, a, b)
-		}
-	default:
-		generic.ScalarSubtract(dst, a, b)
 	}
+	generic.ScalarSubtract(dst, a, b)
 }
 
 func scalarSubtractF32InRuns(level Level, dst []float32, a float32, b []float32) {
@@ -1199,37 +1280,42 @@ func scalarSubtractI64InRuns(level Level, dst []int64, a int64, b []int64) {
 //go:noinline
 func ScalarDivide[T elem.Float](level Level, dst []T, a T, b []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Bits[float32](a), elem.Slice[float32](b)
-		race.Write(dst)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ScalarDivideF32AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ScalarDivideF32AVX512(dst, a, b)
+			return
+		case level != Generic:
 			scalarDivideF32InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ScalarDivideF32AVX512(dst, a, b)
-		default:
-			asm.ScalarDivideF32AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Bits[float64](a), elem.Slice[float64](b)
-		race.Write(dst)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ScalarDivideF64AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ScalarDivideF64AVX512(dst, a, b)
+			return
+		case level != Generic:
 			scalarDivideF64InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ScalarDivideF64AVX512(dst, a, b)
-		default:
-			asm.ScalarDivideF64AVX2(dst, a, b)
-		}
-	default:
-		generic.ScalarDivide(dst, a, b)
 	}
+	generic.ScalarDivide(dst, a, b)
 }
 
 func scalarDivideF32InRuns(level Level, dst []float32, a float32, b []float32) {
@@ -1281,51 +1367,59 @@ func scalarDivideF64InRuns(level Level, dst []float64, a float64, b []float64) {
 //go:noinline
 func ScaleShift[T elem.Number](level Level, dst, x []T, scale, shift T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x, scale, shift := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Bits[float32](scale), elem.Bits[float32](shift)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ScaleShiftF32AVX2(dst, x, scale, shift)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ScaleShiftF32AVX512(dst, x, scale, shift)
+			return
+		case level != Generic:
 			scaleShiftF32InRuns(level, dst, x, scale, shift)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ScaleShiftF32AVX512(dst, x, scale, shift)
-		default:
-			asm.ScaleShiftF32AVX2(dst, x, scale, shift)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x, scale, shift := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Bits[float64](scale), elem.Bits[float64](shift)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ScaleShiftF64AVX2(dst, x, scale, shift)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ScaleShiftF64AVX512(dst, x, scale, shift)
+			return
+		case level != Generic:
 			scaleShiftF64InRuns(level, dst, x, scale, shift)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ScaleShiftF64AVX512(dst, x, scale, shift)
-		default:
-			asm.ScaleShiftF64AVX2(dst, x, scale, shift)
-		}
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, x, scale, shift := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Bits[int32](scale), elem.Bits[int32](shift)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ScaleShiftI32AVX2(dst, x, scale, shift)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ScaleShiftI32AVX512(dst, x, scale, shift)
+			return
+		case level != Generic:
 			scaleShiftI32InRuns(level, dst, x, scale, shift)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ScaleShiftI32AVX512(dst, x, scale, shift)
-		default:
-			asm.ScaleShiftI32AVX2(dst, x, scale, shift)
-		}
-	default:
-		generic.ScaleShift(dst, x, scale, shift)
 	}
+	generic.ScaleShift(dst, x, scale, shift)
 }
 
 func scaleShiftF32InRuns(level Level, dst, x []float32, scale, shift float32) {

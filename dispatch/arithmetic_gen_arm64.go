@@ -16,49 +16,68 @@ import (
 //go:noinline
 func Add[T elem.Number](level Level, dst, a, b []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.AddF32NEON(dst, a, b)
+			return
+		case level != Generic:
 			addF32InRuns(level, dst, a, b)
 			return
 		}
-		asm.AddF32NEON(dst, a, b)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.AddF64NEON(dst, a, b)
+			return
+		case level != Generic:
 			addF64InRuns(level, dst, a, b)
 			return
 		}
-		asm.AddF64NEON(dst, a, b)
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.AddI32NEON(dst, a, b)
+			return
+		case level != Generic:
 			addI32InRuns(level, dst, a, b)
 			return
 		}
-		asm.AddI32NEON(dst, a, b)
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.AddI64NEON(dst, a, b)
+			return
+		case level != Generic:
 			addI64InRuns(level, dst, a, b)
 			return
 		}
-		asm.AddI64NEON(dst, a, b)
-	default:
-		generic.Add(dst, a, b)
 	}
+	generic.Add(dst, a, b)
 }
 
 func addF32InRuns(level Level, dst, a, b []float32) {
@@ -98,49 +117,68 @@ func addI64InRuns(level Level, dst, a, b []int64) {
 //go:noinline
 func Subtract[T elem.Number](level Level, dst, a, b []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.SubtractF32NEON(dst, a, b)
+			return
+		case level != Generic:
 			subtractF32InRuns(level, dst, a, b)
 			return
 		}
-		asm.SubtractF32NEON(dst, a, b)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.SubtractF64NEON(dst, a, b)
+			return
+		case level != Generic:
 			subtractF64InRuns(level, dst, a, b)
 			return
 		}
-		asm.SubtractF64NEON(dst, a, b)
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.SubtractI32NEON(dst, a, b)
+			return
+		case level != Generic:
 			subtractI32InRuns(level, dst, a, b)
 			return
 		}
-		asm.SubtractI32NEON(dst, a, b)
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.SubtractI64NEON(dst, a, b)
+			return
+		case level != Generic:
 			subtractI64InRuns(level, dst, a, b)
 			return
 		}
-		asm.SubtractI64NEON(dst, a, b)
-	default:
-		generic.Subtract(dst, a, b)
 	}
+	generic.Subtract(dst, a, b)
 }
 
 func subtractF32InRuns(level Level, dst, a, b []float32) {
@@ -180,39 +218,53 @@ func subtractI64InRuns(level Level, dst, a, b []int64) {
 //go:noinline
 func Multiply[T elem.Number](level Level, dst, a, b []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.MultiplyF32NEON(dst, a, b)
+			return
+		case level != Generic:
 			multiplyF32InRuns(level, dst, a, b)
 			return
 		}
-		asm.MultiplyF32NEON(dst, a, b)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.MultiplyF64NEON(dst, a, b)
+			return
+		case level != Generic:
 			multiplyF64InRuns(level, dst, a, b)
 			return
 		}
-		asm.MultiplyF64NEON(dst, a, b)
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.MultiplyI32NEON(dst, a, b)
+			return
+		case level != Generic:
 			multiplyI32InRuns(level, dst, a, b)
 			return
 		}
-		asm.MultiplyI32NEON(dst, a, b)
-	default:
-		generic.Multiply(dst, a, b)
 	}
+	generic.Multiply(dst, a, b)
 }
 
 func multiplyF32InRuns(level Level, dst, a, b []float32) {
@@ -244,29 +296,38 @@ func multiplyI32InRuns(level Level, dst, a, b []int32) {
 //go:noinline
 func Divide[T elem.Float](level Level, dst, a, b []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.DivideF32NEON(dst, a, b)
+			return
+		case level != Generic:
 			divideF32InRuns(level, dst, a, b)
 			return
 		}
-		asm.DivideF32NEON(dst, a, b)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.DivideF64NEON(dst, a, b)
+			return
+		case level != Generic:
 			divideF64InRuns(level, dst, a, b)
 			return
 		}
-		asm.DivideF64NEON(dst, a, b)
-	default:
-		generic.Divide(dst, a, b)
 	}
+	generic.Divide(dst, a, b)
 }
 
 func divideF32InRuns(level Level, dst, a, b []float32) {
@@ -290,45 +351,64 @@ func divideF64InRuns(level Level, dst, a, b []float64) {
 //go:noinline
 func AddScalar[T elem.Number](level Level, dst, a []T, b T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.AddScalarF32NEON(dst, a, b)
+			return
+		case level != Generic:
 			addScalarF32InRuns(level, dst, a, b)
 			return
 		}
-		asm.AddScalarF32NEON(dst, a, b)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.AddScalarF64NEON(dst, a, b)
+			return
+		case level != Generic:
 			addScalarF64InRuns(level, dst, a, b)
 			return
 		}
-		asm.AddScalarF64NEON(dst, a, b)
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.AddScalarI32NEON(dst, a, b)
+			return
+		case level != Generic:
 			addScalarI32InRuns(level, dst, a, b)
 			return
 		}
-		asm.AddScalarI32NEON(dst, a, b)
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.AddScalarI64NEON(dst, a, b)
+			return
+		case level != Generic:
 			addScalarI64InRuns(level, dst, a, b)
 			return
 		}
-		asm.AddScalarI64NEON(dst, a, b)
-	default:
-		generic.AddScalar(dst, a, b)
 	}
+	generic.AddScalar(dst, a, b)
 }
 
 func addScalarF32InRuns(level Level, dst, a []float32, b float32) {
@@ -368,45 +448,64 @@ func addScalarI64InRuns(level Level, dst, a []int64, b int64) {
 //go:noinline
 func SubtractScalar[T elem.Number](level Level, dst, a []T, b T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.SubtractScalarF32NEON(dst, a, b)
+			return
+		case level != Generic:
 			subtractScalarF32InRuns(level, dst, a, b)
 			return
 		}
-		asm.SubtractScalarF32NEON(dst, a, b)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.SubtractScalarF64NEON(dst, a, b)
+			return
+		case level != Generic:
 			subtractScalarF64InRuns(level, dst, a, b)
 			return
 		}
-		asm.SubtractScalarF64NEON(dst, a, b)
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.SubtractScalarI32NEON(dst, a, b)
+			return
+		case level != Generic:
 			subtractScalarI32InRuns(level, dst, a, b)
 			return
 		}
-		asm.SubtractScalarI32NEON(dst, a, b)
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.SubtractScalarI64NEON(dst, a, b)
+			return
+		case level != Generic:
 			subtractScalarI64InRuns(level, dst, a, b)
 			return
 		}
-		asm.SubtractScalarI64NEON(dst, a, b)
-	default:
-		generic.SubtractScalar(dst, a, b)
 	}
+	generic.SubtractScalar(dst, a, b)
 }
 
 func subtractScalarF32InRuns(level Level, dst, a []float32, b float32) {
@@ -446,36 +545,50 @@ func subtractScalarI64InRuns(level Level, dst, a []int64, b int64) {
 //go:noinline
 func MultiplyScalar[T elem.Number](level Level, dst, a []T, b T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.MultiplyScalarF32NEON(dst, a, b)
+			return
+		case level != Generic:
 			multiplyScalarF32InRuns(level, dst, a, b)
 			return
 		}
-		asm.MultiplyScalarF32NEON(dst, a, b)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.MultiplyScalarF64NEON(dst, a, b)
+			return
+		case level != Generic:
 			multiplyScalarF64InRuns(level, dst, a, b)
 			return
 		}
-		asm.MultiplyScalarF64NEON(dst, a, b)
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.MultiplyScalarI32NEON(dst, a, b)
+			return
+		case level != Generic:
 			multiplyScalarI32InRuns(level, dst, a, b)
 			return
 		}
-		asm.MultiplyScalarI32NEON(dst, a, b)
-	default:
-		generic.MultiplyScalar(dst, a, b)
 	}
+	generic.MultiplyScalar(dst, a, b)
 }
 
 func multiplyScalarF32InRuns(level Level, dst, a []float32, b float32) {
@@ -507,27 +620,36 @@ func multiplyScalarI32InRuns(level Level, dst, a []int32, b int32) {
 //go:noinline
 func DivideScalar[T elem.Float](level Level, dst, a []T, b T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.DivideScalarF32NEON(dst, a, b)
+			return
+		case level != Generic:
 			divideScalarF32InRuns(level, dst, a, b)
 			return
 		}
-		asm.DivideScalarF32NEON(dst, a, b)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.DivideScalarF64NEON(dst, a, b)
+			return
+		case level != Generic:
 			divideScalarF64InRuns(level, dst, a, b)
 			return
 		}
-		asm.DivideScalarF64NEON(dst, a, b)
-	default:
-		generic.DivideScalar(dst, a, b)
 	}
+	generic.DivideScalar(dst, a, b)
 }
 
 func divideScalarF32InRuns(level Level, dst, a []float32, b float32) {
@@ -551,45 +673,64 @@ func divideScalarF64InRuns(level Level, dst, a []float64, b float64) {
 //go:noinline
 func ScalarSubtract[T elem.Number](level Level, dst []T, a T, b []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Bits[float32](a), elem.Slice[float32](b)
-		race.Write(dst)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.ScalarSubtractF32NEON(dst, a, b)
+			return
+		case level != Generic:
 			scalarSubtractF32InRuns(level, dst, a, b)
 			return
 		}
-		asm.ScalarSubtractF32NEON(dst, a, b)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Bits[float64](a), elem.Slice[float64](b)
-		race.Write(dst)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.ScalarSubtractF64NEON(dst, a, b)
+			return
+		case level != Generic:
 			scalarSubtractF64InRuns(level, dst, a, b)
 			return
 		}
-		asm.ScalarSubtractF64NEON(dst, a, b)
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Bits[int32](a), elem.Slice[int32](b)
-		race.Write(dst)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.ScalarSubtractI32NEON(dst, a, b)
+			return
+		case level != Generic:
 			scalarSubtractI32InRuns(level, dst, a, b)
 			return
 		}
-		asm.ScalarSubtractI32NEON(dst, a, b)
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Bits[int64](a), elem.Slice[int64](b)
-		race.Write(dst)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.ScalarSubtractI64NEON(dst, a, b)
+			return
+		case level != Generic:
 			scalarSubtractI64InRuns(level, dst, a, b)
 			return
 		}
-		asm.ScalarSubtractI64NEON(dst, a, b)
-	default:
-		generic.ScalarSubtract(dst, a, b)
 	}
+	generic.ScalarSubtract(dst, a, b)
 }
 
 func scalarSubtractF32InRuns(level Level, dst []float32, a float32, b []float32) {
@@ -629,27 +770,36 @@ func scalarSubtractI64InRuns(level Level, dst []int64, a int64, b []int64) {
 //go:noinline
 func ScalarDivide[T elem.Float](level Level, dst []T, a T, b []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Bits[float32](a), elem.Slice[float32](b)
-		race.Write(dst)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.ScalarDivideF32NEON(dst, a, b)
+			return
+		case level != Generic:
 			scalarDivideF32InRuns(level, dst, a, b)
 			return
 		}
-		asm.ScalarDivideF32NEON(dst, a, b)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Bits[float64](a), elem.Slice[float64](b)
-		race.Write(dst)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.ScalarDivideF64NEON(dst, a, b)
+			return
+		case level != Generic:
 			scalarDivideF64InRuns(level, dst, a, b)
 			return
 		}
-		asm.ScalarDivideF64NEON(dst, a, b)
-	default:
-		generic.ScalarDivide(dst, a, b)
 	}
+	generic.ScalarDivide(dst, a, b)
 }
 
 func scalarDivideF32InRuns(level Level, dst []float32, a float32, b []float32) {
@@ -673,36 +823,50 @@ func scalarDivideF64InRuns(level Level, dst []float64, a float64, b []float64) {
 //go:noinline
 func ScaleShift[T elem.Number](level Level, dst, x []T, scale, shift T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x, scale, shift := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Bits[float32](scale), elem.Bits[float32](shift)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.ScaleShiftF32NEON(dst, x, scale, shift)
+			return
+		case level != Generic:
 			scaleShiftF32InRuns(level, dst, x, scale, shift)
 			return
 		}
-		asm.ScaleShiftF32NEON(dst, x, scale, shift)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x, scale, shift := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Bits[float64](scale), elem.Bits[float64](shift)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.ScaleShiftF64NEON(dst, x, scale, shift)
+			return
+		case level != Generic:
 			scaleShiftF64InRuns(level, dst, x, scale, shift)
 			return
 		}
-		asm.ScaleShiftF64NEON(dst, x, scale, shift)
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, x, scale, shift := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Bits[int32](scale), elem.Bits[int32](shift)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.ScaleShiftI32NEON(dst, x, scale, shift)
+			return
+		case level != Generic:
 			scaleShiftI32InRuns(level, dst, x, scale, shift)
 			return
 		}
-		asm.ScaleShiftI32NEON(dst, x, scale, shift)
-	default:
-		generic.ScaleShift(dst, x, scale, shift)
 	}
+	generic.ScaleShift(dst, x, scale, shift)
 }
 
 func scaleShiftF32InRuns(level Level, dst, x []float32, scale, shift float32) {

@@ -14,23 +14,22 @@ import (
 //
 //go:noinline
 func BoxCenters(level Level, dst, boxes []float32) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(boxes)
-		if !isOneRun(len(boxes)/4, 2) {
-			boxCentersInRuns(level, dst, boxes)
-			return
-		}
-		switch level {
-		case AVX512:
-			asm.BoxCentersAVX512(dst, boxes)
-		default:
-			asm.BoxCentersAVX2(dst, boxes)
-		}
-	default:
-		generic.BoxCenters(dst, boxes)
 	}
+	switch {
+	case level == AVX2 && isOneRun(len(boxes)/4, 2):
+		asm.BoxCentersAVX2(dst, boxes)
+		return
+	case level == AVX512 && isOneRun(len(boxes)/4, 2):
+		asm.BoxCentersAVX512(dst, boxes)
+		return
+	case level != Generic:
+		boxCentersInRuns(level, dst, boxes)
+		return
+	}
+	generic.BoxCenters(dst, boxes)
 }
 
 func boxCentersInRuns(level Level, dst, boxes []float32) {
@@ -50,23 +49,22 @@ func boxCentersInRuns(level Level, dst, boxes []float32) {
 //
 //go:noinline
 func BoxCorners(level Level, dst, boxes []float32) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(boxes)
-		if !isOneRun(len(boxes)/4, 2) {
-			boxCornersInRuns(level, dst, boxes)
-			return
-		}
-		switch level {
-		case AVX512:
-			asm.BoxCornersAVX512(dst, boxes)
-		default:
-			asm.BoxCornersAVX2(dst, boxes)
-		}
-	default:
-		generic.BoxCorners(dst, boxes)
 	}
+	switch {
+	case level == AVX2 && isOneRun(len(boxes)/4, 2):
+		asm.BoxCornersAVX2(dst, boxes)
+		return
+	case level == AVX512 && isOneRun(len(boxes)/4, 2):
+		asm.BoxCornersAVX512(dst, boxes)
+		return
+	case level != Generic:
+		boxCornersInRuns(level, dst, boxes)
+		return
+	}
+	generic.BoxCorners(dst, boxes)
 }
 
 func boxCornersInRuns(level Level, dst, boxes []float32) {
@@ -86,23 +84,22 @@ func boxCornersInRuns(level Level, dst, boxes []float32) {
 //
 //go:noinline
 func BoxAreas(level Level, dst, boxes []float32, offset float32) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(boxes)
-		if !isOneRun(len(boxes)/4, 2) {
-			boxAreasInRuns(level, dst, boxes, offset)
-			return
-		}
-		switch level {
-		case AVX512:
-			asm.BoxAreasAVX512(dst, boxes, offset)
-		default:
-			asm.BoxAreasAVX2(dst, boxes, offset)
-		}
-	default:
-		generic.BoxAreas(dst, boxes, offset)
 	}
+	switch {
+	case level == AVX2 && isOneRun(len(boxes)/4, 2):
+		asm.BoxAreasAVX2(dst, boxes, offset)
+		return
+	case level == AVX512 && isOneRun(len(boxes)/4, 2):
+		asm.BoxAreasAVX512(dst, boxes, offset)
+		return
+	case level != Generic:
+		boxAreasInRuns(level, dst, boxes, offset)
+		return
+	}
+	generic.BoxAreas(dst, boxes, offset)
 }
 
 func boxAreasInRuns(level Level, dst, boxes []float32, offset float32) {
@@ -122,25 +119,24 @@ func boxAreasInRuns(level Level, dst, boxes []float32, offset float32) {
 //
 //go:noinline
 func EncodeBoxes(level Level, dst, boxes, anchors, coding []float32) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(boxes)
 		race.Read(anchors)
 		race.Read(coding)
-		if !isOneRun(len(boxes)/4, 8) {
-			encodeBoxesInRuns(level, dst, boxes, anchors, coding)
-			return
-		}
-		switch level {
-		case AVX512:
-			asm.EncodeBoxesAVX512(dst, boxes, anchors, coding)
-		default:
-			asm.EncodeBoxesAVX2(dst, boxes, anchors, coding)
-		}
-	default:
-		generic.EncodeBoxes(dst, boxes, anchors, coding)
 	}
+	switch {
+	case level == AVX2 && isOneRun(len(boxes)/4, 8):
+		asm.EncodeBoxesAVX2(dst, boxes, anchors, coding)
+		return
+	case level == AVX512 && isOneRun(len(boxes)/4, 8):
+		asm.EncodeBoxesAVX512(dst, boxes, anchors, coding)
+		return
+	case level != Generic:
+		encodeBoxesInRuns(level, dst, boxes, anchors, coding)
+		return
+	}
+	generic.EncodeBoxes(dst, boxes, anchors, coding)
 }
 
 func encodeBoxesInRuns(level Level, dst, boxes, anchors, coding []float32) {
@@ -160,25 +156,24 @@ func encodeBoxesInRuns(level Level, dst, boxes, anchors, coding []float32) {
 //
 //go:noinline
 func DecodeBoxes(level Level, dst, boxes, anchors, coding []float32) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(boxes)
 		race.Read(anchors)
 		race.Read(coding)
-		if !isOneRun(len(boxes)/4, 8) {
-			decodeBoxesInRuns(level, dst, boxes, anchors, coding)
-			return
-		}
-		switch level {
-		case AVX512:
-			asm.DecodeBoxesAVX512(dst, boxes, anchors, coding)
-		default:
-			asm.DecodeBoxesAVX2(dst, boxes, anchors, coding)
-		}
-	default:
-		generic.DecodeBoxes(dst, boxes, anchors, coding)
 	}
+	switch {
+	case level == AVX2 && isOneRun(len(boxes)/4, 8):
+		asm.DecodeBoxesAVX2(dst, boxes, anchors, coding)
+		return
+	case level == AVX512 && isOneRun(len(boxes)/4, 8):
+		asm.DecodeBoxesAVX512(dst, boxes, anchors, coding)
+		return
+	case level != Generic:
+		decodeBoxesInRuns(level, dst, boxes, anchors, coding)
+		return
+	}
+	generic.DecodeBoxes(dst, boxes, anchors, coding)
 }
 
 func decodeBoxesInRuns(level Level, dst, boxes, anchors, coding []float32) {
@@ -198,26 +193,25 @@ func decodeBoxesInRuns(level Level, dst, boxes, anchors, coding []float32) {
 //
 //go:noinline
 func RefineBoxes(level Level, dst, boxes, deltas, coding, bounds []float32, groups int) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(boxes)
 		race.Read(deltas)
 		race.Read(coding)
 		race.Read(bounds)
-		if !isOneRun(len(boxes)/4, 8*groups) {
-			refineBoxesInRuns(level, dst, boxes, deltas, coding, bounds, groups)
-			return
-		}
-		switch level {
-		case AVX512:
-			asm.RefineBoxesAVX512(dst, boxes, deltas, coding, bounds, groups)
-		default:
-			asm.RefineBoxesAVX2(dst, boxes, deltas, coding, bounds, groups)
-		}
-	default:
-		generic.RefineBoxes(dst, boxes, deltas, coding, bounds, groups)
 	}
+	switch {
+	case level == AVX2 && isOneRun(len(boxes)/4, 8*groups):
+		asm.RefineBoxesAVX2(dst, boxes, deltas, coding, bounds, groups)
+		return
+	case level == AVX512 && isOneRun(len(boxes)/4, 8*groups):
+		asm.RefineBoxesAVX512(dst, boxes, deltas, coding, bounds, groups)
+		return
+	case level != Generic:
+		refineBoxesInRuns(level, dst, boxes, deltas, coding, bounds, groups)
+		return
+	}
+	generic.RefineBoxes(dst, boxes, deltas, coding, bounds, groups)
 }
 
 func refineBoxesInRuns(level Level, dst, boxes, deltas, coding, bounds []float32, groups int) {

@@ -14,18 +14,19 @@ import (
 //
 //go:noinline
 func BoxCenters(level Level, dst, boxes []float32) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(boxes)
-		if !isOneRun(len(boxes)/4, 2) {
-			boxCentersInRuns(level, dst, boxes)
-			return
-		}
-		asm.BoxCentersNEON(dst, boxes)
-	default:
-		generic.BoxCenters(dst, boxes)
 	}
+	switch {
+	case level == NEON && isOneRun(len(boxes)/4, 2):
+		asm.BoxCentersNEON(dst, boxes)
+		return
+	case level != Generic:
+		boxCentersInRuns(level, dst, boxes)
+		return
+	}
+	generic.BoxCenters(dst, boxes)
 }
 
 func boxCentersInRuns(level Level, dst, boxes []float32) {
@@ -40,18 +41,19 @@ func boxCentersInRuns(level Level, dst, boxes []float32) {
 //
 //go:noinline
 func BoxCorners(level Level, dst, boxes []float32) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(boxes)
-		if !isOneRun(len(boxes)/4, 2) {
-			boxCornersInRuns(level, dst, boxes)
-			return
-		}
-		asm.BoxCornersNEON(dst, boxes)
-	default:
-		generic.BoxCorners(dst, boxes)
 	}
+	switch {
+	case level == NEON && isOneRun(len(boxes)/4, 2):
+		asm.BoxCornersNEON(dst, boxes)
+		return
+	case level != Generic:
+		boxCornersInRuns(level, dst, boxes)
+		return
+	}
+	generic.BoxCorners(dst, boxes)
 }
 
 func boxCornersInRuns(level Level, dst, boxes []float32) {
@@ -66,18 +68,19 @@ func boxCornersInRuns(level Level, dst, boxes []float32) {
 //
 //go:noinline
 func BoxAreas(level Level, dst, boxes []float32, offset float32) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(boxes)
-		if !isOneRun(len(boxes)/4, 2) {
-			boxAreasInRuns(level, dst, boxes, offset)
-			return
-		}
-		asm.BoxAreasNEON(dst, boxes, offset)
-	default:
-		generic.BoxAreas(dst, boxes, offset)
 	}
+	switch {
+	case level == NEON && isOneRun(len(boxes)/4, 2):
+		asm.BoxAreasNEON(dst, boxes, offset)
+		return
+	case level != Generic:
+		boxAreasInRuns(level, dst, boxes, offset)
+		return
+	}
+	generic.BoxAreas(dst, boxes, offset)
 }
 
 func boxAreasInRuns(level Level, dst, boxes []float32, offset float32) {
@@ -92,20 +95,21 @@ func boxAreasInRuns(level Level, dst, boxes []float32, offset float32) {
 //
 //go:noinline
 func EncodeBoxes(level Level, dst, boxes, anchors, coding []float32) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(boxes)
 		race.Read(anchors)
 		race.Read(coding)
-		if !isOneRun(len(boxes)/4, 8) {
-			encodeBoxesInRuns(level, dst, boxes, anchors, coding)
-			return
-		}
-		asm.EncodeBoxesNEON(dst, boxes, anchors, coding)
-	default:
-		generic.EncodeBoxes(dst, boxes, anchors, coding)
 	}
+	switch {
+	case level == NEON && isOneRun(len(boxes)/4, 8):
+		asm.EncodeBoxesNEON(dst, boxes, anchors, coding)
+		return
+	case level != Generic:
+		encodeBoxesInRuns(level, dst, boxes, anchors, coding)
+		return
+	}
+	generic.EncodeBoxes(dst, boxes, anchors, coding)
 }
 
 func encodeBoxesInRuns(level Level, dst, boxes, anchors, coding []float32) {
@@ -120,20 +124,21 @@ func encodeBoxesInRuns(level Level, dst, boxes, anchors, coding []float32) {
 //
 //go:noinline
 func DecodeBoxes(level Level, dst, boxes, anchors, coding []float32) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(boxes)
 		race.Read(anchors)
 		race.Read(coding)
-		if !isOneRun(len(boxes)/4, 8) {
-			decodeBoxesInRuns(level, dst, boxes, anchors, coding)
-			return
-		}
-		asm.DecodeBoxesNEON(dst, boxes, anchors, coding)
-	default:
-		generic.DecodeBoxes(dst, boxes, anchors, coding)
 	}
+	switch {
+	case level == NEON && isOneRun(len(boxes)/4, 8):
+		asm.DecodeBoxesNEON(dst, boxes, anchors, coding)
+		return
+	case level != Generic:
+		decodeBoxesInRuns(level, dst, boxes, anchors, coding)
+		return
+	}
+	generic.DecodeBoxes(dst, boxes, anchors, coding)
 }
 
 func decodeBoxesInRuns(level Level, dst, boxes, anchors, coding []float32) {
@@ -148,21 +153,22 @@ func decodeBoxesInRuns(level Level, dst, boxes, anchors, coding []float32) {
 //
 //go:noinline
 func RefineBoxes(level Level, dst, boxes, deltas, coding, bounds []float32, groups int) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(boxes)
 		race.Read(deltas)
 		race.Read(coding)
 		race.Read(bounds)
-		if !isOneRun(len(boxes)/4, 8*groups) {
-			refineBoxesInRuns(level, dst, boxes, deltas, coding, bounds, groups)
-			return
-		}
-		asm.RefineBoxesNEON(dst, boxes, deltas, coding, bounds, groups)
-	default:
-		generic.RefineBoxes(dst, boxes, deltas, coding, bounds, groups)
 	}
+	switch {
+	case level == NEON && isOneRun(len(boxes)/4, 8*groups):
+		asm.RefineBoxesNEON(dst, boxes, deltas, coding, bounds, groups)
+		return
+	case level != Generic:
+		refineBoxesInRuns(level, dst, boxes, deltas, coding, bounds, groups)
+		return
+	}
+	generic.RefineBoxes(dst, boxes, deltas, coding, bounds, groups)
 }
 
 func refineBoxesInRuns(level Level, dst, boxes, deltas, coding, bounds []float32, groups int) {

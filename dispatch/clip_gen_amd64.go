@@ -16,69 +16,80 @@ import (
 //go:noinline
 func Minimum[T elem.Number](level Level, dst, a, b []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.MinimumF32AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.MinimumF32AVX512(dst, a, b)
+			return
+		case level != Generic:
 			minimumF32InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MinimumF32AVX512(dst, a, b)
-		default:
-			asm.MinimumF32AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.MinimumF64AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.MinimumF64AVX512(dst, a, b)
+			return
+		case level != Generic:
 			minimumF64InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MinimumF64AVX512(dst, a, b)
-		default:
-			asm.MinimumF64AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.MinimumI32AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.MinimumI32AVX512(dst, a, b)
+			return
+		case level != Generic:
 			minimumI32InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MinimumI32AVX512(dst, a, b)
-		default:
-			asm.MinimumI32AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.MinimumI64AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.MinimumI64AVX512(dst, a, b)
+			return
+		case level != Generic:
 			minimumI64InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MinimumI64AVX512(dst, a, b)
-		default:
-			asm.MinimumI64AVX2(dst, a, b)
-		}
-	default:
-		generic.Minimum(dst, a, b)
 	}
+	generic.Minimum(dst, a, b)
 }
 
 func minimumF32InRuns(level Level, dst, a, b []float32) {
@@ -174,69 +185,80 @@ func minimumI64InRuns(level Level, dst, a, b []int64) {
 //go:noinline
 func Maximum[T elem.Number](level Level, dst, a, b []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.MaximumF32AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.MaximumF32AVX512(dst, a, b)
+			return
+		case level != Generic:
 			maximumF32InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MaximumF32AVX512(dst, a, b)
-		default:
-			asm.MaximumF32AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.MaximumF64AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.MaximumF64AVX512(dst, a, b)
+			return
+		case level != Generic:
 			maximumF64InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MaximumF64AVX512(dst, a, b)
-		default:
-			asm.MaximumF64AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.MaximumI32AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.MaximumI32AVX512(dst, a, b)
+			return
+		case level != Generic:
 			maximumI32InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MaximumI32AVX512(dst, a, b)
-		default:
-			asm.MaximumI32AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.MaximumI64AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.MaximumI64AVX512(dst, a, b)
+			return
+		case level != Generic:
 			maximumI64InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MaximumI64AVX512(dst, a, b)
-		default:
-			asm.MaximumI64AVX2(dst, a, b)
-		}
-	default:
-		generic.Maximum(dst, a, b)
 	}
+	generic.Maximum(dst, a, b)
 }
 
 func maximumF32InRuns(level Level, dst, a, b []float32) {
@@ -332,65 +354,76 @@ func maximumI64InRuns(level Level, dst, a, b []int64) {
 //go:noinline
 func MinimumScalar[T elem.Number](level Level, dst, a []T, b T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.MinimumScalarF32AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.MinimumScalarF32AVX512(dst, a, b)
+			return
+		case level != Generic:
 			minimumScalarF32InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MinimumScalarF32AVX512(dst, a, b)
-		default:
-			asm.MinimumScalarF32AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.MinimumScalarF64AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.MinimumScalarF64AVX512(dst, a, b)
+			return
+		case level != Generic:
 			minimumScalarF64InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MinimumScalarF64AVX512(dst, a, b)
-		default:
-			asm.MinimumScalarF64AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.MinimumScalarI32AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.MinimumScalarI32AVX512(dst, a, b)
+			return
+		case level != Generic:
 			minimumScalarI32InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MinimumScalarI32AVX512(dst, a, b)
-		default:
-			asm.MinimumScalarI32AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.MinimumScalarI64AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.MinimumScalarI64AVX512(dst, a, b)
+			return
+		case level != Generic:
 			minimumScalarI64InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MinimumScalarI64AVX512(dst, a, b)
-		default:
-			asm.MinimumScalarI64AVX2(dst, a, b)
-		}
-	default:
-		generic.MinimumScalar(dst, a, b)
 	}
+	generic.MinimumScalar(dst, a, b)
 }
 
 func minimumScalarF32InRuns(level Level, dst, a []float32, b float32) {
@@ -486,65 +519,76 @@ func minimumScalarI64InRuns(level Level, dst, a []int64, b int64) {
 //go:noinline
 func MaximumScalar[T elem.Number](level Level, dst, a []T, b T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.MaximumScalarF32AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.MaximumScalarF32AVX512(dst, a, b)
+			return
+		case level != Generic:
 			maximumScalarF32InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MaximumScalarF32AVX512(dst, a, b)
-		default:
-			asm.MaximumScalarF32AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.MaximumScalarF64AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.MaximumScalarF64AVX512(dst, a, b)
+			return
+		case level != Generic:
 			maximumScalarF64InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MaximumScalarF64AVX512(dst, a, b)
-		default:
-			asm.MaximumScalarF64AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.MaximumScalarI32AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.MaximumScalarI32AVX512(dst, a, b)
+			return
+		case level != Generic:
 			maximumScalarI32InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MaximumScalarI32AVX512(dst, a, b)
-		default:
-			asm.MaximumScalarI32AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.MaximumScalarI64AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.MaximumScalarI64AVX512(dst, a, b)
+			return
+		case level != Generic:
 			maximumScalarI64InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MaximumScalarI64AVX512(dst, a, b)
-		default:
-			asm.MaximumScalarI64AVX2(dst, a, b)
-		}
-	default:
-		generic.MaximumScalar(dst, a, b)
 	}
+	generic.MaximumScalar(dst, a, b)
 }
 
 func maximumScalarF32InRuns(level Level, dst, a []float32, b float32) {
@@ -640,65 +684,76 @@ func maximumScalarI64InRuns(level Level, dst, a []int64, b int64) {
 //go:noinline
 func Clip[T elem.Number](level Level, dst, x []T, lo, hi T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x, lo, hi := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Bits[float32](lo), elem.Bits[float32](hi)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ClipF32AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ClipF32AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
 			clipF32InRuns(level, dst, x, lo, hi)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ClipF32AVX512(dst, x, lo, hi)
-		default:
-			asm.ClipF32AVX2(dst, x, lo, hi)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x, lo, hi := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Bits[float64](lo), elem.Bits[float64](hi)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ClipF64AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ClipF64AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
 			clipF64InRuns(level, dst, x, lo, hi)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ClipF64AVX512(dst, x, lo, hi)
-		default:
-			asm.ClipF64AVX2(dst, x, lo, hi)
-		}
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, x, lo, hi := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Bits[int32](lo), elem.Bits[int32](hi)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ClipI32AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ClipI32AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
 			clipI32InRuns(level, dst, x, lo, hi)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ClipI32AVX512(dst, x, lo, hi)
-		default:
-			asm.ClipI32AVX2(dst, x, lo, hi)
-		}
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, x, lo, hi := elem.Slice[int64](dst), elem.Slice[int64](x), elem.Bits[int64](lo), elem.Bits[int64](hi)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ClipI64AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ClipI64AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
 			clipI64InRuns(level, dst, x, lo, hi)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ClipI64AVX512(dst, x, lo, hi)
-		default:
-			asm.ClipI64AVX2(dst, x, lo, hi)
-		}
-	default:
-		generic.Clip(dst, x, lo, hi)
 	}
+	generic.Clip(dst, x, lo, hi)
 }
 
 func clipF32InRuns(level Level, dst, x []float32, lo, hi float32) {
@@ -794,73 +849,84 @@ func clipI64InRuns(level Level, dst, x []int64, lo, hi int64) {
 //go:noinline
 func ClipEach[T elem.Number](level Level, dst, x, lo, hi []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x, lo, hi := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Slice[float32](lo), elem.Slice[float32](hi)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(lo)
-		race.Read(hi)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(lo)
+			race.Read(hi)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ClipEachF32AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ClipEachF32AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
 			clipEachF32InRuns(level, dst, x, lo, hi)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ClipEachF32AVX512(dst, x, lo, hi)
-		default:
-			asm.ClipEachF32AVX2(dst, x, lo, hi)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x, lo, hi := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Slice[float64](lo), elem.Slice[float64](hi)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(lo)
-		race.Read(hi)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(lo)
+			race.Read(hi)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ClipEachF64AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ClipEachF64AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
 			clipEachF64InRuns(level, dst, x, lo, hi)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ClipEachF64AVX512(dst, x, lo, hi)
-		default:
-			asm.ClipEachF64AVX2(dst, x, lo, hi)
-		}
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, x, lo, hi := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Slice[int32](lo), elem.Slice[int32](hi)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(lo)
-		race.Read(hi)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(lo)
+			race.Read(hi)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ClipEachI32AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ClipEachI32AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
 			clipEachI32InRuns(level, dst, x, lo, hi)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ClipEachI32AVX512(dst, x, lo, hi)
-		default:
-			asm.ClipEachI32AVX2(dst, x, lo, hi)
-		}
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, x, lo, hi := elem.Slice[int64](dst), elem.Slice[int64](x), elem.Slice[int64](lo), elem.Slice[int64](hi)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(lo)
-		race.Read(hi)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(lo)
+			race.Read(hi)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ClipEachI64AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ClipEachI64AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
 			clipEachI64InRuns(level, dst, x, lo, hi)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ClipEachI64AVX512(dst, x, lo, hi)
-		default:
-			asm.ClipEachI64AVX2(dst, x, lo, hi)
-		}
-	default:
-		generic.ClipEach(dst, x, lo, hi)
 	}
+	generic.ClipEach(dst, x, lo, hi)
 }
 
 func clipEachF32InRuns(level Level, dst, x, lo, hi []float32) {
@@ -956,73 +1022,84 @@ func clipEachI64InRuns(level Level, dst, x, lo, hi []int64) {
 //go:noinline
 func ClipColumns[T elem.Number](level Level, dst, x, lo, hi []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x, lo, hi := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Slice[float32](lo), elem.Slice[float32](hi)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(lo)
-		race.Read(hi)
-		if !isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(lo)
+			race.Read(hi)
+		}
+		switch {
+		case level == AVX2 && isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsF32AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsF32AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
 			clipColumnsF32InRuns(level, dst, x, lo, hi)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ClipColumnsF32AVX512(dst, x, lo, hi)
-		default:
-			asm.ClipColumnsF32AVX2(dst, x, lo, hi)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x, lo, hi := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Slice[float64](lo), elem.Slice[float64](hi)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(lo)
-		race.Read(hi)
-		if !isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(lo)
+			race.Read(hi)
+		}
+		switch {
+		case level == AVX2 && isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsF64AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsF64AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
 			clipColumnsF64InRuns(level, dst, x, lo, hi)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ClipColumnsF64AVX512(dst, x, lo, hi)
-		default:
-			asm.ClipColumnsF64AVX2(dst, x, lo, hi)
-		}
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, x, lo, hi := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Slice[int32](lo), elem.Slice[int32](hi)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(lo)
-		race.Read(hi)
-		if !isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(lo)
+			race.Read(hi)
+		}
+		switch {
+		case level == AVX2 && isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsI32AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsI32AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
 			clipColumnsI32InRuns(level, dst, x, lo, hi)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ClipColumnsI32AVX512(dst, x, lo, hi)
-		default:
-			asm.ClipColumnsI32AVX2(dst, x, lo, hi)
-		}
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, x, lo, hi := elem.Slice[int64](dst), elem.Slice[int64](x), elem.Slice[int64](lo), elem.Slice[int64](hi)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(lo)
-		race.Read(hi)
-		if !isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(lo)
+			race.Read(hi)
+		}
+		switch {
+		case level == AVX2 && isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsI64AVX2(dst, x, lo, hi)
+			return
+		case level == AVX512 && isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsI64AVX512(dst, x, lo, hi)
+			return
+		case level != Generic:
 			clipColumnsI64InRuns(level, dst, x, lo, hi)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ClipColumnsI64AVX512(dst, x, lo, hi)
-		default:
-			asm.ClipColumnsI64AVX2(dst, x, lo, hi)
-		}
-	default:
-		generic.ClipColumns(dst, x, lo, hi)
 	}
+	generic.ClipColumns(dst, x, lo, hi)
 }
 
 func clipColumnsF32InRuns(level Level, dst, x, lo, hi []float32) {

@@ -16,49 +16,68 @@ import (
 //go:noinline
 func Minimum[T elem.Number](level Level, dst, a, b []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.MinimumF32NEON(dst, a, b)
+			return
+		case level != Generic:
 			minimumF32InRuns(level, dst, a, b)
 			return
 		}
-		asm.MinimumF32NEON(dst, a, b)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.MinimumF64NEON(dst, a, b)
+			return
+		case level != Generic:
 			minimumF64InRuns(level, dst, a, b)
 			return
 		}
-		asm.MinimumF64NEON(dst, a, b)
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.MinimumI32NEON(dst, a, b)
+			return
+		case level != Generic:
 			minimumI32InRuns(level, dst, a, b)
 			return
 		}
-		asm.MinimumI32NEON(dst, a, b)
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.MinimumI64NEON(dst, a, b)
+			return
+		case level != Generic:
 			minimumI64InRuns(level, dst, a, b)
 			return
 		}
-		asm.MinimumI64NEON(dst, a, b)
-	default:
-		generic.Minimum(dst, a, b)
 	}
+	generic.Minimum(dst, a, b)
 }
 
 func minimumF32InRuns(level Level, dst, a, b []float32) {
@@ -98,49 +117,68 @@ func minimumI64InRuns(level Level, dst, a, b []int64) {
 //go:noinline
 func Maximum[T elem.Number](level Level, dst, a, b []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.MaximumF32NEON(dst, a, b)
+			return
+		case level != Generic:
 			maximumF32InRuns(level, dst, a, b)
 			return
 		}
-		asm.MaximumF32NEON(dst, a, b)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.MaximumF64NEON(dst, a, b)
+			return
+		case level != Generic:
 			maximumF64InRuns(level, dst, a, b)
 			return
 		}
-		asm.MaximumF64NEON(dst, a, b)
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Slice[int32](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.MaximumI32NEON(dst, a, b)
+			return
+		case level != Generic:
 			maximumI32InRuns(level, dst, a, b)
 			return
 		}
-		asm.MaximumI32NEON(dst, a, b)
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Slice[int64](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.MaximumI64NEON(dst, a, b)
+			return
+		case level != Generic:
 			maximumI64InRuns(level, dst, a, b)
 			return
 		}
-		asm.MaximumI64NEON(dst, a, b)
-	default:
-		generic.Maximum(dst, a, b)
 	}
+	generic.Maximum(dst, a, b)
 }
 
 func maximumF32InRuns(level Level, dst, a, b []float32) {
@@ -180,45 +218,64 @@ func maximumI64InRuns(level Level, dst, a, b []int64) {
 //go:noinline
 func MinimumScalar[T elem.Number](level Level, dst, a []T, b T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.MinimumScalarF32NEON(dst, a, b)
+			return
+		case level != Generic:
 			minimumScalarF32InRuns(level, dst, a, b)
 			return
 		}
-		asm.MinimumScalarF32NEON(dst, a, b)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.MinimumScalarF64NEON(dst, a, b)
+			return
+		case level != Generic:
 			minimumScalarF64InRuns(level, dst, a, b)
 			return
 		}
-		asm.MinimumScalarF64NEON(dst, a, b)
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.MinimumScalarI32NEON(dst, a, b)
+			return
+		case level != Generic:
 			minimumScalarI32InRuns(level, dst, a, b)
 			return
 		}
-		asm.MinimumScalarI32NEON(dst, a, b)
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.MinimumScalarI64NEON(dst, a, b)
+			return
+		case level != Generic:
 			minimumScalarI64InRuns(level, dst, a, b)
 			return
 		}
-		asm.MinimumScalarI64NEON(dst, a, b)
-	default:
-		generic.MinimumScalar(dst, a, b)
 	}
+	generic.MinimumScalar(dst, a, b)
 }
 
 func minimumScalarF32InRuns(level Level, dst, a []float32, b float32) {
@@ -258,45 +315,64 @@ func minimumScalarI64InRuns(level Level, dst, a []int64, b int64) {
 //go:noinline
 func MaximumScalar[T elem.Number](level Level, dst, a []T, b T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, a, b := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Bits[float32](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.MaximumScalarF32NEON(dst, a, b)
+			return
+		case level != Generic:
 			maximumScalarF32InRuns(level, dst, a, b)
 			return
 		}
-		asm.MaximumScalarF32NEON(dst, a, b)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, a, b := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Bits[float64](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.MaximumScalarF64NEON(dst, a, b)
+			return
+		case level != Generic:
 			maximumScalarF64InRuns(level, dst, a, b)
 			return
 		}
-		asm.MaximumScalarF64NEON(dst, a, b)
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, a, b := elem.Slice[int32](dst), elem.Slice[int32](a), elem.Bits[int32](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.MaximumScalarI32NEON(dst, a, b)
+			return
+		case level != Generic:
 			maximumScalarI32InRuns(level, dst, a, b)
 			return
 		}
-		asm.MaximumScalarI32NEON(dst, a, b)
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, a, b := elem.Slice[int64](dst), elem.Slice[int64](a), elem.Bits[int64](b)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.MaximumScalarI64NEON(dst, a, b)
+			return
+		case level != Generic:
 			maximumScalarI64InRuns(level, dst, a, b)
 			return
 		}
-		asm.MaximumScalarI64NEON(dst, a, b)
-	default:
-		generic.MaximumScalar(dst, a, b)
 	}
+	generic.MaximumScalar(dst, a, b)
 }
 
 func maximumScalarF32InRuns(level Level, dst, a []float32, b float32) {
@@ -336,45 +412,64 @@ func maximumScalarI64InRuns(level Level, dst, a []int64, b int64) {
 //go:noinline
 func Clip[T elem.Number](level Level, dst, x []T, lo, hi T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x, lo, hi := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Bits[float32](lo), elem.Bits[float32](hi)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.ClipF32NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
 			clipF32InRuns(level, dst, x, lo, hi)
 			return
 		}
-		asm.ClipF32NEON(dst, x, lo, hi)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x, lo, hi := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Bits[float64](lo), elem.Bits[float64](hi)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.ClipF64NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
 			clipF64InRuns(level, dst, x, lo, hi)
 			return
 		}
-		asm.ClipF64NEON(dst, x, lo, hi)
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, x, lo, hi := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Bits[int32](lo), elem.Bits[int32](hi)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.ClipI32NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
 			clipI32InRuns(level, dst, x, lo, hi)
 			return
 		}
-		asm.ClipI32NEON(dst, x, lo, hi)
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, x, lo, hi := elem.Slice[int64](dst), elem.Slice[int64](x), elem.Bits[int64](lo), elem.Bits[int64](hi)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.ClipI64NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
 			clipI64InRuns(level, dst, x, lo, hi)
 			return
 		}
-		asm.ClipI64NEON(dst, x, lo, hi)
-	default:
-		generic.Clip(dst, x, lo, hi)
 	}
+	generic.Clip(dst, x, lo, hi)
 }
 
 func clipF32InRuns(level Level, dst, x []float32, lo, hi float32) {
@@ -414,53 +509,72 @@ func clipI64InRuns(level Level, dst, x []int64, lo, hi int64) {
 //go:noinline
 func ClipEach[T elem.Number](level Level, dst, x, lo, hi []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x, lo, hi := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Slice[float32](lo), elem.Slice[float32](hi)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(lo)
-		race.Read(hi)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(lo)
+			race.Read(hi)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.ClipEachF32NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
 			clipEachF32InRuns(level, dst, x, lo, hi)
 			return
 		}
-		asm.ClipEachF32NEON(dst, x, lo, hi)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x, lo, hi := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Slice[float64](lo), elem.Slice[float64](hi)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(lo)
-		race.Read(hi)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(lo)
+			race.Read(hi)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.ClipEachF64NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
 			clipEachF64InRuns(level, dst, x, lo, hi)
 			return
 		}
-		asm.ClipEachF64NEON(dst, x, lo, hi)
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, x, lo, hi := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Slice[int32](lo), elem.Slice[int32](hi)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(lo)
-		race.Read(hi)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(lo)
+			race.Read(hi)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.ClipEachI32NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
 			clipEachI32InRuns(level, dst, x, lo, hi)
 			return
 		}
-		asm.ClipEachI32NEON(dst, x, lo, hi)
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, x, lo, hi := elem.Slice[int64](dst), elem.Slice[int64](x), elem.Slice[int64](lo), elem.Slice[int64](hi)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(lo)
-		race.Read(hi)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(lo)
+			race.Read(hi)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.ClipEachI64NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
 			clipEachI64InRuns(level, dst, x, lo, hi)
 			return
 		}
-		asm.ClipEachI64NEON(dst, x, lo, hi)
-	default:
-		generic.ClipEach(dst, x, lo, hi)
 	}
+	generic.ClipEach(dst, x, lo, hi)
 }
 
 func clipEachF32InRuns(level Level, dst, x, lo, hi []float32) {
@@ -500,53 +614,72 @@ func clipEachI64InRuns(level Level, dst, x, lo, hi []int64) {
 //go:noinline
 func ClipColumns[T elem.Number](level Level, dst, x, lo, hi []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x, lo, hi := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Slice[float32](lo), elem.Slice[float32](hi)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(lo)
-		race.Read(hi)
-		if !isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(lo)
+			race.Read(hi)
+		}
+		switch {
+		case level == NEON && isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsF32NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
 			clipColumnsF32InRuns(level, dst, x, lo, hi)
 			return
 		}
-		asm.ClipColumnsF32NEON(dst, x, lo, hi)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x, lo, hi := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Slice[float64](lo), elem.Slice[float64](hi)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(lo)
-		race.Read(hi)
-		if !isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(lo)
+			race.Read(hi)
+		}
+		switch {
+		case level == NEON && isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsF64NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
 			clipColumnsF64InRuns(level, dst, x, lo, hi)
 			return
 		}
-		asm.ClipColumnsF64NEON(dst, x, lo, hi)
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, x, lo, hi := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Slice[int32](lo), elem.Slice[int32](hi)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(lo)
-		race.Read(hi)
-		if !isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(lo)
+			race.Read(hi)
+		}
+		switch {
+		case level == NEON && isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsI32NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
 			clipColumnsI32InRuns(level, dst, x, lo, hi)
 			return
 		}
-		asm.ClipColumnsI32NEON(dst, x, lo, hi)
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, x, lo, hi := elem.Slice[int64](dst), elem.Slice[int64](x), elem.Slice[int64](lo), elem.Slice[int64](hi)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(lo)
-		race.Read(hi)
-		if !isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(lo)
+			race.Read(hi)
+		}
+		switch {
+		case level == NEON && isOneRun((len(x)+len(lo)-1)/len(lo), len(lo)):
+			asm.ClipColumnsI64NEON(dst, x, lo, hi)
+			return
+		case level != Generic:
 			clipColumnsI64InRuns(level, dst, x, lo, hi)
 			return
 		}
-		asm.ClipColumnsI64NEON(dst, x, lo, hi)
-	default:
-		generic.ClipColumns(dst, x, lo, hi)
 	}
+	generic.ClipColumns(dst, x, lo, hi)
 }
 
 func clipColumnsF32InRuns(level Level, dst, x, lo, hi []float32) {

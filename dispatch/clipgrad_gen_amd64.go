@@ -16,41 +16,46 @@ import (
 //go:noinline
 func ExtremumGrad[T elem.Float](level Level, dst, grad, a, b []T, maximum, forB bool) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, grad, a, b := elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](a), elem.Slice[float32](b)
-		race.Write(dst)
-		race.Read(grad)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(grad)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ExtremumGradF32AVX2(dst, grad, a, b, maximum, forB)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ExtremumGradF32AVX512(dst, grad, a, b, maximum, forB)
+			return
+		case level != Generic:
 			extremumGradF32InRuns(level, dst, grad, a, b, maximum, forB)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ExtremumGradF32AVX512(dst, grad, a, b, maximum, forB)
-		default:
-			asm.ExtremumGradF32AVX2(dst, grad, a, b, maximum, forB)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, grad, a, b := elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](a), elem.Slice[float64](b)
-		race.Write(dst)
-		race.Read(grad)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(grad)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ExtremumGradF64AVX2(dst, grad, a, b, maximum, forB)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ExtremumGradF64AVX512(dst, grad, a, b, maximum, forB)
+			return
+		case level != Generic:
 			extremumGradF64InRuns(level, dst, grad, a, b, maximum, forB)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ExtremumGradF64AVX512(dst, grad, a, b, maximum, forB)
-		default:
-			asm.ExtremumGradF64AVX2(dst, grad, a, b, maximum, forB)
-		}
-	default:
-		generic.ExtremumGrad(dst, grad, a, b, maximum, forB)
 	}
+	generic.ExtremumGrad(dst, grad, a, b, maximum, forB)
 }
 
 func extremumGradF32InRuns(level Level, dst, grad, a, b []float32, maximum, forB bool) {
@@ -84,39 +89,44 @@ func extremumGradF64InRuns(level Level, dst, grad, a, b []float64, maximum, forB
 //go:noinline
 func ClipGrad[T elem.Float](level Level, dst, grad, x []T, lo, hi T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, grad, x, lo, hi := elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Bits[float32](lo), elem.Bits[float32](hi)
-		race.Write(dst)
-		race.Read(grad)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(grad)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ClipGradF32AVX2(dst, grad, x, lo, hi)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ClipGradF32AVX512(dst, grad, x, lo, hi)
+			return
+		case level != Generic:
 			clipGradF32InRuns(level, dst, grad, x, lo, hi)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ClipGradF32AVX512(dst, grad, x, lo, hi)
-		default:
-			asm.ClipGradF32AVX2(dst, grad, x, lo, hi)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, grad, x, lo, hi := elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Bits[float64](lo), elem.Bits[float64](hi)
-		race.Write(dst)
-		race.Read(grad)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(grad)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ClipGradF64AVX2(dst, grad, x, lo, hi)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ClipGradF64AVX512(dst, grad, x, lo, hi)
+			return
+		case level != Generic:
 			clipGradF64InRuns(level, dst, grad, x, lo, hi)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ClipGradF64AVX512(dst, grad, x, lo, hi)
-		default:
-			asm.ClipGradF64AVX2(dst, grad, x, lo, hi)
-		}
-	default:
-		generic.ClipGrad(dst, grad, x, lo, hi)
 	}
+	generic.ClipGrad(dst, grad, x, lo, hi)
 }
 
 func clipGradF32InRuns(level Level, dst, grad, x []float32, lo, hi float32) {
@@ -150,43 +160,48 @@ func clipGradF64InRuns(level Level, dst, grad, x []float64, lo, hi float64) {
 //go:noinline
 func ClipEachGrad[T elem.Float](level Level, dst, grad, x, lo, hi []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, grad, x, lo, hi := elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Slice[float32](lo), elem.Slice[float32](hi)
-		race.Write(dst)
-		race.Read(grad)
-		race.Read(x)
-		race.Read(lo)
-		race.Read(hi)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(grad)
+			race.Read(x)
+			race.Read(lo)
+			race.Read(hi)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ClipEachGradF32AVX2(dst, grad, x, lo, hi)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ClipEachGradF32AVX512(dst, grad, x, lo, hi)
+			return
+		case level != Generic:
 			clipEachGradF32InRuns(level, dst, grad, x, lo, hi)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ClipEachGradF32AVX512(dst, grad, x, lo, hi)
-		default:
-			asm.ClipEachGradF32AVX2(dst, grad, x, lo, hi)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, grad, x, lo, hi := elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Slice[float64](lo), elem.Slice[float64](hi)
-		race.Write(dst)
-		race.Read(grad)
-		race.Read(x)
-		race.Read(lo)
-		race.Read(hi)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(grad)
+			race.Read(x)
+			race.Read(lo)
+			race.Read(hi)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ClipEachGradF64AVX2(dst, grad, x, lo, hi)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ClipEachGradF64AVX512(dst, grad, x, lo, hi)
+			return
+		case level != Generic:
 			clipEachGradF64InRuns(level, dst, grad, x, lo, hi)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ClipEachGradF64AVX512(dst, grad, x, lo, hi)
-		default:
-			asm.ClipEachGradF64AVX2(dst, grad, x, lo, hi)
-		}
-	default:
-		generic.ClipEachGrad(dst, grad, x, lo, hi)
 	}
+	generic.ClipEachGrad(dst, grad, x, lo, hi)
 }
 
 func clipEachGradF32InRuns(level Level, dst, grad, x, lo, hi []float32) {

@@ -16,135 +16,161 @@ import (
 //go:noinline
 func FromFloat32[T elem.Number](level Level, dst []T, x []float32) {
 	switch {
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst := elem.Slice[float64](dst)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.FromFloat32F64AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.FromFloat32F64AVX512(dst, x)
+			return
+		case level != Generic:
 			fromFloat32F64InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.FromFloat32F64AVX512(dst, x)
-		default:
-			asm.FromFloat32F64AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[int8, T]():
+	case elem.Is[int8, T]():
 		dst := elem.Slice[int8](dst)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.FromFloat32I8AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.FromFloat32I8AVX512(dst, x)
+			return
+		case level != Generic:
 			fromFloat32I8InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.FromFloat32I8AVX512(dst, x)
-		default:
-			asm.FromFloat32I8AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[int16, T]():
+	case elem.Is[int16, T]():
 		dst := elem.Slice[int16](dst)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.FromFloat32I16AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.FromFloat32I16AVX512(dst, x)
+			return
+		case level != Generic:
 			fromFloat32I16InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.FromFloat32I16AVX512(dst, x)
-		default:
-			asm.FromFloat32I16AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst := elem.Slice[int32](dst)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.FromFloat32I32AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.FromFloat32I32AVX512(dst, x)
+			return
+		case level != Generic:
 			fromFloat32I32InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.FromFloat32I32AVX512(dst, x)
-		default:
-			asm.FromFloat32I32AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst := elem.Slice[int64](dst)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.FromFloat32I64AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.FromFloat32I64AVX512(dst, x)
+			return
+		case level != Generic:
 			fromFloat32I64InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.FromFloat32I64AVX512(dst, x)
-		default:
-			asm.FromFloat32I64AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[uint8, T]():
+	case elem.Is[uint8, T]():
 		dst := elem.Slice[uint8](dst)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.FromFloat32U8AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.FromFloat32U8AVX512(dst, x)
+			return
+		case level != Generic:
 			fromFloat32U8InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.FromFloat32U8AVX512(dst, x)
-		default:
-			asm.FromFloat32U8AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[uint16, T]():
+	case elem.Is[uint16, T]():
 		dst := elem.Slice[uint16](dst)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.FromFloat32U16AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.FromFloat32U16AVX512(dst, x)
+			return
+		case level != Generic:
 			fromFloat32U16InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.FromFloat32U16AVX512(dst, x)
-		default:
-			asm.FromFloat32U16AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[uint32, T]():
+	case elem.Is[uint32, T]():
 		dst := elem.Slice[uint32](dst)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.FromFloat32U32AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.FromFloat32U32AVX512(dst, x)
+			return
+		case level != Generic:
 			fromFloat32U32InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.FromFloat32U32AVX512(dst, x)
-		default:
-			asm.FromFloat32U32AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[uint64, T]():
+	case elem.Is[uint64, T]():
 		dst := elem.Slice[uint64](dst)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.FromFloat32U64AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.FromFloat32U64AVX512(dst, x)
+			return
+		case level != Generic:
 			fromFloat32U64InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.FromFloat32U64AVX512(dst, x)
-		default:
-			asm.FromFloat32U64AVX2(dst, x)
-		}
-	default:
-		generic.FromFloat32(dst, x)
 	}
+	generic.FromFloat32(dst, x)
 }
 
 func fromFloat32F64InRuns(level Level, dst []float64, x []float32) {
@@ -269,135 +295,161 @@ func fromFloat32U64InRuns(level Level, dst []uint64, x []float32) {
 //go:noinline
 func ToFloat32[T elem.Number](level Level, dst []float32, x []T) {
 	switch {
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		x := elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ToFloat32F64AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ToFloat32F64AVX512(dst, x)
+			return
+		case level != Generic:
 			toFloat32F64InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ToFloat32F64AVX512(dst, x)
-		default:
-			asm.ToFloat32F64AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[int8, T]():
+	case elem.Is[int8, T]():
 		x := elem.Slice[int8](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ToFloat32I8AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ToFloat32I8AVX512(dst, x)
+			return
+		case level != Generic:
 			toFloat32I8InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ToFloat32I8AVX512(dst, x)
-		default:
-			asm.ToFloat32I8AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[int16, T]():
+	case elem.Is[int16, T]():
 		x := elem.Slice[int16](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ToFloat32I16AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ToFloat32I16AVX512(dst, x)
+			return
+		case level != Generic:
 			toFloat32I16InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ToFloat32I16AVX512(dst, x)
-		default:
-			asm.ToFloat32I16AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		x := elem.Slice[int32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ToFloat32I32AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ToFloat32I32AVX512(dst, x)
+			return
+		case level != Generic:
 			toFloat32I32InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ToFloat32I32AVX512(dst, x)
-		default:
-			asm.ToFloat32I32AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		x := elem.Slice[int64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ToFloat32I64AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ToFloat32I64AVX512(dst, x)
+			return
+		case level != Generic:
 			toFloat32I64InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ToFloat32I64AVX512(dst, x)
-		default:
-			asm.ToFloat32I64AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[uint8, T]():
+	case elem.Is[uint8, T]():
 		x := elem.Slice[uint8](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ToFloat32U8AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ToFloat32U8AVX512(dst, x)
+			return
+		case level != Generic:
 			toFloat32U8InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ToFloat32U8AVX512(dst, x)
-		default:
-			asm.ToFloat32U8AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[uint16, T]():
+	case elem.Is[uint16, T]():
 		x := elem.Slice[uint16](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ToFloat32U16AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ToFloat32U16AVX512(dst, x)
+			return
+		case level != Generic:
 			toFloat32U16InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ToFloat32U16AVX512(dst, x)
-		default:
-			asm.ToFloat32U16AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[uint32, T]():
+	case elem.Is[uint32, T]():
 		x := elem.Slice[uint32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ToFloat32U32AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ToFloat32U32AVX512(dst, x)
+			return
+		case level != Generic:
 			toFloat32U32InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ToFloat32U32AVX512(dst, x)
-		default:
-			asm.ToFloat32U32AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[uint64, T]():
+	case elem.Is[uint64, T]():
 		x := elem.Slice[uint64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ToFloat32U64AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ToFloat32U64AVX512(dst, x)
+			return
+		case level != Generic:
 			toFloat32U64InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ToFloat32U64AVX512(dst, x)
-		default:
-			asm.ToFloat32U64AVX2(dst, x)
-		}
-	default:
-		generic.ToFloat32(dst, x)
 	}
+	generic.ToFloat32(dst, x)
 }
 
 func toFloat32F64InRuns(level Level, dst []float32, x []float64) {
@@ -602,23 +654,22 @@ func toFloat32U64InRuns(level Level, dst []float32, x []uint64) {
 //
 //go:noinline
 func ToFloat16(level Level, dst []uint16, x []float32) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(x)
-		if !isOneRun(len(dst), 1) {
-			toFloat16InRuns(level, dst, x)
-			return
-		}
-		switch level {
-		case AVX512:
-			asm.ToFloat16AVX512(dst, x)
-		default:
-			asm.ToFloat16AVX2(dst, x)
-		}
-	default:
-		generic.ToFloat16(dst, x)
 	}
+	switch {
+	case level == AVX2 && isOneRun(len(dst), 1):
+		asm.ToFloat16AVX2(dst, x)
+		return
+	case level == AVX512 && isOneRun(len(dst), 1):
+		asm.ToFloat16AVX512(dst, x)
+		return
+	case level != Generic:
+		toFloat16InRuns(level, dst, x)
+		return
+	}
+	generic.ToFloat16(dst, x)
 }
 
 func toFloat16InRuns(level Level, dst []uint16, x []float32) {
@@ -638,23 +689,22 @@ func toFloat16InRuns(level Level, dst []uint16, x []float32) {
 //
 //go:noinline
 func ToBFloat16(level Level, dst []uint16, x []float32) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(x)
-		if !isOneRun(len(dst), 1) {
-			toBFloat16InRuns(level, dst, x)
-			return
-		}
-		switch level {
-		case AVX512:
-			asm.ToBFloat16AVX512(dst, x)
-		default:
-			asm.ToBFloat16AVX2(dst, x)
-		}
-	default:
-		generic.ToBFloat16(dst, x)
 	}
+	switch {
+	case level == AVX2 && isOneRun(len(dst), 1):
+		asm.ToBFloat16AVX2(dst, x)
+		return
+	case level == AVX512 && isOneRun(len(dst), 1):
+		asm.ToBFloat16AVX512(dst, x)
+		return
+	case level != Generic:
+		toBFloat16InRuns(level, dst, x)
+		return
+	}
+	generic.ToBFloat16(dst, x)
 }
 
 func toBFloat16InRuns(level Level, dst []uint16, x []float32) {
@@ -674,23 +724,22 @@ func toBFloat16InRuns(level Level, dst []uint16, x []float32) {
 //
 //go:noinline
 func FromFloat16(level Level, dst []float32, x []uint16) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(x)
-		if !isOneRun(len(dst), 1) {
-			fromFloat16InRuns(level, dst, x)
-			return
-		}
-		switch level {
-		case AVX512:
-			asm.FromFloat16AVX512(dst, x)
-		default:
-			asm.FromFloat16AVX2(dst, x)
-		}
-	default:
-		generic.FromFloat16(dst, x)
 	}
+	switch {
+	case level == AVX2 && isOneRun(len(dst), 1):
+		asm.FromFloat16AVX2(dst, x)
+		return
+	case level == AVX512 && isOneRun(len(dst), 1):
+		asm.FromFloat16AVX512(dst, x)
+		return
+	case level != Generic:
+		fromFloat16InRuns(level, dst, x)
+		return
+	}
+	generic.FromFloat16(dst, x)
 }
 
 func fromFloat16InRuns(level Level, dst []float32, x []uint16) {
@@ -719,23 +768,22 @@ func fromFloat16InRuns(level Level, dst []float32, x []uint16) {
 //
 //go:noinline
 func FromBFloat16(level Level, dst []float32, x []uint16) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(x)
-		if !isOneRun(len(dst), 1) {
-			fromBFloat16InRuns(level, dst, x)
-			return
-		}
-		switch level {
-		case AVX512:
-			asm.FromBFloat16AVX512(dst, x)
-		default:
-			asm.FromBFloat16AVX2(dst, x)
-		}
-	default:
-		generic.FromBFloat16(dst, x)
 	}
+	switch {
+	case level == AVX2 && isOneRun(len(dst), 1):
+		asm.FromBFloat16AVX2(dst, x)
+		return
+	case level == AVX512 && isOneRun(len(dst), 1):
+		asm.FromBFloat16AVX512(dst, x)
+		return
+	case level != Generic:
+		fromBFloat16InRuns(level, dst, x)
+		return
+	}
+	generic.FromBFloat16(dst, x)
 }
 
 func fromBFloat16InRuns(level Level, dst []float32, x []uint16) {

@@ -14,17 +14,15 @@ import (
 //
 //go:noinline
 func CTRSums(level Level, p, y []float32) (squared, absolute, predicted, sigmoid, positives float64) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Read(p)
 		race.Read(y)
-		switch level {
-		case AVX512:
-			return asm.CTRSumsAVX512(p, y)
-		default:
-			return asm.CTRSumsAVX2(p, y)
-		}
-	default:
-		return generic.CTRSums(p, y)
 	}
+	switch {
+	case level == AVX2:
+		return asm.CTRSumsAVX2(p, y)
+	case level == AVX512:
+		return asm.CTRSumsAVX512(p, y)
+	}
+	return generic.CTRSums(p, y)
 }

@@ -14,12 +14,13 @@ import (
 //
 //go:noinline
 func CTRSums(level Level, p, y []float32) (squared, absolute, predicted, sigmoid, positives float64) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Read(p)
 		race.Read(y)
-		return asm.CTRSumsNEON(p, y)
-	default:
-		return generic.CTRSums(p, y)
 	}
+	switch {
+	case level == NEON:
+		return asm.CTRSumsNEON(p, y)
+	}
+	return generic.CTRSums(p, y)
 }

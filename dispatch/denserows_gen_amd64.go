@@ -16,35 +16,42 @@ import (
 //go:noinline
 func DenseEntropyRows[T elem.Float](level Level, terms, grad, logits, targets []T, ignored []bool, weights []T, classes int, scale T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		terms, grad, logits, targets, weights, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](logits), elem.Slice[float32](targets), elem.Slice[float32](weights), elem.Bits[float32](scale)
-		race.Write(terms)
-		race.Write(grad)
-		race.Read(logits)
-		race.Read(targets)
-		race.Read(ignored)
-		race.Read(weights)
-		switch level {
-		case AVX512:
-			asm.DenseEntropyRowsF32AVX512(terms, grad, logits, targets, ignored, weights, classes, scale)
-		default:
+		if race.Enabled && level != Generic {
+			race.Write(terms)
+			race.Write(grad)
+			race.Read(logits)
+			race.Read(targets)
+			race.Read(ignored)
+			race.Read(weights)
+		}
+		switch {
+		case level == AVX2:
 			asm.DenseEntropyRowsF32AVX2(terms, grad, logits, targets, ignored, weights, classes, scale)
+			return
+		case level == AVX512:
+			asm.DenseEntropyRowsF32AVX512(terms, grad, logits, targets, ignored, weights, classes, scale)
+			return
 		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		terms, grad, logits, targets, weights, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](logits), elem.Slice[float64](targets), elem.Slice[float64](weights), elem.Bits[float64](scale)
-		race.Write(terms)
-		race.Write(grad)
-		race.Read(logits)
-		race.Read(targets)
-		race.Read(ignored)
-		race.Read(weights)
-		switch level {
-		case AVX512:
-			asm.DenseEntropyRowsF64AVX512(terms, grad, logits, targets, ignored, weights, classes, scale)
-		default:
-			asm.DenseEntropyRowsF64AVX2(terms, grad, logits, targets, ignored, weights, classes, scale)
+		if race.Enabled && level != Generic {
+			race.Write(terms)
+			race.Write(grad)
+			race.Read(logits)
+			race.Read(targets)
+			race.Read(ignored)
+			race.Read(weights)
 		}
-	default:
-		generic.DenseEntropyRows(terms, grad, logits, targets, ignored, weights, classes, scale)
+		switch {
+		case level == AVX2:
+			asm.DenseEntropyRowsF64AVX2(terms, grad, logits, targets, ignored, weights, classes, scale)
+			return
+		case level == AVX512:
+			asm.DenseEntropyRowsF64AVX512(terms, grad, logits, targets, ignored, weights, classes, scale)
+			return
+		}
 	}
+	generic.DenseEntropyRows(terms, grad, logits, targets, ignored, weights, classes, scale)
 }

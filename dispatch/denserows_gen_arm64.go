@@ -16,25 +16,36 @@ import (
 //go:noinline
 func DenseEntropyRows[T elem.Float](level Level, terms, grad, logits, targets []T, ignored []bool, weights []T, classes int, scale T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		terms, grad, logits, targets, weights, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](logits), elem.Slice[float32](targets), elem.Slice[float32](weights), elem.Bits[float32](scale)
-		race.Write(terms)
-		race.Write(grad)
-		race.Read(logits)
-		race.Read(targets)
-		race.Read(ignored)
-		race.Read(weights)
-		asm.DenseEntropyRowsF32NEON(terms, grad, logits, targets, ignored, weights, classes, scale)
-	case level != Generic && elem.Is[float64, T]():
+		if race.Enabled && level != Generic {
+			race.Write(terms)
+			race.Write(grad)
+			race.Read(logits)
+			race.Read(targets)
+			race.Read(ignored)
+			race.Read(weights)
+		}
+		switch {
+		case level == NEON:
+			asm.DenseEntropyRowsF32NEON(terms, grad, logits, targets, ignored, weights, classes, scale)
+			return
+		}
+	case elem.Is[float64, T]():
 		terms, grad, logits, targets, weights, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](logits), elem.Slice[float64](targets), elem.Slice[float64](weights), elem.Bits[float64](scale)
-		race.Write(terms)
-		race.Write(grad)
-		race.Read(logits)
-		race.Read(targets)
-		race.Read(ignored)
-		race.Read(weights)
-		asm.DenseEntropyRowsF64NEON(terms, grad, logits, targets, ignored, weights, classes, scale)
-	default:
-		generic.DenseEntropyRows(terms, grad, logits, targets, ignored, weights, classes, scale)
+		if race.Enabled && level != Generic {
+			race.Write(terms)
+			race.Write(grad)
+			race.Read(logits)
+			race.Read(targets)
+			race.Read(ignored)
+			race.Read(weights)
+		}
+		switch {
+		case level == NEON:
+			asm.DenseEntropyRowsF64NEON(terms, grad, logits, targets, ignored, weights, classes, scale)
+			return
+		}
 	}
+	generic.DenseEntropyRows(terms, grad, logits, targets, ignored, weights, classes, scale)
 }

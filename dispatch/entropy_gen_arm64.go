@@ -16,27 +16,38 @@ import (
 //go:noinline
 func CrossEntropyPlanes[T elem.Float](level Level, terms, grad, logits []T, labels []int32, weights, work []T, classes, stride int, scale T, stream bool) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		terms, grad, logits, weights, work, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](logits), elem.Slice[float32](weights), elem.Slice[float32](work), elem.Bits[float32](scale)
-		race.Write(terms)
-		race.WriteRows(grad, len(terms), stride)
-		race.ReadRows(logits, len(terms), stride)
-		race.Read(labels)
-		race.Read(weights)
-		race.Write(work)
-		asm.CrossEntropyPlanesF32NEON(terms, grad, logits, labels, weights, work, classes, stride, scale, stream)
-	case level != Generic && elem.Is[float64, T]():
+		if race.Enabled && level != Generic {
+			race.Write(terms)
+			race.WriteRows(grad, len(terms), stride)
+			race.ReadRows(logits, len(terms), stride)
+			race.Read(labels)
+			race.Read(weights)
+			race.Write(work)
+		}
+		switch {
+		case level == NEON:
+			asm.CrossEntropyPlanesF32NEON(terms, grad, logits, labels, weights, work, classes, stride, scale, stream)
+			return
+		}
+	case elem.Is[float64, T]():
 		terms, grad, logits, weights, work, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](logits), elem.Slice[float64](weights), elem.Slice[float64](work), elem.Bits[float64](scale)
-		race.Write(terms)
-		race.WriteRows(grad, len(terms), stride)
-		race.ReadRows(logits, len(terms), stride)
-		race.Read(labels)
-		race.Read(weights)
-		race.Write(work)
-		asm.CrossEntropyPlanesF64NEON(terms, grad, logits, labels, weights, work, classes, stride, scale, stream)
-	default:
-		generic.CrossEntropyPlanes(terms, grad, logits, labels, weights, work, classes, stride, scale, stream)
+		if race.Enabled && level != Generic {
+			race.Write(terms)
+			race.WriteRows(grad, len(terms), stride)
+			race.ReadRows(logits, len(terms), stride)
+			race.Read(labels)
+			race.Read(weights)
+			race.Write(work)
+		}
+		switch {
+		case level == NEON:
+			asm.CrossEntropyPlanesF64NEON(terms, grad, logits, labels, weights, work, classes, stride, scale, stream)
+			return
+		}
 	}
+	generic.CrossEntropyPlanes(terms, grad, logits, labels, weights, work, classes, stride, scale, stream)
 }
 
 // DenseEntropyPlanes is [generic.DenseEntropyPlanes] at the given level. It is plumbing: see the package's doc.
@@ -44,29 +55,40 @@ func CrossEntropyPlanes[T elem.Float](level Level, terms, grad, logits []T, labe
 //go:noinline
 func DenseEntropyPlanes[T elem.Float](level Level, terms, grad, logits, targets []T, ignored []bool, weights, work []T, classes, stride int, scale T, stream bool) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		terms, grad, logits, targets, weights, work, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](logits), elem.Slice[float32](targets), elem.Slice[float32](weights), elem.Slice[float32](work), elem.Bits[float32](scale)
-		race.Write(terms)
-		race.WriteRows(grad, len(terms), stride)
-		race.ReadRows(logits, len(terms), stride)
-		race.ReadRows(targets, len(terms), stride)
-		race.Read(ignored)
-		race.Read(weights)
-		race.Write(work)
-		asm.DenseEntropyPlanesF32NEON(terms, grad, logits, targets, ignored, weights, work, classes, stride, scale, stream)
-	case level != Generic && elem.Is[float64, T]():
+		if race.Enabled && level != Generic {
+			race.Write(terms)
+			race.WriteRows(grad, len(terms), stride)
+			race.ReadRows(logits, len(terms), stride)
+			race.ReadRows(targets, len(terms), stride)
+			race.Read(ignored)
+			race.Read(weights)
+			race.Write(work)
+		}
+		switch {
+		case level == NEON:
+			asm.DenseEntropyPlanesF32NEON(terms, grad, logits, targets, ignored, weights, work, classes, stride, scale, stream)
+			return
+		}
+	case elem.Is[float64, T]():
 		terms, grad, logits, targets, weights, work, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](logits), elem.Slice[float64](targets), elem.Slice[float64](weights), elem.Slice[float64](work), elem.Bits[float64](scale)
-		race.Write(terms)
-		race.WriteRows(grad, len(terms), stride)
-		race.ReadRows(logits, len(terms), stride)
-		race.ReadRows(targets, len(terms), stride)
-		race.Read(ignored)
-		race.Read(weights)
-		race.Write(work)
-		asm.DenseEntropyPlanesF64NEON(terms, grad, logits, targets, ignored, weights, work, classes, stride, scale, stream)
-	default:
-		generic.DenseEntropyPlanes(terms, grad, logits, targets, ignored, weights, work, classes, stride, scale, stream)
+		if race.Enabled && level != Generic {
+			race.Write(terms)
+			race.WriteRows(grad, len(terms), stride)
+			race.ReadRows(logits, len(terms), stride)
+			race.ReadRows(targets, len(terms), stride)
+			race.Read(ignored)
+			race.Read(weights)
+			race.Write(work)
+		}
+		switch {
+		case level == NEON:
+			asm.DenseEntropyPlanesF64NEON(terms, grad, logits, targets, ignored, weights, work, classes, stride, scale, stream)
+			return
+		}
 	}
+	generic.DenseEntropyPlanes(terms, grad, logits, targets, ignored, weights, work, classes, stride, scale, stream)
 }
 
 // DenseEntropySums is [generic.DenseEntropySums] at the given level. It is plumbing: see the package's doc.
@@ -74,21 +96,30 @@ func DenseEntropyPlanes[T elem.Float](level Level, terms, grad, logits, targets 
 //go:noinline
 func DenseEntropySums[T elem.Float](level Level, logits, targets, weights []T, top T) (mass, dot float64) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		logits, targets, weights, top := elem.Slice[float32](logits), elem.Slice[float32](targets), elem.Slice[float32](weights), elem.Bits[float32](top)
-		race.Read(logits)
-		race.Read(targets)
-		race.Read(weights)
-		return asm.DenseEntropySumsF32NEON(logits, targets, weights, top)
-	case level != Generic && elem.Is[float64, T]():
+		if race.Enabled && level != Generic {
+			race.Read(logits)
+			race.Read(targets)
+			race.Read(weights)
+		}
+		switch {
+		case level == NEON:
+			return asm.DenseEntropySumsF32NEON(logits, targets, weights, top)
+		}
+	case elem.Is[float64, T]():
 		logits, targets, weights, top := elem.Slice[float64](logits), elem.Slice[float64](targets), elem.Slice[float64](weights), elem.Bits[float64](top)
-		race.Read(logits)
-		race.Read(targets)
-		race.Read(weights)
-		return asm.DenseEntropySumsF64NEON(logits, targets, weights, top)
-	default:
-		return generic.DenseEntropySums(logits, targets, weights, top)
+		if race.Enabled && level != Generic {
+			race.Read(logits)
+			race.Read(targets)
+			race.Read(weights)
+		}
+		switch {
+		case level == NEON:
+			return asm.DenseEntropySumsF64NEON(logits, targets, weights, top)
+		}
 	}
+	return generic.DenseEntropySums(logits, targets, weights, top)
 }
 
 // DenseEntropyGrad is [generic.DenseEntropyGrad] at the given level. It is plumbing: see the package's doc.
@@ -96,31 +127,40 @@ func DenseEntropySums[T elem.Float](level Level, logits, targets, weights []T, t
 //go:noinline
 func DenseEntropyGrad[T elem.Float](level Level, grad, logits, targets, weights []T, top, share, scale T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		grad, logits, targets, weights, top, share, scale := elem.Slice[float32](grad), elem.Slice[float32](logits), elem.Slice[float32](targets), elem.Slice[float32](weights), elem.Bits[float32](top), elem.Bits[float32](share), elem.Bits[float32](scale)
-		race.Write(grad)
-		race.Read(logits)
-		race.Read(targets)
-		race.Read(weights)
-		if !isOneRun(len(grad), 2) {
+		if race.Enabled && level != Generic {
+			race.Write(grad)
+			race.Read(logits)
+			race.Read(targets)
+			race.Read(weights)
+		}
+		switch {
+		case level == NEON && isOneRun(len(grad), 2):
+			asm.DenseEntropyGradF32NEON(grad, logits, targets, weights, top, share, scale)
+			return
+		case level != Generic:
 			denseEntropyGradF32InRuns(level, grad, logits, targets, weights, top, share, scale)
 			return
 		}
-		asm.DenseEntropyGradF32NEON(grad, logits, targets, weights, top, share, scale)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		grad, logits, targets, weights, top, share, scale := elem.Slice[float64](grad), elem.Slice[float64](logits), elem.Slice[float64](targets), elem.Slice[float64](weights), elem.Bits[float64](top), elem.Bits[float64](share), elem.Bits[float64](scale)
-		race.Write(grad)
-		race.Read(logits)
-		race.Read(targets)
-		race.Read(weights)
-		if !isOneRun(len(grad), 2) {
+		if race.Enabled && level != Generic {
+			race.Write(grad)
+			race.Read(logits)
+			race.Read(targets)
+			race.Read(weights)
+		}
+		switch {
+		case level == NEON && isOneRun(len(grad), 2):
+			asm.DenseEntropyGradF64NEON(grad, logits, targets, weights, top, share, scale)
+			return
+		case level != Generic:
 			denseEntropyGradF64InRuns(level, grad, logits, targets, weights, top, share, scale)
 			return
 		}
-		asm.DenseEntropyGradF64NEON(grad, logits, targets, weights, top, share, scale)
-	default:
-		generic.DenseEntropyGrad(grad, logits, targets, weights, top, share, scale)
 	}
+	generic.DenseEntropyGrad(grad, logits, targets, weights, top, share, scale)
 }
 
 func denseEntropyGradF32InRuns(level Level, grad, logits, targets, weights []float32, top, share, scale float32) {
@@ -144,17 +184,26 @@ func denseEntropyGradF64InRuns(level Level, grad, logits, targets, weights []flo
 //go:noinline
 func NarrowLabels[I elem.Index](level Level, dst []int32, labels []I, last, ignore I) (ignored, outside int) {
 	switch {
-	case level != Generic && elem.Size[I]() == 4:
+	case elem.Size[I]() == 4:
 		labels, last, ignore := elem.Slice[int32](labels), elem.Bits[int32](last), elem.Bits[int32](ignore)
-		race.Write(dst)
-		race.Read(labels)
-		return asm.NarrowLabelsI32NEON(dst, labels, last, ignore)
-	case level != Generic && elem.Size[I]() == 8:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(labels)
+		}
+		switch {
+		case level == NEON:
+			return asm.NarrowLabelsI32NEON(dst, labels, last, ignore)
+		}
+	case elem.Size[I]() == 8:
 		labels, last, ignore := elem.Slice[int64](labels), elem.Bits[int64](last), elem.Bits[int64](ignore)
-		race.Write(dst)
-		race.Read(labels)
-		return asm.NarrowLabelsI64NEON(dst, labels, last, ignore)
-	default:
-		return generic.NarrowLabels(dst, labels, last, ignore)
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(labels)
+		}
+		switch {
+		case level == NEON:
+			return asm.NarrowLabelsI64NEON(dst, labels, last, ignore)
+		}
 	}
+	return generic.NarrowLabels(dst, labels, last, ignore)
 }

@@ -16,23 +16,34 @@ import (
 //go:noinline
 func CrossEntropyRows[T elem.Float](level Level, terms, grad, logits []T, labels []int32, weights []T, classes int, scale T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		terms, grad, logits, weights, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](logits), elem.Slice[float32](weights), elem.Bits[float32](scale)
-		race.Write(terms)
-		race.Write(grad)
-		race.Read(logits)
-		race.Read(labels)
-		race.Read(weights)
-		asm.CrossEntropyRowsF32NEON(terms, grad, logits, labels, weights, classes, scale)
-	case level != Generic && elem.Is[float64, T]():
+		if race.Enabled && level != Generic {
+			race.Write(terms)
+			race.Write(grad)
+			race.Read(logits)
+			race.Read(labels)
+			race.Read(weights)
+		}
+		switch {
+		case level == NEON:
+			asm.CrossEntropyRowsF32NEON(terms, grad, logits, labels, weights, classes, scale)
+			return
+		}
+	case elem.Is[float64, T]():
 		terms, grad, logits, weights, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](logits), elem.Slice[float64](weights), elem.Bits[float64](scale)
-		race.Write(terms)
-		race.Write(grad)
-		race.Read(logits)
-		race.Read(labels)
-		race.Read(weights)
-		asm.CrossEntropyRowsF64NEON(terms, grad, logits, labels, weights, classes, scale)
-	default:
-		generic.CrossEntropyRows(terms, grad, logits, labels, weights, classes, scale)
+		if race.Enabled && level != Generic {
+			race.Write(terms)
+			race.Write(grad)
+			race.Read(logits)
+			race.Read(labels)
+			race.Read(weights)
+		}
+		switch {
+		case level == NEON:
+			asm.CrossEntropyRowsF64NEON(terms, grad, logits, labels, weights, classes, scale)
+			return
+		}
 	}
+	generic.CrossEntropyRows(terms, grad, logits, labels, weights, classes, scale)
 }

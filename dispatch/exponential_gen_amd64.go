@@ -16,37 +16,42 @@ import (
 //go:noinline
 func Exp[T elem.Float](level Level, dst, x []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 2):
+			asm.ExpF32AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 2):
+			asm.ExpF32AVX512(dst, x)
+			return
+		case level != Generic:
 			expF32InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ExpF32AVX512(dst, x)
-		default:
-			asm.ExpF32AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 2):
+			asm.ExpF64AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 2):
+			asm.ExpF64AVX512(dst, x)
+			return
+		case level != Generic:
 			expF64InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ExpF64AVX512(dst, x)
-		default:
-			asm.ExpF64AVX2(dst, x)
-		}
-	default:
-		generic.Exp(dst, x)
 	}
+	generic.Exp(dst, x)
 }
 
 func expF32InRuns(level Level, dst, x []float32) {
@@ -98,37 +103,42 @@ func expF64InRuns(level Level, dst, x []float64) {
 //go:noinline
 func Log[T elem.Float](level Level, dst, x []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 2):
+			asm.LogF32AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 2):
+			asm.LogF32AVX512(dst, x)
+			return
+		case level != Generic:
 			logF32InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.LogF32AVX512(dst, x)
-		default:
-			asm.LogF32AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 2):
+			asm.LogF64AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 2):
+			asm.LogF64AVX512(dst, x)
+			return
+		case level != Generic:
 			logF64InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.LogF64AVX512(dst, x)
-		default:
-			asm.LogF64AVX2(dst, x)
-		}
-	default:
-		generic.Log(dst, x)
 	}
+	generic.Log(dst, x)
 }
 
 func logF32InRuns(level Level, dst, x []float32) {
@@ -180,37 +190,42 @@ func logF64InRuns(level Level, dst, x []float64) {
 //go:noinline
 func Sigmoid[T elem.Float](level Level, dst, x []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 2):
+			asm.SigmoidF32AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 2):
+			asm.SigmoidF32AVX512(dst, x)
+			return
+		case level != Generic:
 			sigmoidF32InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SigmoidF32AVX512(dst, x)
-		default:
-			asm.SigmoidF32AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 2):
+			asm.SigmoidF64AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 2):
+			asm.SigmoidF64AVX512(dst, x)
+			return
+		case level != Generic:
 			sigmoidF64InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SigmoidF64AVX512(dst, x)
-		default:
-			asm.SigmoidF64AVX2(dst, x)
-		}
-	default:
-		generic.Sigmoid(dst, x)
 	}
+	generic.Sigmoid(dst, x)
 }
 
 func sigmoidF32InRuns(level Level, dst, x []float32) {

@@ -16,27 +16,36 @@ import (
 //go:noinline
 func Exp[T elem.Float](level Level, dst, x []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 2):
+			asm.ExpF32NEON(dst, x)
+			return
+		case level != Generic:
 			expF32InRuns(level, dst, x)
 			return
 		}
-		asm.ExpF32NEON(dst, x)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 2):
+			asm.ExpF64NEON(dst, x)
+			return
+		case level != Generic:
 			expF64InRuns(level, dst, x)
 			return
 		}
-		asm.ExpF64NEON(dst, x)
-	default:
-		generic.Exp(dst, x)
 	}
+	generic.Exp(dst, x)
 }
 
 func expF32InRuns(level Level, dst, x []float32) {
@@ -60,27 +69,36 @@ func expF64InRuns(level Level, dst, x []float64) {
 //go:noinline
 func Log[T elem.Float](level Level, dst, x []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 2):
+			asm.LogF32NEON(dst, x)
+			return
+		case level != Generic:
 			logF32InRuns(level, dst, x)
 			return
 		}
-		asm.LogF32NEON(dst, x)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 2):
+			asm.LogF64NEON(dst, x)
+			return
+		case level != Generic:
 			logF64InRuns(level, dst, x)
 			return
 		}
-		asm.LogF64NEON(dst, x)
-	default:
-		generic.Log(dst, x)
 	}
+	generic.Log(dst, x)
 }
 
 func logF32InRuns(level Level, dst, x []float32) {
@@ -104,27 +122,36 @@ func logF64InRuns(level Level, dst, x []float64) {
 //go:noinline
 func Sigmoid[T elem.Float](level Level, dst, x []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 2):
+			asm.SigmoidF32NEON(dst, x)
+			return
+		case level != Generic:
 			sigmoidF32InRuns(level, dst, x)
 			return
 		}
-		asm.SigmoidF32NEON(dst, x)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 2):
+			asm.SigmoidF64NEON(dst, x)
+			return
+		case level != Generic:
 			sigmoidF64InRuns(level, dst, x)
 			return
 		}
-		asm.SigmoidF64NEON(dst, x)
-	default:
-		generic.Sigmoid(dst, x)
 	}
+	generic.Sigmoid(dst, x)
 }
 
 func sigmoidF32InRuns(level Level, dst, x []float32) {

@@ -16,23 +16,30 @@ import (
 //go:noinline
 func CountOutside[I elem.Index](level Level, idx []I, lo, hi I) (count int) {
 	switch {
-	case level != Generic && elem.Size[I]() == 4:
+	case elem.Size[I]() == 4:
 		idx, lo, hi := elem.Slice[int32](idx), elem.Bits[int32](lo), elem.Bits[int32](hi)
-		race.Read(idx)
-		if !isOneRun(len(idx), 1) {
+		if race.Enabled && level != Generic {
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON && isOneRun(len(idx), 1):
+			return asm.CountOutsideI32NEON(idx, lo, hi)
+		case level != Generic:
 			return countOutsideI32InRuns(level, idx, lo, hi)
 		}
-		return asm.CountOutsideI32NEON(idx, lo, hi)
-	case level != Generic && elem.Size[I]() == 8:
+	case elem.Size[I]() == 8:
 		idx, lo, hi := elem.Slice[int64](idx), elem.Bits[int64](lo), elem.Bits[int64](hi)
-		race.Read(idx)
-		if !isOneRun(len(idx), 1) {
+		if race.Enabled && level != Generic {
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON && isOneRun(len(idx), 1):
+			return asm.CountOutsideI64NEON(idx, lo, hi)
+		case level != Generic:
 			return countOutsideI64InRuns(level, idx, lo, hi)
 		}
-		return asm.CountOutsideI64NEON(idx, lo, hi)
-	default:
-		return generic.CountOutside(idx, lo, hi)
 	}
+	return generic.CountOutside(idx, lo, hi)
 }
 
 func countOutsideI32InRuns(level Level, idx []int32, lo, hi int32) (count int) {
@@ -58,23 +65,30 @@ func countOutsideI64InRuns(level Level, idx []int64, lo, hi int64) (count int) {
 //go:noinline
 func AnyOutside[I elem.Index](level Level, idx []I, hi I) (count int) {
 	switch {
-	case level != Generic && elem.Size[I]() == 4:
+	case elem.Size[I]() == 4:
 		idx, hi := elem.Slice[int32](idx), elem.Bits[int32](hi)
-		race.Read(idx)
-		if !isOneRun(len(idx), 1) {
+		if race.Enabled && level != Generic {
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON && isOneRun(len(idx), 1):
+			return asm.AnyOutsideI32NEON(idx, hi)
+		case level != Generic:
 			return anyOutsideI32InRuns(level, idx, hi)
 		}
-		return asm.AnyOutsideI32NEON(idx, hi)
-	case level != Generic && elem.Size[I]() == 8:
+	case elem.Size[I]() == 8:
 		idx, hi := elem.Slice[int64](idx), elem.Bits[int64](hi)
-		race.Read(idx)
-		if !isOneRun(len(idx), 1) {
+		if race.Enabled && level != Generic {
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON && isOneRun(len(idx), 1):
+			return asm.AnyOutsideI64NEON(idx, hi)
+		case level != Generic:
 			return anyOutsideI64InRuns(level, idx, hi)
 		}
-		return asm.AnyOutsideI64NEON(idx, hi)
-	default:
-		return generic.AnyOutside(idx, hi)
 	}
+	return generic.AnyOutside(idx, hi)
 }
 
 func anyOutsideI32InRuns(level Level, idx []int32, hi int32) (count int) {
@@ -100,27 +114,36 @@ func anyOutsideI64InRuns(level Level, idx []int64, hi int64) (count int) {
 //go:noinline
 func IndicesFromEnd[I elem.Index](level Level, dst []int64, idx []I, n int) {
 	switch {
-	case level != Generic && elem.Size[I]() == 4:
+	case elem.Size[I]() == 4:
 		idx := elem.Slice[int32](idx)
-		race.Write(dst)
-		race.Read(idx)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.IndicesFromEndI32NEON(dst, idx, n)
+			return
+		case level != Generic:
 			indicesFromEndI32InRuns(level, dst, idx, n)
 			return
 		}
-		asm.IndicesFromEndI32NEON(dst, idx, n)
-	case level != Generic && elem.Size[I]() == 8:
+	case elem.Size[I]() == 8:
 		idx := elem.Slice[int64](idx)
-		race.Write(dst)
-		race.Read(idx)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.IndicesFromEndI64NEON(dst, idx, n)
+			return
+		case level != Generic:
 			indicesFromEndI64InRuns(level, dst, idx, n)
 			return
 		}
-		asm.IndicesFromEndI64NEON(dst, idx, n)
-	default:
-		generic.IndicesFromEnd(dst, idx, n)
 	}
+	generic.IndicesFromEnd(dst, idx, n)
 }
 
 func indicesFromEndI32InRuns(level Level, dst []int64, idx []int32, n int) {
@@ -144,27 +167,36 @@ func indicesFromEndI64InRuns(level Level, dst, idx []int64, n int) {
 //go:noinline
 func ClampIndices[I elem.Index](level Level, dst []int64, idx []I, n int) {
 	switch {
-	case level != Generic && elem.Size[I]() == 4:
+	case elem.Size[I]() == 4:
 		idx := elem.Slice[int32](idx)
-		race.Write(dst)
-		race.Read(idx)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.ClampIndicesI32NEON(dst, idx, n)
+			return
+		case level != Generic:
 			clampIndicesI32InRuns(level, dst, idx, n)
 			return
 		}
-		asm.ClampIndicesI32NEON(dst, idx, n)
-	case level != Generic && elem.Size[I]() == 8:
+	case elem.Size[I]() == 8:
 		idx := elem.Slice[int64](idx)
-		race.Write(dst)
-		race.Read(idx)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.ClampIndicesI64NEON(dst, idx, n)
+			return
+		case level != Generic:
 			clampIndicesI64InRuns(level, dst, idx, n)
 			return
 		}
-		asm.ClampIndicesI64NEON(dst, idx, n)
-	default:
-		generic.ClampIndices(dst, idx, n)
 	}
+	generic.ClampIndices(dst, idx, n)
 }
 
 func clampIndicesI32InRuns(level Level, dst []int64, idx []int32, n int) {
@@ -188,27 +220,36 @@ func clampIndicesI64InRuns(level Level, dst, idx []int64, n int) {
 //go:noinline
 func WrapIndices[I elem.Index](level Level, dst []int64, idx []I, n int) {
 	switch {
-	case level != Generic && elem.Size[I]() == 4:
+	case elem.Size[I]() == 4:
 		idx := elem.Slice[int32](idx)
-		race.Write(dst)
-		race.Read(idx)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.WrapIndicesI32NEON(dst, idx, n)
+			return
+		case level != Generic:
 			wrapIndicesI32InRuns(level, dst, idx, n)
 			return
 		}
-		asm.WrapIndicesI32NEON(dst, idx, n)
-	case level != Generic && elem.Size[I]() == 8:
+	case elem.Size[I]() == 8:
 		idx := elem.Slice[int64](idx)
-		race.Write(dst)
-		race.Read(idx)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.WrapIndicesI64NEON(dst, idx, n)
+			return
+		case level != Generic:
 			wrapIndicesI64InRuns(level, dst, idx, n)
 			return
 		}
-		asm.WrapIndicesI64NEON(dst, idx, n)
-	default:
-		generic.WrapIndices(dst, idx, n)
 	}
+	generic.WrapIndices(dst, idx, n)
 }
 
 func wrapIndicesI32InRuns(level Level, dst []int64, idx []int32, n int) {
@@ -232,89 +273,128 @@ func wrapIndicesI64InRuns(level Level, dst, idx []int64, n int) {
 //go:noinline
 func Gather[T elem.Element, I elem.Index](level Level, dst, x []T, idx []I) {
 	switch {
-	case level != Generic && elem.Size[T]() == 1 && elem.Size[I]() == 4:
+	case elem.Size[T]() == 1 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int32](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		if !isOneRun(len(idx), 8) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON && isOneRun(len(idx), 8):
+			asm.GatherU8I32NEON(dst, x, idx)
+			return
+		case level != Generic:
 			gatherU8I32InRuns(level, dst, x, idx)
 			return
 		}
-		asm.GatherU8I32NEON(dst, x, idx)
-	case level != Generic && elem.Size[T]() == 1 && elem.Size[I]() == 8:
+	case elem.Size[T]() == 1 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int64](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		if !isOneRun(len(idx), 8) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON && isOneRun(len(idx), 8):
+			asm.GatherU8I64NEON(dst, x, idx)
+			return
+		case level != Generic:
 			gatherU8I64InRuns(level, dst, x, idx)
 			return
 		}
-		asm.GatherU8I64NEON(dst, x, idx)
-	case level != Generic && elem.Size[T]() == 2 && elem.Size[I]() == 4:
+	case elem.Size[T]() == 2 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int32](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		if !isOneRun(len(idx), 8) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON && isOneRun(len(idx), 8):
+			asm.GatherU16I32NEON(dst, x, idx)
+			return
+		case level != Generic:
 			gatherU16I32InRuns(level, dst, x, idx)
 			return
 		}
-		asm.GatherU16I32NEON(dst, x, idx)
-	case level != Generic && elem.Size[T]() == 2 && elem.Size[I]() == 8:
+	case elem.Size[T]() == 2 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int64](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		if !isOneRun(len(idx), 8) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON && isOneRun(len(idx), 8):
+			asm.GatherU16I64NEON(dst, x, idx)
+			return
+		case level != Generic:
 			gatherU16I64InRuns(level, dst, x, idx)
 			return
 		}
-		asm.GatherU16I64NEON(dst, x, idx)
-	case level != Generic && elem.Size[T]() == 4 && elem.Size[I]() == 4:
+	case elem.Size[T]() == 4 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int32](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		if !isOneRun(len(idx), 8) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON && isOneRun(len(idx), 8):
+			asm.GatherU32I32NEON(dst, x, idx)
+			return
+		case level != Generic:
 			gatherU32I32InRuns(level, dst, x, idx)
 			return
 		}
-		asm.GatherU32I32NEON(dst, x, idx)
-	case level != Generic && elem.Size[T]() == 4 && elem.Size[I]() == 8:
+	case elem.Size[T]() == 4 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int64](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		if !isOneRun(len(idx), 8) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON && isOneRun(len(idx), 8):
+			asm.GatherU32I64NEON(dst, x, idx)
+			return
+		case level != Generic:
 			gatherU32I64InRuns(level, dst, x, idx)
 			return
 		}
-		asm.GatherU32I64NEON(dst, x, idx)
-	case level != Generic && elem.Size[T]() == 8 && elem.Size[I]() == 4:
+	case elem.Size[T]() == 8 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int32](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		if !isOneRun(len(idx), 8) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON && isOneRun(len(idx), 8):
+			asm.GatherU64I32NEON(dst, x, idx)
+			return
+		case level != Generic:
 			gatherU64I32InRuns(level, dst, x, idx)
 			return
 		}
-		asm.GatherU64I32NEON(dst, x, idx)
-	case level != Generic && elem.Size[T]() == 8 && elem.Size[I]() == 8:
+	case elem.Size[T]() == 8 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int64](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		if !isOneRun(len(idx), 8) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON && isOneRun(len(idx), 8):
+			asm.GatherU64I64NEON(dst, x, idx)
+			return
+		case level != Generic:
 			gatherU64I64InRuns(level, dst, x, idx)
 			return
 		}
-		asm.GatherU64I64NEON(dst, x, idx)
-	default:
-		generic.Gather(dst, x, idx)
 	}
+	generic.Gather(dst, x, idx)
 }
 
 func gatherU8I32InRuns(level Level, dst, x []uint8, idx []int32) {
@@ -386,57 +466,96 @@ func gatherU64I64InRuns(level Level, dst, x []uint64, idx []int64) {
 //go:noinline
 func GatherIfInside[T elem.Element, I elem.Index](level Level, dst, x []T, idx []I) (done bool) {
 	switch {
-	case level != Generic && elem.Size[T]() == 1 && elem.Size[I]() == 4:
+	case elem.Size[T]() == 1 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int32](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		return asm.GatherIfInsideU8I32NEON(dst, x, idx)
-	case level != Generic && elem.Size[T]() == 1 && elem.Size[I]() == 8:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON:
+			return asm.GatherIfInsideU8I32NEON(dst, x, idx)
+		}
+	case elem.Size[T]() == 1 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int64](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		return asm.GatherIfInsideU8I64NEON(dst, x, idx)
-	case level != Generic && elem.Size[T]() == 2 && elem.Size[I]() == 4:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON:
+			return asm.GatherIfInsideU8I64NEON(dst, x, idx)
+		}
+	case elem.Size[T]() == 2 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int32](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		return asm.GatherIfInsideU16I32NEON(dst, x, idx)
-	case level != Generic && elem.Size[T]() == 2 && elem.Size[I]() == 8:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON:
+			return asm.GatherIfInsideU16I32NEON(dst, x, idx)
+		}
+	case elem.Size[T]() == 2 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int64](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		return asm.GatherIfInsideU16I64NEON(dst, x, idx)
-	case level != Generic && elem.Size[T]() == 4 && elem.Size[I]() == 4:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON:
+			return asm.GatherIfInsideU16I64NEON(dst, x, idx)
+		}
+	case elem.Size[T]() == 4 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int32](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		return asm.GatherIfInsideU32I32NEON(dst, x, idx)
-	case level != Generic && elem.Size[T]() == 4 && elem.Size[I]() == 8:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON:
+			return asm.GatherIfInsideU32I32NEON(dst, x, idx)
+		}
+	case elem.Size[T]() == 4 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int64](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		return asm.GatherIfInsideU32I64NEON(dst, x, idx)
-	case level != Generic && elem.Size[T]() == 8 && elem.Size[I]() == 4:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON:
+			return asm.GatherIfInsideU32I64NEON(dst, x, idx)
+		}
+	case elem.Size[T]() == 8 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int32](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		return asm.GatherIfInsideU64I32NEON(dst, x, idx)
-	case level != Generic && elem.Size[T]() == 8 && elem.Size[I]() == 8:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON:
+			return asm.GatherIfInsideU64I32NEON(dst, x, idx)
+		}
+	case elem.Size[T]() == 8 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int64](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		return asm.GatherIfInsideU64I64NEON(dst, x, idx)
-	default:
-		return generic.GatherIfInside(dst, x, idx)
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON:
+			return asm.GatherIfInsideU64I64NEON(dst, x, idx)
+		}
 	}
+	return generic.GatherIfInside(dst, x, idx)
 }
 
 // Pick is [generic.Pick] at the given level. It is plumbing: see the package's doc.
@@ -444,89 +563,128 @@ func GatherIfInside[T elem.Element, I elem.Index](level Level, dst, x []T, idx [
 //go:noinline
 func Pick[T elem.Element, I elem.Index](level Level, dst, x []T, cols int, idx []I) {
 	switch {
-	case level != Generic && elem.Size[T]() == 1 && elem.Size[I]() == 4:
+	case elem.Size[T]() == 1 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int32](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		if !isOneRun(len(idx), 8) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON && isOneRun(len(idx), 8):
+			asm.PickU8I32NEON(dst, x, cols, idx)
+			return
+		case level != Generic:
 			pickU8I32InRuns(level, dst, x, cols, idx)
 			return
 		}
-		asm.PickU8I32NEON(dst, x, cols, idx)
-	case level != Generic && elem.Size[T]() == 1 && elem.Size[I]() == 8:
+	case elem.Size[T]() == 1 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint8](dst), elem.Slice[uint8](x), elem.Slice[int64](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		if !isOneRun(len(idx), 8) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON && isOneRun(len(idx), 8):
+			asm.PickU8I64NEON(dst, x, cols, idx)
+			return
+		case level != Generic:
 			pickU8I64InRuns(level, dst, x, cols, idx)
 			return
 		}
-		asm.PickU8I64NEON(dst, x, cols, idx)
-	case level != Generic && elem.Size[T]() == 2 && elem.Size[I]() == 4:
+	case elem.Size[T]() == 2 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int32](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		if !isOneRun(len(idx), 8) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON && isOneRun(len(idx), 8):
+			asm.PickU16I32NEON(dst, x, cols, idx)
+			return
+		case level != Generic:
 			pickU16I32InRuns(level, dst, x, cols, idx)
 			return
 		}
-		asm.PickU16I32NEON(dst, x, cols, idx)
-	case level != Generic && elem.Size[T]() == 2 && elem.Size[I]() == 8:
+	case elem.Size[T]() == 2 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint16](dst), elem.Slice[uint16](x), elem.Slice[int64](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		if !isOneRun(len(idx), 8) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON && isOneRun(len(idx), 8):
+			asm.PickU16I64NEON(dst, x, cols, idx)
+			return
+		case level != Generic:
 			pickU16I64InRuns(level, dst, x, cols, idx)
 			return
 		}
-		asm.PickU16I64NEON(dst, x, cols, idx)
-	case level != Generic && elem.Size[T]() == 4 && elem.Size[I]() == 4:
+	case elem.Size[T]() == 4 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int32](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		if !isOneRun(len(idx), 8) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON && isOneRun(len(idx), 8):
+			asm.PickU32I32NEON(dst, x, cols, idx)
+			return
+		case level != Generic:
 			pickU32I32InRuns(level, dst, x, cols, idx)
 			return
 		}
-		asm.PickU32I32NEON(dst, x, cols, idx)
-	case level != Generic && elem.Size[T]() == 4 && elem.Size[I]() == 8:
+	case elem.Size[T]() == 4 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint32](dst), elem.Slice[uint32](x), elem.Slice[int64](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		if !isOneRun(len(idx), 8) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON && isOneRun(len(idx), 8):
+			asm.PickU32I64NEON(dst, x, cols, idx)
+			return
+		case level != Generic:
 			pickU32I64InRuns(level, dst, x, cols, idx)
 			return
 		}
-		asm.PickU32I64NEON(dst, x, cols, idx)
-	case level != Generic && elem.Size[T]() == 8 && elem.Size[I]() == 4:
+	case elem.Size[T]() == 8 && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int32](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		if !isOneRun(len(idx), 8) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON && isOneRun(len(idx), 8):
+			asm.PickU64I32NEON(dst, x, cols, idx)
+			return
+		case level != Generic:
 			pickU64I32InRuns(level, dst, x, cols, idx)
 			return
 		}
-		asm.PickU64I32NEON(dst, x, cols, idx)
-	case level != Generic && elem.Size[T]() == 8 && elem.Size[I]() == 8:
+	case elem.Size[T]() == 8 && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[uint64](dst), elem.Slice[uint64](x), elem.Slice[int64](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		if !isOneRun(len(idx), 8) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON && isOneRun(len(idx), 8):
+			asm.PickU64I64NEON(dst, x, cols, idx)
+			return
+		case level != Generic:
 			pickU64I64InRuns(level, dst, x, cols, idx)
 			return
 		}
-		asm.PickU64I64NEON(dst, x, cols, idx)
-	default:
-		generic.Pick(dst, x, cols, idx)
 	}
+	generic.Pick(dst, x, cols, idx)
 }
 
 func pickU8I32InRuns(level Level, dst, x []uint8, cols int, idx []int32) {
@@ -598,29 +756,38 @@ func pickU64I64InRuns(level Level, dst, x []uint64, cols int, idx []int64) {
 //go:noinline
 func GatherRows[I elem.Index](level Level, dst, x []byte, size int, idx []I) {
 	switch {
-	case level != Generic && elem.Size[I]() == 4:
+	case elem.Size[I]() == 4:
 		idx := elem.Slice[int32](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		if !isOneRun(len(idx), 8+size/4) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON && isOneRun(len(idx), 8+size/4):
+			asm.GatherRowsI32NEON(dst, x, size, idx)
+			return
+		case level != Generic:
 			gatherRowsI32InRuns(level, dst, x, size, idx)
 			return
 		}
-		asm.GatherRowsI32NEON(dst, x, size, idx)
-	case level != Generic && elem.Size[I]() == 8:
+	case elem.Size[I]() == 8:
 		idx := elem.Slice[int64](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		if !isOneRun(len(idx), 8+size/4) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == NEON && isOneRun(len(idx), 8+size/4):
+			asm.GatherRowsI64NEON(dst, x, size, idx)
+			return
+		case level != Generic:
 			gatherRowsI64InRuns(level, dst, x, size, idx)
 			return
 		}
-		asm.GatherRowsI64NEON(dst, x, size, idx)
-	default:
-		generic.GatherRows(dst, x, size, idx)
 	}
+	generic.GatherRows(dst, x, size, idx)
 }
 
 func gatherRowsI32InRuns(level Level, dst, x []byte, size int, idx []int32) {

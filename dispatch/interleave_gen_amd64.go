@@ -16,69 +16,80 @@ import (
 //go:noinline
 func Interleave2[T elem.Element](level Level, dst, a, b []T) {
 	switch {
-	case level != Generic && elem.Size[T]() == 1:
+	case elem.Size[T]() == 1:
 		dst, a, b := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Slice[uint8](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(a), 2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(a), 2):
+			asm.Interleave2U8AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(a), 2):
+			asm.Interleave2U8AVX512(dst, a, b)
+			return
+		case level != Generic:
 			interleave2U8InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.Interleave2U8AVX512(dst, a, b)
-		default:
-			asm.Interleave2U8AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Size[T]() == 2:
+	case elem.Size[T]() == 2:
 		dst, a, b := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Slice[uint16](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(a), 2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(a), 2):
+			asm.Interleave2U16AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(a), 2):
+			asm.Interleave2U16AVX512(dst, a, b)
+			return
+		case level != Generic:
 			interleave2U16InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.Interleave2U16AVX512(dst, a, b)
-		default:
-			asm.Interleave2U16AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Size[T]() == 4:
+	case elem.Size[T]() == 4:
 		dst, a, b := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Slice[uint32](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(a), 2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(a), 2):
+			asm.Interleave2U32AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(a), 2):
+			asm.Interleave2U32AVX512(dst, a, b)
+			return
+		case level != Generic:
 			interleave2U32InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.Interleave2U32AVX512(dst, a, b)
-		default:
-			asm.Interleave2U32AVX2(dst, a, b)
-		}
-	case level != Generic && elem.Size[T]() == 8:
+	case elem.Size[T]() == 8:
 		dst, a, b := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Slice[uint64](b)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(a), 2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(a), 2):
+			asm.Interleave2U64AVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(a), 2):
+			asm.Interleave2U64AVX512(dst, a, b)
+			return
+		case level != Generic:
 			interleave2U64InRuns(level, dst, a, b)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.Interleave2U64AVX512(dst, a, b)
-		default:
-			asm.Interleave2U64AVX2(dst, a, b)
-		}
-	default:
-		generic.Interleave2(dst, a, b)
 	}
+	generic.Interleave2(dst, a, b)
 }
 
 func interleave2U8InRuns(level Level, dst, a, b []uint8) {
@@ -138,73 +149,84 @@ func interleave2U64InRuns(level Level, dst, a, b []uint64) {
 //go:noinline
 func Interleave3[T elem.Element](level Level, dst, a, b, c []T) {
 	switch {
-	case level != Generic && elem.Size[T]() == 1:
+	case elem.Size[T]() == 1:
 		dst, a, b, c := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](c)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		race.Read(c)
-		if !isOneRun(len(a), 3) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+			race.Read(c)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(a), 3):
+			asm.Interleave3U8AVX2(dst, a, b, c)
+			return
+		case level == AVX512 && isOneRun(len(a), 3):
+			asm.Interleave3U8AVX512(dst, a, b, c)
+			return
+		case level != Generic:
 			interleave3U8InRuns(level, dst, a, b, c)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.Interleave3U8AVX512(dst, a, b, c)
-		default:
-			asm.Interleave3U8AVX2(dst, a, b, c)
-		}
-	case level != Generic && elem.Size[T]() == 2:
+	case elem.Size[T]() == 2:
 		dst, a, b, c := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](c)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		race.Read(c)
-		if !isOneRun(len(a), 3) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+			race.Read(c)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(a), 3):
+			asm.Interleave3U16AVX2(dst, a, b, c)
+			return
+		case level == AVX512 && isOneRun(len(a), 3):
+			asm.Interleave3U16AVX512(dst, a, b, c)
+			return
+		case level != Generic:
 			interleave3U16InRuns(level, dst, a, b, c)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.Interleave3U16AVX512(dst, a, b, c)
-		default:
-			asm.Interleave3U16AVX2(dst, a, b, c)
-		}
-	case level != Generic && elem.Size[T]() == 4:
+	case elem.Size[T]() == 4:
 		dst, a, b, c := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](c)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		race.Read(c)
-		if !isOneRun(len(a), 3) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+			race.Read(c)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(a), 3):
+			asm.Interleave3U32AVX2(dst, a, b, c)
+			return
+		case level == AVX512 && isOneRun(len(a), 3):
+			asm.Interleave3U32AVX512(dst, a, b, c)
+			return
+		case level != Generic:
 			interleave3U32InRuns(level, dst, a, b, c)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.Interleave3U32AVX512(dst, a, b, c)
-		default:
-			asm.Interleave3U32AVX2(dst, a, b, c)
-		}
-	case level != Generic && elem.Size[T]() == 8:
+	case elem.Size[T]() == 8:
 		dst, a, b, c := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](c)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		race.Read(c)
-		if !isOneRun(len(a), 3) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+			race.Read(c)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(a), 3):
+			asm.Interleave3U64AVX2(dst, a, b, c)
+			return
+		case level == AVX512 && isOneRun(len(a), 3):
+			asm.Interleave3U64AVX512(dst, a, b, c)
+			return
+		case level != Generic:
 			interleave3U64InRuns(level, dst, a, b, c)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.Interleave3U64AVX512(dst, a, b, c)
-		default:
-			asm.Interleave3U64AVX2(dst, a, b, c)
-		}
-	default:
-		generic.Interleave3(dst, a, b, c)
 	}
+	generic.Interleave3(dst, a, b, c)
 }
 
 func interleave3U8InRuns(level Level, dst, a, b, c []uint8) {
@@ -264,77 +286,88 @@ func interleave3U64InRuns(level Level, dst, a, b, c []uint64) {
 //go:noinline
 func Interleave4[T elem.Element](level Level, dst, a, b, c, d []T) {
 	switch {
-	case level != Generic && elem.Size[T]() == 1:
+	case elem.Size[T]() == 1:
 		dst, a, b, c, d := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](c), elem.Slice[uint8](d)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		race.Read(c)
-		race.Read(d)
-		if !isOneRun(len(a), 4) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+			race.Read(c)
+			race.Read(d)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(a), 4):
+			asm.Interleave4U8AVX2(dst, a, b, c, d)
+			return
+		case level == AVX512 && isOneRun(len(a), 4):
+			asm.Interleave4U8AVX512(dst, a, b, c, d)
+			return
+		case level != Generic:
 			interleave4U8InRuns(level, dst, a, b, c, d)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.Interleave4U8AVX512(dst, a, b, c, d)
-		default:
-			asm.Interleave4U8AVX2(dst, a, b, c, d)
-		}
-	case level != Generic && elem.Size[T]() == 2:
+	case elem.Size[T]() == 2:
 		dst, a, b, c, d := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](c), elem.Slice[uint16](d)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		race.Read(c)
-		race.Read(d)
-		if !isOneRun(len(a), 4) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+			race.Read(c)
+			race.Read(d)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(a), 4):
+			asm.Interleave4U16AVX2(dst, a, b, c, d)
+			return
+		case level == AVX512 && isOneRun(len(a), 4):
+			asm.Interleave4U16AVX512(dst, a, b, c, d)
+			return
+		case level != Generic:
 			interleave4U16InRuns(level, dst, a, b, c, d)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.Interleave4U16AVX512(dst, a, b, c, d)
-		default:
-			asm.Interleave4U16AVX2(dst, a, b, c, d)
-		}
-	case level != Generic && elem.Size[T]() == 4:
+	case elem.Size[T]() == 4:
 		dst, a, b, c, d := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](c), elem.Slice[uint32](d)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		race.Read(c)
-		race.Read(d)
-		if !isOneRun(len(a), 4) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+			race.Read(c)
+			race.Read(d)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(a), 4):
+			asm.Interleave4U32AVX2(dst, a, b, c, d)
+			return
+		case level == AVX512 && isOneRun(len(a), 4):
+			asm.Interleave4U32AVX512(dst, a, b, c, d)
+			return
+		case level != Generic:
 			interleave4U32InRuns(level, dst, a, b, c, d)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.Interleave4U32AVX512(dst, a, b, c, d)
-		default:
-			asm.Interleave4U32AVX2(dst, a, b, c, d)
-		}
-	case level != Generic && elem.Size[T]() == 8:
+	case elem.Size[T]() == 8:
 		dst, a, b, c, d := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](c), elem.Slice[uint64](d)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		race.Read(c)
-		race.Read(d)
-		if !isOneRun(len(a), 4) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+			race.Read(c)
+			race.Read(d)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(a), 4):
+			asm.Interleave4U64AVX2(dst, a, b, c, d)
+			return
+		case level == AVX512 && isOneRun(len(a), 4):
+			asm.Interleave4U64AVX512(dst, a, b, c, d)
+			return
+		case level != Generic:
 			interleave4U64InRuns(level, dst, a, b, c, d)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.Interleave4U64AVX512(dst, a, b, c, d)
-		default:
-			asm.Interleave4U64AVX2(dst, a, b, c, d)
-		}
-	default:
-		generic.Interleave4(dst, a, b, c, d)
 	}
+	generic.Interleave4(dst, a, b, c, d)
 }
 
 func interleave4U8InRuns(level Level, dst, a, b, c, d []uint8) {
@@ -394,69 +427,80 @@ func interleave4U64InRuns(level Level, dst, a, b, c, d []uint64) {
 //go:noinline
 func Deinterleave2[T elem.Element](level Level, a, b, x []T) {
 	switch {
-	case level != Generic && elem.Size[T]() == 1:
+	case elem.Size[T]() == 1:
 		a, b, x := elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](x)
-		race.Write(a)
-		race.Write(b)
-		race.Read(x)
-		if !isOneRun(len(a), 2) {
+		if race.Enabled && level != Generic {
+			race.Write(a)
+			race.Write(b)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(a), 2):
+			asm.Deinterleave2U8AVX2(a, b, x)
+			return
+		case level == AVX512 && isOneRun(len(a), 2):
+			asm.Deinterleave2U8AVX512(a, b, x)
+			return
+		case level != Generic:
 			deinterleave2U8InRuns(level, a, b, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.Deinterleave2U8AVX512(a, b, x)
-		default:
-			asm.Deinterleave2U8AVX2(a, b, x)
-		}
-	case level != Generic && elem.Size[T]() == 2:
+	case elem.Size[T]() == 2:
 		a, b, x := elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](x)
-		race.Write(a)
-		race.Write(b)
-		race.Read(x)
-		if !isOneRun(len(a), 2) {
+		if race.Enabled && level != Generic {
+			race.Write(a)
+			race.Write(b)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(a), 2):
+			asm.Deinterleave2U16AVX2(a, b, x)
+			return
+		case level == AVX512 && isOneRun(len(a), 2):
+			asm.Deinterleave2U16AVX512(a, b, x)
+			return
+		case level != Generic:
 			deinterleave2U16InRuns(level, a, b, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.Deinterleave2U16AVX512(a, b, x)
-		default:
-			asm.Deinterleave2U16AVX2(a, b, x)
-		}
-	case level != Generic && elem.Size[T]() == 4:
+	case elem.Size[T]() == 4:
 		a, b, x := elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](x)
-		race.Write(a)
-		race.Write(b)
-		race.Read(x)
-		if !isOneRun(len(a), 2) {
+		if race.Enabled && level != Generic {
+			race.Write(a)
+			race.Write(b)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(a), 2):
+			asm.Deinterleave2U32AVX2(a, b, x)
+			return
+		case level == AVX512 && isOneRun(len(a), 2):
+			asm.Deinterleave2U32AVX512(a, b, x)
+			return
+		case level != Generic:
 			deinterleave2U32InRuns(level, a, b, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.Deinterleave2U32AVX512(a, b, x)
-		default:
-			asm.Deinterleave2U32AVX2(a, b, x)
-		}
-	case level != Generic && elem.Size[T]() == 8:
+	case elem.Size[T]() == 8:
 		a, b, x := elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](x)
-		race.Write(a)
-		race.Write(b)
-		race.Read(x)
-		if !isOneRun(len(a), 2) {
+		if race.Enabled && level != Generic {
+			race.Write(a)
+			race.Write(b)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(a), 2):
+			asm.Deinterleave2U64AVX2(a, b, x)
+			return
+		case level == AVX512 && isOneRun(len(a), 2):
+			asm.Deinterleave2U64AVX512(a, b, x)
+			return
+		case level != Generic:
 			deinterleave2U64InRuns(level, a, b, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.Deinterleave2U64AVX512(a, b, x)
-		default:
-			asm.Deinterleave2U64AVX2(a, b, x)
-		}
-	default:
-		generic.Deinterleave2(a, b, x)
 	}
+	generic.Deinterleave2(a, b, x)
 }
 
 func deinterleave2U8InRuns(level Level, a, b, x []uint8) {
@@ -516,73 +560,84 @@ func deinterleave2U64InRuns(level Level, a, b, x []uint64) {
 //go:noinline
 func Deinterleave3[T elem.Element](level Level, a, b, c, x []T) {
 	switch {
-	case level != Generic && elem.Size[T]() == 1:
+	case elem.Size[T]() == 1:
 		a, b, c, x := elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](c), elem.Slice[uint8](x)
-		race.Write(a)
-		race.Write(b)
-		race.Write(c)
-		race.Read(x)
-		if !isOneRun(len(a), 3) {
+		if race.Enabled && level != Generic {
+			race.Write(a)
+			race.Write(b)
+			race.Write(c)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(a), 3):
+			asm.Deinterleave3U8AVX2(a, b, c, x)
+			return
+		case level == AVX512 && isOneRun(len(a), 3):
+			asm.Deinterleave3U8AVX512(a, b, c, x)
+			return
+		case level != Generic:
 			deinterleave3U8InRuns(level, a, b, c, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.Deinterleave3U8AVX512(a, b, c, x)
-		default:
-			asm.Deinterleave3U8AVX2(a, b, c, x)
-		}
-	case level != Generic && elem.Size[T]() == 2:
+	case elem.Size[T]() == 2:
 		a, b, c, x := elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](c), elem.Slice[uint16](x)
-		race.Write(a)
-		race.Write(b)
-		race.Write(c)
-		race.Read(x)
-		if !isOneRun(len(a), 3) {
+		if race.Enabled && level != Generic {
+			race.Write(a)
+			race.Write(b)
+			race.Write(c)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(a), 3):
+			asm.Deinterleave3U16AVX2(a, b, c, x)
+			return
+		case level == AVX512 && isOneRun(len(a), 3):
+			asm.Deinterleave3U16AVX512(a, b, c, x)
+			return
+		case level != Generic:
 			deinterleave3U16InRuns(level, a, b, c, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.Deinterleave3U16AVX512(a, b, c, x)
-		default:
-			asm.Deinterleave3U16AVX2(a, b, c, x)
-		}
-	case level != Generic && elem.Size[T]() == 4:
+	case elem.Size[T]() == 4:
 		a, b, c, x := elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](c), elem.Slice[uint32](x)
-		race.Write(a)
-		race.Write(b)
-		race.Write(c)
-		race.Read(x)
-		if !isOneRun(len(a), 3) {
+		if race.Enabled && level != Generic {
+			race.Write(a)
+			race.Write(b)
+			race.Write(c)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(a), 3):
+			asm.Deinterleave3U32AVX2(a, b, c, x)
+			return
+		case level == AVX512 && isOneRun(len(a), 3):
+			asm.Deinterleave3U32AVX512(a, b, c, x)
+			return
+		case level != Generic:
 			deinterleave3U32InRuns(level, a, b, c, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.Deinterleave3U32AVX512(a, b, c, x)
-		default:
-			asm.Deinterleave3U32AVX2(a, b, c, x)
-		}
-	case level != Generic && elem.Size[T]() == 8:
+	case elem.Size[T]() == 8:
 		a, b, c, x := elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](c), elem.Slice[uint64](x)
-		race.Write(a)
-		race.Write(b)
-		race.Write(c)
-		race.Read(x)
-		if !isOneRun(len(a), 3) {
+		if race.Enabled && level != Generic {
+			race.Write(a)
+			race.Write(b)
+			race.Write(c)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(a), 3):
+			asm.Deinterleave3U64AVX2(a, b, c, x)
+			return
+		case level == AVX512 && isOneRun(len(a), 3):
+			asm.Deinterleave3U64AVX512(a, b, c, x)
+			return
+		case level != Generic:
 			deinterleave3U64InRuns(level, a, b, c, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.Deinterleave3U64AVX512(a, b, c, x)
-		default:
-			asm.Deinterleave3U64AVX2(a, b, c, x)
-		}
-	default:
-		generic.Deinterleave3(a, b, c, x)
 	}
+	generic.Deinterleave3(a, b, c, x)
 }
 
 func deinterleave3U8InRuns(level Level, a, b, c, x []uint8) {
@@ -642,77 +697,88 @@ func deinterleave3U64InRuns(level Level, a, b, c, x []uint64) {
 //go:noinline
 func Deinterleave4[T elem.Element](level Level, a, b, c, d, x []T) {
 	switch {
-	case level != Generic && elem.Size[T]() == 1:
+	case elem.Size[T]() == 1:
 		a, b, c, d, x := elem.Slice[uint8](a), elem.Slice[uint8](b), elem.Slice[uint8](c), elem.Slice[uint8](d), elem.Slice[uint8](x)
-		race.Write(a)
-		race.Write(b)
-		race.Write(c)
-		race.Write(d)
-		race.Read(x)
-		if !isOneRun(len(a), 4) {
+		if race.Enabled && level != Generic {
+			race.Write(a)
+			race.Write(b)
+			race.Write(c)
+			race.Write(d)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(a), 4):
+			asm.Deinterleave4U8AVX2(a, b, c, d, x)
+			return
+		case level == AVX512 && isOneRun(len(a), 4):
+			asm.Deinterleave4U8AVX512(a, b, c, d, x)
+			return
+		case level != Generic:
 			deinterleave4U8InRuns(level, a, b, c, d, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.Deinterleave4U8AVX512(a, b, c, d, x)
-		default:
-			asm.Deinterleave4U8AVX2(a, b, c, d, x)
-		}
-	case level != Generic && elem.Size[T]() == 2:
+	case elem.Size[T]() == 2:
 		a, b, c, d, x := elem.Slice[uint16](a), elem.Slice[uint16](b), elem.Slice[uint16](c), elem.Slice[uint16](d), elem.Slice[uint16](x)
-		race.Write(a)
-		race.Write(b)
-		race.Write(c)
-		race.Write(d)
-		race.Read(x)
-		if !isOneRun(len(a), 4) {
+		if race.Enabled && level != Generic {
+			race.Write(a)
+			race.Write(b)
+			race.Write(c)
+			race.Write(d)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(a), 4):
+			asm.Deinterleave4U16AVX2(a, b, c, d, x)
+			return
+		case level == AVX512 && isOneRun(len(a), 4):
+			asm.Deinterleave4U16AVX512(a, b, c, d, x)
+			return
+		case level != Generic:
 			deinterleave4U16InRuns(level, a, b, c, d, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.Deinterleave4U16AVX512(a, b, c, d, x)
-		default:
-			asm.Deinterleave4U16AVX2(a, b, c, d, x)
-		}
-	case level != Generic && elem.Size[T]() == 4:
+	case elem.Size[T]() == 4:
 		a, b, c, d, x := elem.Slice[uint32](a), elem.Slice[uint32](b), elem.Slice[uint32](c), elem.Slice[uint32](d), elem.Slice[uint32](x)
-		race.Write(a)
-		race.Write(b)
-		race.Write(c)
-		race.Write(d)
-		race.Read(x)
-		if !isOneRun(len(a), 4) {
+		if race.Enabled && level != Generic {
+			race.Write(a)
+			race.Write(b)
+			race.Write(c)
+			race.Write(d)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(a), 4):
+			asm.Deinterleave4U32AVX2(a, b, c, d, x)
+			return
+		case level == AVX512 && isOneRun(len(a), 4):
+			asm.Deinterleave4U32AVX512(a, b, c, d, x)
+			return
+		case level != Generic:
 			deinterleave4U32InRuns(level, a, b, c, d, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.Deinterleave4U32AVX512(a, b, c, d, x)
-		default:
-			asm.Deinterleave4U32AVX2(a, b, c, d, x)
-		}
-	case level != Generic && elem.Size[T]() == 8:
+	case elem.Size[T]() == 8:
 		a, b, c, d, x := elem.Slice[uint64](a), elem.Slice[uint64](b), elem.Slice[uint64](c), elem.Slice[uint64](d), elem.Slice[uint64](x)
-		race.Write(a)
-		race.Write(b)
-		race.Write(c)
-		race.Write(d)
-		race.Read(x)
-		if !isOneRun(len(a), 4) {
+		if race.Enabled && level != Generic {
+			race.Write(a)
+			race.Write(b)
+			race.Write(c)
+			race.Write(d)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(a), 4):
+			asm.Deinterleave4U64AVX2(a, b, c, d, x)
+			return
+		case level == AVX512 && isOneRun(len(a), 4):
+			asm.Deinterleave4U64AVX512(a, b, c, d, x)
+			return
+		case level != Generic:
 			deinterleave4U64InRuns(level, a, b, c, d, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.Deinterleave4U64AVX512(a, b, c, d, x)
-		default:
-			asm.Deinterleave4U64AVX2(a, b, c, d, x)
-		}
-	default:
-		generic.Deinterleave4(a, b, c, d, x)
 	}
+	generic.Deinterleave4(a, b, c, d, x)
 }
 
 func deinterleave4U8InRuns(level Level, a, b, c, d, x []uint8) {

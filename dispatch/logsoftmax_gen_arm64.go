@@ -16,27 +16,36 @@ import (
 //go:noinline
 func LogSoftmax[T elem.Float](level Level, dst, x []T, cols int) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(x)/cols, cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(x)/cols, cols):
+			asm.LogSoftmaxF32NEON(dst, x, cols)
+			return
+		case level != Generic:
 			logSoftmaxF32InRuns(level, dst, x, cols)
 			return
 		}
-		asm.LogSoftmaxF32NEON(dst, x, cols)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(x)/cols, cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(x)/cols, cols):
+			asm.LogSoftmaxF64NEON(dst, x, cols)
+			return
+		case level != Generic:
 			logSoftmaxF64InRuns(level, dst, x, cols)
 			return
 		}
-		asm.LogSoftmaxF64NEON(dst, x, cols)
-	default:
-		generic.LogSoftmax(dst, x, cols)
 	}
+	generic.LogSoftmax(dst, x, cols)
 }
 
 func logSoftmaxF32InRuns(level Level, dst, x []float32, cols int) {
@@ -60,27 +69,36 @@ func logSoftmaxF64InRuns(level Level, dst, x []float64, cols int) {
 //go:noinline
 func LogSoftmaxColumns[T elem.Float](level Level, dst, x []T, rows, width, stride int, stream bool) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.WriteRows(dst, width, stride)
-		race.ReadRows(x, width, stride)
-		if !isOneRun(width, rows) {
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, stride)
+			race.ReadRows(x, width, stride)
+		}
+		switch {
+		case level == NEON && isOneRun(width, rows):
+			asm.LogSoftmaxColumnsF32NEON(dst, x, rows, width, stride, stream)
+			return
+		case level != Generic:
 			logSoftmaxColumnsF32InRuns(level, dst, x, rows, width, stride, stream)
 			return
 		}
-		asm.LogSoftmaxColumnsF32NEON(dst, x, rows, width, stride, stream)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.WriteRows(dst, width, stride)
-		race.ReadRows(x, width, stride)
-		if !isOneRun(width, rows) {
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, stride)
+			race.ReadRows(x, width, stride)
+		}
+		switch {
+		case level == NEON && isOneRun(width, rows):
+			asm.LogSoftmaxColumnsF64NEON(dst, x, rows, width, stride, stream)
+			return
+		case level != Generic:
 			logSoftmaxColumnsF64InRuns(level, dst, x, rows, width, stride, stream)
 			return
 		}
-		asm.LogSoftmaxColumnsF64NEON(dst, x, rows, width, stride, stream)
-	default:
-		generic.LogSoftmaxColumns(dst, x, rows, width, stride, stream)
 	}
+	generic.LogSoftmaxColumns(dst, x, rows, width, stride, stream)
 }
 
 func logSoftmaxColumnsF32InRuns(level Level, dst, x []float32, rows, width, stride int, stream bool) {
@@ -104,27 +122,36 @@ func logSoftmaxColumnsF64InRuns(level Level, dst, x []float64, rows, width, stri
 //go:noinline
 func LogSoftmaxFinish[T elem.Float](level Level, dst, x []T, peak, sum T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x, peak, sum := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Bits[float32](peak), elem.Bits[float32](sum)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.LogSoftmaxFinishF32NEON(dst, x, peak, sum)
+			return
+		case level != Generic:
 			logSoftmaxFinishF32InRuns(level, dst, x, peak, sum)
 			return
 		}
-		asm.LogSoftmaxFinishF32NEON(dst, x, peak, sum)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x, peak, sum := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Bits[float64](peak), elem.Bits[float64](sum)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.LogSoftmaxFinishF64NEON(dst, x, peak, sum)
+			return
+		case level != Generic:
 			logSoftmaxFinishF64InRuns(level, dst, x, peak, sum)
 			return
 		}
-		asm.LogSoftmaxFinishF64NEON(dst, x, peak, sum)
-	default:
-		generic.LogSoftmaxFinish(dst, x, peak, sum)
 	}
+	generic.LogSoftmaxFinish(dst, x, peak, sum)
 }
 
 func logSoftmaxFinishF32InRuns(level Level, dst, x []float32, peak, sum float32) {

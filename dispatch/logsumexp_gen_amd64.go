@@ -16,37 +16,42 @@ import (
 //go:noinline
 func LogSumExpRows[T elem.Number](level Level, dst, x []T, cols int) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols*2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1+cols*2):
+			asm.LogSumExpRowsF32AVX2(dst, x, cols)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1+cols*2):
+			asm.LogSumExpRowsF32AVX512(dst, x, cols)
+			return
+		case level != Generic:
 			logSumExpRowsF32InRuns(level, dst, x, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.LogSumExpRowsF32AVX512(dst, x, cols)
-		default:
-			asm.LogSumExpRowsF32AVX2(dst, x, cols)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols*2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1+cols*2):
+			asm.LogSumExpRowsF64AVX2(dst, x, cols)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1+cols*2):
+			asm.LogSumExpRowsF64AVX512(dst, x, cols)
+			return
+		case level != Generic:
 			logSumExpRowsF64InRuns(level, dst, x, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.LogSumExpRowsF64AVX512(dst, x, cols)
-		default:
-			asm.LogSumExpRowsF64AVX2(dst, x, cols)
-		}
-	default:
-		generic.LogSumExpRows(dst, x, cols)
 	}
+	generic.LogSumExpRows(dst, x, cols)
 }
 
 func logSumExpRowsF32InRuns(level Level, dst, x []float32, cols int) {

@@ -16,53 +16,72 @@ import (
 //go:noinline
 func Where[T elem.Element](level Level, dst []T, cond []bool, a, b []T) {
 	switch {
-	case level != Generic && elem.Size[T]() == 1:
+	case elem.Size[T]() == 1:
 		dst, a, b := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Slice[uint8](b)
-		race.Write(dst)
-		race.Read(cond)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(cond)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.WhereU8NEON(dst, cond, a, b)
+			return
+		case level != Generic:
 			whereU8InRuns(level, dst, cond, a, b)
 			return
 		}
-		asm.WhereU8NEON(dst, cond, a, b)
-	case level != Generic && elem.Size[T]() == 2:
+	case elem.Size[T]() == 2:
 		dst, a, b := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Slice[uint16](b)
-		race.Write(dst)
-		race.Read(cond)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(cond)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.WhereU16NEON(dst, cond, a, b)
+			return
+		case level != Generic:
 			whereU16InRuns(level, dst, cond, a, b)
 			return
 		}
-		asm.WhereU16NEON(dst, cond, a, b)
-	case level != Generic && elem.Size[T]() == 4:
+	case elem.Size[T]() == 4:
 		dst, a, b := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Slice[uint32](b)
-		race.Write(dst)
-		race.Read(cond)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(cond)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.WhereU32NEON(dst, cond, a, b)
+			return
+		case level != Generic:
 			whereU32InRuns(level, dst, cond, a, b)
 			return
 		}
-		asm.WhereU32NEON(dst, cond, a, b)
-	case level != Generic && elem.Size[T]() == 8:
+	case elem.Size[T]() == 8:
 		dst, a, b := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Slice[uint64](b)
-		race.Write(dst)
-		race.Read(cond)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(cond)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.WhereU64NEON(dst, cond, a, b)
+			return
+		case level != Generic:
 			whereU64InRuns(level, dst, cond, a, b)
 			return
 		}
-		asm.WhereU64NEON(dst, cond, a, b)
-	default:
-		generic.Where(dst, cond, a, b)
 	}
+	generic.Where(dst, cond, a, b)
 }
 
 func whereU8InRuns(level Level, dst []uint8, cond []bool, a, b []uint8) {
@@ -102,49 +121,68 @@ func whereU64InRuns(level Level, dst []uint64, cond []bool, a, b []uint64) {
 //go:noinline
 func WhereScalar[T elem.Element](level Level, dst []T, cond []bool, a T, b []T) {
 	switch {
-	case level != Generic && elem.Size[T]() == 1:
+	case elem.Size[T]() == 1:
 		dst, a, b := elem.Slice[uint8](dst), elem.Bits[uint8](a), elem.Slice[uint8](b)
-		race.Write(dst)
-		race.Read(cond)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(cond)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.WhereScalarU8NEON(dst, cond, a, b)
+			return
+		case level != Generic:
 			whereScalarU8InRuns(level, dst, cond, a, b)
 			return
 		}
-		asm.WhereScalarU8NEON(dst, cond, a, b)
-	case level != Generic && elem.Size[T]() == 2:
+	case elem.Size[T]() == 2:
 		dst, a, b := elem.Slice[uint16](dst), elem.Bits[uint16](a), elem.Slice[uint16](b)
-		race.Write(dst)
-		race.Read(cond)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(cond)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.WhereScalarU16NEON(dst, cond, a, b)
+			return
+		case level != Generic:
 			whereScalarU16InRuns(level, dst, cond, a, b)
 			return
 		}
-		asm.WhereScalarU16NEON(dst, cond, a, b)
-	case level != Generic && elem.Size[T]() == 4:
+	case elem.Size[T]() == 4:
 		dst, a, b := elem.Slice[uint32](dst), elem.Bits[uint32](a), elem.Slice[uint32](b)
-		race.Write(dst)
-		race.Read(cond)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(cond)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.WhereScalarU32NEON(dst, cond, a, b)
+			return
+		case level != Generic:
 			whereScalarU32InRuns(level, dst, cond, a, b)
 			return
 		}
-		asm.WhereScalarU32NEON(dst, cond, a, b)
-	case level != Generic && elem.Size[T]() == 8:
+	case elem.Size[T]() == 8:
 		dst, a, b := elem.Slice[uint64](dst), elem.Bits[uint64](a), elem.Slice[uint64](b)
-		race.Write(dst)
-		race.Read(cond)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(cond)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.WhereScalarU64NEON(dst, cond, a, b)
+			return
+		case level != Generic:
 			whereScalarU64InRuns(level, dst, cond, a, b)
 			return
 		}
-		asm.WhereScalarU64NEON(dst, cond, a, b)
-	default:
-		generic.WhereScalar(dst, cond, a, b)
 	}
+	generic.WhereScalar(dst, cond, a, b)
 }
 
 func whereScalarU8InRuns(level Level, dst []uint8, cond []bool, a uint8, b []uint8) {
@@ -184,49 +222,68 @@ func whereScalarU64InRuns(level Level, dst []uint64, cond []bool, a uint64, b []
 //go:noinline
 func WhereElseScalar[T elem.Element](level Level, dst []T, cond []bool, a []T, b T) {
 	switch {
-	case level != Generic && elem.Size[T]() == 1:
+	case elem.Size[T]() == 1:
 		dst, a, b := elem.Slice[uint8](dst), elem.Slice[uint8](a), elem.Bits[uint8](b)
-		race.Write(dst)
-		race.Read(cond)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(cond)
+			race.Read(a)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.WhereElseScalarU8NEON(dst, cond, a, b)
+			return
+		case level != Generic:
 			whereElseScalarU8InRuns(level, dst, cond, a, b)
 			return
 		}
-		asm.WhereElseScalarU8NEON(dst, cond, a, b)
-	case level != Generic && elem.Size[T]() == 2:
+	case elem.Size[T]() == 2:
 		dst, a, b := elem.Slice[uint16](dst), elem.Slice[uint16](a), elem.Bits[uint16](b)
-		race.Write(dst)
-		race.Read(cond)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(cond)
+			race.Read(a)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.WhereElseScalarU16NEON(dst, cond, a, b)
+			return
+		case level != Generic:
 			whereElseScalarU16InRuns(level, dst, cond, a, b)
 			return
 		}
-		asm.WhereElseScalarU16NEON(dst, cond, a, b)
-	case level != Generic && elem.Size[T]() == 4:
+	case elem.Size[T]() == 4:
 		dst, a, b := elem.Slice[uint32](dst), elem.Slice[uint32](a), elem.Bits[uint32](b)
-		race.Write(dst)
-		race.Read(cond)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(cond)
+			race.Read(a)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.WhereElseScalarU32NEON(dst, cond, a, b)
+			return
+		case level != Generic:
 			whereElseScalarU32InRuns(level, dst, cond, a, b)
 			return
 		}
-		asm.WhereElseScalarU32NEON(dst, cond, a, b)
-	case level != Generic && elem.Size[T]() == 8:
+	case elem.Size[T]() == 8:
 		dst, a, b := elem.Slice[uint64](dst), elem.Slice[uint64](a), elem.Bits[uint64](b)
-		race.Write(dst)
-		race.Read(cond)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(cond)
+			race.Read(a)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.WhereElseScalarU64NEON(dst, cond, a, b)
+			return
+		case level != Generic:
 			whereElseScalarU64InRuns(level, dst, cond, a, b)
 			return
 		}
-		asm.WhereElseScalarU64NEON(dst, cond, a, b)
-	default:
-		generic.WhereElseScalar(dst, cond, a, b)
 	}
+	generic.WhereElseScalar(dst, cond, a, b)
 }
 
 func whereElseScalarU8InRuns(level Level, dst []uint8, cond []bool, a []uint8, b uint8) {
@@ -266,49 +323,68 @@ func whereElseScalarU64InRuns(level Level, dst []uint64, cond []bool, a []uint64
 //go:noinline
 func Compare[T elem.Number](level Level, dst []bool, a, b []T, r generic.Relation) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		a, b, r := elem.Slice[float32](a), elem.Slice[float32](b), int(r)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.CompareF32NEON(dst, a, b, r)
+			return
+		case level != Generic:
 			compareF32InRuns(level, dst, a, b, r)
 			return
 		}
-		asm.CompareF32NEON(dst, a, b, r)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		a, b, r := elem.Slice[float64](a), elem.Slice[float64](b), int(r)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.CompareF64NEON(dst, a, b, r)
+			return
+		case level != Generic:
 			compareF64InRuns(level, dst, a, b, r)
 			return
 		}
-		asm.CompareF64NEON(dst, a, b, r)
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		a, b, r := elem.Slice[int32](a), elem.Slice[int32](b), int(r)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.CompareI32NEON(dst, a, b, r)
+			return
+		case level != Generic:
 			compareI32InRuns(level, dst, a, b, r)
 			return
 		}
-		asm.CompareI32NEON(dst, a, b, r)
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		a, b, r := elem.Slice[int64](a), elem.Slice[int64](b), int(r)
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.CompareI64NEON(dst, a, b, r)
+			return
+		case level != Generic:
 			compareI64InRuns(level, dst, a, b, r)
 			return
 		}
-		asm.CompareI64NEON(dst, a, b, r)
-	default:
-		generic.Compare(dst, a, b, r)
 	}
+	generic.Compare(dst, a, b, r)
 }
 
 func compareF32InRuns(level Level, dst []bool, a, b []float32, r int) {
@@ -348,45 +424,64 @@ func compareI64InRuns(level Level, dst []bool, a, b []int64, r int) {
 //go:noinline
 func CompareScalar[T elem.Number](level Level, dst []bool, a []T, b T, r generic.Relation) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		a, b, r := elem.Slice[float32](a), elem.Bits[float32](b), int(r)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.CompareScalarF32NEON(dst, a, b, r)
+			return
+		case level != Generic:
 			compareScalarF32InRuns(level, dst, a, b, r)
 			return
 		}
-		asm.CompareScalarF32NEON(dst, a, b, r)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		a, b, r := elem.Slice[float64](a), elem.Bits[float64](b), int(r)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.CompareScalarF64NEON(dst, a, b, r)
+			return
+		case level != Generic:
 			compareScalarF64InRuns(level, dst, a, b, r)
 			return
 		}
-		asm.CompareScalarF64NEON(dst, a, b, r)
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		a, b, r := elem.Slice[int32](a), elem.Bits[int32](b), int(r)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.CompareScalarI32NEON(dst, a, b, r)
+			return
+		case level != Generic:
 			compareScalarI32InRuns(level, dst, a, b, r)
 			return
 		}
-		asm.CompareScalarI32NEON(dst, a, b, r)
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		a, b, r := elem.Slice[int64](a), elem.Bits[int64](b), int(r)
-		race.Write(dst)
-		race.Read(a)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.CompareScalarI64NEON(dst, a, b, r)
+			return
+		case level != Generic:
 			compareScalarI64InRuns(level, dst, a, b, r)
 			return
 		}
-		asm.CompareScalarI64NEON(dst, a, b, r)
-	default:
-		generic.CompareScalar(dst, a, b, r)
 	}
+	generic.CompareScalar(dst, a, b, r)
 }
 
 func compareScalarF32InRuns(level Level, dst []bool, a []float32, b float32, r int) {
@@ -425,19 +520,20 @@ func compareScalarI64InRuns(level Level, dst []bool, a []int64, b int64, r int) 
 //
 //go:noinline
 func And(level Level, dst, a, b []bool) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(a)
 		race.Read(b)
-		if !isOneRun(len(dst), 1) {
-			andInRuns(level, dst, a, b)
-			return
-		}
-		asm.AndNEON(dst, a, b)
-	default:
-		generic.And(dst, a, b)
 	}
+	switch {
+	case level == NEON && isOneRun(len(dst), 1):
+		asm.AndNEON(dst, a, b)
+		return
+	case level != Generic:
+		andInRuns(level, dst, a, b)
+		return
+	}
+	generic.And(dst, a, b)
 }
 
 func andInRuns(level Level, dst, a, b []bool) {
@@ -452,19 +548,20 @@ func andInRuns(level Level, dst, a, b []bool) {
 //
 //go:noinline
 func Or(level Level, dst, a, b []bool) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(a)
 		race.Read(b)
-		if !isOneRun(len(dst), 1) {
-			orInRuns(level, dst, a, b)
-			return
-		}
-		asm.OrNEON(dst, a, b)
-	default:
-		generic.Or(dst, a, b)
 	}
+	switch {
+	case level == NEON && isOneRun(len(dst), 1):
+		asm.OrNEON(dst, a, b)
+		return
+	case level != Generic:
+		orInRuns(level, dst, a, b)
+		return
+	}
+	generic.Or(dst, a, b)
 }
 
 func orInRuns(level Level, dst, a, b []bool) {
@@ -479,18 +576,19 @@ func orInRuns(level Level, dst, a, b []bool) {
 //
 //go:noinline
 func Not(level Level, dst, x []bool) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(x)
-		if !isOneRun(len(dst), 1) {
-			notInRuns(level, dst, x)
-			return
-		}
-		asm.NotNEON(dst, x)
-	default:
-		generic.Not(dst, x)
 	}
+	switch {
+	case level == NEON && isOneRun(len(dst), 1):
+		asm.NotNEON(dst, x)
+		return
+	case level != Generic:
+		notInRuns(level, dst, x)
+		return
+	}
+	generic.Not(dst, x)
 }
 
 func notInRuns(level Level, dst, x []bool) {
@@ -505,16 +603,16 @@ func notInRuns(level Level, dst, x []bool) {
 //
 //go:noinline
 func Count(level Level, mask []bool) (count int) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Read(mask)
-		if !isOneRun(len(mask), 1) {
-			return countInRuns(level, mask)
-		}
-		return asm.CountNEON(mask)
-	default:
-		return generic.Count(mask)
 	}
+	switch {
+	case level == NEON && isOneRun(len(mask), 1):
+		return asm.CountNEON(mask)
+	case level != Generic:
+		return countInRuns(level, mask)
+	}
+	return generic.Count(mask)
 }
 
 func countInRuns(level Level, mask []bool) (count int) {
@@ -531,45 +629,60 @@ func countInRuns(level Level, mask []bool) (count int) {
 //go:noinline
 func Compact[T elem.Element](level Level, dst, x []T, mask []bool) (count int) {
 	switch {
-	case level != Generic && elem.Size[T]() == 1:
+	case elem.Size[T]() == 1:
 		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(mask)
-		if !isOneRun(len(mask), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(mask)
+		}
+		switch {
+		case level == NEON && isOneRun(len(mask), 1):
+			return asm.CompactU8NEON(dst, x, mask)
+		case level != Generic:
 			return compactU8InRuns(level, dst, x, mask)
 		}
-		return asm.CompactU8NEON(dst, x, mask)
-	case level != Generic && elem.Size[T]() == 2:
+	case elem.Size[T]() == 2:
 		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(mask)
-		if !isOneRun(len(mask), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(mask)
+		}
+		switch {
+		case level == NEON && isOneRun(len(mask), 1):
+			return asm.CompactU16NEON(dst, x, mask)
+		case level != Generic:
 			return compactU16InRuns(level, dst, x, mask)
 		}
-		return asm.CompactU16NEON(dst, x, mask)
-	case level != Generic && elem.Size[T]() == 4:
+	case elem.Size[T]() == 4:
 		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(mask)
-		if !isOneRun(len(mask), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(mask)
+		}
+		switch {
+		case level == NEON && isOneRun(len(mask), 1):
+			return asm.CompactU32NEON(dst, x, mask)
+		case level != Generic:
 			return compactU32InRuns(level, dst, x, mask)
 		}
-		return asm.CompactU32NEON(dst, x, mask)
-	case level != Generic && elem.Size[T]() == 8:
+	case elem.Size[T]() == 8:
 		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(mask)
-		if !isOneRun(len(mask), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(mask)
+		}
+		switch {
+		case level == NEON && isOneRun(len(mask), 1):
+			return asm.CompactU64NEON(dst, x, mask)
+		case level != Generic:
 			return compactU64InRuns(level, dst, x, mask)
 		}
-		return asm.CompactU64NEON(dst, x, mask)
-	default:
-		return generic.Compact(dst, x, mask)
 	}
+	return generic.Compact(dst, x, mask)
 }
 
 func compactU8InRuns(level Level, dst, x []uint8, mask []bool) (count int) {
@@ -613,25 +726,32 @@ func compactU64InRuns(level Level, dst, x []uint64, mask []bool) (count int) {
 //go:noinline
 func CompactIndices[I elem.Index](level Level, dst []I, mask []bool, first int) (count int) {
 	switch {
-	case level != Generic && elem.Size[I]() == 4:
+	case elem.Size[I]() == 4:
 		dst := elem.Slice[int32](dst)
-		race.Write(dst)
-		race.Read(mask)
-		if !isOneRun(len(mask), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(mask)
+		}
+		switch {
+		case level == NEON && isOneRun(len(mask), 1):
+			return asm.CompactIndicesI32NEON(dst, mask, first)
+		case level != Generic:
 			return compactIndicesI32InRuns(level, dst, mask, first)
 		}
-		return asm.CompactIndicesI32NEON(dst, mask, first)
-	case level != Generic && elem.Size[I]() == 8:
+	case elem.Size[I]() == 8:
 		dst := elem.Slice[int64](dst)
-		race.Write(dst)
-		race.Read(mask)
-		if !isOneRun(len(mask), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(mask)
+		}
+		switch {
+		case level == NEON && isOneRun(len(mask), 1):
+			return asm.CompactIndicesI64NEON(dst, mask, first)
+		case level != Generic:
 			return compactIndicesI64InRuns(level, dst, mask, first)
 		}
-		return asm.CompactIndicesI64NEON(dst, mask, first)
-	default:
-		return generic.CompactIndices(dst, mask, first)
 	}
+	return generic.CompactIndices(dst, mask, first)
 }
 
 func compactIndicesI32InRuns(level Level, dst []int32, mask []bool, first int) (count int) {

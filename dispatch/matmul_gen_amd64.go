@@ -16,37 +16,42 @@ import (
 //go:noinline
 func WidenBytes[A elem.Integer](level Level, dst []int16, x []A, zero A) {
 	switch {
-	case level != Generic && elem.Is[int8, A]():
+	case elem.Is[int8, A]():
 		x, zero := elem.Slice[int8](x), elem.Bits[int8](zero)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.WidenBytesI8AVX2(dst, x, zero)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.WidenBytesI8AVX512(dst, x, zero)
+			return
+		case level != Generic:
 			widenBytesI8InRuns(level, dst, x, zero)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.WidenBytesI8AVX512(dst, x, zero)
-		default:
-			asm.WidenBytesI8AVX2(dst, x, zero)
-		}
-	case level != Generic && elem.Is[uint8, A]():
+	case elem.Is[uint8, A]():
 		x, zero := elem.Slice[uint8](x), elem.Bits[uint8](zero)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.WidenBytesU8AVX2(dst, x, zero)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.WidenBytesU8AVX512(dst, x, zero)
+			return
+		case level != Generic:
 			widenBytesU8InRuns(level, dst, x, zero)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.WidenBytesU8AVX512(dst, x, zero)
-		default:
-			asm.WidenBytesU8AVX2(dst, x, zero)
-		}
-	default:
-		generic.WidenBytes(dst, x, zero)
 	}
+	generic.WidenBytes(dst, x, zero)
 }
 
 func widenBytesI8InRuns(level Level, dst []int16, x []int8, zero int8) {
@@ -80,37 +85,42 @@ func widenBytesU8InRuns(level Level, dst []int16, x []uint8, zero uint8) {
 //go:noinline
 func PackPanel[A elem.Integer](level Level, dst []int16, x []A, zero A, depth, cols, stride int) {
 	switch {
-	case level != Generic && elem.Is[int8, A]():
+	case elem.Is[int8, A]():
 		x, zero := elem.Slice[int8](x), elem.Bits[int8](zero)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((depth+1)/2, 16) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun((depth+1)/2, 16):
+			asm.PackPanelI8AVX2(dst, x, zero, depth, cols, stride)
+			return
+		case level == AVX512 && isOneRun((depth+1)/2, 16):
+			asm.PackPanelI8AVX512(dst, x, zero, depth, cols, stride)
+			return
+		case level != Generic:
 			packPanelI8InRuns(level, dst, x, zero, depth, cols, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.PackPanelI8AVX512(dst, x, zero, depth, cols, stride)
-		default:
-			asm.PackPanelI8AVX2(dst, x, zero, depth, cols, stride)
-		}
-	case level != Generic && elem.Is[uint8, A]():
+	case elem.Is[uint8, A]():
 		x, zero := elem.Slice[uint8](x), elem.Bits[uint8](zero)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((depth+1)/2, 16) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun((depth+1)/2, 16):
+			asm.PackPanelU8AVX2(dst, x, zero, depth, cols, stride)
+			return
+		case level == AVX512 && isOneRun((depth+1)/2, 16):
+			asm.PackPanelU8AVX512(dst, x, zero, depth, cols, stride)
+			return
+		case level != Generic:
 			packPanelU8InRuns(level, dst, x, zero, depth, cols, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.PackPanelU8AVX512(dst, x, zero, depth, cols, stride)
-		default:
-			asm.PackPanelU8AVX2(dst, x, zero, depth, cols, stride)
-		}
-	default:
-		generic.PackPanel(dst, x, zero, depth, cols, stride)
 	}
+	generic.PackPanel(dst, x, zero, depth, cols, stride)
 }
 
 func packPanelI8InRuns(level Level, dst []int16, x []int8, zero int8, depth, cols, stride int) {
@@ -144,43 +154,48 @@ func packPanelU8InRuns(level Level, dst []int16, x []uint8, zero uint8, depth, c
 //go:noinline
 func MatMulRows[D elem.Number](level Level, dst []D, a []int16, panel []int8, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
 	switch {
-	case level != Generic && elem.Is[int32, D]():
+	case elem.Is[int32, D]():
 		dst := elem.Slice[int32](dst)
-		race.WriteRows(dst, cols, stride)
-		race.Read(a)
-		race.Read(panel)
-		race.Read(scales)
-		race.Read(bias)
-		if !isOneRun(rows, depth/2+8) {
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, cols, stride)
+			race.Read(a)
+			race.Read(panel)
+			race.Read(scales)
+			race.Read(bias)
+		}
+		switch {
+		case level == AVX2 && isOneRun(rows, depth/2+8):
+			asm.MatMulRowsI32AVX2(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+			return
+		case level == AVX512 && isOneRun(rows, depth/2+8):
+			asm.MatMulRowsI32AVX512(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+			return
+		case level != Generic:
 			matMulRowsI32InRuns(level, dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MatMulRowsI32AVX512(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
-		default:
-			asm.MatMulRowsI32AVX2(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
-		}
-	case level != Generic && elem.Is[float32, D]():
+	case elem.Is[float32, D]():
 		dst := elem.Slice[float32](dst)
-		race.WriteRows(dst, cols, stride)
-		race.Read(a)
-		race.Read(panel)
-		race.Read(scales)
-		race.Read(bias)
-		if !isOneRun(rows, depth/2+8) {
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, cols, stride)
+			race.Read(a)
+			race.Read(panel)
+			race.Read(scales)
+			race.Read(bias)
+		}
+		switch {
+		case level == AVX2 && isOneRun(rows, depth/2+8):
+			asm.MatMulRowsF32AVX2(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+			return
+		case level == AVX512 && isOneRun(rows, depth/2+8):
+			asm.MatMulRowsF32AVX512(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+			return
+		case level != Generic:
 			matMulRowsF32InRuns(level, dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MatMulRowsF32AVX512(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
-		default:
-			asm.MatMulRowsF32AVX2(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
-		}
-	default:
-		generic.MatMulRows(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 	}
+	generic.MatMulRows(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 }
 
 func matMulRowsI32InRuns(level Level, dst []int32, a []int16, panel []int8, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
@@ -214,43 +229,48 @@ func matMulRowsF32InRuns(level Level, dst []float32, a []int16, panel []int8, sc
 //go:noinline
 func MatMulPlanes[D elem.Number](level Level, dst []D, a, panel []int16, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {
 	switch {
-	case level != Generic && elem.Is[int32, D]():
+	case elem.Is[int32, D]():
 		dst := elem.Slice[int32](dst)
-		race.WriteRows(dst, cols, stride)
-		race.Read(a)
-		race.Read(panel)
-		race.Read(scales)
-		race.Read(bias)
-		if !isOneRun(rows, depth/2+8) {
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, cols, stride)
+			race.Read(a)
+			race.Read(panel)
+			race.Read(scales)
+			race.Read(bias)
+		}
+		switch {
+		case level == AVX2 && isOneRun(rows, depth/2+8):
+			asm.MatMulPlanesI32AVX2(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+			return
+		case level == AVX512 && isOneRun(rows, depth/2+8):
+			asm.MatMulPlanesI32AVX512(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+			return
+		case level != Generic:
 			matMulPlanesI32InRuns(level, dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MatMulPlanesI32AVX512(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
-		default:
-			asm.MatMulPlanesI32AVX2(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
-		}
-	case level != Generic && elem.Is[float32, D]():
+	case elem.Is[float32, D]():
 		dst := elem.Slice[float32](dst)
-		race.WriteRows(dst, cols, stride)
-		race.Read(a)
-		race.Read(panel)
-		race.Read(scales)
-		race.Read(bias)
-		if !isOneRun(rows, depth/2+8) {
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, cols, stride)
+			race.Read(a)
+			race.Read(panel)
+			race.Read(scales)
+			race.Read(bias)
+		}
+		switch {
+		case level == AVX2 && isOneRun(rows, depth/2+8):
+			asm.MatMulPlanesF32AVX2(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+			return
+		case level == AVX512 && isOneRun(rows, depth/2+8):
+			asm.MatMulPlanesF32AVX512(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+			return
+		case level != Generic:
 			matMulPlanesF32InRuns(level, dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MatMulPlanesF32AVX512(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
-		default:
-			asm.MatMulPlanesF32AVX2(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
-		}
-	default:
-		generic.MatMulPlanes(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 	}
+	generic.MatMulPlanes(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
 }
 
 func matMulPlanesI32InRuns(level Level, dst []int32, a, panel []int16, scales, bias []float32, maxRange float32, rows, cols, depth, stride int) {

@@ -16,37 +16,42 @@ import (
 //go:noinline
 func OrderKeys32[T elem.Number](level Level, dst []int32, x []T, descending bool) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		x := elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.OrderKeys32F32AVX2(dst, x, descending)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.OrderKeys32F32AVX512(dst, x, descending)
+			return
+		case level != Generic:
 			orderKeys32F32InRuns(level, dst, x, descending)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.OrderKeys32F32AVX512(dst, x, descending)
-		default:
-			asm.OrderKeys32F32AVX2(dst, x, descending)
-		}
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		x := elem.Slice[int32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.OrderKeys32I32AVX2(dst, x, descending)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.OrderKeys32I32AVX512(dst, x, descending)
+			return
+		case level != Generic:
 			orderKeys32I32InRuns(level, dst, x, descending)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.OrderKeys32I32AVX512(dst, x, descending)
-		default:
-			asm.OrderKeys32I32AVX2(dst, x, descending)
-		}
-	default:
-		generic.OrderKeys32(dst, x, descending)
 	}
+	generic.OrderKeys32(dst, x, descending)
 }
 
 func orderKeys32F32InRuns(level Level, dst []int32, x []float32, descending bool) {
@@ -80,37 +85,42 @@ func orderKeys32I32InRuns(level Level, dst, x []int32, descending bool) {
 //go:noinline
 func OrderKeys64[T elem.Number](level Level, dst []int64, x []T, descending bool) {
 	switch {
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		x := elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.OrderKeys64F64AVX2(dst, x, descending)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.OrderKeys64F64AVX512(dst, x, descending)
+			return
+		case level != Generic:
 			orderKeys64F64InRuns(level, dst, x, descending)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.OrderKeys64F64AVX512(dst, x, descending)
-		default:
-			asm.OrderKeys64F64AVX2(dst, x, descending)
-		}
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		x := elem.Slice[int64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.OrderKeys64I64AVX2(dst, x, descending)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.OrderKeys64I64AVX512(dst, x, descending)
+			return
+		case level != Generic:
 			orderKeys64I64InRuns(level, dst, x, descending)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.OrderKeys64I64AVX512(dst, x, descending)
-		default:
-			asm.OrderKeys64I64AVX2(dst, x, descending)
-		}
-	default:
-		generic.OrderKeys64(dst, x, descending)
 	}
+	generic.OrderKeys64(dst, x, descending)
 }
 
 func orderKeys64F64InRuns(level Level, dst []int64, x []float64, descending bool) {
@@ -144,49 +154,52 @@ func orderKeys64I64InRuns(level Level, dst, x []int64, descending bool) {
 //go:noinline
 func NegativeKeys[I elem.Index](level Level, dst []int32, loss []float32, labels []I) (positives, negatives int) {
 	switch {
-	case level != Generic && elem.Size[I]() == 4:
+	case elem.Size[I]() == 4:
 		labels := elem.Slice[int32](labels)
-		race.Write(dst)
-		race.Read(loss)
-		race.Read(labels)
-		switch level {
-		case AVX512:
-			return asm.NegativeKeysI32AVX512(dst, loss, labels)
-		default:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(loss)
+			race.Read(labels)
+		}
+		switch {
+		case level == AVX2:
 			return asm.NegativeKeysI32AVX2(dst, loss, labels)
+		case level == AVX512:
+			return asm.NegativeKeysI32AVX512(dst, loss, labels)
 		}
-	case level != Generic && elem.Size[I]() == 8:
+	case elem.Size[I]() == 8:
 		labels := elem.Slice[int64](labels)
-		race.Write(dst)
-		race.Read(loss)
-		race.Read(labels)
-		switch level {
-		case AVX512:
-			return asm.NegativeKeysI64AVX512(dst, loss, labels)
-		default:
-			return asm.NegativeKeysI64AVX2(dst, loss, labels)
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(loss)
+			race.Read(labels)
 		}
-	default:
-		return generic.NegativeKeys(dst, loss, labels)
+		switch {
+		case level == AVX2:
+			return asm.NegativeKeysI64AVX2(dst, loss, labels)
+		case level == AVX512:
+			return asm.NegativeKeysI64AVX512(dst, loss, labels)
+		}
 	}
+	return generic.NegativeKeys(dst, loss, labels)
 }
 
 // SortSample is [generic.SortSample] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
 func SortSample(level Level, keys []int32) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(keys)
-		switch level {
-		case AVX512:
-			asm.SortSampleAVX512(keys)
-		default:
-			asm.SortSampleAVX2(keys)
-		}
-	default:
-		generic.SortSample(keys)
 	}
+	switch {
+	case level == AVX2:
+		asm.SortSampleAVX2(keys)
+		return
+	case level == AVX512:
+		asm.SortSampleAVX512(keys)
+		return
+	}
+	generic.SortSample(keys)
 }
 
 // RankKeys is [generic.RankKeys] at the given level. It is plumbing: see the package's doc.
@@ -194,37 +207,42 @@ func SortSample(level Level, keys []int32) {
 //go:noinline
 func RankKeys[K elem.Index](level Level, dst []int32, keys []K, cols int) {
 	switch {
-	case level != Generic && elem.Size[K]() == 4:
+	case elem.Size[K]() == 4:
 		keys := elem.Slice[int32](keys)
-		race.Write(dst)
-		race.Read(keys)
-		if !isOneRun(len(keys)/cols, cols+cols*cols/8) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(keys)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(keys)/cols, cols+cols*cols/8):
+			asm.RankKeysI32AVX2(dst, keys, cols)
+			return
+		case level == AVX512 && isOneRun(len(keys)/cols, cols+cols*cols/8):
+			asm.RankKeysI32AVX512(dst, keys, cols)
+			return
+		case level != Generic:
 			rankKeysI32InRuns(level, dst, keys, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.RankKeysI32AVX512(dst, keys, cols)
-		default:
-			asm.RankKeysI32AVX2(dst, keys, cols)
-		}
-	case level != Generic && elem.Size[K]() == 8:
+	case elem.Size[K]() == 8:
 		keys := elem.Slice[int64](keys)
-		race.Write(dst)
-		race.Read(keys)
-		if !isOneRun(len(keys)/cols, cols+cols*cols/8) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(keys)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(keys)/cols, cols+cols*cols/8):
+			asm.RankKeysI64AVX2(dst, keys, cols)
+			return
+		case level == AVX512 && isOneRun(len(keys)/cols, cols+cols*cols/8):
+			asm.RankKeysI64AVX512(dst, keys, cols)
+			return
+		case level != Generic:
 			rankKeysI64InRuns(level, dst, keys, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.RankKeysI64AVX512(dst, keys, cols)
-		default:
-			asm.RankKeysI64AVX2(dst, keys, cols)
-		}
-	default:
-		generic.RankKeys(dst, keys, cols)
 	}
+	generic.RankKeys(dst, keys, cols)
 }
 
 func rankKeysI32InRuns(level Level, dst, keys []int32, cols int) {
@@ -257,23 +275,22 @@ func rankKeysI64InRuns(level Level, dst []int32, keys []int64, cols int) {
 //
 //go:noinline
 func LeastKeys(level Level, dst, keys []int32, cols, k int) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(keys)
-		if !isOneRun(len(keys)/cols, k*(16+cols/8)) {
-			leastKeysInRuns(level, dst, keys, cols, k)
-			return
-		}
-		switch level {
-		case AVX512:
-			asm.LeastKeysAVX512(dst, keys, cols, k)
-		default:
-			asm.LeastKeysAVX2(dst, keys, cols, k)
-		}
-	default:
-		generic.LeastKeys(dst, keys, cols, k)
 	}
+	switch {
+	case level == AVX2 && isOneRun(len(keys)/cols, k*(16+cols/8)):
+		asm.LeastKeysAVX2(dst, keys, cols, k)
+		return
+	case level == AVX512 && isOneRun(len(keys)/cols, k*(16+cols/8)):
+		asm.LeastKeysAVX512(dst, keys, cols, k)
+		return
+	case level != Generic:
+		leastKeysInRuns(level, dst, keys, cols, k)
+		return
+	}
+	generic.LeastKeys(dst, keys, cols, k)
 }
 
 func leastKeysInRuns(level Level, dst, keys []int32, cols, k int) {
@@ -294,31 +311,34 @@ func leastKeysInRuns(level Level, dst, keys []int32, cols, k int) {
 //go:noinline
 func SurveyKeys[K elem.Index](level Level, keys []K) (least, most K, descents int) {
 	switch {
-	case level != Generic && elem.Size[K]() == 4:
+	case elem.Size[K]() == 4:
 		keys := elem.Slice[int32](keys)
-		race.Read(keys)
-		switch level {
-		case AVX512:
-			least, most, descents := asm.SurveyKeysI32AVX512(keys)
-			return elem.Bits[K](least), elem.Bits[K](most), descents
-		default:
+		if race.Enabled && level != Generic {
+			race.Read(keys)
+		}
+		switch {
+		case level == AVX2:
 			least, most, descents := asm.SurveyKeysI32AVX2(keys)
 			return elem.Bits[K](least), elem.Bits[K](most), descents
-		}
-	case level != Generic && elem.Size[K]() == 8:
-		keys := elem.Slice[int64](keys)
-		race.Read(keys)
-		switch level {
-		case AVX512:
-			least, most, descents := asm.SurveyKeysI64AVX512(keys)
+		case level == AVX512:
+			least, most, descents := asm.SurveyKeysI32AVX512(keys)
 			return elem.Bits[K](least), elem.Bits[K](most), descents
-		default:
+		}
+	case elem.Size[K]() == 8:
+		keys := elem.Slice[int64](keys)
+		if race.Enabled && level != Generic {
+			race.Read(keys)
+		}
+		switch {
+		case level == AVX2:
 			least, most, descents := asm.SurveyKeysI64AVX2(keys)
 			return elem.Bits[K](least), elem.Bits[K](most), descents
+		case level == AVX512:
+			least, most, descents := asm.SurveyKeysI64AVX512(keys)
+			return elem.Bits[K](least), elem.Bits[K](most), descents
 		}
-	default:
-		return generic.SurveyKeys(keys)
 	}
+	return generic.SurveyKeys(keys)
 }
 
 // CollectKeys is [generic.CollectKeys] at the given level. It is plumbing: see the package's doc.
@@ -326,37 +346,38 @@ func SurveyKeys[K elem.Index](level Level, keys []K) (least, most K, descents in
 //go:noinline
 func CollectKeys[K elem.Index](level Level, dst, positions, keys []K, most K, first int) (count int) {
 	switch {
-	case level != Generic && elem.Size[K]() == 4:
+	case elem.Size[K]() == 4:
 		dst, positions, keys, most := elem.Slice[int32](dst), elem.Slice[int32](positions), elem.Slice[int32](keys), elem.Bits[int32](most)
-		race.Write(dst)
-		race.Write(positions)
-		race.Read(keys)
-		if !isOneRun(len(keys), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Write(positions)
+			race.Read(keys)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(keys), 1):
+			return asm.CollectKeysI32AVX2(dst, positions, keys, most, first)
+		case level == AVX512 && isOneRun(len(keys), 1):
+			return asm.CollectKeysI32AVX512(dst, positions, keys, most, first)
+		case level != Generic:
 			return collectKeysI32InRuns(level, dst, positions, keys, most, first)
 		}
-		switch level {
-		case AVX512:
-			return asm.CollectKeysI32AVX512(dst, positions, keys, most, first)
-		default:
-			return asm.CollectKeysI32AVX2(dst, positions, keys, most, first)
-		}
-	case level != Generic && elem.Size[K]() == 8:
+	case elem.Size[K]() == 8:
 		dst, positions, keys, most := elem.Slice[int64](dst), elem.Slice[int64](positions), elem.Slice[int64](keys), elem.Bits[int64](most)
-		race.Write(dst)
-		race.Write(positions)
-		race.Read(keys)
-		if !isOneRun(len(keys), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Write(positions)
+			race.Read(keys)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(keys), 1):
+			return asm.CollectKeysI64AVX2(dst, positions, keys, most, first)
+		case level == AVX512 && isOneRun(len(keys), 1):
+			return asm.CollectKeysI64AVX512(dst, positions, keys, most, first)
+		case level != Generic:
 			return collectKeysI64InRuns(level, dst, positions, keys, most, first)
 		}
-		switch level {
-		case AVX512:
-			return asm.CollectKeysI64AVX512(dst, positions, keys, most, first)
-		default:
-			return asm.CollectKeysI64AVX2(dst, positions, keys, most, first)
-		}
-	default:
-		return generic.CollectKeys(dst, positions, keys, most, first)
 	}
+	return generic.CollectKeys(dst, positions, keys, most, first)
 }
 
 func collectKeysI32InRuns(level Level, dst, positions, keys []int32, most int32, first int) (count int) {
@@ -392,27 +413,30 @@ func collectKeysI64InRuns(level Level, dst, positions, keys []int64, most int64,
 //go:noinline
 func FilterKeys[K elem.Index](level Level, dst, keys []K, lo, hi K) (below, count int) {
 	switch {
-	case level != Generic && elem.Size[K]() == 4:
+	case elem.Size[K]() == 4:
 		dst, keys, lo, hi := elem.Slice[int32](dst), elem.Slice[int32](keys), elem.Bits[int32](lo), elem.Bits[int32](hi)
-		race.Write(dst)
-		race.Read(keys)
-		switch level {
-		case AVX512:
-			return asm.FilterKeysI32AVX512(dst, keys, lo, hi)
-		default:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(keys)
+		}
+		switch {
+		case level == AVX2:
 			return asm.FilterKeysI32AVX2(dst, keys, lo, hi)
+		case level == AVX512:
+			return asm.FilterKeysI32AVX512(dst, keys, lo, hi)
 		}
-	case level != Generic && elem.Size[K]() == 8:
+	case elem.Size[K]() == 8:
 		dst, keys, lo, hi := elem.Slice[int64](dst), elem.Slice[int64](keys), elem.Bits[int64](lo), elem.Bits[int64](hi)
-		race.Write(dst)
-		race.Read(keys)
-		switch level {
-		case AVX512:
-			return asm.FilterKeysI64AVX512(dst, keys, lo, hi)
-		default:
-			return asm.FilterKeysI64AVX2(dst, keys, lo, hi)
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(keys)
 		}
-	default:
-		return generic.FilterKeys(dst, keys, lo, hi)
+		switch {
+		case level == AVX2:
+			return asm.FilterKeysI64AVX2(dst, keys, lo, hi)
+		case level == AVX512:
+			return asm.FilterKeysI64AVX512(dst, keys, lo, hi)
+		}
 	}
+	return generic.FilterKeys(dst, keys, lo, hi)
 }

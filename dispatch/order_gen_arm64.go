@@ -16,27 +16,36 @@ import (
 //go:noinline
 func OrderKeys32[T elem.Number](level Level, dst []int32, x []T, descending bool) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		x := elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.OrderKeys32F32NEON(dst, x, descending)
+			return
+		case level != Generic:
 			orderKeys32F32InRuns(level, dst, x, descending)
 			return
 		}
-		asm.OrderKeys32F32NEON(dst, x, descending)
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		x := elem.Slice[int32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.OrderKeys32I32NEON(dst, x, descending)
+			return
+		case level != Generic:
 			orderKeys32I32InRuns(level, dst, x, descending)
 			return
 		}
-		asm.OrderKeys32I32NEON(dst, x, descending)
-	default:
-		generic.OrderKeys32(dst, x, descending)
 	}
+	generic.OrderKeys32(dst, x, descending)
 }
 
 func orderKeys32F32InRuns(level Level, dst []int32, x []float32, descending bool) {
@@ -60,27 +69,36 @@ func orderKeys32I32InRuns(level Level, dst, x []int32, descending bool) {
 //go:noinline
 func OrderKeys64[T elem.Number](level Level, dst []int64, x []T, descending bool) {
 	switch {
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		x := elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.OrderKeys64F64NEON(dst, x, descending)
+			return
+		case level != Generic:
 			orderKeys64F64InRuns(level, dst, x, descending)
 			return
 		}
-		asm.OrderKeys64F64NEON(dst, x, descending)
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		x := elem.Slice[int64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.OrderKeys64I64NEON(dst, x, descending)
+			return
+		case level != Generic:
 			orderKeys64I64InRuns(level, dst, x, descending)
 			return
 		}
-		asm.OrderKeys64I64NEON(dst, x, descending)
-	default:
-		generic.OrderKeys64(dst, x, descending)
 	}
+	generic.OrderKeys64(dst, x, descending)
 }
 
 func orderKeys64F64InRuns(level Level, dst []int64, x []float64, descending bool) {
@@ -104,34 +122,45 @@ func orderKeys64I64InRuns(level Level, dst, x []int64, descending bool) {
 //go:noinline
 func NegativeKeys[I elem.Index](level Level, dst []int32, loss []float32, labels []I) (positives, negatives int) {
 	switch {
-	case level != Generic && elem.Size[I]() == 4:
+	case elem.Size[I]() == 4:
 		labels := elem.Slice[int32](labels)
-		race.Write(dst)
-		race.Read(loss)
-		race.Read(labels)
-		return asm.NegativeKeysI32NEON(dst, loss, labels)
-	case level != Generic && elem.Size[I]() == 8:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(loss)
+			race.Read(labels)
+		}
+		switch {
+		case level == NEON:
+			return asm.NegativeKeysI32NEON(dst, loss, labels)
+		}
+	case elem.Size[I]() == 8:
 		labels := elem.Slice[int64](labels)
-		race.Write(dst)
-		race.Read(loss)
-		race.Read(labels)
-		return asm.NegativeKeysI64NEON(dst, loss, labels)
-	default:
-		return generic.NegativeKeys(dst, loss, labels)
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(loss)
+			race.Read(labels)
+		}
+		switch {
+		case level == NEON:
+			return asm.NegativeKeysI64NEON(dst, loss, labels)
+		}
 	}
+	return generic.NegativeKeys(dst, loss, labels)
 }
 
 // SortSample is [generic.SortSample] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
 func SortSample(level Level, keys []int32) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(keys)
-		asm.SortSampleNEON(keys)
-	default:
-		generic.SortSample(keys)
 	}
+	switch {
+	case level == NEON:
+		asm.SortSampleNEON(keys)
+		return
+	}
+	generic.SortSample(keys)
 }
 
 // RankKeys is [generic.RankKeys] at the given level. It is plumbing: see the package's doc.
@@ -139,27 +168,36 @@ func SortSample(level Level, keys []int32) {
 //go:noinline
 func RankKeys[K elem.Index](level Level, dst []int32, keys []K, cols int) {
 	switch {
-	case level != Generic && elem.Size[K]() == 4:
+	case elem.Size[K]() == 4:
 		keys := elem.Slice[int32](keys)
-		race.Write(dst)
-		race.Read(keys)
-		if !isOneRun(len(keys)/cols, cols+cols*cols/8) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(keys)
+		}
+		switch {
+		case level == NEON && isOneRun(len(keys)/cols, cols+cols*cols/8):
+			asm.RankKeysI32NEON(dst, keys, cols)
+			return
+		case level != Generic:
 			rankKeysI32InRuns(level, dst, keys, cols)
 			return
 		}
-		asm.RankKeysI32NEON(dst, keys, cols)
-	case level != Generic && elem.Size[K]() == 8:
+	case elem.Size[K]() == 8:
 		keys := elem.Slice[int64](keys)
-		race.Write(dst)
-		race.Read(keys)
-		if !isOneRun(len(keys)/cols, cols+cols*cols/8) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(keys)
+		}
+		switch {
+		case level == NEON && isOneRun(len(keys)/cols, cols+cols*cols/8):
+			asm.RankKeysI64NEON(dst, keys, cols)
+			return
+		case level != Generic:
 			rankKeysI64InRuns(level, dst, keys, cols)
 			return
 		}
-		asm.RankKeysI64NEON(dst, keys, cols)
-	default:
-		generic.RankKeys(dst, keys, cols)
 	}
+	generic.RankKeys(dst, keys, cols)
 }
 
 func rankKeysI32InRuns(level Level, dst, keys []int32, cols int) {
@@ -182,18 +220,19 @@ func rankKeysI64InRuns(level Level, dst []int32, keys []int64, cols int) {
 //
 //go:noinline
 func LeastKeys(level Level, dst, keys []int32, cols, k int) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(keys)
-		if !isOneRun(len(keys)/cols, k*(16+cols/8)) {
-			leastKeysInRuns(level, dst, keys, cols, k)
-			return
-		}
-		asm.LeastKeysNEON(dst, keys, cols, k)
-	default:
-		generic.LeastKeys(dst, keys, cols, k)
 	}
+	switch {
+	case level == NEON && isOneRun(len(keys)/cols, k*(16+cols/8)):
+		asm.LeastKeysNEON(dst, keys, cols, k)
+		return
+	case level != Generic:
+		leastKeysInRuns(level, dst, keys, cols, k)
+		return
+	}
+	generic.LeastKeys(dst, keys, cols, k)
 }
 
 func leastKeysInRuns(level Level, dst, keys []int32, cols, k int) {
@@ -209,19 +248,28 @@ func leastKeysInRuns(level Level, dst, keys []int32, cols, k int) {
 //go:noinline
 func SurveyKeys[K elem.Index](level Level, keys []K) (least, most K, descents int) {
 	switch {
-	case level != Generic && elem.Size[K]() == 4:
+	case elem.Size[K]() == 4:
 		keys := elem.Slice[int32](keys)
-		race.Read(keys)
-		least, most, descents := asm.SurveyKeysI32NEON(keys)
-		return elem.Bits[K](least), elem.Bits[K](most), descents
-	case level != Generic && elem.Size[K]() == 8:
+		if race.Enabled && level != Generic {
+			race.Read(keys)
+		}
+		switch {
+		case level == NEON:
+			least, most, descents := asm.SurveyKeysI32NEON(keys)
+			return elem.Bits[K](least), elem.Bits[K](most), descents
+		}
+	case elem.Size[K]() == 8:
 		keys := elem.Slice[int64](keys)
-		race.Read(keys)
-		least, most, descents := asm.SurveyKeysI64NEON(keys)
-		return elem.Bits[K](least), elem.Bits[K](most), descents
-	default:
-		return generic.SurveyKeys(keys)
+		if race.Enabled && level != Generic {
+			race.Read(keys)
+		}
+		switch {
+		case level == NEON:
+			least, most, descents := asm.SurveyKeysI64NEON(keys)
+			return elem.Bits[K](least), elem.Bits[K](most), descents
+		}
 	}
+	return generic.SurveyKeys(keys)
 }
 
 // CollectKeys is [generic.CollectKeys] at the given level. It is plumbing: see the package's doc.
@@ -229,27 +277,34 @@ func SurveyKeys[K elem.Index](level Level, keys []K) (least, most K, descents in
 //go:noinline
 func CollectKeys[K elem.Index](level Level, dst, positions, keys []K, most K, first int) (count int) {
 	switch {
-	case level != Generic && elem.Size[K]() == 4:
+	case elem.Size[K]() == 4:
 		dst, positions, keys, most := elem.Slice[int32](dst), elem.Slice[int32](positions), elem.Slice[int32](keys), elem.Bits[int32](most)
-		race.Write(dst)
-		race.Write(positions)
-		race.Read(keys)
-		if !isOneRun(len(keys), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Write(positions)
+			race.Read(keys)
+		}
+		switch {
+		case level == NEON && isOneRun(len(keys), 1):
+			return asm.CollectKeysI32NEON(dst, positions, keys, most, first)
+		case level != Generic:
 			return collectKeysI32InRuns(level, dst, positions, keys, most, first)
 		}
-		return asm.CollectKeysI32NEON(dst, positions, keys, most, first)
-	case level != Generic && elem.Size[K]() == 8:
+	case elem.Size[K]() == 8:
 		dst, positions, keys, most := elem.Slice[int64](dst), elem.Slice[int64](positions), elem.Slice[int64](keys), elem.Bits[int64](most)
-		race.Write(dst)
-		race.Write(positions)
-		race.Read(keys)
-		if !isOneRun(len(keys), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Write(positions)
+			race.Read(keys)
+		}
+		switch {
+		case level == NEON && isOneRun(len(keys), 1):
+			return asm.CollectKeysI64NEON(dst, positions, keys, most, first)
+		case level != Generic:
 			return collectKeysI64InRuns(level, dst, positions, keys, most, first)
 		}
-		return asm.CollectKeysI64NEON(dst, positions, keys, most, first)
-	default:
-		return generic.CollectKeys(dst, positions, keys, most, first)
 	}
+	return generic.CollectKeys(dst, positions, keys, most, first)
 }
 
 func collectKeysI32InRuns(level Level, dst, positions, keys []int32, most int32, first int) (count int) {
@@ -275,17 +330,26 @@ func collectKeysI64InRuns(level Level, dst, positions, keys []int64, most int64,
 //go:noinline
 func FilterKeys[K elem.Index](level Level, dst, keys []K, lo, hi K) (below, count int) {
 	switch {
-	case level != Generic && elem.Size[K]() == 4:
+	case elem.Size[K]() == 4:
 		dst, keys, lo, hi := elem.Slice[int32](dst), elem.Slice[int32](keys), elem.Bits[int32](lo), elem.Bits[int32](hi)
-		race.Write(dst)
-		race.Read(keys)
-		return asm.FilterKeysI32NEON(dst, keys, lo, hi)
-	case level != Generic && elem.Size[K]() == 8:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(keys)
+		}
+		switch {
+		case level == NEON:
+			return asm.FilterKeysI32NEON(dst, keys, lo, hi)
+		}
+	case elem.Size[K]() == 8:
 		dst, keys, lo, hi := elem.Slice[int64](dst), elem.Slice[int64](keys), elem.Bits[int64](lo), elem.Bits[int64](hi)
-		race.Write(dst)
-		race.Read(keys)
-		return asm.FilterKeysI64NEON(dst, keys, lo, hi)
-	default:
-		return generic.FilterKeys(dst, keys, lo, hi)
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(keys)
+		}
+		switch {
+		case level == NEON:
+			return asm.FilterKeysI64NEON(dst, keys, lo, hi)
+		}
 	}
+	return generic.FilterKeys(dst, keys, lo, hi)
 }

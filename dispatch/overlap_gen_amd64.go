@@ -14,43 +14,42 @@ import (
 //
 //go:noinline
 func BoxColumns(level Level, dst, boxes []float32, offset float32) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(boxes)
-		switch level {
-		case AVX512:
-			asm.BoxColumnsAVX512(dst, boxes, offset)
-		default:
-			asm.BoxColumnsAVX2(dst, boxes, offset)
-		}
-	default:
-		generic.BoxColumns(dst, boxes, offset)
 	}
+	switch {
+	case level == AVX2:
+		asm.BoxColumnsAVX2(dst, boxes, offset)
+		return
+	case level == AVX512:
+		asm.BoxColumnsAVX512(dst, boxes, offset)
+		return
+	}
+	generic.BoxColumns(dst, boxes, offset)
 }
 
 // PairwiseIoU is [generic.PairwiseIoU] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
 func PairwiseIoU(level Level, dst, boxes, columns []float32, stride int, offset float32) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.WriteRows(dst, len(columns)/5, stride)
 		race.Read(boxes)
 		race.Read(columns)
-		if !isOneRun(len(boxes)/4, len(columns)/10+4) {
-			pairwiseIoUInRuns(level, dst, boxes, columns, stride, offset)
-			return
-		}
-		switch level {
-		case AVX512:
-			asm.PairwiseIoUAVX512(dst, boxes, columns, stride, offset)
-		default:
-			asm.PairwiseIoUAVX2(dst, boxes, columns, stride, offset)
-		}
-	default:
-		generic.PairwiseIoU(dst, boxes, columns, stride, offset)
 	}
+	switch {
+	case level == AVX2 && isOneRun(len(boxes)/4, len(columns)/10+4):
+		asm.PairwiseIoUAVX2(dst, boxes, columns, stride, offset)
+		return
+	case level == AVX512 && isOneRun(len(boxes)/4, len(columns)/10+4):
+		asm.PairwiseIoUAVX512(dst, boxes, columns, stride, offset)
+		return
+	case level != Generic:
+		pairwiseIoUInRuns(level, dst, boxes, columns, stride, offset)
+		return
+	}
+	generic.PairwiseIoU(dst, boxes, columns, stride, offset)
 }
 
 func pairwiseIoUInRuns(level Level, dst, boxes, columns []float32, stride int, offset float32) {
@@ -70,24 +69,23 @@ func pairwiseIoUInRuns(level Level, dst, boxes, columns []float32, stride int, o
 //
 //go:noinline
 func RaiseToIoU(level Level, best, boxes, columns []float32, offset float32) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(best)
 		race.Read(boxes)
 		race.Read(columns)
-		if !isOneRun(len(best), len(columns)/10+2) {
-			raiseToIoUInRuns(level, best, boxes, columns, offset)
-			return
-		}
-		switch level {
-		case AVX512:
-			asm.RaiseToIoUAVX512(best, boxes, columns, offset)
-		default:
-			asm.RaiseToIoUAVX2(best, boxes, columns, offset)
-		}
-	default:
-		generic.RaiseToIoU(best, boxes, columns, offset)
 	}
+	switch {
+	case level == AVX2 && isOneRun(len(best), len(columns)/10+2):
+		asm.RaiseToIoUAVX2(best, boxes, columns, offset)
+		return
+	case level == AVX512 && isOneRun(len(best), len(columns)/10+2):
+		asm.RaiseToIoUAVX512(best, boxes, columns, offset)
+		return
+	case level != Generic:
+		raiseToIoUInRuns(level, best, boxes, columns, offset)
+		return
+	}
+	generic.RaiseToIoU(best, boxes, columns, offset)
 }
 
 func raiseToIoUInRuns(level Level, best, boxes, columns []float32, offset float32) {
@@ -107,42 +105,40 @@ func raiseToIoUInRuns(level Level, best, boxes, columns []float32, offset float3
 //
 //go:noinline
 func Suppress(level Level, kept []int32, tiles, boxes []float32, classes, order, hints []int32, count int, threshold float32) (total int) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(kept)
 		race.Write(tiles)
 		race.Read(boxes)
 		race.Read(classes)
 		race.Read(order)
 		race.Write(hints)
-		switch level {
-		case AVX512:
-			return asm.SuppressAVX512(kept, tiles, boxes, classes, order, hints, count, threshold)
-		default:
-			return asm.SuppressAVX2(kept, tiles, boxes, classes, order, hints, count, threshold)
-		}
-	default:
-		return generic.Suppress(kept, tiles, boxes, classes, order, hints, count, threshold)
 	}
+	switch {
+	case level == AVX2:
+		return asm.SuppressAVX2(kept, tiles, boxes, classes, order, hints, count, threshold)
+	case level == AVX512:
+		return asm.SuppressAVX512(kept, tiles, boxes, classes, order, hints, count, threshold)
+	}
+	return generic.Suppress(kept, tiles, boxes, classes, order, hints, count, threshold)
 }
 
 // DecayScores is [generic.DecayScores] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
 func DecayScores(level Level, scores, columns, box []float32, classes []int32, class int32, threshold, sigma float32) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(scores)
 		race.Read(columns)
 		race.Read(box)
 		race.Read(classes)
-		switch level {
-		case AVX512:
-			asm.DecayScoresAVX512(scores, columns, box, classes, class, threshold, sigma)
-		default:
-			asm.DecayScoresAVX2(scores, columns, box, classes, class, threshold, sigma)
-		}
-	default:
-		generic.DecayScores(scores, columns, box, classes, class, threshold, sigma)
 	}
+	switch {
+	case level == AVX2:
+		asm.DecayScoresAVX2(scores, columns, box, classes, class, threshold, sigma)
+		return
+	case level == AVX512:
+		asm.DecayScoresAVX512(scores, columns, box, classes, class, threshold, sigma)
+		return
+	}
+	generic.DecayScores(scores, columns, box, classes, class, threshold, sigma)
 }

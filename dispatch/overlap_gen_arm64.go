@@ -14,33 +14,36 @@ import (
 //
 //go:noinline
 func BoxColumns(level Level, dst, boxes []float32, offset float32) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(boxes)
-		asm.BoxColumnsNEON(dst, boxes, offset)
-	default:
-		generic.BoxColumns(dst, boxes, offset)
 	}
+	switch {
+	case level == NEON:
+		asm.BoxColumnsNEON(dst, boxes, offset)
+		return
+	}
+	generic.BoxColumns(dst, boxes, offset)
 }
 
 // PairwiseIoU is [generic.PairwiseIoU] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
 func PairwiseIoU(level Level, dst, boxes, columns []float32, stride int, offset float32) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.WriteRows(dst, len(columns)/5, stride)
 		race.Read(boxes)
 		race.Read(columns)
-		if !isOneRun(len(boxes)/4, len(columns)/10+4) {
-			pairwiseIoUInRuns(level, dst, boxes, columns, stride, offset)
-			return
-		}
-		asm.PairwiseIoUNEON(dst, boxes, columns, stride, offset)
-	default:
-		generic.PairwiseIoU(dst, boxes, columns, stride, offset)
 	}
+	switch {
+	case level == NEON && isOneRun(len(boxes)/4, len(columns)/10+4):
+		asm.PairwiseIoUNEON(dst, boxes, columns, stride, offset)
+		return
+	case level != Generic:
+		pairwiseIoUInRuns(level, dst, boxes, columns, stride, offset)
+		return
+	}
+	generic.PairwiseIoU(dst, boxes, columns, stride, offset)
 }
 
 func pairwiseIoUInRuns(level Level, dst, boxes, columns []float32, stride int, offset float32) {
@@ -55,19 +58,20 @@ func pairwiseIoUInRuns(level Level, dst, boxes, columns []float32, stride int, o
 //
 //go:noinline
 func RaiseToIoU(level Level, best, boxes, columns []float32, offset float32) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(best)
 		race.Read(boxes)
 		race.Read(columns)
-		if !isOneRun(len(best), len(columns)/10+2) {
-			raiseToIoUInRuns(level, best, boxes, columns, offset)
-			return
-		}
-		asm.RaiseToIoUNEON(best, boxes, columns, offset)
-	default:
-		generic.RaiseToIoU(best, boxes, columns, offset)
 	}
+	switch {
+	case level == NEON && isOneRun(len(best), len(columns)/10+2):
+		asm.RaiseToIoUNEON(best, boxes, columns, offset)
+		return
+	case level != Generic:
+		raiseToIoUInRuns(level, best, boxes, columns, offset)
+		return
+	}
+	generic.RaiseToIoU(best, boxes, columns, offset)
 }
 
 func raiseToIoUInRuns(level Level, best, boxes, columns []float32, offset float32) {
@@ -82,32 +86,35 @@ func raiseToIoUInRuns(level Level, best, boxes, columns []float32, offset float3
 //
 //go:noinline
 func Suppress(level Level, kept []int32, tiles, boxes []float32, classes, order, hints []int32, count int, threshold float32) (total int) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(kept)
 		race.Write(tiles)
 		race.Read(boxes)
 		race.Read(classes)
 		race.Read(order)
 		race.Write(hints)
-		return asm.SuppressNEON(kept, tiles, boxes, classes, order, hints, count, threshold)
-	default:
-		return generic.Suppress(kept, tiles, boxes, classes, order, hints, count, threshold)
 	}
+	switch {
+	case level == NEON:
+		return asm.SuppressNEON(kept, tiles, boxes, classes, order, hints, count, threshold)
+	}
+	return generic.Suppress(kept, tiles, boxes, classes, order, hints, count, threshold)
 }
 
 // DecayScores is [generic.DecayScores] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
 func DecayScores(level Level, scores, columns, box []float32, classes []int32, class int32, threshold, sigma float32) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(scores)
 		race.Read(columns)
 		race.Read(box)
 		race.Read(classes)
-		asm.DecayScoresNEON(scores, columns, box, classes, class, threshold, sigma)
-	default:
-		generic.DecayScores(scores, columns, box, classes, class, threshold, sigma)
 	}
+	switch {
+	case level == NEON:
+		asm.DecayScoresNEON(scores, columns, box, classes, class, threshold, sigma)
+		return
+	}
+	generic.DecayScores(scores, columns, box, classes, class, threshold, sigma)
 }

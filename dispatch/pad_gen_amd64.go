@@ -16,49 +16,64 @@ import (
 //go:noinline
 func CopyRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
 	switch {
-	case level != Generic && elem.Size[T]() == 1:
+	case elem.Size[T]() == 1:
 		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
-		race.WriteRows(dst, width, dstStride)
-		race.ReadRows(x, width, xStride)
-		switch level {
-		case AVX512:
-			asm.CopyRowsU8AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-		default:
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, dstStride)
+			race.ReadRows(x, width, xStride)
+		}
+		switch {
+		case level == AVX2:
 			asm.CopyRowsU8AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
+		case level == AVX512:
+			asm.CopyRowsU8AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
 		}
-	case level != Generic && elem.Size[T]() == 2:
+	case elem.Size[T]() == 2:
 		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
-		race.WriteRows(dst, width, dstStride)
-		race.ReadRows(x, width, xStride)
-		switch level {
-		case AVX512:
-			asm.CopyRowsU16AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-		default:
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, dstStride)
+			race.ReadRows(x, width, xStride)
+		}
+		switch {
+		case level == AVX2:
 			asm.CopyRowsU16AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
+		case level == AVX512:
+			asm.CopyRowsU16AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
 		}
-	case level != Generic && elem.Size[T]() == 4:
+	case elem.Size[T]() == 4:
 		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
-		race.WriteRows(dst, width, dstStride)
-		race.ReadRows(x, width, xStride)
-		switch level {
-		case AVX512:
-			asm.CopyRowsU32AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-		default:
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, dstStride)
+			race.ReadRows(x, width, xStride)
+		}
+		switch {
+		case level == AVX2:
 			asm.CopyRowsU32AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
+		case level == AVX512:
+			asm.CopyRowsU32AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
 		}
-	case level != Generic && elem.Size[T]() == 8:
+	case elem.Size[T]() == 8:
 		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
-		race.WriteRows(dst, width, dstStride)
-		race.ReadRows(x, width, xStride)
-		switch level {
-		case AVX512:
-			asm.CopyRowsU64AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-		default:
-			asm.CopyRowsU64AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, dstStride)
+			race.ReadRows(x, width, xStride)
 		}
-	default:
-		generic.CopyRows(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		switch {
+		case level == AVX2:
+			asm.CopyRowsU64AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
+		case level == AVX512:
+			asm.CopyRowsU64AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
+		}
 	}
+	generic.CopyRows(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
 }
 
 // ReverseRows is [generic.ReverseRows] at the given level. It is plumbing: see the package's doc.
@@ -66,49 +81,64 @@ func CopyRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, x
 //go:noinline
 func ReverseRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
 	switch {
-	case level != Generic && elem.Size[T]() == 1:
+	case elem.Size[T]() == 1:
 		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
-		race.WriteRows(dst, width, dstStride)
-		race.ReadRows(x, width, xStride)
-		switch level {
-		case AVX512:
-			asm.ReverseRowsU8AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-		default:
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, dstStride)
+			race.ReadRows(x, width, xStride)
+		}
+		switch {
+		case level == AVX2:
 			asm.ReverseRowsU8AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
+		case level == AVX512:
+			asm.ReverseRowsU8AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
 		}
-	case level != Generic && elem.Size[T]() == 2:
+	case elem.Size[T]() == 2:
 		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
-		race.WriteRows(dst, width, dstStride)
-		race.ReadRows(x, width, xStride)
-		switch level {
-		case AVX512:
-			asm.ReverseRowsU16AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-		default:
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, dstStride)
+			race.ReadRows(x, width, xStride)
+		}
+		switch {
+		case level == AVX2:
 			asm.ReverseRowsU16AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
+		case level == AVX512:
+			asm.ReverseRowsU16AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
 		}
-	case level != Generic && elem.Size[T]() == 4:
+	case elem.Size[T]() == 4:
 		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
-		race.WriteRows(dst, width, dstStride)
-		race.ReadRows(x, width, xStride)
-		switch level {
-		case AVX512:
-			asm.ReverseRowsU32AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-		default:
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, dstStride)
+			race.ReadRows(x, width, xStride)
+		}
+		switch {
+		case level == AVX2:
 			asm.ReverseRowsU32AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
+		case level == AVX512:
+			asm.ReverseRowsU32AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
 		}
-	case level != Generic && elem.Size[T]() == 8:
+	case elem.Size[T]() == 8:
 		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
-		race.WriteRows(dst, width, dstStride)
-		race.ReadRows(x, width, xStride)
-		switch level {
-		case AVX512:
-			asm.ReverseRowsU64AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-		default:
-			asm.ReverseRowsU64AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, dstStride)
+			race.ReadRows(x, width, xStride)
 		}
-	default:
-		generic.ReverseRows(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		switch {
+		case level == AVX2:
+			asm.ReverseRowsU64AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
+		case level == AVX512:
+			asm.ReverseRowsU64AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
+		}
 	}
+	generic.ReverseRows(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
 }
 
 // SplatRows is [generic.SplatRows] at the given level. It is plumbing: see the package's doc.
@@ -116,93 +146,107 @@ func ReverseRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride
 //go:noinline
 func SplatRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
 	switch {
-	case level != Generic && elem.Size[T]() == 1:
+	case elem.Size[T]() == 1:
 		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
-		race.WriteRows(dst, width, dstStride)
-		race.ReadRows(x, 1, xStride)
-		switch level {
-		case AVX512:
-			asm.SplatRowsU8AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-		default:
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, dstStride)
+			race.ReadRows(x, 1, xStride)
+		}
+		switch {
+		case level == AVX2:
 			asm.SplatRowsU8AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
+		case level == AVX512:
+			asm.SplatRowsU8AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
 		}
-	case level != Generic && elem.Size[T]() == 2:
+	case elem.Size[T]() == 2:
 		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
-		race.WriteRows(dst, width, dstStride)
-		race.ReadRows(x, 1, xStride)
-		switch level {
-		case AVX512:
-			asm.SplatRowsU16AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-		default:
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, dstStride)
+			race.ReadRows(x, 1, xStride)
+		}
+		switch {
+		case level == AVX2:
 			asm.SplatRowsU16AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
+		case level == AVX512:
+			asm.SplatRowsU16AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
 		}
-	case level != Generic && elem.Size[T]() == 4:
+	case elem.Size[T]() == 4:
 		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
-		race.WriteRows(dst, width, dstStride)
-		race.ReadRows(x, 1, xStride)
-		switch level {
-		case AVX512:
-			asm.SplatRowsU32AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-		default:
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, dstStride)
+			race.ReadRows(x, 1, xStride)
+		}
+		switch {
+		case level == AVX2:
 			asm.SplatRowsU32AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
+		case level == AVX512:
+			asm.SplatRowsU32AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
 		}
-	case level != Generic && elem.Size[T]() == 8:
+	case elem.Size[T]() == 8:
 		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
-		race.WriteRows(dst, width, dstStride)
-		race.ReadRows(x, 1, xStride)
-		switch level {
-		case AVX512:
-			asm.SplatRowsU64AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-		default:
-			asm.SplatRowsU64AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, dstStride)
+			race.ReadRows(x, 1, xStride)
 		}
-	default:
-		generic.SplatRows(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		switch {
+		case level == AVX2:
+			asm.SplatRowsU64AVX2(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
+		case level == AVX512:
+			asm.SplatRowsU64AVX512(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
+		}
 	}
+	generic.SplatRows(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
 }
 
 // PadPlanes is [generic.PadPlanes] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
 func PadPlanes(level Level, dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int, stream bool) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.WriteRows(dst, len(from)*(before+width+after), dstPlane)
 		race.Read(x)
 		race.Read(from)
 		race.Read(sides)
-		switch level {
-		case AVX512:
-			asm.PadPlanesAVX512(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
-		default:
-			asm.PadPlanesAVX2(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
-		}
-	default:
-		generic.PadPlanes(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
 	}
+	switch {
+	case level == AVX2:
+		asm.PadPlanesAVX2(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
+		return
+	case level == AVX512:
+		asm.PadPlanesAVX512(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
+		return
+	}
+	generic.PadPlanes(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
 }
 
 // Copy is [generic.Copy] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
 func Copy(level Level, dst, x []byte) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(x)
-		if !isOneRun(len(dst), 1) {
-			copyInRuns(level, dst, x)
-			return
-		}
-		switch level {
-		case AVX512:
-			asm.CopyAVX512(dst, x)
-		default:
-			asm.CopyAVX2(dst, x)
-		}
-	default:
-		generic.Copy(dst, x)
 	}
+	switch {
+	case level == AVX2 && isOneRun(len(dst), 1):
+		asm.CopyAVX2(dst, x)
+		return
+	case level == AVX512 && isOneRun(len(dst), 1):
+		asm.CopyAVX512(dst, x)
+		return
+	case level != Generic:
+		copyInRuns(level, dst, x)
+		return
+	}
+	generic.Copy(dst, x)
 }
 
 func copyInRuns(level Level, dst, x []byte) {
@@ -232,61 +276,72 @@ func copyInRuns(level Level, dst, x []byte) {
 //go:noinline
 func Fill[T elem.Element](level Level, dst []T, value T) {
 	switch {
-	case level != Generic && elem.Size[T]() == 1:
+	case elem.Size[T]() == 1:
 		dst, value := elem.Slice[uint8](dst), elem.Bits[uint8](value)
-		race.Write(dst)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.FillU8AVX2(dst, value)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.FillU8AVX512(dst, value)
+			return
+		case level != Generic:
 			fillU8InRuns(level, dst, value)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.FillU8AVX512(dst, value)
-		default:
-			asm.FillU8AVX2(dst, value)
-		}
-	case level != Generic && elem.Size[T]() == 2:
+	case elem.Size[T]() == 2:
 		dst, value := elem.Slice[uint16](dst), elem.Bits[uint16](value)
-		race.Write(dst)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.FillU16AVX2(dst, value)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.FillU16AVX512(dst, value)
+			return
+		case level != Generic:
 			fillU16InRuns(level, dst, value)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.FillU16AVX512(dst, value)
-		default:
-			asm.FillU16AVX2(dst, value)
-		}
-	case level != Generic && elem.Size[T]() == 4:
+	case elem.Size[T]() == 4:
 		dst, value := elem.Slice[uint32](dst), elem.Bits[uint32](value)
-		race.Write(dst)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.FillU32AVX2(dst, value)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.FillU32AVX512(dst, value)
+			return
+		case level != Generic:
 			fillU32InRuns(level, dst, value)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.FillU32AVX512(dst, value)
-		default:
-			asm.FillU32AVX2(dst, value)
-		}
-	case level != Generic && elem.Size[T]() == 8:
+	case elem.Size[T]() == 8:
 		dst, value := elem.Slice[uint64](dst), elem.Bits[uint64](value)
-		race.Write(dst)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.FillU64AVX2(dst, value)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.FillU64AVX512(dst, value)
+			return
+		case level != Generic:
 			fillU64InRuns(level, dst, value)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.FillU64AVX512(dst, value)
-		default:
-			asm.FillU64AVX2(dst, value)
-		}
-	default:
-		generic.Fill(dst, value)
 	}
+	generic.Fill(dst, value)
 }
 
 func fillU8InRuns(level Level, dst []uint8, value uint8) {
@@ -382,37 +437,42 @@ func fillU64InRuns(level Level, dst []uint64, value uint64) {
 //go:noinline
 func RepeatFew[T elem.Element](level Level, dst, x []T, times int) {
 	switch {
-	case level != Generic && elem.Size[T]() == 4:
+	case elem.Size[T]() == 4:
 		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(x), times) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(x), times):
+			asm.RepeatFewU32AVX2(dst, x, times)
+			return
+		case level == AVX512 && isOneRun(len(x), times):
+			asm.RepeatFewU32AVX512(dst, x, times)
+			return
+		case level != Generic:
 			repeatFewU32InRuns(level, dst, x, times)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.RepeatFewU32AVX512(dst, x, times)
-		default:
-			asm.RepeatFewU32AVX2(dst, x, times)
-		}
-	case level != Generic && elem.Size[T]() == 8:
+	case elem.Size[T]() == 8:
 		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(x), times) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(x), times):
+			asm.RepeatFewU64AVX2(dst, x, times)
+			return
+		case level == AVX512 && isOneRun(len(x), times):
+			asm.RepeatFewU64AVX512(dst, x, times)
+			return
+		case level != Generic:
 			repeatFewU64InRuns(level, dst, x, times)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.RepeatFewU64AVX512(dst, x, times)
-		default:
-			asm.RepeatFewU64AVX2(dst, x, times)
-		}
-	default:
-		generic.RepeatFew(dst, x, times)
 	}
+	generic.RepeatFew(dst, x, times)
 }
 
 func repeatFewU32InRuns(level Level, dst, x []uint32, times int) {

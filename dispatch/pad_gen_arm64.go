@@ -16,29 +16,52 @@ import (
 //go:noinline
 func CopyRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
 	switch {
-	case level != Generic && elem.Size[T]() == 1:
+	case elem.Size[T]() == 1:
 		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
-		race.WriteRows(dst, width, dstStride)
-		race.ReadRows(x, width, xStride)
-		asm.CopyRowsU8NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	case level != Generic && elem.Size[T]() == 2:
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, dstStride)
+			race.ReadRows(x, width, xStride)
+		}
+		switch {
+		case level == NEON:
+			asm.CopyRowsU8NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
+		}
+	case elem.Size[T]() == 2:
 		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
-		race.WriteRows(dst, width, dstStride)
-		race.ReadRows(x, width, xStride)
-		asm.CopyRowsU16NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	case level != Generic && elem.Size[T]() == 4:
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, dstStride)
+			race.ReadRows(x, width, xStride)
+		}
+		switch {
+		case level == NEON:
+			asm.CopyRowsU16NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
+		}
+	case elem.Size[T]() == 4:
 		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
-		race.WriteRows(dst, width, dstStride)
-		race.ReadRows(x, width, xStride)
-		asm.CopyRowsU32NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	case level != Generic && elem.Size[T]() == 8:
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, dstStride)
+			race.ReadRows(x, width, xStride)
+		}
+		switch {
+		case level == NEON:
+			asm.CopyRowsU32NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
+		}
+	case elem.Size[T]() == 8:
 		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
-		race.WriteRows(dst, width, dstStride)
-		race.ReadRows(x, width, xStride)
-		asm.CopyRowsU64NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	default:
-		generic.CopyRows(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, dstStride)
+			race.ReadRows(x, width, xStride)
+		}
+		switch {
+		case level == NEON:
+			asm.CopyRowsU64NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
+		}
 	}
+	generic.CopyRows(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
 }
 
 // ReverseRows is [generic.ReverseRows] at the given level. It is plumbing: see the package's doc.
@@ -46,29 +69,52 @@ func CopyRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, x
 //go:noinline
 func ReverseRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
 	switch {
-	case level != Generic && elem.Size[T]() == 1:
+	case elem.Size[T]() == 1:
 		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
-		race.WriteRows(dst, width, dstStride)
-		race.ReadRows(x, width, xStride)
-		asm.ReverseRowsU8NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	case level != Generic && elem.Size[T]() == 2:
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, dstStride)
+			race.ReadRows(x, width, xStride)
+		}
+		switch {
+		case level == NEON:
+			asm.ReverseRowsU8NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
+		}
+	case elem.Size[T]() == 2:
 		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
-		race.WriteRows(dst, width, dstStride)
-		race.ReadRows(x, width, xStride)
-		asm.ReverseRowsU16NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	case level != Generic && elem.Size[T]() == 4:
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, dstStride)
+			race.ReadRows(x, width, xStride)
+		}
+		switch {
+		case level == NEON:
+			asm.ReverseRowsU16NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
+		}
+	case elem.Size[T]() == 4:
 		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
-		race.WriteRows(dst, width, dstStride)
-		race.ReadRows(x, width, xStride)
-		asm.ReverseRowsU32NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	case level != Generic && elem.Size[T]() == 8:
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, dstStride)
+			race.ReadRows(x, width, xStride)
+		}
+		switch {
+		case level == NEON:
+			asm.ReverseRowsU32NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
+		}
+	case elem.Size[T]() == 8:
 		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
-		race.WriteRows(dst, width, dstStride)
-		race.ReadRows(x, width, xStride)
-		asm.ReverseRowsU64NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	default:
-		generic.ReverseRows(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, dstStride)
+			race.ReadRows(x, width, xStride)
+		}
+		switch {
+		case level == NEON:
+			asm.ReverseRowsU64NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
+		}
 	}
+	generic.ReverseRows(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
 }
 
 // SplatRows is [generic.SplatRows] at the given level. It is plumbing: see the package's doc.
@@ -76,63 +122,89 @@ func ReverseRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride
 //go:noinline
 func SplatRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, xStride, planes, dstPlane, xPlane int) {
 	switch {
-	case level != Generic && elem.Size[T]() == 1:
+	case elem.Size[T]() == 1:
 		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
-		race.WriteRows(dst, width, dstStride)
-		race.ReadRows(x, 1, xStride)
-		asm.SplatRowsU8NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	case level != Generic && elem.Size[T]() == 2:
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, dstStride)
+			race.ReadRows(x, 1, xStride)
+		}
+		switch {
+		case level == NEON:
+			asm.SplatRowsU8NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
+		}
+	case elem.Size[T]() == 2:
 		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
-		race.WriteRows(dst, width, dstStride)
-		race.ReadRows(x, 1, xStride)
-		asm.SplatRowsU16NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	case level != Generic && elem.Size[T]() == 4:
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, dstStride)
+			race.ReadRows(x, 1, xStride)
+		}
+		switch {
+		case level == NEON:
+			asm.SplatRowsU16NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
+		}
+	case elem.Size[T]() == 4:
 		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
-		race.WriteRows(dst, width, dstStride)
-		race.ReadRows(x, 1, xStride)
-		asm.SplatRowsU32NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	case level != Generic && elem.Size[T]() == 8:
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, dstStride)
+			race.ReadRows(x, 1, xStride)
+		}
+		switch {
+		case level == NEON:
+			asm.SplatRowsU32NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
+		}
+	case elem.Size[T]() == 8:
 		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
-		race.WriteRows(dst, width, dstStride)
-		race.ReadRows(x, 1, xStride)
-		asm.SplatRowsU64NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
-	default:
-		generic.SplatRows(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, dstStride)
+			race.ReadRows(x, 1, xStride)
+		}
+		switch {
+		case level == NEON:
+			asm.SplatRowsU64NEON(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
+			return
+		}
 	}
+	generic.SplatRows(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
 }
 
 // PadPlanes is [generic.PadPlanes] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
 func PadPlanes(level Level, dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int, stream bool) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.WriteRows(dst, len(from)*(before+width+after), dstPlane)
 		race.Read(x)
 		race.Read(from)
 		race.Read(sides)
-		asm.PadPlanesNEON(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
-	default:
-		generic.PadPlanes(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
 	}
+	switch {
+	case level == NEON:
+		asm.PadPlanesNEON(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
+		return
+	}
+	generic.PadPlanes(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
 }
 
 // Copy is [generic.Copy] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
 func Copy(level Level, dst, x []byte) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(x)
-		if !isOneRun(len(dst), 1) {
-			copyInRuns(level, dst, x)
-			return
-		}
-		asm.CopyNEON(dst, x)
-	default:
-		generic.Copy(dst, x)
 	}
+	switch {
+	case level == NEON && isOneRun(len(dst), 1):
+		asm.CopyNEON(dst, x)
+		return
+	case level != Generic:
+		copyInRuns(level, dst, x)
+		return
+	}
+	generic.Copy(dst, x)
 }
 
 func copyInRuns(level Level, dst, x []byte) {
@@ -148,41 +220,60 @@ func copyInRuns(level Level, dst, x []byte) {
 //go:noinline
 func Fill[T elem.Element](level Level, dst []T, value T) {
 	switch {
-	case level != Generic && elem.Size[T]() == 1:
+	case elem.Size[T]() == 1:
 		dst, value := elem.Slice[uint8](dst), elem.Bits[uint8](value)
-		race.Write(dst)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.FillU8NEON(dst, value)
+			return
+		case level != Generic:
 			fillU8InRuns(level, dst, value)
 			return
 		}
-		asm.FillU8NEON(dst, value)
-	case level != Generic && elem.Size[T]() == 2:
+	case elem.Size[T]() == 2:
 		dst, value := elem.Slice[uint16](dst), elem.Bits[uint16](value)
-		race.Write(dst)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.FillU16NEON(dst, value)
+			return
+		case level != Generic:
 			fillU16InRuns(level, dst, value)
 			return
 		}
-		asm.FillU16NEON(dst, value)
-	case level != Generic && elem.Size[T]() == 4:
+	case elem.Size[T]() == 4:
 		dst, value := elem.Slice[uint32](dst), elem.Bits[uint32](value)
-		race.Write(dst)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.FillU32NEON(dst, value)
+			return
+		case level != Generic:
 			fillU32InRuns(level, dst, value)
 			return
 		}
-		asm.FillU32NEON(dst, value)
-	case level != Generic && elem.Size[T]() == 8:
+	case elem.Size[T]() == 8:
 		dst, value := elem.Slice[uint64](dst), elem.Bits[uint64](value)
-		race.Write(dst)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.FillU64NEON(dst, value)
+			return
+		case level != Generic:
 			fillU64InRuns(level, dst, value)
 			return
 		}
-		asm.FillU64NEON(dst, value)
-	default:
-		generic.Fill(dst, value)
 	}
+	generic.Fill(dst, value)
 }
 
 func fillU8InRuns(level Level, dst []uint8, value uint8) {
@@ -222,27 +313,36 @@ func fillU64InRuns(level Level, dst []uint64, value uint64) {
 //go:noinline
 func RepeatFew[T elem.Element](level Level, dst, x []T, times int) {
 	switch {
-	case level != Generic && elem.Size[T]() == 4:
+	case elem.Size[T]() == 4:
 		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(x), times) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(x), times):
+			asm.RepeatFewU32NEON(dst, x, times)
+			return
+		case level != Generic:
 			repeatFewU32InRuns(level, dst, x, times)
 			return
 		}
-		asm.RepeatFewU32NEON(dst, x, times)
-	case level != Generic && elem.Size[T]() == 8:
+	case elem.Size[T]() == 8:
 		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(x), times) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(x), times):
+			asm.RepeatFewU64NEON(dst, x, times)
+			return
+		case level != Generic:
 			repeatFewU64InRuns(level, dst, x, times)
 			return
 		}
-		asm.RepeatFewU64NEON(dst, x, times)
-	default:
-		generic.RepeatFew(dst, x, times)
 	}
+	generic.RepeatFew(dst, x, times)
 }
 
 func repeatFewU32InRuns(level Level, dst, x []uint32, times int) {

@@ -16,43 +16,48 @@ import (
 //go:noinline
 func SmoothL1[T elem.Float](level Level, terms, grad, x, target []T, mask []bool, beta, scale T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		terms, grad, x, target, beta, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Slice[float32](target), elem.Bits[float32](beta), elem.Bits[float32](scale)
-		race.Write(terms)
-		race.Write(grad)
-		race.Read(x)
-		race.Read(target)
-		race.Read(mask)
-		if !isOneRun(len(terms), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(terms)
+			race.Write(grad)
+			race.Read(x)
+			race.Read(target)
+			race.Read(mask)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(terms), 1):
+			asm.SmoothL1F32AVX2(terms, grad, x, target, mask, beta, scale)
+			return
+		case level == AVX512 && isOneRun(len(terms), 1):
+			asm.SmoothL1F32AVX512(terms, grad, x, target, mask, beta, scale)
+			return
+		case level != Generic:
 			smoothL1F32InRuns(level, terms, grad, x, target, mask, beta, scale)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SmoothL1F32AVX512(terms, grad, x, target, mask, beta, scale)
-		default:
-			asm.SmoothL1F32AVX2(terms, grad, x, target, mask, beta, scale)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		terms, grad, x, target, beta, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Slice[float64](target), elem.Bits[float64](beta), elem.Bits[float64](scale)
-		race.Write(terms)
-		race.Write(grad)
-		race.Read(x)
-		race.Read(target)
-		race.Read(mask)
-		if !isOneRun(len(terms), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(terms)
+			race.Write(grad)
+			race.Read(x)
+			race.Read(target)
+			race.Read(mask)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(terms), 1):
+			asm.SmoothL1F64AVX2(terms, grad, x, target, mask, beta, scale)
+			return
+		case level == AVX512 && isOneRun(len(terms), 1):
+			asm.SmoothL1F64AVX512(terms, grad, x, target, mask, beta, scale)
+			return
+		case level != Generic:
 			smoothL1F64InRuns(level, terms, grad, x, target, mask, beta, scale)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SmoothL1F64AVX512(terms, grad, x, target, mask, beta, scale)
-		default:
-			asm.SmoothL1F64AVX2(terms, grad, x, target, mask, beta, scale)
-		}
-	default:
-		generic.SmoothL1(terms, grad, x, target, mask, beta, scale)
 	}
+	generic.SmoothL1(terms, grad, x, target, mask, beta, scale)
 }
 
 func smoothL1F32InRuns(level Level, terms, grad, x, target []float32, mask []bool, beta, scale float32) {
@@ -86,43 +91,48 @@ func smoothL1F64InRuns(level Level, terms, grad, x, target []float64, mask []boo
 //go:noinline
 func SigmoidCrossEntropy[T elem.Float](level Level, terms, grad, x, target []T, mask []bool, scale T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		terms, grad, x, target, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Slice[float32](target), elem.Bits[float32](scale)
-		race.Write(terms)
-		race.Write(grad)
-		race.Read(x)
-		race.Read(target)
-		race.Read(mask)
-		if !isOneRun(len(terms), 4) {
+		if race.Enabled && level != Generic {
+			race.Write(terms)
+			race.Write(grad)
+			race.Read(x)
+			race.Read(target)
+			race.Read(mask)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(terms), 4):
+			asm.SigmoidCrossEntropyF32AVX2(terms, grad, x, target, mask, scale)
+			return
+		case level == AVX512 && isOneRun(len(terms), 4):
+			asm.SigmoidCrossEntropyF32AVX512(terms, grad, x, target, mask, scale)
+			return
+		case level != Generic:
 			sigmoidCrossEntropyF32InRuns(level, terms, grad, x, target, mask, scale)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SigmoidCrossEntropyF32AVX512(terms, grad, x, target, mask, scale)
-		default:
-			asm.SigmoidCrossEntropyF32AVX2(terms, grad, x, target, mask, scale)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		terms, grad, x, target, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Slice[float64](target), elem.Bits[float64](scale)
-		race.Write(terms)
-		race.Write(grad)
-		race.Read(x)
-		race.Read(target)
-		race.Read(mask)
-		if !isOneRun(len(terms), 4) {
+		if race.Enabled && level != Generic {
+			race.Write(terms)
+			race.Write(grad)
+			race.Read(x)
+			race.Read(target)
+			race.Read(mask)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(terms), 4):
+			asm.SigmoidCrossEntropyF64AVX2(terms, grad, x, target, mask, scale)
+			return
+		case level == AVX512 && isOneRun(len(terms), 4):
+			asm.SigmoidCrossEntropyF64AVX512(terms, grad, x, target, mask, scale)
+			return
+		case level != Generic:
 			sigmoidCrossEntropyF64InRuns(level, terms, grad, x, target, mask, scale)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SigmoidCrossEntropyF64AVX512(terms, grad, x, target, mask, scale)
-		default:
-			asm.SigmoidCrossEntropyF64AVX2(terms, grad, x, target, mask, scale)
-		}
-	default:
-		generic.SigmoidCrossEntropy(terms, grad, x, target, mask, scale)
 	}
+	generic.SigmoidCrossEntropy(terms, grad, x, target, mask, scale)
 }
 
 func sigmoidCrossEntropyF32InRuns(level Level, terms, grad, x, target []float32, mask []bool, scale float32) {
@@ -156,43 +166,48 @@ func sigmoidCrossEntropyF64InRuns(level Level, terms, grad, x, target []float64,
 //go:noinline
 func SigmoidFocal[T elem.Float](level Level, terms, grad, x, target []T, mask []bool, positive, negative, gamma, scale T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		terms, grad, x, target, positive, negative, gamma, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Slice[float32](target), elem.Bits[float32](positive), elem.Bits[float32](negative), elem.Bits[float32](gamma), elem.Bits[float32](scale)
-		race.Write(terms)
-		race.Write(grad)
-		race.Read(x)
-		race.Read(target)
-		race.Read(mask)
-		if !isOneRun(len(terms), 8) {
+		if race.Enabled && level != Generic {
+			race.Write(terms)
+			race.Write(grad)
+			race.Read(x)
+			race.Read(target)
+			race.Read(mask)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(terms), 8):
+			asm.SigmoidFocalF32AVX2(terms, grad, x, target, mask, positive, negative, gamma, scale)
+			return
+		case level == AVX512 && isOneRun(len(terms), 8):
+			asm.SigmoidFocalF32AVX512(terms, grad, x, target, mask, positive, negative, gamma, scale)
+			return
+		case level != Generic:
 			sigmoidFocalF32InRuns(level, terms, grad, x, target, mask, positive, negative, gamma, scale)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SigmoidFocalF32AVX512(terms, grad, x, target, mask, positive, negative, gamma, scale)
-		default:
-			asm.SigmoidFocalF32AVX2(terms, grad, x, target, mask, positive, negative, gamma, scale)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		terms, grad, x, target, positive, negative, gamma, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Slice[float64](target), elem.Bits[float64](positive), elem.Bits[float64](negative), elem.Bits[float64](gamma), elem.Bits[float64](scale)
-		race.Write(terms)
-		race.Write(grad)
-		race.Read(x)
-		race.Read(target)
-		race.Read(mask)
-		if !isOneRun(len(terms), 8) {
+		if race.Enabled && level != Generic {
+			race.Write(terms)
+			race.Write(grad)
+			race.Read(x)
+			race.Read(target)
+			race.Read(mask)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(terms), 8):
+			asm.SigmoidFocalF64AVX2(terms, grad, x, target, mask, positive, negative, gamma, scale)
+			return
+		case level == AVX512 && isOneRun(len(terms), 8):
+			asm.SigmoidFocalF64AVX512(terms, grad, x, target, mask, positive, negative, gamma, scale)
+			return
+		case level != Generic:
 			sigmoidFocalF64InRuns(level, terms, grad, x, target, mask, positive, negative, gamma, scale)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SigmoidFocalF64AVX512(terms, grad, x, target, mask, positive, negative, gamma, scale)
-		default:
-			asm.SigmoidFocalF64AVX2(terms, grad, x, target, mask, positive, negative, gamma, scale)
-		}
-	default:
-		generic.SigmoidFocal(terms, grad, x, target, mask, positive, negative, gamma, scale)
 	}
+	generic.SigmoidFocal(terms, grad, x, target, mask, positive, negative, gamma, scale)
 }
 
 func sigmoidFocalF32InRuns(level Level, terms, grad, x, target []float32, mask []bool, positive, negative, gamma, scale float32) {
@@ -226,25 +241,28 @@ func sigmoidFocalF64InRuns(level Level, terms, grad, x, target []float64, mask [
 //go:noinline
 func SumTerms[T elem.Float](level Level, terms []T) (sum float64) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		terms := elem.Slice[float32](terms)
-		race.Read(terms)
-		switch level {
-		case AVX512:
-			return asm.SumTermsF32AVX512(terms)
-		default:
+		if race.Enabled && level != Generic {
+			race.Read(terms)
+		}
+		switch {
+		case level == AVX2:
 			return asm.SumTermsF32AVX2(terms)
+		case level == AVX512:
+			return asm.SumTermsF32AVX512(terms)
 		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		terms := elem.Slice[float64](terms)
-		race.Read(terms)
-		switch level {
-		case AVX512:
-			return asm.SumTermsF64AVX512(terms)
-		default:
-			return asm.SumTermsF64AVX2(terms)
+		if race.Enabled && level != Generic {
+			race.Read(terms)
 		}
-	default:
-		return generic.SumTerms(terms)
+		switch {
+		case level == AVX2:
+			return asm.SumTermsF64AVX2(terms)
+		case level == AVX512:
+			return asm.SumTermsF64AVX512(terms)
+		}
 	}
+	return generic.SumTerms(terms)
 }

@@ -16,33 +16,42 @@ import (
 //go:noinline
 func SmoothL1[T elem.Float](level Level, terms, grad, x, target []T, mask []bool, beta, scale T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		terms, grad, x, target, beta, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Slice[float32](target), elem.Bits[float32](beta), elem.Bits[float32](scale)
-		race.Write(terms)
-		race.Write(grad)
-		race.Read(x)
-		race.Read(target)
-		race.Read(mask)
-		if !isOneRun(len(terms), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(terms)
+			race.Write(grad)
+			race.Read(x)
+			race.Read(target)
+			race.Read(mask)
+		}
+		switch {
+		case level == NEON && isOneRun(len(terms), 1):
+			asm.SmoothL1F32NEON(terms, grad, x, target, mask, beta, scale)
+			return
+		case level != Generic:
 			smoothL1F32InRuns(level, terms, grad, x, target, mask, beta, scale)
 			return
 		}
-		asm.SmoothL1F32NEON(terms, grad, x, target, mask, beta, scale)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		terms, grad, x, target, beta, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Slice[float64](target), elem.Bits[float64](beta), elem.Bits[float64](scale)
-		race.Write(terms)
-		race.Write(grad)
-		race.Read(x)
-		race.Read(target)
-		race.Read(mask)
-		if !isOneRun(len(terms), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(terms)
+			race.Write(grad)
+			race.Read(x)
+			race.Read(target)
+			race.Read(mask)
+		}
+		switch {
+		case level == NEON && isOneRun(len(terms), 1):
+			asm.SmoothL1F64NEON(terms, grad, x, target, mask, beta, scale)
+			return
+		case level != Generic:
 			smoothL1F64InRuns(level, terms, grad, x, target, mask, beta, scale)
 			return
 		}
-		asm.SmoothL1F64NEON(terms, grad, x, target, mask, beta, scale)
-	default:
-		generic.SmoothL1(terms, grad, x, target, mask, beta, scale)
 	}
+	generic.SmoothL1(terms, grad, x, target, mask, beta, scale)
 }
 
 func smoothL1F32InRuns(level Level, terms, grad, x, target []float32, mask []bool, beta, scale float32) {
@@ -66,33 +75,42 @@ func smoothL1F64InRuns(level Level, terms, grad, x, target []float64, mask []boo
 //go:noinline
 func SigmoidCrossEntropy[T elem.Float](level Level, terms, grad, x, target []T, mask []bool, scale T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		terms, grad, x, target, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Slice[float32](target), elem.Bits[float32](scale)
-		race.Write(terms)
-		race.Write(grad)
-		race.Read(x)
-		race.Read(target)
-		race.Read(mask)
-		if !isOneRun(len(terms), 4) {
+		if race.Enabled && level != Generic {
+			race.Write(terms)
+			race.Write(grad)
+			race.Read(x)
+			race.Read(target)
+			race.Read(mask)
+		}
+		switch {
+		case level == NEON && isOneRun(len(terms), 4):
+			asm.SigmoidCrossEntropyF32NEON(terms, grad, x, target, mask, scale)
+			return
+		case level != Generic:
 			sigmoidCrossEntropyF32InRuns(level, terms, grad, x, target, mask, scale)
 			return
 		}
-		asm.SigmoidCrossEntropyF32NEON(terms, grad, x, target, mask, scale)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		terms, grad, x, target, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Slice[float64](target), elem.Bits[float64](scale)
-		race.Write(terms)
-		race.Write(grad)
-		race.Read(x)
-		race.Read(target)
-		race.Read(mask)
-		if !isOneRun(len(terms), 4) {
+		if race.Enabled && level != Generic {
+			race.Write(terms)
+			race.Write(grad)
+			race.Read(x)
+			race.Read(target)
+			race.Read(mask)
+		}
+		switch {
+		case level == NEON && isOneRun(len(terms), 4):
+			asm.SigmoidCrossEntropyF64NEON(terms, grad, x, target, mask, scale)
+			return
+		case level != Generic:
 			sigmoidCrossEntropyF64InRuns(level, terms, grad, x, target, mask, scale)
 			return
 		}
-		asm.SigmoidCrossEntropyF64NEON(terms, grad, x, target, mask, scale)
-	default:
-		generic.SigmoidCrossEntropy(terms, grad, x, target, mask, scale)
 	}
+	generic.SigmoidCrossEntropy(terms, grad, x, target, mask, scale)
 }
 
 func sigmoidCrossEntropyF32InRuns(level Level, terms, grad, x, target []float32, mask []bool, scale float32) {
@@ -116,33 +134,42 @@ func sigmoidCrossEntropyF64InRuns(level Level, terms, grad, x, target []float64,
 //go:noinline
 func SigmoidFocal[T elem.Float](level Level, terms, grad, x, target []T, mask []bool, positive, negative, gamma, scale T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		terms, grad, x, target, positive, negative, gamma, scale := elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](x), elem.Slice[float32](target), elem.Bits[float32](positive), elem.Bits[float32](negative), elem.Bits[float32](gamma), elem.Bits[float32](scale)
-		race.Write(terms)
-		race.Write(grad)
-		race.Read(x)
-		race.Read(target)
-		race.Read(mask)
-		if !isOneRun(len(terms), 8) {
+		if race.Enabled && level != Generic {
+			race.Write(terms)
+			race.Write(grad)
+			race.Read(x)
+			race.Read(target)
+			race.Read(mask)
+		}
+		switch {
+		case level == NEON && isOneRun(len(terms), 8):
+			asm.SigmoidFocalF32NEON(terms, grad, x, target, mask, positive, negative, gamma, scale)
+			return
+		case level != Generic:
 			sigmoidFocalF32InRuns(level, terms, grad, x, target, mask, positive, negative, gamma, scale)
 			return
 		}
-		asm.SigmoidFocalF32NEON(terms, grad, x, target, mask, positive, negative, gamma, scale)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		terms, grad, x, target, positive, negative, gamma, scale := elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](x), elem.Slice[float64](target), elem.Bits[float64](positive), elem.Bits[float64](negative), elem.Bits[float64](gamma), elem.Bits[float64](scale)
-		race.Write(terms)
-		race.Write(grad)
-		race.Read(x)
-		race.Read(target)
-		race.Read(mask)
-		if !isOneRun(len(terms), 8) {
+		if race.Enabled && level != Generic {
+			race.Write(terms)
+			race.Write(grad)
+			race.Read(x)
+			race.Read(target)
+			race.Read(mask)
+		}
+		switch {
+		case level == NEON && isOneRun(len(terms), 8):
+			asm.SigmoidFocalF64NEON(terms, grad, x, target, mask, positive, negative, gamma, scale)
+			return
+		case level != Generic:
 			sigmoidFocalF64InRuns(level, terms, grad, x, target, mask, positive, negative, gamma, scale)
 			return
 		}
-		asm.SigmoidFocalF64NEON(terms, grad, x, target, mask, positive, negative, gamma, scale)
-	default:
-		generic.SigmoidFocal(terms, grad, x, target, mask, positive, negative, gamma, scale)
 	}
+	generic.SigmoidFocal(terms, grad, x, target, mask, positive, negative, gamma, scale)
 }
 
 func sigmoidFocalF32InRuns(level Level, terms, grad, x, target []float32, mask []bool, positive, negative, gamma, scale float32) {
@@ -166,15 +193,24 @@ func sigmoidFocalF64InRuns(level Level, terms, grad, x, target []float64, mask [
 //go:noinline
 func SumTerms[T elem.Float](level Level, terms []T) (sum float64) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		terms := elem.Slice[float32](terms)
-		race.Read(terms)
-		return asm.SumTermsF32NEON(terms)
-	case level != Generic && elem.Is[float64, T]():
+		if race.Enabled && level != Generic {
+			race.Read(terms)
+		}
+		switch {
+		case level == NEON:
+			return asm.SumTermsF32NEON(terms)
+		}
+	case elem.Is[float64, T]():
 		terms := elem.Slice[float64](terms)
-		race.Read(terms)
-		return asm.SumTermsF64NEON(terms)
-	default:
-		return generic.SumTerms(terms)
+		if race.Enabled && level != Generic {
+			race.Read(terms)
+		}
+		switch {
+		case level == NEON:
+			return asm.SumTermsF64NEON(terms)
+		}
 	}
+	return generic.SumTerms(terms)
 }

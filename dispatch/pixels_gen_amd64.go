@@ -14,26 +14,25 @@ import (
 //
 //go:noinline
 func YCbCrToRGBX(level Level, dst, y, cb, cr []uint8, shift int, matrix []int32, yAhead, chromaAhead int) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(y)
 		race.Read(cb)
 		race.Read(cr)
 		race.Read(matrix)
-		if !isOneRun(len(cb), 1<<shift) {
-			yCbCrToRGBXInRuns(level, dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
-			return
-		}
-		switch level {
-		case AVX512:
-			asm.YCbCrToRGBXAVX512(dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
-		default:
-			asm.YCbCrToRGBXAVX2(dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
-		}
-	default:
-		generic.YCbCrToRGBX(dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
 	}
+	switch {
+	case level == AVX2 && isOneRun(len(cb), 1<<shift):
+		asm.YCbCrToRGBXAVX2(dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
+		return
+	case level == AVX512 && isOneRun(len(cb), 1<<shift):
+		asm.YCbCrToRGBXAVX512(dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
+		return
+	case level != Generic:
+		yCbCrToRGBXInRuns(level, dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
+		return
+	}
+	generic.YCbCrToRGBX(dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
 }
 
 func yCbCrToRGBXInRuns(level Level, dst, y, cb, cr []uint8, shift int, matrix []int32, yAhead, chromaAhead int) {
@@ -53,25 +52,24 @@ func yCbCrToRGBXInRuns(level Level, dst, y, cb, cr []uint8, shift int, matrix []
 //
 //go:noinline
 func NV12ToRGBX(level Level, dst, y, cbcr []uint8, matrix []int32, yAhead, chromaAhead int) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(y)
 		race.Read(cbcr)
 		race.Read(matrix)
-		if !isOneRun(len(y)/2, 2) {
-			nV12ToRGBXInRuns(level, dst, y, cbcr, matrix, yAhead, chromaAhead)
-			return
-		}
-		switch level {
-		case AVX512:
-			asm.NV12ToRGBXAVX512(dst, y, cbcr, matrix, yAhead, chromaAhead)
-		default:
-			asm.NV12ToRGBXAVX2(dst, y, cbcr, matrix, yAhead, chromaAhead)
-		}
-	default:
-		generic.NV12ToRGBX(dst, y, cbcr, matrix, yAhead, chromaAhead)
 	}
+	switch {
+	case level == AVX2 && isOneRun(len(y)/2, 2):
+		asm.NV12ToRGBXAVX2(dst, y, cbcr, matrix, yAhead, chromaAhead)
+		return
+	case level == AVX512 && isOneRun(len(y)/2, 2):
+		asm.NV12ToRGBXAVX512(dst, y, cbcr, matrix, yAhead, chromaAhead)
+		return
+	case level != Generic:
+		nV12ToRGBXInRuns(level, dst, y, cbcr, matrix, yAhead, chromaAhead)
+		return
+	}
+	generic.NV12ToRGBX(dst, y, cbcr, matrix, yAhead, chromaAhead)
 }
 
 func nV12ToRGBXInRuns(level Level, dst, y, cbcr []uint8, matrix []int32, yAhead, chromaAhead int) {
@@ -91,23 +89,22 @@ func nV12ToRGBXInRuns(level Level, dst, y, cbcr []uint8, matrix []int32, yAhead,
 //
 //go:noinline
 func NRGBAToRGBX(level Level, dst, src []uint8, ahead int) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(src)
-		if !isOneRun(len(src)/4, 1) {
-			nRGBAToRGBXInRuns(level, dst, src, ahead)
-			return
-		}
-		switch level {
-		case AVX512:
-			asm.NRGBAToRGBXAVX512(dst, src, ahead)
-		default:
-			asm.NRGBAToRGBXAVX2(dst, src, ahead)
-		}
-	default:
-		generic.NRGBAToRGBX(dst, src, ahead)
 	}
+	switch {
+	case level == AVX2 && isOneRun(len(src)/4, 1):
+		asm.NRGBAToRGBXAVX2(dst, src, ahead)
+		return
+	case level == AVX512 && isOneRun(len(src)/4, 1):
+		asm.NRGBAToRGBXAVX512(dst, src, ahead)
+		return
+	case level != Generic:
+		nRGBAToRGBXInRuns(level, dst, src, ahead)
+		return
+	}
+	generic.NRGBAToRGBX(dst, src, ahead)
 }
 
 func nRGBAToRGBXInRuns(level Level, dst, src []uint8, ahead int) {

@@ -14,21 +14,22 @@ import (
 //
 //go:noinline
 func YCbCrToRGBX(level Level, dst, y, cb, cr []uint8, shift int, matrix []int32, yAhead, chromaAhead int) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(y)
 		race.Read(cb)
 		race.Read(cr)
 		race.Read(matrix)
-		if !isOneRun(len(cb), 1<<shift) {
-			yCbCrToRGBXInRuns(level, dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
-			return
-		}
-		asm.YCbCrToRGBXNEON(dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
-	default:
-		generic.YCbCrToRGBX(dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
 	}
+	switch {
+	case level == NEON && isOneRun(len(cb), 1<<shift):
+		asm.YCbCrToRGBXNEON(dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
+		return
+	case level != Generic:
+		yCbCrToRGBXInRuns(level, dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
+		return
+	}
+	generic.YCbCrToRGBX(dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
 }
 
 func yCbCrToRGBXInRuns(level Level, dst, y, cb, cr []uint8, shift int, matrix []int32, yAhead, chromaAhead int) {
@@ -43,20 +44,21 @@ func yCbCrToRGBXInRuns(level Level, dst, y, cb, cr []uint8, shift int, matrix []
 //
 //go:noinline
 func NV12ToRGBX(level Level, dst, y, cbcr []uint8, matrix []int32, yAhead, chromaAhead int) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(y)
 		race.Read(cbcr)
 		race.Read(matrix)
-		if !isOneRun(len(y)/2, 2) {
-			nV12ToRGBXInRuns(level, dst, y, cbcr, matrix, yAhead, chromaAhead)
-			return
-		}
-		asm.NV12ToRGBXNEON(dst, y, cbcr, matrix, yAhead, chromaAhead)
-	default:
-		generic.NV12ToRGBX(dst, y, cbcr, matrix, yAhead, chromaAhead)
 	}
+	switch {
+	case level == NEON && isOneRun(len(y)/2, 2):
+		asm.NV12ToRGBXNEON(dst, y, cbcr, matrix, yAhead, chromaAhead)
+		return
+	case level != Generic:
+		nV12ToRGBXInRuns(level, dst, y, cbcr, matrix, yAhead, chromaAhead)
+		return
+	}
+	generic.NV12ToRGBX(dst, y, cbcr, matrix, yAhead, chromaAhead)
 }
 
 func nV12ToRGBXInRuns(level Level, dst, y, cbcr []uint8, matrix []int32, yAhead, chromaAhead int) {
@@ -71,18 +73,19 @@ func nV12ToRGBXInRuns(level Level, dst, y, cbcr []uint8, matrix []int32, yAhead,
 //
 //go:noinline
 func NRGBAToRGBX(level Level, dst, src []uint8, ahead int) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(src)
-		if !isOneRun(len(src)/4, 1) {
-			nRGBAToRGBXInRuns(level, dst, src, ahead)
-			return
-		}
-		asm.NRGBAToRGBXNEON(dst, src, ahead)
-	default:
-		generic.NRGBAToRGBX(dst, src, ahead)
 	}
+	switch {
+	case level == NEON && isOneRun(len(src)/4, 1):
+		asm.NRGBAToRGBXNEON(dst, src, ahead)
+		return
+	case level != Generic:
+		nRGBAToRGBXInRuns(level, dst, src, ahead)
+		return
+	}
+	generic.NRGBAToRGBX(dst, src, ahead)
 }
 
 func nRGBAToRGBXInRuns(level Level, dst, src []uint8, ahead int) {

@@ -16,51 +16,59 @@ import (
 //go:noinline
 func Quantize[Q elem.Number](level Level, dst []Q, x []float32, scale, gain float32) {
 	switch {
-	case level != Generic && elem.Is[int8, Q]():
+	case elem.Is[int8, Q]():
 		dst := elem.Slice[int8](dst)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.QuantizeI8AVX2(dst, x, scale, gain)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.QuantizeI8AVX512(dst, x, scale, gain)
+			return
+		case level != Generic:
 			quantizeI8InRuns(level, dst, x, scale, gain)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.QuantizeI8AVX512(dst, x, scale, gain)
-		default:
-			asm.QuantizeI8AVX2(dst, x, scale, gain)
-		}
-	case level != Generic && elem.Is[int16, Q]():
+	case elem.Is[int16, Q]():
 		dst := elem.Slice[int16](dst)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.QuantizeI16AVX2(dst, x, scale, gain)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.QuantizeI16AVX512(dst, x, scale, gain)
+			return
+		case level != Generic:
 			quantizeI16InRuns(level, dst, x, scale, gain)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.QuantizeI16AVX512(dst, x, scale, gain)
-		default:
-			asm.QuantizeI16AVX2(dst, x, scale, gain)
-		}
-	case level != Generic && elem.Is[float32, Q]():
+	case elem.Is[float32, Q]():
 		dst := elem.Slice[float32](dst)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.QuantizeF32AVX2(dst, x, scale, gain)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.QuantizeF32AVX512(dst, x, scale, gain)
+			return
+		case level != Generic:
 			quantizeF32InRuns(level, dst, x, scale, gain)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.QuantizeF32AVX512(dst, x, scale, gain)
-		default:
-			asm.QuantizeF32AVX2(dst, x, scale, gain)
-		}
-	default:
-		generic.Quantize(dst, x, scale, gain)
 	}
+	generic.Quantize(dst, x, scale, gain)
 }
 
 func quantizeI8InRuns(level Level, dst []int8, x []float32, scale, gain float32) {
@@ -107,65 +115,76 @@ func quantizeF32InRuns(level Level, dst, x []float32, scale, gain float32) {
 //go:noinline
 func Dequantize[Q elem.Number](level Level, dst []float32, q []Q, scale, maxRange float32) {
 	switch {
-	case level != Generic && elem.Is[int8, Q]():
+	case elem.Is[int8, Q]():
 		q := elem.Slice[int8](q)
-		race.Write(dst)
-		race.Read(q)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(q)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.DequantizeI8AVX2(dst, q, scale, maxRange)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.DequantizeI8AVX512(dst, q, scale, maxRange)
+			return
+		case level != Generic:
 			dequantizeI8InRuns(level, dst, q, scale, maxRange)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.DequantizeI8AVX512(dst, q, scale, maxRange)
-		default:
-			asm.DequantizeI8AVX2(dst, q, scale, maxRange)
-		}
-	case level != Generic && elem.Is[int16, Q]():
+	case elem.Is[int16, Q]():
 		q := elem.Slice[int16](q)
-		race.Write(dst)
-		race.Read(q)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(q)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.DequantizeI16AVX2(dst, q, scale, maxRange)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.DequantizeI16AVX512(dst, q, scale, maxRange)
+			return
+		case level != Generic:
 			dequantizeI16InRuns(level, dst, q, scale, maxRange)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.DequantizeI16AVX512(dst, q, scale, maxRange)
-		default:
-			asm.DequantizeI16AVX2(dst, q, scale, maxRange)
-		}
-	case level != Generic && elem.Is[int32, Q]():
+	case elem.Is[int32, Q]():
 		q := elem.Slice[int32](q)
-		race.Write(dst)
-		race.Read(q)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(q)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.DequantizeI32AVX2(dst, q, scale, maxRange)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.DequantizeI32AVX512(dst, q, scale, maxRange)
+			return
+		case level != Generic:
 			dequantizeI32InRuns(level, dst, q, scale, maxRange)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.DequantizeI32AVX512(dst, q, scale, maxRange)
-		default:
-			asm.DequantizeI32AVX2(dst, q, scale, maxRange)
-		}
-	case level != Generic && elem.Is[float32, Q]():
+	case elem.Is[float32, Q]():
 		q := elem.Slice[float32](q)
-		race.Write(dst)
-		race.Read(q)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(q)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.DequantizeF32AVX2(dst, q, scale, maxRange)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.DequantizeF32AVX512(dst, q, scale, maxRange)
+			return
+		case level != Generic:
 			dequantizeF32InRuns(level, dst, q, scale, maxRange)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.DequantizeF32AVX512(dst, q, scale, maxRange)
-		default:
-			asm.DequantizeF32AVX2(dst, q, scale, maxRange)
-		}
-	default:
-		generic.Dequantize(dst, q, scale, maxRange)
 	}
+	generic.Dequantize(dst, q, scale, maxRange)
 }
 
 func dequantizeI8InRuns(level Level, dst []float32, q []int8, scale, maxRange float32) {
@@ -224,23 +243,22 @@ func dequantizeF32InRuns(level Level, dst, q []float32, scale, maxRange float32)
 //
 //go:noinline
 func QuantizeDequantize(level Level, dst, x []float32, scale, gain, maxRange float32) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(x)
-		if !isOneRun(len(dst), 1) {
-			quantizeDequantizeInRuns(level, dst, x, scale, gain, maxRange)
-			return
-		}
-		switch level {
-		case AVX512:
-			asm.QuantizeDequantizeAVX512(dst, x, scale, gain, maxRange)
-		default:
-			asm.QuantizeDequantizeAVX2(dst, x, scale, gain, maxRange)
-		}
-	default:
-		generic.QuantizeDequantize(dst, x, scale, gain, maxRange)
 	}
+	switch {
+	case level == AVX2 && isOneRun(len(dst), 1):
+		asm.QuantizeDequantizeAVX2(dst, x, scale, gain, maxRange)
+		return
+	case level == AVX512 && isOneRun(len(dst), 1):
+		asm.QuantizeDequantizeAVX512(dst, x, scale, gain, maxRange)
+		return
+	case level != Generic:
+		quantizeDequantizeInRuns(level, dst, x, scale, gain, maxRange)
+		return
+	}
+	generic.QuantizeDequantize(dst, x, scale, gain, maxRange)
 }
 
 func quantizeDequantizeInRuns(level Level, dst, x []float32, scale, gain, maxRange float32) {
@@ -260,23 +278,22 @@ func quantizeDequantizeInRuns(level Level, dst, x []float32, scale, gain, maxRan
 //
 //go:noinline
 func FreezeWeights(level Level, dst []int16, x []float32, scale, top float32) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(x)
-		if !isOneRun(len(dst), 1) {
-			freezeWeightsInRuns(level, dst, x, scale, top)
-			return
-		}
-		switch level {
-		case AVX512:
-			asm.FreezeWeightsAVX512(dst, x, scale, top)
-		default:
-			asm.FreezeWeightsAVX2(dst, x, scale, top)
-		}
-	default:
-		generic.FreezeWeights(dst, x, scale, top)
 	}
+	switch {
+	case level == AVX2 && isOneRun(len(dst), 1):
+		asm.FreezeWeightsAVX2(dst, x, scale, top)
+		return
+	case level == AVX512 && isOneRun(len(dst), 1):
+		asm.FreezeWeightsAVX512(dst, x, scale, top)
+		return
+	case level != Generic:
+		freezeWeightsInRuns(level, dst, x, scale, top)
+		return
+	}
+	generic.FreezeWeights(dst, x, scale, top)
 }
 
 func freezeWeightsInRuns(level Level, dst []int16, x []float32, scale, top float32) {
@@ -297,41 +314,46 @@ func freezeWeightsInRuns(level Level, dst []int16, x []float32, scale, top float
 //go:noinline
 func AffineQuantizeEach[Q elem.Integer](level Level, dst []Q, x, scales []float32, zeros []Q) {
 	switch {
-	case level != Generic && elem.Is[int8, Q]():
+	case elem.Is[int8, Q]():
 		dst, zeros := elem.Slice[int8](dst), elem.Slice[int8](zeros)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(scales)
-		race.Read(zeros)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(scales)
+			race.Read(zeros)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.AffineQuantizeEachI8AVX2(dst, x, scales, zeros)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.AffineQuantizeEachI8AVX512(dst, x, scales, zeros)
+			return
+		case level != Generic:
 			affineQuantizeEachI8InRuns(level, dst, x, scales, zeros)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.AffineQuantizeEachI8AVX512(dst, x, scales, zeros)
-		default:
-			asm.AffineQuantizeEachI8AVX2(dst, x, scales, zeros)
-		}
-	case level != Generic && elem.Is[uint8, Q]():
+	case elem.Is[uint8, Q]():
 		dst, zeros := elem.Slice[uint8](dst), elem.Slice[uint8](zeros)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(scales)
-		race.Read(zeros)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(scales)
+			race.Read(zeros)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.AffineQuantizeEachU8AVX2(dst, x, scales, zeros)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.AffineQuantizeEachU8AVX512(dst, x, scales, zeros)
+			return
+		case level != Generic:
 			affineQuantizeEachU8InRuns(level, dst, x, scales, zeros)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.AffineQuantizeEachU8AVX512(dst, x, scales, zeros)
-		default:
-			asm.AffineQuantizeEachU8AVX2(dst, x, scales, zeros)
-		}
-	default:
-		generic.AffineQuantizeEach(dst, x, scales, zeros)
 	}
+	generic.AffineQuantizeEach(dst, x, scales, zeros)
 }
 
 func affineQuantizeEachI8InRuns(level Level, dst []int8, x, scales []float32, zeros []int8) {
@@ -365,41 +387,46 @@ func affineQuantizeEachU8InRuns(level Level, dst []uint8, x, scales []float32, z
 //go:noinline
 func AffineQuantizeRows[Q elem.Integer](level Level, dst []Q, x, scales []float32, zeros []Q, cols int) {
 	switch {
-	case level != Generic && elem.Is[int8, Q]():
+	case elem.Is[int8, Q]():
 		dst, zeros := elem.Slice[int8](dst), elem.Slice[int8](zeros)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(scales)
-		race.Read(zeros)
-		if !isOneRun(len(scales), cols+8) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(scales)
+			race.Read(zeros)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(scales), cols+8):
+			asm.AffineQuantizeRowsI8AVX2(dst, x, scales, zeros, cols)
+			return
+		case level == AVX512 && isOneRun(len(scales), cols+8):
+			asm.AffineQuantizeRowsI8AVX512(dst, x, scales, zeros, cols)
+			return
+		case level != Generic:
 			affineQuantizeRowsI8InRuns(level, dst, x, scales, zeros, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.AffineQuantizeRowsI8AVX512(dst, x, scales, zeros, cols)
-		default:
-			asm.AffineQuantizeRowsI8AVX2(dst, x, scales, zeros, cols)
-		}
-	case level != Generic && elem.Is[uint8, Q]():
+	case elem.Is[uint8, Q]():
 		dst, zeros := elem.Slice[uint8](dst), elem.Slice[uint8](zeros)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(scales)
-		race.Read(zeros)
-		if !isOneRun(len(scales), cols+8) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(scales)
+			race.Read(zeros)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(scales), cols+8):
+			asm.AffineQuantizeRowsU8AVX2(dst, x, scales, zeros, cols)
+			return
+		case level == AVX512 && isOneRun(len(scales), cols+8):
+			asm.AffineQuantizeRowsU8AVX512(dst, x, scales, zeros, cols)
+			return
+		case level != Generic:
 			affineQuantizeRowsU8InRuns(level, dst, x, scales, zeros, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.AffineQuantizeRowsU8AVX512(dst, x, scales, zeros, cols)
-		default:
-			asm.AffineQuantizeRowsU8AVX2(dst, x, scales, zeros, cols)
-		}
-	default:
-		generic.AffineQuantizeRows(dst, x, scales, zeros, cols)
 	}
+	generic.AffineQuantizeRows(dst, x, scales, zeros, cols)
 }
 
 func affineQuantizeRowsI8InRuns(level Level, dst []int8, x, scales []float32, zeros []int8, cols int) {
@@ -433,41 +460,46 @@ func affineQuantizeRowsU8InRuns(level Level, dst []uint8, x, scales []float32, z
 //go:noinline
 func AffineDequantizeEach[Q elem.Integer](level Level, dst []float32, x []Q, scales []float32, zeros []Q) {
 	switch {
-	case level != Generic && elem.Is[int8, Q]():
+	case elem.Is[int8, Q]():
 		x, zeros := elem.Slice[int8](x), elem.Slice[int8](zeros)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(scales)
-		race.Read(zeros)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(scales)
+			race.Read(zeros)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.AffineDequantizeEachI8AVX2(dst, x, scales, zeros)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.AffineDequantizeEachI8AVX512(dst, x, scales, zeros)
+			return
+		case level != Generic:
 			affineDequantizeEachI8InRuns(level, dst, x, scales, zeros)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.AffineDequantizeEachI8AVX512(dst, x, scales, zeros)
-		default:
-			asm.AffineDequantizeEachI8AVX2(dst, x, scales, zeros)
-		}
-	case level != Generic && elem.Is[uint8, Q]():
+	case elem.Is[uint8, Q]():
 		x, zeros := elem.Slice[uint8](x), elem.Slice[uint8](zeros)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(scales)
-		race.Read(zeros)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(scales)
+			race.Read(zeros)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.AffineDequantizeEachU8AVX2(dst, x, scales, zeros)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.AffineDequantizeEachU8AVX512(dst, x, scales, zeros)
+			return
+		case level != Generic:
 			affineDequantizeEachU8InRuns(level, dst, x, scales, zeros)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.AffineDequantizeEachU8AVX512(dst, x, scales, zeros)
-		default:
-			asm.AffineDequantizeEachU8AVX2(dst, x, scales, zeros)
-		}
-	default:
-		generic.AffineDequantizeEach(dst, x, scales, zeros)
 	}
+	generic.AffineDequantizeEach(dst, x, scales, zeros)
 }
 
 func affineDequantizeEachI8InRuns(level Level, dst []float32, x []int8, scales []float32, zeros []int8) {
@@ -501,41 +533,46 @@ func affineDequantizeEachU8InRuns(level Level, dst []float32, x []uint8, scales 
 //go:noinline
 func AffineDequantizeRows[Q elem.Integer](level Level, dst []float32, x []Q, scales []float32, zeros []Q, cols int) {
 	switch {
-	case level != Generic && elem.Is[int8, Q]():
+	case elem.Is[int8, Q]():
 		x, zeros := elem.Slice[int8](x), elem.Slice[int8](zeros)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(scales)
-		race.Read(zeros)
-		if !isOneRun(len(scales), cols+8) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(scales)
+			race.Read(zeros)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(scales), cols+8):
+			asm.AffineDequantizeRowsI8AVX2(dst, x, scales, zeros, cols)
+			return
+		case level == AVX512 && isOneRun(len(scales), cols+8):
+			asm.AffineDequantizeRowsI8AVX512(dst, x, scales, zeros, cols)
+			return
+		case level != Generic:
 			affineDequantizeRowsI8InRuns(level, dst, x, scales, zeros, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.AffineDequantizeRowsI8AVX512(dst, x, scales, zeros, cols)
-		default:
-			asm.AffineDequantizeRowsI8AVX2(dst, x, scales, zeros, cols)
-		}
-	case level != Generic && elem.Is[uint8, Q]():
+	case elem.Is[uint8, Q]():
 		x, zeros := elem.Slice[uint8](x), elem.Slice[uint8](zeros)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(scales)
-		race.Read(zeros)
-		if !isOneRun(len(scales), cols+8) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(scales)
+			race.Read(zeros)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(scales), cols+8):
+			asm.AffineDequantizeRowsU8AVX2(dst, x, scales, zeros, cols)
+			return
+		case level == AVX512 && isOneRun(len(scales), cols+8):
+			asm.AffineDequantizeRowsU8AVX512(dst, x, scales, zeros, cols)
+			return
+		case level != Generic:
 			affineDequantizeRowsU8InRuns(level, dst, x, scales, zeros, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.AffineDequantizeRowsU8AVX512(dst, x, scales, zeros, cols)
-		default:
-			asm.AffineDequantizeRowsU8AVX2(dst, x, scales, zeros, cols)
-		}
-	default:
-		generic.AffineDequantizeRows(dst, x, scales, zeros, cols)
 	}
+	generic.AffineDequantizeRows(dst, x, scales, zeros, cols)
 }
 
 func affineDequantizeRowsI8InRuns(level Level, dst []float32, x []int8, scales []float32, zeros []int8, cols int) {

@@ -16,36 +16,50 @@ import (
 //go:noinline
 func Quantize[Q elem.Number](level Level, dst []Q, x []float32, scale, gain float32) {
 	switch {
-	case level != Generic && elem.Is[int8, Q]():
+	case elem.Is[int8, Q]():
 		dst := elem.Slice[int8](dst)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.QuantizeI8NEON(dst, x, scale, gain)
+			return
+		case level != Generic:
 			quantizeI8InRuns(level, dst, x, scale, gain)
 			return
 		}
-		asm.QuantizeI8NEON(dst, x, scale, gain)
-	case level != Generic && elem.Is[int16, Q]():
+	case elem.Is[int16, Q]():
 		dst := elem.Slice[int16](dst)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.QuantizeI16NEON(dst, x, scale, gain)
+			return
+		case level != Generic:
 			quantizeI16InRuns(level, dst, x, scale, gain)
 			return
 		}
-		asm.QuantizeI16NEON(dst, x, scale, gain)
-	case level != Generic && elem.Is[float32, Q]():
+	case elem.Is[float32, Q]():
 		dst := elem.Slice[float32](dst)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.QuantizeF32NEON(dst, x, scale, gain)
+			return
+		case level != Generic:
 			quantizeF32InRuns(level, dst, x, scale, gain)
 			return
 		}
-		asm.QuantizeF32NEON(dst, x, scale, gain)
-	default:
-		generic.Quantize(dst, x, scale, gain)
 	}
+	generic.Quantize(dst, x, scale, gain)
 }
 
 func quantizeI8InRuns(level Level, dst []int8, x []float32, scale, gain float32) {
@@ -77,45 +91,64 @@ func quantizeF32InRuns(level Level, dst, x []float32, scale, gain float32) {
 //go:noinline
 func Dequantize[Q elem.Number](level Level, dst []float32, q []Q, scale, maxRange float32) {
 	switch {
-	case level != Generic && elem.Is[int8, Q]():
+	case elem.Is[int8, Q]():
 		q := elem.Slice[int8](q)
-		race.Write(dst)
-		race.Read(q)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(q)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.DequantizeI8NEON(dst, q, scale, maxRange)
+			return
+		case level != Generic:
 			dequantizeI8InRuns(level, dst, q, scale, maxRange)
 			return
 		}
-		asm.DequantizeI8NEON(dst, q, scale, maxRange)
-	case level != Generic && elem.Is[int16, Q]():
+	case elem.Is[int16, Q]():
 		q := elem.Slice[int16](q)
-		race.Write(dst)
-		race.Read(q)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(q)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.DequantizeI16NEON(dst, q, scale, maxRange)
+			return
+		case level != Generic:
 			dequantizeI16InRuns(level, dst, q, scale, maxRange)
 			return
 		}
-		asm.DequantizeI16NEON(dst, q, scale, maxRange)
-	case level != Generic && elem.Is[int32, Q]():
+	case elem.Is[int32, Q]():
 		q := elem.Slice[int32](q)
-		race.Write(dst)
-		race.Read(q)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(q)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.DequantizeI32NEON(dst, q, scale, maxRange)
+			return
+		case level != Generic:
 			dequantizeI32InRuns(level, dst, q, scale, maxRange)
 			return
 		}
-		asm.DequantizeI32NEON(dst, q, scale, maxRange)
-	case level != Generic && elem.Is[float32, Q]():
+	case elem.Is[float32, Q]():
 		q := elem.Slice[float32](q)
-		race.Write(dst)
-		race.Read(q)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(q)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.DequantizeF32NEON(dst, q, scale, maxRange)
+			return
+		case level != Generic:
 			dequantizeF32InRuns(level, dst, q, scale, maxRange)
 			return
 		}
-		asm.DequantizeF32NEON(dst, q, scale, maxRange)
-	default:
-		generic.Dequantize(dst, q, scale, maxRange)
 	}
+	generic.Dequantize(dst, q, scale, maxRange)
 }
 
 func dequantizeI8InRuns(level Level, dst []float32, q []int8, scale, maxRange float32) {
@@ -154,18 +187,19 @@ func dequantizeF32InRuns(level Level, dst, q []float32, scale, maxRange float32)
 //
 //go:noinline
 func QuantizeDequantize(level Level, dst, x []float32, scale, gain, maxRange float32) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(x)
-		if !isOneRun(len(dst), 1) {
-			quantizeDequantizeInRuns(level, dst, x, scale, gain, maxRange)
-			return
-		}
-		asm.QuantizeDequantizeNEON(dst, x, scale, gain, maxRange)
-	default:
-		generic.QuantizeDequantize(dst, x, scale, gain, maxRange)
 	}
+	switch {
+	case level == NEON && isOneRun(len(dst), 1):
+		asm.QuantizeDequantizeNEON(dst, x, scale, gain, maxRange)
+		return
+	case level != Generic:
+		quantizeDequantizeInRuns(level, dst, x, scale, gain, maxRange)
+		return
+	}
+	generic.QuantizeDequantize(dst, x, scale, gain, maxRange)
 }
 
 func quantizeDequantizeInRuns(level Level, dst, x []float32, scale, gain, maxRange float32) {
@@ -180,18 +214,19 @@ func quantizeDequantizeInRuns(level Level, dst, x []float32, scale, gain, maxRan
 //
 //go:noinline
 func FreezeWeights(level Level, dst []int16, x []float32, scale, top float32) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(x)
-		if !isOneRun(len(dst), 1) {
-			freezeWeightsInRuns(level, dst, x, scale, top)
-			return
-		}
-		asm.FreezeWeightsNEON(dst, x, scale, top)
-	default:
-		generic.FreezeWeights(dst, x, scale, top)
 	}
+	switch {
+	case level == NEON && isOneRun(len(dst), 1):
+		asm.FreezeWeightsNEON(dst, x, scale, top)
+		return
+	case level != Generic:
+		freezeWeightsInRuns(level, dst, x, scale, top)
+		return
+	}
+	generic.FreezeWeights(dst, x, scale, top)
 }
 
 func freezeWeightsInRuns(level Level, dst []int16, x []float32, scale, top float32) {
@@ -207,31 +242,40 @@ func freezeWeightsInRuns(level Level, dst []int16, x []float32, scale, top float
 //go:noinline
 func AffineQuantizeEach[Q elem.Integer](level Level, dst []Q, x, scales []float32, zeros []Q) {
 	switch {
-	case level != Generic && elem.Is[int8, Q]():
+	case elem.Is[int8, Q]():
 		dst, zeros := elem.Slice[int8](dst), elem.Slice[int8](zeros)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(scales)
-		race.Read(zeros)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(scales)
+			race.Read(zeros)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.AffineQuantizeEachI8NEON(dst, x, scales, zeros)
+			return
+		case level != Generic:
 			affineQuantizeEachI8InRuns(level, dst, x, scales, zeros)
 			return
 		}
-		asm.AffineQuantizeEachI8NEON(dst, x, scales, zeros)
-	case level != Generic && elem.Is[uint8, Q]():
+	case elem.Is[uint8, Q]():
 		dst, zeros := elem.Slice[uint8](dst), elem.Slice[uint8](zeros)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(scales)
-		race.Read(zeros)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(scales)
+			race.Read(zeros)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.AffineQuantizeEachU8NEON(dst, x, scales, zeros)
+			return
+		case level != Generic:
 			affineQuantizeEachU8InRuns(level, dst, x, scales, zeros)
 			return
 		}
-		asm.AffineQuantizeEachU8NEON(dst, x, scales, zeros)
-	default:
-		generic.AffineQuantizeEach(dst, x, scales, zeros)
 	}
+	generic.AffineQuantizeEach(dst, x, scales, zeros)
 }
 
 func affineQuantizeEachI8InRuns(level Level, dst []int8, x, scales []float32, zeros []int8) {
@@ -255,31 +299,40 @@ func affineQuantizeEachU8InRuns(level Level, dst []uint8, x, scales []float32, z
 //go:noinline
 func AffineQuantizeRows[Q elem.Integer](level Level, dst []Q, x, scales []float32, zeros []Q, cols int) {
 	switch {
-	case level != Generic && elem.Is[int8, Q]():
+	case elem.Is[int8, Q]():
 		dst, zeros := elem.Slice[int8](dst), elem.Slice[int8](zeros)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(scales)
-		race.Read(zeros)
-		if !isOneRun(len(scales), cols+8) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(scales)
+			race.Read(zeros)
+		}
+		switch {
+		case level == NEON && isOneRun(len(scales), cols+8):
+			asm.AffineQuantizeRowsI8NEON(dst, x, scales, zeros, cols)
+			return
+		case level != Generic:
 			affineQuantizeRowsI8InRuns(level, dst, x, scales, zeros, cols)
 			return
 		}
-		asm.AffineQuantizeRowsI8NEON(dst, x, scales, zeros, cols)
-	case level != Generic && elem.Is[uint8, Q]():
+	case elem.Is[uint8, Q]():
 		dst, zeros := elem.Slice[uint8](dst), elem.Slice[uint8](zeros)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(scales)
-		race.Read(zeros)
-		if !isOneRun(len(scales), cols+8) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(scales)
+			race.Read(zeros)
+		}
+		switch {
+		case level == NEON && isOneRun(len(scales), cols+8):
+			asm.AffineQuantizeRowsU8NEON(dst, x, scales, zeros, cols)
+			return
+		case level != Generic:
 			affineQuantizeRowsU8InRuns(level, dst, x, scales, zeros, cols)
 			return
 		}
-		asm.AffineQuantizeRowsU8NEON(dst, x, scales, zeros, cols)
-	default:
-		generic.AffineQuantizeRows(dst, x, scales, zeros, cols)
 	}
+	generic.AffineQuantizeRows(dst, x, scales, zeros, cols)
 }
 
 func affineQuantizeRowsI8InRuns(level Level, dst []int8, x, scales []float32, zeros []int8, cols int) {
@@ -303,31 +356,40 @@ func affineQuantizeRowsU8InRuns(level Level, dst []uint8, x, scales []float32, z
 //go:noinline
 func AffineDequantizeEach[Q elem.Integer](level Level, dst []float32, x []Q, scales []float32, zeros []Q) {
 	switch {
-	case level != Generic && elem.Is[int8, Q]():
+	case elem.Is[int8, Q]():
 		x, zeros := elem.Slice[int8](x), elem.Slice[int8](zeros)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(scales)
-		race.Read(zeros)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(scales)
+			race.Read(zeros)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.AffineDequantizeEachI8NEON(dst, x, scales, zeros)
+			return
+		case level != Generic:
 			affineDequantizeEachI8InRuns(level, dst, x, scales, zeros)
 			return
 		}
-		asm.AffineDequantizeEachI8NEON(dst, x, scales, zeros)
-	case level != Generic && elem.Is[uint8, Q]():
+	case elem.Is[uint8, Q]():
 		x, zeros := elem.Slice[uint8](x), elem.Slice[uint8](zeros)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(scales)
-		race.Read(zeros)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(scales)
+			race.Read(zeros)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.AffineDequantizeEachU8NEON(dst, x, scales, zeros)
+			return
+		case level != Generic:
 			affineDequantizeEachU8InRuns(level, dst, x, scales, zeros)
 			return
 		}
-		asm.AffineDequantizeEachU8NEON(dst, x, scales, zeros)
-	default:
-		generic.AffineDequantizeEach(dst, x, scales, zeros)
 	}
+	generic.AffineDequantizeEach(dst, x, scales, zeros)
 }
 
 func affineDequantizeEachI8InRuns(level Level, dst []float32, x []int8, scales []float32, zeros []int8) {
@@ -351,31 +413,40 @@ func affineDequantizeEachU8InRuns(level Level, dst []float32, x []uint8, scales 
 //go:noinline
 func AffineDequantizeRows[Q elem.Integer](level Level, dst []float32, x []Q, scales []float32, zeros []Q, cols int) {
 	switch {
-	case level != Generic && elem.Is[int8, Q]():
+	case elem.Is[int8, Q]():
 		x, zeros := elem.Slice[int8](x), elem.Slice[int8](zeros)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(scales)
-		race.Read(zeros)
-		if !isOneRun(len(scales), cols+8) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(scales)
+			race.Read(zeros)
+		}
+		switch {
+		case level == NEON && isOneRun(len(scales), cols+8):
+			asm.AffineDequantizeRowsI8NEON(dst, x, scales, zeros, cols)
+			return
+		case level != Generic:
 			affineDequantizeRowsI8InRuns(level, dst, x, scales, zeros, cols)
 			return
 		}
-		asm.AffineDequantizeRowsI8NEON(dst, x, scales, zeros, cols)
-	case level != Generic && elem.Is[uint8, Q]():
+	case elem.Is[uint8, Q]():
 		x, zeros := elem.Slice[uint8](x), elem.Slice[uint8](zeros)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(scales)
-		race.Read(zeros)
-		if !isOneRun(len(scales), cols+8) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(scales)
+			race.Read(zeros)
+		}
+		switch {
+		case level == NEON && isOneRun(len(scales), cols+8):
+			asm.AffineDequantizeRowsU8NEON(dst, x, scales, zeros, cols)
+			return
+		case level != Generic:
 			affineDequantizeRowsU8InRuns(level, dst, x, scales, zeros, cols)
 			return
 		}
-		asm.AffineDequantizeRowsU8NEON(dst, x, scales, zeros, cols)
-	default:
-		generic.AffineDequantizeRows(dst, x, scales, zeros, cols)
 	}
+	generic.AffineDequantizeRows(dst, x, scales, zeros, cols)
 }
 
 func affineDequantizeRowsI8InRuns(level Level, dst []float32, x []int8, scales []float32, zeros []int8, cols int) {

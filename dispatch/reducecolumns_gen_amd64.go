@@ -16,65 +16,76 @@ import (
 //go:noinline
 func SumColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsF32AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsF32AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			sumColumnsF32InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SumColumnsF32AVX512(dst, x, rows, cols, stride)
-		default:
-			asm.SumColumnsF32AVX2(dst, x, rows, cols, stride)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsF64AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsF64AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			sumColumnsF64InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SumColumnsF64AVX512(dst, x, rows, cols, stride)
-		default:
-			asm.SumColumnsF64AVX2(dst, x, rows, cols, stride)
-		}
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsI32AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsI32AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			sumColumnsI32InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SumColumnsI32AVX512(dst, x, rows, cols, stride)
-		default:
-			asm.SumColumnsI32AVX2(dst, x, rows, cols, stride)
-		}
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsI64AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsI64AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			sumColumnsI64InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SumColumnsI64AVX512(dst, x, rows, cols, stride)
-		default:
-			asm.SumColumnsI64AVX2(dst, x, rows, cols, stride)
-		}
-	default:
-		generic.SumColumns(dst, x, rows, cols, stride)
 	}
+	generic.SumColumns(dst, x, rows, cols, stride)
 }
 
 func sumColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {
@@ -134,65 +145,76 @@ func sumColumnsI64InRuns(level Level, dst, x []int64, rows, cols, stride int) {
 //go:noinline
 func MinColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsF32AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsF32AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			minColumnsF32InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MinColumnsF32AVX512(dst, x, rows, cols, stride)
-		default:
-			asm.MinColumnsF32AVX2(dst, x, rows, cols, stride)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsF64AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsF64AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			minColumnsF64InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MinColumnsF64AVX512(dst, x, rows, cols, stride)
-		default:
-			asm.MinColumnsF64AVX2(dst, x, rows, cols, stride)
-		}
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsI32AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsI32AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			minColumnsI32InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MinColumnsI32AVX512(dst, x, rows, cols, stride)
-		default:
-			asm.MinColumnsI32AVX2(dst, x, rows, cols, stride)
-		}
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsI64AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsI64AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			minColumnsI64InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MinColumnsI64AVX512(dst, x, rows, cols, stride)
-		default:
-			asm.MinColumnsI64AVX2(dst, x, rows, cols, stride)
-		}
-	default:
-		generic.MinColumns(dst, x, rows, cols, stride)
 	}
+	generic.MinColumns(dst, x, rows, cols, stride)
 }
 
 func minColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {
@@ -252,65 +274,76 @@ func minColumnsI64InRuns(level Level, dst, x []int64, rows, cols, stride int) {
 //go:noinline
 func MaxColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsF32AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsF32AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			maxColumnsF32InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MaxColumnsF32AVX512(dst, x, rows, cols, stride)
-		default:
-			asm.MaxColumnsF32AVX2(dst, x, rows, cols, stride)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsF64AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsF64AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			maxColumnsF64InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MaxColumnsF64AVX512(dst, x, rows, cols, stride)
-		default:
-			asm.MaxColumnsF64AVX2(dst, x, rows, cols, stride)
-		}
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsI32AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsI32AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			maxColumnsI32InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MaxColumnsI32AVX512(dst, x, rows, cols, stride)
-		default:
-			asm.MaxColumnsI32AVX2(dst, x, rows, cols, stride)
-		}
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsI64AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsI64AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			maxColumnsI64InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MaxColumnsI64AVX512(dst, x, rows, cols, stride)
-		default:
-			asm.MaxColumnsI64AVX2(dst, x, rows, cols, stride)
-		}
-	default:
-		generic.MaxColumns(dst, x, rows, cols, stride)
 	}
+	generic.MaxColumns(dst, x, rows, cols, stride)
 }
 
 func maxColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {
@@ -370,37 +403,42 @@ func maxColumnsI64InRuns(level Level, dst, x []int64, rows, cols, stride int) {
 //go:noinline
 func AbsMaxColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.AbsMaxColumnsF32AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.AbsMaxColumnsF32AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			absMaxColumnsF32InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.AbsMaxColumnsF32AVX512(dst, x, rows, cols, stride)
-		default:
-			asm.AbsMaxColumnsF32AVX2(dst, x, rows, cols, stride)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.AbsMaxColumnsF64AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.AbsMaxColumnsF64AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			absMaxColumnsF64InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.AbsMaxColumnsF64AVX512(dst, x, rows, cols, stride)
-		default:
-			asm.AbsMaxColumnsF64AVX2(dst, x, rows, cols, stride)
-		}
-	default:
-		generic.AbsMaxColumns(dst, x, rows, cols, stride)
 	}
+	generic.AbsMaxColumns(dst, x, rows, cols, stride)
 }
 
 func absMaxColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {
@@ -434,37 +472,42 @@ func absMaxColumnsF64InRuns(level Level, dst, x []float64, rows, cols, stride in
 //go:noinline
 func LogSumExpColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)*2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)*2):
+			asm.LogSumExpColumnsF32AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)*2):
+			asm.LogSumExpColumnsF32AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			logSumExpColumnsF32InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.LogSumExpColumnsF32AVX512(dst, x, rows, cols, stride)
-		default:
-			asm.LogSumExpColumnsF32AVX2(dst, x, rows, cols, stride)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)*2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)*2):
+			asm.LogSumExpColumnsF64AVX2(dst, x, rows, cols, stride)
+			return
+		case level == AVX512 && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)*2):
+			asm.LogSumExpColumnsF64AVX512(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			logSumExpColumnsF64InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.LogSumExpColumnsF64AVX512(dst, x, rows, cols, stride)
-		default:
-			asm.LogSumExpColumnsF64AVX2(dst, x, rows, cols, stride)
-		}
-	default:
-		generic.LogSumExpColumns(dst, x, rows, cols, stride)
 	}
+	generic.LogSumExpColumns(dst, x, rows, cols, stride)
 }
 
 func logSumExpColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {

@@ -16,45 +16,64 @@ import (
 //go:noinline
 func SumColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsF32NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			sumColumnsF32InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		asm.SumColumnsF32NEON(dst, x, rows, cols, stride)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsF64NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			sumColumnsF64InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		asm.SumColumnsF64NEON(dst, x, rows, cols, stride)
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsI32NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			sumColumnsI32InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		asm.SumColumnsI32NEON(dst, x, rows, cols, stride)
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.SumColumnsI64NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			sumColumnsI64InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		asm.SumColumnsI64NEON(dst, x, rows, cols, stride)
-	default:
-		generic.SumColumns(dst, x, rows, cols, stride)
 	}
+	generic.SumColumns(dst, x, rows, cols, stride)
 }
 
 func sumColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {
@@ -94,45 +113,64 @@ func sumColumnsI64InRuns(level Level, dst, x []int64, rows, cols, stride int) {
 //go:noinline
 func MinColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsF32NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			minColumnsF32InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		asm.MinColumnsF32NEON(dst, x, rows, cols, stride)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsF64NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			minColumnsF64InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		asm.MinColumnsF64NEON(dst, x, rows, cols, stride)
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsI32NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			minColumnsI32InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		asm.MinColumnsI32NEON(dst, x, rows, cols, stride)
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MinColumnsI64NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			minColumnsI64InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		asm.MinColumnsI64NEON(dst, x, rows, cols, stride)
-	default:
-		generic.MinColumns(dst, x, rows, cols, stride)
 	}
+	generic.MinColumns(dst, x, rows, cols, stride)
 }
 
 func minColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {
@@ -172,45 +210,64 @@ func minColumnsI64InRuns(level Level, dst, x []int64, rows, cols, stride int) {
 //go:noinline
 func MaxColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsF32NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			maxColumnsF32InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		asm.MaxColumnsF32NEON(dst, x, rows, cols, stride)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsF64NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			maxColumnsF64InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		asm.MaxColumnsF64NEON(dst, x, rows, cols, stride)
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsI32NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			maxColumnsI32InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		asm.MaxColumnsI32NEON(dst, x, rows, cols, stride)
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.MaxColumnsI64NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			maxColumnsI64InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		asm.MaxColumnsI64NEON(dst, x, rows, cols, stride)
-	default:
-		generic.MaxColumns(dst, x, rows, cols, stride)
 	}
+	generic.MaxColumns(dst, x, rows, cols, stride)
 }
 
 func maxColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {
@@ -250,27 +307,36 @@ func maxColumnsI64InRuns(level Level, dst, x []int64, rows, cols, stride int) {
 //go:noinline
 func AbsMaxColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.AbsMaxColumnsF32NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			absMaxColumnsF32InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		asm.AbsMaxColumnsF32NEON(dst, x, rows, cols, stride)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)/2):
+			asm.AbsMaxColumnsF64NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			absMaxColumnsF64InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		asm.AbsMaxColumnsF64NEON(dst, x, rows, cols, stride)
-	default:
-		generic.AbsMaxColumns(dst, x, rows, cols, stride)
 	}
+	generic.AbsMaxColumns(dst, x, rows, cols, stride)
 }
 
 func absMaxColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {
@@ -294,27 +360,36 @@ func absMaxColumnsF64InRuns(level Level, dst, x []float64, rows, cols, stride in
 //go:noinline
 func LogSumExpColumns[T elem.Number](level Level, dst, x []T, rows, cols, stride int) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)*2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)*2):
+			asm.LogSumExpColumnsF32NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			logSumExpColumnsF32InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		asm.LogSumExpColumnsF32NEON(dst, x, rows, cols, stride)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.ReadRows(x, cols, stride)
-		if !isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)*2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.ReadRows(x, cols, stride)
+		}
+		switch {
+		case level == NEON && isOneRun((rows+generic.ColumnBlock-1)/generic.ColumnBlock, generic.ColumnBlock*(cols+4)*2):
+			asm.LogSumExpColumnsF64NEON(dst, x, rows, cols, stride)
+			return
+		case level != Generic:
 			logSumExpColumnsF64InRuns(level, dst, x, rows, cols, stride)
 			return
 		}
-		asm.LogSumExpColumnsF64NEON(dst, x, rows, cols, stride)
-	default:
-		generic.LogSumExpColumns(dst, x, rows, cols, stride)
 	}
+	generic.LogSumExpColumns(dst, x, rows, cols, stride)
 }
 
 func logSumExpColumnsF32InRuns(level Level, dst, x []float32, rows, cols, stride int) {

@@ -16,65 +16,76 @@ import (
 //go:noinline
 func SumRows[T elem.Number](level Level, dst, x []T, cols int) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1+cols/2):
+			asm.SumRowsF32AVX2(dst, x, cols)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1+cols/2):
+			asm.SumRowsF32AVX512(dst, x, cols)
+			return
+		case level != Generic:
 			sumRowsF32InRuns(level, dst, x, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SumRowsF32AVX512(dst, x, cols)
-		default:
-			asm.SumRowsF32AVX2(dst, x, cols)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1+cols/2):
+			asm.SumRowsF64AVX2(dst, x, cols)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1+cols/2):
+			asm.SumRowsF64AVX512(dst, x, cols)
+			return
+		case level != Generic:
 			sumRowsF64InRuns(level, dst, x, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SumRowsF64AVX512(dst, x, cols)
-		default:
-			asm.SumRowsF64AVX2(dst, x, cols)
-		}
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1+cols/2):
+			asm.SumRowsI32AVX2(dst, x, cols)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1+cols/2):
+			asm.SumRowsI32AVX512(dst, x, cols)
+			return
+		case level != Generic:
 			sumRowsI32InRuns(level, dst, x, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SumRowsI32AVX512(dst, x, cols)
-		default:
-			asm.SumRowsI32AVX2(dst, x, cols)
-		}
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1+cols/2):
+			asm.SumRowsI64AVX2(dst, x, cols)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1+cols/2):
+			asm.SumRowsI64AVX512(dst, x, cols)
+			return
+		case level != Generic:
 			sumRowsI64InRuns(level, dst, x, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SumRowsI64AVX512(dst, x, cols)
-		default:
-			asm.SumRowsI64AVX2(dst, x, cols)
-		}
-	default:
-		generic.SumRows(dst, x, cols)
 	}
+	generic.SumRows(dst, x, cols)
 }
 
 func sumRowsF32InRuns(level Level, dst, x []float32, cols int) {
@@ -134,65 +145,76 @@ func sumRowsI64InRuns(level Level, dst, x []int64, cols int) {
 //go:noinline
 func MinRows[T elem.Number](level Level, dst, x []T, cols int) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1+cols/2):
+			asm.MinRowsF32AVX2(dst, x, cols)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1+cols/2):
+			asm.MinRowsF32AVX512(dst, x, cols)
+			return
+		case level != Generic:
 			minRowsF32InRuns(level, dst, x, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MinRowsF32AVX512(dst, x, cols)
-		default:
-			asm.MinRowsF32AVX2(dst, x, cols)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1+cols/2):
+			asm.MinRowsF64AVX2(dst, x, cols)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1+cols/2):
+			asm.MinRowsF64AVX512(dst, x, cols)
+			return
+		case level != Generic:
 			minRowsF64InRuns(level, dst, x, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MinRowsF64AVX512(dst, x, cols)
-		default:
-			asm.MinRowsF64AVX2(dst, x, cols)
-		}
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1+cols/2):
+			asm.MinRowsI32AVX2(dst, x, cols)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1+cols/2):
+			asm.MinRowsI32AVX512(dst, x, cols)
+			return
+		case level != Generic:
 			minRowsI32InRuns(level, dst, x, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MinRowsI32AVX512(dst, x, cols)
-		default:
-			asm.MinRowsI32AVX2(dst, x, cols)
-		}
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1+cols/2):
+			asm.MinRowsI64AVX2(dst, x, cols)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1+cols/2):
+			asm.MinRowsI64AVX512(dst, x, cols)
+			return
+		case level != Generic:
 			minRowsI64InRuns(level, dst, x, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MinRowsI64AVX512(dst, x, cols)
-		default:
-			asm.MinRowsI64AVX2(dst, x, cols)
-		}
-	default:
-		generic.MinRows(dst, x, cols)
 	}
+	generic.MinRows(dst, x, cols)
 }
 
 func minRowsF32InRuns(level Level, dst, x []float32, cols int) {
@@ -252,65 +274,76 @@ func minRowsI64InRuns(level Level, dst, x []int64, cols int) {
 //go:noinline
 func MaxRows[T elem.Number](level Level, dst, x []T, cols int) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1+cols/2):
+			asm.MaxRowsF32AVX2(dst, x, cols)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1+cols/2):
+			asm.MaxRowsF32AVX512(dst, x, cols)
+			return
+		case level != Generic:
 			maxRowsF32InRuns(level, dst, x, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MaxRowsF32AVX512(dst, x, cols)
-		default:
-			asm.MaxRowsF32AVX2(dst, x, cols)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1+cols/2):
+			asm.MaxRowsF64AVX2(dst, x, cols)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1+cols/2):
+			asm.MaxRowsF64AVX512(dst, x, cols)
+			return
+		case level != Generic:
 			maxRowsF64InRuns(level, dst, x, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MaxRowsF64AVX512(dst, x, cols)
-		default:
-			asm.MaxRowsF64AVX2(dst, x, cols)
-		}
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1+cols/2):
+			asm.MaxRowsI32AVX2(dst, x, cols)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1+cols/2):
+			asm.MaxRowsI32AVX512(dst, x, cols)
+			return
+		case level != Generic:
 			maxRowsI32InRuns(level, dst, x, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MaxRowsI32AVX512(dst, x, cols)
-		default:
-			asm.MaxRowsI32AVX2(dst, x, cols)
-		}
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1+cols/2):
+			asm.MaxRowsI64AVX2(dst, x, cols)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1+cols/2):
+			asm.MaxRowsI64AVX512(dst, x, cols)
+			return
+		case level != Generic:
 			maxRowsI64InRuns(level, dst, x, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.MaxRowsI64AVX512(dst, x, cols)
-		default:
-			asm.MaxRowsI64AVX2(dst, x, cols)
-		}
-	default:
-		generic.MaxRows(dst, x, cols)
 	}
+	generic.MaxRows(dst, x, cols)
 }
 
 func maxRowsF32InRuns(level Level, dst, x []float32, cols int) {
@@ -370,37 +403,42 @@ func maxRowsI64InRuns(level Level, dst, x []int64, cols int) {
 //go:noinline
 func AbsMaxRows[T elem.Number](level Level, dst, x []T, cols int) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1+cols/2):
+			asm.AbsMaxRowsF32AVX2(dst, x, cols)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1+cols/2):
+			asm.AbsMaxRowsF32AVX512(dst, x, cols)
+			return
+		case level != Generic:
 			absMaxRowsF32InRuns(level, dst, x, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.AbsMaxRowsF32AVX512(dst, x, cols)
-		default:
-			asm.AbsMaxRowsF32AVX2(dst, x, cols)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1+cols/2):
+			asm.AbsMaxRowsF64AVX2(dst, x, cols)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1+cols/2):
+			asm.AbsMaxRowsF64AVX512(dst, x, cols)
+			return
+		case level != Generic:
 			absMaxRowsF64InRuns(level, dst, x, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.AbsMaxRowsF64AVX512(dst, x, cols)
-		default:
-			asm.AbsMaxRowsF64AVX2(dst, x, cols)
-		}
-	default:
-		generic.AbsMaxRows(dst, x, cols)
 	}
+	generic.AbsMaxRows(dst, x, cols)
 }
 
 func absMaxRowsF32InRuns(level Level, dst, x []float32, cols int) {

@@ -16,45 +16,64 @@ import (
 //go:noinline
 func SumRows[T elem.Number](level Level, dst, x []T, cols int) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1+cols/2):
+			asm.SumRowsF32NEON(dst, x, cols)
+			return
+		case level != Generic:
 			sumRowsF32InRuns(level, dst, x, cols)
 			return
 		}
-		asm.SumRowsF32NEON(dst, x, cols)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1+cols/2):
+			asm.SumRowsF64NEON(dst, x, cols)
+			return
+		case level != Generic:
 			sumRowsF64InRuns(level, dst, x, cols)
 			return
 		}
-		asm.SumRowsF64NEON(dst, x, cols)
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1+cols/2):
+			asm.SumRowsI32NEON(dst, x, cols)
+			return
+		case level != Generic:
 			sumRowsI32InRuns(level, dst, x, cols)
 			return
 		}
-		asm.SumRowsI32NEON(dst, x, cols)
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1+cols/2):
+			asm.SumRowsI64NEON(dst, x, cols)
+			return
+		case level != Generic:
 			sumRowsI64InRuns(level, dst, x, cols)
 			return
 		}
-		asm.SumRowsI64NEON(dst, x, cols)
-	default:
-		generic.SumRows(dst, x, cols)
 	}
+	generic.SumRows(dst, x, cols)
 }
 
 func sumRowsF32InRuns(level Level, dst, x []float32, cols int) {
@@ -94,45 +113,64 @@ func sumRowsI64InRuns(level Level, dst, x []int64, cols int) {
 //go:noinline
 func MinRows[T elem.Number](level Level, dst, x []T, cols int) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1+cols/2):
+			asm.MinRowsF32NEON(dst, x, cols)
+			return
+		case level != Generic:
 			minRowsF32InRuns(level, dst, x, cols)
 			return
 		}
-		asm.MinRowsF32NEON(dst, x, cols)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1+cols/2):
+			asm.MinRowsF64NEON(dst, x, cols)
+			return
+		case level != Generic:
 			minRowsF64InRuns(level, dst, x, cols)
 			return
 		}
-		asm.MinRowsF64NEON(dst, x, cols)
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1+cols/2):
+			asm.MinRowsI32NEON(dst, x, cols)
+			return
+		case level != Generic:
 			minRowsI32InRuns(level, dst, x, cols)
 			return
 		}
-		asm.MinRowsI32NEON(dst, x, cols)
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1+cols/2):
+			asm.MinRowsI64NEON(dst, x, cols)
+			return
+		case level != Generic:
 			minRowsI64InRuns(level, dst, x, cols)
 			return
 		}
-		asm.MinRowsI64NEON(dst, x, cols)
-	default:
-		generic.MinRows(dst, x, cols)
 	}
+	generic.MinRows(dst, x, cols)
 }
 
 func minRowsF32InRuns(level Level, dst, x []float32, cols int) {
@@ -172,45 +210,64 @@ func minRowsI64InRuns(level Level, dst, x []int64, cols int) {
 //go:noinline
 func MaxRows[T elem.Number](level Level, dst, x []T, cols int) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1+cols/2):
+			asm.MaxRowsF32NEON(dst, x, cols)
+			return
+		case level != Generic:
 			maxRowsF32InRuns(level, dst, x, cols)
 			return
 		}
-		asm.MaxRowsF32NEON(dst, x, cols)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1+cols/2):
+			asm.MaxRowsF64NEON(dst, x, cols)
+			return
+		case level != Generic:
 			maxRowsF64InRuns(level, dst, x, cols)
 			return
 		}
-		asm.MaxRowsF64NEON(dst, x, cols)
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1+cols/2):
+			asm.MaxRowsI32NEON(dst, x, cols)
+			return
+		case level != Generic:
 			maxRowsI32InRuns(level, dst, x, cols)
 			return
 		}
-		asm.MaxRowsI32NEON(dst, x, cols)
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1+cols/2):
+			asm.MaxRowsI64NEON(dst, x, cols)
+			return
+		case level != Generic:
 			maxRowsI64InRuns(level, dst, x, cols)
 			return
 		}
-		asm.MaxRowsI64NEON(dst, x, cols)
-	default:
-		generic.MaxRows(dst, x, cols)
 	}
+	generic.MaxRows(dst, x, cols)
 }
 
 func maxRowsF32InRuns(level Level, dst, x []float32, cols int) {
@@ -250,27 +307,36 @@ func maxRowsI64InRuns(level Level, dst, x []int64, cols int) {
 //go:noinline
 func AbsMaxRows[T elem.Number](level Level, dst, x []T, cols int) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1+cols/2):
+			asm.AbsMaxRowsF32NEON(dst, x, cols)
+			return
+		case level != Generic:
 			absMaxRowsF32InRuns(level, dst, x, cols)
 			return
 		}
-		asm.AbsMaxRowsF32NEON(dst, x, cols)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1+cols/2) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1+cols/2):
+			asm.AbsMaxRowsF64NEON(dst, x, cols)
+			return
+		case level != Generic:
 			absMaxRowsF64InRuns(level, dst, x, cols)
 			return
 		}
-		asm.AbsMaxRowsF64NEON(dst, x, cols)
-	default:
-		generic.AbsMaxRows(dst, x, cols)
 	}
+	generic.AbsMaxRows(dst, x, cols)
 }
 
 func absMaxRowsF32InRuns(level Level, dst, x []float32, cols int) {

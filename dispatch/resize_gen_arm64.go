@@ -15,8 +15,7 @@ import (
 //
 //go:noinline
 func ResampleRow(level Level, first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool, ahead int) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(first)
 		race.Write(second)
 		race.Write(third)
@@ -24,14 +23,16 @@ func ResampleRow(level Level, first, second, third []float32, row []uint8, offse
 		race.Read(offsets)
 		race.Read(picks)
 		race.Read(weights)
-		if !isOneRun(len(first), 2) {
-			resampleRowInRuns(level, first, second, third, row, offsets, picks, weights, paired, ahead)
-			return
-		}
-		asm.ResampleRowNEON(first, second, third, row, offsets, picks, weights, paired, ahead)
-	default:
-		generic.ResampleRow(first, second, third, row, offsets, picks, weights, paired, ahead)
 	}
+	switch {
+	case level == NEON && isOneRun(len(first), 2):
+		asm.ResampleRowNEON(first, second, third, row, offsets, picks, weights, paired, ahead)
+		return
+	case level != Generic:
+		resampleRowInRuns(level, first, second, third, row, offsets, picks, weights, paired, ahead)
+		return
+	}
+	generic.ResampleRow(first, second, third, row, offsets, picks, weights, paired, ahead)
 }
 
 func resampleRowInRuns(level Level, first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool, ahead int) {
@@ -47,29 +48,38 @@ func resampleRowInRuns(level Level, first, second, third []float32, row []uint8,
 //go:noinline
 func BlendRows[T elem.Number](level Level, dst []T, upper, lower []float32, t, mean, scale float32) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst := elem.Slice[float32](dst)
-		race.Write(dst)
-		race.Read(upper)
-		race.Read(lower)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(upper)
+			race.Read(lower)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.BlendRowsF32NEON(dst, upper, lower, t, mean, scale)
+			return
+		case level != Generic:
 			blendRowsF32InRuns(level, dst, upper, lower, t, mean, scale)
 			return
 		}
-		asm.BlendRowsF32NEON(dst, upper, lower, t, mean, scale)
-	case level != Generic && elem.Is[uint8, T]():
+	case elem.Is[uint8, T]():
 		dst := elem.Slice[uint8](dst)
-		race.Write(dst)
-		race.Read(upper)
-		race.Read(lower)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(upper)
+			race.Read(lower)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.BlendRowsU8NEON(dst, upper, lower, t, mean, scale)
+			return
+		case level != Generic:
 			blendRowsU8InRuns(level, dst, upper, lower, t, mean, scale)
 			return
 		}
-		asm.BlendRowsU8NEON(dst, upper, lower, t, mean, scale)
-	default:
-		generic.BlendRows(dst, upper, lower, t, mean, scale)
 	}
+	generic.BlendRows(dst, upper, lower, t, mean, scale)
 }
 
 func blendRowsF32InRuns(level Level, dst, upper, lower []float32, t, mean, scale float32) {
@@ -93,33 +103,42 @@ func blendRowsU8InRuns(level Level, dst []uint8, upper, lower []float32, t, mean
 //go:noinline
 func BlendPixels[T elem.Number](level Level, dst []T, upper, lower []float32, plane int, t float32, mean, scale []float32) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst := elem.Slice[float32](dst)
-		race.Write(dst)
-		race.Read(upper)
-		race.Read(lower)
-		race.Read(mean)
-		race.Read(scale)
-		if !isOneRun(len(dst)/3, 3) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(upper)
+			race.Read(lower)
+			race.Read(mean)
+			race.Read(scale)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst)/3, 3):
+			asm.BlendPixelsF32NEON(dst, upper, lower, plane, t, mean, scale)
+			return
+		case level != Generic:
 			blendPixelsF32InRuns(level, dst, upper, lower, plane, t, mean, scale)
 			return
 		}
-		asm.BlendPixelsF32NEON(dst, upper, lower, plane, t, mean, scale)
-	case level != Generic && elem.Is[uint8, T]():
+	case elem.Is[uint8, T]():
 		dst := elem.Slice[uint8](dst)
-		race.Write(dst)
-		race.Read(upper)
-		race.Read(lower)
-		race.Read(mean)
-		race.Read(scale)
-		if !isOneRun(len(dst)/3, 3) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(upper)
+			race.Read(lower)
+			race.Read(mean)
+			race.Read(scale)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst)/3, 3):
+			asm.BlendPixelsU8NEON(dst, upper, lower, plane, t, mean, scale)
+			return
+		case level != Generic:
 			blendPixelsU8InRuns(level, dst, upper, lower, plane, t, mean, scale)
 			return
 		}
-		asm.BlendPixelsU8NEON(dst, upper, lower, plane, t, mean, scale)
-	default:
-		generic.BlendPixels(dst, upper, lower, plane, t, mean, scale)
 	}
+	generic.BlendPixels(dst, upper, lower, plane, t, mean, scale)
 }
 
 func blendPixelsF32InRuns(level Level, dst, upper, lower []float32, plane int, t float32, mean, scale []float32) {

@@ -16,129 +16,152 @@ import (
 //go:noinline
 func ScatterAddRows[T elem.Number, I elem.Index](level Level, dst, x []T, cols int, idx []I) {
 	switch {
-	case level != Generic && elem.Is[float32, T]() && elem.Size[I]() == 4:
+	case elem.Is[float32, T]() && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Slice[int32](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		if !isOneRun(len(idx), 4+cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(idx), 4+cols):
+			asm.ScatterAddRowsF32I32AVX2(dst, x, cols, idx)
+			return
+		case level == AVX512 && isOneRun(len(idx), 4+cols):
+			asm.ScatterAddRowsF32I32AVX512(dst, x, cols, idx)
+			return
+		case level != Generic:
 			scatterAddRowsF32I32InRuns(level, dst, x, cols, idx)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ScatterAddRowsF32I32AVX512(dst, x, cols, idx)
-		default:
-			asm.ScatterAddRowsF32I32AVX2(dst, x, cols, idx)
-		}
-	case level != Generic && elem.Is[float32, T]() && elem.Size[I]() == 8:
+	case elem.Is[float32, T]() && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Slice[int64](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		if !isOneRun(len(idx), 4+cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(idx), 4+cols):
+			asm.ScatterAddRowsF32I64AVX2(dst, x, cols, idx)
+			return
+		case level == AVX512 && isOneRun(len(idx), 4+cols):
+			asm.ScatterAddRowsF32I64AVX512(dst, x, cols, idx)
+			return
+		case level != Generic:
 			scatterAddRowsF32I64InRuns(level, dst, x, cols, idx)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ScatterAddRowsF32I64AVX512(dst, x, cols, idx)
-		default:
-			asm.ScatterAddRowsF32I64AVX2(dst, x, cols, idx)
-		}
-	case level != Generic && elem.Is[float64, T]() && elem.Size[I]() == 4:
+	case elem.Is[float64, T]() && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Slice[int32](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		if !isOneRun(len(idx), 4+cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(idx), 4+cols):
+			asm.ScatterAddRowsF64I32AVX2(dst, x, cols, idx)
+			return
+		case level == AVX512 && isOneRun(len(idx), 4+cols):
+			asm.ScatterAddRowsF64I32AVX512(dst, x, cols, idx)
+			return
+		case level != Generic:
 			scatterAddRowsF64I32InRuns(level, dst, x, cols, idx)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ScatterAddRowsF64I32AVX512(dst, x, cols, idx)
-		default:
-			asm.ScatterAddRowsF64I32AVX2(dst, x, cols, idx)
-		}
-	case level != Generic && elem.Is[float64, T]() && elem.Size[I]() == 8:
+	case elem.Is[float64, T]() && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Slice[int64](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		if !isOneRun(len(idx), 4+cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(idx), 4+cols):
+			asm.ScatterAddRowsF64I64AVX2(dst, x, cols, idx)
+			return
+		case level == AVX512 && isOneRun(len(idx), 4+cols):
+			asm.ScatterAddRowsF64I64AVX512(dst, x, cols, idx)
+			return
+		case level != Generic:
 			scatterAddRowsF64I64InRuns(level, dst, x, cols, idx)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ScatterAddRowsF64I64AVX512(dst, x, cols, idx)
-		default:
-			asm.ScatterAddRowsF64I64AVX2(dst, x, cols, idx)
-		}
-	case level != Generic && elem.Is[int32, T]() && elem.Size[I]() == 4:
+	case elem.Is[int32, T]() && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Slice[int32](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		if !isOneRun(len(idx), 4+cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(idx), 4+cols):
+			asm.ScatterAddRowsI32I32AVX2(dst, x, cols, idx)
+			return
+		case level == AVX512 && isOneRun(len(idx), 4+cols):
+			asm.ScatterAddRowsI32I32AVX512(dst, x, cols, idx)
+			return
+		case level != Generic:
 			scatterAddRowsI32I32InRuns(level, dst, x, cols, idx)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ScatterAddRowsI32I32AVX512(dst, x, cols, idx)
-		default:
-			asm.ScatterAddRowsI32I32AVX2(dst, x, cols, idx)
-		}
-	case level != Generic && elem.Is[int32, T]() && elem.Size[I]() == 8:
+	case elem.Is[int32, T]() && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[int32](dst), elem.Slice[int32](x), elem.Slice[int64](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		if !isOneRun(len(idx), 4+cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(idx), 4+cols):
+			asm.ScatterAddRowsI32I64AVX2(dst, x, cols, idx)
+			return
+		case level == AVX512 && isOneRun(len(idx), 4+cols):
+			asm.ScatterAddRowsI32I64AVX512(dst, x, cols, idx)
+			return
+		case level != Generic:
 			scatterAddRowsI32I64InRuns(level, dst, x, cols, idx)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ScatterAddRowsI32I64AVX512(dst, x, cols, idx)
-		default:
-			asm.ScatterAddRowsI32I64AVX2(dst, x, cols, idx)
-		}
-	case level != Generic && elem.Is[int64, T]() && elem.Size[I]() == 4:
+	case elem.Is[int64, T]() && elem.Size[I]() == 4:
 		dst, x, idx := elem.Slice[int64](dst), elem.Slice[int64](x), elem.Slice[int32](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		if !isOneRun(len(idx), 4+cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(idx), 4+cols):
+			asm.ScatterAddRowsI64I32AVX2(dst, x, cols, idx)
+			return
+		case level == AVX512 && isOneRun(len(idx), 4+cols):
+			asm.ScatterAddRowsI64I32AVX512(dst, x, cols, idx)
+			return
+		case level != Generic:
 			scatterAddRowsI64I32InRuns(level, dst, x, cols, idx)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ScatterAddRowsI64I32AVX512(dst, x, cols, idx)
-		default:
-			asm.ScatterAddRowsI64I32AVX2(dst, x, cols, idx)
-		}
-	case level != Generic && elem.Is[int64, T]() && elem.Size[I]() == 8:
+	case elem.Is[int64, T]() && elem.Size[I]() == 8:
 		dst, x, idx := elem.Slice[int64](dst), elem.Slice[int64](x), elem.Slice[int64](idx)
-		race.Write(dst)
-		race.Read(x)
-		race.Read(idx)
-		if !isOneRun(len(idx), 4+cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+			race.Read(idx)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(idx), 4+cols):
+			asm.ScatterAddRowsI64I64AVX2(dst, x, cols, idx)
+			return
+		case level == AVX512 && isOneRun(len(idx), 4+cols):
+			asm.ScatterAddRowsI64I64AVX512(dst, x, cols, idx)
+			return
+		case level != Generic:
 			scatterAddRowsI64I64InRuns(level, dst, x, cols, idx)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.ScatterAddRowsI64I64AVX512(dst, x, cols, idx)
-		default:
-			asm.ScatterAddRowsI64I64AVX2(dst, x, cols, idx)
-		}
-	default:
-		generic.ScatterAddRows(dst, x, cols, idx)
 	}
+	generic.ScatterAddRows(dst, x, cols, idx)
 }
 
 func scatterAddRowsF32I32InRuns(level Level, dst, x []float32, cols int, idx []int32) {

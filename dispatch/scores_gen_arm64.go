@@ -14,19 +14,20 @@ import (
 //
 //go:noinline
 func BestInRows(level Level, best []float32, index []int32, x []float32, width, stride int, keepNaN bool) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(best)
 		race.Write(index)
 		race.Read(x)
-		if !isOneRun(len(best), width/2+8) {
-			bestInRowsInRuns(level, best, index, x, width, stride, keepNaN)
-			return
-		}
-		asm.BestInRowsNEON(best, index, x, width, stride, keepNaN)
-	default:
-		generic.BestInRows(best, index, x, width, stride, keepNaN)
 	}
+	switch {
+	case level == NEON && isOneRun(len(best), width/2+8):
+		asm.BestInRowsNEON(best, index, x, width, stride, keepNaN)
+		return
+	case level != Generic:
+		bestInRowsInRuns(level, best, index, x, width, stride, keepNaN)
+		return
+	}
+	generic.BestInRows(best, index, x, width, stride, keepNaN)
 }
 
 func bestInRowsInRuns(level Level, best []float32, index []int32, x []float32, width, stride int, keepNaN bool) {
@@ -41,19 +42,20 @@ func bestInRowsInRuns(level Level, best []float32, index []int32, x []float32, w
 //
 //go:noinline
 func RaiseColumns(level Level, best []float32, index []int32, x []float32, rows, stride, first int, keepNaN bool) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(best)
 		race.Write(index)
 		race.Read(x)
-		if !isOneRun(rows, len(best)/4+4) {
-			raiseColumnsInRuns(level, best, index, x, rows, stride, first, keepNaN)
-			return
-		}
-		asm.RaiseColumnsNEON(best, index, x, rows, stride, first, keepNaN)
-	default:
-		generic.RaiseColumns(best, index, x, rows, stride, first, keepNaN)
 	}
+	switch {
+	case level == NEON && isOneRun(rows, len(best)/4+4):
+		asm.RaiseColumnsNEON(best, index, x, rows, stride, first, keepNaN)
+		return
+	case level != Generic:
+		raiseColumnsInRuns(level, best, index, x, rows, stride, first, keepNaN)
+		return
+	}
+	generic.RaiseColumns(best, index, x, rows, stride, first, keepNaN)
 }
 
 func raiseColumnsInRuns(level Level, best []float32, index []int32, x []float32, rows, stride, first int, keepNaN bool) {
@@ -68,19 +70,20 @@ func raiseColumnsInRuns(level Level, best []float32, index []int32, x []float32,
 //
 //go:noinline
 func ForegroundAbove(level Level, ids []int32, scores, x []float32, classes int, threshold float32) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(ids)
 		race.Write(scores)
 		race.Read(x)
-		if !isOneRun(len(ids)/classes, classes+2) {
-			foregroundAboveInRuns(level, ids, scores, x, classes, threshold)
-			return
-		}
-		asm.ForegroundAboveNEON(ids, scores, x, classes, threshold)
-	default:
-		generic.ForegroundAbove(ids, scores, x, classes, threshold)
 	}
+	switch {
+	case level == NEON && isOneRun(len(ids)/classes, classes+2):
+		asm.ForegroundAboveNEON(ids, scores, x, classes, threshold)
+		return
+	case level != Generic:
+		foregroundAboveInRuns(level, ids, scores, x, classes, threshold)
+		return
+	}
+	generic.ForegroundAbove(ids, scores, x, classes, threshold)
 }
 
 func foregroundAboveInRuns(level Level, ids []int32, scores, x []float32, classes int, threshold float32) {
@@ -95,19 +98,20 @@ func foregroundAboveInRuns(level Level, ids []int32, scores, x []float32, classe
 //
 //go:noinline
 func SigmoidTargets(level Level, targets, masks, samples []float32) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(targets)
 		race.Write(masks)
 		race.Read(samples)
-		if !isOneRun(len(targets), 1) {
-			sigmoidTargetsInRuns(level, targets, masks, samples)
-			return
-		}
-		asm.SigmoidTargetsNEON(targets, masks, samples)
-	default:
-		generic.SigmoidTargets(targets, masks, samples)
 	}
+	switch {
+	case level == NEON && isOneRun(len(targets), 1):
+		asm.SigmoidTargetsNEON(targets, masks, samples)
+		return
+	case level != Generic:
+		sigmoidTargetsInRuns(level, targets, masks, samples)
+		return
+	}
+	generic.SigmoidTargets(targets, masks, samples)
 }
 
 func sigmoidTargetsInRuns(level Level, targets, masks, samples []float32) {

@@ -16,37 +16,42 @@ import (
 //go:noinline
 func Softmax[T elem.Float](level Level, dst, x []T, cols int) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(x)/cols, cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(x)/cols, cols):
+			asm.SoftmaxF32AVX2(dst, x, cols)
+			return
+		case level == AVX512 && isOneRun(len(x)/cols, cols):
+			asm.SoftmaxF32AVX512(dst, x, cols)
+			return
+		case level != Generic:
 			softmaxF32InRuns(level, dst, x, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SoftmaxF32AVX512(dst, x, cols)
-		default:
-			asm.SoftmaxF32AVX2(dst, x, cols)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(x)/cols, cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(x)/cols, cols):
+			asm.SoftmaxF64AVX2(dst, x, cols)
+			return
+		case level == AVX512 && isOneRun(len(x)/cols, cols):
+			asm.SoftmaxF64AVX512(dst, x, cols)
+			return
+		case level != Generic:
 			softmaxF64InRuns(level, dst, x, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SoftmaxF64AVX512(dst, x, cols)
-		default:
-			asm.SoftmaxF64AVX2(dst, x, cols)
-		}
-	default:
-		generic.Softmax(dst, x, cols)
 	}
+	generic.Softmax(dst, x, cols)
 }
 
 func softmaxF32InRuns(level Level, dst, x []float32, cols int) {
@@ -80,37 +85,42 @@ func softmaxF64InRuns(level Level, dst, x []float64, cols int) {
 //go:noinline
 func SoftmaxColumns[T elem.Float](level Level, dst, x []T, rows, width, stride int, stream bool) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.WriteRows(dst, width, stride)
-		race.ReadRows(x, width, stride)
-		if !isOneRun(width, rows) {
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, stride)
+			race.ReadRows(x, width, stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun(width, rows):
+			asm.SoftmaxColumnsF32AVX2(dst, x, rows, width, stride, stream)
+			return
+		case level == AVX512 && isOneRun(width, rows):
+			asm.SoftmaxColumnsF32AVX512(dst, x, rows, width, stride, stream)
+			return
+		case level != Generic:
 			softmaxColumnsF32InRuns(level, dst, x, rows, width, stride, stream)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SoftmaxColumnsF32AVX512(dst, x, rows, width, stride, stream)
-		default:
-			asm.SoftmaxColumnsF32AVX2(dst, x, rows, width, stride, stream)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.WriteRows(dst, width, stride)
-		race.ReadRows(x, width, stride)
-		if !isOneRun(width, rows) {
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, stride)
+			race.ReadRows(x, width, stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun(width, rows):
+			asm.SoftmaxColumnsF64AVX2(dst, x, rows, width, stride, stream)
+			return
+		case level == AVX512 && isOneRun(width, rows):
+			asm.SoftmaxColumnsF64AVX512(dst, x, rows, width, stride, stream)
+			return
+		case level != Generic:
 			softmaxColumnsF64InRuns(level, dst, x, rows, width, stride, stream)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SoftmaxColumnsF64AVX512(dst, x, rows, width, stride, stream)
-		default:
-			asm.SoftmaxColumnsF64AVX2(dst, x, rows, width, stride, stream)
-		}
-	default:
-		generic.SoftmaxColumns(dst, x, rows, width, stride, stream)
 	}
+	generic.SoftmaxColumns(dst, x, rows, width, stride, stream)
 }
 
 func softmaxColumnsF32InRuns(level Level, dst, x []float32, rows, width, stride int, stream bool) {
@@ -144,37 +154,42 @@ func softmaxColumnsF64InRuns(level Level, dst, x []float64, rows, width, stride 
 //go:noinline
 func SoftmaxFinish[T elem.Float](level Level, dst, x []T, peak, sum T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x, peak, sum := elem.Slice[float32](dst), elem.Slice[float32](x), elem.Bits[float32](peak), elem.Bits[float32](sum)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.SoftmaxFinishF32AVX2(dst, x, peak, sum)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.SoftmaxFinishF32AVX512(dst, x, peak, sum)
+			return
+		case level != Generic:
 			softmaxFinishF32InRuns(level, dst, x, peak, sum)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SoftmaxFinishF32AVX512(dst, x, peak, sum)
-		default:
-			asm.SoftmaxFinishF32AVX2(dst, x, peak, sum)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x, peak, sum := elem.Slice[float64](dst), elem.Slice[float64](x), elem.Bits[float64](peak), elem.Bits[float64](sum)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.SoftmaxFinishF64AVX2(dst, x, peak, sum)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.SoftmaxFinishF64AVX512(dst, x, peak, sum)
+			return
+		case level != Generic:
 			softmaxFinishF64InRuns(level, dst, x, peak, sum)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SoftmaxFinishF64AVX512(dst, x, peak, sum)
-		default:
-			asm.SoftmaxFinishF64AVX2(dst, x, peak, sum)
-		}
-	default:
-		generic.SoftmaxFinish(dst, x, peak, sum)
 	}
+	generic.SoftmaxFinish(dst, x, peak, sum)
 }
 
 func softmaxFinishF32InRuns(level Level, dst, x []float32, peak, sum float32) {
@@ -226,29 +241,32 @@ func softmaxFinishF64InRuns(level Level, dst, x []float64, peak, sum float64) {
 //go:noinline
 func SoftmaxTerms[T elem.Float](level Level, x []T) (peak, sum T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		x := elem.Slice[float32](x)
-		race.Read(x)
-		switch level {
-		case AVX512:
-			peak, sum := asm.SoftmaxTermsF32AVX512(x)
-			return elem.Bits[T](peak), elem.Bits[T](sum)
-		default:
+		if race.Enabled && level != Generic {
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2:
 			peak, sum := asm.SoftmaxTermsF32AVX2(x)
 			return elem.Bits[T](peak), elem.Bits[T](sum)
-		}
-	case level != Generic && elem.Is[float64, T]():
-		x := elem.Slice[float64](x)
-		race.Read(x)
-		switch level {
-		case AVX512:
-			peak, sum := asm.SoftmaxTermsF64AVX512(x)
+		case level == AVX512:
+			peak, sum := asm.SoftmaxTermsF32AVX512(x)
 			return elem.Bits[T](peak), elem.Bits[T](sum)
-		default:
+		}
+	case elem.Is[float64, T]():
+		x := elem.Slice[float64](x)
+		if race.Enabled && level != Generic {
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2:
 			peak, sum := asm.SoftmaxTermsF64AVX2(x)
 			return elem.Bits[T](peak), elem.Bits[T](sum)
+		case level == AVX512:
+			peak, sum := asm.SoftmaxTermsF64AVX512(x)
+			return elem.Bits[T](peak), elem.Bits[T](sum)
 		}
-	default:
-		return generic.SoftmaxTerms(x)
 	}
+	return generic.SoftmaxTerms(x)
 }

@@ -16,39 +16,44 @@ import (
 //go:noinline
 func SoftmaxGrad[T elem.Float](level Level, dst, grad, y []T, cols int) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, grad, y := elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](y)
-		race.Write(dst)
-		race.Read(grad)
-		race.Read(y)
-		if !isOneRun(len(y)/cols, cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(grad)
+			race.Read(y)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(y)/cols, cols):
+			asm.SoftmaxGradF32AVX2(dst, grad, y, cols)
+			return
+		case level == AVX512 && isOneRun(len(y)/cols, cols):
+			asm.SoftmaxGradF32AVX512(dst, grad, y, cols)
+			return
+		case level != Generic:
 			softmaxGradF32InRuns(level, dst, grad, y, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SoftmaxGradF32AVX512(dst, grad, y, cols)
-		default:
-			asm.SoftmaxGradF32AVX2(dst, grad, y, cols)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, grad, y := elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](y)
-		race.Write(dst)
-		race.Read(grad)
-		race.Read(y)
-		if !isOneRun(len(y)/cols, cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(grad)
+			race.Read(y)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(y)/cols, cols):
+			asm.SoftmaxGradF64AVX2(dst, grad, y, cols)
+			return
+		case level == AVX512 && isOneRun(len(y)/cols, cols):
+			asm.SoftmaxGradF64AVX512(dst, grad, y, cols)
+			return
+		case level != Generic:
 			softmaxGradF64InRuns(level, dst, grad, y, cols)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SoftmaxGradF64AVX512(dst, grad, y, cols)
-		default:
-			asm.SoftmaxGradF64AVX2(dst, grad, y, cols)
-		}
-	default:
-		generic.SoftmaxGrad(dst, grad, y, cols)
 	}
+	generic.SoftmaxGrad(dst, grad, y, cols)
 }
 
 func softmaxGradF32InRuns(level Level, dst, grad, y []float32, cols int) {
@@ -82,39 +87,44 @@ func softmaxGradF64InRuns(level Level, dst, grad, y []float64, cols int) {
 //go:noinline
 func SoftmaxGradColumns[T elem.Float](level Level, dst, grad, y []T, rows, width, stride int) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, grad, y := elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](y)
-		race.WriteRows(dst, width, stride)
-		race.ReadRows(grad, width, stride)
-		race.ReadRows(y, width, stride)
-		if !isOneRun(width, rows) {
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, stride)
+			race.ReadRows(grad, width, stride)
+			race.ReadRows(y, width, stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun(width, rows):
+			asm.SoftmaxGradColumnsF32AVX2(dst, grad, y, rows, width, stride)
+			return
+		case level == AVX512 && isOneRun(width, rows):
+			asm.SoftmaxGradColumnsF32AVX512(dst, grad, y, rows, width, stride)
+			return
+		case level != Generic:
 			softmaxGradColumnsF32InRuns(level, dst, grad, y, rows, width, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SoftmaxGradColumnsF32AVX512(dst, grad, y, rows, width, stride)
-		default:
-			asm.SoftmaxGradColumnsF32AVX2(dst, grad, y, rows, width, stride)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, grad, y := elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](y)
-		race.WriteRows(dst, width, stride)
-		race.ReadRows(grad, width, stride)
-		race.ReadRows(y, width, stride)
-		if !isOneRun(width, rows) {
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, stride)
+			race.ReadRows(grad, width, stride)
+			race.ReadRows(y, width, stride)
+		}
+		switch {
+		case level == AVX2 && isOneRun(width, rows):
+			asm.SoftmaxGradColumnsF64AVX2(dst, grad, y, rows, width, stride)
+			return
+		case level == AVX512 && isOneRun(width, rows):
+			asm.SoftmaxGradColumnsF64AVX512(dst, grad, y, rows, width, stride)
+			return
+		case level != Generic:
 			softmaxGradColumnsF64InRuns(level, dst, grad, y, rows, width, stride)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SoftmaxGradColumnsF64AVX512(dst, grad, y, rows, width, stride)
-		default:
-			asm.SoftmaxGradColumnsF64AVX2(dst, grad, y, rows, width, stride)
-		}
-	default:
-		generic.SoftmaxGradColumns(dst, grad, y, rows, width, stride)
 	}
+	generic.SoftmaxGradColumns(dst, grad, y, rows, width, stride)
 }
 
 func softmaxGradColumnsF32InRuns(level Level, dst, grad, y []float32, rows, width, stride int) {

@@ -16,29 +16,38 @@ import (
 //go:noinline
 func SoftmaxGrad[T elem.Float](level Level, dst, grad, y []T, cols int) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, grad, y := elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](y)
-		race.Write(dst)
-		race.Read(grad)
-		race.Read(y)
-		if !isOneRun(len(y)/cols, cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(grad)
+			race.Read(y)
+		}
+		switch {
+		case level == NEON && isOneRun(len(y)/cols, cols):
+			asm.SoftmaxGradF32NEON(dst, grad, y, cols)
+			return
+		case level != Generic:
 			softmaxGradF32InRuns(level, dst, grad, y, cols)
 			return
 		}
-		asm.SoftmaxGradF32NEON(dst, grad, y, cols)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, grad, y := elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](y)
-		race.Write(dst)
-		race.Read(grad)
-		race.Read(y)
-		if !isOneRun(len(y)/cols, cols) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(grad)
+			race.Read(y)
+		}
+		switch {
+		case level == NEON && isOneRun(len(y)/cols, cols):
+			asm.SoftmaxGradF64NEON(dst, grad, y, cols)
+			return
+		case level != Generic:
 			softmaxGradF64InRuns(level, dst, grad, y, cols)
 			return
 		}
-		asm.SoftmaxGradF64NEON(dst, grad, y, cols)
-	default:
-		generic.SoftmaxGrad(dst, grad, y, cols)
 	}
+	generic.SoftmaxGrad(dst, grad, y, cols)
 }
 
 func softmaxGradF32InRuns(level Level, dst, grad, y []float32, cols int) {
@@ -62,29 +71,38 @@ func softmaxGradF64InRuns(level Level, dst, grad, y []float64, cols int) {
 //go:noinline
 func SoftmaxGradColumns[T elem.Float](level Level, dst, grad, y []T, rows, width, stride int) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, grad, y := elem.Slice[float32](dst), elem.Slice[float32](grad), elem.Slice[float32](y)
-		race.WriteRows(dst, width, stride)
-		race.ReadRows(grad, width, stride)
-		race.ReadRows(y, width, stride)
-		if !isOneRun(width, rows) {
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, stride)
+			race.ReadRows(grad, width, stride)
+			race.ReadRows(y, width, stride)
+		}
+		switch {
+		case level == NEON && isOneRun(width, rows):
+			asm.SoftmaxGradColumnsF32NEON(dst, grad, y, rows, width, stride)
+			return
+		case level != Generic:
 			softmaxGradColumnsF32InRuns(level, dst, grad, y, rows, width, stride)
 			return
 		}
-		asm.SoftmaxGradColumnsF32NEON(dst, grad, y, rows, width, stride)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, grad, y := elem.Slice[float64](dst), elem.Slice[float64](grad), elem.Slice[float64](y)
-		race.WriteRows(dst, width, stride)
-		race.ReadRows(grad, width, stride)
-		race.ReadRows(y, width, stride)
-		if !isOneRun(width, rows) {
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, width, stride)
+			race.ReadRows(grad, width, stride)
+			race.ReadRows(y, width, stride)
+		}
+		switch {
+		case level == NEON && isOneRun(width, rows):
+			asm.SoftmaxGradColumnsF64NEON(dst, grad, y, rows, width, stride)
+			return
+		case level != Generic:
 			softmaxGradColumnsF64InRuns(level, dst, grad, y, rows, width, stride)
 			return
 		}
-		asm.SoftmaxGradColumnsF64NEON(dst, grad, y, rows, width, stride)
-	default:
-		generic.SoftmaxGradColumns(dst, grad, y, rows, width, stride)
 	}
+	generic.SoftmaxGradColumns(dst, grad, y, rows, width, stride)
 }
 
 func softmaxGradColumnsF32InRuns(level Level, dst, grad, y []float32, rows, width, stride int) {

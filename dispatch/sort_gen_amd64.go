@@ -16,37 +16,42 @@ import (
 //go:noinline
 func PackItems[K elem.Index](level Level, dst []int64, keys []K, least K, drop, positionBits, first int) {
 	switch {
-	case level != Generic && elem.Size[K]() == 4:
+	case elem.Size[K]() == 4:
 		keys, least := elem.Slice[int32](keys), elem.Bits[int32](least)
-		race.Write(dst)
-		race.Read(keys)
-		if !isOneRun(len(keys), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(keys)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(keys), 1):
+			asm.PackItemsI32AVX2(dst, keys, least, drop, positionBits, first)
+			return
+		case level == AVX512 && isOneRun(len(keys), 1):
+			asm.PackItemsI32AVX512(dst, keys, least, drop, positionBits, first)
+			return
+		case level != Generic:
 			packItemsI32InRuns(level, dst, keys, least, drop, positionBits, first)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.PackItemsI32AVX512(dst, keys, least, drop, positionBits, first)
-		default:
-			asm.PackItemsI32AVX2(dst, keys, least, drop, positionBits, first)
-		}
-	case level != Generic && elem.Size[K]() == 8:
+	case elem.Size[K]() == 8:
 		keys, least := elem.Slice[int64](keys), elem.Bits[int64](least)
-		race.Write(dst)
-		race.Read(keys)
-		if !isOneRun(len(keys), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(keys)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(keys), 1):
+			asm.PackItemsI64AVX2(dst, keys, least, drop, positionBits, first)
+			return
+		case level == AVX512 && isOneRun(len(keys), 1):
+			asm.PackItemsI64AVX512(dst, keys, least, drop, positionBits, first)
+			return
+		case level != Generic:
 			packItemsI64InRuns(level, dst, keys, least, drop, positionBits, first)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.PackItemsI64AVX512(dst, keys, least, drop, positionBits, first)
-		default:
-			asm.PackItemsI64AVX2(dst, keys, least, drop, positionBits, first)
-		}
-	default:
-		generic.PackItems(dst, keys, least, drop, positionBits, first)
 	}
+	generic.PackItems(dst, keys, least, drop, positionBits, first)
 }
 
 func packItemsI32InRuns(level Level, dst []int64, keys []int32, least int32, drop, positionBits, first int) {
@@ -80,29 +85,32 @@ func packItemsI64InRuns(level Level, dst, keys []int64, least int64, drop, posit
 //go:noinline
 func PartitionItems[K elem.Index](level Level, dst, items []K, pivot K) (below int) {
 	switch {
-	case level != Generic && elem.Size[K]() == 4:
+	case elem.Size[K]() == 4:
 		dst, items, pivot := elem.Slice[int32](dst), elem.Slice[int32](items), elem.Bits[int32](pivot)
-		race.Write(dst)
-		race.Read(items)
-		switch level {
-		case AVX512:
-			return asm.PartitionItemsI32AVX512(dst, items, pivot)
-		default:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(items)
+		}
+		switch {
+		case level == AVX2:
 			return asm.PartitionItemsI32AVX2(dst, items, pivot)
+		case level == AVX512:
+			return asm.PartitionItemsI32AVX512(dst, items, pivot)
 		}
-	case level != Generic && elem.Size[K]() == 8:
+	case elem.Size[K]() == 8:
 		dst, items, pivot := elem.Slice[int64](dst), elem.Slice[int64](items), elem.Bits[int64](pivot)
-		race.Write(dst)
-		race.Read(items)
-		switch level {
-		case AVX512:
-			return asm.PartitionItemsI64AVX512(dst, items, pivot)
-		default:
-			return asm.PartitionItemsI64AVX2(dst, items, pivot)
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(items)
 		}
-	default:
-		return generic.PartitionItems(dst, items, pivot)
+		switch {
+		case level == AVX2:
+			return asm.PartitionItemsI64AVX2(dst, items, pivot)
+		case level == AVX512:
+			return asm.PartitionItemsI64AVX512(dst, items, pivot)
+		}
 	}
+	return generic.PartitionItems(dst, items, pivot)
 }
 
 // SortItems is [generic.SortItems] at the given level. It is plumbing: see the package's doc.
@@ -110,67 +118,74 @@ func PartitionItems[K elem.Index](level Level, dst, items []K, pivot K) (below i
 //go:noinline
 func SortItems[I elem.Index](level Level, dst []I, items []int64, n, positionBits, first int) {
 	switch {
-	case level != Generic && elem.Size[I]() == 4:
+	case elem.Size[I]() == 4:
 		dst := elem.Slice[int32](dst)
-		race.Write(dst)
-		race.Read(items)
-		switch level {
-		case AVX512:
-			asm.SortItemsI32AVX512(dst, items, n, positionBits, first)
-		default:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(items)
+		}
+		switch {
+		case level == AVX2:
 			asm.SortItemsI32AVX2(dst, items, n, positionBits, first)
+			return
+		case level == AVX512:
+			asm.SortItemsI32AVX512(dst, items, n, positionBits, first)
+			return
 		}
-	case level != Generic && elem.Size[I]() == 8:
+	case elem.Size[I]() == 8:
 		dst := elem.Slice[int64](dst)
-		race.Write(dst)
-		race.Read(items)
-		switch level {
-		case AVX512:
-			asm.SortItemsI64AVX512(dst, items, n, positionBits, first)
-		default:
-			asm.SortItemsI64AVX2(dst, items, n, positionBits, first)
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(items)
 		}
-	default:
-		generic.SortItems(dst, items, n, positionBits, first)
+		switch {
+		case level == AVX2:
+			asm.SortItemsI64AVX2(dst, items, n, positionBits, first)
+			return
+		case level == AVX512:
+			asm.SortItemsI64AVX512(dst, items, n, positionBits, first)
+			return
+		}
 	}
+	generic.SortItems(dst, items, n, positionBits, first)
 }
 
 // PackNarrowItems is [generic.PackNarrowItems] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
 func PackNarrowItems(level Level, dst, keys []int32, gap, center int32, scale float32, positionBits int) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(keys)
-		switch level {
-		case AVX512:
-			asm.PackNarrowItemsAVX512(dst, keys, gap, center, scale, positionBits)
-		default:
-			asm.PackNarrowItemsAVX2(dst, keys, gap, center, scale, positionBits)
-		}
-	default:
-		generic.PackNarrowItems(dst, keys, gap, center, scale, positionBits)
 	}
+	switch {
+	case level == AVX2:
+		asm.PackNarrowItemsAVX2(dst, keys, gap, center, scale, positionBits)
+		return
+	case level == AVX512:
+		asm.PackNarrowItemsAVX512(dst, keys, gap, center, scale, positionBits)
+		return
+	}
+	generic.PackNarrowItems(dst, keys, gap, center, scale, positionBits)
 }
 
 // SortNarrowItems is [generic.SortNarrowItems] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
 func SortNarrowItems(level Level, dst, items []int32, n int) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(items)
-		switch level {
-		case AVX512:
-			asm.SortNarrowItemsAVX512(dst, items, n)
-		default:
-			asm.SortNarrowItemsAVX2(dst, items, n)
-		}
-	default:
-		generic.SortNarrowItems(dst, items, n)
 	}
+	switch {
+	case level == AVX2:
+		asm.SortNarrowItemsAVX2(dst, items, n)
+		return
+	case level == AVX512:
+		asm.SortNarrowItemsAVX512(dst, items, n)
+		return
+	}
+	generic.SortNarrowItems(dst, items, n)
 }
 
 // UnpackNarrowItems is [generic.UnpackNarrowItems] at the given level. It is plumbing: see the package's doc.
@@ -178,29 +193,32 @@ func SortNarrowItems(level Level, dst, items []int32, n int) {
 //go:noinline
 func UnpackNarrowItems[I elem.Index](level Level, dst []I, ties, items []int32, positionBits int) (count int) {
 	switch {
-	case level != Generic && elem.Size[I]() == 4:
+	case elem.Size[I]() == 4:
 		dst := elem.Slice[int32](dst)
-		race.Write(dst)
-		race.Write(ties)
-		race.Read(items)
-		switch level {
-		case AVX512:
-			return asm.UnpackNarrowItemsI32AVX512(dst, ties, items, positionBits)
-		default:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Write(ties)
+			race.Read(items)
+		}
+		switch {
+		case level == AVX2:
 			return asm.UnpackNarrowItemsI32AVX2(dst, ties, items, positionBits)
+		case level == AVX512:
+			return asm.UnpackNarrowItemsI32AVX512(dst, ties, items, positionBits)
 		}
-	case level != Generic && elem.Size[I]() == 8:
+	case elem.Size[I]() == 8:
 		dst := elem.Slice[int64](dst)
-		race.Write(dst)
-		race.Write(ties)
-		race.Read(items)
-		switch level {
-		case AVX512:
-			return asm.UnpackNarrowItemsI64AVX512(dst, ties, items, positionBits)
-		default:
-			return asm.UnpackNarrowItemsI64AVX2(dst, ties, items, positionBits)
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Write(ties)
+			race.Read(items)
 		}
-	default:
-		return generic.UnpackNarrowItems(dst, ties, items, positionBits)
+		switch {
+		case level == AVX2:
+			return asm.UnpackNarrowItemsI64AVX2(dst, ties, items, positionBits)
+		case level == AVX512:
+			return asm.UnpackNarrowItemsI64AVX512(dst, ties, items, positionBits)
+		}
 	}
+	return generic.UnpackNarrowItems(dst, ties, items, positionBits)
 }

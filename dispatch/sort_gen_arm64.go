@@ -16,27 +16,36 @@ import (
 //go:noinline
 func PackItems[K elem.Index](level Level, dst []int64, keys []K, least K, drop, positionBits, first int) {
 	switch {
-	case level != Generic && elem.Size[K]() == 4:
+	case elem.Size[K]() == 4:
 		keys, least := elem.Slice[int32](keys), elem.Bits[int32](least)
-		race.Write(dst)
-		race.Read(keys)
-		if !isOneRun(len(keys), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(keys)
+		}
+		switch {
+		case level == NEON && isOneRun(len(keys), 1):
+			asm.PackItemsI32NEON(dst, keys, least, drop, positionBits, first)
+			return
+		case level != Generic:
 			packItemsI32InRuns(level, dst, keys, least, drop, positionBits, first)
 			return
 		}
-		asm.PackItemsI32NEON(dst, keys, least, drop, positionBits, first)
-	case level != Generic && elem.Size[K]() == 8:
+	case elem.Size[K]() == 8:
 		keys, least := elem.Slice[int64](keys), elem.Bits[int64](least)
-		race.Write(dst)
-		race.Read(keys)
-		if !isOneRun(len(keys), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(keys)
+		}
+		switch {
+		case level == NEON && isOneRun(len(keys), 1):
+			asm.PackItemsI64NEON(dst, keys, least, drop, positionBits, first)
+			return
+		case level != Generic:
 			packItemsI64InRuns(level, dst, keys, least, drop, positionBits, first)
 			return
 		}
-		asm.PackItemsI64NEON(dst, keys, least, drop, positionBits, first)
-	default:
-		generic.PackItems(dst, keys, least, drop, positionBits, first)
 	}
+	generic.PackItems(dst, keys, least, drop, positionBits, first)
 }
 
 func packItemsI32InRuns(level Level, dst []int64, keys []int32, least int32, drop, positionBits, first int) {
@@ -60,19 +69,28 @@ func packItemsI64InRuns(level Level, dst, keys []int64, least int64, drop, posit
 //go:noinline
 func PartitionItems[K elem.Index](level Level, dst, items []K, pivot K) (below int) {
 	switch {
-	case level != Generic && elem.Size[K]() == 4:
+	case elem.Size[K]() == 4:
 		dst, items, pivot := elem.Slice[int32](dst), elem.Slice[int32](items), elem.Bits[int32](pivot)
-		race.Write(dst)
-		race.Read(items)
-		return asm.PartitionItemsI32NEON(dst, items, pivot)
-	case level != Generic && elem.Size[K]() == 8:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(items)
+		}
+		switch {
+		case level == NEON:
+			return asm.PartitionItemsI32NEON(dst, items, pivot)
+		}
+	case elem.Size[K]() == 8:
 		dst, items, pivot := elem.Slice[int64](dst), elem.Slice[int64](items), elem.Bits[int64](pivot)
-		race.Write(dst)
-		race.Read(items)
-		return asm.PartitionItemsI64NEON(dst, items, pivot)
-	default:
-		return generic.PartitionItems(dst, items, pivot)
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(items)
+		}
+		switch {
+		case level == NEON:
+			return asm.PartitionItemsI64NEON(dst, items, pivot)
+		}
 	}
+	return generic.PartitionItems(dst, items, pivot)
 }
 
 // SortItems is [generic.SortItems] at the given level. It is plumbing: see the package's doc.
@@ -80,47 +98,62 @@ func PartitionItems[K elem.Index](level Level, dst, items []K, pivot K) (below i
 //go:noinline
 func SortItems[I elem.Index](level Level, dst []I, items []int64, n, positionBits, first int) {
 	switch {
-	case level != Generic && elem.Size[I]() == 4:
+	case elem.Size[I]() == 4:
 		dst := elem.Slice[int32](dst)
-		race.Write(dst)
-		race.Read(items)
-		asm.SortItemsI32NEON(dst, items, n, positionBits, first)
-	case level != Generic && elem.Size[I]() == 8:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(items)
+		}
+		switch {
+		case level == NEON:
+			asm.SortItemsI32NEON(dst, items, n, positionBits, first)
+			return
+		}
+	case elem.Size[I]() == 8:
 		dst := elem.Slice[int64](dst)
-		race.Write(dst)
-		race.Read(items)
-		asm.SortItemsI64NEON(dst, items, n, positionBits, first)
-	default:
-		generic.SortItems(dst, items, n, positionBits, first)
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(items)
+		}
+		switch {
+		case level == NEON:
+			asm.SortItemsI64NEON(dst, items, n, positionBits, first)
+			return
+		}
 	}
+	generic.SortItems(dst, items, n, positionBits, first)
 }
 
 // PackNarrowItems is [generic.PackNarrowItems] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
 func PackNarrowItems(level Level, dst, keys []int32, gap, center int32, scale float32, positionBits int) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(keys)
-		asm.PackNarrowItemsNEON(dst, keys, gap, center, scale, positionBits)
-	default:
-		generic.PackNarrowItems(dst, keys, gap, center, scale, positionBits)
 	}
+	switch {
+	case level == NEON:
+		asm.PackNarrowItemsNEON(dst, keys, gap, center, scale, positionBits)
+		return
+	}
+	generic.PackNarrowItems(dst, keys, gap, center, scale, positionBits)
 }
 
 // SortNarrowItems is [generic.SortNarrowItems] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
 func SortNarrowItems(level Level, dst, items []int32, n int) {
-	switch {
-	case level != Generic:
+	if race.Enabled && level != Generic {
 		race.Write(dst)
 		race.Read(items)
-		asm.SortNarrowItemsNEON(dst, items, n)
-	default:
-		generic.SortNarrowItems(dst, items, n)
 	}
+	switch {
+	case level == NEON:
+		asm.SortNarrowItemsNEON(dst, items, n)
+		return
+	}
+	generic.SortNarrowItems(dst, items, n)
 }
 
 // UnpackNarrowItems is [generic.UnpackNarrowItems] at the given level. It is plumbing: see the package's doc.
@@ -128,19 +161,28 @@ func SortNarrowItems(level Level, dst, items []int32, n int) {
 //go:noinline
 func UnpackNarrowItems[I elem.Index](level Level, dst []I, ties, items []int32, positionBits int) (count int) {
 	switch {
-	case level != Generic && elem.Size[I]() == 4:
+	case elem.Size[I]() == 4:
 		dst := elem.Slice[int32](dst)
-		race.Write(dst)
-		race.Write(ties)
-		race.Read(items)
-		return asm.UnpackNarrowItemsI32NEON(dst, ties, items, positionBits)
-	case level != Generic && elem.Size[I]() == 8:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Write(ties)
+			race.Read(items)
+		}
+		switch {
+		case level == NEON:
+			return asm.UnpackNarrowItemsI32NEON(dst, ties, items, positionBits)
+		}
+	case elem.Size[I]() == 8:
 		dst := elem.Slice[int64](dst)
-		race.Write(dst)
-		race.Write(ties)
-		race.Read(items)
-		return asm.UnpackNarrowItemsI64NEON(dst, ties, items, positionBits)
-	default:
-		return generic.UnpackNarrowItems(dst, ties, items, positionBits)
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Write(ties)
+			race.Read(items)
+		}
+		switch {
+		case level == NEON:
+			return asm.UnpackNarrowItemsI64NEON(dst, ties, items, positionBits)
+		}
 	}
+	return generic.UnpackNarrowItems(dst, ties, items, positionBits)
 }

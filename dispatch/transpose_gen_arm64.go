@@ -16,45 +16,64 @@ import (
 //go:noinline
 func Transpose[T elem.Element](level Level, dst, x []T, rows, cols, dstStride, xStride int) {
 	switch {
-	case level != Generic && elem.Size[T]() == 1:
+	case elem.Size[T]() == 1:
 		dst, x := elem.Slice[uint8](dst), elem.Slice[uint8](x)
-		race.WriteRows(dst, rows, dstStride)
-		race.ReadRows(x, cols, xStride)
-		if !isOneRun(rows, cols) {
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, rows, dstStride)
+			race.ReadRows(x, cols, xStride)
+		}
+		switch {
+		case level == NEON && isOneRun(rows, cols):
+			asm.TransposeU8NEON(dst, x, rows, cols, dstStride, xStride)
+			return
+		case level != Generic:
 			transposeU8InRuns(level, dst, x, rows, cols, dstStride, xStride)
 			return
 		}
-		asm.TransposeU8NEON(dst, x, rows, cols, dstStride, xStride)
-	case level != Generic && elem.Size[T]() == 2:
+	case elem.Size[T]() == 2:
 		dst, x := elem.Slice[uint16](dst), elem.Slice[uint16](x)
-		race.WriteRows(dst, rows, dstStride)
-		race.ReadRows(x, cols, xStride)
-		if !isOneRun(rows, cols) {
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, rows, dstStride)
+			race.ReadRows(x, cols, xStride)
+		}
+		switch {
+		case level == NEON && isOneRun(rows, cols):
+			asm.TransposeU16NEON(dst, x, rows, cols, dstStride, xStride)
+			return
+		case level != Generic:
 			transposeU16InRuns(level, dst, x, rows, cols, dstStride, xStride)
 			return
 		}
-		asm.TransposeU16NEON(dst, x, rows, cols, dstStride, xStride)
-	case level != Generic && elem.Size[T]() == 4:
+	case elem.Size[T]() == 4:
 		dst, x := elem.Slice[uint32](dst), elem.Slice[uint32](x)
-		race.WriteRows(dst, rows, dstStride)
-		race.ReadRows(x, cols, xStride)
-		if !isOneRun(rows, cols) {
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, rows, dstStride)
+			race.ReadRows(x, cols, xStride)
+		}
+		switch {
+		case level == NEON && isOneRun(rows, cols):
+			asm.TransposeU32NEON(dst, x, rows, cols, dstStride, xStride)
+			return
+		case level != Generic:
 			transposeU32InRuns(level, dst, x, rows, cols, dstStride, xStride)
 			return
 		}
-		asm.TransposeU32NEON(dst, x, rows, cols, dstStride, xStride)
-	case level != Generic && elem.Size[T]() == 8:
+	case elem.Size[T]() == 8:
 		dst, x := elem.Slice[uint64](dst), elem.Slice[uint64](x)
-		race.WriteRows(dst, rows, dstStride)
-		race.ReadRows(x, cols, xStride)
-		if !isOneRun(rows, cols) {
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, rows, dstStride)
+			race.ReadRows(x, cols, xStride)
+		}
+		switch {
+		case level == NEON && isOneRun(rows, cols):
+			asm.TransposeU64NEON(dst, x, rows, cols, dstStride, xStride)
+			return
+		case level != Generic:
 			transposeU64InRuns(level, dst, x, rows, cols, dstStride, xStride)
 			return
 		}
-		asm.TransposeU64NEON(dst, x, rows, cols, dstStride, xStride)
-	default:
-		generic.Transpose(dst, x, rows, cols, dstStride, xStride)
 	}
+	generic.Transpose(dst, x, rows, cols, dstStride, xStride)
 }
 
 func transposeU8InRuns(level Level, dst, x []uint8, rows, cols, dstStride, xStride int) {

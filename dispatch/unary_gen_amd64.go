@@ -16,65 +16,76 @@ import (
 //go:noinline
 func Abs[T elem.Number](level Level, dst, x []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.AbsF32AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.AbsF32AVX512(dst, x)
+			return
+		case level != Generic:
 			absF32InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.AbsF32AVX512(dst, x)
-		default:
-			asm.AbsF32AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.AbsF64AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.AbsF64AVX512(dst, x)
+			return
+		case level != Generic:
 			absF64InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.AbsF64AVX512(dst, x)
-		default:
-			asm.AbsF64AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.AbsI32AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.AbsI32AVX512(dst, x)
+			return
+		case level != Generic:
 			absI32InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.AbsI32AVX512(dst, x)
-		default:
-			asm.AbsI32AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.AbsI64AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.AbsI64AVX512(dst, x)
+			return
+		case level != Generic:
 			absI64InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.AbsI64AVX512(dst, x)
-		default:
-			asm.AbsI64AVX2(dst, x)
-		}
-	default:
-		generic.Abs(dst, x)
 	}
+	generic.Abs(dst, x)
 }
 
 func absF32InRuns(level Level, dst, x []float32) {
@@ -170,65 +181,76 @@ func absI64InRuns(level Level, dst, x []int64) {
 //go:noinline
 func Sign[T elem.Number](level Level, dst, x []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.SignF32AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.SignF32AVX512(dst, x)
+			return
+		case level != Generic:
 			signF32InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SignF32AVX512(dst, x)
-		default:
-			asm.SignF32AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.SignF64AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.SignF64AVX512(dst, x)
+			return
+		case level != Generic:
 			signF64InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SignF64AVX512(dst, x)
-		default:
-			asm.SignF64AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.SignI32AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.SignI32AVX512(dst, x)
+			return
+		case level != Generic:
 			signI32InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SignI32AVX512(dst, x)
-		default:
-			asm.SignI32AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.SignI64AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.SignI64AVX512(dst, x)
+			return
+		case level != Generic:
 			signI64InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SignI64AVX512(dst, x)
-		default:
-			asm.SignI64AVX2(dst, x)
-		}
-	default:
-		generic.Sign(dst, x)
 	}
+	generic.Sign(dst, x)
 }
 
 func signF32InRuns(level Level, dst, x []float32) {
@@ -324,51 +346,59 @@ func signI64InRuns(level Level, dst, x []int64) {
 //go:noinline
 func Square[T elem.Number](level Level, dst, x []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.SquareF32AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.SquareF32AVX512(dst, x)
+			return
+		case level != Generic:
 			squareF32InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SquareF32AVX512(dst, x)
-		default:
-			asm.SquareF32AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.SquareF64AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.SquareF64AVX512(dst, x)
+			return
+		case level != Generic:
 			squareF64InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SquareF64AVX512(dst, x)
-		default:
-			asm.SquareF64AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.SquareI32AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.SquareI32AVX512(dst, x)
+			return
+		case level != Generic:
 			squareI32InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SquareI32AVX512(dst, x)
-		default:
-			asm.SquareI32AVX2(dst, x)
-		}
-	default:
-		generic.Square(dst, x)
 	}
+	generic.Square(dst, x)
 }
 
 func squareF32InRuns(level Level, dst, x []float32) {
@@ -442,37 +472,42 @@ func squareI32InRuns(level Level, dst, x []int32) {
 //go:noinline
 func Floor[T elem.Float](level Level, dst, x []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.FloorF32AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.FloorF32AVX512(dst, x)
+			return
+		case level != Generic:
 			floorF32InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.FloorF32AVX512(dst, x)
-		default:
-			asm.FloorF32AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.FloorF64AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.FloorF64AVX512(dst, x)
+			return
+		case level != Generic:
 			floorF64InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.FloorF64AVX512(dst, x)
-		default:
-			asm.FloorF64AVX2(dst, x)
-		}
-	default:
-		generic.Floor(dst, x)
 	}
+	generic.Floor(dst, x)
 }
 
 func floorF32InRuns(level Level, dst, x []float32) {
@@ -524,37 +559,42 @@ func floorF64InRuns(level Level, dst, x []float64) {
 //go:noinline
 func Round[T elem.Float](level Level, dst, x []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.RoundF32AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.RoundF32AVX512(dst, x)
+			return
+		case level != Generic:
 			roundF32InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.RoundF32AVX512(dst, x)
-		default:
-			asm.RoundF32AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.RoundF64AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.RoundF64AVX512(dst, x)
+			return
+		case level != Generic:
 			roundF64InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.RoundF64AVX512(dst, x)
-		default:
-			asm.RoundF64AVX2(dst, x)
-		}
-	default:
-		generic.Round(dst, x)
 	}
+	generic.Round(dst, x)
 }
 
 func roundF32InRuns(level Level, dst, x []float32) {
@@ -606,37 +646,42 @@ func roundF64InRuns(level Level, dst, x []float64) {
 //go:noinline
 func Sqrt[T elem.Float](level Level, dst, x []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.SqrtF32AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.SqrtF32AVX512(dst, x)
+			return
+		case level != Generic:
 			sqrtF32InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SqrtF32AVX512(dst, x)
-		default:
-			asm.SqrtF32AVX2(dst, x)
-		}
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.SqrtF64AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.SqrtF64AVX512(dst, x)
+			return
+		case level != Generic:
 			sqrtF64InRuns(level, dst, x)
 			return
 		}
-		switch level {
-		case AVX512:
-			asm.SqrtF64AVX512(dst, x)
-		default:
-			asm.SqrtF64AVX2(dst, x)
-		}
-	default:
-		generic.Sqrt(dst, x)
 	}
+	generic.Sqrt(dst, x)
 }
 
 func sqrtF32InRuns(level Level, dst, x []float32) {

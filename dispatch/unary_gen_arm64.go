@@ -16,45 +16,64 @@ import (
 //go:noinline
 func Abs[T elem.Number](level Level, dst, x []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.AbsF32NEON(dst, x)
+			return
+		case level != Generic:
 			absF32InRuns(level, dst, x)
 			return
 		}
-		asm.AbsF32NEON(dst, x)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.AbsF64NEON(dst, x)
+			return
+		case level != Generic:
 			absF64InRuns(level, dst, x)
 			return
 		}
-		asm.AbsF64NEON(dst, x)
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.AbsI32NEON(dst, x)
+			return
+		case level != Generic:
 			absI32InRuns(level, dst, x)
 			return
 		}
-		asm.AbsI32NEON(dst, x)
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.AbsI64NEON(dst, x)
+			return
+		case level != Generic:
 			absI64InRuns(level, dst, x)
 			return
 		}
-		asm.AbsI64NEON(dst, x)
-	default:
-		generic.Abs(dst, x)
 	}
+	generic.Abs(dst, x)
 }
 
 func absF32InRuns(level Level, dst, x []float32) {
@@ -94,45 +113,64 @@ func absI64InRuns(level Level, dst, x []int64) {
 //go:noinline
 func Sign[T elem.Number](level Level, dst, x []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.SignF32NEON(dst, x)
+			return
+		case level != Generic:
 			signF32InRuns(level, dst, x)
 			return
 		}
-		asm.SignF32NEON(dst, x)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.SignF64NEON(dst, x)
+			return
+		case level != Generic:
 			signF64InRuns(level, dst, x)
 			return
 		}
-		asm.SignF64NEON(dst, x)
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.SignI32NEON(dst, x)
+			return
+		case level != Generic:
 			signI32InRuns(level, dst, x)
 			return
 		}
-		asm.SignI32NEON(dst, x)
-	case level != Generic && elem.Is[int64, T]():
+	case elem.Is[int64, T]():
 		dst, x := elem.Slice[int64](dst), elem.Slice[int64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.SignI64NEON(dst, x)
+			return
+		case level != Generic:
 			signI64InRuns(level, dst, x)
 			return
 		}
-		asm.SignI64NEON(dst, x)
-	default:
-		generic.Sign(dst, x)
 	}
+	generic.Sign(dst, x)
 }
 
 func signF32InRuns(level Level, dst, x []float32) {
@@ -172,36 +210,50 @@ func signI64InRuns(level Level, dst, x []int64) {
 //go:noinline
 func Square[T elem.Number](level Level, dst, x []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.SquareF32NEON(dst, x)
+			return
+		case level != Generic:
 			squareF32InRuns(level, dst, x)
 			return
 		}
-		asm.SquareF32NEON(dst, x)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.SquareF64NEON(dst, x)
+			return
+		case level != Generic:
 			squareF64InRuns(level, dst, x)
 			return
 		}
-		asm.SquareF64NEON(dst, x)
-	case level != Generic && elem.Is[int32, T]():
+	case elem.Is[int32, T]():
 		dst, x := elem.Slice[int32](dst), elem.Slice[int32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.SquareI32NEON(dst, x)
+			return
+		case level != Generic:
 			squareI32InRuns(level, dst, x)
 			return
 		}
-		asm.SquareI32NEON(dst, x)
-	default:
-		generic.Square(dst, x)
 	}
+	generic.Square(dst, x)
 }
 
 func squareF32InRuns(level Level, dst, x []float32) {
@@ -233,27 +285,36 @@ func squareI32InRuns(level Level, dst, x []int32) {
 //go:noinline
 func Floor[T elem.Float](level Level, dst, x []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.FloorF32NEON(dst, x)
+			return
+		case level != Generic:
 			floorF32InRuns(level, dst, x)
 			return
 		}
-		asm.FloorF32NEON(dst, x)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.FloorF64NEON(dst, x)
+			return
+		case level != Generic:
 			floorF64InRuns(level, dst, x)
 			return
 		}
-		asm.FloorF64NEON(dst, x)
-	default:
-		generic.Floor(dst, x)
 	}
+	generic.Floor(dst, x)
 }
 
 func floorF32InRuns(level Level, dst, x []float32) {
@@ -277,27 +338,36 @@ func floorF64InRuns(level Level, dst, x []float64) {
 //go:noinline
 func Round[T elem.Float](level Level, dst, x []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.RoundF32NEON(dst, x)
+			return
+		case level != Generic:
 			roundF32InRuns(level, dst, x)
 			return
 		}
-		asm.RoundF32NEON(dst, x)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.RoundF64NEON(dst, x)
+			return
+		case level != Generic:
 			roundF64InRuns(level, dst, x)
 			return
 		}
-		asm.RoundF64NEON(dst, x)
-	default:
-		generic.Round(dst, x)
 	}
+	generic.Round(dst, x)
 }
 
 func roundF32InRuns(level Level, dst, x []float32) {
@@ -321,27 +391,36 @@ func roundF64InRuns(level Level, dst, x []float64) {
 //go:noinline
 func Sqrt[T elem.Float](level Level, dst, x []T) {
 	switch {
-	case level != Generic && elem.Is[float32, T]():
+	case elem.Is[float32, T]():
 		dst, x := elem.Slice[float32](dst), elem.Slice[float32](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.SqrtF32NEON(dst, x)
+			return
+		case level != Generic:
 			sqrtF32InRuns(level, dst, x)
 			return
 		}
-		asm.SqrtF32NEON(dst, x)
-	case level != Generic && elem.Is[float64, T]():
+	case elem.Is[float64, T]():
 		dst, x := elem.Slice[float64](dst), elem.Slice[float64](x)
-		race.Write(dst)
-		race.Read(x)
-		if !isOneRun(len(dst), 1) {
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.SqrtF64NEON(dst, x)
+			return
+		case level != Generic:
 			sqrtF64InRuns(level, dst, x)
 			return
 		}
-		asm.SqrtF64NEON(dst, x)
-	default:
-		generic.Sqrt(dst, x)
 	}
+	generic.Sqrt(dst, x)
 }
 
 func sqrtF32InRuns(level Level, dst, x []float32) {

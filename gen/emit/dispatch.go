@@ -48,20 +48,23 @@ func (e *entry) writeEntry(s *source, a arch) {
 	if len(e.results) > 0 {
 		fallback = "return " + fallback
 	}
-	if len(a.backends) == 0 {
-		s.line(fallback, "\n}\n")
-		return
+	switch {
+	case len(a.backends) == 0:
+	case len(e.typeParams) == 0:
+		e.writeCase(s, a, e.variants[0])
+	default:
+		s.line("switch {")
+		for _, v := range e.variants {
+			s.line("case ", e.condition(v), ":")
+			e.writeCase(s, a, v)
+		}
+		s.line("}")
 	}
-	s.line("switch {")
-	for _, v := range e.variants {
-		s.line("case ", e.condition(v), ":")
-		e.writeCase(s, a, v)
-	}
-	s.line("default:\n", fallback, "\n}\n}\n")
+	s.line(fallback, "\n}\n")
 }
 
 func (e *entry) condition(v *variant) string {
-	terms := []string{"level != Generic"}
+	var terms []string
 	for i, p := range e.typeParams {
 		if bySize(p) {
 			terms = append(terms, fmt.Sprintf("elem.Size[%s]() == %d", p.name, v.types[i].Size()))
@@ -84,7 +87,8 @@ func convert(f field, to string) string {
 	return "elem.Bits[" + to + "](" + f.name + ")"
 }
 
-// writeCase calls a variant's assembly: directly if one call will do, since a further frame would show in short calls.
+// writeCase calls a variant's assembly, and falls out at level Generic. A further frame
+// or a jump would show in a short call, so the direct calls come first.
 func (e *entry) writeCase(s *source, a arch, v *variant) {
 	var from, to []string
 	for i, p := range e.params {
@@ -92,9 +96,32 @@ func (e *entry) writeCase(s *source, a arch, v *variant) {
 			from, to = append(from, converted), append(to, p.name)
 		}
 	}
+	if len(to) > 0 && len(e.typeParams) == 0 {
+		s.line("{") // the fallback needs the parameters as they came
+		defer s.line("}")
+	}
 	if len(to) > 0 {
 		s.line(strings.Join(to, ", "), " := ", strings.Join(from, ", "))
 	}
+	e.writeAccesses(s, v)
+	split, ifOneRun := e.split(v), ""
+	if split.Items != "" {
+		ifOneRun = " && isOneRun(" + split.Items + ", " + cmp.Or(split.Cost, "1") + ")"
+	}
+	s.line("switch {")
+	for _, backend := range a.backends {
+		s.line("case level == ", backend.ISA.String(), ifOneRun, ":")
+		s.line(e.returning(v, "asm."+v.function(backend.ISA, false)+"("+names(v.params)+")"))
+	}
+	if split.Items != "" {
+		s.line("case level != Generic:\n", e.returning(v, v.inRuns()+"(level, "+names(v.params)+")"))
+	}
+	s.line("}")
+}
+
+// writeAccesses tells the race detector what the assembly reads and writes.
+func (e *entry) writeAccesses(s *source, v *variant) {
+	s.line("if race.Enabled && level != Generic {")
 	for _, p := range v.params {
 		access := map[bool]string{false: "Read", true: "Write"}[v.written[p.name]]
 		if rows, ok := e.Strided[p.name]; ok {
@@ -103,24 +130,14 @@ func (e *entry) writeCase(s *source, a arch, v *variant) {
 			s.line("race.", access, "(", p.name, ")")
 		}
 	}
-	if split := e.split(v); split.Items != "" {
-		s.line("if !isOneRun(", split.Items, ", ", cmp.Or(split.Cost, "1"), ") {")
-		s.line(e.returning(v, v.inRuns()+"(level, "+names(v.params)+")"))
-		if len(e.results) == 0 {
-			s.line("return")
-		}
-		s.line("}")
-	}
-	writeSwitch(s, a, func(isa simd.ISA) string {
-		return e.returning(v, "asm."+v.function(isa, false)+"("+names(v.params)+")")
-	})
+	s.line("}")
 }
 
 // returning makes the call, and returns its results, if any, in the entry's types.
 func (e *entry) returning(v *variant, call string) string {
 	switch {
 	case len(e.results) == 0:
-		return call
+		return call + "\nreturn"
 	case slices.Equal(e.results, v.results):
 		return "return " + call
 	}

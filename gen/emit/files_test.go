@@ -40,7 +40,7 @@ func TestOneSourceGivesEveryPiece(t *testing.T) {
 		"asm/test_avx2_amd64.s":        "VMULPS",
 		"asm/test_avx512_amd64.s":      "VMULPD",
 		"asm/test_neon_arm64.s":        "fmul",
-		"dispatch/test_gen_amd64.go":   "race.Write(dst)\n\t\trace.Read(x)",
+		"dispatch/test_gen_amd64.go":   "race.Write(dst)\n\t\t\trace.Read(x)",
 		"dispatch/test_gen_other.go":   "generic.Halve(dst, x)",
 		"internal/testers/test_gen.go": `enrol("test", "Halve_float32", nil)`, // it names no tester
 		"fuzz/test_gen_test.go":        "func FuzzTest(",

@@ -125,7 +125,7 @@ func Paired[A, B elem.Element](dst []A, x []B) bool {
 	// Of gap and -gap one is the distance. The other wraps around, to more than any size.
 	n, gap := uintptr(len(x)), uintptr(unsafe.Pointer(unsafe.SliceData(x)))-uintptr(unsafe.Pointer(unsafe.SliceData(dst)))
 	return len(x) == len(dst) &&
-		(gap >= n*unsafe.Sizeof(dst[0]) && -gap >= n*unsafe.Sizeof(x[0]) || gap == 0 && unsafe.Sizeof(dst[0]) == unsafe.Sizeof(x[0]))
+		(gap == 0 && unsafe.Sizeof(dst[0]) == unsafe.Sizeof(x[0]) || gap >= n*unsafe.Sizeof(dst[0]) && -gap >= n*unsafe.Sizeof(x[0]))
 }
 
 // Elementwise returns an error exactly when dst and the input x are not [Paired].

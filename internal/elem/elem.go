@@ -46,9 +46,11 @@ func MaxIndex[I Index]() int { return int(^uint(0) >> 1 >> (8 * max(0, Size[int]
 
 // Slice returns the memory of s as elements of another type.
 func Slice[To, From Element](s []From) []To {
-	var from From
 	var to To
-	n := uintptr(len(s)) * unsafe.Sizeof(from) / unsafe.Sizeof(to)
+	n := uintptr(len(s))
+	if unsafe.Sizeof(s[0]) != unsafe.Sizeof(to) {
+		n = n * unsafe.Sizeof(s[0]) / unsafe.Sizeof(to)
+	}
 	// Unlike unsafe.Slice, rewriting the header involves no checks.
 	header := struct {
 		data     *From
