@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func AddF32AVX2(dst []float32, a []float32, b []float32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·AddF32AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -16,8 +16,40 @@ TEXT ·AddF32AVX2(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+8192
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -544(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*4)
+	PREFETCHT0 2112(AX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Y0
+	VADDPS     (DX)(SI*4), Y0, Y0
+	VMOVUPS    Y0, (AX)(SI*4)
+	VMOVUPS    32(CX)(SI*4), Y0
+	VADDPS     32(DX)(SI*4), Y0, Y0
+	VMOVUPS    Y0, 32(AX)(SI*4)
+	VMOVUPS    64(CX)(SI*4), Y0
+	VADDPS     64(DX)(SI*4), Y0, Y0
+	VMOVUPS    Y0, 64(AX)(SI*4)
+	VMOVUPS    96(CX)(SI*4), Y0
+	VADDPS     96(DX)(SI*4), Y0, Y0
+	VMOVUPS    Y0, 96(AX)(SI*4)
+	LEAQ       32(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(SI*4), Y0
 	VADDPS  (DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*4)
@@ -32,24 +64,24 @@ loop2:
 	VMOVUPS Y0, 96(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(SI*4), Y0
 	VADDPS  (DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*4)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         SI, BX
-	JGE          done5
+	JGE          done8
 	SUBQ         SI, BX
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
@@ -59,25 +91,25 @@ done3:
 	VADDPS       Y0, Y1, Y0
 	LEAQ         (AX)(SI*4), AX
 	TESTQ        $+4, BX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ   $+2, BX
-	JEQ     done7
+	JEQ     done10
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done7:
+done10:
 	TESTQ $+1, BX
-	JEQ   done8
+	JEQ   done11
 	VMOVD X0, (AX)
 
+done11:
 done8:
-done5:
 	VZEROUPPER
 	RET
 
@@ -159,7 +191,7 @@ done5:
 	RET
 
 // func AddF64AVX2(dst []float64, a []float64, b []float64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·AddF64AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -169,8 +201,40 @@ TEXT ·AddF64AVX2(SB), NOSPLIT, $0-72
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+4096
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -272(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*8)
+	PREFETCHT0 2112(AX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Y0
+	VADDPD     (DX)(SI*8), Y0, Y0
+	VMOVUPS    Y0, (AX)(SI*8)
+	VMOVUPS    32(CX)(SI*8), Y0
+	VADDPD     32(DX)(SI*8), Y0, Y0
+	VMOVUPS    Y0, 32(AX)(SI*8)
+	VMOVUPS    64(CX)(SI*8), Y0
+	VADDPD     64(DX)(SI*8), Y0, Y0
+	VMOVUPS    Y0, 64(AX)(SI*8)
+	VMOVUPS    96(CX)(SI*8), Y0
+	VADDPD     96(DX)(SI*8), Y0, Y0
+	VMOVUPS    Y0, 96(AX)(SI*8)
+	LEAQ       16(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(SI*8), Y0
 	VADDPD  (DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*8)
@@ -185,24 +249,24 @@ loop2:
 	VMOVUPS Y0, 96(AX)(SI*8)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -4(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(SI*8), Y0
 	VADDPD  (DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*8)
 	LEAQ    4(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         SI, BX
-	JGE          done5
+	JGE          done8
 	SUBQ         SI, BX
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
@@ -212,18 +276,18 @@ done3:
 	VADDPD       Y0, Y1, Y0
 	LEAQ         (AX)(SI*8), AX
 	TESTQ        $+2, BX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ $+1, BX
-	JEQ   done7
+	JEQ   done10
 	VMOVQ X0, (AX)
 
-done7:
-done5:
+done10:
+done8:
 	VZEROUPPER
 	RET
 
@@ -298,7 +362,7 @@ done5:
 	RET
 
 // func AddI32AVX2(dst []int32, a []int32, b []int32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·AddI32AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -308,8 +372,40 @@ TEXT ·AddI32AVX2(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+8192
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -544(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*4)
+	PREFETCHT0 2112(AX)(SI*4)
+	VMOVUPS    (DX)(SI*4), Y1
+	VPADDD     (CX)(SI*4), Y1, Y0
+	VMOVUPS    Y0, (AX)(SI*4)
+	VMOVUPS    32(DX)(SI*4), Y1
+	VPADDD     32(CX)(SI*4), Y1, Y0
+	VMOVUPS    Y0, 32(AX)(SI*4)
+	VMOVUPS    64(DX)(SI*4), Y1
+	VPADDD     64(CX)(SI*4), Y1, Y0
+	VMOVUPS    Y0, 64(AX)(SI*4)
+	VMOVUPS    96(DX)(SI*4), Y1
+	VPADDD     96(CX)(SI*4), Y1, Y0
+	VMOVUPS    Y0, 96(AX)(SI*4)
+	LEAQ       32(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (DX)(SI*4), Y1
 	VPADDD  (CX)(SI*4), Y1, Y0
 	VMOVUPS Y0, (AX)(SI*4)
@@ -324,24 +420,24 @@ loop2:
 	VMOVUPS Y0, 96(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (DX)(SI*4), Y1
 	VPADDD  (CX)(SI*4), Y1, Y0
 	VMOVUPS Y0, (AX)(SI*4)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         SI, BX
-	JGE          done5
+	JGE          done8
 	SUBQ         SI, BX
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
@@ -351,25 +447,25 @@ done3:
 	VPADDD       Y0, Y1, Y0
 	LEAQ         (AX)(SI*4), AX
 	TESTQ        $+4, BX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ   $+2, BX
-	JEQ     done7
+	JEQ     done10
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done7:
+done10:
 	TESTQ $+1, BX
-	JEQ   done8
+	JEQ   done11
 	VMOVD X0, (AX)
 
+done11:
 done8:
-done5:
 	VZEROUPPER
 	RET
 
@@ -451,7 +547,7 @@ done5:
 	RET
 
 // func AddI64AVX2(dst []int64, a []int64, b []int64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·AddI64AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -461,8 +557,40 @@ TEXT ·AddI64AVX2(SB), NOSPLIT, $0-72
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+4096
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -272(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*8)
+	PREFETCHT0 2112(AX)(SI*8)
+	VMOVUPS    (DX)(SI*8), Y1
+	VPADDQ     (CX)(SI*8), Y1, Y0
+	VMOVUPS    Y0, (AX)(SI*8)
+	VMOVUPS    32(DX)(SI*8), Y1
+	VPADDQ     32(CX)(SI*8), Y1, Y0
+	VMOVUPS    Y0, 32(AX)(SI*8)
+	VMOVUPS    64(DX)(SI*8), Y1
+	VPADDQ     64(CX)(SI*8), Y1, Y0
+	VMOVUPS    Y0, 64(AX)(SI*8)
+	VMOVUPS    96(DX)(SI*8), Y1
+	VPADDQ     96(CX)(SI*8), Y1, Y0
+	VMOVUPS    Y0, 96(AX)(SI*8)
+	LEAQ       16(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (DX)(SI*8), Y1
 	VPADDQ  (CX)(SI*8), Y1, Y0
 	VMOVUPS Y0, (AX)(SI*8)
@@ -477,24 +605,24 @@ loop2:
 	VMOVUPS Y0, 96(AX)(SI*8)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -4(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (DX)(SI*8), Y1
 	VPADDQ  (CX)(SI*8), Y1, Y0
 	VMOVUPS Y0, (AX)(SI*8)
 	LEAQ    4(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         SI, BX
-	JGE          done5
+	JGE          done8
 	SUBQ         SI, BX
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
@@ -504,18 +632,18 @@ done3:
 	VPADDQ       Y0, Y1, Y0
 	LEAQ         (AX)(SI*8), AX
 	TESTQ        $+2, BX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ $+1, BX
-	JEQ   done7
+	JEQ   done10
 	VMOVQ X0, (AX)
 
-done7:
-done5:
+done10:
+done8:
 	VZEROUPPER
 	RET
 
@@ -590,7 +718,7 @@ done5:
 	RET
 
 // func SubtractF32AVX2(dst []float32, a []float32, b []float32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·SubtractF32AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -600,8 +728,40 @@ TEXT ·SubtractF32AVX2(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+8192
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -544(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*4)
+	PREFETCHT0 2112(AX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Y0
+	VSUBPS     (DX)(SI*4), Y0, Y0
+	VMOVUPS    Y0, (AX)(SI*4)
+	VMOVUPS    32(CX)(SI*4), Y0
+	VSUBPS     32(DX)(SI*4), Y0, Y0
+	VMOVUPS    Y0, 32(AX)(SI*4)
+	VMOVUPS    64(CX)(SI*4), Y0
+	VSUBPS     64(DX)(SI*4), Y0, Y0
+	VMOVUPS    Y0, 64(AX)(SI*4)
+	VMOVUPS    96(CX)(SI*4), Y0
+	VSUBPS     96(DX)(SI*4), Y0, Y0
+	VMOVUPS    Y0, 96(AX)(SI*4)
+	LEAQ       32(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(SI*4), Y0
 	VSUBPS  (DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*4)
@@ -616,24 +776,24 @@ loop2:
 	VMOVUPS Y0, 96(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(SI*4), Y0
 	VSUBPS  (DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*4)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         SI, BX
-	JGE          done5
+	JGE          done8
 	SUBQ         SI, BX
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
@@ -643,25 +803,25 @@ done3:
 	VSUBPS       Y0, Y1, Y0
 	LEAQ         (AX)(SI*4), AX
 	TESTQ        $+4, BX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ   $+2, BX
-	JEQ     done7
+	JEQ     done10
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done7:
+done10:
 	TESTQ $+1, BX
-	JEQ   done8
+	JEQ   done11
 	VMOVD X0, (AX)
 
+done11:
 done8:
-done5:
 	VZEROUPPER
 	RET
 
@@ -743,7 +903,7 @@ done5:
 	RET
 
 // func SubtractF64AVX2(dst []float64, a []float64, b []float64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·SubtractF64AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -753,8 +913,40 @@ TEXT ·SubtractF64AVX2(SB), NOSPLIT, $0-72
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+4096
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -272(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*8)
+	PREFETCHT0 2112(AX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Y0
+	VSUBPD     (DX)(SI*8), Y0, Y0
+	VMOVUPS    Y0, (AX)(SI*8)
+	VMOVUPS    32(CX)(SI*8), Y0
+	VSUBPD     32(DX)(SI*8), Y0, Y0
+	VMOVUPS    Y0, 32(AX)(SI*8)
+	VMOVUPS    64(CX)(SI*8), Y0
+	VSUBPD     64(DX)(SI*8), Y0, Y0
+	VMOVUPS    Y0, 64(AX)(SI*8)
+	VMOVUPS    96(CX)(SI*8), Y0
+	VSUBPD     96(DX)(SI*8), Y0, Y0
+	VMOVUPS    Y0, 96(AX)(SI*8)
+	LEAQ       16(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(SI*8), Y0
 	VSUBPD  (DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*8)
@@ -769,24 +961,24 @@ loop2:
 	VMOVUPS Y0, 96(AX)(SI*8)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -4(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(SI*8), Y0
 	VSUBPD  (DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*8)
 	LEAQ    4(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         SI, BX
-	JGE          done5
+	JGE          done8
 	SUBQ         SI, BX
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
@@ -796,18 +988,18 @@ done3:
 	VSUBPD       Y0, Y1, Y0
 	LEAQ         (AX)(SI*8), AX
 	TESTQ        $+2, BX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ $+1, BX
-	JEQ   done7
+	JEQ   done10
 	VMOVQ X0, (AX)
 
-done7:
-done5:
+done10:
+done8:
 	VZEROUPPER
 	RET
 
@@ -882,7 +1074,7 @@ done5:
 	RET
 
 // func SubtractI32AVX2(dst []int32, a []int32, b []int32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·SubtractI32AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -892,8 +1084,40 @@ TEXT ·SubtractI32AVX2(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+8192
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -544(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*4)
+	PREFETCHT0 2112(AX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Y0
+	VPSUBD     (DX)(SI*4), Y0, Y0
+	VMOVUPS    Y0, (AX)(SI*4)
+	VMOVUPS    32(CX)(SI*4), Y0
+	VPSUBD     32(DX)(SI*4), Y0, Y0
+	VMOVUPS    Y0, 32(AX)(SI*4)
+	VMOVUPS    64(CX)(SI*4), Y0
+	VPSUBD     64(DX)(SI*4), Y0, Y0
+	VMOVUPS    Y0, 64(AX)(SI*4)
+	VMOVUPS    96(CX)(SI*4), Y0
+	VPSUBD     96(DX)(SI*4), Y0, Y0
+	VMOVUPS    Y0, 96(AX)(SI*4)
+	LEAQ       32(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(SI*4), Y0
 	VPSUBD  (DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*4)
@@ -908,24 +1132,24 @@ loop2:
 	VMOVUPS Y0, 96(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(SI*4), Y0
 	VPSUBD  (DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*4)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         SI, BX
-	JGE          done5
+	JGE          done8
 	SUBQ         SI, BX
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
@@ -935,25 +1159,25 @@ done3:
 	VPSUBD       Y0, Y1, Y0
 	LEAQ         (AX)(SI*4), AX
 	TESTQ        $+4, BX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ   $+2, BX
-	JEQ     done7
+	JEQ     done10
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done7:
+done10:
 	TESTQ $+1, BX
-	JEQ   done8
+	JEQ   done11
 	VMOVD X0, (AX)
 
+done11:
 done8:
-done5:
 	VZEROUPPER
 	RET
 
@@ -1035,7 +1259,7 @@ done5:
 	RET
 
 // func SubtractI64AVX2(dst []int64, a []int64, b []int64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·SubtractI64AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -1045,8 +1269,40 @@ TEXT ·SubtractI64AVX2(SB), NOSPLIT, $0-72
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+4096
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -272(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*8)
+	PREFETCHT0 2112(AX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Y0
+	VPSUBQ     (DX)(SI*8), Y0, Y0
+	VMOVUPS    Y0, (AX)(SI*8)
+	VMOVUPS    32(CX)(SI*8), Y0
+	VPSUBQ     32(DX)(SI*8), Y0, Y0
+	VMOVUPS    Y0, 32(AX)(SI*8)
+	VMOVUPS    64(CX)(SI*8), Y0
+	VPSUBQ     64(DX)(SI*8), Y0, Y0
+	VMOVUPS    Y0, 64(AX)(SI*8)
+	VMOVUPS    96(CX)(SI*8), Y0
+	VPSUBQ     96(DX)(SI*8), Y0, Y0
+	VMOVUPS    Y0, 96(AX)(SI*8)
+	LEAQ       16(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(SI*8), Y0
 	VPSUBQ  (DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*8)
@@ -1061,24 +1317,24 @@ loop2:
 	VMOVUPS Y0, 96(AX)(SI*8)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -4(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(SI*8), Y0
 	VPSUBQ  (DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*8)
 	LEAQ    4(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         SI, BX
-	JGE          done5
+	JGE          done8
 	SUBQ         SI, BX
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
@@ -1088,18 +1344,18 @@ done3:
 	VPSUBQ       Y0, Y1, Y0
 	LEAQ         (AX)(SI*8), AX
 	TESTQ        $+2, BX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ $+1, BX
-	JEQ   done7
+	JEQ   done10
 	VMOVQ X0, (AX)
 
-done7:
-done5:
+done10:
+done8:
 	VZEROUPPER
 	RET
 
@@ -1174,7 +1430,7 @@ done5:
 	RET
 
 // func MultiplyF32AVX2(dst []float32, a []float32, b []float32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·MultiplyF32AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -1184,8 +1440,40 @@ TEXT ·MultiplyF32AVX2(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+8192
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -544(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*4)
+	PREFETCHT0 2112(AX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Y0
+	VMULPS     (DX)(SI*4), Y0, Y0
+	VMOVUPS    Y0, (AX)(SI*4)
+	VMOVUPS    32(CX)(SI*4), Y0
+	VMULPS     32(DX)(SI*4), Y0, Y0
+	VMOVUPS    Y0, 32(AX)(SI*4)
+	VMOVUPS    64(CX)(SI*4), Y0
+	VMULPS     64(DX)(SI*4), Y0, Y0
+	VMOVUPS    Y0, 64(AX)(SI*4)
+	VMOVUPS    96(CX)(SI*4), Y0
+	VMULPS     96(DX)(SI*4), Y0, Y0
+	VMOVUPS    Y0, 96(AX)(SI*4)
+	LEAQ       32(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(SI*4), Y0
 	VMULPS  (DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*4)
@@ -1200,24 +1488,24 @@ loop2:
 	VMOVUPS Y0, 96(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(SI*4), Y0
 	VMULPS  (DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*4)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         SI, BX
-	JGE          done5
+	JGE          done8
 	SUBQ         SI, BX
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
@@ -1227,25 +1515,25 @@ done3:
 	VMULPS       Y0, Y1, Y0
 	LEAQ         (AX)(SI*4), AX
 	TESTQ        $+4, BX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ   $+2, BX
-	JEQ     done7
+	JEQ     done10
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done7:
+done10:
 	TESTQ $+1, BX
-	JEQ   done8
+	JEQ   done11
 	VMOVD X0, (AX)
 
+done11:
 done8:
-done5:
 	VZEROUPPER
 	RET
 
@@ -1327,7 +1615,7 @@ done5:
 	RET
 
 // func MultiplyF64AVX2(dst []float64, a []float64, b []float64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·MultiplyF64AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -1337,8 +1625,40 @@ TEXT ·MultiplyF64AVX2(SB), NOSPLIT, $0-72
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+4096
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -272(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*8)
+	PREFETCHT0 2112(AX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Y0
+	VMULPD     (DX)(SI*8), Y0, Y0
+	VMOVUPS    Y0, (AX)(SI*8)
+	VMOVUPS    32(CX)(SI*8), Y0
+	VMULPD     32(DX)(SI*8), Y0, Y0
+	VMOVUPS    Y0, 32(AX)(SI*8)
+	VMOVUPS    64(CX)(SI*8), Y0
+	VMULPD     64(DX)(SI*8), Y0, Y0
+	VMOVUPS    Y0, 64(AX)(SI*8)
+	VMOVUPS    96(CX)(SI*8), Y0
+	VMULPD     96(DX)(SI*8), Y0, Y0
+	VMOVUPS    Y0, 96(AX)(SI*8)
+	LEAQ       16(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(SI*8), Y0
 	VMULPD  (DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*8)
@@ -1353,24 +1673,24 @@ loop2:
 	VMOVUPS Y0, 96(AX)(SI*8)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -4(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(SI*8), Y0
 	VMULPD  (DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*8)
 	LEAQ    4(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         SI, BX
-	JGE          done5
+	JGE          done8
 	SUBQ         SI, BX
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
@@ -1380,18 +1700,18 @@ done3:
 	VMULPD       Y0, Y1, Y0
 	LEAQ         (AX)(SI*8), AX
 	TESTQ        $+2, BX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ $+1, BX
-	JEQ   done7
+	JEQ   done10
 	VMOVQ X0, (AX)
 
-done7:
-done5:
+done10:
+done8:
 	VZEROUPPER
 	RET
 
@@ -1466,7 +1786,7 @@ done5:
 	RET
 
 // func MultiplyI32AVX2(dst []int32, a []int32, b []int32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·MultiplyI32AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -1476,8 +1796,40 @@ TEXT ·MultiplyI32AVX2(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+8192
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -544(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*4)
+	PREFETCHT0 2112(AX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Y0
+	VPMULLD    (DX)(SI*4), Y0, Y0
+	VMOVUPS    Y0, (AX)(SI*4)
+	VMOVUPS    32(CX)(SI*4), Y0
+	VPMULLD    32(DX)(SI*4), Y0, Y0
+	VMOVUPS    Y0, 32(AX)(SI*4)
+	VMOVUPS    64(CX)(SI*4), Y0
+	VPMULLD    64(DX)(SI*4), Y0, Y0
+	VMOVUPS    Y0, 64(AX)(SI*4)
+	VMOVUPS    96(CX)(SI*4), Y0
+	VPMULLD    96(DX)(SI*4), Y0, Y0
+	VMOVUPS    Y0, 96(AX)(SI*4)
+	LEAQ       32(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(SI*4), Y0
 	VPMULLD (DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*4)
@@ -1492,24 +1844,24 @@ loop2:
 	VMOVUPS Y0, 96(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(SI*4), Y0
 	VPMULLD (DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*4)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         SI, BX
-	JGE          done5
+	JGE          done8
 	SUBQ         SI, BX
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
@@ -1519,25 +1871,25 @@ done3:
 	VPMULLD      Y0, Y1, Y0
 	LEAQ         (AX)(SI*4), AX
 	TESTQ        $+4, BX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ   $+2, BX
-	JEQ     done7
+	JEQ     done10
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done7:
+done10:
 	TESTQ $+1, BX
-	JEQ   done8
+	JEQ   done11
 	VMOVD X0, (AX)
 
+done11:
 done8:
-done5:
 	VZEROUPPER
 	RET
 
@@ -1619,7 +1971,7 @@ done5:
 	RET
 
 // func DivideF32AVX2(dst []float32, a []float32, b []float32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·DivideF32AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -1629,8 +1981,40 @@ TEXT ·DivideF32AVX2(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+8192
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -544(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*4)
+	PREFETCHT0 2112(AX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Y0
+	VDIVPS     (DX)(SI*4), Y0, Y0
+	VMOVUPS    Y0, (AX)(SI*4)
+	VMOVUPS    32(CX)(SI*4), Y0
+	VDIVPS     32(DX)(SI*4), Y0, Y0
+	VMOVUPS    Y0, 32(AX)(SI*4)
+	VMOVUPS    64(CX)(SI*4), Y0
+	VDIVPS     64(DX)(SI*4), Y0, Y0
+	VMOVUPS    Y0, 64(AX)(SI*4)
+	VMOVUPS    96(CX)(SI*4), Y0
+	VDIVPS     96(DX)(SI*4), Y0, Y0
+	VMOVUPS    Y0, 96(AX)(SI*4)
+	LEAQ       32(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(SI*4), Y0
 	VDIVPS  (DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*4)
@@ -1645,24 +2029,24 @@ loop2:
 	VMOVUPS Y0, 96(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(SI*4), Y0
 	VDIVPS  (DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*4)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         SI, BX
-	JGE          done5
+	JGE          done8
 	SUBQ         SI, BX
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
@@ -1672,25 +2056,25 @@ done3:
 	VDIVPS       Y0, Y1, Y0
 	LEAQ         (AX)(SI*4), AX
 	TESTQ        $+4, BX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ   $+2, BX
-	JEQ     done7
+	JEQ     done10
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done7:
+done10:
 	TESTQ $+1, BX
-	JEQ   done8
+	JEQ   done11
 	VMOVD X0, (AX)
 
+done11:
 done8:
-done5:
 	VZEROUPPER
 	RET
 
@@ -1772,7 +2156,7 @@ done5:
 	RET
 
 // func DivideF64AVX2(dst []float64, a []float64, b []float64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·DivideF64AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -1782,8 +2166,40 @@ TEXT ·DivideF64AVX2(SB), NOSPLIT, $0-72
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+4096
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -272(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*8)
+	PREFETCHT0 2112(AX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Y0
+	VDIVPD     (DX)(SI*8), Y0, Y0
+	VMOVUPS    Y0, (AX)(SI*8)
+	VMOVUPS    32(CX)(SI*8), Y0
+	VDIVPD     32(DX)(SI*8), Y0, Y0
+	VMOVUPS    Y0, 32(AX)(SI*8)
+	VMOVUPS    64(CX)(SI*8), Y0
+	VDIVPD     64(DX)(SI*8), Y0, Y0
+	VMOVUPS    Y0, 64(AX)(SI*8)
+	VMOVUPS    96(CX)(SI*8), Y0
+	VDIVPD     96(DX)(SI*8), Y0, Y0
+	VMOVUPS    Y0, 96(AX)(SI*8)
+	LEAQ       16(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(SI*8), Y0
 	VDIVPD  (DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*8)
@@ -1798,24 +2214,24 @@ loop2:
 	VMOVUPS Y0, 96(AX)(SI*8)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -4(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(SI*8), Y0
 	VDIVPD  (DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*8)
 	LEAQ    4(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         SI, BX
-	JGE          done5
+	JGE          done8
 	SUBQ         SI, BX
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
@@ -1825,18 +2241,18 @@ done3:
 	VDIVPD       Y0, Y1, Y0
 	LEAQ         (AX)(SI*8), AX
 	TESTQ        $+2, BX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ $+1, BX
-	JEQ   done7
+	JEQ   done10
 	VMOVQ X0, (AX)
 
-done7:
-done5:
+done10:
+done8:
 	VZEROUPPER
 	RET
 
@@ -1911,7 +2327,7 @@ done5:
 	RET
 
 // func AddScalarF32AVX2(dst []float32, a []float32, b float32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·AddScalarF32AVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -1921,8 +2337,37 @@ TEXT ·AddScalarF32AVX2(SB), NOSPLIT, $0-52
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -544(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y1
+	VADDPS     Y0, Y1, Y1
+	VMOVUPS    Y1, (AX)(BX*4)
+	VMOVUPS    32(CX)(BX*4), Y1
+	VADDPS     Y0, Y1, Y1
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	VMOVUPS    64(CX)(BX*4), Y1
+	VADDPS     Y0, Y1, Y1
+	VMOVUPS    Y1, 64(AX)(BX*4)
+	VMOVUPS    96(CX)(BX*4), Y1
+	VADDPS     Y0, Y1, Y1
+	VMOVUPS    Y1, 96(AX)(BX*4)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(BX*4), Y1
 	VADDPS  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*4)
@@ -1937,24 +2382,24 @@ loop2:
 	VMOVUPS Y1, 96(AX)(BX*4)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(BX*4), Y1
 	VADDPS  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         BX, DX
-	JGE          done5
+	JGE          done8
 	SUBQ         BX, DX
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
@@ -1963,25 +2408,25 @@ done3:
 	VADDPS       Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
 	TESTQ        $+4, DX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ   $+2, DX
-	JEQ     done7
+	JEQ     done10
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done7:
+done10:
 	TESTQ $+1, DX
-	JEQ   done8
+	JEQ   done11
 	VMOVD X0, (AX)
 
+done11:
 done8:
-done5:
 	VZEROUPPER
 	RET
 
@@ -2062,7 +2507,7 @@ done5:
 	RET
 
 // func AddScalarF64AVX2(dst []float64, a []float64, b float64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·AddScalarF64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -2072,8 +2517,37 @@ TEXT ·AddScalarF64AVX2(SB), NOSPLIT, $0-56
 	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -272(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Y1
+	VADDPD     Y0, Y1, Y1
+	VMOVUPS    Y1, (AX)(BX*8)
+	VMOVUPS    32(CX)(BX*8), Y1
+	VADDPD     Y0, Y1, Y1
+	VMOVUPS    Y1, 32(AX)(BX*8)
+	VMOVUPS    64(CX)(BX*8), Y1
+	VADDPD     Y0, Y1, Y1
+	VMOVUPS    Y1, 64(AX)(BX*8)
+	VMOVUPS    96(CX)(BX*8), Y1
+	VADDPD     Y0, Y1, Y1
+	VMOVUPS    Y1, 96(AX)(BX*8)
+	LEAQ       16(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(BX*8), Y1
 	VADDPD  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*8)
@@ -2088,24 +2562,24 @@ loop2:
 	VMOVUPS Y1, 96(AX)(BX*8)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -4(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(BX*8), Y1
 	VADDPD  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*8)
 	LEAQ    4(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         BX, DX
-	JGE          done5
+	JGE          done8
 	SUBQ         BX, DX
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
@@ -2114,18 +2588,18 @@ done3:
 	VADDPD       Y0, Y1, Y0
 	LEAQ         (AX)(BX*8), AX
 	TESTQ        $+2, DX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ $+1, DX
-	JEQ   done7
+	JEQ   done10
 	VMOVQ X0, (AX)
 
-done7:
-done5:
+done10:
+done8:
 	VZEROUPPER
 	RET
 
@@ -2199,7 +2673,7 @@ done5:
 	RET
 
 // func AddScalarI32AVX2(dst []int32, a []int32, b int32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·AddScalarI32AVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -2209,8 +2683,33 @@ TEXT ·AddScalarI32AVX2(SB), NOSPLIT, $0-52
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -544(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	VPADDD     (CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, (AX)(BX*4)
+	VPADDD     32(CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	VPADDD     64(CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, 64(AX)(BX*4)
+	VPADDD     96(CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, 96(AX)(BX*4)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VPADDD  (CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	VPADDD  32(CX)(BX*4), Y0, Y1
@@ -2221,23 +2720,23 @@ loop2:
 	VMOVUPS Y1, 96(AX)(BX*4)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VPADDD  (CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         BX, DX
-	JGE          done5
+	JGE          done8
 	SUBQ         BX, DX
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
@@ -2246,25 +2745,25 @@ done3:
 	VPADDD       Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
 	TESTQ        $+4, DX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ   $+2, DX
-	JEQ     done7
+	JEQ     done10
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done7:
+done10:
 	TESTQ $+1, DX
-	JEQ   done8
+	JEQ   done11
 	VMOVD X0, (AX)
 
+done11:
 done8:
-done5:
 	VZEROUPPER
 	RET
 
@@ -2340,7 +2839,7 @@ done5:
 	RET
 
 // func AddScalarI64AVX2(dst []int64, a []int64, b int64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·AddScalarI64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -2350,8 +2849,33 @@ TEXT ·AddScalarI64AVX2(SB), NOSPLIT, $0-56
 	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -272(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	VPADDQ     (CX)(BX*8), Y0, Y1
+	VMOVUPS    Y1, (AX)(BX*8)
+	VPADDQ     32(CX)(BX*8), Y0, Y1
+	VMOVUPS    Y1, 32(AX)(BX*8)
+	VPADDQ     64(CX)(BX*8), Y0, Y1
+	VMOVUPS    Y1, 64(AX)(BX*8)
+	VPADDQ     96(CX)(BX*8), Y0, Y1
+	VMOVUPS    Y1, 96(AX)(BX*8)
+	LEAQ       16(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VPADDQ  (CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*8)
 	VPADDQ  32(CX)(BX*8), Y0, Y1
@@ -2362,23 +2886,23 @@ loop2:
 	VMOVUPS Y1, 96(AX)(BX*8)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -4(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VPADDQ  (CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*8)
 	LEAQ    4(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         BX, DX
-	JGE          done5
+	JGE          done8
 	SUBQ         BX, DX
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
@@ -2387,18 +2911,18 @@ done3:
 	VPADDQ       Y0, Y1, Y0
 	LEAQ         (AX)(BX*8), AX
 	TESTQ        $+2, DX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ $+1, DX
-	JEQ   done7
+	JEQ   done10
 	VMOVQ X0, (AX)
 
-done7:
-done5:
+done10:
+done8:
 	VZEROUPPER
 	RET
 
@@ -2467,7 +2991,7 @@ done5:
 	RET
 
 // func SubtractScalarF32AVX2(dst []float32, a []float32, b float32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·SubtractScalarF32AVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -2477,8 +3001,37 @@ TEXT ·SubtractScalarF32AVX2(SB), NOSPLIT, $0-52
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -544(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y1
+	VSUBPS     Y0, Y1, Y1
+	VMOVUPS    Y1, (AX)(BX*4)
+	VMOVUPS    32(CX)(BX*4), Y1
+	VSUBPS     Y0, Y1, Y1
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	VMOVUPS    64(CX)(BX*4), Y1
+	VSUBPS     Y0, Y1, Y1
+	VMOVUPS    Y1, 64(AX)(BX*4)
+	VMOVUPS    96(CX)(BX*4), Y1
+	VSUBPS     Y0, Y1, Y1
+	VMOVUPS    Y1, 96(AX)(BX*4)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(BX*4), Y1
 	VSUBPS  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*4)
@@ -2493,24 +3046,24 @@ loop2:
 	VMOVUPS Y1, 96(AX)(BX*4)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(BX*4), Y1
 	VSUBPS  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         BX, DX
-	JGE          done5
+	JGE          done8
 	SUBQ         BX, DX
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
@@ -2519,25 +3072,25 @@ done3:
 	VSUBPS       Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
 	TESTQ        $+4, DX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ   $+2, DX
-	JEQ     done7
+	JEQ     done10
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done7:
+done10:
 	TESTQ $+1, DX
-	JEQ   done8
+	JEQ   done11
 	VMOVD X0, (AX)
 
+done11:
 done8:
-done5:
 	VZEROUPPER
 	RET
 
@@ -2618,7 +3171,7 @@ done5:
 	RET
 
 // func SubtractScalarF64AVX2(dst []float64, a []float64, b float64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·SubtractScalarF64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -2628,8 +3181,37 @@ TEXT ·SubtractScalarF64AVX2(SB), NOSPLIT, $0-56
 	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -272(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Y1
+	VSUBPD     Y0, Y1, Y1
+	VMOVUPS    Y1, (AX)(BX*8)
+	VMOVUPS    32(CX)(BX*8), Y1
+	VSUBPD     Y0, Y1, Y1
+	VMOVUPS    Y1, 32(AX)(BX*8)
+	VMOVUPS    64(CX)(BX*8), Y1
+	VSUBPD     Y0, Y1, Y1
+	VMOVUPS    Y1, 64(AX)(BX*8)
+	VMOVUPS    96(CX)(BX*8), Y1
+	VSUBPD     Y0, Y1, Y1
+	VMOVUPS    Y1, 96(AX)(BX*8)
+	LEAQ       16(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(BX*8), Y1
 	VSUBPD  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*8)
@@ -2644,24 +3226,24 @@ loop2:
 	VMOVUPS Y1, 96(AX)(BX*8)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -4(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(BX*8), Y1
 	VSUBPD  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*8)
 	LEAQ    4(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         BX, DX
-	JGE          done5
+	JGE          done8
 	SUBQ         BX, DX
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
@@ -2670,18 +3252,18 @@ done3:
 	VSUBPD       Y0, Y1, Y0
 	LEAQ         (AX)(BX*8), AX
 	TESTQ        $+2, DX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ $+1, DX
-	JEQ   done7
+	JEQ   done10
 	VMOVQ X0, (AX)
 
-done7:
-done5:
+done10:
+done8:
 	VZEROUPPER
 	RET
 
@@ -2755,7 +3337,7 @@ done5:
 	RET
 
 // func SubtractScalarI32AVX2(dst []int32, a []int32, b int32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·SubtractScalarI32AVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -2765,8 +3347,37 @@ TEXT ·SubtractScalarI32AVX2(SB), NOSPLIT, $0-52
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -544(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y1
+	VPSUBD     Y0, Y1, Y1
+	VMOVUPS    Y1, (AX)(BX*4)
+	VMOVUPS    32(CX)(BX*4), Y1
+	VPSUBD     Y0, Y1, Y1
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	VMOVUPS    64(CX)(BX*4), Y1
+	VPSUBD     Y0, Y1, Y1
+	VMOVUPS    Y1, 64(AX)(BX*4)
+	VMOVUPS    96(CX)(BX*4), Y1
+	VPSUBD     Y0, Y1, Y1
+	VMOVUPS    Y1, 96(AX)(BX*4)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(BX*4), Y1
 	VPSUBD  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*4)
@@ -2781,24 +3392,24 @@ loop2:
 	VMOVUPS Y1, 96(AX)(BX*4)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(BX*4), Y1
 	VPSUBD  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         BX, DX
-	JGE          done5
+	JGE          done8
 	SUBQ         BX, DX
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
@@ -2807,25 +3418,25 @@ done3:
 	VPSUBD       Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
 	TESTQ        $+4, DX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ   $+2, DX
-	JEQ     done7
+	JEQ     done10
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done7:
+done10:
 	TESTQ $+1, DX
-	JEQ   done8
+	JEQ   done11
 	VMOVD X0, (AX)
 
+done11:
 done8:
-done5:
 	VZEROUPPER
 	RET
 
@@ -2906,7 +3517,7 @@ done5:
 	RET
 
 // func SubtractScalarI64AVX2(dst []int64, a []int64, b int64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·SubtractScalarI64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -2916,8 +3527,37 @@ TEXT ·SubtractScalarI64AVX2(SB), NOSPLIT, $0-56
 	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -272(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Y1
+	VPSUBQ     Y0, Y1, Y1
+	VMOVUPS    Y1, (AX)(BX*8)
+	VMOVUPS    32(CX)(BX*8), Y1
+	VPSUBQ     Y0, Y1, Y1
+	VMOVUPS    Y1, 32(AX)(BX*8)
+	VMOVUPS    64(CX)(BX*8), Y1
+	VPSUBQ     Y0, Y1, Y1
+	VMOVUPS    Y1, 64(AX)(BX*8)
+	VMOVUPS    96(CX)(BX*8), Y1
+	VPSUBQ     Y0, Y1, Y1
+	VMOVUPS    Y1, 96(AX)(BX*8)
+	LEAQ       16(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(BX*8), Y1
 	VPSUBQ  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*8)
@@ -2932,24 +3572,24 @@ loop2:
 	VMOVUPS Y1, 96(AX)(BX*8)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -4(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(BX*8), Y1
 	VPSUBQ  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*8)
 	LEAQ    4(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         BX, DX
-	JGE          done5
+	JGE          done8
 	SUBQ         BX, DX
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
@@ -2958,18 +3598,18 @@ done3:
 	VPSUBQ       Y0, Y1, Y0
 	LEAQ         (AX)(BX*8), AX
 	TESTQ        $+2, DX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ $+1, DX
-	JEQ   done7
+	JEQ   done10
 	VMOVQ X0, (AX)
 
-done7:
-done5:
+done10:
+done8:
 	VZEROUPPER
 	RET
 
@@ -3043,7 +3683,7 @@ done5:
 	RET
 
 // func MultiplyScalarF32AVX2(dst []float32, a []float32, b float32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·MultiplyScalarF32AVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -3053,8 +3693,37 @@ TEXT ·MultiplyScalarF32AVX2(SB), NOSPLIT, $0-52
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -544(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y1
+	VMULPS     Y0, Y1, Y1
+	VMOVUPS    Y1, (AX)(BX*4)
+	VMOVUPS    32(CX)(BX*4), Y1
+	VMULPS     Y0, Y1, Y1
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	VMOVUPS    64(CX)(BX*4), Y1
+	VMULPS     Y0, Y1, Y1
+	VMOVUPS    Y1, 64(AX)(BX*4)
+	VMOVUPS    96(CX)(BX*4), Y1
+	VMULPS     Y0, Y1, Y1
+	VMOVUPS    Y1, 96(AX)(BX*4)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(BX*4), Y1
 	VMULPS  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*4)
@@ -3069,24 +3738,24 @@ loop2:
 	VMOVUPS Y1, 96(AX)(BX*4)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(BX*4), Y1
 	VMULPS  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         BX, DX
-	JGE          done5
+	JGE          done8
 	SUBQ         BX, DX
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
@@ -3095,25 +3764,25 @@ done3:
 	VMULPS       Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
 	TESTQ        $+4, DX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ   $+2, DX
-	JEQ     done7
+	JEQ     done10
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done7:
+done10:
 	TESTQ $+1, DX
-	JEQ   done8
+	JEQ   done11
 	VMOVD X0, (AX)
 
+done11:
 done8:
-done5:
 	VZEROUPPER
 	RET
 
@@ -3194,7 +3863,7 @@ done5:
 	RET
 
 // func MultiplyScalarF64AVX2(dst []float64, a []float64, b float64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·MultiplyScalarF64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -3204,8 +3873,37 @@ TEXT ·MultiplyScalarF64AVX2(SB), NOSPLIT, $0-56
 	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -272(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Y1
+	VMULPD     Y0, Y1, Y1
+	VMOVUPS    Y1, (AX)(BX*8)
+	VMOVUPS    32(CX)(BX*8), Y1
+	VMULPD     Y0, Y1, Y1
+	VMOVUPS    Y1, 32(AX)(BX*8)
+	VMOVUPS    64(CX)(BX*8), Y1
+	VMULPD     Y0, Y1, Y1
+	VMOVUPS    Y1, 64(AX)(BX*8)
+	VMOVUPS    96(CX)(BX*8), Y1
+	VMULPD     Y0, Y1, Y1
+	VMOVUPS    Y1, 96(AX)(BX*8)
+	LEAQ       16(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(BX*8), Y1
 	VMULPD  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*8)
@@ -3220,24 +3918,24 @@ loop2:
 	VMOVUPS Y1, 96(AX)(BX*8)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -4(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(BX*8), Y1
 	VMULPD  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*8)
 	LEAQ    4(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         BX, DX
-	JGE          done5
+	JGE          done8
 	SUBQ         BX, DX
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
@@ -3246,18 +3944,18 @@ done3:
 	VMULPD       Y0, Y1, Y0
 	LEAQ         (AX)(BX*8), AX
 	TESTQ        $+2, DX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ $+1, DX
-	JEQ   done7
+	JEQ   done10
 	VMOVQ X0, (AX)
 
-done7:
-done5:
+done10:
+done8:
 	VZEROUPPER
 	RET
 
@@ -3331,7 +4029,7 @@ done5:
 	RET
 
 // func MultiplyScalarI32AVX2(dst []int32, a []int32, b int32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·MultiplyScalarI32AVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -3341,8 +4039,37 @@ TEXT ·MultiplyScalarI32AVX2(SB), NOSPLIT, $0-52
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -544(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y1
+	VPMULLD    Y0, Y1, Y1
+	VMOVUPS    Y1, (AX)(BX*4)
+	VMOVUPS    32(CX)(BX*4), Y1
+	VPMULLD    Y0, Y1, Y1
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	VMOVUPS    64(CX)(BX*4), Y1
+	VPMULLD    Y0, Y1, Y1
+	VMOVUPS    Y1, 64(AX)(BX*4)
+	VMOVUPS    96(CX)(BX*4), Y1
+	VPMULLD    Y0, Y1, Y1
+	VMOVUPS    Y1, 96(AX)(BX*4)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(BX*4), Y1
 	VPMULLD Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*4)
@@ -3357,24 +4084,24 @@ loop2:
 	VMOVUPS Y1, 96(AX)(BX*4)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(BX*4), Y1
 	VPMULLD Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         BX, DX
-	JGE          done5
+	JGE          done8
 	SUBQ         BX, DX
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
@@ -3383,25 +4110,25 @@ done3:
 	VPMULLD      Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
 	TESTQ        $+4, DX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ   $+2, DX
-	JEQ     done7
+	JEQ     done10
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done7:
+done10:
 	TESTQ $+1, DX
-	JEQ   done8
+	JEQ   done11
 	VMOVD X0, (AX)
 
+done11:
 done8:
-done5:
 	VZEROUPPER
 	RET
 
@@ -3482,7 +4209,7 @@ done5:
 	RET
 
 // func DivideScalarF32AVX2(dst []float32, a []float32, b float32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·DivideScalarF32AVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -3492,8 +4219,37 @@ TEXT ·DivideScalarF32AVX2(SB), NOSPLIT, $0-52
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -544(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y1
+	VDIVPS     Y0, Y1, Y1
+	VMOVUPS    Y1, (AX)(BX*4)
+	VMOVUPS    32(CX)(BX*4), Y1
+	VDIVPS     Y0, Y1, Y1
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	VMOVUPS    64(CX)(BX*4), Y1
+	VDIVPS     Y0, Y1, Y1
+	VMOVUPS    Y1, 64(AX)(BX*4)
+	VMOVUPS    96(CX)(BX*4), Y1
+	VDIVPS     Y0, Y1, Y1
+	VMOVUPS    Y1, 96(AX)(BX*4)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(BX*4), Y1
 	VDIVPS  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*4)
@@ -3508,24 +4264,24 @@ loop2:
 	VMOVUPS Y1, 96(AX)(BX*4)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(BX*4), Y1
 	VDIVPS  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         BX, DX
-	JGE          done5
+	JGE          done8
 	SUBQ         BX, DX
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
@@ -3534,25 +4290,25 @@ done3:
 	VDIVPS       Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
 	TESTQ        $+4, DX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ   $+2, DX
-	JEQ     done7
+	JEQ     done10
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done7:
+done10:
 	TESTQ $+1, DX
-	JEQ   done8
+	JEQ   done11
 	VMOVD X0, (AX)
 
+done11:
 done8:
-done5:
 	VZEROUPPER
 	RET
 
@@ -3633,7 +4389,7 @@ done5:
 	RET
 
 // func DivideScalarF64AVX2(dst []float64, a []float64, b float64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·DivideScalarF64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -3643,8 +4399,37 @@ TEXT ·DivideScalarF64AVX2(SB), NOSPLIT, $0-56
 	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -272(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Y1
+	VDIVPD     Y0, Y1, Y1
+	VMOVUPS    Y1, (AX)(BX*8)
+	VMOVUPS    32(CX)(BX*8), Y1
+	VDIVPD     Y0, Y1, Y1
+	VMOVUPS    Y1, 32(AX)(BX*8)
+	VMOVUPS    64(CX)(BX*8), Y1
+	VDIVPD     Y0, Y1, Y1
+	VMOVUPS    Y1, 64(AX)(BX*8)
+	VMOVUPS    96(CX)(BX*8), Y1
+	VDIVPD     Y0, Y1, Y1
+	VMOVUPS    Y1, 96(AX)(BX*8)
+	LEAQ       16(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(BX*8), Y1
 	VDIVPD  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*8)
@@ -3659,24 +4444,24 @@ loop2:
 	VMOVUPS Y1, 96(AX)(BX*8)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -4(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(BX*8), Y1
 	VDIVPD  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*8)
 	LEAQ    4(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         BX, DX
-	JGE          done5
+	JGE          done8
 	SUBQ         BX, DX
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
@@ -3685,18 +4470,18 @@ done3:
 	VDIVPD       Y0, Y1, Y0
 	LEAQ         (AX)(BX*8), AX
 	TESTQ        $+2, DX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ $+1, DX
-	JEQ   done7
+	JEQ   done10
 	VMOVQ X0, (AX)
 
-done7:
-done5:
+done10:
+done8:
 	VZEROUPPER
 	RET
 
@@ -3770,7 +4555,7 @@ done5:
 	RET
 
 // func ScalarSubtractF32AVX2(dst []float32, a float32, b []float32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·ScalarSubtractF32AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	VBROADCASTSS a+24(FP), Y0
@@ -3780,8 +4565,33 @@ TEXT ·ScalarSubtractF32AVX2(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         b_base+32(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -544(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	VSUBPS     (CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, (AX)(BX*4)
+	VSUBPS     32(CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	VSUBPS     64(CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, 64(AX)(BX*4)
+	VSUBPS     96(CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, 96(AX)(BX*4)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VSUBPS  (CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	VSUBPS  32(CX)(BX*4), Y0, Y1
@@ -3792,23 +4602,23 @@ loop2:
 	VMOVUPS Y1, 96(AX)(BX*4)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VSUBPS  (CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         BX, DX
-	JGE          done5
+	JGE          done8
 	SUBQ         BX, DX
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
@@ -3817,25 +4627,25 @@ done3:
 	VSUBPS       Y1, Y0, Y0
 	LEAQ         (AX)(BX*4), AX
 	TESTQ        $+4, DX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ   $+2, DX
-	JEQ     done7
+	JEQ     done10
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done7:
+done10:
 	TESTQ $+1, DX
-	JEQ   done8
+	JEQ   done11
 	VMOVD X0, (AX)
 
+done11:
 done8:
-done5:
 	VZEROUPPER
 	RET
 
@@ -3911,7 +4721,7 @@ done5:
 	RET
 
 // func ScalarSubtractF64AVX2(dst []float64, a float64, b []float64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·ScalarSubtractF64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	VBROADCASTSD a+24(FP), Y0
@@ -3921,8 +4731,33 @@ TEXT ·ScalarSubtractF64AVX2(SB), NOSPLIT, $0-56
 	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         b_base+32(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -272(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	VSUBPD     (CX)(BX*8), Y0, Y1
+	VMOVUPS    Y1, (AX)(BX*8)
+	VSUBPD     32(CX)(BX*8), Y0, Y1
+	VMOVUPS    Y1, 32(AX)(BX*8)
+	VSUBPD     64(CX)(BX*8), Y0, Y1
+	VMOVUPS    Y1, 64(AX)(BX*8)
+	VSUBPD     96(CX)(BX*8), Y0, Y1
+	VMOVUPS    Y1, 96(AX)(BX*8)
+	LEAQ       16(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VSUBPD  (CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*8)
 	VSUBPD  32(CX)(BX*8), Y0, Y1
@@ -3933,23 +4768,23 @@ loop2:
 	VMOVUPS Y1, 96(AX)(BX*8)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -4(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VSUBPD  (CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*8)
 	LEAQ    4(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         BX, DX
-	JGE          done5
+	JGE          done8
 	SUBQ         BX, DX
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
@@ -3958,18 +4793,18 @@ done3:
 	VSUBPD       Y1, Y0, Y0
 	LEAQ         (AX)(BX*8), AX
 	TESTQ        $+2, DX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ $+1, DX
-	JEQ   done7
+	JEQ   done10
 	VMOVQ X0, (AX)
 
-done7:
-done5:
+done10:
+done8:
 	VZEROUPPER
 	RET
 
@@ -4038,7 +4873,7 @@ done5:
 	RET
 
 // func ScalarSubtractI32AVX2(dst []int32, a int32, b []int32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·ScalarSubtractI32AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	VBROADCASTSS a+24(FP), Y0
@@ -4048,8 +4883,33 @@ TEXT ·ScalarSubtractI32AVX2(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         b_base+32(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -544(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	VPSUBD     (CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, (AX)(BX*4)
+	VPSUBD     32(CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	VPSUBD     64(CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, 64(AX)(BX*4)
+	VPSUBD     96(CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, 96(AX)(BX*4)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VPSUBD  (CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	VPSUBD  32(CX)(BX*4), Y0, Y1
@@ -4060,23 +4920,23 @@ loop2:
 	VMOVUPS Y1, 96(AX)(BX*4)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VPSUBD  (CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         BX, DX
-	JGE          done5
+	JGE          done8
 	SUBQ         BX, DX
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
@@ -4085,25 +4945,25 @@ done3:
 	VPSUBD       Y1, Y0, Y0
 	LEAQ         (AX)(BX*4), AX
 	TESTQ        $+4, DX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ   $+2, DX
-	JEQ     done7
+	JEQ     done10
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done7:
+done10:
 	TESTQ $+1, DX
-	JEQ   done8
+	JEQ   done11
 	VMOVD X0, (AX)
 
+done11:
 done8:
-done5:
 	VZEROUPPER
 	RET
 
@@ -4179,7 +5039,7 @@ done5:
 	RET
 
 // func ScalarSubtractI64AVX2(dst []int64, a int64, b []int64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·ScalarSubtractI64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	VBROADCASTSD a+24(FP), Y0
@@ -4189,8 +5049,33 @@ TEXT ·ScalarSubtractI64AVX2(SB), NOSPLIT, $0-56
 	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         b_base+32(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -272(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	VPSUBQ     (CX)(BX*8), Y0, Y1
+	VMOVUPS    Y1, (AX)(BX*8)
+	VPSUBQ     32(CX)(BX*8), Y0, Y1
+	VMOVUPS    Y1, 32(AX)(BX*8)
+	VPSUBQ     64(CX)(BX*8), Y0, Y1
+	VMOVUPS    Y1, 64(AX)(BX*8)
+	VPSUBQ     96(CX)(BX*8), Y0, Y1
+	VMOVUPS    Y1, 96(AX)(BX*8)
+	LEAQ       16(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VPSUBQ  (CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*8)
 	VPSUBQ  32(CX)(BX*8), Y0, Y1
@@ -4201,23 +5086,23 @@ loop2:
 	VMOVUPS Y1, 96(AX)(BX*8)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -4(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VPSUBQ  (CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*8)
 	LEAQ    4(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         BX, DX
-	JGE          done5
+	JGE          done8
 	SUBQ         BX, DX
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
@@ -4226,18 +5111,18 @@ done3:
 	VPSUBQ       Y1, Y0, Y0
 	LEAQ         (AX)(BX*8), AX
 	TESTQ        $+2, DX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ $+1, DX
-	JEQ   done7
+	JEQ   done10
 	VMOVQ X0, (AX)
 
-done7:
-done5:
+done10:
+done8:
 	VZEROUPPER
 	RET
 
@@ -4306,7 +5191,7 @@ done5:
 	RET
 
 // func ScalarDivideF32AVX2(dst []float32, a float32, b []float32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·ScalarDivideF32AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	VBROADCASTSS a+24(FP), Y0
@@ -4316,8 +5201,33 @@ TEXT ·ScalarDivideF32AVX2(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         b_base+32(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -544(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	VDIVPS     (CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, (AX)(BX*4)
+	VDIVPS     32(CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	VDIVPS     64(CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, 64(AX)(BX*4)
+	VDIVPS     96(CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, 96(AX)(BX*4)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VDIVPS  (CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	VDIVPS  32(CX)(BX*4), Y0, Y1
@@ -4328,23 +5238,23 @@ loop2:
 	VMOVUPS Y1, 96(AX)(BX*4)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VDIVPS  (CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         BX, DX
-	JGE          done5
+	JGE          done8
 	SUBQ         BX, DX
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
@@ -4353,25 +5263,25 @@ done3:
 	VDIVPS       Y1, Y0, Y0
 	LEAQ         (AX)(BX*4), AX
 	TESTQ        $+4, DX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ   $+2, DX
-	JEQ     done7
+	JEQ     done10
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done7:
+done10:
 	TESTQ $+1, DX
-	JEQ   done8
+	JEQ   done11
 	VMOVD X0, (AX)
 
+done11:
 done8:
-done5:
 	VZEROUPPER
 	RET
 
@@ -4447,7 +5357,7 @@ done5:
 	RET
 
 // func ScalarDivideF64AVX2(dst []float64, a float64, b []float64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·ScalarDivideF64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	VBROADCASTSD a+24(FP), Y0
@@ -4457,8 +5367,33 @@ TEXT ·ScalarDivideF64AVX2(SB), NOSPLIT, $0-56
 	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         b_base+32(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -272(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	VDIVPD     (CX)(BX*8), Y0, Y1
+	VMOVUPS    Y1, (AX)(BX*8)
+	VDIVPD     32(CX)(BX*8), Y0, Y1
+	VMOVUPS    Y1, 32(AX)(BX*8)
+	VDIVPD     64(CX)(BX*8), Y0, Y1
+	VMOVUPS    Y1, 64(AX)(BX*8)
+	VDIVPD     96(CX)(BX*8), Y0, Y1
+	VMOVUPS    Y1, 96(AX)(BX*8)
+	LEAQ       16(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VDIVPD  (CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*8)
 	VDIVPD  32(CX)(BX*8), Y0, Y1
@@ -4469,23 +5404,23 @@ loop2:
 	VMOVUPS Y1, 96(AX)(BX*8)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -4(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VDIVPD  (CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*8)
 	LEAQ    4(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         BX, DX
-	JGE          done5
+	JGE          done8
 	SUBQ         BX, DX
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
@@ -4494,18 +5429,18 @@ done3:
 	VDIVPD       Y1, Y0, Y0
 	LEAQ         (AX)(BX*8), AX
 	TESTQ        $+2, DX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ $+1, DX
-	JEQ   done7
+	JEQ   done10
 	VMOVQ X0, (AX)
 
-done7:
-done5:
+done10:
+done8:
 	VZEROUPPER
 	RET
 

@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func AddF32AVX512(dst []float32, a []float32, b []float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·AddF32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -16,8 +16,42 @@ TEXT ·AddF32AVX512(SB), NOSPLIT, $0-72
 	LEAQ -64(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+8192
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -576(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*4)
+	PREFETCHT0 2112(AX)(SI*4)
+	PREFETCHT0 2176(AX)(SI*4)
+	PREFETCHT0 2240(AX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Z0
+	VADDPS     (DX)(SI*4), Z0, Z0
+	VMOVUPS    Z0, (AX)(SI*4)
+	VMOVUPS    64(CX)(SI*4), Z0
+	VADDPS     64(DX)(SI*4), Z0, Z0
+	VMOVUPS    Z0, 64(AX)(SI*4)
+	VMOVUPS    128(CX)(SI*4), Z0
+	VADDPS     128(DX)(SI*4), Z0, Z0
+	VMOVUPS    Z0, 128(AX)(SI*4)
+	VMOVUPS    192(CX)(SI*4), Z0
+	VADDPS     192(DX)(SI*4), Z0, Z0
+	VMOVUPS    Z0, 192(AX)(SI*4)
+	LEAQ       64(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(SI*4), Z0
 	VADDPS  (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
@@ -32,24 +66,24 @@ loop2:
 	VMOVUPS Z0, 192(AX)(SI*4)
 	LEAQ    64(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(SI*4), Z0
 	VADDPS  (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        SI, BX
-	JGE         done5
+	JGE         done8
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -59,7 +93,7 @@ done3:
 	VADDPS      Z1, Z0, Z0
 	VMOVDQU32   Z0, K1, (AX)(SI*4)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -123,7 +157,7 @@ done5:
 	RET
 
 // func AddF64AVX512(dst []float64, a []float64, b []float64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·AddF64AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -133,8 +167,42 @@ TEXT ·AddF64AVX512(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+4096
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -288(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*8)
+	PREFETCHT0 2112(AX)(SI*8)
+	PREFETCHT0 2176(AX)(SI*8)
+	PREFETCHT0 2240(AX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Z0
+	VADDPD     (DX)(SI*8), Z0, Z0
+	VMOVUPS    Z0, (AX)(SI*8)
+	VMOVUPS    64(CX)(SI*8), Z0
+	VADDPD     64(DX)(SI*8), Z0, Z0
+	VMOVUPS    Z0, 64(AX)(SI*8)
+	VMOVUPS    128(CX)(SI*8), Z0
+	VADDPD     128(DX)(SI*8), Z0, Z0
+	VMOVUPS    Z0, 128(AX)(SI*8)
+	VMOVUPS    192(CX)(SI*8), Z0
+	VADDPD     192(DX)(SI*8), Z0, Z0
+	VMOVUPS    Z0, 192(AX)(SI*8)
+	LEAQ       32(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(SI*8), Z0
 	VADDPD  (DX)(SI*8), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*8)
@@ -149,24 +217,24 @@ loop2:
 	VMOVUPS Z0, 192(AX)(SI*8)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(SI*8), Z0
 	VADDPD  (DX)(SI*8), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*8)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        SI, BX
-	JGE         done5
+	JGE         done8
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -176,7 +244,7 @@ done3:
 	VADDPD      Z1, Z0, Z0
 	VMOVDQU64   Z0, K1, (AX)(SI*8)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -240,7 +308,7 @@ done5:
 	RET
 
 // func AddI32AVX512(dst []int32, a []int32, b []int32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·AddI32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -250,8 +318,42 @@ TEXT ·AddI32AVX512(SB), NOSPLIT, $0-72
 	LEAQ -64(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+8192
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -576(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*4)
+	PREFETCHT0 2112(AX)(SI*4)
+	PREFETCHT0 2176(AX)(SI*4)
+	PREFETCHT0 2240(AX)(SI*4)
+	VMOVUPS    (DX)(SI*4), Z1
+	VPADDD     (CX)(SI*4), Z1, Z0
+	VMOVUPS    Z0, (AX)(SI*4)
+	VMOVUPS    64(DX)(SI*4), Z1
+	VPADDD     64(CX)(SI*4), Z1, Z0
+	VMOVUPS    Z0, 64(AX)(SI*4)
+	VMOVUPS    128(DX)(SI*4), Z1
+	VPADDD     128(CX)(SI*4), Z1, Z0
+	VMOVUPS    Z0, 128(AX)(SI*4)
+	VMOVUPS    192(DX)(SI*4), Z1
+	VPADDD     192(CX)(SI*4), Z1, Z0
+	VMOVUPS    Z0, 192(AX)(SI*4)
+	LEAQ       64(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (DX)(SI*4), Z1
 	VPADDD  (CX)(SI*4), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*4)
@@ -266,24 +368,24 @@ loop2:
 	VMOVUPS Z0, 192(AX)(SI*4)
 	LEAQ    64(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (DX)(SI*4), Z1
 	VPADDD  (CX)(SI*4), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*4)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        SI, BX
-	JGE         done5
+	JGE         done8
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -293,7 +395,7 @@ done3:
 	VPADDD      Z1, Z0, Z0
 	VMOVDQU32   Z0, K1, (AX)(SI*4)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -357,7 +459,7 @@ done5:
 	RET
 
 // func AddI64AVX512(dst []int64, a []int64, b []int64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·AddI64AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -367,8 +469,42 @@ TEXT ·AddI64AVX512(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+4096
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -288(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*8)
+	PREFETCHT0 2112(AX)(SI*8)
+	PREFETCHT0 2176(AX)(SI*8)
+	PREFETCHT0 2240(AX)(SI*8)
+	VMOVUPS    (DX)(SI*8), Z1
+	VPADDQ     (CX)(SI*8), Z1, Z0
+	VMOVUPS    Z0, (AX)(SI*8)
+	VMOVUPS    64(DX)(SI*8), Z1
+	VPADDQ     64(CX)(SI*8), Z1, Z0
+	VMOVUPS    Z0, 64(AX)(SI*8)
+	VMOVUPS    128(DX)(SI*8), Z1
+	VPADDQ     128(CX)(SI*8), Z1, Z0
+	VMOVUPS    Z0, 128(AX)(SI*8)
+	VMOVUPS    192(DX)(SI*8), Z1
+	VPADDQ     192(CX)(SI*8), Z1, Z0
+	VMOVUPS    Z0, 192(AX)(SI*8)
+	LEAQ       32(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (DX)(SI*8), Z1
 	VPADDQ  (CX)(SI*8), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*8)
@@ -383,24 +519,24 @@ loop2:
 	VMOVUPS Z0, 192(AX)(SI*8)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (DX)(SI*8), Z1
 	VPADDQ  (CX)(SI*8), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*8)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        SI, BX
-	JGE         done5
+	JGE         done8
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -410,7 +546,7 @@ done3:
 	VPADDQ      Z1, Z0, Z0
 	VMOVDQU64   Z0, K1, (AX)(SI*8)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -474,7 +610,7 @@ done5:
 	RET
 
 // func SubtractF32AVX512(dst []float32, a []float32, b []float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·SubtractF32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -484,8 +620,42 @@ TEXT ·SubtractF32AVX512(SB), NOSPLIT, $0-72
 	LEAQ -64(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+8192
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -576(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*4)
+	PREFETCHT0 2112(AX)(SI*4)
+	PREFETCHT0 2176(AX)(SI*4)
+	PREFETCHT0 2240(AX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Z0
+	VSUBPS     (DX)(SI*4), Z0, Z0
+	VMOVUPS    Z0, (AX)(SI*4)
+	VMOVUPS    64(CX)(SI*4), Z0
+	VSUBPS     64(DX)(SI*4), Z0, Z0
+	VMOVUPS    Z0, 64(AX)(SI*4)
+	VMOVUPS    128(CX)(SI*4), Z0
+	VSUBPS     128(DX)(SI*4), Z0, Z0
+	VMOVUPS    Z0, 128(AX)(SI*4)
+	VMOVUPS    192(CX)(SI*4), Z0
+	VSUBPS     192(DX)(SI*4), Z0, Z0
+	VMOVUPS    Z0, 192(AX)(SI*4)
+	LEAQ       64(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(SI*4), Z0
 	VSUBPS  (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
@@ -500,24 +670,24 @@ loop2:
 	VMOVUPS Z0, 192(AX)(SI*4)
 	LEAQ    64(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(SI*4), Z0
 	VSUBPS  (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        SI, BX
-	JGE         done5
+	JGE         done8
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -527,7 +697,7 @@ done3:
 	VSUBPS      Z1, Z0, Z0
 	VMOVDQU32   Z0, K1, (AX)(SI*4)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -591,7 +761,7 @@ done5:
 	RET
 
 // func SubtractF64AVX512(dst []float64, a []float64, b []float64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·SubtractF64AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -601,8 +771,42 @@ TEXT ·SubtractF64AVX512(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+4096
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -288(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*8)
+	PREFETCHT0 2112(AX)(SI*8)
+	PREFETCHT0 2176(AX)(SI*8)
+	PREFETCHT0 2240(AX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Z0
+	VSUBPD     (DX)(SI*8), Z0, Z0
+	VMOVUPS    Z0, (AX)(SI*8)
+	VMOVUPS    64(CX)(SI*8), Z0
+	VSUBPD     64(DX)(SI*8), Z0, Z0
+	VMOVUPS    Z0, 64(AX)(SI*8)
+	VMOVUPS    128(CX)(SI*8), Z0
+	VSUBPD     128(DX)(SI*8), Z0, Z0
+	VMOVUPS    Z0, 128(AX)(SI*8)
+	VMOVUPS    192(CX)(SI*8), Z0
+	VSUBPD     192(DX)(SI*8), Z0, Z0
+	VMOVUPS    Z0, 192(AX)(SI*8)
+	LEAQ       32(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(SI*8), Z0
 	VSUBPD  (DX)(SI*8), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*8)
@@ -617,24 +821,24 @@ loop2:
 	VMOVUPS Z0, 192(AX)(SI*8)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(SI*8), Z0
 	VSUBPD  (DX)(SI*8), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*8)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        SI, BX
-	JGE         done5
+	JGE         done8
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -644,7 +848,7 @@ done3:
 	VSUBPD      Z1, Z0, Z0
 	VMOVDQU64   Z0, K1, (AX)(SI*8)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -708,7 +912,7 @@ done5:
 	RET
 
 // func SubtractI32AVX512(dst []int32, a []int32, b []int32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·SubtractI32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -718,8 +922,42 @@ TEXT ·SubtractI32AVX512(SB), NOSPLIT, $0-72
 	LEAQ -64(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+8192
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -576(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*4)
+	PREFETCHT0 2112(AX)(SI*4)
+	PREFETCHT0 2176(AX)(SI*4)
+	PREFETCHT0 2240(AX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Z0
+	VPSUBD     (DX)(SI*4), Z0, Z0
+	VMOVUPS    Z0, (AX)(SI*4)
+	VMOVUPS    64(CX)(SI*4), Z0
+	VPSUBD     64(DX)(SI*4), Z0, Z0
+	VMOVUPS    Z0, 64(AX)(SI*4)
+	VMOVUPS    128(CX)(SI*4), Z0
+	VPSUBD     128(DX)(SI*4), Z0, Z0
+	VMOVUPS    Z0, 128(AX)(SI*4)
+	VMOVUPS    192(CX)(SI*4), Z0
+	VPSUBD     192(DX)(SI*4), Z0, Z0
+	VMOVUPS    Z0, 192(AX)(SI*4)
+	LEAQ       64(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(SI*4), Z0
 	VPSUBD  (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
@@ -734,24 +972,24 @@ loop2:
 	VMOVUPS Z0, 192(AX)(SI*4)
 	LEAQ    64(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(SI*4), Z0
 	VPSUBD  (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        SI, BX
-	JGE         done5
+	JGE         done8
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -761,7 +999,7 @@ done3:
 	VPSUBD      Z1, Z0, Z0
 	VMOVDQU32   Z0, K1, (AX)(SI*4)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -825,7 +1063,7 @@ done5:
 	RET
 
 // func SubtractI64AVX512(dst []int64, a []int64, b []int64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·SubtractI64AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -835,8 +1073,42 @@ TEXT ·SubtractI64AVX512(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+4096
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -288(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*8)
+	PREFETCHT0 2112(AX)(SI*8)
+	PREFETCHT0 2176(AX)(SI*8)
+	PREFETCHT0 2240(AX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Z0
+	VPSUBQ     (DX)(SI*8), Z0, Z0
+	VMOVUPS    Z0, (AX)(SI*8)
+	VMOVUPS    64(CX)(SI*8), Z0
+	VPSUBQ     64(DX)(SI*8), Z0, Z0
+	VMOVUPS    Z0, 64(AX)(SI*8)
+	VMOVUPS    128(CX)(SI*8), Z0
+	VPSUBQ     128(DX)(SI*8), Z0, Z0
+	VMOVUPS    Z0, 128(AX)(SI*8)
+	VMOVUPS    192(CX)(SI*8), Z0
+	VPSUBQ     192(DX)(SI*8), Z0, Z0
+	VMOVUPS    Z0, 192(AX)(SI*8)
+	LEAQ       32(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(SI*8), Z0
 	VPSUBQ  (DX)(SI*8), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*8)
@@ -851,24 +1123,24 @@ loop2:
 	VMOVUPS Z0, 192(AX)(SI*8)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(SI*8), Z0
 	VPSUBQ  (DX)(SI*8), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*8)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        SI, BX
-	JGE         done5
+	JGE         done8
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -878,7 +1150,7 @@ done3:
 	VPSUBQ      Z1, Z0, Z0
 	VMOVDQU64   Z0, K1, (AX)(SI*8)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -942,7 +1214,7 @@ done5:
 	RET
 
 // func MultiplyF32AVX512(dst []float32, a []float32, b []float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·MultiplyF32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -952,8 +1224,42 @@ TEXT ·MultiplyF32AVX512(SB), NOSPLIT, $0-72
 	LEAQ -64(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+8192
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -576(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*4)
+	PREFETCHT0 2112(AX)(SI*4)
+	PREFETCHT0 2176(AX)(SI*4)
+	PREFETCHT0 2240(AX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Z0
+	VMULPS     (DX)(SI*4), Z0, Z0
+	VMOVUPS    Z0, (AX)(SI*4)
+	VMOVUPS    64(CX)(SI*4), Z0
+	VMULPS     64(DX)(SI*4), Z0, Z0
+	VMOVUPS    Z0, 64(AX)(SI*4)
+	VMOVUPS    128(CX)(SI*4), Z0
+	VMULPS     128(DX)(SI*4), Z0, Z0
+	VMOVUPS    Z0, 128(AX)(SI*4)
+	VMOVUPS    192(CX)(SI*4), Z0
+	VMULPS     192(DX)(SI*4), Z0, Z0
+	VMOVUPS    Z0, 192(AX)(SI*4)
+	LEAQ       64(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(SI*4), Z0
 	VMULPS  (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
@@ -968,24 +1274,24 @@ loop2:
 	VMOVUPS Z0, 192(AX)(SI*4)
 	LEAQ    64(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(SI*4), Z0
 	VMULPS  (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        SI, BX
-	JGE         done5
+	JGE         done8
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -995,7 +1301,7 @@ done3:
 	VMULPS      Z1, Z0, Z0
 	VMOVDQU32   Z0, K1, (AX)(SI*4)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -1059,7 +1365,7 @@ done5:
 	RET
 
 // func MultiplyF64AVX512(dst []float64, a []float64, b []float64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·MultiplyF64AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -1069,8 +1375,42 @@ TEXT ·MultiplyF64AVX512(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+4096
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -288(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*8)
+	PREFETCHT0 2112(AX)(SI*8)
+	PREFETCHT0 2176(AX)(SI*8)
+	PREFETCHT0 2240(AX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Z0
+	VMULPD     (DX)(SI*8), Z0, Z0
+	VMOVUPS    Z0, (AX)(SI*8)
+	VMOVUPS    64(CX)(SI*8), Z0
+	VMULPD     64(DX)(SI*8), Z0, Z0
+	VMOVUPS    Z0, 64(AX)(SI*8)
+	VMOVUPS    128(CX)(SI*8), Z0
+	VMULPD     128(DX)(SI*8), Z0, Z0
+	VMOVUPS    Z0, 128(AX)(SI*8)
+	VMOVUPS    192(CX)(SI*8), Z0
+	VMULPD     192(DX)(SI*8), Z0, Z0
+	VMOVUPS    Z0, 192(AX)(SI*8)
+	LEAQ       32(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(SI*8), Z0
 	VMULPD  (DX)(SI*8), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*8)
@@ -1085,24 +1425,24 @@ loop2:
 	VMOVUPS Z0, 192(AX)(SI*8)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(SI*8), Z0
 	VMULPD  (DX)(SI*8), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*8)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        SI, BX
-	JGE         done5
+	JGE         done8
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -1112,7 +1452,7 @@ done3:
 	VMULPD      Z1, Z0, Z0
 	VMOVDQU64   Z0, K1, (AX)(SI*8)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -1176,7 +1516,7 @@ done5:
 	RET
 
 // func MultiplyI32AVX512(dst []int32, a []int32, b []int32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·MultiplyI32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -1186,8 +1526,42 @@ TEXT ·MultiplyI32AVX512(SB), NOSPLIT, $0-72
 	LEAQ -64(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+8192
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -576(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*4)
+	PREFETCHT0 2112(AX)(SI*4)
+	PREFETCHT0 2176(AX)(SI*4)
+	PREFETCHT0 2240(AX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Z0
+	VPMULLD    (DX)(SI*4), Z0, Z0
+	VMOVUPS    Z0, (AX)(SI*4)
+	VMOVUPS    64(CX)(SI*4), Z0
+	VPMULLD    64(DX)(SI*4), Z0, Z0
+	VMOVUPS    Z0, 64(AX)(SI*4)
+	VMOVUPS    128(CX)(SI*4), Z0
+	VPMULLD    128(DX)(SI*4), Z0, Z0
+	VMOVUPS    Z0, 128(AX)(SI*4)
+	VMOVUPS    192(CX)(SI*4), Z0
+	VPMULLD    192(DX)(SI*4), Z0, Z0
+	VMOVUPS    Z0, 192(AX)(SI*4)
+	LEAQ       64(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(SI*4), Z0
 	VPMULLD (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
@@ -1202,24 +1576,24 @@ loop2:
 	VMOVUPS Z0, 192(AX)(SI*4)
 	LEAQ    64(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(SI*4), Z0
 	VPMULLD (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        SI, BX
-	JGE         done5
+	JGE         done8
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -1229,7 +1603,7 @@ done3:
 	VPMULLD     Z1, Z0, Z0
 	VMOVDQU32   Z0, K1, (AX)(SI*4)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -1293,7 +1667,7 @@ done5:
 	RET
 
 // func DivideF32AVX512(dst []float32, a []float32, b []float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·DivideF32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -1303,8 +1677,42 @@ TEXT ·DivideF32AVX512(SB), NOSPLIT, $0-72
 	LEAQ -64(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+8192
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -576(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*4)
+	PREFETCHT0 2112(AX)(SI*4)
+	PREFETCHT0 2176(AX)(SI*4)
+	PREFETCHT0 2240(AX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Z0
+	VDIVPS     (DX)(SI*4), Z0, Z0
+	VMOVUPS    Z0, (AX)(SI*4)
+	VMOVUPS    64(CX)(SI*4), Z0
+	VDIVPS     64(DX)(SI*4), Z0, Z0
+	VMOVUPS    Z0, 64(AX)(SI*4)
+	VMOVUPS    128(CX)(SI*4), Z0
+	VDIVPS     128(DX)(SI*4), Z0, Z0
+	VMOVUPS    Z0, 128(AX)(SI*4)
+	VMOVUPS    192(CX)(SI*4), Z0
+	VDIVPS     192(DX)(SI*4), Z0, Z0
+	VMOVUPS    Z0, 192(AX)(SI*4)
+	LEAQ       64(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(SI*4), Z0
 	VDIVPS  (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
@@ -1319,24 +1727,24 @@ loop2:
 	VMOVUPS Z0, 192(AX)(SI*4)
 	LEAQ    64(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(SI*4), Z0
 	VDIVPS  (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        SI, BX
-	JGE         done5
+	JGE         done8
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -1346,7 +1754,7 @@ done3:
 	VDIVPS      Z1, Z0, Z0
 	VMOVDQU32   Z0, K1, (AX)(SI*4)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -1410,7 +1818,7 @@ done5:
 	RET
 
 // func DivideF64AVX512(dst []float64, a []float64, b []float64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·DivideF64AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -1420,8 +1828,42 @@ TEXT ·DivideF64AVX512(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+4096
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -288(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*8)
+	PREFETCHT0 2112(AX)(SI*8)
+	PREFETCHT0 2176(AX)(SI*8)
+	PREFETCHT0 2240(AX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Z0
+	VDIVPD     (DX)(SI*8), Z0, Z0
+	VMOVUPS    Z0, (AX)(SI*8)
+	VMOVUPS    64(CX)(SI*8), Z0
+	VDIVPD     64(DX)(SI*8), Z0, Z0
+	VMOVUPS    Z0, 64(AX)(SI*8)
+	VMOVUPS    128(CX)(SI*8), Z0
+	VDIVPD     128(DX)(SI*8), Z0, Z0
+	VMOVUPS    Z0, 128(AX)(SI*8)
+	VMOVUPS    192(CX)(SI*8), Z0
+	VDIVPD     192(DX)(SI*8), Z0, Z0
+	VMOVUPS    Z0, 192(AX)(SI*8)
+	LEAQ       32(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(SI*8), Z0
 	VDIVPD  (DX)(SI*8), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*8)
@@ -1436,24 +1878,24 @@ loop2:
 	VMOVUPS Z0, 192(AX)(SI*8)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(SI*8), Z0
 	VDIVPD  (DX)(SI*8), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*8)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        SI, BX
-	JGE         done5
+	JGE         done8
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -1463,7 +1905,7 @@ done3:
 	VDIVPD      Z1, Z0, Z0
 	VMOVDQU64   Z0, K1, (AX)(SI*8)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -1527,7 +1969,7 @@ done5:
 	RET
 
 // func AddScalarF32AVX512(dst []float32, a []float32, b float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·AddScalarF32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -1537,8 +1979,39 @@ TEXT ·AddScalarF32AVX512(SB), NOSPLIT, $0-52
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -576(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	PREFETCHT0 2176(AX)(BX*4)
+	PREFETCHT0 2240(AX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Z1
+	VADDPS     Z0, Z1, Z1
+	VMOVUPS    Z1, (AX)(BX*4)
+	VMOVUPS    64(CX)(BX*4), Z1
+	VADDPS     Z0, Z1, Z1
+	VMOVUPS    Z1, 64(AX)(BX*4)
+	VMOVUPS    128(CX)(BX*4), Z1
+	VADDPS     Z0, Z1, Z1
+	VMOVUPS    Z1, 128(AX)(BX*4)
+	VMOVUPS    192(CX)(BX*4), Z1
+	VADDPS     Z0, Z1, Z1
+	VMOVUPS    Z1, 192(AX)(BX*4)
+	LEAQ       64(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(BX*4), Z1
 	VADDPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*4)
@@ -1553,24 +2026,24 @@ loop2:
 	VMOVUPS Z1, 192(AX)(BX*4)
 	LEAQ    64(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(BX*4), Z1
 	VADDPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        BX, DX
-	JGE         done5
+	JGE         done8
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -1579,7 +2052,7 @@ done3:
 	VADDPS      Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -1642,7 +2115,7 @@ done5:
 	RET
 
 // func AddScalarF64AVX512(dst []float64, a []float64, b float64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·AddScalarF64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -1652,8 +2125,39 @@ TEXT ·AddScalarF64AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -288(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	PREFETCHT0 2176(AX)(BX*8)
+	PREFETCHT0 2240(AX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Z1
+	VADDPD     Z0, Z1, Z1
+	VMOVUPS    Z1, (AX)(BX*8)
+	VMOVUPS    64(CX)(BX*8), Z1
+	VADDPD     Z0, Z1, Z1
+	VMOVUPS    Z1, 64(AX)(BX*8)
+	VMOVUPS    128(CX)(BX*8), Z1
+	VADDPD     Z0, Z1, Z1
+	VMOVUPS    Z1, 128(AX)(BX*8)
+	VMOVUPS    192(CX)(BX*8), Z1
+	VADDPD     Z0, Z1, Z1
+	VMOVUPS    Z1, 192(AX)(BX*8)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(BX*8), Z1
 	VADDPD  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*8)
@@ -1668,24 +2172,24 @@ loop2:
 	VMOVUPS Z1, 192(AX)(BX*8)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(BX*8), Z1
 	VADDPD  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        BX, DX
-	JGE         done5
+	JGE         done8
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -1694,7 +2198,7 @@ done3:
 	VADDPD      Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -1757,7 +2261,7 @@ done5:
 	RET
 
 // func AddScalarI32AVX512(dst []int32, a []int32, b int32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·AddScalarI32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -1767,8 +2271,35 @@ TEXT ·AddScalarI32AVX512(SB), NOSPLIT, $0-52
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -576(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	PREFETCHT0 2176(AX)(BX*4)
+	PREFETCHT0 2240(AX)(BX*4)
+	VPADDD     (CX)(BX*4), Z0, Z1
+	VMOVUPS    Z1, (AX)(BX*4)
+	VPADDD     64(CX)(BX*4), Z0, Z1
+	VMOVUPS    Z1, 64(AX)(BX*4)
+	VPADDD     128(CX)(BX*4), Z0, Z1
+	VMOVUPS    Z1, 128(AX)(BX*4)
+	VPADDD     192(CX)(BX*4), Z0, Z1
+	VMOVUPS    Z1, 192(AX)(BX*4)
+	LEAQ       64(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VPADDD  (CX)(BX*4), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	VPADDD  64(CX)(BX*4), Z0, Z1
@@ -1779,23 +2310,23 @@ loop2:
 	VMOVUPS Z1, 192(AX)(BX*4)
 	LEAQ    64(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VPADDD  (CX)(BX*4), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        BX, DX
-	JGE         done5
+	JGE         done8
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -1804,7 +2335,7 @@ done3:
 	VPADDD      Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -1862,7 +2393,7 @@ done5:
 	RET
 
 // func AddScalarI64AVX512(dst []int64, a []int64, b int64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·AddScalarI64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -1872,8 +2403,35 @@ TEXT ·AddScalarI64AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -288(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	PREFETCHT0 2176(AX)(BX*8)
+	PREFETCHT0 2240(AX)(BX*8)
+	VPADDQ     (CX)(BX*8), Z0, Z1
+	VMOVUPS    Z1, (AX)(BX*8)
+	VPADDQ     64(CX)(BX*8), Z0, Z1
+	VMOVUPS    Z1, 64(AX)(BX*8)
+	VPADDQ     128(CX)(BX*8), Z0, Z1
+	VMOVUPS    Z1, 128(AX)(BX*8)
+	VPADDQ     192(CX)(BX*8), Z0, Z1
+	VMOVUPS    Z1, 192(AX)(BX*8)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VPADDQ  (CX)(BX*8), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	VPADDQ  64(CX)(BX*8), Z0, Z1
@@ -1884,23 +2442,23 @@ loop2:
 	VMOVUPS Z1, 192(AX)(BX*8)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VPADDQ  (CX)(BX*8), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        BX, DX
-	JGE         done5
+	JGE         done8
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -1909,7 +2467,7 @@ done3:
 	VPADDQ      Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -1967,7 +2525,7 @@ done5:
 	RET
 
 // func SubtractScalarF32AVX512(dst []float32, a []float32, b float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·SubtractScalarF32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -1977,8 +2535,39 @@ TEXT ·SubtractScalarF32AVX512(SB), NOSPLIT, $0-52
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -576(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	PREFETCHT0 2176(AX)(BX*4)
+	PREFETCHT0 2240(AX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Z1
+	VSUBPS     Z0, Z1, Z1
+	VMOVUPS    Z1, (AX)(BX*4)
+	VMOVUPS    64(CX)(BX*4), Z1
+	VSUBPS     Z0, Z1, Z1
+	VMOVUPS    Z1, 64(AX)(BX*4)
+	VMOVUPS    128(CX)(BX*4), Z1
+	VSUBPS     Z0, Z1, Z1
+	VMOVUPS    Z1, 128(AX)(BX*4)
+	VMOVUPS    192(CX)(BX*4), Z1
+	VSUBPS     Z0, Z1, Z1
+	VMOVUPS    Z1, 192(AX)(BX*4)
+	LEAQ       64(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(BX*4), Z1
 	VSUBPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*4)
@@ -1993,24 +2582,24 @@ loop2:
 	VMOVUPS Z1, 192(AX)(BX*4)
 	LEAQ    64(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(BX*4), Z1
 	VSUBPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        BX, DX
-	JGE         done5
+	JGE         done8
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -2019,7 +2608,7 @@ done3:
 	VSUBPS      Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -2082,7 +2671,7 @@ done5:
 	RET
 
 // func SubtractScalarF64AVX512(dst []float64, a []float64, b float64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·SubtractScalarF64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -2092,8 +2681,39 @@ TEXT ·SubtractScalarF64AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -288(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	PREFETCHT0 2176(AX)(BX*8)
+	PREFETCHT0 2240(AX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Z1
+	VSUBPD     Z0, Z1, Z1
+	VMOVUPS    Z1, (AX)(BX*8)
+	VMOVUPS    64(CX)(BX*8), Z1
+	VSUBPD     Z0, Z1, Z1
+	VMOVUPS    Z1, 64(AX)(BX*8)
+	VMOVUPS    128(CX)(BX*8), Z1
+	VSUBPD     Z0, Z1, Z1
+	VMOVUPS    Z1, 128(AX)(BX*8)
+	VMOVUPS    192(CX)(BX*8), Z1
+	VSUBPD     Z0, Z1, Z1
+	VMOVUPS    Z1, 192(AX)(BX*8)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(BX*8), Z1
 	VSUBPD  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*8)
@@ -2108,24 +2728,24 @@ loop2:
 	VMOVUPS Z1, 192(AX)(BX*8)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(BX*8), Z1
 	VSUBPD  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        BX, DX
-	JGE         done5
+	JGE         done8
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -2134,7 +2754,7 @@ done3:
 	VSUBPD      Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -2197,7 +2817,7 @@ done5:
 	RET
 
 // func SubtractScalarI32AVX512(dst []int32, a []int32, b int32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·SubtractScalarI32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -2207,8 +2827,39 @@ TEXT ·SubtractScalarI32AVX512(SB), NOSPLIT, $0-52
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -576(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	PREFETCHT0 2176(AX)(BX*4)
+	PREFETCHT0 2240(AX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Z1
+	VPSUBD     Z0, Z1, Z1
+	VMOVUPS    Z1, (AX)(BX*4)
+	VMOVUPS    64(CX)(BX*4), Z1
+	VPSUBD     Z0, Z1, Z1
+	VMOVUPS    Z1, 64(AX)(BX*4)
+	VMOVUPS    128(CX)(BX*4), Z1
+	VPSUBD     Z0, Z1, Z1
+	VMOVUPS    Z1, 128(AX)(BX*4)
+	VMOVUPS    192(CX)(BX*4), Z1
+	VPSUBD     Z0, Z1, Z1
+	VMOVUPS    Z1, 192(AX)(BX*4)
+	LEAQ       64(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(BX*4), Z1
 	VPSUBD  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*4)
@@ -2223,24 +2874,24 @@ loop2:
 	VMOVUPS Z1, 192(AX)(BX*4)
 	LEAQ    64(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(BX*4), Z1
 	VPSUBD  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        BX, DX
-	JGE         done5
+	JGE         done8
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -2249,7 +2900,7 @@ done3:
 	VPSUBD      Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -2312,7 +2963,7 @@ done5:
 	RET
 
 // func SubtractScalarI64AVX512(dst []int64, a []int64, b int64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·SubtractScalarI64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -2322,8 +2973,39 @@ TEXT ·SubtractScalarI64AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -288(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	PREFETCHT0 2176(AX)(BX*8)
+	PREFETCHT0 2240(AX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Z1
+	VPSUBQ     Z0, Z1, Z1
+	VMOVUPS    Z1, (AX)(BX*8)
+	VMOVUPS    64(CX)(BX*8), Z1
+	VPSUBQ     Z0, Z1, Z1
+	VMOVUPS    Z1, 64(AX)(BX*8)
+	VMOVUPS    128(CX)(BX*8), Z1
+	VPSUBQ     Z0, Z1, Z1
+	VMOVUPS    Z1, 128(AX)(BX*8)
+	VMOVUPS    192(CX)(BX*8), Z1
+	VPSUBQ     Z0, Z1, Z1
+	VMOVUPS    Z1, 192(AX)(BX*8)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(BX*8), Z1
 	VPSUBQ  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*8)
@@ -2338,24 +3020,24 @@ loop2:
 	VMOVUPS Z1, 192(AX)(BX*8)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(BX*8), Z1
 	VPSUBQ  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        BX, DX
-	JGE         done5
+	JGE         done8
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -2364,7 +3046,7 @@ done3:
 	VPSUBQ      Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -2427,7 +3109,7 @@ done5:
 	RET
 
 // func MultiplyScalarF32AVX512(dst []float32, a []float32, b float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·MultiplyScalarF32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -2437,8 +3119,39 @@ TEXT ·MultiplyScalarF32AVX512(SB), NOSPLIT, $0-52
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -576(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	PREFETCHT0 2176(AX)(BX*4)
+	PREFETCHT0 2240(AX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Z1
+	VMULPS     Z0, Z1, Z1
+	VMOVUPS    Z1, (AX)(BX*4)
+	VMOVUPS    64(CX)(BX*4), Z1
+	VMULPS     Z0, Z1, Z1
+	VMOVUPS    Z1, 64(AX)(BX*4)
+	VMOVUPS    128(CX)(BX*4), Z1
+	VMULPS     Z0, Z1, Z1
+	VMOVUPS    Z1, 128(AX)(BX*4)
+	VMOVUPS    192(CX)(BX*4), Z1
+	VMULPS     Z0, Z1, Z1
+	VMOVUPS    Z1, 192(AX)(BX*4)
+	LEAQ       64(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(BX*4), Z1
 	VMULPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*4)
@@ -2453,24 +3166,24 @@ loop2:
 	VMOVUPS Z1, 192(AX)(BX*4)
 	LEAQ    64(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(BX*4), Z1
 	VMULPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        BX, DX
-	JGE         done5
+	JGE         done8
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -2479,7 +3192,7 @@ done3:
 	VMULPS      Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -2542,7 +3255,7 @@ done5:
 	RET
 
 // func MultiplyScalarF64AVX512(dst []float64, a []float64, b float64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·MultiplyScalarF64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -2552,8 +3265,39 @@ TEXT ·MultiplyScalarF64AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -288(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	PREFETCHT0 2176(AX)(BX*8)
+	PREFETCHT0 2240(AX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Z1
+	VMULPD     Z0, Z1, Z1
+	VMOVUPS    Z1, (AX)(BX*8)
+	VMOVUPS    64(CX)(BX*8), Z1
+	VMULPD     Z0, Z1, Z1
+	VMOVUPS    Z1, 64(AX)(BX*8)
+	VMOVUPS    128(CX)(BX*8), Z1
+	VMULPD     Z0, Z1, Z1
+	VMOVUPS    Z1, 128(AX)(BX*8)
+	VMOVUPS    192(CX)(BX*8), Z1
+	VMULPD     Z0, Z1, Z1
+	VMOVUPS    Z1, 192(AX)(BX*8)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(BX*8), Z1
 	VMULPD  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*8)
@@ -2568,24 +3312,24 @@ loop2:
 	VMOVUPS Z1, 192(AX)(BX*8)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(BX*8), Z1
 	VMULPD  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        BX, DX
-	JGE         done5
+	JGE         done8
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -2594,7 +3338,7 @@ done3:
 	VMULPD      Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -2657,7 +3401,7 @@ done5:
 	RET
 
 // func MultiplyScalarI32AVX512(dst []int32, a []int32, b int32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·MultiplyScalarI32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -2667,8 +3411,39 @@ TEXT ·MultiplyScalarI32AVX512(SB), NOSPLIT, $0-52
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -576(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	PREFETCHT0 2176(AX)(BX*4)
+	PREFETCHT0 2240(AX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Z1
+	VPMULLD    Z0, Z1, Z1
+	VMOVUPS    Z1, (AX)(BX*4)
+	VMOVUPS    64(CX)(BX*4), Z1
+	VPMULLD    Z0, Z1, Z1
+	VMOVUPS    Z1, 64(AX)(BX*4)
+	VMOVUPS    128(CX)(BX*4), Z1
+	VPMULLD    Z0, Z1, Z1
+	VMOVUPS    Z1, 128(AX)(BX*4)
+	VMOVUPS    192(CX)(BX*4), Z1
+	VPMULLD    Z0, Z1, Z1
+	VMOVUPS    Z1, 192(AX)(BX*4)
+	LEAQ       64(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(BX*4), Z1
 	VPMULLD Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*4)
@@ -2683,24 +3458,24 @@ loop2:
 	VMOVUPS Z1, 192(AX)(BX*4)
 	LEAQ    64(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(BX*4), Z1
 	VPMULLD Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        BX, DX
-	JGE         done5
+	JGE         done8
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -2709,7 +3484,7 @@ done3:
 	VPMULLD     Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -2772,7 +3547,7 @@ done5:
 	RET
 
 // func DivideScalarF32AVX512(dst []float32, a []float32, b float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·DivideScalarF32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -2782,8 +3557,39 @@ TEXT ·DivideScalarF32AVX512(SB), NOSPLIT, $0-52
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -576(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	PREFETCHT0 2176(AX)(BX*4)
+	PREFETCHT0 2240(AX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Z1
+	VDIVPS     Z0, Z1, Z1
+	VMOVUPS    Z1, (AX)(BX*4)
+	VMOVUPS    64(CX)(BX*4), Z1
+	VDIVPS     Z0, Z1, Z1
+	VMOVUPS    Z1, 64(AX)(BX*4)
+	VMOVUPS    128(CX)(BX*4), Z1
+	VDIVPS     Z0, Z1, Z1
+	VMOVUPS    Z1, 128(AX)(BX*4)
+	VMOVUPS    192(CX)(BX*4), Z1
+	VDIVPS     Z0, Z1, Z1
+	VMOVUPS    Z1, 192(AX)(BX*4)
+	LEAQ       64(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(BX*4), Z1
 	VDIVPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*4)
@@ -2798,24 +3604,24 @@ loop2:
 	VMOVUPS Z1, 192(AX)(BX*4)
 	LEAQ    64(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(BX*4), Z1
 	VDIVPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        BX, DX
-	JGE         done5
+	JGE         done8
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -2824,7 +3630,7 @@ done3:
 	VDIVPS      Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -2887,7 +3693,7 @@ done5:
 	RET
 
 // func DivideScalarF64AVX512(dst []float64, a []float64, b float64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·DivideScalarF64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -2897,8 +3703,39 @@ TEXT ·DivideScalarF64AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -288(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	PREFETCHT0 2176(AX)(BX*8)
+	PREFETCHT0 2240(AX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Z1
+	VDIVPD     Z0, Z1, Z1
+	VMOVUPS    Z1, (AX)(BX*8)
+	VMOVUPS    64(CX)(BX*8), Z1
+	VDIVPD     Z0, Z1, Z1
+	VMOVUPS    Z1, 64(AX)(BX*8)
+	VMOVUPS    128(CX)(BX*8), Z1
+	VDIVPD     Z0, Z1, Z1
+	VMOVUPS    Z1, 128(AX)(BX*8)
+	VMOVUPS    192(CX)(BX*8), Z1
+	VDIVPD     Z0, Z1, Z1
+	VMOVUPS    Z1, 192(AX)(BX*8)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (CX)(BX*8), Z1
 	VDIVPD  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*8)
@@ -2913,24 +3750,24 @@ loop2:
 	VMOVUPS Z1, 192(AX)(BX*8)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (CX)(BX*8), Z1
 	VDIVPD  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        BX, DX
-	JGE         done5
+	JGE         done8
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -2939,7 +3776,7 @@ done3:
 	VDIVPD      Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -3002,7 +3839,7 @@ done5:
 	RET
 
 // func ScalarSubtractF32AVX512(dst []float32, a float32, b []float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·ScalarSubtractF32AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	VBROADCASTSS a+24(FP), Z0
@@ -3012,8 +3849,35 @@ TEXT ·ScalarSubtractF32AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         b_base+32(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -576(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	PREFETCHT0 2176(AX)(BX*4)
+	PREFETCHT0 2240(AX)(BX*4)
+	VSUBPS     (CX)(BX*4), Z0, Z1
+	VMOVUPS    Z1, (AX)(BX*4)
+	VSUBPS     64(CX)(BX*4), Z0, Z1
+	VMOVUPS    Z1, 64(AX)(BX*4)
+	VSUBPS     128(CX)(BX*4), Z0, Z1
+	VMOVUPS    Z1, 128(AX)(BX*4)
+	VSUBPS     192(CX)(BX*4), Z0, Z1
+	VMOVUPS    Z1, 192(AX)(BX*4)
+	LEAQ       64(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VSUBPS  (CX)(BX*4), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	VSUBPS  64(CX)(BX*4), Z0, Z1
@@ -3024,23 +3888,23 @@ loop2:
 	VMOVUPS Z1, 192(AX)(BX*4)
 	LEAQ    64(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VSUBPS  (CX)(BX*4), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        BX, DX
-	JGE         done5
+	JGE         done8
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -3049,7 +3913,7 @@ done3:
 	VSUBPS      Z1, Z0, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -3107,7 +3971,7 @@ done5:
 	RET
 
 // func ScalarSubtractF64AVX512(dst []float64, a float64, b []float64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·ScalarSubtractF64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	VBROADCASTSD a+24(FP), Z0
@@ -3117,8 +3981,35 @@ TEXT ·ScalarSubtractF64AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         b_base+32(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -288(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	PREFETCHT0 2176(AX)(BX*8)
+	PREFETCHT0 2240(AX)(BX*8)
+	VSUBPD     (CX)(BX*8), Z0, Z1
+	VMOVUPS    Z1, (AX)(BX*8)
+	VSUBPD     64(CX)(BX*8), Z0, Z1
+	VMOVUPS    Z1, 64(AX)(BX*8)
+	VSUBPD     128(CX)(BX*8), Z0, Z1
+	VMOVUPS    Z1, 128(AX)(BX*8)
+	VSUBPD     192(CX)(BX*8), Z0, Z1
+	VMOVUPS    Z1, 192(AX)(BX*8)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VSUBPD  (CX)(BX*8), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	VSUBPD  64(CX)(BX*8), Z0, Z1
@@ -3129,23 +4020,23 @@ loop2:
 	VMOVUPS Z1, 192(AX)(BX*8)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VSUBPD  (CX)(BX*8), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        BX, DX
-	JGE         done5
+	JGE         done8
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -3154,7 +4045,7 @@ done3:
 	VSUBPD      Z1, Z0, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -3212,7 +4103,7 @@ done5:
 	RET
 
 // func ScalarSubtractI32AVX512(dst []int32, a int32, b []int32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·ScalarSubtractI32AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	VBROADCASTSS a+24(FP), Z0
@@ -3222,8 +4113,35 @@ TEXT ·ScalarSubtractI32AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         b_base+32(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -576(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	PREFETCHT0 2176(AX)(BX*4)
+	PREFETCHT0 2240(AX)(BX*4)
+	VPSUBD     (CX)(BX*4), Z0, Z1
+	VMOVUPS    Z1, (AX)(BX*4)
+	VPSUBD     64(CX)(BX*4), Z0, Z1
+	VMOVUPS    Z1, 64(AX)(BX*4)
+	VPSUBD     128(CX)(BX*4), Z0, Z1
+	VMOVUPS    Z1, 128(AX)(BX*4)
+	VPSUBD     192(CX)(BX*4), Z0, Z1
+	VMOVUPS    Z1, 192(AX)(BX*4)
+	LEAQ       64(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VPSUBD  (CX)(BX*4), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	VPSUBD  64(CX)(BX*4), Z0, Z1
@@ -3234,23 +4152,23 @@ loop2:
 	VMOVUPS Z1, 192(AX)(BX*4)
 	LEAQ    64(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VPSUBD  (CX)(BX*4), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        BX, DX
-	JGE         done5
+	JGE         done8
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -3259,7 +4177,7 @@ done3:
 	VPSUBD      Z1, Z0, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -3317,7 +4235,7 @@ done5:
 	RET
 
 // func ScalarSubtractI64AVX512(dst []int64, a int64, b []int64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·ScalarSubtractI64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	VBROADCASTSD a+24(FP), Z0
@@ -3327,8 +4245,35 @@ TEXT ·ScalarSubtractI64AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         b_base+32(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -288(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	PREFETCHT0 2176(AX)(BX*8)
+	PREFETCHT0 2240(AX)(BX*8)
+	VPSUBQ     (CX)(BX*8), Z0, Z1
+	VMOVUPS    Z1, (AX)(BX*8)
+	VPSUBQ     64(CX)(BX*8), Z0, Z1
+	VMOVUPS    Z1, 64(AX)(BX*8)
+	VPSUBQ     128(CX)(BX*8), Z0, Z1
+	VMOVUPS    Z1, 128(AX)(BX*8)
+	VPSUBQ     192(CX)(BX*8), Z0, Z1
+	VMOVUPS    Z1, 192(AX)(BX*8)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VPSUBQ  (CX)(BX*8), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	VPSUBQ  64(CX)(BX*8), Z0, Z1
@@ -3339,23 +4284,23 @@ loop2:
 	VMOVUPS Z1, 192(AX)(BX*8)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VPSUBQ  (CX)(BX*8), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        BX, DX
-	JGE         done5
+	JGE         done8
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -3364,7 +4309,7 @@ done3:
 	VPSUBQ      Z1, Z0, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -3422,7 +4367,7 @@ done5:
 	RET
 
 // func ScalarDivideF32AVX512(dst []float32, a float32, b []float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·ScalarDivideF32AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	VBROADCASTSS a+24(FP), Z0
@@ -3432,8 +4377,35 @@ TEXT ·ScalarDivideF32AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         b_base+32(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -576(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	PREFETCHT0 2176(AX)(BX*4)
+	PREFETCHT0 2240(AX)(BX*4)
+	VDIVPS     (CX)(BX*4), Z0, Z1
+	VMOVUPS    Z1, (AX)(BX*4)
+	VDIVPS     64(CX)(BX*4), Z0, Z1
+	VMOVUPS    Z1, 64(AX)(BX*4)
+	VDIVPS     128(CX)(BX*4), Z0, Z1
+	VMOVUPS    Z1, 128(AX)(BX*4)
+	VDIVPS     192(CX)(BX*4), Z0, Z1
+	VMOVUPS    Z1, 192(AX)(BX*4)
+	LEAQ       64(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VDIVPS  (CX)(BX*4), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	VDIVPS  64(CX)(BX*4), Z0, Z1
@@ -3444,23 +4416,23 @@ loop2:
 	VMOVUPS Z1, 192(AX)(BX*4)
 	LEAQ    64(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VDIVPS  (CX)(BX*4), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        BX, DX
-	JGE         done5
+	JGE         done8
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -3469,7 +4441,7 @@ done3:
 	VDIVPS      Z1, Z0, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -3527,7 +4499,7 @@ done5:
 	RET
 
 // func ScalarDivideF64AVX512(dst []float64, a float64, b []float64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·ScalarDivideF64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	VBROADCASTSD a+24(FP), Z0
@@ -3537,8 +4509,35 @@ TEXT ·ScalarDivideF64AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         b_base+32(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -288(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	PREFETCHT0 2176(AX)(BX*8)
+	PREFETCHT0 2240(AX)(BX*8)
+	VDIVPD     (CX)(BX*8), Z0, Z1
+	VMOVUPS    Z1, (AX)(BX*8)
+	VDIVPD     64(CX)(BX*8), Z0, Z1
+	VMOVUPS    Z1, 64(AX)(BX*8)
+	VDIVPD     128(CX)(BX*8), Z0, Z1
+	VMOVUPS    Z1, 128(AX)(BX*8)
+	VDIVPD     192(CX)(BX*8), Z0, Z1
+	VMOVUPS    Z1, 192(AX)(BX*8)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VDIVPD  (CX)(BX*8), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	VDIVPD  64(CX)(BX*8), Z0, Z1
@@ -3549,23 +4548,23 @@ loop2:
 	VMOVUPS Z1, 192(AX)(BX*8)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VDIVPD  (CX)(BX*8), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        BX, DX
-	JGE         done5
+	JGE         done8
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -3574,7 +4573,7 @@ done3:
 	VDIVPD      Z1, Z0, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 

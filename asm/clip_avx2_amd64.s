@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func MinimumF32AVX2(dst []float32, a []float32, b []float32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·MinimumF32AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -16,8 +16,48 @@ TEXT ·MinimumF32AVX2(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+8192
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -544(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*4)
+	PREFETCHT0 2112(AX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Y0
+	VMINPS     (DX)(SI*4), Y0, Y1
+	VCMPPS     $0x04, Y0, Y0, Y2
+	VBLENDVPS  Y2, Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)(SI*4)
+	VMOVUPS    32(CX)(SI*4), Y0
+	VMINPS     32(DX)(SI*4), Y0, Y1
+	VCMPPS     $0x04, Y0, Y0, Y2
+	VBLENDVPS  Y2, Y0, Y1, Y0
+	VMOVUPS    Y0, 32(AX)(SI*4)
+	VMOVUPS    64(CX)(SI*4), Y0
+	VMINPS     64(DX)(SI*4), Y0, Y1
+	VCMPPS     $0x04, Y0, Y0, Y2
+	VBLENDVPS  Y2, Y0, Y1, Y0
+	VMOVUPS    Y0, 64(AX)(SI*4)
+	VMOVUPS    96(CX)(SI*4), Y0
+	VMINPS     96(DX)(SI*4), Y0, Y1
+	VCMPPS     $0x04, Y0, Y0, Y2
+	VBLENDVPS  Y2, Y0, Y1, Y0
+	VMOVUPS    Y0, 96(AX)(SI*4)
+	LEAQ       32(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS   (CX)(SI*4), Y0
 	VMINPS    (DX)(SI*4), Y0, Y1
 	VCMPPS    $0x04, Y0, Y0, Y2
@@ -40,14 +80,14 @@ loop2:
 	VMOVUPS   Y0, 96(AX)(SI*4)
 	LEAQ      32(SI), SI
 	CMPQ      SI, DI
-	JLE       loop2
+	JLE       loop5
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS   (CX)(SI*4), Y0
 	VMINPS    (DX)(SI*4), Y0, Y1
 	VCMPPS    $0x04, Y0, Y0, Y2
@@ -55,11 +95,11 @@ loop4:
 	VMOVUPS   Y0, (AX)(SI*4)
 	LEAQ      8(SI), SI
 	CMPQ      SI, DI
-	JLE       loop4
+	JLE       loop7
 
-done3:
+done6:
 	CMPQ         SI, BX
-	JGE          done5
+	JGE          done8
 	SUBQ         SI, BX
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
@@ -71,25 +111,25 @@ done3:
 	VBLENDVPS    Y2, Y1, Y0, Y0
 	LEAQ         (AX)(SI*4), AX
 	TESTQ        $+4, BX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ   $+2, BX
-	JEQ     done7
+	JEQ     done10
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done7:
+done10:
 	TESTQ $+1, BX
-	JEQ   done8
+	JEQ   done11
 	VMOVD X0, (AX)
 
+done11:
 done8:
-done5:
 	VZEROUPPER
 	RET
 
@@ -183,7 +223,7 @@ done5:
 	RET
 
 // func MinimumF64AVX2(dst []float64, a []float64, b []float64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·MinimumF64AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -193,8 +233,48 @@ TEXT ·MinimumF64AVX2(SB), NOSPLIT, $0-72
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+4096
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -272(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*8)
+	PREFETCHT0 2112(AX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Y0
+	VMINPD     (DX)(SI*8), Y0, Y1
+	VCMPPD     $0x04, Y0, Y0, Y2
+	VBLENDVPD  Y2, Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)(SI*8)
+	VMOVUPS    32(CX)(SI*8), Y0
+	VMINPD     32(DX)(SI*8), Y0, Y1
+	VCMPPD     $0x04, Y0, Y0, Y2
+	VBLENDVPD  Y2, Y0, Y1, Y0
+	VMOVUPS    Y0, 32(AX)(SI*8)
+	VMOVUPS    64(CX)(SI*8), Y0
+	VMINPD     64(DX)(SI*8), Y0, Y1
+	VCMPPD     $0x04, Y0, Y0, Y2
+	VBLENDVPD  Y2, Y0, Y1, Y0
+	VMOVUPS    Y0, 64(AX)(SI*8)
+	VMOVUPS    96(CX)(SI*8), Y0
+	VMINPD     96(DX)(SI*8), Y0, Y1
+	VCMPPD     $0x04, Y0, Y0, Y2
+	VBLENDVPD  Y2, Y0, Y1, Y0
+	VMOVUPS    Y0, 96(AX)(SI*8)
+	LEAQ       16(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS   (CX)(SI*8), Y0
 	VMINPD    (DX)(SI*8), Y0, Y1
 	VCMPPD    $0x04, Y0, Y0, Y2
@@ -217,14 +297,14 @@ loop2:
 	VMOVUPS   Y0, 96(AX)(SI*8)
 	LEAQ      16(SI), SI
 	CMPQ      SI, DI
-	JLE       loop2
+	JLE       loop5
 
 done1:
 	LEAQ -4(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS   (CX)(SI*8), Y0
 	VMINPD    (DX)(SI*8), Y0, Y1
 	VCMPPD    $0x04, Y0, Y0, Y2
@@ -232,11 +312,11 @@ loop4:
 	VMOVUPS   Y0, (AX)(SI*8)
 	LEAQ      4(SI), SI
 	CMPQ      SI, DI
-	JLE       loop4
+	JLE       loop7
 
-done3:
+done6:
 	CMPQ         SI, BX
-	JGE          done5
+	JGE          done8
 	SUBQ         SI, BX
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
@@ -248,18 +328,18 @@ done3:
 	VBLENDVPD    Y2, Y1, Y0, Y0
 	LEAQ         (AX)(SI*8), AX
 	TESTQ        $+2, BX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ $+1, BX
-	JEQ   done7
+	JEQ   done10
 	VMOVQ X0, (AX)
 
-done7:
-done5:
+done10:
+done8:
 	VZEROUPPER
 	RET
 
@@ -346,7 +426,7 @@ done5:
 	RET
 
 // func MinimumI32AVX2(dst []int32, a []int32, b []int32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·MinimumI32AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -356,8 +436,40 @@ TEXT ·MinimumI32AVX2(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+8192
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -544(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*4)
+	PREFETCHT0 2112(AX)(SI*4)
+	VMOVUPS    (DX)(SI*4), Y1
+	VPMINSD    (CX)(SI*4), Y1, Y0
+	VMOVUPS    Y0, (AX)(SI*4)
+	VMOVUPS    32(DX)(SI*4), Y1
+	VPMINSD    32(CX)(SI*4), Y1, Y0
+	VMOVUPS    Y0, 32(AX)(SI*4)
+	VMOVUPS    64(DX)(SI*4), Y1
+	VPMINSD    64(CX)(SI*4), Y1, Y0
+	VMOVUPS    Y0, 64(AX)(SI*4)
+	VMOVUPS    96(DX)(SI*4), Y1
+	VPMINSD    96(CX)(SI*4), Y1, Y0
+	VMOVUPS    Y0, 96(AX)(SI*4)
+	LEAQ       32(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (DX)(SI*4), Y1
 	VPMINSD (CX)(SI*4), Y1, Y0
 	VMOVUPS Y0, (AX)(SI*4)
@@ -372,24 +484,24 @@ loop2:
 	VMOVUPS Y0, 96(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (DX)(SI*4), Y1
 	VPMINSD (CX)(SI*4), Y1, Y0
 	VMOVUPS Y0, (AX)(SI*4)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         SI, BX
-	JGE          done5
+	JGE          done8
 	SUBQ         SI, BX
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
@@ -399,25 +511,25 @@ done3:
 	VPMINSD      Y0, Y1, Y0
 	LEAQ         (AX)(SI*4), AX
 	TESTQ        $+4, BX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ   $+2, BX
-	JEQ     done7
+	JEQ     done10
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done7:
+done10:
 	TESTQ $+1, BX
-	JEQ   done8
+	JEQ   done11
 	VMOVD X0, (AX)
 
+done11:
 done8:
-done5:
 	VZEROUPPER
 	RET
 
@@ -499,7 +611,7 @@ done5:
 	RET
 
 // func MinimumI64AVX2(dst []int64, a []int64, b []int64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·MinimumI64AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -509,8 +621,48 @@ TEXT ·MinimumI64AVX2(SB), NOSPLIT, $0-72
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+4096
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -272(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*8)
+	PREFETCHT0 2112(AX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Y0
+	VMOVUPS    (DX)(SI*8), Y1
+	VPCMPGTQ   Y0, Y1, Y2
+	VBLENDVPD  Y2, Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)(SI*8)
+	VMOVUPS    32(CX)(SI*8), Y0
+	VMOVUPS    32(DX)(SI*8), Y1
+	VPCMPGTQ   Y0, Y1, Y2
+	VBLENDVPD  Y2, Y0, Y1, Y0
+	VMOVUPS    Y0, 32(AX)(SI*8)
+	VMOVUPS    64(CX)(SI*8), Y0
+	VMOVUPS    64(DX)(SI*8), Y1
+	VPCMPGTQ   Y0, Y1, Y2
+	VBLENDVPD  Y2, Y0, Y1, Y0
+	VMOVUPS    Y0, 64(AX)(SI*8)
+	VMOVUPS    96(CX)(SI*8), Y0
+	VMOVUPS    96(DX)(SI*8), Y1
+	VPCMPGTQ   Y0, Y1, Y2
+	VBLENDVPD  Y2, Y0, Y1, Y0
+	VMOVUPS    Y0, 96(AX)(SI*8)
+	LEAQ       16(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS   (CX)(SI*8), Y0
 	VMOVUPS   (DX)(SI*8), Y1
 	VPCMPGTQ  Y0, Y1, Y2
@@ -533,14 +685,14 @@ loop2:
 	VMOVUPS   Y0, 96(AX)(SI*8)
 	LEAQ      16(SI), SI
 	CMPQ      SI, DI
-	JLE       loop2
+	JLE       loop5
 
 done1:
 	LEAQ -4(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS   (CX)(SI*8), Y0
 	VMOVUPS   (DX)(SI*8), Y1
 	VPCMPGTQ  Y0, Y1, Y2
@@ -548,11 +700,11 @@ loop4:
 	VMOVUPS   Y0, (AX)(SI*8)
 	LEAQ      4(SI), SI
 	CMPQ      SI, DI
-	JLE       loop4
+	JLE       loop7
 
-done3:
+done6:
 	CMPQ         SI, BX
-	JGE          done5
+	JGE          done8
 	SUBQ         SI, BX
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
@@ -563,18 +715,18 @@ done3:
 	VBLENDVPD    Y2, Y1, Y0, Y0
 	LEAQ         (AX)(SI*8), AX
 	TESTQ        $+2, BX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ $+1, BX
-	JEQ   done7
+	JEQ   done10
 	VMOVQ X0, (AX)
 
-done7:
-done5:
+done10:
+done8:
 	VZEROUPPER
 	RET
 
@@ -660,7 +812,7 @@ done5:
 	RET
 
 // func MaximumF32AVX2(dst []float32, a []float32, b []float32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·MaximumF32AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -670,8 +822,48 @@ TEXT ·MaximumF32AVX2(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+8192
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -544(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*4)
+	PREFETCHT0 2112(AX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Y0
+	VMAXPS     (DX)(SI*4), Y0, Y1
+	VCMPPS     $0x04, Y0, Y0, Y2
+	VBLENDVPS  Y2, Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)(SI*4)
+	VMOVUPS    32(CX)(SI*4), Y0
+	VMAXPS     32(DX)(SI*4), Y0, Y1
+	VCMPPS     $0x04, Y0, Y0, Y2
+	VBLENDVPS  Y2, Y0, Y1, Y0
+	VMOVUPS    Y0, 32(AX)(SI*4)
+	VMOVUPS    64(CX)(SI*4), Y0
+	VMAXPS     64(DX)(SI*4), Y0, Y1
+	VCMPPS     $0x04, Y0, Y0, Y2
+	VBLENDVPS  Y2, Y0, Y1, Y0
+	VMOVUPS    Y0, 64(AX)(SI*4)
+	VMOVUPS    96(CX)(SI*4), Y0
+	VMAXPS     96(DX)(SI*4), Y0, Y1
+	VCMPPS     $0x04, Y0, Y0, Y2
+	VBLENDVPS  Y2, Y0, Y1, Y0
+	VMOVUPS    Y0, 96(AX)(SI*4)
+	LEAQ       32(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS   (CX)(SI*4), Y0
 	VMAXPS    (DX)(SI*4), Y0, Y1
 	VCMPPS    $0x04, Y0, Y0, Y2
@@ -694,14 +886,14 @@ loop2:
 	VMOVUPS   Y0, 96(AX)(SI*4)
 	LEAQ      32(SI), SI
 	CMPQ      SI, DI
-	JLE       loop2
+	JLE       loop5
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS   (CX)(SI*4), Y0
 	VMAXPS    (DX)(SI*4), Y0, Y1
 	VCMPPS    $0x04, Y0, Y0, Y2
@@ -709,11 +901,11 @@ loop4:
 	VMOVUPS   Y0, (AX)(SI*4)
 	LEAQ      8(SI), SI
 	CMPQ      SI, DI
-	JLE       loop4
+	JLE       loop7
 
-done3:
+done6:
 	CMPQ         SI, BX
-	JGE          done5
+	JGE          done8
 	SUBQ         SI, BX
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
@@ -725,25 +917,25 @@ done3:
 	VBLENDVPS    Y2, Y1, Y0, Y0
 	LEAQ         (AX)(SI*4), AX
 	TESTQ        $+4, BX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ   $+2, BX
-	JEQ     done7
+	JEQ     done10
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done7:
+done10:
 	TESTQ $+1, BX
-	JEQ   done8
+	JEQ   done11
 	VMOVD X0, (AX)
 
+done11:
 done8:
-done5:
 	VZEROUPPER
 	RET
 
@@ -837,7 +1029,7 @@ done5:
 	RET
 
 // func MaximumF64AVX2(dst []float64, a []float64, b []float64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·MaximumF64AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -847,8 +1039,48 @@ TEXT ·MaximumF64AVX2(SB), NOSPLIT, $0-72
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+4096
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -272(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*8)
+	PREFETCHT0 2112(AX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Y0
+	VMAXPD     (DX)(SI*8), Y0, Y1
+	VCMPPD     $0x04, Y0, Y0, Y2
+	VBLENDVPD  Y2, Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)(SI*8)
+	VMOVUPS    32(CX)(SI*8), Y0
+	VMAXPD     32(DX)(SI*8), Y0, Y1
+	VCMPPD     $0x04, Y0, Y0, Y2
+	VBLENDVPD  Y2, Y0, Y1, Y0
+	VMOVUPS    Y0, 32(AX)(SI*8)
+	VMOVUPS    64(CX)(SI*8), Y0
+	VMAXPD     64(DX)(SI*8), Y0, Y1
+	VCMPPD     $0x04, Y0, Y0, Y2
+	VBLENDVPD  Y2, Y0, Y1, Y0
+	VMOVUPS    Y0, 64(AX)(SI*8)
+	VMOVUPS    96(CX)(SI*8), Y0
+	VMAXPD     96(DX)(SI*8), Y0, Y1
+	VCMPPD     $0x04, Y0, Y0, Y2
+	VBLENDVPD  Y2, Y0, Y1, Y0
+	VMOVUPS    Y0, 96(AX)(SI*8)
+	LEAQ       16(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS   (CX)(SI*8), Y0
 	VMAXPD    (DX)(SI*8), Y0, Y1
 	VCMPPD    $0x04, Y0, Y0, Y2
@@ -871,14 +1103,14 @@ loop2:
 	VMOVUPS   Y0, 96(AX)(SI*8)
 	LEAQ      16(SI), SI
 	CMPQ      SI, DI
-	JLE       loop2
+	JLE       loop5
 
 done1:
 	LEAQ -4(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS   (CX)(SI*8), Y0
 	VMAXPD    (DX)(SI*8), Y0, Y1
 	VCMPPD    $0x04, Y0, Y0, Y2
@@ -886,11 +1118,11 @@ loop4:
 	VMOVUPS   Y0, (AX)(SI*8)
 	LEAQ      4(SI), SI
 	CMPQ      SI, DI
-	JLE       loop4
+	JLE       loop7
 
-done3:
+done6:
 	CMPQ         SI, BX
-	JGE          done5
+	JGE          done8
 	SUBQ         SI, BX
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
@@ -902,18 +1134,18 @@ done3:
 	VBLENDVPD    Y2, Y1, Y0, Y0
 	LEAQ         (AX)(SI*8), AX
 	TESTQ        $+2, BX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ $+1, BX
-	JEQ   done7
+	JEQ   done10
 	VMOVQ X0, (AX)
 
-done7:
-done5:
+done10:
+done8:
 	VZEROUPPER
 	RET
 
@@ -1000,7 +1232,7 @@ done5:
 	RET
 
 // func MaximumI32AVX2(dst []int32, a []int32, b []int32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·MaximumI32AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -1010,8 +1242,40 @@ TEXT ·MaximumI32AVX2(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+8192
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -544(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*4)
+	PREFETCHT0 2112(AX)(SI*4)
+	VMOVUPS    (DX)(SI*4), Y1
+	VPMAXSD    (CX)(SI*4), Y1, Y0
+	VMOVUPS    Y0, (AX)(SI*4)
+	VMOVUPS    32(DX)(SI*4), Y1
+	VPMAXSD    32(CX)(SI*4), Y1, Y0
+	VMOVUPS    Y0, 32(AX)(SI*4)
+	VMOVUPS    64(DX)(SI*4), Y1
+	VPMAXSD    64(CX)(SI*4), Y1, Y0
+	VMOVUPS    Y0, 64(AX)(SI*4)
+	VMOVUPS    96(DX)(SI*4), Y1
+	VPMAXSD    96(CX)(SI*4), Y1, Y0
+	VMOVUPS    Y0, 96(AX)(SI*4)
+	LEAQ       32(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (DX)(SI*4), Y1
 	VPMAXSD (CX)(SI*4), Y1, Y0
 	VMOVUPS Y0, (AX)(SI*4)
@@ -1026,24 +1290,24 @@ loop2:
 	VMOVUPS Y0, 96(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (DX)(SI*4), Y1
 	VPMAXSD (CX)(SI*4), Y1, Y0
 	VMOVUPS Y0, (AX)(SI*4)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         SI, BX
-	JGE          done5
+	JGE          done8
 	SUBQ         SI, BX
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
@@ -1053,25 +1317,25 @@ done3:
 	VPMAXSD      Y0, Y1, Y0
 	LEAQ         (AX)(SI*4), AX
 	TESTQ        $+4, BX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ   $+2, BX
-	JEQ     done7
+	JEQ     done10
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done7:
+done10:
 	TESTQ $+1, BX
-	JEQ   done8
+	JEQ   done11
 	VMOVD X0, (AX)
 
+done11:
 done8:
-done5:
 	VZEROUPPER
 	RET
 
@@ -1153,7 +1417,7 @@ done5:
 	RET
 
 // func MaximumI64AVX2(dst []int64, a []int64, b []int64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·MaximumI64AVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -1163,8 +1427,48 @@ TEXT ·MaximumI64AVX2(SB), NOSPLIT, $0-72
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+4096
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -272(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*8)
+	PREFETCHT0 2112(AX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Y0
+	VMOVUPS    (DX)(SI*8), Y1
+	VPCMPGTQ   Y1, Y0, Y2
+	VBLENDVPD  Y2, Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)(SI*8)
+	VMOVUPS    32(CX)(SI*8), Y0
+	VMOVUPS    32(DX)(SI*8), Y1
+	VPCMPGTQ   Y1, Y0, Y2
+	VBLENDVPD  Y2, Y0, Y1, Y0
+	VMOVUPS    Y0, 32(AX)(SI*8)
+	VMOVUPS    64(CX)(SI*8), Y0
+	VMOVUPS    64(DX)(SI*8), Y1
+	VPCMPGTQ   Y1, Y0, Y2
+	VBLENDVPD  Y2, Y0, Y1, Y0
+	VMOVUPS    Y0, 64(AX)(SI*8)
+	VMOVUPS    96(CX)(SI*8), Y0
+	VMOVUPS    96(DX)(SI*8), Y1
+	VPCMPGTQ   Y1, Y0, Y2
+	VBLENDVPD  Y2, Y0, Y1, Y0
+	VMOVUPS    Y0, 96(AX)(SI*8)
+	LEAQ       16(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS   (CX)(SI*8), Y0
 	VMOVUPS   (DX)(SI*8), Y1
 	VPCMPGTQ  Y1, Y0, Y2
@@ -1187,14 +1491,14 @@ loop2:
 	VMOVUPS   Y0, 96(AX)(SI*8)
 	LEAQ      16(SI), SI
 	CMPQ      SI, DI
-	JLE       loop2
+	JLE       loop5
 
 done1:
 	LEAQ -4(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS   (CX)(SI*8), Y0
 	VMOVUPS   (DX)(SI*8), Y1
 	VPCMPGTQ  Y1, Y0, Y2
@@ -1202,11 +1506,11 @@ loop4:
 	VMOVUPS   Y0, (AX)(SI*8)
 	LEAQ      4(SI), SI
 	CMPQ      SI, DI
-	JLE       loop4
+	JLE       loop7
 
-done3:
+done6:
 	CMPQ         SI, BX
-	JGE          done5
+	JGE          done8
 	SUBQ         SI, BX
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
@@ -1217,18 +1521,18 @@ done3:
 	VBLENDVPD    Y2, Y1, Y0, Y0
 	LEAQ         (AX)(SI*8), AX
 	TESTQ        $+2, BX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ $+1, BX
-	JEQ   done7
+	JEQ   done10
 	VMOVQ X0, (AX)
 
-done7:
-done5:
+done10:
+done8:
 	VZEROUPPER
 	RET
 
@@ -1314,7 +1618,7 @@ done5:
 	RET
 
 // func MinimumScalarF32AVX2(dst []float32, a []float32, b float32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·MinimumScalarF32AVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -1324,8 +1628,45 @@ TEXT ·MinimumScalarF32AVX2(SB), NOSPLIT, $0-52
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -544(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y1
+	VMINPS     Y0, Y1, Y2
+	VCMPPS     $0x04, Y1, Y1, Y3
+	VBLENDVPS  Y3, Y1, Y2, Y1
+	VMOVUPS    Y1, (AX)(BX*4)
+	VMOVUPS    32(CX)(BX*4), Y1
+	VMINPS     Y0, Y1, Y2
+	VCMPPS     $0x04, Y1, Y1, Y3
+	VBLENDVPS  Y3, Y1, Y2, Y1
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	VMOVUPS    64(CX)(BX*4), Y1
+	VMINPS     Y0, Y1, Y2
+	VCMPPS     $0x04, Y1, Y1, Y3
+	VBLENDVPS  Y3, Y1, Y2, Y1
+	VMOVUPS    Y1, 64(AX)(BX*4)
+	VMOVUPS    96(CX)(BX*4), Y1
+	VMINPS     Y0, Y1, Y2
+	VCMPPS     $0x04, Y1, Y1, Y3
+	VBLENDVPS  Y3, Y1, Y2, Y1
+	VMOVUPS    Y1, 96(AX)(BX*4)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS   (CX)(BX*4), Y1
 	VMINPS    Y0, Y1, Y2
 	VCMPPS    $0x04, Y1, Y1, Y3
@@ -1348,14 +1689,14 @@ loop2:
 	VMOVUPS   Y1, 96(AX)(BX*4)
 	LEAQ      32(BX), BX
 	CMPQ      BX, SI
-	JLE       loop2
+	JLE       loop5
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS   (CX)(BX*4), Y1
 	VMINPS    Y0, Y1, Y2
 	VCMPPS    $0x04, Y1, Y1, Y3
@@ -1363,11 +1704,11 @@ loop4:
 	VMOVUPS   Y1, (AX)(BX*4)
 	LEAQ      8(BX), BX
 	CMPQ      BX, SI
-	JLE       loop4
+	JLE       loop7
 
-done3:
+done6:
 	CMPQ         BX, DX
-	JGE          done5
+	JGE          done8
 	SUBQ         BX, DX
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
@@ -1378,25 +1719,25 @@ done3:
 	VBLENDVPS    Y2, Y1, Y0, Y0
 	LEAQ         (AX)(BX*4), AX
 	TESTQ        $+4, DX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ   $+2, DX
-	JEQ     done7
+	JEQ     done10
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done7:
+done10:
 	TESTQ $+1, DX
-	JEQ   done8
+	JEQ   done11
 	VMOVD X0, (AX)
 
+done11:
 done8:
-done5:
 	VZEROUPPER
 	RET
 
@@ -1489,7 +1830,7 @@ done5:
 	RET
 
 // func MinimumScalarF64AVX2(dst []float64, a []float64, b float64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·MinimumScalarF64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -1499,8 +1840,45 @@ TEXT ·MinimumScalarF64AVX2(SB), NOSPLIT, $0-56
 	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -272(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Y1
+	VMINPD     Y0, Y1, Y2
+	VCMPPD     $0x04, Y1, Y1, Y3
+	VBLENDVPD  Y3, Y1, Y2, Y1
+	VMOVUPS    Y1, (AX)(BX*8)
+	VMOVUPS    32(CX)(BX*8), Y1
+	VMINPD     Y0, Y1, Y2
+	VCMPPD     $0x04, Y1, Y1, Y3
+	VBLENDVPD  Y3, Y1, Y2, Y1
+	VMOVUPS    Y1, 32(AX)(BX*8)
+	VMOVUPS    64(CX)(BX*8), Y1
+	VMINPD     Y0, Y1, Y2
+	VCMPPD     $0x04, Y1, Y1, Y3
+	VBLENDVPD  Y3, Y1, Y2, Y1
+	VMOVUPS    Y1, 64(AX)(BX*8)
+	VMOVUPS    96(CX)(BX*8), Y1
+	VMINPD     Y0, Y1, Y2
+	VCMPPD     $0x04, Y1, Y1, Y3
+	VBLENDVPD  Y3, Y1, Y2, Y1
+	VMOVUPS    Y1, 96(AX)(BX*8)
+	LEAQ       16(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS   (CX)(BX*8), Y1
 	VMINPD    Y0, Y1, Y2
 	VCMPPD    $0x04, Y1, Y1, Y3
@@ -1523,14 +1901,14 @@ loop2:
 	VMOVUPS   Y1, 96(AX)(BX*8)
 	LEAQ      16(BX), BX
 	CMPQ      BX, SI
-	JLE       loop2
+	JLE       loop5
 
 done1:
 	LEAQ -4(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS   (CX)(BX*8), Y1
 	VMINPD    Y0, Y1, Y2
 	VCMPPD    $0x04, Y1, Y1, Y3
@@ -1538,11 +1916,11 @@ loop4:
 	VMOVUPS   Y1, (AX)(BX*8)
 	LEAQ      4(BX), BX
 	CMPQ      BX, SI
-	JLE       loop4
+	JLE       loop7
 
-done3:
+done6:
 	CMPQ         BX, DX
-	JGE          done5
+	JGE          done8
 	SUBQ         BX, DX
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
@@ -1553,18 +1931,18 @@ done3:
 	VBLENDVPD    Y2, Y1, Y0, Y0
 	LEAQ         (AX)(BX*8), AX
 	TESTQ        $+2, DX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ $+1, DX
-	JEQ   done7
+	JEQ   done10
 	VMOVQ X0, (AX)
 
-done7:
-done5:
+done10:
+done8:
 	VZEROUPPER
 	RET
 
@@ -1650,7 +2028,7 @@ done5:
 	RET
 
 // func MinimumScalarI32AVX2(dst []int32, a []int32, b int32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·MinimumScalarI32AVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -1660,8 +2038,33 @@ TEXT ·MinimumScalarI32AVX2(SB), NOSPLIT, $0-52
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -544(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	VPMINSD    (CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, (AX)(BX*4)
+	VPMINSD    32(CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	VPMINSD    64(CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, 64(AX)(BX*4)
+	VPMINSD    96(CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, 96(AX)(BX*4)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VPMINSD (CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	VPMINSD 32(CX)(BX*4), Y0, Y1
@@ -1672,23 +2075,23 @@ loop2:
 	VMOVUPS Y1, 96(AX)(BX*4)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VPMINSD (CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         BX, DX
-	JGE          done5
+	JGE          done8
 	SUBQ         BX, DX
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
@@ -1697,25 +2100,25 @@ done3:
 	VPMINSD      Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
 	TESTQ        $+4, DX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ   $+2, DX
-	JEQ     done7
+	JEQ     done10
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done7:
+done10:
 	TESTQ $+1, DX
-	JEQ   done8
+	JEQ   done11
 	VMOVD X0, (AX)
 
+done11:
 done8:
-done5:
 	VZEROUPPER
 	RET
 
@@ -1791,7 +2194,7 @@ done5:
 	RET
 
 // func MinimumScalarI64AVX2(dst []int64, a []int64, b int64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·MinimumScalarI64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -1801,8 +2204,41 @@ TEXT ·MinimumScalarI64AVX2(SB), NOSPLIT, $0-56
 	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -272(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Y1
+	VPCMPGTQ   Y1, Y0, Y2
+	VBLENDVPD  Y2, Y1, Y0, Y1
+	VMOVUPS    Y1, (AX)(BX*8)
+	VMOVUPS    32(CX)(BX*8), Y1
+	VPCMPGTQ   Y1, Y0, Y2
+	VBLENDVPD  Y2, Y1, Y0, Y1
+	VMOVUPS    Y1, 32(AX)(BX*8)
+	VMOVUPS    64(CX)(BX*8), Y1
+	VPCMPGTQ   Y1, Y0, Y2
+	VBLENDVPD  Y2, Y1, Y0, Y1
+	VMOVUPS    Y1, 64(AX)(BX*8)
+	VMOVUPS    96(CX)(BX*8), Y1
+	VPCMPGTQ   Y1, Y0, Y2
+	VBLENDVPD  Y2, Y1, Y0, Y1
+	VMOVUPS    Y1, 96(AX)(BX*8)
+	LEAQ       16(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS   (CX)(BX*8), Y1
 	VPCMPGTQ  Y1, Y0, Y2
 	VBLENDVPD Y2, Y1, Y0, Y1
@@ -1821,25 +2257,25 @@ loop2:
 	VMOVUPS   Y1, 96(AX)(BX*8)
 	LEAQ      16(BX), BX
 	CMPQ      BX, SI
-	JLE       loop2
+	JLE       loop5
 
 done1:
 	LEAQ -4(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS   (CX)(BX*8), Y1
 	VPCMPGTQ  Y1, Y0, Y2
 	VBLENDVPD Y2, Y1, Y0, Y1
 	VMOVUPS   Y1, (AX)(BX*8)
 	LEAQ      4(BX), BX
 	CMPQ      BX, SI
-	JLE       loop4
+	JLE       loop7
 
-done3:
+done6:
 	CMPQ         BX, DX
-	JGE          done5
+	JGE          done8
 	SUBQ         BX, DX
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
@@ -1849,18 +2285,18 @@ done3:
 	VBLENDVPD    Y2, Y1, Y0, Y0
 	LEAQ         (AX)(BX*8), AX
 	TESTQ        $+2, DX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ $+1, DX
-	JEQ   done7
+	JEQ   done10
 	VMOVQ X0, (AX)
 
-done7:
-done5:
+done10:
+done8:
 	VZEROUPPER
 	RET
 
@@ -1940,7 +2376,7 @@ done5:
 	RET
 
 // func MaximumScalarF32AVX2(dst []float32, a []float32, b float32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·MaximumScalarF32AVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -1950,8 +2386,45 @@ TEXT ·MaximumScalarF32AVX2(SB), NOSPLIT, $0-52
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -544(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y1
+	VMAXPS     Y0, Y1, Y2
+	VCMPPS     $0x04, Y1, Y1, Y3
+	VBLENDVPS  Y3, Y1, Y2, Y1
+	VMOVUPS    Y1, (AX)(BX*4)
+	VMOVUPS    32(CX)(BX*4), Y1
+	VMAXPS     Y0, Y1, Y2
+	VCMPPS     $0x04, Y1, Y1, Y3
+	VBLENDVPS  Y3, Y1, Y2, Y1
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	VMOVUPS    64(CX)(BX*4), Y1
+	VMAXPS     Y0, Y1, Y2
+	VCMPPS     $0x04, Y1, Y1, Y3
+	VBLENDVPS  Y3, Y1, Y2, Y1
+	VMOVUPS    Y1, 64(AX)(BX*4)
+	VMOVUPS    96(CX)(BX*4), Y1
+	VMAXPS     Y0, Y1, Y2
+	VCMPPS     $0x04, Y1, Y1, Y3
+	VBLENDVPS  Y3, Y1, Y2, Y1
+	VMOVUPS    Y1, 96(AX)(BX*4)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS   (CX)(BX*4), Y1
 	VMAXPS    Y0, Y1, Y2
 	VCMPPS    $0x04, Y1, Y1, Y3
@@ -1974,14 +2447,14 @@ loop2:
 	VMOVUPS   Y1, 96(AX)(BX*4)
 	LEAQ      32(BX), BX
 	CMPQ      BX, SI
-	JLE       loop2
+	JLE       loop5
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS   (CX)(BX*4), Y1
 	VMAXPS    Y0, Y1, Y2
 	VCMPPS    $0x04, Y1, Y1, Y3
@@ -1989,11 +2462,11 @@ loop4:
 	VMOVUPS   Y1, (AX)(BX*4)
 	LEAQ      8(BX), BX
 	CMPQ      BX, SI
-	JLE       loop4
+	JLE       loop7
 
-done3:
+done6:
 	CMPQ         BX, DX
-	JGE          done5
+	JGE          done8
 	SUBQ         BX, DX
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
@@ -2004,25 +2477,25 @@ done3:
 	VBLENDVPS    Y2, Y1, Y0, Y0
 	LEAQ         (AX)(BX*4), AX
 	TESTQ        $+4, DX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ   $+2, DX
-	JEQ     done7
+	JEQ     done10
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done7:
+done10:
 	TESTQ $+1, DX
-	JEQ   done8
+	JEQ   done11
 	VMOVD X0, (AX)
 
+done11:
 done8:
-done5:
 	VZEROUPPER
 	RET
 
@@ -2115,7 +2588,7 @@ done5:
 	RET
 
 // func MaximumScalarF64AVX2(dst []float64, a []float64, b float64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·MaximumScalarF64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -2125,8 +2598,45 @@ TEXT ·MaximumScalarF64AVX2(SB), NOSPLIT, $0-56
 	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -272(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Y1
+	VMAXPD     Y0, Y1, Y2
+	VCMPPD     $0x04, Y1, Y1, Y3
+	VBLENDVPD  Y3, Y1, Y2, Y1
+	VMOVUPS    Y1, (AX)(BX*8)
+	VMOVUPS    32(CX)(BX*8), Y1
+	VMAXPD     Y0, Y1, Y2
+	VCMPPD     $0x04, Y1, Y1, Y3
+	VBLENDVPD  Y3, Y1, Y2, Y1
+	VMOVUPS    Y1, 32(AX)(BX*8)
+	VMOVUPS    64(CX)(BX*8), Y1
+	VMAXPD     Y0, Y1, Y2
+	VCMPPD     $0x04, Y1, Y1, Y3
+	VBLENDVPD  Y3, Y1, Y2, Y1
+	VMOVUPS    Y1, 64(AX)(BX*8)
+	VMOVUPS    96(CX)(BX*8), Y1
+	VMAXPD     Y0, Y1, Y2
+	VCMPPD     $0x04, Y1, Y1, Y3
+	VBLENDVPD  Y3, Y1, Y2, Y1
+	VMOVUPS    Y1, 96(AX)(BX*8)
+	LEAQ       16(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS   (CX)(BX*8), Y1
 	VMAXPD    Y0, Y1, Y2
 	VCMPPD    $0x04, Y1, Y1, Y3
@@ -2149,14 +2659,14 @@ loop2:
 	VMOVUPS   Y1, 96(AX)(BX*8)
 	LEAQ      16(BX), BX
 	CMPQ      BX, SI
-	JLE       loop2
+	JLE       loop5
 
 done1:
 	LEAQ -4(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS   (CX)(BX*8), Y1
 	VMAXPD    Y0, Y1, Y2
 	VCMPPD    $0x04, Y1, Y1, Y3
@@ -2164,11 +2674,11 @@ loop4:
 	VMOVUPS   Y1, (AX)(BX*8)
 	LEAQ      4(BX), BX
 	CMPQ      BX, SI
-	JLE       loop4
+	JLE       loop7
 
-done3:
+done6:
 	CMPQ         BX, DX
-	JGE          done5
+	JGE          done8
 	SUBQ         BX, DX
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
@@ -2179,18 +2689,18 @@ done3:
 	VBLENDVPD    Y2, Y1, Y0, Y0
 	LEAQ         (AX)(BX*8), AX
 	TESTQ        $+2, DX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ $+1, DX
-	JEQ   done7
+	JEQ   done10
 	VMOVQ X0, (AX)
 
-done7:
-done5:
+done10:
+done8:
 	VZEROUPPER
 	RET
 
@@ -2276,7 +2786,7 @@ done5:
 	RET
 
 // func MaximumScalarI32AVX2(dst []int32, a []int32, b int32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·MaximumScalarI32AVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -2286,8 +2796,33 @@ TEXT ·MaximumScalarI32AVX2(SB), NOSPLIT, $0-52
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -544(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	VPMAXSD    (CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, (AX)(BX*4)
+	VPMAXSD    32(CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, 32(AX)(BX*4)
+	VPMAXSD    64(CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, 64(AX)(BX*4)
+	VPMAXSD    96(CX)(BX*4), Y0, Y1
+	VMOVUPS    Y1, 96(AX)(BX*4)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VPMAXSD (CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	VPMAXSD 32(CX)(BX*4), Y0, Y1
@@ -2298,23 +2833,23 @@ loop2:
 	VMOVUPS Y1, 96(AX)(BX*4)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VPMAXSD (CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         BX, DX
-	JGE          done5
+	JGE          done8
 	SUBQ         BX, DX
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
@@ -2323,25 +2858,25 @@ done3:
 	VPMAXSD      Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
 	TESTQ        $+4, DX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ   $+2, DX
-	JEQ     done7
+	JEQ     done10
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done7:
+done10:
 	TESTQ $+1, DX
-	JEQ   done8
+	JEQ   done11
 	VMOVD X0, (AX)
 
+done11:
 done8:
-done5:
 	VZEROUPPER
 	RET
 
@@ -2417,7 +2952,7 @@ done5:
 	RET
 
 // func MaximumScalarI64AVX2(dst []int64, a []int64, b int64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·MaximumScalarI64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -2427,8 +2962,41 @@ TEXT ·MaximumScalarI64AVX2(SB), NOSPLIT, $0-56
 	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -272(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Y1
+	VPCMPGTQ   Y0, Y1, Y2
+	VBLENDVPD  Y2, Y1, Y0, Y1
+	VMOVUPS    Y1, (AX)(BX*8)
+	VMOVUPS    32(CX)(BX*8), Y1
+	VPCMPGTQ   Y0, Y1, Y2
+	VBLENDVPD  Y2, Y1, Y0, Y1
+	VMOVUPS    Y1, 32(AX)(BX*8)
+	VMOVUPS    64(CX)(BX*8), Y1
+	VPCMPGTQ   Y0, Y1, Y2
+	VBLENDVPD  Y2, Y1, Y0, Y1
+	VMOVUPS    Y1, 64(AX)(BX*8)
+	VMOVUPS    96(CX)(BX*8), Y1
+	VPCMPGTQ   Y0, Y1, Y2
+	VBLENDVPD  Y2, Y1, Y0, Y1
+	VMOVUPS    Y1, 96(AX)(BX*8)
+	LEAQ       16(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS   (CX)(BX*8), Y1
 	VPCMPGTQ  Y0, Y1, Y2
 	VBLENDVPD Y2, Y1, Y0, Y1
@@ -2447,25 +3015,25 @@ loop2:
 	VMOVUPS   Y1, 96(AX)(BX*8)
 	LEAQ      16(BX), BX
 	CMPQ      BX, SI
-	JLE       loop2
+	JLE       loop5
 
 done1:
 	LEAQ -4(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS   (CX)(BX*8), Y1
 	VPCMPGTQ  Y0, Y1, Y2
 	VBLENDVPD Y2, Y1, Y0, Y1
 	VMOVUPS   Y1, (AX)(BX*8)
 	LEAQ      4(BX), BX
 	CMPQ      BX, SI
-	JLE       loop4
+	JLE       loop7
 
-done3:
+done6:
 	CMPQ         BX, DX
-	JGE          done5
+	JGE          done8
 	SUBQ         BX, DX
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
@@ -2475,18 +3043,18 @@ done3:
 	VBLENDVPD    Y2, Y1, Y0, Y0
 	LEAQ         (AX)(BX*8), AX
 	TESTQ        $+2, DX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ $+1, DX
-	JEQ   done7
+	JEQ   done10
 	VMOVQ X0, (AX)
 
-done7:
-done5:
+done10:
+done8:
 	VZEROUPPER
 	RET
 
@@ -2566,7 +3134,7 @@ done5:
 	RET
 
 // func ClipF32AVX2(dst []float32, x []float32, lo float32, hi float32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·ClipF32AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -2575,57 +3143,43 @@ TEXT ·ClipF32AVX2(SB), NOSPLIT, $0-56
 	VCMPPS       $0x03, Y1, Y0, Y2
 	VMOVMSKPS    Y2, DX
 	CMPQ         DX, $+0
-	JEQ          done1
-	MOVQ         dst_len+8(FP), CX
-	MOVQ         $+0, DX
-	LEAQ         -8(CX), BX
-	CMPQ         DX, BX
+	JNE          done1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
 	JGT          done2
-	VBROADCASTSS const_7fffffff<>+0(SB), Y0
+	CMPQ         DX, $+8192
+	JLT          done3
+	MOVQ         x_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done3
+	LEAQ         -544(DX), DI
+	CMPQ         BX, DI
+	JGT          done4
 
-loop3:
-	VMOVUPS Y0, (AX)(DX*4)
-	LEAQ    8(DX), DX
-	CMPQ    DX, BX
-	JLE     loop3
+loop5:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	VMAXPS     (CX)(BX*4), Y0, Y2
+	VMINPS     Y2, Y1, Y2
+	VMOVUPS    Y2, (AX)(BX*4)
+	VMAXPS     32(CX)(BX*4), Y0, Y2
+	VMINPS     Y2, Y1, Y2
+	VMOVUPS    Y2, 32(AX)(BX*4)
+	VMAXPS     64(CX)(BX*4), Y0, Y2
+	VMINPS     Y2, Y1, Y2
+	VMOVUPS    Y2, 64(AX)(BX*4)
+	VMAXPS     96(CX)(BX*4), Y0, Y2
+	VMINPS     Y2, Y1, Y2
+	VMOVUPS    Y2, 96(AX)(BX*4)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop5
 
-done2:
-	CMPQ         DX, CX
-	JGE          done4
-	SUBQ         DX, CX
-	VBROADCASTSS const_7fffffff<>+0(SB), Y0
-	LEAQ         (AX)(DX*4), AX
-	TESTQ        $+4, CX
-	JEQ          done5
-	VMOVUPS      X0, (AX)
-	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(AX), AX
-
-done5:
-	TESTQ   $+2, CX
-	JEQ     done6
-	VMOVQ   X0, (AX)
-	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(AX), AX
-
-done6:
-	TESTQ $+1, CX
-	JEQ   done7
-	VMOVD X0, (AX)
-
-done7:
 done4:
-	VZEROUPPER
-	RET
-
-done1:
-	MOVQ dst_len+8(FP), DX
-	MOVQ $+0, BX
-	LEAQ -32(DX), SI
-	CMPQ BX, SI
-	JGT  done8
-
-loop9:
+done3:
+loop6:
 	VMAXPS  (CX)(BX*4), Y0, Y2
 	VMINPS  Y2, Y1, Y2
 	VMOVUPS Y2, (AX)(BX*4)
@@ -2640,24 +3194,24 @@ loop9:
 	VMOVUPS Y2, 96(AX)(BX*4)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop9
+	JLE     loop6
 
-done8:
+done2:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done10
+	JGT  done7
 
-loop11:
+loop8:
 	VMAXPS  (CX)(BX*4), Y0, Y2
 	VMINPS  Y2, Y1, Y2
 	VMOVUPS Y2, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop11
+	JLE     loop8
 
-done10:
+done7:
 	CMPQ         BX, DX
-	JGE          done12
+	JGE          done9
 	SUBQ         BX, DX
 	VMOVQ        DX, X3
 	VPBROADCASTD X3, Y3
@@ -2667,25 +3221,68 @@ done10:
 	VMINPS       Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
 	TESTQ        $+4, DX
-	JEQ          done13
+	JEQ          done10
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done13:
+done10:
 	TESTQ   $+2, DX
-	JEQ     done14
+	JEQ     done11
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done14:
+done11:
 	TESTQ $+1, DX
-	JEQ   done15
+	JEQ   done12
 	VMOVD X0, (AX)
 
-done15:
 done12:
+done9:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -8(CX), BX
+	CMPQ         DX, BX
+	JGT          done13
+	VBROADCASTSS const_7fffffff<>+0(SB), Y0
+
+loop14:
+	VMOVUPS Y0, (AX)(DX*4)
+	LEAQ    8(DX), DX
+	CMPQ    DX, BX
+	JLE     loop14
+
+done13:
+	CMPQ         DX, CX
+	JGE          done15
+	SUBQ         DX, CX
+	VBROADCASTSS const_7fffffff<>+0(SB), Y0
+	LEAQ         (AX)(DX*4), AX
+	TESTQ        $+4, CX
+	JEQ          done16
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done16:
+	TESTQ   $+2, CX
+	JEQ     done17
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done17:
+	TESTQ $+1, CX
+	JEQ   done18
+	VMOVD X0, (AX)
+
+done18:
+done15:
 	VZEROUPPER
 	RET
 
@@ -2699,58 +3296,14 @@ TEXT ·ClipF32StreamAVX2(SB), NOSPLIT, $0-56
 	VCMPPS       $0x03, Y1, Y0, Y2
 	VMOVMSKPS    Y2, DX
 	CMPQ         DX, $+0
-	JEQ          done1
-	MOVQ         dst_len+8(FP), CX
-	MOVQ         $+0, DX
-	LEAQ         -8(CX), BX
-	CMPQ         DX, BX
+	JNE          done1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
 	JGT          done2
-	VBROADCASTSS const_7fffffff<>+0(SB), Y0
 
 loop3:
-	VMOVNTPS Y0, (AX)(DX*4)
-	LEAQ     8(DX), DX
-	CMPQ     DX, BX
-	JLE      loop3
-
-done2:
-	CMPQ         DX, CX
-	JGE          done4
-	SUBQ         DX, CX
-	VBROADCASTSS const_7fffffff<>+0(SB), Y0
-	LEAQ         (AX)(DX*4), AX
-	TESTQ        $+4, CX
-	JEQ          done5
-	VMOVUPS      X0, (AX)
-	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(AX), AX
-
-done5:
-	TESTQ   $+2, CX
-	JEQ     done6
-	VMOVQ   X0, (AX)
-	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(AX), AX
-
-done6:
-	TESTQ $+1, CX
-	JEQ   done7
-	VMOVD X0, (AX)
-
-done7:
-done4:
-	SFENCE
-	VZEROUPPER
-	RET
-
-done1:
-	MOVQ dst_len+8(FP), DX
-	MOVQ $+0, BX
-	LEAQ -32(DX), SI
-	CMPQ BX, SI
-	JGT  done8
-
-loop9:
 	VMAXPS   (CX)(BX*4), Y0, Y2
 	VMINPS   Y2, Y1, Y2
 	VMOVNTPS Y2, (AX)(BX*4)
@@ -2765,24 +3318,24 @@ loop9:
 	VMOVNTPS Y2, 96(AX)(BX*4)
 	LEAQ     32(BX), BX
 	CMPQ     BX, SI
-	JLE      loop9
+	JLE      loop3
 
-done8:
+done2:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done10
+	JGT  done4
 
-loop11:
+loop5:
 	VMAXPS   (CX)(BX*4), Y0, Y2
 	VMINPS   Y2, Y1, Y2
 	VMOVNTPS Y2, (AX)(BX*4)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
-	JLE      loop11
+	JLE      loop5
 
-done10:
+done4:
 	CMPQ         BX, DX
-	JGE          done12
+	JGE          done6
 	SUBQ         BX, DX
 	VMOVQ        DX, X3
 	VPBROADCASTD X3, Y3
@@ -2792,20 +3345,64 @@ done10:
 	VMINPS       Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
 	TESTQ        $+4, DX
+	JEQ          done7
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done7:
+	TESTQ   $+2, DX
+	JEQ     done8
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done8:
+	TESTQ $+1, DX
+	JEQ   done9
+	VMOVD X0, (AX)
+
+done9:
+done6:
+	SFENCE
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -8(CX), BX
+	CMPQ         DX, BX
+	JGT          done10
+	VBROADCASTSS const_7fffffff<>+0(SB), Y0
+
+loop11:
+	VMOVNTPS Y0, (AX)(DX*4)
+	LEAQ     8(DX), DX
+	CMPQ     DX, BX
+	JLE      loop11
+
+done10:
+	CMPQ         DX, CX
+	JGE          done12
+	SUBQ         DX, CX
+	VBROADCASTSS const_7fffffff<>+0(SB), Y0
+	LEAQ         (AX)(DX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done13
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
 done13:
-	TESTQ   $+2, DX
+	TESTQ   $+2, CX
 	JEQ     done14
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
 done14:
-	TESTQ $+1, DX
+	TESTQ $+1, CX
 	JEQ   done15
 	VMOVD X0, (AX)
 
@@ -2816,7 +3413,7 @@ done12:
 	RET
 
 // func ClipF64AVX2(dst []float64, x []float64, lo float64, hi float64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·ClipF64AVX2(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -2825,50 +3422,43 @@ TEXT ·ClipF64AVX2(SB), NOSPLIT, $0-64
 	VCMPPD       $0x03, Y1, Y0, Y2
 	VMOVMSKPD    Y2, DX
 	CMPQ         DX, $+0
-	JEQ          done1
-	MOVQ         dst_len+8(FP), CX
-	MOVQ         $+0, DX
-	LEAQ         -4(CX), BX
-	CMPQ         DX, BX
+	JNE          done1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
 	JGT          done2
-	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y0
+	CMPQ         DX, $+4096
+	JLT          done3
+	MOVQ         x_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done3
+	LEAQ         -272(DX), DI
+	CMPQ         BX, DI
+	JGT          done4
 
-loop3:
-	VMOVUPS Y0, (AX)(DX*8)
-	LEAQ    4(DX), DX
-	CMPQ    DX, BX
-	JLE     loop3
+loop5:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	VMAXPD     (CX)(BX*8), Y0, Y2
+	VMINPD     Y2, Y1, Y2
+	VMOVUPS    Y2, (AX)(BX*8)
+	VMAXPD     32(CX)(BX*8), Y0, Y2
+	VMINPD     Y2, Y1, Y2
+	VMOVUPS    Y2, 32(AX)(BX*8)
+	VMAXPD     64(CX)(BX*8), Y0, Y2
+	VMINPD     Y2, Y1, Y2
+	VMOVUPS    Y2, 64(AX)(BX*8)
+	VMAXPD     96(CX)(BX*8), Y0, Y2
+	VMINPD     Y2, Y1, Y2
+	VMOVUPS    Y2, 96(AX)(BX*8)
+	LEAQ       16(BX), BX
+	CMPQ       BX, DI
+	JLE        loop5
 
-done2:
-	CMPQ         DX, CX
-	JGE          done4
-	SUBQ         DX, CX
-	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y0
-	LEAQ         (AX)(DX*8), AX
-	TESTQ        $+2, CX
-	JEQ          done5
-	VMOVUPS      X0, (AX)
-	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(AX), AX
-
-done5:
-	TESTQ $+1, CX
-	JEQ   done6
-	VMOVQ X0, (AX)
-
-done6:
 done4:
-	VZEROUPPER
-	RET
-
-done1:
-	MOVQ dst_len+8(FP), DX
-	MOVQ $+0, BX
-	LEAQ -16(DX), SI
-	CMPQ BX, SI
-	JGT  done7
-
-loop8:
+done3:
+loop6:
 	VMAXPD  (CX)(BX*8), Y0, Y2
 	VMINPD  Y2, Y1, Y2
 	VMOVUPS Y2, (AX)(BX*8)
@@ -2883,24 +3473,24 @@ loop8:
 	VMOVUPS Y2, 96(AX)(BX*8)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop8
+	JLE     loop6
 
-done7:
+done2:
 	LEAQ -4(DX), SI
 	CMPQ BX, SI
-	JGT  done9
+	JGT  done7
 
-loop10:
+loop8:
 	VMAXPD  (CX)(BX*8), Y0, Y2
 	VMINPD  Y2, Y1, Y2
 	VMOVUPS Y2, (AX)(BX*8)
 	LEAQ    4(BX), BX
 	CMPQ    BX, SI
-	JLE     loop10
+	JLE     loop8
 
-done9:
+done7:
 	CMPQ         BX, DX
-	JGE          done11
+	JGE          done9
 	SUBQ         BX, DX
 	VMOVQ        DX, X3
 	VPBROADCASTQ X3, Y3
@@ -2910,18 +3500,54 @@ done9:
 	VMINPD       Y0, Y1, Y0
 	LEAQ         (AX)(BX*8), AX
 	TESTQ        $+2, DX
-	JEQ          done12
+	JEQ          done10
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done12:
+done10:
 	TESTQ $+1, DX
-	JEQ   done13
+	JEQ   done11
 	VMOVQ X0, (AX)
 
-done13:
 done11:
+done9:
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -4(CX), BX
+	CMPQ         DX, BX
+	JGT          done12
+	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y0
+
+loop13:
+	VMOVUPS Y0, (AX)(DX*8)
+	LEAQ    4(DX), DX
+	CMPQ    DX, BX
+	JLE     loop13
+
+done12:
+	CMPQ         DX, CX
+	JGE          done14
+	SUBQ         DX, CX
+	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y0
+	LEAQ         (AX)(DX*8), AX
+	TESTQ        $+2, CX
+	JEQ          done15
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done15:
+	TESTQ $+1, CX
+	JEQ   done16
+	VMOVQ X0, (AX)
+
+done16:
+done14:
 	VZEROUPPER
 	RET
 
@@ -2935,51 +3561,14 @@ TEXT ·ClipF64StreamAVX2(SB), NOSPLIT, $0-64
 	VCMPPD       $0x03, Y1, Y0, Y2
 	VMOVMSKPD    Y2, DX
 	CMPQ         DX, $+0
-	JEQ          done1
-	MOVQ         dst_len+8(FP), CX
-	MOVQ         $+0, DX
-	LEAQ         -4(CX), BX
-	CMPQ         DX, BX
+	JNE          done1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
 	JGT          done2
-	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y0
 
 loop3:
-	VMOVNTPS Y0, (AX)(DX*8)
-	LEAQ     4(DX), DX
-	CMPQ     DX, BX
-	JLE      loop3
-
-done2:
-	CMPQ         DX, CX
-	JGE          done4
-	SUBQ         DX, CX
-	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y0
-	LEAQ         (AX)(DX*8), AX
-	TESTQ        $+2, CX
-	JEQ          done5
-	VMOVUPS      X0, (AX)
-	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(AX), AX
-
-done5:
-	TESTQ $+1, CX
-	JEQ   done6
-	VMOVQ X0, (AX)
-
-done6:
-done4:
-	SFENCE
-	VZEROUPPER
-	RET
-
-done1:
-	MOVQ dst_len+8(FP), DX
-	MOVQ $+0, BX
-	LEAQ -16(DX), SI
-	CMPQ BX, SI
-	JGT  done7
-
-loop8:
 	VMAXPD   (CX)(BX*8), Y0, Y2
 	VMINPD   Y2, Y1, Y2
 	VMOVNTPS Y2, (AX)(BX*8)
@@ -2994,24 +3583,24 @@ loop8:
 	VMOVNTPS Y2, 96(AX)(BX*8)
 	LEAQ     16(BX), BX
 	CMPQ     BX, SI
-	JLE      loop8
+	JLE      loop3
 
-done7:
+done2:
 	LEAQ -4(DX), SI
 	CMPQ BX, SI
-	JGT  done9
+	JGT  done4
 
-loop10:
+loop5:
 	VMAXPD   (CX)(BX*8), Y0, Y2
 	VMINPD   Y2, Y1, Y2
 	VMOVNTPS Y2, (AX)(BX*8)
 	LEAQ     4(BX), BX
 	CMPQ     BX, SI
-	JLE      loop10
+	JLE      loop5
 
-done9:
+done4:
 	CMPQ         BX, DX
-	JGE          done11
+	JGE          done6
 	SUBQ         BX, DX
 	VMOVQ        DX, X3
 	VPBROADCASTQ X3, Y3
@@ -3021,13 +3610,50 @@ done9:
 	VMINPD       Y0, Y1, Y0
 	LEAQ         (AX)(BX*8), AX
 	TESTQ        $+2, DX
+	JEQ          done7
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done7:
+	TESTQ $+1, DX
+	JEQ   done8
+	VMOVQ X0, (AX)
+
+done8:
+done6:
+	SFENCE
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -4(CX), BX
+	CMPQ         DX, BX
+	JGT          done9
+	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y0
+
+loop10:
+	VMOVNTPS Y0, (AX)(DX*8)
+	LEAQ     4(DX), DX
+	CMPQ     DX, BX
+	JLE      loop10
+
+done9:
+	CMPQ         DX, CX
+	JGE          done11
+	SUBQ         DX, CX
+	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y0
+	LEAQ         (AX)(DX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done12
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
 done12:
-	TESTQ $+1, DX
+	TESTQ $+1, CX
 	JEQ   done13
 	VMOVQ X0, (AX)
 
@@ -3038,7 +3664,7 @@ done11:
 	RET
 
 // func ClipI32AVX2(dst []int32, x []int32, lo int32, hi int32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·ClipI32AVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -3049,8 +3675,37 @@ TEXT ·ClipI32AVX2(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         x_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -544(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	VPMAXSD    (CX)(BX*4), Y0, Y2
+	VPMINSD    Y2, Y1, Y2
+	VMOVUPS    Y2, (AX)(BX*4)
+	VPMAXSD    32(CX)(BX*4), Y0, Y2
+	VPMINSD    Y2, Y1, Y2
+	VMOVUPS    Y2, 32(AX)(BX*4)
+	VPMAXSD    64(CX)(BX*4), Y0, Y2
+	VPMINSD    Y2, Y1, Y2
+	VMOVUPS    Y2, 64(AX)(BX*4)
+	VPMAXSD    96(CX)(BX*4), Y0, Y2
+	VPMINSD    Y2, Y1, Y2
+	VMOVUPS    Y2, 96(AX)(BX*4)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VPMAXSD (CX)(BX*4), Y0, Y2
 	VPMINSD Y2, Y1, Y2
 	VMOVUPS Y2, (AX)(BX*4)
@@ -3065,24 +3720,24 @@ loop2:
 	VMOVUPS Y2, 96(AX)(BX*4)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VPMAXSD (CX)(BX*4), Y0, Y2
 	VPMINSD Y2, Y1, Y2
 	VMOVUPS Y2, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ         BX, DX
-	JGE          done5
+	JGE          done8
 	SUBQ         BX, DX
 	VMOVQ        DX, X3
 	VPBROADCASTD X3, Y3
@@ -3092,25 +3747,25 @@ done3:
 	VPMINSD      Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
 	TESTQ        $+4, DX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ   $+2, DX
-	JEQ     done7
+	JEQ     done10
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done7:
+done10:
 	TESTQ $+1, DX
-	JEQ   done8
+	JEQ   done11
 	VMOVD X0, (AX)
 
+done11:
 done8:
-done5:
 	VZEROUPPER
 	RET
 
@@ -3193,7 +3848,7 @@ done5:
 	RET
 
 // func ClipI64AVX2(dst []int64, x []int64, lo int64, hi int64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·ClipI64AVX2(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -3204,8 +3859,49 @@ TEXT ·ClipI64AVX2(SB), NOSPLIT, $0-64
 	LEAQ         -16(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         x_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -272(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Y2
+	VPCMPGTQ   Y2, Y0, Y3
+	VBLENDVPD  Y3, Y0, Y2, Y2
+	VPCMPGTQ   Y1, Y2, Y3
+	VBLENDVPD  Y3, Y1, Y2, Y2
+	VMOVUPS    Y2, (AX)(BX*8)
+	VMOVUPS    32(CX)(BX*8), Y2
+	VPCMPGTQ   Y2, Y0, Y3
+	VBLENDVPD  Y3, Y0, Y2, Y2
+	VPCMPGTQ   Y1, Y2, Y3
+	VBLENDVPD  Y3, Y1, Y2, Y2
+	VMOVUPS    Y2, 32(AX)(BX*8)
+	VMOVUPS    64(CX)(BX*8), Y2
+	VPCMPGTQ   Y2, Y0, Y3
+	VBLENDVPD  Y3, Y0, Y2, Y2
+	VPCMPGTQ   Y1, Y2, Y3
+	VBLENDVPD  Y3, Y1, Y2, Y2
+	VMOVUPS    Y2, 64(AX)(BX*8)
+	VMOVUPS    96(CX)(BX*8), Y2
+	VPCMPGTQ   Y2, Y0, Y3
+	VBLENDVPD  Y3, Y0, Y2, Y2
+	VPCMPGTQ   Y1, Y2, Y3
+	VBLENDVPD  Y3, Y1, Y2, Y2
+	VMOVUPS    Y2, 96(AX)(BX*8)
+	LEAQ       16(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS   (CX)(BX*8), Y2
 	VPCMPGTQ  Y2, Y0, Y3
 	VBLENDVPD Y3, Y0, Y2, Y2
@@ -3232,14 +3928,14 @@ loop2:
 	VMOVUPS   Y2, 96(AX)(BX*8)
 	LEAQ      16(BX), BX
 	CMPQ      BX, SI
-	JLE       loop2
+	JLE       loop5
 
 done1:
 	LEAQ -4(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS   (CX)(BX*8), Y2
 	VPCMPGTQ  Y2, Y0, Y3
 	VBLENDVPD Y3, Y0, Y2, Y2
@@ -3248,11 +3944,11 @@ loop4:
 	VMOVUPS   Y2, (AX)(BX*8)
 	LEAQ      4(BX), BX
 	CMPQ      BX, SI
-	JLE       loop4
+	JLE       loop7
 
-done3:
+done6:
 	CMPQ         BX, DX
-	JGE          done5
+	JGE          done8
 	SUBQ         BX, DX
 	VMOVQ        DX, X3
 	VPBROADCASTQ X3, Y3
@@ -3264,18 +3960,18 @@ done3:
 	VBLENDVPD    Y2, Y1, Y0, Y0
 	LEAQ         (AX)(BX*8), AX
 	TESTQ        $+2, DX
-	JEQ          done6
+	JEQ          done9
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done6:
+done9:
 	TESTQ $+1, DX
-	JEQ   done7
+	JEQ   done10
 	VMOVQ X0, (AX)
 
-done7:
-done5:
+done10:
+done8:
 	VZEROUPPER
 	RET
 

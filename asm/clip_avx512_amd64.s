@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func MinimumF32AVX512(dst []float32, a []float32, b []float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·MinimumF32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -16,8 +16,50 @@ TEXT ·MinimumF32AVX512(SB), NOSPLIT, $0-72
 	LEAQ -64(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+8192
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -576(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*4)
+	PREFETCHT0 2112(AX)(SI*4)
+	PREFETCHT0 2176(AX)(SI*4)
+	PREFETCHT0 2240(AX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Z0
+	VMINPS     (DX)(SI*4), Z0, Z1
+	VCMPPS     $0x04, Z0, Z0, K1
+	VPBLENDMD  Z0, Z1, K1, Z0
+	VMOVUPS    Z0, (AX)(SI*4)
+	VMOVUPS    64(CX)(SI*4), Z0
+	VMINPS     64(DX)(SI*4), Z0, Z1
+	VCMPPS     $0x04, Z0, Z0, K1
+	VPBLENDMD  Z0, Z1, K1, Z0
+	VMOVUPS    Z0, 64(AX)(SI*4)
+	VMOVUPS    128(CX)(SI*4), Z0
+	VMINPS     128(DX)(SI*4), Z0, Z1
+	VCMPPS     $0x04, Z0, Z0, K1
+	VPBLENDMD  Z0, Z1, K1, Z0
+	VMOVUPS    Z0, 128(AX)(SI*4)
+	VMOVUPS    192(CX)(SI*4), Z0
+	VMINPS     192(DX)(SI*4), Z0, Z1
+	VCMPPS     $0x04, Z0, Z0, K1
+	VPBLENDMD  Z0, Z1, K1, Z0
+	VMOVUPS    Z0, 192(AX)(SI*4)
+	LEAQ       64(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS   (CX)(SI*4), Z0
 	VMINPS    (DX)(SI*4), Z0, Z1
 	VCMPPS    $0x04, Z0, Z0, K1
@@ -40,14 +82,14 @@ loop2:
 	VMOVUPS   Z0, 192(AX)(SI*4)
 	LEAQ      64(SI), SI
 	CMPQ      SI, DI
-	JLE       loop2
+	JLE       loop5
 
 done1:
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS   (CX)(SI*4), Z0
 	VMINPS    (DX)(SI*4), Z0, Z1
 	VCMPPS    $0x04, Z0, Z0, K1
@@ -55,11 +97,11 @@ loop4:
 	VMOVUPS   Z0, (AX)(SI*4)
 	LEAQ      16(SI), SI
 	CMPQ      SI, DI
-	JLE       loop4
+	JLE       loop7
 
-done3:
+done6:
 	CMPQ        SI, BX
-	JGE         done5
+	JGE         done8
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -71,7 +113,7 @@ done3:
 	VPBLENDMD   Z0, Z1, K2, Z0
 	VMOVDQU32   Z0, K1, (AX)(SI*4)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -147,7 +189,7 @@ done5:
 	RET
 
 // func MinimumF64AVX512(dst []float64, a []float64, b []float64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·MinimumF64AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -157,8 +199,50 @@ TEXT ·MinimumF64AVX512(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+4096
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -288(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*8)
+	PREFETCHT0 2112(AX)(SI*8)
+	PREFETCHT0 2176(AX)(SI*8)
+	PREFETCHT0 2240(AX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Z0
+	VMINPD     (DX)(SI*8), Z0, Z1
+	VCMPPD     $0x04, Z0, Z0, K1
+	VPBLENDMQ  Z0, Z1, K1, Z0
+	VMOVUPS    Z0, (AX)(SI*8)
+	VMOVUPS    64(CX)(SI*8), Z0
+	VMINPD     64(DX)(SI*8), Z0, Z1
+	VCMPPD     $0x04, Z0, Z0, K1
+	VPBLENDMQ  Z0, Z1, K1, Z0
+	VMOVUPS    Z0, 64(AX)(SI*8)
+	VMOVUPS    128(CX)(SI*8), Z0
+	VMINPD     128(DX)(SI*8), Z0, Z1
+	VCMPPD     $0x04, Z0, Z0, K1
+	VPBLENDMQ  Z0, Z1, K1, Z0
+	VMOVUPS    Z0, 128(AX)(SI*8)
+	VMOVUPS    192(CX)(SI*8), Z0
+	VMINPD     192(DX)(SI*8), Z0, Z1
+	VCMPPD     $0x04, Z0, Z0, K1
+	VPBLENDMQ  Z0, Z1, K1, Z0
+	VMOVUPS    Z0, 192(AX)(SI*8)
+	LEAQ       32(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS   (CX)(SI*8), Z0
 	VMINPD    (DX)(SI*8), Z0, Z1
 	VCMPPD    $0x04, Z0, Z0, K1
@@ -181,14 +265,14 @@ loop2:
 	VMOVUPS   Z0, 192(AX)(SI*8)
 	LEAQ      32(SI), SI
 	CMPQ      SI, DI
-	JLE       loop2
+	JLE       loop5
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS   (CX)(SI*8), Z0
 	VMINPD    (DX)(SI*8), Z0, Z1
 	VCMPPD    $0x04, Z0, Z0, K1
@@ -196,11 +280,11 @@ loop4:
 	VMOVUPS   Z0, (AX)(SI*8)
 	LEAQ      8(SI), SI
 	CMPQ      SI, DI
-	JLE       loop4
+	JLE       loop7
 
-done3:
+done6:
 	CMPQ        SI, BX
-	JGE         done5
+	JGE         done8
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -212,7 +296,7 @@ done3:
 	VPBLENDMQ   Z0, Z1, K2, Z0
 	VMOVDQU64   Z0, K1, (AX)(SI*8)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -288,7 +372,7 @@ done5:
 	RET
 
 // func MinimumI32AVX512(dst []int32, a []int32, b []int32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·MinimumI32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -298,8 +382,42 @@ TEXT ·MinimumI32AVX512(SB), NOSPLIT, $0-72
 	LEAQ -64(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+8192
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -576(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*4)
+	PREFETCHT0 2112(AX)(SI*4)
+	PREFETCHT0 2176(AX)(SI*4)
+	PREFETCHT0 2240(AX)(SI*4)
+	VMOVUPS    (DX)(SI*4), Z1
+	VPMINSD    (CX)(SI*4), Z1, Z0
+	VMOVUPS    Z0, (AX)(SI*4)
+	VMOVUPS    64(DX)(SI*4), Z1
+	VPMINSD    64(CX)(SI*4), Z1, Z0
+	VMOVUPS    Z0, 64(AX)(SI*4)
+	VMOVUPS    128(DX)(SI*4), Z1
+	VPMINSD    128(CX)(SI*4), Z1, Z0
+	VMOVUPS    Z0, 128(AX)(SI*4)
+	VMOVUPS    192(DX)(SI*4), Z1
+	VPMINSD    192(CX)(SI*4), Z1, Z0
+	VMOVUPS    Z0, 192(AX)(SI*4)
+	LEAQ       64(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (DX)(SI*4), Z1
 	VPMINSD (CX)(SI*4), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*4)
@@ -314,24 +432,24 @@ loop2:
 	VMOVUPS Z0, 192(AX)(SI*4)
 	LEAQ    64(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (DX)(SI*4), Z1
 	VPMINSD (CX)(SI*4), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*4)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        SI, BX
-	JGE         done5
+	JGE         done8
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -341,7 +459,7 @@ done3:
 	VPMINSD     Z1, Z0, Z0
 	VMOVDQU32   Z0, K1, (AX)(SI*4)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -405,7 +523,7 @@ done5:
 	RET
 
 // func MinimumI64AVX512(dst []int64, a []int64, b []int64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·MinimumI64AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -415,8 +533,42 @@ TEXT ·MinimumI64AVX512(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+4096
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -288(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*8)
+	PREFETCHT0 2112(AX)(SI*8)
+	PREFETCHT0 2176(AX)(SI*8)
+	PREFETCHT0 2240(AX)(SI*8)
+	VMOVUPS    (DX)(SI*8), Z1
+	VPMINSQ    (CX)(SI*8), Z1, Z0
+	VMOVUPS    Z0, (AX)(SI*8)
+	VMOVUPS    64(DX)(SI*8), Z1
+	VPMINSQ    64(CX)(SI*8), Z1, Z0
+	VMOVUPS    Z0, 64(AX)(SI*8)
+	VMOVUPS    128(DX)(SI*8), Z1
+	VPMINSQ    128(CX)(SI*8), Z1, Z0
+	VMOVUPS    Z0, 128(AX)(SI*8)
+	VMOVUPS    192(DX)(SI*8), Z1
+	VPMINSQ    192(CX)(SI*8), Z1, Z0
+	VMOVUPS    Z0, 192(AX)(SI*8)
+	LEAQ       32(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (DX)(SI*8), Z1
 	VPMINSQ (CX)(SI*8), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*8)
@@ -431,24 +583,24 @@ loop2:
 	VMOVUPS Z0, 192(AX)(SI*8)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (DX)(SI*8), Z1
 	VPMINSQ (CX)(SI*8), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*8)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        SI, BX
-	JGE         done5
+	JGE         done8
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -458,7 +610,7 @@ done3:
 	VPMINSQ     Z1, Z0, Z0
 	VMOVDQU64   Z0, K1, (AX)(SI*8)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -522,7 +674,7 @@ done5:
 	RET
 
 // func MaximumF32AVX512(dst []float32, a []float32, b []float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·MaximumF32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -532,8 +684,50 @@ TEXT ·MaximumF32AVX512(SB), NOSPLIT, $0-72
 	LEAQ -64(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+8192
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -576(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*4)
+	PREFETCHT0 2112(AX)(SI*4)
+	PREFETCHT0 2176(AX)(SI*4)
+	PREFETCHT0 2240(AX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Z0
+	VMAXPS     (DX)(SI*4), Z0, Z1
+	VCMPPS     $0x04, Z0, Z0, K1
+	VPBLENDMD  Z0, Z1, K1, Z0
+	VMOVUPS    Z0, (AX)(SI*4)
+	VMOVUPS    64(CX)(SI*4), Z0
+	VMAXPS     64(DX)(SI*4), Z0, Z1
+	VCMPPS     $0x04, Z0, Z0, K1
+	VPBLENDMD  Z0, Z1, K1, Z0
+	VMOVUPS    Z0, 64(AX)(SI*4)
+	VMOVUPS    128(CX)(SI*4), Z0
+	VMAXPS     128(DX)(SI*4), Z0, Z1
+	VCMPPS     $0x04, Z0, Z0, K1
+	VPBLENDMD  Z0, Z1, K1, Z0
+	VMOVUPS    Z0, 128(AX)(SI*4)
+	VMOVUPS    192(CX)(SI*4), Z0
+	VMAXPS     192(DX)(SI*4), Z0, Z1
+	VCMPPS     $0x04, Z0, Z0, K1
+	VPBLENDMD  Z0, Z1, K1, Z0
+	VMOVUPS    Z0, 192(AX)(SI*4)
+	LEAQ       64(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS   (CX)(SI*4), Z0
 	VMAXPS    (DX)(SI*4), Z0, Z1
 	VCMPPS    $0x04, Z0, Z0, K1
@@ -556,14 +750,14 @@ loop2:
 	VMOVUPS   Z0, 192(AX)(SI*4)
 	LEAQ      64(SI), SI
 	CMPQ      SI, DI
-	JLE       loop2
+	JLE       loop5
 
 done1:
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS   (CX)(SI*4), Z0
 	VMAXPS    (DX)(SI*4), Z0, Z1
 	VCMPPS    $0x04, Z0, Z0, K1
@@ -571,11 +765,11 @@ loop4:
 	VMOVUPS   Z0, (AX)(SI*4)
 	LEAQ      16(SI), SI
 	CMPQ      SI, DI
-	JLE       loop4
+	JLE       loop7
 
-done3:
+done6:
 	CMPQ        SI, BX
-	JGE         done5
+	JGE         done8
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -587,7 +781,7 @@ done3:
 	VPBLENDMD   Z0, Z1, K2, Z0
 	VMOVDQU32   Z0, K1, (AX)(SI*4)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -663,7 +857,7 @@ done5:
 	RET
 
 // func MaximumF64AVX512(dst []float64, a []float64, b []float64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·MaximumF64AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -673,8 +867,50 @@ TEXT ·MaximumF64AVX512(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+4096
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -288(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*8)
+	PREFETCHT0 2112(AX)(SI*8)
+	PREFETCHT0 2176(AX)(SI*8)
+	PREFETCHT0 2240(AX)(SI*8)
+	VMOVUPS    (CX)(SI*8), Z0
+	VMAXPD     (DX)(SI*8), Z0, Z1
+	VCMPPD     $0x04, Z0, Z0, K1
+	VPBLENDMQ  Z0, Z1, K1, Z0
+	VMOVUPS    Z0, (AX)(SI*8)
+	VMOVUPS    64(CX)(SI*8), Z0
+	VMAXPD     64(DX)(SI*8), Z0, Z1
+	VCMPPD     $0x04, Z0, Z0, K1
+	VPBLENDMQ  Z0, Z1, K1, Z0
+	VMOVUPS    Z0, 64(AX)(SI*8)
+	VMOVUPS    128(CX)(SI*8), Z0
+	VMAXPD     128(DX)(SI*8), Z0, Z1
+	VCMPPD     $0x04, Z0, Z0, K1
+	VPBLENDMQ  Z0, Z1, K1, Z0
+	VMOVUPS    Z0, 128(AX)(SI*8)
+	VMOVUPS    192(CX)(SI*8), Z0
+	VMAXPD     192(DX)(SI*8), Z0, Z1
+	VCMPPD     $0x04, Z0, Z0, K1
+	VPBLENDMQ  Z0, Z1, K1, Z0
+	VMOVUPS    Z0, 192(AX)(SI*8)
+	LEAQ       32(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS   (CX)(SI*8), Z0
 	VMAXPD    (DX)(SI*8), Z0, Z1
 	VCMPPD    $0x04, Z0, Z0, K1
@@ -697,14 +933,14 @@ loop2:
 	VMOVUPS   Z0, 192(AX)(SI*8)
 	LEAQ      32(SI), SI
 	CMPQ      SI, DI
-	JLE       loop2
+	JLE       loop5
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS   (CX)(SI*8), Z0
 	VMAXPD    (DX)(SI*8), Z0, Z1
 	VCMPPD    $0x04, Z0, Z0, K1
@@ -712,11 +948,11 @@ loop4:
 	VMOVUPS   Z0, (AX)(SI*8)
 	LEAQ      8(SI), SI
 	CMPQ      SI, DI
-	JLE       loop4
+	JLE       loop7
 
-done3:
+done6:
 	CMPQ        SI, BX
-	JGE         done5
+	JGE         done8
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -728,7 +964,7 @@ done3:
 	VPBLENDMQ   Z0, Z1, K2, Z0
 	VMOVDQU64   Z0, K1, (AX)(SI*8)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -804,7 +1040,7 @@ done5:
 	RET
 
 // func MaximumI32AVX512(dst []int32, a []int32, b []int32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·MaximumI32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -814,8 +1050,42 @@ TEXT ·MaximumI32AVX512(SB), NOSPLIT, $0-72
 	LEAQ -64(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+8192
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -576(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*4)
+	PREFETCHT0 2112(AX)(SI*4)
+	PREFETCHT0 2176(AX)(SI*4)
+	PREFETCHT0 2240(AX)(SI*4)
+	VMOVUPS    (DX)(SI*4), Z1
+	VPMAXSD    (CX)(SI*4), Z1, Z0
+	VMOVUPS    Z0, (AX)(SI*4)
+	VMOVUPS    64(DX)(SI*4), Z1
+	VPMAXSD    64(CX)(SI*4), Z1, Z0
+	VMOVUPS    Z0, 64(AX)(SI*4)
+	VMOVUPS    128(DX)(SI*4), Z1
+	VPMAXSD    128(CX)(SI*4), Z1, Z0
+	VMOVUPS    Z0, 128(AX)(SI*4)
+	VMOVUPS    192(DX)(SI*4), Z1
+	VPMAXSD    192(CX)(SI*4), Z1, Z0
+	VMOVUPS    Z0, 192(AX)(SI*4)
+	LEAQ       64(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (DX)(SI*4), Z1
 	VPMAXSD (CX)(SI*4), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*4)
@@ -830,24 +1100,24 @@ loop2:
 	VMOVUPS Z0, 192(AX)(SI*4)
 	LEAQ    64(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (DX)(SI*4), Z1
 	VPMAXSD (CX)(SI*4), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*4)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        SI, BX
-	JGE         done5
+	JGE         done8
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -857,7 +1127,7 @@ done3:
 	VPMAXSD     Z1, Z0, Z0
 	VMOVDQU32   Z0, K1, (AX)(SI*4)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -921,7 +1191,7 @@ done5:
 	RET
 
 // func MaximumI64AVX512(dst []int64, a []int64, b []int64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·MaximumI64AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -931,8 +1201,42 @@ TEXT ·MaximumI64AVX512(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+4096
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -288(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*8)
+	PREFETCHT0 2112(AX)(SI*8)
+	PREFETCHT0 2176(AX)(SI*8)
+	PREFETCHT0 2240(AX)(SI*8)
+	VMOVUPS    (DX)(SI*8), Z1
+	VPMAXSQ    (CX)(SI*8), Z1, Z0
+	VMOVUPS    Z0, (AX)(SI*8)
+	VMOVUPS    64(DX)(SI*8), Z1
+	VPMAXSQ    64(CX)(SI*8), Z1, Z0
+	VMOVUPS    Z0, 64(AX)(SI*8)
+	VMOVUPS    128(DX)(SI*8), Z1
+	VPMAXSQ    128(CX)(SI*8), Z1, Z0
+	VMOVUPS    Z0, 128(AX)(SI*8)
+	VMOVUPS    192(DX)(SI*8), Z1
+	VPMAXSQ    192(CX)(SI*8), Z1, Z0
+	VMOVUPS    Z0, 192(AX)(SI*8)
+	LEAQ       32(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (DX)(SI*8), Z1
 	VPMAXSQ (CX)(SI*8), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*8)
@@ -947,24 +1251,24 @@ loop2:
 	VMOVUPS Z0, 192(AX)(SI*8)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (DX)(SI*8), Z1
 	VPMAXSQ (CX)(SI*8), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*8)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        SI, BX
-	JGE         done5
+	JGE         done8
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -974,7 +1278,7 @@ done3:
 	VPMAXSQ     Z1, Z0, Z0
 	VMOVDQU64   Z0, K1, (AX)(SI*8)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -1038,7 +1342,7 @@ done5:
 	RET
 
 // func MinimumScalarF32AVX512(dst []float32, a []float32, b float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·MinimumScalarF32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -1048,8 +1352,47 @@ TEXT ·MinimumScalarF32AVX512(SB), NOSPLIT, $0-52
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -576(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	PREFETCHT0 2176(AX)(BX*4)
+	PREFETCHT0 2240(AX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Z1
+	VMINPS     Z0, Z1, Z2
+	VCMPPS     $0x04, Z1, Z1, K1
+	VPBLENDMD  Z1, Z2, K1, Z1
+	VMOVUPS    Z1, (AX)(BX*4)
+	VMOVUPS    64(CX)(BX*4), Z1
+	VMINPS     Z0, Z1, Z2
+	VCMPPS     $0x04, Z1, Z1, K1
+	VPBLENDMD  Z1, Z2, K1, Z1
+	VMOVUPS    Z1, 64(AX)(BX*4)
+	VMOVUPS    128(CX)(BX*4), Z1
+	VMINPS     Z0, Z1, Z2
+	VCMPPS     $0x04, Z1, Z1, K1
+	VPBLENDMD  Z1, Z2, K1, Z1
+	VMOVUPS    Z1, 128(AX)(BX*4)
+	VMOVUPS    192(CX)(BX*4), Z1
+	VMINPS     Z0, Z1, Z2
+	VCMPPS     $0x04, Z1, Z1, K1
+	VPBLENDMD  Z1, Z2, K1, Z1
+	VMOVUPS    Z1, 192(AX)(BX*4)
+	LEAQ       64(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS   (CX)(BX*4), Z1
 	VMINPS    Z0, Z1, Z2
 	VCMPPS    $0x04, Z1, Z1, K1
@@ -1072,14 +1415,14 @@ loop2:
 	VMOVUPS   Z1, 192(AX)(BX*4)
 	LEAQ      64(BX), BX
 	CMPQ      BX, SI
-	JLE       loop2
+	JLE       loop5
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS   (CX)(BX*4), Z1
 	VMINPS    Z0, Z1, Z2
 	VCMPPS    $0x04, Z1, Z1, K1
@@ -1087,11 +1430,11 @@ loop4:
 	VMOVUPS   Z1, (AX)(BX*4)
 	LEAQ      16(BX), BX
 	CMPQ      BX, SI
-	JLE       loop4
+	JLE       loop7
 
-done3:
+done6:
 	CMPQ        BX, DX
-	JGE         done5
+	JGE         done8
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -1102,7 +1445,7 @@ done3:
 	VPBLENDMD   Z1, Z0, K2, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -1177,7 +1520,7 @@ done5:
 	RET
 
 // func MinimumScalarF64AVX512(dst []float64, a []float64, b float64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·MinimumScalarF64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -1187,8 +1530,47 @@ TEXT ·MinimumScalarF64AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -288(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	PREFETCHT0 2176(AX)(BX*8)
+	PREFETCHT0 2240(AX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Z1
+	VMINPD     Z0, Z1, Z2
+	VCMPPD     $0x04, Z1, Z1, K1
+	VPBLENDMQ  Z1, Z2, K1, Z1
+	VMOVUPS    Z1, (AX)(BX*8)
+	VMOVUPS    64(CX)(BX*8), Z1
+	VMINPD     Z0, Z1, Z2
+	VCMPPD     $0x04, Z1, Z1, K1
+	VPBLENDMQ  Z1, Z2, K1, Z1
+	VMOVUPS    Z1, 64(AX)(BX*8)
+	VMOVUPS    128(CX)(BX*8), Z1
+	VMINPD     Z0, Z1, Z2
+	VCMPPD     $0x04, Z1, Z1, K1
+	VPBLENDMQ  Z1, Z2, K1, Z1
+	VMOVUPS    Z1, 128(AX)(BX*8)
+	VMOVUPS    192(CX)(BX*8), Z1
+	VMINPD     Z0, Z1, Z2
+	VCMPPD     $0x04, Z1, Z1, K1
+	VPBLENDMQ  Z1, Z2, K1, Z1
+	VMOVUPS    Z1, 192(AX)(BX*8)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS   (CX)(BX*8), Z1
 	VMINPD    Z0, Z1, Z2
 	VCMPPD    $0x04, Z1, Z1, K1
@@ -1211,14 +1593,14 @@ loop2:
 	VMOVUPS   Z1, 192(AX)(BX*8)
 	LEAQ      32(BX), BX
 	CMPQ      BX, SI
-	JLE       loop2
+	JLE       loop5
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS   (CX)(BX*8), Z1
 	VMINPD    Z0, Z1, Z2
 	VCMPPD    $0x04, Z1, Z1, K1
@@ -1226,11 +1608,11 @@ loop4:
 	VMOVUPS   Z1, (AX)(BX*8)
 	LEAQ      8(BX), BX
 	CMPQ      BX, SI
-	JLE       loop4
+	JLE       loop7
 
-done3:
+done6:
 	CMPQ        BX, DX
-	JGE         done5
+	JGE         done8
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -1241,7 +1623,7 @@ done3:
 	VPBLENDMQ   Z1, Z0, K2, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -1316,7 +1698,7 @@ done5:
 	RET
 
 // func MinimumScalarI32AVX512(dst []int32, a []int32, b int32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·MinimumScalarI32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -1326,8 +1708,35 @@ TEXT ·MinimumScalarI32AVX512(SB), NOSPLIT, $0-52
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -576(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	PREFETCHT0 2176(AX)(BX*4)
+	PREFETCHT0 2240(AX)(BX*4)
+	VPMINSD    (CX)(BX*4), Z0, Z1
+	VMOVUPS    Z1, (AX)(BX*4)
+	VPMINSD    64(CX)(BX*4), Z0, Z1
+	VMOVUPS    Z1, 64(AX)(BX*4)
+	VPMINSD    128(CX)(BX*4), Z0, Z1
+	VMOVUPS    Z1, 128(AX)(BX*4)
+	VPMINSD    192(CX)(BX*4), Z0, Z1
+	VMOVUPS    Z1, 192(AX)(BX*4)
+	LEAQ       64(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VPMINSD (CX)(BX*4), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	VPMINSD 64(CX)(BX*4), Z0, Z1
@@ -1338,23 +1747,23 @@ loop2:
 	VMOVUPS Z1, 192(AX)(BX*4)
 	LEAQ    64(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VPMINSD (CX)(BX*4), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        BX, DX
-	JGE         done5
+	JGE         done8
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -1363,7 +1772,7 @@ done3:
 	VPMINSD     Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -1421,7 +1830,7 @@ done5:
 	RET
 
 // func MinimumScalarI64AVX512(dst []int64, a []int64, b int64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·MinimumScalarI64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -1431,8 +1840,35 @@ TEXT ·MinimumScalarI64AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -288(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	PREFETCHT0 2176(AX)(BX*8)
+	PREFETCHT0 2240(AX)(BX*8)
+	VPMINSQ    (CX)(BX*8), Z0, Z1
+	VMOVUPS    Z1, (AX)(BX*8)
+	VPMINSQ    64(CX)(BX*8), Z0, Z1
+	VMOVUPS    Z1, 64(AX)(BX*8)
+	VPMINSQ    128(CX)(BX*8), Z0, Z1
+	VMOVUPS    Z1, 128(AX)(BX*8)
+	VPMINSQ    192(CX)(BX*8), Z0, Z1
+	VMOVUPS    Z1, 192(AX)(BX*8)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VPMINSQ (CX)(BX*8), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	VPMINSQ 64(CX)(BX*8), Z0, Z1
@@ -1443,23 +1879,23 @@ loop2:
 	VMOVUPS Z1, 192(AX)(BX*8)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VPMINSQ (CX)(BX*8), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        BX, DX
-	JGE         done5
+	JGE         done8
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -1468,7 +1904,7 @@ done3:
 	VPMINSQ     Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -1526,7 +1962,7 @@ done5:
 	RET
 
 // func MaximumScalarF32AVX512(dst []float32, a []float32, b float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·MaximumScalarF32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -1536,8 +1972,47 @@ TEXT ·MaximumScalarF32AVX512(SB), NOSPLIT, $0-52
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -576(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	PREFETCHT0 2176(AX)(BX*4)
+	PREFETCHT0 2240(AX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Z1
+	VMAXPS     Z0, Z1, Z2
+	VCMPPS     $0x04, Z1, Z1, K1
+	VPBLENDMD  Z1, Z2, K1, Z1
+	VMOVUPS    Z1, (AX)(BX*4)
+	VMOVUPS    64(CX)(BX*4), Z1
+	VMAXPS     Z0, Z1, Z2
+	VCMPPS     $0x04, Z1, Z1, K1
+	VPBLENDMD  Z1, Z2, K1, Z1
+	VMOVUPS    Z1, 64(AX)(BX*4)
+	VMOVUPS    128(CX)(BX*4), Z1
+	VMAXPS     Z0, Z1, Z2
+	VCMPPS     $0x04, Z1, Z1, K1
+	VPBLENDMD  Z1, Z2, K1, Z1
+	VMOVUPS    Z1, 128(AX)(BX*4)
+	VMOVUPS    192(CX)(BX*4), Z1
+	VMAXPS     Z0, Z1, Z2
+	VCMPPS     $0x04, Z1, Z1, K1
+	VPBLENDMD  Z1, Z2, K1, Z1
+	VMOVUPS    Z1, 192(AX)(BX*4)
+	LEAQ       64(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS   (CX)(BX*4), Z1
 	VMAXPS    Z0, Z1, Z2
 	VCMPPS    $0x04, Z1, Z1, K1
@@ -1560,14 +2035,14 @@ loop2:
 	VMOVUPS   Z1, 192(AX)(BX*4)
 	LEAQ      64(BX), BX
 	CMPQ      BX, SI
-	JLE       loop2
+	JLE       loop5
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS   (CX)(BX*4), Z1
 	VMAXPS    Z0, Z1, Z2
 	VCMPPS    $0x04, Z1, Z1, K1
@@ -1575,11 +2050,11 @@ loop4:
 	VMOVUPS   Z1, (AX)(BX*4)
 	LEAQ      16(BX), BX
 	CMPQ      BX, SI
-	JLE       loop4
+	JLE       loop7
 
-done3:
+done6:
 	CMPQ        BX, DX
-	JGE         done5
+	JGE         done8
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -1590,7 +2065,7 @@ done3:
 	VPBLENDMD   Z1, Z0, K2, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -1665,7 +2140,7 @@ done5:
 	RET
 
 // func MaximumScalarF64AVX512(dst []float64, a []float64, b float64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·MaximumScalarF64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -1675,8 +2150,47 @@ TEXT ·MaximumScalarF64AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -288(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	PREFETCHT0 2176(AX)(BX*8)
+	PREFETCHT0 2240(AX)(BX*8)
+	VMOVUPS    (CX)(BX*8), Z1
+	VMAXPD     Z0, Z1, Z2
+	VCMPPD     $0x04, Z1, Z1, K1
+	VPBLENDMQ  Z1, Z2, K1, Z1
+	VMOVUPS    Z1, (AX)(BX*8)
+	VMOVUPS    64(CX)(BX*8), Z1
+	VMAXPD     Z0, Z1, Z2
+	VCMPPD     $0x04, Z1, Z1, K1
+	VPBLENDMQ  Z1, Z2, K1, Z1
+	VMOVUPS    Z1, 64(AX)(BX*8)
+	VMOVUPS    128(CX)(BX*8), Z1
+	VMAXPD     Z0, Z1, Z2
+	VCMPPD     $0x04, Z1, Z1, K1
+	VPBLENDMQ  Z1, Z2, K1, Z1
+	VMOVUPS    Z1, 128(AX)(BX*8)
+	VMOVUPS    192(CX)(BX*8), Z1
+	VMAXPD     Z0, Z1, Z2
+	VCMPPD     $0x04, Z1, Z1, K1
+	VPBLENDMQ  Z1, Z2, K1, Z1
+	VMOVUPS    Z1, 192(AX)(BX*8)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS   (CX)(BX*8), Z1
 	VMAXPD    Z0, Z1, Z2
 	VCMPPD    $0x04, Z1, Z1, K1
@@ -1699,14 +2213,14 @@ loop2:
 	VMOVUPS   Z1, 192(AX)(BX*8)
 	LEAQ      32(BX), BX
 	CMPQ      BX, SI
-	JLE       loop2
+	JLE       loop5
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS   (CX)(BX*8), Z1
 	VMAXPD    Z0, Z1, Z2
 	VCMPPD    $0x04, Z1, Z1, K1
@@ -1714,11 +2228,11 @@ loop4:
 	VMOVUPS   Z1, (AX)(BX*8)
 	LEAQ      8(BX), BX
 	CMPQ      BX, SI
-	JLE       loop4
+	JLE       loop7
 
-done3:
+done6:
 	CMPQ        BX, DX
-	JGE         done5
+	JGE         done8
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -1729,7 +2243,7 @@ done3:
 	VPBLENDMQ   Z1, Z0, K2, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -1804,7 +2318,7 @@ done5:
 	RET
 
 // func MaximumScalarI32AVX512(dst []int32, a []int32, b int32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·MaximumScalarI32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -1814,8 +2328,35 @@ TEXT ·MaximumScalarI32AVX512(SB), NOSPLIT, $0-52
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -576(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	PREFETCHT0 2176(AX)(BX*4)
+	PREFETCHT0 2240(AX)(BX*4)
+	VPMAXSD    (CX)(BX*4), Z0, Z1
+	VMOVUPS    Z1, (AX)(BX*4)
+	VPMAXSD    64(CX)(BX*4), Z0, Z1
+	VMOVUPS    Z1, 64(AX)(BX*4)
+	VPMAXSD    128(CX)(BX*4), Z0, Z1
+	VMOVUPS    Z1, 128(AX)(BX*4)
+	VPMAXSD    192(CX)(BX*4), Z0, Z1
+	VMOVUPS    Z1, 192(AX)(BX*4)
+	LEAQ       64(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VPMAXSD (CX)(BX*4), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	VPMAXSD 64(CX)(BX*4), Z0, Z1
@@ -1826,23 +2367,23 @@ loop2:
 	VMOVUPS Z1, 192(AX)(BX*4)
 	LEAQ    64(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VPMAXSD (CX)(BX*4), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        BX, DX
-	JGE         done5
+	JGE         done8
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -1851,7 +2392,7 @@ done3:
 	VPMAXSD     Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -1909,7 +2450,7 @@ done5:
 	RET
 
 // func MaximumScalarI64AVX512(dst []int64, a []int64, b int64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·MaximumScalarI64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -1919,8 +2460,35 @@ TEXT ·MaximumScalarI64AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         a_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -288(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	PREFETCHT0 2176(AX)(BX*8)
+	PREFETCHT0 2240(AX)(BX*8)
+	VPMAXSQ    (CX)(BX*8), Z0, Z1
+	VMOVUPS    Z1, (AX)(BX*8)
+	VPMAXSQ    64(CX)(BX*8), Z0, Z1
+	VMOVUPS    Z1, 64(AX)(BX*8)
+	VPMAXSQ    128(CX)(BX*8), Z0, Z1
+	VMOVUPS    Z1, 128(AX)(BX*8)
+	VPMAXSQ    192(CX)(BX*8), Z0, Z1
+	VMOVUPS    Z1, 192(AX)(BX*8)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VPMAXSQ (CX)(BX*8), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	VPMAXSQ 64(CX)(BX*8), Z0, Z1
@@ -1931,23 +2499,23 @@ loop2:
 	VMOVUPS Z1, 192(AX)(BX*8)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VPMAXSQ (CX)(BX*8), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        BX, DX
-	JGE         done5
+	JGE         done8
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -1956,7 +2524,7 @@ done3:
 	VPMAXSQ     Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -2014,7 +2582,7 @@ done5:
 	RET
 
 // func ClipF32AVX512(dst []float32, x []float32, lo float32, hi float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·ClipF32AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -2023,41 +2591,44 @@ TEXT ·ClipF32AVX512(SB), NOSPLIT, $0-56
 	VCMPPS       $0x03, Z1, Z0, K1
 	KMOVW        K1, DX
 	CMPQ         DX, $+0
-	JEQ          done1
-	MOVQ         dst_len+8(FP), CX
-	MOVQ         $+0, DX
-	LEAQ         -16(CX), BX
-	CMPQ         DX, BX
+	JNE          done1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
 	JGT          done2
-	VBROADCASTSS const_7fffffff<>+0(SB), Z0
+	CMPQ         DX, $+8192
+	JLT          done3
+	MOVQ         x_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done3
+	LEAQ         -576(DX), DI
+	CMPQ         BX, DI
+	JGT          done4
 
-loop3:
-	VMOVUPS Z0, (AX)(DX*4)
-	LEAQ    16(DX), DX
-	CMPQ    DX, BX
-	JLE     loop3
-
-done2:
-	CMPQ         DX, CX
-	JGE          done4
-	SUBQ         DX, CX
-	MOVQ         $-1, BX
-	BZHIQ        CX, BX, CX
-	KMOVQ        CX, K1
-	VBROADCASTSS const_7fffffff<>+0(SB), Z0
-	VMOVDQU32    Z0, K1, (AX)(DX*4)
+loop5:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	PREFETCHT0 2176(AX)(BX*4)
+	PREFETCHT0 2240(AX)(BX*4)
+	VMAXPS     (CX)(BX*4), Z0, Z2
+	VMINPS     Z2, Z1, Z2
+	VMOVUPS    Z2, (AX)(BX*4)
+	VMAXPS     64(CX)(BX*4), Z0, Z2
+	VMINPS     Z2, Z1, Z2
+	VMOVUPS    Z2, 64(AX)(BX*4)
+	VMAXPS     128(CX)(BX*4), Z0, Z2
+	VMINPS     Z2, Z1, Z2
+	VMOVUPS    Z2, 128(AX)(BX*4)
+	VMAXPS     192(CX)(BX*4), Z0, Z2
+	VMINPS     Z2, Z1, Z2
+	VMOVUPS    Z2, 192(AX)(BX*4)
+	LEAQ       64(BX), BX
+	CMPQ       BX, DI
+	JLE        loop5
 
 done4:
-	VZEROUPPER
-	RET
-
-done1:
-	MOVQ dst_len+8(FP), DX
-	MOVQ $+0, BX
-	LEAQ -64(DX), SI
-	CMPQ BX, SI
-	JGT  done5
-
+done3:
 loop6:
 	VMAXPS  (CX)(BX*4), Z0, Z2
 	VMINPS  Z2, Z1, Z2
@@ -2075,7 +2646,7 @@ loop6:
 	CMPQ    BX, SI
 	JLE     loop6
 
-done5:
+done2:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
 	JGT  done7
@@ -2104,6 +2675,34 @@ done9:
 	VZEROUPPER
 	RET
 
+done1:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -16(CX), BX
+	CMPQ         DX, BX
+	JGT          done10
+	VBROADCASTSS const_7fffffff<>+0(SB), Z0
+
+loop11:
+	VMOVUPS Z0, (AX)(DX*4)
+	LEAQ    16(DX), DX
+	CMPQ    DX, BX
+	JLE     loop11
+
+done10:
+	CMPQ         DX, CX
+	JGE          done12
+	SUBQ         DX, CX
+	MOVQ         $-1, BX
+	BZHIQ        CX, BX, CX
+	KMOVQ        CX, K1
+	VBROADCASTSS const_7fffffff<>+0(SB), Z0
+	VMOVDQU32    Z0, K1, (AX)(DX*4)
+
+done12:
+	VZEROUPPER
+	RET
+
 // func ClipF32StreamAVX512(dst []float32, x []float32, lo float32, hi float32)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·ClipF32StreamAVX512(SB), NOSPLIT, $0-56
@@ -2114,43 +2713,14 @@ TEXT ·ClipF32StreamAVX512(SB), NOSPLIT, $0-56
 	VCMPPS       $0x03, Z1, Z0, K1
 	KMOVW        K1, DX
 	CMPQ         DX, $+0
-	JEQ          done1
-	MOVQ         dst_len+8(FP), CX
-	MOVQ         $+0, DX
-	LEAQ         -16(CX), BX
-	CMPQ         DX, BX
+	JNE          done1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
 	JGT          done2
-	VBROADCASTSS const_7fffffff<>+0(SB), Z0
 
 loop3:
-	VMOVNTPS Z0, (AX)(DX*4)
-	LEAQ     16(DX), DX
-	CMPQ     DX, BX
-	JLE      loop3
-
-done2:
-	CMPQ         DX, CX
-	JGE          done4
-	SUBQ         DX, CX
-	MOVQ         $-1, BX
-	BZHIQ        CX, BX, CX
-	KMOVQ        CX, K1
-	VBROADCASTSS const_7fffffff<>+0(SB), Z0
-	VMOVDQU32    Z0, K1, (AX)(DX*4)
-
-done4:
-	SFENCE
-	VZEROUPPER
-	RET
-
-done1:
-	MOVQ dst_len+8(FP), DX
-	MOVQ $+0, BX
-	LEAQ -64(DX), SI
-	CMPQ BX, SI
-	JGT  done5
-
-loop6:
 	VMAXPS   (CX)(BX*4), Z0, Z2
 	VMINPS   Z2, Z1, Z2
 	VMOVNTPS Z2, (AX)(BX*4)
@@ -2165,24 +2735,24 @@ loop6:
 	VMOVNTPS Z2, 192(AX)(BX*4)
 	LEAQ     64(BX), BX
 	CMPQ     BX, SI
-	JLE      loop6
+	JLE      loop3
 
-done5:
+done2:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done7
+	JGT  done4
 
-loop8:
+loop5:
 	VMAXPS   (CX)(BX*4), Z0, Z2
 	VMINPS   Z2, Z1, Z2
 	VMOVNTPS Z2, (AX)(BX*4)
 	LEAQ     16(BX), BX
 	CMPQ     BX, SI
-	JLE      loop8
+	JLE      loop5
 
-done7:
+done4:
 	CMPQ        BX, DX
-	JGE         done9
+	JGE         done6
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -2192,13 +2762,42 @@ done7:
 	VMINPS      Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
+done6:
+	SFENCE
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -16(CX), BX
+	CMPQ         DX, BX
+	JGT          done7
+	VBROADCASTSS const_7fffffff<>+0(SB), Z0
+
+loop8:
+	VMOVNTPS Z0, (AX)(DX*4)
+	LEAQ     16(DX), DX
+	CMPQ     DX, BX
+	JLE      loop8
+
+done7:
+	CMPQ         DX, CX
+	JGE          done9
+	SUBQ         DX, CX
+	MOVQ         $-1, BX
+	BZHIQ        CX, BX, CX
+	KMOVQ        CX, K1
+	VBROADCASTSS const_7fffffff<>+0(SB), Z0
+	VMOVDQU32    Z0, K1, (AX)(DX*4)
+
 done9:
 	SFENCE
 	VZEROUPPER
 	RET
 
 // func ClipF64AVX512(dst []float64, x []float64, lo float64, hi float64)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·ClipF64AVX512(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -2207,41 +2806,44 @@ TEXT ·ClipF64AVX512(SB), NOSPLIT, $0-64
 	VCMPPD       $0x03, Z1, Z0, K1
 	KMOVB        K1, DX
 	CMPQ         DX, $+0
-	JEQ          done1
-	MOVQ         dst_len+8(FP), CX
-	MOVQ         $+0, DX
-	LEAQ         -8(CX), BX
-	CMPQ         DX, BX
+	JNE          done1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
 	JGT          done2
-	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z0
+	CMPQ         DX, $+4096
+	JLT          done3
+	MOVQ         x_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done3
+	LEAQ         -288(DX), DI
+	CMPQ         BX, DI
+	JGT          done4
 
-loop3:
-	VMOVUPS Z0, (AX)(DX*8)
-	LEAQ    8(DX), DX
-	CMPQ    DX, BX
-	JLE     loop3
-
-done2:
-	CMPQ         DX, CX
-	JGE          done4
-	SUBQ         DX, CX
-	MOVQ         $-1, BX
-	BZHIQ        CX, BX, CX
-	KMOVQ        CX, K1
-	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z0
-	VMOVDQU64    Z0, K1, (AX)(DX*8)
+loop5:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	PREFETCHT0 2176(AX)(BX*8)
+	PREFETCHT0 2240(AX)(BX*8)
+	VMAXPD     (CX)(BX*8), Z0, Z2
+	VMINPD     Z2, Z1, Z2
+	VMOVUPS    Z2, (AX)(BX*8)
+	VMAXPD     64(CX)(BX*8), Z0, Z2
+	VMINPD     Z2, Z1, Z2
+	VMOVUPS    Z2, 64(AX)(BX*8)
+	VMAXPD     128(CX)(BX*8), Z0, Z2
+	VMINPD     Z2, Z1, Z2
+	VMOVUPS    Z2, 128(AX)(BX*8)
+	VMAXPD     192(CX)(BX*8), Z0, Z2
+	VMINPD     Z2, Z1, Z2
+	VMOVUPS    Z2, 192(AX)(BX*8)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop5
 
 done4:
-	VZEROUPPER
-	RET
-
-done1:
-	MOVQ dst_len+8(FP), DX
-	MOVQ $+0, BX
-	LEAQ -32(DX), SI
-	CMPQ BX, SI
-	JGT  done5
-
+done3:
 loop6:
 	VMAXPD  (CX)(BX*8), Z0, Z2
 	VMINPD  Z2, Z1, Z2
@@ -2259,7 +2861,7 @@ loop6:
 	CMPQ    BX, SI
 	JLE     loop6
 
-done5:
+done2:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
 	JGT  done7
@@ -2288,6 +2890,34 @@ done9:
 	VZEROUPPER
 	RET
 
+done1:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -8(CX), BX
+	CMPQ         DX, BX
+	JGT          done10
+	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z0
+
+loop11:
+	VMOVUPS Z0, (AX)(DX*8)
+	LEAQ    8(DX), DX
+	CMPQ    DX, BX
+	JLE     loop11
+
+done10:
+	CMPQ         DX, CX
+	JGE          done12
+	SUBQ         DX, CX
+	MOVQ         $-1, BX
+	BZHIQ        CX, BX, CX
+	KMOVQ        CX, K1
+	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z0
+	VMOVDQU64    Z0, K1, (AX)(DX*8)
+
+done12:
+	VZEROUPPER
+	RET
+
 // func ClipF64StreamAVX512(dst []float64, x []float64, lo float64, hi float64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·ClipF64StreamAVX512(SB), NOSPLIT, $0-64
@@ -2298,43 +2928,14 @@ TEXT ·ClipF64StreamAVX512(SB), NOSPLIT, $0-64
 	VCMPPD       $0x03, Z1, Z0, K1
 	KMOVB        K1, DX
 	CMPQ         DX, $+0
-	JEQ          done1
-	MOVQ         dst_len+8(FP), CX
-	MOVQ         $+0, DX
-	LEAQ         -8(CX), BX
-	CMPQ         DX, BX
+	JNE          done1
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
 	JGT          done2
-	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z0
 
 loop3:
-	VMOVNTPS Z0, (AX)(DX*8)
-	LEAQ     8(DX), DX
-	CMPQ     DX, BX
-	JLE      loop3
-
-done2:
-	CMPQ         DX, CX
-	JGE          done4
-	SUBQ         DX, CX
-	MOVQ         $-1, BX
-	BZHIQ        CX, BX, CX
-	KMOVQ        CX, K1
-	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z0
-	VMOVDQU64    Z0, K1, (AX)(DX*8)
-
-done4:
-	SFENCE
-	VZEROUPPER
-	RET
-
-done1:
-	MOVQ dst_len+8(FP), DX
-	MOVQ $+0, BX
-	LEAQ -32(DX), SI
-	CMPQ BX, SI
-	JGT  done5
-
-loop6:
 	VMAXPD   (CX)(BX*8), Z0, Z2
 	VMINPD   Z2, Z1, Z2
 	VMOVNTPS Z2, (AX)(BX*8)
@@ -2349,24 +2950,24 @@ loop6:
 	VMOVNTPS Z2, 192(AX)(BX*8)
 	LEAQ     32(BX), BX
 	CMPQ     BX, SI
-	JLE      loop6
+	JLE      loop3
 
-done5:
+done2:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done7
+	JGT  done4
 
-loop8:
+loop5:
 	VMAXPD   (CX)(BX*8), Z0, Z2
 	VMINPD   Z2, Z1, Z2
 	VMOVNTPS Z2, (AX)(BX*8)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
-	JLE      loop8
+	JLE      loop5
 
-done7:
+done4:
 	CMPQ        BX, DX
-	JGE         done9
+	JGE         done6
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -2376,13 +2977,42 @@ done7:
 	VMINPD      Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
+done6:
+	SFENCE
+	VZEROUPPER
+	RET
+
+done1:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -8(CX), BX
+	CMPQ         DX, BX
+	JGT          done7
+	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z0
+
+loop8:
+	VMOVNTPS Z0, (AX)(DX*8)
+	LEAQ     8(DX), DX
+	CMPQ     DX, BX
+	JLE      loop8
+
+done7:
+	CMPQ         DX, CX
+	JGE          done9
+	SUBQ         DX, CX
+	MOVQ         $-1, BX
+	BZHIQ        CX, BX, CX
+	KMOVQ        CX, K1
+	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z0
+	VMOVDQU64    Z0, K1, (AX)(DX*8)
+
 done9:
 	SFENCE
 	VZEROUPPER
 	RET
 
 // func ClipI32AVX512(dst []int32, x []int32, lo int32, hi int32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·ClipI32AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -2393,8 +3023,39 @@ TEXT ·ClipI32AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+8192
+	JLT          done2
+	MOVQ         x_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -576(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*4)
+	PREFETCHT0 2112(AX)(BX*4)
+	PREFETCHT0 2176(AX)(BX*4)
+	PREFETCHT0 2240(AX)(BX*4)
+	VPMAXSD    (CX)(BX*4), Z0, Z2
+	VPMINSD    Z2, Z1, Z2
+	VMOVUPS    Z2, (AX)(BX*4)
+	VPMAXSD    64(CX)(BX*4), Z0, Z2
+	VPMINSD    Z2, Z1, Z2
+	VMOVUPS    Z2, 64(AX)(BX*4)
+	VPMAXSD    128(CX)(BX*4), Z0, Z2
+	VPMINSD    Z2, Z1, Z2
+	VMOVUPS    Z2, 128(AX)(BX*4)
+	VPMAXSD    192(CX)(BX*4), Z0, Z2
+	VPMINSD    Z2, Z1, Z2
+	VMOVUPS    Z2, 192(AX)(BX*4)
+	LEAQ       64(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VPMAXSD (CX)(BX*4), Z0, Z2
 	VPMINSD Z2, Z1, Z2
 	VMOVUPS Z2, (AX)(BX*4)
@@ -2409,24 +3070,24 @@ loop2:
 	VMOVUPS Z2, 192(AX)(BX*4)
 	LEAQ    64(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VPMAXSD (CX)(BX*4), Z0, Z2
 	VPMINSD Z2, Z1, Z2
 	VMOVUPS Z2, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        BX, DX
-	JGE         done5
+	JGE         done8
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -2436,7 +3097,7 @@ done3:
 	VPMINSD     Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
@@ -2501,7 +3162,7 @@ done5:
 	RET
 
 // func ClipI64AVX512(dst []int64, x []int64, lo int64, hi int64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·ClipI64AVX512(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -2512,8 +3173,39 @@ TEXT ·ClipI64AVX512(SB), NOSPLIT, $0-64
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
+	CMPQ         DX, $+4096
+	JLT          done2
+	MOVQ         x_base+24(FP), DI
+	CMPQ         DI, AX
+	JEQ          done2
+	LEAQ         -288(DX), DI
+	CMPQ         BX, DI
+	JGT          done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(BX*8)
+	PREFETCHT0 2112(AX)(BX*8)
+	PREFETCHT0 2176(AX)(BX*8)
+	PREFETCHT0 2240(AX)(BX*8)
+	VPMAXSQ    (CX)(BX*8), Z0, Z2
+	VPMINSQ    Z2, Z1, Z2
+	VMOVUPS    Z2, (AX)(BX*8)
+	VPMAXSQ    64(CX)(BX*8), Z0, Z2
+	VPMINSQ    Z2, Z1, Z2
+	VMOVUPS    Z2, 64(AX)(BX*8)
+	VPMAXSQ    128(CX)(BX*8), Z0, Z2
+	VPMINSQ    Z2, Z1, Z2
+	VMOVUPS    Z2, 128(AX)(BX*8)
+	VPMAXSQ    192(CX)(BX*8), Z0, Z2
+	VPMINSQ    Z2, Z1, Z2
+	VMOVUPS    Z2, 192(AX)(BX*8)
+	LEAQ       32(BX), BX
+	CMPQ       BX, DI
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VPMAXSQ (CX)(BX*8), Z0, Z2
 	VPMINSQ Z2, Z1, Z2
 	VMOVUPS Z2, (AX)(BX*8)
@@ -2528,24 +3220,24 @@ loop2:
 	VMOVUPS Z2, 192(AX)(BX*8)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VPMAXSQ (CX)(BX*8), Z0, Z2
 	VPMINSQ Z2, Z1, Z2
 	VMOVUPS Z2, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ        BX, DX
-	JGE         done5
+	JGE         done8
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -2555,7 +3247,7 @@ done3:
 	VPMINSQ     Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 

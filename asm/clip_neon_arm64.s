@@ -1659,54 +1659,14 @@ TEXT ·ClipF32NEON(SB), NOSPLIT, $0-56
 	WORD  $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
 	VMOV  V2.D[0], R2
 	CMP   $0, R2
-	BEQ   done1
-	MOVD  dst_len+8(FP), R1
-	MOVD  $0, R2
-	SUB   $4, R1, R3
-	CMP   R3, R2
-	BGT   done2
-	MOVD  $table_c66856d362<>(SB), R4
-	FMOVQ (R4), F0
-
-loop3:
-	ADD   R2<<2, R0, R4
-	FMOVQ F0, 0(R4)
-	ADD   $4, R2, R2
-	CMP   R3, R2
-	BLE   loop3
-
-done2:
-	CMP   R1, R2
-	BGE   done4
-	SUB   R2, R1, R1
-	MOVD  $table_c66856d362<>(SB), R3
-	FMOVQ (R3), F0
-	ADD   R2<<2, R0, R0
-	TST   $2, R1
-	BEQ   done5
-	FMOVD F0, 0(R0)
-	VMOVI $0, V1.B16
-	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R0, R0
-
-done5:
-	TST   $1, R1
-	BEQ   done6
-	FMOVS F0, 0(R0)
-
-done6:
-
-done4:
-	RET
-
-done1:
+	BNE   done1
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
 	SUB   $16, R2, R4
 	CMP   R4, R3
-	BGT   done7
+	BGT   done2
 
-loop8:
+loop3:
 	ADD   R3<<2, R1, R5
 	FMOVQ 0(R5), F2
 	WORD  $0x6ea2e403 // fcmgt v3.4s, v0.4s, v2.4s
@@ -1735,14 +1695,14 @@ loop8:
 	FMOVQ F2, 48(R6)
 	ADD   $16, R3, R3
 	CMP   R4, R3
-	BLE   loop8
+	BLE   loop3
 
-done7:
+done2:
 	SUB   $4, R2, R4
 	CMP   R4, R3
-	BGT   done9
+	BGT   done4
 
-loop10:
+loop5:
 	ADD   R3<<2, R1, R5
 	FMOVQ 0(R5), F2
 	WORD  $0x6ea2e403 // fcmgt v3.4s, v0.4s, v2.4s
@@ -1753,23 +1713,23 @@ loop10:
 	FMOVQ F2, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
-	BLE   loop10
+	BLE   loop5
 
-done9:
+done4:
 	CMP   R2, R3
-	BGE   done11
+	BGE   done6
 	SUB   R3, R2, R2
 	VMOVI $0, V2.B16
 	ADD   R3<<2, R1, R1
 	TST   $1, R2
-	BEQ   done12
+	BEQ   done7
 	AND   $-2, R2, R4
 	ADD   R4<<2, R1, R4
 	FMOVS 0(R4), F2
 
-done12:
+done7:
 	TST   $2, R2
-	BEQ   done13
+	BEQ   done8
 	AND   $-4, R2, R4
 	ADD   R4<<2, R1, R1
 	FMOVD 0(R1), F3
@@ -1777,13 +1737,53 @@ done12:
 	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
 	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
-done13:
+done8:
 	WORD  $0x6ea2e403 // fcmgt v3.4s, v0.4s, v2.4s
 	WORD  $0x6e621c03 // bsl v3.16b, v0.16b, v2.16b
 	WORD  $0x6ea1e460 // fcmgt v0.4s, v3.4s, v1.4s
 	WORD  $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
 	ADD   R3<<2, R0, R0
 	TST   $2, R2
+	BEQ   done9
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done9:
+	TST   $1, R2
+	BEQ   done10
+	FMOVS F0, 0(R0)
+
+done10:
+
+done6:
+	RET
+
+done1:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R2
+	SUB   $4, R1, R3
+	CMP   R3, R2
+	BGT   done11
+	MOVD  $table_c66856d362<>(SB), R4
+	FMOVQ (R4), F0
+
+loop12:
+	ADD   R2<<2, R0, R4
+	FMOVQ F0, 0(R4)
+	ADD   $4, R2, R2
+	CMP   R3, R2
+	BLE   loop12
+
+done11:
+	CMP   R1, R2
+	BGE   done13
+	SUB   R2, R1, R1
+	MOVD  $table_c66856d362<>(SB), R3
+	FMOVQ (R3), F0
+	ADD   R2<<2, R0, R0
+	TST   $2, R1
 	BEQ   done14
 	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
@@ -1791,13 +1791,13 @@ done13:
 	ADD   $8, R0, R0
 
 done14:
-	TST   $1, R2
+	TST   $1, R1
 	BEQ   done15
 	FMOVS F0, 0(R0)
 
 done15:
 
-done11:
+done13:
 	RET
 
 // func ClipF64NEON(dst, x []float64, lo, hi float64)
@@ -1814,46 +1814,14 @@ TEXT ·ClipF64NEON(SB), NOSPLIT, $0-64
 	WORD  $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
 	VMOV  V2.D[0], R2
 	CMP   $0, R2
-	BEQ   done1
-	MOVD  dst_len+8(FP), R1
-	MOVD  $0, R2
-	SUB   $2, R1, R3
-	CMP   R3, R2
-	BGT   done2
-	MOVD  $table_6db4845ea3<>(SB), R4
-	FMOVQ (R4), F0
-
-loop3:
-	ADD   R2<<3, R0, R4
-	FMOVQ F0, 0(R4)
-	ADD   $2, R2, R2
-	CMP   R3, R2
-	BLE   loop3
-
-done2:
-	CMP   R1, R2
-	BGE   done4
-	SUB   R2, R1, R1
-	MOVD  $table_6db4845ea3<>(SB), R3
-	FMOVQ (R3), F0
-	ADD   R2<<3, R0, R0
-	TST   $1, R1
-	BEQ   done5
-	FMOVD F0, 0(R0)
-
-done5:
-
-done4:
-	RET
-
-done1:
+	BNE   done1
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
 	SUB   $8, R2, R4
 	CMP   R4, R3
-	BGT   done6
+	BGT   done2
 
-loop7:
+loop3:
 	ADD   R3<<3, R1, R5
 	FMOVQ 0(R5), F2
 	WORD  $0x6ee2e403 // fcmgt v3.2d, v0.2d, v2.2d
@@ -1882,14 +1850,14 @@ loop7:
 	FMOVQ F2, 48(R6)
 	ADD   $8, R3, R3
 	CMP   R4, R3
-	BLE   loop7
+	BLE   loop3
 
-done6:
+done2:
 	SUB   $2, R2, R4
 	CMP   R4, R3
-	BGT   done8
+	BGT   done4
 
-loop9:
+loop5:
 	ADD   R3<<3, R1, R5
 	FMOVQ 0(R5), F2
 	WORD  $0x6ee2e403 // fcmgt v3.2d, v0.2d, v2.2d
@@ -1900,33 +1868,65 @@ loop9:
 	FMOVQ F2, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
-	BLE   loop9
+	BLE   loop5
 
-done8:
+done4:
 	CMP   R2, R3
-	BGE   done10
+	BGE   done6
 	SUB   R3, R2, R2
 	VMOVI $0, V2.B16
 	ADD   R3<<3, R1, R1
 	TST   $1, R2
-	BEQ   done11
+	BEQ   done7
 	AND   $-2, R2, R4
 	ADD   R4<<3, R1, R1
 	FMOVD 0(R1), F2
 
-done11:
+done7:
 	WORD  $0x6ee2e403 // fcmgt v3.2d, v0.2d, v2.2d
 	WORD  $0x6e621c03 // bsl v3.16b, v0.16b, v2.16b
 	WORD  $0x6ee1e460 // fcmgt v0.2d, v3.2d, v1.2d
 	WORD  $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
 	ADD   R3<<3, R0, R0
 	TST   $1, R2
+	BEQ   done8
+	FMOVD F0, 0(R0)
+
+done8:
+
+done6:
+	RET
+
+done1:
+	MOVD  dst_len+8(FP), R1
+	MOVD  $0, R2
+	SUB   $2, R1, R3
+	CMP   R3, R2
+	BGT   done9
+	MOVD  $table_6db4845ea3<>(SB), R4
+	FMOVQ (R4), F0
+
+loop10:
+	ADD   R2<<3, R0, R4
+	FMOVQ F0, 0(R4)
+	ADD   $2, R2, R2
+	CMP   R3, R2
+	BLE   loop10
+
+done9:
+	CMP   R1, R2
+	BGE   done11
+	SUB   R2, R1, R1
+	MOVD  $table_6db4845ea3<>(SB), R3
+	FMOVQ (R3), F0
+	ADD   R2<<3, R0, R0
+	TST   $1, R1
 	BEQ   done12
 	FMOVD F0, 0(R0)
 
 done12:
 
-done10:
+done11:
 	RET
 
 // func ClipI32NEON(dst, x []int32, lo, hi int32)

@@ -8252,7 +8252,7 @@ done1:
 	RET
 
 // func AndAVX2(dst []bool, a []bool, b []bool)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·AndAVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -8262,8 +8262,40 @@ TEXT ·AndAVX2(SB), NOSPLIT, $0-72
 	LEAQ -128(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+32768
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -2176(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*1)
+	PREFETCHT0 2112(AX)(SI*1)
+	VMOVUPS    (DX)(SI*1), Y1
+	VANDPS     (CX)(SI*1), Y1, Y0
+	VMOVUPS    Y0, (AX)(SI*1)
+	VMOVUPS    32(DX)(SI*1), Y1
+	VANDPS     32(CX)(SI*1), Y1, Y0
+	VMOVUPS    Y0, 32(AX)(SI*1)
+	VMOVUPS    64(DX)(SI*1), Y1
+	VANDPS     64(CX)(SI*1), Y1, Y0
+	VMOVUPS    Y0, 64(AX)(SI*1)
+	VMOVUPS    96(DX)(SI*1), Y1
+	VANDPS     96(CX)(SI*1), Y1, Y0
+	VMOVUPS    Y0, 96(AX)(SI*1)
+	LEAQ       128(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (DX)(SI*1), Y1
 	VANDPS  (CX)(SI*1), Y1, Y0
 	VMOVUPS Y0, (AX)(SI*1)
@@ -8278,37 +8310,37 @@ loop2:
 	VMOVUPS Y0, 96(AX)(SI*1)
 	LEAQ    128(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (DX)(SI*1), Y1
 	VANDPS  (CX)(SI*1), Y1, Y0
 	VMOVUPS Y0, (AX)(SI*1)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ    SI, BX
-	JGE     done5
+	JGE     done8
 	SUBQ    SI, BX
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(SI*1), CX
 	TESTQ   $+1, BX
-	JEQ     done6
+	JEQ     done9
 	MOVQ    BX, DI
 	ANDQ    $-2, DI
 	MOVBQZX (CX)(DI*1), DI
 	VMOVD   DI, X0
 
-done6:
+done9:
 	TESTQ   $+2, BX
-	JEQ     done7
+	JEQ     done10
 	MOVQ    BX, DI
 	ANDQ    $-4, DI
 	MOVWQZX (CX)(DI*1), DI
@@ -8316,46 +8348,46 @@ done6:
 	VPSLLDQ $0x02, X0, X0
 	VORPS   Y0, Y1, Y0
 
-done7:
+done10:
 	TESTQ   $+4, BX
-	JEQ     done8
+	JEQ     done11
 	MOVQ    BX, DI
 	ANDQ    $-8, DI
 	VMOVD   (CX)(DI*1), X1
 	VPSLLDQ $0x04, X0, X0
 	VORPS   Y0, Y1, Y0
 
-done8:
+done11:
 	TESTQ   $+8, BX
-	JEQ     done9
+	JEQ     done12
 	MOVQ    BX, DI
 	ANDQ    $-16, DI
 	VMOVQ   (CX)(DI*1), X1
 	VPSLLDQ $0x08, X0, X0
 	VORPS   Y0, Y1, Y0
 
-done9:
+done12:
 	TESTQ      $+16, BX
-	JEQ        done10
+	JEQ        done13
 	MOVQ       BX, DI
 	ANDQ       $-32, DI
 	VMOVUPS    (CX)(DI*1), X1
 	VPERM2I128 $0x08, Y0, Y0, Y0
 	VORPS      Y0, Y1, Y0
 
-done10:
+done13:
 	VXORPS  X1, X1, X1
 	LEAQ    (DX)(SI*1), CX
 	TESTQ   $+1, BX
-	JEQ     done11
+	JEQ     done14
 	MOVQ    BX, DX
 	ANDQ    $-2, DX
 	MOVBQZX (CX)(DX*1), DX
 	VMOVD   DX, X1
 
-done11:
+done14:
 	TESTQ   $+2, BX
-	JEQ     done12
+	JEQ     done15
 	MOVQ    BX, DX
 	ANDQ    $-4, DX
 	MOVWQZX (CX)(DX*1), DX
@@ -8363,75 +8395,75 @@ done11:
 	VPSLLDQ $0x02, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done12:
+done15:
 	TESTQ   $+4, BX
-	JEQ     done13
+	JEQ     done16
 	MOVQ    BX, DX
 	ANDQ    $-8, DX
 	VMOVD   (CX)(DX*1), X2
 	VPSLLDQ $0x04, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done13:
+done16:
 	TESTQ   $+8, BX
-	JEQ     done14
+	JEQ     done17
 	MOVQ    BX, DX
 	ANDQ    $-16, DX
 	VMOVQ   (CX)(DX*1), X2
 	VPSLLDQ $0x08, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done14:
+done17:
 	TESTQ      $+16, BX
-	JEQ        done15
+	JEQ        done18
 	MOVQ       BX, DX
 	ANDQ       $-32, DX
 	VMOVUPS    (CX)(DX*1), X2
 	VPERM2I128 $0x08, Y1, Y1, Y1
 	VORPS      Y1, Y2, Y1
 
-done15:
+done18:
 	VANDPS       Y1, Y0, Y0
 	LEAQ         (AX)(SI*1), AX
 	TESTQ        $+16, BX
-	JEQ          done16
+	JEQ          done19
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done16:
+done19:
 	TESTQ   $+8, BX
-	JEQ     done17
+	JEQ     done20
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done17:
+done20:
 	TESTQ   $+4, BX
-	JEQ     done18
+	JEQ     done21
 	VMOVD   X0, (AX)
 	VPSRLDQ $0x04, X0, X0
 	LEAQ    4(AX), AX
 
-done18:
+done21:
 	TESTQ   $+2, BX
-	JEQ     done19
+	JEQ     done22
 	VPEXTRW $0x00, X0, (AX)
 	VPSRLDQ $0x02, X0, X0
 	LEAQ    2(AX), AX
 
-done19:
+done22:
 	TESTQ   $+1, BX
-	JEQ     done20
+	JEQ     done23
 	VPEXTRB $0x00, X0, (AX)
 
-done20:
-done5:
+done23:
+done8:
 	VZEROUPPER
 	RET
 
 // func OrAVX2(dst []bool, a []bool, b []bool)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·OrAVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -8441,8 +8473,40 @@ TEXT ·OrAVX2(SB), NOSPLIT, $0-72
 	LEAQ -128(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+32768
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -2176(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*1)
+	PREFETCHT0 2112(AX)(SI*1)
+	VMOVUPS    (DX)(SI*1), Y1
+	VORPS      (CX)(SI*1), Y1, Y0
+	VMOVUPS    Y0, (AX)(SI*1)
+	VMOVUPS    32(DX)(SI*1), Y1
+	VORPS      32(CX)(SI*1), Y1, Y0
+	VMOVUPS    Y0, 32(AX)(SI*1)
+	VMOVUPS    64(DX)(SI*1), Y1
+	VORPS      64(CX)(SI*1), Y1, Y0
+	VMOVUPS    Y0, 64(AX)(SI*1)
+	VMOVUPS    96(DX)(SI*1), Y1
+	VORPS      96(CX)(SI*1), Y1, Y0
+	VMOVUPS    Y0, 96(AX)(SI*1)
+	LEAQ       128(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (DX)(SI*1), Y1
 	VORPS   (CX)(SI*1), Y1, Y0
 	VMOVUPS Y0, (AX)(SI*1)
@@ -8457,37 +8521,37 @@ loop2:
 	VMOVUPS Y0, 96(AX)(SI*1)
 	LEAQ    128(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (DX)(SI*1), Y1
 	VORPS   (CX)(SI*1), Y1, Y0
 	VMOVUPS Y0, (AX)(SI*1)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ    SI, BX
-	JGE     done5
+	JGE     done8
 	SUBQ    SI, BX
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(SI*1), CX
 	TESTQ   $+1, BX
-	JEQ     done6
+	JEQ     done9
 	MOVQ    BX, DI
 	ANDQ    $-2, DI
 	MOVBQZX (CX)(DI*1), DI
 	VMOVD   DI, X0
 
-done6:
+done9:
 	TESTQ   $+2, BX
-	JEQ     done7
+	JEQ     done10
 	MOVQ    BX, DI
 	ANDQ    $-4, DI
 	MOVWQZX (CX)(DI*1), DI
@@ -8495,46 +8559,46 @@ done6:
 	VPSLLDQ $0x02, X0, X0
 	VORPS   Y0, Y1, Y0
 
-done7:
+done10:
 	TESTQ   $+4, BX
-	JEQ     done8
+	JEQ     done11
 	MOVQ    BX, DI
 	ANDQ    $-8, DI
 	VMOVD   (CX)(DI*1), X1
 	VPSLLDQ $0x04, X0, X0
 	VORPS   Y0, Y1, Y0
 
-done8:
+done11:
 	TESTQ   $+8, BX
-	JEQ     done9
+	JEQ     done12
 	MOVQ    BX, DI
 	ANDQ    $-16, DI
 	VMOVQ   (CX)(DI*1), X1
 	VPSLLDQ $0x08, X0, X0
 	VORPS   Y0, Y1, Y0
 
-done9:
+done12:
 	TESTQ      $+16, BX
-	JEQ        done10
+	JEQ        done13
 	MOVQ       BX, DI
 	ANDQ       $-32, DI
 	VMOVUPS    (CX)(DI*1), X1
 	VPERM2I128 $0x08, Y0, Y0, Y0
 	VORPS      Y0, Y1, Y0
 
-done10:
+done13:
 	VXORPS  X1, X1, X1
 	LEAQ    (DX)(SI*1), CX
 	TESTQ   $+1, BX
-	JEQ     done11
+	JEQ     done14
 	MOVQ    BX, DX
 	ANDQ    $-2, DX
 	MOVBQZX (CX)(DX*1), DX
 	VMOVD   DX, X1
 
-done11:
+done14:
 	TESTQ   $+2, BX
-	JEQ     done12
+	JEQ     done15
 	MOVQ    BX, DX
 	ANDQ    $-4, DX
 	MOVWQZX (CX)(DX*1), DX
@@ -8542,70 +8606,70 @@ done11:
 	VPSLLDQ $0x02, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done12:
+done15:
 	TESTQ   $+4, BX
-	JEQ     done13
+	JEQ     done16
 	MOVQ    BX, DX
 	ANDQ    $-8, DX
 	VMOVD   (CX)(DX*1), X2
 	VPSLLDQ $0x04, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done13:
+done16:
 	TESTQ   $+8, BX
-	JEQ     done14
+	JEQ     done17
 	MOVQ    BX, DX
 	ANDQ    $-16, DX
 	VMOVQ   (CX)(DX*1), X2
 	VPSLLDQ $0x08, X1, X1
 	VORPS   Y1, Y2, Y1
 
-done14:
+done17:
 	TESTQ      $+16, BX
-	JEQ        done15
+	JEQ        done18
 	MOVQ       BX, DX
 	ANDQ       $-32, DX
 	VMOVUPS    (CX)(DX*1), X2
 	VPERM2I128 $0x08, Y1, Y1, Y1
 	VORPS      Y1, Y2, Y1
 
-done15:
+done18:
 	VORPS        Y1, Y0, Y0
 	LEAQ         (AX)(SI*1), AX
 	TESTQ        $+16, BX
-	JEQ          done16
+	JEQ          done19
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done16:
+done19:
 	TESTQ   $+8, BX
-	JEQ     done17
+	JEQ     done20
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done17:
+done20:
 	TESTQ   $+4, BX
-	JEQ     done18
+	JEQ     done21
 	VMOVD   X0, (AX)
 	VPSRLDQ $0x04, X0, X0
 	LEAQ    4(AX), AX
 
-done18:
+done21:
 	TESTQ   $+2, BX
-	JEQ     done19
+	JEQ     done22
 	VPEXTRW $0x00, X0, (AX)
 	VPSRLDQ $0x02, X0, X0
 	LEAQ    2(AX), AX
 
-done19:
+done22:
 	TESTQ   $+1, BX
-	JEQ     done20
+	JEQ     done23
 	VPEXTRB $0x00, X0, (AX)
 
-done20:
-done5:
+done23:
+done8:
 	VZEROUPPER
 	RET
 

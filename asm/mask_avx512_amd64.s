@@ -5408,7 +5408,7 @@ done1:
 	RET
 
 // func AndAVX512(dst []bool, a []bool, b []bool)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·AndAVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -5418,8 +5418,42 @@ TEXT ·AndAVX512(SB), NOSPLIT, $0-72
 	LEAQ -256(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+32768
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -2304(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*1)
+	PREFETCHT0 2112(AX)(SI*1)
+	PREFETCHT0 2176(AX)(SI*1)
+	PREFETCHT0 2240(AX)(SI*1)
+	VMOVUPS    (DX)(SI*1), Z1
+	VANDPS     (CX)(SI*1), Z1, Z0
+	VMOVUPS    Z0, (AX)(SI*1)
+	VMOVUPS    64(DX)(SI*1), Z1
+	VANDPS     64(CX)(SI*1), Z1, Z0
+	VMOVUPS    Z0, 64(AX)(SI*1)
+	VMOVUPS    128(DX)(SI*1), Z1
+	VANDPS     128(CX)(SI*1), Z1, Z0
+	VMOVUPS    Z0, 128(AX)(SI*1)
+	VMOVUPS    192(DX)(SI*1), Z1
+	VANDPS     192(CX)(SI*1), Z1, Z0
+	VMOVUPS    Z0, 192(AX)(SI*1)
+	LEAQ       256(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (DX)(SI*1), Z1
 	VANDPS  (CX)(SI*1), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*1)
@@ -5434,24 +5468,24 @@ loop2:
 	VMOVUPS Z0, 192(AX)(SI*1)
 	LEAQ    256(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -64(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (DX)(SI*1), Z1
 	VANDPS  (CX)(SI*1), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*1)
 	LEAQ    64(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ       SI, BX
-	JGE        done5
+	JGE        done8
 	SUBQ       SI, BX
 	MOVQ       $-1, DI
 	BZHIQ      BX, DI, BX
@@ -5461,12 +5495,12 @@ done3:
 	VANDPS     Z1, Z0, Z0
 	VMOVDQU8   Z0, K1, (AX)(SI*1)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 
 // func OrAVX512(dst []bool, a []bool, b []bool)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·OrAVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -5476,8 +5510,42 @@ TEXT ·OrAVX512(SB), NOSPLIT, $0-72
 	LEAQ -256(BX), DI
 	CMPQ SI, DI
 	JGT  done1
+	CMPQ BX, $+32768
+	JLT  done2
+	MOVQ a_base+24(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	MOVQ b_base+48(FP), R8
+	CMPQ R8, AX
+	JEQ  done2
+	LEAQ -2304(BX), R8
+	CMPQ SI, R8
+	JGT  done3
 
-loop2:
+loop4:
+	PREFETCHT0 2048(AX)(SI*1)
+	PREFETCHT0 2112(AX)(SI*1)
+	PREFETCHT0 2176(AX)(SI*1)
+	PREFETCHT0 2240(AX)(SI*1)
+	VMOVUPS    (DX)(SI*1), Z1
+	VORPS      (CX)(SI*1), Z1, Z0
+	VMOVUPS    Z0, (AX)(SI*1)
+	VMOVUPS    64(DX)(SI*1), Z1
+	VORPS      64(CX)(SI*1), Z1, Z0
+	VMOVUPS    Z0, 64(AX)(SI*1)
+	VMOVUPS    128(DX)(SI*1), Z1
+	VORPS      128(CX)(SI*1), Z1, Z0
+	VMOVUPS    Z0, 128(AX)(SI*1)
+	VMOVUPS    192(DX)(SI*1), Z1
+	VORPS      192(CX)(SI*1), Z1, Z0
+	VMOVUPS    Z0, 192(AX)(SI*1)
+	LEAQ       256(SI), SI
+	CMPQ       SI, R8
+	JLE        loop4
+
+done3:
+done2:
+loop5:
 	VMOVUPS (DX)(SI*1), Z1
 	VORPS   (CX)(SI*1), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*1)
@@ -5492,24 +5560,24 @@ loop2:
 	VMOVUPS Z0, 192(AX)(SI*1)
 	LEAQ    256(SI), SI
 	CMPQ    SI, DI
-	JLE     loop2
+	JLE     loop5
 
 done1:
 	LEAQ -64(BX), DI
 	CMPQ SI, DI
-	JGT  done3
+	JGT  done6
 
-loop4:
+loop7:
 	VMOVUPS (DX)(SI*1), Z1
 	VORPS   (CX)(SI*1), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*1)
 	LEAQ    64(SI), SI
 	CMPQ    SI, DI
-	JLE     loop4
+	JLE     loop7
 
-done3:
+done6:
 	CMPQ       SI, BX
-	JGE        done5
+	JGE        done8
 	SUBQ       SI, BX
 	MOVQ       $-1, DI
 	BZHIQ      BX, DI, BX
@@ -5519,7 +5587,7 @@ done3:
 	VORPS      Z1, Z0, Z0
 	VMOVDQU8   Z0, K1, (AX)(SI*1)
 
-done5:
+done8:
 	VZEROUPPER
 	RET
 

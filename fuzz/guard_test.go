@@ -1,6 +1,7 @@
 package fuzz
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/lanes/lanes/dispatch"
@@ -53,7 +54,23 @@ func TestGuardPages(t *testing.T) {
 	}
 }
 
-// Gather reads indices ahead of those that it uses, but only for tables of 8 MiB and more.
+// In these families, an output of 32 KiB and more has a loop of its own, which prefetches.
+func TestGuardPagesWithLongOutputs(t *testing.T) {
+	levels, long := testkit.Levels(t), map[string]int{"arithmetic": 8 << 10, "clip": 8 << 10, "mask": 32 << 10}
+	for _, kernel := range testers.All {
+		n, ok := long[kernel.Family]
+		if !ok || testing.Short() && !strings.HasPrefix(kernel.Name, "Clip_") {
+			continue
+		}
+		t.Run(kernel.Family+"/"+kernel.Name, func(t *testing.T) {
+			for more := range 6 { // half of all trials miss that loop: they are in place, or cut into short runs
+				testkit.Must(t, trial.Check(kernel.Tester, levels, trial.Setup{Len: n + 13*more, Placement: trial.AtEnd}))
+			}
+		})
+	}
+}
+
+// Gather reads indices ahead of those that it uses, but only for tables of 4 MiB and more.
 func TestGuardPagesWithALargeTable(t *testing.T) {
 	table := make([]uint64, 1<<20)
 	for i := range table {

@@ -48,7 +48,7 @@ func testIndexing[I kernels.Index, T kernels.Element](t *testing.T, value func(i
 	}
 }
 
-// The kernel has a loop of its own for tables of 8 MiB and more.
+// The kernel has a loop of its own for tables of 4 MiB and more.
 func TestGatherFromALargeTable(t *testing.T) {
 	r, wide := testkit.Rand(4), make([]int64, 1<<20+1)
 	testkit.EachLevel(t, func(t *testing.T) {

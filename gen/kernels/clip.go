@@ -36,13 +36,19 @@ func clipped(x, lo, hi simd.Vec) simd.Vec { return hi.Min(lo.Max(x)) }
 
 func clip(f *simd.Func) {
 	dst, x, lo, hi := f.Slice("dst"), f.Slice("x"), f.SplatArg("lo"), f.SplatArg("hi")
-	if x.Elem.IsFloat() {
-		f.If(lo.Compare(simd.Unordered, hi).Any(), func() {
-			f.Each(f.Len("dst"), x.Elem, 1, func(s simd.Span) { s.Store(dst, vmath.NaN(f, x.Elem)) })
-			f.Return()
-		})
+	clipAll := func() {
+		f.Map(dst, f.Len("dst"), func(s simd.Span) simd.Vec { return clipped(s.Load(x), lo, hi) })
 	}
-	f.Each(f.Len("dst"), x.Elem, 4, func(s simd.Span) { s.Store(dst, clipped(s.Load(x), lo, hi)) })
+	if !x.Elem.IsFloat() {
+		clipAll()
+		return
+	}
+	// The usual case comes first: each jump that is taken shows in a short call.
+	f.If(lo.Compare(simd.Unordered, hi).Any().Not(), func() {
+		clipAll()
+		f.Return()
+	})
+	f.Each(f.Len("dst"), x.Elem, 1, func(s simd.Span) { s.Store(dst, vmath.NaN(f, x.Elem)) })
 }
 
 func clipEach(f *simd.Func) {

@@ -49,7 +49,7 @@ type operandKind func(f *simd.Func, name string) operand
 func binary(op func(a, b simd.Vec) simd.Vec, aKind, bKind operandKind) func(*simd.Func) {
 	return func(f *simd.Func) {
 		dst, a, b := f.Slice("dst"), aKind(f, "a"), bKind(f, "b")
-		f.Each(f.Len("dst"), dst.Elem, 4, func(s simd.Span) { s.Store(dst, op(a(s), b(s))) })
+		f.Map(dst, f.Len("dst"), func(s simd.Span) simd.Vec { return op(a(s), b(s)) })
 	}
 }
 

@@ -121,9 +121,13 @@ func gather(onePerRow bool) func(*simd.Func) {
 		}
 		start := f.Const(0).Var()
 		if !onePerRow {
-			const largeBytes, ahead = 8 << 20, 64 // in a smaller table, prefetching costs more than it saves
+			const largeBytes = 4 << 20 // in a smaller table, prefetching costs more than it saves
+			const ahead, indicesAhead = 32, 256
 			f.If(f.Len("x").Ge(f.Const(largeBytes/x.Elem.Size())), func() {
 				f.While(start.Lt(whole.Plus(-ahead)), func() {
+					for i := 0; i < together; i += simd.LineBytes / idx.Elem.Size() {
+						idx.At(start).Plus(indicesAhead + i).Prefetch()
+					}
 					for i := range together {
 						source(idx.At(start).Plus(ahead + i)).Prefetch()
 					}

@@ -3,7 +3,7 @@ package kernels
 import "github.com/lanes/lanes/gen/simd"
 
 // shortestStreamed is the least width, in bytes, of a row whose middle bypasses the caches. Its ends go through them.
-const shortestStreamed = 8 * lineBytes
+const shortestStreamed = 8 * simd.LineBytes
 
 func padPlanes(f *simd.Func) {
 	width := f.Arg("width")
@@ -67,23 +67,23 @@ func padRows(r run, copyRow func(dst, x simd.Ptr)) {
 func (r run) stream(dst, x simd.Ptr) {
 	f := r.f
 	line := func(at simd.Int, offset int) {
-		for i := offset; i < offset+lineBytes; i += r.step {
+		for i := offset; i < offset+simd.LineBytes; i += r.step {
 			dst.At(at).Plus(i).Store(x.At(at).Plus(i).Load())
 		}
 	}
-	dst.At(r.length).Plus(-lineBytes).Prefetch()
+	dst.At(r.length).Plus(-simd.LineBytes).Prefetch()
 	dst.At(r.length).Prefetch()
-	at := f.Const(0).Sub(dst.Bits()).And(f.Const(lineBytes - 1)).Plus(lineBytes).Var()
+	at := f.Const(0).Sub(dst.Bits()).And(f.Const(simd.LineBytes - 1)).Plus(simd.LineBytes).Var()
 	line(f.Const(0), 0)
-	line(at, -lineBytes)
+	line(at, -simd.LineBytes)
 	f.Stream("dst", func() {
 		f.Repeat(func() simd.Cond {
 			x.At(at).Plus(1024).Prefetch()
 			line(at, 0)
-			at.Set(at.Plus(lineBytes))
-			return at.Plus(2 * lineBytes).Le(r.length)
+			at.Set(at.Plus(simd.LineBytes))
+			return at.Plus(2 * simd.LineBytes).Le(r.length)
 		})
 	})
 	line(at, 0)
-	line(r.length, -lineBytes)
+	line(r.length, -simd.LineBytes)
 }

@@ -50,7 +50,7 @@ func prefetchNextTile(s simd.Span, plane simd.Ptr) {
 // streamable holds if the argument stream is set, and every plane of the slice starts a cache line.
 func streamable(f *simd.Func, slice string) simd.Cond {
 	p := f.Slice(slice)
-	unaligned := p.Bits().Or(f.Arg("stride").Times(p.Elem.Size())).And(f.Const(lineBytes - 1))
+	unaligned := p.Bits().Or(f.Arg("stride").Times(p.Elem.Size())).And(f.Const(simd.LineBytes - 1))
 	return unaligned.Lt(f.Arg("stream"))
 }
 

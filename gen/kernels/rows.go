@@ -117,14 +117,11 @@ func (r row) read(p simd.Ptr, body func(pieces []piece, looping bool)) {
 	body([]piece{last}, false)
 }
 
-// lineBytes is the size of a cache line.
-const lineBytes = 64
-
 // prefetchLines asks for the place of a span in each of slices, unless the span
 // before it, of those numbered from 0, is in the same cache line.
 func prefetchLines(s simd.Span, number int, slices []simd.Ptr) {
 	for _, p := range slices {
-		if number*s.Lanes()*p.Elem.Size()%lineBytes == 0 {
+		if number*s.Lanes()*p.Elem.Size()%simd.LineBytes == 0 {
 			s.In(p).Prefetch()
 		}
 	}

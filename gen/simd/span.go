@@ -49,22 +49,28 @@ func (f *Func) EachGroup(n Int, t Type, unroll int, body func([]Span)) {
 
 // EachGroupOf is EachGroup with a loop for each size of group. The sizes fall to 1.
 func (f *Func) EachGroupOf(n Int, t Type, sizes []int, body func([]Span)) {
-	lanes, i := f.Lanes(t), f.Const(0).Var()
+	f.eachGroupFrom(f.Const(0).Var(), n, t, sizes, body)
+}
+
+func (f *Func) eachGroupFrom(i, n Int, t Type, sizes []int, body func([]Span)) {
 	for _, vectors := range sizes {
-		f.While(i.Le(n.Plus(-vectors*lanes)), func() {
-			spans := make([]Span, vectors)
-			for slot := range spans {
-				spans[slot] = Span{Slot: slot, f: f, lane: t, start: i, offset: slot * lanes}
-			}
-			body(spans)
-			i.Set(i.Plus(vectors * lanes))
-		})
+		f.While(i.Le(n.Plus(-vectors*f.Lanes(t))), func() { f.nextGroup(i, t, vectors, body) })
 	}
 	f.If(i.Lt(n), func() {
 		tail := f.Partial(t, i, n.Sub(i))
 		tail.part.mayBeFull = false
 		body([]Span{tail})
 	})
+}
+
+// nextGroup gives body so many whole spans from i, and moves that variable past them.
+func (f *Func) nextGroup(i Int, t Type, vectors int, body func([]Span)) {
+	spans := make([]Span, vectors)
+	for slot := range spans {
+		spans[slot] = Span{Slot: slot, f: f, lane: t, start: i, offset: slot * f.Lanes(t)}
+	}
+	body(spans)
+	i.Set(i.Plus(vectors * f.Lanes(t)))
 }
 
 // Lanes returns the number of positions in a full span.
