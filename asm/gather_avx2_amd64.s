@@ -3851,7 +3851,7 @@ done12:
 	RET
 
 // func PickU8I32AVX2(dst []uint8, x []uint8, cols int, idx []int32)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·PickU8I32AVX2(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -3864,10 +3864,76 @@ TEXT ·PickU8I32AVX2(SB), NOSPLIT, $0-80
 	MOVQ BX, DI
 	ANDQ $-16, DI
 	MOVQ $+0, R8
-	CMPQ R8, DI
-	JGE  done1
+	MOVQ cols+48(FP), R9
+	CMPQ R9, $+32
+	JLT  done1
+	LEAQ -128(DI), R9
+	CMPQ R8, R9
+	JGE  done2
 
-loop2:
+loop3:
+	PREFETCHT0 128(AX)(R8*1)
+	PREFETCHT0 512(DX)(R8*4)
+	LEAQ       (CX)(SI*1), CX
+	MOVLQSX    (DX)(R8*4), R10
+	MOVBQZX    (CX)(R10*1), R10
+	VMOVD      R10, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVLQSX    4(DX)(R8*4), R10
+	VPINSRB    $0x01, (CX)(R10*1), X0, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVLQSX    8(DX)(R8*4), R10
+	VPINSRB    $0x02, (CX)(R10*1), X0, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVLQSX    12(DX)(R8*4), R10
+	VPINSRB    $0x03, (CX)(R10*1), X0, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVLQSX    16(DX)(R8*4), R10
+	VPINSRB    $0x04, (CX)(R10*1), X0, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVLQSX    20(DX)(R8*4), R10
+	VPINSRB    $0x05, (CX)(R10*1), X0, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVLQSX    24(DX)(R8*4), R10
+	VPINSRB    $0x06, (CX)(R10*1), X0, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVLQSX    28(DX)(R8*4), R10
+	VPINSRB    $0x07, (CX)(R10*1), X0, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVLQSX    32(DX)(R8*4), R10
+	VPINSRB    $0x08, (CX)(R10*1), X0, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVLQSX    36(DX)(R8*4), R10
+	VPINSRB    $0x09, (CX)(R10*1), X0, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVLQSX    40(DX)(R8*4), R10
+	VPINSRB    $0x0a, (CX)(R10*1), X0, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVLQSX    44(DX)(R8*4), R10
+	VPINSRB    $0x0b, (CX)(R10*1), X0, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVLQSX    48(DX)(R8*4), R10
+	VPINSRB    $0x0c, (CX)(R10*1), X0, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVLQSX    52(DX)(R8*4), R10
+	VPINSRB    $0x0d, (CX)(R10*1), X0, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVLQSX    56(DX)(R8*4), R10
+	VPINSRB    $0x0e, (CX)(R10*1), X0, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVLQSX    60(DX)(R8*4), R10
+	VPINSRB    $0x0f, (CX)(R10*1), X0, X0
+	VMOVUPS    X0, (AX)(R8*1)
+	LEAQ       16(R8), R8
+	CMPQ       R8, R9
+	JLT        loop3
+
+done2:
+done1:
+	CMPQ R8, DI
+	JGE  done4
+
+loop5:
 	LEAQ    (CX)(SI*1), CX
 	MOVLQSX (DX)(R8*4), R9
 	MOVBQZX (CX)(R9*1), R9
@@ -3920,27 +3986,27 @@ loop2:
 	VMOVUPS X0, (AX)(R8*1)
 	LEAQ    16(R8), R8
 	CMPQ    R8, DI
-	JLT     loop2
+	JLT     loop5
 
-done1:
+done4:
 	CMPQ DI, BX
-	JGE  done3
+	JGE  done6
 
-loop4:
+loop7:
 	LEAQ    (CX)(SI*1), CX
 	MOVLQSX (DX)(DI*4), R8
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, (AX)(DI*1)
 	LEAQ    1(DI), DI
 	CMPQ    DI, BX
-	JLT     loop4
+	JLT     loop7
 
-done3:
+done6:
 	VZEROUPPER
 	RET
 
 // func PickU8I64AVX2(dst []uint8, x []uint8, cols int, idx []int64)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·PickU8I64AVX2(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -3953,10 +4019,77 @@ TEXT ·PickU8I64AVX2(SB), NOSPLIT, $0-80
 	MOVQ BX, DI
 	ANDQ $-16, DI
 	MOVQ $+0, R8
-	CMPQ R8, DI
-	JGE  done1
+	MOVQ cols+48(FP), R9
+	CMPQ R9, $+32
+	JLT  done1
+	LEAQ -128(DI), R9
+	CMPQ R8, R9
+	JGE  done2
 
-loop2:
+loop3:
+	PREFETCHT0 128(AX)(R8*1)
+	PREFETCHT0 1024(DX)(R8*8)
+	PREFETCHT0 1088(DX)(R8*8)
+	LEAQ       (CX)(SI*1), CX
+	MOVQ       (DX)(R8*8), R10
+	MOVBQZX    (CX)(R10*1), R10
+	VMOVD      R10, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVQ       8(DX)(R8*8), R10
+	VPINSRB    $0x01, (CX)(R10*1), X0, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVQ       16(DX)(R8*8), R10
+	VPINSRB    $0x02, (CX)(R10*1), X0, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVQ       24(DX)(R8*8), R10
+	VPINSRB    $0x03, (CX)(R10*1), X0, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVQ       32(DX)(R8*8), R10
+	VPINSRB    $0x04, (CX)(R10*1), X0, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVQ       40(DX)(R8*8), R10
+	VPINSRB    $0x05, (CX)(R10*1), X0, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVQ       48(DX)(R8*8), R10
+	VPINSRB    $0x06, (CX)(R10*1), X0, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVQ       56(DX)(R8*8), R10
+	VPINSRB    $0x07, (CX)(R10*1), X0, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVQ       64(DX)(R8*8), R10
+	VPINSRB    $0x08, (CX)(R10*1), X0, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVQ       72(DX)(R8*8), R10
+	VPINSRB    $0x09, (CX)(R10*1), X0, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVQ       80(DX)(R8*8), R10
+	VPINSRB    $0x0a, (CX)(R10*1), X0, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVQ       88(DX)(R8*8), R10
+	VPINSRB    $0x0b, (CX)(R10*1), X0, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVQ       96(DX)(R8*8), R10
+	VPINSRB    $0x0c, (CX)(R10*1), X0, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVQ       104(DX)(R8*8), R10
+	VPINSRB    $0x0d, (CX)(R10*1), X0, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVQ       112(DX)(R8*8), R10
+	VPINSRB    $0x0e, (CX)(R10*1), X0, X0
+	LEAQ       (CX)(SI*1), CX
+	MOVQ       120(DX)(R8*8), R10
+	VPINSRB    $0x0f, (CX)(R10*1), X0, X0
+	VMOVUPS    X0, (AX)(R8*1)
+	LEAQ       16(R8), R8
+	CMPQ       R8, R9
+	JLT        loop3
+
+done2:
+done1:
+	CMPQ R8, DI
+	JGE  done4
+
+loop5:
 	LEAQ    (CX)(SI*1), CX
 	MOVQ    (DX)(R8*8), R9
 	MOVBQZX (CX)(R9*1), R9
@@ -4009,27 +4142,27 @@ loop2:
 	VMOVUPS X0, (AX)(R8*1)
 	LEAQ    16(R8), R8
 	CMPQ    R8, DI
-	JLT     loop2
+	JLT     loop5
 
-done1:
+done4:
 	CMPQ DI, BX
-	JGE  done3
+	JGE  done6
 
-loop4:
+loop7:
 	LEAQ    (CX)(SI*1), CX
 	MOVQ    (DX)(DI*8), R8
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, (AX)(DI*1)
 	LEAQ    1(DI), DI
 	CMPQ    DI, BX
-	JLT     loop4
+	JLT     loop7
 
-done3:
+done6:
 	VZEROUPPER
 	RET
 
 // func PickU16I32AVX2(dst []uint16, x []uint16, cols int, idx []int32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·PickU16I32AVX2(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -4042,10 +4175,78 @@ TEXT ·PickU16I32AVX2(SB), NOSPLIT, $0-80
 	MOVQ BX, DI
 	ANDQ $-16, DI
 	MOVQ $+0, R8
-	CMPQ R8, DI
-	JGE  done1
+	MOVQ cols+48(FP), R9
+	CMPQ R9, $+16
+	JLT  done1
+	LEAQ -128(DI), R9
+	CMPQ R8, R9
+	JGE  done2
 
-loop2:
+loop3:
+	PREFETCHT0  256(AX)(R8*2)
+	PREFETCHT0  512(DX)(R8*4)
+	LEAQ        (CX)(SI*2), CX
+	MOVLQSX     (DX)(R8*4), R10
+	MOVWQZX     (CX)(R10*2), R10
+	VMOVD       R10, X0
+	LEAQ        (CX)(SI*2), CX
+	MOVLQSX     4(DX)(R8*4), R10
+	VPINSRW     $0x01, (CX)(R10*2), X0, X0
+	LEAQ        (CX)(SI*2), CX
+	MOVLQSX     8(DX)(R8*4), R10
+	VPINSRW     $0x02, (CX)(R10*2), X0, X0
+	LEAQ        (CX)(SI*2), CX
+	MOVLQSX     12(DX)(R8*4), R10
+	VPINSRW     $0x03, (CX)(R10*2), X0, X0
+	LEAQ        (CX)(SI*2), CX
+	MOVLQSX     16(DX)(R8*4), R10
+	VPINSRW     $0x04, (CX)(R10*2), X0, X0
+	LEAQ        (CX)(SI*2), CX
+	MOVLQSX     20(DX)(R8*4), R10
+	VPINSRW     $0x05, (CX)(R10*2), X0, X0
+	LEAQ        (CX)(SI*2), CX
+	MOVLQSX     24(DX)(R8*4), R10
+	VPINSRW     $0x06, (CX)(R10*2), X0, X0
+	LEAQ        (CX)(SI*2), CX
+	MOVLQSX     28(DX)(R8*4), R10
+	VPINSRW     $0x07, (CX)(R10*2), X0, X0
+	LEAQ        (CX)(SI*2), CX
+	MOVLQSX     32(DX)(R8*4), R10
+	MOVWQZX     (CX)(R10*2), R10
+	VMOVD       R10, X1
+	LEAQ        (CX)(SI*2), CX
+	MOVLQSX     36(DX)(R8*4), R10
+	VPINSRW     $0x01, (CX)(R10*2), X1, X1
+	LEAQ        (CX)(SI*2), CX
+	MOVLQSX     40(DX)(R8*4), R10
+	VPINSRW     $0x02, (CX)(R10*2), X1, X1
+	LEAQ        (CX)(SI*2), CX
+	MOVLQSX     44(DX)(R8*4), R10
+	VPINSRW     $0x03, (CX)(R10*2), X1, X1
+	LEAQ        (CX)(SI*2), CX
+	MOVLQSX     48(DX)(R8*4), R10
+	VPINSRW     $0x04, (CX)(R10*2), X1, X1
+	LEAQ        (CX)(SI*2), CX
+	MOVLQSX     52(DX)(R8*4), R10
+	VPINSRW     $0x05, (CX)(R10*2), X1, X1
+	LEAQ        (CX)(SI*2), CX
+	MOVLQSX     56(DX)(R8*4), R10
+	VPINSRW     $0x06, (CX)(R10*2), X1, X1
+	LEAQ        (CX)(SI*2), CX
+	MOVLQSX     60(DX)(R8*4), R10
+	VPINSRW     $0x07, (CX)(R10*2), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, (AX)(R8*2)
+	LEAQ        16(R8), R8
+	CMPQ        R8, R9
+	JLT         loop3
+
+done2:
+done1:
+	CMPQ R8, DI
+	JGE  done4
+
+loop5:
 	LEAQ        (CX)(SI*2), CX
 	MOVLQSX     (DX)(R8*4), R9
 	MOVWQZX     (CX)(R9*2), R9
@@ -4100,27 +4301,27 @@ loop2:
 	VMOVUPS     Y0, (AX)(R8*2)
 	LEAQ        16(R8), R8
 	CMPQ        R8, DI
-	JLT         loop2
+	JLT         loop5
 
-done1:
+done4:
 	CMPQ DI, BX
-	JGE  done3
+	JGE  done6
 
-loop4:
+loop7:
 	LEAQ    (CX)(SI*2), CX
 	MOVLQSX (DX)(DI*4), R8
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, (AX)(DI*2)
 	LEAQ    1(DI), DI
 	CMPQ    DI, BX
-	JLT     loop4
+	JLT     loop7
 
-done3:
+done6:
 	VZEROUPPER
 	RET
 
 // func PickU16I64AVX2(dst []uint16, x []uint16, cols int, idx []int64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·PickU16I64AVX2(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -4133,10 +4334,79 @@ TEXT ·PickU16I64AVX2(SB), NOSPLIT, $0-80
 	MOVQ BX, DI
 	ANDQ $-16, DI
 	MOVQ $+0, R8
-	CMPQ R8, DI
-	JGE  done1
+	MOVQ cols+48(FP), R9
+	CMPQ R9, $+16
+	JLT  done1
+	LEAQ -128(DI), R9
+	CMPQ R8, R9
+	JGE  done2
 
-loop2:
+loop3:
+	PREFETCHT0  256(AX)(R8*2)
+	PREFETCHT0  1024(DX)(R8*8)
+	PREFETCHT0  1088(DX)(R8*8)
+	LEAQ        (CX)(SI*2), CX
+	MOVQ        (DX)(R8*8), R10
+	MOVWQZX     (CX)(R10*2), R10
+	VMOVD       R10, X0
+	LEAQ        (CX)(SI*2), CX
+	MOVQ        8(DX)(R8*8), R10
+	VPINSRW     $0x01, (CX)(R10*2), X0, X0
+	LEAQ        (CX)(SI*2), CX
+	MOVQ        16(DX)(R8*8), R10
+	VPINSRW     $0x02, (CX)(R10*2), X0, X0
+	LEAQ        (CX)(SI*2), CX
+	MOVQ        24(DX)(R8*8), R10
+	VPINSRW     $0x03, (CX)(R10*2), X0, X0
+	LEAQ        (CX)(SI*2), CX
+	MOVQ        32(DX)(R8*8), R10
+	VPINSRW     $0x04, (CX)(R10*2), X0, X0
+	LEAQ        (CX)(SI*2), CX
+	MOVQ        40(DX)(R8*8), R10
+	VPINSRW     $0x05, (CX)(R10*2), X0, X0
+	LEAQ        (CX)(SI*2), CX
+	MOVQ        48(DX)(R8*8), R10
+	VPINSRW     $0x06, (CX)(R10*2), X0, X0
+	LEAQ        (CX)(SI*2), CX
+	MOVQ        56(DX)(R8*8), R10
+	VPINSRW     $0x07, (CX)(R10*2), X0, X0
+	LEAQ        (CX)(SI*2), CX
+	MOVQ        64(DX)(R8*8), R10
+	MOVWQZX     (CX)(R10*2), R10
+	VMOVD       R10, X1
+	LEAQ        (CX)(SI*2), CX
+	MOVQ        72(DX)(R8*8), R10
+	VPINSRW     $0x01, (CX)(R10*2), X1, X1
+	LEAQ        (CX)(SI*2), CX
+	MOVQ        80(DX)(R8*8), R10
+	VPINSRW     $0x02, (CX)(R10*2), X1, X1
+	LEAQ        (CX)(SI*2), CX
+	MOVQ        88(DX)(R8*8), R10
+	VPINSRW     $0x03, (CX)(R10*2), X1, X1
+	LEAQ        (CX)(SI*2), CX
+	MOVQ        96(DX)(R8*8), R10
+	VPINSRW     $0x04, (CX)(R10*2), X1, X1
+	LEAQ        (CX)(SI*2), CX
+	MOVQ        104(DX)(R8*8), R10
+	VPINSRW     $0x05, (CX)(R10*2), X1, X1
+	LEAQ        (CX)(SI*2), CX
+	MOVQ        112(DX)(R8*8), R10
+	VPINSRW     $0x06, (CX)(R10*2), X1, X1
+	LEAQ        (CX)(SI*2), CX
+	MOVQ        120(DX)(R8*8), R10
+	VPINSRW     $0x07, (CX)(R10*2), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, (AX)(R8*2)
+	LEAQ        16(R8), R8
+	CMPQ        R8, R9
+	JLT         loop3
+
+done2:
+done1:
+	CMPQ R8, DI
+	JGE  done4
+
+loop5:
 	LEAQ        (CX)(SI*2), CX
 	MOVQ        (DX)(R8*8), R9
 	MOVWQZX     (CX)(R9*2), R9
@@ -4191,27 +4461,27 @@ loop2:
 	VMOVUPS     Y0, (AX)(R8*2)
 	LEAQ        16(R8), R8
 	CMPQ        R8, DI
-	JLT         loop2
+	JLT         loop5
 
-done1:
+done4:
 	CMPQ DI, BX
-	JGE  done3
+	JGE  done6
 
-loop4:
+loop7:
 	LEAQ    (CX)(SI*2), CX
 	MOVQ    (DX)(DI*8), R8
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, (AX)(DI*2)
 	LEAQ    1(DI), DI
 	CMPQ    DI, BX
-	JLT     loop4
+	JLT     loop7
 
-done3:
+done6:
 	VZEROUPPER
 	RET
 
 // func PickU32I32AVX2(dst []uint32, x []uint32, cols int, idx []int32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·PickU32I32AVX2(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -4224,10 +4494,78 @@ TEXT ·PickU32I32AVX2(SB), NOSPLIT, $0-80
 	MOVQ BX, DI
 	ANDQ $-16, DI
 	MOVQ $+0, R8
-	CMPQ R8, DI
-	JGE  done1
+	MOVQ cols+48(FP), R9
+	CMPQ R9, $+8
+	JLT  done1
+	LEAQ -128(DI), R9
+	CMPQ R8, R9
+	JGE  done2
 
-loop2:
+loop3:
+	PREFETCHT0  512(AX)(R8*4)
+	PREFETCHT0  512(DX)(R8*4)
+	LEAQ        (CX)(SI*4), CX
+	MOVLQSX     (DX)(R8*4), R10
+	VMOVD       (CX)(R10*4), X0
+	LEAQ        (CX)(SI*4), CX
+	MOVLQSX     4(DX)(R8*4), R10
+	VPINSRD     $0x01, (CX)(R10*4), X0, X0
+	LEAQ        (CX)(SI*4), CX
+	MOVLQSX     8(DX)(R8*4), R10
+	VPINSRD     $0x02, (CX)(R10*4), X0, X0
+	LEAQ        (CX)(SI*4), CX
+	MOVLQSX     12(DX)(R8*4), R10
+	VPINSRD     $0x03, (CX)(R10*4), X0, X0
+	LEAQ        (CX)(SI*4), CX
+	MOVLQSX     16(DX)(R8*4), R10
+	VMOVD       (CX)(R10*4), X1
+	LEAQ        (CX)(SI*4), CX
+	MOVLQSX     20(DX)(R8*4), R10
+	VPINSRD     $0x01, (CX)(R10*4), X1, X1
+	LEAQ        (CX)(SI*4), CX
+	MOVLQSX     24(DX)(R8*4), R10
+	VPINSRD     $0x02, (CX)(R10*4), X1, X1
+	LEAQ        (CX)(SI*4), CX
+	MOVLQSX     28(DX)(R8*4), R10
+	VPINSRD     $0x03, (CX)(R10*4), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, (AX)(R8*4)
+	LEAQ        (CX)(SI*4), CX
+	MOVLQSX     32(DX)(R8*4), R10
+	VMOVD       (CX)(R10*4), X0
+	LEAQ        (CX)(SI*4), CX
+	MOVLQSX     36(DX)(R8*4), R10
+	VPINSRD     $0x01, (CX)(R10*4), X0, X0
+	LEAQ        (CX)(SI*4), CX
+	MOVLQSX     40(DX)(R8*4), R10
+	VPINSRD     $0x02, (CX)(R10*4), X0, X0
+	LEAQ        (CX)(SI*4), CX
+	MOVLQSX     44(DX)(R8*4), R10
+	VPINSRD     $0x03, (CX)(R10*4), X0, X0
+	LEAQ        (CX)(SI*4), CX
+	MOVLQSX     48(DX)(R8*4), R10
+	VMOVD       (CX)(R10*4), X1
+	LEAQ        (CX)(SI*4), CX
+	MOVLQSX     52(DX)(R8*4), R10
+	VPINSRD     $0x01, (CX)(R10*4), X1, X1
+	LEAQ        (CX)(SI*4), CX
+	MOVLQSX     56(DX)(R8*4), R10
+	VPINSRD     $0x02, (CX)(R10*4), X1, X1
+	LEAQ        (CX)(SI*4), CX
+	MOVLQSX     60(DX)(R8*4), R10
+	VPINSRD     $0x03, (CX)(R10*4), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 32(AX)(R8*4)
+	LEAQ        16(R8), R8
+	CMPQ        R8, R9
+	JLT         loop3
+
+done2:
+done1:
+	CMPQ R8, DI
+	JGE  done4
+
+loop5:
 	LEAQ        (CX)(SI*4), CX
 	MOVLQSX     (DX)(R8*4), R9
 	VMOVD       (CX)(R9*4), X0
@@ -4282,27 +4620,27 @@ loop2:
 	VMOVUPS     Y0, 32(AX)(R8*4)
 	LEAQ        16(R8), R8
 	CMPQ        R8, DI
-	JLT         loop2
+	JLT         loop5
 
-done1:
+done4:
 	CMPQ DI, BX
-	JGE  done3
+	JGE  done6
 
-loop4:
+loop7:
 	LEAQ    (CX)(SI*4), CX
 	MOVLQSX (DX)(DI*4), R8
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, (AX)(DI*4)
 	LEAQ    1(DI), DI
 	CMPQ    DI, BX
-	JLT     loop4
+	JLT     loop7
 
-done3:
+done6:
 	VZEROUPPER
 	RET
 
 // func PickU32I64AVX2(dst []uint32, x []uint32, cols int, idx []int64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·PickU32I64AVX2(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -4315,10 +4653,79 @@ TEXT ·PickU32I64AVX2(SB), NOSPLIT, $0-80
 	MOVQ BX, DI
 	ANDQ $-16, DI
 	MOVQ $+0, R8
-	CMPQ R8, DI
-	JGE  done1
+	MOVQ cols+48(FP), R9
+	CMPQ R9, $+8
+	JLT  done1
+	LEAQ -128(DI), R9
+	CMPQ R8, R9
+	JGE  done2
 
-loop2:
+loop3:
+	PREFETCHT0  512(AX)(R8*4)
+	PREFETCHT0  1024(DX)(R8*8)
+	PREFETCHT0  1088(DX)(R8*8)
+	LEAQ        (CX)(SI*4), CX
+	MOVQ        (DX)(R8*8), R10
+	VMOVD       (CX)(R10*4), X0
+	LEAQ        (CX)(SI*4), CX
+	MOVQ        8(DX)(R8*8), R10
+	VPINSRD     $0x01, (CX)(R10*4), X0, X0
+	LEAQ        (CX)(SI*4), CX
+	MOVQ        16(DX)(R8*8), R10
+	VPINSRD     $0x02, (CX)(R10*4), X0, X0
+	LEAQ        (CX)(SI*4), CX
+	MOVQ        24(DX)(R8*8), R10
+	VPINSRD     $0x03, (CX)(R10*4), X0, X0
+	LEAQ        (CX)(SI*4), CX
+	MOVQ        32(DX)(R8*8), R10
+	VMOVD       (CX)(R10*4), X1
+	LEAQ        (CX)(SI*4), CX
+	MOVQ        40(DX)(R8*8), R10
+	VPINSRD     $0x01, (CX)(R10*4), X1, X1
+	LEAQ        (CX)(SI*4), CX
+	MOVQ        48(DX)(R8*8), R10
+	VPINSRD     $0x02, (CX)(R10*4), X1, X1
+	LEAQ        (CX)(SI*4), CX
+	MOVQ        56(DX)(R8*8), R10
+	VPINSRD     $0x03, (CX)(R10*4), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, (AX)(R8*4)
+	LEAQ        (CX)(SI*4), CX
+	MOVQ        64(DX)(R8*8), R10
+	VMOVD       (CX)(R10*4), X0
+	LEAQ        (CX)(SI*4), CX
+	MOVQ        72(DX)(R8*8), R10
+	VPINSRD     $0x01, (CX)(R10*4), X0, X0
+	LEAQ        (CX)(SI*4), CX
+	MOVQ        80(DX)(R8*8), R10
+	VPINSRD     $0x02, (CX)(R10*4), X0, X0
+	LEAQ        (CX)(SI*4), CX
+	MOVQ        88(DX)(R8*8), R10
+	VPINSRD     $0x03, (CX)(R10*4), X0, X0
+	LEAQ        (CX)(SI*4), CX
+	MOVQ        96(DX)(R8*8), R10
+	VMOVD       (CX)(R10*4), X1
+	LEAQ        (CX)(SI*4), CX
+	MOVQ        104(DX)(R8*8), R10
+	VPINSRD     $0x01, (CX)(R10*4), X1, X1
+	LEAQ        (CX)(SI*4), CX
+	MOVQ        112(DX)(R8*8), R10
+	VPINSRD     $0x02, (CX)(R10*4), X1, X1
+	LEAQ        (CX)(SI*4), CX
+	MOVQ        120(DX)(R8*8), R10
+	VPINSRD     $0x03, (CX)(R10*4), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 32(AX)(R8*4)
+	LEAQ        16(R8), R8
+	CMPQ        R8, R9
+	JLT         loop3
+
+done2:
+done1:
+	CMPQ R8, DI
+	JGE  done4
+
+loop5:
 	LEAQ        (CX)(SI*4), CX
 	MOVQ        (DX)(R8*8), R9
 	VMOVD       (CX)(R9*4), X0
@@ -4373,27 +4780,27 @@ loop2:
 	VMOVUPS     Y0, 32(AX)(R8*4)
 	LEAQ        16(R8), R8
 	CMPQ        R8, DI
-	JLT         loop2
+	JLT         loop5
 
-done1:
+done4:
 	CMPQ DI, BX
-	JGE  done3
+	JGE  done6
 
-loop4:
+loop7:
 	LEAQ    (CX)(SI*4), CX
 	MOVQ    (DX)(DI*8), R8
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, (AX)(DI*4)
 	LEAQ    1(DI), DI
 	CMPQ    DI, BX
-	JLT     loop4
+	JLT     loop7
 
-done3:
+done6:
 	VZEROUPPER
 	RET
 
 // func PickU64I32AVX2(dst []uint64, x []uint64, cols int, idx []int32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·PickU64I32AVX2(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -4406,10 +4813,83 @@ TEXT ·PickU64I32AVX2(SB), NOSPLIT, $0-80
 	MOVQ BX, DI
 	ANDQ $-16, DI
 	MOVQ $+0, R8
-	CMPQ R8, DI
-	JGE  done1
+	MOVQ cols+48(FP), R9
+	CMPQ R9, $+4
+	JLT  done1
+	LEAQ -128(DI), R9
+	CMPQ R8, R9
+	JGE  done2
 
-loop2:
+loop3:
+	PREFETCHT0  1024(AX)(R8*8)
+	PREFETCHT0  1088(AX)(R8*8)
+	PREFETCHT0  512(DX)(R8*4)
+	LEAQ        (CX)(SI*8), CX
+	MOVLQSX     (DX)(R8*4), R10
+	VMOVQ       (CX)(R10*8), X0
+	LEAQ        (CX)(SI*8), CX
+	MOVLQSX     4(DX)(R8*4), R10
+	VPINSRQ     $0x01, (CX)(R10*8), X0, X0
+	LEAQ        (CX)(SI*8), CX
+	MOVLQSX     8(DX)(R8*4), R10
+	VMOVQ       (CX)(R10*8), X1
+	LEAQ        (CX)(SI*8), CX
+	MOVLQSX     12(DX)(R8*4), R10
+	VPINSRQ     $0x01, (CX)(R10*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, (AX)(R8*8)
+	LEAQ        (CX)(SI*8), CX
+	MOVLQSX     16(DX)(R8*4), R10
+	VMOVQ       (CX)(R10*8), X0
+	LEAQ        (CX)(SI*8), CX
+	MOVLQSX     20(DX)(R8*4), R10
+	VPINSRQ     $0x01, (CX)(R10*8), X0, X0
+	LEAQ        (CX)(SI*8), CX
+	MOVLQSX     24(DX)(R8*4), R10
+	VMOVQ       (CX)(R10*8), X1
+	LEAQ        (CX)(SI*8), CX
+	MOVLQSX     28(DX)(R8*4), R10
+	VPINSRQ     $0x01, (CX)(R10*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 32(AX)(R8*8)
+	LEAQ        (CX)(SI*8), CX
+	MOVLQSX     32(DX)(R8*4), R10
+	VMOVQ       (CX)(R10*8), X0
+	LEAQ        (CX)(SI*8), CX
+	MOVLQSX     36(DX)(R8*4), R10
+	VPINSRQ     $0x01, (CX)(R10*8), X0, X0
+	LEAQ        (CX)(SI*8), CX
+	MOVLQSX     40(DX)(R8*4), R10
+	VMOVQ       (CX)(R10*8), X1
+	LEAQ        (CX)(SI*8), CX
+	MOVLQSX     44(DX)(R8*4), R10
+	VPINSRQ     $0x01, (CX)(R10*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 64(AX)(R8*8)
+	LEAQ        (CX)(SI*8), CX
+	MOVLQSX     48(DX)(R8*4), R10
+	VMOVQ       (CX)(R10*8), X0
+	LEAQ        (CX)(SI*8), CX
+	MOVLQSX     52(DX)(R8*4), R10
+	VPINSRQ     $0x01, (CX)(R10*8), X0, X0
+	LEAQ        (CX)(SI*8), CX
+	MOVLQSX     56(DX)(R8*4), R10
+	VMOVQ       (CX)(R10*8), X1
+	LEAQ        (CX)(SI*8), CX
+	MOVLQSX     60(DX)(R8*4), R10
+	VPINSRQ     $0x01, (CX)(R10*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 96(AX)(R8*8)
+	LEAQ        16(R8), R8
+	CMPQ        R8, R9
+	JLT         loop3
+
+done2:
+done1:
+	CMPQ R8, DI
+	JGE  done4
+
+loop5:
 	LEAQ        (CX)(SI*8), CX
 	MOVLQSX     (DX)(R8*4), R9
 	VMOVQ       (CX)(R9*8), X0
@@ -4468,27 +4948,27 @@ loop2:
 	VMOVUPS     Y0, 96(AX)(R8*8)
 	LEAQ        16(R8), R8
 	CMPQ        R8, DI
-	JLT         loop2
+	JLT         loop5
 
-done1:
+done4:
 	CMPQ DI, BX
-	JGE  done3
+	JGE  done6
 
-loop4:
+loop7:
 	LEAQ    (CX)(SI*8), CX
 	MOVLQSX (DX)(DI*4), R8
 	MOVQ    (CX)(R8*8), R8
 	MOVQ    R8, (AX)(DI*8)
 	LEAQ    1(DI), DI
 	CMPQ    DI, BX
-	JLT     loop4
+	JLT     loop7
 
-done3:
+done6:
 	VZEROUPPER
 	RET
 
 // func PickU64I64AVX2(dst []uint64, x []uint64, cols int, idx []int64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·PickU64I64AVX2(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -4501,10 +4981,84 @@ TEXT ·PickU64I64AVX2(SB), NOSPLIT, $0-80
 	MOVQ BX, DI
 	ANDQ $-16, DI
 	MOVQ $+0, R8
-	CMPQ R8, DI
-	JGE  done1
+	MOVQ cols+48(FP), R9
+	CMPQ R9, $+4
+	JLT  done1
+	LEAQ -128(DI), R9
+	CMPQ R8, R9
+	JGE  done2
 
-loop2:
+loop3:
+	PREFETCHT0  1024(AX)(R8*8)
+	PREFETCHT0  1088(AX)(R8*8)
+	PREFETCHT0  1024(DX)(R8*8)
+	PREFETCHT0  1088(DX)(R8*8)
+	LEAQ        (CX)(SI*8), CX
+	MOVQ        (DX)(R8*8), R10
+	VMOVQ       (CX)(R10*8), X0
+	LEAQ        (CX)(SI*8), CX
+	MOVQ        8(DX)(R8*8), R10
+	VPINSRQ     $0x01, (CX)(R10*8), X0, X0
+	LEAQ        (CX)(SI*8), CX
+	MOVQ        16(DX)(R8*8), R10
+	VMOVQ       (CX)(R10*8), X1
+	LEAQ        (CX)(SI*8), CX
+	MOVQ        24(DX)(R8*8), R10
+	VPINSRQ     $0x01, (CX)(R10*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, (AX)(R8*8)
+	LEAQ        (CX)(SI*8), CX
+	MOVQ        32(DX)(R8*8), R10
+	VMOVQ       (CX)(R10*8), X0
+	LEAQ        (CX)(SI*8), CX
+	MOVQ        40(DX)(R8*8), R10
+	VPINSRQ     $0x01, (CX)(R10*8), X0, X0
+	LEAQ        (CX)(SI*8), CX
+	MOVQ        48(DX)(R8*8), R10
+	VMOVQ       (CX)(R10*8), X1
+	LEAQ        (CX)(SI*8), CX
+	MOVQ        56(DX)(R8*8), R10
+	VPINSRQ     $0x01, (CX)(R10*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 32(AX)(R8*8)
+	LEAQ        (CX)(SI*8), CX
+	MOVQ        64(DX)(R8*8), R10
+	VMOVQ       (CX)(R10*8), X0
+	LEAQ        (CX)(SI*8), CX
+	MOVQ        72(DX)(R8*8), R10
+	VPINSRQ     $0x01, (CX)(R10*8), X0, X0
+	LEAQ        (CX)(SI*8), CX
+	MOVQ        80(DX)(R8*8), R10
+	VMOVQ       (CX)(R10*8), X1
+	LEAQ        (CX)(SI*8), CX
+	MOVQ        88(DX)(R8*8), R10
+	VPINSRQ     $0x01, (CX)(R10*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 64(AX)(R8*8)
+	LEAQ        (CX)(SI*8), CX
+	MOVQ        96(DX)(R8*8), R10
+	VMOVQ       (CX)(R10*8), X0
+	LEAQ        (CX)(SI*8), CX
+	MOVQ        104(DX)(R8*8), R10
+	VPINSRQ     $0x01, (CX)(R10*8), X0, X0
+	LEAQ        (CX)(SI*8), CX
+	MOVQ        112(DX)(R8*8), R10
+	VMOVQ       (CX)(R10*8), X1
+	LEAQ        (CX)(SI*8), CX
+	MOVQ        120(DX)(R8*8), R10
+	VPINSRQ     $0x01, (CX)(R10*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 96(AX)(R8*8)
+	LEAQ        16(R8), R8
+	CMPQ        R8, R9
+	JLT         loop3
+
+done2:
+done1:
+	CMPQ R8, DI
+	JGE  done4
+
+loop5:
 	LEAQ        (CX)(SI*8), CX
 	MOVQ        (DX)(R8*8), R9
 	VMOVQ       (CX)(R9*8), X0
@@ -4563,22 +5117,22 @@ loop2:
 	VMOVUPS     Y0, 96(AX)(R8*8)
 	LEAQ        16(R8), R8
 	CMPQ        R8, DI
-	JLT         loop2
+	JLT         loop5
 
-done1:
+done4:
 	CMPQ DI, BX
-	JGE  done3
+	JGE  done6
 
-loop4:
+loop7:
 	LEAQ (CX)(SI*8), CX
 	MOVQ (DX)(DI*8), R8
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, (AX)(DI*8)
 	LEAQ 1(DI), DI
 	CMPQ DI, BX
-	JLT  loop4
+	JLT  loop7
 
-done3:
+done6:
 	VZEROUPPER
 	RET
 

@@ -5024,10 +5024,103 @@ TEXT ·PickU8I32NEON(SB), NOSPLIT, $0-80
 	ADD   R5<<0, R1, R1
 	AND   $-16, R3, R5
 	MOVD  $0, R6
-	CMP   R5, R6
-	BGE   done1
+	MOVD  cols+48(FP), R7
+	CMP   $32, R7
+	BLT   done1
+	SUB   $128, R5, R7
+	CMP   R7, R6
+	BGE   done2
 
-loop2:
+loop3:
+	ADD   R6<<0, R0, R8
+	ADD   $128, R8, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R6<<2, R2, R9
+	ADD   $512, R9, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R4<<0, R1, R1
+	MOVW  0(R9), R10
+	ADD   R10<<0, R1, R10
+	MOVBU 0(R10), R10
+	FMOVS R10, F0
+	ADD   R4<<0, R1, R1
+	MOVW  4(R9), R10
+	ADD   R10<<0, R1, R10
+	VLD1  (R10), V0.B[1]
+	ADD   R4<<0, R1, R1
+	MOVW  8(R9), R10
+	ADD   R10<<0, R1, R10
+	VLD1  (R10), V0.B[2]
+	ADD   R4<<0, R1, R1
+	MOVW  12(R9), R10
+	ADD   R10<<0, R1, R10
+	VLD1  (R10), V0.B[3]
+	FMOVS F0, 0(R8)
+	ADD   R4<<0, R1, R1
+	MOVW  16(R9), R10
+	ADD   R10<<0, R1, R10
+	MOVBU 0(R10), R10
+	FMOVS R10, F0
+	ADD   R4<<0, R1, R1
+	MOVW  20(R9), R10
+	ADD   R10<<0, R1, R10
+	VLD1  (R10), V0.B[1]
+	ADD   R4<<0, R1, R1
+	MOVW  24(R9), R10
+	ADD   R10<<0, R1, R10
+	VLD1  (R10), V0.B[2]
+	ADD   R4<<0, R1, R1
+	MOVW  28(R9), R10
+	ADD   R10<<0, R1, R10
+	VLD1  (R10), V0.B[3]
+	FMOVS F0, 4(R8)
+	ADD   R4<<0, R1, R1
+	MOVW  32(R9), R10
+	ADD   R10<<0, R1, R10
+	MOVBU 0(R10), R10
+	FMOVS R10, F0
+	ADD   R4<<0, R1, R1
+	MOVW  36(R9), R10
+	ADD   R10<<0, R1, R10
+	VLD1  (R10), V0.B[1]
+	ADD   R4<<0, R1, R1
+	MOVW  40(R9), R10
+	ADD   R10<<0, R1, R10
+	VLD1  (R10), V0.B[2]
+	ADD   R4<<0, R1, R1
+	MOVW  44(R9), R10
+	ADD   R10<<0, R1, R10
+	VLD1  (R10), V0.B[3]
+	FMOVS F0, 8(R8)
+	ADD   R4<<0, R1, R1
+	MOVW  48(R9), R10
+	ADD   R10<<0, R1, R10
+	MOVBU 0(R10), R10
+	FMOVS R10, F0
+	ADD   R4<<0, R1, R1
+	MOVW  52(R9), R10
+	ADD   R10<<0, R1, R10
+	VLD1  (R10), V0.B[1]
+	ADD   R4<<0, R1, R1
+	MOVW  56(R9), R10
+	ADD   R10<<0, R1, R10
+	VLD1  (R10), V0.B[2]
+	ADD   R4<<0, R1, R1
+	MOVW  60(R9), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[3]
+	FMOVS F0, 12(R8)
+	ADD   $16, R6, R6
+	CMP   R7, R6
+	BLT   loop3
+
+done2:
+
+done1:
+	CMP   R5, R6
+	BGE   done4
+
+loop5:
 	ADD   R4<<0, R1, R1
 	ADD   R6<<2, R2, R7
 	MOVW  0(R7), R8
@@ -5104,13 +5197,13 @@ loop2:
 	FMOVS F0, 12(R8)
 	ADD   $16, R6, R6
 	CMP   R5, R6
-	BLT   loop2
+	BLT   loop5
 
-done1:
+done4:
 	CMP   R3, R5
-	BGE   done3
+	BGE   done6
 
-loop4:
+loop7:
 	ADD   R4<<0, R1, R1
 	ADD   R5<<2, R2, R6
 	MOVW  0(R6), R6
@@ -5120,9 +5213,9 @@ loop4:
 	MOVB  R6, 0(R7)
 	ADD   $1, R5, R5
 	CMP   R3, R5
-	BLT   loop4
+	BLT   loop7
 
-done3:
+done6:
 	RET
 
 // func PickU8I64NEON(dst, x []uint8, cols int, idx []int64)
@@ -5137,10 +5230,105 @@ TEXT ·PickU8I64NEON(SB), NOSPLIT, $0-80
 	ADD   R5<<0, R1, R1
 	AND   $-16, R3, R5
 	MOVD  $0, R6
-	CMP   R5, R6
-	BGE   done1
+	MOVD  cols+48(FP), R7
+	CMP   $32, R7
+	BLT   done1
+	SUB   $128, R5, R7
+	CMP   R7, R6
+	BGE   done2
 
-loop2:
+loop3:
+	ADD   R6<<0, R0, R8
+	ADD   $128, R8, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R6<<3, R2, R9
+	ADD   $1024, R9, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   $1088, R9, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R4<<0, R1, R1
+	MOVD  0(R9), R10
+	ADD   R10<<0, R1, R10
+	MOVBU 0(R10), R10
+	FMOVS R10, F0
+	ADD   R4<<0, R1, R1
+	MOVD  8(R9), R10
+	ADD   R10<<0, R1, R10
+	VLD1  (R10), V0.B[1]
+	ADD   R4<<0, R1, R1
+	MOVD  16(R9), R10
+	ADD   R10<<0, R1, R10
+	VLD1  (R10), V0.B[2]
+	ADD   R4<<0, R1, R1
+	MOVD  24(R9), R10
+	ADD   R10<<0, R1, R10
+	VLD1  (R10), V0.B[3]
+	FMOVS F0, 0(R8)
+	ADD   R4<<0, R1, R1
+	MOVD  32(R9), R10
+	ADD   R10<<0, R1, R10
+	MOVBU 0(R10), R10
+	FMOVS R10, F0
+	ADD   R4<<0, R1, R1
+	MOVD  40(R9), R10
+	ADD   R10<<0, R1, R10
+	VLD1  (R10), V0.B[1]
+	ADD   R4<<0, R1, R1
+	MOVD  48(R9), R10
+	ADD   R10<<0, R1, R10
+	VLD1  (R10), V0.B[2]
+	ADD   R4<<0, R1, R1
+	MOVD  56(R9), R10
+	ADD   R10<<0, R1, R10
+	VLD1  (R10), V0.B[3]
+	FMOVS F0, 4(R8)
+	ADD   R4<<0, R1, R1
+	MOVD  64(R9), R10
+	ADD   R10<<0, R1, R10
+	MOVBU 0(R10), R10
+	FMOVS R10, F0
+	ADD   R4<<0, R1, R1
+	MOVD  72(R9), R10
+	ADD   R10<<0, R1, R10
+	VLD1  (R10), V0.B[1]
+	ADD   R4<<0, R1, R1
+	MOVD  80(R9), R10
+	ADD   R10<<0, R1, R10
+	VLD1  (R10), V0.B[2]
+	ADD   R4<<0, R1, R1
+	MOVD  88(R9), R10
+	ADD   R10<<0, R1, R10
+	VLD1  (R10), V0.B[3]
+	FMOVS F0, 8(R8)
+	ADD   R4<<0, R1, R1
+	MOVD  96(R9), R10
+	ADD   R10<<0, R1, R10
+	MOVBU 0(R10), R10
+	FMOVS R10, F0
+	ADD   R4<<0, R1, R1
+	MOVD  104(R9), R10
+	ADD   R10<<0, R1, R10
+	VLD1  (R10), V0.B[1]
+	ADD   R4<<0, R1, R1
+	MOVD  112(R9), R10
+	ADD   R10<<0, R1, R10
+	VLD1  (R10), V0.B[2]
+	ADD   R4<<0, R1, R1
+	MOVD  120(R9), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[3]
+	FMOVS F0, 12(R8)
+	ADD   $16, R6, R6
+	CMP   R7, R6
+	BLT   loop3
+
+done2:
+
+done1:
+	CMP   R5, R6
+	BGE   done4
+
+loop5:
 	ADD   R4<<0, R1, R1
 	ADD   R6<<3, R2, R7
 	MOVD  0(R7), R8
@@ -5217,13 +5405,13 @@ loop2:
 	FMOVS F0, 12(R8)
 	ADD   $16, R6, R6
 	CMP   R5, R6
-	BLT   loop2
+	BLT   loop5
 
-done1:
+done4:
 	CMP   R3, R5
-	BGE   done3
+	BGE   done6
 
-loop4:
+loop7:
 	ADD   R4<<0, R1, R1
 	ADD   R5<<3, R2, R6
 	MOVD  0(R6), R6
@@ -5233,9 +5421,9 @@ loop4:
 	MOVB  R6, 0(R7)
 	ADD   $1, R5, R5
 	CMP   R3, R5
-	BLT   loop4
+	BLT   loop7
 
-done3:
+done6:
 	RET
 
 // func PickU16I32NEON(dst, x []uint16, cols int, idx []int32)
@@ -5250,10 +5438,103 @@ TEXT ·PickU16I32NEON(SB), NOSPLIT, $0-80
 	ADD   R5<<1, R1, R1
 	AND   $-16, R3, R5
 	MOVD  $0, R6
-	CMP   R5, R6
-	BGE   done1
+	MOVD  cols+48(FP), R7
+	CMP   $16, R7
+	BLT   done1
+	SUB   $128, R5, R7
+	CMP   R7, R6
+	BGE   done2
 
-loop2:
+loop3:
+	ADD   R6<<1, R0, R8
+	ADD   $256, R8, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R6<<2, R2, R9
+	ADD   $512, R9, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R4<<1, R1, R1
+	MOVW  0(R9), R10
+	ADD   R10<<1, R1, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F0
+	ADD   R4<<1, R1, R1
+	MOVW  4(R9), R10
+	ADD   R10<<1, R1, R10
+	VLD1  (R10), V0.H[1]
+	ADD   R4<<1, R1, R1
+	MOVW  8(R9), R10
+	ADD   R10<<1, R1, R10
+	VLD1  (R10), V0.H[2]
+	ADD   R4<<1, R1, R1
+	MOVW  12(R9), R10
+	ADD   R10<<1, R1, R10
+	VLD1  (R10), V0.H[3]
+	FMOVD F0, 0(R8)
+	ADD   R4<<1, R1, R1
+	MOVW  16(R9), R10
+	ADD   R10<<1, R1, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F0
+	ADD   R4<<1, R1, R1
+	MOVW  20(R9), R10
+	ADD   R10<<1, R1, R10
+	VLD1  (R10), V0.H[1]
+	ADD   R4<<1, R1, R1
+	MOVW  24(R9), R10
+	ADD   R10<<1, R1, R10
+	VLD1  (R10), V0.H[2]
+	ADD   R4<<1, R1, R1
+	MOVW  28(R9), R10
+	ADD   R10<<1, R1, R10
+	VLD1  (R10), V0.H[3]
+	FMOVD F0, 8(R8)
+	ADD   R4<<1, R1, R1
+	MOVW  32(R9), R10
+	ADD   R10<<1, R1, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F0
+	ADD   R4<<1, R1, R1
+	MOVW  36(R9), R10
+	ADD   R10<<1, R1, R10
+	VLD1  (R10), V0.H[1]
+	ADD   R4<<1, R1, R1
+	MOVW  40(R9), R10
+	ADD   R10<<1, R1, R10
+	VLD1  (R10), V0.H[2]
+	ADD   R4<<1, R1, R1
+	MOVW  44(R9), R10
+	ADD   R10<<1, R1, R10
+	VLD1  (R10), V0.H[3]
+	FMOVD F0, 16(R8)
+	ADD   R4<<1, R1, R1
+	MOVW  48(R9), R10
+	ADD   R10<<1, R1, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F0
+	ADD   R4<<1, R1, R1
+	MOVW  52(R9), R10
+	ADD   R10<<1, R1, R10
+	VLD1  (R10), V0.H[1]
+	ADD   R4<<1, R1, R1
+	MOVW  56(R9), R10
+	ADD   R10<<1, R1, R10
+	VLD1  (R10), V0.H[2]
+	ADD   R4<<1, R1, R1
+	MOVW  60(R9), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[3]
+	FMOVD F0, 24(R8)
+	ADD   $16, R6, R6
+	CMP   R7, R6
+	BLT   loop3
+
+done2:
+
+done1:
+	CMP   R5, R6
+	BGE   done4
+
+loop5:
 	ADD   R4<<1, R1, R1
 	ADD   R6<<2, R2, R7
 	MOVW  0(R7), R8
@@ -5330,13 +5611,13 @@ loop2:
 	FMOVD F0, 24(R8)
 	ADD   $16, R6, R6
 	CMP   R5, R6
-	BLT   loop2
+	BLT   loop5
 
-done1:
+done4:
 	CMP   R3, R5
-	BGE   done3
+	BGE   done6
 
-loop4:
+loop7:
 	ADD   R4<<1, R1, R1
 	ADD   R5<<2, R2, R6
 	MOVW  0(R6), R6
@@ -5346,9 +5627,9 @@ loop4:
 	MOVH  R6, 0(R7)
 	ADD   $1, R5, R5
 	CMP   R3, R5
-	BLT   loop4
+	BLT   loop7
 
-done3:
+done6:
 	RET
 
 // func PickU16I64NEON(dst, x []uint16, cols int, idx []int64)
@@ -5363,10 +5644,105 @@ TEXT ·PickU16I64NEON(SB), NOSPLIT, $0-80
 	ADD   R5<<1, R1, R1
 	AND   $-16, R3, R5
 	MOVD  $0, R6
-	CMP   R5, R6
-	BGE   done1
+	MOVD  cols+48(FP), R7
+	CMP   $16, R7
+	BLT   done1
+	SUB   $128, R5, R7
+	CMP   R7, R6
+	BGE   done2
 
-loop2:
+loop3:
+	ADD   R6<<1, R0, R8
+	ADD   $256, R8, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R6<<3, R2, R9
+	ADD   $1024, R9, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   $1088, R9, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R4<<1, R1, R1
+	MOVD  0(R9), R10
+	ADD   R10<<1, R1, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F0
+	ADD   R4<<1, R1, R1
+	MOVD  8(R9), R10
+	ADD   R10<<1, R1, R10
+	VLD1  (R10), V0.H[1]
+	ADD   R4<<1, R1, R1
+	MOVD  16(R9), R10
+	ADD   R10<<1, R1, R10
+	VLD1  (R10), V0.H[2]
+	ADD   R4<<1, R1, R1
+	MOVD  24(R9), R10
+	ADD   R10<<1, R1, R10
+	VLD1  (R10), V0.H[3]
+	FMOVD F0, 0(R8)
+	ADD   R4<<1, R1, R1
+	MOVD  32(R9), R10
+	ADD   R10<<1, R1, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F0
+	ADD   R4<<1, R1, R1
+	MOVD  40(R9), R10
+	ADD   R10<<1, R1, R10
+	VLD1  (R10), V0.H[1]
+	ADD   R4<<1, R1, R1
+	MOVD  48(R9), R10
+	ADD   R10<<1, R1, R10
+	VLD1  (R10), V0.H[2]
+	ADD   R4<<1, R1, R1
+	MOVD  56(R9), R10
+	ADD   R10<<1, R1, R10
+	VLD1  (R10), V0.H[3]
+	FMOVD F0, 8(R8)
+	ADD   R4<<1, R1, R1
+	MOVD  64(R9), R10
+	ADD   R10<<1, R1, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F0
+	ADD   R4<<1, R1, R1
+	MOVD  72(R9), R10
+	ADD   R10<<1, R1, R10
+	VLD1  (R10), V0.H[1]
+	ADD   R4<<1, R1, R1
+	MOVD  80(R9), R10
+	ADD   R10<<1, R1, R10
+	VLD1  (R10), V0.H[2]
+	ADD   R4<<1, R1, R1
+	MOVD  88(R9), R10
+	ADD   R10<<1, R1, R10
+	VLD1  (R10), V0.H[3]
+	FMOVD F0, 16(R8)
+	ADD   R4<<1, R1, R1
+	MOVD  96(R9), R10
+	ADD   R10<<1, R1, R10
+	MOVHU 0(R10), R10
+	FMOVS R10, F0
+	ADD   R4<<1, R1, R1
+	MOVD  104(R9), R10
+	ADD   R10<<1, R1, R10
+	VLD1  (R10), V0.H[1]
+	ADD   R4<<1, R1, R1
+	MOVD  112(R9), R10
+	ADD   R10<<1, R1, R10
+	VLD1  (R10), V0.H[2]
+	ADD   R4<<1, R1, R1
+	MOVD  120(R9), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[3]
+	FMOVD F0, 24(R8)
+	ADD   $16, R6, R6
+	CMP   R7, R6
+	BLT   loop3
+
+done2:
+
+done1:
+	CMP   R5, R6
+	BGE   done4
+
+loop5:
 	ADD   R4<<1, R1, R1
 	ADD   R6<<3, R2, R7
 	MOVD  0(R7), R8
@@ -5443,13 +5819,13 @@ loop2:
 	FMOVD F0, 24(R8)
 	ADD   $16, R6, R6
 	CMP   R5, R6
-	BLT   loop2
+	BLT   loop5
 
-done1:
+done4:
 	CMP   R3, R5
-	BGE   done3
+	BGE   done6
 
-loop4:
+loop7:
 	ADD   R4<<1, R1, R1
 	ADD   R5<<3, R2, R6
 	MOVD  0(R6), R6
@@ -5459,9 +5835,9 @@ loop4:
 	MOVH  R6, 0(R7)
 	ADD   $1, R5, R5
 	CMP   R3, R5
-	BLT   loop4
+	BLT   loop7
 
-done3:
+done6:
 	RET
 
 // func PickU32I32NEON(dst, x []uint32, cols int, idx []int32)
@@ -5476,10 +5852,99 @@ TEXT ·PickU32I32NEON(SB), NOSPLIT, $0-80
 	ADD   R5<<2, R1, R1
 	AND   $-16, R3, R5
 	MOVD  $0, R6
-	CMP   R5, R6
-	BGE   done1
+	MOVD  cols+48(FP), R7
+	CMP   $8, R7
+	BLT   done1
+	SUB   $128, R5, R7
+	CMP   R7, R6
+	BGE   done2
 
-loop2:
+loop3:
+	ADD   R6<<2, R0, R8
+	ADD   $512, R8, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R6<<2, R2, R9
+	ADD   $512, R9, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R4<<2, R1, R1
+	MOVW  0(R9), R10
+	ADD   R10<<2, R1, R10
+	FMOVS 0(R10), F0
+	ADD   R4<<2, R1, R1
+	MOVW  4(R9), R10
+	ADD   R10<<2, R1, R10
+	VLD1  (R10), V0.S[1]
+	ADD   R4<<2, R1, R1
+	MOVW  8(R9), R10
+	ADD   R10<<2, R1, R10
+	VLD1  (R10), V0.S[2]
+	ADD   R4<<2, R1, R1
+	MOVW  12(R9), R10
+	ADD   R10<<2, R1, R10
+	VLD1  (R10), V0.S[3]
+	FMOVQ F0, 0(R8)
+	ADD   R4<<2, R1, R1
+	MOVW  16(R9), R10
+	ADD   R10<<2, R1, R10
+	FMOVS 0(R10), F0
+	ADD   R4<<2, R1, R1
+	MOVW  20(R9), R10
+	ADD   R10<<2, R1, R10
+	VLD1  (R10), V0.S[1]
+	ADD   R4<<2, R1, R1
+	MOVW  24(R9), R10
+	ADD   R10<<2, R1, R10
+	VLD1  (R10), V0.S[2]
+	ADD   R4<<2, R1, R1
+	MOVW  28(R9), R10
+	ADD   R10<<2, R1, R10
+	VLD1  (R10), V0.S[3]
+	FMOVQ F0, 16(R8)
+	ADD   R4<<2, R1, R1
+	MOVW  32(R9), R10
+	ADD   R10<<2, R1, R10
+	FMOVS 0(R10), F0
+	ADD   R4<<2, R1, R1
+	MOVW  36(R9), R10
+	ADD   R10<<2, R1, R10
+	VLD1  (R10), V0.S[1]
+	ADD   R4<<2, R1, R1
+	MOVW  40(R9), R10
+	ADD   R10<<2, R1, R10
+	VLD1  (R10), V0.S[2]
+	ADD   R4<<2, R1, R1
+	MOVW  44(R9), R10
+	ADD   R10<<2, R1, R10
+	VLD1  (R10), V0.S[3]
+	FMOVQ F0, 32(R8)
+	ADD   R4<<2, R1, R1
+	MOVW  48(R9), R10
+	ADD   R10<<2, R1, R10
+	FMOVS 0(R10), F0
+	ADD   R4<<2, R1, R1
+	MOVW  52(R9), R10
+	ADD   R10<<2, R1, R10
+	VLD1  (R10), V0.S[1]
+	ADD   R4<<2, R1, R1
+	MOVW  56(R9), R10
+	ADD   R10<<2, R1, R10
+	VLD1  (R10), V0.S[2]
+	ADD   R4<<2, R1, R1
+	MOVW  60(R9), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[3]
+	FMOVQ F0, 48(R8)
+	ADD   $16, R6, R6
+	CMP   R7, R6
+	BLT   loop3
+
+done2:
+
+done1:
+	CMP   R5, R6
+	BGE   done4
+
+loop5:
 	ADD   R4<<2, R1, R1
 	ADD   R6<<2, R2, R7
 	MOVW  0(R7), R8
@@ -5552,13 +6017,13 @@ loop2:
 	FMOVQ F0, 48(R8)
 	ADD   $16, R6, R6
 	CMP   R5, R6
-	BLT   loop2
+	BLT   loop5
 
-done1:
+done4:
 	CMP   R3, R5
-	BGE   done3
+	BGE   done6
 
-loop4:
+loop7:
 	ADD   R4<<2, R1, R1
 	ADD   R5<<2, R2, R6
 	MOVW  0(R6), R6
@@ -5568,9 +6033,9 @@ loop4:
 	MOVW  R6, 0(R7)
 	ADD   $1, R5, R5
 	CMP   R3, R5
-	BLT   loop4
+	BLT   loop7
 
-done3:
+done6:
 	RET
 
 // func PickU32I64NEON(dst, x []uint32, cols int, idx []int64)
@@ -5585,10 +6050,101 @@ TEXT ·PickU32I64NEON(SB), NOSPLIT, $0-80
 	ADD   R5<<2, R1, R1
 	AND   $-16, R3, R5
 	MOVD  $0, R6
-	CMP   R5, R6
-	BGE   done1
+	MOVD  cols+48(FP), R7
+	CMP   $8, R7
+	BLT   done1
+	SUB   $128, R5, R7
+	CMP   R7, R6
+	BGE   done2
 
-loop2:
+loop3:
+	ADD   R6<<2, R0, R8
+	ADD   $512, R8, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R6<<3, R2, R9
+	ADD   $1024, R9, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   $1088, R9, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R4<<2, R1, R1
+	MOVD  0(R9), R10
+	ADD   R10<<2, R1, R10
+	FMOVS 0(R10), F0
+	ADD   R4<<2, R1, R1
+	MOVD  8(R9), R10
+	ADD   R10<<2, R1, R10
+	VLD1  (R10), V0.S[1]
+	ADD   R4<<2, R1, R1
+	MOVD  16(R9), R10
+	ADD   R10<<2, R1, R10
+	VLD1  (R10), V0.S[2]
+	ADD   R4<<2, R1, R1
+	MOVD  24(R9), R10
+	ADD   R10<<2, R1, R10
+	VLD1  (R10), V0.S[3]
+	FMOVQ F0, 0(R8)
+	ADD   R4<<2, R1, R1
+	MOVD  32(R9), R10
+	ADD   R10<<2, R1, R10
+	FMOVS 0(R10), F0
+	ADD   R4<<2, R1, R1
+	MOVD  40(R9), R10
+	ADD   R10<<2, R1, R10
+	VLD1  (R10), V0.S[1]
+	ADD   R4<<2, R1, R1
+	MOVD  48(R9), R10
+	ADD   R10<<2, R1, R10
+	VLD1  (R10), V0.S[2]
+	ADD   R4<<2, R1, R1
+	MOVD  56(R9), R10
+	ADD   R10<<2, R1, R10
+	VLD1  (R10), V0.S[3]
+	FMOVQ F0, 16(R8)
+	ADD   R4<<2, R1, R1
+	MOVD  64(R9), R10
+	ADD   R10<<2, R1, R10
+	FMOVS 0(R10), F0
+	ADD   R4<<2, R1, R1
+	MOVD  72(R9), R10
+	ADD   R10<<2, R1, R10
+	VLD1  (R10), V0.S[1]
+	ADD   R4<<2, R1, R1
+	MOVD  80(R9), R10
+	ADD   R10<<2, R1, R10
+	VLD1  (R10), V0.S[2]
+	ADD   R4<<2, R1, R1
+	MOVD  88(R9), R10
+	ADD   R10<<2, R1, R10
+	VLD1  (R10), V0.S[3]
+	FMOVQ F0, 32(R8)
+	ADD   R4<<2, R1, R1
+	MOVD  96(R9), R10
+	ADD   R10<<2, R1, R10
+	FMOVS 0(R10), F0
+	ADD   R4<<2, R1, R1
+	MOVD  104(R9), R10
+	ADD   R10<<2, R1, R10
+	VLD1  (R10), V0.S[1]
+	ADD   R4<<2, R1, R1
+	MOVD  112(R9), R10
+	ADD   R10<<2, R1, R10
+	VLD1  (R10), V0.S[2]
+	ADD   R4<<2, R1, R1
+	MOVD  120(R9), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[3]
+	FMOVQ F0, 48(R8)
+	ADD   $16, R6, R6
+	CMP   R7, R6
+	BLT   loop3
+
+done2:
+
+done1:
+	CMP   R5, R6
+	BGE   done4
+
+loop5:
 	ADD   R4<<2, R1, R1
 	ADD   R6<<3, R2, R7
 	MOVD  0(R7), R8
@@ -5661,13 +6217,13 @@ loop2:
 	FMOVQ F0, 48(R8)
 	ADD   $16, R6, R6
 	CMP   R5, R6
-	BLT   loop2
+	BLT   loop5
 
-done1:
+done4:
 	CMP   R3, R5
-	BGE   done3
+	BGE   done6
 
-loop4:
+loop7:
 	ADD   R4<<2, R1, R1
 	ADD   R5<<3, R2, R6
 	MOVD  0(R6), R6
@@ -5677,9 +6233,9 @@ loop4:
 	MOVW  R6, 0(R7)
 	ADD   $1, R5, R5
 	CMP   R3, R5
-	BLT   loop4
+	BLT   loop7
 
-done3:
+done6:
 	RET
 
 // func PickU64I32NEON(dst, x []uint64, cols int, idx []int32)
@@ -5694,10 +6250,105 @@ TEXT ·PickU64I32NEON(SB), NOSPLIT, $0-80
 	ADD   R5<<3, R1, R1
 	AND   $-16, R3, R5
 	MOVD  $0, R6
-	CMP   R5, R6
-	BGE   done1
+	MOVD  cols+48(FP), R7
+	CMP   $4, R7
+	BLT   done1
+	SUB   $128, R5, R7
+	CMP   R7, R6
+	BGE   done2
 
-loop2:
+loop3:
+	ADD   R6<<3, R0, R8
+	ADD   $1024, R8, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   $1088, R8, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R6<<2, R2, R9
+	ADD   $512, R9, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R4<<3, R1, R1
+	MOVW  0(R9), R10
+	ADD   R10<<3, R1, R10
+	FMOVD 0(R10), F0
+	ADD   R4<<3, R1, R1
+	MOVW  4(R9), R10
+	ADD   R10<<3, R1, R10
+	VLD1  (R10), V0.D[1]
+	FMOVQ F0, 0(R8)
+	ADD   R4<<3, R1, R1
+	MOVW  8(R9), R10
+	ADD   R10<<3, R1, R10
+	FMOVD 0(R10), F0
+	ADD   R4<<3, R1, R1
+	MOVW  12(R9), R10
+	ADD   R10<<3, R1, R10
+	VLD1  (R10), V0.D[1]
+	FMOVQ F0, 16(R8)
+	ADD   R4<<3, R1, R1
+	MOVW  16(R9), R10
+	ADD   R10<<3, R1, R10
+	FMOVD 0(R10), F0
+	ADD   R4<<3, R1, R1
+	MOVW  20(R9), R10
+	ADD   R10<<3, R1, R10
+	VLD1  (R10), V0.D[1]
+	FMOVQ F0, 32(R8)
+	ADD   R4<<3, R1, R1
+	MOVW  24(R9), R10
+	ADD   R10<<3, R1, R10
+	FMOVD 0(R10), F0
+	ADD   R4<<3, R1, R1
+	MOVW  28(R9), R10
+	ADD   R10<<3, R1, R10
+	VLD1  (R10), V0.D[1]
+	FMOVQ F0, 48(R8)
+	ADD   R4<<3, R1, R1
+	MOVW  32(R9), R10
+	ADD   R10<<3, R1, R10
+	FMOVD 0(R10), F0
+	ADD   R4<<3, R1, R1
+	MOVW  36(R9), R10
+	ADD   R10<<3, R1, R10
+	VLD1  (R10), V0.D[1]
+	FMOVQ F0, 64(R8)
+	ADD   R4<<3, R1, R1
+	MOVW  40(R9), R10
+	ADD   R10<<3, R1, R10
+	FMOVD 0(R10), F0
+	ADD   R4<<3, R1, R1
+	MOVW  44(R9), R10
+	ADD   R10<<3, R1, R10
+	VLD1  (R10), V0.D[1]
+	FMOVQ F0, 80(R8)
+	ADD   R4<<3, R1, R1
+	MOVW  48(R9), R10
+	ADD   R10<<3, R1, R10
+	FMOVD 0(R10), F0
+	ADD   R4<<3, R1, R1
+	MOVW  52(R9), R10
+	ADD   R10<<3, R1, R10
+	VLD1  (R10), V0.D[1]
+	FMOVQ F0, 96(R8)
+	ADD   R4<<3, R1, R1
+	MOVW  56(R9), R10
+	ADD   R10<<3, R1, R10
+	FMOVD 0(R10), F0
+	ADD   R4<<3, R1, R1
+	MOVW  60(R9), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 112(R8)
+	ADD   $16, R6, R6
+	CMP   R7, R6
+	BLT   loop3
+
+done2:
+
+done1:
+	CMP   R5, R6
+	BGE   done4
+
+loop5:
 	ADD   R4<<3, R1, R1
 	ADD   R6<<2, R2, R7
 	MOVW  0(R7), R8
@@ -5774,13 +6425,13 @@ loop2:
 	FMOVQ F0, 112(R8)
 	ADD   $16, R6, R6
 	CMP   R5, R6
-	BLT   loop2
+	BLT   loop5
 
-done1:
+done4:
 	CMP   R3, R5
-	BGE   done3
+	BGE   done6
 
-loop4:
+loop7:
 	ADD   R4<<3, R1, R1
 	ADD   R5<<2, R2, R6
 	MOVW  0(R6), R6
@@ -5790,9 +6441,9 @@ loop4:
 	MOVD  R6, 0(R7)
 	ADD   $1, R5, R5
 	CMP   R3, R5
-	BLT   loop4
+	BLT   loop7
 
-done3:
+done6:
 	RET
 
 // func PickU64I64NEON(dst, x []uint64, cols int, idx []int64)
@@ -5807,10 +6458,107 @@ TEXT ·PickU64I64NEON(SB), NOSPLIT, $0-80
 	ADD   R5<<3, R1, R1
 	AND   $-16, R3, R5
 	MOVD  $0, R6
-	CMP   R5, R6
-	BGE   done1
+	MOVD  cols+48(FP), R7
+	CMP   $4, R7
+	BLT   done1
+	SUB   $128, R5, R7
+	CMP   R7, R6
+	BGE   done2
 
-loop2:
+loop3:
+	ADD   R6<<3, R0, R8
+	ADD   $1024, R8, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   $1088, R8, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R6<<3, R2, R9
+	ADD   $1024, R9, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   $1088, R9, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R4<<3, R1, R1
+	MOVD  0(R9), R10
+	ADD   R10<<3, R1, R10
+	FMOVD 0(R10), F0
+	ADD   R4<<3, R1, R1
+	MOVD  8(R9), R10
+	ADD   R10<<3, R1, R10
+	VLD1  (R10), V0.D[1]
+	FMOVQ F0, 0(R8)
+	ADD   R4<<3, R1, R1
+	MOVD  16(R9), R10
+	ADD   R10<<3, R1, R10
+	FMOVD 0(R10), F0
+	ADD   R4<<3, R1, R1
+	MOVD  24(R9), R10
+	ADD   R10<<3, R1, R10
+	VLD1  (R10), V0.D[1]
+	FMOVQ F0, 16(R8)
+	ADD   R4<<3, R1, R1
+	MOVD  32(R9), R10
+	ADD   R10<<3, R1, R10
+	FMOVD 0(R10), F0
+	ADD   R4<<3, R1, R1
+	MOVD  40(R9), R10
+	ADD   R10<<3, R1, R10
+	VLD1  (R10), V0.D[1]
+	FMOVQ F0, 32(R8)
+	ADD   R4<<3, R1, R1
+	MOVD  48(R9), R10
+	ADD   R10<<3, R1, R10
+	FMOVD 0(R10), F0
+	ADD   R4<<3, R1, R1
+	MOVD  56(R9), R10
+	ADD   R10<<3, R1, R10
+	VLD1  (R10), V0.D[1]
+	FMOVQ F0, 48(R8)
+	ADD   R4<<3, R1, R1
+	MOVD  64(R9), R10
+	ADD   R10<<3, R1, R10
+	FMOVD 0(R10), F0
+	ADD   R4<<3, R1, R1
+	MOVD  72(R9), R10
+	ADD   R10<<3, R1, R10
+	VLD1  (R10), V0.D[1]
+	FMOVQ F0, 64(R8)
+	ADD   R4<<3, R1, R1
+	MOVD  80(R9), R10
+	ADD   R10<<3, R1, R10
+	FMOVD 0(R10), F0
+	ADD   R4<<3, R1, R1
+	MOVD  88(R9), R10
+	ADD   R10<<3, R1, R10
+	VLD1  (R10), V0.D[1]
+	FMOVQ F0, 80(R8)
+	ADD   R4<<3, R1, R1
+	MOVD  96(R9), R10
+	ADD   R10<<3, R1, R10
+	FMOVD 0(R10), F0
+	ADD   R4<<3, R1, R1
+	MOVD  104(R9), R10
+	ADD   R10<<3, R1, R10
+	VLD1  (R10), V0.D[1]
+	FMOVQ F0, 96(R8)
+	ADD   R4<<3, R1, R1
+	MOVD  112(R9), R10
+	ADD   R10<<3, R1, R10
+	FMOVD 0(R10), F0
+	ADD   R4<<3, R1, R1
+	MOVD  120(R9), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 112(R8)
+	ADD   $16, R6, R6
+	CMP   R7, R6
+	BLT   loop3
+
+done2:
+
+done1:
+	CMP   R5, R6
+	BGE   done4
+
+loop5:
 	ADD   R4<<3, R1, R1
 	ADD   R6<<3, R2, R7
 	MOVD  0(R7), R8
@@ -5887,13 +6635,13 @@ loop2:
 	FMOVQ F0, 112(R8)
 	ADD   $16, R6, R6
 	CMP   R5, R6
-	BLT   loop2
+	BLT   loop5
 
-done1:
+done4:
 	CMP   R3, R5
-	BGE   done3
+	BGE   done6
 
-loop4:
+loop7:
 	ADD   R4<<3, R1, R1
 	ADD   R5<<3, R2, R6
 	MOVD  0(R6), R6
@@ -5903,9 +6651,9 @@ loop4:
 	MOVD  R6, 0(R7)
 	ADD   $1, R5, R5
 	CMP   R3, R5
-	BLT   loop4
+	BLT   loop7
 
-done3:
+done6:
 	RET
 
 // func GatherRowsI32NEON(dst, x []byte, size int, idx []int32)

@@ -120,20 +120,33 @@ func gather(onePerRow bool) func(*simd.Func) {
 			}
 		}
 		start := f.Const(0).Var()
-		if !onePerRow {
-			const largeBytes = 4 << 20 // in a smaller table, prefetching costs more than it saves
-			const ahead, indicesAhead = 32, 256
-			f.If(f.Len("x").Ge(f.Const(largeBytes/x.Elem.Size())), func() {
+		fetchLines := func(p simd.Ptr, ahead int) {
+			for i := 0; i < together; i += simd.LineBytes / p.Elem.Size() {
+				p.At(start).Plus(ahead + i).Prefetch()
+			}
+		}
+		fetching := func(worthIt simd.Cond, ahead int, fetch func()) {
+			f.If(worthIt, func() {
 				f.While(start.Lt(whole.Plus(-ahead)), func() {
-					for i := 0; i < together; i += simd.LineBytes / idx.Elem.Size() {
-						idx.At(start).Plus(indicesAhead + i).Prefetch()
-					}
-					for i := range together {
-						source(idx.At(start).Plus(ahead + i)).Prefetch()
-					}
+					fetch()
 					group(start)
 					start.Set(start.Plus(together))
 				})
+			})
+		}
+		if onePerRow {
+			const wideBytes, ahead = 32, 128 // narrower rows wait for instructions, not for lines
+			fetching(f.Arg("cols").Ge(f.Const(wideBytes/x.Elem.Size())), ahead, func() {
+				fetchLines(dst, ahead)
+				fetchLines(idx, ahead)
+			})
+		} else {
+			const largeBytes, ahead = 4 << 20, 32 // in a smaller table, prefetching costs more than it saves
+			fetching(f.Len("x").Ge(f.Const(largeBytes/x.Elem.Size())), ahead, func() {
+				fetchLines(idx, 8*ahead)
+				for i := range together {
+					source(idx.At(start).Plus(ahead + i)).Prefetch()
+				}
 			})
 		}
 		f.For(start, whole, together, group)
