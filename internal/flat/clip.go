@@ -25,12 +25,22 @@ func ClipColumns[T elem.Number](level dispatch.Level, dst, x, lo, hi []T) {
 	case cols >= wideEnough || len(x) < fewRows*cols || level == dispatch.Generic:
 		dispatch.ClipColumns(level, dst, x, lo, hi)
 	default:
-		// Take a multiple of 16 rows as one: that is a whole number of vectors.
-		period := (wideEnough/(vector*cols) + 1) * vector * cols
+		period := wholeVectors(level, cols, wideEnough)
 		bounds, loan := scratch.Get[T](2 * period)
 		Repeat(level, bounds[:period], lo, cols, period/cols)
 		Repeat(level, bounds[period:], hi, cols, period/cols)
 		dispatch.ClipColumns(level, dst, x, bounds[:period], bounds[period:])
 		loan.Release()
 	}
+}
+
+// wholeVectors returns the least length above floor that is whole rows and whole vectors.
+// Bounds that were repeated further would crowd the first-level cache.
+func wholeVectors(level dispatch.Level, cols, floor int) int {
+	lanes := 8
+	if level == dispatch.AVX512 {
+		lanes = 16
+	}
+	unit := cols * lanes / min(cols&-cols, lanes)
+	return (floor/unit + 1) * unit
 }

@@ -57,7 +57,7 @@ func gatherIfInside[T elem.Element, I elem.Index](c *trial.Case, kernel func(dis
 }
 
 func pick[T elem.Element, I elem.Index](c *trial.Case, kernel func(dispatch.Level, []T, []T, int, []I)) {
-	cols := c.Int(21, 1, 5)
+	cols := c.Int(21, 1, 2<<c.Int(0, 0, 5))
 	dst, x, idx := trial.Out[T](c, c.Len()), trial.In[T](c, c.Len()*cols), trial.Indices[I](c, c.Len(), cols)
 	c.Run(func() { kernel(c.Level, dst, x, cols, idx) })
 }
