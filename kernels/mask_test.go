@@ -93,3 +93,16 @@ func TestMaskLogic(t *testing.T) {
 		}
 	})
 }
+
+// Bounds are repeated to whole vectors, used as they are, or for the longest rows cut into runs.
+func TestClipColumnsOfManyWidths(t *testing.T) {
+	testkit.EachLevel(t, func(t *testing.T) {
+		for _, shape := range [][2]int{{70, 12}, {41, 34}, {37, 64}, {35, 129}, {33, 255}, {3, 256}, {2, 70_000}} {
+			cols := shape[1]
+			x, got := tabulate(shape[0]*cols, func(i int) int32 { return int32(i * 7919 % (cols + 9)) }), make([]int32, shape[0]*cols)
+			lo, hi := tabulate(cols, func(c int) int32 { return int32(c) }), tabulate(cols, func(c int) int32 { return int32(c + 3) })
+			testkit.Must(t, kernels.ClipColumns(got, x, lo, hi))
+			testkit.Equal(t, "ClipColumns", got, tabulate(len(x), func(i int) int32 { return min(max(x[i], lo[i%cols]), hi[i%cols]) }))
+		}
+	})
+}
