@@ -14,20 +14,23 @@ import (
 //
 //go:noinline
 func BoxCenters(level Level, dst, boxes []float32) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(boxes)
-	}
 	switch {
-	case level == AVX2 && isOneRun(len(boxes)/4, 2):
-		asm.BoxCentersAVX2(dst, boxes)
-		return
-	case level == AVX512 && isOneRun(len(boxes)/4, 2):
-		asm.BoxCentersAVX512(dst, boxes)
-		return
-	case level != Generic:
-		boxCentersInRuns(level, dst, boxes)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(boxes)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(boxes)/4, 2):
+			asm.BoxCentersAVX2(dst, boxes)
+			return
+		case level == AVX512 && isOneRun(len(boxes)/4, 2):
+			asm.BoxCentersAVX512(dst, boxes)
+			return
+		case level != Generic:
+			boxCentersInRuns(level, dst, boxes)
+			return
+		}
 	}
 	generic.BoxCenters(dst, boxes)
 }
@@ -49,20 +52,23 @@ func boxCentersInRuns(level Level, dst, boxes []float32) {
 //
 //go:noinline
 func BoxCorners(level Level, dst, boxes []float32) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(boxes)
-	}
 	switch {
-	case level == AVX2 && isOneRun(len(boxes)/4, 2):
-		asm.BoxCornersAVX2(dst, boxes)
-		return
-	case level == AVX512 && isOneRun(len(boxes)/4, 2):
-		asm.BoxCornersAVX512(dst, boxes)
-		return
-	case level != Generic:
-		boxCornersInRuns(level, dst, boxes)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(boxes)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(boxes)/4, 2):
+			asm.BoxCornersAVX2(dst, boxes)
+			return
+		case level == AVX512 && isOneRun(len(boxes)/4, 2):
+			asm.BoxCornersAVX512(dst, boxes)
+			return
+		case level != Generic:
+			boxCornersInRuns(level, dst, boxes)
+			return
+		}
 	}
 	generic.BoxCorners(dst, boxes)
 }
@@ -84,20 +90,23 @@ func boxCornersInRuns(level Level, dst, boxes []float32) {
 //
 //go:noinline
 func BoxAreas(level Level, dst, boxes []float32, offset float32) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(boxes)
-	}
 	switch {
-	case level == AVX2 && isOneRun(len(boxes)/4, 2):
-		asm.BoxAreasAVX2(dst, boxes, offset)
-		return
-	case level == AVX512 && isOneRun(len(boxes)/4, 2):
-		asm.BoxAreasAVX512(dst, boxes, offset)
-		return
-	case level != Generic:
-		boxAreasInRuns(level, dst, boxes, offset)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(boxes)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(boxes)/4, 2):
+			asm.BoxAreasAVX2(dst, boxes, offset)
+			return
+		case level == AVX512 && isOneRun(len(boxes)/4, 2):
+			asm.BoxAreasAVX512(dst, boxes, offset)
+			return
+		case level != Generic:
+			boxAreasInRuns(level, dst, boxes, offset)
+			return
+		}
 	}
 	generic.BoxAreas(dst, boxes, offset)
 }
@@ -119,22 +128,25 @@ func boxAreasInRuns(level Level, dst, boxes []float32, offset float32) {
 //
 //go:noinline
 func EncodeBoxes(level Level, dst, boxes, anchors, coding []float32) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(boxes)
-		race.Read(anchors)
-		race.Read(coding)
-	}
 	switch {
-	case level == AVX2 && isOneRun(len(boxes)/4, 8):
-		asm.EncodeBoxesAVX2(dst, boxes, anchors, coding)
-		return
-	case level == AVX512 && isOneRun(len(boxes)/4, 8):
-		asm.EncodeBoxesAVX512(dst, boxes, anchors, coding)
-		return
-	case level != Generic:
-		encodeBoxesInRuns(level, dst, boxes, anchors, coding)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(boxes)
+			race.Read(anchors)
+			race.Read(coding)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(boxes)/4, 8):
+			asm.EncodeBoxesAVX2(dst, boxes, anchors, coding)
+			return
+		case level == AVX512 && isOneRun(len(boxes)/4, 8):
+			asm.EncodeBoxesAVX512(dst, boxes, anchors, coding)
+			return
+		case level != Generic:
+			encodeBoxesInRuns(level, dst, boxes, anchors, coding)
+			return
+		}
 	}
 	generic.EncodeBoxes(dst, boxes, anchors, coding)
 }
@@ -156,22 +168,25 @@ func encodeBoxesInRuns(level Level, dst, boxes, anchors, coding []float32) {
 //
 //go:noinline
 func DecodeBoxes(level Level, dst, boxes, anchors, coding []float32) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(boxes)
-		race.Read(anchors)
-		race.Read(coding)
-	}
 	switch {
-	case level == AVX2 && isOneRun(len(boxes)/4, 8):
-		asm.DecodeBoxesAVX2(dst, boxes, anchors, coding)
-		return
-	case level == AVX512 && isOneRun(len(boxes)/4, 8):
-		asm.DecodeBoxesAVX512(dst, boxes, anchors, coding)
-		return
-	case level != Generic:
-		decodeBoxesInRuns(level, dst, boxes, anchors, coding)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(boxes)
+			race.Read(anchors)
+			race.Read(coding)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(boxes)/4, 8):
+			asm.DecodeBoxesAVX2(dst, boxes, anchors, coding)
+			return
+		case level == AVX512 && isOneRun(len(boxes)/4, 8):
+			asm.DecodeBoxesAVX512(dst, boxes, anchors, coding)
+			return
+		case level != Generic:
+			decodeBoxesInRuns(level, dst, boxes, anchors, coding)
+			return
+		}
 	}
 	generic.DecodeBoxes(dst, boxes, anchors, coding)
 }
@@ -193,23 +208,26 @@ func decodeBoxesInRuns(level Level, dst, boxes, anchors, coding []float32) {
 //
 //go:noinline
 func RefineBoxes(level Level, dst, boxes, deltas, coding, bounds []float32, groups int) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(boxes)
-		race.Read(deltas)
-		race.Read(coding)
-		race.Read(bounds)
-	}
 	switch {
-	case level == AVX2 && isOneRun(len(boxes)/4, 8*groups):
-		asm.RefineBoxesAVX2(dst, boxes, deltas, coding, bounds, groups)
-		return
-	case level == AVX512 && isOneRun(len(boxes)/4, 8*groups):
-		asm.RefineBoxesAVX512(dst, boxes, deltas, coding, bounds, groups)
-		return
-	case level != Generic:
-		refineBoxesInRuns(level, dst, boxes, deltas, coding, bounds, groups)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(boxes)
+			race.Read(deltas)
+			race.Read(coding)
+			race.Read(bounds)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(boxes)/4, 8*groups):
+			asm.RefineBoxesAVX2(dst, boxes, deltas, coding, bounds, groups)
+			return
+		case level == AVX512 && isOneRun(len(boxes)/4, 8*groups):
+			asm.RefineBoxesAVX512(dst, boxes, deltas, coding, bounds, groups)
+			return
+		case level != Generic:
+			refineBoxesInRuns(level, dst, boxes, deltas, coding, bounds, groups)
+			return
+		}
 	}
 	generic.RefineBoxes(dst, boxes, deltas, coding, bounds, groups)
 }

@@ -14,17 +14,20 @@ import (
 //
 //go:noinline
 func BoxCenters(level Level, dst, boxes []float32) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(boxes)
-	}
 	switch {
-	case level == NEON && isOneRun(len(boxes)/4, 2):
-		asm.BoxCentersNEON(dst, boxes)
-		return
-	case level != Generic:
-		boxCentersInRuns(level, dst, boxes)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(boxes)
+		}
+		switch {
+		case level == NEON && isOneRun(len(boxes)/4, 2):
+			asm.BoxCentersNEON(dst, boxes)
+			return
+		case level != Generic:
+			boxCentersInRuns(level, dst, boxes)
+			return
+		}
 	}
 	generic.BoxCenters(dst, boxes)
 }
@@ -41,17 +44,20 @@ func boxCentersInRuns(level Level, dst, boxes []float32) {
 //
 //go:noinline
 func BoxCorners(level Level, dst, boxes []float32) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(boxes)
-	}
 	switch {
-	case level == NEON && isOneRun(len(boxes)/4, 2):
-		asm.BoxCornersNEON(dst, boxes)
-		return
-	case level != Generic:
-		boxCornersInRuns(level, dst, boxes)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(boxes)
+		}
+		switch {
+		case level == NEON && isOneRun(len(boxes)/4, 2):
+			asm.BoxCornersNEON(dst, boxes)
+			return
+		case level != Generic:
+			boxCornersInRuns(level, dst, boxes)
+			return
+		}
 	}
 	generic.BoxCorners(dst, boxes)
 }
@@ -68,17 +74,20 @@ func boxCornersInRuns(level Level, dst, boxes []float32) {
 //
 //go:noinline
 func BoxAreas(level Level, dst, boxes []float32, offset float32) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(boxes)
-	}
 	switch {
-	case level == NEON && isOneRun(len(boxes)/4, 2):
-		asm.BoxAreasNEON(dst, boxes, offset)
-		return
-	case level != Generic:
-		boxAreasInRuns(level, dst, boxes, offset)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(boxes)
+		}
+		switch {
+		case level == NEON && isOneRun(len(boxes)/4, 2):
+			asm.BoxAreasNEON(dst, boxes, offset)
+			return
+		case level != Generic:
+			boxAreasInRuns(level, dst, boxes, offset)
+			return
+		}
 	}
 	generic.BoxAreas(dst, boxes, offset)
 }
@@ -95,19 +104,22 @@ func boxAreasInRuns(level Level, dst, boxes []float32, offset float32) {
 //
 //go:noinline
 func EncodeBoxes(level Level, dst, boxes, anchors, coding []float32) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(boxes)
-		race.Read(anchors)
-		race.Read(coding)
-	}
 	switch {
-	case level == NEON && isOneRun(len(boxes)/4, 8):
-		asm.EncodeBoxesNEON(dst, boxes, anchors, coding)
-		return
-	case level != Generic:
-		encodeBoxesInRuns(level, dst, boxes, anchors, coding)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(boxes)
+			race.Read(anchors)
+			race.Read(coding)
+		}
+		switch {
+		case level == NEON && isOneRun(len(boxes)/4, 8):
+			asm.EncodeBoxesNEON(dst, boxes, anchors, coding)
+			return
+		case level != Generic:
+			encodeBoxesInRuns(level, dst, boxes, anchors, coding)
+			return
+		}
 	}
 	generic.EncodeBoxes(dst, boxes, anchors, coding)
 }
@@ -124,19 +136,22 @@ func encodeBoxesInRuns(level Level, dst, boxes, anchors, coding []float32) {
 //
 //go:noinline
 func DecodeBoxes(level Level, dst, boxes, anchors, coding []float32) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(boxes)
-		race.Read(anchors)
-		race.Read(coding)
-	}
 	switch {
-	case level == NEON && isOneRun(len(boxes)/4, 8):
-		asm.DecodeBoxesNEON(dst, boxes, anchors, coding)
-		return
-	case level != Generic:
-		decodeBoxesInRuns(level, dst, boxes, anchors, coding)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(boxes)
+			race.Read(anchors)
+			race.Read(coding)
+		}
+		switch {
+		case level == NEON && isOneRun(len(boxes)/4, 8):
+			asm.DecodeBoxesNEON(dst, boxes, anchors, coding)
+			return
+		case level != Generic:
+			decodeBoxesInRuns(level, dst, boxes, anchors, coding)
+			return
+		}
 	}
 	generic.DecodeBoxes(dst, boxes, anchors, coding)
 }
@@ -153,20 +168,23 @@ func decodeBoxesInRuns(level Level, dst, boxes, anchors, coding []float32) {
 //
 //go:noinline
 func RefineBoxes(level Level, dst, boxes, deltas, coding, bounds []float32, groups int) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(boxes)
-		race.Read(deltas)
-		race.Read(coding)
-		race.Read(bounds)
-	}
 	switch {
-	case level == NEON && isOneRun(len(boxes)/4, 8*groups):
-		asm.RefineBoxesNEON(dst, boxes, deltas, coding, bounds, groups)
-		return
-	case level != Generic:
-		refineBoxesInRuns(level, dst, boxes, deltas, coding, bounds, groups)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(boxes)
+			race.Read(deltas)
+			race.Read(coding)
+			race.Read(bounds)
+		}
+		switch {
+		case level == NEON && isOneRun(len(boxes)/4, 8*groups):
+			asm.RefineBoxesNEON(dst, boxes, deltas, coding, bounds, groups)
+			return
+		case level != Generic:
+			refineBoxesInRuns(level, dst, boxes, deltas, coding, bounds, groups)
+			return
+		}
 	}
 	generic.RefineBoxes(dst, boxes, deltas, coding, bounds, groups)
 }

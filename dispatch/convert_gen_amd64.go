@@ -654,20 +654,23 @@ func toFloat32U64InRuns(level Level, dst []float32, x []uint64) {
 //
 //go:noinline
 func ToFloat16(level Level, dst []uint16, x []float32) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(x)
-	}
 	switch {
-	case level == AVX2 && isOneRun(len(dst), 1):
-		asm.ToFloat16AVX2(dst, x)
-		return
-	case level == AVX512 && isOneRun(len(dst), 1):
-		asm.ToFloat16AVX512(dst, x)
-		return
-	case level != Generic:
-		toFloat16InRuns(level, dst, x)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ToFloat16AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ToFloat16AVX512(dst, x)
+			return
+		case level != Generic:
+			toFloat16InRuns(level, dst, x)
+			return
+		}
 	}
 	generic.ToFloat16(dst, x)
 }
@@ -689,20 +692,23 @@ func toFloat16InRuns(level Level, dst []uint16, x []float32) {
 //
 //go:noinline
 func ToBFloat16(level Level, dst []uint16, x []float32) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(x)
-	}
 	switch {
-	case level == AVX2 && isOneRun(len(dst), 1):
-		asm.ToBFloat16AVX2(dst, x)
-		return
-	case level == AVX512 && isOneRun(len(dst), 1):
-		asm.ToBFloat16AVX512(dst, x)
-		return
-	case level != Generic:
-		toBFloat16InRuns(level, dst, x)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.ToBFloat16AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.ToBFloat16AVX512(dst, x)
+			return
+		case level != Generic:
+			toBFloat16InRuns(level, dst, x)
+			return
+		}
 	}
 	generic.ToBFloat16(dst, x)
 }
@@ -724,20 +730,23 @@ func toBFloat16InRuns(level Level, dst []uint16, x []float32) {
 //
 //go:noinline
 func FromFloat16(level Level, dst []float32, x []uint16) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(x)
-	}
 	switch {
-	case level == AVX2 && isOneRun(len(dst), 1):
-		asm.FromFloat16AVX2(dst, x)
-		return
-	case level == AVX512 && isOneRun(len(dst), 1):
-		asm.FromFloat16AVX512(dst, x)
-		return
-	case level != Generic:
-		fromFloat16InRuns(level, dst, x)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.FromFloat16AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.FromFloat16AVX512(dst, x)
+			return
+		case level != Generic:
+			fromFloat16InRuns(level, dst, x)
+			return
+		}
 	}
 	generic.FromFloat16(dst, x)
 }
@@ -768,20 +777,23 @@ func fromFloat16InRuns(level Level, dst []float32, x []uint16) {
 //
 //go:noinline
 func FromBFloat16(level Level, dst []float32, x []uint16) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(x)
-	}
 	switch {
-	case level == AVX2 && isOneRun(len(dst), 1):
-		asm.FromBFloat16AVX2(dst, x)
-		return
-	case level == AVX512 && isOneRun(len(dst), 1):
-		asm.FromBFloat16AVX512(dst, x)
-		return
-	case level != Generic:
-		fromBFloat16InRuns(level, dst, x)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.FromBFloat16AVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.FromBFloat16AVX512(dst, x)
+			return
+		case level != Generic:
+			fromBFloat16InRuns(level, dst, x)
+			return
+		}
 	}
 	generic.FromBFloat16(dst, x)
 }

@@ -429,17 +429,20 @@ func toFloat32U64InRuns(level Level, dst []float32, x []uint64) {
 //
 //go:noinline
 func ToFloat16(level Level, dst []uint16, x []float32) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(x)
-	}
 	switch {
-	case level == NEON && isOneRun(len(dst), 1):
-		asm.ToFloat16NEON(dst, x)
-		return
-	case level != Generic:
-		toFloat16InRuns(level, dst, x)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.ToFloat16NEON(dst, x)
+			return
+		case level != Generic:
+			toFloat16InRuns(level, dst, x)
+			return
+		}
 	}
 	generic.ToFloat16(dst, x)
 }
@@ -456,17 +459,20 @@ func toFloat16InRuns(level Level, dst []uint16, x []float32) {
 //
 //go:noinline
 func ToBFloat16(level Level, dst []uint16, x []float32) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(x)
-	}
 	switch {
-	case level == NEON && isOneRun(len(dst), 1):
-		asm.ToBFloat16NEON(dst, x)
-		return
-	case level != Generic:
-		toBFloat16InRuns(level, dst, x)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.ToBFloat16NEON(dst, x)
+			return
+		case level != Generic:
+			toBFloat16InRuns(level, dst, x)
+			return
+		}
 	}
 	generic.ToBFloat16(dst, x)
 }
@@ -483,17 +489,20 @@ func toBFloat16InRuns(level Level, dst []uint16, x []float32) {
 //
 //go:noinline
 func FromFloat16(level Level, dst []float32, x []uint16) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(x)
-	}
 	switch {
-	case level == NEON && isOneRun(len(dst), 1):
-		asm.FromFloat16NEON(dst, x)
-		return
-	case level != Generic:
-		fromFloat16InRuns(level, dst, x)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.FromFloat16NEON(dst, x)
+			return
+		case level != Generic:
+			fromFloat16InRuns(level, dst, x)
+			return
+		}
 	}
 	generic.FromFloat16(dst, x)
 }
@@ -510,17 +519,20 @@ func fromFloat16InRuns(level Level, dst []float32, x []uint16) {
 //
 //go:noinline
 func FromBFloat16(level Level, dst []float32, x []uint16) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(x)
-	}
 	switch {
-	case level == NEON && isOneRun(len(dst), 1):
-		asm.FromBFloat16NEON(dst, x)
-		return
-	case level != Generic:
-		fromBFloat16InRuns(level, dst, x)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.FromBFloat16NEON(dst, x)
+			return
+		case level != Generic:
+			fromBFloat16InRuns(level, dst, x)
+			return
+		}
 	}
 	generic.FromBFloat16(dst, x)
 }

@@ -14,15 +14,18 @@ import (
 //
 //go:noinline
 func CTRSums(level Level, p, y []float32) (squared, absolute, predicted, sigmoid, positives float64) {
-	if race.Enabled && level != Generic {
-		race.Read(p)
-		race.Read(y)
-	}
 	switch {
-	case level == AVX2:
-		return asm.CTRSumsAVX2(p, y)
-	case level == AVX512:
-		return asm.CTRSumsAVX512(p, y)
+	case true:
+		if race.Enabled && level != Generic {
+			race.Read(p)
+			race.Read(y)
+		}
+		switch {
+		case level == AVX2:
+			return asm.CTRSumsAVX2(p, y)
+		case level == AVX512:
+			return asm.CTRSumsAVX512(p, y)
+		}
 	}
 	return generic.CTRSums(p, y)
 }

@@ -14,13 +14,16 @@ import (
 //
 //go:noinline
 func CTRSums(level Level, p, y []float32) (squared, absolute, predicted, sigmoid, positives float64) {
-	if race.Enabled && level != Generic {
-		race.Read(p)
-		race.Read(y)
-	}
 	switch {
-	case level == NEON:
-		return asm.CTRSumsNEON(p, y)
+	case true:
+		if race.Enabled && level != Generic {
+			race.Read(p)
+			race.Read(y)
+		}
+		switch {
+		case level == NEON:
+			return asm.CTRSumsNEON(p, y)
+		}
 	}
 	return generic.CTRSums(p, y)
 }

@@ -788,21 +788,24 @@ func compareScalarI64InRuns(level Level, dst []bool, a []int64, b int64, r int) 
 //
 //go:noinline
 func And(level Level, dst, a, b []bool) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-	}
 	switch {
-	case level == AVX2 && isOneRun(len(dst), 1):
-		asm.AndAVX2(dst, a, b)
-		return
-	case level == AVX512 && isOneRun(len(dst), 1):
-		asm.AndAVX512(dst, a, b)
-		return
-	case level != Generic:
-		andInRuns(level, dst, a, b)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.AndAVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.AndAVX512(dst, a, b)
+			return
+		case level != Generic:
+			andInRuns(level, dst, a, b)
+			return
+		}
 	}
 	generic.And(dst, a, b)
 }
@@ -824,21 +827,24 @@ func andInRuns(level Level, dst, a, b []bool) {
 //
 //go:noinline
 func Or(level Level, dst, a, b []bool) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-	}
 	switch {
-	case level == AVX2 && isOneRun(len(dst), 1):
-		asm.OrAVX2(dst, a, b)
-		return
-	case level == AVX512 && isOneRun(len(dst), 1):
-		asm.OrAVX512(dst, a, b)
-		return
-	case level != Generic:
-		orInRuns(level, dst, a, b)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.OrAVX2(dst, a, b)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.OrAVX512(dst, a, b)
+			return
+		case level != Generic:
+			orInRuns(level, dst, a, b)
+			return
+		}
 	}
 	generic.Or(dst, a, b)
 }
@@ -860,20 +866,23 @@ func orInRuns(level Level, dst, a, b []bool) {
 //
 //go:noinline
 func Not(level Level, dst, x []bool) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(x)
-	}
 	switch {
-	case level == AVX2 && isOneRun(len(dst), 1):
-		asm.NotAVX2(dst, x)
-		return
-	case level == AVX512 && isOneRun(len(dst), 1):
-		asm.NotAVX512(dst, x)
-		return
-	case level != Generic:
-		notInRuns(level, dst, x)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.NotAVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.NotAVX512(dst, x)
+			return
+		case level != Generic:
+			notInRuns(level, dst, x)
+			return
+		}
 	}
 	generic.Not(dst, x)
 }
@@ -895,16 +904,19 @@ func notInRuns(level Level, dst, x []bool) {
 //
 //go:noinline
 func Count(level Level, mask []bool) (count int) {
-	if race.Enabled && level != Generic {
-		race.Read(mask)
-	}
 	switch {
-	case level == AVX2 && isOneRun(len(mask), 1):
-		return asm.CountAVX2(mask)
-	case level == AVX512 && isOneRun(len(mask), 1):
-		return asm.CountAVX512(mask)
-	case level != Generic:
-		return countInRuns(level, mask)
+	case true:
+		if race.Enabled && level != Generic {
+			race.Read(mask)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(mask), 1):
+			return asm.CountAVX2(mask)
+		case level == AVX512 && isOneRun(len(mask), 1):
+			return asm.CountAVX512(mask)
+		case level != Generic:
+			return countInRuns(level, mask)
+		}
 	}
 	return generic.Count(mask)
 }

@@ -520,18 +520,21 @@ func compareScalarI64InRuns(level Level, dst []bool, a []int64, b int64, r int) 
 //
 //go:noinline
 func And(level Level, dst, a, b []bool) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-	}
 	switch {
-	case level == NEON && isOneRun(len(dst), 1):
-		asm.AndNEON(dst, a, b)
-		return
-	case level != Generic:
-		andInRuns(level, dst, a, b)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.AndNEON(dst, a, b)
+			return
+		case level != Generic:
+			andInRuns(level, dst, a, b)
+			return
+		}
 	}
 	generic.And(dst, a, b)
 }
@@ -548,18 +551,21 @@ func andInRuns(level Level, dst, a, b []bool) {
 //
 //go:noinline
 func Or(level Level, dst, a, b []bool) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(a)
-		race.Read(b)
-	}
 	switch {
-	case level == NEON && isOneRun(len(dst), 1):
-		asm.OrNEON(dst, a, b)
-		return
-	case level != Generic:
-		orInRuns(level, dst, a, b)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(a)
+			race.Read(b)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.OrNEON(dst, a, b)
+			return
+		case level != Generic:
+			orInRuns(level, dst, a, b)
+			return
+		}
 	}
 	generic.Or(dst, a, b)
 }
@@ -576,17 +582,20 @@ func orInRuns(level Level, dst, a, b []bool) {
 //
 //go:noinline
 func Not(level Level, dst, x []bool) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(x)
-	}
 	switch {
-	case level == NEON && isOneRun(len(dst), 1):
-		asm.NotNEON(dst, x)
-		return
-	case level != Generic:
-		notInRuns(level, dst, x)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == NEON && isOneRun(len(dst), 1):
+			asm.NotNEON(dst, x)
+			return
+		case level != Generic:
+			notInRuns(level, dst, x)
+			return
+		}
 	}
 	generic.Not(dst, x)
 }
@@ -603,14 +612,17 @@ func notInRuns(level Level, dst, x []bool) {
 //
 //go:noinline
 func Count(level Level, mask []bool) (count int) {
-	if race.Enabled && level != Generic {
-		race.Read(mask)
-	}
 	switch {
-	case level == NEON && isOneRun(len(mask), 1):
-		return asm.CountNEON(mask)
-	case level != Generic:
-		return countInRuns(level, mask)
+	case true:
+		if race.Enabled && level != Generic {
+			race.Read(mask)
+		}
+		switch {
+		case level == NEON && isOneRun(len(mask), 1):
+			return asm.CountNEON(mask)
+		case level != Generic:
+			return countInRuns(level, mask)
+		}
 	}
 	return generic.Count(mask)
 }

@@ -188,16 +188,19 @@ func NegativeKeys[I elem.Index](level Level, dst []int32, loss []float32, labels
 //
 //go:noinline
 func SortSample(level Level, keys []int32) {
-	if race.Enabled && level != Generic {
-		race.Write(keys)
-	}
 	switch {
-	case level == AVX2:
-		asm.SortSampleAVX2(keys)
-		return
-	case level == AVX512:
-		asm.SortSampleAVX512(keys)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(keys)
+		}
+		switch {
+		case level == AVX2:
+			asm.SortSampleAVX2(keys)
+			return
+		case level == AVX512:
+			asm.SortSampleAVX512(keys)
+			return
+		}
 	}
 	generic.SortSample(keys)
 }
@@ -275,20 +278,23 @@ func rankKeysI64InRuns(level Level, dst []int32, keys []int64, cols int) {
 //
 //go:noinline
 func LeastKeys(level Level, dst, keys []int32, cols, k int) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(keys)
-	}
 	switch {
-	case level == AVX2 && isOneRun(len(keys)/cols, k*(16+cols/8)):
-		asm.LeastKeysAVX2(dst, keys, cols, k)
-		return
-	case level == AVX512 && isOneRun(len(keys)/cols, k*(16+cols/8)):
-		asm.LeastKeysAVX512(dst, keys, cols, k)
-		return
-	case level != Generic:
-		leastKeysInRuns(level, dst, keys, cols, k)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(keys)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(keys)/cols, k*(16+cols/8)):
+			asm.LeastKeysAVX2(dst, keys, cols, k)
+			return
+		case level == AVX512 && isOneRun(len(keys)/cols, k*(16+cols/8)):
+			asm.LeastKeysAVX512(dst, keys, cols, k)
+			return
+		case level != Generic:
+			leastKeysInRuns(level, dst, keys, cols, k)
+			return
+		}
 	}
 	generic.LeastKeys(dst, keys, cols, k)
 }

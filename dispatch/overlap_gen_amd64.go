@@ -14,17 +14,20 @@ import (
 //
 //go:noinline
 func BoxColumns(level Level, dst, boxes []float32, offset float32) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(boxes)
-	}
 	switch {
-	case level == AVX2:
-		asm.BoxColumnsAVX2(dst, boxes, offset)
-		return
-	case level == AVX512:
-		asm.BoxColumnsAVX512(dst, boxes, offset)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(boxes)
+		}
+		switch {
+		case level == AVX2:
+			asm.BoxColumnsAVX2(dst, boxes, offset)
+			return
+		case level == AVX512:
+			asm.BoxColumnsAVX512(dst, boxes, offset)
+			return
+		}
 	}
 	generic.BoxColumns(dst, boxes, offset)
 }
@@ -33,21 +36,24 @@ func BoxColumns(level Level, dst, boxes []float32, offset float32) {
 //
 //go:noinline
 func PairwiseIoU(level Level, dst, boxes, columns []float32, stride int, offset float32) {
-	if race.Enabled && level != Generic {
-		race.WriteRows(dst, len(columns)/5, stride)
-		race.Read(boxes)
-		race.Read(columns)
-	}
 	switch {
-	case level == AVX2 && isOneRun(len(boxes)/4, len(columns)/10+4):
-		asm.PairwiseIoUAVX2(dst, boxes, columns, stride, offset)
-		return
-	case level == AVX512 && isOneRun(len(boxes)/4, len(columns)/10+4):
-		asm.PairwiseIoUAVX512(dst, boxes, columns, stride, offset)
-		return
-	case level != Generic:
-		pairwiseIoUInRuns(level, dst, boxes, columns, stride, offset)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, len(columns)/5, stride)
+			race.Read(boxes)
+			race.Read(columns)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(boxes)/4, len(columns)/10+4):
+			asm.PairwiseIoUAVX2(dst, boxes, columns, stride, offset)
+			return
+		case level == AVX512 && isOneRun(len(boxes)/4, len(columns)/10+4):
+			asm.PairwiseIoUAVX512(dst, boxes, columns, stride, offset)
+			return
+		case level != Generic:
+			pairwiseIoUInRuns(level, dst, boxes, columns, stride, offset)
+			return
+		}
 	}
 	generic.PairwiseIoU(dst, boxes, columns, stride, offset)
 }
@@ -69,21 +75,24 @@ func pairwiseIoUInRuns(level Level, dst, boxes, columns []float32, stride int, o
 //
 //go:noinline
 func RaiseToIoU(level Level, best, boxes, columns []float32, offset float32) {
-	if race.Enabled && level != Generic {
-		race.Write(best)
-		race.Read(boxes)
-		race.Read(columns)
-	}
 	switch {
-	case level == AVX2 && isOneRun(len(best), len(columns)/10+2):
-		asm.RaiseToIoUAVX2(best, boxes, columns, offset)
-		return
-	case level == AVX512 && isOneRun(len(best), len(columns)/10+2):
-		asm.RaiseToIoUAVX512(best, boxes, columns, offset)
-		return
-	case level != Generic:
-		raiseToIoUInRuns(level, best, boxes, columns, offset)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(best)
+			race.Read(boxes)
+			race.Read(columns)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(best), len(columns)/10+2):
+			asm.RaiseToIoUAVX2(best, boxes, columns, offset)
+			return
+		case level == AVX512 && isOneRun(len(best), len(columns)/10+2):
+			asm.RaiseToIoUAVX512(best, boxes, columns, offset)
+			return
+		case level != Generic:
+			raiseToIoUInRuns(level, best, boxes, columns, offset)
+			return
+		}
 	}
 	generic.RaiseToIoU(best, boxes, columns, offset)
 }
@@ -105,19 +114,22 @@ func raiseToIoUInRuns(level Level, best, boxes, columns []float32, offset float3
 //
 //go:noinline
 func Suppress(level Level, kept []int32, tiles, boxes []float32, classes, order, hints []int32, count int, threshold float32) (total int) {
-	if race.Enabled && level != Generic {
-		race.Write(kept)
-		race.Write(tiles)
-		race.Read(boxes)
-		race.Read(classes)
-		race.Read(order)
-		race.Write(hints)
-	}
 	switch {
-	case level == AVX2:
-		return asm.SuppressAVX2(kept, tiles, boxes, classes, order, hints, count, threshold)
-	case level == AVX512:
-		return asm.SuppressAVX512(kept, tiles, boxes, classes, order, hints, count, threshold)
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(kept)
+			race.Write(tiles)
+			race.Read(boxes)
+			race.Read(classes)
+			race.Read(order)
+			race.Write(hints)
+		}
+		switch {
+		case level == AVX2:
+			return asm.SuppressAVX2(kept, tiles, boxes, classes, order, hints, count, threshold)
+		case level == AVX512:
+			return asm.SuppressAVX512(kept, tiles, boxes, classes, order, hints, count, threshold)
+		}
 	}
 	return generic.Suppress(kept, tiles, boxes, classes, order, hints, count, threshold)
 }
@@ -126,19 +138,22 @@ func Suppress(level Level, kept []int32, tiles, boxes []float32, classes, order,
 //
 //go:noinline
 func DecayScores(level Level, scores, columns, box []float32, classes []int32, class int32, threshold, sigma float32) {
-	if race.Enabled && level != Generic {
-		race.Write(scores)
-		race.Read(columns)
-		race.Read(box)
-		race.Read(classes)
-	}
 	switch {
-	case level == AVX2:
-		asm.DecayScoresAVX2(scores, columns, box, classes, class, threshold, sigma)
-		return
-	case level == AVX512:
-		asm.DecayScoresAVX512(scores, columns, box, classes, class, threshold, sigma)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(scores)
+			race.Read(columns)
+			race.Read(box)
+			race.Read(classes)
+		}
+		switch {
+		case level == AVX2:
+			asm.DecayScoresAVX2(scores, columns, box, classes, class, threshold, sigma)
+			return
+		case level == AVX512:
+			asm.DecayScoresAVX512(scores, columns, box, classes, class, threshold, sigma)
+			return
+		}
 	}
 	generic.DecayScores(scores, columns, box, classes, class, threshold, sigma)
 }

@@ -14,14 +14,17 @@ import (
 //
 //go:noinline
 func BoxColumns(level Level, dst, boxes []float32, offset float32) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(boxes)
-	}
 	switch {
-	case level == NEON:
-		asm.BoxColumnsNEON(dst, boxes, offset)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(boxes)
+		}
+		switch {
+		case level == NEON:
+			asm.BoxColumnsNEON(dst, boxes, offset)
+			return
+		}
 	}
 	generic.BoxColumns(dst, boxes, offset)
 }
@@ -30,18 +33,21 @@ func BoxColumns(level Level, dst, boxes []float32, offset float32) {
 //
 //go:noinline
 func PairwiseIoU(level Level, dst, boxes, columns []float32, stride int, offset float32) {
-	if race.Enabled && level != Generic {
-		race.WriteRows(dst, len(columns)/5, stride)
-		race.Read(boxes)
-		race.Read(columns)
-	}
 	switch {
-	case level == NEON && isOneRun(len(boxes)/4, len(columns)/10+4):
-		asm.PairwiseIoUNEON(dst, boxes, columns, stride, offset)
-		return
-	case level != Generic:
-		pairwiseIoUInRuns(level, dst, boxes, columns, stride, offset)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, len(columns)/5, stride)
+			race.Read(boxes)
+			race.Read(columns)
+		}
+		switch {
+		case level == NEON && isOneRun(len(boxes)/4, len(columns)/10+4):
+			asm.PairwiseIoUNEON(dst, boxes, columns, stride, offset)
+			return
+		case level != Generic:
+			pairwiseIoUInRuns(level, dst, boxes, columns, stride, offset)
+			return
+		}
 	}
 	generic.PairwiseIoU(dst, boxes, columns, stride, offset)
 }
@@ -58,18 +64,21 @@ func pairwiseIoUInRuns(level Level, dst, boxes, columns []float32, stride int, o
 //
 //go:noinline
 func RaiseToIoU(level Level, best, boxes, columns []float32, offset float32) {
-	if race.Enabled && level != Generic {
-		race.Write(best)
-		race.Read(boxes)
-		race.Read(columns)
-	}
 	switch {
-	case level == NEON && isOneRun(len(best), len(columns)/10+2):
-		asm.RaiseToIoUNEON(best, boxes, columns, offset)
-		return
-	case level != Generic:
-		raiseToIoUInRuns(level, best, boxes, columns, offset)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(best)
+			race.Read(boxes)
+			race.Read(columns)
+		}
+		switch {
+		case level == NEON && isOneRun(len(best), len(columns)/10+2):
+			asm.RaiseToIoUNEON(best, boxes, columns, offset)
+			return
+		case level != Generic:
+			raiseToIoUInRuns(level, best, boxes, columns, offset)
+			return
+		}
 	}
 	generic.RaiseToIoU(best, boxes, columns, offset)
 }
@@ -86,17 +95,20 @@ func raiseToIoUInRuns(level Level, best, boxes, columns []float32, offset float3
 //
 //go:noinline
 func Suppress(level Level, kept []int32, tiles, boxes []float32, classes, order, hints []int32, count int, threshold float32) (total int) {
-	if race.Enabled && level != Generic {
-		race.Write(kept)
-		race.Write(tiles)
-		race.Read(boxes)
-		race.Read(classes)
-		race.Read(order)
-		race.Write(hints)
-	}
 	switch {
-	case level == NEON:
-		return asm.SuppressNEON(kept, tiles, boxes, classes, order, hints, count, threshold)
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(kept)
+			race.Write(tiles)
+			race.Read(boxes)
+			race.Read(classes)
+			race.Read(order)
+			race.Write(hints)
+		}
+		switch {
+		case level == NEON:
+			return asm.SuppressNEON(kept, tiles, boxes, classes, order, hints, count, threshold)
+		}
 	}
 	return generic.Suppress(kept, tiles, boxes, classes, order, hints, count, threshold)
 }
@@ -105,16 +117,19 @@ func Suppress(level Level, kept []int32, tiles, boxes []float32, classes, order,
 //
 //go:noinline
 func DecayScores(level Level, scores, columns, box []float32, classes []int32, class int32, threshold, sigma float32) {
-	if race.Enabled && level != Generic {
-		race.Write(scores)
-		race.Read(columns)
-		race.Read(box)
-		race.Read(classes)
-	}
 	switch {
-	case level == NEON:
-		asm.DecayScoresNEON(scores, columns, box, classes, class, threshold, sigma)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(scores)
+			race.Read(columns)
+			race.Read(box)
+			race.Read(classes)
+		}
+		switch {
+		case level == NEON:
+			asm.DecayScoresNEON(scores, columns, box, classes, class, threshold, sigma)
+			return
+		}
 	}
 	generic.DecayScores(scores, columns, box, classes, class, threshold, sigma)
 }

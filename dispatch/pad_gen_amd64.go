@@ -210,19 +210,22 @@ func SplatRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, 
 //
 //go:noinline
 func PadPlanes(level Level, dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int, stream bool) {
-	if race.Enabled && level != Generic {
-		race.WriteRows(dst, len(from)*(before+width+after), dstPlane)
-		race.Read(x)
-		race.Read(from)
-		race.Read(sides)
-	}
 	switch {
-	case level == AVX2:
-		asm.PadPlanesAVX2(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
-		return
-	case level == AVX512:
-		asm.PadPlanesAVX512(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.WriteRows(dst, len(from)*(before+width+after), dstPlane)
+			race.Read(x)
+			race.Read(from)
+			race.Read(sides)
+		}
+		switch {
+		case level == AVX2:
+			asm.PadPlanesAVX2(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
+			return
+		case level == AVX512:
+			asm.PadPlanesAVX512(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
+			return
+		}
 	}
 	generic.PadPlanes(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
 }
@@ -231,20 +234,23 @@ func PadPlanes(level Level, dst, x []byte, from []int32, sides []byte, width, be
 //
 //go:noinline
 func Copy(level Level, dst, x []byte) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(x)
-	}
 	switch {
-	case level == AVX2 && isOneRun(len(dst), 1):
-		asm.CopyAVX2(dst, x)
-		return
-	case level == AVX512 && isOneRun(len(dst), 1):
-		asm.CopyAVX512(dst, x)
-		return
-	case level != Generic:
-		copyInRuns(level, dst, x)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.CopyAVX2(dst, x)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.CopyAVX512(dst, x)
+			return
+		case level != Generic:
+			copyInRuns(level, dst, x)
+			return
+		}
 	}
 	generic.Copy(dst, x)
 }

@@ -14,20 +14,23 @@ import (
 //
 //go:noinline
 func YCbCrToRGBX(level Level, dst, y, cb, cr []uint8, shift int, matrix []int32, yAhead, chromaAhead int) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(y)
-		race.Read(cb)
-		race.Read(cr)
-		race.Read(matrix)
-	}
 	switch {
-	case level == NEON && isOneRun(len(cb), 1<<shift):
-		asm.YCbCrToRGBXNEON(dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
-		return
-	case level != Generic:
-		yCbCrToRGBXInRuns(level, dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(y)
+			race.Read(cb)
+			race.Read(cr)
+			race.Read(matrix)
+		}
+		switch {
+		case level == NEON && isOneRun(len(cb), 1<<shift):
+			asm.YCbCrToRGBXNEON(dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
+			return
+		case level != Generic:
+			yCbCrToRGBXInRuns(level, dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
+			return
+		}
 	}
 	generic.YCbCrToRGBX(dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
 }
@@ -44,19 +47,22 @@ func yCbCrToRGBXInRuns(level Level, dst, y, cb, cr []uint8, shift int, matrix []
 //
 //go:noinline
 func NV12ToRGBX(level Level, dst, y, cbcr []uint8, matrix []int32, yAhead, chromaAhead int) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(y)
-		race.Read(cbcr)
-		race.Read(matrix)
-	}
 	switch {
-	case level == NEON && isOneRun(len(y)/2, 2):
-		asm.NV12ToRGBXNEON(dst, y, cbcr, matrix, yAhead, chromaAhead)
-		return
-	case level != Generic:
-		nV12ToRGBXInRuns(level, dst, y, cbcr, matrix, yAhead, chromaAhead)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(y)
+			race.Read(cbcr)
+			race.Read(matrix)
+		}
+		switch {
+		case level == NEON && isOneRun(len(y)/2, 2):
+			asm.NV12ToRGBXNEON(dst, y, cbcr, matrix, yAhead, chromaAhead)
+			return
+		case level != Generic:
+			nV12ToRGBXInRuns(level, dst, y, cbcr, matrix, yAhead, chromaAhead)
+			return
+		}
 	}
 	generic.NV12ToRGBX(dst, y, cbcr, matrix, yAhead, chromaAhead)
 }
@@ -73,17 +79,20 @@ func nV12ToRGBXInRuns(level Level, dst, y, cbcr []uint8, matrix []int32, yAhead,
 //
 //go:noinline
 func NRGBAToRGBX(level Level, dst, src []uint8, ahead int) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(src)
-	}
 	switch {
-	case level == NEON && isOneRun(len(src)/4, 1):
-		asm.NRGBAToRGBXNEON(dst, src, ahead)
-		return
-	case level != Generic:
-		nRGBAToRGBXInRuns(level, dst, src, ahead)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(src)
+		}
+		switch {
+		case level == NEON && isOneRun(len(src)/4, 1):
+			asm.NRGBAToRGBXNEON(dst, src, ahead)
+			return
+		case level != Generic:
+			nRGBAToRGBXInRuns(level, dst, src, ahead)
+			return
+		}
 	}
 	generic.NRGBAToRGBX(dst, src, ahead)
 }

@@ -243,20 +243,23 @@ func dequantizeF32InRuns(level Level, dst, q []float32, scale, maxRange float32)
 //
 //go:noinline
 func QuantizeDequantize(level Level, dst, x []float32, scale, gain, maxRange float32) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(x)
-	}
 	switch {
-	case level == AVX2 && isOneRun(len(dst), 1):
-		asm.QuantizeDequantizeAVX2(dst, x, scale, gain, maxRange)
-		return
-	case level == AVX512 && isOneRun(len(dst), 1):
-		asm.QuantizeDequantizeAVX512(dst, x, scale, gain, maxRange)
-		return
-	case level != Generic:
-		quantizeDequantizeInRuns(level, dst, x, scale, gain, maxRange)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.QuantizeDequantizeAVX2(dst, x, scale, gain, maxRange)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.QuantizeDequantizeAVX512(dst, x, scale, gain, maxRange)
+			return
+		case level != Generic:
+			quantizeDequantizeInRuns(level, dst, x, scale, gain, maxRange)
+			return
+		}
 	}
 	generic.QuantizeDequantize(dst, x, scale, gain, maxRange)
 }
@@ -278,20 +281,23 @@ func quantizeDequantizeInRuns(level Level, dst, x []float32, scale, gain, maxRan
 //
 //go:noinline
 func FreezeWeights(level Level, dst []int16, x []float32, scale, top float32) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(x)
-	}
 	switch {
-	case level == AVX2 && isOneRun(len(dst), 1):
-		asm.FreezeWeightsAVX2(dst, x, scale, top)
-		return
-	case level == AVX512 && isOneRun(len(dst), 1):
-		asm.FreezeWeightsAVX512(dst, x, scale, top)
-		return
-	case level != Generic:
-		freezeWeightsInRuns(level, dst, x, scale, top)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(dst), 1):
+			asm.FreezeWeightsAVX2(dst, x, scale, top)
+			return
+		case level == AVX512 && isOneRun(len(dst), 1):
+			asm.FreezeWeightsAVX512(dst, x, scale, top)
+			return
+		case level != Generic:
+			freezeWeightsInRuns(level, dst, x, scale, top)
+			return
+		}
 	}
 	generic.FreezeWeights(dst, x, scale, top)
 }

@@ -15,22 +15,25 @@ import (
 //
 //go:noinline
 func ResampleRow(level Level, first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool, ahead int) {
-	if race.Enabled && level != Generic {
-		race.Write(first)
-		race.Write(second)
-		race.Write(third)
-		race.Read(row)
-		race.Read(offsets)
-		race.Read(picks)
-		race.Read(weights)
-	}
 	switch {
-	case level == NEON && isOneRun(len(first), 2):
-		asm.ResampleRowNEON(first, second, third, row, offsets, picks, weights, paired, ahead)
-		return
-	case level != Generic:
-		resampleRowInRuns(level, first, second, third, row, offsets, picks, weights, paired, ahead)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(first)
+			race.Write(second)
+			race.Write(third)
+			race.Read(row)
+			race.Read(offsets)
+			race.Read(picks)
+			race.Read(weights)
+		}
+		switch {
+		case level == NEON && isOneRun(len(first), 2):
+			asm.ResampleRowNEON(first, second, third, row, offsets, picks, weights, paired, ahead)
+			return
+		case level != Generic:
+			resampleRowInRuns(level, first, second, third, row, offsets, picks, weights, paired, ahead)
+			return
+		}
 	}
 	generic.ResampleRow(first, second, third, row, offsets, picks, weights, paired, ahead)
 }

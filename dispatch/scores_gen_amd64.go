@@ -14,21 +14,24 @@ import (
 //
 //go:noinline
 func BestInRows(level Level, best []float32, index []int32, x []float32, width, stride int, keepNaN bool) {
-	if race.Enabled && level != Generic {
-		race.Write(best)
-		race.Write(index)
-		race.Read(x)
-	}
 	switch {
-	case level == AVX2 && isOneRun(len(best), width/2+8):
-		asm.BestInRowsAVX2(best, index, x, width, stride, keepNaN)
-		return
-	case level == AVX512 && isOneRun(len(best), width/2+8):
-		asm.BestInRowsAVX512(best, index, x, width, stride, keepNaN)
-		return
-	case level != Generic:
-		bestInRowsInRuns(level, best, index, x, width, stride, keepNaN)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(best)
+			race.Write(index)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(best), width/2+8):
+			asm.BestInRowsAVX2(best, index, x, width, stride, keepNaN)
+			return
+		case level == AVX512 && isOneRun(len(best), width/2+8):
+			asm.BestInRowsAVX512(best, index, x, width, stride, keepNaN)
+			return
+		case level != Generic:
+			bestInRowsInRuns(level, best, index, x, width, stride, keepNaN)
+			return
+		}
 	}
 	generic.BestInRows(best, index, x, width, stride, keepNaN)
 }
@@ -50,21 +53,24 @@ func bestInRowsInRuns(level Level, best []float32, index []int32, x []float32, w
 //
 //go:noinline
 func RaiseColumns(level Level, best []float32, index []int32, x []float32, rows, stride, first int, keepNaN bool) {
-	if race.Enabled && level != Generic {
-		race.Write(best)
-		race.Write(index)
-		race.Read(x)
-	}
 	switch {
-	case level == AVX2 && isOneRun(rows, len(best)/4+4):
-		asm.RaiseColumnsAVX2(best, index, x, rows, stride, first, keepNaN)
-		return
-	case level == AVX512 && isOneRun(rows, len(best)/4+4):
-		asm.RaiseColumnsAVX512(best, index, x, rows, stride, first, keepNaN)
-		return
-	case level != Generic:
-		raiseColumnsInRuns(level, best, index, x, rows, stride, first, keepNaN)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(best)
+			race.Write(index)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(rows, len(best)/4+4):
+			asm.RaiseColumnsAVX2(best, index, x, rows, stride, first, keepNaN)
+			return
+		case level == AVX512 && isOneRun(rows, len(best)/4+4):
+			asm.RaiseColumnsAVX512(best, index, x, rows, stride, first, keepNaN)
+			return
+		case level != Generic:
+			raiseColumnsInRuns(level, best, index, x, rows, stride, first, keepNaN)
+			return
+		}
 	}
 	generic.RaiseColumns(best, index, x, rows, stride, first, keepNaN)
 }
@@ -86,21 +92,24 @@ func raiseColumnsInRuns(level Level, best []float32, index []int32, x []float32,
 //
 //go:noinline
 func ForegroundAbove(level Level, ids []int32, scores, x []float32, classes int, threshold float32) {
-	if race.Enabled && level != Generic {
-		race.Write(ids)
-		race.Write(scores)
-		race.Read(x)
-	}
 	switch {
-	case level == AVX2 && isOneRun(len(ids)/classes, classes+2):
-		asm.ForegroundAboveAVX2(ids, scores, x, classes, threshold)
-		return
-	case level == AVX512 && isOneRun(len(ids)/classes, classes+2):
-		asm.ForegroundAboveAVX512(ids, scores, x, classes, threshold)
-		return
-	case level != Generic:
-		foregroundAboveInRuns(level, ids, scores, x, classes, threshold)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(ids)
+			race.Write(scores)
+			race.Read(x)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(ids)/classes, classes+2):
+			asm.ForegroundAboveAVX2(ids, scores, x, classes, threshold)
+			return
+		case level == AVX512 && isOneRun(len(ids)/classes, classes+2):
+			asm.ForegroundAboveAVX512(ids, scores, x, classes, threshold)
+			return
+		case level != Generic:
+			foregroundAboveInRuns(level, ids, scores, x, classes, threshold)
+			return
+		}
 	}
 	generic.ForegroundAbove(ids, scores, x, classes, threshold)
 }
@@ -122,21 +131,24 @@ func foregroundAboveInRuns(level Level, ids []int32, scores, x []float32, classe
 //
 //go:noinline
 func SigmoidTargets(level Level, targets, masks, samples []float32) {
-	if race.Enabled && level != Generic {
-		race.Write(targets)
-		race.Write(masks)
-		race.Read(samples)
-	}
 	switch {
-	case level == AVX2 && isOneRun(len(targets), 1):
-		asm.SigmoidTargetsAVX2(targets, masks, samples)
-		return
-	case level == AVX512 && isOneRun(len(targets), 1):
-		asm.SigmoidTargetsAVX512(targets, masks, samples)
-		return
-	case level != Generic:
-		sigmoidTargetsInRuns(level, targets, masks, samples)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(targets)
+			race.Write(masks)
+			race.Read(samples)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(targets), 1):
+			asm.SigmoidTargetsAVX2(targets, masks, samples)
+			return
+		case level == AVX512 && isOneRun(len(targets), 1):
+			asm.SigmoidTargetsAVX512(targets, masks, samples)
+			return
+		case level != Generic:
+			sigmoidTargetsInRuns(level, targets, masks, samples)
+			return
+		}
 	}
 	generic.SigmoidTargets(targets, masks, samples)
 }

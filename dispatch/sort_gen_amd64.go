@@ -154,17 +154,20 @@ func SortItems[I elem.Index](level Level, dst []I, items []int64, n, positionBit
 //
 //go:noinline
 func PackNarrowItems(level Level, dst, keys []int32, gap, center int32, scale float32, positionBits int) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(keys)
-	}
 	switch {
-	case level == AVX2:
-		asm.PackNarrowItemsAVX2(dst, keys, gap, center, scale, positionBits)
-		return
-	case level == AVX512:
-		asm.PackNarrowItemsAVX512(dst, keys, gap, center, scale, positionBits)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(keys)
+		}
+		switch {
+		case level == AVX2:
+			asm.PackNarrowItemsAVX2(dst, keys, gap, center, scale, positionBits)
+			return
+		case level == AVX512:
+			asm.PackNarrowItemsAVX512(dst, keys, gap, center, scale, positionBits)
+			return
+		}
 	}
 	generic.PackNarrowItems(dst, keys, gap, center, scale, positionBits)
 }
@@ -173,17 +176,20 @@ func PackNarrowItems(level Level, dst, keys []int32, gap, center int32, scale fl
 //
 //go:noinline
 func SortNarrowItems(level Level, dst, items []int32, n int) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(items)
-	}
 	switch {
-	case level == AVX2:
-		asm.SortNarrowItemsAVX2(dst, items, n)
-		return
-	case level == AVX512:
-		asm.SortNarrowItemsAVX512(dst, items, n)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(items)
+		}
+		switch {
+		case level == AVX2:
+			asm.SortNarrowItemsAVX2(dst, items, n)
+			return
+		case level == AVX512:
+			asm.SortNarrowItemsAVX512(dst, items, n)
+			return
+		}
 	}
 	generic.SortNarrowItems(dst, items, n)
 }

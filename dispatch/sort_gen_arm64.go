@@ -128,14 +128,17 @@ func SortItems[I elem.Index](level Level, dst []I, items []int64, n, positionBit
 //
 //go:noinline
 func PackNarrowItems(level Level, dst, keys []int32, gap, center int32, scale float32, positionBits int) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(keys)
-	}
 	switch {
-	case level == NEON:
-		asm.PackNarrowItemsNEON(dst, keys, gap, center, scale, positionBits)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(keys)
+		}
+		switch {
+		case level == NEON:
+			asm.PackNarrowItemsNEON(dst, keys, gap, center, scale, positionBits)
+			return
+		}
 	}
 	generic.PackNarrowItems(dst, keys, gap, center, scale, positionBits)
 }
@@ -144,14 +147,17 @@ func PackNarrowItems(level Level, dst, keys []int32, gap, center int32, scale fl
 //
 //go:noinline
 func SortNarrowItems(level Level, dst, items []int32, n int) {
-	if race.Enabled && level != Generic {
-		race.Write(dst)
-		race.Read(items)
-	}
 	switch {
-	case level == NEON:
-		asm.SortNarrowItemsNEON(dst, items, n)
-		return
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(items)
+		}
+		switch {
+		case level == NEON:
+			asm.SortNarrowItemsNEON(dst, items, n)
+			return
+		}
 	}
 	generic.SortNarrowItems(dst, items, n)
 }

@@ -48,11 +48,7 @@ func (e *entry) writeEntry(s *source, a arch) {
 	if len(e.results) > 0 {
 		fallback = "return " + fallback
 	}
-	switch {
-	case len(a.backends) == 0:
-	case len(e.typeParams) == 0:
-		e.writeCase(s, a, e.variants[0])
-	default:
+	if len(a.backends) > 0 {
 		s.line("switch {")
 		for _, v := range e.variants {
 			s.line("case ", e.condition(v), ":")
@@ -72,7 +68,7 @@ func (e *entry) condition(v *variant) string {
 			terms = append(terms, fmt.Sprintf("elem.Is[%s, %s]()", v.types[i].GoName(), p.name))
 		}
 	}
-	return strings.Join(terms, " && ")
+	return cmp.Or(strings.Join(terms, " && "), "true")
 }
 
 func convert(f field, to string) string {
@@ -95,10 +91,6 @@ func (e *entry) writeCase(s *source, a arch, v *variant) {
 		if converted := convert(p, v.params[i].typ); converted != p.name {
 			from, to = append(from, converted), append(to, p.name)
 		}
-	}
-	if len(to) > 0 && len(e.typeParams) == 0 {
-		s.line("{") // the fallback needs the parameters as they came
-		defer s.line("}")
 	}
 	if len(to) > 0 {
 		s.line(strings.Join(to, ", "), " := ", strings.Join(from, ", "))

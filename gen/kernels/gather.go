@@ -120,11 +120,6 @@ func gather(onePerRow bool) func(*simd.Func) {
 			}
 		}
 		start := f.Const(0).Var()
-		fetchLines := func(p simd.Ptr, ahead int) {
-			for i := 0; i < together; i += simd.LineBytes / p.Elem.Size() {
-				p.At(start).Plus(ahead + i).Prefetch()
-			}
-		}
 		fetching := func(worthIt simd.Cond, ahead int, fetch func()) {
 			f.If(worthIt, func() {
 				f.While(start.Lt(whole.Plus(-ahead)), func() {
@@ -137,13 +132,13 @@ func gather(onePerRow bool) func(*simd.Func) {
 		if onePerRow {
 			const wideBytes, ahead = 32, 128 // narrower rows wait for instructions, not for lines
 			fetching(f.Arg("cols").Ge(f.Const(wideBytes/x.Elem.Size())), ahead, func() {
-				fetchLines(dst, ahead)
-				fetchLines(idx, ahead)
+				dst.At(start).Plus(ahead).PrefetchElements(together)
+				idx.At(start).Plus(ahead).PrefetchElements(together)
 			})
 		} else {
 			const largeBytes, ahead = 4 << 20, 32 // in a smaller table, prefetching costs more than it saves
 			fetching(f.Len("x").Ge(f.Const(largeBytes/x.Elem.Size())), ahead, func() {
-				fetchLines(idx, 8*ahead)
+				idx.At(start).Plus(8 * ahead).PrefetchElements(together)
 				for i := range together {
 					source(idx.At(start).Plus(ahead + i)).Prefetch()
 				}

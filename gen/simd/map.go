@@ -1,8 +1,5 @@
 package simd
 
-// LineBytes is the size of a cache line.
-const LineBytes = 64
-
 // Map sets the first n elements of dst to their value, for a kernel that memory bounds.
 func (f *Func) Map(dst Ptr, n Int, value func(Span) Vec) {
 	const unroll = 4
@@ -39,9 +36,7 @@ func (f *Func) fetchingAhead(dst Ptr, i, n Int, step int, next func()) {
 			}
 		}
 		f.While(i.Le(n.Plus(-aheadBytes/size-step)), func() {
-			for at := 0; at < step*size; at += LineBytes {
-				dst.At(i).Plus((aheadBytes + at) / size).Prefetch()
-			}
+			dst.At(i).Plus(aheadBytes / size).PrefetchElements(step)
 			next()
 		})
 	})

@@ -120,6 +120,16 @@ func (p Ptr) Splat() Vec { return p.f.vector(p.Elem, p.f.target.LoadBroadcast(p.
 // Prefetch asks for the cache line at p, which need not exist.
 func (p Ptr) Prefetch() { p.f.target.Prefetch(p.addr) }
 
+// LineBytes is the size of a cache line.
+const LineBytes = 64
+
+// PrefetchElements asks once for each line's worth of n elements from p.
+func (p Ptr) PrefetchElements(n int) {
+	for i := 0; i < n; i += LineBytes / p.Elem.Size() {
+		p.Plus(i).Prefetch()
+	}
+}
+
 // LoadLanes reads the first n lanes, each from its own address.
 func (f *Func) LoadLanes(n int, at func(lane int) Ptr) Vec {
 	var v, block Vec
