@@ -1,8 +1,15 @@
 package main
 
 import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
 	"testing"
+	"time"
 
+	"github.com/lanes/lanes/bench/internal/stopwatch"
+	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/internal/testers"
 	"github.com/lanes/lanes/internal/testkit"
 	"github.com/lanes/lanes/internal/trial"
@@ -14,13 +21,45 @@ func BenchmarkKernel(b *testing.B) {
 	for _, kernel := range testers.All {
 		for _, level := range testkit.Levels(b) {
 			b.Run(kernel.Name+"/isa="+level.String(), func(b *testing.B) {
-				trial.Time(kernel.Tester, level, length, func(call func(), bytes int) {
+				trial.Time(kernel.Tester, level, length, func(call func(dispatch.Level), bytes int) {
 					b.SetBytes(int64(bytes))
 					for b.Loop() {
-						call()
+						call(level)
 					}
 				})
 			})
 		}
 	}
+}
+
+// BenchmarkWideVectors reports how many times as fast each kernel is with AVX-512 as with AVX2.
+// The two take turns on the same memory, since its place in the caches can matter more than the level.
+func BenchmarkWideVectors(b *testing.B) {
+	if !slices.Contains(dispatch.Available(), dispatch.AVX512) {
+		b.Skip("this CPU has no AVX-512")
+	}
+	for _, kernel := range testers.All {
+		if strings.HasPrefix(kernel.Name, "SortItems") || kernel.Name == "SortNarrowItems" {
+			continue // each level has networks of its own size
+		}
+		for _, length := range []int{2000, 32000} {
+			b.Run(fmt.Sprintf("%s/n=%d", kernel.Name, length), func(b *testing.B) {
+				trial.Time(kernel.Tester, dispatch.AVX512, length, func(call func(dispatch.Level), _ int) { timeWidths(b, call) })
+			})
+		}
+	}
+}
+
+func timeWidths(b *testing.B, call func(dispatch.Level)) {
+	start := func(level dispatch.Level) *stopwatch.Series {
+		series, err := stopwatch.Start(stopwatch.Loop(func() error { call(level); return nil }), time.Millisecond)
+		testkit.Must(b, err)
+		return series
+	}
+	narrow, wide := start(dispatch.AVX2), start(dispatch.AVX512)
+	for b.Loop() {
+		testkit.Must(b, errors.Join(narrow.Turn(), wide.Turn()))
+	}
+	b.ReportMetric(wide.Median(), "ns/op")
+	b.ReportMetric(narrow.Median()/wide.Median(), "x-avx2")
 }

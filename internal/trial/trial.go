@@ -48,7 +48,7 @@ type Case struct {
 	centre  float64 // of the offset flavour
 	rawAt   int
 	buffers []*buffer
-	timer   func(call func(), bytes int) // set in benchmarks
+	timer   Timer // set in benchmarks
 	ran     bool
 	err     error
 }
@@ -83,7 +83,7 @@ func (c *Case) Run(call func()) {
 		for _, b := range c.buffers {
 			total += len(b.data)
 		}
-		c.timer(call, total)
+		c.timer(func(level dispatch.Level) { c.Level = level; call() }, total)
 		return
 	}
 	for _, b := range c.buffers {
@@ -153,8 +153,11 @@ func (c *Case) release() {
 	}
 }
 
-// Time hands timer the kernel call for ordinary data of size n, and the bytes that it covers.
-func Time(tester Tester, level dispatch.Level, n int, timer func(call func(), bytes int)) {
+// Timer is given a kernel call, and the bytes that it covers.
+type Timer func(call func(dispatch.Level), bytes int)
+
+// Time hands timer the kernel call for ordinary data of size n. Sizes that depend on the level are those of the one given.
+func Time(tester Tester, level dispatch.Level, n int, timer Timer) {
 	c := newCase(level, Setup{Len: n, Placement: AtStart})
 	defer c.release()
 	c.flavour, c.timer = ordinary, timer
