@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func AddF32AVX512(dst []float32, a []float32, b []float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·AddF32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -16,42 +16,8 @@ TEXT ·AddF32AVX512(SB), NOSPLIT, $0-72
 	LEAQ -64(BX), DI
 	CMPQ SI, DI
 	JGT  done1
-	CMPQ BX, $+8192
-	JLT  done2
-	MOVQ a_base+24(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	MOVQ b_base+48(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	LEAQ -576(BX), R8
-	CMPQ SI, R8
-	JGT  done3
 
-loop4:
-	PREFETCHT0 2048(AX)(SI*4)
-	PREFETCHT0 2112(AX)(SI*4)
-	PREFETCHT0 2176(AX)(SI*4)
-	PREFETCHT0 2240(AX)(SI*4)
-	VMOVUPS    (CX)(SI*4), Z0
-	VADDPS     (DX)(SI*4), Z0, Z0
-	VMOVUPS    Z0, (AX)(SI*4)
-	VMOVUPS    64(CX)(SI*4), Z0
-	VADDPS     64(DX)(SI*4), Z0, Z0
-	VMOVUPS    Z0, 64(AX)(SI*4)
-	VMOVUPS    128(CX)(SI*4), Z0
-	VADDPS     128(DX)(SI*4), Z0, Z0
-	VMOVUPS    Z0, 128(AX)(SI*4)
-	VMOVUPS    192(CX)(SI*4), Z0
-	VADDPS     192(DX)(SI*4), Z0, Z0
-	VMOVUPS    Z0, 192(AX)(SI*4)
-	LEAQ       64(SI), SI
-	CMPQ       SI, R8
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (CX)(SI*4), Z0
 	VADDPS  (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
@@ -66,24 +32,24 @@ loop5:
 	VMOVUPS Z0, 192(AX)(SI*4)
 	LEAQ    64(SI), SI
 	CMPQ    SI, DI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (CX)(SI*4), Z0
 	VADDPS  (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        SI, BX
-	JGE         done8
+	JGE         done5
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -93,7 +59,7 @@ done6:
 	VADDPS      Z1, Z0, Z0
 	VMOVDQU32   Z0, K1, (AX)(SI*4)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -157,7 +123,7 @@ done5:
 	RET
 
 // func AddF64AVX512(dst []float64, a []float64, b []float64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·AddF64AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -167,42 +133,8 @@ TEXT ·AddF64AVX512(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
-	CMPQ BX, $+4096
-	JLT  done2
-	MOVQ a_base+24(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	MOVQ b_base+48(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	LEAQ -288(BX), R8
-	CMPQ SI, R8
-	JGT  done3
 
-loop4:
-	PREFETCHT0 2048(AX)(SI*8)
-	PREFETCHT0 2112(AX)(SI*8)
-	PREFETCHT0 2176(AX)(SI*8)
-	PREFETCHT0 2240(AX)(SI*8)
-	VMOVUPS    (CX)(SI*8), Z0
-	VADDPD     (DX)(SI*8), Z0, Z0
-	VMOVUPS    Z0, (AX)(SI*8)
-	VMOVUPS    64(CX)(SI*8), Z0
-	VADDPD     64(DX)(SI*8), Z0, Z0
-	VMOVUPS    Z0, 64(AX)(SI*8)
-	VMOVUPS    128(CX)(SI*8), Z0
-	VADDPD     128(DX)(SI*8), Z0, Z0
-	VMOVUPS    Z0, 128(AX)(SI*8)
-	VMOVUPS    192(CX)(SI*8), Z0
-	VADDPD     192(DX)(SI*8), Z0, Z0
-	VMOVUPS    Z0, 192(AX)(SI*8)
-	LEAQ       32(SI), SI
-	CMPQ       SI, R8
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (CX)(SI*8), Z0
 	VADDPD  (DX)(SI*8), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*8)
@@ -217,24 +149,24 @@ loop5:
 	VMOVUPS Z0, 192(AX)(SI*8)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (CX)(SI*8), Z0
 	VADDPD  (DX)(SI*8), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*8)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        SI, BX
-	JGE         done8
+	JGE         done5
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -244,7 +176,7 @@ done6:
 	VADDPD      Z1, Z0, Z0
 	VMOVDQU64   Z0, K1, (AX)(SI*8)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -308,7 +240,7 @@ done5:
 	RET
 
 // func AddI32AVX512(dst []int32, a []int32, b []int32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·AddI32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -318,42 +250,8 @@ TEXT ·AddI32AVX512(SB), NOSPLIT, $0-72
 	LEAQ -64(BX), DI
 	CMPQ SI, DI
 	JGT  done1
-	CMPQ BX, $+8192
-	JLT  done2
-	MOVQ a_base+24(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	MOVQ b_base+48(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	LEAQ -576(BX), R8
-	CMPQ SI, R8
-	JGT  done3
 
-loop4:
-	PREFETCHT0 2048(AX)(SI*4)
-	PREFETCHT0 2112(AX)(SI*4)
-	PREFETCHT0 2176(AX)(SI*4)
-	PREFETCHT0 2240(AX)(SI*4)
-	VMOVUPS    (DX)(SI*4), Z1
-	VPADDD     (CX)(SI*4), Z1, Z0
-	VMOVUPS    Z0, (AX)(SI*4)
-	VMOVUPS    64(DX)(SI*4), Z1
-	VPADDD     64(CX)(SI*4), Z1, Z0
-	VMOVUPS    Z0, 64(AX)(SI*4)
-	VMOVUPS    128(DX)(SI*4), Z1
-	VPADDD     128(CX)(SI*4), Z1, Z0
-	VMOVUPS    Z0, 128(AX)(SI*4)
-	VMOVUPS    192(DX)(SI*4), Z1
-	VPADDD     192(CX)(SI*4), Z1, Z0
-	VMOVUPS    Z0, 192(AX)(SI*4)
-	LEAQ       64(SI), SI
-	CMPQ       SI, R8
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (DX)(SI*4), Z1
 	VPADDD  (CX)(SI*4), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*4)
@@ -368,24 +266,24 @@ loop5:
 	VMOVUPS Z0, 192(AX)(SI*4)
 	LEAQ    64(SI), SI
 	CMPQ    SI, DI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (DX)(SI*4), Z1
 	VPADDD  (CX)(SI*4), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*4)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        SI, BX
-	JGE         done8
+	JGE         done5
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -395,7 +293,7 @@ done6:
 	VPADDD      Z1, Z0, Z0
 	VMOVDQU32   Z0, K1, (AX)(SI*4)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -459,7 +357,7 @@ done5:
 	RET
 
 // func AddI64AVX512(dst []int64, a []int64, b []int64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·AddI64AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -469,42 +367,8 @@ TEXT ·AddI64AVX512(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
-	CMPQ BX, $+4096
-	JLT  done2
-	MOVQ a_base+24(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	MOVQ b_base+48(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	LEAQ -288(BX), R8
-	CMPQ SI, R8
-	JGT  done3
 
-loop4:
-	PREFETCHT0 2048(AX)(SI*8)
-	PREFETCHT0 2112(AX)(SI*8)
-	PREFETCHT0 2176(AX)(SI*8)
-	PREFETCHT0 2240(AX)(SI*8)
-	VMOVUPS    (DX)(SI*8), Z1
-	VPADDQ     (CX)(SI*8), Z1, Z0
-	VMOVUPS    Z0, (AX)(SI*8)
-	VMOVUPS    64(DX)(SI*8), Z1
-	VPADDQ     64(CX)(SI*8), Z1, Z0
-	VMOVUPS    Z0, 64(AX)(SI*8)
-	VMOVUPS    128(DX)(SI*8), Z1
-	VPADDQ     128(CX)(SI*8), Z1, Z0
-	VMOVUPS    Z0, 128(AX)(SI*8)
-	VMOVUPS    192(DX)(SI*8), Z1
-	VPADDQ     192(CX)(SI*8), Z1, Z0
-	VMOVUPS    Z0, 192(AX)(SI*8)
-	LEAQ       32(SI), SI
-	CMPQ       SI, R8
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (DX)(SI*8), Z1
 	VPADDQ  (CX)(SI*8), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*8)
@@ -519,24 +383,24 @@ loop5:
 	VMOVUPS Z0, 192(AX)(SI*8)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (DX)(SI*8), Z1
 	VPADDQ  (CX)(SI*8), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*8)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        SI, BX
-	JGE         done8
+	JGE         done5
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -546,7 +410,7 @@ done6:
 	VPADDQ      Z1, Z0, Z0
 	VMOVDQU64   Z0, K1, (AX)(SI*8)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -610,7 +474,7 @@ done5:
 	RET
 
 // func SubtractF32AVX512(dst []float32, a []float32, b []float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·SubtractF32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -620,42 +484,8 @@ TEXT ·SubtractF32AVX512(SB), NOSPLIT, $0-72
 	LEAQ -64(BX), DI
 	CMPQ SI, DI
 	JGT  done1
-	CMPQ BX, $+8192
-	JLT  done2
-	MOVQ a_base+24(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	MOVQ b_base+48(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	LEAQ -576(BX), R8
-	CMPQ SI, R8
-	JGT  done3
 
-loop4:
-	PREFETCHT0 2048(AX)(SI*4)
-	PREFETCHT0 2112(AX)(SI*4)
-	PREFETCHT0 2176(AX)(SI*4)
-	PREFETCHT0 2240(AX)(SI*4)
-	VMOVUPS    (CX)(SI*4), Z0
-	VSUBPS     (DX)(SI*4), Z0, Z0
-	VMOVUPS    Z0, (AX)(SI*4)
-	VMOVUPS    64(CX)(SI*4), Z0
-	VSUBPS     64(DX)(SI*4), Z0, Z0
-	VMOVUPS    Z0, 64(AX)(SI*4)
-	VMOVUPS    128(CX)(SI*4), Z0
-	VSUBPS     128(DX)(SI*4), Z0, Z0
-	VMOVUPS    Z0, 128(AX)(SI*4)
-	VMOVUPS    192(CX)(SI*4), Z0
-	VSUBPS     192(DX)(SI*4), Z0, Z0
-	VMOVUPS    Z0, 192(AX)(SI*4)
-	LEAQ       64(SI), SI
-	CMPQ       SI, R8
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (CX)(SI*4), Z0
 	VSUBPS  (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
@@ -670,24 +500,24 @@ loop5:
 	VMOVUPS Z0, 192(AX)(SI*4)
 	LEAQ    64(SI), SI
 	CMPQ    SI, DI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (CX)(SI*4), Z0
 	VSUBPS  (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        SI, BX
-	JGE         done8
+	JGE         done5
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -697,7 +527,7 @@ done6:
 	VSUBPS      Z1, Z0, Z0
 	VMOVDQU32   Z0, K1, (AX)(SI*4)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -761,7 +591,7 @@ done5:
 	RET
 
 // func SubtractF64AVX512(dst []float64, a []float64, b []float64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·SubtractF64AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -771,42 +601,8 @@ TEXT ·SubtractF64AVX512(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
-	CMPQ BX, $+4096
-	JLT  done2
-	MOVQ a_base+24(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	MOVQ b_base+48(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	LEAQ -288(BX), R8
-	CMPQ SI, R8
-	JGT  done3
 
-loop4:
-	PREFETCHT0 2048(AX)(SI*8)
-	PREFETCHT0 2112(AX)(SI*8)
-	PREFETCHT0 2176(AX)(SI*8)
-	PREFETCHT0 2240(AX)(SI*8)
-	VMOVUPS    (CX)(SI*8), Z0
-	VSUBPD     (DX)(SI*8), Z0, Z0
-	VMOVUPS    Z0, (AX)(SI*8)
-	VMOVUPS    64(CX)(SI*8), Z0
-	VSUBPD     64(DX)(SI*8), Z0, Z0
-	VMOVUPS    Z0, 64(AX)(SI*8)
-	VMOVUPS    128(CX)(SI*8), Z0
-	VSUBPD     128(DX)(SI*8), Z0, Z0
-	VMOVUPS    Z0, 128(AX)(SI*8)
-	VMOVUPS    192(CX)(SI*8), Z0
-	VSUBPD     192(DX)(SI*8), Z0, Z0
-	VMOVUPS    Z0, 192(AX)(SI*8)
-	LEAQ       32(SI), SI
-	CMPQ       SI, R8
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (CX)(SI*8), Z0
 	VSUBPD  (DX)(SI*8), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*8)
@@ -821,24 +617,24 @@ loop5:
 	VMOVUPS Z0, 192(AX)(SI*8)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (CX)(SI*8), Z0
 	VSUBPD  (DX)(SI*8), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*8)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        SI, BX
-	JGE         done8
+	JGE         done5
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -848,7 +644,7 @@ done6:
 	VSUBPD      Z1, Z0, Z0
 	VMOVDQU64   Z0, K1, (AX)(SI*8)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -912,7 +708,7 @@ done5:
 	RET
 
 // func SubtractI32AVX512(dst []int32, a []int32, b []int32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·SubtractI32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -922,42 +718,8 @@ TEXT ·SubtractI32AVX512(SB), NOSPLIT, $0-72
 	LEAQ -64(BX), DI
 	CMPQ SI, DI
 	JGT  done1
-	CMPQ BX, $+8192
-	JLT  done2
-	MOVQ a_base+24(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	MOVQ b_base+48(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	LEAQ -576(BX), R8
-	CMPQ SI, R8
-	JGT  done3
 
-loop4:
-	PREFETCHT0 2048(AX)(SI*4)
-	PREFETCHT0 2112(AX)(SI*4)
-	PREFETCHT0 2176(AX)(SI*4)
-	PREFETCHT0 2240(AX)(SI*4)
-	VMOVUPS    (CX)(SI*4), Z0
-	VPSUBD     (DX)(SI*4), Z0, Z0
-	VMOVUPS    Z0, (AX)(SI*4)
-	VMOVUPS    64(CX)(SI*4), Z0
-	VPSUBD     64(DX)(SI*4), Z0, Z0
-	VMOVUPS    Z0, 64(AX)(SI*4)
-	VMOVUPS    128(CX)(SI*4), Z0
-	VPSUBD     128(DX)(SI*4), Z0, Z0
-	VMOVUPS    Z0, 128(AX)(SI*4)
-	VMOVUPS    192(CX)(SI*4), Z0
-	VPSUBD     192(DX)(SI*4), Z0, Z0
-	VMOVUPS    Z0, 192(AX)(SI*4)
-	LEAQ       64(SI), SI
-	CMPQ       SI, R8
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (CX)(SI*4), Z0
 	VPSUBD  (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
@@ -972,24 +734,24 @@ loop5:
 	VMOVUPS Z0, 192(AX)(SI*4)
 	LEAQ    64(SI), SI
 	CMPQ    SI, DI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (CX)(SI*4), Z0
 	VPSUBD  (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        SI, BX
-	JGE         done8
+	JGE         done5
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -999,7 +761,7 @@ done6:
 	VPSUBD      Z1, Z0, Z0
 	VMOVDQU32   Z0, K1, (AX)(SI*4)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -1063,7 +825,7 @@ done5:
 	RET
 
 // func SubtractI64AVX512(dst []int64, a []int64, b []int64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·SubtractI64AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -1073,42 +835,8 @@ TEXT ·SubtractI64AVX512(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
-	CMPQ BX, $+4096
-	JLT  done2
-	MOVQ a_base+24(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	MOVQ b_base+48(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	LEAQ -288(BX), R8
-	CMPQ SI, R8
-	JGT  done3
 
-loop4:
-	PREFETCHT0 2048(AX)(SI*8)
-	PREFETCHT0 2112(AX)(SI*8)
-	PREFETCHT0 2176(AX)(SI*8)
-	PREFETCHT0 2240(AX)(SI*8)
-	VMOVUPS    (CX)(SI*8), Z0
-	VPSUBQ     (DX)(SI*8), Z0, Z0
-	VMOVUPS    Z0, (AX)(SI*8)
-	VMOVUPS    64(CX)(SI*8), Z0
-	VPSUBQ     64(DX)(SI*8), Z0, Z0
-	VMOVUPS    Z0, 64(AX)(SI*8)
-	VMOVUPS    128(CX)(SI*8), Z0
-	VPSUBQ     128(DX)(SI*8), Z0, Z0
-	VMOVUPS    Z0, 128(AX)(SI*8)
-	VMOVUPS    192(CX)(SI*8), Z0
-	VPSUBQ     192(DX)(SI*8), Z0, Z0
-	VMOVUPS    Z0, 192(AX)(SI*8)
-	LEAQ       32(SI), SI
-	CMPQ       SI, R8
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (CX)(SI*8), Z0
 	VPSUBQ  (DX)(SI*8), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*8)
@@ -1123,24 +851,24 @@ loop5:
 	VMOVUPS Z0, 192(AX)(SI*8)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (CX)(SI*8), Z0
 	VPSUBQ  (DX)(SI*8), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*8)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        SI, BX
-	JGE         done8
+	JGE         done5
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -1150,7 +878,7 @@ done6:
 	VPSUBQ      Z1, Z0, Z0
 	VMOVDQU64   Z0, K1, (AX)(SI*8)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -1214,7 +942,7 @@ done5:
 	RET
 
 // func MultiplyF32AVX512(dst []float32, a []float32, b []float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·MultiplyF32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -1224,42 +952,8 @@ TEXT ·MultiplyF32AVX512(SB), NOSPLIT, $0-72
 	LEAQ -64(BX), DI
 	CMPQ SI, DI
 	JGT  done1
-	CMPQ BX, $+8192
-	JLT  done2
-	MOVQ a_base+24(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	MOVQ b_base+48(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	LEAQ -576(BX), R8
-	CMPQ SI, R8
-	JGT  done3
 
-loop4:
-	PREFETCHT0 2048(AX)(SI*4)
-	PREFETCHT0 2112(AX)(SI*4)
-	PREFETCHT0 2176(AX)(SI*4)
-	PREFETCHT0 2240(AX)(SI*4)
-	VMOVUPS    (CX)(SI*4), Z0
-	VMULPS     (DX)(SI*4), Z0, Z0
-	VMOVUPS    Z0, (AX)(SI*4)
-	VMOVUPS    64(CX)(SI*4), Z0
-	VMULPS     64(DX)(SI*4), Z0, Z0
-	VMOVUPS    Z0, 64(AX)(SI*4)
-	VMOVUPS    128(CX)(SI*4), Z0
-	VMULPS     128(DX)(SI*4), Z0, Z0
-	VMOVUPS    Z0, 128(AX)(SI*4)
-	VMOVUPS    192(CX)(SI*4), Z0
-	VMULPS     192(DX)(SI*4), Z0, Z0
-	VMOVUPS    Z0, 192(AX)(SI*4)
-	LEAQ       64(SI), SI
-	CMPQ       SI, R8
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (CX)(SI*4), Z0
 	VMULPS  (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
@@ -1274,24 +968,24 @@ loop5:
 	VMOVUPS Z0, 192(AX)(SI*4)
 	LEAQ    64(SI), SI
 	CMPQ    SI, DI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (CX)(SI*4), Z0
 	VMULPS  (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        SI, BX
-	JGE         done8
+	JGE         done5
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -1301,7 +995,7 @@ done6:
 	VMULPS      Z1, Z0, Z0
 	VMOVDQU32   Z0, K1, (AX)(SI*4)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -1365,7 +1059,7 @@ done5:
 	RET
 
 // func MultiplyF64AVX512(dst []float64, a []float64, b []float64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·MultiplyF64AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -1375,42 +1069,8 @@ TEXT ·MultiplyF64AVX512(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
-	CMPQ BX, $+4096
-	JLT  done2
-	MOVQ a_base+24(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	MOVQ b_base+48(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	LEAQ -288(BX), R8
-	CMPQ SI, R8
-	JGT  done3
 
-loop4:
-	PREFETCHT0 2048(AX)(SI*8)
-	PREFETCHT0 2112(AX)(SI*8)
-	PREFETCHT0 2176(AX)(SI*8)
-	PREFETCHT0 2240(AX)(SI*8)
-	VMOVUPS    (CX)(SI*8), Z0
-	VMULPD     (DX)(SI*8), Z0, Z0
-	VMOVUPS    Z0, (AX)(SI*8)
-	VMOVUPS    64(CX)(SI*8), Z0
-	VMULPD     64(DX)(SI*8), Z0, Z0
-	VMOVUPS    Z0, 64(AX)(SI*8)
-	VMOVUPS    128(CX)(SI*8), Z0
-	VMULPD     128(DX)(SI*8), Z0, Z0
-	VMOVUPS    Z0, 128(AX)(SI*8)
-	VMOVUPS    192(CX)(SI*8), Z0
-	VMULPD     192(DX)(SI*8), Z0, Z0
-	VMOVUPS    Z0, 192(AX)(SI*8)
-	LEAQ       32(SI), SI
-	CMPQ       SI, R8
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (CX)(SI*8), Z0
 	VMULPD  (DX)(SI*8), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*8)
@@ -1425,24 +1085,24 @@ loop5:
 	VMOVUPS Z0, 192(AX)(SI*8)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (CX)(SI*8), Z0
 	VMULPD  (DX)(SI*8), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*8)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        SI, BX
-	JGE         done8
+	JGE         done5
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -1452,7 +1112,7 @@ done6:
 	VMULPD      Z1, Z0, Z0
 	VMOVDQU64   Z0, K1, (AX)(SI*8)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -1516,7 +1176,7 @@ done5:
 	RET
 
 // func MultiplyI32AVX512(dst []int32, a []int32, b []int32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·MultiplyI32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -1526,42 +1186,8 @@ TEXT ·MultiplyI32AVX512(SB), NOSPLIT, $0-72
 	LEAQ -64(BX), DI
 	CMPQ SI, DI
 	JGT  done1
-	CMPQ BX, $+8192
-	JLT  done2
-	MOVQ a_base+24(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	MOVQ b_base+48(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	LEAQ -576(BX), R8
-	CMPQ SI, R8
-	JGT  done3
 
-loop4:
-	PREFETCHT0 2048(AX)(SI*4)
-	PREFETCHT0 2112(AX)(SI*4)
-	PREFETCHT0 2176(AX)(SI*4)
-	PREFETCHT0 2240(AX)(SI*4)
-	VMOVUPS    (CX)(SI*4), Z0
-	VPMULLD    (DX)(SI*4), Z0, Z0
-	VMOVUPS    Z0, (AX)(SI*4)
-	VMOVUPS    64(CX)(SI*4), Z0
-	VPMULLD    64(DX)(SI*4), Z0, Z0
-	VMOVUPS    Z0, 64(AX)(SI*4)
-	VMOVUPS    128(CX)(SI*4), Z0
-	VPMULLD    128(DX)(SI*4), Z0, Z0
-	VMOVUPS    Z0, 128(AX)(SI*4)
-	VMOVUPS    192(CX)(SI*4), Z0
-	VPMULLD    192(DX)(SI*4), Z0, Z0
-	VMOVUPS    Z0, 192(AX)(SI*4)
-	LEAQ       64(SI), SI
-	CMPQ       SI, R8
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (CX)(SI*4), Z0
 	VPMULLD (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
@@ -1576,24 +1202,24 @@ loop5:
 	VMOVUPS Z0, 192(AX)(SI*4)
 	LEAQ    64(SI), SI
 	CMPQ    SI, DI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (CX)(SI*4), Z0
 	VPMULLD (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        SI, BX
-	JGE         done8
+	JGE         done5
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -1603,7 +1229,7 @@ done6:
 	VPMULLD     Z1, Z0, Z0
 	VMOVDQU32   Z0, K1, (AX)(SI*4)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -1667,7 +1293,7 @@ done5:
 	RET
 
 // func DivideF32AVX512(dst []float32, a []float32, b []float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·DivideF32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -1677,42 +1303,8 @@ TEXT ·DivideF32AVX512(SB), NOSPLIT, $0-72
 	LEAQ -64(BX), DI
 	CMPQ SI, DI
 	JGT  done1
-	CMPQ BX, $+8192
-	JLT  done2
-	MOVQ a_base+24(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	MOVQ b_base+48(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	LEAQ -576(BX), R8
-	CMPQ SI, R8
-	JGT  done3
 
-loop4:
-	PREFETCHT0 2048(AX)(SI*4)
-	PREFETCHT0 2112(AX)(SI*4)
-	PREFETCHT0 2176(AX)(SI*4)
-	PREFETCHT0 2240(AX)(SI*4)
-	VMOVUPS    (CX)(SI*4), Z0
-	VDIVPS     (DX)(SI*4), Z0, Z0
-	VMOVUPS    Z0, (AX)(SI*4)
-	VMOVUPS    64(CX)(SI*4), Z0
-	VDIVPS     64(DX)(SI*4), Z0, Z0
-	VMOVUPS    Z0, 64(AX)(SI*4)
-	VMOVUPS    128(CX)(SI*4), Z0
-	VDIVPS     128(DX)(SI*4), Z0, Z0
-	VMOVUPS    Z0, 128(AX)(SI*4)
-	VMOVUPS    192(CX)(SI*4), Z0
-	VDIVPS     192(DX)(SI*4), Z0, Z0
-	VMOVUPS    Z0, 192(AX)(SI*4)
-	LEAQ       64(SI), SI
-	CMPQ       SI, R8
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (CX)(SI*4), Z0
 	VDIVPS  (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
@@ -1727,24 +1319,24 @@ loop5:
 	VMOVUPS Z0, 192(AX)(SI*4)
 	LEAQ    64(SI), SI
 	CMPQ    SI, DI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (CX)(SI*4), Z0
 	VDIVPS  (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        SI, BX
-	JGE         done8
+	JGE         done5
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -1754,7 +1346,7 @@ done6:
 	VDIVPS      Z1, Z0, Z0
 	VMOVDQU32   Z0, K1, (AX)(SI*4)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -1818,7 +1410,7 @@ done5:
 	RET
 
 // func DivideF64AVX512(dst []float64, a []float64, b []float64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·DivideF64AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -1828,42 +1420,8 @@ TEXT ·DivideF64AVX512(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
-	CMPQ BX, $+4096
-	JLT  done2
-	MOVQ a_base+24(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	MOVQ b_base+48(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	LEAQ -288(BX), R8
-	CMPQ SI, R8
-	JGT  done3
 
-loop4:
-	PREFETCHT0 2048(AX)(SI*8)
-	PREFETCHT0 2112(AX)(SI*8)
-	PREFETCHT0 2176(AX)(SI*8)
-	PREFETCHT0 2240(AX)(SI*8)
-	VMOVUPS    (CX)(SI*8), Z0
-	VDIVPD     (DX)(SI*8), Z0, Z0
-	VMOVUPS    Z0, (AX)(SI*8)
-	VMOVUPS    64(CX)(SI*8), Z0
-	VDIVPD     64(DX)(SI*8), Z0, Z0
-	VMOVUPS    Z0, 64(AX)(SI*8)
-	VMOVUPS    128(CX)(SI*8), Z0
-	VDIVPD     128(DX)(SI*8), Z0, Z0
-	VMOVUPS    Z0, 128(AX)(SI*8)
-	VMOVUPS    192(CX)(SI*8), Z0
-	VDIVPD     192(DX)(SI*8), Z0, Z0
-	VMOVUPS    Z0, 192(AX)(SI*8)
-	LEAQ       32(SI), SI
-	CMPQ       SI, R8
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (CX)(SI*8), Z0
 	VDIVPD  (DX)(SI*8), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*8)
@@ -1878,24 +1436,24 @@ loop5:
 	VMOVUPS Z0, 192(AX)(SI*8)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (CX)(SI*8), Z0
 	VDIVPD  (DX)(SI*8), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*8)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        SI, BX
-	JGE         done8
+	JGE         done5
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -1905,7 +1463,7 @@ done6:
 	VDIVPD      Z1, Z0, Z0
 	VMOVDQU64   Z0, K1, (AX)(SI*8)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -1969,7 +1527,7 @@ done5:
 	RET
 
 // func AddScalarF32AVX512(dst []float32, a []float32, b float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·AddScalarF32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -1979,39 +1537,8 @@ TEXT ·AddScalarF32AVX512(SB), NOSPLIT, $0-52
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
-	CMPQ         DX, $+8192
-	JLT          done2
-	MOVQ         a_base+24(FP), DI
-	CMPQ         DI, AX
-	JEQ          done2
-	LEAQ         -576(DX), DI
-	CMPQ         BX, DI
-	JGT          done3
 
-loop4:
-	PREFETCHT0 2048(AX)(BX*4)
-	PREFETCHT0 2112(AX)(BX*4)
-	PREFETCHT0 2176(AX)(BX*4)
-	PREFETCHT0 2240(AX)(BX*4)
-	VMOVUPS    (CX)(BX*4), Z1
-	VADDPS     Z0, Z1, Z1
-	VMOVUPS    Z1, (AX)(BX*4)
-	VMOVUPS    64(CX)(BX*4), Z1
-	VADDPS     Z0, Z1, Z1
-	VMOVUPS    Z1, 64(AX)(BX*4)
-	VMOVUPS    128(CX)(BX*4), Z1
-	VADDPS     Z0, Z1, Z1
-	VMOVUPS    Z1, 128(AX)(BX*4)
-	VMOVUPS    192(CX)(BX*4), Z1
-	VADDPS     Z0, Z1, Z1
-	VMOVUPS    Z1, 192(AX)(BX*4)
-	LEAQ       64(BX), BX
-	CMPQ       BX, DI
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (CX)(BX*4), Z1
 	VADDPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*4)
@@ -2026,24 +1553,24 @@ loop5:
 	VMOVUPS Z1, 192(AX)(BX*4)
 	LEAQ    64(BX), BX
 	CMPQ    BX, SI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (CX)(BX*4), Z1
 	VADDPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        BX, DX
-	JGE         done8
+	JGE         done5
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -2052,7 +1579,7 @@ done6:
 	VADDPS      Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -2115,7 +1642,7 @@ done5:
 	RET
 
 // func AddScalarF64AVX512(dst []float64, a []float64, b float64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·AddScalarF64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -2125,39 +1652,8 @@ TEXT ·AddScalarF64AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
-	CMPQ         DX, $+4096
-	JLT          done2
-	MOVQ         a_base+24(FP), DI
-	CMPQ         DI, AX
-	JEQ          done2
-	LEAQ         -288(DX), DI
-	CMPQ         BX, DI
-	JGT          done3
 
-loop4:
-	PREFETCHT0 2048(AX)(BX*8)
-	PREFETCHT0 2112(AX)(BX*8)
-	PREFETCHT0 2176(AX)(BX*8)
-	PREFETCHT0 2240(AX)(BX*8)
-	VMOVUPS    (CX)(BX*8), Z1
-	VADDPD     Z0, Z1, Z1
-	VMOVUPS    Z1, (AX)(BX*8)
-	VMOVUPS    64(CX)(BX*8), Z1
-	VADDPD     Z0, Z1, Z1
-	VMOVUPS    Z1, 64(AX)(BX*8)
-	VMOVUPS    128(CX)(BX*8), Z1
-	VADDPD     Z0, Z1, Z1
-	VMOVUPS    Z1, 128(AX)(BX*8)
-	VMOVUPS    192(CX)(BX*8), Z1
-	VADDPD     Z0, Z1, Z1
-	VMOVUPS    Z1, 192(AX)(BX*8)
-	LEAQ       32(BX), BX
-	CMPQ       BX, DI
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (CX)(BX*8), Z1
 	VADDPD  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*8)
@@ -2172,24 +1668,24 @@ loop5:
 	VMOVUPS Z1, 192(AX)(BX*8)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (CX)(BX*8), Z1
 	VADDPD  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        BX, DX
-	JGE         done8
+	JGE         done5
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -2198,7 +1694,7 @@ done6:
 	VADDPD      Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -2261,7 +1757,7 @@ done5:
 	RET
 
 // func AddScalarI32AVX512(dst []int32, a []int32, b int32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·AddScalarI32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -2271,35 +1767,8 @@ TEXT ·AddScalarI32AVX512(SB), NOSPLIT, $0-52
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
-	CMPQ         DX, $+8192
-	JLT          done2
-	MOVQ         a_base+24(FP), DI
-	CMPQ         DI, AX
-	JEQ          done2
-	LEAQ         -576(DX), DI
-	CMPQ         BX, DI
-	JGT          done3
 
-loop4:
-	PREFETCHT0 2048(AX)(BX*4)
-	PREFETCHT0 2112(AX)(BX*4)
-	PREFETCHT0 2176(AX)(BX*4)
-	PREFETCHT0 2240(AX)(BX*4)
-	VPADDD     (CX)(BX*4), Z0, Z1
-	VMOVUPS    Z1, (AX)(BX*4)
-	VPADDD     64(CX)(BX*4), Z0, Z1
-	VMOVUPS    Z1, 64(AX)(BX*4)
-	VPADDD     128(CX)(BX*4), Z0, Z1
-	VMOVUPS    Z1, 128(AX)(BX*4)
-	VPADDD     192(CX)(BX*4), Z0, Z1
-	VMOVUPS    Z1, 192(AX)(BX*4)
-	LEAQ       64(BX), BX
-	CMPQ       BX, DI
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VPADDD  (CX)(BX*4), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	VPADDD  64(CX)(BX*4), Z0, Z1
@@ -2310,23 +1779,23 @@ loop5:
 	VMOVUPS Z1, 192(AX)(BX*4)
 	LEAQ    64(BX), BX
 	CMPQ    BX, SI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VPADDD  (CX)(BX*4), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        BX, DX
-	JGE         done8
+	JGE         done5
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -2335,7 +1804,7 @@ done6:
 	VPADDD      Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -2393,7 +1862,7 @@ done5:
 	RET
 
 // func AddScalarI64AVX512(dst []int64, a []int64, b int64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·AddScalarI64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -2403,35 +1872,8 @@ TEXT ·AddScalarI64AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
-	CMPQ         DX, $+4096
-	JLT          done2
-	MOVQ         a_base+24(FP), DI
-	CMPQ         DI, AX
-	JEQ          done2
-	LEAQ         -288(DX), DI
-	CMPQ         BX, DI
-	JGT          done3
 
-loop4:
-	PREFETCHT0 2048(AX)(BX*8)
-	PREFETCHT0 2112(AX)(BX*8)
-	PREFETCHT0 2176(AX)(BX*8)
-	PREFETCHT0 2240(AX)(BX*8)
-	VPADDQ     (CX)(BX*8), Z0, Z1
-	VMOVUPS    Z1, (AX)(BX*8)
-	VPADDQ     64(CX)(BX*8), Z0, Z1
-	VMOVUPS    Z1, 64(AX)(BX*8)
-	VPADDQ     128(CX)(BX*8), Z0, Z1
-	VMOVUPS    Z1, 128(AX)(BX*8)
-	VPADDQ     192(CX)(BX*8), Z0, Z1
-	VMOVUPS    Z1, 192(AX)(BX*8)
-	LEAQ       32(BX), BX
-	CMPQ       BX, DI
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VPADDQ  (CX)(BX*8), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	VPADDQ  64(CX)(BX*8), Z0, Z1
@@ -2442,23 +1884,23 @@ loop5:
 	VMOVUPS Z1, 192(AX)(BX*8)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VPADDQ  (CX)(BX*8), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        BX, DX
-	JGE         done8
+	JGE         done5
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -2467,7 +1909,7 @@ done6:
 	VPADDQ      Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -2525,7 +1967,7 @@ done5:
 	RET
 
 // func SubtractScalarF32AVX512(dst []float32, a []float32, b float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·SubtractScalarF32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -2535,39 +1977,8 @@ TEXT ·SubtractScalarF32AVX512(SB), NOSPLIT, $0-52
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
-	CMPQ         DX, $+8192
-	JLT          done2
-	MOVQ         a_base+24(FP), DI
-	CMPQ         DI, AX
-	JEQ          done2
-	LEAQ         -576(DX), DI
-	CMPQ         BX, DI
-	JGT          done3
 
-loop4:
-	PREFETCHT0 2048(AX)(BX*4)
-	PREFETCHT0 2112(AX)(BX*4)
-	PREFETCHT0 2176(AX)(BX*4)
-	PREFETCHT0 2240(AX)(BX*4)
-	VMOVUPS    (CX)(BX*4), Z1
-	VSUBPS     Z0, Z1, Z1
-	VMOVUPS    Z1, (AX)(BX*4)
-	VMOVUPS    64(CX)(BX*4), Z1
-	VSUBPS     Z0, Z1, Z1
-	VMOVUPS    Z1, 64(AX)(BX*4)
-	VMOVUPS    128(CX)(BX*4), Z1
-	VSUBPS     Z0, Z1, Z1
-	VMOVUPS    Z1, 128(AX)(BX*4)
-	VMOVUPS    192(CX)(BX*4), Z1
-	VSUBPS     Z0, Z1, Z1
-	VMOVUPS    Z1, 192(AX)(BX*4)
-	LEAQ       64(BX), BX
-	CMPQ       BX, DI
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (CX)(BX*4), Z1
 	VSUBPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*4)
@@ -2582,24 +1993,24 @@ loop5:
 	VMOVUPS Z1, 192(AX)(BX*4)
 	LEAQ    64(BX), BX
 	CMPQ    BX, SI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (CX)(BX*4), Z1
 	VSUBPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        BX, DX
-	JGE         done8
+	JGE         done5
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -2608,7 +2019,7 @@ done6:
 	VSUBPS      Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -2671,7 +2082,7 @@ done5:
 	RET
 
 // func SubtractScalarF64AVX512(dst []float64, a []float64, b float64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·SubtractScalarF64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -2681,39 +2092,8 @@ TEXT ·SubtractScalarF64AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
-	CMPQ         DX, $+4096
-	JLT          done2
-	MOVQ         a_base+24(FP), DI
-	CMPQ         DI, AX
-	JEQ          done2
-	LEAQ         -288(DX), DI
-	CMPQ         BX, DI
-	JGT          done3
 
-loop4:
-	PREFETCHT0 2048(AX)(BX*8)
-	PREFETCHT0 2112(AX)(BX*8)
-	PREFETCHT0 2176(AX)(BX*8)
-	PREFETCHT0 2240(AX)(BX*8)
-	VMOVUPS    (CX)(BX*8), Z1
-	VSUBPD     Z0, Z1, Z1
-	VMOVUPS    Z1, (AX)(BX*8)
-	VMOVUPS    64(CX)(BX*8), Z1
-	VSUBPD     Z0, Z1, Z1
-	VMOVUPS    Z1, 64(AX)(BX*8)
-	VMOVUPS    128(CX)(BX*8), Z1
-	VSUBPD     Z0, Z1, Z1
-	VMOVUPS    Z1, 128(AX)(BX*8)
-	VMOVUPS    192(CX)(BX*8), Z1
-	VSUBPD     Z0, Z1, Z1
-	VMOVUPS    Z1, 192(AX)(BX*8)
-	LEAQ       32(BX), BX
-	CMPQ       BX, DI
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (CX)(BX*8), Z1
 	VSUBPD  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*8)
@@ -2728,24 +2108,24 @@ loop5:
 	VMOVUPS Z1, 192(AX)(BX*8)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (CX)(BX*8), Z1
 	VSUBPD  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        BX, DX
-	JGE         done8
+	JGE         done5
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -2754,7 +2134,7 @@ done6:
 	VSUBPD      Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -2817,7 +2197,7 @@ done5:
 	RET
 
 // func SubtractScalarI32AVX512(dst []int32, a []int32, b int32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·SubtractScalarI32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -2827,39 +2207,8 @@ TEXT ·SubtractScalarI32AVX512(SB), NOSPLIT, $0-52
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
-	CMPQ         DX, $+8192
-	JLT          done2
-	MOVQ         a_base+24(FP), DI
-	CMPQ         DI, AX
-	JEQ          done2
-	LEAQ         -576(DX), DI
-	CMPQ         BX, DI
-	JGT          done3
 
-loop4:
-	PREFETCHT0 2048(AX)(BX*4)
-	PREFETCHT0 2112(AX)(BX*4)
-	PREFETCHT0 2176(AX)(BX*4)
-	PREFETCHT0 2240(AX)(BX*4)
-	VMOVUPS    (CX)(BX*4), Z1
-	VPSUBD     Z0, Z1, Z1
-	VMOVUPS    Z1, (AX)(BX*4)
-	VMOVUPS    64(CX)(BX*4), Z1
-	VPSUBD     Z0, Z1, Z1
-	VMOVUPS    Z1, 64(AX)(BX*4)
-	VMOVUPS    128(CX)(BX*4), Z1
-	VPSUBD     Z0, Z1, Z1
-	VMOVUPS    Z1, 128(AX)(BX*4)
-	VMOVUPS    192(CX)(BX*4), Z1
-	VPSUBD     Z0, Z1, Z1
-	VMOVUPS    Z1, 192(AX)(BX*4)
-	LEAQ       64(BX), BX
-	CMPQ       BX, DI
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (CX)(BX*4), Z1
 	VPSUBD  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*4)
@@ -2874,24 +2223,24 @@ loop5:
 	VMOVUPS Z1, 192(AX)(BX*4)
 	LEAQ    64(BX), BX
 	CMPQ    BX, SI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (CX)(BX*4), Z1
 	VPSUBD  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        BX, DX
-	JGE         done8
+	JGE         done5
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -2900,7 +2249,7 @@ done6:
 	VPSUBD      Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -2963,7 +2312,7 @@ done5:
 	RET
 
 // func SubtractScalarI64AVX512(dst []int64, a []int64, b int64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·SubtractScalarI64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -2973,39 +2322,8 @@ TEXT ·SubtractScalarI64AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
-	CMPQ         DX, $+4096
-	JLT          done2
-	MOVQ         a_base+24(FP), DI
-	CMPQ         DI, AX
-	JEQ          done2
-	LEAQ         -288(DX), DI
-	CMPQ         BX, DI
-	JGT          done3
 
-loop4:
-	PREFETCHT0 2048(AX)(BX*8)
-	PREFETCHT0 2112(AX)(BX*8)
-	PREFETCHT0 2176(AX)(BX*8)
-	PREFETCHT0 2240(AX)(BX*8)
-	VMOVUPS    (CX)(BX*8), Z1
-	VPSUBQ     Z0, Z1, Z1
-	VMOVUPS    Z1, (AX)(BX*8)
-	VMOVUPS    64(CX)(BX*8), Z1
-	VPSUBQ     Z0, Z1, Z1
-	VMOVUPS    Z1, 64(AX)(BX*8)
-	VMOVUPS    128(CX)(BX*8), Z1
-	VPSUBQ     Z0, Z1, Z1
-	VMOVUPS    Z1, 128(AX)(BX*8)
-	VMOVUPS    192(CX)(BX*8), Z1
-	VPSUBQ     Z0, Z1, Z1
-	VMOVUPS    Z1, 192(AX)(BX*8)
-	LEAQ       32(BX), BX
-	CMPQ       BX, DI
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (CX)(BX*8), Z1
 	VPSUBQ  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*8)
@@ -3020,24 +2338,24 @@ loop5:
 	VMOVUPS Z1, 192(AX)(BX*8)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (CX)(BX*8), Z1
 	VPSUBQ  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        BX, DX
-	JGE         done8
+	JGE         done5
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -3046,7 +2364,7 @@ done6:
 	VPSUBQ      Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -3109,7 +2427,7 @@ done5:
 	RET
 
 // func MultiplyScalarF32AVX512(dst []float32, a []float32, b float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·MultiplyScalarF32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -3119,39 +2437,8 @@ TEXT ·MultiplyScalarF32AVX512(SB), NOSPLIT, $0-52
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
-	CMPQ         DX, $+8192
-	JLT          done2
-	MOVQ         a_base+24(FP), DI
-	CMPQ         DI, AX
-	JEQ          done2
-	LEAQ         -576(DX), DI
-	CMPQ         BX, DI
-	JGT          done3
 
-loop4:
-	PREFETCHT0 2048(AX)(BX*4)
-	PREFETCHT0 2112(AX)(BX*4)
-	PREFETCHT0 2176(AX)(BX*4)
-	PREFETCHT0 2240(AX)(BX*4)
-	VMOVUPS    (CX)(BX*4), Z1
-	VMULPS     Z0, Z1, Z1
-	VMOVUPS    Z1, (AX)(BX*4)
-	VMOVUPS    64(CX)(BX*4), Z1
-	VMULPS     Z0, Z1, Z1
-	VMOVUPS    Z1, 64(AX)(BX*4)
-	VMOVUPS    128(CX)(BX*4), Z1
-	VMULPS     Z0, Z1, Z1
-	VMOVUPS    Z1, 128(AX)(BX*4)
-	VMOVUPS    192(CX)(BX*4), Z1
-	VMULPS     Z0, Z1, Z1
-	VMOVUPS    Z1, 192(AX)(BX*4)
-	LEAQ       64(BX), BX
-	CMPQ       BX, DI
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (CX)(BX*4), Z1
 	VMULPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*4)
@@ -3166,24 +2453,24 @@ loop5:
 	VMOVUPS Z1, 192(AX)(BX*4)
 	LEAQ    64(BX), BX
 	CMPQ    BX, SI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (CX)(BX*4), Z1
 	VMULPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        BX, DX
-	JGE         done8
+	JGE         done5
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -3192,7 +2479,7 @@ done6:
 	VMULPS      Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -3255,7 +2542,7 @@ done5:
 	RET
 
 // func MultiplyScalarF64AVX512(dst []float64, a []float64, b float64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·MultiplyScalarF64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -3265,39 +2552,8 @@ TEXT ·MultiplyScalarF64AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
-	CMPQ         DX, $+4096
-	JLT          done2
-	MOVQ         a_base+24(FP), DI
-	CMPQ         DI, AX
-	JEQ          done2
-	LEAQ         -288(DX), DI
-	CMPQ         BX, DI
-	JGT          done3
 
-loop4:
-	PREFETCHT0 2048(AX)(BX*8)
-	PREFETCHT0 2112(AX)(BX*8)
-	PREFETCHT0 2176(AX)(BX*8)
-	PREFETCHT0 2240(AX)(BX*8)
-	VMOVUPS    (CX)(BX*8), Z1
-	VMULPD     Z0, Z1, Z1
-	VMOVUPS    Z1, (AX)(BX*8)
-	VMOVUPS    64(CX)(BX*8), Z1
-	VMULPD     Z0, Z1, Z1
-	VMOVUPS    Z1, 64(AX)(BX*8)
-	VMOVUPS    128(CX)(BX*8), Z1
-	VMULPD     Z0, Z1, Z1
-	VMOVUPS    Z1, 128(AX)(BX*8)
-	VMOVUPS    192(CX)(BX*8), Z1
-	VMULPD     Z0, Z1, Z1
-	VMOVUPS    Z1, 192(AX)(BX*8)
-	LEAQ       32(BX), BX
-	CMPQ       BX, DI
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (CX)(BX*8), Z1
 	VMULPD  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*8)
@@ -3312,24 +2568,24 @@ loop5:
 	VMOVUPS Z1, 192(AX)(BX*8)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (CX)(BX*8), Z1
 	VMULPD  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        BX, DX
-	JGE         done8
+	JGE         done5
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -3338,7 +2594,7 @@ done6:
 	VMULPD      Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -3401,7 +2657,7 @@ done5:
 	RET
 
 // func MultiplyScalarI32AVX512(dst []int32, a []int32, b int32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·MultiplyScalarI32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -3411,39 +2667,8 @@ TEXT ·MultiplyScalarI32AVX512(SB), NOSPLIT, $0-52
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
-	CMPQ         DX, $+8192
-	JLT          done2
-	MOVQ         a_base+24(FP), DI
-	CMPQ         DI, AX
-	JEQ          done2
-	LEAQ         -576(DX), DI
-	CMPQ         BX, DI
-	JGT          done3
 
-loop4:
-	PREFETCHT0 2048(AX)(BX*4)
-	PREFETCHT0 2112(AX)(BX*4)
-	PREFETCHT0 2176(AX)(BX*4)
-	PREFETCHT0 2240(AX)(BX*4)
-	VMOVUPS    (CX)(BX*4), Z1
-	VPMULLD    Z0, Z1, Z1
-	VMOVUPS    Z1, (AX)(BX*4)
-	VMOVUPS    64(CX)(BX*4), Z1
-	VPMULLD    Z0, Z1, Z1
-	VMOVUPS    Z1, 64(AX)(BX*4)
-	VMOVUPS    128(CX)(BX*4), Z1
-	VPMULLD    Z0, Z1, Z1
-	VMOVUPS    Z1, 128(AX)(BX*4)
-	VMOVUPS    192(CX)(BX*4), Z1
-	VPMULLD    Z0, Z1, Z1
-	VMOVUPS    Z1, 192(AX)(BX*4)
-	LEAQ       64(BX), BX
-	CMPQ       BX, DI
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (CX)(BX*4), Z1
 	VPMULLD Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*4)
@@ -3458,24 +2683,24 @@ loop5:
 	VMOVUPS Z1, 192(AX)(BX*4)
 	LEAQ    64(BX), BX
 	CMPQ    BX, SI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (CX)(BX*4), Z1
 	VPMULLD Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        BX, DX
-	JGE         done8
+	JGE         done5
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -3484,7 +2709,7 @@ done6:
 	VPMULLD     Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -3547,7 +2772,7 @@ done5:
 	RET
 
 // func DivideScalarF32AVX512(dst []float32, a []float32, b float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·DivideScalarF32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -3557,39 +2782,8 @@ TEXT ·DivideScalarF32AVX512(SB), NOSPLIT, $0-52
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
-	CMPQ         DX, $+8192
-	JLT          done2
-	MOVQ         a_base+24(FP), DI
-	CMPQ         DI, AX
-	JEQ          done2
-	LEAQ         -576(DX), DI
-	CMPQ         BX, DI
-	JGT          done3
 
-loop4:
-	PREFETCHT0 2048(AX)(BX*4)
-	PREFETCHT0 2112(AX)(BX*4)
-	PREFETCHT0 2176(AX)(BX*4)
-	PREFETCHT0 2240(AX)(BX*4)
-	VMOVUPS    (CX)(BX*4), Z1
-	VDIVPS     Z0, Z1, Z1
-	VMOVUPS    Z1, (AX)(BX*4)
-	VMOVUPS    64(CX)(BX*4), Z1
-	VDIVPS     Z0, Z1, Z1
-	VMOVUPS    Z1, 64(AX)(BX*4)
-	VMOVUPS    128(CX)(BX*4), Z1
-	VDIVPS     Z0, Z1, Z1
-	VMOVUPS    Z1, 128(AX)(BX*4)
-	VMOVUPS    192(CX)(BX*4), Z1
-	VDIVPS     Z0, Z1, Z1
-	VMOVUPS    Z1, 192(AX)(BX*4)
-	LEAQ       64(BX), BX
-	CMPQ       BX, DI
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (CX)(BX*4), Z1
 	VDIVPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*4)
@@ -3604,24 +2798,24 @@ loop5:
 	VMOVUPS Z1, 192(AX)(BX*4)
 	LEAQ    64(BX), BX
 	CMPQ    BX, SI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (CX)(BX*4), Z1
 	VDIVPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        BX, DX
-	JGE         done8
+	JGE         done5
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -3630,7 +2824,7 @@ done6:
 	VDIVPS      Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -3693,7 +2887,7 @@ done5:
 	RET
 
 // func DivideScalarF64AVX512(dst []float64, a []float64, b float64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·DivideScalarF64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -3703,39 +2897,8 @@ TEXT ·DivideScalarF64AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
-	CMPQ         DX, $+4096
-	JLT          done2
-	MOVQ         a_base+24(FP), DI
-	CMPQ         DI, AX
-	JEQ          done2
-	LEAQ         -288(DX), DI
-	CMPQ         BX, DI
-	JGT          done3
 
-loop4:
-	PREFETCHT0 2048(AX)(BX*8)
-	PREFETCHT0 2112(AX)(BX*8)
-	PREFETCHT0 2176(AX)(BX*8)
-	PREFETCHT0 2240(AX)(BX*8)
-	VMOVUPS    (CX)(BX*8), Z1
-	VDIVPD     Z0, Z1, Z1
-	VMOVUPS    Z1, (AX)(BX*8)
-	VMOVUPS    64(CX)(BX*8), Z1
-	VDIVPD     Z0, Z1, Z1
-	VMOVUPS    Z1, 64(AX)(BX*8)
-	VMOVUPS    128(CX)(BX*8), Z1
-	VDIVPD     Z0, Z1, Z1
-	VMOVUPS    Z1, 128(AX)(BX*8)
-	VMOVUPS    192(CX)(BX*8), Z1
-	VDIVPD     Z0, Z1, Z1
-	VMOVUPS    Z1, 192(AX)(BX*8)
-	LEAQ       32(BX), BX
-	CMPQ       BX, DI
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (CX)(BX*8), Z1
 	VDIVPD  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*8)
@@ -3750,24 +2913,24 @@ loop5:
 	VMOVUPS Z1, 192(AX)(BX*8)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (CX)(BX*8), Z1
 	VDIVPD  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        BX, DX
-	JGE         done8
+	JGE         done5
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -3776,7 +2939,7 @@ done6:
 	VDIVPD      Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -3839,7 +3002,7 @@ done5:
 	RET
 
 // func ScalarSubtractF32AVX512(dst []float32, a float32, b []float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·ScalarSubtractF32AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	VBROADCASTSS a+24(FP), Z0
@@ -3849,35 +3012,8 @@ TEXT ·ScalarSubtractF32AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
-	CMPQ         DX, $+8192
-	JLT          done2
-	MOVQ         b_base+32(FP), DI
-	CMPQ         DI, AX
-	JEQ          done2
-	LEAQ         -576(DX), DI
-	CMPQ         BX, DI
-	JGT          done3
 
-loop4:
-	PREFETCHT0 2048(AX)(BX*4)
-	PREFETCHT0 2112(AX)(BX*4)
-	PREFETCHT0 2176(AX)(BX*4)
-	PREFETCHT0 2240(AX)(BX*4)
-	VSUBPS     (CX)(BX*4), Z0, Z1
-	VMOVUPS    Z1, (AX)(BX*4)
-	VSUBPS     64(CX)(BX*4), Z0, Z1
-	VMOVUPS    Z1, 64(AX)(BX*4)
-	VSUBPS     128(CX)(BX*4), Z0, Z1
-	VMOVUPS    Z1, 128(AX)(BX*4)
-	VSUBPS     192(CX)(BX*4), Z0, Z1
-	VMOVUPS    Z1, 192(AX)(BX*4)
-	LEAQ       64(BX), BX
-	CMPQ       BX, DI
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VSUBPS  (CX)(BX*4), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	VSUBPS  64(CX)(BX*4), Z0, Z1
@@ -3888,23 +3024,23 @@ loop5:
 	VMOVUPS Z1, 192(AX)(BX*4)
 	LEAQ    64(BX), BX
 	CMPQ    BX, SI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VSUBPS  (CX)(BX*4), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        BX, DX
-	JGE         done8
+	JGE         done5
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -3913,7 +3049,7 @@ done6:
 	VSUBPS      Z1, Z0, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -3971,7 +3107,7 @@ done5:
 	RET
 
 // func ScalarSubtractF64AVX512(dst []float64, a float64, b []float64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·ScalarSubtractF64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	VBROADCASTSD a+24(FP), Z0
@@ -3981,35 +3117,8 @@ TEXT ·ScalarSubtractF64AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
-	CMPQ         DX, $+4096
-	JLT          done2
-	MOVQ         b_base+32(FP), DI
-	CMPQ         DI, AX
-	JEQ          done2
-	LEAQ         -288(DX), DI
-	CMPQ         BX, DI
-	JGT          done3
 
-loop4:
-	PREFETCHT0 2048(AX)(BX*8)
-	PREFETCHT0 2112(AX)(BX*8)
-	PREFETCHT0 2176(AX)(BX*8)
-	PREFETCHT0 2240(AX)(BX*8)
-	VSUBPD     (CX)(BX*8), Z0, Z1
-	VMOVUPS    Z1, (AX)(BX*8)
-	VSUBPD     64(CX)(BX*8), Z0, Z1
-	VMOVUPS    Z1, 64(AX)(BX*8)
-	VSUBPD     128(CX)(BX*8), Z0, Z1
-	VMOVUPS    Z1, 128(AX)(BX*8)
-	VSUBPD     192(CX)(BX*8), Z0, Z1
-	VMOVUPS    Z1, 192(AX)(BX*8)
-	LEAQ       32(BX), BX
-	CMPQ       BX, DI
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VSUBPD  (CX)(BX*8), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	VSUBPD  64(CX)(BX*8), Z0, Z1
@@ -4020,23 +3129,23 @@ loop5:
 	VMOVUPS Z1, 192(AX)(BX*8)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VSUBPD  (CX)(BX*8), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        BX, DX
-	JGE         done8
+	JGE         done5
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -4045,7 +3154,7 @@ done6:
 	VSUBPD      Z1, Z0, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -4103,7 +3212,7 @@ done5:
 	RET
 
 // func ScalarSubtractI32AVX512(dst []int32, a int32, b []int32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·ScalarSubtractI32AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	VBROADCASTSS a+24(FP), Z0
@@ -4113,35 +3222,8 @@ TEXT ·ScalarSubtractI32AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
-	CMPQ         DX, $+8192
-	JLT          done2
-	MOVQ         b_base+32(FP), DI
-	CMPQ         DI, AX
-	JEQ          done2
-	LEAQ         -576(DX), DI
-	CMPQ         BX, DI
-	JGT          done3
 
-loop4:
-	PREFETCHT0 2048(AX)(BX*4)
-	PREFETCHT0 2112(AX)(BX*4)
-	PREFETCHT0 2176(AX)(BX*4)
-	PREFETCHT0 2240(AX)(BX*4)
-	VPSUBD     (CX)(BX*4), Z0, Z1
-	VMOVUPS    Z1, (AX)(BX*4)
-	VPSUBD     64(CX)(BX*4), Z0, Z1
-	VMOVUPS    Z1, 64(AX)(BX*4)
-	VPSUBD     128(CX)(BX*4), Z0, Z1
-	VMOVUPS    Z1, 128(AX)(BX*4)
-	VPSUBD     192(CX)(BX*4), Z0, Z1
-	VMOVUPS    Z1, 192(AX)(BX*4)
-	LEAQ       64(BX), BX
-	CMPQ       BX, DI
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VPSUBD  (CX)(BX*4), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	VPSUBD  64(CX)(BX*4), Z0, Z1
@@ -4152,23 +3234,23 @@ loop5:
 	VMOVUPS Z1, 192(AX)(BX*4)
 	LEAQ    64(BX), BX
 	CMPQ    BX, SI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VPSUBD  (CX)(BX*4), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        BX, DX
-	JGE         done8
+	JGE         done5
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -4177,7 +3259,7 @@ done6:
 	VPSUBD      Z1, Z0, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -4235,7 +3317,7 @@ done5:
 	RET
 
 // func ScalarSubtractI64AVX512(dst []int64, a int64, b []int64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·ScalarSubtractI64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	VBROADCASTSD a+24(FP), Z0
@@ -4245,35 +3327,8 @@ TEXT ·ScalarSubtractI64AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
-	CMPQ         DX, $+4096
-	JLT          done2
-	MOVQ         b_base+32(FP), DI
-	CMPQ         DI, AX
-	JEQ          done2
-	LEAQ         -288(DX), DI
-	CMPQ         BX, DI
-	JGT          done3
 
-loop4:
-	PREFETCHT0 2048(AX)(BX*8)
-	PREFETCHT0 2112(AX)(BX*8)
-	PREFETCHT0 2176(AX)(BX*8)
-	PREFETCHT0 2240(AX)(BX*8)
-	VPSUBQ     (CX)(BX*8), Z0, Z1
-	VMOVUPS    Z1, (AX)(BX*8)
-	VPSUBQ     64(CX)(BX*8), Z0, Z1
-	VMOVUPS    Z1, 64(AX)(BX*8)
-	VPSUBQ     128(CX)(BX*8), Z0, Z1
-	VMOVUPS    Z1, 128(AX)(BX*8)
-	VPSUBQ     192(CX)(BX*8), Z0, Z1
-	VMOVUPS    Z1, 192(AX)(BX*8)
-	LEAQ       32(BX), BX
-	CMPQ       BX, DI
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VPSUBQ  (CX)(BX*8), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	VPSUBQ  64(CX)(BX*8), Z0, Z1
@@ -4284,23 +3339,23 @@ loop5:
 	VMOVUPS Z1, 192(AX)(BX*8)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VPSUBQ  (CX)(BX*8), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        BX, DX
-	JGE         done8
+	JGE         done5
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -4309,7 +3364,7 @@ done6:
 	VPSUBQ      Z1, Z0, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -4367,7 +3422,7 @@ done5:
 	RET
 
 // func ScalarDivideF32AVX512(dst []float32, a float32, b []float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·ScalarDivideF32AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	VBROADCASTSS a+24(FP), Z0
@@ -4377,35 +3432,8 @@ TEXT ·ScalarDivideF32AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
-	CMPQ         DX, $+8192
-	JLT          done2
-	MOVQ         b_base+32(FP), DI
-	CMPQ         DI, AX
-	JEQ          done2
-	LEAQ         -576(DX), DI
-	CMPQ         BX, DI
-	JGT          done3
 
-loop4:
-	PREFETCHT0 2048(AX)(BX*4)
-	PREFETCHT0 2112(AX)(BX*4)
-	PREFETCHT0 2176(AX)(BX*4)
-	PREFETCHT0 2240(AX)(BX*4)
-	VDIVPS     (CX)(BX*4), Z0, Z1
-	VMOVUPS    Z1, (AX)(BX*4)
-	VDIVPS     64(CX)(BX*4), Z0, Z1
-	VMOVUPS    Z1, 64(AX)(BX*4)
-	VDIVPS     128(CX)(BX*4), Z0, Z1
-	VMOVUPS    Z1, 128(AX)(BX*4)
-	VDIVPS     192(CX)(BX*4), Z0, Z1
-	VMOVUPS    Z1, 192(AX)(BX*4)
-	LEAQ       64(BX), BX
-	CMPQ       BX, DI
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VDIVPS  (CX)(BX*4), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	VDIVPS  64(CX)(BX*4), Z0, Z1
@@ -4416,23 +3444,23 @@ loop5:
 	VMOVUPS Z1, 192(AX)(BX*4)
 	LEAQ    64(BX), BX
 	CMPQ    BX, SI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VDIVPS  (CX)(BX*4), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        BX, DX
-	JGE         done8
+	JGE         done5
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -4441,7 +3469,7 @@ done6:
 	VDIVPS      Z1, Z0, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -4499,7 +3527,7 @@ done5:
 	RET
 
 // func ScalarDivideF64AVX512(dst []float64, a float64, b []float64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·ScalarDivideF64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	VBROADCASTSD a+24(FP), Z0
@@ -4509,35 +3537,8 @@ TEXT ·ScalarDivideF64AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
-	CMPQ         DX, $+4096
-	JLT          done2
-	MOVQ         b_base+32(FP), DI
-	CMPQ         DI, AX
-	JEQ          done2
-	LEAQ         -288(DX), DI
-	CMPQ         BX, DI
-	JGT          done3
 
-loop4:
-	PREFETCHT0 2048(AX)(BX*8)
-	PREFETCHT0 2112(AX)(BX*8)
-	PREFETCHT0 2176(AX)(BX*8)
-	PREFETCHT0 2240(AX)(BX*8)
-	VDIVPD     (CX)(BX*8), Z0, Z1
-	VMOVUPS    Z1, (AX)(BX*8)
-	VDIVPD     64(CX)(BX*8), Z0, Z1
-	VMOVUPS    Z1, 64(AX)(BX*8)
-	VDIVPD     128(CX)(BX*8), Z0, Z1
-	VMOVUPS    Z1, 128(AX)(BX*8)
-	VDIVPD     192(CX)(BX*8), Z0, Z1
-	VMOVUPS    Z1, 192(AX)(BX*8)
-	LEAQ       32(BX), BX
-	CMPQ       BX, DI
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VDIVPD  (CX)(BX*8), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	VDIVPD  64(CX)(BX*8), Z0, Z1
@@ -4548,23 +3549,23 @@ loop5:
 	VMOVUPS Z1, 192(AX)(BX*8)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VDIVPD  (CX)(BX*8), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        BX, DX
-	JGE         done8
+	JGE         done5
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -4573,7 +3574,7 @@ done6:
 	VDIVPD      Z1, Z0, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 

@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func MinimumF32AVX512(dst []float32, a []float32, b []float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·MinimumF32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -16,50 +16,8 @@ TEXT ·MinimumF32AVX512(SB), NOSPLIT, $0-72
 	LEAQ -64(BX), DI
 	CMPQ SI, DI
 	JGT  done1
-	CMPQ BX, $+8192
-	JLT  done2
-	MOVQ a_base+24(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	MOVQ b_base+48(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	LEAQ -576(BX), R8
-	CMPQ SI, R8
-	JGT  done3
 
-loop4:
-	PREFETCHT0 2048(AX)(SI*4)
-	PREFETCHT0 2112(AX)(SI*4)
-	PREFETCHT0 2176(AX)(SI*4)
-	PREFETCHT0 2240(AX)(SI*4)
-	VMOVUPS    (CX)(SI*4), Z0
-	VMINPS     (DX)(SI*4), Z0, Z1
-	VCMPPS     $0x04, Z0, Z0, K1
-	VPBLENDMD  Z0, Z1, K1, Z0
-	VMOVUPS    Z0, (AX)(SI*4)
-	VMOVUPS    64(CX)(SI*4), Z0
-	VMINPS     64(DX)(SI*4), Z0, Z1
-	VCMPPS     $0x04, Z0, Z0, K1
-	VPBLENDMD  Z0, Z1, K1, Z0
-	VMOVUPS    Z0, 64(AX)(SI*4)
-	VMOVUPS    128(CX)(SI*4), Z0
-	VMINPS     128(DX)(SI*4), Z0, Z1
-	VCMPPS     $0x04, Z0, Z0, K1
-	VPBLENDMD  Z0, Z1, K1, Z0
-	VMOVUPS    Z0, 128(AX)(SI*4)
-	VMOVUPS    192(CX)(SI*4), Z0
-	VMINPS     192(DX)(SI*4), Z0, Z1
-	VCMPPS     $0x04, Z0, Z0, K1
-	VPBLENDMD  Z0, Z1, K1, Z0
-	VMOVUPS    Z0, 192(AX)(SI*4)
-	LEAQ       64(SI), SI
-	CMPQ       SI, R8
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS   (CX)(SI*4), Z0
 	VMINPS    (DX)(SI*4), Z0, Z1
 	VCMPPS    $0x04, Z0, Z0, K1
@@ -82,14 +40,14 @@ loop5:
 	VMOVUPS   Z0, 192(AX)(SI*4)
 	LEAQ      64(SI), SI
 	CMPQ      SI, DI
-	JLE       loop5
+	JLE       loop2
 
 done1:
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS   (CX)(SI*4), Z0
 	VMINPS    (DX)(SI*4), Z0, Z1
 	VCMPPS    $0x04, Z0, Z0, K1
@@ -97,11 +55,11 @@ loop7:
 	VMOVUPS   Z0, (AX)(SI*4)
 	LEAQ      16(SI), SI
 	CMPQ      SI, DI
-	JLE       loop7
+	JLE       loop4
 
-done6:
+done3:
 	CMPQ        SI, BX
-	JGE         done8
+	JGE         done5
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -113,7 +71,7 @@ done6:
 	VPBLENDMD   Z0, Z1, K2, Z0
 	VMOVDQU32   Z0, K1, (AX)(SI*4)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -189,7 +147,7 @@ done5:
 	RET
 
 // func MinimumF64AVX512(dst []float64, a []float64, b []float64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·MinimumF64AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -199,50 +157,8 @@ TEXT ·MinimumF64AVX512(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
-	CMPQ BX, $+4096
-	JLT  done2
-	MOVQ a_base+24(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	MOVQ b_base+48(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	LEAQ -288(BX), R8
-	CMPQ SI, R8
-	JGT  done3
 
-loop4:
-	PREFETCHT0 2048(AX)(SI*8)
-	PREFETCHT0 2112(AX)(SI*8)
-	PREFETCHT0 2176(AX)(SI*8)
-	PREFETCHT0 2240(AX)(SI*8)
-	VMOVUPS    (CX)(SI*8), Z0
-	VMINPD     (DX)(SI*8), Z0, Z1
-	VCMPPD     $0x04, Z0, Z0, K1
-	VPBLENDMQ  Z0, Z1, K1, Z0
-	VMOVUPS    Z0, (AX)(SI*8)
-	VMOVUPS    64(CX)(SI*8), Z0
-	VMINPD     64(DX)(SI*8), Z0, Z1
-	VCMPPD     $0x04, Z0, Z0, K1
-	VPBLENDMQ  Z0, Z1, K1, Z0
-	VMOVUPS    Z0, 64(AX)(SI*8)
-	VMOVUPS    128(CX)(SI*8), Z0
-	VMINPD     128(DX)(SI*8), Z0, Z1
-	VCMPPD     $0x04, Z0, Z0, K1
-	VPBLENDMQ  Z0, Z1, K1, Z0
-	VMOVUPS    Z0, 128(AX)(SI*8)
-	VMOVUPS    192(CX)(SI*8), Z0
-	VMINPD     192(DX)(SI*8), Z0, Z1
-	VCMPPD     $0x04, Z0, Z0, K1
-	VPBLENDMQ  Z0, Z1, K1, Z0
-	VMOVUPS    Z0, 192(AX)(SI*8)
-	LEAQ       32(SI), SI
-	CMPQ       SI, R8
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS   (CX)(SI*8), Z0
 	VMINPD    (DX)(SI*8), Z0, Z1
 	VCMPPD    $0x04, Z0, Z0, K1
@@ -265,14 +181,14 @@ loop5:
 	VMOVUPS   Z0, 192(AX)(SI*8)
 	LEAQ      32(SI), SI
 	CMPQ      SI, DI
-	JLE       loop5
+	JLE       loop2
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS   (CX)(SI*8), Z0
 	VMINPD    (DX)(SI*8), Z0, Z1
 	VCMPPD    $0x04, Z0, Z0, K1
@@ -280,11 +196,11 @@ loop7:
 	VMOVUPS   Z0, (AX)(SI*8)
 	LEAQ      8(SI), SI
 	CMPQ      SI, DI
-	JLE       loop7
+	JLE       loop4
 
-done6:
+done3:
 	CMPQ        SI, BX
-	JGE         done8
+	JGE         done5
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -296,7 +212,7 @@ done6:
 	VPBLENDMQ   Z0, Z1, K2, Z0
 	VMOVDQU64   Z0, K1, (AX)(SI*8)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -372,7 +288,7 @@ done5:
 	RET
 
 // func MinimumI32AVX512(dst []int32, a []int32, b []int32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·MinimumI32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -382,42 +298,8 @@ TEXT ·MinimumI32AVX512(SB), NOSPLIT, $0-72
 	LEAQ -64(BX), DI
 	CMPQ SI, DI
 	JGT  done1
-	CMPQ BX, $+8192
-	JLT  done2
-	MOVQ a_base+24(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	MOVQ b_base+48(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	LEAQ -576(BX), R8
-	CMPQ SI, R8
-	JGT  done3
 
-loop4:
-	PREFETCHT0 2048(AX)(SI*4)
-	PREFETCHT0 2112(AX)(SI*4)
-	PREFETCHT0 2176(AX)(SI*4)
-	PREFETCHT0 2240(AX)(SI*4)
-	VMOVUPS    (DX)(SI*4), Z1
-	VPMINSD    (CX)(SI*4), Z1, Z0
-	VMOVUPS    Z0, (AX)(SI*4)
-	VMOVUPS    64(DX)(SI*4), Z1
-	VPMINSD    64(CX)(SI*4), Z1, Z0
-	VMOVUPS    Z0, 64(AX)(SI*4)
-	VMOVUPS    128(DX)(SI*4), Z1
-	VPMINSD    128(CX)(SI*4), Z1, Z0
-	VMOVUPS    Z0, 128(AX)(SI*4)
-	VMOVUPS    192(DX)(SI*4), Z1
-	VPMINSD    192(CX)(SI*4), Z1, Z0
-	VMOVUPS    Z0, 192(AX)(SI*4)
-	LEAQ       64(SI), SI
-	CMPQ       SI, R8
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (DX)(SI*4), Z1
 	VPMINSD (CX)(SI*4), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*4)
@@ -432,24 +314,24 @@ loop5:
 	VMOVUPS Z0, 192(AX)(SI*4)
 	LEAQ    64(SI), SI
 	CMPQ    SI, DI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (DX)(SI*4), Z1
 	VPMINSD (CX)(SI*4), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*4)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        SI, BX
-	JGE         done8
+	JGE         done5
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -459,7 +341,7 @@ done6:
 	VPMINSD     Z1, Z0, Z0
 	VMOVDQU32   Z0, K1, (AX)(SI*4)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -523,7 +405,7 @@ done5:
 	RET
 
 // func MinimumI64AVX512(dst []int64, a []int64, b []int64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·MinimumI64AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -533,42 +415,8 @@ TEXT ·MinimumI64AVX512(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
-	CMPQ BX, $+4096
-	JLT  done2
-	MOVQ a_base+24(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	MOVQ b_base+48(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	LEAQ -288(BX), R8
-	CMPQ SI, R8
-	JGT  done3
 
-loop4:
-	PREFETCHT0 2048(AX)(SI*8)
-	PREFETCHT0 2112(AX)(SI*8)
-	PREFETCHT0 2176(AX)(SI*8)
-	PREFETCHT0 2240(AX)(SI*8)
-	VMOVUPS    (DX)(SI*8), Z1
-	VPMINSQ    (CX)(SI*8), Z1, Z0
-	VMOVUPS    Z0, (AX)(SI*8)
-	VMOVUPS    64(DX)(SI*8), Z1
-	VPMINSQ    64(CX)(SI*8), Z1, Z0
-	VMOVUPS    Z0, 64(AX)(SI*8)
-	VMOVUPS    128(DX)(SI*8), Z1
-	VPMINSQ    128(CX)(SI*8), Z1, Z0
-	VMOVUPS    Z0, 128(AX)(SI*8)
-	VMOVUPS    192(DX)(SI*8), Z1
-	VPMINSQ    192(CX)(SI*8), Z1, Z0
-	VMOVUPS    Z0, 192(AX)(SI*8)
-	LEAQ       32(SI), SI
-	CMPQ       SI, R8
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (DX)(SI*8), Z1
 	VPMINSQ (CX)(SI*8), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*8)
@@ -583,24 +431,24 @@ loop5:
 	VMOVUPS Z0, 192(AX)(SI*8)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (DX)(SI*8), Z1
 	VPMINSQ (CX)(SI*8), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*8)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        SI, BX
-	JGE         done8
+	JGE         done5
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -610,7 +458,7 @@ done6:
 	VPMINSQ     Z1, Z0, Z0
 	VMOVDQU64   Z0, K1, (AX)(SI*8)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -674,7 +522,7 @@ done5:
 	RET
 
 // func MaximumF32AVX512(dst []float32, a []float32, b []float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·MaximumF32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -684,50 +532,8 @@ TEXT ·MaximumF32AVX512(SB), NOSPLIT, $0-72
 	LEAQ -64(BX), DI
 	CMPQ SI, DI
 	JGT  done1
-	CMPQ BX, $+8192
-	JLT  done2
-	MOVQ a_base+24(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	MOVQ b_base+48(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	LEAQ -576(BX), R8
-	CMPQ SI, R8
-	JGT  done3
 
-loop4:
-	PREFETCHT0 2048(AX)(SI*4)
-	PREFETCHT0 2112(AX)(SI*4)
-	PREFETCHT0 2176(AX)(SI*4)
-	PREFETCHT0 2240(AX)(SI*4)
-	VMOVUPS    (CX)(SI*4), Z0
-	VMAXPS     (DX)(SI*4), Z0, Z1
-	VCMPPS     $0x04, Z0, Z0, K1
-	VPBLENDMD  Z0, Z1, K1, Z0
-	VMOVUPS    Z0, (AX)(SI*4)
-	VMOVUPS    64(CX)(SI*4), Z0
-	VMAXPS     64(DX)(SI*4), Z0, Z1
-	VCMPPS     $0x04, Z0, Z0, K1
-	VPBLENDMD  Z0, Z1, K1, Z0
-	VMOVUPS    Z0, 64(AX)(SI*4)
-	VMOVUPS    128(CX)(SI*4), Z0
-	VMAXPS     128(DX)(SI*4), Z0, Z1
-	VCMPPS     $0x04, Z0, Z0, K1
-	VPBLENDMD  Z0, Z1, K1, Z0
-	VMOVUPS    Z0, 128(AX)(SI*4)
-	VMOVUPS    192(CX)(SI*4), Z0
-	VMAXPS     192(DX)(SI*4), Z0, Z1
-	VCMPPS     $0x04, Z0, Z0, K1
-	VPBLENDMD  Z0, Z1, K1, Z0
-	VMOVUPS    Z0, 192(AX)(SI*4)
-	LEAQ       64(SI), SI
-	CMPQ       SI, R8
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS   (CX)(SI*4), Z0
 	VMAXPS    (DX)(SI*4), Z0, Z1
 	VCMPPS    $0x04, Z0, Z0, K1
@@ -750,14 +556,14 @@ loop5:
 	VMOVUPS   Z0, 192(AX)(SI*4)
 	LEAQ      64(SI), SI
 	CMPQ      SI, DI
-	JLE       loop5
+	JLE       loop2
 
 done1:
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS   (CX)(SI*4), Z0
 	VMAXPS    (DX)(SI*4), Z0, Z1
 	VCMPPS    $0x04, Z0, Z0, K1
@@ -765,11 +571,11 @@ loop7:
 	VMOVUPS   Z0, (AX)(SI*4)
 	LEAQ      16(SI), SI
 	CMPQ      SI, DI
-	JLE       loop7
+	JLE       loop4
 
-done6:
+done3:
 	CMPQ        SI, BX
-	JGE         done8
+	JGE         done5
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -781,7 +587,7 @@ done6:
 	VPBLENDMD   Z0, Z1, K2, Z0
 	VMOVDQU32   Z0, K1, (AX)(SI*4)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -857,7 +663,7 @@ done5:
 	RET
 
 // func MaximumF64AVX512(dst []float64, a []float64, b []float64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·MaximumF64AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -867,50 +673,8 @@ TEXT ·MaximumF64AVX512(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
-	CMPQ BX, $+4096
-	JLT  done2
-	MOVQ a_base+24(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	MOVQ b_base+48(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	LEAQ -288(BX), R8
-	CMPQ SI, R8
-	JGT  done3
 
-loop4:
-	PREFETCHT0 2048(AX)(SI*8)
-	PREFETCHT0 2112(AX)(SI*8)
-	PREFETCHT0 2176(AX)(SI*8)
-	PREFETCHT0 2240(AX)(SI*8)
-	VMOVUPS    (CX)(SI*8), Z0
-	VMAXPD     (DX)(SI*8), Z0, Z1
-	VCMPPD     $0x04, Z0, Z0, K1
-	VPBLENDMQ  Z0, Z1, K1, Z0
-	VMOVUPS    Z0, (AX)(SI*8)
-	VMOVUPS    64(CX)(SI*8), Z0
-	VMAXPD     64(DX)(SI*8), Z0, Z1
-	VCMPPD     $0x04, Z0, Z0, K1
-	VPBLENDMQ  Z0, Z1, K1, Z0
-	VMOVUPS    Z0, 64(AX)(SI*8)
-	VMOVUPS    128(CX)(SI*8), Z0
-	VMAXPD     128(DX)(SI*8), Z0, Z1
-	VCMPPD     $0x04, Z0, Z0, K1
-	VPBLENDMQ  Z0, Z1, K1, Z0
-	VMOVUPS    Z0, 128(AX)(SI*8)
-	VMOVUPS    192(CX)(SI*8), Z0
-	VMAXPD     192(DX)(SI*8), Z0, Z1
-	VCMPPD     $0x04, Z0, Z0, K1
-	VPBLENDMQ  Z0, Z1, K1, Z0
-	VMOVUPS    Z0, 192(AX)(SI*8)
-	LEAQ       32(SI), SI
-	CMPQ       SI, R8
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS   (CX)(SI*8), Z0
 	VMAXPD    (DX)(SI*8), Z0, Z1
 	VCMPPD    $0x04, Z0, Z0, K1
@@ -933,14 +697,14 @@ loop5:
 	VMOVUPS   Z0, 192(AX)(SI*8)
 	LEAQ      32(SI), SI
 	CMPQ      SI, DI
-	JLE       loop5
+	JLE       loop2
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS   (CX)(SI*8), Z0
 	VMAXPD    (DX)(SI*8), Z0, Z1
 	VCMPPD    $0x04, Z0, Z0, K1
@@ -948,11 +712,11 @@ loop7:
 	VMOVUPS   Z0, (AX)(SI*8)
 	LEAQ      8(SI), SI
 	CMPQ      SI, DI
-	JLE       loop7
+	JLE       loop4
 
-done6:
+done3:
 	CMPQ        SI, BX
-	JGE         done8
+	JGE         done5
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -964,7 +728,7 @@ done6:
 	VPBLENDMQ   Z0, Z1, K2, Z0
 	VMOVDQU64   Z0, K1, (AX)(SI*8)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -1040,7 +804,7 @@ done5:
 	RET
 
 // func MaximumI32AVX512(dst []int32, a []int32, b []int32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·MaximumI32AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -1050,42 +814,8 @@ TEXT ·MaximumI32AVX512(SB), NOSPLIT, $0-72
 	LEAQ -64(BX), DI
 	CMPQ SI, DI
 	JGT  done1
-	CMPQ BX, $+8192
-	JLT  done2
-	MOVQ a_base+24(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	MOVQ b_base+48(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	LEAQ -576(BX), R8
-	CMPQ SI, R8
-	JGT  done3
 
-loop4:
-	PREFETCHT0 2048(AX)(SI*4)
-	PREFETCHT0 2112(AX)(SI*4)
-	PREFETCHT0 2176(AX)(SI*4)
-	PREFETCHT0 2240(AX)(SI*4)
-	VMOVUPS    (DX)(SI*4), Z1
-	VPMAXSD    (CX)(SI*4), Z1, Z0
-	VMOVUPS    Z0, (AX)(SI*4)
-	VMOVUPS    64(DX)(SI*4), Z1
-	VPMAXSD    64(CX)(SI*4), Z1, Z0
-	VMOVUPS    Z0, 64(AX)(SI*4)
-	VMOVUPS    128(DX)(SI*4), Z1
-	VPMAXSD    128(CX)(SI*4), Z1, Z0
-	VMOVUPS    Z0, 128(AX)(SI*4)
-	VMOVUPS    192(DX)(SI*4), Z1
-	VPMAXSD    192(CX)(SI*4), Z1, Z0
-	VMOVUPS    Z0, 192(AX)(SI*4)
-	LEAQ       64(SI), SI
-	CMPQ       SI, R8
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (DX)(SI*4), Z1
 	VPMAXSD (CX)(SI*4), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*4)
@@ -1100,24 +830,24 @@ loop5:
 	VMOVUPS Z0, 192(AX)(SI*4)
 	LEAQ    64(SI), SI
 	CMPQ    SI, DI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -16(BX), DI
 	CMPQ SI, DI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (DX)(SI*4), Z1
 	VPMAXSD (CX)(SI*4), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*4)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        SI, BX
-	JGE         done8
+	JGE         done5
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -1127,7 +857,7 @@ done6:
 	VPMAXSD     Z1, Z0, Z0
 	VMOVDQU32   Z0, K1, (AX)(SI*4)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -1191,7 +921,7 @@ done5:
 	RET
 
 // func MaximumI64AVX512(dst []int64, a []int64, b []int64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·MaximumI64AVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -1201,42 +931,8 @@ TEXT ·MaximumI64AVX512(SB), NOSPLIT, $0-72
 	LEAQ -32(BX), DI
 	CMPQ SI, DI
 	JGT  done1
-	CMPQ BX, $+4096
-	JLT  done2
-	MOVQ a_base+24(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	MOVQ b_base+48(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	LEAQ -288(BX), R8
-	CMPQ SI, R8
-	JGT  done3
 
-loop4:
-	PREFETCHT0 2048(AX)(SI*8)
-	PREFETCHT0 2112(AX)(SI*8)
-	PREFETCHT0 2176(AX)(SI*8)
-	PREFETCHT0 2240(AX)(SI*8)
-	VMOVUPS    (DX)(SI*8), Z1
-	VPMAXSQ    (CX)(SI*8), Z1, Z0
-	VMOVUPS    Z0, (AX)(SI*8)
-	VMOVUPS    64(DX)(SI*8), Z1
-	VPMAXSQ    64(CX)(SI*8), Z1, Z0
-	VMOVUPS    Z0, 64(AX)(SI*8)
-	VMOVUPS    128(DX)(SI*8), Z1
-	VPMAXSQ    128(CX)(SI*8), Z1, Z0
-	VMOVUPS    Z0, 128(AX)(SI*8)
-	VMOVUPS    192(DX)(SI*8), Z1
-	VPMAXSQ    192(CX)(SI*8), Z1, Z0
-	VMOVUPS    Z0, 192(AX)(SI*8)
-	LEAQ       32(SI), SI
-	CMPQ       SI, R8
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (DX)(SI*8), Z1
 	VPMAXSQ (CX)(SI*8), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*8)
@@ -1251,24 +947,24 @@ loop5:
 	VMOVUPS Z0, 192(AX)(SI*8)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -8(BX), DI
 	CMPQ SI, DI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (DX)(SI*8), Z1
 	VPMAXSQ (CX)(SI*8), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*8)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        SI, BX
-	JGE         done8
+	JGE         done5
 	SUBQ        SI, BX
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, BX
@@ -1278,7 +974,7 @@ done6:
 	VPMAXSQ     Z1, Z0, Z0
 	VMOVDQU64   Z0, K1, (AX)(SI*8)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -1342,7 +1038,7 @@ done5:
 	RET
 
 // func MinimumScalarF32AVX512(dst []float32, a []float32, b float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·MinimumScalarF32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -1352,47 +1048,8 @@ TEXT ·MinimumScalarF32AVX512(SB), NOSPLIT, $0-52
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
-	CMPQ         DX, $+8192
-	JLT          done2
-	MOVQ         a_base+24(FP), DI
-	CMPQ         DI, AX
-	JEQ          done2
-	LEAQ         -576(DX), DI
-	CMPQ         BX, DI
-	JGT          done3
 
-loop4:
-	PREFETCHT0 2048(AX)(BX*4)
-	PREFETCHT0 2112(AX)(BX*4)
-	PREFETCHT0 2176(AX)(BX*4)
-	PREFETCHT0 2240(AX)(BX*4)
-	VMOVUPS    (CX)(BX*4), Z1
-	VMINPS     Z0, Z1, Z2
-	VCMPPS     $0x04, Z1, Z1, K1
-	VPBLENDMD  Z1, Z2, K1, Z1
-	VMOVUPS    Z1, (AX)(BX*4)
-	VMOVUPS    64(CX)(BX*4), Z1
-	VMINPS     Z0, Z1, Z2
-	VCMPPS     $0x04, Z1, Z1, K1
-	VPBLENDMD  Z1, Z2, K1, Z1
-	VMOVUPS    Z1, 64(AX)(BX*4)
-	VMOVUPS    128(CX)(BX*4), Z1
-	VMINPS     Z0, Z1, Z2
-	VCMPPS     $0x04, Z1, Z1, K1
-	VPBLENDMD  Z1, Z2, K1, Z1
-	VMOVUPS    Z1, 128(AX)(BX*4)
-	VMOVUPS    192(CX)(BX*4), Z1
-	VMINPS     Z0, Z1, Z2
-	VCMPPS     $0x04, Z1, Z1, K1
-	VPBLENDMD  Z1, Z2, K1, Z1
-	VMOVUPS    Z1, 192(AX)(BX*4)
-	LEAQ       64(BX), BX
-	CMPQ       BX, DI
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS   (CX)(BX*4), Z1
 	VMINPS    Z0, Z1, Z2
 	VCMPPS    $0x04, Z1, Z1, K1
@@ -1415,14 +1072,14 @@ loop5:
 	VMOVUPS   Z1, 192(AX)(BX*4)
 	LEAQ      64(BX), BX
 	CMPQ      BX, SI
-	JLE       loop5
+	JLE       loop2
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS   (CX)(BX*4), Z1
 	VMINPS    Z0, Z1, Z2
 	VCMPPS    $0x04, Z1, Z1, K1
@@ -1430,11 +1087,11 @@ loop7:
 	VMOVUPS   Z1, (AX)(BX*4)
 	LEAQ      16(BX), BX
 	CMPQ      BX, SI
-	JLE       loop7
+	JLE       loop4
 
-done6:
+done3:
 	CMPQ        BX, DX
-	JGE         done8
+	JGE         done5
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -1445,7 +1102,7 @@ done6:
 	VPBLENDMD   Z1, Z0, K2, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -1520,7 +1177,7 @@ done5:
 	RET
 
 // func MinimumScalarF64AVX512(dst []float64, a []float64, b float64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·MinimumScalarF64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -1530,47 +1187,8 @@ TEXT ·MinimumScalarF64AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
-	CMPQ         DX, $+4096
-	JLT          done2
-	MOVQ         a_base+24(FP), DI
-	CMPQ         DI, AX
-	JEQ          done2
-	LEAQ         -288(DX), DI
-	CMPQ         BX, DI
-	JGT          done3
 
-loop4:
-	PREFETCHT0 2048(AX)(BX*8)
-	PREFETCHT0 2112(AX)(BX*8)
-	PREFETCHT0 2176(AX)(BX*8)
-	PREFETCHT0 2240(AX)(BX*8)
-	VMOVUPS    (CX)(BX*8), Z1
-	VMINPD     Z0, Z1, Z2
-	VCMPPD     $0x04, Z1, Z1, K1
-	VPBLENDMQ  Z1, Z2, K1, Z1
-	VMOVUPS    Z1, (AX)(BX*8)
-	VMOVUPS    64(CX)(BX*8), Z1
-	VMINPD     Z0, Z1, Z2
-	VCMPPD     $0x04, Z1, Z1, K1
-	VPBLENDMQ  Z1, Z2, K1, Z1
-	VMOVUPS    Z1, 64(AX)(BX*8)
-	VMOVUPS    128(CX)(BX*8), Z1
-	VMINPD     Z0, Z1, Z2
-	VCMPPD     $0x04, Z1, Z1, K1
-	VPBLENDMQ  Z1, Z2, K1, Z1
-	VMOVUPS    Z1, 128(AX)(BX*8)
-	VMOVUPS    192(CX)(BX*8), Z1
-	VMINPD     Z0, Z1, Z2
-	VCMPPD     $0x04, Z1, Z1, K1
-	VPBLENDMQ  Z1, Z2, K1, Z1
-	VMOVUPS    Z1, 192(AX)(BX*8)
-	LEAQ       32(BX), BX
-	CMPQ       BX, DI
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS   (CX)(BX*8), Z1
 	VMINPD    Z0, Z1, Z2
 	VCMPPD    $0x04, Z1, Z1, K1
@@ -1593,14 +1211,14 @@ loop5:
 	VMOVUPS   Z1, 192(AX)(BX*8)
 	LEAQ      32(BX), BX
 	CMPQ      BX, SI
-	JLE       loop5
+	JLE       loop2
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS   (CX)(BX*8), Z1
 	VMINPD    Z0, Z1, Z2
 	VCMPPD    $0x04, Z1, Z1, K1
@@ -1608,11 +1226,11 @@ loop7:
 	VMOVUPS   Z1, (AX)(BX*8)
 	LEAQ      8(BX), BX
 	CMPQ      BX, SI
-	JLE       loop7
+	JLE       loop4
 
-done6:
+done3:
 	CMPQ        BX, DX
-	JGE         done8
+	JGE         done5
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -1623,7 +1241,7 @@ done6:
 	VPBLENDMQ   Z1, Z0, K2, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -1698,7 +1316,7 @@ done5:
 	RET
 
 // func MinimumScalarI32AVX512(dst []int32, a []int32, b int32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·MinimumScalarI32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -1708,35 +1326,8 @@ TEXT ·MinimumScalarI32AVX512(SB), NOSPLIT, $0-52
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
-	CMPQ         DX, $+8192
-	JLT          done2
-	MOVQ         a_base+24(FP), DI
-	CMPQ         DI, AX
-	JEQ          done2
-	LEAQ         -576(DX), DI
-	CMPQ         BX, DI
-	JGT          done3
 
-loop4:
-	PREFETCHT0 2048(AX)(BX*4)
-	PREFETCHT0 2112(AX)(BX*4)
-	PREFETCHT0 2176(AX)(BX*4)
-	PREFETCHT0 2240(AX)(BX*4)
-	VPMINSD    (CX)(BX*4), Z0, Z1
-	VMOVUPS    Z1, (AX)(BX*4)
-	VPMINSD    64(CX)(BX*4), Z0, Z1
-	VMOVUPS    Z1, 64(AX)(BX*4)
-	VPMINSD    128(CX)(BX*4), Z0, Z1
-	VMOVUPS    Z1, 128(AX)(BX*4)
-	VPMINSD    192(CX)(BX*4), Z0, Z1
-	VMOVUPS    Z1, 192(AX)(BX*4)
-	LEAQ       64(BX), BX
-	CMPQ       BX, DI
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VPMINSD (CX)(BX*4), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	VPMINSD 64(CX)(BX*4), Z0, Z1
@@ -1747,23 +1338,23 @@ loop5:
 	VMOVUPS Z1, 192(AX)(BX*4)
 	LEAQ    64(BX), BX
 	CMPQ    BX, SI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VPMINSD (CX)(BX*4), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        BX, DX
-	JGE         done8
+	JGE         done5
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -1772,7 +1363,7 @@ done6:
 	VPMINSD     Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -1830,7 +1421,7 @@ done5:
 	RET
 
 // func MinimumScalarI64AVX512(dst []int64, a []int64, b int64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·MinimumScalarI64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -1840,35 +1431,8 @@ TEXT ·MinimumScalarI64AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
-	CMPQ         DX, $+4096
-	JLT          done2
-	MOVQ         a_base+24(FP), DI
-	CMPQ         DI, AX
-	JEQ          done2
-	LEAQ         -288(DX), DI
-	CMPQ         BX, DI
-	JGT          done3
 
-loop4:
-	PREFETCHT0 2048(AX)(BX*8)
-	PREFETCHT0 2112(AX)(BX*8)
-	PREFETCHT0 2176(AX)(BX*8)
-	PREFETCHT0 2240(AX)(BX*8)
-	VPMINSQ    (CX)(BX*8), Z0, Z1
-	VMOVUPS    Z1, (AX)(BX*8)
-	VPMINSQ    64(CX)(BX*8), Z0, Z1
-	VMOVUPS    Z1, 64(AX)(BX*8)
-	VPMINSQ    128(CX)(BX*8), Z0, Z1
-	VMOVUPS    Z1, 128(AX)(BX*8)
-	VPMINSQ    192(CX)(BX*8), Z0, Z1
-	VMOVUPS    Z1, 192(AX)(BX*8)
-	LEAQ       32(BX), BX
-	CMPQ       BX, DI
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VPMINSQ (CX)(BX*8), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	VPMINSQ 64(CX)(BX*8), Z0, Z1
@@ -1879,23 +1443,23 @@ loop5:
 	VMOVUPS Z1, 192(AX)(BX*8)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VPMINSQ (CX)(BX*8), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        BX, DX
-	JGE         done8
+	JGE         done5
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -1904,7 +1468,7 @@ done6:
 	VPMINSQ     Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -1962,7 +1526,7 @@ done5:
 	RET
 
 // func MaximumScalarF32AVX512(dst []float32, a []float32, b float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·MaximumScalarF32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -1972,47 +1536,8 @@ TEXT ·MaximumScalarF32AVX512(SB), NOSPLIT, $0-52
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
-	CMPQ         DX, $+8192
-	JLT          done2
-	MOVQ         a_base+24(FP), DI
-	CMPQ         DI, AX
-	JEQ          done2
-	LEAQ         -576(DX), DI
-	CMPQ         BX, DI
-	JGT          done3
 
-loop4:
-	PREFETCHT0 2048(AX)(BX*4)
-	PREFETCHT0 2112(AX)(BX*4)
-	PREFETCHT0 2176(AX)(BX*4)
-	PREFETCHT0 2240(AX)(BX*4)
-	VMOVUPS    (CX)(BX*4), Z1
-	VMAXPS     Z0, Z1, Z2
-	VCMPPS     $0x04, Z1, Z1, K1
-	VPBLENDMD  Z1, Z2, K1, Z1
-	VMOVUPS    Z1, (AX)(BX*4)
-	VMOVUPS    64(CX)(BX*4), Z1
-	VMAXPS     Z0, Z1, Z2
-	VCMPPS     $0x04, Z1, Z1, K1
-	VPBLENDMD  Z1, Z2, K1, Z1
-	VMOVUPS    Z1, 64(AX)(BX*4)
-	VMOVUPS    128(CX)(BX*4), Z1
-	VMAXPS     Z0, Z1, Z2
-	VCMPPS     $0x04, Z1, Z1, K1
-	VPBLENDMD  Z1, Z2, K1, Z1
-	VMOVUPS    Z1, 128(AX)(BX*4)
-	VMOVUPS    192(CX)(BX*4), Z1
-	VMAXPS     Z0, Z1, Z2
-	VCMPPS     $0x04, Z1, Z1, K1
-	VPBLENDMD  Z1, Z2, K1, Z1
-	VMOVUPS    Z1, 192(AX)(BX*4)
-	LEAQ       64(BX), BX
-	CMPQ       BX, DI
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS   (CX)(BX*4), Z1
 	VMAXPS    Z0, Z1, Z2
 	VCMPPS    $0x04, Z1, Z1, K1
@@ -2035,14 +1560,14 @@ loop5:
 	VMOVUPS   Z1, 192(AX)(BX*4)
 	LEAQ      64(BX), BX
 	CMPQ      BX, SI
-	JLE       loop5
+	JLE       loop2
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS   (CX)(BX*4), Z1
 	VMAXPS    Z0, Z1, Z2
 	VCMPPS    $0x04, Z1, Z1, K1
@@ -2050,11 +1575,11 @@ loop7:
 	VMOVUPS   Z1, (AX)(BX*4)
 	LEAQ      16(BX), BX
 	CMPQ      BX, SI
-	JLE       loop7
+	JLE       loop4
 
-done6:
+done3:
 	CMPQ        BX, DX
-	JGE         done8
+	JGE         done5
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -2065,7 +1590,7 @@ done6:
 	VPBLENDMD   Z1, Z0, K2, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -2140,7 +1665,7 @@ done5:
 	RET
 
 // func MaximumScalarF64AVX512(dst []float64, a []float64, b float64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·MaximumScalarF64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -2150,47 +1675,8 @@ TEXT ·MaximumScalarF64AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
-	CMPQ         DX, $+4096
-	JLT          done2
-	MOVQ         a_base+24(FP), DI
-	CMPQ         DI, AX
-	JEQ          done2
-	LEAQ         -288(DX), DI
-	CMPQ         BX, DI
-	JGT          done3
 
-loop4:
-	PREFETCHT0 2048(AX)(BX*8)
-	PREFETCHT0 2112(AX)(BX*8)
-	PREFETCHT0 2176(AX)(BX*8)
-	PREFETCHT0 2240(AX)(BX*8)
-	VMOVUPS    (CX)(BX*8), Z1
-	VMAXPD     Z0, Z1, Z2
-	VCMPPD     $0x04, Z1, Z1, K1
-	VPBLENDMQ  Z1, Z2, K1, Z1
-	VMOVUPS    Z1, (AX)(BX*8)
-	VMOVUPS    64(CX)(BX*8), Z1
-	VMAXPD     Z0, Z1, Z2
-	VCMPPD     $0x04, Z1, Z1, K1
-	VPBLENDMQ  Z1, Z2, K1, Z1
-	VMOVUPS    Z1, 64(AX)(BX*8)
-	VMOVUPS    128(CX)(BX*8), Z1
-	VMAXPD     Z0, Z1, Z2
-	VCMPPD     $0x04, Z1, Z1, K1
-	VPBLENDMQ  Z1, Z2, K1, Z1
-	VMOVUPS    Z1, 128(AX)(BX*8)
-	VMOVUPS    192(CX)(BX*8), Z1
-	VMAXPD     Z0, Z1, Z2
-	VCMPPD     $0x04, Z1, Z1, K1
-	VPBLENDMQ  Z1, Z2, K1, Z1
-	VMOVUPS    Z1, 192(AX)(BX*8)
-	LEAQ       32(BX), BX
-	CMPQ       BX, DI
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS   (CX)(BX*8), Z1
 	VMAXPD    Z0, Z1, Z2
 	VCMPPD    $0x04, Z1, Z1, K1
@@ -2213,14 +1699,14 @@ loop5:
 	VMOVUPS   Z1, 192(AX)(BX*8)
 	LEAQ      32(BX), BX
 	CMPQ      BX, SI
-	JLE       loop5
+	JLE       loop2
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS   (CX)(BX*8), Z1
 	VMAXPD    Z0, Z1, Z2
 	VCMPPD    $0x04, Z1, Z1, K1
@@ -2228,11 +1714,11 @@ loop7:
 	VMOVUPS   Z1, (AX)(BX*8)
 	LEAQ      8(BX), BX
 	CMPQ      BX, SI
-	JLE       loop7
+	JLE       loop4
 
-done6:
+done3:
 	CMPQ        BX, DX
-	JGE         done8
+	JGE         done5
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -2243,7 +1729,7 @@ done6:
 	VPBLENDMQ   Z1, Z0, K2, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -2318,7 +1804,7 @@ done5:
 	RET
 
 // func MaximumScalarI32AVX512(dst []int32, a []int32, b int32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·MaximumScalarI32AVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -2328,35 +1814,8 @@ TEXT ·MaximumScalarI32AVX512(SB), NOSPLIT, $0-52
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
-	CMPQ         DX, $+8192
-	JLT          done2
-	MOVQ         a_base+24(FP), DI
-	CMPQ         DI, AX
-	JEQ          done2
-	LEAQ         -576(DX), DI
-	CMPQ         BX, DI
-	JGT          done3
 
-loop4:
-	PREFETCHT0 2048(AX)(BX*4)
-	PREFETCHT0 2112(AX)(BX*4)
-	PREFETCHT0 2176(AX)(BX*4)
-	PREFETCHT0 2240(AX)(BX*4)
-	VPMAXSD    (CX)(BX*4), Z0, Z1
-	VMOVUPS    Z1, (AX)(BX*4)
-	VPMAXSD    64(CX)(BX*4), Z0, Z1
-	VMOVUPS    Z1, 64(AX)(BX*4)
-	VPMAXSD    128(CX)(BX*4), Z0, Z1
-	VMOVUPS    Z1, 128(AX)(BX*4)
-	VPMAXSD    192(CX)(BX*4), Z0, Z1
-	VMOVUPS    Z1, 192(AX)(BX*4)
-	LEAQ       64(BX), BX
-	CMPQ       BX, DI
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VPMAXSD (CX)(BX*4), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	VPMAXSD 64(CX)(BX*4), Z0, Z1
@@ -2367,23 +1826,23 @@ loop5:
 	VMOVUPS Z1, 192(AX)(BX*4)
 	LEAQ    64(BX), BX
 	CMPQ    BX, SI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VPMAXSD (CX)(BX*4), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        BX, DX
-	JGE         done8
+	JGE         done5
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -2392,7 +1851,7 @@ done6:
 	VPMAXSD     Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -2450,7 +1909,7 @@ done5:
 	RET
 
 // func MaximumScalarI64AVX512(dst []int64, a []int64, b int64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·MaximumScalarI64AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -2460,35 +1919,8 @@ TEXT ·MaximumScalarI64AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
-	CMPQ         DX, $+4096
-	JLT          done2
-	MOVQ         a_base+24(FP), DI
-	CMPQ         DI, AX
-	JEQ          done2
-	LEAQ         -288(DX), DI
-	CMPQ         BX, DI
-	JGT          done3
 
-loop4:
-	PREFETCHT0 2048(AX)(BX*8)
-	PREFETCHT0 2112(AX)(BX*8)
-	PREFETCHT0 2176(AX)(BX*8)
-	PREFETCHT0 2240(AX)(BX*8)
-	VPMAXSQ    (CX)(BX*8), Z0, Z1
-	VMOVUPS    Z1, (AX)(BX*8)
-	VPMAXSQ    64(CX)(BX*8), Z0, Z1
-	VMOVUPS    Z1, 64(AX)(BX*8)
-	VPMAXSQ    128(CX)(BX*8), Z0, Z1
-	VMOVUPS    Z1, 128(AX)(BX*8)
-	VPMAXSQ    192(CX)(BX*8), Z0, Z1
-	VMOVUPS    Z1, 192(AX)(BX*8)
-	LEAQ       32(BX), BX
-	CMPQ       BX, DI
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VPMAXSQ (CX)(BX*8), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	VPMAXSQ 64(CX)(BX*8), Z0, Z1
@@ -2499,23 +1931,23 @@ loop5:
 	VMOVUPS Z1, 192(AX)(BX*8)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VPMAXSQ (CX)(BX*8), Z0, Z1
 	VMOVUPS Z1, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        BX, DX
-	JGE         done8
+	JGE         done5
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -2524,7 +1956,7 @@ done6:
 	VPMAXSQ     Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -2582,7 +2014,7 @@ done5:
 	RET
 
 // func ClipF32AVX512(dst []float32, x []float32, lo float32, hi float32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·ClipF32AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -2597,39 +2029,8 @@ TEXT ·ClipF32AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done2
-	CMPQ         DX, $+8192
-	JLT          done3
-	MOVQ         x_base+24(FP), DI
-	CMPQ         DI, AX
-	JEQ          done3
-	LEAQ         -576(DX), DI
-	CMPQ         BX, DI
-	JGT          done4
 
-loop5:
-	PREFETCHT0 2048(AX)(BX*4)
-	PREFETCHT0 2112(AX)(BX*4)
-	PREFETCHT0 2176(AX)(BX*4)
-	PREFETCHT0 2240(AX)(BX*4)
-	VMAXPS     (CX)(BX*4), Z0, Z2
-	VMINPS     Z2, Z1, Z2
-	VMOVUPS    Z2, (AX)(BX*4)
-	VMAXPS     64(CX)(BX*4), Z0, Z2
-	VMINPS     Z2, Z1, Z2
-	VMOVUPS    Z2, 64(AX)(BX*4)
-	VMAXPS     128(CX)(BX*4), Z0, Z2
-	VMINPS     Z2, Z1, Z2
-	VMOVUPS    Z2, 128(AX)(BX*4)
-	VMAXPS     192(CX)(BX*4), Z0, Z2
-	VMINPS     Z2, Z1, Z2
-	VMOVUPS    Z2, 192(AX)(BX*4)
-	LEAQ       64(BX), BX
-	CMPQ       BX, DI
-	JLE        loop5
-
-done4:
-done3:
-loop6:
+loop3:
 	VMAXPS  (CX)(BX*4), Z0, Z2
 	VMINPS  Z2, Z1, Z2
 	VMOVUPS Z2, (AX)(BX*4)
@@ -2644,24 +2045,24 @@ loop6:
 	VMOVUPS Z2, 192(AX)(BX*4)
 	LEAQ    64(BX), BX
 	CMPQ    BX, SI
-	JLE     loop6
+	JLE     loop3
 
 done2:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done7
+	JGT  done4
 
-loop8:
+loop5:
 	VMAXPS  (CX)(BX*4), Z0, Z2
 	VMINPS  Z2, Z1, Z2
 	VMOVUPS Z2, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop8
+	JLE     loop5
 
-done7:
+done4:
 	CMPQ        BX, DX
-	JGE         done9
+	JGE         done6
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -2671,7 +2072,7 @@ done7:
 	VMINPS      Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done9:
+done6:
 	VZEROUPPER
 	RET
 
@@ -2680,18 +2081,18 @@ done1:
 	MOVQ         $+0, DX
 	LEAQ         -16(CX), BX
 	CMPQ         DX, BX
-	JGT          done10
+	JGT          done7
 	VBROADCASTSS const_7fffffff<>+0(SB), Z0
 
-loop11:
+loop8:
 	VMOVUPS Z0, (AX)(DX*4)
 	LEAQ    16(DX), DX
 	CMPQ    DX, BX
-	JLE     loop11
+	JLE     loop8
 
-done10:
+done7:
 	CMPQ         DX, CX
-	JGE          done12
+	JGE          done9
 	SUBQ         DX, CX
 	MOVQ         $-1, BX
 	BZHIQ        CX, BX, CX
@@ -2699,7 +2100,7 @@ done10:
 	VBROADCASTSS const_7fffffff<>+0(SB), Z0
 	VMOVDQU32    Z0, K1, (AX)(DX*4)
 
-done12:
+done9:
 	VZEROUPPER
 	RET
 
@@ -2797,7 +2198,7 @@ done9:
 	RET
 
 // func ClipF64AVX512(dst []float64, x []float64, lo float64, hi float64)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·ClipF64AVX512(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -2812,39 +2213,8 @@ TEXT ·ClipF64AVX512(SB), NOSPLIT, $0-64
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done2
-	CMPQ         DX, $+4096
-	JLT          done3
-	MOVQ         x_base+24(FP), DI
-	CMPQ         DI, AX
-	JEQ          done3
-	LEAQ         -288(DX), DI
-	CMPQ         BX, DI
-	JGT          done4
 
-loop5:
-	PREFETCHT0 2048(AX)(BX*8)
-	PREFETCHT0 2112(AX)(BX*8)
-	PREFETCHT0 2176(AX)(BX*8)
-	PREFETCHT0 2240(AX)(BX*8)
-	VMAXPD     (CX)(BX*8), Z0, Z2
-	VMINPD     Z2, Z1, Z2
-	VMOVUPS    Z2, (AX)(BX*8)
-	VMAXPD     64(CX)(BX*8), Z0, Z2
-	VMINPD     Z2, Z1, Z2
-	VMOVUPS    Z2, 64(AX)(BX*8)
-	VMAXPD     128(CX)(BX*8), Z0, Z2
-	VMINPD     Z2, Z1, Z2
-	VMOVUPS    Z2, 128(AX)(BX*8)
-	VMAXPD     192(CX)(BX*8), Z0, Z2
-	VMINPD     Z2, Z1, Z2
-	VMOVUPS    Z2, 192(AX)(BX*8)
-	LEAQ       32(BX), BX
-	CMPQ       BX, DI
-	JLE        loop5
-
-done4:
-done3:
-loop6:
+loop3:
 	VMAXPD  (CX)(BX*8), Z0, Z2
 	VMINPD  Z2, Z1, Z2
 	VMOVUPS Z2, (AX)(BX*8)
@@ -2859,24 +2229,24 @@ loop6:
 	VMOVUPS Z2, 192(AX)(BX*8)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop6
+	JLE     loop3
 
 done2:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done7
+	JGT  done4
 
-loop8:
+loop5:
 	VMAXPD  (CX)(BX*8), Z0, Z2
 	VMINPD  Z2, Z1, Z2
 	VMOVUPS Z2, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop8
+	JLE     loop5
 
-done7:
+done4:
 	CMPQ        BX, DX
-	JGE         done9
+	JGE         done6
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -2886,7 +2256,7 @@ done7:
 	VMINPD      Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
-done9:
+done6:
 	VZEROUPPER
 	RET
 
@@ -2895,18 +2265,18 @@ done1:
 	MOVQ         $+0, DX
 	LEAQ         -8(CX), BX
 	CMPQ         DX, BX
-	JGT          done10
+	JGT          done7
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z0
 
-loop11:
+loop8:
 	VMOVUPS Z0, (AX)(DX*8)
 	LEAQ    8(DX), DX
 	CMPQ    DX, BX
-	JLE     loop11
+	JLE     loop8
 
-done10:
+done7:
 	CMPQ         DX, CX
-	JGE          done12
+	JGE          done9
 	SUBQ         DX, CX
 	MOVQ         $-1, BX
 	BZHIQ        CX, BX, CX
@@ -2914,7 +2284,7 @@ done10:
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z0
 	VMOVDQU64    Z0, K1, (AX)(DX*8)
 
-done12:
+done9:
 	VZEROUPPER
 	RET
 
@@ -3012,7 +2382,7 @@ done9:
 	RET
 
 // func ClipI32AVX512(dst []int32, x []int32, lo int32, hi int32)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·ClipI32AVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -3023,39 +2393,8 @@ TEXT ·ClipI32AVX512(SB), NOSPLIT, $0-56
 	LEAQ         -64(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
-	CMPQ         DX, $+8192
-	JLT          done2
-	MOVQ         x_base+24(FP), DI
-	CMPQ         DI, AX
-	JEQ          done2
-	LEAQ         -576(DX), DI
-	CMPQ         BX, DI
-	JGT          done3
 
-loop4:
-	PREFETCHT0 2048(AX)(BX*4)
-	PREFETCHT0 2112(AX)(BX*4)
-	PREFETCHT0 2176(AX)(BX*4)
-	PREFETCHT0 2240(AX)(BX*4)
-	VPMAXSD    (CX)(BX*4), Z0, Z2
-	VPMINSD    Z2, Z1, Z2
-	VMOVUPS    Z2, (AX)(BX*4)
-	VPMAXSD    64(CX)(BX*4), Z0, Z2
-	VPMINSD    Z2, Z1, Z2
-	VMOVUPS    Z2, 64(AX)(BX*4)
-	VPMAXSD    128(CX)(BX*4), Z0, Z2
-	VPMINSD    Z2, Z1, Z2
-	VMOVUPS    Z2, 128(AX)(BX*4)
-	VPMAXSD    192(CX)(BX*4), Z0, Z2
-	VPMINSD    Z2, Z1, Z2
-	VMOVUPS    Z2, 192(AX)(BX*4)
-	LEAQ       64(BX), BX
-	CMPQ       BX, DI
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VPMAXSD (CX)(BX*4), Z0, Z2
 	VPMINSD Z2, Z1, Z2
 	VMOVUPS Z2, (AX)(BX*4)
@@ -3070,24 +2409,24 @@ loop5:
 	VMOVUPS Z2, 192(AX)(BX*4)
 	LEAQ    64(BX), BX
 	CMPQ    BX, SI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -16(DX), SI
 	CMPQ BX, SI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VPMAXSD (CX)(BX*4), Z0, Z2
 	VPMINSD Z2, Z1, Z2
 	VMOVUPS Z2, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        BX, DX
-	JGE         done8
+	JGE         done5
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -3097,7 +2436,7 @@ done6:
 	VPMINSD     Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
@@ -3162,7 +2501,7 @@ done5:
 	RET
 
 // func ClipI64AVX512(dst []int64, x []int64, lo int64, hi int64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·ClipI64AVX512(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -3173,39 +2512,8 @@ TEXT ·ClipI64AVX512(SB), NOSPLIT, $0-64
 	LEAQ         -32(DX), SI
 	CMPQ         BX, SI
 	JGT          done1
-	CMPQ         DX, $+4096
-	JLT          done2
-	MOVQ         x_base+24(FP), DI
-	CMPQ         DI, AX
-	JEQ          done2
-	LEAQ         -288(DX), DI
-	CMPQ         BX, DI
-	JGT          done3
 
-loop4:
-	PREFETCHT0 2048(AX)(BX*8)
-	PREFETCHT0 2112(AX)(BX*8)
-	PREFETCHT0 2176(AX)(BX*8)
-	PREFETCHT0 2240(AX)(BX*8)
-	VPMAXSQ    (CX)(BX*8), Z0, Z2
-	VPMINSQ    Z2, Z1, Z2
-	VMOVUPS    Z2, (AX)(BX*8)
-	VPMAXSQ    64(CX)(BX*8), Z0, Z2
-	VPMINSQ    Z2, Z1, Z2
-	VMOVUPS    Z2, 64(AX)(BX*8)
-	VPMAXSQ    128(CX)(BX*8), Z0, Z2
-	VPMINSQ    Z2, Z1, Z2
-	VMOVUPS    Z2, 128(AX)(BX*8)
-	VPMAXSQ    192(CX)(BX*8), Z0, Z2
-	VPMINSQ    Z2, Z1, Z2
-	VMOVUPS    Z2, 192(AX)(BX*8)
-	LEAQ       32(BX), BX
-	CMPQ       BX, DI
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VPMAXSQ (CX)(BX*8), Z0, Z2
 	VPMINSQ Z2, Z1, Z2
 	VMOVUPS Z2, (AX)(BX*8)
@@ -3220,24 +2528,24 @@ loop5:
 	VMOVUPS Z2, 192(AX)(BX*8)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -8(DX), SI
 	CMPQ BX, SI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VPMAXSQ (CX)(BX*8), Z0, Z2
 	VPMINSQ Z2, Z1, Z2
 	VMOVUPS Z2, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ        BX, DX
-	JGE         done8
+	JGE         done5
 	SUBQ        BX, DX
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
@@ -3247,7 +2555,7 @@ done6:
 	VPMINSQ     Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 

@@ -5408,7 +5408,7 @@ done1:
 	RET
 
 // func AndAVX512(dst []bool, a []bool, b []bool)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·AndAVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -5418,42 +5418,8 @@ TEXT ·AndAVX512(SB), NOSPLIT, $0-72
 	LEAQ -256(BX), DI
 	CMPQ SI, DI
 	JGT  done1
-	CMPQ BX, $+32768
-	JLT  done2
-	MOVQ a_base+24(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	MOVQ b_base+48(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	LEAQ -2304(BX), R8
-	CMPQ SI, R8
-	JGT  done3
 
-loop4:
-	PREFETCHT0 2048(AX)(SI*1)
-	PREFETCHT0 2112(AX)(SI*1)
-	PREFETCHT0 2176(AX)(SI*1)
-	PREFETCHT0 2240(AX)(SI*1)
-	VMOVUPS    (DX)(SI*1), Z1
-	VANDPS     (CX)(SI*1), Z1, Z0
-	VMOVUPS    Z0, (AX)(SI*1)
-	VMOVUPS    64(DX)(SI*1), Z1
-	VANDPS     64(CX)(SI*1), Z1, Z0
-	VMOVUPS    Z0, 64(AX)(SI*1)
-	VMOVUPS    128(DX)(SI*1), Z1
-	VANDPS     128(CX)(SI*1), Z1, Z0
-	VMOVUPS    Z0, 128(AX)(SI*1)
-	VMOVUPS    192(DX)(SI*1), Z1
-	VANDPS     192(CX)(SI*1), Z1, Z0
-	VMOVUPS    Z0, 192(AX)(SI*1)
-	LEAQ       256(SI), SI
-	CMPQ       SI, R8
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (DX)(SI*1), Z1
 	VANDPS  (CX)(SI*1), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*1)
@@ -5468,24 +5434,24 @@ loop5:
 	VMOVUPS Z0, 192(AX)(SI*1)
 	LEAQ    256(SI), SI
 	CMPQ    SI, DI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -64(BX), DI
 	CMPQ SI, DI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (DX)(SI*1), Z1
 	VANDPS  (CX)(SI*1), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*1)
 	LEAQ    64(SI), SI
 	CMPQ    SI, DI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ       SI, BX
-	JGE        done8
+	JGE        done5
 	SUBQ       SI, BX
 	MOVQ       $-1, DI
 	BZHIQ      BX, DI, BX
@@ -5495,12 +5461,12 @@ done6:
 	VANDPS     Z1, Z0, Z0
 	VMOVDQU8   Z0, K1, (AX)(SI*1)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 
 // func OrAVX512(dst []bool, a []bool, b []bool)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·OrAVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -5510,42 +5476,8 @@ TEXT ·OrAVX512(SB), NOSPLIT, $0-72
 	LEAQ -256(BX), DI
 	CMPQ SI, DI
 	JGT  done1
-	CMPQ BX, $+32768
-	JLT  done2
-	MOVQ a_base+24(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	MOVQ b_base+48(FP), R8
-	CMPQ R8, AX
-	JEQ  done2
-	LEAQ -2304(BX), R8
-	CMPQ SI, R8
-	JGT  done3
 
-loop4:
-	PREFETCHT0 2048(AX)(SI*1)
-	PREFETCHT0 2112(AX)(SI*1)
-	PREFETCHT0 2176(AX)(SI*1)
-	PREFETCHT0 2240(AX)(SI*1)
-	VMOVUPS    (DX)(SI*1), Z1
-	VORPS      (CX)(SI*1), Z1, Z0
-	VMOVUPS    Z0, (AX)(SI*1)
-	VMOVUPS    64(DX)(SI*1), Z1
-	VORPS      64(CX)(SI*1), Z1, Z0
-	VMOVUPS    Z0, 64(AX)(SI*1)
-	VMOVUPS    128(DX)(SI*1), Z1
-	VORPS      128(CX)(SI*1), Z1, Z0
-	VMOVUPS    Z0, 128(AX)(SI*1)
-	VMOVUPS    192(DX)(SI*1), Z1
-	VORPS      192(CX)(SI*1), Z1, Z0
-	VMOVUPS    Z0, 192(AX)(SI*1)
-	LEAQ       256(SI), SI
-	CMPQ       SI, R8
-	JLE        loop4
-
-done3:
-done2:
-loop5:
+loop2:
 	VMOVUPS (DX)(SI*1), Z1
 	VORPS   (CX)(SI*1), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*1)
@@ -5560,24 +5492,24 @@ loop5:
 	VMOVUPS Z0, 192(AX)(SI*1)
 	LEAQ    256(SI), SI
 	CMPQ    SI, DI
-	JLE     loop5
+	JLE     loop2
 
 done1:
 	LEAQ -64(BX), DI
 	CMPQ SI, DI
-	JGT  done6
+	JGT  done3
 
-loop7:
+loop4:
 	VMOVUPS (DX)(SI*1), Z1
 	VORPS   (CX)(SI*1), Z1, Z0
 	VMOVUPS Z0, (AX)(SI*1)
 	LEAQ    64(SI), SI
 	CMPQ    SI, DI
-	JLE     loop7
+	JLE     loop4
 
-done6:
+done3:
 	CMPQ       SI, BX
-	JGE        done8
+	JGE        done5
 	SUBQ       SI, BX
 	MOVQ       $-1, DI
 	BZHIQ      BX, DI, BX
@@ -5587,7 +5519,7 @@ done6:
 	VORPS      Z1, Z0, Z0
 	VMOVDQU8   Z0, K1, (AX)(SI*1)
 
-done8:
+done5:
 	VZEROUPPER
 	RET
 

@@ -21,10 +21,10 @@ func (f *Func) Map(dst Ptr, n Int, value func(Span) Vec) {
 }
 
 // fetchingAhead runs next, which moves i on by step, for all but the last few groups of a long dst.
-// Asking for its lines early gains a few percent beyond the first-level cache, and loses as much within it.
+// On Zen 3, asking for its lines early gains a few percent beyond the first-level cache, and loses as much within it.
 func (f *Func) fetchingAhead(dst Ptr, i, n Int, step int, next func()) {
 	const longBytes, aheadBytes = 32 << 10, 2 << 10
-	if f.isa == NEON || f.streamed != "" { // not timed on the one; the other wants no lines
+	if f.isa != AVX2 || f.streamed != "" { // on Zen 5 it loses up to a tenth, and streaming wants no lines
 		return
 	}
 	size := dst.Elem.Size()
