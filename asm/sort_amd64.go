@@ -4,15 +4,25 @@
 
 package asm
 
-// PackItemsI32AVX2 is generic.PackItems in assembly.
+// PackItemsI32I32AVX2 is generic.PackItems in assembly.
 //
 //go:noescape
-func PackItemsI32AVX2(dst []int64, keys []int32, least int32, drop, positionBits, first int)
+func PackItemsI32I32AVX2(dst, keys []int32, least int32, drop, positionBits, first int)
 
-// PackItemsI64AVX2 is generic.PackItems in assembly.
+// PackItemsI32I64AVX2 is generic.PackItems in assembly.
 //
 //go:noescape
-func PackItemsI64AVX2(dst, keys []int64, least int64, drop, positionBits, first int)
+func PackItemsI32I64AVX2(dst []int32, keys []int64, least int64, drop, positionBits, first int)
+
+// PackItemsI64I32AVX2 is generic.PackItems in assembly.
+//
+//go:noescape
+func PackItemsI64I32AVX2(dst []int64, keys []int32, least int32, drop, positionBits, first int)
+
+// PackItemsI64I64AVX2 is generic.PackItems in assembly.
+//
+//go:noescape
+func PackItemsI64I64AVX2(dst, keys []int64, least int64, drop, positionBits, first int)
 
 // PartitionItemsI32AVX2 is generic.PartitionItems in assembly.
 //
@@ -24,6 +34,11 @@ func PartitionItemsI32AVX2(dst, items []int32, pivot int32) (below int)
 //go:noescape
 func PartitionItemsI64AVX2(dst, items []int64, pivot int64) (below int)
 
+// PartitionBlockAVX2 is generic.PartitionBlock in assembly.
+//
+//go:noescape
+func PartitionBlockAVX2(lower, upper, items, next []int64, pivot int64) (below int)
+
 // SortItemsI32AVX2 is generic.SortItems in assembly.
 //
 //go:noescape
@@ -33,6 +48,16 @@ func SortItemsI32AVX2(dst []int32, items []int64, n, positionBits, first int)
 //
 //go:noescape
 func SortItemsI64AVX2(dst, items []int64, n, positionBits, first int)
+
+// UnpackItemsI32AVX2 is generic.UnpackItems in assembly.
+//
+//go:noescape
+func UnpackItemsI32AVX2(dst []int32, items []int64, positionBits int)
+
+// UnpackItemsI64AVX2 is generic.UnpackItems in assembly.
+//
+//go:noescape
+func UnpackItemsI64AVX2(dst, items []int64, positionBits int)
 
 // PackNarrowItemsAVX2 is generic.PackNarrowItems in assembly.
 //
@@ -54,15 +79,25 @@ func UnpackNarrowItemsI32AVX2(dst, ties, items []int32, positionBits int) (count
 //go:noescape
 func UnpackNarrowItemsI64AVX2(dst []int64, ties, items []int32, positionBits int) (count int)
 
-// PackItemsI32AVX512 is generic.PackItems in assembly.
+// PackItemsI32I32AVX512 is generic.PackItems in assembly.
 //
 //go:noescape
-func PackItemsI32AVX512(dst []int64, keys []int32, least int32, drop, positionBits, first int)
+func PackItemsI32I32AVX512(dst, keys []int32, least int32, drop, positionBits, first int)
 
-// PackItemsI64AVX512 is generic.PackItems in assembly.
+// PackItemsI32I64AVX512 is generic.PackItems in assembly.
 //
 //go:noescape
-func PackItemsI64AVX512(dst, keys []int64, least int64, drop, positionBits, first int)
+func PackItemsI32I64AVX512(dst []int32, keys []int64, least int64, drop, positionBits, first int)
+
+// PackItemsI64I32AVX512 is generic.PackItems in assembly.
+//
+//go:noescape
+func PackItemsI64I32AVX512(dst []int64, keys []int32, least int32, drop, positionBits, first int)
+
+// PackItemsI64I64AVX512 is generic.PackItems in assembly.
+//
+//go:noescape
+func PackItemsI64I64AVX512(dst, keys []int64, least int64, drop, positionBits, first int)
 
 // PartitionItemsI32AVX512 is generic.PartitionItems in assembly.
 //
@@ -74,6 +109,11 @@ func PartitionItemsI32AVX512(dst, items []int32, pivot int32) (below int)
 //go:noescape
 func PartitionItemsI64AVX512(dst, items []int64, pivot int64) (below int)
 
+// PartitionBlockAVX512 is generic.PartitionBlock in assembly.
+//
+//go:noescape
+func PartitionBlockAVX512(lower, upper, items, next []int64, pivot int64) (below int)
+
 // SortItemsI32AVX512 is generic.SortItems in assembly.
 //
 //go:noescape
@@ -83,6 +123,16 @@ func SortItemsI32AVX512(dst []int32, items []int64, n, positionBits, first int)
 //
 //go:noescape
 func SortItemsI64AVX512(dst, items []int64, n, positionBits, first int)
+
+// UnpackItemsI32AVX512 is generic.UnpackItems in assembly.
+//
+//go:noescape
+func UnpackItemsI32AVX512(dst []int32, items []int64, positionBits int)
+
+// UnpackItemsI64AVX512 is generic.UnpackItems in assembly.
+//
+//go:noescape
+func UnpackItemsI64AVX512(dst, items []int64, positionBits int)
 
 // PackNarrowItemsAVX512 is generic.PackNarrowItems in assembly.
 //

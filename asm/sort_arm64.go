@@ -4,15 +4,25 @@
 
 package asm
 
-// PackItemsI32NEON is generic.PackItems in assembly.
+// PackItemsI32I32NEON is generic.PackItems in assembly.
 //
 //go:noescape
-func PackItemsI32NEON(dst []int64, keys []int32, least int32, drop, positionBits, first int)
+func PackItemsI32I32NEON(dst, keys []int32, least int32, drop, positionBits, first int)
 
-// PackItemsI64NEON is generic.PackItems in assembly.
+// PackItemsI32I64NEON is generic.PackItems in assembly.
 //
 //go:noescape
-func PackItemsI64NEON(dst, keys []int64, least int64, drop, positionBits, first int)
+func PackItemsI32I64NEON(dst []int32, keys []int64, least int64, drop, positionBits, first int)
+
+// PackItemsI64I32NEON is generic.PackItems in assembly.
+//
+//go:noescape
+func PackItemsI64I32NEON(dst []int64, keys []int32, least int32, drop, positionBits, first int)
+
+// PackItemsI64I64NEON is generic.PackItems in assembly.
+//
+//go:noescape
+func PackItemsI64I64NEON(dst, keys []int64, least int64, drop, positionBits, first int)
 
 // PartitionItemsI32NEON is generic.PartitionItems in assembly.
 //
@@ -24,6 +34,11 @@ func PartitionItemsI32NEON(dst, items []int32, pivot int32) (below int)
 //go:noescape
 func PartitionItemsI64NEON(dst, items []int64, pivot int64) (below int)
 
+// PartitionBlockNEON is generic.PartitionBlock in assembly.
+//
+//go:noescape
+func PartitionBlockNEON(lower, upper, items, next []int64, pivot int64) (below int)
+
 // SortItemsI32NEON is generic.SortItems in assembly.
 //
 //go:noescape
@@ -33,6 +48,16 @@ func SortItemsI32NEON(dst []int32, items []int64, n, positionBits, first int)
 //
 //go:noescape
 func SortItemsI64NEON(dst, items []int64, n, positionBits, first int)
+
+// UnpackItemsI32NEON is generic.UnpackItems in assembly.
+//
+//go:noescape
+func UnpackItemsI32NEON(dst []int32, items []int64, positionBits int)
+
+// UnpackItemsI64NEON is generic.UnpackItems in assembly.
+//
+//go:noescape
+func UnpackItemsI64NEON(dst, items []int64, positionBits int)
 
 // PackNarrowItemsNEON is generic.PackNarrowItems in assembly.
 //

@@ -5,9 +5,226 @@
 #include "funcdata.h"
 #include "textflag.h"
 
-// func PackItemsI32AVX2(dst []int64, keys []int32, least int32, drop int, positionBits int, first int)
+// func PackItemsI32I32AVX2(dst []int32, keys []int32, least int32, drop int, positionBits int, first int)
 // Requires: AVX, AVX2
-TEXT ·PackItemsI32AVX2(SB), NOSPLIT, $0-80
+TEXT ·PackItemsI32I32AVX2(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         keys_base+24(FP), CX
+	MOVLQSX      least+48(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         drop+56(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         positionBits+64(FP), DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	MOVQ         first+72(FP), DX
+	MOVQ         $+2305843009213693952, BX
+	ADDQ         BX, DX
+	VMOVQ        DX, X3
+	VPBROADCASTQ X3, Y3
+	VPADDQ       table_a1e03200f1<>+0(SB), Y3, Y3
+	MOVQ         keys_len+32(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -8(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSD const_0000000000000004<>+0(SB), Y4
+
+loop2:
+	VPMOVSXDQ    (CX)(BX*4), Y5
+	VPSUBQ       Y0, Y5, Y5
+	VPSRLVQ      Y1, Y5, Y5
+	VPSLLVQ      Y2, Y5, Y5
+	VORPS        Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VSHUFPS      $0x88, X6, X5, X5
+	VMOVUPS      X5, (AX)(BX*4)
+	VPADDQ       Y4, Y3, Y3
+	VPMOVSXDQ    16(CX)(BX*4), Y5
+	VPSUBQ       Y0, Y5, Y5
+	VPSRLVQ      Y1, Y5, Y5
+	VPSLLVQ      Y2, Y5, Y5
+	VORPS        Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VSHUFPS      $0x88, X6, X5, X5
+	VMOVUPS      X5, 16(AX)(BX*4)
+	VPADDQ       Y4, Y3, Y3
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop2
+
+done1:
+	LEAQ         -4(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSD const_0000000000000004<>+0(SB), Y4
+
+loop4:
+	VPMOVSXDQ    (CX)(BX*4), Y5
+	VPSUBQ       Y0, Y5, Y5
+	VPSRLVQ      Y1, Y5, Y5
+	VPSLLVQ      Y2, Y5, Y5
+	VORPS        Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VSHUFPS      $0x88, X6, X5, X5
+	VMOVUPS      X5, (AX)(BX*4)
+	VPADDQ       Y4, Y3, Y3
+	LEAQ         4(BX), BX
+	CMPQ         BX, SI
+	JLE          loop4
+
+done3:
+	CMPQ   BX, DX
+	JGE    done5
+	SUBQ   BX, DX
+	VXORPS X4, X4, X4
+	LEAQ   (CX)(BX*4), CX
+	TESTQ  $+1, DX
+	JEQ    done6
+	MOVQ   DX, SI
+	ANDQ   $-2, SI
+	VMOVD  (CX)(SI*4), X4
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	VMOVQ   (CX)(SI*4), X5
+	VPSLLDQ $0x08, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done7:
+	VPMOVSXDQ    X4, Y4
+	VPSUBQ       Y0, Y4, Y0
+	VPSRLVQ      Y1, Y0, Y0
+	VPSLLVQ      Y2, Y0, Y0
+	VORPS        Y3, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VSHUFPS      $0x88, X1, X0, X0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+2, DX
+	JEQ          done8
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done8:
+	TESTQ $+1, DX
+	JEQ   done9
+	VMOVD X0, (AX)
+
+done9:
+done5:
+	VZEROUPPER
+	RET
+
+// func PackItemsI32I64AVX2(dst []int32, keys []int64, least int64, drop int, positionBits int, first int)
+// Requires: AVX, AVX2
+TEXT ·PackItemsI32I64AVX2(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         keys_base+24(FP), CX
+	MOVQ         least+48(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         drop+56(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         positionBits+64(FP), DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	MOVQ         first+72(FP), DX
+	MOVQ         $+2305843009213693952, BX
+	ADDQ         BX, DX
+	VMOVQ        DX, X3
+	VPBROADCASTQ X3, Y3
+	VPADDQ       table_a1e03200f1<>+0(SB), Y3, Y3
+	MOVQ         keys_len+32(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -8(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSD const_0000000000000004<>+0(SB), Y4
+
+loop2:
+	VMOVUPS      (CX)(BX*8), Y5
+	VPSUBQ       Y0, Y5, Y5
+	VPSRLVQ      Y1, Y5, Y5
+	VPSLLVQ      Y2, Y5, Y5
+	VORPS        Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VSHUFPS      $0x88, X6, X5, X5
+	VMOVUPS      X5, (AX)(BX*4)
+	VPADDQ       Y4, Y3, Y3
+	VMOVUPS      32(CX)(BX*8), Y5
+	VPSUBQ       Y0, Y5, Y5
+	VPSRLVQ      Y1, Y5, Y5
+	VPSLLVQ      Y2, Y5, Y5
+	VORPS        Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VSHUFPS      $0x88, X6, X5, X5
+	VMOVUPS      X5, 16(AX)(BX*4)
+	VPADDQ       Y4, Y3, Y3
+	LEAQ         8(BX), BX
+	CMPQ         BX, SI
+	JLE          loop2
+
+done1:
+	LEAQ         -4(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSD const_0000000000000004<>+0(SB), Y4
+
+loop4:
+	VMOVUPS      (CX)(BX*8), Y5
+	VPSUBQ       Y0, Y5, Y5
+	VPSRLVQ      Y1, Y5, Y5
+	VPSLLVQ      Y2, Y5, Y5
+	VORPS        Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VSHUFPS      $0x88, X6, X5, X5
+	VMOVUPS      X5, (AX)(BX*4)
+	VPADDQ       Y4, Y3, Y3
+	LEAQ         4(BX), BX
+	CMPQ         BX, SI
+	JLE          loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	VMOVQ        DX, X5
+	VPBROADCASTQ X5, Y5
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y5, Y4
+	VMASKMOVPD   (CX)(BX*8), Y4, Y4
+	VPSUBQ       Y0, Y4, Y0
+	VPSRLVQ      Y1, Y0, Y0
+	VPSLLVQ      Y2, Y0, Y0
+	VORPS        Y3, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VSHUFPS      $0x88, X1, X0, X0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+2, DX
+	JEQ          done6
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done6:
+	TESTQ $+1, DX
+	JEQ   done7
+	VMOVD X0, (AX)
+
+done7:
+done5:
+	VZEROUPPER
+	RET
+
+// func PackItemsI64I32AVX2(dst []int64, keys []int32, least int32, drop int, positionBits int, first int)
+// Requires: AVX, AVX2
+TEXT ·PackItemsI64I32AVX2(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         keys_base+24(FP), CX
 	MOVLQSX      least+48(FP), DX
@@ -113,9 +330,9 @@ done5:
 	VZEROUPPER
 	RET
 
-// func PackItemsI64AVX2(dst []int64, keys []int64, least int64, drop int, positionBits int, first int)
+// func PackItemsI64I64AVX2(dst []int64, keys []int64, least int64, drop int, positionBits int, first int)
 // Requires: AVX, AVX2
-TEXT ·PackItemsI64AVX2(SB), NOSPLIT, $0-80
+TEXT ·PackItemsI64I64AVX2(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         keys_base+24(FP), CX
 	MOVQ         least+48(FP), DX
@@ -210,20 +427,20 @@ done5:
 // Requires: AVX, AVX2, POPCNT
 TEXT ·PartitionItemsI32AVX2(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         items_base+24(FP), CX
-	MOVQ         items_len+32(FP), DX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         items_base+24(FP), DX
+	MOVQ         items_len+32(FP), BX
 	VBROADCASTSS pivot+48(FP), Y0
-	MOVQ         $+0, BX
-	MOVQ         dst_len+8(FP), SI
-	LEAQ         -32(AX)(SI*4), SI
-	MOVQ         DX, DI
+	MOVQ         $+0, SI
+	LEAQ         -32(AX)(CX*4), CX
+	MOVQ         BX, DI
 	ANDQ         $+7, DI
 	CMPQ         DI, $+0
 	JEQ          done1
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
-	VMASKMOVPS   (CX), Y1, Y2
+	VMASKMOVPS   (DX), Y1, Y2
 	VPCMPGTD     Y2, Y0, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
@@ -235,88 +452,88 @@ TEXT ·PartitionItemsI32AVX2(SB), NOSPLIT, $0-64
 	VPMOVZXBD    (R9)(R8*8), Y1
 	VPERMD       Y2, Y1, Y1
 	POPCNTQ      R8, R8
-	VMOVUPS      Y1, (AX)(BX*4)
-	VMOVUPS      Y1, (SI)(BX*4)
-	LEAQ         (R8)(DI*1), BX
-	LEAQ         -8(BX), BX
+	VMOVUPS      Y1, (AX)(SI*4)
+	VMOVUPS      Y1, (CX)(SI*4)
+	LEAQ         (R8)(DI*1), SI
+	LEAQ         -8(SI), SI
 	MOVQ         $+0, R8
 	SUBQ         DI, R8
-	LEAQ         (SI)(R8*4), SI
+	LEAQ         (CX)(R8*4), CX
 
 done1:
-	LEAQ -32(DX), R8
+	LEAQ -32(BX), R8
 	CMPQ DI, R8
 	JGT  done2
 
 loop3:
-	VMOVUPS   (CX)(DI*4), Y1
-	VMOVUPS   32(CX)(DI*4), Y2
-	VMOVUPS   64(CX)(DI*4), Y3
-	VMOVUPS   96(CX)(DI*4), Y4
+	VMOVUPS   (DX)(DI*4), Y1
+	VMOVUPS   32(DX)(DI*4), Y2
+	VMOVUPS   64(DX)(DI*4), Y3
+	VMOVUPS   96(DX)(DI*4), Y4
 	VPCMPGTD  Y1, Y0, Y5
 	VMOVMSKPS Y5, R9
 	LEAQ      table_bbd2917485<>+0(SB), R10
 	VPMOVZXBD (R10)(R9*8), Y5
 	VPERMD    Y1, Y5, Y1
 	POPCNTQ   R9, R9
-	VMOVUPS   Y1, (AX)(BX*4)
-	VMOVUPS   Y1, (SI)(BX*4)
-	LEAQ      (BX)(R9*1), BX
+	VMOVUPS   Y1, (AX)(SI*4)
+	VMOVUPS   Y1, (CX)(SI*4)
+	LEAQ      (SI)(R9*1), SI
 	VPCMPGTD  Y2, Y0, Y1
 	VMOVMSKPS Y1, R9
 	LEAQ      table_bbd2917485<>+0(SB), R10
 	VPMOVZXBD (R10)(R9*8), Y1
 	VPERMD    Y2, Y1, Y1
 	POPCNTQ   R9, R9
-	VMOVUPS   Y1, (AX)(BX*4)
-	VMOVUPS   Y1, -32(SI)(BX*4)
-	LEAQ      (BX)(R9*1), BX
+	VMOVUPS   Y1, (AX)(SI*4)
+	VMOVUPS   Y1, -32(CX)(SI*4)
+	LEAQ      (SI)(R9*1), SI
 	VPCMPGTD  Y3, Y0, Y1
 	VMOVMSKPS Y1, R9
 	LEAQ      table_bbd2917485<>+0(SB), R10
 	VPMOVZXBD (R10)(R9*8), Y1
 	VPERMD    Y3, Y1, Y1
 	POPCNTQ   R9, R9
-	VMOVUPS   Y1, (AX)(BX*4)
-	VMOVUPS   Y1, -64(SI)(BX*4)
-	LEAQ      (BX)(R9*1), BX
+	VMOVUPS   Y1, (AX)(SI*4)
+	VMOVUPS   Y1, -64(CX)(SI*4)
+	LEAQ      (SI)(R9*1), SI
 	VPCMPGTD  Y4, Y0, Y1
 	VMOVMSKPS Y1, R9
 	LEAQ      table_bbd2917485<>+0(SB), R10
 	VPMOVZXBD (R10)(R9*8), Y1
 	VPERMD    Y4, Y1, Y1
 	POPCNTQ   R9, R9
-	VMOVUPS   Y1, (AX)(BX*4)
-	VMOVUPS   Y1, -96(SI)(BX*4)
-	LEAQ      (BX)(R9*1), BX
+	VMOVUPS   Y1, (AX)(SI*4)
+	VMOVUPS   Y1, -96(CX)(SI*4)
+	LEAQ      (SI)(R9*1), SI
 	LEAQ      32(DI), DI
-	LEAQ      -128(SI), SI
+	LEAQ      -128(CX), CX
 	CMPQ      DI, R8
 	JLE       loop3
 
 done2:
-	LEAQ -8(DX), DX
-	CMPQ DI, DX
+	LEAQ -8(BX), BX
+	CMPQ DI, BX
 	JGT  done4
 
 loop5:
-	VMOVUPS   (CX)(DI*4), Y1
+	VMOVUPS   (DX)(DI*4), Y1
 	VPCMPGTD  Y1, Y0, Y2
 	VMOVMSKPS Y2, R8
 	LEAQ      table_bbd2917485<>+0(SB), R9
 	VPMOVZXBD (R9)(R8*8), Y2
 	VPERMD    Y1, Y2, Y1
 	POPCNTQ   R8, R8
-	VMOVUPS   Y1, (AX)(BX*4)
-	VMOVUPS   Y1, (SI)(BX*4)
-	LEAQ      (BX)(R8*1), BX
+	VMOVUPS   Y1, (AX)(SI*4)
+	VMOVUPS   Y1, (CX)(SI*4)
+	LEAQ      (SI)(R8*1), SI
 	LEAQ      8(DI), DI
-	LEAQ      -32(SI), SI
-	CMPQ      DI, DX
+	LEAQ      -32(CX), CX
+	CMPQ      DI, BX
 	JLE       loop5
 
 done4:
-	MOVQ BX, below+56(FP)
+	MOVQ SI, below+56(FP)
 	VZEROUPPER
 	RET
 
@@ -324,20 +541,20 @@ done4:
 // Requires: AVX, AVX2, POPCNT
 TEXT ·PartitionItemsI64AVX2(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         items_base+24(FP), CX
-	MOVQ         items_len+32(FP), DX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         items_base+24(FP), DX
+	MOVQ         items_len+32(FP), BX
 	VBROADCASTSD pivot+48(FP), Y0
-	MOVQ         $+0, BX
-	MOVQ         dst_len+8(FP), SI
-	LEAQ         -32(AX)(SI*8), SI
-	MOVQ         DX, DI
+	MOVQ         $+0, SI
+	LEAQ         -32(AX)(CX*8), CX
+	MOVQ         BX, DI
 	ANDQ         $+3, DI
 	CMPQ         DI, $+0
 	JEQ          done1
 	VMOVQ        DI, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
-	VMASKMOVPD   (CX), Y1, Y2
+	VMASKMOVPD   (DX), Y1, Y2
 	VPCMPGTQ     Y2, Y0, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
@@ -349,88 +566,207 @@ TEXT ·PartitionItemsI64AVX2(SB), NOSPLIT, $0-64
 	VPMOVZXBD    (R9)(R8*8), Y1
 	VPERMD       Y2, Y1, Y1
 	POPCNTQ      R8, R8
-	VMOVUPS      Y1, (AX)(BX*8)
-	VMOVUPS      Y1, (SI)(BX*8)
-	LEAQ         (R8)(DI*1), BX
-	LEAQ         -4(BX), BX
+	VMOVUPS      Y1, (AX)(SI*8)
+	VMOVUPS      Y1, (CX)(SI*8)
+	LEAQ         (R8)(DI*1), SI
+	LEAQ         -4(SI), SI
 	MOVQ         $+0, R8
 	SUBQ         DI, R8
-	LEAQ         (SI)(R8*8), SI
+	LEAQ         (CX)(R8*8), CX
 
 done1:
-	LEAQ -16(DX), R8
+	LEAQ -16(BX), R8
 	CMPQ DI, R8
 	JGT  done2
 
 loop3:
-	VMOVUPS   (CX)(DI*8), Y1
-	VMOVUPS   32(CX)(DI*8), Y2
-	VMOVUPS   64(CX)(DI*8), Y3
-	VMOVUPS   96(CX)(DI*8), Y4
+	VMOVUPS   (DX)(DI*8), Y1
+	VMOVUPS   32(DX)(DI*8), Y2
+	VMOVUPS   64(DX)(DI*8), Y3
+	VMOVUPS   96(DX)(DI*8), Y4
 	VPCMPGTQ  Y1, Y0, Y5
 	VMOVMSKPD Y5, R9
 	LEAQ      table_2bb85830a5<>+0(SB), R10
 	VPMOVZXBD (R10)(R9*8), Y5
 	VPERMD    Y1, Y5, Y1
 	POPCNTQ   R9, R9
-	VMOVUPS   Y1, (AX)(BX*8)
-	VMOVUPS   Y1, (SI)(BX*8)
-	LEAQ      (BX)(R9*1), BX
+	VMOVUPS   Y1, (AX)(SI*8)
+	VMOVUPS   Y1, (CX)(SI*8)
+	LEAQ      (SI)(R9*1), SI
 	VPCMPGTQ  Y2, Y0, Y1
 	VMOVMSKPD Y1, R9
 	LEAQ      table_2bb85830a5<>+0(SB), R10
 	VPMOVZXBD (R10)(R9*8), Y1
 	VPERMD    Y2, Y1, Y1
 	POPCNTQ   R9, R9
-	VMOVUPS   Y1, (AX)(BX*8)
-	VMOVUPS   Y1, -32(SI)(BX*8)
-	LEAQ      (BX)(R9*1), BX
+	VMOVUPS   Y1, (AX)(SI*8)
+	VMOVUPS   Y1, -32(CX)(SI*8)
+	LEAQ      (SI)(R9*1), SI
 	VPCMPGTQ  Y3, Y0, Y1
 	VMOVMSKPD Y1, R9
 	LEAQ      table_2bb85830a5<>+0(SB), R10
 	VPMOVZXBD (R10)(R9*8), Y1
 	VPERMD    Y3, Y1, Y1
 	POPCNTQ   R9, R9
-	VMOVUPS   Y1, (AX)(BX*8)
-	VMOVUPS   Y1, -64(SI)(BX*8)
-	LEAQ      (BX)(R9*1), BX
+	VMOVUPS   Y1, (AX)(SI*8)
+	VMOVUPS   Y1, -64(CX)(SI*8)
+	LEAQ      (SI)(R9*1), SI
 	VPCMPGTQ  Y4, Y0, Y1
 	VMOVMSKPD Y1, R9
 	LEAQ      table_2bb85830a5<>+0(SB), R10
 	VPMOVZXBD (R10)(R9*8), Y1
 	VPERMD    Y4, Y1, Y1
 	POPCNTQ   R9, R9
-	VMOVUPS   Y1, (AX)(BX*8)
-	VMOVUPS   Y1, -96(SI)(BX*8)
-	LEAQ      (BX)(R9*1), BX
+	VMOVUPS   Y1, (AX)(SI*8)
+	VMOVUPS   Y1, -96(CX)(SI*8)
+	LEAQ      (SI)(R9*1), SI
 	LEAQ      16(DI), DI
-	LEAQ      -128(SI), SI
+	LEAQ      -128(CX), CX
 	CMPQ      DI, R8
 	JLE       loop3
 
 done2:
-	LEAQ -4(DX), DX
-	CMPQ DI, DX
+	LEAQ -4(BX), BX
+	CMPQ DI, BX
 	JGT  done4
 
 loop5:
-	VMOVUPS   (CX)(DI*8), Y1
+	VMOVUPS   (DX)(DI*8), Y1
 	VPCMPGTQ  Y1, Y0, Y2
 	VMOVMSKPD Y2, R8
 	LEAQ      table_2bb85830a5<>+0(SB), R9
 	VPMOVZXBD (R9)(R8*8), Y2
 	VPERMD    Y1, Y2, Y1
 	POPCNTQ   R8, R8
-	VMOVUPS   Y1, (AX)(BX*8)
-	VMOVUPS   Y1, (SI)(BX*8)
-	LEAQ      (BX)(R8*1), BX
+	VMOVUPS   Y1, (AX)(SI*8)
+	VMOVUPS   Y1, (CX)(SI*8)
+	LEAQ      (SI)(R8*1), SI
 	LEAQ      4(DI), DI
-	LEAQ      -32(SI), SI
-	CMPQ      DI, DX
+	LEAQ      -32(CX), CX
+	CMPQ      DI, BX
 	JLE       loop5
 
 done4:
-	MOVQ BX, below+56(FP)
+	MOVQ SI, below+56(FP)
+	VZEROUPPER
+	RET
+
+// func PartitionBlockAVX2(lower []int64, upper []int64, items []int64, next []int64, pivot int64) (below int)
+// Requires: AVX, AVX2, MMX+, POPCNT
+TEXT ·PartitionBlockAVX2(SB), NOSPLIT, $0-112
+	MOVQ         lower_base+0(FP), AX
+	MOVQ         upper_base+24(FP), CX
+	MOVQ         upper_len+32(FP), DX
+	MOVQ         next_base+72(FP), BX
+	MOVQ         items_base+48(FP), SI
+	MOVQ         items_len+56(FP), DI
+	VBROADCASTSD pivot+96(FP), Y0
+	MOVQ         $+0, R8
+	LEAQ         -32(CX)(DX*8), CX
+	MOVQ         DI, DX
+	ANDQ         $+3, DX
+	CMPQ         DX, $+0
+	JEQ          done1
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
+	VMASKMOVPD   (SI), Y1, Y2
+	VPCMPGTQ     Y2, Y0, Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VXORPS       Y4, Y3, Y3
+	VANDPS       Y1, Y3, Y1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y3
+	VXORPS       Y3, Y1, Y1
+	VMOVMSKPD    Y1, R9
+	LEAQ         table_2bb85830a5<>+0(SB), R10
+	VPMOVZXBD    (R10)(R9*8), Y1
+	VPERMD       Y2, Y1, Y1
+	POPCNTQ      R9, R9
+	VMOVUPS      Y1, (AX)(R8*8)
+	VMOVUPS      Y1, (CX)(R8*8)
+	LEAQ         (R9)(DX*1), R8
+	LEAQ         -4(R8), R8
+	MOVQ         $+0, R9
+	SUBQ         DX, R9
+	LEAQ         (CX)(R9*8), CX
+
+done1:
+	LEAQ -16(DI), R9
+	CMPQ DX, R9
+	JGT  done2
+
+loop3:
+	PREFETCHT0 (BX)(DX*8)
+	PREFETCHT0 64(BX)(DX*8)
+	VMOVUPS    (SI)(DX*8), Y1
+	VMOVUPS    32(SI)(DX*8), Y2
+	VMOVUPS    64(SI)(DX*8), Y3
+	VMOVUPS    96(SI)(DX*8), Y4
+	VPCMPGTQ   Y1, Y0, Y5
+	VMOVMSKPD  Y5, R10
+	LEAQ       table_2bb85830a5<>+0(SB), R11
+	VPMOVZXBD  (R11)(R10*8), Y5
+	VPERMD     Y1, Y5, Y1
+	POPCNTQ    R10, R10
+	VMOVUPS    Y1, (AX)(R8*8)
+	VMOVUPS    Y1, (CX)(R8*8)
+	LEAQ       (R8)(R10*1), R8
+	VPCMPGTQ   Y2, Y0, Y1
+	VMOVMSKPD  Y1, R10
+	LEAQ       table_2bb85830a5<>+0(SB), R11
+	VPMOVZXBD  (R11)(R10*8), Y1
+	VPERMD     Y2, Y1, Y1
+	POPCNTQ    R10, R10
+	VMOVUPS    Y1, (AX)(R8*8)
+	VMOVUPS    Y1, -32(CX)(R8*8)
+	LEAQ       (R8)(R10*1), R8
+	VPCMPGTQ   Y3, Y0, Y1
+	VMOVMSKPD  Y1, R10
+	LEAQ       table_2bb85830a5<>+0(SB), R11
+	VPMOVZXBD  (R11)(R10*8), Y1
+	VPERMD     Y3, Y1, Y1
+	POPCNTQ    R10, R10
+	VMOVUPS    Y1, (AX)(R8*8)
+	VMOVUPS    Y1, -64(CX)(R8*8)
+	LEAQ       (R8)(R10*1), R8
+	VPCMPGTQ   Y4, Y0, Y1
+	VMOVMSKPD  Y1, R10
+	LEAQ       table_2bb85830a5<>+0(SB), R11
+	VPMOVZXBD  (R11)(R10*8), Y1
+	VPERMD     Y4, Y1, Y1
+	POPCNTQ    R10, R10
+	VMOVUPS    Y1, (AX)(R8*8)
+	VMOVUPS    Y1, -96(CX)(R8*8)
+	LEAQ       (R8)(R10*1), R8
+	LEAQ       16(DX), DX
+	LEAQ       -128(CX), CX
+	CMPQ       DX, R9
+	JLE        loop3
+
+done2:
+	LEAQ -4(DI), DI
+	CMPQ DX, DI
+	JGT  done4
+
+loop5:
+	PREFETCHT0 (BX)(DX*8)
+	VMOVUPS    (SI)(DX*8), Y1
+	VPCMPGTQ   Y1, Y0, Y2
+	VMOVMSKPD  Y2, R9
+	LEAQ       table_2bb85830a5<>+0(SB), R10
+	VPMOVZXBD  (R10)(R9*8), Y2
+	VPERMD     Y1, Y2, Y1
+	POPCNTQ    R9, R9
+	VMOVUPS    Y1, (AX)(R8*8)
+	VMOVUPS    Y1, (CX)(R8*8)
+	LEAQ       (R8)(R9*1), R8
+	LEAQ       4(DX), DX
+	LEAQ       -32(CX), CX
+	CMPQ       DX, DI
+	JLE        loop5
+
+done4:
+	MOVQ R8, below+104(FP)
 	VZEROUPPER
 	RET
 
@@ -1269,6 +1605,154 @@ done2:
 	RET
 
 done3:
+	VZEROUPPER
+	RET
+
+// func UnpackItemsI32AVX2(dst []int32, items []int64, positionBits int)
+// Requires: AVX, AVX2, BMI2
+TEXT ·UnpackItemsI32AVX2(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         items_base+24(FP), CX
+	MOVQ         positionBits+48(FP), DX
+	MOVQ         $+1, BX
+	SHLXQ        DX, BX, DX
+	LEAQ         -1(DX), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VANDPS       (CX)(BX*8), Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VSHUFPS      $0x88, X2, X1, X1
+	VMOVUPS      X1, (AX)(BX*4)
+	VANDPS       32(CX)(BX*8), Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VSHUFPS      $0x88, X2, X1, X1
+	VMOVUPS      X1, 16(AX)(BX*4)
+	VANDPS       64(CX)(BX*8), Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VSHUFPS      $0x88, X2, X1, X1
+	VMOVUPS      X1, 32(AX)(BX*4)
+	VANDPS       96(CX)(BX*8), Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VSHUFPS      $0x88, X2, X1, X1
+	VMOVUPS      X1, 48(AX)(BX*4)
+	LEAQ         16(BX), BX
+	CMPQ         BX, SI
+	JLE          loop2
+
+done1:
+	LEAQ -4(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VANDPS       (CX)(BX*8), Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VSHUFPS      $0x88, X2, X1, X1
+	VMOVUPS      X1, (AX)(BX*4)
+	LEAQ         4(BX), BX
+	CMPQ         BX, SI
+	JLE          loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
+	VMASKMOVPD   (CX)(BX*8), Y1, Y1
+	VANDPS       Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VSHUFPS      $0x88, X1, X0, X0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+2, DX
+	JEQ          done6
+	VMOVQ        X0, (AX)
+	VPSRLDQ      $0x08, X0, X0
+	LEAQ         8(AX), AX
+
+done6:
+	TESTQ $+1, DX
+	JEQ   done7
+	VMOVD X0, (AX)
+
+done7:
+done5:
+	VZEROUPPER
+	RET
+
+// func UnpackItemsI64AVX2(dst []int64, items []int64, positionBits int)
+// Requires: AVX, AVX2, BMI2
+TEXT ·UnpackItemsI64AVX2(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         items_base+24(FP), CX
+	MOVQ         positionBits+48(FP), DX
+	MOVQ         $+1, BX
+	SHLXQ        DX, BX, DX
+	LEAQ         -1(DX), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VANDPS  (CX)(BX*8), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*8)
+	VANDPS  32(CX)(BX*8), Y0, Y1
+	VMOVUPS Y1, 32(AX)(BX*8)
+	VANDPS  64(CX)(BX*8), Y0, Y1
+	VMOVUPS Y1, 64(AX)(BX*8)
+	VANDPS  96(CX)(BX*8), Y0, Y1
+	VMOVUPS Y1, 96(AX)(BX*8)
+	LEAQ    16(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -4(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VANDPS  (CX)(BX*8), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*8)
+	LEAQ    4(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
+	VMASKMOVPD   (CX)(BX*8), Y1, Y1
+	VANDPS       Y0, Y1, Y0
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, DX
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ $+1, DX
+	JEQ   done7
+	VMOVQ X0, (AX)
+
+done7:
+done5:
 	VZEROUPPER
 	RET
 

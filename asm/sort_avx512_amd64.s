@@ -5,9 +5,174 @@
 #include "funcdata.h"
 #include "textflag.h"
 
-// func PackItemsI32AVX512(dst []int64, keys []int32, least int32, drop int, positionBits int, first int)
+// func PackItemsI32I32AVX512(dst []int32, keys []int32, least int32, drop int, positionBits int, first int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
-TEXT ·PackItemsI32AVX512(SB), NOSPLIT, $0-80
+TEXT ·PackItemsI32I32AVX512(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         keys_base+24(FP), CX
+	MOVLQSX      least+48(FP), DX
+	VPBROADCASTQ DX, Z0
+	MOVQ         drop+56(FP), DX
+	VPBROADCASTQ DX, Z1
+	MOVQ         positionBits+64(FP), DX
+	VPBROADCASTQ DX, Z2
+	MOVQ         first+72(FP), DX
+	MOVQ         $+2305843009213693952, BX
+	ADDQ         BX, DX
+	VPBROADCASTQ DX, Z3
+	VPADDQ       table_fece8d601c<>+0(SB), Z3, Z3
+	MOVQ         keys_len+32(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSD const_0000000000000008<>+0(SB), Z4
+
+loop2:
+	VPMOVSXDQ (CX)(BX*4), Z5
+	VPSUBQ    Z0, Z5, Z5
+	VPSRLVQ   Z1, Z5, Z5
+	VPSLLVQ   Z2, Z5, Z5
+	VORPS     Z3, Z5, Z5
+	VPMOVQD   Z5, Y5
+	VMOVUPS   Y5, (AX)(BX*4)
+	VPADDQ    Z4, Z3, Z3
+	VPMOVSXDQ 32(CX)(BX*4), Z5
+	VPSUBQ    Z0, Z5, Z5
+	VPSRLVQ   Z1, Z5, Z5
+	VPSLLVQ   Z2, Z5, Z5
+	VORPS     Z3, Z5, Z5
+	VPMOVQD   Z5, Y5
+	VMOVUPS   Y5, 32(AX)(BX*4)
+	VPADDQ    Z4, Z3, Z3
+	LEAQ      16(BX), BX
+	CMPQ      BX, SI
+	JLE       loop2
+
+done1:
+	LEAQ         -8(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSD const_0000000000000008<>+0(SB), Z4
+
+loop4:
+	VPMOVSXDQ (CX)(BX*4), Z5
+	VPSUBQ    Z0, Z5, Z5
+	VPSRLVQ   Z1, Z5, Z5
+	VPSLLVQ   Z2, Z5, Z5
+	VORPS     Z3, Z5, Z5
+	VPMOVQD   Z5, Y5
+	VMOVUPS   Y5, (AX)(BX*4)
+	VPADDQ    Z4, Z3, Z3
+	LEAQ      8(BX), BX
+	CMPQ      BX, SI
+	JLE       loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU32.Z (CX)(BX*4), K1, Z4
+	VPMOVSXDQ   Y4, Z4
+	VPSUBQ      Z0, Z4, Z0
+	VPSRLVQ     Z1, Z0, Z0
+	VPSLLVQ     Z2, Z0, Z0
+	VORPS       Z3, Z0, Z0
+	VPMOVQD     Z0, Y0
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func PackItemsI32I64AVX512(dst []int32, keys []int64, least int64, drop int, positionBits int, first int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·PackItemsI32I64AVX512(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         keys_base+24(FP), CX
+	MOVQ         least+48(FP), DX
+	VPBROADCASTQ DX, Z0
+	MOVQ         drop+56(FP), DX
+	VPBROADCASTQ DX, Z1
+	MOVQ         positionBits+64(FP), DX
+	VPBROADCASTQ DX, Z2
+	MOVQ         first+72(FP), DX
+	MOVQ         $+2305843009213693952, BX
+	ADDQ         BX, DX
+	VPBROADCASTQ DX, Z3
+	VPADDQ       table_fece8d601c<>+0(SB), Z3, Z3
+	MOVQ         keys_len+32(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSD const_0000000000000008<>+0(SB), Z4
+
+loop2:
+	VMOVUPS (CX)(BX*8), Z5
+	VPSUBQ  Z0, Z5, Z5
+	VPSRLVQ Z1, Z5, Z5
+	VPSLLVQ Z2, Z5, Z5
+	VORPS   Z3, Z5, Z5
+	VPMOVQD Z5, Y5
+	VMOVUPS Y5, (AX)(BX*4)
+	VPADDQ  Z4, Z3, Z3
+	VMOVUPS 64(CX)(BX*8), Z5
+	VPSUBQ  Z0, Z5, Z5
+	VPSRLVQ Z1, Z5, Z5
+	VPSLLVQ Z2, Z5, Z5
+	VORPS   Z3, Z5, Z5
+	VPMOVQD Z5, Y5
+	VMOVUPS Y5, 32(AX)(BX*4)
+	VPADDQ  Z4, Z3, Z3
+	LEAQ    16(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ         -8(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSD const_0000000000000008<>+0(SB), Z4
+
+loop4:
+	VMOVUPS (CX)(BX*8), Z5
+	VPSUBQ  Z0, Z5, Z5
+	VPSRLVQ Z1, Z5, Z5
+	VPSLLVQ Z2, Z5, Z5
+	VORPS   Z3, Z5, Z5
+	VPMOVQD Z5, Y5
+	VMOVUPS Y5, (AX)(BX*4)
+	VPADDQ  Z4, Z3, Z3
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU64.Z (CX)(BX*8), K1, Z4
+	VPSUBQ      Z0, Z4, Z0
+	VPSRLVQ     Z1, Z0, Z0
+	VPSLLVQ     Z2, Z0, Z0
+	VORPS       Z3, Z0, Z0
+	VPMOVQD     Z0, Y0
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func PackItemsI64I32AVX512(dst []int64, keys []int32, least int32, drop int, positionBits int, first int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·PackItemsI64I32AVX512(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         keys_base+24(FP), CX
 	MOVLQSX      least+48(FP), DX
@@ -84,9 +249,9 @@ done5:
 	VZEROUPPER
 	RET
 
-// func PackItemsI64AVX512(dst []int64, keys []int64, least int64, drop int, positionBits int, first int)
+// func PackItemsI64I64AVX512(dst []int64, keys []int64, least int64, drop int, positionBits int, first int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
-TEXT ·PackItemsI64AVX512(SB), NOSPLIT, $0-80
+TEXT ·PackItemsI64I64AVX512(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         keys_base+24(FP), CX
 	MOVQ         least+48(FP), DX
@@ -166,20 +331,20 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2, POPCNT
 TEXT ·PartitionItemsI32AVX512(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         items_base+24(FP), CX
-	MOVQ         items_len+32(FP), DX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         items_base+24(FP), DX
+	MOVQ         items_len+32(FP), BX
 	VBROADCASTSS pivot+48(FP), Z0
-	MOVQ         $+0, BX
-	MOVQ         dst_len+8(FP), SI
-	LEAQ         -64(AX)(SI*4), SI
-	MOVQ         DX, DI
+	MOVQ         $+0, SI
+	LEAQ         -64(AX)(CX*4), CX
+	MOVQ         BX, DI
 	ANDQ         $+15, DI
 	CMPQ         DI, $+0
 	JEQ          done1
 	MOVQ         $-1, R8
 	BZHIQ        DI, R8, R8
 	KMOVQ        R8, K1
-	VMOVDQU32.Z  (CX), K1, Z1
+	VMOVDQU32.Z  (DX), K1, Z1
 	VPCMPD       $0x05, Z0, Z1, K2
 	KANDQ        K2, K1, K1
 	KNOTQ        K1, K1
@@ -191,25 +356,25 @@ TEXT ·PartitionItemsI32AVX512(SB), NOSPLIT, $0-64
 	VPCOMPRESSD  Z1, K1, Z2
 	KMOVW        K1, R8
 	POPCNTQ      R8, R8
-	VMOVUPS      Z2, (AX)(BX*4)
-	VMOVUPS      Z2, (SI)(BX*4)
-	LEAQ         (R8)(DI*1), BX
-	LEAQ         -16(BX), BX
+	VMOVUPS      Z2, (AX)(SI*4)
+	VMOVUPS      Z2, (CX)(SI*4)
+	LEAQ         (R8)(DI*1), SI
+	LEAQ         -16(SI), SI
 	MOVQ         $+0, R8
 	SUBQ         DI, R8
-	LEAQ         (SI)(R8*4), SI
+	LEAQ         (CX)(R8*4), CX
 
 done1:
-	LEAQ    -64(DX), R8
+	LEAQ    -64(BX), R8
 	CMPQ    DI, R8
 	JGT     done2
 	VMOVUPS table_3ac9d4367d<>+0(SB), Z1
 
 loop3:
-	VMOVUPS     (CX)(DI*4), Z2
-	VMOVUPS     64(CX)(DI*4), Z3
-	VMOVUPS     128(CX)(DI*4), Z4
-	VMOVUPS     192(CX)(DI*4), Z5
+	VMOVUPS     (DX)(DI*4), Z2
+	VMOVUPS     64(DX)(DI*4), Z3
+	VMOVUPS     128(DX)(DI*4), Z4
+	VMOVUPS     192(DX)(DI*4), Z5
 	VPCMPD      $0x01, Z0, Z2, K1
 	KNOTQ       K1, K2
 	VMOVAPS     Z2, Z6
@@ -218,9 +383,9 @@ loop3:
 	VPCOMPRESSD Z2, K1, Z6
 	KMOVW       K1, R9
 	POPCNTQ     R9, R9
-	VMOVUPS     Z6, (AX)(BX*4)
-	VMOVUPS     Z6, (SI)(BX*4)
-	LEAQ        (BX)(R9*1), BX
+	VMOVUPS     Z6, (AX)(SI*4)
+	VMOVUPS     Z6, (CX)(SI*4)
+	LEAQ        (SI)(R9*1), SI
 	VPCMPD      $0x01, Z0, Z3, K1
 	KNOTQ       K1, K2
 	VMOVAPS     Z3, Z2
@@ -229,9 +394,9 @@ loop3:
 	VPCOMPRESSD Z3, K1, Z2
 	KMOVW       K1, R9
 	POPCNTQ     R9, R9
-	VMOVUPS     Z2, (AX)(BX*4)
-	VMOVUPS     Z2, -64(SI)(BX*4)
-	LEAQ        (BX)(R9*1), BX
+	VMOVUPS     Z2, (AX)(SI*4)
+	VMOVUPS     Z2, -64(CX)(SI*4)
+	LEAQ        (SI)(R9*1), SI
 	VPCMPD      $0x01, Z0, Z4, K1
 	KNOTQ       K1, K2
 	VMOVAPS     Z4, Z2
@@ -240,9 +405,9 @@ loop3:
 	VPCOMPRESSD Z4, K1, Z2
 	KMOVW       K1, R9
 	POPCNTQ     R9, R9
-	VMOVUPS     Z2, (AX)(BX*4)
-	VMOVUPS     Z2, -128(SI)(BX*4)
-	LEAQ        (BX)(R9*1), BX
+	VMOVUPS     Z2, (AX)(SI*4)
+	VMOVUPS     Z2, -128(CX)(SI*4)
+	LEAQ        (SI)(R9*1), SI
 	VPCMPD      $0x01, Z0, Z5, K1
 	KNOTQ       K1, K2
 	VMOVAPS     Z5, Z2
@@ -251,22 +416,22 @@ loop3:
 	VPCOMPRESSD Z5, K1, Z2
 	KMOVW       K1, R9
 	POPCNTQ     R9, R9
-	VMOVUPS     Z2, (AX)(BX*4)
-	VMOVUPS     Z2, -192(SI)(BX*4)
-	LEAQ        (BX)(R9*1), BX
+	VMOVUPS     Z2, (AX)(SI*4)
+	VMOVUPS     Z2, -192(CX)(SI*4)
+	LEAQ        (SI)(R9*1), SI
 	LEAQ        64(DI), DI
-	LEAQ        -256(SI), SI
+	LEAQ        -256(CX), CX
 	CMPQ        DI, R8
 	JLE         loop3
 
 done2:
-	LEAQ    -16(DX), DX
-	CMPQ    DI, DX
+	LEAQ    -16(BX), BX
+	CMPQ    DI, BX
 	JGT     done4
 	VMOVUPS table_3ac9d4367d<>+0(SB), Z1
 
 loop5:
-	VMOVUPS     (CX)(DI*4), Z2
+	VMOVUPS     (DX)(DI*4), Z2
 	VPCMPD      $0x01, Z0, Z2, K1
 	KNOTQ       K1, K2
 	VMOVAPS     Z2, Z3
@@ -275,16 +440,16 @@ loop5:
 	VPCOMPRESSD Z2, K1, Z3
 	KMOVW       K1, R8
 	POPCNTQ     R8, R8
-	VMOVUPS     Z3, (AX)(BX*4)
-	VMOVUPS     Z3, (SI)(BX*4)
-	LEAQ        (BX)(R8*1), BX
+	VMOVUPS     Z3, (AX)(SI*4)
+	VMOVUPS     Z3, (CX)(SI*4)
+	LEAQ        (SI)(R8*1), SI
 	LEAQ        16(DI), DI
-	LEAQ        -64(SI), SI
-	CMPQ        DI, DX
+	LEAQ        -64(CX), CX
+	CMPQ        DI, BX
 	JLE         loop5
 
 done4:
-	MOVQ BX, below+56(FP)
+	MOVQ SI, below+56(FP)
 	VZEROUPPER
 	RET
 
@@ -292,20 +457,20 @@ done4:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, POPCNT
 TEXT ·PartitionItemsI64AVX512(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         items_base+24(FP), CX
-	MOVQ         items_len+32(FP), DX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         items_base+24(FP), DX
+	MOVQ         items_len+32(FP), BX
 	VBROADCASTSD pivot+48(FP), Z0
-	MOVQ         $+0, BX
-	MOVQ         dst_len+8(FP), SI
-	LEAQ         -64(AX)(SI*8), SI
-	MOVQ         DX, DI
+	MOVQ         $+0, SI
+	LEAQ         -64(AX)(CX*8), CX
+	MOVQ         BX, DI
 	ANDQ         $+7, DI
 	CMPQ         DI, $+0
 	JEQ          done1
 	MOVQ         $-1, R8
 	BZHIQ        DI, R8, R8
 	KMOVQ        R8, K1
-	VMOVDQU64.Z  (CX), K1, Z1
+	VMOVDQU64.Z  (DX), K1, Z1
 	VPCMPQ       $0x05, Z0, Z1, K2
 	KANDQ        K2, K1, K1
 	KNOTQ        K1, K1
@@ -316,24 +481,24 @@ TEXT ·PartitionItemsI64AVX512(SB), NOSPLIT, $0-64
 	VPMOVZXBD    (R9)(R10*8), Z2
 	VPERMD       Z1, Z2, Z1
 	POPCNTQ      R8, R8
-	VMOVUPS      Z1, (AX)(BX*8)
-	VMOVUPS      Z1, (SI)(BX*8)
-	LEAQ         (R8)(DI*1), BX
-	LEAQ         -8(BX), BX
+	VMOVUPS      Z1, (AX)(SI*8)
+	VMOVUPS      Z1, (CX)(SI*8)
+	LEAQ         (R8)(DI*1), SI
+	LEAQ         -8(SI), SI
 	MOVQ         $+0, R8
 	SUBQ         DI, R8
-	LEAQ         (SI)(R8*8), SI
+	LEAQ         (CX)(R8*8), CX
 
 done1:
-	LEAQ -32(DX), R8
+	LEAQ -32(BX), R8
 	CMPQ DI, R8
 	JGT  done2
 
 loop3:
-	VMOVUPS   (CX)(DI*8), Z1
-	VMOVUPS   64(CX)(DI*8), Z2
-	VMOVUPS   128(CX)(DI*8), Z3
-	VMOVUPS   192(CX)(DI*8), Z4
+	VMOVUPS   (DX)(DI*8), Z1
+	VMOVUPS   64(DX)(DI*8), Z2
+	VMOVUPS   128(DX)(DI*8), Z3
+	VMOVUPS   192(DX)(DI*8), Z4
 	VPCMPQ    $0x01, Z0, Z1, K1
 	KMOVB     K1, R9
 	LEAQ      table_b4bd5b5aef<>+0(SB), R10
@@ -342,9 +507,9 @@ loop3:
 	VPMOVZXBD (R10)(R11*8), Z5
 	VPERMD    Z1, Z5, Z1
 	POPCNTQ   R9, R9
-	VMOVUPS   Z1, (AX)(BX*8)
-	VMOVUPS   Z1, (SI)(BX*8)
-	LEAQ      (BX)(R9*1), BX
+	VMOVUPS   Z1, (AX)(SI*8)
+	VMOVUPS   Z1, (CX)(SI*8)
+	LEAQ      (SI)(R9*1), SI
 	VPCMPQ    $0x01, Z0, Z2, K1
 	KMOVB     K1, R9
 	LEAQ      table_b4bd5b5aef<>+0(SB), R10
@@ -353,9 +518,9 @@ loop3:
 	VPMOVZXBD (R10)(R11*8), Z1
 	VPERMD    Z2, Z1, Z1
 	POPCNTQ   R9, R9
-	VMOVUPS   Z1, (AX)(BX*8)
-	VMOVUPS   Z1, -64(SI)(BX*8)
-	LEAQ      (BX)(R9*1), BX
+	VMOVUPS   Z1, (AX)(SI*8)
+	VMOVUPS   Z1, -64(CX)(SI*8)
+	LEAQ      (SI)(R9*1), SI
 	VPCMPQ    $0x01, Z0, Z3, K1
 	KMOVB     K1, R9
 	LEAQ      table_b4bd5b5aef<>+0(SB), R10
@@ -364,9 +529,9 @@ loop3:
 	VPMOVZXBD (R10)(R11*8), Z1
 	VPERMD    Z3, Z1, Z1
 	POPCNTQ   R9, R9
-	VMOVUPS   Z1, (AX)(BX*8)
-	VMOVUPS   Z1, -128(SI)(BX*8)
-	LEAQ      (BX)(R9*1), BX
+	VMOVUPS   Z1, (AX)(SI*8)
+	VMOVUPS   Z1, -128(CX)(SI*8)
+	LEAQ      (SI)(R9*1), SI
 	VPCMPQ    $0x01, Z0, Z4, K1
 	KMOVB     K1, R9
 	LEAQ      table_b4bd5b5aef<>+0(SB), R10
@@ -375,21 +540,21 @@ loop3:
 	VPMOVZXBD (R10)(R11*8), Z1
 	VPERMD    Z4, Z1, Z1
 	POPCNTQ   R9, R9
-	VMOVUPS   Z1, (AX)(BX*8)
-	VMOVUPS   Z1, -192(SI)(BX*8)
-	LEAQ      (BX)(R9*1), BX
+	VMOVUPS   Z1, (AX)(SI*8)
+	VMOVUPS   Z1, -192(CX)(SI*8)
+	LEAQ      (SI)(R9*1), SI
 	LEAQ      32(DI), DI
-	LEAQ      -256(SI), SI
+	LEAQ      -256(CX), CX
 	CMPQ      DI, R8
 	JLE       loop3
 
 done2:
-	LEAQ -8(DX), DX
-	CMPQ DI, DX
+	LEAQ -8(BX), BX
+	CMPQ DI, BX
 	JGT  done4
 
 loop5:
-	VMOVUPS   (CX)(DI*8), Z1
+	VMOVUPS   (DX)(DI*8), Z1
 	VPCMPQ    $0x01, Z0, Z1, K1
 	KMOVB     K1, R8
 	LEAQ      table_b4bd5b5aef<>+0(SB), R9
@@ -398,16 +563,146 @@ loop5:
 	VPMOVZXBD (R9)(R10*8), Z2
 	VPERMD    Z1, Z2, Z1
 	POPCNTQ   R8, R8
-	VMOVUPS   Z1, (AX)(BX*8)
-	VMOVUPS   Z1, (SI)(BX*8)
-	LEAQ      (BX)(R8*1), BX
+	VMOVUPS   Z1, (AX)(SI*8)
+	VMOVUPS   Z1, (CX)(SI*8)
+	LEAQ      (SI)(R8*1), SI
 	LEAQ      8(DI), DI
-	LEAQ      -64(SI), SI
-	CMPQ      DI, DX
+	LEAQ      -64(CX), CX
+	CMPQ      DI, BX
 	JLE       loop5
 
 done4:
-	MOVQ BX, below+56(FP)
+	MOVQ SI, below+56(FP)
+	VZEROUPPER
+	RET
+
+// func PartitionBlockAVX512(lower []int64, upper []int64, items []int64, next []int64, pivot int64) (below int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+, POPCNT
+TEXT ·PartitionBlockAVX512(SB), NOSPLIT, $0-112
+	MOVQ         lower_base+0(FP), AX
+	MOVQ         upper_base+24(FP), CX
+	MOVQ         upper_len+32(FP), DX
+	MOVQ         next_base+72(FP), BX
+	MOVQ         items_base+48(FP), SI
+	MOVQ         items_len+56(FP), DI
+	VBROADCASTSD pivot+96(FP), Z0
+	MOVQ         $+0, R8
+	LEAQ         -64(CX)(DX*8), CX
+	MOVQ         DI, DX
+	ANDQ         $+7, DX
+	CMPQ         DX, $+0
+	JEQ          done1
+	MOVQ         $-1, R9
+	BZHIQ        DX, R9, R9
+	KMOVQ        R9, K1
+	VMOVDQU64.Z  (SI), K1, Z1
+	VPCMPQ       $0x05, Z0, Z1, K2
+	KANDQ        K2, K1, K1
+	KNOTQ        K1, K1
+	KMOVB        K1, R9
+	LEAQ         table_b4bd5b5aef<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x01, R11
+	VPMOVZXBD    (R10)(R11*8), Z2
+	VPERMD       Z1, Z2, Z1
+	POPCNTQ      R9, R9
+	VMOVUPS      Z1, (AX)(R8*8)
+	VMOVUPS      Z1, (CX)(R8*8)
+	LEAQ         (R9)(DX*1), R8
+	LEAQ         -8(R8), R8
+	MOVQ         $+0, R9
+	SUBQ         DX, R9
+	LEAQ         (CX)(R9*8), CX
+
+done1:
+	LEAQ -32(DI), R9
+	CMPQ DX, R9
+	JGT  done2
+
+loop3:
+	PREFETCHT0 (BX)(DX*8)
+	PREFETCHT0 64(BX)(DX*8)
+	PREFETCHT0 128(BX)(DX*8)
+	PREFETCHT0 192(BX)(DX*8)
+	VMOVUPS    (SI)(DX*8), Z1
+	VMOVUPS    64(SI)(DX*8), Z2
+	VMOVUPS    128(SI)(DX*8), Z3
+	VMOVUPS    192(SI)(DX*8), Z4
+	VPCMPQ     $0x01, Z0, Z1, K1
+	KMOVB      K1, R10
+	LEAQ       table_b4bd5b5aef<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x01, R12
+	VPMOVZXBD  (R11)(R12*8), Z5
+	VPERMD     Z1, Z5, Z1
+	POPCNTQ    R10, R10
+	VMOVUPS    Z1, (AX)(R8*8)
+	VMOVUPS    Z1, (CX)(R8*8)
+	LEAQ       (R8)(R10*1), R8
+	VPCMPQ     $0x01, Z0, Z2, K1
+	KMOVB      K1, R10
+	LEAQ       table_b4bd5b5aef<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x01, R12
+	VPMOVZXBD  (R11)(R12*8), Z1
+	VPERMD     Z2, Z1, Z1
+	POPCNTQ    R10, R10
+	VMOVUPS    Z1, (AX)(R8*8)
+	VMOVUPS    Z1, -64(CX)(R8*8)
+	LEAQ       (R8)(R10*1), R8
+	VPCMPQ     $0x01, Z0, Z3, K1
+	KMOVB      K1, R10
+	LEAQ       table_b4bd5b5aef<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x01, R12
+	VPMOVZXBD  (R11)(R12*8), Z1
+	VPERMD     Z3, Z1, Z1
+	POPCNTQ    R10, R10
+	VMOVUPS    Z1, (AX)(R8*8)
+	VMOVUPS    Z1, -128(CX)(R8*8)
+	LEAQ       (R8)(R10*1), R8
+	VPCMPQ     $0x01, Z0, Z4, K1
+	KMOVB      K1, R10
+	LEAQ       table_b4bd5b5aef<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x01, R12
+	VPMOVZXBD  (R11)(R12*8), Z1
+	VPERMD     Z4, Z1, Z1
+	POPCNTQ    R10, R10
+	VMOVUPS    Z1, (AX)(R8*8)
+	VMOVUPS    Z1, -192(CX)(R8*8)
+	LEAQ       (R8)(R10*1), R8
+	LEAQ       32(DX), DX
+	LEAQ       -256(CX), CX
+	CMPQ       DX, R9
+	JLE        loop3
+
+done2:
+	LEAQ -8(DI), DI
+	CMPQ DX, DI
+	JGT  done4
+
+loop5:
+	PREFETCHT0 (BX)(DX*8)
+	VMOVUPS    (SI)(DX*8), Z1
+	VPCMPQ     $0x01, Z0, Z1, K1
+	KMOVB      K1, R9
+	LEAQ       table_b4bd5b5aef<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x01, R11
+	VPMOVZXBD  (R10)(R11*8), Z2
+	VPERMD     Z1, Z2, Z1
+	POPCNTQ    R9, R9
+	VMOVUPS    Z1, (AX)(R8*8)
+	VMOVUPS    Z1, (CX)(R8*8)
+	LEAQ       (R8)(R9*1), R8
+	LEAQ       8(DX), DX
+	LEAQ       -64(CX), CX
+	CMPQ       DX, DI
+	JLE        loop5
+
+done4:
+	MOVQ R8, below+104(FP)
 	VZEROUPPER
 	RET
 
@@ -3616,6 +3911,124 @@ done3:
 	RET
 
 done4:
+	VZEROUPPER
+	RET
+
+// func UnpackItemsI32AVX512(dst []int32, items []int64, positionBits int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·UnpackItemsI32AVX512(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         items_base+24(FP), CX
+	MOVQ         positionBits+48(FP), DX
+	MOVQ         $+1, BX
+	SHLXQ        DX, BX, DX
+	LEAQ         -1(DX), DX
+	VPBROADCASTQ DX, Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VANDPS  (CX)(BX*8), Z0, Z1
+	VPMOVQD Z1, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	VANDPS  64(CX)(BX*8), Z0, Z1
+	VPMOVQD Z1, Y1
+	VMOVUPS Y1, 32(AX)(BX*4)
+	VANDPS  128(CX)(BX*8), Z0, Z1
+	VPMOVQD Z1, Y1
+	VMOVUPS Y1, 64(AX)(BX*4)
+	VANDPS  192(CX)(BX*8), Z0, Z1
+	VPMOVQD Z1, Y1
+	VMOVUPS Y1, 96(AX)(BX*4)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VANDPS  (CX)(BX*8), Z0, Z1
+	VPMOVQD Z1, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU64.Z (CX)(BX*8), K1, Z1
+	VANDPS      Z0, Z1, Z0
+	VPMOVQD     Z0, Y0
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func UnpackItemsI64AVX512(dst []int64, items []int64, positionBits int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·UnpackItemsI64AVX512(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         items_base+24(FP), CX
+	MOVQ         positionBits+48(FP), DX
+	MOVQ         $+1, BX
+	SHLXQ        DX, BX, DX
+	LEAQ         -1(DX), DX
+	VPBROADCASTQ DX, Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+
+loop2:
+	VANDPS  (CX)(BX*8), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*8)
+	VANDPS  64(CX)(BX*8), Z0, Z1
+	VMOVUPS Z1, 64(AX)(BX*8)
+	VANDPS  128(CX)(BX*8), Z0, Z1
+	VMOVUPS Z1, 128(AX)(BX*8)
+	VANDPS  192(CX)(BX*8), Z0, Z1
+	VMOVUPS Z1, 192(AX)(BX*8)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop2
+
+done1:
+	LEAQ -8(DX), SI
+	CMPQ BX, SI
+	JGT  done3
+
+loop4:
+	VANDPS  (CX)(BX*8), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*8)
+	LEAQ    8(BX), BX
+	CMPQ    BX, SI
+	JLE     loop4
+
+done3:
+	CMPQ        BX, DX
+	JGE         done5
+	SUBQ        BX, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	VMOVDQU64.Z (CX)(BX*8), K1, Z1
+	VANDPS      Z0, Z1, Z0
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
+
+done5:
 	VZEROUPPER
 	RET
 

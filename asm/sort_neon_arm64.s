@@ -5,8 +5,214 @@
 #include "funcdata.h"
 #include "textflag.h"
 
-// func PackItemsI32NEON(dst []int64, keys []int32, least int32, drop, positionBits, first int)
-TEXT ·PackItemsI32NEON(SB), NOSPLIT, $0-80
+// func PackItemsI32I32NEON(dst, keys []int32, least int32, drop, positionBits, first int)
+TEXT ·PackItemsI32I32NEON(SB), NOSPLIT, $0-80
+	MOVD  dst_base+0(FP), R0
+	MOVD  keys_base+24(FP), R1
+	MOVW  least+48(FP), R2
+	VDUP  R2, V0.D2
+	MOVD  drop+56(FP), R2
+	VDUP  R2, V1.D2
+	MOVD  positionBits+64(FP), R2
+	VDUP  R2, V2.D2
+	MOVD  first+72(FP), R2
+	ADD   $2305843009213693952, R2, R2
+	VDUP  R2, V3.D2
+	MOVD  $table_9d34149fbd<>(SB), R2
+	FMOVQ (R2), F4
+	WORD  $0x4ee48463 // add v3.2d, v3.2d, v4.2d
+	MOVD  keys_len+32(FP), R2
+	MOVD  $0, R3
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done1
+	MOVD  $table_fa7c63f601<>(SB), R5
+	FMOVQ (R5), F4
+
+loop2:
+	ADD   R3<<2, R1, R5
+	FMOVD 0(R5), F5
+	WORD  $0x0f20a4a5 // sxtl v5.2d, v5.2s
+	WORD  $0x6ee084a5 // sub v5.2d, v5.2d, v0.2d
+	WORD  $0x6ee0b826 // neg v6.2d, v1.2d
+	WORD  $0x6ee644a5 // ushl v5.2d, v5.2d, v6.2d
+	WORD  $0x6ee244a5 // ushl v5.2d, v5.2d, v2.2d
+	WORD  $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
+	WORD  $0x0ea128a5 // xtn v5.2s, v5.2d
+	ADD   R3<<2, R0, R6
+	FMOVD F5, 0(R6)
+	WORD  $0x4ee48463 // add v3.2d, v3.2d, v4.2d
+	FMOVD 8(R5), F5
+	WORD  $0x0f20a4a5 // sxtl v5.2d, v5.2s
+	WORD  $0x6ee084a5 // sub v5.2d, v5.2d, v0.2d
+	WORD  $0x6ee0b826 // neg v6.2d, v1.2d
+	WORD  $0x6ee644a5 // ushl v5.2d, v5.2d, v6.2d
+	WORD  $0x6ee244a5 // ushl v5.2d, v5.2d, v2.2d
+	WORD  $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
+	WORD  $0x0ea128a5 // xtn v5.2s, v5.2d
+	FMOVD F5, 8(R6)
+	WORD  $0x4ee48463 // add v3.2d, v3.2d, v4.2d
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $2, R2, R4
+	CMP   R4, R3
+	BGT   done3
+	MOVD  $table_fa7c63f601<>(SB), R5
+	FMOVQ (R5), F4
+
+loop4:
+	ADD   R3<<2, R1, R5
+	FMOVD 0(R5), F5
+	WORD  $0x0f20a4a5 // sxtl v5.2d, v5.2s
+	WORD  $0x6ee084a5 // sub v5.2d, v5.2d, v0.2d
+	WORD  $0x6ee0b826 // neg v6.2d, v1.2d
+	WORD  $0x6ee644a5 // ushl v5.2d, v5.2d, v6.2d
+	WORD  $0x6ee244a5 // ushl v5.2d, v5.2d, v2.2d
+	WORD  $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
+	WORD  $0x0ea128a5 // xtn v5.2s, v5.2d
+	ADD   R3<<2, R0, R5
+	FMOVD F5, 0(R5)
+	WORD  $0x4ee48463 // add v3.2d, v3.2d, v4.2d
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V4.B16
+	ADD   R3<<2, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<2, R1, R1
+	FMOVS 0(R1), F4
+
+done6:
+	WORD  $0x0f20a484 // sxtl v4.2d, v4.2s
+	WORD  $0x6ee08480 // sub v0.2d, v4.2d, v0.2d
+	WORD  $0x6ee0b821 // neg v1.2d, v1.2d
+	WORD  $0x6ee14400 // ushl v0.2d, v0.2d, v1.2d
+	WORD  $0x6ee24400 // ushl v0.2d, v0.2d, v2.2d
+	WORD  $0x4ea31c00 // orr v0.16b, v0.16b, v3.16b
+	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
+	ADD   R3<<2, R0, R0
+	TST   $1, R2
+	BEQ   done7
+	FMOVS F0, 0(R0)
+
+done7:
+
+done5:
+	RET
+
+// func PackItemsI32I64NEON(dst []int32, keys []int64, least int64, drop, positionBits, first int)
+TEXT ·PackItemsI32I64NEON(SB), NOSPLIT, $0-80
+	MOVD  dst_base+0(FP), R0
+	MOVD  keys_base+24(FP), R1
+	MOVD  least+48(FP), R2
+	VDUP  R2, V0.D2
+	MOVD  drop+56(FP), R2
+	VDUP  R2, V1.D2
+	MOVD  positionBits+64(FP), R2
+	VDUP  R2, V2.D2
+	MOVD  first+72(FP), R2
+	ADD   $2305843009213693952, R2, R2
+	VDUP  R2, V3.D2
+	MOVD  $table_9d34149fbd<>(SB), R2
+	FMOVQ (R2), F4
+	WORD  $0x4ee48463 // add v3.2d, v3.2d, v4.2d
+	MOVD  keys_len+32(FP), R2
+	MOVD  $0, R3
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done1
+	MOVD  $table_fa7c63f601<>(SB), R5
+	FMOVQ (R5), F4
+
+loop2:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F5
+	WORD  $0x6ee084a5 // sub v5.2d, v5.2d, v0.2d
+	WORD  $0x6ee0b826 // neg v6.2d, v1.2d
+	WORD  $0x6ee644a5 // ushl v5.2d, v5.2d, v6.2d
+	WORD  $0x6ee244a5 // ushl v5.2d, v5.2d, v2.2d
+	WORD  $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
+	WORD  $0x0ea128a5 // xtn v5.2s, v5.2d
+	ADD   R3<<2, R0, R6
+	FMOVD F5, 0(R6)
+	WORD  $0x4ee48463 // add v3.2d, v3.2d, v4.2d
+	FMOVQ 16(R5), F5
+	WORD  $0x6ee084a5 // sub v5.2d, v5.2d, v0.2d
+	WORD  $0x6ee0b826 // neg v6.2d, v1.2d
+	WORD  $0x6ee644a5 // ushl v5.2d, v5.2d, v6.2d
+	WORD  $0x6ee244a5 // ushl v5.2d, v5.2d, v2.2d
+	WORD  $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
+	WORD  $0x0ea128a5 // xtn v5.2s, v5.2d
+	FMOVD F5, 8(R6)
+	WORD  $0x4ee48463 // add v3.2d, v3.2d, v4.2d
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $2, R2, R4
+	CMP   R4, R3
+	BGT   done3
+	MOVD  $table_fa7c63f601<>(SB), R5
+	FMOVQ (R5), F4
+
+loop4:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F5
+	WORD  $0x6ee084a5 // sub v5.2d, v5.2d, v0.2d
+	WORD  $0x6ee0b826 // neg v6.2d, v1.2d
+	WORD  $0x6ee644a5 // ushl v5.2d, v5.2d, v6.2d
+	WORD  $0x6ee244a5 // ushl v5.2d, v5.2d, v2.2d
+	WORD  $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
+	WORD  $0x0ea128a5 // xtn v5.2s, v5.2d
+	ADD   R3<<2, R0, R5
+	FMOVD F5, 0(R5)
+	WORD  $0x4ee48463 // add v3.2d, v3.2d, v4.2d
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V4.B16
+	ADD   R3<<3, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<3, R1, R1
+	FMOVD 0(R1), F4
+
+done6:
+	WORD  $0x6ee08480 // sub v0.2d, v4.2d, v0.2d
+	WORD  $0x6ee0b821 // neg v1.2d, v1.2d
+	WORD  $0x6ee14400 // ushl v0.2d, v0.2d, v1.2d
+	WORD  $0x6ee24400 // ushl v0.2d, v0.2d, v2.2d
+	WORD  $0x4ea31c00 // orr v0.16b, v0.16b, v3.16b
+	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
+	ADD   R3<<2, R0, R0
+	TST   $1, R2
+	BEQ   done7
+	FMOVS F0, 0(R0)
+
+done7:
+
+done5:
+	RET
+
+// func PackItemsI64I32NEON(dst []int64, keys []int32, least int32, drop, positionBits, first int)
+TEXT ·PackItemsI64I32NEON(SB), NOSPLIT, $0-80
 	MOVD  dst_base+0(FP), R0
 	MOVD  keys_base+24(FP), R1
 	MOVW  least+48(FP), R2
@@ -106,8 +312,8 @@ done7:
 done5:
 	RET
 
-// func PackItemsI64NEON(dst, keys []int64, least int64, drop, positionBits, first int)
-TEXT ·PackItemsI64NEON(SB), NOSPLIT, $0-80
+// func PackItemsI64I64NEON(dst, keys []int64, least int64, drop, positionBits, first int)
+TEXT ·PackItemsI64I64NEON(SB), NOSPLIT, $0-80
 	MOVD  dst_base+0(FP), R0
 	MOVD  keys_base+24(FP), R1
 	MOVD  least+48(FP), R2
@@ -206,15 +412,15 @@ done5:
 // func PartitionItemsI32NEON(dst, items []int32, pivot int32) (below int)
 TEXT ·PartitionItemsI32NEON(SB), NOSPLIT, $0-64
 	MOVD  dst_base+0(FP), R0
-	MOVD  items_base+24(FP), R1
-	MOVD  items_len+32(FP), R2
-	MOVW  pivot+48(FP), R3
-	VDUP  R3, V0.S4
-	MOVD  $0, R3
-	MOVD  dst_len+8(FP), R4
-	ADD   R4<<2, R0, R4
-	SUB   $16, R4, R4
-	AND   $3, R2, R5
+	MOVD  dst_len+8(FP), R1
+	MOVD  items_base+24(FP), R2
+	MOVD  items_len+32(FP), R3
+	MOVW  pivot+48(FP), R4
+	VDUP  R4, V0.S4
+	MOVD  $0, R4
+	ADD   R1<<2, R0, R1
+	SUB   $16, R1, R1
+	AND   $3, R3, R5
 	CMP   $0, R5
 	BEQ   done1
 	MOVD  $table_baed642339<>(SB), R6
@@ -225,14 +431,14 @@ TEXT ·PartitionItemsI32NEON(SB), NOSPLIT, $0-64
 	TST   $1, R5
 	BEQ   done2
 	AND   $-2, R5, R6
-	ADD   R6<<2, R1, R6
+	ADD   R6<<2, R2, R6
 	FMOVS 0(R6), F2
 
 done2:
 	TST   $2, R5
 	BEQ   done3
 	AND   $-4, R5, R6
-	ADD   R6<<2, R1, R6
+	ADD   R6<<2, R2, R6
 	FMOVD 0(R6), F3
 	VMOVI $0, V4.B16
 	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
@@ -241,7 +447,7 @@ done2:
 done3:
 	TST   $4, R5
 	BEQ   done4
-	FMOVQ 0(R1), F2
+	FMOVQ 0(R2), F2
 
 done4:
 	WORD  $0x4ea03c43 // cmge v3.4s, v2.4s, v0.4s
@@ -261,25 +467,25 @@ done4:
 	MOVD  $4841987667533046032, R7
 	LSR   R6, R7, R6
 	AND   $7, R6, R6
-	ADD   R3<<2, R0, R7
+	ADD   R4<<2, R0, R7
 	FMOVQ F1, 0(R7)
-	ADD   R3<<2, R4, R3
-	FMOVQ F1, 0(R3)
-	ADD   R5, R6, R3
-	SUB   $4, R3, R3
+	ADD   R4<<2, R1, R4
+	FMOVQ F1, 0(R4)
+	ADD   R5, R6, R4
+	SUB   $4, R4, R4
 	MOVD  $0, R6
 	SUB   R5, R6, R6
-	ADD   R6<<2, R4, R4
+	ADD   R6<<2, R1, R1
 
 done1:
-	SUB   $16, R2, R6
+	SUB   $16, R3, R6
 	CMP   R6, R5
 	BGT   done5
 	MOVD  $table_42183e5adf<>(SB), R7
 	FMOVQ (R7), F1
 
 loop6:
-	ADD   R5<<2, R1, R7
+	ADD   R5<<2, R2, R7
 	FMOVQ 0(R7), F2
 	FMOVQ 16(R7), F3
 	FMOVQ 32(R7), F4
@@ -297,11 +503,11 @@ loop6:
 	MOVD  $4841987667533046032, R8
 	LSR   R7, R8, R7
 	AND   $7, R7, R7
-	ADD   R3<<2, R0, R8
+	ADD   R4<<2, R0, R8
 	FMOVQ F2, 0(R8)
-	ADD   R3<<2, R4, R8
+	ADD   R4<<2, R1, R8
 	FMOVQ F2, 0(R8)
-	ADD   R7, R3, R3
+	ADD   R7, R4, R4
 	WORD  $0x4ea33402 // cmgt v2.4s, v0.4s, v3.4s
 	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	WORD  $0x4eb1b842 // addv s2, v2.4s
@@ -315,11 +521,11 @@ loop6:
 	MOVD  $4841987667533046032, R8
 	LSR   R7, R8, R7
 	AND   $7, R7, R7
-	ADD   R3<<2, R0, R8
+	ADD   R4<<2, R0, R8
 	FMOVQ F2, 0(R8)
-	ADD   R3<<2, R4, R8
+	ADD   R4<<2, R1, R8
 	FMOVQ F2, -16(R8)
-	ADD   R7, R3, R3
+	ADD   R7, R4, R4
 	WORD  $0x4ea43402 // cmgt v2.4s, v0.4s, v4.4s
 	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	WORD  $0x4eb1b842 // addv s2, v2.4s
@@ -333,11 +539,11 @@ loop6:
 	MOVD  $4841987667533046032, R8
 	LSR   R7, R8, R7
 	AND   $7, R7, R7
-	ADD   R3<<2, R0, R8
+	ADD   R4<<2, R0, R8
 	FMOVQ F2, 0(R8)
-	ADD   R3<<2, R4, R8
+	ADD   R4<<2, R1, R8
 	FMOVQ F2, -32(R8)
-	ADD   R7, R3, R3
+	ADD   R7, R4, R4
 	WORD  $0x4ea53402 // cmgt v2.4s, v0.4s, v5.4s
 	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	WORD  $0x4eb1b842 // addv s2, v2.4s
@@ -351,25 +557,25 @@ loop6:
 	MOVD  $4841987667533046032, R8
 	LSR   R7, R8, R7
 	AND   $7, R7, R7
-	ADD   R3<<2, R0, R8
+	ADD   R4<<2, R0, R8
 	FMOVQ F2, 0(R8)
-	ADD   R3<<2, R4, R8
+	ADD   R4<<2, R1, R8
 	FMOVQ F2, -48(R8)
-	ADD   R7, R3, R3
+	ADD   R7, R4, R4
 	ADD   $16, R5, R5
-	SUB   $64, R4, R4
+	SUB   $64, R1, R1
 	CMP   R6, R5
 	BLE   loop6
 
 done5:
-	SUB   $4, R2, R2
-	CMP   R2, R5
+	SUB   $4, R3, R3
+	CMP   R3, R5
 	BGT   done7
 	MOVD  $table_42183e5adf<>(SB), R6
 	FMOVQ (R6), F1
 
 loop8:
-	ADD   R5<<2, R1, R6
+	ADD   R5<<2, R2, R6
 	FMOVQ 0(R6), F2
 	WORD  $0x4ea23403 // cmgt v3.4s, v0.4s, v2.4s
 	WORD  $0x4e211c63 // and v3.16b, v3.16b, v1.16b
@@ -384,32 +590,32 @@ loop8:
 	MOVD  $4841987667533046032, R7
 	LSR   R6, R7, R6
 	AND   $7, R6, R6
-	ADD   R3<<2, R0, R7
+	ADD   R4<<2, R0, R7
 	FMOVQ F2, 0(R7)
-	ADD   R3<<2, R4, R7
+	ADD   R4<<2, R1, R7
 	FMOVQ F2, 0(R7)
-	ADD   R6, R3, R3
+	ADD   R6, R4, R4
 	ADD   $4, R5, R5
-	SUB   $16, R4, R4
-	CMP   R2, R5
+	SUB   $16, R1, R1
+	CMP   R3, R5
 	BLE   loop8
 
 done7:
-	MOVD  R3, below+56(FP)
+	MOVD  R4, below+56(FP)
 	RET
 
 // func PartitionItemsI64NEON(dst, items []int64, pivot int64) (below int)
 TEXT ·PartitionItemsI64NEON(SB), NOSPLIT, $0-64
 	MOVD  dst_base+0(FP), R0
-	MOVD  items_base+24(FP), R1
-	MOVD  items_len+32(FP), R2
-	MOVD  pivot+48(FP), R3
-	VDUP  R3, V0.D2
-	MOVD  $0, R3
-	MOVD  dst_len+8(FP), R4
-	ADD   R4<<3, R0, R4
-	SUB   $16, R4, R4
-	AND   $1, R2, R5
+	MOVD  dst_len+8(FP), R1
+	MOVD  items_base+24(FP), R2
+	MOVD  items_len+32(FP), R3
+	MOVD  pivot+48(FP), R4
+	VDUP  R4, V0.D2
+	MOVD  $0, R4
+	ADD   R1<<3, R0, R1
+	SUB   $16, R1, R1
+	AND   $1, R3, R5
 	CMP   $0, R5
 	BEQ   done1
 	MOVD  $table_9d34149fbd<>(SB), R6
@@ -420,13 +626,13 @@ TEXT ·PartitionItemsI64NEON(SB), NOSPLIT, $0-64
 	TST   $1, R5
 	BEQ   done2
 	AND   $-2, R5, R6
-	ADD   R6<<3, R1, R6
+	ADD   R6<<3, R2, R6
 	FMOVD 0(R6), F2
 
 done2:
 	TST   $2, R5
 	BEQ   done3
-	FMOVQ 0(R1), F2
+	FMOVQ 0(R2), F2
 
 done3:
 	WORD  $0x4ee03c43 // cmge v3.2d, v2.2d, v0.2d
@@ -446,25 +652,25 @@ done3:
 	MOVD  $4841987667533046032, R7
 	LSR   R6, R7, R6
 	AND   $7, R6, R6
-	ADD   R3<<3, R0, R7
+	ADD   R4<<3, R0, R7
 	FMOVQ F1, 0(R7)
-	ADD   R3<<3, R4, R3
-	FMOVQ F1, 0(R3)
-	ADD   R5, R6, R3
-	SUB   $2, R3, R3
+	ADD   R4<<3, R1, R4
+	FMOVQ F1, 0(R4)
+	ADD   R5, R6, R4
+	SUB   $2, R4, R4
 	MOVD  $0, R6
 	SUB   R5, R6, R6
-	ADD   R6<<3, R4, R4
+	ADD   R6<<3, R1, R1
 
 done1:
-	SUB   $8, R2, R6
+	SUB   $8, R3, R6
 	CMP   R6, R5
 	BGT   done4
 	MOVD  $table_0c730b6990<>(SB), R7
 	FMOVQ (R7), F1
 
 loop5:
-	ADD   R5<<3, R1, R7
+	ADD   R5<<3, R2, R7
 	FMOVQ 0(R7), F2
 	FMOVQ 16(R7), F3
 	FMOVQ 32(R7), F4
@@ -482,11 +688,11 @@ loop5:
 	MOVD  $4841987667533046032, R8
 	LSR   R7, R8, R7
 	AND   $7, R7, R7
-	ADD   R3<<3, R0, R8
+	ADD   R4<<3, R0, R8
 	FMOVQ F2, 0(R8)
-	ADD   R3<<3, R4, R8
+	ADD   R4<<3, R1, R8
 	FMOVQ F2, 0(R8)
-	ADD   R7, R3, R3
+	ADD   R7, R4, R4
 	WORD  $0x4ee33402 // cmgt v2.2d, v0.2d, v3.2d
 	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	WORD  $0x4eb1b842 // addv s2, v2.4s
@@ -500,11 +706,11 @@ loop5:
 	MOVD  $4841987667533046032, R8
 	LSR   R7, R8, R7
 	AND   $7, R7, R7
-	ADD   R3<<3, R0, R8
+	ADD   R4<<3, R0, R8
 	FMOVQ F2, 0(R8)
-	ADD   R3<<3, R4, R8
+	ADD   R4<<3, R1, R8
 	FMOVQ F2, -16(R8)
-	ADD   R7, R3, R3
+	ADD   R7, R4, R4
 	WORD  $0x4ee43402 // cmgt v2.2d, v0.2d, v4.2d
 	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	WORD  $0x4eb1b842 // addv s2, v2.4s
@@ -518,11 +724,11 @@ loop5:
 	MOVD  $4841987667533046032, R8
 	LSR   R7, R8, R7
 	AND   $7, R7, R7
-	ADD   R3<<3, R0, R8
+	ADD   R4<<3, R0, R8
 	FMOVQ F2, 0(R8)
-	ADD   R3<<3, R4, R8
+	ADD   R4<<3, R1, R8
 	FMOVQ F2, -32(R8)
-	ADD   R7, R3, R3
+	ADD   R7, R4, R4
 	WORD  $0x4ee53402 // cmgt v2.2d, v0.2d, v5.2d
 	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	WORD  $0x4eb1b842 // addv s2, v2.4s
@@ -536,25 +742,25 @@ loop5:
 	MOVD  $4841987667533046032, R8
 	LSR   R7, R8, R7
 	AND   $7, R7, R7
-	ADD   R3<<3, R0, R8
+	ADD   R4<<3, R0, R8
 	FMOVQ F2, 0(R8)
-	ADD   R3<<3, R4, R8
+	ADD   R4<<3, R1, R8
 	FMOVQ F2, -48(R8)
-	ADD   R7, R3, R3
+	ADD   R7, R4, R4
 	ADD   $8, R5, R5
-	SUB   $64, R4, R4
+	SUB   $64, R1, R1
 	CMP   R6, R5
 	BLE   loop5
 
 done4:
-	SUB   $2, R2, R2
-	CMP   R2, R5
+	SUB   $2, R3, R3
+	CMP   R3, R5
 	BGT   done6
 	MOVD  $table_0c730b6990<>(SB), R6
 	FMOVQ (R6), F1
 
 loop7:
-	ADD   R5<<3, R1, R6
+	ADD   R5<<3, R2, R6
 	FMOVQ 0(R6), F2
 	WORD  $0x4ee23403 // cmgt v3.2d, v0.2d, v2.2d
 	WORD  $0x4e211c63 // and v3.16b, v3.16b, v1.16b
@@ -569,18 +775,209 @@ loop7:
 	MOVD  $4841987667533046032, R7
 	LSR   R6, R7, R6
 	AND   $7, R6, R6
-	ADD   R3<<3, R0, R7
+	ADD   R4<<3, R0, R7
 	FMOVQ F2, 0(R7)
-	ADD   R3<<3, R4, R7
+	ADD   R4<<3, R1, R7
 	FMOVQ F2, 0(R7)
-	ADD   R6, R3, R3
+	ADD   R6, R4, R4
 	ADD   $2, R5, R5
-	SUB   $16, R4, R4
-	CMP   R2, R5
+	SUB   $16, R1, R1
+	CMP   R3, R5
 	BLE   loop7
 
 done6:
-	MOVD  R3, below+56(FP)
+	MOVD  R4, below+56(FP)
+	RET
+
+// func PartitionBlockNEON(lower, upper, items, next []int64, pivot int64) (below int)
+TEXT ·PartitionBlockNEON(SB), NOSPLIT, $0-112
+	MOVD  lower_base+0(FP), R0
+	MOVD  upper_base+24(FP), R1
+	MOVD  upper_len+32(FP), R2
+	MOVD  next_base+72(FP), R3
+	MOVD  items_base+48(FP), R4
+	MOVD  items_len+56(FP), R5
+	MOVD  pivot+96(FP), R6
+	VDUP  R6, V0.D2
+	MOVD  $0, R6
+	ADD   R2<<3, R1, R1
+	SUB   $16, R1, R1
+	AND   $1, R5, R2
+	CMP   $0, R2
+	BEQ   done1
+	MOVD  $table_9d34149fbd<>(SB), R7
+	FMOVQ (R7), F1
+	VDUP  R2, V2.D2
+	WORD  $0x4ee13441 // cmgt v1.2d, v2.2d, v1.2d
+	VMOVI $0, V2.B16
+	TST   $1, R2
+	BEQ   done2
+	AND   $-2, R2, R7
+	ADD   R7<<3, R4, R7
+	FMOVD 0(R7), F2
+
+done2:
+	TST   $2, R2
+	BEQ   done3
+	FMOVQ 0(R4), F2
+
+done3:
+	WORD  $0x4ee03c43 // cmge v3.2d, v2.2d, v0.2d
+	WORD  $0x4e211c61 // and v1.16b, v3.16b, v1.16b
+	WORD  $0x6e205821 // mvn v1.16b, v1.16b
+	MOVD  $table_0c730b6990<>(SB), R7
+	FMOVQ (R7), F3
+	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	WORD  $0x4eb1b821 // addv s1, v1.4s
+	VMOV  V1.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R9
+	ADD   R9<<3, R8, R8
+	FMOVQ 0(R8), F1
+	WORD  $0x4e010041 // tbl v1.16b, {v2.16b}, v1.16b
+	LSL   $2, R7, R7
+	MOVD  $4841987667533046032, R8
+	LSR   R7, R8, R7
+	AND   $7, R7, R7
+	ADD   R6<<3, R0, R8
+	FMOVQ F1, 0(R8)
+	ADD   R6<<3, R1, R6
+	FMOVQ F1, 0(R6)
+	ADD   R2, R7, R6
+	SUB   $2, R6, R6
+	MOVD  $0, R7
+	SUB   R2, R7, R7
+	ADD   R7<<3, R1, R1
+
+done1:
+	SUB   $8, R5, R7
+	CMP   R7, R2
+	BGT   done4
+	MOVD  $table_0c730b6990<>(SB), R8
+	FMOVQ (R8), F1
+
+loop5:
+	ADD   R2<<3, R3, R8
+	PRFM  (R8), PLDL1KEEP
+	ADD   R2<<3, R4, R8
+	FMOVQ 0(R8), F2
+	FMOVQ 16(R8), F3
+	FMOVQ 32(R8), F4
+	FMOVQ 48(R8), F5
+	WORD  $0x4ee23406 // cmgt v6.2d, v0.2d, v2.2d
+	WORD  $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD  $0x4eb1b8c6 // addv s6, v6.4s
+	VMOV  V6.S[0], R8
+	MOVD  $table_b3f79326e3<>(SB), R9
+	LSL   $1, R8, R10
+	ADD   R10<<3, R9, R9
+	FMOVQ 0(R9), F6
+	WORD  $0x4e060042 // tbl v2.16b, {v2.16b}, v6.16b
+	LSL   $2, R8, R8
+	MOVD  $4841987667533046032, R9
+	LSR   R8, R9, R8
+	AND   $7, R8, R8
+	ADD   R6<<3, R0, R9
+	FMOVQ F2, 0(R9)
+	ADD   R6<<3, R1, R9
+	FMOVQ F2, 0(R9)
+	ADD   R8, R6, R6
+	WORD  $0x4ee33402 // cmgt v2.2d, v0.2d, v3.2d
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x4eb1b842 // addv s2, v2.4s
+	VMOV  V2.S[0], R8
+	MOVD  $table_b3f79326e3<>(SB), R9
+	LSL   $1, R8, R10
+	ADD   R10<<3, R9, R9
+	FMOVQ 0(R9), F2
+	WORD  $0x4e020062 // tbl v2.16b, {v3.16b}, v2.16b
+	LSL   $2, R8, R8
+	MOVD  $4841987667533046032, R9
+	LSR   R8, R9, R8
+	AND   $7, R8, R8
+	ADD   R6<<3, R0, R9
+	FMOVQ F2, 0(R9)
+	ADD   R6<<3, R1, R9
+	FMOVQ F2, -16(R9)
+	ADD   R8, R6, R6
+	WORD  $0x4ee43402 // cmgt v2.2d, v0.2d, v4.2d
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x4eb1b842 // addv s2, v2.4s
+	VMOV  V2.S[0], R8
+	MOVD  $table_b3f79326e3<>(SB), R9
+	LSL   $1, R8, R10
+	ADD   R10<<3, R9, R9
+	FMOVQ 0(R9), F2
+	WORD  $0x4e020082 // tbl v2.16b, {v4.16b}, v2.16b
+	LSL   $2, R8, R8
+	MOVD  $4841987667533046032, R9
+	LSR   R8, R9, R8
+	AND   $7, R8, R8
+	ADD   R6<<3, R0, R9
+	FMOVQ F2, 0(R9)
+	ADD   R6<<3, R1, R9
+	FMOVQ F2, -32(R9)
+	ADD   R8, R6, R6
+	WORD  $0x4ee53402 // cmgt v2.2d, v0.2d, v5.2d
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x4eb1b842 // addv s2, v2.4s
+	VMOV  V2.S[0], R8
+	MOVD  $table_b3f79326e3<>(SB), R9
+	LSL   $1, R8, R10
+	ADD   R10<<3, R9, R9
+	FMOVQ 0(R9), F2
+	WORD  $0x4e0200a2 // tbl v2.16b, {v5.16b}, v2.16b
+	LSL   $2, R8, R8
+	MOVD  $4841987667533046032, R9
+	LSR   R8, R9, R8
+	AND   $7, R8, R8
+	ADD   R6<<3, R0, R9
+	FMOVQ F2, 0(R9)
+	ADD   R6<<3, R1, R9
+	FMOVQ F2, -48(R9)
+	ADD   R8, R6, R6
+	ADD   $8, R2, R2
+	SUB   $64, R1, R1
+	CMP   R7, R2
+	BLE   loop5
+
+done4:
+	SUB   $2, R5, R5
+	CMP   R5, R2
+	BGT   done6
+	MOVD  $table_0c730b6990<>(SB), R7
+	FMOVQ (R7), F1
+
+loop7:
+	ADD   R2<<3, R3, R7
+	PRFM  (R7), PLDL1KEEP
+	ADD   R2<<3, R4, R7
+	FMOVQ 0(R7), F2
+	WORD  $0x4ee23403 // cmgt v3.2d, v0.2d, v2.2d
+	WORD  $0x4e211c63 // and v3.16b, v3.16b, v1.16b
+	WORD  $0x4eb1b863 // addv s3, v3.4s
+	VMOV  V3.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R9
+	ADD   R9<<3, R8, R8
+	FMOVQ 0(R8), F3
+	WORD  $0x4e030042 // tbl v2.16b, {v2.16b}, v3.16b
+	LSL   $2, R7, R7
+	MOVD  $4841987667533046032, R8
+	LSR   R7, R8, R7
+	AND   $7, R7, R7
+	ADD   R6<<3, R0, R8
+	FMOVQ F2, 0(R8)
+	ADD   R6<<3, R1, R8
+	FMOVQ F2, 0(R8)
+	ADD   R7, R6, R6
+	ADD   $2, R2, R2
+	SUB   $16, R1, R1
+	CMP   R5, R2
+	BLE   loop7
+
+done6:
+	MOVD  R6, below+104(FP)
 	RET
 
 // func SortItemsI32NEON(dst []int32, items []int64, n, positionBits, first int)
@@ -2077,6 +2474,158 @@ done3:
 	RET
 
 done4:
+	RET
+
+// func UnpackItemsI32NEON(dst []int32, items []int64, positionBits int)
+TEXT ·UnpackItemsI32NEON(SB), NOSPLIT, $0-56
+	MOVD  dst_base+0(FP), R0
+	MOVD  items_base+24(FP), R1
+	MOVD  positionBits+48(FP), R2
+	MOVD  $1, R3
+	LSL   R2, R3, R2
+	SUB   $1, R2, R2
+	VDUP  R2, V0.D2
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	ADD   R3<<2, R0, R6
+	FMOVD F1, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	FMOVD F1, 8(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	FMOVD F1, 16(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	FMOVD F1, 24(R6)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $2, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
+	ADD   R3<<2, R0, R5
+	FMOVD F1, 0(R5)
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V1.B16
+	ADD   R3<<3, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<3, R1, R1
+	FMOVD 0(R1), F1
+
+done6:
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
+	ADD   R3<<2, R0, R0
+	TST   $1, R2
+	BEQ   done7
+	FMOVS F0, 0(R0)
+
+done7:
+
+done5:
+	RET
+
+// func UnpackItemsI64NEON(dst, items []int64, positionBits int)
+TEXT ·UnpackItemsI64NEON(SB), NOSPLIT, $0-56
+	MOVD  dst_base+0(FP), R0
+	MOVD  items_base+24(FP), R1
+	MOVD  positionBits+48(FP), R2
+	MOVD  $1, R3
+	LSL   R2, R3, R2
+	SUB   $1, R2, R2
+	VDUP  R2, V0.D2
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done1
+
+loop2:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	ADD   R3<<3, R0, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ 16(R5), F1
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 16(R6)
+	FMOVQ 32(R5), F1
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 32(R6)
+	FMOVQ 48(R5), F1
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 48(R6)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $2, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F1
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	ADD   R3<<3, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V1.B16
+	ADD   R3<<3, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<3, R1, R1
+	FMOVD 0(R1), F1
+
+done6:
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	ADD   R3<<3, R0, R0
+	TST   $1, R2
+	BEQ   done7
+	FMOVD F0, 0(R0)
+
+done7:
+
+done5:
 	RET
 
 // func PackNarrowItemsNEON(dst, keys []int32, gap, center int32, scale float32, positionBits int)

@@ -14,68 +14,128 @@ import (
 // PackItems is [generic.PackItems] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
-func PackItems[K elem.Index](level Level, dst []int64, keys []K, least K, drop, positionBits, first int) {
+func PackItems[D elem.Index, K elem.Index](level Level, dst []D, keys []K, least K, drop, positionBits, first int) {
 	switch {
-	case elem.Size[K]() == 4:
-		keys, least := elem.Slice[int32](keys), elem.Bits[int32](least)
+	case elem.Size[D]() == 4 && elem.Size[K]() == 4:
+		dst, keys, least := elem.Slice[int32](dst), elem.Slice[int32](keys), elem.Bits[int32](least)
 		if race.Enabled && level != Generic {
 			race.Write(dst)
 			race.Read(keys)
 		}
 		switch {
 		case level == AVX2 && isOneRun(len(keys), 1):
-			asm.PackItemsI32AVX2(dst, keys, least, drop, positionBits, first)
+			asm.PackItemsI32I32AVX2(dst, keys, least, drop, positionBits, first)
 			return
 		case level == AVX512 && isOneRun(len(keys), 1):
-			asm.PackItemsI32AVX512(dst, keys, least, drop, positionBits, first)
+			asm.PackItemsI32I32AVX512(dst, keys, least, drop, positionBits, first)
 			return
 		case level != Generic:
-			packItemsI32InRuns(level, dst, keys, least, drop, positionBits, first)
+			packItemsI32I32InRuns(level, dst, keys, least, drop, positionBits, first)
 			return
 		}
-	case elem.Size[K]() == 8:
-		keys, least := elem.Slice[int64](keys), elem.Bits[int64](least)
+	case elem.Size[D]() == 4 && elem.Size[K]() == 8:
+		dst, keys, least := elem.Slice[int32](dst), elem.Slice[int64](keys), elem.Bits[int64](least)
 		if race.Enabled && level != Generic {
 			race.Write(dst)
 			race.Read(keys)
 		}
 		switch {
 		case level == AVX2 && isOneRun(len(keys), 1):
-			asm.PackItemsI64AVX2(dst, keys, least, drop, positionBits, first)
+			asm.PackItemsI32I64AVX2(dst, keys, least, drop, positionBits, first)
 			return
 		case level == AVX512 && isOneRun(len(keys), 1):
-			asm.PackItemsI64AVX512(dst, keys, least, drop, positionBits, first)
+			asm.PackItemsI32I64AVX512(dst, keys, least, drop, positionBits, first)
 			return
 		case level != Generic:
-			packItemsI64InRuns(level, dst, keys, least, drop, positionBits, first)
+			packItemsI32I64InRuns(level, dst, keys, least, drop, positionBits, first)
+			return
+		}
+	case elem.Size[D]() == 8 && elem.Size[K]() == 4:
+		dst, keys, least := elem.Slice[int64](dst), elem.Slice[int32](keys), elem.Bits[int32](least)
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(keys)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(keys), 1):
+			asm.PackItemsI64I32AVX2(dst, keys, least, drop, positionBits, first)
+			return
+		case level == AVX512 && isOneRun(len(keys), 1):
+			asm.PackItemsI64I32AVX512(dst, keys, least, drop, positionBits, first)
+			return
+		case level != Generic:
+			packItemsI64I32InRuns(level, dst, keys, least, drop, positionBits, first)
+			return
+		}
+	case elem.Size[D]() == 8 && elem.Size[K]() == 8:
+		dst, keys, least := elem.Slice[int64](dst), elem.Slice[int64](keys), elem.Bits[int64](least)
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(keys)
+		}
+		switch {
+		case level == AVX2 && isOneRun(len(keys), 1):
+			asm.PackItemsI64I64AVX2(dst, keys, least, drop, positionBits, first)
+			return
+		case level == AVX512 && isOneRun(len(keys), 1):
+			asm.PackItemsI64I64AVX512(dst, keys, least, drop, positionBits, first)
+			return
+		case level != Generic:
+			packItemsI64I64InRuns(level, dst, keys, least, drop, positionBits, first)
 			return
 		}
 	}
 	generic.PackItems(dst, keys, least, drop, positionBits, first)
 }
 
-func packItemsI32InRuns(level Level, dst []int64, keys []int32, least int32, drop, positionBits, first int) {
+func packItemsI32I32InRuns(level Level, dst, keys []int32, least int32, drop, positionBits, first int) {
 	items, step := len(keys), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
 		case AVX512:
-			asm.PackItemsI32AVX512(dst[at:end], keys[at:end], least, drop, positionBits, first+at)
+			asm.PackItemsI32I32AVX512(dst[at:end], keys[at:end], least, drop, positionBits, first+at)
 		default:
-			asm.PackItemsI32AVX2(dst[at:end], keys[at:end], least, drop, positionBits, first+at)
+			asm.PackItemsI32I32AVX2(dst[at:end], keys[at:end], least, drop, positionBits, first+at)
 		}
 	}
 }
 
-func packItemsI64InRuns(level Level, dst, keys []int64, least int64, drop, positionBits, first int) {
+func packItemsI32I64InRuns(level Level, dst []int32, keys []int64, least int64, drop, positionBits, first int) {
 	items, step := len(keys), itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
 		case AVX512:
-			asm.PackItemsI64AVX512(dst[at:end], keys[at:end], least, drop, positionBits, first+at)
+			asm.PackItemsI32I64AVX512(dst[at:end], keys[at:end], least, drop, positionBits, first+at)
 		default:
-			asm.PackItemsI64AVX2(dst[at:end], keys[at:end], least, drop, positionBits, first+at)
+			asm.PackItemsI32I64AVX2(dst[at:end], keys[at:end], least, drop, positionBits, first+at)
+		}
+	}
+}
+
+func packItemsI64I32InRuns(level Level, dst []int64, keys []int32, least int32, drop, positionBits, first int) {
+	items, step := len(keys), itemsPerRun(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = nextRun(at, step, items)
+		switch level {
+		case AVX512:
+			asm.PackItemsI64I32AVX512(dst[at:end], keys[at:end], least, drop, positionBits, first+at)
+		default:
+			asm.PackItemsI64I32AVX2(dst[at:end], keys[at:end], least, drop, positionBits, first+at)
+		}
+	}
+}
+
+func packItemsI64I64InRuns(level Level, dst, keys []int64, least int64, drop, positionBits, first int) {
+	items, step := len(keys), itemsPerRun(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = nextRun(at, step, items)
+		switch level {
+		case AVX512:
+			asm.PackItemsI64I64AVX512(dst[at:end], keys[at:end], least, drop, positionBits, first+at)
+		default:
+			asm.PackItemsI64I64AVX2(dst[at:end], keys[at:end], least, drop, positionBits, first+at)
 		}
 	}
 }
@@ -113,6 +173,28 @@ func PartitionItems[K elem.Index](level Level, dst, items []K, pivot K) (below i
 	return generic.PartitionItems(dst, items, pivot)
 }
 
+// PartitionBlock is [generic.PartitionBlock] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
+func PartitionBlock(level Level, lower, upper, items, next []int64, pivot int64) (below int) {
+	switch {
+	case true:
+		if race.Enabled && level != Generic {
+			race.Write(lower)
+			race.Write(upper)
+			race.Read(items)
+			race.Read(next)
+		}
+		switch {
+		case level == AVX2:
+			return asm.PartitionBlockAVX2(lower, upper, items, next, pivot)
+		case level == AVX512:
+			return asm.PartitionBlockAVX512(lower, upper, items, next, pivot)
+		}
+	}
+	return generic.PartitionBlock(lower, upper, items, next, pivot)
+}
+
 // SortItems is [generic.SortItems] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
@@ -148,6 +230,43 @@ func SortItems[I elem.Index](level Level, dst []I, items []int64, n, positionBit
 		}
 	}
 	generic.SortItems(dst, items, n, positionBits, first)
+}
+
+// UnpackItems is [generic.UnpackItems] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
+func UnpackItems[I elem.Index](level Level, dst []I, items []int64, positionBits int) {
+	switch {
+	case elem.Size[I]() == 4:
+		dst := elem.Slice[int32](dst)
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(items)
+		}
+		switch {
+		case level == AVX2:
+			asm.UnpackItemsI32AVX2(dst, items, positionBits)
+			return
+		case level == AVX512:
+			asm.UnpackItemsI32AVX512(dst, items, positionBits)
+			return
+		}
+	case elem.Size[I]() == 8:
+		dst := elem.Slice[int64](dst)
+		if race.Enabled && level != Generic {
+			race.Write(dst)
+			race.Read(items)
+		}
+		switch {
+		case level == AVX2:
+			asm.UnpackItemsI64AVX2(dst, items, positionBits)
+			return
+		case level == AVX512:
+			asm.UnpackItemsI64AVX512(dst, items, positionBits)
+			return
+		}
+	}
+	generic.UnpackItems(dst, items, positionBits)
 }
 
 // PackNarrowItems is [generic.PackNarrowItems] at the given level. It is plumbing: see the package's doc.

@@ -10,7 +10,7 @@ import (
 )
 
 // PackItems is [generic.PackItems] at the given level. It is plumbing: see the package's doc.
-func PackItems[K elem.Index](level Level, dst []int64, keys []K, least K, drop, positionBits, first int) {
+func PackItems[D elem.Index, K elem.Index](level Level, dst []D, keys []K, least K, drop, positionBits, first int) {
 	generic.PackItems(dst, keys, least, drop, positionBits, first)
 }
 
@@ -19,9 +19,19 @@ func PartitionItems[K elem.Index](level Level, dst, items []K, pivot K) (below i
 	return generic.PartitionItems(dst, items, pivot)
 }
 
+// PartitionBlock is [generic.PartitionBlock] at the given level. It is plumbing: see the package's doc.
+func PartitionBlock(level Level, lower, upper, items, next []int64, pivot int64) (below int) {
+	return generic.PartitionBlock(lower, upper, items, next, pivot)
+}
+
 // SortItems is [generic.SortItems] at the given level. It is plumbing: see the package's doc.
 func SortItems[I elem.Index](level Level, dst []I, items []int64, n, positionBits, first int) {
 	generic.SortItems(dst, items, n, positionBits, first)
+}
+
+// UnpackItems is [generic.UnpackItems] at the given level. It is plumbing: see the package's doc.
+func UnpackItems[I elem.Index](level Level, dst []I, items []int64, positionBits int) {
+	generic.UnpackItems(dst, items, positionBits)
 }
 
 // PackNarrowItems is [generic.PackNarrowItems] at the given level. It is plumbing: see the package's doc.

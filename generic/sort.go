@@ -12,24 +12,34 @@ const ItemBits = 61
 // PackItems makes an item of each key: (key − least) >> drop, followed by its
 // position, counted from first. Items are all different, so any sort of them is
 // stable. The bit above ItemBits is set, which makes them normal numbers as float64.
-func PackItems[K elem.Index](dst []int64, keys []K, least K, drop, positionBits, first int) {
+// A narrower dst gets their low bits.
+func PackItems[D, K elem.Index](dst []D, keys []K, least K, drop, positionBits, first int) {
 	for i, key := range keys {
-		dst[i] = 1<<ItemBits | int64(uint64(int64(key)-int64(least))>>drop<<positionBits) | int64(first+i)
+		dst[i] = D(1<<ItemBits | int64(uint64(int64(key)-int64(least))>>drop<<positionBits) | int64(first+i))
 	}
 }
 
 // PartitionItems moves the items below pivot to the start of dst and the others
-// to its end, in any order. What lies between is undefined. dst holds at least
-// 16, and is longer than items by a multiple of 16.
+// to its end, in any order. Both slices have the same length, of at least 16.
 func PartitionItems[K elem.Index](dst, items []K, pivot K) (below int) {
-	end := len(dst)
+	return partition(dst, dst, items, pivot)
+}
+
+// PartitionBlock is PartitionItems to the start of lower and the end of upper, whose rest is undefined. Each has
+// room for all the items, and for 16. Assembly meanwhile prefetches the last slice, which is as long as items.
+func PartitionBlock(lower, upper, items, _ []int64, pivot int64) (below int) {
+	return partition(lower, upper, items, pivot)
+}
+
+func partition[K elem.Index](lower, upper, items []K, pivot K) (below int) {
+	end := len(upper)
 	for _, item := range items {
 		if item < pivot {
-			dst[below] = item
+			lower[below] = item
 			below++
 		} else {
 			end--
-			dst[end] = item
+			upper[end] = item
 		}
 	}
 	return below
@@ -40,6 +50,13 @@ func PartitionItems[K elem.Index](dst, items []K, pivot K) (below int) {
 func SortItems[I elem.Index](dst []I, items []int64, n, positionBits, first int) {
 	for i, item := range slices.Sorted(slices.Values(items[:n])) {
 		dst[i] = I(item&(1<<positionBits-1) - int64(first))
+	}
+}
+
+// UnpackItems sets dst to the positions of the items.
+func UnpackItems[I elem.Index](dst []I, items []int64, positionBits int) {
+	for i, item := range items {
+		dst[i] = I(item & (1<<positionBits - 1))
 	}
 }
 

@@ -79,6 +79,8 @@ func TestOrderingOfPatternedRows(t *testing.T) {
 				func(int) float64 { return either(r.IntN(20) == 0, 1+1e-5*r.Float64(), r.NormFloat64()) }, // a crowd that samples miss
 				func(int) float64 { return either(r.IntN(100) == 0, r.NormFloat64(), 0) },
 				func(int) float64 { return min(max(-1, r.NormFloat64()), 1) },
+				func(int) float64 { return float64(r.IntN(n / 8)) },
+				func(int) float64 { return float64(r.IntN(n/8)) + 1e-12*r.Float64() }, // as float64, ties in all but the low bits
 				func(int) float64 { return 7 },
 				func(i int) float64 { return float64(i) },
 				func(i int) float64 { return float64(-i) },
@@ -91,9 +93,24 @@ func TestOrderingOfPatternedRows(t *testing.T) {
 				if n < 1000 {
 					checkOrdering(t, tabulate(n, func(i int) float32 { return float32(x[i]) }), n, 5, kernels.Order(1-i%2))
 				}
-				if n < 10_000 {
+				if n < 50_000 {
 					checkOrdering(t, x, n, n/2, kernels.Order(1-i%2))
 				}
+			}
+		}
+	})
+}
+
+// A long row is cut into pieces in place, a block at a time.
+func TestOrderingOfLongRows(t *testing.T) {
+	testkit.EachLevel(t, func(t *testing.T) {
+		r := testkit.Rand(8)
+		for range testkit.Trials(3) {
+			n := 16<<10 + 1 + r.IntN(2000)
+			checkOrdering(t, tabulate(n, func(int) int64 { return int64(r.Uint64()) }), n, n, kernels.Order(r.IntN(2)))
+			if !testing.Short() {
+				checkOrdering(t, awkward[uint64](r, 2*n), n, n-1, kernels.Order(r.IntN(2)))
+				checkOrdering(t, awkward[int16](r, 2*n), n, n-1, kernels.Order(r.IntN(2)))
 			}
 		}
 	})

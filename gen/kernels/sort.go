@@ -12,8 +12,8 @@ import (
 func init() {
 	register("sort",
 		emit.Kernel{
-			Name: "PackItems", Signature: "[K Index](dst []int64, keys []K, least K, drop, positionBits, first int)",
-			Types:  emit.Over(indexTypes...),
+			Name: "PackItems", Signature: "[D, K Index](dst []D, keys []K, least K, drop, positionBits, first int)",
+			Types:  [][]simd.Type{indexTypes, indexTypes},
 			Split:  emit.Split{Items: "len(keys)", Args: "dst[at:end], keys[at:end], least, drop, positionBits, first+at"},
 			Tester: "packItems", Body: packItems,
 		},
@@ -22,8 +22,16 @@ func init() {
 			Tester: "partitionItems", Body: partitionItems,
 		},
 		emit.Kernel{
+			Name: "PartitionBlock", Signature: "(lower, upper, items, next []int64, pivot int64) (below int)",
+			Tester: "partitionBlock", Body: partitionBlock,
+		},
+		emit.Kernel{
 			Name: "SortItems", Signature: "[I Index](dst []I, items []int64, n, positionBits, first int)", Types: emit.Over(indexTypes...),
 			Tester: "sortItems", Body: sortItems,
+		},
+		emit.Kernel{
+			Name: "UnpackItems", Signature: "[I Index](dst []I, items []int64, positionBits int)", Types: emit.Over(indexTypes...),
+			Tester: "unpackItems", Body: unpackItems,
 		},
 		emit.Kernel{
 			Name: "PackNarrowItems", Signature: "(dst, keys []int32, gap, center int32, scale float32, positionBits int)",
@@ -53,6 +61,15 @@ func packItems(f *simd.Func) {
 	})
 }
 
+func unpackItems(f *simd.Func) {
+	dst, items, positions := f.Slice("dst"), f.Slice("items"), positionMask(f, simd.I64)
+	f.Each(f.Len("dst"), simd.I64, 4, func(s simd.Span) { s.Store(dst, s.Load(items).And(positions)) })
+}
+
+func positionMask(f *simd.Func, t simd.Type) simd.Vec {
+	return f.Const(1).ShlBy(f.Arg("positionBits")).Plus(-1).Splat(t)
+}
+
 func packNarrowItems(f *simd.Func) {
 	const t = simd.I32
 	dst, keys, gap, center, scale := f.Slice("dst"), f.Slice("keys"), f.SplatArg("gap"), f.SplatArg("center"), f.SplatArg("scale")
@@ -69,7 +86,7 @@ func packNarrowItems(f *simd.Func) {
 func unpackNarrowItems(f *simd.Func) {
 	const t = simd.I32
 	dst, ties, items, count := f.Slice("dst"), f.Slice("ties"), f.Slice("items"), f.Const(0).Var()
-	positions := f.Const(1).ShlBy(f.Arg("positionBits")).Plus(-1).Splat(t)
+	positions := positionMask(f, t)
 	f.Each(f.Len("dst"), t, 2, func(s simd.Span) {
 		v := s.Load(items)
 		tied := s.Only(v.Or(positions).Eq(s.Load(items.Plus(1)).Or(positions)))
@@ -83,13 +100,22 @@ func unpackNarrowItems(f *simd.Func) {
 	f.Return(count)
 }
 
-// partitionItems orders each vector as lower items, then higher, and stores it at
-// both ends of the gap that is left. Each end then keeps its part.
 func partitionItems(f *simd.Func) {
-	dst, items, n, pivot := f.Slice("dst"), f.Slice("items"), f.Len("items"), f.SplatArg("pivot")
+	dst := f.Slice("dst")
+	partition(f, dst, dst.At(f.Len("dst")))
+}
+
+func partitionBlock(f *simd.Func) {
+	partition(f, f.Slice("lower"), f.Slice("upper").At(f.Len("upper")), f.Slice("next"))
+}
+
+// partition orders each vector as lower items, then higher, and stores it at both
+// ends of the gap that is left from dst to end. Each end then keeps its part.
+func partition(f *simd.Func, dst, end simd.Ptr, prefetched ...simd.Ptr) {
+	items, n, pivot := f.Slice("items"), f.Len("items"), f.SplatArg("pivot")
 	t, lanes := items.Elem, f.Lanes(items.Elem)
 	// The upper end is at top + below - done.
-	below, top := f.Const(0).Var(), dst.At(f.Len("dst")).Plus(-lanes).Var()
+	below, top := f.Const(0).Var(), end.Plus(-lanes).Var()
 	place := func(v simd.Vec, lower simd.Mask, done int) simd.Int {
 		v, count := lower.Partition(v)
 		dst.At(below).Store(v)
@@ -108,6 +134,9 @@ func partitionItems(f *simd.Func) {
 	i := odd.Var()
 	for _, unroll := range []int{4, 1} {
 		f.While(i.Le(n.Plus(-unroll*lanes)), func() {
+			for _, p := range prefetched {
+				p.At(i).PrefetchElements(unroll * lanes)
+			}
 			for j, v := range several(unroll, func(j int) simd.Vec { return items.At(i).Plus(j * lanes).Load() }) {
 				below.Set(below.Add(place(v, v.Lt(pivot), j*lanes)))
 			}
@@ -125,7 +154,7 @@ func sortItems(f *simd.Func) {
 	}
 	bySmallestNetwork(f, compareAs, beyondAnItem, func(sorted []simd.Vec) {
 		dst, first := f.Slice("dst"), f.SplatArg("first")
-		positions := f.Const(1).ShlBy(f.Arg("positionBits")).Plus(-1).Splat(simd.I64)
+		positions := positionMask(f, simd.I64)
 		for i, v := range sorted {
 			f.Whole(simd.I64, f.Const(i*v.Lanes())).Store(dst, v.As(simd.I64).And(positions).Sub(first))
 		}

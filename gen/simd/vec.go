@@ -157,7 +157,7 @@ func (v Vec) RoundToInt() Vec {
 // Convert converts as many of the low lanes as both types have; further lanes
 // are undefined. It goes between any two integer types, and between any two of
 // I32, F32 and F64. Floats are truncated to integers. An integer result must fit
-// its type, or it depends on the target: clamp first.
+// its type, or it depends on the target: clamp first. Only from 64 bits to 32 are the low bits kept everywhere.
 func (v Vec) Convert(to Type) Vec {
 	if v.Type == to || v.Type.Size() == to.Size() && !v.Type.IsFloat() && !to.IsFloat() {
 		return v.As(to)

@@ -33,17 +33,22 @@ func sortNarrow[I elem.Index](level dispatch.Level, dst []I, keys []int32, least
 		return false
 	}
 
-	q := quicksort[int32, int32]{level: level, network: 2 * networkSize(level), random: rand.Uint64()}
-	size := (n + q.network + 15) &^ 15 // a network reads and writes past its items
+	size := (n + 2*networkSize(level) + 15) &^ 15 // a network reads and writes past its items
 	room, loan := scratch.Get[int32](3 * size)
 	defer loan.Release()
+	dispatch.PackNarrowItems(level, room[:n], keys, gap, int32((lo+hi)/2), scale, positionBits)
+	return settleTies(dst, keys, sortNarrowItems(level, dst, room, positionBits))
+}
+
+// sortNarrowItems sets order to the positions of the items that start room, and returns where
+// two neighbours share a bucket. Each third of room holds the items and a network.
+func sortNarrowItems[I elem.Index](level dispatch.Level, order []I, room []int32, positionBits int) (ties []int32) {
+	n, size := len(order), len(room)/3
 	items, spare, sorted := room[:size], room[size:2*size], room[2*size:]
-	dispatch.PackNarrowItems(level, items[:n], keys, gap, int32((lo+hi)/2), scale, positionBits)
-	q.dst = sorted
+	q := quicksort[int32, int32]{level: level, dst: sorted, network: 2 * networkSize(level), random: rand.Uint64()}
 	q.sort(items, spare, 0, n)
 	sorted[n] = ^sorted[n-1]
-	ties := dispatch.UnpackNarrowItems(level, dst, spare[:n], sorted[:n+1], positionBits)
-	return settleTies(dst, keys, spare[:ties])
+	return spare[:dispatch.UnpackNarrowItems(level, order, spare[:n], sorted[:n+1], positionBits)]
 }
 
 // gapAroundZero returns a magnitude that hardly any key is below. For floats, the
@@ -73,7 +78,7 @@ func isCrowded(sorted *[sampleSize]int32, n int, scale float32) bool {
 
 // settleTies finishes the sort by insertion, where order[i] and order[i+1] shared a
 // bucket. It gives up once that has cost about as much as sorting wide items.
-func settleTies[I elem.Index](order []I, keys, ties []int32) (done bool) {
+func settleTies[K key, I elem.Index](order []I, keys []K, ties []int32) (done bool) {
 	moves := 2 * len(order)
 	for _, tie := range ties {
 		at := int(tie)

@@ -2,6 +2,7 @@ package flat
 
 import (
 	"math/bits"
+	"math/rand/v2"
 
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/generic"
@@ -30,20 +31,59 @@ func sortKeys[K key, I elem.Index](level dispatch.Level, dst []I, keys []K) {
 		return
 	}
 	drop := max(0, bits.Len64(uint64(int64(most)-int64(least)))+positionBits-generic.ItemBits)
-	sortHighBits(level, dst, keys, least, drop, positionBits)
-	if drop == 0 {
+	sortHighBits(level, dst, keys, least, most, drop, positionBits)
+	if drop > 0 {
+		sortTiedRuns(level, dst, keys, least, drop)
+	}
+}
+
+// sortHighBits sets dst to the stable argsort of (keys − least) >> drop.
+func sortHighBits[K key, I elem.Index](level dispatch.Level, dst []I, keys []K, least, most K, drop, positionBits int) {
+	q := quicksort[int64, I]{level: level, dst: dst, network: networkSize(level), positionBits: positionBits, random: rand.Uint64()}
+	n := len(keys)
+	if n <= longestPiece {
+		size := (n + largestNetwork + 7) &^ 7 // a network reads past its items
+		room, loan := scratch.Get[int64](2 * size)
+		defer loan.Release()
+		dispatch.PackItems(level, room[:n], keys, least, drop, positionBits, 0)
+		q.sort(room[:size], room[size:], 0, n)
 		return
 	}
-	// Some bits did not fit beside the positions, so runs that tie on the others are still to be sorted.
-	high := func(i int) uint64 { return uint64(int64(keys[dst[i]])-int64(least)) >> drop }
-	for start, end := 0, 1; start < len(dst); start, end = end, end+1 {
-		for end < len(dst) && high(end) == high(start) {
-			end++
-		}
+	items := elem.Slice[int64](dst)
+	if elem.Size[I]() < 8 {
+		room, loan := scratch.Get[int64](n)
+		defer loan.Release()
+		items = room
+	}
+	dispatch.PackItems(level, items, keys, least, drop, positionBits, 0)
+	const leastItem = 1 << generic.ItemBits
+	sortLong(q, dst, items, leastItem, leastItem+(highBits(most, least, drop)+1)<<positionBits-1)
+}
+
+func highBits[K key](key, least K, drop int) int64 { return int64(uint64(int64(key)-int64(least)) >> drop) }
+
+// sortTiedRuns finishes an order by the high bits, for keys whose low bits did not fit beside the positions.
+func sortTiedRuns[K key, I elem.Index](level dispatch.Level, order []I, keys []K, least K, drop int) {
+	room, loan := scratch.Get[K](min(len(order), keyBatch))
+	defer loan.Release()
+	start, high := 0, int64(0)
+	endRun := func(end int) {
 		if end-start > 1 {
-			sortRun(level, dst[start:end], keys)
+			sortRun(level, order[start:end], keys)
+		}
+		start = end
+	}
+	for at := 0; at < len(order); at += len(room) {
+		sorted := room[:min(len(room), len(order)-at)]
+		dispatch.Gather(level, sorted, keys, order[at:][:len(sorted)])
+		for i, key := range sorted {
+			if next := highBits(key, least, drop); next != high {
+				endRun(at + i)
+				high = next
+			}
 		}
 	}
+	endRun(len(order))
 }
 
 func surveyKeys[K key](level dispatch.Level, keys []K) (least, most K, descents int) {

@@ -20,22 +20,28 @@ func items(c *trial.Case, n int) []int64 {
 	return trial.InFunc(c, n, func(i int) int64 { return item(c, i) })
 }
 
-func packItems[K elem.Index](c *trial.Case, kernel func(dispatch.Level, []int64, []K, K, int, int, int)) {
-	dst, keys := trial.Out[int64](c, c.Len()), trial.In[K](c, c.Len())
+func packItems[D, K elem.Index](c *trial.Case, kernel func(dispatch.Level, []D, []K, K, int, int, int)) {
+	dst, keys := trial.Out[D](c, c.Len()), trial.In[K](c, c.Len())
 	least := slices.Min(append(slices.Clone(keys), 0))
 	drop, first := max(0, 8*elem.Size[K]()+itemPositionBits-generic.ItemBits)+c.Int(0, 0, 3), c.Int(0, 0, 100)
 	c.Run(func() { kernel(c.Level, dst, keys, least, drop, itemPositionBits, first) })
 }
 
 func partitionItems[K elem.Index](c *trial.Case, kernel func(dispatch.Level, []K, []K, K) int) {
-	n, gap := c.Len(), 16*c.Int(0, 0, 2)
-	if n < 16 {
-		gap += 16
-	}
-	dst, from, pivot, below := trial.Scratch[K](c, n+gap), trial.In[K](c, n), trial.Value[K](c), 0
+	n := c.Len() + 16
+	dst, from, pivot, below := trial.Scratch[K](c, n), trial.In[K](c, n), trial.Value[K](c), 0
 	c.Run(func() { below = kernel(c.Level, dst, from, pivot) })
 	slices.Sort(trial.Result(c, dst[:below]...))
-	slices.Sort(trial.Result(c, dst[below+gap:]...))
+	slices.Sort(trial.Result(c, dst[below:]...))
+}
+
+func partitionBlock(c *trial.Case, kernel func(dispatch.Level, []int64, []int64, []int64, []int64, int64) int) {
+	n, room := c.Len(), max(16, c.Len())
+	lower, upper := trial.Scratch[int64](c, room), trial.Scratch[int64](c, room)
+	from, next, pivot, below := trial.In[int64](c, n), trial.In[int64](c, n), trial.Value[int64](c), 0
+	c.Run(func() { below = kernel(c.Level, lower, upper, from, next, pivot) })
+	slices.Sort(trial.Result(c, lower[:below]...))
+	slices.Sort(trial.Result(c, upper[room-(n-below):]...))
 }
 
 // networkFor returns the size of a network for n items, and a level that has it. AVX-512's is four times the usual one.
@@ -55,6 +61,11 @@ func sortItems[I elem.Index](c *trial.Case, kernel func(dispatch.Level, []I, []i
 	dst, from, first := trial.Scratch[I](c, room), items(c, room), c.Int(0, 0, 9)
 	c.Run(func() { kernel(level, dst, from, n, itemPositionBits, first) })
 	trial.Result(c, dst[:n]...)
+}
+
+func unpackItems[I elem.Index](c *trial.Case, kernel func(dispatch.Level, []I, []int64, int)) {
+	dst, from := trial.Out[I](c, c.Len()), items(c, c.Len())
+	c.Run(func() { kernel(c.Level, dst, from, itemPositionBits) })
 }
 
 func packNarrowItems(c *trial.Case, kernel func(dispatch.Level, []int32, []int32, int32, int32, float32, int)) {
