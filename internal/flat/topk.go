@@ -15,7 +15,7 @@ const keyBatch = 2048
 func firstPositions[K key, T elem.Number, I elem.Index](level dispatch.Level, dst []I, x []T, cols, k int, descending bool) {
 	const ranksAreCheaper = 16
 	switch {
-	case elem.Size[K]() == 4 && passesPay(cols, k):
+	case elem.Size[K]() == 4 && passesPay(level, cols, k):
 		firstByPasses(level, dst, x, cols, k, descending)
 	case cols > ranksAreCheaper && cols <= networkSize(level) && elem.Size[K]() == 4:
 		firstByNetwork(level, dst, x, cols, k, descending)
@@ -34,7 +34,13 @@ func firstPositions[K key, T elem.Number, I elem.Index](level dispatch.Level, ds
 }
 
 // passesPay reports whether to find the k least keys one at a time.
-func passesPay(cols, k int) bool { return k <= min(12, 1+cols/8) && cols <= 16<<10/k }
+func passesPay(level dispatch.Level, cols, k int) bool {
+	most := 12
+	if cols <= networkSize(level) { // which sorts the whole row in the time of so many passes
+		most = 7 + (cols-1)/64*2
+	}
+	return k <= min(most, 1+cols/8) && cols <= 16<<10/k
+}
 
 func firstByPasses[T elem.Number, I elem.Index](level dispatch.Level, dst []I, x []T, cols, k int, descending bool) {
 	rows := min(len(x)/cols, max(1, keyBatch/cols))
