@@ -1259,7 +1259,7 @@ done2:
 
 done1:
 	CMPQ         CX, $+8
-	JGE          done32
+	JGT          done32
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
@@ -1696,6 +1696,270 @@ done33:
 	RET
 
 done32:
+	CMPQ         CX, $+16
+	JGT          done42
+	MOVQ         $+16, DX
+	SUBQ         CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	MOVQ         x_base+24(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         SI, BX
+	JGE          done43
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y1
+	VBROADCASTSS const_80000000<>+0(SB), Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y3
+	VBROADCASTSS const_bf317215<>+0(SB), Y4
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
+	VBROADCASTSS const_4b40007f<>+0(SB), Y6
+
+loop44:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+8, R8
+	CMPQ    DI, $+8
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done45
+
+loop46:
+	VXORPS  -32(R9)(CX*4), Y2, Y7
+	VXORPS  (R9), Y2, Y8
+	VMINPS  Y8, Y7, Y9
+	VMINPS  Y7, Y8, Y7
+	VORPS   Y7, Y9, Y7
+	MOVQ    R10, R11
+	SHLQ    $0x03, R11
+	VMOVUPS Y7, (AX)(R11*4)
+	LEAQ    (R9)(DI*4), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, R8
+	JLT     loop46
+
+done45:
+	VMOVUPS    (AX), Y7
+	VMOVUPS    32(AX), Y8
+	VSHUFPS    $0x88, Y8, Y7, Y9
+	VSHUFPS    $0xdd, Y8, Y7, Y7
+	VMINPS     Y7, Y9, Y8
+	VMINPS     Y9, Y7, Y7
+	VORPS      Y7, Y8, Y7
+	VMOVUPS    64(AX), Y8
+	VMOVUPS    96(AX), Y9
+	VSHUFPS    $0x88, Y9, Y8, Y10
+	VSHUFPS    $0xdd, Y9, Y8, Y8
+	VMINPS     Y8, Y10, Y9
+	VMINPS     Y10, Y8, Y8
+	VORPS      Y8, Y9, Y8
+	VSHUFPS    $0x88, Y8, Y7, Y9
+	VSHUFPS    $0xdd, Y8, Y7, Y7
+	VMINPS     Y7, Y9, Y8
+	VMINPS     Y9, Y7, Y7
+	VORPS      Y7, Y8, Y7
+	VMOVUPS    128(AX), Y8
+	VMOVUPS    160(AX), Y9
+	VSHUFPS    $0x88, Y9, Y8, Y10
+	VSHUFPS    $0xdd, Y9, Y8, Y8
+	VMINPS     Y8, Y10, Y9
+	VMINPS     Y10, Y8, Y8
+	VORPS      Y8, Y9, Y8
+	VMOVUPS    192(AX), Y9
+	VMOVUPS    224(AX), Y10
+	VSHUFPS    $0x88, Y10, Y9, Y11
+	VSHUFPS    $0xdd, Y10, Y9, Y9
+	VMINPS     Y9, Y11, Y10
+	VMINPS     Y11, Y9, Y9
+	VORPS      Y9, Y10, Y9
+	VSHUFPS    $0x88, Y9, Y8, Y10
+	VSHUFPS    $0xdd, Y9, Y8, Y8
+	VMINPS     Y8, Y10, Y9
+	VMINPS     Y10, Y8, Y8
+	VORPS      Y8, Y9, Y8
+	VPERM2I128 $0x20, Y8, Y7, Y9
+	VPERM2I128 $0x31, Y8, Y7, Y7
+	VMINPS     Y7, Y9, Y8
+	VMINPS     Y9, Y7, Y7
+	VORPS      Y7, Y8, Y7
+	VXORPS     Y2, Y7, Y7
+	VMOVUPS    Y7, 256(AX)
+	MOVQ       cols+48(FP), DI
+	MOVQ       DX, R9
+	MOVQ       $+0, R10
+	CMPQ       R10, R8
+	JGE        done47
+
+loop48:
+	VBROADCASTSS 256(AX)(R10*4), Y8
+	VMOVUPS      -32(R9)(CX*4), Y9
+	VSUBPS       Y8, Y9, Y9
+	VMAXPS       Y9, Y5, Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y1, Y9, Y10
+	VSUBPS       Y6, Y10, Y11
+	VFNMADD231PS Y1, Y9, Y11
+	VBROADCASTSS const_baaddc95<>+0(SB), Y9
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
+	VFMADD213PS  Y12, Y11, Y9
+	VBROADCASTSS const_bd635bad<>+0(SB), Y12
+	VFMADD213PS  Y12, Y11, Y9
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
+	VFMADD213PS  Y12, Y11, Y9
+	VFMADD213PS  Y4, Y11, Y9
+	VFMADD213PS  Y3, Y11, Y9
+	VPSLLD       $0x17, Y10, Y10
+	VMULPS       Y10, Y9, Y9
+	VXORPS       X10, X10, X10
+	VBLENDVPS    Y0, Y10, Y9, Y9
+	VMOVUPS      (R9), Y10
+	VSUBPS       Y8, Y10, Y8
+	VMAXPS       Y8, Y5, Y8
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y1, Y8, Y10
+	VSUBPS       Y6, Y10, Y11
+	VFNMADD231PS Y1, Y8, Y11
+	VBROADCASTSS const_baaddc95<>+0(SB), Y8
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
+	VFMADD213PS  Y12, Y11, Y8
+	VBROADCASTSS const_bd635bad<>+0(SB), Y12
+	VFMADD213PS  Y12, Y11, Y8
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
+	VFMADD213PS  Y12, Y11, Y8
+	VFMADD213PS  Y4, Y11, Y8
+	VFMADD213PS  Y3, Y11, Y8
+	VPSLLD       $0x17, Y10, Y10
+	VMULPS       Y10, Y8, Y8
+	VADDPS       Y8, Y9, Y8
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VMOVUPS      Y8, (AX)(R11*4)
+	LEAQ         (R9)(DI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
+	JLT          loop48
+
+done47:
+	VMOVUPS      (AX), Y8
+	VMOVUPS      32(AX), Y9
+	VSHUFPS      $0x88, Y9, Y8, Y10
+	VSHUFPS      $0xdd, Y9, Y8, Y8
+	VADDPS       Y8, Y10, Y8
+	VMOVUPS      64(AX), Y9
+	VMOVUPS      96(AX), Y10
+	VSHUFPS      $0x88, Y10, Y9, Y11
+	VSHUFPS      $0xdd, Y10, Y9, Y9
+	VADDPS       Y9, Y11, Y9
+	VSHUFPS      $0x88, Y9, Y8, Y10
+	VSHUFPS      $0xdd, Y9, Y8, Y8
+	VADDPS       Y8, Y10, Y8
+	VMOVUPS      128(AX), Y9
+	VMOVUPS      160(AX), Y10
+	VSHUFPS      $0x88, Y10, Y9, Y11
+	VSHUFPS      $0xdd, Y10, Y9, Y9
+	VADDPS       Y9, Y11, Y9
+	VMOVUPS      192(AX), Y10
+	VMOVUPS      224(AX), Y11
+	VSHUFPS      $0x88, Y11, Y10, Y12
+	VSHUFPS      $0xdd, Y11, Y10, Y10
+	VADDPS       Y10, Y12, Y10
+	VSHUFPS      $0x88, Y10, Y9, Y11
+	VSHUFPS      $0xdd, Y10, Y9, Y9
+	VADDPS       Y9, Y11, Y9
+	VPERM2I128   $0x20, Y9, Y8, Y10
+	VPERM2I128   $0x31, Y9, Y8, Y8
+	VADDPS       Y8, Y10, Y8
+	VBROADCASTSS const_7fffffff<>+0(SB), Y9
+	VANDPS       Y9, Y7, Y9
+	VBROADCASTSS const_7f800000<>+0(SB), Y10
+	VCMPPS       $0x11, Y10, Y9, Y9
+	VBROADCASTSS const_3f3504f3<>+0(SB), Y10
+	VBROADCASTSS const_004afb0d<>+0(SB), Y11
+	VPADDD       Y11, Y8, Y11
+	VBROADCASTSS const_007fffff<>+0(SB), Y12
+	VANDPS       Y12, Y11, Y12
+	VPADDD       Y10, Y12, Y10
+	VPSRLD       $0x17, Y11, Y11
+	VBROADCASTSS const_4b000000<>+0(SB), Y12
+	VORPS        Y12, Y11, Y11
+	VBROADCASTSS const_4b00007f<>+0(SB), Y12
+	VSUBPS       Y12, Y11, Y11
+	VSUBPS       Y3, Y10, Y10
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y12
+	VMULPS       Y12, Y11, Y12
+	VMULPS       Y10, Y10, Y13
+	VBROADCASTSS const_bd9c187a<>+0(SB), Y14
+	VBROADCASTSS const_3e04245b<>+0(SB), Y15
+	VFMADD213PS  Y15, Y10, Y14
+	VBROADCASTSS const_be079bb1<>+0(SB), Y15
+	VFMADD213PS  Y15, Y10, Y14
+	VBROADCASTSS const_3e1138c6<>+0(SB), Y15
+	VFMADD213PS  Y15, Y10, Y14
+	VBROADCASTSS const_be2a13b6<>+0(SB), Y15
+	VFMADD213PS  Y15, Y10, Y14
+	VBROADCASTSS const_3e4cd1fa<>+0(SB), Y15
+	VFMADD213PS  Y15, Y10, Y14
+	VBROADCASTSS const_be800213<>+0(SB), Y15
+	VFMADD213PS  Y15, Y10, Y14
+	VBROADCASTSS const_3eaaaaa8<>+0(SB), Y15
+	VFMADD213PS  Y15, Y10, Y14
+	VBROADCASTSS const_befffffc<>+0(SB), Y15
+	VFMADD213PS  Y15, Y10, Y14
+	VFMADD231PS  Y14, Y13, Y12
+	VADDPS       Y10, Y12, Y10
+	VBROADCASTSS const_3f317200<>+0(SB), Y12
+	VFMADD231PS  Y12, Y11, Y10
+	VXORPS       X11, X11, X11
+	VFMADD231PS  Y11, Y8, Y10
+	VADDPS       Y10, Y7, Y8
+	VBLENDVPS    Y9, Y8, Y7, Y7
+	MOVQ         dst_base+0(FP), DI
+	CMPQ         R8, $+8
+	JNE          done50
+	VMOVUPS      Y7, (DI)(SI*4)
+	JMP          done49
+
+done50:
+	LEAQ    (DI)(SI*4), DI
+	TESTQ   $+8, R8
+	JEQ     done51
+	VMOVUPS Y7, (DI)
+
+done51:
+	TESTQ        $+4, R8
+	JEQ          done52
+	VMOVUPS      X7, (DI)
+	VEXTRACTI128 $0x01, Y7, X7
+	LEAQ         16(DI), DI
+
+done52:
+	TESTQ   $+2, R8
+	JEQ     done53
+	VMOVQ   X7, (DI)
+	VPSRLDQ $0x08, X7, X7
+	LEAQ    8(DI), DI
+
+done53:
+	TESTQ $+1, R8
+	JEQ   done54
+	VMOVD X7, (DI)
+
+done54:
+done49:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ 8(SI), SI
+	CMPQ SI, BX
+	JLT  loop44
+
+done43:
+	JMP done41
+
+done42:
 	LEAQ         -1(CX), DX
 	ANDQ         $-8, DX
 	MOVQ         DX, BX
@@ -1709,14 +1973,14 @@ done32:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done41
+	JGE          done55
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y1
 	VBROADCASTSS const_80000000<>+0(SB), Y2
 	VBROADCASTSS const_3f800000<>+0(SB), Y3
 	VBROADCASTSS const_bf317215<>+0(SB), Y4
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
 
-loop42:
+loop56:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -1726,15 +1990,15 @@ loop42:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done43
+	JGE     done57
 
-loop44:
+loop58:
 	VXORPS -32(R11)(CX*4), Y2, Y6
 	MOVQ   $+0, R13
 	CMPQ   R13, BX
-	JGE    done45
+	JGE    done59
 
-loop46:
+loop60:
 	VXORPS (R11)(R13*4), Y2, Y7
 	VXORPS 32(R11)(R13*4), Y2, Y8
 	VXORPS 64(R11)(R13*4), Y2, Y9
@@ -1753,32 +2017,32 @@ loop46:
 	VORPS  Y6, Y8, Y6
 	LEAQ   32(R13), R13
 	CMPQ   R13, BX
-	JLT    loop46
+	JLT    loop60
 
-done45:
+done59:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done47
+	JGE  done61
 
-loop48:
+loop62:
 	VXORPS (R11)(R13*4), Y2, Y7
 	VMINPS Y7, Y6, Y8
 	VMINPS Y6, Y7, Y6
 	VORPS  Y6, Y8, Y6
 	LEAQ   8(R13), R13
 	CMPQ   R13, DX
-	JLT    loop48
+	JLT    loop62
 
-done47:
+done61:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Y6, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop44
+	JLT     loop58
 
-done43:
+done57:
 	VMOVUPS    (AX), Y6
 	VMOVUPS    32(AX), Y7
 	VSHUFPS    $0x88, Y7, Y6, Y8
@@ -1828,9 +2092,9 @@ done43:
 	MOVQ       SI, R11
 	MOVQ       $+0, R12
 	CMPQ       R12, R10
-	JGE        done49
+	JGE        done63
 
-loop50:
+loop64:
 	VBROADCASTSS 256(AX)(R12*4), Y7
 	VMOVUPS      -32(R11)(CX*4), Y8
 	VSUBPS       Y7, Y8, Y8
@@ -1855,9 +2119,9 @@ loop50:
 	VBLENDVPS    Y0, Y9, Y8, Y8
 	MOVQ         $+0, R13
 	CMPQ         R13, BX
-	JGE          done51
+	JGE          done65
 
-loop52:
+loop66:
 	VMOVUPS      (R11)(R13*4), Y9
 	VSUBPS       Y7, Y9, Y9
 	VMAXPS       Y9, Y5, Y9
@@ -1940,14 +2204,14 @@ loop52:
 	VADDPS       Y9, Y8, Y8
 	LEAQ         32(R13), R13
 	CMPQ         R13, BX
-	JLT          loop52
+	JLT          loop66
 
-done51:
+done65:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done53
+	JGE  done67
 
-loop54:
+loop68:
 	VMOVUPS      (R11)(R13*4), Y9
 	VSUBPS       Y7, Y9, Y9
 	VMAXPS       Y9, Y5, Y9
@@ -1970,18 +2234,18 @@ loop54:
 	VADDPS       Y9, Y8, Y8
 	LEAQ         8(R13), R13
 	CMPQ         R13, DX
-	JLT          loop54
+	JLT          loop68
 
-done53:
+done67:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Y8, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop50
+	JLT     loop64
 
-done49:
+done63:
 	VMOVUPS      (AX), Y7
 	VMOVUPS      32(AX), Y8
 	VSHUFPS      $0x88, Y8, Y7, Y9
@@ -2057,44 +2321,45 @@ done49:
 	VBLENDVPS    Y8, Y7, Y6, Y6
 	MOVQ         dst_base+0(FP), R9
 	CMPQ         R10, $+8
-	JNE          done56
+	JNE          done70
 	VMOVUPS      Y6, (R9)(R8*4)
-	JMP          done55
+	JMP          done69
 
-done56:
+done70:
 	LEAQ    (R9)(R8*4), R9
 	TESTQ   $+8, R10
-	JEQ     done57
+	JEQ     done71
 	VMOVUPS Y6, (R9)
 
-done57:
+done71:
 	TESTQ        $+4, R10
-	JEQ          done58
+	JEQ          done72
 	VMOVUPS      X6, (R9)
 	VEXTRACTI128 $0x01, Y6, X6
 	LEAQ         16(R9), R9
 
-done58:
+done72:
 	TESTQ   $+2, R10
-	JEQ     done59
+	JEQ     done73
 	VMOVQ   X6, (R9)
 	VPSRLDQ $0x08, X6, X6
 	LEAQ    8(R9), R9
 
-done59:
+done73:
 	TESTQ $+1, R10
-	JEQ   done60
+	JEQ   done74
 	VMOVD X6, (R9)
 
-done60:
-done55:
+done74:
+done69:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop42
+	JLT  loop56
 
+done55:
 done41:
 	VZEROUPPER
 	RET
@@ -3792,6 +4057,265 @@ done2:
 	RET
 
 done1:
+	CMPQ         CX, $+8
+	JGT          done29
+	MOVQ         $+8, DX
+	SUBQ         CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	MOVQ         x_base+24(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         SI, BX
+	JGE          done30
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y3
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y4
+	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y5
+
+loop31:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+4, R8
+	CMPQ    DI, $+4
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done32
+
+loop33:
+	VXORPS  -32(R9)(CX*8), Y2, Y6
+	VXORPS  (R9), Y2, Y7
+	VMINPD  Y7, Y6, Y8
+	VMINPD  Y6, Y7, Y6
+	VORPS   Y6, Y8, Y6
+	MOVQ    R10, R11
+	SHLQ    $0x02, R11
+	VMOVUPS Y6, (AX)(R11*8)
+	LEAQ    (R9)(DI*8), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, R8
+	JLT     loop33
+
+done32:
+	VMOVUPS    (AX), Y6
+	VMOVUPS    32(AX), Y7
+	VSHUFPS    $0x44, Y7, Y6, Y8
+	VSHUFPS    $0xee, Y7, Y6, Y6
+	VMINPD     Y6, Y8, Y7
+	VMINPD     Y8, Y6, Y6
+	VORPS      Y6, Y7, Y6
+	VMOVUPS    64(AX), Y7
+	VMOVUPS    96(AX), Y8
+	VSHUFPS    $0x44, Y8, Y7, Y9
+	VSHUFPS    $0xee, Y8, Y7, Y7
+	VMINPD     Y7, Y9, Y8
+	VMINPD     Y9, Y7, Y7
+	VORPS      Y7, Y8, Y7
+	VPERM2I128 $0x20, Y7, Y6, Y8
+	VPERM2I128 $0x31, Y7, Y6, Y6
+	VMINPD     Y6, Y8, Y7
+	VMINPD     Y8, Y6, Y6
+	VORPS      Y6, Y7, Y6
+	VXORPS     Y2, Y6, Y6
+	VMOVUPS    Y6, 128(AX)
+	MOVQ       cols+48(FP), DI
+	MOVQ       DX, R9
+	MOVQ       $+0, R10
+	CMPQ       R10, R8
+	JGE        done34
+
+loop35:
+	VBROADCASTSD 128(AX)(R10*8), Y7
+	VMOVUPS      -32(R9)(CX*8), Y8
+	VSUBPD       Y7, Y8, Y8
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y9
+	VMAXPD       Y8, Y9, Y8
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y9
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y10
+	VMOVAPS      Y9, Y11
+	VFMADD231PD  Y10, Y8, Y11
+	VSUBPD       Y9, Y11, Y9
+	VFNMADD231PD Y3, Y9, Y8
+	VFNMADD231PD Y4, Y9, Y8
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y9
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VFMADD213PD  Y5, Y8, Y9
+	VFMADD213PD  Y1, Y8, Y9
+	VFMADD213PD  Y1, Y8, Y9
+	VPSLLQ       $0x34, Y11, Y8
+	VMULPD       Y8, Y9, Y8
+	VXORPS       X9, X9, X9
+	VBLENDVPD    Y0, Y9, Y8, Y8
+	VMOVUPS      (R9), Y9
+	VSUBPD       Y7, Y9, Y7
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y9
+	VMAXPD       Y7, Y9, Y7
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y9
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y10
+	VMOVAPS      Y9, Y11
+	VFMADD231PD  Y10, Y7, Y11
+	VSUBPD       Y9, Y11, Y9
+	VFNMADD231PD Y3, Y9, Y7
+	VFNMADD231PD Y4, Y9, Y7
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y9
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y10
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y10
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y10
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y10
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y10
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y10
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y10
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y10
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y10
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y10
+	VFMADD213PD  Y10, Y7, Y9
+	VFMADD213PD  Y5, Y7, Y9
+	VFMADD213PD  Y1, Y7, Y9
+	VFMADD213PD  Y1, Y7, Y9
+	VPSLLQ       $0x34, Y11, Y7
+	VMULPD       Y7, Y9, Y7
+	VADDPD       Y7, Y8, Y7
+	MOVQ         R10, R11
+	SHLQ         $0x02, R11
+	VMOVUPS      Y7, (AX)(R11*8)
+	LEAQ         (R9)(DI*8), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
+	JLT          loop35
+
+done34:
+	VMOVUPS      (AX), Y7
+	VMOVUPS      32(AX), Y8
+	VSHUFPS      $0x44, Y8, Y7, Y9
+	VSHUFPS      $0xee, Y8, Y7, Y7
+	VADDPD       Y7, Y9, Y7
+	VMOVUPS      64(AX), Y8
+	VMOVUPS      96(AX), Y9
+	VSHUFPS      $0x44, Y9, Y8, Y10
+	VSHUFPS      $0xee, Y9, Y8, Y8
+	VADDPD       Y8, Y10, Y8
+	VPERM2I128   $0x20, Y8, Y7, Y9
+	VPERM2I128   $0x31, Y8, Y7, Y7
+	VADDPD       Y7, Y9, Y7
+	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y8
+	VANDPS       Y8, Y6, Y8
+	VBROADCASTSD const_7ff0000000000000<>+0(SB), Y9
+	VCMPPD       $0x11, Y9, Y8, Y8
+	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y9
+	VBROADCASTSD const_00095f619980c433<>+0(SB), Y10
+	VPADDQ       Y10, Y7, Y10
+	VBROADCASTSD const_000fffffffffffff<>+0(SB), Y11
+	VANDPS       Y11, Y10, Y11
+	VPADDQ       Y9, Y11, Y9
+	VPSRLQ       $0x34, Y10, Y10
+	VBROADCASTSD const_4330000000000000<>+0(SB), Y11
+	VORPS        Y11, Y10, Y10
+	VBROADCASTSD const_43300000000003ff<>+0(SB), Y11
+	VSUBPD       Y11, Y10, Y10
+	VSUBPD       Y1, Y9, Y9
+	VMULPD       Y4, Y10, Y11
+	VBROADCASTSD const_4000000000000000<>+0(SB), Y12
+	VADDPD       Y12, Y9, Y12
+	VDIVPD       Y12, Y9, Y12
+	VMULPD       Y12, Y12, Y13
+	VBROADCASTSD const_3fb8618618618618<>+0(SB), Y14
+	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Y15
+	VFMADD213PD  Y15, Y13, Y14
+	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Y15
+	VFMADD213PD  Y15, Y13, Y14
+	VBROADCASTSD const_3fc1111111111111<>+0(SB), Y15
+	VFMADD213PD  Y15, Y13, Y14
+	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Y15
+	VFMADD213PD  Y15, Y13, Y14
+	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Y15
+	VFMADD213PD  Y15, Y13, Y14
+	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Y15
+	VFMADD213PD  Y15, Y13, Y14
+	VBROADCASTSD const_3fd2492492492492<>+0(SB), Y15
+	VFMADD213PD  Y15, Y13, Y14
+	VBROADCASTSD const_3fd999999999999a<>+0(SB), Y15
+	VFMADD213PD  Y15, Y13, Y14
+	VBROADCASTSD const_3fe5555555555555<>+0(SB), Y15
+	VFMADD213PD  Y15, Y13, Y14
+	VMOVAPS      Y9, Y15
+	VFNMADD231PD Y14, Y13, Y15
+	VFNMADD231PD Y15, Y12, Y11
+	VADDPD       Y9, Y11, Y9
+	VFMADD231PD  Y3, Y10, Y9
+	VXORPS       X10, X10, X10
+	VFMADD231PD  Y10, Y7, Y9
+	VADDPD       Y9, Y6, Y7
+	VBLENDVPD    Y8, Y7, Y6, Y6
+	MOVQ         dst_base+0(FP), DI
+	CMPQ         R8, $+4
+	JNE          done37
+	VMOVUPS      Y6, (DI)(SI*8)
+	JMP          done36
+
+done37:
+	LEAQ    (DI)(SI*8), DI
+	TESTQ   $+4, R8
+	JEQ     done38
+	VMOVUPS Y6, (DI)
+
+done38:
+	TESTQ        $+2, R8
+	JEQ          done39
+	VMOVUPS      X6, (DI)
+	VEXTRACTI128 $0x01, Y6, X6
+	LEAQ         16(DI), DI
+
+done39:
+	TESTQ $+1, R8
+	JEQ   done40
+	VMOVQ X6, (DI)
+
+done40:
+done36:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x02, DI
+	LEAQ (DX)(DI*8), DX
+	LEAQ 4(SI), SI
+	CMPQ SI, BX
+	JLT  loop31
+
+done30:
+	JMP done28
+
+done29:
 	LEAQ         -1(CX), DX
 	ANDQ         $-4, DX
 	MOVQ         DX, BX
@@ -3805,14 +4329,14 @@ done1:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done28
+	JGE          done41
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y1
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y3
 	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y4
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y5
 
-loop29:
+loop42:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+4, R10
@@ -3822,15 +4346,15 @@ loop29:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done30
+	JGE     done43
 
-loop31:
+loop44:
 	VXORPS -32(R11)(CX*8), Y2, Y6
 	MOVQ   $+0, R13
 	CMPQ   R13, BX
-	JGE    done32
+	JGE    done45
 
-loop33:
+loop46:
 	VXORPS (R11)(R13*8), Y2, Y7
 	VXORPS 32(R11)(R13*8), Y2, Y8
 	VXORPS 64(R11)(R13*8), Y2, Y9
@@ -3849,32 +4373,32 @@ loop33:
 	VORPS  Y6, Y8, Y6
 	LEAQ   16(R13), R13
 	CMPQ   R13, BX
-	JLT    loop33
+	JLT    loop46
 
-done32:
+done45:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done34
+	JGE  done47
 
-loop35:
+loop48:
 	VXORPS (R11)(R13*8), Y2, Y7
 	VMINPD Y7, Y6, Y8
 	VMINPD Y6, Y7, Y6
 	VORPS  Y6, Y8, Y6
 	LEAQ   4(R13), R13
 	CMPQ   R13, DX
-	JLT    loop35
+	JLT    loop48
 
-done34:
+done47:
 	MOVQ    R12, R13
 	SHLQ    $0x02, R13
 	VMOVUPS Y6, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop31
+	JLT     loop44
 
-done30:
+done43:
 	VMOVUPS    (AX), Y6
 	VMOVUPS    32(AX), Y7
 	VSHUFPS    $0x44, Y7, Y6, Y8
@@ -3900,9 +4424,9 @@ done30:
 	MOVQ       SI, R11
 	MOVQ       $+0, R12
 	CMPQ       R12, R10
-	JGE        done36
+	JGE        done49
 
-loop37:
+loop50:
 	VBROADCASTSD 128(AX)(R12*8), Y7
 	VMOVUPS      -32(R11)(CX*8), Y8
 	VSUBPD       Y7, Y8, Y8
@@ -3945,9 +4469,9 @@ loop37:
 	VBLENDVPD    Y0, Y9, Y8, Y8
 	MOVQ         $+0, R13
 	CMPQ         R13, BX
-	JGE          done38
+	JGE          done51
 
-loop39:
+loop52:
 	VMOVUPS      (R11)(R13*8), Y9
 	VSUBPD       Y7, Y9, Y9
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y10
@@ -4102,14 +4626,14 @@ loop39:
 	VADDPD       Y9, Y8, Y8
 	LEAQ         16(R13), R13
 	CMPQ         R13, BX
-	JLT          loop39
+	JLT          loop52
 
-done38:
+done51:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done40
+	JGE  done53
 
-loop41:
+loop54:
 	VMOVUPS      (R11)(R13*8), Y9
 	VSUBPD       Y7, Y9, Y9
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y10
@@ -4150,18 +4674,18 @@ loop41:
 	VADDPD       Y9, Y8, Y8
 	LEAQ         4(R13), R13
 	CMPQ         R13, DX
-	JLT          loop41
+	JLT          loop54
 
-done40:
+done53:
 	MOVQ    R12, R13
 	SHLQ    $0x02, R13
 	VMOVUPS Y8, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop37
+	JLT     loop50
 
-done36:
+done49:
 	VMOVUPS      (AX), Y7
 	VMOVUPS      32(AX), Y8
 	VSHUFPS      $0x44, Y8, Y7, Y9
@@ -4226,37 +4750,38 @@ done36:
 	VBLENDVPD    Y8, Y7, Y6, Y6
 	MOVQ         dst_base+0(FP), R9
 	CMPQ         R10, $+4
-	JNE          done43
+	JNE          done56
 	VMOVUPS      Y6, (R9)(R8*8)
-	JMP          done42
+	JMP          done55
 
-done43:
+done56:
 	LEAQ    (R9)(R8*8), R9
 	TESTQ   $+4, R10
-	JEQ     done44
+	JEQ     done57
 	VMOVUPS Y6, (R9)
 
-done44:
+done57:
 	TESTQ        $+2, R10
-	JEQ          done45
+	JEQ          done58
 	VMOVUPS      X6, (R9)
 	VEXTRACTI128 $0x01, Y6, X6
 	LEAQ         16(R9), R9
 
-done45:
+done58:
 	TESTQ $+1, R10
-	JEQ   done46
+	JEQ   done59
 	VMOVQ X6, (R9)
 
-done46:
-done42:
+done59:
+done55:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x02, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 4(R8), R8
 	CMPQ R8, DI
-	JLT  loop29
+	JLT  loop42
 
+done41:
 done28:
 	VZEROUPPER
 	RET

@@ -414,7 +414,7 @@ done2:
 
 done1:
 	CMPQ         CX, $+8
-	JGE          done32
+	JGT          done32
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
@@ -549,6 +549,119 @@ done33:
 	RET
 
 done32:
+	CMPQ         CX, $+16
+	JGT          done42
+	MOVQ         $+16, DX
+	SUBQ         CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	MOVQ         x_base+24(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         SI, BX
+	JGE          done43
+	VXORPS       X1, X1, X1
+
+loop44:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+8, R8
+	CMPQ    DI, $+8
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done45
+
+loop46:
+	VMOVUPS   -32(R9)(CX*4), Y2
+	VBLENDVPS Y0, Y1, Y2, Y2
+	VADDPS    (R9), Y2, Y2
+	MOVQ      R10, R11
+	SHLQ      $0x03, R11
+	VMOVUPS   Y2, (AX)(R11*4)
+	LEAQ      (R9)(DI*4), R9
+	LEAQ      1(R10), R10
+	CMPQ      R10, R8
+	JLT       loop46
+
+done45:
+	VMOVUPS    (AX), Y2
+	VMOVUPS    32(AX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VADDPS     Y2, Y4, Y2
+	VMOVUPS    64(AX), Y3
+	VMOVUPS    96(AX), Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VADDPS     Y3, Y5, Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VADDPS     Y2, Y4, Y2
+	VMOVUPS    128(AX), Y3
+	VMOVUPS    160(AX), Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VADDPS     Y3, Y5, Y3
+	VMOVUPS    192(AX), Y4
+	VMOVUPS    224(AX), Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VADDPS     Y4, Y6, Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VADDPS     Y3, Y5, Y3
+	VPERM2I128 $0x20, Y3, Y2, Y4
+	VPERM2I128 $0x31, Y3, Y2, Y2
+	VADDPS     Y2, Y4, Y2
+	VADDPS     Y1, Y2, Y2
+	MOVQ       dst_base+0(FP), DI
+	CMPQ       R8, $+8
+	JNE        done48
+	VMOVUPS    Y2, (DI)(SI*4)
+	JMP        done47
+
+done48:
+	LEAQ    (DI)(SI*4), DI
+	TESTQ   $+8, R8
+	JEQ     done49
+	VMOVUPS Y2, (DI)
+
+done49:
+	TESTQ        $+4, R8
+	JEQ          done50
+	VMOVUPS      X2, (DI)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(DI), DI
+
+done50:
+	TESTQ   $+2, R8
+	JEQ     done51
+	VMOVQ   X2, (DI)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(DI), DI
+
+done51:
+	TESTQ $+1, R8
+	JEQ   done52
+	VMOVD X2, (DI)
+
+done52:
+done47:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ 8(SI), SI
+	CMPQ SI, BX
+	JLT  loop44
+
+done43:
+	JMP done41
+
+done42:
 	LEAQ         -1(CX), DX
 	ANDQ         $-8, DX
 	MOVQ         DX, BX
@@ -562,10 +675,10 @@ done32:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done41
+	JGE          done53
 	VXORPS       X1, X1, X1
 
-loop42:
+loop54:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -575,16 +688,16 @@ loop42:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done43
+	JGE     done55
 
-loop44:
+loop56:
 	VMOVUPS   -32(R11)(CX*4), Y2
 	VBLENDVPS Y0, Y1, Y2, Y2
 	MOVQ      $+0, R13
 	CMPQ      R13, BX
-	JGE       done45
+	JGE       done57
 
-loop46:
+loop58:
 	VMOVUPS (R11)(R13*4), Y3
 	VMOVUPS 64(R11)(R13*4), Y5
 	VADDPS  32(R11)(R13*4), Y3, Y3
@@ -593,29 +706,29 @@ loop46:
 	VADDPS  Y3, Y2, Y2
 	LEAQ    32(R13), R13
 	CMPQ    R13, BX
-	JLT     loop46
+	JLT     loop58
 
-done45:
+done57:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done47
+	JGE  done59
 
-loop48:
+loop60:
 	VADDPS (R11)(R13*4), Y2, Y2
 	LEAQ   8(R13), R13
 	CMPQ   R13, DX
-	JLT    loop48
+	JLT    loop60
 
-done47:
+done59:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Y2, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop44
+	JLT     loop56
 
-done43:
+done55:
 	VMOVUPS    (AX), Y2
 	VMOVUPS    32(AX), Y3
 	VSHUFPS    $0x88, Y3, Y2, Y4
@@ -648,44 +761,45 @@ done43:
 	VADDPS     Y1, Y2, Y2
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done50
+	JNE        done62
 	VMOVUPS    Y2, (R9)(R8*4)
-	JMP        done49
+	JMP        done61
 
-done50:
+done62:
 	LEAQ    (R9)(R8*4), R9
 	TESTQ   $+8, R10
-	JEQ     done51
+	JEQ     done63
 	VMOVUPS Y2, (R9)
 
-done51:
+done63:
 	TESTQ        $+4, R10
-	JEQ          done52
+	JEQ          done64
 	VMOVUPS      X2, (R9)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(R9), R9
 
-done52:
+done64:
 	TESTQ   $+2, R10
-	JEQ     done53
+	JEQ     done65
 	VMOVQ   X2, (R9)
 	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(R9), R9
 
-done53:
+done65:
 	TESTQ $+1, R10
-	JEQ   done54
+	JEQ   done66
 	VMOVD X2, (R9)
 
-done54:
-done49:
+done66:
+done61:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop42
+	JLT  loop54
 
+done53:
 done41:
 	VZEROUPPER
 	RET
@@ -1116,6 +1230,96 @@ done2:
 	RET
 
 done1:
+	CMPQ         CX, $+8
+	JGT          done29
+	MOVQ         $+8, DX
+	SUBQ         CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	MOVQ         x_base+24(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         SI, BX
+	JGE          done30
+	VXORPS       X1, X1, X1
+
+loop31:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+4, R8
+	CMPQ    DI, $+4
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done32
+
+loop33:
+	VMOVUPS   -32(R9)(CX*8), Y2
+	VBLENDVPD Y0, Y1, Y2, Y2
+	VADDPD    (R9), Y2, Y2
+	MOVQ      R10, R11
+	SHLQ      $0x02, R11
+	VMOVUPS   Y2, (AX)(R11*8)
+	LEAQ      (R9)(DI*8), R9
+	LEAQ      1(R10), R10
+	CMPQ      R10, R8
+	JLT       loop33
+
+done32:
+	VMOVUPS    (AX), Y2
+	VMOVUPS    32(AX), Y3
+	VSHUFPS    $0x44, Y3, Y2, Y4
+	VSHUFPS    $0xee, Y3, Y2, Y2
+	VADDPD     Y2, Y4, Y2
+	VMOVUPS    64(AX), Y3
+	VMOVUPS    96(AX), Y4
+	VSHUFPS    $0x44, Y4, Y3, Y5
+	VSHUFPS    $0xee, Y4, Y3, Y3
+	VADDPD     Y3, Y5, Y3
+	VPERM2I128 $0x20, Y3, Y2, Y4
+	VPERM2I128 $0x31, Y3, Y2, Y2
+	VADDPD     Y2, Y4, Y2
+	VADDPD     Y1, Y2, Y2
+	MOVQ       dst_base+0(FP), DI
+	CMPQ       R8, $+4
+	JNE        done35
+	VMOVUPS    Y2, (DI)(SI*8)
+	JMP        done34
+
+done35:
+	LEAQ    (DI)(SI*8), DI
+	TESTQ   $+4, R8
+	JEQ     done36
+	VMOVUPS Y2, (DI)
+
+done36:
+	TESTQ        $+2, R8
+	JEQ          done37
+	VMOVUPS      X2, (DI)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(DI), DI
+
+done37:
+	TESTQ $+1, R8
+	JEQ   done38
+	VMOVQ X2, (DI)
+
+done38:
+done34:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x02, DI
+	LEAQ (DX)(DI*8), DX
+	LEAQ 4(SI), SI
+	CMPQ SI, BX
+	JLT  loop31
+
+done30:
+	JMP done28
+
+done29:
 	LEAQ         -1(CX), DX
 	ANDQ         $-4, DX
 	MOVQ         DX, BX
@@ -1129,10 +1333,10 @@ done1:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done28
+	JGE          done39
 	VXORPS       X1, X1, X1
 
-loop29:
+loop40:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+4, R10
@@ -1142,16 +1346,16 @@ loop29:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done30
+	JGE     done41
 
-loop31:
+loop42:
 	VMOVUPS   -32(R11)(CX*8), Y2
 	VBLENDVPD Y0, Y1, Y2, Y2
 	MOVQ      $+0, R13
 	CMPQ      R13, BX
-	JGE       done32
+	JGE       done43
 
-loop33:
+loop44:
 	VMOVUPS (R11)(R13*8), Y3
 	VMOVUPS 64(R11)(R13*8), Y5
 	VADDPD  32(R11)(R13*8), Y3, Y3
@@ -1160,29 +1364,29 @@ loop33:
 	VADDPD  Y3, Y2, Y2
 	LEAQ    16(R13), R13
 	CMPQ    R13, BX
-	JLT     loop33
+	JLT     loop44
 
-done32:
+done43:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done34
+	JGE  done45
 
-loop35:
+loop46:
 	VADDPD (R11)(R13*8), Y2, Y2
 	LEAQ   4(R13), R13
 	CMPQ   R13, DX
-	JLT    loop35
+	JLT    loop46
 
-done34:
+done45:
 	MOVQ    R12, R13
 	SHLQ    $0x02, R13
 	VMOVUPS Y2, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop31
+	JLT     loop42
 
-done30:
+done41:
 	VMOVUPS    (AX), Y2
 	VMOVUPS    32(AX), Y3
 	VSHUFPS    $0x44, Y3, Y2, Y4
@@ -1199,37 +1403,38 @@ done30:
 	VADDPD     Y1, Y2, Y2
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+4
-	JNE        done37
+	JNE        done48
 	VMOVUPS    Y2, (R9)(R8*8)
-	JMP        done36
+	JMP        done47
 
-done37:
+done48:
 	LEAQ    (R9)(R8*8), R9
 	TESTQ   $+4, R10
-	JEQ     done38
+	JEQ     done49
 	VMOVUPS Y2, (R9)
 
-done38:
+done49:
 	TESTQ        $+2, R10
-	JEQ          done39
+	JEQ          done50
 	VMOVUPS      X2, (R9)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(R9), R9
 
-done39:
+done50:
 	TESTQ $+1, R10
-	JEQ   done40
+	JEQ   done51
 	VMOVQ X2, (R9)
 
-done40:
-done36:
+done51:
+done47:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x02, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 4(R8), R8
 	CMPQ R8, DI
-	JLT  loop29
+	JLT  loop40
 
+done39:
 done28:
 	VZEROUPPER
 	RET
@@ -1643,7 +1848,7 @@ done2:
 
 done1:
 	CMPQ         CX, $+8
-	JGE          done32
+	JGT          done32
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
@@ -1778,6 +1983,119 @@ done33:
 	RET
 
 done32:
+	CMPQ         CX, $+16
+	JGT          done42
+	MOVQ         $+16, DX
+	SUBQ         CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	MOVQ         x_base+24(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         SI, BX
+	JGE          done43
+	VXORPS       X1, X1, X1
+
+loop44:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+8, R8
+	CMPQ    DI, $+8
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done45
+
+loop46:
+	VMOVUPS   -32(R9)(CX*4), Y2
+	VBLENDVPS Y0, Y1, Y2, Y2
+	VPADDD    (R9), Y2, Y2
+	MOVQ      R10, R11
+	SHLQ      $0x03, R11
+	VMOVUPS   Y2, (AX)(R11*4)
+	LEAQ      (R9)(DI*4), R9
+	LEAQ      1(R10), R10
+	CMPQ      R10, R8
+	JLT       loop46
+
+done45:
+	VMOVUPS    (AX), Y2
+	VMOVUPS    32(AX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPADDD     Y2, Y4, Y2
+	VMOVUPS    64(AX), Y3
+	VMOVUPS    96(AX), Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPADDD     Y3, Y5, Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPADDD     Y2, Y4, Y2
+	VMOVUPS    128(AX), Y3
+	VMOVUPS    160(AX), Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPADDD     Y3, Y5, Y3
+	VMOVUPS    192(AX), Y4
+	VMOVUPS    224(AX), Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPADDD     Y4, Y6, Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPADDD     Y3, Y5, Y3
+	VPERM2I128 $0x20, Y3, Y2, Y4
+	VPERM2I128 $0x31, Y3, Y2, Y2
+	VPADDD     Y2, Y4, Y2
+	VPADDD     Y1, Y2, Y2
+	MOVQ       dst_base+0(FP), DI
+	CMPQ       R8, $+8
+	JNE        done48
+	VMOVUPS    Y2, (DI)(SI*4)
+	JMP        done47
+
+done48:
+	LEAQ    (DI)(SI*4), DI
+	TESTQ   $+8, R8
+	JEQ     done49
+	VMOVUPS Y2, (DI)
+
+done49:
+	TESTQ        $+4, R8
+	JEQ          done50
+	VMOVUPS      X2, (DI)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(DI), DI
+
+done50:
+	TESTQ   $+2, R8
+	JEQ     done51
+	VMOVQ   X2, (DI)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(DI), DI
+
+done51:
+	TESTQ $+1, R8
+	JEQ   done52
+	VMOVD X2, (DI)
+
+done52:
+done47:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ 8(SI), SI
+	CMPQ SI, BX
+	JLT  loop44
+
+done43:
+	JMP done41
+
+done42:
 	LEAQ         -1(CX), DX
 	ANDQ         $-8, DX
 	MOVQ         DX, BX
@@ -1791,10 +2109,10 @@ done32:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done41
+	JGE          done53
 	VXORPS       X1, X1, X1
 
-loop42:
+loop54:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -1804,16 +2122,16 @@ loop42:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done43
+	JGE     done55
 
-loop44:
+loop56:
 	VMOVUPS   -32(R11)(CX*4), Y2
 	VBLENDVPS Y0, Y1, Y2, Y2
 	MOVQ      $+0, R13
 	CMPQ      R13, BX
-	JGE       done45
+	JGE       done57
 
-loop46:
+loop58:
 	VMOVUPS 32(R11)(R13*4), Y4
 	VMOVUPS 96(R11)(R13*4), Y6
 	VPADDD  (R11)(R13*4), Y4, Y3
@@ -1822,29 +2140,29 @@ loop46:
 	VPADDD  Y3, Y2, Y2
 	LEAQ    32(R13), R13
 	CMPQ    R13, BX
-	JLT     loop46
+	JLT     loop58
 
-done45:
+done57:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done47
+	JGE  done59
 
-loop48:
+loop60:
 	VPADDD (R11)(R13*4), Y2, Y2
 	LEAQ   8(R13), R13
 	CMPQ   R13, DX
-	JLT    loop48
+	JLT    loop60
 
-done47:
+done59:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Y2, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop44
+	JLT     loop56
 
-done43:
+done55:
 	VMOVUPS    (AX), Y2
 	VMOVUPS    32(AX), Y3
 	VSHUFPS    $0x88, Y3, Y2, Y4
@@ -1877,44 +2195,45 @@ done43:
 	VPADDD     Y1, Y2, Y2
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done50
+	JNE        done62
 	VMOVUPS    Y2, (R9)(R8*4)
-	JMP        done49
+	JMP        done61
 
-done50:
+done62:
 	LEAQ    (R9)(R8*4), R9
 	TESTQ   $+8, R10
-	JEQ     done51
+	JEQ     done63
 	VMOVUPS Y2, (R9)
 
-done51:
+done63:
 	TESTQ        $+4, R10
-	JEQ          done52
+	JEQ          done64
 	VMOVUPS      X2, (R9)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(R9), R9
 
-done52:
+done64:
 	TESTQ   $+2, R10
-	JEQ     done53
+	JEQ     done65
 	VMOVQ   X2, (R9)
 	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(R9), R9
 
-done53:
+done65:
 	TESTQ $+1, R10
-	JEQ   done54
+	JEQ   done66
 	VMOVD X2, (R9)
 
-done54:
-done49:
+done66:
+done61:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop42
+	JLT  loop54
 
+done53:
 done41:
 	VZEROUPPER
 	RET
@@ -2345,6 +2664,96 @@ done2:
 	RET
 
 done1:
+	CMPQ         CX, $+8
+	JGT          done29
+	MOVQ         $+8, DX
+	SUBQ         CX, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
+	MOVQ         x_base+24(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         SI, BX
+	JGE          done30
+	VXORPS       X1, X1, X1
+
+loop31:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+4, R8
+	CMPQ    DI, $+4
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done32
+
+loop33:
+	VMOVUPS   -32(R9)(CX*8), Y2
+	VBLENDVPD Y0, Y1, Y2, Y2
+	VPADDQ    (R9), Y2, Y2
+	MOVQ      R10, R11
+	SHLQ      $0x02, R11
+	VMOVUPS   Y2, (AX)(R11*8)
+	LEAQ      (R9)(DI*8), R9
+	LEAQ      1(R10), R10
+	CMPQ      R10, R8
+	JLT       loop33
+
+done32:
+	VMOVUPS    (AX), Y2
+	VMOVUPS    32(AX), Y3
+	VSHUFPS    $0x44, Y3, Y2, Y4
+	VSHUFPS    $0xee, Y3, Y2, Y2
+	VPADDQ     Y2, Y4, Y2
+	VMOVUPS    64(AX), Y3
+	VMOVUPS    96(AX), Y4
+	VSHUFPS    $0x44, Y4, Y3, Y5
+	VSHUFPS    $0xee, Y4, Y3, Y3
+	VPADDQ     Y3, Y5, Y3
+	VPERM2I128 $0x20, Y3, Y2, Y4
+	VPERM2I128 $0x31, Y3, Y2, Y2
+	VPADDQ     Y2, Y4, Y2
+	VPADDQ     Y1, Y2, Y2
+	MOVQ       dst_base+0(FP), DI
+	CMPQ       R8, $+4
+	JNE        done35
+	VMOVUPS    Y2, (DI)(SI*8)
+	JMP        done34
+
+done35:
+	LEAQ    (DI)(SI*8), DI
+	TESTQ   $+4, R8
+	JEQ     done36
+	VMOVUPS Y2, (DI)
+
+done36:
+	TESTQ        $+2, R8
+	JEQ          done37
+	VMOVUPS      X2, (DI)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(DI), DI
+
+done37:
+	TESTQ $+1, R8
+	JEQ   done38
+	VMOVQ X2, (DI)
+
+done38:
+done34:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x02, DI
+	LEAQ (DX)(DI*8), DX
+	LEAQ 4(SI), SI
+	CMPQ SI, BX
+	JLT  loop31
+
+done30:
+	JMP done28
+
+done29:
 	LEAQ         -1(CX), DX
 	ANDQ         $-4, DX
 	MOVQ         DX, BX
@@ -2358,10 +2767,10 @@ done1:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done28
+	JGE          done39
 	VXORPS       X1, X1, X1
 
-loop29:
+loop40:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+4, R10
@@ -2371,16 +2780,16 @@ loop29:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done30
+	JGE     done41
 
-loop31:
+loop42:
 	VMOVUPS   -32(R11)(CX*8), Y2
 	VBLENDVPD Y0, Y1, Y2, Y2
 	MOVQ      $+0, R13
 	CMPQ      R13, BX
-	JGE       done32
+	JGE       done43
 
-loop33:
+loop44:
 	VMOVUPS 32(R11)(R13*8), Y4
 	VMOVUPS 96(R11)(R13*8), Y6
 	VPADDQ  (R11)(R13*8), Y4, Y3
@@ -2389,29 +2798,29 @@ loop33:
 	VPADDQ  Y3, Y2, Y2
 	LEAQ    16(R13), R13
 	CMPQ    R13, BX
-	JLT     loop33
+	JLT     loop44
 
-done32:
+done43:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done34
+	JGE  done45
 
-loop35:
+loop46:
 	VPADDQ (R11)(R13*8), Y2, Y2
 	LEAQ   4(R13), R13
 	CMPQ   R13, DX
-	JLT    loop35
+	JLT    loop46
 
-done34:
+done45:
 	MOVQ    R12, R13
 	SHLQ    $0x02, R13
 	VMOVUPS Y2, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop31
+	JLT     loop42
 
-done30:
+done41:
 	VMOVUPS    (AX), Y2
 	VMOVUPS    32(AX), Y3
 	VSHUFPS    $0x44, Y3, Y2, Y4
@@ -2428,37 +2837,38 @@ done30:
 	VPADDQ     Y1, Y2, Y2
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+4
-	JNE        done37
+	JNE        done48
 	VMOVUPS    Y2, (R9)(R8*8)
-	JMP        done36
+	JMP        done47
 
-done37:
+done48:
 	LEAQ    (R9)(R8*8), R9
 	TESTQ   $+4, R10
-	JEQ     done38
+	JEQ     done49
 	VMOVUPS Y2, (R9)
 
-done38:
+done49:
 	TESTQ        $+2, R10
-	JEQ          done39
+	JEQ          done50
 	VMOVUPS      X2, (R9)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(R9), R9
 
-done39:
+done50:
 	TESTQ $+1, R10
-	JEQ   done40
+	JEQ   done51
 	VMOVQ X2, (R9)
 
-done40:
-done36:
+done51:
+done47:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x02, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 4(R8), R8
 	CMPQ R8, DI
-	JLT  loop29
+	JLT  loop40
 
+done39:
 done28:
 	VZEROUPPER
 	RET
@@ -2880,7 +3290,7 @@ done2:
 
 done1:
 	CMPQ         CX, $+8
-	JGE          done32
+	JGT          done32
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
@@ -3028,6 +3438,128 @@ done33:
 	RET
 
 done32:
+	CMPQ CX, $+16
+	JGT  done42
+	MOVQ x_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done43
+
+loop44:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+8, R8
+	CMPQ    DI, $+8
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done45
+
+loop46:
+	VMOVUPS -32(R9)(CX*4), Y0
+	VMOVUPS (R9), Y1
+	VMINPS  Y1, Y0, Y2
+	VMINPS  Y0, Y1, Y0
+	VORPS   Y0, Y2, Y0
+	MOVQ    R10, R11
+	SHLQ    $0x03, R11
+	VMOVUPS Y0, (AX)(R11*4)
+	LEAQ    (R9)(DI*4), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, R8
+	JLT     loop46
+
+done45:
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VMINPS     Y0, Y2, Y1
+	VMINPS     Y2, Y0, Y0
+	VORPS      Y0, Y1, Y0
+	VMOVUPS    64(AX), Y1
+	VMOVUPS    96(AX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VMINPS     Y1, Y3, Y2
+	VMINPS     Y3, Y1, Y1
+	VORPS      Y1, Y2, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VMINPS     Y0, Y2, Y1
+	VMINPS     Y2, Y0, Y0
+	VORPS      Y0, Y1, Y0
+	VMOVUPS    128(AX), Y1
+	VMOVUPS    160(AX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VMINPS     Y1, Y3, Y2
+	VMINPS     Y3, Y1, Y1
+	VORPS      Y1, Y2, Y1
+	VMOVUPS    192(AX), Y2
+	VMOVUPS    224(AX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VMINPS     Y2, Y4, Y3
+	VMINPS     Y4, Y2, Y2
+	VORPS      Y2, Y3, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VMINPS     Y1, Y3, Y2
+	VMINPS     Y3, Y1, Y1
+	VORPS      Y1, Y2, Y1
+	VPERM2I128 $0x20, Y1, Y0, Y2
+	VPERM2I128 $0x31, Y1, Y0, Y0
+	VMINPS     Y0, Y2, Y1
+	VMINPS     Y2, Y0, Y0
+	VORPS      Y0, Y1, Y0
+	MOVQ       dst_base+0(FP), DI
+	CMPQ       R8, $+8
+	JNE        done48
+	VMOVUPS    Y0, (DI)(SI*4)
+	JMP        done47
+
+done48:
+	LEAQ    (DI)(SI*4), DI
+	TESTQ   $+8, R8
+	JEQ     done49
+	VMOVUPS Y0, (DI)
+
+done49:
+	TESTQ        $+4, R8
+	JEQ          done50
+	VMOVUPS      X0, (DI)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(DI), DI
+
+done50:
+	TESTQ   $+2, R8
+	JEQ     done51
+	VMOVQ   X0, (DI)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(DI), DI
+
+done51:
+	TESTQ $+1, R8
+	JEQ   done52
+	VMOVD X0, (DI)
+
+done52:
+done47:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ 8(SI), SI
+	CMPQ SI, BX
+	JLT  loop44
+
+done43:
+	JMP done41
+
+done42:
 	LEAQ -1(CX), DX
 	ANDQ $-8, DX
 	MOVQ DX, BX
@@ -3036,9 +3568,9 @@ done32:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done41
+	JGE  done53
 
-loop42:
+loop54:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -3048,15 +3580,15 @@ loop42:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done43
+	JGE     done55
 
-loop44:
+loop56:
 	VMOVUPS -32(R11)(CX*4), Y0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
-	JGE     done45
+	JGE     done57
 
-loop46:
+loop58:
 	VMOVUPS (R11)(R13*4), Y1
 	VMOVUPS 32(R11)(R13*4), Y2
 	VMOVUPS 64(R11)(R13*4), Y3
@@ -3075,32 +3607,32 @@ loop46:
 	VORPS   Y0, Y2, Y0
 	LEAQ    32(R13), R13
 	CMPQ    R13, BX
-	JLT     loop46
+	JLT     loop58
 
-done45:
+done57:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done47
+	JGE  done59
 
-loop48:
+loop60:
 	VMOVUPS (R11)(R13*4), Y1
 	VMINPS  Y1, Y0, Y2
 	VMINPS  Y0, Y1, Y0
 	VORPS   Y0, Y2, Y0
 	LEAQ    8(R13), R13
 	CMPQ    R13, DX
-	JLT     loop48
+	JLT     loop60
 
-done47:
+done59:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Y0, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop44
+	JLT     loop56
 
-done43:
+done55:
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VSHUFPS    $0x88, Y1, Y0, Y2
@@ -3146,44 +3678,45 @@ done43:
 	VORPS      Y0, Y1, Y0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done50
+	JNE        done62
 	VMOVUPS    Y0, (R9)(R8*4)
-	JMP        done49
+	JMP        done61
 
-done50:
+done62:
 	LEAQ    (R9)(R8*4), R9
 	TESTQ   $+8, R10
-	JEQ     done51
+	JEQ     done63
 	VMOVUPS Y0, (R9)
 
-done51:
+done63:
 	TESTQ        $+4, R10
-	JEQ          done52
+	JEQ          done64
 	VMOVUPS      X0, (R9)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(R9), R9
 
-done52:
+done64:
 	TESTQ   $+2, R10
-	JEQ     done53
+	JEQ     done65
 	VMOVQ   X0, (R9)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(R9), R9
 
-done53:
+done65:
 	TESTQ $+1, R10
-	JEQ   done54
+	JEQ   done66
 	VMOVD X0, (R9)
 
-done54:
-done49:
+done66:
+done61:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop42
+	JLT  loop54
 
+done53:
 done41:
 	VZEROUPPER
 	RET
@@ -3622,6 +4155,97 @@ done2:
 	RET
 
 done1:
+	CMPQ CX, $+8
+	JGT  done29
+	MOVQ x_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done30
+
+loop31:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+4, R8
+	CMPQ    DI, $+4
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done32
+
+loop33:
+	VMOVUPS -32(R9)(CX*8), Y0
+	VMOVUPS (R9), Y1
+	VMINPD  Y1, Y0, Y2
+	VMINPD  Y0, Y1, Y0
+	VORPS   Y0, Y2, Y0
+	MOVQ    R10, R11
+	SHLQ    $0x02, R11
+	VMOVUPS Y0, (AX)(R11*8)
+	LEAQ    (R9)(DI*8), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, R8
+	JLT     loop33
+
+done32:
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	VSHUFPS    $0x44, Y1, Y0, Y2
+	VSHUFPS    $0xee, Y1, Y0, Y0
+	VMINPD     Y0, Y2, Y1
+	VMINPD     Y2, Y0, Y0
+	VORPS      Y0, Y1, Y0
+	VMOVUPS    64(AX), Y1
+	VMOVUPS    96(AX), Y2
+	VSHUFPS    $0x44, Y2, Y1, Y3
+	VSHUFPS    $0xee, Y2, Y1, Y1
+	VMINPD     Y1, Y3, Y2
+	VMINPD     Y3, Y1, Y1
+	VORPS      Y1, Y2, Y1
+	VPERM2I128 $0x20, Y1, Y0, Y2
+	VPERM2I128 $0x31, Y1, Y0, Y0
+	VMINPD     Y0, Y2, Y1
+	VMINPD     Y2, Y0, Y0
+	VORPS      Y0, Y1, Y0
+	MOVQ       dst_base+0(FP), DI
+	CMPQ       R8, $+4
+	JNE        done35
+	VMOVUPS    Y0, (DI)(SI*8)
+	JMP        done34
+
+done35:
+	LEAQ    (DI)(SI*8), DI
+	TESTQ   $+4, R8
+	JEQ     done36
+	VMOVUPS Y0, (DI)
+
+done36:
+	TESTQ        $+2, R8
+	JEQ          done37
+	VMOVUPS      X0, (DI)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(DI), DI
+
+done37:
+	TESTQ $+1, R8
+	JEQ   done38
+	VMOVQ X0, (DI)
+
+done38:
+done34:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x02, DI
+	LEAQ (DX)(DI*8), DX
+	LEAQ 4(SI), SI
+	CMPQ SI, BX
+	JLT  loop31
+
+done30:
+	JMP done28
+
+done29:
 	LEAQ -1(CX), DX
 	ANDQ $-4, DX
 	MOVQ DX, BX
@@ -3630,9 +4254,9 @@ done1:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done28
+	JGE  done39
 
-loop29:
+loop40:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+4, R10
@@ -3642,15 +4266,15 @@ loop29:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done30
+	JGE     done41
 
-loop31:
+loop42:
 	VMOVUPS -32(R11)(CX*8), Y0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
-	JGE     done32
+	JGE     done43
 
-loop33:
+loop44:
 	VMOVUPS (R11)(R13*8), Y1
 	VMOVUPS 32(R11)(R13*8), Y2
 	VMOVUPS 64(R11)(R13*8), Y3
@@ -3669,32 +4293,32 @@ loop33:
 	VORPS   Y0, Y2, Y0
 	LEAQ    16(R13), R13
 	CMPQ    R13, BX
-	JLT     loop33
+	JLT     loop44
 
-done32:
+done43:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done34
+	JGE  done45
 
-loop35:
+loop46:
 	VMOVUPS (R11)(R13*8), Y1
 	VMINPD  Y1, Y0, Y2
 	VMINPD  Y0, Y1, Y0
 	VORPS   Y0, Y2, Y0
 	LEAQ    4(R13), R13
 	CMPQ    R13, DX
-	JLT     loop35
+	JLT     loop46
 
-done34:
+done45:
 	MOVQ    R12, R13
 	SHLQ    $0x02, R13
 	VMOVUPS Y0, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop31
+	JLT     loop42
 
-done30:
+done41:
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VSHUFPS    $0x44, Y1, Y0, Y2
@@ -3716,37 +4340,38 @@ done30:
 	VORPS      Y0, Y1, Y0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+4
-	JNE        done37
+	JNE        done48
 	VMOVUPS    Y0, (R9)(R8*8)
-	JMP        done36
+	JMP        done47
 
-done37:
+done48:
 	LEAQ    (R9)(R8*8), R9
 	TESTQ   $+4, R10
-	JEQ     done38
+	JEQ     done49
 	VMOVUPS Y0, (R9)
 
-done38:
+done49:
 	TESTQ        $+2, R10
-	JEQ          done39
+	JEQ          done50
 	VMOVUPS      X0, (R9)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(R9), R9
 
-done39:
+done50:
 	TESTQ $+1, R10
-	JEQ   done40
+	JEQ   done51
 	VMOVQ X0, (R9)
 
-done40:
-done36:
+done51:
+done47:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x02, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 4(R8), R8
 	CMPQ R8, DI
-	JLT  loop29
+	JLT  loop40
 
+done39:
 done28:
 	VZEROUPPER
 	RET
@@ -4144,7 +4769,7 @@ done2:
 
 done1:
 	CMPQ         CX, $+8
-	JGE          done32
+	JGT          done32
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
@@ -4278,6 +4903,111 @@ done33:
 	RET
 
 done32:
+	CMPQ CX, $+16
+	JGT  done42
+	MOVQ x_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done43
+
+loop44:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+8, R8
+	CMPQ    DI, $+8
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done45
+
+loop46:
+	VMOVUPS (R9), Y1
+	VPMINSD -32(R9)(CX*4), Y1, Y0
+	MOVQ    R10, R11
+	SHLQ    $0x03, R11
+	VMOVUPS Y0, (AX)(R11*4)
+	LEAQ    (R9)(DI*4), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, R8
+	JLT     loop46
+
+done45:
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVUPS    64(AX), Y1
+	VMOVUPS    96(AX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVUPS    128(AX), Y1
+	VMOVUPS    160(AX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VMOVUPS    192(AX), Y2
+	VMOVUPS    224(AX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMINSD    Y2, Y4, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VPERM2I128 $0x20, Y1, Y0, Y2
+	VPERM2I128 $0x31, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	MOVQ       dst_base+0(FP), DI
+	CMPQ       R8, $+8
+	JNE        done48
+	VMOVUPS    Y0, (DI)(SI*4)
+	JMP        done47
+
+done48:
+	LEAQ    (DI)(SI*4), DI
+	TESTQ   $+8, R8
+	JEQ     done49
+	VMOVUPS Y0, (DI)
+
+done49:
+	TESTQ        $+4, R8
+	JEQ          done50
+	VMOVUPS      X0, (DI)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(DI), DI
+
+done50:
+	TESTQ   $+2, R8
+	JEQ     done51
+	VMOVQ   X0, (DI)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(DI), DI
+
+done51:
+	TESTQ $+1, R8
+	JEQ   done52
+	VMOVD X0, (DI)
+
+done52:
+done47:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ 8(SI), SI
+	CMPQ SI, BX
+	JLT  loop44
+
+done43:
+	JMP done41
+
+done42:
 	LEAQ -1(CX), DX
 	ANDQ $-8, DX
 	MOVQ DX, BX
@@ -4286,9 +5016,9 @@ done32:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done41
+	JGE  done53
 
-loop42:
+loop54:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -4298,15 +5028,15 @@ loop42:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done43
+	JGE     done55
 
-loop44:
+loop56:
 	VMOVUPS -32(R11)(CX*4), Y0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
-	JGE     done45
+	JGE     done57
 
-loop46:
+loop58:
 	VMOVUPS 32(R11)(R13*4), Y2
 	VMOVUPS 96(R11)(R13*4), Y4
 	VPMINSD (R11)(R13*4), Y2, Y1
@@ -4315,29 +5045,29 @@ loop46:
 	VPMINSD Y1, Y0, Y0
 	LEAQ    32(R13), R13
 	CMPQ    R13, BX
-	JLT     loop46
+	JLT     loop58
 
-done45:
+done57:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done47
+	JGE  done59
 
-loop48:
+loop60:
 	VPMINSD (R11)(R13*4), Y0, Y0
 	LEAQ    8(R13), R13
 	CMPQ    R13, DX
-	JLT     loop48
+	JLT     loop60
 
-done47:
+done59:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Y0, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop44
+	JLT     loop56
 
-done43:
+done55:
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VSHUFPS    $0x88, Y1, Y0, Y2
@@ -4369,44 +5099,45 @@ done43:
 	VPMINSD    Y0, Y2, Y0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done50
+	JNE        done62
 	VMOVUPS    Y0, (R9)(R8*4)
-	JMP        done49
+	JMP        done61
 
-done50:
+done62:
 	LEAQ    (R9)(R8*4), R9
 	TESTQ   $+8, R10
-	JEQ     done51
+	JEQ     done63
 	VMOVUPS Y0, (R9)
 
-done51:
+done63:
 	TESTQ        $+4, R10
-	JEQ          done52
+	JEQ          done64
 	VMOVUPS      X0, (R9)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(R9), R9
 
-done52:
+done64:
 	TESTQ   $+2, R10
-	JEQ     done53
+	JEQ     done65
 	VMOVQ   X0, (R9)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(R9), R9
 
-done53:
+done65:
 	TESTQ $+1, R10
-	JEQ   done54
+	JEQ   done66
 	VMOVD X0, (R9)
 
-done54:
-done49:
+done66:
+done61:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop42
+	JLT  loop54
 
+done53:
 done41:
 	VZEROUPPER
 	RET
@@ -4833,6 +5564,93 @@ done2:
 	RET
 
 done1:
+	CMPQ CX, $+8
+	JGT  done29
+	MOVQ x_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done30
+
+loop31:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+4, R8
+	CMPQ    DI, $+4
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done32
+
+loop33:
+	VMOVUPS   -32(R9)(CX*8), Y0
+	VMOVUPS   (R9), Y1
+	VPCMPGTQ  Y0, Y1, Y2
+	VBLENDVPD Y2, Y0, Y1, Y0
+	MOVQ      R10, R11
+	SHLQ      $0x02, R11
+	VMOVUPS   Y0, (AX)(R11*8)
+	LEAQ      (R9)(DI*8), R9
+	LEAQ      1(R10), R10
+	CMPQ      R10, R8
+	JLT       loop33
+
+done32:
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	VSHUFPS    $0x44, Y1, Y0, Y2
+	VSHUFPS    $0xee, Y1, Y0, Y0
+	VPCMPGTQ   Y2, Y0, Y1
+	VBLENDVPD  Y1, Y2, Y0, Y0
+	VMOVUPS    64(AX), Y1
+	VMOVUPS    96(AX), Y2
+	VSHUFPS    $0x44, Y2, Y1, Y3
+	VSHUFPS    $0xee, Y2, Y1, Y1
+	VPCMPGTQ   Y3, Y1, Y2
+	VBLENDVPD  Y2, Y3, Y1, Y1
+	VPERM2I128 $0x20, Y1, Y0, Y2
+	VPERM2I128 $0x31, Y1, Y0, Y0
+	VPCMPGTQ   Y2, Y0, Y1
+	VBLENDVPD  Y1, Y2, Y0, Y0
+	MOVQ       dst_base+0(FP), DI
+	CMPQ       R8, $+4
+	JNE        done35
+	VMOVUPS    Y0, (DI)(SI*8)
+	JMP        done34
+
+done35:
+	LEAQ    (DI)(SI*8), DI
+	TESTQ   $+4, R8
+	JEQ     done36
+	VMOVUPS Y0, (DI)
+
+done36:
+	TESTQ        $+2, R8
+	JEQ          done37
+	VMOVUPS      X0, (DI)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(DI), DI
+
+done37:
+	TESTQ $+1, R8
+	JEQ   done38
+	VMOVQ X0, (DI)
+
+done38:
+done34:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x02, DI
+	LEAQ (DX)(DI*8), DX
+	LEAQ 4(SI), SI
+	CMPQ SI, BX
+	JLT  loop31
+
+done30:
+	JMP done28
+
+done29:
 	LEAQ -1(CX), DX
 	ANDQ $-4, DX
 	MOVQ DX, BX
@@ -4841,9 +5659,9 @@ done1:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done28
+	JGE  done39
 
-loop29:
+loop40:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+4, R10
@@ -4853,15 +5671,15 @@ loop29:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done30
+	JGE     done41
 
-loop31:
+loop42:
 	VMOVUPS -32(R11)(CX*8), Y0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
-	JGE     done32
+	JGE     done43
 
-loop33:
+loop44:
 	VMOVUPS   (R11)(R13*8), Y1
 	VMOVUPS   32(R11)(R13*8), Y2
 	VMOVUPS   64(R11)(R13*8), Y3
@@ -4876,31 +5694,31 @@ loop33:
 	VBLENDVPD Y2, Y0, Y1, Y0
 	LEAQ      16(R13), R13
 	CMPQ      R13, BX
-	JLT       loop33
+	JLT       loop44
 
-done32:
+done43:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done34
+	JGE  done45
 
-loop35:
+loop46:
 	VMOVUPS   (R11)(R13*8), Y1
 	VPCMPGTQ  Y0, Y1, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
 	LEAQ      4(R13), R13
 	CMPQ      R13, DX
-	JLT       loop35
+	JLT       loop46
 
-done34:
+done45:
 	MOVQ    R12, R13
 	SHLQ    $0x02, R13
 	VMOVUPS Y0, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop31
+	JLT     loop42
 
-done30:
+done41:
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VSHUFPS    $0x44, Y1, Y0, Y2
@@ -4919,37 +5737,38 @@ done30:
 	VBLENDVPD  Y1, Y2, Y0, Y0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+4
-	JNE        done37
+	JNE        done48
 	VMOVUPS    Y0, (R9)(R8*8)
-	JMP        done36
+	JMP        done47
 
-done37:
+done48:
 	LEAQ    (R9)(R8*8), R9
 	TESTQ   $+4, R10
-	JEQ     done38
+	JEQ     done49
 	VMOVUPS Y0, (R9)
 
-done38:
+done49:
 	TESTQ        $+2, R10
-	JEQ          done39
+	JEQ          done50
 	VMOVUPS      X0, (R9)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(R9), R9
 
-done39:
+done50:
 	TESTQ $+1, R10
-	JEQ   done40
+	JEQ   done51
 	VMOVQ X0, (R9)
 
-done40:
-done36:
+done51:
+done47:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x02, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 4(R8), R8
 	CMPQ R8, DI
-	JLT  loop29
+	JLT  loop40
 
+done39:
 done28:
 	VZEROUPPER
 	RET
@@ -5417,7 +6236,7 @@ done2:
 
 done1:
 	CMPQ         CX, $+8
-	JGE          done32
+	JGT          done32
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
@@ -5575,6 +6394,130 @@ done33:
 	RET
 
 done32:
+	CMPQ         CX, $+16
+	JGT          done42
+	MOVQ         x_base+24(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         SI, BX
+	JGE          done43
+	VBROADCASTSS const_80000000<>+0(SB), Y0
+
+loop44:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+8, R8
+	CMPQ    DI, $+8
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done45
+
+loop46:
+	VXORPS  -32(R9)(CX*4), Y0, Y1
+	VXORPS  (R9), Y0, Y2
+	VMINPS  Y2, Y1, Y3
+	VMINPS  Y1, Y2, Y1
+	VORPS   Y1, Y3, Y1
+	MOVQ    R10, R11
+	SHLQ    $0x03, R11
+	VMOVUPS Y1, (AX)(R11*4)
+	LEAQ    (R9)(DI*4), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, R8
+	JLT     loop46
+
+done45:
+	VMOVUPS    (AX), Y1
+	VMOVUPS    32(AX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VMINPS     Y1, Y3, Y2
+	VMINPS     Y3, Y1, Y1
+	VORPS      Y1, Y2, Y1
+	VMOVUPS    64(AX), Y2
+	VMOVUPS    96(AX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VMINPS     Y2, Y4, Y3
+	VMINPS     Y4, Y2, Y2
+	VORPS      Y2, Y3, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VMINPS     Y1, Y3, Y2
+	VMINPS     Y3, Y1, Y1
+	VORPS      Y1, Y2, Y1
+	VMOVUPS    128(AX), Y2
+	VMOVUPS    160(AX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VMINPS     Y2, Y4, Y3
+	VMINPS     Y4, Y2, Y2
+	VORPS      Y2, Y3, Y2
+	VMOVUPS    192(AX), Y3
+	VMOVUPS    224(AX), Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VMINPS     Y3, Y5, Y4
+	VMINPS     Y5, Y3, Y3
+	VORPS      Y3, Y4, Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VMINPS     Y2, Y4, Y3
+	VMINPS     Y4, Y2, Y2
+	VORPS      Y2, Y3, Y2
+	VPERM2I128 $0x20, Y2, Y1, Y3
+	VPERM2I128 $0x31, Y2, Y1, Y1
+	VMINPS     Y1, Y3, Y2
+	VMINPS     Y3, Y1, Y1
+	VORPS      Y1, Y2, Y1
+	VXORPS     Y0, Y1, Y1
+	MOVQ       dst_base+0(FP), DI
+	CMPQ       R8, $+8
+	JNE        done48
+	VMOVUPS    Y1, (DI)(SI*4)
+	JMP        done47
+
+done48:
+	LEAQ    (DI)(SI*4), DI
+	TESTQ   $+8, R8
+	JEQ     done49
+	VMOVUPS Y1, (DI)
+
+done49:
+	TESTQ        $+4, R8
+	JEQ          done50
+	VMOVUPS      X1, (DI)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(DI), DI
+
+done50:
+	TESTQ   $+2, R8
+	JEQ     done51
+	VMOVQ   X1, (DI)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(DI), DI
+
+done51:
+	TESTQ $+1, R8
+	JEQ   done52
+	VMOVD X1, (DI)
+
+done52:
+done47:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ 8(SI), SI
+	CMPQ SI, BX
+	JLT  loop44
+
+done43:
+	JMP done41
+
+done42:
 	LEAQ         -1(CX), DX
 	ANDQ         $-8, DX
 	MOVQ         DX, BX
@@ -5583,10 +6526,10 @@ done32:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done41
+	JGE          done53
 	VBROADCASTSS const_80000000<>+0(SB), Y0
 
-loop42:
+loop54:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -5596,15 +6539,15 @@ loop42:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done43
+	JGE     done55
 
-loop44:
+loop56:
 	VXORPS -32(R11)(CX*4), Y0, Y1
 	MOVQ   $+0, R13
 	CMPQ   R13, BX
-	JGE    done45
+	JGE    done57
 
-loop46:
+loop58:
 	VXORPS (R11)(R13*4), Y0, Y2
 	VXORPS 32(R11)(R13*4), Y0, Y3
 	VXORPS 64(R11)(R13*4), Y0, Y4
@@ -5623,32 +6566,32 @@ loop46:
 	VORPS  Y1, Y3, Y1
 	LEAQ   32(R13), R13
 	CMPQ   R13, BX
-	JLT    loop46
+	JLT    loop58
 
-done45:
+done57:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done47
+	JGE  done59
 
-loop48:
+loop60:
 	VXORPS (R11)(R13*4), Y0, Y2
 	VMINPS Y2, Y1, Y3
 	VMINPS Y1, Y2, Y1
 	VORPS  Y1, Y3, Y1
 	LEAQ   8(R13), R13
 	CMPQ   R13, DX
-	JLT    loop48
+	JLT    loop60
 
-done47:
+done59:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Y1, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop44
+	JLT     loop56
 
-done43:
+done55:
 	VMOVUPS    (AX), Y1
 	VMOVUPS    32(AX), Y2
 	VSHUFPS    $0x88, Y2, Y1, Y3
@@ -5695,44 +6638,45 @@ done43:
 	VXORPS     Y0, Y1, Y1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done50
+	JNE        done62
 	VMOVUPS    Y1, (R9)(R8*4)
-	JMP        done49
+	JMP        done61
 
-done50:
+done62:
 	LEAQ    (R9)(R8*4), R9
 	TESTQ   $+8, R10
-	JEQ     done51
+	JEQ     done63
 	VMOVUPS Y1, (R9)
 
-done51:
+done63:
 	TESTQ        $+4, R10
-	JEQ          done52
+	JEQ          done64
 	VMOVUPS      X1, (R9)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(R9), R9
 
-done52:
+done64:
 	TESTQ   $+2, R10
-	JEQ     done53
+	JEQ     done65
 	VMOVQ   X1, (R9)
 	VPSRLDQ $0x08, X1, X1
 	LEAQ    8(R9), R9
 
-done53:
+done65:
 	TESTQ $+1, R10
-	JEQ   done54
+	JEQ   done66
 	VMOVD X1, (R9)
 
-done54:
-done49:
+done66:
+done61:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop42
+	JLT  loop54
 
+done53:
 done41:
 	VZEROUPPER
 	RET
@@ -6217,6 +7161,99 @@ done2:
 	RET
 
 done1:
+	CMPQ         CX, $+8
+	JGT          done29
+	MOVQ         x_base+24(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         SI, BX
+	JGE          done30
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
+
+loop31:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+4, R8
+	CMPQ    DI, $+4
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done32
+
+loop33:
+	VXORPS  -32(R9)(CX*8), Y0, Y1
+	VXORPS  (R9), Y0, Y2
+	VMINPD  Y2, Y1, Y3
+	VMINPD  Y1, Y2, Y1
+	VORPS   Y1, Y3, Y1
+	MOVQ    R10, R11
+	SHLQ    $0x02, R11
+	VMOVUPS Y1, (AX)(R11*8)
+	LEAQ    (R9)(DI*8), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, R8
+	JLT     loop33
+
+done32:
+	VMOVUPS    (AX), Y1
+	VMOVUPS    32(AX), Y2
+	VSHUFPS    $0x44, Y2, Y1, Y3
+	VSHUFPS    $0xee, Y2, Y1, Y1
+	VMINPD     Y1, Y3, Y2
+	VMINPD     Y3, Y1, Y1
+	VORPS      Y1, Y2, Y1
+	VMOVUPS    64(AX), Y2
+	VMOVUPS    96(AX), Y3
+	VSHUFPS    $0x44, Y3, Y2, Y4
+	VSHUFPS    $0xee, Y3, Y2, Y2
+	VMINPD     Y2, Y4, Y3
+	VMINPD     Y4, Y2, Y2
+	VORPS      Y2, Y3, Y2
+	VPERM2I128 $0x20, Y2, Y1, Y3
+	VPERM2I128 $0x31, Y2, Y1, Y1
+	VMINPD     Y1, Y3, Y2
+	VMINPD     Y3, Y1, Y1
+	VORPS      Y1, Y2, Y1
+	VXORPS     Y0, Y1, Y1
+	MOVQ       dst_base+0(FP), DI
+	CMPQ       R8, $+4
+	JNE        done35
+	VMOVUPS    Y1, (DI)(SI*8)
+	JMP        done34
+
+done35:
+	LEAQ    (DI)(SI*8), DI
+	TESTQ   $+4, R8
+	JEQ     done36
+	VMOVUPS Y1, (DI)
+
+done36:
+	TESTQ        $+2, R8
+	JEQ          done37
+	VMOVUPS      X1, (DI)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(DI), DI
+
+done37:
+	TESTQ $+1, R8
+	JEQ   done38
+	VMOVQ X1, (DI)
+
+done38:
+done34:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x02, DI
+	LEAQ (DX)(DI*8), DX
+	LEAQ 4(SI), SI
+	CMPQ SI, BX
+	JLT  loop31
+
+done30:
+	JMP done28
+
+done29:
 	LEAQ         -1(CX), DX
 	ANDQ         $-4, DX
 	MOVQ         DX, BX
@@ -6225,10 +7262,10 @@ done1:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done28
+	JGE          done39
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
 
-loop29:
+loop40:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+4, R10
@@ -6238,15 +7275,15 @@ loop29:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done30
+	JGE     done41
 
-loop31:
+loop42:
 	VXORPS -32(R11)(CX*8), Y0, Y1
 	MOVQ   $+0, R13
 	CMPQ   R13, BX
-	JGE    done32
+	JGE    done43
 
-loop33:
+loop44:
 	VXORPS (R11)(R13*8), Y0, Y2
 	VXORPS 32(R11)(R13*8), Y0, Y3
 	VXORPS 64(R11)(R13*8), Y0, Y4
@@ -6265,32 +7302,32 @@ loop33:
 	VORPS  Y1, Y3, Y1
 	LEAQ   16(R13), R13
 	CMPQ   R13, BX
-	JLT    loop33
+	JLT    loop44
 
-done32:
+done43:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done34
+	JGE  done45
 
-loop35:
+loop46:
 	VXORPS (R11)(R13*8), Y0, Y2
 	VMINPD Y2, Y1, Y3
 	VMINPD Y1, Y2, Y1
 	VORPS  Y1, Y3, Y1
 	LEAQ   4(R13), R13
 	CMPQ   R13, DX
-	JLT    loop35
+	JLT    loop46
 
-done34:
+done45:
 	MOVQ    R12, R13
 	SHLQ    $0x02, R13
 	VMOVUPS Y1, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop31
+	JLT     loop42
 
-done30:
+done41:
 	VMOVUPS    (AX), Y1
 	VMOVUPS    32(AX), Y2
 	VSHUFPS    $0x44, Y2, Y1, Y3
@@ -6313,37 +7350,38 @@ done30:
 	VXORPS     Y0, Y1, Y1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+4
-	JNE        done37
+	JNE        done48
 	VMOVUPS    Y1, (R9)(R8*8)
-	JMP        done36
+	JMP        done47
 
-done37:
+done48:
 	LEAQ    (R9)(R8*8), R9
 	TESTQ   $+4, R10
-	JEQ     done38
+	JEQ     done49
 	VMOVUPS Y1, (R9)
 
-done38:
+done49:
 	TESTQ        $+2, R10
-	JEQ          done39
+	JEQ          done50
 	VMOVUPS      X1, (R9)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(R9), R9
 
-done39:
+done50:
 	TESTQ $+1, R10
-	JEQ   done40
+	JEQ   done51
 	VMOVQ X1, (R9)
 
-done40:
-done36:
+done51:
+done47:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x02, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 4(R8), R8
 	CMPQ R8, DI
-	JLT  loop29
+	JLT  loop40
 
+done39:
 done28:
 	VZEROUPPER
 	RET
@@ -6741,7 +7779,7 @@ done2:
 
 done1:
 	CMPQ         CX, $+8
-	JGE          done32
+	JGT          done32
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
@@ -6875,6 +7913,111 @@ done33:
 	RET
 
 done32:
+	CMPQ CX, $+16
+	JGT  done42
+	MOVQ x_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done43
+
+loop44:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+8, R8
+	CMPQ    DI, $+8
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done45
+
+loop46:
+	VMOVUPS (R9), Y1
+	VPMAXSD -32(R9)(CX*4), Y1, Y0
+	MOVQ    R10, R11
+	SHLQ    $0x03, R11
+	VMOVUPS Y0, (AX)(R11*4)
+	LEAQ    (R9)(DI*4), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, R8
+	JLT     loop46
+
+done45:
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VPMAXSD    Y0, Y2, Y0
+	VMOVUPS    64(AX), Y1
+	VMOVUPS    96(AX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMAXSD    Y1, Y3, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VPMAXSD    Y0, Y2, Y0
+	VMOVUPS    128(AX), Y1
+	VMOVUPS    160(AX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMAXSD    Y1, Y3, Y1
+	VMOVUPS    192(AX), Y2
+	VMOVUPS    224(AX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMAXSD    Y2, Y4, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMAXSD    Y1, Y3, Y1
+	VPERM2I128 $0x20, Y1, Y0, Y2
+	VPERM2I128 $0x31, Y1, Y0, Y0
+	VPMAXSD    Y0, Y2, Y0
+	MOVQ       dst_base+0(FP), DI
+	CMPQ       R8, $+8
+	JNE        done48
+	VMOVUPS    Y0, (DI)(SI*4)
+	JMP        done47
+
+done48:
+	LEAQ    (DI)(SI*4), DI
+	TESTQ   $+8, R8
+	JEQ     done49
+	VMOVUPS Y0, (DI)
+
+done49:
+	TESTQ        $+4, R8
+	JEQ          done50
+	VMOVUPS      X0, (DI)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(DI), DI
+
+done50:
+	TESTQ   $+2, R8
+	JEQ     done51
+	VMOVQ   X0, (DI)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(DI), DI
+
+done51:
+	TESTQ $+1, R8
+	JEQ   done52
+	VMOVD X0, (DI)
+
+done52:
+done47:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ 8(SI), SI
+	CMPQ SI, BX
+	JLT  loop44
+
+done43:
+	JMP done41
+
+done42:
 	LEAQ -1(CX), DX
 	ANDQ $-8, DX
 	MOVQ DX, BX
@@ -6883,9 +8026,9 @@ done32:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done41
+	JGE  done53
 
-loop42:
+loop54:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -6895,15 +8038,15 @@ loop42:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done43
+	JGE     done55
 
-loop44:
+loop56:
 	VMOVUPS -32(R11)(CX*4), Y0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
-	JGE     done45
+	JGE     done57
 
-loop46:
+loop58:
 	VMOVUPS 32(R11)(R13*4), Y2
 	VMOVUPS 96(R11)(R13*4), Y4
 	VPMAXSD (R11)(R13*4), Y2, Y1
@@ -6912,29 +8055,29 @@ loop46:
 	VPMAXSD Y1, Y0, Y0
 	LEAQ    32(R13), R13
 	CMPQ    R13, BX
-	JLT     loop46
+	JLT     loop58
 
-done45:
+done57:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done47
+	JGE  done59
 
-loop48:
+loop60:
 	VPMAXSD (R11)(R13*4), Y0, Y0
 	LEAQ    8(R13), R13
 	CMPQ    R13, DX
-	JLT     loop48
+	JLT     loop60
 
-done47:
+done59:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Y0, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop44
+	JLT     loop56
 
-done43:
+done55:
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VSHUFPS    $0x88, Y1, Y0, Y2
@@ -6966,44 +8109,45 @@ done43:
 	VPMAXSD    Y0, Y2, Y0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done50
+	JNE        done62
 	VMOVUPS    Y0, (R9)(R8*4)
-	JMP        done49
+	JMP        done61
 
-done50:
+done62:
 	LEAQ    (R9)(R8*4), R9
 	TESTQ   $+8, R10
-	JEQ     done51
+	JEQ     done63
 	VMOVUPS Y0, (R9)
 
-done51:
+done63:
 	TESTQ        $+4, R10
-	JEQ          done52
+	JEQ          done64
 	VMOVUPS      X0, (R9)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(R9), R9
 
-done52:
+done64:
 	TESTQ   $+2, R10
-	JEQ     done53
+	JEQ     done65
 	VMOVQ   X0, (R9)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(R9), R9
 
-done53:
+done65:
 	TESTQ $+1, R10
-	JEQ   done54
+	JEQ   done66
 	VMOVD X0, (R9)
 
-done54:
-done49:
+done66:
+done61:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop42
+	JLT  loop54
 
+done53:
 done41:
 	VZEROUPPER
 	RET
@@ -7430,6 +8574,93 @@ done2:
 	RET
 
 done1:
+	CMPQ CX, $+8
+	JGT  done29
+	MOVQ x_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done30
+
+loop31:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+4, R8
+	CMPQ    DI, $+4
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done32
+
+loop33:
+	VMOVUPS   -32(R9)(CX*8), Y0
+	VMOVUPS   (R9), Y1
+	VPCMPGTQ  Y1, Y0, Y2
+	VBLENDVPD Y2, Y0, Y1, Y0
+	MOVQ      R10, R11
+	SHLQ      $0x02, R11
+	VMOVUPS   Y0, (AX)(R11*8)
+	LEAQ      (R9)(DI*8), R9
+	LEAQ      1(R10), R10
+	CMPQ      R10, R8
+	JLT       loop33
+
+done32:
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	VSHUFPS    $0x44, Y1, Y0, Y2
+	VSHUFPS    $0xee, Y1, Y0, Y0
+	VPCMPGTQ   Y0, Y2, Y1
+	VBLENDVPD  Y1, Y2, Y0, Y0
+	VMOVUPS    64(AX), Y1
+	VMOVUPS    96(AX), Y2
+	VSHUFPS    $0x44, Y2, Y1, Y3
+	VSHUFPS    $0xee, Y2, Y1, Y1
+	VPCMPGTQ   Y1, Y3, Y2
+	VBLENDVPD  Y2, Y3, Y1, Y1
+	VPERM2I128 $0x20, Y1, Y0, Y2
+	VPERM2I128 $0x31, Y1, Y0, Y0
+	VPCMPGTQ   Y0, Y2, Y1
+	VBLENDVPD  Y1, Y2, Y0, Y0
+	MOVQ       dst_base+0(FP), DI
+	CMPQ       R8, $+4
+	JNE        done35
+	VMOVUPS    Y0, (DI)(SI*8)
+	JMP        done34
+
+done35:
+	LEAQ    (DI)(SI*8), DI
+	TESTQ   $+4, R8
+	JEQ     done36
+	VMOVUPS Y0, (DI)
+
+done36:
+	TESTQ        $+2, R8
+	JEQ          done37
+	VMOVUPS      X0, (DI)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(DI), DI
+
+done37:
+	TESTQ $+1, R8
+	JEQ   done38
+	VMOVQ X0, (DI)
+
+done38:
+done34:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x02, DI
+	LEAQ (DX)(DI*8), DX
+	LEAQ 4(SI), SI
+	CMPQ SI, BX
+	JLT  loop31
+
+done30:
+	JMP done28
+
+done29:
 	LEAQ -1(CX), DX
 	ANDQ $-4, DX
 	MOVQ DX, BX
@@ -7438,9 +8669,9 @@ done1:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done28
+	JGE  done39
 
-loop29:
+loop40:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+4, R10
@@ -7450,15 +8681,15 @@ loop29:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done30
+	JGE     done41
 
-loop31:
+loop42:
 	VMOVUPS -32(R11)(CX*8), Y0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
-	JGE     done32
+	JGE     done43
 
-loop33:
+loop44:
 	VMOVUPS   (R11)(R13*8), Y1
 	VMOVUPS   32(R11)(R13*8), Y2
 	VMOVUPS   64(R11)(R13*8), Y3
@@ -7473,31 +8704,31 @@ loop33:
 	VBLENDVPD Y2, Y0, Y1, Y0
 	LEAQ      16(R13), R13
 	CMPQ      R13, BX
-	JLT       loop33
+	JLT       loop44
 
-done32:
+done43:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done34
+	JGE  done45
 
-loop35:
+loop46:
 	VMOVUPS   (R11)(R13*8), Y1
 	VPCMPGTQ  Y1, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
 	LEAQ      4(R13), R13
 	CMPQ      R13, DX
-	JLT       loop35
+	JLT       loop46
 
-done34:
+done45:
 	MOVQ    R12, R13
 	SHLQ    $0x02, R13
 	VMOVUPS Y0, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop31
+	JLT     loop42
 
-done30:
+done41:
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VSHUFPS    $0x44, Y1, Y0, Y2
@@ -7516,37 +8747,38 @@ done30:
 	VBLENDVPD  Y1, Y2, Y0, Y0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+4
-	JNE        done37
+	JNE        done48
 	VMOVUPS    Y0, (R9)(R8*8)
-	JMP        done36
+	JMP        done47
 
-done37:
+done48:
 	LEAQ    (R9)(R8*8), R9
 	TESTQ   $+4, R10
-	JEQ     done38
+	JEQ     done49
 	VMOVUPS Y0, (R9)
 
-done38:
+done49:
 	TESTQ        $+2, R10
-	JEQ          done39
+	JEQ          done50
 	VMOVUPS      X0, (R9)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(R9), R9
 
-done39:
+done50:
 	TESTQ $+1, R10
-	JEQ   done40
+	JEQ   done51
 	VMOVQ X0, (R9)
 
-done40:
-done36:
+done51:
+done47:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x02, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 4(R8), R8
 	CMPQ R8, DI
-	JLT  loop29
+	JLT  loop40
 
+done39:
 done28:
 	VZEROUPPER
 	RET
@@ -7978,7 +9210,7 @@ done2:
 
 done1:
 	CMPQ         CX, $+8
-	JGE          done32
+	JGT          done32
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
@@ -8121,6 +9353,113 @@ done33:
 	RET
 
 done32:
+	CMPQ         CX, $+16
+	JGT          done42
+	MOVQ         x_base+24(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         SI, BX
+	JGE          done43
+	VBROADCASTSS const_7fffffff<>+0(SB), Y0
+
+loop44:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+8, R8
+	CMPQ    DI, $+8
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done45
+
+loop46:
+	VANDPS  -32(R9)(CX*4), Y0, Y1
+	VANDPS  (R9), Y0, Y2
+	VPMAXSD Y2, Y1, Y1
+	MOVQ    R10, R11
+	SHLQ    $0x03, R11
+	VMOVUPS Y1, (AX)(R11*4)
+	LEAQ    (R9)(DI*4), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, R8
+	JLT     loop46
+
+done45:
+	VMOVUPS    (AX), Y1
+	VMOVUPS    32(AX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMAXSD    Y1, Y3, Y1
+	VMOVUPS    64(AX), Y2
+	VMOVUPS    96(AX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMAXSD    Y2, Y4, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMAXSD    Y1, Y3, Y1
+	VMOVUPS    128(AX), Y2
+	VMOVUPS    160(AX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMAXSD    Y2, Y4, Y2
+	VMOVUPS    192(AX), Y3
+	VMOVUPS    224(AX), Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXSD    Y3, Y5, Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMAXSD    Y2, Y4, Y2
+	VPERM2I128 $0x20, Y2, Y1, Y3
+	VPERM2I128 $0x31, Y2, Y1, Y1
+	VPMAXSD    Y1, Y3, Y1
+	MOVQ       dst_base+0(FP), DI
+	CMPQ       R8, $+8
+	JNE        done48
+	VMOVUPS    Y1, (DI)(SI*4)
+	JMP        done47
+
+done48:
+	LEAQ    (DI)(SI*4), DI
+	TESTQ   $+8, R8
+	JEQ     done49
+	VMOVUPS Y1, (DI)
+
+done49:
+	TESTQ        $+4, R8
+	JEQ          done50
+	VMOVUPS      X1, (DI)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(DI), DI
+
+done50:
+	TESTQ   $+2, R8
+	JEQ     done51
+	VMOVQ   X1, (DI)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(DI), DI
+
+done51:
+	TESTQ $+1, R8
+	JEQ   done52
+	VMOVD X1, (DI)
+
+done52:
+done47:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ 8(SI), SI
+	CMPQ SI, BX
+	JLT  loop44
+
+done43:
+	JMP done41
+
+done42:
 	LEAQ         -1(CX), DX
 	ANDQ         $-8, DX
 	MOVQ         DX, BX
@@ -8129,10 +9468,10 @@ done32:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done41
+	JGE          done53
 	VBROADCASTSS const_7fffffff<>+0(SB), Y0
 
-loop42:
+loop54:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -8142,15 +9481,15 @@ loop42:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done43
+	JGE     done55
 
-loop44:
+loop56:
 	VANDPS -32(R11)(CX*4), Y0, Y1
 	MOVQ   $+0, R13
 	CMPQ   R13, BX
-	JGE    done45
+	JGE    done57
 
-loop46:
+loop58:
 	VANDPS  (R11)(R13*4), Y0, Y2
 	VANDPS  32(R11)(R13*4), Y0, Y3
 	VANDPS  64(R11)(R13*4), Y0, Y4
@@ -8161,30 +9500,30 @@ loop46:
 	VPMAXSD Y2, Y1, Y1
 	LEAQ    32(R13), R13
 	CMPQ    R13, BX
-	JLT     loop46
+	JLT     loop58
 
-done45:
+done57:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done47
+	JGE  done59
 
-loop48:
+loop60:
 	VANDPS  (R11)(R13*4), Y0, Y2
 	VPMAXSD Y2, Y1, Y1
 	LEAQ    8(R13), R13
 	CMPQ    R13, DX
-	JLT     loop48
+	JLT     loop60
 
-done47:
+done59:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Y1, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop44
+	JLT     loop56
 
-done43:
+done55:
 	VMOVUPS    (AX), Y1
 	VMOVUPS    32(AX), Y2
 	VSHUFPS    $0x88, Y2, Y1, Y3
@@ -8216,44 +9555,45 @@ done43:
 	VPMAXSD    Y1, Y3, Y1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done50
+	JNE        done62
 	VMOVUPS    Y1, (R9)(R8*4)
-	JMP        done49
+	JMP        done61
 
-done50:
+done62:
 	LEAQ    (R9)(R8*4), R9
 	TESTQ   $+8, R10
-	JEQ     done51
+	JEQ     done63
 	VMOVUPS Y1, (R9)
 
-done51:
+done63:
 	TESTQ        $+4, R10
-	JEQ          done52
+	JEQ          done64
 	VMOVUPS      X1, (R9)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(R9), R9
 
-done52:
+done64:
 	TESTQ   $+2, R10
-	JEQ     done53
+	JEQ     done65
 	VMOVQ   X1, (R9)
 	VPSRLDQ $0x08, X1, X1
 	LEAQ    8(R9), R9
 
-done53:
+done65:
 	TESTQ $+1, R10
-	JEQ   done54
+	JEQ   done66
 	VMOVD X1, (R9)
 
-done54:
-done49:
+done66:
+done61:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop42
+	JLT  loop54
 
+done53:
 done41:
 	VZEROUPPER
 	RET
@@ -8714,6 +10054,94 @@ done2:
 	RET
 
 done1:
+	CMPQ         CX, $+8
+	JGT          done29
+	MOVQ         x_base+24(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         SI, BX
+	JGE          done30
+	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y0
+
+loop31:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+4, R8
+	CMPQ    DI, $+4
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done32
+
+loop33:
+	VANDPS    -32(R9)(CX*8), Y0, Y1
+	VANDPS    (R9), Y0, Y2
+	VPCMPGTQ  Y2, Y1, Y3
+	VBLENDVPD Y3, Y1, Y2, Y1
+	MOVQ      R10, R11
+	SHLQ      $0x02, R11
+	VMOVUPS   Y1, (AX)(R11*8)
+	LEAQ      (R9)(DI*8), R9
+	LEAQ      1(R10), R10
+	CMPQ      R10, R8
+	JLT       loop33
+
+done32:
+	VMOVUPS    (AX), Y1
+	VMOVUPS    32(AX), Y2
+	VSHUFPS    $0x44, Y2, Y1, Y3
+	VSHUFPS    $0xee, Y2, Y1, Y1
+	VPCMPGTQ   Y1, Y3, Y2
+	VBLENDVPD  Y2, Y3, Y1, Y1
+	VMOVUPS    64(AX), Y2
+	VMOVUPS    96(AX), Y3
+	VSHUFPS    $0x44, Y3, Y2, Y4
+	VSHUFPS    $0xee, Y3, Y2, Y2
+	VPCMPGTQ   Y2, Y4, Y3
+	VBLENDVPD  Y3, Y4, Y2, Y2
+	VPERM2I128 $0x20, Y2, Y1, Y3
+	VPERM2I128 $0x31, Y2, Y1, Y1
+	VPCMPGTQ   Y1, Y3, Y2
+	VBLENDVPD  Y2, Y3, Y1, Y1
+	MOVQ       dst_base+0(FP), DI
+	CMPQ       R8, $+4
+	JNE        done35
+	VMOVUPS    Y1, (DI)(SI*8)
+	JMP        done34
+
+done35:
+	LEAQ    (DI)(SI*8), DI
+	TESTQ   $+4, R8
+	JEQ     done36
+	VMOVUPS Y1, (DI)
+
+done36:
+	TESTQ        $+2, R8
+	JEQ          done37
+	VMOVUPS      X1, (DI)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(DI), DI
+
+done37:
+	TESTQ $+1, R8
+	JEQ   done38
+	VMOVQ X1, (DI)
+
+done38:
+done34:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x02, DI
+	LEAQ (DX)(DI*8), DX
+	LEAQ 4(SI), SI
+	CMPQ SI, BX
+	JLT  loop31
+
+done30:
+	JMP done28
+
+done29:
 	LEAQ         -1(CX), DX
 	ANDQ         $-4, DX
 	MOVQ         DX, BX
@@ -8722,10 +10150,10 @@ done1:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done28
+	JGE          done39
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y0
 
-loop29:
+loop40:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+4, R10
@@ -8735,15 +10163,15 @@ loop29:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done30
+	JGE     done41
 
-loop31:
+loop42:
 	VANDPS -32(R11)(CX*8), Y0, Y1
 	MOVQ   $+0, R13
 	CMPQ   R13, BX
-	JGE    done32
+	JGE    done43
 
-loop33:
+loop44:
 	VANDPS    (R11)(R13*8), Y0, Y2
 	VANDPS    32(R11)(R13*8), Y0, Y3
 	VANDPS    64(R11)(R13*8), Y0, Y4
@@ -8758,31 +10186,31 @@ loop33:
 	VBLENDVPD Y3, Y1, Y2, Y1
 	LEAQ      16(R13), R13
 	CMPQ      R13, BX
-	JLT       loop33
+	JLT       loop44
 
-done32:
+done43:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done34
+	JGE  done45
 
-loop35:
+loop46:
 	VANDPS    (R11)(R13*8), Y0, Y2
 	VPCMPGTQ  Y2, Y1, Y3
 	VBLENDVPD Y3, Y1, Y2, Y1
 	LEAQ      4(R13), R13
 	CMPQ      R13, DX
-	JLT       loop35
+	JLT       loop46
 
-done34:
+done45:
 	MOVQ    R12, R13
 	SHLQ    $0x02, R13
 	VMOVUPS Y1, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop31
+	JLT     loop42
 
-done30:
+done41:
 	VMOVUPS    (AX), Y1
 	VMOVUPS    32(AX), Y2
 	VSHUFPS    $0x44, Y2, Y1, Y3
@@ -8801,37 +10229,38 @@ done30:
 	VBLENDVPD  Y2, Y3, Y1, Y1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+4
-	JNE        done37
+	JNE        done48
 	VMOVUPS    Y1, (R9)(R8*8)
-	JMP        done36
+	JMP        done47
 
-done37:
+done48:
 	LEAQ    (R9)(R8*8), R9
 	TESTQ   $+4, R10
-	JEQ     done38
+	JEQ     done49
 	VMOVUPS Y1, (R9)
 
-done38:
+done49:
 	TESTQ        $+2, R10
-	JEQ          done39
+	JEQ          done50
 	VMOVUPS      X1, (R9)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(R9), R9
 
-done39:
+done50:
 	TESTQ $+1, R10
-	JEQ   done40
+	JEQ   done51
 	VMOVQ X1, (R9)
 
-done40:
-done36:
+done51:
+done47:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x02, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 4(R8), R8
 	CMPQ R8, DI
-	JLT  loop29
+	JLT  loop40
 
+done39:
 done28:
 	VZEROUPPER
 	RET

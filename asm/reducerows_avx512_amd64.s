@@ -367,7 +367,7 @@ done2:
 
 done1:
 	CMPQ   CX, $+16
-	JGE    done20
+	JGT    done20
 	MOVQ   $-1, AX
 	BZHIQ  CX, AX, AX
 	KMOVQ  AX, K1
@@ -555,6 +555,131 @@ done21:
 	RET
 
 done20:
+	CMPQ   CX, $+32
+	JGT    done26
+	MOVQ   $+32, DX
+	SUBQ   CX, DX
+	MOVQ   $-1, BX
+	BZHIQ  DX, BX, DX
+	KMOVQ  DX, K1
+	MOVQ   x_base+24(FP), DX
+	MOVQ   dst_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   SI, BX
+	JGE    done27
+	VXORPS X0, X0, X0
+
+loop28:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+16, R8
+	CMPQ    DI, $+16
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done29
+
+loop30:
+	VMOVUPS   -64(R9)(CX*4), Z1
+	VPBLENDMD Z0, Z1, K1, Z1
+	VADDPS    (R9), Z1, Z1
+	MOVQ      R10, R11
+	SHLQ      $0x04, R11
+	VMOVUPS   Z1, (AX)(R11*4)
+	LEAQ      (R9)(DI*4), R9
+	LEAQ      1(R10), R10
+	CMPQ      R10, R8
+	JLT       loop30
+
+done29:
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VADDPS     Z1, Z3, Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VADDPS     Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VADDPS     Z1, Z3, Z1
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VADDPS     Z2, Z4, Z2
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VADDPS     Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VADDPS     Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VADDPS     Z1, Z3, Z1
+	VMOVUPS    512(AX), Z2
+	VMOVUPS    576(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VADDPS     Z2, Z4, Z2
+	VMOVUPS    640(AX), Z3
+	VMOVUPS    704(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VADDPS     Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VADDPS     Z2, Z4, Z2
+	VMOVUPS    768(AX), Z3
+	VMOVUPS    832(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VADDPS     Z3, Z5, Z3
+	VMOVUPS    896(AX), Z4
+	VMOVUPS    960(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VADDPS     Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VADDPS     Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VADDPS     Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VADDPS     Z1, Z3, Z1
+	VADDPS     Z0, Z1, Z1
+	MOVQ       dst_base+0(FP), DI
+	CMPQ       R8, $+16
+	JNE        done32
+	VMOVUPS    Z1, (DI)(SI*4)
+	JMP        done31
+
+done32:
+	MOVQ      $-1, R9
+	BZHIQ     R8, R9, R8
+	KMOVQ     R8, K2
+	VMOVDQU32 Z1, K2, (DI)(SI*4)
+
+done31:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x04, DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ 16(SI), SI
+	CMPQ SI, BX
+	JLT  loop28
+
+done27:
+	JMP done25
+
+done26:
 	LEAQ   -1(CX), DX
 	ANDQ   $-16, DX
 	MOVQ   DX, BX
@@ -568,10 +693,10 @@ done20:
 	MOVQ   dst_len+8(FP), DI
 	MOVQ   $+0, R8
 	CMPQ   R8, DI
-	JGE    done25
+	JGE    done33
 	VXORPS X0, X0, X0
 
-loop26:
+loop34:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+16, R10
@@ -581,16 +706,16 @@ loop26:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done27
+	JGE     done35
 
-loop28:
+loop36:
 	VMOVUPS   -64(R11)(CX*4), Z1
 	VPBLENDMD Z0, Z1, K1, Z1
 	MOVQ      $+0, R13
 	CMPQ      R13, BX
-	JGE       done29
+	JGE       done37
 
-loop30:
+loop38:
 	VMOVUPS (R11)(R13*4), Z2
 	VMOVUPS 128(R11)(R13*4), Z4
 	VADDPS  64(R11)(R13*4), Z2, Z2
@@ -599,29 +724,29 @@ loop30:
 	VADDPS  Z2, Z1, Z1
 	LEAQ    64(R13), R13
 	CMPQ    R13, BX
-	JLT     loop30
+	JLT     loop38
 
-done29:
+done37:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done31
+	JGE  done39
 
-loop32:
+loop40:
 	VADDPS (R11)(R13*4), Z1, Z1
 	LEAQ   16(R13), R13
 	CMPQ   R13, DX
-	JLT    loop32
+	JLT    loop40
 
-done31:
+done39:
 	MOVQ    R12, R13
 	SHLQ    $0x04, R13
 	VMOVUPS Z1, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop28
+	JLT     loop36
 
-done27:
+done35:
 	VMOVUPS    (AX), Z1
 	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
@@ -686,24 +811,25 @@ done27:
 	VADDPS     Z0, Z1, Z1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+16
-	JNE        done34
+	JNE        done42
 	VMOVUPS    Z1, (R9)(R8*4)
-	JMP        done33
+	JMP        done41
 
-done34:
+done42:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K2
 	VMOVDQU32 Z1, K2, (R9)(R8*4)
 
-done33:
+done41:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x04, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 16(R8), R8
 	CMPQ R8, DI
-	JLT  loop26
+	JLT  loop34
 
+done33:
 done25:
 	VZEROUPPER
 	RET
@@ -1070,7 +1196,7 @@ done2:
 
 done1:
 	CMPQ   CX, $+8
-	JGE    done20
+	JGT    done20
 	MOVQ   $-1, AX
 	BZHIQ  CX, AX, AX
 	KMOVQ  AX, K1
@@ -1185,6 +1311,99 @@ done21:
 	RET
 
 done20:
+	CMPQ   CX, $+16
+	JGT    done26
+	MOVQ   $+16, DX
+	SUBQ   CX, DX
+	MOVQ   $-1, BX
+	BZHIQ  DX, BX, DX
+	KMOVQ  DX, K1
+	MOVQ   x_base+24(FP), DX
+	MOVQ   dst_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   SI, BX
+	JGE    done27
+	VXORPS X0, X0, X0
+
+loop28:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+8, R8
+	CMPQ    DI, $+8
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done29
+
+loop30:
+	VMOVUPS   -64(R9)(CX*8), Z1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VADDPD    (R9), Z1, Z1
+	MOVQ      R10, R11
+	SHLQ      $0x03, R11
+	VMOVUPS   Z1, (AX)(R11*8)
+	LEAQ      (R9)(DI*8), R9
+	LEAQ      1(R10), R10
+	CMPQ      R10, R8
+	JLT       loop30
+
+done29:
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
+	VSHUFPS    $0x44, Z2, Z1, Z3
+	VSHUFPS    $0xee, Z2, Z1, Z1
+	VADDPD     Z1, Z3, Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	VSHUFPS    $0x44, Z3, Z2, Z4
+	VSHUFPS    $0xee, Z3, Z2, Z2
+	VADDPD     Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VADDPD     Z1, Z3, Z1
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
+	VSHUFPS    $0x44, Z3, Z2, Z4
+	VSHUFPS    $0xee, Z3, Z2, Z2
+	VADDPD     Z2, Z4, Z2
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
+	VSHUFPS    $0x44, Z4, Z3, Z5
+	VSHUFPS    $0xee, Z4, Z3, Z3
+	VADDPD     Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VADDPD     Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VADDPD     Z1, Z3, Z1
+	VADDPD     Z0, Z1, Z1
+	MOVQ       dst_base+0(FP), DI
+	CMPQ       R8, $+8
+	JNE        done32
+	VMOVUPS    Z1, (DI)(SI*8)
+	JMP        done31
+
+done32:
+	MOVQ      $-1, R9
+	BZHIQ     R8, R9, R8
+	KMOVQ     R8, K2
+	VMOVDQU64 Z1, K2, (DI)(SI*8)
+
+done31:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (DX)(DI*8), DX
+	LEAQ 8(SI), SI
+	CMPQ SI, BX
+	JLT  loop28
+
+done27:
+	JMP done25
+
+done26:
 	LEAQ   -1(CX), DX
 	ANDQ   $-8, DX
 	MOVQ   DX, BX
@@ -1198,10 +1417,10 @@ done20:
 	MOVQ   dst_len+8(FP), DI
 	MOVQ   $+0, R8
 	CMPQ   R8, DI
-	JGE    done25
+	JGE    done33
 	VXORPS X0, X0, X0
 
-loop26:
+loop34:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -1211,16 +1430,16 @@ loop26:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done27
+	JGE     done35
 
-loop28:
+loop36:
 	VMOVUPS   -64(R11)(CX*8), Z1
 	VPBLENDMQ Z0, Z1, K1, Z1
 	MOVQ      $+0, R13
 	CMPQ      R13, BX
-	JGE       done29
+	JGE       done37
 
-loop30:
+loop38:
 	VMOVUPS (R11)(R13*8), Z2
 	VMOVUPS 128(R11)(R13*8), Z4
 	VADDPD  64(R11)(R13*8), Z2, Z2
@@ -1229,29 +1448,29 @@ loop30:
 	VADDPD  Z2, Z1, Z1
 	LEAQ    32(R13), R13
 	CMPQ    R13, BX
-	JLT     loop30
+	JLT     loop38
 
-done29:
+done37:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done31
+	JGE  done39
 
-loop32:
+loop40:
 	VADDPD (R11)(R13*8), Z1, Z1
 	LEAQ   8(R13), R13
 	CMPQ   R13, DX
-	JLT    loop32
+	JLT    loop40
 
-done31:
+done39:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Z1, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop28
+	JLT     loop36
 
-done27:
+done35:
 	VMOVUPS    (AX), Z1
 	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x44, Z2, Z1, Z3
@@ -1284,24 +1503,25 @@ done27:
 	VADDPD     Z0, Z1, Z1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done34
+	JNE        done42
 	VMOVUPS    Z1, (R9)(R8*8)
-	JMP        done33
+	JMP        done41
 
-done34:
+done42:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K2
 	VMOVDQU64 Z1, K2, (R9)(R8*8)
 
-done33:
+done41:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop26
+	JLT  loop34
 
+done33:
 done25:
 	VZEROUPPER
 	RET
@@ -1668,7 +1888,7 @@ done2:
 
 done1:
 	CMPQ   CX, $+16
-	JGE    done20
+	JGT    done20
 	MOVQ   $-1, AX
 	BZHIQ  CX, AX, AX
 	KMOVQ  AX, K1
@@ -1856,6 +2076,131 @@ done21:
 	RET
 
 done20:
+	CMPQ   CX, $+32
+	JGT    done26
+	MOVQ   $+32, DX
+	SUBQ   CX, DX
+	MOVQ   $-1, BX
+	BZHIQ  DX, BX, DX
+	KMOVQ  DX, K1
+	MOVQ   x_base+24(FP), DX
+	MOVQ   dst_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   SI, BX
+	JGE    done27
+	VXORPS X0, X0, X0
+
+loop28:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+16, R8
+	CMPQ    DI, $+16
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done29
+
+loop30:
+	VMOVUPS   -64(R9)(CX*4), Z1
+	VPBLENDMD Z0, Z1, K1, Z1
+	VPADDD    (R9), Z1, Z1
+	MOVQ      R10, R11
+	SHLQ      $0x04, R11
+	VMOVUPS   Z1, (AX)(R11*4)
+	LEAQ      (R9)(DI*4), R9
+	LEAQ      1(R10), R10
+	CMPQ      R10, R8
+	JLT       loop30
+
+done29:
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPADDD     Z1, Z3, Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDD     Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPADDD     Z1, Z3, Z1
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDD     Z2, Z4, Z2
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDD     Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDD     Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPADDD     Z1, Z3, Z1
+	VMOVUPS    512(AX), Z2
+	VMOVUPS    576(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDD     Z2, Z4, Z2
+	VMOVUPS    640(AX), Z3
+	VMOVUPS    704(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDD     Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPADDD     Z2, Z4, Z2
+	VMOVUPS    768(AX), Z3
+	VMOVUPS    832(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDD     Z3, Z5, Z3
+	VMOVUPS    896(AX), Z4
+	VMOVUPS    960(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPADDD     Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPADDD     Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPADDD     Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPADDD     Z1, Z3, Z1
+	VPADDD     Z0, Z1, Z1
+	MOVQ       dst_base+0(FP), DI
+	CMPQ       R8, $+16
+	JNE        done32
+	VMOVUPS    Z1, (DI)(SI*4)
+	JMP        done31
+
+done32:
+	MOVQ      $-1, R9
+	BZHIQ     R8, R9, R8
+	KMOVQ     R8, K2
+	VMOVDQU32 Z1, K2, (DI)(SI*4)
+
+done31:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x04, DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ 16(SI), SI
+	CMPQ SI, BX
+	JLT  loop28
+
+done27:
+	JMP done25
+
+done26:
 	LEAQ   -1(CX), DX
 	ANDQ   $-16, DX
 	MOVQ   DX, BX
@@ -1869,10 +2214,10 @@ done20:
 	MOVQ   dst_len+8(FP), DI
 	MOVQ   $+0, R8
 	CMPQ   R8, DI
-	JGE    done25
+	JGE    done33
 	VXORPS X0, X0, X0
 
-loop26:
+loop34:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+16, R10
@@ -1882,16 +2227,16 @@ loop26:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done27
+	JGE     done35
 
-loop28:
+loop36:
 	VMOVUPS   -64(R11)(CX*4), Z1
 	VPBLENDMD Z0, Z1, K1, Z1
 	MOVQ      $+0, R13
 	CMPQ      R13, BX
-	JGE       done29
+	JGE       done37
 
-loop30:
+loop38:
 	VMOVUPS 64(R11)(R13*4), Z3
 	VMOVUPS 192(R11)(R13*4), Z5
 	VPADDD  (R11)(R13*4), Z3, Z2
@@ -1900,29 +2245,29 @@ loop30:
 	VPADDD  Z2, Z1, Z1
 	LEAQ    64(R13), R13
 	CMPQ    R13, BX
-	JLT     loop30
+	JLT     loop38
 
-done29:
+done37:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done31
+	JGE  done39
 
-loop32:
+loop40:
 	VPADDD (R11)(R13*4), Z1, Z1
 	LEAQ   16(R13), R13
 	CMPQ   R13, DX
-	JLT    loop32
+	JLT    loop40
 
-done31:
+done39:
 	MOVQ    R12, R13
 	SHLQ    $0x04, R13
 	VMOVUPS Z1, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop28
+	JLT     loop36
 
-done27:
+done35:
 	VMOVUPS    (AX), Z1
 	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
@@ -1987,24 +2332,25 @@ done27:
 	VPADDD     Z0, Z1, Z1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+16
-	JNE        done34
+	JNE        done42
 	VMOVUPS    Z1, (R9)(R8*4)
-	JMP        done33
+	JMP        done41
 
-done34:
+done42:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K2
 	VMOVDQU32 Z1, K2, (R9)(R8*4)
 
-done33:
+done41:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x04, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 16(R8), R8
 	CMPQ R8, DI
-	JLT  loop26
+	JLT  loop34
 
+done33:
 done25:
 	VZEROUPPER
 	RET
@@ -2371,7 +2717,7 @@ done2:
 
 done1:
 	CMPQ   CX, $+8
-	JGE    done20
+	JGT    done20
 	MOVQ   $-1, AX
 	BZHIQ  CX, AX, AX
 	KMOVQ  AX, K1
@@ -2486,6 +2832,99 @@ done21:
 	RET
 
 done20:
+	CMPQ   CX, $+16
+	JGT    done26
+	MOVQ   $+16, DX
+	SUBQ   CX, DX
+	MOVQ   $-1, BX
+	BZHIQ  DX, BX, DX
+	KMOVQ  DX, K1
+	MOVQ   x_base+24(FP), DX
+	MOVQ   dst_len+8(FP), BX
+	MOVQ   $+0, SI
+	CMPQ   SI, BX
+	JGE    done27
+	VXORPS X0, X0, X0
+
+loop28:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+8, R8
+	CMPQ    DI, $+8
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done29
+
+loop30:
+	VMOVUPS   -64(R9)(CX*8), Z1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VPADDQ    (R9), Z1, Z1
+	MOVQ      R10, R11
+	SHLQ      $0x03, R11
+	VMOVUPS   Z1, (AX)(R11*8)
+	LEAQ      (R9)(DI*8), R9
+	LEAQ      1(R10), R10
+	CMPQ      R10, R8
+	JLT       loop30
+
+done29:
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
+	VSHUFPS    $0x44, Z2, Z1, Z3
+	VSHUFPS    $0xee, Z2, Z1, Z1
+	VPADDQ     Z1, Z3, Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	VSHUFPS    $0x44, Z3, Z2, Z4
+	VSHUFPS    $0xee, Z3, Z2, Z2
+	VPADDQ     Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPADDQ     Z1, Z3, Z1
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
+	VSHUFPS    $0x44, Z3, Z2, Z4
+	VSHUFPS    $0xee, Z3, Z2, Z2
+	VPADDQ     Z2, Z4, Z2
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
+	VSHUFPS    $0x44, Z4, Z3, Z5
+	VSHUFPS    $0xee, Z4, Z3, Z3
+	VPADDQ     Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPADDQ     Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPADDQ     Z1, Z3, Z1
+	VPADDQ     Z0, Z1, Z1
+	MOVQ       dst_base+0(FP), DI
+	CMPQ       R8, $+8
+	JNE        done32
+	VMOVUPS    Z1, (DI)(SI*8)
+	JMP        done31
+
+done32:
+	MOVQ      $-1, R9
+	BZHIQ     R8, R9, R8
+	KMOVQ     R8, K2
+	VMOVDQU64 Z1, K2, (DI)(SI*8)
+
+done31:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (DX)(DI*8), DX
+	LEAQ 8(SI), SI
+	CMPQ SI, BX
+	JLT  loop28
+
+done27:
+	JMP done25
+
+done26:
 	LEAQ   -1(CX), DX
 	ANDQ   $-8, DX
 	MOVQ   DX, BX
@@ -2499,10 +2938,10 @@ done20:
 	MOVQ   dst_len+8(FP), DI
 	MOVQ   $+0, R8
 	CMPQ   R8, DI
-	JGE    done25
+	JGE    done33
 	VXORPS X0, X0, X0
 
-loop26:
+loop34:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -2512,16 +2951,16 @@ loop26:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done27
+	JGE     done35
 
-loop28:
+loop36:
 	VMOVUPS   -64(R11)(CX*8), Z1
 	VPBLENDMQ Z0, Z1, K1, Z1
 	MOVQ      $+0, R13
 	CMPQ      R13, BX
-	JGE       done29
+	JGE       done37
 
-loop30:
+loop38:
 	VMOVUPS 64(R11)(R13*8), Z3
 	VMOVUPS 192(R11)(R13*8), Z5
 	VPADDQ  (R11)(R13*8), Z3, Z2
@@ -2530,29 +2969,29 @@ loop30:
 	VPADDQ  Z2, Z1, Z1
 	LEAQ    32(R13), R13
 	CMPQ    R13, BX
-	JLT     loop30
+	JLT     loop38
 
-done29:
+done37:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done31
+	JGE  done39
 
-loop32:
+loop40:
 	VPADDQ (R11)(R13*8), Z1, Z1
 	LEAQ   8(R13), R13
 	CMPQ   R13, DX
-	JLT    loop32
+	JLT    loop40
 
-done31:
+done39:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Z1, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop28
+	JLT     loop36
 
-done27:
+done35:
 	VMOVUPS    (AX), Z1
 	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x44, Z2, Z1, Z3
@@ -2585,24 +3024,25 @@ done27:
 	VPADDQ     Z0, Z1, Z1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done34
+	JNE        done42
 	VMOVUPS    Z1, (R9)(R8*8)
-	JMP        done33
+	JMP        done41
 
-done34:
+done42:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K2
 	VMOVDQU64 Z1, K2, (R9)(R8*8)
 
-done33:
+done41:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop26
+	JLT  loop34
 
+done33:
 done25:
 	VZEROUPPER
 	RET
@@ -2977,7 +3417,7 @@ done2:
 
 done1:
 	CMPQ         CX, $+16
-	JGE          done20
+	JGT          done20
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVQ        AX, K1
@@ -3194,6 +3634,156 @@ done21:
 	RET
 
 done20:
+	CMPQ CX, $+32
+	JGT  done26
+	MOVQ x_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done27
+
+loop28:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+16, R8
+	CMPQ    DI, $+16
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done29
+
+loop30:
+	VMOVUPS -64(R9)(CX*4), Z0
+	VMOVUPS (R9), Z1
+	VMINPS  Z1, Z0, Z2
+	VMINPS  Z0, Z1, Z0
+	VORPS   Z0, Z2, Z0
+	MOVQ    R10, R11
+	SHLQ    $0x04, R11
+	VMOVUPS Z0, (AX)(R11*4)
+	LEAQ    (R9)(DI*4), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, R8
+	JLT     loop30
+
+done29:
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VMINPS     Z0, Z2, Z1
+	VMINPS     Z2, Z0, Z0
+	VORPS      Z0, Z1, Z0
+	VMOVUPS    128(AX), Z1
+	VMOVUPS    192(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VMINPS     Z1, Z3, Z2
+	VMINPS     Z3, Z1, Z1
+	VORPS      Z1, Z2, Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VMINPS     Z0, Z2, Z1
+	VMINPS     Z2, Z0, Z0
+	VORPS      Z0, Z1, Z0
+	VMOVUPS    256(AX), Z1
+	VMOVUPS    320(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VMINPS     Z1, Z3, Z2
+	VMINPS     Z3, Z1, Z1
+	VORPS      Z1, Z2, Z1
+	VMOVUPS    384(AX), Z2
+	VMOVUPS    448(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VMINPS     Z2, Z4, Z3
+	VMINPS     Z4, Z2, Z2
+	VORPS      Z2, Z3, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VMINPS     Z1, Z3, Z2
+	VMINPS     Z3, Z1, Z1
+	VORPS      Z1, Z2, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VMINPS     Z0, Z2, Z1
+	VMINPS     Z2, Z0, Z0
+	VORPS      Z0, Z1, Z0
+	VMOVUPS    512(AX), Z1
+	VMOVUPS    576(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VMINPS     Z1, Z3, Z2
+	VMINPS     Z3, Z1, Z1
+	VORPS      Z1, Z2, Z1
+	VMOVUPS    640(AX), Z2
+	VMOVUPS    704(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VMINPS     Z2, Z4, Z3
+	VMINPS     Z4, Z2, Z2
+	VORPS      Z2, Z3, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VMINPS     Z1, Z3, Z2
+	VMINPS     Z3, Z1, Z1
+	VORPS      Z1, Z2, Z1
+	VMOVUPS    768(AX), Z2
+	VMOVUPS    832(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VMINPS     Z2, Z4, Z3
+	VMINPS     Z4, Z2, Z2
+	VORPS      Z2, Z3, Z2
+	VMOVUPS    896(AX), Z3
+	VMOVUPS    960(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VMINPS     Z3, Z5, Z4
+	VMINPS     Z5, Z3, Z3
+	VORPS      Z3, Z4, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VMINPS     Z2, Z4, Z3
+	VMINPS     Z4, Z2, Z2
+	VORPS      Z2, Z3, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VMINPS     Z1, Z3, Z2
+	VMINPS     Z3, Z1, Z1
+	VORPS      Z1, Z2, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VMINPS     Z0, Z2, Z1
+	VMINPS     Z2, Z0, Z0
+	VORPS      Z0, Z1, Z0
+	MOVQ       dst_base+0(FP), DI
+	CMPQ       R8, $+16
+	JNE        done32
+	VMOVUPS    Z0, (DI)(SI*4)
+	JMP        done31
+
+done32:
+	MOVQ      $-1, R9
+	BZHIQ     R8, R9, R8
+	KMOVQ     R8, K1
+	VMOVDQU32 Z0, K1, (DI)(SI*4)
+
+done31:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x04, DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ 16(SI), SI
+	CMPQ SI, BX
+	JLT  loop28
+
+done27:
+	JMP done25
+
+done26:
 	LEAQ -1(CX), DX
 	ANDQ $-16, DX
 	MOVQ DX, BX
@@ -3202,9 +3792,9 @@ done20:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done25
+	JGE  done33
 
-loop26:
+loop34:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+16, R10
@@ -3214,15 +3804,15 @@ loop26:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done27
+	JGE     done35
 
-loop28:
+loop36:
 	VMOVUPS -64(R11)(CX*4), Z0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
-	JGE     done29
+	JGE     done37
 
-loop30:
+loop38:
 	VMOVUPS (R11)(R13*4), Z1
 	VMOVUPS 64(R11)(R13*4), Z2
 	VMOVUPS 128(R11)(R13*4), Z3
@@ -3241,32 +3831,32 @@ loop30:
 	VORPS   Z0, Z2, Z0
 	LEAQ    64(R13), R13
 	CMPQ    R13, BX
-	JLT     loop30
+	JLT     loop38
 
-done29:
+done37:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done31
+	JGE  done39
 
-loop32:
+loop40:
 	VMOVUPS (R11)(R13*4), Z1
 	VMINPS  Z1, Z0, Z2
 	VMINPS  Z0, Z1, Z0
 	VORPS   Z0, Z2, Z0
 	LEAQ    16(R13), R13
 	CMPQ    R13, DX
-	JLT     loop32
+	JLT     loop40
 
-done31:
+done39:
 	MOVQ    R12, R13
 	SHLQ    $0x04, R13
 	VMOVUPS Z0, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop28
+	JLT     loop36
 
-done27:
+done35:
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VSHUFPS    $0x88, Z1, Z0, Z2
@@ -3360,24 +3950,25 @@ done27:
 	VORPS      Z0, Z1, Z0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+16
-	JNE        done34
+	JNE        done42
 	VMOVUPS    Z0, (R9)(R8*4)
-	JMP        done33
+	JMP        done41
 
-done34:
+done42:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU32 Z0, K1, (R9)(R8*4)
 
-done33:
+done41:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x04, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 16(R8), R8
 	CMPQ R8, DI
-	JLT  loop26
+	JLT  loop34
 
+done33:
 done25:
 	VZEROUPPER
 	RET
@@ -3752,7 +4343,7 @@ done2:
 
 done1:
 	CMPQ         CX, $+8
-	JGE          done20
+	JGT          done20
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVQ        AX, K1
@@ -3880,6 +4471,108 @@ done21:
 	RET
 
 done20:
+	CMPQ CX, $+16
+	JGT  done26
+	MOVQ x_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done27
+
+loop28:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+8, R8
+	CMPQ    DI, $+8
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done29
+
+loop30:
+	VMOVUPS -64(R9)(CX*8), Z0
+	VMOVUPS (R9), Z1
+	VMINPD  Z1, Z0, Z2
+	VMINPD  Z0, Z1, Z0
+	VORPS   Z0, Z2, Z0
+	MOVQ    R10, R11
+	SHLQ    $0x03, R11
+	VMOVUPS Z0, (AX)(R11*8)
+	LEAQ    (R9)(DI*8), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, R8
+	JLT     loop30
+
+done29:
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VSHUFPS    $0x44, Z1, Z0, Z2
+	VSHUFPS    $0xee, Z1, Z0, Z0
+	VMINPD     Z0, Z2, Z1
+	VMINPD     Z2, Z0, Z0
+	VORPS      Z0, Z1, Z0
+	VMOVUPS    128(AX), Z1
+	VMOVUPS    192(AX), Z2
+	VSHUFPS    $0x44, Z2, Z1, Z3
+	VSHUFPS    $0xee, Z2, Z1, Z1
+	VMINPD     Z1, Z3, Z2
+	VMINPD     Z3, Z1, Z1
+	VORPS      Z1, Z2, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VMINPD     Z0, Z2, Z1
+	VMINPD     Z2, Z0, Z0
+	VORPS      Z0, Z1, Z0
+	VMOVUPS    256(AX), Z1
+	VMOVUPS    320(AX), Z2
+	VSHUFPS    $0x44, Z2, Z1, Z3
+	VSHUFPS    $0xee, Z2, Z1, Z1
+	VMINPD     Z1, Z3, Z2
+	VMINPD     Z3, Z1, Z1
+	VORPS      Z1, Z2, Z1
+	VMOVUPS    384(AX), Z2
+	VMOVUPS    448(AX), Z3
+	VSHUFPS    $0x44, Z3, Z2, Z4
+	VSHUFPS    $0xee, Z3, Z2, Z2
+	VMINPD     Z2, Z4, Z3
+	VMINPD     Z4, Z2, Z2
+	VORPS      Z2, Z3, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VMINPD     Z1, Z3, Z2
+	VMINPD     Z3, Z1, Z1
+	VORPS      Z1, Z2, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VMINPD     Z0, Z2, Z1
+	VMINPD     Z2, Z0, Z0
+	VORPS      Z0, Z1, Z0
+	MOVQ       dst_base+0(FP), DI
+	CMPQ       R8, $+8
+	JNE        done32
+	VMOVUPS    Z0, (DI)(SI*8)
+	JMP        done31
+
+done32:
+	MOVQ      $-1, R9
+	BZHIQ     R8, R9, R8
+	KMOVQ     R8, K1
+	VMOVDQU64 Z0, K1, (DI)(SI*8)
+
+done31:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (DX)(DI*8), DX
+	LEAQ 8(SI), SI
+	CMPQ SI, BX
+	JLT  loop28
+
+done27:
+	JMP done25
+
+done26:
 	LEAQ -1(CX), DX
 	ANDQ $-8, DX
 	MOVQ DX, BX
@@ -3888,9 +4581,9 @@ done20:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done25
+	JGE  done33
 
-loop26:
+loop34:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -3900,15 +4593,15 @@ loop26:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done27
+	JGE     done35
 
-loop28:
+loop36:
 	VMOVUPS -64(R11)(CX*8), Z0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
-	JGE     done29
+	JGE     done37
 
-loop30:
+loop38:
 	VMOVUPS (R11)(R13*8), Z1
 	VMOVUPS 64(R11)(R13*8), Z2
 	VMOVUPS 128(R11)(R13*8), Z3
@@ -3927,32 +4620,32 @@ loop30:
 	VORPS   Z0, Z2, Z0
 	LEAQ    32(R13), R13
 	CMPQ    R13, BX
-	JLT     loop30
+	JLT     loop38
 
-done29:
+done37:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done31
+	JGE  done39
 
-loop32:
+loop40:
 	VMOVUPS (R11)(R13*8), Z1
 	VMINPD  Z1, Z0, Z2
 	VMINPD  Z0, Z1, Z0
 	VORPS   Z0, Z2, Z0
 	LEAQ    8(R13), R13
 	CMPQ    R13, DX
-	JLT     loop32
+	JLT     loop40
 
-done31:
+done39:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Z0, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop28
+	JLT     loop36
 
-done27:
+done35:
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VSHUFPS    $0x44, Z1, Z0, Z2
@@ -3998,24 +4691,25 @@ done27:
 	VORPS      Z0, Z1, Z0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done34
+	JNE        done42
 	VMOVUPS    Z0, (R9)(R8*8)
-	JMP        done33
+	JMP        done41
 
-done34:
+done42:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU64 Z0, K1, (R9)(R8*8)
 
-done33:
+done41:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop26
+	JLT  loop34
 
+done33:
 done25:
 	VZEROUPPER
 	RET
@@ -4366,7 +5060,7 @@ done2:
 
 done1:
 	CMPQ         CX, $+16
-	JGE          done20
+	JGT          done20
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVQ        AX, K1
@@ -4553,6 +5247,123 @@ done21:
 	RET
 
 done20:
+	CMPQ CX, $+32
+	JGT  done26
+	MOVQ x_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done27
+
+loop28:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+16, R8
+	CMPQ    DI, $+16
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done29
+
+loop30:
+	VMOVUPS (R9), Z1
+	VPMINSD -64(R9)(CX*4), Z1, Z0
+	MOVQ    R10, R11
+	SHLQ    $0x04, R11
+	VMOVUPS Z0, (AX)(R11*4)
+	LEAQ    (R9)(DI*4), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, R8
+	JLT     loop30
+
+done29:
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVUPS    128(AX), Z1
+	VMOVUPS    192(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVUPS    256(AX), Z1
+	VMOVUPS    320(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVUPS    384(AX), Z2
+	VMOVUPS    448(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVUPS    512(AX), Z1
+	VMOVUPS    576(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVUPS    640(AX), Z2
+	VMOVUPS    704(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVUPS    768(AX), Z2
+	VMOVUPS    832(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VMOVUPS    896(AX), Z3
+	VMOVUPS    960(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINSD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	MOVQ       dst_base+0(FP), DI
+	CMPQ       R8, $+16
+	JNE        done32
+	VMOVUPS    Z0, (DI)(SI*4)
+	JMP        done31
+
+done32:
+	MOVQ      $-1, R9
+	BZHIQ     R8, R9, R8
+	KMOVQ     R8, K1
+	VMOVDQU32 Z0, K1, (DI)(SI*4)
+
+done31:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x04, DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ 16(SI), SI
+	CMPQ SI, BX
+	JLT  loop28
+
+done27:
+	JMP done25
+
+done26:
 	LEAQ -1(CX), DX
 	ANDQ $-16, DX
 	MOVQ DX, BX
@@ -4561,9 +5372,9 @@ done20:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done25
+	JGE  done33
 
-loop26:
+loop34:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+16, R10
@@ -4573,15 +5384,15 @@ loop26:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done27
+	JGE     done35
 
-loop28:
+loop36:
 	VMOVUPS -64(R11)(CX*4), Z0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
-	JGE     done29
+	JGE     done37
 
-loop30:
+loop38:
 	VMOVUPS 64(R11)(R13*4), Z2
 	VMOVUPS 192(R11)(R13*4), Z4
 	VPMINSD (R11)(R13*4), Z2, Z1
@@ -4590,29 +5401,29 @@ loop30:
 	VPMINSD Z1, Z0, Z0
 	LEAQ    64(R13), R13
 	CMPQ    R13, BX
-	JLT     loop30
+	JLT     loop38
 
-done29:
+done37:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done31
+	JGE  done39
 
-loop32:
+loop40:
 	VPMINSD (R11)(R13*4), Z0, Z0
 	LEAQ    16(R13), R13
 	CMPQ    R13, DX
-	JLT     loop32
+	JLT     loop40
 
-done31:
+done39:
 	MOVQ    R12, R13
 	SHLQ    $0x04, R13
 	VMOVUPS Z0, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop28
+	JLT     loop36
 
-done27:
+done35:
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VSHUFPS    $0x88, Z1, Z0, Z2
@@ -4676,24 +5487,25 @@ done27:
 	VPMINSD    Z0, Z2, Z0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+16
-	JNE        done34
+	JNE        done42
 	VMOVUPS    Z0, (R9)(R8*4)
-	JMP        done33
+	JMP        done41
 
-done34:
+done42:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU32 Z0, K1, (R9)(R8*4)
 
-done33:
+done41:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x04, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 16(R8), R8
 	CMPQ R8, DI
-	JLT  loop26
+	JLT  loop34
 
+done33:
 done25:
 	VZEROUPPER
 	RET
@@ -5044,7 +5856,7 @@ done2:
 
 done1:
 	CMPQ         CX, $+8
-	JGE          done20
+	JGT          done20
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVQ        AX, K1
@@ -5158,6 +5970,91 @@ done21:
 	RET
 
 done20:
+	CMPQ CX, $+16
+	JGT  done26
+	MOVQ x_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done27
+
+loop28:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+8, R8
+	CMPQ    DI, $+8
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done29
+
+loop30:
+	VMOVUPS (R9), Z1
+	VPMINSQ -64(R9)(CX*8), Z1, Z0
+	MOVQ    R10, R11
+	SHLQ    $0x03, R11
+	VMOVUPS Z0, (AX)(R11*8)
+	LEAQ    (R9)(DI*8), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, R8
+	JLT     loop30
+
+done29:
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VSHUFPS    $0x44, Z1, Z0, Z2
+	VSHUFPS    $0xee, Z1, Z0, Z0
+	VPMINSQ    Z0, Z2, Z0
+	VMOVUPS    128(AX), Z1
+	VMOVUPS    192(AX), Z2
+	VSHUFPS    $0x44, Z2, Z1, Z3
+	VSHUFPS    $0xee, Z2, Z1, Z1
+	VPMINSQ    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMINSQ    Z0, Z2, Z0
+	VMOVUPS    256(AX), Z1
+	VMOVUPS    320(AX), Z2
+	VSHUFPS    $0x44, Z2, Z1, Z3
+	VSHUFPS    $0xee, Z2, Z1, Z1
+	VPMINSQ    Z1, Z3, Z1
+	VMOVUPS    384(AX), Z2
+	VMOVUPS    448(AX), Z3
+	VSHUFPS    $0x44, Z3, Z2, Z4
+	VSHUFPS    $0xee, Z3, Z2, Z2
+	VPMINSQ    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMINSQ    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMINSQ    Z0, Z2, Z0
+	MOVQ       dst_base+0(FP), DI
+	CMPQ       R8, $+8
+	JNE        done32
+	VMOVUPS    Z0, (DI)(SI*8)
+	JMP        done31
+
+done32:
+	MOVQ      $-1, R9
+	BZHIQ     R8, R9, R8
+	KMOVQ     R8, K1
+	VMOVDQU64 Z0, K1, (DI)(SI*8)
+
+done31:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (DX)(DI*8), DX
+	LEAQ 8(SI), SI
+	CMPQ SI, BX
+	JLT  loop28
+
+done27:
+	JMP done25
+
+done26:
 	LEAQ -1(CX), DX
 	ANDQ $-8, DX
 	MOVQ DX, BX
@@ -5166,9 +6063,9 @@ done20:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done25
+	JGE  done33
 
-loop26:
+loop34:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -5178,15 +6075,15 @@ loop26:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done27
+	JGE     done35
 
-loop28:
+loop36:
 	VMOVUPS -64(R11)(CX*8), Z0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
-	JGE     done29
+	JGE     done37
 
-loop30:
+loop38:
 	VMOVUPS 64(R11)(R13*8), Z2
 	VMOVUPS 192(R11)(R13*8), Z4
 	VPMINSQ (R11)(R13*8), Z2, Z1
@@ -5195,29 +6092,29 @@ loop30:
 	VPMINSQ Z1, Z0, Z0
 	LEAQ    32(R13), R13
 	CMPQ    R13, BX
-	JLT     loop30
+	JLT     loop38
 
-done29:
+done37:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done31
+	JGE  done39
 
-loop32:
+loop40:
 	VPMINSQ (R11)(R13*8), Z0, Z0
 	LEAQ    8(R13), R13
 	CMPQ    R13, DX
-	JLT     loop32
+	JLT     loop40
 
-done31:
+done39:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Z0, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop28
+	JLT     loop36
 
-done27:
+done35:
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VSHUFPS    $0x44, Z1, Z0, Z2
@@ -5249,24 +6146,25 @@ done27:
 	VPMINSQ    Z0, Z2, Z0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done34
+	JNE        done42
 	VMOVUPS    Z0, (R9)(R8*8)
-	JMP        done33
+	JMP        done41
 
-done34:
+done42:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU64 Z0, K1, (R9)(R8*8)
 
-done33:
+done41:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop26
+	JLT  loop34
 
+done33:
 done25:
 	VZEROUPPER
 	RET
@@ -5687,7 +6585,7 @@ done2:
 
 done1:
 	CMPQ         CX, $+16
-	JGE          done20
+	JGT          done20
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVQ        AX, K1
@@ -5922,6 +6820,158 @@ done21:
 	RET
 
 done20:
+	CMPQ         CX, $+32
+	JGT          done26
+	MOVQ         x_base+24(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         SI, BX
+	JGE          done27
+	VBROADCASTSS const_80000000<>+0(SB), Z0
+
+loop28:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+16, R8
+	CMPQ    DI, $+16
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done29
+
+loop30:
+	VXORPS  -64(R9)(CX*4), Z0, Z1
+	VXORPS  (R9), Z0, Z2
+	VMINPS  Z2, Z1, Z3
+	VMINPS  Z1, Z2, Z1
+	VORPS   Z1, Z3, Z1
+	MOVQ    R10, R11
+	SHLQ    $0x04, R11
+	VMOVUPS Z1, (AX)(R11*4)
+	LEAQ    (R9)(DI*4), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, R8
+	JLT     loop30
+
+done29:
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VMINPS     Z1, Z3, Z2
+	VMINPS     Z3, Z1, Z1
+	VORPS      Z1, Z2, Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VMINPS     Z2, Z4, Z3
+	VMINPS     Z4, Z2, Z2
+	VORPS      Z2, Z3, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VMINPS     Z1, Z3, Z2
+	VMINPS     Z3, Z1, Z1
+	VORPS      Z1, Z2, Z1
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VMINPS     Z2, Z4, Z3
+	VMINPS     Z4, Z2, Z2
+	VORPS      Z2, Z3, Z2
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VMINPS     Z3, Z5, Z4
+	VMINPS     Z5, Z3, Z3
+	VORPS      Z3, Z4, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VMINPS     Z2, Z4, Z3
+	VMINPS     Z4, Z2, Z2
+	VORPS      Z2, Z3, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VMINPS     Z1, Z3, Z2
+	VMINPS     Z3, Z1, Z1
+	VORPS      Z1, Z2, Z1
+	VMOVUPS    512(AX), Z2
+	VMOVUPS    576(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VMINPS     Z2, Z4, Z3
+	VMINPS     Z4, Z2, Z2
+	VORPS      Z2, Z3, Z2
+	VMOVUPS    640(AX), Z3
+	VMOVUPS    704(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VMINPS     Z3, Z5, Z4
+	VMINPS     Z5, Z3, Z3
+	VORPS      Z3, Z4, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VMINPS     Z2, Z4, Z3
+	VMINPS     Z4, Z2, Z2
+	VORPS      Z2, Z3, Z2
+	VMOVUPS    768(AX), Z3
+	VMOVUPS    832(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VMINPS     Z3, Z5, Z4
+	VMINPS     Z5, Z3, Z3
+	VORPS      Z3, Z4, Z3
+	VMOVUPS    896(AX), Z4
+	VMOVUPS    960(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VMINPS     Z4, Z6, Z5
+	VMINPS     Z6, Z4, Z4
+	VORPS      Z4, Z5, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VMINPS     Z3, Z5, Z4
+	VMINPS     Z5, Z3, Z3
+	VORPS      Z3, Z4, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VMINPS     Z2, Z4, Z3
+	VMINPS     Z4, Z2, Z2
+	VORPS      Z2, Z3, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VMINPS     Z1, Z3, Z2
+	VMINPS     Z3, Z1, Z1
+	VORPS      Z1, Z2, Z1
+	VXORPS     Z0, Z1, Z1
+	MOVQ       dst_base+0(FP), DI
+	CMPQ       R8, $+16
+	JNE        done32
+	VMOVUPS    Z1, (DI)(SI*4)
+	JMP        done31
+
+done32:
+	MOVQ      $-1, R9
+	BZHIQ     R8, R9, R8
+	KMOVQ     R8, K1
+	VMOVDQU32 Z1, K1, (DI)(SI*4)
+
+done31:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x04, DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ 16(SI), SI
+	CMPQ SI, BX
+	JLT  loop28
+
+done27:
+	JMP done25
+
+done26:
 	LEAQ         -1(CX), DX
 	ANDQ         $-16, DX
 	MOVQ         DX, BX
@@ -5930,10 +6980,10 @@ done20:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done25
+	JGE          done33
 	VBROADCASTSS const_80000000<>+0(SB), Z0
 
-loop26:
+loop34:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+16, R10
@@ -5943,15 +6993,15 @@ loop26:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done27
+	JGE     done35
 
-loop28:
+loop36:
 	VXORPS -64(R11)(CX*4), Z0, Z1
 	MOVQ   $+0, R13
 	CMPQ   R13, BX
-	JGE    done29
+	JGE    done37
 
-loop30:
+loop38:
 	VXORPS (R11)(R13*4), Z0, Z2
 	VXORPS 64(R11)(R13*4), Z0, Z3
 	VXORPS 128(R11)(R13*4), Z0, Z4
@@ -5970,32 +7020,32 @@ loop30:
 	VORPS  Z1, Z3, Z1
 	LEAQ   64(R13), R13
 	CMPQ   R13, BX
-	JLT    loop30
+	JLT    loop38
 
-done29:
+done37:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done31
+	JGE  done39
 
-loop32:
+loop40:
 	VXORPS (R11)(R13*4), Z0, Z2
 	VMINPS Z2, Z1, Z3
 	VMINPS Z1, Z2, Z1
 	VORPS  Z1, Z3, Z1
 	LEAQ   16(R13), R13
 	CMPQ   R13, DX
-	JLT    loop32
+	JLT    loop40
 
-done31:
+done39:
 	MOVQ    R12, R13
 	SHLQ    $0x04, R13
 	VMOVUPS Z1, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop28
+	JLT     loop36
 
-done27:
+done35:
 	VMOVUPS    (AX), Z1
 	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
@@ -6090,24 +7140,25 @@ done27:
 	VXORPS     Z0, Z1, Z1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+16
-	JNE        done34
+	JNE        done42
 	VMOVUPS    Z1, (R9)(R8*4)
-	JMP        done33
+	JMP        done41
 
-done34:
+done42:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU32 Z1, K1, (R9)(R8*4)
 
-done33:
+done41:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x04, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 16(R8), R8
 	CMPQ R8, DI
-	JLT  loop26
+	JLT  loop34
 
+done33:
 done25:
 	VZEROUPPER
 	RET
@@ -6528,7 +7579,7 @@ done2:
 
 done1:
 	CMPQ         CX, $+8
-	JGE          done20
+	JGT          done20
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVQ        AX, K1
@@ -6666,6 +7717,110 @@ done21:
 	RET
 
 done20:
+	CMPQ         CX, $+16
+	JGT          done26
+	MOVQ         x_base+24(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         SI, BX
+	JGE          done27
+	VBROADCASTSD const_8000000000000000<>+0(SB), Z0
+
+loop28:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+8, R8
+	CMPQ    DI, $+8
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done29
+
+loop30:
+	VXORPS  -64(R9)(CX*8), Z0, Z1
+	VXORPS  (R9), Z0, Z2
+	VMINPD  Z2, Z1, Z3
+	VMINPD  Z1, Z2, Z1
+	VORPS   Z1, Z3, Z1
+	MOVQ    R10, R11
+	SHLQ    $0x03, R11
+	VMOVUPS Z1, (AX)(R11*8)
+	LEAQ    (R9)(DI*8), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, R8
+	JLT     loop30
+
+done29:
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
+	VSHUFPS    $0x44, Z2, Z1, Z3
+	VSHUFPS    $0xee, Z2, Z1, Z1
+	VMINPD     Z1, Z3, Z2
+	VMINPD     Z3, Z1, Z1
+	VORPS      Z1, Z2, Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	VSHUFPS    $0x44, Z3, Z2, Z4
+	VSHUFPS    $0xee, Z3, Z2, Z2
+	VMINPD     Z2, Z4, Z3
+	VMINPD     Z4, Z2, Z2
+	VORPS      Z2, Z3, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VMINPD     Z1, Z3, Z2
+	VMINPD     Z3, Z1, Z1
+	VORPS      Z1, Z2, Z1
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
+	VSHUFPS    $0x44, Z3, Z2, Z4
+	VSHUFPS    $0xee, Z3, Z2, Z2
+	VMINPD     Z2, Z4, Z3
+	VMINPD     Z4, Z2, Z2
+	VORPS      Z2, Z3, Z2
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
+	VSHUFPS    $0x44, Z4, Z3, Z5
+	VSHUFPS    $0xee, Z4, Z3, Z3
+	VMINPD     Z3, Z5, Z4
+	VMINPD     Z5, Z3, Z3
+	VORPS      Z3, Z4, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VMINPD     Z2, Z4, Z3
+	VMINPD     Z4, Z2, Z2
+	VORPS      Z2, Z3, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VMINPD     Z1, Z3, Z2
+	VMINPD     Z3, Z1, Z1
+	VORPS      Z1, Z2, Z1
+	VXORPS     Z0, Z1, Z1
+	MOVQ       dst_base+0(FP), DI
+	CMPQ       R8, $+8
+	JNE        done32
+	VMOVUPS    Z1, (DI)(SI*8)
+	JMP        done31
+
+done32:
+	MOVQ      $-1, R9
+	BZHIQ     R8, R9, R8
+	KMOVQ     R8, K1
+	VMOVDQU64 Z1, K1, (DI)(SI*8)
+
+done31:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (DX)(DI*8), DX
+	LEAQ 8(SI), SI
+	CMPQ SI, BX
+	JLT  loop28
+
+done27:
+	JMP done25
+
+done26:
 	LEAQ         -1(CX), DX
 	ANDQ         $-8, DX
 	MOVQ         DX, BX
@@ -6674,10 +7829,10 @@ done20:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done25
+	JGE          done33
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z0
 
-loop26:
+loop34:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -6687,15 +7842,15 @@ loop26:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done27
+	JGE     done35
 
-loop28:
+loop36:
 	VXORPS -64(R11)(CX*8), Z0, Z1
 	MOVQ   $+0, R13
 	CMPQ   R13, BX
-	JGE    done29
+	JGE    done37
 
-loop30:
+loop38:
 	VXORPS (R11)(R13*8), Z0, Z2
 	VXORPS 64(R11)(R13*8), Z0, Z3
 	VXORPS 128(R11)(R13*8), Z0, Z4
@@ -6714,32 +7869,32 @@ loop30:
 	VORPS  Z1, Z3, Z1
 	LEAQ   32(R13), R13
 	CMPQ   R13, BX
-	JLT    loop30
+	JLT    loop38
 
-done29:
+done37:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done31
+	JGE  done39
 
-loop32:
+loop40:
 	VXORPS (R11)(R13*8), Z0, Z2
 	VMINPD Z2, Z1, Z3
 	VMINPD Z1, Z2, Z1
 	VORPS  Z1, Z3, Z1
 	LEAQ   8(R13), R13
 	CMPQ   R13, DX
-	JLT    loop32
+	JLT    loop40
 
-done31:
+done39:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Z1, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop28
+	JLT     loop36
 
-done27:
+done35:
 	VMOVUPS    (AX), Z1
 	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x44, Z2, Z1, Z3
@@ -6786,24 +7941,25 @@ done27:
 	VXORPS     Z0, Z1, Z1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done34
+	JNE        done42
 	VMOVUPS    Z1, (R9)(R8*8)
-	JMP        done33
+	JMP        done41
 
-done34:
+done42:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU64 Z1, K1, (R9)(R8*8)
 
-done33:
+done41:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop26
+	JLT  loop34
 
+done33:
 done25:
 	VZEROUPPER
 	RET
@@ -7154,7 +8310,7 @@ done2:
 
 done1:
 	CMPQ         CX, $+16
-	JGE          done20
+	JGT          done20
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVQ        AX, K1
@@ -7341,6 +8497,123 @@ done21:
 	RET
 
 done20:
+	CMPQ CX, $+32
+	JGT  done26
+	MOVQ x_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done27
+
+loop28:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+16, R8
+	CMPQ    DI, $+16
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done29
+
+loop30:
+	VMOVUPS (R9), Z1
+	VPMAXSD -64(R9)(CX*4), Z1, Z0
+	MOVQ    R10, R11
+	SHLQ    $0x04, R11
+	VMOVUPS Z0, (AX)(R11*4)
+	LEAQ    (R9)(DI*4), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, R8
+	JLT     loop30
+
+done29:
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VPMAXSD    Z0, Z2, Z0
+	VMOVUPS    128(AX), Z1
+	VMOVUPS    192(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMAXSD    Z1, Z3, Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VPMAXSD    Z0, Z2, Z0
+	VMOVUPS    256(AX), Z1
+	VMOVUPS    320(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMAXSD    Z1, Z3, Z1
+	VMOVUPS    384(AX), Z2
+	VMOVUPS    448(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMAXSD    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMAXSD    Z0, Z2, Z0
+	VMOVUPS    512(AX), Z1
+	VMOVUPS    576(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMAXSD    Z1, Z3, Z1
+	VMOVUPS    640(AX), Z2
+	VMOVUPS    704(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMAXSD    Z1, Z3, Z1
+	VMOVUPS    768(AX), Z2
+	VMOVUPS    832(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSD    Z2, Z4, Z2
+	VMOVUPS    896(AX), Z3
+	VMOVUPS    960(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSD    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMAXSD    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMAXSD    Z0, Z2, Z0
+	MOVQ       dst_base+0(FP), DI
+	CMPQ       R8, $+16
+	JNE        done32
+	VMOVUPS    Z0, (DI)(SI*4)
+	JMP        done31
+
+done32:
+	MOVQ      $-1, R9
+	BZHIQ     R8, R9, R8
+	KMOVQ     R8, K1
+	VMOVDQU32 Z0, K1, (DI)(SI*4)
+
+done31:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x04, DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ 16(SI), SI
+	CMPQ SI, BX
+	JLT  loop28
+
+done27:
+	JMP done25
+
+done26:
 	LEAQ -1(CX), DX
 	ANDQ $-16, DX
 	MOVQ DX, BX
@@ -7349,9 +8622,9 @@ done20:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done25
+	JGE  done33
 
-loop26:
+loop34:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+16, R10
@@ -7361,15 +8634,15 @@ loop26:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done27
+	JGE     done35
 
-loop28:
+loop36:
 	VMOVUPS -64(R11)(CX*4), Z0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
-	JGE     done29
+	JGE     done37
 
-loop30:
+loop38:
 	VMOVUPS 64(R11)(R13*4), Z2
 	VMOVUPS 192(R11)(R13*4), Z4
 	VPMAXSD (R11)(R13*4), Z2, Z1
@@ -7378,29 +8651,29 @@ loop30:
 	VPMAXSD Z1, Z0, Z0
 	LEAQ    64(R13), R13
 	CMPQ    R13, BX
-	JLT     loop30
+	JLT     loop38
 
-done29:
+done37:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done31
+	JGE  done39
 
-loop32:
+loop40:
 	VPMAXSD (R11)(R13*4), Z0, Z0
 	LEAQ    16(R13), R13
 	CMPQ    R13, DX
-	JLT     loop32
+	JLT     loop40
 
-done31:
+done39:
 	MOVQ    R12, R13
 	SHLQ    $0x04, R13
 	VMOVUPS Z0, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop28
+	JLT     loop36
 
-done27:
+done35:
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VSHUFPS    $0x88, Z1, Z0, Z2
@@ -7464,24 +8737,25 @@ done27:
 	VPMAXSD    Z0, Z2, Z0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+16
-	JNE        done34
+	JNE        done42
 	VMOVUPS    Z0, (R9)(R8*4)
-	JMP        done33
+	JMP        done41
 
-done34:
+done42:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU32 Z0, K1, (R9)(R8*4)
 
-done33:
+done41:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x04, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 16(R8), R8
 	CMPQ R8, DI
-	JLT  loop26
+	JLT  loop34
 
+done33:
 done25:
 	VZEROUPPER
 	RET
@@ -7832,7 +9106,7 @@ done2:
 
 done1:
 	CMPQ         CX, $+8
-	JGE          done20
+	JGT          done20
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVQ        AX, K1
@@ -7946,6 +9220,91 @@ done21:
 	RET
 
 done20:
+	CMPQ CX, $+16
+	JGT  done26
+	MOVQ x_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ $+0, SI
+	CMPQ SI, BX
+	JGE  done27
+
+loop28:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+8, R8
+	CMPQ    DI, $+8
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done29
+
+loop30:
+	VMOVUPS (R9), Z1
+	VPMAXSQ -64(R9)(CX*8), Z1, Z0
+	MOVQ    R10, R11
+	SHLQ    $0x03, R11
+	VMOVUPS Z0, (AX)(R11*8)
+	LEAQ    (R9)(DI*8), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, R8
+	JLT     loop30
+
+done29:
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VSHUFPS    $0x44, Z1, Z0, Z2
+	VSHUFPS    $0xee, Z1, Z0, Z0
+	VPMAXSQ    Z0, Z2, Z0
+	VMOVUPS    128(AX), Z1
+	VMOVUPS    192(AX), Z2
+	VSHUFPS    $0x44, Z2, Z1, Z3
+	VSHUFPS    $0xee, Z2, Z1, Z1
+	VPMAXSQ    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMAXSQ    Z0, Z2, Z0
+	VMOVUPS    256(AX), Z1
+	VMOVUPS    320(AX), Z2
+	VSHUFPS    $0x44, Z2, Z1, Z3
+	VSHUFPS    $0xee, Z2, Z1, Z1
+	VPMAXSQ    Z1, Z3, Z1
+	VMOVUPS    384(AX), Z2
+	VMOVUPS    448(AX), Z3
+	VSHUFPS    $0x44, Z3, Z2, Z4
+	VSHUFPS    $0xee, Z3, Z2, Z2
+	VPMAXSQ    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMAXSQ    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMAXSQ    Z0, Z2, Z0
+	MOVQ       dst_base+0(FP), DI
+	CMPQ       R8, $+8
+	JNE        done32
+	VMOVUPS    Z0, (DI)(SI*8)
+	JMP        done31
+
+done32:
+	MOVQ      $-1, R9
+	BZHIQ     R8, R9, R8
+	KMOVQ     R8, K1
+	VMOVDQU64 Z0, K1, (DI)(SI*8)
+
+done31:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (DX)(DI*8), DX
+	LEAQ 8(SI), SI
+	CMPQ SI, BX
+	JLT  loop28
+
+done27:
+	JMP done25
+
+done26:
 	LEAQ -1(CX), DX
 	ANDQ $-8, DX
 	MOVQ DX, BX
@@ -7954,9 +9313,9 @@ done20:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done25
+	JGE  done33
 
-loop26:
+loop34:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -7966,15 +9325,15 @@ loop26:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done27
+	JGE     done35
 
-loop28:
+loop36:
 	VMOVUPS -64(R11)(CX*8), Z0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
-	JGE     done29
+	JGE     done37
 
-loop30:
+loop38:
 	VMOVUPS 64(R11)(R13*8), Z2
 	VMOVUPS 192(R11)(R13*8), Z4
 	VPMAXSQ (R11)(R13*8), Z2, Z1
@@ -7983,29 +9342,29 @@ loop30:
 	VPMAXSQ Z1, Z0, Z0
 	LEAQ    32(R13), R13
 	CMPQ    R13, BX
-	JLT     loop30
+	JLT     loop38
 
-done29:
+done37:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done31
+	JGE  done39
 
-loop32:
+loop40:
 	VPMAXSQ (R11)(R13*8), Z0, Z0
 	LEAQ    8(R13), R13
 	CMPQ    R13, DX
-	JLT     loop32
+	JLT     loop40
 
-done31:
+done39:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Z0, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop28
+	JLT     loop36
 
-done27:
+done35:
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VSHUFPS    $0x44, Z1, Z0, Z2
@@ -8037,24 +9396,25 @@ done27:
 	VPMAXSQ    Z0, Z2, Z0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done34
+	JNE        done42
 	VMOVUPS    Z0, (R9)(R8*8)
-	JMP        done33
+	JMP        done41
 
-done34:
+done42:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU64 Z0, K1, (R9)(R8*8)
 
-done33:
+done41:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop26
+	JLT  loop34
 
+done33:
 done25:
 	VZEROUPPER
 	RET
@@ -8439,7 +9799,7 @@ done2:
 
 done1:
 	CMPQ         CX, $+16
-	JGE          done20
+	JGT          done20
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVQ        AX, K1
@@ -8643,6 +10003,125 @@ done21:
 	RET
 
 done20:
+	CMPQ         CX, $+32
+	JGT          done26
+	MOVQ         x_base+24(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         SI, BX
+	JGE          done27
+	VBROADCASTSS const_7fffffff<>+0(SB), Z0
+
+loop28:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+16, R8
+	CMPQ    DI, $+16
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done29
+
+loop30:
+	VANDPS  -64(R9)(CX*4), Z0, Z1
+	VANDPS  (R9), Z0, Z2
+	VPMAXSD Z2, Z1, Z1
+	MOVQ    R10, R11
+	SHLQ    $0x04, R11
+	VMOVUPS Z1, (AX)(R11*4)
+	LEAQ    (R9)(DI*4), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, R8
+	JLT     loop30
+
+done29:
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMAXSD    Z1, Z3, Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMAXSD    Z1, Z3, Z1
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSD    Z2, Z4, Z2
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSD    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMAXSD    Z1, Z3, Z1
+	VMOVUPS    512(AX), Z2
+	VMOVUPS    576(AX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSD    Z2, Z4, Z2
+	VMOVUPS    640(AX), Z3
+	VMOVUPS    704(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSD    Z2, Z4, Z2
+	VMOVUPS    768(AX), Z3
+	VMOVUPS    832(AX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VMOVUPS    896(AX), Z4
+	VMOVUPS    960(AX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSD    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMAXSD    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMAXSD    Z1, Z3, Z1
+	MOVQ       dst_base+0(FP), DI
+	CMPQ       R8, $+16
+	JNE        done32
+	VMOVUPS    Z1, (DI)(SI*4)
+	JMP        done31
+
+done32:
+	MOVQ      $-1, R9
+	BZHIQ     R8, R9, R8
+	KMOVQ     R8, K1
+	VMOVDQU32 Z1, K1, (DI)(SI*4)
+
+done31:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x04, DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ 16(SI), SI
+	CMPQ SI, BX
+	JLT  loop28
+
+done27:
+	JMP done25
+
+done26:
 	LEAQ         -1(CX), DX
 	ANDQ         $-16, DX
 	MOVQ         DX, BX
@@ -8651,10 +10130,10 @@ done20:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done25
+	JGE          done33
 	VBROADCASTSS const_7fffffff<>+0(SB), Z0
 
-loop26:
+loop34:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+16, R10
@@ -8664,15 +10143,15 @@ loop26:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done27
+	JGE     done35
 
-loop28:
+loop36:
 	VANDPS -64(R11)(CX*4), Z0, Z1
 	MOVQ   $+0, R13
 	CMPQ   R13, BX
-	JGE    done29
+	JGE    done37
 
-loop30:
+loop38:
 	VANDPS  (R11)(R13*4), Z0, Z2
 	VANDPS  64(R11)(R13*4), Z0, Z3
 	VANDPS  128(R11)(R13*4), Z0, Z4
@@ -8683,30 +10162,30 @@ loop30:
 	VPMAXSD Z2, Z1, Z1
 	LEAQ    64(R13), R13
 	CMPQ    R13, BX
-	JLT     loop30
+	JLT     loop38
 
-done29:
+done37:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done31
+	JGE  done39
 
-loop32:
+loop40:
 	VANDPS  (R11)(R13*4), Z0, Z2
 	VPMAXSD Z2, Z1, Z1
 	LEAQ    16(R13), R13
 	CMPQ    R13, DX
-	JLT     loop32
+	JLT     loop40
 
-done31:
+done39:
 	MOVQ    R12, R13
 	SHLQ    $0x04, R13
 	VMOVUPS Z1, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop28
+	JLT     loop36
 
-done27:
+done35:
 	VMOVUPS    (AX), Z1
 	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
@@ -8770,24 +10249,25 @@ done27:
 	VPMAXSD    Z1, Z3, Z1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+16
-	JNE        done34
+	JNE        done42
 	VMOVUPS    Z1, (R9)(R8*4)
-	JMP        done33
+	JMP        done41
 
-done34:
+done42:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU32 Z1, K1, (R9)(R8*4)
 
-done33:
+done41:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x04, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 16(R8), R8
 	CMPQ R8, DI
-	JLT  loop26
+	JLT  loop34
 
+done33:
 done25:
 	VZEROUPPER
 	RET
@@ -9172,7 +10652,7 @@ done2:
 
 done1:
 	CMPQ         CX, $+8
-	JGE          done20
+	JGT          done20
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVQ        AX, K1
@@ -9295,6 +10775,93 @@ done21:
 	RET
 
 done20:
+	CMPQ         CX, $+16
+	JGT          done26
+	MOVQ         x_base+24(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	CMPQ         SI, BX
+	JGE          done27
+	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z0
+
+loop28:
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    SI, DI
+	MOVQ    $+8, R8
+	CMPQ    DI, $+8
+	CMOVQLT DI, R8
+	MOVQ    cols+48(FP), DI
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R8
+	JGE     done29
+
+loop30:
+	VANDPS  -64(R9)(CX*8), Z0, Z1
+	VANDPS  (R9), Z0, Z2
+	VPMAXSQ Z2, Z1, Z1
+	MOVQ    R10, R11
+	SHLQ    $0x03, R11
+	VMOVUPS Z1, (AX)(R11*8)
+	LEAQ    (R9)(DI*8), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, R8
+	JLT     loop30
+
+done29:
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
+	VSHUFPS    $0x44, Z2, Z1, Z3
+	VSHUFPS    $0xee, Z2, Z1, Z1
+	VPMAXSQ    Z1, Z3, Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	VSHUFPS    $0x44, Z3, Z2, Z4
+	VSHUFPS    $0xee, Z3, Z2, Z2
+	VPMAXSQ    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMAXSQ    Z1, Z3, Z1
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
+	VSHUFPS    $0x44, Z3, Z2, Z4
+	VSHUFPS    $0xee, Z3, Z2, Z2
+	VPMAXSQ    Z2, Z4, Z2
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
+	VSHUFPS    $0x44, Z4, Z3, Z5
+	VSHUFPS    $0xee, Z4, Z3, Z3
+	VPMAXSQ    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMAXSQ    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMAXSQ    Z1, Z3, Z1
+	MOVQ       dst_base+0(FP), DI
+	CMPQ       R8, $+8
+	JNE        done32
+	VMOVUPS    Z1, (DI)(SI*8)
+	JMP        done31
+
+done32:
+	MOVQ      $-1, R9
+	BZHIQ     R8, R9, R8
+	KMOVQ     R8, K1
+	VMOVDQU64 Z1, K1, (DI)(SI*8)
+
+done31:
+	MOVQ cols+48(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (DX)(DI*8), DX
+	LEAQ 8(SI), SI
+	CMPQ SI, BX
+	JLT  loop28
+
+done27:
+	JMP done25
+
+done26:
 	LEAQ         -1(CX), DX
 	ANDQ         $-8, DX
 	MOVQ         DX, BX
@@ -9303,10 +10870,10 @@ done20:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done25
+	JGE          done33
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z0
 
-loop26:
+loop34:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -9316,15 +10883,15 @@ loop26:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done27
+	JGE     done35
 
-loop28:
+loop36:
 	VANDPS -64(R11)(CX*8), Z0, Z1
 	MOVQ   $+0, R13
 	CMPQ   R13, BX
-	JGE    done29
+	JGE    done37
 
-loop30:
+loop38:
 	VANDPS  (R11)(R13*8), Z0, Z2
 	VANDPS  64(R11)(R13*8), Z0, Z3
 	VANDPS  128(R11)(R13*8), Z0, Z4
@@ -9335,30 +10902,30 @@ loop30:
 	VPMAXSQ Z2, Z1, Z1
 	LEAQ    32(R13), R13
 	CMPQ    R13, BX
-	JLT     loop30
+	JLT     loop38
 
-done29:
+done37:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done31
+	JGE  done39
 
-loop32:
+loop40:
 	VANDPS  (R11)(R13*8), Z0, Z2
 	VPMAXSQ Z2, Z1, Z1
 	LEAQ    8(R13), R13
 	CMPQ    R13, DX
-	JLT     loop32
+	JLT     loop40
 
-done31:
+done39:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Z1, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop28
+	JLT     loop36
 
-done27:
+done35:
 	VMOVUPS    (AX), Z1
 	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x44, Z2, Z1, Z3
@@ -9390,24 +10957,25 @@ done27:
 	VPMAXSQ    Z1, Z3, Z1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done34
+	JNE        done42
 	VMOVUPS    Z1, (R9)(R8*8)
-	JMP        done33
+	JMP        done41
 
-done34:
+done42:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU64 Z1, K1, (R9)(R8*8)
 
-done33:
+done41:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop26
+	JLT  loop34
 
+done33:
 done25:
 	VZEROUPPER
 	RET

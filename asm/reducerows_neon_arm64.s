@@ -607,6 +607,102 @@ done2:
 	RET
 
 done1:
+	CMP   $8, R1
+	BGT   done59
+	MOVD  $8, R2
+	SUB   R1, R2, R2
+	MOVD  $table_baed642339<>(SB), R3
+	FMOVQ (R3), F0
+	VDUP  R2, V1.S4
+	WORD  $0x4ea03420 // cmgt v0.4s, v1.4s, v0.4s
+	MOVD  x_base+24(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done60
+	VMOVI $0, V1.B16
+
+loop61:
+	MOVD  dst_len+8(FP), R5
+	SUB   R4, R5, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	MOVD  cols+48(FP), R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done62
+
+loop63:
+	ADD   R1<<2, R7, R9
+	FMOVQ -16(R9), F2
+	VMOV  V0.B16, V3.B16
+	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	FMOVQ 0(R7), F2
+	WORD  $0x4e22d462 // fadd v2.4s, v3.4s, v2.4s
+	LSL   $2, R8, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F2, 0(R9)
+	ADD   R6<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop63
+
+done62:
+	FMOVQ 0(R0), F2
+	FMOVQ 16(R0), F3
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4e22d482 // fadd v2.4s, v4.4s, v2.4s
+	FMOVQ 32(R0), F3
+	FMOVQ 48(R0), F4
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x4e23d4a3 // fadd v3.4s, v5.4s, v3.4s
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4e22d482 // fadd v2.4s, v4.4s, v2.4s
+	WORD  $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
+	MOVD  dst_base+0(FP), R6
+	CMP   $4, R5
+	BNE   done65
+	ADD   R4<<2, R6, R5
+	FMOVQ F2, 0(R5)
+	JMP   done64
+
+done65:
+	ADD   R4<<2, R6, R6
+	TST   $4, R5
+	BEQ   done66
+	FMOVQ F2, 0(R6)
+
+done66:
+	TST   $2, R5
+	BEQ   done67
+	FMOVD F2, 0(R6)
+	WORD  $0x6e014042 // ext v2.16b, v2.16b, v1.16b, #8
+	ADD   $8, R6, R6
+
+done67:
+	TST   $1, R5
+	BEQ   done68
+	FMOVS F2, 0(R6)
+
+done68:
+
+done64:
+	MOVD  cols+48(FP), R5
+	LSL   $2, R5, R5
+	ADD   R5<<2, R2, R2
+	ADD   $4, R4, R4
+	CMP   R3, R4
+	BLT   loop61
+
+done60:
+	JMP   done58
+
+done59:
 	SUB   $1, R1, R2
 	AND   $-4, R2, R2
 	AND   $-16, R2, R3
@@ -620,10 +716,10 @@ done1:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done58
+	BGE   done69
 	VMOVI $0, V1.B16
 
-loop59:
+loop70:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $4, R8
@@ -633,18 +729,18 @@ loop59:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done60
+	BGE   done71
 
-loop61:
+loop72:
 	ADD   R1<<2, R9, R11
 	FMOVQ -16(R11), F2
 	VMOV  V0.B16, V3.B16
 	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done62
+	BGE   done73
 
-loop63:
+loop74:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F2
 	FMOVQ 16(R12), F4
@@ -656,31 +752,31 @@ loop63:
 	WORD  $0x4e22d463 // fadd v3.4s, v3.4s, v2.4s
 	ADD   $16, R11, R11
 	CMP   R3, R11
-	BLT   loop63
+	BLT   loop74
 
-done62:
+done73:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done64
+	BGE   done75
 
-loop65:
+loop76:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F2
 	WORD  $0x4e22d463 // fadd v3.4s, v3.4s, v2.4s
 	ADD   $4, R11, R11
 	CMP   R2, R11
-	BLT   loop65
+	BLT   loop76
 
-done64:
+done75:
 	LSL   $2, R10, R11
 	ADD   R11<<2, R0, R11
 	FMOVQ F3, 0(R11)
 	ADD   R8<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop61
+	BLT   loop72
 
-done60:
+done71:
 	FMOVQ 0(R0), F2
 	FMOVQ 16(R0), F3
 	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
@@ -697,38 +793,40 @@ done60:
 	WORD  $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
 	MOVD  dst_base+0(FP), R8
 	CMP   $4, R7
-	BNE   done67
+	BNE   done78
 	ADD   R6<<2, R8, R7
 	FMOVQ F2, 0(R7)
-	JMP   done66
+	JMP   done77
 
-done67:
+done78:
 	ADD   R6<<2, R8, R8
 	TST   $4, R7
-	BEQ   done68
+	BEQ   done79
 	FMOVQ F2, 0(R8)
 
-done68:
+done79:
 	TST   $2, R7
-	BEQ   done69
+	BEQ   done80
 	FMOVD F2, 0(R8)
 	WORD  $0x6e014042 // ext v2.16b, v2.16b, v1.16b, #8
 	ADD   $8, R8, R8
 
-done69:
+done80:
 	TST   $1, R7
-	BEQ   done70
+	BEQ   done81
 	FMOVS F2, 0(R8)
 
-done70:
+done81:
 
-done66:
+done77:
 	MOVD  cols+48(FP), R7
 	LSL   $2, R7, R7
 	ADD   R7<<2, R4, R4
 	ADD   $4, R6, R6
 	CMP   R5, R6
-	BLT   loop59
+	BLT   loop70
+
+done69:
 
 done58:
 	RET
@@ -1177,6 +1275,87 @@ done2:
 	RET
 
 done1:
+	CMP   $4, R1
+	BGT   done45
+	MOVD  $4, R2
+	SUB   R1, R2, R2
+	MOVD  $table_9d34149fbd<>(SB), R3
+	FMOVQ (R3), F0
+	VDUP  R2, V1.D2
+	WORD  $0x4ee03420 // cmgt v0.2d, v1.2d, v0.2d
+	MOVD  x_base+24(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done46
+	VMOVI $0, V1.B16
+
+loop47:
+	MOVD  dst_len+8(FP), R5
+	SUB   R4, R5, R5
+	MOVD  $2, R6
+	CMP   $2, R5
+	CSEL  LT, R5, R6, R5
+	MOVD  cols+48(FP), R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done48
+
+loop49:
+	ADD   R1<<3, R7, R9
+	FMOVQ -16(R9), F2
+	VMOV  V0.B16, V3.B16
+	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	FMOVQ 0(R7), F2
+	WORD  $0x4e62d462 // fadd v2.2d, v3.2d, v2.2d
+	LSL   $1, R8, R9
+	ADD   R9<<3, R0, R9
+	FMOVQ F2, 0(R9)
+	ADD   R6<<3, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop49
+
+done48:
+	FMOVQ 0(R0), F2
+	FMOVQ 16(R0), F3
+	WORD  $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
+	WORD  $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	WORD  $0x4e62d482 // fadd v2.2d, v4.2d, v2.2d
+	WORD  $0x4e61d442 // fadd v2.2d, v2.2d, v1.2d
+	MOVD  dst_base+0(FP), R6
+	CMP   $2, R5
+	BNE   done51
+	ADD   R4<<3, R6, R5
+	FMOVQ F2, 0(R5)
+	JMP   done50
+
+done51:
+	ADD   R4<<3, R6, R6
+	TST   $2, R5
+	BEQ   done52
+	FMOVQ F2, 0(R6)
+
+done52:
+	TST   $1, R5
+	BEQ   done53
+	FMOVD F2, 0(R6)
+
+done53:
+
+done50:
+	MOVD  cols+48(FP), R5
+	LSL   $1, R5, R5
+	ADD   R5<<3, R2, R2
+	ADD   $2, R4, R4
+	CMP   R3, R4
+	BLT   loop47
+
+done46:
+	JMP   done44
+
+done45:
 	SUB   $1, R1, R2
 	AND   $-2, R2, R2
 	AND   $-8, R2, R3
@@ -1190,10 +1369,10 @@ done1:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done44
+	BGE   done54
 	VMOVI $0, V1.B16
 
-loop45:
+loop55:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $2, R8
@@ -1203,18 +1382,18 @@ loop45:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done46
+	BGE   done56
 
-loop47:
+loop57:
 	ADD   R1<<3, R9, R11
 	FMOVQ -16(R11), F2
 	VMOV  V0.B16, V3.B16
 	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done48
+	BGE   done58
 
-loop49:
+loop59:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F2
 	FMOVQ 16(R12), F4
@@ -1226,31 +1405,31 @@ loop49:
 	WORD  $0x4e62d463 // fadd v3.2d, v3.2d, v2.2d
 	ADD   $8, R11, R11
 	CMP   R3, R11
-	BLT   loop49
+	BLT   loop59
 
-done48:
+done58:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done50
+	BGE   done60
 
-loop51:
+loop61:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F2
 	WORD  $0x4e62d463 // fadd v3.2d, v3.2d, v2.2d
 	ADD   $2, R11, R11
 	CMP   R2, R11
-	BLT   loop51
+	BLT   loop61
 
-done50:
+done60:
 	LSL   $1, R10, R11
 	ADD   R11<<3, R0, R11
 	FMOVQ F3, 0(R11)
 	ADD   R8<<3, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop47
+	BLT   loop57
 
-done46:
+done56:
 	FMOVQ 0(R0), F2
 	FMOVQ 16(R0), F3
 	WORD  $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
@@ -1259,31 +1438,33 @@ done46:
 	WORD  $0x4e61d442 // fadd v2.2d, v2.2d, v1.2d
 	MOVD  dst_base+0(FP), R8
 	CMP   $2, R7
-	BNE   done53
+	BNE   done63
 	ADD   R6<<3, R8, R7
 	FMOVQ F2, 0(R7)
-	JMP   done52
+	JMP   done62
 
-done53:
+done63:
 	ADD   R6<<3, R8, R8
 	TST   $2, R7
-	BEQ   done54
+	BEQ   done64
 	FMOVQ F2, 0(R8)
 
-done54:
+done64:
 	TST   $1, R7
-	BEQ   done55
+	BEQ   done65
 	FMOVD F2, 0(R8)
 
-done55:
+done65:
 
-done52:
+done62:
 	MOVD  cols+48(FP), R7
 	LSL   $1, R7, R7
 	ADD   R7<<3, R4, R4
 	ADD   $2, R6, R6
 	CMP   R5, R6
-	BLT   loop45
+	BLT   loop55
+
+done54:
 
 done44:
 	RET
@@ -1890,6 +2071,102 @@ done2:
 	RET
 
 done1:
+	CMP   $8, R1
+	BGT   done59
+	MOVD  $8, R2
+	SUB   R1, R2, R2
+	MOVD  $table_baed642339<>(SB), R3
+	FMOVQ (R3), F0
+	VDUP  R2, V1.S4
+	WORD  $0x4ea03420 // cmgt v0.4s, v1.4s, v0.4s
+	MOVD  x_base+24(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done60
+	VMOVI $0, V1.B16
+
+loop61:
+	MOVD  dst_len+8(FP), R5
+	SUB   R4, R5, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	MOVD  cols+48(FP), R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done62
+
+loop63:
+	ADD   R1<<2, R7, R9
+	FMOVQ -16(R9), F2
+	VMOV  V0.B16, V3.B16
+	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	FMOVQ 0(R7), F2
+	WORD  $0x4ea28462 // add v2.4s, v3.4s, v2.4s
+	LSL   $2, R8, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F2, 0(R9)
+	ADD   R6<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop63
+
+done62:
+	FMOVQ 0(R0), F2
+	FMOVQ 16(R0), F3
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4ea28482 // add v2.4s, v4.4s, v2.4s
+	FMOVQ 32(R0), F3
+	FMOVQ 48(R0), F4
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x4ea384a3 // add v3.4s, v5.4s, v3.4s
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4ea28482 // add v2.4s, v4.4s, v2.4s
+	WORD  $0x4ea18442 // add v2.4s, v2.4s, v1.4s
+	MOVD  dst_base+0(FP), R6
+	CMP   $4, R5
+	BNE   done65
+	ADD   R4<<2, R6, R5
+	FMOVQ F2, 0(R5)
+	JMP   done64
+
+done65:
+	ADD   R4<<2, R6, R6
+	TST   $4, R5
+	BEQ   done66
+	FMOVQ F2, 0(R6)
+
+done66:
+	TST   $2, R5
+	BEQ   done67
+	FMOVD F2, 0(R6)
+	WORD  $0x6e014042 // ext v2.16b, v2.16b, v1.16b, #8
+	ADD   $8, R6, R6
+
+done67:
+	TST   $1, R5
+	BEQ   done68
+	FMOVS F2, 0(R6)
+
+done68:
+
+done64:
+	MOVD  cols+48(FP), R5
+	LSL   $2, R5, R5
+	ADD   R5<<2, R2, R2
+	ADD   $4, R4, R4
+	CMP   R3, R4
+	BLT   loop61
+
+done60:
+	JMP   done58
+
+done59:
 	SUB   $1, R1, R2
 	AND   $-4, R2, R2
 	AND   $-16, R2, R3
@@ -1903,10 +2180,10 @@ done1:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done58
+	BGE   done69
 	VMOVI $0, V1.B16
 
-loop59:
+loop70:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $4, R8
@@ -1916,18 +2193,18 @@ loop59:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done60
+	BGE   done71
 
-loop61:
+loop72:
 	ADD   R1<<2, R9, R11
 	FMOVQ -16(R11), F2
 	VMOV  V0.B16, V3.B16
 	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done62
+	BGE   done73
 
-loop63:
+loop74:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F2
 	FMOVQ 16(R12), F4
@@ -1939,31 +2216,31 @@ loop63:
 	WORD  $0x4ea28463 // add v3.4s, v3.4s, v2.4s
 	ADD   $16, R11, R11
 	CMP   R3, R11
-	BLT   loop63
+	BLT   loop74
 
-done62:
+done73:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done64
+	BGE   done75
 
-loop65:
+loop76:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F2
 	WORD  $0x4ea28463 // add v3.4s, v3.4s, v2.4s
 	ADD   $4, R11, R11
 	CMP   R2, R11
-	BLT   loop65
+	BLT   loop76
 
-done64:
+done75:
 	LSL   $2, R10, R11
 	ADD   R11<<2, R0, R11
 	FMOVQ F3, 0(R11)
 	ADD   R8<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop61
+	BLT   loop72
 
-done60:
+done71:
 	FMOVQ 0(R0), F2
 	FMOVQ 16(R0), F3
 	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
@@ -1980,38 +2257,40 @@ done60:
 	WORD  $0x4ea18442 // add v2.4s, v2.4s, v1.4s
 	MOVD  dst_base+0(FP), R8
 	CMP   $4, R7
-	BNE   done67
+	BNE   done78
 	ADD   R6<<2, R8, R7
 	FMOVQ F2, 0(R7)
-	JMP   done66
+	JMP   done77
 
-done67:
+done78:
 	ADD   R6<<2, R8, R8
 	TST   $4, R7
-	BEQ   done68
+	BEQ   done79
 	FMOVQ F2, 0(R8)
 
-done68:
+done79:
 	TST   $2, R7
-	BEQ   done69
+	BEQ   done80
 	FMOVD F2, 0(R8)
 	WORD  $0x6e014042 // ext v2.16b, v2.16b, v1.16b, #8
 	ADD   $8, R8, R8
 
-done69:
+done80:
 	TST   $1, R7
-	BEQ   done70
+	BEQ   done81
 	FMOVS F2, 0(R8)
 
-done70:
+done81:
 
-done66:
+done77:
 	MOVD  cols+48(FP), R7
 	LSL   $2, R7, R7
 	ADD   R7<<2, R4, R4
 	ADD   $4, R6, R6
 	CMP   R5, R6
-	BLT   loop59
+	BLT   loop70
+
+done69:
 
 done58:
 	RET
@@ -2460,6 +2739,87 @@ done2:
 	RET
 
 done1:
+	CMP   $4, R1
+	BGT   done45
+	MOVD  $4, R2
+	SUB   R1, R2, R2
+	MOVD  $table_9d34149fbd<>(SB), R3
+	FMOVQ (R3), F0
+	VDUP  R2, V1.D2
+	WORD  $0x4ee03420 // cmgt v0.2d, v1.2d, v0.2d
+	MOVD  x_base+24(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done46
+	VMOVI $0, V1.B16
+
+loop47:
+	MOVD  dst_len+8(FP), R5
+	SUB   R4, R5, R5
+	MOVD  $2, R6
+	CMP   $2, R5
+	CSEL  LT, R5, R6, R5
+	MOVD  cols+48(FP), R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done48
+
+loop49:
+	ADD   R1<<3, R7, R9
+	FMOVQ -16(R9), F2
+	VMOV  V0.B16, V3.B16
+	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	FMOVQ 0(R7), F2
+	WORD  $0x4ee28462 // add v2.2d, v3.2d, v2.2d
+	LSL   $1, R8, R9
+	ADD   R9<<3, R0, R9
+	FMOVQ F2, 0(R9)
+	ADD   R6<<3, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop49
+
+done48:
+	FMOVQ 0(R0), F2
+	FMOVQ 16(R0), F3
+	WORD  $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
+	WORD  $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	WORD  $0x4ee28482 // add v2.2d, v4.2d, v2.2d
+	WORD  $0x4ee18442 // add v2.2d, v2.2d, v1.2d
+	MOVD  dst_base+0(FP), R6
+	CMP   $2, R5
+	BNE   done51
+	ADD   R4<<3, R6, R5
+	FMOVQ F2, 0(R5)
+	JMP   done50
+
+done51:
+	ADD   R4<<3, R6, R6
+	TST   $2, R5
+	BEQ   done52
+	FMOVQ F2, 0(R6)
+
+done52:
+	TST   $1, R5
+	BEQ   done53
+	FMOVD F2, 0(R6)
+
+done53:
+
+done50:
+	MOVD  cols+48(FP), R5
+	LSL   $1, R5, R5
+	ADD   R5<<3, R2, R2
+	ADD   $2, R4, R4
+	CMP   R3, R4
+	BLT   loop47
+
+done46:
+	JMP   done44
+
+done45:
 	SUB   $1, R1, R2
 	AND   $-2, R2, R2
 	AND   $-8, R2, R3
@@ -2473,10 +2833,10 @@ done1:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done44
+	BGE   done54
 	VMOVI $0, V1.B16
 
-loop45:
+loop55:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $2, R8
@@ -2486,18 +2846,18 @@ loop45:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done46
+	BGE   done56
 
-loop47:
+loop57:
 	ADD   R1<<3, R9, R11
 	FMOVQ -16(R11), F2
 	VMOV  V0.B16, V3.B16
 	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done48
+	BGE   done58
 
-loop49:
+loop59:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F2
 	FMOVQ 16(R12), F4
@@ -2509,31 +2869,31 @@ loop49:
 	WORD  $0x4ee28463 // add v3.2d, v3.2d, v2.2d
 	ADD   $8, R11, R11
 	CMP   R3, R11
-	BLT   loop49
+	BLT   loop59
 
-done48:
+done58:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done50
+	BGE   done60
 
-loop51:
+loop61:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F2
 	WORD  $0x4ee28463 // add v3.2d, v3.2d, v2.2d
 	ADD   $2, R11, R11
 	CMP   R2, R11
-	BLT   loop51
+	BLT   loop61
 
-done50:
+done60:
 	LSL   $1, R10, R11
 	ADD   R11<<3, R0, R11
 	FMOVQ F3, 0(R11)
 	ADD   R8<<3, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop47
+	BLT   loop57
 
-done46:
+done56:
 	FMOVQ 0(R0), F2
 	FMOVQ 16(R0), F3
 	WORD  $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
@@ -2542,31 +2902,33 @@ done46:
 	WORD  $0x4ee18442 // add v2.2d, v2.2d, v1.2d
 	MOVD  dst_base+0(FP), R8
 	CMP   $2, R7
-	BNE   done53
+	BNE   done63
 	ADD   R6<<3, R8, R7
 	FMOVQ F2, 0(R7)
-	JMP   done52
+	JMP   done62
 
-done53:
+done63:
 	ADD   R6<<3, R8, R8
 	TST   $2, R7
-	BEQ   done54
+	BEQ   done64
 	FMOVQ F2, 0(R8)
 
-done54:
+done64:
 	TST   $1, R7
-	BEQ   done55
+	BEQ   done65
 	FMOVD F2, 0(R8)
 
-done55:
+done65:
 
-done52:
+done62:
 	MOVD  cols+48(FP), R7
 	LSL   $1, R7, R7
 	ADD   R7<<3, R4, R4
 	ADD   $2, R6, R6
 	CMP   R5, R6
-	BLT   loop45
+	BLT   loop55
+
+done54:
 
 done44:
 	RET
@@ -3157,6 +3519,93 @@ done2:
 	RET
 
 done1:
+	CMP   $8, R1
+	BGT   done59
+	MOVD  x_base+24(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done60
+	VMOVI $0, V0.B16
+
+loop61:
+	MOVD  dst_len+8(FP), R5
+	SUB   R4, R5, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	MOVD  cols+48(FP), R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done62
+
+loop63:
+	ADD   R1<<2, R7, R9
+	FMOVQ -16(R9), F1
+	FMOVQ 0(R7), F2
+	WORD  $0x4ea2f421 // fmin v1.4s, v1.4s, v2.4s
+	LSL   $2, R8, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F1, 0(R9)
+	ADD   R6<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop63
+
+done62:
+	FMOVQ 0(R0), F1
+	FMOVQ 16(R0), F2
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea1f461 // fmin v1.4s, v3.4s, v1.4s
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4ea2f482 // fmin v2.4s, v4.4s, v2.4s
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea1f461 // fmin v1.4s, v3.4s, v1.4s
+	MOVD  dst_base+0(FP), R6
+	CMP   $4, R5
+	BNE   done65
+	ADD   R4<<2, R6, R5
+	FMOVQ F1, 0(R5)
+	JMP   done64
+
+done65:
+	ADD   R4<<2, R6, R6
+	TST   $4, R5
+	BEQ   done66
+	FMOVQ F1, 0(R6)
+
+done66:
+	TST   $2, R5
+	BEQ   done67
+	FMOVD F1, 0(R6)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R6, R6
+
+done67:
+	TST   $1, R5
+	BEQ   done68
+	FMOVS F1, 0(R6)
+
+done68:
+
+done64:
+	MOVD  cols+48(FP), R5
+	LSL   $2, R5, R5
+	ADD   R5<<2, R2, R2
+	ADD   $4, R4, R4
+	CMP   R3, R4
+	BLT   loop61
+
+done60:
+	JMP   done58
+
+done59:
 	SUB   $1, R1, R2
 	AND   $-4, R2, R2
 	AND   $-16, R2, R3
@@ -3164,10 +3613,10 @@ done1:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done58
+	BGE   done69
 	VMOVI $0, V0.B16
 
-loop59:
+loop70:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $4, R8
@@ -3177,16 +3626,16 @@ loop59:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done60
+	BGE   done71
 
-loop61:
+loop72:
 	ADD   R1<<2, R9, R11
 	FMOVQ -16(R11), F1
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done62
+	BGE   done73
 
-loop63:
+loop74:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F2
 	FMOVQ 16(R12), F3
@@ -3198,31 +3647,31 @@ loop63:
 	WORD  $0x4ea2f421 // fmin v1.4s, v1.4s, v2.4s
 	ADD   $16, R11, R11
 	CMP   R3, R11
-	BLT   loop63
+	BLT   loop74
 
-done62:
+done73:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done64
+	BGE   done75
 
-loop65:
+loop76:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F2
 	WORD  $0x4ea2f421 // fmin v1.4s, v1.4s, v2.4s
 	ADD   $4, R11, R11
 	CMP   R2, R11
-	BLT   loop65
+	BLT   loop76
 
-done64:
+done75:
 	LSL   $2, R10, R11
 	ADD   R11<<2, R0, R11
 	FMOVQ F1, 0(R11)
 	ADD   R8<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop61
+	BLT   loop72
 
-done60:
+done71:
 	FMOVQ 0(R0), F1
 	FMOVQ 16(R0), F2
 	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
@@ -3238,38 +3687,40 @@ done60:
 	WORD  $0x4ea1f461 // fmin v1.4s, v3.4s, v1.4s
 	MOVD  dst_base+0(FP), R8
 	CMP   $4, R7
-	BNE   done67
+	BNE   done78
 	ADD   R6<<2, R8, R7
 	FMOVQ F1, 0(R7)
-	JMP   done66
+	JMP   done77
 
-done67:
+done78:
 	ADD   R6<<2, R8, R8
 	TST   $4, R7
-	BEQ   done68
+	BEQ   done79
 	FMOVQ F1, 0(R8)
 
-done68:
+done79:
 	TST   $2, R7
-	BEQ   done69
+	BEQ   done80
 	FMOVD F1, 0(R8)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
 	ADD   $8, R8, R8
 
-done69:
+done80:
 	TST   $1, R7
-	BEQ   done70
+	BEQ   done81
 	FMOVS F1, 0(R8)
 
-done70:
+done81:
 
-done66:
+done77:
 	MOVD  cols+48(FP), R7
 	LSL   $2, R7, R7
 	ADD   R7<<2, R4, R4
 	ADD   $4, R6, R6
 	CMP   R5, R6
-	BLT   loop59
+	BLT   loop70
+
+done69:
 
 done58:
 	RET
@@ -3702,6 +4153,77 @@ done2:
 	RET
 
 done1:
+	CMP   $4, R1
+	BGT   done45
+	MOVD  x_base+24(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done46
+
+loop47:
+	MOVD  dst_len+8(FP), R5
+	SUB   R4, R5, R5
+	MOVD  $2, R6
+	CMP   $2, R5
+	CSEL  LT, R5, R6, R5
+	MOVD  cols+48(FP), R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done48
+
+loop49:
+	ADD   R1<<3, R7, R9
+	FMOVQ -16(R9), F0
+	FMOVQ 0(R7), F1
+	WORD  $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	LSL   $1, R8, R9
+	ADD   R9<<3, R0, R9
+	FMOVQ F0, 0(R9)
+	ADD   R6<<3, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop49
+
+done48:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD  $0x4ee0f440 // fmin v0.2d, v2.2d, v0.2d
+	MOVD  dst_base+0(FP), R6
+	CMP   $2, R5
+	BNE   done51
+	ADD   R4<<3, R6, R5
+	FMOVQ F0, 0(R5)
+	JMP   done50
+
+done51:
+	ADD   R4<<3, R6, R6
+	TST   $2, R5
+	BEQ   done52
+	FMOVQ F0, 0(R6)
+
+done52:
+	TST   $1, R5
+	BEQ   done53
+	FMOVD F0, 0(R6)
+
+done53:
+
+done50:
+	MOVD  cols+48(FP), R5
+	LSL   $1, R5, R5
+	ADD   R5<<3, R2, R2
+	ADD   $2, R4, R4
+	CMP   R3, R4
+	BLT   loop47
+
+done46:
+	JMP   done44
+
+done45:
 	SUB   $1, R1, R2
 	AND   $-2, R2, R2
 	AND   $-8, R2, R3
@@ -3709,9 +4231,9 @@ done1:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done44
+	BGE   done54
 
-loop45:
+loop55:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $2, R8
@@ -3721,16 +4243,16 @@ loop45:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done46
+	BGE   done56
 
-loop47:
+loop57:
 	ADD   R1<<3, R9, R11
 	FMOVQ -16(R11), F0
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done48
+	BGE   done58
 
-loop49:
+loop59:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F1
 	FMOVQ 16(R12), F2
@@ -3742,31 +4264,31 @@ loop49:
 	WORD  $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
 	ADD   $8, R11, R11
 	CMP   R3, R11
-	BLT   loop49
+	BLT   loop59
 
-done48:
+done58:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done50
+	BGE   done60
 
-loop51:
+loop61:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F1
 	WORD  $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
 	ADD   $2, R11, R11
 	CMP   R2, R11
-	BLT   loop51
+	BLT   loop61
 
-done50:
+done60:
 	LSL   $1, R10, R11
 	ADD   R11<<3, R0, R11
 	FMOVQ F0, 0(R11)
 	ADD   R8<<3, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop47
+	BLT   loop57
 
-done46:
+done56:
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
@@ -3774,31 +4296,33 @@ done46:
 	WORD  $0x4ee0f440 // fmin v0.2d, v2.2d, v0.2d
 	MOVD  dst_base+0(FP), R8
 	CMP   $2, R7
-	BNE   done53
+	BNE   done63
 	ADD   R6<<3, R8, R7
 	FMOVQ F0, 0(R7)
-	JMP   done52
+	JMP   done62
 
-done53:
+done63:
 	ADD   R6<<3, R8, R8
 	TST   $2, R7
-	BEQ   done54
+	BEQ   done64
 	FMOVQ F0, 0(R8)
 
-done54:
+done64:
 	TST   $1, R7
-	BEQ   done55
+	BEQ   done65
 	FMOVD F0, 0(R8)
 
-done55:
+done65:
 
-done52:
+done62:
 	MOVD  cols+48(FP), R7
 	LSL   $1, R7, R7
 	ADD   R7<<3, R4, R4
 	ADD   $2, R6, R6
 	CMP   R5, R6
-	BLT   loop45
+	BLT   loop55
+
+done54:
 
 done44:
 	RET
@@ -4389,6 +4913,93 @@ done2:
 	RET
 
 done1:
+	CMP   $8, R1
+	BGT   done59
+	MOVD  x_base+24(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done60
+	VMOVI $0, V0.B16
+
+loop61:
+	MOVD  dst_len+8(FP), R5
+	SUB   R4, R5, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	MOVD  cols+48(FP), R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done62
+
+loop63:
+	ADD   R1<<2, R7, R9
+	FMOVQ -16(R9), F1
+	FMOVQ 0(R7), F2
+	WORD  $0x4ea26c21 // smin v1.4s, v1.4s, v2.4s
+	LSL   $2, R8, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F1, 0(R9)
+	ADD   R6<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop63
+
+done62:
+	FMOVQ 0(R0), F1
+	FMOVQ 16(R0), F2
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea16c61 // smin v1.4s, v3.4s, v1.4s
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4ea26c82 // smin v2.4s, v4.4s, v2.4s
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea16c61 // smin v1.4s, v3.4s, v1.4s
+	MOVD  dst_base+0(FP), R6
+	CMP   $4, R5
+	BNE   done65
+	ADD   R4<<2, R6, R5
+	FMOVQ F1, 0(R5)
+	JMP   done64
+
+done65:
+	ADD   R4<<2, R6, R6
+	TST   $4, R5
+	BEQ   done66
+	FMOVQ F1, 0(R6)
+
+done66:
+	TST   $2, R5
+	BEQ   done67
+	FMOVD F1, 0(R6)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R6, R6
+
+done67:
+	TST   $1, R5
+	BEQ   done68
+	FMOVS F1, 0(R6)
+
+done68:
+
+done64:
+	MOVD  cols+48(FP), R5
+	LSL   $2, R5, R5
+	ADD   R5<<2, R2, R2
+	ADD   $4, R4, R4
+	CMP   R3, R4
+	BLT   loop61
+
+done60:
+	JMP   done58
+
+done59:
 	SUB   $1, R1, R2
 	AND   $-4, R2, R2
 	AND   $-16, R2, R3
@@ -4396,10 +5007,10 @@ done1:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done58
+	BGE   done69
 	VMOVI $0, V0.B16
 
-loop59:
+loop70:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $4, R8
@@ -4409,16 +5020,16 @@ loop59:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done60
+	BGE   done71
 
-loop61:
+loop72:
 	ADD   R1<<2, R9, R11
 	FMOVQ -16(R11), F1
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done62
+	BGE   done73
 
-loop63:
+loop74:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F2
 	FMOVQ 16(R12), F3
@@ -4430,31 +5041,31 @@ loop63:
 	WORD  $0x4ea26c21 // smin v1.4s, v1.4s, v2.4s
 	ADD   $16, R11, R11
 	CMP   R3, R11
-	BLT   loop63
+	BLT   loop74
 
-done62:
+done73:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done64
+	BGE   done75
 
-loop65:
+loop76:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F2
 	WORD  $0x4ea26c21 // smin v1.4s, v1.4s, v2.4s
 	ADD   $4, R11, R11
 	CMP   R2, R11
-	BLT   loop65
+	BLT   loop76
 
-done64:
+done75:
 	LSL   $2, R10, R11
 	ADD   R11<<2, R0, R11
 	FMOVQ F1, 0(R11)
 	ADD   R8<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop61
+	BLT   loop72
 
-done60:
+done71:
 	FMOVQ 0(R0), F1
 	FMOVQ 16(R0), F2
 	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
@@ -4470,38 +5081,40 @@ done60:
 	WORD  $0x4ea16c61 // smin v1.4s, v3.4s, v1.4s
 	MOVD  dst_base+0(FP), R8
 	CMP   $4, R7
-	BNE   done67
+	BNE   done78
 	ADD   R6<<2, R8, R7
 	FMOVQ F1, 0(R7)
-	JMP   done66
+	JMP   done77
 
-done67:
+done78:
 	ADD   R6<<2, R8, R8
 	TST   $4, R7
-	BEQ   done68
+	BEQ   done79
 	FMOVQ F1, 0(R8)
 
-done68:
+done79:
 	TST   $2, R7
-	BEQ   done69
+	BEQ   done80
 	FMOVD F1, 0(R8)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
 	ADD   $8, R8, R8
 
-done69:
+done80:
 	TST   $1, R7
-	BEQ   done70
+	BEQ   done81
 	FMOVS F1, 0(R8)
 
-done70:
+done81:
 
-done66:
+done77:
 	MOVD  cols+48(FP), R7
 	LSL   $2, R7, R7
 	ADD   R7<<2, R4, R4
 	ADD   $4, R6, R6
 	CMP   R5, R6
-	BLT   loop59
+	BLT   loop70
+
+done69:
 
 done58:
 	RET
@@ -4946,6 +5559,79 @@ done2:
 	RET
 
 done1:
+	CMP   $4, R1
+	BGT   done45
+	MOVD  x_base+24(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done46
+
+loop47:
+	MOVD  dst_len+8(FP), R5
+	SUB   R4, R5, R5
+	MOVD  $2, R6
+	CMP   $2, R5
+	CSEL  LT, R5, R6, R5
+	MOVD  cols+48(FP), R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done48
+
+loop49:
+	ADD   R1<<3, R7, R9
+	FMOVQ -16(R9), F0
+	FMOVQ 0(R7), F1
+	WORD  $0x4ee03422 // cmgt v2.2d, v1.2d, v0.2d
+	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	LSL   $1, R8, R9
+	ADD   R9<<3, R0, R9
+	FMOVQ F2, 0(R9)
+	ADD   R6<<3, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop49
+
+done48:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD  $0x4ee23401 // cmgt v1.2d, v0.2d, v2.2d
+	WORD  $0x6e601c41 // bsl v1.16b, v2.16b, v0.16b
+	MOVD  dst_base+0(FP), R6
+	CMP   $2, R5
+	BNE   done51
+	ADD   R4<<3, R6, R5
+	FMOVQ F1, 0(R5)
+	JMP   done50
+
+done51:
+	ADD   R4<<3, R6, R6
+	TST   $2, R5
+	BEQ   done52
+	FMOVQ F1, 0(R6)
+
+done52:
+	TST   $1, R5
+	BEQ   done53
+	FMOVD F1, 0(R6)
+
+done53:
+
+done50:
+	MOVD  cols+48(FP), R5
+	LSL   $1, R5, R5
+	ADD   R5<<3, R2, R2
+	ADD   $2, R4, R4
+	CMP   R3, R4
+	BLT   loop47
+
+done46:
+	JMP   done44
+
+done45:
 	SUB   $1, R1, R2
 	AND   $-2, R2, R2
 	AND   $-8, R2, R3
@@ -4953,9 +5639,9 @@ done1:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done44
+	BGE   done54
 
-loop45:
+loop55:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $2, R8
@@ -4965,16 +5651,16 @@ loop45:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done46
+	BGE   done56
 
-loop47:
+loop57:
 	ADD   R1<<3, R9, R11
 	FMOVQ -16(R11), F0
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done48
+	BGE   done58
 
-loop49:
+loop59:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F1
 	FMOVQ 16(R12), F2
@@ -4991,14 +5677,14 @@ loop49:
 	VMOV  V1.B16, V0.B16
 	ADD   $8, R11, R11
 	CMP   R3, R11
-	BLT   loop49
+	BLT   loop59
 
-done48:
+done58:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done50
+	BGE   done60
 
-loop51:
+loop61:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F1
 	WORD  $0x4ee03422 // cmgt v2.2d, v1.2d, v0.2d
@@ -5006,18 +5692,18 @@ loop51:
 	VMOV  V2.B16, V0.B16
 	ADD   $2, R11, R11
 	CMP   R2, R11
-	BLT   loop51
+	BLT   loop61
 
-done50:
+done60:
 	LSL   $1, R10, R11
 	ADD   R11<<3, R0, R11
 	FMOVQ F0, 0(R11)
 	ADD   R8<<3, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop47
+	BLT   loop57
 
-done46:
+done56:
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
@@ -5026,31 +5712,33 @@ done46:
 	WORD  $0x6e601c41 // bsl v1.16b, v2.16b, v0.16b
 	MOVD  dst_base+0(FP), R8
 	CMP   $2, R7
-	BNE   done53
+	BNE   done63
 	ADD   R6<<3, R8, R7
 	FMOVQ F1, 0(R7)
-	JMP   done52
+	JMP   done62
 
-done53:
+done63:
 	ADD   R6<<3, R8, R8
 	TST   $2, R7
-	BEQ   done54
+	BEQ   done64
 	FMOVQ F1, 0(R8)
 
-done54:
+done64:
 	TST   $1, R7
-	BEQ   done55
+	BEQ   done65
 	FMOVD F1, 0(R8)
 
-done55:
+done65:
 
-done52:
+done62:
 	MOVD  cols+48(FP), R7
 	LSL   $1, R7, R7
 	ADD   R7<<3, R4, R4
 	ADD   $2, R6, R6
 	CMP   R5, R6
-	BLT   loop45
+	BLT   loop55
+
+done54:
 
 done44:
 	RET
@@ -5641,6 +6329,93 @@ done2:
 	RET
 
 done1:
+	CMP   $8, R1
+	BGT   done59
+	MOVD  x_base+24(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done60
+	VMOVI $0, V0.B16
+
+loop61:
+	MOVD  dst_len+8(FP), R5
+	SUB   R4, R5, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	MOVD  cols+48(FP), R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done62
+
+loop63:
+	ADD   R1<<2, R7, R9
+	FMOVQ -16(R9), F1
+	FMOVQ 0(R7), F2
+	WORD  $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	LSL   $2, R8, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F1, 0(R9)
+	ADD   R6<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop63
+
+done62:
+	FMOVQ 0(R0), F1
+	FMOVQ 16(R0), F2
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4e21f461 // fmax v1.4s, v3.4s, v1.4s
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4e21f461 // fmax v1.4s, v3.4s, v1.4s
+	MOVD  dst_base+0(FP), R6
+	CMP   $4, R5
+	BNE   done65
+	ADD   R4<<2, R6, R5
+	FMOVQ F1, 0(R5)
+	JMP   done64
+
+done65:
+	ADD   R4<<2, R6, R6
+	TST   $4, R5
+	BEQ   done66
+	FMOVQ F1, 0(R6)
+
+done66:
+	TST   $2, R5
+	BEQ   done67
+	FMOVD F1, 0(R6)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R6, R6
+
+done67:
+	TST   $1, R5
+	BEQ   done68
+	FMOVS F1, 0(R6)
+
+done68:
+
+done64:
+	MOVD  cols+48(FP), R5
+	LSL   $2, R5, R5
+	ADD   R5<<2, R2, R2
+	ADD   $4, R4, R4
+	CMP   R3, R4
+	BLT   loop61
+
+done60:
+	JMP   done58
+
+done59:
 	SUB   $1, R1, R2
 	AND   $-4, R2, R2
 	AND   $-16, R2, R3
@@ -5648,10 +6423,10 @@ done1:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done58
+	BGE   done69
 	VMOVI $0, V0.B16
 
-loop59:
+loop70:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $4, R8
@@ -5661,16 +6436,16 @@ loop59:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done60
+	BGE   done71
 
-loop61:
+loop72:
 	ADD   R1<<2, R9, R11
 	FMOVQ -16(R11), F1
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done62
+	BGE   done73
 
-loop63:
+loop74:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F2
 	FMOVQ 16(R12), F3
@@ -5682,31 +6457,31 @@ loop63:
 	WORD  $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
 	ADD   $16, R11, R11
 	CMP   R3, R11
-	BLT   loop63
+	BLT   loop74
 
-done62:
+done73:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done64
+	BGE   done75
 
-loop65:
+loop76:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F2
 	WORD  $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
 	ADD   $4, R11, R11
 	CMP   R2, R11
-	BLT   loop65
+	BLT   loop76
 
-done64:
+done75:
 	LSL   $2, R10, R11
 	ADD   R11<<2, R0, R11
 	FMOVQ F1, 0(R11)
 	ADD   R8<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop61
+	BLT   loop72
 
-done60:
+done71:
 	FMOVQ 0(R0), F1
 	FMOVQ 16(R0), F2
 	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
@@ -5722,38 +6497,40 @@ done60:
 	WORD  $0x4e21f461 // fmax v1.4s, v3.4s, v1.4s
 	MOVD  dst_base+0(FP), R8
 	CMP   $4, R7
-	BNE   done67
+	BNE   done78
 	ADD   R6<<2, R8, R7
 	FMOVQ F1, 0(R7)
-	JMP   done66
+	JMP   done77
 
-done67:
+done78:
 	ADD   R6<<2, R8, R8
 	TST   $4, R7
-	BEQ   done68
+	BEQ   done79
 	FMOVQ F1, 0(R8)
 
-done68:
+done79:
 	TST   $2, R7
-	BEQ   done69
+	BEQ   done80
 	FMOVD F1, 0(R8)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
 	ADD   $8, R8, R8
 
-done69:
+done80:
 	TST   $1, R7
-	BEQ   done70
+	BEQ   done81
 	FMOVS F1, 0(R8)
 
-done70:
+done81:
 
-done66:
+done77:
 	MOVD  cols+48(FP), R7
 	LSL   $2, R7, R7
 	ADD   R7<<2, R4, R4
 	ADD   $4, R6, R6
 	CMP   R5, R6
-	BLT   loop59
+	BLT   loop70
+
+done69:
 
 done58:
 	RET
@@ -6186,6 +6963,77 @@ done2:
 	RET
 
 done1:
+	CMP   $4, R1
+	BGT   done45
+	MOVD  x_base+24(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done46
+
+loop47:
+	MOVD  dst_len+8(FP), R5
+	SUB   R4, R5, R5
+	MOVD  $2, R6
+	CMP   $2, R5
+	CSEL  LT, R5, R6, R5
+	MOVD  cols+48(FP), R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done48
+
+loop49:
+	ADD   R1<<3, R7, R9
+	FMOVQ -16(R9), F0
+	FMOVQ 0(R7), F1
+	WORD  $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+	LSL   $1, R8, R9
+	ADD   R9<<3, R0, R9
+	FMOVQ F0, 0(R9)
+	ADD   R6<<3, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop49
+
+done48:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD  $0x4e60f440 // fmax v0.2d, v2.2d, v0.2d
+	MOVD  dst_base+0(FP), R6
+	CMP   $2, R5
+	BNE   done51
+	ADD   R4<<3, R6, R5
+	FMOVQ F0, 0(R5)
+	JMP   done50
+
+done51:
+	ADD   R4<<3, R6, R6
+	TST   $2, R5
+	BEQ   done52
+	FMOVQ F0, 0(R6)
+
+done52:
+	TST   $1, R5
+	BEQ   done53
+	FMOVD F0, 0(R6)
+
+done53:
+
+done50:
+	MOVD  cols+48(FP), R5
+	LSL   $1, R5, R5
+	ADD   R5<<3, R2, R2
+	ADD   $2, R4, R4
+	CMP   R3, R4
+	BLT   loop47
+
+done46:
+	JMP   done44
+
+done45:
 	SUB   $1, R1, R2
 	AND   $-2, R2, R2
 	AND   $-8, R2, R3
@@ -6193,9 +7041,9 @@ done1:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done44
+	BGE   done54
 
-loop45:
+loop55:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $2, R8
@@ -6205,16 +7053,16 @@ loop45:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done46
+	BGE   done56
 
-loop47:
+loop57:
 	ADD   R1<<3, R9, R11
 	FMOVQ -16(R11), F0
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done48
+	BGE   done58
 
-loop49:
+loop59:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F1
 	FMOVQ 16(R12), F2
@@ -6226,31 +7074,31 @@ loop49:
 	WORD  $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
 	ADD   $8, R11, R11
 	CMP   R3, R11
-	BLT   loop49
+	BLT   loop59
 
-done48:
+done58:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done50
+	BGE   done60
 
-loop51:
+loop61:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F1
 	WORD  $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
 	ADD   $2, R11, R11
 	CMP   R2, R11
-	BLT   loop51
+	BLT   loop61
 
-done50:
+done60:
 	LSL   $1, R10, R11
 	ADD   R11<<3, R0, R11
 	FMOVQ F0, 0(R11)
 	ADD   R8<<3, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop47
+	BLT   loop57
 
-done46:
+done56:
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
@@ -6258,31 +7106,33 @@ done46:
 	WORD  $0x4e60f440 // fmax v0.2d, v2.2d, v0.2d
 	MOVD  dst_base+0(FP), R8
 	CMP   $2, R7
-	BNE   done53
+	BNE   done63
 	ADD   R6<<3, R8, R7
 	FMOVQ F0, 0(R7)
-	JMP   done52
+	JMP   done62
 
-done53:
+done63:
 	ADD   R6<<3, R8, R8
 	TST   $2, R7
-	BEQ   done54
+	BEQ   done64
 	FMOVQ F0, 0(R8)
 
-done54:
+done64:
 	TST   $1, R7
-	BEQ   done55
+	BEQ   done65
 	FMOVD F0, 0(R8)
 
-done55:
+done65:
 
-done52:
+done62:
 	MOVD  cols+48(FP), R7
 	LSL   $1, R7, R7
 	ADD   R7<<3, R4, R4
 	ADD   $2, R6, R6
 	CMP   R5, R6
-	BLT   loop45
+	BLT   loop55
+
+done54:
 
 done44:
 	RET
@@ -6873,6 +7723,93 @@ done2:
 	RET
 
 done1:
+	CMP   $8, R1
+	BGT   done59
+	MOVD  x_base+24(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done60
+	VMOVI $0, V0.B16
+
+loop61:
+	MOVD  dst_len+8(FP), R5
+	SUB   R4, R5, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	MOVD  cols+48(FP), R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done62
+
+loop63:
+	ADD   R1<<2, R7, R9
+	FMOVQ -16(R9), F1
+	FMOVQ 0(R7), F2
+	WORD  $0x4ea26421 // smax v1.4s, v1.4s, v2.4s
+	LSL   $2, R8, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F1, 0(R9)
+	ADD   R6<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop63
+
+done62:
+	FMOVQ 0(R0), F1
+	FMOVQ 16(R0), F2
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea16461 // smax v1.4s, v3.4s, v1.4s
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4ea26482 // smax v2.4s, v4.4s, v2.4s
+	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea16461 // smax v1.4s, v3.4s, v1.4s
+	MOVD  dst_base+0(FP), R6
+	CMP   $4, R5
+	BNE   done65
+	ADD   R4<<2, R6, R5
+	FMOVQ F1, 0(R5)
+	JMP   done64
+
+done65:
+	ADD   R4<<2, R6, R6
+	TST   $4, R5
+	BEQ   done66
+	FMOVQ F1, 0(R6)
+
+done66:
+	TST   $2, R5
+	BEQ   done67
+	FMOVD F1, 0(R6)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R6, R6
+
+done67:
+	TST   $1, R5
+	BEQ   done68
+	FMOVS F1, 0(R6)
+
+done68:
+
+done64:
+	MOVD  cols+48(FP), R5
+	LSL   $2, R5, R5
+	ADD   R5<<2, R2, R2
+	ADD   $4, R4, R4
+	CMP   R3, R4
+	BLT   loop61
+
+done60:
+	JMP   done58
+
+done59:
 	SUB   $1, R1, R2
 	AND   $-4, R2, R2
 	AND   $-16, R2, R3
@@ -6880,10 +7817,10 @@ done1:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done58
+	BGE   done69
 	VMOVI $0, V0.B16
 
-loop59:
+loop70:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $4, R8
@@ -6893,16 +7830,16 @@ loop59:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done60
+	BGE   done71
 
-loop61:
+loop72:
 	ADD   R1<<2, R9, R11
 	FMOVQ -16(R11), F1
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done62
+	BGE   done73
 
-loop63:
+loop74:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F2
 	FMOVQ 16(R12), F3
@@ -6914,31 +7851,31 @@ loop63:
 	WORD  $0x4ea26421 // smax v1.4s, v1.4s, v2.4s
 	ADD   $16, R11, R11
 	CMP   R3, R11
-	BLT   loop63
+	BLT   loop74
 
-done62:
+done73:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done64
+	BGE   done75
 
-loop65:
+loop76:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F2
 	WORD  $0x4ea26421 // smax v1.4s, v1.4s, v2.4s
 	ADD   $4, R11, R11
 	CMP   R2, R11
-	BLT   loop65
+	BLT   loop76
 
-done64:
+done75:
 	LSL   $2, R10, R11
 	ADD   R11<<2, R0, R11
 	FMOVQ F1, 0(R11)
 	ADD   R8<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop61
+	BLT   loop72
 
-done60:
+done71:
 	FMOVQ 0(R0), F1
 	FMOVQ 16(R0), F2
 	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
@@ -6954,38 +7891,40 @@ done60:
 	WORD  $0x4ea16461 // smax v1.4s, v3.4s, v1.4s
 	MOVD  dst_base+0(FP), R8
 	CMP   $4, R7
-	BNE   done67
+	BNE   done78
 	ADD   R6<<2, R8, R7
 	FMOVQ F1, 0(R7)
-	JMP   done66
+	JMP   done77
 
-done67:
+done78:
 	ADD   R6<<2, R8, R8
 	TST   $4, R7
-	BEQ   done68
+	BEQ   done79
 	FMOVQ F1, 0(R8)
 
-done68:
+done79:
 	TST   $2, R7
-	BEQ   done69
+	BEQ   done80
 	FMOVD F1, 0(R8)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
 	ADD   $8, R8, R8
 
-done69:
+done80:
 	TST   $1, R7
-	BEQ   done70
+	BEQ   done81
 	FMOVS F1, 0(R8)
 
-done70:
+done81:
 
-done66:
+done77:
 	MOVD  cols+48(FP), R7
 	LSL   $2, R7, R7
 	ADD   R7<<2, R4, R4
 	ADD   $4, R6, R6
 	CMP   R5, R6
-	BLT   loop59
+	BLT   loop70
+
+done69:
 
 done58:
 	RET
@@ -7430,6 +8369,79 @@ done2:
 	RET
 
 done1:
+	CMP   $4, R1
+	BGT   done45
+	MOVD  x_base+24(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done46
+
+loop47:
+	MOVD  dst_len+8(FP), R5
+	SUB   R4, R5, R5
+	MOVD  $2, R6
+	CMP   $2, R5
+	CSEL  LT, R5, R6, R5
+	MOVD  cols+48(FP), R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done48
+
+loop49:
+	ADD   R1<<3, R7, R9
+	FMOVQ -16(R9), F0
+	FMOVQ 0(R7), F1
+	WORD  $0x4ee13402 // cmgt v2.2d, v0.2d, v1.2d
+	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	LSL   $1, R8, R9
+	ADD   R9<<3, R0, R9
+	FMOVQ F2, 0(R9)
+	ADD   R6<<3, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop49
+
+done48:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD  $0x4ee03441 // cmgt v1.2d, v2.2d, v0.2d
+	WORD  $0x6e601c41 // bsl v1.16b, v2.16b, v0.16b
+	MOVD  dst_base+0(FP), R6
+	CMP   $2, R5
+	BNE   done51
+	ADD   R4<<3, R6, R5
+	FMOVQ F1, 0(R5)
+	JMP   done50
+
+done51:
+	ADD   R4<<3, R6, R6
+	TST   $2, R5
+	BEQ   done52
+	FMOVQ F1, 0(R6)
+
+done52:
+	TST   $1, R5
+	BEQ   done53
+	FMOVD F1, 0(R6)
+
+done53:
+
+done50:
+	MOVD  cols+48(FP), R5
+	LSL   $1, R5, R5
+	ADD   R5<<3, R2, R2
+	ADD   $2, R4, R4
+	CMP   R3, R4
+	BLT   loop47
+
+done46:
+	JMP   done44
+
+done45:
 	SUB   $1, R1, R2
 	AND   $-2, R2, R2
 	AND   $-8, R2, R3
@@ -7437,9 +8449,9 @@ done1:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done44
+	BGE   done54
 
-loop45:
+loop55:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $2, R8
@@ -7449,16 +8461,16 @@ loop45:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done46
+	BGE   done56
 
-loop47:
+loop57:
 	ADD   R1<<3, R9, R11
 	FMOVQ -16(R11), F0
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done48
+	BGE   done58
 
-loop49:
+loop59:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F1
 	FMOVQ 16(R12), F2
@@ -7475,14 +8487,14 @@ loop49:
 	VMOV  V1.B16, V0.B16
 	ADD   $8, R11, R11
 	CMP   R3, R11
-	BLT   loop49
+	BLT   loop59
 
-done48:
+done58:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done50
+	BGE   done60
 
-loop51:
+loop61:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F1
 	WORD  $0x4ee13402 // cmgt v2.2d, v0.2d, v1.2d
@@ -7490,18 +8502,18 @@ loop51:
 	VMOV  V2.B16, V0.B16
 	ADD   $2, R11, R11
 	CMP   R2, R11
-	BLT   loop51
+	BLT   loop61
 
-done50:
+done60:
 	LSL   $1, R10, R11
 	ADD   R11<<3, R0, R11
 	FMOVQ F0, 0(R11)
 	ADD   R8<<3, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop47
+	BLT   loop57
 
-done46:
+done56:
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
@@ -7510,31 +8522,33 @@ done46:
 	WORD  $0x6e601c41 // bsl v1.16b, v2.16b, v0.16b
 	MOVD  dst_base+0(FP), R8
 	CMP   $2, R7
-	BNE   done53
+	BNE   done63
 	ADD   R6<<3, R8, R7
 	FMOVQ F1, 0(R7)
-	JMP   done52
+	JMP   done62
 
-done53:
+done63:
 	ADD   R6<<3, R8, R8
 	TST   $2, R7
-	BEQ   done54
+	BEQ   done64
 	FMOVQ F1, 0(R8)
 
-done54:
+done64:
 	TST   $1, R7
-	BEQ   done55
+	BEQ   done65
 	FMOVD F1, 0(R8)
 
-done55:
+done65:
 
-done52:
+done62:
 	MOVD  cols+48(FP), R7
 	LSL   $1, R7, R7
 	ADD   R7<<3, R4, R4
 	ADD   $2, R6, R6
 	CMP   R5, R6
-	BLT   loop45
+	BLT   loop55
+
+done54:
 
 done44:
 	RET
@@ -8173,6 +9187,97 @@ done2:
 	RET
 
 done1:
+	CMP   $8, R1
+	BGT   done59
+	MOVD  x_base+24(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done60
+	MOVD  $table_c66856d362<>(SB), R5
+	FMOVQ (R5), F0
+	VMOVI $0, V1.B16
+
+loop61:
+	MOVD  dst_len+8(FP), R5
+	SUB   R4, R5, R5
+	MOVD  $4, R6
+	CMP   $4, R5
+	CSEL  LT, R5, R6, R5
+	MOVD  cols+48(FP), R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done62
+
+loop63:
+	ADD   R1<<2, R7, R9
+	FMOVQ -16(R9), F2
+	WORD  $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ 0(R7), F3
+	WORD  $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD  $0x4ea36442 // smax v2.4s, v2.4s, v3.4s
+	LSL   $2, R8, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F2, 0(R9)
+	ADD   R6<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop63
+
+done62:
+	FMOVQ 0(R0), F2
+	FMOVQ 16(R0), F3
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4ea26482 // smax v2.4s, v4.4s, v2.4s
+	FMOVQ 32(R0), F3
+	FMOVQ 48(R0), F4
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x4ea364a3 // smax v3.4s, v5.4s, v3.4s
+	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4ea26482 // smax v2.4s, v4.4s, v2.4s
+	MOVD  dst_base+0(FP), R6
+	CMP   $4, R5
+	BNE   done65
+	ADD   R4<<2, R6, R5
+	FMOVQ F2, 0(R5)
+	JMP   done64
+
+done65:
+	ADD   R4<<2, R6, R6
+	TST   $4, R5
+	BEQ   done66
+	FMOVQ F2, 0(R6)
+
+done66:
+	TST   $2, R5
+	BEQ   done67
+	FMOVD F2, 0(R6)
+	WORD  $0x6e014042 // ext v2.16b, v2.16b, v1.16b, #8
+	ADD   $8, R6, R6
+
+done67:
+	TST   $1, R5
+	BEQ   done68
+	FMOVS F2, 0(R6)
+
+done68:
+
+done64:
+	MOVD  cols+48(FP), R5
+	LSL   $2, R5, R5
+	ADD   R5<<2, R2, R2
+	ADD   $4, R4, R4
+	CMP   R3, R4
+	BLT   loop61
+
+done60:
+	JMP   done58
+
+done59:
 	SUB   $1, R1, R2
 	AND   $-4, R2, R2
 	AND   $-16, R2, R3
@@ -8180,12 +9285,12 @@ done1:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done58
+	BGE   done69
 	MOVD  $table_c66856d362<>(SB), R7
 	FMOVQ (R7), F0
 	VMOVI $0, V1.B16
 
-loop59:
+loop70:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $4, R8
@@ -8195,17 +9300,17 @@ loop59:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done60
+	BGE   done71
 
-loop61:
+loop72:
 	ADD   R1<<2, R9, R11
 	FMOVQ -16(R11), F2
 	WORD  $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done62
+	BGE   done73
 
-loop63:
+loop74:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F3
 	WORD  $0x4e201c63 // and v3.16b, v3.16b, v0.16b
@@ -8221,32 +9326,32 @@ loop63:
 	WORD  $0x4ea36442 // smax v2.4s, v2.4s, v3.4s
 	ADD   $16, R11, R11
 	CMP   R3, R11
-	BLT   loop63
+	BLT   loop74
 
-done62:
+done73:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done64
+	BGE   done75
 
-loop65:
+loop76:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F3
 	WORD  $0x4e201c63 // and v3.16b, v3.16b, v0.16b
 	WORD  $0x4ea36442 // smax v2.4s, v2.4s, v3.4s
 	ADD   $4, R11, R11
 	CMP   R2, R11
-	BLT   loop65
+	BLT   loop76
 
-done64:
+done75:
 	LSL   $2, R10, R11
 	ADD   R11<<2, R0, R11
 	FMOVQ F2, 0(R11)
 	ADD   R8<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop61
+	BLT   loop72
 
-done60:
+done71:
 	FMOVQ 0(R0), F2
 	FMOVQ 16(R0), F3
 	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
@@ -8262,38 +9367,40 @@ done60:
 	WORD  $0x4ea26482 // smax v2.4s, v4.4s, v2.4s
 	MOVD  dst_base+0(FP), R8
 	CMP   $4, R7
-	BNE   done67
+	BNE   done78
 	ADD   R6<<2, R8, R7
 	FMOVQ F2, 0(R7)
-	JMP   done66
+	JMP   done77
 
-done67:
+done78:
 	ADD   R6<<2, R8, R8
 	TST   $4, R7
-	BEQ   done68
+	BEQ   done79
 	FMOVQ F2, 0(R8)
 
-done68:
+done79:
 	TST   $2, R7
-	BEQ   done69
+	BEQ   done80
 	FMOVD F2, 0(R8)
 	WORD  $0x6e014042 // ext v2.16b, v2.16b, v1.16b, #8
 	ADD   $8, R8, R8
 
-done69:
+done80:
 	TST   $1, R7
-	BEQ   done70
+	BEQ   done81
 	FMOVS F2, 0(R8)
 
-done70:
+done81:
 
-done66:
+done77:
 	MOVD  cols+48(FP), R7
 	LSL   $2, R7, R7
 	ADD   R7<<2, R4, R4
 	ADD   $4, R6, R6
 	CMP   R5, R6
-	BLT   loop59
+	BLT   loop70
+
+done69:
 
 done58:
 	RET
@@ -8786,6 +9893,83 @@ done2:
 	RET
 
 done1:
+	CMP   $4, R1
+	BGT   done45
+	MOVD  x_base+24(FP), R2
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	CMP   R3, R4
+	BGE   done46
+	MOVD  $table_6db4845ea3<>(SB), R5
+	FMOVQ (R5), F0
+
+loop47:
+	MOVD  dst_len+8(FP), R5
+	SUB   R4, R5, R5
+	MOVD  $2, R6
+	CMP   $2, R5
+	CSEL  LT, R5, R6, R5
+	MOVD  cols+48(FP), R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
+	BGE   done48
+
+loop49:
+	ADD   R1<<3, R7, R9
+	FMOVQ -16(R9), F1
+	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	FMOVQ 0(R7), F2
+	WORD  $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	WORD  $0x4ee23423 // cmgt v3.2d, v1.2d, v2.2d
+	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	LSL   $1, R8, R9
+	ADD   R9<<3, R0, R9
+	FMOVQ F3, 0(R9)
+	ADD   R6<<3, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
+	BLT   loop49
+
+done48:
+	FMOVQ 0(R0), F1
+	FMOVQ 16(R0), F2
+	WORD  $0x4ec23823 // zip1 v3.2d, v1.2d, v2.2d
+	WORD  $0x4ec27821 // zip2 v1.2d, v1.2d, v2.2d
+	WORD  $0x4ee13462 // cmgt v2.2d, v3.2d, v1.2d
+	WORD  $0x6e611c62 // bsl v2.16b, v3.16b, v1.16b
+	MOVD  dst_base+0(FP), R6
+	CMP   $2, R5
+	BNE   done51
+	ADD   R4<<3, R6, R5
+	FMOVQ F2, 0(R5)
+	JMP   done50
+
+done51:
+	ADD   R4<<3, R6, R6
+	TST   $2, R5
+	BEQ   done52
+	FMOVQ F2, 0(R6)
+
+done52:
+	TST   $1, R5
+	BEQ   done53
+	FMOVD F2, 0(R6)
+
+done53:
+
+done50:
+	MOVD  cols+48(FP), R5
+	LSL   $1, R5, R5
+	ADD   R5<<3, R2, R2
+	ADD   $2, R4, R4
+	CMP   R3, R4
+	BLT   loop47
+
+done46:
+	JMP   done44
+
+done45:
 	SUB   $1, R1, R2
 	AND   $-2, R2, R2
 	AND   $-8, R2, R3
@@ -8793,11 +9977,11 @@ done1:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done44
+	BGE   done54
 	MOVD  $table_6db4845ea3<>(SB), R7
 	FMOVQ (R7), F0
 
-loop45:
+loop55:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $2, R8
@@ -8807,17 +9991,17 @@ loop45:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done46
+	BGE   done56
 
-loop47:
+loop57:
 	ADD   R1<<3, R9, R11
 	FMOVQ -16(R11), F1
 	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done48
+	BGE   done58
 
-loop49:
+loop59:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F2
 	WORD  $0x4e201c42 // and v2.16b, v2.16b, v0.16b
@@ -8838,14 +10022,14 @@ loop49:
 	VMOV  V2.B16, V1.B16
 	ADD   $8, R11, R11
 	CMP   R3, R11
-	BLT   loop49
+	BLT   loop59
 
-done48:
+done58:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done50
+	BGE   done60
 
-loop51:
+loop61:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F2
 	WORD  $0x4e201c42 // and v2.16b, v2.16b, v0.16b
@@ -8854,18 +10038,18 @@ loop51:
 	VMOV  V3.B16, V1.B16
 	ADD   $2, R11, R11
 	CMP   R2, R11
-	BLT   loop51
+	BLT   loop61
 
-done50:
+done60:
 	LSL   $1, R10, R11
 	ADD   R11<<3, R0, R11
 	FMOVQ F1, 0(R11)
 	ADD   R8<<3, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop47
+	BLT   loop57
 
-done46:
+done56:
 	FMOVQ 0(R0), F1
 	FMOVQ 16(R0), F2
 	WORD  $0x4ec23823 // zip1 v3.2d, v1.2d, v2.2d
@@ -8874,31 +10058,33 @@ done46:
 	WORD  $0x6e611c62 // bsl v2.16b, v3.16b, v1.16b
 	MOVD  dst_base+0(FP), R8
 	CMP   $2, R7
-	BNE   done53
+	BNE   done63
 	ADD   R6<<3, R8, R7
 	FMOVQ F2, 0(R7)
-	JMP   done52
+	JMP   done62
 
-done53:
+done63:
 	ADD   R6<<3, R8, R8
 	TST   $2, R7
-	BEQ   done54
+	BEQ   done64
 	FMOVQ F2, 0(R8)
 
-done54:
+done64:
 	TST   $1, R7
-	BEQ   done55
+	BEQ   done65
 	FMOVD F2, 0(R8)
 
-done55:
+done65:
 
-done52:
+done62:
 	MOVD  cols+48(FP), R7
 	LSL   $1, R7, R7
 	ADD   R7<<3, R4, R4
 	ADD   $2, R6, R6
 	CMP   R5, R6
-	BLT   loop45
+	BLT   loop55
+
+done54:
 
 done44:
 	RET

@@ -60,12 +60,18 @@ func reduceEachRow(value statistic) func(*simd.Func) {
 		})
 		partials, pivots := f.Local(t, f.Lanes(t)*f.Lanes(t)), f.Local(t, f.Lanes(t))
 		if f.Lanes(t) > narrow {
-			f.If(cols.Lt(f.Const(f.Lanes(t))), func() {
+			f.If(cols.Le(f.Const(f.Lanes(t))), func() {
 				reduceRowGroups(f, value, rowGroup{along: withinVector(f, t, cols), pivots: pivots})
 				f.Return()
 			})
 		}
-		reduceRowGroups(f, value, rowGroup{along: overVectors(f, t, cols), partials: &partials, pivots: pivots})
+		f.IfElse(cols.Le(f.Const(2*f.Lanes(t))),
+			func() {
+				reduceRowGroups(f, value, rowGroup{along: overTwoVectors(f, t, cols), partials: &partials, pivots: pivots})
+			},
+			func() {
+				reduceRowGroups(f, value, rowGroup{along: overVectors(f, t, cols), partials: &partials, pivots: pivots})
+			})
 	}
 }
 
@@ -89,6 +95,23 @@ func withinVector(f *simd.Func, t simd.Type, cols simd.Int) alongRow {
 	return func(r reducer, row simd.Ptr) simd.Vec { return s.Else(r.enter(s.Load(row)), r.neutral(f, t)) }
 }
 
+// overTwoVectors is overVectors without its loops, for rows of more than one vector and at most two.
+func overTwoVectors(f *simd.Func, t simd.Type, cols simd.Int) alongRow {
+	repeated := f.FirstLanes(t, f.Const(2*f.Lanes(t)).Sub(cols))
+	return func(r reducer, row simd.Ptr) simd.Vec {
+		return r.combine(lastOfRow(f, r, row.At(cols), repeated), r.enter(row.Load()))
+	}
+}
+
+// lastOfRow enters the vector before end, but for the lanes that another one covers.
+func lastOfRow(f *simd.Func, r reducer, end simd.Ptr, repeated simd.Mask) simd.Vec {
+	last := r.enter(end.Plus(-f.Lanes(end.Elem)).Load())
+	if r.idempotent {
+		return last
+	}
+	return repeated.Select(r.neutral(f, end.Elem), last)
+}
+
 // overVectors starts with the vector that ends the row, and so needs no partial load.
 func overVectors(f *simd.Func, t simd.Type, cols simd.Int) alongRow {
 	const unroll = 4
@@ -96,11 +119,7 @@ func overVectors(f *simd.Func, t simd.Type, cols simd.Int) alongRow {
 	before := cols.Plus(-1).RoundDown(lanes)
 	unrolled, repeated := before.RoundDown(unroll*lanes), f.FirstLanes(t, before.Plus(lanes).Sub(cols))
 	return func(r reducer, row simd.Ptr) simd.Vec {
-		last := r.enter(row.At(cols).Plus(-lanes).Load())
-		if !r.idempotent {
-			last = repeated.Select(r.neutral(f, t), last)
-		}
-		total := last.Var()
+		total := lastOfRow(f, r, row.At(cols), repeated).Var()
 		take := func(from, to simd.Int, vectors int) {
 			f.For(from, to, vectors*lanes, func(i simd.Int) {
 				terms := several(vectors, func(v int) simd.Vec { return r.enter(row.At(i).Plus(v * lanes).Load()) })
