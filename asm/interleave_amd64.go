@@ -154,16 +154,6 @@ func Interleave3U8AVX512(dst, a, b, c []uint8)
 //go:noescape
 func Interleave3U16AVX512(dst, a, b, c []uint16)
 
-// Interleave3U32AVX512 is generic.Interleave3 in assembly.
-//
-//go:noescape
-func Interleave3U32AVX512(dst, a, b, c []uint32)
-
-// Interleave3U64AVX512 is generic.Interleave3 in assembly.
-//
-//go:noescape
-func Interleave3U64AVX512(dst, a, b, c []uint64)
-
 // Interleave4U8AVX512 is generic.Interleave4 in assembly.
 //
 //go:noescape
@@ -213,16 +203,6 @@ func Deinterleave3U8AVX512(a, b, c, x []uint8)
 //
 //go:noescape
 func Deinterleave3U16AVX512(a, b, c, x []uint16)
-
-// Deinterleave3U32AVX512 is generic.Deinterleave3 in assembly.
-//
-//go:noescape
-func Deinterleave3U32AVX512(a, b, c, x []uint32)
-
-// Deinterleave3U64AVX512 is generic.Deinterleave3 in assembly.
-//
-//go:noescape
-func Deinterleave3U64AVX512(a, b, c, x []uint64)
 
 // Deinterleave4U8AVX512 is generic.Deinterleave4 in assembly.
 //

@@ -114,11 +114,6 @@ func NegativeKeysI32AVX512(dst []int32, loss []float32, labels []int32) (positiv
 //go:noescape
 func NegativeKeysI64AVX512(dst []int32, loss []float32, labels []int64) (positives, negatives int)
 
-// SortSampleAVX512 is generic.SortSample in assembly.
-//
-//go:noescape
-func SortSampleAVX512(keys []int32)
-
 // RankKeysI32AVX512 is generic.RankKeys in assembly.
 //
 //go:noescape

@@ -200,7 +200,7 @@ func Interleave3[T elem.Element](level Level, dst, a, b, c []T) {
 			asm.Interleave3U32AVX2(dst, a, b, c)
 			return
 		case level == AVX512 && isOneRun(len(a), 3):
-			asm.Interleave3U32AVX512(dst, a, b, c)
+			asm.Interleave3U32AVX2(dst, a, b, c)
 			return
 		case level != Generic:
 			interleave3U32InRuns(level, dst, a, b, c)
@@ -219,7 +219,7 @@ func Interleave3[T elem.Element](level Level, dst, a, b, c []T) {
 			asm.Interleave3U64AVX2(dst, a, b, c)
 			return
 		case level == AVX512 && isOneRun(len(a), 3):
-			asm.Interleave3U64AVX512(dst, a, b, c)
+			asm.Interleave3U64AVX2(dst, a, b, c)
 			return
 		case level != Generic:
 			interleave3U64InRuns(level, dst, a, b, c)
@@ -261,7 +261,7 @@ func interleave3U32InRuns(level Level, dst, a, b, c []uint32) {
 		end = nextRun(at, step, items)
 		switch level {
 		case AVX512:
-			asm.Interleave3U32AVX512(dst[3*at:3*end], a[at:end], b[at:end], c[at:end])
+			asm.Interleave3U32AVX2(dst[3*at:3*end], a[at:end], b[at:end], c[at:end])
 		default:
 			asm.Interleave3U32AVX2(dst[3*at:3*end], a[at:end], b[at:end], c[at:end])
 		}
@@ -274,7 +274,7 @@ func interleave3U64InRuns(level Level, dst, a, b, c []uint64) {
 		end = nextRun(at, step, items)
 		switch level {
 		case AVX512:
-			asm.Interleave3U64AVX512(dst[3*at:3*end], a[at:end], b[at:end], c[at:end])
+			asm.Interleave3U64AVX2(dst[3*at:3*end], a[at:end], b[at:end], c[at:end])
 		default:
 			asm.Interleave3U64AVX2(dst[3*at:3*end], a[at:end], b[at:end], c[at:end])
 		}
@@ -611,7 +611,7 @@ func Deinterleave3[T elem.Element](level Level, a, b, c, x []T) {
 			asm.Deinterleave3U32AVX2(a, b, c, x)
 			return
 		case level == AVX512 && isOneRun(len(a), 3):
-			asm.Deinterleave3U32AVX512(a, b, c, x)
+			asm.Deinterleave3U32AVX2(a, b, c, x)
 			return
 		case level != Generic:
 			deinterleave3U32InRuns(level, a, b, c, x)
@@ -630,7 +630,7 @@ func Deinterleave3[T elem.Element](level Level, a, b, c, x []T) {
 			asm.Deinterleave3U64AVX2(a, b, c, x)
 			return
 		case level == AVX512 && isOneRun(len(a), 3):
-			asm.Deinterleave3U64AVX512(a, b, c, x)
+			asm.Deinterleave3U64AVX2(a, b, c, x)
 			return
 		case level != Generic:
 			deinterleave3U64InRuns(level, a, b, c, x)
@@ -672,7 +672,7 @@ func deinterleave3U32InRuns(level Level, a, b, c, x []uint32) {
 		end = nextRun(at, step, items)
 		switch level {
 		case AVX512:
-			asm.Deinterleave3U32AVX512(a[at:end], b[at:end], c[at:end], x[3*at:3*end])
+			asm.Deinterleave3U32AVX2(a[at:end], b[at:end], c[at:end], x[3*at:3*end])
 		default:
 			asm.Deinterleave3U32AVX2(a[at:end], b[at:end], c[at:end], x[3*at:3*end])
 		}
@@ -685,7 +685,7 @@ func deinterleave3U64InRuns(level Level, a, b, c, x []uint64) {
 		end = nextRun(at, step, items)
 		switch level {
 		case AVX512:
-			asm.Deinterleave3U64AVX512(a[at:end], b[at:end], c[at:end], x[3*at:3*end])
+			asm.Deinterleave3U64AVX2(a[at:end], b[at:end], c[at:end], x[3*at:3*end])
 		default:
 			asm.Deinterleave3U64AVX2(a[at:end], b[at:end], c[at:end], x[3*at:3*end])
 		}

@@ -198,7 +198,7 @@ func SortSample(level Level, keys []int32) {
 			asm.SortSampleAVX2(keys)
 			return
 		case level == AVX512:
-			asm.SortSampleAVX512(keys)
+			asm.SortSampleAVX2(keys)
 			return
 		}
 	}

@@ -83,6 +83,9 @@ func assemble(a arch, backend simd.Backend, entries []*entry, stubs *strings.Bui
 			forms = append(forms, true)
 		}
 		for _, v := range e.variants {
+			if v.borrows(backend.ISA) {
+				continue
+			}
 			for _, stream := range forms {
 				decl := v.decl(backend.ISA, stream)
 				built, err := simd.Build(backend, decl, &data, e.Body)

@@ -34,6 +34,20 @@ func TestOutputIsTheSameEachTime(t *testing.T) {
 	}
 }
 
+func TestAVariantThatPrefersAVX2RunsItAtBothLevels(t *testing.T) {
+	k := halve()
+	k.PrefersAVX2 = func(types []simd.Type) bool { return types[0] == simd.F64 }
+	files := generate(t, k)
+	for _, path := range []string{"asm/test_avx512_amd64.s", "dispatch/test_gen_amd64.go"} {
+		if text := string(files[path]); strings.Contains(text, "HalveF64AVX512") || !strings.Contains(text, "HalveF32AVX512") {
+			t.Errorf("%s should have AVX-512 code for float32 alone", path)
+		}
+	}
+	if want := "case AVX512:\n\t\t\tasm.HalveF64AVX2("; !strings.Contains(string(files["dispatch/test_gen_amd64.go"]), want) {
+		t.Errorf("dispatch lacks %q", want)
+	}
+}
+
 func TestOneSourceGivesEveryPiece(t *testing.T) {
 	files := generate(t, halve())
 	for path, want := range map[string]string{

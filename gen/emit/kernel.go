@@ -31,6 +31,9 @@ type Kernel struct {
 	// Types lists, for each type parameter, the types that get assembly, in every
 	// combination. Element and Index match by size, other constraints by type.
 	Types [][]simd.Type
+	// PrefersAVX2 picks, by their types, the variants that are faster with AVX2 on a CPU with
+	// AVX-512 (see BenchmarkWideVectors). They run AVX2's code at both levels.
+	PrefersAVX2 func(types []simd.Type) bool
 	// Split bounds the work of one assembly call. Without it, the caller must.
 	Split Split
 	// Stream adds, to an Elementwise kernel, a form whose stores to the first
@@ -134,9 +137,10 @@ func (s signature) resultList() string {
 // variant is a kernel with its type parameters filled in.
 type variant struct {
 	signature
-	name    string // such as ClipF32
-	types   []simd.Type
-	written map[string]bool
+	name        string // such as ClipF32
+	types       []simd.Type
+	written     map[string]bool
+	prefersAVX2 bool
 }
 
 // entry is a kernel, parsed.
@@ -164,6 +168,7 @@ func newEntry(k Kernel) (*entry, error) {
 		for _, t := range types {
 			v.name += t.String()
 		}
+		v.prefersAVX2 = k.PrefersAVX2 != nil && k.PrefersAVX2(types)
 		v.params, v.results = e.substitute(sig.params, types), e.substitute(sig.results, types)
 		e.variants = append(e.variants, v)
 	}
@@ -208,7 +213,13 @@ func laneType(goName string) simd.Type {
 	return t
 }
 
+// borrows reports whether the variant has no code of its own for an instruction set.
+func (v *variant) borrows(isa simd.ISA) bool { return isa == simd.AVX512 && v.prefersAVX2 }
+
 func (v *variant) function(isa simd.ISA, stream bool) string {
+	if v.borrows(isa) {
+		isa = simd.AVX2
+	}
 	if stream {
 		return v.name + "Stream" + isa.String()
 	}

@@ -30,10 +30,28 @@ func Table(families []Family) ([]byte, error) {
 				return nil, err
 			}
 			vector, plain := e.coverage()
-			page = fmt.Appendf(page, "| %s | %s | %[2]s | %[2]s | %s |\n", k.Name, vector, plain)
+			page = fmt.Appendf(page, "| %s | %s | %[2]s%s | %[2]s | %[4]s |\n", k.Name, vector, e.borrowed(), plain)
 		}
 	}
 	return page, nil
+}
+
+// borrowed notes the variants that run AVX2's code at the level AVX-512.
+func (e *entry) borrowed() string {
+	var words []string
+	for _, v := range e.variants {
+		if v.prefersAVX2 {
+			word := "all"
+			if len(v.types) > 0 {
+				word = spell(e.typeParams[0], v.types[:1])
+			}
+			words = append(words, word)
+		}
+	}
+	if len(words) == 0 {
+		return ""
+	}
+	return " (AVX2's code, which is faster: " + strings.Join(slices.Compact(words), ", ") + ")"
 }
 
 func (e *entry) coverage() (vector, plain string) {

@@ -23,7 +23,10 @@ func init() {
 			Name: "NegativeKeys", Signature: "[I Index](dst []int32, loss []float32, labels []I) (positives, negatives int)",
 			Types: emit.Over(indexTypes...), Tester: "negativeKeys", Body: negativeKeys,
 		},
-		emit.Kernel{Name: "SortSample", Signature: "(keys []int32)", Tester: "sortSample", Body: sortSample},
+		emit.Kernel{
+			Name: "SortSample", Signature: "(keys []int32)", Tester: "sortSample", Body: sortSample,
+			PrefersAVX2: func([]simd.Type) bool { return true },
+		},
 		emit.Kernel{
 			Name: "RankKeys", Signature: "[K Index](dst []int32, keys []K, cols int)", Types: keyTypes,
 			Split:  emit.Split{Items: "len(keys) / cols", Cost: "cols + cols*cols/8", Args: "dst[at*cols:end*cols], keys[at*cols:end*cols], cols"},

@@ -20,15 +20,16 @@ func init() {
 		names := []string{"a", "b", "c", "d"}[:cols]
 		params, parts := strings.Join(names, ", "), strings.Join(names, "[at:end], ")+"[at:end]"
 		rows := fmt.Sprintf("[%d*at:%[1]d*end]", cols)
+		wholeLanesOfThree := func(types []simd.Type) bool { return cols == 3 && types[0].Size() >= 4 }
 		joining = append(joining, emit.Kernel{
 			Name: fmt.Sprint("Interleave", cols), Signature: "[T Element](dst, " + params + " []T)", Types: emit.Over(everySize...),
 			Split:  emit.Split{Items: "len(a)", Cost: fmt.Sprint(cols), Args: "dst" + rows + ", " + parts},
-			Tester: fmt.Sprint("interleave", cols), Body: interleaveColumns(names),
+			Tester: fmt.Sprint("interleave", cols), Body: interleaveColumns(names), PrefersAVX2: wholeLanesOfThree,
 		})
 		parting = append(parting, emit.Kernel{
 			Name: fmt.Sprint("Deinterleave", cols), Signature: "[T Element](" + params + ", x []T)", Types: emit.Over(everySize...),
 			Split:  emit.Split{Items: "len(a)", Cost: fmt.Sprint(cols), Args: parts + ", x" + rows},
-			Tester: fmt.Sprint("deinterleave", cols), Body: deinterleaveColumns(names),
+			Tester: fmt.Sprint("deinterleave", cols), Body: deinterleaveColumns(names), PrefersAVX2: wholeLanesOfThree,
 		})
 	}
 	register("interleave", append(joining, parting...)...)
