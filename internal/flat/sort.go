@@ -60,7 +60,9 @@ func sortHighBits[K key, I elem.Index](level dispatch.Level, dst []I, keys []K, 
 	sortLong(q, dst, items, leastItem, leastItem+(highBits(most, least, drop)+1)<<positionBits-1)
 }
 
-func highBits[K key](key, least K, drop int) int64 { return int64(uint64(int64(key)-int64(least)) >> drop) }
+func highBits[K key](key, least K, drop int) int64 {
+	return int64(uint64(int64(key)-int64(least)) >> drop)
+}
 
 // sortTiedRuns finishes an order by the high bits, for keys whose low bits did not fit beside the positions.
 func sortTiedRuns[K key, I elem.Index](level dispatch.Level, order []I, keys []K, least K, drop int) {
