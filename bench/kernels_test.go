@@ -1,14 +1,12 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/lanes/lanes/bench/internal/stopwatch"
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/internal/testers"
 	"github.com/lanes/lanes/internal/testkit"
@@ -51,15 +49,10 @@ func BenchmarkWideVectors(b *testing.B) {
 }
 
 func timeWidths(b *testing.B, call func(dispatch.Level)) {
-	start := func(level dispatch.Level) *stopwatch.Series {
-		series, err := stopwatch.Start(stopwatch.Loop(func() error { call(level); return nil }), time.Millisecond)
-		testkit.Must(b, err)
-		return series
+	at := func(level dispatch.Level) func() error {
+		return func() error { call(level); return nil }
 	}
-	narrow, wide := start(dispatch.AVX2), start(dispatch.AVX512)
-	for b.Loop() {
-		testkit.Must(b, errors.Join(narrow.Turn(), wide.Turn()))
-	}
-	b.ReportMetric(wide.Median(), "ns/op")
-	b.ReportMetric(narrow.Median()/wide.Median(), "x-avx2")
+	narrow, wide := timeInTurns(b, time.Millisecond, at(dispatch.AVX2), at(dispatch.AVX512))
+	b.ReportMetric(wide, "ns/op")
+	b.ReportMetric(narrow/wide, "x-avx2")
 }

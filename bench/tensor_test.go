@@ -46,19 +46,24 @@ func timeTensor(b *testing.B, name string, workers, n int, call func() error) {
 	}
 }
 
-// timeExtra reports the medians of two calls that take turns, and by how much the second is slower.
-func timeExtra(b *testing.B, flat, view func() error) {
-	const turn = 200 * time.Microsecond
-	flatTurns, err := stopwatch.Start(stopwatch.Loop(flat), turn)
+// timeInTurns returns the median nanoseconds of two calls that take turns.
+func timeInTurns(b *testing.B, turn time.Duration, first, second func() error) (firstTime, secondTime float64) {
+	firstTurns, err := stopwatch.Start(stopwatch.Loop(first), turn)
 	testkit.Must(b, err)
-	viewTurns, err := stopwatch.Start(stopwatch.Loop(view), turn)
+	secondTurns, err := stopwatch.Start(stopwatch.Loop(second), turn)
 	testkit.Must(b, err)
 	for b.Loop() {
-		testkit.Must(b, errors.Join(flatTurns.Turn(), viewTurns.Turn()))
+		testkit.Must(b, errors.Join(firstTurns.Turn(), secondTurns.Turn()))
 	}
-	b.ReportMetric(viewTurns.Median(), "ns/op")
-	b.ReportMetric(flatTurns.Median(), "flat-ns/op")
-	b.ReportMetric(viewTurns.Median()-flatTurns.Median(), "extra-ns/op")
+	return firstTurns.Median(), secondTurns.Median()
+}
+
+// timeExtra reports the medians of two calls, and by how much the second is slower.
+func timeExtra(b *testing.B, flat, view func() error) {
+	flatTime, viewTime := timeInTurns(b, 200*time.Microsecond, flat, view)
+	b.ReportMetric(viewTime, "ns/op")
+	b.ReportMetric(flatTime, "flat-ns/op")
+	b.ReportMetric(viewTime-flatTime, "extra-ns/op")
 	b.ReportMetric(testing.AllocsPerRun(100, func() { _ = view() }), "allocs/call")
 }
 
