@@ -1697,7 +1697,7 @@ done33:
 
 done32:
 	CMPQ         CX, $+16
-	JGT          done42
+	JGT          done41
 	MOVQ         $+16, DX
 	SUBQ         CX, DX
 	VMOVQ        DX, X1
@@ -1707,7 +1707,7 @@ done32:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	CMPQ         SI, BX
-	JGE          done43
+	JGE          done42
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y1
 	VBROADCASTSS const_80000000<>+0(SB), Y2
 	VBROADCASTSS const_3f800000<>+0(SB), Y3
@@ -1715,7 +1715,7 @@ done32:
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
 	VBROADCASTSS const_4b40007f<>+0(SB), Y6
 
-loop44:
+loop43:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+8, R8
@@ -1725,9 +1725,9 @@ loop44:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done45
+	JGE     done44
 
-loop46:
+loop45:
 	VXORPS  -32(R9)(CX*4), Y2, Y7
 	VXORPS  (R9), Y2, Y8
 	VMINPS  Y8, Y7, Y9
@@ -1739,9 +1739,9 @@ loop46:
 	LEAQ    (R9)(DI*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, R8
-	JLT     loop46
+	JLT     loop45
 
-done45:
+done44:
 	VMOVUPS    (AX), Y7
 	VMOVUPS    32(AX), Y8
 	VSHUFPS    $0x88, Y8, Y7, Y9
@@ -1791,9 +1791,9 @@ done45:
 	MOVQ       DX, R9
 	MOVQ       $+0, R10
 	CMPQ       R10, R8
-	JGE        done47
+	JGE        done46
 
-loop48:
+loop47:
 	VBROADCASTSS 256(AX)(R10*4), Y8
 	VMOVUPS      -32(R9)(CX*4), Y9
 	VSUBPS       Y8, Y9, Y9
@@ -1840,9 +1840,9 @@ loop48:
 	LEAQ         (R9)(DI*4), R9
 	LEAQ         1(R10), R10
 	CMPQ         R10, R8
-	JLT          loop48
+	JLT          loop47
 
-done47:
+done46:
 	VMOVUPS      (AX), Y8
 	VMOVUPS      32(AX), Y9
 	VSHUFPS      $0x88, Y9, Y8, Y10
@@ -1918,48 +1918,49 @@ done47:
 	VBLENDVPS    Y9, Y8, Y7, Y7
 	MOVQ         dst_base+0(FP), DI
 	CMPQ         R8, $+8
-	JNE          done50
+	JNE          done49
 	VMOVUPS      Y7, (DI)(SI*4)
-	JMP          done49
+	JMP          done48
 
-done50:
+done49:
 	LEAQ    (DI)(SI*4), DI
 	TESTQ   $+8, R8
-	JEQ     done51
+	JEQ     done50
 	VMOVUPS Y7, (DI)
 
-done51:
+done50:
 	TESTQ        $+4, R8
-	JEQ          done52
+	JEQ          done51
 	VMOVUPS      X7, (DI)
 	VEXTRACTI128 $0x01, Y7, X7
 	LEAQ         16(DI), DI
 
-done52:
+done51:
 	TESTQ   $+2, R8
-	JEQ     done53
+	JEQ     done52
 	VMOVQ   X7, (DI)
 	VPSRLDQ $0x08, X7, X7
 	LEAQ    8(DI), DI
 
-done53:
+done52:
 	TESTQ $+1, R8
-	JEQ   done54
+	JEQ   done53
 	VMOVD X7, (DI)
 
-done54:
-done49:
+done53:
+done48:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x03, DI
 	LEAQ (DX)(DI*4), DX
 	LEAQ 8(SI), SI
 	CMPQ SI, BX
-	JLT  loop44
-
-done43:
-	JMP done41
+	JLT  loop43
 
 done42:
+	VZEROUPPER
+	RET
+
+done41:
 	LEAQ         -1(CX), DX
 	ANDQ         $-8, DX
 	MOVQ         DX, BX
@@ -1973,14 +1974,14 @@ done42:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done55
+	JGE          done54
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y1
 	VBROADCASTSS const_80000000<>+0(SB), Y2
 	VBROADCASTSS const_3f800000<>+0(SB), Y3
 	VBROADCASTSS const_bf317215<>+0(SB), Y4
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
 
-loop56:
+loop55:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -1990,15 +1991,15 @@ loop56:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done57
+	JGE     done56
 
-loop58:
+loop57:
 	VXORPS -32(R11)(CX*4), Y2, Y6
 	MOVQ   $+0, R13
 	CMPQ   R13, BX
-	JGE    done59
+	JGE    done58
 
-loop60:
+loop59:
 	VXORPS (R11)(R13*4), Y2, Y7
 	VXORPS 32(R11)(R13*4), Y2, Y8
 	VXORPS 64(R11)(R13*4), Y2, Y9
@@ -2017,32 +2018,32 @@ loop60:
 	VORPS  Y6, Y8, Y6
 	LEAQ   32(R13), R13
 	CMPQ   R13, BX
-	JLT    loop60
+	JLT    loop59
 
-done59:
+done58:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done61
+	JGE  done60
 
-loop62:
+loop61:
 	VXORPS (R11)(R13*4), Y2, Y7
 	VMINPS Y7, Y6, Y8
 	VMINPS Y6, Y7, Y6
 	VORPS  Y6, Y8, Y6
 	LEAQ   8(R13), R13
 	CMPQ   R13, DX
-	JLT    loop62
+	JLT    loop61
 
-done61:
+done60:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Y6, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop58
+	JLT     loop57
 
-done57:
+done56:
 	VMOVUPS    (AX), Y6
 	VMOVUPS    32(AX), Y7
 	VSHUFPS    $0x88, Y7, Y6, Y8
@@ -2092,9 +2093,9 @@ done57:
 	MOVQ       SI, R11
 	MOVQ       $+0, R12
 	CMPQ       R12, R10
-	JGE        done63
+	JGE        done62
 
-loop64:
+loop63:
 	VBROADCASTSS 256(AX)(R12*4), Y7
 	VMOVUPS      -32(R11)(CX*4), Y8
 	VSUBPS       Y7, Y8, Y8
@@ -2119,9 +2120,9 @@ loop64:
 	VBLENDVPS    Y0, Y9, Y8, Y8
 	MOVQ         $+0, R13
 	CMPQ         R13, BX
-	JGE          done65
+	JGE          done64
 
-loop66:
+loop65:
 	VMOVUPS      (R11)(R13*4), Y9
 	VSUBPS       Y7, Y9, Y9
 	VMAXPS       Y9, Y5, Y9
@@ -2204,14 +2205,14 @@ loop66:
 	VADDPS       Y9, Y8, Y8
 	LEAQ         32(R13), R13
 	CMPQ         R13, BX
-	JLT          loop66
+	JLT          loop65
 
-done65:
+done64:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done67
+	JGE  done66
 
-loop68:
+loop67:
 	VMOVUPS      (R11)(R13*4), Y9
 	VSUBPS       Y7, Y9, Y9
 	VMAXPS       Y9, Y5, Y9
@@ -2234,18 +2235,18 @@ loop68:
 	VADDPS       Y9, Y8, Y8
 	LEAQ         8(R13), R13
 	CMPQ         R13, DX
-	JLT          loop68
+	JLT          loop67
 
-done67:
+done66:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Y8, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop64
+	JLT     loop63
 
-done63:
+done62:
 	VMOVUPS      (AX), Y7
 	VMOVUPS      32(AX), Y8
 	VSHUFPS      $0x88, Y8, Y7, Y9
@@ -2321,46 +2322,45 @@ done63:
 	VBLENDVPS    Y8, Y7, Y6, Y6
 	MOVQ         dst_base+0(FP), R9
 	CMPQ         R10, $+8
-	JNE          done70
+	JNE          done69
 	VMOVUPS      Y6, (R9)(R8*4)
-	JMP          done69
+	JMP          done68
 
-done70:
+done69:
 	LEAQ    (R9)(R8*4), R9
 	TESTQ   $+8, R10
-	JEQ     done71
+	JEQ     done70
 	VMOVUPS Y6, (R9)
 
-done71:
+done70:
 	TESTQ        $+4, R10
-	JEQ          done72
+	JEQ          done71
 	VMOVUPS      X6, (R9)
 	VEXTRACTI128 $0x01, Y6, X6
 	LEAQ         16(R9), R9
 
-done72:
+done71:
 	TESTQ   $+2, R10
-	JEQ     done73
+	JEQ     done72
 	VMOVQ   X6, (R9)
 	VPSRLDQ $0x08, X6, X6
 	LEAQ    8(R9), R9
 
-done73:
+done72:
 	TESTQ $+1, R10
-	JEQ   done74
+	JEQ   done73
 	VMOVD X6, (R9)
 
-done74:
-done69:
+done73:
+done68:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop56
+	JLT  loop55
 
-done55:
-done41:
+done54:
 	VZEROUPPER
 	RET
 
@@ -4058,7 +4058,7 @@ done2:
 
 done1:
 	CMPQ         CX, $+8
-	JGT          done29
+	JGT          done28
 	MOVQ         $+8, DX
 	SUBQ         CX, DX
 	VMOVQ        DX, X1
@@ -4068,14 +4068,14 @@ done1:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	CMPQ         SI, BX
-	JGE          done30
+	JGE          done29
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y1
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y3
 	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y4
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y5
 
-loop31:
+loop30:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+4, R8
@@ -4085,9 +4085,9 @@ loop31:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done32
+	JGE     done31
 
-loop33:
+loop32:
 	VXORPS  -32(R9)(CX*8), Y2, Y6
 	VXORPS  (R9), Y2, Y7
 	VMINPD  Y7, Y6, Y8
@@ -4099,9 +4099,9 @@ loop33:
 	LEAQ    (R9)(DI*8), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, R8
-	JLT     loop33
+	JLT     loop32
 
-done32:
+done31:
 	VMOVUPS    (AX), Y6
 	VMOVUPS    32(AX), Y7
 	VSHUFPS    $0x44, Y7, Y6, Y8
@@ -4127,9 +4127,9 @@ done32:
 	MOVQ       DX, R9
 	MOVQ       $+0, R10
 	CMPQ       R10, R8
-	JGE        done34
+	JGE        done33
 
-loop35:
+loop34:
 	VBROADCASTSD 128(AX)(R10*8), Y7
 	VMOVUPS      -32(R9)(CX*8), Y8
 	VSUBPD       Y7, Y8, Y8
@@ -4214,9 +4214,9 @@ loop35:
 	LEAQ         (R9)(DI*8), R9
 	LEAQ         1(R10), R10
 	CMPQ         R10, R8
-	JLT          loop35
+	JLT          loop34
 
-done34:
+done33:
 	VMOVUPS      (AX), Y7
 	VMOVUPS      32(AX), Y8
 	VSHUFPS      $0x44, Y8, Y7, Y9
@@ -4281,41 +4281,42 @@ done34:
 	VBLENDVPD    Y8, Y7, Y6, Y6
 	MOVQ         dst_base+0(FP), DI
 	CMPQ         R8, $+4
-	JNE          done37
+	JNE          done36
 	VMOVUPS      Y6, (DI)(SI*8)
-	JMP          done36
+	JMP          done35
 
-done37:
+done36:
 	LEAQ    (DI)(SI*8), DI
 	TESTQ   $+4, R8
-	JEQ     done38
+	JEQ     done37
 	VMOVUPS Y6, (DI)
 
-done38:
+done37:
 	TESTQ        $+2, R8
-	JEQ          done39
+	JEQ          done38
 	VMOVUPS      X6, (DI)
 	VEXTRACTI128 $0x01, Y6, X6
 	LEAQ         16(DI), DI
 
-done39:
+done38:
 	TESTQ $+1, R8
-	JEQ   done40
+	JEQ   done39
 	VMOVQ X6, (DI)
 
-done40:
-done36:
+done39:
+done35:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x02, DI
 	LEAQ (DX)(DI*8), DX
 	LEAQ 4(SI), SI
 	CMPQ SI, BX
-	JLT  loop31
-
-done30:
-	JMP done28
+	JLT  loop30
 
 done29:
+	VZEROUPPER
+	RET
+
+done28:
 	LEAQ         -1(CX), DX
 	ANDQ         $-4, DX
 	MOVQ         DX, BX
@@ -4329,14 +4330,14 @@ done29:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done41
+	JGE          done40
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y1
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y3
 	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y4
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y5
 
-loop42:
+loop41:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+4, R10
@@ -4346,15 +4347,15 @@ loop42:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done43
+	JGE     done42
 
-loop44:
+loop43:
 	VXORPS -32(R11)(CX*8), Y2, Y6
 	MOVQ   $+0, R13
 	CMPQ   R13, BX
-	JGE    done45
+	JGE    done44
 
-loop46:
+loop45:
 	VXORPS (R11)(R13*8), Y2, Y7
 	VXORPS 32(R11)(R13*8), Y2, Y8
 	VXORPS 64(R11)(R13*8), Y2, Y9
@@ -4373,32 +4374,32 @@ loop46:
 	VORPS  Y6, Y8, Y6
 	LEAQ   16(R13), R13
 	CMPQ   R13, BX
-	JLT    loop46
+	JLT    loop45
 
-done45:
+done44:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done47
+	JGE  done46
 
-loop48:
+loop47:
 	VXORPS (R11)(R13*8), Y2, Y7
 	VMINPD Y7, Y6, Y8
 	VMINPD Y6, Y7, Y6
 	VORPS  Y6, Y8, Y6
 	LEAQ   4(R13), R13
 	CMPQ   R13, DX
-	JLT    loop48
+	JLT    loop47
 
-done47:
+done46:
 	MOVQ    R12, R13
 	SHLQ    $0x02, R13
 	VMOVUPS Y6, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop44
+	JLT     loop43
 
-done43:
+done42:
 	VMOVUPS    (AX), Y6
 	VMOVUPS    32(AX), Y7
 	VSHUFPS    $0x44, Y7, Y6, Y8
@@ -4424,9 +4425,9 @@ done43:
 	MOVQ       SI, R11
 	MOVQ       $+0, R12
 	CMPQ       R12, R10
-	JGE        done49
+	JGE        done48
 
-loop50:
+loop49:
 	VBROADCASTSD 128(AX)(R12*8), Y7
 	VMOVUPS      -32(R11)(CX*8), Y8
 	VSUBPD       Y7, Y8, Y8
@@ -4469,9 +4470,9 @@ loop50:
 	VBLENDVPD    Y0, Y9, Y8, Y8
 	MOVQ         $+0, R13
 	CMPQ         R13, BX
-	JGE          done51
+	JGE          done50
 
-loop52:
+loop51:
 	VMOVUPS      (R11)(R13*8), Y9
 	VSUBPD       Y7, Y9, Y9
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y10
@@ -4626,14 +4627,14 @@ loop52:
 	VADDPD       Y9, Y8, Y8
 	LEAQ         16(R13), R13
 	CMPQ         R13, BX
-	JLT          loop52
+	JLT          loop51
 
-done51:
+done50:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done53
+	JGE  done52
 
-loop54:
+loop53:
 	VMOVUPS      (R11)(R13*8), Y9
 	VSUBPD       Y7, Y9, Y9
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y10
@@ -4674,18 +4675,18 @@ loop54:
 	VADDPD       Y9, Y8, Y8
 	LEAQ         4(R13), R13
 	CMPQ         R13, DX
-	JLT          loop54
+	JLT          loop53
 
-done53:
+done52:
 	MOVQ    R12, R13
 	SHLQ    $0x02, R13
 	VMOVUPS Y8, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop50
+	JLT     loop49
 
-done49:
+done48:
 	VMOVUPS      (AX), Y7
 	VMOVUPS      32(AX), Y8
 	VSHUFPS      $0x44, Y8, Y7, Y9
@@ -4750,39 +4751,38 @@ done49:
 	VBLENDVPD    Y8, Y7, Y6, Y6
 	MOVQ         dst_base+0(FP), R9
 	CMPQ         R10, $+4
-	JNE          done56
+	JNE          done55
 	VMOVUPS      Y6, (R9)(R8*8)
-	JMP          done55
+	JMP          done54
 
-done56:
+done55:
 	LEAQ    (R9)(R8*8), R9
 	TESTQ   $+4, R10
-	JEQ     done57
+	JEQ     done56
 	VMOVUPS Y6, (R9)
 
-done57:
+done56:
 	TESTQ        $+2, R10
-	JEQ          done58
+	JEQ          done57
 	VMOVUPS      X6, (R9)
 	VEXTRACTI128 $0x01, Y6, X6
 	LEAQ         16(R9), R9
 
-done58:
+done57:
 	TESTQ $+1, R10
-	JEQ   done59
+	JEQ   done58
 	VMOVQ X6, (R9)
 
-done59:
-done55:
+done58:
+done54:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x02, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 4(R8), R8
 	CMPQ R8, DI
-	JLT  loop42
+	JLT  loop41
 
-done41:
-done28:
+done40:
 	VZEROUPPER
 	RET
 

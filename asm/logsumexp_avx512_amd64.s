@@ -1874,7 +1874,7 @@ done21:
 
 done20:
 	CMPQ         CX, $+32
-	JGT          done26
+	JGT          done25
 	MOVQ         $+32, DX
 	SUBQ         CX, DX
 	MOVQ         $-1, BX
@@ -1884,7 +1884,7 @@ done20:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	CMPQ         SI, BX
-	JGE          done27
+	JGE          done26
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z0
 	VBROADCASTSS const_80000000<>+0(SB), Z1
 	VBROADCASTSS const_3f800000<>+0(SB), Z2
@@ -1910,7 +1910,7 @@ done20:
 	VBROADCASTSS const_be2a13b6<>+0(SB), Z22
 	VBROADCASTSS const_3e1138c6<>+0(SB), Z23
 
-loop28:
+loop27:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+16, R8
@@ -1920,9 +1920,9 @@ loop28:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done29
+	JGE     done28
 
-loop30:
+loop29:
 	VXORPS  -64(R9)(CX*4), Z1, Z24
 	VXORPS  (R9), Z1, Z25
 	VMINPS  Z25, Z24, Z26
@@ -1934,9 +1934,9 @@ loop30:
 	LEAQ    (R9)(DI*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, R8
-	JLT     loop30
+	JLT     loop29
 
-done29:
+done28:
 	VMOVUPS    (AX), Z24
 	VMOVUPS    64(AX), Z25
 	VSHUFPS    $0x88, Z25, Z24, Z26
@@ -2034,9 +2034,9 @@ done29:
 	MOVQ       DX, R9
 	MOVQ       $+0, R10
 	CMPQ       R10, R8
-	JGE        done31
+	JGE        done30
 
-loop32:
+loop31:
 	VBROADCASTSS 1024(AX)(R10*4), Z25
 	VMOVUPS      -64(R9)(CX*4), Z26
 	VSUBPS       Z25, Z26, Z26
@@ -2076,9 +2076,9 @@ loop32:
 	LEAQ         (R9)(DI*4), R9
 	LEAQ         1(R10), R10
 	CMPQ         R10, R8
-	JLT          loop32
+	JLT          loop31
 
-done31:
+done30:
 	VMOVUPS      (AX), Z25
 	VMOVUPS      64(AX), Z26
 	VSHUFPS      $0x88, Z26, Z25, Z27
@@ -2173,28 +2173,29 @@ done31:
 	VPBLENDMD    Z25, Z24, K2, Z24
 	MOVQ         dst_base+0(FP), DI
 	CMPQ         R8, $+16
-	JNE          done34
+	JNE          done33
 	VMOVUPS      Z24, (DI)(SI*4)
-	JMP          done33
+	JMP          done32
 
-done34:
+done33:
 	MOVQ      $-1, R9
 	BZHIQ     R8, R9, R8
 	KMOVQ     R8, K2
 	VMOVDQU32 Z24, K2, (DI)(SI*4)
 
-done33:
+done32:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x04, DI
 	LEAQ (DX)(DI*4), DX
 	LEAQ 16(SI), SI
 	CMPQ SI, BX
-	JLT  loop28
-
-done27:
-	JMP done25
+	JLT  loop27
 
 done26:
+	VZEROUPPER
+	RET
+
+done25:
 	LEAQ         -1(CX), DX
 	ANDQ         $-16, DX
 	MOVQ         DX, BX
@@ -2208,7 +2209,7 @@ done26:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done35
+	JGE          done34
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z0
 	VBROADCASTSS const_80000000<>+0(SB), Z1
 	VBROADCASTSS const_3f800000<>+0(SB), Z2
@@ -2232,7 +2233,7 @@ done26:
 	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z20
 	VBROADCASTSS const_be079bb1<>+0(SB), Z21
 
-loop36:
+loop35:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+16, R10
@@ -2242,15 +2243,15 @@ loop36:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done37
+	JGE     done36
 
-loop38:
+loop37:
 	VXORPS -64(R11)(CX*4), Z1, Z22
 	MOVQ   $+0, R13
 	CMPQ   R13, BX
-	JGE    done39
+	JGE    done38
 
-loop40:
+loop39:
 	VXORPS (R11)(R13*4), Z1, Z23
 	VXORPS 64(R11)(R13*4), Z1, Z24
 	VXORPS 128(R11)(R13*4), Z1, Z25
@@ -2269,32 +2270,32 @@ loop40:
 	VORPS  Z22, Z24, Z22
 	LEAQ   64(R13), R13
 	CMPQ   R13, BX
-	JLT    loop40
+	JLT    loop39
 
-done39:
+done38:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done41
+	JGE  done40
 
-loop42:
+loop41:
 	VXORPS (R11)(R13*4), Z1, Z23
 	VMINPS Z23, Z22, Z24
 	VMINPS Z22, Z23, Z22
 	VORPS  Z22, Z24, Z22
 	LEAQ   16(R13), R13
 	CMPQ   R13, DX
-	JLT    loop42
+	JLT    loop41
 
-done41:
+done40:
 	MOVQ    R12, R13
 	SHLQ    $0x04, R13
 	VMOVUPS Z22, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop38
+	JLT     loop37
 
-done37:
+done36:
 	VMOVUPS    (AX), Z22
 	VMOVUPS    64(AX), Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
@@ -2392,9 +2393,9 @@ done37:
 	MOVQ       SI, R11
 	MOVQ       $+0, R12
 	CMPQ       R12, R10
-	JGE        done43
+	JGE        done42
 
-loop44:
+loop43:
 	VBROADCASTSS 1024(AX)(R12*4), Z23
 	VMOVUPS      -64(R11)(CX*4), Z24
 	VSUBPS       Z23, Z24, Z24
@@ -2414,9 +2415,9 @@ loop44:
 	VPBLENDMD    Z10, Z24, K1, Z24
 	MOVQ         $+0, R13
 	CMPQ         R13, BX
-	JGE          done45
+	JGE          done44
 
-loop46:
+loop45:
 	VMOVUPS      (R11)(R13*4), Z25
 	VSUBPS       Z23, Z25, Z25
 	VMAXPS       Z25, Z4, Z25
@@ -2483,14 +2484,14 @@ loop46:
 	VADDPS       Z25, Z24, Z24
 	LEAQ         64(R13), R13
 	CMPQ         R13, BX
-	JLT          loop46
+	JLT          loop45
 
-done45:
+done44:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done47
+	JGE  done46
 
-loop48:
+loop47:
 	VMOVUPS      (R11)(R13*4), Z25
 	VSUBPS       Z23, Z25, Z25
 	VMAXPS       Z25, Z4, Z25
@@ -2509,18 +2510,18 @@ loop48:
 	VADDPS       Z25, Z24, Z24
 	LEAQ         16(R13), R13
 	CMPQ         R13, DX
-	JLT          loop48
+	JLT          loop47
 
-done47:
+done46:
 	MOVQ    R12, R13
 	SHLQ    $0x04, R13
 	VMOVUPS Z24, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop44
+	JLT     loop43
 
-done43:
+done42:
 	VMOVUPS      (AX), Z23
 	VMOVUPS      64(AX), Z24
 	VSHUFPS      $0x88, Z24, Z23, Z25
@@ -2617,26 +2618,25 @@ done43:
 	VPBLENDMD    Z23, Z22, K2, Z22
 	MOVQ         dst_base+0(FP), R9
 	CMPQ         R10, $+16
-	JNE          done50
+	JNE          done49
 	VMOVUPS      Z22, (R9)(R8*4)
-	JMP          done49
+	JMP          done48
 
-done50:
+done49:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K2
 	VMOVDQU32 Z22, K2, (R9)(R8*4)
 
-done49:
+done48:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x04, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 16(R8), R8
 	CMPQ R8, DI
-	JLT  loop36
+	JLT  loop35
 
-done35:
-done25:
+done34:
 	VZEROUPPER
 	RET
 
@@ -4655,7 +4655,7 @@ done21:
 
 done20:
 	CMPQ         CX, $+16
-	JGT          done26
+	JGT          done25
 	MOVQ         $+16, DX
 	SUBQ         CX, DX
 	MOVQ         $-1, BX
@@ -4665,7 +4665,7 @@ done20:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	CMPQ         SI, BX
-	JGE          done27
+	JGE          done26
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z1
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z2
@@ -4690,7 +4690,7 @@ done20:
 	VBROADCASTSD const_4330000000000000<>+0(SB), Z21
 	VBROADCASTSD const_7ff0000000000000<>+0(SB), Z22
 
-loop28:
+loop27:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+8, R8
@@ -4700,9 +4700,9 @@ loop28:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done29
+	JGE     done28
 
-loop30:
+loop29:
 	VXORPS  -64(R9)(CX*8), Z1, Z23
 	VXORPS  (R9), Z1, Z24
 	VMINPD  Z24, Z23, Z25
@@ -4714,9 +4714,9 @@ loop30:
 	LEAQ    (R9)(DI*8), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, R8
-	JLT     loop30
+	JLT     loop29
 
-done29:
+done28:
 	VMOVUPS    (AX), Z23
 	VMOVUPS    64(AX), Z24
 	VSHUFPS    $0x44, Z24, Z23, Z25
@@ -4766,9 +4766,9 @@ done29:
 	MOVQ       DX, R9
 	MOVQ       $+0, R10
 	CMPQ       R10, R8
-	JGE        done31
+	JGE        done30
 
-loop32:
+loop31:
 	VBROADCASTSD 512(AX)(R10*8), Z24
 	VMOVUPS      -64(R9)(CX*8), Z25
 	VSUBPD       Z24, Z25, Z25
@@ -4826,9 +4826,9 @@ loop32:
 	LEAQ         (R9)(DI*8), R9
 	LEAQ         1(R10), R10
 	CMPQ         R10, R8
-	JLT          loop32
+	JLT          loop31
 
-done31:
+done30:
 	VMOVUPS      (AX), Z24
 	VMOVUPS      64(AX), Z25
 	VSHUFPS      $0x44, Z25, Z24, Z26
@@ -4905,28 +4905,29 @@ done31:
 	VPBLENDMQ    Z24, Z23, K2, Z23
 	MOVQ         dst_base+0(FP), DI
 	CMPQ         R8, $+8
-	JNE          done34
+	JNE          done33
 	VMOVUPS      Z23, (DI)(SI*8)
-	JMP          done33
+	JMP          done32
 
-done34:
+done33:
 	MOVQ      $-1, R9
 	BZHIQ     R8, R9, R8
 	KMOVQ     R8, K2
 	VMOVDQU64 Z23, K2, (DI)(SI*8)
 
-done33:
+done32:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x03, DI
 	LEAQ (DX)(DI*8), DX
 	LEAQ 8(SI), SI
 	CMPQ SI, BX
-	JLT  loop28
-
-done27:
-	JMP done25
+	JLT  loop27
 
 done26:
+	VZEROUPPER
+	RET
+
+done25:
 	LEAQ         -1(CX), DX
 	ANDQ         $-8, DX
 	MOVQ         DX, BX
@@ -4940,7 +4941,7 @@ done26:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done35
+	JGE          done34
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z1
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z2
@@ -4964,7 +4965,7 @@ done26:
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z20
 	VBROADCASTSD const_4330000000000000<>+0(SB), Z21
 
-loop36:
+loop35:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -4974,15 +4975,15 @@ loop36:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done37
+	JGE     done36
 
-loop38:
+loop37:
 	VXORPS -64(R11)(CX*8), Z1, Z22
 	MOVQ   $+0, R13
 	CMPQ   R13, BX
-	JGE    done39
+	JGE    done38
 
-loop40:
+loop39:
 	VXORPS (R11)(R13*8), Z1, Z23
 	VXORPS 64(R11)(R13*8), Z1, Z24
 	VXORPS 128(R11)(R13*8), Z1, Z25
@@ -5001,32 +5002,32 @@ loop40:
 	VORPS  Z22, Z24, Z22
 	LEAQ   32(R13), R13
 	CMPQ   R13, BX
-	JLT    loop40
+	JLT    loop39
 
-done39:
+done38:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done41
+	JGE  done40
 
-loop42:
+loop41:
 	VXORPS (R11)(R13*8), Z1, Z23
 	VMINPD Z23, Z22, Z24
 	VMINPD Z22, Z23, Z22
 	VORPS  Z22, Z24, Z22
 	LEAQ   8(R13), R13
 	CMPQ   R13, DX
-	JLT    loop42
+	JLT    loop41
 
-done41:
+done40:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Z22, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop38
+	JLT     loop37
 
-done37:
+done36:
 	VMOVUPS    (AX), Z22
 	VMOVUPS    64(AX), Z23
 	VSHUFPS    $0x44, Z23, Z22, Z24
@@ -5076,9 +5077,9 @@ done37:
 	MOVQ       SI, R11
 	MOVQ       $+0, R12
 	CMPQ       R12, R10
-	JGE        done43
+	JGE        done42
 
-loop44:
+loop43:
 	VBROADCASTSD 512(AX)(R12*8), Z23
 	VMOVUPS      -64(R11)(CX*8), Z24
 	VSUBPD       Z23, Z24, Z24
@@ -5107,9 +5108,9 @@ loop44:
 	VPBLENDMQ    Z19, Z24, K1, Z24
 	MOVQ         $+0, R13
 	CMPQ         R13, BX
-	JGE          done45
+	JGE          done44
 
-loop46:
+loop45:
 	VMOVUPS      (R11)(R13*8), Z25
 	VSUBPD       Z23, Z25, Z25
 	VMAXPD       Z25, Z14, Z25
@@ -5212,14 +5213,14 @@ loop46:
 	VADDPD       Z25, Z24, Z24
 	LEAQ         32(R13), R13
 	CMPQ         R13, BX
-	JLT          loop46
+	JLT          loop45
 
-done45:
+done44:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done47
+	JGE  done46
 
-loop48:
+loop47:
 	VMOVUPS      (R11)(R13*8), Z25
 	VSUBPD       Z23, Z25, Z25
 	VMAXPD       Z25, Z14, Z25
@@ -5247,18 +5248,18 @@ loop48:
 	VADDPD       Z25, Z24, Z24
 	LEAQ         8(R13), R13
 	CMPQ         R13, DX
-	JLT          loop48
+	JLT          loop47
 
-done47:
+done46:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Z24, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop44
+	JLT     loop43
 
-done43:
+done42:
 	VMOVUPS      (AX), Z23
 	VMOVUPS      64(AX), Z24
 	VSHUFPS      $0x44, Z24, Z23, Z25
@@ -5336,26 +5337,25 @@ done43:
 	VPBLENDMQ    Z23, Z22, K2, Z22
 	MOVQ         dst_base+0(FP), R9
 	CMPQ         R10, $+8
-	JNE          done50
+	JNE          done49
 	VMOVUPS      Z22, (R9)(R8*8)
-	JMP          done49
+	JMP          done48
 
-done50:
+done49:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K2
 	VMOVDQU64 Z22, K2, (R9)(R8*8)
 
-done49:
+done48:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop36
+	JLT  loop35
 
-done35:
-done25:
+done34:
 	VZEROUPPER
 	RET
 

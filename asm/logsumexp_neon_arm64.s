@@ -1710,7 +1710,7 @@ done2:
 
 done1:
 	CMP   $8, R1
-	BGT   done59
+	BGT   done58
 	MOVD  $8, R2
 	SUB   R1, R2, R2
 	MOVD  $table_baed642339<>(SB), R3
@@ -1721,7 +1721,7 @@ done1:
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
 	CMP   R3, R4
-	BGE   done60
+	BGE   done59
 	MOVD  $table_16e5acc3b6<>(SB), R5
 	FMOVQ (R5), F1
 	MOVD  $table_f6bb1294da<>(SB), R5
@@ -1764,7 +1764,7 @@ done1:
 	MOVD  $table_4aaf26ac2f<>(SB), R5
 	FMOVQ (R5), F21
 
-loop61:
+loop60:
 	MOVD  dst_len+8(FP), R5
 	SUB   R4, R5, R5
 	MOVD  $4, R6
@@ -1774,9 +1774,9 @@ loop61:
 	MOVD  R2, R7
 	MOVD  $0, R8
 	CMP   R5, R8
-	BGE   done62
+	BGE   done61
 
-loop63:
+loop62:
 	ADD   R1<<2, R7, R9
 	FMOVQ -16(R9), F22
 	FMOVQ 0(R7), F23
@@ -1787,9 +1787,9 @@ loop63:
 	ADD   R6<<2, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
-	BLT   loop63
+	BLT   loop62
 
-done62:
+done61:
 	FMOVQ 0(R0), F22
 	FMOVQ 16(R0), F23
 	WORD  $0x4e971ad8 // uzp1 v24.4s, v22.4s, v23.4s
@@ -1808,9 +1808,9 @@ done62:
 	MOVD  R2, R7
 	MOVD  $0, R8
 	CMP   R5, R8
-	BGE   done64
+	BGE   done63
 
-loop65:
+loop64:
 	ADD   R8<<2, R0, R9
 	ADD   $64, R9, R9
 	VLD1R (R9), [V23.S4]
@@ -1862,9 +1862,9 @@ loop65:
 	ADD   R6<<2, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
-	BLT   loop65
+	BLT   loop64
 
-done64:
+done63:
 	FMOVQ 0(R0), F23
 	FMOVQ 16(R0), F24
 	WORD  $0x4e981af9 // uzp1 v25.4s, v23.4s, v24.4s
@@ -1923,43 +1923,43 @@ done64:
 	WORD  $0x6e761ef8 // bsl v24.16b, v23.16b, v22.16b
 	MOVD  dst_base+0(FP), R6
 	CMP   $4, R5
-	BNE   done67
+	BNE   done66
 	ADD   R4<<2, R6, R5
 	FMOVQ F24, 0(R5)
-	JMP   done66
+	JMP   done65
 
-done67:
+done66:
 	ADD   R4<<2, R6, R6
 	TST   $4, R5
-	BEQ   done68
+	BEQ   done67
 	FMOVQ F24, 0(R6)
 
-done68:
+done67:
 	TST   $2, R5
-	BEQ   done69
+	BEQ   done68
 	FMOVD F24, 0(R6)
 	WORD  $0x6e0a4318 // ext v24.16b, v24.16b, v10.16b, #8
 	ADD   $8, R6, R6
 
-done69:
+done68:
 	TST   $1, R5
-	BEQ   done70
+	BEQ   done69
 	FMOVS F24, 0(R6)
 
-done70:
+done69:
 
-done66:
+done65:
 	MOVD  cols+48(FP), R5
 	LSL   $2, R5, R5
 	ADD   R5<<2, R2, R2
 	ADD   $4, R4, R4
 	CMP   R3, R4
-	BLT   loop61
-
-done60:
-	JMP   done58
+	BLT   loop60
 
 done59:
+	RET
+
+done58:
 	SUB   $1, R1, R2
 	AND   $-4, R2, R2
 	AND   $-16, R2, R3
@@ -1973,7 +1973,7 @@ done59:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done71
+	BGE   done70
 	MOVD  $table_16e5acc3b6<>(SB), R7
 	FMOVQ (R7), F1
 	MOVD  $table_f6bb1294da<>(SB), R7
@@ -2014,7 +2014,7 @@ done59:
 	MOVD  $table_dcd77d70ef<>(SB), R7
 	FMOVQ (R7), F20
 
-loop72:
+loop71:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $4, R8
@@ -2024,16 +2024,16 @@ loop72:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done73
+	BGE   done72
 
-loop74:
+loop73:
 	ADD   R1<<2, R9, R11
 	FMOVQ -16(R11), F21
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done75
+	BGE   done74
 
-loop76:
+loop75:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F22
 	FMOVQ 16(R12), F23
@@ -2045,31 +2045,31 @@ loop76:
 	WORD  $0x4e36f6b5 // fmax v21.4s, v21.4s, v22.4s
 	ADD   $16, R11, R11
 	CMP   R3, R11
-	BLT   loop76
+	BLT   loop75
 
-done75:
+done74:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done77
+	BGE   done76
 
-loop78:
+loop77:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F22
 	WORD  $0x4e36f6b5 // fmax v21.4s, v21.4s, v22.4s
 	ADD   $4, R11, R11
 	CMP   R2, R11
-	BLT   loop78
+	BLT   loop77
 
-done77:
+done76:
 	LSL   $2, R10, R11
 	ADD   R11<<2, R0, R11
 	FMOVQ F21, 0(R11)
 	ADD   R8<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop74
+	BLT   loop73
 
-done73:
+done72:
 	FMOVQ 0(R0), F21
 	FMOVQ 16(R0), F22
 	WORD  $0x4e961ab7 // uzp1 v23.4s, v21.4s, v22.4s
@@ -2088,9 +2088,9 @@ done73:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done79
+	BGE   done78
 
-loop80:
+loop79:
 	ADD   R10<<2, R0, R11
 	ADD   $64, R11, R11
 	VLD1R (R11), [V22.S4]
@@ -2118,9 +2118,9 @@ loop80:
 	WORD  $0x6e771d58 // bsl v24.16b, v10.16b, v23.16b
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done81
+	BGE   done80
 
-loop82:
+loop81:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F23
 	WORD  $0x4eb6d6f7 // fsub v23.4s, v23.4s, v22.4s
@@ -2204,14 +2204,14 @@ loop82:
 	WORD  $0x4e37d718 // fadd v24.4s, v24.4s, v23.4s
 	ADD   $16, R11, R11
 	CMP   R3, R11
-	BLT   loop82
+	BLT   loop81
 
-done81:
+done80:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done83
+	BGE   done82
 
-loop84:
+loop83:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F23
 	WORD  $0x4eb6d6f7 // fsub v23.4s, v23.4s, v22.4s
@@ -2235,18 +2235,18 @@ loop84:
 	WORD  $0x4e37d718 // fadd v24.4s, v24.4s, v23.4s
 	ADD   $4, R11, R11
 	CMP   R2, R11
-	BLT   loop84
+	BLT   loop83
 
-done83:
+done82:
 	LSL   $2, R10, R11
 	ADD   R11<<2, R0, R11
 	FMOVQ F24, 0(R11)
 	ADD   R8<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop80
+	BLT   loop79
 
-done79:
+done78:
 	FMOVQ 0(R0), F22
 	FMOVQ 16(R0), F23
 	WORD  $0x4e971ad8 // uzp1 v24.4s, v22.4s, v23.4s
@@ -2306,42 +2306,40 @@ done79:
 	WORD  $0x6e751ed7 // bsl v23.16b, v22.16b, v21.16b
 	MOVD  dst_base+0(FP), R8
 	CMP   $4, R7
-	BNE   done86
+	BNE   done85
 	ADD   R6<<2, R8, R7
 	FMOVQ F23, 0(R7)
-	JMP   done85
+	JMP   done84
 
-done86:
+done85:
 	ADD   R6<<2, R8, R8
 	TST   $4, R7
-	BEQ   done87
+	BEQ   done86
 	FMOVQ F23, 0(R8)
 
-done87:
+done86:
 	TST   $2, R7
-	BEQ   done88
+	BEQ   done87
 	FMOVD F23, 0(R8)
 	WORD  $0x6e0a42f7 // ext v23.16b, v23.16b, v10.16b, #8
 	ADD   $8, R8, R8
 
-done88:
+done87:
 	TST   $1, R7
-	BEQ   done89
+	BEQ   done88
 	FMOVS F23, 0(R8)
 
-done89:
+done88:
 
-done85:
+done84:
 	MOVD  cols+48(FP), R7
 	LSL   $2, R7, R7
 	ADD   R7<<2, R4, R4
 	ADD   $4, R6, R6
 	CMP   R5, R6
-	BLT   loop72
+	BLT   loop71
 
-done71:
-
-done58:
+done70:
 	RET
 
 // func LogSumExpRowsF64NEON(dst, x []float64, cols int)
@@ -4439,287 +4437,6 @@ done2:
 	RET
 
 done1:
-	CMP   $4, R1
-	BGT   done45
-	MOVD  $4, R2
-	SUB   R1, R2, R2
-	MOVD  $table_9d34149fbd<>(SB), R3
-	FMOVQ (R3), F0
-	VDUP  R2, V1.D2
-	WORD  $0x4ee03420 // cmgt v0.2d, v1.2d, v0.2d
-	MOVD  x_base+24(FP), R2
-	MOVD  dst_len+8(FP), R3
-	MOVD  $0, R4
-	CMP   R3, R4
-	BGE   done46
-	MOVD  $table_5f07eef034<>(SB), R5
-	FMOVQ (R5), F1
-	MOVD  $table_dd5d6a4a57<>(SB), R5
-	FMOVQ (R5), F2
-	MOVD  $table_c7642b7c3c<>(SB), R5
-	FMOVQ (R5), F3
-	MOVD  $table_606e516698<>(SB), R5
-	FMOVQ (R5), F4
-	MOVD  $table_d53d34b446<>(SB), R5
-	FMOVQ (R5), F5
-	MOVD  $table_93b64f62c9<>(SB), R5
-	FMOVQ (R5), F6
-	MOVD  $table_09b9d7df5b<>(SB), R5
-	FMOVQ (R5), F7
-	MOVD  $table_8a131a88fd<>(SB), R5
-	FMOVQ (R5), F8
-	MOVD  $table_20b49f749c<>(SB), R5
-	FMOVQ (R5), F9
-	MOVD  $table_c77e522403<>(SB), R5
-	FMOVQ (R5), F10
-	MOVD  $table_605b44ff3a<>(SB), R5
-	FMOVQ (R5), F11
-	MOVD  $table_49dd4d9516<>(SB), R5
-	FMOVQ (R5), F12
-	MOVD  $table_bf7a66c780<>(SB), R5
-	FMOVQ (R5), F13
-	MOVD  $table_38959d8e5f<>(SB), R5
-	FMOVQ (R5), F14
-	MOVD  $table_6aab3597ef<>(SB), R5
-	FMOVQ (R5), F15
-	MOVD  $table_c2035e79d2<>(SB), R5
-	FMOVQ (R5), F16
-	MOVD  $table_32add2f61b<>(SB), R5
-	FMOVQ (R5), F17
-	MOVD  $table_82be11deef<>(SB), R5
-	FMOVQ (R5), F18
-	VMOVI $0, V19.B16
-	MOVD  $table_f266388db0<>(SB), R5
-	FMOVQ (R5), F20
-
-loop47:
-	MOVD  dst_len+8(FP), R5
-	SUB   R4, R5, R5
-	MOVD  $2, R6
-	CMP   $2, R5
-	CSEL  LT, R5, R6, R5
-	MOVD  cols+48(FP), R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
-	BGE   done48
-
-loop49:
-	ADD   R1<<3, R7, R9
-	FMOVQ -16(R9), F21
-	FMOVQ 0(R7), F22
-	WORD  $0x4e76f6b5 // fmax v21.2d, v21.2d, v22.2d
-	LSL   $1, R8, R9
-	ADD   R9<<3, R0, R9
-	FMOVQ F21, 0(R9)
-	ADD   R6<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
-	BLT   loop49
-
-done48:
-	FMOVQ 0(R0), F21
-	FMOVQ 16(R0), F22
-	WORD  $0x4ed63ab7 // zip1 v23.2d, v21.2d, v22.2d
-	WORD  $0x4ed67ab5 // zip2 v21.2d, v21.2d, v22.2d
-	WORD  $0x4e75f6f5 // fmax v21.2d, v23.2d, v21.2d
-	FMOVQ F21, 32(R0)
-	MOVD  cols+48(FP), R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
-	BGE   done50
-
-loop51:
-	ADD   R8<<3, R0, R9
-	ADD   $32, R9, R9
-	VLD1R (R9), [V22.D2]
-	ADD   R1<<3, R7, R9
-	FMOVQ -16(R9), F23
-	WORD  $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
-	WORD  $0x4e77f5d7 // fmax v23.2d, v14.2d, v23.2d
-	VMOV  V18.B16, V24.B16
-	WORD  $0x4e71cef8 // fmla v24.2d, v23.2d, v17.2d
-	WORD  $0x4ef2d719 // fsub v25.2d, v24.2d, v18.2d
-	WORD  $0x4ee2cf37 // fmls v23.2d, v25.2d, v2.2d
-	WORD  $0x4ee3cf37 // fmls v23.2d, v25.2d, v3.2d
-	VMOV  V15.B16, V25.B16
-	WORD  $0x4e77ccb9 // fmla v25.2d, v5.2d, v23.2d
-	VMOV  V16.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V13.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V10.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V9.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V11.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V12.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V1.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V1.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
-	WORD  $0x6e77df37 // fmul v23.2d, v25.2d, v23.2d
-	VMOV  V0.B16, V24.B16
-	WORD  $0x6e771e78 // bsl v24.16b, v19.16b, v23.16b
-	FMOVQ 0(R7), F23
-	WORD  $0x4ef6d6f6 // fsub v22.2d, v23.2d, v22.2d
-	WORD  $0x4e76f5d6 // fmax v22.2d, v14.2d, v22.2d
-	VMOV  V18.B16, V23.B16
-	WORD  $0x4e71ced7 // fmla v23.2d, v22.2d, v17.2d
-	WORD  $0x4ef2d6f9 // fsub v25.2d, v23.2d, v18.2d
-	WORD  $0x4ee2cf36 // fmls v22.2d, v25.2d, v2.2d
-	WORD  $0x4ee3cf36 // fmls v22.2d, v25.2d, v3.2d
-	VMOV  V15.B16, V25.B16
-	WORD  $0x4e76ccb9 // fmla v25.2d, v5.2d, v22.2d
-	VMOV  V16.B16, V26.B16
-	WORD  $0x4e76cf3a // fmla v26.2d, v25.2d, v22.2d
-	VMOV  V13.B16, V25.B16
-	WORD  $0x4e76cf59 // fmla v25.2d, v26.2d, v22.2d
-	VMOV  V10.B16, V26.B16
-	WORD  $0x4e76cf3a // fmla v26.2d, v25.2d, v22.2d
-	VMOV  V9.B16, V25.B16
-	WORD  $0x4e76cf59 // fmla v25.2d, v26.2d, v22.2d
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e76cf3a // fmla v26.2d, v25.2d, v22.2d
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e76cf59 // fmla v25.2d, v26.2d, v22.2d
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e76cf3a // fmla v26.2d, v25.2d, v22.2d
-	VMOV  V11.B16, V25.B16
-	WORD  $0x4e76cf59 // fmla v25.2d, v26.2d, v22.2d
-	VMOV  V12.B16, V26.B16
-	WORD  $0x4e76cf3a // fmla v26.2d, v25.2d, v22.2d
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e76cf59 // fmla v25.2d, v26.2d, v22.2d
-	VMOV  V1.B16, V26.B16
-	WORD  $0x4e76cf3a // fmla v26.2d, v25.2d, v22.2d
-	VMOV  V1.B16, V25.B16
-	WORD  $0x4e76cf59 // fmla v25.2d, v26.2d, v22.2d
-	WORD  $0x4f7456f6 // shl v22.2d, v23.2d, #52
-	WORD  $0x6e76df36 // fmul v22.2d, v25.2d, v22.2d
-	WORD  $0x4e76d716 // fadd v22.2d, v24.2d, v22.2d
-	LSL   $1, R8, R9
-	ADD   R9<<3, R0, R9
-	FMOVQ F22, 0(R9)
-	ADD   R6<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
-	BLT   loop51
-
-done50:
-	FMOVQ 0(R0), F22
-	FMOVQ 16(R0), F23
-	WORD  $0x4ed73ad8 // zip1 v24.2d, v22.2d, v23.2d
-	WORD  $0x4ed77ad6 // zip2 v22.2d, v22.2d, v23.2d
-	WORD  $0x4e76d716 // fadd v22.2d, v24.2d, v22.2d
-	MOVD  $table_6db4845ea3<>(SB), R6
-	FMOVQ (R6), F23
-	WORD  $0x4e371eb7 // and v23.16b, v21.16b, v23.16b
-	MOVD  $table_e28b770450<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x6ef7e717 // fcmgt v23.2d, v24.2d, v23.2d
-	MOVD  $table_a79009788d<>(SB), R6
-	FMOVQ (R6), F24
-	MOVD  $table_89bd8db1b7<>(SB), R6
-	FMOVQ (R6), F25
-	WORD  $0x4ef986d9 // add v25.2d, v22.2d, v25.2d
-	MOVD  $table_d5ca1a1727<>(SB), R6
-	FMOVQ (R6), F26
-	WORD  $0x4e3a1f3a // and v26.16b, v25.16b, v26.16b
-	WORD  $0x4ef88758 // add v24.2d, v26.2d, v24.2d
-	WORD  $0x6f4c0739 // ushr v25.2d, v25.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R6
-	FMOVQ (R6), F26
-	WORD  $0x4eba1f39 // orr v25.16b, v25.16b, v26.16b
-	MOVD  $table_92b727a9ad<>(SB), R6
-	FMOVQ (R6), F26
-	WORD  $0x4efad739 // fsub v25.2d, v25.2d, v26.2d
-	WORD  $0x4ee1d718 // fsub v24.2d, v24.2d, v1.2d
-	WORD  $0x6e63df3a // fmul v26.2d, v25.2d, v3.2d
-	WORD  $0x4e74d71b // fadd v27.2d, v24.2d, v20.2d
-	WORD  $0x6e7bff1b // fdiv v27.2d, v24.2d, v27.2d
-	WORD  $0x6e7bdf7c // fmul v28.2d, v27.2d, v27.2d
-	MOVD  $table_0ec7a06584<>(SB), R6
-	FMOVQ (R6), F29
-	MOVD  $table_9aed76e083<>(SB), R6
-	FMOVQ (R6), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	MOVD  $table_f135ec0563<>(SB), R6
-	FMOVQ (R6), F29
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	MOVD  $table_3c01c84f86<>(SB), R6
-	FMOVQ (R6), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	MOVD  $table_cf7ecccb00<>(SB), R6
-	FMOVQ (R6), F29
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	MOVD  $table_2c44f04107<>(SB), R6
-	FMOVQ (R6), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	MOVD  $table_eb3e7730a3<>(SB), R6
-	FMOVQ (R6), F29
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	MOVD  $table_2aaf2535c3<>(SB), R6
-	FMOVQ (R6), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	MOVD  $table_0b02991d2f<>(SB), R6
-	FMOVQ (R6), F29
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	MOVD  $table_15cfd94c62<>(SB), R6
-	FMOVQ (R6), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V24.B16, V29.B16
-	WORD  $0x4efecf9d // fmls v29.2d, v28.2d, v30.2d
-	WORD  $0x4efdcf7a // fmls v26.2d, v27.2d, v29.2d
-	WORD  $0x4e78d758 // fadd v24.2d, v26.2d, v24.2d
-	WORD  $0x4e62cf38 // fmla v24.2d, v25.2d, v2.2d
-	WORD  $0x4e73ced8 // fmla v24.2d, v22.2d, v19.2d
-	WORD  $0x4e78d6b6 // fadd v22.2d, v21.2d, v24.2d
-	WORD  $0x6e751ed7 // bsl v23.16b, v22.16b, v21.16b
-	MOVD  dst_base+0(FP), R6
-	CMP   $2, R5
-	BNE   done53
-	ADD   R4<<3, R6, R5
-	FMOVQ F23, 0(R5)
-	JMP   done52
-
-done53:
-	ADD   R4<<3, R6, R6
-	TST   $2, R5
-	BEQ   done54
-	FMOVQ F23, 0(R6)
-
-done54:
-	TST   $1, R5
-	BEQ   done55
-	FMOVD F23, 0(R6)
-
-done55:
-
-done52:
-	MOVD  cols+48(FP), R5
-	LSL   $1, R5, R5
-	ADD   R5<<3, R2, R2
-	ADD   $2, R4, R4
-	CMP   R3, R4
-	BLT   loop47
-
-done46:
-	JMP   done44
-
-done45:
 	SUB   $1, R1, R2
 	AND   $-2, R2, R2
 	AND   $-8, R2, R3
@@ -4733,7 +4450,7 @@ done45:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done56
+	BGE   done44
 	MOVD  $table_5f07eef034<>(SB), R7
 	FMOVQ (R7), F1
 	MOVD  $table_dd5d6a4a57<>(SB), R7
@@ -4774,7 +4491,7 @@ done45:
 	MOVD  $table_f266388db0<>(SB), R7
 	FMOVQ (R7), F20
 
-loop57:
+loop45:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $2, R8
@@ -4784,16 +4501,16 @@ loop57:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done58
+	BGE   done46
 
-loop59:
+loop47:
 	ADD   R1<<3, R9, R11
 	FMOVQ -16(R11), F21
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done60
+	BGE   done48
 
-loop61:
+loop49:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F22
 	FMOVQ 16(R12), F23
@@ -4805,31 +4522,31 @@ loop61:
 	WORD  $0x4e76f6b5 // fmax v21.2d, v21.2d, v22.2d
 	ADD   $8, R11, R11
 	CMP   R3, R11
-	BLT   loop61
+	BLT   loop49
 
-done60:
+done48:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done62
+	BGE   done50
 
-loop63:
+loop51:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F22
 	WORD  $0x4e76f6b5 // fmax v21.2d, v21.2d, v22.2d
 	ADD   $2, R11, R11
 	CMP   R2, R11
-	BLT   loop63
+	BLT   loop51
 
-done62:
+done50:
 	LSL   $1, R10, R11
 	ADD   R11<<3, R0, R11
 	FMOVQ F21, 0(R11)
 	ADD   R8<<3, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop59
+	BLT   loop47
 
-done58:
+done46:
 	FMOVQ 0(R0), F21
 	FMOVQ 16(R0), F22
 	WORD  $0x4ed63ab7 // zip1 v23.2d, v21.2d, v22.2d
@@ -4840,9 +4557,9 @@ done58:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done64
+	BGE   done52
 
-loop65:
+loop53:
 	ADD   R10<<3, R0, R11
 	ADD   $32, R11, R11
 	VLD1R (R11), [V22.D2]
@@ -4887,9 +4604,9 @@ loop65:
 	WORD  $0x6e771e78 // bsl v24.16b, v19.16b, v23.16b
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done66
+	BGE   done54
 
-loop67:
+loop55:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F23
 	WORD  $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
@@ -5041,14 +4758,14 @@ loop67:
 	WORD  $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
 	ADD   $8, R11, R11
 	CMP   R3, R11
-	BLT   loop67
+	BLT   loop55
 
-done66:
+done54:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done68
+	BGE   done56
 
-loop69:
+loop57:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F23
 	WORD  $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
@@ -5089,18 +4806,18 @@ loop69:
 	WORD  $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
 	ADD   $2, R11, R11
 	CMP   R2, R11
-	BLT   loop69
+	BLT   loop57
 
-done68:
+done56:
 	LSL   $1, R10, R11
 	ADD   R11<<3, R0, R11
 	FMOVQ F24, 0(R11)
 	ADD   R8<<3, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop65
+	BLT   loop53
 
-done64:
+done52:
 	FMOVQ 0(R0), F22
 	FMOVQ 16(R0), F23
 	WORD  $0x4ed73ad8 // zip1 v24.2d, v22.2d, v23.2d
@@ -5172,33 +4889,31 @@ done64:
 	WORD  $0x6e751ed7 // bsl v23.16b, v22.16b, v21.16b
 	MOVD  dst_base+0(FP), R8
 	CMP   $2, R7
-	BNE   done71
+	BNE   done59
 	ADD   R6<<3, R8, R7
 	FMOVQ F23, 0(R7)
-	JMP   done70
+	JMP   done58
 
-done71:
+done59:
 	ADD   R6<<3, R8, R8
 	TST   $2, R7
-	BEQ   done72
+	BEQ   done60
 	FMOVQ F23, 0(R8)
 
-done72:
+done60:
 	TST   $1, R7
-	BEQ   done73
+	BEQ   done61
 	FMOVD F23, 0(R8)
 
-done73:
+done61:
 
-done70:
+done58:
 	MOVD  cols+48(FP), R7
 	LSL   $1, R7, R7
 	ADD   R7<<3, R4, R4
 	ADD   $2, R6, R6
 	CMP   R5, R6
-	BLT   loop57
-
-done56:
+	BLT   loop45
 
 done44:
 	RET

@@ -550,7 +550,7 @@ done33:
 
 done32:
 	CMPQ         CX, $+16
-	JGT          done42
+	JGT          done41
 	MOVQ         $+16, DX
 	SUBQ         CX, DX
 	VMOVQ        DX, X1
@@ -560,10 +560,10 @@ done32:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	CMPQ         SI, BX
-	JGE          done43
+	JGE          done42
 	VXORPS       X1, X1, X1
 
-loop44:
+loop43:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+8, R8
@@ -573,9 +573,9 @@ loop44:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done45
+	JGE     done44
 
-loop46:
+loop45:
 	VMOVUPS   -32(R9)(CX*4), Y2
 	VBLENDVPS Y0, Y1, Y2, Y2
 	VADDPS    (R9), Y2, Y2
@@ -585,9 +585,9 @@ loop46:
 	LEAQ      (R9)(DI*4), R9
 	LEAQ      1(R10), R10
 	CMPQ      R10, R8
-	JLT       loop46
+	JLT       loop45
 
-done45:
+done44:
 	VMOVUPS    (AX), Y2
 	VMOVUPS    32(AX), Y3
 	VSHUFPS    $0x88, Y3, Y2, Y4
@@ -620,48 +620,49 @@ done45:
 	VADDPS     Y1, Y2, Y2
 	MOVQ       dst_base+0(FP), DI
 	CMPQ       R8, $+8
-	JNE        done48
+	JNE        done47
 	VMOVUPS    Y2, (DI)(SI*4)
-	JMP        done47
+	JMP        done46
 
-done48:
+done47:
 	LEAQ    (DI)(SI*4), DI
 	TESTQ   $+8, R8
-	JEQ     done49
+	JEQ     done48
 	VMOVUPS Y2, (DI)
 
-done49:
+done48:
 	TESTQ        $+4, R8
-	JEQ          done50
+	JEQ          done49
 	VMOVUPS      X2, (DI)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(DI), DI
 
-done50:
+done49:
 	TESTQ   $+2, R8
-	JEQ     done51
+	JEQ     done50
 	VMOVQ   X2, (DI)
 	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(DI), DI
 
-done51:
+done50:
 	TESTQ $+1, R8
-	JEQ   done52
+	JEQ   done51
 	VMOVD X2, (DI)
 
-done52:
-done47:
+done51:
+done46:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x03, DI
 	LEAQ (DX)(DI*4), DX
 	LEAQ 8(SI), SI
 	CMPQ SI, BX
-	JLT  loop44
-
-done43:
-	JMP done41
+	JLT  loop43
 
 done42:
+	VZEROUPPER
+	RET
+
+done41:
 	LEAQ         -1(CX), DX
 	ANDQ         $-8, DX
 	MOVQ         DX, BX
@@ -675,10 +676,10 @@ done42:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done53
+	JGE          done52
 	VXORPS       X1, X1, X1
 
-loop54:
+loop53:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -688,16 +689,16 @@ loop54:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done55
+	JGE     done54
 
-loop56:
+loop55:
 	VMOVUPS   -32(R11)(CX*4), Y2
 	VBLENDVPS Y0, Y1, Y2, Y2
 	MOVQ      $+0, R13
 	CMPQ      R13, BX
-	JGE       done57
+	JGE       done56
 
-loop58:
+loop57:
 	VMOVUPS (R11)(R13*4), Y3
 	VMOVUPS 64(R11)(R13*4), Y5
 	VADDPS  32(R11)(R13*4), Y3, Y3
@@ -706,29 +707,29 @@ loop58:
 	VADDPS  Y3, Y2, Y2
 	LEAQ    32(R13), R13
 	CMPQ    R13, BX
-	JLT     loop58
+	JLT     loop57
 
-done57:
+done56:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done59
+	JGE  done58
 
-loop60:
+loop59:
 	VADDPS (R11)(R13*4), Y2, Y2
 	LEAQ   8(R13), R13
 	CMPQ   R13, DX
-	JLT    loop60
+	JLT    loop59
 
-done59:
+done58:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Y2, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop56
+	JLT     loop55
 
-done55:
+done54:
 	VMOVUPS    (AX), Y2
 	VMOVUPS    32(AX), Y3
 	VSHUFPS    $0x88, Y3, Y2, Y4
@@ -761,46 +762,45 @@ done55:
 	VADDPS     Y1, Y2, Y2
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done62
+	JNE        done61
 	VMOVUPS    Y2, (R9)(R8*4)
-	JMP        done61
+	JMP        done60
 
-done62:
+done61:
 	LEAQ    (R9)(R8*4), R9
 	TESTQ   $+8, R10
-	JEQ     done63
+	JEQ     done62
 	VMOVUPS Y2, (R9)
 
-done63:
+done62:
 	TESTQ        $+4, R10
-	JEQ          done64
+	JEQ          done63
 	VMOVUPS      X2, (R9)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(R9), R9
 
-done64:
+done63:
 	TESTQ   $+2, R10
-	JEQ     done65
+	JEQ     done64
 	VMOVQ   X2, (R9)
 	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(R9), R9
 
-done65:
+done64:
 	TESTQ $+1, R10
-	JEQ   done66
+	JEQ   done65
 	VMOVD X2, (R9)
 
-done66:
-done61:
+done65:
+done60:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop54
+	JLT  loop53
 
-done53:
-done41:
+done52:
 	VZEROUPPER
 	RET
 
@@ -1231,7 +1231,7 @@ done2:
 
 done1:
 	CMPQ         CX, $+8
-	JGT          done29
+	JGT          done28
 	MOVQ         $+8, DX
 	SUBQ         CX, DX
 	VMOVQ        DX, X1
@@ -1241,10 +1241,10 @@ done1:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	CMPQ         SI, BX
-	JGE          done30
+	JGE          done29
 	VXORPS       X1, X1, X1
 
-loop31:
+loop30:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+4, R8
@@ -1254,9 +1254,9 @@ loop31:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done32
+	JGE     done31
 
-loop33:
+loop32:
 	VMOVUPS   -32(R9)(CX*8), Y2
 	VBLENDVPD Y0, Y1, Y2, Y2
 	VADDPD    (R9), Y2, Y2
@@ -1266,9 +1266,9 @@ loop33:
 	LEAQ      (R9)(DI*8), R9
 	LEAQ      1(R10), R10
 	CMPQ      R10, R8
-	JLT       loop33
+	JLT       loop32
 
-done32:
+done31:
 	VMOVUPS    (AX), Y2
 	VMOVUPS    32(AX), Y3
 	VSHUFPS    $0x44, Y3, Y2, Y4
@@ -1285,41 +1285,42 @@ done32:
 	VADDPD     Y1, Y2, Y2
 	MOVQ       dst_base+0(FP), DI
 	CMPQ       R8, $+4
-	JNE        done35
+	JNE        done34
 	VMOVUPS    Y2, (DI)(SI*8)
-	JMP        done34
+	JMP        done33
 
-done35:
+done34:
 	LEAQ    (DI)(SI*8), DI
 	TESTQ   $+4, R8
-	JEQ     done36
+	JEQ     done35
 	VMOVUPS Y2, (DI)
 
-done36:
+done35:
 	TESTQ        $+2, R8
-	JEQ          done37
+	JEQ          done36
 	VMOVUPS      X2, (DI)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(DI), DI
 
-done37:
+done36:
 	TESTQ $+1, R8
-	JEQ   done38
+	JEQ   done37
 	VMOVQ X2, (DI)
 
-done38:
-done34:
+done37:
+done33:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x02, DI
 	LEAQ (DX)(DI*8), DX
 	LEAQ 4(SI), SI
 	CMPQ SI, BX
-	JLT  loop31
-
-done30:
-	JMP done28
+	JLT  loop30
 
 done29:
+	VZEROUPPER
+	RET
+
+done28:
 	LEAQ         -1(CX), DX
 	ANDQ         $-4, DX
 	MOVQ         DX, BX
@@ -1333,10 +1334,10 @@ done29:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done39
+	JGE          done38
 	VXORPS       X1, X1, X1
 
-loop40:
+loop39:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+4, R10
@@ -1346,16 +1347,16 @@ loop40:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done41
+	JGE     done40
 
-loop42:
+loop41:
 	VMOVUPS   -32(R11)(CX*8), Y2
 	VBLENDVPD Y0, Y1, Y2, Y2
 	MOVQ      $+0, R13
 	CMPQ      R13, BX
-	JGE       done43
+	JGE       done42
 
-loop44:
+loop43:
 	VMOVUPS (R11)(R13*8), Y3
 	VMOVUPS 64(R11)(R13*8), Y5
 	VADDPD  32(R11)(R13*8), Y3, Y3
@@ -1364,29 +1365,29 @@ loop44:
 	VADDPD  Y3, Y2, Y2
 	LEAQ    16(R13), R13
 	CMPQ    R13, BX
-	JLT     loop44
+	JLT     loop43
 
-done43:
+done42:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done45
+	JGE  done44
 
-loop46:
+loop45:
 	VADDPD (R11)(R13*8), Y2, Y2
 	LEAQ   4(R13), R13
 	CMPQ   R13, DX
-	JLT    loop46
+	JLT    loop45
 
-done45:
+done44:
 	MOVQ    R12, R13
 	SHLQ    $0x02, R13
 	VMOVUPS Y2, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop42
+	JLT     loop41
 
-done41:
+done40:
 	VMOVUPS    (AX), Y2
 	VMOVUPS    32(AX), Y3
 	VSHUFPS    $0x44, Y3, Y2, Y4
@@ -1403,39 +1404,38 @@ done41:
 	VADDPD     Y1, Y2, Y2
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+4
-	JNE        done48
+	JNE        done47
 	VMOVUPS    Y2, (R9)(R8*8)
-	JMP        done47
+	JMP        done46
 
-done48:
+done47:
 	LEAQ    (R9)(R8*8), R9
 	TESTQ   $+4, R10
-	JEQ     done49
+	JEQ     done48
 	VMOVUPS Y2, (R9)
 
-done49:
+done48:
 	TESTQ        $+2, R10
-	JEQ          done50
+	JEQ          done49
 	VMOVUPS      X2, (R9)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(R9), R9
 
-done50:
+done49:
 	TESTQ $+1, R10
-	JEQ   done51
+	JEQ   done50
 	VMOVQ X2, (R9)
 
-done51:
-done47:
+done50:
+done46:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x02, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 4(R8), R8
 	CMPQ R8, DI
-	JLT  loop40
+	JLT  loop39
 
-done39:
-done28:
+done38:
 	VZEROUPPER
 	RET
 
@@ -1984,7 +1984,7 @@ done33:
 
 done32:
 	CMPQ         CX, $+16
-	JGT          done42
+	JGT          done41
 	MOVQ         $+16, DX
 	SUBQ         CX, DX
 	VMOVQ        DX, X1
@@ -1994,10 +1994,10 @@ done32:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	CMPQ         SI, BX
-	JGE          done43
+	JGE          done42
 	VXORPS       X1, X1, X1
 
-loop44:
+loop43:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+8, R8
@@ -2007,9 +2007,9 @@ loop44:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done45
+	JGE     done44
 
-loop46:
+loop45:
 	VMOVUPS   -32(R9)(CX*4), Y2
 	VBLENDVPS Y0, Y1, Y2, Y2
 	VPADDD    (R9), Y2, Y2
@@ -2019,9 +2019,9 @@ loop46:
 	LEAQ      (R9)(DI*4), R9
 	LEAQ      1(R10), R10
 	CMPQ      R10, R8
-	JLT       loop46
+	JLT       loop45
 
-done45:
+done44:
 	VMOVUPS    (AX), Y2
 	VMOVUPS    32(AX), Y3
 	VSHUFPS    $0x88, Y3, Y2, Y4
@@ -2054,48 +2054,49 @@ done45:
 	VPADDD     Y1, Y2, Y2
 	MOVQ       dst_base+0(FP), DI
 	CMPQ       R8, $+8
-	JNE        done48
+	JNE        done47
 	VMOVUPS    Y2, (DI)(SI*4)
-	JMP        done47
+	JMP        done46
 
-done48:
+done47:
 	LEAQ    (DI)(SI*4), DI
 	TESTQ   $+8, R8
-	JEQ     done49
+	JEQ     done48
 	VMOVUPS Y2, (DI)
 
-done49:
+done48:
 	TESTQ        $+4, R8
-	JEQ          done50
+	JEQ          done49
 	VMOVUPS      X2, (DI)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(DI), DI
 
-done50:
+done49:
 	TESTQ   $+2, R8
-	JEQ     done51
+	JEQ     done50
 	VMOVQ   X2, (DI)
 	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(DI), DI
 
-done51:
+done50:
 	TESTQ $+1, R8
-	JEQ   done52
+	JEQ   done51
 	VMOVD X2, (DI)
 
-done52:
-done47:
+done51:
+done46:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x03, DI
 	LEAQ (DX)(DI*4), DX
 	LEAQ 8(SI), SI
 	CMPQ SI, BX
-	JLT  loop44
-
-done43:
-	JMP done41
+	JLT  loop43
 
 done42:
+	VZEROUPPER
+	RET
+
+done41:
 	LEAQ         -1(CX), DX
 	ANDQ         $-8, DX
 	MOVQ         DX, BX
@@ -2109,10 +2110,10 @@ done42:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done53
+	JGE          done52
 	VXORPS       X1, X1, X1
 
-loop54:
+loop53:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -2122,16 +2123,16 @@ loop54:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done55
+	JGE     done54
 
-loop56:
+loop55:
 	VMOVUPS   -32(R11)(CX*4), Y2
 	VBLENDVPS Y0, Y1, Y2, Y2
 	MOVQ      $+0, R13
 	CMPQ      R13, BX
-	JGE       done57
+	JGE       done56
 
-loop58:
+loop57:
 	VMOVUPS 32(R11)(R13*4), Y4
 	VMOVUPS 96(R11)(R13*4), Y6
 	VPADDD  (R11)(R13*4), Y4, Y3
@@ -2140,29 +2141,29 @@ loop58:
 	VPADDD  Y3, Y2, Y2
 	LEAQ    32(R13), R13
 	CMPQ    R13, BX
-	JLT     loop58
+	JLT     loop57
 
-done57:
+done56:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done59
+	JGE  done58
 
-loop60:
+loop59:
 	VPADDD (R11)(R13*4), Y2, Y2
 	LEAQ   8(R13), R13
 	CMPQ   R13, DX
-	JLT    loop60
+	JLT    loop59
 
-done59:
+done58:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Y2, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop56
+	JLT     loop55
 
-done55:
+done54:
 	VMOVUPS    (AX), Y2
 	VMOVUPS    32(AX), Y3
 	VSHUFPS    $0x88, Y3, Y2, Y4
@@ -2195,46 +2196,45 @@ done55:
 	VPADDD     Y1, Y2, Y2
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done62
+	JNE        done61
 	VMOVUPS    Y2, (R9)(R8*4)
-	JMP        done61
+	JMP        done60
 
-done62:
+done61:
 	LEAQ    (R9)(R8*4), R9
 	TESTQ   $+8, R10
-	JEQ     done63
+	JEQ     done62
 	VMOVUPS Y2, (R9)
 
-done63:
+done62:
 	TESTQ        $+4, R10
-	JEQ          done64
+	JEQ          done63
 	VMOVUPS      X2, (R9)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(R9), R9
 
-done64:
+done63:
 	TESTQ   $+2, R10
-	JEQ     done65
+	JEQ     done64
 	VMOVQ   X2, (R9)
 	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(R9), R9
 
-done65:
+done64:
 	TESTQ $+1, R10
-	JEQ   done66
+	JEQ   done65
 	VMOVD X2, (R9)
 
-done66:
-done61:
+done65:
+done60:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop54
+	JLT  loop53
 
-done53:
-done41:
+done52:
 	VZEROUPPER
 	RET
 
@@ -2665,7 +2665,7 @@ done2:
 
 done1:
 	CMPQ         CX, $+8
-	JGT          done29
+	JGT          done28
 	MOVQ         $+8, DX
 	SUBQ         CX, DX
 	VMOVQ        DX, X1
@@ -2675,10 +2675,10 @@ done1:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	CMPQ         SI, BX
-	JGE          done30
+	JGE          done29
 	VXORPS       X1, X1, X1
 
-loop31:
+loop30:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+4, R8
@@ -2688,9 +2688,9 @@ loop31:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done32
+	JGE     done31
 
-loop33:
+loop32:
 	VMOVUPS   -32(R9)(CX*8), Y2
 	VBLENDVPD Y0, Y1, Y2, Y2
 	VPADDQ    (R9), Y2, Y2
@@ -2700,9 +2700,9 @@ loop33:
 	LEAQ      (R9)(DI*8), R9
 	LEAQ      1(R10), R10
 	CMPQ      R10, R8
-	JLT       loop33
+	JLT       loop32
 
-done32:
+done31:
 	VMOVUPS    (AX), Y2
 	VMOVUPS    32(AX), Y3
 	VSHUFPS    $0x44, Y3, Y2, Y4
@@ -2719,41 +2719,42 @@ done32:
 	VPADDQ     Y1, Y2, Y2
 	MOVQ       dst_base+0(FP), DI
 	CMPQ       R8, $+4
-	JNE        done35
+	JNE        done34
 	VMOVUPS    Y2, (DI)(SI*8)
-	JMP        done34
+	JMP        done33
 
-done35:
+done34:
 	LEAQ    (DI)(SI*8), DI
 	TESTQ   $+4, R8
-	JEQ     done36
+	JEQ     done35
 	VMOVUPS Y2, (DI)
 
-done36:
+done35:
 	TESTQ        $+2, R8
-	JEQ          done37
+	JEQ          done36
 	VMOVUPS      X2, (DI)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(DI), DI
 
-done37:
+done36:
 	TESTQ $+1, R8
-	JEQ   done38
+	JEQ   done37
 	VMOVQ X2, (DI)
 
-done38:
-done34:
+done37:
+done33:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x02, DI
 	LEAQ (DX)(DI*8), DX
 	LEAQ 4(SI), SI
 	CMPQ SI, BX
-	JLT  loop31
-
-done30:
-	JMP done28
+	JLT  loop30
 
 done29:
+	VZEROUPPER
+	RET
+
+done28:
 	LEAQ         -1(CX), DX
 	ANDQ         $-4, DX
 	MOVQ         DX, BX
@@ -2767,10 +2768,10 @@ done29:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done39
+	JGE          done38
 	VXORPS       X1, X1, X1
 
-loop40:
+loop39:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+4, R10
@@ -2780,16 +2781,16 @@ loop40:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done41
+	JGE     done40
 
-loop42:
+loop41:
 	VMOVUPS   -32(R11)(CX*8), Y2
 	VBLENDVPD Y0, Y1, Y2, Y2
 	MOVQ      $+0, R13
 	CMPQ      R13, BX
-	JGE       done43
+	JGE       done42
 
-loop44:
+loop43:
 	VMOVUPS 32(R11)(R13*8), Y4
 	VMOVUPS 96(R11)(R13*8), Y6
 	VPADDQ  (R11)(R13*8), Y4, Y3
@@ -2798,29 +2799,29 @@ loop44:
 	VPADDQ  Y3, Y2, Y2
 	LEAQ    16(R13), R13
 	CMPQ    R13, BX
-	JLT     loop44
+	JLT     loop43
 
-done43:
+done42:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done45
+	JGE  done44
 
-loop46:
+loop45:
 	VPADDQ (R11)(R13*8), Y2, Y2
 	LEAQ   4(R13), R13
 	CMPQ   R13, DX
-	JLT    loop46
+	JLT    loop45
 
-done45:
+done44:
 	MOVQ    R12, R13
 	SHLQ    $0x02, R13
 	VMOVUPS Y2, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop42
+	JLT     loop41
 
-done41:
+done40:
 	VMOVUPS    (AX), Y2
 	VMOVUPS    32(AX), Y3
 	VSHUFPS    $0x44, Y3, Y2, Y4
@@ -2837,39 +2838,38 @@ done41:
 	VPADDQ     Y1, Y2, Y2
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+4
-	JNE        done48
+	JNE        done47
 	VMOVUPS    Y2, (R9)(R8*8)
-	JMP        done47
+	JMP        done46
 
-done48:
+done47:
 	LEAQ    (R9)(R8*8), R9
 	TESTQ   $+4, R10
-	JEQ     done49
+	JEQ     done48
 	VMOVUPS Y2, (R9)
 
-done49:
+done48:
 	TESTQ        $+2, R10
-	JEQ          done50
+	JEQ          done49
 	VMOVUPS      X2, (R9)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(R9), R9
 
-done50:
+done49:
 	TESTQ $+1, R10
-	JEQ   done51
+	JEQ   done50
 	VMOVQ X2, (R9)
 
-done51:
-done47:
+done50:
+done46:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x02, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 4(R8), R8
 	CMPQ R8, DI
-	JLT  loop40
+	JLT  loop39
 
-done39:
-done28:
+done38:
 	VZEROUPPER
 	RET
 
@@ -3439,14 +3439,14 @@ done33:
 
 done32:
 	CMPQ CX, $+16
-	JGT  done42
+	JGT  done41
 	MOVQ x_base+24(FP), DX
 	MOVQ dst_len+8(FP), BX
 	MOVQ $+0, SI
 	CMPQ SI, BX
-	JGE  done43
+	JGE  done42
 
-loop44:
+loop43:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+8, R8
@@ -3456,9 +3456,9 @@ loop44:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done45
+	JGE     done44
 
-loop46:
+loop45:
 	VMOVUPS -32(R9)(CX*4), Y0
 	VMOVUPS (R9), Y1
 	VMINPS  Y1, Y0, Y2
@@ -3470,9 +3470,9 @@ loop46:
 	LEAQ    (R9)(DI*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, R8
-	JLT     loop46
+	JLT     loop45
 
-done45:
+done44:
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VSHUFPS    $0x88, Y1, Y0, Y2
@@ -3518,48 +3518,49 @@ done45:
 	VORPS      Y0, Y1, Y0
 	MOVQ       dst_base+0(FP), DI
 	CMPQ       R8, $+8
-	JNE        done48
+	JNE        done47
 	VMOVUPS    Y0, (DI)(SI*4)
-	JMP        done47
+	JMP        done46
 
-done48:
+done47:
 	LEAQ    (DI)(SI*4), DI
 	TESTQ   $+8, R8
-	JEQ     done49
+	JEQ     done48
 	VMOVUPS Y0, (DI)
 
-done49:
+done48:
 	TESTQ        $+4, R8
-	JEQ          done50
+	JEQ          done49
 	VMOVUPS      X0, (DI)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(DI), DI
 
-done50:
+done49:
 	TESTQ   $+2, R8
-	JEQ     done51
+	JEQ     done50
 	VMOVQ   X0, (DI)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(DI), DI
 
-done51:
+done50:
 	TESTQ $+1, R8
-	JEQ   done52
+	JEQ   done51
 	VMOVD X0, (DI)
 
-done52:
-done47:
+done51:
+done46:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x03, DI
 	LEAQ (DX)(DI*4), DX
 	LEAQ 8(SI), SI
 	CMPQ SI, BX
-	JLT  loop44
-
-done43:
-	JMP done41
+	JLT  loop43
 
 done42:
+	VZEROUPPER
+	RET
+
+done41:
 	LEAQ -1(CX), DX
 	ANDQ $-8, DX
 	MOVQ DX, BX
@@ -3568,9 +3569,9 @@ done42:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done53
+	JGE  done52
 
-loop54:
+loop53:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -3580,15 +3581,15 @@ loop54:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done55
+	JGE     done54
 
-loop56:
+loop55:
 	VMOVUPS -32(R11)(CX*4), Y0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
-	JGE     done57
+	JGE     done56
 
-loop58:
+loop57:
 	VMOVUPS (R11)(R13*4), Y1
 	VMOVUPS 32(R11)(R13*4), Y2
 	VMOVUPS 64(R11)(R13*4), Y3
@@ -3607,32 +3608,32 @@ loop58:
 	VORPS   Y0, Y2, Y0
 	LEAQ    32(R13), R13
 	CMPQ    R13, BX
-	JLT     loop58
+	JLT     loop57
 
-done57:
+done56:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done59
+	JGE  done58
 
-loop60:
+loop59:
 	VMOVUPS (R11)(R13*4), Y1
 	VMINPS  Y1, Y0, Y2
 	VMINPS  Y0, Y1, Y0
 	VORPS   Y0, Y2, Y0
 	LEAQ    8(R13), R13
 	CMPQ    R13, DX
-	JLT     loop60
+	JLT     loop59
 
-done59:
+done58:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Y0, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop56
+	JLT     loop55
 
-done55:
+done54:
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VSHUFPS    $0x88, Y1, Y0, Y2
@@ -3678,46 +3679,45 @@ done55:
 	VORPS      Y0, Y1, Y0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done62
+	JNE        done61
 	VMOVUPS    Y0, (R9)(R8*4)
-	JMP        done61
+	JMP        done60
 
-done62:
+done61:
 	LEAQ    (R9)(R8*4), R9
 	TESTQ   $+8, R10
-	JEQ     done63
+	JEQ     done62
 	VMOVUPS Y0, (R9)
 
-done63:
+done62:
 	TESTQ        $+4, R10
-	JEQ          done64
+	JEQ          done63
 	VMOVUPS      X0, (R9)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(R9), R9
 
-done64:
+done63:
 	TESTQ   $+2, R10
-	JEQ     done65
+	JEQ     done64
 	VMOVQ   X0, (R9)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(R9), R9
 
-done65:
+done64:
 	TESTQ $+1, R10
-	JEQ   done66
+	JEQ   done65
 	VMOVD X0, (R9)
 
-done66:
-done61:
+done65:
+done60:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop54
+	JLT  loop53
 
-done53:
-done41:
+done52:
 	VZEROUPPER
 	RET
 
@@ -4156,14 +4156,14 @@ done2:
 
 done1:
 	CMPQ CX, $+8
-	JGT  done29
+	JGT  done28
 	MOVQ x_base+24(FP), DX
 	MOVQ dst_len+8(FP), BX
 	MOVQ $+0, SI
 	CMPQ SI, BX
-	JGE  done30
+	JGE  done29
 
-loop31:
+loop30:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+4, R8
@@ -4173,9 +4173,9 @@ loop31:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done32
+	JGE     done31
 
-loop33:
+loop32:
 	VMOVUPS -32(R9)(CX*8), Y0
 	VMOVUPS (R9), Y1
 	VMINPD  Y1, Y0, Y2
@@ -4187,9 +4187,9 @@ loop33:
 	LEAQ    (R9)(DI*8), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, R8
-	JLT     loop33
+	JLT     loop32
 
-done32:
+done31:
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VSHUFPS    $0x44, Y1, Y0, Y2
@@ -4211,41 +4211,42 @@ done32:
 	VORPS      Y0, Y1, Y0
 	MOVQ       dst_base+0(FP), DI
 	CMPQ       R8, $+4
-	JNE        done35
+	JNE        done34
 	VMOVUPS    Y0, (DI)(SI*8)
-	JMP        done34
+	JMP        done33
 
-done35:
+done34:
 	LEAQ    (DI)(SI*8), DI
 	TESTQ   $+4, R8
-	JEQ     done36
+	JEQ     done35
 	VMOVUPS Y0, (DI)
 
-done36:
+done35:
 	TESTQ        $+2, R8
-	JEQ          done37
+	JEQ          done36
 	VMOVUPS      X0, (DI)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(DI), DI
 
-done37:
+done36:
 	TESTQ $+1, R8
-	JEQ   done38
+	JEQ   done37
 	VMOVQ X0, (DI)
 
-done38:
-done34:
+done37:
+done33:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x02, DI
 	LEAQ (DX)(DI*8), DX
 	LEAQ 4(SI), SI
 	CMPQ SI, BX
-	JLT  loop31
-
-done30:
-	JMP done28
+	JLT  loop30
 
 done29:
+	VZEROUPPER
+	RET
+
+done28:
 	LEAQ -1(CX), DX
 	ANDQ $-4, DX
 	MOVQ DX, BX
@@ -4254,9 +4255,9 @@ done29:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done39
+	JGE  done38
 
-loop40:
+loop39:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+4, R10
@@ -4266,15 +4267,15 @@ loop40:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done41
+	JGE     done40
 
-loop42:
+loop41:
 	VMOVUPS -32(R11)(CX*8), Y0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
-	JGE     done43
+	JGE     done42
 
-loop44:
+loop43:
 	VMOVUPS (R11)(R13*8), Y1
 	VMOVUPS 32(R11)(R13*8), Y2
 	VMOVUPS 64(R11)(R13*8), Y3
@@ -4293,32 +4294,32 @@ loop44:
 	VORPS   Y0, Y2, Y0
 	LEAQ    16(R13), R13
 	CMPQ    R13, BX
-	JLT     loop44
+	JLT     loop43
 
-done43:
+done42:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done45
+	JGE  done44
 
-loop46:
+loop45:
 	VMOVUPS (R11)(R13*8), Y1
 	VMINPD  Y1, Y0, Y2
 	VMINPD  Y0, Y1, Y0
 	VORPS   Y0, Y2, Y0
 	LEAQ    4(R13), R13
 	CMPQ    R13, DX
-	JLT     loop46
+	JLT     loop45
 
-done45:
+done44:
 	MOVQ    R12, R13
 	SHLQ    $0x02, R13
 	VMOVUPS Y0, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop42
+	JLT     loop41
 
-done41:
+done40:
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VSHUFPS    $0x44, Y1, Y0, Y2
@@ -4340,39 +4341,38 @@ done41:
 	VORPS      Y0, Y1, Y0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+4
-	JNE        done48
+	JNE        done47
 	VMOVUPS    Y0, (R9)(R8*8)
-	JMP        done47
+	JMP        done46
 
-done48:
+done47:
 	LEAQ    (R9)(R8*8), R9
 	TESTQ   $+4, R10
-	JEQ     done49
+	JEQ     done48
 	VMOVUPS Y0, (R9)
 
-done49:
+done48:
 	TESTQ        $+2, R10
-	JEQ          done50
+	JEQ          done49
 	VMOVUPS      X0, (R9)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(R9), R9
 
-done50:
+done49:
 	TESTQ $+1, R10
-	JEQ   done51
+	JEQ   done50
 	VMOVQ X0, (R9)
 
-done51:
-done47:
+done50:
+done46:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x02, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 4(R8), R8
 	CMPQ R8, DI
-	JLT  loop40
+	JLT  loop39
 
-done39:
-done28:
+done38:
 	VZEROUPPER
 	RET
 
@@ -4904,14 +4904,14 @@ done33:
 
 done32:
 	CMPQ CX, $+16
-	JGT  done42
+	JGT  done41
 	MOVQ x_base+24(FP), DX
 	MOVQ dst_len+8(FP), BX
 	MOVQ $+0, SI
 	CMPQ SI, BX
-	JGE  done43
+	JGE  done42
 
-loop44:
+loop43:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+8, R8
@@ -4921,9 +4921,9 @@ loop44:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done45
+	JGE     done44
 
-loop46:
+loop45:
 	VMOVUPS (R9), Y1
 	VPMINSD -32(R9)(CX*4), Y1, Y0
 	MOVQ    R10, R11
@@ -4932,9 +4932,9 @@ loop46:
 	LEAQ    (R9)(DI*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, R8
-	JLT     loop46
+	JLT     loop45
 
-done45:
+done44:
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VSHUFPS    $0x88, Y1, Y0, Y2
@@ -4966,48 +4966,49 @@ done45:
 	VPMINSD    Y0, Y2, Y0
 	MOVQ       dst_base+0(FP), DI
 	CMPQ       R8, $+8
-	JNE        done48
+	JNE        done47
 	VMOVUPS    Y0, (DI)(SI*4)
-	JMP        done47
+	JMP        done46
 
-done48:
+done47:
 	LEAQ    (DI)(SI*4), DI
 	TESTQ   $+8, R8
-	JEQ     done49
+	JEQ     done48
 	VMOVUPS Y0, (DI)
 
-done49:
+done48:
 	TESTQ        $+4, R8
-	JEQ          done50
+	JEQ          done49
 	VMOVUPS      X0, (DI)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(DI), DI
 
-done50:
+done49:
 	TESTQ   $+2, R8
-	JEQ     done51
+	JEQ     done50
 	VMOVQ   X0, (DI)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(DI), DI
 
-done51:
+done50:
 	TESTQ $+1, R8
-	JEQ   done52
+	JEQ   done51
 	VMOVD X0, (DI)
 
-done52:
-done47:
+done51:
+done46:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x03, DI
 	LEAQ (DX)(DI*4), DX
 	LEAQ 8(SI), SI
 	CMPQ SI, BX
-	JLT  loop44
-
-done43:
-	JMP done41
+	JLT  loop43
 
 done42:
+	VZEROUPPER
+	RET
+
+done41:
 	LEAQ -1(CX), DX
 	ANDQ $-8, DX
 	MOVQ DX, BX
@@ -5016,9 +5017,9 @@ done42:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done53
+	JGE  done52
 
-loop54:
+loop53:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -5028,15 +5029,15 @@ loop54:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done55
+	JGE     done54
 
-loop56:
+loop55:
 	VMOVUPS -32(R11)(CX*4), Y0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
-	JGE     done57
+	JGE     done56
 
-loop58:
+loop57:
 	VMOVUPS 32(R11)(R13*4), Y2
 	VMOVUPS 96(R11)(R13*4), Y4
 	VPMINSD (R11)(R13*4), Y2, Y1
@@ -5045,29 +5046,29 @@ loop58:
 	VPMINSD Y1, Y0, Y0
 	LEAQ    32(R13), R13
 	CMPQ    R13, BX
-	JLT     loop58
+	JLT     loop57
 
-done57:
+done56:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done59
+	JGE  done58
 
-loop60:
+loop59:
 	VPMINSD (R11)(R13*4), Y0, Y0
 	LEAQ    8(R13), R13
 	CMPQ    R13, DX
-	JLT     loop60
+	JLT     loop59
 
-done59:
+done58:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Y0, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop56
+	JLT     loop55
 
-done55:
+done54:
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VSHUFPS    $0x88, Y1, Y0, Y2
@@ -5099,46 +5100,45 @@ done55:
 	VPMINSD    Y0, Y2, Y0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done62
+	JNE        done61
 	VMOVUPS    Y0, (R9)(R8*4)
-	JMP        done61
+	JMP        done60
 
-done62:
+done61:
 	LEAQ    (R9)(R8*4), R9
 	TESTQ   $+8, R10
-	JEQ     done63
+	JEQ     done62
 	VMOVUPS Y0, (R9)
 
-done63:
+done62:
 	TESTQ        $+4, R10
-	JEQ          done64
+	JEQ          done63
 	VMOVUPS      X0, (R9)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(R9), R9
 
-done64:
+done63:
 	TESTQ   $+2, R10
-	JEQ     done65
+	JEQ     done64
 	VMOVQ   X0, (R9)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(R9), R9
 
-done65:
+done64:
 	TESTQ $+1, R10
-	JEQ   done66
+	JEQ   done65
 	VMOVD X0, (R9)
 
-done66:
-done61:
+done65:
+done60:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop54
+	JLT  loop53
 
-done53:
-done41:
+done52:
 	VZEROUPPER
 	RET
 
@@ -5565,14 +5565,14 @@ done2:
 
 done1:
 	CMPQ CX, $+8
-	JGT  done29
+	JGT  done28
 	MOVQ x_base+24(FP), DX
 	MOVQ dst_len+8(FP), BX
 	MOVQ $+0, SI
 	CMPQ SI, BX
-	JGE  done30
+	JGE  done29
 
-loop31:
+loop30:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+4, R8
@@ -5582,9 +5582,9 @@ loop31:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done32
+	JGE     done31
 
-loop33:
+loop32:
 	VMOVUPS   -32(R9)(CX*8), Y0
 	VMOVUPS   (R9), Y1
 	VPCMPGTQ  Y0, Y1, Y2
@@ -5595,9 +5595,9 @@ loop33:
 	LEAQ      (R9)(DI*8), R9
 	LEAQ      1(R10), R10
 	CMPQ      R10, R8
-	JLT       loop33
+	JLT       loop32
 
-done32:
+done31:
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VSHUFPS    $0x44, Y1, Y0, Y2
@@ -5616,41 +5616,42 @@ done32:
 	VBLENDVPD  Y1, Y2, Y0, Y0
 	MOVQ       dst_base+0(FP), DI
 	CMPQ       R8, $+4
-	JNE        done35
+	JNE        done34
 	VMOVUPS    Y0, (DI)(SI*8)
-	JMP        done34
+	JMP        done33
 
-done35:
+done34:
 	LEAQ    (DI)(SI*8), DI
 	TESTQ   $+4, R8
-	JEQ     done36
+	JEQ     done35
 	VMOVUPS Y0, (DI)
 
-done36:
+done35:
 	TESTQ        $+2, R8
-	JEQ          done37
+	JEQ          done36
 	VMOVUPS      X0, (DI)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(DI), DI
 
-done37:
+done36:
 	TESTQ $+1, R8
-	JEQ   done38
+	JEQ   done37
 	VMOVQ X0, (DI)
 
-done38:
-done34:
+done37:
+done33:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x02, DI
 	LEAQ (DX)(DI*8), DX
 	LEAQ 4(SI), SI
 	CMPQ SI, BX
-	JLT  loop31
-
-done30:
-	JMP done28
+	JLT  loop30
 
 done29:
+	VZEROUPPER
+	RET
+
+done28:
 	LEAQ -1(CX), DX
 	ANDQ $-4, DX
 	MOVQ DX, BX
@@ -5659,9 +5660,9 @@ done29:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done39
+	JGE  done38
 
-loop40:
+loop39:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+4, R10
@@ -5671,15 +5672,15 @@ loop40:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done41
+	JGE     done40
 
-loop42:
+loop41:
 	VMOVUPS -32(R11)(CX*8), Y0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
-	JGE     done43
+	JGE     done42
 
-loop44:
+loop43:
 	VMOVUPS   (R11)(R13*8), Y1
 	VMOVUPS   32(R11)(R13*8), Y2
 	VMOVUPS   64(R11)(R13*8), Y3
@@ -5694,31 +5695,31 @@ loop44:
 	VBLENDVPD Y2, Y0, Y1, Y0
 	LEAQ      16(R13), R13
 	CMPQ      R13, BX
-	JLT       loop44
+	JLT       loop43
 
-done43:
+done42:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done45
+	JGE  done44
 
-loop46:
+loop45:
 	VMOVUPS   (R11)(R13*8), Y1
 	VPCMPGTQ  Y0, Y1, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
 	LEAQ      4(R13), R13
 	CMPQ      R13, DX
-	JLT       loop46
+	JLT       loop45
 
-done45:
+done44:
 	MOVQ    R12, R13
 	SHLQ    $0x02, R13
 	VMOVUPS Y0, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop42
+	JLT     loop41
 
-done41:
+done40:
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VSHUFPS    $0x44, Y1, Y0, Y2
@@ -5737,39 +5738,38 @@ done41:
 	VBLENDVPD  Y1, Y2, Y0, Y0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+4
-	JNE        done48
+	JNE        done47
 	VMOVUPS    Y0, (R9)(R8*8)
-	JMP        done47
+	JMP        done46
 
-done48:
+done47:
 	LEAQ    (R9)(R8*8), R9
 	TESTQ   $+4, R10
-	JEQ     done49
+	JEQ     done48
 	VMOVUPS Y0, (R9)
 
-done49:
+done48:
 	TESTQ        $+2, R10
-	JEQ          done50
+	JEQ          done49
 	VMOVUPS      X0, (R9)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(R9), R9
 
-done50:
+done49:
 	TESTQ $+1, R10
-	JEQ   done51
+	JEQ   done50
 	VMOVQ X0, (R9)
 
-done51:
-done47:
+done50:
+done46:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x02, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 4(R8), R8
 	CMPQ R8, DI
-	JLT  loop40
+	JLT  loop39
 
-done39:
-done28:
+done38:
 	VZEROUPPER
 	RET
 
@@ -6395,15 +6395,15 @@ done33:
 
 done32:
 	CMPQ         CX, $+16
-	JGT          done42
+	JGT          done41
 	MOVQ         x_base+24(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	CMPQ         SI, BX
-	JGE          done43
+	JGE          done42
 	VBROADCASTSS const_80000000<>+0(SB), Y0
 
-loop44:
+loop43:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+8, R8
@@ -6413,9 +6413,9 @@ loop44:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done45
+	JGE     done44
 
-loop46:
+loop45:
 	VXORPS  -32(R9)(CX*4), Y0, Y1
 	VXORPS  (R9), Y0, Y2
 	VMINPS  Y2, Y1, Y3
@@ -6427,9 +6427,9 @@ loop46:
 	LEAQ    (R9)(DI*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, R8
-	JLT     loop46
+	JLT     loop45
 
-done45:
+done44:
 	VMOVUPS    (AX), Y1
 	VMOVUPS    32(AX), Y2
 	VSHUFPS    $0x88, Y2, Y1, Y3
@@ -6476,48 +6476,49 @@ done45:
 	VXORPS     Y0, Y1, Y1
 	MOVQ       dst_base+0(FP), DI
 	CMPQ       R8, $+8
-	JNE        done48
+	JNE        done47
 	VMOVUPS    Y1, (DI)(SI*4)
-	JMP        done47
+	JMP        done46
 
-done48:
+done47:
 	LEAQ    (DI)(SI*4), DI
 	TESTQ   $+8, R8
-	JEQ     done49
+	JEQ     done48
 	VMOVUPS Y1, (DI)
 
-done49:
+done48:
 	TESTQ        $+4, R8
-	JEQ          done50
+	JEQ          done49
 	VMOVUPS      X1, (DI)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(DI), DI
 
-done50:
+done49:
 	TESTQ   $+2, R8
-	JEQ     done51
+	JEQ     done50
 	VMOVQ   X1, (DI)
 	VPSRLDQ $0x08, X1, X1
 	LEAQ    8(DI), DI
 
-done51:
+done50:
 	TESTQ $+1, R8
-	JEQ   done52
+	JEQ   done51
 	VMOVD X1, (DI)
 
-done52:
-done47:
+done51:
+done46:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x03, DI
 	LEAQ (DX)(DI*4), DX
 	LEAQ 8(SI), SI
 	CMPQ SI, BX
-	JLT  loop44
-
-done43:
-	JMP done41
+	JLT  loop43
 
 done42:
+	VZEROUPPER
+	RET
+
+done41:
 	LEAQ         -1(CX), DX
 	ANDQ         $-8, DX
 	MOVQ         DX, BX
@@ -6526,10 +6527,10 @@ done42:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done53
+	JGE          done52
 	VBROADCASTSS const_80000000<>+0(SB), Y0
 
-loop54:
+loop53:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -6539,15 +6540,15 @@ loop54:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done55
+	JGE     done54
 
-loop56:
+loop55:
 	VXORPS -32(R11)(CX*4), Y0, Y1
 	MOVQ   $+0, R13
 	CMPQ   R13, BX
-	JGE    done57
+	JGE    done56
 
-loop58:
+loop57:
 	VXORPS (R11)(R13*4), Y0, Y2
 	VXORPS 32(R11)(R13*4), Y0, Y3
 	VXORPS 64(R11)(R13*4), Y0, Y4
@@ -6566,32 +6567,32 @@ loop58:
 	VORPS  Y1, Y3, Y1
 	LEAQ   32(R13), R13
 	CMPQ   R13, BX
-	JLT    loop58
+	JLT    loop57
 
-done57:
+done56:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done59
+	JGE  done58
 
-loop60:
+loop59:
 	VXORPS (R11)(R13*4), Y0, Y2
 	VMINPS Y2, Y1, Y3
 	VMINPS Y1, Y2, Y1
 	VORPS  Y1, Y3, Y1
 	LEAQ   8(R13), R13
 	CMPQ   R13, DX
-	JLT    loop60
+	JLT    loop59
 
-done59:
+done58:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Y1, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop56
+	JLT     loop55
 
-done55:
+done54:
 	VMOVUPS    (AX), Y1
 	VMOVUPS    32(AX), Y2
 	VSHUFPS    $0x88, Y2, Y1, Y3
@@ -6638,46 +6639,45 @@ done55:
 	VXORPS     Y0, Y1, Y1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done62
+	JNE        done61
 	VMOVUPS    Y1, (R9)(R8*4)
-	JMP        done61
+	JMP        done60
 
-done62:
+done61:
 	LEAQ    (R9)(R8*4), R9
 	TESTQ   $+8, R10
-	JEQ     done63
+	JEQ     done62
 	VMOVUPS Y1, (R9)
 
-done63:
+done62:
 	TESTQ        $+4, R10
-	JEQ          done64
+	JEQ          done63
 	VMOVUPS      X1, (R9)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(R9), R9
 
-done64:
+done63:
 	TESTQ   $+2, R10
-	JEQ     done65
+	JEQ     done64
 	VMOVQ   X1, (R9)
 	VPSRLDQ $0x08, X1, X1
 	LEAQ    8(R9), R9
 
-done65:
+done64:
 	TESTQ $+1, R10
-	JEQ   done66
+	JEQ   done65
 	VMOVD X1, (R9)
 
-done66:
-done61:
+done65:
+done60:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop54
+	JLT  loop53
 
-done53:
-done41:
+done52:
 	VZEROUPPER
 	RET
 
@@ -7162,15 +7162,15 @@ done2:
 
 done1:
 	CMPQ         CX, $+8
-	JGT          done29
+	JGT          done28
 	MOVQ         x_base+24(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	CMPQ         SI, BX
-	JGE          done30
+	JGE          done29
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
 
-loop31:
+loop30:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+4, R8
@@ -7180,9 +7180,9 @@ loop31:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done32
+	JGE     done31
 
-loop33:
+loop32:
 	VXORPS  -32(R9)(CX*8), Y0, Y1
 	VXORPS  (R9), Y0, Y2
 	VMINPD  Y2, Y1, Y3
@@ -7194,9 +7194,9 @@ loop33:
 	LEAQ    (R9)(DI*8), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, R8
-	JLT     loop33
+	JLT     loop32
 
-done32:
+done31:
 	VMOVUPS    (AX), Y1
 	VMOVUPS    32(AX), Y2
 	VSHUFPS    $0x44, Y2, Y1, Y3
@@ -7219,41 +7219,42 @@ done32:
 	VXORPS     Y0, Y1, Y1
 	MOVQ       dst_base+0(FP), DI
 	CMPQ       R8, $+4
-	JNE        done35
+	JNE        done34
 	VMOVUPS    Y1, (DI)(SI*8)
-	JMP        done34
+	JMP        done33
 
-done35:
+done34:
 	LEAQ    (DI)(SI*8), DI
 	TESTQ   $+4, R8
-	JEQ     done36
+	JEQ     done35
 	VMOVUPS Y1, (DI)
 
-done36:
+done35:
 	TESTQ        $+2, R8
-	JEQ          done37
+	JEQ          done36
 	VMOVUPS      X1, (DI)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(DI), DI
 
-done37:
+done36:
 	TESTQ $+1, R8
-	JEQ   done38
+	JEQ   done37
 	VMOVQ X1, (DI)
 
-done38:
-done34:
+done37:
+done33:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x02, DI
 	LEAQ (DX)(DI*8), DX
 	LEAQ 4(SI), SI
 	CMPQ SI, BX
-	JLT  loop31
-
-done30:
-	JMP done28
+	JLT  loop30
 
 done29:
+	VZEROUPPER
+	RET
+
+done28:
 	LEAQ         -1(CX), DX
 	ANDQ         $-4, DX
 	MOVQ         DX, BX
@@ -7262,10 +7263,10 @@ done29:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done39
+	JGE          done38
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
 
-loop40:
+loop39:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+4, R10
@@ -7275,15 +7276,15 @@ loop40:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done41
+	JGE     done40
 
-loop42:
+loop41:
 	VXORPS -32(R11)(CX*8), Y0, Y1
 	MOVQ   $+0, R13
 	CMPQ   R13, BX
-	JGE    done43
+	JGE    done42
 
-loop44:
+loop43:
 	VXORPS (R11)(R13*8), Y0, Y2
 	VXORPS 32(R11)(R13*8), Y0, Y3
 	VXORPS 64(R11)(R13*8), Y0, Y4
@@ -7302,32 +7303,32 @@ loop44:
 	VORPS  Y1, Y3, Y1
 	LEAQ   16(R13), R13
 	CMPQ   R13, BX
-	JLT    loop44
+	JLT    loop43
 
-done43:
+done42:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done45
+	JGE  done44
 
-loop46:
+loop45:
 	VXORPS (R11)(R13*8), Y0, Y2
 	VMINPD Y2, Y1, Y3
 	VMINPD Y1, Y2, Y1
 	VORPS  Y1, Y3, Y1
 	LEAQ   4(R13), R13
 	CMPQ   R13, DX
-	JLT    loop46
+	JLT    loop45
 
-done45:
+done44:
 	MOVQ    R12, R13
 	SHLQ    $0x02, R13
 	VMOVUPS Y1, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop42
+	JLT     loop41
 
-done41:
+done40:
 	VMOVUPS    (AX), Y1
 	VMOVUPS    32(AX), Y2
 	VSHUFPS    $0x44, Y2, Y1, Y3
@@ -7350,39 +7351,38 @@ done41:
 	VXORPS     Y0, Y1, Y1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+4
-	JNE        done48
+	JNE        done47
 	VMOVUPS    Y1, (R9)(R8*8)
-	JMP        done47
+	JMP        done46
 
-done48:
+done47:
 	LEAQ    (R9)(R8*8), R9
 	TESTQ   $+4, R10
-	JEQ     done49
+	JEQ     done48
 	VMOVUPS Y1, (R9)
 
-done49:
+done48:
 	TESTQ        $+2, R10
-	JEQ          done50
+	JEQ          done49
 	VMOVUPS      X1, (R9)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(R9), R9
 
-done50:
+done49:
 	TESTQ $+1, R10
-	JEQ   done51
+	JEQ   done50
 	VMOVQ X1, (R9)
 
-done51:
-done47:
+done50:
+done46:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x02, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 4(R8), R8
 	CMPQ R8, DI
-	JLT  loop40
+	JLT  loop39
 
-done39:
-done28:
+done38:
 	VZEROUPPER
 	RET
 
@@ -7914,14 +7914,14 @@ done33:
 
 done32:
 	CMPQ CX, $+16
-	JGT  done42
+	JGT  done41
 	MOVQ x_base+24(FP), DX
 	MOVQ dst_len+8(FP), BX
 	MOVQ $+0, SI
 	CMPQ SI, BX
-	JGE  done43
+	JGE  done42
 
-loop44:
+loop43:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+8, R8
@@ -7931,9 +7931,9 @@ loop44:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done45
+	JGE     done44
 
-loop46:
+loop45:
 	VMOVUPS (R9), Y1
 	VPMAXSD -32(R9)(CX*4), Y1, Y0
 	MOVQ    R10, R11
@@ -7942,9 +7942,9 @@ loop46:
 	LEAQ    (R9)(DI*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, R8
-	JLT     loop46
+	JLT     loop45
 
-done45:
+done44:
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VSHUFPS    $0x88, Y1, Y0, Y2
@@ -7976,48 +7976,49 @@ done45:
 	VPMAXSD    Y0, Y2, Y0
 	MOVQ       dst_base+0(FP), DI
 	CMPQ       R8, $+8
-	JNE        done48
+	JNE        done47
 	VMOVUPS    Y0, (DI)(SI*4)
-	JMP        done47
+	JMP        done46
 
-done48:
+done47:
 	LEAQ    (DI)(SI*4), DI
 	TESTQ   $+8, R8
-	JEQ     done49
+	JEQ     done48
 	VMOVUPS Y0, (DI)
 
-done49:
+done48:
 	TESTQ        $+4, R8
-	JEQ          done50
+	JEQ          done49
 	VMOVUPS      X0, (DI)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(DI), DI
 
-done50:
+done49:
 	TESTQ   $+2, R8
-	JEQ     done51
+	JEQ     done50
 	VMOVQ   X0, (DI)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(DI), DI
 
-done51:
+done50:
 	TESTQ $+1, R8
-	JEQ   done52
+	JEQ   done51
 	VMOVD X0, (DI)
 
-done52:
-done47:
+done51:
+done46:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x03, DI
 	LEAQ (DX)(DI*4), DX
 	LEAQ 8(SI), SI
 	CMPQ SI, BX
-	JLT  loop44
-
-done43:
-	JMP done41
+	JLT  loop43
 
 done42:
+	VZEROUPPER
+	RET
+
+done41:
 	LEAQ -1(CX), DX
 	ANDQ $-8, DX
 	MOVQ DX, BX
@@ -8026,9 +8027,9 @@ done42:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done53
+	JGE  done52
 
-loop54:
+loop53:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -8038,15 +8039,15 @@ loop54:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done55
+	JGE     done54
 
-loop56:
+loop55:
 	VMOVUPS -32(R11)(CX*4), Y0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
-	JGE     done57
+	JGE     done56
 
-loop58:
+loop57:
 	VMOVUPS 32(R11)(R13*4), Y2
 	VMOVUPS 96(R11)(R13*4), Y4
 	VPMAXSD (R11)(R13*4), Y2, Y1
@@ -8055,29 +8056,29 @@ loop58:
 	VPMAXSD Y1, Y0, Y0
 	LEAQ    32(R13), R13
 	CMPQ    R13, BX
-	JLT     loop58
+	JLT     loop57
 
-done57:
+done56:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done59
+	JGE  done58
 
-loop60:
+loop59:
 	VPMAXSD (R11)(R13*4), Y0, Y0
 	LEAQ    8(R13), R13
 	CMPQ    R13, DX
-	JLT     loop60
+	JLT     loop59
 
-done59:
+done58:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Y0, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop56
+	JLT     loop55
 
-done55:
+done54:
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VSHUFPS    $0x88, Y1, Y0, Y2
@@ -8109,46 +8110,45 @@ done55:
 	VPMAXSD    Y0, Y2, Y0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done62
+	JNE        done61
 	VMOVUPS    Y0, (R9)(R8*4)
-	JMP        done61
+	JMP        done60
 
-done62:
+done61:
 	LEAQ    (R9)(R8*4), R9
 	TESTQ   $+8, R10
-	JEQ     done63
+	JEQ     done62
 	VMOVUPS Y0, (R9)
 
-done63:
+done62:
 	TESTQ        $+4, R10
-	JEQ          done64
+	JEQ          done63
 	VMOVUPS      X0, (R9)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(R9), R9
 
-done64:
+done63:
 	TESTQ   $+2, R10
-	JEQ     done65
+	JEQ     done64
 	VMOVQ   X0, (R9)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(R9), R9
 
-done65:
+done64:
 	TESTQ $+1, R10
-	JEQ   done66
+	JEQ   done65
 	VMOVD X0, (R9)
 
-done66:
-done61:
+done65:
+done60:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop54
+	JLT  loop53
 
-done53:
-done41:
+done52:
 	VZEROUPPER
 	RET
 
@@ -8575,14 +8575,14 @@ done2:
 
 done1:
 	CMPQ CX, $+8
-	JGT  done29
+	JGT  done28
 	MOVQ x_base+24(FP), DX
 	MOVQ dst_len+8(FP), BX
 	MOVQ $+0, SI
 	CMPQ SI, BX
-	JGE  done30
+	JGE  done29
 
-loop31:
+loop30:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+4, R8
@@ -8592,9 +8592,9 @@ loop31:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done32
+	JGE     done31
 
-loop33:
+loop32:
 	VMOVUPS   -32(R9)(CX*8), Y0
 	VMOVUPS   (R9), Y1
 	VPCMPGTQ  Y1, Y0, Y2
@@ -8605,9 +8605,9 @@ loop33:
 	LEAQ      (R9)(DI*8), R9
 	LEAQ      1(R10), R10
 	CMPQ      R10, R8
-	JLT       loop33
+	JLT       loop32
 
-done32:
+done31:
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VSHUFPS    $0x44, Y1, Y0, Y2
@@ -8626,41 +8626,42 @@ done32:
 	VBLENDVPD  Y1, Y2, Y0, Y0
 	MOVQ       dst_base+0(FP), DI
 	CMPQ       R8, $+4
-	JNE        done35
+	JNE        done34
 	VMOVUPS    Y0, (DI)(SI*8)
-	JMP        done34
+	JMP        done33
 
-done35:
+done34:
 	LEAQ    (DI)(SI*8), DI
 	TESTQ   $+4, R8
-	JEQ     done36
+	JEQ     done35
 	VMOVUPS Y0, (DI)
 
-done36:
+done35:
 	TESTQ        $+2, R8
-	JEQ          done37
+	JEQ          done36
 	VMOVUPS      X0, (DI)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(DI), DI
 
-done37:
+done36:
 	TESTQ $+1, R8
-	JEQ   done38
+	JEQ   done37
 	VMOVQ X0, (DI)
 
-done38:
-done34:
+done37:
+done33:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x02, DI
 	LEAQ (DX)(DI*8), DX
 	LEAQ 4(SI), SI
 	CMPQ SI, BX
-	JLT  loop31
-
-done30:
-	JMP done28
+	JLT  loop30
 
 done29:
+	VZEROUPPER
+	RET
+
+done28:
 	LEAQ -1(CX), DX
 	ANDQ $-4, DX
 	MOVQ DX, BX
@@ -8669,9 +8670,9 @@ done29:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done39
+	JGE  done38
 
-loop40:
+loop39:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+4, R10
@@ -8681,15 +8682,15 @@ loop40:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done41
+	JGE     done40
 
-loop42:
+loop41:
 	VMOVUPS -32(R11)(CX*8), Y0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
-	JGE     done43
+	JGE     done42
 
-loop44:
+loop43:
 	VMOVUPS   (R11)(R13*8), Y1
 	VMOVUPS   32(R11)(R13*8), Y2
 	VMOVUPS   64(R11)(R13*8), Y3
@@ -8704,31 +8705,31 @@ loop44:
 	VBLENDVPD Y2, Y0, Y1, Y0
 	LEAQ      16(R13), R13
 	CMPQ      R13, BX
-	JLT       loop44
+	JLT       loop43
 
-done43:
+done42:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done45
+	JGE  done44
 
-loop46:
+loop45:
 	VMOVUPS   (R11)(R13*8), Y1
 	VPCMPGTQ  Y1, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
 	LEAQ      4(R13), R13
 	CMPQ      R13, DX
-	JLT       loop46
+	JLT       loop45
 
-done45:
+done44:
 	MOVQ    R12, R13
 	SHLQ    $0x02, R13
 	VMOVUPS Y0, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop42
+	JLT     loop41
 
-done41:
+done40:
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VSHUFPS    $0x44, Y1, Y0, Y2
@@ -8747,39 +8748,38 @@ done41:
 	VBLENDVPD  Y1, Y2, Y0, Y0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+4
-	JNE        done48
+	JNE        done47
 	VMOVUPS    Y0, (R9)(R8*8)
-	JMP        done47
+	JMP        done46
 
-done48:
+done47:
 	LEAQ    (R9)(R8*8), R9
 	TESTQ   $+4, R10
-	JEQ     done49
+	JEQ     done48
 	VMOVUPS Y0, (R9)
 
-done49:
+done48:
 	TESTQ        $+2, R10
-	JEQ          done50
+	JEQ          done49
 	VMOVUPS      X0, (R9)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(R9), R9
 
-done50:
+done49:
 	TESTQ $+1, R10
-	JEQ   done51
+	JEQ   done50
 	VMOVQ X0, (R9)
 
-done51:
-done47:
+done50:
+done46:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x02, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 4(R8), R8
 	CMPQ R8, DI
-	JLT  loop40
+	JLT  loop39
 
-done39:
-done28:
+done38:
 	VZEROUPPER
 	RET
 
@@ -9354,15 +9354,15 @@ done33:
 
 done32:
 	CMPQ         CX, $+16
-	JGT          done42
+	JGT          done41
 	MOVQ         x_base+24(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	CMPQ         SI, BX
-	JGE          done43
+	JGE          done42
 	VBROADCASTSS const_7fffffff<>+0(SB), Y0
 
-loop44:
+loop43:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+8, R8
@@ -9372,9 +9372,9 @@ loop44:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done45
+	JGE     done44
 
-loop46:
+loop45:
 	VANDPS  -32(R9)(CX*4), Y0, Y1
 	VANDPS  (R9), Y0, Y2
 	VPMAXSD Y2, Y1, Y1
@@ -9384,9 +9384,9 @@ loop46:
 	LEAQ    (R9)(DI*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, R8
-	JLT     loop46
+	JLT     loop45
 
-done45:
+done44:
 	VMOVUPS    (AX), Y1
 	VMOVUPS    32(AX), Y2
 	VSHUFPS    $0x88, Y2, Y1, Y3
@@ -9418,48 +9418,49 @@ done45:
 	VPMAXSD    Y1, Y3, Y1
 	MOVQ       dst_base+0(FP), DI
 	CMPQ       R8, $+8
-	JNE        done48
+	JNE        done47
 	VMOVUPS    Y1, (DI)(SI*4)
-	JMP        done47
+	JMP        done46
 
-done48:
+done47:
 	LEAQ    (DI)(SI*4), DI
 	TESTQ   $+8, R8
-	JEQ     done49
+	JEQ     done48
 	VMOVUPS Y1, (DI)
 
-done49:
+done48:
 	TESTQ        $+4, R8
-	JEQ          done50
+	JEQ          done49
 	VMOVUPS      X1, (DI)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(DI), DI
 
-done50:
+done49:
 	TESTQ   $+2, R8
-	JEQ     done51
+	JEQ     done50
 	VMOVQ   X1, (DI)
 	VPSRLDQ $0x08, X1, X1
 	LEAQ    8(DI), DI
 
-done51:
+done50:
 	TESTQ $+1, R8
-	JEQ   done52
+	JEQ   done51
 	VMOVD X1, (DI)
 
-done52:
-done47:
+done51:
+done46:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x03, DI
 	LEAQ (DX)(DI*4), DX
 	LEAQ 8(SI), SI
 	CMPQ SI, BX
-	JLT  loop44
-
-done43:
-	JMP done41
+	JLT  loop43
 
 done42:
+	VZEROUPPER
+	RET
+
+done41:
 	LEAQ         -1(CX), DX
 	ANDQ         $-8, DX
 	MOVQ         DX, BX
@@ -9468,10 +9469,10 @@ done42:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done53
+	JGE          done52
 	VBROADCASTSS const_7fffffff<>+0(SB), Y0
 
-loop54:
+loop53:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -9481,15 +9482,15 @@ loop54:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done55
+	JGE     done54
 
-loop56:
+loop55:
 	VANDPS -32(R11)(CX*4), Y0, Y1
 	MOVQ   $+0, R13
 	CMPQ   R13, BX
-	JGE    done57
+	JGE    done56
 
-loop58:
+loop57:
 	VANDPS  (R11)(R13*4), Y0, Y2
 	VANDPS  32(R11)(R13*4), Y0, Y3
 	VANDPS  64(R11)(R13*4), Y0, Y4
@@ -9500,30 +9501,30 @@ loop58:
 	VPMAXSD Y2, Y1, Y1
 	LEAQ    32(R13), R13
 	CMPQ    R13, BX
-	JLT     loop58
+	JLT     loop57
 
-done57:
+done56:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done59
+	JGE  done58
 
-loop60:
+loop59:
 	VANDPS  (R11)(R13*4), Y0, Y2
 	VPMAXSD Y2, Y1, Y1
 	LEAQ    8(R13), R13
 	CMPQ    R13, DX
-	JLT     loop60
+	JLT     loop59
 
-done59:
+done58:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Y1, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop56
+	JLT     loop55
 
-done55:
+done54:
 	VMOVUPS    (AX), Y1
 	VMOVUPS    32(AX), Y2
 	VSHUFPS    $0x88, Y2, Y1, Y3
@@ -9555,46 +9556,45 @@ done55:
 	VPMAXSD    Y1, Y3, Y1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done62
+	JNE        done61
 	VMOVUPS    Y1, (R9)(R8*4)
-	JMP        done61
+	JMP        done60
 
-done62:
+done61:
 	LEAQ    (R9)(R8*4), R9
 	TESTQ   $+8, R10
-	JEQ     done63
+	JEQ     done62
 	VMOVUPS Y1, (R9)
 
-done63:
+done62:
 	TESTQ        $+4, R10
-	JEQ          done64
+	JEQ          done63
 	VMOVUPS      X1, (R9)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(R9), R9
 
-done64:
+done63:
 	TESTQ   $+2, R10
-	JEQ     done65
+	JEQ     done64
 	VMOVQ   X1, (R9)
 	VPSRLDQ $0x08, X1, X1
 	LEAQ    8(R9), R9
 
-done65:
+done64:
 	TESTQ $+1, R10
-	JEQ   done66
+	JEQ   done65
 	VMOVD X1, (R9)
 
-done66:
-done61:
+done65:
+done60:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop54
+	JLT  loop53
 
-done53:
-done41:
+done52:
 	VZEROUPPER
 	RET
 
@@ -10055,15 +10055,15 @@ done2:
 
 done1:
 	CMPQ         CX, $+8
-	JGT          done29
+	JGT          done28
 	MOVQ         x_base+24(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	CMPQ         SI, BX
-	JGE          done30
+	JGE          done29
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y0
 
-loop31:
+loop30:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+4, R8
@@ -10073,9 +10073,9 @@ loop31:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done32
+	JGE     done31
 
-loop33:
+loop32:
 	VANDPS    -32(R9)(CX*8), Y0, Y1
 	VANDPS    (R9), Y0, Y2
 	VPCMPGTQ  Y2, Y1, Y3
@@ -10086,9 +10086,9 @@ loop33:
 	LEAQ      (R9)(DI*8), R9
 	LEAQ      1(R10), R10
 	CMPQ      R10, R8
-	JLT       loop33
+	JLT       loop32
 
-done32:
+done31:
 	VMOVUPS    (AX), Y1
 	VMOVUPS    32(AX), Y2
 	VSHUFPS    $0x44, Y2, Y1, Y3
@@ -10107,41 +10107,42 @@ done32:
 	VBLENDVPD  Y2, Y3, Y1, Y1
 	MOVQ       dst_base+0(FP), DI
 	CMPQ       R8, $+4
-	JNE        done35
+	JNE        done34
 	VMOVUPS    Y1, (DI)(SI*8)
-	JMP        done34
+	JMP        done33
 
-done35:
+done34:
 	LEAQ    (DI)(SI*8), DI
 	TESTQ   $+4, R8
-	JEQ     done36
+	JEQ     done35
 	VMOVUPS Y1, (DI)
 
-done36:
+done35:
 	TESTQ        $+2, R8
-	JEQ          done37
+	JEQ          done36
 	VMOVUPS      X1, (DI)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(DI), DI
 
-done37:
+done36:
 	TESTQ $+1, R8
-	JEQ   done38
+	JEQ   done37
 	VMOVQ X1, (DI)
 
-done38:
-done34:
+done37:
+done33:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x02, DI
 	LEAQ (DX)(DI*8), DX
 	LEAQ 4(SI), SI
 	CMPQ SI, BX
-	JLT  loop31
-
-done30:
-	JMP done28
+	JLT  loop30
 
 done29:
+	VZEROUPPER
+	RET
+
+done28:
 	LEAQ         -1(CX), DX
 	ANDQ         $-4, DX
 	MOVQ         DX, BX
@@ -10150,10 +10151,10 @@ done29:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done39
+	JGE          done38
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y0
 
-loop40:
+loop39:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+4, R10
@@ -10163,15 +10164,15 @@ loop40:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done41
+	JGE     done40
 
-loop42:
+loop41:
 	VANDPS -32(R11)(CX*8), Y0, Y1
 	MOVQ   $+0, R13
 	CMPQ   R13, BX
-	JGE    done43
+	JGE    done42
 
-loop44:
+loop43:
 	VANDPS    (R11)(R13*8), Y0, Y2
 	VANDPS    32(R11)(R13*8), Y0, Y3
 	VANDPS    64(R11)(R13*8), Y0, Y4
@@ -10186,31 +10187,31 @@ loop44:
 	VBLENDVPD Y3, Y1, Y2, Y1
 	LEAQ      16(R13), R13
 	CMPQ      R13, BX
-	JLT       loop44
+	JLT       loop43
 
-done43:
+done42:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done45
+	JGE  done44
 
-loop46:
+loop45:
 	VANDPS    (R11)(R13*8), Y0, Y2
 	VPCMPGTQ  Y2, Y1, Y3
 	VBLENDVPD Y3, Y1, Y2, Y1
 	LEAQ      4(R13), R13
 	CMPQ      R13, DX
-	JLT       loop46
+	JLT       loop45
 
-done45:
+done44:
 	MOVQ    R12, R13
 	SHLQ    $0x02, R13
 	VMOVUPS Y1, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop42
+	JLT     loop41
 
-done41:
+done40:
 	VMOVUPS    (AX), Y1
 	VMOVUPS    32(AX), Y2
 	VSHUFPS    $0x44, Y2, Y1, Y3
@@ -10229,39 +10230,38 @@ done41:
 	VBLENDVPD  Y2, Y3, Y1, Y1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+4
-	JNE        done48
+	JNE        done47
 	VMOVUPS    Y1, (R9)(R8*8)
-	JMP        done47
+	JMP        done46
 
-done48:
+done47:
 	LEAQ    (R9)(R8*8), R9
 	TESTQ   $+4, R10
-	JEQ     done49
+	JEQ     done48
 	VMOVUPS Y1, (R9)
 
-done49:
+done48:
 	TESTQ        $+2, R10
-	JEQ          done50
+	JEQ          done49
 	VMOVUPS      X1, (R9)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(R9), R9
 
-done50:
+done49:
 	TESTQ $+1, R10
-	JEQ   done51
+	JEQ   done50
 	VMOVQ X1, (R9)
 
-done51:
-done47:
+done50:
+done46:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x02, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 4(R8), R8
 	CMPQ R8, DI
-	JLT  loop40
+	JLT  loop39
 
-done39:
-done28:
+done38:
 	VZEROUPPER
 	RET
 

@@ -556,7 +556,7 @@ done21:
 
 done20:
 	CMPQ   CX, $+32
-	JGT    done26
+	JGT    done25
 	MOVQ   $+32, DX
 	SUBQ   CX, DX
 	MOVQ   $-1, BX
@@ -566,10 +566,10 @@ done20:
 	MOVQ   dst_len+8(FP), BX
 	MOVQ   $+0, SI
 	CMPQ   SI, BX
-	JGE    done27
+	JGE    done26
 	VXORPS X0, X0, X0
 
-loop28:
+loop27:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+16, R8
@@ -579,9 +579,9 @@ loop28:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done29
+	JGE     done28
 
-loop30:
+loop29:
 	VMOVUPS   -64(R9)(CX*4), Z1
 	VPBLENDMD Z0, Z1, K1, Z1
 	VADDPS    (R9), Z1, Z1
@@ -591,9 +591,9 @@ loop30:
 	LEAQ      (R9)(DI*4), R9
 	LEAQ      1(R10), R10
 	CMPQ      R10, R8
-	JLT       loop30
+	JLT       loop29
 
-done29:
+done28:
 	VMOVUPS    (AX), Z1
 	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
@@ -658,28 +658,29 @@ done29:
 	VADDPS     Z0, Z1, Z1
 	MOVQ       dst_base+0(FP), DI
 	CMPQ       R8, $+16
-	JNE        done32
+	JNE        done31
 	VMOVUPS    Z1, (DI)(SI*4)
-	JMP        done31
+	JMP        done30
 
-done32:
+done31:
 	MOVQ      $-1, R9
 	BZHIQ     R8, R9, R8
 	KMOVQ     R8, K2
 	VMOVDQU32 Z1, K2, (DI)(SI*4)
 
-done31:
+done30:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x04, DI
 	LEAQ (DX)(DI*4), DX
 	LEAQ 16(SI), SI
 	CMPQ SI, BX
-	JLT  loop28
-
-done27:
-	JMP done25
+	JLT  loop27
 
 done26:
+	VZEROUPPER
+	RET
+
+done25:
 	LEAQ   -1(CX), DX
 	ANDQ   $-16, DX
 	MOVQ   DX, BX
@@ -693,10 +694,10 @@ done26:
 	MOVQ   dst_len+8(FP), DI
 	MOVQ   $+0, R8
 	CMPQ   R8, DI
-	JGE    done33
+	JGE    done32
 	VXORPS X0, X0, X0
 
-loop34:
+loop33:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+16, R10
@@ -706,16 +707,16 @@ loop34:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done35
+	JGE     done34
 
-loop36:
+loop35:
 	VMOVUPS   -64(R11)(CX*4), Z1
 	VPBLENDMD Z0, Z1, K1, Z1
 	MOVQ      $+0, R13
 	CMPQ      R13, BX
-	JGE       done37
+	JGE       done36
 
-loop38:
+loop37:
 	VMOVUPS (R11)(R13*4), Z2
 	VMOVUPS 128(R11)(R13*4), Z4
 	VADDPS  64(R11)(R13*4), Z2, Z2
@@ -724,29 +725,29 @@ loop38:
 	VADDPS  Z2, Z1, Z1
 	LEAQ    64(R13), R13
 	CMPQ    R13, BX
-	JLT     loop38
+	JLT     loop37
 
-done37:
+done36:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done39
+	JGE  done38
 
-loop40:
+loop39:
 	VADDPS (R11)(R13*4), Z1, Z1
 	LEAQ   16(R13), R13
 	CMPQ   R13, DX
-	JLT    loop40
+	JLT    loop39
 
-done39:
+done38:
 	MOVQ    R12, R13
 	SHLQ    $0x04, R13
 	VMOVUPS Z1, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop36
+	JLT     loop35
 
-done35:
+done34:
 	VMOVUPS    (AX), Z1
 	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
@@ -811,26 +812,25 @@ done35:
 	VADDPS     Z0, Z1, Z1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+16
-	JNE        done42
+	JNE        done41
 	VMOVUPS    Z1, (R9)(R8*4)
-	JMP        done41
+	JMP        done40
 
-done42:
+done41:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K2
 	VMOVDQU32 Z1, K2, (R9)(R8*4)
 
-done41:
+done40:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x04, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 16(R8), R8
 	CMPQ R8, DI
-	JLT  loop34
+	JLT  loop33
 
-done33:
-done25:
+done32:
 	VZEROUPPER
 	RET
 
@@ -1312,7 +1312,7 @@ done21:
 
 done20:
 	CMPQ   CX, $+16
-	JGT    done26
+	JGT    done25
 	MOVQ   $+16, DX
 	SUBQ   CX, DX
 	MOVQ   $-1, BX
@@ -1322,10 +1322,10 @@ done20:
 	MOVQ   dst_len+8(FP), BX
 	MOVQ   $+0, SI
 	CMPQ   SI, BX
-	JGE    done27
+	JGE    done26
 	VXORPS X0, X0, X0
 
-loop28:
+loop27:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+8, R8
@@ -1335,9 +1335,9 @@ loop28:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done29
+	JGE     done28
 
-loop30:
+loop29:
 	VMOVUPS   -64(R9)(CX*8), Z1
 	VPBLENDMQ Z0, Z1, K1, Z1
 	VADDPD    (R9), Z1, Z1
@@ -1347,9 +1347,9 @@ loop30:
 	LEAQ      (R9)(DI*8), R9
 	LEAQ      1(R10), R10
 	CMPQ      R10, R8
-	JLT       loop30
+	JLT       loop29
 
-done29:
+done28:
 	VMOVUPS    (AX), Z1
 	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x44, Z2, Z1, Z3
@@ -1382,28 +1382,29 @@ done29:
 	VADDPD     Z0, Z1, Z1
 	MOVQ       dst_base+0(FP), DI
 	CMPQ       R8, $+8
-	JNE        done32
+	JNE        done31
 	VMOVUPS    Z1, (DI)(SI*8)
-	JMP        done31
+	JMP        done30
 
-done32:
+done31:
 	MOVQ      $-1, R9
 	BZHIQ     R8, R9, R8
 	KMOVQ     R8, K2
 	VMOVDQU64 Z1, K2, (DI)(SI*8)
 
-done31:
+done30:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x03, DI
 	LEAQ (DX)(DI*8), DX
 	LEAQ 8(SI), SI
 	CMPQ SI, BX
-	JLT  loop28
-
-done27:
-	JMP done25
+	JLT  loop27
 
 done26:
+	VZEROUPPER
+	RET
+
+done25:
 	LEAQ   -1(CX), DX
 	ANDQ   $-8, DX
 	MOVQ   DX, BX
@@ -1417,10 +1418,10 @@ done26:
 	MOVQ   dst_len+8(FP), DI
 	MOVQ   $+0, R8
 	CMPQ   R8, DI
-	JGE    done33
+	JGE    done32
 	VXORPS X0, X0, X0
 
-loop34:
+loop33:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -1430,16 +1431,16 @@ loop34:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done35
+	JGE     done34
 
-loop36:
+loop35:
 	VMOVUPS   -64(R11)(CX*8), Z1
 	VPBLENDMQ Z0, Z1, K1, Z1
 	MOVQ      $+0, R13
 	CMPQ      R13, BX
-	JGE       done37
+	JGE       done36
 
-loop38:
+loop37:
 	VMOVUPS (R11)(R13*8), Z2
 	VMOVUPS 128(R11)(R13*8), Z4
 	VADDPD  64(R11)(R13*8), Z2, Z2
@@ -1448,29 +1449,29 @@ loop38:
 	VADDPD  Z2, Z1, Z1
 	LEAQ    32(R13), R13
 	CMPQ    R13, BX
-	JLT     loop38
+	JLT     loop37
 
-done37:
+done36:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done39
+	JGE  done38
 
-loop40:
+loop39:
 	VADDPD (R11)(R13*8), Z1, Z1
 	LEAQ   8(R13), R13
 	CMPQ   R13, DX
-	JLT    loop40
+	JLT    loop39
 
-done39:
+done38:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Z1, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop36
+	JLT     loop35
 
-done35:
+done34:
 	VMOVUPS    (AX), Z1
 	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x44, Z2, Z1, Z3
@@ -1503,26 +1504,25 @@ done35:
 	VADDPD     Z0, Z1, Z1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done42
+	JNE        done41
 	VMOVUPS    Z1, (R9)(R8*8)
-	JMP        done41
+	JMP        done40
 
-done42:
+done41:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K2
 	VMOVDQU64 Z1, K2, (R9)(R8*8)
 
-done41:
+done40:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop34
+	JLT  loop33
 
-done33:
-done25:
+done32:
 	VZEROUPPER
 	RET
 
@@ -2077,7 +2077,7 @@ done21:
 
 done20:
 	CMPQ   CX, $+32
-	JGT    done26
+	JGT    done25
 	MOVQ   $+32, DX
 	SUBQ   CX, DX
 	MOVQ   $-1, BX
@@ -2087,10 +2087,10 @@ done20:
 	MOVQ   dst_len+8(FP), BX
 	MOVQ   $+0, SI
 	CMPQ   SI, BX
-	JGE    done27
+	JGE    done26
 	VXORPS X0, X0, X0
 
-loop28:
+loop27:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+16, R8
@@ -2100,9 +2100,9 @@ loop28:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done29
+	JGE     done28
 
-loop30:
+loop29:
 	VMOVUPS   -64(R9)(CX*4), Z1
 	VPBLENDMD Z0, Z1, K1, Z1
 	VPADDD    (R9), Z1, Z1
@@ -2112,9 +2112,9 @@ loop30:
 	LEAQ      (R9)(DI*4), R9
 	LEAQ      1(R10), R10
 	CMPQ      R10, R8
-	JLT       loop30
+	JLT       loop29
 
-done29:
+done28:
 	VMOVUPS    (AX), Z1
 	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
@@ -2179,28 +2179,29 @@ done29:
 	VPADDD     Z0, Z1, Z1
 	MOVQ       dst_base+0(FP), DI
 	CMPQ       R8, $+16
-	JNE        done32
+	JNE        done31
 	VMOVUPS    Z1, (DI)(SI*4)
-	JMP        done31
+	JMP        done30
 
-done32:
+done31:
 	MOVQ      $-1, R9
 	BZHIQ     R8, R9, R8
 	KMOVQ     R8, K2
 	VMOVDQU32 Z1, K2, (DI)(SI*4)
 
-done31:
+done30:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x04, DI
 	LEAQ (DX)(DI*4), DX
 	LEAQ 16(SI), SI
 	CMPQ SI, BX
-	JLT  loop28
-
-done27:
-	JMP done25
+	JLT  loop27
 
 done26:
+	VZEROUPPER
+	RET
+
+done25:
 	LEAQ   -1(CX), DX
 	ANDQ   $-16, DX
 	MOVQ   DX, BX
@@ -2214,10 +2215,10 @@ done26:
 	MOVQ   dst_len+8(FP), DI
 	MOVQ   $+0, R8
 	CMPQ   R8, DI
-	JGE    done33
+	JGE    done32
 	VXORPS X0, X0, X0
 
-loop34:
+loop33:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+16, R10
@@ -2227,16 +2228,16 @@ loop34:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done35
+	JGE     done34
 
-loop36:
+loop35:
 	VMOVUPS   -64(R11)(CX*4), Z1
 	VPBLENDMD Z0, Z1, K1, Z1
 	MOVQ      $+0, R13
 	CMPQ      R13, BX
-	JGE       done37
+	JGE       done36
 
-loop38:
+loop37:
 	VMOVUPS 64(R11)(R13*4), Z3
 	VMOVUPS 192(R11)(R13*4), Z5
 	VPADDD  (R11)(R13*4), Z3, Z2
@@ -2245,29 +2246,29 @@ loop38:
 	VPADDD  Z2, Z1, Z1
 	LEAQ    64(R13), R13
 	CMPQ    R13, BX
-	JLT     loop38
+	JLT     loop37
 
-done37:
+done36:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done39
+	JGE  done38
 
-loop40:
+loop39:
 	VPADDD (R11)(R13*4), Z1, Z1
 	LEAQ   16(R13), R13
 	CMPQ   R13, DX
-	JLT    loop40
+	JLT    loop39
 
-done39:
+done38:
 	MOVQ    R12, R13
 	SHLQ    $0x04, R13
 	VMOVUPS Z1, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop36
+	JLT     loop35
 
-done35:
+done34:
 	VMOVUPS    (AX), Z1
 	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
@@ -2332,26 +2333,25 @@ done35:
 	VPADDD     Z0, Z1, Z1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+16
-	JNE        done42
+	JNE        done41
 	VMOVUPS    Z1, (R9)(R8*4)
-	JMP        done41
+	JMP        done40
 
-done42:
+done41:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K2
 	VMOVDQU32 Z1, K2, (R9)(R8*4)
 
-done41:
+done40:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x04, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 16(R8), R8
 	CMPQ R8, DI
-	JLT  loop34
+	JLT  loop33
 
-done33:
-done25:
+done32:
 	VZEROUPPER
 	RET
 
@@ -2833,7 +2833,7 @@ done21:
 
 done20:
 	CMPQ   CX, $+16
-	JGT    done26
+	JGT    done25
 	MOVQ   $+16, DX
 	SUBQ   CX, DX
 	MOVQ   $-1, BX
@@ -2843,10 +2843,10 @@ done20:
 	MOVQ   dst_len+8(FP), BX
 	MOVQ   $+0, SI
 	CMPQ   SI, BX
-	JGE    done27
+	JGE    done26
 	VXORPS X0, X0, X0
 
-loop28:
+loop27:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+8, R8
@@ -2856,9 +2856,9 @@ loop28:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done29
+	JGE     done28
 
-loop30:
+loop29:
 	VMOVUPS   -64(R9)(CX*8), Z1
 	VPBLENDMQ Z0, Z1, K1, Z1
 	VPADDQ    (R9), Z1, Z1
@@ -2868,9 +2868,9 @@ loop30:
 	LEAQ      (R9)(DI*8), R9
 	LEAQ      1(R10), R10
 	CMPQ      R10, R8
-	JLT       loop30
+	JLT       loop29
 
-done29:
+done28:
 	VMOVUPS    (AX), Z1
 	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x44, Z2, Z1, Z3
@@ -2903,28 +2903,29 @@ done29:
 	VPADDQ     Z0, Z1, Z1
 	MOVQ       dst_base+0(FP), DI
 	CMPQ       R8, $+8
-	JNE        done32
+	JNE        done31
 	VMOVUPS    Z1, (DI)(SI*8)
-	JMP        done31
+	JMP        done30
 
-done32:
+done31:
 	MOVQ      $-1, R9
 	BZHIQ     R8, R9, R8
 	KMOVQ     R8, K2
 	VMOVDQU64 Z1, K2, (DI)(SI*8)
 
-done31:
+done30:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x03, DI
 	LEAQ (DX)(DI*8), DX
 	LEAQ 8(SI), SI
 	CMPQ SI, BX
-	JLT  loop28
-
-done27:
-	JMP done25
+	JLT  loop27
 
 done26:
+	VZEROUPPER
+	RET
+
+done25:
 	LEAQ   -1(CX), DX
 	ANDQ   $-8, DX
 	MOVQ   DX, BX
@@ -2938,10 +2939,10 @@ done26:
 	MOVQ   dst_len+8(FP), DI
 	MOVQ   $+0, R8
 	CMPQ   R8, DI
-	JGE    done33
+	JGE    done32
 	VXORPS X0, X0, X0
 
-loop34:
+loop33:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -2951,16 +2952,16 @@ loop34:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done35
+	JGE     done34
 
-loop36:
+loop35:
 	VMOVUPS   -64(R11)(CX*8), Z1
 	VPBLENDMQ Z0, Z1, K1, Z1
 	MOVQ      $+0, R13
 	CMPQ      R13, BX
-	JGE       done37
+	JGE       done36
 
-loop38:
+loop37:
 	VMOVUPS 64(R11)(R13*8), Z3
 	VMOVUPS 192(R11)(R13*8), Z5
 	VPADDQ  (R11)(R13*8), Z3, Z2
@@ -2969,29 +2970,29 @@ loop38:
 	VPADDQ  Z2, Z1, Z1
 	LEAQ    32(R13), R13
 	CMPQ    R13, BX
-	JLT     loop38
+	JLT     loop37
 
-done37:
+done36:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done39
+	JGE  done38
 
-loop40:
+loop39:
 	VPADDQ (R11)(R13*8), Z1, Z1
 	LEAQ   8(R13), R13
 	CMPQ   R13, DX
-	JLT    loop40
+	JLT    loop39
 
-done39:
+done38:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Z1, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop36
+	JLT     loop35
 
-done35:
+done34:
 	VMOVUPS    (AX), Z1
 	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x44, Z2, Z1, Z3
@@ -3024,26 +3025,25 @@ done35:
 	VPADDQ     Z0, Z1, Z1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done42
+	JNE        done41
 	VMOVUPS    Z1, (R9)(R8*8)
-	JMP        done41
+	JMP        done40
 
-done42:
+done41:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K2
 	VMOVDQU64 Z1, K2, (R9)(R8*8)
 
-done41:
+done40:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop34
+	JLT  loop33
 
-done33:
-done25:
+done32:
 	VZEROUPPER
 	RET
 
@@ -3635,14 +3635,14 @@ done21:
 
 done20:
 	CMPQ CX, $+32
-	JGT  done26
+	JGT  done25
 	MOVQ x_base+24(FP), DX
 	MOVQ dst_len+8(FP), BX
 	MOVQ $+0, SI
 	CMPQ SI, BX
-	JGE  done27
+	JGE  done26
 
-loop28:
+loop27:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+16, R8
@@ -3652,9 +3652,9 @@ loop28:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done29
+	JGE     done28
 
-loop30:
+loop29:
 	VMOVUPS -64(R9)(CX*4), Z0
 	VMOVUPS (R9), Z1
 	VMINPS  Z1, Z0, Z2
@@ -3666,9 +3666,9 @@ loop30:
 	LEAQ    (R9)(DI*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, R8
-	JLT     loop30
+	JLT     loop29
 
-done29:
+done28:
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VSHUFPS    $0x88, Z1, Z0, Z2
@@ -3762,28 +3762,29 @@ done29:
 	VORPS      Z0, Z1, Z0
 	MOVQ       dst_base+0(FP), DI
 	CMPQ       R8, $+16
-	JNE        done32
+	JNE        done31
 	VMOVUPS    Z0, (DI)(SI*4)
-	JMP        done31
+	JMP        done30
 
-done32:
+done31:
 	MOVQ      $-1, R9
 	BZHIQ     R8, R9, R8
 	KMOVQ     R8, K1
 	VMOVDQU32 Z0, K1, (DI)(SI*4)
 
-done31:
+done30:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x04, DI
 	LEAQ (DX)(DI*4), DX
 	LEAQ 16(SI), SI
 	CMPQ SI, BX
-	JLT  loop28
-
-done27:
-	JMP done25
+	JLT  loop27
 
 done26:
+	VZEROUPPER
+	RET
+
+done25:
 	LEAQ -1(CX), DX
 	ANDQ $-16, DX
 	MOVQ DX, BX
@@ -3792,9 +3793,9 @@ done26:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done33
+	JGE  done32
 
-loop34:
+loop33:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+16, R10
@@ -3804,15 +3805,15 @@ loop34:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done35
+	JGE     done34
 
-loop36:
+loop35:
 	VMOVUPS -64(R11)(CX*4), Z0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
-	JGE     done37
+	JGE     done36
 
-loop38:
+loop37:
 	VMOVUPS (R11)(R13*4), Z1
 	VMOVUPS 64(R11)(R13*4), Z2
 	VMOVUPS 128(R11)(R13*4), Z3
@@ -3831,32 +3832,32 @@ loop38:
 	VORPS   Z0, Z2, Z0
 	LEAQ    64(R13), R13
 	CMPQ    R13, BX
-	JLT     loop38
+	JLT     loop37
 
-done37:
+done36:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done39
+	JGE  done38
 
-loop40:
+loop39:
 	VMOVUPS (R11)(R13*4), Z1
 	VMINPS  Z1, Z0, Z2
 	VMINPS  Z0, Z1, Z0
 	VORPS   Z0, Z2, Z0
 	LEAQ    16(R13), R13
 	CMPQ    R13, DX
-	JLT     loop40
+	JLT     loop39
 
-done39:
+done38:
 	MOVQ    R12, R13
 	SHLQ    $0x04, R13
 	VMOVUPS Z0, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop36
+	JLT     loop35
 
-done35:
+done34:
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VSHUFPS    $0x88, Z1, Z0, Z2
@@ -3950,26 +3951,25 @@ done35:
 	VORPS      Z0, Z1, Z0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+16
-	JNE        done42
+	JNE        done41
 	VMOVUPS    Z0, (R9)(R8*4)
-	JMP        done41
+	JMP        done40
 
-done42:
+done41:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU32 Z0, K1, (R9)(R8*4)
 
-done41:
+done40:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x04, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 16(R8), R8
 	CMPQ R8, DI
-	JLT  loop34
+	JLT  loop33
 
-done33:
-done25:
+done32:
 	VZEROUPPER
 	RET
 
@@ -4472,14 +4472,14 @@ done21:
 
 done20:
 	CMPQ CX, $+16
-	JGT  done26
+	JGT  done25
 	MOVQ x_base+24(FP), DX
 	MOVQ dst_len+8(FP), BX
 	MOVQ $+0, SI
 	CMPQ SI, BX
-	JGE  done27
+	JGE  done26
 
-loop28:
+loop27:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+8, R8
@@ -4489,9 +4489,9 @@ loop28:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done29
+	JGE     done28
 
-loop30:
+loop29:
 	VMOVUPS -64(R9)(CX*8), Z0
 	VMOVUPS (R9), Z1
 	VMINPD  Z1, Z0, Z2
@@ -4503,9 +4503,9 @@ loop30:
 	LEAQ    (R9)(DI*8), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, R8
-	JLT     loop30
+	JLT     loop29
 
-done29:
+done28:
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VSHUFPS    $0x44, Z1, Z0, Z2
@@ -4551,28 +4551,29 @@ done29:
 	VORPS      Z0, Z1, Z0
 	MOVQ       dst_base+0(FP), DI
 	CMPQ       R8, $+8
-	JNE        done32
+	JNE        done31
 	VMOVUPS    Z0, (DI)(SI*8)
-	JMP        done31
+	JMP        done30
 
-done32:
+done31:
 	MOVQ      $-1, R9
 	BZHIQ     R8, R9, R8
 	KMOVQ     R8, K1
 	VMOVDQU64 Z0, K1, (DI)(SI*8)
 
-done31:
+done30:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x03, DI
 	LEAQ (DX)(DI*8), DX
 	LEAQ 8(SI), SI
 	CMPQ SI, BX
-	JLT  loop28
-
-done27:
-	JMP done25
+	JLT  loop27
 
 done26:
+	VZEROUPPER
+	RET
+
+done25:
 	LEAQ -1(CX), DX
 	ANDQ $-8, DX
 	MOVQ DX, BX
@@ -4581,9 +4582,9 @@ done26:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done33
+	JGE  done32
 
-loop34:
+loop33:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -4593,15 +4594,15 @@ loop34:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done35
+	JGE     done34
 
-loop36:
+loop35:
 	VMOVUPS -64(R11)(CX*8), Z0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
-	JGE     done37
+	JGE     done36
 
-loop38:
+loop37:
 	VMOVUPS (R11)(R13*8), Z1
 	VMOVUPS 64(R11)(R13*8), Z2
 	VMOVUPS 128(R11)(R13*8), Z3
@@ -4620,32 +4621,32 @@ loop38:
 	VORPS   Z0, Z2, Z0
 	LEAQ    32(R13), R13
 	CMPQ    R13, BX
-	JLT     loop38
+	JLT     loop37
 
-done37:
+done36:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done39
+	JGE  done38
 
-loop40:
+loop39:
 	VMOVUPS (R11)(R13*8), Z1
 	VMINPD  Z1, Z0, Z2
 	VMINPD  Z0, Z1, Z0
 	VORPS   Z0, Z2, Z0
 	LEAQ    8(R13), R13
 	CMPQ    R13, DX
-	JLT     loop40
+	JLT     loop39
 
-done39:
+done38:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Z0, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop36
+	JLT     loop35
 
-done35:
+done34:
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VSHUFPS    $0x44, Z1, Z0, Z2
@@ -4691,26 +4692,25 @@ done35:
 	VORPS      Z0, Z1, Z0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done42
+	JNE        done41
 	VMOVUPS    Z0, (R9)(R8*8)
-	JMP        done41
+	JMP        done40
 
-done42:
+done41:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU64 Z0, K1, (R9)(R8*8)
 
-done41:
+done40:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop34
+	JLT  loop33
 
-done33:
-done25:
+done32:
 	VZEROUPPER
 	RET
 
@@ -5248,14 +5248,14 @@ done21:
 
 done20:
 	CMPQ CX, $+32
-	JGT  done26
+	JGT  done25
 	MOVQ x_base+24(FP), DX
 	MOVQ dst_len+8(FP), BX
 	MOVQ $+0, SI
 	CMPQ SI, BX
-	JGE  done27
+	JGE  done26
 
-loop28:
+loop27:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+16, R8
@@ -5265,9 +5265,9 @@ loop28:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done29
+	JGE     done28
 
-loop30:
+loop29:
 	VMOVUPS (R9), Z1
 	VPMINSD -64(R9)(CX*4), Z1, Z0
 	MOVQ    R10, R11
@@ -5276,9 +5276,9 @@ loop30:
 	LEAQ    (R9)(DI*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, R8
-	JLT     loop30
+	JLT     loop29
 
-done29:
+done28:
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VSHUFPS    $0x88, Z1, Z0, Z2
@@ -5342,28 +5342,29 @@ done29:
 	VPMINSD    Z0, Z2, Z0
 	MOVQ       dst_base+0(FP), DI
 	CMPQ       R8, $+16
-	JNE        done32
+	JNE        done31
 	VMOVUPS    Z0, (DI)(SI*4)
-	JMP        done31
+	JMP        done30
 
-done32:
+done31:
 	MOVQ      $-1, R9
 	BZHIQ     R8, R9, R8
 	KMOVQ     R8, K1
 	VMOVDQU32 Z0, K1, (DI)(SI*4)
 
-done31:
+done30:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x04, DI
 	LEAQ (DX)(DI*4), DX
 	LEAQ 16(SI), SI
 	CMPQ SI, BX
-	JLT  loop28
-
-done27:
-	JMP done25
+	JLT  loop27
 
 done26:
+	VZEROUPPER
+	RET
+
+done25:
 	LEAQ -1(CX), DX
 	ANDQ $-16, DX
 	MOVQ DX, BX
@@ -5372,9 +5373,9 @@ done26:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done33
+	JGE  done32
 
-loop34:
+loop33:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+16, R10
@@ -5384,15 +5385,15 @@ loop34:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done35
+	JGE     done34
 
-loop36:
+loop35:
 	VMOVUPS -64(R11)(CX*4), Z0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
-	JGE     done37
+	JGE     done36
 
-loop38:
+loop37:
 	VMOVUPS 64(R11)(R13*4), Z2
 	VMOVUPS 192(R11)(R13*4), Z4
 	VPMINSD (R11)(R13*4), Z2, Z1
@@ -5401,29 +5402,29 @@ loop38:
 	VPMINSD Z1, Z0, Z0
 	LEAQ    64(R13), R13
 	CMPQ    R13, BX
-	JLT     loop38
+	JLT     loop37
 
-done37:
+done36:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done39
+	JGE  done38
 
-loop40:
+loop39:
 	VPMINSD (R11)(R13*4), Z0, Z0
 	LEAQ    16(R13), R13
 	CMPQ    R13, DX
-	JLT     loop40
+	JLT     loop39
 
-done39:
+done38:
 	MOVQ    R12, R13
 	SHLQ    $0x04, R13
 	VMOVUPS Z0, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop36
+	JLT     loop35
 
-done35:
+done34:
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VSHUFPS    $0x88, Z1, Z0, Z2
@@ -5487,26 +5488,25 @@ done35:
 	VPMINSD    Z0, Z2, Z0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+16
-	JNE        done42
+	JNE        done41
 	VMOVUPS    Z0, (R9)(R8*4)
-	JMP        done41
+	JMP        done40
 
-done42:
+done41:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU32 Z0, K1, (R9)(R8*4)
 
-done41:
+done40:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x04, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 16(R8), R8
 	CMPQ R8, DI
-	JLT  loop34
+	JLT  loop33
 
-done33:
-done25:
+done32:
 	VZEROUPPER
 	RET
 
@@ -5971,14 +5971,14 @@ done21:
 
 done20:
 	CMPQ CX, $+16
-	JGT  done26
+	JGT  done25
 	MOVQ x_base+24(FP), DX
 	MOVQ dst_len+8(FP), BX
 	MOVQ $+0, SI
 	CMPQ SI, BX
-	JGE  done27
+	JGE  done26
 
-loop28:
+loop27:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+8, R8
@@ -5988,9 +5988,9 @@ loop28:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done29
+	JGE     done28
 
-loop30:
+loop29:
 	VMOVUPS (R9), Z1
 	VPMINSQ -64(R9)(CX*8), Z1, Z0
 	MOVQ    R10, R11
@@ -5999,9 +5999,9 @@ loop30:
 	LEAQ    (R9)(DI*8), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, R8
-	JLT     loop30
+	JLT     loop29
 
-done29:
+done28:
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VSHUFPS    $0x44, Z1, Z0, Z2
@@ -6033,28 +6033,29 @@ done29:
 	VPMINSQ    Z0, Z2, Z0
 	MOVQ       dst_base+0(FP), DI
 	CMPQ       R8, $+8
-	JNE        done32
+	JNE        done31
 	VMOVUPS    Z0, (DI)(SI*8)
-	JMP        done31
+	JMP        done30
 
-done32:
+done31:
 	MOVQ      $-1, R9
 	BZHIQ     R8, R9, R8
 	KMOVQ     R8, K1
 	VMOVDQU64 Z0, K1, (DI)(SI*8)
 
-done31:
+done30:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x03, DI
 	LEAQ (DX)(DI*8), DX
 	LEAQ 8(SI), SI
 	CMPQ SI, BX
-	JLT  loop28
-
-done27:
-	JMP done25
+	JLT  loop27
 
 done26:
+	VZEROUPPER
+	RET
+
+done25:
 	LEAQ -1(CX), DX
 	ANDQ $-8, DX
 	MOVQ DX, BX
@@ -6063,9 +6064,9 @@ done26:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done33
+	JGE  done32
 
-loop34:
+loop33:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -6075,15 +6076,15 @@ loop34:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done35
+	JGE     done34
 
-loop36:
+loop35:
 	VMOVUPS -64(R11)(CX*8), Z0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
-	JGE     done37
+	JGE     done36
 
-loop38:
+loop37:
 	VMOVUPS 64(R11)(R13*8), Z2
 	VMOVUPS 192(R11)(R13*8), Z4
 	VPMINSQ (R11)(R13*8), Z2, Z1
@@ -6092,29 +6093,29 @@ loop38:
 	VPMINSQ Z1, Z0, Z0
 	LEAQ    32(R13), R13
 	CMPQ    R13, BX
-	JLT     loop38
+	JLT     loop37
 
-done37:
+done36:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done39
+	JGE  done38
 
-loop40:
+loop39:
 	VPMINSQ (R11)(R13*8), Z0, Z0
 	LEAQ    8(R13), R13
 	CMPQ    R13, DX
-	JLT     loop40
+	JLT     loop39
 
-done39:
+done38:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Z0, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop36
+	JLT     loop35
 
-done35:
+done34:
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VSHUFPS    $0x44, Z1, Z0, Z2
@@ -6146,26 +6147,25 @@ done35:
 	VPMINSQ    Z0, Z2, Z0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done42
+	JNE        done41
 	VMOVUPS    Z0, (R9)(R8*8)
-	JMP        done41
+	JMP        done40
 
-done42:
+done41:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU64 Z0, K1, (R9)(R8*8)
 
-done41:
+done40:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop34
+	JLT  loop33
 
-done33:
-done25:
+done32:
 	VZEROUPPER
 	RET
 
@@ -6821,15 +6821,15 @@ done21:
 
 done20:
 	CMPQ         CX, $+32
-	JGT          done26
+	JGT          done25
 	MOVQ         x_base+24(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	CMPQ         SI, BX
-	JGE          done27
+	JGE          done26
 	VBROADCASTSS const_80000000<>+0(SB), Z0
 
-loop28:
+loop27:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+16, R8
@@ -6839,9 +6839,9 @@ loop28:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done29
+	JGE     done28
 
-loop30:
+loop29:
 	VXORPS  -64(R9)(CX*4), Z0, Z1
 	VXORPS  (R9), Z0, Z2
 	VMINPS  Z2, Z1, Z3
@@ -6853,9 +6853,9 @@ loop30:
 	LEAQ    (R9)(DI*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, R8
-	JLT     loop30
+	JLT     loop29
 
-done29:
+done28:
 	VMOVUPS    (AX), Z1
 	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
@@ -6950,28 +6950,29 @@ done29:
 	VXORPS     Z0, Z1, Z1
 	MOVQ       dst_base+0(FP), DI
 	CMPQ       R8, $+16
-	JNE        done32
+	JNE        done31
 	VMOVUPS    Z1, (DI)(SI*4)
-	JMP        done31
+	JMP        done30
 
-done32:
+done31:
 	MOVQ      $-1, R9
 	BZHIQ     R8, R9, R8
 	KMOVQ     R8, K1
 	VMOVDQU32 Z1, K1, (DI)(SI*4)
 
-done31:
+done30:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x04, DI
 	LEAQ (DX)(DI*4), DX
 	LEAQ 16(SI), SI
 	CMPQ SI, BX
-	JLT  loop28
-
-done27:
-	JMP done25
+	JLT  loop27
 
 done26:
+	VZEROUPPER
+	RET
+
+done25:
 	LEAQ         -1(CX), DX
 	ANDQ         $-16, DX
 	MOVQ         DX, BX
@@ -6980,10 +6981,10 @@ done26:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done33
+	JGE          done32
 	VBROADCASTSS const_80000000<>+0(SB), Z0
 
-loop34:
+loop33:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+16, R10
@@ -6993,15 +6994,15 @@ loop34:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done35
+	JGE     done34
 
-loop36:
+loop35:
 	VXORPS -64(R11)(CX*4), Z0, Z1
 	MOVQ   $+0, R13
 	CMPQ   R13, BX
-	JGE    done37
+	JGE    done36
 
-loop38:
+loop37:
 	VXORPS (R11)(R13*4), Z0, Z2
 	VXORPS 64(R11)(R13*4), Z0, Z3
 	VXORPS 128(R11)(R13*4), Z0, Z4
@@ -7020,32 +7021,32 @@ loop38:
 	VORPS  Z1, Z3, Z1
 	LEAQ   64(R13), R13
 	CMPQ   R13, BX
-	JLT    loop38
+	JLT    loop37
 
-done37:
+done36:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done39
+	JGE  done38
 
-loop40:
+loop39:
 	VXORPS (R11)(R13*4), Z0, Z2
 	VMINPS Z2, Z1, Z3
 	VMINPS Z1, Z2, Z1
 	VORPS  Z1, Z3, Z1
 	LEAQ   16(R13), R13
 	CMPQ   R13, DX
-	JLT    loop40
+	JLT    loop39
 
-done39:
+done38:
 	MOVQ    R12, R13
 	SHLQ    $0x04, R13
 	VMOVUPS Z1, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop36
+	JLT     loop35
 
-done35:
+done34:
 	VMOVUPS    (AX), Z1
 	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
@@ -7140,26 +7141,25 @@ done35:
 	VXORPS     Z0, Z1, Z1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+16
-	JNE        done42
+	JNE        done41
 	VMOVUPS    Z1, (R9)(R8*4)
-	JMP        done41
+	JMP        done40
 
-done42:
+done41:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU32 Z1, K1, (R9)(R8*4)
 
-done41:
+done40:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x04, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 16(R8), R8
 	CMPQ R8, DI
-	JLT  loop34
+	JLT  loop33
 
-done33:
-done25:
+done32:
 	VZEROUPPER
 	RET
 
@@ -7718,15 +7718,15 @@ done21:
 
 done20:
 	CMPQ         CX, $+16
-	JGT          done26
+	JGT          done25
 	MOVQ         x_base+24(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	CMPQ         SI, BX
-	JGE          done27
+	JGE          done26
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z0
 
-loop28:
+loop27:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+8, R8
@@ -7736,9 +7736,9 @@ loop28:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done29
+	JGE     done28
 
-loop30:
+loop29:
 	VXORPS  -64(R9)(CX*8), Z0, Z1
 	VXORPS  (R9), Z0, Z2
 	VMINPD  Z2, Z1, Z3
@@ -7750,9 +7750,9 @@ loop30:
 	LEAQ    (R9)(DI*8), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, R8
-	JLT     loop30
+	JLT     loop29
 
-done29:
+done28:
 	VMOVUPS    (AX), Z1
 	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x44, Z2, Z1, Z3
@@ -7799,28 +7799,29 @@ done29:
 	VXORPS     Z0, Z1, Z1
 	MOVQ       dst_base+0(FP), DI
 	CMPQ       R8, $+8
-	JNE        done32
+	JNE        done31
 	VMOVUPS    Z1, (DI)(SI*8)
-	JMP        done31
+	JMP        done30
 
-done32:
+done31:
 	MOVQ      $-1, R9
 	BZHIQ     R8, R9, R8
 	KMOVQ     R8, K1
 	VMOVDQU64 Z1, K1, (DI)(SI*8)
 
-done31:
+done30:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x03, DI
 	LEAQ (DX)(DI*8), DX
 	LEAQ 8(SI), SI
 	CMPQ SI, BX
-	JLT  loop28
-
-done27:
-	JMP done25
+	JLT  loop27
 
 done26:
+	VZEROUPPER
+	RET
+
+done25:
 	LEAQ         -1(CX), DX
 	ANDQ         $-8, DX
 	MOVQ         DX, BX
@@ -7829,10 +7830,10 @@ done26:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done33
+	JGE          done32
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z0
 
-loop34:
+loop33:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -7842,15 +7843,15 @@ loop34:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done35
+	JGE     done34
 
-loop36:
+loop35:
 	VXORPS -64(R11)(CX*8), Z0, Z1
 	MOVQ   $+0, R13
 	CMPQ   R13, BX
-	JGE    done37
+	JGE    done36
 
-loop38:
+loop37:
 	VXORPS (R11)(R13*8), Z0, Z2
 	VXORPS 64(R11)(R13*8), Z0, Z3
 	VXORPS 128(R11)(R13*8), Z0, Z4
@@ -7869,32 +7870,32 @@ loop38:
 	VORPS  Z1, Z3, Z1
 	LEAQ   32(R13), R13
 	CMPQ   R13, BX
-	JLT    loop38
+	JLT    loop37
 
-done37:
+done36:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done39
+	JGE  done38
 
-loop40:
+loop39:
 	VXORPS (R11)(R13*8), Z0, Z2
 	VMINPD Z2, Z1, Z3
 	VMINPD Z1, Z2, Z1
 	VORPS  Z1, Z3, Z1
 	LEAQ   8(R13), R13
 	CMPQ   R13, DX
-	JLT    loop40
+	JLT    loop39
 
-done39:
+done38:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Z1, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop36
+	JLT     loop35
 
-done35:
+done34:
 	VMOVUPS    (AX), Z1
 	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x44, Z2, Z1, Z3
@@ -7941,26 +7942,25 @@ done35:
 	VXORPS     Z0, Z1, Z1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done42
+	JNE        done41
 	VMOVUPS    Z1, (R9)(R8*8)
-	JMP        done41
+	JMP        done40
 
-done42:
+done41:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU64 Z1, K1, (R9)(R8*8)
 
-done41:
+done40:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop34
+	JLT  loop33
 
-done33:
-done25:
+done32:
 	VZEROUPPER
 	RET
 
@@ -8498,14 +8498,14 @@ done21:
 
 done20:
 	CMPQ CX, $+32
-	JGT  done26
+	JGT  done25
 	MOVQ x_base+24(FP), DX
 	MOVQ dst_len+8(FP), BX
 	MOVQ $+0, SI
 	CMPQ SI, BX
-	JGE  done27
+	JGE  done26
 
-loop28:
+loop27:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+16, R8
@@ -8515,9 +8515,9 @@ loop28:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done29
+	JGE     done28
 
-loop30:
+loop29:
 	VMOVUPS (R9), Z1
 	VPMAXSD -64(R9)(CX*4), Z1, Z0
 	MOVQ    R10, R11
@@ -8526,9 +8526,9 @@ loop30:
 	LEAQ    (R9)(DI*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, R8
-	JLT     loop30
+	JLT     loop29
 
-done29:
+done28:
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VSHUFPS    $0x88, Z1, Z0, Z2
@@ -8592,28 +8592,29 @@ done29:
 	VPMAXSD    Z0, Z2, Z0
 	MOVQ       dst_base+0(FP), DI
 	CMPQ       R8, $+16
-	JNE        done32
+	JNE        done31
 	VMOVUPS    Z0, (DI)(SI*4)
-	JMP        done31
+	JMP        done30
 
-done32:
+done31:
 	MOVQ      $-1, R9
 	BZHIQ     R8, R9, R8
 	KMOVQ     R8, K1
 	VMOVDQU32 Z0, K1, (DI)(SI*4)
 
-done31:
+done30:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x04, DI
 	LEAQ (DX)(DI*4), DX
 	LEAQ 16(SI), SI
 	CMPQ SI, BX
-	JLT  loop28
-
-done27:
-	JMP done25
+	JLT  loop27
 
 done26:
+	VZEROUPPER
+	RET
+
+done25:
 	LEAQ -1(CX), DX
 	ANDQ $-16, DX
 	MOVQ DX, BX
@@ -8622,9 +8623,9 @@ done26:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done33
+	JGE  done32
 
-loop34:
+loop33:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+16, R10
@@ -8634,15 +8635,15 @@ loop34:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done35
+	JGE     done34
 
-loop36:
+loop35:
 	VMOVUPS -64(R11)(CX*4), Z0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
-	JGE     done37
+	JGE     done36
 
-loop38:
+loop37:
 	VMOVUPS 64(R11)(R13*4), Z2
 	VMOVUPS 192(R11)(R13*4), Z4
 	VPMAXSD (R11)(R13*4), Z2, Z1
@@ -8651,29 +8652,29 @@ loop38:
 	VPMAXSD Z1, Z0, Z0
 	LEAQ    64(R13), R13
 	CMPQ    R13, BX
-	JLT     loop38
+	JLT     loop37
 
-done37:
+done36:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done39
+	JGE  done38
 
-loop40:
+loop39:
 	VPMAXSD (R11)(R13*4), Z0, Z0
 	LEAQ    16(R13), R13
 	CMPQ    R13, DX
-	JLT     loop40
+	JLT     loop39
 
-done39:
+done38:
 	MOVQ    R12, R13
 	SHLQ    $0x04, R13
 	VMOVUPS Z0, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop36
+	JLT     loop35
 
-done35:
+done34:
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VSHUFPS    $0x88, Z1, Z0, Z2
@@ -8737,26 +8738,25 @@ done35:
 	VPMAXSD    Z0, Z2, Z0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+16
-	JNE        done42
+	JNE        done41
 	VMOVUPS    Z0, (R9)(R8*4)
-	JMP        done41
+	JMP        done40
 
-done42:
+done41:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU32 Z0, K1, (R9)(R8*4)
 
-done41:
+done40:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x04, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 16(R8), R8
 	CMPQ R8, DI
-	JLT  loop34
+	JLT  loop33
 
-done33:
-done25:
+done32:
 	VZEROUPPER
 	RET
 
@@ -9221,14 +9221,14 @@ done21:
 
 done20:
 	CMPQ CX, $+16
-	JGT  done26
+	JGT  done25
 	MOVQ x_base+24(FP), DX
 	MOVQ dst_len+8(FP), BX
 	MOVQ $+0, SI
 	CMPQ SI, BX
-	JGE  done27
+	JGE  done26
 
-loop28:
+loop27:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+8, R8
@@ -9238,9 +9238,9 @@ loop28:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done29
+	JGE     done28
 
-loop30:
+loop29:
 	VMOVUPS (R9), Z1
 	VPMAXSQ -64(R9)(CX*8), Z1, Z0
 	MOVQ    R10, R11
@@ -9249,9 +9249,9 @@ loop30:
 	LEAQ    (R9)(DI*8), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, R8
-	JLT     loop30
+	JLT     loop29
 
-done29:
+done28:
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VSHUFPS    $0x44, Z1, Z0, Z2
@@ -9283,28 +9283,29 @@ done29:
 	VPMAXSQ    Z0, Z2, Z0
 	MOVQ       dst_base+0(FP), DI
 	CMPQ       R8, $+8
-	JNE        done32
+	JNE        done31
 	VMOVUPS    Z0, (DI)(SI*8)
-	JMP        done31
+	JMP        done30
 
-done32:
+done31:
 	MOVQ      $-1, R9
 	BZHIQ     R8, R9, R8
 	KMOVQ     R8, K1
 	VMOVDQU64 Z0, K1, (DI)(SI*8)
 
-done31:
+done30:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x03, DI
 	LEAQ (DX)(DI*8), DX
 	LEAQ 8(SI), SI
 	CMPQ SI, BX
-	JLT  loop28
-
-done27:
-	JMP done25
+	JLT  loop27
 
 done26:
+	VZEROUPPER
+	RET
+
+done25:
 	LEAQ -1(CX), DX
 	ANDQ $-8, DX
 	MOVQ DX, BX
@@ -9313,9 +9314,9 @@ done26:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done33
+	JGE  done32
 
-loop34:
+loop33:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -9325,15 +9326,15 @@ loop34:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done35
+	JGE     done34
 
-loop36:
+loop35:
 	VMOVUPS -64(R11)(CX*8), Z0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
-	JGE     done37
+	JGE     done36
 
-loop38:
+loop37:
 	VMOVUPS 64(R11)(R13*8), Z2
 	VMOVUPS 192(R11)(R13*8), Z4
 	VPMAXSQ (R11)(R13*8), Z2, Z1
@@ -9342,29 +9343,29 @@ loop38:
 	VPMAXSQ Z1, Z0, Z0
 	LEAQ    32(R13), R13
 	CMPQ    R13, BX
-	JLT     loop38
+	JLT     loop37
 
-done37:
+done36:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done39
+	JGE  done38
 
-loop40:
+loop39:
 	VPMAXSQ (R11)(R13*8), Z0, Z0
 	LEAQ    8(R13), R13
 	CMPQ    R13, DX
-	JLT     loop40
+	JLT     loop39
 
-done39:
+done38:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Z0, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop36
+	JLT     loop35
 
-done35:
+done34:
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VSHUFPS    $0x44, Z1, Z0, Z2
@@ -9396,26 +9397,25 @@ done35:
 	VPMAXSQ    Z0, Z2, Z0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done42
+	JNE        done41
 	VMOVUPS    Z0, (R9)(R8*8)
-	JMP        done41
+	JMP        done40
 
-done42:
+done41:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU64 Z0, K1, (R9)(R8*8)
 
-done41:
+done40:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop34
+	JLT  loop33
 
-done33:
-done25:
+done32:
 	VZEROUPPER
 	RET
 
@@ -10004,15 +10004,15 @@ done21:
 
 done20:
 	CMPQ         CX, $+32
-	JGT          done26
+	JGT          done25
 	MOVQ         x_base+24(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	CMPQ         SI, BX
-	JGE          done27
+	JGE          done26
 	VBROADCASTSS const_7fffffff<>+0(SB), Z0
 
-loop28:
+loop27:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+16, R8
@@ -10022,9 +10022,9 @@ loop28:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done29
+	JGE     done28
 
-loop30:
+loop29:
 	VANDPS  -64(R9)(CX*4), Z0, Z1
 	VANDPS  (R9), Z0, Z2
 	VPMAXSD Z2, Z1, Z1
@@ -10034,9 +10034,9 @@ loop30:
 	LEAQ    (R9)(DI*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, R8
-	JLT     loop30
+	JLT     loop29
 
-done29:
+done28:
 	VMOVUPS    (AX), Z1
 	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
@@ -10100,28 +10100,29 @@ done29:
 	VPMAXSD    Z1, Z3, Z1
 	MOVQ       dst_base+0(FP), DI
 	CMPQ       R8, $+16
-	JNE        done32
+	JNE        done31
 	VMOVUPS    Z1, (DI)(SI*4)
-	JMP        done31
+	JMP        done30
 
-done32:
+done31:
 	MOVQ      $-1, R9
 	BZHIQ     R8, R9, R8
 	KMOVQ     R8, K1
 	VMOVDQU32 Z1, K1, (DI)(SI*4)
 
-done31:
+done30:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x04, DI
 	LEAQ (DX)(DI*4), DX
 	LEAQ 16(SI), SI
 	CMPQ SI, BX
-	JLT  loop28
-
-done27:
-	JMP done25
+	JLT  loop27
 
 done26:
+	VZEROUPPER
+	RET
+
+done25:
 	LEAQ         -1(CX), DX
 	ANDQ         $-16, DX
 	MOVQ         DX, BX
@@ -10130,10 +10131,10 @@ done26:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done33
+	JGE          done32
 	VBROADCASTSS const_7fffffff<>+0(SB), Z0
 
-loop34:
+loop33:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+16, R10
@@ -10143,15 +10144,15 @@ loop34:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done35
+	JGE     done34
 
-loop36:
+loop35:
 	VANDPS -64(R11)(CX*4), Z0, Z1
 	MOVQ   $+0, R13
 	CMPQ   R13, BX
-	JGE    done37
+	JGE    done36
 
-loop38:
+loop37:
 	VANDPS  (R11)(R13*4), Z0, Z2
 	VANDPS  64(R11)(R13*4), Z0, Z3
 	VANDPS  128(R11)(R13*4), Z0, Z4
@@ -10162,30 +10163,30 @@ loop38:
 	VPMAXSD Z2, Z1, Z1
 	LEAQ    64(R13), R13
 	CMPQ    R13, BX
-	JLT     loop38
+	JLT     loop37
 
-done37:
+done36:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done39
+	JGE  done38
 
-loop40:
+loop39:
 	VANDPS  (R11)(R13*4), Z0, Z2
 	VPMAXSD Z2, Z1, Z1
 	LEAQ    16(R13), R13
 	CMPQ    R13, DX
-	JLT     loop40
+	JLT     loop39
 
-done39:
+done38:
 	MOVQ    R12, R13
 	SHLQ    $0x04, R13
 	VMOVUPS Z1, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop36
+	JLT     loop35
 
-done35:
+done34:
 	VMOVUPS    (AX), Z1
 	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
@@ -10249,26 +10250,25 @@ done35:
 	VPMAXSD    Z1, Z3, Z1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+16
-	JNE        done42
+	JNE        done41
 	VMOVUPS    Z1, (R9)(R8*4)
-	JMP        done41
+	JMP        done40
 
-done42:
+done41:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU32 Z1, K1, (R9)(R8*4)
 
-done41:
+done40:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x04, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 16(R8), R8
 	CMPQ R8, DI
-	JLT  loop34
+	JLT  loop33
 
-done33:
-done25:
+done32:
 	VZEROUPPER
 	RET
 
@@ -10776,15 +10776,15 @@ done21:
 
 done20:
 	CMPQ         CX, $+16
-	JGT          done26
+	JGT          done25
 	MOVQ         x_base+24(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
 	CMPQ         SI, BX
-	JGE          done27
+	JGE          done26
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z0
 
-loop28:
+loop27:
 	MOVQ    dst_len+8(FP), DI
 	SUBQ    SI, DI
 	MOVQ    $+8, R8
@@ -10794,9 +10794,9 @@ loop28:
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R8
-	JGE     done29
+	JGE     done28
 
-loop30:
+loop29:
 	VANDPS  -64(R9)(CX*8), Z0, Z1
 	VANDPS  (R9), Z0, Z2
 	VPMAXSQ Z2, Z1, Z1
@@ -10806,9 +10806,9 @@ loop30:
 	LEAQ    (R9)(DI*8), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, R8
-	JLT     loop30
+	JLT     loop29
 
-done29:
+done28:
 	VMOVUPS    (AX), Z1
 	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x44, Z2, Z1, Z3
@@ -10840,28 +10840,29 @@ done29:
 	VPMAXSQ    Z1, Z3, Z1
 	MOVQ       dst_base+0(FP), DI
 	CMPQ       R8, $+8
-	JNE        done32
+	JNE        done31
 	VMOVUPS    Z1, (DI)(SI*8)
-	JMP        done31
+	JMP        done30
 
-done32:
+done31:
 	MOVQ      $-1, R9
 	BZHIQ     R8, R9, R8
 	KMOVQ     R8, K1
 	VMOVDQU64 Z1, K1, (DI)(SI*8)
 
-done31:
+done30:
 	MOVQ cols+48(FP), DI
 	SHLQ $0x03, DI
 	LEAQ (DX)(DI*8), DX
 	LEAQ 8(SI), SI
 	CMPQ SI, BX
-	JLT  loop28
-
-done27:
-	JMP done25
+	JLT  loop27
 
 done26:
+	VZEROUPPER
+	RET
+
+done25:
 	LEAQ         -1(CX), DX
 	ANDQ         $-8, DX
 	MOVQ         DX, BX
@@ -10870,10 +10871,10 @@ done26:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done33
+	JGE          done32
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z0
 
-loop34:
+loop33:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
@@ -10883,15 +10884,15 @@ loop34:
 	MOVQ    SI, R11
 	MOVQ    $+0, R12
 	CMPQ    R12, R10
-	JGE     done35
+	JGE     done34
 
-loop36:
+loop35:
 	VANDPS -64(R11)(CX*8), Z0, Z1
 	MOVQ   $+0, R13
 	CMPQ   R13, BX
-	JGE    done37
+	JGE    done36
 
-loop38:
+loop37:
 	VANDPS  (R11)(R13*8), Z0, Z2
 	VANDPS  64(R11)(R13*8), Z0, Z3
 	VANDPS  128(R11)(R13*8), Z0, Z4
@@ -10902,30 +10903,30 @@ loop38:
 	VPMAXSQ Z2, Z1, Z1
 	LEAQ    32(R13), R13
 	CMPQ    R13, BX
-	JLT     loop38
+	JLT     loop37
 
-done37:
+done36:
 	MOVQ BX, R13
 	CMPQ R13, DX
-	JGE  done39
+	JGE  done38
 
-loop40:
+loop39:
 	VANDPS  (R11)(R13*8), Z0, Z2
 	VPMAXSQ Z2, Z1, Z1
 	LEAQ    8(R13), R13
 	CMPQ    R13, DX
-	JLT     loop40
+	JLT     loop39
 
-done39:
+done38:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
 	VMOVUPS Z1, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
-	JLT     loop36
+	JLT     loop35
 
-done35:
+done34:
 	VMOVUPS    (AX), Z1
 	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x44, Z2, Z1, Z3
@@ -10957,26 +10958,25 @@ done35:
 	VPMAXSQ    Z1, Z3, Z1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done42
+	JNE        done41
 	VMOVUPS    Z1, (R9)(R8*8)
-	JMP        done41
+	JMP        done40
 
-done42:
+done41:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU64 Z1, K1, (R9)(R8*8)
 
-done41:
+done40:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop34
+	JLT  loop33
 
-done33:
-done25:
+done32:
 	VZEROUPPER
 	RET
 

@@ -608,7 +608,7 @@ done2:
 
 done1:
 	CMP   $8, R1
-	BGT   done59
+	BGT   done58
 	MOVD  $8, R2
 	SUB   R1, R2, R2
 	MOVD  $table_baed642339<>(SB), R3
@@ -619,10 +619,10 @@ done1:
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
 	CMP   R3, R4
-	BGE   done60
+	BGE   done59
 	VMOVI $0, V1.B16
 
-loop61:
+loop60:
 	MOVD  dst_len+8(FP), R5
 	SUB   R4, R5, R5
 	MOVD  $4, R6
@@ -632,9 +632,9 @@ loop61:
 	MOVD  R2, R7
 	MOVD  $0, R8
 	CMP   R5, R8
-	BGE   done62
+	BGE   done61
 
-loop63:
+loop62:
 	ADD   R1<<2, R7, R9
 	FMOVQ -16(R9), F2
 	VMOV  V0.B16, V3.B16
@@ -647,9 +647,9 @@ loop63:
 	ADD   R6<<2, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
-	BLT   loop63
+	BLT   loop62
 
-done62:
+done61:
 	FMOVQ 0(R0), F2
 	FMOVQ 16(R0), F3
 	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
@@ -666,43 +666,43 @@ done62:
 	WORD  $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
 	MOVD  dst_base+0(FP), R6
 	CMP   $4, R5
-	BNE   done65
+	BNE   done64
 	ADD   R4<<2, R6, R5
 	FMOVQ F2, 0(R5)
-	JMP   done64
+	JMP   done63
 
-done65:
+done64:
 	ADD   R4<<2, R6, R6
 	TST   $4, R5
-	BEQ   done66
+	BEQ   done65
 	FMOVQ F2, 0(R6)
 
-done66:
+done65:
 	TST   $2, R5
-	BEQ   done67
+	BEQ   done66
 	FMOVD F2, 0(R6)
 	WORD  $0x6e014042 // ext v2.16b, v2.16b, v1.16b, #8
 	ADD   $8, R6, R6
 
-done67:
+done66:
 	TST   $1, R5
-	BEQ   done68
+	BEQ   done67
 	FMOVS F2, 0(R6)
 
-done68:
+done67:
 
-done64:
+done63:
 	MOVD  cols+48(FP), R5
 	LSL   $2, R5, R5
 	ADD   R5<<2, R2, R2
 	ADD   $4, R4, R4
 	CMP   R3, R4
-	BLT   loop61
-
-done60:
-	JMP   done58
+	BLT   loop60
 
 done59:
+	RET
+
+done58:
 	SUB   $1, R1, R2
 	AND   $-4, R2, R2
 	AND   $-16, R2, R3
@@ -716,10 +716,10 @@ done59:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done69
+	BGE   done68
 	VMOVI $0, V1.B16
 
-loop70:
+loop69:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $4, R8
@@ -729,18 +729,18 @@ loop70:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done71
+	BGE   done70
 
-loop72:
+loop71:
 	ADD   R1<<2, R9, R11
 	FMOVQ -16(R11), F2
 	VMOV  V0.B16, V3.B16
 	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done73
+	BGE   done72
 
-loop74:
+loop73:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F2
 	FMOVQ 16(R12), F4
@@ -752,31 +752,31 @@ loop74:
 	WORD  $0x4e22d463 // fadd v3.4s, v3.4s, v2.4s
 	ADD   $16, R11, R11
 	CMP   R3, R11
-	BLT   loop74
+	BLT   loop73
 
-done73:
+done72:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done75
+	BGE   done74
 
-loop76:
+loop75:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F2
 	WORD  $0x4e22d463 // fadd v3.4s, v3.4s, v2.4s
 	ADD   $4, R11, R11
 	CMP   R2, R11
-	BLT   loop76
+	BLT   loop75
 
-done75:
+done74:
 	LSL   $2, R10, R11
 	ADD   R11<<2, R0, R11
 	FMOVQ F3, 0(R11)
 	ADD   R8<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop72
+	BLT   loop71
 
-done71:
+done70:
 	FMOVQ 0(R0), F2
 	FMOVQ 16(R0), F3
 	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
@@ -793,42 +793,40 @@ done71:
 	WORD  $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
 	MOVD  dst_base+0(FP), R8
 	CMP   $4, R7
-	BNE   done78
+	BNE   done77
 	ADD   R6<<2, R8, R7
 	FMOVQ F2, 0(R7)
-	JMP   done77
+	JMP   done76
 
-done78:
+done77:
 	ADD   R6<<2, R8, R8
 	TST   $4, R7
-	BEQ   done79
+	BEQ   done78
 	FMOVQ F2, 0(R8)
 
-done79:
+done78:
 	TST   $2, R7
-	BEQ   done80
+	BEQ   done79
 	FMOVD F2, 0(R8)
 	WORD  $0x6e014042 // ext v2.16b, v2.16b, v1.16b, #8
 	ADD   $8, R8, R8
 
-done80:
+done79:
 	TST   $1, R7
-	BEQ   done81
+	BEQ   done80
 	FMOVS F2, 0(R8)
 
-done81:
+done80:
 
-done77:
+done76:
 	MOVD  cols+48(FP), R7
 	LSL   $2, R7, R7
 	ADD   R7<<2, R4, R4
 	ADD   $4, R6, R6
 	CMP   R5, R6
-	BLT   loop70
+	BLT   loop69
 
-done69:
-
-done58:
+done68:
 	RET
 
 // func SumRowsF64NEON(dst, x []float64, cols int)
@@ -1275,87 +1273,6 @@ done2:
 	RET
 
 done1:
-	CMP   $4, R1
-	BGT   done45
-	MOVD  $4, R2
-	SUB   R1, R2, R2
-	MOVD  $table_9d34149fbd<>(SB), R3
-	FMOVQ (R3), F0
-	VDUP  R2, V1.D2
-	WORD  $0x4ee03420 // cmgt v0.2d, v1.2d, v0.2d
-	MOVD  x_base+24(FP), R2
-	MOVD  dst_len+8(FP), R3
-	MOVD  $0, R4
-	CMP   R3, R4
-	BGE   done46
-	VMOVI $0, V1.B16
-
-loop47:
-	MOVD  dst_len+8(FP), R5
-	SUB   R4, R5, R5
-	MOVD  $2, R6
-	CMP   $2, R5
-	CSEL  LT, R5, R6, R5
-	MOVD  cols+48(FP), R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
-	BGE   done48
-
-loop49:
-	ADD   R1<<3, R7, R9
-	FMOVQ -16(R9), F2
-	VMOV  V0.B16, V3.B16
-	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
-	FMOVQ 0(R7), F2
-	WORD  $0x4e62d462 // fadd v2.2d, v3.2d, v2.2d
-	LSL   $1, R8, R9
-	ADD   R9<<3, R0, R9
-	FMOVQ F2, 0(R9)
-	ADD   R6<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
-	BLT   loop49
-
-done48:
-	FMOVQ 0(R0), F2
-	FMOVQ 16(R0), F3
-	WORD  $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
-	WORD  $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
-	WORD  $0x4e62d482 // fadd v2.2d, v4.2d, v2.2d
-	WORD  $0x4e61d442 // fadd v2.2d, v2.2d, v1.2d
-	MOVD  dst_base+0(FP), R6
-	CMP   $2, R5
-	BNE   done51
-	ADD   R4<<3, R6, R5
-	FMOVQ F2, 0(R5)
-	JMP   done50
-
-done51:
-	ADD   R4<<3, R6, R6
-	TST   $2, R5
-	BEQ   done52
-	FMOVQ F2, 0(R6)
-
-done52:
-	TST   $1, R5
-	BEQ   done53
-	FMOVD F2, 0(R6)
-
-done53:
-
-done50:
-	MOVD  cols+48(FP), R5
-	LSL   $1, R5, R5
-	ADD   R5<<3, R2, R2
-	ADD   $2, R4, R4
-	CMP   R3, R4
-	BLT   loop47
-
-done46:
-	JMP   done44
-
-done45:
 	SUB   $1, R1, R2
 	AND   $-2, R2, R2
 	AND   $-8, R2, R3
@@ -1369,10 +1286,10 @@ done45:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done54
+	BGE   done44
 	VMOVI $0, V1.B16
 
-loop55:
+loop45:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $2, R8
@@ -1382,18 +1299,18 @@ loop55:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done56
+	BGE   done46
 
-loop57:
+loop47:
 	ADD   R1<<3, R9, R11
 	FMOVQ -16(R11), F2
 	VMOV  V0.B16, V3.B16
 	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done58
+	BGE   done48
 
-loop59:
+loop49:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F2
 	FMOVQ 16(R12), F4
@@ -1405,31 +1322,31 @@ loop59:
 	WORD  $0x4e62d463 // fadd v3.2d, v3.2d, v2.2d
 	ADD   $8, R11, R11
 	CMP   R3, R11
-	BLT   loop59
+	BLT   loop49
 
-done58:
+done48:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done60
+	BGE   done50
 
-loop61:
+loop51:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F2
 	WORD  $0x4e62d463 // fadd v3.2d, v3.2d, v2.2d
 	ADD   $2, R11, R11
 	CMP   R2, R11
-	BLT   loop61
+	BLT   loop51
 
-done60:
+done50:
 	LSL   $1, R10, R11
 	ADD   R11<<3, R0, R11
 	FMOVQ F3, 0(R11)
 	ADD   R8<<3, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop57
+	BLT   loop47
 
-done56:
+done46:
 	FMOVQ 0(R0), F2
 	FMOVQ 16(R0), F3
 	WORD  $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
@@ -1438,33 +1355,31 @@ done56:
 	WORD  $0x4e61d442 // fadd v2.2d, v2.2d, v1.2d
 	MOVD  dst_base+0(FP), R8
 	CMP   $2, R7
-	BNE   done63
+	BNE   done53
 	ADD   R6<<3, R8, R7
 	FMOVQ F2, 0(R7)
-	JMP   done62
+	JMP   done52
 
-done63:
+done53:
 	ADD   R6<<3, R8, R8
 	TST   $2, R7
-	BEQ   done64
+	BEQ   done54
 	FMOVQ F2, 0(R8)
 
-done64:
+done54:
 	TST   $1, R7
-	BEQ   done65
+	BEQ   done55
 	FMOVD F2, 0(R8)
 
-done65:
+done55:
 
-done62:
+done52:
 	MOVD  cols+48(FP), R7
 	LSL   $1, R7, R7
 	ADD   R7<<3, R4, R4
 	ADD   $2, R6, R6
 	CMP   R5, R6
-	BLT   loop55
-
-done54:
+	BLT   loop45
 
 done44:
 	RET
@@ -2072,7 +1987,7 @@ done2:
 
 done1:
 	CMP   $8, R1
-	BGT   done59
+	BGT   done58
 	MOVD  $8, R2
 	SUB   R1, R2, R2
 	MOVD  $table_baed642339<>(SB), R3
@@ -2083,10 +1998,10 @@ done1:
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
 	CMP   R3, R4
-	BGE   done60
+	BGE   done59
 	VMOVI $0, V1.B16
 
-loop61:
+loop60:
 	MOVD  dst_len+8(FP), R5
 	SUB   R4, R5, R5
 	MOVD  $4, R6
@@ -2096,9 +2011,9 @@ loop61:
 	MOVD  R2, R7
 	MOVD  $0, R8
 	CMP   R5, R8
-	BGE   done62
+	BGE   done61
 
-loop63:
+loop62:
 	ADD   R1<<2, R7, R9
 	FMOVQ -16(R9), F2
 	VMOV  V0.B16, V3.B16
@@ -2111,9 +2026,9 @@ loop63:
 	ADD   R6<<2, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
-	BLT   loop63
+	BLT   loop62
 
-done62:
+done61:
 	FMOVQ 0(R0), F2
 	FMOVQ 16(R0), F3
 	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
@@ -2130,43 +2045,43 @@ done62:
 	WORD  $0x4ea18442 // add v2.4s, v2.4s, v1.4s
 	MOVD  dst_base+0(FP), R6
 	CMP   $4, R5
-	BNE   done65
+	BNE   done64
 	ADD   R4<<2, R6, R5
 	FMOVQ F2, 0(R5)
-	JMP   done64
+	JMP   done63
 
-done65:
+done64:
 	ADD   R4<<2, R6, R6
 	TST   $4, R5
-	BEQ   done66
+	BEQ   done65
 	FMOVQ F2, 0(R6)
 
-done66:
+done65:
 	TST   $2, R5
-	BEQ   done67
+	BEQ   done66
 	FMOVD F2, 0(R6)
 	WORD  $0x6e014042 // ext v2.16b, v2.16b, v1.16b, #8
 	ADD   $8, R6, R6
 
-done67:
+done66:
 	TST   $1, R5
-	BEQ   done68
+	BEQ   done67
 	FMOVS F2, 0(R6)
 
-done68:
+done67:
 
-done64:
+done63:
 	MOVD  cols+48(FP), R5
 	LSL   $2, R5, R5
 	ADD   R5<<2, R2, R2
 	ADD   $4, R4, R4
 	CMP   R3, R4
-	BLT   loop61
-
-done60:
-	JMP   done58
+	BLT   loop60
 
 done59:
+	RET
+
+done58:
 	SUB   $1, R1, R2
 	AND   $-4, R2, R2
 	AND   $-16, R2, R3
@@ -2180,10 +2095,10 @@ done59:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done69
+	BGE   done68
 	VMOVI $0, V1.B16
 
-loop70:
+loop69:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $4, R8
@@ -2193,18 +2108,18 @@ loop70:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done71
+	BGE   done70
 
-loop72:
+loop71:
 	ADD   R1<<2, R9, R11
 	FMOVQ -16(R11), F2
 	VMOV  V0.B16, V3.B16
 	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done73
+	BGE   done72
 
-loop74:
+loop73:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F2
 	FMOVQ 16(R12), F4
@@ -2216,31 +2131,31 @@ loop74:
 	WORD  $0x4ea28463 // add v3.4s, v3.4s, v2.4s
 	ADD   $16, R11, R11
 	CMP   R3, R11
-	BLT   loop74
+	BLT   loop73
 
-done73:
+done72:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done75
+	BGE   done74
 
-loop76:
+loop75:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F2
 	WORD  $0x4ea28463 // add v3.4s, v3.4s, v2.4s
 	ADD   $4, R11, R11
 	CMP   R2, R11
-	BLT   loop76
+	BLT   loop75
 
-done75:
+done74:
 	LSL   $2, R10, R11
 	ADD   R11<<2, R0, R11
 	FMOVQ F3, 0(R11)
 	ADD   R8<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop72
+	BLT   loop71
 
-done71:
+done70:
 	FMOVQ 0(R0), F2
 	FMOVQ 16(R0), F3
 	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
@@ -2257,42 +2172,40 @@ done71:
 	WORD  $0x4ea18442 // add v2.4s, v2.4s, v1.4s
 	MOVD  dst_base+0(FP), R8
 	CMP   $4, R7
-	BNE   done78
+	BNE   done77
 	ADD   R6<<2, R8, R7
 	FMOVQ F2, 0(R7)
-	JMP   done77
+	JMP   done76
 
-done78:
+done77:
 	ADD   R6<<2, R8, R8
 	TST   $4, R7
-	BEQ   done79
+	BEQ   done78
 	FMOVQ F2, 0(R8)
 
-done79:
+done78:
 	TST   $2, R7
-	BEQ   done80
+	BEQ   done79
 	FMOVD F2, 0(R8)
 	WORD  $0x6e014042 // ext v2.16b, v2.16b, v1.16b, #8
 	ADD   $8, R8, R8
 
-done80:
+done79:
 	TST   $1, R7
-	BEQ   done81
+	BEQ   done80
 	FMOVS F2, 0(R8)
 
-done81:
+done80:
 
-done77:
+done76:
 	MOVD  cols+48(FP), R7
 	LSL   $2, R7, R7
 	ADD   R7<<2, R4, R4
 	ADD   $4, R6, R6
 	CMP   R5, R6
-	BLT   loop70
+	BLT   loop69
 
-done69:
-
-done58:
+done68:
 	RET
 
 // func SumRowsI64NEON(dst, x []int64, cols int)
@@ -2739,87 +2652,6 @@ done2:
 	RET
 
 done1:
-	CMP   $4, R1
-	BGT   done45
-	MOVD  $4, R2
-	SUB   R1, R2, R2
-	MOVD  $table_9d34149fbd<>(SB), R3
-	FMOVQ (R3), F0
-	VDUP  R2, V1.D2
-	WORD  $0x4ee03420 // cmgt v0.2d, v1.2d, v0.2d
-	MOVD  x_base+24(FP), R2
-	MOVD  dst_len+8(FP), R3
-	MOVD  $0, R4
-	CMP   R3, R4
-	BGE   done46
-	VMOVI $0, V1.B16
-
-loop47:
-	MOVD  dst_len+8(FP), R5
-	SUB   R4, R5, R5
-	MOVD  $2, R6
-	CMP   $2, R5
-	CSEL  LT, R5, R6, R5
-	MOVD  cols+48(FP), R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
-	BGE   done48
-
-loop49:
-	ADD   R1<<3, R7, R9
-	FMOVQ -16(R9), F2
-	VMOV  V0.B16, V3.B16
-	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
-	FMOVQ 0(R7), F2
-	WORD  $0x4ee28462 // add v2.2d, v3.2d, v2.2d
-	LSL   $1, R8, R9
-	ADD   R9<<3, R0, R9
-	FMOVQ F2, 0(R9)
-	ADD   R6<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
-	BLT   loop49
-
-done48:
-	FMOVQ 0(R0), F2
-	FMOVQ 16(R0), F3
-	WORD  $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
-	WORD  $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
-	WORD  $0x4ee28482 // add v2.2d, v4.2d, v2.2d
-	WORD  $0x4ee18442 // add v2.2d, v2.2d, v1.2d
-	MOVD  dst_base+0(FP), R6
-	CMP   $2, R5
-	BNE   done51
-	ADD   R4<<3, R6, R5
-	FMOVQ F2, 0(R5)
-	JMP   done50
-
-done51:
-	ADD   R4<<3, R6, R6
-	TST   $2, R5
-	BEQ   done52
-	FMOVQ F2, 0(R6)
-
-done52:
-	TST   $1, R5
-	BEQ   done53
-	FMOVD F2, 0(R6)
-
-done53:
-
-done50:
-	MOVD  cols+48(FP), R5
-	LSL   $1, R5, R5
-	ADD   R5<<3, R2, R2
-	ADD   $2, R4, R4
-	CMP   R3, R4
-	BLT   loop47
-
-done46:
-	JMP   done44
-
-done45:
 	SUB   $1, R1, R2
 	AND   $-2, R2, R2
 	AND   $-8, R2, R3
@@ -2833,10 +2665,10 @@ done45:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done54
+	BGE   done44
 	VMOVI $0, V1.B16
 
-loop55:
+loop45:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $2, R8
@@ -2846,18 +2678,18 @@ loop55:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done56
+	BGE   done46
 
-loop57:
+loop47:
 	ADD   R1<<3, R9, R11
 	FMOVQ -16(R11), F2
 	VMOV  V0.B16, V3.B16
 	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done58
+	BGE   done48
 
-loop59:
+loop49:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F2
 	FMOVQ 16(R12), F4
@@ -2869,31 +2701,31 @@ loop59:
 	WORD  $0x4ee28463 // add v3.2d, v3.2d, v2.2d
 	ADD   $8, R11, R11
 	CMP   R3, R11
-	BLT   loop59
+	BLT   loop49
 
-done58:
+done48:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done60
+	BGE   done50
 
-loop61:
+loop51:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F2
 	WORD  $0x4ee28463 // add v3.2d, v3.2d, v2.2d
 	ADD   $2, R11, R11
 	CMP   R2, R11
-	BLT   loop61
+	BLT   loop51
 
-done60:
+done50:
 	LSL   $1, R10, R11
 	ADD   R11<<3, R0, R11
 	FMOVQ F3, 0(R11)
 	ADD   R8<<3, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop57
+	BLT   loop47
 
-done56:
+done46:
 	FMOVQ 0(R0), F2
 	FMOVQ 16(R0), F3
 	WORD  $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
@@ -2902,33 +2734,31 @@ done56:
 	WORD  $0x4ee18442 // add v2.2d, v2.2d, v1.2d
 	MOVD  dst_base+0(FP), R8
 	CMP   $2, R7
-	BNE   done63
+	BNE   done53
 	ADD   R6<<3, R8, R7
 	FMOVQ F2, 0(R7)
-	JMP   done62
+	JMP   done52
 
-done63:
+done53:
 	ADD   R6<<3, R8, R8
 	TST   $2, R7
-	BEQ   done64
+	BEQ   done54
 	FMOVQ F2, 0(R8)
 
-done64:
+done54:
 	TST   $1, R7
-	BEQ   done65
+	BEQ   done55
 	FMOVD F2, 0(R8)
 
-done65:
+done55:
 
-done62:
+done52:
 	MOVD  cols+48(FP), R7
 	LSL   $1, R7, R7
 	ADD   R7<<3, R4, R4
 	ADD   $2, R6, R6
 	CMP   R5, R6
-	BLT   loop55
-
-done54:
+	BLT   loop45
 
 done44:
 	RET
@@ -3520,15 +3350,15 @@ done2:
 
 done1:
 	CMP   $8, R1
-	BGT   done59
+	BGT   done58
 	MOVD  x_base+24(FP), R2
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
 	CMP   R3, R4
-	BGE   done60
+	BGE   done59
 	VMOVI $0, V0.B16
 
-loop61:
+loop60:
 	MOVD  dst_len+8(FP), R5
 	SUB   R4, R5, R5
 	MOVD  $4, R6
@@ -3538,9 +3368,9 @@ loop61:
 	MOVD  R2, R7
 	MOVD  $0, R8
 	CMP   R5, R8
-	BGE   done62
+	BGE   done61
 
-loop63:
+loop62:
 	ADD   R1<<2, R7, R9
 	FMOVQ -16(R9), F1
 	FMOVQ 0(R7), F2
@@ -3551,9 +3381,9 @@ loop63:
 	ADD   R6<<2, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
-	BLT   loop63
+	BLT   loop62
 
-done62:
+done61:
 	FMOVQ 0(R0), F1
 	FMOVQ 16(R0), F2
 	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
@@ -3569,43 +3399,43 @@ done62:
 	WORD  $0x4ea1f461 // fmin v1.4s, v3.4s, v1.4s
 	MOVD  dst_base+0(FP), R6
 	CMP   $4, R5
-	BNE   done65
+	BNE   done64
 	ADD   R4<<2, R6, R5
 	FMOVQ F1, 0(R5)
-	JMP   done64
+	JMP   done63
 
-done65:
+done64:
 	ADD   R4<<2, R6, R6
 	TST   $4, R5
-	BEQ   done66
+	BEQ   done65
 	FMOVQ F1, 0(R6)
 
-done66:
+done65:
 	TST   $2, R5
-	BEQ   done67
+	BEQ   done66
 	FMOVD F1, 0(R6)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
 	ADD   $8, R6, R6
 
-done67:
+done66:
 	TST   $1, R5
-	BEQ   done68
+	BEQ   done67
 	FMOVS F1, 0(R6)
 
-done68:
+done67:
 
-done64:
+done63:
 	MOVD  cols+48(FP), R5
 	LSL   $2, R5, R5
 	ADD   R5<<2, R2, R2
 	ADD   $4, R4, R4
 	CMP   R3, R4
-	BLT   loop61
-
-done60:
-	JMP   done58
+	BLT   loop60
 
 done59:
+	RET
+
+done58:
 	SUB   $1, R1, R2
 	AND   $-4, R2, R2
 	AND   $-16, R2, R3
@@ -3613,10 +3443,10 @@ done59:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done69
+	BGE   done68
 	VMOVI $0, V0.B16
 
-loop70:
+loop69:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $4, R8
@@ -3626,16 +3456,16 @@ loop70:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done71
+	BGE   done70
 
-loop72:
+loop71:
 	ADD   R1<<2, R9, R11
 	FMOVQ -16(R11), F1
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done73
+	BGE   done72
 
-loop74:
+loop73:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F2
 	FMOVQ 16(R12), F3
@@ -3647,31 +3477,31 @@ loop74:
 	WORD  $0x4ea2f421 // fmin v1.4s, v1.4s, v2.4s
 	ADD   $16, R11, R11
 	CMP   R3, R11
-	BLT   loop74
+	BLT   loop73
 
-done73:
+done72:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done75
+	BGE   done74
 
-loop76:
+loop75:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F2
 	WORD  $0x4ea2f421 // fmin v1.4s, v1.4s, v2.4s
 	ADD   $4, R11, R11
 	CMP   R2, R11
-	BLT   loop76
+	BLT   loop75
 
-done75:
+done74:
 	LSL   $2, R10, R11
 	ADD   R11<<2, R0, R11
 	FMOVQ F1, 0(R11)
 	ADD   R8<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop72
+	BLT   loop71
 
-done71:
+done70:
 	FMOVQ 0(R0), F1
 	FMOVQ 16(R0), F2
 	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
@@ -3687,42 +3517,40 @@ done71:
 	WORD  $0x4ea1f461 // fmin v1.4s, v3.4s, v1.4s
 	MOVD  dst_base+0(FP), R8
 	CMP   $4, R7
-	BNE   done78
+	BNE   done77
 	ADD   R6<<2, R8, R7
 	FMOVQ F1, 0(R7)
-	JMP   done77
+	JMP   done76
 
-done78:
+done77:
 	ADD   R6<<2, R8, R8
 	TST   $4, R7
-	BEQ   done79
+	BEQ   done78
 	FMOVQ F1, 0(R8)
 
-done79:
+done78:
 	TST   $2, R7
-	BEQ   done80
+	BEQ   done79
 	FMOVD F1, 0(R8)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
 	ADD   $8, R8, R8
 
-done80:
+done79:
 	TST   $1, R7
-	BEQ   done81
+	BEQ   done80
 	FMOVS F1, 0(R8)
 
-done81:
+done80:
 
-done77:
+done76:
 	MOVD  cols+48(FP), R7
 	LSL   $2, R7, R7
 	ADD   R7<<2, R4, R4
 	ADD   $4, R6, R6
 	CMP   R5, R6
-	BLT   loop70
+	BLT   loop69
 
-done69:
-
-done58:
+done68:
 	RET
 
 // func MinRowsF64NEON(dst, x []float64, cols int)
@@ -4153,77 +3981,6 @@ done2:
 	RET
 
 done1:
-	CMP   $4, R1
-	BGT   done45
-	MOVD  x_base+24(FP), R2
-	MOVD  dst_len+8(FP), R3
-	MOVD  $0, R4
-	CMP   R3, R4
-	BGE   done46
-
-loop47:
-	MOVD  dst_len+8(FP), R5
-	SUB   R4, R5, R5
-	MOVD  $2, R6
-	CMP   $2, R5
-	CSEL  LT, R5, R6, R5
-	MOVD  cols+48(FP), R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
-	BGE   done48
-
-loop49:
-	ADD   R1<<3, R7, R9
-	FMOVQ -16(R9), F0
-	FMOVQ 0(R7), F1
-	WORD  $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
-	LSL   $1, R8, R9
-	ADD   R9<<3, R0, R9
-	FMOVQ F0, 0(R9)
-	ADD   R6<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
-	BLT   loop49
-
-done48:
-	FMOVQ 0(R0), F0
-	FMOVQ 16(R0), F1
-	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
-	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
-	WORD  $0x4ee0f440 // fmin v0.2d, v2.2d, v0.2d
-	MOVD  dst_base+0(FP), R6
-	CMP   $2, R5
-	BNE   done51
-	ADD   R4<<3, R6, R5
-	FMOVQ F0, 0(R5)
-	JMP   done50
-
-done51:
-	ADD   R4<<3, R6, R6
-	TST   $2, R5
-	BEQ   done52
-	FMOVQ F0, 0(R6)
-
-done52:
-	TST   $1, R5
-	BEQ   done53
-	FMOVD F0, 0(R6)
-
-done53:
-
-done50:
-	MOVD  cols+48(FP), R5
-	LSL   $1, R5, R5
-	ADD   R5<<3, R2, R2
-	ADD   $2, R4, R4
-	CMP   R3, R4
-	BLT   loop47
-
-done46:
-	JMP   done44
-
-done45:
 	SUB   $1, R1, R2
 	AND   $-2, R2, R2
 	AND   $-8, R2, R3
@@ -4231,9 +3988,9 @@ done45:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done54
+	BGE   done44
 
-loop55:
+loop45:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $2, R8
@@ -4243,16 +4000,16 @@ loop55:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done56
+	BGE   done46
 
-loop57:
+loop47:
 	ADD   R1<<3, R9, R11
 	FMOVQ -16(R11), F0
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done58
+	BGE   done48
 
-loop59:
+loop49:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F1
 	FMOVQ 16(R12), F2
@@ -4264,31 +4021,31 @@ loop59:
 	WORD  $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
 	ADD   $8, R11, R11
 	CMP   R3, R11
-	BLT   loop59
+	BLT   loop49
 
-done58:
+done48:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done60
+	BGE   done50
 
-loop61:
+loop51:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F1
 	WORD  $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
 	ADD   $2, R11, R11
 	CMP   R2, R11
-	BLT   loop61
+	BLT   loop51
 
-done60:
+done50:
 	LSL   $1, R10, R11
 	ADD   R11<<3, R0, R11
 	FMOVQ F0, 0(R11)
 	ADD   R8<<3, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop57
+	BLT   loop47
 
-done56:
+done46:
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
@@ -4296,33 +4053,31 @@ done56:
 	WORD  $0x4ee0f440 // fmin v0.2d, v2.2d, v0.2d
 	MOVD  dst_base+0(FP), R8
 	CMP   $2, R7
-	BNE   done63
+	BNE   done53
 	ADD   R6<<3, R8, R7
 	FMOVQ F0, 0(R7)
-	JMP   done62
+	JMP   done52
 
-done63:
+done53:
 	ADD   R6<<3, R8, R8
 	TST   $2, R7
-	BEQ   done64
+	BEQ   done54
 	FMOVQ F0, 0(R8)
 
-done64:
+done54:
 	TST   $1, R7
-	BEQ   done65
+	BEQ   done55
 	FMOVD F0, 0(R8)
 
-done65:
+done55:
 
-done62:
+done52:
 	MOVD  cols+48(FP), R7
 	LSL   $1, R7, R7
 	ADD   R7<<3, R4, R4
 	ADD   $2, R6, R6
 	CMP   R5, R6
-	BLT   loop55
-
-done54:
+	BLT   loop45
 
 done44:
 	RET
@@ -4914,15 +4669,15 @@ done2:
 
 done1:
 	CMP   $8, R1
-	BGT   done59
+	BGT   done58
 	MOVD  x_base+24(FP), R2
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
 	CMP   R3, R4
-	BGE   done60
+	BGE   done59
 	VMOVI $0, V0.B16
 
-loop61:
+loop60:
 	MOVD  dst_len+8(FP), R5
 	SUB   R4, R5, R5
 	MOVD  $4, R6
@@ -4932,9 +4687,9 @@ loop61:
 	MOVD  R2, R7
 	MOVD  $0, R8
 	CMP   R5, R8
-	BGE   done62
+	BGE   done61
 
-loop63:
+loop62:
 	ADD   R1<<2, R7, R9
 	FMOVQ -16(R9), F1
 	FMOVQ 0(R7), F2
@@ -4945,9 +4700,9 @@ loop63:
 	ADD   R6<<2, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
-	BLT   loop63
+	BLT   loop62
 
-done62:
+done61:
 	FMOVQ 0(R0), F1
 	FMOVQ 16(R0), F2
 	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
@@ -4963,43 +4718,43 @@ done62:
 	WORD  $0x4ea16c61 // smin v1.4s, v3.4s, v1.4s
 	MOVD  dst_base+0(FP), R6
 	CMP   $4, R5
-	BNE   done65
+	BNE   done64
 	ADD   R4<<2, R6, R5
 	FMOVQ F1, 0(R5)
-	JMP   done64
+	JMP   done63
 
-done65:
+done64:
 	ADD   R4<<2, R6, R6
 	TST   $4, R5
-	BEQ   done66
+	BEQ   done65
 	FMOVQ F1, 0(R6)
 
-done66:
+done65:
 	TST   $2, R5
-	BEQ   done67
+	BEQ   done66
 	FMOVD F1, 0(R6)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
 	ADD   $8, R6, R6
 
-done67:
+done66:
 	TST   $1, R5
-	BEQ   done68
+	BEQ   done67
 	FMOVS F1, 0(R6)
 
-done68:
+done67:
 
-done64:
+done63:
 	MOVD  cols+48(FP), R5
 	LSL   $2, R5, R5
 	ADD   R5<<2, R2, R2
 	ADD   $4, R4, R4
 	CMP   R3, R4
-	BLT   loop61
-
-done60:
-	JMP   done58
+	BLT   loop60
 
 done59:
+	RET
+
+done58:
 	SUB   $1, R1, R2
 	AND   $-4, R2, R2
 	AND   $-16, R2, R3
@@ -5007,10 +4762,10 @@ done59:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done69
+	BGE   done68
 	VMOVI $0, V0.B16
 
-loop70:
+loop69:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $4, R8
@@ -5020,16 +4775,16 @@ loop70:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done71
+	BGE   done70
 
-loop72:
+loop71:
 	ADD   R1<<2, R9, R11
 	FMOVQ -16(R11), F1
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done73
+	BGE   done72
 
-loop74:
+loop73:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F2
 	FMOVQ 16(R12), F3
@@ -5041,31 +4796,31 @@ loop74:
 	WORD  $0x4ea26c21 // smin v1.4s, v1.4s, v2.4s
 	ADD   $16, R11, R11
 	CMP   R3, R11
-	BLT   loop74
+	BLT   loop73
 
-done73:
+done72:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done75
+	BGE   done74
 
-loop76:
+loop75:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F2
 	WORD  $0x4ea26c21 // smin v1.4s, v1.4s, v2.4s
 	ADD   $4, R11, R11
 	CMP   R2, R11
-	BLT   loop76
+	BLT   loop75
 
-done75:
+done74:
 	LSL   $2, R10, R11
 	ADD   R11<<2, R0, R11
 	FMOVQ F1, 0(R11)
 	ADD   R8<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop72
+	BLT   loop71
 
-done71:
+done70:
 	FMOVQ 0(R0), F1
 	FMOVQ 16(R0), F2
 	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
@@ -5081,42 +4836,40 @@ done71:
 	WORD  $0x4ea16c61 // smin v1.4s, v3.4s, v1.4s
 	MOVD  dst_base+0(FP), R8
 	CMP   $4, R7
-	BNE   done78
+	BNE   done77
 	ADD   R6<<2, R8, R7
 	FMOVQ F1, 0(R7)
-	JMP   done77
+	JMP   done76
 
-done78:
+done77:
 	ADD   R6<<2, R8, R8
 	TST   $4, R7
-	BEQ   done79
+	BEQ   done78
 	FMOVQ F1, 0(R8)
 
-done79:
+done78:
 	TST   $2, R7
-	BEQ   done80
+	BEQ   done79
 	FMOVD F1, 0(R8)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
 	ADD   $8, R8, R8
 
-done80:
+done79:
 	TST   $1, R7
-	BEQ   done81
+	BEQ   done80
 	FMOVS F1, 0(R8)
 
-done81:
+done80:
 
-done77:
+done76:
 	MOVD  cols+48(FP), R7
 	LSL   $2, R7, R7
 	ADD   R7<<2, R4, R4
 	ADD   $4, R6, R6
 	CMP   R5, R6
-	BLT   loop70
+	BLT   loop69
 
-done69:
-
-done58:
+done68:
 	RET
 
 // func MinRowsI64NEON(dst, x []int64, cols int)
@@ -5559,79 +5312,6 @@ done2:
 	RET
 
 done1:
-	CMP   $4, R1
-	BGT   done45
-	MOVD  x_base+24(FP), R2
-	MOVD  dst_len+8(FP), R3
-	MOVD  $0, R4
-	CMP   R3, R4
-	BGE   done46
-
-loop47:
-	MOVD  dst_len+8(FP), R5
-	SUB   R4, R5, R5
-	MOVD  $2, R6
-	CMP   $2, R5
-	CSEL  LT, R5, R6, R5
-	MOVD  cols+48(FP), R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
-	BGE   done48
-
-loop49:
-	ADD   R1<<3, R7, R9
-	FMOVQ -16(R9), F0
-	FMOVQ 0(R7), F1
-	WORD  $0x4ee03422 // cmgt v2.2d, v1.2d, v0.2d
-	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
-	LSL   $1, R8, R9
-	ADD   R9<<3, R0, R9
-	FMOVQ F2, 0(R9)
-	ADD   R6<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
-	BLT   loop49
-
-done48:
-	FMOVQ 0(R0), F0
-	FMOVQ 16(R0), F1
-	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
-	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
-	WORD  $0x4ee23401 // cmgt v1.2d, v0.2d, v2.2d
-	WORD  $0x6e601c41 // bsl v1.16b, v2.16b, v0.16b
-	MOVD  dst_base+0(FP), R6
-	CMP   $2, R5
-	BNE   done51
-	ADD   R4<<3, R6, R5
-	FMOVQ F1, 0(R5)
-	JMP   done50
-
-done51:
-	ADD   R4<<3, R6, R6
-	TST   $2, R5
-	BEQ   done52
-	FMOVQ F1, 0(R6)
-
-done52:
-	TST   $1, R5
-	BEQ   done53
-	FMOVD F1, 0(R6)
-
-done53:
-
-done50:
-	MOVD  cols+48(FP), R5
-	LSL   $1, R5, R5
-	ADD   R5<<3, R2, R2
-	ADD   $2, R4, R4
-	CMP   R3, R4
-	BLT   loop47
-
-done46:
-	JMP   done44
-
-done45:
 	SUB   $1, R1, R2
 	AND   $-2, R2, R2
 	AND   $-8, R2, R3
@@ -5639,9 +5319,9 @@ done45:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done54
+	BGE   done44
 
-loop55:
+loop45:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $2, R8
@@ -5651,16 +5331,16 @@ loop55:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done56
+	BGE   done46
 
-loop57:
+loop47:
 	ADD   R1<<3, R9, R11
 	FMOVQ -16(R11), F0
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done58
+	BGE   done48
 
-loop59:
+loop49:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F1
 	FMOVQ 16(R12), F2
@@ -5677,14 +5357,14 @@ loop59:
 	VMOV  V1.B16, V0.B16
 	ADD   $8, R11, R11
 	CMP   R3, R11
-	BLT   loop59
+	BLT   loop49
 
-done58:
+done48:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done60
+	BGE   done50
 
-loop61:
+loop51:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F1
 	WORD  $0x4ee03422 // cmgt v2.2d, v1.2d, v0.2d
@@ -5692,18 +5372,18 @@ loop61:
 	VMOV  V2.B16, V0.B16
 	ADD   $2, R11, R11
 	CMP   R2, R11
-	BLT   loop61
+	BLT   loop51
 
-done60:
+done50:
 	LSL   $1, R10, R11
 	ADD   R11<<3, R0, R11
 	FMOVQ F0, 0(R11)
 	ADD   R8<<3, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop57
+	BLT   loop47
 
-done56:
+done46:
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
@@ -5712,33 +5392,31 @@ done56:
 	WORD  $0x6e601c41 // bsl v1.16b, v2.16b, v0.16b
 	MOVD  dst_base+0(FP), R8
 	CMP   $2, R7
-	BNE   done63
+	BNE   done53
 	ADD   R6<<3, R8, R7
 	FMOVQ F1, 0(R7)
-	JMP   done62
+	JMP   done52
 
-done63:
+done53:
 	ADD   R6<<3, R8, R8
 	TST   $2, R7
-	BEQ   done64
+	BEQ   done54
 	FMOVQ F1, 0(R8)
 
-done64:
+done54:
 	TST   $1, R7
-	BEQ   done65
+	BEQ   done55
 	FMOVD F1, 0(R8)
 
-done65:
+done55:
 
-done62:
+done52:
 	MOVD  cols+48(FP), R7
 	LSL   $1, R7, R7
 	ADD   R7<<3, R4, R4
 	ADD   $2, R6, R6
 	CMP   R5, R6
-	BLT   loop55
-
-done54:
+	BLT   loop45
 
 done44:
 	RET
@@ -6330,15 +6008,15 @@ done2:
 
 done1:
 	CMP   $8, R1
-	BGT   done59
+	BGT   done58
 	MOVD  x_base+24(FP), R2
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
 	CMP   R3, R4
-	BGE   done60
+	BGE   done59
 	VMOVI $0, V0.B16
 
-loop61:
+loop60:
 	MOVD  dst_len+8(FP), R5
 	SUB   R4, R5, R5
 	MOVD  $4, R6
@@ -6348,9 +6026,9 @@ loop61:
 	MOVD  R2, R7
 	MOVD  $0, R8
 	CMP   R5, R8
-	BGE   done62
+	BGE   done61
 
-loop63:
+loop62:
 	ADD   R1<<2, R7, R9
 	FMOVQ -16(R9), F1
 	FMOVQ 0(R7), F2
@@ -6361,9 +6039,9 @@ loop63:
 	ADD   R6<<2, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
-	BLT   loop63
+	BLT   loop62
 
-done62:
+done61:
 	FMOVQ 0(R0), F1
 	FMOVQ 16(R0), F2
 	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
@@ -6379,43 +6057,43 @@ done62:
 	WORD  $0x4e21f461 // fmax v1.4s, v3.4s, v1.4s
 	MOVD  dst_base+0(FP), R6
 	CMP   $4, R5
-	BNE   done65
+	BNE   done64
 	ADD   R4<<2, R6, R5
 	FMOVQ F1, 0(R5)
-	JMP   done64
+	JMP   done63
 
-done65:
+done64:
 	ADD   R4<<2, R6, R6
 	TST   $4, R5
-	BEQ   done66
+	BEQ   done65
 	FMOVQ F1, 0(R6)
 
-done66:
+done65:
 	TST   $2, R5
-	BEQ   done67
+	BEQ   done66
 	FMOVD F1, 0(R6)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
 	ADD   $8, R6, R6
 
-done67:
+done66:
 	TST   $1, R5
-	BEQ   done68
+	BEQ   done67
 	FMOVS F1, 0(R6)
 
-done68:
+done67:
 
-done64:
+done63:
 	MOVD  cols+48(FP), R5
 	LSL   $2, R5, R5
 	ADD   R5<<2, R2, R2
 	ADD   $4, R4, R4
 	CMP   R3, R4
-	BLT   loop61
-
-done60:
-	JMP   done58
+	BLT   loop60
 
 done59:
+	RET
+
+done58:
 	SUB   $1, R1, R2
 	AND   $-4, R2, R2
 	AND   $-16, R2, R3
@@ -6423,10 +6101,10 @@ done59:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done69
+	BGE   done68
 	VMOVI $0, V0.B16
 
-loop70:
+loop69:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $4, R8
@@ -6436,16 +6114,16 @@ loop70:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done71
+	BGE   done70
 
-loop72:
+loop71:
 	ADD   R1<<2, R9, R11
 	FMOVQ -16(R11), F1
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done73
+	BGE   done72
 
-loop74:
+loop73:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F2
 	FMOVQ 16(R12), F3
@@ -6457,31 +6135,31 @@ loop74:
 	WORD  $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
 	ADD   $16, R11, R11
 	CMP   R3, R11
-	BLT   loop74
+	BLT   loop73
 
-done73:
+done72:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done75
+	BGE   done74
 
-loop76:
+loop75:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F2
 	WORD  $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
 	ADD   $4, R11, R11
 	CMP   R2, R11
-	BLT   loop76
+	BLT   loop75
 
-done75:
+done74:
 	LSL   $2, R10, R11
 	ADD   R11<<2, R0, R11
 	FMOVQ F1, 0(R11)
 	ADD   R8<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop72
+	BLT   loop71
 
-done71:
+done70:
 	FMOVQ 0(R0), F1
 	FMOVQ 16(R0), F2
 	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
@@ -6497,42 +6175,40 @@ done71:
 	WORD  $0x4e21f461 // fmax v1.4s, v3.4s, v1.4s
 	MOVD  dst_base+0(FP), R8
 	CMP   $4, R7
-	BNE   done78
+	BNE   done77
 	ADD   R6<<2, R8, R7
 	FMOVQ F1, 0(R7)
-	JMP   done77
+	JMP   done76
 
-done78:
+done77:
 	ADD   R6<<2, R8, R8
 	TST   $4, R7
-	BEQ   done79
+	BEQ   done78
 	FMOVQ F1, 0(R8)
 
-done79:
+done78:
 	TST   $2, R7
-	BEQ   done80
+	BEQ   done79
 	FMOVD F1, 0(R8)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
 	ADD   $8, R8, R8
 
-done80:
+done79:
 	TST   $1, R7
-	BEQ   done81
+	BEQ   done80
 	FMOVS F1, 0(R8)
 
-done81:
+done80:
 
-done77:
+done76:
 	MOVD  cols+48(FP), R7
 	LSL   $2, R7, R7
 	ADD   R7<<2, R4, R4
 	ADD   $4, R6, R6
 	CMP   R5, R6
-	BLT   loop70
+	BLT   loop69
 
-done69:
-
-done58:
+done68:
 	RET
 
 // func MaxRowsF64NEON(dst, x []float64, cols int)
@@ -6963,77 +6639,6 @@ done2:
 	RET
 
 done1:
-	CMP   $4, R1
-	BGT   done45
-	MOVD  x_base+24(FP), R2
-	MOVD  dst_len+8(FP), R3
-	MOVD  $0, R4
-	CMP   R3, R4
-	BGE   done46
-
-loop47:
-	MOVD  dst_len+8(FP), R5
-	SUB   R4, R5, R5
-	MOVD  $2, R6
-	CMP   $2, R5
-	CSEL  LT, R5, R6, R5
-	MOVD  cols+48(FP), R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
-	BGE   done48
-
-loop49:
-	ADD   R1<<3, R7, R9
-	FMOVQ -16(R9), F0
-	FMOVQ 0(R7), F1
-	WORD  $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
-	LSL   $1, R8, R9
-	ADD   R9<<3, R0, R9
-	FMOVQ F0, 0(R9)
-	ADD   R6<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
-	BLT   loop49
-
-done48:
-	FMOVQ 0(R0), F0
-	FMOVQ 16(R0), F1
-	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
-	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
-	WORD  $0x4e60f440 // fmax v0.2d, v2.2d, v0.2d
-	MOVD  dst_base+0(FP), R6
-	CMP   $2, R5
-	BNE   done51
-	ADD   R4<<3, R6, R5
-	FMOVQ F0, 0(R5)
-	JMP   done50
-
-done51:
-	ADD   R4<<3, R6, R6
-	TST   $2, R5
-	BEQ   done52
-	FMOVQ F0, 0(R6)
-
-done52:
-	TST   $1, R5
-	BEQ   done53
-	FMOVD F0, 0(R6)
-
-done53:
-
-done50:
-	MOVD  cols+48(FP), R5
-	LSL   $1, R5, R5
-	ADD   R5<<3, R2, R2
-	ADD   $2, R4, R4
-	CMP   R3, R4
-	BLT   loop47
-
-done46:
-	JMP   done44
-
-done45:
 	SUB   $1, R1, R2
 	AND   $-2, R2, R2
 	AND   $-8, R2, R3
@@ -7041,9 +6646,9 @@ done45:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done54
+	BGE   done44
 
-loop55:
+loop45:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $2, R8
@@ -7053,16 +6658,16 @@ loop55:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done56
+	BGE   done46
 
-loop57:
+loop47:
 	ADD   R1<<3, R9, R11
 	FMOVQ -16(R11), F0
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done58
+	BGE   done48
 
-loop59:
+loop49:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F1
 	FMOVQ 16(R12), F2
@@ -7074,31 +6679,31 @@ loop59:
 	WORD  $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
 	ADD   $8, R11, R11
 	CMP   R3, R11
-	BLT   loop59
+	BLT   loop49
 
-done58:
+done48:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done60
+	BGE   done50
 
-loop61:
+loop51:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F1
 	WORD  $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
 	ADD   $2, R11, R11
 	CMP   R2, R11
-	BLT   loop61
+	BLT   loop51
 
-done60:
+done50:
 	LSL   $1, R10, R11
 	ADD   R11<<3, R0, R11
 	FMOVQ F0, 0(R11)
 	ADD   R8<<3, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop57
+	BLT   loop47
 
-done56:
+done46:
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
@@ -7106,33 +6711,31 @@ done56:
 	WORD  $0x4e60f440 // fmax v0.2d, v2.2d, v0.2d
 	MOVD  dst_base+0(FP), R8
 	CMP   $2, R7
-	BNE   done63
+	BNE   done53
 	ADD   R6<<3, R8, R7
 	FMOVQ F0, 0(R7)
-	JMP   done62
+	JMP   done52
 
-done63:
+done53:
 	ADD   R6<<3, R8, R8
 	TST   $2, R7
-	BEQ   done64
+	BEQ   done54
 	FMOVQ F0, 0(R8)
 
-done64:
+done54:
 	TST   $1, R7
-	BEQ   done65
+	BEQ   done55
 	FMOVD F0, 0(R8)
 
-done65:
+done55:
 
-done62:
+done52:
 	MOVD  cols+48(FP), R7
 	LSL   $1, R7, R7
 	ADD   R7<<3, R4, R4
 	ADD   $2, R6, R6
 	CMP   R5, R6
-	BLT   loop55
-
-done54:
+	BLT   loop45
 
 done44:
 	RET
@@ -7724,15 +7327,15 @@ done2:
 
 done1:
 	CMP   $8, R1
-	BGT   done59
+	BGT   done58
 	MOVD  x_base+24(FP), R2
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
 	CMP   R3, R4
-	BGE   done60
+	BGE   done59
 	VMOVI $0, V0.B16
 
-loop61:
+loop60:
 	MOVD  dst_len+8(FP), R5
 	SUB   R4, R5, R5
 	MOVD  $4, R6
@@ -7742,9 +7345,9 @@ loop61:
 	MOVD  R2, R7
 	MOVD  $0, R8
 	CMP   R5, R8
-	BGE   done62
+	BGE   done61
 
-loop63:
+loop62:
 	ADD   R1<<2, R7, R9
 	FMOVQ -16(R9), F1
 	FMOVQ 0(R7), F2
@@ -7755,9 +7358,9 @@ loop63:
 	ADD   R6<<2, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
-	BLT   loop63
+	BLT   loop62
 
-done62:
+done61:
 	FMOVQ 0(R0), F1
 	FMOVQ 16(R0), F2
 	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
@@ -7773,43 +7376,43 @@ done62:
 	WORD  $0x4ea16461 // smax v1.4s, v3.4s, v1.4s
 	MOVD  dst_base+0(FP), R6
 	CMP   $4, R5
-	BNE   done65
+	BNE   done64
 	ADD   R4<<2, R6, R5
 	FMOVQ F1, 0(R5)
-	JMP   done64
+	JMP   done63
 
-done65:
+done64:
 	ADD   R4<<2, R6, R6
 	TST   $4, R5
-	BEQ   done66
+	BEQ   done65
 	FMOVQ F1, 0(R6)
 
-done66:
+done65:
 	TST   $2, R5
-	BEQ   done67
+	BEQ   done66
 	FMOVD F1, 0(R6)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
 	ADD   $8, R6, R6
 
-done67:
+done66:
 	TST   $1, R5
-	BEQ   done68
+	BEQ   done67
 	FMOVS F1, 0(R6)
 
-done68:
+done67:
 
-done64:
+done63:
 	MOVD  cols+48(FP), R5
 	LSL   $2, R5, R5
 	ADD   R5<<2, R2, R2
 	ADD   $4, R4, R4
 	CMP   R3, R4
-	BLT   loop61
-
-done60:
-	JMP   done58
+	BLT   loop60
 
 done59:
+	RET
+
+done58:
 	SUB   $1, R1, R2
 	AND   $-4, R2, R2
 	AND   $-16, R2, R3
@@ -7817,10 +7420,10 @@ done59:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done69
+	BGE   done68
 	VMOVI $0, V0.B16
 
-loop70:
+loop69:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $4, R8
@@ -7830,16 +7433,16 @@ loop70:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done71
+	BGE   done70
 
-loop72:
+loop71:
 	ADD   R1<<2, R9, R11
 	FMOVQ -16(R11), F1
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done73
+	BGE   done72
 
-loop74:
+loop73:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F2
 	FMOVQ 16(R12), F3
@@ -7851,31 +7454,31 @@ loop74:
 	WORD  $0x4ea26421 // smax v1.4s, v1.4s, v2.4s
 	ADD   $16, R11, R11
 	CMP   R3, R11
-	BLT   loop74
+	BLT   loop73
 
-done73:
+done72:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done75
+	BGE   done74
 
-loop76:
+loop75:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F2
 	WORD  $0x4ea26421 // smax v1.4s, v1.4s, v2.4s
 	ADD   $4, R11, R11
 	CMP   R2, R11
-	BLT   loop76
+	BLT   loop75
 
-done75:
+done74:
 	LSL   $2, R10, R11
 	ADD   R11<<2, R0, R11
 	FMOVQ F1, 0(R11)
 	ADD   R8<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop72
+	BLT   loop71
 
-done71:
+done70:
 	FMOVQ 0(R0), F1
 	FMOVQ 16(R0), F2
 	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
@@ -7891,42 +7494,40 @@ done71:
 	WORD  $0x4ea16461 // smax v1.4s, v3.4s, v1.4s
 	MOVD  dst_base+0(FP), R8
 	CMP   $4, R7
-	BNE   done78
+	BNE   done77
 	ADD   R6<<2, R8, R7
 	FMOVQ F1, 0(R7)
-	JMP   done77
+	JMP   done76
 
-done78:
+done77:
 	ADD   R6<<2, R8, R8
 	TST   $4, R7
-	BEQ   done79
+	BEQ   done78
 	FMOVQ F1, 0(R8)
 
-done79:
+done78:
 	TST   $2, R7
-	BEQ   done80
+	BEQ   done79
 	FMOVD F1, 0(R8)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
 	ADD   $8, R8, R8
 
-done80:
+done79:
 	TST   $1, R7
-	BEQ   done81
+	BEQ   done80
 	FMOVS F1, 0(R8)
 
-done81:
+done80:
 
-done77:
+done76:
 	MOVD  cols+48(FP), R7
 	LSL   $2, R7, R7
 	ADD   R7<<2, R4, R4
 	ADD   $4, R6, R6
 	CMP   R5, R6
-	BLT   loop70
+	BLT   loop69
 
-done69:
-
-done58:
+done68:
 	RET
 
 // func MaxRowsI64NEON(dst, x []int64, cols int)
@@ -8369,79 +7970,6 @@ done2:
 	RET
 
 done1:
-	CMP   $4, R1
-	BGT   done45
-	MOVD  x_base+24(FP), R2
-	MOVD  dst_len+8(FP), R3
-	MOVD  $0, R4
-	CMP   R3, R4
-	BGE   done46
-
-loop47:
-	MOVD  dst_len+8(FP), R5
-	SUB   R4, R5, R5
-	MOVD  $2, R6
-	CMP   $2, R5
-	CSEL  LT, R5, R6, R5
-	MOVD  cols+48(FP), R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
-	BGE   done48
-
-loop49:
-	ADD   R1<<3, R7, R9
-	FMOVQ -16(R9), F0
-	FMOVQ 0(R7), F1
-	WORD  $0x4ee13402 // cmgt v2.2d, v0.2d, v1.2d
-	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
-	LSL   $1, R8, R9
-	ADD   R9<<3, R0, R9
-	FMOVQ F2, 0(R9)
-	ADD   R6<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
-	BLT   loop49
-
-done48:
-	FMOVQ 0(R0), F0
-	FMOVQ 16(R0), F1
-	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
-	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
-	WORD  $0x4ee03441 // cmgt v1.2d, v2.2d, v0.2d
-	WORD  $0x6e601c41 // bsl v1.16b, v2.16b, v0.16b
-	MOVD  dst_base+0(FP), R6
-	CMP   $2, R5
-	BNE   done51
-	ADD   R4<<3, R6, R5
-	FMOVQ F1, 0(R5)
-	JMP   done50
-
-done51:
-	ADD   R4<<3, R6, R6
-	TST   $2, R5
-	BEQ   done52
-	FMOVQ F1, 0(R6)
-
-done52:
-	TST   $1, R5
-	BEQ   done53
-	FMOVD F1, 0(R6)
-
-done53:
-
-done50:
-	MOVD  cols+48(FP), R5
-	LSL   $1, R5, R5
-	ADD   R5<<3, R2, R2
-	ADD   $2, R4, R4
-	CMP   R3, R4
-	BLT   loop47
-
-done46:
-	JMP   done44
-
-done45:
 	SUB   $1, R1, R2
 	AND   $-2, R2, R2
 	AND   $-8, R2, R3
@@ -8449,9 +7977,9 @@ done45:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done54
+	BGE   done44
 
-loop55:
+loop45:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $2, R8
@@ -8461,16 +7989,16 @@ loop55:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done56
+	BGE   done46
 
-loop57:
+loop47:
 	ADD   R1<<3, R9, R11
 	FMOVQ -16(R11), F0
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done58
+	BGE   done48
 
-loop59:
+loop49:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F1
 	FMOVQ 16(R12), F2
@@ -8487,14 +8015,14 @@ loop59:
 	VMOV  V1.B16, V0.B16
 	ADD   $8, R11, R11
 	CMP   R3, R11
-	BLT   loop59
+	BLT   loop49
 
-done58:
+done48:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done60
+	BGE   done50
 
-loop61:
+loop51:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F1
 	WORD  $0x4ee13402 // cmgt v2.2d, v0.2d, v1.2d
@@ -8502,18 +8030,18 @@ loop61:
 	VMOV  V2.B16, V0.B16
 	ADD   $2, R11, R11
 	CMP   R2, R11
-	BLT   loop61
+	BLT   loop51
 
-done60:
+done50:
 	LSL   $1, R10, R11
 	ADD   R11<<3, R0, R11
 	FMOVQ F0, 0(R11)
 	ADD   R8<<3, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop57
+	BLT   loop47
 
-done56:
+done46:
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
@@ -8522,33 +8050,31 @@ done56:
 	WORD  $0x6e601c41 // bsl v1.16b, v2.16b, v0.16b
 	MOVD  dst_base+0(FP), R8
 	CMP   $2, R7
-	BNE   done63
+	BNE   done53
 	ADD   R6<<3, R8, R7
 	FMOVQ F1, 0(R7)
-	JMP   done62
+	JMP   done52
 
-done63:
+done53:
 	ADD   R6<<3, R8, R8
 	TST   $2, R7
-	BEQ   done64
+	BEQ   done54
 	FMOVQ F1, 0(R8)
 
-done64:
+done54:
 	TST   $1, R7
-	BEQ   done65
+	BEQ   done55
 	FMOVD F1, 0(R8)
 
-done65:
+done55:
 
-done62:
+done52:
 	MOVD  cols+48(FP), R7
 	LSL   $1, R7, R7
 	ADD   R7<<3, R4, R4
 	ADD   $2, R6, R6
 	CMP   R5, R6
-	BLT   loop55
-
-done54:
+	BLT   loop45
 
 done44:
 	RET
@@ -9188,17 +8714,17 @@ done2:
 
 done1:
 	CMP   $8, R1
-	BGT   done59
+	BGT   done58
 	MOVD  x_base+24(FP), R2
 	MOVD  dst_len+8(FP), R3
 	MOVD  $0, R4
 	CMP   R3, R4
-	BGE   done60
+	BGE   done59
 	MOVD  $table_c66856d362<>(SB), R5
 	FMOVQ (R5), F0
 	VMOVI $0, V1.B16
 
-loop61:
+loop60:
 	MOVD  dst_len+8(FP), R5
 	SUB   R4, R5, R5
 	MOVD  $4, R6
@@ -9208,9 +8734,9 @@ loop61:
 	MOVD  R2, R7
 	MOVD  $0, R8
 	CMP   R5, R8
-	BGE   done62
+	BGE   done61
 
-loop63:
+loop62:
 	ADD   R1<<2, R7, R9
 	FMOVQ -16(R9), F2
 	WORD  $0x4e201c42 // and v2.16b, v2.16b, v0.16b
@@ -9223,9 +8749,9 @@ loop63:
 	ADD   R6<<2, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
-	BLT   loop63
+	BLT   loop62
 
-done62:
+done61:
 	FMOVQ 0(R0), F2
 	FMOVQ 16(R0), F3
 	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
@@ -9241,43 +8767,43 @@ done62:
 	WORD  $0x4ea26482 // smax v2.4s, v4.4s, v2.4s
 	MOVD  dst_base+0(FP), R6
 	CMP   $4, R5
-	BNE   done65
+	BNE   done64
 	ADD   R4<<2, R6, R5
 	FMOVQ F2, 0(R5)
-	JMP   done64
+	JMP   done63
 
-done65:
+done64:
 	ADD   R4<<2, R6, R6
 	TST   $4, R5
-	BEQ   done66
+	BEQ   done65
 	FMOVQ F2, 0(R6)
 
-done66:
+done65:
 	TST   $2, R5
-	BEQ   done67
+	BEQ   done66
 	FMOVD F2, 0(R6)
 	WORD  $0x6e014042 // ext v2.16b, v2.16b, v1.16b, #8
 	ADD   $8, R6, R6
 
-done67:
+done66:
 	TST   $1, R5
-	BEQ   done68
+	BEQ   done67
 	FMOVS F2, 0(R6)
 
-done68:
+done67:
 
-done64:
+done63:
 	MOVD  cols+48(FP), R5
 	LSL   $2, R5, R5
 	ADD   R5<<2, R2, R2
 	ADD   $4, R4, R4
 	CMP   R3, R4
-	BLT   loop61
-
-done60:
-	JMP   done58
+	BLT   loop60
 
 done59:
+	RET
+
+done58:
 	SUB   $1, R1, R2
 	AND   $-4, R2, R2
 	AND   $-16, R2, R3
@@ -9285,12 +8811,12 @@ done59:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done69
+	BGE   done68
 	MOVD  $table_c66856d362<>(SB), R7
 	FMOVQ (R7), F0
 	VMOVI $0, V1.B16
 
-loop70:
+loop69:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $4, R8
@@ -9300,17 +8826,17 @@ loop70:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done71
+	BGE   done70
 
-loop72:
+loop71:
 	ADD   R1<<2, R9, R11
 	FMOVQ -16(R11), F2
 	WORD  $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done73
+	BGE   done72
 
-loop74:
+loop73:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F3
 	WORD  $0x4e201c63 // and v3.16b, v3.16b, v0.16b
@@ -9326,32 +8852,32 @@ loop74:
 	WORD  $0x4ea36442 // smax v2.4s, v2.4s, v3.4s
 	ADD   $16, R11, R11
 	CMP   R3, R11
-	BLT   loop74
+	BLT   loop73
 
-done73:
+done72:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done75
+	BGE   done74
 
-loop76:
+loop75:
 	ADD   R11<<2, R9, R12
 	FMOVQ 0(R12), F3
 	WORD  $0x4e201c63 // and v3.16b, v3.16b, v0.16b
 	WORD  $0x4ea36442 // smax v2.4s, v2.4s, v3.4s
 	ADD   $4, R11, R11
 	CMP   R2, R11
-	BLT   loop76
+	BLT   loop75
 
-done75:
+done74:
 	LSL   $2, R10, R11
 	ADD   R11<<2, R0, R11
 	FMOVQ F2, 0(R11)
 	ADD   R8<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop72
+	BLT   loop71
 
-done71:
+done70:
 	FMOVQ 0(R0), F2
 	FMOVQ 16(R0), F3
 	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
@@ -9367,42 +8893,40 @@ done71:
 	WORD  $0x4ea26482 // smax v2.4s, v4.4s, v2.4s
 	MOVD  dst_base+0(FP), R8
 	CMP   $4, R7
-	BNE   done78
+	BNE   done77
 	ADD   R6<<2, R8, R7
 	FMOVQ F2, 0(R7)
-	JMP   done77
+	JMP   done76
 
-done78:
+done77:
 	ADD   R6<<2, R8, R8
 	TST   $4, R7
-	BEQ   done79
+	BEQ   done78
 	FMOVQ F2, 0(R8)
 
-done79:
+done78:
 	TST   $2, R7
-	BEQ   done80
+	BEQ   done79
 	FMOVD F2, 0(R8)
 	WORD  $0x6e014042 // ext v2.16b, v2.16b, v1.16b, #8
 	ADD   $8, R8, R8
 
-done80:
+done79:
 	TST   $1, R7
-	BEQ   done81
+	BEQ   done80
 	FMOVS F2, 0(R8)
 
-done81:
+done80:
 
-done77:
+done76:
 	MOVD  cols+48(FP), R7
 	LSL   $2, R7, R7
 	ADD   R7<<2, R4, R4
 	ADD   $4, R6, R6
 	CMP   R5, R6
-	BLT   loop70
+	BLT   loop69
 
-done69:
-
-done58:
+done68:
 	RET
 
 // func AbsMaxRowsF64NEON(dst, x []float64, cols int)
@@ -9893,83 +9417,6 @@ done2:
 	RET
 
 done1:
-	CMP   $4, R1
-	BGT   done45
-	MOVD  x_base+24(FP), R2
-	MOVD  dst_len+8(FP), R3
-	MOVD  $0, R4
-	CMP   R3, R4
-	BGE   done46
-	MOVD  $table_6db4845ea3<>(SB), R5
-	FMOVQ (R5), F0
-
-loop47:
-	MOVD  dst_len+8(FP), R5
-	SUB   R4, R5, R5
-	MOVD  $2, R6
-	CMP   $2, R5
-	CSEL  LT, R5, R6, R5
-	MOVD  cols+48(FP), R6
-	MOVD  R2, R7
-	MOVD  $0, R8
-	CMP   R5, R8
-	BGE   done48
-
-loop49:
-	ADD   R1<<3, R7, R9
-	FMOVQ -16(R9), F1
-	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
-	FMOVQ 0(R7), F2
-	WORD  $0x4e201c42 // and v2.16b, v2.16b, v0.16b
-	WORD  $0x4ee23423 // cmgt v3.2d, v1.2d, v2.2d
-	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
-	LSL   $1, R8, R9
-	ADD   R9<<3, R0, R9
-	FMOVQ F3, 0(R9)
-	ADD   R6<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R5, R8
-	BLT   loop49
-
-done48:
-	FMOVQ 0(R0), F1
-	FMOVQ 16(R0), F2
-	WORD  $0x4ec23823 // zip1 v3.2d, v1.2d, v2.2d
-	WORD  $0x4ec27821 // zip2 v1.2d, v1.2d, v2.2d
-	WORD  $0x4ee13462 // cmgt v2.2d, v3.2d, v1.2d
-	WORD  $0x6e611c62 // bsl v2.16b, v3.16b, v1.16b
-	MOVD  dst_base+0(FP), R6
-	CMP   $2, R5
-	BNE   done51
-	ADD   R4<<3, R6, R5
-	FMOVQ F2, 0(R5)
-	JMP   done50
-
-done51:
-	ADD   R4<<3, R6, R6
-	TST   $2, R5
-	BEQ   done52
-	FMOVQ F2, 0(R6)
-
-done52:
-	TST   $1, R5
-	BEQ   done53
-	FMOVD F2, 0(R6)
-
-done53:
-
-done50:
-	MOVD  cols+48(FP), R5
-	LSL   $1, R5, R5
-	ADD   R5<<3, R2, R2
-	ADD   $2, R4, R4
-	CMP   R3, R4
-	BLT   loop47
-
-done46:
-	JMP   done44
-
-done45:
 	SUB   $1, R1, R2
 	AND   $-2, R2, R2
 	AND   $-8, R2, R3
@@ -9977,11 +9424,11 @@ done45:
 	MOVD  dst_len+8(FP), R5
 	MOVD  $0, R6
 	CMP   R5, R6
-	BGE   done54
+	BGE   done44
 	MOVD  $table_6db4845ea3<>(SB), R7
 	FMOVQ (R7), F0
 
-loop55:
+loop45:
 	MOVD  dst_len+8(FP), R7
 	SUB   R6, R7, R7
 	MOVD  $2, R8
@@ -9991,17 +9438,17 @@ loop55:
 	MOVD  R4, R9
 	MOVD  $0, R10
 	CMP   R7, R10
-	BGE   done56
+	BGE   done46
 
-loop57:
+loop47:
 	ADD   R1<<3, R9, R11
 	FMOVQ -16(R11), F1
 	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
 	MOVD  $0, R11
 	CMP   R3, R11
-	BGE   done58
+	BGE   done48
 
-loop59:
+loop49:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F2
 	WORD  $0x4e201c42 // and v2.16b, v2.16b, v0.16b
@@ -10022,14 +9469,14 @@ loop59:
 	VMOV  V2.B16, V1.B16
 	ADD   $8, R11, R11
 	CMP   R3, R11
-	BLT   loop59
+	BLT   loop49
 
-done58:
+done48:
 	MOVD  R3, R11
 	CMP   R2, R11
-	BGE   done60
+	BGE   done50
 
-loop61:
+loop51:
 	ADD   R11<<3, R9, R12
 	FMOVQ 0(R12), F2
 	WORD  $0x4e201c42 // and v2.16b, v2.16b, v0.16b
@@ -10038,18 +9485,18 @@ loop61:
 	VMOV  V3.B16, V1.B16
 	ADD   $2, R11, R11
 	CMP   R2, R11
-	BLT   loop61
+	BLT   loop51
 
-done60:
+done50:
 	LSL   $1, R10, R11
 	ADD   R11<<3, R0, R11
 	FMOVQ F1, 0(R11)
 	ADD   R8<<3, R9, R9
 	ADD   $1, R10, R10
 	CMP   R7, R10
-	BLT   loop57
+	BLT   loop47
 
-done56:
+done46:
 	FMOVQ 0(R0), F1
 	FMOVQ 16(R0), F2
 	WORD  $0x4ec23823 // zip1 v3.2d, v1.2d, v2.2d
@@ -10058,33 +9505,31 @@ done56:
 	WORD  $0x6e611c62 // bsl v2.16b, v3.16b, v1.16b
 	MOVD  dst_base+0(FP), R8
 	CMP   $2, R7
-	BNE   done63
+	BNE   done53
 	ADD   R6<<3, R8, R7
 	FMOVQ F2, 0(R7)
-	JMP   done62
+	JMP   done52
 
-done63:
+done53:
 	ADD   R6<<3, R8, R8
 	TST   $2, R7
-	BEQ   done64
+	BEQ   done54
 	FMOVQ F2, 0(R8)
 
-done64:
+done54:
 	TST   $1, R7
-	BEQ   done65
+	BEQ   done55
 	FMOVD F2, 0(R8)
 
-done65:
+done55:
 
-done62:
+done52:
 	MOVD  cols+48(FP), R7
 	LSL   $1, R7, R7
 	ADD   R7<<3, R4, R4
 	ADD   $2, R6, R6
 	CMP   R5, R6
-	BLT   loop55
-
-done54:
+	BLT   loop45
 
 done44:
 	RET

@@ -59,19 +59,17 @@ func reduceEachRow(value statistic) func(*simd.Func) {
 			f.Return()
 		})
 		partials, pivots := f.Local(t, f.Lanes(t)*f.Lanes(t)), f.Local(t, f.Lanes(t))
-		if f.Lanes(t) > narrow {
-			f.If(cols.Le(f.Const(f.Lanes(t))), func() {
-				reduceRowGroups(f, value, rowGroup{along: withinVector(f, t, cols), pivots: pivots})
-				f.Return()
-			})
+		upTo := func(limit int, along func(*simd.Func, simd.Type, simd.Int) alongRow, partials *simd.Ptr) {
+			if limit > narrow {
+				f.If(cols.Le(f.Const(limit)), func() {
+					reduceRowGroups(f, value, rowGroup{along: along(f, t, cols), partials: partials, pivots: pivots})
+					f.Return()
+				})
+			}
 		}
-		f.IfElse(cols.Le(f.Const(2*f.Lanes(t))),
-			func() {
-				reduceRowGroups(f, value, rowGroup{along: overTwoVectors(f, t, cols), partials: &partials, pivots: pivots})
-			},
-			func() {
-				reduceRowGroups(f, value, rowGroup{along: overVectors(f, t, cols), partials: &partials, pivots: pivots})
-			})
+		upTo(f.Lanes(t), withinVector, nil)
+		upTo(2*f.Lanes(t), overTwoVectors, &partials)
+		reduceRowGroups(f, value, rowGroup{along: overVectors(f, t, cols), partials: &partials, pivots: pivots})
 	}
 }
 
